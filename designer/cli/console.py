@@ -1,0 +1,106 @@
+"""Terminal output shared by the commands. Users' text is never read as markup."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from designer.model.progress import watching
+from designer.model.results import to_json_data
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.text import Text
+
+DesignArgument = Annotated[str, typer.Argument(metavar="FILE", help="A design file or template.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+# Without a terminal nothing is wrapped, so that a log can be searched by line.
+_PIPE_WIDTH = 2000
+_QUIET_SECONDS = 0.5
+_CONTROLS = {code: "\ufffd" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
+
+def write(text: str) -> None:
+    """Write to standard output. A reader that has gone changes nothing, the exit status included."""
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def print_json(result: Any) -> None:
+    """Print a result as one JSON object."""
+    write(json.dumps(to_json_data(result), indent=2, allow_nan=False) + "\n")
+
+
+def styled(text: str, style: str = "") -> "Text":
+    """Return text to show as it is, in a rich style."""
+    from rich.text import Text
+
+    return Text(text.translate(_CONTROLS), style)
+
+
+def show(*items: "RenderableType") -> None:
+    """Print lines or rich objects, in colour on a terminal unless NO_COLOR is set."""
+    from rich.console import Console
+
+    width = None if sys.stdout.isatty() else _PIPE_WIDTH
+    plain = bool(os.environ.get("NO_COLOR"))
+    console = Console(width=width, color_system=None if plain else "auto", highlight=False)
+    with console.capture() as capture:
+        for item in items:
+            console.print(styled(item) if isinstance(item, str) else item)
+    write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
+
+
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence["str | Text"]], right: Iterable[int] = ()
+) -> "RenderableType":
+    """Return a table for `show`, with the columns in `right` aligned as numbers."""
+    from rich import box
+    from rich.table import Table
+
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings))
+    numeric = set(right)
+    for index, heading in enumerate(headings):
+        justify: Any = "right" if index in numeric else "left"
+        result.add_column(
+            styled(heading), justify=justify, overflow="fold", no_wrap=index in numeric
+        )
+    for row in rows:
+        result.add_row(*(styled(cell) if isinstance(cell, str) else cell for cell in row))
+    return result
+
+
+def note(text: str) -> None:
+    """Tell the user something on standard error, apart from the result."""
+    print(text.translate(_CONTROLS), file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show the progress of long work on a terminal's standard error. Ctrl-C cancels it."""
+    next_time, drawn = time.monotonic() + _QUIET_SECONDS, 0
+
+    def draw(stage: str, fraction: float | None) -> None:
+        nonlocal next_time, drawn
+        if time.monotonic() >= next_time:
+            line = stage if fraction is None else f"{stage} {fraction:.0%}"
+            line = f"Working: {line} (Ctrl-C cancels)"[:79]
+            print(f"\r{line:<{drawn}}", end="", file=sys.stderr, flush=True)
+            next_time, drawn = time.monotonic() + 0.1, len(line)
+
+    try:
+        with watching(draw if sys.stderr.isatty() else None):
+            yield
+    finally:
+        if drawn:
+            print(f"\r{'':<{drawn}}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""A design expanded to flat arrays, and what follows from its graph alone."""

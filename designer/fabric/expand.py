@@ -1,0 +1,121 @@
+"""Design to Fabric."""
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Components, Fabric, Links
+from designer.fabric.negotiation import negotiate
+from designer.fabric.netlist import FAILED, NONE, REMOVED, Netlist
+from designer.fabric.unrolling import unroll
+from designer.model import defaults
+from designer.model.base import KINDS, ROLES, TIERS
+from designer.model.catalog import Catalog
+from designer.model.design import Design, Scope
+from designer.model.parts import LinkType
+from designer.model.pools import LanePool, pools_of
+from designer.model.structure import check_structure
+
+
+def expand(design: Design, scope: Scope = None) -> Fabric:
+    """Expand a design, or with `scope` one instance of one of its blocks.
+
+    Cost: linear in the expanded size, in numpy; Python runs once per line of the design.
+    """
+    catalog = Catalog(design)
+    netlist = unroll(design, check_structure(design, catalog), scope)
+    part_ids = tuple(dict.fromkeys(spec.part for spec in netlist.specs.components if spec.part))
+    pools = tuple(pools_of(catalog, part_id) for part_id in part_ids)
+    type_ids = [spec.type for spec in netlist.specs.links]
+    type_ids += [type_id for own in pools for pool in own for type_id in pool.type_ids]
+    types = {type_id: catalog.link_type(type_id) for type_id in dict.fromkeys(type_ids)}
+    components = _components(netlist, catalog, part_ids)
+    return Fabric(
+        design=design,
+        catalog=catalog,
+        netlist=netlist,
+        components=components,
+        links=_links(netlist, components, pools, types),
+        part_ids=part_ids,
+        parts=tuple(map(catalog.part, part_ids)),
+        pools=pools,
+        link_type_ids=tuple(types),
+        link_types=tuple(types.values()),
+    )
+
+
+def _components(netlist: Netlist, catalog: Catalog, part_ids: tuple[str, ...]) -> Components:
+    rows = netlist.slots
+    slot = np.argsort(rows.order, kind="stable").astype(np.int32)
+    slot = slot[rows.state[slot] != REMOVED]
+    part_numbers = {part_id: number for number, part_id in enumerate(part_ids)}
+    by_spec = []
+    for spec in netlist.specs.components:
+        if spec.part is None:
+            by_spec.append((NONE, NONE, NONE, False))
+            continue
+        stated = catalog.part(spec.part)
+        by_spec.append(
+            (
+                part_numbers[spec.part],
+                KINDS.index(defaults.kind_of(stated)),
+                ROLES.index(spec.role or stated.role or "compute"),
+                defaults.forwards(stated) if spec.forwards is None else spec.forwards,
+            )
+        )
+    specs = rows.spec[slot]
+    part, kind, role, forwards = (c[specs] for c in np.array(by_spec, np.int32).reshape(-1, 4).T)
+    failed = rows.state[slot] == FAILED
+    joins = (forwards > 0) & (role == ROLES.index("compute"))
+    return Components(
+        part=part,
+        kind=kind.astype(np.int8),
+        role=role.astype(np.int8),
+        failed=failed,
+        forwards=forwards > 0,
+        carries=~failed & (joins | (kind == KINDS.index("gpu"))),
+        instance=rows.instance[slot],
+        spec=specs,
+        slot=slot,
+    )
+
+
+def _links(
+    netlist: Netlist,
+    components: Components,
+    pools: tuple[tuple[LanePool, ...], ...],
+    types: dict[str, LinkType],
+) -> Links:
+    rows = netlist.links
+    at_slot = np.full(netlist.shape.slots, NONE, np.int32)
+    at_slot[components.slot] = np.arange(len(components.slot))
+    a, b = at_slot[rows.a], at_slot[rows.b]
+    row = np.flatnonzero((rows.state != REMOVED) & (rows.count > 0) & (a != NONE) & (b != NONE))
+    a, b, count, spec = a[row], b[row], rows.count[row], rows.spec[row]
+    type_numbers = {type_id: number for number, type_id in enumerate(types)}
+    specs = netlist.specs.links
+    link_type: Ints = np.array([type_numbers[s.type] for s in specs], np.int32)[spec]
+    narrowed_to = np.array([s.lanes or 0 for s in specs], np.int32)[spec]
+    settled = negotiate(
+        components.part, pools, types, np.stack([a, b]), link_type, count, narrowed_to
+    )
+    failed = (rows.state[row] == FAILED) | components.failed[a] | components.failed[b]
+    carries = ~failed & (a != b) & components.carries[a] & components.carries[b]
+    tiers = np.array([TIERS.index(t.tier or "scale-out") for t in types.values()], np.int8)
+    return Links(
+        a=a,
+        b=b,
+        count=count,
+        type=link_type,
+        runs_as=settled.runs_as,
+        tier=tiers[link_type],
+        lanes=settled.lanes,
+        bandwidth_GBps=settled.bandwidth_GBps,
+        failed=failed,
+        carries=carries,
+        capacity_GBps=settled.bandwidth_GBps * count * carries,
+        pool_a=settled.pools[0],
+        pool_b=settled.pools[1],
+        owner=rows.owner[row],
+        spec=spec,
+        row=row.astype(np.int32),
+    )

@@ -1,0 +1,31 @@
+"""The names of a design's hosts."""
+
+import numpy as np
+
+from designer.fabric.fabric import Fabric
+from designer.model.hostlist import expand_hosts
+
+
+def hostnames(fabric: Fabric) -> dict[int, str]:
+    """Return the stated name of each block instance that is a host, by instance number.
+
+    A component's names go to the hosts inside it in expansion order, counting removed ones so
+    that the others keep theirs. The outermost statement wins.
+    """
+    instances, specs = fabric.netlist.instances, fabric.netlist.specs
+    is_host = np.array([block.host for block in fabric.blocks])[instances.scope]
+    names: dict[int, str] = {}
+    stating = [
+        (i, spec) for i, spec in enumerate(specs.components) if spec.block and spec.hostnames
+    ]
+    # An outer component is declared before those of its block, so it is applied last.
+    for index, spec in sorted(stating, key=lambda pair: -np.argmax(instances.spec == pair[0])):
+        stated = spec.hostnames or ()
+        listed = expand_hosts(stated) if isinstance(stated, str) else stated
+        used_here = instances.spec == index
+        hosts = np.flatnonzero(is_host & (fabric.enclosing(used_here) >= 0))
+        chosen = hosts if len(hosts) else np.flatnonzero(used_here)
+        names.update(zip(chosen.tolist(), listed, strict=False))
+    if fabric.design.hostname is not None:
+        names[0] = fabric.design.hostname
+    return names

@@ -1,0 +1,140 @@
+"""One block, expanded to tables that still hold what patches removed.
+
+Keeping removed rows is what keeps the link ids and port numbers of the rest from moving.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Self
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.model.design import Scope, scope_path
+from designer.model.edits import KeyPath
+from designer.model.finding import Finding
+from designer.model.shape import Shape
+from designer.model.wiring import Cabling, Component
+
+WORKING, FAILED, REMOVED = range(3)
+NONE = -1
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where in the design file a component or link is written."""
+
+    scope: Scope
+    keys: KeyPath
+    """Within the scope, such as `("links", 3)`, `("wiring", 0)` or `("patches", 1, ...)`."""
+
+    @property
+    def path(self) -> KeyPath:
+        return (*scope_path(self.scope), *self.keys)
+
+
+@dataclass
+class Specs:
+    """The declarations that table rows point at, shared by all blocks. A patch adds a variant."""
+
+    components: list[Component] = field(default_factory=list)
+    component_origins: list[Origin] = field(default_factory=list)
+    links: list[Cabling] = field(default_factory=list)
+    link_origins: list[Origin] = field(default_factory=list)
+    links_by_id: dict[str, list[int]] = field(default_factory=dict)
+    cable_sets: list[tuple[int, ...]] = field(default_factory=list)
+    scopes: list[Scope] = field(default_factory=list)
+    problems: list[Finding] = field(default_factory=list)
+
+    def add_component(self, component: Component, origin: Origin) -> int:
+        self.components.append(component)
+        self.component_origins.append(origin)
+        return len(self.components) - 1
+
+    def add_link(self, cabling: Cabling, origin: Origin) -> int:
+        if link_id := cabling.__dict__.get("id"):
+            self.links_by_id.setdefault(link_id, []).append(len(self.links))
+        self.links.append(cabling)
+        self.link_origins.append(origin)
+        return len(self.links) - 1
+
+    def add_cables(self, numbers: tuple[int, ...]) -> int:
+        self.cable_sets.append(numbers)
+        return len(self.cable_sets) - 1
+
+
+@dataclass
+class _Table:
+    @classmethod
+    def joined(cls, tables: list[Self]) -> Self:
+        """Stack one or more tables."""
+        return cls(*(np.concatenate([getattr(t, f.name) for t in tables]) for f in fields(cls)))
+
+    def tiled(self, times: int) -> Self:
+        """Return `times` copies of the rows."""
+        return type(self)(*(np.tile(getattr(self, f.name), times) for f in fields(self)))
+
+
+@dataclass
+class SlotRows(_Table):
+    """One row for each part, by slot."""
+
+    spec: Ints
+    instance: Ints
+    state: Ints
+    order: Floats
+    """Sorts into expansion order: the slot, but a patch's addition ends its instance."""
+
+
+@dataclass
+class InstanceRows(_Table):
+    """One row for each block instance. Those inside an instance directly follow it."""
+
+    parent: Ints
+    scope: Ints
+    spec: Ints
+    state: Ints
+
+
+@dataclass
+class LinkRows(_Table):
+    """One row for each bundle, and for each cable that a patch split from its bundle."""
+
+    a: Ints
+    b: Ints
+    count: Ints
+    spec: Ints
+    declared: Ints
+    """The spec before any patch; it names the link."""
+    declared_count: Ints
+    """The count before any patch; 0 marks a split cable."""
+    owner: Ints
+    """The instance in which it is written."""
+    state: Ints
+    cables: Ints
+    """Which cables remain, as an index of `Specs.cable_sets`; NONE for all."""
+
+    @classmethod
+    def new(cls, a: Ints, b: Ints, count: Ints, spec: Ints | int, owner: int = 0) -> "LinkRows":
+        """Return rows for freshly declared bundles."""
+        table = np.empty((9, len(a)), np.int32)
+        for row, values in enumerate((a, b, count, spec, spec, count, owner, WORKING, NONE)):
+            table[row] = values
+        return cls(*table)
+
+
+@dataclass
+class Netlist:
+    """The tables of one block and everything inside it."""
+
+    shape: Shape
+    specs: Specs
+    slots: SlotRows
+    instances: InstanceRows
+    links: LinkRows
+
+    def cable_numbers(self, row: int) -> tuple[int, ...]:
+        """Return the numbers, within their bundle, of the cables that a row holds."""
+        cables = int(self.links.cables[row])
+        return (
+            tuple(range(self.links.count[row])) if cables == NONE else self.specs.cable_sets[cables]
+        )

@@ -1,0 +1,168 @@
+"""Applies a block's patches to its netlist, after the wiring rules."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.link_ids import LinkIds
+from designer.fabric.netlist import FAILED, NONE, REMOVED, WORKING, LinkRows, Netlist, Origin
+from designer.model.edits import Drop, Edit
+from designer.model.finding import Finding
+from designer.model.shape import Selection, join_path
+from designer.model.structure import is_one_instance
+from designer.model.wiring import Cabling, Component, Link, Patch
+
+
+def apply_patches(netlist: Netlist, patches: tuple[Patch, ...]) -> None:
+    """Apply patches in order. One that finds no target becomes a problem, not an error."""
+    patcher = _Patcher(netlist)
+    for index, patch in enumerate(patches):
+        origin = Origin(netlist.shape.scope, ("patches", index))
+        fault = patcher.apply(patch, origin)
+        if fault is not None:
+            inside = f' in block "{origin.scope}"' if origin.scope else ""
+            netlist.specs.problems.append(
+                Finding(
+                    "stale-patch",
+                    "warning",
+                    (patch.target,),
+                    f'The patch of "{patch.target}"{inside} {fault}.',
+                    "Point the patch at what it should change, or delete it.",
+                    edit=Edit("Delete the patch", (Drop(origin.path),)),
+                    path=origin.path,
+                )
+            )
+
+
+def _new_state(patch: Patch) -> int:
+    return REMOVED if patch.remove else FAILED if patch.fail else WORKING
+
+
+def _changes(patch: Patch) -> dict[str, Any]:
+    return {key: value for key, value in (patch.set or ()) if value is not None}
+
+
+class _Patcher:
+    def __init__(self, netlist: Netlist) -> None:
+        self._netlist = netlist
+        self._ids = LinkIds(netlist)
+
+    def apply(self, patch: Patch, origin: Origin) -> str | None:
+        """Apply one patch, and say what was wrong with it, if anything."""
+        selection = self._netlist.shape.select(patch.target)
+        if (patch.add_components or patch.add_links) and not is_one_instance(selection):
+            return "adds to a block instance that is not there"
+        if selection is None:
+            return self._patch_link(patch)
+        if selection.size == 0:
+            return "finds no such component"
+        if selection.inner is None:
+            return self._patch_parts(patch, selection.slots())
+        return self._patch_instances(patch, selection, origin)
+
+    def _patch_parts(self, patch: Patch, slots: Ints) -> str | None:
+        rows, specs, changes = self._netlist.slots, self._netlist.specs, _changes(patch)
+        if foreign := changes.keys() - Component.model_fields.keys() | changes.keys() & {"count"}:
+            return f'sets "{min(foreign)}", which a single part does not have'
+        rows.state[slots] = np.maximum(rows.state[slots], _new_state(patch))
+        for spec in np.unique(rows.spec[slots]) if changes else ():
+            variant = specs.components[spec].model_copy(update=changes)
+            changed = slots[rows.spec[slots] == spec]
+            rows.spec[changed] = specs.add_component(variant, specs.component_origins[spec])
+        return None
+
+    def _patch_instances(self, patch: Patch, selection: Selection, origin: Origin) -> str | None:
+        netlist, state = self._netlist, _new_state(patch)
+        if patch.set is not None:
+            return "sets keys on a whole block, and only its parts and links have them"
+        if state != WORKING:
+            span = selection.steps[-1][0].instances_each
+            inside = np.zeros(len(netlist.instances.state), bool)
+            inside[np.add.outer(selection.instances(), np.arange(span))] = True
+            in_slots = inside[netlist.slots.instance]
+            for states, chosen in (
+                (netlist.instances.state, inside),
+                (netlist.slots.state, in_slots),
+            ):
+                states[chosen] = np.maximum(states[chosen], state)
+        faults = [
+            self._add_link(link, patch.target, selection, Origin(origin.scope, keys))
+            for index, link in enumerate(patch.add_links)
+            for keys in [(*origin.keys, "add_links", index)]
+        ]
+        return next(filter(None, faults), None)
+
+    def _add_link(self, link: Link, target: str, instance: Selection, origin: Origin) -> str | None:
+        netlist = self._netlist
+        ends = [netlist.shape.slot_of(join_path(target, name)) for name in link.between]
+        if None in ends:
+            return f'adds a link to "{link.between[ends.index(None)]}", which is not there'
+        a, b, count = (np.array([value]) for value in (*ends, link.count))
+        spec = netlist.specs.add_link(link, origin)
+        added = LinkRows.new(a, b, count, spec, int(instance.instances()[0]))
+        netlist.links = LinkRows.joined([netlist.links, added])
+        return None
+
+    def _patch_link(self, patch: Patch) -> str | None:
+        netlist, changes = self._netlist, _changes(patch)
+        found = self._ids.find(patch.target)
+        if found is None:
+            return "finds no such component or link"
+        if foreign := changes.keys() - Link.model_fields.keys():
+            return f'sets "{min(foreign)}", which a link does not have'
+        bundle, cable = found
+        rows = self._ids.rows_of_bundle(bundle)
+        if cable is not None:
+            holder = next((row for row in rows if cable in netlist.cable_numbers(row)), None)
+            if holder is None:
+                return "finds no such cable in the bundle"
+            changes.pop("count", None)
+            if holder == bundle:
+                self._take_cable(bundle, cable)
+                if patch.remove:
+                    return None
+                holder = self._append_cable(bundle, cable)
+            rows = [holder]
+        if "count" in changes:
+            self._resize(rows, changes.pop("count"))
+        for row in rows:
+            netlist.links.state[row] = max(netlist.links.state[row], _new_state(patch))
+            if changes:
+                self._change_link(row, changes)
+        return None
+
+    def _change_link(self, row: int, changes: dict[str, Any]) -> None:
+        links, specs = self._netlist.links, self._netlist.specs
+        spec: Cabling = specs.links[links.spec[row]]
+        specs.links.append(spec.model_copy(update=changes))
+        specs.link_origins.append(specs.link_origins[links.spec[row]])
+        links.spec[row] = len(specs.links) - 1
+
+    def _resize(self, rows: list[int], count: int) -> None:
+        """Make a bundle, with the cables split from it, hold `count` cables."""
+        netlist, links = self._netlist, self._netlist.links
+        bundle, split = rows[0], [row for row in rows[1:] if links.state[row] != REMOVED]
+        wanted = max(0, count - len(split))
+        if links.cables[bundle] != NONE:
+            kept = netlist.cable_numbers(bundle)[:wanted]
+            used = (number for row in rows for number in netlist.cable_numbers(row))
+            fresh = max([links.declared_count[bundle] - 1, *used]) + 1
+            numbers = (*kept, *range(fresh, fresh + wanted - len(kept)))
+            links.cables[bundle] = netlist.specs.add_cables(numbers)
+        links.count[bundle] = wanted
+
+    def _take_cable(self, bundle: int, cable: int) -> None:
+        netlist = self._netlist
+        left = tuple(number for number in netlist.cable_numbers(bundle) if number != cable)
+        netlist.links.cables[bundle] = netlist.specs.add_cables(left)
+        netlist.links.count[bundle] = len(left)
+
+    def _append_cable(self, bundle: int, cable: int) -> int:
+        netlist = self._netlist
+        row = LinkRows(*(getattr(netlist.links, f.name)[[bundle]] for f in fields(LinkRows)))
+        row.count[0], row.declared_count[0] = 1, 0
+        row.cables[0] = netlist.specs.add_cables((cable,))
+        netlist.links = LinkRows.joined([netlist.links, row])
+        return len(netlist.links.a) - 1

@@ -1,0 +1,126 @@
+"""Lanes in use in each pool, and the port at each end of each cable."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.model.parts import LinkType
+from designer.model.pools import LanePool, pools_for
+from designer.model.wiring import EndPorts, PortName
+
+# A netlist row, an end of it and a cable's number.
+_Cable = tuple[int, int, int]
+
+
+def lanes_used(fabric: Fabric) -> Ints:
+    """Return the lanes taken from each pool: a row for each component, a column for each pool."""
+    links, columns = fabric.links, max(map(len, fabric.pools), default=0) or 1
+    split = np.ones((len(fabric.parts), columns), np.int64)
+    for part, pools in enumerate(fabric.pools):
+        split[part, : len(pools)] = [pool.min_lanes for pool in pools]
+    used = np.zeros(fabric.size * columns)
+    for end, pool in ((links.a, links.pool_a), (links.b, links.pool_b)):
+        step = split[fabric.components.part[end], pool]
+        taken = -(-links.lanes // step) * step * links.count * (pool != NONE)
+        used += np.bincount(end.astype(np.int64) * columns + np.maximum(pool, 0), taken, len(used))
+    return used.astype(np.int64).reshape(fabric.size, columns)
+
+
+def free_links(pools: tuple[LanePool, ...], used: Ints, link_type: LinkType) -> int:
+    """Return how many more links of a type a part can take, given its row of `lanes_used`."""
+    return sum(
+        max(0, pools[i].lanes - int(used[i])) // pools[i].lanes_taken(pools[i].width(link_type))
+        for i in pools_for(pools, link_type)
+    )
+
+
+@dataclass(frozen=True)
+class PortUse:
+    """One end of one cable."""
+
+    link: int
+    end: int
+    cable: int
+    family: str
+    port: PortName
+    named: bool
+    """Written in the design, and not numbered by us."""
+
+
+class Ports:
+    """Says which port each cable uses.
+
+    A named port is kept. The rest are numbered from 1 within each family, in expansion order,
+    counting cables that a patch removed, so that a patch moves no other cable.
+    """
+
+    def __init__(self, fabric: Fabric) -> None:
+        self._fabric = fabric
+        rows = fabric.netlist.links
+        ends = np.stack([rows.a, rows.b], axis=1).ravel()
+        self._order = np.argsort(ends, kind="stable")
+        self._starts = np.searchsorted(ends[self._order], np.arange(fabric.netlist.shape.slots + 1))
+
+    def of(self, component: int) -> list[PortUse]:
+        """Return the port of every cable at a component."""
+        slot = self._fabric.components.slot[component]
+        ends = [
+            divmod(n, 2) for n in self._order[self._starts[slot] : self._starts[slot + 1]].tolist()
+        ]
+        by_family: dict[str, list[tuple[int, int]]] = {}
+        for row, end in ends:
+            spec = self._fabric.netlist.specs.links[self._fabric.netlist.links.spec[row]]
+            family = self._fabric.catalog.link_type(spec.type).family or spec.type
+            by_family.setdefault(family, []).append((row, end))
+        return [use for family, own in by_family.items() for use in self._assign(family, own)]
+
+    def _assign(self, family: str, ends: list[tuple[int, int]]) -> Iterator[PortUse]:
+        fabric, rows = self._fabric, self._fabric.netlist.links
+        present = {
+            (row, end, cable): self._named(rows.spec[row], end, cable)
+            for row, end in ends
+            if fabric.link_at_row[row] != NONE
+            for cable in fabric.netlist.cable_numbers(row)
+        }
+        declared = {
+            (row, end, cable): self._named(rows.declared[row], end, cable)
+            for row, end in ends
+            for cable in range(rows.declared_count[row])
+        }
+        names = set(present.values())
+        usual = _numbered(declared, reserved=set(declared.values()), given_away=names)
+        keys = {key: (fabric.link_ids.bundle_of(key[0]), *key[1:]) for key in present}
+        held = names | {usual.get(keys[key]) for key, name in present.items() if name is None}
+        spare = (number for number in count(1) if number not in held)
+        for (row, end, cable), name in present.items():
+            port = name if name is not None else usual.get(keys[row, end, cable]) or next(spare)
+            yield PortUse(int(fabric.link_at_row[row]), end, cable, family, port, name is not None)
+
+    def _named(self, spec: int, end: int, cable: int) -> PortName | None:
+        declaration = self._fabric.netlist.specs.links[spec]
+        ports: tuple[EndPorts, EndPorts] | None = declaration.__dict__.get("ports")
+        return _port_of_cable(ports[end], cable) if ports else None
+
+
+def _numbered(
+    cables: dict[_Cable, PortName | None],
+    reserved: set[PortName | None],
+    given_away: set[PortName | None],
+) -> dict[_Cable, int]:
+    """Number the unnamed cables in order, leaving out any whose number another now names."""
+    numbers = (number for number in count(1) if number not in reserved)
+    unnamed = (cable for cable, name in cables.items() if name is None)
+    return {c: n for c, n in zip(unnamed, numbers, strict=False) if n not in given_away}
+
+
+def _port_of_cable(ports: EndPorts, cable: int) -> PortName | None:
+    if isinstance(ports, tuple):
+        return ports[cable] if cable < len(ports) else None
+    if isinstance(ports, int):
+        return ports + cable
+    return ports if cable == 0 else None

@@ -1,0 +1,88 @@
+"""Domains, islands, hosts and connected groups."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from designer.fabric.arrays import Bools, Ints, numbered_by_first
+from designer.fabric.netlist import NONE
+from designer.model.base import TIERS
+
+if TYPE_CHECKING:
+    from designer.fabric.fabric import Fabric
+
+SCALE_UP, HOST, SCALE_OUT = map(TIERS.index, ("scale-up", "host", "scale-out"))
+
+
+@dataclass(frozen=True, eq=False)
+class Tiers:
+    """Each component's unit in each tier, or NONE if it is joined to no working GPU there.
+
+    Units are numbered in the order of their first GPU.
+    """
+
+    domain: Ints
+    """Joined by scale-up links."""
+    island: Ints
+    """Joined by scale-up and host links."""
+    group: Ints
+    """Joined by any links."""
+    host: Ints
+    """One operating system: a block marked as a host, else an island."""
+    domains: int
+    islands: int
+    groups: int
+    hosts: int
+    host_instance: Ints
+    """For each component, the marked block instance around it, or NONE."""
+
+
+def find_tiers(fabric: "Fabric") -> Tiers:
+    """Find the units of every tier.
+
+    Method: connected components, each tier on the graph that the one before it contracts.
+    Cost: linear in the links.
+    """
+    links, gpus = fabric.links, fabric.gpus
+    usable = links.carries & ~_would_relay_at_nic(fabric)
+    labels: Ints = np.arange(fabric.size)
+    units = []
+    for tier in (SCALE_UP, HOST, SCALE_OUT):
+        chosen = np.flatnonzero(usable & (links.tier == tier))
+        if len(chosen):
+            labels = _joined(labels, links.a[chosen], links.b[chosen])
+        units.append(_units(labels, gpus))
+    (domain, domains), (island, islands), (group, groups) = units
+    is_host = np.array([block.host for block in fabric.blocks])[fabric.netlist.instances.scope]
+    host_instance = fabric.enclosing(is_host)[fabric.components.instance]
+    host, hosts = _units(
+        np.where(host_instance == NONE, island + 1, islands + 1 + host_instance), gpus
+    )
+    return Tiers(domain, island, group, host, domains, islands, groups, hosts, host_instance)
+
+
+def _joined(labels: Ints, a: Ints, b: Ints) -> Ints:
+    size = int(labels.max()) + 1
+    graph = coo_array((np.ones(len(a), bool), (labels[a], labels[b])), shape=(size, size))
+    joined: Ints = connected_components(graph, directed=False)[1][labels]
+    return joined
+
+
+def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:
+    numbers = np.full(int(labels.max(initial=0)) + 1, NONE, np.int32)
+    of_gpus = numbered_by_first(labels[gpus])
+    numbers[labels[gpus]] = of_gpus
+    return numbers[labels], int(of_gpus.max(initial=NONE)) + 1
+
+
+def _would_relay_at_nic(fabric: "Fabric") -> Bools:
+    """Mark the links of NICs that have no host side: a NIC never joins network to network."""
+    links = fabric.links
+    inward = links.carries & (links.tier != SCALE_OUT)
+    stranded = fabric.is_kind("nic")
+    stranded[links.a[inward]] = stranded[links.b[inward]] = False
+    marked: Bools = stranded[links.a] | stranded[links.b]
+    return marked

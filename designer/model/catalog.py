@@ -1,0 +1,216 @@
+"""Looks up parts, link types and media: the design's own, its saved catalog, the user's, ours."""
+
+import json
+import os
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, Literal, TypeVar, cast
+
+from platformdirs import user_config_path
+
+from designer.bundled import resource_root
+from designer.model.design import Design
+from designer.model.errors import InputError, Place, place_text, suggest
+from designer.model.files import read_json
+from designer.model.parts import Entries, Entry, LinkType, Medium, Part
+from designer.model.validation import validate
+
+Section = Literal["parts", "link_types", "media"]
+EntryT = TypeVar("EntryT", bound=Entry)
+
+SECTIONS: tuple[Section, ...] = ("parts", "link_types", "media")
+NOUNS: dict[Section, str] = {"parts": "part", "link_types": "link type", "media": "medium"}
+USER_FOLDER_VARIABLE = "FABRIC_DESIGNER_CATALOG"
+
+_MODELS: dict[Section, type[Entry]] = {"parts": Part, "link_types": LinkType, "media": Medium}
+_REQUIRED: dict[Section, tuple[str, ...]] = {
+    "parts": ("kind", "ports"),
+    "link_types": ("tier", "bandwidth_GBps"),
+    "media": (),
+}
+_OWN, _SAVED, _USER, _BUILT_IN = range(4)
+_LONGEST_LIKE_CHAIN = 64
+
+
+def user_catalog_folder() -> Path:
+    """Return the folder whose JSON files add to the catalog."""
+    chosen = os.environ.get(USER_FOLDER_VARIABLE)
+    return Path(chosen) if chosen else user_config_path("fabric-designer") / "catalog"
+
+
+class Catalog:
+    """Resolved entries: `like` is followed, and a link type always has its family."""
+
+    def __init__(self, design: Design | None = None) -> None:
+        self._design = design
+        self._user: Entries | None = None
+        self._resolved: dict[tuple[Section, str], Entry] = {}
+
+    def part(self, part_id: str, place: Place = ()) -> Part:
+        """Return a part; `place` is where its id was written, for the error if there is none."""
+        return cast(Part, self.entry("parts", part_id, place))
+
+    def link_type(self, type_id: str, place: Place = ()) -> LinkType:
+        """Return a link type."""
+        return cast(LinkType, self.entry("link_types", type_id, place))
+
+    def medium(self, medium_id: str, place: Place = ()) -> Medium:
+        """Return a medium."""
+        return cast(Medium, self.entry("media", medium_id, place))
+
+    def entry(self, section: Section, entry_id: str, place: Place = ()) -> Entry:
+        """Return an entry of any section."""
+        key = section, entry_id
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(section, entry_id, _OWN, place, ())
+        return self._resolved[key]
+
+    def shared_entry(self, section: Section, entry_id: str) -> Entry:
+        """Return an entry as it is when the design's own entries are left aside."""
+        return self._resolve(section, entry_id, _SAVED, (), ())
+
+    def ids(self, section: Section) -> list[str]:
+        """Return every id that can be looked up, the design's own first."""
+        layers = [getattr(self._layer(layer), section) for layer in (_OWN, _USER)]
+        layers += [_built_in_data()[section], getattr(self._layer(_SAVED), section)]
+        return list(dict.fromkeys(entry_id for layer in layers for entry_id in layer))
+
+    def _layer(self, layer: int) -> Entries | Design:
+        if layer == _USER:
+            self._user = self._user or _user_entries()
+            return self._user
+        if self._design is None:
+            return _no_entries()
+        return self._design if layer == _OWN else self._design.catalog
+
+    def _find(self, section: Section, entry_id: str, first: int) -> tuple[Entry | None, int]:
+        for layer in range(first, _BUILT_IN):
+            entry = getattr(self._layer(layer), section).get(entry_id)
+            if entry is not None:
+                return entry, layer
+        return _built_in(section, entry_id), _BUILT_IN
+
+    def _resolve(
+        self, section: Section, entry_id: str, first: int, place: Place, chain: tuple[str, ...]
+    ) -> Entry:
+        entry, layer = self._find(section, entry_id, first)
+        if entry is None:
+            others = [other for other in self.ids(section) if other != entry_id]
+            fix = suggest(entry_id, others, f'define it under "{section}"')
+            raise InputError(f'no {NOUNS[section]} is named "{entry_id}".', fix, place_text(place))
+        if layer == _BUILT_IN:
+            return entry
+        prefix = {_OWN: (), _SAVED: ("catalog",), _USER: (f"{user_catalog_folder()}: ",)}[layer]
+        here = (*prefix, section, entry_id)
+        if entry.like is not None:
+            if len(chain) > _LONGEST_LIKE_CHAIN:
+                loop = ", ".join(dict.fromkeys(chain))
+                cause = f'"like" goes round in a cycle, or too far: {loop}.'
+                raise InputError(cause, "Give one of them its own figures.", place_text(here))
+            start = layer + 1 if entry.like == entry_id else layer
+            base = self._resolve(section, entry.like, start, (*here, "like"), (*chain, entry_id))
+            entry = _overlay(base, entry, renamed=entry.like != entry_id)
+        elif layer != _OWN and (ours := _built_in(section, entry_id)) is not None:
+            entry = _filled_from(ours, entry)
+        return _completed(section, entry_id, entry, here)
+
+
+def _stated(entry: Entry) -> dict[str, Any]:
+    stated = {key: value for key, value in entry.__dict__.items() if value is not None}
+    # The two ways to state a part's power exclude each other, also across `like`.
+    for key, rival in (("power_w", "core_power_w"), ("core_power_w", "power_w")):
+        if key in stated and isinstance(entry, Part):
+            stated.setdefault(rival, None)
+    return stated
+
+
+def _overlay(base: EntryT, entry: EntryT, renamed: bool) -> EntryT:
+    stated = _stated(entry)
+    inherited = [key for key in base.estimates or () if key not in stated]
+    estimates = tuple(dict.fromkeys([*inherited, *(entry.estimates or ())]))
+    tuning = getattr(base, "tuning", None)
+    if tuning is not None and "tuning" in stated:
+        changed = stated["tuning"]
+        stated["tuning"] = tuning.model_copy(
+            update={key: getattr(changed, key) for key in changed.model_fields_set}
+        )
+    identity = {"name": None, "description": None} if renamed else {}
+    return base.model_copy(
+        update=identity | stated | {"like": None, "estimates": estimates or None}
+    )
+
+
+def _filled_from(ours: EntryT, entry: EntryT) -> EntryT:
+    """Fill what a saved entry lacks, such as a key added since it was saved."""
+    filled = _overlay(ours, entry, renamed=False)
+    return filled if filled != ours else ours
+
+
+def _completed(section: Section, entry_id: str, entry: Entry, place: Place) -> Entry:
+    for key in _REQUIRED[section]:
+        if getattr(entry, key) is None:
+            fix = f'Add "{key}", or "like" with the id of a similar {NOUNS[section]}.'
+            raise InputError(f'"{key}" is missing.', fix, place_text(place))
+    if isinstance(entry, Part) and None not in (entry.power_w, entry.core_power_w):
+        cause = 'both "power_w" and "core_power_w" are given.'
+        raise InputError(cause, "Keep the one that you know.", place_text(place))
+    for key in entry.estimates or ():
+        if key not in type(entry).model_fields:
+            fix = suggest(key, type(entry).model_fields, "remove it")
+            raise InputError(f'"{key}" is not a key.', fix, place_text([*place, "estimates"]))
+    if isinstance(entry, LinkType) and entry.family is None:
+        return entry.model_copy(update={"family": entry_id})
+    return entry
+
+
+@cache
+def _no_entries() -> Entries:
+    return Entries.model_construct()
+
+
+@cache
+def _built_in_data() -> dict[Section, dict[str, dict[str, Any]]]:
+    """Merge our files, in which one entry's keys may be spread by subject."""
+    merged: dict[Section, dict[str, dict[str, Any]]] = {section: {} for section in SECTIONS}
+    for path in sorted((resource_root() / "catalog").glob("*.json")):
+        content = json.loads(path.read_bytes())
+        for section in SECTIONS:
+            for entry_id, keys in content.get(section, {}).items():
+                entry = merged[section].setdefault(entry_id, {})
+                estimates = [*entry.get("estimates", ()), *keys.get("estimates", ())]
+                entry.update(keys, estimates=list(dict.fromkeys(estimates)) or None)
+    return merged
+
+
+@lru_cache(maxsize=4096)
+def _built_in(section: Section, entry_id: str) -> Entry | None:
+    data = _built_in_data()[section].get(entry_id)
+    if data is None:
+        return None
+    place = ("built-in catalog", section, entry_id)
+    entry = validate(_MODELS[section], data, place)
+    if entry.like is not None:
+        entry = _overlay(cast(Entry, _built_in(section, entry.like)), entry, renamed=True)
+    return _completed(section, entry_id, entry, place)
+
+
+def _user_entries() -> Entries:
+    folder = user_catalog_folder()
+    paths = sorted(p for p in folder.glob("*") if p.suffix.lower() == ".json" and p.name[0] != ".")
+    return _read_user_files(tuple((path, path.lstat().st_mtime_ns) for path in paths))
+
+
+@lru_cache(maxsize=1)
+def _read_user_files(stamped: tuple[tuple[Path, int], ...]) -> Entries:
+    merged: dict[str, dict[str, Entry]] = {section: {} for section in SECTIONS}
+    for path, _ in stamped:
+        try:
+            entries = validate(Entries, read_json(path))
+        except InputError as error:
+            raise error.in_file(path) from None
+        for section in SECTIONS:
+            for entry_id, entry in getattr(entries, section).items():
+                if merged[section].setdefault(entry_id, entry) != entry:
+                    cause = "another file in this folder defines it differently."
+                    raise InputError(cause, "Rename one.", f"{section}.{entry_id}", str(path))
+    return Entries.model_construct(None, **merged)

@@ -1,0 +1,54 @@
+"""The stated defaults: what stands in for a figure that a catalog entry leaves out."""
+
+from designer.model.base import Kind
+from designer.model.parts import LinkType, Part
+
+ENDPOINT_NS = 250.0
+THROUGH_NS: dict[Kind, float] = {
+    "gpu": 2000.0,  # A relay by software.
+    "switch": 150.0,
+    "cpu": 200.0,
+    "nic": 300.0,
+    "memory": 100.0,
+    "other": 20.0,
+}
+LINK_LATENCY_NS = 100.0
+PJ_PER_BIT = 5.0
+NS_PER_M = 5.0
+LENGTH_M = 1.0
+
+
+def stated_or(value: float | None, default: float) -> float:
+    """Return a figure, or its default where it is not stated. Zero is a stated figure."""
+    return default if value is None else value
+
+
+def kind_of(part: Part) -> Kind:
+    """Return the kind of a part that the catalog has resolved."""
+    return part.kind or "other"
+
+
+def forwards(part: Part) -> bool:
+    """Say whether a part passes GPU traffic on."""
+    return part.kind != "memory" if part.forwards is None else part.forwards
+
+
+def through_ns(part: Part) -> float:
+    """Return the delay of passing through a part."""
+    kind = "switch" if part.routes_in_hardware else kind_of(part)
+    return stated_or(part.latency_ns, THROUGH_NS[kind])
+
+
+def lanes_of(link_type: LinkType) -> int:
+    """Return the lanes of one link: one, unless stated."""
+    return link_type.lanes or 1
+
+
+def lane_GBps(link_type: LinkType) -> float:
+    """Return the payload rate of one lane."""
+    return (link_type.bandwidth_GBps or 0.0) / lanes_of(link_type)
+
+
+def lane_Gbps(link_type: LinkType) -> float:
+    """Return the raw rate of one lane: its payload rate, unless stated."""
+    return stated_or(link_type.lane_Gbps, 8 * lane_GBps(link_type))

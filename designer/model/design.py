@@ -1,0 +1,137 @@
+"""The Design: everything that a design file says."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from designer.model.base import (
+    Count,
+    Flag,
+    Fraction,
+    Id,
+    NonNegative,
+    Number,
+    Record,
+    Severity,
+    Tier,
+)
+from designer.model.economics import Economics
+from designer.model.layout import Layout
+from designer.model.parts import Entries, LinkType, Medium, Part
+from designer.model.placement import Enclosure, Placement, Site
+from designer.model.traffic import Traffic
+from designer.model.wiring import Component, Link, Patch, WiringRule
+from designer.model.workload import Workload
+
+FORMAT = 1
+
+# A block's name, or None for the top level of the design.
+Scope = str | None
+
+
+class BlockBudgets(Record):
+    """Limits on each instance of a block, such as a chassis or a rack."""
+
+    max_lane_power_w: NonNegative | None = None
+    max_power_w: NonNegative | None = Field(None, description="At the wall.")
+    max_temperature_c: Number | None = None
+    max_cost_usd: NonNegative | None = Field(None, description="Capital cost.")
+
+
+class Budgets(BlockBudgets):
+    """Limits on the whole design."""
+
+    min_bisection_GBps: NonNegative | dict[Tier, NonNegative] | None = None
+    max_latency_ns: NonNegative | dict[Tier, NonNegative] | None = None
+    max_single_failure_loss: Fraction | None = Field(
+        None, description="The largest share of bisection that one failure may take."
+    )
+
+
+class Block(Record):
+    """A board, server, rack or pod: defined once and used any number of times."""
+
+    description: str = ""
+    host: Flag = Field(False, description="Each instance is one operating system.")
+    price_usd: NonNegative | None = Field(None, description="A quote that replaces its parts' sum.")
+    enclosure: Enclosure | None = None
+    components: tuple[Component, ...] = ()
+    wiring: tuple[WiringRule, ...] = ()
+    links: tuple[Link, ...] = ()
+    patches: tuple[Patch, ...] = ()
+    budgets: BlockBudgets = Field(default_factory=BlockBudgets)
+    placement: Placement | None = None
+    layout: Layout = Field(default_factory=Layout)
+
+
+class Waiver(Record):
+    """Accepts a finding, for a reason that reports show."""
+
+    rule: Id
+    where: tuple[Id, ...] = Field((), description="Ids or block instances; empty for everywhere.")
+    reason: str = Field(min_length=1)
+
+
+class Assumption(Record):
+    """Something that the design's source did not say, and what was taken for it."""
+
+    text: str
+    where: tuple[str, ...] = ()
+    option: str | None = Field(None, description="The import option that sets it.")
+
+
+class Effort(Record):
+    """How hard the solver tries, in steps and never seconds, so that every machine agrees."""
+
+    bisection_steps: Count = 100
+
+
+class TemplateUse(Record):
+    """The template that a design began as, so that a sweep can vary its parameters."""
+
+    name: str
+    parameters: dict[str, Flag | int | Number | str] = Field(default={})
+
+
+class Design(Block):
+    """A whole system: the outermost block, with the definitions and settings that it uses."""
+
+    format: Literal[1] = 1
+    name: str = ""
+    template: TemplateUse | None = None
+    parts: dict[Id, Part] = Field(default={})
+    link_types: dict[Id, LinkType] = Field(default={})
+    media: dict[Id, Medium] = Field(default={})
+    blocks: dict[Id, Block] = Field(default={})
+    hostname: str | None = Field(None, description="Its name, when the design is one host.")
+    budgets: Budgets = Field(default_factory=Budgets)
+    traffic: Traffic = Field(default_factory=Traffic)
+    site: Site = Field(default_factory=Site)
+    economics: Economics = Field(default_factory=Economics)
+    effort: Effort = Field(default_factory=Effort)
+    workloads: dict[Id, Workload] = Field(default={})
+    severities: dict[Id, Severity] = Field(default={}, description="By rule id.")
+    waivers: tuple[Waiver, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    catalog: Entries = Field(default_factory=Entries, description="The entries in use, as saved.")
+
+    def block(self, scope: Scope) -> Block:
+        """Return a block by name, or the top level for None."""
+        return self if scope is None else self.blocks[scope]
+
+    def scopes(self) -> Iterator[tuple[Scope, Block]]:
+        """Yield the top level, then every block."""
+        yield None, self
+        yield from self.blocks.items()
+
+    def as_block(self) -> Block:
+        """Return the top level as a block, to be used inside a larger design."""
+        fields = {key: getattr(self, key) for key in Block.model_fields}
+        limits = {key: getattr(self.budgets, key) for key in BlockBudgets.model_fields}
+        return Block(**fields | {"budgets": BlockBudgets(**limits)})
+
+
+def scope_path(scope: Scope) -> tuple[str, ...]:
+    """Return where a scope's keys are in the design file."""
+    return () if scope is None else ("blocks", scope)

@@ -1,0 +1,156 @@
+"""Reads text and JSON as people really save them, and writes files whole or not at all."""
+
+import codecs
+import json
+import os
+import secrets
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from designer.model.errors import InputError
+
+MAX_FILE_BYTES = 256_000_000
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's content, refusing one past the size limit before reading it."""
+    try:
+        too_large = path.stat().st_size > MAX_FILE_BYTES
+        with path.open("rb") as stream:
+            content = b"" if too_large else stream.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError("there is no such file.", "Check the path.", file=str(path)) from None
+    except IsADirectoryError:
+        raise InputError("this is a folder.", "Name a file in it.", file=str(path)) from None
+    except OSError as error:
+        cause = f"it cannot be read: {error.strerror}."
+        raise InputError(cause, "Check the path and its permissions.", file=str(path)) from None
+    if too_large or len(content) > MAX_FILE_BYTES:
+        cause = "the file is past the size limit of 256 MB."
+        raise InputError(cause, "Describe repeated hardware with counted blocks.", file=str(path))
+    return content
+
+
+def decode(content: bytes, fallback: str | None = None) -> str:
+    """Decode UTF-8, UTF-16 or UTF-32 (else `fallback`), dropping a BOM and carriage returns."""
+    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
+    head = content[:200]
+    if encoding == "utf-8" and head.count(0) * 3 > len(head):
+        encoding = "utf-16-be" if head[0::2].count(0) > head[1::2].count(0) else "utf-16-le"
+    binary = InputError("this is a binary file, not text.", "Check that it is the right file.")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        if encoding == "utf-8" and b"\0" in content:
+            raise binary from None
+        if fallback is None or encoding != "utf-8":
+            line = content.count(b"\n", 0, error.start) + 1
+            cause = f"this is not {encoding.upper()} text: it is binary, cut short or otherwise encoded."
+            raise InputError(cause, "Save it as UTF-8.", f"line {line}") from None
+        text = content.decode(fallback, errors="replace")
+    if "\0" in text:
+        raise binary
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, fallback: str | None = None) -> str:
+    """Return a file's text, with lines that end in a line feed."""
+    try:
+        return decode(read_bytes(path), fallback)
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def parse_json(text: str) -> Any:
+    """Parse JSON, refusing a repeated key since one of its values would be lost."""
+    if not text.strip():
+        raise InputError("the file is empty.", "Restore it from a copy, or start a new one.")
+    try:
+        return json.loads(text, object_pairs_hook=_unique_keys)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(*_json_fault(text, error), place) from None
+    except RecursionError:
+        raise InputError(
+            "the JSON is nested too deeply.", "Check that it is the right file."
+        ) from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("a number has too many digits.", "Write an ordinary number.") from None
+
+
+def read_json(path: Path) -> Any:
+    """Return the data of a JSON file."""
+    try:
+        return parse_json(read_text(path))
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data = dict(pairs)
+    if len(data) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        place = f"the object with keys {', '.join(list(data)[:4])}"
+        raise InputError(f'the key "{key}" is given twice.', "Remove or rename one.", place)
+    return data
+
+
+def _json_fault(text: str, error: json.JSONDecodeError) -> tuple[str, str]:
+    before, rest = text[: error.pos].rstrip(), text[error.pos :].lstrip()
+    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "the file holds a merge conflict marker.", "Finish the merge."
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments.", 'Remove it, or move the text to a "description".'
+    if rest.startswith(("'", "\u201c", "\u201d")):
+        return "JSON takes only straight double quotes.", 'Replace the quotes with ".'
+    if rest.startswith("\u00a0") or text[error.pos : error.pos + 1] == "\u00a0":
+        return "there is a no-break space here.", "Replace it with an ordinary space."
+    if (before.endswith(",") and rest[:1] in ("]", "}")) or "trailing comma" in error.msg:
+        return "there is a comma before a closing bracket.", "Remove the comma."
+    if not before:
+        return "this is not JSON.", "The file must start with {. Check that it is the right one."
+    if not rest or error.msg.startswith("Unterminated") or text.count("{") > text.count("}"):
+        return "the JSON is cut short.", "Close its brackets, or restore the file from a copy."
+    return f"this is not valid JSON ({error.msg.removesuffix(' at')}).", "Correct it there."
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step, so that a full disk or a kill leaves the old one whole."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if path.exists() and not path.is_file():
+            # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+            path.write_bytes(data)
+        else:
+            _replace(path.resolve(), data)
+    except OSError as error:
+        cause = f"it cannot be written: {error.strerror or error}."
+        fix = (
+            "Any earlier file is unchanged. Check the folder and its free space, or save elsewhere."
+        )
+        raise InputError(cause, fix, file=str(path)) from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

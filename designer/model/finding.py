@@ -1,0 +1,29 @@
+"""A finding: something wrong or worth knowing about a design, with its place and its fix."""
+
+from dataclasses import dataclass, field
+
+from designer.model.base import Severity
+from designer.model.edits import Edit, KeyPath
+from designer.model.results import NOT_IN_JSON
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one rule found at one place, or at many places with the same cause."""
+
+    rule: str
+    severity: Severity
+    where: tuple[str, ...]
+    """Ids of components, block instances or links; empty for the design as a whole."""
+    message: str
+    fix: str
+    waived: str | None = None
+    """The reason that a waiver gives. A waived finding fails no check."""
+    edit: Edit | None = field(default=None, metadata=NOT_IN_JSON)
+    """The fix itself, where it is mechanical."""
+    path: KeyPath = field(default=(), metadata=NOT_IN_JSON)
+    """Where in the design file the cause is written."""
+
+    @property
+    def fails(self) -> bool:
+        return self.severity == "error" and self.waived is None

@@ -1,0 +1,36 @@
+"""Where things are drawn on the canvas. Nothing here changes a figure."""
+
+from pydantic import Field
+
+from designer.model.base import Number, Positive, Record
+
+
+class Note(Record):
+    """Free text on the canvas."""
+
+    text: str
+    x: Number
+    y: Number
+
+
+class Frame(Record):
+    """A labelled rectangle behind the parts; `x` and `y` are its top left corner."""
+
+    label: str = ""
+    x: Number
+    y: Number
+    width: Positive
+    height: Positive
+
+
+class Layout(Record):
+    """One block's drawing. Whatever has no position is laid out automatically."""
+
+    positions: dict[str, tuple[Number, Number]] = Field(
+        default={}, description="The centre of each box, by its name here, such as gpu[0]."
+    )
+    sizes: dict[str, tuple[Positive, Positive]] = Field(
+        default={}, description="Width and height, by name or component id; else 112 by 56."
+    )
+    frames: tuple[Frame, ...] = ()
+    notes: tuple[Note, ...] = ()

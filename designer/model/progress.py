@@ -1,0 +1,30 @@
+"""Lets long work say how far it is, and be stopped, without knowing who is watching."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Watcher = Callable[[str, float | None], None]
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+class Cancelled(Exception):
+    """Raised by a watcher to stop the work that it is watching."""
+
+
+def report_progress(stage: str, fraction: float | None = None) -> None:
+    """Tell the watcher, if any, what is under way. This is also where work gets cancelled."""
+    watcher = _watcher.get()
+    if watcher is not None:
+        watcher(stage, fraction)
+
+
+@contextmanager
+def watching(watcher: Watcher | None) -> Iterator[None]:
+    """Send the progress of everything inside the `with` to `watcher`."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)

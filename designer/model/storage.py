@@ -1,0 +1,103 @@
+"""Reads and writes design files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from designer.model.design import FORMAT, Design
+from designer.model.errors import InputError
+from designer.model.files import parse_json, read_text, write_atomically
+from designer.model.snapshot import with_catalog
+from designer.model.structure import check_structure
+from designer.model.validation import validate
+
+_LINE_WIDTH = 140
+_FIRST_KEYS = (
+    "format",
+    "name",
+    "description",
+    "template",
+    "parts",
+    "link_types",
+    "media",
+    "blocks",
+)
+_LAST_KEYS = ("layout", "catalog")
+
+
+def design_from_data(data: object) -> Design:
+    """Build and check a design from JSON data."""
+    if isinstance(data, dict):
+        version = data.get("format")
+        if isinstance(version, int) and version > FORMAT:
+            cause = f"this file is in format {version}, newer than this release's format {FORMAT}."
+            raise InputError(cause, "Upgrade Fabric Designer to open it.", "format")
+        if "format" in data and type(version) is not int:
+            raise InputError("expected a whole number.", f'Write "format": {FORMAT}.', "format")
+        data = {key: value for key, value in data.items() if key != "$schema"}
+    design = validate(Design, data)
+    check_structure(design)
+    return design
+
+
+def design_from_text(text: str) -> Design:
+    """Build and check a design from JSON text."""
+    return design_from_data(parse_json(text))
+
+
+def read_design(path: Path) -> Design:
+    """Read and check a design file."""
+    try:
+        return design_from_text(read_text(path))
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def design_to_data(design: Design) -> dict[str, Any]:
+    """Return a design as JSON data in a stable order, leaving out what is at its default."""
+    data = design.model_dump(mode="json", exclude_defaults=True) | {"format": FORMAT}
+    middle = [key for key in data if key not in _FIRST_KEYS + _LAST_KEYS]
+    return {key: data[key] for key in (*_FIRST_KEYS, *middle, *_LAST_KEYS) if key in data}
+
+
+def design_to_text(design: Design) -> str:
+    """Return the text of a design's file, with the catalog entries that it uses."""
+    return json_text(design_to_data(with_catalog(design)))
+
+
+def write_design(design: Design, path: Path) -> None:
+    """Save a design, whole or not at all."""
+    write_atomically(path, design_to_text(design))
+
+
+def json_text(data: Any) -> str:
+    """Indent JSON for people and diffs: a short object, such as a link, stays on one line."""
+    return _indented(_tidy(data), "", expand=2) + "\n"
+
+
+def _tidy(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tidy(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_tidy(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _indented(value: Any, margin: str, expand: int) -> str:
+    """`expand` is how many more levels are spread over lines even when they would fit on one."""
+    if not value or not isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    is_table = isinstance(value, list) and isinstance(value[0], dict)
+    if expand <= 0 and not is_table:
+        line = json.dumps(value, ensure_ascii=False)
+        if len(margin) + len(line) <= _LINE_WIDTH:
+            return line
+    inner = margin + "  "
+    if isinstance(value, list):
+        rows = [inner + _indented(item, inner, expand - 1) for item in value]
+        return "[\n" + ",\n".join(rows) + f"\n{margin}]"
+    rows = [
+        f"{inner}{json.dumps(key, ensure_ascii=False)}: {_indented(item, inner, expand - 1)}"
+        for key, item in value.items()
+    ]
+    return "{\n" + ",\n".join(rows) + f"\n{margin}}}"

@@ -1,0 +1,1 @@
+"""Reports: one document model, and one writer for each file type."""

@@ -1,0 +1,91 @@
+"""How a rule is written and registered."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.base import Severity
+from designer.model.edits import Edit, KeyPath
+from designer.model.units import counted
+from designer.solver.solution import Solution
+
+# A finding about thousands of identical parts names this many, and counts the rest.
+MOST_IDS = 64
+
+
+@dataclass(frozen=True)
+class Issue:
+    """What a rule yields; the registry adds the rule's id and severity to make a Finding."""
+
+    where: tuple[str, ...]
+    message: str
+    fix: str
+    path: KeyPath = ()
+    edit: Edit | None = None
+    complete: bool = True
+    """False when `where` names only the first of many places."""
+
+
+Check = Callable[[Fabric, Solution], Iterable[Issue]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A check with a stable id. Its docstring is its entry in the manual."""
+
+    id: str
+    severity: Severity
+    description: str
+    check: Check
+
+
+RULES: dict[str, Rule] = {}
+
+
+def rule(rule_id: str, severity: Severity) -> Callable[[Check], Check]:
+    """Register a function of the fabric and its figures as a rule."""
+
+    def register(check: Check) -> Check:
+        RULES[rule_id] = Rule(rule_id, severity, " ".join((check.__doc__ or "").split()), check)
+        return check
+
+    return register
+
+
+def alike(rows: Ints, *keys: Ints) -> Iterator[Ints]:
+    """Split offending rows into groups that share every key, so that one cause is told once.
+
+    Each key is a column of the whole table, such as `fabric.components.spec`.
+    """
+    if len(rows):
+        table = np.stack([key[rows] for key in keys])
+        order = np.lexsort(table[::-1])
+        starts = np.flatnonzero((np.diff(table[:, order]) != 0).any(axis=0)) + 1
+        yield from sorted(np.split(rows[order], starts), key=lambda group: int(group[0]))
+
+
+def component_issue(
+    fabric: Fabric, components: Ints, predicate: str, fix: str, edit: Edit | None = None
+) -> Issue:
+    """Word an issue about like components: the first one's id, `predicate`, and how many more."""
+    where = tuple(fabric.component_ids(components[:MOST_IDS]))
+    message = f"{where[0]} {predicate}.{_and_more(len(components) - 1, 'part')}"
+    path = fabric.component_origin(components[0]).path
+    return Issue(where, message, fix, path, edit, complete=len(components) <= MOST_IDS)
+
+
+def link_issue(
+    fabric: Fabric, links: Ints, predicate: str, fix: str, edit: Edit | None = None
+) -> Issue:
+    """Word an issue about like links."""
+    where = tuple(map(fabric.link_id, links[:MOST_IDS].tolist()))
+    message = f"Link {where[0]} {predicate}.{_and_more(len(links) - 1, 'link')}"
+    path = fabric.link_origin(links[0]).path
+    return Issue(where, message, fix, path, edit, complete=len(links) <= MOST_IDS)
+
+
+def _and_more(others: int, noun: str) -> str:
+    return f" The same goes for {counted(others, f'more {noun}')}." if others else ""

@@ -1,0 +1,58 @@
+"""The Solution: every figure of a design, as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from designer.model.finding import Finding
+from designer.model.results import to_json_data
+from designer.solver.bisection.result import Bisection
+from designer.solver.collectives.result import Projection
+from designer.solver.cost.result import Cost
+from designer.solver.counts import Counts
+from designer.solver.latency.result import Latency
+from designer.solver.power.result import Power
+from designer.solver.thermal.result import Thermal
+
+
+@dataclass(frozen=True, eq=False)
+class LargestGroup:
+    """The figures of the largest connected group, where some GPUs have no path to others."""
+
+    gpus: int
+    gpus_lost: int
+    lost: Sequence[str]
+    bisection: Bisection
+    latency: Latency
+    collectives: tuple[Projection, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A design's figures and findings. Attributes are named as the keys of `solve --json`."""
+
+    name: str
+    counts: Counts
+    bisection: Bisection
+    latency: Latency
+    power: Power
+    thermal: Thermal
+    cost: Cost
+    collectives: tuple[Projection, ...]
+    largest_group: LargestGroup | None
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        """Whether `check` passes: no error stands unwaived."""
+        return not any(finding.fails for finding in self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `solve --json` prints."""
+        data: dict[str, Any] = to_json_data(self)
+        return data | {"passed": self.passed}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Solution) and self.to_dict() == other.to_dict()
+
+    __hash__ = None  # type: ignore[assignment]

@@ -1,0 +1,1 @@
+"""Work that takes many solves: sweeps, searches, calibration and comparisons."""

@@ -1,0 +1,1 @@
+"""Templates and generators: parameters in, an ordinary editable Design out."""
