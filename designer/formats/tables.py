@@ -1,0 +1,284 @@
+"""Reads CSV, TSV and XLSX tables as spreadsheets really save them, and writes CSV."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from designer.model.errors import InputError
+from designer.model.files import MAX_FILE_BYTES, decode, read_bytes
+
+# For each column that a reader wants, the headings that people give it, best first.
+Headings = Mapping[str, Sequence[str]]
+Columns = dict[str, int]
+
+_SEPARATORS = ",;\t|"
+_ROWS_ABOVE_HEADER = 50
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?")
+_RULE_CELL = re.compile(r":?[-=+]{2,}:?")
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row below the header. `row[column]` is its text, or "" where it has none."""
+
+    place: str
+    cells: dict[str, str]
+    decimal_comma: bool = False
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, cause: str, fix: str) -> InputError:
+        """Return an error that names this row."""
+        return InputError(cause, fix, self.place)
+
+    def number(self, column: str) -> float | None:
+        """Return a cell's number, or None for an empty cell."""
+        if not self[column]:
+            return None
+        value = parse_number(self[column], self.decimal_comma)
+        if value is None:
+            cause = f'"{self[column][:40]}" under {column} is not a number that reads only one way.'
+            raise self.error(cause, "Write it plainly, as in 1250 or 2.5.")
+        return value
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows under a header, with the heading found for each wanted column."""
+
+    headings: dict[str, str]
+    rows: tuple[Row, ...]
+    unused_headings: tuple[str, ...]
+    unused_sheets: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str | None
+    rows: Iterator[tuple[int, list[str]]]
+    decimal_comma: bool = False
+
+
+def read_table(path: Path, headings: Headings, required: Sequence[str]) -> Table:
+    """Read the table in a file: the rows below the first that has every required column."""
+    try:
+        return parse_table(read_bytes(path), headings, required)
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def parse_table(content: bytes | str, headings: Headings, required: Sequence[str]) -> Table:
+    """Read a table from a file's content. A column's own name always counts as its heading."""
+    wanted = {
+        column: [fold_heading(name) for name in (column, *names)]
+        for column, names in headings.items()
+    }
+
+    def columns_of(cells: Sequence[str]) -> Columns | None:
+        columns = _match_headings(cells, wanted)
+        return columns if all(column in columns for column in required) else None
+
+    table = find_table(content, columns_of)
+    if table is None:
+        names = ", ".join(f'"{column}"' for column in required)
+        cause = f"no row near the top is a header with the columns {names}."
+        raise InputError(cause, "Put a row of headings above the data.", "line 1")
+    return table
+
+
+def find_table(
+    content: bytes | str, columns_of: Callable[[Sequence[str]], Columns | None]
+) -> Table | None:
+    """Return the rows below the first that `columns_of` takes for a header.
+
+    A workbook gives the rows of every sheet that has such a header.
+    """
+    if isinstance(content, str) or not is_workbook(content):
+        text = content if isinstance(content, str) else _text_of(content)
+        found = (_table_of(sheet, columns_of) for sheet in _readings(text))
+        return next((table for table in found if table is not None), None)
+    by_sheet = {str(sheet.name): _table_of(sheet, columns_of) for sheet in _worksheets(content)}
+    tables = [table for table in by_sheet.values() if table is not None]
+    if not tables:
+        return None
+    return Table(
+        {column: name for table in reversed(tables) for column, name in table.headings.items()},
+        tuple(row for table in tables for row in table.rows),
+        tuple(dict.fromkeys(name for table in tables for name in table.unused_headings)),
+        tuple(name for name, table in by_sheet.items() if table is None),
+    )
+
+
+def is_workbook(content: bytes) -> bool:
+    """Say whether content is a ZIP archive, as an XLSX file is."""
+    return content.startswith(b"PK\x03\x04")
+
+
+def fold_heading(heading: str) -> str:
+    """Reduce a heading to its letters and digits, so that `Price (USD)` matches `price_usd`."""
+    return "".join(filter(str.isalnum, heading.casefold()))
+
+
+def parse_number(text: str, decimal_comma: bool = False) -> float | None:
+    """Read 1250.5, $1,250.50 or 1.250,50; None for anything else.
+
+    `decimal_comma` says that the file comes from where 1,250 may mean 1.25, so that form is refused.
+    """
+    bare = re.sub(r"[\s'\u2019$]|USD|US", "", text).replace("\u2212", "-")
+    if decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", bare):
+        return None
+    if decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", bare):
+        return None
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?", bare):
+        bare = bare.replace(",", "")
+    elif re.fullmatch(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*|\.\d{3})", bare) or "." not in bare:
+        bare = bare.replace(".", "").replace(",", ".")
+    if not bare.isascii() or not _NUMBER.fullmatch(bare) or abs(float(bare)) > 1e300:
+        return None
+    return float(bare)
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return CSV in which text that a spreadsheet would run as a formula stays text."""
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_written, header))
+    writer.writerows(map(_written, row) for row in rows)
+    return stream.getvalue()
+
+
+def _written(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    if isinstance(value, str) and value.lstrip("' ").startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
+
+
+def _cleaned(cell: str) -> str:
+    cell = cell.replace("\u200b", "").replace("\u00a0", " ").strip()
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1]
+    guarded = cell.startswith("'") and cell.lstrip("' ").startswith(_FORMULA_STARTS)
+    return cell[1:] if guarded else cell
+
+
+def _match_headings(cells: Sequence[str], wanted: Headings) -> Columns:
+    folded = [fold_heading(cell) for cell in cells]
+    without_units = [fold_heading(re.sub(r"[(\[].*", "", cell)) for cell in cells]
+    columns: Columns = {}
+    for spellings in (folded, without_units):
+        for column, names in wanted.items():
+            places = (i for name in names for i, found in enumerate(spellings) if found == name)
+            index = next((i for i in places if i not in columns.values()), None)
+            if index is not None:
+                columns.setdefault(column, index)
+    return columns
+
+
+def _text_of(content: bytes) -> str:
+    if content.startswith(_OLD_EXCEL):
+        cause = "this is an old-style (.xls) or password-protected Office file."
+        raise InputError(cause, "Save it as .xlsx without a password, or as CSV.")
+    return decode(content, fallback="cp1252")
+
+
+def _readings(text: str) -> Iterator[_Sheet]:
+    """Yield the text split by each separator in turn; the header tells which is right."""
+    stated = re.match(r'"?sep=(.)', text, re.IGNORECASE)
+    for separator in stated[1] if stated and stated[1] != '"' else _SEPARATORS:
+        yield _Sheet(None, _records(text, separator), decimal_comma=separator == ";")
+
+
+def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    # The line after the end shows whether a quote was left open: it then joins the last cell.
+    end = "\ue000"
+    lines = io.StringIO(f"{text}\n{end}")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if cells and cells[-1].endswith(end):
+                if cells != [end]:
+                    raise csv.Error
+                return
+            yield line, [_cleaned(cell) for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error:
+        cause = "a quote opens here and never closes, or a cell is far too long."
+        raise InputError(
+            cause, "Close the quote; the file may be cut short.", f"line {line}"
+        ) from None
+
+
+def _worksheets(content: bytes) -> list[_Sheet]:
+    import warnings
+
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+                raise InputError("unpacked, it is past the size limit of 256 MB.", "Split it.")
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            sheets = []
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # Some writers state a wrong extent.
+                rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+                sheets.append(_Sheet(sheet.title, enumerate(rows, 1)))
+            return sheets
+    except InputError:
+        raise
+    except Exception:  # A damaged workbook fails in any of the library's layers.
+        cause = "this is not an XLSX workbook, or it is damaged or cut short."
+        raise InputError(cause, "Save it again as .xlsx or as CSV.") from None
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else _cleaned(str(value))
+
+
+def _table_of(sheet: _Sheet, columns_of: Callable[[Sequence[str]], Columns | None]) -> Table | None:
+    filled = ((number, cells) for number, cells in sheet.rows if _holds_data(cells))
+    found = _header_of(filled, columns_of)
+    if found is None:
+        return None
+    header, columns = found
+    rows = []
+    for number, cells in filled:
+        if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        place = f"line {number}" if sheet.name is None else f'sheet "{sheet.name}", row {number}'
+        if sheet.name is None and any(cells[len(header) :]) and not cells[0].startswith("#"):
+            cause = f"this row has {len(cells)} cells, but the header has {len(header)}."
+            raise InputError(cause, "Put quotes round a cell that holds the separator.", place)
+        named = {column: cells[index] for column, index in columns.items() if index < len(cells)}
+        rows.append(Row(place, named, sheet.decimal_comma))
+    unused = (name for index, name in enumerate(header) if name and index not in columns.values())
+    return Table({column: header[i] for column, i in columns.items()}, tuple(rows), tuple(unused))
+
+
+def _header_of(
+    rows: Iterator[tuple[int, list[str]]], columns_of: Callable[[Sequence[str]], Columns | None]
+) -> tuple[list[str], Columns] | None:
+    try:
+        for _, (_, cells) in zip(range(_ROWS_ABOVE_HEADER), rows, strict=False):
+            if (columns := columns_of(cells)) is not None:
+                return cells, columns
+    except InputError:
+        pass  # Split by the wrong separator, sound text can seem to leave a quote open.
+    return None
+
+
+def _holds_data(cells: Sequence[str]) -> bool:
+    return any(cell and not _RULE_CELL.fullmatch(cell) for cell in cells)
