@@ -129,7 +129,7 @@ def fold_heading(heading: str) -> str:
 def parse_number(text: str, decimal_comma: bool = False) -> float | None:
     """Read 1250.5, $1,250.50 or 1.250,50; None for anything else.
 
-    `decimal_comma` says that the file comes from where 1,250 may mean 1.25, so that form is refused.
+    With `decimal_comma`, 1,250 and 1.250 could each be read two ways, and are refused.
     """
     bare = re.sub(r"[\s'\u2019$]|USD|US", "", text).replace("\u2212", "-")
     if decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", bare):
