@@ -1,0 +1,1 @@
+"""Forms built from the records of a design file."""

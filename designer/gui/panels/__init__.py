@@ -1,0 +1,1 @@
+"""The panels that dock around the canvas."""

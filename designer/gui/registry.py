@@ -1,0 +1,71 @@
+"""Every panel, central view and added command of the window.
+
+Each names its code as `module:attribute` under `designer.gui`, imported when it is first shown
+or run, so that the window opens without waiting for any of them.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A dock. `widget` is called with a Document, once for each open design."""
+
+    id: str
+    title: str
+    widget: str
+    area: Literal["left", "right", "bottom"] = "bottom"
+    shown: bool = False
+    """Whether it is open on the first run."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What fills the middle of the window. `widget` is called with a Document."""
+
+    id: str
+    title: str
+    widget: str
+
+
+@dataclass(frozen=True)
+class Command:
+    """A menu item, which the command palette lists too. `run` is called with the MainWindow."""
+
+    menu: Literal["File", "Edit", "View", "Design", "Analyse", "Help"]
+    text: str
+    run: str
+    shortcut: str = ""
+    needs_document: bool = True
+
+
+PANELS: tuple[Panel, ...] = (
+    Panel("palette", "Parts", "panels.palette:PalettePanel", "left", shown=True),
+    Panel("outline", "Outline", "panels.outline:OutlinePanel", "left", shown=True),
+    Panel("results", "Results", "panels.results:ResultsPanel", "right", shown=True),
+    Panel("inspector", "Inspector", "panels.inspector:InspectorPanel", "right", shown=True),
+    Panel("findings", "Findings", "panels.findings:FindingsPanel", shown=True),
+    Panel("collectives", "Collectives", "panels.collectives:CollectivesPanel", shown=True),
+)
+
+VIEWS: tuple[View, ...] = (
+    View("schematic", "Schematic", "canvas.canvas:Canvas"),
+    View("components", "Components", "panels.tables:ComponentTable"),
+    View("links", "Links", "panels.tables:LinkTable"),
+    View("matrix", "GPU matrix", "panels.matrix:MatrixView"),
+)
+
+COMMANDS: tuple[Command, ...] = ()
+
+# Called with the MainWindow and a list of paths that are not design files, dropped or opened.
+OPEN_FOREIGN_FILES: str | None = None
+# Called with the MainWindow and pasted or dropped text that the canvas has no use for.
+OPEN_FOREIGN_TEXT: str | None = None
+
+
+def resolve(reference: str) -> Any:
+    """Import what a `module:attribute` reference names."""
+    module, _, attribute = reference.partition(":")
+    return getattr(import_module(f"designer.gui.{module}"), attribute)

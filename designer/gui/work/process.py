@@ -1,0 +1,95 @@
+"""What runs inside a worker process. Nothing here imports Qt."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Any
+
+from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
+from designer.model.design import Design
+from designer.model.errors import InputError
+from designer.model.progress import Cancelled, watching
+
+_PROGRESS_INTERVAL_S = 0.05
+# The window comes first when the cores are busy.
+_NICENESS = 2
+
+_connection: Connection | None = None
+_last_fabric: Fabric | None = None
+
+
+class WorkerError(Exception):
+    """An unexpected failure in a worker. Its text is the traceback."""
+
+
+def publish(value: object) -> None:
+    """Send a partial result from a running job to its task's `partial` signal."""
+    if _connection is not None:
+        _connection.send(("partial", value))
+
+
+def fabric_of(design: Design) -> Fabric:
+    """Expand a design, or return the fabric of the last job if its design was the same."""
+    global _last_fabric
+    if _last_fabric is None or _last_fabric.design != design:
+        _last_fabric = expand(design)
+    return _last_fabric
+
+
+def warm_up() -> None:
+    """Import the solvers, so that the first edit does not wait for them."""
+    import_module("designer.api")
+
+
+def serve(connection: Connection, cancelled: Any) -> None:
+    """Run jobs, one at a time, until the window goes. `cancelled.value` stops the present one."""
+    global _connection
+    _connection = connection
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    while True:
+        try:
+            connection.send(("done", _run_next(connection, cancelled)))
+        except Cancelled:
+            connection.send(("cancelled", None))
+        except InputError as error:
+            connection.send(("failed", error))
+        except (EOFError, ConnectionError):
+            return
+        except Exception:
+            connection.send(("failed", WorkerError(traceback.format_exc())))
+
+
+def _run_next(connection: Connection, cancelled: Any) -> object:
+    function: Callable[..., object]
+    function, arguments = connection.recv()
+    last_told_s = time.monotonic()
+
+    def watch(stage: str, fraction: float | None) -> None:
+        nonlocal last_told_s
+        if cancelled.value:
+            raise Cancelled
+        if time.monotonic() - last_told_s > _PROGRESS_INTERVAL_S:
+            last_told_s = time.monotonic()
+            connection.send(("progress", (stage, fraction)))
+
+    connection.send(("started", None))
+    with watching(watch):
+        return function(*arguments)
+
+
+def _exit_with_parent() -> None:
+    """Leave no orphan, even when the window is killed in the middle of a long job."""
+    parent = multiprocessing.parent_process()
+    if parent is not None:
+        parent.join()
+        os._exit(0)
