@@ -1,0 +1,103 @@
+"""Writes a Drawing as SVG, or as PNG without Qt. Text is always escaped."""
+
+import re
+from html import escape
+
+from designer.drawing.lettering import FONT_FAMILIES
+from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
+
+# From the middle of a line of text down to its baseline, in ems.
+BASELINE_EM = 0.35
+LARGEST_PNG_SIDE = 8000
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def to_svg(drawing: Drawing) -> str:
+    """Return one `<svg>` element, which is a whole file and can also sit inside a page."""
+    left, top = drawing.bounds[:2]
+    box = " ".join(map(_number, (left, top, drawing.width, drawing.height)))
+    fonts = ", ".join(f"'{family}'" for family in FONT_FAMILIES)
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" role="img" '
+        f'width="{_number(drawing.width)}" height="{_number(drawing.height)}" '
+        f'font-family="{fonts}, sans-serif" stroke-linecap="round" stroke-linejoin="round">'
+    ]
+    if drawing.title:
+        lines.append(f"<title>{_escaped(drawing.title)}</title>")
+    if drawing.background:
+        lines.append(_element(Rect(left, top, drawing.width, drawing.height, drawing.background)))
+    return "\n".join([*lines, *map(_element, drawing.shapes), "</svg>\n"])
+
+
+def to_png(drawing: Drawing, scale: float = 2.0) -> bytes:
+    """Return a PNG file's content, at a lower scale if a side would pass `LARGEST_PNG_SIDE`."""
+    import typst
+
+    scale = min(scale, LARGEST_PNG_SIDE / max(drawing.width, drawing.height))
+    page = (
+        f"#set page(width: {drawing.width:.2f}pt, height: {drawing.height:.2f}pt, "
+        "margin: 0pt, fill: none)\n"
+        '#place(image(bytes(sys.inputs.svg), format: "svg", width: 100%))'
+    )
+    inputs = {"svg": to_svg(drawing)}
+    image = typst.compile(page.encode(), format="png", ppi=72 * scale, sys_inputs=inputs)
+    return image[0] if isinstance(image, list) else bytes(image)
+
+
+def _number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def _escaped(text: str) -> str:
+    return escape(_NOT_XML.sub("\ufffd", text))
+
+
+def _attributes(**values: float | str | None) -> str:
+    return " ".join(
+        f'{key.replace("_", "-")}="{_escaped(value) if isinstance(value, str) else _number(value)}"'
+        for key, value in values.items()
+        if value is not None
+    )
+
+
+def _paint(shape: Rect | Circle | Polyline | Rects | Strokes) -> str:
+    width, opacity = shape.stroke_width, getattr(shape, "opacity", 1.0)
+    dashes = f"{_number(3 * width)} {_number(3 * width)}"
+    return _attributes(
+        fill=getattr(shape, "fill", None) or "none",
+        stroke=shape.stroke,
+        stroke_width=width if shape.stroke else None,
+        stroke_dasharray=dashes if getattr(shape, "dashed", False) else None,
+        opacity=opacity if opacity < 1 else None,
+    )
+
+
+def _element(shape: Shape) -> str:
+    match shape:
+        case Text():
+            style = _attributes(
+                x=shape.x,
+                y=shape.y + BASELINE_EM * shape.size,
+                fill=shape.colour,
+                font_size=shape.size,
+                text_anchor=None if shape.anchor == "start" else shape.anchor,
+                font_weight="bold" if shape.bold else None,
+            )
+            return f"<text {style}>{_escaped(shape.text)}</text>"
+        case Rect():
+            size = _attributes(width=shape.width, height=shape.height, rx=shape.radius or None)
+            return f"<rect {_attributes(x=shape.x, y=shape.y)} {size} {_paint(shape)}/>"
+        case Circle():
+            place = _attributes(cx=shape.x, cy=shape.y, r=shape.radius)
+            return f"<circle {place} {_paint(shape)}/>"
+        case Polyline():
+            points = " ".join(f"{_number(x)},{_number(y)}" for x, y in shape.points)
+            return f'<{"polygon" if shape.fill else "polyline"} points="{points}" {_paint(shape)}/>'
+        case Rects():
+            form, rows = "M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}Z", shape.bounds
+        case Strokes():
+            count = shape.points.shape[1]
+            form = "M{:.1f} {:.1f}" + ("L" if count == 2 else "C") + " {:.1f}" * (2 * count - 2)
+            rows = shape.points.reshape(-1, 2 * count)
+    return f'<path d="{"".join(form.format(*row) for row in rows.tolist())}" {_paint(shape)}/>'
