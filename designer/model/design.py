@@ -22,7 +22,7 @@ from designer.model.parts import Entries, LinkType, Medium, Part
 from designer.model.placement import Enclosure, Placement, Site
 from designer.model.traffic import Traffic
 from designer.model.wiring import Component, Link, Patch, WiringRule
-from designer.model.workload import Workload
+from designer.model.workload import TaggedWorkload
 
 FORMAT = 1
 
@@ -110,7 +110,7 @@ class Design(Block):
     site: Site = Field(default_factory=Site)
     economics: Economics = Field(default_factory=Economics)
     effort: Effort = Field(default_factory=Effort)
-    workloads: dict[Id, Workload] = Field(default={})
+    workloads: dict[Id, TaggedWorkload] = Field(default={})
     severities: dict[Id, Severity] = Field(default={}, description="By rule id.")
     waivers: tuple[Waiver, ...] = ()
     assumptions: tuple[Assumption, ...] = ()

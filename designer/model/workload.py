@@ -1,11 +1,182 @@
-"""Workloads, as a design or a workload file states them."""
+"""Workloads, as a design or a workload file states them. What is None gets the usual choice."""
 
-from typing import Literal
+from itertools import pairwise
+from typing import Annotated, Literal
 
-from designer.model.base import Record
+from pydantic import AfterValidator, Field
+
+from designer.model.base import (
+    Count,
+    Flag,
+    Fraction,
+    Id,
+    NonNegative,
+    Positive,
+    Record,
+    SmallCount,
+)
+from designer.model.parts import Precision
+
+Recompute = Literal["none", "selective", "full"]
+CollectiveKind = Literal[
+    "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "reduce", "sendrecv"
+]
+SmallWhole = Annotated[int, Field(strict=True, ge=0, le=1_000_000)]
+Quantity = Annotated[int, Field(strict=True, ge=1, le=1_000_000_000)]
+Share = Annotated[float, Field(strict=True, ge=0.001, le=1)]
+AtLeastOne = Annotated[float, Field(strict=True, ge=1, le=1000)]
 
 
-class Workload(Record):
-    """A job to run on the design."""
+def _rising(curve: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    if len(curve) < 2 or any(a[0] >= b[0] or a[1] > b[1] for a, b in pairwise(curve)):
+        raise ValueError("a curve takes two or more points, in order of rising power and speed")
+    return curve
 
-    kind: Literal["training", "inference", "collectives"]
+
+PowerCurve = Annotated[tuple[tuple[Share, Share], ...], AfterValidator(_rising)]
+
+
+class Architecture(Record):
+    """The shape of a transformer."""
+
+    layers: SmallCount | None = None
+    hidden: SmallCount | None = Field(None, description="The width of the residual stream.")
+    heads: SmallCount | None = Field(None, description="Attention heads.")
+    kv_heads: SmallCount | None = Field(None, description="Key and value heads; else all heads.")
+    head_dim: SmallCount | None = Field(None, description="One head's width; else hidden / heads.")
+    ffn_hidden: Quantity | None = Field(None, description="The MLP's width, or one expert's.")
+    gated_mlp: Flag | None = Field(None, description="Three matrices in an MLP, not two.")
+    vocab: Quantity | None = Field(None, description="Tokens in the vocabulary.")
+    tied_embeddings: Flag | None = Field(None, description="Input and output share one matrix.")
+    experts: SmallWhole | None = Field(None, description="Routed experts a layer; 0 if dense.")
+    top_k: SmallWhole | None = Field(None, description="Experts that each token visits.")
+    shared_experts: SmallWhole | None = Field(None, description="Experts that all tokens visit.")
+    dense_layers: SmallWhole | None = Field(None, description="Layers that have no experts.")
+    dense_ffn_hidden: Quantity | None = Field(None, description="The MLP's width in those.")
+    q_lora_rank: SmallWhole | None = Field(None, description="Latent attention: the queries' rank.")
+    kv_lora_rank: SmallWhole | None = Field(None, description="Latent attention: the cache's rank.")
+    rope_head_dim: SmallWhole | None = Field(None, description="Latent attention: extra key width.")
+
+
+class WorkloadBudgets(Record):
+    """Limits on one workload. `check` fails when one is broken."""
+
+    max_step_time_s: NonNegative | None = Field(None, description="Training and collectives.")
+    min_mfu: Fraction | None = Field(None, description="Training: model FLOPs over peak.")
+    max_ttft_ms: NonNegative | None = Field(None, description="Inference: time to first token.")
+    max_tpot_ms: NonNegative | None = Field(None, description="Inference: time per output token.")
+    min_tokens_per_s: NonNegative | None = Field(None, description="Over the whole job.")
+    max_joules_per_token: NonNegative | None = None
+    max_usd_per_million_tokens: NonNegative | None = None
+
+
+class Provenance(Record):
+    """Where a workload came from, and what was measured there. No figure depends on these."""
+
+    description: str | None = None
+    run_id: str | None = None
+    publisher: str | None = None
+    system: str | None = Field(None, description="The machine that it was measured on.")
+    nics_per_node: NonNegative | None = None
+    nic_gbps: NonNegative | None = None
+    step_time_s: NonNegative | None = Field(None, description="As measured.")
+    tflops_per_gpu: NonNegative | None = Field(None, description="As measured.")
+    ttft_ms: NonNegative | None = Field(None, description="As measured.")
+    tpot_ms: NonNegative | None = Field(None, description="As measured.")
+    source: str | None = None
+    notes: str | None = None
+
+
+class _Job(Provenance):
+    gpus: Quantity | None = Field(None, description="All the GPUs that it runs on.")
+    per_node: SmallCount | None = Field(None, description="Use only this many of each island.")
+    budgets: WorkloadBudgets = Field(default_factory=WorkloadBudgets)
+
+
+class TransformerJob(_Job, Architecture):
+    """What training and inference share."""
+
+    model: str | None = Field(None, description="Its name; a preset's, if no shape is given.")
+    preset: Id | None = Field(None, description="A built-in shape; other keys override it.")
+    precision: Precision | None = Field(None, description="Of the layers' matrix products.")
+    flash_attention: Flag | None = Field(None, description="False for software that predates it.")
+    tp: SmallCount | None = Field(None, description="Tensor-parallel degree.")
+    pp: SmallCount | None = Field(None, description="Pipeline stages.")
+    ep: SmallCount | None = Field(None, description="GPUs that the experts are spread over.")
+    expert_imbalance: AtLeastOne | None = Field(None, description="Busiest GPU's load over mean.")
+    expert_dispatch: Literal["per-island", "per-expert"] | None = Field(
+        None, description="Whether a token crosses the network once an island or once an expert."
+    )
+    power_cap_w: Positive | None = Field(None, description="For each GPU.")
+    power_curve: PowerCurve | None = Field(
+        None, description="Points of [share of rated power, share of compute speed]."
+    )
+    constants: dict[Id, NonNegative] = Field(
+        default={}, description="Replaces the model's fitted constants, by name."
+    )
+
+
+class Training(TransformerJob):
+    """One optimiser step of a dense or mixture-of-experts transformer."""
+
+    kind: Literal["training"]
+    seq_len: Quantity | None = Field(None, description="Tokens in a sequence.")
+    global_batch: Quantity | None = Field(None, description="Sequences in a step.")
+    micro_batch: SmallCount | None = Field(None, description="Sequences in one pass of a replica.")
+    dp: Quantity | None = Field(None, description="Data-parallel replicas.")
+    cp: SmallCount | None = Field(None, description="Context-parallel degree.")
+    cp_method: Literal["ring", "ulysses"] | None = None
+    interleave: SmallCount | None = Field(None, description="Virtual stages on a pipeline rank.")
+    sequence_parallel: Flag | None = None
+    recompute: Recompute | None = Field(None, description="Activations that are computed again.")
+    zero: Annotated[int, Field(strict=True, ge=0, le=3)] | None = Field(
+        None, description="The ZeRO stage; 3 is FSDP."
+    )
+    fp32_gradients: Flag | None = Field(None, description="Kept and reduced in 32 bits.")
+    overlap: Flag | None = Field(None, description="Communication runs beside compute.")
+
+
+class Inference(TransformerJob):
+    """Serving a transformer to a steady number of concurrent requests."""
+
+    kind: Literal["inference"]
+    batch: SmallCount | None = Field(None, description="Concurrent requests on each replica.")
+    input_len: Quantity | None = Field(None, description="Tokens in a prompt.")
+    output_len: Quantity | None = Field(None, description="Tokens in an answer.")
+    kv_precision: Precision | None = Field(None, description="Of the KV cache.")
+    replicas: Quantity | None = Field(None, description="Copies of the model that decode.")
+    prefill_replicas: SmallWhole | None = Field(None, description="Copies that only prefill.")
+    prefill_tp: SmallCount | None = Field(None, description="Their tensor-parallel degree.")
+    all_reduce: Literal["fused", "library"] | None = Field(
+        None, description="The serving engine's own kernel inside a domain, or NCCL's everywhere."
+    )
+
+
+class CollectiveCall(Record):
+    """A collective that a step makes. The job's GPUs split into groups, which all run at once."""
+
+    collective: CollectiveKind
+    size_bytes: Count = Field(description="As nccl-tests prints it.")
+    count: Quantity = Field(1, description="Calls in a step.")
+    ranks: Quantity | None = Field(None, description="GPUs in a group; else all of the job's.")
+    stride: SmallCount = Field(1, description="The distance between a group's members, in ranks.")
+    overlap: Flag = Field(False, description="It runs beside the step's compute.")
+    name: str | None = None
+
+
+class CollectiveList(_Job):
+    """Any other code, as the compute time and the collectives of one step."""
+
+    kind: Literal["collectives"]
+    compute_s: NonNegative = Field(0, description="A step's time without communication.")
+    collectives: tuple[CollectiveCall, ...] = ()
+
+
+Workload = Training | Inference | CollectiveList
+TaggedWorkload = Annotated[Workload, Field(discriminator="kind")]
+
+WORKLOAD_KINDS: dict[str, type[Workload]] = {
+    "training": Training,
+    "inference": Inference,
+    "collectives": CollectiveList,
+}
