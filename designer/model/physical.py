@@ -1,26 +1,84 @@
 """The physical side of parts, links and media: heat, size and signal loss."""
 
-from designer.model.base import NonNegative, Number, Positive, Record
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from designer.model.base import Flag, NonNegative, Number, Positive, Record, SmallCount
+
+Form = Literal["trace", "flyover", "backplane", "cable", "modules", "co-packaged"]
+Few = Annotated[int, Field(strict=True, ge=0, le=1000)]
+
+
+def _in_order(rows: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    return tuple(sorted(rows))
+
+
+Curve = Annotated[
+    tuple[tuple[Positive, NonNegative], ...], Field(min_length=1), AfterValidator(_in_order)
+]
 
 
 class PartPhysics(Record):
     """A part's thermal and mechanical figures."""
 
-    idle_power_w: NonNegative | None = None
-    max_temperature_c: Number | None = None
-    air_resistance_K_per_W: NonNegative | None = None
-    liquid_resistance_K_per_W: NonNegative | None = None
-    rack_units: Positive | None = None
+    idle_power_w: NonNegative | None = Field(None, description="Lanes included.")
+    max_temperature_c: Number | None = Field(None, description="Where throttling starts.")
+    air_resistance_K_per_W: NonNegative | None = Field(None, description="Chip to local air.")
+    liquid_resistance_K_per_W: NonNegative | None = Field(None, description="Chip to coolant.")
+    rack_units: Positive | None = Field(
+        None, description="Makes it a box of its own, whose power includes fans and supplies."
+    )
     weight_kg: NonNegative | None = None
+    size_mm: tuple[Positive, Positive] | None = Field(None, description="Width and depth.")
+    cage_lanes: SmallCount | None = Field(
+        None, description="Lanes in one cage for pluggable modules: 8 for an OSFP."
+    )
 
 
 class LinkTypePhysics(Record):
-    """A link type's signal figures."""
+    """A link type's signal figures. What is left out follows from its lane rate."""
+
+    nyquist_GHz: Positive | None = None
+    loss_budget_dB: NonNegative | None = Field(None, description="Electrical, at Nyquist.")
+    board_fixed_loss_dB: NonNegative | None = Field(None, description="Packages and vias.")
+    cable_fixed_loss_dB: NonNegative | None = Field(
+        None, description="Packages, host traces and a cable's own two plugs."
+    )
+    retimer_power_w: NonNegative | None = Field(None, description="One retimer on one link.")
+    retimer_price_usd: NonNegative | None = Field(None, description="One retimer on one link.")
+    retimer_latency_ns: NonNegative | None = None
 
 
 class MediumPhysics(Record):
-    """A medium's signal figures, and how its reach, power and price follow the link's rate."""
+    """A medium's signal figures, and how its reach, power and price follow the link's rate.
+
+    A plain figure, such as `reach_m`, wins over its curve.
+    """
+
+    form: Form | None = Field(None, description="How it is bought, and where `auto` may use it.")
+    optical: Flag | None = None
+    reach_m_by_lane_Gbps: Curve | None = Field(None, description="Rows of lane rate and reach.")
+    power_w_by_port_Gbps: Curve | None = Field(None, description="Rows of rate and watts per end.")
+    price_usd_by_port_Gbps: Curve | None = Field(
+        None, description="Rows of rate and the price of both ends."
+    )
+    loss_dB_per_m: NonNegative | None = None
+    loss_dB_per_m_by_GHz: Curve | None = Field(None, description="Rows of Nyquist rate and loss.")
+    loss_budget_dB: NonNegative | None = Field(
+        None, description="Its own budget, as a fibre has; else the link type's applies."
+    )
+    extra_loss_dB: Number | None = Field(None, description="Added to the fixed loss.")
+    connector_loss_dB: NonNegative | None = Field(None, description="Each added connector.")
+    max_temperature_c: Number | None = Field(None, description="A module's case limit.")
+    air_resistance_K_per_W: NonNegative | None = Field(None, description="Module case to air.")
 
 
 class CablingPhysics(Record):
     """What lies along one link besides its medium."""
+
+    retimers: Few | None = Field(None, description="Evenly spaced; each restarts the loss budget.")
+    connectors: Few | None = Field(None, description="Beyond those at its ends: risers, panels.")
+    loss_dB: NonNegative | None = Field(
+        None, description="Your own figure for the worst stretch, in place of ours."
+    )

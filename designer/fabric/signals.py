@@ -1,0 +1,123 @@
+"""What one medium gives one kind of link: reach, loss budget, power and price."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from designer.model import defaults
+from designer.model.defaults import stated_or
+from designer.model.parts import LinkType, Medium
+
+Rows = tuple[tuple[float, float], ...]
+
+# A "100G" lane runs at 106.25 or 112 Gb/s, so a row covers rates this far above its own.
+_CODING_ALLOWANCE = 1.15
+# Lane Gb/s; the budget, and the fixed loss on a board and with a cable, in dB. After IEEE 802.3.
+_USUAL_CHANNELS = ((25, 35, 5, 16), (50, 30, 5, 18), (100, 28, 5, 16), (200, 40, 16, 30))
+_FASTEST_NRZ_GBPS = 40
+# A PCIe 5 x16 retimer draws about 12 W and costs about $60.
+_RETIMER_W_PER_LANE, _RETIMER_USD_PER_LANE, _RETIMER_NS = 0.75, 3.75, 20.0
+_CONNECTOR_DB = 0.5
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One stretch between retimers. It has a loss budget only where `budget_dB` is finite."""
+
+    rated_reach_m: float
+    budget_dB: float = inf
+    fixed_dB: float = 0.0
+    dB_per_m: float = 0.0
+
+    @property
+    def reach_m(self) -> float:
+        """The lower of the rated reach and the length at which the budget is spent."""
+        spare_dB = self.budget_dB - self.fixed_dB
+        if spare_dB < 0:
+            return 0.0
+        return min(self.rated_reach_m, spare_dB / self.dB_per_m if self.dB_per_m else inf)
+
+
+def channel_of(medium: Medium, link_type: LinkType, connectors: int = 0) -> Channel:
+    """Return a medium's channel at a link type's lane rate.
+
+    Definition: loss = fixed loss + connectors + length × loss per metre at the Nyquist frequency.
+    """
+    lane_Gbps = defaults.lane_Gbps(link_type)
+    reach_m = stated_or(medium.reach_m, _reach_at(medium.reach_m_by_lane_Gbps, lane_Gbps))
+    dB_per_m = medium.loss_dB_per_m
+    # A reach stated outright is not second-guessed by a loss curve that came with `like`.
+    if dB_per_m is None and medium.loss_dB_per_m_by_GHz and medium.reach_m is None:
+        dB_per_m = along(medium.loss_dB_per_m_by_GHz, _nyquist_GHz(link_type))
+    if dB_per_m is None or (medium.optical and medium.loss_budget_dB is None):
+        return Channel(reach_m)
+    budget_dB, fixed_dB = electrical_budget(link_type, medium.form in ("trace", "flyover"))
+    if medium.loss_budget_dB is not None:
+        budget_dB, fixed_dB = medium.loss_budget_dB, 0.0
+    fixed_dB += medium.extra_loss_dB or 0
+    fixed_dB += connectors * stated_or(medium.connector_loss_dB, _CONNECTOR_DB)
+    return Channel(reach_m, budget_dB, max(fixed_dB, 0.0), dB_per_m)
+
+
+def electrical_budget(link_type: LinkType, on_board: bool) -> tuple[float, float]:
+    """Return a link type's loss budget and its fixed loss, in dB."""
+    lane_Gbps = defaults.lane_Gbps(link_type)
+    fitting = (row for row in _USUAL_CHANNELS if lane_Gbps <= row[0] * _CODING_ALLOWANCE)
+    _, budget_dB, board_dB, cable_dB = next(fitting, _USUAL_CHANNELS[-1])
+    if on_board:
+        fixed_dB = stated_or(link_type.board_fixed_loss_dB, board_dB)
+    else:
+        fixed_dB = stated_or(link_type.cable_fixed_loss_dB, cable_dB)
+    return stated_or(link_type.loss_budget_dB, budget_dB), fixed_dB
+
+
+def along(curve: Rows, x: float) -> float:
+    """Read a curve: level below its first row, straight between rows, in proportion beyond."""
+    last_x, last_y = curve[-1]
+    return last_y * x / last_x if x > last_x else float(np.interp(x, *zip(*curve, strict=True)))
+
+
+def end_power_w(medium: Medium, port_Gbps: float) -> float:
+    """Return what one end draws."""
+    curve = medium.power_w_by_port_Gbps
+    return stated_or(medium.power_w, along(curve, port_Gbps) if curve else 0.0)
+
+
+def link_price_usd(medium: Medium, port_Gbps: float) -> float:
+    """Return the price of both ends and what lies between them."""
+    curve = medium.price_usd_by_port_Gbps
+    return stated_or(medium.price_usd, along(curve, port_Gbps) if curve else 0.0)
+
+
+def figure_is_estimate(medium: Medium, key: str) -> bool:
+    """Say whether `power_w` or `price_usd`, or the curve that stands in for it, is an estimate."""
+    return medium.is_estimate(key if getattr(medium, key) is not None else f"{key}_by_port_Gbps")
+
+
+def retimer_power_w(link_type: LinkType, lanes: int) -> float:
+    return stated_or(link_type.retimer_power_w, _RETIMER_W_PER_LANE * lanes)
+
+
+def retimer_price_usd(link_type: LinkType, lanes: int) -> float:
+    return stated_or(link_type.retimer_price_usd, _RETIMER_USD_PER_LANE * lanes)
+
+
+def retimer_latency_ns(link_type: LinkType) -> float:
+    return stated_or(link_type.retimer_latency_ns, _RETIMER_NS)
+
+
+def _nyquist_GHz(link_type: LinkType) -> float:
+    lane_Gbps = defaults.lane_Gbps(link_type)
+    bits_per_symbol = 1 if lane_Gbps <= _FASTEST_NRZ_GBPS else 2
+    # To a tenth of a GHz, as loss is quoted; finer would put 53.125 GHz past a row for 53.1.
+    return stated_or(link_type.nyquist_GHz, round(lane_Gbps / bits_per_symbol / 2, 1))
+
+
+def _reach_at(curve: Rows | None, lane_Gbps: float) -> float:
+    if curve is None:
+        return inf
+    for row_Gbps, reach_m in curve:
+        if lane_Gbps <= row_Gbps * _CODING_ALLOWANCE:
+            return reach_m
+    return curve[-1][1] * curve[-1][0] / lane_Gbps
