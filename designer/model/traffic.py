@@ -2,14 +2,22 @@
 
 from typing import Literal
 
-from designer.model.base import Flag, Record
+from pydantic import Field
+
+from designer.model.base import Flag, Record, SmallCount
 
 
 class Traffic(Record):
     """Host and network settings that the collective library obeys."""
 
-    peer_dma: Flag = True
-    gpudirect_rdma: Flag = True
-    through_root_complex: Flag = False
-    pxn: Flag = True
-    routing: Literal["adaptive", "ecmp"] = "adaptive"
+    peer_dma: Flag = Field(True, description="Off: PCIe traffic between GPUs is staged in a CPU.")
+    gpudirect_rdma: Flag = Field(True, description="Off: network traffic is staged in a CPU.")
+    through_root_complex: Flag = Field(
+        False, description="ACS or an IOMMU turns all PCIe traffic round at the CPU."
+    )
+    pxn: Flag = Field(True, description="A GPU may send by the NIC of a scale-up neighbour.")
+    routing: Literal["adaptive", "ecmp"] = Field(
+        "adaptive", description="Spread over all shortest paths, or hash each flow to one."
+    )
+    queue_pairs: SmallCount = Field(1, description="Flows per connection, for ECMP to hash.")
+    sharp: Flag = Field(False, description="The library may choose to reduce in the network.")

@@ -1,23 +1,46 @@
 """What the collective solver gives."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Limit = Literal["link", "gpu", "latency"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way to run a collective, and what it would take."""
+
+    algorithm: str
+    protocol: str
+    time_us: float
 
 
 @dataclass(frozen=True)
 class Projection:
-    """One collective at one size, in nccl-tests conventions."""
+    """One collective at one size, in nccl-tests conventions. With no path, figures are None."""
 
     collective: str
     size_bytes: int
     ranks: int
-    time_us: float | None
-    algbw_GBps: float | None
-    busbw_GBps: float | None
-    bound_us: float | None
-    algorithm: str | None
-    bottleneck: str | None
-    """The id of the limiting link."""
+    time_us: float | None = None
+    algbw_GBps: float | None = None
+    busbw_GBps: float | None = None
+    bound_us: float | None = None
+    """The floor for any algorithm on this graph."""
+    algorithm: str | None = None
+    bottleneck: str | None = None
+    """The id of the busiest link."""
+    protocol: str | None = None
+    latency_us: float | None = None
+    transfer_us: float | None = None
+    """With `latency_us`, it adds up to `time_us`."""
+    limit: Limit | None = None
+    """What takes most of the time: the busiest link, the GPUs' own copy rate, or latency."""
     low_us: float | None = None
     high_us: float | None = None
+    measured: bool = False
+    """Published runs cover this kind of system and size, so the range rests on them."""
+    groups: int = 1
+    runners_up: tuple[Choice, ...] = ()
     estimated: bool = True
     explanation: tuple[str, ...] = ()
