@@ -13,9 +13,6 @@ from designer.model.parts import LinkType
 from designer.model.pools import LanePool, pools_for
 from designer.model.wiring import EndPorts, PortName
 
-# A netlist row, an end of it and a cable's number.
-_Cable = tuple[int, int, int]
-
 
 def lanes_used(fabric: Fabric) -> Ints:
     """Return the lanes taken from each pool: a row for each component, a column for each pool."""
@@ -56,7 +53,8 @@ class Ports:
     """Says which port each cable uses.
 
     A named port is kept. The rest are numbered from 1 within each family, in expansion order,
-    counting cables that a patch removed, so that a patch moves no other cable.
+    counting cables that a patch removed, so that a patch moves no other cable. One whose number
+    another cable names takes the lowest that is free.
     """
 
     def __init__(self, fabric: Fabric) -> None:
@@ -87,13 +85,14 @@ class Ports:
             if fabric.link_at_row[row] != NONE
             for cable in fabric.netlist.cable_numbers(row)
         }
-        declared = {
-            (row, end, cable): self._named(rows.declared[row], end, cable)
+        unnamed = (
+            (row, end, cable)
             for row, end in ends
             for cable in range(rows.declared_count[row])
-        }
+            if self._named(rows.declared[row], end, cable) is None
+        )
         names = set(present.values())
-        usual = _numbered(declared, reserved=set(declared.values()), given_away=names)
+        usual = {cable: number for number, cable in enumerate(unnamed, 1) if number not in names}
         keys = {key: (fabric.link_ids.bundle_of(key[0]), *key[1:]) for key in present}
         held = names | {usual.get(keys[key]) for key, name in present.items() if name is None}
         spare = (number for number in count(1) if number not in held)
@@ -105,17 +104,6 @@ class Ports:
         declaration = self._fabric.netlist.specs.links[spec]
         ports: tuple[EndPorts, EndPorts] | None = declaration.__dict__.get("ports")
         return _port_of_cable(ports[end], cable) if ports else None
-
-
-def _numbered(
-    cables: dict[_Cable, PortName | None],
-    reserved: set[PortName | None],
-    given_away: set[PortName | None],
-) -> dict[_Cable, int]:
-    """Number the unnamed cables in order, leaving out any whose number another now names."""
-    numbers = (number for number in count(1) if number not in reserved)
-    unnamed = (cable for cable, name in cables.items() if name is None)
-    return {c: n for c, n in zip(unnamed, numbers, strict=False) if n not in given_away}
 
 
 def _port_of_cable(ports: EndPorts, cable: int) -> PortName | None:

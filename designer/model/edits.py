@@ -57,10 +57,16 @@ def apply_edit(design: Design, edit: Edit) -> Design:
 
     Raises InputError if the result could not be opened from a file.
     """
-    for step in edit.steps:
-        design = _applied(design, step, 0)
+    design = unchecked(design, edit.steps)
     if not all(is_layout_path(step.path) for step in edit.steps):
         check_structure(design)
+    return design
+
+
+def unchecked(design: Design, steps: Sequence[Step]) -> Design:
+    """Apply steps without checking that names still resolve, for an edit that is half built."""
+    for step in steps:
+        design = _applied(design, step, 0)
     return design
 
 

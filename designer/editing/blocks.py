@@ -1,0 +1,113 @@
+"""Makes blocks, and carries them between designs."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from designer.editing.components import Point, add_block
+from designer.editing.definitions import merged, standalone
+from designer.editing.isolating import part_off
+from designer.editing.level import Level, Made, fresh_id, with_block
+from designer.editing.pinning import with_ports_kept
+from designer.editing.pruning import pruned_tables
+from designer.editing.references import Respeller, renaming, respelt
+from designer.fabric.netlist import NONE
+from designer.model.design import Block, Design
+from designer.model.edits import apply_edit, difference
+from designer.model.errors import InputError
+from designer.model.layout import Layout
+from designer.model.structure import check_structure
+from designer.model.wiring import Component
+
+_CONTENTS = ("components", "wiring", "links", "patches")
+# What describes the box around everything moves into a block that takes everything.
+WHOLE_BOX = ("host", "enclosure", "price_usd")
+
+
+def make_block(level: Level, ids: Sequence[str], name: str, host: bool | None = None) -> Made:
+    """Replace some components with one instance of a new block that holds them and their links.
+
+    By default the block is a host if it holds a CPU that is in no host yet.
+    """
+    level.require_whole_block("hold another block")
+    name, scope = name.strip(), level.scope
+    if not name or name in level.design.blocks:
+        raise InputError(f'"{name}" is empty or names a block already.', "Choose another name.")
+    parted = part_off(level, ids)
+    inside, outside = parted.inside, parted.outside
+    use = Component(id=fresh_id(name, {item.id for item in outside.components}), block=name)
+    block = Block(**{key: getattr(inside, key) for key in _CONTENTS})
+    shape = check_structure(
+        parted.design.model_copy(update={"blocks": {**parted.design.blocks, name: block}})
+    )
+    layout = pruned_tables(shape[name], inside.layout)
+    keys: dict[str, Any] = {"host": _holds_a_new_host(level, ids) if host is None else host}
+    around: dict[str, Any] = {}
+    if outside.components:
+        layout = layout.model_copy(update={"frames": (), "notes": ()})
+    else:
+        keys = {key: getattr(inside, key) for key in (*WHOLE_BOX, "placement")} | keys
+        keys["host"] = keys["host"] or (inside.host and host is None)
+        around = {key: Block.model_fields[key].default for key in (*WHOLE_BOX, "placement")}
+    spell = renaming({item.id: f"{use.id}/{item.id}" for item in inside.components})
+    design = respelt(parted.design, scope, spell)
+    rest = Respeller(shape[scope], scope, spell).block(outside)
+    everything = parted.design.block(scope).components
+    position = everything.index(inside.components[0])
+    rest["components"] = (*outside.components[:position], use, *outside.components[position:])
+    rest["layout"] = _collapsed(outside.layout if outside.components else Layout(), layout, use.id)
+    design = with_block(design, scope, **rest | around)
+    block = block.model_copy(update=keys | {"layout": layout})
+    design = design.model_copy(update={"blocks": design.blocks | {name: block}})
+    if everything == level.block.components:
+        renamed = Respeller(level.fabric.netlist.shape, scope, spell)
+        design = with_ports_kept(
+            level.fabric, design, _border(level, ids), lambda i: renamed.ids(i)[0]
+        )
+    return Made(difference(level.design, design, f"Make block {name}"), (level.full(use.id),))
+
+
+def _border(level: Level, ids: Sequence[str]) -> Sequence[str]:
+    """Return the ends of the links that leave some components, whose numbering a block changes."""
+    fabric, links = level.fabric, level.fabric.links
+    inside = np.zeros(fabric.size, bool)
+    for full_id in ids:
+        inside[fabric.find_components(full_id)] = True
+    crossing = inside[links.a] != inside[links.b]
+    return fabric.component_ids(np.union1d(links.a[crossing], links.b[crossing]))
+
+
+def _holds_a_new_host(level: Level, ids: Sequence[str]) -> bool:
+    fabric = level.fabric
+    rows = np.concatenate([fabric.find_components(full_id) for full_id in ids])
+    return bool((fabric.is_kind("cpu")[rows] & (fabric.tiers.host_instance[rows] == NONE)).any())
+
+
+def centre_of(layout: Layout) -> Point:
+    points = list(layout.positions.values()) or [(0.0, 0.0)]
+    return fmean(x for x, _ in points), fmean(y for _, y in points)
+
+
+def _collapsed(around: Layout, inside: Layout, use_id: str) -> Layout:
+    positions = {name: at for name, at in around.positions.items() if name not in inside.positions}
+    sizes = {name: size for name, size in around.sizes.items() if name not in inside.sizes}
+    positions |= {use_id: centre_of(inside)} if inside.positions else {}
+    return around.model_copy(update={"positions": positions, "sizes": sizes})
+
+
+def block_as_design(design: Design, name: str) -> Design:
+    """Return a block as a design of its own, to be saved and used in others."""
+    return standalone(design, design.blocks[name], name)
+
+
+def add_design_as_block(level: Level, other: Design, name: str, at: Point | None = None) -> Made:
+    """Add one instance of another design, such as a template or a saved block."""
+    design, other = merged(level.design, other)
+    block = other.as_block()
+    if design.blocks.get(name) != block:
+        name = fresh_id(name, design.blocks)
+    design = design.model_copy(update={"blocks": design.blocks | {name: block}})
+    made = add_block(level.after(design), name, at)
+    return Made(difference(level.design, apply_edit(design, made.edit), f"Add {name}"), made.ids)

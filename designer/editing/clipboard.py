@@ -1,0 +1,94 @@
+"""Copy, paste, duplicate and arrays. What is copied is a small design, so it can cross windows."""
+
+from collections.abc import Sequence
+
+from designer.editing.components import Point, taken_ids
+from designer.editing.definitions import merged, standalone
+from designer.editing.isolating import part_off, split_count
+from designer.editing.level import Level, Made, fresh_id, with_block
+from designer.editing.patches import with_additions
+from designer.editing.pruning import pruned_tables
+from designer.editing.references import Respeller, renaming, retargeted
+from designer.model.design import Block, Design
+from designer.model.edits import Edit, difference
+from designer.model.shape import Shape
+from designer.model.structure import check_structure
+
+
+def copy(level: Level, ids: Sequence[str]) -> Design:
+    """Return some components of the block in view, with the links among them, as a design."""
+    parted = part_off(level, ids)
+    keys = {
+        key: getattr(parted.inside, key) for key in ("components", "wiring", "links", "patches")
+    }
+    piece = standalone(parted.design, Block(**keys))
+    layout = pruned_tables(check_structure(piece)[None], parted.inside.layout)
+    return piece.model_copy(
+        update={"layout": layout.model_copy(update={"frames": (), "notes": ()})}
+    )
+
+
+def paste(level: Level, piece: Design, offsets: Sequence[Point] = ((24, 24),)) -> Made:
+    """Add a design's components to the block in view under new ids, once for each offset."""
+    design, piece = merged(level.design, piece)
+    if level.alone and level.instance:
+        if any(item.block for item in piece.components):
+            level.require_whole_block("hold another block")
+        for item in piece.components:
+            piece = split_count(piece, None, item.id)[0] if item.count else piece
+    shape, taken, made = check_structure(piece)[None], taken_ids(level), []
+    for offset in offsets:
+        new_ids = {}
+        for item in piece.components:
+            new_ids[item.id] = fresh_id(item.id, taken)
+            taken.add(new_ids[item.id])
+        design = _with_copy(level, design, _renamed(piece, shape, new_ids, taken), offset)
+        for item in piece.components:
+            indices = [f"[{index}]" for index in range(item.count)] if item.count else [""]
+            made += [level.full(new_ids[item.id] + index) for index in indices]
+    return Made(difference(level.design, design, "Paste"), tuple(made))
+
+
+def duplicate(level: Level, ids: Sequence[str], copies: int = 1, step: Point = (24, 24)) -> Made:
+    """Add copies of some components with their links, each `step` further on the canvas."""
+    offsets = [(step[0] * number, step[1] * number) for number in range(1, copies + 1)]
+    made = paste(level, copy(level, ids), offsets)
+    label = "Duplicate" if copies == 1 else f"Add {copies} copies"
+    return Made(Edit(label, made.edit.steps), made.ids)
+
+
+def _renamed(piece: Design, shape: Shape, new_ids: dict[str, str], taken: set[str]) -> Block:
+    keys = Respeller(shape, None, renaming(new_ids)).block(piece)
+    link_ids = {}
+    for link in piece.links:
+        if link.id is not None:
+            link_ids[link.id] = fresh_id(link.id, taken)
+            taken.add(link_ids[link.id])
+    keys["links"] = [
+        link.model_copy(update={"id": link_ids.get(link.id)}) for link in keys["links"]
+    ]
+    patches = [retargeted(patch, link_ids) for patch in keys["patches"]]
+    # A host's name belongs to the original.
+    components = [
+        item.model_copy(update={"id": new_ids[item.id], "hostnames": None})
+        for item in piece.components
+    ]
+    return Block(**keys | {"components": components, "patches": patches})
+
+
+def _with_copy(level: Level, design: Design, new: Block, offset: Point) -> Design:
+    layout = design.block(level.viewed.scope).layout
+    moved = {name: (x + offset[0], y + offset[1]) for name, (x, y) in new.layout.positions.items()}
+    tables = {"positions": layout.positions | moved, "sizes": layout.sizes | new.layout.sizes}
+    design = with_block(design, level.viewed.scope, layout=layout.model_copy(update=tables))
+    keys = {key: getattr(new, key) for key in ("components", "wiring", "links", "patches")}
+    if level.alone and level.instance:
+        design = with_additions(design, level.instance, keys.pop("components"))
+        shape = Shape(None)
+        for item in new.components:
+            shape.add(item.id, None, None)
+        inside = renaming({item.id: level.full(item.id) for item in new.components})
+        respelt = Respeller(shape, None, inside).block(new)
+        keys = {key: respelt[key] for key in keys}
+    block = design.block(level.scope)
+    return with_block(design, level.scope, **{key: getattr(block, key) + keys[key] for key in keys})

@@ -1,0 +1,72 @@
+"""Removes what pointed at things that an edit took away."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from designer.editing.level import with_block
+from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
+from designer.model.design import Design
+from designer.model.edits import Drop, Edit, apply_edit, value_at
+from designer.model.shape import Shape
+from designer.model.structure import check_structure
+from designer.model.wiring import Selector, WiringRule
+
+RecordT = TypeVar("RecordT", bound=BaseModel)
+
+
+def pruned(before: Fabric, design: Design) -> Design:
+    """Drop the links, rules, patches and positions whose components or links are gone."""
+    bare = design
+    for scope, _ in design.scopes():
+        bare = with_block(bare, scope, links=(), wiring=())
+    shapes = check_structure(bare)
+    for scope, block in list(design.scopes()):
+        shape = shapes[scope]
+        rules = (_pruned_rule(shape, rule) for rule in block.wiring)
+        design = with_block(
+            design,
+            scope,
+            links=tuple(k for k in block.links if None not in map(shape.slot_of, k.between)),
+            wiring=tuple(rule for rule in rules if rule is not None),
+            layout=pruned_tables(shape, block.layout),
+            placement=block.placement and pruned_tables(shape, block.placement),
+        )
+    return _without_newly_stale_patches(before, design)
+
+
+def pruned_tables(shape: Shape, record: RecordT) -> RecordT:
+    """Keep only the entries of a layout or placement that name something in a shape."""
+    tables = {key: table for key, table in record if isinstance(table, dict)}
+    kept = {
+        key: {k: v for k, v in table.items() if shape.select(k)} for key, table in tables.items()
+    }
+    return record if kept == tables else record.model_copy(update=kept)
+
+
+def texts_of(selector: Selector | None) -> tuple[str, ...]:
+    return (selector,) if isinstance(selector, str) else selector or ()
+
+
+def _pruned_rule(shape: Shape, rule: WiringRule) -> WiringRule | None:
+    for key in ("sources", "targets"):
+        texts = texts_of(getattr(rule, key))
+        kept = tuple(text for text in texts if shape.select(text) is not None)
+        if texts and not kept:
+            return None
+        if kept != texts:
+            rule = rule.model_copy(update={key: kept})
+    return rule
+
+
+def _without_newly_stale_patches(before: Fabric, design: Design) -> Design:
+    if not any(block.patches for _, block in design.scopes()):
+        return design
+    known = [value_at(before.design, problem.path) for problem in before.netlist.specs.problems]
+    stale = [
+        problem.path
+        for problem in expand(design).netlist.specs.problems
+        if problem.rule == "stale-patch" and value_at(design, problem.path) not in known
+    ]
+    return apply_edit(design, Edit("", tuple(map(Drop, reversed(stale))))) if stale else design

@@ -1,0 +1,188 @@
+"""Wires two sets of parts at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.editing.level import Level
+from designer.editing.link_choice import LinkChooser
+from designer.editing.links import new_links, usual_cabling
+from designer.editing.pinning import with_ports_kept
+from designer.fabric.arrays import Ints
+from designer.fabric.patterns import wire
+from designer.model.base import ROLES
+from designer.model.edits import Edit, Extend, apply_edit, difference
+from designer.model.errors import InputError
+from designer.model.structure import MAX_BUNDLES
+from designer.model.units import counted
+from designer.model.wiring import Pattern, Selector, WiringRule
+
+# Up to this many bundles are written as links that can be edited one by one; more, as a rule.
+_MOST_WRITTEN_LINKS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class WiringPlan:
+    """What a pattern would wire, for a preview. Arrays hold rows of the Fabric's components."""
+
+    pattern: Pattern
+    type_id: str
+    type_ids: tuple[str, ...]
+    """The types to choose from."""
+    count: int
+    sources: Ints
+    targets: Ints
+    a: Ints
+    b: Ints
+    counts: Ints
+    problem: str | None
+    """Why it does not fit the free ports, if it does not."""
+
+    @property
+    def summary(self) -> str:
+        links = counted(int(self.counts.sum()), f"{self.type_id} link")
+        return f"{links} in {counted(len(self.a), 'bundle')}"
+
+
+def plan_wiring(
+    level: Level,
+    sources: Sequence[str],
+    targets: Sequence[str],
+    pattern: Pattern,
+    type_id: str | None = None,
+    count: int | None = None,
+) -> WiringPlan:
+    """Work out the links of a pattern. A ring or mesh joins sources and targets as one set.
+
+    A block instance stands for its compute parts that have a free port of the type. The type and
+    count default to what fills the ports evenly.
+    """
+    chooser, one_set = LinkChooser(level), pattern in ("ring", "mesh")
+    sides = [list(dict.fromkeys([*sources, *targets]))] * 2 if one_set else [sources, targets]
+    type_ids = _candidate_types(level, chooser, sides)
+    type_id = type_id or next(iter(type_ids), None)
+    if type_id is None:
+        raise InputError(
+            "these parts share no kind of free port.", "Choose other parts, or free some ports."
+        )
+    first, second = (_ends(level, chooser, side, type_id) for side in sides)
+    if len(first) * len(second) > MAX_BUNDLES and pattern in ("each-to-each", "mesh"):
+        raise InputError(
+            f"that is past the limit of {MAX_BUNDLES:,} link bundles.", "Choose fewer."
+        )
+    second = second[:0] if one_set else second
+    free = {c: chooser.free(c, type_id) for c in np.union1d(first, second).tolist()}
+    count = count or _usual_count(level, pattern, type_id, first, second, free)
+    a, b, counts = wire(pattern, first, second, count)
+    problem = _problem(level, a, b, counts, free)
+    return WiringPlan(pattern, type_id, type_ids, count, first, second, a, b, counts, problem)
+
+
+def wire_many(level: Level, plan: WiringPlan) -> Edit:
+    """Return the edit that makes a plan's links."""
+    if plan.problem is not None:
+        raise InputError(plan.problem, "Lower the count, or choose another pattern.")
+    fabric, label = level.fabric, f"Wire {plan.summary}"
+    touched = fabric.component_ids(np.union1d(plan.sources, plan.targets))
+    if not all(map(level.holds, touched)):
+        level = level.at_top()
+    cabling = usual_cabling(fabric, plan.type_id)
+    if len(plan.a) <= _MOST_WRITTEN_LINKS:
+        bundles = zip(plan.a.tolist(), plan.b.tolist(), plan.counts.tolist(), strict=True)
+        return Edit(label, (Extend(level.path("links"), new_links(level, bundles, cabling)),))
+    targets = _selector(level, plan.targets) if len(plan.targets) else None
+    sources = _selector(level, plan.sources)
+    rule = WiringRule(
+        pattern=plan.pattern, sources=sources, targets=targets, count=plan.count, **cabling
+    )
+    design = apply_edit(level.design, Edit(label, (Extend(level.path("wiring"), (rule,)),)))
+    return difference(level.design, with_ports_kept(fabric, design, touched), label)
+
+
+def _candidates(level: Level, ids: Sequence[str]) -> tuple[Ints, Ints]:
+    """Return the parts that some ids stand for, and which of them were named directly."""
+    fabric, rows, named = level.fabric, [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for full_id in ids:
+        found = fabric.find_components(full_id)
+        selection = fabric.netlist.shape.select(full_id)
+        is_part = selection is not None and selection.inner is None
+        rows.append(
+            found if is_part else found[fabric.components.role[found] == ROLES.index("compute")]
+        )
+        named.append(np.full(len(rows[-1]), is_part))
+    return np.concatenate(rows), np.concatenate(named)
+
+
+def _ends(level: Level, chooser: LinkChooser, ids: Sequence[str], type_id: str) -> Ints:
+    rows, named = _candidates(level, ids)
+    has_room = np.array([chooser.free(row, type_id) > 0 for row in rows.tolist()], bool)
+    return rows[(named > 0) | has_room]
+
+
+def _candidate_types(
+    level: Level, chooser: LinkChooser, sides: Sequence[Sequence[str]]
+) -> tuple[str, ...]:
+    part = level.fabric.components.part
+    found = [_candidates(level, side) for side in sides]
+    first, second = (
+        rows[np.unique(part[rows], return_index=True)[1]].tolist() for rows, _ in found
+    )
+    shared = {
+        type_id: link_type
+        for a in first
+        for b in second
+        for type_id, link_type in chooser.types(a, b).items()
+        if chooser.free(a, type_id) and chooser.free(b, type_id)
+    }
+    # What leaves a server is its network, whatever PCIe lanes it has to spare.
+    between_blocks = not all(named.all() for _, named in found)
+    order = (
+        ("scale-out", "scale-up", "host") if between_blocks else ("scale-up", "scale-out", "host")
+    )
+    return tuple(sorted(shared, key=lambda type_id: order.index(shared[type_id].tier or "host")))
+
+
+def _usual_count(
+    level: Level, pattern: Pattern, type_id: str, sources: Ints, targets: Ints, free: dict[int, int]
+) -> int:
+    if level.fabric.catalog.link_type(type_id).tier == "host" or not len(sources):
+        return 1
+    if pattern == "spread":
+        room = min((free[c] for c in targets.tolist()), default=0) * len(targets) // len(sources)
+        return max(1, min(room, *(free[c] for c in sources.tolist())))
+    a, b, _ = wire(pattern, sources, targets, 1)
+    ends, bundles = np.unique(np.concatenate([a, b]), return_counts=True)
+    return max(
+        1,
+        min(
+            (free[c] // n for c, n in zip(ends.tolist(), bundles.tolist(), strict=True)), default=1
+        ),
+    )
+
+
+def _problem(level: Level, a: Ints, b: Ints, counts: Ints, free: dict[int, int]) -> str | None:
+    if not len(a):
+        return "this pattern joins nothing here."
+    if (a == b).any():
+        return (
+            f"{level.fabric.component_id(a[a == b][0])} is in both sets and would link to itself."
+        )
+    needed = np.bincount(np.concatenate([a, b]), np.tile(counts, 2), level.fabric.size)
+    for component, room in free.items():
+        if needed[component] > room:
+            name = level.fabric.component_id(component)
+            return f"{name} would need {needed[component]:.0f} ports and has {room} free."
+    return None
+
+
+def _selector(level: Level, components: Ints) -> Selector:
+    """Spell some parts as ranges where that gives just them in their order, else one by one."""
+    fabric = level.fabric
+    names = [level.local(name) for name in fabric.component_ids(components)]
+    ranges = tuple(dict.fromkeys(re.sub(r"\[[0-9]+\]", "[*]", name) for name in names))
+    selections = [fabric.netlist.shape.select(level.full(r) if level.prefix else r) for r in ranges]
+    slots = np.concatenate([s.slots() if s else components[:0] for s in selections])
+    chosen = ranges if np.array_equal(slots, fabric.components.slot[components]) else tuple(names)
+    return chosen[0] if len(chosen) == 1 else chosen
