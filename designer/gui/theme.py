@@ -18,6 +18,7 @@ class Theme:
     border: str
     text: str
     muted: str
+    faint: str
     accent: str
     on_accent: str
     selected: str
@@ -41,6 +42,7 @@ LIGHT = Theme(
     border="#d9dde4",
     text="#1c222b",
     muted="#626c7a",
+    faint="#a0a8b4",
     accent="#1f66d6",
     on_accent="#ffffff",
     selected="#dde9fc",
@@ -58,6 +60,7 @@ DARK = Theme(
     border="#343b47",
     text="#e3e7ee",
     muted="#98a2b1",
+    faint="#626c7b",
     accent="#65a3ff",
     on_accent="#0b1526",
     selected="#24395a",

@@ -1,0 +1,188 @@
+"""Reads a record's fields: their names for people, units, types, and values as text."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+from designer.model.errors import InputError
+
+# Longest first, since one may end in another.
+_UNITS = {
+    "usd_per_kwh": "$/kWh",
+    "usd_per_kWh": "$/kWh",
+    "usd_per_year": "$/year",
+    "usd_per_m": "$/m",
+    "c_per_w": "°C/W",
+    "db_per_m": "dB/m",
+    "dB_per_m": "dB/m",
+    "GBps": "GB/s",
+    "Gbps": "Gb/s",
+    "gbps": "Gb/s",
+    "bytes": "bytes",
+    "hours": "h",
+    "years": "years",
+    "usd": "$",
+    "fit": "FIT",
+    "GB": "GB",
+    "dB": "dB",
+    "db": "dB",
+    "kg": "kg",
+    "mm": "mm",
+    "ns": "ns",
+    "us": "µs",
+    "ms": "ms",
+    "kw": "kW",
+    "c": "°C",
+    "m": "m",
+    "s": "s",
+    "u": "U",
+    "w": "W",
+}
+_WHOLE_KEYS = {
+    "pJ_per_bit": ("Energy", "pJ/bit"),
+    "ns_per_m": ("Delay", "ns/m"),
+    "tflops": ("TFLOPS", ""),
+    "id": ("Name", ""),
+    "like": ("Based on", ""),
+    "nic_gbps": ("NIC speed", "Gb/s"),
+}
+_ACRONYMS = {
+    *("gpu", "cpu", "nic", "dma", "rdma", "pue", "acs", "iommu", "pxn", "ecmp", "nvls"),
+    *("tco", "cdu", "ups", "psu", "fec", "sharp", "ll", "ll128", "cxl", "kv"),
+}
+_SPELLINGS = {"gpus": "GPUs", "nics": "NICs", "pcie": "PCIe", "gpudirect": "GPUDirect"}
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
+# A comma inside brackets belongs to a range, as in node[0,2].
+_LIST_ITEM = re.compile(r"(?:\[[^\]]*\]|[^,])+")
+_FLAGS = {"true": True, "false": False}
+
+
+def name_and_unit(key: str) -> tuple[str, str]:
+    """Turn `max_power_w` into ("Max power", "W")."""
+    if key in _WHOLE_KEYS:
+        return _WHOLE_KEYS[key]
+    suffix = next((suffix for suffix in _UNITS if key.endswith(f"_{suffix}")), "")
+    words = key.removesuffix(f"_{suffix}").split("_")
+    text = " ".join(w.upper() if w in _ACRONYMS else _SPELLINGS.get(w, w) for w in words)
+    return text[:1].upper() + text[1:], _UNITS.get(suffix, "")
+
+
+@dataclass(frozen=True)
+class Accepts:
+    """What a field's type annotation allows, with unions flattened."""
+
+    scalars: tuple[type, ...]
+    choices: tuple[Any, ...]
+    records: tuple[type[BaseModel], ...]
+    item: Any
+    """The annotation of a list's items, or None."""
+    fixed: tuple[Any, ...]
+    """The annotations of a list of fixed length."""
+    entry: tuple[Any, ...]
+    """The annotations of a mapping's keys and values."""
+    optional: bool
+
+    @classmethod
+    def of(cls, annotation: Any) -> "Accepts":
+        members = list(_members(annotation))
+
+        def arguments(origin: Any) -> list[tuple[Any, ...]]:
+            return [get_args(member) for member in members if get_origin(member) is origin]
+
+        return cls(
+            scalars=tuple(kind for kind in (bool, int, float, str) if kind in members),
+            choices=tuple(choice for each in arguments(Literal) for choice in each),
+            records=tuple(m for m in members if isinstance(m, type) and issubclass(m, BaseModel)),
+            item=next((each[0] for each in arguments(tuple) if each[-1] is ...), None),
+            fixed=next((each for each in arguments(tuple) if each[-1] is not ...), ()),
+            entry=next(iter(arguments(dict)), ()),
+            optional=NoneType in members,
+        )
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether one line of text can say it."""
+        inner = Accepts.of(self.item) if self.item is not None else None
+        is_flat = inner is None or (inner.is_simple and inner.item is None)
+        return is_flat and not (self.records or self.entry or self.fixed)
+
+
+def _members(annotation: Any) -> Iterator[Any]:
+    if get_origin(annotation) is Annotated:
+        yield from _members(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from _members(member)
+    else:
+        yield annotation
+
+
+def stated(value: Any) -> dict[str, Any]:
+    """Return the keys of a record, or of a draft of one, that are not at their default."""
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        return {
+            key: item
+            for key, item in vars(value).items()
+            if fields[key].is_required()
+            or item != fields[key].get_default(call_default_factory=True)
+        }
+    return dict(value) if isinstance(value, Mapping) else {}
+
+
+def with_key(value: Any, key: str, item: Any) -> dict[str, Any]:
+    """Return a record's or a mapping's keys with one changed, or left out for None."""
+    return {k: v for k, v in (stated(value) | {key: item}).items() if v is not None}
+
+
+def value_text(value: Any) -> str:
+    """Write a value so that `parse_value` reads it back; a record as a one-line summary."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.12g}" if abs(value) < 1e12 else f"{value:.0f}"
+    if isinstance(value, tuple | list):
+        return ", ".join(map(value_text, value[:10_000]))
+    if isinstance(value, BaseModel | Mapping):
+        return " · ".join(f"{key} {value_text(item)[:80]}" for key, item in stated(value).items())
+    return "" if value is None else str(value)
+
+
+def parse_value(text: str, accepts: Accepts) -> Any:
+    """Read what was typed. Nothing at all is None, which stands for the default."""
+    text = text.strip()
+    if not text:
+        return None
+    if accepts.item is not None:
+        inner = Accepts.of(accepts.item)
+        items = tuple(parse_value(p, inner) for p in _LIST_ITEM.findall(text) if p.strip())
+        return items[0] if len(items) == 1 and accepts.scalars else items
+    for choice in accepts.choices:
+        if str(choice).casefold() == text.casefold():
+            return choice
+    if bool in accepts.scalars and text.casefold() in _FLAGS:
+        return _FLAGS[text.casefold()]
+    takes_text = str in accepts.scalars or not accepts.scalars
+    if {int, float} & set(accepts.scalars):
+        number = _number(text)
+        if number is not None:
+            return number
+        if not takes_text and not accepts.choices:
+            raise InputError(f'"{text}" is not a number.', "Write it as 1250 or 0.5, with no unit.")
+    return text
+
+
+def _number(text: str) -> int | float | None:
+    text = text.removeprefix("$")
+    try:
+        number = float(text.replace(",", "" if _THOUSANDS.fullmatch(text) else "."))
+    except ValueError:
+        return None
+    if not math.isfinite(number):
+        return None
+    return int(number) if number.is_integer() else number

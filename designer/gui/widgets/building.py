@@ -1,0 +1,135 @@
+"""Short ways to make the layouts and buttons that every panel needs."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from designer.gui.icons import set_icon
+from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
+
+BoxT = TypeVar("BoxT", bound=QBoxLayout)
+# None is a stretch.
+Item = QWidget | QLayout | None
+
+
+def row(*items: Item, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing)
+
+
+def column(*items: Item, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing)
+
+
+def _filled(box: BoxT, items: Iterable[Item], margin: int, spacing: int) -> BoxT:
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QLayout):
+            box.addLayout(item)
+        else:
+            box.addWidget(item)
+    return box
+
+
+def holder(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def clear_layout(layout: QLayout) -> None:
+    """Empty a layout. Its widgets live until the event loop, since one may be the caller."""
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := item.layout()) is not None:
+            clear_layout(inner)
+
+
+def button(text: str, clicked: Callable[[], object], primary: bool = False) -> QPushButton:
+    made = QPushButton(without_mnemonics(text))
+    made.setProperty("primary", primary)
+    made.setAutoDefault(False)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def icon_button(name: str, tip: str, clicked: Callable[[], object]) -> QToolButton:
+    made = QToolButton()
+    set_icon(made, name)
+    made.setToolTip(plain_tooltip(tip))
+    made.setAccessibleName(tip)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def link_button(text: str, clicked: Callable[[], object]) -> QToolButton:
+    made = QToolButton()
+    made.setText(without_mnemonics(text))
+    made.setProperty("role", "link")
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def search_field(prompt: str) -> QLineEdit:
+    field = QLineEdit()
+    field.setPlaceholderText(prompt)
+    field.setAccessibleName(prompt)
+    field.setClearButtonEnabled(True)
+    glass = QAction(field)
+    set_icon(glass, "search")
+    field.addAction(glass, QLineEdit.ActionPosition.LeadingPosition)
+    return field
+
+
+class Chooser(QComboBox):
+    """A drop-down list that a scrolling wheel passes over, and long choices do not widen."""
+
+    def __init__(self, name: str = "", choices: Iterable[tuple[str, Any]] = ()) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMaxVisibleItems(20)
+        for text, value in choices:
+            self.addItem(text, value)
+        if not self.count():
+            self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            self.setMinimumContentsLength(4)
+
+    def choose(self, value: Any) -> None:
+        self.setCurrentIndex(self.findData(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def matches(query: str, text: str) -> bool:
+    """Say whether every word of a search is in `text`."""
+    folded = text.casefold()
+    return all(word in folded for word in query.casefold().split())
