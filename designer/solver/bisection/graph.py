@@ -1,0 +1,104 @@
+"""The problem that every tier comes down to, and the interval that answers it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from designer.fabric.arrays import Bools, Floats, Ints, digest, distinct
+from designer.solver.bisection.balance import smaller_half
+
+# Two figures this close differ only by the rounding of their sums.
+TOLERANCE = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class CutGraph:
+    """Units, which hold GPUs, and free nodes, which hold none, joined by undirected edges."""
+
+    gpus: Ints
+    """By node."""
+    a: Ints
+    b: Ints
+    capacity: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.gpus)
+
+    @cached_property
+    def units(self) -> Ints:
+        return np.flatnonzero(self.gpus)
+
+    @cached_property
+    def half(self) -> int:
+        """The GPUs on the smaller side of the most equal split."""
+        return smaller_half(self.gpus[self.units])
+
+    @cached_property
+    def degree(self) -> Floats:
+        """The capacity at each node."""
+        return self.sum_at_ends(self.capacity, self.capacity)
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        """The capacities, as a symmetric matrix."""
+        return self.matrix_of(self.capacity)
+
+    def matrix_of(self, values: Floats) -> csr_array:
+        """Return a value for each edge as a symmetric matrix."""
+        ends = np.concatenate([self.a, self.b, self.a], dtype=np.int32)
+        edges = len(self.a)
+        entries = np.concatenate([values, values]), (ends[: 2 * edges], ends[edges:])
+        return csr_array(entries, shape=(self.size, self.size))
+
+    def sum_at_ends(self, at_a: Floats, at_b: Floats) -> Floats:
+        """Add up, by node, one value for each end of each edge."""
+        total = np.bincount(self.a, at_a, self.size) + np.bincount(self.b, at_b, self.size)
+        return total.astype(float, copy=False)
+
+    def cut(self, side: Bools) -> float:
+        """Return the capacity between the marked nodes and the rest."""
+        return float(self.capacity[side[self.a] != side[self.b]].sum())
+
+    def merged(self, labels: Ints) -> "CutGraph":
+        """Return the graph with one node for each label (0, 1, ...) and no parallel edges."""
+        size = int(labels.max()) + 1
+        a, b = labels[self.a], labels[self.b]
+        apart = np.flatnonzero(a != b)
+        a, b = a[apart].astype(np.int64), b[apart]
+        pairs, pair = distinct(np.minimum(a, b) * size + np.maximum(a, b))
+        capacity = np.bincount(pair, self.capacity[apart], len(pairs)).astype(float, copy=False)
+        gpus = np.bincount(labels, self.gpus, size).astype(np.int64)
+        return CutGraph(gpus, pairs // size, pairs % size, capacity)
+
+    def key(self) -> bytes:
+        """Return a key that is equal only for equal graphs."""
+        return digest(self.gpus, self.a, self.b, self.capacity)
+
+
+@dataclass
+class Interval:
+    """The best cut and the best floor so far."""
+
+    side: Bools
+    cut: float = np.inf
+    floor: float = 0.0
+    proof: str = "No capacity is negative."
+    """What the floor rests on, as a sentence."""
+
+    @property
+    def closed(self) -> bool:
+        return self.floor >= self.cut * (1 - TOLERANCE)
+
+    def offer_cut(self, graph: CutGraph, side: Bools) -> None:
+        """Keep a balanced cut if it is the smallest yet."""
+        cut = graph.cut(side)
+        if cut < self.cut * (1 - TOLERANCE / 100):
+            self.cut, self.side = cut, side
+
+    def offer_floor(self, floor: float, proof: str) -> None:
+        """Keep a floor if it is the highest yet."""
+        if floor > self.floor:
+            self.floor, self.proof = floor, proof

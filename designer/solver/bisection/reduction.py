@@ -1,0 +1,109 @@
+"""Merges nodes that some least cut keeps together, however the units are split."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from designer.fabric.arrays import Ints, distinct
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.fabric.symmetry import Pieces
+from designer.fabric.tiers import SCALE_OUT
+from designer.solver.bisection.flow import source_side
+from designer.solver.bisection.graph import CutGraph
+
+# Shares of a node's capacity that differ by less than this differ by rounding.
+_SAME_SHARE = 1e-13
+# Merging is optional, so give it up on long chains of switches, which split one class a round.
+_MOST_ROUNDS = 64
+
+
+def held_by_islands(fabric: Fabric) -> Ints:
+    """Return the island with whose GPUs each component can be kept at no cost, or NONE.
+
+    Those are the components inside the least cut between an island's GPUs and the network: by
+    submodularity, moving all of them to the GPUs' side never adds to a cut. Where PCIe is slower
+    than the NICs behind it, those NICs stay free.
+    Cost: one flow, on one island of each kind.
+    """
+    links, island = fabric.links, fabric.tiers.island
+    inner = links.carries & (links.tier != SCALE_OUT)
+    outer = np.flatnonzero(links.carries & ~inner)
+    outward = sum(
+        np.bincount(ends[outer], links.capacity_GBps[outer], fabric.size).astype(float)
+        for ends in (links.a, links.b)
+    ) + np.zeros(fabric.size)
+    is_gpu = fabric.is_kind("gpu")
+    pieces = Pieces(fabric, island, inner, (is_gpu, outward), (links.capacity_GBps,))
+    counterpart = pieces.counterparts()
+    is_original = counterpart == np.arange(fabric.size)
+    free = np.flatnonzero(is_original & ~is_gpu)
+    network, gpus = 0, 1
+    node = np.full(fabric.size, gpus)
+    node[free] = 2 + np.arange(len(free))
+    own, exits = np.flatnonzero(inner & is_original[links.a]), free[outward[free] > 0]
+    graph = CutGraph(
+        np.zeros(2 + len(free), np.int64),
+        np.concatenate([node[links.a[own]], node[exits]]),
+        np.concatenate([node[links.b[own]], np.full(len(exits), network)]),
+        np.concatenate([links.capacity_GBps[own], outward[exits]]),
+    )
+    is_loose = source_side(graph.matrix, network, gpus)[node]
+    return np.where(is_loose[counterpart], NONE, island)
+
+
+def reduced(graph: CutGraph) -> tuple[CutGraph, Ints]:
+    """Return a smaller graph with the same bisection, and each node's place in it."""
+    place: Ints = np.arange(graph.size)
+    failures = 0
+    for turn in range(2 * _MOST_ROUNDS):
+        if failures == 2 or len(graph.units) == graph.size:
+            break
+        labels = _by_dominant_edges(graph) if turn % 2 else _by_equal_shares(graph)
+        if labels.max() + 1 < graph.size:
+            graph, place, failures = graph.merged(labels), labels[place], 0
+        else:
+            failures += 1
+    return graph, place
+
+
+def _by_dominant_edges(graph: CutGraph) -> Ints:
+    """Join each free node to a neighbour that holds at least half of its capacity."""
+    tails, heads = np.concatenate([graph.a, graph.b]), np.concatenate([graph.b, graph.a])
+    dominant = (graph.gpus[tails] == 0) & (np.tile(2 * graph.capacity, 2) >= graph.degree[tails])
+    nodes = np.arange(graph.size + 1, dtype=np.int32)
+    follows = nodes[:-1].copy()
+    follows[(graph.gpus == 0) & (graph.degree == 0)] = graph.units[0]
+    follows[tails[dominant]] = heads[dominant]
+    if (follows == nodes[:-1]).all():
+        return follows
+    pointers = csr_array((np.ones(graph.size), follows, nodes), shape=(graph.size, graph.size))
+    labels: Ints = connected_components(pointers, directed=False)[1]
+    return labels
+
+
+def _by_equal_shares(graph: CutGraph) -> Ints:
+    """Class the free nodes so that those of a class give each unit and class the same share.
+
+    A flow in the merged graph, spread over the real edges by capacity, is then conserved at every
+    real node, so no minimum cut changes. This makes a healthy fat tree a plain tree.
+    Method: colour refinement, comparing the mean of a random number over each node's edges.
+    """
+    free, units = np.flatnonzero(graph.gpus == 0), len(graph.units)
+    labels = np.full(graph.size, units)
+    labels[graph.units] = np.arange(units)
+    degree = np.maximum(graph.degree[free], np.finfo(float).tiny)
+    random, classes, quiet_rounds = np.random.default_rng(0), 1, 0
+    for _ in range(_MOST_ROUNDS):
+        value = random.random(units + classes)[labels]
+        seen = graph.sum_at_ends(graph.capacity * value[graph.b], graph.capacity * value[graph.a])
+        mean = seen[free] / degree
+        order = np.lexsort((mean, labels[free]))
+        splits = (np.diff(labels[free[order]]) > 0) | (np.diff(mean[order]) > _SAME_SHARE)
+        labels[free[order]] = units + np.concatenate([[0], np.cumsum(splits)])
+        before, classes = classes, int(splits.sum()) + 1
+        quiet_rounds = quiet_rounds + 1 if classes == before else 0
+        # A second quiet round, with new numbers, rules out a chance agreement.
+        if quiet_rounds == 2 or classes == len(free):
+            return distinct(labels)[1]
+    return np.arange(graph.size)

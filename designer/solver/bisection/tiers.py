@@ -1,0 +1,166 @@
+"""Turns each tier of a fabric into graphs to bisect, and their answers into figures."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.fabric.symmetry import Piece
+from designer.fabric.tiers import SCALE_OUT
+from designer.model.base import TIERS, Tier
+from designer.model.progress import report_progress
+from designer.model.units import bandwidth_text, counted
+from designer.solver.bisection.graph import TOLERANCE, CutGraph
+from designer.solver.bisection.reduction import held_by_islands
+from designer.solver.bisection.result import Bisection, Cut
+from designer.solver.bisection.solving import bisect
+from designer.solver.scopes import UNIT_NOUNS, distinct_pieces, tiers_present, units_of
+
+_LINKS_COUNTED = ("scale-up links", "scale-up and host links", "links of every tier")
+
+
+@dataclass(frozen=True, eq=False)
+class _Split:
+    """The cut of one piece."""
+
+    piece: Piece
+    unit: Ints
+    side: Bools
+    """Marks the components of the smaller side."""
+    half: int
+    GBps: float
+    lower_GBps: float
+    proof: str
+
+
+def solve_bisection(fabric: Fabric) -> Bisection:
+    """Return the bisection of every tier that is present; the headline is the outermost.
+
+    Definition: keep the GPUs of each unit together, split the units so that the GPU counts are as
+    equal as that allows, put every other component on the side that makes the cut smaller, and
+    take the least one-way capacity of any such cut. Of several domains or islands, the one with
+    the least cut per GPU of its smaller side is reported.
+    Method and cost: see `solving.bisect`, which runs once for each distinct domain or island.
+    """
+    cuts = {TIERS[tier]: _described(fabric, tier) for tier in tiers_present(fabric)}
+    if not cuts:
+        return Bisection(explanation=("With fewer than two GPUs there is no bisection.",))
+    headline = [*cuts.values()][-1]
+    return Bisection(**{f.name: getattr(headline, f.name) for f in fields(Cut)}, tiers=cuts)
+
+
+def bisection_GBps(fabric: Fabric, steps: int | None = None) -> dict[Tier, tuple[float, float]]:
+    """Return only each tier's cut and floor, innermost first, for callers that ask many times.
+
+    `steps` overrides the design's effort; with 0 only the quick methods run.
+    """
+    steps = fabric.design.effort.bisection_steps if steps is None else steps
+    weakest = {tier: _weakest(fabric, tier, steps) for tier in tiers_present(fabric)}
+    return {TIERS[tier]: (split.GBps, floor) for tier, (split, floor) in weakest.items()}
+
+
+def _weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
+    """Return the split with the least cut per GPU, and a floor that holds for every piece."""
+    pieces = distinct_pieces(fabric, tier, (), (fabric.links.capacity_GBps,))
+    if _is_broken(fabric, tier):
+        return _between_groups(fabric, *pieces[0]), 0.0
+    splits = []
+    for piece, unit in pieces:
+        report_progress(f"bisection: {TIERS[tier]}", len(splits) / len(pieces))
+        held = held_by_islands(fabric) if tier == SCALE_OUT else unit
+        splits.append(_split(fabric, piece, unit, held, steps))
+    least = min(split.GBps / split.half for split in splits) * (1 + TOLERANCE)
+    weakest = min((s for s in splits if s.GBps / s.half <= least), key=lambda split: split.half)
+    floor = weakest.half * min(split.lower_GBps / split.half for split in splits)
+    return weakest, weakest.GBps if floor >= weakest.GBps * (1 - 3 * TOLERANCE) else floor
+
+
+def _is_broken(fabric: Fabric, tier: int) -> bool:
+    return tier == SCALE_OUT and fabric.tiers.groups > 1
+
+
+def _split(fabric: Fabric, piece: Piece, unit: Ints, held: Ints, steps: int) -> _Split:
+    """Bisect a piece. `held` gives the unit that each component stays with, if any."""
+    is_free = held == NONE
+    node = np.where(is_free, held.max() + np.cumsum(is_free), held)
+    capacity = fabric.links.capacity_GBps[piece.links]
+    graph = CutGraph((unit != NONE).astype(np.int64), piece.a, piece.b, capacity).merged(node)
+    found = bisect(graph, steps)
+    side = found.side if graph.gpus[found.side].sum() == graph.half else ~found.side
+    floor = found.cut if found.closed else found.floor
+    return _Split(piece, unit, side[node], graph.half, found.cut, floor, found.proof)
+
+
+def _between_groups(fabric: Fabric, piece: Piece, unit: Ints) -> _Split:
+    """Part whole groups, which no link joins, as evenly as taking the largest first does."""
+    group = fabric.tiers.group
+    sizes = np.bincount(group[fabric.gpus])
+    is_taken, totals = np.zeros(len(sizes) + 1, bool), [0, 0]
+    for index in np.argsort(-sizes, kind="stable").tolist():
+        is_taken[index] = taken = totals[1] < totals[0]
+        totals[taken] += int(sizes[index])
+    side = is_taken[group] if totals[1] <= totals[0] else ~is_taken[group] & (group != NONE)
+    return _Split(piece, unit, side, min(totals), 0.0, 0.0, "")
+
+
+def _described(fabric: Fabric, tier: int) -> Cut:
+    split, floor = _weakest(fabric, tier, fabric.design.effort.bisection_steps)
+    piece, is_gpu = split.piece, split.unit != NONE
+    crossing = piece.links[(split.side[piece.a] != split.side[piece.b]) & (split.GBps > 0)]
+    ports_GBps = _port_capacity_GBps(fabric, tier, piece)
+    offered_GBps = ports_GBps * split.half / int(is_gpu.sum())
+    types = np.flatnonzero(np.bincount(fabric.links.runs_as[crossing]))
+    return Cut(
+        GBps=split.GBps,
+        lower_GBps=floor,
+        exact=floor == split.GBps,
+        tier=TIERS[tier],
+        side=fabric.component_ids(piece.components[split.side & is_gpu]),
+        per_gpu_GBps=split.GBps / split.half,
+        oversubscription=round(offered_GBps / split.GBps, 10) if split.GBps else None,
+        vendor_aggregate_GBps=2 * ports_GBps,
+        estimated=any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types),
+        explanation=_explanation(fabric, tier, split, floor, crossing),
+        cut_links=crossing,
+        side_components=piece.components[split.side],
+    )
+
+
+def _port_capacity_GBps(fabric: Fabric, tier: int, piece: Piece) -> float:
+    """Return what the units of a piece can send into the tier, all together."""
+    links, units = fabric.links, units_of(fabric, tier)
+    own = piece.links[links.tier[piece.links] == tier]
+    a, b = units[links.a[own]], units[links.b[own]]
+    ends_in_units = (a != b) * ((a != NONE).astype(float) + (b != NONE))
+    return float((links.capacity_GBps[own] * ends_in_units).sum())
+
+
+def _explanation(
+    fabric: Fabric, tier: int, split: _Split, floor: float, crossing: Ints
+) -> tuple[str, ...]:
+    if _is_broken(fabric, tier):
+        return (f"The GPUs form {fabric.tiers.groups:,} groups with no path between them.",)
+    gpus = split.piece.components[split.unit != NONE]
+    units = counted(int(split.unit.max()) + 1, UNIT_NOUNS[tier])
+    sentences = []
+    if len(gpus) < len(fabric.gpus):
+        sentences.append(
+            f"No {UNIT_NOUNS[tier + 1]} was found with less cut per GPU than that of "
+            f"{fabric.component_id(gpus[0])}."
+        )
+    cables = counted(int(fabric.links.count[crossing].sum()), "link")
+    sentences += [
+        f"{units} are split into {split.half:,} and {len(gpus) - split.half:,} GPUs, counting "
+        f"{_LINKS_COUNTED[tier]}, with every other part on the side that makes the cut smaller.",
+        f"The cut crosses {cables}: {bandwidth_text(split.GBps)} one way, at nominal rates.",
+    ]
+    if floor == split.GBps:
+        return (*sentences, f"No cut is smaller. {split.proof}")
+    proof = f" {split.proof}" if floor >= split.lower_GBps * (1 - TOLERANCE) else ""
+    return (
+        *sentences,
+        f"A smaller cut may exist, but none below {bandwidth_text(floor)}.{proof}",
+        "Raise effort.bisection_steps to search further.",
+    )

@@ -1,0 +1,67 @@
+"""The latency between chosen GPUs, by the same definition as the worst case."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.symmetry import Piece
+from designer.fabric.tiers import HOST, SCALE_OUT
+from designer.model.progress import report_progress
+from designer.solver.latency.graph import DelayGraph
+from designer.solver.latency.paths import describe_path
+from designer.solver.latency.result import WorstPath
+from designer.solver.scopes import units_of
+
+_DELAYS_AT_ONCE = 2_000_000
+
+
+def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
+    """Return the latency between each two of some GPUs, given as components.
+
+    It is 0 from a GPU to itself, and infinite where there is no path.
+    Cost: a search of the whole fabric for each GPU.
+    """
+    chosen = np.asarray(gpus, np.int64)
+    joining = _joining_tiers(fabric, chosen)
+    is_pair = chosen[:, None] != chosen
+    matrix = np.zeros(joining.shape)
+    for tier in np.unique(joining[is_pair]).tolist():
+        graph, wanted = _graph_around(fabric, tier, chosen), is_pair & (joining == tier)
+        places = np.searchsorted(graph.piece.components, chosen)
+        batch = max(1, _DELAYS_AT_ONCE // len(graph.member))
+        for start in range(0, len(chosen), batch):
+            report_progress("latency matrix", start / len(chosen))
+            rows = slice(start, start + batch)
+            ns = graph.reach_ns(places[rows], places) + graph.end_ns[places[rows], None]
+            matrix[rows] = np.where(wanted[rows], ns, matrix[rows])
+    return matrix
+
+
+def path_between(fabric: Fabric, source: int, target: int) -> WorstPath:
+    """Return the quickest path between two GPUs; its figures are missing if there is none."""
+    pair = np.array([source, target])
+    tier = int(_joining_tiers(fabric, pair)[0, 1])
+    graph = _graph_around(fabric, tier, pair)
+    places = np.searchsorted(graph.piece.components, pair)
+    ns, before = graph.search(int(places[0]), places[1:])
+    if source == target or np.isinf(ns[0]):
+        return WorstPath()
+    return describe_path(fabric, tier, *graph.route(graph.nodes_to(int(places[1]), before)))
+
+
+def _joining_tiers(fabric: Fabric, gpus: Ints) -> Ints:
+    domain, island = fabric.tiers.domain[gpus], fabric.tiers.island[gpus]
+    return np.where(island[:, None] != island, SCALE_OUT, HOST * (domain[:, None] != domain))
+
+
+def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> DelayGraph:
+    """Return the graph of the domains, the islands or the design that some GPUs are in."""
+    links, inside = fabric.links, np.ones(fabric.size, bool)
+    if tier != SCALE_OUT:
+        pieces = units_of(fabric, tier + 1)
+        inside = np.isin(pieces, pieces[gpus])
+    own = np.flatnonzero(links.carries & (links.tier <= tier) & inside[links.a])
+    place = np.cumsum(inside) - 1
+    piece = Piece(np.flatnonzero(inside), own, place[links.a[own]], place[links.b[own]])
+    return DelayGraph(fabric, piece)

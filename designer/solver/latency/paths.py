@@ -1,0 +1,97 @@
+"""Describes a path: its terms hop by hop, what software would see, and how sure both are."""
+
+import math
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.fabric.tiers import SCALE_OUT
+from designer.model.base import TIERS
+from designer.model.units import counted, latency_text
+from designer.solver.latency.result import Step, WorstPath
+
+# Added to the hardware's time where no link type on the path says what software sees.
+_SOFTWARE_OVERHEAD_NS = 1500.0
+_STAYS_ON = ("scale-up links", "scale-up and host links", "links of any tier")
+
+
+def describe_path(fabric: Fabric, tier: int, components: Ints, links: Ints) -> WorstPath:
+    """Return the figures of a path that runs over these components and links."""
+    ids = tuple(map(fabric.component_id, components.tolist()))
+    steps = [Step("endpoint", ids[0], float(fabric.endpoint_ns[components[0]]))]
+    for link, component, name in zip(links.tolist(), components[1:], ids[1:], strict=True):
+        steps.append(Step("link", fabric.link_id(link), float(fabric.link_latency_ns[link])))
+        steps.append(Step("through", name, float(fabric.through_ns[component])))
+    steps[-1] = Step("endpoint", ids[-1], float(fabric.endpoint_ns[components[-1]]))
+    total_ns = math.fsum(step.ns for step in steps)
+    unsure = _unsure_figures(fabric, components, links)
+    return WorstPath(
+        worst_ns=total_ns,
+        path=ids,
+        hops=len(links),
+        tier=TIERS[tier],
+        steps=tuple(steps),
+        software_ns=_software_ns(fabric, components, links, total_ns),
+        estimated=bool(unsure),
+        explanation=_explanation(tier, steps, unsure),
+        path_components=tuple(components.tolist()),
+        path_links=tuple(links.tolist()),
+    )
+
+
+def _software_ns(fabric: Fabric, components: Ints, links: Ints, hardware_ns: float) -> float:
+    """Estimate a small message's time, from the slowest link type's published figure.
+
+    That figure is for the simplest path, so the relays and network hops beyond it are added.
+    """
+    types = {fabric.link_types[index].software_latency_ns for index in fabric.links.runs_as[links]}
+    stated = [ns for ns in types if ns is not None]
+    if not stated:
+        return hardware_ns + _SOFTWARE_OVERHEAD_NS
+    passed = components[1:-1]
+    is_network = fabric.links.tier[links] == SCALE_OUT
+    relays_ns = fabric.through_ns[passed[fabric.is_kind("gpu")[passed]]].sum()
+    switches = np.flatnonzero(is_network[:-1] & is_network[1:])[1:]
+    further_ns = (fabric.through_ns[passed] + fabric.link_latency_ns[links[:-1]])[switches].sum()
+    return max(hardware_ns, float(max(stated) + relays_ns + further_ns))
+
+
+def _unsure_figures(fabric: Fabric, components: Ints, links: Ints) -> list[str]:
+    """Name the figures on a path that are estimates or defaults."""
+    parts, runs = fabric.components.part[components].tolist(), fabric.runs
+    keys = ["endpoint_ns", *["latency_ns"] * (len(parts) - 2), "endpoint_ns"]
+    unsure = [
+        f"{key} of {fabric.part_ids[part]}"
+        for part, key in zip(parts, keys, strict=True)
+        if fabric.parts[part].is_estimate(key)
+    ]
+    for link in links.tolist():
+        link_type, medium = fabric.links.runs_as[link], runs.medium[link]
+        if fabric.link_types[link_type].is_estimate("latency_ns"):
+            unsure.append(f"latency_ns of {fabric.link_type_ids[link_type]}")
+        if runs.length_m[link] and runs.length_is_default[link]:
+            unsure.append("link lengths")
+        if medium != NONE:
+            used = ("latency_ns", "ns_per_m") if runs.length_m[link] else ("latency_ns",)
+            entry, name = runs.media[medium], runs.medium_ids[medium]
+            unsure += [f"{key} of {name}" for key in used if entry.is_estimate(key)]
+        elif runs.length_m[link]:
+            unsure.append("the signal speed of links with no medium")
+    return list(dict.fromkeys(unsure))
+
+
+def _explanation(tier: int, steps: list[Step], unsure: list[str]) -> tuple[str, ...]:
+    def total(what: str) -> str:
+        return latency_text(sum(step.ns for step in steps if step.what == what))
+
+    hops = len(steps) // 2
+    passed = f", {total('through')} in {counted(hops - 1, 'part')} on the way" if hops > 1 else ""
+    sentences = (
+        f"The quickest path from {steps[0].id} to {steps[-1].id} on {_STAYS_ON[tier]} takes "
+        f"{total('endpoint')} in the two GPUs{passed} and {total('link')} on "
+        f"{counted(hops, 'link')}.",
+        "This is hardware only, one way and at zero load. What software sees is an estimate.",
+    )
+    return (*sentences, f"Estimates or defaults: {', '.join(unsure)}.") if unsure else sentences

@@ -1,0 +1,82 @@
+"""What each tier's bisection and latency are taken over: its units, and the pieces they lie in."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from threading import Lock
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.fabric.symmetry import Columns, Piece, Pieces
+from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+
+ValueT = TypeVar("ValueT")
+
+UNIT_NOUNS = ("GPU", "domain", "island")
+
+
+def tiers_present(fabric: Fabric) -> list[int]:
+    """Return the tiers that have two units to part, innermost first."""
+    counts = (len(fabric.gpus), fabric.tiers.domains, fabric.tiers.islands, 1)
+    return [tier for tier in (SCALE_UP, HOST, SCALE_OUT) if counts[tier] > counts[tier + 1]]
+
+
+def units_of(fabric: Fabric, tier: int) -> Ints:
+    """Return the unit (GPU, domain or island) of a tier that each component lies in, or NONE."""
+    if tier != SCALE_UP:
+        return fabric.tiers.domain if tier == HOST else fabric.tiers.island
+    rank = np.full(fabric.size, NONE)
+    rank[fabric.gpus] = np.arange(len(fabric.gpus))
+    return rank
+
+
+def distinct_pieces(
+    fabric: Fabric, tier: int, component_values: Columns, link_values: Columns
+) -> list[tuple[Piece, Ints]]:
+    """Return a tier's pieces of two units or more, without copies.
+
+    With each comes the unit of each of its components: counted from 0, and NONE except for GPUs.
+    """
+    links = fabric.links
+    is_gpu = fabric.is_kind("gpu") & fabric.components.carries
+    if tier == SCALE_OUT:
+        own = np.flatnonzero(links.carries)
+        whole = Piece(np.arange(fabric.size), own, links.a[own], links.b[own])
+        return [(whole, np.where(is_gpu, fabric.tiers.island, NONE))]
+    counted = links.carries & (links.tier <= tier)
+    values = (*link_values, links.tier) if tier == HOST else link_values
+    pieces = Pieces(
+        fabric, units_of(fabric, tier + 1), counted, (is_gpu, *component_values), values
+    )
+    units, found = units_of(fabric, tier), []
+    for piece in pieces.originals():
+        gpus = is_gpu[piece.components]
+        unit = np.full(len(gpus), NONE)
+        unit[gpus] = np.unique(units[piece.components[gpus]], return_inverse=True)[1]
+        if unit.max() > 0:
+            found.append((piece, unit))
+    return found
+
+
+class Memo(Generic[ValueT]):
+    """Remembers the latest results under keys made from their content."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[bytes, ValueT] = OrderedDict()
+        self._lock = Lock()
+
+    def get(self, key: bytes, compute: Callable[[], ValueT]) -> ValueT:
+        """Return the remembered value, or compute and remember it."""
+        with self._lock:
+            value = self._values.pop(key, None)
+        if value is None:
+            value = compute()
+        with self._lock:
+            self._values[key] = value
+            if len(self._values) > self._size:
+                self._values.popitem(last=False)
+        return value
