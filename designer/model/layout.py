@@ -4,9 +4,11 @@ from pydantic import Field
 
 from designer.model.base import Number, Positive, Record
 
+BOX_SIZE = (112.0, 56.0)
+
 
 class Note(Record):
-    """Free text on the canvas."""
+    """Free text on the canvas; `x` and `y` are its top left corner."""
 
     text: str
     x: Number

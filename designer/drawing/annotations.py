@@ -1,0 +1,47 @@
+"""The size and the look of notes and frames."""
+
+from designer.drawing.lettering import fitted, text_width, wrapped
+from designer.drawing.palette import Palette, mix
+from designer.drawing.shapes import Bounds, Rect, Shape, Text
+from designer.model.layout import Frame, Note
+
+FRAME_TITLE_HEIGHT = 28.0
+
+_NOTE_SIZE, _NOTE_LINE, _NOTE_PADDING, _WIDEST_NOTE = 12.0, 17.0, 9.0, 320.0
+
+
+def _note_lines(note: Note) -> list[str]:
+    return wrapped(note.text, _NOTE_SIZE, _WIDEST_NOTE)
+
+
+def note_bounds(note: Note) -> Bounds:
+    lines = _note_lines(note)
+    width = max(40.0, *(text_width(line, _NOTE_SIZE) for line in lines)) + 2 * _NOTE_PADDING
+    return note.x, note.y, note.x + width, note.y + len(lines) * _NOTE_LINE + 2 * _NOTE_PADDING
+
+
+def frame_bounds(frame: Frame) -> Bounds:
+    return frame.x, frame.y, frame.x + frame.width, frame.y + frame.height
+
+
+def note_shapes(note: Note, palette: Palette) -> list[Shape]:
+    left, top, right, bottom = note_bounds(note)
+    edge = mix(palette.note, palette.warning, 0.35)
+    first_y = top + _NOTE_PADDING + _NOTE_LINE / 2
+    return [
+        Rect(left, top, right - left, bottom - top, palette.note, edge, radius=4),
+        *(
+            Text(left + _NOTE_PADDING, first_y + row * _NOTE_LINE, line, palette.text, _NOTE_SIZE)
+            for row, line in enumerate(_note_lines(note))
+        ),
+    ]
+
+
+def frame_shapes(frame: Frame, palette: Palette) -> list[Shape]:
+    area = frame.x, frame.y, frame.width, frame.height
+    label, size = fitted(frame.label, 12, frame.width - 24, bold=True)
+    return [
+        Rect(*area, palette.muted, radius=12, opacity=0.06),
+        Rect(*area, None, palette.border, radius=12),
+        Text(frame.x + 12, frame.y + FRAME_TITLE_HEIGHT / 2, label, palette.muted, size, bold=True),
+    ]

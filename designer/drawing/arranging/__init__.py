@@ -1,0 +1,1 @@
+"""Automatic layout: a position for every box that has none."""

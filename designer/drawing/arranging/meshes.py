@@ -1,0 +1,128 @@
+"""Lays out graphs whose peers link to each other: a grid for a torus, a circle for a mesh."""
+
+import numpy as np
+from scipy.sparse.csgraph import depth_first_order, dijkstra
+
+from designer.drawing.arranging.graph import GAP_X, Graph, in_rows
+from designer.fabric.arrays import Bools, Floats, Ints
+
+_LARGEST_CIRCLE = 48
+_GRID_GAP = np.array([64.0, 56.0])
+_PIVOTS = 24
+
+
+def mesh_core(graph: Graph) -> Bools | None:
+    """Return the tier whose boxes are joined to each other in cycles, if there is one."""
+    rank = graph.rank
+    boxes = np.bincount(rank)
+    pairs = np.unique(np.minimum(graph.a, graph.b) * graph.size + np.maximum(graph.a, graph.b))
+    a, b = np.divmod(pairs, graph.size)
+    edges = np.bincount(rank[a[rank[a] == rank[b]]], minlength=len(boxes))
+    for number in np.flatnonzero((edges >= boxes) & (boxes >= 3)).tolist():
+        core: Bools = rank == number
+        if graph.among(core).pieces().max() == 0:
+            return core
+    return None
+
+
+def around_mesh(graph: Graph, core: Bools) -> Floats | None:
+    """Return centres with the mesh in the middle, or None if tiers would suit the graph better."""
+    mesh = graph.among(core)
+    sides = _grid_sides(mesh)
+    if core.all() and sides:
+        return _on_grid(sides, mesh.sizes.max(axis=0))
+    if core.all() and mesh.size > _LARGEST_CIRCLE:
+        return _by_distance(mesh)
+    if sides and mesh.size > 8:
+        return _with_satellites(graph, core, sides)
+    return _in_circles(graph, core) if graph.size <= 3 * _LARGEST_CIRCLE else None
+
+
+def _grid_sides(mesh: Graph) -> list[int]:
+    """Return the sides of the grid, torus or hypercube that the boxes make in file order."""
+    linked = set(zip(mesh.a.tolist(), mesh.b.tolist(), strict=True))
+    sides, stride = [], 1
+    while stride < mesh.size:
+        side = 1
+        while ((side - 1) * stride, side * stride) in linked:
+            side += 1
+        if side == 1 or mesh.size % (stride * side):
+            return []
+        sides.append(side)
+        stride *= side
+    places = [np.array(np.unravel_index(end, sides, order="F")) for end in (mesh.a, mesh.b)]
+    steps = np.abs(places[0] - places[1])
+    along_one_side = np.minimum(steps, np.array(sides)[:, None] - steps).sum(axis=0) == 1
+    return sides if len(sides) > 1 and along_one_side.mean() > 0.9 else []
+
+
+def _on_grid(sides: list[int], size: Floats) -> Floats:
+    """The first two sides make a plane; further ones repeat it across, then down, and so on."""
+    count = int(np.prod(sides))
+    centres, pitch = np.zeros((count, 2)), size + _GRID_GAP
+    for number, place in enumerate(np.unravel_index(np.arange(count), sides, order="F")):
+        axis = number % 2
+        centres[:, axis] += place * pitch[axis]
+        pitch[axis] = pitch[axis] * sides[number] + _GRID_GAP[axis]
+    return centres
+
+
+def _hops_from(graph: Graph, core: Bools) -> tuple[Floats, Ints]:
+    hops, _, nearest = dijkstra(
+        graph.matrix,
+        indices=np.flatnonzero(core),
+        unweighted=True,
+        min_only=True,
+        return_predecessors=True,
+    )
+    return hops, nearest
+
+
+def _with_satellites(graph: Graph, core: Bools, sides: list[int]) -> Floats:
+    """Put whatever hangs from each box of a grid below and beside it, in a cell of its own."""
+    cell = (np.cumsum(core) - 1)[_hops_from(graph, core)[1]]
+    order = np.lexsort((~core, cell))
+    turn = np.empty(graph.size, np.int64)
+    turn[order] = np.arange(graph.size) - np.searchsorted(cell[order], cell[order])
+    size, most = graph.sizes.max(axis=0), int(turn.max())
+    satellites = in_rows(most, size, int(np.ceil(np.sqrt(most)))) + size + [-GAP_X, GAP_X]
+    offsets = np.vstack([np.zeros(2), satellites])
+    centres: Floats = _on_grid(sides, offsets.max(axis=0) + size / 2)[cell] + offsets[turn]
+    return centres
+
+
+def _in_circles(graph: Graph, core: Bools) -> Floats:
+    """Put the mesh on a circle, and the rest on wider ones, each near what it is linked to."""
+    hops = _hops_from(graph, core)[0]
+    order = depth_first_order(graph.among(core).matrix, 0, return_predecessors=False)
+    pitch = float(np.hypot(*graph.sizes.max(axis=0))) + GAP_X
+    heading = np.zeros(graph.size, complex)
+    points, radius = np.zeros(graph.size, complex), 0.0
+    for ring in range(int(hops.max()) + 1):
+        boxes = np.flatnonzero(hops == ring)
+        turns = np.exp(2j * np.pi * np.arange(len(boxes)) / len(boxes))
+        if ring == 0:
+            boxes, start = boxes[order], -1j * np.exp(-1j * np.pi / len(boxes))
+        else:
+            pull = graph.matrix[boxes] @ heading
+            by_angle = np.argsort(np.angle(pull).round(6), kind="stable")
+            boxes = boxes[by_angle]
+            start = np.exp(1j * np.angle((pull[by_angle] / turns).sum()))
+        room = pitch * (1.3 if ring == 0 else 1) / 2 / np.sin(np.pi / max(len(boxes), 2))
+        radius = max(radius + pitch * 1.1, room)
+        heading[boxes] = turns * start
+        points[boxes] = heading[boxes] * radius
+    return np.stack([points.real, points.imag], axis=1)
+
+
+def _by_distance(mesh: Graph) -> Floats:
+    """Fill a grid so that boxes few hops apart are near: scaling from a few pivots' distances."""
+    pivots = np.linspace(0, mesh.size - 1, _PIVOTS).astype(int)
+    squares = dijkstra(mesh.matrix, indices=pivots, unweighted=True).T ** 2
+    squares -= squares.mean(axis=0) + squares.mean(axis=1, keepdims=True) - squares.mean()
+    x, y = np.linalg.svd(squares, full_matrices=False)[0][:, :2].round(9).T
+    columns = int(np.ceil(np.sqrt(mesh.size)))
+    row = np.argsort(np.argsort(y, kind="stable")) // columns
+    centres = np.empty((mesh.size, 2))
+    centres[np.lexsort((x, row))] = in_rows(mesh.size, mesh.sizes.max(axis=0) + 24, columns)
+    return centres

@@ -1,0 +1,75 @@
+"""Where a level's boxes are: at their saved positions, else laid out automatically."""
+
+import numpy as np
+
+from designer.drawing.arranging.automatic import arrange
+from designer.drawing.arranging.graph import GAP_X, GAP_Y, Graph, extent, in_rows, rows_by_label
+from designer.drawing.level import Level
+from designer.fabric.arrays import Bools, Floats
+from designer.model.layout import BOX_SIZE, Layout
+
+# A larger level keeps its automatic layout while most of its boxes have no saved position, so
+# that moving one box of a generated cluster adds one line to the file.
+MOST_BOXES_PINNED = 400
+
+
+def box_sizes(level: Level, layout: Layout) -> Floats:
+    """Return each box's width and height."""
+    if not layout.sizes:
+        return np.tile(BOX_SIZE, (level.size, 1))
+    stated = [
+        layout.sizes.get(name) or layout.sizes.get(level.member_id(box), BOX_SIZE)
+        for box, name in enumerate(level.boxes.names)
+    ]
+    return np.array(stated, float).reshape(-1, 2)
+
+
+def stays_automatic(boxes: int, placed: int) -> bool:
+    """Say whether boxes without a position are laid out as if none had one."""
+    return placed == 0 or (boxes > MOST_BOXES_PINNED and placed < boxes / 2)
+
+
+def box_centres(level: Level, layout: Layout, graph: Graph) -> Floats:
+    """Return each box's centre."""
+    nowhere = (np.nan, np.nan)
+    stated = [layout.positions.get(name, nowhere) for name in level.boxes.names]
+    centres = np.array(stated, float).reshape(-1, 2)
+    placed = ~np.isnan(centres[:, 0])
+    if placed.all():
+        return centres
+    if stays_automatic(level.size, int(placed.sum())):
+        return np.where(placed[:, None], centres, arrange(graph))
+    _continue_runs(level, graph.sizes, centres, placed)
+    if not placed.all():
+        rest, sizes = arrange(graph.among(~placed)), graph.sizes
+        low, high = extent(centres[placed], sizes[placed])
+        own_low, own_high = extent(rest, sizes[~placed])
+        shift = (low + high - own_low - own_high)[0] / 2, high[1] + 2 * GAP_Y - own_low[1]
+        centres[~placed] = rest + np.round(np.array(shift) / 8) * 8
+    return centres
+
+
+def clear_spot(wanted: Floats, sizes: Floats, others: Floats, other_sizes: Floats) -> Floats:
+    """Return `wanted` centres, moved down together until they are clear of other boxes."""
+    low, high = extent(wanted, sizes)
+    starts, ends = others - other_sizes / 2, others + other_sizes / 2
+    in_lane = (starts[:, 0] < high[0] + GAP_X / 4) & (ends[:, 0] > low[0] - GAP_X / 4)
+    shift = 0.0
+    for top, bottom in sorted(zip(starts[in_lane, 1], ends[in_lane, 1], strict=True)):
+        if top < high[1] + shift + GAP_Y / 4 and bottom > low[1] + shift - GAP_Y / 4:
+            shift = bottom + GAP_Y - low[1]
+    return wanted + np.array([0.0, shift])
+
+
+def _continue_runs(level: Level, sizes: Floats, centres: Floats, placed: Bools) -> None:
+    """Put new copies of a component in rows after the first, such as when its count grows."""
+    spec = np.unique(level.boxes.spec, return_inverse=True)[1]
+    for run in rows_by_label(spec, int(spec.max()) + 1):
+        new = run[~placed[run]]
+        if placed[run[0]] and len(new):
+            wanted = (centres[run[0]] + in_rows(len(run), sizes[run[0]]))[~placed[run]]
+            for y in np.unique(wanted[:, 1]):
+                row = new[wanted[:, 1] == y]
+                own = wanted[wanted[:, 1] == y]
+                centres[row] = clear_spot(own, sizes[row], centres[placed], sizes[placed])
+                placed[row] = True

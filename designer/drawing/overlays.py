@@ -1,0 +1,288 @@
+"""Overlays: how boxes and wires are coloured to show one figure, with the legend that says so."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from designer.drawing.legend import Legend
+from designer.drawing.level import Level
+from designer.drawing.palette import Palette
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.netlist import NONE
+from designer.model import units
+from designer.model.base import Tier
+
+OVERLAYS = {
+    "family": "Link family",
+    "bandwidth": "Bandwidth",
+    "load": "Load",
+    "lane_power": "Lane power",
+    "temperature": "Temperature",
+    "cost": "Cost",
+    "cut": "Bisection cut",
+    "path": "Worst path",
+}
+FADED, PLAIN = -2, -1
+
+_STEPS = 12
+_FIGURE_SHOWN = {
+    "lane_power": "power",
+    "temperature": "thermal",
+    "cost": "cost",
+    "cut": "bisection",
+    "path": "latency",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Colouring:
+    """A step for each box and wire: an index of `colours`, or PLAIN, or FADED.
+
+    Where wires share a line, the highest step shows.
+    """
+
+    legend: Legend
+    colours: tuple[str, ...]
+    box_step: Ints
+    wire_step: Ints
+    box_note: Callable[[int], str] = field(default=lambda box: "")
+    wire_note: Callable[[int], str] = field(default=lambda wire: "")
+    is_bold: bool = False
+    """The coloured wires are few, and the point."""
+    shows_kinds: bool = False
+    """Plain boxes take the colour of their kind, since no scale competes with it."""
+
+
+def colouring(
+    level: Level,
+    palette: Palette,
+    overlay: str = "family",
+    figures: Mapping[str, Any] | None = None,
+    tier: Tier | None = None,
+) -> Colouring:
+    """Colour a level. `figures` are those of its Solution that are known, by name.
+
+    The load overlay reads `figures["load"]`: a label, and each link's share from 0 to 1.
+    """
+    if overlay == "family":
+        return _by_family(level, palette)
+    if overlay == "bandwidth":
+        return _by_bandwidth(level, palette)
+    figure = (figures or {}).get(_FIGURE_SHOWN.get(overlay, overlay))
+    if figure is None:
+        waits = "Choose a collective to see its load." if overlay == "load" else "Solving…"
+        return _nothing_to_show(level, OVERLAYS[overlay], waits)
+    if overlay in ("cut", "path"):
+        figure = figure.tiers.get(tier, figure)
+    return _BY_FIGURE[overlay](level, palette, figure)
+
+
+def pointing_at(level: Level, palette: Palette, label: str, parts: Ints, links: Ints) -> Colouring:
+    """Fade all but some components and links, such as the places of a finding."""
+    fabric = level.fabric
+    box_step, wire_step = np.full(level.size, FADED), np.full(len(level.wires.a), FADED)
+    box_step[level.boxes_holding(np.append(fabric.links.a[links], fabric.links.b[links]))] = PLAIN
+    box_step[level.boxes_holding(parts)] = box_step[level.boxes_hiding(links)] = 0
+    wire_step[level.wires_showing(links)] = 0
+    legend = Legend(label or "Highlighted", ((palette.accent, "Concerned"),))
+    return Colouring(legend, (palette.accent,), box_step, wire_step, is_bold=True)
+
+
+def family_colours(level: Level, palette: Palette) -> list[str]:
+    """Return the colour of each link type of the fabric, the same on every level."""
+    fabric = level.fabric
+    families = [link_type.family or "" for link_type in fabric.link_types]
+    in_use = {spec.type for spec in fabric.netlist.specs.links}
+    first = [f for f, own in zip(families, fabric.link_type_ids, strict=True) if own in in_use]
+    colours = palette.families(first)
+    return [colours.get(family) or palette.family(family) for family in families]
+
+
+def type_name(level: Level, link_type: int) -> str:
+    return level.fabric.link_types[link_type].name or level.fabric.link_type_ids[link_type]
+
+
+def _by_family(level: Level, palette: Palette) -> Colouring:
+    colours = family_colours(level, palette)
+    entries = tuple((colours[t], type_name(level, t)) for t in np.unique(level.wires.type).tolist())
+    boxes = np.full(level.size, PLAIN)
+    legend = Legend("Links", entries)
+    return Colouring(legend, tuple(colours), boxes, level.wires.type, shows_kinds=True)
+
+
+def _nothing_to_show(level: Level, title: str, why: str) -> Colouring:
+    wires = np.full(len(level.wires.a), FADED)
+    return Colouring(Legend(title, remark=why), (), np.full(level.size, PLAIN), wires)
+
+
+def _gathered(into: Ints, values: Floats, size: int, highest: bool = False) -> Floats:
+    """Sum values by box or wire, or take the highest; NaN where there are none."""
+    known = (into != NONE) & np.isfinite(values)
+    gathered = np.full(size, -np.inf if highest else 0.0)
+    (np.maximum if highest else np.add).at(gathered, into[known], values[known])
+    return np.where(np.bincount(into[known], minlength=size) > 0, gathered, np.nan)
+
+
+def _on_a_scale(
+    level: Level,
+    palette: Palette,
+    legend: Legend,
+    text: Callable[[float], str],
+    boxes: Floats | None = None,
+    wires: Floats | None = None,
+    span: tuple[float, float] | None = None,
+) -> Colouring:
+    by_box = np.full(level.size, np.nan) if boxes is None else boxes
+    by_wire = np.full(len(level.wires.a), np.nan) if wires is None else wires
+    known = np.concatenate([by_box, by_wire])
+    known = known[np.isfinite(known)]
+    if not len(known):
+        return _nothing_to_show(level, legend.title, "Nothing here has this figure.")
+    low, high = span or (float(known.min()), float(known.max()))
+
+    def steps(values: Floats, otherwise: int) -> Ints:
+        share = (values - low) / (high - low) if high > low else values * 0 + 0.5
+        step = np.clip(np.nan_to_num(share) * _STEPS, 0, _STEPS - 1).astype(np.int64)
+        return np.where(np.isfinite(values), step, otherwise)
+
+    def note(values: Floats) -> Callable[[int], str]:
+        mark = "≈ " if legend.is_estimate else ""
+        return lambda row: mark + text(float(values[row])) if np.isfinite(values[row]) else ""
+
+    colours = tuple(palette.ramp(step / (_STEPS - 1)) for step in range(_STEPS))
+    if high > low:
+        legend = replace(legend, scale=colours, low=text(low), high=text(high))
+    else:
+        legend = replace(legend, entries=((colours[_STEPS // 2], text(low)),))
+    box_step, wire_step = steps(by_box, PLAIN), steps(by_wire, FADED)
+    return Colouring(legend, colours, box_step, wire_step, note(by_box), note(by_wire))
+
+
+def _by_bandwidth(level: Level, palette: Palette) -> Colouring:
+    links, types = level.fabric.links, level.fabric.link_types
+    GBps = links.bandwidth_GBps * links.count * ~links.failed
+    shown = np.unique(links.runs_as[level.wires.first_link]).tolist()
+    is_estimate = any(types[number].is_estimate("bandwidth_GBps") for number in shown)
+    legend = Legend("Bandwidth of a bundle, one way", is_estimate=is_estimate)
+    wires = _gathered(level.wire_of_link, GBps, len(level.wires.a))
+    return _on_a_scale(level, palette, legend, units.bandwidth_text, wires=wires)
+
+
+def _by_load(level: Level, palette: Palette, load: Any) -> Colouring:
+    inside = np.where(
+        level.wire_of_link == NONE, level.box_of_component[level.fabric.links.a], NONE
+    )
+    return _on_a_scale(
+        level,
+        palette,
+        Legend("Load on the busiest link", remark=load.label, is_estimate=True),
+        lambda share: f"{share:.0%}",
+        _gathered(inside, load.share, level.size, highest=True),
+        _gathered(level.wire_of_link, load.share, len(level.wires.a), highest=True),
+        span=(0.0, 1.0),
+    )
+
+
+def _by_lane_power(level: Level, palette: Palette, power: Any) -> Colouring:
+    return _on_a_scale(
+        level,
+        palette,
+        Legend("Lane power of a part or a bundle", is_estimate=power.estimated),
+        units.power_text,
+        _gathered(level.box_of_component, power.component_lane_w, level.size),
+        _gathered(level.wire_of_link, power.link_lane_w, len(level.wires.a)),
+    )
+
+
+def _by_temperature(level: Level, palette: Palette, thermal: Any) -> Colouring:
+    legend = Legend("Temperature of the hottest chip", is_estimate=thermal.estimated)
+    boxes = _gathered(level.box_of_component, thermal.component_c, level.size, highest=True)
+    return _on_a_scale(level, palette, legend, units.temperature_text, boxes)
+
+
+def _by_cost(level: Level, palette: Palette, cost: Any) -> Colouring:
+    links, hidden = level.fabric.links, level.wire_of_link == NONE
+    inside = np.bincount(links.a[hidden], cost.link_usd[hidden], level.fabric.size)
+    return _on_a_scale(
+        level,
+        palette,
+        Legend("Capital cost", is_estimate=cost.estimated),
+        units.money_text,
+        _gathered(level.box_of_component, cost.component_usd + inside, level.size),
+        _gathered(level.wire_of_link, cost.link_usd, len(level.wires.a)),
+    )
+
+
+def _cut_region(level: Level, cut: Any) -> Bools:
+    """Mark the components that a cut divides: one domain, one island, or all."""
+    tiers = level.fabric.tiers
+    unit = {"scale-up": tiers.domain, "host": tiers.island}.get(cut.tier)
+    if unit is None or not len(cut.side_components):
+        return np.ones(level.fabric.size, bool)
+    region: Bools = unit == unit[np.intersect1d(cut.side_components, level.fabric.gpus)[:1]]
+    return region
+
+
+def _by_cut(level: Level, palette: Palette, cut: Any) -> Colouring:
+    if cut.GBps is None:
+        return _nothing_to_show(level, OVERLAYS["cut"], "It takes two GPUs to make one.")
+    region = _cut_region(level, cut) & level.fabric.components.carries
+    on_side = np.zeros(level.fabric.size, bool)
+    on_side[cut.side_components] = True
+    box_step, wire_step = np.full(level.size, FADED), np.full(len(level.wires.a), FADED)
+    first, second = (level.boxes_holding(np.flatnonzero(region & s)) for s in (on_side, ~on_side))
+    box_step[first], box_step[second] = 0, 1
+    box_step[np.intersect1d(first, second)] = wire_step[level.wires_showing(cut.cut_links)] = 2
+    colours = (palette.series[0], palette.series[1], palette.error)
+    names = ("Side A", "Side B", "Cut inside")
+    cables = units.counted(int(level.fabric.links.count[cut.cut_links].sum()), "link")
+    legend = Legend(
+        f"{cut.tier.capitalize()} bisection: {units.bandwidth_text(cut.GBps)}",
+        tuple(zip(colours, (*names[:2], f"The cut: {cables}"), strict=True)),
+        remark="" if cut.exact else f"The proved floor is {units.bandwidth_text(cut.lower_GBps)}.",
+        is_estimate=cut.estimated,
+    )
+
+    def side(box: int) -> str:
+        return names[box_step[box]] if box_step[box] >= 0 else ""
+
+    return Colouring(legend, colours, box_step, wire_step, side, is_bold=True)
+
+
+def _by_path(level: Level, palette: Palette, path: Any) -> Colouring:
+    if path.worst_ns is None:
+        return _nothing_to_show(level, OVERLAYS["path"], "No path joins all the GPUs.")
+    parts, links = np.array(path.path_components, int), np.array(path.path_links, int)
+    stops: dict[int, list[int]] = {}
+    for number, box in enumerate(level.box_of_component[parts].tolist(), 1):
+        stops.setdefault(box, []).append(number)
+
+    def stop(box: int) -> str:
+        own = stops.get(box, [])
+        span = f"stops {own[0]}–{own[-1]}" if len(own) > 1 else f"stop {own[0]}" if own else ""
+        return span and f"{span} of {len(parts)}"
+
+    legend = Legend(
+        f"Worst path: {units.latency_text(path.worst_ns)}",
+        (
+            (
+                palette.accent,
+                f"{path.path[0]} to {path.path[-1]}, {units.counted(path.hops, 'hop')}",
+            ),
+        ),
+        remark="Hardware only, at zero load.",
+        is_estimate=path.estimated,
+    )
+    return replace(pointing_at(level, palette, "", parts, links), legend=legend, box_note=stop)
+
+
+_BY_FIGURE: dict[str, Callable[[Level, Palette, Any], Colouring]] = {
+    "load": _by_load,
+    "lane_power": _by_lane_power,
+    "temperature": _by_temperature,
+    "cost": _by_cost,
+    "cut": _by_cut,
+    "path": _by_path,
+}

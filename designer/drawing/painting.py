@@ -1,0 +1,190 @@
+"""Turns a scene into shapes: only those in view, in batches, with as much detail as can be seen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from designer.drawing.annotations import frame_shapes, note_shapes
+from designer.drawing.arranging.graph import rows_by_label
+from designer.drawing.badges import Badges
+from designer.drawing.boxes import (
+    DETAIL_ZOOM,
+    NAME_ZOOM,
+    badge_shapes,
+    box_colours,
+    box_kind,
+    box_shapes,
+    box_subject,
+)
+from designer.drawing.lettering import text_width
+from designer.drawing.overlays import FADED, Colouring
+from designer.drawing.palette import Palette, mix
+from designer.drawing.routing.curves import points_along
+from designer.drawing.routing.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE
+from designer.drawing.routing.routes import BAR, DROP, WIRE
+from designer.drawing.scene import Scene, bounds_round, grown, overlapping
+from designer.drawing.shapes import Bounds, Rect, Rects, Shape, Strokes, Text
+from designer.fabric.arrays import Bools, Floats, Ints, distinct
+
+# More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
+_CROWD = 400
+_MOST_CAPTIONS = 12
+_MOST_BADGES = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Painting:
+    """A scene in one theme and overlay."""
+
+    scene: Scene
+    palette: Palette
+    colouring: Colouring
+    badges: Badges = field(default_factory=Badges)
+
+    def shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
+        """Yield everything that shows in an area, from the back to the front."""
+        for frame in self.scene.layout.frames:
+            yield from frame_shapes(frame, self.palette)
+        yield from self.line_shapes(area, zoom)
+        yield from self.box_shapes(area, zoom)
+        yield from self.label_shapes(area, zoom)
+        for note in self.scene.layout.notes:
+            yield from note_shapes(note, self.palette)
+        yield from self.badge_shapes(area, zoom)
+
+    def line_shapes(self, area: Bounds, zoom: float, among: Bools | None = None) -> Iterator[Shape]:
+        """Yield the lines of the routes, one batch for each style, the faded ones first."""
+        routes = self.scene.routes
+        shown = overlapping(routes.bounds, grown(area, 4 / min(zoom, 1)))
+        lines = np.flatnonzero(shown if among is None else shown & among)
+        styles, style = distinct(self._line_style[lines])
+        for code, rows in zip(styles.tolist(), rows_by_label(style, len(styles)), strict=True):
+            step, weight, is_failed, is_bent = code // 16 + FADED, code // 4 % 4, code & 2, code & 1
+            curves = routes.curves[lines[rows]]
+            width = (1.3, 2.0, 2.8, 3.6)[weight]
+            least_px = 1.0 if weight < 2 or self._is_crowded else 2.0
+            yield Strokes(
+                curves if is_bent else curves[:, ::3],
+                self.palette.error if is_failed else self.wire_colour(step),
+                max(width, least_px / zoom),
+                dashed=bool(is_failed),
+                opacity=self._opacity if weight < 2 else 1.0,
+            )
+
+    def box_shapes(self, area: Bounds, zoom: float, among: Bools | None = None) -> Iterator[Shape]:
+        scene = self.scene
+        shown = overlapping(scene.box_bounds, grown(area, 8))
+        boxes = np.flatnonzero(shown if among is None else shown & among)
+        if not self._is_far(zoom):
+            for box in boxes.tolist():
+                yield from box_shapes(scene, box, self.colouring, self.palette, zoom)
+            return
+        colours, colour_of = self._far_colours
+        for colour, rows in zip(
+            colours, rows_by_label(colour_of[boxes], len(colours)), strict=True
+        ):
+            if len(rows):
+                yield Rects(scene.box_bounds[boxes[rows]], colour)
+
+    def label_shapes(
+        self, area: Bounds, zoom: float, among: Bools | None = None
+    ) -> Iterator[Shape]:
+        """Yield the labels of the lines; from far away, captions for the runs of boxes instead."""
+        if self._is_far(zoom):
+            for x, y, text in self._captions:
+                yield from self.pill(x, y, text, self.palette.muted, 1.15 / zoom)
+            return
+        for row in np.flatnonzero(overlapping(self.scene.label_bounds, grown(area, 200))).tolist():
+            label = self.scene.labels[row]
+            step = int(self._line_step[label.line])
+            is_wanted = step != FADED and (among is None or among[label.line])
+            if is_wanted and (zoom >= DETAIL_ZOOM or label.is_total):
+                scale = max(1.0, 0.9 / zoom) if label.is_total else 1.0
+                yield from self.pill(label.x, label.y, label.text, self.wire_colour(step), scale)
+
+    def badge_shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
+        shown = overlapping(np.tile(self.badge_spots, 2), grown(area, 36))
+        findings = [*self.badges.boxes.values(), *self.badges.wires.values()]
+        for row in np.flatnonzero(shown[:_MOST_BADGES]).tolist():
+            (x, y), own = self.badge_spots[row].tolist(), findings[row]
+            yield from badge_shapes(x, y, own[0].severity, len(own), self.palette, zoom)
+
+    def pill(self, x: float, y: float, text: str, colour: str, scale: float = 1) -> list[Shape]:
+        """Return a short text on a rounded label, by its centre."""
+        width = (text_width(text, LABEL_SIZE) + 2 * LABEL_PADDING) * scale
+        height, palette = LABEL_HEIGHT * scale, self.palette
+        area = x - width / 2, y - height / 2, width, height
+        return [
+            Rect(*area, palette.surface, colour, scale, radius=height / 2),
+            Text(x, y, text, palette.text, LABEL_SIZE * scale, "middle"),
+        ]
+
+    def wire_colour(self, step: int) -> str:
+        faded = mix(self.palette.background, self.palette.muted, 0.3)
+        return faded if step < 0 else self.colouring.colours[step]
+
+    @cached_property
+    def badge_spots(self) -> Floats:
+        """Where each badge is: those of the boxes, then those of the wires."""
+        routes = self.scene.routes
+        corners = self.scene.box_bounds[list(self.badges.boxes)][:, [2, 1]] + [-2, 2]
+        lines = routes.curves[routes.wire_lines[list(self.badges.wires), 0]]
+        return np.concatenate([corners, points_along(lines, np.array([0.35]))[:, 0]])
+
+    def _is_far(self, zoom: float) -> bool:
+        return zoom < (NAME_ZOOM * 1.5 if self.scene.level.size > _CROWD else NAME_ZOOM)
+
+    @cached_property
+    def _is_crowded(self) -> bool:
+        return len(self.scene.routes.curves) > 5 * _CROWD
+
+    @cached_property
+    def _opacity(self) -> float:
+        singles = int((self.scene.routes.role == WIRE).sum())
+        return 0.9 if singles < 100 else 0.6 if singles < 1000 else 0.45
+
+    @cached_property
+    def _line_step(self) -> Ints:
+        return self.scene.routes.highest(self.colouring.wire_step)
+
+    @cached_property
+    def _line_style(self) -> Ints:
+        """A number for each line: its step, its weight, whether it has failed, whether it bends."""
+        routes, wires, step = self.scene.routes, self.scene.level.wires, self._line_step
+        is_bundle = (routes.highest(wires.count) > 1) & (routes.role != DROP)
+        weight = np.where(routes.role == BAR, 2, is_bundle)
+        if self.colouring.is_bold:
+            weight = np.where(step < 0, 0, np.maximum(weight, 1) + 1)
+        is_failed = routes.highest((~wires.failed).astype(np.int64)) == 0
+        style: Ints = (step - FADED) * 16 + weight * 4 + is_failed * 2 + routes.is_bent
+        return style
+
+    @cached_property
+    def _far_colours(self) -> tuple[list[str], Ints]:
+        """Return the solid colours of boxes seen from far away, and each box's among them."""
+        level, steps = self.scene.level, self.colouring.box_step
+        keys = (self.scene.graph.group * 256 + steps - FADED) * 2 + level.boxes.failed
+        _, firsts, colour_of = np.unique(keys, return_index=True, return_inverse=True)
+        colours = []
+        for box in firsts.tolist():
+            fill, edge = box_colours(box_kind(level, box), steps[box], self.colouring, self.palette)
+            colours.append(self.palette.error if level.boxes.failed[box] else mix(edge, fill, 0.25))
+        return colours, colour_of
+
+    @cached_property
+    def _captions(self) -> list[tuple[float, float, str]]:
+        """Name the longest runs of like boxes in one tier, such as `leaf × 32`."""
+        scene, level = self.scene, self.scene.level
+        keys, run = distinct(scene.graph.rank * level.size + scene.graph.group)
+        captions: list[tuple[float, float, str]] = []
+        span = max(np.subtract(scene.bounds[2:], scene.bounds[:2]))
+        for boxes in sorted(rows_by_label(run, len(keys)), key=len)[::-1][:_MOST_CAPTIONS]:
+            left, top, right, bottom = bounds_round(scene.box_bounds[boxes])
+            x, y = (left + right) / 2, (top + bottom) / 2
+            first, last = level.member_id(boxes[0]), level.member_id(boxes[-1])
+            name = first if first == last else box_subject(level, boxes[0])
+            if all(abs(y - v) > span / 60 or abs(x - u) > span / 8 for u, v, _ in captions):
+                captions.append((x, y, f"{name} × {len(boxes):,}" if len(boxes) > 1 else name))
+        return captions

@@ -1,0 +1,122 @@
+"""Gathers dense wiring between two sets of boxes into a bus.
+
+Each box drops a line to a bar along its row, and one trunk joins the bars. So N × M wires
+become N + M short lines, and the trunk's label says what they stand for.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from designer.drawing.arranging.graph import rows_by_label
+from designer.fabric.arrays import Bools, Floats, Ints, distinct
+
+_MOST_WIRES_DRAWN_SINGLY = 64
+_CROWDED_LEVEL = 300
+_FEWEST_ON_A_CROWDED_LEVEL = 8
+_BAR_DISTANCE, _LANE_PITCH, _LANES = 14.0, 4.0, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Bus:
+    """The lines of one bus: drops, then bars, then the trunk."""
+
+    wires: Ints
+    lines: Floats
+    drops: int
+    wire_lines: Ints
+    """For each wire, five of `lines`: drop, bar, trunk, bar and drop."""
+    label_at: Floats
+    is_complete: bool
+    """Every box of one set is wired to every box of the other."""
+
+
+def dense_sets(inner: Ints, outer: Ints, link_type: Ints) -> list[Ints]:
+    """Return the sets of wires to draw as buses, of those from an inner tier to an outer one."""
+    if len(inner) <= _MOST_WIRES_DRAWN_SINGLY:
+        return []
+    types = int(link_type.max()) + 1
+    ends = np.concatenate([(inner * types + link_type) * 2, (outer * types + link_type) * 2 + 1])
+    keys, node = distinct(ends)
+    matrix = coo_array((np.ones(len(inner), bool), np.split(node, 2)), shape=(len(keys),) * 2)
+    count, label = connected_components(matrix, directed=False)
+    of_wire = label[node[: len(inner)]]
+    wires = np.bincount(of_wire, minlength=count)
+    pairs = np.bincount(label, keys % 2 == 0) * np.bincount(label, keys % 2 == 1)
+    is_crowded = len(inner) > _CROWDED_LEVEL
+    fewest = _FEWEST_ON_A_CROWDED_LEVEL if is_crowded else _MOST_WIRES_DRAWN_SINGLY + 1
+    chosen = (wires >= fewest) & ((wires >= pairs / 4) | (wires > _CROWDED_LEVEL))
+    rows = rows_by_label(of_wire, count)
+    return [rows[number] for number in np.flatnonzero(chosen)]
+
+
+class BusRouter:
+    """Lays buses one after another, keeping their bars in separate lanes where they meet."""
+
+    def __init__(self, centres: Floats, sizes: Floats) -> None:
+        self._centres, self._sizes = centres, sizes
+        self._bars: dict[tuple[int, int], list[tuple[float, float]]] = {}
+
+    def lay(self, wires: Ints, inner: Ints, outer: Ints) -> Bus:
+        """Return the bus for some wires, given the box at each one's inner and outer end."""
+        (first, end_a), (second, end_b) = distinct(inner), distinct(outer)
+        boxes = np.concatenate([first, second])
+        is_outer = np.arange(len(boxes)) >= len(first)
+        centres, sizes = self._centres[boxes], self._sizes[boxes]
+        # All below is written for rows; a bus along columns is laid with x and y exchanged.
+        axes = [1, 0] if _runs_in_columns(centres, is_outer) else [0, 1]
+        (x, y), (width, height) = centres[:, axes].T, sizes[:, axes].T
+        towards = y[is_outer].mean() - y[~is_outer].mean()
+        is_interleaved = abs(towards) < height.max()
+        facing = np.where(is_outer & ~is_interleaved, -1, 1) * (-1 if towards < -1 else 1)
+        edge = y + facing * height / 2
+        rows, row = np.unique(np.round(edge / 8) * 2 + (facing > 0), return_inverse=True)
+        trunk_x = _clear_x(x, width, y, is_outer)
+        bars = np.empty((len(rows), 2, 2))
+        for number, own in enumerate(rows_by_label(row, len(rows))):
+            span = min(x[own].min(), trunk_x), max(x[own].max(), trunk_x)
+            lane = self._lane((axes[0], int(rows[number])), span)
+            bar_y = edge[own[0]] + facing[own[0]] * (_BAR_DISTANCE + lane * _LANE_PITCH)
+            bars[number] = (span[0], bar_y), (span[1], bar_y)
+        bar_y = bars[:, 0, 1]
+        drops = np.stack([x, edge, x, bar_y[row]], axis=1).reshape(-1, 2, 2)
+        trunk = np.array([[[trunk_x, bar_y.min()], [trunk_x, bar_y.max()]]])
+        lines = np.concatenate([drops, bars, trunk])[:, :, axes]
+        a, b, last = end_a, end_b + len(first), np.full(len(wires), len(lines) - 1)
+        wire_lines = np.stack([a, len(boxes) + row[a], last, len(boxes) + row[b], b], axis=1)
+        label_at = np.array([trunk_x, _middle_of_widest_gap(bar_y)])[axes]
+        is_complete = len(wires) == len(first) * len(second) and min(len(first), len(second)) > 1
+        return Bus(wires, lines, len(boxes), wire_lines, label_at, is_complete)
+
+    def _lane(self, row: tuple[int, int], span: tuple[float, float]) -> int:
+        spans = self._bars.setdefault(row, [])
+        met = sum(left <= span[1] and right >= span[0] for left, right in spans[-64:])
+        spans.append(span)
+        return met % _LANES
+
+
+def _runs_in_columns(centres: Floats, is_outer: Bools) -> bool:
+    """Say whether the two sets stand side by side, or in one column, and not one over the other."""
+    one, other = centres[is_outer], centres[~is_outer]
+    clear = np.maximum(one.min(axis=0) - other.max(axis=0), other.min(axis=0) - one.max(axis=0)) > 0
+    columns, rows = (len(np.unique(np.round(centres[:, axis] / 8))) for axis in (0, 1))
+    return columns == 1 or (not clear[1] and (bool(clear[0]) or columns < rows))
+
+
+def _clear_x(x: Floats, width: Floats, y: Floats, is_outer: Bools) -> float:
+    """Return where the trunk runs: near the middle of the outer set, and between the boxes."""
+    middle = float(x[is_outer].min() + x[is_outer].max()) / 2
+    if len(np.unique(np.round(y / 8))) <= 2:
+        return middle
+    options = np.unique(np.concatenate([x - width / 2 - 12, x + width / 2 + 12]))
+    options = options[np.argsort(np.abs(options - middle), kind="stable")[:32]]
+    crossed = (np.abs(options[:, None] - x) < width / 2 + 4).sum(axis=1)
+    return float(options[crossed.argmin()])
+
+
+def _middle_of_widest_gap(values: Floats) -> float:
+    ordered = np.sort(np.append(values, values[0]))
+    widest = int(np.diff(ordered).argmax())
+    return float(ordered[widest : widest + 2].mean())

@@ -1,0 +1,83 @@
+"""All the lines that show a level's wires."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from designer.drawing.arranging.graph import Graph
+from designer.drawing.level import Level
+from designer.drawing.routing.buses import Bus, BusRouter, dense_sets
+from designer.drawing.routing.curves import Obstacles, straight
+from designer.drawing.routing.single import SingleRouter
+from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.netlist import NONE
+
+WIRE, STUB, DROP, BAR = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Routes:
+    """One row for each line: a wire of its own, a stub out of the level, or a piece of a bus."""
+
+    curves: Floats
+    is_bent: Bools
+    role: Ints
+    wire_lines: Ints
+    """For each wire, the five lines that it runs along; five times the same if it has its own."""
+    buses: list[Bus]
+    obstacles: Obstacles
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """Left, top, right and bottom of each line's control points."""
+        return np.hstack([self.curves.min(axis=1), self.curves.max(axis=1)])
+
+    @cached_property
+    def is_on_bus(self) -> Bools:
+        """By wire."""
+        marked: Bools = self.role[self.wire_lines[:, 0]] == DROP
+        return marked
+
+    def highest(self, by_wire: Ints) -> Ints:
+        """Return, for each line, the highest value among the wires that run along it."""
+        highest = np.full(len(self.curves), by_wire.min(initial=0), np.int64)
+        np.maximum.at(highest, self.wire_lines.ravel(), np.repeat(by_wire.astype(np.int64), 5))
+        return highest
+
+    def wires_along(self, line: int) -> Ints:
+        return np.flatnonzero((self.wire_lines == line).any(axis=1))
+
+
+def route(level: Level, graph: Graph, centres: Floats) -> Routes:
+    """Route every wire of a level whose boxes are at `centres`."""
+    a, b = level.wires.a.astype(np.int64), level.wires.b.astype(np.int64)
+    leaves = b == NONE
+    climb = np.where(leaves, 0, graph.rank[b] - graph.rank[a])
+    inner, outer = np.where(climb > 0, a, b), np.where(climb > 0, b, a)
+    tiered = np.flatnonzero(climb != 0)
+    bus_router = BusRouter(centres, graph.sizes)
+    sets = [tiered[s] for s in dense_sets(inner[tiered], outer[tiered], level.wires.type[tiered])]
+    buses = [bus_router.lay(wires, inner[wires], outer[wires]) for wires in sets]
+    is_single = ~leaves
+    is_single[np.concatenate([tiered[:0], *sets])] = False
+    singles, stubs = np.flatnonzero(is_single), np.flatnonzero(leaves)
+
+    obstacles = Obstacles(centres, graph.sizes)
+    router = SingleRouter(centres, graph.sizes, obstacles)
+    groups = graph.group[inner[singles]] * (graph.group.max(initial=0) + 1)
+    kind = distinct(groups + graph.group[outer[singles]])[1]
+    wired, bent = router.wires(a[singles], b[singles], kind, climb[singles] == 0)
+    curves, roles = [wired, router.stubs(a[stubs])], [np.full(len(singles), WIRE)]
+    roles.append(np.full(len(stubs), STUB))
+    wire_lines = np.empty((len(a), 5), np.int32)
+    first = len(singles) + len(stubs)
+    wire_lines[np.concatenate([singles, stubs])] = np.arange(first)[:, None]
+    for bus in buses:
+        curves.append(straight(bus.lines[:, 0], bus.lines[:, 1]))
+        roles.append(np.where(np.arange(len(bus.lines)) < bus.drops, DROP, BAR))
+        wire_lines[bus.wires] = first + bus.wire_lines
+        first += len(bus.lines)
+    is_bent = np.concatenate([bent, np.zeros(first - len(bent), bool)])
+    all_curves, role = np.concatenate(curves), np.concatenate(roles)
+    return Routes(all_curves, is_bent, role, wire_lines, buses, obstacles)

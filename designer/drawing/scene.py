@@ -1,0 +1,134 @@
+"""A Scene: one level of a design with a place for every box and wire, and what is at a point."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from designer.drawing.annotations import frame_bounds, note_bounds
+from designer.drawing.arranging.graph import Graph, graph_of
+from designer.drawing.arranging.placing import box_centres, box_sizes
+from designer.drawing.level import Level, level_of
+from designer.drawing.routing.curves import distances, edge_towards, points_along
+from designer.drawing.routing.labels import LABEL_HEIGHT, Label, labels_of
+from designer.drawing.routing.routes import Routes, route
+from designer.drawing.shapes import Bounds
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.fabric.ports import lanes_used
+from designer.model.layout import BOX_SIZE, Layout
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The geometry of a level. It holds no colours, so one serves every theme and overlay."""
+
+    level: Level
+    layout: Layout
+    graph: Graph
+    centres: Floats
+    routes: Routes
+
+    @property
+    def sizes(self) -> Floats:
+        return self.graph.sizes
+
+    @cached_property
+    def box_bounds(self) -> Floats:
+        """Left, top, right and bottom of each box."""
+        return np.hstack([self.centres - self.sizes / 2, self.centres + self.sizes / 2])
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        return labels_of(self.level, self.routes)
+
+    @cached_property
+    def label_bounds(self) -> Floats:
+        rows = [(label.x, label.y, label.width / 2, LABEL_HEIGHT / 2) for label in self.labels]
+        centres, reach = np.hsplit(np.array(rows, float).reshape(-1, 4), 2)
+        return np.hstack([centres - reach, centres + reach])
+
+    @cached_property
+    def lanes_used(self) -> Ints:
+        """The lanes taken from each pool of each component of the fabric."""
+        return lanes_used(self.level.fabric)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """The rectangle round everything."""
+        arcs = points_along(self.routes.curves[self.routes.is_bent], np.linspace(0, 1, 5))
+        pieces = [
+            self.box_bounds,
+            self.label_bounds,
+            self.routes.bounds[~self.routes.is_bent],
+            np.tile(arcs.reshape(-1, 2), 2),
+            *(np.array([frame_bounds(frame)]) for frame in self.layout.frames),
+            *(np.array([note_bounds(note)]) for note in self.layout.notes),
+        ]
+        return bounds_round(np.concatenate(pieces))
+
+    def box_at(self, point: Floats, margin: float = 0.0) -> int | None:
+        """Return the top box under a point, else the nearest within a margin of it."""
+        near = np.flatnonzero(overlapping(self.box_bounds, grown((*point, *point), margin)))[::-1]
+        outside = (np.abs(self.centres[near] - point) - self.sizes[near] / 2).max(axis=1)
+        return int(near[np.maximum(outside, 0).argmin()]) if len(near) else None
+
+    def line_at(self, point: Floats, tolerance: float) -> int | None:
+        """Return the line of `routes` whose label is under a point, else the nearest to it."""
+        spot = (*point, *point)
+        for label in np.flatnonzero(overlapping(self.label_bounds, grown(spot, 0))).tolist():
+            return int(self.labels[label].line)
+        near = np.flatnonzero(overlapping(self.routes.bounds, grown(spot, tolerance)))[:20_000]
+        away = distances(self.routes.curves[near], point)
+        return int(near[away.argmin()]) if len(near) and away.min() <= tolerance else None
+
+    def wires_at(self, boxes: Bools) -> Bools:
+        """Mark the wires with an end at any of the marked boxes."""
+        wires = self.level.wires
+        return boxes[wires.a] | (boxes[wires.b] & (wires.b != NONE))
+
+    def direct_lines(self, wires: Ints, centres: Floats | None = None) -> Floats:
+        """Return wires as straight lines from box to box, but for those that leave the level."""
+        centres = self.centres if centres is None else centres
+        wires = wires[self.level.wires.b[wires] != NONE]
+        a, b = self.level.wires.a[wires], self.level.wires.b[wires]
+        start = edge_towards(centres[a], self.sizes[a], centres[b])
+        return np.stack([start, edge_towards(centres[b], self.sizes[b], centres[a])], axis=1)
+
+
+def scene_of(fabric: Fabric, path: str = "", previous: Scene | None = None) -> Scene:
+    """Return the scene inside a block instance, reusing what it shares with a previous one."""
+    if previous and previous.level.path == path and previous.level.fabric.links is fabric.links:
+        level = replace(previous.level, fabric=fabric)
+    else:
+        level = level_of(fabric, path)
+    layout = fabric.design.block(level.scope).layout
+    graph = graph_of(level, box_sizes(level, layout))
+    centres = box_centres(level, layout, graph)
+    return Scene(level, layout, graph, centres, route(level, graph, centres))
+
+
+def overlapping(rows: Floats, area: Bounds) -> Bools:
+    """Mark the rows of left, top, right and bottom that touch an area."""
+    left, top, right, bottom = area
+    return (
+        (rows[:, 0] <= right) & (rows[:, 2] >= left) & (rows[:, 1] <= bottom) & (rows[:, 3] >= top)
+    )
+
+
+def enclosed(rows: Floats, area: Bounds) -> Bools:
+    """Mark the rows that lie wholly inside an area."""
+    return overlapping(rows[:, [2, 3, 0, 1]], area)
+
+
+def grown(area: tuple[float, ...], margin: float) -> Bounds:
+    return area[0] - margin, area[1] - margin, area[2] + margin, area[3] + margin
+
+
+def bounds_round(rows: Floats) -> Bounds:
+    """Return the rectangle round some rows of left, top, right and bottom."""
+    if not len(rows):
+        return 0.0, 0.0, *BOX_SIZE
+    (left, top), (right, bottom) = rows[:, :2].min(axis=0), rows[:, 2:].max(axis=0)
+    return float(left), float(top), float(right), float(bottom)
