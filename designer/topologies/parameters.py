@@ -1,0 +1,120 @@
+"""What a template is, and how the values of its parameters are read."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from designer.model.base import Kind
+from designer.model.catalog import Catalog
+from designer.model.design import Design
+from designer.model.errors import InputError, suggest
+from designer.model.wiring import AUTO_MEDIUM
+
+Value = bool | int | float | str
+Category = Literal["Server", "Rack", "Cluster", "Topology", "Example"]
+
+_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One setting of a template. A default of None means that it is chosen automatically."""
+
+    name: str
+    type: Literal["int", "float", "flag", "choice", "text", "design"]
+    default: Value | None
+    help: str
+    options: Sequence[Value] | Callable[[], Sequence[Value]] = ()
+    """The choices, or how to list them when they come from the catalog."""
+    minimum: float = 1
+    maximum: float = 1_048_576
+
+    @property
+    def choices(self) -> tuple[Value, ...]:
+        """The values to offer. A `design` also takes the path of a file."""
+        return tuple(self.options() if callable(self.options) else self.options)
+
+    def parse(self, value: object) -> Value | None:
+        """Return a value in this parameter's type. None, a blank and "auto" give the default."""
+        text = "" if value is None else str(value).strip()
+        if text.casefold() in ("", "auto") or value == self.default:
+            return self.default
+        if self.type in ("int", "float"):
+            return self._number(text)
+        if self.type == "flag":
+            if text.casefold() not in _FLAGS:
+                raise self._error(f'"{text}" is neither true nor false.', "Use true or false.")
+            return _FLAGS[text.casefold()]
+        return self._choice(text) if self.type == "choice" else text
+
+    def _choice(self, text: str) -> Value:
+        by_text = {str(choice): choice for choice in self.choices}
+        for spelt, choice in by_text.items():
+            if text.casefold() in (spelt.casefold(), f"{spelt}.0"):
+                return choice
+        raise self._error(f'"{text}" is not one of its choices.', suggest(text, by_text))
+
+    def _number(self, text: str) -> int | float:
+        try:
+            number = float(text.removesuffix(":1"))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            example = self.minimum if self.default is None else self.default
+            raise self._error(f'"{text}" is not a number.', f"Use a number such as {example}.")
+        allowed = min(max(number, self.minimum), self.maximum)
+        if allowed != number:
+            limits = f"{self.minimum:,.10g} to {self.maximum:,.10g}"
+            raise self._error(f"{text} is outside the limits, {limits}.", f"Use {allowed:.10g}.")
+        if self.type == "int" and not number.is_integer():
+            raise self._error(f"{text} is not a whole number.", f"Use {round(number)}.")
+        return int(number) if number.is_integer() else number
+
+    def _error(self, cause: str, fix: str) -> InputError:
+        return InputError(cause, fix, self.name)
+
+
+@dataclass(frozen=True)
+class Template:
+    """A named way to start a design. `build` takes every parameter by keyword."""
+
+    name: str
+    title: str
+    summary: str
+    category: Category
+    build: Callable[..., Design]
+    parameters: tuple[Parameter, ...] = ()
+
+
+def read_values(parameters: Iterable[Parameter], given: Mapping[str, object]) -> dict[str, Any]:
+    """Return the value of every parameter, given or default."""
+    known = {parameter.name: parameter for parameter in parameters}
+    for key in given:
+        if key not in known:
+            fix = suggest(key, known) if known else "Leave it out: this template has none."
+            raise InputError(f'there is no parameter "{key}".', fix)
+    return {name: parameter.parse(given.get(name)) for name, parameter in known.items()}
+
+
+def cannot_wire(cause: str, **nearest: Value) -> InputError:
+    """Return the error for a request that cannot be built, with the settings that can."""
+    settings = " ".join(f"{key}={value}" for key, value in nearest.items())
+    return InputError(cause, f"The nearest that can be wired has {settings}.")
+
+
+def parts_of_kind(kind: Kind) -> list[str]:
+    """Return the ids of the catalog's parts of one kind, the user's included."""
+    catalog = Catalog()
+    return [part for part in catalog.ids("parts") if catalog.part(part).kind == kind]
+
+
+MEDIUM = Parameter(
+    "medium",
+    "choice",
+    AUTO_MEDIUM,
+    "What the cables are; auto takes the cheapest that reaches.",
+    lambda: [AUTO_MEDIUM, *Catalog().ids("media")],
+)
