@@ -1,13 +1,15 @@
 """Every template, by name."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from designer.model.design import Design, TemplateUse
 from designer.model.errors import InputError, suggest
-from designer.topologies.parameters import Template, read_values
+from designer.model.storage import read_design
+from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
+from designer.topologies.parameters import Parameter, Template, read_values
+from designer.topologies.pcie_server import PCIE_SERVER
 from designer.topologies.systems import SYSTEMS, system_template
-
-_GENERATORS: dict[str, Template] = {}
 
 
 def template_names() -> list[str]:
@@ -34,3 +36,54 @@ def build_template(name: str, parameters: Mapping[str, object] | None = None) ->
     stated = {key: value for key, value in values.items() if value is not None}
     use = TemplateUse(name=name, parameters=stated)
     return chosen.build(**values).model_copy(update={"template": use})
+
+
+def _node_names() -> list[str]:
+    return [name for name in template_names() if name not in _NETWORKED]
+
+
+def _cluster(node: str, **parameters: object) -> Design:
+    if Path(node).is_file():
+        return cluster_of(read_design(Path(node)), parameters)
+    if node not in template_names():
+        fix = suggest(node, _node_names(), "give the path of a design file")
+        raise InputError(f'no template or file is named "{node}".', fix, "node")
+    return cluster_of(build_template(node), parameters)
+
+
+def _tapered_24k() -> Design:
+    """The RoCE cluster of arXiv 2407.21783, which gives no switch counts above the racks."""
+    settings = {
+        "nodes": 3072,
+        "network": "roce",
+        "wiring": "top-of-rack",
+        "switch": "minipack2",
+        "spine_switch": "arista-7816r3",
+        "nodes_per_unit": 2,
+        "units_per_pod": 192,
+        "core_oversubscription": 7,
+    }
+    design = cluster_of(build_template("dgx-h100"), settings)
+    return design.model_copy(update={"name": _TAPERED.title, "description": _TAPERED.summary})
+
+
+_CLUSTER = Template(
+    "cluster",
+    "Cluster",
+    "Any server or rack on a fat tree of up to three tiers; by default non-blocking, on rails.",
+    "Cluster",
+    _cluster,
+    (
+        Parameter("node", "design", "dgx-h100", "A template or a design file.", _node_names),
+        *CLUSTER_PARAMETERS,
+    ),
+)
+_TAPERED = Template(
+    "tapered-24k",
+    "24,576 H100, tapered 7:1",
+    "8 non-blocking pods of 192 two-server racks on RoCE, under a core tapered 7:1, as Meta built.",
+    "Cluster",
+    _tapered_24k,
+)
+_NETWORKED = (_CLUSTER.name, _TAPERED.name, "cxl-pool")
+_GENERATORS = {chosen.name: chosen for chosen in (PCIE_SERVER, _CLUSTER, _TAPERED)}
