@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints, digest
+from designer.fabric.boards import Boards, lay_boards
+from designer.fabric.floor import Floor, lay_floor
+from designer.fabric.housing import Housing, find_housing
 from designer.fabric.link_ids import LinkIds
 from designer.fabric.names import Ids
 from designer.fabric.netlist import NONE, Netlist, Origin
@@ -106,6 +109,21 @@ class Fabric:
     def tiers(self) -> Tiers:
         """Domains, islands, hosts and connected groups."""
         return find_tiers(self)
+
+    @cached_property
+    def housing(self) -> Housing:
+        """The box that each component is in."""
+        return find_housing(self)
+
+    @cached_property
+    def boards(self) -> Boards:
+        """Where components sit on their boards."""
+        return lay_boards(self)
+
+    @cached_property
+    def floor(self) -> Floor:
+        """The racks, and where each box sits in them."""
+        return lay_floor(self)
 
     @cached_property
     def runs(self) -> Runs:

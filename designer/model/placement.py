@@ -96,13 +96,16 @@ class Enclosure(Record):
 
 
 class RackLimits(Record):
-    """What one rack can hold, feed and cool."""
+    """What one rack can hold, feed and cool, and its budgets."""
 
     rack_units: SmallCount | None = None
     max_power_w: Positive | None = Field(None, description="At the wall, at peak.")
     max_air_heat_w: NonNegative | None = Field(None, description="What it may give to the air.")
     max_weight_kg: Positive | None = Field(None, description="Of what is in it.")
     feeds: Feeds | None = None
+    max_lane_power_w: NonNegative | None = None
+    max_temperature_c: Number | None = None
+    max_cost_usd: NonNegative | None = Field(None, description="Capital cost of what is in it.")
 
 
 class Filling(Record):
@@ -110,6 +113,7 @@ class Filling(Record):
 
     boxes: Id | tuple[Id, ...] = Field(description="A range such as node[*], or a list of them.")
     per_rack: SmallCount = 1
+    unit: Unit | None = Field(None, description="The lowest unit used; else above those before.")
 
 
 class RackGroup(Record):
@@ -118,12 +122,10 @@ class RackGroup(Record):
     id: Id
     count: SmallCount | None = Field(None, description="Else as many as its boxes need.")
     holds: tuple[Filling, ...] = ()
-    position: Position | None = Field(
-        None, description="Of its first rack, counted along the rows; else after the last group."
-    )
-    run: SmallCount | None = Field(None, description="How many stand side by side; else all.")
-    stride: SmallCount | None = Field(
-        None, description="Positions from one run's start to the next."
+    positions: tuple[Position, ...] = Field(
+        (),
+        description="Of its racks, from 0, along the first row and back along the next. "
+        "A rack with none takes the next that is free.",
     )
     limits: RackLimits = Field(default_factory=RackLimits, description="Else the site's.")
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from designer.model.errors import InputError
 
@@ -76,3 +77,9 @@ def money_text(usd: float | None) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """Write `1 GPU` or `1,024 GPUs`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Write `a, b and c`, counting those past the first few."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

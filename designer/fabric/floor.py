@@ -1,0 +1,283 @@
+"""Racks: what is mounted where in them, and where they stand."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.housing import Misplacement, Uses, block_uses
+from designer.fabric.netlist import NONE, REMOVED
+from designer.model.design import scope_path
+from designer.model.placement import Filling, Mount, Placement, RackGroup, RackLimits, Site
+from designer.model.shape import Selection, Shape
+
+if TYPE_CHECKING:
+    from designer.fabric.fabric import Fabric
+
+METRES_PER_UNIT = 0.04445
+# A contained-air rack, planned as its makers do for four 10.2 kW servers.
+USUAL_RACK = RackLimits.model_construct(rack_units=48, max_power_w=40_800.0, max_weight_kg=1200.0)
+_USUAL_BOX_UNITS, _GPUS_PER_UNIT, _KG_PER_UNIT = 1.0, 2, 15.0
+_NO_PLACEMENT = Placement.model_construct()
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    """The racks of the placement's groups, then any frames that no group holds."""
+
+    groups: tuple[RackGroup, ...]
+    group: Ints
+    """For each rack: index of `groups`, or NONE."""
+    number: Ints
+    """For each rack: its index in its group."""
+    frame: Ints
+    """For each rack: the block instance that it is, or NONE for an ordinary rack."""
+    x_m: Floats
+    """For each rack: its centre along the rows; NaN if it is not on the floor."""
+    y_m: Floats
+    box_rack: Ints
+    """For each box: its rack, or NONE."""
+    box_unit: Floats
+    """For each box in a rack: its lowest unit, from 1."""
+    box_is_mounted: Bools
+    """Its unit is stated, and not just the next that is free in its frame."""
+    box_units: Floats
+    box_kg: Floats
+    misplacements: tuple[Misplacement, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.group)
+
+    def totals(self, by_box: Floats) -> Floats:
+        """Sum a figure of the boxes for each rack."""
+        return np.bincount(self.box_rack + 1, by_box, self.size + 1)[1:].astype(float)
+
+
+def rack_id(fabric: "Fabric", rack: int) -> str:
+    """Return a rack's name. A frame goes by its instance's, which for the design is empty."""
+    floor = fabric.floor
+    if floor.frame[rack] != NONE:
+        return fabric.instance_id(int(floor.frame[rack]))
+    return f"{floor.groups[floor.group[rack]].id}[{floor.number[rack]}]"
+
+
+def floor_point(position: Ints, racks_per_row: int, site: Site) -> tuple[Floats, Floats]:
+    """Return where numbered positions are. Rows turn back on each other, so neighbours stay near."""
+    row, along = np.divmod(position, racks_per_row)
+    column = np.where(row % 2, racks_per_row - 1 - along, along)
+    return column * float(site.rack_pitch_m), row * float(site.row_pitch_m)
+
+
+def lay_floor(fabric: "Fabric") -> Floor:
+    """Follow the placement. Cost: linear in the boxes; Python runs once per line of it."""
+    return _Layer(fabric).floor()
+
+
+def _box_sizes(fabric: "Fabric") -> tuple[Floats, Floats]:
+    """Return each box's height in units and its weight: as stated, or else estimated."""
+    housing = fabric.housing
+    is_part = housing.component != NONE
+
+    def stated(key: str) -> Floats:
+        of_part = np.array([getattr(part, key) for part in fabric.parts], float)
+        of_parts = of_part[fabric.components.part[housing.component]]
+        return np.where(is_part, of_parts, housing.own_figure(lambda e: getattr(e, key)))
+
+    units, kg = stated("rack_units"), stated("weight_kg")
+    if np.isnan(units).any():
+        gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size)
+        usual = np.maximum(_USUAL_BOX_UNITS, np.ceil(gpus / _GPUS_PER_UNIT))
+        units = np.where(np.isnan(units), usual, units)
+    units[housing.is_loose], kg[housing.is_loose] = 0, 0
+    return units, np.where(np.isnan(kg), units * _KG_PER_UNIT, kg)
+
+
+class _Layer:
+    def __init__(self, fabric: "Fabric") -> None:
+        self._fabric, self._housing = fabric, fabric.housing
+        self._placement = fabric.blocks[0].placement or _NO_PLACEMENT
+        self._path = (*scope_path(fabric.netlist.shape.scope), "placement")
+        self._units, self._kg = _box_sizes(fabric)
+        self._rack = np.full(self._housing.size, NONE)
+        self._unit = np.full(self._housing.size, np.nan)
+        self._frame_rack = np.full(len(self._housing.is_frame), NONE)
+        self._box_of_instance = np.full(len(self._housing.is_frame), NONE)
+        real = np.flatnonzero((self._housing.instance != NONE) & ~self._housing.is_loose)
+        self._box_of_instance[self._housing.instance[real]] = real
+        self._names = Shape(None)
+        """The groups, numbered as a block's members are, so that `rack[3]` can be looked up."""
+        self._faults: list[Misplacement] = []
+
+    def floor(self) -> Floor:
+        groups = self._placement.racks
+        counts = [self._fill(group, index) for index, group in enumerate(groups)]
+        frame = self._stand_frames()
+        self._mount_by_hand()
+        is_mounted = ~np.isnan(self._unit)
+        self._stack_the_rest()
+        group, number = np.full((2, len(frame)), NONE)
+        group[: sum(counts)] = np.repeat(np.arange(len(groups)), counts)
+        number[: sum(counts)] = np.concatenate([np.arange(count) for count in (0, *counts)])
+        x_m, y_m = self._points(counts, len(frame))
+        boxes = self._rack, self._unit, is_mounted, self._units, self._kg
+        return Floor(groups, group, number, frame, x_m, y_m, *boxes, tuple(self._faults))
+
+    def _fault(
+        self, keys: tuple[str | int, ...], name: str, cause: str, shape: Shape | None = None
+    ) -> None:
+        choices = tuple(_names_near(shape, name)) if shape else ()
+        self._faults.append(Misplacement(keys, name, cause, choices))
+
+    def _fill(self, group: RackGroup, index: int) -> int:
+        """Deal a group's boxes into its racks, and return how many racks it has."""
+        path = (*self._path, "racks", index)
+        dealt = [self._dealt(f, (*path, "holds", n)) for n, f in enumerate(group.holds)]
+        needed = [-(-len(boxes) // per_rack) for boxes, _, per_rack in dealt]
+        count, first = group.count or max([1, *needed]), self._names.slots
+        if group.id in self._names.members:
+            self._fault(path, group.id, "is the id of an earlier group of racks")
+        self._names.add(group.id, count, None)
+        top = np.ones(count)
+        for number, (filling, (boxes, frames, per_rack)) in enumerate(
+            zip(group.holds, dealt, strict=True)
+        ):
+            if len(boxes) > count * per_rack:
+                cause = f"has room for {count * per_rack:,} of its {len(boxes):,} boxes"
+                self._fault((*path, "holds", number), group.id, cause)
+            boxes, frames = boxes[: count * per_rack], frames[: count * per_rack]
+            rack, present = np.arange(len(boxes)) // per_rack, boxes != NONE
+            self._frame_rack[frames[frames != NONE]] = first + rack[frames != NONE]
+            if present.any():
+                # A box that a patch removed leaves a gap, so that no other box moves.
+                units = np.where(present, self._units[boxes], self._units[boxes[present]].max())
+                top[:] = filling.unit or top
+                below = np.cumsum(units) - units
+                unit = top[rack] + below - below[rack * per_rack]
+                self._rack[boxes[present]] = first + rack[present]
+                self._unit[boxes[present]] = unit[present]
+                top += np.bincount(rack, units, count)
+        return count
+
+    def _dealt(self, filling: Filling, path: tuple[str | int, ...]) -> tuple[Ints, Ints, int]:
+        """Return what a filling names, each as a box or a frame, and how many go in a rack."""
+        top = Uses(self._fabric.netlist.shape, np.zeros(1, np.int64), np.zeros(1, np.int64))
+        names = (filling.boxes,) if isinstance(filling.boxes, str) else filling.boxes
+        found = [self._select(top, name, path) for name in names]
+        none = np.empty(0, np.int64)
+        boxes, frames = (np.concatenate([none, *(f[n].ravel() for f in found)]) for n in (0, 1))
+        return boxes, frames, 1 if (frames != NONE).any() else filling.per_rack
+
+    def _select(self, uses: Uses, name: str, path: tuple[str | int, ...]) -> tuple[Ints, Ints]:
+        """Return the box and the frame that each selected thing is, with a row for each use."""
+        selection = uses.shape.select(name)
+        if selection is None:
+            self._fault(path, name, "is no component", uses.shape)
+            return np.empty((1, 0), np.int64), np.empty((1, 0), np.int64)
+        boxes, frames, exists = self._boxes_of(uses, selection)
+        if (exists & (boxes == NONE) & (frames == NONE)).any():
+            self._fault(path, name, "is no chassis, host, rack or part with rack units")
+        return boxes, frames
+
+    def _boxes_of(self, uses: Uses, selection: Selection) -> tuple[Ints, Ints, Bools]:
+        fabric, housing = self._fabric, self._housing
+        if selection.inner is not None:
+            instances = np.add.outer(uses.instances, selection.instances())
+            exists = fabric.netlist.instances.state[instances] != REMOVED
+            frames = np.where(housing.is_frame[instances] & exists, instances, NONE)
+            return self._box_of_instance[instances], frames, exists
+        parts = fabric.component_at_slot[np.add.outer(uses.first_slots, selection.slots())]
+        boxes, exists = np.full(parts.shape, NONE), parts != NONE
+        around = housing.box[parts[exists]]
+        boxes[exists] = np.where(housing.component[around] == parts[exists], around, NONE)
+        return boxes, np.full(parts.shape, NONE), exists
+
+    def _stand_frames(self) -> Ints:
+        """Make a rack of each frame that no group holds, and return each rack's frame."""
+        housing = self._housing
+        frames = np.flatnonzero(
+            housing.is_frame & (self._fabric.netlist.instances.state != REMOVED)
+        )
+        free = frames[self._frame_rack[frames] == NONE]
+        self._frame_rack[free] = self._names.slots + np.arange(len(free))
+        frame = np.full(self._names.slots + len(free), NONE)
+        frame[self._frame_rack[frames]] = frames
+        inside = (housing.frame != NONE) & (self._rack == NONE)
+        self._rack[inside] = self._frame_rack[housing.frame[inside]]
+        return frame
+
+    def _mount_by_hand(self) -> None:
+        fabric = self._fabric
+        mounted = {
+            scope: block.placement.mounts
+            for scope, block in zip(fabric.netlist.specs.scopes, fabric.blocks, strict=True)
+            if block.placement and block.placement.mounts
+        }
+        for uses in block_uses(fabric, list(mounted)):
+            for name, mount in mounted[uses.shape.scope].items():
+                self._mount(uses, name, mount)
+
+    def _mount(self, uses: Uses, name: str, mount: Mount) -> None:
+        path = (*scope_path(uses.shape.scope), "placement", "mounts", name)
+        boxes, frames = self._select(uses, name, path)
+        present = boxes != NONE
+        if (frames != NONE).any():
+            self._fault(path, name, "is a whole rack, and cannot be mounted in one")
+        if not present.any():
+            return
+        if mount.rack is not None:
+            rack = self._rack_named(mount.rack, path)
+            if rack is None:
+                return
+            self._rack[boxes[present]] = rack
+        elif (self._rack[boxes[present]] == NONE).any():
+            self._fault(path, name, 'is in no rack, and its mount names no "rack"')
+            return
+        units = np.where(present, self._units[boxes], self._units[boxes[present]].max())
+        self._unit[boxes[present]] = (mount.unit + np.cumsum(units, axis=1) - units)[present]
+
+    def _rack_named(self, name: str, path: tuple[str | int, ...]) -> int | None:
+        rack = self._names.slot_of(name)
+        found = self._fabric.netlist.shape.select(name)
+        if found is not None and found.inner is not None and found.size == 1:
+            of_frame = int(self._frame_rack[found.instances()[0]])
+            rack = rack if of_frame == NONE else of_frame
+        if rack is None:
+            self._fault(path, name, "is no rack", self._names)
+        return rack
+
+    def _stack_the_rest(self) -> None:
+        """Stack the unmounted boxes of each frame, in order, above those that are mounted."""
+        rest = np.flatnonzero((self._rack != NONE) & np.isnan(self._unit))
+        if len(rest):
+            top, mounted = np.ones(self._rack.max() + 1), ~np.isnan(self._unit)
+            np.maximum.at(top, self._rack[mounted], (self._unit + self._units)[mounted])
+            rest = rest[np.argsort(self._rack[rest], kind="stable")]
+            rack, below = self._rack[rest], np.cumsum(self._units[rest]) - self._units[rest]
+            self._unit[rest] = top[rack] + below - below[np.searchsorted(rack, rack)]
+
+    def _points(self, counts: list[int], racks: int) -> tuple[Floats, Floats]:
+        placement = self._placement
+        x_m, y_m = np.full((2, racks), np.nan)
+        if counts:
+            position, first = np.full(sum(counts), NONE), 0
+            for group, count in zip(placement.racks, counts, strict=True):
+                stated = group.positions[:count]
+                position[first : first + len(stated)] = stated
+                first += count
+            free = np.setdiff1d(np.arange(first), position)
+            position[position == NONE] = free[: (position == NONE).sum()]
+            x_m[:first], y_m[:first] = floor_point(
+                position, placement.racks_per_row, self._fabric.design.site
+            )
+        for name, point in placement.floor_m.items():
+            rack = self._rack_named(name, (*self._path, "floor_m", name))
+            if rack is not None:
+                x_m[rack], y_m[rack] = point
+        return x_m, y_m
+
+
+def _names_near(shape: Shape, name: str) -> list[str]:
+    whole = [m.id if m.count is None else f"{m.id}[*]" for m in shape.members.values() if m.inner]
+    return [*shape.nearby_names(name), *whole]

@@ -1,0 +1,187 @@
+"""Boxes: the things that have fans and supplies, and are mounted in racks."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.netlist import NONE
+from designer.model.design import Scope
+from designer.model.placement import Enclosure
+from designer.model.shape import Shape
+
+if TYPE_CHECKING:
+    from designer.fabric.fabric import Fabric
+
+_PLAIN = Enclosure.model_construct()
+
+
+@dataclass(frozen=True, eq=False)
+class Housing:
+    """Every component is in one box.
+
+    A box is a chassis, a host or a lone board; or a part with rack units; or else whatever lies
+    loose in a rack or in the design. A *frame* is an instance of a block that is a whole rack.
+    """
+
+    box: Ints
+    """For each component. The other arrays have a row for each box."""
+    instance: Ints
+    """The block instance that it is, or NONE."""
+    component: Ints
+    """The part that it is, or NONE."""
+    frame: Ints
+    """The frame around it, or NONE."""
+    is_loose: Bools
+    """No real box: the loose parts of a frame or of the design."""
+    is_complete: Bools
+    """A part with rack units, whose power includes its own fans and supplies."""
+    own: Ints
+    """Index of `enclosures`."""
+    outer: Ints
+    """Index of `enclosures` for its frame."""
+    enclosures: tuple[Enclosure, ...]
+    """One for each block in use, and last a plain one, which NONE indexes."""
+    is_frame: Bools
+    """For each block instance."""
+
+    @property
+    def size(self) -> int:
+        return len(self.instance)
+
+    def own_figure(self, read: Callable[[Enclosure], float | None]) -> Floats:
+        """Return a figure of each box's own enclosure; NaN where it is not stated."""
+        return np.array([read(e) for e in self.enclosures], float)[self.own]
+
+    def figure(self, read: Callable[[Enclosure], float | None]) -> Floats:
+        """Return a figure of each box's enclosure, else of its frame's; else NaN."""
+        stated = np.array([read(e) for e in self.enclosures], float)
+        own = stated[self.own]
+        return np.where(np.isnan(own), stated[self.outer], own)
+
+    def provider(self, states: Callable[[Enclosure], bool]) -> Ints:
+        """Return for each box the instance that states something: itself, its frame or NONE."""
+        stated = np.array([states(e) for e in self.enclosures])
+        return np.where(
+            stated[self.own], self.instance, np.where(stated[self.outer], self.frame, NONE)
+        )
+
+
+def find_housing(fabric: "Fabric") -> Housing:
+    """Put every component in its box. Cost: linear in the components."""
+    scope = fabric.netlist.instances.scope
+    enclosures = (*(block.enclosure or _PLAIN for block in fabric.blocks), _PLAIN)
+    kinds = [block.enclosure.kind if block.enclosure else None for block in fabric.blocks]
+    hosts = [
+        block.host and kind != "rack" for block, kind in zip(fabric.blocks, kinds, strict=True)
+    ]
+    is_frame = np.array([kind == "rack" for kind in kinds])[scope]
+    frame = fabric.enclosing(is_frame) if is_frame.any() else np.full(len(scope), NONE)
+    holder = np.full(len(scope), NONE)
+    for wanted in ([k == "chassis" for k in kinds], hosts, [k == "board" for k in kinds]):
+        if any(wanted):
+            holder = np.where(holder == NONE, fabric.enclosing(np.array(wanted)[scope]), holder)
+    # Instances are numbered from the outside in, so the greater is the nearer.
+    is_loose = holder < np.maximum(frame, 0)
+    holder = np.where(is_loose, np.maximum(frame, 0), holder)
+    around, part = fabric.components.instance, fabric.components.part
+    has_units = np.array([p.rack_units is not None for p in fabric.parts], bool)
+    stands_alone = has_units[part] | (_is_network_switch(fabric)[part] & is_loose[around])
+    keys, box = distinct(
+        np.where(stands_alone, len(scope) + np.arange(fabric.size), holder[around])
+    )
+    is_part = keys >= len(scope)
+    instance, component = np.where(is_part, NONE, keys), np.where(is_part, keys - len(scope), NONE)
+    box_frame = frame[np.where(is_part, around[component], instance)]
+    return Housing(
+        box=box,
+        instance=instance,
+        component=component,
+        frame=box_frame,
+        is_loose=~is_part & is_loose[instance],
+        is_complete=is_part & has_units[part[component]],
+        own=np.where(is_part, NONE, scope[instance]),
+        outer=np.where(is_part | (box_frame == NONE), NONE, scope[box_frame]),
+        enclosures=enclosures,
+        is_frame=is_frame,
+    )
+
+
+def _is_network_switch(fabric: "Fabric") -> Bools:
+    return np.array(
+        [
+            part.kind == "switch" and {pool.types[0].tier for pool in pools} == {"scale-out"}
+            for part, pools in zip(fabric.parts, fabric.pools, strict=True)
+        ],
+        bool,
+    )
+
+
+def box_id(fabric: "Fabric", box: int) -> str:
+    """Return the id of the part or block instance that a box is; that of the design is empty."""
+    housing = fabric.housing
+    if housing.component[box] != NONE:
+        return fabric.component_id(int(housing.component[box]))
+    return fabric.instance_id(int(housing.instance[box]))
+
+
+def with_descendants(fabric: "Fabric", own: Floats) -> Floats:
+    """Return, for each block instance, its own amount plus those of all the instances inside it."""
+    parent, total, rising = fabric.netlist.instances.parent, own.astype(float), own
+    while rising[1:].any():
+        rising = np.bincount(parent[1:], rising[1:], len(parent)).astype(float)
+        total += rising
+    return total
+
+
+@dataclass(frozen=True)
+class Uses:
+    """All the instances of one block, with the first slot of each."""
+
+    shape: Shape
+    instances: Ints
+    first_slots: Ints
+
+
+def block_uses(fabric: "Fabric", scopes: list[Scope]) -> list[Uses]:
+    """Return the uses of these blocks, each before any block that holds it."""
+    found: dict[Scope, list[Uses]] = {scope: [] for scope in scopes}
+    if scopes:
+        start = np.zeros(1, np.int64)
+        for uses in _walk(Uses(fabric.netlist.shape, start, start)):
+            found.get(uses.shape.scope, []).append(uses)
+    joined = [
+        Uses(
+            own[0].shape,
+            np.concatenate([uses.instances for uses in own]),
+            np.concatenate([uses.first_slots for uses in own]),
+        )
+        for own in found.values()
+        if own
+    ]
+    return sorted(joined, key=lambda uses: uses.shape.instances)
+
+
+def _walk(uses: Uses) -> Iterator[Uses]:
+    yield uses
+    for member in uses.shape.members.values():
+        if member.inner is not None:
+            index = np.arange(member.count or 1)
+            instances = np.add.outer(
+                uses.instances, member.first_instance + index * member.instances_each
+            )
+            slots = np.add.outer(uses.first_slots, member.first_slot + index * member.slots_each)
+            yield from _walk(Uses(member.inner, instances.ravel(), slots.ravel()))
+
+
+@dataclass(frozen=True)
+class Misplacement:
+    """A line of a placement that could not be followed."""
+
+    path: tuple[str | int, ...]
+    name: str
+    cause: str
+    choices: tuple[str, ...] = ()
+    """Names that may have been meant."""
