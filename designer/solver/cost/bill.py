@@ -1,0 +1,90 @@
+"""Collects the lines of a bill of materials, with the price list applied."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+from designer.model.economics import Economics, Price
+from designer.solver.cost.result import CATEGORIES, Item
+
+_UNLISTED = Price.model_construct()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Something that can be bought, at the catalog's or the design's own price."""
+
+    id: str
+    name: str
+    category: str
+    unit_usd: float | None
+    estimated: bool
+
+
+class Bill:
+    """The lines so far. Buying one thing twice adds to its line."""
+
+    def __init__(self, economics: Economics) -> None:
+        self._prices = economics.prices
+        self._quantities: dict[Offer, float] = {}
+
+    def listed_usd(self, item_id: str) -> float | None:
+        """Return the price list's price for an item, if it has one."""
+        return self._prices.get(item_id, _UNLISTED).price_usd
+
+    def unit_usd(self, offer: Offer) -> float:
+        listed = self.listed_usd(offer.id)
+        return float(offer.unit_usd or 0 if listed is None else listed)
+
+    def buy(self, offer: Offer, quantity: float) -> None:
+        if quantity > 0:
+            self._quantities[offer] = self._quantities.get(offer, 0) + quantity
+
+    def paid_for_each(self, offer: Offer) -> float:
+        """Return the price of one in use, with its share of any that is bought and half used."""
+        used = self._quantities.get(offer)
+        return self.unit_usd(offer) * (_whole(used) / used if used else 1)
+
+    def unpriced(self) -> list[str]:
+        """Return the ids of what is bought with no price at all."""
+        offers = (offer for offer in self._quantities if offer.unit_usd is None)
+        return [offer.id for offer in offers if self.listed_usd(offer.id) is None]
+
+    def items(self, spare_shares: dict[str, float]) -> tuple[Item, ...]:
+        """Return the lines by category, dearest first, with spares bought in whole units."""
+        items = [self._item(offer, _whole(used)) for offer, used in self._quantities.items()]
+        items += [
+            _spares(i, spare_shares[i.category]) for i in items if spare_shares.get(i.category)
+        ]
+        order = list(CATEGORIES)
+        return tuple(sorted(items, key=lambda i: (order.index(i.category), -i.total_usd, i.id)))
+
+    def _item(self, offer: Offer, quantity: int) -> Item:
+        listed, unit_usd = self._prices.get(offer.id, _UNLISTED), self.unit_usd(offer)
+        return Item(
+            id=offer.id,
+            name=offer.name,
+            category=offer.category,
+            quantity=quantity,
+            unit_usd=unit_usd,
+            total_usd=unit_usd * quantity,
+            estimated=offer.estimated and listed.price_usd is None,
+            supplier=listed.supplier,
+            lead_time_weeks=listed.lead_time_weeks,
+            export_flags=listed.export_flags,
+        )
+
+
+def _whole(quantity: float) -> int:
+    """Round up, but not over the noise that a sum of shares leaves."""
+    return ceil(quantity * (1 - 1e-9))
+
+
+def _spares(item: Item, share: float) -> Item:
+    quantity = _whole(item.quantity * share)
+    return replace(
+        item,
+        name=f"{item.name}, spare",
+        category="spares",
+        quantity=quantity,
+        total_usd=quantity * item.unit_usd,
+    )

@@ -1,0 +1,111 @@
+"""Prices the parts, links and builders' margins, or the quote that stands for them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.housing import with_descendants
+from designer.fabric.netlist import NONE, REMOVED
+from designer.model import defaults
+from designer.model.design import Scope
+from designer.solver.cost.bill import Bill, Offer
+from designer.solver.cost.media import buy_media
+
+
+@dataclass(frozen=True, eq=False)
+class HardwareCost:
+    """What each component, link and block instance costs."""
+
+    component_usd: Floats
+    link_usd: Floats
+    instance_usd: Floats
+    """With all that is in it."""
+
+
+def buy_hardware(fabric: Fabric, bill: Bill) -> HardwareCost:
+    """Add the hardware to the bill.
+
+    The outermost quote replaces all inside its block, and is shared among those things in
+    proportion to their own prices.
+    """
+    instances, around, owner = (
+        fabric.netlist.instances,
+        fabric.components.instance,
+        fabric.links.owner,
+    )
+    exists = instances.state != REMOVED
+    quotes, margins = _block_offers(fabric, bill)
+    is_quoted = np.array([offer is not None for offer in quotes])[instances.scope]
+    quotes_around = _outermost(fabric, is_quoted) if is_quoted.any() else np.full(len(exists), NONE)
+    is_open, is_top_quote = quotes_around == NONE, quotes_around == np.arange(len(exists))
+    component_usd = _buy_parts(fabric, bill, is_open[around])
+    link_usd = buy_media(fabric, bill, is_open[owner])
+    margin_usd = _buy_for_instances(fabric, bill, margins, exists & is_open) * exists
+    quote_usd = _buy_for_instances(fabric, bill, quotes, exists & is_top_quote) * exists
+    own_usd = margin_usd + np.bincount(around, component_usd, len(exists))
+    own_usd += np.bincount(owner, link_usd, len(exists))
+    if is_quoted.any():
+        sum_usd = with_descendants(fabric, own_usd)
+        scale = np.where(is_open, 1, (quote_usd / np.maximum(sum_usd, 1e-30))[quotes_around])
+        component_usd, link_usd = component_usd * scale[around], link_usd * scale[owner]
+        own_usd = np.where(is_top_quote & (sum_usd == 0), quote_usd, own_usd * scale)
+    return HardwareCost(component_usd, link_usd, with_descendants(fabric, own_usd))
+
+
+def _outermost(fabric: Fabric, is_wanted: Bools) -> Ints:
+    """Return for each instance the outermost wanted one that is or holds it, or NONE."""
+    nearest = fabric.enclosing(is_wanted)
+    parent = fabric.netlist.instances.parent
+    has_outer = (parent != NONE) & (nearest[parent] != NONE)
+    return fabric.enclosing(is_wanted & ~has_outer)
+
+
+def _buy_parts(fabric: Fabric, bill: Bill, is_bought: Bools) -> Floats:
+    counts = np.bincount(fabric.components.part, is_bought, len(fabric.parts)).tolist()
+    unit_usd = []
+    for part_id, part, count in zip(fabric.part_ids, fabric.parts, counts, strict=True):
+        offer = Offer(
+            part_id,
+            part.name or part_id,
+            defaults.kind_of(part),
+            part.price_usd,
+            part.is_estimate("price_usd"),
+        )
+        bill.buy(offer, count)
+        unit_usd.append(bill.unit_usd(offer))
+    return np.array(unit_usd, float)[fabric.components.part]
+
+
+def _block_offers(fabric: Fabric, bill: Bill) -> tuple[list[Offer | None], list[Offer | None]]:
+    """Return each block's quote and its builder's margin, where it has them."""
+    quotes: list[Offer | None] = []
+    margins: list[Offer | None] = []
+    for scope, block in zip(fabric.netlist.specs.scopes, fabric.blocks, strict=True):
+        item_id, name = block_item_id(fabric, scope), scope or fabric.design.name or "The design"
+        has_quote = block.price_usd is not None or bill.listed_usd(item_id) is not None
+        quotes.append(Offer(item_id, name, "system", block.price_usd, False) if has_quote else None)
+        margin_usd = block.enclosure.builder_margin_usd if block.enclosure else None
+        margin = Offer(f"{item_id}-margin", f"Builder's margin, {name}", "margin", margin_usd, True)
+        margins.append(None if margin_usd is None else margin)
+    return quotes, margins
+
+
+def block_item_id(fabric: Fabric, scope: Scope) -> str:
+    """Return the id under which a price list quotes a block. A part keeps an id that they share."""
+    name = scope or "design"
+    return f"{name}-block" if name in (*fabric.part_ids, *fabric.runs.medium_ids) else name
+
+
+def _buy_for_instances(
+    fabric: Fabric, bill: Bill, offers: list[Offer | None], is_bought: Bools
+) -> Floats:
+    """Buy each block's offer for its marked instances, and return every instance's price."""
+    scope = fabric.netlist.instances.scope
+    for offer, count in zip(
+        offers, np.bincount(scope, is_bought, len(offers)).tolist(), strict=True
+    ):
+        if offer is not None:
+            bill.buy(offer, count)
+    return np.array([bill.unit_usd(offer) if offer else 0.0 for offer in offers])[scope]

@@ -1,0 +1,140 @@
+"""Capital cost by category, and the cost of ownership."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.model.economics import Licence
+from designer.model.units import listed, money_text, number_text, power_text
+from designer.solver.cost.bill import Bill, Offer
+from designer.solver.cost.hardware import buy_hardware
+from designer.solver.cost.result import CATEGORIES, Cost, Item
+from designer.solver.power.result import Power
+
+HOURS_PER_YEAR = 8760
+RACK = Offer("rack-cabinet", "Rack, with its power strips", "racks", 5000.0, True)
+COOLANT_UNIT_ID = "coolant-unit"
+_COOLANT_UNIT_USD_PER_W = 0.15
+
+
+def solve_cost(fabric: Fabric, power: Power) -> Cost:
+    """Return what the design costs to buy and to own.
+
+    Definition: capital cost is the parts and media, or a block's quote, plus the extras that the
+    design states: builders' margins, racks that it places and their coolant units, spares and
+    licences. Ownership adds energy, support and yearly licences, less what is left at the end.
+    Cost: linear in the components and links.
+    """
+    rates = fabric.design.economics
+    bill = Bill(rates)
+    hardware = buy_hardware(fabric, bill)
+    _buy_extras(fabric, power, bill)
+    items = bill.items({str(category): share for category, share in rates.spares.items()})
+    by_category: dict[str, float] = {}
+    for item in items:
+        by_category[item.category] = by_category.get(item.category, 0.0) + item.total_usd
+    capex_usd = sum(by_category.values(), 0.0)
+    ownership = _ownership(fabric, power, capex_usd)
+    tco_usd = sum(ownership.values())
+    gpu_hours = len(fabric.gpus) * rates.years * HOURS_PER_YEAR * rates.utilisation
+    joins = fabric.is_kind("switch") | fabric.is_kind("nic")
+    interconnect_usd = float(hardware.component_usd[joins].sum() + hardware.link_usd.sum())
+    estimated_usd = sum((item.total_usd for item in items if item.estimated), 0.0)
+    return Cost(
+        capex_usd=capex_usd,
+        tco_usd=tco_usd,
+        years=rates.years,
+        capex_usd_by_category=by_category,
+        tco_usd_by_category=ownership,
+        usd_per_gpu_hour=tco_usd / gpu_hours if gpu_hours else None,
+        interconnect_usd=interconnect_usd,
+        interconnect_share=interconnect_usd / capex_usd if capex_usd else None,
+        estimated_usd=estimated_usd,
+        estimated_share=estimated_usd / capex_usd if capex_usd else None,
+        estimated=any(item.estimated for item in items),
+        explanation=(
+            *_capital_sentences(by_category, estimated_usd, items, bill),
+            _ownership_sentence(fabric, power, ownership),
+        ),
+        items=items,
+        component_usd=hardware.component_usd,
+        link_usd=hardware.link_usd,
+        instance_usd=hardware.instance_usd,
+    )
+
+
+def _buy_extras(fabric: Fabric, power: Power, bill: Bill) -> None:
+    floor, rates = fabric.floor, fabric.design.economics
+    # A frame is its own rack, and a design that places nothing says nothing of the hall.
+    bill.buy(RACK, int((floor.frame == NONE).sum()))
+    if floor.groups:
+        capacity_w = rates.coolant_unit_capacity_w
+        name = f"Coolant distribution unit, {power_text(capacity_w)}"
+        unit = Offer(COOLANT_UNIT_ID, name, "cooling", capacity_w * _COOLANT_UNIT_USD_PER_W, True)
+        bill.buy(unit, power.liquid_heat_w / capacity_w)
+    for licence in rates.licences:
+        if not licence.yearly:
+            offer = Offer(licence.name, licence.name, "licences", licence.price_usd, False)
+            bill.buy(offer, _seats(fabric, licence))
+
+
+def _seats(fabric: Fabric, licence: Licence) -> int:
+    if licence.per == "design":
+        return 1
+    return (
+        fabric.tiers.hosts
+        if licence.per == "host"
+        else int(np.count_nonzero(fabric.is_kind(licence.per)))
+    )
+
+
+def _mean_facility_w(fabric: Fabric, power: Power) -> float:
+    busy = fabric.design.economics.utilisation
+    return (
+        busy * power.by_load["typical"].facility_w + (1 - busy) * power.by_load["idle"].facility_w
+    )
+
+
+def _ownership(fabric: Fabric, power: Power, capex_usd: float) -> dict[str, float]:
+    rates = fabric.design.economics
+    kWh = _mean_facility_w(fabric, power) / 1000 * HOURS_PER_YEAR * rates.years
+    yearly_usd = sum(li.price_usd * _seats(fabric, li) for li in rates.licences if li.yearly)
+    return {
+        "depreciation": capex_usd * (1 - rates.residual_share),
+        "energy": kWh * rates.electricity_usd_per_kWh,
+        "support": capex_usd * rates.support_share_per_year * rates.years,
+        "licences": float(yearly_usd * rates.years),
+    }
+
+
+def _capital_sentences(
+    by_category: dict[str, float], estimated_usd: float, items: tuple[Item, ...], bill: Bill
+) -> Iterator[str]:
+    capex_usd = sum(by_category.values())
+    lines = "; ".join(
+        f"{CATEGORIES[name]} {money_text(usd)}" for name, usd in by_category.items() if usd
+    )
+    yield f"Capital cost is {money_text(capex_usd)}{'. ' if lines else ''}{lines}."
+    if estimated_usd:
+        dearest = max((item for item in items if item.estimated), key=lambda item: item.total_usd)
+        yield (
+            f"{money_text(estimated_usd)} of it ({estimated_usd / capex_usd:.0%}) is estimated, "
+            f"most of all for {dearest.id}. A price list replaces estimates."
+        )
+    if unpriced := bill.unpriced():
+        yield f"No price is stated for {listed(unpriced)}, so none is counted."
+
+
+def _ownership_sentence(fabric: Fabric, power: Power, ownership: dict[str, float]) -> str:
+    rates = fabric.design.economics
+    licences = f", licences {money_text(ownership['licences'])}" if ownership["licences"] else ""
+    return (
+        f"Owning it for {number_text(rates.years)} years costs {money_text(sum(ownership.values()))}: "
+        f"depreciation {money_text(ownership['depreciation'])}, support "
+        f"{money_text(ownership['support'])} at {number_text(100 * rates.support_share_per_year)}% a year{licences}, "
+        f"and energy {money_text(ownership['energy'])} for a mean of "
+        f"{power_text(_mean_facility_w(fabric, power))} with cooling, at "
+        f"${number_text(rates.electricity_usd_per_kWh)} per kWh."
+    )

@@ -1,0 +1,69 @@
+"""What a box adds to its parts: fans and the loss in its supplies."""
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.model.placement import Enclosure
+
+AIR_FAN_SHARE, LIQUID_FAN_SHARE = 0.10, 0.02
+SUPPLY_EFFICIENCY = 0.94
+_RATED_LOADS = (0.2, 0.5, 1.0)
+# Supplies of unknown size are taken to be redundant, and so half loaded at peak.
+_USUAL_PEAK_LOAD = 0.5
+
+
+def on_liquid(fabric: Fabric) -> Bools:
+    """Mark the parts on cold plates.
+
+    In a liquid-cooled box, they are those with a resistance to liquid, and chips that state
+    neither. Where no cooling is stated, they are those that state a resistance to liquid alone.
+    """
+    by_part = []
+    for part in fabric.parts:
+        has_air = part.air_resistance_K_per_W is not None
+        has_liquid = part.liquid_resistance_K_per_W is not None
+        in_liquid_box = has_liquid or (not has_air and part.kind != "other")
+        by_part.append((False, in_liquid_box, has_liquid and not has_air))
+    cooling = fabric.housing.figure(lambda e: e.cooling == "liquid" if e.cooling else None)
+    column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)[fabric.housing.box]
+    marked: Bools = np.array(by_part, bool).reshape(-1, 3)[fabric.components.part, column]
+    return marked
+
+
+def fan_share(fabric: Fabric, liquid_share: Floats) -> Floats:
+    """Return the fans' share of what each box's supplies deliver."""
+    housing = fabric.housing
+    stated = housing.figure(lambda enclosure: enclosure.fan_share)
+    usual = np.where(liquid_share > 0.5, LIQUID_FAN_SHARE, AIR_FAN_SHARE)
+    return np.where(housing.is_complete, 0.0, np.where(np.isnan(stated), usual, stated))
+
+
+def supplier(fabric: Fabric) -> Ints:
+    """Return the block instance whose stated supplies feed each box, or NONE."""
+    return fabric.housing.provider(lambda e: bool(e.supplies or e.supply_efficiency))
+
+
+def efficiency(fabric: Fabric, supplied_w: Floats) -> Floats:
+    """Return each box's supply efficiency at each load, of which the peak is the last row."""
+    housing, source = fabric.housing, supplier(fabric)
+    result = np.empty_like(supplied_w)
+    result[:] = np.where(housing.is_complete, 1.0, SUPPLY_EFFICIENCY)
+    scope = np.where(source == NONE, NONE, fabric.netlist.instances.scope[source])
+    for number, enclosure in enumerate(housing.enclosures):
+        if enclosure.supply_efficiency is not None:
+            boxes = np.flatnonzero(scope == number)
+            shared_w = [
+                np.bincount(source[boxes], row)[source[boxes]] for row in supplied_w[:, boxes]
+            ]
+            result[:, boxes] = _at_load(enclosure, np.array(shared_w, float))
+    return result
+
+
+def _at_load(enclosure: Enclosure, output_w: Floats) -> Floats | float:
+    stated, supplies = enclosure.supply_efficiency or SUPPLY_EFFICIENCY, enclosure.supplies
+    if not isinstance(stated, tuple):
+        return stated
+    rated_w = supplies.count * supplies.each_w if supplies else output_w[-1] / _USUAL_PEAK_LOAD
+    return np.interp(output_w / np.maximum(rated_w, 1e-9), _RATED_LOADS, stated)

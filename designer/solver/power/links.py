@@ -1,0 +1,54 @@
+"""What links draw: in the lanes at their ends, and in their media."""
+
+import numpy as np
+
+from designer.fabric import signals
+from designer.fabric.arrays import Floats
+from designer.fabric.fabric import Fabric
+from designer.fabric.media_choice import Build
+from designer.model import defaults
+from designer.model.parts import LinkType
+
+
+def one_lane_w(link_type: LinkType) -> float:
+    """Return what one lane draws at one end."""
+    pJ_per_bit = defaults.stated_or(link_type.pJ_per_bit, defaults.PJ_PER_BIT)
+    return defaults.lane_Gbps(link_type) * pJ_per_bit / 1000
+
+
+def retimers_w(build: Build) -> float:
+    """Return what the retimers of one link draw."""
+    demand = build.demand
+    return demand.retimers * signals.retimer_power_w(demand.link_type, demand.lanes)
+
+
+def lane_end_w(fabric: Fabric) -> Floats:
+    """Return what each bundle's lanes draw at one end, at the rate that it runs at."""
+    links = fabric.links
+    each_w = np.array([one_lane_w(link_type) for link_type in fabric.link_types], float)
+    return each_w[links.runs_as] * links.lanes * (links.count * ~links.failed)
+
+
+def media_end_w(fabric: Fabric) -> Floats:
+    """Return what each bundle's medium draws, with a row for each end. Retimers go half to each."""
+    links, runs = fabric.links, fabric.runs
+    table = np.array([_end_figures(build) for build in runs.builds], float).reshape(-1, 3)
+    watts = np.zeros((2, len(links.a)))
+    rows = np.flatnonzero(table.any(axis=1)[runs.build] & ~links.failed)
+    own = table[runs.build[rows]].T
+    watts[:, rows] = own[:2] * runs.modules[:, rows] + own[2] * links.count[rows]
+    return watts
+
+
+def _end_figures(build: Build) -> tuple[float, float, float]:
+    """Return the watts of a module at each end, and those of each link at either end."""
+    if build.medium is not None and build.medium.power_w is not None:
+        return 0.0, 0.0, build.medium.power_w + retimers_w(build) / 2
+    return build.module_w(0), build.module_w(1), retimers_w(build) / 2
+
+
+def at_components(fabric: Fabric, at_a: Floats, at_b: Floats) -> Floats:
+    """Sum figures of links' ends for each component."""
+    links = fabric.links
+    total = np.bincount(links.a, at_a, fabric.size) + np.bincount(links.b, at_b, fabric.size)
+    return total.astype(float, copy=False)

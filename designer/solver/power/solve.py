@@ -1,0 +1,182 @@
+"""Rolls power up from lanes and chips to boxes, racks and the facility."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from designer.fabric import signals
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.model.base import KINDS, TIERS
+from designer.model.parts import Part
+from designer.model.units import listed, number_text, power_text
+from designer.solver.power import boxes
+from designer.solver.power.links import at_components, lane_end_w, media_end_w
+from designer.solver.power.result import LOADS, Draw, Power
+
+AIR_PUE, LIQUID_PUE = 1.4, 1.15
+IDLE_SHARE = 0.15
+
+
+def solve_power(fabric: Fabric) -> Power:
+    """Return the power at idle, typical and peak load.
+
+    Definition: a lane draws rate × pJ/bit at each end, as a share of its chip's `power_w` or on
+    top of its `core_power_w`. Media are extra. Wall power is (parts + media + fans) ÷ supply
+    efficiency for each box; facility power is that times the PUE.
+    Cost: linear in the components and links.
+    """
+    links, housing, site = fabric.links, fabric.housing, fabric.design.site
+    end_w, medium_w = lane_end_w(fabric), media_end_w(fabric)
+    lane_w, media_w = at_components(fabric, end_w, end_w), at_components(fabric, *medium_w)
+    idle_w, peak_w = _part_w(fabric, lane_w)
+    on_liquid = boxes.on_liquid(fabric)
+    box_idle_w, box_peak_w, box_media_w, box_liquid_w = (
+        np.bincount(housing.box, watts, housing.size).astype(float)
+        for watts in (idle_w, peak_w, media_w, peak_w * on_liquid)
+    )
+    shares = np.array([[0], [site.typical_load], [1]])
+    parts_w = box_idle_w + shares * (box_peak_w - box_idle_w)
+    liquid_share = box_liquid_w / np.maximum(box_peak_w, 1e-9)
+    supplied_w = (parts_w + box_media_w) / (1 - boxes.fan_share(fabric, liquid_share))
+    wall_w = supplied_w / boxes.efficiency(fabric, supplied_w)
+    pue = site.pue or _usual_pue(float(box_liquid_w.sum()), float(wall_w[-1].sum()))
+    by_load = _draws(parts_w, float(media_w.sum()), supplied_w, wall_w, pue)
+    peak, overhead = by_load["peak"], wall_w[-1] / np.maximum(box_peak_w + box_media_w, 1e-9)
+    return Power(
+        lane_w=float(2 * end_w.sum()),
+        media_w=peak.media_w,
+        parts_w=peak.parts_w,
+        wall_w=peak.wall_w,
+        facility_w=peak.facility_w,
+        pue=pue,
+        air_heat_w=peak.wall_w - float(box_liquid_w.sum()),
+        liquid_heat_w=float(box_liquid_w.sum()),
+        by_load=by_load,
+        lane_w_by_type=_named_sums(fabric.link_type_ids, links.type, 2 * end_w),
+        lane_w_by_tier=_named_sums(TIERS, links.tier, 2 * end_w),
+        parts_w_by_kind=_named_sums(KINDS, fabric.components.kind, peak_w),
+        racks=fabric.floor.size,
+        busiest_rack_w=float(fabric.floor.totals(wall_w[-1]).max()) if fabric.floor.size else None,
+        estimated=bool(guesses := list(_guesses(fabric))),
+        explanation=(
+            *_explanation(fabric, float(2 * end_w.sum()), by_load, pue),
+            *_resting_on(guesses),
+        ),
+        component_w=peak_w,
+        component_lane_w=lane_w,
+        component_media_w=media_w,
+        component_wall_w=(peak_w + media_w) * overhead[housing.box],
+        component_on_liquid=on_liquid,
+        link_lane_w=2 * end_w,
+        link_media_w=medium_w[0] + medium_w[1],
+        box_wall_w=wall_w,
+        box_supplied_w=supplied_w[-1],
+        box_liquid_w=box_liquid_w,
+    )
+
+
+def _part_w(fabric: Fabric, lane_w: Floats) -> tuple[Floats, Floats]:
+    """Return each component's idle and peak power. Lanes draw the same when idle."""
+    core_w = fabric.part_figure("core_power_w")
+    peak_w = np.where(np.isnan(core_w), fabric.part_figure("power_w", 0.0), core_w + lane_w)
+    peak_w *= ~fabric.components.failed
+    stated_w = fabric.part_figure("idle_power_w")
+    idle_w = np.where(np.isnan(stated_w), lane_w + IDLE_SHARE * (peak_w - lane_w), stated_w)
+    return np.minimum(idle_w, peak_w), peak_w
+
+
+def _usual_pue(liquid_w: float, wall_w: float) -> float:
+    return AIR_PUE + (LIQUID_PUE - AIR_PUE) * liquid_w / wall_w if liquid_w else AIR_PUE
+
+
+def _draws(
+    parts_w: Floats, media_w: float, supplied_w: Floats, wall_w: Floats, pue: float
+) -> dict[str, Draw]:
+    totals = zip(
+        LOADS, *(w.sum(axis=1).tolist() for w in (parts_w, supplied_w, wall_w)), strict=True
+    )
+    return {
+        load: Draw(
+            parts,
+            media_w,
+            _less(supplied, parts + media_w),
+            _less(wall, supplied),
+            wall,
+            wall * pue,
+        )
+        for load, parts, supplied, wall in totals
+    }
+
+
+def _less(whole: float, part: float) -> float:
+    """Subtract, leaving 0 where only rounding parts the two."""
+    return whole - part if whole - part > 1e-12 * whole else 0.0
+
+
+def _named_sums(names: Sequence[str], index: Ints, watts: Floats) -> dict[str, float]:
+    sums = np.bincount(index, watts, len(names)).tolist()
+    return {name: total for name, total in zip(names, sums, strict=True) if total}
+
+
+def _explanation(
+    fabric: Fabric, lane_w: float, by_load: dict[str, Draw], pue: float
+) -> Iterator[str]:
+    peak = by_load["peak"]
+    yield (
+        f"At peak, parts draw {power_text(peak.parts_w)}, of which {power_text(lane_w)} is in lanes "
+        "(lanes × lane rate × pJ/bit, at each end of each link)."
+    )
+    yield (
+        f"Media add {power_text(peak.media_w)}, fans {power_text(peak.fans_w)} and conversion loss "
+        f"{power_text(peak.conversion_loss_w)}, making {power_text(peak.wall_w)} at the wall, and "
+        f"{power_text(peak.facility_w)} for the facility at a PUE of {number_text(pue)}."
+    )
+    yield (
+        f"At the wall it idles at {power_text(by_load['idle'].wall_w)} and typically draws "
+        f"{power_text(by_load['typical'].wall_w)}, {fabric.design.site.typical_load:.0%} of the way "
+        f"to peak. A part with no idle figure idles at its lanes plus {IDLE_SHARE:.0%} of the rest."
+    )
+    silent = [
+        name for name, part in _parts(fabric) if part.power_w is None and part.core_power_w is None
+    ]
+    if silent:
+        yield f"No power is stated for {listed(silent)}, so none is counted."
+
+
+def _parts(fabric: Fabric) -> Iterator[tuple[str, Part]]:
+    return zip(fabric.part_ids, fabric.parts, strict=True)
+
+
+def _guesses(fabric: Fabric) -> Iterator[str]:
+    """Yield each estimate or default that the figures rest on."""
+    housing, runs = fabric.housing, fabric.runs
+    keys = {
+        name: "power_w" if p.core_power_w is None else "core_power_w" for name, p in _parts(fabric)
+    }
+    if parts := [name for name, part in _parts(fabric) if part.is_estimate(keys[name])]:
+        yield f"the power of {listed(parts)}"
+    if any(
+        b.demand.link_type.is_estimate(key)
+        for b in runs.builds
+        for key in ("pJ_per_bit", "lane_Gbps")
+    ):
+        yield "energy per bit"
+    media = zip(runs.medium_ids, runs.media, strict=True)
+    if names := [name for name, medium in media if signals.figure_is_estimate(medium, "power_w")]:
+        yield f"the power of {listed(names)}"
+    if any(
+        b.demand.retimers and b.demand.link_type.is_estimate("retimer_power_w") for b in runs.builds
+    ):
+        yield "retimers' power"
+    open_boxes = ~housing.is_complete
+    if np.isnan(housing.figure(lambda e: e.fan_share)[open_boxes]).any():
+        yield f"fans at {boxes.AIR_FAN_SHARE:.0%} on air and {boxes.LIQUID_FAN_SHARE:.0%} on cold plates"
+    if np.isnan(housing.figure(lambda e: 1 if e.supply_efficiency else None)[open_boxes]).any():
+        yield f"supplies {boxes.SUPPLY_EFFICIENCY:.0%} efficient"
+    if fabric.design.site.pue is None and fabric.size:
+        yield f"a PUE of {AIR_PUE} for heat given to air and {LIQUID_PUE} for liquid"
+
+
+def _resting_on(guesses: list[str]) -> tuple[str, ...]:
+    return (f"Estimated: {'; '.join(guesses)}.",) if guesses else ()
