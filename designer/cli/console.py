@@ -23,7 +23,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.
 # Without a terminal nothing is wrapped, so that a log can be searched by line.
 _PIPE_WIDTH = 2000
 _QUIET_SECONDS = 0.5
-_CONTROLS = {code: "\ufffd" for code in (*range(9), *range(11, 32), *range(127, 160))}
+_CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�")
 
 
 def write(text: str) -> None:

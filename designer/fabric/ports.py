@@ -103,10 +103,11 @@ class Ports:
     def _named(self, spec: int, end: int, cable: int) -> PortName | None:
         declaration = self._fabric.netlist.specs.links[spec]
         ports: tuple[EndPorts, EndPorts] | None = declaration.__dict__.get("ports")
-        return _port_of_cable(ports[end], cable) if ports else None
+        return port_of_cable(ports[end], cable) if ports else None
 
 
-def _port_of_cable(ports: EndPorts, cable: int) -> PortName | None:
+def port_of_cable(ports: EndPorts, cable: int) -> PortName | None:
+    """Return the port that one end of a bundle names for one of its cables, if any."""
     if isinstance(ports, tuple):
         return ports[cable] if cable < len(ports) else None
     if isinstance(ports, int):

@@ -72,14 +72,15 @@ def write_design(design: Design, path: Path) -> None:
 
 def json_text(data: Any) -> str:
     """Indent JSON for people and diffs: a short object, such as a link, stays on one line."""
-    return _indented(_tidy(data), "", expand=2) + "\n"
+    return _indented(whole_numbers(data), "", expand=2) + "\n"
 
 
-def _tidy(value: Any) -> Any:
+def whole_numbers(value: Any) -> Any:
+    """Return JSON data with 25 in place of 25.0, as a person would write it."""
     if isinstance(value, dict):
-        return {key: _tidy(item) for key, item in value.items()}
+        return {key: whole_numbers(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_tidy(item) for item in value]
+        return [whole_numbers(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

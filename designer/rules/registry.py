@@ -40,6 +40,7 @@ class Rule:
     severity: Severity
     description: str
     check: Check
+    runs_in_every_solve: bool = True
 
 
 RULES: dict[str, Rule] = {}
@@ -53,6 +54,12 @@ def rule(rule_id: str, severity: Severity) -> Callable[[Check], Check]:
         return check
 
     return register
+
+
+def declare(rule_id: str, severity: Severity, description: str) -> Rule:
+    """Register a rule that needs more than one solve, so that it can be waived like any other."""
+    RULES[rule_id] = Rule(rule_id, severity, description, lambda *_: (), runs_in_every_solve=False)
+    return RULES[rule_id]
 
 
 def alike(rows: Ints, *keys: Ints) -> Iterator[Ints]:

@@ -1,0 +1,10 @@
+"""The rule that `check --baseline` applies."""
+
+from designer.rules.registry import declare
+
+WORSE_THAN_BASELINE = declare(
+    "worse-than-baseline",
+    "error",
+    "With `check --baseline`, a figure is worse than the baseline's by more than the tolerance. "
+    "The finding's place is the figure's key, so a waiver can accept one figure alone.",
+)

@@ -1,0 +1,56 @@
+"""Rules about the file itself: patches, wiring rules, waivers and the saved catalog."""
+
+from collections.abc import Iterator
+
+from designer.fabric.fabric import Fabric
+from designer.model.catalog import NOUNS
+from designer.model.edits import Edit, KeyPath, Put
+from designer.model.errors import suggest
+from designer.model.snapshot import outdated_entries
+from designer.rules.registry import RULES, Issue, rule
+from designer.solver.solution import Solution
+
+
+def _found_in_expansion(fabric: Fabric, rule_id: str) -> Iterator[Issue]:
+    for found in fabric.netlist.specs.problems:
+        if found.rule == rule_id:
+            yield Issue(found.where, found.message, found.fix, found.path, found.edit)
+
+
+@rule("stale-patch", "warning")
+def stale_patch(fabric: Fabric, _: Solution) -> Iterator[Issue]:
+    """A patch no longer finds its target, or sets a key that its target does not have."""
+    return _found_in_expansion(fabric, "stale-patch")
+
+
+@rule("uneven-rule", "warning")
+def uneven_rule(fabric: Fabric, _: Solution) -> Iterator[Issue]:
+    """A wiring rule makes no links, or pairs two ranges of different sizes one to one."""
+    return _found_in_expansion(fabric, "uneven-rule")
+
+
+@rule("unknown-rule", "error")
+def unknown_rule(fabric: Fabric, _: Solution) -> Iterator[Issue]:
+    """A waiver or a severity names a rule that does not exist, so it has no effect."""
+    design = fabric.design
+    named: list[tuple[str, KeyPath]] = [(i, ("severities", i)) for i in design.severities]
+    named += [(waiver.rule, ("waivers", n, "rule")) for n, waiver in enumerate(design.waivers)]
+    for rule_id, path in named:
+        if rule_id not in RULES:
+            message = f'"{path[0]}" names the rule "{rule_id}", and there is none.'
+            yield Issue((), message, suggest(rule_id, RULES, "remove it"), path)
+
+
+@rule("catalog-update", "info")
+def catalog_update(fabric: Fabric, _: Solution) -> Iterator[Issue]:
+    """The catalog has other figures than those saved in the design, which stay in use."""
+    if newer := outdated_entries(fabric.design):
+        listed = ", ".join(f"{NOUNS[section]} {entry_id}" for section, entry_id in newer)
+        steps = tuple(Put(("catalog", *key), entry) for key, entry in newer.items())
+        yield Issue(
+            (),
+            f"The figures saved in this design differ from the catalog's for {listed}.",
+            "Keep them, or update the design's catalog.",
+            ("catalog",),
+            Edit("Update the catalog", steps),
+        )
