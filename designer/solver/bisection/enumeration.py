@@ -80,3 +80,34 @@ def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:
         cuts = (sides[:, graph.a] != sides[:, graph.b]) @ graph.capacity
         best.append(sides[cuts.argmin()])
     return min(best, key=graph.cut)
+
+
+def can_sort_units(graph: CutGraph) -> bool:
+    """Say whether the units are equal and no edge joins two of them."""
+    touching = (graph.gpus[graph.a] > 0) & (graph.gpus[graph.b] > 0)
+    return bool(np.ptp(graph.gpus[graph.units]) == 0 and not touching.any())
+
+
+def best_of_switch_sides(graph: CutGraph, known_cut: float) -> Floats:
+    """Try every side for every free node; the units that cost least to move then go first.
+
+    It needs `can_sort_units`, and returns the units' scores in the best cut.
+    """
+    free, units = np.flatnonzero(graph.gpus == 0), graph.units
+    rows = np.minimum(graph.matrix[free].toarray(), 2 * known_cut)
+    among, to_units = rows[:, free], rows[:, units]
+    count = graph.half // int(graph.gpus[units[0]])
+    total = 1 << (len(free) - (2 * count == len(units)))
+    batch = max(1, _ENTRIES_AT_ONCE // graph.size)
+    least, best = np.inf, np.zeros(len(units))
+    for start in range(0, total, batch):
+        report_progress(_STAGE, start / total)
+        numbers = np.arange(start, min(start + batch, total))
+        sides = (numbers[:, None] >> np.arange(len(free)) & 1).astype(float)
+        staying = sides @ to_units
+        moving = to_units.sum(axis=0) - 2 * staying
+        cuts = ((sides @ among) * (1 - sides)).sum(axis=1) + staying.sum(axis=1)
+        cuts += np.sort(moving, axis=1)[:, :count].sum(axis=1)
+        if cuts.min() < least:
+            least, best = cuts.min(), moving[cuts.argmin()]
+    return best

@@ -1,5 +1,6 @@
 """The problem that every tier comes down to, and the interval that answers it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +16,10 @@ TOLERANCE = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class CutGraph:
-    """Units, which hold GPUs, and free nodes, which hold none, joined by undirected edges."""
+    """Units, which hold GPUs, and free nodes, which hold none, joined by undirected edges.
+
+    Units come first, and merging keeps their order, so a split of them means the same throughout.
+    """
 
     gpus: Ints
     """By node."""
@@ -58,6 +62,15 @@ class CutGraph:
         total = np.bincount(self.a, at_a, self.size) + np.bincount(self.b, at_b, self.size)
         return total.astype(float, copy=False)
 
+    @cached_property
+    def grain(self) -> float:
+        """A capacity of which every edge's, and so every cut's, is a multiple; 0 if none is seen."""
+        for divisor in (1, 2, 3, 4, 6, 8, 9, 12, 16, 18, 32):
+            multiples = self.capacity / (grain := float(self.capacity.min()) / divisor)
+            if np.allclose(multiples, np.rint(multiples), rtol=1e-13, atol=0):
+                return grain
+        return 0.0
+
     def cut(self, side: Bools) -> float:
         """Return the capacity between the marked nodes and the rest."""
         return float(self.capacity[side[self.a] != side[self.b]].sum())
@@ -98,7 +111,9 @@ class Interval:
         if cut < self.cut * (1 - TOLERANCE / 100):
             self.cut, self.side = cut, side
 
-    def offer_floor(self, floor: float, proof: str) -> None:
-        """Keep a floor if it is the highest yet."""
+    def offer_floor(self, graph: CutGraph, floor: float, proof: str) -> None:
+        """Keep a floor if it is the highest yet, once raised to a size that a cut can have."""
+        if 0 < floor < self.cut * (1 - TOLERANCE) and graph.grain:
+            floor = max(floor, graph.grain * math.ceil(floor / graph.grain * (1 - TOLERANCE)))
         if floor > self.floor:
             self.floor, self.proof = floor, proof

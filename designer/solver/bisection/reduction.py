@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from designer.fabric.arrays import Ints, distinct
+from designer.fabric.arrays import Ints, numbered_by_first
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.symmetry import Pieces
@@ -52,18 +52,21 @@ def held_by_islands(fabric: Fabric) -> Ints:
     return np.where(is_loose[counterpart], NONE, island)
 
 
+def without_likes(graph: CutGraph) -> tuple[CutGraph, Ints]:
+    """Return the graph with like free nodes merged, which keeps its layers, and each node's place."""
+    labels = _by_equal_shares(graph)
+    return (graph.merged(labels) if labels.max() + 1 < graph.size else graph), labels
+
+
 def reduced(graph: CutGraph) -> tuple[CutGraph, Ints]:
-    """Return a smaller graph with the same bisection, and each node's place in it."""
+    """Merge all else that can be, in a graph without likes. Return it and each node's place."""
     place: Ints = np.arange(graph.size)
-    failures = 0
-    for turn in range(2 * _MOST_ROUNDS):
-        if failures == 2 or len(graph.units) == graph.size:
+    for _ in range(_MOST_ROUNDS):
+        labels = _by_dominant_edges(graph)
+        if labels.max() + 1 == graph.size:
             break
-        labels = _by_dominant_edges(graph) if turn % 2 else _by_equal_shares(graph)
-        if labels.max() + 1 < graph.size:
-            graph, place, failures = graph.merged(labels), labels[place], 0
-        else:
-            failures += 1
+        graph, likes = without_likes(graph.merged(labels))
+        place = likes[labels[place]]
     return graph, place
 
 
@@ -78,8 +81,7 @@ def _by_dominant_edges(graph: CutGraph) -> Ints:
     if (follows == nodes[:-1]).all():
         return follows
     pointers = csr_array((np.ones(graph.size), follows, nodes), shape=(graph.size, graph.size))
-    labels: Ints = connected_components(pointers, directed=False)[1]
-    return labels
+    return numbered_by_first(connected_components(pointers, directed=False)[1])
 
 
 def _by_equal_shares(graph: CutGraph) -> Ints:
@@ -90,8 +92,9 @@ def _by_equal_shares(graph: CutGraph) -> Ints:
     Method: colour refinement, comparing the mean of a random number over each node's edges.
     """
     free, units = np.flatnonzero(graph.gpus == 0), len(graph.units)
-    labels = np.full(graph.size, units)
-    labels[graph.units] = np.arange(units)
+    labels = np.minimum(np.arange(graph.size), units)
+    if len(free) < 2:
+        return labels
     degree = np.maximum(graph.degree[free], np.finfo(float).tiny)
     random, classes, quiet_rounds = np.random.default_rng(0), 1, 0
     for _ in range(_MOST_ROUNDS):
@@ -105,5 +108,5 @@ def _by_equal_shares(graph: CutGraph) -> Ints:
         quiet_rounds = quiet_rounds + 1 if classes == before else 0
         # A second quiet round, with new numbers, rules out a chance agreement.
         if quiet_rounds == 2 or classes == len(free):
-            return distinct(labels)[1]
+            return labels
     return np.arange(graph.size)

@@ -1,27 +1,247 @@
 """Bisects one graph, by the cheapest methods that settle it."""
 
+import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from designer.solver.bisection.balance import lowest_half
-from designer.solver.bisection.enumeration import balanced_splits, best_of_all_sides, best_of_splits
-from designer.solver.bisection.flow import place_free_nodes
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.solver.bisection import enumeration, search
+from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_bound
 from designer.solver.bisection.graph import CutGraph, Interval
-from designer.solver.bisection.reduction import reduced
+from designer.solver.bisection.hierarchy import Hierarchy, find_hierarchy, hops_from
+from designer.solver.bisection.hub_floor import HUB_PROOF, hub_floor
+from designer.solver.bisection.orbits import Orbits, find_orbits, no_orbits
+from designer.solver.bisection.pair_floor import PAIR_PROOF, PairRouting
+from designer.solver.bisection.reduction import reduced, without_likes
+from designer.solver.bisection.spectral_floor import SPECTRAL_PROOF, spectral_floor, spectral_work
+from designer.solver.bisection.tree_floor import (
+    TREE_PROOF,
+    Grouping,
+    as_layers,
+    as_tree,
+    tree_floor,
+)
+from designer.solver.scopes import Memo
+
+ALWAYS_EXACT_UNITS = 16
+CLOSABLE_UNITS = 32
+_TRIED_ALL = "Every split was tried."
+
+# Work is counted in sums, of about a nanosecond each. One step allows each method this many.
+_STEP = 1_500_000
+# What a graph of up to CLOSABLE_UNITS gets instead, since its answer can be made exact.
+_CLOSING_STEP = 30_000_000
+# What a method gets at any effort where it is the only proof of a regular design.
+_ALWAYS_ALLOWED = 2_000_000_000
+_SUMS_TO_ROUTE_AN_EDGE = 60
+_LEAST_ROUTING_STEPS = 30
+# A floor above this share of the cut is not worth a method that suits other kinds of graph.
+_FAR_OFF = 0.95
+_QUICK_NODES = 20
+_MOST_NODES_TO_ENUMERATE = 40
+_MOST_EDGES_TO_BRANCH = 2000
+# More cannot be waited for, and would no longer fit the counters.
+_MOST_STEPS = 10**9
+
+_ANSWERS: Memo[Interval] = Memo(256)
 
 
-def bisect(graph: CutGraph, steps: int) -> Interval:
-    """Return a balanced cut and a floor."""
-    small, place = reduced(graph)
-    found = Interval(np.zeros(small.size, bool))
-    gpus = small.gpus[small.units]
-    first = lowest_half(np.zeros(len(gpus)), gpus, small.half)
-    found.offer_cut(small, place_free_nodes(small, first[None])[0])
-    if small.size <= 24:
-        found.offer_cut(small, best_of_all_sides(small, found.cut))
-        found.offer_floor(found.cut, "Every split was tried.")
-    elif len(gpus) <= 16:
-        found.offer_cut(small, best_of_splits(small, balanced_splits(gpus, small.half)))
-        found.offer_floor(found.cut, "Every split was tried.")
-    return replace(found, side=found.side[place])
+def bisect(graph: CutGraph, is_inside: Bools, steps: int) -> Interval:
+    """Return a balanced cut of a connected graph, and a floor under all of them.
+
+    `is_inside` marks the units and the free nodes that belong to one; it guides the search only.
+    Method: merge what can be merged without loss, then alternate cuts and floors, cheapest first,
+    until they meet or the steps are spent. More steps only add to what fewer would do.
+    Cost: near linear for trees of switches, healthy or not; exponential up to 32 units.
+    """
+    key = graph.key() + np.packbits(is_inside).tobytes() + b"%d" % steps
+    return _ANSWERS.get(key, lambda: _Bisector(graph, is_inside, min(steps, _MOST_STEPS)).run())
+
+
+class _Bisector:
+    def __init__(self, graph: CutGraph, is_inside: Bools, steps: int) -> None:
+        self._whole, self._is_inside, self._steps = graph, is_inside, steps
+        self._layered, self._layered_place = without_likes(graph)
+        self._graph, self._place = reduced(self._layered)
+        self._found = Interval(np.zeros(self._graph.size, bool))
+        self._routing: PairRouting | None = None
+
+    def run(self) -> Interval:
+        for method in (
+            self._enumerate_if_tiny,
+            self._cut_along_hierarchy,
+            self._route_to_hubs,
+            self._work_up_tree,
+            self._work_up_layers,
+            self._bound_if_dense,
+            self._route_pairs,
+            self._bound_by_spectrum,
+            self._enumerate,
+            self._search,
+            self._spread_routes,
+            self._branch,
+        ):
+            method()
+            if self._found.closed:
+                break
+        return replace(self._found, side=self._found.side[self._place[self._layered_place]])
+
+    @cached_property
+    def _whole_height(self) -> Ints:
+        return hops_from(self._whole, self._is_inside)
+
+    @cached_property
+    def _hierarchy(self) -> Hierarchy:
+        height = np.zeros(self._layered.size, np.int64)
+        np.maximum.at(height, self._layered_place, self._whole_height)
+        return find_hierarchy(self._layered, height)
+
+    @property
+    def _is_closable(self) -> bool:
+        return len(self._graph.units) <= CLOSABLE_UNITS
+
+    def _offer_floor(self, floor: float, proof: str) -> None:
+        self._found.offer_floor(self._graph, floor, proof)
+
+    def _try_scores(self, scores: Floats) -> None:
+        self._found.offer_cut(self._graph, search.cut_by_scores(self._graph, scores))
+
+    def _enumerate_if_tiny(self) -> None:
+        graph, found = self._graph, self._found
+        if len(graph.units) == 2:
+            self._try_scores(graph.gpus[graph.units].astype(float))
+            self._offer_floor(found.cut, _TRIED_ALL)
+        elif graph.size <= _QUICK_NODES:
+            self._try_all_sides()
+
+    def _try_all_sides(self) -> None:
+        graph, found, ceiling = self._graph, self._found, np.inf
+        # A cut far below the last ceiling may have been picked out by rounding, so look again.
+        while ceiling == np.inf or found.cut < ceiling / 1000:
+            ceiling = min(found.cut, float(graph.capacity.sum()))
+            found.offer_cut(graph, enumeration.best_of_all_sides(graph, ceiling))
+        self._offer_floor(found.cut, _TRIED_ALL)
+
+    def _cut_along_hierarchy(self) -> None:
+        self._try_scores(self._hierarchy.weakest_first(self._layered))
+
+    def _route_to_hubs(self) -> None:
+        hierarchy = self._hierarchy
+        if hierarchy.top > 0:
+            floor, sent = hub_floor(self._layered, hierarchy)
+            self._offer_floor(floor, HUB_PROOF)
+            if not self._found.closed:
+                self._try_scores(sent)
+
+    def _work_up_tree(self) -> None:
+        grouping = as_tree(self._graph)
+        if grouping and grouping.work(self._graph) <= _ALWAYS_ALLOWED + self._steps * _STEP:
+            self._work_up(self._graph, grouping)
+
+    def _work_up_layers(self) -> None:
+        if self._steps == 0:
+            return
+        # Counting nodes says most about a group when they are alike, as they are before merging.
+        grouping = as_layers(self._whole, find_hierarchy(self._whole, self._whole_height))
+        if grouping and grouping.work(self._whole) <= self._steps * _STEP:
+            self._work_up(self._whole, grouping)
+
+    def _work_up(self, graph: CutGraph, grouping: Grouping) -> None:
+        floor, chosen = tree_floor(graph, grouping)
+        self._offer_floor(floor, TREE_PROOF)
+        self._try_scores(np.where(chosen, 0.0, 1.0))
+
+    @property
+    def _is_far_off(self) -> bool:
+        return self._found.floor < _FAR_OFF * self._found.cut
+
+    @property
+    def _is_dense(self) -> bool:
+        return 8 * len(self._graph.a) > self._graph.size**2
+
+    def _bound_if_dense(self) -> None:
+        if self._is_dense and spectral_work(self._graph) <= _ALWAYS_ALLOWED + self._steps * _STEP:
+            self._offer_floor(spectral_floor(self._graph), SPECTRAL_PROOF)
+
+    def _bound_by_spectrum(self) -> None:
+        is_wanted = self._is_far_off and not self._is_dense
+        if is_wanted and spectral_work(self._graph) <= self._steps * _STEP:
+            self._offer_floor(spectral_floor(self._graph), SPECTRAL_PROOF)
+
+    @cached_property
+    def _orbits(self) -> Orbits:
+        graph = self._graph
+        orbits = no_orbits(graph)
+        if self._routing_work(orbits) > 5 * _STEP and len(graph.units) == graph.size:
+            orbits = find_orbits(graph)
+        allowed = (_LEAST_ROUTING_STEPS + self._steps) * _STEP
+        return orbits.sample(max(1, allowed // (_SUMS_TO_ROUTE_AN_EDGE * len(graph.a))))
+
+    def _routing_work(self, orbits: Orbits) -> int:
+        return _SUMS_TO_ROUTE_AN_EDGE * (len(orbits.sources) * len(self._graph.a) + 12_000)
+
+    def _route_pairs(self) -> None:
+        if self._hierarchy.top > 0 and not self._is_far_off:
+            return
+        self._routing = PairRouting(self._graph, self._orbits)
+        self._offer_floor(self._routing.floor, PAIR_PROOF)
+        for scores in search.scores_across_edges(self._graph, self._routing.busiest_edge):
+            if self._found.closed:
+                break
+            self._try_scores(scores)
+
+    def _enumerate(self) -> None:
+        """Try every split in the cheapest way, if any is within the effort."""
+        graph, found = self._graph, self._found
+        units, free = len(graph.units), min(graph.size - len(graph.units), 60)
+        allowed = self._steps * (_CLOSING_STEP if self._is_closable else _STEP)
+        by_nodes = by_switches = by_flows = math.inf
+        if graph.size <= _MOST_NODES_TO_ENUMERATE:
+            by_nodes = 2**graph.size / 5
+        if enumeration.can_sort_units(graph):
+            by_switches = 2**free * 8 * graph.size
+        if units <= ALWAYS_EXACT_UNITS + 4:
+            by_flows = math.comb(units, units // 2) * 300 * len(graph.a)
+        least = min(by_nodes, by_switches, by_flows)
+        if least > allowed and not (self._steps and units <= ALWAYS_EXACT_UNITS):
+            return
+        if least == by_nodes:
+            self._try_all_sides()
+        elif least == by_switches:
+            self._try_scores(enumeration.best_of_switch_sides(graph, found.cut))
+        else:
+            splits = enumeration.balanced_splits(graph.gpus[graph.units], graph.half)
+            found.offer_cut(graph, enumeration.best_of_splits(graph, splits))
+        self._offer_floor(found.cut, _TRIED_ALL)
+
+    def _search(self) -> None:
+        graph, found = self._graph, self._found
+        rounds = self._steps * _STEP // search.annealing_work(graph)
+        for seed in range(max(rounds, min(self._steps, 1))):
+            side = search.cut_by_scores(graph, search.annealed_scores(graph, seed))
+            found.offer_cut(graph, search.swapped(graph, side))
+            if found.closed:
+                return
+
+    def _spread_routes(self) -> None:
+        routing, found = self._routing, self._found
+        if routing is None:
+            return
+        for _ in range(self._steps * _STEP // self._routing_work(self._orbits)):
+            routing.improve()
+            self._offer_floor(routing.floor, PAIR_PROOF)
+            if found.closed:
+                return
+
+    def _branch(self) -> None:
+        graph, found = self._graph, self._found
+        # Larger graphs spend seconds before the first branch, so they need far more effort.
+        spare_steps = self._steps if self._is_closable else self._steps // 10 - len(graph.a)
+        if spare_steps <= 0 or len(graph.a) > _MOST_EDGES_TO_BRANCH:
+            return
+        floor, scores = branch_and_bound(graph, found.cut, spare_steps * 5000 // len(graph.a))
+        self._offer_floor(floor, BRANCHING_PROOF)
+        if scores is not None:
+            self._try_scores(scores)

@@ -8,7 +8,7 @@ from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.symmetry import Piece
-from designer.fabric.tiers import SCALE_OUT
+from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.model.base import TIERS, Tier
 from designer.model.progress import report_progress
 from designer.model.units import bandwidth_text, counted
@@ -69,8 +69,7 @@ def _weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
     splits = []
     for piece, unit in pieces:
         report_progress(f"bisection: {TIERS[tier]}", len(splits) / len(pieces))
-        held = held_by_islands(fabric) if tier == SCALE_OUT else unit
-        splits.append(_split(fabric, piece, unit, held, steps))
+        splits.append(_split(fabric, tier, piece, unit, steps))
     least = min(split.GBps / split.half for split in splits) * (1 + TOLERANCE)
     weakest = min((s for s in splits if s.GBps / s.half <= least), key=lambda split: split.half)
     floor = weakest.half * min(split.lower_GBps / split.half for split in splits)
@@ -81,13 +80,16 @@ def _is_broken(fabric: Fabric, tier: int) -> bool:
     return tier == SCALE_OUT and fabric.tiers.groups > 1
 
 
-def _split(fabric: Fabric, piece: Piece, unit: Ints, held: Ints, steps: int) -> _Split:
-    """Bisect a piece. `held` gives the unit that each component stays with, if any."""
+def _split(fabric: Fabric, tier: int, piece: Piece, unit: Ints, steps: int) -> _Split:
+    held = held_by_islands(fabric) if tier == SCALE_OUT else unit
     is_free = held == NONE
     node = np.where(is_free, held.max() + np.cumsum(is_free), held)
     capacity = fabric.links.capacity_GBps[piece.links]
     graph = CutGraph((unit != NONE).astype(np.int64), piece.a, piece.b, capacity).merged(node)
-    found = bisect(graph, steps)
+    is_inside = graph.gpus > 0
+    if tier != SCALE_UP:
+        is_inside[node[units_of(fabric, tier)[piece.components] != NONE]] = True
+    found = bisect(graph, is_inside, steps)
     side = found.side if graph.gpus[found.side].sum() == graph.half else ~found.side
     floor = found.cut if found.closed else found.floor
     return _Split(piece, unit, side[node], graph.half, found.cut, floor, found.proof)

@@ -1,0 +1,71 @@
+"""Reads a graph as layers of switches above the units, whatever order it was written in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.solver.bisection.graph import CutGraph
+
+# No switched fabric is this tall, and a chain of switches would cost a pass for each.
+_MOST_LAYERS = 12
+
+
+def hops_from(graph: CutGraph, start: Bools) -> Ints:
+    """Return each node's distance from the marked ones, up to a limit that stands for farther."""
+    hops = np.where(start, 0, _MOST_LAYERS)
+    a, b = graph.a, graph.b
+    for distance in range(1, _MOST_LAYERS):
+        seen = hops < distance
+        seen_a, seen_b = seen[a], seen[b]
+        hops[a[seen_b & ~seen_a]] = hops[b[seen_a & ~seen_b]] = distance
+        unseen = ~(seen_a | seen_b)
+        a, b = a[unseen], b[unseen]
+        if len(a) == 0:
+            break
+    return hops
+
+
+@dataclass(frozen=True, eq=False)
+class Hierarchy:
+    """Nested clusters: units, then those under one set of leaves, then pods, up to the whole."""
+
+    height: Ints
+    """By node: 0 for a unit and its own parts, 1 for a leaf switch, and so on."""
+    clusters: list[Ints]
+    """For each height, each node's connected component among the nodes no higher than that."""
+
+    @property
+    def top(self) -> int:
+        """The least height at which all units are joined."""
+        return len(self.clusters) - 1
+
+    def weakest_first(self, graph: CutGraph) -> Floats:
+        """Score the units so that clusters stay together, those with least uplink per GPU first."""
+        units = graph.units
+        keys = [graph.degree[units] / graph.gpus[units]]
+        for cluster in self.clusters[:-1]:
+            leaving = graph.capacity * (cluster[graph.a] != cluster[graph.b])
+            uplink = np.bincount(cluster, graph.sum_at_ends(leaving, leaving))[cluster[units]]
+            per_gpu = uplink / np.bincount(cluster, graph.gpus)[cluster[units]]
+            keys += [cluster[units].astype(float), per_gpu]
+        return np.argsort(np.lexsort(keys)).astype(float)
+
+
+def find_hierarchy(graph: CutGraph, height: Ints) -> Hierarchy:
+    """Return the clusters of a connected graph whose nodes have these heights."""
+    level = np.maximum(height[graph.a], height[graph.b])
+    cluster: Ints = np.arange(graph.size)
+    clusters = []
+    for limit in range(_MOST_LAYERS + 1):
+        edges = np.flatnonzero(level == limit)
+        if len(edges):
+            ends = cluster[graph.a[edges]], cluster[graph.b[edges]]
+            joins = coo_array((np.ones(len(edges)), ends), shape=(graph.size, graph.size))
+            cluster = connected_components(joins, directed=False)[1][cluster]
+        clusters.append(cluster)
+        if np.ptp(cluster[graph.units]) == 0:
+            break
+    return Hierarchy(height, clusters)

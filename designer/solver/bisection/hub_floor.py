@@ -1,0 +1,103 @@
+"""A floor for switched fabrics, from a flow that runs from the units up to the top switches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.model.progress import report_progress
+from designer.solver.bisection.graph import CutGraph
+from designer.solver.bisection.hierarchy import Hierarchy, hops_from
+
+HUB_PROOF = (
+    "The links can carry a flow from every unit to the top switches, and whichever side each of "
+    "those takes, that much of the flow must cross."
+)
+
+_SHARES_AT_ONCE = 1_000_000
+_TINY = np.finfo(float).tiny
+
+
+@dataclass(frozen=True, eq=False)
+class _Layer:
+    """The edges that lead towards the hubs from one depth."""
+
+    tails: Ints
+    heads: Ints
+    capacity: Floats
+
+
+def hub_floor(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats]:
+    """Return a floor under every balanced cut, and what each unit sends per GPU.
+
+    Proof: whichever side a hub takes, units with at least half of the GPUs are on the other, and
+    their flow to it crosses the cut. So add up, for each hub, the half that sends it least.
+    Cost: edges times hubs.
+    """
+    layers, is_hub = _layers(graph, hierarchy), hierarchy.height == hierarchy.top
+    flows = _fitting_flow(graph, layers, is_hub)
+    sent = np.zeros(graph.size)
+    for layer, flow in zip(layers, flows, strict=True):
+        sent += np.bincount(layer.tails, flow, graph.size)
+    onward = [
+        csr_array(
+            (flow / np.maximum(sent[layer.tails], _TINY), (layer.tails, layer.heads)),
+            shape=(graph.size, graph.size),
+        )
+        for layer, flow in zip(layers, flows, strict=True)
+    ]
+    hubs, units, floor = np.flatnonzero(is_hub), graph.units, 0.0
+    batch = max(1, _SHARES_AT_ONCE // graph.size)
+    for start in range(0, len(hubs), batch):
+        report_progress("bisection: proving a floor", start / len(hubs))
+        some = hubs[start : start + batch]
+        share = np.zeros((graph.size, len(some)))
+        share[some, np.arange(len(some))] = 1
+        for step in onward:
+            share += step @ share
+        floor += _least_half(share[units].T * sent[units], graph.gpus[units], graph.half)
+    return floor, sent[units] / graph.gpus[units]
+
+
+def _layers(graph: CutGraph, hierarchy: Hierarchy) -> list[_Layer]:
+    """Return the layers, nearest the hubs first. No flow passes through a unit."""
+    depth = hierarchy.top - hierarchy.height
+    is_inside = hierarchy.height == 0
+    if np.count_nonzero(is_inside) > len(graph.units):
+        depth += hops_from(graph, ~is_inside)
+        depth[graph.units] = depth.max() + 1
+    upward = depth[graph.a] > depth[graph.b]
+    tails, heads = np.where(upward, graph.a, graph.b), np.where(upward, graph.b, graph.a)
+    level = np.where((depth[tails] > depth[heads]) & (depth[heads] >= 0), depth[tails], 0)
+    chosen = (np.flatnonzero(level == value) for value in range(1, int(depth.max()) + 1))
+    return [_Layer(tails[own], heads[own], graph.capacity[own]) for own in chosen if len(own)]
+
+
+def _fitting_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[Floats]:
+    """Return a flow within capacity, in which a shortage is shared by all who feed into it."""
+    size = graph.size
+    offered = sum(np.bincount(layer.heads, layer.capacity, size) for layer in layers)
+    outlet = np.where(is_hub, offered, 0.0)
+    limits = []
+    for layer in layers:
+        accepted = np.minimum(outlet, offered) / np.maximum(offered, _TINY)
+        limits.append(layer.capacity * accepted[layer.heads])
+        outlet += np.bincount(layer.tails, limits[-1], size)
+    inflow = np.where(graph.gpus > 0, outlet, 0.0)
+    flows = []
+    for layer, limit in zip(layers[::-1], limits[::-1], strict=True):
+        flows.append(limit * (inflow / np.maximum(outlet, _TINY))[layer.tails])
+        inflow += np.bincount(layer.heads, flows[-1], size)
+    return flows[::-1]
+
+
+def _least_half(flows: Floats, gpus: Ints, half: int) -> float:
+    """Add up, over rows, the least flow that `half` GPUs send, allowing part of a unit."""
+    if gpus.min() == gpus.max():
+        count = half // int(gpus[0])
+        return float(np.partition(flows, count - 1, axis=1)[:, :count].sum())
+    order = np.argsort(flows / gpus, axis=1)
+    sizes = gpus[order]
+    taken = np.clip(half - (np.cumsum(sizes, axis=1) - sizes), 0, sizes) / sizes
+    return float((np.take_along_axis(flows, order, axis=1) * taken).sum())

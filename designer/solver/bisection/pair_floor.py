@@ -1,0 +1,105 @@
+"""A floor for any graph, from routing one unit of traffic between every two GPUs.
+
+A balanced cut parts `half × rest` pairs, and all their traffic crosses it. So no cut is below that
+number divided by the largest load per capacity of any edge.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from designer.fabric.arrays import Floats, Ints
+from designer.model.progress import report_progress
+from designer.solver.bisection.graph import CutGraph
+from designer.solver.bisection.orbits import Orbits
+
+PAIR_PROOF = (
+    "The links can carry an even flow among the GPUs, of which that much must cross any such cut."
+)
+
+_ENTRIES_AT_ONCE = 400_000
+
+
+class PairRouting:
+    """Routes all pairs over paths of fewest hops, and can then spread the load further."""
+
+    def __init__(self, graph: CutGraph, orbits: Orbits) -> None:
+        """Route from one unit of each orbit, which need not be all. Cost: edges times orbits."""
+        self._graph, self._orbits, self._rounds = graph, orbits, 0
+        self._load = self._averaged([self._by_hops(*batch) for batch in self._batches()])
+
+    @property
+    def floor(self) -> float:
+        graph, orbits = self._graph, self._orbits
+        gpus, senders = int(graph.gpus.sum()), int(graph.gpus[orbits.sources] @ orbits.sizes)
+        # A sender on the larger side is parted from `half` GPUs, and any other from the rest.
+        on_smaller_side = max(0, senders - (gpus - graph.half))
+        pairs = senders * graph.half + on_smaller_side * (gpus - 2 * graph.half)
+        return pairs / 2 / float(self._load.max())
+
+    @property
+    def busiest_edge(self) -> int:
+        return int(self._load.argmax())
+
+    def improve(self) -> None:
+        """Move some traffic to the paths that avoid busy edges: a Frank-Wolfe step."""
+        self._rounds += 1
+        sharpness = (8 + 4 * np.sqrt(self._rounds)) / self._load.max()
+        price = np.exp(sharpness * (self._load - self._load.max())) + 1e-9
+        lengths = price / self._graph.capacity
+        other = self._averaged([self._by_length(*batch, lengths) for batch in self._batches()])
+        mixes = (self._load + share * (other - self._load) for share in 0.6 ** np.arange(16))
+        self._load = min(mixes, key=lambda load: np.logaddexp.reduce(sharpness * load))
+
+    def _batches(self) -> Iterator[tuple[Ints, Floats]]:
+        """Yield some sources, with what each sends to each node on behalf of its whole orbit."""
+        graph, sources = self._graph, self._orbits.sources
+        batch = max(1, _ENTRIES_AT_ONCE // len(graph.a))
+        for start in range(0, len(sources), batch):
+            report_progress("bisection: proving a floor", start / len(sources))
+            some = slice(start, start + batch)
+            senders = graph.gpus[sources[some]] * self._orbits.sizes[some]
+            yield sources[some], np.outer(senders / 2, graph.gpus)
+
+    def _averaged(self, flows: list[Floats]) -> Floats:
+        orbit = self._orbits.edge
+        mean = np.bincount(orbit, np.sum(flows, axis=0)) / np.bincount(orbit)
+        return np.asarray(mean[orbit] / self._graph.capacity)
+
+    def _by_hops(self, sources: Ints, demand: Floats) -> Floats:
+        """Work back from the farthest nodes, each sharing its flow among its edges by capacity."""
+        graph = self._graph
+        hops = np.nan_to_num(dijkstra(graph.matrix, indices=sources, unweighted=True), posinf=0)
+        hops = hops.astype(np.min_scalar_type(-int(hops.max()) - 1))
+        rise = hops[:, graph.b] - hops[:, graph.a]
+        row, edge = np.nonzero(rise)
+        a, b = row * graph.size + graph.a[edge], row * graph.size + graph.b[edge]
+        far = np.where(rise[row, edge] > 0, b, a)
+        distance = hops.ravel()[far]
+        order = np.argsort(distance, kind="stable")
+        edge, far, near = edge[order], far[order], (a + b - far)[order]
+        flow = graph.capacity[edge]
+        flow /= np.bincount(far, flow)[far]
+        passing, bounds = demand.ravel(), np.cumsum(np.bincount(distance)).tolist()
+        for end, start in zip(bounds[:0:-1], bounds[-2::-1], strict=True):
+            flow[start:end] *= passing[far[start:end]]
+            np.add.at(passing, near[start:end], flow[start:end])
+        return np.bincount(edge, flow, len(graph.a)).astype(float)
+
+    def _by_length(self, sources: Ints, demand: Floats, lengths: Floats) -> Floats:
+        """Send everything down each source's tree of shortest paths."""
+        graph = self._graph
+        before = dijkstra(graph.matrix_of(lengths), indices=sources, return_predecessors=True)[1]
+        nowhere = before.size
+        first_nodes = np.arange(len(sources))[:, None] * graph.size
+        above = np.append(np.where(before < 0, nowhere, before + first_nodes), nowhere)
+        passing = np.append(demand, 0)
+        # Each doubling adds the nodes up to twice as far down the tree.
+        while above.min() < nowhere:
+            passing += np.bincount(above, passing, nowhere + 1)
+            above = above[above]
+        passing = passing[:-1].reshape(before.shape)
+        forward = passing[:, graph.b] * (before[:, graph.b] == graph.a)
+        backward = passing[:, graph.a] * (before[:, graph.a] == graph.b)
+        return np.asarray((forward + backward).sum(axis=0))

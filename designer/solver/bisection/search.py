@@ -1,0 +1,91 @@
+"""Looks for small cuts. Nothing here proves anything."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from designer.fabric.arrays import Bools, Floats
+from designer.model.progress import report_progress
+from designer.solver.bisection.balance import lowest_half
+from designer.solver.bisection.flow import place_free_nodes
+from designer.solver.bisection.graph import TOLERANCE, CutGraph
+
+_MOST_DIRECTIONS = 8
+_MOST_SWAPS = 50
+_SWAP_CANDIDATES = 12
+_REPLICAS = 8
+_MOVES = 240
+
+
+def cut_by_scores(graph: CutGraph, scores: Floats) -> Bools:
+    """Return the least cut that has the units of lowest score on the smaller side."""
+    chosen = lowest_half(scores, graph.gpus[graph.units], graph.half)
+    side: Bools = place_free_nodes(graph, chosen[None])[0]
+    return side
+
+
+def scores_across_edges(graph: CutGraph, edge: int) -> Iterator[Floats]:
+    """Score units by which end of an edge is nearer: for this edge, then the weakest beside it.
+
+    In a torus or a hypercube, that is the plane through the edge.
+    """
+    start = graph.a[edge]
+    beside = np.flatnonzero((graph.a == start) | (graph.b == start))
+    beside = beside[np.lexsort((graph.capacity[beside], beside != edge))][:_MOST_DIRECTIONS]
+    for own in beside.tolist():
+        ends = [graph.a[own], graph.b[own]]
+        near, far = dijkstra(graph.matrix, indices=ends, unweighted=True)[:, graph.units]
+        yield near - far + near / (1 + near.max())
+
+
+def swapped(graph: CutGraph, side: Bools) -> Bools:
+    """Swap equal units across a cut for as long as that makes it smaller."""
+    sign, units = np.where(side, 1.0, -1.0), graph.units
+    for _ in range(_MOST_SWAPS):
+        gain = -sign * (graph.matrix @ sign)
+        keenest = units[np.argsort(-gain[units], kind="stable")]
+        ours, theirs = (keenest[sign[keenest] == s][:_SWAP_CANDIDATES] for s in (1, -1))
+        between = graph.matrix[ours].toarray()[:, theirs]
+        gains = (gain[ours, None] + gain[theirs] - 2 * between) * (
+            graph.gpus[ours, None] == graph.gpus[theirs]
+        )
+        row, column = divmod(int(gains.argmax()), len(theirs))
+        if gains[row, column] <= TOLERANCE * graph.degree[ours[row]]:
+            break
+        sign[[ours[row], theirs[column]]] *= -1
+    return sign > 0
+
+
+def annealing_work(graph: CutGraph) -> int:
+    """Return the cost of one `annealed_scores`, in sums."""
+    return _MOVES * (_REPLICAS * (len(graph.a) + 4 * graph.size) + 30_000)
+
+
+def annealed_scores(graph: CutGraph, seed: int) -> Floats:
+    """Score units by where they settle when neighbours attract and the two sides must balance.
+
+    Method: ballistic simulated bifurcation (Goto and others, 2021) of a few replicas at once.
+    """
+    report_progress("bisection: looking for a smaller cut")
+    matrix = (graph.matrix / graph.degree.mean()).astype(np.float32)
+    mass = np.maximum(graph.degree / graph.degree.mean(), 1e-9).astype(np.float32)[:, None]
+    weight = graph.gpus.astype(np.float32)
+    spread = (weight / (weight @ weight))[:, None]
+    random = np.random.default_rng(seed)
+    place, speed = random.uniform(-0.1, 0.1, (2, graph.size, _REPLICAS)).astype(np.float32)
+    for stiffness in np.linspace(1, 0, _MOVES).tolist():
+        speed += (matrix @ place) / mass - stiffness * place
+        speed -= spread * (weight @ (speed + place))
+        place += speed
+        speed *= np.abs(place) < 1
+        np.clip(place, -1, 1, out=place)
+    scores = (place + 0.1 * (matrix @ place) / mass).astype(float).T
+
+    def rough_cut(own: Floats) -> float:
+        side = own < 0
+        side[graph.units] = lowest_half(own[graph.units], graph.gpus[graph.units], graph.half)
+        return graph.cut(side)
+
+    best: Floats = min(scores, key=rough_cut)[graph.units]
+    return best
