@@ -114,7 +114,7 @@ def parts_of_kind(kind: Kind) -> list[str]:
 MEDIUM = Parameter(
     "medium",
     "choice",
-    "dr",
+    AUTO_MEDIUM,
     "What the cables are; auto takes the cheapest that reaches.",
     lambda: [AUTO_MEDIUM, *Catalog().ids("media")],
 )

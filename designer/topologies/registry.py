@@ -1,14 +1,19 @@
 """Every template, by name."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from designer.model.design import Design, TemplateUse
 from designer.model.errors import InputError, suggest
 from designer.model.storage import read_design
+from designer.model.structure import check_structure
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
+from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfly_of
+from designer.topologies.direct import DIRECT
 from designer.topologies.parameters import Parameter, Template, read_values
 from designer.topologies.pcie_server import PCIE_SERVER
+from designer.topologies.switched_domain import SWITCHED_DOMAIN
 from designer.topologies.systems import SYSTEMS, system_template
 
 
@@ -35,20 +40,23 @@ def build_template(name: str, parameters: Mapping[str, object] | None = None) ->
     values = read_values(chosen.parameters, parameters or {})
     stated = {key: value for key, value in values.items() if value is not None}
     use = TemplateUse(name=name, parameters=stated)
-    return chosen.build(**values).model_copy(update={"template": use})
+    design = chosen.build(**values).model_copy(update={"template": use})
+    if chosen.parameters:
+        check_structure(design)  # Some values are fine alone, and past a limit together.
+    return design
 
 
 def _node_names() -> list[str]:
     return [name for name in template_names() if name not in _NETWORKED]
 
 
-def _cluster(node: str, **parameters: object) -> Design:
-    if Path(node).is_file():
-        return cluster_of(read_design(Path(node)), parameters)
+def _node(node: str) -> Design:
+    if os.path.isfile(node):
+        return read_design(Path(node))
     if node not in template_names():
         fix = suggest(node, _node_names(), "give the path of a design file")
         raise InputError(f'no template or file is named "{node}".', fix, "node")
-    return cluster_of(build_template(node), parameters)
+    return build_template(node)
 
 
 def _tapered_24k() -> Design:
@@ -72,7 +80,7 @@ _CLUSTER = Template(
     "Cluster",
     "Any server or rack on a fat tree of up to three tiers; by default non-blocking, on rails.",
     "Cluster",
-    _cluster,
+    lambda node, **parameters: cluster_of(_node(node), parameters),
     (
         Parameter("node", "design", "dgx-h100", "A template or a design file.", _node_names),
         *CLUSTER_PARAMETERS,
@@ -85,5 +93,19 @@ _TAPERED = Template(
     "Cluster",
     _tapered_24k,
 )
-_NETWORKED = (_CLUSTER.name, _TAPERED.name, "cxl-pool")
-_GENERATORS = {chosen.name: chosen for chosen in (PCIE_SERVER, _CLUSTER, _TAPERED)}
+_DRAGONFLY = Template(
+    "dragonfly",
+    "Dragonfly",
+    "Servers on fully meshed groups of switches, with every two groups joined directly.",
+    "Topology",
+    lambda node, **parameters: dragonfly_of(_node(node), **parameters),
+    (
+        Parameter("node", "design", "gh200-quad", "A template or a design file.", _node_names),
+        *DRAGONFLY_PARAMETERS,
+    ),
+)
+_NETWORKED = (_CLUSTER.name, _TAPERED.name, _DRAGONFLY.name, "cxl-pool")
+_GENERATORS = {
+    chosen.name: chosen
+    for chosen in (PCIE_SERVER, _CLUSTER, _TAPERED, SWITCHED_DOMAIN, *DIRECT, _DRAGONFLY)
+}

@@ -21,7 +21,8 @@ class Cable:
 
     type: str
     medium: str = "pcb"
-    length_m: float = 0.3
+    length_m: float | None = 0.3
+    """None leaves it to the placement of the racks."""
 
 
 @dataclass

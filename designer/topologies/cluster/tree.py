@@ -3,30 +3,24 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from designer.model.design import Block
-from designer.topologies.cluster.node import unused_name
+from designer.topologies.cluster.assembly import Assembly
 from designer.topologies.cluster.plan import Plan, links_to_each
 from designer.topologies.cluster.rails import Plane, Rail
 from designer.topologies.cluster.request import Request
 from designer.topologies.cluster.survey import ranges
-from designer.topologies.sketch import Cable, Sketch, counted, span
-
-# Usual runs: within a rack, along a row, across a pod, and across a hall.
-_IN_RACK_M, _TO_LEAF_M, _TO_SPINE_M, _TO_CORE_M = 2, 15, 30, 100
+from designer.topologies.sketch import Sketch, counted, span
 
 
 @dataclass
 class TreeWriter:
     """Builds the levels from the bottom up. A part-filled unit or pod gets a block of its own."""
 
+    assembly: Assembly
     request: Request
     plan: Plan
     planes: list[Plane]
-    link_type: str
     leaf: str
     spine: str
-    node_block: str
-    blocks: dict[str, Block]
     _defined: dict[tuple[str, int], str] = field(default_factory=dict)
 
     @property
@@ -35,26 +29,23 @@ class TreeWriter:
         return 1 if self.plan.tiers == 1 else len(self.planes[0])
 
     def top_level(self) -> Sketch:
-        """Return the top of the tree, adding the blocks that it uses to `blocks`."""
+        """Return the top of the tree, defining the blocks that it uses."""
         nodes = self.request.nodes
         if self.plan.tiers == 1:
             return self._unit(nodes)
         return self._pod(nodes) if self.plan.tiers == 2 else self._hall(nodes)
 
-    def _cable(self, length_m: float) -> Cable:
-        return Cable(self.link_type, self.request.medium, length_m)
-
     def _unit(self, nodes: int) -> Sketch:
         sketch, total = Sketch(), self.leaves * len(self.planes)
-        sketch.use("node", self.node_block, nodes)
+        sketch.use("node", self.assembly.node_block, nodes)
         sketch.add("leaf", self.leaf, total)
-        is_racked = self.request.wiring == "top-of-rack" and nodes <= 4
-        cable = self._cable(_IN_RACK_M if is_racked else _TO_LEAF_M)
         for number, plane in enumerate(self.planes):
             rails = [[port for rail in plane for port in rail]] if self.plan.tiers == 1 else plane
             for index, rail in enumerate(rails, number * self.leaves):
-                for count, sources in _by_ports(rail).items():
-                    sketch.wire("each-to-each", sources, f"leaf[{index}]", cable, count)
+                for count, sources in ranges_by_ports(rail).items():
+                    sketch.wire(
+                        "each-to-each", sources, f"leaf[{index}]", self.assembly.cable, count
+                    )
         return sketch
 
     def _pod(self, nodes: int) -> Sketch:
@@ -69,8 +60,9 @@ class TreeWriter:
             for plane in range(planes):
                 leaves = prefix + _of_plane("leaf", self.leaves, plane, planes)
                 spines = _of_plane("spine", plan.spines, plane, planes)
-                cable = self._cable(_TO_SPINE_M)
-                sketch.wire("each-to-each", leaves, spines, cable, self._leaf_to_spine(size))
+                sketch.wire(
+                    "each-to-each", leaves, spines, self.assembly.cable, self._leaf_to_spine(size)
+                )
         return sketch
 
     def _leaf_to_spine(self, nodes: int) -> int:
@@ -91,8 +83,9 @@ class TreeWriter:
             # One rule for each pod keeps the spines in the order that `groups` pairs them in.
             pods = nodes // size if prefix == "pod[*]/" else 0
             for pod in [f"pod[{index}]/" for index in range(pods)] or [prefix]:
-                cable = self._cable(_TO_CORE_M)
-                sketch.wire("each-to-each", f"{pod}spine[*]", "core[*]", cable, count, sets)
+                sketch.wire(
+                    "each-to-each", f"{pod}spine[*]", "core[*]", self.assembly.cable, count, sets
+                )
         return sketch
 
     def _fill(self, sketch: Sketch, name: str, nodes: int, each: int) -> list[tuple[str, int]]:
@@ -111,8 +104,8 @@ class TreeWriter:
         if (level, nodes) not in self._defined:
             sketch = self._unit(nodes) if level == "su" else self._pod(nodes)
             what = "A scalable unit" if level == "su" else "A pod"
-            name = self._defined[level, nodes] = unused_name(name, self.blocks)
-            self.blocks[name] = sketch.block(description=f"{what} of {counted(nodes, 'node')}.")
+            block = sketch.block(description=f"{what} of {counted(nodes, 'node')}.")
+            self._defined[level, nodes] = self.assembly.define(name, block)
         return self._defined[level, nodes]
 
 
@@ -120,7 +113,7 @@ def _of_plane(name: str, each: int, plane: int, planes: int) -> str:
     return span(name, range(plane * each, (plane + 1) * each), each * planes)
 
 
-def _by_ports(rail: Rail) -> dict[int, tuple[str, ...]]:
+def ranges_by_ports(rail: Rail) -> dict[int, tuple[str, ...]]:
     """Return the ranges of a rail's devices on every node, by how many ports each gives it."""
     ports = Counter(device.path for device in rail)
     devices = {device.path: device for device in rail}

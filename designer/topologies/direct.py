@@ -1,0 +1,212 @@
+"""Fabrics with no switch, in which GPUs are linked to each other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import cos, pi, prod, sin
+from typing import Any
+
+from designer.model.catalog import Catalog
+from designer.model.design import Design
+from designer.model.parts import Part
+from designer.topologies.hosts import HOSTS, host_for, scale_up_gpus, scale_up_ports
+from designer.topologies.parameters import MEDIUM, Parameter, Template, Value, cannot_wire
+from designer.topologies.sketch import MOST_PLACED, Cable, Point, Sketch, counted, share, span
+
+_CABLE_M = 0.75
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """The choices that every direct fabric shares."""
+
+    gpu: str
+    links_per_pair: int | None
+    hardware_routing: bool
+    hosts: bool
+    medium: str
+
+    def cabling(
+        self, neighbours: int, smaller: Callable[[int], dict[str, Value]]
+    ) -> tuple[Cable, int]:
+        """Return the cable, and the links to each neighbour.
+
+        `smaller` gives the settings that need no more than a given number of ports.
+        """
+        link_type, ports = scale_up_ports(Catalog(), self.gpu)
+        has = f'"{self.gpu}" has {counted(ports, "scale-up port")}'
+        if neighbours > ports:
+            raise cannot_wire(f"each GPU has {neighbours} neighbours, and {has}.", **smaller(ports))
+        most = ports // max(neighbours, 1)
+        if (self.links_per_pair or most) > most:
+            cause = f"{counted(neighbours, 'neighbour')} at {self.links_per_pair} links each are too many: {has}."
+            raise cannot_wire(cause, links_per_pair=most)
+        return Cable(link_type, self.medium, _CABLE_M), self.links_per_pair or most
+
+    def design(self, wired: Sketch, title: str, gpus: int, points: Sequence[Point]) -> Design:
+        """Add the GPUs and their hosts to the wiring. `points` may be empty for a large fabric."""
+        catalog, gpu, parts = Catalog(), self.gpu, {}
+        name = catalog.part(gpu).name or gpu
+        if self.hardware_routing and not catalog.part(gpu).routes_in_hardware:
+            gpu = f"{gpu}-routing"
+            parts[gpu] = Part(
+                like=self.gpu,
+                name=f"{name}, routing",
+                hypothetical=True,
+                routes_in_hardware=True,
+                latency_ns=150,
+                estimates=("latency_ns",),
+            )
+        wired.add("gpu", gpu, gpus)
+        wired.place("gpu", points)
+        host = host_for(catalog, self.gpu) if self.hosts else None
+        if host is not None:
+            wired.place("host", _beside(points, host.serve(wired, gpus)))
+        blocks = {"host": host.block} if host else {}
+        return wired.design(name=f"{title} of {gpus:,} × {name}", parts=parts, blocks=blocks)
+
+
+def _beside(points: Sequence[Point], hosts: int) -> list[Point]:
+    """Put each host left or right of the GPUs, near its own, and clear of the other hosts."""
+    if not points:
+        return []
+    left, right = min(x for x, _ in points), max(x for x, _ in points)
+    places: list[Point] = []
+    for host in range(hosts):
+        own = [points[index] for index in share(len(points), hosts, host)]
+        mean_x, y = (sum(axis) / len(own) for axis in zip(*own, strict=True))
+        x = left - 240 if mean_x <= (left + right) / 2 + 1 else right + 240
+        y += 75 * all(point[1] == y for point in own)
+        while any(x == other_x and abs(y - other_y) < 72 for other_x, other_y in places):
+            y += 72
+        places.append((x, y))
+    return places
+
+
+def _circle(places: Sequence[int], pitch: float) -> list[Point]:
+    """Return a point for each place round a circle; the first half is its left side."""
+    count = len(places)
+    if count > MOST_PLACED:
+        return []
+    radius = max(count * pitch / (2 * pi), 120)
+    angles = (2 * pi * (place + 0.5) / count for place in places)
+    return [(-radius * sin(angle), -radius * cos(angle)) for angle in angles]
+
+
+def ring(gpus: int, **choices: Any) -> Design:
+    """Each GPU is linked to the next, and the last to the first."""
+    mesh, sketch = Mesh(**choices), Sketch()
+    cable, count = mesh.cabling(min(gpus - 1, 2), lambda _: {"gpus": 2})
+    sketch.wire("ring", "gpu[*]", None, cable, count)
+    return mesh.design(sketch, "Ring", gpus, _circle(range(gpus), 190))
+
+
+def full_mesh(gpus: int, **choices: Any) -> Design:
+    """Every pair of GPUs is linked."""
+    mesh, sketch = Mesh(**choices), Sketch()
+    cable, count = mesh.cabling(gpus - 1, lambda ports: {"gpus": ports + 1})
+    sketch.wire("mesh", "gpu[*]", None, cable, count)
+    return mesh.design(sketch, "Full mesh", gpus, _circle(range(gpus), 230))
+
+
+def hybrid_cube_mesh(gpus: int, **choices: Any) -> Design:
+    """Two full meshes, with each GPU also linked to its twin in the other."""
+    mesh, sketch, half = Mesh(**choices), Sketch(), (gpus + 1) // 2
+    cable, count = mesh.cabling(half, lambda ports: {"gpus": 2 * ports})
+    if gpus % 2:
+        raise cannot_wire("a hybrid cube mesh has two equal halves.", gpus=gpus + 1)
+    sketch.wire("mesh", "gpu[*]", None, cable, count, groups=2)
+    sketch.wire("one-to-one", f"gpu[0:{half}]", f"gpu[{half}:{gpus}]", cable, count)
+    mirrored = [*range(half), *range(gpus - 1, half - 1, -1)]
+    return mesh.design(sketch, "Hybrid cube mesh", gpus, _circle(mirrored, 230))
+
+
+def hypercube(dimensions: int, **choices: Any) -> Design:
+    """GPUs are linked when their numbers differ in one bit."""
+    mesh, gpus = Mesh(**choices), 2**dimensions
+    cable, count = mesh.cabling(dimensions, lambda ports: {"dimensions": ports})
+    sketch = _lattice([2] * dimensions, False, cable, count)
+    # In Gray code order, neighbours round the circle are linked.
+    by_gpu = sorted(range(gpus), key=lambda place: place ^ (place >> 1))
+    return mesh.design(sketch, "Hypercube", gpus, _circle(by_gpu, 230))
+
+
+def torus(x: int, y: int, z: int, wrap: bool, **choices: Any) -> Design:
+    """A grid, numbered along x first, whose lines are closed into rings if `wrap`."""
+    mesh, sizes = Mesh(**choices), (x, y, z)
+
+    def flatter(ports: int) -> dict[str, Value]:
+        return {"z": 1} if ports >= 4 else {"y": 1, "z": 1} | ({} if ports >= 2 else {"x": 2})
+
+    cable, count = mesh.cabling(sum(min(size - 1, 2) for size in sizes), flatter)
+    gpus = prod(sizes)
+    points = [
+        (i * (70 + 130 * z) + 130 * k, j * (70 + 80 * z) + 80 * k)
+        for k in range(z if gpus <= MOST_PLACED else 0)
+        for j in range(y)
+        for i in range(x)
+    ]
+    title = f"{' × '.join(map(str, sizes[: 2 + (z > 1)]))} {'torus' if wrap else 'grid'}"
+    return mesh.design(_lattice(sizes, wrap, cable, count), title, gpus, points)
+
+
+def _lattice(sizes: Sequence[int], wrap: bool, cable: Cable, count: int) -> Sketch:
+    sketch, total = Sketch(), prod(sizes)
+    for axis, size in enumerate(sizes):
+        stride = prod(sizes[:axis])
+        steps = [(range(size - 1), range(1, size))] if size > 1 else []
+        steps += [(range(size - 1, size), range(1))] if wrap and size > 2 else []
+        for layers in steps:
+            sources, targets = (_layers(chosen, stride, size, total) for chosen in layers)
+            sketch.wire("one-to-one", sources, targets, cable, count)
+    return sketch
+
+
+def _layers(layers: range, stride: int, size: int, total: int) -> tuple[str, ...]:
+    """Name the GPUs whose coordinate on one axis is among `layers`, in the fewest ranges."""
+    inner, period = range(layers.start * stride, layers.stop * stride), stride * size
+    if len(inner) < total // period:
+        runs = [range(first, total, period) for first in inner]
+    else:
+        runs = [range(at + inner.start, at + inner.stop) for at in range(0, total, period)]
+    return tuple(span("gpu", run, total) for run in runs)
+
+
+def _template(name: str, summary: str, build: Callable[..., Design], *own: Parameter) -> Template:
+    shared = (
+        Parameter("gpu", "choice", "h100-sxm", "The GPU.", scale_up_gpus),
+        Parameter("links_per_pair", "int", None, "To each neighbour; else as many as fit."),
+        Parameter("hardware_routing", "flag", False, "Let the GPUs forward as a switch does."),
+        HOSTS,
+        MEDIUM,
+    )
+    title = name.replace("-", " ").capitalize()
+    return Template(name, title, summary, "Topology", build, (*own, *shared))
+
+
+_GPUS = Parameter("gpus", "int", 8, "How many GPUs.", minimum=2)
+
+DIRECT = (
+    _template("ring", "GPUs in a loop, each linked to its two neighbours.", ring, _GPUS),
+    _template("full-mesh", "Every GPU linked to every other.", full_mesh, _GPUS),
+    _template(
+        "hypercube",
+        "A power of two of GPUs, each linked to one neighbour in every dimension.",
+        hypercube,
+        Parameter("dimensions", "int", 3, "There are 2 to this power of GPUs.", maximum=18),
+    ),
+    _template(
+        "torus",
+        "GPUs on a grid of two or three dimensions, wrapped or not.",
+        torus,
+        Parameter("x", "int", 4, "GPUs along the first axis.", minimum=2, maximum=128),
+        Parameter("y", "int", 4, "GPUs along the second axis.", maximum=128),
+        Parameter("z", "int", 1, "GPUs along the third axis; 1 for two dimensions.", maximum=64),
+        Parameter("wrap", "flag", True, "Link the ends of each line."),
+    ),
+    _template(
+        "hybrid-cube-mesh",
+        "Two full meshes joined GPU to GPU, as in the first DGX.",
+        hybrid_cube_mesh,
+        _GPUS,
+    ),
+)
