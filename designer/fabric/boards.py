@@ -22,7 +22,7 @@ Point = tuple[float, float]
 
 USUAL_BOARD_MM = (440.0, 800.0)
 _USUAL_PART_MM: dict[Kind, Point] = {
-    "gpu": (90, 150),
+    "gpu": (80, 140),
     "switch": (50, 50),
     "cpu": (80, 110),
     "nic": (40, 70),

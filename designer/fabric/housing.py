@@ -10,7 +10,7 @@ from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 from designer.model.design import Scope
 from designer.model.placement import Enclosure
-from designer.model.shape import Shape
+from designer.model.shape import Member, Shape
 
 if TYPE_CHECKING:
     from designer.fabric.fabric import Fabric
@@ -144,6 +144,14 @@ class Uses:
     instances: Ints
     first_slots: Ints
 
+    def of_member(self, member: Member) -> "Uses":
+        """Return every copy of a member in these instances. For a part, only the slots count."""
+        index = np.arange(member.count or 1)
+        first_instances = member.first_instance + index * member.instances_each
+        instances = np.add.outer(self.instances, first_instances)
+        slots = np.add.outer(self.first_slots, member.first_slot + index * member.slots_each)
+        return Uses(member.inner or self.shape, instances.ravel(), slots.ravel())
+
 
 def block_uses(fabric: "Fabric", scopes: list[Scope]) -> list[Uses]:
     """Return the uses of these blocks, each before any block that holds it."""
@@ -168,12 +176,7 @@ def _walk(uses: Uses) -> Iterator[Uses]:
     yield uses
     for member in uses.shape.members.values():
         if member.inner is not None:
-            index = np.arange(member.count or 1)
-            instances = np.add.outer(
-                uses.instances, member.first_instance + index * member.instances_each
-            )
-            slots = np.add.outer(uses.first_slots, member.first_slot + index * member.slots_each)
-            yield from _walk(Uses(member.inner, instances.ravel(), slots.ravel()))
+            yield from _walk(uses.of_member(member))
 
 
 @dataclass(frozen=True)

@@ -75,11 +75,14 @@ def lay_runs(fabric: "Fabric") -> Runs:
     links = fabric.links
     kinds, kind = _kinds(fabric)
     ladders, default_m = _ladders(fabric, kinds)
-    typed_m = np.array([s.length_m for s in fabric.netlist.specs.links], float)[links.spec]
+    specs = fabric.netlist.specs.links
+    typed_m = np.array([spec.length_m for spec in specs], float)[links.spec]
+    meanwhile_m = np.array([spec.default_length_m for spec in specs], float)[links.spec]
+    meanwhile_m = np.where(np.isnan(meanwhile_m), np.array(default_m, float)[kind], meanwhile_m)
     is_typed = ~np.isnan(typed_m)
     length_m = np.where(is_typed, typed_m, routed_m(fabric))
     is_default = np.isnan(length_m)
-    length_m = np.where(is_default, np.array(default_m, float)[kind], length_m)
+    length_m = np.where(is_default, meanwhile_m, length_m)
     every = [build for rungs in ladders for build in rungs]
     used, build = distinct(_rungs(ladders, kind, length_m))
     builds = tuple(every[number] for number in used.tolist())

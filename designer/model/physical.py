@@ -77,6 +77,9 @@ class MediumPhysics(Record):
 class CablingPhysics(Record):
     """What lies along one link besides its medium."""
 
+    default_length_m: NonNegative | None = Field(
+        None, description="Its length until both ends are placed; length_m holds even then."
+    )
     retimers: Few | None = Field(None, description="Evenly spaced; each restarts the loss budget.")
     connectors: Few | None = Field(None, description="Beyond those at its ends: risers, panels.")
     loss_dB: NonNegative | None = Field(

@@ -1,0 +1,97 @@
+"""The cable schedule: every cable, with both ends, their ports, its length and its medium."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cache
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.floor import rack_id
+from designer.fabric.netlist import NONE
+from designer.fabric.ports import Ports
+from designer.model.progress import report_progress
+from designer.model.wiring import PortName
+
+
+@dataclass(frozen=True, slots=True)
+class Cable:
+    """One line of the schedule."""
+
+    id: str
+    type: str
+    a: str
+    a_port: PortName
+    a_rack: str | None
+    a_unit: float | None
+    b: str
+    b_port: PortName
+    b_rack: str | None
+    b_unit: float | None
+    medium: str | None
+    length_m: float | None
+    length_source: str
+    """`typed`, `routed` or `default`."""
+    margin_dB: float | None
+
+
+CABLE_COLUMNS = tuple(field.name for field in fields(Cable))
+
+
+def cabled_links(fabric: Fabric) -> Ints:
+    """Return the links that someone plugs in: all but traces, and bare links inside a box."""
+    links, runs, housing = fabric.links, fabric.runs, fabric.housing
+    is_trace = np.array([medium.form == "trace" for medium in runs.media] + [False])[runs.medium]
+    a, b = housing.box[links.a], housing.box[links.b]
+    return np.flatnonzero(~is_trace & ~((runs.medium == NONE) & (a == b) & ~housing.is_loose[a]))
+
+
+def cable_count(fabric: Fabric) -> int:
+    return int(fabric.links.count[cabled_links(fabric)].sum())
+
+
+def cable_schedule(fabric: Fabric) -> Iterator[Cable]:
+    """Yield a line for each single cable, or each leg of a breakout. Cost: linear in the cables."""
+    links, runs, floor, ports = fabric.links, fabric.runs, fabric.floor, Ports(fabric)
+    rack_name = cache(lambda rack: None if rack == NONE else rack_id(fabric, rack) or None)
+
+    @cache
+    def end(
+        component: int,
+    ) -> tuple[str, dict[tuple[int, int, int], PortName], str | None, float | None]:
+        box = fabric.housing.box[component]
+        unit = float(floor.box_unit[box]) if floor.box_is_mounted[box] else None
+        by_cable = {(use.link, use.end, use.cable): use.port for use in ports.of(component)}
+        return fabric.component_id(component), by_cable, rack_name(int(floor.box_rack[box])), unit
+
+    chosen = cabled_links(fabric).tolist()
+    for done, link in enumerate(chosen):
+        if done % 1000 == 0:
+            report_progress("cable schedule", done / len(chosen))
+        (a, a_ports, a_rack, a_unit), (b, b_ports, b_rack, b_unit) = (
+            end(int(links.a[link])),
+            end(int(links.b[link])),
+        )
+        medium = runs.medium_ids[runs.medium[link]] if runs.medium[link] != NONE else None
+        source = (
+            "typed"
+            if runs.length_is_typed[link]
+            else "default"
+            if runs.length_is_default[link]
+            else "routed"
+        )
+        is_known = source != "default" or runs.length_m[link] > 0
+        margin_dB = float(runs.margin_dB[link])
+        numbers = fabric.netlist.cable_numbers(int(links.row[link]))
+        for number, cable_id in zip(numbers, fabric.cable_ids(link), strict=True):
+            yield Cable(
+                cable_id,
+                fabric.link_type_ids[links.type[link]],
+                *(a, a_ports[link, 0, number], a_rack, a_unit),
+                *(b, b_ports[link, 1, number], b_rack, b_unit),
+                medium,
+                round(float(runs.length_m[link]), 3) if is_known else None,
+                source,
+                round(margin_dB, 2) + 0.0 if np.isfinite(margin_dB) else None,
+            )

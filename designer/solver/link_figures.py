@@ -1,0 +1,154 @@
+"""What links draw and cost: per lane, per link, per GB/s and per tier, and over other media."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, distinct
+from designer.fabric.fabric import Fabric
+from designer.fabric.media_choice import Demand, build_of, link_usd
+from designer.fabric.netlist import NONE
+from designer.fabric.runs import REACH_TOLERANCE
+from designer.fabric.signals import figure_is_estimate
+from designer.model import defaults
+from designer.model.base import TIERS
+from designer.model.catalog import Catalog
+from designer.model.design import Design
+from designer.model.parts import LinkType, Medium
+from designer.solver.cost.result import Cost
+from designer.solver.power.links import one_lane_w
+from designer.solver.power.result import Power
+
+
+@dataclass(frozen=True)
+class LinkRow:
+    """Some links together. Watts are lanes and media at both ends; bandwidth is one direction."""
+
+    tier: str
+    type: str | None
+    medium: str | None
+    links: int
+    lanes: int
+    GBps: float
+    lane_w: float
+    media_w: float
+    usd: float
+    longest_m: float
+    reach_m: float | None
+    margin_dB: float | None
+    latency_ns: float
+    estimated: bool
+    hypothetical: bool
+
+    @property
+    def watts(self) -> float:
+        return self.lane_w + self.media_w
+
+    def rates(self) -> dict[str, float]:
+        """Return watts and dollars for each unit. Energy is per payload bit, sent and received."""
+        per = {"lane": self.lanes, "link": self.links, "GBps": self.GBps}
+        return {
+            **{f"w_per_{unit}": self.watts / amount for unit, amount in per.items()},
+            "pJ_per_bit": 1000 * self.watts / (2 * 8 * self.GBps),
+            **{f"usd_per_{unit}": self.usd / amount for unit, amount in per.items()},
+        }
+
+
+@dataclass(frozen=True)
+class LinkFigures:
+    """The working links of a design, grouped in two ways."""
+
+    by_kind: tuple[LinkRow, ...]
+    """For each link type and medium."""
+    by_tier: tuple[LinkRow, ...]
+
+
+def link_figures(fabric: Fabric, power: Power, cost: Cost) -> LinkFigures:
+    """Group a design's links. Cost: linear in the links, for each group."""
+    links, runs = fabric.links, fabric.runs
+
+    def row(chosen: Bools, type_id: str | None, medium_id: str | None) -> LinkRow:
+        count, builds = (
+            links.count[chosen],
+            [runs.builds[n] for n in distinct(runs.build[chosen])[0]],
+        )
+        marks = [_marks(build.demand.link_type, build.medium) for build in builds]
+        return LinkRow(
+            tier=TIERS[links.tier[chosen][0]],
+            type=type_id,
+            medium=medium_id,
+            links=int(count.sum()),
+            lanes=int(count.astype(np.int64) @ links.lanes[chosen]),
+            GBps=float(count @ links.bandwidth_GBps[chosen]),
+            lane_w=float(power.link_lane_w[chosen].sum()),
+            media_w=float(power.link_media_w[chosen].sum()),
+            usd=float(cost.link_usd[chosen].sum()),
+            longest_m=float(runs.length_m[chosen].max()),
+            reach_m=_finite(runs.reach_m[chosen].min()) if type_id else None,
+            margin_dB=_finite(runs.margin_dB[chosen].min()),
+            latency_ns=float(fabric.link_latency_ns[chosen].max()),
+            estimated=any(estimated for estimated, _ in marks),
+            hypothetical=any(hypothetical for _, hypothetical in marks),
+        )
+
+    working, media = ~links.failed, len(runs.media) + 1
+    kind = links.type.astype(np.int64) * media + runs.medium + 1
+    by_kind = []
+    for key in distinct(kind[working])[0].tolist():
+        link_type, medium = key // media, key % media - 1
+        medium_id = None if medium == NONE else runs.medium_ids[medium]
+        by_kind.append(row(working & (kind == key), fabric.link_type_ids[link_type], medium_id))
+    tiers = np.unique(links.tier[working])
+    return LinkFigures(
+        tuple(sorted(by_kind, key=lambda own: TIERS.index(own.tier))),
+        tuple(row(working & (links.tier == tier), None, None) for tier in tiers),
+    )
+
+
+def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRow, ...]:
+    """Return one link of a type over each medium that reaches, hypothetical ones too, cheapest first."""
+    catalog = Catalog(design)
+    link_type = catalog.link_type(type_id)
+    demand, rows = Demand(link_type, defaults.lanes_of(link_type)), []
+    for medium_id in catalog.ids("media"):
+        build = build_of(demand, medium_id, catalog.medium(medium_id))
+        channel = build.channel
+        if length_m <= build.reach_m * REACH_TOLERANCE:
+            hop_ns = defaults.stated_or(link_type.latency_ns, defaults.LINK_LATENCY_NS)
+            estimated, hypothetical = _marks(link_type, build.medium)
+            row = LinkRow(
+                tier=link_type.tier or TIERS[-1],
+                type=type_id,
+                medium=medium_id,
+                links=1,
+                lanes=demand.lanes,
+                GBps=demand.Gbps / 8,
+                lane_w=2 * demand.lanes * one_lane_w(link_type),
+                media_w=2 * build.module_w(0),
+                usd=link_usd(design, build),
+                longest_m=length_m,
+                reach_m=_finite(build.reach_m),
+                margin_dB=_finite(
+                    channel.budget_dB - channel.fixed_dB - channel.dB_per_m * length_m
+                ),
+                latency_ns=hop_ns + build.fixed_ns + build.ns_per_m * length_m,
+                estimated=estimated,
+                hypothetical=hypothetical,
+            )
+            rows.append(row)
+    return tuple(sorted(rows, key=lambda row: (row.usd, row.watts)))
+
+
+def _marks(link_type: LinkType, medium: Medium | None) -> tuple[bool, bool]:
+    """Say whether a link's figures are estimated, and whether it is hypothetical."""
+    guessed = medium is not None and any(
+        figure_is_estimate(medium, key) for key in ("power_w", "price_usd")
+    )
+    return (
+        guessed or link_type.is_estimate("pJ_per_bit"),
+        bool(link_type.hypothetical or (medium and medium.hypothetical)),
+    )
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

@@ -1,0 +1,1 @@
+"""Automatic placement, and the limits that it keeps to."""

@@ -1,0 +1,52 @@
+"""Mounts the boxes of a block that is a whole rack."""
+
+import numpy as np
+
+from designer.fabric.fabric import Fabric
+from designer.fabric.housing import box_id
+from designer.fabric.netlist import NONE
+from designer.fabric.tiers import SCALE_UP
+from designer.model.design import scope_path
+from designer.model.edits import Put
+from designer.model.placement import Mount
+
+
+def mount_frames(fabric: Fabric) -> tuple[Put, ...]:
+    """Return the steps that mount each kind of frame that has no mounts, or the design's own.
+
+    Boxes without GPUs go in the middle, which keeps the longest cable short.
+    """
+    housing, floor = fabric.housing, fabric.floor
+    frames = np.flatnonzero(housing.is_frame)
+    has_gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size) > 0
+    steps = []
+    for frame in frames[
+        np.unique(fabric.netlist.instances.scope[frames], return_index=True)[1]
+    ].tolist():
+        scope = fabric.instance_scope(frame)
+        placement = fabric.design.block(scope).placement
+        boxes = np.flatnonzero((housing.frame == frame) & ~housing.is_loose)
+        if not len(boxes) or (frame and placement and placement.mounts):
+            continue
+        lower, upper = np.array_split(boxes[has_gpus[boxes]], 2)
+        stack = np.concatenate([lower, boxes[~has_gpus[boxes]], upper])
+        units = 1 + np.cumsum(floor.box_units[stack]) - floor.box_units[stack]
+        prefix = f"{fabric.instance_id(frame)}/" if frame else ""
+        mounts = {
+            box_id(fabric, box).removeprefix(prefix): Mount(unit=unit)
+            for box, unit in zip(stack.tolist(), units.tolist(), strict=True)
+        }
+        steps.append(Put((*scope_path(scope), "placement", "mounts"), mounts))
+    return tuple(steps)
+
+
+def is_rack_scale(fabric: Fabric, frame: int) -> bool:
+    """Say whether a frame is one machine: scale-up links join its boxes, or it has at most one."""
+    housing, links = fabric.housing, fabric.links
+    inside = housing.frame == frame
+    a, b = housing.box[links.a], housing.box[links.b]
+    is_joined = ((links.tier == SCALE_UP) & (a != b) & inside[a] & inside[b]).any()
+    has_loose_gpus = (fabric.is_kind("gpu") & (inside & housing.is_loose)[housing.box]).any()
+    return frame != NONE and bool(
+        is_joined or has_loose_gpus or (inside & ~housing.is_loose).sum() < 2
+    )

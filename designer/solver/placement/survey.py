@@ -1,0 +1,157 @@
+"""What there is to put in racks: boxes and frames, with their loads, names and cables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.fabric import Fabric
+from designer.fabric.housing import Uses
+from designer.fabric.media_choice import auto_media, ladder
+from designer.fabric.netlist import NONE
+from designer.model.shape import join_path
+from designer.model.wiring import AUTO_MEDIUM
+from designer.solver.power.result import Power
+
+# What fans and supplies add to a watt in a module, at most.
+_OVERHEAD = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Things of one kind and one level, which are racked alike, in the order of their names."""
+
+    names: tuple[str, ...]
+    label: str
+    level: int
+    things: Ints
+    """NONE for one that a patch removed."""
+    are_frames: bool
+
+    @property
+    def present(self) -> Ints:
+        return self.things[self.things != NONE]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A *thing* is a box outside any frame, numbered as the box, or a frame, numbered after them."""
+
+    series: tuple[Series, ...]
+    level: Ints
+    """Cables away from the nearest thing with GPUs."""
+    loads: Floats
+    """Rows of units, wall watts, watts to air and kg."""
+    a: Ints
+    """With `b` and `cables`: the bundles between things, each in both directions."""
+    b: Ints
+    cables: Ints
+
+
+def survey(fabric: Fabric, power: Power) -> Survey:
+    """List what can be racked. Cost: linear in the links, times the tiers of switches."""
+    housing, floor, links = fabric.housing, fabric.floor, fabric.links
+    size = housing.size + len(housing.is_frame)
+    of_box = np.where(housing.frame == NONE, np.arange(housing.size), housing.size + housing.frame)
+    thing = of_box[housing.box]
+    apart = np.flatnonzero(thing[links.a] != thing[links.b])
+    a, b = thing[links.a[apart]], thing[links.b[apart]]
+    a, b, cables = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(links.count[apart], 2)
+    level = _levels(np.bincount(thing, fabric.is_kind("gpu"), size) > 0, a, b)
+    spare_w = _dearer_media_w(fabric, power, apart)
+    by_box = (floor.box_units, power.box_peak_w + spare_w, power.box_air_w + spare_w, floor.box_kg)
+    loads = np.array([np.bincount(of_box, load, size) for load in by_box], float)
+    return Survey(_series(fabric, level), level, loads, a, b, cables)
+
+
+def _levels(has_gpus: Bools, a: Ints, b: Ints) -> Ints:
+    level = np.where(has_gpus, 0, NONE)
+    while len(reached := b[(level[a] != NONE) & (level[b] == NONE)]):
+        level[reached] = level.max() + 1
+    return np.where(level == NONE, level.max(initial=0) + 1, level)
+
+
+def _dearer_media_w(fabric: Fabric, power: Power, apart: Ints) -> Floats:
+    """Return what each box could draw beyond today, if placement moved `auto` to hungrier media."""
+    links, runs, housing = fabric.links, fabric.runs, fabric.housing
+    on_auto = np.array([spec.medium == AUTO_MEDIUM for spec in fabric.netlist.specs.links], bool)
+    rows = apart[on_auto[links.spec[apart]] & ~runs.length_is_typed[apart]]
+    spare_w = np.zeros(housing.size)
+    if len(rows):
+        media = auto_media(fabric.design, fabric.catalog)
+        ladders = [ladder(fabric.design, build.demand, media) for build in runs.builds]
+        for end, parts in enumerate((links.a, links.b)):
+            most_w = [
+                max(b.module_w(end) / b.links_per_module[end] for b in own) for own in ladders
+            ]
+            now_w = [build.module_w(end) / build.links_per_module[end] for build in runs.builds]
+            more_w = np.subtract(most_w, now_w)[runs.build[rows]] * links.count[rows]
+            spare_w += np.bincount(housing.box[parts[rows]], more_w, housing.size) * _OVERHEAD
+    return spare_w
+
+
+def _series(fabric: Fabric, level: Ints) -> tuple[Series, ...]:
+    housing, start = fabric.housing, np.zeros(1, np.int64)
+    if housing.is_frame[0]:
+        return ()
+    of_instance = np.where(housing.is_frame, housing.size + np.arange(len(housing.is_frame)), NONE)
+    real = np.flatnonzero((housing.instance != NONE) & ~housing.is_loose)
+    of_instance[housing.instance[real]] = real
+    of_component = np.full(fabric.size + 1, NONE)
+    of_component[housing.component] = np.arange(housing.size)
+    of_component[NONE] = NONE
+    of_slot = of_component[fabric.component_at_slot]
+    found: dict[tuple[int, str], list[tuple[str, str, Ints]]] = {}
+    top = Uses(fabric.netlist.shape, start, start)
+    for name, member_id, things in _named_things(top, "", of_instance, of_slot):
+        first = int(things[things != NONE][0])
+        key = int(level[things[things != NONE]].min()), _sort_of(fabric, first)
+        found.setdefault(key, []).append((name, member_id, things))
+    return tuple(
+        Series(
+            names=tuple(name for name, _, _ in own),
+            label=own[0][1].rstrip("0123456789-_") or own[0][1],
+            level=key[0],
+            things=np.concatenate([things for _, _, things in own]),
+            are_frames=bool(own[0][2].max() >= housing.size),
+        )
+        for key, own in sorted(found.items(), key=lambda item: item[0][0])
+    )
+
+
+def _sort_of(fabric: Fabric, thing: int) -> str:
+    """Return a key that like things share: a part's id, or a block's height and kind."""
+    housing = fabric.housing
+    if thing >= housing.size:
+        return "frame"
+    if housing.component[thing] != NONE:
+        return f"part {fabric.components.part[housing.component[thing]]}"
+    return f"block {fabric.floor.box_units[thing]}"
+
+
+def _named_things(
+    uses: Uses, path: str, of_instance: Ints, of_slot: Ints
+) -> Iterator[tuple[str, str, Ints]]:
+    """Yield a range for each line of each block that declares things, with those things."""
+    for member in uses.shape.members.values():
+        name = join_path(path, member.id if member.count is None else f"{member.id}[*]")
+        inner = uses.of_member(member)
+        things = (
+            of_slot[inner.first_slots] if member.inner is None else of_instance[inner.instances]
+        )
+        if (things != NONE).any():
+            yield name, member.id, things
+        elif member.inner is not None:
+            yield from _named_things(inner, name, of_instance, of_slot)
+
+
+def pods(found: Survey, hosts: Series, leaves: Series) -> int:
+    """Return into how many separate groups the cables between two series divide the hosts."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = len(found.level)
+    joins = np.isin(found.a, hosts.present) & np.isin(found.b, leaves.present)
+    graph = coo_array((np.ones(joins.sum(), bool), (found.a[joins], found.b[joins])), (size, size))
+    return len(distinct(connected_components(graph, directed=False)[1][hosts.present])[0])
