@@ -27,7 +27,7 @@ _CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�")
 
 
 def write(text: str) -> None:
-    """Write to standard output. A reader that has gone changes nothing, the exit status included."""
+    """Write to standard output. A closed pipe changes nothing, not even the exit status."""
     try:
         sys.stdout.write(text)
         sys.stdout.flush()

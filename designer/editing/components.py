@@ -38,11 +38,9 @@ def add_block(level: Level, block: str, at: Point | None = None) -> Made:
 
 
 def taken_ids(level: Level) -> set[str]:
-    """Return the ids in use in the block in view, with those that patches add to this instance."""
-    inside = f"{level.instance}/"
-    added = (
-        i.removeprefix(inside) for i in level.fabric.netlist.shape.members if i.startswith(inside)
-    )
+    """Return the ids in use in the block in view, with those that patches add to instances."""
+    patches = (patch for _, block in level.design.scopes() for patch in block.patches)
+    added = (item.id for patch in patches for item in patch.add_components)
     links = (link.id for link in level.design.block(level.viewed.scope).links if link.id)
     return {*level.viewed.members, *added, *links}
 

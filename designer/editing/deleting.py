@@ -51,11 +51,10 @@ def delete(level: Level, ids: Sequence[str]) -> Edit:
     for scope in dict.fromkeys(scope for scope, _ in patched):
         removal = {"remove": True, "fail": False, "set": {}}
         design = with_patches(design, scope, {t: removal for s, t in patched if s == scope})
-    if struck:
-        ends = np.unique(np.concatenate([links.a[lost], links.b[lost]]))
-        design = with_ports_kept(
-            fabric, pruned(fabric, design), fabric.component_ids(ends[~gone[ends]])
-        )
+    design = pruned(fabric, design) if struck else design
+    changed = np.concatenate([np.flatnonzero(lost), *link_rows.values()])
+    ends = np.union1d(links.a[changed], links.b[changed])
+    design = with_ports_kept(fabric, design, fabric.component_ids(ends[~gone[ends]]))
     return difference(level.design, design, f"Delete {ids[0]}" if len(ids) == 1 else "Delete")
 
 

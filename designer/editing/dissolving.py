@@ -26,7 +26,7 @@ def dissolve(level: Level, ids: Sequence[str]) -> Made:
     ]
     if not found:
         raise InputError("no block is selected.", "Select a block instance first.")
-    design, made = level.design, []
+    design, made = level.design, list[str]()
     for member in {member.id: member for member, _ in found}.values():
         singles = [member.id]
         if member.count is not None:

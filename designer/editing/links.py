@@ -112,7 +112,9 @@ def with_links_set(level: Level, changes: Mapping[str, Mapping[str, Any]]) -> De
         owner = int(fabric.links.owner[own[0]])
         if (declared, owner) not in written:
             written[declared, owner] = _speaks_for_all(here, declared, chosen, keys)
-        if picker and keys.get("count") and "ports" not in keys:
+        # Cables that a patch adds have no place in the numbering, so their ports are named.
+        names_ports = not written[declared, owner] or fabric.link_spec(own[0]).__dict__.get("ports")
+        if picker and keys.get("count") and "ports" not in keys and names_ports:
             keys |= _resized_ports(fabric, picker, own, keys["count"])
         if written[declared, owner]:
             path = fabric.link_origin(own[0]).path
@@ -122,7 +124,7 @@ def with_links_set(level: Level, changes: Mapping[str, Mapping[str, Any]]) -> De
             retyped |= {declared: keys["type"]} if "type" in keys else {}
         else:
             if foreign := keys.keys() - Changes.model_fields.keys():
-                cause = f'{link_id} is one of many made alike, so it has no "{min(foreign)}" of its own.'
+                cause = f'{link_id} is made with others, and has no "{min(foreign)}" of its own.'
                 raise InputError(cause, "Delete it and draw it again.")
             patches.setdefault(here.scope, {})[here.local(link_id)] = {"set": keys}
     unique_steps = tuple({step.path: step for step in steps}.values())
@@ -161,7 +163,9 @@ def _speaks_for_all(
     made = fabric.netlist.links.declared[links.row] == declared
     siblings = np.flatnonzero(made & ((links.owner == level.owner) | (origin.keys[0] == "patches")))
     overridden = (
-        getattr(fabric.link_spec(k), key) != getattr(spec, key) for k in siblings for key in keys
+        getattr(fabric.link_spec(k), key) != getattr(spec, key)
+        for k in siblings.tolist()
+        for key in keys
     )
     resized = "count" in keys and links.count[siblings].tolist() != [spec.count]
     return (
@@ -176,12 +180,7 @@ def _resized_ports(
 ) -> dict[str, Any]:
     spec, links = fabric.link_spec(rows[0]), fabric.links
     whole = fabric.netlist.cable_numbers(links.row[rows[0]]) == tuple(range(links.count[rows[0]]))
-    if (
-        spec.__dict__.get("ports") is None
-        or len(rows) > 1
-        or not whole
-        or not isinstance(count, int)
-    ):
+    if len(rows) > 1 or not whole or not isinstance(count, int):
         return {}
     family = fabric.catalog.link_type(spec.type).family or ""
     ports = []

@@ -9,6 +9,7 @@ from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.design import Design
 from designer.model.edits import Drop, Edit, apply_edit, value_at
+from designer.model.placement import Placement
 from designer.model.shape import Shape
 from designer.model.structure import check_structure
 from designer.model.wiring import Selector, WiringRule
@@ -31,7 +32,7 @@ def pruned(before: Fabric, design: Design) -> Design:
             links=tuple(k for k in block.links if None not in map(shape.slot_of, k.between)),
             wiring=tuple(rule for rule in rules if rule is not None),
             layout=pruned_tables(shape, block.layout),
-            placement=block.placement and pruned_tables(shape, block.placement),
+            placement=block.placement and _pruned_placement(shape, block.placement),
         )
     return _without_newly_stale_patches(before, design)
 
@@ -43,6 +44,21 @@ def pruned_tables(shape: Shape, record: RecordT) -> RecordT:
         key: {k: v for k, v in table.items() if shape.select(k)} for key, table in tables.items()
     }
     return record if kept == tables else record.model_copy(update=kept)
+
+
+def _pruned_placement(shape: Shape, placement: Placement) -> Placement:
+    racks = []
+    for group in placement.racks:
+        holds = []
+        for filling in group.holds:
+            kept = tuple(text for text in texts_of(filling.boxes) if shape.select(text))
+            if kept:
+                whole = kept == texts_of(filling.boxes)
+                holds.append(filling if whole else filling.model_copy(update={"boxes": kept}))
+        racks.append(group.model_copy(update={"holds": tuple(holds)}))
+    # The floor's table names racks, which are no components.
+    changes = {"racks": tuple(racks), "floor_m": placement.floor_m}
+    return pruned_tables(shape, placement).model_copy(update=changes)
 
 
 def texts_of(selector: Selector | None) -> tuple[str, ...]:

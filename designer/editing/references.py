@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from designer.editing.level import with_block
 from designer.model.design import Block, Design, Scope
+from designer.model.placement import Placement
 from designer.model.shape import Member, Shape, join_path
 from designer.model.structure import check_structure
 from designer.model.wiring import Link, Patch, Selector, WiringRule
@@ -111,6 +112,15 @@ class Respeller:
         tables = {key: table for key, table in record if isinstance(table, dict)}
         return _changed(record, **{key: self._table(table) for key, table in tables.items()})
 
+    def placement(self, placement: Placement) -> Placement:
+        racks = tuple(
+            _changed(
+                group, holds=tuple(_changed(f, boxes=self.selector(f.boxes)) for f in group.holds)
+            )
+            for group in placement.racks
+        )
+        return _changed(self.keys(placement), racks=racks)
+
     def _table(self, table: dict[str, Any]) -> dict[str, Any]:
         rewritten = {}
         for key, value in table.items():
@@ -125,7 +135,7 @@ class Respeller:
             "wiring": tuple(map(self.rule, block.wiring)),
             "patches": tuple(new for patch in block.patches for new in self.patches(patch)),
             "layout": self.keys(block.layout),
-            "placement": block.placement and self.keys(block.placement),
+            "placement": block.placement and self.placement(block.placement),
         }
 
 

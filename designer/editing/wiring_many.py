@@ -76,6 +76,13 @@ def plan_wiring(
     free = {c: chooser.free(c, type_id) for c in np.union1d(first, second).tolist()}
     count = count or _usual_count(level, pattern, type_id, first, second, free)
     a, b, counts = wire(pattern, first, second, count)
+    if pattern == "spread" and len(a) == len(first) * len(second) <= _MOST_WRITTEN_LINKS:
+        # Sources that favour different targets can be cut apart cheaply: 1,600 GB/s, not 1,800,
+        # for 8 GPUs of 18 links on 4 switches. So wire all alike where the ports allow it.
+        alike = np.repeat(first, len(second)), np.tile(second, len(first))
+        same_counts = np.tile(counts[: len(second)], len(first))
+        if _problem(level, *alike, same_counts, free) is None:
+            (a, b), counts = alike, same_counts
     problem = _problem(level, a, b, counts, free)
     return WiringPlan(pattern, type_id, type_ids, count, first, second, a, b, counts, problem)
 
@@ -118,7 +125,8 @@ def _candidates(level: Level, ids: Sequence[str]) -> tuple[Ints, Ints]:
 def _ends(level: Level, chooser: LinkChooser, ids: Sequence[str], type_id: str) -> Ints:
     rows, named = _candidates(level, ids)
     has_room = np.array([chooser.free(row, type_id) > 0 for row in rows.tolist()], bool)
-    return rows[(named > 0) | has_room]
+    chosen: Ints = rows[(named > 0) | has_room]
+    return chosen
 
 
 def _candidate_types(

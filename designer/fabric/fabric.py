@@ -134,7 +134,8 @@ class Fabric:
     def link_latency_ns(self) -> Floats:
         """Each link's delay: its type's, its medium's and the time of flight."""
         hops = [defaults.stated_or(t.latency_ns, defaults.LINK_LATENCY_NS) for t in self.link_types]
-        return np.array(hops, float)[self.links.runs_as] + self.runs.delay_ns
+        total: Floats = np.array(hops, float)[self.links.runs_as] + self.runs.delay_ns
+        return total
 
     @cached_property
     def through_ns(self) -> Floats:
@@ -174,8 +175,7 @@ class Fabric:
         if selection is None:
             return np.empty(0, np.int64)
         if selection.inner is None:
-            found = self.component_at_slot[selection.slots()]
-            return found[found != NONE]
+            return _present(self.component_at_slot[selection.slots()])
         inside = np.add.outer(selection.instances(), np.arange(selection.inner.instances))
         return np.flatnonzero(np.isin(self.components.instance, inside))
 
@@ -215,8 +215,7 @@ class Fabric:
         rows = self.link_ids.rows_of_bundle(found[0]) if found else []
         if found and found[1] is not None:
             rows = [row for row in rows if found[1] in self.netlist.cable_numbers(row)]
-        links = self.link_at_row[np.array(rows, np.int64)]
-        return links[links != NONE]
+        return _present(self.link_at_row[np.array(rows, np.int64)])
 
     def instance_id(self, instance: int) -> str:
         """Return the path of a block instance; that of the design itself is empty."""
@@ -263,6 +262,10 @@ class Fabric:
                 links.row,
             ),
         )
+
+
+def _present(rows: Ints) -> Ints:
+    return np.compress(rows != NONE, rows)
 
 
 def _inverse(places: Ints, size: int) -> Ints:

@@ -36,4 +36,6 @@ class Record(BaseModel):
         extra="forbid",
         allow_inf_nan=False,
         defer_build=True,
+        # Measuring text also refuses half of a surrogate pair, which could not be saved again.
+        str_max_length=10**7,
     )

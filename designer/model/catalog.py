@@ -202,7 +202,7 @@ def _user_entries() -> Entries:
 
 @lru_cache(maxsize=1)
 def _read_user_files(stamped: tuple[tuple[Path, int], ...]) -> Entries:
-    merged: dict[str, dict[str, Entry]] = {section: {} for section in SECTIONS}
+    merged: dict[str, Any] = {section: {} for section in SECTIONS}
     for path, _ in stamped:
         try:
             entries = validate(Entries, read_json(path))

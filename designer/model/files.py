@@ -54,7 +54,7 @@ def decode(content: bytes, fallback: str | None = None) -> str:
             raise binary from None
         if fallback is None or encoding != "utf-8":
             line = content.count(b"\n", 0, error.start) + 1
-            cause = f"this is not {encoding.upper()} text: it is binary, cut short or otherwise encoded."
+            cause = f"this is not {encoding.upper()} text: it is binary or otherwise encoded."
             raise InputError(cause, "Save it as UTF-8.", f"line {line}") from None
         text = content.decode(fallback, errors="replace")
     if "\0" in text:

@@ -23,6 +23,8 @@ def to_json_data(value: Any) -> Any:
         return float(f"{value:.{_DIGITS}g}") if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, Sequence):
+        return [to_json_data(item) for item in value]
     if dataclasses.is_dataclass(value):
         shown = (field for field in dataclasses.fields(value) if field.metadata.get("json", True))
         return {field.name: to_json_data(getattr(value, field.name)) for field in shown}
@@ -30,6 +32,4 @@ def to_json_data(value: Any) -> Any:
         return value.model_dump(mode="json", exclude_none=True)
     if isinstance(value, Mapping):
         return {str(key): to_json_data(item) for key, item in value.items()}
-    if isinstance(value, Sequence):
-        return [to_json_data(item) for item in value]
     raise TypeError(f"{type(value).__name__} is not a result")

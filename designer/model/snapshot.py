@@ -1,6 +1,7 @@
 """The catalog that travels with a design."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from designer.model.catalog import SECTIONS, Catalog, Section
 from designer.model.design import Design
@@ -39,7 +40,7 @@ def _cablings(design: Design) -> Iterator[Cabling | Changes]:
 def with_catalog(design: Design) -> Design:
     """Return the design with every entry that it uses, in full, under `catalog`."""
     catalog = Catalog(design)
-    saved: dict[str, dict[str, Entry]] = {}
+    saved: dict[str, Any] = {}
     for section, ids in entries_in_use(design, catalog).items():
         own: dict[str, Entry] = getattr(design, section)
         needed = {entry_id for entry_id in ids if entry_id not in own}

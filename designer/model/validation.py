@@ -79,7 +79,7 @@ def _cause_and_fix(model: type[BaseModel], place: Place, error: ErrorDetails) ->
     if isinstance(error["input"], float) and error["input"] - error["input"] != 0:
         return f"{found} is not a finite number.", "Write an ordinary number."
     if kind in ("greater_than", "greater_than_equal"):
-        least = context.get("ge", context.get("gt"))
+        least = float(context.get("ge", context.get("gt", 0)))
         above = kind == "greater_than" or 0 < least < 1e-6
         wanted = f"above {round(least, 6):g}" if above else f"of {least:g} or more"
         cause = "negative" if error["input"] < 0 else "too small"

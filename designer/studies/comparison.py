@@ -65,5 +65,5 @@ def compare(old: Solution, new: Solution) -> list[FigureChange]:
 
 
 def _is_a_loss(key: str, new: Solution) -> bool:
-    """An outer tier also vanishes when an inner one grows to join everything, and that is a gain."""
+    """An outer tier also vanishes when an inner one grows to join all, which is a gain."""
     return "scale-up" in key or new.largest_group is not None

@@ -1,4 +1,4 @@
-"""Checks one design file as a pipeline would: rules, budgets, a baseline and the machine as built."""
+"""Checks one design file: its rules and budgets, a baseline, and the machine as built."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -50,7 +50,7 @@ def test_spreading_fills_every_port_in_one_gesture():
 
 
 def test_parts_with_no_common_family_say_so():
-    with pytest.raises(InputError, match="node.0./sw has fast ports, and leaf.0. has net"):
+    with pytest.raises(InputError, match=r"node.0./sw has fast ports, and leaf.0. has net"):
         connect(Level(fabric_of(servers())), "node[0]/sw", "leaf[0]")
 
 

@@ -1,0 +1,29 @@
+# The PyInstaller bundle, for every system. Only Linux has been tried; build it with bundle.sh.
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_submodules
+
+ROOT = Path(SPECPATH).parent
+
+analysis = Analysis(
+    [str(ROOT / "designer" / "__main__.py")],
+    pathex=[str(ROOT)],
+    datas=[
+        (str(ROOT / "resources"), "designer/resources"),
+        (str(ROOT / "docs"), "designer/resources/docs"),
+        (str(ROOT / "LICENSE"), "."),
+    ],
+    # Commands, rules and panels are found by name when the program runs.
+    hiddenimports=collect_submodules("designer") + collect_submodules("shellingham"),
+    # Optional friends of our libraries, which a developer's environment may happen to hold.
+    excludes=[
+        *("tkinter", "matplotlib", "pandas", "IPython", "pytest", "hypothesis", "mypy"),
+        *("setuptools", "grpc", "infragraph", "dask", "distributed"),
+    ],
+)
+program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="fabric-designer")
+folder = COLLECT(program, analysis.binaries, analysis.datas, name="fabric-designer")
+
+if sys.platform == "darwin":
+    BUNDLE(folder, name="Fabric Designer.app", bundle_identifier="fabric-designer")
