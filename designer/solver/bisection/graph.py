@@ -64,7 +64,7 @@ class CutGraph:
 
     @cached_property
     def grain(self) -> float:
-        """A capacity of which every edge's, and so every cut's, is a multiple; 0 if none is seen."""
+        """A capacity that divides every edge's, and so every cut's; 0 if none is seen."""
         for divisor in (1, 2, 3, 4, 6, 8, 9, 12, 16, 18, 32):
             multiples = self.capacity / (grain := float(self.capacity.min()) / divisor)
             if np.allclose(multiples, np.rint(multiples), rtol=1e-13, atol=0):

@@ -53,7 +53,7 @@ def held_by_islands(fabric: Fabric) -> Ints:
 
 
 def without_likes(graph: CutGraph) -> tuple[CutGraph, Ints]:
-    """Return the graph with like free nodes merged, which keeps its layers, and each node's place."""
+    """Merge like free nodes, which keeps the layers. Return the graph and each node's place."""
     labels = _by_equal_shares(graph)
     return (graph.merged(labels) if labels.max() + 1 < graph.size else graph), labels
 

@@ -141,11 +141,12 @@ class _Bisector:
             self._work_up(self._graph, grouping)
 
     def _work_up_layers(self) -> None:
-        if self._steps == 0:
+        allowed = self._steps * _STEP + _ALWAYS_ALLOWED * self._is_far_off
+        if allowed == 0:
             return
         # Counting nodes says most about a group when they are alike, as they are before merging.
         grouping = as_layers(self._whole, find_hierarchy(self._whole, self._whole_height))
-        if grouping and grouping.work(self._whole) <= self._steps * _STEP:
+        if grouping and grouping.work(self._whole) <= allowed:
             self._work_up(self._whole, grouping)
 
     def _work_up(self, graph: CutGraph, grouping: Grouping) -> None:

@@ -134,7 +134,7 @@ class _Programme:
         return _Table(cut, lambda _, held: [int(members[0])] if held else [])
 
     def _uplink_cuts(self, children: list[int], parent_size: int) -> Floats:
-        """Return the least cut of the uplinks of groups of one size: by parent's state, group, state."""
+        """Return the least cut of equal groups' uplinks, by parent's state, group and state."""
         uplinks = [self._uplinks[child] for child in children]
         edges = np.concatenate(uplinks)
         row = np.repeat(np.arange(len(children)), list(map(len, uplinks)))

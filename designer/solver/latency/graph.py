@@ -2,15 +2,16 @@
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Floats, Ints
+from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
 from designer.fabric.symmetry import Piece
 from designer.fabric.tiers import SCALE_OUT
+from designer.solver.latency.delays import Delays, Search, arc_matrix
 
 
-class DelayGraph:
+class PieceGraph:
     """Nodes are the piece's components; an arc costs its link and half of each end's relay.
 
     Where a component may not pass everything on, arcs arrive at a second node for it: one that a
@@ -21,63 +22,44 @@ class DelayGraph:
         self.piece = piece
         members, size = piece.components, len(piece.components)
         self._link_ns = fabric.link_latency_ns[piece.links]
+        self._half_ns = fabric.through_ns[members] / 2
         self._is_network = fabric.links.tier[piece.links] == SCALE_OUT
         network_ends = np.concatenate([piece.a[self._is_network], piece.b[self._is_network]])
-        self._is_gate = fabric.is_kind("nic")[members] & (
-            np.bincount(network_ends, minlength=size) > 1
-        )
+        has_networks = np.bincount(network_ends, minlength=size) > 1
+        self._is_gate = fabric.is_kind("nic")[members] & has_networks
         is_stop = (fabric.components.carries & ~fabric.components.forwards)[members]
         doubled = np.flatnonzero(self._is_gate | is_stop)
-        self.member: Ints = np.concatenate([np.arange(size), doubled])
-        """Each node's index in the piece's components."""
-        self._second = np.arange(size)
+        self._member = np.concatenate([np.arange(size), doubled])
+        self._second = np.arange(size, dtype=np.int32)
         self._second[doubled] = size + np.arange(len(doubled))
-        self.arrival: Ints = np.where(is_stop, self._second, np.arange(size))
-        """The node at which a path to each GPU ends."""
-        self._half_ns = fabric.through_ns[members] / 2
-        self.end_ns: Floats = fabric.endpoint_ns[members] - self._half_ns
-        """What to add for each end of a path."""
-        self.arcs = self._arcs()
+        arrival = np.where(is_stop, self._second, np.arange(size, dtype=np.int32))
+        relays = ~(self._is_gate | is_stop)[self._member]
+        self.delays = Delays(
+            arcs=self._arcs(arrival),
+            arrival=arrival,
+            end_ns=fabric.endpoint_ns[members] - self._half_ns,
+            relays=relays,
+            in_network=relays
+            & (has_networks & (fabric.tiers.island[members] == NONE))[self._member],
+        )
 
-    def _arcs(self) -> csr_array:
+    def _arcs(self, arrival: Ints) -> csr_array:
         a, b = self.piece.a, self.piece.b
-        tails, heads = (np.concatenate(ends, dtype=np.int32) for ends in ((a, b), (b, a)))
+        tails, heads = np.concatenate([a, b]), np.concatenate([b, a])
         ns = np.tile(self._link_ns + self._half_ns[a] + self._half_ns[b], 2)
-        size = len(self.member)
-        if size > len(self.arrival):
+        if len(self._member) > len(arrival):
             is_network = np.tile(self._is_network, 2)
-            entering = is_network & self._is_gate[heads]
-            heads = np.where(entering, self._second[heads], self.arrival[heads])
+            heads = np.where(is_network & self._is_gate[heads], self._second[heads], arrival[heads])
             inward = np.flatnonzero(~is_network & self._is_gate[tails])
-            tails = np.concatenate([tails, self._second[tails[inward]]], dtype=np.int32)
-            heads = np.concatenate([heads, heads[inward]], dtype=np.int32)
-            ns = np.concatenate([ns, ns[inward]])
-        # Built by rows, since scipy would add up the delays of parallel links.
-        order = np.argsort(tails, kind="stable")
-        starts = np.concatenate([[0], np.cumsum(np.bincount(tails, minlength=size))])
-        return csr_array((ns[order], heads[order], starts.astype(np.int32)), shape=(size, size))
+            tails = np.concatenate([tails, self._second[tails[inward]]])
+            heads, ns = np.concatenate([heads, heads[inward]]), np.concatenate([ns, ns[inward]])
+        return arc_matrix(tails, heads, ns, len(self._member))
 
-    def reach_ns(self, nodes: Ints, gpus: Ints) -> Floats:
-        """Return the delay from each node (rows) to each GPU, with that GPU's endpoint."""
-        delays: Floats = dijkstra(self.arcs, indices=nodes)[:, self.arrival[gpus]]
-        return delays + self.end_ns[gpus]
-
-    def search(self, source: int, gpus: Ints) -> tuple[Floats, Ints]:
-        """Return the latency from one GPU to each of some, and every node's predecessor."""
-        delays, before = dijkstra(self.arcs, indices=source, return_predecessors=True)
-        return delays[self.arrival[gpus]] + self.end_ns[gpus] + self.end_ns[source], before
-
-    def nodes_to(self, target: int, before: Ints) -> list[int]:
-        """Return the nodes of the searched path to a GPU that was reached, from its source."""
-        nodes = [int(self.arrival[target])]
-        while before[nodes[-1]] >= 0:
-            nodes.append(int(before[nodes[-1]]))
-        return nodes[::-1]
-
-    def route(self, nodes: list[int]) -> tuple[Ints, Ints]:
-        """Return the fabric's components and links along a path of nodes."""
-        members, piece = self.member[nodes], self.piece
-        on_path = np.zeros(len(self.arrival), bool)
+    def route(self, search: Search, target: int) -> tuple[Ints, Ints]:
+        """Return the fabric's components and links along the searched path to a GPU."""
+        nodes = search.nodes_to(int(self.delays.arrival[target]))
+        members, piece = self._member[nodes], self.piece
+        on_path = np.zeros(len(piece.components), bool)
         on_path[members] = True
         near = np.flatnonzero(on_path[piece.a] & on_path[piece.b])
         a, b, links = piece.a[near], piece.b[near], []

@@ -8,7 +8,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.symmetry import Piece
 from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.model.progress import report_progress
-from designer.solver.latency.graph import DelayGraph
+from designer.solver.latency.graph import PieceGraph
 from designer.solver.latency.paths import describe_path
 from designer.solver.latency.result import WorstPath
 from designer.solver.scopes import units_of
@@ -29,11 +29,11 @@ def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
     for tier in np.unique(joining[is_pair]).tolist():
         graph, wanted = _graph_around(fabric, tier, chosen), is_pair & (joining == tier)
         places = np.searchsorted(graph.piece.components, chosen)
-        batch = max(1, _DELAYS_AT_ONCE // len(graph.member))
+        batch = max(1, _DELAYS_AT_ONCE // graph.delays.arcs.shape[0])
         for start in range(0, len(chosen), batch):
             report_progress("latency matrix", start / len(chosen))
             rows = slice(start, start + batch)
-            ns = graph.reach_ns(places[rows], places) + graph.end_ns[places[rows], None]
+            ns = graph.delays.between(places[rows], places)
             matrix[rows] = np.where(wanted[rows], ns, matrix[rows])
     return matrix
 
@@ -44,10 +44,10 @@ def path_between(fabric: Fabric, source: int, target: int) -> WorstPath:
     tier = int(_joining_tiers(fabric, pair)[0, 1])
     graph = _graph_around(fabric, tier, pair)
     places = np.searchsorted(graph.piece.components, pair)
-    ns, before = graph.search(int(places[0]), places[1:])
-    if source == target or np.isinf(ns[0]):
+    search = graph.delays.search(int(places[0]))
+    if source == target or np.isinf(graph.delays.ending_at(search.ns, places)[1]):
         return WorstPath()
-    return describe_path(fabric, tier, *graph.route(graph.nodes_to(int(places[1]), before)))
+    return describe_path(fabric, tier, *graph.route(search, int(places[1])))
 
 
 def _joining_tiers(fabric: Fabric, gpus: Ints) -> Ints:
@@ -55,7 +55,7 @@ def _joining_tiers(fabric: Fabric, gpus: Ints) -> Ints:
     return np.where(island[:, None] != island, SCALE_OUT, HOST * (domain[:, None] != domain))
 
 
-def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> DelayGraph:
+def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> PieceGraph:
     """Return the graph of the domains, the islands or the design that some GPUs are in."""
     links, inside = fabric.links, np.ones(fabric.size, bool)
     if tier != SCALE_OUT:
@@ -64,4 +64,4 @@ def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> DelayGraph:
     own = np.flatnonzero(links.carries & (links.tier <= tier) & inside[links.a])
     place = np.cumsum(inside) - 1
     piece = Piece(np.flatnonzero(inside), own, place[links.a[own]], place[links.b[own]])
-    return DelayGraph(fabric, piece)
+    return PieceGraph(fabric, piece)

@@ -4,12 +4,15 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.fabric.symmetry import Piece
 from designer.fabric.tiers import SCALE_OUT
 from designer.model.base import TIERS
-from designer.solver.latency.graph import DelayGraph
+from designer.solver.latency.graph import PieceGraph
 from designer.solver.latency.paths import describe_path
+from designer.solver.latency.pruning import Pair
 from designer.solver.latency.result import Latency, WorstPath
 from designer.solver.latency.worst import worst_pair
 from designer.solver.scopes import distinct_pieces, tiers_present
@@ -43,16 +46,18 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
         reason = f"The GPUs form {fabric.tiers.groups:,} groups with no path between them."
         return WorstPath(explanation=(reason,))
     delays = (fabric.through_ns, fabric.endpoint_ns, fabric.components.forwards)
-    found = []
-    for piece, unit in distinct_pieces(fabric, tier, delays, (fabric.link_latency_ns,)):
-        graph, gpus = DelayGraph(fabric, piece), np.flatnonzero(unit != NONE)
-        found.append((*worst_pair(graph, gpus, unit[gpus]), graph))
-    ns, source, target, graph = max(found, key=lambda pair: pair[0])
-    if np.isinf(ns):
-        first, second = fabric.component_ids(graph.piece.components[[source, target]])
+    pieces = distinct_pieces(fabric, tier, delays, (fabric.link_latency_ns,))
+    pair, graph = max((_worst_of_piece(fabric, *piece) for piece in pieces), key=lambda w: w[0].ns)
+    if np.isinf(pair.ns):
+        first, second = fabric.component_ids(graph.piece.components[[pair.source, pair.target]])
         reason = f"Every path from {first} to {second} needs a relay by a part that does not relay."
         return WorstPath(explanation=(reason,))
-    before = graph.search(source, np.array([target]))[1]
-    path = describe_path(fabric, tier, *graph.route(graph.nodes_to(target, before)))
+    search = pair.search or graph.delays.search(pair.source)
+    path = describe_path(fabric, tier, *graph.route(search, pair.target))
     claim = f"No pair of {_PAIRS[tier]} is slower than this one."
     return replace(path, explanation=(claim, *path.explanation))
+
+
+def _worst_of_piece(fabric: Fabric, piece: Piece, unit: Ints) -> tuple[Pair, PieceGraph]:
+    graph, gpus = PieceGraph(fabric, piece), np.flatnonzero(unit != NONE)
+    return worst_pair(graph.delays, gpus, unit[gpus]), graph

@@ -1,21 +1,88 @@
-"""Finds the slowest pair of GPUs in a piece."""
+"""Finds the slowest pair of GPUs in a piece, working on its network alone where it can."""
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Ints
+from designer.fabric.arrays import Floats, Ints
 from designer.model.progress import report_progress
-from designer.solver.latency.graph import DelayGraph
+from designer.solver.latency.delays import Delays, arc_matrix
+from designer.solver.latency.pruning import Pair, SlowestPair
+
+_LEAVES_AT_ONCE = 32
 
 
-def worst_pair(graph: DelayGraph, gpus: Ints, unit: Ints) -> tuple[float, int, int]:
-    """Return the largest latency between GPUs of different units, and those GPUs."""
-    best = (-np.inf, 0, 0)
-    for start in range(0, len(gpus), 64):
-        report_progress("latency", start / len(gpus))
-        sources = gpus[start : start + 64]
-        ns = graph.reach_ns(sources, gpus) + graph.end_ns[sources, None]
-        ns[unit[start : start + 64, None] == unit] = -np.inf
-        row, column = divmod(int(ns.argmax()), len(gpus))
-        if ns[row, column] > best[0]:
-            best = (float(ns[row, column]), int(sources[row]), int(gpus[column]))
-    return best
+def worst_pair(delays: Delays, gpus: Ints, unit: Ints) -> Pair:
+    """Return the slowest pair of GPUs that are in different units; exact.
+
+    Method: Dijkstra from only those GPUs that upper bounds cannot rule out. The first bound sends
+    each GPU by its nearest leaf switch and stays in the network, which is a far smaller graph.
+    Cost: two searches of the whole graph on a fat tree; one from every GPU at worst.
+    """
+    pairs = SlowestPair(delays, gpus, unit)
+    leaves = _Leaves.find(delays, gpus) if pairs.is_worth_bounding else None
+    if leaves is not None:
+        bound_ns, index = leaves.worst_bound()
+        pairs.search_from(index)
+        pairs.limit(bound_ns)
+    pairs.bound_by_hubs()
+    if leaves is not None and pairs.is_worth_bounding:
+        pairs.limit(leaves.bounds_ns(np.searchsorted(gpus, pairs.ends)))
+    return pairs.finish()
+
+
+class _Leaves:
+    """The network without its islands, in which each leaf stands for its farthest GPU."""
+
+    def __init__(self, delays: Delays, nearest: Ints, access_ns: Floats) -> None:
+        place = np.cumsum(delays.in_network) - 1
+        size = int(place[-1]) + 1
+        self._leaf, self._access_ns = place[nearest], access_ns
+        self._leaves = np.flatnonzero(np.bincount(self._leaf))
+        farthest_ns = np.full(size, -np.inf)
+        np.maximum.at(farthest_ns, self._leaf, access_ns)
+        rows = delays.arcs[np.flatnonzero(delays.in_network)]
+        tails, kept = (
+            np.repeat(np.arange(size), np.diff(rows.indptr)),
+            delays.in_network[rows.indices],
+        )
+        arcs = arc_matrix(tails[kept], place[rows.indices[kept]], rows.data[kept], size)
+        everywhere = np.ones(size, bool)
+        self._network = Delays(arcs, np.arange(size), farthest_ns, everywhere, everywhere)
+
+    @classmethod
+    def find(cls, delays: Delays, gpus: Ints) -> "_Leaves | None":
+        """Return the leaves, if every GPU has one."""
+        switches = np.flatnonzero(delays.in_network)
+        if len(switches) == 0:
+            return None
+        ns, _, nearest = dijkstra(
+            delays.arcs, indices=switches, min_only=True, return_predecessors=True
+        )
+        access_ns = delays.ending_at(ns, gpus)
+        return (
+            cls(delays, nearest[delays.arrival[gpus]], access_ns)
+            if access_ns.max() < np.inf
+            else None
+        )
+
+    def worst_bound(self) -> tuple[float, int]:
+        """Return a bound on every pair of GPUs, and the index of a GPU that may reach it."""
+        pairs = SlowestPair(self._network, self._leaves, self._leaves)
+        pairs.bound_by_hubs()
+        apart = pairs.finish()
+        order = np.lexsort((self._access_ns, self._leaf))
+        leaf, ns = self._leaf[order], self._access_ns[order]
+        together_ns = np.where(leaf[1:] == leaf[:-1], ns[1:] + ns[:-1], -np.inf)
+        if together_ns.max() > apart.ns:
+            return float(together_ns.max()), int(order[1 + together_ns.argmax()])
+        return apart.ns, int(order[np.searchsorted(leaf, apart.source, side="right") - 1])
+
+    def bounds_ns(self, indices: Ints) -> Floats:
+        """Return a bound for each of some GPUs, by a search from each of their leaves."""
+        leaves, leaf = np.unique(self._leaf[indices], return_inverse=True)
+        farthest_ns = []
+        for start in range(0, len(leaves), _LEAVES_AT_ONCE):
+            report_progress("latency: bounding the worst pair", start / len(leaves))
+            ns = dijkstra(self._network.arcs, indices=leaves[start : start + _LEAVES_AT_ONCE])
+            farthest_ns.append(self._network.ending_at(ns, leaves).max(axis=1))
+        return self._access_ns[indices] + np.concatenate(farthest_ns)[leaf]

@@ -1,0 +1,145 @@
+"""Finds the slowest pair of ends while searching from as few of them as it can."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.symmetry import hashed
+from designer.model.progress import report_progress
+from designer.solver.latency.delays import Delays, Search
+
+# Sums of the same delays in another order differ by less than this share.
+ROUNDING = 1e-11
+
+_MOST_ROUNDS = 24
+_DELAYS_AT_ONCE = 200_000
+_LEAST_PAIR_WORK = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two ends and their latency."""
+
+    ns: float = -np.inf
+    source: int = 0
+    target: int = 0
+    search: Search | None = None
+    """The search from the source, if it was kept."""
+
+
+class SlowestPair:
+    """Keeps the slowest pair found, and the ends that could still be part of a slower one.
+
+    No pair is slower than its path through a hub. So one search from a hub bounds every pair, and
+    an end is dropped once it has been searched from or its bound is no more than the slowest found.
+    """
+
+    def __init__(self, delays: Delays, ends: Ints, unit: Ints) -> None:
+        """Take the ends, as nodes, and their units; two ends of one unit are not a pair."""
+        self._delays, self._unit = delays, unit
+        self.ends = ends
+        self.bound_ns = np.full(len(ends), np.inf)
+        self._hub_ns = np.empty((0, len(ends)))
+        self.slowest = Pair()
+
+    @property
+    def is_worth_bounding(self) -> bool:
+        """Whether searching from every end that is left would take long."""
+        return len(self.ends) > 2 and len(self.ends) * self._delays.arcs.nnz > _DELAYS_AT_ONCE
+
+    def limit(self, bound_ns: Floats | float) -> None:
+        """Take a bound for each end that is left, and drop the ends that it rules out."""
+        self.bound_ns = np.minimum(self.bound_ns, bound_ns)
+        ns = self.slowest.ns
+        kept = np.flatnonzero(self.bound_ns > (ns * (1 + ROUNDING) if ns > 0 else ns))
+        self.ends, self._unit = self.ends[kept], self._unit[kept]
+        self.bound_ns, self._hub_ns = self.bound_ns[kept], self._hub_ns[:, kept]
+
+    def search_from(self, index: int) -> tuple[Search, Floats]:
+        """Search from one end. Return that, and the latency to each end that it pairs with."""
+        delays, source = self._delays, int(self.ends[index])
+        search = delays.search(source)
+        reach_ns = delays.ending_at(search.ns, self.ends)
+        ns = np.where(self._unit == self._unit[index], -np.inf, reach_ns + delays.end_ns[source])
+        if ns.max() > self.slowest.ns:
+            self.slowest = Pair(float(ns.max()), source, int(self.ends[ns.argmax()]), search)
+        if delays.relays[source]:
+            self._hub_ns = np.vstack([self._hub_ns, reach_ns])
+        self.bound_ns[index] = -np.inf
+        return search, ns
+
+    def bound_by_hubs(self) -> None:
+        """Search from the end with the worst bound, make a hub of its worst path, and repeat."""
+        for done in range(_MOST_ROUNDS):
+            if not self.is_worth_bounding:
+                return
+            report_progress("latency: bounding the worst pair", done / _MOST_ROUNDS)
+            index = int(self.bound_ns.argmax())
+            earlier = self._hub_ns[:, index, None] + self._hub_ns
+            search, ns = self.search_from(index)
+            bound_ns = earlier.min(axis=0) if len(earlier) else ns
+            partner = np.where(np.isfinite(ns), bound_ns, -np.inf).argmax()
+            self._add_hub(search.nodes_to(int(self._delays.arrival[self.ends[partner]])))
+            self.limit(np.inf)
+            self._bound_by_each_hub()
+            self._bound_pair_by_pair()
+
+    def _add_hub(self, path: list[int]) -> None:
+        delays = self._delays
+        for is_fit in (delays.in_network, delays.relays):
+            if nodes := [node for node in path[1:] if is_fit[node]]:
+                search = delays.search(nodes[len(nodes) // 2])
+                self._hub_ns = np.vstack([self._hub_ns, delays.ending_at(search.ns, self.ends)])
+                return
+
+    def _bound_by_each_hub(self) -> None:
+        """Pair each end with the farthest from a hub, for as long as that drops many."""
+        before = np.inf
+        while 0 < len(self.ends) < 0.9 * before:
+            before, bound_ns = len(self.ends), self.bound_ns
+            for ns in self._hub_ns:
+                in_farthest = self._unit == self._unit[ns.argmax()]
+                if in_farthest.all():
+                    self.limit(-np.inf)
+                    return
+                partner_ns = np.where(in_farthest, ns[~in_farthest].max(), ns.max())
+                bound_ns = np.minimum(bound_ns, ns + partner_ns)
+            self.limit(bound_ns)
+
+    def _bound_pair_by_pair(self) -> None:
+        """Give each pair its best hub, if there are few enough ends that differ."""
+        if self._hub_ns.size == 0:
+            return
+        _, first, kind = np.unique(hashed(*self._hub_ns), return_index=True, return_inverse=True)
+        allowed = max(_LEAST_PAIR_WORK, 100 * self._delays.arcs.nnz)
+        if len(first) ** 2 * len(self._hub_ns) > allowed:
+            return
+        unit = self._unit[first]
+        is_mixed = np.bincount(kind, self._unit != unit[kind]) > 0
+        unit = np.where(is_mixed, -1 - np.arange(len(first)), unit)
+        hub_ns, worst_ns = self._hub_ns[:, first], np.empty(len(first))
+        batch = max(1, _DELAYS_AT_ONCE // hub_ns.size)
+        for start in range(0, len(first), batch):
+            rows = slice(start, start + batch)
+            ns = (hub_ns[:, rows, None] + hub_ns[:, None, :]).min(axis=0)
+            ns[(unit[rows, None] == unit) & ~is_mixed] = -np.inf
+            worst_ns[rows] = ns.max(axis=1)
+        self.limit(worst_ns[kind])
+
+    def finish(self) -> Pair:
+        """Search from the ends that are left, worst bound first, and return the slowest pair."""
+        self.limit(np.inf)
+        total, batch = len(self.ends), max(1, _DELAYS_AT_ONCE // self._delays.arcs.shape[0])
+        while len(self.ends) > 1 and self.slowest.ns < np.inf:
+            report_progress("latency: searching", 1 - len(self.ends) / total)
+            chosen = np.argsort(-self.bound_ns, kind="stable")[:batch]
+            ns = self._delays.between(self.ends[chosen], self.ends)
+            ns[self._unit[chosen, None] == self._unit] = -np.inf
+            row, column = divmod(int(ns.argmax()), len(self.ends))
+            if ns[row, column] > self.slowest.ns:
+                source, target = self.ends[[chosen[row], column]].tolist()
+                self.slowest = Pair(float(ns[row, column]), source, target)
+            self.bound_ns[chosen] = -np.inf
+            self.limit(np.inf)
+        return self.slowest
