@@ -44,7 +44,7 @@ def finding_of(design: Design, rule: Rule, issue: Issue) -> Finding:
     waivers = [waiver for waiver in design.waivers if waiver.rule == rule.id]
     reasons = [waiver.reason for waiver in waivers if not waiver.where]
     if not reasons and issue.where and issue.complete:
-        covering = [next((w for w in waivers if _covers(w, place)), None) for place in issue.where]
+        covering = [next((w for w in waivers if covers(w, place)), None) for place in issue.where]
         reasons = [] if None in covering else [waiver.reason for waiver in covering if waiver]
     return replace(finding, waived="; ".join(dict.fromkeys(reasons))) if reasons else finding
 
@@ -56,7 +56,8 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     )
 
 
-def _covers(waiver: Waiver, place: str) -> bool:
+def covers(waiver: Waiver, place: str) -> bool:
+    """Say whether a waiver names a place, or a block instance or bundle that holds it."""
     return any(
         place == name or place.startswith((f"{name}/", f"{name}[", f"{name}#"))
         for name in waiver.where
