@@ -1,0 +1,1 @@
+"""The canvas: where a design is drawn."""

@@ -1,0 +1,1 @@
+"""What the canvas's menu items and shortcuts do."""

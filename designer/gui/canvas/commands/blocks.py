@@ -1,0 +1,90 @@
+"""Making, counting, dissolving and reusing blocks."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog
+
+from designer.api import save
+from designer.drawing.arranging.placing import MOST_BOXES_PINNED
+from designer.editing.blocks import block_as_design, make_block
+from designer.editing.components import set_count
+from designer.editing.dissolving import dissolve
+from designer.editing.level import Level, Made, fresh_id
+from designer.fabric.netlist import NONE
+from designer.gui.canvas.commands.adding import add_item
+from designer.gui.canvas.commands.changing import picked_ids, prompt
+from designer.gui.canvas.floating.prompt import whole_number
+from designer.gui.canvas.stage import Stage
+from designer.gui.canvas.surface import Surface
+from designer.model.edits import Put
+from designer.model.structure import MAX_COMPONENTS
+from designer.model.wiring import Component
+
+_DESIGN_FILES = "Designs (*.json)"
+
+
+def picked_blocks(stage: Stage) -> list[int]:
+    return [box for box in stage.picked.boxes if stage.level.boxes.instance[box] != NONE]
+
+
+def _spec(stage: Stage, box: int) -> Component:
+    return stage.level.fabric.netlist.specs.components[int(stage.level.boxes.spec[box])]
+
+
+def is_one_component(stage: Stage) -> bool:
+    """Say whether the selected boxes are all copies of one component."""
+    boxes = stage.picked.boxes
+    return (
+        bool(boxes) and len({stage.level.member_id(box) for box in (*boxes[:64], boxes[-1])}) == 1
+    )
+
+
+def ask_block_name(surface: Surface) -> None:
+    stage, ids = surface.stage, picked_ids(surface.stage)
+    holds_blocks = bool(picked_blocks(stage))
+
+    def accept(name: str) -> None:
+        stage.edit_or_raise(lambda level: make_block(level, ids, name), stage.picked.boxes)
+        surface.fit()
+
+    usual = fresh_id("pod" if holds_blocks else "node", stage.document.design.blocks)
+    prompt(surface, "Name of the new block", usual, accept)
+
+
+def ask_count(surface: Surface) -> None:
+    stage, box = surface.stage, surface.stage.picked.boxes[0]
+    full_id, spec = stage.level.box_id(box), _spec(stage, box)
+
+    def make(level: Level, count: int) -> Made:
+        made = set_count(level, full_id, count)
+        # So many are better laid out afresh than in rows after the first.
+        afresh = (Put(stage.layout_path("positions"), {}),) if count > MOST_BOXES_PINNED else ()
+        return Made(made.edit.then(*afresh), made.ids[: MOST_BOXES_PINNED * 10])
+
+    def accept(text: str) -> None:
+        count = whole_number(text, MAX_COMPONENTS)
+        stage.edit_or_raise(lambda level: make(level, count))
+        surface.bring_into_view(stage.bounds_of(stage.picked))
+
+    prompt(surface, f"How many of {spec.id}?", str(spec.count or 1), accept)
+
+
+def dissolve_blocks(surface: Surface) -> None:
+    """Dissolve the selected instances, and lay their parts out as they were inside."""
+    stage, ids = surface.stage, picked_ids(surface.stage)
+    if stage.edit(lambda level: dissolve(level, ids)):
+        surface.bring_into_view(stage.scene.box_bounds)
+
+
+def save_block(surface: Surface) -> None:
+    name = _spec(surface.stage, picked_blocks(surface.stage)[0]).block or ""
+    chosen, _ = QFileDialog.getSaveFileName(surface, "Save Block", f"{name}.json", _DESIGN_FILES)
+    if chosen:
+        save(block_as_design(surface.document.design, name), chosen)
+        surface.document.message.emit(f"Saved {name} as {chosen}.")
+
+
+def insert_design(surface: Surface) -> None:
+    chosen, _ = QFileDialog.getOpenFileName(surface, "Insert as a Block", "", _DESIGN_FILES)
+    if chosen:
+        add_item(surface, {"template": chosen, "name": Path(chosen).stem})

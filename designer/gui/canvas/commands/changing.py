@@ -1,0 +1,178 @@
+"""Changing the selected parts and links."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint
+
+from designer.drawing.scene import bounds_round
+from designer.editing.components import rename, swap_part
+from designer.editing.deleting import delete
+from designer.editing.level import Level
+from designer.editing.links import set_links, with_links_set
+from designer.editing.patches import set_failed
+from designer.fabric.netlist import NONE
+from designer.gui.canvas.commands.adding import catalog_parts
+from designer.gui.canvas.floating.picker import Choice, Picker, closeness
+from designer.gui.canvas.floating.prompt import Prompt, whole_number
+from designer.gui.canvas.interactions.wiring_many import WireMany
+from designer.gui.canvas.sides import runs_among
+from designer.gui.canvas.stage import Picked, Stage
+from designer.gui.canvas.surface import Surface
+from designer.model.edits import Drop, Edit, difference
+from designer.model.units import bandwidth_text
+
+_MOST_LINKS_IN_A_BUNDLE = 1_000_000
+
+
+def picked_ids(stage: Stage) -> list[str]:
+    return [stage.level.box_id(box) for box in stage.picked.boxes]
+
+
+def selection_point(surface: Surface) -> QPoint:
+    """Return the middle of the selection in the widget, where a question about it is asked."""
+    stage = surface.stage
+    rows = stage.bounds_of(stage.picked)
+    if not len(rows):
+        routes = stage.scene.routes
+        rows = routes.bounds[routes.wire_lines[list(stage.picked.wires), 2]]
+    if not len(rows):
+        return surface.rect().center()
+    return surface.camera.to_view(np.reshape(bounds_round(rows), (2, 2)).mean(axis=0))
+
+
+def prompt(surface: Surface, caption: str, text: str, accept: Callable[[str], object]) -> Prompt:
+    return Prompt(surface, selection_point(surface), caption, text, accept)
+
+
+def delete_selection(surface: Surface) -> None:
+    stage, picked = surface.stage, surface.stage.picked
+    ids = [*picked_ids(stage), *stage.document.selection.links]
+    drops = [
+        Drop(stage.layout_path(key, row))
+        for key, rows in (("notes", picked.notes), ("frames", picked.frames))
+        for row in sorted(rows, reverse=True)
+    ]
+    surface.hold_still()
+    if stage.edit(lambda level: (delete(level, ids) if ids else Edit("Delete")).then(*drops)):
+        stage.pick(Picked())
+
+
+def rename_box(surface: Surface) -> None:
+    stage, box = surface.stage, surface.stage.picked.boxes[0]
+    full_id, name = stage.level.box_id(box), stage.level.member_id(box)
+
+    def accept(text: str) -> None:
+        stage.edit_or_raise(lambda level: rename(level, full_id, text))
+
+    prompt(surface, "Name", name, accept)
+
+
+def fail(surface: Surface, failed: bool) -> None:
+    """Fail or restore the selected boxes; or the selected links, if no box is."""
+    stage = surface.stage
+    ids = picked_ids(stage) or list(stage.document.selection.links)
+    stage.document.apply(lambda: set_failed(stage.edited_level(), ids, failed))
+
+
+def has_failed(stage: Stage, failed: bool) -> bool:
+    """Say whether anything that `fail` acts on is failed, or is not."""
+    picked, level = stage.picked, stage.level
+    states = level.boxes.failed[list(picked.boxes)]
+    return bool(
+        ((states if picked.boxes else level.wires.failed[list(picked.wires)]) == failed).any()
+    )
+
+
+def wire(surface: Surface) -> None:
+    """Open the wiring bar. A selection of two kinds is its two sets; else it is the first."""
+    stage, boxes = surface.stage, surface.stage.picked.boxes
+    runs = runs_among(stage.level, boxes or None)
+    sources, targets = runs if len(runs) == 2 else (boxes or runs[0], ())
+    surface.hold_still()
+    surface.begin(WireMany(surface, sources, targets))
+
+
+def picked_parts(stage: Stage) -> list[int]:
+    return [box for box in stage.picked.boxes if stage.level.boxes.component[box] != NONE]
+
+
+def swap_parts(surface: Surface) -> None:
+    """Ask for a part. It replaces the selected ones of its kind, or all if none is of its kind."""
+    stage, fabric = surface.stage, surface.stage.level.fabric
+    kinds = {
+        stage.level.box_id(box): fabric.part_of(stage.level.boxes.component[box]).kind
+        for box in picked_parts(stage)
+    }
+
+    def take(part_id: str, kind: str) -> None:
+        ids = [full_id for full_id, own in kinds.items() if own == kind] or list(kinds)
+        stage.edit(lambda level: swap_part(level, ids, part_id))
+
+    def choices(query: str) -> list[Choice]:
+        ranked = [
+            (kind not in kinds.values(), rank, Choice(text, kind, partial(take, part_id, kind)))
+            for part_id, text, kind in catalog_parts(fabric.catalog)
+            if (rank := closeness(query, part_id, text)) is not None
+        ]
+        return [entry[2] for entry in sorted(ranked, key=lambda entry: entry[:2])]
+
+    Picker(surface, selection_point(surface), "Swap for…", choices)
+
+
+def swap_links(surface: Surface) -> None:
+    """Ask for a link type. It replaces the selected links of its tier, or all if none is."""
+    stage, fabric = surface.stage, surface.stage.level.fabric
+    present = {
+        link_id: fabric.link_types[fabric.links.type[fabric.find_links(link_id)[0]]]
+        for link_id in stage.document.selection.links
+    }
+    families, tiers = {t.family for t in present.values()}, {t.tier for t in present.values()}
+
+    def take(type_id: str) -> None:
+        tier = fabric.catalog.link_type(type_id).tier
+        ids = [link_id for link_id, own in present.items() if own.tier == tier] or list(present)
+        picked, ends = stage.picked, stage.level.links_in(list(stage.picked.wires))
+        if stage.edit(lambda level: set_links(level, ids, type=type_id)):
+            stage.pick(Picked(picked.boxes, tuple(stage.level.wires_showing(ends).tolist())))
+
+    def choices(query: str) -> list[Choice]:
+        ranked = []
+        for type_id in fabric.catalog.ids("link_types"):
+            entry = fabric.catalog.link_type(type_id)
+            text = f"{entry.name or type_id}, {bandwidth_text(entry.bandwidth_GBps)}"
+            if (rank := closeness(query, type_id, text)) is not None:
+                order = rank, entry.family not in families, entry.tier not in tiers
+                ranked.append((order, Choice(text, "link", partial(take, type_id))))
+        return [choice for _, choice in sorted(ranked, key=lambda entry: entry[0])]
+
+    Picker(surface, selection_point(surface), "Change the link type to…", choices)
+
+
+def ask_link_count(surface: Surface, typed: str = "") -> None:
+    stage, ids = surface.stage, surface.document.selection.links
+
+    def accept(text: str) -> None:
+        count = whole_number(text, _MOST_LINKS_IN_A_BUNDLE)
+        stage.edit_or_raise(lambda level: set_links(level, ids, count=count))
+
+    asking = prompt(surface, "Links in each bundle", str(_count_of(stage, ids[0])), accept)
+    if typed:
+        asking.type_over(typed)
+
+
+def change_link_count(surface: Surface, by: int) -> None:
+    stage = surface.stage
+    ids = stage.document.selection.links
+    changes = {link_id: {"count": max(1, _count_of(stage, link_id) + by)} for link_id in ids}
+
+    def make(level: Level) -> Edit:
+        return difference(level.design, with_links_set(level, changes), "Change link count")
+
+    stage.edit(make)
+
+
+def _count_of(stage: Stage, link_id: str) -> int:
+    fabric = stage.level.fabric
+    return int(fabric.links.count[fabric.find_links(link_id)].sum())

@@ -1,0 +1,115 @@
+"""Copy, paste, duplicate and arrays. The clipboard holds a small design file, as text."""
+
+import numpy as np
+from PySide6.QtWidgets import QApplication
+
+from designer.drawing.arranging.aligning import on_grid
+from designer.drawing.arranging.graph import GAP_X, GAP_Y
+from designer.drawing.arranging.placing import clear_spot
+from designer.drawing.scene import Scene, bounds_round, overlapping, scene_of
+from designer.editing import clipboard
+from designer.editing.level import Level, Made
+from designer.fabric.arrays import Floats
+from designer.fabric.expand import expand
+from designer.gui.canvas.commands.changing import delete_selection, picked_ids, prompt
+from designer.gui.canvas.floating.prompt import whole_number
+from designer.gui.canvas.stage import Stage
+from designer.gui.canvas.surface import Surface
+from designer.model.design import Design
+from designer.model.edits import Edit, Extend
+from designer.model.errors import InputError
+from designer.model.storage import design_from_text, design_to_text
+
+_MOST_COPIES = 1024
+_COPIES_IN_A_ROW = 8
+
+
+def copy(surface: Surface) -> None:
+    QApplication.clipboard().setText(design_to_text(_piece(surface.stage)))
+
+
+def cut(surface: Surface) -> None:
+    copy(surface)
+    delete_selection(surface)
+
+
+def paste(surface: Surface, at: Floats | None) -> str | None:
+    """Paste a design about a point of the scene. Return the clipboard's text if it is none."""
+    text = QApplication.clipboard().text()
+    try:
+        piece = design_from_text(text)
+    except InputError:
+        return text
+    scene, piece = _with_positions(piece)
+    at = surface.camera.to_scene(surface.rect().center()) if at is None else at
+    offset = on_grid(at - np.reshape(scene.bounds, (2, 2)).mean(axis=0))
+    if scene.level.size:
+        here = surface.stage.scene
+        spots = clear_spot(scene.centres + offset, scene.sizes, here.centres, here.sizes)
+        offset = spots[0] - scene.centres[0]
+    _place(surface, "Paste", piece, offset[None])
+    return None
+
+
+def duplicate(surface: Surface, copies: int = 1) -> None:
+    """Add copies of the selection in free spots: across if it is narrow, else down."""
+    stage, scene = surface.stage, surface.stage.scene
+    left, top, right, bottom = bounds_round(stage.bounds_of(stage.picked))
+    step = np.array([right - left + GAP_X, bottom - top + GAP_Y])
+    across = max(_COPIES_IN_A_ROW, int(np.sqrt(copies))) if step[0] < 4 * step[1] else 1
+    offsets: list[Floats] = []
+    place = 0
+    while len(offsets) < copies:
+        place += 1
+        offset = np.array(divmod(place, across)[::-1]) * step
+        dx, dy = offset.tolist()
+        if not overlapping(scene.box_bounds, (left + dx, top + dy, right + dx, bottom + dy)).any():
+            offsets.append(offset)
+    label = "Duplicate" if copies == 1 else f"Add {copies} copies"
+    _place(surface, label, _piece(stage), np.array(offsets))
+
+
+def array(surface: Surface) -> None:
+    def accept(text: str) -> None:
+        duplicate(surface, whole_number(text, _MOST_COPIES))
+
+    prompt(surface, "How many more copies?", "7", accept)
+
+
+def _piece(stage: Stage) -> Design:
+    picked, layout = stage.picked, stage.scene.layout
+    level = stage.edited_level(stage.placing(picked.boxes))
+    piece = clipboard.copy(level, picked_ids(stage)) if picked.boxes else Design()
+    annotations = {
+        "notes": tuple(layout.notes[row] for row in picked.notes),
+        "frames": tuple(layout.frames[row] for row in picked.frames),
+    }
+    return piece.model_copy(update={"layout": piece.layout.model_copy(update=annotations)})
+
+
+def _with_positions(piece: Design) -> tuple[Scene, Design]:
+    scene = scene_of(expand(piece))
+    positions = dict(zip(scene.level.boxes.names, map(tuple, scene.centres.tolist()), strict=True))
+    layout = piece.layout.model_copy(update={"positions": positions})
+    return scene, piece.model_copy(update={"layout": layout})
+
+
+def _place(surface: Surface, label: str, piece: Design, offsets: Floats) -> None:
+    stage, shifts = surface.stage, [(dx, dy) for dx, dy in offsets.tolist()]
+
+    def make(level: Level) -> Made:
+        made = clipboard.paste(level, piece, shifts)
+        steps = made.edit.steps
+        for key in ("notes", "frames"):
+            moved = tuple(
+                item.model_copy(update={"x": item.x + dx, "y": item.y + dy})
+                for dx, dy in shifts
+                for item in getattr(piece.layout, key)
+            )
+            steps += (Extend(stage.layout_path(key), moved),) if moved else ()
+        return Made(Edit(label, steps), made.ids)
+
+    surface.hold_still()
+    before = stage.bounds_of(stage.picked) if label != "Paste" else np.empty((0, 4))
+    if stage.edit(make):
+        surface.bring_into_view(np.vstack([before, stage.bounds_of(stage.picked)]))

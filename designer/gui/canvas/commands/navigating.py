@@ -1,0 +1,154 @@
+"""Getting about: in and out of blocks, to a name, and from box to box by the keyboard."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, pairwise
+
+import numpy as np
+from PySide6.QtCore import QPoint
+
+from designer.drawing.boxes import DETAIL_ZOOM, box_kind, box_subject
+from designer.fabric.arrays import Floats
+from designer.fabric.fabric import Fabric
+from designer.fabric.hostnames import hostnames
+from designer.fabric.netlist import NONE
+from designer.gui.canvas.floating.picker import Choice, Picker
+from designer.gui.canvas.sides import runs_among
+from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.surface import Surface
+from designer.gui.widgets.building import matches
+
+_READABLE_ZOOM = DETAIL_ZOOM + 0.2
+_MOST_NAMES_SEARCHED = 20_000
+
+
+def enter(surface: Surface) -> None:
+    surface.document.view(surface.stage.level.box_id(surface.stage.picked.boxes[0]))
+
+
+def leave(surface: Surface) -> None:
+    """Go up one level, with the instance that was left selected."""
+    document, left = surface.document, surface.document.instance
+    if left:
+        document.view(_level_holding(document.fabric, left) or "")
+        document.select([left])
+
+
+def reveal(surface: Surface, name: str) -> None:
+    """Go to the level that shows a component, an instance or a link; select it and show it."""
+    document, stage, fabric = surface.document, surface.stage, surface.document.fabric
+    path, links = _level_holding(fabric, name), fabric.find_links(name)
+    if path is not None:
+        document.view(path)
+        boxes = stage.level.boxes_holding(fabric.find_components(name)).tolist()
+        named = stage.level.box_with_id(name)
+        stage.pick(Picked(tuple(boxes) if named is None else (named,)))
+    elif len(links):
+        if stage.level.wire_of_link[links[0]] == NONE:
+            document.view(fabric.instance_id(fabric.links.owner[links[0]]))
+        document.select(links=[name])
+        boxes = stage.level.boxes_holding(np.append(fabric.links.a[links], fabric.links.b[links]))
+    else:
+        return
+    rows = stage.bounds_of(stage.picked) if path is not None else stage.scene.box_bounds[boxes]
+    surface.bring_into_view(rows, _READABLE_ZOOM)
+
+
+def _level_holding(fabric: Fabric, name: str) -> str | None:
+    """Return the path of the instance that a part or an instance is directly in."""
+    found = fabric.netlist.shape.select(name)
+    if found is None or not found.size:
+        return None
+    if found.inner is not None:
+        return fabric.instance_id(fabric.netlist.instances.parent[found.instances()[0]])
+    rows = fabric.find_components(name)
+    return fabric.instance_id(fabric.components.instance[rows[0]]) if len(rows) else None
+
+
+def find(surface: Surface) -> None:
+    """Search by name, part or host name: on this level first, then in the whole design."""
+    level, fabric = surface.stage.level, surface.document.fabric
+    boxes = range(min(level.size, _MOST_NAMES_SEARCHED))
+    here = [(level.box_id(b), box_subject(level, b), box_kind(level, b)) for b in boxes]
+    here += [(fabric.instance_id(i), host, "block") for i, host in hostnames(fabric).items() if i]
+    deeper: list[tuple[str, str, str]] = []
+
+    def parts() -> Iterator[tuple[str, str, str]]:
+        if not deeper:
+            deeper.extend(
+                _entry(fabric, row) for row in range(min(fabric.size, _MOST_NAMES_SEARCHED))
+            )
+        yield from deeper
+
+    def choices(query: str) -> Iterator[Choice]:
+        seen = set()
+        exact = [_entry(fabric, row) for row in fabric.find_components(query.strip())[:1].tolist()]
+        for name, detail, kind in chain((e for e in exact if e[0] == query.strip()), here, parts()):
+            if name not in seen and matches(query, f"{name} {detail}"):
+                seen.add(name)
+                yield Choice(f"{name}  ·  {detail}", kind, partial(reveal, surface, name))
+
+    Picker(surface, QPoint(surface.width() // 2, 72), "Find by name", choices)
+
+
+def _entry(fabric: Fabric, row: int) -> tuple[str, str, str]:
+    part = fabric.part_of(row)
+    return (
+        fabric.component_id(row),
+        part.name or fabric.component_spec(row).part or "",
+        part.kind or "other",
+    )
+
+
+def select_all(surface: Surface) -> None:
+    level, layout = surface.stage.level, surface.stage.scene.layout
+    counts = level.size, len(level.wires.a), len(layout.notes), len(layout.frames)
+    stubs = Picked(wires=tuple(np.flatnonzero(level.wires.b == NONE).tolist()))
+    surface.stage.pick(Picked(*(tuple(range(count)) for count in counts)) - stubs)
+
+
+def select_alike(surface: Surface) -> None:
+    """Add the copies of the selected boxes, or else the wires of the selected ones' types."""
+    stage, wires = surface.stage, surface.stage.level.wires
+    boxes = set(stage.picked.boxes)
+    alike = tuple(b for run in runs_among(stage.level) if not boxes.isdisjoint(run) for b in run)
+    same_type = np.flatnonzero(np.isin(wires.type, wires.type[list(stage.picked.wires)]))
+    stage.pick(Picked(alike) if boxes else Picked(wires=tuple(same_type.tolist())))
+
+
+def step_selection(surface: Surface, heading: Floats, extends: bool) -> None:
+    """Select the nearest box, note or frame in a direction, or at first the most central."""
+    stage, layout = surface.stage, surface.stage.scene.layout
+    counts = stage.level.size, 0, len(layout.notes), len(layout.frames)
+    rows = stage.bounds_of(Picked(*(tuple(range(count)) for count in counts)))
+    spots = np.where(
+        np.arange(len(rows))[:, None] < counts[0], (rows[:, :2] + rows[:, 2:]) / 2, rows[:, :2]
+    )
+    picked = stage.picked
+    held = [*picked.boxes, *(counts[0] + n for n in picked.notes)]
+    held += [counts[0] + counts[2] + frame for frame in picked.frames]
+    offsets = spots - (
+        spots[held[-1]] if held else surface.camera.to_scene(surface.rect().center())
+    )
+    ahead, aside = offsets @ heading, np.abs(offsets @ heading[::-1])
+    cost = np.where(ahead > 1, ahead + 2.5 * aside, np.inf) if held else np.hypot(ahead, aside)
+    if not len(cost) or not np.isfinite(cost.min()):
+        return
+    row = int(cost.argmin())
+    starts = np.cumsum([0, *counts]).tolist()
+    found = Picked(*((row - a,) if a <= row < b else () for a, b in pairwise(starts)))
+    stage.pick((picked - found) | found if extends else found)
+    surface.bring_into_view(rows[row : row + 1])
+
+
+def step_through_links(surface: Surface, step: int) -> None:
+    """Select the first link of the selected box, or the next one at the selected link's end."""
+    stage, wires = surface.stage, surface.stage.level.wires
+    picked = stage.picked
+    current = -1 if picked.boxes else picked.wires[0]
+    if picked.boxes or stage.pivot not in (wires.a[current], wires.b[current]):
+        stage.pivot = picked.boxes[0] if picked.boxes else int(wires.a[current])
+    own = np.flatnonzero((wires.a == stage.pivot) | (wires.b == stage.pivot)).tolist()
+    if own:
+        place = own.index(current) + step if current in own else min(step, 0)
+        stage.pick(Picked(wires=(own[place % len(own)],)))

@@ -1,0 +1,116 @@
+"""The canvas's rows of buttons: its tools, its zoom, and the count and type of selected links."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QToolButton
+
+from designer.drawing.overlays import type_name
+from designer.gui.canvas.floating.card import Card
+from designer.gui.canvas.floating.minimap import Minimap
+from designer.gui.canvas.surface import MARGIN_PX, Surface
+from designer.gui.icons import set_icon
+from designer.gui.widgets.building import row
+from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
+
+# An action's key, then the button's text and icon.
+_TOOLS = (
+    ("add", "Add", "add"),
+    ("wire", "Wire", "link"),
+    ("make_block", "Block", "block"),
+    ("arrange", "Tidy", "generate"),
+    ("find", "Find", "search"),
+)
+_ZOOM = (
+    ("zoom_out", "−", ""),
+    ("actual_size", "100%", ""),
+    ("zoom_in", "+", ""),
+    ("fit", "Fit", ""),
+)
+_LINKS = (("fewer", "−", ""), ("link_count", "", ""), ("more", "+", ""), ("swap_link", "", ""))
+
+
+class ButtonBar(Card):
+    """Buttons for some actions. The keyboard reaches the same ones by their shortcuts."""
+
+    def __init__(
+        self,
+        surface: Surface,
+        actions: Mapping[str, QAction],
+        keys: tuple[tuple[str, str, str], ...],
+    ) -> None:
+        super().__init__(surface)
+        self.buttons = {key: _button(actions[key], text, icon) for key, text, icon in keys}
+        self.setLayout(row(*self.buttons.values(), margin=3, spacing=0))
+
+
+def _button(action: QAction, text: str, icon: str) -> QToolButton:
+    made = QToolButton()
+    made.setText(text)
+    made.setMinimumWidth(26)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    made.setToolTip(plain_tooltip(f"{action.iconText()} ({keys})" if keys else action.iconText()))
+    made.setAccessibleName(action.iconText())
+    if icon:
+        set_icon(made, icon)
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    made.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(made.setEnabled)
+    made.clicked.connect(action.trigger)
+    return made
+
+
+class Bars:
+    """Keeps the bars and the minimap in their corners, and what they say true."""
+
+    def __init__(self, surface: Surface, actions: Mapping[str, QAction]) -> None:
+        self._surface = surface
+        self.tools = ButtonBar(surface, actions, _TOOLS)
+        self.zoom = ButtonBar(surface, actions, _ZOOM)
+        self.links = ButtonBar(surface, actions, _LINKS)
+        self.minimap = Minimap(surface)
+        self.links.hide()
+        self.zoom.buttons["actual_size"].setFixedWidth(54)
+        # One edit sends several signals, and the scene must not be worked out for each.
+        self._soon = QTimer(surface, singleShot=True, interval=0)
+        self._soon.timeout.connect(self.refresh)
+        surface.view_changed.connect(self._soon.start)
+
+    def refresh(self) -> None:
+        surface = self._surface
+        if not surface.isVisible():
+            return
+        zoom = surface.camera.zoom
+        self.zoom.buttons["actual_size"].setText(f"{zoom:.0%}" if zoom >= 0.01 else f"{zoom:.1%}")
+        right, bottom = surface.width() - MARGIN_PX, surface.height() - MARGIN_PX
+        for bar in (self.tools, self.zoom):
+            bar.adjustSize()
+        self.tools.move(MARGIN_PX, 8)
+        self.zoom.move(right - self.zoom.width(), bottom - self.zoom.height())
+        self.minimap.move(right - self.minimap.width(), self.zoom.y() - self.minimap.height() - 6)
+        self.minimap.setVisible(self.minimap.is_needed)
+        self.minimap.update()
+        self._refresh_links()
+
+    def _refresh_links(self) -> None:
+        surface, picked, level = (
+            self._surface,
+            self._surface.stage.picked,
+            self._surface.stage.level,
+        )
+        self.links.setVisible(bool(picked.wires) and not picked.boxes)
+        if self.links.isVisible():
+            links, rows = level.fabric.links, level.links_in(list(picked.wires))
+            counts, types = set(links.count[rows].tolist()), set(links.type[rows].tolist())
+            name = type_name(level, types.pop()) if len(types) == 1 else "Mixed types"
+            self.links.buttons["link_count"].setText(
+                f"× {counts.pop()}" if len(counts) == 1 else "× …"
+            )
+            self.links.buttons["swap_link"].setText(f"{without_mnemonics(name[:40])} ▾")
+            self.links.adjustSize()
+            is_narrow = self.tools.width() + self.links.width() + 3 * MARGIN_PX > surface.width()
+            self.links.move(
+                surface.width() - MARGIN_PX - self.links.width(), 48 if is_narrow else 8
+            )

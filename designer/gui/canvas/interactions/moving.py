@@ -1,0 +1,157 @@
+"""Moving and resizing. A box that is dropped on another is linked to it, and stays where it was."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PySide6.QtGui import QPainter
+
+from designer.drawing.annotations import frame_shapes, note_shapes
+from designer.drawing.arranging.aligning import on_grid, snapped
+from designer.drawing.scene import overlapping
+from designer.drawing.shapes import Bounds, Shape, Strokes
+from designer.fabric.arrays import Bools, Floats
+from designer.fabric.netlist import NONE
+from designer.gui.canvas import marks
+from designer.gui.canvas.camera import Camera
+from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.interactions.linking import DrawLink
+from designer.gui.canvas.layer import Layer
+from designer.gui.canvas.picking import with_frame_contents
+from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.surface import Surface
+from designer.model.edits import Edit, Put
+
+_GUIDE_TOLERANCE_PX = 6.0
+_MOST_STRETCHED_WIRES = 500
+_SMALLEST = np.array([48.0, 24.0])
+
+
+class Move(Interaction):
+    """What stays and what moves are each painted once; a frame draws only the wires between."""
+
+    changes_scenery = True
+
+    def __init__(self, surface: Surface, start: Floats, held: Picked, snaps: bool) -> None:
+        self._surface, self._start, self._snaps = surface, start, snaps
+        stage, scene = surface.stage, surface.stage.scene
+        self._moved = with_frame_contents(scene, stage.picked)
+        self._held_box = next(iter(held.boxes), None)
+        bounds = stage.bounds_of(held)[0]
+        self._anchor = (bounds[:2] + bounds[2:]) / 2 if held.boxes else bounds[:2]
+        self._shift, self._guides = np.zeros(2), np.empty((0, 2, 2))
+        self._is_moved = np.zeros(scene.level.size, bool)
+        self._is_moved[list(self._moved.boxes)] = True
+        wires, routes = scene.level.wires, scene.routes
+        touched = scene.wires_at(self._is_moved)
+        carried = self._is_moved[wires.a] & (self._is_moved[wires.b] | (wires.b == NONE))
+        self._still_lines = routes.highest((~touched).astype(np.int64)) > 0
+        self._carried_lines = routes.highest((~carried).astype(np.int64)) == 0
+        self._stretched = np.flatnonzero(touched & ~carried)[:_MOST_STRETCHED_WIRES]
+        in_view = overlapping(scene.box_bounds, surface.visible_area)
+        self._others = scene.centres[in_view & ~self._is_moved & bool(held.boxes)]
+        self._sprite = Layer(self._moving_shapes)
+        self._link: DrawLink | None = None
+        self._is_linking = False
+
+    def move(self, point: Floats, modifiers: Modifiers) -> None:
+        is_free = bool(modifiers & Modifiers.AltModifier)
+        self._aim(point, modifiers, is_free)
+        shift = point - self._start
+        if modifiers & Modifiers.ShiftModifier:
+            shift[np.abs(shift).argmin()] = 0
+        self._shift, self._guides = shift, self._guides[:0]
+        if self._is_linking:
+            self._shift = np.zeros(2)
+        elif self._snaps and not is_free:
+            tolerance = min(_GUIDE_TOLERANCE_PX / self._surface.camera.zoom, 12.0)
+            snap = snapped(self._anchor + shift, self._others, tolerance)
+            self._shift, self._guides = np.where(shift, snap.centre - self._anchor, 0), snap.guides
+
+    def release(self, point: Floats, modifiers: Modifiers) -> None:
+        self.move(point, modifiers)
+        if self._is_linking and self._link:
+            self._link.release(point, modifiers)
+            return
+        self._surface.begin(None)
+        self._surface.stage.move("Move", self._moved, self._shift)
+
+    def scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
+        return self._shapes(area, zoom, False, ~self._is_moved, self._still_lines)
+
+    def paint_layers(self, painter: QPainter, camera: Camera) -> None:
+        dx, dy = (self._shift * camera.zoom).tolist()
+        self._sprite.paint(painter, camera.panned(dx, dy), self._surface.size(), None)
+
+    def marks(self) -> Iterator[Shape]:
+        painting, zoom = self._surface.stage.painting, self._surface.camera.zoom
+        scene, steps = painting.scene, painting.colouring.wire_step[self._stretched]
+        centres = scene.centres + self._is_moved[:, None] * self._shift
+        width = max(1.5, 1 / zoom) if len(steps) <= 64 else 1 / zoom
+        for step in np.unique(steps).tolist():
+            lines = scene.direct_lines(self._stretched[steps == step], centres)
+            yield Strokes(lines, painting.wire_colour(step), width, opacity=0.8)
+        yield Strokes(self._guides, painting.palette.accent, 1 / zoom, dashed=True)
+        if self._is_linking and self._link:
+            yield from self._link.marks()
+
+    def _aim(self, point: Floats, modifiers: Modifiers, is_free: bool) -> None:
+        under = self._surface.stage.scene.box_at(point)
+        self._is_linking = under is not None and not (self._is_moved[under] or is_free)
+        if self._held_box is None:
+            self._is_linking = False
+        elif self._is_linking:
+            self._link = self._link or DrawLink(self._surface, self._held_box)
+            self._link.move(point, modifiers)
+
+    def _moving_shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
+        stage = self._surface.stage
+        yield from self._shapes(area, zoom, True, self._is_moved, self._carried_lines)
+        yield from marks.outlines(stage.bounds_of(stage.picked), stage.palette.accent, area, zoom)
+
+    def _shapes(
+        self, area: Bounds, zoom: float, moving: bool, boxes: Bools, lines: Bools
+    ) -> Iterator[Shape]:
+        painting = self._surface.stage.painting
+        for row, frame in enumerate(painting.scene.layout.frames):
+            if (row in self._moved.frames) == moving:
+                yield from frame_shapes(frame, painting.palette)
+        yield from painting.line_shapes(area, zoom, lines)
+        yield from painting.box_shapes(area, zoom, boxes)
+        yield from painting.label_shapes(area, zoom, lines)
+        for row, note in enumerate(painting.scene.layout.notes):
+            if (row in self._moved.notes) == moving:
+                yield from note_shapes(note, painting.palette)
+
+
+class Resize(Interaction):
+    """Drags the bottom right corner of the one selected box or frame."""
+
+    def __init__(self, surface: Surface, start: Floats) -> None:
+        self._surface, self._start = surface, start
+        self._corner, far_corner = np.split(surface.stage.bounds_of(surface.stage.picked)[0], 2)
+        self._size = self._first_size = far_corner - self._corner
+
+    def move(self, point: Floats, modifiers: Modifiers) -> None:
+        self._size = np.maximum(on_grid(self._first_size + point - self._start), _SMALLEST)
+
+    def release(self, point: Floats, modifiers: Modifiers) -> None:
+        self.move(point, modifiers)
+        stage, picked, (width, height) = (
+            self._surface.stage,
+            self._surface.stage.picked,
+            self._size.tolist(),
+        )
+        self._surface.begin(None)
+        if picked.boxes:
+            name = stage.level.boxes.names[picked.boxes[0]]
+            steps = stage.placing(picked.boxes, (self._corner + self._size / 2)[None])
+            steps += (Put(stage.layout_path("sizes", name), (width, height)),)
+        else:
+            path = stage.layout_path("frames", picked.frames[0])
+            steps = Put((*path, "width"), width), Put((*path, "height"), height)
+        stage.document.apply(Edit("Resize", steps))
+
+    def marks(self) -> list[Shape]:
+        (left, top), (right, bottom) = self._corner.tolist(), (self._corner + self._size).tolist()
+        surface = self._surface
+        return marks.band((left, top, right, bottom), surface.stage.palette, surface.camera.zoom)

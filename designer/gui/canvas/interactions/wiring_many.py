@@ -1,0 +1,115 @@
+"""Wiring two sets at once, with a preview that follows the wiring bar and the pointer."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from designer.drawing.routing.curves import edge_towards
+from designer.drawing.shapes import Bounds, Shape, Strokes
+from designer.editing.wiring_many import WiringPlan, plan_wiring, wire_many
+from designer.fabric.arrays import Floats
+from designer.fabric.netlist import NONE
+from designer.gui.canvas import marks
+from designer.gui.canvas.floating.wiring_bar import WiringBar
+from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.interactions.selecting import band_marks, spanned
+from designer.gui.canvas.picking import items_in
+from designer.gui.canvas.sides import offered_sides, side_of, usual_plan
+from designer.gui.canvas.surface import Surface
+from designer.gui.dialogs.messages import error_text
+from designer.gui.widgets.labels import sentence
+from designer.model.errors import InputError
+
+_MOST_PREVIEWED = 4000
+
+
+class WireMany(Interaction):
+    """Lasts until Enter or Escape. Meanwhile a click or a rubber band chooses the second set."""
+
+    changes_scenery = True
+
+    def __init__(
+        self, surface: Surface, sources: tuple[int, ...], targets: tuple[int, ...]
+    ) -> None:
+        self._surface, self._stage = surface, surface.stage
+        self._band: tuple[Floats, Floats] | None = None
+        self.plan: WiringPlan | None = None
+        level = self._stage.level
+        self.bar = WiringBar(surface, offered_sides(level))
+        self.bar.show_sides(side_of(level, sources), side_of(level, targets))
+        self.bar.changed.connect(self._replan)
+        self.bar.accepted.connect(self.confirm)
+        self.bar.cancelled.connect(lambda: surface.begin(None))
+        self._replan()
+
+    def press(self, point: Floats, modifiers: Modifiers) -> None:
+        self._band = point, point
+
+    def move(self, point: Floats, modifiers: Modifiers) -> None:
+        self._band = (self._band[0], point) if self._band else None
+
+    def release(self, point: Floats, modifiers: Modifiers) -> None:
+        if self._band is None:
+            return
+        caught = set(items_in(self._stage.scene, spanned(self._band[0], point)).boxes)
+        sources, targets = self.bar.sides
+        if modifiers & (Modifiers.ShiftModifier | Modifiers.ControlModifier):
+            caught ^= set(targets.boxes)
+        self._band, boxes = None, tuple(sorted(caught - set(sources.boxes)))
+        self.bar.show_sides(sources, side_of(self._stage.level, boxes))
+        self._replan()
+
+    def confirm(self) -> None:
+        if (plan := self.plan) is not None and plan.problem is None:
+            self._surface.begin(None)
+            if self._stage.edit(lambda edited: wire_many(edited, plan)):
+                self._stage.document.message.emit(f"Wired {plan.summary}.")
+
+    def close(self) -> None:
+        self.bar.dismiss()
+
+    def scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
+        scene, palette = self._stage.scene, self._stage.palette
+        yield from self._stage.painting.shapes(area, zoom)
+        if self.plan is not None:
+            lines, colour = (
+                self._preview(self.plan),
+                palette.error if self.plan.problem else palette.accent,
+            )
+            width = (1.6 if len(lines) <= 100 else 1) / zoom
+            yield Strokes(lines, colour, width, opacity=0.85 if len(lines) <= 100 else 0.45)
+        for side, colour in zip(self.bar.sides, (palette.accent, palette.good), strict=True):
+            yield from marks.outlines(scene.box_bounds[list(side.boxes)], colour, area, zoom)
+
+    def marks(self) -> Iterator[Shape]:
+        if self._band:
+            yield from band_marks(self._surface, spanned(*self._band))
+
+    def _preview(self, plan: WiringPlan) -> Floats:
+        scene = self._stage.scene
+        pairs = np.unique(scene.level.box_of_component[np.stack([plan.a, plan.b], axis=1)], axis=0)
+        pairs = pairs[(pairs != NONE).all(axis=1)][:: 1 + len(pairs) // _MOST_PREVIEWED]
+        return edge_towards(scene.centres[pairs], scene.sizes[pairs], scene.centres[pairs[:, ::-1]])
+
+    def _replan(self) -> None:
+        level, edited, bar = self._stage.level, self._stage.edited_level(), self.bar
+        sides = bar.sides
+        # Patterns deal from sources to targets, so GPUs, and else the larger set, go first.
+        weights = [(level.boxes.gpus[list(s.boxes)].any(), len(s.boxes)) for s in sides]
+        sources, targets = (
+            s.ids(level) for s in (sides[::-1] if weights[1] > weights[0] else sides)
+        )
+        self.plan, problem = None, "Choose what to wire it to."
+        try:
+            if bar.pattern is not None:
+                self.plan = plan_wiring(
+                    edited, sources, targets, bar.pattern, bar.type_id, bar.count
+                )
+            elif len(sources) + len(targets) > 1:
+                self.plan = usual_plan(edited, sources, targets, bar.type_id)
+        except InputError as error:
+            problem = error_text(error)
+        if self.plan is not None:
+            problem = sentence(self.plan.problem or "")
+        bar.show_plan(self.plan, level.fabric.catalog, problem)
+        self._surface.repaint_scenery()

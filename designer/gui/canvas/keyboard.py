@@ -1,0 +1,70 @@
+"""The keys that are not shortcuts of commands: arrows, Escape, and typing."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+
+from designer.drawing.arranging.aligning import GRID
+from designer.fabric.arrays import Floats
+from designer.gui.canvas.commands import adding, arranging, changing, navigating
+from designer.gui.canvas.interactions.base import Modifiers
+from designer.gui.canvas.pointer import Pointer
+from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.surface import Surface
+
+_HEADINGS: dict[int, tuple[float, float]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_PAN_STEP_PX = 60
+
+
+def handle_key(surface: Surface, pointer: Pointer, event: QKeyEvent) -> bool:
+    """Act on a key press, and say whether it meant anything here."""
+    key, text, picked = event.key(), event.text(), surface.stage.picked
+    is_typed = text.isalnum() and not event.modifiers() & (
+        Modifiers.ControlModifier | Modifiers.AltModifier
+    )
+    if key == Qt.Key.Key_Escape:
+        _escape(surface, pointer)
+    elif key == Qt.Key.Key_Space:
+        pointer.is_space_held = True
+        surface.setCursor(Qt.CursorShape.OpenHandCursor)
+    elif surface.interaction is not None:
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            surface.interaction.confirm()
+    elif key in _HEADINGS:
+        _arrow(surface, np.array(_HEADINGS[key], float), event.modifiers())
+    elif is_typed and text.isdigit() and picked.wires and not picked.boxes:
+        changing.ask_link_count(surface, text)
+    elif is_typed:
+        adding.quick_add(surface, text)
+    else:
+        return False
+    return True
+
+
+def _escape(surface: Surface, pointer: Pointer) -> None:
+    """Undo the innermost thing: a gesture, a highlight, the selection, then the level."""
+    document, was_busy = surface.document, surface.interaction is not None
+    pointer.cancel()
+    if was_busy:
+        return
+    if document.highlight is not None:
+        document.show_places(())
+    elif surface.stage.picked:
+        surface.stage.pick(Picked())
+    else:
+        navigating.leave(surface)
+
+
+def _arrow(surface: Surface, heading: Floats, modifiers: Modifiers) -> None:
+    is_shifted, stage = bool(modifiers & Modifiers.ShiftModifier), surface.stage
+    if modifiers & Modifiers.ControlModifier:
+        navigating.step_selection(surface, heading, extends=is_shifted)
+    elif len(stage.bounds_of(stage.picked)):
+        arranging.nudge(surface, heading * GRID * (5 if is_shifted else 1))
+    else:
+        surface.look(surface.camera.panned(*(-heading * _PAN_STEP_PX).tolist()))

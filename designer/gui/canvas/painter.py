@@ -1,0 +1,145 @@
+"""Paints the Qt-free shapes of `designer.drawing` with a QPainter."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPainterPath, QPen
+from shiboken6 import wrapInstance
+
+from designer.drawing.lettering import FONT_FAMILIES
+from designer.drawing.routing.curves import points_along
+from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.svg import LARGEST_PNG_SIDE
+
+# Qt draws hairlines many times faster than lines with a width, so a larger batch gets those.
+_MOST_WIDE_LINES = 400
+_MOST_TRUE_CURVES = 200
+_TEXT_REACH = 10_000.0
+_ANCHORS = {
+    "start": (Qt.AlignmentFlag.AlignLeft, 0.0),
+    "middle": (Qt.AlignmentFlag.AlignHCenter, 0.5),
+    "end": (Qt.AlignmentFlag.AlignRight, 1.0),
+}
+_TEXT_FLAGS = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextSingleLine.value
+
+
+def paint_shapes(painter: QPainter, shapes: Iterable[Shape]) -> None:
+    """Paint shapes in order, under the painter's present transform."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for shape in shapes:
+        if isinstance(shape, Text):
+            _paint_text(painter, shape)
+            continue
+        opacity = getattr(shape, "opacity", 1.0)
+        painter.setBrush(_brush(getattr(shape, "fill", None), opacity))
+        painter.setPen(
+            _pen(shape.stroke, shape.stroke_width, getattr(shape, "dashed", False), opacity)
+        )
+        _paint_outline(painter, shape)
+    painter.restore()
+
+
+def drawing_image(drawing: Drawing, scale: float = 2.0) -> QImage:
+    """Return a drawing as an image, at a lower scale if a side would be too long."""
+    scale = min(scale, LARGEST_PNG_SIDE / max(drawing.width, drawing.height))
+    width, height = (max(1, round(side * scale)) for side in (drawing.width, drawing.height))
+    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(QColor(drawing.background or "transparent"))
+    with QPainter(image) as painter:
+        painter.scale(scale, scale)
+        painter.translate(-drawing.bounds[0], -drawing.bounds[1])
+        paint_shapes(painter, drawing.shapes)
+    return image
+
+
+def _paint_outline(painter: QPainter, shape: Rect | Circle | Polyline | Rects | Strokes) -> None:
+    match shape:
+        case Rect():
+            area = QRectF(shape.x, shape.y, shape.width, shape.height)
+            painter.drawRoundedRect(area, shape.radius, shape.radius)
+        case Circle():
+            painter.drawEllipse(QPointF(shape.x, shape.y), shape.radius, shape.radius)
+        case Polyline():
+            points = [QPointF(*point) for point in shape.points]
+            (painter.drawPolygon if shape.fill else painter.drawPolyline)(points)
+        case Rects() if len(shape.bounds):
+            rows = np.hstack([shape.bounds[:, :2], shape.bounds[:, 2:] - shape.bounds[:, :2]])
+            rows = np.ascontiguousarray(rows, np.float64)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.drawRects(wrapInstance(rows.ctypes.data, QRectF), len(rows))  # type: ignore[call-overload]
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        case Strokes() if len(shape.points):
+            _paint_strokes(painter, shape)
+
+
+def _paint_strokes(painter: QPainter, strokes: Strokes) -> None:
+    points = strokes.points
+    if len(points) > _MOST_WIDE_LINES:
+        pen = painter.pen()
+        if pen.widthF() * painter.worldTransform().m11() < 1.6:
+            pen.setWidth(0)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        painter.setPen(pen)
+    if points.shape[1] == 4 and len(points) <= _MOST_TRUE_CURVES:
+        for start, *rest in points.tolist():
+            path = QPainterPath(QPointF(*start))
+            path.cubicTo(*rest[0], *rest[1], *rest[2])
+            painter.drawPath(path)
+        return
+    if points.shape[1] == 4:
+        along = points_along(points, np.linspace(0, 1, 13))
+        points = np.stack([along[:, :-1], along[:, 1:]], axis=2)
+    # Qt reads the array in place: a QLineF is four doubles.
+    lines = np.ascontiguousarray(points, np.float64).reshape(-1, 4)
+    painter.drawLines(wrapInstance(lines.ctypes.data, QLineF), len(lines))  # type: ignore[call-overload]
+
+
+def _paint_text(painter: QPainter, text: Text) -> None:
+    """Paint at a whole font size, scaled to the exact one, so that text is as wide as measured."""
+    whole = min(max(round(text.size), 8), 64)
+    alignment, share = _ANCHORS[text.anchor]
+    before = painter.worldTransform()
+    painter.translate(text.x, text.y)
+    painter.scale(text.size / whole, text.size / whole)
+    painter.setFont(_font(whole, text.bold))
+    painter.setPen(_pen(text.colour, 1.0, False, 1.0))
+    area = QRectF(-share * _TEXT_REACH, -whole, _TEXT_REACH, 2 * whole)
+    painter.drawText(area, alignment.value | _TEXT_FLAGS, text.text)
+    painter.setWorldTransform(before)
+
+
+def _colour(name: str, opacity: float) -> QColor:
+    colour = QColor(name)
+    colour.setAlphaF(opacity)
+    return colour
+
+
+@lru_cache(maxsize=1024)
+def _brush(fill: str | None, opacity: float) -> QBrush:
+    return QBrush(_colour(fill, opacity)) if fill else QBrush()
+
+
+@lru_cache(maxsize=1024)
+def _pen(stroke: str | None, width: float, dashed: bool, opacity: float) -> QPen:
+    if stroke is None:
+        return QPen(Qt.PenStyle.NoPen)
+    pen = QPen(_colour(stroke, opacity), width)
+    pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+    pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    if dashed:
+        pen.setDashPattern([3, 3])
+    return pen
+
+
+@lru_cache(maxsize=128)
+def _font(size: int, bold: bool) -> QFont:
+    font = QFont()
+    font.setFamilies(list(FONT_FAMILIES))
+    font.setPixelSize(size)
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font

@@ -1,0 +1,174 @@
+"""The canvas's picture: its camera, its painting, and the one interaction under way."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from designer.drawing.legend import legend_drawing
+from designer.drawing.scene import bounds_round, enclosed, grown
+from designer.drawing.shapes import Bounds, Shape
+from designer.fabric.arrays import Floats
+from designer.gui.canvas import marks
+from designer.gui.canvas.camera import Camera, framing
+from designer.gui.canvas.interactions.base import Interaction
+from designer.gui.canvas.layer import Layer
+from designer.gui.canvas.painter import paint_shapes
+from designer.gui.canvas.picking import grips
+from designer.gui.canvas.stage import Picked, Stage
+from designer.gui.document import Document
+
+MARGIN_PX = 12
+
+_MOST_HOVERED_WIRES = 300
+
+
+class Surface(QWidget):
+    """Shows a Stage. It takes no input itself."""
+
+    view_changed = Signal()
+    """The camera, the size, or what there is to see."""
+
+    def __init__(self, document: Document, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.document = document
+        self.stage = Stage(document, self)
+        self.interaction: Interaction | None = None
+        self.hovered = Picked()
+        self._camera: Camera | None = None
+        """None while the view follows the whole scene, until the user moves it or edits."""
+        self._fitted: tuple[object, QRect, Camera] | None = None
+        self._path = document.instance
+        self._cameras: dict[str, Camera | None] = {}
+        self._backdrop = Layer(self._scenery)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.stage.scene_changed.connect(self._follow_scene)
+        self.stage.changed.connect(self.repaint_scenery)
+
+    @property
+    def camera(self) -> Camera:
+        if self._camera is not None:
+            return self._camera
+        scene, room = self.stage.scene, self.room
+        if self._fitted is None or self._fitted[:2] != (scene, room):
+            self._fitted = scene, room, framing(scene.bounds, room)
+        return self._fitted[2]
+
+    @property
+    def room(self) -> QRect:
+        """The part of the widget that a fitted scene fills, clear of the floating bars."""
+        room = self.rect().adjusted(24, 56, -24, -48)
+        return room if room.isValid() else self.rect()
+
+    @property
+    def visible_area(self) -> Bounds:
+        return self.camera.area(self.rect())
+
+    def look(self, camera: Camera | None) -> None:
+        """Move the view; None fits the whole scene, now and as it changes."""
+        self._camera = camera
+        self.view_changed.emit()
+        self.update()
+
+    def hold_still(self) -> None:
+        """Stop following the scene, so that an edit moves nothing under the pointer."""
+        self._camera = self.camera
+
+    def fit(self) -> None:
+        self.look(None)
+
+    def zoom_by(self, factor: float, about: QPoint | QPointF | None = None) -> None:
+        self.look(self.camera.zoomed(factor, self.rect().center() if about is None else about))
+
+    def bring_into_view(self, rows: Floats, least_zoom: float = 0.0) -> None:
+        """Pan and zoom as little as shows some rectangles, at `least_zoom` or more if they fit."""
+        camera = self.camera
+        is_shown = enclosed(rows, camera.area(self.rect())).all()
+        if len(rows) and not (is_shown and camera.zoom >= least_zoom):
+            most_zoom = max(camera.zoom, least_zoom)
+            self.look(framing(grown(bounds_round(rows), 16), self.room, most_zoom))
+
+    def position_of(self, name: str) -> QPoint:
+        """Return where the centre of a box is in the widget, by its name here or its full id."""
+        level = self.stage.level
+        box = level.box_with_id(name)
+        return self.camera.to_view(
+            self.stage.scene.centres[level.box_named[name] if box is None else box]
+        )
+
+    def begin(self, interaction: Interaction | None) -> None:
+        """End the interaction under way, if any, and start another."""
+        ended, self.interaction, self.hovered = self.interaction, interaction, Picked()
+        if ended is not None:
+            ended.close()
+        if any(each is not None and each.changes_scenery for each in (ended, interaction)):
+            self._backdrop.invalidate()
+        self.update()
+
+    def hover(self, hovered: Picked) -> None:
+        if hovered != self.hovered:
+            self.hovered = hovered
+            self.update()
+
+    def repaint_scenery(self) -> None:
+        self._backdrop.invalidate()
+        self.view_changed.emit()
+        self.update()
+
+    def usual_scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
+        """Yield the design, with its selection."""
+        stage, picked = self.stage, self.stage.picked
+        accent, wires = stage.palette.accent, np.array(picked.wires, np.int64)
+        yield from marks.wire_glow(stage.scene, wires, accent, zoom, halo=True)
+        yield from stage.painting.shapes(area, zoom)
+        yield from marks.outlines(stage.bounds_of(picked), accent, area, zoom)
+        yield from stage.painting.badge_shapes(area, zoom) if picked else ()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        camera, stage = self.camera.on_whole_pixels(self.devicePixelRatioF()), self.stage
+        with QPainter(self) as painter:
+            self._backdrop.paint(painter, camera, self.size(), stage.palette)
+            if self.interaction:
+                self.interaction.paint_layers(painter, camera)
+            painter.setWorldTransform(camera.transform)
+            paint_shapes(painter, self.interaction.marks() if self.interaction else self._marks())
+            painter.resetTransform()
+            self._paint_captions(painter)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.view_changed.emit()
+
+    def _scenery(self, area: Bounds, zoom: float) -> Iterable[Shape]:
+        if self.interaction and self.interaction.changes_scenery:
+            return self.interaction.scenery(area, zoom)
+        return self.usual_scenery(area, zoom)
+
+    def _marks(self) -> Iterator[Shape]:
+        stage, scene, zoom = self.stage, self.stage.scene, self.camera.zoom
+        box, wires = next(iter(self.hovered.boxes), None), np.array(self.hovered.wires, np.int64)
+        if box is not None:
+            wires = np.flatnonzero((scene.level.wires.a == box) | (scene.level.wires.b == box))
+        if 0 < len(wires) <= _MOST_HOVERED_WIRES:
+            yield from marks.wire_glow(scene, wires, stage.palette.accent, zoom, halo=False)
+        for grip in grips(stage, box, zoom):
+            yield from marks.grip_shapes(grip, stage.palette, zoom)
+
+    def _paint_captions(self, painter: QPainter) -> None:
+        stage, layout = self.stage, self.stage.scene.layout
+        if not (stage.level.size or layout.notes or layout.frames):
+            paint_shapes(
+                painter, marks.first_steps(self.width() / 2, self.height() / 2, stage.palette)
+            )
+        elif legend := stage.painting.colouring.legend:
+            drawing = legend_drawing(legend, stage.palette)
+            painter.translate(MARGIN_PX + 0.5, self.height() - MARGIN_PX - drawing.height + 0.5)
+            paint_shapes(painter, drawing.shapes)
+
+    def _follow_scene(self) -> None:
+        self.begin(None)
+        if self.document.instance != self._path:
+            self._cameras[self._path] = self._camera
+            self._path = self.document.instance
+            self.look(self._cameras.get(self._path))
