@@ -18,7 +18,7 @@ from designer.gui.canvas.commands import (
 from designer.gui.canvas.stage import Stage
 
 if TYPE_CHECKING:
-    from designer.gui.canvas.view import Canvas
+    from designer.gui.canvas.canvas import Canvas
 
 _ZOOM_STEP = 1.25
 
