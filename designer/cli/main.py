@@ -29,6 +29,12 @@ COMMANDS = {
     "diff": "diff",
     "faults": "faults",
     "sweep": "sweep",
+    "place": "place",
+    "hall": "hall",
+    "links": "links",
+    "cables": "cables",
+    "bom": "bom",
+    "prices": "prices",
 }
 
 _BAD_INPUT, _INTERRUPTED = 2, 130

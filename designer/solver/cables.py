@@ -35,6 +35,10 @@ class Cable:
     """`typed`, `routed` or `default`."""
     margin_dB: float | None
 
+    def row(self) -> tuple[object, ...]:
+        """Return its values under `CABLE_COLUMNS`."""
+        return tuple(getattr(self, column) for column in CABLE_COLUMNS)
+
 
 CABLE_COLUMNS = tuple(field.name for field in fields(Cable))
 

@@ -15,9 +15,19 @@ from designer.model.base import TIERS
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.parts import LinkType, Medium
+from designer.model.units import MISSING, number_text
 from designer.solver.cost.result import Cost
 from designer.solver.power.links import one_lane_w
 from designer.solver.power.result import Power
+
+LINK_HEADINGS = (
+    *("Tier", "Type", "Medium", "Links", "W", "W/lane", "W/link", "W/GB/s", "pJ/bit"),
+    *("$/lane", "$/link", "$/GB/s", "Longest m", "Reach m", "Margin dB", "ns", "Notes"),
+)
+LINK_NOTE = (
+    "Watts are lanes and media at both ends, and dollars are media. GB/s is one direction; "
+    "pJ/bit is per payload bit, sent and received."
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,17 @@ class LinkRow:
             "pJ_per_bit": 1000 * self.watts / (2 * 8 * self.GBps),
             **{f"usd_per_{unit}": self.usd / amount for unit, amount in per.items()},
         }
+
+    def cells(self) -> tuple[str, ...]:
+        """Return it as text under `LINK_HEADINGS`."""
+        marks = ("estimate" * self.estimated, "hypothetical" * self.hypothetical)
+        figures = (self.watts, *self.rates().values(), self.longest_m, self.reach_m)
+        margin_dB = None if self.margin_dB is None else round(self.margin_dB, 1) + 0.0
+        return (
+            *(self.tier, self.type or "all", self.medium or MISSING, f"{self.links:,}"),
+            *map(number_text, (*figures, margin_dB, self.latency_ns)),
+            ", ".join(filter(None, marks)),
+        )
 
 
 @dataclass(frozen=True)

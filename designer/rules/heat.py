@@ -1,0 +1,203 @@
+"""Parts that run too hot or draw less than their lanes, and inlets that are too warm."""
+
+from collections.abc import Iterator
+from math import ceil, floor
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.edits import Edit, Put
+from designer.model.placement import AirClass, WaterClass
+from designer.model.units import number_text, power_text, temperature_text
+from designer.rules.registry import Issue, alike, component_issue, link_issue, rule
+from designer.rules.rooms import instances_issue
+from designer.solver.solution import Solution
+from designer.solver.thermal.solve import resistance_key
+
+_ROUNDING_K = 1e-6
+# ASHRAE's lowest and highest inlet in °C, and the metres that take 1 K off the highest.
+_AIR_CLASSES: dict[AirClass, tuple[float, float, float]] = {
+    "recommended": (18, 27, 300),
+    "A1": (15, 32, 300),
+    "A2": (10, 35, 300),
+    "A3": (5, 40, 175),
+    "A4": (5, 45, 125),
+    "H1": (5, 25, 500),
+}
+_DERATED_ABOVE_M = 900
+_WARMEST_WATER_C: dict[WaterClass, float] = {"W17": 17, "W27": 27, "W32": 32, "W40": 40, "W45": 45}
+# A coolant unit leaves the rack loop this much warmer than the facility's water.
+_APPROACH_K = 4
+
+
+def _part_edit(fabric: Fabric, component: int, label: str, key: str, value: float) -> Edit:
+    """Return the edit that changes one figure of a component's part, for this design only."""
+    part_id = fabric.part_ids[fabric.components.part[component]]
+    if part_id in fabric.design.parts:
+        return Edit(label, (Put(("parts", part_id, key), value),))
+    return Edit(label, (Put(("parts", part_id), {"like": part_id, key: value}),))
+
+
+def _hottest_first(figures: Solution, components: Ints) -> Ints:
+    return components[np.argsort(-figures.thermal.component_c[components].round(6), kind="stable")]
+
+
+def _cures(fabric: Fabric, figures: Solution, component: int) -> tuple[str, Edit | None]:
+    thermal, power = figures.thermal, figures.power
+    celsius, local_c = thermal.component_c[component], thermal.component_inlet_c[component]
+    excess_K, watts = celsius - thermal.component_limit_c[component], power.component_w[component]
+    is_wet, box = power.component_on_liquid[component], fabric.housing.box[component]
+    stream, fluid, unit = (
+        (thermal.liquid, "coolant", "L/min") if is_wet else (thermal.air, "air", "CFM")
+    )
+    cures, edit = (
+        [
+            f"cool the inlet {fluid} to {temperature_text(floor(10 * (stream.inlet_c - excess_K)) / 10)}"
+        ],
+        None,
+    )
+    cap_w = floor(watts * (1 - excess_K / max(celsius - local_c, 1e-9)))
+    if cap_w > power.component_lane_w[component]:
+        cures.insert(0, f"cap it at {cap_w:,} W")
+        has_core = fabric.part_of(component).core_power_w is not None
+        key = "core_power_w" if has_core else "power_w"
+        edit = _part_edit(
+            fabric,
+            component,
+            "Cap the power",
+            key,
+            floor(cap_w - has_core * power.component_lane_w[component]),
+        )
+    # The resistance is the part's own, so more flow takes away only what comes from upstream.
+    upstream_K = local_c - stream.inlet_c
+    if upstream_K > excess_K:
+        flow = stream.flow[box] * upstream_K / (upstream_K - excess_K)
+        cures.append(
+            f"raise the {fluid} through its box to {number_text(ceil(flow * 10) / 10)} {unit}"
+        )
+    text = ", or ".join(cures)
+    no_flow = "" if upstream_K > excess_K else f" No flow of {fluid} is enough with this cooler."
+    return f"{text[0].upper()}{text[1:]}.{no_flow}", edit
+
+
+@rule("part-too-hot", "error")
+def hot_parts(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A part is over its temperature limit at peak power. The fix gives the power cap, the inlet
+    temperature and the flow that would each cure it."""
+    thermal = figures.thermal
+    over = thermal.component_c > thermal.component_limit_c + _ROUNDING_K
+    for group in alike(
+        np.flatnonzero(over & ~thermal.component_is_assumed), fabric.components.part
+    ):
+        parts = _hottest_first(figures, group)
+        celsius, limit_c = thermal.component_c[parts[0]], thermal.component_limit_c[parts[0]]
+        predicate = (
+            f"runs at {temperature_text(celsius)}, over its limit of {temperature_text(limit_c)}"
+        )
+        yield component_issue(fabric, parts, predicate, *_cures(fabric, figures, int(parts[0])))
+
+
+@rule("assumed-resistance", "warning")
+def assumed_resistances(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A part states no thermal resistance for its cooling, so its temperature is assumed."""
+    thermal, power = figures.thermal, figures.power
+    assumed = np.flatnonzero(thermal.component_is_assumed)
+    for group in alike(assumed, fabric.components.part, power.component_on_liquid.view(np.int8)):
+        room_K = thermal.component_limit_c[group] - thermal.component_inlet_c[group]
+        needed = room_K / power.component_w[group]
+        parts, key = (
+            group[np.argsort(needed, kind="stable")],
+            resistance_key(power.component_on_liquid[group[0]]),
+        )
+        limit = temperature_text(thermal.component_limit_c[parts[0]])
+        need = (
+            f"it needs {number_text(needed.min())} K/W or less"
+            if needed.min() > 0
+            else "no cooler is enough"
+        )
+        predicate = (
+            f"states no thermal resistance, so its {temperature_text(thermal.component_c[parts[0]])} "
+            f"is assumed; to stay under {limit} at {power_text(power.component_w[parts[0]])} {need}"
+        )
+        part_id = fabric.part_ids[fabric.components.part[parts[0]]]
+        yield component_issue(fabric, parts, predicate, f'Give "{part_id}" its cooler\'s "{key}".')
+
+
+@rule("module-too-hot", "error")
+def hot_modules(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """An optical or active module is over its case limit."""
+    thermal = figures.thermal
+    excess_K = thermal.link_module_c - thermal.link_module_limit_c
+    for group in alike(np.flatnonzero(excess_K > _ROUNDING_K), fabric.runs.medium):
+        links = group[np.argsort(-excess_K[group], kind="stable")]
+        celsius, limit_c = thermal.link_module_c[links[0]], thermal.link_module_limit_c[links[0]]
+        predicate = f"has a module at {temperature_text(celsius)}, over its limit of {temperature_text(limit_c)}"
+        inlet = temperature_text(floor(10 * (thermal.inlet_air_c - excess_K[links[0]])) / 10)
+        yield link_issue(
+            fabric,
+            links,
+            predicate,
+            f"Cool the inlet air to {inlet}, or use a medium that draws less.",
+        )
+
+
+@rule("lanes-exceed-power", "error")
+def hungry_lanes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A part's lanes draw more than its `power_w`, which is meant to include them."""
+    lane_w = figures.power.component_lane_w
+    over = np.flatnonzero(lane_w > fabric.part_figure("power_w") * (1 + 1e-9))
+    for group in alike(over, fabric.components.part):
+        parts = group[np.argsort(-lane_w[group], kind="stable")]
+        stated = power_text(fabric.part_of(parts[0]).power_w)
+        predicate = f"has lanes that draw {power_text(lane_w[parts[0]])}, more than the {stated} of the whole chip"
+        fix = 'Raise its "power_w", give "core_power_w" instead so that lanes are added, or use fewer lanes.'
+        yield component_issue(fabric, parts, predicate, fix)
+
+
+@rule("inlet-over-rating", "error")
+def warm_inlets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """The site's air or coolant is warmer than an enclosure is rated for."""
+    site = fabric.design.site
+    for number, enclosure in enumerate(fabric.housing.enclosures):
+        for key, fluid, rated_c in (
+            ("inlet_air_c", "air", enclosure.max_inlet_c),
+            ("coolant_c", "coolant", enclosure.max_coolant_c),
+        ):
+            if rated_c is not None and getattr(site, key) > rated_c:
+                predicate = (
+                    f"is rated for {fluid} up to {temperature_text(rated_c)}, and the site's is at "
+                    f"{temperature_text(getattr(site, key))}"
+                )
+                instances = np.flatnonzero(fabric.netlist.instances.scope == number)
+                edit = Edit(f"Cool the {fluid}", (Put(("site", key), rated_c),))
+                yield instances_issue(
+                    fabric, instances, predicate, f"Lower site.{key}.", ("site", key), edit
+                )
+
+
+@rule("inlet-outside-class", "error")
+def inlet_class(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """The site's air, derated for altitude, or its water is outside the ASHRAE class it states."""
+    site = fabric.design.site
+    if site.air_class is not None:
+        lowest_c, highest_c, metres_per_K = _AIR_CLASSES[site.air_class]
+        highest_c -= max(0, site.altitude_m - _DERATED_ABOVE_M) / metres_per_K
+        if not lowest_c <= site.inlet_air_c <= highest_c:
+            message = (
+                f"The inlet air is at {temperature_text(site.inlet_air_c)}, and class {site.air_class} "
+                f"allows {lowest_c:g} to {temperature_text(highest_c)} at {site.altitude_m:,.0f} m."
+            )
+            yield Issue(
+                (), message, "Change site.inlet_air_c, or the class.", ("site", "air_class")
+            )
+    if site.water_class in _WARMEST_WATER_C:
+        warmest_c = _WARMEST_WATER_C[site.water_class] + _APPROACH_K
+        if site.coolant_c > warmest_c:
+            message = (
+                f"The coolant is at {temperature_text(site.coolant_c)}, and class {site.water_class} "
+                f"water gives at most {temperature_text(warmest_c)} after the coolant unit."
+            )
+            yield Issue(
+                (), message, "Change site.coolant_c, or the class.", ("site", "water_class")
+            )

@@ -1,0 +1,269 @@
+"""Racks that are too full, too heavy or too hungry, and placements that cannot be followed."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import attrgetter
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.floor import rack_id
+from designer.fabric.housing import box_id
+from designer.fabric.netlist import NONE
+from designer.model.edits import Drop, Edit, KeyPath
+from designer.model.errors import suggest
+from designer.model.placement import RackLimits
+from designer.model.units import number_text, power_text
+from designer.rules.registry import Issue, alike, rule
+from designer.rules.rooms import (
+    BUDGETED,
+    ONE_MACHINE_FIX,
+    greatest_by,
+    places_issue,
+    worst_first,
+)
+from designer.solver.placement.changes import spread_frames
+from designer.solver.placement.limits import Reader, rack_limit, rack_units, top_units
+from designer.solver.placement.racks import place_racks
+from designer.solver.solution import Solution
+
+_FRESH_PLACEMENTS: WeakKeyDictionary[Fabric, Edit] = WeakKeyDictionary()
+_SHALLOWEST_RACK_M = 1.0
+
+
+def _placed_afresh(fabric: Fabric, figures: Solution) -> Edit:
+    """Return the automatic placement, which several findings may offer as their fix."""
+    if fabric not in _FRESH_PLACEMENTS:
+        _FRESH_PLACEMENTS[fabric] = place_racks(fabric, figures.power)
+    return _FRESH_PLACEMENTS[fabric]
+
+
+def _path(fabric: Fabric, rack: int) -> KeyPath:
+    group = int(fabric.floor.group[rack])
+    return ("site", "rack") if group == NONE else ("placement", "racks", group)
+
+
+def _spreading(fabric: Fabric, figures: Solution, rack: int, key: str) -> tuple[str, Edit | None]:
+    floor = fabric.floor
+    if floor.frame[rack] != NONE:
+        edit = spread_frames(fabric, int(floor.frame[rack]))
+        stuck = (
+            ONE_MACHINE_FIX
+            if key in ("max_power_w", "feeds")
+            else f"It is one machine: raise {key}."
+        )
+    else:
+        edit = _placed_afresh(fabric, figures) if (floor.box_rack == rack).sum() > 1 else None
+        stuck = f"It holds one box: raise {key}, or use a smaller box."
+    return (f"Spread its boxes over more racks, or raise {key}.", edit) if edit else (stuck, None)
+
+
+def _overloads(
+    fabric: Fabric,
+    figures: Solution,
+    loads: Floats,
+    limits: Floats,
+    key: str,
+    words: str,
+    text: Callable[[float], str],
+) -> Iterator[Issue]:
+    """Yield an issue for each group's racks that are over; `words` has a {} for load and limit."""
+    floor, over = fabric.floor, worst_first(loads, limits)
+    scope = np.where(floor.frame == NONE, NONE, fabric.netlist.instances.scope[floor.frame])
+    for racks in alike(over, floor.group, scope):
+        rack = int(racks[0])
+        predicate = words.format(text(loads[rack]), text(limits[rack]))
+        fix, edit = _spreading(fabric, figures, rack, key)
+        yield places_issue(
+            partial(rack_id, fabric), racks, predicate, fix, _path(fabric, rack), edit
+        )
+
+
+def _box_overloads(
+    fabric: Fabric,
+    figures: Solution,
+    by_box: Floats,
+    read: Reader,
+    key: str,
+    words: str,
+    text: Callable[[float], str] = power_text,
+) -> Iterator[Issue]:
+    if fabric.floor.size:
+        loads, limits = fabric.floor.totals(by_box), rack_limit(fabric, read)
+        yield from _overloads(fabric, figures, loads, limits, key, words, text)
+
+
+@rule("rack-over-power", "error")
+def rack_power(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A rack draws more at the wall than its `max_power_w`, by default 40.8 kW.
+
+    The fix spreads its boxes over more racks, but never splits a rack-scale system.
+    """
+    words = "draws {} at peak, and its power limit is {}"
+    return _box_overloads(
+        fabric, figures, figures.power.box_peak_w, lambda r: r.max_power_w, "max_power_w", words
+    )
+
+
+@rule("rack-over-feeds", "error")
+def rack_feeds(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A rack draws more than its feeds give with the redundant ones lost."""
+
+    def usable_w(limits: RackLimits) -> float | None:
+        return limits.feeds.usable_w if limits.feeds else None
+
+    words = "draws {} at peak, and its feeds give {} with the redundant ones lost"
+    return _box_overloads(fabric, figures, figures.power.box_peak_w, usable_w, "feeds", words)
+
+
+@rule("rack-over-cooling", "error")
+def rack_cooling(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A rack gives the air more heat than its `max_air_heat_w`."""
+    words = "gives {} to the air, and its cooling takes {}"
+    return _box_overloads(
+        fabric,
+        figures,
+        figures.power.box_air_w,
+        lambda r: r.max_air_heat_w,
+        "max_air_heat_w",
+        words,
+    )
+
+
+@rule("rack-over-weight", "error")
+def rack_weight(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A rack holds more than its `max_weight_kg`, by default 1,200."""
+    words = "holds {} kg, and its limit is {} kg"
+    return _box_overloads(
+        fabric,
+        figures,
+        fabric.floor.box_kg,
+        lambda r: r.max_weight_kg,
+        "max_weight_kg",
+        words,
+        number_text,
+    )
+
+
+@rule("rack-overfull", "error")
+def rack_height(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A box is mounted above the top of its rack, which by default has 48 units."""
+    if fabric.floor.size:
+        words = "is filled up to unit {}, and has {}"
+        yield from _overloads(
+            fabric, figures, top_units(fabric), rack_units(fabric), "rack_units", words, number_text
+        )
+
+
+@rule("budget-rack", "error")
+def rack_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A rack is over the budget on lane power, temperature or cost among its limits."""
+    floor = fabric.floor
+    for budgeted in BUDGETED if floor.size else ():
+        layers = (fabric.design.site.rack, *(group.limits for group in floor.groups))
+        if budgeted.key == "max_power_w" or all(getattr(r, budgeted.key) is None for r in layers):
+            continue
+        limits = rack_limit(fabric, attrgetter(budgeted.key))
+        rack, values = floor.box_rack[fabric.housing.box], budgeted.of_components(figures)
+        if budgeted.key == "max_cost_usd":
+            values = _rack_usd(fabric, figures)
+        elif budgeted.is_sum:
+            values = np.bincount(rack + 1, values, floor.size + 1)[1:].astype(float)
+        else:
+            values = greatest_by(rack, values, floor.size)
+        for racks in alike(worst_first(values, limits), floor.group):
+            first = int(racks[0])
+            predicate = f"has {budgeted.title} of {budgeted.text(values[first])}, and its budget is {budgeted.text(limits[first])}"
+            fix = f"Change what is in it, or its {budgeted.key}."
+            yield places_issue(
+                partial(rack_id, fabric), racks, predicate, fix, _path(fabric, first)
+            )
+
+
+def _rack_usd(fabric: Fabric, figures: Solution) -> Floats:
+    """Return the price of each rack's boxes, or of its frame, with the links written inside them."""
+    housing, floor, cost = fabric.housing, fabric.floor, figures.cost
+    is_part = housing.component != NONE
+    by_box = np.where(
+        is_part, cost.component_usd[housing.component], cost.instance_usd[housing.instance]
+    )
+    of_frames = np.where(floor.frame == NONE, 0, cost.instance_usd[floor.frame])
+    return of_frames + floor.totals(np.where(housing.frame == NONE, by_box, 0))
+
+
+@rule("boxes-overlap", "error")
+def overlapping_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """Two boxes are mounted in the same rack unit."""
+    floor = fabric.floor
+    boxes = np.flatnonzero(floor.box_is_mounted & (floor.box_units > 0))
+    boxes = boxes[np.lexsort((floor.box_unit[boxes], floor.box_rack[boxes]))]
+    lower, upper = boxes[:-1], boxes[1:]
+    reaches = floor.box_unit[lower] + floor.box_units[lower] > floor.box_unit[upper] + 1e-9
+    clash = np.flatnonzero(reaches & (floor.box_rack[lower] == floor.box_rack[upper]))
+    if len(clash):
+        predicate = f"overlaps {box_id(fabric, lower[clash[0]])} at unit {floor.box_unit[upper[clash[0]]]:g}"
+        name = partial(box_id, fabric)
+        yield places_issue(name, upper[clash], predicate, "Move one to free units.", ("placement",))
+
+
+@rule("racks-overlap", "error")
+def overlapping_racks(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """Two racks stand on the same floor."""
+    floor, site = fabric.floor, fabric.design.site
+    racks = np.flatnonzero(~np.isnan(floor.x_m))
+    if len(racks) > 1:
+        depth_m = min(_SHALLOWEST_RACK_M, site.row_pitch_m)
+        pairs = _close_pairs(floor.x_m[racks] / site.rack_pitch_m, floor.y_m[racks] / depth_m)
+        if len(pairs):
+            first, second = racks[pairs.T]
+            predicate = f"stands on the same floor as {rack_id(fabric, first[0])}"
+            name = partial(rack_id, fabric)
+            yield places_issue(
+                name, second, predicate, "Move one to a free position.", ("placement",)
+            )
+
+
+def _close_pairs(x: Floats, y: Floats) -> Ints:
+    """Return pairs of unit squares that overlap: at least one, if there is any."""
+    # Any two that overlap share a band in one of two sets of bands, each two squares deep.
+    for shift in (0, 1):
+        band = np.floor((y + shift) / 2)
+        order = np.lexsort((x, band))
+        for step in (1, 2, 3):
+            a, b = order[:-step], order[step:]
+            close = np.maximum(abs(x[a] - x[b]), abs(y[a] - y[b])) < 1 - 1e-6
+            if close.any():
+                return np.stack([a[close], b[close]], axis=1)
+    return np.empty((0, 2), np.int64)
+
+
+@rule("stale-placement", "warning")
+def stale_placements(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A line of a placement names something that is not there, or cannot be followed."""
+    for fault in (*fabric.boards.misplacements, *fabric.floor.misplacements):
+        otherwise = "correct or delete this line of the placement"
+        fix = suggest(fault.name, fault.choices, otherwise)
+        # A filling may name other boxes too, which deleting it would leave unplaced.
+        edit = (
+            None
+            if "racks" in fault.path[-4:-1]
+            else Edit("Delete the placement", (Drop(fault.path),))
+        )
+        yield Issue((), f'In the placement, "{fault.name}" {fault.cause}.', fix, fault.path, edit)
+
+
+@rule("box-not-placed", "info")
+def unplaced_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """The design has racks, and a box is in none of them, so its cables have default lengths."""
+    floor, housing = fabric.floor, fabric.housing
+    if floor.groups and not housing.is_frame[0]:
+        is_afloat = np.isnan(np.append(floor.x_m, np.nan))[floor.box_rack]
+        boxes = np.flatnonzero(is_afloat & ~housing.is_loose & (housing.instance != 0))
+        if len(boxes):
+            predicate = "has no place on the floor, so its cables have default lengths"
+            edit, name = _placed_afresh(fabric, figures), partial(box_id, fabric)
+            yield places_issue(
+                name, boxes, predicate, "Place the design again.", ("placement",), edit
+            )

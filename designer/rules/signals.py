@@ -1,0 +1,105 @@
+"""Links that cannot reach, lose too much, or run below their type."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.media_choice import Build, auto_media, ladder
+from designer.fabric.runs import REACH_TOLERANCE
+from designer.model import defaults
+from designer.model.edits import Edit, Put, value_at
+from designer.model.units import bandwidth_text, counted, number_text
+from designer.model.wiring import AUTO_MEDIUM
+from designer.rules.registry import Issue, alike, link_issue, rule
+from designer.solver.solution import Solution
+
+_MOST_RETIMERS = 2
+_ROUNDING_DB = 1e-6
+
+
+def _setting(fabric: Fabric, link: int, label: str, key: str, value: object) -> Edit | None:
+    """Return the edit that sets a key where a link is written, unless a patch has changed it."""
+    path = fabric.link_origin(link).path
+    if getattr(value_at(fabric.design, path), key) != getattr(fabric.link_spec(link), key):
+        return None
+    return Edit(label, (Put((*path, key), value),))
+
+
+def _longest_first(fabric: Fabric, links: Ints) -> Ints:
+    return links[np.argsort(-fabric.runs.length_m[links], kind="stable")]
+
+
+def _cure(fabric: Fabric, link: int, build: Build) -> tuple[str, Edit | None]:
+    length_m, reach_m = float(fabric.runs.length_m[link]), build.reach_m
+    shorten = f"shorten it to {number_text(reach_m)} m" if reach_m else "lower its lane rate"
+    each_m = reach_m / (build.demand.retimers + 1)
+    if build.medium and build.medium.form == "trace" and length_m <= each_m * (_MOST_RETIMERS + 1):
+        needed = ceil(length_m / max(each_m, 1e-9)) - 1
+        edit = _setting(fabric, link, "Add retimers", "retimers", needed)
+        return f"Give it {counted(needed, 'retimer')}, use a flyover cable, or {shorten}.", edit
+    rungs = ladder(fabric.design, build.demand, auto_media(fabric.design, fabric.catalog))
+    better = next((b for b in rungs if b.medium and length_m <= b.reach_m * REACH_TOLERANCE), None)
+    if better is None:
+        return f"No medium reaches that far: put a switch on the way, or {shorten}.", None
+    edit = _setting(fabric, link, "Choose the medium by length", "medium", AUTO_MEDIUM)
+    return f'Use "{better.medium_id}", which "{AUTO_MEDIUM}" would pick, or {shorten}.', edit
+
+
+@rule("link-beyond-reach", "error")
+def links_beyond_reach(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A link is longer than its medium reaches at its lane rate, by rating or by loss budget."""
+    runs = fabric.runs
+    beyond = np.flatnonzero(runs.length_m > runs.reach_m * REACH_TOLERANCE)
+    for group in alike(beyond, fabric.links.spec, runs.build):
+        links = _longest_first(fabric, group)
+        link, build = int(links[0]), runs.builds[runs.build[links[0]]]
+        lane_Gbps, margin_dB = defaults.lane_Gbps(build.demand.link_type), runs.margin_dB[link]
+        loss = f", so it is {-margin_dB:.1f} dB over its loss budget" if margin_dB < -0.05 else ""
+        predicate = (
+            f"is {number_text(runs.length_m[link], 4)} m long, and {build.medium_id} reaches "
+            f"{number_text(build.reach_m)} m at {number_text(lane_Gbps)} Gb/s a lane{loss}"
+        )
+        yield link_issue(fabric, links, predicate, *_cure(fabric, link, build))
+
+
+@rule("loss-over-budget", "error")
+def losses_over_budget(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A link's own `loss_dB`, or its fixed loss alone, is more than its loss budget."""
+    runs = fabric.runs
+    lossy = np.flatnonzero(runs.margin_dB < -_ROUNDING_DB)
+    lossy = lossy[runs.length_m[lossy] <= runs.reach_m[lossy] * REACH_TOLERANCE]
+    for links in alike(lossy, fabric.links.spec, runs.build):
+        budget_dB = runs.builds[runs.build[links[0]]].budget_dB
+        loss_dB = budget_dB - runs.margin_dB[links[0]]
+        predicate = f"loses {loss_dB:.1f} dB, and its budget is {budget_dB:.1f} dB"
+        yield link_issue(
+            fabric, links, predicate, "Use fewer connectors, a retimer or a better medium."
+        )
+
+
+@rule("link-runs-slower", "warning")
+def slower_links(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A link runs below its type, because an end is of an older generation or narrower."""
+    links = fabric.links
+    drawn_GBps = np.array([link_type.bandwidth_GBps for link_type in fabric.link_types], float)
+    slower = np.flatnonzero(links.bandwidth_GBps < (drawn_GBps * (1 - 1e-9))[links.type])
+    for group in alike(slower, links.spec, links.runs_as, links.lanes):
+        link = int(group[0])
+        drawn, runs_as = (fabric.link_types[n[link]] for n in (links.type, links.runs_as))
+        reasons = []
+        if defaults.lane_GBps(runs_as) < defaults.lane_GBps(drawn):
+            reasons.append(f"at the lane rate of {fabric.link_type_ids[links.runs_as[link]]}")
+        if links.lanes[link] < defaults.lanes_of(drawn):
+            reasons.append(f"on {links.lanes[link]} of {defaults.lanes_of(drawn)} lanes")
+        predicate = (
+            f"is drawn as {fabric.link_type_ids[links.type[link]]} but runs {' and '.join(reasons)}: "
+            f"{bandwidth_text(links.bandwidth_GBps[link])} of {bandwidth_text(drawn.bandwidth_GBps)}"
+        )
+        is_narrowed = fabric.link_spec(link).lanes == links.lanes[link]
+        cure = 'Remove its "lanes"' if is_narrowed else "Use a part that matches at the slower end"
+        yield link_issue(
+            fabric, group, predicate, f"{cure}, or draw it as the type that it runs at."
+        )

@@ -1,0 +1,231 @@
+"""How many GPUs fit in a hall, network included, and which limit binds."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import floor, inf
+
+from designer.fabric.expand import expand
+from designer.model.design import Design
+from designer.model.edits import apply_edit
+from designer.model.errors import InputError
+from designer.model.progress import report_progress
+from designer.model.results import NOT_IN_JSON
+from designer.model.structure import MAX_GPUS
+from designer.model.units import counted, number_text, power_text
+from designer.solver.placement.hall import HALL_LIMITS, hall_use
+from designer.solver.placement.limits import rack_limit, rack_units, top_units
+from designer.solver.placement.racks import place_racks
+from designer.solver.power import solve_power
+from designer.topologies.cluster import cluster_of
+from designer.topologies.registry import build_template
+
+NETWORK = "network"
+_RACK_LIMITS: dict[str, tuple[str, Callable[[float | None], str]]] = {
+    "rack.max_power_w": ("power in one rack", power_text),
+    "rack.feeds": ("feed in one rack", power_text),
+    "rack.max_air_heat_w": ("air cooling in one rack", power_text),
+    "rack.max_weight_kg": ("kg in one rack", number_text),
+    "rack.rack_units": ("units in one rack", number_text),
+}
+LIMITS = HALL_LIMITS | _RACK_LIMITS
+_FIRST_NODES, _GUESSES = 32, 12
+_CARRIED_KEYS = ("parts", "link_types", "media", "catalog", "site", "economics")
+
+
+@dataclass(frozen=True)
+class Use:
+    """What a design needs of one limit."""
+
+    limit: str
+    """A key of `LIMITS`."""
+    used: float
+    available: float
+
+    @property
+    def share(self) -> float:
+        return self.used / self.available if self.available else inf if self.used else 0.0
+
+
+@dataclass(frozen=True)
+class HallFit:
+    """The largest design of its kind that fits."""
+
+    gpus: int
+    units: int
+    unit: str
+    """What was multiplied: `node` of a cluster, or `copy` of a design with no network added."""
+    racks: int
+    binding: str
+    """The limit that one more unit would break: a key of `LIMITS`, or `network`."""
+    uses: tuple[Use, ...]
+    estimated: bool
+    explanation: tuple[str, ...]
+    design: Design | None = field(metadata=NOT_IN_JSON)
+    """The cluster that fits, placed."""
+
+    def rows(self) -> list[tuple[str, str, str, str]]:
+        """Return each limit as text: its title, the use, what there is, and the share used."""
+        return [
+            (title.capitalize(), text(use.used), text(use.available), f"{use.share:.0%}")
+            for use in self.uses
+            for title, text in [LIMITS[use.limit]]
+        ]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    gpus: int
+    racks: int
+    uses: tuple[Use, ...]
+    broken_rack: Use | None
+    design: Design | None = None
+
+    @property
+    def tightest(self) -> Use:
+        return self.broken_rack or max(self.uses, key=lambda use: use.share)
+
+    @property
+    def fits(self) -> bool:
+        return self.tightest.share <= 1 + 1e-9
+
+    def times(self, copies: int) -> "_Trial":
+        uses = tuple(Use(use.limit, use.used * copies, use.available) for use in self.uses)
+        return _Trial(self.gpus * copies, self.racks * copies, uses, self.broken_rack)
+
+
+def fit_hall(design: Design) -> HallFit:
+    """Return the most GPUs that `design.site` has room for.
+
+    Method: a cluster, or a server or rack that can be a cluster's node, is rebuilt with its network
+    and placed at each size tried, by proportion and then by bisection. Anything else is copied.
+    Cost: about ten expansions and placements at the size found.
+    """
+    if all(getattr(design.site.hall, key) is None for key in HALL_LIMITS):
+        raise InputError(
+            "the hall has no limits.", "Give its power, cooling or rack positions.", "site.hall"
+        )
+    itself = _tried(design)
+    if not itself.gpus:
+        raise InputError("the design has no GPUs.", "Add some, or start from a template.")
+    grow = _grower(design)
+
+    def attempt(units: int) -> _Trial | None:
+        report_progress(f"trying {units:,}")
+        if grow is None:
+            return itself.times(units) if itself.gpus * units <= MAX_GPUS else None
+        try:
+            return _tried(grow(units))
+        except InputError:
+            return None
+
+    units, best, broken = _search(attempt)
+    unit = "node" if grow else "copy"
+    return HallFit(
+        gpus=best.gpus if best else 0,
+        units=units,
+        unit=unit,
+        racks=best.racks if best else 0,
+        binding=broken.tightest.limit if broken else NETWORK,
+        uses=(best or itself.times(0)).uses,
+        estimated=True,
+        explanation=_explanation(units, unit, best, broken),
+        design=best.design if best else None,
+    )
+
+
+def _search(attempt: Callable[[int], _Trial | None]) -> tuple[int, _Trial | None, _Trial | None]:
+    """Return the most units that fit with their trial, and the trial of one more, if it builds."""
+    low, high, best, broken = 0, MAX_GPUS + 1, None, None
+    units, steps = _FIRST_NODES, 0
+    while high - low > 1:
+        trial, steps = attempt(units), steps + 1
+        if trial is not None and trial.fits:
+            low, best = units, trial
+        else:
+            high, broken = units, trial
+        guess = (low + high) // 2
+        if trial is not None and steps < _GUESSES:
+            guess = (
+                1
+                if trial.broken_rack
+                else floor(min(units / max(trial.tightest.share, 1e-9), high))
+            )
+        units = min(max(guess, low + 1), high - 1)
+    return low, best, broken
+
+
+def _grower(design: Design) -> Callable[[int], Design] | None:
+    """Return what builds a cluster like the design at a number of nodes, if anything can."""
+    carried = {key: getattr(design, key) for key in _CARRIED_KEYS}
+
+    def of_nodes(nodes: int) -> Design:
+        grown = cluster_of(design, {"nodes": nodes})
+        return grown.model_copy(update={"site": design.site, "economics": design.economics})
+
+    def regrown(nodes: int) -> Design:
+        assert design.template is not None
+        grown = build_template("cluster", design.template.parameters | {"nodes": nodes})
+        boxes = {
+            name: b
+            for name, b in design.blocks.items()
+            if name in grown.blocks and (b.host or b.enclosure)
+        }
+        own = {key: getattr(grown, key) | carried[key] for key in ("parts", "link_types", "media")}
+        return grown.model_copy(update=carried | own | {"blocks": grown.blocks | boxes})
+
+    is_cluster = design.template is not None and design.template.name == "cluster"
+    if is_cluster or expand(design).tiers.islands == 1:
+        grow = regrown if is_cluster else of_nodes
+        with suppress(InputError):
+            expand(grow(2))
+            return grow
+    return None
+
+
+def _tried(design: Design) -> _Trial:
+    with suppress(InputError):  # One server has nothing to put in racks.
+        design = apply_edit(design, place_racks(expand(design)))
+    fabric = expand(design)
+    power, racks = solve_power(fabric), fabric.floor
+    used = hall_use(fabric, power) | {"rack_positions": max(racks.size, 1)}
+    stated = {key: limit for key, limit in design.site.hall if limit is not None}
+    wall_w = racks.totals(power.box_peak_w)
+    in_racks = (
+        (wall_w, rack_limit(fabric, lambda r: r.max_power_w)),
+        (wall_w, rack_limit(fabric, lambda r: r.feeds.usable_w if r.feeds else None)),
+        (racks.totals(power.box_air_w), rack_limit(fabric, lambda r: r.max_air_heat_w)),
+        (racks.totals(racks.box_kg), rack_limit(fabric, lambda r: r.max_weight_kg)),
+        (top_units(fabric), rack_units(fabric)),
+    )
+    broken = (
+        Use(key, float(loads[rack]), float(limits[rack]))
+        for key, (loads, limits) in zip(_RACK_LIMITS, in_racks, strict=True)
+        for rack in (loads > limits * (1 + 1e-9)).nonzero()[0][:1]
+    )
+    uses = tuple(Use(key, used[key], limit) for key, limit in stated.items())
+    return _Trial(len(fabric.gpus), racks.size, uses, next(broken, None), design)
+
+
+def _explanation(
+    units: int, unit: str, best: _Trial | None, broken: _Trial | None
+) -> tuple[str, ...]:
+    many = counted(units, unit, "copies" if unit == "copy" else "")
+    how = "with their network" if unit == "node" else "of the design, with no network between them"
+    first = (
+        f"{counted(best.gpus, 'GPU')} fit: {many} {how}, at peak power."
+        if best
+        else "Nothing fits."
+    )
+    if broken is None:
+        return (
+            first,
+            "The hall has room for more, but no larger network of these switches can be built.",
+        )
+    use, (title, text) = broken.tightest, LIMITS[broken.tightest.limit]
+    used, available = text(use.used), text(use.available)
+    excess = f"{text(use.used - use.available)} more" if used == available else used
+    return (
+        first,
+        f"One {'more ' * bool(best)}{unit} would need {excess} of {title}, and there is {available}.",
+    )
