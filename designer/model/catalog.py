@@ -177,7 +177,7 @@ def _built_in_data() -> dict[Section, dict[str, dict[str, Any]]]:
         for section in SECTIONS:
             for entry_id, keys in content.get(section, {}).items():
                 entry = merged[section].setdefault(entry_id, {})
-                estimates = [*entry.get("estimates", ()), *keys.get("estimates", ())]
+                estimates = [*(entry.get("estimates") or ()), *keys.get("estimates", ())]
                 entry.update(keys, estimates=list(dict.fromkeys(estimates)) or None)
     return merged
 
