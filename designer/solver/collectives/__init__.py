@@ -1,34 +1,77 @@
 """Collective times, projected from the graph."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
 
+from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.copies import CopyMatrix, copies_between
+from designer.solver.collectives.kinds import (
+    ALGORITHMS,
+    COLLECTIVES,
+    PROTOCOLS,
+    bus_factor,
+    known_name,
+    size_ladder,
+)
+from designer.solver.collectives.plan import Plan
+from designer.solver.collectives.ranks import GroupsLike, as_groups, choose_ranks, ranks_of
+from designer.solver.collectives.result import Choice, Projection
+from designer.solver.collectives.sharing import project_together
+from designer.solver.collectives.survey import Survey
 
-_SIZES_BYTES = (2**16, 2**30)
+__all__ = [
+    *("ALGORITHMS", "COLLECTIVES", "PROTOCOLS", "Choice", "CopyMatrix", "Plan", "Projection"),
+    *("bus_factor", "choose_ranks", "copy_matrix", "default_collectives", "plan_collective"),
+    *("project_together", "ranks_of", "size_ladder"),
+]
+
+_DEFAULT_COLLECTIVES = ("all_reduce", "all_to_all")
+_DEFAULT_SIZES_BYTES = (2**16, 2**30)
+# A plan holds a few arrays over the links, so fewer are kept for a larger fabric.
+_LINKS_KEPT = 1 << 20
+MATRIX_GPUS = 128
+
+
+@lru_cache(maxsize=2)
+def _prepared(fabric: Fabric) -> tuple[Survey, dict[tuple[object, ...], Plan]]:
+    return Survey(fabric), {}
+
+
+def plan_collective(
+    fabric: Fabric,
+    collective: str,
+    groups: GroupsLike = None,
+    algorithm: str | None = None,
+    protocol: str | None = None,
+) -> Plan:
+    """Route a collective on all GPUs, on one group of ranks, or on several that run together."""
+    collective = known_name(collective, COLLECTIVES, "collective")
+    algorithm = None if algorithm is None else known_name(algorithm, ALGORITHMS, "algorithm")
+    protocol = None if protocol is None else known_name(protocol, PROTOCOLS, "protocol")
+    chosen, (survey, plans) = as_groups(fabric, groups), _prepared(fabric)
+    key = collective, chosen.ranks.tobytes(), chosen.sizes.tobytes(), algorithm, protocol
+    plan = plans.pop(key, None) or Plan(survey, collective, chosen, algorithm, protocol)
+    while plans and len(plans) * max(len(fabric.links.a), 4096) > _LINKS_KEPT:
+        del plans[next(iter(plans))]
+    plans[key] = plan
+    return plan
+
+
+def copy_matrix(fabric: Fabric, ranks: Ints | Sequence[int] | None = None) -> CopyMatrix:
+    """Return the path and copy rate between each two of some GPUs; by default the first 128."""
+    chosen = np.arange(min(len(fabric.gpus), MATRIX_GPUS)) if ranks is None else ranks
+    if len(chosen):
+        as_groups(fabric, chosen)
+    return copies_between(_prepared(fabric)[0], np.asarray(chosen, np.int64))
 
 
 def default_collectives(fabric: Fabric) -> tuple[Projection, ...]:
-    """Return all-reduce and all-to-all over all GPUs, limited by the worst-linked GPU."""
-    ranks = len(fabric.gpus)
-    if ranks < 2:
+    """Return all-reduce and all-to-all over all GPUs, at a small size and a large one."""
+    if len(fabric.gpus) < 2:
         return ()
-    kinds = {"all_reduce": 2 * (ranks - 1) / ranks, "all_to_all": (ranks - 1) / ranks}
-    if fabric.tiers.groups > 1:
-        return tuple(Projection(kind, size, ranks) for kind in kinds for size in _SIZES_BYTES)
-    links = fabric.links
-    ends, capacity = np.r_[links.a, links.b], np.tile(links.capacity_GBps, 2)
-    own_GBps = np.bincount(ends, capacity, fabric.size)
-    gpu = fabric.gpus[own_GBps[fabric.gpus].argmin()]
-    link = fabric.link_id(int((capacity * (ends == gpu)).argmax()) % len(links.a))
-    found = []
-    for kind, factor in kinds.items():
-        for size in _SIZES_BYTES:
-            once_us = size / (1000 * float(own_GBps[gpu]))
-            time_us = 8 + factor * (ranks + once_us / 0.8)
-            rate = size / time_us / 1000
-            bound_us = once_us * min(factor, 1)
-            found.append(
-                Projection(kind, size, ranks, time_us, rate, rate * factor, bound_us, "ring", link)
-            )
-    return tuple(found)
+    survey, groups = Survey(fabric), as_groups(fabric, None)
+    plans = (Plan(survey, collective, groups) for collective in _DEFAULT_COLLECTIVES)
+    return tuple(plan.project(size) for plan in plans for size in _DEFAULT_SIZES_BYTES)

@@ -1,0 +1,4 @@
+"""Routes: which links carry the traffic between two GPUs, and how much of it each takes.
+
+Loads are arrays of shape (2, links): what goes from `a` to `b`, and what comes back.
+"""

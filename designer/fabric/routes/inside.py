@@ -1,0 +1,215 @@
+"""Routes inside one island, by the best class of path that joins each pair."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.routes.shortest import Router
+from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.model.base import KINDS
+
+_GPU, _CPU, _NIC = map(KINDS.index, ("gpu", "cpu", "nic"))
+
+# A distance is a layer and a hop count in one number, so that the better class always wins.
+LAYER_DISTANCE = 1e6
+
+
+class Layer(IntEnum):
+    """The links and relays that a path may use, best first."""
+
+    SCALE_UP = 0
+    SCALE_UP_RELAYED = 1
+    PEER = 2
+    """Host links, with no CPU on the way."""
+    THROUGH_CPU = 3
+    MIXED = 4
+    """Scale-up and host links, with GPUs passing data from one to the other."""
+    NETWORK = 5
+    NETWORK_RELAYED = 6
+
+
+class Interior:
+    """One island's own graph.
+
+    Traffic starts and ends at terminals: the GPUs by local rank, then the CPUs and the parts that
+    own ports. A demand is a matrix over terminals, and its loads are over `links`.
+    """
+
+    def __init__(
+        self,
+        fabric: Fabric,
+        components: Ints,
+        links: Ints,
+        place: Ints,
+        port_links: Ints,
+        gateways: Ints,
+        planes: Ints,
+    ) -> None:
+        self.fabric, self.components, self.links = fabric, components, links
+        self.a, self.b = place[fabric.links.a[links]], place[fabric.links.b[links]]
+        self.tier, self.capacity_GBps = fabric.links.tier[links], fabric.links.capacity_GBps[links]
+        self.kind = fabric.components.kind[components]
+        self.gpus = int(np.count_nonzero(self.kind == _GPU))
+        is_terminal = (self.kind == _GPU) | (self.kind == _CPU)
+        is_terminal[place[gateways]] = True
+        self.terminals = np.flatnonzero(is_terminal)
+        self.cpus = np.flatnonzero(self.kind[self.terminals] == _CPU)
+        self.port_links, self.port_planes = port_links, planes
+        self.port_terminals = np.searchsorted(self.terminals, place[gateways])
+        self._routers: dict[Layer, tuple[Router, Ints] | None] = {}
+
+    def blank(self) -> Floats:
+        """Return a demand of nothing."""
+        return np.zeros((len(self.terminals),) * 2)
+
+    def route(self, demand: Floats) -> Floats:
+        """Return the loads of a demand, which is used up."""
+        np.fill_diagonal(demand, 0)
+        if self._staged is not None:
+            self._send_through_cpus(demand, self._staged)
+        loads = np.zeros((2, len(self.links)))
+        layers = self._layers()
+        while demand.any():
+            _, router, links = next(layers)
+            later = demand * ~router.reach
+            demand -= later
+            if demand.any():
+                found = router.route(demand)
+                loads += [np.bincount(links, way, len(self.links)) for way in found]
+            demand = later
+        return loads
+
+    def distance(self, rows: Ints, columns: Ints, nearest_only: bool = False) -> Floats:
+        """Return the distances between terminals; with `nearest_only`, far ones may be inf."""
+        found = np.where(rows[:, None] == columns, 0.0, np.inf)
+        layers = self._layers()
+        while np.isinf(found.min(axis=1) if nearest_only else found).any():
+            layer, router, _ = next(layers)
+            hops = router.hops[rows[:, None], columns]
+            found = np.minimum(found, np.where(hops > 0, layer * LAYER_DISTANCE + hops, np.inf))
+        return found
+
+    def pair_rates(self, ends: Ints, rates: Floats) -> Floats:
+        """Return the rate between each two of some terminals, alone on links of these rates."""
+        found, layers = np.diag(np.full(len(ends), np.inf)), self._layers()
+        while not found.all():
+            _, router, links = next(layers)
+            found = np.where(found > 0, found, router.pair_rates(ends, rates[links]))
+        for source, target in np.argwhere(self.is_staged(ends) & np.isfinite(found)):
+            demand = self.blank()
+            demand[ends[source], ends[target]] = 1
+            found[source, target] = 1 / (self.route(demand) / rates).max()
+        return found
+
+    @cached_property
+    def nearest_cpus(self) -> Floats:
+        """GPUs by CPUs: the share of each GPU's host traffic that goes to each."""
+        distance = self.distance(np.arange(self.gpus), self.cpus, nearest_only=True)
+        nearest = distance == distance.min(axis=1, keepdims=True)
+        shares: Floats = nearest / nearest.sum(axis=1, keepdims=True)
+        return shares
+
+    def is_staged(self, ends: Ints) -> Bools:
+        """Mark the pairs that a setting sends to a CPU which they could have avoided."""
+        if self._staged is None:
+            return np.zeros((len(ends), len(ends)), bool)
+        return self._staged[np.ix_(ends, ends)]
+
+    @cached_property
+    def _staged(self) -> Bools | None:
+        traffic, count = self.fabric.design.traffic, len(self.terminals)
+        closed = np.zeros(count, bool)
+        lacks_dma = np.array([part.peer_dma is False for part in self.fabric.parts])
+        closed[: self.gpus] = lacks_dma[self.fabric.components.part[self.components[: self.gpus]]]
+        closed[: self.gpus] |= traffic.through_root_complex
+        if not len(self.cpus) or (traffic.peer_dma and traffic.gpudirect_rdma and not closed.any()):
+            return None
+        is_gpu = np.arange(count) < self.gpus
+        staged = closed[:, None] | closed
+        staged |= (is_gpu[:, None] & is_gpu) & (not traffic.peer_dma)
+        staged |= (is_gpu[:, None] != is_gpu) & (not traffic.gpudirect_rdma)
+        staged[self.cpus] = staged[:, self.cpus] = False
+        for layer, router, _ in self._layers():
+            if layer >= Layer.PEER:
+                result: Bools = staged & router.reach
+                return result if layer == Layer.PEER else None
+            staged &= ~router.reach
+        return None
+
+    def _send_through_cpus(self, demand: Floats, staged: Bools) -> None:
+        """Replace each staged flow by two, which meet at the CPU nearest to its GPU."""
+        moved, gpus, nearest = demand * staged, self.gpus, self.nearest_cpus
+        demand -= moved
+        demand[:gpus, self.cpus] += moved[:gpus].sum(axis=1)[:, None] * nearest
+        demand[self.cpus] += nearest.T @ moved[:gpus]
+        inbound = moved[gpus:, :gpus]
+        demand[gpus:, self.cpus] += inbound @ nearest
+        demand[self.cpus, :gpus] += nearest.T * inbound.sum(axis=0)
+
+    def _layers(self) -> Iterator[tuple[Layer, Router, Ints]]:
+        for layer in Layer:
+            if layer not in self._routers:
+                self._routers[layer] = self._build(layer)
+            if (built := self._routers[layer]) is not None:
+                yield layer, *built
+
+    @cached_property
+    def _forwards(self) -> Bools:
+        """Which components pass traffic on without software's help."""
+        in_hardware = np.array([bool(part.routes_in_hardware) for part in self.fabric.parts])
+        parts = self.fabric.components.part[self.components]
+        forwards: Bools = (self.kind != _GPU) | in_hardware[parts]
+        return forwards
+
+    def _build(self, layer: Layer) -> tuple[Router, Ints] | None:
+        relays = np.ones(len(self.kind), bool)
+        if layer <= Layer.SCALE_UP_RELAYED:
+            chosen = self.tier == SCALE_UP
+            ends = np.concatenate([self.a[chosen], self.b[chosen]])
+            # Where no part forwards, or all do, the two scale-up layers route alike.
+            if layer == Layer.SCALE_UP:
+                relays = self._forwards
+                if not relays[ends].any() or relays[ends].all():
+                    return None
+            elif self._routers[Layer.SCALE_UP] and self._switches_join_all_domains():
+                return None
+        elif layer <= Layer.THROUGH_CPU:
+            chosen = self.tier == HOST
+            relays = (self.kind != _GPU) & ((self.kind != _CPU) | (layer == Layer.THROUGH_CPU))
+        else:
+            chosen = (self.tier != SCALE_OUT) | (layer > Layer.MIXED)
+            relays = self._forwards if layer == Layer.NETWORK else relays
+        links = np.flatnonzero(chosen)
+        if not len(links):
+            return None
+        a, b = self.a[links], self.b[links]
+        if layer > Layer.MIXED:
+            a, b, links, copies = self._with_nics_split(links)
+            relays = np.concatenate([relays, np.ones(copies, bool)])
+        return Router(a, b, self.capacity_GBps[links], relays, self.terminals), links
+
+    def _switches_join_all_domains(self) -> bool:
+        built = self._routers[Layer.SCALE_UP]
+        domain = self.fabric.tiers.domain[self.components[self.terminals]]
+        wanted = (domain[:, None] == domain) & (domain >= 0)
+        np.fill_diagonal(wanted, False)
+        return built is not None and bool(built[0].reach[wanted].all())
+
+    def _with_nics_split(self, links: Ints) -> tuple[Ints, Ints, Ints, int]:
+        """Give each network link of a NIC its own copy of the NIC, so none relays between two."""
+        ends = np.stack([self.a[links], self.b[links]])
+        outward = self.tier[links] == SCALE_OUT
+        at_nic = (self.kind[ends] == _NIC) & outward
+        several = np.bincount(ends[at_nic], minlength=len(self.kind)) > 1
+        inward, added, rows = np.flatnonzero(~outward), [], [links]
+        for copy, (side, link) in enumerate(np.argwhere(at_nic & several[ends]), len(self.kind)):
+            nic, ends[side, link] = ends[side, link], copy
+            own = inward[(ends[:, inward] == nic).any(axis=0)]
+            added.append(np.where(ends[:, own] == nic, copy, ends[:, own]))
+            rows.append(links[own])
+        a, b = np.hstack([ends, *added])
+        return a, b, np.concatenate(rows), len(added)

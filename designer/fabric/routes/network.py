@@ -1,0 +1,130 @@
+"""The scale-out network: the islands' ports on it, its planes, and the routes between them."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from designer.fabric.arrays import Floats, Ints, distinct
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.fabric.routes.shortest import Router
+
+_DETOUR_SHARES = np.linspace(0, 1, 21)
+
+
+class Network:
+    """Everything outside the islands.
+
+    A port is a link that leaves an island. A plane is a set of ports that reach each other with
+    no help from an island: one for a fat tree, one for each rail of a rail-only design, and one
+    for each cable that joins two islands back to back. Ports are sorted by island.
+    """
+
+    def __init__(self, fabric: Fabric, island: Ints) -> None:
+        links = fabric.links
+        self._fabric = fabric
+        switches = (island == NONE) & ~fabric.is_kind("nic")
+        self.trunks = np.flatnonzero(links.carries & switches[links.a] & switches[links.b])
+        """The links between switches."""
+        leaving = np.flatnonzero(links.carries & (island[links.a] != island[links.b]))
+        link, side = np.tile(leaving, 2), np.repeat([0, 1], len(leaving))
+        near = np.concatenate([links.a[leaving], links.b[leaving]])
+        far = np.concatenate([links.b[leaving], links.a[leaving]])
+        kept = np.flatnonzero((island[near] != NONE) & (switches[far] | (island[far] != NONE)))
+        order = self._switch_order(island[near[kept]], link[kept], far[kept])
+        kept = kept[np.lexsort((order, island[near[kept]]))]
+        self.link, self.side, self.gateway = link[kept], side[kept], near[kept]
+        """For each port: its link, the direction of that link which leads out, and its owner."""
+        self._far, self._switched = far[kept], switches[far[kept]]
+        ends = np.concatenate([links.a[self.trunks], links.b[self.trunks]])
+        self.switches, numbers = distinct(np.concatenate([ends, self._far[self._switched]]))
+        self._a, self._b = numbers[: len(ends)].reshape(2, -1)
+        self._leaves, leaf = distinct(numbers[len(ends) :])
+        self.leaf = np.zeros(len(kept), np.int64)
+        """For each port, the row of a demand matrix. Back-to-back ports need none, and get 0."""
+        self.leaf[self._switched] = leaf
+        self.leaves = max(1, len(self._leaves))
+        self.plane = self._planes()
+
+    def _switch_order(self, island: Ints, link: Ints, far: Ints) -> Ints:
+        """Order the ports' switches by what is attached, so that the file's order barely counts."""
+        if not len(far):
+            return far
+        links = self._fabric.links
+        switches, switch = distinct(far)
+        first = np.full(len(switches), island.max())
+        np.minimum.at(first, switch, island)
+        attached = np.bincount(switch, (island + 1.0) * links.capacity_GBps[link])
+        ends = np.concatenate([links.a[self.trunks], links.b[self.trunks]])
+        uplinks = np.bincount(ends, np.tile(links.capacity_GBps[self.trunks], 2), self._fabric.size)
+        return np.argsort(np.lexsort((uplinks[switches].round(6), attached.round(6), first)))[
+            switch
+        ]
+
+    def _planes(self) -> Ints:
+        size = len(self.switches)
+        planes = size + self.link.astype(np.int64)
+        if size:
+            graph = coo_array((np.ones(len(self._a), bool), (self._a, self._b)), (size, size))
+            piece = connected_components(graph, directed=False)[1]
+            planes[self._switched] = piece[self._leaves[self.leaf[self._switched]]]
+        return planes
+
+    @cached_property
+    def _router(self) -> Router:
+        capacity = self._fabric.links.capacity_GBps[self.trunks]
+        return Router(self._a, self._b, capacity, np.ones(len(self.switches), bool), self._leaves)
+
+    def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
+        """Return the rate between each two of some leaves; inf where no trunk comes into it."""
+        if not len(self.trunks):
+            return np.full((len(leaves), len(leaves)), np.inf)
+        found = self._router.pair_rates(leaves, rates[self.trunks])
+        return np.where((found > 0) & (leaves[:, None] != leaves), found, np.inf)
+
+    def send(self, sources: Ints, targets: Ints, amounts: Floats) -> Floats:
+        """Return the loads of flows from port to port, each within a plane."""
+        cells = self.leaf[sources] * self.leaves + self.leaf[targets]
+        demand = np.bincount(cells, amounts, self.leaves**2).reshape(self.leaves, -1)
+        ports = len(self.link)
+        sent, received = np.bincount(sources, amounts, ports), np.bincount(targets, amounts, ports)
+        return self.carry(sent, received, demand.astype(float))
+
+    def carry(self, sent: Floats, received: Floats, demand: Floats) -> Floats:
+        """Return the loads of what each port sends and receives, and of a leaf-to-leaf demand."""
+        loads = np.zeros((2, len(self._fabric.links.a)))
+        loads[self.side, self.link] = sent
+        switched = self._switched
+        loads[1 - self.side[switched], self.link[switched]] = received[switched]
+        np.fill_diagonal(demand, 0)
+        if demand.any():
+            direct = self._router.route(demand)
+            ports_busy = (loads[:, self.link] / self._fabric.links.capacity_GBps[self.link]).max()
+            loads[:, self.trunks] = self._with_detours(demand, direct, ports_busy)
+        return loads
+
+    def _with_detours(self, demand: Floats, direct: Floats, ports_busy: float) -> Floats:
+        """Send part of the traffic by way of any third leaf (Valiant), where that helps.
+
+        Adaptive routing does this where leaves are joined to leaves, as in a dragonfly. In a tree
+        no detour can help.
+        """
+        capacity = self._fabric.links.capacity_GBps[self.trunks]
+        is_leaf = np.isin(np.arange(len(self.switches)), self._leaves)
+        if (
+            self._fabric.design.traffic.routing != "adaptive"
+            or (direct / capacity).max() <= ports_busy
+            or not (is_leaf[self._a] & is_leaf[self._b]).any()
+        ):
+            return direct
+        anywhere = self._router.reach | np.eye(self.leaves, dtype=bool)
+        anywhere = anywhere / anywhere.sum(axis=1, keepdims=True)
+        two_legs = anywhere * (demand.sum(axis=1)[:, None] + demand.sum(axis=0))
+        np.fill_diagonal(two_legs, 0)
+        change = self._router.route(two_legs) - direct
+        busiest = np.array([((direct + s * change) / capacity).max() for s in _DETOUR_SHARES])
+        enough = max(busiest.min(), ports_busy) * (1 + 1e-9)
+        mixed: Floats = direct + _DETOUR_SHARES[np.argmax(busiest <= enough)] * change
+        return mixed

@@ -1,0 +1,214 @@
+"""Spreads traffic over all the shortest paths of a graph."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.model.progress import report_progress
+
+# Below this many nodes a dense product is quicker than the bookkeeping of a sparse one.
+_DENSE_NODES = 96
+_CELLS_AT_ONCE = 1 << 20
+_GATHERED_AT_ONCE = 1 << 16
+_CELLS_KEPT = 1 << 22
+_FAR = 1 << 28
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """Breadth-first searches from some classes of terminals, one column each."""
+
+    classes: Ints
+    hops: Ints
+    """Nodes by columns; 0 where there is no path."""
+    paths: Floats
+    """The summed weight of the shortest paths."""
+    fronts: list[Ints]
+    """The flat positions at each distance."""
+
+
+class Router:
+    """Routes between the terminals of an undirected graph, through the nodes that relay.
+
+    Definition: a pair's traffic takes its paths of fewest hops, each in proportion to the chance
+    that a walk which picks links by capacity follows it. So a switch with five links to each GPU
+    gets 5/4 of the traffic of one with four, and a bundle that has lost a cable gets less.
+    Method: path counts by breadth-first search, then Brandes' backward sum. Terminals with the
+    same neighbours (twins) share one search, which is exact.
+    Cost: O(K L) for K classes of twins and L links.
+    """
+
+    def __init__(
+        self,
+        a: Ints,
+        b: Ints,
+        capacity: Floats,
+        relays: Bools,
+        terminals: Ints,
+        merge_twins: bool = True,
+    ) -> None:
+        self._relays, self._terminals, size = relays, terminals, len(relays)
+        self._tail, self._head = np.concatenate([a, b]), np.concatenate([b, a])
+        both = np.concatenate([capacity, capacity])
+        total = np.bincount(self._tail, both, size)
+        weight = both / np.sqrt(total[self._tail] * total[self._head])
+        # A common factor changes no share, and keeps the products along long paths in range.
+        self._weight = weight / np.exp(np.log(weight).mean()) if len(a) else weight
+        self._matrix: Any
+        if size <= _DENSE_NODES:
+            cells = np.bincount(self._tail * size + self._head, self._weight, size * size)
+            self._matrix = cells.reshape(size, size).astype(float)
+        else:
+            self._matrix = csr_array((self._weight, (self._tail, self._head)), (size, size))
+        # Rows that differ give different sums with random factors; twins give the same.
+        marks = (self._matrix @ np.random.default_rng(0).random(size))[terminals]
+        marks = marks if merge_twins else np.arange(len(terminals))
+        _, self._first, self._class = np.unique(marks, return_index=True, return_inverse=True)
+        self._by_class = np.argsort(self._class, kind="stable")
+        self._starts = np.searchsorted(self._class[self._by_class], np.arange(len(self._first) + 1))
+        self._kept: list[_Search] | None = None
+
+    @cached_property
+    def hops(self) -> Ints:
+        """Terminals by terminals: the length of the shortest path; 0 for none, and to itself."""
+        columns = [search.hops[self._terminals] for search in self._searches()]
+        hops: Ints = np.hstack(columns)[:, self._class]
+        np.fill_diagonal(hops, 0)
+        return hops
+
+    @cached_property
+    def reach(self) -> Bools:
+        """Terminals by terminals: whether there is a path."""
+        if len(self._relays) <= _DENSE_NODES or not self._relays.all():
+            return self.hops > 0
+        piece = connected_components(self._matrix, directed=False)[1][self._terminals]
+        joined: Bools = piece[:, None] == piece
+        return joined
+
+    def route(self, demand: Floats) -> Floats:
+        """Return the loads of a terminals-by-terminals demand whose diagonal is zero."""
+        neighbours, sources, targets, shares = self._neighbours
+        onward, last = np.zeros((2, len(self._tail)))
+        onward[neighbours] = demand[sources, targets] * shares
+        if np.count_nonzero(demand) > self._pairs_among(demand, sources, targets):
+            for search in self._searches():
+                self._add_loads(search, demand, onward, last)
+        return onward.reshape(2, -1) + last.reshape(2, -1)[::-1]
+
+    def pair_rates(self, ends: Ints, rates: Floats) -> Floats:
+        """Return the rate between each two of some terminals, alone on links of these rates."""
+        nodes, own = self._terminals[ends], np.arange(len(ends))
+        search = self._search(self._class[ends])
+        hops = np.where(search.hops > 0, search.hops, _FAR)
+        paths = search.paths * self._relays[:, None]
+        hops[nodes, own], paths[nodes, own] = 0, 1
+        busy = self._weight / np.concatenate([rates, rates])
+        found = np.zeros((len(ends), len(ends)))
+        for source in own:
+            arcs = np.flatnonzero(hops[self._head, source] == hops[self._tail, source] + 1)
+            tail, head = self._tail[arcs], self._head[arcs]
+            on_path = hops[tail, source, None] + 1 + hops[head] == hops[nodes, source]
+            taken = (paths[tail, source] * busy[arcs])[:, None] * paths[head] * on_path
+            worst = taken.max(axis=0, initial=0)
+            found[source] = search.paths[nodes, source] / np.where(worst > 0, worst, np.inf)
+        return found
+
+    @staticmethod
+    def _pairs_among(demand: Floats, sources: Ints, targets: Ints) -> int:
+        used = demand[sources, targets] != 0
+        return len(np.unique(sources[used] * len(demand) + targets[used])) if used.any() else 0
+
+    @cached_property
+    def _neighbours(self) -> tuple[Ints, Ints, Ints, Floats]:
+        """The arcs that join two terminals, their ends, and each one's share among parallel ones."""
+        place = np.full(len(self._relays), -1)
+        place[self._terminals] = np.arange(len(self._terminals))
+        arcs = np.flatnonzero((place[self._tail] >= 0) & (place[self._head] >= 0))
+        tail, head = self._tail[arcs], self._head[arcs]
+        shares = self._weight[arcs] / self._matrix[tail, head] if len(arcs) else np.empty(0)
+        return arcs, place[tail], place[head], shares
+
+    def _searches(self) -> Iterator[_Search]:
+        if self._kept is not None:
+            yield from self._kept
+            return
+        classes, size = len(self._first), len(self._relays)
+        width, kept = max(1, _CELLS_AT_ONCE // size), []
+        for start in range(0, classes, width):
+            if start:
+                report_progress("routing", start / classes)
+            search = self._search(np.arange(start, min(start + width, classes)))
+            if classes * size <= _CELLS_KEPT:
+                kept.append(search)
+            yield search
+        self._kept = kept or None
+
+    def _search(self, classes: Ints) -> _Search:
+        """Search from an imagined extra twin of each class, to which all its members are alike."""
+        rows = self._matrix[self._terminals[self._first[classes]]]
+        paths = np.array((rows if isinstance(rows, np.ndarray) else rows.toarray()).T, order="C")
+        hops, width = (paths > 0).astype(np.int32), paths.shape[1]
+        flat_paths, flat_hops = paths.ravel(), hops.ravel()
+        fronts = [np.flatnonzero(flat_hops)]
+        while len(front := fronts[-1][self._relays[fronts[-1] // width]]):
+            cells, sums = self._step(front, flat_paths[front], width)
+            new = flat_hops[cells] == 0
+            fronts.append(cells[new])
+            flat_paths[fronts[-1]], flat_hops[fronts[-1]] = sums[new], len(fronts)
+        return _Search(classes, hops, paths, [front for front in fronts if len(front)])
+
+    def _step(self, cells: Ints, values: Floats, width: int) -> tuple[Ints, Floats]:
+        """Multiply the graph's matrix by one that is zero except in `cells`."""
+        size = len(self._relays)
+        if size <= _DENSE_NODES or size * width <= max(16 * len(cells), 1 << 16):
+            given = np.zeros(size * width)
+            given[cells] = values
+            product = (self._matrix @ given.reshape(size, width)).ravel()
+            reached = np.flatnonzero(product != 0)
+            return reached, product[reached]
+        # Cells come row by row, which is all the order that this format needs.
+        rows, columns = np.divmod(cells, width)
+        starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=size))])
+        sparse = self._matrix @ csr_array((values, columns, starts), (size, width))
+        reached = np.repeat(np.arange(size) * width, np.diff(sparse.indptr)) + sparse.indices
+        return reached, sparse.data
+
+    def _per_path(self, search: _Search, demand: Floats) -> Floats:
+        """Return each node's demand towards each class, divided by the weight of its paths."""
+        starts = self._starts[search.classes[0] : search.classes[-1] + 2]
+        summed = demand[:, self._by_class[starts[0] : starts[-1]]]
+        if summed.shape[1] >= len(starts):
+            summed = np.add.reduceat(summed, starts[:-1] - starts[0], axis=1)
+        paths = search.paths[self._terminals]
+        divided = np.zeros(search.paths.shape)
+        divided[self._terminals] = summed / np.where(paths > 0, paths, np.inf)
+        return divided
+
+    def _add_loads(self, search: _Search, demand: Floats, onward: Floats, last: Floats) -> None:
+        """Add every hop but the last towards these classes, and the last hop away from them.
+
+        A path is as likely in one direction as in the other, so a flow's last hop is the first
+        hop of its reverse. That is what lets twins share a search and still get their own loads.
+        """
+        passing, arriving = self._per_path(search, demand), self._per_path(search, demand.T)
+        flat, hops, width = passing.ravel(), search.hops, passing.shape[1]
+        for distance in range(len(search.fronts), 2, -1):
+            front = search.fronts[distance - 1]
+            cells, sums = self._step(front, flat[front], width)
+            nearer = (hops.ravel()[cells] == distance - 1) & self._relays[cells // width]
+            flat[cells[nearer]] += sums[nearer]
+        relayed = search.paths * self._relays[:, None]
+        batch = max(1, _GATHERED_AT_ONCE // width)
+        for start in range(0, len(self._tail), batch):
+            arcs = slice(start, start + batch)
+            tail, head = self._tail[arcs], self._head[arcs]
+            ahead = relayed[head]
+            ahead *= hops[tail] - hops[head] == 1
+            onward[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", passing[tail], ahead)
+            last[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", arriving[tail], ahead)

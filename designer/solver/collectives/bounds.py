@@ -1,0 +1,178 @@
+"""Floors on a collective's time that hold for any algorithm, at nominal rates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.fabric import Fabric
+from designer.solver.collectives.kinds import CHAINS, GATHERS
+from designer.solver.collectives.ranks import Groups
+
+_MOST_GROWTH = 8
+_NEARLY_BUSIEST = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """The components, split into sets."""
+
+    of_rank: Ints
+    capacity_GBps: Floats
+    """What leaves each set."""
+    reducers: Ints
+    """The sets that hold a switch which reduces; -1 stands for any set with no GPU."""
+
+
+class Cuts:
+    """Cuts of a fabric, and delays across it.
+
+    Definition: any set of components gives a floor, the bytes that must cross its border over
+    the capacity there. So does the quickest path between two ranks that exchange data.
+    Method: the sets tried are single GPUs, domains, islands, balls grown round the GPUs a hop at
+    a time (a PCIe switch, a socket, a leaf's nodes, a pod), and what the busiest links cut off.
+    Cost: linear in the links.
+    """
+
+    def __init__(self, fabric: Fabric) -> None:
+        self._fabric = fabric
+        self._live = np.flatnonzero(fabric.links.carries)
+        self._a, self._b = fabric.links.a[self._live], fabric.links.b[self._live]
+        self._delays_ns: dict[int, Floats] = {}
+
+    def us_per_byte(self, collective: str, groups: Groups, loads: Floats) -> float:
+        """Return the floor for each byte of size. `loads` only suggests one more cut."""
+        partitions = [*self._standing, *self._cut_at_busiest(loads)]
+        floors = [_floor(collective, groups, partition) for partition in partitions]
+        if collective == "all_to_all" and self._is_one_direct_network:
+            # Its routes are then shortest paths, so no others put fewer bytes on the links.
+            floors.append(loads.sum() / (2 * self._fabric.links.capacity_GBps.sum()))
+        return float(max(floors)) / 1000
+
+    def latency_us(self, collective: str, groups: Groups) -> float:
+        """Return the delay from a group's first rank to the farthest one that it must reach."""
+        fabric = self._fabric
+        island = fabric.tiers.island[fabric.gpus[groups.ranks]]
+        widest = np.bincount(groups.group, island != island[groups.next]).argmax()
+        ranks = groups.ranks[groups.group == widest]
+        others = ranks[[1, -1]] if collective == "sendrecv" else ranks[1:]
+        return float(self._delays_from(int(ranks[0]))[others].max()) / 1000
+
+    def _delays_from(self, rank: int) -> Floats:
+        if rank not in self._delays_ns:
+            fabric, gpus = self._fabric, self._fabric.gpus
+            arrival = dijkstra(self._delay_graph, indices=gpus[rank])[gpus]
+            ends = fabric.endpoint_ns[gpus] + fabric.endpoint_ns[gpus[rank]]
+            self._delays_ns[rank] = arrival - fabric.through_ns[gpus] + ends
+        return self._delays_ns[rank]
+
+    @cached_property
+    def _delay_graph(self) -> csr_array:
+        """Built row by row, since the usual constructor would add parallel links' delays."""
+        fabric = self._fabric
+        tail, head = np.concatenate([self._a, self._b]), np.concatenate([self._b, self._a])
+        delay = np.tile(fabric.link_latency_ns[self._live], 2) + fabric.through_ns[head]
+        order = np.argsort(tail, kind="stable")
+        starts = np.concatenate([[0], np.cumsum(np.bincount(tail, minlength=fabric.size))])
+        columns = head[order].astype(np.int32)
+        return csr_array((delay[order], columns, starts.astype(np.int32)), (fabric.size,) * 2)
+
+    @cached_property
+    def _is_one_direct_network(self) -> bool:
+        is_gpu, tiers = self._fabric.is_kind("gpu"), self._fabric.links.tier[self._live]
+        return bool(is_gpu[self._a].all() and is_gpu[self._b].all() and not tiers.any())
+
+    @cached_property
+    def _standing(self) -> list[Partition]:
+        fabric, tiers = self._fabric, self._fabric.tiers
+        alone = np.arange(fabric.size)
+        labellings = [alone]
+        for unit, count in ((tiers.domain, tiers.domains), (tiers.island, tiers.islands)):
+            if count > 1:
+                labellings.append(np.where(unit < 0, count + alone, unit))
+        return [self._partition(labels) for labels in (*labellings, *self._balls())]
+
+    def _balls(self) -> Iterator[Ints]:
+        labels: Ints = np.arange(self._fabric.size)
+        a, b, gpus, inside = self._a, self._b, self._fabric.gpus, self._fabric.is_kind("gpu")
+        for half_step in range(2 * _MOST_GROWTH):
+            # Links among the newest members join before the next members do.
+            joining = inside[a] | inside[b] if half_step % 2 else inside[a] & inside[b]
+            if not joining.any():
+                continue
+            labels = _joined(labels, a[joining], b[joining])
+            if (labels[gpus] == labels[gpus[0]]).all():
+                return
+            yield labels
+            inside[a[joining]] = inside[b[joining]] = True
+            apart = labels[a] != labels[b]
+            a, b = a[apart], b[apart]
+
+    def _cut_at_busiest(self, loads: Floats) -> list[Partition]:
+        busy = (loads.max(axis=0)[self._live] / self._fabric.links.capacity_GBps[self._live]).round(
+            15
+        )
+        kept = busy < _NEARLY_BUSIEST * busy.max()
+        if not kept.any():
+            return []
+        return [
+            self._partition(_joined(np.arange(self._fabric.size), self._a[kept], self._b[kept]))
+        ]
+
+    @cached_property
+    def _reducers(self) -> Bools:
+        fabric = self._fabric
+        reduces = np.array([bool(part.reduces) for part in fabric.parts])[fabric.components.part]
+        working: Bools = reduces & fabric.components.carries
+        return working
+
+    def _partition(self, labels: Ints) -> Partition:
+        fabric, sets = self._fabric, int(labels.max()) + 1
+        a, b = labels[self._a], labels[self._b]
+        crossing = fabric.links.capacity_GBps[self._live] * (a != b)
+        capacity = np.bincount(a, crossing, sets) + np.bincount(b, crossing, sets)
+        held, of_rank = distinct(labels[fabric.gpus])
+        number = np.full(sets, -1)
+        number[held] = np.arange(len(held))
+        reducers = np.unique(number[labels[self._reducers]])
+        return Partition(of_rank, capacity[held].astype(float), reducers)
+
+
+def _joined(labels: Ints, a: Ints, b: Ints) -> Ints:
+    size = int(labels.max()) + 1
+    graph = coo_array((np.ones(len(a), bool), (labels[a], labels[b])), (size, size))
+    joined: Ints = connected_components(graph, directed=False)[1][labels]
+    return joined
+
+
+def _floor(collective: str, groups: Groups, partition: Partition) -> float:
+    """Return the most nanoseconds a byte that any one set, or all of them together, imposes."""
+    capacity, sets = partition.capacity_GBps, len(partition.capacity_GBps)
+    of_entry = partition.of_rank[groups.ranks]
+    cells, cell = distinct(groups.group * sets + of_entry)
+    group, where = np.divmod(cells, sets)
+    inside, ranks = np.bincount(cell), groups.sizes[group]
+    is_cut = inside < ranks
+    if not is_cut.any():
+        return 0.0
+    if collective in GATHERS:
+        needs = [inside / ranks, 1 - inside / ranks]
+    elif collective in CHAINS:
+        holds_root = where == of_entry[groups.starts][group]
+        needs = [holds_root * 1.0, ~holds_root * 1.0]
+    elif collective == "sendrecv":
+        needs = [np.bincount(cell, of_entry != of_entry[groups.next])]
+    else:
+        needs = [inside * (ranks - inside) / ranks if collective == "all_to_all" else is_cut * 1.0]
+    most = np.max([np.bincount(where, need * is_cut, sets) for need in needs], axis=0)
+    floor = float((most[most > 0] / capacity[most > 0]).max())
+    if collective == "all_reduce" and -1 not in partition.reducers:
+        # Where nothing between k parts reduces, they send 2 (k - 1) times the data in all.
+        applies = np.bincount(group, np.isin(where, partition.reducers)) == len(partition.reducers)
+        together = np.maximum(np.bincount(group, capacity[where]), 1e-300)
+        floor = max(floor, float((2 * (np.bincount(group) - 1) * applies / together).max()))
+    return floor

@@ -1,0 +1,116 @@
+"""The class of path and the copy rate between each two GPUs, and from the host to each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
+from designer.solver.collectives.placement import Placement
+from designer.solver.collectives.ranks import Groups
+from designer.solver.collectives.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class CopyMatrix:
+    """One large copy at a time, one way, on an idle system. All figures are estimates."""
+
+    gpus: Sequence[str]
+    path_class: list[list[str]]
+    """As `nvidia-smi topo -m` and NCCL name them; X is the GPU itself, and no path is empty."""
+    GBps: Floats
+    """0 where there is no path, and NaN from a GPU to itself."""
+    host_GBps: Floats
+    """From the nearest CPU's memory; NaN with no CPU."""
+    estimated: bool = True
+
+
+def copies_between(survey: Survey, ranks: Ints) -> CopyMatrix:
+    """Return the copy matrix of some ranks.
+
+    Definition: a pair's rate is that at which its routes fill their busiest link.
+    Cost: O(n² L) for n ranks and L links in an island, once for each shape of island.
+    """
+    fabric, count = survey.fabric, len(ranks)
+    gpus = fabric.gpus[ranks]
+    if not count:
+        return CopyMatrix((), [], np.empty((0, 0)), np.empty(0))
+    alone = survey.seat(Groups(ranks, np.ones(count, np.int64)))
+    joined = fabric.tiers.group[gpus][:, None] == fabric.tiers.group[gpus]
+    classes: NDArray[Any] = np.where(joined, "NET", "").astype(object)
+    rates, host_GBps = _network_rates(survey, alone) * joined, np.full(count, np.nan)
+    for island in np.unique(alone.island):
+        here = np.flatnonzero(alone.island == island)
+        interior, places = alone.teams[here[0]].interior, alone.islands.place[gpus[here]]
+        rates[np.ix_(here, here)] = interior.pair_rates(places, survey.usable_GBps[interior.links])
+        classes[np.ix_(here, here)] = _path_classes(interior, places)
+        host_GBps[here] = _host_rates(survey, interior, places)
+    for group in np.unique(fabric.tiers.group[gpus][(joined & (rates == 0)).any(axis=1)]):
+        here = np.flatnonzero(fabric.tiers.group[gpus] == group)
+        merged = survey.seat(Groups(ranks[here], np.array([len(here)])), merged=True)
+        interior, block = merged.teams[0].interior, np.ix_(here, here)
+        places = merged.islands.place[gpus[here]]
+        relayed = interior.pair_rates(places, survey.usable_GBps[interior.links])
+        rates[block] = np.where(rates[block] > 0, rates[block], relayed)
+    np.fill_diagonal(rates, np.nan)
+    return CopyMatrix(fabric.component_ids(gpus), classes.tolist(), rates, host_GBps)
+
+
+def _network_rates(survey: Survey, alone: Placement) -> Floats:
+    """Return the rates by each GPU's own ports; 0 for islands that no plane joins."""
+    network, count = alone.islands.network, len(alone.teams)
+    own, leaves, spread = np.zeros(count), np.zeros(count, np.int64), np.ones(count)
+    for seat, team in enumerate(alone.teams):
+        if team.planes:
+            interior, access = team.interior, team.access(team.planes, (), pooled=True)
+            demand = interior.blank()
+            np.add.at(demand[team.members[0]], interior.port_terminals[access.ports], access.shares)
+            inside = (interior.route(demand) / survey.usable_GBps[interior.links]).max(initial=0)
+            outside = access.shares / survey.usable_GBps[interior.port_links[access.ports]]
+            own[seat] = 1 / max(inside, outside.max())
+            its = network.leaf[alone.islands.first_port[alone.island[seat]] + access.ports]
+            leaves[seat], spread[seat] = its[0], len(set(its.tolist()))
+    meet = [[bool(a.planes & b.planes) for b in alone.teams] for a in alone.teams]
+    trunks = network.leaf_rates(leaves, survey.usable_GBps) * np.minimum.outer(spread, spread)
+    rates: Floats = np.minimum(np.minimum.outer(own, own), trunks) * np.array(meet)
+    return rates
+
+
+def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
+    layer, hops = np.divmod(interior.distance(places, places), LAYER_DISTANCE)
+    apart = np.zeros(layer.shape, bool)
+    if len(interior.cpus):
+        nearest = interior.nearest_cpus[places]
+        apart = nearest @ nearest.T == 0
+    types = interior.fabric.links.type[interior.links]
+    coherent = np.array([bool(t.coherent) for t in interior.fabric.link_types], bool)[types]
+    on_c2c = np.isin(places, np.concatenate([interior.a[coherent], interior.b[coherent]]))
+    at_cpu = (layer == Layer.THROUGH_CPU) | interior.is_staged(places)
+    cases = {
+        "X": hops == 0,
+        "NVL": (layer == Layer.SCALE_UP) | ((layer == Layer.SCALE_UP_RELAYED) & (hops == 1)),
+        "NVB": layer == Layer.SCALE_UP_RELAYED,
+        "SYS": (layer == Layer.MIXED) | (at_cpu & apart),
+        "C2C": at_cpu & on_c2c[:, None] & on_c2c,
+        "PHB": at_cpu,
+        "PIX": hops <= 2,
+    }
+    return np.select(list(cases.values()), list(cases), "PXB")
+
+
+def _host_rates(survey: Survey, interior: Interior, places: Ints) -> Floats:
+    if not len(interior.cpus):
+        return np.full(len(places), np.nan)
+    cpus = interior.cpus[interior.nearest_cpus[places].any(axis=0)]
+    rates = interior.pair_rates(np.concatenate([places, cpus]), survey.copy_GBps[interior.links])
+    components = interior.components[interior.terminals[cpus]]
+    memory_GBps = interior.fabric.part_figure("memory_GBps", np.inf)[components]
+    from_each = np.minimum(
+        rates[: len(places), len(places) :], np.where(memory_GBps, memory_GBps, np.inf)
+    )
+    nearest = interior.nearest_cpus[places][:, interior.nearest_cpus[places].any(axis=0)] > 0
+    best: Floats = (from_each * nearest).max(axis=1)
+    return best

@@ -1,0 +1,280 @@
+"""A plan: one collective on some groups, routed once and then timed at any size."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.arrays import Floats
+from designer.model.errors import InputError
+from designer.model.progress import report_progress
+from designer.model.tuning import LinkTuning, PartTuning
+from designer.solver.collectives.congestion import trunk_slowdown
+from designer.solver.collectives.explanation import explain
+from designer.solver.collectives.kinds import ALGORITHMS, CHAINS, PROTOCOLS, SENDS, bus_factor
+from designer.solver.collectives.ranges import Coverage, coverage_of
+from designer.solver.collectives.ranks import Groups
+from designer.solver.collectives.result import Choice, Limit, Projection
+from designer.solver.collectives.schedules import Schedule, Scheduler
+from designer.solver.collectives.survey import Survey, constants_of
+from designer.solver.collectives.timing import Curve, Terms, curve_of
+
+Sizes = Sequence[float] | Floats
+
+_RUNNERS_UP = 3
+
+
+class Plan:
+    """One collective on some groups that run together. Times are those of the slowest group.
+
+    Definition: the least time, over the algorithms and protocols that the library may use, of the
+    steps' latency and the transfer over the busiest link.
+    Method: each algorithm's flows are routed once; a size then costs one formula.
+    Cost: linear in the links, plus routing between the classes of leaves.
+    """
+
+    def __init__(
+        self,
+        survey: Survey,
+        collective: str,
+        groups: Groups,
+        algorithm: str | None = None,
+        protocol: str | None = None,
+    ) -> None:
+        fabric = survey.fabric
+        self.survey, self.collective, self.groups = survey, collective, groups
+        self.ranks = int(groups.sizes.max(initial=1))
+        joined = fabric.tiers.group[fabric.gpus[groups.ranks]]
+        self.reachable = bool((joined == joined[groups.next]).all())
+        self.ways: list[tuple[Schedule, str]] = []
+        """Each schedule with each of its protocols; none if nothing is sent, or nothing can be."""
+        if self.reachable and self.ranks > 1:
+            report_progress(f"routing {collective}")
+            self.scheduler = Scheduler(survey, collective, groups)
+            self.ways = self._ways(algorithm, protocol)
+
+    @cached_property
+    def algorithms(self) -> tuple[str, ...]:
+        """The algorithms that this hardware can run."""
+        return tuple(a for a in ALGORITHMS if self.ways and not self.scheduler.obstacle(a))
+
+    def _ways(self, algorithm: str | None, protocol: str | None) -> list[tuple[Schedule, str]]:
+        if self.collective in SENDS:
+            names = ["direct"]  # The library has no choice here, and ignores the setting.
+        elif algorithm is None:
+            names = [
+                a for a in ALGORITHMS if self._is_default(a) and not self.scheduler.obstacle(a)
+            ]
+        elif obstacle := self.scheduler.obstacle(algorithm):
+            able = [name for name in ALGORITHMS if not self.scheduler.obstacle(name)]
+            raise InputError(
+                f"{algorithm} cannot run here: {obstacle}.", f"Use {' or '.join(able)}."
+            )
+        else:
+            names = [algorithm]
+        schedules = list(map(self.scheduler.build, names))
+        ways = [(schedule, own) for schedule in schedules for own in schedule.protocols]
+        if protocol is not None and all(own != protocol for _, own in ways):
+            able = list(dict.fromkeys(own for _, own in ways))
+            cause = f"{' or '.join(names)} cannot use {protocol} on these links."
+            raise InputError(cause, f"Use {' or '.join(able)}.")
+        return [way for way in ways if protocol in (None, way[1])]
+
+    def _is_default(self, algorithm: str) -> bool:
+        survey = self.survey
+        if algorithm == "direct":
+            return all(tuning.direct_schedules for tuning in survey.gpu_tunings.values())
+        in_network = algorithm == "sharp" or (algorithm == "nvls" and self.scheduler.islands > 1)
+        return survey.fabric.design.traffic.sharp or not in_network
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """The kind of system that this is, and where it goes beyond the published runs."""
+        return coverage_of(self.scheduler, self.busy_us(self.ways[0][0]), *self.tunings)
+
+    @cached_property
+    def tunings(self) -> tuple[list[PartTuning], list[LinkTuning]]:
+        return self.survey.tunings_in_use(self.groups, self.ways[0][0].loads)
+
+    @cached_property
+    def constants(self) -> dict[str, float]:
+        return constants_of(*self.tunings)
+
+    def busy_us(self, schedule: Schedule) -> Floats:
+        """Return, by direction and link, the time for which one byte of size keeps it busy."""
+        survey, network = self.survey, self.scheduler.placement.islands.network
+        busy = schedule.loads / (1000 * survey.usable_GBps)
+        if schedule.outer is not None and len(network.trunks):
+            flow_size = schedule.outer.flow_size
+            busy[:, network.trunks] *= trunk_slowdown(
+                survey.fabric, network, schedule.loads, flow_size
+            )
+        return busy
+
+    def tier_terms(self, busy_us: Floats) -> dict[str, float]:
+        """Return the terms that the busiest link of each tier sets."""
+        worst = busy_us.max(axis=0)
+        scale_up, host, network = (worst[rows].max(initial=0) for rows in self.survey.links_by_tier)
+        return {
+            "scale_up_us": scale_up * self.constants["link_efficiency"],
+            "host_us": host,
+            "network_us": network * self.constants["network_efficiency"],
+        }
+
+    def _terms_of(self, schedule: Schedule) -> dict[str, float]:
+        wire_us = 0.0
+        for flows, steps in (
+            (schedule.inner, schedule.inner_steps),
+            (schedule.outer, schedule.network_steps),
+        ):
+            if flows is not None and flows.sent:
+                wire_us += steps * float(np.vdot(flows.loads, self.survey.delay_us)) / flows.sent
+        off_scale_up, on_network = self.scheduler.off_scale_up
+        copied = ("sent", "message", "tree_sent", "inner_peers", "remote_peers")
+        return self.tier_terms(self.busy_us(schedule)) | {
+            **{key: getattr(schedule, key) for key in copied},
+            "algorithm": ALGORITHMS.index(schedule.algorithm),
+            "is_send": self.collective in SENDS,
+            "is_chain": self.collective in CHAINS,
+            "inner_steps": schedule.inner_steps * (1 - on_network),
+            "network_steps": schedule.network_steps + schedule.inner_steps * on_network,
+            "off_scale_up": off_scale_up,
+            "wire_us": max(wire_us, self._floor[0]),
+            "team_size": self.scheduler.team_size,
+        }
+
+    @cached_property
+    def terms(self) -> Terms:
+        """One entry for each of `ways`."""
+        shared = {s: self._terms_of(s) for s in dict.fromkeys(s for s, _ in self.ways)}
+        rows = [shared[s] | {"protocol": PROTOCOLS.index(protocol)} for s, protocol in self.ways]
+        return Terms(*np.array([[row[key] for row in rows] for key in Terms._fields], float))
+
+    @cached_property
+    def curve(self) -> Curve:
+        return curve_of(self.terms, self.constants)
+
+    @cached_property
+    def _floor(self) -> tuple[float, float]:
+        """The least latency, and the least time for each byte."""
+        cuts, scheduler = self.survey.cuts, self.scheduler
+        first = self.ways[0][0]
+        is_plain = self.collective in SENDS or first.algorithm == "ring"
+        loads = (first if is_plain else scheduler.build("ring")).loads
+        per_byte = cuts.us_per_byte(self.collective, self.groups, loads)
+        return cuts.latency_us(self.collective, self.groups), per_byte
+
+    def times_us(self, sizes_bytes: Sizes) -> Floats:
+        """Return the time at each size; inf where there is no path."""
+        sizes = np.asarray(sizes_bytes, float)
+        if not self.ways:
+            return np.full(sizes.shape, 0.0 if self.reachable else np.inf)
+        times: Floats = self.curve.time_us(sizes[..., None]).min(axis=-1)
+        return times
+
+    def time_us(self, size_bytes: float) -> float:
+        return float(self.times_us([size_bytes])[0])
+
+    def bounds_us(self, sizes_bytes: Sizes) -> Floats:
+        """Return the floor for any algorithm at each size."""
+        if not self.ways:
+            return self.times_us(sizes_bytes)
+        return np.maximum(self._floor[0], self._floor[1] * np.asarray(sizes_bytes, float))
+
+    def range_us(self, sizes_bytes: Sizes) -> tuple[Floats, Floats]:
+        """Return the times between which four measurements in five fell, on systems like this."""
+        times = self.times_us(sizes_bytes)
+        if not self.ways:
+            return times, times
+        low, high = self.coverage.factors(np.asarray(sizes_bytes, float))
+        return np.maximum(times * low, self.bounds_us(sizes_bytes)), times * high
+
+    def best_way(self, size_bytes: float) -> int:
+        """Return the index of the quickest of `ways`."""
+        return int(self.curve.time_us(size_bytes).argmin())
+
+    def link_bytes(self, size_bytes: float) -> Floats:
+        """Return, for each link, the bytes that go from `a` to `b` and back."""
+        if not self.ways:
+            return np.zeros((len(self.survey.fabric.links.a), 2))
+        return self.ways[self.best_way(size_bytes)][0].loads.T * size_bytes
+
+    def link_load(self, size_bytes: float) -> Floats:
+        """Return, for each link, the share of the time for which its busier direction is busy."""
+        if not self.ways:
+            return np.zeros(len(self.survey.fabric.links.a))
+        busy = self.busy_us(self.ways[self.best_way(size_bytes)][0]).max(axis=0)
+        load: Floats = busy * size_bytes / self.time_us(size_bytes)
+        return load
+
+    @cached_property
+    def _busiest_links(self) -> dict[Schedule, list[int]]:
+        return {}
+
+    def project(self, size_bytes: int) -> Projection:
+        """Return the time at one size, with all that explains it."""
+        if not self.reachable:
+            cause = ("Some of these GPUs have no path between them.",)
+            return Projection(self.collective, size_bytes, self.ranks, explanation=cause)
+        if not self.ways:
+            cause = ("One rank has nothing to send.",)
+            return Projection(self.collective, size_bytes, 1, 0.0, bound_us=0.0, explanation=cause)
+        schedule = self.ways[self.best_way(size_bytes)][0]
+        if schedule not in self._busiest_links:
+            self._busiest_links[schedule] = self.busiest_by_tier(self.busy_us(schedule))
+        return self.projection(size_bytes, self.terms, self.curve, self._busiest_links[schedule])
+
+    def busiest_by_tier(self, busy_us: Floats) -> list[int]:
+        """Return each tier's busiest link; of equals, the first."""
+        worst = busy_us.max(axis=0)
+        return [
+            int(rows[np.argmax(worst[rows] >= worst[rows].max() * (1 - 1e-9))]) if len(rows) else -1
+            for rows in self.survey.links_by_tier
+        ]
+
+    def projection(
+        self, size_bytes: int, terms: Terms, curve: Curve, busiest: list[int]
+    ) -> Projection:
+        """Describe the best way by a curve, which is the plan's own unless other jobs slow it."""
+        times = curve.time_us(size_bytes)
+        best, *others = np.argsort(times, kind="stable").tolist()
+        choices = [
+            Choice(self.ways[i][0].algorithm, self.ways[i][1], float(times[i])) for i in others
+        ]
+        time_us = float(times[best])
+        on_links_us, in_gpus_us = (
+            curve.on_links_us(size_bytes)[best],
+            size_bytes * curve.gpu_us[best],
+        )
+        transfer_us = float(max(on_links_us, in_gpus_us))
+        limit: Limit = "link" if on_links_us >= in_gpus_us else "gpu"
+        is_host = (
+            terms.host_us[best] * self.constants["network_efficiency"] > terms.network_us[best]
+        )
+        tier = 0 if curve.inner_us[best] >= curve.outer_us[best] else 1 if is_host else 2
+        bound_us, (low, high) = (
+            float(self.bounds_us([size_bytes])[0]),
+            self.coverage.factors(size_bytes),
+        )
+        algbw_GBps = size_bytes / time_us / 1000
+        result = Projection(
+            self.collective,
+            size_bytes,
+            self.ranks,
+            time_us,
+            algbw_GBps,
+            algbw_GBps * bus_factor(self.collective, float(self.ranks)),
+            bound_us,
+            self.ways[best][0].algorithm,
+            self.survey.fabric.link_id(busiest[tier]),
+            self.ways[best][1],
+            latency_us=time_us - transfer_us,
+            transfer_us=transfer_us,
+            limit=limit if 2 * transfer_us >= time_us else "latency",
+            low_us=max(time_us * float(low), bound_us),
+            high_us=time_us * float(high),
+            measured=not self.coverage.beyond(size_bytes),
+            groups=len(self.groups.sizes),
+            runners_up=tuple(choices[:_RUNNERS_UP]),
+        )
+        return explain(result, self.scheduler, self.ways[best][0], busiest[tier], self.coverage)

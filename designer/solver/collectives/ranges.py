@@ -1,0 +1,87 @@
+"""How sure a projection is: the measured error of systems like it, and where it leaves them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Floats
+from designer.fabric.tiers import SCALE_UP
+from designer.model.tuning import LinkTuning, PartTuning
+from designer.model.units import size_text
+from designer.solver.collectives.constants import CALIBRATION_FILE, stored
+from designer.solver.collectives.schedules import Scheduler
+
+SYSTEM_KINDS = {
+    "switched": "one switched node",
+    "mesh": "one node of directly linked GPUs",
+    "pcie": "one PCIe server",
+    "network": "several nodes",
+}
+BAND_STARTS_BYTES = (0, 2**20, 2**28)
+
+# Beyond the published runs the range is this much wider, in logarithms. It is a judgement.
+_WIDENING = 1.5
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The published runs that are most like a plan."""
+
+    kind: str
+    departures: tuple[str, ...]
+    """What the plan has that none of them had."""
+
+    def beyond(self, size_bytes: float) -> tuple[str, ...]:
+        """Return what is outside anything measured, at one size."""
+        largest = stored(*CALIBRATION_FILE)["ranges"][self.kind]["largest_bytes"]
+        too_large = (f"sizes above {size_text(largest)}",) if size_bytes > largest else ()
+        return self.departures + too_large
+
+    def factors(self, sizes_bytes: float | Floats) -> tuple[Floats, Floats]:
+        """Return the low and high ends of the range, as multiples of the projected time."""
+        row = stored(*CALIBRATION_FILE)["ranges"][self.kind]
+        # Each band's figure stands at its middle, so that the range has no steps.
+        middles, where = (15, 24, 30), np.log2(np.maximum(sizes_bytes, 1))
+        power = _WIDENING if self.departures else 1
+        low, high = (np.interp(where, middles, row[end]) ** power for end in ("low", "high"))
+        return low, high
+
+
+def coverage_of(
+    scheduler: Scheduler, busy_us: Floats, gpus: list[PartTuning], networks: list[LinkTuning]
+) -> Coverage:
+    """Compare a plan with the runs that the constants were fitted to."""
+    fabric, kind = scheduler.survey.fabric, system_kind(scheduler, bool(networks))
+    row, traffic = stored(*CALIBRATION_FILE)["ranges"][kind], fabric.design.traffic
+    trunks, worst = scheduler.placement.islands.network.trunks, busy_us.max(axis=0)
+    in_trunks = worst[trunks].max(initial=0)
+    worst[trunks] = 0
+    is_staged = traffic.through_root_complex or not (traffic.peer_dma and traffic.gpudirect_rdma)
+    found = {
+        "a PCIe server whose layout is known": kind == "pcie",
+        "this GPU": not all(tuning.measured for tuning in gpus),
+        "mixed GPUs": len({tuning.generation for tuning in gpus}) > 1,
+        "this kind of network": not all(tuning.measured for tuning in networks),
+        f"more than {row['most_ranks']:,} ranks on {SYSTEM_KINDS[kind]}": (
+            scheduler.ranks > row["most_ranks"]
+        ),
+        f"{scheduler.collective} on {SYSTEM_KINDS[kind]}": (
+            scheduler.collective not in row["collectives"]
+        ),
+        "a network that limits between its switches": in_trunks > 1.1 * worst.max(),
+        "nodes that relay for each other": scheduler.off_scale_up[1] > 0,
+        "several groups at once": len(scheduler.groups.sizes) > 1,
+        "traffic forced through the CPUs": is_staged and kind in ("pcie", "network"),
+    }
+    return Coverage(kind, tuple(text for text, applies in found.items() if applies))
+
+
+def system_kind(scheduler: Scheduler, uses_network: bool) -> str:
+    """Return a key of SYSTEM_KINDS."""
+    if uses_network:
+        return "network"
+    if scheduler.off_scale_up[0]:
+        return "pcie"
+    interior = scheduler.teams[0].interior
+    between_gpus = (interior.a < interior.gpus) & (interior.b < interior.gpus)
+    return "mesh" if (between_gpus & (interior.tier == SCALE_UP)).any() else "switched"

@@ -1,0 +1,84 @@
+"""Chooses the ranks of a collective. A rank is an index of `Fabric.gpus`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.errors import InputError
+from designer.model.units import counted
+
+GroupsLike = Ints | Sequence[int] | Sequence[Ints] | Sequence[Sequence[int]] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Groups of ranks that run one collective together."""
+
+    ranks: Ints
+    """One group after another, each in its own order."""
+    sizes: Ints
+
+    @cached_property
+    def group(self) -> Ints:
+        """The group of each entry of `ranks`."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def next(self) -> Ints:
+        """For each entry of `ranks`, the one after it, going round within its group."""
+        following = np.arange(1, len(self.ranks) + 1)
+        following[self.starts + self.sizes - 1] = self.starts
+        return following
+
+
+def as_groups(fabric: Fabric, groups: GroupsLike) -> Groups:
+    """Check one or several groups. Those of one rank have nothing to send, and are left out."""
+    total = len(fabric.gpus)
+    listed = np.arange(total) if groups is None else groups
+    if not len(listed):
+        raise InputError("there are no GPUs to run a collective on.", "Add or choose some GPUs.")
+    several = [listed] if np.ndim(listed[0]) == 0 else listed
+    rows = [np.asarray(row, np.int64) for row in several]
+    every = np.concatenate(rows)
+    if len(outside := every[(every < 0) | (every >= total)]):
+        cause = f"there is no rank {outside[0]:,}: the design has {counted(total, 'working GPU')}."
+        raise InputError(cause, "Ranks count from 0.")
+    rows = [row for row in rows if len(row) > 1]
+    found = Groups(np.concatenate([every[:0], *rows]), np.array(list(map(len, rows)), np.int64))
+    keys = np.sort(found.group * total + found.ranks)
+    if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
+        raise InputError(f"rank {repeated[0] % total:,} is in a group twice.", "List it once.")
+    return found
+
+
+def choose_ranks(fabric: Fabric, gpus: int | None = None, per_node: int | None = None) -> Ints:
+    """Return the first `per_node` GPUs of each island, and of those the first `gpus`."""
+    ranks: Ints = np.arange(len(fabric.gpus))
+    if per_node is not None:
+        island = fabric.tiers.island[fabric.gpus]
+        most = int(np.bincount(island).max(initial=0))
+        if not 1 <= per_node <= most:
+            cause = (
+                f"cannot take {per_node:,} from each node: the largest has {counted(most, 'GPU')}."
+            )
+            raise InputError(cause, f"Ask for 1 to {most:,}." if most else "Add some GPUs.")
+        order = np.argsort(island, kind="stable")
+        place = ranks - np.searchsorted(island[order], island[order])
+        ranks = np.sort(order[place < per_node])
+    if gpus is not None and not 1 <= gpus <= len(ranks):
+        cause = f"cannot take {counted(gpus, 'GPU')} out of {len(ranks):,}."
+        raise InputError(cause, f"Ask for 1 to {len(ranks):,}." if len(ranks) else "Add some GPUs.")
+    return ranks[:gpus]
+
+
+def ranks_of(fabric: Fabric, components: Ints) -> Ints:
+    """Return the ranks of the working GPUs among some components, in order."""
+    return np.flatnonzero(np.isin(fabric.gpus, components))

@@ -1,0 +1,156 @@
+"""Packs rings onto the links inside one island."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
+from designer.fabric.tiers import SCALE_UP
+from designer.solver.collectives.mincut import smallest_cut
+
+MOST_SEARCHED = 16
+_MOST_ORDERED = 1024
+_BEAM, _RINGS_A_ROUND, _ROUNDS = 720, 48, 24
+
+
+@dataclass(frozen=True, eq=False)
+class Rings:
+    """A mixture of rings, as the share of the data that each member sends to each other one."""
+
+    source: Ints
+    """Index of the members."""
+    target: Ints
+    share: Floats
+    off_scale_up: float = 0.0
+    """The share of the steps that leave the scale-up links."""
+    on_network: float = 0.0
+    """The share of the steps that cross a network inside a merged island."""
+
+
+def pack_rings(interior: Interior, members: Ints, usable_GBps: Floats) -> Rings:
+    """Return the rings through some GPUs of an island that load its busiest link least.
+
+    Method: where switches join the GPUs, one ring that goes to the nearest GPU next, run both ways.
+    Where GPUs are linked directly, the best mixture of rings by a linear programme; above
+    MOST_SEARCHED GPUs, the rate of the smallest cut, which rings reach on tori and hypercubes and
+    spanning trees reach on any graph (Edmonds).
+    """
+    count = len(members)
+    if count == 1:
+        return Rings(members[:0], members[:0], np.empty(0))
+    a, b, capacity, on_scale_up = _direct_links(interior, members, usable_GBps)
+    if count > MOST_SEARCHED and len(a) >= count - 1 and _is_switchless(interior, len(a)):
+        rate, side = smallest_cut(count, a, b, capacity)
+        if rate > 0:
+            # All links are equally busy; a hair more on the cut makes it the one that is named.
+            share = np.tile(capacity / rate * (1 + 1e-7 * (side[a] != side[b])), 2)
+            elsewhere = 0.0 if on_scale_up else 1.0
+            return Rings(np.concatenate([a, b]), np.concatenate([b, a]), share, elsewhere)
+    distance = interior.distance(members, members)
+    order = _nearest_next(distance) if count <= _MOST_ORDERED else np.arange(count)
+    shares = _mixture(np.stack([order, order[::-1]]), np.array([0.5, 0.5]))
+    if len(a) and 2 < count <= MOST_SEARCHED:
+        is_full_mesh = len(a) == count * (count - 1) // 2 and np.ptp(capacity) == 0 and on_scale_up
+        evenly = (1 - np.eye(count)) / (count - 1)
+        shares = evenly if is_full_mesh else _best_mixture(interior, members, usable_GBps, order)
+    source, target = np.nonzero(shares)
+    share, layer = shares[source, target], distance[source, target] // LAYER_DISTANCE
+    outside, network = (share @ (layer >= at) / count for at in (Layer.PEER, Layer.NETWORK))
+    return Rings(source, target, share, float(outside), float(network))
+
+
+def _is_switchless(interior: Interior, direct_pairs: int) -> bool:
+    to_others = (interior.a < interior.gpus) != (interior.b < interior.gpus)
+    return direct_pairs > 0 and not (to_others & (interior.tier == SCALE_UP)).any()
+
+
+def _direct_links(
+    interior: Interior, members: Ints, usable_GBps: Floats
+) -> tuple[Ints, Ints, Floats, bool]:
+    """Return the pairs of members that links of the innermost such tier join, and their rates."""
+    place = np.full(len(interior.kind), -1)
+    place[members] = np.arange(len(members))
+    a, b = place[interior.a], place[interior.b]
+    direct = (a >= 0) & (b >= 0)
+    if not direct.any():
+        return a[:0], b[:0], np.empty(0), False
+    tier = interior.tier[direct].min()
+    direct &= interior.tier == tier
+    keys = np.minimum(a, b)[direct] * len(members) + np.maximum(a, b)[direct]
+    pairs, pair = np.unique(keys, return_inverse=True)
+    low, high = np.divmod(pairs, len(members))
+    return low, high, np.bincount(pair, usable_GBps[direct]).astype(float), tier == SCALE_UP
+
+
+def _nearest_next(distance: Floats) -> Ints:
+    left, order = distance.copy(), [0]
+    for _ in range(len(distance) - 1):
+        left[:, order[-1]] = np.inf
+        order.append(int(left[order[-1]].argmin()))
+    return np.array(order)
+
+
+def _mixture(rings: Ints, weights: Floats) -> Floats:
+    count = rings.shape[1]
+    cells = rings * count + np.roll(rings, -1, axis=1)
+    summed = np.bincount(cells.ravel(), np.repeat(weights, count), count * count)
+    return summed.reshape(count, count).astype(float)
+
+
+def _best_mixture(interior: Interior, members: Ints, usable_GBps: Floats, start: Ints) -> Floats:
+    """Column generation: weigh the rings at hand, price the links, look for cheaper rings."""
+    from scipy.optimize import linprog
+
+    count = len(members)
+    busy = _busy_by_pair(interior, members, usable_GBps)
+    rings, prices = np.stack([start, np.roll(start[::-1], 1)]), np.ones(len(busy))
+    weights = np.ones(2)
+    for round_ in range(_ROUNDS):
+        found, costs = _cheapest_rings((prices @ busy).reshape(count, count))
+        if round_ and costs[0] > 1 - 1e-7:
+            break
+        rings = np.unique(np.vstack([rings, found]), axis=0)
+        needs = busy[:, rings * count + np.roll(rings, -1, axis=1)].sum(axis=2)
+        # Of equally fast mixtures, take the one that uses the links least.
+        gains = 1 - 1e-6 * needs.sum(axis=0) / needs.sum(axis=0).max()
+        solved = linprog(-gains, needs, np.ones(len(needs)), method="highs-ds")
+        if not solved.success:
+            return _mixture(start[None], np.ones(1))
+        weights, prices = solved.x, -solved.ineqlin.marginals * (1 + 2e-6)
+        prices = prices + 1e-9
+    weights = np.where(weights > 1e-9 * weights.max(), weights, 0)
+    return _mixture(rings, weights / weights.sum())
+
+
+def _busy_by_pair(interior: Interior, members: Ints, usable_GBps: Floats) -> Floats:
+    """Return, by link direction and pair, the time that one byte takes, in a canonical order."""
+    count = len(members)
+    busy = np.zeros((count, count, 2, len(usable_GBps)))
+    for source, target in zip(*np.triu_indices(count, 1), strict=True):
+        demand = interior.blank()
+        demand[members[source], members[target]] = 1
+        busy[source, target] = interior.route(demand) / usable_GBps
+        busy[target, source] = busy[source, target, ::-1]
+    rows = busy.reshape(count * count, -1).T
+    rows = rows[rows.any(axis=1)]
+    typical = np.median(rows[rows > 0])
+    return np.unique((rows / typical).round(9), axis=0)
+
+
+def _cheapest_rings(cost: Floats) -> tuple[Ints, Floats]:
+    """Return cheap rings and their costs, by a beam search that is exhaustive up to 7 GPUs."""
+    count = len(cost)
+    paths, totals = np.zeros((1, 1), np.int64), np.zeros(1)
+    # Every step costs at least the cheapest way into its GPU; the rest is what ranks the paths.
+    entry = (cost + np.diag(np.full(count, np.inf))).min(axis=0)
+    extra = cost - entry
+    for step in range(1, count):
+        longer = totals[:, None] + extra[paths[:, -1]]
+        if step == count - 1:
+            longer += extra[:, 0]
+        np.put_along_axis(longer, paths, np.inf, axis=1)
+        kept = np.argsort(longer.round(12), axis=None, kind="stable")
+        kept = kept[: min(_BEAM, len(paths) * (count - step))]
+        paths, totals = np.column_stack([paths[kept // count], kept % count]), longer.ravel()[kept]
+    return paths[:_RINGS_A_ROUND], totals[:_RINGS_A_ROUND] + entry.sum()

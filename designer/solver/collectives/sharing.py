@@ -1,0 +1,43 @@
+"""Different jobs at once, on links that they share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from designer.solver.collectives.plan import Plan
+from designer.solver.collectives.result import Projection
+from designer.solver.collectives.timing import curve_of
+
+
+def project_together(jobs: Sequence[tuple[Plan, int]]) -> tuple[Projection, ...]:
+    """Return the projection of each (plan, size) when all start together, on one fabric.
+
+    Definition: jobs share each link equally while they use it. So on a link a job waits for its
+    own bytes and, of every other job's, for as many as its own or all, whichever is fewer.
+    Each keeps the algorithm that it would pick alone, since a library does not see its neighbours.
+    """
+    busy = {
+        number: plan.busy_us(plan.ways[plan.best_way(size)][0]) * size
+        for number, (plan, size) in enumerate(jobs)
+        if plan.ways
+    }
+    results = []
+    for number, (plan, size) in enumerate(jobs):
+        if number not in busy:
+            results.append(plan.project(size))
+            continue
+        shared = np.sum([np.minimum(busy[number], other) for other in busy.values()], axis=0) / size
+        is_chosen = np.arange(len(plan.ways)) == plan.best_way(size)
+        slowed = plan.tier_terms(shared)
+        terms = plan.terms._replace(**{key: np.full(len(is_chosen), slowed[key]) for key in slowed})
+        curve = curve_of(terms, plan.constants)
+        curve = curve._replace(fixed_us=np.where(is_chosen, curve.fixed_us, np.inf))
+        result = plan.projection(size, terms, curve, plan.busiest_by_tier(shared))
+        factor = (result.time_us or 0) / plan.time_us(size)
+        note = f"The other jobs make it take {factor:.2f} times as long as alone."
+        note += " No published run shares its links." if len(busy) > 1 else ""
+        measured = result.measured and len(busy) == 1
+        explanation = (*result.explanation, note)
+        results.append(replace(result, runners_up=(), measured=measured, explanation=explanation))
+    return tuple(results)

@@ -1,0 +1,127 @@
+"""What all the plans on one fabric share."""
+
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.routes.islands import Islands
+from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.model.defaults import stated_or
+from designer.model.tuning import LinkTuning, PartTuning
+from designer.solver.collectives.bounds import Cuts
+from designer.solver.collectives.constants import (
+    GPU_CONSTANTS,
+    NETWORK_CONSTANTS,
+    ROOT_COMPLEX_EFFICIENCY,
+    gpu_tuning,
+    library_constants,
+    link_tuning,
+    slowest,
+)
+from designer.solver.collectives.placement import NoCommonPlaneError, Placement
+from designer.solver.collectives.ranks import Groups
+from designer.solver.collectives.teams import Team
+
+
+class Survey:
+    """A fabric's usable rates, delays, island shapes and cuts, each found when first needed."""
+
+    def __init__(self, fabric: Fabric, merge_alike: bool = True) -> None:
+        self.fabric, self._merge_alike = fabric, merge_alike
+        self.cuts = Cuts(fabric)
+        self._islands: dict[bool, tuple[Islands, dict[tuple[int, bytes], Team]]] = {}
+
+    def place(self, groups: Groups, pooled: bool) -> Placement:
+        """Seat some groups in islands, or in merged ones if no plane of the network joins them."""
+        placement = self.seat(groups)
+        try:
+            _ = placement.pooled_rails if pooled else placement.own_rails
+        except NoCommonPlaneError:
+            return self.seat(groups, merged=True)
+        return placement
+
+    def seat(self, groups: Groups, merged: bool = False) -> Placement:
+        """Seat some groups, whether or not the network joins them."""
+        if merged not in self._islands:
+            self._islands[merged] = Islands(self.fabric, merged, self._merge_alike), {}
+        islands, teams = self._islands[merged]
+        return Placement(islands, groups, self.usable_GBps, teams)
+
+    @cached_property
+    def gpu_tunings(self) -> dict[int, PartTuning]:
+        """By index of `Fabric.parts`."""
+        fabric = self.fabric
+        parts = np.flatnonzero(np.bincount(fabric.components.part[fabric.gpus])).tolist()
+        return {part: gpu_tuning(fabric.parts[part], fabric.pools[part]) for part in parts}
+
+    @cached_property
+    def link_tunings(self) -> list[LinkTuning]:
+        """By index of `Fabric.link_types`."""
+        return [link_tuning(link_type) for link_type in self.fabric.link_types]
+
+    @cached_property
+    def copy_GBps(self) -> Floats:
+        """The rate of each link that a transfer can use; inf, so never limiting, if it is idle."""
+        fabric, links = self.fabric, self.fabric.links
+        stated = np.array([stated_or(t.efficiency, np.nan) for t in self.link_tunings], float)
+        by_part = np.full(len(fabric.parts), np.nan)
+        for part, tuning in self.gpu_tunings.items():
+            by_part[part] = tuning.link_efficiency
+        of_end = by_part[fabric.components.part]
+        from_gpus = np.fmin(of_end[links.a], of_end[links.b])
+        from_gpus[np.isnan(from_gpus)] = np.nanmin(by_part)
+        efficiency = stated[links.type]
+        efficiency = np.where(np.isnan(efficiency), from_gpus, efficiency)
+        return np.where(links.carries, links.capacity_GBps * efficiency, np.inf)
+
+    @cached_property
+    def usable_GBps(self) -> Floats:
+        """As `copy_GBps`, for traffic between devices, which a root complex slows."""
+        fabric, links = self.fabric, self.fabric.links
+        by_part = [
+            stated_or(part.tuning and part.tuning.root_complex_efficiency, ROOT_COMPLEX_EFFICIENCY)
+            if part.kind == "cpu"
+            else 1.0
+            for part in fabric.parts
+        ]
+        of_end = np.array(by_part)[fabric.components.part]
+        coherent = np.array([bool(link_type.coherent) for link_type in fabric.link_types])
+        rows = np.flatnonzero(links.carries & (links.tier == HOST) & ~coherent[links.type])
+        through = links.capacity_GBps[rows] * np.minimum(
+            of_end[links.a[rows]], of_end[links.b[rows]]
+        )
+        usable = self.copy_GBps.copy()
+        usable[rows] = np.minimum(usable[rows], through)
+        return usable
+
+    @cached_property
+    def delay_us(self) -> Floats:
+        """By direction and link: its own delay and that of the switch, NIC or CPU it leads to."""
+        fabric = self.fabric
+        through_ns = np.where(fabric.is_kind("gpu"), 0, fabric.through_ns)
+        beyond = np.stack([through_ns[fabric.links.b], through_ns[fabric.links.a]])
+        delay: Floats = (beyond + fabric.link_latency_ns) / 1000
+        return delay
+
+    @cached_property
+    def links_by_tier(self) -> list[Ints]:
+        return [np.flatnonzero(self.fabric.links.tier == t) for t in (SCALE_UP, HOST, SCALE_OUT)]
+
+    def tunings_in_use(
+        self, groups: Groups, loads: Floats
+    ) -> tuple[list[PartTuning], list[LinkTuning]]:
+        """Return the constants of these GPUs, and of the network links that carry their loads."""
+        fabric, network = self.fabric, self.links_by_tier[SCALE_OUT]
+        parts = np.flatnonzero(np.bincount(fabric.components.part[fabric.gpus[groups.ranks]]))
+        types = np.flatnonzero(np.bincount(fabric.links.type[network[loads.any(axis=0)[network]]]))
+        return [self.gpu_tunings[part] for part in parts], [self.link_tunings[t] for t in types]
+
+
+def constants_of(gpus: list[PartTuning], networks: list[LinkTuning]) -> dict[str, float]:
+    """Return all the constants of the time formulas, by the names that they use."""
+    idle = {key: 0.0 if key.endswith("_us") else 1.0 for key in NETWORK_CONSTANTS}
+    network = slowest(networks, NETWORK_CONSTANTS) if networks else idle
+    named = {f"network_{key}": value for key, value in network.items()}
+    return library_constants() | slowest(gpus, GPU_CONSTANTS) | named

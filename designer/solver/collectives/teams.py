@@ -1,0 +1,149 @@
+"""A team is the GPUs that one group has in one island: their rings, and the ports they use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
+from designer.fabric.tiers import HOST, SCALE_UP
+from designer.solver.collectives.rings import Rings, pack_rings
+
+PlaneShares = tuple[tuple[int, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """How a team's traffic to and from other islands is shared among the island's ports."""
+
+    team: "Team"
+    ports: Ints
+    """Index of the interior's ports, in the order in which they pair with another island's."""
+    shares: Floats
+    heads: Floats
+    """Members by ports: the GPUs nearest to each port. Each column adds up to 1."""
+    owners: Floats
+    """Members by ports: each GPU's own traffic. A row adds up to 1 / members, a column to a share."""
+    is_near: bool
+    """No CPU or other GPU stands between a port and its heads."""
+
+
+class Team:
+    """Some GPUs of an island of one shape. Teams that are alike are one object."""
+
+    def __init__(self, interior: Interior, members: Ints, usable_GBps: Floats) -> None:
+        self.interior, self.members, self._usable_GBps = interior, members, usable_GBps
+        self.size = len(members)
+        self.planes = frozenset(interior.port_planes.tolist())
+        self._accesses: dict[tuple[frozenset[int], PlaneShares, bool], Access] = {}
+
+    @cached_property
+    def rings(self) -> Rings:
+        return pack_rings(self.interior, self.members, self._usable_GBps[self.interior.links])
+
+    @cached_property
+    def is_one_domain(self) -> bool:
+        domain = self.interior.fabric.tiers.domain[self.interior.components[self.members]]
+        return bool((domain == domain[0]).all())
+
+    @cached_property
+    def can_relay(self) -> bool:
+        """Whether a member may send by another's NIC (PXN): one domain, in one host."""
+        fabric = self.interior.fabric
+        host = fabric.tiers.host[self.interior.components[self.members]]
+        return fabric.design.traffic.pxn and self.is_one_domain and bool((host == host[0]).all())
+
+    @cached_property
+    def is_full_mesh(self) -> bool:
+        interior = self.interior
+        joined = np.isin(interior.a, self.members) & np.isin(interior.b, self.members)
+        ends = np.sort([interior.a, interior.b], axis=0)[:, joined & (interior.tier == SCALE_UP)]
+        pairs = np.unique(ends[0] * interior.gpus + ends[1])
+        return len(pairs) == self.size * (self.size - 1) // 2
+
+    @cached_property
+    def reduces_in_switch(self) -> bool:
+        """Whether scale-up switches alone join the members, and all of them reduce."""
+        interior, scale_up = self.interior, self.interior.tier == SCALE_UP
+        ends = np.concatenate([interior.a[scale_up], interior.b[scale_up]])
+        parts = interior.fabric.components.part[interior.components[ends[ends >= interior.gpus]]]
+        reduces = np.array([bool(part.reduces) for part in interior.fabric.parts])
+        if not self.is_one_domain or not len(parts) or not reduces[parts].all():
+            return False
+        distance = interior.distance(self.members, self.members)
+        return bool(distance.max() < LAYER_DISTANCE and not (distance == 1).any())
+
+    def access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> Access:
+        """Return its use of the ports on some planes, with the planes' shares if they are agreed.
+
+        `pooled` traffic, a ring's, goes to each port by its rate. Otherwise each GPU has an equal
+        part, and sends it by its own nearest ports.
+        """
+        key = planes & self.planes, agreed, pooled
+        if key not in self._accesses:
+            self._accesses[key] = self._access(*key)
+        return self._accesses[key]
+
+    def plane_rates(self, planes: frozenset[int], pooled: bool) -> dict[int, float]:
+        """Return the weight that it would give each of some planes, if it had the choice."""
+        access = self.access(planes, (), pooled)
+        weights = self._port_GBps(access.ports, access.heads) if pooled else access.shares
+        rates: dict[int, float] = {}
+        for plane, weight in zip(self.interior.port_planes[access.ports], weights, strict=True):
+            rates[int(plane)] = rates.get(int(plane), 0.0) + float(weight)
+        return rates
+
+    def _access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> Access:
+        interior = self.interior
+        allowed = np.isin(interior.port_planes, [plane for plane, _ in agreed] or list(planes))
+        ports = np.flatnonzero(allowed)
+        terminals, plane = interior.port_terminals[ports], interior.port_planes[ports]
+        distance = interior.distance(self.members, terminals, nearest_only=True)
+        nearest: Bools = distance == distance.min(axis=1, keepdims=True)
+        used = nearest.any(axis=0)
+        for unused in {number for number, _ in agreed} - set(plane[used].tolist()):
+            distance = interior.distance(self.members, terminals)
+            used |= (plane == unused) & (distance.min(axis=0) == distance[:, plane == unused].min())
+        ports, plane, distance, nearest = (
+            ports[used],
+            plane[used],
+            distance[:, used],
+            nearest[:, used],
+        )
+        heads = distance == distance.min(axis=0)
+        heads = heads / heads.sum(axis=0)
+        rates = self._port_GBps(ports, heads)
+        owners = nearest * rates
+        owners /= owners.sum(axis=1, keepdims=True) * self.size
+        shares = rates if pooled else np.where(nearest.any(axis=0), owners.sum(axis=0), rates)
+        shares = shares / shares.sum()
+        for number, share in agreed:
+            shares[plane == number] *= share / shares[plane == number].sum()
+        order = np.lexsort(((np.arange(self.size) @ heads).round(9), plane))
+        is_near = bool(distance.min(axis=0).max() <= Layer.THROUGH_CPU * LAYER_DISTANCE + 2)
+        owners = _fitted_to(owners, shares)
+        return Access(self, ports[order], shares[order], heads[:, order], owners[:, order], is_near)
+
+    def _port_GBps(self, ports: Ints, heads: Floats) -> Floats:
+        """Return what each port can carry, given the host links of its NIC and of its heads."""
+        interior, inward = self.interior, self.interior.tier == HOST
+        widest = np.zeros(len(interior.kind))
+        for ends in (interior.a, interior.b):
+            np.maximum.at(widest, ends[inward], self._usable_GBps[interior.links[inward]])
+        widest[widest == 0] = np.finfo(float).max / 1e9
+        gateway = interior.terminals[interior.port_terminals[ports]]
+        own = self._usable_GBps[interior.port_links[ports]]
+        at_gateway = widest[gateway] * (own / np.bincount(gateway, own)[gateway])
+        at_heads = widest[self.members] @ (heads / np.maximum(heads.sum(axis=1), 1)[:, None])
+        limit = np.where(gateway < interior.gpus, np.inf, np.minimum(at_gateway, at_heads))
+        rates: Floats = np.minimum(own, limit)
+        return rates
+
+
+def _fitted_to(owners: Floats, shares: Floats) -> Floats:
+    """Move what a port cannot take to the ports that have room, keeping each GPU's total."""
+    kept: Floats = owners * np.minimum(1, shares / np.maximum(owners.sum(axis=0), 1e-300))
+    short = np.maximum(1 / len(owners) - kept.sum(axis=1), 0)
+    room = np.maximum(shares - kept.sum(axis=0), 0)
+    return kept + np.outer(short, room) / room.sum() if room.sum() > 1e-9 else kept
