@@ -1,9 +1,10 @@
 """Workloads, as a design or a workload file states them. What is None gets the usual choice."""
 
 from itertools import pairwise
+from math import isfinite
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Discriminator, Field
 
 from designer.model.base import (
     Count,
@@ -68,6 +69,16 @@ class WorkloadBudgets(Record):
     min_tokens_per_s: NonNegative | None = Field(None, description="Over the whole job.")
     max_joules_per_token: NonNegative | None = None
     max_usd_per_million_tokens: NonNegative | None = None
+
+    def broken_by(self, result: object) -> list[tuple[str, float, float]]:
+        """Return each broken budget's key, figure and limit. One on a missing figure is skipped."""
+        figures = ((key, getattr(result, key[4:], None), limit) for key, limit in self)
+        return [
+            (key, value, limit)
+            for key, value, limit in figures
+            if limit is not None and value is not None and isfinite(value)
+            if (value > limit if key.startswith("max") else value < limit)
+        ]
 
 
 class Provenance(Record):
@@ -173,7 +184,14 @@ class CollectiveList(_Job):
 
 
 Workload = Training | Inference | CollectiveList
-TaggedWorkload = Annotated[Workload, Field(discriminator="kind")]
+TaggedWorkload = Annotated[
+    Workload,
+    Discriminator(
+        "kind",
+        custom_error_type="workload_kind",
+        custom_error_message='a workload needs a "kind": "training", "inference" or "collectives"',
+    ),
+]
 
 WORKLOAD_KINDS: dict[str, type[Workload]] = {
     "training": Training,

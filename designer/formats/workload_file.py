@@ -1,0 +1,67 @@
+"""Reads a workload file, or makes a workload of a Hugging Face `config.json`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from designer.formats.huggingface import is_model_config, shape_of_config
+from designer.model.errors import InputError, suggest
+from designer.model.files import read_json
+from designer.model.validation import validate
+from designer.model.workload import WORKLOAD_KINDS, Workload
+
+_TEXT_KEYS = {"run_id", "publisher", "model", "system", "source", "notes", "description"}
+_WORDS = {"yes": True, "true": True, "no": False, "false": False}
+
+
+def read_workload(path: Path) -> Workload:
+    """Return the workload in a file. A model's configuration gives a training job."""
+    try:
+        return workload_from_data(read_workload_data(path))
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def read_workload_data(path: Path) -> dict[str, Any]:
+    """Return a file's workload keys, unchecked, so that the caller can still change some."""
+    data = read_json(path)
+    if not isinstance(data, dict):
+        fix = 'Write one workload, such as {"kind": "training", "preset": "llama-3-8b"}.'
+        raise InputError("expected an object in { }.", fix, "top level", str(path))
+    try:
+        return {"kind": "training"} | shape_of_config(data) if is_model_config(data) else data
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def workload_from_data(data: dict[str, Any]) -> Workload:
+    """Build a workload. Keys may come from a table's row: an empty one is left out."""
+    cells = {key: _cell(key, value) for key, value in data.items() if value not in (None, "")}
+    kind = cells.get("kind")
+    if kind is None:
+        raise InputError('"kind" is missing.', 'Add "kind": "training" or "inference".')
+    if not isinstance(kind, str) or kind not in WORKLOAD_KINDS:
+        raise InputError(
+            f'"{kind}" is no kind of workload.', suggest(str(kind), WORKLOAD_KINDS), "kind"
+        )
+    return validate(WORKLOAD_KINDS[kind], cells)
+
+
+def workload_to_data(workload: Workload) -> dict[str, Any]:
+    """Return the keys that a workload states."""
+    return {"kind": workload.kind} | workload.model_dump(mode="json", exclude_defaults=True)
+
+
+def _cell(key: str, value: Any) -> Any:
+    """Read what a spreadsheet makes of a value: 8.0, "8", "Yes" or "FP8"."""
+    if key in _TEXT_KEYS:
+        return str(value) if isinstance(value, int | float) else value
+    if isinstance(value, dict) and key in ("budgets", "constants"):
+        return {name: _cell("", item) for name, item in value.items() if item != ""}
+    if isinstance(value, str):
+        text = value.strip().lower()
+        try:
+            value = _WORDS[text] if text in _WORDS else json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,143 @@
+"""The panel's plots. Each draws again when the theme changes."""
+
+from collections.abc import Sequence
+from math import isfinite, log10
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from designer.gui.theme import current_theme, themes
+from designer.gui.widgets.plot import ThemedPlot
+from designer.model.units import number_text
+from designer.studies.scaling import ScalingPoint
+from designer.studies.serving_search import ServingOption
+from designer.studies.workload_tables import seconds_text, share_text
+
+_GAP_PX = 8
+
+
+class TimeBars(QWidget):
+    """Where a step's or a token's time goes: a named bar for each part."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[tuple[str, float]] = []
+        self.setAccessibleName("Where the time goes")
+
+    def show_parts(self, parts: list[tuple[str, float]]) -> None:
+        self.parts = parts if all(isfinite(seconds) for _, seconds in parts) else []
+        self.setAccessibleDescription(", ".join(f"{n} {seconds_text(s)}" for n, s in self.parts))
+        self.setMinimumHeight(len(self.parts) * self._line_px)
+        self.update()
+
+    @property
+    def _line_px(self) -> int:
+        return self.fontMetrics().height() + 4
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(45 * self.fontMetrics().averageCharWidth(), 0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.parts:
+            return
+        theme, metrics, line = current_theme(), self.fontMetrics(), self._line_px
+        total_s, most_s = (pick(s for _, s in self.parts) for pick in (sum, max))
+        figures = [f"{seconds_text(s)} · {share_text(s / total_s)}" for _, s in self.parts]
+        left = min(max(metrics.horizontalAdvance(n) for n, _ in self.parts), self.width() // 2)
+        room = self.width() - left - max(map(metrics.horizontalAdvance, figures)) - 2 * _GAP_PX
+        middle = Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            for place, ((name, seconds), figure) in enumerate(
+                zip(self.parts, figures, strict=True)
+            ):
+                top, length = place * line, max(1.0, room * seconds / most_s)
+                bar = QRectF(left + _GAP_PX, top + 4, length, line - 8)
+                painter.fillRect(bar, QColor(theme.series[1 if name.endswith("traffic") else 0]))
+                painter.setPen(QColor(theme.muted))
+                shown = metrics.elidedText(name, Qt.TextElideMode.ElideRight, left + 1)
+                painter.drawText(QRectF(0, top, left + _GAP_PX, line), middle, shown)
+                painter.setPen(QColor(theme.text))
+                painter.drawText(
+                    QRectF(bar.right() + _GAP_PX, top, self.width(), line), middle, figure
+                )
+
+
+class ServingPlot(ThemedPlot):
+    """Speed per user against speed per GPU, with the price of a million tokens at each point."""
+
+    picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._options: Sequence[ServingOption] = ()
+        self._current = -1
+        self.setLabel("bottom", "Tokens/s a user")
+        self.setLabel("left", "Tokens/s a GPU")
+        themes().changed.connect(self._draw)
+
+    def show_options(self, options: Sequence[ServingOption], current: int) -> None:
+        self._options, self._current = options, current
+        self._draw()
+
+    def _draw(self) -> None:
+        self.clear()
+        theme = current_theme()
+        spots = [
+            {
+                "pos": (option.tokens_per_s_per_user, option.tokens_per_s_per_gpu),
+                "data": index,
+                "size": 13 if index == self._current else 7,
+                "brush": theme.series[0] if option.within_limits else theme.muted,
+            }
+            for index, option in enumerate(self._options)
+        ]
+        self.points = pg.ScatterPlotItem(spots, pen=None, hoverable=True, tip=self._price_at)
+        self.points.sigClicked.connect(self._pick)
+        self.addItem(self.points)
+        if 0 <= self._current < len(spots):
+            price = pg.TextItem(self._price_at(data=self._current), theme.text, anchor=(-0.08, 0.5))
+            price.setPos(*spots[self._current]["pos"])
+            self.addItem(price, ignoreBounds=True)
+
+    def _price_at(self, data: int, **position: float) -> str:
+        return f"${number_text(self._options[data].usd_per_million_tokens)} a million tokens"
+
+    def _pick(self, item: Any, spots: Sequence[Any], *event: Any) -> None:
+        self.picked.emit(spots[0].data())
+
+
+class ScalingPlot(ThemedPlot):
+    """Efficiency against GPUs, with the batch kept and with the batch growing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._points: Sequence[ScalingPoint] = ()
+        self._legend = self.addLegend(offset=(10, -10))
+        self.setLabel("bottom", "GPUs")
+        self.setLabel("left", "Efficiency, %")
+        themes().changed.connect(self._draw)
+
+    def show_points(self, points: Sequence[ScalingPoint]) -> None:
+        self._points = points
+        self._draw()
+
+    def _draw(self) -> None:
+        self.clear()
+        theme = current_theme()
+        self._legend.setLabelTextColor(theme.text)
+        curves = {
+            "Same batch": [(point.gpus, point.strong_efficiency) for point in self._points],
+            "Growing batch": [(point.gpus, point.weak_efficiency) for point in self._points],
+        }
+        for colour, (name, curve) in zip(theme.series, curves.items(), strict=False):
+            known = [
+                (log10(gpus), 100 * share) for gpus, share in curve if share and isfinite(share)
+            ]
+            style = {"symbol": "o", "symbolSize": 6, "symbolBrush": colour, "symbolPen": None}
+            xs, ys = [x for x, _ in known], [y for _, y in known]
+            self.plot(xs, ys, pen=pg.mkPen(colour, width=2), name=name, **style)
+        self.getAxis("bottom").setTicks([[(log10(p.gpus), f"{p.gpus:,}") for p in self._points]])
+        self.setYRange(0, 105)

@@ -1,0 +1,201 @@
+"""Chooses, adds, removes and edits the workloads that a design holds."""
+
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QPushButton, QWidget
+
+from designer.formats.workload_file import read_workload, workload_from_data
+from designer.gui.document import Document
+from designer.gui.forms.fields import stated, with_key
+from designer.gui.forms.record_form import RecordForm
+from designer.gui.widgets.building import (
+    Chooser,
+    clear_layout,
+    column,
+    holder,
+    icon_button,
+    row,
+    scrolling,
+)
+from designer.gui.widgets.section import Section
+from designer.model.edits import Drop, Edit, Put
+from designer.model.errors import InputError
+from designer.model.validation import validate
+from designer.model.workload import Architecture, Provenance, TransformerJob, Workload
+from designer.solver.workloads.constants import calibration
+from designer.solver.workloads.presets import find_preset, presets
+
+_FIRST_KEYS = {
+    "training": (
+        *("preset", "precision", "seq_len", "global_batch", "gpus", "tp", "pp", "cp", "dp", "ep"),
+        *("micro_batch", "interleave", "zero", "recompute", "power_cap_w", "budgets"),
+    ),
+    "inference": (
+        *("preset", "precision", "input_len", "output_len", "batch", "gpus", "tp", "pp", "ep"),
+        *("replicas", "prefill_replicas", "power_cap_w", "budgets"),
+    ),
+    "collectives": ("gpus", "per_node", "compute_s", "collectives", "budgets"),
+}
+_EXAMPLE_CALL = {"collective": "all_reduce", "size_bytes": 2**26}
+
+
+class WorkloadEditor(QWidget):
+    """An empty field shows, in grey, the usual choice that the estimate made for it."""
+
+    chosen = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._kind: str | None = None
+        self._in_force: dict[str, Any] = {}
+        self.forms: list[RecordForm] = []
+        self.chooser = Chooser("Workload")
+        self.chooser.activated.connect(self._choose)
+        self.add_button = QPushButton("Add")
+        self.add_button.setMenu(self._add_menu())
+        self.rename_button = icon_button("edit", "Rename this workload", self._ask_name)
+        self.remove_button = icon_button("remove", "Remove this workload", self._remove)
+        self._body = column()
+        bar = row(self.chooser, self.add_button, self.rename_button, self.remove_button)
+        bar.setStretchFactor(self.chooser, 1)
+        self.setLayout(column(bar, scrolling(holder(column(self._body, None, margin=2)))))
+        document.design_changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def name(self) -> str:
+        return self.chooser.currentText()
+
+    @property
+    def workload(self) -> Workload | None:
+        return self._document.design.workloads.get(self.name)
+
+    def show_in_force(self, settings: dict[str, Any]) -> None:
+        """Show the settings that the last estimate used."""
+        self._in_force = settings
+        self._show_values()
+
+    def add(self, name: str, workload: Workload) -> None:
+        """Add a workload under a name that is free, and choose it."""
+        names = (name if number == 1 else f"{name} {number}" for number in count(1))
+        name = next(name for name in names if name not in self._document.design.workloads)
+        self._apply_and_choose(Edit("Add workload", (Put(("workloads", name), workload),)), name)
+
+    def add_file(self, path: Path) -> None:
+        """Add a workload file, or a Hugging Face config.json."""
+        try:
+            workload = read_workload(path)
+        except InputError as error:
+            self._document.refused.emit(error)
+        else:
+            self.add(path.resolve().parent.name if path.stem == "config" else path.stem, workload)
+
+    def rename(self, name: str) -> None:
+        workloads = self._document.design.workloads
+        if name in workloads and name != self.name:
+            self._document.refused.emit(InputError(f'"{name}" is taken.', "Choose another name."))
+        elif name and name != self.name:
+            renamed = {name if key == self.name else key: job for key, job in workloads.items()}
+            self._apply_and_choose(Edit("Rename workload", (Put(("workloads",), renamed),)), name)
+
+    def use_settings(self, settings: dict[str, Any]) -> None:
+        """Put what a search found in the chosen workload, as one step to undo."""
+        self._store("Use the layout", stated(self.workload) | settings)
+
+    def _add_menu(self) -> QMenu:
+        menu = QMenu(self)
+        for kind in ("training", "inference"):
+            models = menu.addMenu(kind.capitalize())
+            for preset_id, preset in presets().items():
+                data = {"kind": kind, "preset": preset_id}
+                models.addAction(
+                    preset.name, partial(self._add_data, f"{preset.name} {kind}", data)
+                )
+        calls = {"kind": "collectives", "collectives": [_EXAMPLE_CALL]}
+        menu.addAction("List of collectives", partial(self._add_data, "Collectives", calls))
+        menu.addAction("Workload file or config.json…", self._ask_file)
+        return menu
+
+    def _add_data(self, name: str, data: dict[str, Any]) -> None:
+        self.add(name, workload_from_data(data))
+
+    def _ask_file(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self, "Add a workload", "", "JSON (*.json)")
+        if path:
+            self.add_file(Path(path))
+
+    def _ask_name(self) -> None:
+        name, is_given = QInputDialog.getText(self, "Rename workload", "Name", text=self.name)
+        if is_given:
+            self.rename(name.strip())
+
+    def _remove(self) -> None:
+        self._document.apply(Edit("Remove workload", (Drop(("workloads", self.name)),)))
+
+    def _apply_and_choose(self, edit: Edit, name: str) -> None:
+        if self._document.apply(edit):
+            self.chooser.choose(name)
+            self._choose()
+
+    def _choose(self) -> None:
+        self._in_force = {}
+        self._refresh()
+        self.chosen.emit()
+
+    def _change(self, key: str, value: Any) -> None:
+        self._store("Change workload", with_key(self.workload, key, value))
+
+    def _store(self, label: str, fields: dict[str, Any]) -> None:
+        if (workload := self.workload) is not None:
+            changed = validate(type(workload), fields)
+            self._document.apply_or_raise(Edit(label, (Put(("workloads", self.name), changed),)))
+
+    def _refresh(self) -> None:
+        names, current = list(self._document.design.workloads), self.name
+        if names != [self.chooser.itemText(index) for index in range(self.chooser.count())]:
+            self.chooser.clear()
+            for name in names:
+                self.chooser.addItem(name, name)
+            self.chooser.setCurrentIndex(names.index(current) if current in names else 0)
+        for widget in (self.chooser, self.rename_button, self.remove_button):
+            widget.setEnabled(bool(names))
+        workload = self.workload
+        if (kind := workload.kind if workload else None) != self._kind:
+            self._kind, self.forms = kind, []
+            clear_layout(self._body)
+            if workload is not None:
+                self._build_forms(workload)
+        self._show_values()
+
+    def _build_forms(self, workload: Workload) -> None:
+        model, first = type(workload), _FIRST_KEYS[workload.kind]
+        self._body.addWidget(self._form(model, first))
+        if isinstance(workload, TransformerJob):
+            shape = ("model", *Architecture.model_fields)
+            elsewhere = {"kind", *first, *shape, *Provenance.model_fields}
+            rest = tuple(key for key in model.model_fields if key not in elsewhere)
+            for title, keys in (("Model shape", shape), ("More settings", rest)):
+                self._body.addWidget(Section(title, partial(self._form, model, keys)))
+
+    def _form(self, model: type[Workload], keys: tuple[str, ...]) -> RecordForm:
+        self.forms.append(RecordForm(model, self._change, keys, _suggestions))
+        self._show_values()
+        return self.forms[-1]
+
+    def _show_values(self) -> None:
+        workload = self.workload
+        preset_id = find_preset(getattr(workload, "preset", None) or "")
+        usual = stated(presets()[preset_id].shape) if preset_id else {}
+        usual |= {"power_curve": calibration().power_curve} | self._in_force
+        for form in self.forms:
+            form.show_values(workload, usual)
+
+
+def _suggestions(key: str) -> list[str]:
+    constants = [*calibration().training, *calibration().inference]
+    return {"preset": list(presets()), "constants.*": constants}.get(key, [])

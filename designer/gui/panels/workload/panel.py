@@ -1,0 +1,142 @@
+"""The workloads panel: a design's workloads on the left, and what they achieve on the right."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from designer.gui.document import Document
+from designer.gui.panels.workload.charts import TimeBars
+from designer.gui.panels.workload.editor import WorkloadEditor
+from designer.gui.panels.workload.jobs import study_workload
+from designer.gui.panels.workload.studies import PlacementPage, ScalingPage, SearchPage
+from designer.gui.panels.workload.tables import PairsView, RowsView
+from designer.gui.widgets.building import column, holder, scrolling
+from designer.gui.widgets.labels import label
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.tasks import Task
+from designer.solver.workloads import estimate_workload
+from designer.solver.workloads.result import Estimate
+from designer.studies import workload_tables as tables
+
+_INVITATION = (
+    "How fast would a model run here? Add a preset, a Hugging Face config.json or a list of "
+    "collectives. Workloads are saved with the design, and can carry budgets."
+)
+_TABS_NOT_FOR = {
+    "training": (),
+    "inference": ("Scaling",),
+    "collectives": ("Memory", "Search", "Scaling"),
+}
+
+
+class WorkloadPanel(QWidget):
+    """Estimates the chosen workload again after every edit, while it is in view."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._is_stale = True
+        self.estimate: Estimate | None = None
+        self.task = Task(self)
+        self.task.finished.connect(self._show_estimate)
+        self.task.failed.connect(self._show_no_estimate)
+        self.editor = WorkloadEditor(document)
+        self.search = SearchPage(document, self.editor)
+        self.scaling = ScalingPage(document, self.editor)
+        self.placement = PlacementPage(document, self.editor)
+        self.invitation = label(_INVITATION, "muted", wrap=True)
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.progress = TaskProgress(self.task)
+        self.tabs = self._build_tabs()
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.addWidget(self.editor)
+        splitter.addWidget(holder(column(self.progress, self.invitation, self.tabs)))
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([300, 700])
+        self.setLayout(column(splitter, margin=6))
+        document.design_changed.connect(self._follow_design)
+        self.editor.chosen.connect(self._go_stale)
+        self._go_stale()
+
+    def _build_tabs(self) -> QTabWidget:
+        self.title, self.alerts = label(role="heading", wrap=True), label(role="error", wrap=True)
+        self.notes = label(role="muted", wrap=True)
+        self.figures, self.memory, self.bars = PairsView(), PairsView(), TimeBars()
+        self.traffic = RowsView("Traffic")
+        self.traffic.currentItemChanged.connect(self._mark_bottleneck)
+        self._summary = holder(
+            column(self.title, self.alerts, self.figures, self.bars, self.notes, None, margin=6)
+        )
+        self._results = (self._summary, self.memory, self.traffic)
+        tabs = QTabWidget(documentMode=True)
+        tabs.addTab(scrolling(self._summary), "Estimate")
+        tabs.addTab(scrolling(holder(column(self.memory, None, margin=6))), "Memory")
+        tabs.addTab(self.traffic, "Traffic")
+        tabs.addTab(self.search, "Search")
+        tabs.addTab(self.scaling, "Scaling")
+        tabs.addTab(self.placement, "Placement")
+        return tabs
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._estimate_if_stale()
+
+    def _follow_design(self) -> None:
+        # Moving things on the canvas keeps the netlist, and changes no figure.
+        if self._document.fabric.netlist is not self._netlist:
+            self._go_stale()
+
+    def _go_stale(self) -> None:
+        self._netlist = self._document.fabric.netlist
+        self._is_stale, self.estimate = True, None
+        self.task.cancel()
+        for page in (self.search, self.scaling, self.placement):
+            page.forget()
+        for widget in self._results:
+            widget.setEnabled(False)
+        self._estimate_if_stale()
+
+    def _estimate_if_stale(self) -> None:
+        if not (self._is_stale and self.isVisible()):
+            return
+        self._is_stale = False
+        design, workload = self._document.design, self.editor.workload
+        self.invitation.setVisible(workload is None)
+        self.tabs.setVisible(workload is not None)
+        if workload is None:
+            self.progress.hide()
+            return
+        for place in range(self.tabs.count()):
+            is_apt = self.tabs.tabText(place) not in _TABS_NOT_FOR[workload.kind]
+            self.tabs.setTabVisible(place, is_apt)
+        self.task.start(study_workload, estimate_workload, design, self.editor.name)
+
+    def _show_estimate(self, estimate: Estimate) -> None:
+        self.estimate = estimate
+        self.editor.show_in_force(estimate.settings)
+        workload = self.editor.workload
+        broken = tables.broken_budgets(workload.budgets, estimate) if workload else []
+        misfit = [] if estimate.fits else ["It does not fit in memory: see Memory, or try Search."]
+        self.title.setText(tables.title_of(estimate))
+        self.alerts.setText("\n".join(misfit + broken))
+        self.alerts.setVisible(bool(misfit + broken))
+        self.figures.show_table(tables.headline(estimate))
+        self.bars.show_parts(tables.time_parts(estimate))
+        self.notes.setText("\n".join(estimate.explanation))
+        self.traffic.show_table(tables.traffic(estimate))
+        if estimate.memory is not None:
+            self.memory.show_table(tables.memory(estimate.memory))
+        for widget in self._results:
+            widget.setEnabled(True)
+            widget.show()
+
+    def _show_no_estimate(self) -> None:
+        self._summary.hide()
+        self.memory.hide()
+        self.traffic.clear()
+
+    def _mark_bottleneck(self) -> None:
+        if self.estimate is not None and self.traffic.current_row >= 0:
+            traffic = self.estimate.traffic[self.traffic.current_row]
+            links = [traffic.bottleneck] if traffic.bottleneck else []
+            self._document.show_places(links, f"Limits {traffic.purpose} traffic")

@@ -1,0 +1,174 @@
+"""The panel's pages that run a study on request: search, scaling and placement."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
+
+from designer.gui.document import Document
+from designer.gui.panels.workload.charts import ScalingPlot, ServingPlot
+from designer.gui.panels.workload.editor import WorkloadEditor
+from designer.gui.panels.workload.jobs import study_workload
+from designer.gui.panels.workload.tables import RowsView
+from designer.gui.widgets.building import button, column, link_button, row
+from designer.gui.widgets.labels import ElidedLabel
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.tasks import Task
+from designer.model.workload import Inference
+from designer.studies import workload_tables as tables
+from designer.studies.gpu_choice import GpuChoice, GpuSet, choose_gpus
+from designer.studies.layout_search import LayoutSearch, search_layouts
+from designer.studies.scaling import scaling_curve
+from designer.studies.serving_search import ServingOption, ServingSearch, search_serving
+
+
+class StudyPage(QWidget):
+    """A button that starts a study, and its result as a table."""
+
+    def __init__(self, document: Document, editor: WorkloadEditor, verb: str, hint: str) -> None:
+        super().__init__()
+        self._document, self._editor, self._hint = document, editor, hint
+        self.task = Task(self)
+        self.task.finished.connect(self.show_result)
+        self.start_button = button(verb, self.start, primary=True)
+        self.caption = ElidedLabel(hint, "muted")
+        self.rows = RowsView(verb)
+        self.bar = row(self.start_button, self.caption)
+        self.bar.setStretchFactor(self.caption, 1)
+        self.results = QSplitter()
+        self.results.addWidget(self.rows)
+        self.body = column(self.bar, TaskProgress(self.task), self.results, margin=6)
+        self.body.setStretchFactor(self.results, 1)
+        self.setLayout(self.body)
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def show_result(self, result: Any) -> None:
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Drop a result that is no longer about this design and workload."""
+        self.task.cancel()
+        self.caption.setText(self._hint)
+        self.rows.clear()
+        self.rows.setHeaderHidden(True)
+        for place in range(1, self.results.count()):
+            if (plot := self.results.widget(place)) is not None:
+                plot.hide()
+
+    def _run(self, study: Callable[..., object], *options: Any) -> None:
+        self.task.start(study_workload, study, self._document.design, self._editor.name, *options)
+
+    def _show_table(self, table: tables.Table, plot: QWidget | None = None) -> None:
+        self.caption.setText(table.title)
+        self.rows.setHeaderHidden(False)
+        self.rows.show_table(table)
+        self.rows.choose_row(0)
+        if plot is not None and table.rows:
+            plot.show()
+            self.results.setSizes([3 * self.width() // 5, 2 * self.width() // 5])
+
+
+class SearchPage(StudyPage):
+    """The best layouts for training, or the best ways to serve."""
+
+    def __init__(self, document: Document, editor: WorkloadEditor) -> None:
+        hint = "Tries every layout that fits. Serving keeps the budgets on TTFT and TPOT."
+        super().__init__(document, editor, "Search", hint)
+        self._settings: list[dict[str, Any]] = []
+        self._options: list[ServingOption] = []
+        self._is_using = False
+        self.use_button = button("Use this row", self._use)
+        self.bar.addWidget(self.use_button)
+        self.plot = ServingPlot()
+        self.plot.picked.connect(self.rows.choose_row)
+        self.results.addWidget(self.plot)
+        self.rows.currentItemChanged.connect(self._follow_row)
+        self.rows.itemActivated.connect(self._use)
+
+    def start(self) -> None:
+        self._run(
+            search_serving if isinstance(self._editor.workload, Inference) else search_layouts
+        )
+
+    def show_result(self, result: LayoutSearch | ServingSearch) -> None:
+        if isinstance(result, LayoutSearch):
+            self._settings, self._options = [found.settings for found in result.layouts], []
+            self._show_table(tables.layouts(result))
+        else:
+            self._options = tables.serving_options(result)
+            self._settings = [option.settings for option in self._options]
+            self._show_table(tables.serving(result), self.plot)
+
+    def forget(self) -> None:
+        # Using a row changes only what the search varies, so its other rows still hold.
+        if not self._is_using:
+            super().forget()
+            self.use_button.setEnabled(False)
+
+    def _follow_row(self) -> None:
+        self.use_button.setEnabled(self.rows.current_row >= 0)
+        self.plot.show_options(self._options, self.rows.current_row)
+
+    def _use(self) -> None:
+        self._is_using = True
+        try:
+            self._editor.use_settings(self._settings[self.rows.current_row])
+        finally:
+            self._is_using = False
+
+
+class ScalingPage(StudyPage):
+    """Training efficiency as GPUs are added."""
+
+    def __init__(self, document: Document, editor: WorkloadEditor) -> None:
+        hint = "Adds data-parallel replicas until the design is full."
+        super().__init__(document, editor, "Show scaling", hint)
+        self.plot = ScalingPlot()
+        self.results.addWidget(self.plot)
+
+    def start(self) -> None:
+        self._run(scaling_curve)
+
+    def show_result(self, result: Any) -> None:
+        self.plot.show_points(result)
+        self._show_table(tables.scaling(result), self.plot)
+
+
+class PlacementPage(StudyPage):
+    """The best free GPUs. Choosing a row marks its GPUs on the canvas."""
+
+    def __init__(self, document: Document, editor: WorkloadEditor) -> None:
+        hint = "Finds the best free GPUs, and what a careless choice costs."
+        super().__init__(document, editor, "Choose GPUs", hint)
+        self._sets: tuple[GpuSet, ...] = ()
+        self.busy = self._field("Busy", "Busy: node[0-3] node[5]/gpu[0]")
+        self.partitions = self._field("Partitions", "Partitions: node[0-7]; node[8-15]")
+        fields = row(
+            self.busy, link_button("Selection is busy", self._take_selection), self.partitions
+        )
+        self.body.insertLayout(0, fields)
+        self.rows.currentItemChanged.connect(self._mark)
+
+    def start(self) -> None:
+        partitions = [ids.split() for ids in self.partitions.text().split(";") if ids.strip()]
+        self._run(choose_gpus, self.busy.text().split(), partitions)
+
+    def show_result(self, result: GpuChoice) -> None:
+        self._sets = (result.best, *result.careless)
+        self._show_table(tables.gpu_sets(result))
+
+    def _field(self, name: str, example: str) -> QLineEdit:
+        field = QLineEdit(placeholderText=example)
+        field.setAccessibleName(name)
+        field.returnPressed.connect(self.start)
+        return field
+
+    def _take_selection(self) -> None:
+        self.busy.setText(" ".join(sorted(self._document.selection.components)))
+
+    def _mark(self) -> None:
+        if self.rows.current_row >= 0:
+            found = self._sets[self.rows.current_row]
+            self._document.show_places(found.gpus, f"GPUs for the job: {found.method}")

@@ -1,0 +1,70 @@
+"""Rules about the workloads that a design holds. A design with none pays nothing for them."""
+
+from collections.abc import Iterator
+from math import isfinite
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from designer.fabric.fabric import Fabric
+from designer.model.errors import InputError
+from designer.model.units import number_text
+from designer.rules.registry import Issue, rule
+from designer.solver.solution import Solution
+
+if TYPE_CHECKING:
+    from designer.solver.workloads.result import Estimate
+
+_outcomes: "WeakKeyDictionary[Fabric, dict[str, Estimate | InputError]]" = WeakKeyDictionary()
+
+
+@rule("workload-cannot-run", "error")
+def workloads_that_cannot_run(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A saved workload needs more GPUs than the design has, or paths that it lacks, or its
+    settings contradict each other."""
+    for name, outcome in _estimates(fabric).items():
+        path = ("workloads", name)
+        if isinstance(outcome, InputError):
+            cause = f"{outcome.place}: {outcome.cause}" if outcome.place else outcome.cause
+            yield Issue((), f'Workload "{name}" cannot run: {cause}', outcome.fix, path)
+        elif not all(isfinite(row.time_us) for row in outcome.traffic):
+            message = f'Workload "{name}" cannot run: some of its GPUs have no path between them.'
+            yield Issue((), message, "Link them, or make the job smaller.", path)
+
+
+@rule("workload-memory", "error")
+def workloads_that_do_not_fit(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A saved workload needs more memory than its GPUs have."""
+    for name, outcome in _estimates(fabric).items():
+        if not isinstance(outcome, InputError) and outcome.memory and not outcome.fits:
+            message = (
+                f'Workload "{name}" needs an estimated {number_text(outcome.memory_GB)} GB on a '
+                f"GPU that has {number_text(outcome.memory.capacity_GB)} GB."
+            )
+            fix = "Shard it further or make its batch smaller; `workload --search` finds what fits."
+            yield Issue((), message, fix, ("workloads", name))
+
+
+@rule("budget-workload", "error")
+def broken_workload_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+    """A saved workload's estimate breaks one of its budgets."""
+    for name, outcome in _estimates(fabric).items():
+        if isinstance(outcome, InputError):
+            continue
+        for key, value, limit in fabric.design.workloads[name].budgets.broken_by(outcome):
+            side = "over" if key.startswith("max") else "under"
+            message = (
+                f'Workload "{name}" has an estimated {key[4:]} of {number_text(value, 4)}, '
+                f"{side} its budget of {number_text(limit, 4)}."
+            )
+            fix = "Try `workload --search`, improve the design, or relax the budget."
+            yield Issue((), message, fix, ("workloads", name, "budgets", key))
+
+
+def _estimates(fabric: Fabric) -> "dict[str, Estimate | InputError]":
+    if not fabric.design.workloads:
+        return {}
+    if fabric not in _outcomes:
+        from designer.solver.workloads import estimate_saved
+
+        _outcomes[fabric] = estimate_saved(fabric)
+    return _outcomes[fabric]

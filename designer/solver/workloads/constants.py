@@ -1,0 +1,53 @@
+"""The fitted constants of the workload models, and the errors measured with them."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from designer.bundled import resource_root
+from designer.model.base import Record
+from designer.model.errors import InputError, suggest
+from designer.model.files import read_json
+from designer.model.workload import PowerCurve, TransformerJob
+
+Constants = Mapping[str, float]
+
+
+class Constant(Record):
+    """One constant. The fit starts from `prior`, is drawn towards it, and stays within `limits`."""
+
+    value: float
+    prior: float
+    limits: tuple[float, float]
+    meaning: str
+
+
+class Calibration(Record):
+    """The contents of the constants file."""
+
+    training: dict[str, Constant]
+    inference: dict[str, Constant]
+    typical_error: dict[str, float]
+    power_curve: PowerCurve
+
+
+def calibration_path() -> Path:
+    return resource_root() / "workloads" / "constants.json"
+
+
+@cache
+def calibration() -> Calibration:
+    return Calibration.model_validate(read_json(calibration_path()))
+
+
+def constants_of(job: TransformerJob) -> Constants:
+    """Return the shipped constants, with those that the job replaces."""
+    known = calibration().training | calibration().inference
+    for name, value in job.constants.items():
+        place = f"constants.{name}"
+        if name not in known:
+            raise InputError(f'no constant is named "{name}".', suggest(name, known), place)
+        low, high = known[name].limits
+        if not low <= value <= high:
+            raise InputError(f"{value:g} is out of range.", f"Use {low:g} to {high:g}.", place)
+    return {name: constant.value for name, constant in known.items()} | job.constants

@@ -1,0 +1,104 @@
+"""The GPU that a job runs on: its rates at the job's precision and under its power cap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.errors import InputError
+from designer.model.parts import Part, Precision
+from designer.model.workload import TransformerJob
+from designer.solver.workloads.choices import Choices
+from designer.solver.workloads.constants import calibration
+from designer.solver.workloads.transformer import VALUE_BYTES
+
+# What a GPU computes in when it is asked for each precision, best first.
+_STAND_INS: dict[Precision, tuple[Precision, ...]] = {
+    "fp4": ("fp4", "fp8", "bf16", "fp16", "fp32"),
+    "fp8": ("fp8", "bf16", "fp16", "fp32"),
+    "bf16": ("bf16", "fp16", "fp32"),
+    "fp16": ("fp16", "bf16", "fp32"),
+    "fp32": ("fp32",),
+}
+
+
+@dataclass(frozen=True)
+class Device:
+    """Data-sheet rates. Where a job's GPUs differ, each figure is the least of them."""
+
+    flops: float
+    """Per second, for the layers' matrix products."""
+    wide_flops: float
+    """Per second, for attention and the output layer, which stay at 16 bits or more."""
+    operand_bytes: float
+    """Of one value in the layers' matrix products."""
+    memory_bytes_per_s: float
+    memory_GB: float
+    speed: float
+    """The share of its compute speed that the power cap leaves."""
+
+    @property
+    def wide_bytes(self) -> float:
+        """Of one activation between the products."""
+        return max(2, self.operand_bytes)
+
+
+def device_of(
+    fabric: Fabric,
+    gpus: Ints,
+    job: TransformerJob,
+    precision: Precision,
+    rated_w: float,
+    choices: Choices,
+) -> Device:
+    """Return the rates of some GPUs, the hungriest of which is rated at `rated_w`."""
+    indices = np.unique(fabric.components.part[gpus]).tolist()
+    parts = {fabric.part_ids[index]: fabric.parts[index] for index in indices}
+    wide: Precision = "fp32" if precision == "fp32" else "bf16"
+    flops, used = min(_rate(key, part, precision) for key, part in parts.items())
+    if VALUE_BYTES[used] != VALUE_BYTES[precision]:
+        choices.notes.append(f"The GPU has no {precision} rate, so it computes in {used}.")
+    if len(parts) > 1:
+        choices.notes.append("The GPUs differ: the slowest and the smallest set the limits.")
+    return Device(
+        flops=flops,
+        wide_flops=min(_rate(key, part, wide)[0] for key, part in parts.items()),
+        operand_bytes=VALUE_BYTES[used],
+        memory_bytes_per_s=1e9 * _least(parts, "memory_GBps"),
+        memory_GB=_least(parts, "memory_GB"),
+        speed=_capped_speed(job, rated_w, choices),
+    )
+
+
+def _rate(part_id: str, part: Part, precision: Precision) -> tuple[float, Precision]:
+    rates = part.tflops or {}
+    for stand_in in _STAND_INS[precision]:
+        if stand_in in rates:
+            return 1e12 * rates[stand_in], stand_in
+    cause = f'the GPU "{part_id}" has no compute rate for {precision}.'
+    raise InputError(cause, f'Give the part "tflops", such as {{"{precision}": 500}}.')
+
+
+def _least(parts: dict[str, Part], key: str) -> float:
+    for part_id, part in parts.items():
+        if not getattr(part, key):
+            raise InputError(f'the GPU "{part_id}" has no "{key}".', f'Give the part "{key}".')
+    return float(min(getattr(part, key) for part in parts.values()))
+
+
+def _capped_speed(job: TransformerJob, rated_w: float, choices: Choices) -> float:
+    if job.power_cap_w is None:
+        return 1.0
+    if job.power_cap_w >= rated_w:
+        choices.notes.append(f"The power cap is not below the GPU's {rated_w:g} W: no effect.")
+        return 1.0
+    curve = job.power_curve or calibration().power_curve
+    powers, speeds = zip((0.0, 0.0), *curve, strict=True)
+    speed = float(np.interp(job.power_cap_w / rated_w, powers, speeds))
+    points = ", ".join(f"{power:.0%} gives {share:.0%}" for power, share in curve)
+    choices.notes.append(
+        f"A cap of {job.power_cap_w:g} W in {rated_w:g} leaves {speed:.0%} of compute speed, "
+        f"on this power_curve: {points}."
+    )
+    return speed

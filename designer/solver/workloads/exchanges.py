@@ -1,0 +1,126 @@
+"""A job's collectives: which GPUs make each, and what the collective solver says that it takes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.base import TIERS
+from designer.solver.collectives import Plan, plan_collective
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.result import Traffic
+
+NO_PATH = "Some of the job's GPUs have no path between them, so it cannot run."
+
+
+@dataclass(frozen=True, eq=False)
+class Exchange:
+    """One collective, made `calls` times in a step by every row of `groups` at once."""
+
+    purpose: str
+    collective: str
+    groups: Ints
+    size_bytes: float
+    calls: float
+
+    @property
+    def is_needed(self) -> bool:
+        return self.groups.shape[1] > 1 and self.calls > 0 and self.size_bytes > 0
+
+    @property
+    def whole_bytes(self) -> int:
+        return max(1, round(self.size_bytes))
+
+    def plan(self, fabric: Fabric) -> Plan:
+        return plan_collective(fabric, self.collective, self.groups)
+
+    def call_s(self, fabric: Fabric) -> float:
+        """Return the time of one call."""
+        return 1e-6 * self.plan(fabric).time_us(self.whole_bytes) if self.is_needed else 0.0
+
+
+def groups_of(ranks: Ints, size: int, stride: int = 1) -> Ints:
+    """Split ranks into groups of `size` whose members are `stride` apart, a row for each."""
+    return ranks.reshape(-1, size, stride).transpose(0, 2, 1).reshape(-1, size)
+
+
+def expert_exchanges(
+    machine: Machine, groups: Ints, size_bytes: float, calls: float, top_k: int, dispatch: str
+) -> list[Exchange]:
+    """Return the all-to-alls that carry tokens to their experts, or back.
+
+    With dispatch `per-island`, a token crosses the network once for each island that has any of
+    its experts, and is copied to them there.
+    """
+    whole = Exchange("expert", "all_to_all", groups, size_bytes, calls)
+    islands = machine.islands(groups)
+    spans = 1 + (np.diff(np.sort(islands, axis=1), axis=1) != 0).sum(axis=1)
+    widest, span = int(spans.argmax()), int(spans.max())
+    if span == 1 or dispatch != "per-island":
+        return [whole]
+    crossing = (1 - (1 - 1 / span) ** top_k) * span / top_k
+    local = groups[widest][islands[widest] == np.bincount(islands[widest]).argmax()]
+    return [
+        Exchange("expert", "all_to_all", groups, size_bytes * crossing, calls),
+        Exchange("expert", "all_to_all", local[None, :], size_bytes, calls),
+    ]
+
+
+def seconds_by_purpose(fabric: Fabric, exchanges: Iterable[Exchange]) -> dict[str, float]:
+    """Return the time that each kind of traffic takes in a step, before any is hidden."""
+    seconds: dict[str, float] = {}
+    for exchange in exchanges:
+        if exchange.is_needed:
+            total = exchange.calls * exchange.call_s(fabric)
+            seconds[exchange.purpose] = seconds.get(exchange.purpose, 0.0) + total
+    return seconds
+
+
+def traffic_of(fabric: Fabric, exchanges: Iterable[Exchange]) -> tuple[Traffic, ...]:
+    """Describe each exchange, with its algorithm and its limiting link."""
+    rows = []
+    for exchange in filter(lambda exchange: exchange.is_needed, exchanges):
+        projection = exchange.plan(fabric).project(exchange.whole_bytes)
+        groups, ranks = exchange.groups.shape
+        rows.append(
+            Traffic(
+                *(exchange.purpose, exchange.collective, ranks, groups, exchange.whole_bytes),
+                calls=exchange.calls,
+                time_us=np.inf if projection.time_us is None else projection.time_us,
+                algorithm=projection.algorithm,
+                bottleneck=projection.bottleneck,
+            )
+        )
+    return tuple(rows)
+
+
+def link_use(fabric: Fabric, exchanges: Sequence[Exchange], step_s: float) -> dict[str, float]:
+    """Return, by tier, the share of a step for which its busiest link is busy at nominal rate."""
+    links = fabric.links
+    if not 0 < step_s < np.inf:
+        return {}
+    sent = np.zeros((len(links.a), 2))
+    for exchange in exchanges:
+        if exchange.is_needed:
+            sent += exchange.calls * exchange.plan(fabric).link_bytes(exchange.whole_bytes)
+    rows = np.flatnonzero(links.capacity_GBps > 0)
+    busy = sent[rows].max(axis=1) / (1e9 * links.capacity_GBps[rows] * step_s)
+    tiers = links.tier[rows]
+    return {TIERS[tier]: min(1.0, float(busy[tiers == tier].max())) for tier in np.unique(tiers)}
+
+
+def straddling_note(machine: Machine, exchanges: Iterable[Exchange]) -> list[str]:
+    """Warn where groups that are small enough for one domain are cut by a domain's edge."""
+    for exchange in exchanges:
+        size = exchange.groups.shape[1]
+        if exchange.purpose in ("tensor", "expert") and 1 < size <= machine.domain_size:
+            domains = machine.domains(exchange.groups)
+            if (domains != domains[:, :1]).any() and machine.domain_size % size:
+                whole = machine.domain_size // size * size
+                return [
+                    f"Some {exchange.purpose}-parallel groups straddle two scale-up domains. "
+                    f"Using {whole} GPUs of each (per_node) avoids that."
+                ]
+    return []

@@ -1,0 +1,89 @@
+"""Estimates an inference job."""
+
+from dataclasses import replace
+from math import isinf
+
+from designer.model.workload import Inference
+from designer.solver.workloads.choices import Choices
+from designer.solver.workloads.constants import Constants, calibration, constants_of
+from designer.solver.workloads.exchanges import (
+    NO_PATH,
+    Exchange,
+    link_use,
+    straddling_note,
+    traffic_of,
+)
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.result import InferenceEstimate
+from designer.solver.workloads.serving_plan import plan_serving
+from designer.solver.workloads.serving_step import (
+    ServingTimes,
+    ServingWork,
+    serving_times,
+    serving_work,
+)
+from designer.solver.workloads.spill import memory_fit
+
+_PREFILL_BOUND = "Prefill cannot keep up with decode, so requests queue for it."
+
+
+def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
+    """Return a serving job's latencies and throughput, and its memory, power and cost."""
+    fabric, choices, constants = machine.fabric, Choices(job), constants_of(job)
+    plan = plan_serving(machine, job, choices)
+    work = serving_work(machine, plan)
+    times = serving_times(work, constants)
+    exchanges = _exchanges_per_token(work, times)
+    by_use_GB = plan.memory_by_use_GB()
+    alone = replace(plan, tp=1, pp=1, ep=1, replicas=1, prefill_replicas=0)
+    unsharded_GB = sum(alone.memory_by_use_GB().values())
+    gpus = machine.components(plan.gpus)
+    return InferenceEstimate(
+        kind=job.kind,
+        name=plan.model.name,
+        gpus=plan.gpus,
+        ttft_ms=1e3 * times.first_token_s,
+        tpot_ms=1e3 * times.token_s,
+        tokens_per_s_per_user=1 / times.token_s,
+        prefill_ms=1e3 * times.prefill_s,
+        kv_transfer_ms=1e3 * work.transfer_s,
+        all_reduce=_all_reduce_text(work, constants),
+        breakdown_s=times.token_breakdown_s,
+        parameters=plan.model.parameters,
+        fits=plan.fits(),
+        memory_GB=sum(by_use_GB.values()),
+        memory=memory_fit(fabric, gpus, by_use_GB, plan.device.memory_GB, unsharded_GB),
+        **machine.running_figures(plan.gpus, job.power_cap_w, times.tokens_per_s),
+        link_use=link_use(fabric, exchanges, times.token_s),
+        traffic=traffic_of(fabric, exchanges),
+        settings=choices.settings,
+        typical_error=calibration().typical_error["inference"],
+        explanation=(
+            *([NO_PATH] if isinf(times.first_token_s + times.token_s) else []),
+            *([_PREFILL_BOUND] if times.is_prefill_bound else []),
+            *straddling_note(machine, exchanges),
+            *choices.explanation(),
+        ),
+    )
+
+
+def _exchanges_per_token(work: ServingWork, times: ServingTimes) -> list[Exchange]:
+    """Return the traffic in the time of one output token: a decode step, and some prefills."""
+    plan = work.plan
+    requests_per_s = times.tokens_per_s / plan.output_len
+    requests = requests_per_s * times.token_s if requests_per_s else 1.0
+    prompts = requests / (plan.prefill_replicas or plan.replicas)
+    prefills = [replace(e, purpose=f"prefill {e.purpose}") for e in work.prefill_traffic.exchanges]
+    per_prompt = [replace(e, calls=e.calls * prompts) for e in (*prefills, work.transfer)]
+    return work.decode_traffic.exchanges + per_prompt
+
+
+def _all_reduce_text(work: ServingWork, constants: Constants) -> str:
+    if work.plan.tp == 1:
+        return "none, since tp is 1"
+    if "tensor" in work.decode_traffic.fused_calls:
+        start_us = constants["fused_start_us"]
+        return f"the engine's fused kernel: the library's rate, after {start_us:.1f} µs of start-up"
+    if work.plan.all_reduce == "fused":
+        return "the collective library's, since the groups reach beyond a scale-up domain"
+    return "the collective library's"

@@ -1,0 +1,104 @@
+"""The GPUs that a job may take, in order, and what it costs to run on them."""
+
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.errors import InputError
+from designer.model.parts import Precision
+from designer.model.units import counted
+from designer.model.workload import TransformerJob
+from designer.solver.collectives import choose_ranks
+from designer.solver.cost import solve_cost
+from designer.solver.power import solve_power
+from designer.solver.power.result import Power
+from designer.solver.workloads.choices import Choices
+from designer.solver.workloads.device import Device, device_of
+
+_HOURS_PER_YEAR = 8760
+
+
+class Machine:
+    """A fabric, and the ranks (indices of `fabric.gpus`) from which a job takes the first."""
+
+    def __init__(self, fabric: Fabric, per_node: int | None = None) -> None:
+        if not len(fabric.gpus):
+            raise InputError("the design has no working GPU to run on.", "Add a GPU.")
+        self.fabric = fabric
+        self.ranks: Ints = choose_ranks(fabric, per_node=per_node)
+
+    def offering(self, ranks: Ints) -> "Machine":
+        """Return the same machine with other ranks on offer."""
+        other = copy(self)
+        other.ranks = ranks
+        return other
+
+    @property
+    def size(self) -> int:
+        return len(self.ranks)
+
+    @property
+    def domain_size(self) -> int:
+        """The GPUs on offer in the first one's scale-up domain."""
+        domains = self.fabric.tiers.domain[self.fabric.gpus[self.ranks]]
+        return int((domains == domains[0]).sum())
+
+    def first(self, gpus: int) -> Ints:
+        """Return the ranks of a job of this size."""
+        if gpus > self.size:
+            cause = f"the job needs {counted(gpus, 'GPU')}, and only {self.size:,} can be used."
+            raise InputError(cause, "Make the job smaller, or the design larger.", "gpus")
+        return self.ranks[:gpus]
+
+    def components(self, gpus: int) -> Ints:
+        components: Ints = self.fabric.gpus[self.first(gpus)]
+        return components
+
+    def islands(self, ranks: Ints) -> Ints:
+        islands: Ints = self.fabric.tiers.island[self.fabric.gpus[ranks]]
+        return islands
+
+    def domains(self, ranks: Ints) -> Ints:
+        domains: Ints = self.fabric.tiers.domain[self.fabric.gpus[ranks]]
+        return domains
+
+    def device(self, gpus: int, job: TransformerJob, choices: Choices) -> Device:
+        """Return the rates of a job's GPUs."""
+        components = self.components(gpus)
+        rated_w = float(self._power.component_w[components].max()) if job.power_cap_w else 0.0
+        usual: Precision = "bf16"
+        precision = choices.take("precision", usual)
+        return device_of(self.fabric, components, job, precision, rated_w, choices)
+
+    def running_figures(
+        self, gpus: int, power_cap_w: float | None = None, tokens_per_s: float | None = None
+    ) -> dict[str, Any]:
+        """Return an Estimate's power and money. A job bears its GPUs' share of the whole design."""
+        power, share = self._power, gpus / len(self.fabric.gpus)
+        rated_w = power.component_w[self.components(gpus)]
+        saved_w = float(np.maximum(rated_w - (power_cap_w or np.inf), 0).sum())
+        power_w = power.wall_w * (share - saved_w / max(power.parts_w + power.media_w, 1e-9))
+        figures = {"power_w": power_w, "usd_per_hour": share * self._usd_per_hour}
+        if tokens_per_s is not None:
+            seconds = 1 / tokens_per_s if tokens_per_s else np.inf
+            figures |= {
+                "tokens_per_s": tokens_per_s,
+                "tokens_per_s_per_gpu": tokens_per_s / gpus,
+                "joules_per_token": power_w * seconds,
+                "usd_per_million_tokens": figures["usd_per_hour"] / 3600 * 1e6 * seconds,
+            }
+        return figures
+
+    @cached_property
+    def _power(self) -> Power:
+        return solve_power(self.fabric)
+
+    @cached_property
+    def _usd_per_hour(self) -> float:
+        rates = self.fabric.design.economics
+        hours_in_use = rates.years * _HOURS_PER_YEAR * rates.utilisation
+        return solve_cost(self.fabric, self._power).tco_usd / hours_in_use

@@ -1,0 +1,128 @@
+"""What the workload solver gives. Where a job's GPUs have no path, its times are infinite."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Spill:
+    """Memory outside the GPUs, as one GPU's share while all of the job's use it."""
+
+    to: str
+    """`cpu` for the hosts' own memory, `pool` for memory parts such as CXL expanders."""
+    over: str
+    """The link types that it is reached by."""
+    capacity_GB: float
+    GBps: float
+    used_GB: float
+    read_s: float
+    """To read what is spilled here once."""
+
+
+@dataclass(frozen=True)
+class CoherentSet:
+    """CPUs and GPUs whose caches are kept coherent. Sets of one shape are told once."""
+
+    cpus: int
+    gpus: int
+    count: int
+    example: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Where a job's data fits."""
+
+    by_use_GB: dict[str, float]
+    """On the fullest GPU."""
+    capacity_GB: float
+    unsharded_GB: float
+    """What one replica would need on a single GPU."""
+    fits_one_gpu: bool
+    domain_gpus: int
+    domain_GB: float
+    fits_domain: bool
+    """Whether one replica fits when it is evenly sharded over a scale-up domain."""
+    spill: tuple[Spill, ...]
+    unplaced_GB: float
+    """For each GPU, what fits neither on it nor in `spill`."""
+    coherent: tuple[CoherentSet, ...]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """One collective that a job repeats, made by all of its groups at once."""
+
+    purpose: str
+    collective: str
+    ranks: int
+    groups: int
+    size_bytes: int
+    calls: float
+    """In a step."""
+    time_us: float
+    algorithm: str | None
+    bottleneck: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """What every kind of workload gives."""
+
+    kind: str
+    name: str
+    gpus: int
+    fits: bool = True
+    memory_GB: float | None = None
+    """Needed on the fullest GPU."""
+    memory: Memory | None = None
+    tokens_per_s: float | None = None
+    tokens_per_s_per_gpu: float | None = None
+    power_w: float
+    """The job's share of the design's peak wall power."""
+    usd_per_hour: float
+    """The job's share of the cost of ownership."""
+    joules_per_token: float | None = None
+    usd_per_million_tokens: float | None = None
+    breakdown_s: dict[str, float]
+    """The parts of a step, or of the time for one output token; they sum to it."""
+    link_use: dict[str, float]
+    """By tier: the share of the time that its busiest link is busy."""
+    traffic: tuple[Traffic, ...]
+    settings: dict[str, object]
+    """Those in force, stated or chosen, by their keys in a workload file."""
+    typical_error: float | None = None
+    """The mean error of the step or token time on published runs that were left out of the fit."""
+    estimated: bool = True
+    explanation: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepEstimate(Estimate):
+    """A job that repeats one step."""
+
+    step_time_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingEstimate(StepEstimate):
+    """A training job."""
+
+    parameters: float
+    mfu: float
+    """Model FLOPs, without recomputation, over the GPUs' peak at the job's precision."""
+    tflops_per_gpu: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class InferenceEstimate(Estimate):
+    """A serving job. Tokens are output tokens."""
+
+    parameters: float
+    ttft_ms: float
+    tpot_ms: float
+    tokens_per_s_per_user: float
+    prefill_ms: float
+    """One prompt alone, without queueing."""
+    kv_transfer_ms: float
+    all_reduce: str
+    """Which all-reduce is assumed, in words."""

@@ -1,0 +1,155 @@
+"""An inference job with every setting decided, and the memory that it needs on each GPU."""
+
+from dataclasses import dataclass, replace
+
+from designer.model.parts import Precision
+from designer.model.workload import Inference
+from designer.solver.workloads.choices import Choices, ceil_div, divisors, require
+from designer.solver.workloads.device import Device
+from designer.solver.workloads.kernels import Split
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.training_choices import check_split
+from designer.solver.workloads.transformer import VALUE_BYTES, Transformer, size_of, transformer_of
+
+_USUAL_LENGTH = 1024
+# Serving engines prefill long prompts in chunks, which bounds their working memory.
+_CHUNK_TOKENS = 8192
+
+
+@dataclass(frozen=True)
+class ServingPlan:
+    """The keys of `Inference`, all known. GPUs run tensor, replica, pipeline, innermost first."""
+
+    model: Transformer
+    device: Device
+    weight_bytes: float
+    kv_bytes: float
+    batch: int
+    input_len: int
+    output_len: int
+    tp: int
+    pp: int
+    ep: int
+    replicas: int
+    prefill_replicas: int
+    prefill_tp: int
+    flash_attention: bool
+    all_reduce: str
+    expert_imbalance: float
+    expert_dispatch: str
+
+    @property
+    def decode_gpus(self) -> int:
+        return self.tp * self.pp * self.replicas
+
+    @property
+    def gpus(self) -> int:
+        return self.decode_gpus + self.prefill_replicas * self.prefill_tp * self.pp
+
+    @property
+    def split(self) -> Split:
+        return Split(self.tp, self.ep, False, self.expert_imbalance)
+
+    @property
+    def stage_layers(self) -> int:
+        return ceil_div(self.model.layers, self.pp)
+
+    def prefill_pool(self) -> "ServingPlan":
+        """Return the GPUs that only prefill, as a job of their own."""
+        stage_gpus = self.prefill_tp * self.prefill_replicas
+        ep = max(ep for ep in divisors(stage_gpus) if ep <= self.ep)
+        pool = replace(self, tp=self.prefill_tp, replicas=self.prefill_replicas, prefill_replicas=0)
+        return replace(pool, ep=ep, batch=1, output_len=1)
+
+    def cache_bytes(self, tokens: float) -> float:
+        """Return what some tokens leave in one GPU's cache."""
+        return tokens * self.stage_layers * self.model.cached_width(self.tp) * self.kv_bytes
+
+    def memory_by_use_GB(self) -> dict[str, float]:
+        """Return what the fullest GPU holds when every request has reached its full length."""
+        model, wide = self.model, self.device.wide_bytes
+        routed = model.routed_parameters / (self.ep * self.split.expert_tp)
+        layers = self.stage_layers * (size_of(model.common_matrices(self.tp)) + routed)
+        tables = 2 if self.pp == 1 and not model.tied_embeddings else 1
+        embeddings = tables * model.embedding_parameters / self.tp
+        mlp_width = (model.common_mlp_width + model.top_k * model.ffn_hidden) / self.tp
+        working = min(self.batch * self.input_len, _CHUNK_TOKENS) * (
+            4 * model.hidden + 3 * mlp_width
+        )
+        own = {
+            "weights": (self.weight_bytes * layers + wide * embeddings) / 1e9,
+            "kv_cache": self.cache_bytes(self.batch * (self.input_len + self.output_len)) / 1e9,
+            "activations": wide * working / 1e9,
+        }
+        pools = [own, self.prefill_pool().memory_by_use_GB()] if self.prefill_replicas else [own]
+        return max(pools, key=lambda by_use: sum(by_use.values()))
+
+    def fits(self) -> bool:
+        return sum(self.memory_by_use_GB().values()) <= self.device.memory_GB
+
+
+def plan_serving(machine: Machine, job: Inference, choices: Choices) -> ServingPlan:
+    """Decide every setting, or raise an InputError for settings that contradict each other."""
+    model = transformer_of(job, choices)
+    return _plan(machine, job, model, job.tp or _usual_tp(machine, job, model), choices)
+
+
+def _usual_tp(machine: Machine, job: Inference, model: Transformer) -> int:
+    """As wide as the stated GPUs allow in a domain; with none stated, the least that fits."""
+    copies = (job.replicas or 1) + (0 if job.prefill_tp else job.prefill_replicas or 0)
+    room = (job.gpus or machine.size) // (job.pp or 1)
+    room = max(1, (room - (job.prefill_tp or 0) * (job.prefill_replicas or 0)) // copies)
+    if job.gpus and job.replicas:
+        return room
+    options = [tp for tp in divisors(model.heads) if tp <= room and not (job.gpus and room % tp)]
+    if job.gpus:
+        in_domain = max(tp for tp in options if tp <= machine.domain_size)
+        options = [tp for tp in options if tp >= in_domain]
+    ep = job.ep or 1
+    nested = [tp for tp in options if ep % tp == 0 or tp % ep == 0]
+    nested = [tp for tp in nested if not job.replicas or tp * job.replicas % ep == 0]
+    fitting = (tp for tp in nested if _plan(machine, job, model, tp, Choices(job)).fits())
+    return next(fitting, options[-1])
+
+
+def _plan(
+    machine: Machine, job: Inference, model: Transformer, tp: int, choices: Choices
+) -> ServingPlan:
+    tp, pp = choices.take("tp", tp), choices.take("pp", 1)
+    ep = choices.take("ep", 1) if model.experts else 1
+    prefill_replicas = choices.take("prefill_replicas", 0)
+    prefill_tp = choices.take("prefill_tp", tp) if prefill_replicas else tp
+    prefill_gpus = prefill_replicas * prefill_tp * pp
+    room = (job.gpus - prefill_gpus) // (tp * pp) if job.gpus else ceil_div(ep, tp)
+    replicas = choices.take("replicas", max(1, room))
+    gpus = replicas * tp * pp + prefill_gpus
+    cause = f"the replicas take {gpus:,} GPUs, not {job.gpus or gpus:,}."
+    require(
+        choices.take("gpus", gpus) == gpus, "gpus", cause, 'Change a degree, or leave out "gpus".'
+    )
+    check_split(model, tp, pp, ep, tp * replicas, choices)
+    cause = f"the model has only {model.heads} heads to split."
+    require(prefill_tp <= model.heads, "prefill_tp", cause, f"Use at most {model.heads}.")
+    device = machine.device(gpus, job, choices)
+    precision: Precision = job.precision or "bf16"
+    usual_kv: Precision = "fp8" if precision == "fp4" else precision
+    is_spread = ep > 1
+    return ServingPlan(
+        model=model,
+        device=device,
+        weight_bytes=VALUE_BYTES[precision],
+        kv_bytes=VALUE_BYTES[choices.take("kv_precision", usual_kv)],
+        batch=choices.take("batch", 1),
+        input_len=choices.take("input_len", _USUAL_LENGTH),
+        output_len=choices.take("output_len", _USUAL_LENGTH),
+        tp=tp,
+        pp=pp,
+        ep=ep,
+        replicas=replicas,
+        prefill_replicas=prefill_replicas,
+        prefill_tp=prefill_tp,
+        flash_attention=choices.take("flash_attention", True),
+        all_reduce=choices.take("all_reduce", "fused"),
+        expert_imbalance=choices.take("expert_imbalance", 1.0) if is_spread else 1.0,
+        expert_dispatch=choices.take("expert_dispatch", "per-island") if is_spread else "",
+    )

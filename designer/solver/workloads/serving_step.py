@@ -1,0 +1,204 @@
+"""The times of serving, from its work, its traffic and the fitted constants.
+
+Definition: each replica serves `batch` requests at all times. The time per output token is one
+decode step for all of them, plus the pauses for others' prompts. The time to first token is a
+prompt's prefill, its wait in the queue and, with separate prefill GPUs, the sending of its cache.
+Method: a decode step reads the weights and the cache, or computes if that takes longer; prefill is
+a training forward pass. Cost: constant.
+"""
+
+from dataclasses import dataclass, replace
+from math import hypot, log
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.solver.workloads.choices import ceil_div
+from designer.solver.workloads.constants import Constants
+from designer.solver.workloads.exchanges import (
+    Exchange,
+    expert_exchanges,
+    groups_of,
+    seconds_by_purpose,
+)
+from designer.solver.workloads.kernels import Work, layer_work, output_work, unit_costs
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.serving_plan import ServingPlan
+from designer.solver.workloads.transformer import size_of
+
+# A new request waits behind slices of others' prompts, of at most about this many tokens.
+_QUEUED_TOKENS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class PassTraffic:
+    """The collectives of one forward pass through all stages."""
+
+    exchanges: list[Exchange]
+    seconds: dict[str, float]
+    """By purpose; a fused call counts without its start-up."""
+    fused_calls: dict[str, float]
+
+    def by_purpose_s(self, constants: Constants) -> dict[str, float]:
+        start_s = 1e-6 * constants["fused_start_us"]
+        return {key: s + start_s * self.fused_calls.get(key, 0) for key, s in self.seconds.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class ServingWork:
+    """All that the times depend on, other than the constants. Seconds are at data-sheet rates."""
+
+    plan: ServingPlan
+    weights_s: float
+    cache_s: float
+    arithmetic_s: float
+    decode_traffic: PassTraffic
+    prefill: Work
+    prefill_traffic: PassTraffic
+    transfer: Exchange
+    transfer_s: float
+
+
+@dataclass(frozen=True)
+class ServingTimes:
+    """What one user sees, and what all get."""
+
+    token_breakdown_s: dict[str, float]
+    prefill_s: float
+    first_token_s: float
+    tokens_per_s: float
+    is_prefill_bound: bool
+
+    @property
+    def token_s(self) -> float:
+        return sum(self.token_breakdown_s.values())
+
+
+def serving_work(machine: Machine, plan: ServingPlan) -> ServingWork:
+    """Return the work of a decode step and of a prefill, with their traffic timed."""
+    model, device, ranks = plan.model, plan.device, machine.first(plan.gpus)
+    decoders = ranks[: plan.decode_gpus]
+    pool, prefillers = plan, decoders
+    if plan.prefill_replicas:
+        pool, prefillers = plan.prefill_pool(), ranks[plan.decode_gpus :]
+    # A pipeline keeps each stage busy with its own share of the requests.
+    sequences = ceil_div(plan.batch, plan.pp)
+    context = plan.input_len + plan.output_len / 2
+    weight_bytes, flops = _decode_products(plan, sequences)
+    attention_flops = 2 * sequences * context * model.layers * model.query_width(plan.tp)
+    layer = layer_work(
+        model, device, pool.split, plan.input_len, plan.input_len, plan.flash_attention
+    )
+    transfer = _cache_transfer(plan, prefillers, decoders)
+    return ServingWork(
+        plan=plan,
+        weights_s=weight_bytes / device.memory_bytes_per_s,
+        cache_s=plan.pp * plan.cache_bytes(sequences * context) / device.memory_bytes_per_s,
+        arithmetic_s=(flops / device.flops + attention_flops / device.wide_flops) / device.speed,
+        decode_traffic=_pass_traffic(machine, plan, decoders, sequences),
+        prefill=model.layers * layer.forward + output_work(model, device, pool.tp, 1),
+        prefill_traffic=_pass_traffic(machine, pool, prefillers, plan.input_len),
+        transfer=transfer,
+        transfer_s=transfer.call_s(machine.fabric),
+    )
+
+
+def serving_times(work: ServingWork, constants: Constants) -> ServingTimes:
+    """Return the time to first token, the parts of the time per token, and the throughput."""
+    plan = work.plan
+    parts = _decode_breakdown_s(work, constants)
+    step_s = sum(parts.values())
+    prefill_s = float(work.prefill @ unit_costs(constants)) * constants["prefill_slowdown"]
+    prefill_s += sum(work.prefill_traffic.by_purpose_s(constants).values())
+    stage_s = prefill_s / plan.pp
+    # Prompts meet in proportion to the requests that one set of prefilling GPUs serves.
+    rivals = plan.batch * plan.replicas / (plan.prefill_replicas or plan.replicas)
+    turn_s = stage_s * min(1, _QUEUED_TOKENS / plan.input_len)
+    if not plan.prefill_replicas and plan.batch > 1:
+        parts["prefill"] = (plan.batch - 1) * stage_s / plan.output_len
+        turn_s += step_s
+    queue_s = constants["queue_turns"] * log(rivals) * turn_s if rivals > 1 else 0.0
+    first_token_s = prefill_s + queue_s + work.transfer_s + 1e-3 * constants["request_ms"]
+    rest_s = (plan.output_len - 1) * sum(parts.values()) if plan.output_len > 1 else 0.0
+    requests_per_s = plan.replicas * plan.batch / (first_token_s + rest_s)
+    most_per_s = (plan.prefill_replicas or plan.replicas) / max(stage_s, work.transfer_s)
+    is_prefill_bound = most_per_s < requests_per_s
+    if is_prefill_bound:
+        # The requests that prefill cannot keep up with wait for it (Little's law).
+        requests_per_s = most_per_s
+        first_token_s = plan.replicas * plan.batch / most_per_s - rest_s
+    tokens_per_s = requests_per_s * plan.output_len
+    return ServingTimes(parts, prefill_s, first_token_s, tokens_per_s, is_prefill_bound)
+
+
+def _decode_breakdown_s(work: ServingWork, constants: Constants) -> dict[str, float]:
+    plan = work.plan
+    weights_s = work.weights_s / constants["weight_read_efficiency"]
+    arithmetic_s = work.arithmetic_s / constants["decode_matmul_efficiency"]
+    layers = plan.model.layers * (1 + plan.model.expert_share * bool(plan.model.experts))
+    return {
+        "weights": weights_s,
+        "kv_cache": work.cache_s / constants["cache_read_efficiency"],
+        # A real roofline has a rounded corner.
+        "compute": hypot(weights_s, arithmetic_s) - weights_s,
+        "launches": 1e-6 * constants["decode_layer_us"] * layers,
+        "sampling": 1e-6 * constants["sequence_us"] * ceil_div(plan.batch, plan.pp),
+    } | work.decode_traffic.by_purpose_s(constants)
+
+
+def _decode_products(plan: ServingPlan, sequences: int) -> tuple[float, float]:
+    """Return the weight bytes that a step reads and its FLOPs, on one GPU of each stage in all."""
+    model, split = plan.model, plan.split
+    common = model.layers * size_of(model.common_matrices(plan.tp))
+    output = model.embedding_parameters / plan.tp
+    read, flops = common, 2 * sequences * (common + output)
+    if model.experts:
+        expert = model.layers * model.routed_parameters / model.experts / split.expert_tp
+        routed, held = split.routed_tokens(model, sequences), model.experts / plan.ep
+        # An expert is read only if some token picks it.
+        tokens = routed * plan.ep / model.top_k
+        read += expert * held * (1 - (1 - model.top_k / model.experts) ** tokens)
+        flops += 2 * routed * expert
+    return read * plan.weight_bytes + output * plan.device.wide_bytes, flops
+
+
+def _pass_traffic(machine: Machine, plan: ServingPlan, ranks: Ints, tokens: int) -> PassTraffic:
+    model, fabric = plan.model, machine.fabric
+    stream_bytes = tokens * model.hidden * plan.device.wide_bytes
+    chains = groups_of(ranks, plan.pp, len(ranks) // plan.pp)
+    exchanges = [
+        Exchange("tensor", "all_reduce", groups_of(ranks, plan.tp), stream_bytes, 2 * model.layers),
+        Exchange("pipeline", "sendrecv", chains, stream_bytes / plan.tp, plan.pp),
+    ]
+    # Experts spread within one tensor-parallel group meet in its all-reduce instead.
+    if plan.tp % plan.ep:
+        size_bytes = plan.split.routed_tokens(model, 1) * stream_bytes
+        calls = 2 * model.layers * model.expert_share
+        exchanges += expert_exchanges(
+            machine, groups_of(ranks, plan.ep), size_bytes, calls, model.top_k, plan.expert_dispatch
+        )
+    fused = [e for e in exchanges if plan.all_reduce == "fused" and _can_fuse(machine, e)]
+    seconds, fused_calls = seconds_by_purpose(fabric, exchanges), dict[str, float]()
+    for exchange in fused:
+        start_s = replace(exchange, size_bytes=1).call_s(fabric)
+        seconds[exchange.purpose] -= exchange.calls * min(start_s, exchange.call_s(fabric))
+        fused_calls[exchange.purpose] = fused_calls.get(exchange.purpose, 0) + exchange.calls
+    return PassTraffic(exchanges, seconds, fused_calls)
+
+
+def _can_fuse(machine: Machine, exchange: Exchange) -> bool:
+    """An engine's own kernel writes straight into its peers' memory, so within one domain."""
+    domains = machine.domains(exchange.groups)
+    is_local = bool((domains == domains[:, :1]).all())
+    return exchange.is_needed and exchange.purpose != "pipeline" and is_local
+
+
+def _cache_transfer(plan: ServingPlan, prefillers: Ints, decoders: Ints) -> Exchange:
+    """Each prefill GPU sends its share of a prompt's cache to a GPU that decodes."""
+    if not plan.prefill_replicas:
+        return Exchange("kv_transfer", "sendrecv", decoders[:, None], 0, 0)
+    pairs = min(len(prefillers), len(decoders))
+    groups = np.stack([prefillers[:pairs], decoders[:pairs]], axis=1)
+    # The narrower side has the fewer links to carry it.
+    size_bytes = max(side.cache_bytes(plan.input_len) for side in (plan, plan.prefill_pool()))
+    return Exchange("kv_transfer", "sendrecv", groups, size_bytes, 1)

@@ -1,0 +1,126 @@
+"""Memory beyond a GPU's own: its domain, its host's CPUs, a pool; and which caches are coherent."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, maximum_flow
+
+from designer.fabric.arrays import Bools, Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.tiers import HOST
+from designer.solver.workloads.result import CoherentSet, Memory, Spill
+
+_MOST_EXAMPLE_IDS = 16
+# maximum_flow takes 32-bit integers.
+_FLOW_UNITS = 2**30
+
+
+class Store(NamedTuple):
+    """Somewhere to spill to, as one GPU's share."""
+
+    to: str
+    over: str
+    capacity_GB: float
+    GBps: float
+
+
+def memory_fit(
+    fabric: Fabric, gpus: Ints, by_use_GB: dict[str, float], capacity_GB: float, unsharded_GB: float
+) -> Memory:
+    """Say where a job fits. What its GPUs cannot hold goes to the fastest store first."""
+    domain = fabric.tiers.domain
+    neighbours = fabric.gpus[domain[fabric.gpus] == domain[gpus[0]]]
+    domain_GB = float(fabric.part_figure("memory_GB", 0)[neighbours].sum())
+    excess_GB, spill = max(0.0, sum(by_use_GB.values()) - capacity_GB), []
+    for store in sorted(stores_of(fabric, gpus), key=lambda store: -store.GBps):
+        used_GB = min(excess_GB, store.capacity_GB)
+        excess_GB -= used_GB
+        spill.append(Spill(*store, used_GB, used_GB / store.GBps))
+    return Memory(
+        by_use_GB=by_use_GB,
+        capacity_GB=capacity_GB,
+        unsharded_GB=unsharded_GB,
+        fits_one_gpu=unsharded_GB <= capacity_GB,
+        domain_gpus=len(neighbours),
+        domain_GB=domain_GB,
+        fits_domain=unsharded_GB <= domain_GB,
+        spill=tuple(spill),
+        unplaced_GB=excess_GB,
+        coherent=coherent_sets(fabric),
+    )
+
+
+def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
+    """Return the CPU memory and the pooled memory that the first of a job's GPUs can reach.
+
+    Definition: a store is shared evenly by the job's GPUs that reach it over host links. Its rate
+    is the largest flow from it to all of them at nominal link rates, divided by their number.
+    Method: one maximum flow for each store, on the links around that GPU.
+    Cost: linear in the design's links, and a small flow problem.
+    """
+    links = fabric.links
+    host_links = (links.tier == HOST) & ~links.failed
+    in_host = fabric.tiers.host == fabric.tiers.host[gpus[0]]
+    # A pooling switch joins each host to the memory behind it, and never to another host's.
+    own_links = host_links & links.carries & in_host[links.a] & in_host[links.b]
+    stores = (
+        _store(fabric, gpus, "cpu", fabric.is_kind("cpu"), own_links),
+        _store(fabric, gpus, "pool", fabric.is_kind("memory"), host_links),
+    )
+    return [store for store in stores if store is not None]
+
+
+def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bools) -> Store | None:
+    links, held_GB = fabric.links, fabric.part_figure("memory_GB", 0)
+    labels = _joined_by(fabric, usable)
+    is_near = labels == labels[gpus[0]]
+    holders, takers = np.flatnonzero(is_near & is_holder & (held_GB > 0)), gpus[is_near[gpus]]
+    if not len(holders):
+        return None
+    rows = np.flatnonzero(usable & is_near[links.a])
+    GBps = _largest_flow_GBps(fabric, rows, holders, takers)
+    ends = takers if name == "cpu" else holders
+    at_ends = rows[np.isin(links.a[rows], ends) | np.isin(links.b[rows], ends)]
+    types = np.unique(links.type[at_ends]).tolist()
+    over = " and ".join(fabric.link_types[t].name or fabric.link_type_ids[t] for t in types)
+    share_GB = float(held_GB[holders].sum()) / len(takers)
+    return Store(name, over, share_GB, GBps / len(takers)) if GBps else None
+
+
+def _largest_flow_GBps(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> float:
+    links, source, sink = fabric.links, fabric.size, fabric.size + 1
+    a, b, rates = links.a[rows], links.b[rows], (links.bandwidth_GBps * links.count)[rows]
+    ample = float(rates.sum())
+    supply = np.fmin(fabric.part_figure("memory_GBps")[holders], ample)
+    tails = np.concatenate([a, b, np.full(len(holders), source), takers])
+    heads = np.concatenate([b, a, holders, np.full(len(takers), sink)])
+    capacity = np.concatenate([rates, rates, supply, np.full(len(takers), ample)])
+    units = (capacity * (_FLOW_UNITS / ample)).astype(np.int32)
+    graph = coo_array((units, (tails.astype(np.int32), heads.astype(np.int32))), (sink + 1,) * 2)
+    return round(
+        float(maximum_flow(graph.tocsr(), source, sink).flow_value) * ample / _FLOW_UNITS, 3
+    )
+
+
+def coherent_sets(fabric: Fabric) -> tuple[CoherentSet, ...]:
+    """Return the sets of CPUs and GPUs that coherent links join, by shape."""
+    is_coherent = np.array([bool(t.coherent) for t in fabric.link_types], bool)
+    labels = _joined_by(fabric, fabric.links.carries & is_coherent[fabric.links.type])
+    is_cpu, is_gpu = fabric.is_kind("cpu"), fabric.is_kind("gpu")
+    shapes = np.stack([np.bincount(labels, kind).astype(int) for kind in (is_cpu, is_gpu)], axis=1)
+    joined = np.flatnonzero(shapes.sum(axis=1) > 1)
+    found = np.unique(shapes[joined], axis=0, return_index=True, return_counts=True)
+    sets = []
+    for (cpus, gpus), first, count in zip(*(column.tolist() for column in found), strict=True):
+        members = np.flatnonzero((labels == joined[first]) & (is_cpu | is_gpu))
+        example = tuple(fabric.component_ids(members[:_MOST_EXAMPLE_IDS]))
+        sets.append(CoherentSet(cpus, gpus, count, example))
+    return tuple(sets)
+
+
+def _joined_by(fabric: Fabric, chosen: Bools) -> Ints:
+    ends = fabric.links.a[chosen], fabric.links.b[chosen]
+    graph = coo_array((np.ones(len(ends[0]), bool), ends), shape=(fabric.size, fabric.size))
+    labels: Ints = connected_components(graph, directed=False)[1]
+    return labels

@@ -1,0 +1,65 @@
+"""Estimates a training job."""
+
+from dataclasses import replace
+from math import isinf
+
+from designer.model.workload import Training
+from designer.solver.workloads.choices import Choices
+from designer.solver.workloads.constants import calibration, constants_of
+from designer.solver.workloads.exchanges import (
+    NO_PATH,
+    link_use,
+    seconds_by_purpose,
+    straddling_note,
+    traffic_of,
+)
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.result import TrainingEstimate
+from designer.solver.workloads.spill import memory_fit
+from designer.solver.workloads.training_choices import plan_training
+from designer.solver.workloads.training_plan import TrainingPlan
+from designer.solver.workloads.training_step import StepWork, step_breakdown_s, step_work
+from designer.solver.workloads.training_traffic import training_exchanges
+
+
+def routed_work(machine: Machine, plan: TrainingPlan) -> StepWork:
+    """Return a step's work, with its traffic timed on the machine's links."""
+    return step_work(plan, seconds_by_purpose(machine.fabric, training_exchanges(machine, plan)))
+
+
+def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
+    """Return a training job's step time, its parts, and its memory, power and cost."""
+    fabric, choices = machine.fabric, Choices(job)
+    plan = plan_training(machine, job, choices)
+    exchanges = training_exchanges(machine, plan)
+    breakdown_s = step_breakdown_s(routed_work(machine, plan), constants_of(job))
+    step_s = sum(breakdown_s.values())
+    tokens_per_s = plan.global_batch * plan.seq_len / step_s
+    flops_per_gpu = plan.model_flops / (step_s * plan.gpus)
+    by_use_GB = plan.memory_by_use_GB()
+    alone = replace(plan, tp=1, pp=1, dp=1, cp=1, ep=1, interleave=1)
+    unsharded_GB = sum(alone.memory_by_use_GB().values())
+    gpus = machine.components(plan.gpus)
+    return TrainingEstimate(
+        kind=job.kind,
+        name=plan.model.name,
+        gpus=plan.gpus,
+        step_time_s=step_s,
+        breakdown_s=breakdown_s,
+        parameters=plan.model.parameters,
+        mfu=flops_per_gpu / plan.device.flops,
+        tflops_per_gpu=flops_per_gpu / 1e12,
+        fits=plan.fits(),
+        memory_GB=sum(by_use_GB.values()),
+        memory=memory_fit(fabric, gpus, by_use_GB, plan.device.memory_GB, unsharded_GB),
+        **machine.running_figures(plan.gpus, job.power_cap_w, tokens_per_s),
+        link_use=link_use(fabric, exchanges, step_s),
+        traffic=traffic_of(fabric, exchanges),
+        settings=choices.settings,
+        typical_error=calibration().typical_error["experts" if plan.model.experts else "dense"],
+        explanation=(
+            *([NO_PATH] if isinf(step_s) else []),
+            *straddling_note(machine, exchanges),
+            *choices.explanation(),
+        ),
+    )

@@ -1,0 +1,154 @@
+"""Chooses the best GPUs for a job on a partly busy or partitioned machine."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.tiers import SCALE_UP
+from designer.model.errors import InputError, suggest
+from designer.model.progress import report_progress
+from designer.model.workload import Workload
+from designer.solver.collectives import ranks_of
+from designer.solver.workloads import estimate_on
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.result import Estimate
+
+_MOST_SUBSETS, _MOST_LEVELS, _SEED = 128, 8, 0
+
+
+@dataclass(frozen=True)
+class GpuSet:
+    """The GPUs that one way of choosing gives, in rank order, and the job's time on them."""
+
+    method: str
+    time_s: float
+    """Of a step, or of an output token."""
+    slowdown: float
+    """Its time over the best set's."""
+    domains: int
+    gpus: Sequence[str]
+
+
+@dataclass(frozen=True)
+class GpuChoice:
+    """The best set found, and what careless choices would cost."""
+
+    best: GpuSet
+    careless: tuple[GpuSet, ...]
+    free_gpus: int
+    exhaustive: bool
+    """Whether every set of free GPUs was tried."""
+    estimated: bool = True
+
+
+def choose_gpus(
+    fabric: Fabric,
+    workload: Workload,
+    busy: Sequence[str] = (),
+    partitions: Sequence[Sequence[str]] = (),
+) -> GpuChoice:
+    """Find the quickest free GPUs for a job, which must stay within one of any `partitions`.
+
+    Both take ids of GPUs or block instances, or ranges such as `node[0-3]`.
+    Method: every subset where there are few. Otherwise best fit down the hierarchy of switches,
+    with and without keeping tensor and expert groups whole in a domain.
+    Cost: one estimate for each set tried.
+    """
+    machine = Machine(fabric, workload.per_node)
+    free = np.setdiff1d(machine.ranks, _ranks_named(fabric, busy))
+    pools = [np.intersect1d(free, _ranks_named(fabric, ids)) for ids in partitions] or [free]
+    largest = max(pools, key=len)
+    if not len(largest):
+        raise InputError("no GPU is free.", "Mark fewer as busy.")
+    # This fixes the job's size and layout, so that every set is judged on the same job.
+    sample = estimate_on(machine.offering(largest), workload)
+    job, size = workload.model_copy(update=sample.settings), sample.gpus
+    pools = [pool for pool in pools if len(pool) >= size]
+    exhaustive = (
+        sum(comb(len(pool), min(size, len(pool) - size, 8)) for pool in pools) <= _MOST_SUBSETS
+    )
+    careless = {
+        "the first free": pools[0][:size],
+        "at random": np.random.default_rng(_SEED).permutation(pools[0])[:size],
+    }
+    tried = [s for pool in pools for s in _candidates(fabric, pool, sample, exhaustive)]
+    sets = {ranks.tobytes(): ranks for ranks in (*tried, *careless.values())}
+    times_s = {}
+    for done, (key, ranks) in enumerate(sets.items()):
+        report_progress("sets of GPUs", done / len(sets))
+        times_s[key] = sum(estimate_on(machine.offering(ranks), job).breakdown_s.values())
+    best = min(times_s, key=times_s.__getitem__)
+
+    def described(method: str, ranks: Ints) -> GpuSet:
+        time_s, ids = times_s[ranks.tobytes()], fabric.component_ids(fabric.gpus[ranks])
+        slowdown = time_s / times_s[best] if times_s[best] else 1.0
+        return GpuSet(method, time_s, slowdown, len(np.unique(machine.domains(ranks))), ids)
+
+    others = tuple(described(*entry) for entry in careless.items())
+    return GpuChoice(described("the best", sets[best]), others, len(free), exhaustive)
+
+
+def _ranks_named(fabric: Fabric, ids: Sequence[str]) -> Ints:
+    found = [np.empty(0, np.int64)]
+    for text in ids:
+        found.append(fabric.find_components(text))
+        if not len(found[-1]):
+            fix = suggest(text, fabric.netlist.shape.nearby_names(text))
+            raise InputError(f'no component or block is named "{text}".', fix)
+    return ranks_of(fabric, np.concatenate(found))
+
+
+def _candidates(fabric: Fabric, pool: Ints, job: Estimate, exhaustive: bool) -> Iterator[Ints]:
+    levels = _hierarchy(fabric)
+    domains = fabric.tiers.domain[fabric.gpus[pool]]
+    place = _place_among_equals(domains)
+    for unit in sorted({1, *(row.ranks for row in job.traffic)}, reverse=True):
+        whole = pool[place < np.bincount(domains)[domains] // unit * unit]
+        if len(whole) >= job.gpus:
+            yield _best_fit(whole, job.gpus, levels)
+    if exhaustive:
+        yield from map(np.array, combinations(pool, job.gpus))
+
+
+def _place_among_equals(labels: Ints) -> Ints:
+    order = np.argsort(labels, kind="stable")
+    place = np.empty(len(labels), np.int64)
+    place[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return place
+
+
+def _hierarchy(fabric: Fabric) -> list[Ints]:
+    """Label each rank at each level, widest first: what is joined within so many hops of a GPU."""
+    links, shape = fabric.links, (fabric.size, fabric.size)
+    a, b = links.a[links.carries], links.b[links.carries]
+    graph = coo_array((np.ones(len(a)), (a, b)), shape).tocsr()
+    hops = dijkstra(graph, directed=False, indices=fabric.gpus, unweighted=True, min_only=True)
+    height = np.maximum(hops[a], hops[b])
+    levels = [fabric.tiers.domain[fabric.gpus]]
+    for most in np.unique(height[height <= _MOST_LEVELS]):
+        low = (height <= most) | (links.tier[links.carries] == SCALE_UP)
+        joined = coo_array((np.ones(low.sum(), bool), (a[low], b[low])), shape)
+        levels.append(connected_components(joined, directed=False)[1][fabric.gpus])
+    return levels[::-1]
+
+
+def _best_fit(pool: Ints, size: int, levels: list[Ints]) -> Ints:
+    """Take the smallest unit that holds what is still needed; failing that, all of the largest."""
+    if not levels:
+        return pool[:size]
+    labels = levels[0][pool]
+    units = sorted((pool[labels == label] for label in np.unique(labels)), key=len, reverse=True)
+    taken = []
+    while size:
+        roomy = [unit for unit in units if len(unit) >= size]
+        unit = min(roomy, key=len) if roomy else units.pop(0)
+        taken.append(_best_fit(unit, min(size, len(unit)), levels[1:]))
+        size -= len(taken[-1])
+    return np.concatenate(taken)

@@ -1,0 +1,128 @@
+"""Searches for the quickest parallel layout of a training job that fits in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from math import inf
+from typing import Any
+
+from designer.fabric.fabric import Fabric
+from designer.model.progress import report_progress
+from designer.model.workload import Recompute, Training
+from designer.solver.workloads.choices import Choices, divisors
+from designer.solver.workloads.constants import Constants, constants_of
+from designer.solver.workloads.exchanges import seconds_by_purpose
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.training_choices import plan_training
+from designer.solver.workloads.training_plan import TrainingPlan
+from designer.solver.workloads.training_step import StepWork, step_breakdown_s, step_work
+from designer.solver.workloads.training_traffic import training_exchanges
+
+_VARIED = (
+    *("gpus", "global_batch", "tp", "pp", "cp", "dp", "ep"),
+    *("micro_batch", "interleave", "sequence_parallel", "recompute", "zero"),
+)
+_MOST_MICRO_BATCH, _MOST_INTERLEAVE, _LEAST_CONTEXT = 16, 12, 2048
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A way to run the job. `settings` are the keys to put in its workload."""
+
+    settings: dict[str, Any]
+    step_time_s: float
+    mfu: float
+    memory_GB: float
+
+
+@dataclass(frozen=True)
+class LayoutSearch:
+    """The best layouts, quickest first, with no two of the same degrees."""
+
+    layouts: tuple[Layout, ...]
+    considered: int
+    fitting: int
+    estimated: bool = True
+
+
+def search_layouts(fabric: Fabric, job: Training, keep: int = 8) -> LayoutSearch:
+    """Find the quickest layouts for the job's model, batch, precision and number of GPUs.
+
+    Method: branch and bound. Traffic only adds time, so a layout is dropped as soon as its
+    compute and the traffic routed so far take longer than the slowest layout kept.
+    Cost: thousands of closed forms, and one routing for each distinct set of groups that survives.
+    """
+    machine, constants = Machine(fabric, job.per_node), constants_of(job)
+    base = plan_training(machine, job, Choices(job))
+    plans = list(candidate_plans(replace(base, fp32_gradients=bool(job.fp32_gradients))))
+    works = [step_work(plan, {}) for plan in plans if plan.fits()]
+    floors = sorted((_step_s(work, constants), index) for index, work in enumerate(works))
+    best: dict[tuple[int, ...], tuple[float, TrainingPlan]] = {}
+    cut_off_s = inf
+    for done, (floor_s, index) in enumerate(floors):
+        if floor_s >= cut_off_s:
+            break
+        report_progress("layouts", done / len(floors))
+        plan = works[index].plan
+        degrees = plan.tp, plan.pp, plan.cp, plan.ep
+        limit_s = min(cut_off_s, best.get(degrees, (inf,))[0])
+        if (step_s := _routed_s(machine, works[index], constants, limit_s)) < limit_s:
+            best[degrees] = step_s, plan
+            times = sorted(seconds for seconds, _ in best.values())
+            cut_off_s = times[keep - 1] if len(times) >= keep else inf
+    ranked = sorted(best.values(), key=lambda found: found[0])[:keep]
+    return LayoutSearch(tuple(_layout(*found) for found in ranked), len(plans), len(works))
+
+
+def candidate_plans(base: TrainingPlan) -> Iterator[TrainingPlan]:
+    """Yield every even way to cut the job on its GPUs."""
+    recomputes: tuple[Recompute, ...] = ("none", "full")
+    recomputes += () if base.flash_attention else ("selective",)
+    for cut in _cuts(base):
+        sizes = [b for b in divisors(cut.global_batch // cut.dp) if b <= _MOST_MICRO_BATCH]
+        # A pipeline would have to fetch sharded weights again for each of its many micro-batches.
+        stages = (1, 3) if cut.pp == 1 and cut.replicas > 1 else (1,)
+        for size, recompute, zero in product(sizes, recomputes, stages):
+            plan = replace(cut, micro_batch=size, recompute=recompute, zero=zero)
+            yield plan
+            if plan.pp > 1 and plan.micro_batches % plan.pp == 0:
+                chunks = (i for i in divisors(plan.stage_layers)[1:] if i <= _MOST_INTERLEAVE)
+                yield from (replace(plan, interleave=i) for i in chunks)
+
+
+def _cuts(base: TrainingPlan) -> Iterator[TrainingPlan]:
+    model, gpus = base.model, base.gpus
+    base = replace(base, interleave=1)
+    for tp in (tp for tp in divisors(gpus) if model.heads % tp == 0):
+        for cp in divisors(gpus // tp):
+            if cp > 1 and (base.seq_len % cp or base.seq_len // cp < _LEAST_CONTEXT):
+                continue
+            for pp in divisors(gpus // (tp * cp)):
+                dp = gpus // (tp * cp * pp)
+                if pp <= model.layers and base.global_batch % dp == 0:
+                    cut = replace(base, tp=tp, cp=cp, pp=pp, dp=dp, sequence_parallel=tp > 1)
+                    spreads = divisors(max(model.experts, 1))
+                    yield from (replace(cut, ep=ep) for ep in spreads if gpus // pp % ep == 0)
+
+
+def _step_s(work: StepWork, constants: Constants) -> float:
+    return sum(step_breakdown_s(work, constants).values())
+
+
+def _routed_s(machine: Machine, work: StepWork, constants: Constants, limit_s: float) -> float:
+    """Return the step's time, or any time from `limit_s` up once it is sure to be that slow."""
+    exchanges = training_exchanges(machine, work.plan)
+    step_s = _step_s(work, constants)
+    for purpose in dict.fromkeys(exchange.purpose for exchange in exchanges):
+        if step_s >= limit_s:
+            break
+        seconds = seconds_by_purpose(machine.fabric, (e for e in exchanges if e.purpose == purpose))
+        work = replace(work, traffic_s=work.traffic_s | seconds)
+        step_s = _step_s(work, constants)
+    return step_s
+
+
+def _layout(step_s: float, plan: TrainingPlan) -> Layout:
+    settings = {key: getattr(plan, key) for key in _VARIED}
+    mfu = plan.model_flops / (step_s * plan.gpus * plan.device.flops)
+    return Layout(settings, step_s, mfu, sum(plan.memory_by_use_GB().values()))

@@ -1,0 +1,278 @@
+"""Workload results in words and tables, the same for the terminal, the window and reports."""
+
+from collections.abc import Iterable, Sequence
+from math import isfinite
+from typing import Any, NamedTuple
+
+from designer.model.units import (
+    MISSING,
+    bandwidth_text,
+    counted,
+    money_text,
+    number_text,
+    power_text,
+    size_text,
+    time_text,
+)
+from designer.model.workload import WorkloadBudgets
+from designer.solver.workloads.result import (
+    Estimate,
+    InferenceEstimate,
+    Memory,
+    Spill,
+    StepEstimate,
+    TrainingEstimate,
+)
+from designer.studies.gpu_choice import GpuChoice
+from designer.studies.layout_search import LayoutSearch
+from designer.studies.scaling import ScalingPoint
+from designer.studies.serving_search import ServingOption, ServingSearch
+
+_LABELS = {
+    "compute": "Compute",
+    "recompute": "Recomputation",
+    "tensor": "Tensor-parallel traffic",
+    "context": "Context-parallel traffic",
+    "expert": "Expert traffic",
+    "pipeline": "Pipeline traffic",
+    "bubble": "Pipeline bubble",
+    "data": "Data-parallel traffic",
+    "optimiser": "Optimiser",
+    "stragglers": "Stragglers",
+    "weights": "Reading weights",
+    "kv_cache": "Reading the KV cache",
+    "launches": "Small kernels",
+    "sampling": "Scheduling and sampling",
+    "prefill": "Other requests' prefill",
+    "overlapped": "Overlapped traffic beyond compute",
+}
+_MOST_IDS = 8
+
+
+class Table(NamedTuple):
+    """Rows of text. The columns in `numeric` align right."""
+
+    title: str
+    headings: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    numeric: Sequence[int] = ()
+
+
+def share_text(share: float | None) -> str:
+    return f"{share:.1%}" if share is not None and isfinite(share) else MISSING
+
+
+def seconds_text(seconds: float | None) -> str:
+    return time_text(None if seconds is None else 1e6 * seconds)
+
+
+def title_of(estimate: Estimate) -> str:
+    """Name the job and say how sure its figures are."""
+    error = estimate.typical_error
+    sureness = f"estimated, typically within {error:.0%}" if error else "estimated"
+    return f"{estimate.name}: {estimate.kind} on {counted(estimate.gpus, 'GPU')} ({sureness})"
+
+
+def broken_budgets(budgets: WorkloadBudgets, estimate: Estimate) -> list[str]:
+    """Return a sentence for each budget that the estimate breaks."""
+    return [
+        f"Budget broken: {number_text(value, 4)} against a {key} of {number_text(limit, 4)}."
+        for key, value, limit in budgets.broken_by(estimate)
+    ]
+
+
+def headline(estimate: Estimate) -> Table:
+    """Return the chief figures."""
+    rows: list[tuple[str, ...]] = []
+    if isinstance(estimate, StepEstimate):
+        rows.append(("Step time", seconds_text(estimate.step_time_s)))
+    if isinstance(estimate, TrainingEstimate):
+        rate = f"{number_text(estimate.tflops_per_gpu)} TFLOP/s a GPU"
+        rows.append(("MFU", f"{share_text(estimate.mfu)} ({rate})"))
+    if isinstance(estimate, InferenceEstimate):
+        rows += _serving_rows(estimate)
+    if estimate.tokens_per_s is not None:
+        each = number_text(estimate.tokens_per_s_per_gpu)
+        rows.append(("Tokens per second", f"{number_text(estimate.tokens_per_s)} ({each} a GPU)"))
+        rows.append(("Energy", f"{number_text(estimate.joules_per_token)} J a token"))
+        rows.append(("Cost", f"{_price_text(estimate.usd_per_million_tokens)} a million tokens"))
+    if estimate.memory is not None:
+        verdict = "fits" if estimate.fits else "DOES NOT FIT"
+        used = f"{number_text(estimate.memory_GB)} of {_GB_text(estimate.memory.capacity_GB)}"
+        rows.append(("Memory per GPU", f"{used}: {verdict}"))
+    share = f"{power_text(estimate.power_w)} at peak, {money_text(estimate.usd_per_hour)} an hour"
+    rows.append(("Share of the design", share))
+    if estimate.link_use:
+        use = ", ".join(f"{tier} {share_text(busy)}" for tier, busy in estimate.link_use.items())
+        rows.append(("Busiest links", use))
+    return Table("", ("", ""), rows)
+
+
+def _serving_rows(estimate: InferenceEstimate) -> list[tuple[str, ...]]:
+    parts = f"prefill {time_text(1e3 * estimate.prefill_ms)}"
+    if estimate.kv_transfer_ms:
+        parts += f", cache transfer {time_text(1e3 * estimate.kv_transfer_ms)}"
+    speed = f"{number_text(estimate.tokens_per_s_per_user)} tokens/s a user"
+    return [
+        ("Time to first token", f"{time_text(1e3 * estimate.ttft_ms)} ({parts})"),
+        ("Time per token", f"{time_text(1e3 * estimate.tpot_ms)} ({speed})"),
+        ("All-reduce", estimate.all_reduce),
+    ]
+
+
+def time_parts(estimate: Estimate) -> list[tuple[str, float]]:
+    """Return the named parts of a step or a token that take any time."""
+    return [(_LABELS.get(key, key), s) for key, s in estimate.breakdown_s.items() if s > 0]
+
+
+def breakdown(estimate: Estimate) -> Table:
+    """Return where the time goes. Traffic counts only where it is not hidden."""
+    total_s = sum(estimate.breakdown_s.values())
+    rows = [(name, seconds_text(s), share_text(s / total_s)) for name, s in time_parts(estimate)]
+    title = "Time per token" if isinstance(estimate, InferenceEstimate) else "Step time"
+    return Table(title, ("Part", "Exposed", "Share"), list(rows), (1, 2))
+
+
+def traffic(estimate: Estimate) -> Table:
+    """Return the job's collectives."""
+    headings = (
+        "For",
+        "Collective",
+        "Groups",
+        "Size",
+        "Calls",
+        "Each",
+        "Algorithm",
+        "Limiting link",
+    )
+    rows: list[tuple[str, ...]] = [
+        (
+            *(row.purpose, row.collective, f"{row.groups:,} × {row.ranks:,}"),
+            *(size_text(row.size_bytes), number_text(row.calls), time_text(row.time_us)),
+            *(row.algorithm or MISSING, row.bottleneck or MISSING),
+        )
+        for row in estimate.traffic
+    ]
+    return Table("Traffic, as the collective library would run it", headings, rows, (2, 3, 4, 5))
+
+
+def memory(fit: Memory) -> Table:
+    """Return what a GPU holds, where a replica fits or spills, and what is coherent."""
+    uses = (f"{use.replace('kv_', 'KV ')} {_GB_text(GB)}" for use, GB in fit.by_use_GB.items())
+    needs = f"a replica needs {_GB_text(fit.unsharded_GB)}"
+    domain = f"{counted(fit.domain_gpus, 'GPU')} hold {_GB_text(fit.domain_GB)}, each its own"
+    rows: list[tuple[str, ...]] = [
+        ("Each GPU holds", ", ".join(uses)),
+        ("On one GPU", f"{_verdict(fit.fits_one_gpu)}: {needs}"),
+        ("Sharded over a domain", f"{_verdict(fit.fits_domain)}: {domain}"),
+        *map(_spill_row, fit.spill),
+    ]
+    if fit.unplaced_GB:
+        rows.append(("With nowhere to go", f"{_GB_text(fit.unplaced_GB)} a GPU"))
+    for group in fit.coherent:
+        members = f"{counted(group.cpus, 'CPU')} and {counted(group.gpus, 'GPU')}"
+        text = f"{counted(group.count, 'set')} of {members}, such as {_ids_text(group.example)}"
+        rows.append(("Cache-coherent", text))
+    if not any(group.gpus for group in fit.coherent):
+        rows.append(("Not coherent", "every GPU: they reach other memory by loads and copies"))
+    return Table("Memory", ("", ""), rows)
+
+
+def _spill_row(spill: Spill) -> tuple[str, ...]:
+    text = f"{_GB_text(spill.capacity_GB)} a GPU at {bandwidth_text(spill.GBps)} over {spill.over}"
+    if spill.used_GB:
+        text += f"; {_GB_text(spill.used_GB)} spills here, and each read of it adds "
+        text += seconds_text(spill.read_s)
+    return "CPU memory" if spill.to == "cpu" else "Pooled memory", text
+
+
+def estimate_tables(estimate: Estimate) -> list[Table]:
+    """Return all that there is to show of an estimate, but for its title and explanation."""
+    tables = [headline(estimate), breakdown(estimate)]
+    tables += [memory(estimate.memory)] if estimate.memory else []
+    return [table for table in (*tables, traffic(estimate)) if table.rows]
+
+
+def layouts(search: LayoutSearch) -> Table:
+    """Return the best layouts."""
+    keys = ("tp", "pp", "cp", "dp", "ep", "micro_batch", "interleave", "zero", "recompute")
+    rows = [
+        (
+            *(seconds_text(found.step_time_s), share_text(found.mfu), _GB_text(found.memory_GB)),
+            *_settings(found.settings, keys),
+        )
+        for found in search.layouts
+    ]
+    title = f"Best layouts, estimated: {search.fitting:,} of {search.considered:,} fit"
+    return Table(title, ("Step", "MFU", "Memory", *keys), rows, range(11))
+
+
+def serving_options(search: ServingSearch) -> list[ServingOption]:
+    """Return the options in the order of the rows of `serving`."""
+    return [*([search.best] if search.best else []), *(o for o in search.front if o != search.best)]
+
+
+def serving(search: ServingSearch) -> Table:
+    """Return the best way to serve, then the front of speed per user against speed per GPU."""
+    keys = ("tp", "pp", "ep", "replicas", "prefill_replicas", "batch")
+    rows = [
+        (
+            "best" if option == search.best else "" if option.within_limits else "too slow",
+            *map(number_text, (option.tokens_per_s_per_user, option.tokens_per_s_per_gpu)),
+            *(_price_text(option.usd_per_million_tokens), time_text(1e3 * option.ttft_ms)),
+            *_settings(option.settings, keys),
+        )
+        for option in serving_options(search)
+    ]
+    title = f"Ways to serve, estimated: {search.fitting:,} fit"
+    title += "" if search.best or not rows else ", none within the latency limits"
+    headings = ("", "Tokens/s a user", "Tokens/s a GPU", "A million", "First token", *keys)
+    return Table(title, headings, rows, range(1, 11))
+
+
+def scaling(points: Iterable[ScalingPoint]) -> Table:
+    """Return the efficiency at each size."""
+    rows: list[tuple[str, ...]] = [
+        (
+            *(f"{point.gpus:,}", seconds_text(point.step_time_s)),
+            *(share_text(point.strong_efficiency), share_text(point.weak_efficiency)),
+            _verdict(point.fits),
+        )
+        for point in points
+    ]
+    headings = ("GPUs", "Step", "Same batch", "Growing batch", "Memory")
+    return Table("Scaling efficiency, estimated", headings, rows, range(4))
+
+
+def gpu_sets(choice: GpuChoice) -> Table:
+    """Return the best GPUs, and the cost of careless ones."""
+    rows: list[tuple[str, ...]] = [
+        (
+            *(found.method, seconds_text(found.time_s), share_text(found.slowdown - 1)),
+            *(f"{found.domains:,}", _ids_text(found.gpus)),
+        )
+        for found in (choice.best, *choice.careless)
+    ]
+    title = f"{len(choice.best.gpus):,} of {counted(choice.free_gpus, 'free GPU')}, estimated"
+    return Table(title, ("Choice", "Time", "Slower by", "Domains", "GPUs"), rows, (1, 2, 3))
+
+
+def _settings(settings: dict[str, Any], keys: Iterable[str]) -> Iterable[str]:
+    return (str(settings[key]) for key in keys)
+
+
+def _ids_text(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else ""
+    return ", ".join(ids[:_MOST_IDS]) + more
+
+
+def _GB_text(GB: float) -> str:
+    return f"{number_text(GB)} GB"
+
+
+def _price_text(usd: float | None) -> str:
+    return f"${number_text(usd)}" if usd is not None and isfinite(usd) else MISSING
+
+
+def _verdict(fits: bool) -> str:
+    return "fits" if fits else "does not fit"

@@ -1,0 +1,103 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from designer import api
+from designer.gui.document import Document
+from designer.gui.panels.workload.panel import WorkloadPanel
+from tests.solver.workloads.jobs import inference, training
+
+LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 60_000
+
+
+@pytest.fixture
+def document(qtbot):
+    return Document(api.load("dgx-h100"))
+
+
+@pytest.fixture
+def panel(qtbot, document):
+    made = WorkloadPanel(document)
+    qtbot.addWidget(made)
+    made.resize(1100, 600)
+    made.show()
+    return made
+
+
+def estimate_of(qtbot, panel):
+    qtbot.waitUntil(lambda: panel.estimate is not None, timeout=PATIENCE_MS)
+    return panel.estimate
+
+
+def type_in(qtbot, panel, key, text):
+    field = panel.editor.forms[0].editors[key].field
+    field.selectAll()
+    qtbot.keyClicks(field, text)
+    qtbot.keyClick(field, Qt.Key.Key_Return)
+
+
+def run(qtbot, panel, page):
+    panel.tabs.setCurrentWidget(page)
+    with qtbot.waitSignal(page.task.finished, timeout=PATIENCE_MS):
+        qtbot.mouseClick(page.start_button, LEFT)
+
+
+def test_a_preset_is_added_edited_and_undone(qtbot, panel, document):
+    assert panel.invitation.isVisible()
+    models = panel.editor.add_button.menu().actions()[0].menu()
+    next(action for action in models.actions() if action.text() == "Llama 3 8B").trigger()
+    first = estimate_of(qtbot, panel)
+    assert panel.editor.forms[0].editors["tp"].field.placeholderText() == str(first.settings["tp"])
+    type_in(qtbot, panel, "tp", "8")
+    assert document.design.workloads["Llama 3 8B training"].tp == 8
+    assert estimate_of(qtbot, panel).step_time_s != first.step_time_s
+    assert "Tensor-parallel traffic" in dict(panel.bars.parts)
+    document.undo_stack.undo()
+    assert estimate_of(qtbot, panel) == first
+    qtbot.mouseClick(panel.editor.remove_button, LEFT)
+    assert not document.design.workloads and panel.invitation.isVisible()
+
+
+def test_a_job_that_cannot_run_shows_why_and_no_old_figures(qtbot, panel):
+    panel.editor.add("<b>big</b>", inference(preset="llama-3-70b", tp=1))
+    estimate_of(qtbot, panel)
+    assert "does not fit" in panel.alerts.text() and "spills" in panel.memory.values["CPU memory"]
+    with qtbot.waitSignal(panel.task.failed, timeout=PATIENCE_MS):
+        type_in(qtbot, panel, "tp", "16")
+    assert "needs 16 GPUs" in panel.progress.error.text() and not panel.figures.isVisible()
+
+
+def test_a_searched_row_can_be_used(qtbot, panel, document):
+    panel.editor.add("chat", inference(preset="llama-3-8b", gpus=2, budgets={"max_tpot_ms": 12}))
+    run(qtbot, panel, panel.search)
+    assert panel.search.plot.isVisible()
+    qtbot.mouseClick(panel.search.use_button, LEFT)
+    assert document.design.workloads["chat"].batch > 1
+    assert 11 < estimate_of(qtbot, panel).tpot_ms <= 12
+    assert panel.search.rows.topLevelItemCount() > 1
+    type_in(qtbot, panel, "input_len", "99")
+    assert panel.search.rows.topLevelItemCount() == 0
+
+
+def test_scaling_and_placement(qtbot, panel, document):
+    panel.editor.add("small", training(preset="llama-3-8b", tp=2, dp=1))
+    run(qtbot, panel, panel.scaling)
+    assert panel.scaling.rows.topLevelItemCount() == 3
+    qtbot.keyClicks(panel.placement.busy, "gpu[0-5]")
+    run(qtbot, panel, panel.placement)
+    assert list(document.fabric.component_ids(document.highlight.components)) == [
+        "gpu[6]",
+        "gpu[7]",
+    ]
+
+
+def test_files_and_names(qtbot, panel, document, tmp_path):
+    path = tmp_path / "halo.json"
+    path.write_text("{")
+    with qtbot.waitSignal(document.refused):
+        panel.editor.add_file(path)
+    path.write_text('{"kind": "collectives", "compute_s": 2}')
+    panel.editor.add_file(path)
+    panel.editor.add_file(path)
+    panel.editor.rename("stencil")
+    assert list(document.design.workloads) == ["halo", "stencil"]
+    assert estimate_of(qtbot, panel).step_time_s == 2

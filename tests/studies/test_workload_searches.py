@@ -1,0 +1,106 @@
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from designer.model.errors import InputError
+from designer.solver.workloads import estimate_on
+from designer.solver.workloads.choices import Choices
+from designer.solver.workloads.constants import constants_of
+from designer.solver.workloads.machine import Machine
+from designer.solver.workloads.training import routed_work
+from designer.solver.workloads.training_choices import plan_training
+from designer.solver.workloads.training_step import step_breakdown_s
+from designer.studies.gpu_choice import choose_gpus
+from designer.studies.layout_search import candidate_plans, search_layouts
+from designer.studies.scaling import scaling_curve
+from designer.studies.serving_search import search_serving
+from tests.solver.workloads.jobs import inference, serve, system, train, training
+
+SMALL = {"preset": "llama-3-8b", "global_batch": 16}
+
+
+def test_the_layout_search_finds_what_trying_everything_finds():
+    fabric, job = system(nodes=2), training(**SMALL)
+    machine = Machine(fabric)
+    plans = [p for p in candidate_plans(plan_training(machine, job, Choices(job))) if p.fits()]
+    times = [
+        sum(step_breakdown_s(routed_work(machine, p), constants_of(job)).values()) for p in plans
+    ]
+    found = search_layouts(fabric, job, keep=3)
+    assert found.layouts[0].step_time_s == approx(min(times))
+    assert found.fitting == len(plans) < found.considered
+    for layout in found.layouts:
+        used = train(fabric, **SMALL | layout.settings)
+        assert used.fits and used.step_time_s == approx(layout.step_time_s)
+
+
+def test_the_layout_search_says_when_nothing_fits():
+    found = search_layouts(system(), training(preset="llama-3-405b", global_batch=8))
+    assert found.layouts == () and found.considered > found.fitting == 0
+
+
+def test_scaling_starts_at_one_and_falls_faster_with_a_fixed_batch():
+    job = SMALL | {"tp": 4, "dp": 2, "micro_batch": 1, "global_batch": 8}
+    points = scaling_curve(system(nodes=8), training(**job))
+    assert [point.gpus for point in points] == [4, 8, 16, 32, 64]
+    assert points[0].strong_efficiency == points[0].weak_efficiency == 1
+    assert points[1].step_time_s == train(system(nodes=8), **job).step_time_s
+    assert points[3].strong_efficiency < points[3].weak_efficiency < 1
+    assert points[4].step_time_s is None
+
+
+def test_the_serving_search_beats_a_grid_and_keeps_the_limits():
+    job = {"preset": "llama-3-70b", "precision": "fp8", "gpus": 8}
+    found = search_serving(
+        system(), inference(**job, budgets={"max_tpot_ms": 20, "max_ttft_ms": 400})
+    )
+    best = serve(system(), **job | found.best.settings)
+    assert best.fits and best.tpot_ms <= 20 and best.ttft_ms <= 400
+    assert best.tokens_per_s == approx(found.best.tokens_per_s)
+    grid = [
+        serve(system(), **job, tp=tp, batch=b) for tp in (2, 4, 8) for b in (3, 20, 50, 90, 150)
+    ]
+    allowed = [e.tokens_per_s for e in grid if e.fits and e.tpot_ms <= 20 and e.ttft_ms <= 400]
+    assert best.tokens_per_s >= max(allowed)
+    for slower, faster in pairwise(found.front):
+        assert slower.tokens_per_s_per_user < faster.tokens_per_s_per_user
+        assert slower.usd_per_million_tokens < faster.usd_per_million_tokens
+
+
+def test_impossible_limits_leave_the_front_and_no_best():
+    found = search_serving(
+        system(), inference(preset="llama-3-8b", gpus=2, budgets={"max_tpot_ms": 0.01})
+    )
+    assert found.best is None and found.front
+
+
+def test_placement_takes_a_whole_node_where_the_first_free_gpus_straddle_two():
+    choice = choose_gpus(system(nodes=4), training(**SMALL, tp=8, dp=1), busy=["node[0]/gpu[0-2]"])
+    assert choice.free_gpus == 29 and choice.best.domains == 1
+    assert [found.domains > 1 and found.slowdown > 1.1 for found in choice.careless] == [True, True]
+
+
+def test_placement_on_a_mesh_matches_brute_force():
+    fabric, job = system("dgx-1-v100"), training(**SMALL, tp=2, dp=1)
+    free = [0, 2, 3, 5, 7]
+    busy = [fabric.component_id(fabric.gpus[rank]) for rank in range(8) if rank not in free]
+    machine = Machine(fabric)
+    times = [
+        estimate_on(machine.offering(np.array(pair)), job).step_time_s
+        for pair in combinations(free, 2)
+    ]
+    choice = choose_gpus(fabric, job, busy)
+    assert choice.exhaustive and choice.best.time_s == approx(min(times)) != max(times)
+
+
+def test_placement_stays_in_one_partition():
+    job = training(**SMALL, tp=8, dp=2)
+    partitions = [["node[0-1]"], ["node[2]", "node[3]"]]
+    choice = choose_gpus(system(nodes=4), job, ["node[1]/gpu[7]"], partitions)
+    assert {name.split("/")[0] for name in choice.best.gpus} == {"node[2]", "node[3]"}
+    with pytest.raises(InputError, match="needs 16 GPUs, and only 15"):
+        choose_gpus(system(nodes=4), job, ["node[1]/gpu[7]", "node[3]"], partitions)
+    with pytest.raises(InputError, match="nod"):
+        choose_gpus(system(nodes=4), job, ["nod[1]"])
