@@ -38,9 +38,11 @@ class Mesh:
             raise cannot_wire(f"each GPU has {neighbours} neighbours, and {has}.", **smaller(ports))
         most = ports // max(neighbours, 1)
         if (self.links_per_pair or most) > most:
-            cause = f"{counted(neighbours, 'neighbour')} at {self.links_per_pair} links each are too many: {has}."
+            cause = (
+                f"each GPU would need {neighbours * (self.links_per_pair or 0)} links, and {has}."
+            )
             raise cannot_wire(cause, links_per_pair=most)
-        return Cable(link_type, self.medium, _CABLE_M), self.links_per_pair or most
+        return Cable.unplaced(link_type, self.medium, _CABLE_M), self.links_per_pair or most
 
     def design(self, wired: Sketch, title: str, gpus: int, points: Sequence[Point]) -> Design:
         """Add the GPUs and their hosts to the wiring. `points` may be empty for a large fabric."""
@@ -70,11 +72,12 @@ def _beside(points: Sequence[Point], hosts: int) -> list[Point]:
     if not points:
         return []
     left, right = min(x for x, _ in points), max(x for x, _ in points)
+    margin = 200 + 0.3 * (right - left)
     places: list[Point] = []
     for host in range(hosts):
         own = [points[index] for index in share(len(points), hosts, host)]
         mean_x, y = (sum(axis) / len(own) for axis in zip(*own, strict=True))
-        x = left - 240 if mean_x <= (left + right) / 2 + 1 else right + 240
+        x = left - margin if mean_x <= (left + right) / 2 + 1 else right + margin
         y += 75 * all(point[1] == y for point in own)
         while any(x == other_x and abs(y - other_y) < 72 for other_x, other_y in places):
             y += 72
@@ -97,7 +100,7 @@ def ring(gpus: int, **choices: Any) -> Design:
     mesh, sketch = Mesh(**choices), Sketch()
     cable, count = mesh.cabling(min(gpus - 1, 2), lambda _: {"gpus": 2})
     sketch.wire("ring", "gpu[*]", None, cable, count)
-    return mesh.design(sketch, "Ring", gpus, _circle(range(gpus), 190))
+    return mesh.design(sketch, "Ring", gpus, _circle(range(gpus), 210))
 
 
 def full_mesh(gpus: int, **choices: Any) -> Design:

@@ -51,7 +51,7 @@ def _node_names() -> list[str]:
 
 
 def _node(node: str) -> Design:
-    if os.path.isfile(node):
+    if os.path.isfile(node):  # noqa: PTH113 - Path raises on a name that is too long.
         return read_design(Path(node))
     if node not in template_names():
         fix = suggest(node, _node_names(), "give the path of a design file")

@@ -22,7 +22,12 @@ class Cable:
     type: str
     medium: str = "pcb"
     length_m: float | None = 0.3
-    """None leaves it to the placement of the racks."""
+    default_length_m: float | None = None
+
+    @classmethod
+    def unplaced(cls, link_type: str, medium: str, usual_m: float) -> "Cable":
+        """Return a cable whose usual length gives way to the real one, once its ends are placed."""
+        return cls(link_type, medium, None, usual_m)
 
 
 @dataclass

@@ -13,7 +13,7 @@ from designer.topologies.parameters import MEDIUM, Parameter, Template, cannot_w
 from designer.topologies.sketch import Cable, Sketch, ceil_div, counted
 
 _USUAL_GPU = "b200"
-_TO_LEAF_M = 0.75
+_TO_LEAF_M, _TO_SPINE_M = 0.75, 10
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class _Hardware:
         sketch = Sketch()
         sketch.add("gpu", self.gpu, gpus)
         sketch.add(name, self.switch, switches)
-        cable = Cable(self.link_type, self.medium, _TO_LEAF_M)
+        cable = Cable.unplaced(self.link_type, self.medium, _TO_LEAF_M)
         sketch.wire("each-to-each", "gpu[*]", f"{name}[*]", cable, self.gpu_ports // switches)
         if self.host is not None:
             self.host.serve(sketch, gpus)
@@ -80,7 +80,7 @@ def _two_tiers(hardware: _Hardware, gpus: int, taper: float, blocks: dict[str, B
     size = min(radix // 2, ceil_div(gpus, 2))
     full, rest = divmod(gpus, size)
     spines = _fewest_switches(ceil(size / taper), full + bool(rest), radix)
-    sketch, cable = Sketch(), Cable(hardware.link_type, hardware.medium, None)
+    sketch, cable = Sketch(), Cable.unplaced(hardware.link_type, hardware.medium, _TO_SPINE_M)
     members = [(f"group[{index}]", size) for index in range(full)]
     blocks["group"] = hardware.group(size, planes, "leaf").block()
     sketch.use("group", "group", full)

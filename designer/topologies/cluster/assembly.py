@@ -18,12 +18,16 @@ class Assembly:
 
     def __init__(self, node: Design, request: Request) -> None:
         self.fitted = fit(node, request)
-        self.cable = Cable(self.fitted.kit.link_type, request.medium, None)
+        self._medium = request.medium
         self._catalog = Catalog(self.fitted.design)
         self._parts = dict(self.fitted.design.parts)
         self._blocks = dict(self.fitted.design.blocks)
         name = node.template.name if node.template else "node"
         self.node_block = self.define(name, self.fitted.design.as_block())
+
+    def cable(self, usual_m: float) -> Cable:
+        """Return a network cable."""
+        return Cable.unplaced(self.fitted.kit.link_type, self._medium, usual_m)
 
     def define(self, wanted: str, block: Block) -> str:
         """Add a block, and return its name, which no block of the node has."""

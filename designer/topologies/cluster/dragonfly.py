@@ -9,6 +9,7 @@ from designer.topologies.cluster.tree import ranges_by_ports
 from designer.topologies.parameters import Parameter, cannot_wire, read_values
 from designer.topologies.sketch import Cable, Sketch, ceil_div, counted, span
 
+_LOCAL_M, _GLOBAL_M = 3, 30
 _SHARED = ("nics_per_node", "nic_gbps", "network", "radix", "switch", "medium")
 
 DRAGONFLY_PARAMETERS = (
@@ -56,11 +57,11 @@ def dragonfly_of(
     group.add("switch", assembly.switch(request.switch, radix), switches)
     for count, sources in ranges_by_ports(ports).items():
         for source in sources:
-            group.wire("grouped", source, "switch[*]", assembly.cable, count)
+            group.wire("grouped", source, "switch[*]", assembly.cable(_LOCAL_M), count)
     if switches > 1:
-        group.wire("mesh", "switch[*]", None, assembly.cable, within)
+        group.wire("mesh", "switch[*]", None, assembly.cable(_LOCAL_M), within)
     top.use("group", assembly.define("group", group.block()), groups)
-    _join_groups(top, groups, switches, across, assembly.cable)
+    _join_groups(top, groups, switches, across, assembly.cable(_GLOBAL_M))
     nodes = groups * switches * nodes_per_switch
     return assembly.design(top, nodes, f"on a dragonfly of {counted(groups, 'group')}")
 

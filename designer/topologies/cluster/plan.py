@@ -34,7 +34,7 @@ class Plan:
 
 
 def links_to_each(down: int, oversubscription: float, switches: int) -> int:
-    """Return the links from a switch to each one above it. They are equal, so none is a hot spot."""
+    """Return a switch's links to each one above it. Unequal shares would lose bisection."""
     return ceil_div(_uplinks(down, oversubscription), switches)
 
 

@@ -10,6 +10,10 @@ from designer.topologies.cluster.request import Request
 from designer.topologies.cluster.survey import ranges
 from designer.topologies.sketch import Sketch, counted, span
 
+# Usual runs: within a rack, along a row, across a pod, and across a hall.
+_IN_RACK_M, _TO_LEAF_M, _TO_SPINE_M, _TO_CORE_M = 2, 15, 30, 100
+_MOST_NODES_IN_RACK = 4
+
 
 @dataclass
 class TreeWriter:
@@ -39,13 +43,13 @@ class TreeWriter:
         sketch, total = Sketch(), self.leaves * len(self.planes)
         sketch.use("node", self.assembly.node_block, nodes)
         sketch.add("leaf", self.leaf, total)
+        is_racked = self.request.wiring == "top-of-rack" and nodes <= _MOST_NODES_IN_RACK
+        cable = self.assembly.cable(_IN_RACK_M if is_racked else _TO_LEAF_M)
         for number, plane in enumerate(self.planes):
             rails = [[port for rail in plane for port in rail]] if self.plan.tiers == 1 else plane
             for index, rail in enumerate(rails, number * self.leaves):
                 for count, sources in ranges_by_ports(rail).items():
-                    sketch.wire(
-                        "each-to-each", sources, f"leaf[{index}]", self.assembly.cable, count
-                    )
+                    sketch.wire("each-to-each", sources, f"leaf[{index}]", cable, count)
         return sketch
 
     def _pod(self, nodes: int) -> Sketch:
@@ -61,7 +65,11 @@ class TreeWriter:
                 leaves = prefix + _of_plane("leaf", self.leaves, plane, planes)
                 spines = _of_plane("spine", plan.spines, plane, planes)
                 sketch.wire(
-                    "each-to-each", leaves, spines, self.assembly.cable, self._leaf_to_spine(size)
+                    "each-to-each",
+                    leaves,
+                    spines,
+                    self.assembly.cable(_TO_SPINE_M),
+                    self._leaf_to_spine(size),
                 )
         return sketch
 
@@ -84,7 +92,12 @@ class TreeWriter:
             pods = nodes // size if prefix == "pod[*]/" else 0
             for pod in [f"pod[{index}]/" for index in range(pods)] or [prefix]:
                 sketch.wire(
-                    "each-to-each", f"{pod}spine[*]", "core[*]", self.assembly.cable, count, sets
+                    "each-to-each",
+                    f"{pod}spine[*]",
+                    "core[*]",
+                    self.assembly.cable(_TO_CORE_M),
+                    count,
+                    sets,
                 )
         return sketch
 
