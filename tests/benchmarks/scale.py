@@ -13,6 +13,7 @@ import resource
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -171,13 +172,15 @@ def command_seconds(cpu_time):
     def clock():
         return sum(os.times()[2:4]) if cpu_time else time.perf_counter()
 
-    times = []
-    for _ in range(5):
-        start = clock()
-        command = [sys.executable, "-m", "designer", "solve", "dgx-h100"]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        times.append(clock() - start)
-    return statistics.median(times)
+    times, command = [], [sys.executable, "-m", "designer", "solve", "dgx-h100"]
+    with tempfile.TemporaryDirectory() as cache:
+        # The first run compiles the bytecode, as installing does.
+        environment = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        for _ in range(6):
+            start = clock()
+            subprocess.run(command, stdout=subprocess.DEVNULL, check=True, env=environment)
+            times.append(clock() - start)
+    return statistics.median(times[1:])
 
 
 class Report:

@@ -1,6 +1,6 @@
 """A floor for switched fabrics, from a flow that runs from the units up to the top switches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,6 +16,7 @@ HUB_PROOF = (
 )
 
 _SHARES_AT_ONCE = 1_000_000
+_PASSES = 4
 _TINY = np.finfo(float).tiny
 
 
@@ -74,7 +75,43 @@ def _layers(graph: CutGraph, hierarchy: Hierarchy) -> list[_Layer]:
     return [_Layer(tails[own], heads[own], graph.capacity[own]) for own in chosen if len(own)]
 
 
+def without_insides(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
+    """Return the graph with each unit joined straight to its leaves, by what it can send them.
+
+    No cut of it is larger than the same cut of the real graph, so its floors hold for both.
+    """
+    is_inside, cluster = hierarchy.height == 0, hierarchy.clusters[0]
+    if np.count_nonzero(is_inside) == len(graph.units):
+        return graph
+    if hierarchy.top == 0 or len(np.unique(cluster[graph.units])) < len(graph.units):
+        return None
+    layers = _layers(graph, Hierarchy(hierarchy.height, hierarchy.clusters[:2]))
+    flows = _fitting_flow(graph, layers, hierarchy.height == 1)
+    unit = np.zeros(graph.size, np.int64)
+    unit[cluster[graph.units]] = graph.units
+    tails, heads = (np.concatenate(ends) for ends in zip(*((x.tails, x.heads) for x in layers)))
+    leaving, outside = ~is_inside[heads], ~is_inside[graph.a] & ~is_inside[graph.b]
+    return CutGraph(
+        graph.gpus,
+        np.concatenate([unit[cluster[tails[leaving]]], graph.a[outside]]),
+        np.concatenate([heads[leaving], graph.b[outside]]),
+        np.concatenate([np.concatenate(flows)[leaving], graph.capacity[outside]]),
+    )
+
+
 def _fitting_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[Floats]:
+    """Return a flow within capacity. Each pass hands out what the one before it left unused."""
+    flows = _shared_flow(graph, layers, is_hub)
+    for _ in range(_PASSES - 1):
+        unused = [
+            replace(layer, capacity=np.maximum(layer.capacity - flow, 0))
+            for layer, flow in zip(layers, flows, strict=True)
+        ]
+        flows = list(map(np.add, flows, _shared_flow(graph, unused, is_hub)))
+    return flows
+
+
+def _shared_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[Floats]:
     """Return a flow within capacity, in which a shortage is shared by all who feed into it."""
     size = graph.size
     offered = sum(np.bincount(layer.heads, layer.capacity, size) for layer in layers)

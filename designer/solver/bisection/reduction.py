@@ -55,7 +55,9 @@ def held_by_islands(fabric: Fabric) -> Ints:
 def without_likes(graph: CutGraph) -> tuple[CutGraph, Ints]:
     """Merge like free nodes, which keeps the layers. Return the graph and each node's place."""
     labels = _by_equal_shares(graph)
-    return (graph.merged(labels) if labels.max() + 1 < graph.size else graph), labels
+    if labels.max() + 1 == graph.size:
+        return graph, np.arange(graph.size)
+    return graph.merged(labels), labels
 
 
 def reduced(graph: CutGraph) -> tuple[CutGraph, Ints]:

@@ -11,7 +11,7 @@ from designer.solver.bisection import enumeration, search
 from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_bound
 from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import Hierarchy, find_hierarchy, hops_from
-from designer.solver.bisection.hub_floor import HUB_PROOF, hub_floor
+from designer.solver.bisection.hub_floor import HUB_PROOF, hub_floor, without_insides
 from designer.solver.bisection.orbits import Orbits, find_orbits, no_orbits
 from designer.solver.bisection.pair_floor import PAIR_PROOF, PairRouting
 from designer.solver.bisection.reduction import reduced, without_likes
@@ -32,7 +32,7 @@ _TRIED_ALL = "Every split was tried."
 # Work is counted in sums, of about a nanosecond each. One step allows each method this many.
 _STEP = 1_500_000
 # What a graph of up to CLOSABLE_UNITS gets instead, since its answer can be made exact.
-_CLOSING_STEP = 30_000_000
+_CLOSING_STEP = 70_000_000
 # What a method gets at any effort where it is the only proof of a regular design.
 _ALWAYS_ALLOWED = 2_000_000_000
 _SUMS_TO_ROUTE_AN_EDGE = 60
@@ -145,9 +145,12 @@ class _Bisector:
         if allowed == 0:
             return
         # Counting nodes says most about a group when they are alike, as they are before merging.
-        grouping = as_layers(self._whole, find_hierarchy(self._whole, self._whole_height))
-        if grouping and grouping.work(self._whole) <= allowed:
-            self._work_up(self._whole, grouping)
+        hierarchy = find_hierarchy(self._whole, self._whole_height)
+        grouping = as_layers(self._whole, hierarchy)
+        if grouping is None or grouping.work(self._whole) > allowed:
+            return
+        if graph := without_insides(self._whole, hierarchy):
+            self._work_up(graph, grouping)
 
     def _work_up(self, graph: CutGraph, grouping: Grouping) -> None:
         floor, chosen = tree_floor(graph, grouping)
@@ -238,8 +241,9 @@ class _Bisector:
 
     def _branch(self) -> None:
         graph, found = self._graph, self._found
-        # Larger graphs spend seconds before the first branch, so they need far more effort.
-        spare_steps = self._steps if self._is_closable else self._steps // 10 - len(graph.a)
+        # Large or dense graphs spend seconds before the first branch, so they wait for more effort.
+        is_quick = self._is_closable and len(graph.a) <= 5 * graph.size
+        spare_steps = self._steps if is_quick else self._steps - 3 * len(graph.a)
         if spare_steps <= 0 or len(graph.a) > _MOST_EDGES_TO_BRANCH:
             return
         floor, scores = branch_and_bound(graph, found.cut, spare_steps * 5000 // len(graph.a))

@@ -52,11 +52,11 @@ def as_tree(graph: CutGraph) -> Grouping | None:
 
 
 def as_layers(graph: CutGraph, hierarchy: Hierarchy) -> Grouping | None:
-    """Group the switches of each height in each cluster, if every unit is a single node."""
+    """Group the switches of each height in each cluster. Parts inside units are left out."""
     height, top = hierarchy.height, hierarchy.top
-    if top == 0 or np.count_nonzero(height == 0) > len(graph.units):
+    if top == 0:
         return None
-    nodes = np.flatnonzero(height <= top)
+    nodes = np.flatnonzero((graph.gpus > 0) | ((height > 0) & (height <= top)))
     clusters = np.array([np.arange(graph.size), *hierarchy.clusters[1:], hierarchy.clusters[-1]])
     keys, own = distinct(height[nodes] * graph.size + clusters[height[nodes], nodes])
     above = (height[nodes] + 1) * graph.size + clusters[height[nodes] + 1, nodes]

@@ -1,0 +1,126 @@
+"""Each shortcut, floor and exact method on its own, against trying every side for every node."""
+
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from designer.solver.bisection import enumeration
+from designer.solver.bisection.balance import lowest_half, smaller_half
+from designer.solver.bisection.branching import branch_and_bound
+from designer.solver.bisection.graph import CutGraph
+from designer.solver.bisection.hierarchy import find_hierarchy, hops_from
+from designer.solver.bisection.hub_floor import hub_floor, without_insides
+from designer.solver.bisection.orbits import find_orbits, no_orbits
+from designer.solver.bisection.pair_floor import PairRouting
+from designer.solver.bisection.reduction import reduced, without_likes
+from designer.solver.bisection.search import cut_by_scores
+from designer.solver.bisection.spectral_floor import spectral_floor
+from designer.solver.bisection.tree_floor import as_layers, as_tree, tree_floor
+
+seeds = st.integers(0, 10**6)
+
+
+def graph_of(gpus, edges, capacity):
+    a, b = np.array(edges).T
+    return CutGraph(np.array(gpus), a, b, np.array(capacity, float)).merged(np.arange(len(gpus)))
+
+
+def random_graph(seed, extra_edges=12, layered=False):
+    """A connected graph of 13 nodes, with units of one size or of several."""
+    rng = np.random.default_rng(seed)
+    units = int(rng.integers(3, 10))
+    gpus = [*rng.integers(1, rng.choice([2, 5]), units), *[0] * (13 - units)]
+    # Layered graphs join units only to free nodes.
+    lowest = units if layered else 0
+    edges = [(node, rng.integers(max(node + 1, lowest), 13)) for node in range(12)]
+    edges += [(rng.integers(13), rng.integers(lowest, 13)) for _ in range(extra_edges)]
+    capacity = rng.uniform(1, 9, len(edges)) if seed % 2 else np.ones(len(edges))
+    return graph_of(gpus, edges, capacity)
+
+
+def true_bisection(graph):
+    sides = np.array(list(itertools.product([False, True], repeat=graph.size)))
+    smaller = np.minimum(sides @ graph.gpus, ~sides @ graph.gpus)
+    sides = sides[smaller == smaller.max()]
+    return ((sides[:, graph.a] != sides[:, graph.b]) @ graph.capacity).min()
+
+
+@given(st.lists(st.sampled_from([1, 2, 3, 7, 8, 72]), min_size=2, max_size=10), seeds)
+def test_unequal_units_are_split_as_evenly_as_they_can_be(sizes, seed):
+    gpus = np.array(sizes)
+    sums = {sum(c) for n in range(len(sizes)) for c in itertools.combinations(sizes, n)}
+    half = max(total for total in sums if 2 * total <= sum(sizes))
+    assert smaller_half(gpus) == half
+    scores = np.random.default_rng(seed).random(len(gpus))
+    assert gpus[lowest_half(scores, gpus, half)].sum() == half
+
+
+@given(seeds, st.integers(0, 10))
+def test_merging_keeps_the_bisection(seed, extra_edges):
+    graph = random_graph(seed, extra_edges)
+    small = reduced(without_likes(graph)[0])[0]
+    assert true_bisection(small) == pytest.approx(true_bisection(graph))
+
+
+@given(seeds, st.booleans())
+def test_no_floor_is_above_the_bisection(seed, layered):
+    graph = random_graph(seed, layered=layered)
+    is_inside = (graph.gpus > 0) | (np.random.default_rng(seed).random(graph.size) < 0.2)
+    hierarchy = find_hierarchy(graph, hops_from(graph, is_inside))
+    floors = [spectral_floor(graph)]
+    for sources in (2, graph.size):
+        routing = PairRouting(graph, no_orbits(graph).sample(sources))
+        floors.append(routing.floor)
+        for _ in range(3):
+            routing.improve()
+        floors.append(routing.floor)
+    if hierarchy.top > 0:
+        floors.append(hub_floor(graph, hierarchy)[0])
+        if flat := without_insides(graph, hierarchy):
+            floors.append(tree_floor(flat, as_layers(graph, hierarchy))[0])
+    assert max(floors) <= true_bisection(graph) * (1 + 1e-12)
+
+
+@given(seeds)
+def test_the_programme_is_exact_on_trees(seed):
+    graph = random_graph(seed, extra_edges=0)
+    floor, chosen = tree_floor(graph, as_tree(graph))
+    cut = graph.cut(cut_by_scores(graph, np.where(chosen, 0.0, 1.0)))
+    assert [floor, cut] == pytest.approx([true_bisection(graph)] * 2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_exact_methods_agree(seed):
+    graph = random_graph(seed, layered=seed < 8)
+    ceiling = graph.capacity.sum()
+    splits = enumeration.balanced_splits(graph.gpus[graph.units], graph.half)
+    floor, scores = branch_and_bound(graph, ceiling, nodes=10_000)
+    sides = [
+        enumeration.best_of_all_sides(graph, ceiling),
+        enumeration.best_of_splits(graph, splits),
+        cut_by_scores(graph, scores),
+    ]
+    if enumeration.can_sort_units(graph):
+        sides.append(cut_by_scores(graph, enumeration.best_of_switch_sides(graph, ceiling)))
+    found = [floor, *map(graph.cut, sides)]
+    assert found == pytest.approx([true_bisection(graph)] * len(found))
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        nx.grid_graph((8, 4), periodic=True),
+        nx.grid_graph((5, 6)),
+        nx.petersen_graph(),
+        nx.random_regular_graph(3, 20, seed=0),
+    ],
+)
+def test_routing_by_symmetry_equals_routing_from_every_unit(shape):
+    edges = list(nx.convert_node_labels_to_integers(shape).edges)
+    graph = graph_of([1] * len(shape), edges, np.ones(len(edges)))
+    by_symmetry, plain = (PairRouting(graph, f(graph)).floor for f in (find_orbits, no_orbits))
+    assert by_symmetry == pytest.approx(plain)
