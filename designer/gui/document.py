@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,9 +10,11 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from designer.editing.level import Level, Made
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.gui.work.collective_choice import CollectiveChoice
 from designer.model.base import Tier
 from designer.model.design import Design, Scope
 from designer.model.edits import Edit, apply_edit, is_layout_path
@@ -69,7 +71,16 @@ class Document(QObject):
     """All figures and findings of the present design are known."""
     overlay_changed = Signal()
     """The overlay, the link load or the highlight."""
+    collective_changed = Signal()
+    catalog_changed = Signal()
+    """The user saved an entry to their catalog folder."""
     reveal_requested = Signal(str)
+    cause_shown = Signal()
+    """The user asked to see something on the canvas, which should come to the front."""
+    replaced = Signal()
+    """An edit changed so much that the canvas should fit it anew."""
+    addition_requested = Signal(object)
+    """A palette item, for the canvas to put at a free spot."""
     message = Signal(str)
     refused = Signal(object)
     """An InputError, to be shown."""
@@ -95,6 +106,7 @@ class Document(QObject):
         self.overlay_tier: Tier | None = None
         self.link_load: LinkLoad | None = None
         self.highlight: Highlight | None = None
+        self.collective = CollectiveChoice()
         self.is_stale = True
         self._fresh: dict[str, Any] = {}
 
@@ -133,6 +145,11 @@ class Document(QObject):
             layout_only = all(is_layout_path(step.path) for step in edit.steps)
             fabric = None if layout_only else expand(after)
             self.undo_stack.push(_Change(self, edit.label, after, fabric, merge))
+
+    def apply_made(self, made: Made) -> None:
+        """Make an edit that creates or renames components, and select them."""
+        self.apply_or_raise(made.edit)
+        self.select(made.ids)
 
     def _set_design(self, design: Design, fabric: Fabric | None) -> None:
         renamed = design.name != self.design.name
@@ -179,6 +196,13 @@ class Document(QObject):
         found = self.fabric.netlist.shape.select(self.instance) if self.instance else None
         return found.inner.scope if found and found.inner else None
 
+    @property
+    def level(self) -> Level:
+        """Where edits are made, as the functions of `designer.editing` take it."""
+        return Level(
+            self.fabric, self.instance, bool(self.instance) and not self.edits_all_instances
+        )
+
     def view(self, instance: str) -> None:
         """Show a block instance by its path, or the top level for an empty one."""
         if instance != self.instance and (not instance or self._is_instance(instance)):
@@ -222,10 +246,24 @@ class Document(QObject):
         self.baseline = baseline
         self.figures_changed.emit()
 
+    def pin_baseline(self) -> None:
+        """Compare every later figure with the present ones."""
+        if self.is_stale:
+            self.message.emit("The figures are stale: pin them once they are solved.")
+        else:
+            self.set_baseline(self.solution)
+
     def show_overlay(self, overlay: Overlay, tier: Tier | None = None) -> None:
         """Colour the canvas. `tier` picks the cut or the path of one tier over the headline's."""
         self.overlay, self.overlay_tier, self.highlight = overlay, tier, None
         self.overlay_changed.emit()
+
+    def choose_collective(self, **changes: Any) -> None:
+        """Change keys of the collective that is plotted, and whose load colours the canvas."""
+        choice = replace(self.collective, **changes)
+        if choice != self.collective:
+            self.collective = choice
+            self.collective_changed.emit()
 
     def set_link_load(self, load: LinkLoad | None) -> None:
         self.link_load = load

@@ -1,6 +1,6 @@
 """Editors for values with parts: records, lists of them, mappings and pairs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -123,10 +123,13 @@ class RecordListEditor(Editor):
         name, record = [*self._items(), ("", None)][position]
         store, shown_name = partial(self._store, position), name if self._is_named else None
         dialog = RecordDialog(
-            self, self.slot.name, self._models, record, store, self.slot.suggest, shown_name
+            self, self.slot.name, self._models, record, store, self._suggest, shown_name
         )
         dialog.open()
         return dialog
+
+    def _suggest(self, key: str) -> Sequence[str]:
+        return self.slot.suggest(f"{self.slot.key}.{key}") or self.slot.suggest(key)
 
     def _store(self, position: int, name: str, record: BaseModel) -> None:
         items = self._items()
@@ -156,7 +159,6 @@ class MappingEditor(Editor):
         if not self._fixed_keys:
             self.new_key = suggesting_chooser("New key", slot.suggest(f"{slot.key}.*"))
             self.add_button = icon_button("add", "Add it", self._draft_key)
-            self.new_key.setPlaceholderText("Add…")
             self.new_key.activated.connect(self._draft_key)
             if (field := self.new_key.lineEdit()) is not None:
                 field.setPlaceholderText("Add…")

@@ -13,16 +13,15 @@ from designer.model.errors import InputError
 
 # Longest first, since one may end in another.
 _UNITS = {
-    "usd_per_kwh": "$/kWh",
     "usd_per_kWh": "$/kWh",
-    "usd_per_year": "$/year",
-    "usd_per_m": "$/m",
-    "c_per_w": "°C/W",
-    "db_per_m": "dB/m",
+    "K_per_W": "K/W",
     "dB_per_m": "dB/m",
+    "L_per_min": "L/min",
+    "GHz": "GHz",
+    "cfm": "CFM",
+    "weeks": "weeks",
     "GBps": "GB/s",
     "Gbps": "Gb/s",
-    "gbps": "Gb/s",
     "bytes": "bytes",
     "hours": "h",
     "years": "years",
@@ -30,17 +29,14 @@ _UNITS = {
     "fit": "FIT",
     "GB": "GB",
     "dB": "dB",
-    "db": "dB",
     "kg": "kg",
     "mm": "mm",
     "ns": "ns",
     "us": "µs",
     "ms": "ms",
-    "kw": "kW",
     "c": "°C",
     "m": "m",
     "s": "s",
-    "u": "U",
     "w": "W",
 }
 _WHOLE_KEYS = {
@@ -54,6 +50,7 @@ _WHOLE_KEYS = {
 _ACRONYMS = {
     *("gpu", "cpu", "nic", "dma", "rdma", "pue", "acs", "iommu", "pxn", "ecmp", "nvls"),
     *("tco", "cdu", "ups", "psu", "fec", "sharp", "ll", "ll128", "cxl", "kv"),
+    *("tp", "pp", "dp", "ep", "cp", "ttft", "tpot"),
 }
 _SPELLINGS = {"gpus": "GPUs", "nics": "NICs", "pcie": "PCIe", "gpudirect": "GPUDirect"}
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
@@ -66,10 +63,18 @@ def name_and_unit(key: str) -> tuple[str, str]:
     """Turn `max_power_w` into ("Max power", "W")."""
     if key in _WHOLE_KEYS:
         return _WHOLE_KEYS[key]
+    if "_by_" in key:
+        return " by ".join(map(heading_of, key.split("_by_"))), ""
     suffix = next((suffix for suffix in _UNITS if key.endswith(f"_{suffix}")), "")
     words = key.removesuffix(f"_{suffix}").split("_")
     text = " ".join(w.upper() if w in _ACRONYMS else _SPELLINGS.get(w, w) for w in words)
     return text[:1].upper() + text[1:], _UNITS.get(suffix, "")
+
+
+def heading_of(key: str) -> str:
+    """Turn `length_m` into "Length (m)"."""
+    name, unit = name_and_unit(key)
+    return f"{name} ({unit})" if unit else name
 
 
 @dataclass(frozen=True)

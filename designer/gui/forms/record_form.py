@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from designer.gui.forms.editors import Editor, Slot, Suggestions
-from designer.gui.forms.fields import Accepts, name_and_unit, stated
+from designer.gui.forms.fields import Accepts, heading_of, name_and_unit, stated
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.section import Section
@@ -49,7 +49,7 @@ class RecordForm(QWidget):
             self._add(key)
 
     def show_values(self, record: Any, inherited: Any = None) -> None:
-        """Show a record, or a dict of its keys. `inherited` holds what applies where it is silent."""
+        """Show a record, or a dict of its keys. `inherited` applies where it is silent."""
         self._values, self._fallbacks = stated(record), stated(inherited)
         for key in self.editors:
             self._show(key)
@@ -57,7 +57,7 @@ class RecordForm(QWidget):
             value = self._values.get(key)
             size = f"  ({len(value):,})" if isinstance(value, tuple | dict) and value else ""
             is_record = bool(self._slot(key).accepts.records)
-            section.set_title(name_and_unit(key)[0] + ("" if is_record else size))
+            section.set_title(heading_of(key) + ("" if is_record else size))
 
     def _show(self, key: str) -> None:
         field = self._model.model_fields[key]

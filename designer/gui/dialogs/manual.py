@@ -1,0 +1,64 @@
+"""The manual, read from the pages that ship with the program."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
+from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
+
+from designer.bundled import manual_root
+from designer.gui.widgets.building import column, holder, matches, row, search_field
+
+_FIRST_PAGES = ("tutorial", "window")
+_IMAGE_WIDTH_PX = 700
+
+
+class _Reader(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """Fit pictures to the page, which Markdown has no way to ask for."""
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return super().loadResource(kind, name)
+        image = QImage(self.source().resolved(QUrl(name)).toLocalFile())
+        image.setDevicePixelRatio(max(1, image.width() / _IMAGE_WIDTH_PX))
+        return image
+
+
+class ManualDialog(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Manual")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        paths = sorted(manual_root().glob("*.md"), key=lambda p: (p.stem not in _FIRST_PAGES, p))
+        self._pages = {path: path.read_text(encoding="utf-8") for path in paths}
+        self.contents = QListWidget()
+        self.contents.addItems([_title(path, text) for path, text in self._pages.items()])
+        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.reader = _Reader(openLinks=False)
+        self.reader.document().setDocumentMargin(18)
+        self.reader.anchorClicked.connect(self._follow)
+        self.contents.currentRowChanged.connect(
+            lambda line: self.reader.setSource(QUrl.fromLocalFile(paths[line]))
+        )
+        search = search_field("Search the manual")
+        search.textChanged.connect(self._filter)
+        side = holder(column(search, self.contents, margin=8))
+        side.setFixedWidth(230)
+        self.setLayout(row(side, self.reader, spacing=0))
+        self.contents.setCurrentRow(0)
+        self.resize(1000, 660)
+
+    def _filter(self, query: str) -> None:
+        for line, text in enumerate(self._pages.values()):
+            self.contents.setRowHidden(line, not matches(query, text))
+
+    def _follow(self, link: QUrl) -> None:
+        target = self.reader.source().resolved(link)
+        path = Path(target.toLocalFile())
+        if path in self._pages:
+            self.contents.setCurrentRow(list(self._pages).index(path))
+        else:
+            QDesktopServices.openUrl(target)
+
+
+def _title(path: Path, text: str) -> str:
+    return next((line[2:] for line in text.splitlines() if line.startswith("# ")), path.stem)

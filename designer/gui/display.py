@@ -1,0 +1,87 @@
+"""Says what to do when no window can be opened. Nothing here imports Qt."""
+
+import ctypes
+import os
+import re
+import sys
+
+_WITHOUT_A_WINDOW = "The commands need no window: see fabric-designer --help."
+
+# What Qt links, with the Debian package of each.
+_FOR_QT = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libX11.so.6": "libx11-6",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libfreetype.so.6": "libfreetype6",
+}
+_FOR_X11 = {
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libxcb.so.1": "libxcb1",
+    **{
+        f"libxcb-{name}.so.{version}": f"libxcb-{name}{version}"
+        for name, version in {
+            "cursor": 0,
+            "icccm": 4,
+            "image": 0,
+            "keysyms": 1,
+            "randr": 0,
+            "render": 0,
+            "render-util": 0,
+            "shape": 0,
+            "shm": 0,
+            "sync": 1,
+            "util": 1,
+            "xfixes": 0,
+            "xkb": 1,
+        }.items()
+    },
+}
+
+
+def _platform() -> str:
+    """Return the Qt platform that will be tried, on a system where that can go wrong."""
+    if sys.platform in ("win32", "darwin"):
+        return "native"
+    chosen = re.split("[:;]", os.environ.get("QT_QPA_PLATFORM", ""))[0]
+    return chosen or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+
+
+def no_display_advice() -> str | None:
+    """Return what to do if there is plainly no display, else None."""
+    if _platform() != "xcb" or os.environ.get("DISPLAY"):
+        return None
+    return (
+        "There is no display to open the window on.\n"
+        f"Run it on a desktop, or connect with ssh -X. {_WITHOUT_A_WINDOW}"
+    )
+
+
+def failure_advice(reason: str) -> str:
+    """Return what to do now that Qt has failed to start. Qt itself may blame the wrong library."""
+    platform = _platform()
+    needed = {} if platform == "native" else _FOR_QT | (_FOR_X11 if platform == "xcb" else {})
+    missing = {name: package for name, package in needed.items() if _is_missing(name)}
+    if missing:
+        return (
+            f"The window needs system libraries that are missing: {', '.join(missing)}.\n"
+            f"On Debian or Ubuntu: sudo apt-get install {' '.join(missing.values())}\n"
+            f"On Fedora: sudo dnf install {' '.join(repr(f'{n}()(64bit)') for n in missing)}\n"
+            f"{_WITHOUT_A_WINDOW}"
+        )
+    return (
+        f"The window cannot be opened: {reason.strip()}\n"
+        f"Check that a display is running and that DISPLAY names it. {_WITHOUT_A_WINDOW}"
+    )
+
+
+def _is_missing(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError as error:
+        return library in str(error)  # Else it is there, and one that it needs is not.
+    return False

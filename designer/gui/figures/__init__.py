@@ -1,0 +1,1 @@
+"""The six figures, worded and drawn for the results panel."""

@@ -1,0 +1,76 @@
+"""What is worth knowing about some selected components or links."""
+
+from typing import Any
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.ports import lanes_used
+from designer.gui.document import Document
+from designer.gui.figures.summaries import Line
+from designer.model.base import TIERS
+from designer.model.defaults import lanes_of
+from designer.model.units import (
+    bandwidth_text,
+    latency_text,
+    money_text,
+    number_text,
+    power_text,
+    temperature_text,
+)
+
+
+def _marked(text: str, figure: Any) -> str:
+    return f"est. {text}" if figure.estimated else text
+
+
+def _ports(fabric: Fabric, component: int) -> dict[str, str]:
+    used, facts = lanes_used(fabric)[component], {}
+    for pool, lanes in zip(fabric.pools[fabric.components.part[component]], used, strict=False):
+        width = lanes_of(pool.types[0])
+        facts[f"Ports of {pool.name}"] = (
+            f"{number_text(lanes / width)} of {number_text(pool.lanes / width)} used"
+        )
+    return facts
+
+
+def component_facts(document: Document, rows: Ints) -> list[Line]:
+    fabric = document.fabric
+    power, thermal, cost = map(document.figure, ("power", "thermal", "cost"))
+    if len(rows) == 1:
+        facts = _ports(fabric, int(rows[0]))
+    else:
+        facts = {"Parts": f"{len(rows):,}", "GPUs": f"{fabric.is_kind('gpu')[rows].sum():,}"}
+    if power is not None:
+        facts["Power"] = _marked(power_text(power.component_w[rows].sum()), power)
+        facts["Of which lanes"] = _marked(power_text(power.component_lane_w[rows].sum()), power)
+    if thermal is not None and np.isfinite(thermal.component_c[rows]).any():
+        hottest = temperature_text(np.nanmax(thermal.component_c[rows]))
+        facts["Temperature" if len(rows) == 1 else "Hottest"] = _marked(hottest, thermal)
+    if cost is not None:
+        facts["Price"] = _marked(money_text(cost.component_usd[rows].sum()), cost)
+    return [Line(cells) for cells in facts.items()]
+
+
+def link_facts(document: Document, rows: Ints) -> list[Line]:
+    fabric, links = document.fabric, document.fabric.links
+    power, cost = map(document.figure, ("power", "cost"))
+    GBps = (links.bandwidth_GBps[rows] * links.count[rows]).sum()
+    facts = {"Bandwidth, one way": bandwidth_text(GBps)}
+    if len(rows) == 1:
+        link, runs = int(rows[0]), fabric.runs
+        facts |= {
+            "Tier": TIERS[links.tier[link]],
+            "Runs as": fabric.link_type_ids[links.runs_as[link]],
+        }
+        facts["Latency"] = latency_text(fabric.link_latency_ns[link])
+        if runs.medium[link] >= 0:
+            facts["Runs over"] = runs.medium_ids[runs.medium[link]]
+    if power is not None:
+        facts["Lane power"] = _marked(power_text(power.link_lane_w[rows].sum()), power)
+    if cost is not None:
+        facts["Price"] = _marked(money_text(cost.link_usd[rows].sum()), cost)
+    if document.link_load is not None:
+        facts["Load"] = f"est. {document.link_load.share[rows].max():.0%}"
+    return [Line(cells) for cells in facts.items()]

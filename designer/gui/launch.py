@@ -1,0 +1,76 @@
+"""Starts the window, or says why it cannot be started."""
+
+import gc
+import os
+import signal
+import sys
+from typing import TYPE_CHECKING
+
+from designer.gui.display import failure_advice, no_display_advice
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_CANNOT_START = 2
+
+
+def launch(arguments: list[str]) -> int:
+    """Open the window with these files or templates, and return the exit status."""
+    advice = no_display_advice()
+    try:
+        if advice is None:
+            return _run(_application(), arguments)
+    except _NoQt as error:
+        advice = failure_advice(str(error))
+    print(advice, file=sys.stderr)
+    return _CANNOT_START
+
+
+class _NoQt(Exception):
+    pass
+
+
+def _application() -> "QApplication":
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise _NoQt(error) from None
+    complaints: list[str] = []
+
+    def exit_instead_of_aborting(kind: QtMsgType, _: object, text: str) -> None:
+        complaints.append(text)
+        if kind == QtMsgType.QtFatalMsg:
+            print(failure_advice(complaints[0]), file=sys.stderr, flush=True)
+            os._exit(_CANNOT_START)
+
+    qInstallMessageHandler(exit_instead_of_aborting)
+    application = QApplication(sys.argv[:1])
+    qInstallMessageHandler(None)
+    return application
+
+
+def _run(application: "QApplication", arguments: list[str]) -> int:
+    from designer.gui.work.tasks import solver_pool
+
+    solver_pool().warm_up()  # It imports the solvers while this process imports the window.
+
+    from designer.gui.crashes import report_errors_in, start_logging
+    from designer.gui.dialogs.messages import APPLICATION_NAME
+    from designer.gui.icons import application_icon
+    from designer.gui.shell.window import MainWindow
+
+    application.setApplicationName(APPLICATION_NAME)
+    application.setDesktopFileName("fabric-designer")
+    application.setWindowIcon(application_icon())
+    # Ctrl+C in the terminal ends it at once; unsaved work is offered again at the next start.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    start_logging()
+    window = MainWindow()
+    report_errors_in(window)
+    window.show()
+    window.files.open_sources(arguments)
+    window.offer_recovery()
+    # The collector would otherwise walk every imported module now and then, and stall a frame.
+    gc.freeze()
+    return application.exec()

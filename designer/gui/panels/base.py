@@ -1,0 +1,35 @@
+"""What the panels share: they redraw once for a burst of changes, and only while in sight."""
+
+from PySide6.QtCore import QTimer, SignalInstance
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from designer.gui.document import Document
+from designer.gui.theme import themes
+
+
+class DocumentPanel(QWidget):
+    def __init__(self, document: Document, *signals: SignalInstance, delay_ms: int = 15) -> None:
+        super().__init__()
+        self.document = document
+        self._is_outdated = True
+        self._timer = QTimer(self, singleShot=True, interval=delay_ms)
+        self._timer.timeout.connect(self._catch_up)
+        for signal in (*signals, themes().changed):
+            signal.connect(self.refresh_soon)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def refresh_soon(self) -> None:
+        self._is_outdated = True
+        if self.isVisible() and not self._timer.isActive():
+            self._timer.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._is_outdated and self.isVisible():
+            self._is_outdated = False
+            self.refresh()

@@ -1,0 +1,128 @@
+"""Plots a collective by size, and colours the canvas by its load."""
+
+from designer.gui.document import Document
+from designer.gui.figures.collective_plots import CollectivePlots
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.widgets.building import Chooser, button, column, row
+from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.collective_jobs import Curves, curves
+from designer.gui.work.tasks import Task
+from designer.model.units import bandwidth_text, counted, size_text, time_text
+from designer.solver.collectives import COLLECTIVES, size_ladder
+from designer.solver.collectives.result import Projection
+from designer.studies.headline import collective_title
+
+_KEY = "Line: projected (an estimate). Band: its range. Dashes: the floor for any algorithm."
+
+
+class CollectivesPanel(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(
+            document, document.fabric_changed, document.collective_changed, delay_ms=60
+        )
+        self.curves: Curves | None = None
+        self.task = Task(self)
+        self.task.finished.connect(self._take_curves)
+        self.task.failed.connect(self._drop_curves)
+        self.kind = Chooser("Collective", ((collective_title(kind), kind) for kind in COLLECTIVES))
+        self.algorithm = Chooser("Algorithm", [("Automatic", None)])
+        self.message_size = Chooser(
+            "Size", ((size_text(size), str(int(size))) for size in size_ladder())
+        )
+        self.among = Chooser("GPUs", (("All GPUs", False), ("Selected GPUs", True)))
+        self.load_button = button("Show Load", self._toggle_load)
+        self.load_button.setCheckable(True)
+        self.load_button.setToolTip("Colour the canvas by how busy each link is")
+        self.plots = CollectivePlots()
+        self.plots.setToolTip(_KEY)
+        self.summary = label(wrap=True)
+        choosers = (self.kind, self.algorithm, self.message_size, self.among)
+        controls = row(*choosers, None, self.load_button, spacing=4)
+        self._layout = column(
+            controls, self.plots, self.summary, TaskProgress(self.task), margin=6, spacing=3
+        )
+        self._layout.setStretchFactor(self.plots, 1)
+        self.setLayout(self._layout)
+        self.setFocusProxy(self.kind)
+        self.kind.activated.connect(
+            lambda: document.choose_collective(kind=self.kind.currentData(), algorithm=None)
+        )
+        self.algorithm.activated.connect(
+            lambda: document.choose_collective(algorithm=self.algorithm.currentData())
+        )
+        self.message_size.activated.connect(
+            lambda: self._choose_size(int(self.message_size.currentData()))
+        )
+        self.among.activated.connect(self._follow_selection)
+        self.plots.size_clicked.connect(self._choose_size)
+        document.selection_changed.connect(self._follow_selection)
+        document.overlay_changed.connect(self._follow_overlay)
+
+    def _choose_size(self, size_bytes: int) -> None:
+        if self.message_size.findData(str(size_bytes)) >= 0:
+            self.document.choose_collective(size_bytes=size_bytes)
+
+    def _follow_selection(self) -> None:
+        selected = self.document.selection.components
+        self.document.choose_collective(among=selected if self.among.currentData() else None)
+
+    def _follow_overlay(self) -> None:
+        self.load_button.setChecked(self.document.overlay == "load")
+
+    def _toggle_load(self) -> None:
+        self.document.show_overlay("load" if self.load_button.isChecked() else "family")
+        self.document.cause_shown.emit()
+
+    def refresh(self) -> None:
+        choice = self.document.collective
+        self.kind.choose(choice.kind)
+        self.message_size.choose(str(choice.size_bytes))
+        self._follow_overlay()
+        self.summary.setEnabled(False)
+        self.task.start(curves, self.document.design, choice)
+
+    def _take_curves(self, found: Curves) -> None:
+        self.curves = found
+        forced = self.document.collective.algorithm
+        while self.algorithm.count() > 1:
+            self.algorithm.removeItem(1)
+        for name in dict.fromkeys([*found.algorithms, *filter(None, [forced])]):
+            self.algorithm.addItem(name, name)
+        self.algorithm.setCurrentIndex(max(0, self.algorithm.findData(forced)))
+        self.summary.setEnabled(True)
+        self.summary.setText(_summary(found.chosen))
+        self.summary.setToolTip(plain_tooltip(_details(found.chosen)))
+        self._draw()
+
+    def _draw(self) -> None:
+        if self.curves is not None:
+            self.plots.show_curves(self.curves, None)
+        for plot in (self.plots.time, self.plots.bandwidth):
+            plot.setVisible(self.curves is not None)
+
+    def _drop_curves(self) -> None:
+        self.curves = None
+        self.summary.clear()
+        self._draw()
+
+
+def _summary(chosen: Projection) -> str:
+    text = (
+        f"{time_text(chosen.time_us)} est. (band {time_text(chosen.low_us)} to "
+        f"{time_text(chosen.high_us)}, dashed floor {time_text(chosen.bound_us)}) · "
+        f"{counted(chosen.ranks, 'GPU')} · {chosen.algorithm}, {chosen.protocol}"
+    )
+    if chosen.limit == "link":
+        text += f" · limited by {chosen.bottleneck}"
+    return text if chosen.measured else f"{text} · outside anything measured"
+
+
+def _details(chosen: Projection) -> str:
+    others = [
+        f"Runner-up: {c.algorithm}, {c.protocol}, {time_text(c.time_us)}."
+        for c in chosen.runners_up
+    ]
+    return "\n".join(
+        [f"Bus bandwidth {bandwidth_text(chosen.busbw_GBps)}.", *chosen.explanation, *others]
+    )

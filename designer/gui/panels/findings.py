@@ -1,0 +1,128 @@
+"""What the rules found, with each mechanical fix a click away."""
+
+from collections import Counter
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QLabel
+
+from designer.gui.dialogs.waiver import WaiverDialog, without_waivers
+from designer.gui.document import Document
+from designer.gui.icons import icon
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.theme import current_theme
+from designer.gui.widgets.building import (
+    button,
+    clear_layout,
+    column,
+    holder,
+    link_button,
+    row,
+    scrolling,
+)
+from designer.gui.widgets.labels import label, plain_tooltip
+from designer.model.finding import Finding
+from designer.model.units import counted
+
+_PAGE = 12
+
+
+class FindingRow(QFrame):
+    def __init__(self, document: Document, finding: Finding) -> None:
+        super().__init__()
+        self.finding, self._document = finding, document
+        self.setProperty("role", "row")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName(f"{finding.severity}: {finding.message}")
+        self.setToolTip(
+            plain_tooltip(f"{finding.severity.capitalize()} of the rule {finding.rule}")
+        )
+        is_waived = finding.waived is not None
+        mark = QLabel(alignment=Qt.AlignmentFlag.AlignTop)
+        colour = "muted" if is_waived or finding.severity == "info" else finding.severity
+        mark.setPixmap(icon(finding.severity, colour).pixmap(16))
+        message = label(finding.message, "muted" if is_waived else "", wrap=True)
+        advice = label(
+            f"Waived: {finding.waived}" if is_waived else finding.fix, "muted", wrap=True
+        )
+        layout = row(mark, column(message, advice, spacing=1), margin=6, spacing=8)
+        layout.setStretch(1, 1)
+        if finding.edit is not None and not is_waived:
+            self.fix_button = button("Fix", self._fix)
+            self.fix_button.setToolTip(plain_tooltip(finding.edit.label))
+            layout.addWidget(self.fix_button)
+        self.waive_button = link_button("Reinstate" if is_waived else "Waive…", self._waive)
+        layout.addWidget(self.waive_button)
+        self.setLayout(layout)
+
+    def _fix(self) -> None:
+        # A stale finding's edit was worked out for another design.
+        if self.finding.edit is not None and not self._document.is_stale:
+            self._document.apply(self.finding.edit)
+
+    def _waive(self) -> None:
+        if self.finding.waived is None:
+            WaiverDialog(self.window(), self._document, self.finding).open()
+        else:
+            self._document.apply(without_waivers(self._document.design, self.finding))
+
+    def _show_places(self) -> None:
+        self._document.show_places(self.finding.where, self.finding.message)
+        self._document.cause_shown.emit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._show_places()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.finding.where:
+            self._document.reveal(self.finding.where[0])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._show_places()
+        else:
+            super().keyPressEvent(event)
+
+
+class FindingsPanel(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.figures_changed, delay_ms=50)
+        self.rows: list[FindingRow] = []
+        self._shown: object = None
+        self._limit = _PAGE
+        self._mark, self.verdict = QLabel(), label()
+        self._list = column(spacing=0)
+        self._more = link_button("Show more", self._show_more)
+        self._content = holder(column(self._list, row(self._more, None), None, spacing=0))
+        heading = row(self._mark, self.verdict, None, margin=7, spacing=8)
+        self.setLayout(column(heading, scrolling(self._content), spacing=0))
+
+    def _show_more(self) -> None:
+        self._limit += 4 * _PAGE
+        self.refresh()
+
+    def refresh(self) -> None:
+        solution, is_stale = self.document.solution, self.document.is_stale
+        findings = solution.findings if solution else ()
+        self._content.setEnabled(not is_stale)
+        self._more.setVisible(len(findings) > self._limit)
+        self._mark.setVisible(not is_stale)
+        if is_stale or solution is None:
+            self.verdict.setText("Stale until the solve ends" if solution else "Checking…")
+            return
+        mark = ("passed", "good") if solution.passed else ("error", "error")
+        self._mark.setPixmap(icon(*mark).pixmap(16))
+        self.verdict.setText(_verdict(solution.passed, findings))
+        if self._shown != (findings[: self._limit], current_theme()):
+            self._shown = findings[: self._limit], current_theme()
+            clear_layout(self._list)
+            self.rows = [FindingRow(self.document, finding) for finding in findings[: self._limit]]
+            for finding_row in self.rows:
+                self._list.addWidget(finding_row)
+            self.setFocusProxy(self.rows[0] if self.rows else self._more)
+
+
+def _verdict(passed: bool, findings: tuple[Finding, ...]) -> str:
+    nouns = Counter("waiver" if f.waived else f.severity.replace("info", "note") for f in findings)
+    listed = ", ".join(counted(count, noun) for noun, count in nouns.items())
+    return f"{'Passes' if passed else 'Fails'} check: {listed or 'no findings'}"

@@ -1,0 +1,43 @@
+"""Edits whatever is selected."""
+
+from PySide6.QtWidgets import QWidget
+
+from designer.gui.document import Document
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.panels.inspector_pages import ComponentsPage, LinksPage, Page, ScopePage
+from designer.gui.widgets.building import column, scrolling
+
+
+class InspectorPanel(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        changes = (document.selection_changed, document.view_changed, document.fabric_changed)
+        super().__init__(document, *changes, document.solved, delay_ms=30)
+        self.page: Page | None = None
+        self._context: object = None
+        self._area = scrolling(QWidget())
+        self.setLayout(column(self._area))
+
+    def refresh(self) -> None:
+        document, selection = self.document, self.document.selection
+        ids, design = selection.components or selection.links, document.design
+        # A form lists the design's own ids, so it is made anew when they change.
+        own = [
+            list(names) for names in (design.parts, design.link_types, design.media, design.blocks)
+        ]
+        context = (bool(selection.components), document.scope, own)
+        if self.page is None or self.page.ids != ids or context != self._context:
+            self._context = context
+            if selection.components:
+                self._show(ComponentsPage(document, ids))
+            else:
+                self._show(LinksPage(document, ids) if ids else ScopePage(document))
+        elif self.page is not None:
+            self.page.refresh()
+
+    def _show(self, page: ComponentsPage | LinksPage | ScopePage) -> None:
+        if (old := self._area.takeWidget()) is not None:
+            old.deleteLater()
+        self.page = page
+        page.refresh()
+        self._area.setWidget(page)
+        self.setFocusProxy(next(iter(page.form.editors.values()), page))

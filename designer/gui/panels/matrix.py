@@ -1,0 +1,163 @@
+"""Path class, bandwidth and latency between each two GPUs."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTableView
+
+from designer.drawing.palette import PALETTES, text_on
+from designer.gui.document import Document
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.theme import current_theme
+from designer.gui.widgets.building import Chooser, column, row
+from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.collective_jobs import GpuMatrix, gpu_matrix
+from designer.gui.work.tasks import Task
+from designer.model.units import MISSING, bandwidth_text, latency_text, number_text
+from designer.solver.latency import path_between
+
+_Role = Qt.ItemDataRole
+_Index = QModelIndex | QPersistentModelIndex
+_CLASSES = {
+    "NVL": "scale-up links",
+    "NVB": "relayed by a GPU",
+    "C2C": "chip to chip",
+    "PIX": "one PCIe switch",
+    "PXB": "several PCIe switches",
+    "PHB": "through a CPU",
+    "SYS": "between CPUs",
+    "NET": "the network",
+}
+_NOTES = {
+    "GBps": "One-way copy bandwidth from row to column, an estimate.",
+    "latency_ns": "Hardware only, at zero load.",
+}
+
+
+class _MatrixModel(QAbstractTableModel):
+    """A column for each GPU, then one for copies from the host."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.matrix: GpuMatrix | None = None
+        self._key = "path_class"
+        self._span = (0.0, 1.0)
+
+    def show(self, matrix: GpuMatrix | None, key: str) -> None:
+        self.beginResetModel()
+        self.matrix, self._key = matrix, key
+        if matrix is not None and key != "path_class":
+            values = getattr(matrix, key)[~np.eye(len(matrix.ids), dtype=bool)]
+            values = values[np.isfinite(values) & (values > 0)]
+            self._span = (values.min(), values.max()) if len(values) else (0.0, 1.0)
+        self.endResetModel()
+
+    def rowCount(self, parent: _Index | None = None) -> int:
+        return len(self.matrix.ids) if self.matrix else 0
+
+    def columnCount(self, parent: _Index | None = None) -> int:
+        return self.rowCount() + (self._key == "GBps" and self.matrix is not None)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role != _Role.DisplayRole or self.matrix is None:
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return f"{section}  {self.matrix.ids[section]}"
+        return str(section) if section < self.rowCount() else "Host"
+
+    def data(self, index: _Index, role: int = 0) -> Any:
+        matrix, a, b = self.matrix, index.row(), index.column()
+        if role == _Role.TextAlignmentRole:
+            return Qt.AlignmentFlag.AlignCenter
+        if matrix is None or a == b:
+            return None
+        if b == len(matrix.ids):
+            return number_text(matrix.host_GBps[a]) if role == _Role.DisplayRole else None
+        path_class = matrix.path_class[a][b]
+        if not path_class:
+            return MISSING if role == _Role.DisplayRole else None
+        if role == _Role.DisplayRole:
+            value = getattr(matrix, self._key)[a][b]
+            return value if self._key == "path_class" else number_text(value)
+        if role in (_Role.BackgroundRole, _Role.ForegroundRole):
+            fill = self._fill(matrix, a, b)
+            return QColor(fill if role == _Role.BackgroundRole else text_on(fill))
+        if role == _Role.ToolTipRole:
+            figures = (
+                f"{bandwidth_text(matrix.GBps[a, b])}, {latency_text(matrix.latency_ns[a, b])}"
+            )
+            return plain_tooltip(f"{matrix.ids[a]} to {matrix.ids[b]}\n{path_class}, {figures}")
+        return None
+
+    def _fill(self, matrix: GpuMatrix, a: int, b: int) -> str:
+        palette = PALETTES[current_theme().name]
+        if self._key == "path_class":
+            number = [*_CLASSES, matrix.path_class[a][b]].index(matrix.path_class[a][b])
+            return palette.tint(palette.series[number % len(palette.series)])
+        least, most = self._span
+        if most <= least * 1.001:
+            return palette.tint(palette.accent)
+        return palette.ramp(
+            float(np.clip((getattr(matrix, self._key)[a, b] - least) / (most - least), 0, 1))
+        )
+
+
+class MatrixView(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.fabric_changed)
+        self.model = _MatrixModel()
+        self.table = QTableView()
+        self.table.setModel(self.model)
+        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.table.horizontalHeader().setDefaultSectionSize(56)
+        self.table.verticalHeader().setDefaultSectionSize(26)
+        self.table.activated.connect(self._show_path)
+        shown = (
+            ("Path class", "path_class"),
+            ("Bandwidth, GB/s", "GBps"),
+            ("Latency, ns", "latency_ns"),
+        )
+        self.shown = Chooser("Shown", shown)
+        self.among = Chooser("GPUs", (("All GPUs", False), ("Selected GPUs", True)))
+        self.note = label(role="muted", wrap=True)
+        self.task = Task(self)
+        controls = row(self.shown, self.among, None)
+        self.setLayout(column(controls, self.note, TaskProgress(self.task), self.table, margin=8))
+        self.setFocusProxy(self.table)
+        self.task.finished.connect(self._show)
+        self.task.failed.connect(lambda: self._show(None))
+        self.shown.activated.connect(lambda: self._show(self.model.matrix))
+        self.among.activated.connect(self.refresh_soon)
+        document.selection_changed.connect(self._follow_selection)
+
+    def _follow_selection(self) -> None:
+        if self.among.currentData():
+            self.refresh_soon()
+
+    def refresh(self) -> None:
+        among = self.document.selection.components if self.among.currentData() else None
+        self.note.setText("Working it out; what is shown is stale." if self.model.matrix else "")
+        self.task.start(gpu_matrix, self.document.design, among)
+
+    def _show(self, matrix: GpuMatrix | None) -> None:
+        key = self.shown.currentData()
+        self.model.show(matrix, key)
+        self.note.clear()
+        if matrix is not None:
+            present = {name for line in matrix.path_class for name in line}
+            legend = "".join(f"{n}: {text}. " for n, text in _CLASSES.items() if n in present)
+            hint = "Double-click a cell to see its path."
+            self.note.setText(f"{matrix.note}{_NOTES.get(key, legend).strip()} {hint}")
+
+    def _show_path(self, index: QModelIndex) -> None:
+        matrix, fabric = self.model.matrix, self.document.fabric
+        if matrix is None or self.task.is_busy or index.column() in (index.row(), len(matrix.ids)):
+            return
+        names = matrix.ids[index.row()], matrix.ids[index.column()]
+        path = path_between(fabric, *(int(fabric.find_components(name)[0]) for name in names))
+        title = f"{names[0]} to {names[1]}: {latency_text(path.worst_ns)}"
+        self.document.show_places([step.id for step in path.steps], title)
+        self.document.cause_shown.emit()

@@ -1,0 +1,137 @@
+"""The design as a tree of blocks and parts. A branch is filled when it is opened."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QTreeWidgetItemIterator
+
+from designer.gui.document import Document
+from designer.gui.icons import icon
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.widgets.building import column
+from designer.gui.widgets.labels import plain_tooltip
+from designer.model.shape import Member, Shape, join_path
+
+# A longer list is cut in runs of this many, so that no branch takes long to open.
+_RUN = 256
+
+
+class _Item(QTreeWidgetItem):
+    """`path` is a component or an instance; a mere grouping has none."""
+
+    def __init__(
+        self,
+        text: str,
+        key: str,
+        path: str = "",
+        fill: Callable[[], Iterator["_Item"]] | None = None,
+    ) -> None:
+        super().__init__([text])
+        self.key, self.path, self.fill = key, path, fill
+        if fill is not None:
+            self.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
+
+
+class OutlinePanel(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.fabric_changed)
+        self._open: set[str] = set()
+        self.tree = QTreeWidget(headerHidden=True, indentation=14, uniformRowHeights=True)
+        self.tree.setAccessibleName("Outline")
+        self.tree.setExpandsOnDoubleClick(False)
+        self.setLayout(column(self.tree, margin=6))
+        self.setFocusProxy(self.tree)
+        self.tree.itemExpanded.connect(self._expand)
+        self.tree.itemCollapsed.connect(lambda item: self._open.discard(item.key))
+        self.tree.itemClicked.connect(self._reveal)
+        self.tree.itemActivated.connect(self._enter)
+        document.selection_changed.connect(self._follow_selection)
+
+    def refresh(self) -> None:
+        scrolled = self.tree.verticalScrollBar().value()
+        self.tree.clear()
+        self._adopt(
+            self.tree.invisibleRootItem(), self._members(self.document.fabric.netlist.shape, "")
+        )
+        self.tree.doItemsLayout()
+        self.tree.verticalScrollBar().setValue(scrolled)
+        self._follow_selection()
+
+    def _adopt(self, parent: QTreeWidgetItem, items: Iterator[_Item]) -> None:
+        for item in items:
+            parent.addChild(item)
+            if item.key in self._open:
+                item.setExpanded(True)
+
+    def _expand(self, item: _Item) -> None:
+        self._open.add(item.key)
+        if item.fill is not None and not item.childCount():
+            self._adopt(item, item.fill())
+
+    def _members(self, shape: Shape, prefix: str, span: range | None = None) -> Iterator[_Item]:
+        members = list(shape.members.values())
+        span = span or range(len(members))
+        for run in _runs(span):
+            text = f"{members[run[0]].id} to {members[run[-1]].id}"
+            yield _Item(text, f"{prefix}/{run}", fill=partial(self._members, shape, prefix, run))
+        for member in members[span.start : span.stop] if len(span) <= _RUN else ():
+            if (member.count or 1) == 1:
+                yield from self._copies(member, prefix, range(1))
+            else:
+                every, key = range(member.count or 1), join_path(prefix, member.id)
+                item = _Item(
+                    f"{member.id} × {len(every):,}",
+                    key,
+                    fill=partial(self._copies, member, prefix, every),
+                )
+                yield self._dressed(item, member, join_path(prefix, member.name(0)))
+
+    def _copies(self, member: Member, prefix: str, span: range) -> Iterator[_Item]:
+        for run in _runs(span):
+            text = f"{member.id}[{run.start}:{run.stop}]"
+            yield _Item(
+                text, join_path(prefix, text), fill=partial(self._copies, member, prefix, run)
+            )
+        for index in span if len(span) <= _RUN else ():
+            path = join_path(prefix, member.name(index))
+            fill = partial(self._members, member.inner, path) if member.inner else None
+            if member.inner or len(self.document.fabric.find_components(path)):
+                yield self._dressed(_Item(member.name(index), path, path, fill), member, path)
+
+    def _dressed(self, item: _Item, member: Member, path: str) -> _Item:
+        fabric = self.document.fabric
+        kind, what = "block", member.inner.scope if member.inner else ""
+        if member.inner is None and len(rows := fabric.find_components(path)):
+            part = fabric.part_of(int(rows[0]))
+            kind, what = str(part.kind), part.name or fabric.component_spec(int(rows[0])).part
+        item.setIcon(0, icon(kind))
+        item.setToolTip(0, plain_tooltip(what or ""))
+        return item
+
+    def _reveal(self, item: _Item) -> None:
+        if item.path:
+            self.document.reveal(item.path)
+
+    def _enter(self, item: _Item) -> None:
+        if item.path and item.fill is not None:
+            self.document.view(item.path)
+            self.document.cause_shown.emit()
+        elif item.path:
+            self.document.reveal(item.path)
+        item.setExpanded(True)
+
+    def _follow_selection(self) -> None:
+        if not self.isVisible():
+            return
+        selected = set(self.document.selection.components)
+        for step in QTreeWidgetItemIterator(self.tree):
+            item = step.value()
+            item.setSelected(isinstance(item, _Item) and item.path in selected)
+
+
+def _runs(span: range) -> list[range]:
+    """Cut a span that is too long to list into at most `_RUN` runs."""
+    size = _RUN
+    while size * _RUN < len(span):
+        size *= _RUN
+    return [span[i : i + size] for i in range(0, len(span), size)] if len(span) > _RUN else []

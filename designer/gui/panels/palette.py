@@ -1,0 +1,179 @@
+"""Parts and the design's blocks, to drag onto the canvas."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QMimeData, QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
+
+from designer.gui.canvas.interactions.dropping import ITEM_MIME_TYPE
+from designer.gui.dialogs.messages import error_text
+from designer.gui.dialogs.part_editor import PartEditor
+from designer.gui.document import Document
+from designer.gui.forms.fields import value_text
+from designer.gui.icons import icon
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.theme import current_theme
+from designer.gui.widgets.building import column, icon_button, matches, row, search_field
+from designer.gui.widgets.labels import label, plain_tooltip
+from designer.model.catalog import Catalog
+from designer.model.design import Design
+from designer.model.errors import InputError
+from designer.model.parts import Part
+from designer.model.units import money_text, power_text
+
+_ITEM, _WORDS = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
+_GROUPS = {
+    "block": "Blocks",
+    "gpu": "GPUs",
+    "switch": "Switches",
+    "cpu": "CPUs",
+    "nic": "NICs",
+    "memory": "Memory",
+    "other": "Other",
+}
+
+
+@dataclass(frozen=True)
+class _Offer:
+    kind: str
+    id: str
+    name: str
+    tip: str
+
+
+def _offers(design: Design) -> Iterator[_Offer]:
+    for name, block in design.blocks.items():
+        yield _Offer("block", name, name, block.description)
+    catalog = Catalog(design)
+    for part_id in catalog.ids("parts"):
+        part = catalog.part(part_id)
+        yield _Offer(str(part.kind), part_id, part.name or part_id, _tip(part_id, part))
+
+
+def _tip(part_id: str, part: Part) -> str:
+    def figure(key: str, text: str) -> str:
+        return "" if getattr(part, key) is None else text + " est." * part.is_estimate(key)
+
+    figures = (
+        figure("power_w", power_text(part.power_w)),
+        figure("price_usd", money_text(part.price_usd)),
+    )
+    lines = (
+        " · ".join(filter(None, (part_id, part.vendor, *figures))),
+        part.description,
+        part.ports and f"Ports: {value_text(part.ports)}",
+    )
+    return "\n".join(line for line in lines if line)
+
+
+class _Tree(QTreeWidget):
+    def mimeTypes(self) -> list[str]:
+        return [ITEM_MIME_TYPE]
+
+    def mimeData(self, items: Sequence[QTreeWidgetItem]) -> QMimeData:
+        data = QMimeData()
+        data.setData(ITEM_MIME_TYPE, items[0].data(0, _ITEM).encode())
+        return data
+
+
+class PalettePanel(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.fabric_changed, document.catalog_changed)
+        self._listed: object = None
+        self.search = search_field("Search parts")
+        self.tree = _Tree(headerHidden=True, indentation=12, uniformRowHeights=True)
+        self.tree.setDragDropMode(QTreeWidget.DragDropMode.DragOnly)
+        self.tree.setAccessibleName("Parts")
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.error = label(role="error", wrap=True)
+        new = icon_button("add", "New part…", lambda: PartEditor(self, document).open())
+        self.setLayout(column(row(self.search, new, spacing=2), self.error, self.tree, margin=6))
+        self.setFocusProxy(self.search)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(lambda: self._add(self.tree.currentItem()))
+        self.tree.itemDoubleClicked.connect(self._add)
+        self.tree.customContextMenuRequested.connect(self._show_menu)
+
+    def refresh(self) -> None:
+        offers: list[_Offer] = []
+        self.error.hide()
+        try:
+            offers += _offers(self.document.design)
+        except InputError as error:
+            self.error.setText(error_text(error))
+            self.error.show()
+        if self._listed != (offers, current_theme()):
+            self._listed = offers, current_theme()
+            self._fill(offers)
+
+    def _fill(self, offers: list[_Offer]) -> None:
+        closed = {group.text(0) for group in self._groups() if not group.isExpanded()}
+        self.tree.clear()
+        for kind, title in _GROUPS.items():
+            group = QTreeWidgetItem(self.tree, [title])
+            group.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            group.setForeground(0, self.palette().placeholderText())
+            for offer in (offer for offer in offers if offer.kind == kind):
+                item = QTreeWidgetItem(group, [offer.name])
+                item.setIcon(0, icon(kind))
+                item.setToolTip(0, plain_tooltip(f"{offer.name}\n{offer.tip}".strip()))
+                item.setData(
+                    0, _ITEM, json.dumps({"block" if kind == "block" else "part": offer.id})
+                )
+                item.setData(0, _WORDS, f"{offer.name} {offer.id} {title} {offer.tip}")
+            group.setExpanded(title not in closed)
+        self._filter()
+
+    def _groups(self) -> list[QTreeWidgetItem]:
+        return _children(self.tree.invisibleRootItem())
+
+    def visible_items(self) -> list[QTreeWidgetItem]:
+        return [
+            item for group in self._groups() for item in _children(group) if not item.isHidden()
+        ]
+
+    def _filter(self) -> None:
+        query = self.search.text()
+        for group in self._groups():
+            for item in _children(group):
+                item.setHidden(not matches(query, item.data(0, _WORDS)))
+            group.setHidden(all(item.isHidden() for item in _children(group)))
+        if query:
+            self.tree.expandAll()
+            named = [
+                i for i in self.visible_items() if matches(query, i.text(0) + i.data(0, _ITEM))
+            ]
+            self.tree.setCurrentItem(next(iter(named or self.visible_items()), None))  # type: ignore[call-overload]
+
+    def _add(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None and item.data(0, _ITEM):
+            self.document.addition_requested.emit(json.loads(item.data(0, _ITEM)))
+
+    def _show_menu(self, point: QPoint) -> None:
+        item = self.tree.itemAt(point)
+        if item is None or not item.data(0, _ITEM):
+            return
+        menu, document = QMenu(self), self.document
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Add to the Canvas", lambda: self._add(item))
+        if part := json.loads(item.data(0, _ITEM)).get("part"):
+            menu.addAction("Edit for This Design…", lambda: PartEditor(self, document, part).open())
+            menu.addAction(
+                "New Part Like This…", lambda: PartEditor(self, document, like=part).open()
+            )
+        menu.popup(self.tree.viewport().mapToGlobal(point))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.tree.hasFocus():
+            self._add(self.tree.currentItem())
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self.search.hasFocus():
+            self.tree.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+
+def _children(item: QTreeWidgetItem) -> list[QTreeWidgetItem]:
+    return [child for index in range(item.childCount()) if (child := item.child(index))]

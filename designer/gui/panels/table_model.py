@@ -1,0 +1,122 @@
+"""A sortable table over arrays, and the editors of its cells."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtWidgets import (
+    QComboBox,
+    QLineEdit,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from designer.fabric.arrays import Ints
+from designer.gui.forms.editors import suggesting_chooser
+from designer.gui.panels.table_columns import Column
+
+_Role = Qt.ItemDataRole
+_Index = QModelIndex | QPersistentModelIndex
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
+# Plain numbers, since `data` is called for every role of every cell that is painted.
+_TEXT_ROLES = {_Role.DisplayRole.value, _Role.EditRole.value}
+_ALIGNMENT_ROLE = _Role.TextAlignmentRole.value
+
+
+class ArrayModel(QAbstractTableModel):
+    edited = Signal(str, str)
+    """A key, and what was typed for it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: Sequence[Column] = ()
+        self.rows: Ints = np.empty(0, np.int64)
+        """The fabric's row on each line."""
+        self._sorted_by, self._descending = -1, False
+
+    def show(self, columns: Sequence[Column], rows: Ints) -> None:
+        """Show new values, keeping the selection if the lines stay the same."""
+        if self._sorted_by >= 0 and columns:
+            keys = columns[self._sorted_by].sort_keys()[rows].astype(float)
+            rows = rows[np.argsort(-keys if self._descending else keys, kind="stable")]
+        if self.columns and np.array_equal(rows, self.rows):
+            self.columns = columns
+            self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(columns) - 1)
+        else:
+            self.beginResetModel()
+            self.columns, self.rows = columns, rows
+            self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._sorted_by, self._descending = column, order == Qt.SortOrder.DescendingOrder
+        self.show(self.columns, np.sort(self.rows))
+
+    def rowCount(self, parent: _Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: _Index | None = None) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        if role == _ALIGNMENT_ROLE:
+            return _RIGHT if self.columns[section].is_number else _LEFT
+        return self.columns[section].title if role in _TEXT_ROLES else None
+
+    def data(self, index: _Index, role: int = 0) -> Any:
+        if role in _TEXT_ROLES:
+            return self.columns[index.column()].text(self.rows[index.row()])
+        if role == _ALIGNMENT_ROLE and self.columns[index.column()].is_number:
+            return _RIGHT
+        return None
+
+    def flags(self, index: _Index) -> Qt.ItemFlag:
+        return _EDITABLE if index.isValid() and self.columns[index.column()].key else _READ_ONLY
+
+    def setData(self, index: _Index, value: Any, role: int = 0) -> bool:
+        self.edited.emit(self.columns[index.column()].key, value)
+        return True
+
+
+class CellEditors(QStyledItemDelegate):
+    """Offers the ids that suit a column, and passes on only what the user changed or confirmed."""
+
+    def __init__(self, model: ArrayModel, suggest: Callable[[str], Sequence[str]]) -> None:
+        super().__init__(model)
+        self._model, self._suggest = model, suggest
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: _Index) -> QWidget:
+        column = self._model.columns[index.column()]
+        names = self._suggest(column.key or "") or column.labels
+        editor = suggesting_chooser(column.title, names) if names else QLineEdit()
+        editor.setParent(parent)
+        return editor
+
+    def setEditorData(self, editor: QWidget, index: _Index) -> None:
+        field = _field(editor)
+        field.setText(index.data())
+        field.selectAll()
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: _Index) -> None:
+        field = _field(editor)
+        if field.isModified() or field.text() != index.data():
+            model.setData(index, field.text())
+
+
+def _field(editor: QWidget) -> QLineEdit:
+    field = editor.lineEdit() if isinstance(editor, QComboBox) else editor
+    assert isinstance(field, QLineEdit)
+    return field

@@ -1,0 +1,167 @@
+"""Every component and every link, as tables in which many rows are edited at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QTimer
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QTableView
+
+from designer.editing.components import set_components, swap_part
+from designer.editing.deleting import delete
+from designer.editing.links import set_links
+from designer.editing.patches import set_failed
+from designer.gui.document import Document
+from designer.gui.forms.design_form import suggestions_in
+from designer.gui.forms.fields import Accepts, parse_value
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.panels.table_columns import Column, component_columns, link_columns, matching_rows
+from designer.gui.panels.table_model import ArrayModel, CellEditors
+from designer.gui.widgets.building import column, search_field
+from designer.gui.widgets.labels import ElidedLabel
+from designer.model.edits import Edit
+from designer.model.errors import InputError
+from designer.model.units import counted
+from designer.model.wiring import Changes
+
+# Each row that differs from its block becomes a patch in the file.
+_MOST_EDITED = 4096
+_MOST_SHARED_WITH_CANVAS = 512
+_MEASURED_ROWS = 12
+
+
+class _Table(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.fabric_changed, document.solved)
+        self.model = ArrayModel()
+        self._fabric = document.fabric
+        self.search = search_field("Filter: a name, a type or a range such as node[0:4]")
+        self.hint = ElidedLabel(role="muted")
+        self.table = self._view()
+        self.setLayout(column(self.search, self.table, self.hint, margin=8))
+        self.setFocusProxy(self.table)
+        self._sharing = QTimer(self, singleShot=True, interval=60)
+        self._sharing.timeout.connect(self._share_selection)
+        self.search.textChanged.connect(self.refresh_soon)
+        self.table.selectionModel().selectionChanged.connect(lambda: self._sharing.start())
+        self.table.doubleClicked.connect(self._reveal)
+        # Queued, so that the table is not rebuilt beneath an editor that is still closing.
+        self.model.edited.connect(self._set, Qt.ConnectionType.QueuedConnection)
+        remove = QAction("Delete Rows", self)
+        remove.setShortcut(QKeySequence.StandardKey.Delete)
+        remove.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        remove.setProperty("menu", "Edit")
+        remove.triggered.connect(self._delete)
+        self.addAction(remove)
+
+    def _view(self) -> QTableView:
+        table = QTableView(showGrid=False, wordWrap=False, alternatingRowColors=True)
+        table.setModel(self.model)
+        table.setItemDelegate(CellEditors(self.model, suggestions_in(self.document)))
+        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        table.setTabKeyNavigation(False)
+        table.verticalHeader().hide()
+        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 10)
+        header = table.horizontalHeader()
+        # Else painting the header asks about every selected row.
+        header.setSelectionModel(QItemSelectionModel(self.model, table))
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        table.setSortingEnabled(True)
+        return table
+
+    def columns(self) -> list[Column]:
+        raise NotImplementedError
+
+    def id_of(self, fabric_row: int) -> str:
+        raise NotImplementedError
+
+    def select(self, ids: Sequence[str]) -> None:
+        raise NotImplementedError
+
+    def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        is_first, columns = not self.model.columns, self.columns()
+        self._fabric = self.document.fabric
+        self.model.show(columns, matching_rows(self.document, columns, self.search.text()))
+        self.table.viewport().update()
+        shown = counted(len(self.model.rows), "row")
+        self.hint.setText(f"{shown}. To change many, select them and type in one of their cells.")
+        if is_first:
+            self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        rows = self.model.rows[:: max(1, len(self.model.rows) // _MEASURED_ROWS)]
+        for number, each in enumerate(self.model.columns):
+            texts = [each.title, *map(each.text, rows)]
+            width = max(map(self.fontMetrics().horizontalAdvance, texts))
+            self.table.setColumnWidth(number, min(width + 30, 280))
+
+    def selected_ids(self, most: int = _MOST_EDITED) -> list[str]:
+        if self._fabric.links is not self.document.fabric.links:
+            return []  # The lines are still those from before an edit.
+        spans = self.table.selectionModel().selection()
+        lines = [self.model.rows[span.top() : span.bottom() + 1] for span in spans]  # type: ignore[attr-defined]
+        rows = np.unique(np.concatenate(lines)) if lines else np.empty(0, np.int64)
+        if len(rows) > most:
+            cause = f"{len(rows):,} rows are more than the {most:,} that can be changed one by one."
+            raise InputError(cause, "Enter their block, and change it in all of its uses.")
+        return [self.id_of(int(fabric_row)) for fabric_row in rows]
+
+    def _share_selection(self) -> None:
+        try:
+            self.select(self.selected_ids(_MOST_SHARED_WITH_CANVAS))
+        except InputError:
+            self.select(())
+
+    def _reveal(self, index: QModelIndex) -> None:
+        if self.model.columns[index.column()].key is None:
+            self.document.reveal(self.id_of(int(self.model.rows[index.row()])))
+
+    def _set(self, key: str, text: str) -> None:
+        def edit() -> Edit | None:
+            ids = self.selected_ids()
+            if key == "fail":
+                failed = text.strip().casefold() in ("y", "yes", "true", "1")
+                return set_failed(self.document.level.at_top(), ids, failed)
+            value = parse_value(text, Accepts.of(Changes.model_fields[key].annotation))
+            return self.edit_for(ids, key, value) if ids else None
+
+        self.document.apply(edit)
+
+    def _delete(self) -> None:
+        if self.document.apply(lambda: delete(self.document.level.at_top(), self.selected_ids())):
+            self.table.clearSelection()
+
+
+class ComponentTable(_Table):
+    def columns(self) -> list[Column]:
+        return component_columns(self.document)
+
+    def id_of(self, fabric_row: int) -> str:
+        return self._fabric.component_id(fabric_row)
+
+    def select(self, ids: Sequence[str]) -> None:
+        self.document.select(components=ids)
+
+    def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
+        level = self.document.level.at_top()
+        if key == "part":
+            return swap_part(level, ids, value or "")
+        return set_components(level, ids, **{key: value})
+
+
+class LinkTable(_Table):
+    def columns(self) -> list[Column]:
+        return link_columns(self.document)
+
+    def id_of(self, fabric_row: int) -> str:
+        return self._fabric.link_id(fabric_row)
+
+    def select(self, ids: Sequence[str]) -> None:
+        self.document.select(links=ids)
+
+    def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
+        return set_links(self.document.level.at_top(), ids, **{key: value})

@@ -1,0 +1,150 @@
+"""Opens, saves and closes designs, asking before any work would be lost."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog
+
+from designer import api
+from designer.gui import registry
+from designer.gui.dialogs.messages import ask, show_error
+from designer.gui.recovery import Recovered
+from designer.gui.settings import last_folder, remember_file
+from designer.gui.shell.page import DesignPage
+from designer.model.edits import difference
+from designer.model.errors import InputError
+from designer.model.files import read_json
+from designer.topologies.registry import template_names
+
+if TYPE_CHECKING:
+    from designer.gui.shell.window import MainWindow
+
+DESIGN_FILTER = "Designs (*.json);;All files (*)"
+
+
+class Files:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+
+    def choose_and_open(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(
+            self._window, "Open", str(last_folder()), DESIGN_FILTER
+        )
+        self.open_sources(names)
+
+    def open_sources(self, sources: Iterable[str | Path]) -> None:
+        """Open design files and templates in tabs, and hand other files to the importer."""
+        foreign = []
+        for source in sources:
+            try:
+                self._open(source)
+            except InputError as error:
+                if registry.OPEN_FOREIGN_FILES and _is_foreign(Path(source)):
+                    foreign.append(Path(source))
+                else:
+                    show_error(self._window, error)
+        if foreign and registry.OPEN_FOREIGN_FILES:
+            registry.resolve(registry.OPEN_FOREIGN_FILES)(self._window, foreign)
+
+    def _open(self, source: str | Path) -> None:
+        is_template = source in template_names() and not Path(source).is_file()
+        path = None if is_template else Path(source).resolve()
+        for page in self._window.pages:
+            if path is not None and page.document.path == path:
+                self._window.show_page(page)
+                return
+        self._window.open_design(api.load(source), path, unsaved=False)
+        if path is not None:
+            remember_file(path)
+
+    def recover(self, work: Iterable[Recovered]) -> None:
+        for recovered in work:
+            self._window.open_design(recovered.design, recovered.path)
+            page = self._window.pages[-1]
+            page.disk.distrust(since=recovered.saved_at)
+            page.autosave.flush()
+            recovered.discard()
+
+    def save(self, page: DesignPage) -> bool:
+        """Save a design to its file, and say whether that was done."""
+        path = page.document.path
+        if path is None:
+            return self.save_as(page)
+        if page.disk.differs:
+            question = f"Someone else has changed {path.name} since it was opened here."
+            answer = ask(self._window, question, "Save As…", "Overwrite")
+            if answer != "Overwrite":
+                return answer is not None and self.save_as(page)
+        return self._write(page, path)
+
+    def save_as(self, page: DesignPage) -> bool:
+        document = page.document
+        proposed = document.path or last_folder() / f"{file_stem(document.title)}.json"
+        path = choose_save_path(self._window, "Save As", proposed)
+        return path is not None and self._write(page, path)
+
+    def _write(self, page: DesignPage, path: Path) -> bool:
+        try:
+            api.save(page.document.design, path)
+        except InputError as error:
+            show_error(self._window, error)
+            return False
+        page.document.mark_saved(path)
+        page.disk.watch(path)
+        page.autosave.discard()
+        page.banner.hide()
+        page.document.message.emit(f"Saved {path}")
+        remember_file(path)
+        return True
+
+    def offer_reload(self, page: DesignPage) -> None:
+        page.banner.offer(
+            f"Someone else has changed {page.document.title} on disk.",
+            {"Load Their Version": lambda: self.reload(page)},
+        )
+
+    def reload(self, page: DesignPage) -> None:
+        """Take the file's content as an edit, so that Undo brings back what was here."""
+        document, path = page.document, page.document.path
+        if path and document.apply(lambda: difference(document.design, api.load(path), "Reload")):
+            document.mark_saved(path)
+            page.disk.watch(path)
+
+    def may_close(self, page: DesignPage) -> bool:
+        if not page.document.is_dirty:
+            return True
+        self._window.show_page(page)
+        question = f"Save the changes to {page.document.title} before closing it?"
+        answer = ask(self._window, question, "Save", "Discard")
+        return answer == "Discard" or (answer == "Save" and self.save(page))
+
+
+def file_stem(title: str) -> str:
+    return "".join(c if c.isalnum() else "-" for c in title.lower()).strip("-")[:60] or "design"
+
+
+def choose_save_path(window: "MainWindow", title: str, proposed: Path) -> Path | None:
+    """Ask where to save a design. A name with no suffix gets .json."""
+    name, _ = QFileDialog.getSaveFileName(window, title, str(proposed), DESIGN_FILTER)
+    if not name:
+        return None
+    path = Path(name).resolve()
+    if not path.suffix:
+        path = path.with_suffix(".json")
+        if path.exists() and not ask(window, f"{path.name} exists already.", "Replace"):
+            return None
+    return path
+
+
+def _is_foreign(path: Path) -> bool:
+    """Say whether a file that is no valid design is another format's, not a damaged one of ours."""
+    if not path.is_file():
+        return path.is_dir()
+    if path.suffix.lower() != ".json":
+        return True
+    try:
+        data = read_json(path)
+    except InputError:
+        return False
+    return not (isinstance(data, dict) and data.keys() & {"format", "components", "blocks"})

@@ -1,0 +1,55 @@
+"""The status bar: messages, the solve's progress, and how large the design is."""
+
+from PySide6.QtWidgets import QStatusBar
+
+from designer.gui.figures.summaries import counts_text
+from designer.gui.shell.page import DesignPage
+from designer.gui.widgets.building import holder, link_button, row
+from designer.gui.widgets.labels import label
+
+_MESSAGE_MS = 6000
+
+
+class StatusBar(QStatusBar):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeGripEnabled(False)
+        self._page: DesignPage | None = None
+        self._progress = row()
+        self.counts = label(role="muted")
+        self.resume_button = link_button("Figures are stale: solve again", self._solve_again)
+        self.addPermanentWidget(holder(row(self._progress, self.resume_button, self.counts)))
+        self.counts.setContentsMargins(6, 0, 8, 0)
+        self.setMinimumHeight(self.resume_button.sizeHint().height() + 6)
+
+    def add(self, page: DesignPage) -> None:
+        # In a box of its own, since it shows and hides itself whichever design is in front.
+        box = holder(row(page.progress))
+        page.progress.destroyed.connect(box.deleteLater)
+        self._progress.addWidget(box)
+        page.document.message.connect(self._tell)
+        page.document.figures_changed.connect(self._refresh)
+        page.solve.busy_changed.connect(self._refresh)
+
+    def follow(self, page: DesignPage | None) -> None:
+        self._page = page
+        for index in range(self._progress.count()):
+            if (item := self._progress.itemAt(index)) and (box := item.widget()):
+                box.setVisible(page is not None and box.isAncestorOf(page.progress))
+        self._refresh()
+
+    def _tell(self, text: str) -> None:
+        self.showMessage(text, _MESSAGE_MS)
+
+    def _solve_again(self) -> None:
+        if self._page:
+            self._page.solve.solve()
+
+    def _refresh(self) -> None:
+        page = self._page
+        counts = page.document.figure("counts") if page else None
+        if counts is not None or page is None:
+            self.counts.setText(counts_text(counts) if counts else "")
+        self.resume_button.setVisible(
+            page is not None and page.document.is_stale and not page.solve.is_busy
+        )

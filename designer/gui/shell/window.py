@@ -1,0 +1,199 @@
+"""The main window: the start page, and a tab for each open design."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeyEvent,
+    QKeySequence,
+    QUndoGroup,
+)
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
+
+from designer.gui import registry
+from designer.gui.dialogs.messages import APPLICATION_NAME
+from designer.gui.document import Document
+from designer.gui.recovery import abandoned_work, wait_for_autosaves
+from designer.gui.settings import settings
+from designer.gui.shell.files import Files
+from designer.gui.shell.menus import Menus
+from designer.gui.shell.page import DesignPage
+from designer.gui.shell.status import StatusBar
+from designer.gui.shell.workspace import Workspace
+from designer.gui.start.page import StartPage
+from designer.gui.style import apply_theme, theme_for
+from designer.gui.widgets.banner import Banner
+from designer.gui.widgets.building import column, holder
+from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
+from designer.model.design import Design
+
+_FIRST_SIZE_PX = (1440, 900)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.follow_theme_setting()
+        QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme_setting)
+        self.pages: list[DesignPage] = []
+        self.page: DesignPage | None = None
+        """The design in front; None on the start page."""
+        self.files, self.undo_group = Files(self), QUndoGroup(self)
+        self.tabs = QTabBar(tabsClosable=True, expanding=False, movable=True)
+        self.tabs.setObjectName("designs")
+        self.tabs.setElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.tabs.tabBarClicked.connect(self._show_tab)
+        self.tabs.tabMoved.connect(lambda old, new: self.pages.insert(new, self.pages.pop(old)))
+        self.tabs.tabCloseRequested.connect(lambda index: self.close_page(self.pages[index]))
+        self.start_page, self.workspace, self.banner = StartPage(self), Workspace(), Banner()
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.start_page)
+        self._stack.addWidget(self.workspace)
+        self.setCentralWidget(holder(column(self.banner, self._stack, spacing=0)))
+        self.status = StatusBar()
+        self.setStatusBar(self.status)
+        self.menus = Menus(self)
+        self.setAcceptDrops(True)
+        self._restore_geometry()
+        self.show_page(None)
+
+    def _restore_geometry(self) -> None:
+        geometry = settings().value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(min(_FIRST_SIZE_PX[0], room.width()), min(_FIRST_SIZE_PX[1], room.height()))
+
+    def follow_theme_setting(self) -> None:
+        apply_theme(theme_for(str(settings().value("theme", "system"))))
+
+    @property
+    def document(self) -> Document | None:
+        return self.page.document if self.page else None
+
+    def open_design(
+        self, design: Design, path: Path | None = None, unsaved: bool = True
+    ) -> Document:
+        """Show a design in a new tab. `unsaved` says that closing it would lose work."""
+        document = Document(design, path)
+        page = DesignPage(document)
+        if unsaved:
+            document.undo_stack.resetClean()
+        self.undo_group.addStack(document.undo_stack)
+        document.file_changed.connect(self._show_titles)
+        page.view_shown.connect(self._mount_view_actions)
+        page.foreign_text_pasted.connect(self.open_text)
+        page.disk.changed.connect(partial(self.files.offer_reload, page))
+        self.pages.append(page)
+        self.workspace.pages.addWidget(page)
+        self.status.add(page)
+        self.tabs.addTab("")
+        self.show_page(page)
+        return document
+
+    def open_text(self, text: str) -> None:
+        """Import pasted or dropped text."""
+        if registry.OPEN_FOREIGN_TEXT and text.strip():
+            registry.resolve(registry.OPEN_FOREIGN_TEXT)(self, text)
+
+    def show_page(self, page: DesignPage | None) -> None:
+        self.page = page
+        self.undo_group.setActiveStack(page.document.undo_stack if page else None)  # type: ignore[arg-type]
+        self.workspace.follow(self.document)
+        self.status.follow(page)
+        if page is not None:
+            self.tabs.setCurrentIndex(self.pages.index(page))
+            self.workspace.pages.setCurrentWidget(page)
+        self._stack.setCurrentWidget(self.workspace if page else self.start_page)
+        (page.current_view if page else self.start_page).setFocus()
+        self._mount_view_actions()
+        self._show_titles()
+
+    def _show_tab(self, index: int) -> None:
+        if 0 <= index < len(self.pages) and self.pages[index] is not self.page:
+            self.show_page(self.pages[index])
+
+    def _mount_view_actions(self) -> None:
+        self.menus.follow(self.page.current_view if self.page else None)
+
+    def _show_titles(self) -> None:
+        for index, page in enumerate(self.pages):
+            document = page.document
+            self.tabs.setTabText(index, without_mnemonics(_marked_title(document)[:80]))
+            self.tabs.setTabToolTip(index, plain_tooltip(str(document.path or "Not saved yet")))
+        # Qt would take [*] in a title for its own mark of unsaved work.
+        title = _marked_title(self.document).replace("[*]", "[*][*]") if self.document else ""
+        self.setWindowTitle(f"{title} – {APPLICATION_NAME}" if title else APPLICATION_NAME)
+
+    def show_panel(self, panel_id: str) -> QWidget | None:
+        return self.workspace.show_panel(panel_id)
+
+    def show_view(self, view_id: str) -> QWidget | None:
+        return self.page.show_view(view_id) if self.page else None
+
+    def close_page(self, page: DesignPage) -> None:
+        if self.files.may_close(page):
+            self._remove(page)
+
+    def _remove(self, page: DesignPage) -> None:
+        index, in_front = self.pages.index(page), self.page
+        page.solve.cancel()
+        page.autosave.discard()
+        page.document.file_changed.disconnect(self._show_titles)
+        self.pages.remove(page)
+        self.tabs.removeTab(index)
+        if in_front is page:
+            in_front = self.pages[min(index, len(self.pages) - 1)] if self.pages else None
+        self.show_page(in_front)
+        self.undo_group.removeStack(page.document.undo_stack)
+        self.workspace.forget(page.document)
+        self.workspace.pages.removeWidget(page)
+        page.progress.deleteLater()
+        page.deleteLater()
+
+    def offer_recovery(self) -> None:
+        work = abandoned_work()
+        if work:
+            listed = ", ".join(f"{w.title} ({w.saved_at:%d %b %H:%M})" for w in work[:5])
+            answers = {
+                "Recover": lambda: self.files.recover(work),
+                "Discard": lambda: [recovered.discard() for recovered in work],
+            }
+            self.banner.offer(f"The last run ended with unsaved work: {listed}.", answers)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not all(map(self.files.may_close, self.pages)):
+            event.ignore()
+            return
+        settings().setValue("geometry", self.saveGeometry())
+        self.workspace.remember_layout()
+        self.hide()
+        for page in self.pages[::-1]:
+            self._remove(page)
+        wait_for_autosaves()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.acceptProposedAction()
+        if paths:
+            self.files.open_sources(paths)
+        else:
+            self.open_text(event.mimeData().text())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Paste):
+            self.open_text(QApplication.clipboard().text())
+        else:
+            super().keyPressEvent(event)
+
+
+def _marked_title(document: Document) -> str:
+    return f"{document.title} •" if document.is_dirty else document.title

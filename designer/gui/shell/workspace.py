@@ -1,0 +1,147 @@
+"""The docks around the open designs. Each dock shows its panel for the design in front."""
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
+
+from designer.gui import registry
+from designer.gui.document import Document
+from designer.gui.settings import settings
+
+_AREAS = {
+    "left": Qt.DockWidgetArea.LeftDockWidgetArea,
+    "right": Qt.DockWidgetArea.RightDockWidgetArea,
+    "bottom": Qt.DockWidgetArea.BottomDockWidgetArea,
+}
+_WIDTHS_PX = {"left": 230, "right": 350}
+_BOTTOM_SHARE = 0.3
+_FIRST_RIGHT_SHARE = 0.58
+
+
+class _Panels(QStackedWidget):
+    """One panel for each design, made when it is first seen."""
+
+    def __init__(self, panel: registry.Panel) -> None:
+        super().__init__()
+        self._panel = panel
+        self.addWidget(QWidget())
+        self._widgets: dict[Document, QWidget] = {}
+
+    def present(self, document: Document | None) -> QWidget | None:
+        """Show a design's panel, or hide the present one so that it does no work."""
+        if document is not None and document not in self._widgets:
+            self._widgets[document] = registry.resolve(self._panel.widget)(document)
+            self.addWidget(self._widgets[document])
+        self.setCurrentIndex(self.indexOf(self._widgets[document]) if document else 0)
+        return self._widgets[document] if document else None
+
+    def forget(self, document: Document) -> None:
+        if (widget := self._widgets.pop(document, None)) is not None:
+            self.setCurrentIndex(0)
+            self.removeWidget(widget)
+            widget.deleteLater()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(160, 80)
+
+
+class Workspace(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self.pages = QStackedWidget()
+        self.setCentralWidget(self.pages)
+        options = QMainWindow.DockOption
+        self.setDockOptions(
+            options.AllowTabbedDocks | options.AllowNestedDocks | options.GroupedDragging
+        )
+        self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        self.setCorner(Qt.Corner.BottomLeftCorner, _AREAS["left"])
+        self.setCorner(Qt.Corner.BottomRightCorner, _AREAS["right"])
+        self._document: Document | None = None
+        self._is_arranged = False
+        self._tidying = QTimer(self, singleShot=True)
+        self._tidying.timeout.connect(self._tidy)
+        self._panels = {panel.id: _Panels(panel) for panel in registry.PANELS}
+        self.docks = {panel.id: self._dock(panel) for panel in registry.PANELS}
+        self._place_docks()
+
+    def _dock(self, panel: registry.Panel) -> QDockWidget:
+        dock = QDockWidget(panel.title, self)
+        dock.setObjectName(panel.id)
+        dock.setWidget(self._panels[panel.id])
+        for signal in (dock.visibilityChanged, dock.dockLocationChanged, dock.topLevelChanged):
+            signal.connect(self._tidy_soon)
+        return dock
+
+    def _tidy_soon(self) -> None:
+        self._tidying.start()
+
+    def _place_docks(self) -> None:
+        """Stack the first two on the right, so that figures stay in sight; tab all others."""
+        placed: dict[str, list[QDockWidget]] = {area: [] for area in _AREAS}
+        for panel in registry.PANELS:
+            dock, earlier = self.docks[panel.id], placed[panel.area]
+            dock.setFloating(False)
+            self.addDockWidget(_AREAS[panel.area], dock)
+            if len(earlier) > (panel.area == "right"):
+                self.tabifyDockWidget(earlier[-1], dock)
+            dock.setVisible(panel.shown)
+            earlier.append(dock)
+        self._placed = placed
+
+    def _size_docks(self) -> None:
+        for area, docks in self._placed.items():
+            docks[0].raise_()
+            if area in _WIDTHS_PX:
+                self.resizeDocks(docks[:1], [_WIDTHS_PX[area]], Qt.Orientation.Horizontal)
+        height = self.window().height() - 90
+        shares = (_BOTTOM_SHARE, _FIRST_RIGHT_SHARE, 1 - _FIRST_RIGHT_SHARE)
+        docks = [self._placed["bottom"][0], *self._placed["right"][:2]]
+        self.resizeDocks(docks, [round(height * s) for s in shares], Qt.Orientation.Vertical)
+
+    def reset_layout(self) -> None:
+        self._place_docks()
+        self._size_docks()
+
+    def remember_layout(self) -> None:
+        if self._is_arranged:
+            settings().setValue("docks", self.saveState())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._is_arranged:
+            self._is_arranged = True
+            state = settings().value("docks")
+            if not (isinstance(state, QByteArray) and self.restoreState(state)):
+                self._size_docks()
+        self._tidy_soon()
+
+    def _tidy(self) -> None:
+        """Fill the docks that are in sight, and drop the title of any that has a tab."""
+        for panel_id, dock in self.docks.items():
+            has_tab = any(not other.isHidden() for other in self.tabifiedDockWidgets(dock))
+            blank = dock.titleBarWidget()
+            if has_tab and blank is None:
+                dock.setTitleBarWidget(QWidget())
+            elif blank is not None and not has_tab:
+                dock.setTitleBarWidget(None)  # type: ignore[arg-type]
+                blank.deleteLater()
+            # Qt keeps a dock behind another's tab "visible", but out of sight.
+            in_sight = dock.isVisible() and (dock.isFloating() or dock.geometry().right() >= 0)
+            self._panels[panel_id].present(self._document if in_sight else None)
+
+    def follow(self, document: Document | None) -> None:
+        self._document = document
+        self._tidy_soon()
+
+    def forget(self, document: Document) -> None:
+        for panels in self._panels.values():
+            panels.forget(document)
+
+    def show_panel(self, panel_id: str) -> QWidget | None:
+        self.docks[panel_id].show()
+        self.docks[panel_id].raise_()
+        widget = self._panels[panel_id].present(self._document)
+        if widget is not None:
+            widget.setFocus()
+        return widget

@@ -1,0 +1,107 @@
+"""What the window shows with no design in front: ways to begin, recent files and the gallery."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem, QTabBar, QWidget
+
+from designer.gui.dialogs.messages import APPLICATION_NAME
+from designer.gui.icons import application_icon, icon
+from designer.gui.settings import recent_files
+from designer.gui.shell import commands
+from designer.gui.start.gallery import Gallery
+from designer.gui.widgets.building import button, column, link_button, row, search_field
+from designer.gui.widgets.labels import label, plain_tooltip
+from designer.model.design import Design
+from designer.topologies.parameters import Template
+from designer.topologies.registry import build_template
+
+if TYPE_CHECKING:
+    from designer.gui.shell.window import MainWindow
+
+_PLURALS = {"Topology": "Topologies"}
+
+
+class StartPage(QFrame):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._window = window
+        self.setProperty("role", "page")
+        self.gallery = Gallery()
+        self.gallery.chosen.connect(self._open_template)
+        self.categories = QTabBar(expanding=False)
+        self._categories = [None, *dict.fromkeys(t.category for t in self.gallery.templates)]
+        for category in self._categories:
+            self.categories.addTab(_PLURALS.get(category, f"{category}s") if category else "All")
+        self.search = search_field("Search templates")
+        self.search.setFixedWidth(220)
+        self.search.returnPressed.connect(self.gallery.choose_current)
+        self.search.textChanged.connect(self._filter)
+        self.categories.currentChanged.connect(self._filter)
+        heading = row(
+            label("Start from a template", "figure"), None, self.categories, self.search, spacing=14
+        )
+        heading.setContentsMargins(6, 0, 26, 0)
+        main = column(heading, self.gallery, spacing=10)
+        main.setContentsMargins(20, 22, 4, 0)
+        self.setLayout(row(self._side(), main, spacing=0))
+        self.setFocusProxy(self.gallery)
+        self._filter()
+
+    def _side(self) -> QWidget:
+        window, logo = self._window, QLabel()
+        logo.setPixmap(application_icon().pixmap(40))
+        self.new_button = button(
+            "New Empty Design", lambda: window.open_design(Design(), unsaved=False), primary=True
+        )
+        self.recent = QListWidget()
+        self.recent.setAccessibleName("Recent files")
+        self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.recent.itemClicked.connect(self._open_recent)
+        self.recent.itemActivated.connect(self._open_recent)
+        self._no_recent = label(
+            "Designs that you open or save will be listed here.", "muted", wrap=True
+        )
+        pitch = "Draw a GPU system, and watch its bandwidth, latency, power, heat and cost follow."
+        side = QFrame()
+        side.setProperty("role", "side")
+        side.setFixedWidth(290)
+        layout = column(
+            row(logo, label(APPLICATION_NAME, "figure"), None, spacing=10),
+            label(pitch, "muted", wrap=True),
+            self.new_button,
+            button("Generate a Cluster…", lambda: commands.generate(window)),
+            button("Open…", window.files.choose_and_open),
+            label("Recent", "heading"),
+            self._no_recent,
+            self.recent,
+            row(link_button("Read the manual", lambda: commands.open_manual(window)), None),
+            margin=20,
+            spacing=8,
+        )
+        layout.insertSpacing(5, 14)
+        layout.insertSpacing(2, 8)
+        side.setLayout(layout)
+        return side
+
+    def _filter(self) -> None:
+        self.gallery.show_only(self._categories[self.categories.currentIndex()], self.search.text())
+
+    def _open_template(self, template: Template) -> None:
+        if template.parameters:
+            commands.generate(self._window, template.name)
+        else:
+            self._window.open_design(build_template(template.name), unsaved=False)
+
+    def _open_recent(self, item: QListWidgetItem) -> None:
+        self._window.files.open_sources([item.data(Qt.ItemDataRole.UserRole)])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.recent.clear()
+        for path in recent_files():
+            item = QListWidgetItem(icon("new"), path.name, self.recent)
+            item.setToolTip(plain_tooltip(str(path)))
+            item.setData(Qt.ItemDataRole.UserRole, str(path))
+        self._no_recent.setVisible(not self.recent.count())

@@ -1,0 +1,104 @@
+"""Collective curves, link loads and the GPU matrix, as the workers compute them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.gui.work.collective_choice import CollectiveChoice
+from designer.gui.work.process import fabric_of
+from designer.model.design import Design
+from designer.model.errors import InputError
+from designer.model.units import counted, size_text
+from designer.solver import collectives
+from designer.solver.collectives.result import Projection
+from designer.solver.latency import latency_matrix_ns
+from designer.studies.headline import collective_title
+
+MOST_GPUS_IN_MATRIX = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """A collective at every size, and in full at the chosen one."""
+
+    sizes_bytes: Floats
+    time_us: Floats
+    bound_us: Floats
+    low_us: Floats
+    high_us: Floats
+    bus_factor: float
+    algorithms: tuple[str, ...]
+    chosen: Projection
+
+
+def _ranks(fabric: Fabric, among: Sequence[str] | None) -> Ints:
+    if among is None:
+        return np.arange(len(fabric.gpus))
+    rows = [np.empty(0, np.int64), *map(fabric.find_components, among)]
+    return collectives.ranks_of(fabric, np.unique(np.concatenate(rows)))
+
+
+def _plan(design: Design, choice: CollectiveChoice) -> tuple[collectives.Plan, int]:
+    fabric = fabric_of(design)
+    ranks = _ranks(fabric, choice.among)
+    if len(ranks) < 2:
+        fix = "Add some." if choice.among is None else "Select some, or blocks that hold them."
+        raise InputError("a collective needs two GPUs or more.", fix)
+    plan = collectives.plan_collective(
+        fabric, choice.kind, None if choice.among is None else ranks, choice.algorithm
+    )
+    if not plan.reachable:
+        raise InputError("some of these GPUs have no path between them.", "Link them.")
+    return plan, len(ranks)
+
+
+def curves(design: Design, choice: CollectiveChoice) -> Curves:
+    plan, ranks = _plan(design, choice)
+    sizes = np.array(collectives.size_ladder(), float)
+    low_us, high_us = plan.range_us(sizes)
+    return Curves(
+        sizes,
+        plan.times_us(sizes),
+        plan.bounds_us(sizes),
+        low_us,
+        high_us,
+        collectives.bus_factor(choice.kind, ranks),
+        plan.algorithms,
+        plan.project(choice.size_bytes),
+    )
+
+
+def link_load(design: Design, choice: CollectiveChoice) -> tuple[str, Floats]:
+    plan, ranks = _plan(design, choice)
+    title = (
+        f"{collective_title(choice.kind)}, {size_text(choice.size_bytes)}, {counted(ranks, 'GPU')}"
+    )
+    return title, plan.link_load(choice.size_bytes)
+
+
+@dataclass(frozen=True, eq=False)
+class GpuMatrix:
+    ids: tuple[str, ...]
+    path_class: Sequence[Sequence[str]]
+    GBps: Floats
+    latency_ns: Floats
+    host_GBps: Floats
+    note: str
+
+
+def gpu_matrix(design: Design, among: Sequence[str] | None) -> GpuMatrix:
+    """Return the matrix of the first GPUs among some components, or of the design."""
+    fabric = fabric_of(design)
+    wanted = _ranks(fabric, among)
+    ranks = wanted[:MOST_GPUS_IN_MATRIX]
+    if not len(ranks):
+        raise InputError("there are no GPUs to show.", "Add or select some.")
+    copies = collectives.copy_matrix(fabric, ranks)
+    note = f"The first {len(ranks)} of {len(wanted):,} GPUs. " if len(ranks) < len(wanted) else ""
+    latency_ns = latency_matrix_ns(fabric, fabric.gpus[ranks])
+    return GpuMatrix(
+        tuple(copies.gpus), copies.path_class, copies.GBps, latency_ns, copies.host_GBps, note
+    )

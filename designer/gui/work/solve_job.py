@@ -1,0 +1,21 @@
+"""The live solve, as the worker runs it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from designer.api import Solver, load, solve
+from designer.gui.work.process import fabric_of, publish
+from designer.model.design import Design
+from designer.solver.solution import Solution
+
+_solver = Solver()
+
+
+def solve_design(design: Design) -> Solution:
+    """Solve, reusing what the last design shared and publishing each figure as it is known."""
+    return _solver.solve_fabric(fabric_of(design), lambda name, value: publish((name, value)))
+
+
+def solve_file(path: Path) -> Solution:
+    """Solve a design file, naming the solution after the file."""
+    return replace(solve(load(path)), name=path.name)

@@ -1,0 +1,78 @@
+"""Makes the manual's pictures of the window: python packaging/screenshots.py [FOLDER]."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QApplication, QWidget
+
+from designer import api
+from designer.gui.dialogs.generator import generate_dialog
+from designer.gui.shell.commands import choose_theme
+from designer.gui.shell.window import MainWindow
+from designer.model.edits import Edit, Put, apply_edit
+
+_SIZE_PX = (1440, 900)
+_PATIENCE_S = 120
+_BUDGETS = {"min_bisection_GBps": 1600, "max_power_w": 11_000, "max_temperature_c": 87}
+
+
+def wait_until(is_done: Callable[[], object]) -> None:
+    started_s = time.monotonic()
+    while not is_done():
+        if time.monotonic() - started_s > _PATIENCE_S:
+            raise TimeoutError("the window did not settle")
+        QApplication.processEvents()
+        time.sleep(0.005)
+
+
+def shoot(widget: QWidget, path: Path) -> None:
+    settled_s = time.monotonic() + 0.5
+    wait_until(lambda: time.monotonic() > settled_s)
+    widget.grab().save(str(path))
+
+
+def shoot_design(window: MainWindow, path: Path) -> None:
+    document, plots = window.document, window.show_panel("collectives")
+    wait_until(lambda: not document.is_stale and plots.curves)
+    window.show_view("schematic").fit()
+    shoot(window, path)
+
+
+def main(folder: Path) -> None:
+    application = QApplication([])
+    application.setFont(QFont("Liberation Sans", 10))
+    folder.mkdir(parents=True, exist_ok=True)
+    window = MainWindow()
+    window.resize(*_SIZE_PX)
+    window.show()
+    gallery = window.start_page.gallery
+    wait_until(lambda: len(gallery.pictures) == gallery.count())
+    shoot(window, folder / "start.png")
+
+    dialog = generate_dialog(window, "cluster", window.open_design)
+    dialog.show()
+    wait_until(lambda: dialog.figures.lines)
+    shoot(dialog, folder / "generator.png")
+    dialog.close()
+
+    server = apply_edit(api.load("dgx-h100"), Edit("", (Put(("budgets",), _BUDGETS),)))
+    window.open_design(server, unsaved=False)
+    shoot_design(window, folder / "window.png")
+
+    choose_theme(window, "dark")
+    window.open_design(api.load("cluster", nodes=16), unsaved=False).show_overlay("cut")
+    shoot_design(window, folder / "window-dark.png")
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        for name in ("CONFIG", "STATE", "CACHE"):
+            os.environ[f"XDG_{name}_HOME"] = home
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "images")

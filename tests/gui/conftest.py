@@ -1,0 +1,20 @@
+import pytest
+from PySide6.QtWidgets import QDialog
+
+from designer.gui.shell.window import MainWindow
+
+
+@pytest.fixture
+def window(qtbot):
+    """The whole window, on its start page."""
+    shown = MainWindow()
+    shown.resize(1366, 768)
+    with qtbot.waitActive(shown):
+        shown.show()
+    yield shown
+    for dialog in shown.findChildren(QDialog):
+        dialog.close()
+    for page in shown.pages:
+        page.document.undo_stack.setClean()
+    shown.close()
+    shown.deleteLater()

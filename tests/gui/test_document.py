@@ -1,0 +1,52 @@
+import pytest
+
+from designer import api
+from designer.editing.deleting import delete
+from designer.gui.document import Document
+from designer.model.edits import Edit, Put
+
+
+@pytest.fixture
+def document(qapp):
+    return Document(api.load("cluster", nodes=2))
+
+
+def moved(x):
+    return Edit("Move", (Put(("layout", "positions", "node[0]"), (x, 0)),))
+
+
+def test_a_move_keeps_the_arrays_and_the_figures(qtbot, document):
+    document.set_solution(api.solve(document.design))
+    links = document.fabric.links
+    with qtbot.assertNotEmitted(document.fabric_changed):
+        document.apply(moved(5))
+        assert document.fabric.design is document.design
+        document.undo_stack.undo()
+    assert document.fabric.links is links and not document.is_stale
+
+
+def test_a_bad_edit_is_refused_and_changes_nothing(qtbot, document):
+    before = document.design
+    with qtbot.waitSignal(document.refused) as refusal:
+        assert not document.apply(Edit("", (Put(("budgets", "max_power_w"), -1),)))
+    assert "negative" in refusal.args[0].cause
+    assert document.design is before and not document.is_dirty
+
+
+def test_edits_with_one_merge_key_undo_together(document):
+    before = document.design
+    for x in range(3):
+        document.apply(moved(x), merge="nudge")
+    document.undo_stack.undo()
+    assert document.design == before
+
+
+def test_the_view_and_selection_leave_what_an_edit_removes(document):
+    document.view("node[1]")
+    document.select(["node[1]/gpu[0]", "node[1]/gpu[1]"])
+    document.set_edits_all_instances(False)
+    document.apply(delete(document.level, ["node[1]/gpu[0]"]))
+    assert document.selection.components == ("node[1]/gpu[1]",)
+    assert len(document.fabric.gpus) == 15
+    document.apply(delete(document.level.at_top(), ["node[1]"]))
+    assert document.instance == "" and not document.selection

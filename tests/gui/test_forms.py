@@ -1,0 +1,136 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel
+from PySide6.QtWidgets import QLineEdit
+
+from designer import api
+from designer.gui.document import Document
+from designer.gui.forms.design_form import DesignForm
+from designer.gui.forms.fields import Accepts, name_and_unit, parse_value, value_text
+from designer.gui.forms.record_dialog import RecordDialog
+from designer.gui.forms.record_form import RecordForm
+from designer.model.design import Design
+from designer.model.errors import InputError
+from designer.model.wiring import Selector
+from tests.gui.driving import click, enter, fill, pick, shown
+
+
+def records_in(annotation, found):
+    accepts = Accepts.of(annotation)
+    for record in set(accepts.records) - found:
+        found.add(record)
+        for field in record.model_fields.values():
+            records_in(field.annotation, found)
+    for inner in filter(None, (accepts.item, *accepts.entry, *accepts.fixed)):
+        records_in(inner, found)
+    return found
+
+
+def test_every_key_that_a_design_file_can_hold_has_an_editor(qtbot):
+    models = records_in(Design, set())
+    assert len(models) > 30 and all(issubclass(model, BaseModel) for model in models)
+    for model in models:
+        form = RecordForm(model)
+        for section in form.sections.values():
+            section.heading.setChecked(True)
+        assert form.editors.keys() == model.model_fields.keys()
+
+
+@pytest.mark.parametrize(
+    ("key", "worded"),
+    [
+        ("max_power_w", ("Max power", "W")),
+        ("min_bisection_GBps", ("Min bisection", "GB/s")),
+        ("air_resistance_K_per_W", ("Air resistance", "K/W")),
+        ("peer_dma", ("Peer DMA", "")),
+    ],
+)
+def test_units_are_read_from_keys(key, worded):
+    assert name_and_unit(key) == worded
+
+
+@pytest.mark.parametrize(
+    ("text", "annotation", "value"),
+    [
+        ("1,800", float, 1800),
+        ("0,125", float, 0.125),
+        ("$12,500.50", float, 12500.5),
+        ("007", str, "007"),
+        ("node[0,2]/nic[*], leaf", Selector, ("node[0,2]/nic[*]", "leaf")),
+        ("leaf", Selector, "leaf"),
+        ("  ", float, None),
+    ],
+)
+def test_typed_text_is_read_as_its_field_needs(text, annotation, value):
+    assert parse_value(text, Accepts.of(annotation)) == value
+
+
+@pytest.mark.parametrize("text", ["nan", "inf", "5 kW"])
+def test_what_is_no_number_is_refused(text):
+    with pytest.raises(InputError, match="not a number"):
+        parse_value(text, Accepts.of(float))
+
+
+@given(st.floats(-1e15, 1e15))
+def test_a_number_survives_being_shown(number):
+    assert parse_value(value_text(number), Accepts.of(float)) == pytest.approx(number, rel=1e-11)
+
+
+@pytest.fixture
+def form_at(qtbot):
+    def make(*path):
+        document = Document(api.load("dgx-h100"))
+        form = DesignForm(document, path)
+        qtbot.addWidget(form)
+        with qtbot.waitActive(form):
+            form.show()
+        return document, form
+
+    return make
+
+
+def test_a_refused_value_stays_in_its_field_with_the_reason(form_at):
+    document, form = form_at("budgets")
+    editor = form.editors["max_power_w"]
+    enter(editor.field, "-5")
+    assert "negative" in editor.error.text() and editor.field.text() == "-5"
+    enter(editor.field, "9000")
+    assert document.design.budgets.max_power_w == 9000 and editor.error.isHidden()
+    enter(editor.field, "")
+    assert document.design.budgets.max_power_w is None and document.undo_stack.count() == 2
+
+
+def test_a_budget_can_be_given_for_each_tier(form_at):
+    document, form = form_at("budgets")
+    editor = form.editors["min_bisection_GBps"]
+    enter(editor.plain.field, "100")
+    click(editor.toggle)
+    enter(editor.detailed.editors["host"].field, "50")
+    assert document.design.budgets.min_bisection_GBps == {"host": 50}
+
+
+def test_a_severity_is_added_by_its_rule(form_at):
+    document, form = form_at()
+    click(form.sections["severities"].heading)
+    editor = form.editors["severities"]
+    fill(editor.new_key.findChild(QLineEdit), "budget-cost")
+    editor.add_button.click()
+    pick(editor.editors["budget-cost"].field, "warning")
+    assert document.design.severities == {"budget-cost": "warning"}
+
+
+def test_a_wiring_rule_is_drafted_in_a_dialog_that_stays_open_until_it_is_valid(qtbot, form_at):
+    document, form = form_at()
+    rules = len(document.design.wiring)
+    click(form.sections["wiring"].heading)
+    form.editors["wiring"].add_button.click()
+    dialog = shown(qtbot, form, RecordDialog)
+    fields = {key: getattr(editor, "field", None) for key, editor in dialog.form.editors.items()}
+    pick(fields["pattern"], "ring")
+    fill(fields["sources"], "gpu[*]")
+    click(dialog.ok_button)
+    assert '"type" is missing' in dialog.error.text()
+    fill(fields["type"], "nvlink4")
+    click(dialog.ok_button)
+    assert document.design.wiring[rules].pattern == "ring"

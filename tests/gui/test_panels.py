@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from designer.gui.dialogs.waiver import WaiverDialog
+from designer.model.edits import Edit, Extend, Put
+from designer.solver.collectives import plan_collective
+from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, pick, shown, solved
+
+
+@pytest.fixture
+def server(qtbot, window):
+    return opened(qtbot, window, "dgx-h100")
+
+
+def inspecting(qtbot, window, **selection):
+    window.document.select(**selection)
+    inspector, ids = window.show_panel("inspector"), tuple(*selection.values())
+    qtbot.waitUntil(lambda: inspector.page is not None and inspector.page.ids == ids)
+    return inspector.page
+
+
+def test_a_figure_shows_its_tiers_its_budget_and_its_cause(qtbot, window, server):
+    rows = window.show_panel("results").rows
+    enter(inspecting(qtbot, window).form.editors["min_bisection_GBps"].plain.field, "2000")
+    qtbot.waitUntil(lambda: any("broken" in line.text() for line in rows["bisection"].verdicts))
+    assert rows["bisection"].table.lines[1].cells == ("scale-up", "1,800", "450", "1:1", "7,200")
+    click(rows["bisection"].value)
+    assert server.overlay == "cut"
+    hottest = solved(qtbot, server).thermal.hottest
+    click(rows["thermal"].value)
+    assert list(server.fabric.component_ids(server.highlight.components)) == [hottest]
+    click(rows["latency"].toggle)
+    assert rows["latency"].breakdown.isVisible() and rows["latency"].explanation.text()
+
+
+def test_figures_are_compared_with_a_pinned_baseline(qtbot, window, server):
+    results = window.show_panel("results")
+    results.pin_button.click()
+    for inlet_c in (27, 29):
+        server.apply(Edit("", (Put(("site", "inlet_air_c"), inlet_c),)))
+        solved(qtbot, server)
+    row = results.rows["thermal"]
+    rise_c = server.solution.thermal.hottest_c - server.baseline.thermal.hottest_c
+    qtbot.waitUntil(lambda: row.since_baseline.text().startswith(f"▲ {rise_c:.1f} °C"))
+    assert row.since_edit.text().startswith(f"▲ {rise_c / 2:.1f} °C")
+    assert results.rows["bisection"].since_baseline.isHidden()
+
+
+def test_the_inspector_renames_swaps_and_fails_parts(qtbot, window, server):
+    page = inspecting(qtbot, window, components=["gpu[0]"])
+    enter(page.form.editors["id"].field, "<b>chip")
+    assert server.selection.components == ("<b>chip[0]",)
+    page = inspecting(qtbot, window, components=["<b>chip[0]", "<b>chip[1]"])
+    fill(page.form.editors["part"].field, "h200-sxm")
+    parts = [server.fabric.component_spec(gpu).part for gpu in server.fabric.gpus[:3]]
+    assert parts == ["h200-sxm", "h200-sxm", "h100-sxm"]
+    page.failed.click()
+    assert len(server.fabric.gpus) == 6
+
+
+def test_a_link_stays_selected_when_its_type_changes(qtbot, window, server):
+    fabric = server.fabric
+    link = int(np.argmax(fabric.links.type == fabric.link_type_ids.index("pcie5-x16")))
+    page = inspecting(qtbot, window, links=[fabric.link_id(link)])
+    fill(page.form.editors["type"].field, "pcie4-x16")
+    (row,) = server.fabric.find_links(server.selection.links[0])
+    assert row == link and server.fabric.link_spec(row).type == "pcie4-x16"
+
+
+def test_a_finding_is_fixed_in_one_click_or_waived(qtbot, window, server):
+    server.apply(
+        Edit("", (Extend(("links",), ({"between": ("cpu[0]", "cpu[0]"), "type": "pcie5-x4"},)),))
+    )
+    panel = window.show_panel("findings")
+
+    def finding_row(is_waived=False):
+        found = lambda: [
+            r
+            for r in panel.rows
+            if r.finding.rule == "self-link"
+            and bool(r.finding.waived) == is_waived
+            and r.isEnabled()
+        ]
+        qtbot.waitUntil(lambda: bool(found()) and not server.is_stale, timeout=PATIENCE_MS)
+        return found()[0]
+
+    click(finding_row())
+    assert len(server.highlight.links) == 1
+    click(finding_row().waive_button)
+    enter(shown(qtbot, window, WaiverDialog).reason, "A loopback test")
+    assert finding_row(is_waived=True).finding.waived == "A loopback test"
+    click(finding_row(is_waived=True).waive_button)
+    assert not server.design.waivers
+    click(finding_row().fix_button)
+    assert "self-link" not in [finding.rule for finding in solved(qtbot, server).findings]
+
+
+def test_the_chosen_collective_of_the_selected_gpus_is_plotted_and_colours_the_canvas(
+    qtbot, window, server
+):
+    panel = window.show_panel("collectives")
+    server.select(["gpu[0]", "gpu[1]", "gpu[2]"])
+    pick(panel.kind, "All-gather")
+    pick(panel.among, "Selected GPUs")
+    click(panel.load_button)
+    qtbot.waitUntil(
+        lambda: bool(server.link_load and panel.curves and panel.curves.chosen.ranks == 3),
+        timeout=PATIENCE_MS,
+    )
+    plan = plan_collective(server.fabric, "all_gather", [0, 1, 2])
+    assert server.link_load.share == pytest.approx(plan.link_load(2**30))
+    log2_sizes, log10_us = panel.plots.time.projected.getData()
+    assert 10**log10_us == pytest.approx(plan.times_us(2**log2_sizes))
+    assert (panel.plots.time.floor.getData()[1] <= log10_us).all()
+
+
+def test_many_rows_of_a_sorted_table_are_edited_at_once(qtbot, window, server):
+    view = window.show_view("links")
+    fill(view.search, "nvlink4")
+    qtbot.waitUntil(lambda: view.model.rowCount() == 32)
+    view.table.sortByColumn(3, Qt.SortOrder.DescendingOrder)
+    assert [view.model.index(line, 3).data() for line in (0, 31)] == ["5", "4"]
+    cell = lambda line: view.table.visualRect(view.model.index(line, 5)).center()  # noqa: E731
+    view.table.setFocus()
+    click(view.table.viewport(), cell(0))
+    click(view.table.viewport(), cell(2), stateKey=Qt.KeyboardModifier.ShiftModifier)
+    QTest.keyClick(view.table, Qt.Key.Key_F2)
+    editor = QApplication.focusWidget()
+    assert isinstance(editor, QLineEdit)
+    enter(editor, "0.123")
+    qtbot.waitUntil(lambda: int((server.fabric.runs.length_m == 0.123).sum()) == 3)
+    assert server.undo_stack.count() == 1
+
+
+def test_the_matrix_gives_each_pair_and_shows_its_path(qtbot, window):
+    document = opened(qtbot, window, "cluster", nodes=2)
+    view = window.show_view("matrix")
+    qtbot.waitUntil(lambda: view.model.rowCount() == 16, timeout=PATIENCE_MS)
+    assert [view.model.index(0, other).data() for other in (1, 8)] == ["NVL", "NET"]
+    pick(view.shown, "Latency, ns")
+    assert view.model.matrix.latency_ns.max() == pytest.approx(document.solution.latency.worst_ns)
+    view.table.setCurrentIndex(view.model.index(0, 1))
+    QTest.keyClick(view.table, Qt.Key.Key_Return)
+    assert len(document.highlight.links) == 2 and window.page.canvas.isVisible()
+
+
+def test_the_outline_goes_to_a_part_inside_a_block(qtbot, window):
+    document = opened(qtbot, window, "cluster", nodes=2)
+    tree = window.show_panel("outline").tree
+    for text in ("node × 2", "node[1]", "gpu × 8", "gpu[3]"):
+        item = tree.findItems(text, Qt.MatchFlag.MatchRecursive | Qt.MatchFlag.MatchExactly)[0]
+        tree.expandItem(item)
+    click(tree.viewport(), tree.visualItemRect(item).center())
+    assert (document.instance, document.selection.components) == ("node[1]", ("node[1]/gpu[3]",))
+    pick(window.page.bar.reach, "Edit this one alone")
+    assert document.level.alone
+    click(window.page.bar.crumbs.itemAt(0).layout().itemAt(0).widget())
+    assert document.instance == ""

@@ -1,0 +1,140 @@
+from collections import Counter
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+
+from designer import api
+from designer.drawing.palette import luminance
+from designer.gui import registry
+from designer.gui.dialogs.command_palette import CommandPalette
+from designer.gui.dialogs.generator import GeneratorDialog
+from designer.gui.dialogs.manual import ManualDialog
+from designer.gui.dialogs.part_editor import PartEditor
+from designer.gui.dialogs.settings import SettingsDialog
+from designer.gui.shell.commands import choose_theme
+from designer.gui.shell.window import MainWindow
+from designer.gui.theme import DARK, LIGHT, current_theme
+from designer.model.catalog import Catalog
+from designer.model.design import Design
+from designer.model.edits import Edit, Put, apply_edit
+from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, press, shown
+
+
+def run_command(qtbot, window, text):
+    press(window, "Ctrl+K")
+    enter(shown(qtbot, window, CommandPalette).search, text)
+
+
+def test_a_template_is_opened_and_a_part_added_from_the_keyboard(qtbot, window):
+    enter(window.start_page.search, "dgx-h100")
+    assert len(window.document.fabric.gpus) == 8
+    press(window, "Ctrl+Alt+1")
+    enter(window.focusWidget(), "b200")
+    assert len(window.document.fabric.gpus) == 9
+
+
+def test_each_tab_has_its_own_undo(window):
+    documents = [window.open_design(Design(), unsaved=False) for _ in range(2)]
+    for document in documents:
+        document.apply(Edit("Name", (Put(("name",), "named"),)))
+    click(window.tabs, window.tabs.tabRect(0).center())
+    press(window, "Ctrl+Z")
+    assert [document.design.name for document in documents] == ["", "named"]
+
+
+def test_no_two_commands_share_a_shortcut(window):
+    window.open_design(Design(), unsaved=False)
+    keys = Counter(k.toString() for a in window.findChildren(QAction) for k in a.shortcuts())
+    assert len(keys) > 30 and not [key for key, uses in keys.items() if uses > 1]
+
+
+def test_the_command_palette_changes_the_theme(qtbot, window):
+    run_command(qtbot, window, "dark")
+    assert current_theme() is DARK and window.palette().window().color().name() == DARK.surface
+    choose_theme(window, "light")
+
+
+@pytest.mark.parametrize("theme", [LIGHT, DARK])
+def test_text_has_the_contrast_that_wcag_asks_for(theme):
+    for ink in (theme.text, theme.muted, theme.accent, theme.good, theme.warning, theme.error):
+        for paper in (theme.surface, theme.window):
+            darker, lighter = sorted((luminance(ink), luminance(paper)))
+            assert (lighter + 0.05) / (darker + 0.05) >= 4.5
+
+
+def test_docks_are_remembered(qtbot, window):
+    window.open_design(Design(), unsaved=False)
+    window.workspace.docks["outline"].close()
+    window.close()
+    again = MainWindow()
+    qtbot.addWidget(again)
+    again.show()
+    again.open_design(Design(), unsaved=False)
+    assert again.workspace.docks["outline"].isHidden()
+    assert not again.workspace.docks["results"].isHidden()
+
+
+ODD_DESIGNS = {
+    "empty": {},
+    "one GPU": {"components": [{"id": "<i>g", "part": "h100-sxm"}]},
+    "unlinked": {"components": [{"id": "g", "part": "h100-sxm", "count": 3}]},
+}
+
+
+@pytest.mark.parametrize("name", ODD_DESIGNS)
+def test_every_panel_and_view_takes_an_odd_design_on_a_small_screen(qtbot, window, name):
+    opened(qtbot, window, Design.model_validate(ODD_DESIGNS[name]))
+    for view in registry.VIEWS:
+        assert not window.show_view(view.id).grab().isNull()
+    for panel in registry.PANELS:
+        assert not window.show_panel(panel.id).grab().isNull()
+    least = window.minimumSizeHint()
+    assert least.width() <= 1366 and least.height() <= 700
+
+
+def test_a_request_that_cannot_be_wired_says_why_and_creates_nothing(qtbot, window):
+    enter(window.start_page.search, "pcie-server")
+    dialog = shown(qtbot, window, GeneratorDialog)
+    fill(dialog.fields["gpus"], "lots")
+    qtbot.waitUntil(lambda: "not a number" in dialog.progress.error.text(), timeout=PATIENCE_MS)
+    click(dialog.ok_button)
+    assert window.document is None and dialog.isVisible()
+    enter(dialog.fields["gpus"], "4")
+    assert len(window.document.fabric.gpus) == 4
+
+
+def test_a_new_part_starts_from_a_catalog_one_and_can_join_the_users_catalog(qtbot, window):
+    document = window.open_design(Design(), unsaved=False)
+    run_command(qtbot, window, "new part")
+    dialog = shown(qtbot, window, PartEditor)
+    fill(dialog.id_field, "cool-gpu")
+    fill(dialog.form.editors["like"].field, "h100-sxm")
+    assert dialog.form.editors["power_w"].field.placeholderText() == "700"
+    fill(dialog.form.editors["power_w"].field, "500")
+    dialog.share.click()
+    click(dialog.ok_button)
+    assert document.design.parts["cool-gpu"].like == "h100-sxm"
+    kept, base = Catalog().part("cool-gpu"), Catalog().part("h100-sxm")
+    assert (kept.power_w, kept.ports) == (500, base.ports)
+
+
+def test_saved_catalog_figures_change_only_when_asked(qtbot, window, tmp_path):
+    api.save(api.load("dgx-h100"), tmp_path / "old.json")
+    step = Put(("catalog", "parts", "h100-sxm", "power_w"), 650)
+    document = window.open_design(apply_edit(api.load(tmp_path / "old.json"), Edit("", (step,))))
+    run_command(qtbot, window, "update catalog")
+    dialog = shown(qtbot, window, SettingsDialog)
+    assert "power_w from 650 to 700" in dialog.page.changes.text()
+    click(dialog.page.update_button)
+    assert document.fabric.catalog.part("h100-sxm").power_w == 700
+    dialog.contents.setCurrentRow(0)
+    for _ in range(dialog.contents.count() - 2):
+        QTest.keyClick(dialog.contents, Qt.Key.Key_Down)
+        assert dialog.page.editors
+
+
+def test_help_opens_the_manual(qtbot, window):
+    press(window, "F1")
+    assert len(shown(qtbot, window, ManualDialog).reader.toPlainText()) > 500
