@@ -9,7 +9,8 @@ from designer.topologies.capacity import pools_in, ports_at_full_rate
 from designer.topologies.parameters import Parameter, parts_of_kind
 from designer.topologies.sketch import Cable, Sketch, ceil_div, row
 
-_USUAL_CPU, _NIC, _PCIE = "epyc-9654", "connectx-7", Cable("pcie5-x16")
+PCIE = Cable("pcie5-x16")
+_USUAL_CPU, _NIC = "epyc-9654", "connectx-7"
 _MOST_GPUS = 4
 
 HOSTS = Parameter("hosts", "flag", True, "Add a CPU for every few GPUs, and a NIC for each GPU.")
@@ -31,19 +32,26 @@ class Host:
         return count
 
 
+def host_cable(catalog: Catalog, gpu: str) -> Cable | None:
+    """Return the link on a GPU's first host port, at no more than the usual CPUs' PCIe rate."""
+    pool = next(iter(pools_in(catalog, gpu, "host")), None)
+    if pool is None:
+        return None
+    own, pcie = pool.types[0], catalog.link_type(PCIE.type)
+    if own.family != pcie.family:
+        return Cable(pool.type_ids[0], length_m=0.05)
+    return PCIE if lane_GBps(own) > lane_GBps(pcie) else Cable(pool.type_ids[0])
+
+
 def host_for(catalog: Catalog, gpu: str) -> Host | None:
     """Return a host that suits a GPU, or None where no CPU has its kind of host port."""
-    pcie = catalog.link_type(_PCIE.type)
-    for pool in pools_in(catalog, gpu, "host"):
-        own = pool.types[0]
-        is_faster = own.family == pcie.family and lane_GBps(own) > lane_GBps(pcie)
-        link_type = _PCIE.type if is_faster else pool.type_ids[0]
-        for cpu in (_USUAL_CPU, *parts_of_kind("cpu")):
-            gpus = min(_MOST_GPUS, ports_at_full_rate(catalog, cpu, link_type))
-            if gpus:
-                nics = 0 if pools_in(catalog, gpu, "scale-out") else gpus
-                cable = Cable(link_type, length_m=0.3 if own.family == pcie.family else 0.05)
-                return Host(_host_block(cpu, nics), gpus, cable)
+    cable = host_cable(catalog, gpu)
+    if cable is None:
+        return None
+    for cpu in (_USUAL_CPU, *parts_of_kind("cpu")):
+        if gpus := min(_MOST_GPUS, ports_at_full_rate(catalog, cpu, cable.type)):
+            nics = 0 if pools_in(catalog, gpu, "scale-out") else gpus
+            return Host(_host_block(cpu, nics), gpus, cable)
     return None
 
 
@@ -53,7 +61,7 @@ def _host_block(cpu: str, nics: int) -> Block:
     sketch.add("nic", _NIC, nics)
     sketch.place("nic", row(nics, 0))
     if nics:
-        sketch.wire("each-to-each", "nic[*]", "cpu", _PCIE)
+        sketch.wire("each-to-each", "nic[*]", "cpu", PCIE)
     return sketch.block(description="A CPU and its NICs.")
 
 

@@ -1,30 +1,26 @@
 """A server of PCIe cards, with or without bridges between them."""
 
 from designer.model.catalog import Catalog
-from designer.model.defaults import lanes_of
 from designer.model.design import Design
 from designer.model.placement import Enclosure
 from designer.topologies.capacity import pools_in, ports_at_full_rate
+from designer.topologies.hosts import PCIE, host_cable, scale_up_ports
 from designer.topologies.parameters import Parameter, Template, cannot_wire, parts_of_kind
 from designer.topologies.sketch import Cable, Point, Sketch, ceil_div, counted, row, share
 
 _CPU, _SWITCH, _NIC = "xeon-8480c", "pex89144", "connectx-7"
-_PCIE, _SOCKET = Cable("pcie5-x16"), Cable("upi2-16gt", length_m=0.2)
+_SOCKET = Cable("upi2-16gt", length_m=0.2)
 _PITCH = 150
 _CFM_PER_KW = 108
 # The rest of the server, with fans and supply loss, as the airflow must allow for them.
 _HOST_W, _WALL_FACTOR = 1500, 1.18
 
 
-def _slot_type(catalog: Catalog, gpu: str) -> str | None:
-    family = catalog.link_type(_PCIE.type).family
-    pools = pools_in(catalog, gpu, "host")
-    return next((pool.type_ids[0] for pool in pools if pool.types[0].family == family), None)
-
-
 def _cards() -> list[str]:
     catalog = Catalog()
-    return [gpu for gpu in parts_of_kind("gpu") if _slot_type(catalog, gpu)]
+    cables = {gpu: host_cable(catalog, gpu) for gpu in parts_of_kind("gpu")}
+    family = catalog.link_type(PCIE.type).family
+    return [gpu for gpu, c in cables.items() if c and catalog.link_type(c.type).family == family]
 
 
 def pcie_server(gpu: str, gpus: int, bridges: int | None, pcie_switches: int | None) -> Design:
@@ -44,10 +40,10 @@ def pcie_server(gpu: str, gpus: int, bridges: int | None, pcie_switches: int | N
     sketch.add("drives", "nvme-set-4", None)
     sketch.add("chassis", "server-chassis", None)
     _bridge(sketch, catalog, gpu, gpus, bridges)
-    sketch.wire("grouped", "gpu[*]", f"{parents}[*]", Cable(_slot_type(catalog, gpu) or _PCIE.type))
-    sketch.wire("grouped", "nic[*]", f"{parents if nics_each else 'cpu'}[*]", _PCIE)
+    sketch.wire("grouped", "gpu[*]", f"{parents}[*]", host_cable(catalog, gpu) or PCIE)
+    sketch.wire("grouped", "nic[*]", f"{parents if nics_each else 'cpu'}[*]", PCIE)
     if switches:
-        sketch.wire("grouped", "pcie[*]", "cpu[*]", _PCIE)
+        sketch.wire("grouped", "pcie[*]", "cpu[*]", PCIE)
     if cpus == 2:
         sketch.link("cpu[0]", "cpu[1]", _SOCKET, 4)
     _lay_out(sketch, gpus, switches, cpus, nics_each)
@@ -65,8 +61,8 @@ def pcie_server(gpu: str, gpus: int, bridges: int | None, pcie_switches: int | N
 
 def _free_slots(catalog: Catalog, gpus: int, switches: int) -> int:
     """Return the x16 slots under each switch, or each CPU, having checked that they are enough."""
-    on_cpu = ports_at_full_rate(catalog, _CPU, _PCIE.type)
-    on_switch = ports_at_full_rate(catalog, _SWITCH, _PCIE.type) - 1
+    on_cpu = ports_at_full_rate(catalog, _CPU, PCIE.type)
+    on_switch = ports_at_full_rate(catalog, _SWITCH, PCIE.type) - 1
     if switches > gpus:
         raise cannot_wire("there are more PCIe switches than GPUs.", pcie_switches=gpus)
     # A CPU keeps one slot for a NIC.
@@ -79,18 +75,19 @@ def _free_slots(catalog: Catalog, gpus: int, switches: int) -> int:
 
 
 def _bridge(sketch: Sketch, catalog: Catalog, gpu: str, gpus: int, size: int | None) -> None:
-    pool = next(iter(pools_in(catalog, gpu, "scale-up")), None)
-    ports = pool.lanes // lanes_of(pool.types[0]) if pool else 0
+    link_type, ports = (
+        scale_up_ports(catalog, gpu) if pools_in(catalog, gpu, "scale-up") else ("", 0)
+    )
     if size is None:
         size = 2 if ports and gpus % 2 == 0 else 0
     if size == 0:
         return
-    if pool is None or ports < size - 1:
+    if ports < size - 1:
         raise cannot_wire(f'"{gpu}" has no ports for such a bridge.', bridges=2 if ports else 0)
     if gpus % size:
         cause = f"{counted(gpus, 'GPU')} cannot be bridged in groups of {size}."
         raise cannot_wire(cause, gpus=ceil_div(gpus, size) * size)
-    cable = Cable(pool.type_ids[0], length_m=0.1)
+    cable = Cable(link_type, length_m=0.1)
     sketch.wire("mesh", "gpu[*]", None, cable, ports // (size - 1), gpus // size)
 
 

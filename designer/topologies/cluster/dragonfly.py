@@ -13,7 +13,7 @@ _LOCAL_M, _GLOBAL_M = 3, 30
 _SHARED = ("nics_per_node", "nic_gbps", "network", "radix", "switch", "medium")
 
 DRAGONFLY_PARAMETERS = (
-    Parameter("groups", "int", 5, "How many groups.", minimum=2, maximum=256),
+    Parameter("groups", "int", 4, "How many groups.", minimum=2, maximum=256),
     Parameter("switches_per_group", "int", 4, "Switches in each group's full mesh.", maximum=64),
     Parameter("nodes_per_switch", "int", 2, "Nodes on each switch.", maximum=512),
     Parameter("local_links", "int", None, "Between two switches of a group; else balanced."),
