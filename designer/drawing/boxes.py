@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from designer.drawing.lettering import fitted
+from designer.drawing.lettering import fitted, text_width
 from designer.drawing.level import Level
 from designer.drawing.overlays import FADED, Colouring
 from designer.drawing.palette import Palette, mix, text_on
@@ -14,10 +14,12 @@ from designer.model.base import Severity
 from designer.model.units import counted
 
 # Below these zooms, a box shows only its name, and then nothing.
-DETAIL_ZOOM, NAME_ZOOM = 0.55, 0.2
+DETAIL_ZOOM, NAME_ZOOM = 0.62, 0.17
 RADIUS = 7.0
 
-_INDEX = re.compile(r"[0-9]+(?=\]?$)")
+_NAME_PX, _SMALLEST_PX = 9.5, 6.5
+_NUMBER = re.compile(r"[0-9]+(?=\]?$)")
+_BREAK = re.compile(r"(?<=[-_ /])|(?=\[)")
 
 
 def box_kind(level: Level, box: int) -> str:
@@ -74,10 +76,10 @@ def box_shapes(
         for corners in (((left, top), (right, bottom)), ((left, bottom), (right, top))):
             yield Polyline(corners, palette.error, weight, opacity=0.35)
     ink = palette.muted if step == FADED else palette.text
-    if zoom < DETAIL_ZOOM:
-        yield _name_alone(scene, box, ink, zoom)
-        return
     note = "failed" if is_failed else colouring.box_note(box)
+    if zoom < DETAIL_ZOOM:
+        yield from _name_alone(scene, box, note, ink, zoom)
+        return
     yield from _lines(scene, box, note, ink, palette.muted if step < 0 else ink)
     if level.boxes.component[box] != NONE and step != FADED and size[1] >= 44 and not note:
         yield from _gauges(scene, box, palette, fill)
@@ -99,13 +101,28 @@ def badge_shapes(
     return [marks[severity], Text(x, middle, text, text_on(colour), r * 1.2, "middle", bold=True)]
 
 
-def _name_alone(scene: Scene, box: int, ink: str, zoom: float) -> Text:
+def _name_alone(scene: Scene, box: int, note: str, ink: str, zoom: float) -> Iterator[Text]:
+    """Yield as much as can be read: an overlay's note, the name on one or two lines, its number."""
     (x, y), (width, height) = scene.centres[box].tolist(), scene.sizes[box].tolist()
-    name, wanted = scene.level.boxes.names[box], min(11 / zoom, height * 0.62)
-    text, size = fitted(name, min(wanted, 22), width - 8, bold=True)
-    if (size * zoom < 7 or text != name) and (index := _INDEX.search(name)):
-        text, size = fitted(index[0], wanted, width - 8, bold=True)
-    return Text(x, y, text, ink, size, "middle", bold=True)
+    name, room = " ".join(scene.level.boxes.names[box].split()), width - 10
+    forms = [[name, note], [note], [name]] if note else [[name]]
+    if breaks := [found.start() for found in _BREAK.finditer(name, 1)]:
+        cut = min(breaks, key=lambda place: abs(place - len(name) / 2))
+        forms.append([name[:cut], name[cut:]])
+    if number := _NUMBER.search(name):
+        forms.append([number[0]])
+    for lines in forms:
+        widest = max(text_width(line, 1, bold=True) for line in lines) or 1
+        size = min(_NAME_PX / zoom, height * 0.72 / len(lines), room / widest)
+        if size * zoom >= _SMALLEST_PX:
+            break
+    else:
+        text, size = fitted(name, min(_SMALLEST_PX * 1.25 / zoom, height * 0.72), room, bold=True)
+        lines = [text]
+    for row, line in enumerate(lines):
+        yield Text(
+            x, y + (row - (len(lines) - 1) / 2) * size * 1.1, line, ink, size, "middle", True
+        )
 
 
 def _lines(scene: Scene, box: int, note: str, ink: str, faint: str) -> Iterator[Text]:

@@ -10,7 +10,6 @@ from designer.drawing.annotations import frame_shapes, note_shapes
 from designer.drawing.arranging.graph import rows_by_label
 from designer.drawing.badges import Badges
 from designer.drawing.boxes import (
-    DETAIL_ZOOM,
     NAME_ZOOM,
     badge_shapes,
     box_colours,
@@ -96,13 +95,13 @@ class Painting:
             for x, y, text in self._captions:
                 yield from self.pill(x, y, text, self.palette.muted, 1.15 / zoom)
             return
-        for row in np.flatnonzero(overlapping(self.scene.label_bounds, grown(area, 200))).tolist():
-            label = self.scene.labels[row]
+        labels = self.scene.labels(zoom)
+        for row in np.flatnonzero(overlapping(labels.bounds, grown(area, 4))).tolist():
+            label = labels.items[row]
             step = int(self._line_step[label.line])
-            is_wanted = step != FADED and (among is None or among[label.line])
-            if is_wanted and (zoom >= DETAIL_ZOOM or label.is_total):
-                scale = max(1.0, 0.9 / zoom) if label.is_total else 1.0
-                yield from self.pill(label.x, label.y, label.text, self.wire_colour(step), scale)
+            if step != FADED and (among is None or among[label.line]):
+                colour = self.wire_colour(step)
+                yield from self.pill(label.x, label.y, label.text, colour, label.scale)
 
     def badge_shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         shown = overlapping(np.tile(self.badge_spots, 2), grown(area, 36))
@@ -117,7 +116,7 @@ class Painting:
         height, palette = LABEL_HEIGHT * scale, self.palette
         area = x - width / 2, y - height / 2, width, height
         return [
-            Rect(*area, palette.surface, colour, scale, radius=height / 2),
+            Rect(*area, palette.surface, colour, scale**0.8, radius=height / 2),
             Text(x, y, text, palette.text, LABEL_SIZE * scale, "middle"),
         ]
 
@@ -134,7 +133,7 @@ class Painting:
         return np.concatenate([corners, points_along(lines, np.array([0.35]))[:, 0]])
 
     def _is_far(self, zoom: float) -> bool:
-        return zoom < (NAME_ZOOM * 1.5 if self.scene.level.size > _CROWD else NAME_ZOOM)
+        return zoom < (NAME_ZOOM * 1.75 if self.scene.level.size > _CROWD else NAME_ZOOM)
 
     @cached_property
     def _is_crowded(self) -> bool:

@@ -1,6 +1,6 @@
 """A Scene: one level of a design with a place for every box and wire, and what is at a point."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,8 @@ from designer.drawing.annotations import frame_bounds, note_bounds
 from designer.drawing.arranging.graph import Graph, graph_of
 from designer.drawing.arranging.placing import box_centres, box_sizes
 from designer.drawing.level import Level, level_of
-from designer.drawing.routing.curves import distances, edge_towards, points_along
-from designer.drawing.routing.labels import LABEL_HEIGHT, Label, labels_of
+from designer.drawing.routing.curves import box_to_box, distances, points_along
+from designer.drawing.routing.labels import Labels, labels_of
 from designer.drawing.routing.routes import Routes, route
 from designer.drawing.shapes import Bounds
 from designer.fabric.arrays import Bools, Floats, Ints
@@ -18,6 +18,9 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.ports import lanes_used
 from designer.model.layout import BOX_SIZE, Layout
+
+_LABEL_SCALES = (1.0, 1.4, 2.0, 2.8, 4.0)
+_SMALLEST_LABEL = 0.72
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Scene:
     graph: Graph
     centres: Floats
     routes: Routes
+    _labels: dict[float, Labels] = field(default_factory=dict)
 
     @property
     def sizes(self) -> Floats:
@@ -39,15 +43,12 @@ class Scene:
         """Left, top, right and bottom of each box."""
         return np.hstack([self.centres - self.sizes / 2, self.centres + self.sizes / 2])
 
-    @cached_property
-    def labels(self) -> list[Label]:
-        return labels_of(self.level, self.routes)
-
-    @cached_property
-    def label_bounds(self) -> Floats:
-        rows = [(label.x, label.y, label.width / 2, LABEL_HEIGHT / 2) for label in self.labels]
-        centres, reach = np.hsplit(np.array(rows, float).reshape(-1, 4), 2)
-        return np.hstack([centres - reach, centres + reach])
+    def labels(self, zoom: float = 1.0) -> Labels:
+        """Return the labels for a zoom: from further away they are fewer, and larger."""
+        scale = next((s for s in _LABEL_SCALES if s * zoom >= _SMALLEST_LABEL), _LABEL_SCALES[-1])
+        if scale not in self._labels:
+            self._labels[scale] = labels_of(self.level, self.routes, scale)
+        return self._labels[scale]
 
     @cached_property
     def lanes_used(self) -> Ints:
@@ -60,7 +61,7 @@ class Scene:
         arcs = points_along(self.routes.curves[self.routes.is_bent], np.linspace(0, 1, 5))
         pieces = [
             self.box_bounds,
-            self.label_bounds,
+            self.labels().bounds,
             self.routes.bounds[~self.routes.is_bent],
             np.tile(arcs.reshape(-1, 2), 2),
             *(np.array([frame_bounds(frame)]) for frame in self.layout.frames),
@@ -74,11 +75,11 @@ class Scene:
         outside = (np.abs(self.centres[near] - point) - self.sizes[near] / 2).max(axis=1)
         return int(near[np.maximum(outside, 0).argmin()]) if len(near) else None
 
-    def line_at(self, point: Floats, tolerance: float) -> int | None:
+    def line_at(self, point: Floats, tolerance: float, zoom: float) -> int | None:
         """Return the line of `routes` whose label is under a point, else the nearest to it."""
-        spot = (*point, *point)
-        for label in np.flatnonzero(overlapping(self.label_bounds, grown(spot, 0))).tolist():
-            return int(self.labels[label].line)
+        spot, labels = (*point, *point), self.labels(zoom)
+        for label in np.flatnonzero(overlapping(labels.bounds, grown(spot, 0))).tolist():
+            return int(labels.items[label].line)
         near = np.flatnonzero(overlapping(self.routes.bounds, grown(spot, tolerance)))[:20_000]
         away = distances(self.routes.curves[near], point)
         return int(near[away.argmin()]) if len(near) and away.min() <= tolerance else None
@@ -92,9 +93,8 @@ class Scene:
         """Return wires as straight lines from box to box, but for those that leave the level."""
         centres = self.centres if centres is None else centres
         wires = wires[self.level.wires.b[wires] != NONE]
-        a, b = self.level.wires.a[wires], self.level.wires.b[wires]
-        start = edge_towards(centres[a], self.sizes[a], centres[b])
-        return np.stack([start, edge_towards(centres[b], self.sizes[b], centres[a])], axis=1)
+        ends = np.stack([self.level.wires.a[wires], self.level.wires.b[wires]], axis=1)
+        return box_to_box(centres[ends], self.sizes[ends])
 
 
 def scene_of(fabric: Fabric, path: str = "", previous: Scene | None = None) -> Scene:

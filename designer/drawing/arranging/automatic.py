@@ -9,6 +9,8 @@ from designer.fabric.arrays import Floats, Ints, digest, numbered_by_first
 from designer.fabric.tiers import SCALE_OUT
 
 _PIECE_GAP = 72.0
+# So few unlinked boxes are put together, whatever they are.
+_MOST_IN_ONE_RUN = 9
 _SNAP = 4.0
 
 
@@ -18,7 +20,8 @@ def arrange(graph: Graph) -> Floats:
         return np.empty((0, 2))
     piece = graph.pieces()
     alone = np.bincount(piece)[piece] == 1
-    labels = numbered_by_first(np.where(alone, graph.size + graph.group, piece))
+    run = graph.group * (alone.sum() > _MOST_IN_ONE_RUN)
+    labels = numbered_by_first(np.where(alone, graph.size + run, piece))
     centres, sizes = _each_arranged(graph, labels)
     snapped: Floats = np.round((centres + _packed(sizes)[labels]) / _SNAP) * _SNAP
     return snapped

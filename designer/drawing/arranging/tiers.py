@@ -19,7 +19,7 @@ _LONGEST_PLAIN_ROW = 18
 def in_tiers(graph: Graph) -> Floats:
     """Return the centre of each box."""
     tier = _tiers(graph)
-    longest = max(_LONGEST_PLAIN_ROW, int(2.6 * np.sqrt(graph.size)))
+    longest = max(8, int(1.5 * np.sqrt(graph.size)))
     numbers = sorted(np.unique(tier).tolist(), key=abs)
     wanted_x = _first_order(graph, tier, numbers)
     centres = np.zeros((graph.size, 2))
@@ -91,9 +91,10 @@ def _twins(graph: Graph, boxes: Ints, among: Bools) -> Ints:
 def _row(twins: Ints, wanted_x: Floats | None, width: float, longest: int) -> tuple[Floats, Ints]:
     """Return the x and the row of each box of one tier, given in order."""
     count, pitch = len(twins), width + GAP_X
-    rows = 1 if count <= longest else 2 ** int(np.ceil(np.log2(count / longest) - 0.25))
+    is_short = count <= max(longest, _LONGEST_PLAIN_ROW)
+    rows = 1 if is_short else 2 ** round(np.log2(count / longest))
     starts = np.flatnonzero(np.diff(twins, prepend=-1))
-    if len(starts) > 4 * longest:
+    if len(starts) > 8 * longest:
         starts = np.arange(0, count, rows)
     sizes = np.diff(starts, append=count)
     columns = -(-sizes // rows)

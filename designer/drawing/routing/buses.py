@@ -28,7 +28,8 @@ class Bus:
     drops: int
     wire_lines: Ints
     """For each wire, five of `lines`: drop, bar, trunk, bar and drop."""
-    label_at: Floats
+    label_spots: Floats
+    """Places on the trunk, the best first."""
     is_complete: bool
     """Every box of one set is wired to every box of the other."""
 
@@ -86,9 +87,10 @@ class BusRouter:
         lines = np.concatenate([drops, bars, trunk])[:, :, axes]
         a, b, last = end_a, end_b + len(first), np.full(len(wires), len(lines) - 1)
         wire_lines = np.stack([a, len(boxes) + row[a], last, len(boxes) + row[b], b], axis=1)
-        label_at = np.array([trunk_x, _middle_of_widest_gap(bar_y)])[axes]
+        stops = np.concatenate([bar_y, edge, edge - facing * height]).clip(bar_y.min(), bar_y.max())
+        spots = np.array([(trunk_x, y) for y in _middles_of_gaps(stops)])[:, axes]
         is_complete = len(wires) == len(first) * len(second) and min(len(first), len(second)) > 1
-        return Bus(wires, lines, len(boxes), wire_lines, label_at, is_complete)
+        return Bus(wires, lines, len(boxes), wire_lines, spots, is_complete)
 
     def _lane(self, row: tuple[int, int], span: tuple[float, float]) -> int:
         spans = self._bars.setdefault(row, [])
@@ -116,7 +118,7 @@ def _clear_x(x: Floats, width: Floats, y: Floats, is_outer: Bools) -> float:
     return float(options[crossed.argmin()])
 
 
-def _middle_of_widest_gap(values: Floats) -> float:
-    ordered = np.sort(np.append(values, values[0]))
-    widest = int(np.diff(ordered).argmax())
-    return float(ordered[widest : widest + 2].mean())
+def _middles_of_gaps(values: Floats) -> Floats:
+    ordered = np.append(np.unique(values), values.max())
+    middles: Floats = (ordered[:-1] + ordered[1:]) / 2
+    return middles[np.argsort(-np.diff(ordered), kind="stable")[:12]]

@@ -42,6 +42,15 @@ def edge_towards(centres: Floats, sizes: Floats, aims: Floats) -> Floats:
     return edge
 
 
+def box_to_box(centres: Floats, sizes: Floats) -> Floats:
+    """Return lines between N × 2 boxes: from facing edges if one is over the other."""
+    aims = centres[:, ::-1]
+    rise = (aims - centres)[..., 1:]
+    is_over = np.abs(rise) > sizes[..., 1:].mean(axis=1, keepdims=True) + 12
+    facing = centres + np.sign(rise) * sizes * [0, 0.5]
+    return np.where(is_over, facing, edge_towards(centres, sizes, aims))
+
+
 class Obstacles:
     """A coarse raster of the boxes, to tell at once which box a point is on."""
 

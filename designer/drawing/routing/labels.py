@@ -1,7 +1,8 @@
 """The labels on wires: counts on bundles, far ends on stubs, and totals on buses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -19,7 +20,9 @@ LABEL_SIZE, LABEL_HEIGHT, LABEL_PADDING = 10.0, 16.0, 5.0
 _MOST_COUNT_LABELS = 600
 _SMALLEST_FAN = 3
 _SHARES = np.array([0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8, 0.13, 0.87])
-_CELL = 8.0
+_CELL = 4.0
+_LARGEST_COUNT_SCALE = 2.5
+_PROBES = np.array([(x, y) for x in (-1, -0.5, 0, 0.5, 1) for y in (-1, 1)])
 
 
 @dataclass(frozen=True)
@@ -30,75 +33,93 @@ class Label:
     y: float
     text: str
     line: int
-    is_total: bool = False
+    scale: float = 1.0
 
     @property
     def width(self) -> float:
-        return text_width(self.text, LABEL_SIZE) + 2 * LABEL_PADDING
+        return (text_width(self.text, LABEL_SIZE) + 2 * LABEL_PADDING) * self.scale
+
+    @property
+    def height(self) -> float:
+        return LABEL_HEIGHT * self.scale
 
 
-def labels_of(level: Level, routes: Routes) -> list[Label]:
-    """Label what can be labelled without covering a box or another label."""
-    room = _Room(routes)
-    labels = [room.take(label) for label in _stub_labels(level, routes)]
-    labels += [room.take(label) for label in _bus_labels(level, routes) if room.is_free(label)]
-    for options in _count_labels(level, routes):
-        labels += [room.take(label) for label in [next(filter(room.fits, options), None)] if label]
-    return labels
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Labels of one scale, with their left, top, right and bottom."""
+
+    items: list[Label]
+    bounds: Floats
+
+
+def labels_of(level: Level, routes: Routes, scale: float) -> Labels:
+    """Label what can be labelled at a scale, without covering a box or another label."""
+    room = _Room(routes, scale)
+    wanted = chain(_bus_labels(level, routes), _stub_labels(level, routes, scale))
+    counts = _count_labels(level, routes, scale) if scale < _LARGEST_COUNT_SCALE else ()
+    labels = []
+    for options in chain(wanted, counts):
+        found = next(filter(room.fits, (replace(o, scale=scale) for o in options)), None)
+        labels += [room.take(found)] if found else []
+    rows = [(label.x, label.y, label.width / 2, label.height / 2) for label in labels]
+    centres, reach = np.hsplit(np.array(rows, float).reshape(-1, 4), 2)
+    return Labels(labels, np.hstack([centres - reach, centres + reach]))
 
 
 class _Room:
-    def __init__(self, routes: Routes) -> None:
-        self._obstacles = routes.obstacles
+    def __init__(self, routes: Routes, scale: float) -> None:
+        self._obstacles, self._cell = routes.obstacles, _CELL * scale
         self._taken: set[tuple[int, int]] = set()
 
-    def is_free(self, label: Label) -> bool:
-        return self._taken.isdisjoint(_cells(label))
-
     def fits(self, label: Label) -> bool:
-        reach = np.array([label.width / 2 - 3, LABEL_HEIGHT / 2 - 3])
-        corners = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) * reach + [label.x, label.y]
-        return self.is_free(label) and bool((self._obstacles.box_at(corners) == NONE).all())
+        if not self._taken.isdisjoint(self._cells(label)):
+            return False
+        reach = np.array([label.width / 2 - 4, label.height / 2 - 4])
+        return bool((self._obstacles.box_at(_PROBES * reach + [label.x, label.y]) == NONE).all())
 
     def take(self, label: Label) -> Label:
-        self._taken.update(_cells(label))
+        self._taken.update(self._cells(label))
         return label
 
+    def _cells(self, label: Label) -> list[tuple[int, int]]:
+        xs, ys = (
+            range(round((middle - size / 2) / self._cell), round((middle + size / 2) / self._cell))
+            for middle, size in ((label.x, label.width + 2), (label.y, label.height + 2))
+        )
+        return [(x, y) for x in xs for y in ys]
 
-def _cells(label: Label) -> list[tuple[int, int]]:
-    xs, ys = (
-        range(int((middle - size / 2) // _CELL), int((middle + size / 2) // _CELL) + 1)
-        for middle, size in ((label.x, label.width), (label.y, LABEL_HEIGHT))
-    )
-    return [(x, y) for x in xs for y in ys]
 
-
-def _stub_labels(level: Level, routes: Routes) -> Iterator[Label]:
+def _stub_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[Label]]:
+    """Name each stub's far end, or else count its links."""
     wires, links = level.wires, level.fabric.links
     bundles = np.bincount(level.wire_of_link[level.wire_of_link != NONE], minlength=len(wires.a))
-    for wire in np.flatnonzero(routes.role[routes.wire_lines[:, 0]] == STUB)[:2000].tolist():
+    stubs = np.flatnonzero(routes.role[routes.wire_lines[:, 0]] == STUB)
+    for wire in stubs[:_MOST_COUNT_LABELS].tolist():
         link, count, line = wires.first_link[wire], wires.count[wire], routes.wire_lines[wire, 0]
         a_is_here = level.box_of_component[links.a[link]] != NONE
         far_end = level.fabric.component_id(links.b[link] if a_is_here else links.a[link])
-        text = f"{far_end} ×{count}" if count > 1 else far_end
-        text = fitted(text if bundles[wire] == 1 else f"{count:,} links out", LABEL_SIZE, 96)[0]
+        named = [f"{far_end} ×{count}" if count > 1 else far_end] * int(bundles[wire] == 1)
         start, tip = routes.curves[line, 0], routes.curves[line, 3]
-        reach = np.array([Label(0, 0, text, line).width, LABEL_HEIGHT]) / 2
-        x, y = (tip + np.sign((tip - start).round()) * reach).tolist()
-        yield Label(x, y, text, int(line))
+        options = []
+        for text in (*named, f"{count:,} out"):
+            label = Label(0, 0, fitted(text, LABEL_SIZE, 140)[0], int(line), scale)
+            reach = np.sign((tip - start).round()) * [label.width / 2, label.height / 2]
+            x, y = (tip + reach).tolist()
+            options.append(replace(label, x=x, y=y))
+        yield options
 
 
-def _bus_labels(level: Level, routes: Routes) -> Iterator[Label]:
-    for bus in routes.buses:
-        counts = level.wires.count[bus.wires]
-        text = counted(int(counts.sum()), "link")
+def _bus_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
+    for bus in routes.buses[:_MOST_COUNT_LABELS]:
+        counts, line = level.wires.count[bus.wires], int(routes.wire_lines[bus.wires[0], 2])
+        texts = [counted(int(counts.sum()), "link")]
         if bus.is_complete and counts.min() == counts.max():
-            text += f" · each to each ×{counts[0]}" if counts[0] > 1 else " · each to each"
-        x, y = bus.label_at.tolist()
-        yield Label(x, y, text, int(routes.wire_lines[bus.wires[0], 2]), is_total=True)
+            each = f" ×{counts[0]}" if counts[0] > 1 else ""
+            texts.insert(0, f"{texts[0]} · each to each{each}")
+        yield [Label(x, y, text, line) for text in texts for x, y in bus.label_spots.tolist()]
 
 
-def _count_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
+def _count_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[Label]]:
     """Yield the places that each count could go. A fan of equal bundles shares one label."""
     wires, line = level.wires, routes.wire_lines[:, 0]
     rows = np.flatnonzero((routes.role[line] == WIRE) & (wires.count > 1))
@@ -111,7 +132,7 @@ def _count_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
             is_labelled[ends % len(rows)] = True
             wire, heading = rows[ends[0] % len(rows)], _side(curves[ends[:1]])[0]
             text, base = f"×{wires.count[wire]} each", curves[ends, 0].mean(axis=0)
-            spots = [(base + heading * reach).tolist() for reach in (17, 34, 52)]
+            spots = [(base + heading * reach * scale).tolist() for reach in (16, 34, 52)]
             yield [Label(x, y, text, int(line[wire])) for x, y in spots]
     for row in np.flatnonzero(~is_labelled).tolist():
         spots = points_along(curves[row : row + 1], _SHARES)[0].tolist()

@@ -68,7 +68,7 @@ def item_at(scene: Scene, point: Floats, zoom: float) -> Picked:
         return Picked(notes=(int(notes[-1]),))
     if (box := scene.box_at(point)) is not None:
         return Picked(boxes=(box,))
-    if (line := scene.line_at(point, tolerance)) is not None:
+    if (line := scene.line_at(point, tolerance, zoom)) is not None:
         return Picked(wires=tuple(scene.routes.wires_along(line).tolist()))
     # A frame is held by its title or its edge, so that a rubber band can start inside it.
     frames = _frame_rows(scene)

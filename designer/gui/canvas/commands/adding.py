@@ -3,33 +3,40 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPoint
 
-from designer.api import load
 from designer.drawing.arranging.aligning import on_grid
-from designer.drawing.arranging.graph import GAP_Y, extent, in_rows
+from designer.drawing.arranging.graph import GAP_X, GAP_Y, extent, in_rows
 from designer.drawing.arranging.placing import MOST_BOXES_PINNED, clear_spot
+from designer.drawing.scene import Scene, bounds_round
 from designer.editing.blocks import add_design_as_block
-from designer.editing.clipboard import duplicate
-from designer.editing.components import add_block, add_part, rename, set_count, taken_ids
+from designer.editing.components import add_block, add_part, set_count, taken_ids
 from designer.editing.level import Level, Made, fresh_id
+from designer.editing.patches import with_additions
 from designer.fabric.arrays import Floats
 from designer.gui.canvas.floating.picker import Choice, Picker, closeness
 from designer.gui.canvas.surface import Surface
 from designer.model.base import KINDS
 from designer.model.catalog import Catalog
 from designer.model.defaults import kind_of
-from designer.model.edits import Edit, Put, apply_edit
+from designer.model.edits import Edit, Extend, Put, apply_edit, difference
 from designer.model.layout import BOX_SIZE
+from designer.model.pools import pools_of
+from designer.model.storage import read_design
 from designer.model.structure import MAX_GPUS
-from designer.topologies.registry import template_names
+from designer.model.wiring import Component
+from designer.topologies.registry import build_template, template_names
 
-# One of {"part": id}, {"block": name} and {"template": name or path}, with an optional "count".
+# One of {"part": id}, {"block": name} and {"template": name or path}, with an optional "count"
+# and, for a part, "role".
 Item = Mapping[str, Any]
 
+_MOST_SELECTED, _SHORT_ROW = 4096, 6
+_ROLE = re.compile(r"\b(storage|management)\s+(?=\S)", re.IGNORECASE)
 _COUNTED = re.compile(r"\s*([0-9]{1,7})\s*[x×]?\s+(.*)|(.*?)\s+[x×]\s*([0-9]{1,7})\s*", re.DOTALL)
 
 
@@ -39,8 +46,7 @@ def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
     centres = _free_spots(surface, min(count, MOST_BOXES_PINNED), at)
 
     def make(level: Level) -> Made:
-        made = _one(level, item)
-        made = _counted(level, made, item, count) if count > 1 else made
+        made = _made(level, item, count)
         names = [full_id.removeprefix(level.full("")) for full_id in made.ids]
         places = zip(names, centres.tolist(), strict=False) if count <= MOST_BOXES_PINNED else ()
         steps = (Put(stage.layout_path("positions", name), tuple(xy)) for name, xy in places)
@@ -57,39 +63,59 @@ def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
     return added
 
 
-def _one(level: Level, item: Item) -> Made:
+def _made(level: Level, item: Item, count: int) -> Made:
     if "part" in item:
-        return add_part(level, str(item["part"]))
+        has_kind = kind_of(level.fabric.catalog.part(str(item["part"]))) != "other"
+        is_plain = count == 1 and has_kind and not item.get("role")
+        return add_part(level, str(item["part"])) if is_plain else _parts(level, item, count)
     if "block" in item:
-        return add_block(level, str(item["block"]))
-    return add_design_as_block(level, load(item["template"]), item.get("name", item["template"]))
+        made = add_block(level, str(item["block"]))
+    else:
+        source = str(item["template"])
+        design = build_template(source) if source in template_names() else read_design(Path(source))
+        made = add_design_as_block(level, design, item.get("name", source))
+    if count == 1:
+        return made
+    counted = set_count(level.after(apply_edit(level.design, made.edit)), made.ids[0], count)
+    return Made(made.edit.then(*counted.edit.steps), counted.ids)
 
 
-def _counted(level: Level, made: Made, item: Item, count: int) -> Made:
-    """Turn a new component into `count` of them, named gpu[0], gpu[1] and so on."""
-    steps, label = made.edit.steps, f"Add {count} × {made.edit.label.removeprefix('Add ')}"
-    after = level.after(apply_edit(level.design, made.edit))
-    if level.alone:
-        copies = duplicate(after, made.ids, count - 1)
-        return Made(Edit(label, steps + copies.edit.steps), made.ids + copies.ids)
-    if "part" in item:
-        stem, taken = (
-            made.ids[0].removeprefix(level.full("")).rstrip("0123456789"),
-            taken_ids(level),
-        )
-        name = (
-            fresh_id(stem, taken) if stem not in taken else _second_name(level, item, stem, taken)
-        )
-        made = rename(after, made.ids[0], name)
-        steps, after = steps + made.edit.steps, after.after(apply_edit(after.design, made.edit))
-    made = set_count(after, made.ids[0], count)
-    return Made(Edit(label, steps + made.edit.steps), made.ids)
+def _parts(level: Level, item: Item, count: int) -> Made:
+    """Add a run of one part, named gpu[0], gpu[1] and so on; one instance alone gets gpu0, gpu1."""
+    part_id, role, taken = str(item["part"]), item.get("role"), taken_ids(level)
+    label = (
+        f"Add {f'{count:,} × ' * (count > 1)}{level.fabric.catalog.part(part_id).name or part_id}"
+    )
+    stems = [f"{role}-{stem}" if role else stem for stem in _stems(level.fabric.catalog, part_id)]
+    stem = next((stem for stem in stems if stem not in taken), stems[0])
+    if not level.alone:
+        run = Component(id=fresh_id(stem, taken), part=part_id, role=role)
+        names = [run.id]
+        if count > 1:
+            run = run.model_copy(update={"count": count})
+            names = [f"{run.id}[{index}]" for index in range(min(count, _MOST_SELECTED))]
+        ids = tuple(map(level.full, names))
+        return Made(Edit(label, (Extend(level.path("components"), (run,)),)), ids)
+    if count > MOST_BOXES_PINNED:
+        level.require_whole_block("take so many parts")
+    singles = []
+    for _ in range(count):
+        singles.append(Component(id=fresh_id(stem, taken, numbered=True), part=part_id, role=role))
+        taken.add(singles[-1].id)
+    design = with_additions(level.design, level.instance, tuple(singles))
+    return Made(difference(level.design, design, label), tuple(level.full(c.id) for c in singles))
 
 
-def _second_name(level: Level, item: Item, stem: str, taken: set[str]) -> str:
-    """Name a second run of one kind by its part, unless the first run is of that part too."""
-    is_repeat = any(c.id == stem and c.part == item["part"] for c in level.block.components)
-    return fresh_id(stem if is_repeat else str(item["part"]), taken)
+def _stems(catalog: Catalog, part_id: str) -> tuple[str, ...]:
+    """Return the names that people give a run of a part, in the order to try them."""
+    kind, pools = kind_of(catalog.part(part_id)), pools_of(catalog, part_id)
+    first_word = re.split(r"[^A-Za-z]", part_id)[0] or kind
+    if kind != "switch" or not pools:
+        return (re.sub(r"-[0-9][^-]*$", "", part_id) if kind == "other" else kind,)
+    top = pools[0].types[0]
+    if top.tier == "scale-out":
+        return "leaf", "spine", "core"
+    return (top.family or kind if top.tier == "host" else first_word,)
 
 
 def _free_spots(surface: Surface, count: int, at: Floats | None) -> Floats:
@@ -97,12 +123,22 @@ def _free_spots(surface: Surface, count: int, at: Floats | None) -> Floats:
     centres, sizes = in_rows(count, size), np.tile(size, (count, 1))
     low, high = extent(centres, sizes)
     if at is None and scene.level.size:
-        left, _, right, bottom = scene.bounds
-        at = np.array([(left + right) / 2, bottom + 2 * GAP_Y + (high - low)[1] / 2])
+        at = _next_spot(scene, high - low)
     elif at is None:
         at = surface.camera.to_scene(surface.rect().center())
     wanted = centres + on_grid(at - (low + high) / 2)
     return clear_spot(wanted, sizes, scene.centres, scene.sizes)
+
+
+def _next_spot(scene: Scene, size: Floats) -> Floats:
+    """Return a centre in a new bottom row; or for one box, at the end of a short, unwired one."""
+    left, _, right, bottom = scene.bounds
+    in_last_row = scene.centres[:, 1] == scene.centres[:, 1].max()
+    _, top, row_end, row_bottom = bounds_round(scene.box_bounds[in_last_row])
+    has_room = in_last_row.sum() < _SHORT_ROW and not scene.wires_at(in_last_row).any()
+    if has_room and size[0] == BOX_SIZE[0]:
+        return np.array([row_end + GAP_X + size[0] / 2, (top + row_bottom) / 2])
+    return np.array([(left + right) / 2, bottom + 2.5 * GAP_Y + size[1] / 2])
 
 
 def quick_add(surface: Surface, text: str = "", at: QPoint | None = None) -> None:
@@ -117,11 +153,14 @@ def _choices(surface: Surface, at: Floats | None, query: str) -> list[Choice]:
     match = _COUNTED.fullmatch(query)
     count = min(max(int(match[1] or match[4]), 1), MAX_GPUS) if match else 1
     words = (match[2] or match[3] or "") if match else query
+    role = match[1].lower() if (match := _ROLE.match(words)) else None
+    prefix = (f"{count:,} × " if count > 1 else "") + (f"{role} " if role else "")
     ranked = []
     for key, entry_id, text, icon in _addable(surface):
-        if (rank := closeness(words, entry_id, f"{text} {icon}")) is not None:
-            take = partial(add_item, surface, {key: entry_id, "count": count}, at)
-            ranked.append((rank, Choice(f"{count:,} × {text}" if count > 1 else text, icon, take)))
+        rank = closeness(words[match.end() :] if match else words, entry_id, f"{text} {icon}")
+        if rank is not None and (role is None or icon in ("nic", "switch")):
+            take = partial(add_item, surface, {key: entry_id, "count": count, "role": role}, at)
+            ranked.append((rank, Choice(prefix + text, icon, take)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
 

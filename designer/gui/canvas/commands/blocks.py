@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from designer.api import save
 from designer.drawing.arranging.placing import MOST_BOXES_PINNED
 from designer.editing.blocks import block_as_design, make_block
 from designer.editing.components import set_count
@@ -17,6 +16,7 @@ from designer.gui.canvas.floating.prompt import whole_number
 from designer.gui.canvas.stage import Stage
 from designer.gui.canvas.surface import Surface
 from designer.model.edits import Put
+from designer.model.storage import write_design
 from designer.model.structure import MAX_COMPONENTS
 from designer.model.wiring import Component
 
@@ -80,7 +80,7 @@ def save_block(surface: Surface) -> None:
     name = _spec(surface.stage, picked_blocks(surface.stage)[0]).block or ""
     chosen, _ = QFileDialog.getSaveFileName(surface, "Save Block", f"{name}.json", _DESIGN_FILES)
     if chosen:
-        save(block_as_design(surface.document.design, name), chosen)
+        write_design(block_as_design(surface.document.design, name), Path(chosen))
         surface.document.message.emit(f"Saved {name} as {chosen}.")
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QLineEdit
 
 from designer.drawing.scene import bounds_round
 from designer.editing.components import rename, swap_part
@@ -13,7 +14,7 @@ from designer.editing.level import Level
 from designer.editing.links import set_links, with_links_set
 from designer.editing.patches import set_failed
 from designer.fabric.netlist import NONE
-from designer.gui.canvas.commands.adding import catalog_parts
+from designer.gui.canvas.commands.adding import catalog_parts, quick_add
 from designer.gui.canvas.floating.picker import Choice, Picker, closeness
 from designer.gui.canvas.floating.prompt import Prompt, whole_number
 from designer.gui.canvas.interactions.wiring_many import WireMany
@@ -151,6 +152,7 @@ def swap_links(surface: Surface) -> None:
 
 
 def ask_link_count(surface: Surface, typed: str = "") -> None:
+    """Ask for the count. A digit typed on the canvas starts it, unless it goes on as "8 h100"."""
     stage, ids = surface.stage, surface.document.selection.links
 
     def accept(text: str) -> None:
@@ -158,8 +160,15 @@ def ask_link_count(surface: Surface, typed: str = "") -> None:
         stage.edit_or_raise(lambda level: set_links(level, ids, count=count))
 
     asking = prompt(surface, "Links in each bundle", str(_count_of(stage, ids[0])), accept)
-    if typed:
-        asking.type_over(typed)
+
+    def turn_to_adding(text: str) -> None:
+        if text[:1].isdigit() and text.endswith(" "):
+            asking.cancel()
+            quick_add(surface, text)
+
+    if typed and isinstance(asking.field, QLineEdit):
+        asking.field.setText(typed)
+        asking.field.textEdited.connect(turn_to_adding)
 
 
 def change_link_count(surface: Surface, by: int) -> None:

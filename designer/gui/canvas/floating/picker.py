@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QWidget
 
@@ -13,7 +13,7 @@ from designer.gui.icons import icon
 from designer.gui.widgets.building import column, search_field
 from designer.gui.widgets.labels import label
 
-_MOST_CHOICES = 60
+_MOST_CHOICES, _ROWS_SHOWN = 60, 8
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
@@ -51,7 +51,7 @@ class Picker(Card):
         self._nothing = label("Nothing matches.", "muted")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setFixedHeight(210)
+        self.list.setIconSize(QSize(16, 16))
         self.list.itemClicked.connect(self._take)
         self.setLayout(column(self.field, self.list, self._nothing, margin=8))
         self.setFixedWidth(340)
@@ -88,6 +88,8 @@ class Picker(Card):
         for choice in self.choices:
             self.list.addItem(QListWidgetItem(icon(choice.icon), choice.text))
         self.list.setCurrentRow(0)
+        rows = min(len(self.choices), _ROWS_SHOWN)
+        self.list.setFixedHeight(max(self.list.sizeHintForRow(0), 0) * rows + 6)
         self.list.setVisible(bool(self.choices))
         self._nothing.setVisible(not self.choices)
         self.adjustSize()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from designer.gui.canvas.floating.card import Card
 from designer.gui.dialogs.messages import error_text
@@ -13,7 +13,6 @@ from designer.gui.widgets.labels import label, restyle
 from designer.model.errors import InputError
 
 _PASSING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
-_NO_MODIFIER = Qt.KeyboardModifier.NoModifier
 
 
 class Prompt(Card):
@@ -46,9 +45,8 @@ class Prompt(Card):
     def text(self) -> str:
         return self.field.text() if isinstance(self.field, QLineEdit) else self.field.toPlainText()
 
-    def type_over(self, text: str) -> None:
-        """Go on as if `text` had just been typed."""
-        QApplication.sendEvent(self.field, QKeyEvent(QEvent.Type.KeyPress, 0, _NO_MODIFIER, text))
+    def cancel(self) -> None:
+        self._finish(accepted=False, may_stay=False)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFocusEvent) and event.lostFocus():

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from designer.editing.wiring_many import WiringPlan
 from designer.gui.canvas.floating.card import Card
 from designer.gui.canvas.sides import Side
+from designer.gui.canvas.surface import MARGIN_PX
 from designer.gui.widgets.building import Chooser, button, column, row
 from designer.gui.widgets.labels import label, restyle
 from designer.model.catalog import Catalog
@@ -91,7 +92,7 @@ class WiringBar(Card):
             if self.count is None:
                 with QSignalBlocker(self.count_field):
                     self.count_field.setValue(plan.count)
-        self.show_at((self.canvas.width() - self.width()) // 2, 8)
+        self.show_at(MARGIN_PX, 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

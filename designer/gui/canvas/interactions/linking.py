@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from designer.drawing.boxes import RADIUS
 from designer.drawing.routing.curves import edge_towards
 from designer.drawing.scene import grown, overlapping
 from designer.drawing.shapes import Bounds, Rect, Shape, Strokes
@@ -105,7 +106,8 @@ class _Aiming(Interaction):
         yield Strokes(np.stack([starts, ends], axis=1), colour, 2 / zoom, self.target is None)
         if self.target is not None:
             view = self.surface.visible_area
-            yield from marks.outlines(scene.box_bounds[[self.target]], colour, view, zoom)
+            left, top, right, bottom = scene.box_bounds[self.target].tolist()
+            yield Rect(left, top, right - left, bottom - top, colour, radius=RADIUS, opacity=0.2)
             yield from marks.hint(verdict.text, self._point, colour, view, zoom)
 
     def _verdict(self, box: int) -> _Verdict:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.drawing.routing.curves import edge_towards
+from designer.drawing.routing.curves import box_to_box
 from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.editing.wiring_many import WiringPlan, plan_wiring, wire_many
 from designer.fabric.arrays import Floats
@@ -89,7 +89,7 @@ class WireMany(Interaction):
         scene = self._stage.scene
         pairs = np.unique(scene.level.box_of_component[np.stack([plan.a, plan.b], axis=1)], axis=0)
         pairs = pairs[(pairs != NONE).all(axis=1)][:: 1 + len(pairs) // _MOST_PREVIEWED]
-        return edge_towards(scene.centres[pairs], scene.sizes[pairs], scene.centres[pairs[:, ::-1]])
+        return box_to_box(scene.centres[pairs], scene.sizes[pairs])
 
     def _replan(self) -> None:
         level, edited, bar = self._stage.level, self._stage.edited_level(), self.bar
