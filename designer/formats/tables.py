@@ -101,7 +101,7 @@ def find_table(
     A workbook gives the rows of every sheet that has such a header.
     """
     if isinstance(content, str) or not is_workbook(content):
-        text = content if isinstance(content, str) else _text_of(content)
+        text = content if isinstance(content, str) else text_of(content)
         found = (_table_of(sheet, columns_of) for sheet in _readings(text))
         return next((table for table in found if table is not None), None)
     by_sheet = {str(sheet.name): _table_of(sheet, columns_of) for sheet in _worksheets(content)}
@@ -183,7 +183,8 @@ def _match_headings(cells: Sequence[str], wanted: Headings) -> Columns:
     return columns
 
 
-def _text_of(content: bytes) -> str:
+def text_of(content: bytes) -> str:
+    """Decode a file that people may have saved from a spreadsheet or a Windows console."""
     if content.startswith(_OLD_EXCEL):
         cause = "this is an old-style (.xls) or password-protected Office file."
         raise InputError(cause, "Save it as .xlsx without a password, or as CSV.")

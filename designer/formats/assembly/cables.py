@@ -1,0 +1,152 @@
+"""Gives cables their link types and media, and bundles parallel ones into links."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from math import isclose
+
+from designer.formats.assembly.workbench import Workbench
+from designer.formats.description import Cable, Network, some_of
+from designer.formats.readers.rates import LANE_GBPS, PORT_LANES
+from designer.model.units import counted
+from designer.model.wiring import AUTO_MEDIUM, EndPorts, Link, PortName
+
+# A link type, and the lanes that the link is narrowed to, if any.
+Typed = tuple[str, int | None]
+
+USUAL_GBPS = 400.0
+_MANAGEMENT_GBPS = 1.0
+
+
+def cable_types(bench: Workbench, network: Network) -> list[Typed]:
+    """Return each cable's link type."""
+
+    def key_of(cable: Cable) -> tuple[object, ...]:
+        return cable.Gbps, cable.lanes, cable.label, cable.technology, cable.role
+
+    examples = {key_of(cable): cable for cable in network.cables}
+    counts = Counter(map(key_of, network.cables))
+    rates = Counter(
+        cable.Gbps for cable in network.cables if cable.Gbps and cable.role == "compute"
+    )
+    usual_Gbps = bench.options.link_gbps or (rates.most_common(1)[0][0] if rates else USUAL_GBPS)
+    types = {}
+    for key, cable in examples.items():
+        # A narrow link is a split port where many are, and has trained down where few are.
+        is_usual = 4 * counts[key] >= len(network.cables)
+        types[key] = _typed(bench, cable, usual_Gbps, is_usual)
+    _note_slow(bench, network)
+    return [types[key_of(cable)] for cable in network.cables]
+
+
+def _typed(bench: Workbench, cable: Cable, usual_Gbps: float, is_usual: bool) -> Typed:
+    label = cable.label or ""
+    if label in LANE_GBPS:
+        return _infiniband(bench, label, cable.lanes or PORT_LANES, is_usual)
+    if label in bench.catalog.ids("link_types"):
+        full = bench.catalog.link_type(label).lanes or 1
+        lanes = cable.lanes if cable.lanes and cable.lanes < full else None
+        if cable.Gbps is None or isclose(
+            cable.Gbps, 8 * bench.GBps(label) * (lanes or full) / full
+        ):
+            return label, lanes
+    technology = cable.technology or bench.options.network or "roce"
+    if cable.technology is None:
+        bench.assume(
+            "No technology is stated for the network: taken as Ethernet (RoCE).", "network"
+        )
+    Gbps = cable.Gbps or (_MANAGEMENT_GBPS if cable.role == "management" else usual_Gbps)
+    if cable.Gbps is None:
+        text = f"Each {cable.role} cable of no stated rate is taken as {Gbps:g} Gb/s."
+        bench.assume(text, None if cable.role == "management" else "link_gbps")
+    is_slow_management = cable.Gbps is None and cable.role == "management"
+    return bench.network_type("roce" if is_slow_management else technology, Gbps), None
+
+
+def _infiniband(bench: Workbench, speed: str, lanes: int, is_usual: bool) -> Typed:
+    width = max(lanes, PORT_LANES)
+    name, Gbps = f"ib-{speed.lower()}", LANE_GBPS[speed] * lanes
+    split = f"{name}{Gbps:g}"
+    if lanes < PORT_LANES and is_usual and split in bench.catalog.ids("link_types"):
+        return split, None
+    type_id = name if width == PORT_LANES else f"{name}-{width}x"
+    bench.link_type(
+        type_id, "ib-edr", LANE_GBPS[speed] * width / 8, width, name=f"InfiniBand {speed}"
+    )
+    return type_id, lanes if lanes < width else None
+
+
+def _note_slow(bench: Workbench, network: Network) -> None:
+    def tier(cable: Cable) -> tuple[object, ...]:
+        return cable.role, *sorted(str(network.nodes[end.node].kind) for end in (cable.a, cable.b))
+
+    rated = [cable for cable in network.cables if cable.Gbps]
+    usual: dict[tuple[object, ...], float] = {}
+    for (own, Gbps), _ in Counter((tier(c), c.Gbps or 0.0) for c in rated).most_common():
+        usual.setdefault(own, Gbps)
+    if slow := [cable for cable in rated if (cable.Gbps or 0.0) < usual[tier(cable)]]:
+        where = some_of(
+            f"{network.nodes[c.a.node].name} {c.a.port} ({c.Gbps:g} Gb/s)" for c in slow
+        )
+        bench.assume(
+            f"{counted(len(slow), 'cable')} slower than the like ones, and kept so: {where}."
+        )
+
+
+def media_of(bench: Workbench, cables: Iterable[Cable]) -> dict[str | None, str]:
+    """Return the catalog medium for each way that the cables name theirs."""
+    known, usual = bench.catalog.ids("media"), bench.options.medium or AUTO_MEDIUM
+    if usual != AUTO_MEDIUM:
+        bench.catalog.medium(usual, ("medium",))
+    media: dict[str | None, str] = {}
+    for name in dict.fromkeys(cable.medium or cable.label for cable in cables):
+        words = [name or "", *re.findall(r"[a-z]+", (name or "").lower())]
+        media[name] = next((word for word in words if word in known), usual)
+        if not set(words) & set(known):
+            text = "A cable of no known medium takes the cheapest that reaches its length."
+            bench.assume(text, "medium")
+    return media
+
+
+def port_name(text: str | None) -> PortName | None:
+    if text is not None and re.fullmatch(r"0|[1-9][0-9]{0,8}", text):
+        return int(text)
+    return usable_id(text) if text else None
+
+
+def usable_id(name: str) -> str:
+    """Return a name as an id can hold it."""
+    return re.sub(r"[\x00-\x1f\x7f]+", " ", name).strip()[:200] or "unnamed"
+
+
+def bundled(
+    singles: Iterable[tuple[str, str, PortName | None, PortName | None, int, Mapping[str, object]]],
+) -> list[Link]:
+    """Join cables with the same ends and keys. Each is its ends, ports, count and other keys."""
+    bundles: dict[tuple[object, ...], list[tuple[PortName | None, PortName | None, int]]] = {}
+    for a, b, a_port, b_port, count, keys in singles:
+        rest = tuple(keys.items())
+        if (b, a, b_port is None, a_port is None, rest) in bundles:
+            a, b, a_port, b_port = b, a, b_port, a_port
+        key = a, b, a_port is None, b_port is None, rest
+        bundles.setdefault(key, []).append((a_port, b_port, count))
+    links = []
+    for (a, b, _, _, rest), cables in bundles.items():  # type: ignore[assignment]
+        a_ports, b_ports, counts = zip(*cables, strict=True)
+        ports = _end_ports(a_ports), _end_ports(b_ports)
+        data = {
+            "between": (a, b),
+            "count": sum(counts),
+            "ports": None if ports == (None, None) else ports,
+        }
+        links.append(Link.model_validate(data | dict(rest)))
+    return links
+
+
+def _end_ports(ports: Sequence[PortName | None]) -> EndPorts:
+    first = ports[0]
+    if len(ports) == 1 or first is None:
+        return first
+    if isinstance(first, int) and list(ports) == list(range(first, first + len(ports))):
+        return first
+    return tuple(port for port in ports if port is not None)

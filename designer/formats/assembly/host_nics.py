@@ -1,0 +1,141 @@
+"""A host's NICs: their roles, their parts, and the adapters of a network that they are."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from designer.formats.assembly.adapters import Adapter, match_adapters
+from designer.formats.assembly.devices import at_least, devices, identify
+from designer.formats.assembly.workbench import Needs, Workbench
+from designer.formats.description import Device, HostDump, NetPort, some_of
+from designer.model.base import Role
+
+MANAGEMENT_GBPS = 25
+
+
+def nic_names(nic: Device) -> list[str]:
+    return [port.name for port in nic.ports] or [nic.bus_id or nic.key]
+
+
+def guessed_roles(dump: HostDump) -> dict[str, Role]:
+    """Compute NICs are the fastest of those that share a PCIe switch with a GPU, if any do."""
+
+    def top_switch(device: Device) -> str:
+        return dump.ancestors(device)[-2].key
+
+    def is_slow(nic: Device) -> bool:
+        known = identify(devices().nics, nic.pci_id, nic.model)
+        return 0 < _top_Gbps(nic) <= MANAGEMENT_GBPS or bool(
+            known and known.part in devices().parts
+        )
+
+    nics, with_gpus = dump.of_kind("nic"), set(map(top_switch, dump.gpus()))
+    fast = [nic for nic in nics if not is_slow(nic)] or nics
+    near = [nic for nic in fast if top_switch(nic) in with_gpus] or fast
+    best = max(map(_top_Gbps, near), default=0.0)
+    # One NIC that is slower than its many peers has trained down; it is not another network.
+    slower = [nic for nic in near if 0 < _top_Gbps(nic) < best]
+    is_kept = len(near) <= len(dump.gpus()) and 4 * len(slower) <= len(near)
+    compute = {nic.key for nic in near if is_kept or nic not in slower}
+    return {
+        nic.key: "compute" if nic.key in compute else "management" if is_slow(nic) else "storage"
+        for nic in nics
+    }
+
+
+def _top_Gbps(nic: Device) -> float:
+    return max((port.Gbps or 0.0 for port in nic.ports), default=0.0)
+
+
+def settle_nics(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter]) -> dict[str, str]:
+    """Set each NIC's role, add any that only the network shows, and return each adapter's NIC."""
+    guessed, nics = guessed_roles(dump), dump.of_kind("nic")
+    given = {nic.key: bench.options.role_of(*nic_names(nic)) or nic.role for nic in nics}
+    roles = {key: role or guessed[key] for key, role in given.items()}
+    matched, by_order = match_adapters(
+        {adapter.name: adapter.role for adapter in adapters},
+        {nic.key: (nic_names(nic), roles[nic.key]) for nic in nics},
+    )
+    if by_order:
+        bench.assume("The network names adapters otherwise than the host does: matched in order.")
+    if extra := [adapter for adapter in adapters if adapter.name not in matched]:
+        names = some_of(adapter.name for adapter in extra)
+        bench.assume(f"The host file does not show {names}: added on the CPUs, evenly.")
+    cpus = dump.of_kind("cpu")
+    for position, adapter in enumerate(extra):
+        cpu = cpus[position * len(cpus) // len(extra)]
+        matched[adapter.name] = key = f"adapter {adapter.name}"
+        dump.devices.append(Device(key, "nic", cpu.key, ports=(NetPort(adapter.name),)))
+    for adapter in adapters:
+        given[matched[adapter.name]] = given.get(matched[adapter.name]) or adapter.role
+    for nic in dump.of_kind("nic"):
+        nic.role = given[nic.key] or guessed[nic.key]
+        if names := [adapter.name for adapter in adapters if matched[adapter.name] == nic.key]:
+            known = {port.name for port in nic.ports}
+            nic.ports += tuple(NetPort(name) for name in names if name not in known)
+    for role in ("storage", "management"):
+        if apart := [nic for nic in nics if nic.role == role and given[nic.key] is None]:
+            names = some_of(name for nic in apart for name in nic_names(nic))
+            text = f"{names}: slower or further from the GPUs than other NICs, so taken as {role}."
+            bench.assume(text, "compute")
+    return matched
+
+
+def nic_part(bench: Workbench, nic: Device, usual: str, adapters: Sequence[Adapter]) -> str:
+    """Return a NIC's part, with the network ports that its cables or its dump show."""
+    cases = [case for adapter in adapters for case in adapter.cases]
+    if len(adapters) > 1:
+        cases = [sum(cases, Counter())]
+    cabled_Gbps = max((8 * bench.GBps(t) for case in cases for t, _ in case), default=0.0)
+    stated_Gbps = _top_Gbps(nic) or (0.0 if cases else bench.options.link_gbps or 0.0)
+    model = nic.pci_id or next((adapter.model for adapter in adapters), None)
+    part_id = _base_part(bench, nic, model, max(cabled_Gbps, stated_Gbps), usual)
+    if cases:
+        return bench.fitted(part_id, *cases)
+    own = _own_types(bench, part_id)
+    technology = bench.options.network or nic.technology or next(iter(own), "roce")
+    if technology not in own and not bench.options.network:
+        technology = next(iter(own), technology)
+    if not stated_Gbps:
+        Gbps = 8 * bench.GBps(own.get(technology) or next(iter(own.values())))
+        if nic.role == "compute":
+            bench.assume(f"No rate is stated for the NICs' ports: {Gbps:g} Gb/s each.", "link_gbps")
+        stated_Gbps = Gbps
+    rates = [port.Gbps or stated_Gbps for port in nic.ports] or [stated_Gbps]
+    needs: Needs = Counter((bench.network_type(technology, Gbps), None) for Gbps in rates)
+    if needs == Counter([(own.get(technology), None)]) or (
+        nic.role != "compute" and not _top_Gbps(nic)
+    ):
+        return part_id
+    families = {
+        bench.family(type_id) for type_id, _ in (*needs, *bench.ports(part_id, "scale-out"))
+    }
+    return bench.with_ports(part_id, families, needs)
+
+
+def _own_types(bench: Workbench, part_id: str) -> dict[str, str]:
+    """Return a NIC's top link type in each technology."""
+    usual = devices().link_types_by_technology
+    return {
+        next((name for name, types in usual.items() if type_id in types), "roce"): type_id
+        for type_id, _ in bench.ports(part_id, "scale-out")
+    }
+
+
+def _base_part(bench: Workbench, nic: Device, pci_id: str | None, Gbps: float, usual: str) -> str:
+    chosen = bench.chosen("nic", "nic")
+    if chosen is not None and nic.role == "compute":
+        return chosen
+    known = identify(devices().nics, pci_id, nic.model)
+    if known is not None:
+        if pci_id not in known.pci_ids:
+            bench.assume(
+                f"The NIC {nic.model or pci_id} is taken as {bench.name_of(known.part)}.", "nic"
+            )
+        return known.part
+    table = devices().nics_by_Gbps
+    is_compute = nic.role == "compute"
+    part_id = at_least(table, max(Gbps, (MANAGEMENT_GBPS + 1) * is_compute)) if Gbps else usual
+    subject = f"The NIC {pci_id} is not in the catalog" if pci_id else "No NIC model is stated"
+    reason = "from its rate" if Gbps else "as usual with this GPU"
+    bench.assume(f"{subject}: taken as {bench.name_of(part_id)}, {reason}.", "nic")
+    return part_id

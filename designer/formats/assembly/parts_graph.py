@@ -1,0 +1,148 @@
+"""Builds a design from a graph whose nodes are single parts, as our own exports are."""
+
+from collections import Counter
+from typing import get_args
+
+from designer.formats.assembly.cables import bundled, port_name, usable_id
+from designer.formats.assembly.devices import devices
+from designer.formats.assembly.folding import counted, with_host_blocks
+from designer.formats.assembly.workbench import Workbench, needs_of
+from designer.formats.description import Edge, Graph
+from designer.formats.readers.cable_list import RATE, stated, whole
+from designer.formats.readers.rates import rate_Gbps, unit_in
+from designer.formats.tables import parse_number
+from designer.model.base import Kind, Tier
+from designer.model.design import Block, Design
+from designer.model.errors import InputError, suggest
+from designer.model.files import parse_json
+from designer.model.parts import Entries
+from designer.model.validation import validate
+from designer.model.wiring import Component, Link, Patch
+
+_PART_KINDS = ("gpu", "cpu", "nic")
+_TAG = "tag_"
+
+
+def is_parts_graph(graph: Graph) -> bool:
+    """Say whether a graph shows the parts inside hosts, and not just hosts and switches."""
+    return "catalog" in graph.attributes or any(
+        _kind(facts) in _PART_KINDS for facts in graph.nodes.values()
+    )
+
+
+def _kind(facts: dict[str, str]) -> str:
+    return (facts.get("kind") or facts.get("type") or "").lower()
+
+
+def build_parts(bench: Workbench, graph: Graph) -> Block:
+    """Return the top level, with the parts that name a host gathered into its block."""
+    if "catalog" in graph.attributes:
+        try:
+            entries = validate(Entries, parse_json(graph.attributes["catalog"]))
+        except InputError as error:
+            raise InputError(
+                error.cause, error.fix, f"the graph's catalog, {error.place}"
+            ) from None
+        bench.adopt(Design(catalog=entries))
+    parts = {name: _part(bench, name, facts) for name, facts in graph.nodes.items()}
+    links = bundled(
+        (
+            usable_id(edge.a.node),
+            usable_id(edge.b.node),
+            port_name(edge.a.port or edge.attributes.get("source_port")),
+            port_name(edge.b.port or edge.attributes.get("target_port")),
+            whole(edge.attributes.get("count", ""), edge.place) or 1,
+            _link_keys(bench, edge, parts)
+            | {"id": f"failed-{n}" if _failed(edge.attributes) else None},
+        )
+        for n, edge in enumerate(graph.edges)
+    )
+    components = _components(bench, graph, parts, links)
+    failed = [usable_id(name) for name, facts in graph.nodes.items() if _failed(facts)]
+    targets = (*failed, *(link.id for link in links if link.id))
+    patches = tuple(Patch(target=target, fail=True) for target in targets)
+    paths = {
+        usable_id(name): facts["host"]
+        for name, facts in graph.nodes.items()
+        if name.startswith(f"{facts.get('host')}/")
+    }
+    flat = Block(components=components, links=tuple(links), patches=patches)
+    if not paths:
+        is_host = graph.attributes.get("host", "").lower() == "true"
+        return flat.model_copy(update={"components": counted(components), "host": is_host})
+    names = {facts.get("host", ""): facts.get("hostname", "") for facts in graph.nodes.values()}
+    return with_host_blocks(bench, flat, paths, names)
+
+
+def _failed(facts: dict[str, str]) -> bool:
+    return facts.get("failed", "").lower() == "true"
+
+
+def _part(bench: Workbench, name: str, facts: dict[str, str]) -> str:
+    if facts.get("part") in bench.catalog.ids("parts"):
+        return facts["part"]
+    kind = _kind(facts) if _kind(facts) in get_args(Kind) else "switch"
+    known = devices().gpu(devices().usual_gpus["nvidia"])
+    usual = {"gpu": known.part, "cpu": known.cpu, "nic": known.nic, "switch": ""}
+    if kind not in usual:
+        fix = suggest(facts.get("part", ""), bench.catalog.ids("parts"))
+        raise InputError("the catalog has no such part.", fix, f'node "{name}"')
+    part_id = bench.chosen(kind, kind) or usual[kind]  # type: ignore[arg-type]
+    taken = bench.name_of(part_id) if part_id else "one that runs its links"
+    bench.assume(f"A {kind} with no catalog part is taken as {taken}.", kind)
+    return part_id
+
+
+def _components(
+    bench: Workbench, graph: Graph, parts: dict[str, str], links: list[Link]
+) -> tuple[Component, ...]:
+    needs, components = needs_of(links), []
+    for name, facts in graph.nodes.items():
+        part_id, own = parts[name], needs.get(usable_id(name), Counter())
+        if facts.get("part") != part_id:
+            part_id = bench.fitted(
+                part_id or bench.switch_for([t for t, _ in own] or ["ib-ndr"]), own
+            )
+        role, forwards = facts.get("role"), facts.get("forwards", "").lower()
+        data = {
+            "id": usable_id(name),
+            "part": part_id,
+            "role": role if role in ("compute", "storage", "management") else None,
+            "forwards": {"true": True, "false": False}.get(forwards),
+            "tags": {k.removeprefix(_TAG): v for k, v in facts.items() if k.startswith(_TAG)},
+        }
+        if data["role"] == (bench.part(part_id).role or "compute"):
+            data["role"] = None
+        components.append(Component.model_validate(data))
+    return tuple(components)
+
+
+def _link_keys(bench: Workbench, edge: Edge, parts: dict[str, str]) -> dict[str, object]:
+    facts = edge.attributes
+    type_id = facts.get("type", "")
+    if type_id not in bench.catalog.ids("link_types"):
+        type_id = _inferred_type(bench, edge, [parts[edge.a.node], parts[edge.b.node]])
+    lanes, medium = whole(facts.get("lanes", ""), edge.place), facts.get("medium")
+    length_m = parse_number(facts.get("length_m", ""))
+    return {
+        "type": type_id,
+        "lanes": lanes if lanes and lanes < (bench.catalog.link_type(type_id).lanes or 1) else None,
+        "medium": medium if medium in ("auto", *bench.catalog.ids("media")) else None,
+        "length_m": length_m if length_m is not None and 0 <= length_m < 1e7 else None,
+    }
+
+
+def _inferred_type(bench: Workbench, edge: Edge, parts: list[str]) -> str:
+    kinds = {bench.part(part_id).kind if part_id else "switch" for part_id in parts}
+    tier: Tier = "scale-up" if "gpu" in kinds else "scale-out"
+    tier = "host" if "cpu" in kinds or kinds == {"gpu", "nic"} else tier
+    tier = next((t for t in get_args(Tier) if t == edge.attributes.get("tier")), tier)
+    ports = (type_id for part_id in parts if part_id for type_id, _ in bench.ports(part_id, tier))
+    like = next(ports, "ib-ndr" if tier == "scale-out" else "pcie5-x16")
+    name, text = stated(edge.attributes, RATE)
+    Gbps = rate_Gbps(text, unit_in(name)) or bench.options.link_gbps
+    bench.assume("A link of no catalog type takes its tier and family from the parts at its ends.")
+    if Gbps is None or Gbps == 8 * bench.GBps(like):
+        return like
+    lanes = bench.catalog.link_type(like).lanes or 1
+    return bench.link_type(f"{bench.family(like)}-{Gbps:g}g", like, Gbps / 8, lanes, tier=tier)

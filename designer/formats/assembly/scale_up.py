@@ -1,0 +1,168 @@
+"""The links between a host's GPUs: those that a dump shows, and those that it leaves out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+
+from designer.fabric.expand import expand
+from designer.formats.assembly.devices import devices
+from designer.formats.assembly.gpu_model import (
+    joined_groups,
+    link_sums,
+    resolve_shared,
+    scale_up_port,
+)
+from designer.formats.assembly.workbench import Workbench
+from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
+from designer.model.errors import InputError
+from designer.model.units import counted
+from designer.topologies.registry import build_template
+
+_LARGEST_MESH = 4
+_GPUS_ON_A_BOARD = 8
+
+
+def complete_gpu_links(
+    bench: Workbench, dump: HostDump, gpu_part: str, cpu_part: str
+) -> list[GpuLink]:
+    """Return every GPU link with its count and a real far end, adding switches to the dump."""
+    if dump.gpu_links is None:
+        links = list(_assumed(bench, dump, gpu_part, cpu_part))
+    else:
+        links = resolve_shared(bench, dump, gpu_part)
+    cpus = {cpu.key for cpu in dump.of_kind("cpu")}
+    if scale_up_port(bench, gpu_part) is None and any(link.peer not in cpus for link in links):
+        cause = f"the file shows links between GPUs, which {bench.name_of(gpu_part)} does not have."
+        raise InputError(cause, "Set gpu to a part that has them.", "gpu")
+    links = [_counted(bench, dump, link, gpu_part, link.peer in cpus) for link in links]
+    links = _through_chips(bench, dump, links, gpu_part)
+    return links + _between_boards(bench, dump, links)
+
+
+def cpu_link_type(bench: Workbench, gpu_part: str) -> str:
+    """Return the type of a GPU's link to its CPU other than PCIe."""
+    own = [t for t, _ in bench.ports(gpu_part, "host") if bench.family(t) != "pcie"]
+    port = scale_up_port(bench, gpu_part)
+    if own or port is None:
+        return own[0] if own else "c2c-grace-half"
+    lanes = bench.catalog.link_type(port[0]).lanes or 1
+    return bench.link_type(f"{port[0]}-cpu", port[0], bench.GBps(port[0]), lanes, tier="host")
+
+
+def note_missing_links(bench: Workbench, links: list[GpuLink], ids: dict[str, str]) -> None:
+    """Point out the GPUs that have fewer links than the others. `ids` names every GPU."""
+    sums = link_sums(links)
+    most = max((sums[key] for key in ids), default=0)
+    for key, name in ids.items():
+        if sums[key] < most:
+            bench.assume(f"{name} has {sums[key]} of the {most} links of its peers.", where=[name])
+
+
+def _assumed(bench: Workbench, dump: HostDump, gpu_part: str, cpu_part: str) -> Iterator[GpuLink]:
+    gpus, known = [gpu.key for gpu in dump.gpus()], devices().gpu(gpu_part)
+    port, wanted = scale_up_port(bench, gpu_part), bench.options.scale_up
+    if port is None or wanted == "none" or (len(gpus) < 2 and wanted is None):
+        return
+    cpu = devices().cpu(cpu_part)
+    sockets = {gpu.key: dump.ancestors(gpu)[-1].key for gpu in dump.gpus()}
+    copied = None if wanted else _copied(known.wired_like, gpus)
+    has_switch = dump.of_kind("gpu-switch") or len(gpus) > _LARGEST_MESH or known.always_switched
+    if wanted == "switched" or (wanted is None and known.switch and has_switch):
+        shape = f"all {port[1]} links of each GPU go to switches"
+        yield from (GpuLink(gpu, HIDDEN_SWITCH, port[1]) for gpu in gpus)
+    elif copied is not None:
+        shape = f"they are wired as in {known.wired_like}"
+        yield from copied
+        if cpu and cpu.links_to_gpus:
+            yield from (GpuLink(gpu, socket, 1) for gpu, socket in sockets.items())
+    elif wanted is None and cpu and cpu.links_to_gpus:
+        shape = "each CPU and its GPUs form a mesh"
+        for socket in dict.fromkeys(sockets.values()):
+            own = [gpu for gpu in gpus if sockets[gpu] == socket]
+            count = max(1, port[1] // len(own))
+            yield from (GpuLink(a, b, count) for a, b in combinations([*own, socket], 2))
+    elif wanted is None and (known.bridged or len(gpus) > port[1] + 1):
+        shape = "there are none"
+    else:
+        count = known.links_per_peer or max(1, port[1] // max(1, len(gpus) - 1))
+        shape = f"each pair has {counted(count, 'link')}"
+        yield from (GpuLink(a, b, count) for a, b in combinations(gpus, 2))
+    bench.assume(f"No file shows the links between a host's GPUs: {shape}.", "scale_up")
+
+
+def _copied(template: str | None, gpus: list[str]) -> list[GpuLink] | None:
+    """Return a template's links between GPUs, if it has this many."""
+    fabric = expand(build_template(template, {})) if template else None
+    if fabric is None or len(fabric.gpus) != len(gpus):
+        return None
+    key, links = dict(zip(fabric.gpus.tolist(), gpus, strict=True)), fabric.links
+    rows = zip(links.a.tolist(), links.b.tolist(), links.count.tolist(), strict=True)
+    return [GpuLink(key[a], key[b], count) for a, b, count in rows if a in key and b in key]
+
+
+def _counted(bench: Workbench, dump: HostDump, link: GpuLink, part: str, to_cpu: bool) -> GpuLink:
+    if link.count is not None:
+        return link
+    if link.GBps is not None:
+        type_id = cpu_link_type(bench, part) if to_cpu else (scale_up_port(bench, part) or "?")[0]
+        count = max(1, round(link.GBps / bench.GBps(type_id)))
+        if abs(count * bench.GBps(type_id) - link.GBps) > 0.05 * link.GBps:
+            rate = f"{count} × {type_id}, {count * bench.GBps(type_id):g} GB/s"
+            bench.assume(f"The file's {link.GBps:g} GB/s is nearest to {rate}.", "gpu")
+        return GpuLink(link.gpu, link.peer, count)
+    known, order = devices().gpu(part), [gpu.key for gpu in dump.gpus()]
+    count = known.links_per_peer or 1
+    if known.links_between_dies and order.index(link.gpu) // 2 == order.index(link.peer) // 2:
+        count = known.links_between_dies
+    bench.assume(
+        f"The file gives no link counts: they are those usual for {bench.name_of(part)}.", "gpu"
+    )
+    return GpuLink(link.gpu, link.peer, count)
+
+
+def _through_chips(
+    bench: Workbench, dump: HostDump, links: list[GpuLink], gpu_part: str
+) -> list[GpuLink]:
+    """Deal the links into a hidden switch over its chips, the odd ones to the middle chips."""
+    hidden = [link for link in links if link.peer == HIDDEN_SWITCH]
+    if not hidden:
+        return links
+    chips = [chip.key for chip in dump.of_kind("gpu-switch")]
+    known, is_one_host = devices().gpu(gpu_part), len({gpu.host for gpu in dump.gpus()}) == 1
+    boards = 2 if len(hidden) == 2 * _GPUS_ON_A_BOARD and is_one_host else 1
+    if not chips:
+        usual = known.switches * max(1, -(-len(hidden) // _GPUS_ON_A_BOARD))
+        if not is_one_host:
+            most = max(link.count or 1 for link in hidden)
+            usual = next((n for n in range(usual, most + 1) if most % n == 0), most)
+        chips = [f"hidden {n}" for n in range(bench.options.gpu_switches or usual)]
+        dump.devices += [Device(key, "gpu-switch") for key in chips]
+        text = f"The GPUs' switch is taken to be {counted(len(chips), 'chip')}, evenly linked."
+        bench.assume(text, "gpu_switches")
+    size = len(chips) // boards if len(chips) % boards == 0 else len(chips)
+    dealt: Counter[tuple[str, str]] = Counter()
+    for position, link in enumerate(hidden):
+        own = chips[position // _GPUS_ON_A_BOARD * size :][:size] if size < len(chips) else chips
+        each, odd = divmod(link.count or 0, size)
+        for index, chip in enumerate(own):
+            dealt[link.gpu, chip] += each + (0 <= index - (size - odd) // 2 < odd)
+    shown = [link for link in links if link.peer != HIDDEN_SWITCH]
+    return shown + [GpuLink(gpu, chip, count) for (gpu, chip), count in (+dealt).items()]
+
+
+def _between_boards(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
+    """No dump shows links between switches. Two like boards are joined chip to chip."""
+    chips = sorted(dump.of_kind("gpu-switch"), key=lambda chip: chip.bus_id or "")
+    keys, sums = [chip.key for chip in chips], link_sums(links)
+    groups = joined_groups([*keys, *sums], ((link.gpu, link.peer) for link in links))
+    boards = [own for group in groups if (own := [key for key in group if key in keys])]
+    is_one_host = len({chip.host for chip in chips}) == 1
+    if len(boards) != 2 or len(boards[0]) != len(boards[1]) or not is_one_host:
+        return []
+    if bench.options.scale_up == "none":
+        return []
+    text = (
+        "The two boards' switches are taken to be joined in pairs, with a link for each GPU link."
+    )
+    bench.assume(text, "scale_up")
+    return [GpuLink(a, b, max(sums[a], sums[b])) for a, b in zip(*boards, strict=True)]

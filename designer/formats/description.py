@@ -1,0 +1,201 @@
+"""What a foreign file says, in terms common to all of them. None stands for "not said"."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from designer.model.base import Role
+from designer.model.design import Assumption
+
+DeviceKind = Literal["gpu", "cpu", "nic", "pcie-switch", "gpu-switch", "unknown"]
+NodeKind = Literal["host", "switch"]
+Technology = Literal["infiniband", "roce", "efa", "slingshot"]
+
+# The far end of links into a GPU switch plane whose chips the file does not show.
+HIDDEN_SWITCH = "?"
+PCIE_LANE_GBPS = {1: 0.25, 2: 0.5, 3: 0.985, 4: 1.969, 5: 3.938, 6: 7.563, 7: 15.125}
+
+
+@dataclass(frozen=True)
+class Pcie:
+    """A PCIe link's generation and width."""
+
+    generation: int | None = None
+    lanes: int | None = None
+
+    @property
+    def GBps(self) -> float | None:
+        """The payload rate, one way."""
+        if self.generation is None or self.lanes is None:
+            return None
+        return self.lanes * PCIE_LANE_GBPS[self.generation]
+
+    def narrowed_by(self, other: "Pcie") -> "Pcie":
+        """Return what two links in series can carry."""
+        generations = [g for g in (self.generation, other.generation) if g]
+        widths = [lanes for lanes in (self.lanes, other.lanes) if lanes]
+        return Pcie(min(generations, default=None), min(widths, default=None))
+
+
+@dataclass(frozen=True)
+class NetPort:
+    """A network port of an adapter, under its name in the operating system."""
+
+    name: str
+    Gbps: float | None = None
+
+
+@dataclass
+class Device:
+    """One device in a host. A `cpu` is a NUMA node, unless the dump shows sockets."""
+
+    key: str
+    kind: DeviceKind
+    parent: str | None = None
+    uplink: Pcie = Pcie()
+    bus_id: str | None = None
+    pci_id: str | None = None
+    """Vendor and device, such as 10de:2330."""
+    model: str | None = None
+    """A product name, or an architecture such as sm90 or gfx942."""
+    number: int | None = None
+    """A GPU's index, or a CPU's NUMA node."""
+    ports: tuple[NetPort, ...] = ()
+    technology: Technology | None = None
+    role: Role | None = None
+    host: str | None = None
+    """Set where one dump spans several hosts."""
+
+
+@dataclass(frozen=True)
+class GpuLink:
+    """NVLink, xGMI or C2C from a GPU to a GPU, a GPU switch or a CPU: a count, a rate or both."""
+
+    gpu: str
+    peer: str
+    count: int | None = None
+    GBps: float | None = None
+
+
+@dataclass
+class HostDump:
+    """The inside of one host."""
+
+    devices: list[Device] = field(default_factory=list)
+    gpu_links: list[GpuLink] | None = None
+    counts_may_be_shared: bool = False
+    """Each pair shows the links that it could use, which behind a switch all peers share."""
+    shows_sockets: bool = False
+    shows_nics: bool = True
+    vendor: Literal["nvidia", "amd"] | None = None
+    hostname: str | None = None
+    likely_gpu: str | None = None
+    """The part to take for a host that no file describes."""
+    notes: list[Assumption] = field(default_factory=list)
+
+    def of_kind(self, kind: DeviceKind) -> list[Device]:
+        return [device for device in self.devices if device.kind == kind]
+
+    def ancestors(self, device: Device) -> list[Device]:
+        """Return a device and what it hangs from, up to its CPU."""
+        by_key, chain = {other.key: other for other in self.devices}, [device]
+        while chain[-1].parent is not None:
+            chain.append(by_key[chain[-1].parent])
+        return chain
+
+    def gpus(self) -> list[Device]:
+        """Return the GPUs by host and index, or by bus id where some have no index."""
+        gpus = self.of_kind("gpu")
+        if all(gpu.number is not None for gpu in gpus):
+            return sorted(gpus, key=lambda gpu: (gpu.host or "", gpu.number))
+        return sorted(gpus, key=lambda gpu: (gpu.host or "", gpu.bus_id or ""))
+
+
+@dataclass(slots=True)
+class Node:
+    """A switch or a host in a network."""
+
+    name: str
+    kind: NodeKind | None = None
+    role: Role | None = None
+    model: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    listed: bool = True
+    """The file shows all its cables; false for one that appears only as another's peer."""
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """Where a cable is plugged in. `adapter` names the NIC of a host, where the file tells."""
+
+    node: str
+    port: str | None = None
+    adapter: str | None = None
+
+
+@dataclass(slots=True)
+class Cable:
+    """One cable of a network, or `count` like ones whose ports are not known."""
+
+    a: End
+    b: End
+    place: str
+    Gbps: float | None = None
+    lanes: int | None = None
+    label: str | None = None
+    """A link type's id, or an InfiniBand speed such as NDR."""
+    medium: str | None = None
+    length_m: float | None = None
+    role: Role | None = None
+    technology: Technology | None = None
+    count: int = 1
+
+
+@dataclass
+class Network:
+    """Switches, hosts and the cables between them."""
+
+    nodes: dict[str, Node] = field(default_factory=dict)
+    cables: list[Cable] = field(default_factory=list)
+    is_outline: bool = False
+    """A scheduler's view: a cable says what is below what (`a` below `b`), not how many there are."""
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    """Hosts that a scheduler keeps together, by the group's name."""
+    notes: list[Assumption] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """An edge of a graph file."""
+
+    a: End
+    b: End
+    attributes: dict[str, str]
+    place: str
+
+
+@dataclass
+class Graph:
+    """A DOT or GraphML file: a network, or every part of a design."""
+
+    attributes: dict[str, str] = field(default_factory=dict)
+    nodes: dict[str, dict[str, str]] = field(default_factory=dict)
+    edges: list[Edge] = field(default_factory=list)
+    notes: list[Assumption] = field(default_factory=list)
+
+
+Description = HostDump | Network | Graph
+
+
+def natural_key(name: str) -> list[tuple[str, int]]:
+    """Order names as people do, with n2 before n10."""
+    pieces = re.findall(r"([^0-9]*)([0-9]{0,18})", name)
+    return [(text, int(digits or -1)) for text, digits in pieces]
+
+
+def some_of(names: Iterable[str], most: int = 4) -> str:
+    """List a few names, and count the rest."""
+    names = list(dict.fromkeys(names))
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,186 @@
+"""Foreign files in, a design out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from designer.formats.assembly.cluster import Insides, build_cluster
+from designer.formats.assembly.host import build_host
+from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
+from designer.formats.assembly.workbench import Workbench, free_name
+from designer.formats.description import End, Graph, HostDump, Network, Node, some_of
+from designer.formats.host_ranges import short_name
+from designer.formats.options import ImportOptions
+from designer.formats.readers.cable_list import network_of
+from designer.formats.sources import Reading
+from designer.model.design import Assumption, Block, Design
+from designer.model.errors import InputError, suggest
+from designer.model.progress import report_progress
+from designer.model.storage import read_design
+from designer.model.structure import check_structure
+from designer.model.units import counted
+from designer.solver.counts import Counts
+from designer.topologies.registry import build_template, template_names
+
+
+def design_of(
+    readings: Sequence[Reading], options: ImportOptions, unread: Sequence[str] = ()
+) -> Design:
+    """Return the design that some readings describe. `unread` names files that were passed over."""
+    report_progress("building")
+    bench = Workbench(options)
+    if unread:
+        bench.assume(f"In no known format, and not read: {some_of(unread)}.")
+    by_format: dict[str, list[str]] = {}
+    for reading in readings:
+        by_format.setdefault(reading.format, []).append(Path(reading.name).name)
+    origins = "; ".join(f"{some_of(names)} ({title})" for title, names in by_format.items())
+    try:
+        top, hostname = _top_level(bench, readings)
+        first = readings[0].description
+        name = first.attributes.get("name") if isinstance(first, Graph) else None
+        name = name or hostname or Path(readings[0].name).stem
+        design = bench.finish(
+            top, name=name, description=f"Imported from {origins}.", hostname=hostname
+        )
+        check_structure(design)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"it describes a {fault['loc'][0]} that a design cannot hold: {fault['msg']}."
+        raise InputError(cause, "Check its counts and names.", file=readings[0].name) from None
+    except InputError as error:
+        is_option = error.place in ImportOptions.model_fields
+        raise (error if is_option else error.in_file(readings[0].name)) from None
+    return design
+
+
+def summary_of(counts: Counts) -> str:
+    """Say in a few words what an import holds."""
+    return ", ".join(
+        (
+            counted(counts.hosts, "host"),
+            counted(counts.gpu, "GPU"),
+            counted(counts.nic, "NIC"),
+            counted(counts.switch, "switch", "switches"),
+            counted(counts.links, "link"),
+        )
+    )
+
+
+def _top_level(bench: Workbench, readings: Sequence[Reading]) -> tuple[Block, str | None]:
+    dumps = [(r, r.description) for r in readings if isinstance(r.description, HostDump)]
+    graphs = [r.description for r in readings if isinstance(r.description, Graph)]
+    if len(readings) == 1 and graphs and is_parts_graph(graphs[0]) and bench.options.node is None:
+        top = build_parts(bench, graphs[0])
+        return top, graphs[0].attributes.get("hostname") if top.host else None
+    if len(readings) == 1 and dumps:
+        top = build_host(bench, dumps[0][1])
+        return top, dumps[0][1].hostname if top.host else None
+    network = merged_network(readings, bench.options)
+    if network is None:
+        network = _one_switch(dumps)
+        bench.assume("No network file is given: the hosts are joined by one switch.")
+    return build_cluster(bench, network, _insides(bench, network, dumps)), None
+
+
+def merged_network(readings: Sequence[Reading], options: ImportOptions) -> Network | None:
+    """Return one network of all that show cables, or else of the outlines. Hosts join by name."""
+    networks = []
+    for reading in readings:
+        own = reading.description
+        try:
+            networks.append(network_of(own, options) if isinstance(own, Graph) else own)
+        except InputError as error:
+            raise error.in_file(reading.name) from None
+    found = [own for own in networks if isinstance(own, Network)]
+    chosen = [own for own in found if not own.is_outline] or found
+    if not chosen:
+        return None
+    merged, keys = Network(is_outline=chosen[0].is_outline), dict[str, str]()
+    if len(chosen) < len(found):
+        merged.notes.append(
+            Assumption(text="The Slurm file is not used: another shows the cables.")
+        )
+    for network in chosen:
+        _merge(merged, network, keys)
+    return merged
+
+
+def _merge(merged: Network, network: Network, keys: dict[str, str]) -> None:
+    """Add a copy of a network. `keys` holds the nodes of earlier files, by short name."""
+    repeats = Counter(short_name(node.name) for node in network.nodes.values())
+    renamed = {}
+    for key, node in network.nodes.items():
+        is_unique = repeats[short_name(node.name)] == 1
+        renamed[key] = keys.setdefault(short_name(node.name), key) if is_unique else key
+        kept = merged.nodes.setdefault(renamed[key], replace(node))
+        kept.kind, kept.listed = kept.kind or node.kind, kept.listed or node.listed
+    earlier = {frozenset((cable.a, cable.b)) for cable in merged.cables}
+    for cable in network.cables:
+        a, b = (End(renamed[end.node], end.port, end.adapter) for end in (cable.a, cable.b))
+        if frozenset((a, b)) not in earlier:
+            merged.cables.append(replace(cable, a=a, b=b))
+    merged.groups |= {name: [renamed[h] for h in hosts] for name, hosts in network.groups.items()}
+    merged.notes += network.notes
+
+
+def _one_switch(dumps: Sequence[tuple[Reading, HostDump]]) -> Network:
+    network, stems = Network(is_outline=True), Counter(Path(r.name).stem for r, _ in dumps)
+    for reading, dump in dumps:
+        path = Path(reading.name)
+        name = dump.hostname or (path.stem if stems[path.stem] == 1 else path.parent.name)
+        name = free_name(name or path.stem, network.nodes)
+        network.nodes[name] = Node(name, "host")
+    network.groups["switch"] = list(network.nodes)
+    return network
+
+
+def _insides(
+    bench: Workbench, network: Network, dumps: Sequence[tuple[Reading, HostDump]]
+) -> Insides:
+    """Give each host its own dump, and the others the commonest; like dumps become one object."""
+    hosts = {
+        name: key
+        for key, node in network.nodes.items()
+        for name in (node.name.lower(), short_name(node.name))
+    }
+    in_order = list(network.nodes) if len(network.nodes) == len(dumps) else []
+    distinct: dict[str, HostDump] = {}
+    uses: Counter[str] = Counter()
+    own: dict[str, HostDump] = {}
+    spare = []
+    for position, (reading, dump) in enumerate(dumps):
+        content = repr(replace(dump, hostname=None))
+        uses[content] += 1
+        named = (hosts[name] for name in reading.host_names() if name in hosts)
+        host = in_order[position] if in_order and "switch" in network.groups else next(named, None)
+        dump = distinct.setdefault(content, dump)
+        if host is None or own.setdefault(host, dump) is not dump:
+            spare.append((reading, content))
+    ranked = sorted(distinct, key=lambda c: (c not in [content for _, content in spare], -uses[c]))
+    usual = distinct[ranked[0]] if ranked else None
+    others = sum(node.kind != "switch" for key, node in network.nodes.items() if key not in own)
+    if usual is not None and others and bench.options.node is None:
+        bench.assume(
+            f"Hosts with no dump of their own are taken to be like the {counted(uses[ranked[0]], 'dump')} given.",
+            "node",
+        )
+    if unused := [r.name for r, content in spare if distinct[content] is not usual or not others]:
+        bench.assume(
+            f"Named after no host, or after one with another dump, and not used: {some_of(unused)}."
+        )
+    return Insides(own, usual, _node_design(bench.options.node))
+
+
+def _node_design(source: str | None) -> Design | None:
+    if source is None:
+        return None
+    if source in template_names():
+        return build_template(source, {})
+    if not Path(source).is_file():
+        fix = suggest(source, template_names(), "give the path of a design file")
+        raise InputError(f'no template or file is named "{source}".', fix, "node")
+    return read_design(Path(source))

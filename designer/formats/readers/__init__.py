@@ -1,0 +1,1 @@
+"""One reader for each foreign format. Each gives a description and guesses nothing."""

@@ -1,0 +1,119 @@
+"""Reads a cabling plan in CSV or XLSX: one row for each cable."""
+
+import re
+from collections.abc import Sequence
+
+from designer.formats.description import End, Network, some_of
+from designer.formats.options import ImportOptions
+from designer.formats.readers import cable_list
+from designer.formats.readers.cable_list import CableList, is_blank, kind_in, role_in
+from designer.formats.tables import Columns, Row, Table, find_table, fold_heading
+from designer.model.design import Assumption
+from designer.model.errors import InputError
+from designer.model.units import counted
+
+_SIDES = {
+    "a": r"start|source|src|from|local|near|origin|(?:side|end|termination)?(?:a|1)(?:side|end)?",
+    "b": r"end|destination|dest|dst|to|target|remote|far|peer|neighbou?r"
+    r"|(?:side|end|termination)?(?:b|z|2)(?:side|end)?",
+}
+_DEVICE = r"(?:device|host|node|switch|system|equipment|component|server|dev)(?:name|id)?"
+_THINGS = {
+    "device": _DEVICE,
+    "port": r"(?:port|interface|intf|iface|if)(?:name|id|number|no)?",
+    "adapter": r"nic|adapter|hca",
+    "role": r"(?:device)?(?:role|function|kind)",
+}
+_FACTS = (
+    cable_list.RATE,
+    cable_list.LENGTH,
+    cable_list.MEDIUM,
+    cable_list.TYPE,
+    cable_list.COUNT,
+    cable_list.ROLE,
+    re.compile("lanes"),
+)
+_SPARE = re.compile(r"spare|unused|empty|reserved|free|open|not connected", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand |sub)?total\b.*|sum", re.IGNORECASE)
+
+
+def table_in(content: bytes | str) -> Table | None:
+    """Return the table under a header that names a device for each end, if there is one."""
+    return find_table(content, _columns)
+
+
+def _columns(cells: Sequence[str]) -> Columns | None:
+    folded = [fold_heading(cell[:100]) for cell in cells]
+    columns: Columns = {}
+
+    def take(column: str, pattern: str) -> None:
+        free = (i for i in range(len(cells)) if i not in columns.values())
+        index = next((i for i in free if re.fullmatch(pattern, folded[i])), None)
+        if index is not None:
+            columns.setdefault(column, index)
+
+    for side, words in _SIDES.items():
+        for thing, nouns in _THINGS.items():
+            take(f"{side} {thing}", f"(?:{words})(?:{nouns})|(?:{nouns})(?:{words})")
+    for side, words in _SIDES.items():
+        if f"{side} device" not in columns:
+            take(f"{side} device", f"(?:{words})(?:name)?")
+        elif f"{side} port" not in columns:
+            take(f"{side} port", f"(?:{words})name")  # NetBox
+    # Headings with no side, such as Host, Port, Switch, Port, go left to right.
+    for side in _SIDES:
+        if f"{side} device" not in columns:
+            take(f"{side} device", f"{_DEVICE}|leaf|spine")
+        if f"{side} device" in columns and f"{side} port" not in columns:
+            take(f"{side} port", f"{folded[columns[f'{side} device']]}(?:{_THINGS['port']})")
+    for side in _SIDES:
+        if f"{side} port" not in columns:
+            take(f"{side} port", f"{_THINGS['port']}|{_THINGS['adapter']}")
+    if "a device" not in columns or "b device" not in columns:
+        return None
+    facts = (i for i, name in enumerate(folded) if any(fact.fullmatch(name) for fact in _FACTS))
+    return columns | {cells[i]: i for i in facts if i not in columns.values()}
+
+
+def read(table: Table, options: ImportOptions) -> Network:
+    """Read the cables. A row with only one device is a spare port."""
+    cables, spares = CableList(options), 0
+    for row in table.rows:
+        names = [row[f"{side} device"] for side in _SIDES]
+        if _TOTAL.fullmatch(names[0]) or names[0].startswith("#"):
+            continue
+        if row is table.rows[-1] and len(row.cells) < len(table.headings) and len(table.rows) > 1:
+            _refuse_if_cut(row, table.rows[-2])
+        if any(is_blank(name) or _SPARE.fullmatch(name) for name in names):
+            spares += 1
+            continue
+        ends = [_end(row, side, cables) for side in _SIDES]
+        facts = {k: v for k, v in row.cells.items() if k[:2] not in ("a ", "b ")}
+        cables.add(ends[0], ends[1], facts, row.place)
+    network = cables.finish()
+    if not network.cables:
+        place = table.rows[-1].place if table.rows else "line 1"
+        raise InputError("the table lists no cables.", "Add a row for each cable.", place)
+    notes = {
+        f"{counted(spares, 'row')} with a device at one end or none: no cable.": spares,
+        f"Columns that are not read: {some_of(table.unused_headings, 8)}.": table.unused_headings,
+        f"Sheets with no cabling table: {some_of(table.unused_sheets)}.": table.unused_sheets,
+    }
+    network.notes += [Assumption(text=text) for text, applies in notes.items() if applies]
+    return network
+
+
+def _refuse_if_cut(last: Row, before: Row) -> None:
+    if len(last.cells) < len(before.cells) and last.place.startswith("line"):
+        cause = "the last row has fewer cells than the others: the file may be cut short."
+        raise last.error(cause, "Complete the row, or remove it.")
+
+
+def _end(row: Row, side: str, cables: CableList) -> End:
+    name, port, adapter, said = (row[f"{side} {thing}"] for thing in _THINGS)
+    if f"{side} port" not in row.cells and ":" in name:
+        name, _, port = name.partition(":")
+    if said:
+        node = cables.node(name)
+        node.kind, node.role = kind_in(said) or node.kind, role_in(said) or node.role
+    return End(name, None if is_blank(port) else port, None if is_blank(adapter) else adapter)

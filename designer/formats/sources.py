@@ -1,0 +1,165 @@
+"""Recognises a file's format from its content, and reads it."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from designer.formats.description import Description, HostDump
+from designer.formats.host_ranges import names_in, short_name
+from designer.formats.options import ImportOptions
+from designer.formats.readers import (
+    amd_smi,
+    cabling_table,
+    dot,
+    graphml,
+    hwloc,
+    ibnetdiscover,
+    nccl_xml,
+    nvidia_smi,
+    slurm,
+    terminal,
+    xml_tree,
+)
+from designer.formats.tables import is_workbook, text_of
+from designer.model.errors import InputError
+from designer.model.files import read_bytes
+from designer.model.progress import report_progress
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A text format: what gives it away, and how it is read."""
+
+    title: str
+    sign: re.Pattern[str]
+    read: Callable[[str], Description]
+
+
+# The first whose sign is found wins.
+READERS = (
+    Reader("GraphML", graphml.SIGN, graphml.read),
+    Reader("NCCL topology XML", nccl_xml.SIGN, nccl_xml.read),
+    Reader("hwloc XML", hwloc.SIGN, hwloc.read),
+    Reader("Graphviz DOT", dot.SIGN, dot.read),
+    Reader("ibnetdiscover", ibnetdiscover.SIGN, ibnetdiscover.read),
+    Reader("Slurm topology.conf", slurm.SIGN, slurm.read),
+    Reader("rocm-smi or amd-smi topology", amd_smi.SIGN, amd_smi.read),
+    Reader("nvidia-smi topo -m", nvidia_smi.SIGN, nvidia_smi.read),
+)
+TABLE_TITLE = "cabling table"
+
+_NOT_TOPOLOGIES = (
+    (r"<graphs[\s>]", "an NCCL graph search result", "Dump NCCL_TOPO_DUMP_FILE instead."),
+    (r'"model_type"\s*:', "a model's configuration", "Give it to the workload command."),
+    (r'\A\s*\{[^\0]*"components"', "a design already", "Open it; there is nothing to import."),
+    (r"busbw", "an nccl-tests log", "Give it to the calibrate command."),
+    (r"<!ENTITY", "XML with entities, which are never expanded", "Write the text out in place."),
+)
+
+
+class ForeignFile(InputError):
+    """The content is in none of the formats."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's content, or pasted text, under the name that messages give it."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a source says."""
+
+    name: str
+    format: str
+    description: Description
+
+    def host_names(self) -> list[str]:
+        """Return the names that a host dump may go by: its own, its file's and its folder's."""
+        stated = self.description.hostname if isinstance(self.description, HostDump) else None
+        path = Path(self.name)
+        own = [stated.lower(), short_name(stated)] if stated else []
+        return [*own, *names_in(path.name), path.parent.name.lower()]
+
+
+def files_in(paths: Iterable[Path]) -> list[tuple[Path, bool]]:
+    """Return the files named, and those in the folders named, each with whether it was named."""
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append((path, True))
+            continue
+        inside = sorted(
+            found
+            for found in path.rglob("*")
+            if found.is_file() and not any(p.startswith(".") for p in found.relative_to(path).parts)
+        )
+        if not inside:
+            raise InputError("the folder holds no files.", "Put the dumps in it.", file=str(path))
+        files += [(found, False) for found in inside]
+    return list(dict(reversed(files)).items())[::-1]
+
+
+def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Reading], list[str]]:
+    """Read files and folders. Also return the files in folders that are in no known format."""
+    readings, foreign, files = [], [], files_in(paths)
+    for done, (path, is_named) in enumerate(files):
+        report_progress("reading", done / len(files))
+        try:
+            readings += read_source(Source(str(path), read_bytes(path)), options)
+        except ForeignFile as error:
+            if is_named or (not readings and done == len(files) - 1):
+                raise InputError(*error.args) from None
+            foreign.append(str(path))
+    return readings, foreign
+
+
+def read_source(source: Source, options: ImportOptions) -> list[Reading]:
+    """Read one source. Output gathered by pdsh or clush gives a reading for each host."""
+    try:
+        if is_workbook(source.content):
+            return [_read_table(source, source.content, options)]
+        try:
+            text = terminal.cleaned(text_of(source.content))
+        except InputError as error:
+            raise ForeignFile(*error.args) from None
+        readings = []
+        for host, own in (terminal.by_host(text) or {"": text}).items():
+            readings.append(reading := _read_text(source, own, options))
+            if host and isinstance(reading.description, HostDump):
+                reading.description.hostname = host
+        return readings
+    except InputError as error:
+        raise type(error)(*error.in_file(source.name).args) from None
+
+
+def _read_text(source: Source, text: str, options: ImportOptions) -> Reading:
+    bare = dot.without_comments(xml_tree.without_comments(text))
+    for visible in (bare, text):
+        for reader in READERS:
+            if reader.sign.search(visible):
+                return Reading(source.name, reader.title, reader.read(text))
+    return _read_table(source, text, options)
+
+
+def _read_table(source: Source, content: bytes | str, options: ImportOptions) -> Reading:
+    table = cabling_table.table_in(content)
+    if table is not None:
+        return Reading(source.name, TABLE_TITLE, cabling_table.read(table, options))
+    if isinstance(content, bytes):
+        cause = "no sheet has a header that names a device for each end of a cable."
+        raise ForeignFile(cause, "Use headings such as Source, Source port, Target, Target port.")
+    lines = [(n, line.strip()) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
+    if not lines:
+        raise ForeignFile("there is nothing in it.", "Copy the tool's whole output.", "line 1")
+    for sign, what, fix in _NOT_TOPOLOGIES:
+        if re.search(sign, content):
+            raise ForeignFile(f"this is {what}.", fix, f"line {lines[0][0]}")
+    titles = ", ".join(reader.title for reader in READERS)
+    fix = f"Give one of: {titles}, or a table with a device column for each end of a cable."
+    cause = f'this is in no known format, or is cut short: "{lines[0][1][:50]}".'
+    raise ForeignFile(cause, fix, f"line {lines[0][0]}")

@@ -1,0 +1,62 @@
+"""What every writer gives, and the facts about a fabric that several of them need."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats
+from designer.fabric.fabric import Fabric
+from designer.fabric.tiers import SCALE_OUT
+from designer.model.errors import InputError
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A file's text, and what the format could not express, a sentence an item."""
+
+    text: str
+    losses: tuple[str, ...]
+
+
+def require_gpus(fabric: Fabric, least: int, target: str) -> None:
+    if len(fabric.gpus) < least:
+        cause = f"{target} needs at least {least} working GPU{'s' * (least > 1)}."
+        raise InputError(cause, "Add GPUs, or export to graphml or dot.")
+
+
+def capacity_at(fabric: Fabric, tier: int) -> Floats:
+    """Return each component's one-way capacity in GB/s over the working links of a tier."""
+    links = fabric.links
+    GBps = links.capacity_GBps * (links.tier == tier)
+    return np.bincount(links.a, GBps, fabric.size) + np.bincount(links.b, GBps, fabric.size)
+
+
+def network_edge(fabric: Fabric) -> Bools:
+    """Mark the NICs and GPUs that have a working link into the compute network."""
+    is_end = fabric.is_kind("nic") | fabric.is_kind("gpu")
+    marked: Bools = is_end & (capacity_at(fabric, SCALE_OUT) > 0) & (fabric.tiers.island >= 0)
+    return marked
+
+
+def working_links(fabric: Fabric, tier: int) -> Iterator[tuple[int, int, int]]:
+    """Yield the row and both ends of each link of a tier that carries GPU traffic."""
+    links = fabric.links
+    rows = np.flatnonzero(links.carries & (links.tier == tier))
+    return zip(rows.tolist(), links.a[rows].tolist(), links.b[rows].tolist(), strict=True)
+
+
+def switch_levels(fabric: Fabric) -> tuple[dict[int, int], dict[int, set[int]]]:
+    """Return each compute network part's hops from the NICs (which are 0), and its neighbours."""
+    neighbours: dict[int, set[int]] = {}
+    for _, a, b in working_links(fabric, SCALE_OUT):
+        neighbours.setdefault(a, set()).add(b)
+        neighbours.setdefault(b, set()).add(a)
+    frontier = np.flatnonzero(network_edge(fabric)).tolist()
+    levels, is_switch = dict.fromkeys(frontier, 0), fabric.is_kind("switch")
+    while frontier:
+        level = levels[frontier[0]] + 1
+        found = {far for near in frontier for far in neighbours[near] if far not in levels}
+        frontier = sorted(far for far in found if is_switch[far])
+        levels |= dict.fromkeys(frontier, level)
+    return levels, neighbours

@@ -1,0 +1,79 @@
+"""As built against as designed: compares a design with dumps of the real machine."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from designer.fabric.expand import expand
+from designer.formats.description import HostDump, some_of
+from designer.formats.importing import merged_network
+from designer.formats.options import ImportOptions
+from designer.formats.sources import read_paths
+from designer.model.base import TIERS
+from designer.model.design import Design
+from designer.model.finding import Finding
+from designer.model.progress import report_progress
+from designer.model.units import counted
+from designer.rules.as_built import NOT_CHECKED, UNMATCHED
+from designer.rules.checking import finding_of, in_order
+from designer.rules.registry import MOST_IDS, Issue
+from designer.studies.as_built.cables import compare_network
+from designer.studies.as_built.cost import cost_of
+from designer.studies.as_built.hosts import compare_host
+from designer.studies.as_built.survey import Difference, Survey
+
+_WHAT_SHOWS = {
+    "scale-up": "nvidia-smi topo -m, rocm-smi or an NCCL dump from each host",
+    "host": "an NCCL or hwloc dump from each host; none shows the links between CPUs",
+    "scale-out": "ibnetdiscover output or an LLDP cabling file for each network",
+}
+
+
+def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, ...]:
+    """Return what differs between a design and the dumps in some files and folders.
+
+    The findings also say what the differences cost, and what no dump could show.
+    """
+    options = ImportOptions()
+    readings, unread = read_paths(sources, options)
+    survey = Survey(expand(design))
+    report_progress("comparing")
+    network = merged_network(readings, options)
+    if network is not None and network.is_outline:
+        survey.unchecked("A Slurm file shows no cables, so nothing in it is compared.")
+    elif network is not None:
+        compare_network(survey, network)
+    nameless = []
+    for reading in readings:
+        if isinstance(reading.description, HostDump):
+            host = survey.host_named(reading.host_names())
+            if host is None:
+                nameless.append(reading.name)
+            else:
+                compare_host(survey, host, reading.description)
+    for names, what, fix in (
+        (nameless, "Named after no host of the design", "Name each file after its host."),
+        (unread, "In no known format", "Dump those hosts again."),
+    ):
+        if names:
+            survey.add(UNMATCHED, (), f"{what}, and not compared: {some_of(names)}.", fix)
+    differences = [*survey.differences.values(), *cost_of(survey), *_not_checked(survey)]
+    return in_order(finding_of(design, own.rule, own.issue) for own in differences)
+
+
+def _not_checked(survey: Survey) -> Iterator[Difference]:
+    fabric, links = survey.fabric, survey.fabric.links
+    for index, tier in enumerate(TIERS):
+        in_tier = (links.tier == index) & ~links.failed
+        rows = np.flatnonzero(in_tier & ~survey.is_checked)
+        if len(rows):
+            where = tuple(map(fabric.link_id, rows[:MOST_IDS].tolist()))
+            share = f"{links.count[rows].sum():,} of {counted(int(links.count[in_tier].sum()), f'{tier} link')}"
+            message = f"Not checked: {share}, which no dump shows, such as {where[0]}."
+            issue = Issue(
+                where, message, f"Add {_WHAT_SHOWS[tier]}.", complete=len(rows) <= MOST_IDS
+            )
+            yield Difference(NOT_CHECKED, issue)
+    message = "Not checked: part models, media, lengths, power and temperatures."
+    yield Difference(NOT_CHECKED, Issue((), message, "Check them by other means."))

@@ -1,0 +1,201 @@
+"""Compares a dumped network's cables with the design's."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from designer.fabric.ports import Ports
+from designer.fabric.tiers import SCALE_OUT
+from designer.formats.description import Cable, End, Network, some_of
+from designer.model.wiring import Link, Patch
+from designer.rules.as_built import EXTRA, MISSING, SLOW, SWAPPED, UNMATCHED
+from designer.studies.as_built.matching import Designed, Plug, device_of, match_devices
+from designer.studies.as_built.survey import Survey, is_slower
+
+# A component, or -1 for a device that the design lacks, and a port where ports are compared.
+_Place = tuple[int, str]
+_Keys = Callable[[_Place, _Place], Iterable[Hashable]]
+
+
+def compare_network(survey: Survey, network: Network) -> None:
+    """Pair off the cables: the same ports, then the same devices, then one end in common."""
+    bundles = [cable for cable in network.cables if cable.count > 1]
+    network.cables = [cable for cable in network.cables if cable.count == 1]
+    network.cables += [replace(cable, count=1) for cable in bundles for _ in range(cable.count)]
+    _Comparison(survey, network).run()
+
+
+def _designed_cables(survey: Survey) -> list[Designed]:
+    fabric, links, ports = survey.fabric, survey.fabric.links, Ports(survey.fabric)
+    rows = np.flatnonzero((links.tier == SCALE_OUT) & ~links.failed)
+    plugs = {
+        (use.link, use.cable, use.end): Plug(component, str(use.port), use.named)
+        for component in np.union1d(links.a[rows], links.b[rows]).tolist()
+        for use in ports.of(component)
+    }
+    return [
+        Designed(link, number, (plugs[link, number, 0], plugs[link, number, 1]))
+        for link in rows.tolist()
+        for number in fabric.netlist.cable_numbers(int(links.row[link]))
+    ]
+
+
+class _Comparison:
+    def __init__(self, survey: Survey, network: Network) -> None:
+        self.survey, self.network = survey, network
+        self.designed = _designed_cables(survey)
+        self.found, self.hosts = match_devices(survey, network, self.designed)
+        self.names = {
+            row: network.nodes[key].name for (key, nic), row in self.found.items() if not nic
+        }
+        self.built = list(network.cables)
+        self.is_switch = survey.fabric.is_kind("switch").tolist()
+
+    def run(self) -> None:
+        same = self._paired(lambda a, b: [frozenset((a, b))])
+        moved = self._paired(lambda a, b: [frozenset((a[0], b[0]))])
+        numbers_hold = len(same) >= len(moved)
+        for own, cable in moved:
+            has_ports = [end.port for end in (cable.a, cable.b) if not end.adapter]
+            if all(has_ports) and (numbers_hold or any(plug.is_named for plug in own.ends)):
+                self._swapped(own, cable)
+            else:
+                self.survey.unchecked(
+                    "Port numbers, where the design or the dump states none.", "Name the ports."
+                )
+        # A NIC is a surer sign of which cable this is than a switch's port.
+        astray = self._paired(lambda a, b: [end for end in (a, b) if self._is_nic(end)])
+        if numbers_hold:
+            astray += self._paired(lambda a, b: [end for end in (a, b) if end[0] >= 0 and end[1]])
+        astray += self._paired(lambda a, b: [] if numbers_hold else [a[0], b[0]])
+        for own, cable in astray:
+            self._swapped(own, cable)
+        for own, _ in (*same, *moved, *astray):
+            self.survey.is_checked[own.link] = True
+        for own, cable in (*same, *moved):
+            self._check_rate(own, cable)
+        self._report_missing()
+        self._report_extra()
+
+    def _is_nic(self, place: _Place) -> bool:
+        return place[0] >= 0 and not self.is_switch[place[0]]
+
+    def _place(self, component: int, port: str | None) -> _Place:
+        return component, (port or "").lower() if component >= 0 and self.is_switch[
+            component
+        ] else ""
+
+    def _built_places(self, cable: Cable) -> Iterator[_Place]:
+        return (self._place(self.found.get(device_of(e), -1), e.port) for e in (cable.a, cable.b))
+
+    def _paired(self, keys: _Keys) -> list[tuple[Designed, Cable]]:
+        """Take from both lists the cables that share a key."""
+        waiting: dict[Hashable, list[int]] = defaultdict(list)
+        for index, own in reversed(list(enumerate(self.designed))):
+            for key in keys(*(self._place(plug.component, plug.port) for plug in own.ends)):
+                waiting[key].append(index)
+        taken: dict[int, Cable] = {}
+        left = []
+        for cable in self.built:
+            free = (
+                i
+                for key in keys(*self._built_places(cable))
+                for i in waiting[key][::-1]
+                if i not in taken
+            )
+            if (match := next(free, None)) is None:
+                left.append(cable)
+            else:
+                taken[match] = cable
+        pairs = [(self.designed[index], cable) for index, cable in sorted(taken.items())]
+        self.designed = [own for index, own in enumerate(self.designed) if index not in taken]
+        self.built = left
+        return pairs
+
+    def _designed_text(self, own: Designed) -> str:
+        return " to ".join(
+            f"{self.names.get(plug.component) or self.survey.label(plug.component)}"
+            + (f" port {plug.port}" if self.is_switch[plug.component] else "")
+            for plug in own.ends
+        )
+
+    def _built_text(self, cable: Cable, own: Designed | None = None) -> str:
+        def text(end: End) -> str:
+            last = end.adapter or (end.port and f"port {end.port}")
+            return " ".join(filter(None, (self.network.nodes[end.node].name, last)))
+
+        rows = [row for row, _ in self._built_places(cable)]
+        is_reversed = own and (rows[1] == own.ends[0].component or rows[0] == own.ends[1].component)
+        return " to ".join(map(text, (cable.b, cable.a) if is_reversed else (cable.a, cable.b)))
+
+    def _as_link(self, cable: Cable, like: int | None) -> list[Link]:
+        """Return a dumped cable as a link of the type of `like`, or of any link at its end."""
+        fabric, (a, b) = self.survey.fabric, (row for row, _ in self._built_places(cable))
+        if like is None:
+            at_end = np.isin(fabric.links.a, (a, b)) | np.isin(fabric.links.b, (a, b))
+            like = next(iter(np.flatnonzero(at_end & (fabric.links.tier == SCALE_OUT))), None)
+        if min(a, b) < 0 or like is None:
+            return []
+        type_id = fabric.link_type_ids[fabric.links.type[like]]
+        return [Link(between=(fabric.component_id(a), fabric.component_id(b)), type=type_id)]
+
+    def _swapped(self, own: Designed, cable: Cable) -> None:
+        name, wanted = self.survey.cable_id(own.link, own.number), self._designed_text(own)
+        message = f"Swapped: a cable runs from {self._built_text(cable, own)}, not from {wanted}."
+        is_rewired = {plug.component for plug in own.ends} != {
+            r for r, _ in self._built_places(cable)
+        }
+        patches = [Patch(target=name, remove=True)] if is_rewired else []
+        links = self._as_link(cable, own.link) if is_rewired else []
+        self.survey.add(
+            SWAPPED, (name,), message, f"Plug it from {wanted}.", patches, links, own.link
+        )
+
+    def _check_rate(self, own: Designed, cable: Cable) -> None:
+        survey, GBps = self.survey, float(self.survey.fabric.links.bandwidth_GBps[own.link])
+        if cable.Gbps is None:
+            survey.unchecked("The rates of network cables, where the dump states none.")
+        elif is_slower(cable.Gbps / 8, GBps):
+            name = survey.cable_id(own.link, own.number)
+            width = f" ({cable.lanes}x{cable.label})" if cable.technology and cable.lanes else ""
+            message = (
+                f"Slow: {self._built_text(cable, own)} runs at {cable.Gbps:g} Gb/s{width},"
+                f" not {8 * GBps:g} Gb/s."
+            )
+            patch = survey.slowed(name, own.link, cable.Gbps / 8)
+            survey.add(
+                SLOW, (name,), message, "Reseat or replace the cable.", [patch], link=own.link
+            )
+
+    def _report_missing(self) -> None:
+        """A cable is missing only if the dump lists all the cables of a switch at one of its ends."""
+        nodes = self.network.nodes
+        in_view = {row for (key, nic), row in self.found.items() if nodes[key].listed and not nic}
+        has_switches = any(node.kind == "switch" for node in nodes.values())
+        in_view |= set() if has_switches else set(self.found.values())
+        for own in self.designed:
+            if any(plug.component in in_view for plug in own.ends):
+                self.survey.is_checked[own.link] = True
+                name = self.survey.cable_id(own.link, own.number)
+                message = f"Missing: the cable from {self._designed_text(own)} is absent or down."
+                patches = [Patch(target=name, remove=True)]
+                fix = "Plug it in, or replace it."
+                self.survey.add(MISSING, (name,), message, fix, patches, link=own.link)
+
+    def _report_extra(self) -> None:
+        fabric = self.survey.fabric
+        for cable in self.built:
+            rows = [row for row, _ in self._built_places(cable) if row >= 0]
+            if rows:
+                message = f"Extra: the design has no cable from {self._built_text(cable)}."
+                fix = "Unplug it, or add it to the design."
+                where = tuple(map(fabric.component_id, rows))
+                self.survey.add(EXTRA, where, message, fix, links=self._as_link(cable, None))
+        known = {key for key, _ in self.found} | self.hosts.keys()
+        if names := [node.name for key, node in self.network.nodes.items() if key not in known]:
+            message = f"In the dump but not in the design: {some_of(names, 8)}."
+            self.survey.add(
+                UNMATCHED, (), message, 'Add them, or correct the design\'s "hostnames".'
+            )
