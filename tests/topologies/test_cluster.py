@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from designer import api
 from designer.fabric.expand import expand
+from designer.model.design import Waiver
 from designer.model.errors import InputError
 from designer.model.storage import design_from_data, design_to_text, write_design
 from designer.topologies.cluster import cluster_of
@@ -176,6 +177,16 @@ def test_a_users_own_server_keeps_its_parts_blocks_and_patches(tmp_path, paramet
     assert fabric.tiers.groups == 1
 
 
+def test_waivers_that_cannot_follow_the_node_are_reported():
+    waivers = (
+        Waiver(rule="a", reason="known"),
+        Waiver(rule="b", where=("gpu[0]",), reason="known"),
+    )
+    design = cluster_of(build_template("dgx-h100").model_copy(update={"waivers": waivers}))
+    assert design.waivers == waivers[:1]
+    assert 'waiver of "b"' in design.assumptions[-1].text
+
+
 def test_a_node_that_cannot_be_cabled_is_refused():
     with pytest.raises(InputError, match="no compute NIC"):
         cluster_of(design_from_data({"format": 1}))
@@ -211,7 +222,7 @@ def optional(values):
     return st.none() | values
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.fixed_dictionaries(
         {

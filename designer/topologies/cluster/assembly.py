@@ -71,6 +71,12 @@ class Assembly:
         block = top.block(
             description=f"{gpus} in {counted(nodes, 'node')} with {ports}, {network}."
         )
+        dropped = [
+            f'The node\'s waiver of "{waiver.rule}" names places that have moved, and was left out.'
+            for waiver in node.waivers
+            if waiver.where
+        ]
+        stated = (Assumption(text=text) for text in (*notes, *dropped))
         return node.model_copy(
             update={key: getattr(block, key) for key in Block.model_fields}
             | {
@@ -81,6 +87,6 @@ class Assembly:
                 "blocks": self._blocks,
                 "budgets": Budgets(),
                 "waivers": tuple(waiver for waiver in node.waivers if not waiver.where),
-                "assumptions": (*node.assumptions, *(Assumption(text=text) for text in notes)),
+                "assumptions": (*node.assumptions, *stated),
             }
         )
