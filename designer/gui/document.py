@@ -14,6 +14,7 @@ from designer.editing.level import Level, Made
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import REMOVED
 from designer.gui.work.collective_choice import CollectiveChoice
 from designer.model.base import Tier
 from designer.model.design import Design, Scope
@@ -171,7 +172,7 @@ class Document(QObject):
         while self.instance and not self._is_instance(self.instance):
             self.instance = self.instance.rpartition("/")[0]
         self.selection = Selection(
-            tuple(name for name in selected.components if self._exists(name)),
+            tuple(name for name in selected.components if self.exists(name)),
             tuple(link for link in selected.links if len(fabric.find_links(link))),
         )
         self.fabric_changed.emit()
@@ -184,11 +185,15 @@ class Document(QObject):
 
     def _is_instance(self, path: str) -> bool:
         found = self.fabric.netlist.shape.select(path)
-        return found is not None and found.inner is not None and found.size == 1
+        return bool(found and found.inner and found.size == 1 and self.exists(path))
 
-    def _exists(self, name: str) -> bool:
-        found = self.fabric.netlist.shape.select(name)
-        return found is not None and bool(found.inner or len(self.fabric.find_components(name)))
+    def exists(self, name: str) -> bool:
+        """Say whether a component or a block instance is there, and no patch has removed it."""
+        netlist = self.fabric.netlist
+        found = netlist.shape.select(name)
+        if found is None or found.inner is None:
+            return bool(len(self.fabric.find_components(name)))
+        return bool((netlist.instances.state[found.instances()] != REMOVED).any())
 
     @property
     def scope(self) -> Scope:

@@ -8,6 +8,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from designer.bundled import resource_root
+from designer.drawing.palette import PALETTES
 from designer.gui.theme import current_theme
 
 _SIZES_PX = (16, 20, 24, 32, 48)
@@ -18,6 +19,12 @@ def icon(name: str, colour: str = "muted") -> QIcon:
     """Return an icon by its file's name. `colour` is a field of Theme."""
     theme = current_theme()
     return _drawn(name, getattr(theme, colour), theme.faint)
+
+
+def kind_icon(kind: str) -> QIcon:
+    """Return the icon of a kind of part, or of a block, in the colour that the canvas gives it."""
+    theme = current_theme()
+    return _drawn(kind, PALETTES[theme.name].kind(kind), theme.faint)
 
 
 def set_icon(target: QAbstractButton | QAction, name: str, colour: str = "muted") -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from designer import api
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 
 
 def solved(qtbot, document):
@@ -37,7 +37,9 @@ def fill(field, text, key=Qt.Key.Key_Tab):
     field.selectAll()
     QTest.keyClick(field, Qt.Key.Key_Delete)
     QTest.keyClicks(field, text)
-    QTest.keyClick(field, key)
+    if (suggestions := QApplication.activePopupWidget()) and not suggestions.isAncestorOf(field):
+        QTest.keyClick(suggestions, Qt.Key.Key_Escape)
+    QTest.keyClick(field.focusProxy() or field, key)
 
 
 def enter(field, text):

@@ -26,7 +26,8 @@ from designer.model.edits import Edit, Put
 
 def edit_then_die(window):
     window.document.apply(Edit("", (Put(("name",), "edited"),)))
-    print(window.windowTitle(), *(worker.pid for worker in solver_pool().workers), sep="\\n", flush=True)
+    (worker,) = solver_pool().workers
+    print(window.windowTitle(), worker.pid, sep="\\n", flush=True)
     QTimer.singleShot(1300, lambda: (wait_for_autosaves(), os.kill(os.getpid(), signal.SIGKILL)))
 
 MainWindow.offer_recovery = edit_then_die

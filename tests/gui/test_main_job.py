@@ -3,12 +3,11 @@ import json
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from designer.gui.canvas.picking import HANDLE_DISTANCE
 from designer.gui.dialogs.generator import GeneratorDialog
 from designer.gui.work.tasks import solver_pool
 from designer.model.edits import Edit, Put
+from tests.gui.canvas.hands import Hands
 from tests.gui.driving import (
-    LEFT,
     PATIENCE_MS,
     click,
     drop,
@@ -28,16 +27,6 @@ def drag_from_palette(window, search, positions):
         drop(window.page.canvas, palette.tree.mimeData([palette.tree.currentItem()]), position)
 
 
-def drag_link(canvas, source, target):
-    scene, box = canvas.stage.scene, canvas.stage.level.box_with_id(source)
-    below = round(scene.sizes[box][1] / 2 * canvas.camera.zoom + HANDLE_DISTANCE)
-    handle, end = canvas.position_of(source) + QPoint(0, below), canvas.position_of(target)
-    QTest.mouseMove(canvas, handle)
-    QTest.mousePress(canvas, LEFT, pos=handle)
-    QTest.mouseMove(canvas, end)
-    QTest.mouseRelease(canvas, LEFT, pos=end)
-
-
 def reads(qtbot, window, figure, text):
     value = window.show_panel("results").rows[figure].value
     qtbot.waitUntil(lambda: value.text() == text and value.isEnabled(), timeout=PATIENCE_MS)
@@ -47,18 +36,17 @@ def test_draw_a_board_break_it_undo_save_and_get_the_same_figures_as_solve(
     qtbot, window, cli, tmp_path, monkeypatch
 ):
     click(window.start_page.new_button)
-    document, canvas = window.document, window.page.canvas
+    document, hands = window.document, Hands(window.page.canvas)
     drag_from_palette(
-        window, "h100-sxm", [QPoint(90 + 150 * (i % 4), 50 + 100 * (i // 4)) for i in range(8)]
+        window, "h100-sxm", [QPoint(90 + 150 * (i % 4), 90 + 100 * (i // 4)) for i in range(8)]
     )
-    drag_from_palette(window, "nvswitch3", [QPoint(90 + 150 * i, 290) for i in range(4)])
+    drag_from_palette(window, "nvswitch3", [QPoint(90 + 150 * i, 320) for i in range(4)])
     for gpu in range(8):
         for switch in range(4):
-            drag_link(canvas, f"gpu{gpu}", f"switch{switch}")
+            hands.drag(hands.handle_of(f"gpu{gpu}"), f"switch{switch}")
     reads(qtbot, window, "bisection", "1,800 GB/s")
 
-    click(canvas, canvas.position_of("switch0"))
-    canvas.setFocus()
+    hands.click("switch0")
     press(window, "Del")
     assert solved(qtbot, document).bisection.GBps < 1800
     change = window.show_panel("results").rows["bisection"].since_edit

@@ -77,13 +77,10 @@ def test_a_finding_is_fixed_in_one_click_or_waived(qtbot, window, server):
     panel = window.show_panel("findings")
 
     def finding_row(is_waived=False):
-        found = lambda: [
-            r
-            for r in panel.rows
-            if r.finding.rule == "self-link"
-            and bool(r.finding.waived) == is_waived
-            and r.isEnabled()
-        ]
+        def found():
+            rows = [row for row in panel.rows if row.finding.rule == "self-link"]
+            return [r for r in rows if bool(r.finding.waived) == is_waived and r.isEnabled()]
+
         qtbot.waitUntil(lambda: bool(found()) and not server.is_stale, timeout=PATIENCE_MS)
         return found()[0]
 

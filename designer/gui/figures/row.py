@@ -58,7 +58,7 @@ class FigureRow(QFrame):
         title = label(self.figure.title, "heading")
         top = row(self._icon, title, None, self.mark, self.value, self.toggle)
         self.setLayout(column(top, details, spacing=0))
-        self.setContentsMargins(10, 3, 3, 6)
+        self.setContentsMargins(10, 1, 3, 4)
 
     def _show_working(self) -> None:
         set_icon(self.toggle, "expanded" if self.toggle.isChecked() else "collapsed")

@@ -1,5 +1,6 @@
 """Words each of the six figures for the results panel. Nothing here imports Qt."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ from designer.solver.cost.result import Cost
 from designer.solver.counts import Counts
 from designer.solver.latency.result import Latency
 from designer.solver.power.result import Power
+from designer.solver.solution import Solution
 from designer.solver.thermal.result import Thermal
 from designer.studies.headline import collective_title
 
@@ -178,3 +180,10 @@ def counts_text(counts: Counts) -> str:
         f"{counts.failed:,} failed",
     )
     return " · ".join([counted(counts.gpu, "GPU"), *(n for n in named if not n.startswith("0"))])
+
+
+def verdict_text(solution: Solution) -> str:
+    findings = solution.findings
+    nouns = Counter("waiver" if f.waived else f.severity.replace("info", "note") for f in findings)
+    listed = ", ".join(counted(count, noun) for noun, count in nouns.items())
+    return f"{'Passes' if solution.passed else 'Fails'} check{': ' * bool(listed)}{listed}"

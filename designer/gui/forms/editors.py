@@ -88,6 +88,7 @@ class TextEditor(Editor):
         self._shown = ""
         if self._chooser:
             self._chooser.activated.connect(self._finish)
+            self._chooser.left.connect(self._finish)
         elif slot.unit:
             self._show_unit(slot.unit)
         self.field.editingFinished.connect(self._finish)

@@ -1,13 +1,12 @@
 """What the rules found, with each mechanical fix a click away."""
 
-from collections import Counter
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QLabel
 
 from designer.gui.dialogs.waiver import WaiverDialog, without_waivers
 from designer.gui.document import Document
+from designer.gui.figures.summaries import verdict_text
 from designer.gui.icons import icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
@@ -22,7 +21,6 @@ from designer.gui.widgets.building import (
 )
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.finding import Finding
-from designer.model.units import counted
 
 _PAGE = 12
 
@@ -112,7 +110,7 @@ class FindingsPanel(DocumentPanel):
             return
         mark = ("passed", "good") if solution.passed else ("error", "error")
         self._mark.setPixmap(icon(*mark).pixmap(16))
-        self.verdict.setText(_verdict(solution.passed, findings))
+        self.verdict.setText(verdict_text(solution))
         if self._shown != (findings[: self._limit], current_theme()):
             self._shown = findings[: self._limit], current_theme()
             clear_layout(self._list)
@@ -120,9 +118,3 @@ class FindingsPanel(DocumentPanel):
             for finding_row in self.rows:
                 self._list.addWidget(finding_row)
             self.setFocusProxy(self.rows[0] if self.rows else self._more)
-
-
-def _verdict(passed: bool, findings: tuple[Finding, ...]) -> str:
-    nouns = Counter("waiver" if f.waived else f.severity.replace("info", "note") for f in findings)
-    listed = ", ".join(counted(count, noun) for noun, count in nouns.items())
-    return f"{'Passes' if passed else 'Fails'} check: {listed or 'no findings'}"

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QTreeWidgetItemIterator
 
 from designer.gui.document import Document
-from designer.gui.icons import icon
+from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.widgets.building import column
 from designer.gui.widgets.labels import plain_tooltip
@@ -95,7 +95,7 @@ class OutlinePanel(DocumentPanel):
         for index in span if len(span) <= _RUN else ():
             path = join_path(prefix, member.name(index))
             fill = partial(self._members, member.inner, path) if member.inner else None
-            if member.inner or len(self.document.fabric.find_components(path)):
+            if self.document.exists(path):
                 yield self._dressed(_Item(member.name(index), path, path, fill), member, path)
 
     def _dressed(self, item: _Item, member: Member, path: str) -> _Item:
@@ -104,7 +104,7 @@ class OutlinePanel(DocumentPanel):
         if member.inner is None and len(rows := fabric.find_components(path)):
             part = fabric.part_of(int(rows[0]))
             kind, what = str(part.kind), part.name or fabric.component_spec(int(rows[0])).part
-        item.setIcon(0, icon(kind))
+        item.setIcon(0, kind_icon(kind))
         item.setToolTip(0, plain_tooltip(what or ""))
         return item
 

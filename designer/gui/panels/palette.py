@@ -8,25 +8,25 @@ from PySide6.QtCore import QMimeData, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
+from designer.fabric.fabric import Fabric
 from designer.gui.canvas.interactions.dropping import ITEM_MIME_TYPE
 from designer.gui.dialogs.messages import error_text
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.document import Document
 from designer.gui.forms.fields import value_text
-from designer.gui.icons import icon
+from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import column, icon_button, matches, row, search_field
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.catalog import Catalog
-from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.parts import Part
 from designer.model.units import money_text, power_text
 
 _ITEM, _WORDS = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
+_IN_USE = "In this design"
 _GROUPS = {
-    "block": "Blocks",
     "gpu": "GPUs",
     "switch": "Switches",
     "cpu": "CPUs",
@@ -42,15 +42,19 @@ class _Offer:
     id: str
     name: str
     tip: str
+    is_in_use: bool
 
 
-def _offers(design: Design) -> Iterator[_Offer]:
+def _offers(fabric: Fabric) -> Iterator[_Offer]:
+    design, used = fabric.design, {*fabric.part_ids, *fabric.design.parts}
     for name, block in design.blocks.items():
-        yield _Offer("block", name, name, block.description)
+        yield _Offer("block", name, name, block.description, True)
     catalog = Catalog(design)
     for part_id in catalog.ids("parts"):
         part = catalog.part(part_id)
-        yield _Offer(str(part.kind), part_id, part.name or part_id, _tip(part_id, part))
+        yield _Offer(
+            str(part.kind), part_id, part.name or part_id, _tip(part_id, part), part_id in used
+        )
 
 
 def _tip(part_id: str, part: Part) -> str:
@@ -83,8 +87,11 @@ class PalettePanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed, document.catalog_changed)
         self._listed: object = None
+        self._open = {_IN_USE}
+        self._heading_font = self.font()
+        self._heading_font.setBold(True)
         self.search = search_field("Search parts")
-        self.tree = _Tree(headerHidden=True, indentation=12, uniformRowHeights=True)
+        self.tree = _Tree(headerHidden=True, indentation=14, uniformRowHeights=True)
         self.tree.setDragDropMode(QTreeWidget.DragDropMode.DragOnly)
         self.tree.setAccessibleName("Parts")
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -94,6 +101,10 @@ class PalettePanel(DocumentPanel):
         self.setFocusProxy(self.search)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(lambda: self._add(self.tree.currentItem()))
+        self.tree.setExpandsOnDoubleClick(False)
+        self.tree.itemClicked.connect(self._toggle)
+        self.tree.itemExpanded.connect(self._remember)
+        self.tree.itemCollapsed.connect(self._remember)
         self.tree.itemDoubleClicked.connect(self._add)
         self.tree.customContextMenuRequested.connect(self._show_menu)
 
@@ -101,7 +112,7 @@ class PalettePanel(DocumentPanel):
         offers: list[_Offer] = []
         self.error.hide()
         try:
-            offers += _offers(self.document.design)
+            offers += _offers(self.document.fabric)
         except InputError as error:
             self.error.setText(error_text(error))
             self.error.show()
@@ -110,22 +121,29 @@ class PalettePanel(DocumentPanel):
             self._fill(offers)
 
     def _fill(self, offers: list[_Offer]) -> None:
-        closed = {group.text(0) for group in self._groups() if not group.isExpanded()}
         self.tree.clear()
-        for kind, title in _GROUPS.items():
+        members = {title: [o for o in offers if o.kind == kind] for kind, title in _GROUPS.items()}
+        members[_IN_USE] = [offer for offer in offers if offer.is_in_use]
+        for title, own in members.items():
             group = QTreeWidgetItem(self.tree, [title])
             group.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            group.setForeground(0, self.palette().placeholderText())
-            for offer in (offer for offer in offers if offer.kind == kind):
+            group.setFont(0, self._heading_font)
+            for offer in own:
                 item = QTreeWidgetItem(group, [offer.name])
-                item.setIcon(0, icon(kind))
+                item.setIcon(0, kind_icon(offer.kind))
                 item.setToolTip(0, plain_tooltip(f"{offer.name}\n{offer.tip}".strip()))
-                item.setData(
-                    0, _ITEM, json.dumps({"block" if kind == "block" else "part": offer.id})
-                )
+                key = "block" if offer.kind == "block" else "part"
+                item.setData(0, _ITEM, json.dumps({key: offer.id}))
                 item.setData(0, _WORDS, f"{offer.name} {offer.id} {title} {offer.tip}")
-            group.setExpanded(title not in closed)
         self._filter()
+
+    def _toggle(self, item: QTreeWidgetItem) -> None:
+        if item.childCount():
+            item.setExpanded(not item.isExpanded())
+
+    def _remember(self, group: QTreeWidgetItem) -> None:
+        if not self.search.text():
+            (self._open.add if group.isExpanded() else self._open.discard)(group.text(0))
 
     def _groups(self) -> list[QTreeWidgetItem]:
         return _children(self.tree.invisibleRootItem())
@@ -136,13 +154,14 @@ class PalettePanel(DocumentPanel):
         ]
 
     def _filter(self) -> None:
-        query = self.search.text()
+        query, blocks = self.search.text(), self.document.design.blocks
         for group in self._groups():
             for item in _children(group):
-                item.setHidden(not matches(query, item.data(0, _WORDS)))
+                is_repeat = query and group.text(0) == _IN_USE and item.text(0) not in blocks
+                item.setHidden(bool(is_repeat) or not matches(query, item.data(0, _WORDS)))
             group.setHidden(all(item.isHidden() for item in _children(group)))
+            group.setExpanded(bool(query) or group.text(0) in self._open)
         if query:
-            self.tree.expandAll()
             named = [
                 i for i in self.visible_items() if matches(query, i.text(0) + i.data(0, _ITEM))
             ]

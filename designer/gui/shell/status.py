@@ -1,8 +1,12 @@
-"""The status bar: messages, the solve's progress, and how large the design is."""
+"""The status bar: messages, the solve's progress, the design's size and its verdict."""
 
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar
 
-from designer.gui.figures.summaries import counts_text
+from designer.gui.figures.summaries import counts_text, verdict_text
+from designer.gui.icons import set_icon
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.building import holder, link_button, row
 from designer.gui.widgets.labels import label
@@ -11,16 +15,20 @@ _MESSAGE_MS = 6000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self) -> None:
+    def __init__(self, show_findings: Callable[[], object]) -> None:
         super().__init__()
         self.setSizeGripEnabled(False)
         self._page: DesignPage | None = None
         self._progress = row()
         self.counts = label(role="muted")
         self.resume_button = link_button("Figures are stale: solve again", self._solve_again)
-        self.addPermanentWidget(holder(row(self._progress, self.resume_button, self.counts)))
-        self.counts.setContentsMargins(6, 0, 8, 0)
-        self.setMinimumHeight(self.resume_button.sizeHint().height() + 6)
+        self.verdict = link_button("", show_findings)
+        self.verdict.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.verdict.setProperty("role", "")
+        self.addPermanentWidget(
+            holder(row(self._progress, self.resume_button, self.counts, self.verdict, spacing=12))
+        )
+        self.setMinimumHeight(self.resume_button.sizeHint().height() + 2)
 
     def add(self, page: DesignPage) -> None:
         # In a box of its own, since it shows and hides itself whichever design is in front.
@@ -50,6 +58,12 @@ class StatusBar(QStatusBar):
         counts = page.document.figure("counts") if page else None
         if counts is not None or page is None:
             self.counts.setText(counts_text(counts) if counts else "")
+        solution = page.document.solution if page else None
+        self.verdict.setVisible(solution is not None)
+        if page is not None and solution is not None:
+            self.verdict.setText(verdict_text(solution))
+            self.verdict.setEnabled(not page.document.is_stale)
+            set_icon(self.verdict, *(("passed", "good") if solution.passed else ("error", "error")))
         self.resume_button.setVisible(
             page is not None and page.document.is_stale and not page.solve.is_busy
         )

@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
         self._stack.addWidget(self.start_page)
         self._stack.addWidget(self.workspace)
         self.setCentralWidget(holder(column(self.banner, self._stack, spacing=0)))
-        self.status = StatusBar()
+        self.status = StatusBar(partial(self.show_panel, "findings"))
         self.setStatusBar(self.status)
         self.menus = Menus(self)
         self.setAcceptDrops(True)

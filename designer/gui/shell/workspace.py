@@ -14,8 +14,8 @@ _AREAS = {
     "bottom": Qt.DockWidgetArea.BottomDockWidgetArea,
 }
 _WIDTHS_PX = {"left": 230, "right": 350}
-_BOTTOM_SHARE = 0.3
-_FIRST_RIGHT_SHARE = 0.58
+_BOTTOM_SHARE = 0.31
+_FIRST_RIGHT_SHARE = 0.63
 
 
 class _Panels(QStackedWidget):

@@ -15,6 +15,7 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import (
     QColor,
+    QFontMetrics,
     QHideEvent,
     QImage,
     QKeyEvent,
@@ -98,13 +99,8 @@ class _Card(QStyledItemDelegate):
         line_px = self._gallery.fontMetrics().lineSpacing()
         painter.setFont(font)
         painter.setPen(QColor(theme.muted))
-        # Less than two full lines, since wrapping leaves part of the first one empty.
-        room = int(area.width() * 1.7)
-        summary = painter.fontMetrics().elidedText(
-            template.summary, Qt.TextElideMode.ElideRight, room
-        )
-        below = QRect(area.left(), area.top() + line_px + 3, area.width(), 2 * line_px)
-        painter.drawText(below, Qt.TextFlag.TextWordWrap, summary)
+        below = area.adjusted(0, line_px + 3, 0, 0)
+        painter.drawText(below, _two_lines(template.summary, painter.fontMetrics(), area.width()))
         font.setBold(True)
         painter.setFont(font)
         painter.setPen(QColor(theme.text))
@@ -112,6 +108,15 @@ class _Card(QStyledItemDelegate):
         painter.drawText(
             area, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, area.width())
         )
+
+
+def _two_lines(text: str, metrics: QFontMetrics, width: int) -> str:
+    words = text.split()
+    fitting = len(words)
+    while fitting > 1 and metrics.horizontalAdvance(" ".join(words[:fitting])) > width:
+        fitting -= 1
+    rest = metrics.elidedText(" ".join(words[fitting:]), Qt.TextElideMode.ElideRight, width)
+    return f"{' '.join(words[:fitting])}\n{rest}"
 
 
 class Gallery(QListWidget):

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -111,6 +111,9 @@ def search_field(prompt: str) -> QLineEdit:
 class Chooser(QComboBox):
     """A drop-down list that a scrolling wheel passes over, and long choices do not widen."""
 
+    left = Signal()
+    """The focus has gone elsewhere than to its own list."""
+
     def __init__(self, name: str = "", choices: Iterable[tuple[str, Any]] = ()) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -124,6 +127,11 @@ class Chooser(QComboBox):
 
     def choose(self, value: Any) -> None:
         self.setCurrentIndex(self.findData(value))
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.left.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
