@@ -28,6 +28,8 @@ SYSTEMS: dict[str, Category] = {
     "rubin-nvl72": "Rack",
     "h100-nvl256": "Cluster",
     "cxl-pool": "Example",
+    "optical-nvlink": "Example",
+    "stacked-dies": "Example",
 }
 
 

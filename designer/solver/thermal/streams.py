@@ -91,18 +91,21 @@ def preheat_K(fabric: Fabric, power: Power, air: Stream, liquid: Stream) -> Floa
             if cooled.any():
                 heat_w = power.component_w[board.components] * cooled
                 W_per_K = np.maximum(stream.flow * stream.W_per_K_per_flow, 1e-30)[box]
-                warming_K = (heat_w / W_per_K) @ _shadows(board, enclosure, heading)
+                warming_K = (heat_w / W_per_K) @ _shadows(board, enclosure, heading, stream is air)
                 preheat[board.components[cooled]] = warming_K[cooled]
     return preheat
 
 
-def _shadows(board: Board, enclosure: Enclosure | None, direction: Direction) -> Floats:
+def _shadows(
+    board: Board, enclosure: Enclosure | None, direction: Direction, is_air: bool
+) -> Floats:
     """Return how much each part (a row) warms each other (a column), where 1 is fully mixed."""
     along, sense = _HEADINGS[direction]
     depth = sense * board.centre_mm[:, along]
     centre, width = board.centre_mm[:, 1 - along], board.size_mm[:, 1 - along]
     left, right = centre - width / 2, centre + width / 2
-    whole_mm = max(board_size_mm(enclosure)[1 - along], right.max() - left.min())
+    # Air fills the board's width; coolant flows only where there are cold plates.
+    whole_mm = max(board_size_mm(enclosure)[1 - along] * is_air, right.max() - left.min())
     overlap = np.maximum(np.minimum.outer(right, right) - np.maximum.outer(left, left), 0)
     share = enclosure.preheat_share if enclosure else 1.0
     shadows: Floats = np.less.outer(depth, depth) * overlap * whole_mm / np.outer(width, width)
