@@ -5,13 +5,12 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from designer.editing.patches import with_failed
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.design import Design
-from designer.model.edits import Edit, Extend, apply_edit
 from designer.model.errors import InputError, suggest
 from designer.model.storage import read_design, write_design
-from designer.model.wiring import Patch
 from designer.rules.checking import find
 from designer.solver.figures import FigureListener, FigureSolver
 from designer.solver.solution import Solution
@@ -42,30 +41,9 @@ def solve(design: Design, fail: Iterable[str] = ()) -> Solution:
 
 
 def with_failures(design: Design, ids: Iterable[str]) -> Design:
-    """Return the design with these components, block instances, links or cables failed."""
+    """Return the design with these components, block instances, links, cables or lanes failed."""
     targets = (ids,) if isinstance(ids, str) else tuple(ids)
-    if not targets:
-        return design
-    fabric = expand(design)
-    for target in targets:
-        if not len(fabric.find_components(target)) and not len(fabric.find_links(target)):
-            raise _no_such_id(fabric, target)
-    patches = tuple(Patch(target=target, fail=True) for target in targets)
-    return apply_edit(design, Edit("Fail", (Extend(("patches",), patches),)))
-
-
-def _no_such_id(fabric: Fabric, text: str) -> InputError:
-    names = list(fabric.netlist.shape.nearby_names(text))
-    names += [member.name(0) for member in fabric.netlist.shape.members.values() if member.inner]
-    if "--" in text or fabric.netlist.specs.links_by_id:
-        near = fabric.find_components(text.partition("--")[0])[:1]
-        links = (
-            (fabric.links.a == near[0]) | (fabric.links.b == near[0])
-            if len(near)
-            else fabric.links.count
-        )
-        names += map(fabric.link_id, links.nonzero()[0][:500].tolist())
-    return InputError(f'no component, block or link is named "{text}".', suggest(text, names))
+    return with_failed(expand(design), targets) if targets else design
 
 
 class Solver:

@@ -7,6 +7,7 @@
 It needs Python 3.11 or later and pip, and nothing else.
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -38,6 +39,7 @@ def install(extras: list[str]) -> None:
         command, cwd=ROOT, stdout=sys.stderr, env={"PIP_ROOT_USER_ACTION": "ignore", **os.environ}
     ):
         sys.exit("The installation failed; see pip's message above. It needs pip 22.3 or later.")
+    compileall.compile_dir(ROOT / "designer", quiet=1)
     for stamp in stamps:
         stamp.write_text(version)
 

@@ -34,7 +34,7 @@ def command(
     file: DesignArgument,
     fail: Annotated[
         list[str] | None,
-        typer.Option("--fail", metavar="ID", help="Fail a component, block, link or cable."),
+        typer.Option("--fail", metavar="ID", help="Fail a part, block, link, cable or LINK@lane."),
     ] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Say how each figure was found.")

@@ -3,11 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from designer.editing.level import Level, with_block
+from designer.fabric.fabric import Fabric
 from designer.model.design import Design, Scope
 from designer.model.edits import Edit, difference
+from designer.model.errors import InputError, suggest
 from designer.model.validation import validate
 from designer.model.wiring import Changes, Component, Patch
+
+LANE_SUFFIX = "@lane"
 
 
 def with_patches(design: Design, scope: Scope, changes: Mapping[str, Mapping[str, Any]]) -> Design:
@@ -37,12 +43,47 @@ def with_additions(design: Design, instance: str, parts: tuple[Component, ...]) 
 
 
 def set_failed(level: Level, ids: Iterable[str], failed: bool = True) -> Edit:
-    """Fail or restore components, block instances, links or cables.
+    """Fail or restore components, block instances, links, cables or lanes.
 
     A failure is always of the one thing named, even while all instances are being edited.
     """
-    ids = list(ids)
-    design = with_patches(level.design, None, {target: {"fail": failed} for target in ids})
-    if not failed:
-        design = with_patches(design, level.scope, {level.local(i): {"fail": False} for i in ids})
-    return difference(level.design, design, "Fail" if failed else "Restore")
+    if failed:
+        return difference(level.design, with_failed(level.fabric, ids), "Fail")
+    design = level.design
+    for target in ids:
+        keys: dict[str, Any] = {"fail": False}
+        if target.endswith(LANE_SUFFIX):
+            target, keys = target.removesuffix(LANE_SUFFIX), {"set": {"lanes": None}}
+        # Restoring a link also restores its cables.
+        cables = (p.target for p in design.patches if p.target.rpartition("#")[0] == target)
+        design = with_patches(design, None, dict.fromkeys([target, *cables], keys))
+        design = with_patches(design, level.scope, {level.local(target): keys})
+    return difference(level.design, design, "Restore")
+
+
+def with_failed(fabric: Fabric, ids: Iterable[str]) -> Design:
+    """Return the design with these things failed. A link's id and `@lane` is one of its lanes."""
+    return with_patches(fabric.design, None, dict(_failure(fabric, target) for target in ids))
+
+
+def _failure(fabric: Fabric, target: str) -> tuple[str, dict[str, Any]]:
+    if len(fabric.find_components(target)) or len(fabric.find_links(target)):
+        return target, {"fail": True}
+    link_id = target.removesuffix(LANE_SUFFIX)
+    if not len(rows := fabric.find_links(link_id)):
+        fix = suggest(link_id, _ids_like(fabric, link_id))
+        raise InputError(f'no component, block or link is named "{link_id}".', fix)
+    cables = fabric.cable_ids(rows[0])
+    cable, lanes = link_id if link_id in cables else cables[0], int(fabric.links.lanes[rows[0]])
+    if lanes == 1:
+        return cable, {"fail": True}
+    # A link that loses a lane retrains at the next power of two down: x16 becomes x8.
+    return cable, {"set": {"lanes": 1 << ((lanes - 1).bit_length() - 1)}}
+
+
+def _ids_like(fabric: Fabric, text: str) -> list[str]:
+    shape, links = fabric.netlist.shape, fabric.links
+    names = [*shape.nearby_names(text), *(m.name(0) for m in shape.members.values() if m.inner)]
+    near = fabric.find_components(text.partition("--")[0])[:1] if "--" in text else ()
+    rows = np.flatnonzero(np.isin(links.a, near) | np.isin(links.b, near))
+    return [*names, *map(fabric.link_id, rows.tolist()), *fabric.netlist.specs.links_by_id]

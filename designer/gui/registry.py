@@ -52,12 +52,20 @@ PANELS: tuple[Panel, ...] = (
 
 VIEWS: tuple[View, ...] = (
     View("schematic", "Schematic", "canvas.canvas:Canvas"),
+    View("physical", "Physical", "physical.view:PhysicalView"),
     View("components", "Components", "panels.tables:ComponentTable"),
     View("links", "Links", "panels.tables:LinkTable"),
     View("matrix", "GPU matrix", "panels.matrix:MatrixView"),
+    View("failures", "Failures", "panels.failures:FailuresView"),
 )
 
-COMMANDS: tuple[Command, ...] = ()
+COMMANDS: tuple[Command, ...] = (
+    Command("Analyse", "Fit a Hall…", "physical.commands:fit_hall"),
+    Command("Analyse", "Link Power and Cost…", "physical.commands:show_links"),
+    Command("Analyse", "Cable Schedule…", "physical.commands:show_cables"),
+    Command("Analyse", "Bill of Materials…", "physical.commands:show_bill"),
+    Command("Design", "Apply a Price List…", "physical.commands:apply_price_list"),
+)
 
 # Called with the MainWindow and a list of paths that are not design files, dropped or opened.
 OPEN_FOREIGN_FILES: str | None = None

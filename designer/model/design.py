@@ -45,7 +45,8 @@ class Budgets(BlockBudgets):
     min_bisection_GBps: NonNegative | dict[Tier, NonNegative] | None = None
     max_latency_ns: NonNegative | dict[Tier, NonNegative] | None = None
     max_single_failure_loss: Fraction | None = Field(
-        None, description="The largest share of bisection that one failure may take."
+        None,
+        description="The share of the GPUs, or of a tier's bisection per GPU, that one may take.",
     )
 
 

@@ -28,3 +28,12 @@ def watching(watcher: Watcher | None) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def progress_step(stage: str, fraction: float) -> Iterator[None]:
+    """Report one step of a longer job, and go on reporting that in place of its inner stages."""
+    outer = _watcher.get()
+    report_progress(stage, fraction)
+    with watching(outer and (lambda *_: outer(stage, fraction))):
+        yield

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.hosting import hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.base import ROLES, TIERS
 from designer.model.units import bandwidth_text, counted
@@ -36,19 +35,11 @@ def no_path(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 @rule("no-host", "warning")
 def no_host(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A GPU reaches no CPU over host links, so nothing could drive it."""
-    links = fabric.links
-    usable = (links.tier == HOST) & ~links.failed
-    ends, shape = (links.a[usable], links.b[usable]), (fabric.size, fabric.size)
-    if len(fabric.gpus):
-        graph = coo_array((np.ones(len(ends[0]), bool), ends), shape=shape)
-        labels = connected_components(graph, directed=False)[1]
-        hosted = np.zeros(fabric.size, bool)
-        hosted[labels[fabric.is_kind("cpu") & ~fabric.components.failed]] = True
-        if len(orphans := fabric.gpus[~hosted[labels[fabric.gpus]]]):
-            fix = "Link it to a CPU, directly or through a PCIe switch."
-            yield component_issue(
-                fabric, orphans, "has no host: it reaches no CPU over host links", fix
-            )
+    if len(orphans := fabric.gpus[~hosted(fabric)[fabric.gpus]]):
+        fix = "Link it to a CPU, directly or through a PCIe switch."
+        yield component_issue(
+            fabric, orphans, "has no host: it reaches no CPU over host links", fix
+        )
 
 
 @rule("weak-unit", "warning")

@@ -1,0 +1,148 @@
+"""What a set of failures takes from a design."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.editing.patches import with_failed
+from designer.fabric.arrays import Ints
+from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
+from designer.fabric.hosting import hosted
+from designer.model.base import Tier
+from designer.solver.bisection import solve_bisection
+from designer.solver.collectives import plan_collective
+from designer.solver.figures import largest_group_alone
+
+ALL_REDUCE_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class TierLeft:
+    """One tier's bisection after a failure, in the largest connected group."""
+
+    GBps: float
+    lower_GBps: float
+    per_gpu_GBps: float
+
+
+@dataclass(frozen=True)
+class DomainLeft:
+    """The usable GPUs of one scale-up domain, which is named by its first GPU."""
+
+    domain: str
+    gpus: int
+    usable: int
+
+
+@dataclass(frozen=True)
+class State:
+    """What still works. A usable GPU is in the largest connected group, and has kept its host."""
+
+    usable_gpus: int
+    bisection: dict[Tier, TierLeft]
+    all_reduce_busbw_GBps: float | None
+    """An estimate, at 1 GiB over the usable GPUs."""
+
+    @property
+    def headline(self) -> TierLeft | None:
+        return next(reversed(self.bisection.values()), None)
+
+
+@dataclass(frozen=True)
+class Harm:
+    """A failure's state, against the healthy one."""
+
+    loss: float
+    """The larger of the share of GPUs lost, and of any tier's bisection per GPU."""
+    loss_in: str | None
+    """`gpus`, or the tier."""
+    gpus_lost: int
+    gpus_stranded: int
+    """Those of the lost that work, but are cut off or have no host left."""
+    all_reduce_loss: float | None
+    left: State
+    domains: tuple[DomainLeft, ...]
+    """Only those that lost a usable GPU."""
+
+
+class Damage:
+    """Measures failures of one fabric. Each is an edit, expanded and solved like any design."""
+
+    def __init__(self, fabric: Fabric, with_collectives: bool = True) -> None:
+        self.fabric, self._with_collectives = fabric, with_collectives
+        self._needs_host = hosted(fabric)
+        self._whole = _connected(fabric)
+        self._usable = self._whole.gpus
+        self.healthy = self._state(self._whole, self._usable)
+
+    def of(self, ids: Sequence[str]) -> Harm:
+        """Return the harm of failing these together."""
+        # A failure keeps every component's row, so the arrays of both fabrics line up.
+        broken = expand(with_failed(self.fabric, ids))
+        after = _connected(broken)
+        usable = after.gpus[(hosted(broken) | ~self._needs_host)[after.gpus]]
+        left, lost = self._state(after, usable), np.setdiff1d(self._usable, usable)
+        gpus_lost = max(0, len(self._usable) - len(usable))
+        losses = {"gpus": gpus_lost / max(1, len(self._usable))} | self._tier_losses(after, left)
+        worst = max(losses, key=losses.__getitem__)
+        before, now = self.healthy.all_reduce_busbw_GBps, left.all_reduce_busbw_GBps
+        return Harm(
+            loss=losses[worst],
+            loss_in=worst if losses[worst] else None,
+            gpus_lost=gpus_lost,
+            gpus_stranded=min(gpus_lost, int((~broken.components.failed[lost]).sum())),
+            all_reduce_loss=_share_lost(before, now) if before and now else None,
+            left=left,
+            domains=self._domains_left(lost),
+        )
+
+    def _state(self, fabric: Fabric, usable: Ints) -> State:
+        tiers = {
+            tier: TierLeft(cut.GBps or 0.0, cut.lower_GBps or 0.0, cut.per_gpu_GBps or 0.0)
+            for tier, cut in solve_bisection(fabric).tiers.items()
+        }
+        busbw = None
+        if self._with_collectives and len(usable) > 1:
+            plan = plan_collective(fabric, "all_reduce", np.searchsorted(fabric.gpus, usable))
+            busbw = plan.project(ALL_REDUCE_BYTES).busbw_GBps
+        return State(len(usable), tiers, busbw)
+
+    def _tier_losses(self, after: Fabric, left: State) -> dict[str, float]:
+        old, new = self._whole.tiers, after.tiers
+        units = {"scale-up": (old.domain, new.domain), "host": (old.island, new.island)}
+        losses: dict[str, float] = {}
+        for tier, before in self.healthy.bisection.items():
+            # A domain in two pieces has no bisection left, however well each piece is joined.
+            if tier in units and _splits(*(unit[after.gpus] for unit in units[tier])):
+                losses[tier] = 1.0
+            elif tier in left.bisection and before.per_gpu_GBps:
+                losses[tier] = _share_lost(before.per_gpu_GBps, left.bisection[tier].per_gpu_GBps)
+        return losses
+
+    def _domains_left(self, lost: Ints) -> tuple[DomainLeft, ...]:
+        domain = self._whole.tiers.domain
+        _, first, sizes = np.unique(domain[self._usable], return_index=True, return_counts=True)
+        gone = np.bincount(domain[lost], minlength=len(sizes))
+        return tuple(
+            DomainLeft(
+                self.fabric.component_id(self._usable[first[d]]),
+                int(sizes[d]),
+                int(sizes[d] - gone[d]),
+            )
+            for d in np.flatnonzero(gone)
+        )
+
+
+def _connected(fabric: Fabric) -> Fabric:
+    return largest_group_alone(fabric) if fabric.tiers.groups > 1 else fabric
+
+
+def _splits(before: Ints, after: Ints) -> bool:
+    return len(np.unique(after)) > len(np.unique(before))
+
+
+def _share_lost(before: float, after: float) -> float:
+    # Rounding leaves no trace of a loss where nothing changed.
+    return max(0.0, round(1 - after / before, 9))

@@ -1,0 +1,159 @@
+"""What failure rates mean for a job that uses the whole design. All of it is an estimate."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.model.base import KINDS, NonNegative, Positive, Record, SmallCount, Whole
+from designer.model.progress import progress_step
+from designer.solver.failures.harm import Damage, State
+
+_HOURS_IN_A_FIT = 1e9
+
+
+class Operations(Record):
+    """How the machine is run."""
+
+    checkpoint_s: NonNegative = Field(default=30, description="The pause to write a checkpoint.")
+    restart_s: NonNegative = Field(default=600, description="From a failure to running again.")
+    repair_h: Positive = Field(default=24, description="How long a failed part stays out.")
+    # Of the 419 stops in 21.2 million GPU-hours of Llama 3 training (arXiv 2407.21783), 95 were
+    # put down to software and maintenance.
+    software_fit_per_gpu: NonNegative = Field(
+        default=4470, description="Stops with no failed part, per GPU and 1e9 hours."
+    )
+    samples: SmallCount = Field(default=20, description="Random sets of faults to solve.")
+    seed: Whole = 0
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Means over time, with parts failing at random and waiting for repair."""
+
+    parts_down: float
+    healthy_share: float
+    """Of the time, with nothing down."""
+    usable_gpus: float
+    bisection_GBps: float | None
+    """The headline tier's, in the largest connected group."""
+    bisection_error_GBps: float | None
+    """The standard error from sampling."""
+    all_reduce_busbw_GBps: float | None
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """How often a job on all GPUs is stopped, and what is left of its time."""
+
+    fit_by_cause: dict[str, float]
+    hours_between_interruptions: float | None
+    checkpoint_every_s: float | None
+    useful_share: float
+    expected: Expected
+    unrated: tuple[str, ...]
+    """Parts and media with no failure rate, which are taken never to fail."""
+    operations: Operations
+    estimated: bool = True
+
+
+def solve_reliability(fabric: Fabric, operations: Operations) -> Reliability:
+    """Add up failure rates, and sample the faults that stand at any one time.
+
+    Definition: any failure of a compute part or of a link between two stops the job.
+    """
+    components, links = fabric.components, fabric.links
+    in_job = components.carries | (fabric.is_kind("memory") & ~components.failed)
+    part_fit = fabric.part_figure("failure_rate_fit", 0.0) * in_job
+    by_medium = np.array([*(m.failure_rate_fit or 0.0 for m in fabric.runs.media), 0.0])
+    link_fit = by_medium[fabric.runs.medium] * fabric.runs.modules.sum(axis=0) * links.carries
+    causes: dict[str, float] = {kind: float(part_fit[fabric.is_kind(kind)].sum()) for kind in KINDS}
+    causes["cables and optics"] = float(link_fit.sum())
+    causes["software"] = operations.software_fit_per_gpu * len(fabric.gpus)
+    total = sum(causes.values())
+    hours = _HOURS_IN_A_FIT / total if total else None
+    interval_s, share = best_checkpointing(hours * 3600, operations) if hours else (None, 1.0)
+    used_parts = np.unique(components.part[in_job & ~fabric.is_kind("other")])
+    used_media = set(fabric.runs.medium[links.carries].tolist())
+    unrated = [fabric.part_ids[p] for p in used_parts if fabric.parts[p].failure_rate_fit is None]
+    unrated += [
+        medium_id
+        for number, medium_id in enumerate(fabric.runs.medium_ids)
+        if number in used_media and fabric.runs.media[number].failure_rate_fit is None
+    ]
+    expected = _expected(fabric, part_fit, link_fit, operations)
+    causes = {cause: fit for cause, fit in causes.items() if fit}
+    return Reliability(causes, hours, interval_s, share, expected, tuple(unrated), operations)
+
+
+def best_checkpointing(between_failures_s: float, operations: Operations) -> tuple[float, float]:
+    """Return the best work interval between checkpoints, and the useful share of time it gives.
+
+    Method: with exponential failures of mean M, an interval T and its checkpoint C take
+    M exp(R/M) (exp((T + C)/M) - 1) on average, restarts of R included (Daly, 2006).
+    """
+    from scipy.special import lambertw
+
+    cost, restart = (
+        s / between_failures_s for s in (operations.checkpoint_s, operations.restart_s)
+    )
+    # Lambert's W loses its digits near the branch point, where Young's root is exact enough.
+    interval = (
+        math.sqrt(2 * cost) if cost < 1e-8 else 1 + float(lambertw(-math.exp(-cost - 1)).real)
+    )
+    kept = interval / math.expm1(min(interval + cost, 700)) if cost else 1.0
+    return interval * between_failures_s, kept * math.exp(-restart)
+
+
+def _expected(
+    fabric: Fabric, part_fit: Floats, link_fit: Floats, operations: Operations
+) -> Expected:
+    """Sample only the times at which something is down, and weigh them by how likely those are."""
+    link_of_cable = np.repeat(np.flatnonzero(link_fit), fabric.links.count[link_fit > 0])
+    cable_fit = link_fit[link_of_cable] / fabric.links.count[link_of_cable]
+    outage = np.concatenate([part_fit, cable_fit]) * operations.repair_h / _HOURS_IN_A_FIT
+    down = outage / (1 + outage)
+    any_so_far = -np.expm1(-np.cumsum(np.log1p(outage)))
+    faulty_share = float(any_so_far[-1]) if len(outage) else 0.0
+    damage, random, states = Damage(fabric), np.random.default_rng(operations.seed), []
+    for sample in range(operations.samples if faulty_share else 0):
+        first = int(np.searchsorted(any_so_far, random.random() * faulty_share, side="right"))
+        others = np.flatnonzero(random.random(len(down)) < down)
+        ids = [
+            _id_of(fabric, link_of_cable, item)
+            for item in (first, *others[others > first].tolist())
+        ]
+        with progress_step("solving random faults", sample / operations.samples):
+            states.append(damage.of(ids).left)
+    healthy = _figures(damage.healthy, damage.healthy)
+    sampled = np.array([_figures(state, damage.healthy) for state in states] or [healthy])
+    gpus, GBps, busbw = (
+        (1 - faulty_share) * healthy + faulty_share * sampled.mean(axis=0)
+    ).tolist()
+    error = faulty_share * float(sampled[:, 1].std()) / math.sqrt(max(1, len(sampled) - 1))
+    has_cut = damage.healthy.headline is not None
+    return Expected(
+        parts_down=float(down.sum()),
+        healthy_share=1 - faulty_share,
+        usable_gpus=gpus,
+        bisection_GBps=GBps if has_cut else None,
+        bisection_error_GBps=error if has_cut else None,
+        all_reduce_busbw_GBps=busbw if damage.healthy.all_reduce_busbw_GBps else None,
+    )
+
+
+def _id_of(fabric: Fabric, link_of_cable: Ints, item: int) -> str:
+    if item < fabric.size:
+        return fabric.component_id(item)
+    cable = item - fabric.size
+    link = link_of_cable[cable]
+    return fabric.cable_ids(link)[cable - int(np.searchsorted(link_of_cable, link))]
+
+
+def _figures(state: State, healthy: State) -> Floats:
+    tier = next(reversed(healthy.bisection), None)
+    GBps = state.bisection[tier].GBps if tier in state.bisection else 0.0
+    return np.array([state.usable_gpus, GBps, state.all_reduce_busbw_GBps or 0.0])

@@ -1,0 +1,17 @@
+"""Times the ranking of every single failure: python -m tests.benchmarks.failures [NODES]"""
+
+import sys
+import time
+
+import designer
+from designer.fabric.expand import expand
+from designer.solver.failures.ranking import rank_failures
+
+if __name__ == "__main__":
+    design = designer.load("cluster", nodes=int(sys.argv[1]) if sys.argv[1:] else 128)
+    start = time.perf_counter()
+    ranking = rank_failures(expand(design))
+    seconds, failures = time.perf_counter() - start, sum(f.alike for f in ranking.failures)
+    print(
+        f"{ranking.healthy.usable_gpus:,} GPUs: {failures:,} failures in {len(ranking.failures)} classes, {seconds:.1f} s"
+    )
