@@ -48,6 +48,7 @@ PANELS: tuple[Panel, ...] = (
     Panel("inspector", "Inspector", "panels.inspector:InspectorPanel", "right", shown=True),
     Panel("findings", "Findings", "panels.findings:FindingsPanel", shown=True),
     Panel("collectives", "Collectives", "panels.collectives:CollectivesPanel", shown=True),
+    Panel("workloads", "Workloads", "panels.workload.panel:WorkloadPanel", shown=True),
 )
 
 VIEWS: tuple[View, ...] = (
