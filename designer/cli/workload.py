@@ -55,7 +55,7 @@ def command(
     ] = False,
     busy: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="GPUs or blocks in use, such as node[0-3]. Sets --place."),
+        typer.Option(metavar="ID", help="GPUs or blocks in use, such as node[0:4]. Sets --place."),
     ] = None,
     partition: Annotated[
         list[str] | None,
@@ -155,8 +155,9 @@ def _print_json(job: Workload, estimate: Estimate, studies: list[_Study]) -> Non
 def _show(job: Workload, estimate: Estimate, studies: list[_Study]) -> None:
     console.show(console.styled(tables.title_of(estimate), "bold"))
     for table in (*tables.estimate_tables(estimate), *(table for _, _, table in studies)):
-        heading = ["", console.styled(table.title, "bold")] if table.title else []
-        body = [console.table(table.headings, table.rows, table.numeric)] if table.rows else []
-        console.show(*heading, *body)
+        if table.title:
+            console.show("", console.styled(table.title, "bold"))
+        if table.rows:
+            console.show(console.table(table.headings, table.rows, table.numeric))
     broken = tables.broken_budgets(job.budgets, estimate)
     console.show("", *(console.styled(line, "red") for line in broken), *estimate.explanation)

@@ -56,7 +56,7 @@ def choose_gpus(
 ) -> GpuChoice:
     """Find the quickest free GPUs for a job, which must stay within one of any `partitions`.
 
-    Both take ids of GPUs or block instances, or ranges such as `node[0-3]`.
+    Both take ids of GPUs or block instances, or ranges such as `node[0:4]`.
     Method: every subset where there are few. Otherwise best fit down the hierarchy of switches,
     with and without keeping tensor and expert groups whole in a domain.
     Cost: one estimate for each set tried.

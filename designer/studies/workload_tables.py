@@ -38,6 +38,7 @@ _LABELS = {
     "bubble": "Pipeline bubble",
     "data": "Data-parallel traffic",
     "optimiser": "Optimiser",
+    "host": "Loading data and logging",
     "stragglers": "Stragglers",
     "weights": "Reading weights",
     "kv_cache": "Reading the KV cache",

@@ -8,7 +8,7 @@ Each run's traffic is routed once; the fit then only repeats closed forms.
 import argparse
 import csv
 import json
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -32,12 +32,12 @@ from designer.solver.workloads.training_choices import plan_training
 from designer.solver.workloads.training_step import step_breakdown_s
 
 CALCULON_RUNS = "arxiv-2205.05198"
-# A constant that is e times its prior costs as much as a run with this error.
-PRIOR_WEIGHT = 0.04
-# Errors beyond this count linearly, so that one odd run cannot pull the rest.
-ROBUST_ERROR = 0.03
+# How far, in logarithms, a constant is expected to lie from its prior, and a run from the model.
 # Expert runs vary with the software release, and a first token with the load generator.
-NOISY_WEIGHT = 0.4
+PRIOR_SPREAD = 0.5
+RUN_SPREAD = {"dense": 0.04, "experts": 0.12, "tpot": 0.06, "ttft": 0.25}
+# Errors follow Student's t, whose heavy tails keep one odd run from pulling the rest.
+FREEDOM = 3
 
 
 @dataclass
@@ -112,28 +112,21 @@ def shipped():
 
 
 def fit(runs, free, fixed):
-    """Return `fixed` with `free` fitted. A publisher weighs as the square root of its runs."""
+    """Return `fixed` with `free` fitted. A publisher's runs past eight count for less."""
     priors = np.array([constant.prior for constant in free.values()])
     limits = np.array([constant.limits for constant in free.values()]).T.clip(1e-9)
-    sizes = defaultdict(int)
-    for run in runs:
-        sizes[run.publisher, run.family] += 1
-    weights = np.array(
-        [
-            (NOISY_WEIGHT if run.family in ("experts", "ttft") else 1)
-            * (10 / max(sizes[run.publisher, run.family], 6)) ** 0.5
-            for run in runs
-        ]
-    )
+    sizes = Counter((run.publisher, run.family) for run in runs)
+    weights = np.array([min(1, (8 / sizes[run.publisher, run.family]) ** 0.5) for run in runs])
+    spreads = np.array([RUN_SPREAD[run.family] for run in runs])
 
     def constants_at(logs):
         return fixed | dict(zip(free, (priors * np.exp(logs)).tolist(), strict=True))
 
     def residuals(logs):
         constants = constants_at(logs)
-        errors = np.log1p([run.error(constants) for run in runs])
-        softened = errors / (1 + (errors / ROBUST_ERROR) ** 2) ** 0.25
-        return np.concatenate([np.sqrt(weights) * softened, PRIOR_WEIGHT * logs])
+        errors = np.log1p([run.error(constants) for run in runs]) / spreads
+        surprise = weights * (FREEDOM + 1) * np.log1p(errors**2 / FREEDOM)
+        return np.concatenate([np.sign(errors) * np.sqrt(surprise), logs / PRIOR_SPREAD])
 
     bounds = np.log(limits / priors)
     return constants_at(least_squares(residuals, np.zeros(len(free)), bounds=bounds, ftol=1e-4).x)

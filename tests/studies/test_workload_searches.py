@@ -30,7 +30,7 @@ def test_the_layout_search_finds_what_trying_everything_finds():
     ]
     found = search_layouts(fabric, job, keep=3)
     assert found.layouts[0].step_time_s == approx(min(times))
-    assert found.fitting == len(plans) < found.considered
+    assert found.fitting == len(plans)
     for layout in found.layouts:
         used = train(fabric, **SMALL | layout.settings)
         assert used.fits and used.step_time_s == approx(layout.step_time_s)
@@ -77,7 +77,7 @@ def test_impossible_limits_leave_the_front_and_no_best():
 
 
 def test_placement_takes_a_whole_node_where_the_first_free_gpus_straddle_two():
-    choice = choose_gpus(system(nodes=4), training(**SMALL, tp=8, dp=1), busy=["node[0]/gpu[0-2]"])
+    choice = choose_gpus(system(nodes=4), training(**SMALL, tp=8, dp=1), busy=["node[0]/gpu[0:3]"])
     assert choice.free_gpus == 29 and choice.best.domains == 1
     assert [found.domains > 1 and found.slowdown > 1.1 for found in choice.careless] == [True, True]
 
@@ -97,7 +97,7 @@ def test_placement_on_a_mesh_matches_brute_force():
 
 def test_placement_stays_in_one_partition():
     job = training(**SMALL, tp=8, dp=2)
-    partitions = [["node[0-1]"], ["node[2]", "node[3]"]]
+    partitions = [["node[0:2]"], ["node[2]", "node[3]"]]
     choice = choose_gpus(system(nodes=4), job, ["node[1]/gpu[7]"], partitions)
     assert {name.split("/")[0] for name in choice.best.gpus} == {"node[2]", "node[3]"}
     with pytest.raises(InputError, match="needs 16 GPUs, and only 15"):

@@ -1,5 +1,6 @@
 """Estimates any other code from its compute time and its list of collectives."""
 
+from dataclasses import replace
 from math import isinf
 
 from designer.fabric.arrays import Ints
@@ -22,9 +23,9 @@ def estimate_collective_list(machine: Machine, job: CollectiveList) -> StepEstim
     fabric, choices = machine.fabric, Choices(job)
     ranks = machine.first(choices.take("gpus", machine.size))
     exchanges = [_exchange(ranks, call, index) for index, call in enumerate(job.collectives)]
-    hidden = [e for e, call in zip(exchanges, job.collectives, strict=True) if call.overlap]
+    hidden = [replace(exchange, is_hidden=False) for exchange in exchanges if exchange.is_hidden]
     breakdown_s = {"compute": float(job.compute_s)}
-    for purpose, seconds in seconds_by_purpose(fabric, _without(exchanges, hidden)).items():
+    for purpose, seconds in seconds_by_purpose(fabric, exchanges).items():
         breakdown_s[purpose] = breakdown_s.get(purpose, 0.0) + seconds
     if hidden:
         excess_s = sum(seconds_by_purpose(fabric, hidden).values()) - job.compute_s
@@ -44,10 +45,6 @@ def estimate_collective_list(machine: Machine, job: CollectiveList) -> StepEstim
     )
 
 
-def _without(exchanges: list[Exchange], others: list[Exchange]) -> list[Exchange]:
-    return [exchange for exchange in exchanges if exchange not in others]
-
-
 def _exchange(ranks: Ints, call: CollectiveCall, index: int) -> Exchange:
     size = call.ranks or max(1, len(ranks) // call.stride)
     require(
@@ -58,5 +55,10 @@ def _exchange(ranks: Ints, call: CollectiveCall, index: int) -> Exchange:
     )
     groups = groups_of(ranks, size, call.stride)
     return Exchange(
-        call.name or call.collective, call.collective, groups, call.size_bytes, call.count
+        call.name or call.collective,
+        call.collective,
+        groups,
+        call.size_bytes,
+        call.count,
+        call.overlap,
     )

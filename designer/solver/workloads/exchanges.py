@@ -1,7 +1,7 @@
 """A job's collectives: which GPUs make each, and what the collective solver says that it takes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class Exchange:
     groups: Ints
     size_bytes: float
     calls: float
+    is_hidden: bool = False
+    """It runs under something else, so it loads the links and adds no time of its own."""
 
     @property
     def is_needed(self) -> bool:
@@ -52,7 +54,7 @@ def expert_exchanges(
     """Return the all-to-alls that carry tokens to their experts, or back.
 
     With dispatch `per-island`, a token crosses the network once for each island that has any of
-    its experts, and is copied to them there.
+    its experts, and is copied to them there. The two legs stream, so the slower sets the time.
     """
     whole = Exchange("expert", "all_to_all", groups, size_bytes, calls)
     islands = machine.islands(groups)
@@ -62,17 +64,16 @@ def expert_exchanges(
         return [whole]
     crossing = (1 - (1 - 1 / span) ** top_k) * span / top_k
     local = groups[widest][islands[widest] == np.bincount(islands[widest]).argmax()]
-    return [
-        Exchange("expert", "all_to_all", groups, size_bytes * crossing, calls),
-        Exchange("expert", "all_to_all", local[None, :], size_bytes, calls),
-    ]
+    legs = replace(whole, size_bytes=size_bytes * crossing), replace(whole, groups=local[None, :])
+    quicker, slower = sorted(legs, key=lambda leg: leg.call_s(machine.fabric))
+    return [slower, replace(quicker, is_hidden=True)]
 
 
 def seconds_by_purpose(fabric: Fabric, exchanges: Iterable[Exchange]) -> dict[str, float]:
     """Return the time that each kind of traffic takes in a step, before any is hidden."""
     seconds: dict[str, float] = {}
     for exchange in exchanges:
-        if exchange.is_needed:
+        if exchange.is_needed and not exchange.is_hidden:
             total = exchange.calls * exchange.call_s(fabric)
             seconds[exchange.purpose] = seconds.get(exchange.purpose, 0.0) + total
     return seconds

@@ -24,6 +24,8 @@ Work = Floats
 _SCORE_BYTES = 13
 # Two norms read and write the stream; two residual additions read it twice and write it.
 _STREAM_TRIPS = 10
+# A memory-bound kernel's backward pass reads a gradient and a saved value, and writes a gradient.
+_STREAM_BACKWARD = 1.5
 _SMALL_KERNELS = 8
 _LOGIT_BYTES = 12
 # Adam reads and writes a 32-bit weight and two moments, reads a gradient twice and writes a copy.
@@ -42,6 +44,8 @@ class Term(IntEnum):
     ROUTING = 6
     KERNELS = 7
     EXPERT_LAYERS = 8
+    EXPERTS = 9
+    CASTS = 10
 
 
 def unit_costs(constants: Constants) -> Floats:
@@ -58,6 +62,8 @@ def unit_costs(constants: Constants) -> Floats:
             constants["routing_trips"] * memory,
             1e-6 * constants["kernel_us"],
             1e-6 * constants["expert_layer_us"],
+            1e-6 * constants["expert_us"],
+            constants["cast_exposure"] * memory,
         ]
     )
 
@@ -98,9 +104,9 @@ class LayerWork(NamedTuple):
 
     def backward(self, is_flash: bool) -> Work:
         """A product has two gradients; flash attention also computes its scores again."""
-        return (
-            2 * self.products + (2.5 if is_flash else 2) * self.attention + 1.5 * self.elementwise
-        )
+        attention = (2.5 if is_flash else 2) * self.attention
+        attention[Term.SCORES] = _STREAM_BACKWARD * self.attention[Term.SCORES]
+        return 2 * self.products + attention + _STREAM_BACKWARD * self.elementwise
 
 
 def layer_work(
@@ -149,7 +155,7 @@ def _products(device: Device, matrices: list[Matrix], rows: float, copies: float
             Term.MATMUL: flops / device.flops,
             Term.TILES: flops * device.operand_bytes / 2 / device.memory_bytes_per_s,
             Term.OPERANDS: operands / device.memory_bytes_per_s,
-            Term.STREAM: casts / device.memory_bytes_per_s,
+            Term.CASTS: casts / device.memory_bytes_per_s,
             Term.KERNELS: len(matrices),
         }
     )
@@ -183,5 +189,6 @@ def _routing(model: Transformer, device: Device, split: Split, routed: float) ->
             Term.STREAM: seconds_per_value * activation,
             Term.ROUTING: seconds_per_value * model.hidden,
             Term.EXPERT_LAYERS: 1,
+            Term.EXPERTS: model.experts / split.ep,
         }
     )

@@ -190,7 +190,12 @@ def _can_fuse(machine: Machine, exchange: Exchange) -> bool:
     """An engine's own kernel writes straight into its peers' memory, so within one domain."""
     domains = machine.domains(exchange.groups)
     is_local = bool((domains == domains[:, :1]).all())
-    return exchange.is_needed and exchange.purpose != "pipeline" and is_local
+    return (
+        is_local
+        and exchange.is_needed
+        and not exchange.is_hidden
+        and exchange.purpose != "pipeline"
+    )
 
 
 def _cache_transfer(plan: ServingPlan, prefillers: Ints, decoders: Ints) -> Exchange:

@@ -71,7 +71,8 @@ def step_breakdown_s(work: StepWork, constants: Constants) -> dict[str, float]:
     parts["bubble"] = fill * sum(parts.values()) if fill else 0.0
     parts["data"] = _exposed_s(work, "data", busy_s * _data_window(plan), constants)
     parts["optimiser"] = float(work.optimiser @ costs)
-    parts["stragglers"] = busy_s * constants["straggling_per_doubling"] * log2(plan.gpus)
+    parts["host"] = 1e-3 * constants["step_ms"]
+    parts["stragglers"] = busy_s * constants["straggling_per_doubling"] * log2(plan.replicas)
     return parts
 
 
@@ -90,5 +91,6 @@ def _exposed_s(work: StepWork, purpose: str, window_s: float, constants: Constan
     )
     if blocks or not plan.overlap:
         return total_s
-    share = constants.get(f"{purpose}_exposure", constants["background_exposure"])
+    kind = "sharded" if purpose == "data" and plan.zero == 3 else purpose
+    share = constants.get(f"{kind}_exposure", constants["data_exposure"])
     return max(total_s - window_s, 0.0) + share * min(total_s, window_s)

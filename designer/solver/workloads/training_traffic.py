@@ -56,7 +56,8 @@ def _expert(machine: Machine, plan: TrainingPlan, ranks: Ints) -> list[Exchange]
         return []
     model, expert_tp = plan.model, plan.split.expert_tp
     copies = plan.split.routed_tokens(model, plan.tokens) / expert_tp
-    size_bytes = copies * model.hidden * plan.device.wide_bytes
+    # Tokens go out in the precision of the products, and their results come back at 16 bits.
+    size_bytes = copies * model.hidden * (plan.device.operand_bytes + plan.device.wide_bytes) / 2
     calls = 2 * _layer_passes(plan) * model.expert_share
     groups = groups_of(ranks, plan.ep, expert_tp)
     return expert_exchanges(machine, groups, size_bytes, calls, model.top_k, plan.expert_dispatch)
@@ -83,7 +84,8 @@ def _data(plan: TrainingPlan, ranks: Ints) -> list[Exchange]:
 
 
 def _replica_exchanges(plan: TrainingPlan, groups: Ints, parameters: float) -> list[Exchange]:
-    gradients, weights = parameters * plan.gradient_bytes, parameters * plan.device.wide_bytes
+    # Weights are gathered in the precision in which they are multiplied.
+    gradients, weights = parameters * plan.gradient_bytes, parameters * plan.device.operand_bytes
     if plan.zero == 0:
         return [Exchange("data", "all_reduce", groups, gradients, 1)]
     if plan.zero < 3:

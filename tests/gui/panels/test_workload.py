@@ -6,7 +6,7 @@ from designer.gui.document import Document
 from designer.gui.panels.workload.panel import WorkloadPanel
 from tests.solver.workloads.jobs import inference, training
 
-LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 60_000
+LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 30_000
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_scaling_and_placement(qtbot, panel, document):
     panel.editor.add("small", training(preset="llama-3-8b", tp=2, dp=1))
     run(qtbot, panel, panel.scaling)
     assert panel.scaling.rows.topLevelItemCount() == 3
-    qtbot.keyClicks(panel.placement.busy, "gpu[0-5]")
+    qtbot.keyClicks(panel.placement.busy, "gpu[0:6]")
     run(qtbot, panel, panel.placement)
     assert list(document.fabric.component_ids(document.highlight.components)) == [
         "gpu[6]",

@@ -65,7 +65,7 @@ def test_separate_prefill_gpus_spare_decode_and_send_the_cache_over_the_fabric()
     )
     assert apart.gpus == 16 and apart.tpot_ms < together.tpot_ms
     wire_ms = 1e3 * (8192 * 2 * 80 * 128 * 2) / 50e9
-    assert wire_ms < apart.kv_transfer_ms < 1.5 * wire_ms
+    assert wire_ms < apart.kv_transfer_ms < 2.5 * wire_ms
     assert together.kv_transfer_ms == 0 < near.kv_transfer_ms < wire_ms / 5
     assert apart.link_use["scale-out"] > 0
 

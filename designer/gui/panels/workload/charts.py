@@ -99,7 +99,8 @@ class ServingPlot(ThemedPlot):
         self.addItem(self.points)
         if 0 <= self._current < len(spots):
             price = pg.TextItem(self._price_at(data=self._current), theme.text, anchor=(-0.08, 0.5))
-            price.setPos(*spots[self._current]["pos"])
+            option = self._options[self._current]
+            price.setPos(option.tokens_per_s_per_user, option.tokens_per_s_per_gpu)
             self.addItem(price, ignoreBounds=True)
 
     def _price_at(self, data: int, **position: float) -> str:
@@ -128,7 +129,7 @@ class ScalingPlot(ThemedPlot):
         self.clear()
         theme = current_theme()
         self._legend.setLabelTextColor(theme.text)
-        curves = {
+        curves: dict[str, list[tuple[int, float | None]]] = {
             "Same batch": [(point.gpus, point.strong_efficiency) for point in self._points],
             "Growing batch": [(point.gpus, point.weak_efficiency) for point in self._points],
         }

@@ -143,8 +143,8 @@ class PlacementPage(StudyPage):
         hint = "Finds the best free GPUs, and what a careless choice costs."
         super().__init__(document, editor, "Choose GPUs", hint)
         self._sets: tuple[GpuSet, ...] = ()
-        self.busy = self._field("Busy", "Busy: node[0-3] node[5]/gpu[0]")
-        self.partitions = self._field("Partitions", "Partitions: node[0-7]; node[8-15]")
+        self.busy = self._field("Busy", "Busy: node[0:4] node[5]/gpu[0]")
+        self.partitions = self._field("Partitions", "Partitions: node[0:8]; node[8:16]")
         fields = row(
             self.busy, link_button("Selection is busy", self._take_selection), self.partitions
         )
