@@ -12,6 +12,5 @@ if __name__ == "__main__":
     start = time.perf_counter()
     ranking = rank_failures(expand(design))
     seconds, failures = time.perf_counter() - start, sum(f.alike for f in ranking.failures)
-    print(
-        f"{ranking.healthy.usable_gpus:,} GPUs: {failures:,} failures in {len(ranking.failures)} classes, {seconds:.1f} s"
-    )
+    gpus, classes = ranking.healthy.usable_gpus, len(ranking.failures)
+    print(f"{gpus:,} GPUs: {failures:,} failures in {classes} classes, {seconds:.1f} s")

@@ -79,12 +79,12 @@ class FailuresView(DocumentPanel):
         self.ranking, reliability = result
         self.summary.setText(" ".join(wording.ranking_sentences(self.ranking)))
         cells = [wording.failure_cells(failure) for failure in self.ranking.failures[:_MOST_ROWS]]
-        self.rows.show_table(Table(wording.FAILURE_HEADINGS, cells, wording.NUMERIC_COLUMNS))
-        pairs = [
+        self.rows.show_table(Table("", wording.FAILURE_HEADINGS, cells, wording.NUMERIC_COLUMNS))
+        pairs: list[tuple[str, ...]] = [
             (name, f"{value} ({basis})")
             for name, value, basis in wording.reliability_rows(reliability)
         ]
-        self.estimates.show_table(Table(("", ""), pairs))
+        self.estimates.show_table(Table("", ("", ""), pairs))
         self._enable()
 
     def _enable(self) -> None:
