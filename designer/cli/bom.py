@@ -14,7 +14,7 @@ from designer.model.files import write_atomically
 from designer.model.results import to_json_data
 from designer.model.units import money_text, number_text
 from designer.solver.cost import solve_cost
-from designer.solver.cost.result import CATEGORIES, Item
+from designer.solver.cost.result import CATEGORIES, ITEM_HEADINGS
 from designer.solver.power import solve_power
 
 
@@ -36,7 +36,6 @@ def command(
     if as_json:
         print_json({"items": cost.items, "cost": to_json_data(cost)})
         return
-    headings = ("Item", "Name", "Category", "Quantity", "Each", "Total", "Notes")
     by_category = [
         (CATEGORIES[c], money_text(usd)) for c, usd in cost.capex_usd_by_category.items()
     ]
@@ -51,17 +50,8 @@ def command(
         ("Per GPU-hour", money_text(cost.usd_per_gpu_hour)),
     ]
     show(
-        table(headings, map(_row, cost.items), right=(3, 4, 5)),
+        table(ITEM_HEADINGS, (item.cells() for item in cost.items), right=(3, 4, 5)),
         "",
         table(("", ""), [*by_category, *totals], right=[1]),
         *(styled(sentence, "dim") for sentence in cost.explanation[1:]),
     )
-
-
-def _row(item: Item) -> tuple[str, ...]:
-    lead_time = (
-        None if item.lead_time_weeks is None else f"{number_text(item.lead_time_weeks)} weeks"
-    )
-    notes = ("estimate" * item.estimated, item.supplier, lead_time, item.export_flags)
-    amounts = (f"{item.quantity:,}", money_text(item.unit_usd), money_text(item.total_usd))
-    return item.id, item.name, CATEGORIES[item.category], *amounts, "; ".join(filter(None, notes))

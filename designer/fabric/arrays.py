@@ -40,3 +40,10 @@ def digest(*contents: NDArray[Any] | str | bytes) -> bytes:
             hasher.update(content.encode() if isinstance(content, str) else content)
         hasher.update(b"|%d|" % len(content))
     return hasher.digest()
+
+
+def greatest_by(group: Ints, values: Floats, groups: int) -> Floats:
+    """Return each group's greatest value, or NaN. Rows of group -1 are left out."""
+    greatest = np.full(groups + 1, np.nan)
+    np.fmax.at(greatest, group, values)
+    return greatest[:-1]

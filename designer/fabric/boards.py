@@ -27,7 +27,7 @@ _USUAL_PART_MM: dict[Kind, Point] = {
     "cpu": (80, 110),
     "nic": (40, 70),
     "memory": (40, 100),
-    "other": (40, 40),
+    "other": (70, 40),
 }
 
 

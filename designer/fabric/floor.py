@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from designer.fabric.fabric import Fabric
 
 METRES_PER_UNIT = 0.04445
+RACK_DEPTH_M = 1.2
 # A contained-air rack, planned as its makers do for four 10.2 kW servers.
 USUAL_RACK = RackLimits.model_construct(rack_units=48, max_power_w=40_800.0, max_weight_kg=1200.0)
 _USUAL_BOX_UNITS, _GPUS_PER_UNIT, _KG_PER_UNIT = 1.0, 2, 15.0

@@ -7,30 +7,27 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
+from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
-from designer.fabric.floor import rack_id
+from designer.fabric.floor import RACK_DEPTH_M, rack_id
 from designer.fabric.housing import box_id
 from designer.fabric.netlist import NONE
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
-from designer.model.placement import RackLimits
 from designer.model.units import number_text, power_text
 from designer.rules.registry import Issue, alike, rule
 from designer.rules.rooms import (
     BUDGETED,
     ONE_MACHINE_FIX,
-    greatest_by,
     places_issue,
     worst_first,
 )
 from designer.solver.placement.changes import spread_frames
-from designer.solver.placement.limits import Reader, rack_limit, rack_units, top_units
+from designer.solver.placement.limits import Reader, feeds_w, rack_limit, rack_units, top_units
 from designer.solver.placement.racks import place_racks
 from designer.solver.solution import Solution
 
 _FRESH_PLACEMENTS: WeakKeyDictionary[Fabric, Edit] = WeakKeyDictionary()
-_SHALLOWEST_RACK_M = 1.0
 
 
 def _placed_afresh(fabric: Fabric, figures: Solution) -> Edit:
@@ -110,12 +107,8 @@ def rack_power(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 @rule("rack-over-feeds", "error")
 def rack_feeds(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     """A rack draws more than its feeds give with the redundant ones lost."""
-
-    def usable_w(limits: RackLimits) -> float | None:
-        return limits.feeds.usable_w if limits.feeds else None
-
     words = "draws {} at peak, and its feeds give {} with the redundant ones lost"
-    return _box_overloads(fabric, figures, figures.power.box_peak_w, usable_w, "feeds", words)
+    return _box_overloads(fabric, figures, figures.power.box_peak_w, feeds_w, "feeds", words)
 
 
 @rule("rack-over-cooling", "error")
@@ -214,7 +207,7 @@ def overlapping_racks(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     floor, site = fabric.floor, fabric.design.site
     racks = np.flatnonzero(~np.isnan(floor.x_m))
     if len(racks) > 1:
-        depth_m = min(_SHALLOWEST_RACK_M, site.row_pitch_m)
+        depth_m = min(RACK_DEPTH_M, site.row_pitch_m)
         pairs = _close_pairs(floor.x_m[racks] / site.rack_pitch_m, floor.y_m[racks] / depth_m)
         if len(pairs):
             first, second = racks[pairs.T]

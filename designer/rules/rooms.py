@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
+from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.housing import with_descendants
 from designer.model.design import scope_path
@@ -78,13 +78,6 @@ BUDGETED = (
     ),
     Budgeted("max_cost_usd", "a capital cost", money_text, lambda f: f.cost.component_usd),
 )
-
-
-def greatest_by(group: Ints, values: Floats, groups: int) -> Floats:
-    """Return each group's greatest value, or NaN. Rows of group NONE are left out."""
-    greatest = np.full(groups + 1, np.nan)
-    np.fmax.at(greatest, group, values)
-    return greatest[:-1]
 
 
 def _of_instances(fabric: Fabric, figures: Solution, budgeted: Budgeted, scope: int) -> Floats:

@@ -14,7 +14,7 @@ from designer.model.results import NOT_IN_JSON
 from designer.model.structure import MAX_GPUS
 from designer.model.units import counted, number_text, power_text
 from designer.solver.placement.hall import HALL_LIMITS, hall_use
-from designer.solver.placement.limits import rack_limit, rack_units, top_units
+from designer.solver.placement.limits import feeds_w, rack_limit, rack_units, top_units
 from designer.solver.placement.racks import place_racks
 from designer.solver.power import solve_power
 from designer.topologies.cluster import cluster_of
@@ -193,7 +193,7 @@ def _tried(design: Design) -> _Trial:
     wall_w = racks.totals(power.box_peak_w)
     in_racks = (
         (wall_w, rack_limit(fabric, lambda r: r.max_power_w)),
-        (wall_w, rack_limit(fabric, lambda r: r.feeds.usable_w if r.feeds else None)),
+        (wall_w, rack_limit(fabric, feeds_w)),
         (racks.totals(power.box_air_w), rack_limit(fabric, lambda r: r.max_air_heat_w)),
         (racks.totals(racks.box_kg), rack_limit(fabric, lambda r: r.max_weight_kg)),
         (top_units(fabric), rack_units(fabric)),
@@ -223,9 +223,9 @@ def _explanation(
             "The hall has room for more, but no larger network of these switches can be built.",
         )
     use, (title, text) = broken.tightest, LIMITS[broken.tightest.limit]
-    used, available = text(use.used), text(use.available)
-    excess = f"{text(use.used - use.available)} more" if used == available else used
+    excess, available = text(use.used - use.available), text(use.available)
+    one = f"One more {unit}" if best else f"One {unit}"
     return (
         first,
-        f"One {'more ' * bool(best)}{unit} would need {excess} of {title}, and there is {available}.",
+        f"The limit is {title}: {one.lower()} would be {excess} over the {available} there is.",
     )

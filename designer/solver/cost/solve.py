@@ -57,6 +57,7 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
         explanation=(
             *_capital_sentences(by_category, estimated_usd, items, bill),
             _ownership_sentence(fabric, power, ownership),
+            *_share_sentences(tco_usd, gpu_hours, interconnect_usd, capex_usd),
         ),
         items=items,
         component_usd=hardware.component_usd,
@@ -138,3 +139,13 @@ def _ownership_sentence(fabric: Fabric, power: Power, ownership: dict[str, float
         f"{power_text(_mean_facility_w(fabric, power))} with cooling, at "
         f"${number_text(rates.electricity_usd_per_kWh)} per kWh."
     )
+
+
+def _share_sentences(
+    tco_usd: float, gpu_hours: float, interconnect_usd: float, capex_usd: float
+) -> Iterator[str]:
+    if gpu_hours and capex_usd:
+        yield (
+            f"That is {money_text(tco_usd / gpu_hours)} for each GPU-hour in use. Switches, NICs "
+            f"and media are {interconnect_usd / capex_usd:.1%} of the capital cost."
+        )

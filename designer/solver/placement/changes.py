@@ -8,12 +8,12 @@ from designer.fabric.floor import rack_id
 from designer.fabric.housing import box_id
 from designer.fabric.netlist import NONE
 from designer.model.design import Scope, scope_path
-from designer.model.edits import Drop, Edit, Put, Step, apply_edit, value_at
+from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, value_at
 from designer.model.errors import InputError
-from designer.model.placement import Mount, RackLimits
+from designer.model.placement import Mount, RackGroup, RackLimits
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.placement.frames import is_rack_scale
-from designer.solver.placement.racks import place_racks
+from designer.solver.placement.racks import place_racks, unused_name
 
 
 def move_on_board(scope: Scope, name: str, x_mm: float, y_mm: float) -> Edit:
@@ -82,3 +82,10 @@ def spread_frames(fabric: Fabric, frame: int) -> Edit | None:
     )
     opened = Edit("Spread over more racks", tuple(steps))
     return opened.then(*place_racks(expand(apply_edit(fabric.design, opened)), limits=limits).steps)
+
+
+def add_rack(fabric: Fabric) -> Edit:
+    """Return the edit that stands an empty rack in the next free position."""
+    taken = {*(group.id for group in fabric.floor.groups), *fabric.netlist.shape.members}
+    name = unused_name("rack", taken)
+    return Edit("Add a rack", (Extend(("placement", "racks"), (RackGroup(id=name),)),))

@@ -33,6 +33,16 @@ def rack_limit(fabric: Fabric, read: Reader) -> Floats:
     return np.where(np.isinf(stated) & (floor.frame == NONE), usual, stated)
 
 
+def feeds_w(limits: RackLimits) -> float | None:
+    """Return what a rack's feeds give with the redundant ones lost."""
+    return limits.feeds.usable_w if limits.feeds else None
+
+
+def rack_power_limit_w(fabric: Fabric) -> Floats:
+    """Return the lower of each rack's power limit and what its feeds give."""
+    return np.minimum(rack_limit(fabric, lambda r: r.max_power_w), rack_limit(fabric, feeds_w))
+
+
 def rack_units(fabric: Fabric) -> Floats:
     """Return the room in each rack. A frame has its own, and is as tall as its load if unstated."""
     floor, enclosures = fabric.floor, fabric.housing.enclosures

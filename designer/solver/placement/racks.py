@@ -12,7 +12,7 @@ from designer.model.edits import Edit, Put
 from designer.model.errors import InputError
 from designer.model.placement import Filling, Placement, RackGroup, RackLimits
 from designer.solver.placement.frames import mount_frames
-from designer.solver.placement.limits import first_stated, strictest, usual_for
+from designer.solver.placement.limits import feeds_w, first_stated, strictest, usual_for
 from designer.solver.placement.survey import Series, Survey, pods, survey
 from designer.solver.power import solve_power
 from designer.solver.power.result import Power
@@ -73,11 +73,10 @@ def place_racks(
 def _room(*layers: RackLimits) -> Floats:
     """Return what a rack takes, in the order of `Survey.loads`."""
     layers = (*layers, usual_for(*layers))
-    feeds_w = first_stated(lambda r: r.feeds.usable_w if r.feeds else None, *layers)
     return np.array(
         [
             first_stated(lambda r: r.rack_units, *layers),
-            min(first_stated(lambda r: r.max_power_w, *layers), feeds_w),
+            min(first_stated(lambda r: r.max_power_w, *layers), first_stated(feeds_w, *layers)),
             first_stated(lambda r: r.max_air_heat_w, *layers),
             first_stated(lambda r: r.max_weight_kg, *layers),
         ]
@@ -168,9 +167,7 @@ def _written(
     position = np.argsort(np.argsort(np.concatenate([g.order for g in groups]), kind="stable"))
     taken, written, first = set(fabric.netlist.shape.members), [], 0
     for group in groups:
-        stem = f"{group.fillings[0][0].label[:100]}-rack"
-        names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
-        name = next(name for name in names if name not in taken)
+        name = unused_name(f"{group.fillings[0][0].label[:100]}-rack", taken)
         taken.add(name)
         holds = tuple(
             Filling(
@@ -192,3 +189,8 @@ def _written(
 def _top_start(found: Survey, series: Series, per_rack: int, units: float) -> float | None:
     start = int(units - _load(found, series)[0] * per_rack) + 1
     return start if start > 1 and not series.are_frames else None
+
+
+def unused_name(stem: str, taken: set[str]) -> str:
+    names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)

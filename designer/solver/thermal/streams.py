@@ -17,7 +17,7 @@ _M3_PER_S_PER_CFM, _M3_PER_S_PER_L_PER_MIN = 4.719e-4, 1e-3 / 60
 _AIR_KG_PER_M3, _AIR_J_PER_KG_K, _DENSITY_PER_KM = 1.20, 1005.0, 0.89
 _COOLANT_J_PER_M3_K: dict[Coolant, float] = {"water": 997 * 4180, "glycol-25": 1018 * 3970}
 # The axis that a stream runs along, and its sense.
-_HEADINGS: dict[Direction, tuple[int, int]] = {
+HEADINGS: dict[Direction, tuple[int, int]] = {
     "front-to-rear": (1, 1),
     "rear-to-front": (1, -1),
     "left-to-right": (0, 1),
@@ -100,7 +100,7 @@ def _shadows(
     board: Board, enclosure: Enclosure | None, direction: Direction, is_air: bool
 ) -> Floats:
     """Return how much each part (a row) warms each other (a column), where 1 is fully mixed."""
-    along, sense = _HEADINGS[direction]
+    along, sense = HEADINGS[direction]
     depth = sense * board.centre_mm[:, along]
     centre, width = board.centre_mm[:, 1 - along], board.size_mm[:, 1 - along]
     left, right = centre - width / 2, centre + width / 2

@@ -1,0 +1,200 @@
+"""A board from above, at a pixel to the millimetre, with its front at the top."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around, box_of, heat_of
+from designer.drawing.shapes import Polyline, Rect, Shape, Strokes, Text
+from designer.fabric.arrays import Floats, Ints, distinct
+from designer.fabric.boards import board_size_mm, part_size_mm
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.fabric.runs import REACH_TOLERANCE
+from designer.model.base import KINDS
+from designer.model.placement import Enclosure
+from designer.model.units import number_text, power_text, temperature_text
+from designer.solver.placement.board import MOST_PARTS
+from designer.solver.placement.changes import move_on_board
+from designer.solver.thermal.streams import COOLANT_DIRECTION, HEADINGS
+
+GRID_MM = 5
+_GAP = 12.0
+
+
+def board_instances(fabric: Fabric) -> list[int]:
+    """Return one instance of each kind of box that has a board, those with GPUs first."""
+    housing = fabric.housing
+    chips = np.bincount(housing.box, ~fabric.is_kind("other"), housing.size)
+    gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size)
+    boxes = np.flatnonzero((housing.instance != NONE) & ((chips > 0) | ~housing.is_loose))
+    firsts = boxes[np.unique(housing.own[boxes], return_index=True)[1]]
+    instances: list[int] = housing.instance[
+        firsts[np.argsort(gpus[firsts] == 0, kind="stable")]
+    ].tolist()
+    return instances
+
+
+class BoardScene(PhysicalScene):
+    """The parts of the box that a block instance is. Those with no place wait beside the board."""
+
+    def __init__(self, fabric: Fabric, instance: int, look: Look) -> None:
+        super().__init__(fabric, look)
+        self.scope = fabric.instance_scope(instance)
+        path = fabric.instance_id(instance)
+        self.title, self._prefix = path or fabric.design.name, f"{path}/" if path else ""
+        self._enclosure = fabric.design.block(self.scope).enclosure or Enclosure()
+        self._size_mm = board_size_mm(self._enclosure)
+        housing = fabric.housing
+        self._parts = np.flatnonzero(housing.instance[housing.box] == instance)[:MOST_PARTS]
+        self._is_placed = fabric.boards.instance[self._parts] != NONE
+        self.bounds = self._lay_out()
+        thing = np.full(fabric.size, NONE)
+        thing[self._parts] = np.arange(len(self._parts))
+        heat = heat_of(fabric, look, thing, len(self._parts), at_wall=False)
+        self.legend = heat.legend
+        self.shapes = [*self._board(), *self._plumes(), *self._traces(thing)]
+        for number, part in enumerate(self._parts.tolist()):
+            kind = KINDS[fabric.components.kind[part]]
+            self.shapes += self._tile(
+                box_of(self.bounds[number]), kind, heat, number, self._name(number), 12
+            )
+        waiting_room = (0, 0, self._size_mm[0] + 250 * (~self._is_placed).any(), 0)
+        self.area = around(
+            self.bounds, (-50, -40, self._size_mm[0], self._size_mm[1] + 40), waiting_room
+        )
+
+    def id_of(self, thing: int) -> str:
+        return self.fabric.component_id(int(self._parts[thing]))
+
+    def _name(self, thing: int) -> str:
+        return self.id_of(thing).removeprefix(self._prefix)
+
+    def describe(self, thing: int) -> str:
+        fabric, part, look = self.fabric, int(self._parts[thing]), self.look
+        lines = [
+            self.id_of(thing),
+            fabric.part_of(part).name or fabric.part_ids[fabric.components.part[part]],
+        ]
+        if look.power is not None:
+            lines.append(
+                f"{power_text(look.power.component_w[part])}, of which lanes {power_text(look.power.component_lane_w[part])}"
+            )
+        if (thermal := look.thermal) is not None and not np.isnan(thermal.component_c[part]):
+            celsius, limit, inlet = (
+                temperature_text(own[part])
+                for own in (
+                    thermal.component_c,
+                    thermal.component_limit_c,
+                    thermal.component_inlet_c,
+                )
+            )
+            lines.append(
+                f"{celsius}{' (assumed)' * bool(thermal.component_is_assumed[part])} of {limit}; its inlet is {inlet}"
+            )
+        links = np.flatnonzero((fabric.links.a == part) | (fabric.links.b == part))
+        if len(links) and np.isfinite(margin_dB := fabric.runs.margin_dB[links].min()):
+            lines.append(
+                f"Longest link {number_text(fabric.runs.length_m[links].max())} m; least margin {margin_dB:.1f} dB"
+            )
+        return "\n".join(lines)
+
+    def step(self, thing: int) -> tuple[float, float]:
+        return GRID_MM, GRID_MM
+
+    def landing(self, thing: int, dx: float, dy: float) -> Landing:
+        corner, size = self.bounds[thing, :2], self.bounds[thing, 2:] - self.bounds[thing, :2]
+        centre = (corner + size / 2 + np.round(np.array([dx, dy]) / GRID_MM) * GRID_MM).round()
+        bounds = np.concatenate([centre - size / 2, centre + size / 2])
+        x_mm, y_mm = centre.tolist()
+        if not (0 <= x_mm <= self._size_mm[0] and 0 <= y_mm <= self._size_mm[1]):
+            return Landing(box_of(bounds), "That is off the board.", None)
+        hit = (
+            self._is_placed
+            & (self.bounds[:, :2] < bounds[2:] - 1).all(axis=1)
+            & (self.bounds[:, 2:] > bounds[:2] + 1).all(axis=1)
+        )
+        hit[thing] = False
+        if hit.any():
+            return Landing(box_of(bounds), f"{self._name(int(hit.argmax()))} is in the way.", None)
+        edit = partial(move_on_board, self.scope, self._name(thing), x_mm, y_mm)
+        return Landing(
+            box_of(bounds), f"{x_mm:g} mm from the left, {y_mm:g} mm from the front", edit
+        )
+
+    def _lay_out(self) -> Floats:
+        fabric, parts = self.fabric, self._parts
+        sizes = np.array([part_size_mm(part) for part in fabric.parts], float).reshape(-1, 2)[
+            fabric.components.part[parts]
+        ]
+        corners = (
+            np.stack([fabric.boards.x_mm[parts], fabric.boards.y_mm[parts]], axis=1) - sizes / 2
+        )
+        x, y, widest = self._size_mm[0] + 4 * _GAP, 0.0, 0.0
+        for thing in np.flatnonzero(~self._is_placed).tolist():
+            if y and y + sizes[thing, 1] > self._size_mm[1]:
+                x, y, widest = x + widest + _GAP, 0.0, 0.0
+            corners[thing] = x, y
+            y, widest = y + sizes[thing, 1] + _GAP, max(widest, sizes[thing, 0])
+        return np.hstack([corners, corners + sizes])
+
+    def _board(self) -> Iterator[Shape]:
+        palette, (width, depth) = self.palette, self._size_mm
+        yield Rect(0, 0, width, depth, palette.surface, palette.border, 1.5, radius=6)
+        yield Text(width / 2, -14, f"Front · {width:g} × {depth:g} mm", palette.muted, 13, "middle")
+        yield Text(width / 2, depth + 14, "Rear", palette.muted, 13, "middle")
+        if not self._is_placed.all():
+            yield Text(width + 4 * _GAP, -14, "Not placed: drag onto the board", palette.muted, 13)
+        yield from self._arrow("Air", HEADINGS[self._enclosure.airflow], 0.3, palette.muted)
+        if self.look.power is not None and self.look.power.component_on_liquid[self._parts].any():
+            yield from self._arrow("Coolant", HEADINGS[COOLANT_DIRECTION], 0.7, palette.accent)
+
+    def _arrow(
+        self, name: str, heading: tuple[int, int], share: float, colour: str
+    ) -> Iterator[Shape]:
+        along, sense = heading
+        middle = np.array(
+            [-28, self._size_mm[1] * share]
+            if along
+            else [self._size_mm[0] * 0.2, self._size_mm[1] + 24]
+        )
+        forward = np.eye(2)[along] * sense
+        tip, side = middle + 40 * forward, forward[::-1] * 6
+        yield Polyline((tuple(middle - 40 * forward), tuple(tip)), colour, 2)
+        yield Polyline(
+            (tuple(tip + 12 * forward), tuple(tip + side), tuple(tip - side)), fill=colour
+        )
+        x, y = (middle + ((0, -64) if along else (0, 16))).tolist()
+        yield Text(x, y, name, colour, 12, "middle")
+
+    def _plumes(self) -> Iterator[Shape]:
+        """Yield the warm strip behind each air-cooled part, the darker the more watts are in it."""
+        power = self.look.power
+        if power is None or self.look.colouring != "temperature":
+            return
+        along, sense = HEADINGS[self._enclosure.airflow]
+        watts = power.component_w[self._parts] * (
+            self._is_placed & ~power.component_on_liquid[self._parts]
+        )
+        density = watts / (self.bounds[:, 3 - along] - self.bounds[:, 1 - along])
+        for thing in np.flatnonzero(watts).tolist():
+            strip = self.bounds[thing].copy()
+            strip[along + 2 * (sense > 0)] = self._size_mm[along] * (sense > 0)
+            left, top, right, bottom = box_of(strip)
+            opacity = 0.14 * density[thing] / density.max()
+            yield Rect(
+                left, top, right - left, bottom - top, self.palette.ramp(0.4), opacity=opacity
+            )
+
+    def _traces(self, thing: Ints) -> Iterator[Shape]:
+        fabric, links = self.fabric, self.fabric.links
+        is_placed = np.append(self._is_placed, False)
+        own = np.flatnonzero(is_placed[thing[links.a]] & is_placed[thing[links.b]])
+        centres = (self.bounds[:, :2] + self.bounds[:, 2:]) / 2
+        lines = np.stack([centres[thing[links.a[own]]], centres[thing[links.b[own]]]], axis=1)
+        for link_type in distinct(links.type[own])[0].tolist():
+            colour = self.palette.family(fabric.link_types[link_type].family or "")
+            yield Strokes(lines[links.type[own] == link_type], colour, 1.2, opacity=0.55)
+        beyond = fabric.runs.length_m[own] > fabric.runs.reach_m[own] * REACH_TOLERANCE
+        yield Strokes(lines[beyond], self.palette.error, 2.5, dashed=True)

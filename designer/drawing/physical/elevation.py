@@ -1,0 +1,173 @@
+"""Racks from the front, with the boxes in their units."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from designer.drawing.lettering import fitted
+from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around, box_of, heat_of
+from designer.drawing.shapes import Bounds, Rect, Shape, Strokes, Text
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.floor import rack_id
+from designer.fabric.housing import box_id
+from designer.fabric.netlist import NONE
+from designer.model.units import number_text, power_text
+from designer.solver.placement.changes import move_box
+from designer.solver.placement.limits import rack_power_limit_w, rack_units, top_units
+from designer.solver.power.result import LOADS
+
+UNIT, WIDTH, PITCH = 13.0, 150.0, 190.0
+_RACKS_ON_A_PAGE = 6
+_TALLEST_DRAWN = 400
+
+
+def rack_pages(fabric: Fabric, size: int = _RACKS_ON_A_PAGE) -> list[Ints]:
+    """Return all racks, row by row, in runs short enough to show side by side."""
+    order = np.lexsort((fabric.floor.x_m, fabric.floor.y_m))
+    return [order[start : start + size] for start in range(0, len(order), size)]
+
+
+class RackScene(PhysicalScene):
+    """Some racks side by side. Unit 1 is at the bottom, where y is 0."""
+
+    def __init__(self, fabric: Fabric, racks: Sequence[int] | Ints, look: Look) -> None:
+        super().__init__(fabric, look)
+        floor, housing = fabric.floor, fabric.housing
+        self._racks = np.array(racks, np.int64)
+        room, top = rack_units(fabric)[self._racks], top_units(fabric)[self._racks]
+        self._room = np.minimum(
+            np.where(np.isinf(room), np.maximum(np.ceil(top), 42), room), _TALLEST_DRAWN
+        )
+        column = np.full(floor.size + 1, NONE)
+        column[self._racks] = np.arange(len(self._racks))
+        self._boxes = np.flatnonzero((column[floor.box_rack] != NONE) & ~housing.is_loose)
+        self._columns = column[floor.box_rack[self._boxes]]
+        self.bounds = np.array(
+            [self._place(t, c, floor.box_unit[self._boxes[t]]) for t, c in enumerate(self._columns)]
+        ).reshape(-1, 4)
+        thing = np.full(housing.size, NONE)
+        thing[self._boxes] = np.arange(len(self._boxes))
+        heat = heat_of(fabric, look, thing[housing.box], len(self._boxes))
+        self.legend, self.shapes = heat.legend, list(self._frames())
+        has_gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size) > 0
+        for number, box in enumerate(self._boxes.tolist()):
+            kind = "gpu" if has_gpus[box] else "switch"
+            self.shapes += self._tile(
+                box_of(self.bounds[number]), kind, heat, number, self.id_of(number), 11
+            )
+        ends = dict.fromkeys(
+            rack_id(fabric, rack) or fabric.design.name for rack in (*racks[:1], *racks[-1:])
+        )
+        self.title = " to ".join(ends)
+        self.area = around(
+            self.bounds,
+            (-20, -self._room.max(initial=0) * UNIT - 44, max(len(racks), 1) * PITCH - 30, 24),
+        )
+
+    def id_of(self, thing: int) -> str:
+        return box_id(self.fabric, int(self._boxes[thing]))
+
+    def describe(self, thing: int) -> str:
+        floor, box, look = self.fabric.floor, self._boxes[thing], self.look
+        lines = [
+            self.id_of(thing),
+            f"{floor.box_units[box]:g}U from unit {floor.box_unit[box]:g}, {number_text(floor.box_kg[box])} kg",
+        ]
+        if look.power is not None:
+            loads = zip(LOADS, look.power.box_wall_w[:, box].tolist(), strict=True)
+            lines.append(", ".join(f"{power_text(watts)} {load}" for load, watts in loads))
+        if look.thermal is not None:
+            for stream, fluid in (
+                (look.thermal.air, "CFM of air"),
+                (look.thermal.liquid, "L/min of coolant"),
+            ):
+                if stream.heat_w[box]:
+                    lines.append(
+                        f"{number_text(stream.flow[box])} {fluid}, warmed by {stream.rise_K[box]:.1f} K"
+                    )
+        return "\n".join(lines)
+
+    def step(self, thing: int) -> tuple[float, float]:
+        return PITCH, UNIT
+
+    def landing(self, thing: int, dx: float, dy: float) -> Landing:
+        fabric, floor, box = self.fabric, self.fabric.floor, int(self._boxes[thing])
+        column = int(np.clip(self._columns[thing] + round(dx / PITCH), 0, len(self._racks) - 1))
+        rack, height = int(self._racks[column]), floor.box_units[box]
+        unit = float(
+            max(1, min(floor.box_unit[box] - round(dy / UNIT), self._room[column] - height + 1))
+        )
+        bounds = self._place(thing, column, unit)
+        if fabric.housing.frame[box] not in (NONE, floor.frame[rack]):
+            return Landing(bounds, "It is part of its own rack.", None)
+        hit = (
+            (self._columns == column)
+            & (self.bounds[:, 1] < bounds[3] - 1e-6)
+            & (self.bounds[:, 3] > bounds[1] + 1e-6)
+        )
+        hit[thing] = False
+        if hit.any():
+            return Landing(bounds, f"{self.id_of(int(hit.argmax()))} is in the way.", None)
+        return Landing(
+            bounds,
+            f"{rack_id(fabric, rack)} unit {unit:g}".strip(),
+            partial(move_box, fabric, box, rack, unit),
+        )
+
+    def _place(self, thing: int, column: int, unit: float) -> Bounds:
+        height = self.fabric.floor.box_units[self._boxes[thing]]
+        return (
+            column * PITCH,
+            -(unit - 1 + height) * UNIT,
+            column * PITCH + WIDTH,
+            -(unit - 1) * UNIT,
+        )
+
+    def _frames(self) -> Iterator[Shape]:
+        fabric, palette, power = self.fabric, self.palette, self.look.power
+        limits_w, kg = rack_power_limit_w(fabric), fabric.floor.totals(fabric.floor.box_kg)
+        loads_w = fabric.floor.totals(power.box_peak_w) if power else None
+        for column, (rack, room) in enumerate(
+            zip(self._racks.tolist(), self._room.tolist(), strict=True)
+        ):
+            left, top, middle = column * PITCH, -room * UNIT, column * PITCH + WIDTH / 2
+            yield Rect(
+                left - 4,
+                top - 4,
+                WIDTH + 8,
+                room * UNIT + 8,
+                palette.surface,
+                palette.muted,
+                1.5,
+                radius=4,
+            )
+            lines = [[(left, -n * UNIT), (left + WIDTH, -n * UNIT)] for n in range(1, int(room))]
+            yield Strokes(np.array(lines, float).reshape(-1, 2, 2), palette.grid, 0.5)
+            for unit in (1, *range(5, int(room) + 1, 5)):
+                yield Text(left - 8, (0.5 - unit) * UNIT, str(unit), palette.muted, 9, "end")
+            name, size = fitted(
+                rack_id(fabric, rack) or fabric.design.name, 13, PITCH - 10, bold=True
+            )
+            yield Text(middle, top - 34, name, palette.text, size, "middle", bold=True)
+            if loads_w is not None:
+                is_over = loads_w[rack] > limits_w[rack] * (1 + 1e-9)
+                of = (
+                    f" {'is over' if is_over else 'of'} {power_text(limits_w[rack])}"
+                    if np.isfinite(limits_w[rack])
+                    else ""
+                )
+                colour = palette.error if is_over else palette.muted
+                yield Text(
+                    middle,
+                    top - 17,
+                    power_text(loads_w[rack]) + of,
+                    colour,
+                    11,
+                    "middle",
+                    bold=bool(is_over),
+                )
+            yield Text(
+                middle, 16, f"≈ {number_text(kg[rack])} kg of boxes", palette.muted, 11, "middle"
+            )

@@ -1,0 +1,175 @@
+"""What the three physical scenes share: things that can be picked and dropped, and heat colours."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.drawing.legend import Legend, legend_drawing
+from designer.drawing.lettering import fitted
+from designer.drawing.palette import LIGHT, Palette, text_on
+from designer.drawing.shapes import Bounds, Drawing, Rect, Shape, Text
+from designer.fabric.arrays import Floats, Ints, greatest_by
+from designer.fabric.fabric import Fabric
+from designer.model.edits import Edit
+from designer.model.units import power_text, temperature_text
+from designer.solver.power.result import Power
+from designer.solver.thermal.result import Thermal
+
+COLOURINGS = {"temperature": "Temperature", "power": "Power", "kind": "Kind"}
+MARGIN = 24.0
+_STEPS = 24
+_NARROWEST_SCALE_K = 20
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a scene is coloured. Without the figures that it needs, it falls back on kinds."""
+
+    palette: Palette = LIGHT
+    colouring: str = "temperature"
+    power: Power | None = None
+    thermal: Thermal | None = None
+
+
+@dataclass(frozen=True)
+class Landing:
+    """Where a dragged thing would go."""
+
+    bounds: Bounds
+    text: str
+    edit: Callable[[], Edit] | None
+    """None where it cannot go; `text` then says why."""
+
+
+@dataclass(frozen=True)
+class Heat:
+    """The fill and the figure of each thing in a scene."""
+
+    fills: list[str | None]
+    """None for a thing with no such figure."""
+    notes: list[str]
+    is_over: list[bool]
+    """A part in it is over its temperature limit."""
+    legend: Legend
+
+
+def heat_of(fabric: Fabric, look: Look, thing: Ints, things: int, at_wall: bool = True) -> Heat:
+    """Colour things by their hottest part or their power. `thing` is each component's, or NONE."""
+    power, thermal, palette = look.power, look.thermal, look.palette
+    is_over = [False] * things
+    if thermal is not None:
+        is_over = (
+            greatest_by(thing, thermal.component_c - thermal.component_limit_c, things) > 1e-6
+        ).tolist()
+    if look.colouring == "temperature" and thermal is not None:
+        values, title = greatest_by(thing, thermal.component_c, things), "Hottest chip at peak"
+        text, is_estimate = temperature_text, thermal.estimated
+        limits = thermal.component_limit_c[(thing >= 0) & ~np.isnan(thermal.component_c)]
+        # From the coolest thing to the lowest limit, so that small differences show.
+        high = float(np.fmax.reduce(values, initial=limits.min() if len(limits) else 0))
+        low = float(np.fmin.reduce(values, initial=high - _NARROWEST_SCALE_K))
+    elif look.colouring == "power" and power is not None:
+        watts = power.component_wall_w if at_wall else power.component_w
+        values = np.bincount(thing + 1, watts, things + 1)[1:].astype(float)
+        title = "Wall power at peak" if at_wall else "Power at peak"
+        low, high, text, is_estimate = 0.0, values.max(initial=0), power_text, power.estimated
+    else:
+        return Heat([None] * things, [""] * things, is_over, Legend(""))
+    scale = tuple(palette.ramp(step / _STEPS) for step in range(_STEPS + 1))
+    steps = np.nan_to_num(np.clip((values - low) / max(high - low, 1e-9), 0, 1) * _STEPS, nan=-1)
+    return Heat(
+        [None if step < 0 else scale[step] for step in steps.round().astype(int).tolist()],
+        [
+            "" if step < 0 else text(value)
+            for step, value in zip(steps, values.tolist(), strict=True)
+        ],
+        is_over,
+        Legend(title, scale=scale, low=text(low), high=text(high), is_estimate=is_estimate),
+    )
+
+
+class PhysicalScene(ABC):
+    """Shapes to paint, and a row of `bounds` for each thing that can be picked."""
+
+    shapes: list[Shape]
+    bounds: Floats
+    area: Bounds
+    legend: Legend
+    title: str
+
+    def __init__(self, fabric: Fabric, look: Look) -> None:
+        self.fabric, self.look, self.palette = fabric, look, look.palette
+
+    @abstractmethod
+    def id_of(self, thing: int) -> str:
+        """Return the id of a thing, as findings and the selection name it."""
+
+    @abstractmethod
+    def describe(self, thing: int) -> str:
+        """Return a few lines about a thing."""
+
+    @abstractmethod
+    def landing(self, thing: int, dx: float, dy: float) -> Landing:
+        """Return where a thing goes when it is dragged by so many pixels."""
+
+    @abstractmethod
+    def step(self, thing: int) -> tuple[float, float]:
+        """Return how far, in pixels, an arrow key moves a thing across and down."""
+
+    def thing_at(self, x: float, y: float) -> int | None:
+        left, top, right, bottom = self.bounds.T
+        hits = np.flatnonzero((left <= x) & (x <= right) & (top <= y) & (y <= bottom))
+        return int(hits[-1]) if len(hits) else None
+
+    @property
+    def drawing(self) -> Drawing:
+        """The scene with its legend beside it, as a report shows it."""
+        left, top, right, bottom = self.area
+        shapes = list(self.shapes)
+        if self.legend:
+            legend = legend_drawing(self.legend, self.palette, right, top + MARGIN)
+            shapes += legend.shapes
+            right, bottom = legend.bounds[2] + MARGIN, max(bottom, legend.bounds[3] + MARGIN)
+        return Drawing(
+            tuple(shapes), (left, top, right, bottom), self.palette.background, self.title
+        )
+
+    def _tile(
+        self, bounds: Bounds, kind: str, heat: Heat, thing: int, name: str, size: float
+    ) -> Iterator[Shape]:
+        """Yield a labelled rectangle, in its heat's colour or else its kind's."""
+        (left, top, right, bottom), palette, note = bounds, self.palette, heat.notes[thing]
+        width, height, is_over = right - left, bottom - top, heat.is_over[thing]
+        fill = heat.fills[thing] or palette.tint(palette.kind(kind))
+        edge = (
+            palette.error
+            if is_over
+            else palette.border
+            if heat.fills[thing]
+            else palette.kind(kind)
+        )
+        yield Rect(
+            left, top, width, height, fill, edge, 3 if is_over else 1, radius=min(3, height / 4)
+        )
+        lines = [line for line in (name, f"! {note}" if is_over else note) if line]
+        if height < 1.3 * size * len(lines):
+            lines = [" · ".join(lines)]
+        for number, line in enumerate(lines if height >= 5 else ()):
+            text, shrunk = fitted(line, min(size, height * 0.8), width - 4)
+            y = (top + bottom) / 2 + (number - (len(lines) - 1) / 2) * 1.25 * size
+            yield Text((left + right) / 2, y, text, text_on(fill), shrunk, "middle")
+
+
+def box_of(bounds: Floats) -> Bounds:
+    left, top, right, bottom = bounds.tolist()
+    return left, top, right, bottom
+
+
+def around(bounds: Floats, *more: Bounds) -> Bounds:
+    """Return the rectangle that holds them all, with a margin."""
+    every = np.vstack([bounds, *more])
+    return box_of(
+        np.concatenate([every[:, :2].min(axis=0) - MARGIN, every[:, 2:].max(axis=0) + MARGIN])
+    )

@@ -1,0 +1,1 @@
+"""The physical view, and the dialogs for halls, prices, materials and cables."""

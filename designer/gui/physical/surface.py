@@ -1,0 +1,238 @@
+"""Shows a physical scene, and lets the user pan, zoom, pick and drag in it."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QEvent, QMargins, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
+
+from designer.drawing.legend import legend_drawing
+from designer.drawing.lettering import text_width
+from designer.drawing.physical import PhysicalScene
+from designer.drawing.physical.scene import Landing, box_of
+from designer.drawing.shapes import Bounds, Rect, Shape, Text
+from designer.gui.canvas.camera import Camera, framing
+from designer.gui.canvas.painter import paint_shapes
+from designer.gui.widgets.labels import plain_tooltip
+
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_ZOOM_KEYS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
+_LEGEND_ROOM = 200
+
+
+@dataclass
+class Pan:
+    surface: "Surface"
+    last: QPointF
+
+    def move(self, point: QPointF) -> None:
+        shift, self.last = point - self.last, point
+        self.surface.look_through(self.surface.camera.panned(shift.x(), shift.y()))
+
+
+@dataclass
+class Drag:
+    surface: "Surface"
+    scene: PhysicalScene
+    thing: int
+    start: QPointF
+    landing: Landing | None = None
+
+    def move(self, point: QPointF) -> None:
+        shift, zoom = point - self.start, self.surface.camera.zoom
+        if self.landing or shift.manhattanLength() >= QApplication.startDragDistance() / 2:
+            self.landing = self.scene.landing(self.thing, shift.x() / zoom, shift.y() / zoom)
+            self.surface.update()
+
+
+class Surface(QWidget):
+    """It changes nothing itself: it says what was picked, opened or dropped."""
+
+    picked = Signal(object)
+    """A thing of the scene, or None."""
+    opened = Signal(int)
+    landed = Signal(object, str)
+    """A Landing, and a key under which consecutive ones make one undo step."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scene: PhysicalScene | None = None
+        self.camera = Camera()
+        self.chosen: int | None = None
+        self._interaction: Pan | Drag | None = None
+        self._is_fitted = True
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Physical view")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def show_scene(self, scene: PhysicalScene, is_new: bool) -> None:
+        """Show a scene, keeping the camera and the choice unless it is of something new."""
+        if is_new or (self.scene and len(self.scene.bounds) != len(scene.bounds)):
+            self.chosen = None
+        if is_new or (self.scene and self.scene.fabric.netlist is not scene.fabric.netlist):
+            self._interaction = None
+        self.scene = scene
+        if is_new:
+            self.fit()
+        self.update()
+
+    def fit(self) -> None:
+        if self.scene is not None:
+            room = self.rect() - QMargins(0, 0, min(_LEGEND_ROOM, self.width() // 4), 0)
+            self.look_through(framing(self.scene.area, room, most_zoom=1.5))
+        self._is_fitted = True
+
+    def look_through(self, camera: Camera) -> None:
+        self.camera, self._is_fitted = camera, False
+        self.update()
+
+    def position_of(self, thing: int) -> QPoint:
+        """Return where the middle of a thing is in the widget."""
+        assert self.scene is not None
+        return self.camera.to_view(self.scene.bounds[thing].reshape(2, 2).mean(axis=0))
+
+    def _thing_at(self, point: QPoint | QPointF) -> int | None:
+        return self.scene.thing_at(*self.camera.to_scene(point)) if self.scene else None
+
+    def _choose(self, thing: int | None) -> None:
+        self.chosen = thing
+        self.picked.emit(thing)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if (scene := self.scene) is None:
+            return
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(scene.palette.background))
+            painter.setTransform(self.camera.transform)
+            paint_shapes(painter, [*scene.shapes, *self._marks(scene)])
+            painter.resetTransform()
+            if scene.legend:
+                legend = legend_drawing(scene.legend, scene.palette)
+                painter.translate(self.width() - legend.width - 10, 10)
+                paint_shapes(painter, legend.shapes)
+
+    def _marks(self, scene: PhysicalScene) -> list[Shape]:
+        palette, pixel = scene.palette, 1 / self.camera.zoom
+
+        def outline(bounds: Bounds, colour: str, fill: str | None = None) -> Rect:
+            left, top, right, bottom = bounds
+            return Rect(
+                left,
+                top,
+                right - left,
+                bottom - top,
+                fill,
+                colour,
+                2.5 * pixel,
+                opacity=0.7 if fill else 1,
+            )
+
+        marks: list[Shape] = []
+        if self.chosen is not None:
+            marks.append(outline(box_of(scene.bounds[self.chosen]), palette.accent))
+        if isinstance(self._interaction, Drag) and (landing := self._interaction.landing):
+            colour = palette.accent if landing.edit else palette.error
+            x, y = (landing.bounds[0] + landing.bounds[2]) / 2, landing.bounds[1] - 16 * pixel
+            width = (text_width(landing.text, 12) + 16) * pixel
+            marks += [
+                outline(landing.bounds, colour, palette.tint(colour)),
+                Rect(
+                    x - width / 2,
+                    y - 11 * pixel,
+                    width,
+                    22 * pixel,
+                    palette.surface,
+                    colour,
+                    pixel,
+                    4 * pixel,
+                ),
+                Text(x, y, landing.text, palette.text, 12 * pixel, "middle"),
+            ]
+        return marks
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._is_fitted:
+            self.fit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        thing = self._thing_at(event.position()) if is_left else None
+        if is_left:
+            self._choose(thing)
+        if thing is None or self.scene is None:
+            self._interaction = Pan(self, event.position())
+        else:
+            self._interaction = Drag(self, self.scene, thing, event.position())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._interaction is not None:
+            self._interaction.move(event.position())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        ended, self._interaction = self._interaction, None
+        if (
+            isinstance(ended, Drag)
+            and ended.landing
+            and ended.landing.bounds != box_of(ended.scene.bounds[ended.thing])
+        ):
+            self.landed.emit(ended.landing, "")
+        self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if (thing := self._thing_at(event.position())) is None:
+            self.fit()
+        else:
+            self.opened.emit(thing)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        is_trackpad = event.phase() != Qt.ScrollPhase.NoScrollPhase
+        if is_trackpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.look_through(self.camera.panned(event.pixelDelta().x(), event.pixelDelta().y()))
+        else:
+            self.look_through(
+                self.camera.zoomed(1.0015 ** event.angleDelta().y(), event.position())
+            )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, scene, chosen = Qt.Key(event.key()), self.scene, self.chosen
+        if key == Qt.Key.Key_Escape:
+            self._interaction = None
+            self.update()
+        elif key in _ZOOM_KEYS:
+            self.look_through(self.camera.zoomed(_ZOOM_KEYS[key], self.rect().center()))
+        elif key == Qt.Key.Key_0:
+            self.fit()
+        elif key == Qt.Key.Key_N and scene is not None and len(scene.bounds):
+            self._choose(0 if chosen is None else (chosen + 1) % len(scene.bounds))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and chosen is not None:
+            self.opened.emit(chosen)
+        elif key in _ARROWS and scene is not None and chosen is not None:
+            (across, down), (dx, dy) = _ARROWS[key], scene.step(chosen)
+            self.landed.emit(
+                scene.landing(chosen, across * dx, down * dy), f"nudge {scene.id_of(chosen)}"
+            )
+        else:
+            super().keyPressEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            thing = self._thing_at(event.pos())
+            text = self.scene.describe(thing) if self.scene and thing is not None else ""
+            QToolTip.showText(event.globalPos(), plain_tooltip(text), self)
+            return True
+        return super().event(event)

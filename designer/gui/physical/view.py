@@ -1,0 +1,238 @@
+"""The physical view: the floor, rack elevations and boards, edited by dragging."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QWidget
+
+from designer.drawing.palette import PALETTES
+from designer.drawing.physical import (
+    COLOURINGS,
+    BoardScene,
+    FloorScene,
+    Look,
+    PhysicalScene,
+    RackScene,
+    board_instances,
+    rack_pages,
+)
+from designer.drawing.physical.scene import Landing
+from designer.fabric.floor import rack_id
+from designer.gui.document import Document
+from designer.gui.physical import jobs
+from designer.gui.physical.hall import HallDialog
+from designer.gui.physical.sheets import BillDialog, CablesDialog, LinksDialog, choose_price_list
+from designer.gui.physical.surface import Surface
+from designer.gui.theme import current_theme, themes
+from designer.gui.widgets.building import Chooser, button, column, row
+from designer.gui.widgets.labels import ElidedLabel
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.tasks import Task
+from designer.model.design import scope_path
+from designer.model.edits import Drop, Edit
+from designer.solver.placement.board import place_board
+from designer.solver.placement.changes import add_rack, follow_placement
+
+FLOOR, RACKS, BOARD = range(3)
+_HINTS = (
+    "Drag a rack to move it; double-click it to see inside.",
+    "Drag a box to another unit or rack; double-click it to see its board.",
+    "Drag a part to move it, on every board of this kind. Arrow keys nudge, and N picks the next.",
+)
+_NO_RACKS = (
+    "Nothing is in racks yet, so cables have default lengths. Place Automatically racks every box."
+)
+
+
+class PhysicalView(QWidget):
+    """Follows the document while it is shown."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._shown: tuple[int, object] | None = None
+        self.levels = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        for title in ("Floor", "Racks", "Board"):
+            self.levels.addTab(title)
+        self.subject = Chooser("Racks or board on show")
+        self.subject.setMinimumContentsLength(14)
+        self.colouring = Chooser("Colour by", ((title, key) for key, title in COLOURINGS.items()))
+        self.place_button = button("Place Automatically", self.place, primary=True)
+        self.surface, self.hint, self._task = Surface(), ElidedLabel(role="muted"), Task(self)
+        bar = row(
+            self.levels,
+            self.subject,
+            self.colouring,
+            None,
+            self.place_button,
+            self._tools(),
+            margin=6,
+        )
+        self.setLayout(
+            column(bar, TaskProgress(self._task), self.surface, row(self.hint, margin=6), spacing=0)
+        )
+        self._choose_first_level()
+        self._connect()
+
+    def _connect(self) -> None:
+        document = self._document
+        self.levels.currentChanged.connect(self._list_subjects)
+        self.subject.activated.connect(self._draw)
+        self.colouring.activated.connect(self._draw)
+        self.surface.picked.connect(self._select)
+        self.surface.opened.connect(self._open)
+        self.surface.landed.connect(self._move)
+        self._task.finished.connect(self._apply_racks)
+        document.fabric_changed.connect(self._follow_edit)
+        document.figures_changed.connect(self._follow_figures)
+        themes().changed.connect(self._draw)
+
+    def _tools(self) -> QPushButton:
+        document, menu = self._document, QMenu(self)
+        tools: dict[str, Callable[[], object]] = {
+            "Add a Rack": lambda: document.apply(lambda: add_rack(document.fabric)),
+            "Choose Media by Length": lambda: document.apply(
+                lambda: follow_placement(document.fabric)
+            ),
+            "Remove This Placement": self._remove_placement,
+            "Fit a Hall…": lambda: HallDialog(self, document).show(),
+            "Link Power and Cost…": lambda: LinksDialog(self, document).show(),
+            "Cable Schedule…": lambda: CablesDialog(self, document).show(),
+            "Bill of Materials…": lambda: BillDialog(self, document).show(),
+            "Apply a Price List…": partial(choose_price_list, self, document),
+        }
+        self.tools = {text: menu.addAction(text, run) for text, run in tools.items()}
+        placing = QAction("Place Automatically", self)
+        placing.triggered.connect(self.place)
+        for action in (placing, *list(self.tools.values())[:3]):
+            action.setProperty("menu", "Arrange")
+            self.addAction(action)
+        menu.insertSeparator(self.tools["Fit a Hall…"])
+        more = QPushButton("Tools")
+        more.setMenu(menu)
+        return more
+
+    def _choose_first_level(self) -> None:
+        housing, racks = self._document.fabric.housing, self._document.fabric.floor.size
+        is_one_box = not racks and (~housing.is_loose & (housing.instance != 0)).sum() == 0
+        self.levels.setCurrentIndex(BOARD if is_one_box else RACKS if racks == 1 else FLOOR)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._list_subjects()
+
+    def _follow_edit(self) -> None:
+        self._task.cancel()  # Its placement would be of an older design.
+        self._list_subjects()
+
+    def _follow_figures(self) -> None:
+        scene, thermal = self.surface.scene, self._document.figure("thermal")
+        if scene is not None and scene.look.thermal is not thermal:
+            self._draw()
+
+    def _list_subjects(self) -> None:
+        if not self.isVisible():
+            return
+        fabric, level = self._document.fabric, self.levels.currentIndex()
+        kept = self.subject.currentIndex() if self._shown and self._shown[0] == level else 0
+        shown_board = self.subject.currentText() if kept and level == BOARD else ""
+        self.subject.clear()
+        if level == RACKS:
+            for number, page in enumerate(rack_pages(fabric)):
+                first = rack_id(fabric, page[0]) or "The rack"
+                self.subject.addItem(f"From {first}" if len(page) > 1 else first, number)
+        elif level == BOARD:
+            for instance in board_instances(fabric):
+                self.subject.addItem(fabric.instance_id(instance) or "The design", instance)
+        if not (shown_board and self._offer_board(shown_board)):
+            self.subject.setCurrentIndex(max(0, min(kept, self.subject.count() - 1)))
+        self.subject.setVisible(self.subject.count() > 1)
+        self._draw()
+
+    def _offer_board(self, name: str) -> bool:
+        """Choose the board of a block instance, adding it to the list; False if it is none."""
+        found = self._document.fabric.netlist.shape.select(name)
+        if found is None or found.inner is None:
+            return False
+        instance = int(found.instances()[0])
+        if self.subject.findData(instance) < 0:
+            self.subject.addItem(name, instance)
+        self.subject.choose(instance)
+        return True
+
+    def _draw(self) -> None:
+        if not self.isVisible():
+            return
+        document, level, subject = (
+            self._document,
+            self.levels.currentIndex(),
+            self.subject.currentData(),
+        )
+        fabric, palette = document.fabric, PALETTES[current_theme().name]
+        look = Look(
+            palette,
+            self.colouring.currentData(),
+            document.figure("power"),
+            document.figure("thermal"),
+        )
+        scene: PhysicalScene
+        if level == BOARD:
+            scene = BoardScene(fabric, subject or 0, look)
+        elif level == RACKS:
+            scene = RackScene(fabric, [] if subject is None else rack_pages(fabric)[subject], look)
+        else:
+            scene = FloorScene(fabric, look)
+        has_nothing = level != BOARD and not fabric.floor.size
+        shown = level, (subject, has_nothing, 0 if level == BOARD else fabric.floor.size)
+        self.surface.show_scene(scene, shown != self._shown)
+        self._shown = shown
+        self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])
+
+    def place(self) -> None:
+        """Lay out the board on show, or else rack every box."""
+        document, scene = self._document, self.surface.scene
+        if isinstance(scene, BoardScene):
+            document.apply(lambda: place_board(document.design, scene.scope))
+        else:
+            self._task.start(jobs.racks_edit, document.design)
+
+    def _apply_racks(self, edit: Edit) -> None:
+        self._document.apply(edit)
+        self.surface.fit()
+
+    def _remove_placement(self) -> None:
+        scene = self.surface.scene
+        scope = scene.scope if isinstance(scene, BoardScene) else None
+        keys = ("board_mm",) if isinstance(scene, BoardScene) else ("racks", "mounts", "floor_m")
+        if self._document.design.block(scope).placement is not None:
+            steps = tuple(Drop((*scope_path(scope), "placement", key)) for key in keys)
+            self._document.apply(Edit("Remove the placement", steps))
+
+    def _select(self, thing: int | None) -> None:
+        scene = self.surface.scene
+        name = scene.id_of(thing) if scene and thing is not None else ""
+        exists = name and self._document.fabric.netlist.shape.select(name) is not None
+        self._document.select([name] if exists else [])
+        if scene and thing is not None:
+            self.hint.setText(scene.describe(thing).replace("\n", " · "))
+
+    def _open(self, thing: int) -> None:
+        scene = self.surface.scene
+        if isinstance(scene, FloorScene):
+            self.levels.setCurrentIndex(RACKS)
+            pages = rack_pages(scene.fabric)
+            self.subject.choose(next(n for n, page in enumerate(pages) if np.isin(thing, page)))
+        elif isinstance(scene, RackScene):
+            found = scene.fabric.netlist.shape.select(scene.id_of(thing))
+            if found is not None and found.inner is not None:
+                self.levels.setCurrentIndex(BOARD)
+                self._offer_board(scene.id_of(thing))
+                self.subject.setVisible(self.subject.count() > 1)
+        self._draw()
+
+    def _move(self, landing: Landing, merge: str) -> None:
+        if landing.edit is None:
+            self._document.message.emit(landing.text)
+        else:
+            self._document.apply(landing.edit, merge)
