@@ -26,20 +26,21 @@ def hashed(*columns: NDArray[Any]) -> Hashes:
     return hashes ^ (hashes >> np.uint64(29))
 
 
-def refine(colours: Hashes, a: Ints, b: Ints, edge_colours: Hashes) -> Hashes:
+def refine(colours: Hashes, a: Ints, b: Ints, edge_colours: Hashes, rounds: int = 64) -> Hashes:
     """Split node colours until nodes of one colour see the same colours over the same edges.
 
     The hashes do not depend on how nodes are numbered, so two graphs can be compared by them.
-    Cost: a pass over the edges and a sort of the nodes for each round; rounds follow the diameter.
+    A difference spreads one hop a round, so one that is more than `rounds` away goes unseen.
+    Cost: a pass over the edges and a sort of the nodes for each round.
     """
     factors, classes = edge_colours | np.uint64(1), _count_distinct(colours)
-    while classes < len(colours):
+    for _ in range(rounds):
         seen = np.zeros(len(colours), np.uint64)
         np.add.at(seen, a, colours[b] * factors)
         np.add.at(seen, b, colours[a] * factors)
         colours = hashed(colours, seen)
         before, classes = classes, _count_distinct(colours)
-        if classes == before:
+        if classes in (before, len(colours)):
             break
     return colours
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Bools, Ints, numbered_by_first
@@ -53,7 +53,7 @@ def find_tiers(fabric: "Fabric") -> Tiers:
     for tier in (SCALE_UP, HOST, SCALE_OUT):
         chosen = np.flatnonzero(usable & (links.tier == tier))
         if len(chosen):
-            labels = _joined(labels, links.a[chosen], links.b[chosen])
+            labels = joined(labels, links.a[chosen], links.b[chosen])
         units.append(_units(labels, gpus))
     (domain, domains), (island, islands), (group, groups) = units
     is_host = np.array([block.host for block in fabric.blocks])[fabric.netlist.instances.scope]
@@ -64,11 +64,12 @@ def find_tiers(fabric: "Fabric") -> Tiers:
     return Tiers(domain, island, group, host, domains, islands, groups, hosts, host_instance)
 
 
-def _joined(labels: Ints, a: Ints, b: Ints) -> Ints:
+def joined(labels: Ints, a: Ints, b: Ints) -> Ints:
+    """Return new labels, counted from 0, in which those of each edge's two ends are one."""
     size = int(labels.max()) + 1
-    graph = coo_array((np.ones(len(a), bool), (labels[a], labels[b])), shape=(size, size))
-    joined: Ints = connected_components(graph, directed=False)[1][labels]
-    return joined
+    graph = csr_array((np.ones(len(a)), (labels[a], labels[b])), shape=(size, size))
+    merged: Ints = connected_components(graph, directed=False)[1][labels]
+    return merged
 
 
 def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:

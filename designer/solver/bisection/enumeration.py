@@ -3,6 +3,7 @@
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.symmetry import hashed
 from designer.model.progress import report_progress
 from designer.solver.bisection.flow import place_free_nodes
 from designer.solver.bisection.graph import CutGraph
@@ -10,6 +11,9 @@ from designer.solver.bisection.graph import CutGraph
 _STAGE = "bisection: trying every split"
 _ENTRIES_AT_ONCE = 1 << 17
 _EDGES_AT_ONCE = 20_000
+_MOST_UNITS = 18
+_MOST_KINDS = 12
+_MOST_TWINS = 1024
 
 
 def subsets(size: int) -> Bools:
@@ -55,19 +59,44 @@ def best_of_all_sides(graph: CutGraph, known_cut: float) -> Bools:
             row, column = divmod(int(cuts.argmin()), len(columns))
             best = min(best, (cuts[row, column], rows[start + row], columns[column]))
         done += len(rows)
-    return np.concatenate([first[best[1]], second[best[2]]])
+    side: Bools = np.concatenate([first[best[1]], second[best[2]]])
+    return side
 
 
 def _quadratic(rows: Bools, matrix: Floats) -> Floats:
     return np.asarray(((rows @ matrix) * rows).sum(axis=1))
 
 
-def balanced_splits(gpus: Ints, half: int) -> Bools:
-    """Return every way to choose units that hold `half` GPUs, without mirror images."""
-    choices = subsets(len(gpus))
-    if 2 * half == gpus.sum():
-        choices = choices[1::2]
-    return choices[choices @ gpus == half]
+def splits_to_try(graph: CutGraph) -> Bools | None:
+    """Return splits of the units among which is a best one, unless there would be too many."""
+    gpus, half = graph.gpus[graph.units], graph.half
+    has_mirror = 2 * half == gpus.sum()
+    if can_sort_units(graph):
+        wiring = np.zeros(graph.size, np.uint64)
+        np.add.at(wiring, graph.a, hashed(graph.b, graph.capacity))
+        kind = np.unique(wiring[graph.units], return_inverse=True)[1]
+        if kind.max() < min(_MOST_KINDS, len(gpus) - 4) and len(gpus) <= _MOST_TWINS:
+            return _splits_of_twins(kind, half // int(gpus[0]))
+    if len(gpus) > _MOST_UNITS:
+        return None
+    choices = subsets(len(gpus))[int(has_mirror) :: 1 + int(has_mirror)]
+    return choices.compress(choices @ gpus == half, axis=0)
+
+
+def _splits_of_twins(kind: Ints, count: int) -> Bools:
+    """Return the ways to choose so many units that divide at most one kind of twins.
+
+    The least cut is concave in how many of each kind are chosen, so it is least at such a corner.
+    """
+    sizes = np.bincount(kind)
+    whole = subsets(len(sizes))
+    missing = count - whole @ sizes
+    row, divided = np.nonzero(~whole & (missing[:, None] > 0) & (missing[:, None] < sizes))
+    taken = whole[row] * sizes
+    taken[np.arange(len(row)), divided] = missing[row]
+    taken = np.vstack([whole[missing == 0] * sizes, taken])
+    place = np.argsort(np.argsort(kind, kind="stable")) - (np.cumsum(sizes) - sizes)[kind]
+    return np.asarray(place < taken[:, kind])
 
 
 def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:

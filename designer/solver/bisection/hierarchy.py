@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.tiers import joined
 from designer.solver.bisection.graph import CutGraph
 
 # No switched fabric is this tall, and a chain of switches would cost a pass for each.
@@ -62,9 +61,7 @@ def find_hierarchy(graph: CutGraph, height: Ints) -> Hierarchy:
     for limit in range(_MOST_LAYERS + 1):
         edges = np.flatnonzero(level == limit)
         if len(edges):
-            ends = cluster[graph.a[edges]], cluster[graph.b[edges]]
-            joins = coo_array((np.ones(len(edges)), ends), shape=(graph.size, graph.size))
-            cluster = connected_components(joins, directed=False)[1][cluster]
+            cluster = joined(cluster, graph.a[edges], graph.b[edges])
         clusters.append(cluster)
         if np.ptp(cluster[graph.units]) == 0:
             break

@@ -89,7 +89,8 @@ def without_insides(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
     flows = _fitting_flow(graph, layers, hierarchy.height == 1)
     unit = np.zeros(graph.size, np.int64)
     unit[cluster[graph.units]] = graph.units
-    tails, heads = (np.concatenate(ends) for ends in zip(*((x.tails, x.heads) for x in layers)))
+    tails = np.concatenate([layer.tails for layer in layers])
+    heads = np.concatenate([layer.heads for layer in layers])
     leaving, outside = ~is_inside[heads], ~is_inside[graph.a] & ~is_inside[graph.b]
     return CutGraph(
         graph.gpus,

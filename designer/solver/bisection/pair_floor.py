@@ -12,31 +12,46 @@ from scipy.sparse.csgraph import dijkstra
 from designer.fabric.arrays import Floats, Ints
 from designer.model.progress import report_progress
 from designer.solver.bisection.graph import CutGraph
-from designer.solver.bisection.orbits import Orbits
+from designer.solver.orbits import Orbits
 
 PAIR_PROOF = (
     "The links can carry an even flow among the GPUs, of which that much must cross any such cut."
 )
 
 _ENTRIES_AT_ONCE = 400_000
+_SUMS_TO_ROUTE_AN_EDGE = 60
+
+
+def routing_work(graph: CutGraph, sources: int) -> int:
+    """Return the cost, in sums, of routing from so many units once."""
+    return _SUMS_TO_ROUTE_AN_EDGE * (sources * len(graph.a) + 20_000)
 
 
 class PairRouting:
-    """Routes all pairs over paths of fewest hops, and can then spread the load further."""
+    """Routes the pairs over paths of fewest hops, and can then spread the load further."""
 
-    def __init__(self, graph: CutGraph, orbits: Orbits) -> None:
-        """Route from one unit of each orbit, which need not be all. Cost: edges times orbits."""
-        self._graph, self._orbits, self._rounds = graph, orbits, 0
+    def __init__(self, graph: CutGraph, work: int, orbits: Orbits | None = None) -> None:
+        """Route from one unit of each orbit, or from a sample of those that `work` allows."""
+        self._graph, self._rounds = graph, 0
+        self._orbits = orbits or Orbits(np.arange(graph.size), np.arange(len(graph.a)))
+        orbit = self._orbits.node[graph.units]
+        _, first, sizes = np.unique(orbit, return_index=True, return_counts=True)
+        count = max(1, work // (_SUMS_TO_ROUTE_AN_EDGE * len(graph.a)))
+        sample = np.random.default_rng(0).permutation(len(first))[:count]
+        self._sources = graph.units[first[sample]]
+        self._senders = graph.gpus[self._sources] * sizes[sample]
         self._load = self._averaged([self._by_hops(*batch) for batch in self._batches()])
+        # Mixing the loads of all edges costs about as much as four more sources.
+        self.work = routing_work(graph, len(sample) + 4)
+        """The cost of each `improve`."""
 
     @property
     def floor(self) -> float:
-        graph, orbits = self._graph, self._orbits
-        gpus, senders = int(graph.gpus.sum()), int(graph.gpus[orbits.sources] @ orbits.sizes)
+        half, gpus, senders = self._graph.half, self._graph.gpus.sum(), self._senders.sum()
         # A sender on the larger side is parted from `half` GPUs, and any other from the rest.
-        on_smaller_side = max(0, senders - (gpus - graph.half))
-        pairs = senders * graph.half + on_smaller_side * (gpus - 2 * graph.half)
-        return pairs / 2 / float(self._load.max())
+        on_smaller_side = max(0, senders - (gpus - half))
+        pairs = senders * half + on_smaller_side * (gpus - 2 * half)
+        return float(pairs / 2 / self._load.max())
 
     @property
     def busiest_edge(self) -> int:
@@ -54,13 +69,12 @@ class PairRouting:
 
     def _batches(self) -> Iterator[tuple[Ints, Floats]]:
         """Yield some sources, with what each sends to each node on behalf of its whole orbit."""
-        graph, sources = self._graph, self._orbits.sources
+        graph, sources = self._graph, self._sources
         batch = max(1, _ENTRIES_AT_ONCE // len(graph.a))
         for start in range(0, len(sources), batch):
             report_progress("bisection: proving a floor", start / len(sources))
             some = slice(start, start + batch)
-            senders = graph.gpus[sources[some]] * self._orbits.sizes[some]
-            yield sources[some], np.outer(senders / 2, graph.gpus)
+            yield sources[some], np.outer(self._senders[some], graph.gpus) / 2
 
     def _averaged(self, flows: list[Floats]) -> Floats:
         orbit = self._orbits.edge

@@ -1,14 +1,12 @@
 """Merges nodes that some least cut keeps together, however the units are split."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Ints, numbered_by_first
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.symmetry import Pieces
-from designer.fabric.tiers import SCALE_OUT
+from designer.fabric.tiers import SCALE_OUT, joined
 from designer.solver.bisection.flow import source_side
 from designer.solver.bisection.graph import CutGraph
 
@@ -66,24 +64,31 @@ def reduced(graph: CutGraph) -> tuple[CutGraph, Ints]:
     for _ in range(_MOST_ROUNDS):
         labels = _by_dominant_edges(graph)
         if labels.max() + 1 == graph.size:
+            labels = _by_attachment(graph)
+        if labels.max() + 1 == graph.size:
             break
         graph, likes = without_likes(graph.merged(labels))
         place = likes[labels[place]]
     return graph, place
 
 
+def _by_attachment(graph: CutGraph) -> Ints:
+    """Join to the first unit all that has no path to it, so that the graph is connected."""
+    nodes = np.arange(graph.size)
+    if graph.size - len(graph.units) < 4:
+        return nodes  # Among so few, some edge would have been dominant.
+    group = joined(nodes, graph.a, graph.b)
+    return numbered_by_first(np.where(group == group[0], nodes, 0))
+
+
 def _by_dominant_edges(graph: CutGraph) -> Ints:
     """Join each free node to a neighbour that holds at least half of its capacity."""
     tails, heads = np.concatenate([graph.a, graph.b]), np.concatenate([graph.b, graph.a])
     dominant = (graph.gpus[tails] == 0) & (np.tile(2 * graph.capacity, 2) >= graph.degree[tails])
-    nodes = np.arange(graph.size + 1, dtype=np.int32)
-    follows = nodes[:-1].copy()
-    follows[(graph.gpus == 0) & (graph.degree == 0)] = graph.units[0]
+    nodes = np.arange(graph.size)
+    follows = np.where((graph.gpus == 0) & (graph.degree == 0), 0, nodes)
     follows[tails[dominant]] = heads[dominant]
-    if (follows == nodes[:-1]).all():
-        return follows
-    pointers = csr_array((np.ones(graph.size), follows, nodes), shape=(graph.size, graph.size))
-    return numbered_by_first(connected_components(pointers, directed=False)[1])
+    return nodes if (follows == nodes).all() else numbered_by_first(joined(nodes, nodes, follows))
 
 
 def _by_equal_shares(graph: CutGraph) -> Ints:

@@ -12,8 +12,7 @@ from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_boun
 from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import Hierarchy, find_hierarchy, hops_from
 from designer.solver.bisection.hub_floor import HUB_PROOF, hub_floor, without_insides
-from designer.solver.bisection.orbits import Orbits, find_orbits, no_orbits
-from designer.solver.bisection.pair_floor import PAIR_PROOF, PairRouting
+from designer.solver.bisection.pair_floor import PAIR_PROOF, PairRouting, routing_work
 from designer.solver.bisection.reduction import reduced, without_likes
 from designer.solver.bisection.spectral_floor import SPECTRAL_PROOF, spectral_floor, spectral_work
 from designer.solver.bisection.tree_floor import (
@@ -23,6 +22,7 @@ from designer.solver.bisection.tree_floor import (
     as_tree,
     tree_floor,
 )
+from designer.solver.orbits import find_orbits
 from designer.solver.scopes import Memo
 
 ALWAYS_EXACT_UNITS = 16
@@ -35,7 +35,6 @@ _STEP = 1_500_000
 _CLOSING_STEP = 70_000_000
 # What a method gets at any effort where it is the only proof of a regular design.
 _ALWAYS_ALLOWED = 2_000_000_000
-_SUMS_TO_ROUTE_AN_EDGE = 60
 _LEAST_ROUTING_STEPS = 30
 # A floor above this share of the cut is not worth a method that suits other kinds of graph.
 _FAR_OFF = 0.95
@@ -174,30 +173,23 @@ class _Bisector:
         if is_wanted and spectral_work(self._graph) <= self._steps * _STEP:
             self._offer_floor(spectral_floor(self._graph), SPECTRAL_PROOF)
 
-    @cached_property
-    def _orbits(self) -> Orbits:
-        graph = self._graph
-        orbits = no_orbits(graph)
-        if self._routing_work(orbits) > 5 * _STEP and len(graph.units) == graph.size:
-            orbits = find_orbits(graph)
-        allowed = (_LEAST_ROUTING_STEPS + self._steps) * _STEP
-        return orbits.sample(max(1, allowed // (_SUMS_TO_ROUTE_AN_EDGE * len(graph.a))))
-
-    def _routing_work(self, orbits: Orbits) -> int:
-        return _SUMS_TO_ROUTE_AN_EDGE * (len(orbits.sources) * len(self._graph.a) + 12_000)
-
     def _route_pairs(self) -> None:
         if self._hierarchy.top > 0 and not self._is_far_off:
             return
-        self._routing = PairRouting(self._graph, self._orbits)
+        graph, orbits = self._graph, None
+        if len(graph.units) == graph.size and routing_work(graph, graph.size) > 5 * _STEP:
+            orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
+        self._routing = PairRouting(graph, (_LEAST_ROUTING_STEPS + self._steps) * _STEP, orbits)
         self._offer_floor(self._routing.floor, PAIR_PROOF)
-        for scores in search.scores_across_edges(self._graph, self._routing.busiest_edge):
+        for scores in search.scores_across_edges(graph, self._routing.busiest_edge):
             if self._found.closed:
                 break
             self._try_scores(scores)
 
     def _enumerate(self) -> None:
         """Try every split in the cheapest way, if any is within the effort."""
+        if self._steps == 0:
+            return
         graph, found = self._graph, self._found
         units, free = len(graph.units), min(graph.size - len(graph.units), 60)
         allowed = self._steps * (_CLOSING_STEP if self._is_closable else _STEP)
@@ -206,23 +198,25 @@ class _Bisector:
             by_nodes = 2**graph.size / 5
         if enumeration.can_sort_units(graph):
             by_switches = 2**free * 8 * graph.size
-        if units <= ALWAYS_EXACT_UNITS + 4:
-            by_flows = math.comb(units, units // 2) * 300 * len(graph.a)
+        splits = enumeration.splits_to_try(graph)
+        if splits is not None:
+            by_flows = len(splits) * 300 * len(graph.a)
         least = min(by_nodes, by_switches, by_flows)
-        if least > allowed and not (self._steps and units <= ALWAYS_EXACT_UNITS):
+        if least > allowed and units > ALWAYS_EXACT_UNITS:
             return
         if least == by_nodes:
             self._try_all_sides()
         elif least == by_switches:
             self._try_scores(enumeration.best_of_switch_sides(graph, found.cut))
-        else:
-            splits = enumeration.balanced_splits(graph.gpus[graph.units], graph.half)
+        elif splits is not None:
             found.offer_cut(graph, enumeration.best_of_splits(graph, splits))
         self._offer_floor(found.cut, _TRIED_ALL)
 
     def _search(self) -> None:
         graph, found = self._graph, self._found
         rounds = self._steps * _STEP // search.annealing_work(graph)
+        if self._hierarchy.top > 0 and not self._is_far_off:
+            rounds //= 4  # Following the layers has nearly always found the best cut already.
         for seed in range(max(rounds, min(self._steps, 1))):
             side = search.cut_by_scores(graph, search.annealed_scores(graph, seed))
             found.offer_cut(graph, search.swapped(graph, side))
@@ -233,7 +227,7 @@ class _Bisector:
         routing, found = self._routing, self._found
         if routing is None:
             return
-        for _ in range(self._steps * _STEP // self._routing_work(self._orbits)):
+        for _ in range(self._steps * _STEP // routing.work):
             routing.improve()
             self._offer_floor(routing.floor, PAIR_PROOF)
             if found.closed:

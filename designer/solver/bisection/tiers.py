@@ -66,14 +66,30 @@ def _weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
     pieces = distinct_pieces(fabric, tier, (), (fabric.links.capacity_GBps,))
     if _is_broken(fabric, tier):
         return _between_groups(fabric, *pieces[0]), 0.0
-    splits = []
-    for piece, unit in pieces:
-        report_progress(f"bisection: {TIERS[tier]}", len(splits) / len(pieces))
-        splits.append(_split(fabric, tier, piece, unit, steps))
+    splits = _splits(fabric, tier, pieces, steps)
     least = min(split.GBps / split.half for split in splits) * (1 + TOLERANCE)
     weakest = min((s for s in splits if s.GBps / s.half <= least), key=lambda split: split.half)
     floor = weakest.half * min(split.lower_GBps / split.half for split in splits)
     return weakest, weakest.GBps if floor >= weakest.GBps * (1 - 3 * TOLERANCE) else floor
+
+
+def _splits(
+    fabric: Fabric, tier: int, pieces: list[tuple[Piece, Ints]], steps: int
+) -> list[_Split]:
+    """Split every piece, spending effort only on those that could be the weakest."""
+    if len(pieces) == 1:
+        return [_split(fabric, tier, *pieces[0], steps)]
+    splits: list[_Split] = []
+    for piece in pieces:
+        report_progress(f"bisection: {TIERS[tier]}", len(splits) / len(pieces))
+        splits.append(_split(fabric, tier, *piece, steps=0))
+    least = min(split.GBps / split.half for split in splits)
+    for index in np.argsort([split.GBps / split.half for split in splits], kind="stable").tolist():
+        split = splits[index]
+        if steps and split.lower_GBps < min(split.GBps, least * split.half * (1 + TOLERANCE)):
+            splits[index] = split = _split(fabric, tier, *pieces[index], steps)
+            least = min(least, split.GBps / split.half)
+    return splits
 
 
 def _is_broken(fabric: Fabric, tier: int) -> bool:

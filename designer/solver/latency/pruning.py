@@ -15,6 +15,8 @@ ROUNDING = 1e-11
 _MOST_ROUNDS = 24
 _DELAYS_AT_ONCE = 200_000
 _LEAST_PAIR_WORK = 200_000
+# Bounding a pair by a hub costs a small part of what following an arc does.
+_SEARCHES_FOR_PAIRS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +85,16 @@ class SlowestPair:
             self._add_hub(search.nodes_to(int(self._delays.arrival[self.ends[partner]])))
             self.limit(np.inf)
             self._bound_by_each_hub()
-            self._bound_pair_by_pair()
+            if done == 0 and self.is_worth_bounding and self.slowest.target in self.ends:
+                # Every path in a torus runs near one of two opposite GPUs.
+                self.search_from(int(np.flatnonzero(self.ends == self.slowest.target)[0]))
+                self.limit(np.inf)
+            self._bound_pair_by_pair(is_thorough=done & (done + 1) == 0)
 
     def _add_hub(self, path: list[int]) -> None:
         delays = self._delays
         for is_fit in (delays.in_network, delays.relays):
-            if nodes := [node for node in path[1:] if is_fit[node]]:
+            if nodes := [node for node in path if is_fit[node]]:
                 search = delays.search(nodes[len(nodes) // 2])
                 self._hub_ns = np.vstack([self._hub_ns, delays.ending_at(search.ns, self.ends)])
                 return
@@ -107,12 +113,13 @@ class SlowestPair:
                 bound_ns = np.minimum(bound_ns, ns + partner_ns)
             self.limit(bound_ns)
 
-    def _bound_pair_by_pair(self) -> None:
+    def _bound_pair_by_pair(self, is_thorough: bool) -> None:
         """Give each pair its best hub, if there are few enough ends that differ."""
-        if self._hub_ns.size == 0:
+        if self._hub_ns.size == 0 or not self.is_worth_bounding:
             return
         _, first, kind = np.unique(hashed(*self._hub_ns), return_index=True, return_inverse=True)
-        allowed = max(_LEAST_PAIR_WORK, 100 * self._delays.arcs.nnz)
+        searches = max(len(self.ends) * is_thorough, _SEARCHES_FOR_PAIRS)
+        allowed = max(_LEAST_PAIR_WORK, searches * self._delays.arcs.nnz)
         if len(first) ** 2 * len(self._hub_ns) > allowed:
             return
         unit = self._unit[first]

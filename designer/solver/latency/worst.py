@@ -7,8 +7,10 @@ from designer.fabric.arrays import Floats, Ints
 from designer.model.progress import report_progress
 from designer.solver.latency.delays import Delays, arc_matrix
 from designer.solver.latency.pruning import Pair, SlowestPair
+from designer.solver.orbits import find_orbits
 
 _LEAVES_AT_ONCE = 32
+_FEW_SEARCHES = 300
 
 
 def worst_pair(delays: Delays, gpus: Ints, unit: Ints) -> Pair:
@@ -27,7 +29,23 @@ def worst_pair(delays: Delays, gpus: Ints, unit: Ints) -> Pair:
     pairs.bound_by_hubs()
     if leaves is not None and pairs.is_worth_bounding:
         pairs.limit(leaves.bounds_ns(np.searchsorted(gpus, pairs.ends)))
+    if leaves is None and len(pairs.ends) > _FEW_SEARCHES:
+        _drop_images(pairs, delays, gpus, unit)
     return pairs.finish()
+
+
+def _drop_images(pairs: SlowestPair, delays: Delays, gpus: Ints, unit: Ints) -> None:
+    """Drop the GPUs that a symmetry exchanges with one that is in no slower pair."""
+    if not delays.relays.all() or len(np.unique(unit)) < len(unit):
+        return
+    arcs = delays.arcs.tocoo()
+    once = arcs.row < arcs.col
+    end_ns = np.full(arcs.shape[0], np.inf)
+    end_ns[gpus] = delays.end_ns[gpus]
+    orbit = find_orbits(end_ns, arcs.row[once], arcs.col[once], arcs.data[once]).node
+    is_open = np.ones(orbit.max() + 1, bool)
+    is_open[orbit[np.setdiff1d(gpus, pairs.ends)]] = False
+    pairs.limit(np.where(is_open[orbit[pairs.ends]], np.inf, -np.inf))
 
 
 class _Leaves:
@@ -85,4 +103,5 @@ class _Leaves:
             report_progress("latency: bounding the worst pair", start / len(leaves))
             ns = dijkstra(self._network.arcs, indices=leaves[start : start + _LEAVES_AT_ONCE])
             farthest_ns.append(self._network.ending_at(ns, leaves).max(axis=1))
-        return self._access_ns[indices] + np.concatenate(farthest_ns)[leaf]
+        bounds_ns: Floats = self._access_ns[indices] + np.concatenate(farthest_ns)[leaf]
+        return bounds_ns

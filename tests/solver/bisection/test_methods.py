@@ -14,12 +14,12 @@ from designer.solver.bisection.branching import branch_and_bound
 from designer.solver.bisection.graph import CutGraph
 from designer.solver.bisection.hierarchy import find_hierarchy, hops_from
 from designer.solver.bisection.hub_floor import hub_floor, without_insides
-from designer.solver.bisection.orbits import find_orbits, no_orbits
 from designer.solver.bisection.pair_floor import PairRouting
 from designer.solver.bisection.reduction import reduced, without_likes
 from designer.solver.bisection.search import cut_by_scores
 from designer.solver.bisection.spectral_floor import spectral_floor
 from designer.solver.bisection.tree_floor import as_layers, as_tree, tree_floor
+from designer.solver.orbits import find_orbits
 
 seeds = st.integers(0, 10**6)
 
@@ -72,8 +72,8 @@ def test_no_floor_is_above_the_bisection(seed, layered):
     is_inside = (graph.gpus > 0) | (np.random.default_rng(seed).random(graph.size) < 0.2)
     hierarchy = find_hierarchy(graph, hops_from(graph, is_inside))
     floors = [spectral_floor(graph)]
-    for sources in (2, graph.size):
-        routing = PairRouting(graph, no_orbits(graph).sample(sources))
+    for work in (3000, 10**6):  # A sample of the sources, then all.
+        routing = PairRouting(graph, work)
         floors.append(routing.floor)
         for _ in range(3):
             routing.improve()
@@ -97,7 +97,7 @@ def test_the_programme_is_exact_on_trees(seed):
 def test_the_exact_methods_agree(seed):
     graph = random_graph(seed, layered=seed < 8)
     ceiling = graph.capacity.sum()
-    splits = enumeration.balanced_splits(graph.gpus[graph.units], graph.half)
+    splits = enumeration.splits_to_try(graph)
     floor, scores = branch_and_bound(graph, ceiling, nodes=10_000)
     sides = [
         enumeration.best_of_all_sides(graph, ceiling),
@@ -122,5 +122,18 @@ def test_the_exact_methods_agree(seed):
 def test_routing_by_symmetry_equals_routing_from_every_unit(shape):
     edges = list(nx.convert_node_labels_to_integers(shape).edges)
     graph = graph_of([1] * len(shape), edges, np.ones(len(edges)))
-    by_symmetry, plain = (PairRouting(graph, f(graph)).floor for f in (find_orbits, no_orbits))
-    assert by_symmetry == pytest.approx(plain)
+    orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
+    assert PairRouting(graph, 10**9, orbits).floor == pytest.approx(PairRouting(graph, 10**9).floor)
+
+
+@given(seeds)
+def test_dividing_one_kind_of_twins_is_enough(seed):
+    rng = np.random.default_rng(seed)
+    wiring = rng.uniform(0.1, 3, (3, 4))[rng.integers(3, size=9)] ** 2
+    edges = [*itertools.product(range(9), range(9, 13)), (9, 10), (11, 12)]
+    graph = graph_of([1] * 9 + [0] * 4, edges, [*wiring.ravel(), 5, 7])
+    splits = enumeration.splits_to_try(graph)
+    assert len(splits) <= 12
+    assert graph.cut(enumeration.best_of_splits(graph, splits)) == pytest.approx(
+        true_bisection(graph)
+    )

@@ -53,9 +53,16 @@ def test_bounds_never_hide_the_worst_pair(seed, rounds, always_bounding, monkeyp
     assert_equals_networkx(random_sketch(seed, gpus=14, others=8))
 
 
-def test_a_torus_has_its_diameter():
-    found = solve_latency(direct(nx.grid_graph((16, 12), periodic=True)).fabric())
-    assert (found.hops, found.worst_ns) == (14, 2 * 250 + 14 * 100 + 13 * 100)
+@pytest.mark.parametrize(("sizes", "hops"), [((16, 12), 14), ((9, 9, 7), 11)])
+def test_a_torus_has_its_diameter(sizes, hops):
+    found = solve_latency(direct(nx.grid_graph(sizes, periodic=True)).fabric())
+    assert (found.hops, found.worst_ns) == (hops, 2 * 250 + hops * 100 + (hops - 1) * 100)
+
+
+def test_one_gpu_with_slow_links_is_not_lost_among_its_likes():
+    sketch = direct(nx.grid_graph((9, 9, 7), periodic=True))
+    sketch.links = [(*x[:4], 130.0 if "g400" in x else 100.0) for x in sketch.links]
+    assert solve_latency(sketch.fabric()).worst_ns == 2 * 250 + 11 * 100 + 10 * 100 + 30
 
 
 @pytest.mark.parametrize("seed", range(10))
