@@ -61,6 +61,8 @@ VIEWS: tuple[View, ...] = (
 )
 
 COMMANDS: tuple[Command, ...] = (
+    Command("File", "Import…", "importing.actions:start_import", "Ctrl+I", needs_document=False),
+    Command("File", "Export…", "importing.actions:start_export", "Ctrl+E"),
     Command("Analyse", "Fit a Hall…", "physical.commands:fit_hall"),
     Command("Analyse", "Link Power and Cost…", "physical.commands:show_links"),
     Command("Analyse", "Cable Schedule…", "physical.commands:show_cables"),
@@ -69,9 +71,9 @@ COMMANDS: tuple[Command, ...] = (
 )
 
 # Called with the MainWindow and a list of paths that are not design files, dropped or opened.
-OPEN_FOREIGN_FILES: str | None = None
+OPEN_FOREIGN_FILES: str | None = "importing.actions:import_files"
 # Called with the MainWindow and pasted or dropped text that the canvas has no use for.
-OPEN_FOREIGN_TEXT: str | None = None
+OPEN_FOREIGN_TEXT: str | None = "importing.actions:import_text"
 
 
 def resolve(reference: str) -> Any:

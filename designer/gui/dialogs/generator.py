@@ -44,7 +44,7 @@ class GeneratorDialog(FormDialog):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._pause.timeout.connect(self._start)
         self.progress = TaskProgress(self.task)
-        self.view, self.figures = DrawingView(), Lines()
+        self.view, self.figures, self._tiers = DrawingView(), Lines(), Lines(has_headings=True)
         self.counts, self._description = (
             label(role="heading", wrap=True),
             label(role="muted", wrap=True),
@@ -53,7 +53,8 @@ class GeneratorDialog(FormDialog):
         self.side = column(self._area)
         side = holder(self.side)
         side.setFixedWidth(360)
-        shown = column(self.view, self.progress, self.counts, self._description, self.figures)
+        tables = row(self.figures, column(self._tiers, None), spacing=40)
+        shown = column(self.view, self.progress, self.counts, self._description, tables)
         self.body.addLayout(row(side, shown, spacing=14))
         self.resize(1040, 640)
 
@@ -115,7 +116,7 @@ class GeneratorDialog(FormDialog):
 
     def _start(self) -> None:
         self.error.hide()
-        for widget in (self.view, self.counts, self._description, self.figures):
+        for widget in (self.view, self.counts, self._description, self.figures, self._tiers):
             widget.setEnabled(False)
         self.task.start(preview, self._build, self.values(), current_theme().name)
 
@@ -136,7 +137,9 @@ class GeneratorDialog(FormDialog):
                 Line((figure.title, "est. " * summary.estimated + figure.text(summary.value)))
             )
         self.figures.show_lines([*lines, Line(("Check", "passes" if solution.passed else "fails"))])
+        self._tiers.show_lines(FIGURES[0].summarise(solution.bisection).table)
         self.figures.setEnabled(True)
+        self._tiers.setEnabled(True)
 
     def finish(self) -> None:
         self.progress.hide()  # It would say the same as the dialog's own error.

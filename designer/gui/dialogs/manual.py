@@ -4,10 +4,10 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
-from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from designer.bundled import manual_root
-from designer.gui.widgets.building import column, holder, matches, row, search_field
+from designer.gui.widgets.building import column, contents_list, holder, matches, row, search_field
 
 _FIRST_PAGES = ("tutorial", "window")
 _IMAGE_WIDTH_PX = 700
@@ -30,9 +30,7 @@ class ManualDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         paths = sorted(manual_root().glob("*.md"), key=lambda p: (p.stem not in _FIRST_PAGES, p))
         self._pages = {path: path.read_text(encoding="utf-8") for path in paths}
-        self.contents = QListWidget()
-        self.contents.addItems([_title(path, text) for path, text in self._pages.items()])
-        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.contents = contents_list(_title(path, text) for path, text in self._pages.items())
         self.reader = _Reader(openLinks=False)
         self.reader.document().setDocumentMargin(18)
         self.reader.anchorClicked.connect(self._follow)

@@ -23,7 +23,8 @@ from designer.model.validation import validate
 
 USER_FILE = "my-parts.json"
 
-_FIRST_KEYS = ("like", "name", "kind", "power_w", "core_power_w", "price_usd", "latency_ns")
+_FIRST_KEYS = ("like", "name", "kind", "power_w", "core_power_w", "price_usd", "ports")
+_LAST_KEYS = ("vendor", "description", "source", "estimates", "hypothetical")
 
 
 class PartEditor(FormDialog):
@@ -44,7 +45,8 @@ class PartEditor(FormDialog):
         name = part_id or fresh_id(f"my-{like or 'part'}", self._catalog.ids("parts"))
         self.id_field = QLineEdit(name, readOnly=part_id is not None)
         self.id_field.setAccessibleName("Id")
-        keys = list(dict.fromkeys([*_FIRST_KEYS, *Part.model_fields]))
+        others = (key for key in Part.model_fields if key not in _FIRST_KEYS + _LAST_KEYS)
+        keys = [*_FIRST_KEYS, *others, *_LAST_KEYS]
         self.form = RecordForm(Part, self._change, keys, suggestions_in(document))
         self.share = QCheckBox("Also keep it in my catalog, for other designs")
         self.share.setToolTip(plain_tooltip(str(user_catalog_folder() / USER_FILE)))
@@ -54,6 +56,7 @@ class PartEditor(FormDialog):
         self.body.addWidget(scrolling(holder(column(self.form, None, margin=2))))
         self.buttons.insertWidget(0, self.share)
         self._show(self._draft)
+        self.form.sections["ports"].heading.setChecked(True)
         self.resize(560, 640)
 
     def _change(self, key: str, value: Any) -> None:

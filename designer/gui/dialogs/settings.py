@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QListWidget, QWidget
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QWidget
 
 from designer.gui.document import Document
 from designer.gui.forms.design_form import DesignForm
 from designer.gui.forms.fields import heading_of, stated, value_text
-from designer.gui.widgets.building import button, column, holder, row, scrolling
+from designer.gui.widgets.building import button, column, contents_list, holder, row, scrolling
 from designer.gui.widgets.labels import label
 from designer.model.catalog import Catalog
 from designer.model.design import Design
@@ -31,7 +32,7 @@ _ELSEWHERE = ("format", "catalog", *_RECORD_PAGES, *(k for g in _GROUPED_PAGES.v
 class SettingsDialog(QDialog):
     def __init__(self, parent: QWidget, document: Document, page: str = "") -> None:
         super().__init__(parent)
-        self.setWindowTitle("Design Settings")
+        self.setWindowTitle(f"Settings of {document.title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document = document
         general = [
@@ -44,8 +45,7 @@ class SettingsDialog(QDialog):
             **{title: partial(self._opened_form, keys) for title, keys in _GROUPED_PAGES.items()},
             "Catalog": partial(CatalogPage, document),
         }
-        self.contents = QListWidget()
-        self.contents.addItems(list(self._pages))
+        self.contents = contents_list(self._pages)
         self.contents.setFixedWidth(150)
         self._area = scrolling(QWidget())
         footer = row(
@@ -58,6 +58,8 @@ class SettingsDialog(QDialog):
         self.contents.setCurrentRow(list(self._pages).index(page) if page else 0)
         document.design_changed.connect(self._refresh)
         document.destroyed.connect(self.deleteLater)
+        QShortcut(QKeySequence.StandardKey.Undo, self, document.undo_stack.undo)
+        QShortcut(QKeySequence.StandardKey.Redo, self, document.undo_stack.redo)
         self.resize(760, 600)
 
     def _opened_form(self, keys: tuple[str, ...]) -> DesignForm:

@@ -10,7 +10,7 @@ from designer.gui.figures.summaries import Line
 from designer.gui.theme import current_theme
 from designer.gui.widgets.labels import plain_tooltip
 
-_GAP_PX = 10
+_GAP_PX = 9
 
 
 class Lines(QWidget):

@@ -76,7 +76,7 @@ def _bisection(bisection: Bisection) -> Summary:
         return Summary(None, "Needs two GPUs")
     proof = "proved" if bisection.exact else f"at least {bandwidth_text(bisection.lower_GBps)}"
     note = f"One way, {proof}" if bisection.GBps else "Some GPUs have no path between them"
-    headings = Line(("Tier", "GB/s", "Per GPU", "Oversub.", "Vendor"))
+    headings = Line(("Tier", "GB/s", "/GPU", "Oversub.", "Vendor"))
     tiers = [_tier_line(tier, cut) for tier, cut in bisection.tiers.items()]
     inner = [s for cut in bisection.tiers.values() for s in cut.explanation]
     vendor = "Vendor is the figure that vendors quote: all GPU ports, both directions added."

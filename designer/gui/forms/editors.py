@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QWidget
 
 from designer.gui.dialogs.messages import error_text
 from designer.gui.forms.fields import Accepts, parse_value, value_text
-from designer.gui.widgets.building import Chooser, column, row
+from designer.gui.widgets.building import Chooser, UndoPassesThrough, column, row
 from designer.gui.widgets.labels import label
 from designer.model.errors import InputError
 
@@ -29,6 +29,7 @@ class Slot:
     accepts: Accepts
     commit: Commit
     suggest: Suggestions
+    hint: str = ""
 
     @property
     def needs_section(self) -> bool:
@@ -37,7 +38,7 @@ class Slot:
         return not (accepts.is_simple or accepts.scalars or accepts.choices or accepts.fixed)
 
     def inner(self, annotation: Any, commit: Commit) -> "Slot":
-        return replace(self, accepts=Accepts.of(annotation), commit=commit)
+        return replace(self, accepts=Accepts.of(annotation), commit=commit, hint="")
 
 
 class Editor(QWidget):
@@ -92,6 +93,10 @@ class TextEditor(Editor):
         elif slot.unit:
             self._show_unit(slot.unit)
         self.field.editingFinished.connect(self._finish)
+        UndoPassesThrough(self._chooser or self.field, self._differs)
+
+    def _differs(self) -> bool:
+        return self.field.text() != self._shown
 
     def _show_unit(self, unit: str) -> None:
         suffix = label(unit, "muted")
@@ -100,9 +105,9 @@ class TextEditor(Editor):
         self.field.setTextMargins(0, 0, suffix.fontMetrics().horizontalAdvance(unit) + 4, 0)
 
     def refresh(self) -> None:
-        self.field.setPlaceholderText(value_text(self.fallback))
+        self.field.setPlaceholderText(value_text(self.fallback) or self.slot.hint)
         text = value_text(self.value)
-        is_being_typed = self.field.hasFocus() and self.field.text() != self._shown
+        is_being_typed = self.field.hasFocus() and self._differs()
         if text != self._shown or not (is_being_typed or self.error.isVisibleTo(self)):
             self._shown = text
             if self.field.text() != text:
@@ -110,7 +115,7 @@ class TextEditor(Editor):
                 self.field.setCursorPosition(0)
 
     def _finish(self) -> None:
-        if self.field.text() == self._shown:
+        if not self._differs():
             self.error.hide()
         else:
             self.offer(lambda: parse_value(self.field.text(), self.slot.accepts))
@@ -126,6 +131,8 @@ def suggesting_chooser(name: str, suggestions: Sequence[str]) -> Chooser:
     if (completer := chooser.completer()) is not None:
         completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        if (popup := completer.popup()) is not None:
+            popup.setProperty("role", "suggestions")
     return chooser
 
 

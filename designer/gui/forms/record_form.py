@@ -44,8 +44,8 @@ class RecordForm(QWidget):
         self._grid.setColumnStretch(0, 4)
         self._grid.setColumnStretch(1, 6)
         fields = model.model_fields
-        keys = list(fields) if keys is None else keys
-        for key in sorted(keys, key=lambda key: self._slot(key).needs_section):
+        rows_first = sorted(fields, key=lambda key: self._slot(key).needs_section)
+        for key in rows_first if keys is None else keys:
             self._add(key)
 
     def show_values(self, record: Any, inherited: Any = None) -> None:
@@ -65,8 +65,9 @@ class RecordForm(QWidget):
         self.editors[key].show_value(self._values.get(key), self._fallbacks.get(key, default))
 
     def _slot(self, key: str) -> Slot:
-        accepts = Accepts.of(self._model.model_fields[key].annotation)
-        return Slot(key, *name_and_unit(key), accepts, partial(self._change, key), self._suggest)
+        field, commit = self._model.model_fields[key], partial(self._change, key)
+        accepts, hint = Accepts.of(field.annotation), (field.description or "").removesuffix(".")
+        return Slot(key, *name_and_unit(key), accepts, commit, self._suggest, hint)
 
     def _change(self, key: str, value: Any) -> None:
         self._commit(key, value)

@@ -96,7 +96,7 @@ class _MatrixModel(QAbstractTableModel):
         palette = PALETTES[current_theme().name]
         if self._key == "path_class":
             number = [*_CLASSES, matrix.path_class[a][b]].index(matrix.path_class[a][b])
-            return palette.tint(palette.series[number % len(palette.series)])
+            return palette.ramp(number / len(_CLASSES))
         least, most = self._span
         if most <= least * 1.001:
             return palette.tint(palette.accent)

@@ -47,7 +47,7 @@ class ResultsPanel(DocumentPanel):
         for figure in FIGURES:
             figure_row, fresh = self.rows[figure.name], document.figure(figure.name)
             value = getattr(solution, figure.name, None) if fresh is None else fresh
-            summary = Summary(None, "Solving…") if value is None else figure.summarise(value)
+            summary = Summary(None, "Not solved yet") if value is None else figure.summarise(value)
             figure_row.show_verdicts(
                 [v for v in verdicts if v.budget in figure.budgets], document.is_stale
             )

@@ -57,6 +57,7 @@ class _Table(DocumentPanel):
 
     def _view(self) -> QTableView:
         table = QTableView(showGrid=False, wordWrap=False, alternatingRowColors=True)
+        table.setProperty("role", "rows")
         table.setModel(self.model)
         table.setItemDelegate(CellEditors(self.model, suggestions_in(self.document)))
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -97,7 +98,7 @@ class _Table(DocumentPanel):
         for number, each in enumerate(self.model.columns):
             texts = [each.title, *map(each.text, rows)]
             width = max(map(self.fontMetrics().horizontalAdvance, texts))
-            self.table.setColumnWidth(number, min(width + 30, 280))
+            self.table.setColumnWidth(number, min(width + 26, 280))
 
     def selected_ids(self, most: int = _MOST_EDITED) -> list[str]:
         if self._fabric.links is not self.document.fabric.links:

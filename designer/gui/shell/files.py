@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from designer import api
 from designer.gui import registry
@@ -68,6 +68,7 @@ class Files:
 
     def save(self, page: DesignPage) -> bool:
         """Save a design to its file, and say whether that was done."""
+        _finish_typing()
         path = page.document.path
         if path is None:
             return self.save_as(page)
@@ -112,12 +113,20 @@ class Files:
             page.disk.watch(path)
 
     def may_close(self, page: DesignPage) -> bool:
+        _finish_typing()
         if not page.document.is_dirty:
             return True
         self._window.show_page(page)
         question = f"Save the changes to {page.document.title} before closing it?"
         answer = ask(self._window, question, "Save", "Discard")
         return answer == "Discard" or (answer == "Save" and self.save(page))
+
+
+def _finish_typing() -> None:
+    """Commit the field that is being typed in, which it does when it loses the focus."""
+    if (field := QApplication.focusWidget()) is not None:
+        field.clearFocus()
+        field.setFocus()
 
 
 def file_stem(title: str) -> str:

@@ -28,7 +28,7 @@ from designer.gui.start.page import StartPage
 from designer.gui.style import apply_theme, theme_for
 from designer.gui.widgets.banner import Banner
 from designer.gui.widgets.building import column, holder
-from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
+from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonics
 from designer.model.design import Design
 
 _FIRST_SIZE_PX = (1440, 900)
@@ -105,6 +105,7 @@ class MainWindow(QMainWindow):
         self.undo_group.setActiveStack(page.document.undo_stack if page else None)  # type: ignore[arg-type]
         self.workspace.follow(self.document)
         self.status.follow(page)
+        restyle(self.tabs, "idle", page is None)
         if page is not None:
             self.tabs.setCurrentIndex(self.pages.index(page))
             self.workspace.pages.setCurrentWidget(page)

@@ -86,9 +86,11 @@ class Workspace(QMainWindow):
             self.addDockWidget(_AREAS[panel.area], dock)
             if len(earlier) > (panel.area == "right"):
                 self.tabifyDockWidget(earlier[-1], dock)
-            dock.setVisible(panel.shown)
             earlier.append(dock)
         self._placed = placed
+        # Only now, since Qt leaves a stray tab bar behind if a dock is shown while it is placed.
+        for panel in registry.PANELS:
+            self.docks[panel.id].setVisible(panel.shown)
 
     def _size_docks(self) -> None:
         for area, docks in self._placed.items():

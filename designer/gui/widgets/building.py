@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QHBoxLayout,
     QLayout,
     QLineEdit,
+    QListWidget,
     QPushButton,
     QScrollArea,
     QToolButton,
@@ -97,6 +98,32 @@ def link_button(text: str, clicked: Callable[[], object]) -> QToolButton:
     return made
 
 
+def contents_list(titles: Iterable[str]) -> QListWidget:
+    """Return the list of pages at the side of a dialog."""
+    contents = QListWidget()
+    contents.setAccessibleName("Pages")
+    contents.setProperty("role", "contents")
+    contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    contents.ensurePolished()
+    contents.addItems(list(titles))
+    return contents
+
+
+class UndoPassesThrough(QObject):
+    """Lets Undo and Redo reach the design from a text field, unless it is being typed in."""
+
+    def __init__(self, field: QWidget, is_being_typed: Callable[[], bool] = bool) -> None:
+        super().__init__(field)
+        self._is_being_typed = is_being_typed
+        field.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        keys = QKeySequence.StandardKey
+        return (event.matches(keys.Undo) or event.matches(keys.Redo)) and not self._is_being_typed()
+
+
 def search_field(prompt: str) -> QLineEdit:
     field = QLineEdit()
     field.setPlaceholderText(prompt)
@@ -105,6 +132,7 @@ def search_field(prompt: str) -> QLineEdit:
     glass = QAction(field)
     set_icon(glass, "search")
     field.addAction(glass, QLineEdit.ActionPosition.LeadingPosition)
+    UndoPassesThrough(field)
     return field
 
 
