@@ -86,7 +86,10 @@ def _harm_lines(healthy: State, harm: Harm) -> Iterator["RenderableType"]:
     for tier in healthy.bisection | harm.left.bisection:
         cuts = (state.bisection.get(tier) for state in states)
         rows.append(
-            (f"Bisection, {tier}", *(units.bandwidth_text(cut and cut.GBps) for cut in cuts))
+            (
+                f"Bisection, {tier}",
+                *(units.bandwidth_text(cut.GBps if cut else None) for cut in cuts),
+            )
         )
     busbw = (units.bandwidth_text(state.all_reduce_busbw_GBps) for state in states)
     rows.append(("All-reduce bus bandwidth at 1 GiB (estimate)", *busbw))
