@@ -159,7 +159,7 @@ class Network:
     nodes: dict[str, Node] = field(default_factory=dict)
     cables: list[Cable] = field(default_factory=list)
     is_outline: bool = False
-    """A scheduler's view: a cable says what is below what (`a` below `b`), not how many there are."""
+    """A scheduler's view: a cable says only that `a` is below `b`."""
     groups: dict[str, list[str]] = field(default_factory=dict)
     """Hosts that a scheduler keeps together, by the group's name."""
     notes: list[Assumption] = field(default_factory=list)

@@ -165,7 +165,7 @@ def _insides(
     others = sum(node.kind != "switch" for key, node in network.nodes.items() if key not in own)
     if usual is not None and others and bench.options.node is None:
         bench.assume(
-            f"Hosts with no dump of their own are taken to be like the {counted(uses[ranked[0]], 'dump')} given.",
+            "Hosts with no dump of their own are taken to be like the commonest dump given.",
             "node",
         )
     if unused := [r.name for r, content in spare if distinct[content] is not usual or not others]:

@@ -99,7 +99,7 @@ def media_of(bench: Workbench, cables: Iterable[Cable]) -> dict[str | None, str]
     if usual != AUTO_MEDIUM:
         bench.catalog.medium(usual, ("medium",))
     media: dict[str | None, str] = {}
-    for name in dict.fromkeys(cable.medium or cable.label for cable in cables):
+    for name in dict.fromkeys(cable.medium for cable in cables):
         words = [name or "", *re.findall(r"[a-z]+", (name or "").lower())]
         media[name] = next((word for word in words if word in known), usual)
         if not set(words) & set(known):

@@ -266,7 +266,7 @@ def _host_components(
     network: Network, units: list[_Unit], taken: set[str]
 ) -> tuple[list[Component], dict[str, str]]:
     """Return one counted component for each block, and the path of each host's unit."""
-    components, paths = [], {}
+    components, paths = [], dict[str, str]()
     first = {block: n for n, block in enumerate(dict.fromkeys(unit.block for unit in units))}
     stems = {name.partition("[")[0] for name in taken}
     for block, group in groupby(sorted(units, key=lambda u: first[u.block]), lambda u: u.block):
@@ -305,7 +305,7 @@ def _links(
             {
                 "type": type_id,
                 "lanes": lanes,
-                "medium": media[cable.medium or cable.label],
+                "medium": media[cable.medium],
                 "length_m": cable.length_m,
             },
         )

@@ -69,9 +69,8 @@ def settle_nics(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter]) -
         given[matched[adapter.name]] = given.get(matched[adapter.name]) or adapter.role
     for nic in dump.of_kind("nic"):
         nic.role = given[nic.key] or guessed[nic.key]
-        if names := [adapter.name for adapter in adapters if matched[adapter.name] == nic.key]:
-            known = {port.name for port in nic.ports}
-            nic.ports += tuple(NetPort(name) for name in names if name not in known)
+        known = {port.name for port in nic.ports}
+        nic.ports += tuple(NetPort(n) for n in matched if matched[n] == nic.key and n not in known)
     for role in ("storage", "management"):
         if apart := [nic for nic in nics if nic.role == role and given[nic.key] is None]:
             names = some_of(name for nic in apart for name in nic_names(nic))
@@ -92,9 +91,8 @@ def nic_part(bench: Workbench, nic: Device, usual: str, adapters: Sequence[Adapt
     if cases:
         return bench.fitted(part_id, *cases)
     own = _own_types(bench, part_id)
-    technology = bench.options.network or nic.technology or next(iter(own), "roce")
-    if technology not in own and not bench.options.network:
-        technology = next(iter(own), technology)
+    shown = [name for name in own if name == nic.technology]
+    technology = bench.options.network or [*shown, *own, "roce"][0]
     if not stated_Gbps:
         Gbps = 8 * bench.GBps(own.get(technology) or next(iter(own.values())))
         if nic.role == "compute":

@@ -71,9 +71,9 @@ def node_block(bench: Workbench, node: Design) -> str:
 
 
 def fit_node(bench: Workbench, block_name: str, adapters: Sequence[Adapter]) -> str:
-    """Return a variant of a node's block whose NICs are the adapters, named and able to run them."""
+    """Return a variant of a node's block whose NICs are the adapters, by name and by rate."""
     block = bench.blocks[block_name]
-    patches, added = [], []
+    patches, added = [], list[Component]()
     for nics in unit_nics(bench, block_name):
         by_id = {nic.id: nic for nic in nics}
         matched, _ = match_adapters(

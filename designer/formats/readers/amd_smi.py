@@ -72,7 +72,7 @@ def _tables(text: str) -> tuple[list[str], dict[str, _Cells]]:
         if known is not None:
             number, header = lines[:2][-1]
             if not header or not all(map(_LABEL.fullmatch, header)) or labels not in ([], header):
-                cause = f'the table "{name}" lacks its header, or lists other GPUs than the first.'
+                cause = f'the table "{name}" is cut short, or lists other GPUs than the first.'
                 raise InputError(cause, _REDO, f"line {number}")
             if known[0] in tables or len(set(header)) < len(header):
                 cause = f'the table "{name}", or a GPU in it, appears twice.'

@@ -73,7 +73,7 @@ class CableList:
         cable = Cable(self._end(a), self._end(b), place)
         self._read_rate(cable, facts)
         cable.length_m = _length_m(*stated(facts, LENGTH), place)
-        cable.medium = stated(facts, MEDIUM)[1] or None
+        cable.medium = stated(facts, MEDIUM)[1] or stated(facts, TYPE)[1] or None
         cable.role = role_in(stated(facts, ROLE)[1])
         cable.count = whole(stated(facts, COUNT)[1], place) or 1
         ends = frozenset((cable.a, cable.b))

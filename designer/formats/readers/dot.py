@@ -9,7 +9,8 @@ from designer.formats.description import Edge, End, Graph
 from designer.model.errors import InputError
 
 SIGN = re.compile(
-    r'^[ \t]*(?:strict\s+)?(?:di)?graph\s*(?:"[^"]*"|[\w.-]+)?\s*\{', re.IGNORECASE | re.MULTILINE
+    r'^[ \t]*(?:strict\s+)?(?:di)?graph\s*(?:"(?:[^"\\]|\\.)*"|[\w.-]+)?\s*\{',
+    re.IGNORECASE | re.MULTILINE,
 )
 
 _TOKEN = re.compile(

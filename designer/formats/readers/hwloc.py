@@ -154,7 +154,7 @@ def _kind(tag: Tag) -> DeviceKind | None:
 
 
 def _set_uplinks(dump: HostDump, link_GBps: dict[str, float]) -> None:
-    """hwloc gives only a rate. It is read as a link of the machine's own generation, if it can be."""
+    """hwloc gives only a rate. It is read as the machine's own generation, if it can be."""
     fastest = max(link_GBps.values(), default=0.0)
     newest = next((g for g, GBps in PCIE_LANE_GBPS.items() if g > 2 and 16.5 * GBps >= fastest), 6)
     for device in dump.devices:

@@ -24,7 +24,8 @@ _PORT_LINE = re.compile(rf"{_SIDE}\s+(\S+ +\S+)\s+(?:- {_SIDE}\s+\( '(.*)' - '(.
 _SETTING = re.compile(r"(vendid|devid|sysimgguid|switchguid|caguid|rtguid)=(\S*).*")
 _HEADINGS = ("#", "Chassis", "Non-Chassis", "Hostname:", "ibwarn", "src/", "DR path", "iberror")
 _FACTORY_NAME = re.compile(
-    r"(?:MT[0-9]{4,5}|Mellanox|ConnectX\S*|NVIDIA|QLogic|Intel|Voltaire|localhost\S*|\(none\))(?: |$)",
+    r"(?:MT[0-9]{4,5}|Mellanox|ConnectX\S*|NVIDIA|QLogic"
+    r"|Intel|Voltaire|localhost\S*|\(none\))(?: |$)",
     re.IGNORECASE,
 )
 _MANAGED_NAME = re.compile(r"MF0;([^:]+):([^/]+)(?:/(.+))?")
@@ -177,7 +178,7 @@ def _network(dump: _Dump) -> Network:
         f"{counted(engines, 'aggregation node')}: part of a switch, so not drawn.": engines,
         f"{counted(dump.down_ports, 'port')} with no link: not drawn.": dump.down_ports,
         f"The two ends disagree on the rate at {some_of(uneven)}: the lower is kept.": uneven,
-        f"Seen only as another's peer, so the file may be incomplete: {some_of(unlisted)}.": unlisted,
+        f"Seen only as a peer, so the file may be incomplete: {some_of(unlisted)}.": unlisted,
     }
     network.notes += [Assumption(text=text) for text, applies in notes.items() if applies]
     return network

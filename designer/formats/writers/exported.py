@@ -29,7 +29,7 @@ def capacity_at(fabric: Fabric, tier: int) -> Floats:
     """Return each component's one-way capacity in GB/s over the working links of a tier."""
     links = fabric.links
     GBps = links.capacity_GBps * (links.tier == tier)
-    return np.bincount(links.a, GBps, fabric.size) + np.bincount(links.b, GBps, fabric.size)
+    return np.bincount(np.r_[links.a, links.b], np.tile(GBps, 2), fabric.size).astype(float)
 
 
 def network_edge(fabric: Fabric) -> Bools:

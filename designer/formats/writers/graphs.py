@@ -75,10 +75,8 @@ def _quoted(text: str) -> str:
 
 
 def _listed(facts: Attributes) -> str:
-    pairs = (
-        f"{key if key.isidentifier() else _quoted(key)}={_quoted(v if isinstance(v, str) else json.dumps(v))}"
-        for key, v in facts.items()
-    )
+    texts = {key: own if isinstance(own, str) else json.dumps(own) for key, own in facts.items()}
+    pairs = (f"{k if k.isidentifier() else _quoted(k)}={_quoted(v)}" for k, v in texts.items())
     return f"[{', '.join(pairs)}]"
 
 

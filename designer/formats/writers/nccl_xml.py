@@ -88,7 +88,7 @@ class _Host:
         return devices().gpu(self._part_id(row))
 
     def _is_pcie(self, link: int) -> bool:
-        return self.fabric.link_types[self.fabric.links.type[link]].family == "pcie"
+        return self.fabric.link_types[int(self.fabric.links.type[link])].family == "pcie"
 
     def _grow_tree(self) -> None:
         """Search out from the CPUs; what no PCIe link reaches hangs from its nearest CPU."""

@@ -69,7 +69,8 @@ def _not_checked(survey: Survey) -> Iterator[Difference]:
         rows = np.flatnonzero(in_tier & ~survey.is_checked)
         if len(rows):
             where = tuple(map(fabric.link_id, rows[:MOST_IDS].tolist()))
-            share = f"{links.count[rows].sum():,} of {counted(int(links.count[in_tier].sum()), f'{tier} link')}"
+            total = counted(int(links.count[in_tier].sum()), f"{tier} link")
+            share = f"{links.count[rows].sum():,} of {total}"
             message = f"Not checked: {share}, which no dump shows, such as {where[0]}."
             issue = Issue(
                 where, message, f"Add {_WHAT_SHOWS[tier]}.", complete=len(rows) <= MOST_IDS

@@ -135,7 +135,9 @@ class _Comparison:
         fabric, (a, b) = self.survey.fabric, (row for row, _ in self._built_places(cable))
         if like is None:
             at_end = np.isin(fabric.links.a, (a, b)) | np.isin(fabric.links.b, (a, b))
-            like = next(iter(np.flatnonzero(at_end & (fabric.links.tier == SCALE_OUT))), None)
+            like = next(
+                iter(np.flatnonzero(at_end & (fabric.links.tier == SCALE_OUT)).tolist()), None
+            )
         if min(a, b) < 0 or like is None:
             return []
         type_id = fabric.link_type_ids[fabric.links.type[like]]
@@ -170,7 +172,7 @@ class _Comparison:
             )
 
     def _report_missing(self) -> None:
-        """A cable is missing only if the dump lists all the cables of a switch at one of its ends."""
+        """A cable is missing only if the dump lists all cables of a switch at one of its ends."""
         nodes = self.network.nodes
         in_view = {row for (key, nic), row in self.found.items() if nodes[key].listed and not nic}
         has_switches = any(node.kind == "switch" for node in nodes.values())

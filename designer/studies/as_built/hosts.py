@@ -198,8 +198,9 @@ def _compare_pcie(survey: Survey, dump: HostDump, device: Device, row: int) -> N
         if narrowest.GBps and is_slower(narrowest.GBps, GBps):
             name, what = fabric.link_id(link), "link of" if rows is own else "uplink above"
             message = (
-                f"Slow: the PCIe {what} {survey.label(row)} runs generation {narrowest.generation}"
-                f" x{narrowest.lanes}, {bandwidth_text(narrowest.GBps)}, not {bandwidth_text(GBps)}."
+                f"Slow: the PCIe {what} {survey.label(row)} runs generation"
+                f" {narrowest.generation} x{narrowest.lanes}, {bandwidth_text(narrowest.GBps)},"
+                f" not {bandwidth_text(GBps)}."
             )
             fix = "Reseat the card. An idle GPU slows its link, so dump under load."
             survey.add(
@@ -217,7 +218,9 @@ def _compare_nic_rate(survey: Survey, device: Device, row: int) -> None:
     for port in device.ports:
         if port.Gbps and is_slower(port.Gbps / 8, min(rates, default=0.0)):
             name = fabric.link_id(cabled[0]) if cabled else fabric.component_id(row)
-            message = f"Slow: {survey.label(row)} runs at {port.Gbps:g} Gb/s, not {8 * min(rates):g} Gb/s."
+            message = (
+                f"Slow: {survey.label(row)} runs at {port.Gbps:g} Gb/s, not {8 * min(rates):g}."
+            )
             patches = [survey.slowed(name, link, port.Gbps / 8) for link in cabled[:1]]
             link = cabled[0] if cabled else None
             survey.add(SLOW, (name,), message, "Reseat or replace the cable.", patches, link=link)

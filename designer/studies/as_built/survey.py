@@ -31,7 +31,7 @@ class Difference:
 
 
 class Survey:
-    """One comparison. A host is known by its block instance, which is 0 for a design of one host."""
+    """One comparison. A host is known by its block instance: 0 in a design of one host."""
 
     def __init__(self, fabric: Fabric) -> None:
         self.fabric = fabric

@@ -1,0 +1,71 @@
+"""Shows a design in another tool's format, and what that cannot express, before saving it."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
+
+from designer.formats.exporting import WRITERS, export
+from designer.formats.writers.exported import Exported
+from designer.gui.document import Document
+from designer.gui.forms.record_dialog import FormDialog
+from designer.gui.settings import last_folder
+from designer.gui.widgets.building import Chooser
+from designer.gui.widgets.labels import label
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.tasks import Task
+from designer.model.errors import InputError
+from designer.model.files import write_atomically
+
+_CHARACTERS_SHOWN = 50_000
+
+
+class ExportDialog(FormDialog):
+    """Exports in the background whenever a format is chosen."""
+
+    def __init__(self, parent: QWidget, document: Document) -> None:
+        super().__init__(parent, "Export", "Save…")
+        self._document, self._chosen = document, ""
+        self.exported: Exported | None = None
+        self._task = Task(self)
+        self._task.finished.connect(self._show)
+        self.formats = Chooser("Format", ((own.title, name) for name, own in WRITERS.items()))
+        self.formats.currentIndexChanged.connect(self._export)
+        self.text = QPlainTextEdit(readOnly=True, accessibleName="The file")
+        self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.losses, self.progress = label(wrap=True), TaskProgress(self._task)
+        heading = label("What this format cannot express", "heading")
+        for widget in (self.formats, self.progress, self.text, heading, self.losses):
+            self.body.addWidget(widget)
+        self.resize(760, 560)
+        self._export()
+
+    def _export(self) -> None:
+        self.exported = None
+        self.text.clear()
+        self.losses.clear()
+        self.ok_button.setEnabled(False)
+        self._task.start(export, self._document.design, self.formats.currentData())
+
+    def _show(self, exported: Exported) -> None:
+        self.exported = exported
+        is_cut = len(exported.text) > _CHARACTERS_SHOWN
+        self.text.setPlainText(exported.text[:_CHARACTERS_SHOWN] + "\n…" * is_cut)
+        self.losses.setText("\n".join(f"• {loss}" for loss in exported.losses))
+        self.ok_button.setEnabled(True)
+
+    def accept(self) -> None:
+        writer, path = WRITERS[self.formats.currentData()], self._document.path
+        stem = f"{path.stem if path else 'design'}-{self.formats.currentData()}"
+        proposed = (path.parent if path else last_folder()) / f"{stem}{writer.suffix}"
+        self._chosen, _ = QFileDialog.getSaveFileName(self, "Export", str(proposed))
+        if self._chosen:
+            super().accept()
+
+    def finish(self) -> None:
+        path = Path(self._chosen)
+        if self.exported is None or path.resolve() == self._document.path:
+            raise InputError("this would replace the design itself.", "Choose another name.")
+        write_atomically(path, self.exported.text)
+        self._document.message.emit(f"Exported {path}.")

@@ -1,0 +1,38 @@
+"""The import as the worker process runs it. Nothing here imports Qt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from designer.drawing.arranging.placing import MOST_BOXES_PINNED
+from designer.drawing.palette import PALETTES
+from designer.drawing.picture import picture
+from designer.drawing.shapes import Drawing
+from designer.drawing.stored_layout import with_stored_layout
+from designer.fabric.expand import expand
+from designer.formats.importing import design_of, summary_of
+from designer.formats.options import ImportOptions
+from designer.formats.sources import Source, read_paths, read_source
+from designer.model.design import Design
+from designer.solver.counts import count
+
+
+@dataclass(frozen=True)
+class Preview:
+    """An imported design, with what the dialog shows of it."""
+
+    design: Design
+    summary: str
+    drawing: Drawing | None
+
+
+def preview_of(sources: Sequence[Path | Source], options: ImportOptions, theme: str) -> Preview:
+    """Import files, folders and pasted texts together."""
+    readings, unread = read_paths([own for own in sources if isinstance(own, Path)], options)
+    for pasted in (own for own in sources if isinstance(own, Source)):
+        readings += read_source(pasted, options)
+    design = with_stored_layout(design_of(readings, options, unread))
+    fabric = expand(design)
+    is_small = sum(own.count or 1 for own in design.components) <= MOST_BOXES_PINNED
+    drawing = picture(fabric, palette=PALETTES[theme], legend=False) if is_small else None
+    return Preview(design, summary_of(count(fabric)), drawing)

@@ -1,0 +1,142 @@
+import json
+import shutil
+import subprocess
+from collections import Counter
+
+import networkx
+import pytest
+import yaml
+
+from designer import api
+from designer.formats.exporting import WRITERS, export
+from designer.formats.writers.graphs import to_networkx
+from designer.model.design import Design
+from designer.model.errors import InputError
+from designer.model.storage import design_from_data
+from tests.formats import dumps
+from tests.formats.dumps import imported
+
+ODD = {
+    "name": 'a "quoted" <name> \\',
+    "parts": {"chip": {"kind": "gpu", "ports": {"wire": 4}}},
+    "link_types": {"wire": {"tier": "scale-up", "bandwidth_GBps": 7}},
+    "components": [{"id": 'g:"0"\\', "part": "chip"}, {"id": "=<g&1>", "part": "chip"}],
+    "links": [{"between": ['g:"0"\\', "=<g&1>"], "type": "wire", "count": 3}],
+}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    return api.load("cluster", node="dgx-h100", nodes=4)
+
+
+def edges(design, keep=lambda facts: True):
+    return Counter(
+        (frozenset((a, b)), facts["type"], facts["bandwidth_GBps"])
+        for a, b, facts in to_networkx(design).edges(data=True)
+        if keep(facts)
+    )
+
+
+@pytest.mark.parametrize("target", ["graphml", "dot"])
+def test_graph_formats_keep_the_graph_both_ways(target, cluster):
+    failed = api.with_failures(api.load("dgx-1-v100"), ["gpu[2]"])
+    for design in (cluster, failed, design_from_data(ODD), imported(dumps.SLURM_BLOCKS)):
+        back = imported(export(design, target).text)
+        assert edges(back) == edges(design)
+        assert dict(to_networkx(back).nodes(data=True)) == dict(
+            to_networkx(design).nodes(data=True)
+        )
+        assert api.solve(back).counts == api.solve(design).counts
+
+
+@pytest.mark.parametrize(
+    "template", ["dgx-1-v100", "dgx-2", "dgx-a100", "dgx-h100", "dgx-b300", "mi300x", "gh200-quad"]
+)
+def test_nccl_keeps_the_host_both_ways(template):
+    design = api.load(template)
+    text = export(design, "nccl").text
+    before, after = api.solve(design), api.solve(imported(text))
+    assert after.bisection.GBps == before.bisection.GBps
+    for kind in ("gpu", "cpu", "nic"):
+        assert getattr(after.counts, kind) == getattr(before.counts, kind)
+    assert not any(bad in text for bad in ("<?", "\t", " />", "&", 'GT/s"'))
+
+
+def test_nccl_keeps_bus_ids_and_narrow_links():
+    design = imported(dumps.nccl(widths={1: 8}))
+    assert edges(imported(export(design, "nccl").text)) == edges(design)
+    assert 'busid="0000:12:00.0"' in export(design, "nccl").text
+
+
+@pytest.mark.parametrize("text", [dumps.SLURM_TREE, dumps.SLURM_BLOCKS])
+def test_slurm_keeps_the_graph_both_ways(text):
+    once = export(imported(text), "slurm").text
+    assert export(imported(once), "slurm").text == once
+    assert ("BlockName" in once) == ("BlockName" in text)
+    assert sorted(edges(imported(once)).values()) == sorted(edges(imported(text)).values())
+
+
+def test_slurm_merges_rails():
+    design = imported(dumps.ibnetdiscover(dumps.fat_tree(hosts=4, rails=2, leaves=4)))
+    assert export(design, "slurm").text.splitlines()[1:] == [
+        "SwitchName=leaf0 Nodes=n[01-02]",
+        "SwitchName=leaf2 Nodes=n[03-04]",
+        "SwitchName=spine0 Switches=leaf[0,2]",
+    ]
+
+
+def test_the_cable_schedule_keeps_the_network_both_ways(cluster):
+    back = imported(export(cluster, "csv").text, node="dgx-h100")
+    assert edges(back) == edges(cluster)
+
+
+def test_astra_sim(cluster):
+    data = yaml.safe_load(export(cluster, "astra-sim").text)
+    assert (data["topology"], data["npus_count"]) == (["Switch", "Switch"], [8, 4])
+    assert [value * 2**30 for value in data["bandwidth"]] == pytest.approx([450e9, 50e9], rel=1e-4)
+    mesh = yaml.safe_load(export(api.load("mi300x"), "astra-sim").text)
+    assert (mesh["topology"], mesh["npus_count"]) == (["FullyConnected"], [8])
+
+
+def test_simai_counts_are_exact(cluster):
+    head, switches, *links = map(str.split, export(cluster, "simai").text.splitlines())
+    nodes, per_server, nvswitches, others, link_count = map(int, head[:5])
+    assert (nodes - nvswitches - others, per_server, nvswitches, head[5]) == (32, 8, 4, "H100")
+    assert (len(switches), len(links)) == (nvswitches + others, link_count)
+    assert sorted(link[2] for link in links if link[0] == "0") == ["3600Gbps", "400Gbps"]
+
+
+def test_infragraph_passes_its_own_validation(cluster):
+    service = pytest.importorskip("infragraph.infragraph_service").InfraGraphService()
+    service.set_graph(export(cluster, "infragraph").text)
+    graph, ours = service.get_networkx_graph(), networkx.Graph(to_networkx(cluster))
+    assert (len(graph), graph.number_of_edges()) == (len(ours), ours.number_of_edges())
+
+
+def test_networkx_reads_the_graphml(cluster):
+    graph = networkx.parse_graphml(export(cluster, "graphml").text)
+    assert graph.number_of_edges() == api.solve(cluster).counts.links
+
+
+@pytest.mark.skipif(shutil.which("dot") is None, reason="Graphviz is not installed")
+@pytest.mark.parametrize("design", [design_from_data(ODD), imported(dumps.DOT)], ids=["odd", "pod"])
+def test_graphviz_reads_the_dot(design):
+    text = export(design, "dot").text
+    run = subprocess.run(
+        ["dot", "-Tdot_json"], input=text, capture_output=True, text=True, check=True
+    )
+    assert len(json.loads(run.stdout)["edges"]) == api.solve(design).counts.links
+
+
+@pytest.mark.parametrize("target", WRITERS)
+def test_odd_designs_export_or_say_why_not(target):
+    lone = design_from_data({"components": [{"id": "g", "part": "h100-sxm"}]})
+    apart = design_from_data({"components": [{"id": "g", "part": "h100-sxm", "count": 2}]})
+    for design in (Design(), lone, apart, design_from_data(ODD), api.load("frontier-node")):
+        try:
+            exported = export(design, target)
+        except InputError as error:
+            assert error.fix
+        else:
+            assert exported.text and exported.losses

@@ -1,0 +1,57 @@
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from designer import api
+from designer.gui.importing.actions import start_export
+from designer.gui.importing.export_dialog import ExportDialog
+from designer.gui.importing.import_dialog import ImportDialog
+from tests.formats.dumps import fat_tree, ibnetdiscover, smi
+from tests.gui.driving import drop
+
+LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 60_000
+
+
+def ready(qtbot, dialog):
+    qtbot.waitUntil(dialog.ok_button.isEnabled, timeout=PATIENCE_MS)
+    return dialog
+
+
+def test_pasted_text_is_imported_with_a_guess_settled(qtbot, window):
+    window.open_text(smi())
+    dialog = ready(qtbot, window.findChild(ImportDialog))
+    [guess] = dialog.assumptions.findItems("No GPU model", Qt.MatchFlag.MatchStartsWith)
+    spot = dialog.assumptions.visualItemRect(guess).center()
+    qtbot.mouseClick(dialog.assumptions.viewport(), LEFT, pos=spot)
+    field = dialog.focusWidget()
+    qtbot.keyClicks(field, "b200")
+    qtbot.keyClick(field, Qt.Key.Key_Tab)
+    assert dialog.options.gpu == "b200"
+    qtbot.mouseClick(ready(qtbot, dialog).ok_button, LEFT)
+    assert api.solve(window.document.design).bisection.GBps == 3600
+    assert window.document.is_dirty
+
+
+def test_a_dropped_file_is_imported_and_bad_text_is_explained(qtbot, window, tmp_path):
+    (tmp_path / "fabric.txt").write_text(ibnetdiscover(fat_tree()))
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(str(tmp_path / "fabric.txt"))])
+    drop(window, mime, window.rect().center())
+    qtbot.waitUntil(lambda: window.findChild(ImportDialog) is not None)
+    dialog = ready(qtbot, window.findChild(ImportDialog))
+    assert dialog.summary.text().startswith("4 hosts")
+    QApplication.clipboard().setText("<b>hello</b>")
+    qtbot.mouseClick(dialog.paste_button, LEFT)
+    qtbot.waitUntil(lambda: "no known format" in dialog.progress.error.text(), timeout=PATIENCE_MS)
+    assert not dialog.ok_button.isEnabled()
+    qtbot.mouseClick(dialog.remove_button, LEFT)
+    assert ready(qtbot, dialog).summary.text().startswith("4 hosts")
+
+
+def test_export_says_what_is_lost_and_saves(qtbot, window, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.xml"), ""))
+    window.open_design(api.load("dgx-h100"))
+    start_export(window)
+    dialog = ready(qtbot, window.findChild(ExportDialog))
+    assert "Bus ids" in dialog.losses.text()
+    qtbot.mouseClick(dialog.ok_button, LEFT)
+    assert (tmp_path / "t.xml").read_text().startswith('<system version="1">')
