@@ -37,9 +37,9 @@ def note_shapes(note: Note, palette: Palette) -> list[Shape]:
     ]
 
 
-def frame_shapes(frame: Frame, palette: Palette) -> list[Shape]:
+def frame_shapes(frame: Frame, palette: Palette, zoom: float) -> list[Shape]:
     area = frame.x, frame.y, frame.width, frame.height
-    label, size = fitted(frame.label, 12, frame.width - 24, bold=True)
+    label, size = fitted(frame.label, min(max(12, 8.5 / zoom), 20), frame.width - 24, bold=True)
     return [
         Rect(*area, palette.muted, radius=12, opacity=0.06),
         Rect(*area, None, palette.border, radius=12),

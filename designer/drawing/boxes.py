@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from designer.drawing.lettering import fitted, text_width
 from designer.drawing.level import Level
@@ -10,7 +11,7 @@ from designer.drawing.palette import Palette, mix, text_on
 from designer.drawing.scene import Scene
 from designer.drawing.shapes import Circle, Polyline, Rect, Shape, Text
 from designer.fabric.netlist import NONE
-from designer.model.base import Severity
+from designer.model.base import KINDS, Kind, Severity
 from designer.model.units import counted
 
 # Below these zooms, a box shows only its name, and then nothing.
@@ -22,12 +23,9 @@ _NUMBER = re.compile(r"[0-9]+(?=\]?$)")
 _BREAK = re.compile(r"(?<=[-_ /])|(?=\[)")
 
 
-def box_kind(level: Level, box: int) -> str:
-    """Return the kind of a part; a block counts as GPUs if it holds any, else as switches."""
-    component = level.boxes.component[box]
-    if component == NONE:
-        return "gpu" if level.boxes.gpus[box] else "switch"
-    return level.fabric.part_of(component).kind or "other"
+def box_kind(level: Level, box: int) -> Kind:
+    kind: Kind = KINDS[level.boxes.kind[box]]
+    return kind
 
 
 def box_subject(level: Level, box: int) -> str:
@@ -42,7 +40,8 @@ def box_summary(level: Level, box: int) -> str:
     gpus, parts = int(level.boxes.gpus[box]), int(level.boxes.parts[box])
     if level.boxes.component[box] != NONE and parts == 1:
         return ""
-    return counted(gpus, "GPU") if gpus else counted(parts, "part")
+    held = counted(gpus, "GPU") if gpus else counted(parts, "part")
+    return f"{held}, {level.failures[box]:,} failed" if level.failures[box] else held
 
 
 def box_colours(kind: str, step: int, colouring: Colouring, palette: Palette) -> tuple[str, str]:
@@ -72,6 +71,8 @@ def box_shapes(
     yield Rect(
         left, top, *size, fill, palette.error if is_failed else edge, weight, RADIUS, is_failed
     )
+    if level.failures[box] and not is_failed:
+        yield Rect(left, top, *size, None, palette.error, weight * 1.4, RADIUS, dashed=True)
     if is_failed:
         for corners in (((left, top), (right, bottom)), ((left, bottom), (right, top))):
             yield Polyline(corners, palette.error, weight, opacity=0.35)
@@ -102,27 +103,34 @@ def badge_shapes(
 
 
 def _name_alone(scene: Scene, box: int, note: str, ink: str, zoom: float) -> Iterator[Text]:
-    """Yield as much as can be read: an overlay's note, the name on one or two lines, its number."""
+    """Yield the fullest form of a name that can be read, the same for all copies."""
     (x, y), (width, height) = scene.centres[box].tolist(), scene.sizes[box].tolist()
-    name, room = " ".join(scene.level.boxes.names[box].split()), width - 10
-    forms = [[name, note], [note], [name]] if note else [[name]]
-    if breaks := [found.start() for found in _BREAK.finditer(name, 1)]:
-        cut = min(breaks, key=lambda place: abs(place - len(name) / 2))
-        forms.append([name[:cut], name[cut:]])
-    if number := _NUMBER.search(name):
-        forms.append([number[0]])
-    for lines in forms:
-        widest = max(text_width(line, 1, bold=True) for line in lines) or 1
-        size = min(_NAME_PX / zoom, height * 0.72 / len(lines), room / widest)
+    names, room = scene.level.boxes.names, width - 10
+    forms, longest = (_forms(names[row], note) for row in (box, scene.level.last_copy[box]))
+    for form, model in zip(forms, longest, strict=False):
+        widest = max(text_width(line, 1, bold=True) for line in (*form, *model)) or 1
+        lines, size = form, min(_NAME_PX / zoom, height * 0.74 / len(form), room / widest)
         if size * zoom >= _SMALLEST_PX:
             break
     else:
-        text, size = fitted(name, min(_SMALLEST_PX * 1.25 / zoom, height * 0.72), room, bold=True)
-        lines = [text]
+        text, size = fitted(names[box], min(_SMALLEST_PX * 1.25 / zoom, height * 0.74), room, True)
+        lines = (text,)
     for row, line in enumerate(lines):
         yield Text(
             x, y + (row - (len(lines) - 1) / 2) * size * 1.1, line, ink, size, "middle", True
         )
+
+
+@lru_cache(maxsize=8192)
+def _forms(name: str, note: str) -> list[tuple[str, ...]]:
+    """Return ever shorter ways to show a box: with an overlay's note, on two lines, by number."""
+    forms: list[tuple[str, ...]] = [(name, note), (note,), (name,)] if note else [(name,)]
+    if breaks := [found.start() for found in _BREAK.finditer(name, 1)]:
+        cut = min(breaks, key=lambda place: abs(place - len(name) / 2))
+        forms.append((name[:cut], name[cut:]))
+    if number := _NUMBER.search(name):
+        forms.append((number[0],))
+    return forms
 
 
 def _lines(scene: Scene, box: int, note: str, ink: str, faint: str) -> Iterator[Text]:

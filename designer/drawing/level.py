@@ -8,6 +8,7 @@ import numpy as np
 from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import FAILED, NONE, REMOVED
+from designer.model.base import KINDS
 from designer.model.design import Scope
 from designer.model.errors import InputError
 from designer.model.shape import join_path
@@ -15,6 +16,8 @@ from designer.model.structure import is_one_instance
 
 # Past this many, the longest runs of copies are each drawn as one box, such as `node[*]`.
 MOST_BOXES = 40_000
+
+_TELLING = np.array([KINDS.index(k) for k in ("gpu", "cpu", "switch", "nic", "memory", "other")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,8 @@ class Boxes:
     """The block instance that it stands for; NONE for a part."""
     spec: Ints
     failed: Bools
+    kind: Ints
+    """Index of `KINDS`. A block takes that of the most telling part in it."""
     gpus: Ints
     parts: Ints
 
@@ -67,6 +72,22 @@ class Level:
     @cached_property
     def box_named(self) -> dict[str, int]:
         return {name: box for box, name in enumerate(self.boxes.names)}
+
+    @cached_property
+    def last_copy(self) -> Ints:
+        """For each box, the last one of its component, whose name is the longest."""
+        last = np.zeros(len(self.fabric.netlist.specs.components), np.int64)
+        np.maximum.at(last, self.boxes.spec, np.arange(self.size))
+        return last[self.boxes.spec]
+
+    @cached_property
+    def failures(self) -> Ints:
+        """For each box, how many parts and bundles inside it have failed of themselves."""
+        parts, links, box_of = self.fabric.components, self.fabric.links, self.box_of_component
+        lost = links.failed & (self.wire_of_link == NONE)
+        lost &= ~parts.failed[links.a] & ~parts.failed[links.b]
+        boxes = np.concatenate([box_of[parts.failed], box_of[links.a[lost]]])
+        return np.bincount(boxes[boxes != NONE], minlength=self.size)
 
     def box_id(self, box: int) -> str:
         """Return a box's path from the top of the design."""
@@ -137,9 +158,11 @@ def _boxes(fabric: Fabric, path: str, instance: int, span: int) -> tuple[Boxes, 
         names[box] = f"{names[box].rpartition('[')[0]}[*]"
     failed = np.concatenate([components.failed[own], instances.state[children] == FAILED])
     shown = box_of != NONE
-    gpus = np.bincount(box_of[shown & fabric.is_kind("gpu")], minlength=len(names))
-    parts = np.bincount(box_of[shown], minlength=len(names))
-    return Boxes(names, component, inner, spec[firsts], failed[firsts], gpus, parts), box_of
+    cells = box_of[shown].astype(np.int64) * len(KINDS) + components.kind[shown]
+    held = np.bincount(cells, minlength=len(names) * len(KINDS)).reshape(-1, len(KINDS))
+    kind = np.where(held.any(axis=1), _TELLING[(held[:, _TELLING] > 0).argmax(1)], _TELLING[-1])
+    columns = spec[firsts], failed[firsts], kind, held[:, KINDS.index("gpu")], held.sum(axis=1)
+    return Boxes(names, component, inner, *columns), box_of
 
 
 def _one_row_a_box(fabric: Fabric, spec: Ints) -> tuple[Ints, Ints, Bools]:

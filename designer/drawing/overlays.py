@@ -72,8 +72,7 @@ def colouring(
         return _by_bandwidth(level, palette)
     figure = (figures or {}).get(_FIGURE_SHOWN.get(overlay, overlay))
     if figure is None:
-        waits = "Choose a collective to see its load." if overlay == "load" else "Solving…"
-        return _nothing_to_show(level, OVERLAYS[overlay], waits)
+        return _nothing_to_show(level, OVERLAYS[overlay], "Solving…")
     if overlay in ("cut", "path"):
         figure = figure.tiers.get(tier, figure)
     return _BY_FIGURE[overlay](level, palette, figure)
@@ -219,9 +218,8 @@ def _cut_region(level: Level, cut: Any) -> Bools:
     """Mark the components that a cut divides: one domain, one island, or all."""
     tiers = level.fabric.tiers
     unit = {"scale-up": tiers.domain, "host": tiers.island}.get(cut.tier)
-    if unit is None or not len(cut.side_components):
-        return np.ones(level.fabric.size, bool)
-    region: Bools = unit == unit[np.intersect1d(cut.side_components, level.fabric.gpus)[:1]]
+    gpus = np.intersect1d(cut.side_components, level.fabric.gpus)
+    region: Bools = tiers.group != NONE if unit is None or not len(gpus) else unit == unit[gpus[0]]
     return region
 
 

@@ -1,8 +1,8 @@
 """Turns a scene into shapes: only those in view, in batches, with as much detail as can be seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Painting:
     def shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         """Yield everything that shows in an area, from the back to the front."""
         for frame in self.scene.layout.frames:
-            yield from frame_shapes(frame, self.palette)
+            yield from frame_shapes(frame, self.palette, zoom)
         yield from self.line_shapes(area, zoom)
         yield from self.box_shapes(area, zoom)
         yield from self.label_shapes(area, zoom)
@@ -78,7 +78,7 @@ class Painting:
         boxes = np.flatnonzero(shown if among is None else shown & among)
         if not self._is_far(zoom):
             for box in boxes.tolist():
-                yield from box_shapes(scene, box, self.colouring, self.palette, zoom)
+                yield from self._shapes_of_box(box, zoom)
             return
         colours, colour_of = self._far_colours
         for colour, rows in zip(
@@ -92,8 +92,7 @@ class Painting:
     ) -> Iterator[Shape]:
         """Yield the labels of the lines; from far away, captions for the runs of boxes instead."""
         if self._is_far(zoom):
-            for x, y, text in self._captions:
-                yield from self.pill(x, y, text, self.palette.muted, 1.15 / zoom)
+            yield from self._caption_shapes(zoom)
             return
         labels = self.scene.labels(zoom)
         for row in np.flatnonzero(overlapping(labels.bounds, grown(area, 4))).tolist():
@@ -116,7 +115,7 @@ class Painting:
         height, palette = LABEL_HEIGHT * scale, self.palette
         area = x - width / 2, y - height / 2, width, height
         return [
-            Rect(*area, palette.surface, colour, scale**0.8, radius=height / 2),
+            Rect(*area, palette.surface, colour, scale * 0.8, radius=height / 2),
             Text(x, y, text, palette.text, LABEL_SIZE * scale, "middle"),
         ]
 
@@ -131,6 +130,22 @@ class Painting:
         corners = self.scene.box_bounds[list(self.badges.boxes)][:, [2, 1]] + [-2, 2]
         lines = routes.curves[routes.wire_lines[list(self.badges.wires), 0]]
         return np.concatenate([corners, points_along(lines, np.array([0.35]))[:, 0]])
+
+    @cached_property
+    def _shapes_of_box(self) -> Callable[[int, float], list[Shape]]:
+        """Remember a box's shapes, since a pan paints it again for each strip that it is in."""
+        scene, colouring, palette = self.scene, self.colouring, self.palette
+        remembered = lru_cache(maxsize=4096)
+        return remembered(lambda box, zoom: list(box_shapes(scene, box, colouring, palette, zoom)))
+
+    def _caption_shapes(self, zoom: float) -> Iterator[Shape]:
+        scale, taken = 1.1 / zoom, np.empty((0, 4))
+        for x, y, text in self._captions:
+            reach = text_width(text, LABEL_SIZE) / 2 * scale
+            area = grown((x - reach, y, x + reach, y), LABEL_HEIGHT / 2 * scale)
+            if not overlapping(taken, area).any():
+                taken = np.vstack([taken, area])
+                yield from self.pill(x, y, text, self.palette.muted, scale)
 
     def _is_far(self, zoom: float) -> bool:
         return zoom < (NAME_ZOOM * 1.75 if self.scene.level.size > _CROWD else NAME_ZOOM)
@@ -177,13 +192,11 @@ class Painting:
         """Name the longest runs of like boxes in one tier, such as `leaf × 32`."""
         scene, level = self.scene, self.scene.level
         keys, run = distinct(scene.graph.rank * level.size + scene.graph.group)
-        captions: list[tuple[float, float, str]] = []
-        span = max(np.subtract(scene.bounds[2:], scene.bounds[:2]))
+        captions = []
         for boxes in sorted(rows_by_label(run, len(keys)), key=len)[::-1][:_MOST_CAPTIONS]:
             left, top, right, bottom = bounds_round(scene.box_bounds[boxes])
-            x, y = (left + right) / 2, (top + bottom) / 2
             first, last = level.member_id(boxes[0]), level.member_id(boxes[-1])
             name = first if first == last else box_subject(level, boxes[0])
-            if all(abs(y - v) > span / 60 or abs(x - u) > span / 8 for u, v, _ in captions):
-                captions.append((x, y, f"{name} × {len(boxes):,}" if len(boxes) > 1 else name))
+            text = f"{name[:40]} × {len(boxes):,}" if len(boxes) > 1 else name[:40]
+            captions.append(((left + right) / 2, (top + bottom) / 2, text))
         return captions

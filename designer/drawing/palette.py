@@ -5,9 +5,10 @@ Hues stay apart under the common kinds of colour blindness, and no meaning rests
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from zlib import crc32
 
-from designer.model.base import Kind, Severity
+from designer.model.base import KINDS, Kind, Severity
 
 # Well-known families keep one colour in every design; any other is given one from its name.
 _FAMILY_SLOTS = (
@@ -20,6 +21,7 @@ _FAMILY_SLOTS = (
 )
 
 
+@lru_cache(maxsize=4096)
 def mix(colour: str, other: str, share: float) -> str:
     """Return `colour` moved by `share` of the way to `other`; both are `#rrggbb`."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
@@ -60,6 +62,8 @@ class Palette:
     note: str
     series: tuple[str, ...]
     """For categories, such as link families and the lines of a plot."""
+    kinds: tuple[str, ...]
+    """For boxes, in the order of KINDS; a box also names its part."""
     scale: tuple[str, ...]
     """For amounts, from low to high; its lightness changes one way."""
 
@@ -68,9 +72,9 @@ class Palette:
         return luminance(self.background) < 0.5
 
     def kind(self, kind: Kind | str) -> str:
-        """Return the colour of a kind of part, or of a `block`."""
-        slot = {"cpu": 0, "nic": 1, "gpu": 2, "switch": 4, "memory": 3}.get(kind)
-        return self.muted if slot is None else self.series[slot]
+        """Return the colour of a kind of part."""
+        colours: dict[str, str] = dict(zip(KINDS, self.kinds, strict=False))
+        return colours.get(kind, self.muted)
 
     def tint(self, colour: str) -> str:
         """Return a faint fill of a colour, on which `text` is readable."""
@@ -113,7 +117,8 @@ LIGHT = Palette(
     warning="#a86400",
     error="#c62f1e",
     note="#fff6cf",
-    series=("#1673b8", "#d98a00", "#00966d", "#c9679f", "#5b3fa8", "#b8430b", "#3aa9d9", "#6b6b5e"),
+    series=("#1560d4", "#de7800", "#019e62", "#d281bb", "#432a5c", "#a4200a", "#3ba9ff", "#67685c"),
+    kinds=("#00966d", "#6a4bc4", "#1673b8", "#d98a00", "#c9679f"),
     scale=("#f0c94a", "#ee8f3b", "#d1495b", "#8e2a7c", "#38186b"),
 )
 
@@ -124,13 +129,14 @@ DARK = Palette(
     border="#38414f",
     grid="#2b333f",
     text="#e7ebf1",
-    muted="#9aa6b6",
+    muted="#aab5c4",
     accent="#6ea8ff",
     good="#3ecf9f",
     warning="#f2b84b",
     error="#ff7b6b",
     note="#3d3820",
-    series=("#4a9fe8", "#f0b23c", "#2fc495", "#e88fc0", "#9478f0", "#f0733a", "#9adcf5", "#b5b5a3"),
+    series=("#4c92f0", "#f1bf3d", "#3cdfae", "#c97a9f", "#7f58e8", "#f4532f", "#97d3f5", "#8a8978"),
+    kinds=("#2fc495", "#9478f0", "#4a9fe8", "#e0a638", "#e88fc0"),
     scale=("#5b4bb0", "#a8479f", "#e5606a", "#f79d45", "#f7e463"),
 )
 

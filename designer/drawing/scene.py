@@ -87,7 +87,8 @@ class Scene:
     def wires_at(self, boxes: Bools) -> Bools:
         """Mark the wires with an end at any of the marked boxes."""
         wires = self.level.wires
-        return boxes[wires.a] | (boxes[wires.b] & (wires.b != NONE))
+        marked: Bools = boxes[wires.a] | (boxes[wires.b] & (wires.b != NONE))
+        return marked
 
     def direct_lines(self, wires: Ints, centres: Floats | None = None) -> Floats:
         """Return wires as straight lines from box to box, but for those that leave the level."""
@@ -104,7 +105,10 @@ def scene_of(fabric: Fabric, path: str = "", previous: Scene | None = None) -> S
     else:
         level = level_of(fabric, path)
     layout = fabric.design.block(level.scope).layout
-    graph = graph_of(level, box_sizes(level, layout))
+    is_same = (
+        previous and previous.level.wires is level.wires and previous.layout.sizes == layout.sizes
+    )
+    graph = previous.graph if previous and is_same else graph_of(level, box_sizes(level, layout))
     centres = box_centres(level, layout, graph)
     return Scene(level, layout, graph, centres, route(level, graph, centres))
 

@@ -6,11 +6,12 @@ from designer.drawing.arranging.graph import Graph, extent, in_rows, rows_by_lab
 from designer.drawing.arranging.meshes import around_mesh, mesh_core
 from designer.drawing.arranging.tiers import in_tiers
 from designer.fabric.arrays import Floats, Ints, digest, numbered_by_first
-from designer.fabric.tiers import SCALE_OUT
+from designer.fabric.tiers import HOST, SCALE_OUT
 
 _PIECE_GAP = 72.0
 # So few unlinked boxes are put together, whatever they are.
 _MOST_IN_ONE_RUN = 9
+_MOST_IN_PLAIN_TIERS = 80
 _SNAP = 4.0
 
 
@@ -50,11 +51,16 @@ def _piece(graph: Graph) -> Floats:
         return _island_by_island(graph, island)
     core = mesh_core(graph)
     centres = None if core is None else around_mesh(graph, core)
-    return in_tiers(graph) if centres is None else centres
+    if centres is not None:
+        return centres
+    tray = graph.pieces(graph.tier == HOST)
+    if graph.size > _MOST_IN_PLAIN_TIERS and (np.bincount(tray) > 2).sum() > 1:
+        return _island_by_island(graph, tray)
+    return in_tiers(graph)
 
 
 def _island_by_island(graph: Graph, island: Ints) -> Floats:
-    """Draw each server of a flat design by itself, then the network with servers as its boxes."""
+    """Draw each server or tray of a flat design by itself, then join them as if they were boxes."""
     inside, sizes = _each_arranged(graph, island)
     members = rows_by_label(island, len(sizes))
     between = island[graph.a] != island[graph.b]

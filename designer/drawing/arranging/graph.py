@@ -108,3 +108,16 @@ def in_rows(count: int, size: Floats, columns: int = 0) -> Floats:
     row, column = np.divmod(np.arange(count), columns)
     centres: Floats = np.stack([column, row], axis=1) * (size + np.array([GAP_X, GAP_Y]))
     return centres
+
+
+def non_decreasing(values: Floats) -> Floats:
+    """Return the nearest non-decreasing sequence, by pooling neighbours that are out of order."""
+    sums: list[float] = []
+    counts: list[int] = []
+    for total in values.tolist():
+        count = 1
+        while sums and sums[-1] / counts[-1] > total / count:
+            total, count = total + sums.pop(), count + counts.pop()
+        sums.append(total)
+        counts.append(count)
+    return np.repeat(np.array(sums) / counts, counts)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse.csgraph import depth_first_order, dijkstra
 
-from designer.drawing.arranging.graph import GAP_X, Graph, in_rows
+from designer.drawing.arranging.graph import GAP_X, Graph, in_rows, non_decreasing
 from designer.fabric.arrays import Bools, Floats, Ints
 
 _LARGEST_CIRCLE = 48
@@ -100,19 +100,30 @@ def _in_circles(graph: Graph, core: Bools) -> Floats:
     points, radius = np.zeros(graph.size, complex), 0.0
     for ring in range(int(hops.max()) + 1):
         boxes = np.flatnonzero(hops == ring)
-        turns = np.exp(2j * np.pi * np.arange(len(boxes)) / len(boxes))
-        if ring == 0:
-            boxes, start = boxes[order], -1j * np.exp(-1j * np.pi / len(boxes))
-        else:
-            pull = graph.matrix[boxes] @ heading
-            by_angle = np.argsort(np.angle(pull).round(6), kind="stable")
-            boxes = boxes[by_angle]
-            start = np.exp(1j * np.angle((pull[by_angle] / turns).sum()))
         room = pitch * (1.3 if ring == 0 else 1) / 2 / np.sin(np.pi / max(len(boxes), 2))
         radius = max(radius + pitch * 1.1, room)
-        heading[boxes] = turns * start
+        if ring == 0:
+            angles = 2 * np.pi * (np.argsort(order) - 0.5) / len(boxes) - np.pi / 2
+        else:
+            wanted = np.angle((graph.matrix[boxes] @ heading).round(6))
+            angles = _kept_apart(wanted, 2 * np.arcsin(pitch / 2 / radius))
+        heading[boxes] = np.exp(1j * angles)
         points[boxes] = heading[boxes] * radius
     return np.stack([points.real, points.imag], axis=1)
+
+
+def _kept_apart(wanted: Floats, step: float) -> Floats:
+    """Return angles near those wanted, and at least `step` from each other."""
+    order = np.argsort(wanted, kind="stable")
+    widest = int(np.diff(wanted[order], append=wanted[order[0]] + 2 * np.pi).argmax())
+    order, steps = np.roll(order, -widest - 1), step * np.arange(len(wanted))
+    slack = non_decreasing(
+        wanted[order[0]] + (wanted[order] - wanted[order[0]]) % (2 * np.pi) - steps
+    )
+    spare = max(0.0, 2 * np.pi - step * len(wanted))
+    angles = np.empty(len(wanted))
+    angles[order] = steps + slack.clip(slack.mean() - spare / 2, slack.mean() + spare / 2)
+    return angles
 
 
 def _by_distance(mesh: Graph) -> Floats:

@@ -1,5 +1,7 @@
 """Where a level's boxes are: at their saved positions, else laid out automatically."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from designer.drawing.arranging.automatic import arrange
@@ -11,6 +13,9 @@ from designer.model.layout import BOX_SIZE, Layout
 # A larger level keeps its automatic layout while most of its boxes have no saved position, so
 # that moving one box of a generated cluster adds one line to the file.
 MOST_BOXES_PINNED = 400
+
+# Moving a box keeps the graph, and so its layout.
+_arranged = lru_cache(maxsize=1)(arrange)
 
 
 def box_sizes(level: Level, layout: Layout) -> Floats:
@@ -38,7 +43,7 @@ def box_centres(level: Level, layout: Layout, graph: Graph) -> Floats:
     if placed.all():
         return centres
     if stays_automatic(level.size, int(placed.sum())):
-        return np.where(placed[:, None], centres, arrange(graph))
+        return np.where(placed[:, None], centres, _arranged(graph))
     _continue_runs(level, graph.sizes, centres, placed)
     if not placed.all():
         rest, sizes = arrange(graph.among(~placed)), graph.sizes
@@ -58,7 +63,8 @@ def clear_spot(wanted: Floats, sizes: Floats, others: Floats, other_sizes: Float
     for top, bottom in sorted(zip(starts[in_lane, 1], ends[in_lane, 1], strict=True)):
         if top < high[1] + shift + GAP_Y / 4 and bottom > low[1] + shift - GAP_Y / 4:
             shift = bottom + GAP_Y - low[1]
-    return wanted + np.array([0.0, shift])
+    moved: Floats = wanted + np.array([0.0, shift])
+    return moved
 
 
 def _continue_runs(level: Level, sizes: Floats, centres: Floats, placed: Bools) -> None:

@@ -7,19 +7,20 @@ the same neighbours together. Cost: a few sorts for each tier.
 
 import numpy as np
 
-from designer.drawing.arranging.graph import GAP_X, GAP_Y, Graph
+from designer.drawing.arranging.graph import GAP_X, GAP_Y, Graph, non_decreasing
 from designer.fabric.arrays import Bools, Floats, Ints, numbered_by_first
 from designer.fabric.tiers import SCALE_UP
 
 _TIER_GAP = 96.0
 _CELL_GAP = 32.0
-_LONGEST_PLAIN_ROW = 18
+_WIDEST_PLAIN_ROW, _NARROWEST_FOLD = 2500.0, 1100.0
 
 
 def in_tiers(graph: Graph) -> Floats:
     """Return the centre of each box."""
     tier = _tiers(graph)
-    longest = max(8, int(1.5 * np.sqrt(graph.size)))
+    area = (graph.sizes + np.array([GAP_X, GAP_Y])).prod(axis=1).sum()
+    room = max(_NARROWEST_FOLD, 1.8 * np.sqrt(area))
     numbers = sorted(np.unique(tier).tolist(), key=abs)
     wanted_x = _first_order(graph, tier, numbers)
     centres = np.zeros((graph.size, 2))
@@ -32,7 +33,7 @@ def in_tiers(graph: Graph) -> Floats:
         twins = _twins(graph, boxes, served)
         order = np.lexsort((boxes, twins, wanted_x[boxes].round(6)))
         boxes, size = boxes[order], graph.sizes[boxes].max(axis=0)
-        x, row = _row(twins[order], wanted_x[boxes] if number else None, size[0], longest)
+        x, row = _row(twins[order], wanted_x[boxes] if number else None, size[0], room)
         depth = (row.max() + 1) * (size[1] + GAP_Y) - GAP_Y
         gap = _gap(graph, boxes, served, x, centres[:, 0])
         if number == 0:
@@ -88,36 +89,23 @@ def _twins(graph: Graph, boxes: Ints, among: Bools) -> Ints:
     return numbered_by_first(sums * (int(graph.group.max()) + 1) + graph.group[boxes])
 
 
-def _row(twins: Ints, wanted_x: Floats | None, width: float, longest: int) -> tuple[Floats, Ints]:
+def _row(twins: Ints, wanted_x: Floats | None, width: float, room: float) -> tuple[Floats, Ints]:
     """Return the x and the row of each box of one tier, given in order."""
     count, pitch = len(twins), width + GAP_X
-    is_short = count <= max(longest, _LONGEST_PLAIN_ROW)
-    rows = 1 if is_short else 2 ** round(np.log2(count / longest))
+    is_short = count * pitch <= max(room, _WIDEST_PLAIN_ROW)
+    rows = 1 if is_short else 2 ** round(np.log2(count * pitch / room))
     starts = np.flatnonzero(np.diff(twins, prepend=-1))
-    if len(starts) > 8 * longest:
+    if len(starts) * pitch > 4 * room:
         starts = np.arange(0, count, rows)
     sizes = np.diff(starts, append=count)
     columns = -(-sizes // rows)
     widths = columns * pitch + _CELL_GAP * (sizes.max() > 1)
     middles = np.cumsum(widths) - widths / 2
     if wanted_x is not None:
-        middles += _non_decreasing(np.add.reduceat(wanted_x, starts) / sizes - middles)
+        middles += non_decreasing(np.add.reduceat(wanted_x, starts) / sizes - middles)
     cell = np.repeat(np.arange(len(starts)), sizes)
     row, column = np.divmod(np.arange(count) - starts[cell], columns[cell])
     return middles[cell] + (column - (columns[cell] - 1) / 2) * pitch, row
-
-
-def _non_decreasing(values: Floats) -> Floats:
-    """Return the nearest non-decreasing sequence, by pooling neighbours that are out of order."""
-    sums: list[float] = []
-    counts: list[int] = []
-    for total in values.tolist():
-        count = 1
-        while sums and sums[-1] / counts[-1] > total / count:
-            total, count = total + sums.pop(), count + counts.pop()
-        sums.append(total)
-        counts.append(count)
-    return np.repeat(np.array(sums) / counts, counts)
 
 
 def _gap(graph: Graph, boxes: Ints, served: Bools, x: Floats, placed_x: Floats) -> float:

@@ -13,9 +13,10 @@ from scipy.sparse.csgraph import connected_components
 from designer.drawing.arranging.graph import rows_by_label
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 
-_MOST_WIRES_DRAWN_SINGLY = 64
+_MOST_WIRES_DRAWN_SINGLY = 56
 _CROWDED_LEVEL = 300
 _FEWEST_ON_A_CROWDED_LEVEL = 8
+_MOST_SMALL_BUSES = 512
 _BAR_DISTANCE, _LANE_PITCH, _LANES = 14.0, 4.0, 6
 
 
@@ -46,9 +47,11 @@ def dense_sets(inner: Ints, outer: Ints, link_type: Ints) -> list[Ints]:
     of_wire = label[node[: len(inner)]]
     wires = np.bincount(of_wire, minlength=count)
     pairs = np.bincount(label, keys % 2 == 0) * np.bincount(label, keys % 2 == 1)
-    is_crowded = len(inner) > _CROWDED_LEVEL
-    fewest = _FEWEST_ON_A_CROWDED_LEVEL if is_crowded else _MOST_WIRES_DRAWN_SINGLY + 1
-    chosen = (wires >= fewest) & ((wires >= pairs / 4) | (wires > _CROWDED_LEVEL))
+    is_dense = (wires >= pairs / 4) | (wires > _CROWDED_LEVEL)
+    chosen = is_dense & (wires >= _FEWEST_ON_A_CROWDED_LEVEL)
+    # Small sets are gathered only to calm a crowd, and not when that would take long.
+    if len(inner) <= _CROWDED_LEVEL or chosen.sum() > _MOST_SMALL_BUSES:
+        chosen &= wires > _MOST_WIRES_DRAWN_SINGLY
     rows = rows_by_label(of_wire, count)
     return [rows[number] for number in np.flatnonzero(chosen)]
 
@@ -69,9 +72,8 @@ class BusRouter:
         # All below is written for rows; a bus along columns is laid with x and y exchanged.
         axes = [1, 0] if _runs_in_columns(centres, is_outer) else [0, 1]
         (x, y), (width, height) = centres[:, axes].T, sizes[:, axes].T
-        towards = y[is_outer].mean() - y[~is_outer].mean()
-        is_interleaved = abs(towards) < height.max()
-        facing = np.where(is_outer & ~is_interleaved, -1, 1) * (-1 if towards < -1 else 1)
+        towards = np.where(is_outer, y[~is_outer].mean(), y[is_outer].mean()) - y
+        facing = np.where(towards < -height, -1, 1)
         edge = y + facing * height / 2
         rows, row = np.unique(np.round(edge / 8) * 2 + (facing > 0), return_inverse=True)
         trunk_x = _clear_x(x, width, y, is_outer)

@@ -18,7 +18,7 @@ from designer.model.units import counted
 LABEL_SIZE, LABEL_HEIGHT, LABEL_PADDING = 10.0, 16.0, 5.0
 
 _MOST_COUNT_LABELS = 600
-_SMALLEST_FAN = 3
+_SMALLEST_FAN, _SMALLEST_MESH = 3, 6
 _SHARES = np.array([0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8, 0.13, 0.87])
 _CELL = 4.0
 _LARGEST_COUNT_SCALE = 2.5
@@ -98,6 +98,7 @@ def _stub_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[La
         link, count, line = wires.first_link[wire], wires.count[wire], routes.wire_lines[wire, 0]
         a_is_here = level.box_of_component[links.a[link]] != NONE
         far_end = level.fabric.component_id(links.b[link] if a_is_here else links.a[link])
+        far_end = _seen_from(level.path, far_end)
         named = [f"{far_end} ×{count}" if count > 1 else far_end] * int(bundles[wire] == 1)
         start, tip = routes.curves[line, 0], routes.curves[line, 3]
         options = []
@@ -107,6 +108,13 @@ def _stub_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[La
             x, y = (tip + reach).tolist()
             options.append(replace(label, x=x, y=y))
         yield options
+
+
+def _seen_from(path: str, full_id: str) -> str:
+    """Leave out the instances that hold both a level and a component."""
+    while path and not full_id.startswith(f"{path}/"):
+        path = path.rpartition("/")[0]
+    return full_id.removeprefix(f"{path}/")
 
 
 def _bus_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
@@ -120,12 +128,19 @@ def _bus_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
 
 
 def _count_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[Label]]:
-    """Yield the places that each count could go. A fan of equal bundles shares one label."""
+    """Yield the places that each count could go. Equal bundles of a fan or a mesh share one."""
     wires, line = level.wires, routes.wire_lines[:, 0]
     rows = np.flatnonzero((routes.role[line] == WIRE) & (wires.count > 1))
     if not 0 < len(rows) <= _MOST_COUNT_LABELS:
         return
     curves, is_labelled = routes.curves[line[rows]], np.zeros(len(rows), bool)
+    for mesh in _meshes(level, rows):
+        is_labelled[mesh] = True
+        text, own = f"×{wires.count[rows[mesh[0]]]} each", line[rows[mesh]].tolist()
+        middles = points_along(curves[mesh], _SHARES[:1])[:, 0].tolist()
+        yield [
+            Label(x, y, text, on) for (x, y), on in sorted(zip(middles, own, strict=True), key=_top)
+        ]
     curves = np.concatenate([curves, curves[:, ::-1]])
     for ends in _fans(level, rows, curves):
         if not is_labelled[ends % len(rows)].any():
@@ -137,6 +152,23 @@ def _count_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[L
     for row in np.flatnonzero(~is_labelled).tolist():
         spots = points_along(curves[row : row + 1], _SHARES)[0].tolist()
         yield [Label(x, y, f"×{wires.count[rows[row]]}", int(line[rows[row]])) for x, y in spots]
+
+
+def _top(spot: tuple[list[float], int]) -> float:
+    return spot[0][1]
+
+
+def _meshes(level: Level, rows: Ints) -> Iterator[Ints]:
+    """Yield the wires of one type from GPU to GPU, where they are many and of one count."""
+    wires, has_gpus = level.wires, level.boxes.gpus > 0
+    are_peers = has_gpus[wires.a[rows]] & has_gpus[wires.b[rows]]
+    for link_type in np.unique(wires.type[rows[are_peers]]).tolist():
+        mesh = np.flatnonzero(are_peers & (wires.type[rows] == link_type))
+        alike = (
+            has_gpus[wires.a] & has_gpus[wires.b] & (wires.type == link_type) & (wires.b != NONE)
+        )
+        if len(mesh) >= _SMALLEST_MESH and np.ptp(wires.count[alike]) == 0:
+            yield mesh
 
 
 def _side(curves: Floats) -> Floats:

@@ -54,7 +54,7 @@ class SingleRouter:
         votes = [np.bincount(kind, apart[:, axis], len(a))[kind] for axis in (0, 1)]
         upright = apart[:, 1] & ((votes[1] >= votes[0]) | ~apart[:, 0])
         ways = _facing(offset, upright, np.zeros(len(a)))
-        direct = (are_peers & apart.all(axis=1)) | ~apart.any(axis=1)
+        direct = are_peers | ~apart.any(axis=1)
         searched = (a != b) & ((len(a) <= _MOST_WIRES_SEARCHED) | (apart.sum(axis=1) == 1))
         rows = np.flatnonzero(searched & apart.any(axis=1))
         self._avoid_boxes(a, b, rows, ways, direct, apart)
@@ -73,7 +73,7 @@ class SingleRouter:
         blocked = self._obstacles.box_at(tips) != NONE
         side = (blocked * 1000 + np.minimum(self._taken[boxes], 2) * 4 + [0, 0, 9, 9]).argmin(1)
         turn, _ = _turns(boxes * 4 + side, np.zeros(len(boxes)))
-        start = self._anchors(boxes, side, np.zeros(len(boxes)))
+        start = self._anchors(boxes, side, np.zeros(len(boxes)), np.zeros_like(boxes))
         length = _STUB_LENGTH + _STUB_STEP * turn
         return straight(start, start + NORMALS[side] * length[:, None])
 
@@ -120,18 +120,21 @@ class SingleRouter:
         boxes, side = np.concatenate([a, b]), np.concatenate([ways.side_a, ways.side_b])
         offset = self._centres[np.concatenate([b, a])] - self._centres[boxes]
         along = np.where(side < LEFT, offset[:, 0], offset[:, 1])
+        along[: len(a)] -= a == b
         outward = np.maximum((offset * NORMALS[side]).sum(axis=1), 1.0)
-        # Arcs from one side nest: the longest leaves from nearest the middle.
-        nested = np.sign(along) * (2 + 1 / (1 + np.abs(along)))
         is_arc = np.tile(ways.side_a == ways.side_b, 2)
         np.add.at(self._taken, (boxes, side), 1)
-        ends = self._anchors(boxes, side, np.where(is_arc, nested, np.arctan2(along, outward)))
+        # Arcs from one side nest: the longest leaves from nearest the middle.
+        order = np.where(is_arc, -np.abs(along), np.arctan2(along, outward))
+        ends = self._anchors(boxes, side, order, np.where(is_arc, np.where(along < 0, -1, 1), 0))
         return _bowed(ends[: len(a)], ends[len(a) :], ways)
 
-    def _anchors(self, boxes: Ints, side: Ints, order: Floats) -> Floats:
-        turn, count = _turns(boxes * 4 + side, order)
-        sizes, normal = self._sizes[boxes], NORMALS[side]
-        along = np.abs(normal[:, ::-1]) * sizes * 0.8 * ((turn + 0.5) / count - 0.5)[:, None]
+    def _anchors(self, boxes: Ints, side: Ints, order: Floats, hand: Ints) -> Floats:
+        """Spread ends along their side: all of it, or its first (-1) or last (1) part by `hand`."""
+        turn, count = _turns((boxes * 4 + side) * 3 + hand + 1, order)
+        sizes, normal, share = self._sizes[boxes], NORMALS[side], (turn + 0.5) / count
+        place = np.where(hand == 0, 0.8 * (share - 0.5), hand * (0.12 + 0.3 * share))
+        along = np.abs(normal[:, ::-1]) * sizes * place[:, None]
         anchors: Floats = self._centres[boxes] + normal * sizes / 2 + along
         return anchors
 

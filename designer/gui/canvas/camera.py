@@ -27,7 +27,7 @@ class Camera:
         return QTransform(self.zoom, 0, 0, self.zoom, self.x, self.y)
 
     def to_scene(self, point: QPoint | QPointF) -> Floats:
-        return np.array([point.x() - self.x, point.y() - self.y]) / self.zoom
+        return np.array([(point.x() - self.x) / self.zoom, (point.y() - self.y) / self.zoom])
 
     def to_view(self, point: Floats) -> QPoint:
         x, y = np.clip(point * self.zoom + [self.x, self.y], -_FURTHEST_PX, _FURTHEST_PX).tolist()

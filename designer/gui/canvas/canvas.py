@@ -49,7 +49,7 @@ class Canvas(Surface):
         self.setMouseTracking(True)
         self.setAcceptDrops(True)
         self.setMinimumSize(320, 200)
-        self.pointer = Pointer(self)
+        self.pointer: Pointer = Pointer(self)
         self.commands = {
             command.key: self._action(menu, group, command)
             for group, (menu, commands) in GROUPS.items()
@@ -58,6 +58,7 @@ class Canvas(Surface):
         self._add_snap_switch()
         self.bars = Bars(self, self.commands)
         self.stage.changed.connect(self._enable_commands)
+        document.overlay_changed.connect(self._show_highlight)
         document.reveal_requested.connect(self.reveal)
 
     def add_item(self, item: adding.Item) -> bool:
@@ -67,6 +68,10 @@ class Canvas(Surface):
     def reveal(self, name: str) -> None:
         """Go to a component, block instance or link by its id, and select it."""
         navigating.reveal(self, name)
+
+    def _show_highlight(self) -> None:
+        if self.document.highlight is not None:
+            navigating.show_places(self, self.document.highlight)
 
     def _action(self, menu: str, group: str, command: Command) -> QAction:
         action = QAction(command.text, self)
@@ -93,7 +98,7 @@ class Canvas(Surface):
                 command.run(self)
         except InputError as error:
             self.document.refused.emit(error)
-        self.pointer.menu_point = None
+        self.pointer.forget_menu()
 
     def _enable_commands(self) -> None:
         for _, commands in GROUPS.values() if self.isVisible() else ():
@@ -130,7 +135,6 @@ class Canvas(Surface):
         self.bars.refresh()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.pointer.menu_point = None
         self.pointer.press(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -177,7 +181,9 @@ class Canvas(Surface):
             if not item or item - self.stage.picked:
                 self.stage.pick(item)
         self.pointer.menu_point = event.pos()
-        context_menu(self, self.commands).popup(event.globalPos())
+        menu = context_menu(self, self.commands)
+        menu.destroyed.connect(self.pointer.forget_menu)
+        menu.popup(event.globalPos())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if (item := item_in(event.mimeData())) is not None:

@@ -22,7 +22,11 @@ _ON_BOXES = (
     ("cut", "copy", "duplicate", "array", "select_alike"),
     ("fail", "restore", "delete"),
 )
-_ON_LINKS = (("link_count", "more", "fewer", "swap_link"), ("select_alike",), _ON_BOXES[-1])
+_ON_LINKS = (
+    ("link_count", "more", "fewer", "swap_link"),
+    ("select_alike",),
+    ("fail", "fail_cable", "fail_lane", "restore", "restore_lanes", "delete"),
+)
 _ON_ANNOTATIONS = (("rename",), ("cut", "copy", "duplicate"), ("delete",))
 _MOST_FIXES = 3
 

@@ -64,7 +64,7 @@ def _arrow(surface: Surface, heading: Floats, modifiers: Modifiers) -> None:
     is_shifted, stage = bool(modifiers & Modifiers.ShiftModifier), surface.stage
     if modifiers & Modifiers.ControlModifier:
         navigating.step_selection(surface, heading, extends=is_shifted)
-    elif len(stage.bounds_of(stage.picked)):
+    elif len(stage.picked_bounds):
         arranging.nudge(surface, heading * GRID * (5 if is_shifted else 1))
     else:
         surface.look(surface.camera.panned(*(-heading * _PAN_STEP_PX).tolist()))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QRegion, QTransform
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QTransform
 
 from designer.drawing.palette import Palette
 from designer.drawing.shapes import Bounds, Shape
@@ -48,8 +48,12 @@ class Layer:
         dx, dy = round((camera.x - before.x) * ratio), round((camera.y - before.y) * ratio)
         if abs(dx) >= whole.width() or abs(dy) >= whole.height():
             return [whole]
-        self._pixmap.scroll(dx, dy, whole)
-        return list(QRegion(whole).subtracted(QRegion(whole.translated(dx, dy))))
+        if dx or dy:
+            self._pixmap.scroll(dx, dy, whole)
+        width, height = whole.width(), whole.height()
+        side = QRect(0 if dx > 0 else width + dx, 0, abs(dx), height)
+        end = QRect(max(dx, 0), 0 if dy > 0 else height + dy, width - abs(dx), abs(dy))
+        return [strip for strip in (side, end) if not strip.isEmpty()]
 
     def _paint_strip(
         self, strip: QRect, camera: Camera, ratio: float, ground: Palette | None
@@ -71,4 +75,4 @@ def _paint_dots(painter: QPainter, area: Bounds, zoom: float, palette: Palette) 
     first, last = np.floor(np.array(area[:2]) / _DOT_PITCH), np.array(area[2:]) / _DOT_PITCH + 1
     x, y = np.meshgrid(np.arange(first[0], last[0]), np.arange(first[1], last[1]))
     painter.setPen(QPen(QColor(palette.grid), 2 / zoom, c=Qt.PenCapStyle.SquareCap))
-    painter.drawPointsNp(x.ravel() * _DOT_PITCH, y.ravel() * _DOT_PITCH)  # type: ignore[arg-type]
+    painter.drawPointsNp(x.ravel() * _DOT_PITCH, y.ravel() * _DOT_PITCH)

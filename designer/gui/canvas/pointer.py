@@ -130,6 +130,9 @@ class Pointer:
         else:
             surface.zoom_by(_ZOOM_A_NOTCH ** (angle.y() / 120), event.position())
 
+    def forget_menu(self) -> None:
+        self.menu_point = None
+
     def leave(self) -> None:
         self.position = None
         self._surface.hover(Picked())

@@ -71,6 +71,7 @@ class Stage(QObject):
         self._picked = Picked()
         self._picked_for: tuple[Selection, object] | None = None
         self._badges_for: tuple[object, object, Badges] | None = None
+        self._bounds_for: tuple[Picked, Scene, Floats] | None = None
         document.design_changed.connect(self._follow_design)
         document.view_changed.connect(self._follow_design)
         document.selection_changed.connect(self.changed)
@@ -129,7 +130,17 @@ class Stage(QObject):
         )
         self._picked, self._picked_for = picked, (Selection(*ids), level.wires)
         self.document.select(*ids)
+        # The same object makes the comparison in `picked` instant, however much is selected.
+        self._picked_for = self.document.selection, level.wires
         self.changed.emit()
+
+    @property
+    def picked_bounds(self) -> Floats:
+        """`bounds_of` the selection, which every frame of a pan asks for."""
+        picked, scene, known = self.picked, self.scene, self._bounds_for
+        if known is None or known[0] is not picked or known[1] is not scene:
+            known = self._bounds_for = picked, scene, self.bounds_of(picked)
+        return known[2]
 
     def bounds_of(self, picked: Picked) -> Floats:
         """Return left, top, right and bottom of each box, then note, then frame."""
@@ -219,8 +230,10 @@ class Stage(QObject):
         self.changed.emit()
 
     def _follow_figures(self) -> None:
-        badged = self._badges_for[0] if self._badges_for else None
-        if badged is not self.document.figure("findings") or self.document.overlay != "family":
+        painted, document = self._painting, self.document
+        if painted is None or painted.scene.level.fabric is not document.fabric:
+            return  # It is painted afresh anyway.
+        if document.overlay != "family" or self._badges() != painted.badges:
             self._recolour()
 
     def _recolour(self) -> None:

@@ -1,21 +1,24 @@
 """The canvas's picture: its camera, its painting, and the one interaction under way."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from designer.drawing.legend import legend_drawing
-from designer.drawing.scene import bounds_round, enclosed, grown
+from designer.drawing.legend import Legend, legend_drawing
+from designer.drawing.palette import Palette
+from designer.drawing.scene import bounds_round, enclosed, grown, overlapping
 from designer.drawing.shapes import Bounds, Shape
 from designer.fabric.arrays import Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.camera import Camera, framing
 from designer.gui.canvas.interactions.base import Interaction
 from designer.gui.canvas.layer import Layer
-from designer.gui.canvas.painter import paint_shapes
+from designer.gui.canvas.painter import drawing_image, paint_shapes
 from designer.gui.canvas.picking import grips
 from designer.gui.canvas.stage import Picked, Stage
 from designer.gui.document import Document
@@ -53,13 +56,13 @@ class Surface(QWidget):
             return self._camera
         scene, room = self.stage.scene, self.room
         if self._fitted is None or self._fitted[:2] != (scene, room):
-            self._fitted = scene, room, framing(scene.bounds, room)
+            self._fitted = scene, room, self._framing_clear_of_legend(room)
         return self._fitted[2]
 
     @property
     def room(self) -> QRect:
         """The part of the widget that a fitted scene fills, clear of the floating bars."""
-        room = self.rect().adjusted(24, 56, -24, -48)
+        room = self.rect().adjusted(20, 52, -20, -16)
         return room if room.isValid() else self.rect()
 
     @property
@@ -123,7 +126,7 @@ class Surface(QWidget):
         accent, wires = stage.palette.accent, np.array(picked.wires, np.int64)
         yield from marks.wire_glow(stage.scene, wires, accent, zoom, halo=True)
         yield from stage.painting.shapes(area, zoom)
-        yield from marks.outlines(stage.bounds_of(picked), accent, area, zoom)
+        yield from marks.outlines(stage.picked_bounds, accent, area, zoom)
         yield from stage.painting.badge_shapes(area, zoom) if picked else ()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -139,6 +142,22 @@ class Surface(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.view_changed.emit()
+
+    def _framing_clear_of_legend(self, room: QRect) -> Camera:
+        """Fit the scene, making way for the legend and the zoom bar if they would cover a box."""
+        scene, legend = self.stage.scene, self.stage.painting.colouring.legend
+        camera, drawing = framing(scene.bounds, room), legend_drawing(legend, self.stage.palette)
+        right, top = round(drawing.width) + 2 * MARGIN_PX, self.height() - round(drawing.height)
+        covered = camera.area(QRect(0, top - MARGIN_PX, right - MARGIN_PX, self.height()))
+        under_zoom_bar = camera.area(QRect(self.width() - 180, self.height() - 48, 180, 48))
+        if overlapping(scene.box_bounds, under_zoom_bar).any():
+            room = room.adjusted(0, 0, 0, -36)
+        if not legend or not overlapping(scene.box_bounds, covered).any():
+            return framing(scene.bounds, room)
+        beside, above = QRect(room), QRect(room)
+        beside.setLeft(right)
+        above.setBottom(top - 2 * MARGIN_PX)
+        return max((framing(scene.bounds, each) for each in (beside, above)), key=lambda c: c.zoom)
 
     def _scenery(self, area: Bounds, zoom: float) -> Iterable[Shape]:
         if self.interaction and self.interaction.changes_scenery:
@@ -162,9 +181,9 @@ class Surface(QWidget):
                 painter, marks.first_steps(self.width() / 2, self.height() / 2, stage.palette)
             )
         elif legend := stage.painting.colouring.legend:
-            drawing = legend_drawing(legend, stage.palette)
-            painter.translate(MARGIN_PX + 0.5, self.height() - MARGIN_PX - drawing.height + 0.5)
-            paint_shapes(painter, drawing.shapes)
+            image = _legend_image(legend, stage.palette, self.devicePixelRatioF())
+            top = self.height() - MARGIN_PX - round(image.deviceIndependentSize().height())
+            painter.drawImage(MARGIN_PX, top, image)
 
     def _follow_scene(self) -> None:
         self.begin(None)
@@ -172,3 +191,11 @@ class Surface(QWidget):
             self._cameras[self._path] = self._camera
             self._path = self.document.instance
             self.look(self._cameras.get(self._path))
+
+
+@lru_cache(maxsize=4)
+def _legend_image(legend: Legend, palette: Palette, ratio: float) -> QImage:
+    drawing = legend_drawing(legend, palette)
+    image = drawing_image(replace(drawing, bounds=grown(drawing.bounds, 0.5)), ratio)
+    image.setDevicePixelRatio(ratio)
+    return image

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from designer import api
 from designer.drawing.overlays import OVERLAYS
+from designer.drawing.scene import overlapping
 from designer.gui.canvas.commands.exporting import export
 from designer.gui.canvas.describing import describe_box, describe_wires
 from tests.gui.canvas.hands import LEFT, PLAIN
@@ -78,6 +79,24 @@ def test_inside_a_block_an_edit_changes_all_instances_or_this_one_alone(open_can
     assert len(hands.document.fabric.gpus) == 29
     hands.press("Alt+Up")
     assert (hands.document.instance, hands.document.selection.components) == ("", ("node[2]",))
+
+
+def test_a_dissolved_instance_covers_none_of_its_neighbours(open_canvas):
+    hands = open_canvas("cluster", nodes=4)
+    hands.choose("node[1]", "Dissolve Block")
+    scene = hands.canvas.stage.scene
+    assert scene.level.size > 30
+    assert all(overlapping(scene.box_bounds, box).sum() == 1 for box in scene.box_bounds)
+
+
+def test_a_block_is_saved_and_used_in_another_design(open_canvas, monkeypatch, tmp_path):
+    for name in ("getSaveFileName", "getOpenFileName"):
+        answer = str(tmp_path / "server.json"), ""
+        monkeypatch.setattr(f"PySide6.QtWidgets.QFileDialog.{name}", lambda *_, a=answer: a)
+    open_canvas("cluster", nodes=2).choose("node[0]", "Save Block as Design…")
+    other = open_canvas()
+    other.choose(QPoint(200, 200), "Insert Design as Block…")
+    assert other.document.fabric.component_id(0) == "server/gpu[0]"
 
 
 def test_find_goes_into_the_block_that_holds_a_part(open_canvas):

@@ -112,6 +112,16 @@ def test_fail_and_restore_from_the_context_menu(wired):
     assert not wired.document.design.patches
 
 
+def test_one_cable_or_one_lane_is_failed_and_restored(wired):
+    middle = wired.between("g0", "s0")
+    wired.choose(middle, "Fail One Lane")
+    assert wired.document.fabric.links.capacity_GBps.sum() == 8.5 * 25
+    wired.choose(middle, "Restore Lanes")
+    wired.choose(middle, "Fail One Cable")
+    assert wired.document.fabric.links.capacity_GBps.sum() == 8 * 25
+    assert wired.canvas.stage.level.wires.count.tolist() == [8, 1]
+
+
 def test_parts_and_link_generations_are_swapped_by_name(wired):
     wired.click("g0")
     wired.click("g1", SHIFT)

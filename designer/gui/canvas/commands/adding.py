@@ -56,9 +56,7 @@ def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
     added = stage.edit(make)
     if added:
         is_all_shown = at is not None and count == 1
-        surface.bring_into_view(
-            stage.bounds_of(stage.picked) if is_all_shown else stage.scene.box_bounds
-        )
+        surface.bring_into_view(stage.picked_bounds if is_all_shown else stage.scene.box_bounds)
     surface.setFocus()
     return added
 

@@ -9,7 +9,7 @@ from designer.drawing.scene import bounds_round, grown
 from designer.fabric.arrays import Floats
 from designer.gui.canvas.floating.prompt import Prompt
 from designer.gui.canvas.picking import with_frame_contents
-from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.stage import Picked, Stage
 from designer.gui.canvas.surface import Surface
 from designer.model.edits import Drop, Edit, Extend, Put, Step
 from designer.model.layout import Frame, Note
@@ -19,12 +19,12 @@ _NOTE_CAPTION = "Note. Shift+Enter starts a new line."
 
 def align(surface: Surface, edge: str) -> None:
     stage = surface.stage
-    stage.move("Align", stage.picked, aligned(stage.bounds_of(stage.picked), edge))
+    stage.move("Align", stage.picked, aligned(stage.picked_bounds, edge))
 
 
 def distribute(surface: Surface, axis: int) -> None:
     stage = surface.stage
-    stage.move("Distribute", stage.picked, distributed(stage.bounds_of(stage.picked), axis))
+    stage.move("Distribute", stage.picked, distributed(stage.picked_bounds, axis))
 
 
 def snap_to_grid(surface: Surface) -> None:
@@ -41,11 +41,13 @@ def nudge(surface: Surface, shift: Floats) -> None:
     stage.move("Nudge", moved, shift, merge=f"nudge {hash(stage.picked)}")
 
 
+def afresh(stage: Stage) -> tuple[Step, ...]:
+    """Return the steps that forget a level's positions, and its frames, which would not fit."""
+    return Put(stage.layout_path("positions"), {}), Put(stage.layout_path("frames"), ())
+
+
 def tidy(surface: Surface) -> None:
-    """Forget the level's positions, and its frames, which would no longer fit them."""
-    stage = surface.stage
-    steps = (Put(stage.layout_path("positions"), {}), Put(stage.layout_path("frames"), ()))
-    stage.document.apply(Edit("Lay out automatically", steps))
+    surface.document.apply(Edit("Lay out automatically", afresh(surface.stage)))
     surface.fit()
 
 
@@ -73,7 +75,7 @@ def add_note(surface: Surface, at: Floats) -> None:
 def add_frame(surface: Surface, at: Floats) -> None:
     """Put a frame round the selection, or an empty one at a point."""
     stage = surface.stage
-    rows = stage.bounds_of(stage.picked)
+    rows = stage.picked_bounds
     left, top, right, bottom = (
         grown(bounds_round(rows), 16) if len(rows) else grown((*at, *at), 120)
     )

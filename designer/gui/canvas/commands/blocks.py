@@ -2,20 +2,24 @@
 
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtWidgets import QFileDialog
 
 from designer.drawing.arranging.placing import MOST_BOXES_PINNED
+from designer.drawing.scene import bounds_round, overlapping, scene_of
 from designer.editing.blocks import block_as_design, make_block
 from designer.editing.components import set_count
 from designer.editing.dissolving import dissolve
 from designer.editing.level import Level, Made, fresh_id
+from designer.fabric.expand import expand
 from designer.fabric.netlist import NONE
 from designer.gui.canvas.commands.adding import add_item
+from designer.gui.canvas.commands.arranging import afresh
 from designer.gui.canvas.commands.changing import picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
 from designer.gui.canvas.stage import Stage
 from designer.gui.canvas.surface import Surface
-from designer.model.edits import Put
+from designer.model.edits import apply_edit
 from designer.model.storage import write_design
 from designer.model.structure import MAX_COMPONENTS
 from designer.model.wiring import Component
@@ -58,22 +62,30 @@ def ask_count(surface: Surface) -> None:
     def make(level: Level, count: int) -> Made:
         made = set_count(level, full_id, count)
         # So many are better laid out afresh than in rows after the first.
-        afresh = (Put(stage.layout_path("positions"), {}),) if count > MOST_BOXES_PINNED else ()
-        return Made(made.edit.then(*afresh), made.ids[: MOST_BOXES_PINNED * 10])
+        steps = afresh(stage) if count > MOST_BOXES_PINNED else ()
+        return Made(made.edit.then(*steps), made.ids[: MOST_BOXES_PINNED * 10])
 
     def accept(text: str) -> None:
         count = whole_number(text, MAX_COMPONENTS)
         stage.edit_or_raise(lambda level: make(level, count))
-        surface.bring_into_view(stage.bounds_of(stage.picked))
+        surface.bring_into_view(stage.picked_bounds)
 
     prompt(surface, f"How many of {spec.id}?", str(spec.count or 1), accept)
 
 
 def dissolve_blocks(surface: Surface) -> None:
-    """Dissolve the selected instances, and lay their parts out as they were inside."""
+    """Dissolve the selected instances. If their parts would cover others, lay all out afresh."""
     stage, ids = surface.stage, picked_ids(surface.stage)
-    if stage.edit(lambda level: dissolve(level, ids)):
-        surface.bring_into_view(stage.scene.box_bounds)
+
+    def make(level: Level) -> Made:
+        made = dissolve(level, ids)
+        scene = scene_of(expand(apply_edit(level.design, made.edit)), level.instance)
+        new = np.isin(scene.level.boxes.names, [i.removeprefix(level.full("")) for i in made.ids])
+        covers = overlapping(scene.box_bounds[~new], bounds_round(scene.box_bounds[new])).any()
+        return Made(made.edit.then(*afresh(stage)), made.ids) if covers or len(ids) > 1 else made
+
+    if stage.edit(make):
+        surface.fit()
 
 
 def save_block(surface: Surface) -> None:

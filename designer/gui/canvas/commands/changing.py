@@ -12,7 +12,8 @@ from designer.editing.components import rename, swap_part
 from designer.editing.deleting import delete
 from designer.editing.level import Level
 from designer.editing.links import set_links, with_links_set
-from designer.editing.patches import set_failed
+from designer.editing.patches import LANE_SUFFIX, set_failed
+from designer.fabric.arrays import Ints
 from designer.fabric.netlist import NONE
 from designer.gui.canvas.commands.adding import catalog_parts, quick_add
 from designer.gui.canvas.floating.picker import Choice, Picker, closeness
@@ -34,7 +35,7 @@ def picked_ids(stage: Stage) -> list[str]:
 def selection_point(surface: Surface) -> QPoint:
     """Return the middle of the selection in the widget, where a question about it is asked."""
     stage = surface.stage
-    rows = stage.bounds_of(stage.picked)
+    rows = stage.picked_bounds
     if not len(rows):
         routes = stage.scene.routes
         rows = routes.bounds[routes.wire_lines[list(stage.picked.wires), 2]]
@@ -75,6 +76,29 @@ def fail(surface: Surface, failed: bool) -> None:
     stage = surface.stage
     ids = picked_ids(stage) or list(stage.document.selection.links)
     stage.document.apply(lambda: set_failed(stage.edited_level(), ids, failed))
+
+
+def fail_one(surface: Surface, lane: bool) -> None:
+    """Fail one cable, or one lane of one, of the first selected bundle that still works."""
+    stage, fabric = surface.stage, surface.stage.level.fabric
+    rows = stage.level.links_in(list(stage.picked.wires))
+    cable = fabric.cable_ids(rows[~fabric.links.failed[rows]][0])[0]
+    target = cable + LANE_SUFFIX if lane else cable
+    stage.document.apply(lambda: set_failed(stage.edited_level(), [target]))
+
+
+def narrowed_links(stage: Stage) -> Ints:
+    """Return the selected links that a patch has made narrower than they were drawn."""
+    fabric, rows = stage.level.fabric, stage.level.links_in(list(stage.picked.wires))
+    lanes = np.array([spec.lanes or 0 for spec in fabric.netlist.specs.links], np.int64)
+    declared = fabric.netlist.links.declared[fabric.links.row[rows]]
+    return rows[lanes[fabric.links.spec[rows]] != lanes[declared]]
+
+
+def restore_lanes(surface: Surface) -> None:
+    stage = surface.stage
+    ids = [stage.level.fabric.link_id(row) + LANE_SUFFIX for row in narrowed_links(stage).tolist()]
+    stage.document.apply(lambda: set_failed(stage.edited_level(), ids, failed=False))
 
 
 def has_failed(stage: Stage, failed: bool) -> bool:

@@ -54,7 +54,7 @@ def paste(surface: Surface, at: Floats | None) -> str | None:
 def duplicate(surface: Surface, copies: int = 1) -> None:
     """Add copies of the selection in free spots: across if it is narrow, else down."""
     stage, scene = surface.stage, surface.stage.scene
-    left, top, right, bottom = bounds_round(stage.bounds_of(stage.picked))
+    left, top, right, bottom = bounds_round(stage.picked_bounds)
     step = np.array([right - left + GAP_X, bottom - top + GAP_Y])
     across = max(_COPIES_IN_A_ROW, int(np.sqrt(copies))) if step[0] < 4 * step[1] else 1
     offsets: list[Floats] = []
@@ -110,6 +110,6 @@ def _place(surface: Surface, label: str, piece: Design, offsets: Floats) -> None
         return Made(Edit(label, steps), made.ids)
 
     surface.hold_still()
-    before = stage.bounds_of(stage.picked) if label != "Paste" else np.empty((0, 4))
+    before = stage.picked_bounds if label != "Paste" else np.empty((0, 4))
     if stage.edit(make):
-        surface.bring_into_view(np.vstack([before, stage.bounds_of(stage.picked)]))
+        surface.bring_into_view(np.vstack([before, stage.picked_bounds]))

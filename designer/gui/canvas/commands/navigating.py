@@ -16,6 +16,7 @@ from designer.gui.canvas.floating.picker import Choice, Picker
 from designer.gui.canvas.sides import runs_among
 from designer.gui.canvas.stage import Picked
 from designer.gui.canvas.surface import Surface
+from designer.gui.document import Highlight
 from designer.gui.widgets.building import matches
 
 _READABLE_ZOOM = DETAIL_ZOOM + 0.2
@@ -50,8 +51,19 @@ def reveal(surface: Surface, name: str) -> None:
         boxes = stage.level.boxes_holding(np.append(fabric.links.a[links], fabric.links.b[links]))
     else:
         return
-    rows = stage.bounds_of(stage.picked) if path is not None else stage.scene.box_bounds[boxes]
+    rows = stage.picked_bounds if path is not None else stage.scene.box_bounds[boxes]
     surface.bring_into_view(rows, _READABLE_ZOOM)
+
+
+def show_places(surface: Surface, places: Highlight) -> None:
+    """Bring highlighted places into view, from the top level if none of them is on this one."""
+    links = surface.document.fabric.links
+    parts = np.concatenate([places.components, links.a[places.links], links.b[places.links]])
+    if not len(surface.stage.level.boxes_holding(parts)):
+        surface.document.view("")
+    surface.bring_into_view(
+        surface.stage.scene.box_bounds[surface.stage.level.boxes_holding(parts)]
+    )
 
 
 def _level_holding(fabric: Fabric, name: str) -> str | None:
@@ -69,7 +81,9 @@ def find(surface: Surface) -> None:
     """Search by name, part or host name: on this level first, then in the whole design."""
     level, fabric = surface.stage.level, surface.document.fabric
     boxes = range(min(level.size, _MOST_NAMES_SEARCHED))
-    here = [(level.box_id(b), box_subject(level, b), box_kind(level, b)) for b in boxes]
+    here: list[tuple[str, str, str]] = [
+        (level.box_id(b), box_subject(level, b), box_kind(level, b)) for b in boxes
+    ]
     here += [(fabric.instance_id(i), host, "block") for i, host in hostnames(fabric).items() if i]
     deeper: list[tuple[str, str, str]] = []
 

@@ -40,6 +40,10 @@ def _links(stage: Stage) -> bool:
     return bool(stage.picked.wires)
 
 
+def _working_links(stage: Stage) -> bool:
+    return not _boxes(stage) and changing.has_failed(stage, failed=False)
+
+
 def _movables(stage: Stage) -> int:
     return _boxes(stage) + len(stage.picked.notes) + len(stage.picked.frames)
 
@@ -70,7 +74,7 @@ def _paste(canvas: "Canvas") -> None:
 
 
 def _zoom_to_selection(canvas: "Canvas") -> None:
-    canvas.bring_into_view(canvas.stage.bounds_of(canvas.stage.picked), least_zoom=1.5)
+    canvas.bring_into_view(canvas.stage.picked_bounds, least_zoom=1.5)
 
 
 _CLIPBOARD = (
@@ -132,6 +136,19 @@ _WIRING = (
             partial(changing.has_failed, failed=not failed),
         )
         for text, failed in (("Fail", True), ("Restore", False))
+    ),
+    *(
+        Command(f"fail_{noun}", f"Fail One {noun.capitalize()}", run, _working_links)
+        for noun, run in (
+            ("cable", partial(changing.fail_one, lane=False)),
+            ("lane", partial(changing.fail_one, lane=True)),
+        )
+    ),
+    Command(
+        "restore_lanes",
+        "Restore Lanes",
+        changing.restore_lanes,
+        lambda stage: _links(stage) and len(changing.narrowed_links(stage)),
     ),
 )
 _BLOCKS = (

@@ -91,7 +91,6 @@ class Bars:
         self.zoom.move(right - self.zoom.width(), bottom - self.zoom.height())
         self.minimap.move(right - self.minimap.width(), self.zoom.y() - self.minimap.height() - 6)
         self.minimap.setVisible(self.minimap.is_needed)
-        self.minimap.update()
         self._refresh_links()
 
     def _refresh_links(self) -> None:

@@ -106,7 +106,7 @@ class Move(Interaction):
     def _moving_shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         stage = self._surface.stage
         yield from self._shapes(area, zoom, True, self._is_moved, self._carried_lines)
-        yield from marks.outlines(stage.bounds_of(stage.picked), stage.palette.accent, area, zoom)
+        yield from marks.outlines(stage.picked_bounds, stage.palette.accent, area, zoom)
 
     def _shapes(
         self, area: Bounds, zoom: float, moving: bool, boxes: Bools, lines: Bools
@@ -114,7 +114,7 @@ class Move(Interaction):
         painting = self._surface.stage.painting
         for row, frame in enumerate(painting.scene.layout.frames):
             if (row in self._moved.frames) == moving:
-                yield from frame_shapes(frame, painting.palette)
+                yield from frame_shapes(frame, painting.palette, zoom)
         yield from painting.line_shapes(area, zoom, lines)
         yield from painting.box_shapes(area, zoom, boxes)
         yield from painting.label_shapes(area, zoom, lines)
@@ -128,7 +128,7 @@ class Resize(Interaction):
 
     def __init__(self, surface: Surface, start: Floats) -> None:
         self._surface, self._start = surface, start
-        self._corner, far_corner = np.split(surface.stage.bounds_of(surface.stage.picked)[0], 2)
+        self._corner, far_corner = np.split(surface.stage.picked_bounds[0], 2)
         self._size = self._first_size = far_corner - self._corner
 
     def move(self, point: Floats, modifiers: Modifiers) -> None:
