@@ -64,6 +64,7 @@ COMMANDS: tuple[Command, ...] = (
     Command("File", "Import…", "importing.actions:start_import", "Ctrl+I", needs_document=False),
     Command("File", "Export…", "importing.actions:start_export", "Ctrl+E"),
     Command("Analyse", "Fit a Hall…", "physical.commands:fit_hall"),
+    Command("Analyse", "Power Roll-up…", "physical.commands:show_power"),
     Command("Analyse", "Link Power and Cost…", "physical.commands:show_links"),
     Command("Analyse", "Cable Schedule…", "physical.commands:show_cables"),
     Command("Analyse", "Bill of Materials…", "physical.commands:show_bill"),

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QTabBar
 
 from designer import api
 from designer.drawing.palette import luminance
@@ -74,6 +75,10 @@ def test_docks_are_remembered(qtbot, window):
     again.open_design(Design(), unsaved=False)
     assert again.workspace.docks["outline"].isHidden()
     assert not again.workspace.docks["results"].isHidden()
+    again.workspace.reset_layout()
+    assert not again.workspace.docks["outline"].isHidden()
+    bars = again.workspace.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    assert len([bar for bar in bars if not bar.visibleRegion().isEmpty()]) == 2
 
 
 ODD_DESIGNS = {

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from designer.gui.widgets.building import column, matches, search_field
+from designer.gui.widgets.building import as_list, column, matches, search_field
 
 _SIZE_PX = (600, 380)
 
@@ -25,7 +25,8 @@ class CommandPalette(QDialog):
         self._all = [(_name(action), trail, action) for trail, action in actions]
         self._listed: list[QAction] = []
         self.search = search_field("Type a command")
-        self.list = QTreeWidget(columnCount=3, rootIsDecorated=False, headerHidden=True)
+        self.list = as_list(QTreeWidget(columnCount=3), "Commands")
+        self.list.setRootIsDecorated(False)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

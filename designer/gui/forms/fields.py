@@ -43,6 +43,10 @@ _WHOLE_KEYS = {
     "pJ_per_bit": ("Energy", "pJ/bit"),
     "ns_per_m": ("Delay", "ns/m"),
     "tflops": ("TFLOPS", ""),
+    "zero": ("ZeRO stage", ""),
+    "seq_len": ("Sequence length", ""),
+    "memory_GBps": ("Memory bandwidth", "GB/s"),
+    "coolant_c": ("Coolant inlet", "°C"),
     "id": ("Name", ""),
     "like": ("Based on", ""),
     "nic_gbps": ("NIC speed", "Gb/s"),
@@ -50,9 +54,15 @@ _WHOLE_KEYS = {
 _ACRONYMS = {
     *("gpu", "cpu", "nic", "dma", "rdma", "pue", "acs", "iommu", "pxn", "ecmp", "nvls"),
     *("tco", "cdu", "ups", "psu", "fec", "sharp", "ll", "ll128", "cxl", "kv"),
-    *("tp", "pp", "dp", "ep", "cp", "ttft", "tpot"),
+    *("tp", "pp", "dp", "ep", "cp", "ttft", "tpot", "mlp", "ffn", "mfu"),
 }
-_SPELLINGS = {"gpus": "GPUs", "nics": "NICs", "pcie": "PCIe", "gpudirect": "GPUDirect"}
+_SPELLINGS = {
+    "gpus": "GPUs",
+    "nics": "NICs",
+    "pcie": "PCIe",
+    "gpudirect": "GPUDirect",
+    "lora": "LoRA",
+}
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
 # A comma inside brackets belongs to a range, as in node[0,2].
 _LIST_ITEM = re.compile(r"(?:\[[^\]]*\]|[^,])+")

@@ -20,9 +20,11 @@ from designer.gui.widgets.building import (
     scrolling,
 )
 from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.section import Section
 from designer.model.finding import Finding
 
 _PAGE = 12
+_MOST_ASSUMED = 100
 
 
 class FindingRow(QFrame):
@@ -91,7 +93,12 @@ class FindingsPanel(DocumentPanel):
         self._mark, self.verdict = QLabel(), label()
         self._list = column(spacing=0)
         self._more = link_button("Show more", self._show_more)
-        self._content = holder(column(self._list, row(self._more, None), None, spacing=0))
+        self.assumptions = label(role="muted", wrap=True)
+        self._assumed = Section("", lambda: self.assumptions, is_open=True)
+        self._assumed.setContentsMargins(4, 4, 4, 4)
+        self._content = holder(
+            column(self._list, row(self._more, None), self._assumed, None, spacing=0)
+        )
         heading = row(self._mark, self.verdict, None, margin=7, spacing=8)
         self.setLayout(column(heading, scrolling(self._content), spacing=0))
 
@@ -99,10 +106,17 @@ class FindingsPanel(DocumentPanel):
         self._limit += 4 * _PAGE
         self.refresh()
 
+    def _show_assumptions(self) -> None:
+        assumed = self.document.design.assumptions
+        self._assumed.setVisible(bool(assumed))
+        self._assumed.set_title(f"Assumed, since the source did not say ({len(assumed)})")
+        self.assumptions.setText("\n".join(f"• {each.text}" for each in assumed[:_MOST_ASSUMED]))
+
     def refresh(self) -> None:
         solution, is_stale = self.document.solution, self.document.is_stale
         findings = solution.findings if solution else ()
         self._content.setEnabled(not is_stale)
+        self._show_assumptions()
         self._more.setVisible(len(findings) > self._limit)
         self._mark.setVisible(not is_stale)
         if is_stale or solution is None:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QTreeWidgetItemIterator
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from designer.gui.document import Document
 from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.widgets.building import column
+from designer.gui.widgets.building import as_list, column
 from designer.gui.widgets.labels import plain_tooltip
 from designer.model.shape import Member, Shape, join_path
 
@@ -36,9 +37,7 @@ class OutlinePanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed)
         self._open: set[str] = set()
-        self.tree = QTreeWidget(headerHidden=True, indentation=14, uniformRowHeights=True)
-        self.tree.setAccessibleName("Outline")
-        self.tree.setExpandsOnDoubleClick(False)
+        self.tree = as_list(QTreeWidget(), "Outline")
         self.setLayout(column(self.tree, margin=6))
         self.setFocusProxy(self.tree)
         self.tree.itemExpanded.connect(self._expand)
@@ -124,8 +123,8 @@ class OutlinePanel(DocumentPanel):
         if not self.isVisible():
             return
         selected = set(self.document.selection.components)
-        for step in QTreeWidgetItemIterator(self.tree):
-            item = step.value()
+        every = Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive
+        for item in self.tree.findItems("", every):
             item.setSelected(isinstance(item, _Item) and item.path in selected)
 
 

@@ -17,7 +17,7 @@ from designer.gui.forms.fields import value_text
 from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
-from designer.gui.widgets.building import column, icon_button, matches, row, search_field
+from designer.gui.widgets.building import as_list, column, icon_button, matches, row, search_field
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.catalog import Catalog
 from designer.model.errors import InputError
@@ -91,9 +91,8 @@ class PalettePanel(DocumentPanel):
         self._heading_font = self.font()
         self._heading_font.setBold(True)
         self.search = search_field("Search parts")
-        self.tree = _Tree(headerHidden=True, indentation=14, uniformRowHeights=True)
+        self.tree = as_list(_Tree(), "Parts")
         self.tree.setDragDropMode(QTreeWidget.DragDropMode.DragOnly)
-        self.tree.setAccessibleName("Parts")
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.error = label(role="error", wrap=True)
         new = icon_button("add", "New part…", lambda: PartEditor(self, document).open())
@@ -101,7 +100,6 @@ class PalettePanel(DocumentPanel):
         self.setFocusProxy(self.search)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(lambda: self._add(self.tree.currentItem()))
-        self.tree.setExpandsOnDoubleClick(False)
         self.tree.itemClicked.connect(self._toggle)
         self.tree.itemExpanded.connect(self._remember)
         self.tree.itemCollapsed.connect(self._remember)
@@ -165,7 +163,7 @@ class PalettePanel(DocumentPanel):
             named = [
                 i for i in self.visible_items() if matches(query, i.text(0) + i.data(0, _ITEM))
             ]
-            self.tree.setCurrentItem(next(iter(named or self.visible_items()), None))  # type: ignore[call-overload]
+            self.tree.setCurrentItem(next(iter(named or self.visible_items()), None))  # type: ignore[arg-type]
 
     def _add(self, item: QTreeWidgetItem | None) -> None:
         if item is not None and item.data(0, _ITEM):

@@ -56,7 +56,8 @@ class _Table(DocumentPanel):
         self.addAction(remove)
 
     def _view(self) -> QTableView:
-        table = QTableView(showGrid=False, wordWrap=False, alternatingRowColors=True)
+        table = QTableView(showGrid=False, wordWrap=False)
+        table.setAlternatingRowColors(True)
         table.setProperty("role", "rows")
         table.setModel(self.model)
         table.setItemDelegate(CellEditors(self.model, suggestions_in(self.document)))

@@ -66,6 +66,10 @@ class Files:
             page.autosave.flush()
             recovered.discard()
 
+    def discard(self, work: Iterable[Recovered]) -> None:
+        for recovered in work:
+            recovered.discard()
+
     def save(self, page: DesignPage) -> bool:
         """Save a design to its file, and say whether that was done."""
         _finish_typing()

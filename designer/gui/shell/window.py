@@ -162,7 +162,7 @@ class MainWindow(QMainWindow):
             listed = ", ".join(f"{w.title} ({w.saved_at:%d %b %H:%M})" for w in work[:5])
             answers = {
                 "Recover": lambda: self.files.recover(work),
-                "Discard": lambda: [recovered.discard() for recovered in work],
+                "Discard": lambda: self.files.discard(work),
             }
             self.banner.offer(f"The last run ended with unsaved work: {listed}.", answers)
 

@@ -1,8 +1,8 @@
 """The docks around the open designs. Each dock shows its panel for the design in front."""
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QTabWidget, QWidget
 
 from designer.gui import registry
 from designer.gui.document import Document
@@ -14,6 +14,7 @@ _AREAS = {
     "bottom": Qt.DockWidgetArea.BottomDockWidgetArea,
 }
 _WIDTHS_PX = {"left": 230, "right": 350}
+_FAR_AWAY = QPoint(-10_000, -10_000)
 _BOTTOM_SHARE = 0.31
 _FIRST_RIGHT_SHARE = 0.63
 
@@ -82,15 +83,14 @@ class Workspace(QMainWindow):
         placed: dict[str, list[QDockWidget]] = {area: [] for area in _AREAS}
         for panel in registry.PANELS:
             dock, earlier = self.docks[panel.id], placed[panel.area]
-            dock.setFloating(False)
-            self.addDockWidget(_AREAS[panel.area], dock)
             if len(earlier) > (panel.area == "right"):
                 self.tabifyDockWidget(earlier[-1], dock)
+            else:
+                self.addDockWidget(_AREAS[panel.area], dock)
+            dock.setVisible(panel.shown)
             earlier.append(dock)
         self._placed = placed
-        # Only now, since Qt leaves a stray tab bar behind if a dock is shown while it is placed.
-        for panel in registry.PANELS:
-            self.docks[panel.id].setVisible(panel.shown)
+        self._first_state = self.saveState()
 
     def _size_docks(self) -> None:
         for area, docks in self._placed.items():
@@ -103,8 +103,9 @@ class Workspace(QMainWindow):
         self.resizeDocks(docks, [round(height * s) for s in shares], Qt.Orientation.Vertical)
 
     def reset_layout(self) -> None:
-        self._place_docks()
+        self.restoreState(self._first_state)
         self._size_docks()
+        self._hide_stray_tabs()
 
     def remember_layout(self) -> None:
         if self._is_arranged:
@@ -116,7 +117,20 @@ class Workspace(QMainWindow):
             state = settings().value("docks")
             if not (isinstance(state, QByteArray) and self.restoreState(state)):
                 self._size_docks()
+            self._hide_stray_tabs()
         self._tidy_soon()
+
+    def _hide_stray_tabs(self) -> None:
+        """Qt leaves old tab bars on show when docks are arranged, but moves only live ones."""
+        bars = self.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        for bar in bars:
+            bar.move(_FAR_AWAY)
+        if (layout := self.layout()) is not None:
+            layout.invalidate()
+            layout.activate()
+        for bar in bars:
+            if bar.pos() == _FAR_AWAY:
+                bar.hide()
 
     def _tidy(self) -> None:
         """Fill the docks that are in sight, and drop the title of any that has a tab."""

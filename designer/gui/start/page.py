@@ -74,6 +74,7 @@ class StartPage(QFrame):
             self.new_button,
             button("Generate a Cluster…", lambda: commands.generate(window)),
             button("Open…", window.files.choose_and_open),
+            button("Import a Real System…", lambda: window.menus.actions["Import"].trigger()),
             label("Recent", "heading"),
             self._no_recent,
             self.recent,
@@ -81,7 +82,7 @@ class StartPage(QFrame):
             margin=20,
             spacing=8,
         )
-        layout.insertSpacing(5, 14)
+        layout.insertSpacing(6, 14)
         layout.insertSpacing(2, 8)
         side.setLayout(layout)
         return side

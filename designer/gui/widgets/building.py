@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QToolButton,
+    QTreeView,
     QVBoxLayout,
     QWidget,
 )
@@ -23,6 +24,7 @@ from designer.gui.icons import set_icon
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
 
 BoxT = TypeVar("BoxT", bound=QBoxLayout)
+TreeT = TypeVar("TreeT", bound=QTreeView)
 # None is a stretch.
 Item = QWidget | QLayout | None
 
@@ -96,6 +98,16 @@ def link_button(text: str, clicked: Callable[[], object]) -> QToolButton:
     made.setProperty("role", "link")
     made.clicked.connect(lambda: clicked())
     return made
+
+
+def as_list(tree: TreeT, name: str) -> TreeT:
+    """Give a tree the plain look that all of ours have."""
+    tree.setAccessibleName(name)
+    tree.setHeaderHidden(True)
+    tree.setIndentation(14)
+    tree.setUniformRowHeights(True)
+    tree.setExpandsOnDoubleClick(False)
+    return tree
 
 
 def contents_list(titles: Iterable[str]) -> QListWidget:

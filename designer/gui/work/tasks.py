@@ -65,9 +65,12 @@ class Pool(QObject):
             worker.kill()
 
     def _kill_if_deaf(self, worker: Worker, job: _Job) -> None:
+        def kill_if_still_running() -> None:
+            if self.workers.get(worker) is job:
+                worker.kill()
+
         if job.started:
-            still_running = lambda: self.workers.get(worker) is job  # noqa: E731
-            QTimer.singleShot(_PATIENCE_MS, self, lambda: still_running() and worker.kill())
+            QTimer.singleShot(_PATIENCE_MS, self, kill_if_still_running)
 
     def _dispatch(self) -> None:
         while self._waiting and (worker := self._free_worker()):
