@@ -29,8 +29,8 @@ class PartTuning(_Tuning):
     link_efficiency: Efficiency | None = Field(
         None, description="The share of its scale-up links' rate that a ring gets."
     )
-    send_efficiency: Efficiency | None = Field(
-        None, description="What all-to-all gets, as a share of what a ring gets."
+    own_copy_loss: NonNegative | None = Field(
+        None, description="How much an all-to-all is slowed by the part that stays in the GPU."
     )
     ll_GBps: Positive | None = Field(None, description="The most that it sends with LL.")
     tree_GBps: Positive | None = Field(
@@ -60,6 +60,9 @@ class LinkTuning(_Tuning):
     )
     long_step_us: NonNegative | None = Field(
         None, description="What a step takes more once messages are too long to send eagerly."
+    )
+    older_host_factor: Positive | None = Field(
+        None, description="How much longer a step takes with NICs from before PCIe 5."
     )
     message_us: NonNegative | None = Field(
         None, description="What each peer across the network adds to an all-to-all."

@@ -126,7 +126,7 @@ class Router:
 
     @cached_property
     def _neighbours(self) -> tuple[Ints, Ints, Ints, Floats]:
-        """The arcs that join two terminals, their ends, and each one's share among parallel ones."""
+        """The arcs between terminals, their ends, and each one's share among parallel ones."""
         place = np.full(len(self._relays), -1)
         place[self._terminals] = np.arange(len(self._terminals))
         arcs = np.flatnonzero((place[self._tail] >= 0) & (place[self._head] >= 0))

@@ -23,9 +23,22 @@ from designer.solver.collectives.sharing import project_together
 from designer.solver.collectives.survey import Survey
 
 __all__ = [
-    *("ALGORITHMS", "COLLECTIVES", "PROTOCOLS", "Choice", "CopyMatrix", "Plan", "Projection"),
-    *("bus_factor", "choose_ranks", "copy_matrix", "default_collectives", "plan_collective"),
-    *("project_together", "ranks_of", "size_ladder"),
+    "ALGORITHMS",
+    "COLLECTIVES",
+    "MATRIX_GPUS",
+    "PROTOCOLS",
+    "Choice",
+    "CopyMatrix",
+    "Plan",
+    "Projection",
+    "bus_factor",
+    "choose_ranks",
+    "copy_matrix",
+    "default_collectives",
+    "plan_collective",
+    "project_together",
+    "ranks_of",
+    "size_ladder",
 ]
 
 _DEFAULT_COLLECTIVES = ("all_reduce", "all_to_all")

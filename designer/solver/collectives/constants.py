@@ -19,10 +19,10 @@ TUNING_FILE = ("catalog", "tuning.json")
 CALIBRATION_FILE = ("calibration.json",)
 
 GPU_CONSTANTS = (
-    *("launch_us", "step_us", "ramp_us", "link_efficiency", "send_efficiency", "ll_GBps"),
+    *("launch_us", "step_us", "ramp_us", "link_efficiency", "own_copy_loss", "ll_GBps"),
     *("tree_GBps", "nvls_us", "nvls_ramp_us", "nvls_efficiency"),
 )
-NETWORK_CONSTANTS = ("efficiency", "step_us", "long_step_us", "message_us")
+NETWORK_CONSTANTS = ("efficiency", "step_us", "long_step_us", "older_host_factor", "message_us")
 ROOT_COMPLEX_EFFICIENCY = 0.6
 
 # Figures within a few percent are the same hardware, typed from another data sheet.
@@ -65,7 +65,9 @@ def slowest(tunings: Iterable[PartTuning | LinkTuning], keys: Iterable[str]) -> 
     """Return the worst of each constant: among unlike parts, the slowest sets the pace."""
     listed = list(tunings)
     return {
-        key: (max if key.endswith("_us") else min)(getattr(tuning, key) for tuning in listed)
+        key: (max if key.endswith(("_us", "_loss", "_factor")) else min)(
+            getattr(tuning, key) for tuning in listed
+        )
         for key in keys
     }
 

@@ -94,7 +94,9 @@ class Plan:
 
     @cached_property
     def tunings(self) -> tuple[list[PartTuning], list[LinkTuning]]:
-        return self.survey.tunings_in_use(self.groups, self.ways[0][0].loads)
+        survey = self.survey
+        parts, types = survey.entries_in_use(self.groups, self.ways[0][0].loads)
+        return [survey.gpu_tunings[p] for p in parts], [survey.link_tunings[t] for t in types]
 
     @cached_property
     def constants(self) -> dict[str, float]:
@@ -139,8 +141,10 @@ class Plan:
             "inner_steps": schedule.inner_steps * (1 - on_network),
             "network_steps": schedule.network_steps + schedule.inner_steps * on_network,
             "off_scale_up": off_scale_up,
+            "older_host": any(team.has_older_nics for team in self.scheduler.teams),
             "wire_us": max(wire_us, self._floor[0]),
             "team_size": self.scheduler.team_size,
+            "nodes": self.scheduler.islands,
         }
 
     @cached_property

@@ -164,7 +164,9 @@ class Scheduler:
 
     def _ring(self) -> Schedule:
         inner = flows.cycles(self.placement, self._volumes, "ring")
-        steps = self._passes * (self.ranks - self.islands), self._passes * (self.islands - 1)
+        # Data goes all the way round but for one step, so it meets that share of each kind.
+        laps, crossings = self._passes * (1 - 1 / self.ranks), self.islands * (self.islands > 1)
+        steps = laps * (self.ranks - crossings), laps * crossings
         sent, message = float(self._volumes.max()), 1 / self.ranks
         message = 1.0 if self.collective in CHAINS else message
         return Schedule("ring", self._protocols, inner, self._ring_across, *steps, sent, message)

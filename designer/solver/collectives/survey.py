@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
+from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.routes.islands import Islands
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
@@ -109,14 +109,12 @@ class Survey:
     def links_by_tier(self) -> list[Ints]:
         return [np.flatnonzero(self.fabric.links.tier == t) for t in (SCALE_UP, HOST, SCALE_OUT)]
 
-    def tunings_in_use(
-        self, groups: Groups, loads: Floats
-    ) -> tuple[list[PartTuning], list[LinkTuning]]:
-        """Return the constants of these GPUs, and of the network links that carry their loads."""
+    def entries_in_use(self, groups: Groups, loads: Floats) -> tuple[list[int], list[int]]:
+        """Return the parts of these GPUs, and the types of the network links with a load."""
         fabric, network = self.fabric, self.links_by_tier[SCALE_OUT]
-        parts = np.flatnonzero(np.bincount(fabric.components.part[fabric.gpus[groups.ranks]]))
-        types = np.flatnonzero(np.bincount(fabric.links.type[network[loads.any(axis=0)[network]]]))
-        return [self.gpu_tunings[part] for part in parts], [self.link_tunings[t] for t in types]
+        parts = fabric.components.part[fabric.gpus[groups.ranks]]
+        types = fabric.links.type[network[loads.any(axis=0)[network]]]
+        return distinct(parts)[0].tolist(), distinct(types)[0].tolist()
 
 
 def constants_of(gpus: list[PartTuning], networks: list[LinkTuning]) -> dict[str, float]:

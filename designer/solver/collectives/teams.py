@@ -8,9 +8,12 @@ import numpy as np
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
 from designer.fabric.tiers import HOST, SCALE_UP
+from designer.model.defaults import lane_Gbps
 from designer.solver.collectives.rings import Rings, pack_rings
 
 PlaneShares = tuple[tuple[int, float], ...]
+
+_NEW_LANE_GBPS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Access:
     heads: Floats
     """Members by ports: the GPUs nearest to each port. Each column adds up to 1."""
     owners: Floats
-    """Members by ports: each GPU's own traffic. A row adds up to 1 / members, a column to a share."""
+    """Members by ports: each GPU's own traffic. Rows are equal; a column adds up to a share."""
     is_near: bool
     """No CPU or other GPU stands between a port and its heads."""
 
@@ -53,6 +56,16 @@ class Team:
         fabric = self.interior.fabric
         host = fabric.tiers.host[self.interior.components[self.members]]
         return fabric.design.traffic.pxn and self.is_one_domain and bool((host == host[0]).all())
+
+    @cached_property
+    def has_older_nics(self) -> bool:
+        """Whether the ports' host links, as drawn, have slower lanes than PCIe 5."""
+        interior, fabric = self.interior, self.interior.fabric
+        is_gateway = np.zeros(len(interior.kind), bool)
+        is_gateway[interior.terminals[interior.port_terminals]] = True
+        slots = (is_gateway[interior.a] | is_gateway[interior.b]) & (interior.tier == HOST)
+        types = set(fabric.links.type[interior.links[slots]].tolist())
+        return bool(types) and max(lane_Gbps(fabric.link_types[t]) for t in types) < _NEW_LANE_GBPS
 
     @cached_property
     def is_full_mesh(self) -> bool:

@@ -5,7 +5,7 @@ size because every term does, and stays above the floor because no efficiency ex
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from designer.fabric.arrays import Floats
 from designer.solver.collectives.kinds import ALGORITHMS, PROTOCOLS
 
 Constants = Mapping[str, float | Floats]
+_Cases = dict[str, Any]
 
 # LL spends half of its bytes on flags, and LL128 8 of every 128.
 _PAYLOAD = np.array([0.5, 120 / 128, 1.0])
 _USUAL_TEAM = 8
+_FEW_NODES = 8
 _US_PER_BYTE_AT_1_GBPS = 1e-3
 
 
@@ -36,9 +38,11 @@ class Terms(NamedTuple):
     inner_steps: Floats
     off_scale_up: Floats
     network_steps: Floats
+    older_host: Floats
     wire_us: Floats
     """The drawn delay of all the steps."""
     team_size: Floats
+    nodes: Floats
     sent: Floats
     message: Floats
     tree_sent: Floats
@@ -51,8 +55,11 @@ class Curve(NamedTuple):
 
     fixed_us: Floats
     steps_us: Floats
+    widening_us: Floats
+    """Added as the size grows past one channel's worth, and more channels start."""
+    widening_per_byte: Floats
     long_steps_us: Floats
-    """Added to `steps_us` as messages across the network grow long."""
+    """Added as messages across the network grow too long to send eagerly."""
     long_per_byte: Floats
     inner_us: Floats
     inner_ramp_us: Floats
@@ -62,11 +69,6 @@ class Curve(NamedTuple):
     overlap: Floats
     """The norm that joins steps and transfer: 1 adds them, and more lets one hide the other."""
 
-    def stepping_us(self, size: float | Floats) -> Floats:
-        grown = np.sqrt(size * self.long_per_byte)
-        stepping: Floats = self.steps_us + self.long_steps_us * grown / (1 + grown)
-        return stepping
-
     def on_links_us(self, size: float | Floats) -> Floats:
         """A pipeline with the best chunk size loses the root of its length times its fill."""
         inner, outer = size * self.inner_us, size * self.outer_us
@@ -74,105 +76,112 @@ class Curve(NamedTuple):
         return np.maximum(inner, outer + np.sqrt(outer * self.outer_ramp_us))
 
     def time_us(self, size: float | Floats) -> Floats:
-        moving, stepping = (
-            np.maximum(self.on_links_us(size), size * self.gpu_us),
-            self.stepping_us(size),
-        )
-        total: Floats = (moving**self.overlap + stepping**self.overlap) ** (1 / self.overlap)
-        return self.fixed_us + total
+        wide, long = size * self.widening_per_byte, np.sqrt(size * self.long_per_byte)
+        stepping = self.steps_us + self.long_steps_us * long / (1 + long)
+        moving = np.maximum(self.on_links_us(size), size * self.gpu_us)
+        joined: Floats = (moving**self.overlap + stepping**self.overlap) ** (1 / self.overlap)
+        return self.fixed_us + self.widening_us * wide / (1 + wide) + joined
 
 
 def curve_of(terms: Terms, c: Constants) -> Curve:
     """Apply the constants to the terms."""
-    is_ = {name: terms.algorithm == number for number, name in enumerate(ALGORITHMS)}
+    is_: _Cases = {name: terms.algorithm == number for number, name in enumerate(ALGORITHMS)}
     is_ |= {name: terms.protocol == number for number, name in enumerate(PROTOCOLS)}
     is_ |= {"send": terms.is_send > 0, "chain": terms.is_chain > 0}
     is_["switch"] = is_["nvls"] | is_["nvls_tree"]
-    crosses = terms.network_steps > 0
+    # Back-to-back broadcasts overlap, so each shows only a share of its steps.
+    shown = _only(is_["chain"], c["chain_step_share"])
+    crossings = terms.network_steps * _only(is_["ring"], c["ring_crossing_factor"])
+    steps_us = _inner_steps_us(terms, c, is_) + _crossings_us(terms, c, is_, crossings)
+    long_KiB = np.where(is_["ring"], c["ring_long_message_KiB"], c["long_message_KiB"])
+    long_us = c["network_long_step_us"] * _only(is_["ring"], c["ring_long_step_factor"])
+    every = np.ones(len(terms.sent))
     return Curve(
-        *_latencies(terms, c, is_),
-        terms.message / (1024 * c["long_message_KiB"]),
-        *_slopes(terms, c, is_),
-        _gpu_limit(terms, c, is_),
-        np.where(crosses & (is_["ring"] | is_["send"]), c["overlap"], 1.0),
+        fixed_us=c["launch_us"] + (is_["send"] & is_["simple"]) * c["send_setup_us"],
+        steps_us=shown * steps_us + terms.wire_us,
+        widening_us=every * c["step_us"] * c["widening_steps"],
+        widening_per_byte=every / (1024 * c["widening_KiB"]),
+        long_steps_us=shown * terms.network_steps * long_us,
+        long_per_byte=terms.message / (1024 * long_KiB),
+        inner_us=terms.scale_up_us / _inner_efficiency(terms, c, is_),
+        inner_ramp_us=_inner_ramp_us(terms, c, is_),
+        outer_us=_outer_us(terms, c, is_),
+        outer_ramp_us=_outer_ramp_us(terms, c, is_),
+        gpu_us=_gpu_us(terms, c, is_),
+        overlap=_only((terms.network_steps > 0) & (is_["ring"] | is_["send"]), c["overlap"]),
     )
 
 
-def _only(where: Floats, factor: float | Floats) -> Floats:
+def _only(where: Any, factor: float | Floats) -> Floats:
     return np.where(where, factor, 1.0)
 
 
-def _latencies(terms: Terms, c: Constants, is_: dict[str, Floats]) -> tuple[Floats, Floats, Floats]:
+def _doublings(terms: Terms) -> Floats:
+    """Return how many times the GPUs in a node have doubled beyond the usual eight."""
+    return np.log2(np.maximum(terms.team_size, _USUAL_TEAM) / _USUAL_TEAM)
+
+
+def _inner_steps_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     step = c["step_us"] * (1 + terms.off_scale_up * (c["host_step_factor"] - 1))
-    step = (
-        step
-        * _only(is_["ll128"], c["ll128_step_factor"])
-        * _only(is_["simple"], c["simple_step_factor"])
-    )
-    growth = (np.maximum(terms.team_size, _USUAL_TEAM) / _USUAL_TEAM) ** c["nvls_growth"]
-    in_switch = c["nvls_us"] * growth * _only(is_["nvls_tree"], c["nvls_tree_step_factor"])
-    inner = np.where(is_["switch"], in_switch, terms.inner_steps * step)
-    inner = inner + terms.inner_peers * c["peer_us"]
-    crossings = terms.network_steps * _only(is_["ring"], c["ring_crossing_factor"])
-    by_protocol = _only(is_["ll128"], c["ll128_crossing_factor"]) * _only(
-        is_["simple"], c["simple_crossing_factor"]
-    )
-    outer = crossings * by_protocol * c["network_step_us"]
-    outer = outer + terms.remote_peers * c["network_message_us"]
-    # Back-to-back broadcasts overlap, so each shows only a share of its steps.
-    shown = _only(is_["chain"], c["chain_step_share"])
-    long_steps = shown * crossings * c["network_long_step_us"]
-    fixed = c["launch_us"] + (is_["send"] & is_["simple"]) * c["send_setup_us"]
-    return fixed, shown * (inner + outer) + terms.wire_us, long_steps
+    step *= _only(is_["ll128"], c["ll128_step_factor"])
+    step *= _only(is_["simple"], c["simple_step_factor"])
+    step *= _only(is_["tree"], c["tree_step_factor"])
+    in_switch = c["nvls_us"] * 2 ** (_doublings(terms) * c["nvls_growth"])
+    in_switch *= _only(is_["nvls_tree"], c["nvls_tree_step_factor"])
+    peers = terms.inner_peers * c["peer_us"]
+    return np.where(is_["switch"], in_switch, terms.inner_steps * step) + peers
 
 
-def _slopes(
-    terms: Terms, c: Constants, is_: dict[str, Floats]
-) -> tuple[Floats, Floats, Floats, Floats]:
-    payload = _PAYLOAD[terms.protocol.astype(int)]
-    doublings = np.log2(np.maximum(terms.team_size, _USUAL_TEAM) / _USUAL_TEAM)
-    inner = c["link_efficiency"] * payload * _only(is_["send"], c["send_efficiency"])
-    inner = inner * _only(is_["switch"], c["nvls_efficiency"] / (1 + c["nvls_loss"] * doublings))
-    inner = inner * _only(is_["nvls_tree"], c["nvls_tree_efficiency"])
-    inner = (
-        inner
-        * _only(is_["tree"], c["tree_efficiency"])
-        * _only(is_["sharp"], c["sharp_efficiency"])
-    )
+def _crossings_us(terms: Terms, c: Constants, is_: _Cases, crossings: Floats) -> Floats:
+    step = c["network_step_us"] * _only(is_["ll128"], c["ll128_crossing_factor"])
+    step *= _only(is_["simple"], c["simple_crossing_factor"])
+    step *= _only(terms.older_host > 0, c["network_older_host_factor"])
+    return crossings * step + terms.remote_peers * c["network_message_us"]
+
+
+def _inner_efficiency(terms: Terms, c: Constants, is_: _Cases) -> Floats:
+    share = c["link_efficiency"] * _PAYLOAD[terms.protocol.astype(int)]
+    share *= _only(is_["switch"], c["nvls_efficiency"] / (1 + c["nvls_loss"] * _doublings(terms)))
+    for algorithm in ("nvls_tree", "tree", "sharp", "send"):
+        share *= _only(is_[algorithm], c[f"{algorithm}_efficiency"])
     # A ring's first step only sends and its last only receives, which tells when there are few.
     steps = np.maximum(terms.inner_steps + terms.network_steps, 1)
-    few = np.where(is_["ring"] | is_["tree"], c["few_steps_loss"] / steps**2, 0.0)
-    few = np.where(is_["chain"], 0.0, few)
-    few = few + is_["send"] * (1 - terms.sent) ** 2 * c["own_copy_loss"]
-    ramp = np.where(
-        is_["switch"], c["nvls_ramp_us"] * 2 ** (doublings * c["nvls_ramp_growth"]), c["ramp_us"]
-    )
-    ramp = ramp * _only(is_["ll128"], c["ll128_ramp_share"]) * ~is_["ll"]
-    ramp = (
-        ramp
-        * _only(is_["chain"], c["chain_ramp_factor"])
-        * _only(is_["send"], c["send_ramp_factor"])
-    )
-    network = c["network_efficiency"] * _only(is_["send"], c["send_network_efficiency"])
-    network = (
-        network
-        * _only(is_["ll"], c["ll_network_efficiency"])
-        * _only(is_["pat"], c["pat_efficiency"])
-    )
-    network = network * _only(
-        is_["nvls_tree"] & (terms.network_steps > 2), c["deep_tree_efficiency"]
-    )
-    outer = np.maximum(terms.host_us, terms.network_us / network) / payload
-    outer_ramp = (
-        np.where(is_["ring"] | is_["send"], c["network_ramp_us"], c["tree_ramp_us"]) * ~is_["ll"]
-    )
-    return terms.scale_up_us * (1 + few) / inner, ramp, outer, outer_ramp
+    loss = ((is_["ring"] | is_["tree"]) & ~is_["chain"]) * c["few_steps_loss"] / steps**2
+    # The part of an all-to-all that a GPU keeps is copied by the same kernel.
+    loss += is_["send"] * (1 - terms.sent) ** 2 * c["own_copy_loss"]
+    efficiency: Floats = share / (1 + loss)
+    return efficiency
 
 
-def _gpu_limit(terms: Terms, c: Constants, is_: dict[str, Floats]) -> Floats:
+def _inner_ramp_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
+    in_switch = c["nvls_ramp_us"] * 2 ** (_doublings(terms) * c["nvls_ramp_growth"])
+    ramp: Floats = np.where(is_["switch"], in_switch, c["ramp_us"]) * ~is_["ll"]
+    for case in ("ll128", "chain", "send", "tree"):
+        ramp *= _only(is_[case], c[f"{case}_ramp_factor"])
+    return ramp
+
+
+def _outer_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
+    share = c["network_efficiency"] * _only(is_["pat"], c["pat_efficiency"])
+    share *= _only(is_["send"], c["send_crossing_efficiency"])
+    share /= 1 + c["scale_loss"] * np.log2(np.maximum(terms.nodes / _FEW_NODES, 1))
+    share *= _only(is_["ll"], c["ll_crossing_efficiency"])
+    share *= _only(is_["nvls_tree"] & (terms.network_steps > 2), c["deep_tree_efficiency"])
+    slowest: Floats = np.maximum(terms.host_us, terms.network_us / share)
+    return slowest / _PAYLOAD[terms.protocol.astype(int)]
+
+
+def _outer_ramp_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
+    """A pipeline across the network takes longer to fill the more steps it has."""
+    by_step = np.where(is_["ring"], c["ring_fill_us"], c["tree_fill_us"]) * terms.network_steps
+    ramp: Floats = np.where(is_["send"], c["send_fill_us"], by_step) * ~is_["ll"]
+    return ramp
+
+
+def _gpu_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     """Return the time for each byte that the GPUs' own kernels need, whatever the links."""
     ll_GBps = c["ll_GBps"] * _only(is_["send"], c["send_ll_share"])
-    one_connection = is_["send"] * (terms.remote_peers > 0) * terms.message / c["connection_GBps"]
+    one_connection = (terms.remote_peers > 0) * terms.message / c["connection_GBps"]
     slowest = np.maximum(is_["ll"] * terms.sent / ll_GBps, terms.tree_sent / c["tree_GBps"])
     limit: Floats = np.maximum(slowest, one_connection) * _US_PER_BYTE_AT_1_GBPS
     return limit

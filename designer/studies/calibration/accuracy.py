@@ -1,0 +1,158 @@
+"""Scores the model on published runs, with each publisher left out of its own fit."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats
+from designer.model.progress import report_progress
+from designer.solver.collectives.constants import CALIBRATION_FILE, stored
+from designer.solver.collectives.ranges import BAND_STARTS_BYTES
+from designer.studies.calibration.baselines import nccl_formulas_us, textbook_ring_us
+from designer.studies.calibration.fitting import Fitter, Prior
+from designer.studies.calibration.published import Run
+
+BAND_NAMES = ("under 1 MiB", "1 to 256 MiB", "from 256 MiB")
+
+_STIFFNESS = 4e-4
+# A publisher with fewer points than this in a table's row counts for less in the fit.
+_FULL_SAY_POINTS = 12
+
+
+@dataclass(frozen=True)
+class Score:
+    """Errors as shares: the mean over a publisher's points, then the mean over publishers."""
+
+    name: str
+    publishers: int
+    points: int
+    left_out: float
+    """With each publisher left out of its own fit."""
+    shipped: float
+    """With the catalog's constants, which were fitted to all of these runs."""
+    nccl_formulas: float
+    textbook_ring: float
+    between_publishers: float | None
+    """One publisher's times taken as a projection of another's, where both ran the same thing."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The error tables."""
+
+    overall: tuple[Score, ...]
+    by_system: tuple[Score, ...]
+    by_collective: tuple[Score, ...]
+    by_size: tuple[Score, ...]
+
+
+def stored_priors() -> dict[str, Prior]:
+    """Return what is believed of each constant before any run is seen."""
+    return {name: Prior(**keys) for name, keys in stored(*CALIBRATION_FILE)["priors"].items()}
+
+
+class Trial:
+    """Published runs as flat arrays, one entry for each point."""
+
+    def __init__(self, runs: Sequence[Run], priors: Mapping[str, Prior] | None = None) -> None:
+        self.runs = runs
+        self.fitter = Fitter(runs, priors or stored_priors(), _STIFFNESS)
+        self.measured_us, self.sizes_bytes = self.fitter.measured_us, self.fitter.sizes_bytes
+        self.run = np.repeat(np.arange(len(runs)), [len(run.sizes_bytes) for run in runs])
+        self.publisher = np.unique([run.publisher for run in runs], return_inverse=True)[1][
+            self.run
+        ]
+        self.spans_nodes = np.array([run.spans_nodes for run in runs])[self.run]
+        self.band = np.searchsorted(BAND_STARTS_BYTES, self.sizes_bytes, side="right") - 1
+
+    @cached_property
+    def _headlines(self) -> dict[str, Bools]:
+        return {
+            f"{where}, {sizes}": (self.spans_nodes == spans) & (self.band >= band)
+            for where, spans in (("one node", False), ("across nodes", True))
+            for sizes, band in ((BAND_NAMES[-1], 2), ("all sizes", 0))
+        }
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each point's weight in a fit: its share of the headline errors."""
+        weights = np.zeros(len(self.run))
+        for chosen in self._headlines.values():
+            points = np.bincount(self.publisher, chosen)[self.publisher]
+            weights += chosen / np.sqrt(
+                np.maximum(points, 1) * np.maximum(points, _FULL_SAY_POINTS)
+            )
+        return weights
+
+    @cached_property
+    def left_out_us(self) -> Floats:
+        """Each point as projected by a fit, from the priors, that never saw its publisher."""
+        times, publishers = np.zeros(len(self.run)), int(self.publisher.max()) + 1
+        for publisher in range(publishers):
+            report_progress("leaving out each publisher", publisher / publishers)
+            own = self.publisher == publisher
+            times[own] = self.fitter.times_us(self.fitter.fit(self.weights * ~own))[own]
+        return times
+
+    @cached_property
+    def _other_times(self) -> list[Floats]:
+        predictors = (lambda plan, sizes: plan.times_us(sizes), nccl_formulas_us, textbook_ring_us)
+        return [np.concatenate([f(r.plan, r.sizes_bytes) for r in self.runs]) for f in predictors]
+
+    @cached_property
+    def _disagreement(self) -> Floats:
+        """For each point, the mean error of other publishers' times for it; NaN if none has one."""
+        alike = defaultdict(list)
+        for point, (run, size) in enumerate(zip(self.run, self.sizes_bytes, strict=True)):
+            alike[self.runs[run].setup, size].append(point)
+        total, count = np.zeros((2, len(self.run)))
+        for points in alike.values():
+            for own, other in permutations(points, 2):
+                if self.publisher[own] != self.publisher[other]:
+                    total[own] += abs(self.measured_us[other] / self.measured_us[own] - 1)
+                    count[own] += 1
+        mean: Floats = total / np.where(count, count, np.nan)
+        return mean
+
+    def _mean(self, errors: Floats, chosen: Bools) -> float:
+        points = np.bincount(self.publisher[chosen])
+        sums = np.bincount(self.publisher[chosen], errors[chosen])
+        return float((sums[points > 0] / points[points > 0]).mean())
+
+    def error(self, times_us: Floats, chosen: Bools) -> float:
+        return self._mean(np.abs(times_us / self.measured_us - 1), chosen)
+
+    def _scores(self, rows: Mapping[str, Bools]) -> tuple[Score, ...]:
+        scores = []
+        for name, chosen in rows.items():
+            if chosen.any():
+                ours, shipped, nccl, ring = (
+                    self.error(t, chosen) for t in (self.left_out_us, *self._other_times)
+                )
+                shared = chosen & ~np.isnan(self._disagreement)
+                spread = self._mean(self._disagreement, shared) if shared.any() else None
+                counts = len(np.unique(self.publisher[chosen])), int(chosen.sum())
+                scores.append(Score(name, *counts, ours, shipped, nccl, ring, spread))
+        return tuple(scores)
+
+    def _by(self, labels: Sequence[str]) -> dict[str, Bools]:
+        of_point = np.array(labels)[self.run]
+        return {label: of_point == label for label in sorted(set(labels))}
+
+    def accuracy(self) -> Accuracy:
+        """Return the errors overall, by system, by collective and by size."""
+        by_size = {
+            f"{where}, {name}": (self.spans_nodes == spans) & (self.band == band)
+            for where, spans in (("one node", False), ("across nodes", True))
+            for band, name in enumerate(BAND_NAMES)
+        }
+        return Accuracy(
+            self._scores(self._headlines),
+            self._scores(self._by([run.system for run in self.runs])),
+            self._scores(self._by([run.plan.collective for run in self.runs])),
+            self._scores(by_size),
+        )

@@ -1,0 +1,176 @@
+"""Lays a measured sweep over the projection of its design, and says where it falls short."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.fabric import Fabric
+from designer.formats.nccl_tests import Sweep
+from designer.model.errors import InputError
+from designer.model.units import bandwidth_text, counted, size_text
+from designer.solver.collectives import Plan, bus_factor, choose_ranks, plan_collective
+from designer.solver.collectives.ranges import BAND_STARTS_BYTES
+
+# One thread that drives several GPUs launches them in turn, which only large sizes hide.
+_LAUNCH_HIDDEN_FROM_BYTES = 2**26
+_SMALLEST_JUDGED_BYTES = 2**10
+# A band must be this far beyond the range before it is called slow or fast.
+_MARGIN = 1.03
+_CLOSE = 0.15
+_USUAL_FAULTS = {
+    "GPUDirect RDMA is off": {"gpudirect_rdma": False},
+    "ACS or an IOMMU sends PCIe traffic through the CPU": {"through_root_complex": True},
+    "peer-to-peer DMA is off": {"peer_dma": False},
+    "PXN is off": {"pxn": False},
+    "the network hashes flows (ECMP) instead of spreading them": {"routing": "ecmp"},
+}
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """A sweep beside its projection, size by size."""
+
+    source: str
+    collective: str
+    ranks: int
+    sizes_bytes: tuple[int, ...]
+    measured_us: tuple[float, ...]
+    projected_us: tuple[float, ...]
+    low_us: tuple[float, ...]
+    high_us: tuple[float, ...]
+    bound_us: tuple[float, ...]
+    judged: tuple[bool, ...]
+    """Whether the size counts towards `error` and the verdicts."""
+    error: float | None
+    """The mean of |projected / measured - 1|."""
+    falls_short: bool
+    verdicts: tuple[str, ...]
+
+
+def plan_of(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Plan:
+    """Return the plan of a sweep's collective on the design's first hosts and GPUs."""
+    try:
+        plan = plan_collective(fabric, sweep.collective, _ranks(fabric, sweep), algorithm)
+        if not plan.ways:
+            cause = (
+                "it has one rank." if plan.reachable else "the design's GPUs are not all joined."
+            )
+            raise InputError(cause, "A comparison needs two GPUs with a path between them.")
+    except InputError as error:
+        raise InputError(error.cause, error.fix, sweep.source) from None
+    return plan
+
+
+def _ranks(fabric: Fabric, sweep: Sweep) -> Ints:
+    if sweep.ranks is None or not sweep.hosts:
+        return choose_ranks(fabric, sweep.ranks)
+    host, each = fabric.tiers.host[fabric.gpus], -(-sweep.ranks // sweep.hosts)
+    taken = [np.flatnonzero(host == number)[:each] for number in range(sweep.hosts)]
+    ranks = np.concatenate(taken)[: sweep.ranks]
+    if len(ranks) < sweep.ranks:
+        ran = f"{counted(sweep.ranks, 'GPU')} in {counted(sweep.hosts, 'host')}"
+        has = f"{counted(len(host), 'GPU')} in {counted(fabric.tiers.hosts, 'host')}"
+        raise InputError(f"it ran on {ran}, and the design has {has}.", "Give its own design.")
+    return ranks
+
+
+def judged_sizes(sweep: Sweep) -> Bools:
+    """Mark the sizes whose times say something about the fabric."""
+    least = _LAUNCH_HIDDEN_FROM_BYTES if sweep.gpus_per_thread > 1 else _SMALLEST_JUDGED_BYTES
+    return np.array(sweep.sizes_bytes) >= least
+
+
+def overlay(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Overlay:
+    """Compare a sweep with the design. `algorithm` is the one that the run forced, if any."""
+    plan = plan_of(fabric, sweep, algorithm)
+    sizes, measured, judged = (
+        np.array(sweep.sizes_bytes, float),
+        np.array(sweep.times_us),
+        judged_sizes(sweep),
+    )
+    projected, bounds, (low, high) = (
+        plan.times_us(sizes),
+        plan.bounds_us(sizes),
+        plan.range_us(sizes),
+    )
+    band = np.searchsorted(BAND_STARTS_BYTES, sizes, side="right") - 1
+    verdicts, falls_short = [], False
+    for number in np.unique(band[judged]):
+        own = judged & (band == number)
+        span = " to ".join(dict.fromkeys(map(size_text, (sizes[own].min(), sizes[own].max()))))
+        ratio = float(np.median(measured[own] / projected[own]))
+        if np.median(measured[own] / high[own]) > _MARGIN:
+            falls_short = True
+            verdicts.append(f"{span}: falls short, taking {ratio:.2f} times the projection.")
+            verdicts += _causes(plan, int(number), sizes[own], measured[own])
+        elif np.median(low[own] / measured[own]) > _MARGIN:
+            verdicts.append(f"{span}: faster than the range, at {ratio:.2f} times the projection.")
+        else:
+            verdicts.append(f"{span}: as designed, at {ratio:.2f} times the projection.")
+    verdicts += _cautions(sweep, bool((measured < bounds)[judged].any()))
+    errors = np.abs(projected / measured - 1)[judged]
+    return Overlay(
+        sweep.source,
+        sweep.collective,
+        plan.ranks,
+        sweep.sizes_bytes,
+        sweep.times_us,
+        tuple(projected.tolist()),
+        tuple(low.tolist()),
+        tuple(high.tolist()),
+        tuple(bounds.tolist()),
+        tuple(judged.tolist()),
+        float(errors.mean()) if len(errors) else None,
+        falls_short,
+        tuple(verdicts),
+    )
+
+
+def _cautions(sweep: Sweep, beats_floor: bool) -> Iterator[str]:
+    if beats_floor:
+        yield "It beats the floor of this design: the machine has links that the design lacks."
+    if sweep.wrong_results:
+        yield "The test found wrong results, so its times may mean little. It is never fitted."
+    if sweep.gpus_per_thread > 1:
+        yield (
+            f"One thread drove {sweep.gpus_per_thread} GPUs (-g), which slows small sizes; those "
+            f"under {size_text(_LAUNCH_HIDDEN_FROM_BYTES)} are not judged."
+        )
+    if sweep.ranks is None:
+        yield "The log does not show its ranks; all of the design's GPUs are assumed."
+    yield from sweep.notes
+
+
+def _causes(plan: Plan, band: int, sizes: Floats, measured: Floats) -> Iterator[str]:
+    largest = plan.project(int(sizes.max()))
+    if band == 0 or largest.limit == "latency":
+        yield "Latency rules here: look at the launch, CPU affinity and protocol, not the links."
+        return
+    reached = (
+        sizes.max()
+        / measured[sizes.argmax()]
+        / 1000
+        * bus_factor(plan.collective, float(plan.ranks))
+    )
+    yield (
+        f"Its bus bandwidth is {bandwidth_text(reached)}, against "
+        f"{bandwidth_text(largest.busbw_GBps)}. Check links like {largest.bottleneck} first."
+    )
+    for fault, other in _variants(plan):
+        times = other.times_us(sizes)
+        is_slower = np.median(times / plan.times_us(sizes)) > _MARGIN
+        if is_slower and abs(np.median(times / measured) - 1) < _CLOSE:
+            yield f"The times would fit if {fault}."
+
+
+def _variants(plan: Plan) -> Iterator[tuple[str, Plan]]:
+    """Yield the plan as it would be under each of the usual faults."""
+    fabric, ranks = plan.survey.fabric, plan.groups.ranks
+    if "ring" in plan.algorithms:
+        yield "the library uses only rings", plan_collective(fabric, plan.collective, ranks, "ring")
+    for fault, settings in _USUAL_FAULTS.items():
+        traffic = fabric.design.traffic.model_copy(update=settings)
+        faulty = replace(fabric, design=fabric.design.model_copy(update={"traffic": traffic}))
+        yield fault, plan_collective(faulty, plan.collective, ranks)

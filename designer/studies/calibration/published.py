@@ -1,0 +1,107 @@
+"""Reads a folder of published runs, and builds and plans the system of each."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from designer.fabric.arrays import Floats
+from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
+from designer.formats.tables import Row, read_table
+from designer.model.errors import InputError
+from designer.model.progress import report_progress
+from designer.solver.collectives import Plan, choose_ranks, plan_collective
+from designer.topologies.registry import build_template
+
+_RUN_COLUMNS = (
+    *("run_id", "publisher", "system", "collective", "nodes", "per_node", "nics_per_node"),
+    *("nic_gbps", "network", "algorithm", "scored_from_bytes"),
+)
+_POINT_COLUMNS = ("run_id", "size_bytes", "time_us")
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Measured times, and the plan of the same collective on the same system."""
+
+    plan: Plan
+    sizes_bytes: Floats
+    measured_us: Floats
+    publisher: str = ""
+    system: str = ""
+    setup: tuple[str, ...] = ()
+    """Equal for runs that should agree: the same hardware, ranks, collective and algorithm."""
+
+    @property
+    def spans_nodes(self) -> bool:
+        return self.plan.scheduler.islands > 1
+
+
+def read_runs(folder: Path) -> list[Run]:
+    """Return the scored runs of `collectives.csv`, with their scored points from `points.csv`."""
+    points = defaultdict(list)
+    for row in _rows(folder / "points.csv", _POINT_COLUMNS):
+        points[row["run_id"]].append((_number(row, "size_bytes"), _number(row, "time_us")))
+    rows = [
+        row for row in _rows(folder / "collectives.csv", _RUN_COLUMNS) if row["scored_from_bytes"]
+    ]
+    fabrics: dict[tuple[str, ...], Fabric] = {}
+    runs = []
+    for done, row in enumerate(sorted(rows, key=_hardware)):
+        report_progress("planning the published runs", done / len(rows))
+        least = max(1, _number(row, "scored_from_bytes"))
+        scored = [
+            (size, time) for size, time in points[row["run_id"]] if size >= least and time > 0
+        ]
+        if not scored:
+            continue
+        try:
+            if _hardware(row) not in fabrics:
+                fabrics[_hardware(row)] = _built(row)
+            plan = _planned(fabrics[_hardware(row)], row)
+        except InputError as error:
+            raise InputError(error.cause, error.fix, row["run_id"], str(folder)) from None
+        setup = (*_hardware(row), row["per_node"], row["collective"], row["algorithm"])
+        sizes, times = np.array(scored).T
+        runs.append(Run(plan, sizes, times, row["publisher"], row["system"], setup))
+    if not runs:
+        raise InputError(
+            "no run has a scored point.", 'Fill "scored_from_bytes".', file=str(folder)
+        )
+    return runs
+
+
+def _rows(path: Path, columns: tuple[str, ...]) -> tuple[Row, ...]:
+    return read_table(path, dict.fromkeys(columns, ()), columns).rows
+
+
+def _number(row: Row, column: str) -> float:
+    value = row.number(column)
+    if value is None or value < 0:
+        raise row.error(f"{column} is empty or negative.", "Give a number from 0 up.")
+    return value
+
+
+def _hardware(row: Row) -> tuple[str, ...]:
+    network = ("nics_per_node", "nic_gbps", "network") if row["nodes"] != "1" else ()
+    return tuple(row[column] for column in ("system", "nodes", *network))
+
+
+def _built(row: Row) -> Fabric:
+    if row["nodes"] == "1":
+        return expand(build_template(row["system"], {}))
+    stated = {
+        key: row[key] for key in ("nodes", "nics_per_node", "nic_gbps", "network") if row[key]
+    }
+    return expand(build_template("cluster", {"node": row["system"], **stated}))
+
+
+def _planned(fabric: Fabric, row: Row) -> Plan:
+    ranks = choose_ranks(fabric, per_node=int(_number(row, "per_node")))
+    algorithm = None if row["algorithm"] in ("auto", "") else row["algorithm"]
+    plan = plan_collective(fabric, row["collective"], ranks, algorithm)
+    if not plan.ways:
+        raise InputError("the run has one rank.", "Leave it unscored.")
+    return plan

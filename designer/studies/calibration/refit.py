@@ -1,0 +1,65 @@
+"""Makes the built-in files of constants from a trial of the published runs."""
+
+import json
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from designer.fabric.arrays import Bools
+from designer.model.files import write_atomically
+from designer.solver.collectives import COLLECTIVES
+from designer.solver.collectives.constants import (
+    CALIBRATION_FILE,
+    GPU_CONSTANTS,
+    NETWORK_CONSTANTS,
+    TUNING_FILE,
+    stored,
+)
+from designer.solver.collectives.ranges import BAND_STARTS_BYTES
+from designer.studies.calibration.accuracy import Trial
+
+_RANGE_QUANTILES = (0.1, 0.9)
+
+
+def write_constants(trial: Trial, resources: Path) -> None:
+    """Write both files under `resources`, with the constants fitted to all of the runs."""
+    shifts = trial.fitter.fit(trial.weights)
+
+    def fitted(name: str, generation: str = "") -> float:
+        return float(f"{trial.fitter.value(shifts, name, generation):.4g}")
+
+    tuning, calibration = deepcopy(stored(*TUNING_FILE)), deepcopy(stored(*CALIBRATION_FILE))
+    sections = (("parts", "", GPU_CONSTANTS), ("link_types", "network_", NETWORK_CONSTANTS))
+    for section, prefix, keys in sections:
+        for entry in tuning[section].values():
+            if generation := entry["tuning"].get("generation"):
+                entry["tuning"] |= {key: fitted(prefix + key, generation) for key in keys}
+    library = calibration["library"]
+    library |= {name: fitted(name) for name in library if name in calibration["priors"]}
+    kinds = np.array([run.plan.coverage.kind for run in trial.runs])[trial.run]
+    for kind in np.unique(kinds):
+        calibration["ranges"][str(kind)] = _range(trial, kinds == kind)
+    for path, content in ((TUNING_FILE, tuning), (CALIBRATION_FILE, calibration)):
+        write_atomically(resources.joinpath(*path), json.dumps(content, indent=2) + "\n")
+
+
+def _range(trial: Trial, chosen: Bools) -> dict[str, Any]:
+    """Return measured over projected times at two quantiles, each publisher weighing the same."""
+    ends = []
+    for band in range(len(BAND_STARTS_BYTES)):
+        own = chosen & (trial.band == band)
+        own = own if own.any() else chosen
+        weights = 1 / np.bincount(trial.publisher[own])[trial.publisher[own]]
+        ratios = (trial.measured_us / trial.left_out_us)[own]
+        ends.append(np.quantile(ratios, _RANGE_QUANTILES, weights=weights, method="inverted_cdf"))
+    low, high = np.array(ends).round(3).T
+    plans = [trial.runs[run].plan for run in np.unique(trial.run[chosen])]
+    return {
+        "low": np.minimum(low, 1).tolist(),
+        "high": np.maximum(high, 1).tolist(),
+        "most_ranks": max(plan.ranks for plan in plans),
+        "largest_bytes": int(trial.sizes_bytes[chosen].max()),
+        "collectives": [name for name in COLLECTIVES if any(p.collective == name for p in plans)],
+    }
