@@ -55,7 +55,7 @@ def command(
     ] = False,
     busy: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="GPUs or blocks in use, such as node[0:4]. Sets --place."),
+        typer.Option(metavar="ID", help="GPUs, blocks or hosts that are in use. Sets --place."),
     ] = None,
     partition: Annotated[
         list[str] | None,

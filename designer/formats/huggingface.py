@@ -46,7 +46,7 @@ def shape_of_config(data: dict[str, Any]) -> dict[str, Any]:
         if key not in shape:
             fix = "Check that it is the config.json of a transformer language model."
             raise InputError(f'"{_NAMES[key][0]}" is missing.', fix)
-    family = str(config.get("model_type", ""))
+    family = str(config.get("model_type") or "").strip().lower()
     shape["gated_mlp"] = family not in _PLAIN_MLP_FAMILIES
     shape["tied_embeddings"] = config.get("tie_word_embeddings", family.startswith(_TIED_FAMILIES))
     if config.get("multi_query") is True and not config.get("new_decoder_architecture"):
@@ -78,7 +78,9 @@ def _number(config: dict[str, Any], *names: str) -> int:
     """Return the first of some keys that is given, or 0."""
     name = next((name for name in names if config.get(name) is not None), None)
     value = 0 if name is None else config[name]
+    if isinstance(value, str) and value.isascii() and value.isdigit():
+        value = float(value)
     if type(value) not in (int, float) or not 0 <= value <= 10**6 or value != int(value):
         cause = f"expected a whole number up to a million, found {str(value)[:40]}."
-        raise InputError(cause, "Write one number for all layers.", name or "")
+        raise InputError(cause, "Write one plain number.", name or "")
     return int(value)

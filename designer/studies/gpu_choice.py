@@ -11,8 +11,10 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.hostnames import hostnames
 from designer.fabric.tiers import SCALE_UP
-from designer.model.errors import InputError, suggest
+from designer.model.errors import InputError
+from designer.model.hostlist import expand_hosts
 from designer.model.progress import report_progress
 from designer.model.workload import Workload
 from designer.solver.collectives import ranks_of
@@ -56,7 +58,7 @@ def choose_gpus(
 ) -> GpuChoice:
     """Find the quickest free GPUs for a job, which must stay within one of any `partitions`.
 
-    Both take ids of GPUs or block instances, or ranges such as `node[0:4]`.
+    Both take ids or ranges such as `node[0:4]`, or host names as Slurm lists them.
     Method: every subset where there are few. Otherwise best fit down the hierarchy of switches,
     with and without keeping tensor and expert groups whole in a domain.
     Cost: one estimate for each set tried.
@@ -98,11 +100,21 @@ def choose_gpus(
 def _ranks_named(fabric: Fabric, ids: Sequence[str]) -> Ints:
     found = [np.empty(0, np.int64)]
     for text in ids:
-        found.append(fabric.find_components(text))
-        if not len(found[-1]):
-            fix = suggest(text, fabric.netlist.shape.nearby_names(text))
-            raise InputError(f'no component or block is named "{text}".', fix)
+        components = fabric.find_components(text)
+        found.append(components if len(components) else _on_hosts(fabric, text))
     return ranks_of(fabric, np.concatenate(found))
+
+
+def _on_hosts(fabric: Fabric, pattern: str) -> Ints:
+    instances = {name: instance for instance, name in hostnames(fabric).items()}
+    names = expand_hosts(pattern) if instances and not {"/", ":"} & set(pattern) else [pattern]
+    if unknown := [name for name in names if name not in instances]:
+        first = fabric.component_id(fabric.gpus[0])
+        fix = f'Write a host name, or an id such as "{first}", in which [0:4] is a range.'
+        raise InputError(f'no component, block or host is named "{unknown[0]}".', fix)
+    is_wanted = np.zeros(len(fabric.netlist.instances.parent), bool)
+    is_wanted[[instances[name] for name in names]] = True
+    return np.flatnonzero(fabric.enclosing(is_wanted)[fabric.components.instance] >= 0)
 
 
 def _candidates(fabric: Fabric, pool: Ints, job: Estimate, exhaustive: bool) -> Iterator[Ints]:

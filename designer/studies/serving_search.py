@@ -1,7 +1,9 @@
 """Searches for the way to serve a model that gives the most tokens within latency limits."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from math import isfinite
 from typing import Any
@@ -92,21 +94,22 @@ def _layouts(base: ServingPlan, gpus: int, domain_size: int) -> Iterator[Serving
 
 
 def _over_batches(machine: Machine, job: Inference, layout: ServingPlan) -> list[ServingOption]:
-    options: list[ServingOption] = []
+    """Return the doubling batches that fit, and the largest that also keeps the limits."""
 
-    def is_good(batch: int) -> bool:
+    @cache
+    def option_at(batch: int) -> ServingOption | None:
         plan = replace(layout, batch=batch)
-        option = _option(machine, job, plan) if plan.fits() else None
-        options.extend([option] if option else [])
-        return option is not None and option.within_limits
+        return _option(machine, job, plan) if plan.fits() else None
 
-    good = [1 << power for power in range(_MOST_BATCH.bit_length()) if is_good(1 << power)]
-    low = max(good, default=0)
-    high = min(2 * low, _MOST_BATCH)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if is_good(middle) else (low, middle)
-    return options
+    def is_too_large(batch: int) -> bool:
+        option = option_at(batch)
+        return option is None or not option.within_limits
+
+    batches = [1 << power for power in range(_MOST_BATCH.bit_length())]
+    if low := max((batch for batch in batches if not is_too_large(batch)), default=0):
+        between = range(low + 1, min(2 * low, _MOST_BATCH))
+        batches.append(low + bisect_left(between, True, key=is_too_large))
+    return [option for batch in dict.fromkeys(batches) if (option := option_at(batch))]
 
 
 def _option(machine: Machine, job: Inference, plan: ServingPlan) -> ServingOption | None:

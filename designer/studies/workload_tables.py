@@ -70,7 +70,7 @@ def seconds_text(seconds: float | None) -> str:
 def title_of(estimate: Estimate) -> str:
     """Name the job and say how sure its figures are."""
     error = estimate.typical_error
-    sureness = f"estimated, typically within {error:.0%}" if error else "estimated"
+    sureness = f"estimated; {error:.0%} mean error on published runs" if error else "estimated"
     return f"{estimate.name}: {estimate.kind} on {counted(estimate.gpus, 'GPU')} ({sureness})"
 
 
@@ -171,7 +171,8 @@ def memory(fit: Memory) -> Table:
     if fit.unplaced_GB:
         rows.append(("With nowhere to go", f"{_GB_text(fit.unplaced_GB)} a GPU"))
     for group in fit.coherent:
-        members = f"{counted(group.cpus, 'CPU')} and {counted(group.gpus, 'GPU')}"
+        kinds = {"CPU": group.cpus, "GPU": group.gpus}
+        members = " and ".join(counted(count, kind) for kind, count in kinds.items() if count)
         text = f"{counted(group.count, 'set')} of {members}, such as {_ids_text(group.example)}"
         rows.append(("Cache-coherent", text))
     if not any(group.gpus for group in fit.coherent):
@@ -225,9 +226,9 @@ def serving(search: ServingSearch) -> Table:
         )
         for option in serving_options(search)
     ]
-    title = f"Ways to serve, estimated: {search.fitting:,} fit"
+    title = f"Ways to serve, in estimated tokens/s: {search.fitting:,} fit"
     title += "" if search.best or not rows else ", none within the latency limits"
-    headings = ("", "Tokens/s a user", "Tokens/s a GPU", "A million", "First token", *keys)
+    headings = ("", "Per user", "Per GPU", "A million", "First token", *keys)
     return Table(title, headings, rows, range(1, 11))
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from designer.fabric.expand import expand
+from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
 from designer.solver.workloads import estimate_on
 from designer.solver.workloads.choices import Choices
@@ -80,6 +82,16 @@ def test_placement_takes_a_whole_node_where_the_first_free_gpus_straddle_two():
     choice = choose_gpus(system(nodes=4), training(**SMALL, tp=8, dp=1), busy=["node[0]/gpu[0:3]"])
     assert choice.free_gpus == 29 and choice.best.domains == 1
     assert [found.domains > 1 and found.slowdown > 1.1 for found in choice.careless] == [True, True]
+
+
+def test_busy_hosts_can_be_named_as_a_scheduler_lists_them():
+    design = system(nodes=4).design
+    place = ("components", [component.id for component in design.components].index("node"))
+    named = expand(apply_edit(design, Edit("Name", (Put((*place, "hostnames"), "n[01-04]"),))))
+    choice = choose_gpus(named, training(**SMALL, tp=8, dp=1), busy=["n[01-02,04]"])
+    assert choice.free_gpus == 8 and choice.best.gpus[0] == "node[2]/gpu[0]"
+    with pytest.raises(InputError, match="n05"):
+        choose_gpus(named, training(**SMALL), busy=["n[04-05]"])
 
 
 def test_placement_on_a_mesh_matches_brute_force():

@@ -25,6 +25,7 @@ class Constant(Record):
 class Calibration(Record):
     """The contents of the constants file."""
 
+    basis: str
     training: dict[str, Constant]
     inference: dict[str, Constant]
     typical_error: dict[str, float]
@@ -38,6 +39,17 @@ def calibration_path() -> Path:
 @cache
 def calibration() -> Calibration:
     return Calibration.model_validate(read_json(calibration_path()))
+
+
+def sureness(family: str, unmeasured: Mapping[str, object]) -> tuple[float | None, str]:
+    """Return the measured error and its basis; no error if a job has anything `unmeasured`."""
+    error, basis = calibration().typical_error[family], calibration().basis
+    if features := ", ".join(name for name, is_used in unmeasured.items() if is_used):
+        return (
+            None,
+            f"{basis} Those runs are met to {error:.0%}, but none has this job's {features}.",
+        )
+    return error, basis
 
 
 def constants_of(job: TransformerJob) -> Constants:

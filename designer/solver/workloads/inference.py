@@ -5,7 +5,7 @@ from math import isinf
 
 from designer.model.workload import Inference
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.constants import Constants, calibration, constants_of
+from designer.solver.workloads.constants import Constants, constants_of, sureness
 from designer.solver.workloads.exchanges import (
     NO_PATH,
     Exchange,
@@ -25,6 +25,7 @@ from designer.solver.workloads.serving_step import (
 from designer.solver.workloads.spill import memory_fit
 
 _PREFILL_BOUND = "Prefill cannot keep up with decode, so requests queue for it."
+_CACHE_BOUND = "The cache has room for {:,} requests at a time, so the others queue."
 
 
 def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
@@ -38,6 +39,14 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
     alone = replace(plan, tp=1, pp=1, ep=1, replicas=1, prefill_replicas=0)
     unsharded_GB = sum(alone.memory_by_use_GB().values())
     gpus = machine.components(plan.gpus)
+    unmeasured = {
+        "precision": plan.weight_bytes != 1,
+        "experts": plan.model.experts,
+        "pipeline": plan.pp > 1,
+        "separate prefill": plan.prefill_replicas,
+        "power cap": plan.device.speed < 1,
+    }
+    typical_error, basis = sureness("inference", unmeasured)
     return InferenceEstimate(
         kind=job.kind,
         name=plan.model.name,
@@ -57,12 +66,14 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
         link_use=link_use(fabric, exchanges, times.token_s),
         traffic=traffic_of(fabric, exchanges),
         settings=choices.settings,
-        typical_error=calibration().typical_error["inference"],
+        typical_error=typical_error,
         explanation=(
             *([NO_PATH] if isinf(times.first_token_s + times.token_s) else []),
             *([_PREFILL_BOUND] if times.is_prefill_bound else []),
             *straddling_note(machine, exchanges),
+            *([_CACHE_BOUND.format(plan.running)] if plan.running < plan.batch else []),
             *choices.explanation(),
+            basis,
         ),
     )
 

@@ -91,7 +91,7 @@ class Estimate:
     settings: dict[str, object]
     """Those in force, stated or chosen, by their keys in a workload file."""
     typical_error: float | None = None
-    """The mean error of the step or token time on published runs that were left out of the fit."""
+    """The mean error of the time on like runs that were left out of the fit; None if none is."""
     estimated: bool = True
     explanation: tuple[str, ...]
 

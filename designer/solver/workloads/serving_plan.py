@@ -1,6 +1,7 @@
 """An inference job with every setting decided, and the memory that it needs on each GPU."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from designer.model.parts import Precision
 from designer.model.workload import Inference
@@ -54,10 +55,20 @@ class ServingPlan:
     def stage_layers(self) -> int:
         return ceil_div(self.model.layers, self.pp)
 
+    @cached_property
+    def running(self) -> int:
+        """The requests that decode at once: as many as the cache holds, or all if it holds none."""
+        held = replace(self, prefill_replicas=0).memory_by_use_GB()
+        room_GB = self.device.memory_GB - held["weights"] - held["activations"]
+        room = int(1e9 * room_GB / self.cache_bytes(self.input_len + self.output_len / 2))
+        return room if 0 < room < self.batch else self.batch
+
     def prefill_pool(self) -> "ServingPlan":
         """Return the GPUs that only prefill, as a job of their own."""
         stage_gpus = self.prefill_tp * self.prefill_replicas
-        ep = max(ep for ep in divisors(stage_gpus) if ep <= self.ep)
+        ep = max(
+            ep for ep in divisors(stage_gpus) if ep <= self.ep and self.model.experts % ep == 0
+        )
         pool = replace(self, tp=self.prefill_tp, replicas=self.prefill_replicas, prefill_replicas=0)
         return replace(pool, ep=ep, batch=1, output_len=1)
 

@@ -82,7 +82,7 @@ def serving_work(machine: Machine, plan: ServingPlan) -> ServingWork:
     if plan.prefill_replicas:
         pool, prefillers = plan.prefill_pool(), ranks[plan.decode_gpus :]
     # A pipeline keeps each stage busy with its own share of the requests.
-    sequences = ceil_div(plan.batch, plan.pp)
+    sequences = ceil_div(plan.running, plan.pp)
     context = plan.input_len + plan.output_len / 2
     weight_bytes, flops = _decode_products(plan, sequences)
     attention_flops = 2 * sequences * context * model.layers * model.query_width(plan.tp)
@@ -112,21 +112,21 @@ def serving_times(work: ServingWork, constants: Constants) -> ServingTimes:
     prefill_s += sum(work.prefill_traffic.by_purpose_s(constants).values())
     stage_s = prefill_s / plan.pp
     # Prompts meet in proportion to the requests that one set of prefilling GPUs serves.
-    rivals = plan.batch * plan.replicas / (plan.prefill_replicas or plan.replicas)
+    rivals = plan.running * plan.replicas / (plan.prefill_replicas or plan.replicas)
     turn_s = stage_s * min(1, _QUEUED_TOKENS / plan.input_len)
-    if not plan.prefill_replicas and plan.batch > 1:
-        parts["prefill"] = (plan.batch - 1) * stage_s / plan.output_len
+    if not plan.prefill_replicas and plan.running > 1:
+        parts["prefill"] = (plan.running - 1) * stage_s / plan.output_len
         turn_s += step_s
     queue_s = constants["queue_turns"] * log(rivals) * turn_s if rivals > 1 else 0.0
     first_token_s = prefill_s + queue_s + work.transfer_s + 1e-3 * constants["request_ms"]
     rest_s = (plan.output_len - 1) * sum(parts.values()) if plan.output_len > 1 else 0.0
-    requests_per_s = plan.replicas * plan.batch / (first_token_s + rest_s)
+    requests_per_s = plan.replicas * plan.running / (first_token_s + rest_s)
     most_per_s = (plan.prefill_replicas or plan.replicas) / max(stage_s, work.transfer_s)
     is_prefill_bound = most_per_s < requests_per_s
-    if is_prefill_bound:
-        # The requests that prefill cannot keep up with wait for it (Little's law).
-        requests_per_s = most_per_s
-        first_token_s = plan.replicas * plan.batch / most_per_s - rest_s
+    requests_per_s = min(requests_per_s, most_per_s)
+    if requests_per_s and (is_prefill_bound or plan.running < plan.batch):
+        # The requests that find no room wait their turn (Little's law).
+        first_token_s = plan.replicas * plan.batch / requests_per_s - rest_s
     tokens_per_s = requests_per_s * plan.output_len
     return ServingTimes(parts, prefill_s, first_token_s, tokens_per_s, is_prefill_bound)
 
@@ -142,7 +142,7 @@ def _decode_breakdown_s(work: ServingWork, constants: Constants) -> dict[str, fl
         # A real roofline has a rounded corner.
         "compute": hypot(weights_s, arithmetic_s) - weights_s,
         "launches": 1e-6 * constants["decode_layer_us"] * layers,
-        "sampling": 1e-6 * constants["sequence_us"] * ceil_div(plan.batch, plan.pp),
+        "sampling": 1e-6 * constants["sequence_us"] * ceil_div(plan.running, plan.pp),
     } | work.decode_traffic.by_purpose_s(constants)
 
 

@@ -78,8 +78,7 @@ def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bool
     holders, takers = np.flatnonzero(is_near & is_holder & (held_GB > 0)), gpus[is_near[gpus]]
     if not len(holders):
         return None
-    rows = np.flatnonzero(usable & is_near[links.a])
-    GBps = _largest_flow_GBps(fabric, rows, holders, takers)
+    GBps, rows = _largest_flow(fabric, np.flatnonzero(usable & is_near[links.a]), holders, takers)
     ends = takers if name == "cpu" else holders
     at_ends = rows[np.isin(links.a[rows], ends) | np.isin(links.b[rows], ends)]
     types = np.unique(links.type[at_ends]).tolist()
@@ -88,7 +87,8 @@ def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bool
     return Store(name, over, share_GB, GBps / len(takers)) if GBps else None
 
 
-def _largest_flow_GBps(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> float:
+def _largest_flow(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> tuple[float, Ints]:
+    """Return the flow's rate, and the links that carry it."""
     links, source, sink = fabric.links, fabric.size, fabric.size + 1
     a, b, rates = links.a[rows], links.b[rows], (links.bandwidth_GBps * links.count)[rows]
     ample = float(rates.sum())
@@ -98,9 +98,8 @@ def _largest_flow_GBps(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) 
     capacity = np.concatenate([rates, rates, supply, np.full(len(takers), ample)])
     units = (capacity * (_FLOW_UNITS / ample)).astype(np.int32)
     graph = coo_array((units, (tails.astype(np.int32), heads.astype(np.int32))), (sink + 1,) * 2)
-    return round(
-        float(maximum_flow(graph.tocsr(), source, sink).flow_value) * ample / _FLOW_UNITS, 3
-    )
+    found = maximum_flow(graph.tocsr(), source, sink)
+    return round(float(found.flow_value) * ample / _FLOW_UNITS, 3), rows[found.flow[a, b] != 0]
 
 
 def coherent_sets(fabric: Fabric) -> tuple[CoherentSet, ...]:

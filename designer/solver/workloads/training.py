@@ -5,7 +5,7 @@ from math import isinf
 
 from designer.model.workload import Training
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.constants import calibration, constants_of
+from designer.solver.workloads.constants import constants_of, sureness
 from designer.solver.workloads.exchanges import (
     NO_PATH,
     link_use,
@@ -40,6 +40,12 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
     alone = replace(plan, tp=1, pp=1, dp=1, cp=1, ep=1, interleave=1)
     unsharded_GB = sum(alone.memory_by_use_GB().values())
     gpus = machine.components(plan.gpus)
+    unmeasured = {
+        "precision": plan.device.operand_bytes not in (1, 2),
+        "Ulysses traffic": plan.cp_method == "ulysses",
+        "power cap": plan.device.speed < 1,
+    }
+    typical_error, basis = sureness("experts" if plan.model.experts else "dense", unmeasured)
     return TrainingEstimate(
         kind=job.kind,
         name=plan.model.name,
@@ -56,10 +62,11 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
         link_use=link_use(fabric, exchanges, step_s),
         traffic=traffic_of(fabric, exchanges),
         settings=choices.settings,
-        typical_error=calibration().typical_error["experts" if plan.model.experts else "dense"],
+        typical_error=typical_error,
         explanation=(
             *([NO_PATH] if isinf(step_s) else []),
             *straddling_note(machine, exchanges),
             *choices.explanation(),
+            basis,
         ),
     )

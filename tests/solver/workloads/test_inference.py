@@ -77,6 +77,23 @@ def test_too_few_prefill_gpus_limit_the_throughput():
     assert "cannot keep up" in found.explanation[0]
 
 
+def test_requests_whose_cache_finds_no_room_queue():
+    full, crowded = (serve(system(), **LLAMA, tp=2, batch=batch) for batch in (100, 200))
+    assert not full.fits and "others queue" in full.explanation[0]
+    assert (crowded.tpot_ms, crowded.tokens_per_s) == (full.tpot_ms, full.tokens_per_s)
+    assert crowded.ttft_ms - full.ttft_ms == approx(1e3 * 100 * 1024 / full.tokens_per_s)
+
+
+def test_it_claims_a_measured_error_only_for_jobs_like_those_measured():
+    dense, experts = (
+        serve(system(), preset=p, precision="fp8") for p in ("qwen3-32b", "mixtral-8x7b")
+    )
+    assert 0 < dense.typical_error < 0.2
+    assert (
+        experts.typical_error is None and "none has this job's experts" in experts.explanation[-1]
+    )
+
+
 def test_a_small_batch_reads_only_the_experts_that_it_picks():
     one, many = (serve(system(), preset="mixtral-8x7b", tp=2, batch=b) for b in (1, 256))
     assert one.breakdown_s["weights"] / many.breakdown_s["weights"] == approx(

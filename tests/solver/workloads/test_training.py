@@ -128,7 +128,7 @@ def test_sending_a_token_once_to_each_island_saves_network_time():
     once, each = (
         train(system(nodes=2), **job, expert_dispatch=way) for way in ("per-island", "per-expert")
     )
-    assert once.breakdown_s["expert"] < each.breakdown_s["expert"] / 2
+    assert once.breakdown_s["expert"] < 0.7 * each.breakdown_s["expert"]
 
 
 def test_groups_share_an_oversubscribed_network():

@@ -97,11 +97,9 @@ class ServingPlot(ThemedPlot):
         self.points = pg.ScatterPlotItem(spots, pen=None, hoverable=True, tip=self._price_at)
         self.points.sigClicked.connect(self._pick)
         self.addItem(self.points)
-        if 0 <= self._current < len(spots):
-            price = pg.TextItem(self._price_at(data=self._current), theme.text, anchor=(-0.08, 0.5))
-            option = self._options[self._current]
-            price.setPos(option.tokens_per_s_per_user, option.tokens_per_s_per_gpu)
-            self.addItem(price, ignoreBounds=True)
+        is_chosen = 0 <= self._current < len(spots)
+        price = self._price_at(self._current) if is_chosen else None
+        self.setTitle(price, color=theme.text, size=f"{self.font().pointSize()}pt")
 
     def _price_at(self, data: int, **position: float) -> str:
         return f"${number_text(self._options[data].usd_per_million_tokens)} a million tokens"

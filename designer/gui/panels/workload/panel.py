@@ -52,7 +52,7 @@ class WorkloadPanel(QWidget):
         splitter.addWidget(self.editor)
         splitter.addWidget(holder(column(self.progress, self.invitation, self.tabs)))
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([300, 700])
+        splitter.setSizes([270, 730])
         self.setLayout(column(splitter, margin=6))
         document.design_changed.connect(self._follow_design)
         self.editor.chosen.connect(self._go_stale)
@@ -128,7 +128,8 @@ class WorkloadPanel(QWidget):
             self.memory.show_table(tables.memory(estimate.memory))
         for widget in self._results:
             widget.setEnabled(True)
-            widget.show()
+        self._summary.show()
+        self.memory.show()
 
     def _show_no_estimate(self) -> None:
         self._summary.hide()

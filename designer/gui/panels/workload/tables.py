@@ -16,6 +16,7 @@ class RowsView(QTreeWidget):
         self.setAccessibleName(name)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
+        self.header().setStretchLastSection(False)
 
     @property
     def current_row(self) -> int:
@@ -27,7 +28,7 @@ class RowsView(QTreeWidget):
     def show_table(self, table: Table) -> None:
         self.clear()
         self.setColumnCount(len(table.headings))
-        self.setHeaderLabels([*table.headings, ""])
+        self.setHeaderLabels(list(table.headings))
         items = [QTreeWidgetItem(list(cells)) for cells in table.rows]
         self.addTopLevelItems(items)
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -47,6 +48,7 @@ class PairsView(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(4)
+        self._grid.setHorizontalSpacing(14)
         self._grid.setColumnStretch(1, 1)
 
     def show_table(self, table: Table) -> None:
