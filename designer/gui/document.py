@@ -15,6 +15,7 @@ from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import REMOVED
+from designer.gui.widgets.labels import without_mnemonics
 from designer.gui.work.collective_choice import CollectiveChoice
 from designer.model.base import Tier
 from designer.model.design import Design, Scope
@@ -292,7 +293,7 @@ class _Change(QUndoCommand):
     def __init__(
         self, document: Document, label: str, after: Design, fabric: Fabric | None, merge: str
     ) -> None:
-        super().__init__(label.replace("\n", " "))
+        super().__init__(without_mnemonics(label).replace("\n", " "))
         self._document, self._before, self._after = document, document.design, after
         self._layout_only, self._ready, self._merge = fabric is None, fabric, merge
 

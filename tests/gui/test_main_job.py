@@ -77,12 +77,13 @@ def test_a_server_grows_into_a_cluster_as_one_undoable_edit(qtbot, window):
 
 def test_a_worker_that_dies_is_restarted_and_loses_no_edit(qtbot, window):
     document = opened(qtbot, window, "dgx-h100")
-    (worker,) = solver_pool().workers
-    worker.kill()
+    killed = set(solver_pool().workers)
+    for worker in killed:
+        worker.kill()
     document.apply(Edit("", (Put(("budgets", "max_power_w"), 1),)))
     assert document.figure("power") is None
     assert "budget-power" in [finding.rule for finding in solved(qtbot, document).findings]
-    assert worker not in solver_pool().workers
+    assert not killed & set(solver_pool().workers)
 
 
 def test_a_cancelled_solve_leaves_the_figures_stale_until_asked_again(qtbot, window):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QWidget
 
 from designer.gui.dialogs.messages import error_text
@@ -119,6 +120,13 @@ class TextEditor(Editor):
             self.error.hide()
         else:
             self.offer(lambda: parse_value(self.field.text(), self.slot.accepts))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self._differs():
+            self.field.setText(self._shown)
+            self.error.hide()
+        else:
+            super().keyPressEvent(event)
 
 
 def suggesting_chooser(name: str, suggestions: Sequence[str]) -> Chooser:

@@ -144,7 +144,8 @@ def stated(value: Any) -> dict[str, Any]:
         return {
             key: item
             for key, item in vars(value).items()
-            if fields[key].is_required()
+            if key not in fields  # A patch may give a wiring rule's link its ports.
+            or fields[key].is_required()
             or item != fields[key].get_default(call_default_factory=True)
         }
     return dict(value) if isinstance(value, Mapping) else {}

@@ -60,6 +60,9 @@ class Files:
 
     def recover(self, work: Iterable[Recovered]) -> None:
         for recovered in work:
+            for same in [p for p in self._window.pages if p.document.path == recovered.path]:
+                if recovered.path and not same.document.is_dirty:
+                    self._window.close_page(same)
             self._window.open_design(recovered.design, recovered.path)
             page = self._window.pages[-1]
             page.disk.distrust(since=recovered.saved_at)

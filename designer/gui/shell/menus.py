@@ -107,6 +107,7 @@ class Menus:
         redo.setShortcuts(_shortcuts("Ctrl+Shift+Z", "Ctrl+Y", _Key.Redo))
         for name, action in (("Undo", undo), ("Redo", redo)):
             set_icon(action, name.lower())
+            action.setToolTip(name)  # Else it is the edit's name, which may look like markup.
             menu.addAction(action)
             window.addAction(action)
             self.actions[name] = action

@@ -192,6 +192,8 @@ class MainWindow(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Paste):
             self.open_text(QApplication.clipboard().text())
+        elif event.key() == Qt.Key.Key_Escape and self.page is not None:
+            self.page.current_view.setFocus()
         else:
             super().keyPressEvent(event)
 

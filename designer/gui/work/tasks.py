@@ -17,7 +17,7 @@ from designer.gui.work.worker import Worker
 # A cancelled job that reports no progress for this long is killed; a new process costs about 1 s.
 _PATIENCE_MS = 1500
 _MOST_ATTEMPTS = 3
-_HELPERS = 2
+_WORKERS = 2
 
 
 @dataclass(eq=False)
@@ -108,13 +108,13 @@ class Pool(QObject):
 @cache
 def helper_pool() -> Pool:
     """Return the workers that panels and dialogs share."""
-    return Pool(_HELPERS)
+    return Pool(_WORKERS)
 
 
 @cache
 def solver_pool() -> Pool:
-    """Return the worker that is kept for the live figures."""
-    return Pool(1)
+    """Return the live figures' workers. A second starts only if another tab holds the first."""
+    return Pool(_WORKERS)
 
 
 class Task(QObject):
