@@ -28,6 +28,7 @@ from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend, apply_edit
 from designer.model.wiring import Patch
+from designer.solver.placement.racks import place_racks
 
 COLD_FACTOR = 2
 MOST_GROWTH_PER_TENFOLD = 15
@@ -36,6 +37,11 @@ COMMAND_TARGET_S = 1.5
 
 def cluster(gpus, **parameters):
     return api.load("cluster", node="dgx-h100", nodes=gpus // 8, **parameters)
+
+
+def placed(design):
+    """The design in racks on a floor, so that its cables have many lengths."""
+    return apply_edit(design, place_racks(expand(design)))
 
 
 def written_flat(design, lost_share):
@@ -88,6 +94,9 @@ CASES = {
     "1024": Case(lambda: cluster(1024), 0.2),
     "16384": Case(lambda: cluster(16384), 1.5, 600),
     "131072": Case(lambda: cluster(131072, radix=128), 12, 3000, edits=3),
+    "1024-placed": Case(lambda: placed(cluster(1024)), 0.2),
+    "16384-placed": Case(lambda: placed(cluster(16384)), 1.5, 600),
+    "131072-placed": Case(lambda: placed(cluster(131072, radix=128)), 12, 3000, edits=3),
     "flat-tree": Case(lambda: written_flat(cluster(1024), 0.01), 2, edits=3),
     "flat-mesh": Case(lambda: random_mesh(1024, 6), 2, edits=3),
 }

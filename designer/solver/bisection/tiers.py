@@ -107,8 +107,13 @@ def _split(fabric: Fabric, tier: int, piece: Piece, unit: Ints, steps: int) -> _
         is_inside[node[units_of(fabric, tier)[piece.components] != NONE]] = True
     found = bisect(graph, is_inside, steps)
     side = found.side if graph.gpus[found.side].sum() == graph.half else ~found.side
-    floor = found.cut if found.closed else found.floor
-    return _Split(piece, unit, side[node], graph.half, found.cut, floor, found.proof)
+    cut, floor = _tidy(found.cut), _tidy(found.cut if found.closed else found.floor)
+    return _Split(piece, unit, side[node], graph.half, cut, floor, found.proof)
+
+
+def _tidy(figure: float) -> float:
+    """Drop the noise that the order of a sum leaves, so that equal designs give equal figures."""
+    return float(f"{figure:.13g}")
 
 
 def _between_groups(fabric: Fabric, piece: Piece, unit: Ints) -> _Split:
@@ -136,9 +141,9 @@ def _described(fabric: Fabric, tier: int) -> Cut:
         exact=floor == split.GBps,
         tier=TIERS[tier],
         side=fabric.component_ids(piece.components[split.side & is_gpu]),
-        per_gpu_GBps=split.GBps / split.half,
-        oversubscription=round(offered_GBps / split.GBps, 10) if split.GBps else None,
-        vendor_aggregate_GBps=2 * ports_GBps,
+        per_gpu_GBps=_tidy(split.GBps / split.half),
+        oversubscription=_tidy(offered_GBps / split.GBps) if split.GBps else None,
+        vendor_aggregate_GBps=_tidy(2 * ports_GBps),
         estimated=any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types),
         explanation=_explanation(fabric, tier, split, floor, crossing),
         cut_links=crossing,

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.symmetry import hashed
+from designer.solver.latency.hub_bounds import bounds_by_best_hub
 from designer.model.progress import report_progress
 from designer.solver.latency.delays import Delays, Search
 
 # Sums of the same delays in another order differ by less than this share.
 ROUNDING = 1e-11
 
-_MOST_ROUNDS = 24
+_MOST_ROUNDS = 64
+_ENDS_A_ROUND = 100
 _DELAYS_AT_ONCE = 200_000
-_LEAST_PAIR_WORK = 200_000
-# Bounding a pair by a hub costs a small part of what following an arc does.
-_SEARCHES_FOR_PAIRS = 100
+# Bounding pairs may take about the work of so many searches in a round, and now and then more.
+_SEARCHES_FOR_PAIRS = 2
+_MOST_OPEN_PAIRS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +51,14 @@ class SlowestPair:
         """Whether searching from every end that is left would take long."""
         return len(self.ends) > 2 and len(self.ends) * self._delays.arcs.nnz > _DELAYS_AT_ONCE
 
+    @property
+    def _enough_ns(self) -> float:
+        return self.slowest.ns * (1 + ROUNDING)
+
     def limit(self, bound_ns: Floats | float) -> None:
         """Take a bound for each end that is left, and drop the ends that it rules out."""
         self.bound_ns = np.minimum(self.bound_ns, bound_ns)
-        ns = self.slowest.ns
-        kept = np.flatnonzero(self.bound_ns > (ns * (1 + ROUNDING) if ns > 0 else ns))
+        kept = np.flatnonzero(self.bound_ns > self._enough_ns)
         self.ends, self._unit = self.ends[kept], self._unit[kept]
         self.bound_ns, self._hub_ns = self.bound_ns[kept], self._hub_ns[:, kept]
 
@@ -74,14 +78,17 @@ class SlowestPair:
     def bound_by_hubs(self) -> None:
         """Search from the end with the worst bound, make a hub of its worst path, and repeat."""
         for done in range(_MOST_ROUNDS):
-            if not self.is_worth_bounding:
+            # Later rounds pay only if they can save many searches.
+            if not self.is_worth_bounding or len(self.ends) < _ENDS_A_ROUND * (done - 16):
                 return
             report_progress("latency: bounding the worst pair", done / _MOST_ROUNDS)
             index = int(self.bound_ns.argmax())
             earlier = self._hub_ns[:, index, None] + self._hub_ns
             search, ns = self.search_from(index)
-            bound_ns = earlier.min(axis=0) if len(earlier) else ns
-            partner = np.where(np.isfinite(ns), bound_ns, -np.inf).argmax()
+            # The longest of the paths that the hubs so far fail to bound has the most central hub.
+            is_open = earlier.min(axis=0, initial=np.inf) > self._enough_ns
+            is_open &= ns > -np.inf
+            partner = np.where(is_open | ~is_open.any(), ns, -np.inf).argmax()
             self._add_hub(search.nodes_to(int(self._delays.arrival[self.ends[partner]])))
             self.limit(np.inf)
             self._bound_by_each_hub()
@@ -89,7 +96,7 @@ class SlowestPair:
                 # Every path in a torus runs near one of two opposite GPUs.
                 self.search_from(int(np.flatnonzero(self.ends == self.slowest.target)[0]))
                 self.limit(np.inf)
-            self._bound_pair_by_pair(is_thorough=done & (done + 1) == 0)
+            self._bound_pair_by_pair(is_thorough=done % 12 == 11)
 
     def _add_hub(self, path: list[int]) -> None:
         delays = self._delays
@@ -114,25 +121,10 @@ class SlowestPair:
             self.limit(bound_ns)
 
     def _bound_pair_by_pair(self, is_thorough: bool) -> None:
-        """Give each pair its best hub, if there are few enough ends that differ."""
-        if self._hub_ns.size == 0 or not self.is_worth_bounding:
-            return
-        _, first, kind = np.unique(hashed(*self._hub_ns), return_index=True, return_inverse=True)
-        searches = max(len(self.ends) * is_thorough, _SEARCHES_FOR_PAIRS)
-        allowed = max(_LEAST_PAIR_WORK, searches * self._delays.arcs.nnz)
-        if len(first) ** 2 * len(self._hub_ns) > allowed:
-            return
-        unit = self._unit[first]
-        is_mixed = np.bincount(kind, self._unit != unit[kind]) > 0
-        unit = np.where(is_mixed, -1 - np.arange(len(first)), unit)
-        hub_ns, worst_ns = self._hub_ns[:, first], np.empty(len(first))
-        batch = max(1, _DELAYS_AT_ONCE // hub_ns.size)
-        for start in range(0, len(first), batch):
-            rows = slice(start, start + batch)
-            ns = (hub_ns[:, rows, None] + hub_ns[:, None, :]).min(axis=0)
-            ns[(unit[rows, None] == unit) & ~is_mixed] = -np.inf
-            worst_ns[rows] = ns.max(axis=1)
-        self.limit(worst_ns[kind])
+        if len(self._hub_ns) and self.is_worth_bounding:
+            searches = _SEARCHES_FOR_PAIRS * (25 if is_thorough else 1)
+            work = min(searches * self._delays.arcs.nnz, _MOST_OPEN_PAIRS * len(self._hub_ns))
+            self.limit(bounds_by_best_hub(self._hub_ns, self._unit, self._enough_ns, work))
 
     def finish(self) -> Pair:
         """Search from the ends that are left, worst bound first, and return the slowest pair."""

@@ -1,0 +1,64 @@
+"""Bounds the latency of all pairs by their best hub, without visiting every pair."""
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.fabric.symmetry import hashed
+
+_SUMS_AT_ONCE = 200_000
+
+
+def bounds_by_best_hub(hub_ns: Floats, unit: Ints, enough_ns: float, work: int) -> Floats:
+    """Return, for each end, a bound on those of its pairs that may be slower than `enough_ns`.
+
+    `hub_ns` has a row for each hub. An end with no such pair gets minus infinity.
+    Method: put ends with like delays in nested boxes. The largest delays in two boxes bound all
+    their pairs, so open only the pairs of boxes that exceed `enough_ns`, while `work` sums last.
+    """
+    _, first, kind = np.unique(hashed(*hub_ns), return_index=True, return_inverse=True)
+    # Ends that no hub tells apart count once, and pair with themselves if their units differ.
+    is_mixed = np.bincount(kind, unit != unit[first][kind]) > 0
+    order = _boxed_order(np.nan_to_num(hub_ns[:, first].T, posinf=0))
+    levels = [np.ascontiguousarray(hub_ns[:, first[order]].T)]
+    while len(levels[-1]) > 1:
+        levels.append(np.maximum(levels[-1][::2], levels[-1][1::2]))
+    left = right = np.zeros(1, np.int64)
+    while True:
+        largest = levels.pop()
+        ns = _best_sums(largest, left, right)
+        if not levels:
+            a, b = order[left], order[right]
+            ns[(unit[first[a]] == unit[first[b]]) & ~is_mixed[a] & ~is_mixed[b]] = -np.inf
+        left, right, ns = (column[ns > enough_ns] for column in (left, right, ns))
+        if not levels or not 0 < 4 * len(ns) * len(hub_ns) <= work:
+            break
+        left, right = (
+            (2 * left[:, None] + [0, 0, 1, 1]).ravel(),
+            (2 * right[:, None] + [0, 1, 0, 1]).ravel(),
+        )
+        left, right = left[left <= right], right[left <= right]
+    by_box, by_kind = np.full(len(largest), -np.inf), np.full(len(first), -np.inf)
+    np.maximum.at(by_box, np.concatenate([left, right]), np.tile(ns, 2))
+    np.maximum.at(by_kind, order, np.repeat(by_box, len(order) // len(by_box)))
+    return by_kind[kind]
+
+
+def _boxed_order(points: Floats) -> Ints:
+    """Order points so that each half, quarter and so on is compact; some repeat to fill it."""
+    size = 1 << (len(points) - 1).bit_length()
+    order: Ints = np.arange(size) * len(points) // size
+    while size > 2:
+        boxes = order.reshape(-1, size)
+        sample = points[boxes[:, :: max(1, size // 32)]]
+        widest = np.ptp(sample, axis=1).argmax(axis=1)
+        ranks = np.argsort(points[boxes, widest[:, None]], axis=1, kind="stable")
+        order, size = np.take_along_axis(boxes, ranks, axis=1).ravel(), size // 2
+    return order
+
+
+def _best_sums(largest: Floats, left: Ints, right: Ints) -> Floats:
+    ns, batch = np.empty(len(left)), max(1, _SUMS_AT_ONCE // largest.shape[1])
+    for start in range(0, len(left), batch):
+        some = slice(start, start + batch)
+        ns[some] = (largest[left[some]] + largest[right[some]]).min(axis=1)
+    return ns
