@@ -182,7 +182,11 @@ def main():
             calibration().training,
             {"dense": "dense", "experts": "experts"},
         ),
-        (inference_runs(options.folder), calibration().inference, {"inference": "tpot"}),
+        (
+            inference_runs(options.folder),
+            calibration().inference,
+            {"inference": "tpot", "first_token": "ttft"},
+        ),
     ):
         if options.write:
             constants = {k: float(f"{v:.4g}") for k, v in fit(runs, free, constants).items()}

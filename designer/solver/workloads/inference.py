@@ -5,7 +5,7 @@ from math import isinf
 
 from designer.model.workload import Inference
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.constants import Constants, constants_of, sureness
+from designer.solver.workloads.constants import Constants, calibration, constants_of, sureness
 from designer.solver.workloads.exchanges import (
     NO_PATH,
     Exchange,
@@ -26,6 +26,7 @@ from designer.solver.workloads.spill import memory_fit
 
 _PREFILL_BOUND = "Prefill cannot keep up with decode, so requests queue for it."
 _CACHE_BOUND = "The cache has room for {:,} requests at a time, so the others queue."
+_FIRST_TOKEN = "Time to first token depends on the server's queue: its mean error is {:.0%}."
 
 
 def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
@@ -74,6 +75,7 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
             *([_CACHE_BOUND.format(plan.running)] if plan.running < plan.batch else []),
             *choices.explanation(),
             basis,
+            _FIRST_TOKEN.format(calibration().typical_error["first_token"]),
         ),
     )
 

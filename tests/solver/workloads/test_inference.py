@@ -90,7 +90,7 @@ def test_it_claims_a_measured_error_only_for_jobs_like_those_measured():
     )
     assert 0 < dense.typical_error < 0.2
     assert (
-        experts.typical_error is None and "none has this job's experts" in experts.explanation[-1]
+        experts.typical_error is None and "none has this job's experts" in experts.explanation[-2]
     )
 
 
