@@ -50,7 +50,7 @@ def box_colours(kind: str, step: int, colouring: Colouring, palette: Palette) ->
         return mix(palette.background, palette.surface, 0.6), palette.border
     if step >= 0:
         colour = colouring.colours[step]
-        return mix(palette.surface, colour, 0.3 if colouring.is_bold else 0.42), colour
+        return mix(palette.surface, colour, 0.3 if colouring.is_bold else 0.9), colour
     if not colouring.shows_kinds:
         return palette.surface, mix(palette.border, palette.muted, 0.5)
     return palette.tint(palette.kind(kind)), palette.kind(kind)
@@ -76,7 +76,7 @@ def box_shapes(
     if is_failed:
         for corners in (((left, top), (right, bottom)), ((left, bottom), (right, top))):
             yield Polyline(corners, palette.error, weight, opacity=0.35)
-    ink = palette.muted if step == FADED else palette.text
+    ink = palette.muted if step == FADED else palette.text if step < 0 else text_on(fill)
     note = "failed" if is_failed else colouring.box_note(box)
     if zoom < DETAIL_ZOOM:
         yield from _name_alone(scene, box, note, ink, zoom)

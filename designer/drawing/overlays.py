@@ -185,12 +185,13 @@ def _by_load(level: Level, palette: Palette, load: Any) -> Colouring:
 
 
 def _by_lane_power(level: Level, palette: Palette, power: Any) -> Colouring:
+    lane_w = power.component_lane_w
     return _on_a_scale(
         level,
         palette,
         Legend("Lane power of a part or a bundle", is_estimate=power.estimated),
         units.power_text,
-        _gathered(level.box_of_component, power.component_lane_w, level.size),
+        _gathered(level.box_of_component, np.where(lane_w > 0, lane_w, np.nan), level.size),
         _gathered(level.wire_of_link, power.link_lane_w, len(level.wires.a)),
     )
 

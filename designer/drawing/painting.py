@@ -30,6 +30,7 @@ from designer.fabric.arrays import Bools, Floats, Ints, distinct
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
 _CROWD = 400
 _MOST_CAPTIONS = 12
+_MOST_SINGLED_OUT = 12
 _MOST_BADGES = 600
 
 
@@ -48,6 +49,9 @@ class Painting:
             yield from frame_shapes(frame, self.palette, zoom)
         yield from self.line_shapes(area, zoom)
         yield from self.box_shapes(area, zoom)
+        if len(self._singled_out):
+            colour = self.wire_colour(self.colouring.wire_step[self._singled_out[0]])
+            yield Strokes(self.scene.direct_lines(self._singled_out), colour, max(2.8, 2 / zoom))
         yield from self.label_shapes(area, zoom)
         for note in self.scene.layout.notes:
             yield from note_shapes(note, self.palette)
@@ -161,7 +165,15 @@ class Painting:
 
     @cached_property
     def _line_step(self) -> Ints:
-        return self.scene.routes.highest(self.colouring.wire_step)
+        steps = self.colouring.wire_step.copy()
+        steps[self._singled_out] = FADED
+        return self.scene.routes.highest(steps)
+
+    @cached_property
+    def _singled_out(self) -> Ints:
+        """The few wires of buses that an overlay is about, which are clearer from box to box."""
+        wires = np.flatnonzero((self.colouring.wire_step >= 0) & self.scene.routes.is_on_bus)
+        return wires if self.colouring.is_bold and len(wires) <= _MOST_SINGLED_OUT else wires[:0]
 
     @cached_property
     def _line_style(self) -> Ints:

@@ -117,7 +117,7 @@ LIGHT = Palette(
     warning="#a86400",
     error="#c62f1e",
     note="#fff6cf",
-    series=("#1560d4", "#de7800", "#019e62", "#d281bb", "#432a5c", "#a4200a", "#3ba9ff", "#67685c"),
+    series=("#0a4cc4", "#de7800", "#019e62", "#d281bb", "#55407a", "#a4200a", "#3ba9ff", "#67685c"),
     kinds=("#00966d", "#6a4bc4", "#1673b8", "#d98a00", "#c9679f"),
     scale=("#f0c94a", "#ee8f3b", "#d1495b", "#8e2a7c", "#38186b"),
 )

@@ -121,7 +121,9 @@ def _bus_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
     for bus in routes.buses[:_MOST_COUNT_LABELS]:
         counts, line = level.wires.count[bus.wires], int(routes.wire_lines[bus.wires[0], 2])
         texts = [counted(int(counts.sum()), "link")]
-        if bus.is_complete and counts.min() == counts.max():
+        if lost := int(counts[level.wires.failed[bus.wires]].sum()):
+            texts.insert(0, f"{texts[0]}, {lost:,} failed")
+        elif bus.is_complete and counts.min() == counts.max():
             each = f" ×{counts[0]}" if counts[0] > 1 else ""
             texts.insert(0, f"{texts[0]} · each to each{each}")
         yield [Label(x, y, text, line) for text in texts for x, y in bus.label_spots.tolist()]

@@ -56,7 +56,10 @@ class SingleRouter:
         ways = _facing(offset, upright, np.zeros(len(a)))
         direct = are_peers | ~apart.any(axis=1)
         searched = (a != b) & ((len(a) <= _MOST_WIRES_SEARCHED) | (apart.sum(axis=1) == 1))
-        rows = np.flatnonzero(searched & apart.any(axis=1))
+        # A fan is read as a whole, and one stray box in it must not scatter its wires.
+        fan_sizes = [_turns(end * len(a) + kind, np.zeros(len(a)))[1] for end in (a, b)]
+        in_a_fan = ~are_peers & (np.minimum(*fan_sizes) >= 2) & (np.maximum(*fan_sizes) >= 4)
+        rows = np.flatnonzero(searched & apart.any(axis=1) & ~(in_a_fan & upright))
         self._avoid_boxes(a, b, rows, ways, direct, apart)
         loops = a == b
         ways.side_a[loops], ways.side_b[loops], ways.bow[loops] = TOP, TOP, 36.0

@@ -1,4 +1,4 @@
-"""The words of the canvas's tooltips."""
+"""The words of the canvas's tooltips and hints."""
 
 from collections.abc import Iterator
 
@@ -7,14 +7,26 @@ import numpy as np
 from designer.drawing.boxes import box_subject
 from designer.drawing.overlays import type_name
 from designer.drawing.painting import Painting
+from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.gui.widgets.labels import sentence
 from designer.model.base import KINDS
 from designer.model.defaults import lanes_of
+from designer.model.errors import InputError
 from designer.model.finding import Finding
 from designer.model.units import bandwidth_text, counted, number_text
 
 _NOUNS = {"gpu": "GPU", "cpu": "CPU", "nic": "NIC", "memory": "memory part", "other": "other part"}
 _MOST_FINDINGS = 4
+
+
+def as_sentence(fabric: Fabric, text: str) -> str:
+    """Start a text with a capital, unless it starts with an id, whose case matters."""
+    return text if fabric.netlist.shape.select(text.partition(" ")[0]) else sentence(text)
+
+
+def describe_error(fabric: Fabric, error: InputError) -> str:
+    return f"{as_sentence(fabric, error.cause)} {error.fix}".strip()
 
 
 def describe_box(painting: Painting, box: int) -> str:

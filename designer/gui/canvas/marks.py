@@ -36,7 +36,9 @@ def wire_glow(scene: Scene, wires: Ints, colour: str, zoom: float, halo: bool) -
     """Yield some wires again in one colour. A few of a bus are also drawn from box to box."""
     routes = scene.routes
     lines = np.unique(routes.wire_lines[wires])
-    width, opacity = (7 / min(zoom, 1), 0.28) if halo else (2 / min(zoom, 1), 1.0)
+    width, opacity = (
+        ((7 if len(lines) < 12 else 3.5) / min(zoom, 1), 0.28) if halo else (2 / min(zoom, 1), 1.0)
+    )
     width = width if len(lines) <= _MOST_ROUNDED else 1.5 / zoom
     bent, plain = lines[routes.is_bent[lines]], lines[~routes.is_bent[lines]]
     yield Strokes(routes.curves[bent], colour, width, opacity=opacity)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from designer.drawing.legend import Legend, legend_drawing
 from designer.drawing.palette import Palette
-from designer.drawing.scene import bounds_round, enclosed, grown, overlapping
+from designer.drawing.scene import Scene, bounds_round, enclosed, grown, overlapping
 from designer.drawing.shapes import Bounds, Shape
 from designer.fabric.arrays import Floats
 from designer.gui.canvas import marks
@@ -26,6 +26,7 @@ from designer.gui.document import Document
 MARGIN_PX = 12
 
 _MOST_HOVERED_WIRES = 300
+_ZOOM_BAR_PX = (0, 0, 176, 44)
 
 
 class Surface(QWidget):
@@ -42,7 +43,7 @@ class Surface(QWidget):
         self.hovered = Picked()
         self._camera: Camera | None = None
         """None while the view follows the whole scene, until the user moves it or edits."""
-        self._fitted: tuple[object, QRect, Camera] | None = None
+        self._fitted: tuple[tuple[Scene, QRect, Legend], Camera] | None = None
         self._path = document.instance
         self._cameras: dict[str, Camera | None] = {}
         self._backdrop = Layer(self._scenery)
@@ -54,10 +55,13 @@ class Surface(QWidget):
     def camera(self) -> Camera:
         if self._camera is not None:
             return self._camera
-        scene, room = self.stage.scene, self.room
-        if self._fitted is None or self._fitted[:2] != (scene, room):
-            self._fitted = scene, room, self._framing_clear_of_legend(room)
-        return self._fitted[2]
+        stage, known = self.stage, self._fitted
+        key = stage.scene, self.room, stage.painting.colouring.legend
+        if known is None or known[0] != key:
+            # Another overlay moves the picture only if its legend needs the room.
+            kept = [known[1]] if known and known[0][:2] == key[:2] else []
+            known = self._fitted = key, _clear_framing(*key, stage.palette, self.rect(), kept)
+        return known[1]
 
     @property
     def room(self) -> QRect:
@@ -143,22 +147,6 @@ class Surface(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.view_changed.emit()
 
-    def _framing_clear_of_legend(self, room: QRect) -> Camera:
-        """Fit the scene, making way for the legend and the zoom bar if they would cover a box."""
-        scene, legend = self.stage.scene, self.stage.painting.colouring.legend
-        camera, drawing = framing(scene.bounds, room), legend_drawing(legend, self.stage.palette)
-        right, top = round(drawing.width) + 2 * MARGIN_PX, self.height() - round(drawing.height)
-        covered = camera.area(QRect(0, top - MARGIN_PX, right - MARGIN_PX, self.height()))
-        under_zoom_bar = camera.area(QRect(self.width() - 180, self.height() - 48, 180, 48))
-        if overlapping(scene.box_bounds, under_zoom_bar).any():
-            room = room.adjusted(0, 0, 0, -36)
-        if not legend or not overlapping(scene.box_bounds, covered).any():
-            return framing(scene.bounds, room)
-        beside, above = QRect(room), QRect(room)
-        beside.setLeft(right)
-        above.setBottom(top - 2 * MARGIN_PX)
-        return max((framing(scene.bounds, each) for each in (beside, above)), key=lambda c: c.zoom)
-
     def _scenery(self, area: Bounds, zoom: float) -> Iterable[Shape]:
         if self.interaction and self.interaction.changes_scenery:
             return self.interaction.scenery(area, zoom)
@@ -191,6 +179,27 @@ class Surface(QWidget):
             self._cameras[self._path] = self._camera
             self._path = self.document.instance
             self.look(self._cameras.get(self._path))
+
+
+def _clear_framing(
+    scene: Scene, room: QRect, legend: Legend, palette: Palette, view: QRect, kept: list[Camera]
+) -> Camera:
+    """Fit a scene as large as it can be with no box under the legend or the zoom bar."""
+    drawing = legend_drawing(legend, palette)
+    width, height = (
+        round(side + MARGIN_PX) * bool(legend) for side in (drawing.width, drawing.height)
+    )
+    covers = [QRect(0, view.height() - height, width, height), QRect(*_ZOOM_BAR_PX)]
+    covers[1].moveBottomRight(view.bottomRight())
+    bar = covers[1].height()
+    insets = (0, 0), (0, bar), (width, 0), (width, bar), (0, max(height, bar))
+    cameras = [framing(scene.bounds, room.adjusted(left, 0, 0, -up)) for left, up in insets]
+
+    def merit(camera: Camera) -> tuple[bool, bool, float]:
+        hidden = (overlapping(scene.box_bounds, camera.area(cover)).any() for cover in covers)
+        return not any(hidden), camera in kept, camera.zoom
+
+    return max([*kept, *cameras], key=merit)
 
 
 @lru_cache(maxsize=4)

@@ -14,12 +14,12 @@ from designer.editing.links import connect, reconnect
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
 from designer.gui.canvas import marks
+from designer.gui.canvas.describing import describe_error
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.picking import HOVER_MARGIN
 from designer.gui.canvas.sides import like_boxes
 from designer.gui.canvas.surface import Surface
-from designer.gui.dialogs.messages import error_text
 from designer.model.base import TIERS
 from designer.model.errors import InputError
 
@@ -115,7 +115,7 @@ class _Aiming(Interaction):
             try:
                 self._verdicts[box] = self.judge(box)
             except InputError as error:
-                self._verdicts[box] = _Verdict(0, error_text(error))
+                self._verdicts[box] = _Verdict(0, describe_error(self.stage.level.fabric, error))
         return self._verdicts[box]
 
 

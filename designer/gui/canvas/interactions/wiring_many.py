@@ -10,14 +10,13 @@ from designer.editing.wiring_many import WiringPlan, plan_wiring, wire_many
 from designer.fabric.arrays import Floats
 from designer.fabric.netlist import NONE
 from designer.gui.canvas import marks
+from designer.gui.canvas.describing import as_sentence, describe_error
 from designer.gui.canvas.floating.wiring_bar import WiringBar
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.selecting import band_marks, spanned
 from designer.gui.canvas.picking import items_in
 from designer.gui.canvas.sides import offered_sides, side_of, usual_plan
 from designer.gui.canvas.surface import Surface
-from designer.gui.dialogs.messages import error_text
-from designer.gui.widgets.labels import sentence
 from designer.model.errors import InputError
 
 _MOST_PREVIEWED = 4000
@@ -108,8 +107,8 @@ class WireMany(Interaction):
             elif len(sources) + len(targets) > 1:
                 self.plan = usual_plan(edited, sources, targets, bar.type_id)
         except InputError as error:
-            problem = error_text(error)
+            problem = describe_error(level.fabric, error)
         if self.plan is not None:
-            problem = sentence(self.plan.problem or "")
+            problem = as_sentence(level.fabric, self.plan.problem or "")
         bar.show_plan(self.plan, level.fabric.catalog, problem)
         self._surface.repaint_scenery()
