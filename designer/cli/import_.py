@@ -12,7 +12,7 @@ from designer.drawing.stored_layout import with_stored_layout
 from designer.fabric.expand import expand
 from designer.formats.importing import design_of, summary_of
 from designer.formats.options import ImportOptions, parse_options
-from designer.formats.sources import Source, read_paths, read_source
+from designer.formats.sources import Source, collector_paused, read_paths, read_source
 from designer.model.errors import InputError
 from designer.model.files import MAX_FILE_BYTES
 from designer.model.storage import write_design
@@ -48,14 +48,14 @@ def command(
         raise InputError(
             "this is one of the sources.", "Name another file to write.", file=str(output)
         )
-    with progress():
+    with progress(), collector_paused():
         readings, unread = read_paths([s for s in sources if s != _STANDARD_INPUT], options)
         if _STANDARD_INPUT in sources:
             piped = Source("standard input", sys.stdin.buffer.read(MAX_FILE_BYTES))
             readings += read_source(piped, options)
         design = with_stored_layout(design_of(readings, options, unread))
-        write_design(design, output)
         counts = count(expand(design))
+        write_design(design, output)
     if as_json:
         read = [{"file": reading.name, "format": reading.format} for reading in readings]
         assumed = [assumption.model_dump() for assumption in design.assumptions]

@@ -1,7 +1,5 @@
 """Stores the automatic layout in a design, so that later edits move nothing."""
 
-import numpy as np
-
 from designer.drawing.arranging.automatic import arrange
 from designer.drawing.arranging.graph import graph_of
 from designer.drawing.arranging.placing import MOST_BOXES_PINNED, box_sizes
@@ -13,13 +11,12 @@ from designer.model.edits import Edit, Put, apply_edit
 
 def with_stored_layout(design: Design) -> Design:
     """Give positions to each level that has none. A very large level stays automatic."""
-    fabric, steps = expand(design), []
-    for instance in np.unique(fabric.netlist.instances.scope, return_index=True)[1].tolist():
-        scope = fabric.instance_scope(instance)
-        block = design.block(scope)
+    blocks_alone = design.model_copy(update=dict.fromkeys(("links", "wiring", "patches"), ()))
+    steps = []
+    for scope, block in design.scopes():
         boxes = sum(component.count or 1 for component in block.components)
         if not block.layout.positions and 0 < boxes <= MOST_BOXES_PINNED:
-            level = level_of(fabric, fabric.instance_id(instance))
+            level = level_of(expand(design if scope is None else blocks_alone, scope))
             centres = arrange(graph_of(level, box_sizes(level, block.layout))).round().tolist()
             positions = dict(zip(level.boxes.names, map(tuple, centres), strict=True))
             steps.append(Put((*scope_path(scope), "layout", "positions"), positions))

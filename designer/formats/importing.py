@@ -7,15 +7,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from designer.formats.assembly.cluster import Insides, build_cluster
+from designer.formats.assembly.cluster import build_cluster
 from designer.formats.assembly.host import build_host
+from designer.formats.assembly.host_blocks import Insides
 from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
 from designer.formats.assembly.workbench import Workbench, free_name
 from designer.formats.description import End, Graph, HostDump, Network, Node, some_of
 from designer.formats.host_ranges import short_name
 from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import network_of
-from designer.formats.sources import Reading
+from designer.formats.sources import Reading, collector_paused
 from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError, suggest
 from designer.model.progress import report_progress
@@ -26,10 +27,14 @@ from designer.solver.counts import Counts
 from designer.topologies.registry import build_template, template_names
 
 
+@collector_paused()
 def design_of(
     readings: Sequence[Reading], options: ImportOptions, unread: Sequence[str] = ()
 ) -> Design:
-    """Return the design that some readings describe. `unread` names files that were passed over."""
+    """Return the design that some readings describe, which are used up in making it.
+
+    `unread` names files that were passed over.
+    """
     report_progress("building")
     bench = Workbench(options)
     if unread:
@@ -99,6 +104,8 @@ def merged_network(readings: Sequence[Reading], options: ImportOptions) -> Netwo
     chosen = [own for own in found if not own.is_outline] or found
     if not chosen:
         return None
+    if len(found) == 1:
+        return found[0]
     merged, keys = Network(is_outline=chosen[0].is_outline), dict[str, str]()
     if len(chosen) < len(found):
         merged.notes.append(

@@ -18,6 +18,7 @@ class ImportOptions(Record):
     cpu: str | None = Field(None, description="The CPUs' catalog part.")
     nic: str | None = Field(None, description="The compute NICs' catalog part.")
     switch: str | None = Field(None, description="The compute network's catalog switch.")
+    pcie_switch: str | None = Field(None, description="The PCIe switches' catalog part.")
     node: str | None = Field(None, description="A template or design file for every GPU host.")
     gpus_per_host: int | None = Field(
         None, ge=1, le=64, description="GPUs in a host that no file describes."

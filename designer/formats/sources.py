@@ -1,7 +1,9 @@
 """Recognises a file's format from its content, and reads it."""
 
+import gc
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -86,6 +88,18 @@ class Reading:
         return [*own, *names_in(path.name), path.parent.name.lower()]
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A large network is many small objects, which the garbage collector would scan in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def files_in(paths: Iterable[Path]) -> list[tuple[Path, bool]]:
     """Return the files named, and those in the folders named, each with whether it was named."""
     files = []
@@ -118,6 +132,7 @@ def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Read
     return readings, foreign
 
 
+@collector_paused()
 def read_source(source: Source, options: ImportOptions) -> list[Reading]:
     """Read one source. Output gathered by pdsh or clush gives a reading for each host."""
     try:

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from designer.model.errors import InputError
@@ -121,6 +122,7 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith(b"PK\x03\x04")
 
 
+@lru_cache(maxsize=1024)
 def fold_heading(heading: str) -> str:
     """Reduce a heading to its letters and digits, so that `Price (USD)` matches `price_usd`."""
     return "".join(filter(str.isalnum, heading.casefold()))

@@ -178,7 +178,7 @@ GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
 </graph></graphml>
 """
 
-CABLING = """Source Device,Source Port,Destination Device,Destination Port,Speed,Length (m),Cable type
+CABLING = """Source Device,Source Port,Destination Device,Destination Port,Speed,Length (m),Media
 gpu01,ib0,leaf1,1,NDR,2.5,DAC
 gpu02,ib0,leaf1,2,NDR,20,AOC
 leaf1,2,gpu02,ib0,NDR,20,AOC

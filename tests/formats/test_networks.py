@@ -87,6 +87,11 @@ def test_slurm_blocks(settings, domains):
     assert not errors(solution)
 
 
+def test_a_length_unit_and_a_rate_in_the_cable_type():
+    [link] = imported("from,to,length,length unit,type\ngpu1,leaf1,10,ft,100G AOC").links
+    assert (link.type, link.medium, link.length_m) == ("ethernet-100g", "aoc", 3.048)
+
+
 def test_graphml_of_parts():
     assert solved(dumps.GRAPHML).bisection.GBps == 300
 
@@ -122,7 +127,10 @@ def test_cabling_plans(saved):
     assert "listed twice" in assumed(design)
 
 
-@pytest.mark.parametrize("text", ["400", "400G", "400000", "400 Gb/s", "400GbE", "50 GB/s", "0.4T"])
+@pytest.mark.parametrize(
+    "text",
+    ["400", "400G", "400000", "400 Gb/s", "400GbE", "50 GB/s", "0.4T", "2x200G", "400GBASE-DR4"],
+)
 def test_rates(text):
     assert rate_Gbps(text) == 400
 

@@ -6,7 +6,7 @@ from designer.gui.importing.actions import start_export
 from designer.gui.importing.export_dialog import ExportDialog
 from designer.gui.importing.import_dialog import ImportDialog
 from tests.formats.dumps import fat_tree, ibnetdiscover, smi
-from tests.gui.driving import drop
+from tests.gui.driving import drop, fill, shown
 
 LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 60_000
 
@@ -18,13 +18,13 @@ def ready(qtbot, dialog):
 
 def test_pasted_text_is_imported_with_a_guess_settled(qtbot, window):
     window.open_text(smi())
-    dialog = ready(qtbot, window.findChild(ImportDialog))
+    dialog = ready(qtbot, shown(qtbot, window, ImportDialog))
     [guess] = dialog.assumptions.findItems("No GPU model", Qt.MatchFlag.MatchStartsWith)
     spot = dialog.assumptions.visualItemRect(guess).center()
     qtbot.mouseClick(dialog.assumptions.viewport(), LEFT, pos=spot)
-    field = dialog.focusWidget()
-    qtbot.keyClicks(field, "b200")
-    qtbot.keyClick(field, Qt.Key.Key_Tab)
+    editor = dialog.form.editors["gpu"]
+    assert editor.isAncestorOf(dialog.focusWidget())
+    fill(editor.field, "b200")
     assert dialog.options.gpu == "b200"
     qtbot.mouseClick(ready(qtbot, dialog).ok_button, LEFT)
     assert api.solve(window.document.design).bisection.GBps == 3600
@@ -36,8 +36,7 @@ def test_a_dropped_file_is_imported_and_bad_text_is_explained(qtbot, window, tmp
     mime = QMimeData()
     mime.setUrls([QUrl.fromLocalFile(str(tmp_path / "fabric.txt"))])
     drop(window, mime, window.rect().center())
-    qtbot.waitUntil(lambda: window.findChild(ImportDialog) is not None)
-    dialog = ready(qtbot, window.findChild(ImportDialog))
+    dialog = ready(qtbot, shown(qtbot, window, ImportDialog))
     assert dialog.summary.text().startswith("4 hosts")
     QApplication.clipboard().setText("<b>hello</b>")
     qtbot.mouseClick(dialog.paste_button, LEFT)
@@ -51,7 +50,7 @@ def test_export_says_what_is_lost_and_saves(qtbot, window, tmp_path, monkeypatch
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.xml"), ""))
     window.open_design(api.load("dgx-h100"))
     start_export(window)
-    dialog = ready(qtbot, window.findChild(ExportDialog))
+    dialog = ready(qtbot, shown(qtbot, window, ExportDialog))
     assert "Bus ids" in dialog.losses.text()
     qtbot.mouseClick(dialog.ok_button, LEFT)
     assert (tmp_path / "t.xml").read_text().startswith('<system version="1">')

@@ -1,27 +1,25 @@
 """Builds one host's parts and links from its dump."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import replace
 
 from designer.formats.assembly.adapters import Adapter
 from designer.formats.assembly.devices import devices, identify
 from designer.formats.assembly.folding import with_host_blocks
-from designer.formats.assembly.gpu_model import gpu_parts, scale_up_port
-from designer.formats.assembly.host_nics import nic_names, nic_part, settle_nics
+from designer.formats.assembly.gpu_model import gpu_parts
+from designer.formats.assembly.host_nics import nic_part, settle_nics
+from designer.formats.assembly.host_wiring import Wiring
 from designer.formats.assembly.scale_up import (
     complete_gpu_links,
-    cpu_link_type,
     note_missing_links,
 )
-from designer.formats.assembly.workbench import Needs, Workbench, needs_of
-from designer.formats.description import Device, DeviceKind, GpuLink, HostDump, some_of
+from designer.formats.assembly.workbench import Workbench
+from designer.formats.description import Device, DeviceKind, HostDump, some_of
 from designer.formats.options import matches
 from designer.model.design import Block
 from designer.model.units import counted
-from designer.model.wiring import Component, Link
 
 _STEMS: dict[DeviceKind, str] = {
     "gpu": "gpu",
@@ -31,8 +29,6 @@ _STEMS: dict[DeviceKind, str] = {
     "nic": "nic",
     "unknown": "device",
 }
-_TRACE_M = 0.2
-_FULL_WIDTH = 16
 
 
 def build_host(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter] = ()) -> Block:
@@ -52,10 +48,10 @@ def build_host(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter] = (
         if device.kind == "nic":
             own = [adapter for adapter in adapters if nic_of[adapter.name] == device.key]
             parts[device.key] = nic_part(bench, device, devices().gpu(gpu_part).nic, own)
-        elif device.kind != "gpu":
+        elif device.kind in ("cpu", "unknown"):
             parts[device.key] = cpu_part if device.kind == "cpu" else "unknown-pci-device"
-    wiring = _Wiring(bench, dump, ids, parts, gpu_part, cpu_part)
-    links = [*wiring.gpu_links(gpu_links), *wiring.pcie_links(gpu_links), *wiring.socket_links()]
+    wiring = Wiring(bench, dump, ids, parts, gpu_part, cpu_part)
+    links = [*wiring.gpu_links(gpu_links), *wiring.uplinks(gpu_links), *wiring.socket_links()]
     note_missing_links(bench, gpu_links, {gpu.key: ids[gpu.key] for gpu in dump.gpus()})
     if not dump.shows_nics and not adapters:
         bench.assume("The file shows no NICs, so the host has none; a network file adds them.")
@@ -141,122 +137,3 @@ def _ids(dump: HostDump) -> dict[str, str]:
             ids[device.key] = f"{inside}{name}{counts[device.host, name]}"
             counts[device.host, name] += 1
     return ids
-
-
-@dataclass
-class _Wiring:
-    bench: Workbench
-    dump: HostDump
-    ids: dict[str, str]
-    parts: dict[str, str]
-    gpu_part: str
-    cpu_part: str
-
-    def _link(self, a: str, b: str, type_id: str, count: int = 1, lanes: int | None = None) -> Link:
-        between = self.ids[a], self.ids[b]
-        return Link(
-            between=between, type=type_id, count=count, lanes=lanes, medium="pcb", length_m=_TRACE_M
-        )
-
-    def gpu_links(self, links: list[GpuLink]) -> Iterator[Link]:
-        cpus = {cpu.key for cpu in self.dump.of_kind("cpu")}
-        port = scale_up_port(self.bench, self.gpu_part)
-        for link in links:
-            to_cpu = link.peer in cpus or port is None
-            type_id = cpu_link_type(self.bench, self.gpu_part) if to_cpu or not port else port[0]
-            yield self._link(link.gpu, link.peer, type_id, link.count or 1)
-
-    def _pcie_generation(self, part_id: str, own_pool_only: bool = False) -> int | None:
-        types = [
-            type_id
-            for pool in self.bench.pools(part_id)
-            for type_id in pool.type_ids[: 1 if own_pool_only else None]
-            if type_id.startswith("pcie") and type_id[4].isdigit()
-        ]
-        return max((int(type_id[4]) for type_id in types), default=None)
-
-    def pcie_links(self, gpu_links: list[GpuLink]) -> Iterator[Link]:
-        bench, by_key = self.bench, {device.key: device for device in self.dump.devices}
-        with_cpu_link = {link.gpu for link in gpu_links if by_key[link.peer].kind == "cpu"}
-        usual = self._pcie_generation(self.gpu_part) or self._pcie_generation(self.cpu_part) or 5
-        for device in self.dump.devices:
-            if device.parent is None:
-                continue
-            own = None if device.kind == "pcie-switch" else self.parts[device.key]
-            if own and device.kind == "gpu" and not self._pcie_generation(own, own_pool_only=True):
-                # Such a GPU's PCIe link is only emulated, over its link to the CPU.
-                if device.key in with_cpu_link:
-                    continue
-                if not self._pcie_generation(own):
-                    cpu = self.dump.ancestors(device)[-1]
-                    yield self._link(device.key, cpu.key, cpu_link_type(bench, own))
-                    continue
-            generation, lanes = device.uplink.generation, device.uplink.lanes or _FULL_WIDTH
-            if generation is None:
-                most = bench.options.pcie_generation or usual
-                generation = min(most, (self._pcie_generation(own) if own else None) or most)
-                text = f"PCIe links of no stated speed are x16, up to generation {most}."
-                bench.assume(text, "pcie_generation")
-            self._note_if_slow(device)
-            narrowed = lanes if lanes < _FULL_WIDTH else None
-            yield self._link(device.key, device.parent, bench.pcie_type(generation), 1, narrowed)
-
-    def _note_if_slow(self, device: Device) -> None:
-        like = (
-            d
-            for d in self.dump.of_kind(device.kind)
-            if (d.pci_id, d.role) == (device.pci_id, device.role)
-        )
-        best = max((other.uplink for other in like), key=lambda link: link.GBps or 0.0)
-        if 0 < (device.uplink.GBps or 0.0) < (best.GBps or 0.0):
-            own, name = device.uplink, self.ids[device.key]
-            text = (
-                f"{name} runs PCIe {own.generation} x{own.lanes}, where its peers run"
-                f" PCIe {best.generation} x{best.lanes}: kept as the file has it."
-            )
-            self.bench.assume(text, where=[name])
-
-    def socket_links(self) -> Iterator[Link]:
-        known = devices().cpu(self.cpu_part)
-        own = reversed(self.bench.ports(self.cpu_part, "host"))
-        type_id, count = (known.socket_link, known.socket_links) if known else next(own, ("qpi", 1))
-        cpus = self.dump.of_kind("cpu")
-        for a, b in combinations(cpus, 2):
-            if a.host == b.host:
-                peers = sum(cpu.host == a.host for cpu in cpus) - 1
-                yield self._link(a.key, b.key, type_id, max(1, count // peers))
-
-    def components(self, links: list[Link]) -> tuple[Component, ...]:
-        bench, needs = self.bench, needs_of(links)
-        by_key = {device.key: device for device in self.dump.devices}
-        parts: dict[str, str] = {}
-        cases: dict[str, list[Needs]] = {}
-        for key, name in self.ids.items():
-            kind, own = by_key[key].kind, needs.get(name, Counter())
-            parts[key] = self.parts[key]
-            if kind == "pcie-switch":
-                like = [needs[self.ids[d.key]] for d in self.dump.of_kind(kind)]
-                parts[key] = bench.switch_for([type_id for case in like for type_id, _ in case])
-                bench.assume(f"Each PCIe switch is taken as {bench.name_of(parts[key])}.")
-            elif kind == "gpu-switch":
-                port = scale_up_port(bench, self.gpu_part) or ("nvlink4", 0)
-                parts[key] = devices().gpu(self.gpu_part).switch or bench.switch_for([port[0]])
-            cases.setdefault(parts[key], []).append(own)
-        fitted = {part_id: bench.fitted(part_id, *own) for part_id, own in cases.items()}
-        return tuple(
-            _component(name, by_key[key], fitted[parts[key]]) for key, name in self.ids.items()
-        )
-
-
-def _component(name: str, device: Device, part_id: str) -> Component:
-    tags = {
-        "bus_id": device.bus_id,
-        "pci_id": device.pci_id,
-        "devices": ",".join(nic_names(device)) if device.ports else None,
-    }
-    return Component(
-        id=name,
-        part=part_id,
-        role=None if device.role == "compute" else device.role,
-        tags={key: value for key, value in tags.items() if value},
-    )

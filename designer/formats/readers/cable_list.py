@@ -15,11 +15,13 @@ from designer.model.units import counted
 
 RATE = re.compile(r"(?:link|port|cable)?(?:bandwidth|speed|rate|bw|capacity|[mg]bps|ibspeed).{0,6}")
 LENGTH = re.compile(r"(?:cable)?length(?:in)?(?:m|meters|metres|ft|feet|cm)?")
+LENGTH_UNIT = re.compile(r"lengthunits?")
 MEDIUM = re.compile(r"medium|media|mediatype|cabletype|optics?")
 TYPE = re.compile(r"(?:link)?type")
 COUNT = re.compile(r"count|quantity|qty|cables|links")
 ROLE = re.compile(r"role|function|network|fabric|purpose|kind|devicetype|devicerole")
 
+_LABEL = re.compile("label")
 _LENGTH_UNITS = {"m": 1.0, "cm": 0.01, "km": 1000.0, "ft": 0.3048, "feet": 0.3048, "in": 0.0254}
 _BLANKS = ("", "-", "--", "n/a", "na", "none", "null", "tbd", "auto", "?", "\u2014", "\u2013")
 _MANAGEMENT = re.compile(r"oob|mgmt|manage|ipmi|bmc|console", re.IGNORECASE)
@@ -72,7 +74,9 @@ class CableList:
         """Add a cable. One that is listed from both ends, with its ports, counts once."""
         cable = Cable(self._end(a), self._end(b), place)
         self._read_rate(cable, facts)
-        cable.length_m = _length_m(*stated(facts, LENGTH), place)
+        name, length = stated(facts, LENGTH)
+        with_unit = length and f"{length} {stated(facts, LENGTH_UNIT)[1]}".strip()
+        cable.length_m = _length_m(name, with_unit, place)
         cable.medium = stated(facts, MEDIUM)[1] or stated(facts, TYPE)[1] or None
         cable.role = role_in(stated(facts, ROLE)[1])
         cable.count = whole(stated(facts, COUNT)[1], place) or 1
@@ -95,9 +99,11 @@ class CableList:
 
     def _read_rate(self, cable: Cable, facts: Mapping[str, str]) -> None:
         name, text = stated(facts, RATE)
+        hints = (stated(facts, wanted)[1] for wanted in (TYPE, MEDIUM, _LABEL))
+        text = text or next(filter(_speaks_of_a_rate, hints), "")
         cable.label = stated(facts, TYPE)[1] or None
         cable.lanes = whole(facts.get("lanes", ""), cable.place)
-        if speed := infiniband_rate(text or cable.label or ""):
+        if speed := infiniband_rate(text):
             cable.technology, cable.Gbps = "infiniband", LANE_GBPS[speed[0]] * speed[1]
             cable.label, cable.lanes = speed[0], min(speed[1], cable.lanes or speed[1])
         elif text:
@@ -121,6 +127,12 @@ class CableList:
         if twice := [f"{end.node} {end.port}" for end, uses in plugs.items() if uses > 1]:
             notes.append(Assumption(text=f"More than one cable is plugged into {some_of(twice)}."))
         return self.network
+
+
+def _speaks_of_a_rate(text: str) -> bool:
+    """Say whether free text, such as `400G DAC`, surely starts with a rate: `3m` does not."""
+    is_in_Gbps = re.match(r"[0-9.x ]+G", text, re.IGNORECASE) and rate_Gbps(text)
+    return bool(is_in_Gbps or infiniband_rate(text))
 
 
 def whole(text: str, place: str) -> int | None:

@@ -27,6 +27,7 @@ _THINGS = {
 _FACTS = (
     cable_list.RATE,
     cable_list.LENGTH,
+    cable_list.LENGTH_UNIT,
     cable_list.MEDIUM,
     cable_list.TYPE,
     cable_list.COUNT,

@@ -23,6 +23,7 @@ SIGN = re.compile(r"<topology[\s>]")
 _PCI_TYPE = re.compile(r"([0-9a-f]{4}) \[([0-9a-f]{4}):([0-9a-f]{4})\]")
 _GPU_VENDORS = ("10de", "1002")
 _ACCELERATOR_VENDORS = (*_GPU_VENDORS, "1da3", "8086")
+_CONSOLE_CHIPS = ("1002:515e", "1002:4752", "1002:5159")
 _GPU_MATRICES = ("NVLinkBandwidth", "XGMIBandwidth", "XeLinkBandwidth")
 _FLAT_XGMI_MBPS = 100_000
 
@@ -148,6 +149,8 @@ def _kind(tag: Tag) -> DeviceKind | None:
         return "gpu-switch"
     if pci_class.startswith("02") or pci_class == "0c06":
         return "nic"
+    if f"{vendor}:{pci[3]}" in _CONSOLE_CHIPS:
+        return None
     if pci_class.startswith("12") or pci_class == "0380":
         return "gpu" if vendor in _ACCELERATOR_VENDORS else None
     return "gpu" if pci_class.startswith("03") and vendor in _GPU_VENDORS else None

@@ -24,7 +24,7 @@ _PORT_LINE = re.compile(rf"{_SIDE}\s+(\S+ +\S+)\s+(?:- {_SIDE}\s+\( '(.*)' - '(.
 _SETTING = re.compile(r"(vendid|devid|sysimgguid|switchguid|caguid|rtguid)=(\S*).*")
 _HEADINGS = ("#", "Chassis", "Non-Chassis", "Hostname:", "ibwarn", "src/", "DR path", "iberror")
 _FACTORY_NAME = re.compile(
-    r"(?:MT[0-9]{4,5}|Mellanox|ConnectX\S*|NVIDIA|QLogic"
+    r"(?:MT[0-9]{4,5}|Mellanox|ConnectX\S*|NVIDIA|QLogic|HCA-[0-9]+|mlx[0-9]_[0-9]+"
     r"|Intel|Voltaire|localhost\S*|\(none\))(?: |$)",
     re.IGNORECASE,
 )
@@ -87,7 +87,8 @@ def _read_records(lines: list[tuple[int, str]]) -> _Dump:
     for number, line in lines:
         if line[0] == "[" and (chip_id or line[1:2].isdigit()):
             port = _PORT.fullmatch(line)
-            if port is None or chip_id is None or (has_rates and not _RATE.search(port[5])):
+            must_have_rate = has_rates and number == lines[-1][0]
+            if port is None or chip_id is None or (must_have_rate and not _RATE.search(port[5])):
                 raise _damaged(number, line)
             has_rates, unfinished = has_rates or bool(_RATE.search(port[5])), None
             if port[2] not in dump.chips:

@@ -40,8 +40,11 @@ class _Reader:
     gpu_tags: list[tuple[Device, Device, Tag]] = field(default_factory=list)
 
     def add(self, device: Device, tag: Tag) -> Device:
-        if self.by_key.setdefault(device.key, device) is not device:
-            raise tag.error(f"the bus id {device.bus_id} is listed twice.", "Remove one.")
+        if device.key in self.by_key:
+            text = f"The bus id {device.bus_id} is listed again on line {tag.line}: both are kept."
+            self.dump.notes.append(Assumption(text=text))
+            device.key += f" {len(self.by_key)}"
+        self.by_key[device.key] = device
         self.dump.devices.append(device)
         return device
 

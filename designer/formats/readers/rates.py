@@ -19,7 +19,11 @@ LANE_GBPS = {
 PORT_LANES = 4
 
 _INFINIBAND = re.compile(rf"(?:([0-9]{{1,2}})x ?)?({'|'.join(LANE_GBPS)})[ -]?([0-9]{{3}})?", re.I)
-_WITH_UNIT = re.compile(r"([0-9][0-9.,' ]*?) ?([MGT])(?:(B|b)(?:its?|ytes?)?(?:ps|/s|E)?|E)?", re.I)
+_WITH_UNIT = re.compile(
+    r"(?:([1-8]) ?[x×] ?)?([0-9][0-9.,' ]*?) ?"
+    r"([MGT])(?:b(?:its?|ytes?)?(?:ps|/s|E)?|E|BASE)?(?:[ -].*)?",
+    re.IGNORECASE,
+)
 _SCALES = {"M": 1e-3, "G": 1.0, "T": 1e3}
 # No port of this many Gb/s exists, and none of fewer Mb/s is worth planning.
 _SMALLEST_BARE_MBPS = 1000
@@ -47,14 +51,14 @@ def unit_in(heading: str) -> float | None:
 
 
 def rate_Gbps(text: str, unit_Gbps: float | None = None) -> float | None:
-    """Read `400G`, `100 GbE`, `50 GB/s` or a bare number, whose unit is else told by its size."""
+    """Read `400G`, `2x200G`, `50 GB/s` or a bare number, whose unit is else told by its size."""
     number = parse_number(text)
     if number is not None:
         is_Mbps = number >= _SMALLEST_BARE_MBPS and number not in _PORTS_GBPS_ABOVE_THAT
         Gbps = number * (unit_Gbps or (1e-3 if is_Mbps else 1.0))
-    elif (match := _WITH_UNIT.fullmatch(text)) and (number := parse_number(match[1])) is not None:
+    elif (match := _WITH_UNIT.fullmatch(text)) and (number := parse_number(match[2])) is not None:
         is_bytes = re.search(r"[MGT]B(?:ps|/s)|[Bb]yte", text) is not None
-        Gbps = number * _SCALES[match[2].upper()] * (8 if is_bytes else 1)
+        Gbps = int(match[1] or 1) * number * _SCALES[match[3].upper()] * (8 if is_bytes else 1)
     else:
         return None
     return Gbps if 1e-3 <= Gbps <= 1e6 else None

@@ -84,7 +84,7 @@ def _keys(line: str, place: str) -> dict[str, str]:
         )
         if key.lower() not in map(str.lower, valid):
             raise InputError(f'"{key[:40]}" is not a key here.', suggest(key, valid), place)
-        if not equals or not value or value.endswith(",") or key.lower() in keys:
+        if not equals or not value or key.lower() in keys:
             cause = f"{key} is repeated, or its value is missing or cut short."
             raise InputError(cause, f"Write {key}=VALUE once.", place)
         keys[key.lower()] = "" if value == "(null)" else value

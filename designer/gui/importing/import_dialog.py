@@ -7,9 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
-    QComboBox,
     QFileDialog,
-    QLineEdit,
     QListWidget,
     QListWidgetItem,
     QWidget,
@@ -166,7 +164,7 @@ class ImportDialog(FormDialog):
         editor = self.form.editors.get(item.data(_OPTION))
         if editor is not None:
             self._options_area.ensureWidgetVisible(editor)
-            (editor.findChild(QLineEdit) or editor.findChild(QComboBox) or editor).setFocus()
+            editor.setFocus()
 
     def finish(self) -> None:
         if self.preview is None:
@@ -176,6 +174,7 @@ class ImportDialog(FormDialog):
 
 def _suggestions(key: str) -> list[str]:
     catalog = Catalog()
-    if key in ("gpu", "cpu", "nic", "switch"):
-        return [part for part in catalog.ids("parts") if catalog.part(part).kind == key]
+    kind = key.removeprefix("pcie_")
+    if kind in ("gpu", "cpu", "nic", "switch"):
+        return [part for part in catalog.ids("parts") if catalog.part(part).kind == kind]
     return {"node": template_names(), "medium": catalog.ids("media")}.get(key, [])

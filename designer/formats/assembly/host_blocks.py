@@ -1,0 +1,157 @@
+"""Chooses the block of each host of a network, so that like hosts share one."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
+from designer.formats.assembly.host import build_host
+from designer.formats.assembly.units import (
+    Nic,
+    assumed_dump,
+    assumed_rack,
+    fit_node,
+    node_block,
+    unit_nics,
+)
+from designer.formats.assembly.workbench import Needs, Workbench
+from designer.formats.description import HostDump, Network, natural_key, some_of
+from designer.model.base import Role
+from designer.model.design import Design
+from designer.model.errors import InputError
+from designer.model.units import counted
+
+# For each of a host's adapters, its role and its cables.
+Seen = dict[str, tuple[Role, Needs]]
+
+_LARGEST_RACK = 144
+
+
+@dataclass(frozen=True)
+class Insides:
+    """What is known of the hosts: their own dumps, a dump for the others, or a node design."""
+
+    own: Mapping[str, HostDump]
+    usual: HostDump | None = None
+    node: Design | None = None
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One instance of a block, and the network's hosts in it."""
+
+    block: str
+    hosts: tuple[str, ...]
+
+
+class HostBlocks:
+    """Defines blocks on the bench as hosts need them."""
+
+    def __init__(self, bench: Workbench, network: Network, insides: Insides) -> None:
+        self.bench, self.network, self.insides = bench, network, insides
+        self._nics: dict[str, list[list[Nic]]] = {}
+        self._node = node_block(bench, insides.node) if insides.node else None
+        self.drafts = {self._node} if self._node else set()
+
+    def nics_in(self, block: str) -> list[list[Nic]]:
+        if block not in self._nics:
+            self._nics[block] = unit_nics(self.bench, block)
+        return self._nics[block]
+
+    def nics_of(self, units: Sequence[Unit]) -> dict[str, list[Nic]]:
+        return {
+            host: nics
+            for unit in units
+            for host, nics in zip(unit.hosts, self.nics_in(unit.block), strict=True)
+        }
+
+    def _dump_of(self, host: str) -> HostDump | None:
+        return self.insides.own.get(host) or (None if self._node else self.insides.usual)
+
+    def _units(self, block: str, hosts: Sequence[str]) -> list[Unit]:
+        size = len(self.nics_in(block))
+        if len(hosts) % size:
+            cause = f"the node holds {size} hosts, and {len(hosts)} do not fill whole nodes."
+            raise InputError(cause, "Choose a node of one host, or of another size.", "node")
+        return [Unit(block, tuple(hosts[i : i + size])) for i in range(0, len(hosts), size)]
+
+    def _block(self, dump: HostDump, adapters: Sequence[Adapter] = (), name: str = "node") -> str:
+        return self.bench.add_block(name, build_host(self.bench, dump, adapters))
+
+    def _assume_insides(self, hosts: Sequence[str], dump: HostDump) -> None:
+        names = some_of((self.network.nodes[host].name for host in hosts), 2)
+        gpus = counted(len(dump.gpus()) // len({d.host for d in dump.devices}), "GPU")
+        text = f"No file shows the inside of {names}: taken as {gpus} each. Add a host's dump, or"
+        self.bench.assume(f"{text} set node or gpus_per_host.", "node")
+
+    def outline_units(self, hosts: list[str]) -> list[Unit]:
+        bench, units = self.bench, []
+        is_guessed = self._node is None and self.insides.usual is None
+        largest = max(map(len, self.network.groups.values()), default=0)
+        if is_guessed and 0 < largest <= _LARGEST_RACK and bench.options.slurm_blocks != "leaf":
+            units = list(self._racks())
+        elif largest > _LARGEST_RACK:
+            bench.assume(f"A block of {largest:,} hosts is too large to be one NVLink domain.")
+        placed = {host for unit in units for host in unit.hosts}
+        order = dict.fromkeys([*(h for g in self.network.groups.values() for h in g), *hosts])
+        by_dump: dict[int, list[str]] = {}
+        for host in (host for host in order if host not in placed):
+            by_dump.setdefault(id(self._dump_of(host)), []).append(host)
+        for own in by_dump.values():
+            dump = self._dump_of(own[0])
+            if dump is None and self._node is None:
+                self._assume_insides(own, dump := assumed_dump(bench, ()))
+            units += self._units(self._block(dump) if dump else self._node or "", own)
+        return units
+
+    def _racks(self) -> Iterator[Unit]:
+        blocks: dict[int, str] = {}
+        placed: set[str] = set()
+        for group in self.network.groups.values():
+            own = tuple(host for host in group if host not in placed)
+            placed.update(own)
+            if own and len(own) not in blocks:
+                dump = assumed_rack(self.bench, len(own))
+                self._assume_insides(list(self.network.nodes), dump)
+                blocks[len(own)] = self._block(dump, name="rack")
+            yield from [Unit(blocks[len(own)], own)] if own else []
+        self.bench.assume("The GPUs of each block are taken to share NVLink.", "slurm_blocks")
+
+    def cabled_units(self, hosts: list[str], seen: dict[str, Seen]) -> list[Unit]:
+        def shape(host: str) -> Shape:
+            return frozenset((name, role) for name, (role, _) in seen[host].items())
+
+        has_gpus = {host: self.network.nodes[host].role == "compute" for host in hosts}
+        whole = whole_shapes(shape(host) for host in hosts if has_gpus[host])
+        groups: dict[tuple[object, ...], list[str]] = {}
+        for host in hosts:
+            like = (
+                (id(self._dump_of(host)), whole[shape(host)]) if has_gpus[host] else (shape(host),)
+            )
+            groups.setdefault(like, []).append(host)
+        units = []
+        for own in groups.values():
+            adapters, dump = self._adapters(own, seen), self._dump_of(own[0])
+            if not has_gpus[own[0]]:
+                block = self._block(assumed_dump(self.bench, adapters, False), adapters, "server")
+            elif dump is None and self._node is not None:
+                block = fit_node(self.bench, self._node, adapters)
+            else:
+                if dump is None:
+                    self._assume_insides(own, dump := assumed_dump(self.bench, adapters))
+                block = self._block(dump, adapters)
+            units += self._units(block, own)
+        return units
+
+    def _adapters(self, hosts: list[str], seen: dict[str, Seen]) -> list[Adapter]:
+        cases: dict[tuple[str, Role], list[Needs]] = {}
+        for host in hosts:
+            for name, (role, needs) in seen[host].items():
+                if needs not in cases.setdefault((name, role), []):
+                    cases[name, role].append(needs)
+        models = Counter(self.network.nodes[host].model or "" for host in hosts)
+        model = models.most_common(1)[0][0]
+        return [
+            Adapter(name, role, tuple(cases[name, role]), model if ":" in model else None)
+            for name, role in sorted(cases, key=lambda pair: natural_key(pair[0]))
+        ]
