@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
-from designer.solver.latency.hub_bounds import bounds_by_best_hub
 from designer.model.progress import report_progress
 from designer.solver.latency.delays import Delays, Search
+from designer.solver.latency.hub_bounds import bounds_by_best_hub
 
 # Sums of the same delays in another order differ by less than this share.
 ROUNDING = 1e-11
