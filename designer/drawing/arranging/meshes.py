@@ -1,12 +1,15 @@
 """Lays out graphs whose peers link to each other: a grid for a torus, a circle for a mesh."""
 
+from dataclasses import replace
+from itertools import combinations
+
 import numpy as np
 from scipy.sparse.csgraph import depth_first_order, dijkstra
 
 from designer.drawing.arranging.graph import GAP_X, Graph, in_rows, non_decreasing
 from designer.fabric.arrays import Bools, Floats, Ints
 
-_LARGEST_CIRCLE = 48
+_LARGEST_CIRCLE, _LARGEST_CIRCLE_SORTED = 48, 24
 _GRID_GAP = np.array([64.0, 56.0])
 _PIVOTS = 24
 
@@ -94,7 +97,7 @@ def _with_satellites(graph: Graph, core: Bools, sides: list[int]) -> Floats:
 def _in_circles(graph: Graph, core: Bools) -> Floats:
     """Put the mesh on a circle, and the rest on wider ones, each near what it is linked to."""
     hops = _hops_from(graph, core)[0]
-    order = depth_first_order(graph.among(core).matrix, 0, return_predecessors=False)
+    order = _circle_order(graph, core)
     pitch = float(np.hypot(*graph.sizes.max(axis=0))) + GAP_X
     heading = np.zeros(graph.size, complex)
     points, radius = np.zeros(graph.size, complex), 0.0
@@ -110,6 +113,37 @@ def _in_circles(graph: Graph, core: Bools) -> Floats:
         heading[boxes] = np.exp(1j * angles)
         points[boxes] = heading[boxes] * radius
     return np.stack([points.real, points.imag], axis=1)
+
+
+def _circle_order(graph: Graph, core: Bools) -> Ints:
+    """Order a mesh so that linked boxes, and those that hang from one host, are near each other.
+
+    Method: from a depth-first order, make the best exchange or reversal until none shortens it.
+    """
+    mesh, boxes = graph.among(core), np.flatnonzero(core)
+    order: Ints = depth_first_order(mesh.matrix, 0, return_predecessors=False)
+    if mesh.size > _LARGEST_CIRCLE_SORTED:
+        return order
+    outside = ~(core[graph.a] & core[graph.b])
+    rest = replace(graph, a=graph.a[outside], b=graph.b[outside], tier=graph.tier[outside])
+    hops = dijkstra(rest.matrix, indices=boxes, unweighted=True)[:, boxes]
+    pull = (mesh.matrix.toarray() > 0) + 12 / np.maximum(hops, 1) ** 2
+    places = np.arange(mesh.size)
+    chord = np.abs(np.sin(np.pi * (places[:, None] - places) / mesh.size))
+    moves = [places]
+    for first, last in combinations(places.tolist(), 2):
+        exchanged, turned = places.copy(), places.copy()
+        exchanged[[first, last]] = last, first
+        turned[first : last + 1] = places[first : last + 1][::-1]
+        moves += [exchanged, turned]
+    while True:
+        orders = order[np.array(moves)]
+        best = (
+            (pull[orders[:, :, None], orders[:, None]] * chord).sum(axis=(1, 2)).round(6).argmin()
+        )
+        if best == 0:
+            return order
+        order = orders[best]
 
 
 def _kept_apart(wanted: Floats, step: float) -> Floats:

@@ -35,7 +35,7 @@ class Bus:
     """Every box of one set is wired to every box of the other."""
 
 
-def dense_sets(inner: Ints, outer: Ints, link_type: Ints) -> list[Ints]:
+def dense_sets(inner: Ints, outer: Ints, link_type: Ints, centres: Floats) -> list[Ints]:
     """Return the sets of wires to draw as buses, of those from an inner tier to an outer one."""
     if len(inner) <= _MOST_WIRES_DRAWN_SINGLY:
         return []
@@ -52,6 +52,13 @@ def dense_sets(inner: Ints, outer: Ints, link_type: Ints) -> list[Ints]:
     # Small sets are gathered only to calm a crowd, and not when that would take long.
     if len(inner) <= _CROWDED_LEVEL or chosen.sum() > _MOST_SMALL_BUSES:
         chosen &= wires > _MOST_WIRES_DRAWN_SINGLY
+    # Boxes stacked under their switch would each need a long way round the ones above.
+    column = np.unique(centres[inner, 0], return_inverse=True)[1]
+    columns = np.bincount(
+        np.unique(of_wire.astype(np.int64) * len(inner) + column) // len(inner), minlength=count
+    )
+    is_stack = (np.bincount(label, keys % 2) == 1) & (wires >= 3 * columns)
+    chosen |= is_stack & (is_stack.sum() <= _MOST_SMALL_BUSES)
     rows = rows_by_label(of_wire, count)
     return [rows[number] for number in np.flatnonzero(chosen)]
 

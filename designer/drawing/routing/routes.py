@@ -57,7 +57,8 @@ def route(level: Level, graph: Graph, centres: Floats) -> Routes:
     inner, outer = np.where(climb > 0, a, b), np.where(climb > 0, b, a)
     tiered = np.flatnonzero(climb != 0)
     bus_router = BusRouter(centres, graph.sizes)
-    sets = [tiered[s] for s in dense_sets(inner[tiered], outer[tiered], level.wires.type[tiered])]
+    dense = dense_sets(inner[tiered], outer[tiered], level.wires.type[tiered], centres)
+    sets = [tiered[rows] for rows in dense]
     buses = [bus_router.lay(wires, inner[wires], outer[wires]) for wires in sets]
     is_single = ~leaves
     is_single[np.concatenate([tiered[:0], *sets])] = False
