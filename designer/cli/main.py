@@ -31,6 +31,7 @@ COMMANDS = {
     "sweep": "sweep",
     "place": "place",
     "hall": "hall",
+    "power": "power",
     "links": "links",
     "cables": "cables",
     "bom": "bom",

@@ -1,5 +1,6 @@
 """Reads a price list from CSV or XLSX, and writes the bill of materials as one."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,9 @@ from designer.model.units import listed
 from designer.model.validation import validate
 from designer.solver.cost import solve_cost
 from designer.solver.cost.hardware import block_item_id
+from designer.solver.cost.media import RETIMER
 from designer.solver.cost.result import CATEGORIES, Cost
+from designer.solver.cost.solve import COOLANT_UNIT_ID, RACK
 from designer.solver.power import solve_power
 
 _HEADINGS = {
@@ -160,7 +163,14 @@ def match_price_list(design: Design, path: Path) -> PriceMatch:
     (prices, estimates), fabric = read_price_list(path), expand(design)
     cost, catalog = solve_cost(fabric, solve_power(fabric)), fabric.catalog
     blocks = [block_item_id(fabric, scope) for scope in fabric.netlist.specs.scopes]
-    ids = [*(item.id for item in cost.items), *blocks, *catalog.ids("parts"), *catalog.ids("media")]
+    ids = [
+        *(item.id for item in cost.items),
+        *blocks,
+        RACK.id,
+        COOLANT_UNIT_ID,
+        *catalog.ids("parts"),
+        *catalog.ids("media"),
+    ]
     names = [(item.name, item.id) for item in cost.items]
     names += [
         (part.name or "", part_id)
@@ -170,10 +180,14 @@ def match_price_list(design: Design, path: Path) -> PriceMatch:
         fold_heading(name): item for name, item in reversed([*zip(ids, ids, strict=True), *names])
     }
     by_folded.pop("", None)
+    # A module that the design does not use yet may come into use when a rack is moved.
+    stems = "|".join(map(re.escape, (RETIMER, *catalog.ids("media"))))
+    is_module = re.compile(rf"({stems})-([0-9]+x)?[0-9]+g(-to-[0-9.]+x[0-9]+g)?").fullmatch
     matched: dict[str, Price] = {}
     unknown: dict[str, str | None] = {}
     for written, price in prices.items():
-        item = written if written in ids else by_folded.get(fold_heading(written))
+        is_exact = written in ids or is_module(written)
+        item = written if is_exact else by_folded.get(fold_heading(written))
         if item is None:
             is_told = len(unknown) < _MOST_REMARKS
             unknown[written] = nearest(written, [i.id for i in cost.items]) if is_told else None

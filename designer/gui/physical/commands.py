@@ -1,17 +1,25 @@
 """Menu commands, which work whichever view is shown."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QDialog, QWidget
+
+from designer.gui.document import Document
 from designer.gui.physical.hall import HallDialog
-from designer.gui.physical.sheets import BillDialog, CablesDialog, LinksDialog, choose_price_list
+from designer.gui.physical.sheets import (
+    BillDialog,
+    CablesDialog,
+    LinksDialog,
+    PowerDialog,
+    choose_price_list,
+)
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow
 
 
-def _show(
-    window: "MainWindow", dialog: type[HallDialog | BillDialog | CablesDialog | LinksDialog]
-) -> None:
+def _show(window: "MainWindow", dialog: Callable[[QWidget, Document], QDialog]) -> None:
     if window.document is not None:
         dialog(window, window.document).show()
 
@@ -26,6 +34,10 @@ def show_bill(window: "MainWindow") -> None:
 
 def show_cables(window: "MainWindow") -> None:
     _show(window, CablesDialog)
+
+
+def show_power(window: "MainWindow") -> None:
+    _show(window, PowerDialog)
 
 
 def show_links(window: "MainWindow") -> None:

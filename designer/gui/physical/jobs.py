@@ -13,6 +13,7 @@ from designer.solver.cost import solve_cost
 from designer.solver.link_figures import link_figures
 from designer.solver.placement.racks import place_racks
 from designer.solver.power import solve_power
+from designer.solver.power.rollup import roll_up
 
 Rows = list[tuple[object, ...]]
 
@@ -40,3 +41,8 @@ def link_rows(design: Design) -> Rows:
     power = solve_power(fabric)
     figures = link_figures(fabric, power, solve_cost(fabric, power))
     return [row.cells() for row in (*figures.by_kind, *figures.by_tier)]
+
+
+def power_rows(design: Design) -> Rows:
+    fabric = fabric_of(design)
+    return [row.cells() for row in roll_up(fabric, solve_power(fabric))]

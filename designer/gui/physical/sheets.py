@@ -1,6 +1,6 @@
 """Tables of a design's materials, cables and links, which follow its edits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,13 @@ from designer.gui.widgets.building import button, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
+from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
 from designer.model.units import counted
 from designer.solver.cost.result import ITEM_HEADINGS, Cost
 from designer.solver.link_figures import LINK_HEADINGS, LINK_NOTE
+from designer.solver.power.rollup import ROLLUP_HEADINGS, ROLLUP_NOTE
 
 _Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
@@ -161,20 +163,34 @@ class CablesDialog(_Sheet):
         self._document.message.emit(f"Wrote {path.name}.")
 
 
-class LinksDialog(_Sheet):
-    def __init__(self, parent: QWidget, document: Document) -> None:
-        super().__init__(
-            parent, document, "Link Power and Cost", LINK_HEADINGS, range(3, len(LINK_HEADINGS) - 1)
-        )
-        self._task.finished.connect(self._show_links)
-        document.fabric_changed.connect(self._refresh)
+class _WorkedSheet(_Sheet):
+    """A table whose rows a job works out anew after each edit."""
+
+    def follow(self, job: Callable[[Design], jobs.Rows], note: str) -> None:
+        self._job, self._note = job, note
+        self._task.finished.connect(self._show_rows)
+        self._document.fabric_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        self._task.start(jobs.link_rows, self._document.design)
+        self._task.start(self._job, self._document.design)
 
-    def _show_links(self, rows: jobs.Rows) -> None:
-        self._fill(rows, LINK_NOTE)
+    def _show_rows(self, rows: jobs.Rows) -> None:
+        self._fill(rows, self._note)
+
+
+class LinksDialog(_WorkedSheet):
+    def __init__(self, parent: QWidget, document: Document) -> None:
+        figures = range(3, len(LINK_HEADINGS) - 1)
+        super().__init__(parent, document, "Link Power and Cost", LINK_HEADINGS, figures)
+        self.follow(jobs.link_rows, LINK_NOTE)
+
+
+class PowerDialog(_WorkedSheet):
+    def __init__(self, parent: QWidget, document: Document) -> None:
+        figures = range(2, len(ROLLUP_HEADINGS))
+        super().__init__(parent, document, "Power Roll-up", ROLLUP_HEADINGS, figures)
+        self.follow(jobs.power_rows, ROLLUP_NOTE)
 
 
 def choose_price_list(parent: QWidget, document: Document) -> None:

@@ -23,7 +23,13 @@ from designer.fabric.floor import rack_id
 from designer.gui.document import Document
 from designer.gui.physical import jobs
 from designer.gui.physical.hall import HallDialog
-from designer.gui.physical.sheets import BillDialog, CablesDialog, LinksDialog, choose_price_list
+from designer.gui.physical.sheets import (
+    BillDialog,
+    CablesDialog,
+    LinksDialog,
+    PowerDialog,
+    choose_price_list,
+)
 from designer.gui.physical.surface import Surface
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.building import Chooser, button, column, row
@@ -98,6 +104,7 @@ class PhysicalView(QWidget):
             ),
             "Remove This Placement": self._remove_placement,
             "Fit a Hall…": lambda: HallDialog(self, document).show(),
+            "Power Roll-up…": lambda: PowerDialog(self, document).show(),
             "Link Power and Cost…": lambda: LinksDialog(self, document).show(),
             "Cable Schedule…": lambda: CablesDialog(self, document).show(),
             "Bill of Materials…": lambda: BillDialog(self, document).show(),

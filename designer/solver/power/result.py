@@ -42,6 +42,7 @@ class Power:
     estimated: bool
     explanation: tuple[str, ...]
     component_w: Floats = field(metadata=NOT_IN_JSON)
+    component_idle_w: Floats = field(metadata=NOT_IN_JSON)
     component_lane_w: Floats = field(metadata=NOT_IN_JSON)
     component_media_w: Floats = field(metadata=NOT_IN_JSON)
     component_wall_w: Floats = field(metadata=NOT_IN_JSON)

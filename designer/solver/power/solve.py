@@ -64,6 +64,7 @@ def solve_power(fabric: Fabric) -> Power:
             *_resting_on(guesses),
         ),
         component_w=peak_w,
+        component_idle_w=idle_w,
         component_lane_w=lane_w,
         component_media_w=media_w,
         component_wall_w=(peak_w + media_w) * overhead[housing.box],

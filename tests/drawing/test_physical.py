@@ -1,0 +1,70 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from designer import api
+from designer.drawing.palette import DARK, LIGHT
+from designer.drawing.physical import (
+    COLOURINGS,
+    BoardScene,
+    FloorScene,
+    Look,
+    RackScene,
+    board_instances,
+    rack_pages,
+)
+from designer.drawing.shapes import Rect, Text
+from designer.drawing.svg import to_svg
+from designer.model.design import Design
+from tests.solver.physical.building import changed, pair, physics, placed, random_designs
+
+
+def scenes(design, colouring="temperature"):
+    figures = physics(design)
+    fabric, look = figures.fabric, Look(DARK, colouring, figures.power, figures.thermal)
+    yield FloorScene(fabric, look)
+    yield from (RackScene(fabric, racks, look) for racks in rack_pages(fabric)[:2] or [[]])
+    yield from (BoardScene(fabric, instance, look) for instance in board_instances(fabric) or [0])
+
+
+def check(scene):
+    left, top, right, bottom = scene.drawing.bounds
+    assert (scene.bounds[:, :2] >= (left, top)).all() and (
+        scene.bounds[:, 2:] <= (right, bottom)
+    ).all()
+    svg = to_svg(scene.drawing)
+    assert "nan" not in svg and ElementTree.fromstring(svg).tag.endswith("svg")
+    for thing in range(min(len(scene.bounds), 3)):
+        assert scene.id_of(thing) in scene.describe(thing)
+        assert scene.landing(thing, 40, -40).text
+
+
+@settings(max_examples=15)
+@given(random_designs())
+def test_any_design_can_be_drawn(design):
+    for scene in scenes(design):
+        check(scene)
+
+
+@pytest.mark.parametrize("colouring", COLOURINGS)
+def test_odd_and_large_designs_can_be_drawn(colouring):
+    one_to_a_rack = changed(api.load("cluster", nodes=400), "site.rack.max_power_w", 12_000)
+    for design in (Design(), pair(), api.load("gb200-nvl72"), placed(one_to_a_rack)):
+        for scene in scenes(design, colouring):
+            check(scene)
+
+
+def test_a_hotter_chip_is_further_along_the_scale_and_one_over_its_limit_is_marked():
+    figures = physics(changed(api.load("dgx-b200"), "site.inlet_air_c", 37))
+    scene = BoardScene(
+        figures.fabric, 0, Look(LIGHT, "temperature", figures.power, figures.thermal)
+    )
+    tiles = {(s.x, s.y): s for s in scene.shapes if isinstance(s, Rect) and s.stroke}
+    gpus = figures.fabric.gpus
+    steps = [scene.legend.scale.index(tiles[tuple(scene.bounds[gpu, :2])].fill) for gpu in gpus]
+    celsius = figures.thermal.component_c[gpus]
+    assert (np.diff(np.array(steps)[np.argsort(celsius)]) >= 0).all() and len(set(steps)) > 1
+    marked = [s for s in scene.shapes if isinstance(s, Text) and s.text.startswith("!")]
+    assert len(marked) == (celsius > 88).sum() == 4

@@ -1,0 +1,170 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
+
+from designer import api
+from designer.drawing.physical import BoardScene, RackScene
+from designer.gui.document import Document
+from designer.gui.physical.hall import HallDialog
+from designer.gui.physical.sheets import BillDialog, CablesDialog, LinksDialog, PowerDialog
+from designer.gui.physical.view import BOARD, FLOOR, RACKS, PhysicalView
+from designer.model.design import Design
+from tests.gui.driving import LEFT, PATIENCE_MS, click, enter, opened, shown, solved, will_choose
+from tests.solver.physical.building import placed
+
+
+@pytest.fixture
+def view_of(qtbot):
+    def show(design):
+        document = Document(design)
+        document.set_solution(api.solve(design))
+        view = PhysicalView(document)
+        qtbot.addWidget(view)
+        view.resize(1100, 700)
+        with qtbot.waitExposed(view):
+            view.show()
+        return document, view
+
+    return show
+
+
+def position(view, name):
+    scene = view.surface.scene
+    return view.surface.position_of(
+        next(n for n in range(len(scene.bounds)) if scene.id_of(n) == name)
+    )
+
+
+def drag(view, name, dx, dy, cancel=False):
+    """Drag a thing by a distance in the scene's own pixels."""
+    surface, start = view.surface, position(view, name)
+    end = start + QPoint(round(dx * surface.camera.zoom), round(dy * surface.camera.zoom))
+    QTest.mousePress(surface, LEFT, pos=start)
+    QTest.mouseMove(surface, end)
+    surface.repaint()
+    if cancel:
+        QTest.keyClick(surface, Qt.Key.Key_Escape)
+    QTest.mouseRelease(surface, LEFT, pos=end)
+
+
+def test_pulling_a_rack_away_in_the_window_forces_optics_and_undoes(qtbot, window):
+    document = opened(qtbot, window, "cluster", nodes=8)
+    view = window.show_view("physical")
+    click(view.place_button)
+    qtbot.waitUntil(lambda: document.design.placement is not None, timeout=PATIENCE_MS)
+    near = solved(qtbot, document)
+    assert "optics" not in near.cost.capex_usd_by_category
+    drag(view, "node-rack[0]", 0, 1500)
+    far = solved(qtbot, document)
+    assert far.cost.capex_usd_by_category["optics"] > 0 and far.cost.capex_usd > near.cost.capex_usd
+    assert far.power.wall_w > near.power.wall_w and far.latency.worst_ns > near.latency.worst_ns
+    document.undo_stack.undo()
+    assert solved(qtbot, document) == near
+
+
+def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
+    document, view = view_of(api.load("dgx-h100"))
+    x, y = document.design.placement.board_mm["gpu[1]"]
+    drag(view, "gpu[1]", 0, 150, cancel=True)
+    assert document.undo_stack.count() == 0
+    drag(view, "gpu[1]", 0, 150)
+    assert document.design.placement.board_mm["gpu[1]"] == (x, y + 150)
+    assert document.selection.components == ("gpu[1]",)
+    for _ in range(2):
+        QTest.keyClick(view.surface, Qt.Key.Key_Down)
+    assert document.design.placement.board_mm["gpu[1]"] == (x, y + 160)
+    assert document.undo_stack.count() == 2
+    assert "link-beyond-reach" in {finding.rule for finding in api.solve(document.design).findings}
+
+
+def test_a_drop_on_another_part_is_refused_with_the_reason(qtbot, view_of):
+    document, view = view_of(api.load("dgx-h100"))
+    with qtbot.waitSignal(document.message) as said:
+        drag(view, "gpu[1]", 60, 0)
+    assert "in the way" in said.args[0] and document.undo_stack.count() == 0
+
+
+def test_from_the_floor_into_a_rack_and_onto_a_board(view_of):
+    document, view = view_of(placed(api.load("cluster", nodes=8)))
+    QTest.mouseDClick(view.surface, LEFT, pos=position(view, "node-rack[1]"))
+    assert isinstance(view.surface.scene, RackScene)
+    drag(view, "node[0]", 190, 0)
+    mount = document.design.placement.mounts["node[0]"]
+    assert (mount.rack, mount.unit) == ("leaf-rack[0]", 1)
+    QTest.mouseDClick(view.surface, LEFT, pos=position(view, "node[5]"))
+    assert isinstance(view.surface.scene, BoardScene) and view.surface.scene.title == "node[5]"
+    drag(view, "node[5]/gpu[1]", 0, 50)
+    assert view.surface.scene.title == "node[5]"
+    assert document.design.blocks["dgx-h100"].placement != api.load("dgx-h100").placement
+
+
+def test_a_tray_moves_within_its_own_rack(view_of):
+    document, view = view_of(api.load("gb200-nvl72"))
+    drag(view, "tray[17]", 0, -13 * 8)
+    assert document.design.placement.mounts["tray[17]"].unit == 45
+    assert {finding.rule for finding in api.solve(document.design).findings} == {
+        "link-beyond-reach"
+    }
+
+
+def test_a_board_is_cleared_and_laid_out_again(view_of):
+    document, view = view_of(api.load("dgx-b200"))
+    before = document.design.placement
+    view.tools["Remove This Placement"].trigger()
+    assert not document.design.placement.board_mm
+    click(view.place_button)
+    assert document.design.placement == before
+
+
+def test_an_empty_design_shows_every_level(view_of):
+    document, view = view_of(Design())
+    for level in (FLOOR, RACKS, BOARD):
+        click(view.levels, view.levels.tabRect(level).center())
+        click(view.surface)
+        assert not len(view.surface.scene.bounds) and not view.grab().isNull()
+    view.tools["Add a Rack"].trigger()
+    assert document.fabric.floor.size == 1
+
+
+def test_a_price_list_changes_the_bill_which_exports(qtbot, view_of, monkeypatch, tmp_path):
+    document, view = view_of(api.load("dgx-h100"))
+    view.tools["Bill of Materials…"].trigger()
+    dialog = shown(qtbot, view, BillDialog)
+    (tmp_path / "quote.csv").write_text("item;price\nh100-sxm;25000\n")
+    will_choose(monkeypatch, tmp_path / "quote.csv")
+    view.tools["Apply a Price List…"].trigger()
+    assert not dialog.export_button.isEnabled()
+    document.set_solution(api.solve(document.design))
+    assert dialog.model.rows[0][4:6] == ("$25,000", "$200,000")
+    will_choose(monkeypatch, tmp_path / "bill.csv")
+    click(dialog.export_button)
+    assert "h100-sxm,H100 SXM,GPUs,8,25000,200000,no" in (tmp_path / "bill.csv").read_text()
+
+
+def test_the_sheets_fill_and_the_cable_schedule_exports(qtbot, view_of, monkeypatch, tmp_path):
+    _, view = view_of(api.load("cluster", nodes=2))
+    for text, kind, word in (
+        ("Power Roll-up…", PowerDialog, "h100-sxm"),
+        ("Link Power and Cost…", LinksDialog, "nvlink4"),
+        ("Cable Schedule…", CablesDialog, "ib-ndr"),
+    ):
+        view.tools[text].trigger()
+        dialog = shown(qtbot, view, kind)
+        qtbot.waitUntil(lambda dialog=dialog: bool(dialog.model.rows), timeout=PATIENCE_MS)
+        assert dialog.model.index(0, 1).data() == word
+    will_choose(monkeypatch, path := tmp_path / "cables.csv")
+    click(dialog.export_button)
+    qtbot.waitUntil(path.exists, timeout=PATIENCE_MS)
+    assert len(path.read_text().splitlines()) == len(dialog.model.rows) + 1
+
+
+def test_a_hall_is_filled_from_its_dialog(qtbot, view_of):
+    document, view = view_of(api.load("dgx-h100"))
+    view.tools["Fit a Hall…"].trigger()
+    dialog = shown(qtbot, view, HallDialog)
+    enter(dialog.hall_form.editors["max_power_w"].findChild(QLineEdit), "110000")
+    qtbot.waitUntil(lambda: dialog.fit is not None, timeout=PATIENCE_MS)
+    assert "80 GPUs" in dialog.headline.text()
+    click(dialog.use_button)
+    assert len(document.fabric.gpus) == 80 and document.fabric.floor.size
