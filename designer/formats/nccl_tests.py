@@ -17,6 +17,7 @@ _ROW_REST = re.compile(
     rf"\s+(?P<algbw>{_DECIMAL})\s+(?P<busbw>{_DECIMAL})(?P<checks>.*)",
     re.I,
 )
+_BEFORE_TIME = re.compile(r"\s*[a-z]*\s*(?:-1|0)?\s*", re.I)
 # The library's own messages can land in the middle of a row; taking their line ends joins it up.
 _CHATTER = re.compile(r"[^\s:]{1,255}:\d+:\d+ \[\d+\] [NR]CCL (?:INFO|WARN|TRACE).*\n?", re.I)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -144,7 +145,7 @@ def _tests(text: str) -> Iterator[_Test]:
         elif start := _ROW_START.search(line):
             if row := _row(number, start):
                 test.rows.append(row)
-            elif number == lines[-1][0] or not start[4].strip(" -1nonesum"):
+            elif number == lines[-1][0] or _BEFORE_TIME.fullmatch(start[4]):
                 test.notes.append(f"Line {number} stops before its time, and is left out.")
             else:
                 fix = "Restore the row as the test printed it, or delete it."

@@ -78,11 +78,12 @@ class Network:
         return Router(self._a, self._b, capacity, np.ones(len(self.switches), bool), self._leaves)
 
     def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
-        """Return the rate between each two of some leaves; inf where no trunk comes into it."""
-        if not len(self.trunks):
-            return np.full((len(leaves), len(leaves)), np.inf)
-        found = self._router.pair_rates(leaves, rates[self.trunks])
-        return np.where((found > 0) & (leaves[:, None] != leaves), found, np.inf)
+        """Return the rate between each two of some leaves; 0 with no path, and inf to itself."""
+        found = np.zeros((len(leaves), len(leaves)))
+        if len(self.trunks) and self._switched.any() and len(leaves):
+            found = self._router.pair_rates(leaves, rates[self.trunks])
+        np.fill_diagonal(found, np.inf)
+        return found
 
     def send(self, sources: Ints, targets: Ints, amounts: Floats) -> Floats:
         """Return the loads of flows from port to port, each within a plane."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from designer.fabric.arrays import Bools, Floats, Ints
 from designer.model.progress import report_progress
 
 # Below this many nodes a dense product is quicker than the bookkeeping of a sparse one.
-_DENSE_NODES = 96
+_DENSE_NODES = 160
+_DENSE_CELLS = 1 << 16
 _CELLS_AT_ONCE = 1 << 20
 _GATHERED_AT_ONCE = 1 << 16
 _CELLS_KEPT = 1 << 22
@@ -31,6 +32,11 @@ class _Search:
     """The summed weight of the shortest paths."""
     fronts: list[Ints]
     """The flat positions at each distance."""
+
+
+@lru_cache(maxsize=16)
+def _random_factors(size: int) -> Floats:
+    return np.random.default_rng(0).random(size)
 
 
 class Router:
@@ -67,7 +73,7 @@ class Router:
         else:
             self._matrix = csr_array((self._weight, (self._tail, self._head)), (size, size))
         # Rows that differ give different sums with random factors; twins give the same.
-        marks = (self._matrix @ np.random.default_rng(0).random(size))[terminals]
+        marks = (self._matrix @ _random_factors(size))[terminals]
         marks = marks if merge_twins else np.arange(len(terminals))
         _, self._first, self._class = np.unique(marks, return_index=True, return_inverse=True)
         self._by_class = np.argsort(self._class, kind="stable")
@@ -166,7 +172,7 @@ class Router:
     def _step(self, cells: Ints, values: Floats, width: int) -> tuple[Ints, Floats]:
         """Multiply the graph's matrix by one that is zero except in `cells`."""
         size = len(self._relays)
-        if size <= _DENSE_NODES or size * width <= max(16 * len(cells), 1 << 16):
+        if size <= _DENSE_NODES or size * width <= max(12 * len(cells), _DENSE_CELLS):
             given = np.zeros(size * width)
             given[cells] = values
             product = (self._matrix @ given.reshape(size, width)).ravel()

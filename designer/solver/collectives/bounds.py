@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
@@ -143,10 +143,17 @@ class Cuts:
 
 
 def _joined(labels: Ints, a: Ints, b: Ints) -> Ints:
-    size = int(labels.max()) + 1
-    graph = coo_array((np.ones(len(a), bool), (labels[a], labels[b])), (size, size))
-    joined: Ints = connected_components(graph, directed=False)[1][labels]
-    return joined
+    """Merge the sets that links join, each under its lowest member.
+
+    Hooking and pointer jumping; on a server, the library's checks alone would take far longer.
+    """
+    labels = labels.copy()
+    while (apart := (a := labels[a]) != (b := labels[b])).any():
+        a, b = a[apart], b[apart]
+        np.minimum.at(labels, np.maximum(a, b), np.minimum(a, b))
+        while ((higher := labels[labels]) != labels).any():
+            labels = higher
+    return labels
 
 
 def _floor(collective: str, groups: Groups, partition: Partition) -> float:

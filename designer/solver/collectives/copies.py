@@ -62,7 +62,7 @@ def copies_between(survey: Survey, ranks: Ints) -> CopyMatrix:
 def _network_rates(survey: Survey, alone: Placement) -> Floats:
     """Return the rates by each GPU's own ports; 0 for islands that no plane joins."""
     network, count = alone.islands.network, len(alone.teams)
-    own, leaves, spread = np.zeros(count), np.zeros(count, np.int64), np.ones(count)
+    own, uses = np.zeros(count), np.zeros((count, network.leaves), bool)
     for seat, team in enumerate(alone.teams):
         if team.planes:
             interior, access = team.interior, team.access(team.planes, (), pooled=True)
@@ -71,11 +71,17 @@ def _network_rates(survey: Survey, alone: Placement) -> Floats:
             inside = (interior.route(demand) / survey.usable_GBps[interior.links]).max(initial=0)
             outside = access.shares / survey.usable_GBps[interior.port_links[access.ports]]
             own[seat] = 1 / max(inside, outside.max())
-            its = network.leaf[alone.islands.first_port[alone.island[seat]] + access.ports]
-            leaves[seat], spread[seat] = its[0], len(set(its.tolist()))
-    meet = [[bool(a.planes & b.planes) for b in alone.teams] for a in alone.teams]
-    trunks = network.leaf_rates(leaves, survey.usable_GBps) * np.minimum.outer(spread, spread)
-    rates: Floats = np.minimum(np.minimum.outer(own, own), trunks) * np.array(meet)
+            uses[
+                seat, network.leaf[alone.islands.first_port[alone.island[seat]] + access.ports]
+            ] = True
+    leaves = np.flatnonzero(uses.any(axis=0))
+    between, uses = network.leaf_rates(leaves, survey.usable_GBps), uses[:, leaves]
+    # Each of one GPU's leaves sends to the best of the other's. Across planes, PXN changes rail.
+    best = np.array([between[its].max(axis=0, initial=0) for its in uses])
+    trunks = np.array([best[:, its].sum(axis=1) for its in uses])
+    trunks = np.minimum(trunks, trunks.T)
+    meet = np.array([[bool(a.planes & b.planes) for b in alone.teams] for a in alone.teams])
+    rates: Floats = np.minimum(np.minimum.outer(own, own), np.where(trunks, trunks, np.inf)) * meet
     return rates
 
 

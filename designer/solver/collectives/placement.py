@@ -85,6 +85,8 @@ class Placement:
         return self._rails(pooled=False)
 
     def _rails(self, pooled: bool) -> Rails:
+        if not self.spans_islands:
+            return Rails([None] * len(self.teams), np.empty(0), np.empty((len(self.teams), 0), int))
         accesses: list[Access | None] = []
         agreed: dict[frozenset[Team], dict[Team, Access]] = {}
         for first, count in zip(

@@ -144,7 +144,6 @@ class Plan:
             "older_host": any(team.has_older_nics for team in self.scheduler.teams),
             "wire_us": max(wire_us, self._floor[0]),
             "team_size": self.scheduler.team_size,
-            "nodes": self.scheduler.islands,
         }
 
     @cached_property

@@ -109,8 +109,8 @@ class Team:
 
     def _access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> Access:
         interior = self.interior
-        allowed = np.isin(interior.port_planes, [plane for plane, _ in agreed] or list(planes))
-        ports = np.flatnonzero(allowed)
+        allowed = {plane for plane, _ in agreed} or planes
+        ports = np.flatnonzero([plane in allowed for plane in interior.port_planes.tolist()])
         terminals, plane = interior.port_terminals[ports], interior.port_planes[ports]
         distance = interior.distance(self.members, terminals, nearest_only=True)
         nearest: Bools = distance == distance.min(axis=1, keepdims=True)

@@ -18,7 +18,6 @@ _Cases = dict[str, Any]
 # LL spends half of its bytes on flags, and LL128 8 of every 128.
 _PAYLOAD = np.array([0.5, 120 / 128, 1.0])
 _USUAL_TEAM = 8
-_FEW_NODES = 8
 _US_PER_BYTE_AT_1_GBPS = 1e-3
 
 
@@ -42,7 +41,6 @@ class Terms(NamedTuple):
     wire_us: Floats
     """The drawn delay of all the steps."""
     team_size: Floats
-    nodes: Floats
     sent: Floats
     message: Floats
     tree_sent: Floats
@@ -164,7 +162,6 @@ def _inner_ramp_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
 def _outer_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     share = c["network_efficiency"] * _only(is_["pat"], c["pat_efficiency"])
     share *= _only(is_["send"], c["send_crossing_efficiency"])
-    share /= 1 + c["scale_loss"] * np.log2(np.maximum(terms.nodes / _FEW_NODES, 1))
     share *= _only(is_["ll"], c["ll_crossing_efficiency"])
     share *= _only(is_["nvls_tree"] & (terms.network_steps > 2), c["deep_tree_efficiency"])
     slowest: Floats = np.maximum(terms.host_us, terms.network_us / share)

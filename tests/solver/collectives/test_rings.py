@@ -1,0 +1,66 @@
+"""Rings on direct links, against known packings and networkx."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from designer.solver.collectives.mincut import smallest_cut
+from tests.solver.collectives.designs import direct, template, wire_GBps
+
+
+def ring_GBps(fabric, ranks=None):
+    count = len(fabric.gpus if ranks is None else ranks)
+    return wire_GBps(fabric, "all_gather", ranks, "ring") * (count - 1) / count
+
+
+def numbered(graph):
+    return direct(list(nx.convert_node_labels_to_integers(graph).edges))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("dgx-1-v100", 150), ("dgx-1-p100", 80), ("dgx-h100", 450), ("dgx-2", 150), ("gaudi3", 525)],
+)
+def test_rings_fill_every_link_of_a_known_board(name, expected):
+    assert ring_GBps(template(name)) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 8])
+def test_part_of_a_mesh_has_only_its_own_links(count):
+    assert ring_GBps(template("mi300x"), range(count)) == pytest.approx(64 * (count - 1))
+    assert ring_GBps(template("dgx-h100"), range(count)) == pytest.approx(450)
+
+
+@pytest.mark.parametrize(
+    ("graph", "links"),
+    [
+        (nx.path_graph(5), 1),
+        (nx.cycle_graph(7), 2),
+        (nx.hypercube_graph(3), 3),
+        (nx.grid_2d_graph(3, 4, periodic=True), 4),
+        (nx.grid_2d_graph(6, 6, periodic=True), 4),
+        (nx.grid_2d_graph(6, 6), 2),
+        (nx.barbell_graph(4, 0), 1),
+        (nx.barbell_graph(12, 0), 1),
+    ],
+)
+def test_rings_reach_the_smallest_cut(graph, links):
+    assert ring_GBps(numbered(graph)) == pytest.approx(25 * links, rel=1e-4)
+
+
+def test_a_graph_with_no_hamiltonian_cycle_pays_for_a_relay():
+    # The best closed walk through the Petersen graph has 11 steps, on 30 one-way links.
+    assert ring_GBps(numbered(nx.petersen_graph())) == pytest.approx(25 * 30 / 11, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_smallest_cut_equals_stoer_wagner(seed):
+    graph = nx.connected_watts_strogatz_graph(14, 4, 0.3, seed=seed)
+    graph = nx.disjoint_union(graph, graph)
+    graph.add_edges_from((n, 14 + n) for n in range(1 + seed % 6))
+    weights = np.random.default_rng(seed).uniform(1, 4, len(graph.edges))
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, weights, strict=True)), "weight")
+    a, b = np.array(graph.edges).T
+    cut, side = smallest_cut(len(graph), a, b, weights)
+    assert cut == pytest.approx(nx.stoer_wagner(graph)[0])
+    assert weights[side[a] != side[b]].sum() == pytest.approx(cut)
