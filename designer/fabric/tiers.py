@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 SCALE_UP, HOST, SCALE_OUT = map(TIERS.index, ("scale-up", "host", "scale-out"))
 
+# Up to this many nodes and edges, setting up scipy takes longer than joining them in Python.
+_SMALL_GRAPH = 300
+
 
 @dataclass(frozen=True, eq=False)
 class Tiers:
@@ -67,9 +70,23 @@ def find_tiers(fabric: "Fabric") -> Tiers:
 def joined(labels: Ints, a: Ints, b: Ints) -> Ints:
     """Return new labels, counted from 0, in which those of each edge's two ends are one."""
     size = int(labels.max()) + 1
+    if size + len(a) <= _SMALL_GRAPH:
+        return _joined_by_hand(size, labels[a].tolist(), labels[b].tolist())[labels]
     graph = csr_array((np.ones(len(a)), (labels[a], labels[b])), shape=(size, size))
     merged: Ints = connected_components(graph, directed=False)[1][labels]
     return merged
+
+
+def _joined_by_hand(size: int, a: list[int], b: list[int]) -> Ints:
+    groups = [[node] for node in range(size)]
+    for first, second in zip(a, b, strict=True):
+        if groups[first] is not groups[second]:
+            smaller, larger = sorted((groups[first], groups[second]), key=len)
+            larger += smaller
+            for node in smaller:
+                groups[node] = larger
+    numbers: dict[int, int] = {}
+    return np.array([numbers.setdefault(group[0], len(numbers)) for group in groups])
 
 
 def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:

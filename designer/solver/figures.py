@@ -52,12 +52,13 @@ class FigureSolver:
                 listener(name, value)
             return value
 
-        hardware, prices = _hardware_key(fabric), _price_key(fabric)
+        entries = _unpriced_entries(fabric)
+        hardware, prices = _hardware_key(fabric, entries), _price_key(fabric)
         counts = figure("counts", hardware, lambda: count(fabric))
         power = figure("power", hardware, lambda: solve_power(fabric))
         thermal = figure("thermal", hardware, lambda: solve_thermal(fabric, power))
         cost = figure("cost", hardware + prices, lambda: solve_cost(fabric, power))
-        latency = figure("latency", _latency_key(fabric), lambda: solve_latency(fabric))
+        latency = figure("latency", _latency_key(fabric, entries), lambda: solve_latency(fabric))
         bisection = figure("bisection", _bisection_key(fabric), lambda: solve_bisection(fabric))
         collectives = figure("collectives", hardware, lambda: default_collectives(fabric))
         largest = figure("largest_group", hardware, lambda: _largest_group(fabric))
@@ -101,11 +102,11 @@ def _unpriced_entries(fabric: Fabric) -> str:
     return "".join(texts) + repr((marks, fabric.part_ids, fabric.runs.medium_ids))
 
 
-def _hardware_key(fabric: Fabric) -> bytes:
+def _hardware_key(fabric: Fabric, entries: str) -> bytes:
     left_out: dict[str, Any] = dict.fromkeys(_KEYS_THAT_NO_PHYSICS_READS, True)
     left_out["blocks"] = {"__all__": _PRICED_BLOCK_KEYS}
     design = fabric.design.model_dump_json(exclude=left_out, exclude_defaults=True)
-    return digest(design, _unpriced_entries(fabric), fabric.runs.medium)
+    return digest(design, entries, fabric.runs.medium)
 
 
 def _price_key(fabric: Fabric) -> bytes:
@@ -116,11 +117,11 @@ def _price_key(fabric: Fabric) -> bytes:
 
 
 def _bisection_key(fabric: Fabric) -> bytes:
-    return digest(fabric.graph_key, repr((fabric.link_types, fabric.design.effort)))
+    is_estimate = np.array([t.is_estimate("bandwidth_GBps") for t in fabric.link_types], bool)
+    return digest(fabric.graph_key, is_estimate[fabric.links.runs_as], repr(fabric.design.effort))
 
 
-def _latency_key(fabric: Fabric) -> bytes:
+def _latency_key(fabric: Fabric, entries: str) -> bytes:
     delays = (fabric.link_latency_ns, fabric.through_ns, fabric.endpoint_ns)
-    return digest(
-        fabric.graph_key, _unpriced_entries(fabric), fabric.runs.length_is_default, *delays
-    )
+    sources = (fabric.components.part, fabric.runs.medium, fabric.runs.length_is_default)
+    return digest(fabric.graph_key, entries, *sources, *delays)

@@ -1,7 +1,9 @@
 import networkx as nx
 import numpy as np
+import pytest
 
 from designer.fabric.symmetry import Pieces, equivalence_classes
+from designer.fabric.tiers import joined
 from tests.solver.graphs import direct, fat_tree
 
 
@@ -36,3 +38,11 @@ def test_a_piece_with_one_slower_link_is_no_copy():
     assert pieces.original.tolist() == [0, 1, 0]
     assert pieces.counterparts().tolist() == [*range(8), *range(4)]
     assert [len(piece.links) for piece in pieces.originals()] == [4, 4]
+
+
+@pytest.mark.parametrize("nodes", [12, 400])
+def test_joining_equals_networkx_on_small_and_large_graphs(nodes):
+    graph = nx.gnm_random_graph(nodes, 2 * nodes // 3, seed=1)
+    labels = joined(np.arange(nodes), *np.array(graph.edges).T)
+    found = [set(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
+    assert found == list(nx.connected_components(graph))

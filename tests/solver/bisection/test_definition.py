@@ -129,3 +129,14 @@ def test_long_work_can_be_cancelled_and_leaves_no_wrong_answer_behind():
     with pytest.raises(Cancelled), watching(cancel):
         solve_bisection(fabric)
     assert solve_bisection(fabric).exact
+
+
+def test_switches_that_no_gpu_reaches_change_nothing():
+    sketch = fat_tree(40, 1, 0, rails=1)
+    for a, b in nx.random_regular_graph(3, 40, seed=0).edges:
+        sketch.join(f"leaf{a}.0", f"leaf{b}.0", "scale-out", 20)
+    before = bisection_GBps(sketch.fabric(), steps=10)["scale-out"]
+    for a, b in nx.complete_graph(5).edges:
+        ends = (sketch.add(f"spare{index}", "switch") for index in (a, b))
+        sketch.join(*ends, "scale-out", 50 + a + b)
+    assert bisection_GBps(sketch.fabric(), steps=10)["scale-out"] == pytest.approx(before)

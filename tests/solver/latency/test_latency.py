@@ -8,6 +8,7 @@ import pytest
 from designer.fabric.expand import expand
 from designer.model.design import Design
 from designer.solver.latency import latency_matrix_ns, path_between, pruning, solve_latency
+from designer.solver.latency.hub_bounds import bounds_by_best_hub
 from designer.topologies.registry import build_template
 from tests.solver.graphs import Sketch, brute_force_latencies, direct, fat_tree, random_sketch
 
@@ -145,3 +146,16 @@ def test_a_cluster_equals_searching_from_every_gpu(parameters):
 def test_fewer_than_two_gpus_have_no_latency(gpus):
     found = solve_latency(direct(nx.empty_graph(gpus)).fabric())
     assert (found.worst_ns, found.path, found.tiers) == (None, None, {})
+
+
+@pytest.mark.parametrize("work", [0, 200, 10**6])
+@pytest.mark.parametrize("seed", range(5))
+def test_boxed_bounds_are_never_below_a_pair_and_equal_it_given_the_work(seed, work):
+    rng = np.random.default_rng(seed)
+    hub_ns, unit = rng.integers(0, 6, (3, 45)).astype(float), np.arange(45) // 2
+    pair_ns = (hub_ns[:, :, None] + hub_ns[:, None, :]).min(axis=0)
+    worst_ns = np.where(unit[:, None] == unit, -np.inf, pair_ns).max(axis=1)
+    wanted = np.where(worst_ns > 6, worst_ns, -np.inf)
+    found = bounds_by_best_hub(hub_ns, unit, 6, work)
+    assert (found >= wanted).all()
+    assert work < 10**6 or (found == wanted).all()
