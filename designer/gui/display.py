@@ -64,7 +64,8 @@ def no_display_advice() -> str | None:
 def failure_advice(reason: str) -> str:
     """Return what to do now that Qt has failed to start. Qt itself may blame the wrong library."""
     platform = _platform()
-    needed = {} if platform == "native" else _FOR_QT | (_FOR_X11 if platform == "xcb" else {})
+    may_use_x11 = platform == "xcb" or (platform == "wayland" and "DISPLAY" in os.environ)
+    needed = {} if platform == "native" else _FOR_QT | (_FOR_X11 if may_use_x11 else {})
     missing = {name: package for name, package in needed.items() if _is_missing(name)}
     if missing:
         return (

@@ -33,6 +33,7 @@ class _NoQt(Exception):
 def _application() -> "QApplication":
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QFontDatabase
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise _NoQt(error) from None
@@ -47,6 +48,10 @@ def _application() -> "QApplication":
     qInstallMessageHandler(exit_instead_of_aborting)
     application = QApplication(sys.argv[:1])
     qInstallMessageHandler(None)
+    if not QFontDatabase.families():
+        print(
+            "No font is installed, so text will not show. Try fonts-dejavu-core.", file=sys.stderr
+        )
     return application
 
 

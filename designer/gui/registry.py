@@ -63,6 +63,7 @@ VIEWS: tuple[View, ...] = (
 COMMANDS: tuple[Command, ...] = (
     Command("File", "Import…", "importing.actions:start_import", "Ctrl+I", needs_document=False),
     Command("File", "Export…", "importing.actions:start_export", "Ctrl+E"),
+    Command("Analyse", "Compare with a Measured Run…", "dialogs.measured:compare_in_window"),
     Command("Analyse", "Fit a Hall…", "physical.commands:fit_hall"),
     Command("Analyse", "Power Roll-up…", "physical.commands:show_power"),
     Command("Analyse", "Link Power and Cost…", "physical.commands:show_links"),

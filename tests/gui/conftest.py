@@ -1,5 +1,6 @@
 import pytest
-from PySide6.QtWidgets import QDialog
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication, QDialog
 
 from designer.gui.shell.window import MainWindow
 
@@ -18,3 +19,4 @@ def window(qtbot):
         page.document.undo_stack.setClean()
     shown.close()
     shown.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

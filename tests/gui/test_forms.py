@@ -1,4 +1,5 @@
 import pytest
+import shiboken6
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
@@ -35,6 +36,7 @@ def test_every_key_that_a_design_file_can_hold_has_an_editor(qtbot):
         for section in form.sections.values():
             section.heading.setChecked(True)
         assert form.editors.keys() == model.model_fields.keys()
+        shiboken6.delete(form)
 
 
 @pytest.mark.parametrize(

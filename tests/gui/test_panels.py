@@ -104,7 +104,7 @@ def test_the_chosen_collective_of_the_selected_gpus_is_plotted_and_colours_the_c
     pick(panel.among, "Selected GPUs")
     click(panel.load_button)
     qtbot.waitUntil(
-        lambda: bool(server.link_load and panel.curves and panel.curves.chosen.ranks == 3),
+        lambda: bool(server.link_load and panel.chosen and panel.chosen.ranks == 3),
         timeout=PATIENCE_MS,
     )
     plan = plan_collective(server.fabric, "all_gather", [0, 1, 2])

@@ -12,6 +12,7 @@ from designer.gui import registry
 from designer.gui.dialogs.command_palette import CommandPalette
 from designer.gui.dialogs.generator import GeneratorDialog
 from designer.gui.dialogs.manual import ManualDialog
+from designer.gui.dialogs.measured import MeasuredDialog
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.shell.commands import choose_theme
@@ -20,7 +21,8 @@ from designer.gui.theme import DARK, LIGHT, current_theme
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
-from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, press, shown
+from designer.solver.collectives import plan_collective
+from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, press, shown, will_choose
 
 
 def run_command(qtbot, window, text):
@@ -143,3 +145,25 @@ def test_saved_catalog_figures_change_only_when_asked(qtbot, window, tmp_path):
 def test_help_opens_the_manual(qtbot, window):
     press(window, "F1")
     assert len(shown(qtbot, window, ManualDialog).reader.toPlainText()) > 500
+
+
+def test_a_slow_run_is_laid_over_the_projection_and_can_be_fitted(
+    qtbot, window, tmp_path, monkeypatch
+):
+    document = window.open_design(api.load("dgx-h100"))
+    sizes = [2**power for power in range(28, 33)]
+    slow_us = 1.5 * plan_collective(document.fabric, "all_reduce").times_us(sizes)
+    rows = [
+        f"{size} {size // 4} float sum -1"
+        + f" {us:.1f} {size / us / 1e3:.2f} {1.75 * size / us / 1e3:.2f} 0" * 2
+        for size, us in zip(sizes, slow_us, strict=True)
+    ]
+    (tmp_path / "run.log").write_text("\n".join(["# all_reduce_perf", *rows]))
+    will_choose(monkeypatch, tmp_path / "run.log")
+    run_command(qtbot, window, "measured run")
+    dialog = shown(qtbot, window, MeasuredDialog)
+    qtbot.waitUntil(lambda: "falls short" in dialog.verdicts.text(), timeout=PATIENCE_MS)
+    assert 10 ** dialog.plots.time.measured.getData()[1] == pytest.approx(slow_us, rel=1e-3)
+    click(dialog.fit_button)
+    qtbot.waitUntil(lambda: dialog.runs[0][0].error < 0.1, timeout=PATIENCE_MS)
+    assert document.design.parts["h100-sxm"].tuning is not None

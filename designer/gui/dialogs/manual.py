@@ -1,15 +1,16 @@
 """The manual, read from the pages that ship with the program."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QTextDocument
+from PySide6.QtGui import QDesktopServices, QImage, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from designer.bundled import manual_root
 from designer.gui.widgets.building import column, contents_list, holder, matches, row, search_field
 
-_FIRST_PAGES = ("tutorial", "window")
+_FIRST_PAGES = ("tutorial", "window", "canvas")
 _IMAGE_WIDTH_PX = 700
 
 
@@ -19,8 +20,29 @@ class _Reader(QTextBrowser):
         if kind != QTextDocument.ResourceType.ImageResource.value:
             return super().loadResource(kind, name)
         image = QImage(self.source().resolved(QUrl(name)).toLocalFile())
-        image.setDevicePixelRatio(max(1, image.width() / _IMAGE_WIDTH_PX))
+        if image.width() > _IMAGE_WIDTH_PX:
+            ratio, smooth = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
+            image = image.scaledToWidth(round(_IMAGE_WIDTH_PX * ratio), smooth)
+            image.setDevicePixelRatio(ratio)
         return image
+
+    def show_page(self, path: Path) -> None:
+        """Show a page with room around its headings, and with the anchors that links expect."""
+        self.setSource(QUrl.fromLocalFile(path))
+        block = self.document().begin()
+        while block.isValid():
+            if block.blockFormat().headingLevel() > 1:
+                cursor, spaced, named = QTextCursor(block), block.blockFormat(), QTextCharFormat()
+                spaced.setTopMargin(22)
+                spaced.setBottomMargin(6)
+                cursor.setBlockFormat(spaced)
+                named.setAnchor(True)
+                named.setAnchorNames(
+                    [re.sub(r"[^\w -]", "", block.text().lower()).replace(" ", "-")]
+                )
+                cursor.movePosition(cursor.MoveOperation.EndOfBlock, cursor.MoveMode.KeepAnchor)
+                cursor.mergeCharFormat(named)
+            block = block.next()
 
 
 class ManualDialog(QDialog):
@@ -28,15 +50,15 @@ class ManualDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Manual")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        paths = sorted(manual_root().glob("*.md"), key=lambda p: (p.stem not in _FIRST_PAGES, p))
+        paths = sorted(
+            manual_root().glob("*.md"), key=lambda p: ([*_FIRST_PAGES, p.stem].index(p.stem), p)
+        )
         self._pages = {path: path.read_text(encoding="utf-8") for path in paths}
         self.contents = contents_list(_title(path, text) for path, text in self._pages.items())
         self.reader = _Reader(openLinks=False)
         self.reader.document().setDocumentMargin(18)
         self.reader.anchorClicked.connect(self._follow)
-        self.contents.currentRowChanged.connect(
-            lambda line: self.reader.setSource(QUrl.fromLocalFile(paths[line]))
-        )
+        self.contents.currentRowChanged.connect(lambda line: self.reader.show_page(paths[line]))
         search = search_field("Search the manual")
         search.textChanged.connect(self._filter)
         side = holder(column(search, self.contents, margin=8))
@@ -54,6 +76,7 @@ class ManualDialog(QDialog):
         path = Path(target.toLocalFile())
         if path in self._pages:
             self.contents.setCurrentRow(list(self._pages).index(path))
+            self.reader.scrollToAnchor(target.fragment())
         else:
             QDesktopServices.openUrl(target)
 

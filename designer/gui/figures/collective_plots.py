@@ -1,5 +1,7 @@
 """Time and bus bandwidth by size, with the floor, the range and any measured run."""
 
+from typing import Any
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
@@ -14,10 +16,14 @@ from designer.gui.work.collective_jobs import Curves
 from designer.model.units import size_text, time_text
 
 _RANGE_ALPHA = 50
+_MOST_TICKS = 4
+_LEAST_US = 1e-3
 
 
 class _SizePlot(ThemedPlot):
     """The horizontal axis is log2 of the size."""
+
+    size_clicked = Signal(object)
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -25,13 +31,6 @@ class _SizePlot(ThemedPlot):
         self.title = title
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.getAxis("bottom").setTicks(
-            [
-                [(n, size_text(2**n)) for n in (10, 20, 30)],
-                [(n, size_text(2**n)) for n in (5, 15, 25)],
-            ]
-        )
-        self.getAxis("bottom").setStyle(maxTextLevel=0)
         self.projected, self.floor, self._low, self._high = (
             pg.PlotCurveItem(antialias=True) for _ in range(4)
         )
@@ -40,9 +39,25 @@ class _SizePlot(ThemedPlot):
         self.marker = pg.InfiniteLine()
         for item in (self._range, self.floor, self.projected, self.measured, self.marker):
             self.addItem(item)
+        self.marker.hide()
+        self.scene().sigMouseClicked.connect(self._pick_size)
 
-    def draw(self, x: Floats, projected: Floats, floor: Floats, low: Floats, high: Floats) -> None:
-        theme = current_theme()
+    def _pick_size(self, click: Any) -> None:
+        self.size_clicked.emit(2 ** round(self.getViewBox().mapSceneToView(click.scenePos()).x()))
+
+    def draw(
+        self,
+        x: Floats,
+        projected: Floats,
+        floor: Floats,
+        low: Floats,
+        high: Floats,
+        measured: Floats,
+    ) -> None:
+        theme, first, last = current_theme(), int(x.min()), int(x.max())
+        step = next((n for n in (1, 2, 5) if last - first <= n * _MOST_TICKS), 10)
+        powers = range(first - first % step, last + 1, step)
+        self.getAxis("bottom").setTicks([[(power, size_text(2**power)) for power in powers]])
         band = QColor(theme.series[0])
         band.setAlpha(_RANGE_ALPHA)
         self.projected.setData(x, projected, pen=pg.mkPen(theme.series[0], width=2))
@@ -50,7 +65,8 @@ class _SizePlot(ThemedPlot):
         self._low.setData(x, low)
         self._high.setData(x, high)
         self._range.setBrush(band)
-        self.measured.setBrush(theme.series[1])
+        is_known = np.isfinite(measured)
+        self.measured.setData(x[is_known], measured[is_known], brush=theme.series[1])
         self.marker.setPen(pg.mkPen(theme.faint))
         self.setLabel("left", self.title, color=theme.muted)
 
@@ -64,30 +80,20 @@ class CollectivePlots(QWidget):
         self.time.getAxis("left").setTicks([[(n, time_text(10.0**n)) for n in range(-2, 10)]])
         self.setLayout(row(self.time, self.bandwidth))
         for plot in (self.time, self.bandwidth):
-            plot.scene().sigMouseClicked.connect(self._pick_size)
+            plot.size_clicked.connect(self.size_clicked)
 
-    def _pick_size(self, click: pg.GraphicsScene) -> None:
-        plot = self.time if self.sender() is self.time.scene() else self.bandwidth
-        power = plot.getViewBox().mapSceneToView(click.scenePos()).x()
-        self.size_clicked.emit(2 ** round(power))
-
-    def show_curves(self, curves: Curves, measured: tuple[Floats, Floats] | None) -> None:
-        """`measured` holds sizes and times."""
-
-        def bus_GBps(sizes_bytes: Floats, us: Floats) -> Floats:
-            return curves.bus_factor * sizes_bytes / us / 1000
-
-        sizes = curves.sizes_bytes
-        times = [
-            np.maximum(us, 1e-3)
-            for us in (curves.time_us, curves.bound_us, curves.low_us, curves.high_us)
-        ]
-        self.time.draw(np.log2(sizes), *np.log10(times))
-        self.bandwidth.draw(np.log2(sizes), *(bus_GBps(sizes, us) for us in times))
-        run_sizes, run_us = measured or (np.empty(0), np.empty(0))
-        drawable = (run_sizes > 0) & (run_us > 0)
-        run_sizes, run_us = run_sizes[drawable], run_us[drawable]
-        self.time.measured.setData(np.log2(run_sizes), np.log10(run_us))
-        self.bandwidth.measured.setData(np.log2(run_sizes), bus_GBps(run_sizes, run_us))
+    def show_curves(self, curves: Curves | None) -> None:
         for plot in (self.time, self.bandwidth):
-            plot.marker.setValue(np.log2(curves.chosen.size_bytes))
+            plot.setVisible(curves is not None)
+        if curves is None:
+            return
+        sizes = curves.sizes_bytes
+        lines = (curves.time_us, curves.bound_us, curves.low_us, curves.high_us, curves.measured_us)
+        times_us = np.maximum(lines, _LEAST_US)
+        self.time.draw(np.log2(sizes), *np.log10(times_us))
+        self.bandwidth.draw(np.log2(sizes), *(curves.bus_factor * sizes / times_us / 1000))
+
+    def mark(self, size_bytes: int) -> None:
+        for plot in (self.time, self.bandwidth):
+            plot.marker.setValue(np.log2(size_bytes))
+            plot.marker.show()

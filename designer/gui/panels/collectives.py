@@ -1,9 +1,10 @@
 """Plots a collective by size, and colours the canvas by its load."""
 
+from designer.gui.dialogs.measured import compare_with_log
 from designer.gui.document import Document
 from designer.gui.figures.collective_plots import CollectivePlots
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.widgets.building import Chooser, button, column, row
+from designer.gui.widgets.building import Chooser, button, column, icon_button, row
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import Curves, curves
@@ -22,6 +23,7 @@ class CollectivesPanel(DocumentPanel):
             document, document.fabric_changed, document.collective_changed, delay_ms=60
         )
         self.curves: Curves | None = None
+        self.chosen: Projection | None = None
         self.task = Task(self)
         self.task.finished.connect(self._take_curves)
         self.task.failed.connect(self._drop_curves)
@@ -34,11 +36,16 @@ class CollectivesPanel(DocumentPanel):
         self.load_button = button("Show Load", self._toggle_load)
         self.load_button.setCheckable(True)
         self.load_button.setToolTip("Colour the canvas by how busy each link is")
+        measured = icon_button(
+            "open",
+            "Compare with a measured run…",
+            lambda: compare_with_log(self.window(), document),
+        )
         self.plots = CollectivePlots()
         self.plots.setToolTip(_KEY)
         self.summary = label(wrap=True)
         choosers = (self.kind, self.algorithm, self.message_size, self.among)
-        controls = row(*choosers, None, self.load_button, spacing=4)
+        controls = row(*choosers, None, self.load_button, measured, spacing=4)
         self._layout = column(
             controls, self.plots, self.summary, TaskProgress(self.task), margin=6, spacing=3
         )
@@ -82,29 +89,24 @@ class CollectivesPanel(DocumentPanel):
         self.summary.setEnabled(False)
         self.task.start(curves, self.document.design, choice)
 
-    def _take_curves(self, found: Curves) -> None:
-        self.curves = found
+    def _take_curves(self, found: tuple[Curves, Projection, tuple[str, ...]]) -> None:
+        self.curves, self.chosen, algorithms = found
         forced = self.document.collective.algorithm
         while self.algorithm.count() > 1:
             self.algorithm.removeItem(1)
-        for name in dict.fromkeys([*found.algorithms, *filter(None, [forced])]):
+        for name in dict.fromkeys([*algorithms, *filter(None, [forced])]):
             self.algorithm.addItem(name, name)
         self.algorithm.setCurrentIndex(max(0, self.algorithm.findData(forced)))
         self.summary.setEnabled(True)
-        self.summary.setText(_summary(found.chosen))
-        self.summary.setToolTip(plain_tooltip(_details(found.chosen)))
-        self._draw()
-
-    def _draw(self) -> None:
-        if self.curves is not None:
-            self.plots.show_curves(self.curves, None)
-        for plot in (self.plots.time, self.plots.bandwidth):
-            plot.setVisible(self.curves is not None)
+        self.summary.setText(_summary(self.chosen))
+        self.summary.setToolTip(plain_tooltip(_details(self.chosen)))
+        self.plots.show_curves(self.curves)
+        self.plots.mark(self.chosen.size_bytes)
 
     def _drop_curves(self) -> None:
-        self.curves = None
+        self.curves = self.chosen = None
         self.summary.clear()
-        self._draw()
+        self.plots.show_curves(None)
 
 
 def _summary(chosen: Projection) -> str:

@@ -15,7 +15,8 @@ _AREAS = {
 }
 _WIDTHS_PX = {"left": 230, "right": 350}
 _FAR_AWAY = QPoint(-10_000, -10_000)
-_BOTTOM_SHARE = 0.31
+# The findings need little height; the panels tabbed behind them get more when they are first seen.
+_BOTTOM_SHARE, _TALL_BOTTOM_SHARE = 0.21, 0.33
 _FIRST_RIGHT_SHARE = 0.63
 
 
@@ -66,6 +67,7 @@ class Workspace(QMainWindow):
         self._panels = {panel.id: _Panels(panel) for panel in registry.PANELS}
         self.docks = {panel.id: self._dock(panel) for panel in registry.PANELS}
         self._place_docks()
+        self._wanting_height = self._placed["bottom"][1:]
 
     def _dock(self, panel: registry.Panel) -> QDockWidget:
         dock = QDockWidget(panel.title, self)
@@ -97,6 +99,7 @@ class Workspace(QMainWindow):
             docks[0].raise_()
             if area in _WIDTHS_PX:
                 self.resizeDocks(docks[:1], [_WIDTHS_PX[area]], Qt.Orientation.Horizontal)
+        self._wanting_height = self._placed["bottom"][1:]
         height = self.window().height() - 90
         shares = (_BOTTOM_SHARE, _FIRST_RIGHT_SHARE, 1 - _FIRST_RIGHT_SHARE)
         docks = [self._placed["bottom"][0], *self._placed["right"][:2]]
@@ -145,6 +148,10 @@ class Workspace(QMainWindow):
             # Qt keeps a dock behind another's tab "visible", but out of sight.
             in_sight = dock.isVisible() and (dock.isFloating() or dock.geometry().right() >= 0)
             self._panels[panel_id].present(self._document if in_sight else None)
+            if in_sight and dock in self._wanting_height:
+                self._wanting_height.remove(dock)
+                height = max(dock.height(), round(self.height() * _TALL_BOTTOM_SHARE))
+                self.resizeDocks([dock], [height], Qt.Orientation.Vertical)
 
     def follow(self, document: Document | None) -> None:
         self._document = document

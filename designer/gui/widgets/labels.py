@@ -30,7 +30,8 @@ def without_mnemonics(text: str) -> str:
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """Begin with a capital, unless the first word looks like an id such as gpu[1]."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text
 
 
 def restyle(widget: QWidget, name: str, value: str | bool) -> None:

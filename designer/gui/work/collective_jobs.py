@@ -22,16 +22,16 @@ MOST_GPUS_IN_MATRIX = 128
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """A collective at every size, and in full at the chosen one."""
+    """A collective at many sizes."""
 
     sizes_bytes: Floats
     time_us: Floats
     bound_us: Floats
     low_us: Floats
     high_us: Floats
+    measured_us: Floats
+    """NaN where there is no measurement."""
     bus_factor: float
-    algorithms: tuple[str, ...]
-    chosen: Projection
 
 
 def _ranks(fabric: Fabric, among: Sequence[str] | None) -> Ints:
@@ -55,20 +55,21 @@ def _plan(design: Design, choice: CollectiveChoice) -> tuple[collectives.Plan, i
     return plan, len(ranks)
 
 
-def curves(design: Design, choice: CollectiveChoice) -> Curves:
+def curves(design: Design, choice: CollectiveChoice) -> tuple[Curves, Projection, tuple[str, ...]]:
+    """Return the curves, the chosen size in full, and the algorithms that could run."""
     plan, ranks = _plan(design, choice)
     sizes = np.array(collectives.size_ladder(), float)
     low_us, high_us = plan.range_us(sizes)
-    return Curves(
+    found = Curves(
         sizes,
         plan.times_us(sizes),
         plan.bounds_us(sizes),
         low_us,
         high_us,
+        np.full(len(sizes), np.nan),
         collectives.bus_factor(choice.kind, ranks),
-        plan.algorithms,
-        plan.project(choice.size_bytes),
     )
+    return found, plan.project(choice.size_bytes), plan.algorithms
 
 
 def link_load(design: Design, choice: CollectiveChoice) -> tuple[str, Floats]:

@@ -1,0 +1,126 @@
+"""Lays nccl-tests logs over the projection, and stores constants fitted to them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from designer.gui.document import Document
+from designer.gui.figures.collective_plots import CollectivePlots
+from designer.gui.settings import last_folder
+from designer.gui.widgets.building import Chooser, button, column, holder, row, scrolling
+from designer.gui.widgets.labels import label
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.collective_jobs import Curves
+from designer.gui.work.measured_jobs import Logs, compare, fit
+from designer.gui.work.tasks import Task
+from designer.model.units import counted
+from designer.solver.collectives import ALGORITHMS, COLLECTIVES
+from designer.studies.calibration import DesignFit, Overlay
+from designer.studies.headline import collective_title
+
+if TYPE_CHECKING:
+    from designer.gui.shell.window import MainWindow
+
+_KEY = (
+    "Dots are measured. The line is projected, the band is its range, and the dashes are the floor."
+)
+
+
+class MeasuredDialog(QDialog):
+    """It follows the design, so that one can try an edit that might explain the run."""
+
+    def __init__(self, parent: QWidget, document: Document, paths: Sequence[Path]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"Measured Runs Against {document.title}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._document, self._paths = document, paths
+        self.runs: list[tuple[Overlay, Curves]] = []
+        self.task, self.fitting = Task(self), Task(self)
+        self.run = Chooser("Run")
+        kinds = ((collective_title(kind), kind) for kind in COLLECTIVES)
+        self._kind = Chooser("Collective", [("As the log says", None), *kinds])
+        self._algorithm = Chooser(
+            "Algorithm", [("Not forced", None), *((a, a) for a in ALGORITHMS)]
+        )
+        self.plots = CollectivePlots()
+        self.verdicts, self.fitted = label(wrap=True), label(role="good", wrap=True)
+        self.fit_button = button("Fit Constants to These Runs", self._fit)
+        self.fit_button.setToolTip("Stores them in the design, as an edit that can be undone")
+        self._lay_out()
+        self.run.currentIndexChanged.connect(self._show_run)
+        self.task.finished.connect(self._take_runs)
+        self.task.failed.connect(lambda: self._take_runs([]))
+        self.fitting.finished.connect(self._store)
+        for changed in (self._kind.activated, self._algorithm.activated, document.fabric_changed):
+            changed.connect(self._compare)
+        document.destroyed.connect(self.deleteLater)
+        self._take_runs([])
+        self._compare()
+
+    def _lay_out(self) -> None:
+        choices = row(self.run, self._kind, self._algorithm)
+        choices.setStretch(0, 1)
+        text = scrolling(holder(column(self.fitted, self.verdicts, None)))
+        progress = [TaskProgress(self.task), TaskProgress(self.fitting)]
+        buttons = row(self.fit_button, None, button("Close", self.close))
+        layout = column(
+            choices, *progress, self.plots, label(_KEY, "muted"), text, buttons, margin=14
+        )
+        layout.setStretchFactor(self.plots, 5)
+        layout.setStretchFactor(text, 2)
+        self.setLayout(layout)
+        self.resize(960, 600)
+
+    def _logs(self) -> Logs:
+        return Logs(self._paths, self._kind.currentData(), self._algorithm.currentData())
+
+    def _compare(self) -> None:
+        self.fitting.cancel()
+        self.fitted.hide()
+        self.task.start(compare, self._document.design, self._logs())
+
+    def _take_runs(self, runs: list[tuple[Overlay, Curves]]) -> None:
+        shown, self.runs = self.run.currentIndex(), runs
+        self.run.clear()
+        for run, _ in runs:
+            title = f"{collective_title(run.collective)}, {counted(run.ranks, 'GPU')}"
+            self.run.addItem(f"{title}{', falls short' * run.falls_short}: {Path(run.source).name}")
+        self.run.setCurrentIndex(min(max(shown, 0), len(runs) - 1))
+        self.fit_button.setEnabled(bool(runs))
+        self._show_run()
+
+    def _show_run(self) -> None:
+        index = self.run.currentIndex()
+        run, curves = self.runs[index] if 0 <= index < len(self.runs) else (None, None)
+        self.plots.show_curves(curves)
+        lines = list(run.verdicts) if run else []
+        if run and run.error is not None:
+            lines.append(f"On average the projection is off by {run.error:.1%}.")
+        self.verdicts.setText("\n".join(lines))
+
+    def _fit(self) -> None:
+        self.fitting.start(fit, self._document.design, self._logs())
+
+    def _store(self, found: DesignFit) -> None:
+        if self._document.apply(found.edit):
+            self.fitted.setText(
+                f"Stored {counted(len(found.changes), 'constant')} in the design. On the "
+                f"{found.points} fitted points the error went from {found.error_before:.1%} to "
+                f"{found.error_after:.1%}; on other runs it will be larger."
+            )
+            self.fitted.show()
+
+
+def compare_with_log(parent: QWidget, document: Document) -> None:
+    title = "Choose nccl-tests or rccl-tests Logs"
+    names, _ = QFileDialog.getOpenFileNames(parent, title, str(last_folder()))
+    if names:
+        MeasuredDialog(parent, document, list(map(Path, names))).show()
+
+
+def compare_in_window(window: "MainWindow") -> None:
+    if window.document is not None:
+        compare_with_log(window, window.document)
