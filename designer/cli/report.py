@@ -5,12 +5,20 @@ from typing import Annotated
 
 import typer
 
+from designer import api
+from designer.cli.console import note, progress
+
 
 def command(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Designs or templates.")],
     out: Annotated[Path, typer.Option("-o", "--out", help="A .pdf, .html, .md or .xlsx file.")],
 ) -> None:
     """Write a report for a design review. Two or more designs give a comparison."""
-    from designer.report.publishing import publish
+    from designer.report.publishing import check_file_type, publish
 
-    publish(files, out)
+    check_file_type(out)
+    designs = [(Path(file).name, api.load(file)) for file in files]
+    with progress():
+        warnings = publish(designs, out)
+    for line in (*warnings, f"Wrote {out}."):
+        note(line)

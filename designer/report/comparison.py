@@ -1,0 +1,140 @@
+"""The report that compares designs with the first of them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from designer.drawing.palette import LIGHT
+from designer.model import units
+from designer.report import cells, scorecard
+from designer.report.document import (
+    Banner,
+    Block,
+    Cell,
+    Figure,
+    Figures,
+    Heading,
+    Paragraph,
+    Points,
+    Report,
+    Row,
+    Section,
+    Table,
+)
+from designer.report.plots import rate_plot
+from designer.report.review import LONGEST_TITLE, PROGRAM
+from designer.report.sections import collectives
+from designer.report.sections.assumptions import provenance
+from designer.report.sections.diagrams import wiring_diagram
+from designer.report.sections.risks import chief_risks
+from designer.report.sections.summary import verdict_of
+from designer.report.subject import Subject
+from designer.report.uncertainty import SOURCES
+from designer.solver.cost.result import CATEGORIES
+from designer.studies import headline
+from designer.studies.headline import collective_title, headline_figures
+
+_MOST_HASHES_IN_STAMP = 4
+_KINDS = ("counts", "bisection", "latency", "collectives", "power", "thermal", "cost")
+
+
+def comparison_report(subjects: Sequence[Subject], labels: Sequence[str]) -> Report:
+    """Compare designs. Those that share a name are told apart by `labels`, such as file names."""
+    subjects = _told_apart(subjects, labels)
+    card = scorecard.Scorecard(subjects)
+    first, *others = card.tables()
+    opening: list[Block] = [Banner(card.conclusion()), first, Paragraph(scorecard.KEY, True)]
+    sections = [Section("The other designs", others)] * bool(others) + [
+        Section("Figures side by side", list(_side_by_side(subjects))),
+        Section("Collectives", list(_collectives(subjects))),
+        Section("Where the money goes", list(_costs(subjects))),
+        Section("Each design", [block for own in subjects for block in _portrait(own)]),
+        Section("Uncertainty and sources", [*_uncertainty(), card.listing(), provenance(subjects)]),
+    ]
+    names = units.listed([subject.name for subject in subjects[1:]], 3)
+    title = cells.shortened(f"{subjects[0].name} against {names}", LONGEST_TITLE)
+    hashes = units.listed([own.short_hash for own in subjects], _MOST_HASHES_IN_STAMP)
+    subtitle = f"{len(subjects)} designs, per GPU, per megawatt and per dollar"
+    return Report("Design comparison", title, subtitle, f"{PROGRAM} · {hashes}", opening, sections)
+
+
+def _told_apart(subjects: Sequence[Subject], labels: Sequence[str]) -> list[Subject]:
+    names = [subject.name for subject in subjects]
+    for endings in (labels, [str(number + 1) for number in range(len(names))]):
+        uses = Counter(names)
+        names = [f"{n} ({e})" if uses[n] > 1 else n for n, e in zip(names, endings, strict=True)]
+    return [replace(own, name=name) for own, name in zip(subjects, names, strict=True)]
+
+
+def _side_by_side(subjects: Sequence[Subject]) -> Iterator[Block]:
+    for group in scorecard.in_groups(subjects):
+        figures = [{f.key: f for f in headline_figures(own.solution)} for own in group]
+        titles = {key: own[key].title for own in figures for key in own}
+        order = sorted(titles, key=lambda key: _KINDS.index(key.partition(".")[0]))
+        rows = [(titles[key], *(_figure_cell(own.get(key)) for own in figures)) for key in order]
+        yield Table("", ("Whole design", *(own.name for own in group)), rows)
+
+
+def _figure_cell(figure: headline.Figure | None) -> Cell:
+    if figure is None:
+        return Cell(units.MISSING)
+    return cells.quantity_of(figure.key)(figure.value, figure.estimated)
+
+
+def _collectives(subjects: Sequence[Subject]) -> Iterator[Block]:
+    fabrics = {own.name: collectives.connected_part(own) for own in subjects[: len(LIGHT.series)]}
+    colours = dict(zip(fabrics, LIGHT.series, strict=False))
+    fabrics = {name: fabric for name, fabric in fabrics.items() if len(fabric.gpus) > 1}
+    if not fabrics:
+        yield Paragraph("A collective needs two connected GPUs.")
+        return
+    yield Paragraph(
+        "Estimated bus bandwidth over all connected GPUs of each design, with the range in which a "
+        "measured run is expected. A larger design moves the same message among more GPUs."
+    )
+    figures = []
+    for kind in ("all_reduce", "all_to_all"):
+        curves = [
+            collectives.bus_bandwidth_curve(name, kind, fabric, colours[name])
+            for name, fabric in fabrics.items()
+        ]
+        plot = rate_plot(f"{collective_title(kind)}, GB/s", collectives.SIZES_BYTES, curves)
+        figures.append(Figure(plot, "Bus bandwidth by message size."))
+    yield Figures(figures)
+
+
+def _costs(subjects: Sequence[Subject]) -> Iterator[Block]:
+    for group in scorecard.in_groups(subjects):
+        rows: list[Row] = [
+            (title, *(_per_gpu(own, category) for own in group))
+            for category, title in CATEGORIES.items()
+            if any(own.solution.cost.capex_usd_by_category.get(category) for own in group)
+        ]
+        yield Table("", ("Capital cost per GPU", *(own.name for own in group)), rows)
+
+
+def _per_gpu(subject: Subject, category: str) -> Cell:
+    cost, gpus = subject.solution.cost, subject.solution.counts.gpu
+    usd = cost.capex_usd_by_category.get(category)
+    estimated = any(item.estimated for item in cost.items if item.category == category)
+    return cells.dollars(usd / gpus if usd and gpus else None, estimated)
+
+
+def _portrait(subject: Subject) -> Iterator[Block]:
+    verdict = verdict_of(subject)
+    yield Heading(subject.name)
+    yield Paragraph(f"{subject.contents_text}. {verdict.title} {verdict.text}")
+    if risks := chief_risks(subject):
+        yield Points(risks)
+    if subject.fabric.size:
+        yield wiring_diagram(subject)
+
+
+def _uncertainty() -> Iterator[Block]:
+    yield Paragraph(
+        "A difference is flagged where the two designs' ranges overlap. A ratio takes the widest "
+        "range that its two figures allow. Allowances are planning judgements, not measured "
+        "errors. Designs that share parts also share their errors, so a flag is cautious: a "
+        "flagged difference may still be real. Quotes and stated figures narrow the ranges."
+    )
+    yield Table("", ("Figure", "Range", "Where it comes from"), SOURCES)

@@ -1,0 +1,165 @@
+"""The document model that every writer reads. All of its text is plain, and never markup."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from designer.drawing.shapes import Drawing
+
+Tone = Literal["plain", "muted", "good", "warning", "error"]
+
+ESTIMATE_MARK = "≈"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """What a page shows, with the number behind it for the workbook."""
+
+    text: str
+    value: float | None = None
+    unit: str = ""
+    estimated: bool = False
+    note: str = ""
+    """A smaller line under the text."""
+    tone: Tone = "plain"
+
+    @property
+    def marked_text(self) -> str:
+        return f"{ESTIMATE_MARK}\u00a0{self.text}" if self.estimated else self.text
+
+
+Row = Sequence[Cell | str]
+
+
+def as_cell(content: Cell | str) -> Cell:
+    return Cell(content) if isinstance(content, str) else content
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The title of a part of a section."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Running text."""
+
+    text: str
+    is_note: bool = False
+
+
+@dataclass(frozen=True)
+class Point:
+    """One thing to know, under a short title."""
+
+    title: str
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Banner:
+    """The conclusion, set apart."""
+
+    point: Point
+
+
+@dataclass(frozen=True)
+class Points:
+    """A numbered list."""
+
+    points: Sequence[Point]
+
+
+@dataclass(frozen=True)
+class Card:
+    """A chief figure, and how it stands against its budget."""
+
+    title: str
+    figure: Cell
+    standings: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Cards:
+    """Figures side by side."""
+
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under headings. A row of one cell is the title of the rows that follow it."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Row]
+    most_rows: int | None = None
+    """Makes it a list: pages show only so many rows, and the workbook gives it a sheet."""
+
+    @property
+    def shown_rows(self) -> list[list[Cell]]:
+        return [list(map(as_cell, row)) for row in self.rows[: self.most_rows]]
+
+    @property
+    def numeric_columns(self) -> list[int]:
+        rows = self.shown_rows
+        return sorted({n for row in rows for n, cell in enumerate(row) if cell.value is not None})
+
+    @property
+    def remainder(self) -> str:
+        """Says what a page leaves out."""
+        shown = len(self.rows[: self.most_rows])
+        if shown == len(self.rows):
+            return ""
+        return f"The first {shown:,} of {len(self.rows):,} rows. The workbook has them all."
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A full list that only the workbook holds, and that is made only when it is written."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Callable[[], Iterable[Sequence[object]]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A drawing with its caption."""
+
+    drawing: Drawing
+    caption: str
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One drawing, or a few side by side."""
+
+    figures: Sequence[Figure]
+
+
+Block = Heading | Paragraph | Banner | Points | Cards | Table | Listing | Figures
+
+
+@dataclass(frozen=True)
+class Section:
+    """A numbered part of the report, and a sheet of the workbook."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Report:
+    """A first page that stands alone, and the sections behind it."""
+
+    kind: str
+    title: str
+    subtitle: str
+    stamp: str
+    """Names the program's version and what was reported on."""
+    opening: Sequence[Block]
+    sections: Sequence[Section]

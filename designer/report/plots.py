@@ -1,0 +1,141 @@
+"""Line plots and bar charts, as drawings."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log2, log10
+
+import numpy as np
+
+from designer.drawing.lettering import fitted, text_width
+from designer.drawing.palette import LIGHT
+from designer.drawing.shapes import Drawing, Point, Polyline, Rect, Shape, Text
+from designer.fabric.arrays import Floats
+from designer.model.units import number_text, size_text, time_text
+
+HALF_PAGE, WHOLE_PAGE = 330.0, 680.0
+
+_SIZE = 10.5
+_LEFT, _TOP, _RIGHT, _BOTTOM = 50.0, 26.0, HALF_PAGE - 14, 172.0
+_LEGEND_ROW, _BAR_ROW = 15.0, 20.0
+_DOUBLINGS_TO_A_TICK = 5
+_MOST_TICKS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Values over the sizes of a plot, with the range that they may lie in."""
+
+    name: str
+    values: Floats
+    colour: str
+    band: tuple[Floats, Floats] | None = None
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class _Axis:
+    ticks: list[tuple[float, str]]
+    scale: Callable[[Floats], Floats]
+
+    def y(self, values: Floats) -> Floats:
+        low, high = self.scale(np.array([self.ticks[0][0], self.ticks[-1][0]]))
+        shares: Floats = np.clip((self.scale(values) - low) / (high - low), 0, 1)
+        return _BOTTOM - shares * (_BOTTOM - _TOP)
+
+
+def time_plot(title: str, sizes_bytes: Floats, curves: Sequence[Curve]) -> Drawing:
+    """Plot microseconds against message size, both in logarithms."""
+    values = _positive_values(curves)
+    low = floor(log10(values.min()))
+    decades = max(ceil(log10(values.max())) - low, 1)
+    step = ceil(decades / _MOST_TICKS)
+    ticks = [10.0**power for power in range(low, low + decades + step, step)]
+    axis = _Axis([(t, time_text(t)) for t in ticks], lambda v: np.log10(np.maximum(v, ticks[0])))
+    return _plot(title, sizes_bytes, curves, axis)
+
+
+def rate_plot(title: str, sizes_bytes: Floats, curves: Sequence[Curve]) -> Drawing:
+    """Plot a rate, from zero, against the logarithm of message size."""
+    top = float(_positive_values(curves).max())
+    decade = 10.0 ** floor(log10(top / _MOST_TICKS))
+    step = next(n * decade for n in (1, 2, 5, 10) if top <= n * decade * _MOST_TICKS)
+    ticks = [step * n for n in range(ceil(top / step) + 1)]
+    return _plot(title, sizes_bytes, curves, _Axis([(t, number_text(t)) for t in ticks], np.array))
+
+
+def _positive_values(curves: Sequence[Curve]) -> Floats:
+    values = np.concatenate([part for c in curves for part in (c.values, *(c.band or ()))])
+    values = values[np.isfinite(values) & (values > 0)]
+    return values if len(values) else np.ones(1)
+
+
+def _plot(title: str, sizes_bytes: Floats, curves: Sequence[Curve], axis: _Axis) -> Drawing:
+    first, last = log2(sizes_bytes[0]), log2(sizes_bytes[-1])
+
+    def x(sizes: Floats) -> Floats:
+        return _LEFT + (np.log2(sizes) - first) / (last - first) * (_RIGHT - _LEFT)
+
+    def points(values: Floats) -> tuple[Point, ...]:
+        known = np.isfinite(values)
+        return tuple(zip(x(sizes_bytes[known]), axis.y(values[known]), strict=True))
+
+    shapes: list[Shape] = [_title(title, HALF_PAGE)]
+    for value, label in axis.ticks:
+        y = float(axis.y(np.array([value]))[0])
+        shapes.append(Polyline(((_LEFT, y), (_RIGHT, y)), LIGHT.grid, 0.6))
+        shapes.append(Text(_LEFT - 6, y, label, LIGHT.muted, _SIZE, "end"))
+    marked = sizes_bytes[::_DOUBLINGS_TO_A_TICK]
+    for size, across in zip(marked.tolist(), x(marked).tolist(), strict=True):
+        shapes.append(Polyline(((across, _BOTTOM), (across, _BOTTOM + 4)), LIGHT.muted, 0.6))
+        shapes.append(Text(across, _BOTTOM + 13, size_text(size), LIGHT.muted, _SIZE, "middle"))
+    for curve in curves:
+        if curve.band is not None:
+            outline = points(curve.band[0]) + points(curve.band[1])[::-1]
+            shapes.append(Polyline(outline, fill=curve.colour, opacity=0.16))
+        shapes.append(_line(curve, points(curve.values)))
+    legend = list(_legend(curves))
+    bottom = max(shape.y for shape in legend if isinstance(shape, Text)) + 9
+    return Drawing((*shapes, *legend), (0, 0, HALF_PAGE, bottom), title=title)
+
+
+def _line(curve: Curve, points: tuple[Point, ...]) -> Polyline:
+    return Polyline(points, curve.colour, 1.1 if curve.dashed else 1.7, dashed=curve.dashed)
+
+
+def _title(title: str, width: float) -> Text:
+    text, size = fitted(title, 11.5, width, bold=True)
+    return Text(0, 8, text, LIGHT.text, size, bold=True)
+
+
+def _legend(curves: Sequence[Curve]) -> Iterator[Shape]:
+    x, y = _LEFT, _BOTTOM + 32
+    for curve in curves:
+        name, size = fitted(curve.name, _SIZE, HALF_PAGE - _LEFT - 24)
+        width = 20 + text_width(name, size)
+        if x > _LEFT and x + width > HALF_PAGE:
+            x, y = _LEFT, y + _LEGEND_ROW
+        yield _line(curve, ((x, y), (x + 15, y)))
+        yield Text(x + 20, y, name, LIGHT.text, size)
+        x += width + 12
+
+
+def bar_chart(
+    title: str,
+    bars: Sequence[tuple[str, float]],
+    write: Callable[[float], str],
+    width: float = HALF_PAGE,
+) -> Drawing:
+    """Draw named amounts as bars from zero, each with its figure."""
+    names = min(max(text_width(name, _SIZE) for name, _ in bars), 0.42 * width)
+    figures = max(text_width(write(value), _SIZE) for _, value in bars)
+    longest = max(value for _, value in bars) or 1.0
+    shapes: list[Shape] = [_title(title, width)]
+    for row, (name, value) in enumerate(bars):
+        y, length = 32 + row * _BAR_ROW, value / longest * (width - names - figures - 24)
+        text, size = fitted(name, _SIZE, names + 1)
+        shapes += [
+            Text(0, y, text, LIGHT.text, size),
+            Rect(names + 10, y - 6.5, max(length, 0.6), 13, LIGHT.series[0], radius=1.5),
+            Text(names + 15 + length, y, write(value), LIGHT.muted, _SIZE),
+        ]
+    return Drawing(tuple(shapes), (0, 0, width, 24 + len(bars) * _BAR_ROW), title=title)

@@ -1,0 +1,86 @@
+"""Every assumption and estimate behind the figures, with its source."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from designer import __version__
+from designer.model import units
+from designer.report import cells
+from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table
+from designer.report.subject import Subject
+
+_MOST_ASSUMPTIONS, _MOST_ENTRIES = 25, 40
+_SETTINGS = (
+    ("site", "inlet_air_c", "Inlet air", cells.celsius),
+    ("site", "coolant_c", "Coolant supply", cells.celsius),
+    ("site", "altitude_m", "Altitude", cells.metres),
+    ("site", "typical_load", "Typical load, from idle to peak", cells.share),
+    ("site", "cable_slack_m", "Slack on each routed cable", cells.metres),
+    ("economics", "years", "Ownership and depreciation", cells.measured_in("years")),
+    ("economics", "electricity_usd_per_kWh", "Electricity", cells.measured_in("$/kWh")),
+    ("economics", "support_share_per_year", "Support each year, of capital cost", cells.share),
+    ("economics", "residual_share", "Resale, of capital cost", cells.share),
+    ("economics", "utilisation", "Hours in use", cells.share),
+)
+
+
+def assumptions_section(subject: Subject) -> Section:
+    return Section("Assumptions and sources", list(_blocks(subject)))
+
+
+def provenance(subjects: Sequence[Subject]) -> Table:
+    """Return what it takes to make the same report again."""
+    rows = [(subject.name, subject.hash) for subject in subjects]
+    title = f"Solved by Fabric Designer {__version__}"
+    return Table(title, ("Design", "SHA-256 of its file, as this version saves it"), rows)
+
+
+def _blocks(subject: Subject) -> Iterator[Block]:
+    design = subject.design
+    yield Paragraph(
+        "A figure marked ≈ rests on at least one estimate or default. Each section says which "
+        "ones its figures use. Stating a value in the design replaces its estimate."
+    )
+    if design.assumptions:
+        rows = [
+            (own.text, units.listed(own.where, 3) or "The design", own.option or "")
+            for own in design.assumptions
+        ]
+        headings = ("Assumption", "Where", "Set by")
+        yield Table("Assumed by the design", headings, rows, _MOST_ASSUMPTIONS)
+    yield Table("Site and economics", ("Setting", "Value", "Source"), list(_settings(subject)))
+    if subject.entries:
+        headings = ("Entry", "Estimated figures", "Source")
+        yield Table("Catalog entries", headings, list(_entries(subject)), _MOST_ENTRIES)
+        headings = ("Entry", "Figure, with its unit", "Value", "Estimate", "Source")
+        yield Listing("Catalog figures", headings, lambda: _every_figure(subject))
+    yield provenance([subject])
+
+
+def _settings(subject: Subject) -> Iterator[Row]:
+    def source(record: BaseModel, key: str) -> str:
+        is_default = getattr(record, key) == type(record).model_fields[key].default
+        return "Default" if is_default else "Stated in the design"
+
+    site = subject.design.site
+    pue = cells.number(subject.solution.power.pue, estimated=site.pue is None)
+    yield "Power usage effectiveness", pue, source(site, "pue")
+    for group, key, title, quantity in _SETTINGS:
+        record = getattr(subject.design, group)
+        yield title, quantity(getattr(record, key)), source(record, key)
+
+
+def _entries(subject: Subject) -> Iterator[Row]:
+    for kind, name, entry in subject.entries:
+        note = ", ".join([kind, *["hypothetical"] * bool(entry.hypothetical)])
+        estimates = ", ".join(entry.estimates or ()) or "None marked"
+        yield Cell(name, note=note), estimates, entry.source or "Not given"
+
+
+def _every_figure(subject: Subject) -> Iterator[tuple[object, ...]]:
+    for _, name, entry in subject.entries:
+        data = entry.model_dump(mode="json", exclude_none=True, exclude={"source", "estimates"})
+        for key, value in cells.flattened(data):
+            is_estimate = key.partition(".")[0] in (entry.estimates or ())
+            yield name, key, value, "yes" if is_estimate else "no", entry.source

@@ -1,0 +1,127 @@
+"""Each collective over all GPUs, by message size, with its range and its floor."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from designer.drawing.palette import LIGHT
+from designer.fabric.arrays import Floats
+from designer.fabric.fabric import Fabric
+from designer.model import units
+from designer.report import cells
+from designer.report.document import (
+    Block,
+    Cell,
+    Figure,
+    Figures,
+    Listing,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+)
+from designer.report.plots import Curve, rate_plot, time_plot
+from designer.report.subject import Subject
+from designer.solver.collectives import COLLECTIVES, bus_factor, plan_collective, size_ladder
+from designer.solver.collectives.plan import Plan
+from designer.solver.collectives.result import Projection
+from designer.solver.figures import largest_group_alone
+from designer.studies.headline import collective_title
+
+PLOTTED = ("all_reduce", "all_gather", "all_to_all")
+SIZES_BYTES = np.array(size_ladder(), float)
+
+_SMALL_BYTES, _LARGE_BYTES = 2**16, 2**30
+_LIMITS = {"link": "Busiest link", "gpu": "GPU copy rate", "latency": "Latency", None: ""}
+_HEADINGS = ("Collective", "Time", "Low", "High", "Floor", "Bus bandwidth", "Algorithm", "Limit")
+_SWEEP_HEADINGS = (
+    *("Collective", "Size (B)", "Estimated time (µs)", "Low (µs)", "High (µs)", "Floor (µs)"),
+    *("Estimated bus bandwidth (GB/s)", "Algorithm", "Protocol", "Busiest link"),
+)
+
+
+def connected_part(subject: Subject) -> Fabric:
+    """Return the fabric that a collective can run on."""
+    is_whole = subject.solution.largest_group is None
+    return subject.fabric if is_whole else largest_group_alone(subject.fabric)
+
+
+def bus_bandwidth_curve(name: str, kind: str, fabric: Fabric, colour: str) -> Curve:
+    """Return a collective's GB/s over `SIZES_BYTES`, with its range."""
+    plan = plan_collective(fabric, kind)
+    low_us, high_us = plan.range_us(SIZES_BYTES)
+
+    def GBps(times_us: Floats) -> Floats:
+        return bus_factor(kind, len(fabric.gpus)) * SIZES_BYTES / times_us / 1e3
+
+    return Curve(name, GBps(plan.times_us(SIZES_BYTES)), colour, (GBps(high_us), GBps(low_us)))
+
+
+def collectives_section(subject: Subject) -> Section:
+    fabric = connected_part(subject)
+    if len(fabric.gpus) < 2:
+        return Section("Collectives", [Paragraph("A collective needs two connected GPUs.")])
+    plans = {kind: plan_collective(fabric, kind) for kind in COLLECTIVES}
+    plans = {kind: plan for kind, plan in plans.items() if plan.reachable}
+    if not plans:
+        return Section("Collectives", [Paragraph("No route joins all of the GPUs.")])
+    return Section("Collectives", list(_blocks(subject, fabric, plans)))
+
+
+def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, Plan]) -> Iterator[Block]:
+    which = "all" if fabric is subject.fabric else "the largest connected group of"
+    yield Paragraph(
+        f"Estimates for {which} {len(fabric.gpus):,} GPUs, with sizes and bus bandwidth as "
+        "nccl-tests counts them. The shaded band is the range in which a measured run is expected. "
+        "No algorithm can beat the floor on these links."
+    )
+    for kind in PLOTTED:
+        if kind in plans:
+            yield _plots(fabric, kind, plans[kind])
+    rows: list[Row] = []
+    for size in (_LARGE_BYTES, _SMALL_BYTES):
+        rows.append([f"At {units.size_text(size)}"])
+        rows += [_row(plan.project(size)) for plan in plans.values()]
+    yield Table("Every collective, large and small", _HEADINGS, rows)
+    run = next(iter(plans.values())).project(_LARGE_BYTES)
+    lead = f"{collective_title(run.collective)} at {units.size_text(run.size_bytes)}:"
+    yield cells.explained((lead, *run.explanation))
+    yield Listing("Collectives by size", _SWEEP_HEADINGS, partial(_sweep, plans))
+
+
+def _plots(fabric: Fabric, kind: str, plan: Plan) -> Figures:
+    title, colour = collective_title(kind), LIGHT.series[0]
+    times = [
+        Curve("Estimate", plan.times_us(SIZES_BYTES), colour, plan.range_us(SIZES_BYTES)),
+        Curve("Floor", plan.bounds_us(SIZES_BYTES), LIGHT.muted, dashed=True),
+    ]
+    rate = bus_bandwidth_curve("Estimate", kind, fabric, colour)
+    return Figures(
+        [
+            Figure(time_plot(f"{title}: time", SIZES_BYTES, times), "Time by message size."),
+            Figure(
+                rate_plot(f"{title}: bus bandwidth, GB/s", SIZES_BYTES, [rate]),
+                "Bus bandwidth by message size.",
+            ),
+        ]
+    )
+
+
+def _row(run: Projection) -> list[Cell | str]:
+    return [
+        collective_title(run.collective),
+        cells.duration(run.time_us, run.estimated),
+        *map(cells.duration, (run.low_us, run.high_us, run.bound_us)),
+        cells.bandwidth(run.busbw_GBps, run.estimated),
+        f"{run.algorithm}, {run.protocol}",
+        _LIMITS[run.limit],
+    ]
+
+
+def _sweep(plans: dict[str, Plan]) -> Iterator[tuple[object, ...]]:
+    for kind, plan in plans.items():
+        for run in map(plan.project, map(int, SIZES_BYTES)):
+            times = (run.time_us, run.low_us, run.high_us, run.bound_us)
+            how = (run.algorithm, run.protocol, run.bottleneck)
+            yield collective_title(kind), run.size_bytes, *times, run.busbw_GBps, *how

@@ -1,0 +1,61 @@
+"""Budgets, findings and waivers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from designer.model import units
+from designer.model.finding import Finding
+from designer.report import cells
+from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table, Tone
+from designer.report.sections.summary import STANDINGS
+from designer.report.subject import Subject
+from designer.rules.budgets import Verdict
+
+_MOST_FINDINGS, _MOST_WAIVERS, _MOST_PLACES = 25, 15, 3
+_TONES: dict[str, Tone] = {"error": "error", "warning": "warning", "info": "plain"}
+
+
+def findings_section(subject: Subject) -> Section:
+    return Section("Findings", list(_blocks(subject)))
+
+
+def _blocks(subject: Subject) -> Iterator[Block]:
+    design, findings = subject.design, subject.solution.findings
+    standing = [finding for finding in findings if finding.waived is None]
+    standing.sort(key=lambda finding: list(_TONES).index(finding.severity))
+    if standing:
+        headings = ("Severity", "Where", "Finding", "Fix")
+        yield Table("Open findings", headings, list(map(_row, standing)), _MOST_FINDINGS)
+    else:
+        yield Paragraph("No rule on wiring, signals, power, heat or budgets has an open finding.")
+    if waived := [(*_row(f)[:3], f.waived) for f in findings if f.waived is not None]:
+        headings = ("Severity", "Where", "Finding", "Reason for the waiver")
+        yield Table("Waived findings", headings, waived, _MOST_WAIVERS)
+    if design.severities:
+        changes = [f"{rule} to {severity}" for rule, severity in design.severities.items()]
+        yield Paragraph(f"The design changes these rules' severity: {units.listed(changes, 40)}.")
+    if subject.verdicts:
+        headings = ("Figure", "Value", "Limit", "Standing")
+        yield Table("Budgets", headings, list(map(_budget_row, subject.verdicts)))
+    if any(len(finding.where) > _MOST_PLACES for finding in findings):
+        yield Listing(
+            "Places of findings",
+            ("Rule", "Where", "Finding"),
+            lambda: ((f.rule, place, f.message) for f in findings for place in f.where),
+        )
+
+
+def _row(finding: Finding) -> Row:
+    return (
+        Cell(finding.severity.capitalize(), note=finding.rule, tone=_TONES[finding.severity]),
+        units.listed(finding.where, _MOST_PLACES) or "The design",
+        finding.message,
+        finding.fix,
+    )
+
+
+def _budget_row(verdict: Verdict) -> Row:
+    quantity = cells.quantity_of(verdict.budget)
+    word, tone = STANDINGS[verdict.status]
+    limit = replace(quantity(verdict.limit), text=verdict.limit_text)
+    return verdict.title, quantity(verdict.value), limit, Cell(word, tone=tone)

@@ -1,0 +1,83 @@
+"""Bisection and latency, tier by tier, with how each was found."""
+
+from collections.abc import Iterator
+
+from designer.model import units
+from designer.report import cells
+from designer.report.document import Block, Heading, Paragraph, Section, Table
+from designer.report.subject import Subject
+from designer.solver.bisection.result import Bisection
+from designer.solver.latency.result import Latency
+
+_STEPS = {"endpoint": "Inside the GPU", "link": "Link", "through": "Through"}
+_MOST_STEPS = 25
+_to_one = cells.Quantity("to 1", lambda ratio: f"{units.number_text(ratio)}:1")
+
+
+def network_section(subject: Subject) -> Section:
+    solution, blocks = subject.solution, list[Block]()
+    if not solution.bisection.tiers:
+        blocks.append(Paragraph("With fewer than two working GPUs there is no cut and no path."))
+    else:
+        blocks += [*_bisection(solution.bisection), *_latency(solution.latency)]
+    if (group := solution.largest_group) is not None:
+        text = (
+            f"{units.counted(group.gpus_lost, 'GPU')} cannot reach the largest connected group, "
+            f"of {group.gpus:,}: {units.listed(group.lost)}. These are that group's figures."
+        )
+        blocks += [Heading("The largest connected group alone"), Paragraph(text)]
+        if group.bisection.tiers:
+            blocks += [_cuts(group.bisection), _paths(group.latency)]
+    return Section("Bandwidth and latency", blocks)
+
+
+def _bisection(bisection: Bisection) -> Iterator[Block]:
+    yield Paragraph(
+        "Bisection is the least bandwidth, one way, between two equal halves of the GPUs. Vendors "
+        "often quote a larger figure, all ports in both directions, which is shown beside it."
+    )
+    yield _cuts(bisection)
+    yield cells.explained(bisection.explanation)
+
+
+def _cuts(bisection: Bisection) -> Table:
+    rows = [
+        (
+            tier.capitalize(),
+            cells.bandwidth(cut.GBps, cut.estimated),
+            cells.bandwidth(cut.lower_GBps, cut.estimated),
+            cells.bandwidth(cut.per_gpu_GBps, cut.estimated),
+            _to_one(cut.oversubscription),
+            cells.bandwidth(cut.vendor_aggregate_GBps, cut.estimated),
+        )
+        for tier, cut in bisection.tiers.items()
+    ]
+    headings = ("Tier", "Cut", "Proved floor", "Per GPU", "Oversubscription", "Two-way aggregate")
+    return Table("Bisection by tier", headings, rows)
+
+
+def _paths(latency: Latency) -> Table:
+    rows = [
+        (
+            tier.capitalize(),
+            f"{path.path[0]} to {path.path[-1]}" if path.path else "No path",
+            cells.number(path.hops),
+            cells.latency(path.worst_ns, path.estimated),
+            cells.latency(path.software_ns, estimated=True),
+        )
+        for tier, path in latency.tiers.items()
+    ]
+    headings = ("Tier", "Slowest pair", "Hops", "Hardware", "Software sees")
+    return Table("Worst-case latency by tier", headings, rows)
+
+
+def _latency(latency: Latency) -> Iterator[Block]:
+    yield _paths(latency)
+    yield cells.explained(latency.explanation)
+    rows, total_ns = [], 0.0
+    for step in latency.steps:
+        total_ns += step.ns
+        times = (cells.latency(ns, latency.estimated) for ns in (step.ns, total_ns))
+        rows.append((_STEPS[step.what], step.id, *times))
+    if rows:
+        yield Table("The worst path", ("Step", "At", "Adds", "So far"), rows, _MOST_STEPS)

@@ -1,0 +1,153 @@
+"""Power from the lanes to the facility, and the heat that it becomes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from designer.drawing.physical import BoardScene, Look, board_instances
+from designer.model import units
+from designer.report import cells
+from designer.report.document import (
+    Block,
+    Figure,
+    Figures,
+    Heading,
+    Paragraph,
+    Row,
+    Section,
+    Table,
+)
+from designer.report.plots import bar_chart
+from designer.report.subject import Subject
+from designer.solver.cost.result import CATEGORIES
+from designer.solver.link_figures import LINK_NOTE, link_figures
+from designer.solver.power.result import Power
+from designer.solver.thermal.result import Thermal
+
+_DRAWS = {
+    "parts_w": "Parts, with their lanes",
+    "media_w": "Optics and active cables",
+    "fans_w": "Fans",
+    "conversion_loss_w": "Conversion loss",
+    "wall_w": "At the wall",
+    "facility_w": "With the facility's cooling",
+}
+_MOST_BARS, _MOST_ROWS = 8, 12
+_kelvin = cells.Quantity("K", lambda K: f"{K:,.1f} K")
+
+
+def power_section(subject: Subject) -> Section:
+    power, thermal = subject.solution.power, subject.solution.thermal
+    if not power.wall_w:
+        return Section("Power and heat", [Paragraph("Nothing in the design draws power.")])
+    blocks = [cells.explained(power.explanation), _draws(power), _charts(power), *_links(subject)]
+    blocks += [Heading("Heat"), cells.explained(thermal.explanation), _cooling(power, thermal)]
+    return Section("Power and heat", [*blocks, *_temperatures(subject), *_board(subject)])
+
+
+def _draws(power: Power) -> Table:
+    rows = [
+        (title, *(cells.watts(getattr(d, key), power.estimated) for d in power.by_load.values()))
+        for key, title in _DRAWS.items()
+    ]
+    return Table("Power by load", ("Drawn by", *map(str.capitalize, power.by_load)), rows)
+
+
+def _charts(power: Power) -> Figures:
+    def chart(title: str, watts: dict[str, float], caption: str) -> list[Figure]:
+        bars = sorted((bar for bar in watts.items() if bar[1]), key=lambda bar: -bar[1])
+        if len(bars) > _MOST_BARS:
+            rest = sum(value for _, value in bars[_MOST_BARS - 1 :])
+            bars[_MOST_BARS - 1 :] = [("All others", rest)]
+        caption += ", estimated." if power.estimated else "."
+        return [Figure(bar_chart(title, bars, units.power_text), caption)] if bars else []
+
+    peak = power.by_load["peak"]
+    uses = {CATEGORIES[kind]: w for kind, w in power.parts_w_by_kind.items()}
+    uses |= {"Optics and cables": peak.media_w, "Fans": peak.fans_w}
+    uses["Conversion loss"] = peak.conversion_loss_w
+    return Figures(
+        chart("Wall power", uses, "Where peak power goes")
+        + chart("Lane power", power.lane_w_by_type, "Lane power by link type")
+    )
+
+
+def _links(subject: Subject) -> Iterator[Block]:
+    solution, rows = subject.solution, []
+    for kind in link_figures(subject.fabric, solution.power, solution.cost).by_kind:
+        rates = kind.rates()
+        rows.append(
+            (
+                *(kind.type or "", kind.medium or units.MISSING, cells.number(kind.links)),
+                cells.watts(kind.watts, kind.estimated),
+                cells.watts(rates["w_per_link"], kind.estimated),
+                cells.measured_in("pJ/bit")(rates["pJ_per_bit"], kind.estimated),
+                cells.dollars(rates["usd_per_link"], kind.estimated),
+                cells.measured_in("dB", 2)(kind.margin_dB, kind.estimated),
+            )
+        )
+    if rows:
+        headings = ("Type", "Medium", "Links", "Power", "Per link", "Energy", "Price", "Margin")
+        yield Table("Links", headings, rows, _MOST_ROWS)
+        yield Paragraph(LINK_NOTE, is_note=True)
+
+
+def _cooling(power: Power, thermal: Thermal) -> Table:
+    air_flow, liquid_flow = cells.measured_in("CFM"), cells.measured_in("L/min")
+    streams = (
+        (
+            "Air",
+            power.air_heat_w,
+            thermal.inlet_air_c,
+            air_flow,
+            thermal.airflow_cfm,
+            thermal.air_rise_K,
+        ),
+        (
+            "Liquid",
+            power.liquid_heat_w,
+            thermal.coolant_c,
+            liquid_flow,
+            thermal.coolant_L_per_min,
+            thermal.coolant_rise_K,
+        ),
+    )
+    rows = [
+        (
+            *(name, cells.watts(heat_w, power.estimated), cells.celsius(inlet_c)),
+            *(flow_of(flow, thermal.estimated), _kelvin(rise_K, thermal.estimated)),
+        )
+        for name, heat_w, inlet_c, flow_of, flow, rise_K in streams
+        if heat_w
+    ]
+    return Table("Cooling at peak", ("Stream", "Heat", "Inlet", "Flow", "Rise"), rows)
+
+
+def _temperatures(subject: Subject) -> Iterator[Block]:
+    fabric, thermal, rows = subject.fabric, subject.solution.thermal, list[Row]()
+    margin_K = thermal.component_limit_c - thermal.component_c
+    order = np.flatnonzero(~np.isnan(margin_K))
+    order = order[np.argsort(margin_K[order], kind="stable")]
+    for row in order[np.sort(np.unique(fabric.components.part[order], return_index=True)[1])]:
+        margin = _kelvin(margin_K[row], thermal.estimated)
+        rows.append(
+            (
+                *(fabric.part_ids[fabric.components.part[row]], fabric.component_id(row)),
+                cells.celsius(thermal.component_c[row], thermal.estimated),
+                cells.celsius(thermal.component_limit_c[row]),
+                replace(margin, tone="error") if margin_K[row] < 0 else margin,
+            )
+        )
+    if rows:
+        headings = ("Part", "Nearest to its limit", "At peak", "Limit", "Margin")
+        yield Table("Temperatures", headings, rows, _MOST_ROWS)
+
+
+def _board(subject: Subject) -> Iterator[Block]:
+    fabric, solution = subject.fabric, subject.solution
+    placed = np.unique(fabric.boards.instance)
+    for instance in [i for i in board_instances(fabric) if i in placed][:1]:
+        scene = BoardScene(fabric, instance, Look(power=solution.power, thermal=solution.thermal))
+        caption = f"The board of {scene.title or subject.name} from above, at peak power."
+        yield Figures([Figure(replace(scene.drawing, background=None), caption)])

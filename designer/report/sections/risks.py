@@ -1,0 +1,119 @@
+"""What a buyer should know first, most serious first, each with what to do about it."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from designer.model import units
+from designer.model.finding import Finding
+from designer.report.cells import short_money_text, shortened
+from designer.report.document import Point
+from designer.report.subject import Subject
+from designer.solver.failures.wording import loss_text, percent_text
+
+_MOST_RISKS, _MOST_FINDINGS, _LONGEST_RISK = 6, 4, 300
+# Past these, a figure is worth a director's attention.
+_ESTIMATED_SHARE, _FAILURE_LOSS, _OVERSUBSCRIPTION = 0.1, 0.05, 1.05
+_THERMAL_MARGIN_K, _USEFUL_SHARE = 5.0, 0.97
+
+
+def chief_risks(subject: Subject) -> list[Point]:
+    """Return the few that fit on the first page."""
+    sources = (_findings, _hypothetical, _prices, _failures, _network, _heat, _projections)
+    risks = (risk for source in sources for risk in source(subject))
+    return [
+        Point(risk.title, shortened(risk.text, _LONGEST_RISK), risk.tone)
+        for risk in islice(risks, _MOST_RISKS)
+    ]
+
+
+def _findings(subject: Subject) -> Iterator[Point]:
+    findings = subject.solution.findings
+    by_rule: dict[str, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda finding: not finding.fails):
+        if finding.waived is None and finding.severity != "info":
+            by_rule.setdefault(finding.rule, []).append(finding)
+    for first, *others in islice(by_rule.values(), _MOST_FINDINGS):
+        title = first.severity.capitalize() + f", and {len(others):,} like it" * bool(others)
+        yield Point(
+            f"{title}:", f"{first.message} {first.fix}", "error" if first.fails else "warning"
+        )
+    if waived := [finding for finding in findings if finding.waived is not None]:
+        text = f"{waived[0].message} The reason given: {waived[0].waived}"
+        yield Point(f"{units.counted(len(waived), 'finding')} waived.", text, "warning")
+
+
+def _hypothetical(subject: Subject) -> Iterator[Point]:
+    if names := [name for _, name, entry in subject.entries if entry.hypothetical]:
+        text = f"{units.listed(names)} cannot be bought, and the figures given for it are guesses."
+        yield Point("It needs hardware that does not exist yet.", text, "warning")
+
+
+def _prices(subject: Subject) -> Iterator[Point]:
+    cost = subject.solution.cost
+    if (cost.estimated_share or 0) >= _ESTIMATED_SHARE:
+        largest = max((item for item in cost.items if item.estimated), key=lambda i: i.total_usd)
+        yield Point(
+            f"{cost.estimated_share:.0%} of the capital cost is estimated, not quoted.",
+            f"The largest such item is {largest.name}, at {short_money_text(largest.total_usd)}. "
+            "Get a quote for it first.",
+            "warning",
+        )
+
+
+def _failures(subject: Subject) -> Iterator[Point]:
+    study = subject.failures
+    worst, reliability = study.ranking.worst, study.reliability
+    if points := [failure for failure in study.ranking.failures if failure.single_point]:
+        most = max(points, key=lambda failure: failure.harm.gpus_stranded)
+        yield Point(
+            "One failure can strand working GPUs.",
+            f"Losing {most.id} ({most.what}) cuts off "
+            f"{units.counted(most.harm.gpus_stranded, 'GPU')}. Hold spares, or add a second path.",
+            "warning",
+        )
+    elif worst and worst.harm.loss >= _FAILURE_LOSS:
+        yield Point(
+            f"One failure can cost {percent_text(worst.harm.loss)} of the {loss_text(worst.harm)}.",
+            f"The worst is that of {worst.id} ({worst.what}). Hold a spare for it.",
+        )
+    if reliability.useful_share < _USEFUL_SHARE:
+        yield Point(
+            f"Failures take about {1 - reliability.useful_share:.0%} of a whole-system job's time.",
+            f"It is stopped about every {units.number_text(reliability.hours_between_interruptions, 2)}"
+            " hours. Quicker checkpoints and restarts win some of that back.",
+            "warning",
+        )
+
+
+def _network(subject: Subject) -> Iterator[Point]:
+    cut = subject.solution.bisection
+    if (cut.oversubscription or 0) >= _OVERSUBSCRIPTION:
+        yield Point(
+            f"The {cut.tier} tier is oversubscribed {units.number_text(cut.oversubscription)}:1.",
+            f"Traffic between its halves gets {units.bandwidth_text(cut.per_gpu_GBps)} a GPU. "
+            "Keep heavy jobs on one side, or add links across the cut.",
+        )
+    if cut.GBps and not cut.exact:
+        yield Point(
+            "The bisection is not proved exact.",
+            f"Plan on its proved floor of {units.bandwidth_text(cut.lower_GBps)}.",
+        )
+
+
+def _heat(subject: Subject) -> Iterator[Point]:
+    thermal = subject.solution.thermal
+    if thermal.margin_c is not None and 0 <= thermal.margin_c < _THERMAL_MARGIN_K:
+        yield Point(
+            "There is little thermal margin.",
+            f"{thermal.least_margin} runs {thermal.margin_c:.1f} K under its limit at peak. "
+            "Confirm the site's inlet temperatures.",
+        )
+
+
+def _projections(subject: Subject) -> Iterator[Point]:
+    if any(run.time_us and not run.measured for run in subject.solution.collectives):
+        yield Point(
+            "Collective times are projected beyond what has been measured.",
+            "No published run covers this system at every size. Make a measured run a condition "
+            "of acceptance.",
+        )

@@ -1,0 +1,135 @@
+"""The first page: the verdict, the six figures against their budgets, and the chief risks."""
+
+from designer.model import units
+from designer.report import cells
+from designer.report.document import (
+    Banner,
+    Block,
+    Card,
+    Cards,
+    Cell,
+    Heading,
+    Paragraph,
+    Point,
+    Points,
+    Tone,
+)
+from designer.report.sections.risks import chief_risks
+from designer.report.subject import Subject
+from designer.rules.budgets import Status, Verdict
+from designer.studies.headline import collective_title
+
+STANDINGS: dict[Status, tuple[str, Tone]] = {
+    "met": ("Met", "good"),
+    "broken": ("Broken", "error"),
+    "unproved": ("Unproved", "error"),
+    "skipped": ("Not judged", "muted"),
+}
+_LONGEST_DESCRIPTION, _LONGEST_ID = 320, 40
+
+
+def summary(subject: Subject) -> list[Block]:
+    """Return what fits on the first page."""
+    description = cells.shortened(subject.design.description, _LONGEST_DESCRIPTION)
+    blocks: list[Block] = [Banner(verdict_of(subject))]
+    blocks += [Paragraph(description)] if description else []
+    blocks += [Heading("The figures against their budgets"), Cards(_cards(subject))]
+    blocks += [Paragraph(text)] if (text := _in_use(subject)) else []
+    if risks := chief_risks(subject):
+        blocks += [Heading("Chief risks"), Points(risks)]
+    return blocks
+
+
+def verdict_of(subject: Subject) -> Point:
+    """Say whether the design passes, as `check` would, and what that rests on."""
+    findings = subject.solution.findings
+    errors = sum(finding.fails for finding in findings)
+    warnings = sum(f.severity == "warning" and f.waived is None for f in findings)
+    waived = sum(finding.waived is not None for finding in findings)
+    counts = [units.counted(errors, "error"), units.counted(warnings, "warning")]
+    counts += [units.counted(waived, "waived finding")] * bool(waived)
+    text = f"The checks found {units.listed(counts)}.".replace(" 0 ", " no ")
+    text += f" {_budget_sentence(subject.verdicts)}"
+    if errors:
+        return Point("Fails review.", f"{text} Fix or waive each error before ordering.", "error")
+    if not subject.solution.counts.gpu:
+        return Point("Nothing to review.", f"The design has no working GPU. {text}", "warning")
+    if warnings or waived:
+        return Point("Passes, with reservations.", text, "warning")
+    return Point("Passes every check.", text, "good")
+
+
+def _budget_sentence(verdicts: list[Verdict]) -> str:
+    if not verdicts:
+        return "No budget is set on the six figures, so none is judged against a target."
+    met = sum(verdict.status == "met" for verdict in verdicts)
+    missed = [verdict.title.lower() for verdict in verdicts if verdict.fails]
+    sentence = f"It meets {met} of its {units.counted(len(verdicts), 'budget')}"
+    return f"{sentence}, and misses {units.listed(missed)}." if missed else f"{sentence}."
+
+
+def _cards(subject: Subject) -> list[Card]:
+    solution = subject.solution
+    cut, path, power = solution.bisection, solution.latency, solution.power
+    thermal, cost, gpus = solution.thermal, solution.cost, solution.counts.gpu
+
+    def card(title: str, budget: str, figure: Cell) -> Card:
+        own = [_standing(verdict) for verdict in subject.verdicts if verdict.budget == budget]
+        return Card(title, figure, own or [Cell("No budget set", tone="muted")])
+
+    no_pair = "Needs two GPUs" if gpus < 2 else "Some GPUs have no path between them"
+    proof = "proved exact" if cut.exact else f"at least {units.bandwidth_text(cut.lower_GBps)}"
+    cut_note = f"One way, {cut.tier} tier, {proof}" if cut.GBps else no_pair
+    path_note = f"Hardware only, {units.counted(path.hops, 'hop')}" if path.hops else no_pair
+    lanes = f"{power.lane_w / power.wall_w:.1%} of wall power" if power.wall_w else ""
+    facility = f"At peak; {units.power_text(power.facility_w)} with cooling"
+    hottest = cells.shortened(thermal.hottest or "", _LONGEST_ID)
+    each = f"{units.money_text(cost.capex_usd / gpus)} a GPU" if gpus else ""
+    return [
+        card(
+            "Bisection bandwidth",
+            "min_bisection_GBps",
+            cells.bandwidth(cut.GBps, cut.estimated, cut_note),
+        ),
+        card(
+            "Worst-case latency",
+            "max_latency_ns",
+            cells.latency(path.worst_ns, path.estimated, path_note),
+        ),
+        card("Lane power", "max_lane_power_w", cells.watts(power.lane_w, power.estimated, lanes)),
+        card("Wall power", "max_power_w", cells.watts(power.wall_w, power.estimated, facility)),
+        card(
+            "Hottest chip",
+            "max_temperature_c",
+            cells.celsius(thermal.hottest_c, thermal.estimated, hottest),
+        ),
+        card(
+            "Capital cost",
+            "max_cost_usd",
+            cells.round_dollars(cost.capex_usd, cost.estimated, each),
+        ),
+    ]
+
+
+def _standing(verdict: Verdict) -> Cell:
+    word, tone = STANDINGS[verdict.status]
+    of_tier = f"{verdict.tier} is {verdict.text(verdict.value)}, " if verdict.tier else ""
+    return Cell(f"{word}: {of_tier}budget {verdict.limit_text}", tone=tone)
+
+
+def _in_use(subject: Subject) -> str:
+    cost, sentences = subject.solution.cost, []
+    if cost.usd_per_gpu_hour is not None:
+        sentences.append(
+            f"Owning it for {units.number_text(cost.years)} years costs "
+            f"{'about ' * cost.estimated}{cells.short_money_text(cost.tco_usd)}, or "
+            f"{units.money_text(cost.usd_per_gpu_hour)} for each GPU-hour."
+        )
+    runs = [run for run in subject.solution.collectives if run.time_us]
+    if run := max(runs, key=lambda run: run.size_bytes, default=None):
+        sentences.append(
+            f"{collective_title(run.collective)} of {units.size_text(run.size_bytes)} over all "
+            f"GPUs is estimated to take {units.time_text(run.time_us)}, at a bus bandwidth of "
+            f"{units.bandwidth_text(run.busbw_GBps)}."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,82 @@
+"""A design that is reported on, solved once for all sections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+
+from designer import api
+from designer.fabric.arrays import Ints
+from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
+from designer.model.design import Design
+from designer.model.parts import Entry
+from designer.model.storage import design_to_text
+from designer.model.units import counted
+from designer.report.failure_study import FailureStudy, study_failures
+from designer.rules.budgets import Verdict, judge_budgets
+from designer.solver.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A design with its figures, under the name that the report calls it by."""
+
+    name: str
+    fabric: Fabric
+    solution: Solution
+
+    @property
+    def design(self) -> Design:
+        return self.fabric.design
+
+    @cached_property
+    def hash(self) -> str:
+        """The SHA-256 of the design's file, as this version saves it."""
+        return sha256(design_to_text(self.design).encode(errors="replace")).hexdigest()
+
+    @property
+    def short_hash(self) -> str:
+        return self.hash[:12]
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return judge_budgets(self.design.budgets, self.solution)
+
+    @cached_property
+    def failures(self) -> FailureStudy:
+        return study_failures(self.fabric)
+
+    @cached_property
+    def entries(self) -> list[tuple[str, str, Entry]]:
+        """The kind, id and figures of each catalog entry in use."""
+        fabric, runs = self.fabric, self.fabric.runs
+        tables: tuple[tuple[str, Sequence[str], Sequence[Entry], Ints], ...] = (
+            ("part", fabric.part_ids, fabric.parts, fabric.components.part),
+            ("link type", fabric.link_type_ids, fabric.link_types, fabric.links.type),
+            ("medium", runs.medium_ids, runs.media, runs.medium[runs.medium != NONE]),
+        )
+        return [
+            (kind, ids[row], entries[row])
+            for kind, ids, entries, used in tables
+            for row in np.unique(used).tolist()
+        ]
+
+    @property
+    def contents_text(self) -> str:
+        counts = self.solution.counts
+        amounts = (
+            *((counts.cpu, "CPU", ""), (counts.switch, "switch", "switches")),
+            *((counts.nic, "NIC", ""), (counts.links, "link", "")),
+            *((self.solution.power.racks, "rack", ""), (counts.failed, "failed part", "")),
+        )
+        return " · ".join([counted(counts.gpu, "GPU"), *(counted(*a) for a in amounts if a[0])])
+
+
+def solved(design: Design, label: str) -> Subject:
+    """Solve a design. One with no name goes by `label`."""
+    fabric = expand(design)
+    return Subject(design.name.strip() or label, fabric, api.Solver().solve_fabric(fabric))
