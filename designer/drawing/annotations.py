@@ -1,5 +1,7 @@
 """The size and the look of notes and frames."""
 
+from functools import lru_cache
+
 from designer.drawing.lettering import fitted, text_width, wrapped
 from designer.drawing.palette import Palette, mix
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
@@ -10,6 +12,7 @@ FRAME_TITLE_HEIGHT = 28.0
 _NOTE_SIZE, _NOTE_LINE, _NOTE_PADDING, _WIDEST_NOTE = 12.0, 17.0, 9.0, 320.0
 
 
+@lru_cache(maxsize=1024)
 def _note_lines(note: Note) -> list[str]:
     return wrapped(note.text, _NOTE_SIZE, _WIDEST_NOTE)
 

@@ -18,6 +18,7 @@ from designer.model.units import counted
 DETAIL_ZOOM, NAME_ZOOM = 0.62, 0.17
 RADIUS = 7.0
 
+_SMALLEST_LETTERED = 16.0
 _NAME_PX, _SMALLEST_PX = 9.5, 6.5
 _NUMBER = re.compile(r"[0-9]+(?=\]?$)")
 _BREAK = re.compile(r"(?<=[-_ /])|(?=\[)")
@@ -77,6 +78,8 @@ def box_shapes(
         for corners in (((left, top), (right, bottom)), ((left, bottom), (right, top))):
             yield Polyline(corners, palette.error, weight, opacity=0.35)
     ink = palette.muted if step == FADED else palette.text if step < 0 else text_on(fill)
+    if min(size) < _SMALLEST_LETTERED:
+        return
     note = "failed" if is_failed else colouring.box_note(box)
     if zoom < DETAIL_ZOOM:
         yield from _name_alone(scene, box, note, ink, zoom)

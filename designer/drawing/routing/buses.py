@@ -26,7 +26,8 @@ class Bus:
 
     wires: Ints
     lines: Floats
-    drops: int
+    boxes: Ints
+    """The box of each drop."""
     wire_lines: Ints
     """For each wire, five of `lines`: drop, bar, trunk, bar and drop."""
     label_spots: Floats
@@ -99,7 +100,7 @@ class BusRouter:
         stops = np.concatenate([bar_y, edge, edge - facing * height]).clip(bar_y.min(), bar_y.max())
         spots = np.array([(trunk_x, y) for y in _middles_of_gaps(stops)])[:, axes]
         is_complete = len(wires) == len(first) * len(second) and min(len(first), len(second)) > 1
-        return Bus(wires, lines, len(boxes), wire_lines, spots, is_complete)
+        return Bus(wires, lines, boxes, wire_lines, spots, is_complete)
 
     def _lane(self, row: tuple[int, int], span: tuple[float, float]) -> int:
         spans = self._bars.setdefault(row, [])

@@ -66,6 +66,8 @@ def route(level: Level, graph: Graph, centres: Floats) -> Routes:
 
     obstacles = Obstacles(centres, graph.sizes)
     router = SingleRouter(centres, graph.sizes, obstacles)
+    for bus in buses if len(stubs) else ():
+        router.reserve(bus.boxes, bus.lines[: len(bus.boxes)])
     groups = graph.group[inner[singles]] * (graph.group.max(initial=0) + 1)
     kind = distinct(groups + graph.group[outer[singles]])[1]
     wired, bent = router.wires(a[singles], b[singles], kind, climb[singles] == 0)
@@ -76,7 +78,7 @@ def route(level: Level, graph: Graph, centres: Floats) -> Routes:
     wire_lines[np.concatenate([singles, stubs])] = np.arange(first)[:, None]
     for bus in buses:
         curves.append(straight(bus.lines[:, 0], bus.lines[:, 1]))
-        roles.append(np.where(np.arange(len(bus.lines)) < bus.drops, DROP, BAR))
+        roles.append(np.where(np.arange(len(bus.lines)) < len(bus.boxes), DROP, BAR))
         wire_lines[bus.wires] = first + bus.wire_lines
         first += len(bus.lines)
     is_bent = np.concatenate([bent, np.zeros(first - len(bent), bool)])

@@ -69,15 +69,23 @@ class SingleRouter:
         curves[rest] = self._spread(a[rest], b[rest], _rows_of(ways, rest))
         return curves, ways.bow > 0
 
+    def reserve(self, boxes: Ints, lines: Floats) -> None:
+        """Note lines of another's that leave some boxes, so that stubs keep off their sides."""
+        self._taken[boxes, ((lines[:, 1] - lines[:, 0]) @ NORMALS.T).argmax(axis=1)] += 3
+
     def stubs(self, boxes: Ints) -> Floats:
         """Return a short line out of each box, on a side that is free of boxes and of wires."""
         centres, sizes = self._centres[boxes, None], self._sizes[boxes, None]
         tips = centres + NORMALS * (sizes / 2 + _STUB_LENGTH + 16)
         blocked = self._obstacles.box_at(tips) != NONE
-        side = (blocked * 1000 + np.minimum(self._taken[boxes], 2) * 4 + [0, 0, 9, 9]).argmin(1)
+        side = (
+            blocked * [8, 8, 99, 99] + np.minimum(self._taken[boxes], 3) * 3 + [0, 0, 9, 9]
+        ).argmin(1)
         turn, _ = _turns(boxes * 4 + side, np.zeros(len(boxes)))
         start = self._anchors(boxes, side, np.zeros(len(boxes)), np.zeros_like(boxes))
-        length = _STUB_LENGTH + _STUB_STEP * turn
+        # A stub that reached the next box would look like a link to it.
+        is_cramped = blocked[np.arange(len(boxes)), side]
+        length = np.where(is_cramped, _STUB_LENGTH / 3, _STUB_LENGTH + _STUB_STEP * turn)
         return straight(start, start + NORMALS[side] * length[:, None])
 
     def _avoid_boxes(

@@ -94,5 +94,10 @@ def usual_plan(
     tier = level.fabric.catalog.link_type(first.type_id).tier
     is_small = len(first.sources) * len(first.targets) <= 100_000
     patterns = [p for p in _PATTERNS_BY_TIER[tier] if is_small or p != "each-to-each"]
-    plans = [plan_wiring(level, sources, targets, pattern, first.type_id) for pattern in patterns]
+    plans = [
+        first
+        if pattern == first.pattern
+        else plan_wiring(level, sources, targets, pattern, type_id)
+        for pattern in patterns
+    ]
     return max(plans, key=lambda plan: (plan.problem is None, int(plan.counts.sum())))

@@ -131,7 +131,9 @@ class Surface(QWidget):
         yield from marks.wire_glow(stage.scene, wires, accent, zoom, halo=True)
         yield from stage.painting.shapes(area, zoom)
         yield from marks.outlines(stage.picked_bounds, accent, area, zoom)
-        yield from stage.painting.badge_shapes(area, zoom) if picked else ()
+        if picked.boxes:
+            yield from stage.painting.label_shapes(area, zoom)
+            yield from stage.painting.badge_shapes(area, zoom)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         camera, stage = self.camera.on_whole_pixels(self.devicePixelRatioF()), self.stage

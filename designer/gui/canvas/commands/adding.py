@@ -11,7 +11,7 @@ from PySide6.QtCore import QPoint
 
 from designer.drawing.arranging.aligning import on_grid
 from designer.drawing.arranging.graph import GAP_X, GAP_Y, extent, in_rows
-from designer.drawing.arranging.placing import MOST_BOXES_PINNED, clear_spot
+from designer.drawing.arranging.placing import MOST_BOXES_PINNED, clear_spot, stays_automatic
 from designer.drawing.scene import Scene, bounds_round
 from designer.editing.blocks import add_design_as_block
 from designer.editing.components import add_block, add_part, set_count, taken_ids
@@ -44,11 +44,15 @@ def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
     """Add an item, centred on a point of the scene or else below what is there."""
     stage, count = surface.stage, int(item.get("count", 1))
     centres = _free_spots(surface, min(count, MOST_BOXES_PINNED), at)
+    # On a large automatic level, the layout knows best where a new run belongs.
+    boxes, saved = stage.level.size + count, len(stage.scene.layout.positions)
+    is_automatic = boxes > MOST_BOXES_PINNED and stays_automatic(boxes, saved)
+    is_placed = count <= MOST_BOXES_PINNED and (not is_automatic or (count == 1 and at is not None))
 
     def make(level: Level) -> Made:
         made = _made(level, item, count)
         names = [full_id.removeprefix(level.full("")) for full_id in made.ids]
-        places = zip(names, centres.tolist(), strict=False) if count <= MOST_BOXES_PINNED else ()
+        places = zip(names, centres.tolist(), strict=False) if is_placed else ()
         steps = (Put(stage.layout_path("positions", name), tuple(xy)) for name, xy in places)
         return Made(made.edit.then(*steps), made.ids)
 

@@ -47,7 +47,7 @@ def paste(surface: Surface, at: Floats | None) -> str | None:
         here = surface.stage.scene
         spots = clear_spot(scene.centres + offset, scene.sizes, here.centres, here.sizes)
         offset = spots[0] - scene.centres[0]
-    _place(surface, "Paste", piece, offset[None])
+    _place(surface, "Paste", piece, offset[None], np.empty((0, 4)))
     return None
 
 
@@ -66,7 +66,7 @@ def duplicate(surface: Surface, copies: int = 1) -> None:
         if not overlapping(scene.box_bounds, (left + dx, top + dy, right + dx, bottom + dy)).any():
             offsets.append(offset)
     label = "Duplicate" if copies == 1 else f"Add {copies} copies"
-    _place(surface, label, _piece(stage), np.array(offsets))
+    _place(surface, label, _piece(stage), np.array(offsets), stage.picked_bounds)
 
 
 def array(surface: Surface) -> None:
@@ -94,7 +94,8 @@ def _with_positions(piece: Design) -> tuple[Scene, Design]:
     return scene, piece.model_copy(update={"layout": layout})
 
 
-def _place(surface: Surface, label: str, piece: Design, offsets: Floats) -> None:
+def _place(surface: Surface, label: str, piece: Design, offsets: Floats, originals: Floats) -> None:
+    """Add a piece once for each offset, and show the copies with their originals."""
     stage, shifts = surface.stage, [(dx, dy) for dx, dy in offsets.tolist()]
 
     def make(level: Level) -> Made:
@@ -110,6 +111,5 @@ def _place(surface: Surface, label: str, piece: Design, offsets: Floats) -> None
         return Made(Edit(label, steps), made.ids)
 
     surface.hold_still()
-    before = stage.picked_bounds if label != "Paste" else np.empty((0, 4))
     if stage.edit(make):
-        surface.bring_into_view(np.vstack([before, stage.picked_bounds]))
+        surface.bring_into_view(np.vstack([originals, stage.picked_bounds]))

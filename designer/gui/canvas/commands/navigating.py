@@ -24,7 +24,9 @@ _MOST_NAMES_SEARCHED = 20_000
 
 
 def enter(surface: Surface) -> None:
-    surface.document.view(surface.stage.level.box_id(surface.stage.picked.boxes[0]))
+    level = surface.stage.level
+    instance = level.boxes.instance[surface.stage.picked.boxes[0]]
+    surface.document.view(level.fabric.instance_id(instance))
 
 
 def leave(surface: Surface) -> None:

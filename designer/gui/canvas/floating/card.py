@@ -8,14 +8,15 @@ from designer.drawing.shapes import Rect
 from designer.gui.canvas.painter import paint_shapes
 from designer.gui.theme import current_theme
 
-_POINTER_EVENTS = (
+_INPUT_EVENTS = (
+    *(QEvent.Type.KeyPress, QEvent.Type.ToolTip),
     *(QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease, QEvent.Type.MouseMove),
     *(QEvent.Type.MouseButtonDblClick, QEvent.Type.ContextMenu, QEvent.Type.Wheel),
 )
 
 
 class Card(QWidget):
-    """No click on it reaches the canvas behind."""
+    """No click or key on it reaches the canvas behind."""
 
     def __init__(self, canvas: QWidget) -> None:
         super().__init__(canvas)
@@ -39,7 +40,7 @@ class Card(QWidget):
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
-        if event.type() in _POINTER_EVENTS:
+        if event.type() in _INPUT_EVENTS:
             event.accept()
             return True
         return handled

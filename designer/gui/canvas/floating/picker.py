@@ -79,9 +79,6 @@ class Picker(Card):
             return True
         return False
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.accept()
-
     def _search(self, query: str) -> None:
         self.choices = list(islice(self._choices_for(query), _MOST_CHOICES))
         self.list.clear()

@@ -1,5 +1,6 @@
 """Drawing a link, and moving one end of a link. Both light up the boxes that can take it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -35,7 +36,7 @@ class _Verdict:
     text: str
 
 
-class _Aiming(Interaction):
+class _Aiming(Interaction, ABC):
     """A line from a fixed point to the pointer, which looks for a box to land on."""
 
     changes_scenery = True
@@ -47,11 +48,13 @@ class _Aiming(Interaction):
         self._point = point
         self._verdicts: dict[int, _Verdict] = {}
 
+    @abstractmethod
     def judge(self, box: int) -> _Verdict:
-        raise NotImplementedError
+        """Say whether a box can take the link. An InputError is a reason why not."""
 
+    @abstractmethod
     def land(self, box: int) -> None:
-        raise NotImplementedError
+        """Make the edit."""
 
     def parts_in(self, box: int) -> Ints:
         component = self.stage.level.boxes.component[box : box + 1]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from designer.drawing.arranging.placing import MOST_BOXES_PINNED
 from designer.drawing.routing.curves import box_to_box
 from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.editing.wiring_many import WiringPlan, plan_wiring, wire_many
@@ -62,6 +63,8 @@ class WireMany(Interaction):
         if (plan := self.plan) is not None and plan.problem is None:
             self._surface.begin(None)
             if self._stage.edit(lambda edited: wire_many(edited, plan)):
+                if self._stage.level.size > MOST_BOXES_PINNED:
+                    self._surface.fit()  # It may have been laid out again.
                 self._stage.document.message.emit(f"Wired {plan.summary}.")
 
     def close(self) -> None:
@@ -76,7 +79,7 @@ class WireMany(Interaction):
                 palette.error if self.plan.problem else palette.accent,
             )
             width = (1.6 if len(lines) <= 100 else 1) / zoom
-            yield Strokes(lines, colour, width, opacity=0.85 if len(lines) <= 100 else 0.45)
+            yield Strokes(lines, colour, width, opacity=min(0.85, 8 / np.sqrt(len(lines) + 1)))
         for side, colour in zip(self.bar.sides, (palette.accent, palette.good), strict=True):
             yield from marks.outlines(scene.box_bounds[list(side.boxes)], colour, area, zoom)
 
