@@ -9,6 +9,7 @@ import numpy as np
 from designer.fabric.arrays import digest
 from designer.fabric.fabric import Fabric
 from designer.model.design import Design
+from designer.model.parts import Medium, Part
 from designer.model.progress import report_progress
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import default_collectives
@@ -111,7 +112,8 @@ def _hardware_key(fabric: Fabric, entries: str) -> bytes:
 
 def _price_key(fabric: Fabric) -> bytes:
     design: Design = fabric.design
-    entries = [(e.price_usd, e.estimates) for e in (*fabric.parts, *fabric.runs.media)]
+    priced: list[Part | Medium] = [*fabric.parts, *fabric.runs.media]
+    entries = [(entry.price_usd, entry.estimates) for entry in priced]
     quotes = [block.price_usd for block in fabric.blocks]
     return digest(repr((entries, quotes)), design.economics.model_dump_json())
 

@@ -96,7 +96,7 @@ def _splits_of_twins(kind: Ints, count: int) -> Bools:
     taken[np.arange(len(row)), divided] = missing[row]
     taken = np.vstack([whole[missing == 0] * sizes, taken])
     place = np.argsort(np.argsort(kind, kind="stable")) - (np.cumsum(sizes) - sizes)[kind]
-    return np.asarray(place < taken[:, kind])
+    return np.asarray(place < taken[:, kind], bool)
 
 
 def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:

@@ -35,6 +35,8 @@ class Hierarchy:
     """By node: 0 for a unit and its own parts, 1 for a leaf switch, and so on."""
     clusters: list[Ints]
     """For each height, each node's connected component among the nodes no higher than that."""
+    is_layered: bool
+    """The top nodes join all units from above, as spines do, and not through each other."""
 
     @property
     def top(self) -> int:
@@ -65,4 +67,9 @@ def find_hierarchy(graph: CutGraph, height: Ints) -> Hierarchy:
         clusters.append(cluster)
         if np.ptp(cluster[graph.units]) == 0:
             break
-    return Hierarchy(height, clusters)
+    is_layered = len(clusters) > 1
+    rising = edges[height[graph.a[edges]] != height[graph.b[edges]]]
+    if is_layered and len(rising) < len(edges):
+        from_above = joined(clusters[-2], graph.a[rising], graph.b[rising])
+        is_layered = bool(np.ptp(from_above[graph.units]) == 0)
+    return Hierarchy(height, clusters, is_layered)

@@ -85,7 +85,7 @@ def without_insides(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
         return graph
     if hierarchy.top == 0 or len(np.unique(cluster[graph.units])) < len(graph.units):
         return None
-    layers = _layers(graph, Hierarchy(hierarchy.height, hierarchy.clusters[:2]))
+    layers = _layers(graph, replace(hierarchy, clusters=hierarchy.clusters[:2]))
     flows = _fitting_flow(graph, layers, hierarchy.height == 1)
     unit = np.zeros(graph.size, np.int64)
     unit[cluster[graph.units]] = graph.units

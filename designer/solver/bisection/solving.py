@@ -38,6 +38,7 @@ _ALWAYS_ALLOWED = 2_000_000_000
 _LEAST_ROUTING_STEPS = 30
 # A floor above this share of the cut is not worth a method that suits other kinds of graph.
 _FAR_OFF = 0.95
+_STEPS_BEFORE_BRANCHING = 100
 _QUICK_NODES = 20
 _MOST_NODES_TO_ENUMERATE = 40
 _MOST_EDGES_TO_BRANCH = 2000
@@ -52,7 +53,7 @@ def bisect(graph: CutGraph, is_inside: Bools, steps: int) -> Interval:
 
     `is_inside` marks the units and the free nodes that belong to one; it guides the search only.
     Method: merge what can be merged without loss, then alternate cuts and floors, cheapest first,
-    until they meet or the steps are spent. More steps only add to what fewer would do.
+    until they meet or the steps are spent.
     Cost: near linear for trees of switches, healthy or not; exponential up to 32 units.
     """
     key = graph.key() + np.packbits(is_inside).tobytes() + b"%d" % steps
@@ -101,6 +102,12 @@ class _Bisector:
     def _is_closable(self) -> bool:
         return len(self._graph.units) <= CLOSABLE_UNITS
 
+    @property
+    def _heuristic_work(self) -> int:
+        """What each method that may never finish gets; little, where branching will finish."""
+        will_branch = self._is_closable and len(self._graph.a) <= _MOST_EDGES_TO_BRANCH
+        return _STEP * (min(self._steps, _STEPS_BEFORE_BRANCHING) if will_branch else self._steps)
+
     def _offer_floor(self, floor: float, proof: str) -> None:
         self._found.offer_floor(self._graph, floor, proof)
 
@@ -128,7 +135,7 @@ class _Bisector:
 
     def _route_to_hubs(self) -> None:
         hierarchy = self._hierarchy
-        if hierarchy.top > 0:
+        if hierarchy.is_layered:
             floor, sent = hub_floor(self._layered, hierarchy)
             self._offer_floor(floor, HUB_PROOF)
             if not self._found.closed:
@@ -141,7 +148,7 @@ class _Bisector:
 
     def _work_up_layers(self) -> None:
         allowed = self._steps * _STEP + _ALWAYS_ALLOWED * self._is_far_off
-        if allowed == 0:
+        if allowed == 0 or not self._hierarchy.is_layered:
             return
         # Counting nodes says most about a group when they are alike, as they are before merging.
         hierarchy = find_hierarchy(self._whole, self._whole_height)
@@ -174,12 +181,15 @@ class _Bisector:
             self._offer_floor(spectral_floor(self._graph), SPECTRAL_PROOF)
 
     def _route_pairs(self) -> None:
-        if self._hierarchy.top > 0 and not self._is_far_off:
+        if self._hierarchy.is_layered and not self._is_far_off:
             return
         graph, orbits = self._graph, None
-        if len(graph.units) == graph.size and routing_work(graph, graph.size) > 5 * _STEP:
+        allowed = (_LEAST_ROUTING_STEPS + self._steps) * _STEP
+        # Twins under a switch usually defeat the search for symmetry, so there it is a last resort.
+        worth_saving = 5 * _STEP if len(graph.units) == graph.size else allowed
+        if routing_work(graph, len(graph.units)) > worth_saving:
             orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
-        self._routing = PairRouting(graph, (_LEAST_ROUTING_STEPS + self._steps) * _STEP, orbits)
+        self._routing = PairRouting(graph, allowed, orbits)
         self._offer_floor(self._routing.floor, PAIR_PROOF)
         for scores in search.scores_across_edges(graph, self._routing.busiest_edge):
             if self._found.closed:
@@ -214,8 +224,8 @@ class _Bisector:
 
     def _search(self) -> None:
         graph, found = self._graph, self._found
-        rounds = self._steps * _STEP // search.annealing_work(graph)
-        if self._hierarchy.top > 0 and not self._is_far_off:
+        rounds = self._heuristic_work // search.annealing_work(graph)
+        if self._hierarchy.is_layered and not self._is_far_off:
             rounds //= 4  # Following the layers has nearly always found the best cut already.
         for seed in range(max(rounds, min(self._steps, 1))):
             side = search.cut_by_scores(graph, search.annealed_scores(graph, seed))
@@ -227,7 +237,7 @@ class _Bisector:
         routing, found = self._routing, self._found
         if routing is None:
             return
-        for _ in range(self._steps * _STEP // routing.work):
+        for _ in range(self._heuristic_work // routing.work):
             routing.improve()
             self._offer_floor(routing.floor, PAIR_PROOF)
             if found.closed:

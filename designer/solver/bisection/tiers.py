@@ -78,16 +78,16 @@ def _splits(
 ) -> list[_Split]:
     """Split every piece, spending effort only on those that could be the weakest."""
     if len(pieces) == 1:
-        return [_split(fabric, tier, *pieces[0], steps)]
+        return [_split(fabric, tier, pieces[0], steps)]
     splits: list[_Split] = []
     for piece in pieces:
         report_progress(f"bisection: {TIERS[tier]}", len(splits) / len(pieces))
-        splits.append(_split(fabric, tier, *piece, steps=0))
+        splits.append(_split(fabric, tier, piece, steps=0))
     least = min(split.GBps / split.half for split in splits)
     for index in np.argsort([split.GBps / split.half for split in splits], kind="stable").tolist():
         split = splits[index]
         if steps and split.lower_GBps < min(split.GBps, least * split.half * (1 + TOLERANCE)):
-            splits[index] = split = _split(fabric, tier, *pieces[index], steps)
+            splits[index] = split = _split(fabric, tier, pieces[index], steps)
             least = min(least, split.GBps / split.half)
     return splits
 
@@ -96,7 +96,8 @@ def _is_broken(fabric: Fabric, tier: int) -> bool:
     return tier == SCALE_OUT and fabric.tiers.groups > 1
 
 
-def _split(fabric: Fabric, tier: int, piece: Piece, unit: Ints, steps: int) -> _Split:
+def _split(fabric: Fabric, tier: int, with_units: tuple[Piece, Ints], steps: int) -> _Split:
+    piece, unit = with_units
     held = held_by_islands(fabric) if tier == SCALE_OUT else unit
     is_free = held == NONE
     node = np.where(is_free, held.max() + np.cumsum(is_free), held)

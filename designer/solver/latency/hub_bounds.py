@@ -22,25 +22,30 @@ def bounds_by_best_hub(hub_ns: Floats, unit: Ints, enough_ns: float, work: int) 
     levels = [np.ascontiguousarray(hub_ns[:, first[order]].T)]
     while len(levels[-1]) > 1:
         levels.append(np.maximum(levels[-1][::2], levels[-1][1::2]))
-    left = right = np.zeros(1, np.int64)
+    left: Ints = np.zeros(1, np.int64)
+    right = left
     while True:
         largest = levels.pop()
         ns = _best_sums(largest, left, right)
         if not levels:
             a, b = order[left], order[right]
             ns[(unit[first[a]] == unit[first[b]]) & ~is_mixed[a] & ~is_mixed[b]] = -np.inf
-        left, right, ns = (column[ns > enough_ns] for column in (left, right, ns))
+        is_open = ns > enough_ns
+        left, right, ns = left[is_open], right[is_open], ns[is_open]
         if not levels or not 0 < 4 * len(ns) * len(hub_ns) <= work:
             break
-        left, right = (
-            (2 * left[:, None] + [0, 0, 1, 1]).ravel(),
-            (2 * right[:, None] + [0, 1, 0, 1]).ravel(),
-        )
-        left, right = left[left <= right], right[left <= right]
+        left, right = _halves(left, right)
     by_box, by_kind = np.full(len(largest), -np.inf), np.full(len(first), -np.inf)
     np.maximum.at(by_box, np.concatenate([left, right]), np.tile(ns, 2))
     np.maximum.at(by_kind, order, np.repeat(by_box, len(order) // len(by_box)))
     return by_kind[kind]
+
+
+def _halves(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Return the pairs of the halves of some pairs of boxes, each once."""
+    first = (2 * left[:, None] + np.array([0, 0, 1, 1])).ravel()
+    second = (2 * right[:, None] + np.array([0, 1, 0, 1])).ravel()
+    return first[first <= second], second[first <= second]
 
 
 def _boxed_order(points: Floats) -> Ints:

@@ -8,7 +8,7 @@ import pytest
 from designer.fabric.expand import expand
 from designer.solver.bisection import bisection_GBps, solve_bisection
 from designer.topologies.registry import build_template
-from tests.solver.graphs import direct, fat_tree
+from tests.solver.graphs import Sketch, direct, fat_tree
 
 
 def torus(*sizes):
@@ -35,6 +35,18 @@ def torus(*sizes):
 def test_direct_networks_are_proved(graph, links):
     found = solve_bisection(direct(graph).shuffled().fabric())
     assert (found.GBps, found.exact) == (25 * links, True)
+
+
+def test_a_large_torus_of_switches_is_proved():
+    sketch, graph = Sketch(), nx.convert_node_labels_to_integers(torus(12, 12, 10))
+    for node in graph:
+        sketch.join(
+            sketch.add(f"g{node}", "gpu"), sketch.add(f"s{node}", "switch"), "scale-out", 99
+        )
+    for a, b in graph.edges:
+        sketch.join(f"s{a}", f"s{b}", "scale-out", 25)
+    found = solve_bisection(sketch.fabric())
+    assert (found.GBps, found.exact) == (2 * 120 * 25, True)
 
 
 def test_a_torus_is_cut_across_its_weakest_direction():
