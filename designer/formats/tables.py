@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 from designer.model.errors import InputError
 from designer.model.files import MAX_FILE_BYTES, decode, read_bytes
@@ -165,7 +166,7 @@ def _written(value: object) -> object:
 
 
 def _cleaned(cell: str) -> str:
-    cell = cell.replace("\u200b", "").replace("\u00a0", " ").strip()
+    cell = normalize("NFC", cell).replace("\u200b", "").replace("\u00a0", " ").strip()
     if cell.startswith('="') and cell.endswith('"'):
         return cell[2:-1]
     guarded = cell.startswith("'") and cell.lstrip("' ").startswith(_FORMULA_STARTS)

@@ -76,6 +76,7 @@ def test_slurm_takes_its_rate_and_hosts_from_options():
     assert solved(dumps.SLURM_TREE, link_gbps=200, network="roce").bisection.GBps == 75
     assert solved(dumps.SLURM_TREE, node="dgx-h100").bisection.GBps == 1200
     assert solved(dumps.SLURM_TREE, smi()).bisection.GBps == 1200
+    assert solved(dumps.SLURM_TREE, dumps.ROCM).bisection.GBps > 0
     racks = "BlockName=a Nodes=t[01-18]\nBlockName=b Nodes=t[19-36]"
     assert solved(racks, node="gb200-nvl72").counts.gpu == 144
 

@@ -3,6 +3,7 @@ import csv
 from designer import api
 from designer.fabric.expand import expand
 from designer.formats.writers.exported import capacity_at
+from designer.studies.as_built import compare_as_built
 from tests.formats.dumps import imported
 
 
@@ -30,6 +31,8 @@ def test_every_real_file_imports_with_its_counts_and_solves(shared):
         }
         stated = {key: row[key] for key in found if row[key]}
         assert {key: str(found[key]) for key in stated} == stated, row["file"]
+        as_built = compare_as_built(design, [shared / "samples" / row["file"]])
+        assert {finding.severity for finding in as_built} == {"info"}, row["file"]
         # Two files hold faults of their own: a cut-off switch, and cables from a device to itself.
         own_faults = {"ibnet-ports-edr.txt": {"no-path"}, "csv-sonic-lab.csv": {"self-link"}}
         failed = {finding.rule for finding in solution.findings if finding.fails}

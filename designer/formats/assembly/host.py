@@ -36,7 +36,7 @@ def build_host(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter] = (
     dump = deepcopy(dump)
     bench.note(dump.notes)
     _identify_unknown(bench, dump)
-    _drop_package_bridges(dump)
+    drop_package_bridges(dump)
     parts = gpu_parts(bench, dump)
     _merge_numa_nodes(bench, dump)
     nic_of = settle_nics(bench, dump, adapters)
@@ -83,7 +83,7 @@ def _identify_unknown(bench: Workbench, dump: HostDump) -> None:
         bench.assume(f"Nothing says what {names} are: neither GPUs nor NICs.", "gpus")
 
 
-def _drop_package_bridges(dump: HostDump) -> None:
+def drop_package_bridges(dump: HostDump) -> None:
     """Some GPUs show a bridge inside their own package, whose uplink is the real slot."""
     for bridge in dump.of_kind("pcie-switch"):
         below = [device for device in dump.devices if device.parent == bridge.key]

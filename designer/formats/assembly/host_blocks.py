@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from designer.fabric.expand import expand
 from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.units import (
@@ -15,10 +16,11 @@ from designer.formats.assembly.units import (
     unit_nics,
 )
 from designer.formats.assembly.workbench import Needs, Workbench
-from designer.formats.description import HostDump, Network, natural_key, some_of
+from designer.formats.description import Device, HostDump, Network, natural_key, some_of
 from designer.model.base import Role
-from designer.model.design import Design
+from designer.model.design import Block, Design
 from designer.model.errors import InputError
+from designer.model.structure import MAX_GPUS
 from designer.model.units import counted
 
 # For each of a host's adapters, its role and its cables.
@@ -70,6 +72,10 @@ class HostBlocks:
 
     def _units(self, block: str, hosts: Sequence[str]) -> list[Unit]:
         size = len(self.nics_in(block))
+        gpus = len(expand(self.bench.finish(Block()), block).gpus) * len(hosts) // size
+        if gpus > MAX_GPUS:
+            cause = f"this expands to {gpus:,} GPUs, past the limit of {MAX_GPUS:,} GPUs."
+            raise InputError(cause, "Import a part of the cluster.")
         if len(hosts) % size:
             cause = f"the node holds {size} hosts, and {len(hosts)} do not fill whole nodes."
             raise InputError(cause, "Choose a node of one host, or of another size.", "node")
@@ -101,6 +107,8 @@ class HostBlocks:
             dump = self._dump_of(own[0])
             if dump is None and self._node is None:
                 self._assume_insides(own, dump := assumed_dump(bench, ()))
+            elif dump is not None and not dump.of_kind("nic"):
+                dump = _with_nics(bench, dump)
             units += self._units(self._block(dump) if dump else self._node or "", own)
         return units
 
@@ -155,3 +163,9 @@ class HostBlocks:
             Adapter(name, role, tuple(cases[name, role]), model if ":" in model else None)
             for name, role in sorted(cases, key=lambda pair: natural_key(pair[0]))
         ]
+
+
+def _with_nics(bench: Workbench, dump: HostDump) -> HostDump:
+    bench.assume("Neither file shows NICs: each GPU is taken to have one beside it.", "node")
+    nics = [Device(f"nic of {gpu.key}", "nic", gpu.parent, host=gpu.host) for gpu in dump.gpus()]
+    return replace(dump, devices=[*dump.devices, *nics], shows_nics=True)

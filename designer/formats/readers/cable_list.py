@@ -27,7 +27,7 @@ _BLANKS = ("", "-", "--", "n/a", "na", "none", "null", "tbd", "auto", "?", "\u20
 _MANAGEMENT = re.compile(r"oob|mgmt|manage|ipmi|bmc|console", re.IGNORECASE)
 _STORAGE = re.compile(r"stor(?:age)?(?![a-z])|lustre|gpfs|weka|(?<![a-z])(?:nfs|vast|ddn)", re.I)
 _HOST = re.compile(r"host|server|node|gpu|compute|hca|nic", re.IGNORECASE)
-_SWITCH = re.compile(r"switch|leaf|spine|core|exit|tor|router|agg|border", re.IGNORECASE)
+_SWITCH = re.compile(r"switch|leaf|spine|core|exit|(?<![a-z])tor|router|agg|border", re.IGNORECASE)
 _ADAPTER_IN_HOST = re.compile(r"(.+?)/((?:[\w-]+/)?[\w-]*(?:nic|gpu)\[?[0-9]*\]?)")
 _MOST_CABLES_IN_A_ROW = 100_000
 

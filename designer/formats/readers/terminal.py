@@ -1,6 +1,7 @@
 """Strips what a terminal or a web page puts round a tool's output, keeping the line numbers."""
 
 import re
+from unicodedata import normalize
 
 _ESCAPES = re.compile(
     r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # A window title.
@@ -25,7 +26,7 @@ _HOST_PREFIX = re.compile(r"([A-Za-z0-9][\w.-]*):(?: |$)")
 
 def cleaned(text: str) -> str:
     """Return text without colour codes, prompts, code fences and invisible characters."""
-    return _PROMPT.sub("", _ESCAPES.sub("", text).translate(_UNSEEN))
+    return _PROMPT.sub("", _ESCAPES.sub("", normalize("NFC", text)).translate(_UNSEEN))
 
 
 def by_host(text: str) -> dict[str, str]:

@@ -166,6 +166,12 @@ class ImportDialog(FormDialog):
             self._options_area.ensureWidgetVisible(editor)
             editor.setFocus()
 
+    def done(self, result: int) -> None:
+        # Else a list of suggestions hands the focus back to its field as both are destroyed.
+        self.form.setEnabled(False)
+        self._task.cancel()
+        super().done(result)
+
     def finish(self) -> None:
         if self.preview is None:
             raise InputError("the import has not finished.", "Try again in a moment.")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.formats.assembly.adapters import match_adapters
+from designer.formats.assembly.host import drop_package_bridges
 from designer.formats.assembly.host_nics import guessed_roles, nic_names
 from designer.formats.description import Device, GpuLink, HostDump
 from designer.model.base import KINDS
@@ -24,6 +25,10 @@ def compare_host(survey: Survey, host: int, dump: HostDump) -> None:
             "A dump that spans several hosts, which it does not name.", "Dump each alone."
         )
         return
+    if dump.of_kind("unknown") and not dump.gpus():
+        survey.unchecked("A hint file that gives only bus ids, and not what the devices are.")
+        return
+    drop_package_bridges(dump)
     gpus = _gpu_rows(survey, host, dump)
     if dump.gpu_links is not None:
         _compare_gpu_links(survey, dump, gpus)
