@@ -64,7 +64,8 @@ def command(
             lengths = (count @ length_m / count.sum(), length_m.max())
             rows.append((medium_id, f"{count.sum():,}", *(f"{number_text(m)} m" for m in lengths)))
     show(
-        f"Wrote {out}: {counted(power.racks, 'rack')}, the busiest at {power_text(power.busiest_rack_w)}.",
+        f"Wrote {out}: {counted(power.racks, 'rack')}, "
+        f"the busiest at {power_text(power.busiest_rack_w)}.",
         *(
             [table(("Medium", "Links", "Mean length", "Longest"), rows, right=(1, 2, 3))]
             if rows

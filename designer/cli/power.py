@@ -9,7 +9,7 @@ from designer.solver.thermal import solve_thermal
 
 
 def command(file: DesignArgument, as_json: JsonOption = False) -> None:
-    """Print idle, typical and peak power for each part, box and rack, with flows and temperatures."""
+    """Print idle, typical and peak power by part, box and rack, with flows and temperatures."""
     fabric = expand(api.load(file))
     power = solve_power(fabric)
     rows, thermal = roll_up(fabric, power), solve_thermal(fabric, power)

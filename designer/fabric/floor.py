@@ -9,6 +9,7 @@ from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.housing import Misplacement, Uses, block_uses
 from designer.fabric.netlist import NONE, REMOVED
 from designer.model.design import scope_path
+from designer.model.edits import KeyPath
 from designer.model.placement import Filling, Mount, Placement, RackGroup, RackLimits, Site
 from designer.model.shape import Selection, Shape
 
@@ -65,7 +66,7 @@ def rack_id(fabric: "Fabric", rack: int) -> str:
 
 
 def floor_point(position: Ints, racks_per_row: int, site: Site) -> tuple[Floats, Floats]:
-    """Return where numbered positions are. Rows turn back on each other, so neighbours stay near."""
+    """Return where numbered positions are. Rows turn back, so neighbours stay near."""
     row, along = np.divmod(position, racks_per_row)
     column = np.where(row % 2, racks_per_row - 1 - along, along)
     return column * float(site.rack_pitch_m), row * float(site.row_pitch_m)
@@ -99,7 +100,7 @@ class _Layer:
     def __init__(self, fabric: "Fabric") -> None:
         self._fabric, self._housing = fabric, fabric.housing
         self._placement = fabric.blocks[0].placement or _NO_PLACEMENT
-        self._path = (*scope_path(fabric.netlist.shape.scope), "placement")
+        self._path: KeyPath = (*scope_path(fabric.netlist.shape.scope), "placement")
         self._units, self._kg = _box_sizes(fabric)
         self._rack = np.full(self._housing.size, NONE)
         self._unit = np.full(self._housing.size, np.nan)
@@ -125,15 +126,13 @@ class _Layer:
         boxes = self._rack, self._unit, is_mounted, self._units, self._kg
         return Floor(groups, group, number, frame, x_m, y_m, *boxes, tuple(self._faults))
 
-    def _fault(
-        self, keys: tuple[str | int, ...], name: str, cause: str, shape: Shape | None = None
-    ) -> None:
+    def _fault(self, keys: KeyPath, name: str, cause: str, shape: Shape | None = None) -> None:
         choices = tuple(_names_near(shape, name)) if shape else ()
         self._faults.append(Misplacement(keys, name, cause, choices))
 
     def _fill(self, group: RackGroup, index: int) -> int:
         """Deal a group's boxes into its racks, and return how many racks it has."""
-        path = (*self._path, "racks", index)
+        path: KeyPath = (*self._path, "racks", index)
         dealt = [self._dealt(f, (*path, "holds", n)) for n, f in enumerate(group.holds)]
         needed = [-(-len(boxes) // per_rack) for boxes, _, per_rack in dealt]
         count, first = group.count or max([1, *needed]), self._names.slots
@@ -161,7 +160,7 @@ class _Layer:
                 top += np.bincount(rack, units, count)
         return count
 
-    def _dealt(self, filling: Filling, path: tuple[str | int, ...]) -> tuple[Ints, Ints, int]:
+    def _dealt(self, filling: Filling, path: KeyPath) -> tuple[Ints, Ints, int]:
         """Return what a filling names, each as a box or a frame, and how many go in a rack."""
         top = Uses(self._fabric.netlist.shape, np.zeros(1, np.int64), np.zeros(1, np.int64))
         names = (filling.boxes,) if isinstance(filling.boxes, str) else filling.boxes
@@ -170,7 +169,7 @@ class _Layer:
         boxes, frames = (np.concatenate([none, *(f[n].ravel() for f in found)]) for n in (0, 1))
         return boxes, frames, 1 if (frames != NONE).any() else filling.per_rack
 
-    def _select(self, uses: Uses, name: str, path: tuple[str | int, ...]) -> tuple[Ints, Ints]:
+    def _select(self, uses: Uses, name: str, path: KeyPath) -> tuple[Ints, Ints]:
         """Return the box and the frame that each selected thing is, with a row for each use."""
         selection = uses.shape.select(name)
         if selection is None:
@@ -238,7 +237,7 @@ class _Layer:
         units = np.where(present, self._units[boxes], self._units[boxes[present]].max())
         self._unit[boxes[present]] = (mount.unit + np.cumsum(units, axis=1) - units)[present]
 
-    def _rack_named(self, name: str, path: tuple[str | int, ...]) -> int | None:
+    def _rack_named(self, name: str, path: KeyPath) -> int | None:
         rack = self._names.slot_of(name)
         found = self._fabric.netlist.shape.select(name)
         if found is not None and found.inner is not None and found.size == 1:

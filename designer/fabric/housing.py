@@ -9,6 +9,7 @@ import numpy as np
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 from designer.model.design import Scope
+from designer.model.edits import KeyPath
 from designer.model.placement import Enclosure
 from designer.model.shape import Member, Shape
 
@@ -183,7 +184,7 @@ def _walk(uses: Uses) -> Iterator[Uses]:
 class Misplacement:
     """A line of a placement that could not be followed."""
 
-    path: tuple[str | int, ...]
+    path: KeyPath
     name: str
     cause: str
     choices: tuple[str, ...] = ()

@@ -54,7 +54,8 @@ class Runs:
     def margin_dB(self) -> Floats:
         """The loss budget less the loss of one stretch between retimers; inf with no budget."""
         table = np.array([_margin_line(build) for build in self.builds], float).reshape(-1, 2)
-        return table[:, 0][self.build] - table[:, 1][self.build] * self.length_m
+        margin: Floats = table[:, 0][self.build] - table[:, 1][self.build] * self.length_m
+        return margin
 
 
 def _margin_line(build: Build) -> tuple[float, float]:
@@ -173,7 +174,7 @@ def _rungs(ladders: list[list[Build]], kind: Ints, length_m: Floats) -> Ints:
 
 
 def _modules(fabric: "Fabric", builds: tuple[Build, ...], build: Ints) -> Floats:
-    """Count whole modules at each part, for each medium and rate, and share them among its links."""
+    """Count whole modules at each part, by medium and rate, and share them among its links."""
     links = fabric.links
     modules = np.tile(links.count.astype(float), (2, 1))
     sorts: dict[tuple[str | None, float, int], int] = {}

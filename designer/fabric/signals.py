@@ -75,7 +75,9 @@ def electrical_budget(link_type: LinkType, on_board: bool) -> tuple[float, float
 def along(curve: Rows, x: float) -> float:
     """Read a curve: level below its first row, straight between rows, in proportion beyond."""
     last_x, last_y = curve[-1]
-    return last_y * x / last_x if x > last_x else float(np.interp(x, *zip(*curve, strict=True)))
+    if x > last_x:
+        return last_y * x / last_x
+    return float(np.interp(x, [row[0] for row in curve], [row[1] for row in curve]))
 
 
 def end_power_w(medium: Medium, port_Gbps: float) -> float:

@@ -99,6 +99,8 @@ def read_price_list(path: Path) -> tuple[dict[str, Price], tuple[str, ...]]:
     table = read_table(path, _HEADINGS, ("item", "price_usd"))
     prices: dict[str, Price] = {}
     try:
+        if not table.rows:
+            raise InputError("there are no lines below the header.", "Add a line for each item.")
         heading = table.headings["price_usd"]
         if any(currency in heading.upper() for currency in _OTHER_CURRENCIES):
             raise InputError(f'"{heading}" is not in US dollars.', "Convert the prices.")

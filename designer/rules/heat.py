@@ -13,6 +13,7 @@ from designer.model.units import number_text, power_text, temperature_text
 from designer.rules.registry import Issue, alike, component_issue, link_issue, rule
 from designer.rules.rooms import instances_issue
 from designer.solver.solution import Solution
+from designer.solver.thermal.result import Stream
 from designer.solver.thermal.solve import resistance_key
 
 _ROUNDING_K = 1e-6
@@ -39,46 +40,52 @@ def _part_edit(fabric: Fabric, component: int, label: str, key: str, value: floa
     return Edit(label, (Put(("parts", part_id), {"like": part_id, key: value}),))
 
 
+def _at_most(celsius: float) -> str:
+    """Write a temperature rounded down, so that following the advice is enough."""
+    return temperature_text(floor(10 * celsius) / 10)
+
+
 def _hottest_first(figures: Solution, components: Ints) -> Ints:
     return components[np.argsort(-figures.thermal.component_c[components].round(6), kind="stable")]
 
 
-def _cures(fabric: Fabric, figures: Solution, component: int) -> tuple[str, Edit | None]:
+def _cap(
+    fabric: Fabric, figures: Solution, component: int, stream: Stream
+) -> tuple[int, Edit] | None:
+    """Return the most watts at which a part stays inside its limit, and the edit that sets them."""
     thermal, power = figures.thermal, figures.power
-    celsius, local_c = thermal.component_c[component], thermal.component_inlet_c[component]
-    excess_K, watts = celsius - thermal.component_limit_c[component], power.component_w[component]
-    is_wet, box = power.component_on_liquid[component], fabric.housing.box[component]
+    local_c, watts = thermal.component_inlet_c[component], power.component_w[component]
+    K_per_W = max((thermal.component_c[component] - local_c) / watts, 1e-12)
+    cap_w = (thermal.component_limit_c[component] - local_c) / K_per_W
+    if cap_w > 0 and not stream.is_stated[fabric.housing.box[component]]:
+        # An estimated flow falls with the power, and so warms more on its way here.
+        cap_w -= (local_c - stream.inlet_c) * (watts / cap_w - 1) / K_per_W
+    lane_w = power.component_lane_w[component]
+    if floor(cap_w) <= lane_w:
+        return None
+    has_core = fabric.part_of(component).core_power_w is not None
+    key, value = ("core_power_w", cap_w - lane_w) if has_core else ("power_w", cap_w)
+    return floor(cap_w), _part_edit(fabric, component, "Cap the power", key, floor(value))
+
+
+def _cures(fabric: Fabric, figures: Solution, component: int) -> tuple[str, Edit | None]:
+    thermal, is_wet = figures.thermal, figures.power.component_on_liquid[component]
     stream, fluid, unit = (
         (thermal.liquid, "coolant", "L/min") if is_wet else (thermal.air, "air", "CFM")
     )
-    cures, edit = (
-        [
-            f"cool the inlet {fluid} to {temperature_text(floor(10 * (stream.inlet_c - excess_K)) / 10)}"
-        ],
-        None,
-    )
-    cap_w = floor(watts * (1 - excess_K / max(celsius - local_c, 1e-9)))
-    if cap_w > power.component_lane_w[component]:
-        cures.insert(0, f"cap it at {cap_w:,} W")
-        has_core = fabric.part_of(component).core_power_w is not None
-        key = "core_power_w" if has_core else "power_w"
-        edit = _part_edit(
-            fabric,
-            component,
-            "Cap the power",
-            key,
-            floor(cap_w - has_core * power.component_lane_w[component]),
-        )
+    excess_K = thermal.component_c[component] - thermal.component_limit_c[component]
+    cap = _cap(fabric, figures, component, stream)
+    cures = [f"cap it at {cap[0]:,} W"] if cap else []
+    cures.append(f"cool the inlet {fluid} to {_at_most(stream.inlet_c - excess_K)}")
     # The resistance is the part's own, so more flow takes away only what comes from upstream.
-    upstream_K = local_c - stream.inlet_c
+    upstream_K, remark = thermal.component_inlet_c[component] - stream.inlet_c, ""
     if upstream_K > excess_K:
-        flow = stream.flow[box] * upstream_K / (upstream_K - excess_K)
-        cures.append(
-            f"raise the {fluid} through its box to {number_text(ceil(flow * 10) / 10)} {unit}"
-        )
+        flow = stream.flow[fabric.housing.box[component]] * upstream_K / (upstream_K - excess_K)
+        cures.append(f"raise the {fluid} through its box to {ceil(flow * 10) / 10:,} {unit}")
+    else:
+        remark = f" No flow of {fluid} is enough with this cooler."
     text = ", or ".join(cures)
-    no_flow = "" if upstream_K > excess_K else f" No flow of {fluid} is enough with this cooler."
-    return f"{text[0].upper()}{text[1:]}.{no_flow}", edit
+    return f"{text[0].upper()}{text[1:]}.{remark}", cap[1] if cap else None
 
 
 @rule("part-too-hot", "error")
@@ -117,7 +124,8 @@ def assumed_resistances(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
             else "no cooler is enough"
         )
         predicate = (
-            f"states no thermal resistance, so its {temperature_text(thermal.component_c[parts[0]])} "
+            "states no thermal resistance, so its "
+            f"{temperature_text(thermal.component_c[parts[0]])} "
             f"is assumed; to stay under {limit} at {power_text(power.component_w[parts[0]])} {need}"
         )
         part_id = fabric.part_ids[fabric.components.part[parts[0]]]
@@ -132,8 +140,11 @@ def hot_modules(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     for group in alike(np.flatnonzero(excess_K > _ROUNDING_K), fabric.runs.medium):
         links = group[np.argsort(-excess_K[group], kind="stable")]
         celsius, limit_c = thermal.link_module_c[links[0]], thermal.link_module_limit_c[links[0]]
-        predicate = f"has a module at {temperature_text(celsius)}, over its limit of {temperature_text(limit_c)}"
-        inlet = temperature_text(floor(10 * (thermal.inlet_air_c - excess_K[links[0]])) / 10)
+        predicate = (
+            f"has a module at {temperature_text(celsius)}, "
+            f"over its limit of {temperature_text(limit_c)}"
+        )
+        inlet = _at_most(thermal.inlet_air_c - excess_K[links[0]])
         yield link_issue(
             fabric,
             links,
@@ -150,8 +161,11 @@ def hungry_lanes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     for group in alike(over, fabric.components.part):
         parts = group[np.argsort(-lane_w[group], kind="stable")]
         stated = power_text(fabric.part_of(parts[0]).power_w)
-        predicate = f"has lanes that draw {power_text(lane_w[parts[0]])}, more than the {stated} of the whole chip"
-        fix = 'Raise its "power_w", give "core_power_w" instead so that lanes are added, or use fewer lanes.'
+        predicate = (
+            f"has lanes that draw {power_text(lane_w[parts[0]])}, "
+            f"more than the {stated} of the whole chip"
+        )
+        fix = 'Raise its "power_w", give "core_power_w" so that lanes are added, or use fewer.'
         yield component_issue(fabric, parts, predicate, fix)
 
 
@@ -185,7 +199,8 @@ def inlet_class(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         highest_c -= max(0, site.altitude_m - _DERATED_ABOVE_M) / metres_per_K
         if not lowest_c <= site.inlet_air_c <= highest_c:
             message = (
-                f"The inlet air is at {temperature_text(site.inlet_air_c)}, and class {site.air_class} "
+                f"The inlet air is at {temperature_text(site.inlet_air_c)}, and "
+                f"class {site.air_class} "
                 f"allows {lowest_c:g} to {temperature_text(highest_c)} at {site.altitude_m:,.0f} m."
             )
             yield Issue(
@@ -195,7 +210,8 @@ def inlet_class(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         warmest_c = _WARMEST_WATER_C[site.water_class] + _APPROACH_K
         if site.coolant_c > warmest_c:
             message = (
-                f"The coolant is at {temperature_text(site.coolant_c)}, and class {site.water_class} "
+                f"The coolant is at {temperature_text(site.coolant_c)}, and "
+                f"class {site.water_class} "
                 f"water gives at most {temperature_text(warmest_c)} after the coolant unit."
             )
             yield Issue(

@@ -168,7 +168,10 @@ def rack_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
             values = greatest_by(rack, values, floor.size)
         for racks in alike(worst_first(values, limits), floor.group):
             first = int(racks[0])
-            predicate = f"has {budgeted.title} of {budgeted.text(values[first])}, and its budget is {budgeted.text(limits[first])}"
+            predicate = (
+                f"has {budgeted.title} of {budgeted.text(values[first])}, "
+                f"and its budget is {budgeted.text(limits[first])}"
+            )
             fix = f"Change what is in it, or its {budgeted.key}."
             yield places_issue(
                 partial(rack_id, fabric), racks, predicate, fix, _path(fabric, first)
@@ -176,7 +179,7 @@ def rack_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 def _rack_usd(fabric: Fabric, figures: Solution) -> Floats:
-    """Return the price of each rack's boxes, or of its frame, with the links written inside them."""
+    """Return the price of each rack's boxes, or of its frame, with the links inside them."""
     housing, floor, cost = fabric.housing, fabric.floor, figures.cost
     is_part = housing.component != NONE
     by_box = np.where(
@@ -196,7 +199,8 @@ def overlapping_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     reaches = floor.box_unit[lower] + floor.box_units[lower] > floor.box_unit[upper] + 1e-9
     clash = np.flatnonzero(reaches & (floor.box_rack[lower] == floor.box_rack[upper]))
     if len(clash):
-        predicate = f"overlaps {box_id(fabric, lower[clash[0]])} at unit {floor.box_unit[upper[clash[0]]]:g}"
+        below, unit = box_id(fabric, lower[clash[0]]), floor.box_unit[upper[clash[0]]]
+        predicate = f"overlaps {below} at unit {unit:g}"
         name = partial(box_id, fabric)
         yield places_issue(name, upper[clash], predicate, "Move one to free units.", ("placement",))
 

@@ -85,9 +85,8 @@ def _of_instances(fabric: Fabric, figures: Solution, budgeted: Budgeted, scope: 
     if budgeted.key == "max_cost_usd":
         return figures.cost.instance_usd
     if budgeted.is_sum:
-        return with_descendants(
-            fabric, np.bincount(around, budgeted.of_components(figures), len(scopes))
-        )
+        own = np.bincount(around, budgeted.of_components(figures), len(scopes))
+        return with_descendants(fabric, own.astype(float))
     return greatest_by(
         fabric.enclosing(scopes == scope)[around], budgeted.of_components(figures), len(scopes)
     )
@@ -119,22 +118,22 @@ def block_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 def _supply_issues(fabric: Fabric, figures: Solution, past_all: bool) -> Iterator[Issue]:
-    scopes, load_w = fabric.netlist.instances.scope, None
-    for number, enclosure in enumerate(fabric.housing.enclosures):
-        if (supplies := enclosure.supplies) is None:
-            continue
-        if load_w is None:
-            load_w = np.bincount(
-                supplier(fabric) + 1, figures.power.box_supplied_w, len(scopes) + 1
-            )[1:]
+    scopes, enclosures = fabric.netlist.instances.scope, fabric.housing.enclosures
+    fitted = {number: own.supplies for number, own in enumerate(enclosures) if own.supplies}
+    if not fitted:
+        return
+    by_source = np.bincount(supplier(fabric) + 1, figures.power.box_supplied_w, len(scopes) + 1)
+    load_w = by_source[1:].astype(float)
+    for number, supplies in fitted.items():
         all_w = supplies.count * supplies.each_w
         own = np.flatnonzero((scopes == number) & ((load_w > all_w * ROUNDING) == past_all))
         over = worst_first(load_w, supplies.usable_w, own)
         if len(over):
             spares = "" if past_all else f" with {supplies.redundancy} redundancy"
             predicate = (
-                f"needs {power_text(load_w[over[0]])} from {supplies.count} × {power_text(supplies.each_w)} "
-                f"of supplies, which give {power_text(all_w if past_all else supplies.usable_w)}{spares}"
+                f"needs {power_text(load_w[over[0]])} from {supplies.count} × "
+                f"{power_text(supplies.each_w)} of supplies, which give "
+                f"{power_text(all_w if past_all else supplies.usable_w)}{spares}"
             )
             path = (*scope_path(fabric.netlist.specs.scopes[number]), "enclosure", "supplies")
             yield instances_issue(

@@ -95,8 +95,9 @@ def slower_links(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         if links.lanes[link] < defaults.lanes_of(drawn):
             reasons.append(f"on {links.lanes[link]} of {defaults.lanes_of(drawn)} lanes")
         predicate = (
-            f"is drawn as {fabric.link_type_ids[links.type[link]]} but runs {' and '.join(reasons)}: "
-            f"{bandwidth_text(links.bandwidth_GBps[link])} of {bandwidth_text(drawn.bandwidth_GBps)}"
+            f"is drawn as {fabric.link_type_ids[links.type[link]]} but runs "
+            f"{' and '.join(reasons)}: {bandwidth_text(links.bandwidth_GBps[link])} "
+            f"of {bandwidth_text(drawn.bandwidth_GBps)}"
         )
         is_narrowed = fabric.link_spec(link).lanes == links.lanes[link]
         cure = 'Remove its "lanes"' if is_narrowed else "Use a part that matches at the slower end"

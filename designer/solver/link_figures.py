@@ -127,7 +127,7 @@ def link_figures(fabric: Fabric, power: Power, cost: Cost) -> LinkFigures:
 
 
 def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRow, ...]:
-    """Return one link of a type over each medium that reaches, hypothetical ones too, cheapest first."""
+    """Return one link of a type over each medium that reaches, real or not, cheapest first."""
     catalog = Catalog(design)
     link_type = catalog.link_type(type_id)
     demand, rows = Demand(link_type, defaults.lanes_of(link_type)), []

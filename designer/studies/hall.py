@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import floor, inf
 
 from designer.fabric.expand import expand
+from designer.fabric.floor import USUAL_RACK
 from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
@@ -108,6 +109,9 @@ def fit_hall(design: Design) -> HallFit:
     itself = _tried(design)
     if not itself.gpus:
         raise InputError("the design has no GPUs.", "Add some, or start from a template.")
+    if not any(use.used for use in itself.uses):
+        fix = "Give the hall's power or rack positions too."
+        raise InputError("the design uses nothing that the hall limits.", fix, "site.hall")
     grow = _grower(design)
 
     def attempt(units: int) -> _Trial | None:
@@ -129,7 +133,7 @@ def fit_hall(design: Design) -> HallFit:
         binding=broken.tightest.limit if broken else NETWORK,
         uses=(best or itself.times(0)).uses,
         estimated=True,
-        explanation=_explanation(units, unit, best, broken),
+        explanation=(*_explanation(units, unit, best, broken), *_assumed(design)),
         design=best.design if best else None,
     )
 
@@ -205,6 +209,13 @@ def _tried(design: Design) -> _Trial:
     )
     uses = tuple(Use(key, used[key], limit) for key, limit in stated.items())
     return _Trial(len(fabric.gpus), racks.size, uses, next(broken, None), design)
+
+
+def _assumed(design: Design) -> tuple[str, ...]:
+    if design.site.rack.max_power_w is not None or design.site.rack.feeds is not None:
+        return ()
+    usual = power_text(USUAL_RACK.max_power_w)
+    return (f"An ordinary rack is taken to feed {usual}, and a rack-scale system what it needs.",)
 
 
 def _explanation(

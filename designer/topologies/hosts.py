@@ -39,7 +39,7 @@ def host_cable(catalog: Catalog, gpu: str) -> Cable | None:
         return None
     own, pcie = pool.types[0], catalog.link_type(PCIE.type)
     if own.family != pcie.family:
-        return Cable(pool.type_ids[0], length_m=0.05)
+        return Cable(pool.type_ids[0], length_m=0.05, default_length_m=None)
     return PCIE if lane_GBps(own) > lane_GBps(pcie) else Cable(pool.type_ids[0])
 
 

@@ -9,11 +9,8 @@ from designer.topologies.parameters import Parameter, Template, cannot_wire, par
 from designer.topologies.sketch import Cable, Point, Sketch, ceil_div, counted, row, share
 
 _CPU, _SWITCH, _NIC = "xeon-8480c", "pex89144", "connectx-7"
-_SOCKET = Cable("upi2-16gt", length_m=0.2)
+_SOCKET = Cable("upi2-16gt", default_length_m=0.2)
 _PITCH = 150
-_CFM_PER_KW = 108
-# The rest of the server, with fans and supply loss, as the airflow must allow for them.
-_HOST_W, _WALL_FACTOR = 1500, 1.18
 
 
 def _cards() -> list[str]:
@@ -48,14 +45,11 @@ def pcie_server(gpu: str, gpus: int, bridges: int | None, pcie_switches: int | N
         sketch.link("cpu[0]", "cpu[1]", _SOCKET, 4)
     _lay_out(sketch, gpus, switches, cpus, nics_each)
     part = catalog.part(gpu)
-    wall_kw = (gpus * (part.power_w or part.core_power_w or 0) + _HOST_W) * _WALL_FACTOR / 1000
     return sketch.design(
         name=f"PCIe server, {gpus} × {part.name or gpu}",
         description=f"{counted(gpus, 'GPU')} on {counted(switches, 'PCIe switch')}.",
         host=True,
-        enclosure=Enclosure(
-            rack_units=4 * ceil_div(gpus, 10), airflow_cfm=round(wall_kw * _CFM_PER_KW, -1)
-        ),
+        enclosure=Enclosure(rack_units=4 * ceil_div(gpus, 10)),
     )
 
 
@@ -87,7 +81,7 @@ def _bridge(sketch: Sketch, catalog: Catalog, gpu: str, gpus: int, size: int | N
     if gpus % size:
         cause = f"{counted(gpus, 'GPU')} cannot be bridged in groups of {size}."
         raise cannot_wire(cause, gpus=ceil_div(gpus, size) * size)
-    cable = Cable(link_type, length_m=0.1)
+    cable = Cable(link_type, length_m=0.1, default_length_m=None)
     sketch.wire("mesh", "gpu[*]", None, cable, ports // (size - 1), gpus // size)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from designer.model.design import Design, TemplateUse
+from designer.model.edits import Drop, Edit, apply_edit
 from designer.model.errors import InputError, suggest
 from designer.model.storage import read_design
 from designer.model.structure import check_structure
@@ -71,7 +72,9 @@ def _tapered_24k() -> Design:
         "units_per_pod": 192,
         "core_oversubscription": 7,
     }
-    design = cluster_of(build_template("dgx-h100"), settings)
+    # Its owner had the servers built to its own design, so no vendor's margin is paid.
+    at_cost = Edit("At cost", (Drop(("enclosure", "builder_margin_usd")),))
+    design = cluster_of(apply_edit(build_template("dgx-h100"), at_cost), settings)
     return design.model_copy(update={"name": _TAPERED.title, "description": _TAPERED.summary})
 
 

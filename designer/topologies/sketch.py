@@ -21,8 +21,8 @@ class Cable:
 
     type: str
     medium: str = "pcb"
-    length_m: float | None = 0.3
-    default_length_m: float | None = None
+    length_m: float | None = None
+    default_length_m: float | None = 0.3
 
     @classmethod
     def unplaced(cls, link_type: str, medium: str, usual_m: float) -> "Cable":

@@ -72,6 +72,7 @@ def test_a_workbook_reads_like_its_text(tmp_path, design):
         (CLEAN + "h100-sxm,1,,,\n", "line 4.*twice"),
         (CLEAN + "H100 SXM,1,,,\n", "twice"),
         ("name,colour\na,b\n", "header"),
+        ("item,price\n", "no lines"),
         ("", "prices.csv"),
     ],
 )

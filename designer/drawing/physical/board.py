@@ -79,7 +79,8 @@ class BoardScene(PhysicalScene):
         ]
         if look.power is not None:
             lines.append(
-                f"{power_text(look.power.component_w[part])}, of which lanes {power_text(look.power.component_lane_w[part])}"
+                f"{power_text(look.power.component_w[part])}, of which lanes "
+                f"{power_text(look.power.component_lane_w[part])}"
             )
         if (thermal := look.thermal) is not None and not np.isnan(thermal.component_c[part]):
             celsius, limit, inlet = (
@@ -91,12 +92,14 @@ class BoardScene(PhysicalScene):
                 )
             )
             lines.append(
-                f"{celsius}{' (assumed)' * bool(thermal.component_is_assumed[part])} of {limit}; its inlet is {inlet}"
+                f"{celsius}{' (assumed)' * bool(thermal.component_is_assumed[part])} of {limit}; "
+                f"its inlet is {inlet}"
             )
         links = np.flatnonzero((fabric.links.a == part) | (fabric.links.b == part))
         if len(links) and np.isfinite(margin_dB := fabric.runs.margin_dB[links].min()):
             lines.append(
-                f"Longest link {number_text(fabric.runs.length_m[links].max())} m; least margin {margin_dB:.1f} dB"
+                f"Longest link {number_text(fabric.runs.length_m[links].max())} m; "
+                f"least margin {margin_dB:.1f} dB"
             )
         return "\n".join(lines)
 

@@ -73,7 +73,8 @@ class RackScene(PhysicalScene):
         floor, box, look = self.fabric.floor, self._boxes[thing], self.look
         lines = [
             self.id_of(thing),
-            f"{floor.box_units[box]:g}U from unit {floor.box_unit[box]:g}, {number_text(floor.box_kg[box])} kg",
+            f"{floor.box_units[box]:g}U from unit {floor.box_unit[box]:g}, "
+            f"{number_text(floor.box_kg[box])} kg",
         ]
         if look.power is not None:
             loads = zip(LOADS, look.power.box_wall_w[:, box].tolist(), strict=True)
@@ -85,7 +86,8 @@ class RackScene(PhysicalScene):
             ):
                 if stream.heat_w[box]:
                     lines.append(
-                        f"{number_text(stream.flow[box])} {fluid}, warmed by {stream.rise_K[box]:.1f} K"
+                        f"{number_text(stream.flow[box])} {fluid}, "
+                        f"warmed by {stream.rise_K[box]:.1f} K"
                     )
         return "\n".join(lines)
 

@@ -76,7 +76,8 @@ class FloorScene(PhysicalScene):
         if leaving.any():
             longest = number_text(fabric.runs.length_m[leaving].max())
             lines.append(
-                f"{counted(int(links.count[leaving].sum()), 'cable')} to other racks, the longest {longest} m"
+                f"{counted(int(links.count[leaving].sum()), 'cable')} to other racks, "
+                f"the longest {longest} m"
             )
         return "\n".join(lines)
 
@@ -102,7 +103,10 @@ class FloorScene(PhysicalScene):
         )
 
     def _bounds(self, centre_m: Floats) -> Floats:
-        return np.hstack([centre_m - self._size_m / 2, centre_m + self._size_m / 2]) * PIXELS_PER_M
+        bounds: Floats = (
+            np.hstack([centre_m - self._size_m / 2, centre_m + self._size_m / 2]) * PIXELS_PER_M
+        )
+        return bounds
 
     def _racks(self, heat: Heat) -> Iterator[Shape]:
         floor, palette = self.fabric.floor, self.palette
@@ -123,7 +127,7 @@ class FloorScene(PhysicalScene):
         yield Rects(self.bounds[np.array(heat.is_over)], None, palette.error, 12)
 
     def _cables(self) -> Iterator[Shape]:
-        """Yield a curve for each pair of racks that each medium joins, and mark any beyond reach."""
+        """Yield a curve for each pair of racks that a medium joins, and mark any beyond reach."""
         fabric, runs = self.fabric, self.fabric.runs
         a, b = self._rack[fabric.links.a], self._rack[fabric.links.b]
         rows = np.flatnonzero((a != b) & (a != NONE) & (b != NONE))

@@ -59,6 +59,7 @@ def heat_of(fabric: Fabric, look: Look, thing: Ints, things: int, at_wall: bool 
     """Colour things by their hottest part or their power. `thing` is each component's, or NONE."""
     power, thermal, palette = look.power, look.thermal, look.palette
     is_over = [False] * things
+    text: Callable[[float | None], str]
     if thermal is not None:
         is_over = (
             greatest_by(thing, thermal.component_c - thermal.component_limit_c, things) > 1e-6

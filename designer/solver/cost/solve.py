@@ -132,9 +132,11 @@ def _ownership_sentence(fabric: Fabric, power: Power, ownership: dict[str, float
     rates = fabric.design.economics
     licences = f", licences {money_text(ownership['licences'])}" if ownership["licences"] else ""
     return (
-        f"Owning it for {number_text(rates.years)} years costs {money_text(sum(ownership.values()))}: "
+        f"Owning it for {number_text(rates.years)} years costs "
+        f"{money_text(sum(ownership.values()))}: "
         f"depreciation {money_text(ownership['depreciation'])}, support "
-        f"{money_text(ownership['support'])} at {number_text(100 * rates.support_share_per_year)}% a year{licences}, "
+        f"{money_text(ownership['support'])} at "
+        f"{number_text(100 * rates.support_share_per_year)}% a year{licences}, "
         f"and energy {money_text(ownership['energy'])} for a mean of "
         f"{power_text(_mean_facility_w(fabric, power))} with cooling, at "
         f"${number_text(rates.electricity_usd_per_kWh)} per kWh."

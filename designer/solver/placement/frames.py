@@ -8,7 +8,6 @@ from designer.fabric.netlist import NONE
 from designer.fabric.tiers import SCALE_UP
 from designer.model.design import scope_path
 from designer.model.edits import Put
-from designer.model.placement import Mount
 
 
 def mount_frames(fabric: Fabric) -> tuple[Put, ...]:
@@ -33,7 +32,7 @@ def mount_frames(fabric: Fabric) -> tuple[Put, ...]:
         units = 1 + np.cumsum(floor.box_units[stack]) - floor.box_units[stack]
         prefix = f"{fabric.instance_id(frame)}/" if frame else ""
         mounts = {
-            box_id(fabric, box).removeprefix(prefix): Mount(unit=unit)
+            box_id(fabric, box).removeprefix(prefix): {"unit": unit}
             for box, unit in zip(stack.tolist(), units.tolist(), strict=True)
         }
         steps.append(Put((*scope_path(scope), "placement", "mounts"), mounts))

@@ -31,12 +31,13 @@ class Series:
 
     @property
     def present(self) -> Ints:
-        return self.things[self.things != NONE]
+        present: Ints = self.things[self.things != NONE]
+        return present
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """A *thing* is a box outside any frame, numbered as the box, or a frame, numbered after them."""
+    """A *thing* is a box outside any frame, with the box's number, or a frame, numbered after."""
 
     series: tuple[Series, ...]
     level: Ints
@@ -104,7 +105,7 @@ def _series(fabric: Fabric, level: Ints) -> tuple[Series, ...]:
     of_slot = of_component[fabric.component_at_slot]
     found: dict[tuple[int, str], list[tuple[str, str, Ints]]] = {}
     top = Uses(fabric.netlist.shape, start, start)
-    for name, member_id, things in _named_things(top, "", of_instance, of_slot):
+    for name, member_id, things in _named_things(top, "", of_instance, of_slot, housing.is_frame):
         first = int(things[things != NONE][0])
         key = int(level[things[things != NONE]].min()), _sort_of(fabric, first)
         found.setdefault(key, []).append((name, member_id, things))
@@ -131,7 +132,7 @@ def _sort_of(fabric: Fabric, thing: int) -> str:
 
 
 def _named_things(
-    uses: Uses, path: str, of_instance: Ints, of_slot: Ints
+    uses: Uses, path: str, of_instance: Ints, of_slot: Ints, is_frame: Bools
 ) -> Iterator[tuple[str, str, Ints]]:
     """Yield a range for each line of each block that declares things, with those things."""
     for member in uses.shape.members.values():
@@ -142,8 +143,9 @@ def _named_things(
         )
         if (things != NONE).any():
             yield name, member.id, things
-        elif member.inner is not None:
-            yield from _named_things(inner, name, of_instance, of_slot)
+        # A frame's boxes stay in it; a box in any other block, even another box, is racked itself.
+        if member.inner is not None and not is_frame[inner.instances[0]]:
+            yield from _named_things(inner, name, of_instance, of_slot, is_frame)
 
 
 def pods(found: Survey, hosts: Series, leaves: Series) -> int:

@@ -66,4 +66,5 @@ def _at_load(enclosure: Enclosure, output_w: Floats) -> Floats | float:
     if not isinstance(stated, tuple):
         return stated
     rated_w = supplies.count * supplies.each_w if supplies else output_w[-1] / _USUAL_PEAK_LOAD
-    return np.interp(output_w / np.maximum(rated_w, 1e-9), _RATED_LOADS, stated)
+    efficiency: Floats = np.interp(output_w / np.maximum(rated_w, 1e-9), _RATED_LOADS, stated)
+    return efficiency

@@ -26,7 +26,8 @@ def lane_end_w(fabric: Fabric) -> Floats:
     """Return what each bundle's lanes draw at one end, at the rate that it runs at."""
     links = fabric.links
     each_w = np.array([one_lane_w(link_type) for link_type in fabric.link_types], float)
-    return each_w[links.runs_as] * links.lanes * (links.count * ~links.failed)
+    watts: Floats = each_w[links.runs_as] * links.lanes * (links.count * ~links.failed)
+    return watts
 
 
 def media_end_w(fabric: Fabric) -> Floats:
@@ -34,7 +35,7 @@ def media_end_w(fabric: Fabric) -> Floats:
     links, runs = fabric.links, fabric.runs
     table = np.array([_end_figures(build) for build in runs.builds], float).reshape(-1, 3)
     watts = np.zeros((2, len(links.a)))
-    rows = np.flatnonzero(table.any(axis=1)[runs.build] & ~links.failed)
+    rows = np.flatnonzero((table.sum(axis=1) > 0)[runs.build] & ~links.failed)
     own = table[runs.build[rows]].T
     watts[:, rows] = own[:2] * runs.modules[:, rows] + own[2] * links.count[rows]
     return watts

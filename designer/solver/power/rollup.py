@@ -13,8 +13,8 @@ from designer.solver.power.result import LOADS, Power
 
 ROLLUP_HEADINGS = ("Level", "What", "Count", "Idle", "Typical", "Peak", "Largest at peak")
 ROLLUP_NOTE = (
-    "Parts and overheads add up to the wall figure, and so do boxes. Racks leave out boxes that are "
-    "in none. Idle and typical figures are estimates."
+    "Parts and overheads add up to the wall figure, and so do boxes. Racks leave out boxes that "
+    "are in none. Idle and typical figures are estimates."
 )
 
 

@@ -125,7 +125,8 @@ def _explanation(
 ) -> Iterator[str]:
     peak = by_load["peak"]
     yield (
-        f"At peak, parts draw {power_text(peak.parts_w)}, of which {power_text(lane_w)} is in lanes "
+        f"At peak, parts draw {power_text(peak.parts_w)}, "
+        f"of which {power_text(lane_w)} is in lanes "
         "(lanes × lane rate × pJ/bit, at each end of each link)."
     )
     yield (
@@ -135,7 +136,8 @@ def _explanation(
     )
     yield (
         f"At the wall it idles at {power_text(by_load['idle'].wall_w)} and typically draws "
-        f"{power_text(by_load['typical'].wall_w)}, {fabric.design.site.typical_load:.0%} of the way "
+        f"{power_text(by_load['typical'].wall_w)}, "
+        f"{fabric.design.site.typical_load:.0%} of the way "
         f"to peak. A part with no idle figure idles at its lanes plus {IDLE_SHARE:.0%} of the rest."
     )
     silent = [
@@ -172,7 +174,7 @@ def _guesses(fabric: Fabric) -> Iterator[str]:
         yield "retimers' power"
     open_boxes = ~housing.is_complete
     if np.isnan(housing.figure(lambda e: e.fan_share)[open_boxes]).any():
-        yield f"fans at {boxes.AIR_FAN_SHARE:.0%} on air and {boxes.LIQUID_FAN_SHARE:.0%} on cold plates"
+        yield f"fans at {boxes.AIR_FAN_SHARE:.0%} on air and {boxes.LIQUID_FAN_SHARE:.0%} on liquid"
     if np.isnan(housing.figure(lambda e: 1 if e.supply_efficiency else None)[open_boxes]).any():
         yield f"supplies {boxes.SUPPLY_EFFICIENCY:.0%} efficient"
     if fabric.design.site.pue is None and fabric.size:

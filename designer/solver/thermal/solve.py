@@ -149,7 +149,8 @@ def _stream_sentences(air: Stream, liquid: Stream) -> Iterator[str]:
         if stream.mixed_rise_K is not None:
             yield (
                 f"{number_text(float(stream.flow.sum()))} {fluid} takes away "
-                f"{power_text(float(stream.heat_w.sum()))} and warms by {stream.mixed_rise_K:.1f} K."
+                f"{power_text(float(stream.heat_w.sum()))} "
+                f"and warms by {stream.mixed_rise_K:.1f} K."
             )
 
 

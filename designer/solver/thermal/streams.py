@@ -59,7 +59,7 @@ def _stream(
     usual_per_kW: float,
     W_per_K_per_flow: float,
 ) -> Stream:
-    """A rack's flow is shared among its boxes by their heat. Rise = heat ÷ (density × cp × flow)."""
+    """Rise is heat ÷ (density × cp × flow). A rack's boxes share its flow by their heat."""
     stated = fabric.housing.figure(read)
     is_stated, flow = ~np.isnan(stated), heat_w * (usual_per_kW / 1000)
     if is_stated.any():

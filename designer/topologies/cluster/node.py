@@ -156,7 +156,7 @@ def _with_new_nics(
     if direct is not None:
         text += " It also has a link of its own to a GPU, since its host link is too slow."
         links = [
-            Link(between=(nic.path, gpu.path), type=direct, medium="pcb", length_m=0.2)
+            Link(between=(nic.path, gpu.path), type=direct, medium="pcb", default_length_m=0.2)
             for nic, gpu in zip(nics, gpus, strict=True)
         ]
     return node.model_copy(

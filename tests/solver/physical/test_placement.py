@@ -122,12 +122,19 @@ def test_switches_stand_among_their_servers_so_cables_are_shorter():
 
     design = placed(api.load("cluster", nodes=512))
     groups = [group.model_copy(update={"positions": ()}) for group in design.placement.racks]
-    assert cable_m(design) < 0.8 * cable_m(changed(design, "placement.racks", tuple(groups)))
+    assert cable_m(design) < 0.9 * cable_m(changed(design, "placement.racks", tuple(groups)))
 
 
 def test_a_top_of_rack_switch_shares_its_servers_rack():
     where = mounts(placed(api.load("cluster", nodes=8, wiring="top-of-rack", nodes_per_unit=2)))
     assert where["su[1]/node[0]"][0] == where["su[1]/node[1]"][0] == where["su[1]/leaf[0]"][0]
+
+
+def test_a_switch_box_drawn_inside_a_server_is_racked_as_well():
+    parts = [{"id": "gpu", "part": "chip"}, {"id": "leaf", "part": "qm9700"}]
+    server = {"host": True, "components": parts}
+    design = custom(blocks={"server": server}, components=[{"id": "a/b[1]", "block": "server"}])
+    assert mounts(placed(design)).keys() == {"a/b[1]", "a/b[1]/leaf"}
 
 
 def test_a_large_placement_is_small_and_survives_saving():

@@ -92,6 +92,15 @@ def test_more_air_cures_a_part_that_is_hot_from_upstream():
     assert findings(changed(design, "enclosure.airflow_cfm", cfm * 0.98))
 
 
+@pytest.mark.parametrize("name", ["dgx-1-p100", "hgx-h800", "mi300x", "gaudi3"])
+def test_a_cap_allows_for_an_estimated_flow_that_falls_with_it(name):
+    design = changed(api.load(name), "site.inlet_air_c", 48)
+    (hot,) = [f for f in findings(design, "part-too-hot") if f.where[0].startswith("gpu")]
+    figures = physics(apply_edit(design, hot.edit))
+    margins = (figures.thermal.component_limit_c - figures.thermal.component_c)[figures.fabric.gpus]
+    assert 0 <= margins.min() < 3
+
+
 def test_a_cap_on_core_power_leaves_room_for_the_lanes():
     design = pair(COOLED | {"power_w": None, "core_power_w": 900})
     (hot,) = findings(design, "part-too-hot")
