@@ -9,6 +9,7 @@ from designer.model.layout import Frame, Note
 
 FRAME_TITLE_HEIGHT = 28.0
 
+_FRAME_SHADE = 0.06
 _NOTE_SIZE, _NOTE_LINE, _NOTE_PADDING, _WIDEST_NOTE = 12.0, 17.0, 9.0, 320.0
 
 
@@ -40,11 +41,18 @@ def note_shapes(note: Note, palette: Palette) -> list[Shape]:
     ]
 
 
-def frame_shapes(frame: Frame, palette: Palette, zoom: float) -> list[Shape]:
+def frame_shapes(frame: Frame, palette: Palette) -> list[Shape]:
     area = frame.x, frame.y, frame.width, frame.height
-    label, size = fitted(frame.label, min(max(12, 8.5 / zoom), 20), frame.width - 24, bold=True)
     return [
-        Rect(*area, palette.muted, radius=12, opacity=0.06),
+        Rect(*area, palette.muted, radius=12, opacity=_FRAME_SHADE),
         Rect(*area, None, palette.border, radius=12),
-        Text(frame.x + 12, frame.y + FRAME_TITLE_HEIGHT / 2, label, palette.muted, size, bold=True),
     ]
+
+
+def frame_label_shapes(frame: Frame, palette: Palette, zoom: float) -> list[Shape]:
+    """Return a frame's label on a patch of its own colour, to go over the wires that cross it."""
+    label, size = fitted(frame.label, min(max(12, 8.5 / zoom), 20), frame.width - 24, bold=True)
+    x, y = frame.x + 12, frame.y + FRAME_TITLE_HEIGHT / 2
+    patch = x - 2, y - size * 0.6, text_width(label, size, bold=True), size * 1.2
+    shade = mix(palette.background, palette.muted, _FRAME_SHADE)
+    return [Rect(*patch, shade), Text(x, y, label, palette.muted, size, bold=True)] if label else []

@@ -139,10 +139,13 @@ def _forms(name: str, note: str) -> list[tuple[str, ...]]:
 def _lines(scene: Scene, box: int, note: str, ink: str, faint: str) -> Iterator[Text]:
     level = scene.level
     (x, y), (width, height) = scene.centres[box].tolist(), scene.sizes[box].tolist()
-    last = note or box_summary(level, box)
+    last, subject = note or box_summary(level, box), box_subject(level, box)
+    if fitted(subject, 10, width - 10)[0] != subject:
+        # A part's id is usually shorter than its name.
+        subject = level.fabric.netlist.specs.components[int(level.boxes.spec[box])].part or subject
     lines = [
         (level.boxes.names[box], 13.0, ink, True),
-        (box_subject(level, box), 10.0, faint, False),
+        (subject, 10.0, faint, False),
     ]
     lines += [(last, 10.0, ink if note else faint, bool(note))] * bool(last)
     if height < 50:

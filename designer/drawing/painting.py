@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from designer.drawing.annotations import frame_shapes, note_shapes
+from designer.drawing.annotations import frame_label_shapes, frame_shapes, note_shapes
 from designer.drawing.arranging.graph import rows_by_label
 from designer.drawing.badges import Badges
 from designer.drawing.boxes import (
@@ -46,8 +46,10 @@ class Painting:
     def shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         """Yield everything that shows in an area, from the back to the front."""
         for frame in self.scene.layout.frames:
-            yield from frame_shapes(frame, self.palette, zoom)
+            yield from frame_shapes(frame, self.palette)
         yield from self.line_shapes(area, zoom)
+        for frame in self.scene.layout.frames:
+            yield from frame_label_shapes(frame, self.palette, zoom)
         yield from self.box_shapes(area, zoom)
         if len(self._singled_out):
             colour = self.wire_colour(self.colouring.wire_step[self._singled_out[0]])

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from designer.drawing.picture import picture
 from designer.drawing.routing.curves import points_along
 from designer.drawing.scene import scene_of
+from designer.drawing.shapes import Text
 from designer.fabric.expand import expand
 from designer.model.layout import Layout
 from designer.model.storage import design_from_data
@@ -55,7 +57,7 @@ def one_instance_of_each_block(fabric):
 
 
 @pytest.mark.parametrize("name", template_names())
-def test_no_level_of_a_template_has_overlaps_or_wires_through_boxes(name):
+def test_no_level_of_a_template_has_overlaps_clipped_text_or_wires_through_boxes(name):
     fabric = expand(build_template(name))
     for path in one_instance_of_each_block(fabric):
         scene = scene_of(fabric, path)
@@ -63,6 +65,8 @@ def test_no_level_of_a_template_has_overlaps_or_wires_through_boxes(name):
             np.vstack([scene.box_bounds, scene.labels().bounds + np.array([3, 3, -3, -3])])
         )
         assert lines_through_boxes(scene) == 0, path
+        shapes = picture(fabric, path).shapes
+        assert not [s.text for s in shapes if isinstance(s, Text) and "…" in s.text]
 
 
 @pytest.mark.parametrize("name", template_names())

@@ -11,6 +11,7 @@ from designer.drawing.lettering import fitted, text_width
 from designer.drawing.level import Level
 from designer.drawing.routing.curves import points_along
 from designer.drawing.routing.routes import STUB, WIRE, Routes
+from designer.drawing.routing.single import STUB_LENGTH
 from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 from designer.model.units import counted
@@ -93,7 +94,8 @@ def _stub_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[La
     """Name each stub's far end, or else count its links."""
     wires, links = level.wires, level.fabric.links
     bundles = np.bincount(level.wire_of_link[level.wire_of_link != NONE], minlength=len(wires.a))
-    stubs = np.flatnonzero(routes.role[routes.wire_lines[:, 0]] == STUB)
+    has_room = np.abs(routes.curves[:, 3] - routes.curves[:, 0]).sum(axis=1) > STUB_LENGTH / 2
+    stubs = np.flatnonzero(((routes.role == STUB) & has_room)[routes.wire_lines[:, 0]])
     for wire in stubs[:_MOST_COUNT_LABELS].tolist():
         link, count, line = wires.first_link[wire], wires.count[wire], routes.wire_lines[wire, 0]
         a_is_here = level.box_of_component[links.a[link]] != NONE

@@ -67,7 +67,7 @@ def route(level: Level, graph: Graph, centres: Floats) -> Routes:
     obstacles = Obstacles(centres, graph.sizes)
     router = SingleRouter(centres, graph.sizes, obstacles)
     for bus in buses if len(stubs) else ():
-        router.reserve(bus.boxes, bus.lines[: len(bus.boxes)])
+        router.reserve(bus.boxes, bus.lines[: len(bus.boxes), 0])
     groups = graph.group[inner[singles]] * (graph.group.max(initial=0) + 1)
     kind = distinct(groups + graph.group[outer[singles]])[1]
     wired, bent = router.wires(a[singles], b[singles], kind, climb[singles] == 0)

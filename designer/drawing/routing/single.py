@@ -18,7 +18,8 @@ from designer.drawing.routing.curves import (
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 
-_STUB_LENGTH = 26.0
+STUB_LENGTH = 26.0
+
 _STUB_STEP = 20.0
 _LEAST_GAP = 12.0
 # Past this many wires, only those along a row or a column look for a way round.
@@ -67,25 +68,27 @@ class SingleRouter:
         curves = self._aimed(a, b)
         rest = np.flatnonzero(~direct)
         curves[rest] = self._spread(a[rest], b[rest], _rows_of(ways, rest))
+        self.reserve(np.concatenate([a, b]), np.concatenate([curves[:, 0], curves[:, 3]]))
         return curves, ways.bow > 0
 
-    def reserve(self, boxes: Ints, lines: Floats) -> None:
-        """Note lines of another's that leave some boxes, so that stubs keep off their sides."""
-        self._taken[boxes, ((lines[:, 1] - lines[:, 0]) @ NORMALS.T).argmax(axis=1)] += 3
+    def reserve(self, boxes: Ints, starts: Floats) -> None:
+        """Note where lines leave some boxes, so that stubs keep off their sides."""
+        outward = (starts - self._centres[boxes]) / self._sizes[boxes]
+        np.add.at(self._taken, (boxes, (outward @ NORMALS.T).argmax(axis=1)), 1)
 
     def stubs(self, boxes: Ints) -> Floats:
         """Return a short line out of each box, on a side that is free of boxes and of wires."""
         centres, sizes = self._centres[boxes, None], self._sizes[boxes, None]
-        tips = centres + NORMALS * (sizes / 2 + _STUB_LENGTH + 16)
+        tips = centres + NORMALS * (sizes / 2 + STUB_LENGTH + 16)
         blocked = self._obstacles.box_at(tips) != NONE
         side = (
-            blocked * [8, 8, 99, 99] + np.minimum(self._taken[boxes], 3) * 3 + [0, 0, 9, 9]
+            blocked * [8, 8, 99, 99] + np.minimum(self._taken[boxes], 2) * 10 + [0, 0, 9, 9]
         ).argmin(1)
         turn, _ = _turns(boxes * 4 + side, np.zeros(len(boxes)))
         start = self._anchors(boxes, side, np.zeros(len(boxes)), np.zeros_like(boxes))
         # A stub that reached the next box would look like a link to it.
         is_cramped = blocked[np.arange(len(boxes)), side]
-        length = np.where(is_cramped, _STUB_LENGTH / 3, _STUB_LENGTH + _STUB_STEP * turn)
+        length = np.where(is_cramped, STUB_LENGTH / 3, STUB_LENGTH + _STUB_STEP * turn)
         return straight(start, start + NORMALS[side] * length[:, None])
 
     def _avoid_boxes(
@@ -134,7 +137,6 @@ class SingleRouter:
         along[: len(a)] -= a == b
         outward = np.maximum((offset * NORMALS[side]).sum(axis=1), 1.0)
         is_arc = np.tile(ways.side_a == ways.side_b, 2)
-        np.add.at(self._taken, (boxes, side), 1)
         # Arcs from one side nest: the longest leaves from nearest the middle.
         order = np.where(is_arc, -np.abs(along), np.arctan2(along, outward))
         ends = self._anchors(boxes, side, order, np.where(is_arc, np.where(along < 0, -1, 1), 0))

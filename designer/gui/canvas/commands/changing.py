@@ -92,7 +92,8 @@ def narrowed_links(stage: Stage) -> Ints:
     fabric, rows = stage.level.fabric, stage.level.links_in(list(stage.picked.wires))
     lanes = np.array([spec.lanes or 0 for spec in fabric.netlist.specs.links], np.int64)
     declared = fabric.netlist.links.declared[fabric.links.row[rows]]
-    return rows[lanes[fabric.links.spec[rows]] != lanes[declared]]
+    narrowed: Ints = rows[lanes[fabric.links.spec[rows]] != lanes[declared]]
+    return narrowed
 
 
 def restore_lanes(surface: Surface) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from PySide6.QtGui import QPainter
 
-from designer.drawing.annotations import frame_shapes, note_shapes
+from designer.drawing.annotations import frame_label_shapes, frame_shapes, note_shapes
 from designer.drawing.arranging.aligning import on_grid, snapped
 from designer.drawing.scene import overlapping
 from designer.drawing.shapes import Bounds, Shape, Strokes
@@ -114,7 +114,8 @@ class Move(Interaction):
         painting = self._surface.stage.painting
         for row, frame in enumerate(painting.scene.layout.frames):
             if (row in self._moved.frames) == moving:
-                yield from frame_shapes(frame, painting.palette, zoom)
+                yield from frame_shapes(frame, painting.palette)
+                yield from frame_label_shapes(frame, painting.palette, zoom)
         yield from painting.line_shapes(area, zoom, lines)
         yield from painting.box_shapes(area, zoom, boxes)
         yield from painting.label_shapes(area, zoom, lines)
