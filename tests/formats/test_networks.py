@@ -52,6 +52,13 @@ def test_a_lesser_fabric_is_storage_unless_the_user_says_otherwise():
     assert solved(text, compute="ibsw*").bisection.GBps == 900
 
 
+def test_a_login_host_is_pointed_out_and_can_be_set_apart():
+    text = ibnetdiscover([*RAILS, ("login mlx5_0", 1, "leaf0", 30, "4xNDR")])
+    assert "taken as GPU hosts: login" in assumed(imported(text, smi()))
+    counts = solved(text, smi(), management="login").counts
+    assert (counts.gpu, counts.nic) == (32, 33)
+
+
 def test_separate_rails_are_all_compute():
     assert solved(ibnetdiscover(RAILS[:32])).bisection.GBps == 800
 

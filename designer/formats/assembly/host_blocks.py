@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import mode
 
 from designer.fabric.expand import expand
 from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
@@ -131,6 +132,13 @@ class HostBlocks:
 
         has_gpus = {host: self.network.nodes[host].role == "compute" for host in hosts}
         whole = whole_shapes(shape(host) for host in hosts if has_gpus[host])
+        # Half of a rarer host's adapters is another kind of host, not one with cables missing.
+        common = Counter(map(shape, hosts))
+        whole = {
+            own: wide if 2 * len(own) > len(wide) and common[wide] >= common[own] else own
+            for own, wide in whole.items()
+        }
+        self._note_odd_hosts([host for host in hosts if has_gpus[host]], seen)
         groups: dict[tuple[object, ...], list[str]] = {}
         for host in hosts:
             like = (
@@ -150,6 +158,12 @@ class HostBlocks:
                 block = self._block(dump, adapters)
             units += self._units(block, own)
         return units
+
+    def _note_odd_hosts(self, hosts: list[str], seen: dict[str, Seen]) -> None:
+        usual = mode([len(seen[host]) for host in hosts] or [0])
+        if odd := [self.network.nodes[h].name for h in hosts if 2 * len(seen[h]) < usual]:
+            text = f"With far fewer adapters than the rest, yet taken as GPU hosts: {some_of(odd)}."
+            self.bench.assume(text, "management")
 
     def _adapters(self, hosts: list[str], seen: dict[str, Seen]) -> list[Adapter]:
         cases: dict[tuple[str, Role], list[Needs]] = {}

@@ -52,10 +52,15 @@ class ImportDialog(FormDialog):
         self._task = Task(self)
         self._task.finished.connect(self._show_preview)
         self.progress = TaskProgress(self._task)
-        self.source_list = QListWidget(accessibleName="Sources", maximumHeight=64)
+        self.source_list = QListWidget()
+        self.source_list.setAccessibleName("Sources")
+        self.source_list.setMaximumHeight(64)
         self.summary, self.thumbnail = label(role="heading", wrap=True), Thumbnail()
         self.origin = label(role="muted", wrap=True)
-        self.assumptions = QListWidget(accessibleName="Assumptions", wordWrap=True, spacing=2)
+        self.assumptions = QListWidget()
+        self.assumptions.setAccessibleName("Assumptions")
+        self.assumptions.setWordWrap(True)
+        self.assumptions.setSpacing(2)
         self.assumptions.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.assumptions.itemClicked.connect(self._go_to_option)
         self.assumptions.itemActivated.connect(self._go_to_option)
@@ -167,8 +172,9 @@ class ImportDialog(FormDialog):
             editor.setFocus()
 
     def done(self, result: int) -> None:
-        # Else a list of suggestions hands the focus back to its field as both are destroyed.
-        self.form.setEnabled(False)
+        # Else a field that was typed in commits again while it is being destroyed.
+        for field in self.form.findChildren(QWidget):
+            field.blockSignals(True)
         self._task.cancel()
         super().done(result)
 
