@@ -63,6 +63,8 @@ VIEWS: tuple[View, ...] = (
 COMMANDS: tuple[Command, ...] = (
     Command("File", "Import…", "importing.actions:start_import", "Ctrl+I", needs_document=False),
     Command("File", "Export…", "importing.actions:start_export", "Ctrl+E"),
+    Command("File", "Write a Report…", "reporting:write_report", "Ctrl+Shift+R"),
+    Command("File", "Compare Designs…", "reporting:write_comparison"),
     Command("Analyse", "Compare with a Measured Run…", "dialogs.measured:compare_in_window"),
     Command("Analyse", "Fit a Hall…", "physical.commands:fit_hall"),
     Command("Analyse", "Power Roll-up…", "physical.commands:show_power"),

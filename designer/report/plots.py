@@ -1,6 +1,6 @@
 """Line plots and bar charts, as drawings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log2, log10
 
@@ -11,6 +11,7 @@ from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Point, Polyline, Rect, Shape, Text
 from designer.fabric.arrays import Floats
 from designer.model.units import number_text, size_text, time_text
+from designer.report.document import Figure
 
 HALF_PAGE, WHOLE_PAGE = 330.0, 680.0
 
@@ -117,6 +118,16 @@ def _legend(curves: Sequence[Curve]) -> Iterator[Shape]:
         yield _line(curve, ((x, y), (x + 15, y)))
         yield Text(x + 20, y, name, LIGHT.text, size)
         x += width + 12
+
+
+def ranked_bars(
+    title: str, caption: str, amounts: Mapping[str, float], write: Callable[[float], str], most: int
+) -> list[Figure]:
+    """Return a chart of the largest amounts and of the rest together; none if all are zero."""
+    bars = sorted((bar for bar in amounts.items() if bar[1] > 0), key=lambda bar: -bar[1])
+    if len(bars) > most:
+        bars[most - 1 :] = [("All the rest", sum(value for _, value in bars[most - 1 :]))]
+    return [Figure(bar_chart(title, bars, write), f"{caption}.")] if bars else []
 
 
 def bar_chart(

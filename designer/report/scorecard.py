@@ -16,12 +16,12 @@ T = TypeVar("T")
 
 FLAG = "within uncertainty"
 KEY = (
-    f"Each change is from the first design. One marked “{FLAG}” is smaller than what is known of "
-    "the two figures, so do not choose on it; the last section says where each range comes from. "
-    "Bisection is of each design's outermost tier, all-reduce is at 1 GiB over all GPUs, and "
+    f"Each change is from the first design. One marked “{FLAG}” is smaller than the uncertainty of "
+    "the two figures, whose sources are in the last section. Bisection is of each design's "
+    "outermost tier and, per GPU, for each on one side. All-reduce is at 1 GiB over all GPUs, and "
     "compute is the dense 16-bit peak."
 )
-_COLUMNS, _LONGEST_NAME = 4, 48
+_COLUMNS, _LONGEST_NAME = 4, 40
 _MILLION = 1e6
 _pflops = cells.measured_in("PFLOP/s")
 
@@ -56,7 +56,7 @@ _LINES = {
         Line("Worst-case latency", cells.latency, False, lambda m: m.latency_ns),
     ),
     "Per GPU": (
-        Line("Bisection", cells.bandwidth, True, lambda m: ratio(m.bisection_GBps, m.gpus)),
+        Line("Bisection", cells.bandwidth, True, lambda m: m.bisection_per_gpu_GBps),
         _ALL_REDUCE,
         Line("Memory", cells.measured_in("GB"), True, lambda m: ratio(m.memory_GB, m.gpus)),
         Line("Wall power", cells.watts, False, lambda m: ratio(m.wall_w, m.gpus)),
@@ -103,25 +103,30 @@ class Scorecard:
     def conclusion(self) -> Point:
         """Name a leader only where its range is clear of every other design's."""
         leads: dict[str, list[str]] = {}
-        open_contests = []
+        close = []
         for contest, line in _CONTESTS.items():
-            figures = zip(map(line.read, self._measures), self._names, strict=True)
-            known = sorted(((f, name) for f, name in figures if f), key=lambda own: -own[0].value)
-            if len(known) > 1 and any(known[0][0].overlaps(other) for other, _ in known[1:]):
-                open_contests.append(contest)
-            elif len(known) > 1:
-                leads.setdefault(known[0][1], []).append(contest)
+            contenders = self._contenders(line)
+            if len(contenders) == 1:
+                leads.setdefault(contenders[0], []).append(contest)
+            elif contenders:
+                who = "all" if len(contenders) == len(self._names) else units.listed(contenders, 3)
+                close.append(contest if who == "all" else f"{contest} (led by {who})")
         sentences = [f"{name} leads on {units.listed(own)}." for name, own in leads.items()]
-        if open_contests:
-            sentences.append(f"Too close to call: {units.listed(open_contests)}.")
+        sentences += [f"Too close to call: {'; '.join(close)}."] if close else []
         pairs = zip(self._names, self._subjects, strict=True)
         if failing := [name for name, own in pairs if not own.solution.passed]:
             sentences.append(f"Failing review: {units.listed(failing, 3)}.")
-        title = "No design is clearly ahead." if not leads else "It is a trade-off."
+        title = "It is a trade-off." if leads else "No one design is clearly ahead."
         if len(leads) == 1:
             title = f"{next(iter(leads))} is ahead where the figures can tell."
         text = " ".join(sentences) or "Too few of their figures are known."
         return Point(title, text, "warning" if failing else "plain")
+
+    def _contenders(self, line: Line) -> list[str]:
+        """Return the design with the highest figure, and those that cannot be told from it."""
+        figures = zip(map(line.read, self._measures), self._names, strict=True)
+        known = sorted(((f, name) for f, name in figures if f), key=lambda own: -own[0].value)
+        return [name for own, name in known if len(known) > 1 and own.overlaps(known[0][0])]
 
     def listing(self) -> Listing:
         headings = ("Basis", "Figure", "Design", "Unit", "Value", "Low", "High")
@@ -147,7 +152,10 @@ def _percent(own: Ranged, base: Ranged) -> float | None:
 
 
 def _cell(line: Line, own: Ranged | None) -> Cell:
-    return line.quantity(own.value, own.estimated) if own else line.quantity(None)
+    if own is None:
+        return line.quantity(None)
+    shown = float(f"{own.value:.3g}") if own.estimated else own.value
+    return replace(line.quantity(shown, own.estimated), value=own.value)
 
 
 def _compared(line: Line, own: Ranged | None, base: Ranged | None) -> Cell:

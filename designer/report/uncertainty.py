@@ -14,7 +14,7 @@ SOURCES = (
     (
         "GPUs, memory, compute",
         "None",
-        f"Counts and the makers' figures. Where one is an estimate, an allowance of ±{_RATE:.0%}.",
+        f"Counts and makers' figures. Where one is an estimate, an allowance of ±{_RATE:.0%}.",
     ),
     (
         "Bisection",
@@ -76,6 +76,8 @@ class Measures:
     memory_GB: Ranged | None
     tflops: Ranged | None
     bisection_GBps: Ranged | None
+    bisection_per_gpu_GBps: Ranged | None
+    """For each GPU of the smaller side."""
     latency_ns: Ranged | None
     all_reduce_GBps: Ranged | None
     wall_w: Ranged
@@ -99,6 +101,7 @@ def measures_of(subject: Subject) -> Measures:
         memory_GB=_gpu_total(subject, "memory_GB", [p.memory_GB for p in subject.fabric.parts]),
         tflops=_gpu_total(subject, "tflops", [_dense_tflops(p) for p in subject.fabric.parts]),
         bisection_GBps=bisection,
+        bisection_per_gpu_GBps=ratio(bisection, within(len(cut.side or ()) or 1)),
         latency_ns=within(path.worst_ns, _LATENCY * path.estimated) if path.worst_ns else None,
         all_reduce_GBps=_all_reduce(subject),
         wall_w=within(power.wall_w, power_share),

@@ -84,7 +84,7 @@
   table(
     columns: own.percents.map(percent => percent * 1fr),
     align: (x, y) => (if own.numeric.at(x) { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x: 4.5pt, y: 4pt),
+    inset: (x, y) => (y: 4pt, right: 4.5pt, left: if x > 0 and own.numeric.at(x - 1) and not own.numeric.at(x) { 14pt } else { 4.5pt }),
     stroke: (x, y) => (bottom: hairline),
     fill: (x, y) => if y == 0 { colours.accent.lighten(88%) },
     table.header(..own.headings.map(title => text(weight: "bold", fill: colours.ink, title))),
@@ -101,9 +101,12 @@
   ..own.map(one => small(strong("Figure " + str(one.number) + ". ") + one.caption)),
 ))
 
-#let show-blocks(blocks) = for own in blocks {
+// An opening paragraph stays with what it introduces.
+#let paragraph(own, leads) = block(sticky: leads, breakable: false, if own.is_note { small(own.text) } else { own.text })
+
+#let show-blocks(blocks) = for (number, own) in blocks.enumerate() {
   if own.type == "heading" { heading(level: 2, numbering: none, own.text) }
-  if own.type == "paragraph" { par(if own.is_note { small(own.text) } else { own.text }) }
+  if own.type == "paragraph" { paragraph(own, number == 0 and blocks.len() > 1) }
   if own.type == "banner" { banner(own.point) }
   if own.type == "cards" { cards(own.cards) }
   if own.type == "points" { points(own.points) }
@@ -120,11 +123,18 @@
   block(text(10pt, fill: colours.accent.lighten(80%), report.subtitle))
 })
 #show-blocks(report.opening)
+#v(1fr)
+#block(breakable: false, above: 10pt, context {
+  let entries = query(heading.where(level: 1)).enumerate(start: 1).map(((number, own)) => link(
+    own.location(),
+    grid(columns: (14pt, 1fr, auto), text(colours.accent, str(number)), own.body, small("p. " + str(own.location().page()))),
+  ))
+  set text(8pt)
+  block(below: 6pt, text(weight: "bold", fill: colours.ink, "Contents"))
+  grid(columns: (1fr,) * 3, column-gutter: 22pt, ..entries.chunks(calc.ceil(entries.len() / 3)).map(own => stack(spacing: 5pt, ..own)))
+})
 #pagebreak()
 
-#heading(outlined: false, "Contents")
-#set outline.entry(fill: text(colours.border, repeat(gap: 2pt, ".")))
-#outline(title: none, depth: 1)
 #set heading(numbering: "1")
 #for section in report.sections {
   heading(section.title)

@@ -1,5 +1,6 @@
 """Every assumption and estimate behind the figures, with its source."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
@@ -11,6 +12,13 @@ from designer.report.document import Block, Cell, Listing, Paragraph, Row, Secti
 from designer.report.subject import Subject
 
 _MOST_ASSUMPTIONS, _MOST_ENTRIES = 25, 40
+_KEY_WORDS = {
+    "pJ_per_bit": "energy per bit",
+    "ns_per_m": "delay per metre",
+    "tflops": "compute",
+    "memory_GBps": "memory bandwidth",
+}
+_UNIT_ENDING = re.compile(r"_(usd|ns|w|c|m|mm|kg|fit|dB|GB|GBps|Gbps|K)(_(per|by)_.*)?$")
 _SETTINGS = (
     ("site", "inlet_air_c", "Inlet air", cells.celsius),
     ("site", "coolant_c", "Coolant supply", cells.celsius),
@@ -74,8 +82,12 @@ def _settings(subject: Subject) -> Iterator[Row]:
 def _entries(subject: Subject) -> Iterator[Row]:
     for kind, name, entry in subject.entries:
         note = ", ".join([kind, *["hypothetical"] * bool(entry.hypothetical)])
-        estimates = ", ".join(entry.estimates or ()) or "None marked"
+        estimates = ", ".join(map(_in_words, entry.estimates or ())) or "none marked"
         yield Cell(name, note=note), estimates, entry.source or "Not given"
+
+
+def _in_words(key: str) -> str:
+    return _KEY_WORDS.get(key) or _UNIT_ENDING.sub("", key).replace("_", " ")
 
 
 def _every_figure(subject: Subject) -> Iterator[tuple[object, ...]]:

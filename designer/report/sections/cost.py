@@ -1,8 +1,9 @@
 """What the design costs to buy and to own, and its bill of materials."""
 
+from designer.model.units import money_text
 from designer.report import cells
 from designer.report.document import Block, Cell, Figure, Figures, Paragraph, Row, Section, Table
-from designer.report.plots import bar_chart
+from designer.report.plots import ranked_bars
 from designer.report.subject import Subject
 from designer.solver.cost.result import CATEGORIES, ITEM_HEADINGS, Cost, Item
 
@@ -14,24 +15,29 @@ def cost_section(subject: Subject) -> Section:
     cost = subject.solution.cost
     if not cost.items:
         return Section(_TITLE, [Paragraph("There is nothing to buy.")])
-    blocks: list[Block] = [cells.explained(cost.explanation[1:])]
+    blocks: list[Block] = [
+        cells.explained(
+            [f"The capital cost is {money_text(cost.capex_usd)}.", *cost.explanation[1:]]
+        )
+    ]
     blocks += [_charts(cost)] if cost.capex_usd else []
     items = sorted(cost.items, key=lambda item: -item.total_usd)
     bill = Table("Bill of materials", ITEM_HEADINGS, list(map(_row, items)), _MOST_ITEMS)
     return Section(_TITLE, [*blocks, _totals(cost), bill])
 
 
-def _charts(cost: Cost) -> Figures:
-    def chart(title: str, usd: dict[str, float], caption: str) -> list[Figure]:
-        bars = [(CATEGORIES.get(key, key.capitalize()), own) for key, own in usd.items() if own > 0]
-        bars.sort(key=lambda bar: -bar[1])
-        caption += ", estimated." if cost.estimated else "."
-        return [Figure(bar_chart(title, bars, cells.short_money_text), caption)] if bars else []
+def capital_chart(cost: Cost, most_bars: int = len(CATEGORIES)) -> list[Figure]:
+    """Chart where the capital goes, if any does."""
+    usd = {CATEGORIES[key]: own for key, own in cost.capex_usd_by_category.items()}
+    caption = "Capital cost by category" + ", estimated" * cost.estimated
+    return ranked_bars("Where the money goes", caption, usd, cells.short_money_text, most_bars)
 
-    return Figures(
-        chart("To buy", cost.capex_usd_by_category, "Capital cost by category")
-        + chart("To own", cost.tco_usd_by_category, f"Cost over {cost.years:g} years")
-    )
+
+def _charts(cost: Cost) -> Figures:
+    usd = {key.capitalize(): own for key, own in cost.tco_usd_by_category.items()}
+    caption = f"Over {cost.years:g} years" + ", estimated" * cost.estimated
+    owning = ranked_bars("Cost of ownership", caption, usd, cells.short_money_text, len(usd))
+    return Figures(capital_chart(cost) + owning)
 
 
 def _totals(cost: Cost) -> Table:

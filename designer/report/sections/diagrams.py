@@ -1,20 +1,27 @@
 """Each level of the design: its wiring, the cut and the worst path."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from designer.drawing.picture import picture
+from designer.drawing.overlays import colouring
+from designer.drawing.painting import Painting
+from designer.drawing.palette import LIGHT
+from designer.drawing.picture import picture_of
+from designer.drawing.scene import scene_of
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.model import units
 from designer.model.base import Tier
-from designer.report.document import Block, Figure, Figures, Heading, Paragraph, Section
+from designer.report.document import Block, Figures, Heading, Paragraph, Section
+from designer.report.keys import keyed_figure
 from designer.report.plots import WHOLE_PAGE
 from designer.report.subject import Subject
 
-_MOST_LEVELS = 5
+_MOST_LEVELS, _MOST_NAMED = 5, 10
+# A printed page shows finer detail than a screen of its width.
+_SEEN_AT_PX = 1.4 * WHOLE_PAGE
 
 
 def diagrams_section(subject: Subject) -> Section:
@@ -31,7 +38,7 @@ def diagrams_section(subject: Subject) -> Section:
 
 
 def wiring_diagram(subject: Subject, instance: int = 0) -> Figures:
-    return _figure(subject, instance, "family", "The wiring")
+    return _figure(subject, instance, "family", "The wiring of")
 
 
 def _one_of_each_block(subject: Subject) -> list[int]:
@@ -58,7 +65,7 @@ def _level(subject: Subject, instance: int) -> Iterator[Block]:
     fabric, solution = subject.fabric, subject.solution
     scopes, scope = fabric.netlist.instances.scope, fabric.instance_scope(instance)
     copies = int((scopes == scopes[instance]).sum())
-    yield Heading("The whole design" if scope is None else f"Inside {scope} ({copies:,} in all)")
+    yield Heading("The whole design" if scope is None else f"Inside {scope}, one of {copies:,}")
     yield wiring_diagram(subject, instance)
     cuts = {
         tier: owners[0]
@@ -68,9 +75,9 @@ def _level(subject: Subject, instance: int) -> Iterator[Block]:
     if scope is None and solution.bisection.tier is not None:
         cuts[solution.bisection.tier] = instance
     for tier, owner in list(cuts.items())[-1:]:
-        yield _figure(subject, owner, "cut", f"The {tier} cut", tier)
+        yield _figure(subject, owner, "cut", f"The {tier} cut through", tier)
     if solution.latency.path and instance in (0, *_on_worst_path(subject)):
-        yield _figure(subject, instance, "path", "The worst path")
+        yield _figure(subject, instance, "path", "The worst path through")
     if scope is not None and not cuts and solution.bisection.tiers:
         yield Paragraph("No tier's cut crosses the wiring of this level.", is_note=True)
 
@@ -85,13 +92,19 @@ def _figure(
     subject: Subject, instance: int, overlay: str, what: str, tier: Tier | None = None
 ) -> Figures:
     path = subject.fabric.instance_id(instance)
-    drawing = picture(
-        subject.fabric,
-        path,
-        overlay=overlay,
-        figures=subject.solution,
-        tier=tier,
-        width_px=1.4 * WHOLE_PAGE,
+    scene = scene_of(subject.fabric, path)
+    colours = colouring(scene.level, LIGHT, overlay, vars(subject.solution), tier)
+    drawing = picture_of(Painting(scene, LIGHT, colours), legend=False, width_px=_SEEN_AT_PX)
+    caption = f"{what} {path or subject.name}." + _contents(subject, instance) * (
+        overlay == "family"
     )
-    caption = f"{what}, inside {path}." if path else f"{what}, at the top level."
-    return Figures([Figure(replace(drawing, background=None), caption)])
+    return keyed_figure(drawing, colours.legend, caption)
+
+
+def _contents(subject: Subject, instance: int) -> str:
+    """Name what is drawn, since crowded boxes have room for only their numbers."""
+    fabric, counts = subject.fabric, Counter[str]()
+    for own in subject.design.block(fabric.instance_scope(instance)).components:
+        counts[own.part or own.block or ""] += own.count or 1
+    names = [f"{count:,} × {name}" for name, count in counts.items()]
+    return f" It holds {units.listed(names, _MOST_NAMED)}." if names else ""

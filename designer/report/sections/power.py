@@ -18,7 +18,8 @@ from designer.report.document import (
     Section,
     Table,
 )
-from designer.report.plots import bar_chart
+from designer.report.plots import ranked_bars
+from designer.report.sections.racks import scene_figure
 from designer.report.subject import Subject
 from designer.solver.cost.result import CATEGORIES
 from designer.solver.link_figures import LINK_NOTE, link_figures
@@ -54,23 +55,20 @@ def _draws(power: Power) -> Table:
     return Table("Power by load", ("Drawn by", *map(str.capitalize, power.by_load)), rows)
 
 
-def _charts(power: Power) -> Figures:
-    def chart(title: str, watts: dict[str, float], caption: str) -> list[Figure]:
-        bars = sorted((bar for bar in watts.items() if bar[1]), key=lambda bar: -bar[1])
-        if len(bars) > _MOST_BARS:
-            rest = sum(value for _, value in bars[_MOST_BARS - 1 :])
-            bars[_MOST_BARS - 1 :] = [("All others", rest)]
-        caption += ", estimated." if power.estimated else "."
-        return [Figure(bar_chart(title, bars, units.power_text), caption)] if bars else []
-
+def power_chart(power: Power, most_bars: int = _MOST_BARS) -> list[Figure]:
+    """Chart where peak power goes, if any does."""
     peak = power.by_load["peak"]
     uses = {CATEGORIES[kind]: w for kind, w in power.parts_w_by_kind.items()}
     uses |= {"Optics and cables": peak.media_w, "Fans": peak.fans_w}
     uses["Conversion loss"] = peak.conversion_loss_w
-    return Figures(
-        chart("Wall power", uses, "Where peak power goes")
-        + chart("Lane power", power.lane_w_by_type, "Lane power by link type")
-    )
+    caption = "Peak power at the wall" + ", estimated" * power.estimated
+    return ranked_bars("Where the power goes", caption, uses, units.power_text, most_bars)
+
+
+def _charts(power: Power) -> Figures:
+    caption = "By link type, at both ends" + ", estimated" * power.estimated
+    lanes = ranked_bars("Lane power", caption, power.lane_w_by_type, units.power_text, _MOST_BARS)
+    return Figures(power_chart(power) + lanes)
 
 
 def _links(subject: Subject) -> Iterator[Block]:
@@ -150,4 +148,4 @@ def _board(subject: Subject) -> Iterator[Block]:
     for instance in [i for i in board_instances(fabric) if i in placed][:1]:
         scene = BoardScene(fabric, instance, Look(power=solution.power, thermal=solution.thermal))
         caption = f"The board of {scene.title or subject.name} from above, at peak power."
-        yield Figures([Figure(replace(scene.drawing, background=None), caption)])
+        yield scene_figure(scene, caption)

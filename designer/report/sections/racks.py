@@ -1,79 +1,88 @@
 """Rack elevations, the floor, and each rack's load."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from designer.drawing.physical import FloorScene, Look, PhysicalScene, RackScene
+from designer.drawing.shapes import Drawing
 from designer.fabric.arrays import Floats
+from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
 from designer.fabric.floor import rack_id
 from designer.model import units
+from designer.model.edits import apply_edit
+from designer.model.errors import InputError
 from designer.report import cells
-from designer.report.document import Block, Figure, Figures, Listing, Paragraph, Section, Table
+from designer.report.document import Block, Figures, Listing, Paragraph, Row, Section, Table
+from designer.report.keys import keyed_figure
 from designer.report.subject import Subject
 from designer.solver.placement.limits import rack_power_limit_w
+from designer.solver.placement.racks import place_racks
+from designer.solver.power import solve_power
+from designer.solver.power.result import Power
 
-_SIDE_BY_SIDE, _MOST_DRAWN, _MOST_ROWS = 4, 8, 12
+_SIDE_BY_SIDE, _MOST_DRAWN, _MOST_ROWS, _TALLEST = 4, 8, 12, 520.0
 _LOADS = ("GPUs", "Units used", "Weight (kg)", "Peak power (W)", "Power limit (W)")
+_PROPOSAL = (
+    "The design places nothing in a rack, so this is a proposal, as the place command makes it. "
+    "No figure elsewhere in this report rests on it."
+)
 
 
 def racks_section(subject: Subject) -> Section:
-    if not subject.fabric.floor.size:
-        text = "Nothing is placed in a rack. The place command fills racks, and sets cable lengths."
-        return Section("Racks", [Paragraph(text)])
-    return Section("Racks", list(_blocks(subject)))
-
-
-def _blocks(subject: Subject) -> Iterator[Block]:
     fabric, power = subject.fabric, subject.solution.power
-    loads, look = _loads(subject), Look(colouring="power", power=power)
+    if fabric.floor.size:
+        return Section("Racks", list(_blocks(fabric, power, subject.name)))
+    try:
+        placed = expand(apply_edit(subject.design, place_racks(fabric, power)))
+    except InputError as error:
+        text = f"The design has no racks, and none are proposed, since {error.cause}"
+        return Section("Racks", [Paragraph(text)])
+    blocks = _blocks(placed, solve_power(placed), subject.name)
+    return Section("Racks", [Paragraph(_PROPOSAL), *blocks])
+
+
+def scene_figure(scene: PhysicalScene, caption: str) -> Figures:
+    return keyed_figure(Drawing(tuple(scene.shapes), scene.area), scene.legend, caption, _TALLEST)
+
+
+def _blocks(fabric: Fabric, power: Power, design_name: str) -> Iterator[Block]:
+    loads, look = _loads(fabric, power), Look(colouring="power", power=power)
+    names = [rack_id(fabric, rack) or design_name for rack in range(fabric.floor.size)]
     _, firsts, counts = np.unique(loads.round(), axis=0, return_index=True, return_counts=True)
     order = np.lexsort((firsts, -counts))
     firsts, counts = firsts[order], counts[order]
-    yield Paragraph(
-        f"{units.counted(fabric.floor.size, 'rack')}, of {units.counted(len(firsts), 'kind')}. The "
-        f"busiest draws {'about ' * power.estimated}{units.power_text(power.busiest_rack_w)} at peak."
-    )
-    yield _kinds(subject, firsts.tolist(), counts.tolist(), loads)
+    racks = f"{len(names):,} racks, of {units.counted(len(firsts), 'kind')}. The busiest"
+    peak = "about " * power.estimated + units.power_text(power.busiest_rack_w)
+    yield Paragraph(f"{racks if len(names) > 1 else 'The one rack'} draws {peak} at peak.")
+    rows = [
+        _row(names[rack], count, loads[rack], power.estimated)
+        for rack, count in zip(firsts, counts, strict=True)
+    ]
+    headings = ("Such as", "Racks", "GPUs", "Units used", "Weight", "Peak power", "Power limit")
+    yield Table("Kinds of rack", headings, rows, _MOST_ROWS)
     for start in range(0, min(len(firsts), _MOST_DRAWN), _SIDE_BY_SIDE):
         scene = RackScene(fabric, firsts[start : start + _SIDE_BY_SIDE], look)
-        yield _figure(scene, "Rack elevations from the front, the commonest kinds first.")
-    if fabric.floor.size > 1:
-        yield _figure(FloorScene(fabric, look), "The floor from above.")
-    yield Listing(
-        "Every rack",
-        ("Rack", *_LOADS),
-        lambda: ((_name(subject, rack), *own) for rack, own in enumerate(loads.tolist())),
-    )
+        yield scene_figure(scene, "Each kind of rack, from the front.")
+    if len(names) > 1:
+        yield scene_figure(FloorScene(fabric, look), "The floor from above.")
+    every = [(name, *own) for name, own in zip(names, loads.tolist(), strict=True)]
+    yield Listing("Every rack", ("Rack", *_LOADS), lambda: every)
 
 
-def _loads(subject: Subject) -> Floats:
+def _loads(fabric: Fabric, power: Power) -> Floats:
     """Return a row for each rack, under `_LOADS`."""
-    fabric, floor, housing = subject.fabric, subject.fabric.floor, subject.fabric.housing
+    floor, housing = fabric.floor, fabric.housing
     gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size).astype(float)
-    by_box = (gpus, floor.box_units, floor.box_kg, subject.solution.power.box_peak_w)
+    by_box = (gpus, floor.box_units * ~housing.is_loose, floor.box_kg, power.box_peak_w)
     return np.column_stack([*map(floor.totals, by_box), rack_power_limit_w(fabric)])
 
 
-def _name(subject: Subject, rack: int) -> str:
-    return rack_id(subject.fabric, rack) or subject.name
-
-
-def _kinds(subject: Subject, firsts: list[int], counts: list[int], loads: Floats) -> Table:
-    rows = []
-    for rack, count in zip(firsts, counts, strict=True):
-        gpus, used, kg, peak_w, limit_w = loads[rack].tolist()
-        rows.append(
-            (
-                *(_name(subject, rack), *map(cells.number, (count, gpus, used))),
-                cells.measured_in("kg")(kg, estimated=True),
-                *(cells.watts(peak_w, subject.solution.power.estimated), cells.watts(limit_w)),
-            )
-        )
-    headings = ("Such as", "Racks", "GPUs", "Units used", "Weight", "Peak power", "Power limit")
-    return Table("Kinds of rack", headings, rows, _MOST_ROWS)
-
-
-def _figure(scene: PhysicalScene, caption: str) -> Figures:
-    return Figures([Figure(replace(scene.drawing, background=None), caption)])
+def _row(name: str, count: int, load: Floats, estimated: bool) -> Row:
+    gpus, used, kg, peak_w, limit_w = load.tolist()
+    return (
+        *(name, *map(cells.number, (count, gpus, used))),
+        cells.measured_in("kg")(kg, estimated=True),
+        *(cells.watts(peak_w, estimated), cells.watts(limit_w)),
+    )

@@ -10,7 +10,7 @@ from designer.report.document import Point
 from designer.report.subject import Subject
 from designer.solver.failures.wording import loss_text, percent_text
 
-_MOST_RISKS, _MOST_FINDINGS, _LONGEST_RISK = 6, 4, 300
+_MOST_RISKS, _MOST_FINDINGS, _LONGEST_RISK = 6, 4, 250
 # Past these, a figure is worth a director's attention.
 _ESTIMATED_SHARE, _FAILURE_LOSS, _OVERSUBSCRIPTION = 0.1, 0.05, 1.05
 _THERMAL_MARGIN_K, _USEFUL_SHARE = 5.0, 0.97
@@ -77,10 +77,10 @@ def _failures(subject: Subject) -> Iterator[Point]:
             f"The worst is that of {worst.id} ({worst.what}). Hold a spare for it.",
         )
     if reliability.useful_share < _USEFUL_SHARE:
+        hours = units.number_text(reliability.hours_between_interruptions, 2)
         yield Point(
             f"Failures take about {1 - reliability.useful_share:.0%} of a whole-system job's time.",
-            f"It is stopped about every {units.number_text(reliability.hours_between_interruptions, 2)}"
-            " hours. Quicker checkpoints and restarts win some of that back.",
+            f"It is stopped about every {hours} hours. Quicker checkpoints and restarts help.",
             "warning",
         )
 

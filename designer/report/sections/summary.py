@@ -1,5 +1,7 @@
 """The first page: the verdict, the six figures against their budgets, and the chief risks."""
 
+from math import ceil
+
 from designer.model import units
 from designer.report import cells
 from designer.report.document import (
@@ -8,12 +10,15 @@ from designer.report.document import (
     Card,
     Cards,
     Cell,
+    Figures,
     Heading,
     Paragraph,
     Point,
     Points,
     Tone,
 )
+from designer.report.sections.cost import capital_chart
+from designer.report.sections.power import power_chart
 from designer.report.sections.risks import chief_risks
 from designer.report.subject import Subject
 from designer.rules.budgets import Status, Verdict
@@ -26,10 +31,12 @@ STANDINGS: dict[Status, tuple[str, Tone]] = {
     "skipped": ("Not judged", "muted"),
 }
 _LONGEST_DESCRIPTION, _LONGEST_ID = 320, 40
+_BARS, _LINE, _SPARE_LINES = 4, 105, 13
 
 
 def summary(subject: Subject) -> list[Block]:
     """Return what fits on the first page."""
+    solution = subject.solution
     description = cells.shortened(subject.design.description, _LONGEST_DESCRIPTION)
     blocks: list[Block] = [Banner(verdict_of(subject))]
     blocks += [Paragraph(description)] if description else []
@@ -37,6 +44,11 @@ def summary(subject: Subject) -> list[Block]:
     blocks += [Paragraph(text)] if (text := _in_use(subject)) else []
     if risks := chief_risks(subject):
         blocks += [Heading("Chief risks"), Points(risks)]
+    charts = capital_chart(solution.cost, _BARS) + power_chart(solution.power, _BARS)
+    # Charts fill the page only where the verdict and the risks leave room.
+    lines = sum(ceil(len(risk.title + risk.text) / _LINE) + 1 for risk in risks)
+    if charts and lines + len(subject.verdicts) // 3 + len(description) // _LINE <= _SPARE_LINES:
+        blocks.append(Figures(charts))
     return blocks
 
 

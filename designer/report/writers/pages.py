@@ -30,9 +30,9 @@ Data = dict[str, Any]
 _COLOURS = ("text", "muted", "border", "background", "good", "warning", "error")
 _BRAND = {"ink": "#14284b", "accent": LIGHT.series[0], "plain": LIGHT.text}
 # In the pixels of `WHOLE_PAGE`.
-_TALLEST_FIGURE, _GUTTER = 400.0, 20.0
+_GUTTER = 20.0
 _TABLE_TEXT, _CELL_PADDING = 10.7, 15.0
-_MOST_ROWS_KEPT_TOGETHER = 12
+_MOST_ROWS_KEPT_TOGETHER = 8
 
 
 def page_data(report: Report) -> Data:
@@ -89,13 +89,11 @@ def _cell(cell: Cell) -> Data:
 
 
 def _figure(figure: Figure, number: int, room: float) -> Data:
-    drawing = figure.drawing
-    scale = min(1.0, room / drawing.width, _TALLEST_FIGURE / drawing.height)
     return {
-        "svg": to_svg(drawing),
+        "svg": to_svg(figure.drawing),
         "number": number,
         "caption": figure.caption,
-        "percent": round(100 * scale * drawing.width / room, 2),
+        "percent": round(100 * min(1.0, figure.drawing.width / room), 2),
     }
 
 
@@ -115,12 +113,15 @@ def _table(table: Table) -> Data:
 def _column_percents(table: Table) -> list[float]:
     """Give each column the width of its longest line, and wrap the widest until they all fit."""
     rows = [row for row in table.shown_rows if len(row) == len(table.headings)]
-    widths = []
+    widths, numeric = [], table.numeric_columns
     for column, heading in enumerate(table.headings):
         lines = [text_width(word, _TABLE_TEXT, bold=True) for word in heading.split()]
         lines += [text_width(row[column].marked_text, _TABLE_TEXT) for row in rows]
         lines += [text_width(row[column].note, 0.9 * _TABLE_TEXT) for row in rows]
-        widths.append(max(lines, default=0.0) + _CELL_PADDING)
+        widths.append(
+            max(lines, default=0.0)
+            + _CELL_PADDING * (1 + (column - 1 in numeric and column not in numeric))
+        )
     room, ordered = WHOLE_PAGE, sorted(widths)
     for done, width in enumerate(ordered):
         fair = room / (len(ordered) - done)
