@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QTimer, QUrl
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox, QPushButton
 
 from designer import api
@@ -110,3 +111,13 @@ def test_an_unexpected_error_is_shown_and_logged(qtbot, window, path, monkeypatc
     QTimer.singleShot(0, lambda: 1 / 0)
     assert "division by zero" in shown(qtbot, window, QMessageBox).text()
     assert "ZeroDivisionError" in caplog.text and window.document.design.name == "first"
+
+
+def test_what_is_being_typed_is_saved_and_undo_reaches_the_design_from_its_field(window, path):
+    field = window.show_panel("inspector").page.form.editors["max_power_w"].field
+    field.setFocus()
+    QTest.keyClicks(field, "900")
+    press(window, "Ctrl+S")
+    assert api.load(path).budgets.max_power_w == 900
+    press(window, "Ctrl+Z")
+    assert field.hasFocus() and window.document.design.budgets.max_power_w is None

@@ -3,6 +3,7 @@ import shiboken6
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
 from designer import api
@@ -136,3 +137,16 @@ def test_a_wiring_rule_is_drafted_in_a_dialog_that_stays_open_until_it_is_valid(
     fill(fields["type"], "nvlink4")
     click(dialog.ok_button)
     assert document.design.wiring[rules].pattern == "ring"
+
+
+def test_closing_a_dialog_in_the_middle_of_a_word_changes_nothing(qtbot, form_at):
+    document, form = form_at()
+    click(form.sections["wiring"].heading)
+    form.editors["wiring"].edit(0)
+    dialog = shown(qtbot, form, RecordDialog)
+    field = dialog.form.editors["type"].field
+    field.setFocus()
+    QTest.keyClicks(field, "nv")
+    with qtbot.waitSignal(dialog.destroyed):
+        dialog.close()
+    assert not document.is_dirty

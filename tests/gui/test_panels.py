@@ -156,3 +156,11 @@ def test_the_outline_goes_to_a_part_inside_a_block(qtbot, window):
     assert document.level.alone
     click(window.page.bar.crumbs.itemAt(0).layout().itemAt(0).widget())
     assert document.instance == ""
+
+
+def test_a_refused_value_does_not_follow_the_selection_to_another_part(qtbot, window, server):
+    editor = inspecting(qtbot, window, components=["gpu[0]"]).form.editors["count"]
+    enter(editor.field, "-3")
+    assert editor.error.isVisible()
+    editor = inspecting(qtbot, window, components=["cpu[0]"]).form.editors["count"]
+    assert editor.field.text() == "2" and editor.error.isHidden()

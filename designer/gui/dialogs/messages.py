@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from designer.gui.icons import icon
-from designer.gui.widgets.labels import sentence
+from designer.gui.widgets.labels import restyle, sentence
 from designer.model.errors import InputError
 
 APPLICATION_NAME = "Fabric Designer"
@@ -38,7 +38,7 @@ def ask(parent: QWidget, question: str, *answers: str) -> str | None:
     buttons = [box.addButton(answer, roles[number > 0]) for number, answer in enumerate(answers)]
     box.addButton(QMessageBox.StandardButton.Cancel)
     box.setDefaultButton(buttons[0])
-    buttons[0].setProperty("primary", True)
+    restyle(buttons[0], "primary", True)
     box.exec()
     box.deleteLater()
     clicked = box.clickedButton()

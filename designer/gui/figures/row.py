@@ -90,7 +90,8 @@ class FigureRow(QFrame):
                 restyle(line, "role", "good" if change[1] else "warning")
 
     def show_verdicts(self, verdicts: Sequence[Verdict], is_stale: bool) -> None:
-        restyle(self.value, "fails", any(verdict.fails for verdict in verdicts))
+        on_value = (verdict for verdict in verdicts if verdict.budget == self.figure.budgets[0])
+        restyle(self.value, "fails", any(verdict.fails for verdict in on_value))
         while len(self.verdicts) < len(verdicts):
             self.verdicts.append(label(wrap=True))
             self._verdict_column.addWidget(self.verdicts[-1])

@@ -1,10 +1,11 @@
-"""Words each of the six figures for the results panel. Nothing here imports Qt."""
+"""Words each of the six figures for the results panel."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from designer.gui.document import Overlay
 from designer.model.base import Tier
 from designer.model.units import (
     MISSING,
@@ -57,10 +58,11 @@ class Figure:
     name: str
     """As in Solution; also its icon."""
     title: str
-    overlay: Any
+    overlay: Overlay
     summarise: Callable[[Any], Summary]
     text: Callable[[float | None], str]
     budgets: tuple[str, ...] = ()
+    """The first is on the value itself."""
     more_is_better: bool = False
 
 

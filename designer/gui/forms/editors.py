@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QWidget
+from shiboken6 import isValid
 
 from designer.gui.dialogs.messages import error_text
 from designer.gui.forms.fields import Accepts, parse_value, value_text
@@ -116,15 +117,21 @@ class TextEditor(Editor):
                 self.field.setCursorPosition(0)
 
     def _finish(self) -> None:
+        if not isValid(self.field):
+            return  # It lost the focus by being destroyed.
         if not self._differs():
             self.error.hide()
         else:
             self.offer(lambda: parse_value(self.field.text(), self.slot.accepts))
 
+    def revert(self) -> None:
+        """Drop what was typed and not accepted."""
+        self.field.setText(self._shown)
+        self.error.hide()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self._differs():
-            self.field.setText(self._shown)
-            self.error.hide()
+            self.revert()
         else:
             super().keyPressEvent(event)
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -137,17 +138,23 @@ def _members(annotation: Any) -> Iterator[Any]:
         yield annotation
 
 
+@cache
+def defaults_of(model: type[BaseModel]) -> dict[str, Any]:
+    """Return the default of each key that has one."""
+    optional = (item for item in model.model_fields.items() if not item[1].is_required())
+    return {key: field.get_default(call_default_factory=True) for key, field in optional}
+
+
+@cache
+def accepted_by(model: type[BaseModel], key: str) -> Accepts:
+    return Accepts.of(model.model_fields[key].annotation)
+
+
 def stated(value: Any) -> dict[str, Any]:
     """Return the keys of a record, or of a draft of one, that are not at their default."""
     if isinstance(value, BaseModel):
-        fields = type(value).model_fields
-        return {
-            key: item
-            for key, item in vars(value).items()
-            if key not in fields  # A patch may give a wiring rule's link its ports.
-            or fields[key].is_required()
-            or item != fields[key].get_default(call_default_factory=True)
-        }
+        defaults = defaults_of(type(value))
+        return {k: v for k, v in vars(value).items() if k not in defaults or v != defaults[k]}
     return dict(value) if isinstance(value, Mapping) else {}
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from designer.gui.forms.editors import Editor, Slot, Suggestions
-from designer.gui.forms.fields import Accepts, heading_of, name_and_unit, stated
+from designer.gui.forms.fields import accepted_by, defaults_of, heading_of, name_and_unit, stated
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.section import Section
@@ -60,13 +60,12 @@ class RecordForm(QWidget):
             section.set_title(heading_of(key) + ("" if is_record else size))
 
     def _show(self, key: str) -> None:
-        field = self._model.model_fields[key]
-        default = None if field.is_required() else field.get_default(call_default_factory=True)
+        default = defaults_of(self._model).get(key)
         self.editors[key].show_value(self._values.get(key), self._fallbacks.get(key, default))
 
     def _slot(self, key: str) -> Slot:
         field, commit = self._model.model_fields[key], partial(self._change, key)
-        accepts, hint = Accepts.of(field.annotation), (field.description or "").removesuffix(".")
+        accepts, hint = accepted_by(self._model, key), (field.description or "").removesuffix(".")
         return Slot(key, *name_and_unit(key), accepts, commit, self._suggest, hint)
 
     def _change(self, key: str, value: Any) -> None:

@@ -4,7 +4,13 @@ from PySide6.QtWidgets import QWidget
 
 from designer.gui.document import Document
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.panels.inspector_pages import ComponentsPage, LinksPage, Page, ScopePage
+from designer.gui.panels.inspector_pages import (
+    ComponentsPage,
+    LinksPage,
+    Page,
+    ScopePage,
+    blocks_of,
+)
 from designer.gui.widgets.building import column, scrolling
 
 
@@ -20,19 +26,19 @@ class InspectorPanel(DocumentPanel):
     def refresh(self) -> None:
         document, selection = self.document, self.document.selection
         ids, design = selection.components or selection.links, document.design
-        # A form lists the design's own ids, so it is made anew when they change.
+        # A form lists the design's own ids, so it is made anew when they or its keys change.
         own = [
             list(names) for names in (design.parts, design.link_types, design.media, design.blocks)
         ]
-        context = (bool(selection.components), document.scope, own)
-        if self.page is None or self.page.ids != ids or context != self._context:
-            self._context = context
-            if selection.components:
-                self._show(ComponentsPage(document, ids))
-            else:
-                self._show(LinksPage(document, ids) if ids else ScopePage(document))
-        elif self.page is not None:
-            self.page.refresh()
+        blocks = blocks_of(document, selection.components)
+        context = (min(len(ids), 2), blocks, None if ids else document.scope, own)
+        if self.page is not None and context == self._context:
+            self.page.turn_to(ids)
+        elif selection.components:
+            self._show(ComponentsPage(document, ids))
+        else:
+            self._show(LinksPage(document, ids) if ids else ScopePage(document))
+        self._context = context
 
     def _show(self, page: ComponentsPage | LinksPage | ScopePage) -> None:
         if (old := self._area.takeWidget()) is not None:

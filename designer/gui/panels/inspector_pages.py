@@ -17,13 +17,14 @@ from designer.gui.document import Document
 from designer.gui.figures.facts import component_facts, link_facts
 from designer.gui.figures.lines import Lines
 from designer.gui.forms.design_form import DesignForm, suggestions_in
+from designer.gui.forms.editors import TextEditor
 from designer.gui.forms.fields import stated
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.widgets.building import column, link_button, row
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.section import Section
 from designer.model.base import ROLES
-from designer.model.design import Block, scope_path
+from designer.model.design import Block, Scope, scope_path
 from designer.model.errors import InputError
 from designer.model.units import counted
 from designer.model.validation import validate
@@ -33,7 +34,7 @@ _BLOCK_KEYS = [key for key in Block.model_fields if key not in ("components", "l
 
 
 class Page(QWidget):
-    """Holds the ids that it was made for, so that a late edit cannot land on a new selection."""
+    """Holds the ids that it shows, so that a late edit cannot land on a new selection."""
 
     def __init__(self, document: Document, ids: tuple[str, ...] = ()) -> None:
         super().__init__()
@@ -46,6 +47,14 @@ class Page(QWidget):
     def refresh(self) -> None:
         for form in self.forms:
             form.refresh()
+
+    def turn_to(self, ids: tuple[str, ...]) -> None:
+        """Show another selection of the same sort, or the same one afresh."""
+        if ids != self.ids:
+            self.ids = ids
+            for editor in self.findChildren(TextEditor):
+                editor.revert()
+        self.refresh()
 
     def design_form(self, path: tuple[str, ...], keys: Sequence[str] | None = None) -> DesignForm:
         self.forms.append(DesignForm(self.document, path, keys))
@@ -94,14 +103,19 @@ class _SelectionPage(Page):
         self.form.show_values(shared, inherited | dict.fromkeys(mixed, "mixed"))
 
 
+def blocks_of(document: Document, ids: Sequence[str]) -> set[Scope]:
+    """Return the blocks that some components are instances of, with None for any part."""
+    found = map(document.fabric.netlist.shape.select, ids)
+    return {each.inner.scope if each and each.inner else None for each in found}
+
+
 def _rows(find: Callable[[str], Ints], ids: Sequence[str]) -> Ints:
     return np.concatenate([np.empty(0, np.int64), *map(find, ids)])
 
 
 class ComponentsPage(_SelectionPage):
     def __init__(self, document: Document, ids: tuple[str, ...]) -> None:
-        found = map(document.fabric.netlist.shape.select, ids)
-        self._blocks = {f.inner.scope if f and f.inner else None for f in found}
+        self._blocks = blocks_of(document, ids)
         keys = ["id", "count"] if len(ids) == 1 else []
         keys += ["part", "role", "forwards"] if self._blocks == {None} else []
         keys += ["hostnames"] if None not in self._blocks else []

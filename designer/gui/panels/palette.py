@@ -85,7 +85,8 @@ class _Tree(QTreeWidget):
 
 class PalettePanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
-        super().__init__(document, document.fabric_changed, document.catalog_changed)
+        super().__init__(document, document.fabric_changed)
+        document.catalog_changed.connect(self._reread_catalog)
         self._listed: object = None
         self._open = {_IN_USE}
         self._heading_font = self.font()
@@ -107,6 +108,12 @@ class PalettePanel(DocumentPanel):
         self.tree.customContextMenuRequested.connect(self._show_menu)
 
     def refresh(self) -> None:
+        design, fabric = self.document.design, self.document.fabric
+        blocks = {name: block.description for name, block in design.blocks.items()}
+        sources = (design.parts, design.catalog, blocks, fabric.part_ids, current_theme())
+        if sources == self._listed:
+            return
+        self._listed = sources
         offers: list[_Offer] = []
         self.error.hide()
         try:
@@ -114,9 +121,11 @@ class PalettePanel(DocumentPanel):
         except InputError as error:
             self.error.setText(error_text(error))
             self.error.show()
-        if self._listed != (offers, current_theme()):
-            self._listed = offers, current_theme()
-            self._fill(offers)
+        self._fill(offers)
+
+    def _reread_catalog(self) -> None:
+        self._listed = None
+        self.refresh_soon()
 
     def _fill(self, offers: list[_Offer]) -> None:
         self.tree.clear()

@@ -14,7 +14,7 @@ from designer.editing.links import set_links
 from designer.editing.patches import set_failed
 from designer.gui.document import Document
 from designer.gui.forms.design_form import suggestions_in
-from designer.gui.forms.fields import Accepts, parse_value
+from designer.gui.forms.fields import accepted_by, parse_value
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.table_columns import Column, component_columns, link_columns, matching_rows
 from designer.gui.panels.table_model import ArrayModel, CellEditors
@@ -128,7 +128,7 @@ class _Table(DocumentPanel):
             if key == "fail":
                 failed = text.strip().casefold() in ("y", "yes", "true", "1")
                 return set_failed(self.document.level.at_top(), ids, failed)
-            value = parse_value(text, Accepts.of(Changes.model_fields[key].annotation))
+            value = parse_value(text, accepted_by(Changes, key))
             return self.edit_for(ids, key, value) if ids else None
 
         self.document.apply(edit)
