@@ -5,12 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from designer.api import load, save, solve
+    from designer.formats.writers.graphs import to_networkx
     from designer.model.design import Design
     from designer.model.errors import InputError
     from designer.solver.solution import Solution
 
 __version__ = "0.1.0"
-__all__ = ["Design", "InputError", "Solution", "__version__", "load", "save", "solve"]
+__all__ = [
+    "Design",
+    "InputError",
+    "Solution",
+    "__version__",
+    "load",
+    "save",
+    "solve",
+    "to_networkx",
+]
 
 # Imported on first use, so that `--help` and the window's first frame do not wait for scipy.
 _HOMES = {
@@ -20,6 +30,7 @@ _HOMES = {
     "load": "designer.api",
     "save": "designer.api",
     "solve": "designer.api",
+    "to_networkx": "designer.formats.writers.graphs",
 }
 
 

@@ -3,16 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from designer.editing.deleting import declaration_paths, whole_members
 from designer.editing.level import Level, Made, fresh_id
-from designer.editing.link_choice import LinkChooser
-from designer.editing.links import with_links_set
 from designer.editing.patches import with_additions, with_patches
 from designer.editing.pruning import pruned
 from designer.editing.references import extended, renaming, respelt
-from designer.fabric.netlist import NONE
+from designer.editing.refitting import refitted
 from designer.model.design import scope_path
 from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, difference, unchecked
 from designer.model.errors import InputError
@@ -133,22 +129,5 @@ def swap_part(level: Level, ids: Sequence[str], part_id: str) -> Edit:
     A link that fits no longer stays as drawn, with a finding, until its other end is swapped too.
     """
     after = level.after(apply_edit(level.design, set_components(level, ids, part=part_id)))
-    fabric, links = after.fabric, after.fabric.links
-    swapped = np.zeros(fabric.size, bool)
-    swapped[[after.component(full_id) for full_id in ids]] = True
-    old, new = LinkChooser(level), LinkChooser(after)
-    changes = {}
-    for link in np.flatnonzero(swapped[links.a] | swapped[links.b]).tolist():
-        ends, drawn = (int(links.a[link]), int(links.b[link])), fabric.link_spec(link).type
-        drawn_type = fabric.catalog.link_type(drawn)
-        fits = NONE not in (links.pool_a[link], links.pool_b[link])
-        fitting = [
-            type_id
-            for type_id, other in new.types(*ends).items()
-            if other.tier == drawn_type.tier and (not fits or other.family == drawn_type.family)
-        ]
-        # A link that was drawn slower than its ends allowed was drawn so on purpose.
-        if fitting and drawn not in fitting and (not fits or drawn in old.types(*ends)):
-            changes[fabric.link_ids.bundle_id(int(links.row[link]))] = {"type": fitting[0]}
-    name = fabric.catalog.part(part_id).name or part_id
-    return difference(level.design, with_links_set(after, changes), f"Swap for {name}")
+    name = after.fabric.catalog.part(part_id).name or part_id
+    return difference(level.design, refitted(level.fabric, after), f"Swap for {name}")

@@ -12,7 +12,17 @@ from designer.editing.patches import with_patches
 from designer.editing.pinning import PortPicker, end_ports, with_ports_kept
 from designer.fabric.fabric import Fabric
 from designer.model.design import Design
-from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, difference, value_at
+from designer.model.edits import (
+    Drop,
+    Edit,
+    Extend,
+    Put,
+    Step,
+    apply_edit,
+    difference,
+    unchecked,
+    value_at,
+)
 from designer.model.errors import InputError
 from designer.model.validation import validate
 from designer.model.wiring import AUTO_MEDIUM, Cabling, Changes, Link
@@ -128,7 +138,7 @@ def with_links_set(level: Level, changes: Mapping[str, Mapping[str, Any]]) -> De
                 raise InputError(cause, "Delete it and draw it again.")
             patches.setdefault(here.scope, {})[here.local(link_id)] = {"set": keys}
     unique_steps = tuple({step.path: step for step in steps}.values())
-    design = apply_edit(_with_patches_retyped(fabric, retyped), Edit("", unique_steps))
+    design = apply_edit(with_types_declared(fabric, retyped), Edit("", unique_steps))
     for scope, by_target in patches.items():
         design = with_patches(design, scope, by_target)
     if picker is None:
@@ -190,8 +200,8 @@ def _resized_ports(
     return {"ports": tuple(ports)} if 0 < count <= 4096 else {}
 
 
-def _with_patches_retyped(fabric: Fabric, retyped: dict[int, str]) -> Design:
-    """A link's id holds its declared type, so patches must follow when that changes."""
+def with_types_declared(fabric: Fabric, retyped: Mapping[int, str]) -> Design:
+    """Give declarations new types. A link's id holds its declared type, so patches follow."""
     design, netlist = fabric.design, fabric.netlist
     for scope, block in list(design.scopes()) if retyped else ():
         if scope not in netlist.specs.scopes or not block.patches:
@@ -214,4 +224,7 @@ def _with_patches_retyped(fabric: Fabric, retyped: dict[int, str]) -> Design:
                 patch = patch.model_copy(update={"target": target})
             patches.append(patch)
         design = with_block(design, scope, patches=tuple(patches))
-    return design
+    origins = netlist.specs.link_origins
+    return unchecked(
+        design, [Put((*origins[spec].path, "type"), new) for spec, new in retyped.items()]
+    )

@@ -58,6 +58,7 @@ VIEWS: tuple[View, ...] = (
     View("links", "Links", "panels.tables:LinkTable"),
     View("matrix", "GPU matrix", "panels.matrix:MatrixView"),
     View("failures", "Failures", "panels.failures:FailuresView"),
+    View("sweep", "Sweep", "panels.sweep.view:SweepView"),
 )
 
 COMMANDS: tuple[Command, ...] = (

@@ -1,0 +1,157 @@
+"""`sweep`: many variants of a design."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from designer import api
+from designer.cli.console import (
+    DesignArgument,
+    JsonOption,
+    note,
+    print_json,
+    progress,
+    show,
+    styled,
+    table,
+)
+from designer.formats.workload_file import read_workload
+from designer.model.design import Design
+from designer.model.errors import InputError, suggest
+from designer.model.files import write_atomically
+from designer.model.units import counted, parse_size_bytes
+from designer.solver.collectives import COLLECTIVES
+from designer.studies.sweep.axes import grid, parse_axis
+from designer.studies.sweep.outcome import Outcome
+from designer.studies.sweep.points import Study
+from designer.studies.sweep.questions import Question, answer
+from designer.studies.sweep.variants import check_key, design_of
+
+_MOST_ROWS = 100
+
+
+def command(
+    file: DesignArgument,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--vary", metavar="KEY=VALUES", help="Such as nodes=4..64:x2 or part:h100-sxm=h200-sxm."
+        ),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change the design first."),
+    ] = None,
+    workload: Annotated[
+        str | None,
+        typer.Option(
+            "--workload", metavar="JOB", help="Time this workload file, or one saved in the design."
+        ),
+    ] = None,
+    collective: Annotated[
+        str, typer.Option("--collective", metavar="KIND", help="With no workload, time this.")
+    ] = "all_reduce",
+    size: Annotated[
+        str, typer.Option("--size", metavar="SIZE", help="The collective's size.")
+    ] = "1GiB",
+    limit: Annotated[
+        bool, typer.Option("--limit", help="Find where the first rule or budget breaks.")
+    ] = False,
+    propose: Annotated[
+        bool, typer.Option("--propose", help="Find the cheapest clusters that pass.")
+    ] = False,
+    upgrades: Annotated[
+        bool, typer.Option("--upgrades", help="Rank upgrades by gain per dollar.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="OUT.csv", help="Write every point.")
+    ] = None,
+    designs: Annotated[
+        Path | None,
+        typer.Option("--designs", metavar="FOLDER", help="Save the designs of the Pareto fronts."),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option("--workers", metavar="N", min=1, max=1024, help="Processes; else all cores."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Vary a design and compare cost and power with time. Run it again to resume after Ctrl-C."""
+    flags: dict[Question, bool] = {"limit": limit, "propose": propose, "upgrades": upgrades}
+    asked = [question for question, wanted in flags.items() if wanted]
+    if len(asked) > 1:
+        raise InputError(
+            f"--{asked[0]} and --{asked[1]} are different questions.", "Ask one at a time."
+        )
+    if collective not in COLLECTIVES:
+        raise InputError(
+            f'"{collective}" is no collective.', suggest(collective, COLLECTIVES), "--collective"
+        )
+    if output is not None and (output.suffix.lower() != ".csv" or not output.parent.is_dir()):
+        raise InputError(
+            "the points are written as CSV.",
+            "Name a .csv file in a folder that exists.",
+            file=str(output),
+        )
+    design, name = _with_workload(api.load(file), workload)
+    study = Study(_with_settings(design, settings or []), name, collective, parse_size_bytes(size))
+    with progress():
+        outcome = answer(
+            next(iter(asked), "sweep"), study, list(map(parse_axis, vary or ())), workers, scheduler
+        )
+    if outcome.resumed:
+        note(f"Resumed: {counted(outcome.resumed, 'point')} had been solved before an interrupt.")
+    if as_json:
+        print_json(outcome.to_dict())
+    else:
+        _show(outcome)
+    if output is not None:
+        write_atomically(output, outcome.csv())
+    if designs is not None:
+        _save_fronts(outcome, designs)
+
+
+def _with_workload(design: Design, workload: str | None) -> tuple[Design, str | None]:
+    if workload is None or workload in design.workloads:
+        return design, workload
+    path = Path(workload)
+    if not path.suffix and not path.exists():
+        fix = suggest(workload, design.workloads, "give the path of a workload file")
+        raise InputError(f'the design has no workload "{workload}".', fix, "--workload")
+    return design.model_copy(
+        update={"workloads": design.workloads | {path.stem: read_workload(path)}}
+    ), path.stem
+
+
+def _with_settings(design: Design, settings: list[str]) -> Design:
+    axes = list(map(parse_axis, settings))
+    for axis in axes:
+        check_key(design, axis.key)
+        if len(axis.values) > 1:
+            raise InputError("--set takes one value.", "Use --vary for several.", axis.key)
+    return design_of(design, grid(axes)[0])
+
+
+def _show(outcome: Outcome) -> None:
+    points = outcome.table()
+    show(table(points.headings, points.rows[:_MOST_ROWS], points.numeric))
+    if len(points.rows) > _MOST_ROWS:
+        show(f"And {len(points.rows) - _MOST_ROWS:,} more; -o writes them all.")
+    show("", *(styled(sentence, "bold") for sentence in outcome.conclusions))
+
+
+def _save_fronts(outcome: Outcome, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"the folder cannot be made: {error.strerror}.", "Name another.", file=str(folder)
+        ) from None
+    for index in sorted({index for front in outcome.fronts.values() for index in front}):
+        path = folder / f"point-{index + 1}.json"
+        api.save(design_of(outcome.study.design, outcome.points[index].variant), path)
+        note(f"Wrote {path}")

@@ -1,0 +1,1 @@
+"""Sweeps and searches in the window."""

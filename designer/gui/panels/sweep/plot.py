@@ -1,0 +1,81 @@
+"""Cost or power against time, with the Pareto front."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import Signal
+
+from designer.gui.theme import current_theme, themes
+from designer.gui.widgets.labels import plain_tooltip
+from designer.gui.widgets.plot import ThemedPlot
+from designer.studies.sweep.outcome import Outcome, variant_text
+
+_TITLES = {"capex_usd": "Capital cost", "wall_w": "Wall power"}
+_UNITS = {
+    "capex_usd": ((1e6, "$ million"), (1e3, "$ thousand")),
+    "wall_w": ((1e6, "MW"), (1e3, "kW")),
+    "time_s": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs")),
+}
+
+
+class ParetoPlot(ThemedPlot):
+    """Dots pass the check, crosses do not, and a line joins those that nothing beats."""
+
+    picked = Signal(int)
+
+    def __init__(self, cost: str) -> None:
+        super().__init__()
+        self._cost = cost
+        self._outcome: Outcome | None = None
+        self._current = -1
+        self.setAccessibleName(f"{_TITLES[cost]} against time")
+        themes().changed.connect(self._draw)
+
+    def show_outcome(self, outcome: Outcome | None, current: int = -1) -> None:
+        self._outcome, self._current = outcome, current
+        self._draw()
+
+    def _draw(self) -> None:
+        self.clear()
+        if (outcome := self._outcome) is None:
+            return
+        theme, front = current_theme(), outcome.fronts[self._cost]
+        times, costs = (
+            [p.figures.get(key) for p in outcome.points] for key in ("time_s", self._cost)
+        )
+        (per_s, time_unit), (per_cost, cost_unit) = _unit("time_s", times), _unit(self._cost, costs)
+        places = {
+            index: (time_s / per_s, cost / per_cost)
+            for index, (time_s, cost) in enumerate(zip(times, costs, strict=True))
+            if time_s is not None and cost is not None
+        }
+        self.setLabel("bottom", f"{outcome.time_title} ({time_unit}, estimate)")
+        self.setLabel("left", f"{_TITLES[self._cost]} ({cost_unit})")
+        xs, ys = ([places[index][axis] for index in front] for axis in (0, 1))
+        self.plot(xs, ys, pen=pg.mkPen(theme.series[0], width=2))
+        spots = [
+            {
+                "pos": place,
+                "data": index,
+                "symbol": "o" if outcome.points[index].status == "passed" else "x",
+                "size": 15 if index == self._current else 9,
+                "brush": theme.series[0] if index in front else theme.muted,
+            }
+            for index, place in places.items()
+        ]
+        self.points = pg.ScatterPlotItem(spots, pen=None, hoverable=True, tip=self._tip)
+        self.points.sigClicked.connect(self._pick)
+        self.addItem(self.points)
+
+    def _tip(self, data: int, **position: float) -> str:
+        variant = variant_text(self._outcome.points[data].variant) if self._outcome else ""
+        return plain_tooltip(f"{variant}\nClick to open it.")
+
+    def _pick(self, item: Any, spots: Sequence[Any], *event: Any) -> None:
+        self.picked.emit(spots[0].data())
+
+
+def _unit(key: str, values: Sequence[float | None]) -> tuple[float, str]:
+    largest = max(filter(None, values), default=0.0)
+    return next((unit for unit in _UNITS[key] if largest >= unit[0]), _UNITS[key][-1])

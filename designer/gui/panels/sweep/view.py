@@ -1,0 +1,108 @@
+"""The Sweep view: a question, its answer as plots and a table, and each design a click away."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QSplitter
+
+from designer.gui.document import Document
+from designer.gui.panels.base import DocumentPanel
+from designer.gui.panels.sweep.form import SweepForm
+from designer.gui.panels.sweep.plot import ParetoPlot
+from designer.gui.panels.workload.tables import RowsView
+from designer.gui.settings import last_folder
+from designer.gui.shell.window import MainWindow
+from designer.gui.widgets.building import button, column, holder, row
+from designer.gui.widgets.labels import label
+from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.tasks import Task
+from designer.model.errors import InputError
+from designer.model.files import write_atomically
+from designer.studies.sweep.outcome import COSTS, Outcome, variant_text
+from designer.studies.sweep.questions import answer
+from designer.studies.sweep.variants import design_of
+
+
+class SweepView(DocumentPanel):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.fabric_changed, delay_ms=200)
+        self.outcome: Outcome | None = None
+        self._asked_of: object = None
+        self.task, self.form = Task(self), SweepForm()
+        self.task.finished.connect(self._show)
+        self.form.submitted.connect(self._run)
+        self.run_button = button("Run", self._run, primary=True)
+        self.open_button = button("Open design", lambda: self._open(self.rows.current_row))
+        self.export_button = button("Export CSV…", self._export)
+        for action in (self.open_button, self.export_button, self.run_button):
+            self.form.top_row.addWidget(action)
+        self.summary, self.rows = label(wrap=True), RowsView("Designs")
+        self.rows.currentItemChanged.connect(self._mark)
+        self.rows.itemActivated.connect(self.open_button.click)
+        self.plots = [ParetoPlot(cost) for cost in COSTS]
+        for plot in self.plots:
+            plot.picked.connect(self._open)
+        results = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        results.addWidget(holder(row(*self.plots)))
+        results.addWidget(self.rows)
+        results.setSizes([300, 200])
+        layout = column(self.form, TaskProgress(self.task), self.summary, results, margin=10)
+        layout.setStretchFactor(results, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.form.question)
+        self._mark()
+
+    def refresh(self) -> None:
+        self.form.offer(self.document.design)
+        self._summarise()
+
+    def _run(self) -> None:
+        try:
+            request = self.form.request(self.document.design)
+        except InputError as error:
+            self.document.refused.emit(error)
+            return
+        self._asked_of = self.document.fabric.links
+        self.task.start(answer, *request)
+
+    def _show(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.rows.show_table(outcome.table())
+        self._summarise()
+        self._mark()
+
+    def _summarise(self) -> None:
+        if self.outcome is not None:
+            is_stale = self._asked_of is not self.document.fabric.links
+            stale = ["The design has changed since this was run."] * is_stale
+            self.summary.setText(" ".join([*stale, *self.outcome.conclusions]))
+
+    def _mark(self) -> None:
+        for plot in self.plots:
+            plot.show_outcome(self.outcome, self.rows.current_row)
+        self.open_button.setEnabled(self.rows.current_row >= 0)
+        self.export_button.setEnabled(self.outcome is not None)
+
+    def _open(self, index: int) -> None:
+        window = self.window()
+        if self.outcome is None or index < 0 or not isinstance(window, MainWindow):
+            return
+        variant = self.outcome.points[index].variant
+        try:
+            design = design_of(self.outcome.study.design, variant)
+        except InputError as error:
+            self.document.refused.emit(error)
+            return
+        window.open_design(
+            design.model_copy(update={"name": f"{design.name} ({variant_text(variant)})"})
+        )
+
+    def _export(self) -> None:
+        name, _ = QFileDialog.getSaveFileName(
+            self, "Export Points", str(last_folder() / "sweep.csv"), "CSV (*.csv)"
+        )
+        if name and self.outcome is not None:
+            try:
+                write_atomically(Path(name), self.outcome.csv())
+            except InputError as error:
+                self.document.refused.emit(error)
