@@ -96,7 +96,7 @@ def _splits_of_twins(kind: Ints, count: int) -> Bools:
     taken[np.arange(len(row)), divided] = missing[row]
     taken = np.vstack([whole[missing == 0] * sizes, taken])
     place = np.argsort(np.argsort(kind, kind="stable")) - (np.cumsum(sizes) - sizes)[kind]
-    return np.asarray(place < taken[:, kind], bool)
+    return np.asarray(place < taken[:, kind])
 
 
 def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:
@@ -108,7 +108,8 @@ def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:
         sides = place_free_nodes(graph, splits[start : start + batch])
         cuts = (sides[:, graph.a] != sides[:, graph.b]) @ graph.capacity
         best.append(sides[cuts.argmin()])
-    return min(best, key=graph.cut)
+    side: Bools = min(best, key=graph.cut)
+    return side
 
 
 def can_sort_units(graph: CutGraph) -> bool:

@@ -27,6 +27,13 @@ def routing_work(graph: CutGraph, sources: int) -> int:
     return _SUMS_TO_ROUTE_AN_EDGE * (sources * len(graph.a) + 20_000)
 
 
+def best_hope(graph: CutGraph) -> float:
+    """Estimate the floor that routing would give if it loaded all edges evenly."""
+    sample = graph.units[:: max(1, len(graph.units) // 16)]
+    hops = dijkstra(graph.matrix, indices=sample, unweighted=True)[:, graph.units]
+    return float(graph.capacity.sum() / hops.mean() / 2)
+
+
 class PairRouting:
     """Routes the pairs over paths of fewest hops, and can then spread the load further."""
 

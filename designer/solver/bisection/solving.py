@@ -12,7 +12,7 @@ from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_boun
 from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import Hierarchy, find_hierarchy, hops_from
 from designer.solver.bisection.hub_floor import HUB_PROOF, hub_floor, without_insides
-from designer.solver.bisection.pair_floor import PAIR_PROOF, PairRouting, routing_work
+from designer.solver.bisection.pair_floor import PAIR_PROOF, PairRouting, best_hope, routing_work
 from designer.solver.bisection.reduction import reduced, without_likes
 from designer.solver.bisection.spectral_floor import SPECTRAL_PROOF, spectral_floor, spectral_work
 from designer.solver.bisection.tree_floor import (
@@ -171,14 +171,17 @@ class _Bisector:
     def _is_dense(self) -> bool:
         return 8 * len(self._graph.a) > self._graph.size**2
 
+    @cached_property
+    def _spectral_floor(self) -> float:
+        return spectral_floor(self._graph)
+
     def _bound_if_dense(self) -> None:
         if self._is_dense and spectral_work(self._graph) <= _ALWAYS_ALLOWED + self._steps * _STEP:
-            self._offer_floor(spectral_floor(self._graph), SPECTRAL_PROOF)
+            self._offer_floor(self._spectral_floor, SPECTRAL_PROOF)
 
     def _bound_by_spectrum(self) -> None:
-        is_wanted = self._is_far_off and not self._is_dense
-        if is_wanted and spectral_work(self._graph) <= self._steps * _STEP:
-            self._offer_floor(spectral_floor(self._graph), SPECTRAL_PROOF)
+        if self._is_far_off and spectral_work(self._graph) <= self._steps * _STEP:
+            self._offer_floor(self._spectral_floor, SPECTRAL_PROOF)
 
     def _route_pairs(self) -> None:
         if self._hierarchy.is_layered and not self._is_far_off:
@@ -189,6 +192,10 @@ class _Bisector:
         worth_saving = 5 * _STEP if len(graph.units) == graph.size else allowed
         if routing_work(graph, len(graph.units)) > worth_saving:
             orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
+            if routing_work(graph, int(orbits.node.max()) + 1) > spectral_work(graph):
+                self._bound_by_spectrum()
+                if self._found.floor >= best_hope(graph):
+                    return
         self._routing = PairRouting(graph, allowed, orbits)
         self._offer_floor(self._routing.floor, PAIR_PROOF)
         for scores in search.scores_across_edges(graph, self._routing.busiest_edge):
