@@ -34,6 +34,7 @@ from designer.solver.collectives import (
     project_together,
     size_ladder,
 )
+from designer.solver.collectives.kinds import known_name
 
 _COPY = "copy"
 _BUSIEST_SHOWN = 5
@@ -76,8 +77,8 @@ def command(
         if kind.casefold() == _COPY:
             _report_copies(fabric, np.unique(np.concatenate(groups)), json)
             return
-        if max(map(len, groups)) < 2:
-            _report_nothing(json)
+        if (most := max(map(len, groups))) < 2:
+            _report_nothing(kind, sizes, most, json)
             return
         plan = plan_collective(fabric, kind, groups, forced, protocol)
         others = [_parse_job(fabric, text) for text in beside or ()]
@@ -123,11 +124,16 @@ def _link_rows(plan: Plan, size_bytes: int, most: int | None) -> list[dict[str, 
     ]
 
 
-def _report_nothing(json: bool) -> None:
+def _report_nothing(kind: str, sizes: Sequence[int], ranks: int, json: bool) -> None:
+    name, cause = (
+        known_name(kind, COLLECTIVES, "collective"),
+        "A collective needs two GPUs or more.",
+    )
     if json:
-        console.print_json({"collectives": []})
+        missing = [Projection(name, size, ranks, explanation=(cause,)) for size in sizes]
+        console.print_json({"collectives": missing})
     else:
-        console.show("A collective needs at least two GPUs.")
+        console.show(cause)
 
 
 def _fixed(value: float | None) -> str:

@@ -24,7 +24,7 @@ class PartTuning(_Tuning):
     launch_us: NonNegative | None = Field(None, description="To start and end one collective.")
     step_us: NonNegative | None = Field(None, description="A GPU-to-GPU step, without the wire.")
     ramp_us: NonNegative | None = Field(
-        None, description="The transfer time at which a pipeline reaches half of its rate."
+        None, description="The transfer time at which a ring on 450 GB/s gets half its rate."
     )
     link_efficiency: Efficiency | None = Field(
         None, description="The share of its scale-up links' rate that a ring gets."

@@ -11,11 +11,17 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.routes.shortest import Router
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.base import KINDS
+from designer.model.errors import InputError
 
 _GPU, _CPU, _NIC = map(KINDS.index, ("gpu", "cpu", "nic"))
 
 # A distance is a layer and a hop count in one number, so that the better class always wins.
 LAYER_DISTANCE = 1e6
+MOST_TERMINALS = 12_288
+
+
+class IslandTooLargeError(InputError):
+    """Routing inside an island needs a matrix over its terminals, which must fit in memory."""
 
 
 class Layer(IntEnum):
@@ -57,6 +63,12 @@ class Interior:
         is_terminal = (self.kind == _GPU) | (self.kind == _CPU)
         is_terminal[place[gateways]] = True
         self.terminals = np.flatnonzero(is_terminal)
+        if len(self.terminals) > MOST_TERMINALS:
+            raise IslandTooLargeError(
+                f"collectives are not projected where {len(self.terminals):,} GPUs, CPUs and NICs "
+                f"reach each other with no switched network; the limit is {MOST_TERMINALS:,}.",
+                "Project a smaller instance of the same wiring.",
+            )
         self.cpus = np.flatnonzero(self.kind[self.terminals] == _CPU)
         self.port_links, self.port_planes = port_links, planes
         self.port_terminals = np.searchsorted(self.terminals, place[gateways])
@@ -75,12 +87,13 @@ class Interior:
         layers = self._layers()
         while demand.any():
             _, router, links = next(layers)
-            later = demand * ~router.reach
-            demand -= later
+            later = None if router.reach.all() else demand * ~router.reach
+            if later is not None:
+                demand -= later
             if demand.any():
                 found = router.route(demand)
                 loads += [np.bincount(links, way, len(self.links)) for way in found]
-            demand = later
+            demand = np.empty(0) if later is None else later
         return loads
 
     def distance(self, rows: Ints, columns: Ints, nearest_only: bool = False) -> Floats:
@@ -117,7 +130,8 @@ class Interior:
         """Mark the pairs that a setting sends to a CPU which they could have avoided."""
         if self._staged is None:
             return np.zeros((len(ends), len(ends)), bool)
-        return self._staged[np.ix_(ends, ends)]
+        staged: Bools = self._staged[np.ix_(ends, ends)]
+        return staged
 
     @cached_property
     def _staged(self) -> Bools | None:

@@ -3,15 +3,17 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.routes.shortest import Router
+from designer.model.progress import report_progress
 
 _DETOUR_SHARES = np.linspace(0, 1, 21)
+_MOST_DETOURED_PAIRS = 32  # For each leaf.
 
 
 class Network:
@@ -37,14 +39,14 @@ class Network:
         kept = kept[np.lexsort((order, island[near[kept]]))]
         self.link, self.side, self.gateway = link[kept], side[kept], near[kept]
         """For each port: its link, the direction of that link which leads out, and its owner."""
-        self._far, self._switched = far[kept], switches[far[kept]]
+        self._far, self.switched = far[kept], switches[far[kept]]
         ends = np.concatenate([links.a[self.trunks], links.b[self.trunks]])
-        self.switches, numbers = distinct(np.concatenate([ends, self._far[self._switched]]))
+        self.switches, numbers = distinct(np.concatenate([ends, self._far[self.switched]]))
         self._a, self._b = numbers[: len(ends)].reshape(2, -1)
         self._leaves, leaf = distinct(numbers[len(ends) :])
         self.leaf = np.zeros(len(kept), np.int64)
         """For each port, the row of a demand matrix. Back-to-back ports need none, and get 0."""
-        self.leaf[self._switched] = leaf
+        self.leaf[self.switched] = leaf
         self.leaves = max(1, len(self._leaves))
         self.plane = self._planes()
 
@@ -56,7 +58,7 @@ class Network:
         switches, switch = distinct(far)
         first = np.full(len(switches), island.max())
         np.minimum.at(first, switch, island)
-        attached = np.bincount(switch, (island + 1.0) * links.capacity_GBps[link])
+        attached = np.bincount(switch, np.sqrt(island + np.pi) * links.capacity_GBps[link])
         ends = np.concatenate([links.a[self.trunks], links.b[self.trunks]])
         uplinks = np.bincount(ends, np.tile(links.capacity_GBps[self.trunks], 2), self._fabric.size)
         return np.argsort(np.lexsort((uplinks[switches].round(6), attached.round(6), first)))[
@@ -69,7 +71,7 @@ class Network:
         if size:
             graph = coo_array((np.ones(len(self._a), bool), (self._a, self._b)), (size, size))
             piece = connected_components(graph, directed=False)[1]
-            planes[self._switched] = piece[self._leaves[self.leaf[self._switched]]]
+            planes[self.switched] = piece[self._leaves[self.leaf[self.switched]]]
         return planes
 
     @cached_property
@@ -80,7 +82,7 @@ class Network:
     def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
         """Return the rate between each two of some leaves; 0 with no path, and inf to itself."""
         found = np.zeros((len(leaves), len(leaves)))
-        if len(self.trunks) and self._switched.any() and len(leaves):
+        if len(self.trunks) and self.switched.any() and len(leaves):
             found = self._router.pair_rates(leaves, rates[self.trunks])
         np.fill_diagonal(found, np.inf)
         return found
@@ -91,13 +93,13 @@ class Network:
         demand = np.bincount(cells, amounts, self.leaves**2).reshape(self.leaves, -1)
         ports = len(self.link)
         sent, received = np.bincount(sources, amounts, ports), np.bincount(targets, amounts, ports)
-        return self.carry(sent, received, demand.astype(float))
+        return self.carry(sent.astype(float), received.astype(float), np.asarray(demand, float))
 
     def carry(self, sent: Floats, received: Floats, demand: Floats) -> Floats:
         """Return the loads of what each port sends and receives, and of a leaf-to-leaf demand."""
         loads = np.zeros((2, len(self._fabric.links.a)))
         loads[self.side, self.link] = sent
-        switched = self._switched
+        switched = self.switched
         loads[1 - self.side[switched], self.link[switched]] = received[switched]
         np.fill_diagonal(demand, 0)
         if demand.any():
@@ -107,25 +109,45 @@ class Network:
         return loads
 
     def _with_detours(self, demand: Floats, direct: Floats, ports_busy: float) -> Floats:
-        """Send part of the traffic by way of any third leaf (Valiant), where that helps.
+        """Spread part of the traffic over longer paths too, where that helps.
 
-        Adaptive routing does this where leaves are joined to leaves, as in a dragonfly. In a tree
-        no detour can help.
+        Adaptive routing does this where leaves are joined to leaves, as in a dragonfly; in a tree
+        no detour can help. Where every leaf sends to every other, the links are all in use anyway.
         """
         capacity = self._fabric.links.capacity_GBps[self.trunks]
-        is_leaf = np.isin(np.arange(len(self.switches)), self._leaves)
+        is_leaf = np.zeros(len(self.switches), bool)
+        is_leaf[self._leaves] = True
         if (
             self._fabric.design.traffic.routing != "adaptive"
-            or (direct / capacity).max() <= ports_busy
             or not (is_leaf[self._a] & is_leaf[self._b]).any()
+            or (direct / capacity).max() <= ports_busy * (1 + 1e-9)
+            or np.count_nonzero(demand) > _MOST_DETOURED_PAIRS * self.leaves
         ):
             return direct
-        anywhere = self._router.reach | np.eye(self.leaves, dtype=bool)
-        anywhere = anywhere / anywhere.sum(axis=1, keepdims=True)
-        two_legs = anywhere * (demand.sum(axis=1)[:, None] + demand.sum(axis=0))
-        np.fill_diagonal(two_legs, 0)
-        change = self._router.route(two_legs) - direct
+        change = self._as_currents(demand, capacity) - direct
         busiest = np.array([((direct + s * change) / capacity).max() for s in _DETOUR_SHARES])
         enough = max(busiest.min(), ports_busy) * (1 + 1e-9)
         mixed: Floats = direct + _DETOUR_SHARES[np.argmax(busiest <= enough)] * change
         return mixed
+
+    def _as_currents(self, demand: Floats, capacity: Floats) -> Floats:
+        """Return the loads when each flow takes every path, as a current does through resistors."""
+        from scipy.sparse.linalg import splu
+
+        size = len(self.switches)
+        graph = coo_array((capacity, (self._a, self._b)), (size, size))
+        graph = (graph + graph.T).tocsc()
+        grounded = np.zeros(size)
+        grounded[np.unique(connected_components(graph)[1], return_index=True)[1]] = capacity.mean()
+        factors = splu((diags_array(graph.sum(axis=0) + grounded) - graph).tocsc())
+        sources, targets = np.nonzero(demand)
+        loads = np.zeros((2, len(capacity)))
+        for batch in np.array_split(np.arange(len(sources)), len(sources) // 64 + 1):
+            report_progress("routing detours", batch[0] / len(sources))
+            fed, amounts = np.zeros((size, len(batch))), demand[sources[batch], targets[batch]]
+            fed[self._leaves[sources[batch]], np.arange(len(batch))] = amounts
+            fed[self._leaves[targets[batch]], np.arange(len(batch))] = -amounts
+            potential = factors.solve(fed)
+            current = (potential[self._a] - potential[self._b]) * capacity[:, None]
+            loads += [np.maximum(current, 0).sum(axis=1), np.maximum(-current, 0).sum(axis=1)]
+        return loads.round(13)

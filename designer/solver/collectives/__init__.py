@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.routes.inside import IslandTooLargeError
 from designer.solver.collectives.copies import CopyMatrix, copies_between
 from designer.solver.collectives.kinds import (
     ALGORITHMS,
     COLLECTIVES,
+    GATHERS,
     PROTOCOLS,
     bus_factor,
     known_name,
@@ -65,8 +68,12 @@ def plan_collective(
     algorithm = None if algorithm is None else known_name(algorithm, ALGORITHMS, "algorithm")
     protocol = None if protocol is None else known_name(protocol, PROTOCOLS, "protocol")
     chosen, (survey, plans) = as_groups(fabric, groups), _prepared(fabric)
-    key = collective, chosen.ranks.tobytes(), chosen.sizes.tobytes(), algorithm, protocol
-    plan = plans.pop(key, None) or Plan(survey, collective, chosen, algorithm, protocol)
+    key = collective, chosen.key, algorithm, protocol
+    # All-gather and reduce-scatter put the same loads on the links, and come in pairs.
+    mirrors = (plans.get((other, *key[1:])) for other in GATHERS if collective in GATHERS)
+    mirror = next(filter(None, mirrors), None)
+    plan = plans.pop(key, None) or (mirror and mirror.renamed(collective))
+    plan = plan or Plan(survey, collective, chosen, algorithm, protocol)
     while plans and len(plans) * max(len(fabric.links.a), 4096) > _LINKS_KEPT:
         del plans[next(iter(plans))]
     plans[key] = plan
@@ -87,4 +94,9 @@ def default_collectives(fabric: Fabric) -> tuple[Projection, ...]:
         return ()
     survey, groups = Survey(fabric), as_groups(fabric, None)
     plans = (Plan(survey, collective, groups) for collective in _DEFAULT_COLLECTIVES)
-    return tuple(plan.project(size) for plan in plans for size in _DEFAULT_SIZES_BYTES)
+    try:
+        return tuple(plan.project(size) for plan in plans for size in _DEFAULT_SIZES_BYTES)
+    except IslandTooLargeError as error:
+        cause = (error.cause[0].upper() + error.cause[1:],)
+        pairs = product(_DEFAULT_COLLECTIVES, _DEFAULT_SIZES_BYTES)
+        return tuple(Projection(*pair, len(fabric.gpus), explanation=cause) for pair in pairs)

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -166,6 +168,7 @@ def _floor(collective: str, groups: Groups, partition: Partition) -> float:
     is_cut = inside < ranks
     if not is_cut.any():
         return 0.0
+    needs: list[NDArray[Any]]
     if collective in GATHERS:
         needs = [inside / ranks, 1 - inside / ranks]
     elif collective in CHAINS:

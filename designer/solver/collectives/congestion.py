@@ -18,7 +18,7 @@ def trunk_slowdown(fabric: Fabric, network: Network, loads: Floats, flow_size: f
         return np.full((2, len(network.trunks)), 1 / ADAPTIVE_EFFICIENCY)
     links, trunks = fabric.links, network.trunks
     tail = np.stack([links.a[trunks], links.b[trunks]])
-    head, used = tail[::-1], loads[:, trunks] > 0
+    head, used = tail[::-1], loads[:, trunks] > 1e-9 * flow_size
     cables = links.count[trunks] * used
     onward = np.bincount(tail.ravel(), cables.ravel(), fabric.size)[tail]
     inward = np.bincount(head.ravel(), cables.ravel(), fabric.size)[head]

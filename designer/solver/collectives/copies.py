@@ -71,9 +71,8 @@ def _network_rates(survey: Survey, alone: Placement) -> Floats:
             inside = (interior.route(demand) / survey.usable_GBps[interior.links]).max(initial=0)
             outside = access.shares / survey.usable_GBps[interior.port_links[access.ports]]
             own[seat] = 1 / max(inside, outside.max())
-            uses[
-                seat, network.leaf[alone.islands.first_port[alone.island[seat]] + access.ports]
-            ] = True
+            ports = alone.islands.first_port[alone.island[seat]] + access.ports
+            uses[seat, network.leaf[ports[network.switched[ports]]]] = True
     leaves = np.flatnonzero(uses.any(axis=0))
     between, uses = network.leaf_rates(leaves, survey.usable_GBps), uses[:, leaves]
     # Each of one GPU's leaves sends to the best of the other's. Across planes, PXN changes rail.

@@ -63,16 +63,19 @@ class Placement:
     @cached_property
     def position(self) -> Ints:
         """Each seat's place in its group."""
-        return np.arange(len(self.group)) - self.first_seat[self.group]
+        position: Ints = np.arange(len(self.group)) - self.first_seat[self.group]
+        return position
 
     @cached_property
     def peers(self) -> Ints:
         """For each seat, the number of seats in its group."""
-        return self.seats_of_group[self.group]
+        peers: Ints = self.seats_of_group[self.group]
+        return peers
 
     def seat_at(self, position: Ints) -> Ints:
         """Return, for each seat, the one at some position of its group, counted round."""
-        return self.first_seat[self.group] + position % self.peers
+        seats: Ints = self.first_seat[self.group] + position % self.peers
+        return seats
 
     @cached_property
     def pooled_rails(self) -> Rails:
@@ -98,7 +101,8 @@ class Placement:
             accesses += map(agreed[key].__getitem__, teams) if count > 1 else [None]
         numbers = {access: number for number, access in enumerate(dict.fromkeys(accesses))}
         ends = {access: np.cumsum(access.shares) for access in numbers if access is not None}
-        cuts = np.unique(np.concatenate([[0, 1], *ends.values()]).round(11))
+        cuts = np.sort(np.concatenate([[0], *ends.values()]))
+        cuts = cuts[np.diff(cuts, prepend=-1) > 1e-9]
         middles = (cuts[1:] + cuts[:-1]) / 2
         table = np.zeros((len(numbers), len(middles)), np.int64)
         for access, end in ends.items():

@@ -1,6 +1,7 @@
 """A plan: one collective on some groups, routed once and then timed at any size."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +53,12 @@ class Plan:
             report_progress(f"routing {collective}")
             self.scheduler = Scheduler(survey, collective, groups)
             self.ways = self._ways(algorithm, protocol)
+
+    def renamed(self, collective: str) -> "Plan":
+        """Return this plan as that of a collective with the same flows and floor."""
+        other = copy(self)
+        other.collective = collective
+        return other
 
     @cached_property
     def algorithms(self) -> tuple[str, ...]:
@@ -142,7 +149,7 @@ class Plan:
             "network_steps": schedule.network_steps + schedule.inner_steps * on_network,
             "off_scale_up": off_scale_up,
             "older_host": any(team.has_older_nics for team in self.scheduler.teams),
-            "wire_us": max(wire_us, self._floor[0]),
+            "wire_us": max(wire_us, self._least_latency_us),
             "team_size": self.scheduler.team_size,
         }
 
@@ -158,14 +165,16 @@ class Plan:
         return curve_of(self.terms, self.constants)
 
     @cached_property
-    def _floor(self) -> tuple[float, float]:
-        """The least latency, and the least time for each byte."""
+    def _least_latency_us(self) -> float:
+        return self.survey.cuts.latency_us(self.collective, self.groups)
+
+    @cached_property
+    def _least_us_per_byte(self) -> float:
         cuts, scheduler = self.survey.cuts, self.scheduler
         first = self.ways[0][0]
         is_plain = self.collective in SENDS or first.algorithm == "ring"
         loads = (first if is_plain else scheduler.build("ring")).loads
-        per_byte = cuts.us_per_byte(self.collective, self.groups, loads)
-        return cuts.latency_us(self.collective, self.groups), per_byte
+        return cuts.us_per_byte(self.collective, self.groups, loads)
 
     def times_us(self, sizes_bytes: Sizes) -> Floats:
         """Return the time at each size; inf where there is no path."""
@@ -182,7 +191,8 @@ class Plan:
         """Return the floor for any algorithm at each size."""
         if not self.ways:
             return self.times_us(sizes_bytes)
-        return np.maximum(self._floor[0], self._floor[1] * np.asarray(sizes_bytes, float))
+        sizes: Floats = np.asarray(sizes_bytes, float)
+        return np.maximum(self._least_us_per_byte * sizes, self._least_latency_us)
 
     def range_us(self, sizes_bytes: Sizes) -> tuple[Floats, Floats]:
         """Return the times between which four measurements in five fell, on systems like this."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
+from designer.fabric.arrays import Ints, digest
 from designer.fabric.fabric import Fabric
 from designer.model.errors import InputError
 from designer.model.units import counted
@@ -21,6 +21,10 @@ class Groups:
     ranks: Ints
     """One group after another, each in its own order."""
     sizes: Ints
+
+    @cached_property
+    def key(self) -> bytes:
+        return digest(self.ranks, self.sizes)
 
     @cached_property
     def group(self) -> Ints:
@@ -46,13 +50,15 @@ def as_groups(fabric: Fabric, groups: GroupsLike) -> Groups:
     if not len(listed):
         raise InputError("there are no GPUs to run a collective on.", "Add or choose some GPUs.")
     several = [listed] if np.ndim(listed[0]) == 0 else listed
-    rows = [np.asarray(row, np.int64) for row in several]
-    every = np.concatenate(rows)
+    if isinstance(several, np.ndarray):
+        every, sizes = several.ravel().astype(np.int64), np.full(len(several), several.shape[1])
+    else:
+        rows = [np.asarray(row, np.int64) for row in several]
+        every, sizes = np.concatenate(rows), np.array(list(map(len, rows)))
     if len(outside := every[(every < 0) | (every >= total)]):
         cause = f"there is no rank {outside[0]:,}: the design has {counted(total, 'working GPU')}."
         raise InputError(cause, "Ranks count from 0.")
-    rows = [row for row in rows if len(row) > 1]
-    found = Groups(np.concatenate([every[:0], *rows]), np.array(list(map(len, rows)), np.int64))
+    found = Groups(every[np.repeat(sizes > 1, sizes)], sizes[sizes > 1])
     keys = np.sort(found.group * total + found.ranks)
     if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
         raise InputError(f"rank {repeated[0] % total:,} is in a group twice.", "List it once.")

@@ -142,7 +142,7 @@ class Scheduler:
     @cached_property
     def _volumes(self) -> Floats:
         """By seat: what a ring carries."""
-        return bus_factor(self.collective, self.groups.sizes * 1.0)[self.placement.group]
+        return bus_factor(self.collective, self.groups.sizes[self.placement.group].astype(float))
 
     @property
     def _passes(self) -> int:
@@ -209,8 +209,7 @@ class Scheduler:
         return Schedule("nvls_tree", _SIMPLE, self._in_switch, outer, 2, steps, 1.0, 1.0)
 
     def _sharp(self) -> Schedule:
-        form = "chain" if self.collective == "all_reduce" else "ring"
-        inner = flows.cycles(self.placement, self._whole, form)
+        inner = flows.cycles(self.placement, self._whole, "chain" if self._passes == 2 else "ring")
         steps = self._passes * (self.team_size - 1)
         return Schedule("sharp", _SIMPLE, inner, self._sharp_across, steps, 2, self._passes, 1.0)
 
@@ -224,8 +223,9 @@ class Scheduler:
             edges.append((sources, targets, (peers - 1 + distance) // (2 * distance) / peers))
         outer = self._across(*map(np.concatenate, zip(*edges, strict=True)))
         inner = flows.cycles(placement, self._whole, "ring")
-        peers_ = self.ranks - 1
-        return Schedule("pat", _SIMPLE, inner, outer, 0, rounds, 1.0, 0.25, inner_peers=peers_)
+        return Schedule(
+            "pat", _SIMPLE, inner, outer, 0, rounds, 1.0, 0.25, inner_peers=self.ranks - 1
+        )
 
     def _direct(self) -> Schedule:
         inner = flows.all_pairs_inside(self.placement, self._passes / self.placement.team_sizes)

@@ -81,7 +81,7 @@ class Survey:
         """As `copy_GBps`, for traffic between devices, which a root complex slows."""
         fabric, links = self.fabric, self.fabric.links
         by_part = [
-            stated_or(part.tuning and part.tuning.root_complex_efficiency, ROOT_COMPLEX_EFFICIENCY)
+            (part.tuning or PartTuning()).root_complex_efficiency or ROOT_COMPLEX_EFFICIENCY
             if part.kind == "cpu"
             else 1.0
             for part in fabric.parts
@@ -113,7 +113,7 @@ class Survey:
         """Return the parts of these GPUs, and the types of the network links with a load."""
         fabric, network = self.fabric, self.links_by_tier[SCALE_OUT]
         parts = fabric.components.part[fabric.gpus[groups.ranks]]
-        types = fabric.links.type[network[loads.any(axis=0)[network]]]
+        types = fabric.links.type[network[(loads[0] + loads[1])[network] > 0]]
         return distinct(parts)[0].tolist(), distinct(types)[0].tolist()
 
 

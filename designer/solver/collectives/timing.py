@@ -18,6 +18,7 @@ _Cases = dict[str, Any]
 # LL spends half of its bytes on flags, and LL128 8 of every 128.
 _PAYLOAD = np.array([0.5, 120 / 128, 1.0])
 _USUAL_TEAM = 8
+_USUAL_GBPS = 450
 _US_PER_BYTE_AT_1_GBPS = 1e-3
 
 
@@ -134,13 +135,17 @@ def _crossings_us(terms: Terms, c: Constants, is_: _Cases, crossings: Floats) ->
     step = c["network_step_us"] * _only(is_["ll128"], c["ll128_crossing_factor"])
     step *= _only(is_["simple"], c["simple_crossing_factor"])
     step *= _only(terms.older_host > 0, c["network_older_host_factor"])
-    return crossings * step + terms.remote_peers * c["network_message_us"]
+    total: Floats = crossings * step + terms.remote_peers * c["network_message_us"]
+    return total
 
 
 def _inner_efficiency(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     share = c["link_efficiency"] * _PAYLOAD[terms.protocol.astype(int)]
-    share *= _only(is_["switch"], c["nvls_efficiency"] / (1 + c["nvls_loss"] * _doublings(terms)))
-    for algorithm in ("nvls_tree", "tree", "sharp", "send"):
+    crowding = 1 + c["nvls_loss"] * _doublings(terms)
+    share *= _only(is_["switch"], c["nvls_efficiency"] / crowding)
+    # NVLS tree has two phases in the switches, a reduction and a multicast, with the tree between.
+    share /= _only(is_["nvls_tree"], crowding)
+    for algorithm in ("nvls_tree", "tree", "sharp"):
         share *= _only(is_[algorithm], c[f"{algorithm}_efficiency"])
     # A ring's first step only sends and its last only receives, which tells when there are few.
     steps = np.maximum(terms.inner_steps + terms.network_steps, 1)
@@ -154,14 +159,20 @@ def _inner_efficiency(terms: Terms, c: Constants, is_: _Cases) -> Floats:
 def _inner_ramp_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     in_switch = c["nvls_ramp_us"] * 2 ** (_doublings(terms) * c["nvls_ramp_growth"])
     ramp: Floats = np.where(is_["switch"], in_switch, c["ramp_us"]) * ~is_["ll"]
-    for case in ("ll128", "chain", "send", "tree"):
+    for case in ("ll128", "chain", "send", "tree", "nvls_tree"):
         ramp *= _only(is_[case], c[f"{case}_ramp_factor"])
-    return ramp
+    # The ramp is in the GPU, so it is a smaller part of a transfer on slower links.
+    rate_GBps = terms.sent * _US_PER_BYTE_AT_1_GBPS / np.maximum(terms.scale_up_us, 1e-30)
+    ramp *= rate_GBps / _USUAL_GBPS
+    return np.where(terms.scale_up_us > 0, ramp, 0.0)
 
 
 def _outer_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     share = c["network_efficiency"] * _only(is_["pat"], c["pat_efficiency"])
     share *= _only(is_["send"], c["send_crossing_efficiency"])
+    # Several nodes that send to one at once lose more than a single one does.
+    from_others = 1 - terms.team_size / np.maximum(terms.remote_peers, terms.team_size)
+    share /= 1 + c["incast_loss"] * from_others
     share *= _only(is_["ll"], c["ll_crossing_efficiency"])
     share *= _only(is_["nvls_tree"] & (terms.network_steps > 2), c["deep_tree_efficiency"])
     slowest: Floats = np.maximum(terms.host_us, terms.network_us / share)

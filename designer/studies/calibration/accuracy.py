@@ -18,7 +18,7 @@ from designer.studies.calibration.published import Run
 
 BAND_NAMES = ("under 1 MiB", "1 to 256 MiB", "from 256 MiB")
 
-_STIFFNESS = 4e-4
+_STIFFNESS = 3e-4
 # A publisher with fewer points than this in a table's row counts for less in the fit.
 _FULL_SAY_POINTS = 12
 
@@ -107,7 +107,7 @@ class Trial:
     def _disagreement(self) -> Floats:
         """For each point, the mean error of other publishers' times for it; NaN if none has one."""
         alike = defaultdict(list)
-        for point, (run, size) in enumerate(zip(self.run, self.sizes_bytes, strict=True)):
+        for point, (run, size) in enumerate(zip(self.run.tolist(), self.sizes_bytes, strict=True)):
             alike[self.runs[run].setup, size].append(point)
         total, count = np.zeros((2, len(self.run)))
         for points in alike.values():

@@ -171,7 +171,8 @@ class Fitter:
             calm = calm + 1 if gain < _SETTLED * loss else 0
             if calm == 2:
                 break
-        return shifts * self._is_kept
+        kept: Floats = shifts * self._is_kept
+        return kept
 
     def _within_limits(self, shifts: Floats) -> Floats:
         """Pull back a library constant that has gone past its limit, where it has no slope."""

@@ -19,7 +19,7 @@ _SMALLEST_JUDGED_BYTES = 2**10
 # A band must be this far beyond the range before it is called slow or fast.
 _MARGIN = 1.03
 _CLOSE = 0.15
-_USUAL_FAULTS = {
+_USUAL_FAULTS: dict[str, dict[str, object]] = {
     "GPUDirect RDMA is off": {"gpudirect_rdma": False},
     "ACS or an IOMMU sends PCIe traffic through the CPU": {"through_root_complex": True},
     "peer-to-peer DMA is off": {"peer_dma": False},

@@ -1,0 +1,39 @@
+"""Fails if the collective model gets worse on the published runs.
+
+`fabric-designer calibrate --published FOLDER` prints the same tables.
+"""
+
+import pytest
+
+from designer.studies.calibration.accuracy import Trial
+from designer.studies.calibration.published import read_runs
+
+# Each publisher left out, then with the shipped constants: today's errors, rounded up.
+LIMITS = {
+    "one node, from 256 MiB": (0.041, 0.033),
+    "one node, all sizes": (0.075, 0.060),
+    "across nodes, from 256 MiB": (0.105, 0.096),
+    "across nodes, all sizes": (0.147, 0.117),
+}
+# Five points from one publisher, all of 8 GiB or more, which NCCL's plain rates happen to meet.
+BEHIND_NCCL = {"dgx-b300"}
+
+
+@pytest.fixture(scope="module")
+def accuracy(shared):
+    return Trial(read_runs(shared / "measurements")).accuracy()
+
+
+def test_the_error_has_not_grown(accuracy):
+    assert [score.name for score in accuracy.overall] == list(LIMITS)
+    for score in accuracy.overall:
+        left_out, shipped = LIMITS[score.name]
+        assert score.left_out <= left_out, score
+        assert score.shipped <= shipped, score
+
+
+def test_every_system_beats_both_baselines(accuracy):
+    assert len(accuracy.by_system) >= 13
+    for score in accuracy.by_system:
+        assert score.left_out < score.textbook_ring, score
+        assert score.left_out < (0.05 if score.name in BEHIND_NCCL else score.nccl_formulas), score

@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from designer import api
+from designer.fabric.expand import expand
+from designer.solver.collectives import bus_factor, plan_collective, size_ladder
+from tests.solver.collectives.designs import template
+
+
+def write_log(path, fabric, hosts=1, slowdown=1.0, collective="all_reduce"):
+    """Write what nccl-tests would print on a machine that behaves as `fabric` is projected to."""
+    plan = plan_collective(fabric, collective)
+    lines = [f"# Collective test starting: {collective}_perf"]
+    for rank in range(plan.ranks):
+        lines.append(f"#  Rank {rank} Pid 1 on h{rank * hosts // plan.ranks} device 0 [0x1] GPU")
+    for size in size_ladder():
+        time_us = plan.time_us(size) * slowdown
+        rate = size / time_us / 1000
+        bus = rate * bus_factor(collective, plan.ranks)
+        lines.append(f"{size} {size // 4} float sum -1 {time_us:.2f} {rate:.2f} {bus:.2f} 0")
+    path.write_text("\n".join(lines))
+    return path
+
+
+def test_a_healthy_machine_is_as_designed(cli, tmp_path):
+    outcome = cli("calibrate", "dgx-h100", write_log(tmp_path / "a.log", template("dgx-h100")))
+    assert (outcome.status, outcome.out.count("as designed")) == (0, 3)
+
+
+def test_a_shortfall_is_traced_to_a_setting_that_explains_it(cli, tmp_path):
+    faulty = template("cluster", traffic={"gpudirect_rdma": False}, nodes=2)
+    log = write_log(tmp_path / "a.log", faulty, hosts=2, collective="all_gather")
+    api.save(api.load("cluster", nodes=4), tmp_path / "pod.json")
+    (sweep,) = json.loads(cli("calibrate", tmp_path / "pod.json", log, "--json").out)["sweeps"]
+    assert (sweep["ranks"], sweep["falls_short"]) == (16, True)
+    assert "The times would fit if GPUDirect RDMA is off." in sweep["verdicts"]
+    assert not any("PXN" in verdict for verdict in sweep["verdicts"])
+
+
+def test_stored_constants_reproduce_the_machine(cli, tmp_path):
+    fabric = template("cluster", nodes=2)
+    log = write_log(tmp_path / "a.log", fabric, hosts=2, slowdown=1.4)
+    api.save(fabric.design, tmp_path / "pod.json")
+    outcome = cli("calibrate", tmp_path / "pod.json", log, "-o", tmp_path / "fitted.json", "--json")
+    fit = json.loads(outcome.out)["fit"]
+    assert fit["error_before"] == pytest.approx(1 - 1 / 1.4, abs=0.001)
+    assert fit["error_after"] < 0.03
+    stored = plan_collective(expand(api.load(tmp_path / "fitted.json")), "all_reduce")
+    wanted = 1.4 * plan_collective(fabric, "all_reduce").time_us(2**32)
+    assert stored.time_us(2**32) == pytest.approx(wanted, rel=0.03)
+
+
+def test_a_log_that_beats_the_floor_or_needs_more_gpus(cli, tmp_path):
+    log = write_log(tmp_path / "a.log", template("dgx-b200"))
+    assert "beats the floor" in cli("calibrate", "hgx-h800", log).out
+    outcome = cli("calibrate", "hgx-a100-4", log)
+    assert (outcome.status, "ran on 8 GPUs" in outcome.err) == (2, True)
+    assert cli("calibrate", "dgx-b200", log, "-o", log).status == 2
+    assert cli("calibrate", "dgx-b200").status == 2
+
+
+def test_a_folder_of_runs_is_scored_and_refitted(cli, tmp_path):
+    columns = "run_id,publisher,system,collective,nodes,per_node,nics_per_node,nic_gbps,network"
+    runs = [f"{name},{name},dgx-a100,all_reduce,1,8,,,,auto,1024" for name in "ab"]
+    (tmp_path / "collectives.csv").write_text(
+        "\n".join([f"{columns},algorithm,scored_from_bytes", *runs])
+    )
+    (tmp_path / "points.csv").write_text(
+        "run_id,size_bytes,time_us\na,8,1\na,1e9,8000\nb,1e9,10000\n"
+    )
+    (tmp_path / "catalog").mkdir()
+    outcome = cli("calibrate", "--published", tmp_path, "--resources", tmp_path, "--json")
+    (score,) = json.loads(outcome.out)["by_system"]
+    assert (score["publishers"], score["points"]) == (2, 2)
+    assert score["between_publishers"] == pytest.approx((0.25 + 0.2) / 2)
+    assert score["left_out"] == pytest.approx(score["between_publishers"], abs=0.02)
+    assert score["textbook_ring"] == pytest.approx(1 - (22 + 1750 / 0.3) * (1 / 16e3 + 1 / 20e3))
+    assert "link_efficiency" in (tmp_path / "catalog" / "tuning.json").read_text()
