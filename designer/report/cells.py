@@ -18,7 +18,7 @@ class Quantity:
 
     def __call__(self, value: float | None, estimated: bool = False, note: str = "") -> Cell:
         if value is None or not isfinite(value):
-            return Cell(units.MISSING, note=note)
+            return Cell(units.MISSING, unit=self.unit, note=note)
         return Cell(self.write(value), float(value), self.unit, bool(estimated and value), note)
 
 

@@ -106,7 +106,8 @@ class Table:
     @property
     def numeric_columns(self) -> list[int]:
         rows = self.shown_rows
-        return sorted({n for row in rows for n, cell in enumerate(row) if cell.value is not None})
+        cells = (pair for row in rows for pair in enumerate(row))
+        return sorted({column for column, cell in cells if cell.unit or cell.value is not None})
 
     @property
     def remainder(self) -> str:

@@ -17,7 +17,6 @@ from designer.report.document import (
     Figures,
     Listing,
     Paragraph,
-    Row,
     Section,
     Table,
 )
@@ -79,11 +78,9 @@ def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, Plan]) -> Iterato
     for kind in PLOTTED:
         if kind in plans:
             yield _plots(fabric, kind, plans[kind])
-    rows: list[Row] = []
     for size in (_LARGE_BYTES, _SMALL_BYTES):
-        rows.append([f"At {units.size_text(size)}"])
-        rows += [_row(plan.project(size)) for plan in plans.values()]
-    yield Table("Every collective, large and small", _HEADINGS, rows)
+        rows = [_row(plan.project(size)) for plan in plans.values()]
+        yield Table(f"Every collective at {units.size_text(size)}", _HEADINGS, rows)
     run = next(iter(plans.values())).project(_LARGE_BYTES)
     lead = f"{collective_title(run.collective)} at {units.size_text(run.size_bytes)}:"
     yield cells.explained((lead, *run.explanation))

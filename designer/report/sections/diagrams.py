@@ -79,7 +79,10 @@ def _level(subject: Subject, instance: int) -> Iterator[Block]:
     if solution.latency.path and instance in (0, *_on_worst_path(subject)):
         yield _figure(subject, instance, "path", "The worst path through")
     if scope is not None and not cuts and solution.bisection.tiers:
-        yield Paragraph("No tier's cut crosses the wiring of this level.", is_note=True)
+        yield Paragraph(
+            "Each cut is drawn at the level that holds its links, which is not this one.",
+            is_note=True,
+        )
 
 
 def _owners(fabric: Fabric, links: Ints, like: int) -> list[int]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from designer.drawing.physical import BoardScene, Look, board_instances
+from designer.drawing.shapes import Shape, Text
 from designer.model import units
 from designer.report import cells
 from designer.report.document import (
@@ -148,4 +149,12 @@ def _board(subject: Subject) -> Iterator[Block]:
     for instance in [i for i in board_instances(fabric) if i in placed][:1]:
         scene = BoardScene(fabric, instance, Look(power=solution.power, thermal=solution.thermal))
         caption = f"The board of {scene.title or subject.name} from above, at peak power."
+        scene.shapes = list(map(_without_prompt, scene.shapes))
         yield scene_figure(scene, caption)
+
+
+def _without_prompt(shape: Shape) -> Shape:
+    """Leave out the window's invitation to drag, which a page cannot honour."""
+    if isinstance(shape, Text) and shape.text.startswith("Not placed:"):
+        return replace(shape, text="Not on the board")
+    return shape

@@ -31,7 +31,7 @@ STANDINGS: dict[Status, tuple[str, Tone]] = {
     "skipped": ("Not judged", "muted"),
 }
 _LONGEST_DESCRIPTION, _LONGEST_ID = 320, 40
-_BARS, _LINE, _SPARE_LINES = 4, 105, 13
+_BARS, _LINE, _SPARE_LINES = 4, 105, 17
 
 
 def summary(subject: Subject) -> list[Block]:

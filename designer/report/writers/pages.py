@@ -110,18 +110,24 @@ def _table(table: Table) -> Data:
     }
 
 
-def _column_percents(table: Table) -> list[float]:
-    """Give each column the width of its longest line, and wrap the widest until they all fit."""
+def _natural_widths(table: Table, wrap_headings: bool) -> list[float]:
     rows = [row for row in table.shown_rows if len(row) == len(table.headings)]
     widths, numeric = [], table.numeric_columns
     for column, heading in enumerate(table.headings):
-        lines = [text_width(word, _TABLE_TEXT, bold=True) for word in heading.split()]
+        words = heading.split() if wrap_headings else [heading]
+        lines = [text_width(word, _TABLE_TEXT, bold=True) for word in words]
         lines += [text_width(row[column].marked_text, _TABLE_TEXT) for row in rows]
         lines += [text_width(row[column].note, 0.9 * _TABLE_TEXT) for row in rows]
-        widths.append(
-            max(lines, default=0.0)
-            + _CELL_PADDING * (1 + (column - 1 in numeric and column not in numeric))
-        )
+        follows_numbers = column - 1 in numeric and column not in numeric
+        widths.append(max(lines, default=0.0) + _CELL_PADDING * (1 + follows_numbers))
+    return widths
+
+
+def _column_percents(table: Table) -> list[float]:
+    """Give each column the width of its longest line, and wrap the widest until they all fit."""
+    widths = _natural_widths(table, wrap_headings=False)
+    if sum(widths) > WHOLE_PAGE:
+        widths = _natural_widths(table, wrap_headings=True)
     room, ordered = WHOLE_PAGE, sorted(widths)
     for done, width in enumerate(ordered):
         fair = room / (len(ordered) - done)

@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from designer.report.scorecard import Scorecard
+from designer.report.uncertainty import ratio, within
+from tests.designs import data_of, pair, servers
+from tests.report.reports import pdf_pages, published, sheets, subject_of
+
+
+def priced(name, usd, estimated):
+    chip = pair()["parts"]["chip"] | {"price_usd": usd, "estimates": ["price_usd"] * estimated}
+    return pair(name=name, parts={"chip": chip})
+
+
+def cost_per_gpu(*designs):
+    [table] = Scorecard(list(map(subject_of, designs))).tables()
+    return [row for row in table.rows if row[0] == "Capital cost"][1][1:]
+
+
+@pytest.mark.parametrize(
+    ("usd", "estimated", "note"),
+    [
+        (5625, True, "+10%, within uncertainty"),
+        (5625, False, "+10%, worse"),
+        (1875, True, "-50%, better"),
+        (5000, True, "same"),
+    ],
+)
+def test_a_difference_is_flagged_only_when_under_its_uncertainty(usd, estimated, note):
+    first, second = cost_per_gpu(priced("A", 5000, estimated), priced("B", usd, estimated))
+    assert (first.value, second.value, second.note) == (6250, usd + 1250, note)
+
+
+def test_a_leader_is_named_only_when_clear_of_the_rest():
+    def conclusion(usd):
+        designs = (priced("A", 5000, True), priced("B", usd, True))
+        return Scorecard(list(map(subject_of, designs))).conclusion()
+
+    assert conclusion(4900).title == "No one design is clearly ahead."
+    assert conclusion(500).text.startswith("B leads on bisection per dollar.")
+
+
+@given(*[st.floats(0.1, 1e6)] * 2, *[st.floats(-1, 1)] * 2)
+def test_a_ratio_of_any_figures_in_range_is_in_its_range(top, bottom, up, down):
+    found = ratio(within(top, 0.25), within(bottom, 0.1))
+    true = top * (1 + 0.25 * up) / (bottom * (1 + 0.1 * down))
+    assert found.low * (1 - 1e-12) <= true <= found.high * (1 + 1e-12)
+
+
+def test_the_workbook_has_each_figure_per_megawatt_and_dollar(tmp_path):
+    book = sheets(published(tmp_path / "c.xlsx", priced("A", 5000, False), servers(name="B")))
+    values = {row[:3]: row[4] for row in book["Ranges"]}
+    wall_w = subject_of(pair()).solution.power.wall_w
+    assert values["Per GPU", "Bisection", "A"] == 100
+    assert values["Per million dollars of capital", "GPUs", "A"] == 2 / 0.0125
+    assert values["Per megawatt at the wall", "GPUs", "A"] == pytest.approx(2e6 / wall_w)
+
+
+def test_many_unlike_designs_open_with_one_page(tmp_path):
+    long = "A very long name " * 9
+    one_gpu = data_of(components=[{"id": "gpu", "part": "chip"}], name=long)
+    designs = (pair(name=long), one_gpu, data_of(), servers(), pair(name="Fifth"))
+    first, second, *rest = pdf_pages(published(tmp_path / "c.pdf", *designs))
+    for text in ("Per GPU", "Per megawatt", "Per million dollars", "Contents"):
+        assert text in first
+    assert "Fifth" in second
+    assert "Where it comes from" in " ".join(rest)

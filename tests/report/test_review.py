@@ -1,0 +1,132 @@
+import hashlib
+
+import pytest
+
+from designer import __version__, api
+from designer.formats.workload_file import workload_from_data
+from designer.report import failure_study
+from designer.report.document import Cards, Figures, Paragraph
+from designer.report.sections.diagrams import diagrams_section
+from designer.report.sections.failures import failures_section
+from designer.report.sections.findings import findings_section
+from designer.report.sections.racks import racks_section
+from designer.report.sections.risks import chief_risks
+from designer.report.sections.summary import summary, verdict_of
+from designer.report.sections.workloads import workloads_section
+from designer.report.subject import solved
+from tests.designs import data_of, pair, servers, written
+from tests.report.reports import pdf_pages, published, sheets, subject_of, table_in, text_of
+
+LONER = {"id": "loner", "part": "chip"}
+ODD_DESIGNS = {
+    "empty": (data_of(), "no parts to draw"),
+    "one GPU": (data_of(components=[LONER]), "needs two connected GPUs"),
+    "no GPU": (data_of(components=[{"id": "sw", "part": "hub"}]), "no working GPU"),
+    "no links": (data_of(components=[LONER | {"count": 2}]), "cannot reach the largest"),
+    "split": (pair() | {"components": [*pair()["components"], LONER]}, "group of 2 GPUs"),
+    "failed switch": (pair(patches=[{"target": "sw", "fail": True}]), "1 failed part"),
+}
+
+
+@pytest.mark.parametrize("name", ODD_DESIGNS)
+def test_odd_designs_say_what_they_lack(tmp_path, name):
+    data, expected = ODD_DESIGNS[name]
+    for suffix in (".pdf", ".xlsx"):
+        text = text_of(published(tmp_path / f"report{suffix}", data))
+        assert expected in text
+        assert not {"None", "nan", "inf"} & set(text.split())
+
+
+def test_the_first_page_has_the_verdict_figures_version_and_hash(tmp_path, cli):
+    budgets = {"max_cost_usd": 1000, "min_bisection_GBps": 100}
+    saved = tmp_path / "saved.json"
+    api.save(api.load(written(tmp_path, pair(budgets=budgets))), saved)
+    assert cli("report", saved, "-o", tmp_path / "r.pdf").status == 0
+
+    first, *rest = pdf_pages(tmp_path / "r.pdf")
+    digest = hashlib.sha256(saved.read_bytes()).hexdigest()
+    for text in ("Fails review", "meets 1 of its 2 budgets", "Broken: budget at most $1,000"):
+        assert text in first
+    assert "Met: budget at least 100 GB/s" in first
+    assert f"{__version__} · design {digest[:12]}" in first
+    assert digest in rest[-1].replace(" ", "")
+
+
+def test_a_design_that_breaks_everything_keeps_its_summary_to_one_page(tmp_path):
+    budgets = dict.fromkeys(("max_lane_power_w", "max_power_w", "max_temperature_c"), 1)
+    budgets |= {"max_cost_usd": 1, "max_latency_ns": {"scale-up": 1, "host": 1, "scale-out": 1}}
+    budgets["min_bisection_GBps"] = {"scale-up": 1e9, "host": 1e9, "scale-out": 1e9}
+    waivers = [{"rule": "budget-cost", "reason": "Agreed. " * 90}]
+    data = servers(name="Wide " * 60, description="Words " * 400, budgets=budgets, waivers=waivers)
+    first, second, *_ = pdf_pages(published(tmp_path / "r.pdf", data))
+    assert "Contents" in first
+    assert "Bisection by tier" in second
+
+
+def test_the_cards_hold_hand_worked_figures():
+    cards = next(b for b in summary(subject_of(pair())) if isinstance(b, Cards)).cards
+    values = {card.title: card.figure.value for card in cards}
+    assert len(values) == 6
+    assert values["Bisection bandwidth"] == 4 * 25
+    assert values["Capital cost"] == 2 * 5000 + 900 + 8 * 200
+    assert values["Lane power"] == pytest.approx(8 * 2 * 2 * 106.25 * 5 / 1000)
+
+
+def test_a_waiver_passes_with_its_reason_shown():
+    waivers = [{"rule": "budget-cost", "reason": "The board agreed."}]
+    subject = subject_of(pair(budgets={"max_cost_usd": 1}, waivers=waivers))
+    assert verdict_of(subject).title == "Passes, with reservations."
+    assert any("The board agreed." in risk.text for risk in chief_risks(subject))
+    [row] = table_in(findings_section(subject).blocks, "Waived findings").rows
+    assert row[-1] == "The board agreed."
+
+
+def test_each_level_is_drawn_with_its_cut_and_worst_path():
+    blocks = diagrams_section(subject_of(servers())).blocks
+    captions = [b.figures[0].caption for b in blocks if isinstance(b, Figures)]
+    kinds = ["wiring", "scale-out", "worst", "wiring", "scale-up", "worst"]
+    assert [caption.split()[1] for caption in captions] == kinds
+
+
+def test_an_unplaced_cluster_gets_racks_that_are_called_a_proposal():
+    blocks = racks_section(solved(api.load("cluster", nodes=8), "cluster")).blocks
+    assert "proposal" in blocks[0].text
+    rows = table_in(blocks, "Kinds of rack").rows
+    assert sum(row[1].value * row[2].value for row in rows) == 64
+
+
+@pytest.mark.parametrize(
+    ("limits", "depth", "said"),
+    [
+        ((), "full", "lane and block"),
+        (("MOST_WORK_IN_FULL",), "parts", "left to the faults command"),
+        (("MOST_WORK_IN_FULL", "MOST_WORK_FOR_PARTS"), "examples", "a worse failure may exist"),
+    ],
+)
+def test_the_report_says_how_many_failures_were_tried(monkeypatch, limits, depth, said):
+    for limit in limits:
+        monkeypatch.setattr(failure_study, limit, 0)
+    subject = subject_of(pair())
+    blocks = failures_section(subject).blocks
+    assert subject.failures.depth == depth
+    assert said in blocks[0].text
+    assert "sw" in [row[0].text for row in table_in(blocks, "Single failures, worst first").rows]
+
+
+def test_saved_jobs_are_listed_whether_or_not_they_run():
+    job = {"kind": "training", "preset": "llama-3-8b"}
+    jobs = {"small": workload_from_data(job), "huge": workload_from_data(job | {"gpus": 512})}
+    design = api.load("dgx-h100").model_copy(update={"workloads": jobs})
+    blocks = workloads_section(solved(design, "dgx")).blocks
+    small, huge = table_in(blocks, "Saved jobs").rows
+    assert (small[-1].text, huge[-1].text[:10]) == ("Runs", "Cannot run")
+    assert not any("no saved" in b.text for b in blocks if isinstance(b, Paragraph))
+
+
+def test_assumptions_and_sources_are_all_shown(tmp_path):
+    part = pair()["parts"]["chip"] | {"source": "Data sheet 7", "estimates": ["price_usd"]}
+    data = pair(parts={"chip": part}, assumptions=[{"text": "Cables are 2 m."}])
+    book = sheets(published(tmp_path / "r.xlsx", data))
+    assert book["Assumed by the design"][1][0] == "Cables are 2 m."
+    assert ("chip", "price_usd", 5000, "yes", "Data sheet 7") in book["Catalog figures"]
+    assert ("chip", "power_w", 300, "no", "Data sheet 7") in book["Catalog figures"]
