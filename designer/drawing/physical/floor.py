@@ -27,7 +27,7 @@ from designer.solver.placement.limits import rack_power_limit_w
 
 PIXELS_PER_M = 130.0
 # Room above a rack for its cables, and below it for the scale.
-_AISLES = np.array([0, -90, 60, 30])
+_AISLES = np.array([0, -90, 60, 40])
 _MOST_LABELS, _MOST_CURVES, _UNPLACED_IN_A_ROW = 400, 600, 16
 
 
@@ -51,11 +51,15 @@ class FloorScene(PhysicalScene):
         if look.power is not None:
             is_over = floor.totals(look.power.box_peak_w) > rack_power_limit_w(fabric) * (1 + 1e-9)
             heat = replace(heat, is_over=(is_over | np.array(heat.is_over, bool)).tolist())
+        self._bar_m = 1 if floor.size <= _MOST_LABELS else 10
         self._media: dict[str, str] = {}
         self.shapes = [*self._cables(), *self._racks(heat), *self._notes()]
         entries = tuple((colour, name) for name, colour in self._media.items())
-        self.legend = replace(heat.legend, title=heat.legend.title or "Cables", entries=entries)
-        self.area = around(self.bounds + _AISLES) if floor.size else (0, 0, 1, 1)
+        titles = [*["cables"] * bool(entries), *filter(None, [heat.legend.title.lower()])]
+        self.legend = replace(
+            heat.legend, title=", and ".join(titles).capitalize(), entries=entries
+        )
+        self.area = around(self.bounds + _AISLES * self._bar_m**0.5) if floor.size else (0, 0, 1, 1)
 
     def id_of(self, thing: int) -> str:
         return rack_id(self.fabric, thing)
@@ -182,7 +186,7 @@ class FloorScene(PhysicalScene):
             self.bounds[:, 0].min(),
             self.bounds[:, 3].max() + 24,
         )
-        metres = 1 if self.fabric.floor.size <= _MOST_LABELS else 10
+        metres = self._bar_m
         yield Strokes(
             np.array([[(left, bottom), (left + metres * PIXELS_PER_M, bottom)]]), muted, 2 * metres
         )

@@ -60,6 +60,7 @@ def heat_of(fabric: Fabric, look: Look, thing: Ints, things: int, at_wall: bool 
     power, thermal, palette = look.power, look.thermal, look.palette
     is_over = [False] * things
     text: Callable[[float | None], str]
+    values = np.full(things, np.nan)
     if thermal is not None:
         is_over = (
             greatest_by(thing, thermal.component_c - thermal.component_limit_c, things) > 1e-6
@@ -76,7 +77,7 @@ def heat_of(fabric: Fabric, look: Look, thing: Ints, things: int, at_wall: bool 
         values = np.bincount(thing + 1, watts, things + 1)[1:].astype(float)
         title = "Wall power at peak" if at_wall else "Power at peak"
         low, high, text, is_estimate = 0.0, values.max(initial=0), power_text, power.estimated
-    else:
+    if np.isnan(values).all():
         return Heat([None] * things, [""] * things, is_over, Legend(""))
     scale = tuple(palette.ramp(step / _STEPS) for step in range(_STEPS + 1))
     steps = np.nan_to_num(np.clip((values - low) / max(high - low, 1e-9), 0, 1) * _STEPS, nan=-1)

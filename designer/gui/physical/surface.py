@@ -74,6 +74,7 @@ class Surface(QWidget):
         self.camera = Camera()
         self.chosen: int | None = None
         self._interaction: Pan | Drag | None = None
+        self.empty_text = ""
         self._is_fitted = True
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Physical view")
@@ -121,6 +122,11 @@ class Surface(QWidget):
             painter.setTransform(self.camera.transform)
             paint_shapes(painter, [*scene.shapes, *self._marks(scene)])
             painter.resetTransform()
+            if not len(scene.bounds):
+                x, y = self.width() / 2, self.height() / 2
+                paint_shapes(
+                    painter, [Text(x, y, self.empty_text, scene.palette.muted, 15, "middle")]
+                )
             if scene.legend:
                 legend = legend_drawing(scene.legend, scene.palette)
                 painter.translate(self.width() - legend.width - 10, 10)

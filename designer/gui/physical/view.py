@@ -47,9 +47,9 @@ _HINTS = (
     "Drag a box to another unit or rack; double-click it to see its board.",
     "Drag a part to move it, on every board of this kind. Arrow keys nudge, and N picks the next.",
 )
-_NO_RACKS = (
-    "Nothing is in racks yet, so cables have default lengths. Place Automatically racks every box."
-)
+_NO_RACKS = "Without racks, cables have default lengths."
+_EMPTY_FLOOR = "Nothing is in racks yet. Choose Place Automatically."
+_EMPTY_BOARD = "There are no parts on a board. Add some in the schematic."
 
 
 class PhysicalView(QWidget):
@@ -192,6 +192,7 @@ class PhysicalView(QWidget):
             scene = FloorScene(fabric, look)
         has_nothing = level != BOARD and not fabric.floor.size
         shown = level, (subject, has_nothing, 0 if level == BOARD else fabric.floor.size)
+        self.surface.empty_text = _EMPTY_BOARD if level == BOARD else _EMPTY_FLOOR * has_nothing
         self.surface.show_scene(scene, shown != self._shown)
         self._shown = shown
         self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])

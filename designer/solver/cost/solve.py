@@ -132,7 +132,7 @@ def _ownership_sentence(fabric: Fabric, power: Power, ownership: dict[str, float
     rates = fabric.design.economics
     licences = f", licences {money_text(ownership['licences'])}" if ownership["licences"] else ""
     return (
-        f"Owning it for {number_text(rates.years)} years costs "
+        f"Owning it for {number_text(rates.years)} years costs an estimated "
         f"{money_text(sum(ownership.values()))}: "
         f"depreciation {money_text(ownership['depreciation'])}, support "
         f"{money_text(ownership['support'])} at "
