@@ -31,6 +31,7 @@ from designer.fabric.arrays import Bools, Floats, Ints, distinct
 _CROWD = 400
 _MOST_CAPTIONS = 12
 _MOST_SINGLED_OUT = 12
+_MOST_WIDE_WIRES = 1000
 _MOST_BADGES = 600
 
 
@@ -76,6 +77,7 @@ class Painting:
                 max(width, least_px / zoom),
                 dashed=bool(is_failed),
                 opacity=self._opacity if weight < 2 else 1.0,
+                hairline=weight < 2 and self._singles > _MOST_WIDE_WIRES,
             )
 
     def box_shapes(self, area: Bounds, zoom: float, among: Bools | None = None) -> Iterator[Shape]:
@@ -161,9 +163,12 @@ class Painting:
         return len(self.scene.routes.curves) > 5 * _CROWD
 
     @cached_property
+    def _singles(self) -> int:
+        return int((self.scene.routes.role == WIRE).sum())
+
+    @property
     def _opacity(self) -> float:
-        singles = int((self.scene.routes.role == WIRE).sum())
-        return 0.9 if singles < 100 else 0.6 if singles < 1000 else 0.45
+        return 0.9 if self._singles < 100 else 0.65
 
     @cached_property
     def _line_step(self) -> Ints:

@@ -85,6 +85,8 @@ class Strokes:
     stroke_width: float = 1.0
     dashed: bool = False
     opacity: float = 1.0
+    hairline: bool = False
+    """A screen may draw them one pixel wide, which is many times faster."""
 
 
 Shape = Rect | Circle | Polyline | Text | Rects | Strokes

@@ -4,7 +4,9 @@ A frame is one real mouse event and the repaint that it causes, on a canvas of 1
 """
 
 import os
+import random
 import time
+from itertools import product
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -19,7 +21,7 @@ from designer.gui.document import Document
 from designer.model.storage import design_from_data
 from designer.topologies.registry import build_template
 
-FRAMES = 40
+FRAMES = 30
 TARGETS_MS = {2000: 16, 10_000: 40}
 LEFT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
 
@@ -38,6 +40,18 @@ def flat_design(parts):
             "wiring": [rule | {"groups": boards, "type": "nvlink4", "count": 8}],
         }
     )
+
+
+def tangled_design(parts):
+    """The worst case: two links from each GPU to others at random, so that most wires are long."""
+    chance = random.Random(0)
+    ends = [(f"gpu[{n % parts}]", f"gpu[{chance.randrange(parts)}]") for n in range(2 * parts)]
+    components = [{"id": "gpu", "part": "h100-sxm", "count": parts}]
+    links = [{"between": pair, "type": "nvlink4"} for pair in ends]
+    return design_from_data({"format": 1, "components": components, "links": links})
+
+
+DESIGNS = {"boards": flat_design, "tangle": tangled_design}
 
 
 def milliseconds(action):
@@ -81,15 +95,15 @@ def measure(canvas, zoom):
 
 def main():
     application = QApplication([])
-    print("parts   view  gesture   median  95th  first frame (ms of CPU)")
-    for parts, target_ms in TARGETS_MS.items():
-        canvas, _ = opened(flat_design(parts))
+    print("design  parts  view  gesture   median  95th  first frame (ms of CPU)")
+    for (parts, target_ms), kind in product(TARGETS_MS.items(), DESIGNS):
+        canvas, _ = opened(DESIGNS[kind](parts))
         for name, zoom in (("all", None), ("35%", 0.35), ("100%", 1.0)):
             for gesture, times in measure(canvas, zoom):
                 median, slow = np.percentile(times[1:], [50, 95])
                 verdict = "" if slow < target_ms else f"  over {target_ms} ms"
                 figures = f"{median:6.1f} {slow:5.1f} {times[0]:6.0f}"
-                print(f"{parts:6,} {name:>5}  {gesture:9} {figures}{verdict}")
+                print(f"{kind} {parts:6,} {name:>5}  {gesture:9} {figures}{verdict}")
         canvas.close()
     for name, design in (
         ("a 16,384-GPU cluster", build_template("cluster", {"nodes": 2048})),

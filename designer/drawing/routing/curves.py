@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from designer.drawing.shapes import Bounds
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
 
@@ -32,6 +33,17 @@ def distances(curves: Floats, point: Floats) -> Floats:
     share = np.clip(-(start * step).sum(2) / np.maximum((step * step).sum(2), 1e-9), 0, 1)
     nearest: Floats = np.linalg.norm(start + step * share[..., None], axis=2).min(axis=1)
     return nearest
+
+
+def cut_to(lines: Floats, area: Bounds) -> Floats:
+    """Return the parts of N × 2 × 2 straight lines that lie in an area."""
+    start, step = lines[:, 0], lines[:, 1] - lines[:, 0]
+    shares = (np.reshape(area, (2, 1, 2)) - start) / np.where(step == 0, 1e-12, step)
+    first = np.maximum(shares.min(axis=0).max(axis=1), 0)
+    last = np.minimum(shares.max(axis=0).min(axis=1), 1)
+    ends = start[:, None] + step[:, None] * np.stack([first, last], axis=1)[..., None]
+    cut: Floats = ends[first <= last]
+    return cut
 
 
 def edge_towards(centres: Floats, sizes: Floats, aims: Floats) -> Floats:

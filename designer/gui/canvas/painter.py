@@ -9,13 +9,13 @@ from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPainterPath,
 from shiboken6 import wrapInstance
 
 from designer.drawing.lettering import FONT_FAMILIES
-from designer.drawing.routing.curves import points_along
+from designer.drawing.routing.curves import cut_to, points_along
 from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
 from designer.drawing.svg import LARGEST_PNG_SIDE
 
 # Qt draws hairlines many times faster than lines with a width, so a larger batch gets those.
 _MOST_WIDE_LINES = 400
-_MOST_TRUE_CURVES = 200
+_LARGEST_TRUE_CURVE_PX = 1000
 _TEXT_REACH = 10_000.0
 _ANCHORS = {
     "start": (Qt.AlignmentFlag.AlignLeft, 0.0),
@@ -76,25 +76,29 @@ def _paint_outline(painter: QPainter, shape: Rect | Circle | Polyline | Rects | 
 
 
 def _paint_strokes(painter: QPainter, strokes: Strokes) -> None:
-    points = strokes.points
-    if len(points) > _MOST_WIDE_LINES:
-        pen = painter.pen()
-        if pen.widthF() * painter.worldTransform().m11() < 1.6:
-            pen.setWidth(0)
-        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-        painter.setPen(pen)
-    if points.shape[1] == 4 and len(points) <= _MOST_TRUE_CURVES:
-        for start, *rest in points.tolist():
+    """Qt would trace all of a long line to paint a sliver of it, so lines are cut to the clip."""
+    points, scale, pen = strokes.points, painter.worldTransform().m11(), painter.pen()
+    if strokes.hairline or (len(points) > _MOST_WIDE_LINES and pen.widthF() * scale < 1.1):
+        pen.setWidth(0)
+    if points.shape[1] == 4:
+        is_small = np.ptp(points, axis=1).max(axis=1) * scale < _LARGEST_TRUE_CURVE_PX
+        is_small &= pen.widthF() > 0
+        for start, *rest in points[is_small].tolist():
             path = QPainterPath(QPointF(*start))
             path.cubicTo(*rest[0], *rest[1], *rest[2])
             painter.drawPath(path)
-        return
-    if points.shape[1] == 4:
-        along = points_along(points, np.linspace(0, 1, 13))
-        points = np.stack([along[:, :-1], along[:, 1:]], axis=2)
+        along = points_along(points[~is_small], np.linspace(0, 1, 33 if pen.widthF() else 13))
+        points = np.stack([along[:, :-1], along[:, 1:]], axis=2).reshape(-1, 2, 2)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    if painter.hasClipping() and not strokes.dashed:
+        clip, margin = painter.clipBoundingRect(), strokes.stroke_width + 4 / scale
+        clip.adjust(-margin, -margin, margin, margin)
+        points = cut_to(points, (clip.left(), clip.top(), clip.right(), clip.bottom()))
+    painter.setPen(pen)
     # Qt reads the array in place: a QLineF is four doubles.
     lines = np.ascontiguousarray(points, np.float64).reshape(-1, 4)
-    painter.drawLines(wrapInstance(lines.ctypes.data, QLineF), len(lines))  # type: ignore[call-overload]
+    if len(lines):
+        painter.drawLines(wrapInstance(lines.ctypes.data, QLineF), len(lines))  # type: ignore[call-overload]
 
 
 def _paint_text(painter: QPainter, text: Text) -> None:
