@@ -1,6 +1,7 @@
 """Racks that are too full, too heavy or too hungry, and placements that cannot be followed."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from weakref import WeakKeyDictionary
@@ -15,7 +16,7 @@ from designer.fabric.netlist import NONE
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
 from designer.model.units import number_text, power_text
-from designer.rules.registry import Issue, alike, rule
+from designer.rules.registry import MOST_IDS, Issue, alike, rule
 from designer.rules.rooms import (
     BUDGETED,
     ONE_MACHINE_FIX,
@@ -40,6 +41,18 @@ def _placed_afresh(fabric: Fabric, figures: Solution) -> Edit:
 def _path(fabric: Fabric, rack: int) -> KeyPath:
     group = int(fabric.floor.group[rack])
     return ("site", "rack") if group == NONE else ("placement", "racks", group)
+
+
+def _racks_issue(
+    fabric: Fabric, racks: Ints, predicate: str, fix: str, path: KeyPath, edit: Edit | None = None
+) -> Issue:
+    """Word an issue about like racks. A plain rack is no component, so its boxes stand for it."""
+    issue = places_issue(partial(rack_id, fabric), racks, predicate, fix, path, edit)
+    if (fabric.floor.frame[racks] != NONE).all():
+        return issue
+    boxes = np.flatnonzero(np.isin(fabric.floor.box_rack, racks))
+    where = tuple(box_id(fabric, box) for box in boxes[:MOST_IDS].tolist())
+    return replace(issue, where=tuple(filter(None, where)), complete=len(boxes) <= MOST_IDS)
 
 
 def _spreading(fabric: Fabric, figures: Solution, rack: int, key: str) -> tuple[str, Edit | None]:
@@ -73,9 +86,7 @@ def _overloads(
         rack = int(racks[0])
         predicate = words.format(text(loads[rack]), text(limits[rack]))
         fix, edit = _spreading(fabric, figures, rack, key)
-        yield places_issue(
-            partial(rack_id, fabric), racks, predicate, fix, _path(fabric, rack), edit
-        )
+        yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, rack), edit)
 
 
 def _box_overloads(
@@ -173,9 +184,7 @@ def rack_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
                 f"and its budget is {budgeted.text(limits[first])}"
             )
             fix = f"Change what is in it, or its {budgeted.key}."
-            yield places_issue(
-                partial(rack_id, fabric), racks, predicate, fix, _path(fabric, first)
-            )
+            yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, first))
 
 
 def _rack_usd(fabric: Fabric, figures: Solution) -> Floats:
@@ -216,9 +225,8 @@ def overlapping_racks(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         if len(pairs):
             first, second = racks[pairs.T]
             predicate = f"stands on the same floor as {rack_id(fabric, first[0])}"
-            name = partial(rack_id, fabric)
-            yield places_issue(
-                name, second, predicate, "Move one to a free position.", ("placement",)
+            yield _racks_issue(
+                fabric, second, predicate, "Move one to a free position.", ("placement",)
             )
 
 

@@ -54,7 +54,8 @@ def mounts(design):
 def test_eight_dgx_in_one_rack_fail_and_the_fix_spreads_them(limits, rule, per_rack):
     design = crowded(**limits)
     (error,) = findings(design)
-    assert (error.rule, error.where) == (rule, ("rack[0]",))
+    assert (error.rule, error.where) == (rule, tuple(f"node[{n}]" for n in range(8)))
+    assert error.message.startswith("rack[0] ")
     fixed = apply_edit(design, error.edit)
     assert api.solve(fixed).findings == ()
     assert fixed.placement.racks[0].holds[0].per_rack == per_rack
