@@ -142,7 +142,8 @@ class Scheduler:
     @cached_property
     def _volumes(self) -> Floats:
         """By seat: what a ring carries."""
-        return bus_factor(self.collective, self.groups.sizes[self.placement.group].astype(float))
+        ranks: Floats = self.groups.sizes[self.placement.group].astype(float)
+        return bus_factor(self.collective, ranks)
 
     @property
     def _passes(self) -> int:

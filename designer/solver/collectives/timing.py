@@ -176,7 +176,8 @@ def _outer_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     share *= _only(is_["ll"], c["ll_crossing_efficiency"])
     share *= _only(is_["nvls_tree"] & (terms.network_steps > 2), c["deep_tree_efficiency"])
     slowest: Floats = np.maximum(terms.host_us, terms.network_us / share)
-    return slowest / _PAYLOAD[terms.protocol.astype(int)]
+    slowest /= _PAYLOAD[terms.protocol.astype(int)]
+    return slowest
 
 
 def _outer_ramp_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
@@ -190,6 +191,9 @@ def _gpu_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     """Return the time for each byte that the GPUs' own kernels need, whatever the links."""
     ll_GBps = c["ll_GBps"] * _only(is_["send"], c["send_ll_share"])
     one_connection = (terms.remote_peers > 0) * terms.message / c["connection_GBps"]
+    # The library opens more channels for a faster port, so a connection keeps a share of it.
+    by_port = terms.network_us / _US_PER_BYTE_AT_1_GBPS / c["connection_least_share"]
+    one_connection = np.minimum(one_connection, by_port)
     slowest = np.maximum(is_["ll"] * terms.sent / ll_GBps, terms.tree_sent / c["tree_GBps"])
     limit: Floats = np.maximum(slowest, one_connection) * _US_PER_BYTE_AT_1_GBPS
     return limit

@@ -62,8 +62,9 @@ def generation_of(run: Run, constant: str) -> str:
     gpus, networks = run.plan.tunings
     if constant in GPU_CONSTANTS:
         return gpus[0].generation or "unnamed"
-    is_link = constant.startswith("network_") and len(networks) > 0
-    return (networks[0].generation or "unnamed") if is_link else ""
+    if not constant.startswith("network_") or not networks:
+        return ""
+    return max(networks, key=lambda tuning: tuning.step_us or 0).generation or "unnamed"
 
 
 class Fitter:
