@@ -25,7 +25,9 @@ def refitted(before: Fabric, after: Level) -> Design:
     for kind in range(kinds.shape[1]):
         alike = rows[inverse == kind]
         wanted[alike] = _better_type(fabric, *choosers, int(alike[0]))
-    declared, whole, singly = fabric.netlist.links.declared[links.row], {}, {}
+    declared = fabric.netlist.links.declared[links.row]
+    whole: dict[int, str] = {}
+    singly: dict[int, dict[str, str]] = {}
     for spec in np.unique(declared[wanted != ""]).tolist():
         made = np.flatnonzero(declared == spec)
         if len(set(wanted[made])) == 1 and (links.spec[made] == spec).all():

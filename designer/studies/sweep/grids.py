@@ -21,7 +21,7 @@ def sweep(runner: Runner, axes: Sequence[Axis]) -> Outcome:
     """Solve every combination of the axes' values."""
     notes = _checked(runner, axes)
     points = runner.solve(grid(axes))
-    tally = Counter(point.status for point in points)
+    tally = Counter[str](point.status for point in points)
     words = {"passed": "pass the check", "failed": "fail it", "error": "could not be solved"}
     counts = ", ".join(
         f"{tally[status]:,} {text}" for status, text in words.items() if tally[status]

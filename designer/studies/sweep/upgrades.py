@@ -22,6 +22,14 @@ from designer.studies.sweep.variants import check_key, edits_are_lost, parameter
 # A smaller gain is far inside the error of the estimates.
 _LEAST_GAIN_PERCENT = 0.5
 _MOST_WIDENINGS = 20
+_BEST_TRAFFIC: Variant = {
+    "peer_dma": True,
+    "gpudirect_rdma": True,
+    "through_root_complex": False,
+    "pxn": True,
+    "routing": "adaptive",
+    "sharp": True,
+}
 
 
 def rank_upgrades(runner: Runner, axes: Sequence[Axis]) -> Outcome:
@@ -77,15 +85,12 @@ def candidates(fabric: Fabric) -> Iterator[Variant]:
     names = parameter_names(design)
     if design.template is not None and not edits_are_lost(design, names):
         stated = design.template.parameters
-        for key in ("oversubscription", "core_oversubscription"):
-            if key in names and float(stated.get(key, 1)) > 1:
-                yield from (
-                    {key: ratio} for ratio in dict.fromkeys([max(1, float(stated[key]) / 2), 1])
-                )
+        for taper in (name for name in names if name.endswith("oversubscription")):
+            if (ratio := float(stated.get(taper, 1))) > 1:
+                yield from ({taper: less} for less in dict.fromkeys([max(1, ratio / 2), 1]))
         if "nics_per_node" in names and fabric.tiers.islands > 1:
             yield from _stronger_networks(fabric)
-    better = {"peer_dma": True, "gpudirect_rdma": True, "through_root_complex": False}
-    for key, value in (better | {"pxn": True, "routing": "adaptive", "sharp": True}).items():
+    for key, value in _BEST_TRAFFIC.items():
         if getattr(traffic, key) != value:
             yield {f"traffic.{key}": value}
 
@@ -132,12 +137,10 @@ def _other_parts(fabric: Fabric) -> Iterator[Variant]:
 
 
 def _may_improve(old: Part, new: Part) -> bool:
-    """What costs much less is rarely faster, and leaving it out halves the search."""
-    return (
-        new.kind == old.kind
-        and bool(new.price_usd)
-        and (new.price_usd or 0) >= (old.price_usd or 0) / 2
-    )
+    """What costs much less is rarely faster, and another maker's GPU is another machine."""
+    if new.kind != old.kind or (old.kind == "gpu" and new.vendor != old.vendor):
+        return False
+    return bool(new.price_usd) and (new.price_usd or 0) >= (old.price_usd or 0) / 2
 
 
 def _scale_up_switches(fabric: Fabric, gpu_id: str) -> list[str]:

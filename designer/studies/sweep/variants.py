@@ -182,5 +182,5 @@ def _path_of(design: Design, key: str) -> KeyPath:
 def _steps(holder: object) -> dict[str, str | int]:
     if isinstance(holder, tuple):
         by_id = {item.id: index for index, item in enumerate(holder) if getattr(item, "id", None)}
-        return {str(index): index for index in range(len(holder))} | by_id
+        return {**{str(index): index for index in range(len(holder))}, **by_id}
     return {name: name for name in dict(holder)} if isinstance(holder, dict | BaseModel) else {}
