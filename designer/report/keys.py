@@ -42,7 +42,7 @@ def _key(legend: Legend) -> Iterator[Text | Rect]:
         items.append((legend.scale, f"{legend.low} to {legend.high}"))
     items += [((colour,), name) for colour, name in legend.entries[:_MOST_ENTRIES]]
     items += [((), legend.remark)] if legend.remark else []
-    x, y = 0.0, _ROW / 2
+    x, y = 0.0, 0.8 * _ROW
     for number, (colours, name) in enumerate(items):
         lead = _RAMP if len(colours) > 1 else _SWATCH * len(colours)
         text, size = fitted(name, _SIZE, WHOLE_PAGE - lead, bold=not number)

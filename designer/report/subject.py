@@ -68,12 +68,10 @@ class Subject:
     @property
     def contents_text(self) -> str:
         counts = self.solution.counts
-        amounts = (
-            *((counts.cpu, "CPU", ""), (counts.switch, "switch", "switches")),
-            *((counts.nic, "NIC", ""), (counts.links, "link", "")),
-            *((self.solution.power.racks, "rack", ""), (counts.failed, "failed part", "")),
-        )
-        return " · ".join([counted(counts.gpu, "GPU"), *(counted(*a) for a in amounts if a[0])])
+        amounts = {"host": counts.hosts, "CPU": counts.cpu, "NIC": counts.nic, "link": counts.links}
+        amounts |= {"rack": self.solution.power.racks, "failed part": counts.failed}
+        others = (counted(amount, noun) for noun, amount in amounts.items() if amount)
+        return " · ".join([counted(counts.gpu, "GPU"), *others])
 
 
 def solved(design: Design, label: str) -> Subject:

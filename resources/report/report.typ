@@ -63,7 +63,7 @@
 
 #let points(own) = grid(
   columns: (20pt, 1fr),
-  row-gutter: 8pt,
+  row-gutter: 9.5pt,
   ..own.enumerate(start: 1).map(((number, point)) => (
     move(dy: -2.5pt, circle(radius: 6pt, inset: 0pt, fill: colours.at(point.tone), align(center + horizon, text(7.5pt, white, weight: "bold", str(number))))),
     strong(point.title) + " " + point.text,

@@ -11,7 +11,7 @@ from designer.report import cells
 from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table
 from designer.report.subject import Subject
 
-_MOST_ASSUMPTIONS, _MOST_ENTRIES = 25, 40
+_MOST_ASSUMPTIONS, _MOST_ENTRIES = 60, 40
 _KEY_WORDS = {
     "pJ_per_bit": "energy per bit",
     "ns_per_m": "delay per metre",

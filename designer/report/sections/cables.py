@@ -12,7 +12,7 @@ from designer.report.document import Block, Cell, Listing, Paragraph, Row, Secti
 from designer.report.subject import Subject
 from designer.solver.cables import CABLE_COLUMNS, Cable, cable_count, cable_schedule, cabled_links
 
-_MOST_KINDS, _MOST_SHOWN_WHOLE, _SAMPLE = 15, 40, 10
+_MOST_KINDS, _MOST_SHOWN_WHOLE, _SAMPLE = 15, 40, 8
 
 
 def cables_section(subject: Subject) -> Section:

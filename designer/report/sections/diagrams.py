@@ -12,6 +12,7 @@ from designer.drawing.picture import picture_of
 from designer.drawing.scene import scene_of
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
 from designer.model import units
 from designer.model.base import Tier
 from designer.report.document import Block, Figures, Heading, Paragraph, Section
@@ -98,9 +99,11 @@ def _figure(
     scene = scene_of(subject.fabric, path)
     colours = colouring(scene.level, LIGHT, overlay, vars(subject.solution), tier)
     drawing = picture_of(Painting(scene, LIGHT, colours), legend=False, width_px=_SEEN_AT_PX)
-    caption = f"{what} {path or subject.name}." + _contents(subject, instance) * (
-        overlay == "family"
-    )
+    caption = f"{what} {path or subject.name}."
+    if overlay == "family":
+        caption += _contents(subject, instance)
+    elif overlay == "cut" and (scene.level.boxes.instance != NONE).any():
+        caption += " A block in the cut's colour is cut inside."
     return keyed_figure(drawing, colours.legend, caption)
 
 

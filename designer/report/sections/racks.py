@@ -6,7 +6,7 @@ import numpy as np
 
 from designer.drawing.physical import FloorScene, Look, PhysicalScene, RackScene
 from designer.drawing.shapes import Drawing
-from designer.fabric.arrays import Floats
+from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.floor import rack_id
@@ -22,11 +22,12 @@ from designer.solver.placement.racks import place_racks
 from designer.solver.power import solve_power
 from designer.solver.power.result import Power
 
-_SIDE_BY_SIDE, _MOST_DRAWN, _MOST_ROWS, _TALLEST = 4, 8, 12, 520.0
+_MOST_DRAWN, _MOST_ROWS, _TALLEST = 6, 12, 480.0
 _LOADS = ("GPUs", "Units used", "Weight (kg)", "Peak power (W)", "Power limit (W)")
+_PEAK = _LOADS.index("Peak power (W)")
 _PROPOSAL = (
     "The design places nothing in a rack, so this is a proposal, as the place command makes it. "
-    "No figure elsewhere in this report rests on it."
+    "Adopting it would change cable lengths and media, so no other figure here rests on it."
 )
 
 
@@ -37,10 +38,16 @@ def racks_section(subject: Subject) -> Section:
     try:
         placed = expand(apply_edit(subject.design, place_racks(fabric, power)))
     except InputError as error:
-        text = f"The design has no racks, and none are proposed, since {error.cause}"
-        return Section("Racks", [Paragraph(text)])
+        return Section("Racks", [Paragraph(_without_racks(fabric, error))])
     blocks = _blocks(placed, solve_power(placed), subject.name)
     return Section("Racks", [Paragraph(_PROPOSAL), *blocks])
+
+
+def _without_racks(fabric: Fabric, refusal: InputError) -> str:
+    if fabric.housing.size == 1 and not fabric.housing.is_loose[0]:
+        height, weight = fabric.floor.box_units[0], fabric.floor.box_kg[0]
+        return f"The design is one box, of about {height:g} rack units and {weight:,.0f} kg."
+    return f"The design has no racks, and none are proposed: {refusal.cause}"
 
 
 def scene_figure(scene: PhysicalScene, caption: str) -> Figures:
@@ -50,9 +57,7 @@ def scene_figure(scene: PhysicalScene, caption: str) -> Figures:
 def _blocks(fabric: Fabric, power: Power, design_name: str) -> Iterator[Block]:
     loads, look = _loads(fabric, power), Look(colouring="power", power=power)
     names = [rack_id(fabric, rack) or design_name for rack in range(fabric.floor.size)]
-    _, firsts, counts = np.unique(loads.round(), axis=0, return_index=True, return_counts=True)
-    order = np.lexsort((firsts, -counts))
-    firsts, counts = firsts[order], counts[order]
+    firsts, counts = _kinds(fabric, loads)
     racks = f"{len(names):,} racks, of {units.counted(len(firsts), 'kind')}. The busiest"
     peak = "about " * power.estimated + units.power_text(power.busiest_rack_w)
     yield Paragraph(f"{racks if len(names) > 1 else 'The one rack'} draws {peak} at peak.")
@@ -60,11 +65,18 @@ def _blocks(fabric: Fabric, power: Power, design_name: str) -> Iterator[Block]:
         _row(names[rack], count, loads[rack], power.estimated)
         for rack, count in zip(firsts, counts, strict=True)
     ]
-    headings = ("Such as", "Racks", "GPUs", "Units used", "Weight", "Peak power", "Power limit")
+    headings = (
+        "Busiest of its kind",
+        "Racks",
+        "GPUs",
+        "Units used",
+        "Weight",
+        "Peak power",
+        "Power limit",
+    )
     yield Table("Kinds of rack", headings, rows, _MOST_ROWS)
-    for start in range(0, min(len(firsts), _MOST_DRAWN), _SIDE_BY_SIDE):
-        scene = RackScene(fabric, firsts[start : start + _SIDE_BY_SIDE], look)
-        yield scene_figure(scene, "Each kind of rack, from the front.")
+    scene = RackScene(fabric, firsts[:_MOST_DRAWN], look)
+    yield scene_figure(scene, "Racks from the front, the commonest kinds first.")
     if len(names) > 1:
         yield scene_figure(FloorScene(fabric, look), "The floor from above.")
     every = [(name, *own) for name, own in zip(names, loads.tolist(), strict=True)]
@@ -77,6 +89,15 @@ def _loads(fabric: Fabric, power: Power) -> Floats:
     gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size).astype(float)
     by_box = (gpus, floor.box_units * ~housing.is_loose, floor.box_kg, power.box_peak_w)
     return np.column_stack([*map(floor.totals, by_box), rack_power_limit_w(fabric)])
+
+
+def _kinds(fabric: Fabric, loads: Floats) -> tuple[Ints, Ints]:
+    """Return the busiest of each set of racks that hold the same, and its size, commonest first."""
+    by_power = np.argsort(-loads[:, _PEAK], kind="stable")
+    contents = np.column_stack([fabric.floor.group, loads[:, :_PEAK].round()])[by_power]
+    _, firsts, counts = np.unique(contents, axis=0, return_index=True, return_counts=True)
+    order = np.lexsort((firsts, -counts))
+    return by_power[firsts[order]], counts[order]
 
 
 def _row(name: str, count: int, load: Floats, estimated: bool) -> Row:

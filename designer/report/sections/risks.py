@@ -63,8 +63,9 @@ def _prices(subject: Subject) -> Iterator[Point]:
 def _failures(subject: Subject) -> Iterator[Point]:
     study = subject.failures
     worst, reliability = study.ranking.worst, study.reliability
-    if points := [failure for failure in study.ranking.failures if failure.single_point]:
-        most = max(points, key=lambda failure: failure.harm.gpus_stranded)
+    points = [failure for failure in study.ranking.failures if failure.single_point]
+    most = max(points, key=lambda failure: failure.harm.gpus_stranded, default=None)
+    if most and most.harm.gpus_stranded >= _FAILURE_LOSS * study.ranking.healthy.usable_gpus:
         yield Point(
             "One failure can strand working GPUs.",
             f"Losing {most.id} ({most.what}) cuts off "
@@ -72,9 +73,11 @@ def _failures(subject: Subject) -> Iterator[Point]:
             "warning",
         )
     elif worst and worst.harm.loss >= _FAILURE_LOSS:
+        is_local = worst.harm.loss_in not in ("gpus", subject.solution.bisection.tier)
+        lost = f"{loss_text(worst.harm)}{' around it' * is_local}"
         yield Point(
-            f"One failure can cost {percent_text(worst.harm.loss)} of the {loss_text(worst.harm)}.",
-            f"The worst is that of {worst.id} ({worst.what}). Hold a spare for it.",
+            f"One failure can cost {percent_text(worst.harm.loss)} of the {lost}.",
+            f"The worst is that of {worst.id} ({worst.what}). Hold spares for it.",
         )
     if reliability.useful_share < _USEFUL_SHARE:
         hours = units.number_text(reliability.hours_between_interruptions, 2)

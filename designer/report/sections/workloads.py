@@ -30,7 +30,8 @@ from designer.studies.headline import collective_title
 
 _MOST_IN_DETAIL, _MOST_JOBS, _MOST_TRAFFIC = 2, 15, 8
 _SMALL_EXAMPLE, _LARGE_EXAMPLE, _GPUS_FOR_LARGE = "llama-3-8b", "llama-3-70b", 64
-_HEADINGS = ("Job", "GPUs", "Step or token", "Throughput", "Energy", "Cost", "Standing")
+_HEADINGS = ("Job", "GPUs", "Step or token", "Throughput", "Energy", "A million tokens", "Standing")
+_price = cells.Quantity("USD", lambda usd: f"${units.number_text(usd)}")
 
 
 def workloads_section(subject: Subject) -> Section:
@@ -77,7 +78,7 @@ def _row(subject: Subject, name: str, outcome: Estimate | InputError) -> Row:
         cells.duration(1e6 * time_s, estimated=True),
         cells.measured_in("tokens/s")(outcome.tokens_per_s, estimated=True),
         cells.measured_in("J/token")(outcome.joules_per_token, estimated=True),
-        cells.measured_in("$/Mtoken")(outcome.usd_per_million_tokens, estimated=True),
+        _price(outcome.usd_per_million_tokens, estimated=True),
         Cell(" ".join(faults), tone="error") if faults else Cell("Runs", tone="good"),
     )
 
