@@ -13,14 +13,15 @@ from designer.gui.dialogs.command_palette import CommandPalette
 from designer.gui.dialogs.generator import GeneratorDialog
 from designer.gui.dialogs.manual import ManualDialog
 from designer.gui.dialogs.measured import MeasuredDialog
-from designer.gui.dialogs.part_editor import PartEditor
+from designer.gui.dialogs.part_editor import PartEditor, save_to_user_catalog
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.shell.commands import choose_theme
 from designer.gui.shell.window import MainWindow
 from designer.gui.theme import DARK, LIGHT, current_theme
-from designer.model.catalog import Catalog
+from designer.model.catalog import Catalog, user_catalog_folder
 from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
+from designer.model.errors import InputError
 from designer.solver.collectives import plan_collective
 from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, press, shown, will_choose
 
@@ -125,6 +126,14 @@ def test_a_new_part_starts_from_a_catalog_one_and_can_join_the_users_catalog(qtb
     assert document.design.parts["cool-gpu"].like == "h100-sxm"
     kept, base = Catalog().part("cool-gpu"), Catalog().part("h100-sxm")
     assert (kept.power_w, kept.ports) == (500, base.ports)
+
+
+def test_a_part_that_another_catalog_file_defines_is_not_saved_over_it():
+    user_catalog_folder().mkdir()
+    (user_catalog_folder() / "team.json").write_text('{"parts": {"ours": {"like": "b200"}}}')
+    with pytest.raises(InputError, match=r"team\.json"):
+        save_to_user_catalog(Catalog(), "ours", set())
+    assert Catalog().part("ours").kind == "gpu"
 
 
 def test_saved_catalog_figures_change_only_when_asked(qtbot, window, tmp_path):

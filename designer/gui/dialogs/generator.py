@@ -55,6 +55,7 @@ class GeneratorDialog(FormDialog):
         side.setFixedWidth(360)
         tables = row(self.figures, column(self._tiers, None), spacing=40)
         shown = column(self.view, self.progress, self.counts, self._description, tables)
+        shown.setStretch(0, 1)
         self.body.addLayout(row(side, shown, spacing=14))
         self.resize(1040, 640)
 

@@ -1,5 +1,7 @@
 """Edits a part, or makes a new one that starts from any in the catalog."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
@@ -69,6 +71,8 @@ class PartEditor(FormDialog):
         if like is not None:
             find = self._catalog.shared_entry if like == self._edited else self._catalog.entry
             base = find("parts", like)
+            if like != self._edited:  # A part of another id does not take over the name.
+                base = base.model_copy(update={"name": None, "description": None})
         self._draft = draft
         self.form.show_values(draft, base)
 
@@ -89,19 +93,24 @@ class PartEditor(FormDialog):
 def save_to_user_catalog(catalog: Catalog, part_id: str, own_link_types: set[str]) -> None:
     """Write a part in full, with those of the design's own link types that its ports use."""
     path = user_catalog_folder() / USER_FILE
-    try:
-        saved = validate(Entries, read_json(path)) if path.exists() else Entries()
+    used = {type_id for pool in pools_of(catalog, part_id) for type_id in pool.type_ids}
+    link_types = {type_id: catalog.link_type(type_id) for type_id in sorted(used & own_link_types)}
+    for other in path.parent.glob("[!.]*.[jJ][sS][oO][nN]"):
+        theirs = _entries_in(other) if other != path else Entries()
+        if clash := {part_id} & theirs.parts.keys() or link_types.keys() & theirs.link_types.keys():
+            # Two files that differ on one id would make the whole folder unreadable.
+            fix = "Change it there, or make a new part with another id."
+            raise InputError(f'it defines "{min(clash)}" already.', fix, file=str(other))
+    saved = _entries_in(path) if path.exists() else Entries()
+    parts = saved.parts | {part_id: catalog.part(part_id)}
+    entries = Entries(parts=parts, link_types=saved.link_types | link_types, media=saved.media)
+    with suppress(OSError):  # Writing the file then says what is wrong.
         path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, json_text(entries.model_dump(mode="json", exclude_defaults=True)))
+
+
+def _entries_in(path: Path) -> Entries:
+    try:
+        return validate(Entries, read_json(path))
     except InputError as error:
         raise error.in_file(path) from None
-    except OSError as error:
-        cause = f"its folder cannot be made: {error.strerror}."
-        raise InputError(cause, "Check its permissions.", file=str(path)) from None
-    used = {type_id for pool in pools_of(catalog, part_id) for type_id in pool.type_ids}
-    entries = Entries(
-        parts=saved.parts | {part_id: catalog.part(part_id)},
-        link_types=saved.link_types
-        | {t: catalog.link_type(t) for t in sorted(used & own_link_types)},
-        media=saved.media,
-    )
-    write_atomically(path, json_text(entries.model_dump(mode="json", exclude_defaults=True)))

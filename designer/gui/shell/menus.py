@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow
 
 _Key = QKeySequence.StandardKey
+# On many keyboards, Ctrl+Alt with a higher digit types a bracket.
+_PANELS_WITH_KEYS = 6
 _TITLES = ("&File", "&Edit", "&View", "A&rrange", "&Design", "&Analyse", "&Help")
 
 
@@ -127,7 +129,7 @@ class Menus:
             self._add(overlays, title, self._on_window(commands.show_overlay, name))
         panels = menu.addMenu("Panels")
         for number, panel in enumerate(registry.PANELS, 1):
-            keys = [f"Ctrl+Alt+{number}"] * (number < 10)
+            keys = [f"Ctrl+Alt+{number}"] * (number <= _PANELS_WITH_KEYS)
             self._add(panels, panel.title, partial(window.show_panel, panel.id), *keys)
         panels.addSeparator()
         shown = panels.addMenu("Show or Hide")

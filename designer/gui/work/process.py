@@ -1,9 +1,6 @@
 """What runs inside a worker process. Nothing here imports Qt."""
 
-import multiprocessing
 import os
-import signal
-import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -16,6 +13,7 @@ from designer.fabric.fabric import Fabric
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.progress import Cancelled, watching
+from designer.studies.processes import become_worker
 
 _PROGRESS_INTERVAL_S = 0.05
 # The window comes first when the cores are busy.
@@ -52,10 +50,9 @@ def serve(connection: Connection, cancelled: Any) -> None:
     """Run jobs, one at a time, until the window goes. `cancelled.value` stops the present one."""
     global _connection
     _connection = connection
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    become_worker()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
     while True:
         try:
             connection.send(("done", _run_next(connection, cancelled)))
@@ -85,11 +82,3 @@ def _run_next(connection: Connection, cancelled: Any) -> object:
     connection.send(("started", None))
     with watching(watch):
         return function(*arguments)
-
-
-def _exit_with_parent() -> None:
-    """Leave no orphan, even when the window is killed in the middle of a long job."""
-    parent = multiprocessing.parent_process()
-    if parent is not None:
-        parent.join()
-        os._exit(0)
