@@ -57,6 +57,7 @@ class LinkChooser:
     def __init__(self, level: Level) -> None:
         self._level, self._fabric = level, level.fabric
         self._shared: dict[tuple[int, int], dict[str, LinkType]] = {}
+        self._free: dict[tuple[int, bytes, str], int] = {}
 
     @cached_property
     def _used(self) -> Ints:
@@ -64,8 +65,12 @@ class LinkChooser:
 
     def free(self, component: int, type_id: str) -> int:
         """Return how many more links of a type a component can take."""
-        pools = self._fabric.pools[self._fabric.components.part[component]]
-        return free_links(pools, self._used[component], self._fabric.catalog.link_type(type_id))
+        part, used = int(self._fabric.components.part[component]), self._used[component]
+        key = part, used.tobytes(), type_id
+        if key not in self._free:
+            link_type = self._fabric.catalog.link_type(type_id)
+            self._free[key] = free_links(self._fabric.pools[part], used, link_type)
+        return self._free[key]
 
     def types(self, a: int, b: int) -> dict[str, LinkType]:
         """Return the link types that two components share, most natural first."""

@@ -92,8 +92,8 @@ def wire_many(level: Level, plan: WiringPlan) -> Edit:
     if plan.problem is not None:
         raise InputError(plan.problem, "Lower the count, or choose another pattern.")
     fabric, label = level.fabric, f"Wire {plan.summary}"
-    touched = fabric.component_ids(np.union1d(plan.sources, plan.targets))
-    if not all(map(level.holds, touched)):
+    ends = np.union1d(plan.sources, plan.targets)
+    if level.prefix and not all(map(level.holds, fabric.component_ids(ends))):
         level = level.at_top()
     cabling = usual_cabling(fabric, plan.type_id)
     if len(plan.a) <= _MOST_WRITTEN_LINKS:
@@ -105,6 +105,10 @@ def wire_many(level: Level, plan: WiringPlan) -> Edit:
         pattern=plan.pattern, sources=sources, targets=targets, count=plan.count, **cabling
     )
     design = apply_edit(level.design, Edit(label, (Extend(level.path("wiring"), (rule,)),)))
+    # Only the ports of earlier links of the same family can be renumbered.
+    family, links = fabric.catalog.link_type(plan.type_id).family, fabric.links
+    akin = np.array([other.family == family for other in fabric.link_types], bool)[links.type]
+    touched = fabric.component_ids(np.intersect1d(ends, np.union1d(links.a[akin], links.b[akin])))
     return difference(level.design, with_ports_kept(fabric, design, touched), label)
 
 

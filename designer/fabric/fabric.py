@@ -177,7 +177,9 @@ class Fabric:
         if selection.inner is None:
             return _present(self.component_at_slot[selection.slots()])
         inside = np.add.outer(selection.instances(), np.arange(selection.inner.instances))
-        return np.flatnonzero(np.isin(self.components.instance, inside))
+        chosen = np.zeros(len(self.netlist.instances.parent), bool)
+        chosen[inside] = True
+        return np.flatnonzero(chosen[self.components.instance])
 
     @cached_property
     def component_at_slot(self) -> Ints:
