@@ -9,13 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from designer.fabric.arrays import Bools, Floats, Ints
+from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.model.progress import report_progress
 
 # Below this many nodes a dense product is quicker than the bookkeeping of a sparse one.
 _DENSE_NODES = 160
 _DENSE_CELLS = 1 << 16
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE = 1 << 21
 _GATHERED_AT_ONCE = 1 << 16
 _CELLS_KEPT = 1 << 22
 _FAR = 1 << 28
@@ -59,6 +59,10 @@ class Router:
         terminals: Ints,
         merge_twins: bool = True,
     ) -> None:
+        if len(relays) > _DENSE_NODES:
+            used, numbers = distinct(np.concatenate([a, b, terminals]))
+            a, b, terminals = np.split(numbers, [len(a), 2 * len(a)])
+            relays = relays[used]
         self._relays, self._terminals, size = relays, terminals, len(relays)
         self._tail, self._head = np.concatenate([a, b]), np.concatenate([b, a])
         both = np.concatenate([capacity, capacity])
@@ -71,7 +75,8 @@ class Router:
             cells = np.bincount(self._tail * size + self._head, self._weight, size * size)
             self._matrix = cells.reshape(size, size).astype(float)
         else:
-            self._matrix = csr_array((self._weight, (self._tail, self._head)), (size, size))
+            ends = self._tail.astype(np.int32), self._head.astype(np.int32)
+            self._matrix = csr_array((self._weight, ends), (size, size))
         # Rows that differ give different sums with random factors; twins give the same.
         marks = (self._matrix @ _random_factors(size))[terminals]
         marks = marks if merge_twins else np.arange(len(terminals))
@@ -181,7 +186,8 @@ class Router:
         # Cells come row by row, which is all the order that this format needs.
         rows, columns = np.divmod(cells, width)
         starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=size))])
-        sparse = self._matrix @ csr_array((values, columns, starts), (size, width))
+        index = columns.astype(np.int32), starts.astype(np.int32)
+        sparse = self._matrix @ csr_array((values, *index), (size, width))
         reached = np.repeat(np.arange(size) * width, np.diff(sparse.indptr)) + sparse.indices
         return reached, sparse.data
 

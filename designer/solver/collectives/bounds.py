@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
+from designer.fabric.tiers import HOST
 from designer.solver.collectives.kinds import CHAINS, GATHERS
 from designer.solver.collectives.ranks import Groups
 
@@ -36,7 +37,8 @@ class Cuts:
     Definition: any set of components gives a floor, the bytes that must cross its border over
     the capacity there. So does the quickest path between two ranks that exchange data.
     Method: the sets tried are single GPUs, domains, islands, balls grown round the GPUs a hop at
-    a time (a PCIe switch, a socket, a leaf's nodes, a pod), and what the busiest links cut off.
+    a time (a PCIe switch, a socket, a leaf's nodes, a pod), the halves of a direct network,
+    and what the busiest links cut off.
     Cost: linear in the links.
     """
 
@@ -96,7 +98,19 @@ class Cuts:
         for unit, count in ((tiers.domain, tiers.domains), (tiers.island, tiers.islands)):
             if count > 1:
                 labellings.append(np.where(unit < 0, count + alone, unit))
-        return [self._partition(labels) for labels in (*labellings, *self._balls())]
+        return [
+            self._partition(labels) for labels in (*labellings, *self._balls(), *self._halves())
+        ]
+
+    def _halves(self) -> Iterator[Ints]:
+        """Cut a direct network between its early and late ranks, keeping each host whole."""
+        fabric, is_gpu = self._fabric, self._fabric.is_kind("gpu")
+        if (is_gpu[self._a] & is_gpu[self._b]).any():
+            on_host = fabric.links.tier[self._live] == HOST
+            host = _joined(np.arange(fabric.size), self._a[on_host], self._b[on_host])
+            is_early = np.zeros(fabric.size, np.int64)
+            is_early[host[fabric.gpus[: len(fabric.gpus) // 2]]] = 1
+            yield is_early[host]
 
     def _balls(self) -> Iterator[Ints]:
         labels: Ints = np.arange(self._fabric.size)

@@ -4,8 +4,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from designer.solver.collectives import plan_collective
 from designer.solver.collectives.mincut import smallest_cut
-from tests.solver.collectives.designs import direct, template, wire_GBps
+from tests.solver.collectives.designs import GIB, direct, template, wire_GBps
 
 
 def ring_GBps(fabric, ranks=None):
@@ -64,3 +65,11 @@ def test_smallest_cut_equals_stoer_wagner(seed):
     cut, side = smallest_cut(len(graph), a, b, weights)
     assert cut == pytest.approx(nx.stoer_wagner(graph)[0])
     assert weights[side[a] != side[b]].sum() == pytest.approx(cut)
+
+
+def test_all_to_all_on_an_even_torus_meets_its_bisection():
+    fabric = template("torus", x=8, y=8, z=8)
+    floor_us = plan_collective(fabric, "all_to_all").project(GIB).bound_us
+    link_GBps = fabric.links.capacity_GBps[fabric.links.tier == 0].max()
+    assert GIB / floor_us / 1000 == pytest.approx(link_GBps * 2 * 64 / (512 / 4))
+    assert wire_GBps(fabric, "all_to_all") == pytest.approx(GIB / floor_us / 1000)
