@@ -169,6 +169,7 @@ def _inner_ramp_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
 
 def _outer_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     share = c["network_efficiency"] * _only(is_["pat"], c["pat_efficiency"])
+    share *= _only(terms.older_host > 0, c["older_host_efficiency"])
     share *= _only(is_["send"], c["send_crossing_efficiency"])
     # Several nodes that send to one at once lose more than a single one does.
     from_others = 1 - terms.team_size / np.maximum(terms.remote_peers, terms.team_size)
