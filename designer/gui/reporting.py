@@ -80,13 +80,13 @@ class ReportDialog(QDialog):
             "racks, cost, cables, workloads, failures and sources."
         )
         buttons = row(self.open_button, None, button("Close", self.reject), self.write_button)
-        choices = (self.designs, row(self.add_button, self.file_type))
+        choices = (self.designs, row(self.add_button, None), self.file_type)
         outcome = (TaskProgress(self._task), self.status, None, buttons)
         self.setLayout(column(label(about, wrap=True), *choices, *outcome, margin=14, spacing=10))
         self.designs.setVisible(comparing)
         self.add_button.setVisible(comparing)
         self.open_button.hide()
-        self.resize(460, 380 if comparing else 190)
+        self.resize(460, 380 if comparing else 170)
 
     def _add(self, title: str, source: Document | Design) -> None:
         self._sources.append(source)

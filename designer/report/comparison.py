@@ -71,7 +71,9 @@ def _side_by_side(subjects: Sequence[Subject]) -> Iterator[Block]:
         figures = [{f.key: f for f in headline_figures(own.solution)} for own in group]
         titles = {key: own[key].title for own in figures for key in own}
         order = sorted(titles, key=lambda key: _KINDS.index(key.partition(".")[0]))
-        rows = [(titles[key], *(_figure_cell(own.get(key)) for own in figures)) for key in order]
+        rows: list[Row] = [
+            (titles[key], *(_figure_cell(own.get(key)) for own in figures)) for key in order
+        ]
         yield Table("", ("Whole design", *(own.name for own in group)), rows)
 
 

@@ -113,12 +113,15 @@ class Scorecard:
                 close.append(contest if who == "all" else f"{contest} (led by {who})")
         sentences = [f"{name} leads on {units.listed(own)}." for name, own in leads.items()]
         sentences += [f"Too close to call: {'; '.join(close)}."] if close else []
+        if len({own.solution.bisection.tier for own in self._subjects} - {None}) > 1:
+            sentences.append("Their outermost tiers differ, so bisection is not like for like.")
         pairs = zip(self._names, self._subjects, strict=True)
         if failing := [name for name, own in pairs if not own.solution.passed]:
             sentences.append(f"Failing review: {units.listed(failing, 3)}.")
         title = "It is a trade-off." if leads else "No one design is clearly ahead."
         if len(leads) == 1:
-            title = f"{next(iter(leads))} is ahead where the figures can tell."
+            [(name, won)] = leads.items()
+            title = f"{name} leads on {len(won)} of the {len(_CONTESTS)} chief measures."
         text = " ".join(sentences) or "Too few of their figures are known."
         return Point(title, text, "warning" if failing else "plain")
 

@@ -102,11 +102,12 @@
 ))
 
 // An opening paragraph stays with what it introduces.
+#let opens(blocks, number) = number + 1 < blocks.len() and blocks.slice(0, number).all(own => own.type == "paragraph")
 #let paragraph(own, leads) = block(sticky: leads, breakable: false, if own.is_note { small(own.text) } else { own.text })
 
 #let show-blocks(blocks) = for (number, own) in blocks.enumerate() {
   if own.type == "heading" { heading(level: 2, numbering: none, own.text) }
-  if own.type == "paragraph" { paragraph(own, number == 0 and blocks.len() > 1) }
+  if own.type == "paragraph" { paragraph(own, opens(blocks, number)) }
   if own.type == "banner" { banner(own.point) }
   if own.type == "cards" { cards(own.cards) }
   if own.type == "points" { points(own.points) }

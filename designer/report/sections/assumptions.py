@@ -61,8 +61,8 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     if subject.entries:
         headings = ("Entry", "Estimated figures", "Source")
         yield Table("Catalog entries", headings, list(_entries(subject)), _MOST_ENTRIES)
-        headings = ("Entry", "Figure, with its unit", "Value", "Estimate", "Source")
-        yield Listing("Catalog figures", headings, lambda: _every_figure(subject))
+        columns = ("Entry", "Figure, with its unit", "Value", "Estimate", "Source")
+        yield Listing("Catalog figures", columns, lambda: _every_figure(subject))
     yield provenance([subject])
 
 

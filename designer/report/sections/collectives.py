@@ -52,7 +52,8 @@ def bus_bandwidth_curve(name: str, kind: str, fabric: Fabric, colour: str) -> Cu
     low_us, high_us = plan.range_us(SIZES_BYTES)
 
     def GBps(times_us: Floats) -> Floats:
-        return bus_factor(kind, len(fabric.gpus)) * SIZES_BYTES / times_us / 1e3
+        rates: Floats = bus_factor(kind, len(fabric.gpus)) * SIZES_BYTES / times_us / 1e3
+        return rates
 
     return Curve(name, GBps(plan.times_us(SIZES_BYTES)), colour, (GBps(high_us), GBps(low_us)))
 

@@ -18,6 +18,7 @@ _METHODS: dict[Depth, str] = {
         "parts below were failed, so a worse failure may exist. The faults command tries them all."
     ),
 }
+_HEADINGS = ("Failure", "Alike", "Loss", "GPUs lost", "All-reduce lost", "Note")
 _MOST_FAILURES = 12
 _ROWS_WITHOUT_SAMPLES = 3
 
@@ -34,12 +35,10 @@ def failures_section(subject: Subject) -> Section:
 
 
 def _ranking(study: FailureStudy) -> Table:
-    headings = ["Failure", "Alike", "Loss", "GPUs lost", "All-reduce lost", "Note"]
-    untried = {"full": (), "parts": (4,), "examples": (1, 4)}[study.depth]
-    headings, *rows = (
-        [own for column, own in enumerate(row) if column not in untried]
-        for row in (headings, *map(_row, study.ranking.failures))
-    )
+    untried = {"full": (), "parts": ("All-reduce lost",), "examples": ("Alike", "All-reduce lost")}
+    kept = [n for n, heading in enumerate(_HEADINGS) if heading not in untried[study.depth]]
+    rows = [[row[n] for n in kept] for row in map(_row, study.ranking.failures)]
+    headings = [_HEADINGS[n] for n in kept]
     return Table("Single failures, worst first", headings, rows, _MOST_FAILURES)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from designer.model import units
 from designer.report import cells
-from designer.report.document import Block, Heading, Paragraph, Section, Table
+from designer.report.document import Block, Heading, Paragraph, Row, Section, Table
 from designer.report.subject import Subject
 from designer.solver.bisection.result import Bisection
 from designer.solver.latency.result import Latency
@@ -74,7 +74,7 @@ def _paths(latency: Latency) -> Table:
 def _latency(latency: Latency) -> Iterator[Block]:
     yield _paths(latency)
     yield cells.explained(latency.explanation)
-    rows, total_ns = [], 0.0
+    rows, total_ns = list[Row](), 0.0
     for step in latency.steps:
         total_ns += step.ns
         times = (cells.latency(ns, latency.estimated) for ns in (step.ns, total_ns))

@@ -49,7 +49,7 @@ def power_section(subject: Subject) -> Section:
 
 
 def _draws(power: Power) -> Table:
-    rows = [
+    rows: list[Row] = [
         (title, *(cells.watts(getattr(d, key), power.estimated) for d in power.by_load.values()))
         for key, title in _DRAWS.items()
     ]

@@ -103,7 +103,8 @@ def _kinds(fabric: Fabric, loads: Floats) -> tuple[Ints, Ints]:
 def _row(name: str, count: int, load: Floats, estimated: bool) -> Row:
     gpus, used, kg, peak_w, limit_w = load.tolist()
     return (
-        *(name, *map(cells.number, (count, gpus, used))),
+        name,
+        *map(cells.number, (count, gpus, used)),
         cells.measured_in("kg")(kg, estimated=True),
         *(cells.watts(peak_w, estimated), cells.watts(limit_w)),
     )

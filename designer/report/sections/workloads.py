@@ -92,9 +92,10 @@ def _detail(estimate: Estimate) -> Iterator[Block]:
         chart = bar_chart(title, parts, workload_tables.seconds_text, WHOLE_PAGE)
         caption = "Where the time goes, estimated. Traffic counts only where it is not hidden."
         yield Figures([Figure(chart, caption)])
-    rows = [
+    rows: list[Row] = [
         (
-            *(run.purpose.capitalize(), collective_title(run.collective)),
+            run.purpose.capitalize(),
+            collective_title(run.collective),
             *map(cells.number, (run.ranks, run.groups)),
             *(cells.size(run.size_bytes), cells.number(run.calls)),
             cells.duration(run.time_us, estimated=True),

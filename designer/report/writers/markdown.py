@@ -63,6 +63,12 @@ def _cell(cell: Cell) -> str:
     return printable(f"{cell.marked_text} ({cell.note})" if cell.note else cell.marked_text)
 
 
+def _row(row: list[Cell], columns: int) -> list[str]:
+    """Write a title among the rows in capitals, since a cell cannot span the table."""
+    texts = list(map(_cell, row))
+    return texts if len(row) == columns else [texts[0].upper(), *[""] * (columns - 1)]
+
+
 def _lines(block: Block) -> Iterator[str]:
     match block:
         case Heading():
@@ -80,8 +86,7 @@ def _lines(block: Block) -> Iterator[str]:
             ]
             yield markdown_text.table(("Figure", "Value", "Budget"), rows)
         case Table():
-            blanks = [""] * len(block.headings)
-            cells = ([*map(_cell, row), *blanks[len(row) :]] for row in block.shown_rows)
+            cells = (_row(row, len(block.headings)) for row in block.shown_rows)
             headings = list(map(printable, block.headings))
             yield block.title and f"**{_text(block.title)}**"
             yield markdown_text.table(headings, cells, block.numeric_columns)
