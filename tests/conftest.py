@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A fault in a command shows its traceback, instead of a message and status 3.
+os.environ["FABRIC_DESIGNER_DEBUG"] = "1"
 
 settings.register_profile(
     "seeded",

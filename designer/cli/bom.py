@@ -23,7 +23,9 @@ def command(
     prices: Annotated[
         Path | None, typer.Option("--prices", metavar="LIST", help="Use a price list, CSV or XLSX.")
     ] = None,
-    out: Annotated[Path | None, typer.Option("-o", "--out", help="Also write it as CSV.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Also write it as CSV.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print the bill of materials, capital cost by category and the cost of ownership."""

@@ -16,7 +16,9 @@ from designer.solver.cables import CABLE_COLUMNS, cable_schedule
 
 def command(
     file: DesignArgument,
-    out: Annotated[Path | None, typer.Option("-o", "--out", help="Write it to this file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Write it to this file.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print every cable as CSV: both ends with port, rack and unit, its medium and its length."""

@@ -6,12 +6,12 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+from designer.model.errors import InputError
 from designer.model.progress import watching
-from designer.model.results import to_json_data
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -29,15 +29,29 @@ _CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�")
 def write(text: str) -> None:
     """Write to standard output. A closed pipe changes nothing, not even the exit status."""
     try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        _send(text, sys.stdout)
     except BrokenPipeError:
+        pass
+    except OSError as error:
+        cause = f"it cannot be written: {error.strerror}."
+        raise InputError(cause, "Send it elsewhere.", file="standard output") from None
+
+
+def _send(text: str, stream: TextIO) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError:
+        # Python would otherwise try again at exit, and then complain and change the status.
         with suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
 
 
 def print_json(result: Any) -> None:
     """Print a result as one JSON object."""
+    from designer.model.results import to_json_data
+
     write(json.dumps(to_json_data(result), indent=2, allow_nan=False) + "\n")
 
 
@@ -82,7 +96,8 @@ def table(
 
 def note(text: str) -> None:
     """Tell the user something on standard error, apart from the result."""
-    print(text.translate(_CONTROLS), file=sys.stderr)
+    with suppress(OSError):
+        _send(f"{text.translate(_CONTROLS)}\n", sys.stderr)
 
 
 @contextmanager

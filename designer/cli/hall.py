@@ -26,7 +26,8 @@ def command(
     rack_kw: RackKwOption = None,
     rack_units: RackUnitsOption = None,
     out: Annotated[
-        Path | None, typer.Option("-o", "--out", help="Write the cluster that fits, placed.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT", help="Write the cluster that fits, placed."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

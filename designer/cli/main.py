@@ -1,5 +1,6 @@
 """Finds the command, runs it, and turns bad input into a message and exit status 2."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -9,9 +10,11 @@ from typing import Annotated
 import typer
 
 from designer import __version__
+from designer.cli.console import note, write
 from designer.model.errors import InputError, nearest
 
 PROGRAM = "fabric-designer"
+DEBUG_VARIABLE = "FABRIC_DESIGNER_DEBUG"
 
 # Each is a module of this folder with a function, or a typer app, named `command`. Only the one
 # that is run gets imported.
@@ -38,7 +41,9 @@ COMMANDS = {
     "prices": "prices",
 }
 
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_BAD_INPUT, _INTERNAL_FAULT = 2, 3
+_HELP_OPTIONS = ["-h", "--help"]
+_PRINTED_BY_TYPER = {*_HELP_OPTIONS, "--show-completion"}
 
 
 def is_for_window(arguments: list[str]) -> bool:
@@ -59,7 +64,7 @@ def is_for_window(arguments: list[str]) -> bool:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"{PROGRAM} {__version__}")
+        write(f"{PROGRAM} {__version__}\n")
         raise typer.Exit
 
 
@@ -80,7 +85,7 @@ def build_app(names: list[str]) -> typer.Typer:
     app = typer.Typer(
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": _HELP_OPTIONS},
     )
     app.callback()(_program)
     for name in names:
@@ -96,16 +101,43 @@ def run(arguments: list[str]) -> int:
     """Run one command line and return its exit status."""
     first = arguments[0] if arguments else ""
     names = [first] if first in COMMANDS else [] if first == "--version" else list(COMMANDS)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
-        build_app(names)(arguments, prog_name=PROGRAM)
-    except SystemExit as exit_:
-        return exit_.code if isinstance(exit_.code, int) else 0
+        return _status_of(build_app(names), arguments)
     except InputError as error:
-        print(error, file=sys.stderr)
+        note(str(error))
         return _BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except MemoryError:
+        note("The design is too large for this machine's memory.\nLower a count, or split it.")
+        return _BAD_INPUT
+    except Exception as error:
+        if os.environ.get(DEBUG_VARIABLE):
+            raise
+        note(
+            f"A fault in Fabric Designer {__version__} stopped the command: {error!r}.\n"
+            f"Please report it, with the input and what {DEBUG_VARIABLE}=1 prints."
+        )
+        return _INTERNAL_FAULT
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, io.StringIO())
+        elif hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _status_of(app: typer.Typer, arguments: list[str]) -> int:
+    try:
+        app(arguments, prog_name=PROGRAM)
+    except SystemExit as exit_:
+        # typer turns a broken pipe and an EOFError into status 1, which is for a failed check.
+        cause = exit_.__context__
+        if isinstance(cause, BrokenPipeError) and not _PRINTED_BY_TYPER.isdisjoint(arguments):
+            return 0
+        if isinstance(cause, BrokenPipeError | typer.Abort):
+            raise (cause.__cause__ or cause) from None
+        return int(exit_.code or 0)
     return 0

@@ -21,7 +21,9 @@ from designer.solver.power import solve_power
 
 def command(
     file: DesignArgument,
-    out: Annotated[Path, typer.Option("-o", "--out", help="The design file to write.")],
+    out: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT", help="The design file to write.")
+    ],
     rack_kw: RackKwOption = None,
     rack_units: RackUnitsOption = None,
     auto_media: Annotated[

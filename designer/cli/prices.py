@@ -19,7 +19,9 @@ from designer.solver.power import solve_power
 def command(
     file: DesignArgument,
     price_list: Annotated[Path, typer.Argument(metavar="LIST", help="A price list, CSV or XLSX.")],
-    out: Annotated[Path, typer.Option("-o", "--out", help="The design file to write.")],
+    out: Annotated[
+        Path, typer.Option("--output", "-o", metavar="OUT", help="The design file to write.")
+    ],
 ) -> None:
     """Store a price list in a design, in place of our estimates."""
     design = priced(api.load(file), price_list)

@@ -11,7 +11,10 @@ from designer.cli.console import note, progress
 
 def command(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Designs or templates.")],
-    out: Annotated[Path, typer.Option("-o", "--out", help="A .pdf, .html, .md or .xlsx file.")],
+    out: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="OUT", help="A .pdf, .html, .md or .xlsx file."),
+    ],
 ) -> None:
     """Write a report for a design review. Two or more designs give a comparison."""
     from designer.report.publishing import check_file_type, publish

@@ -160,7 +160,7 @@ class Fabric:
         return self.netlist.shape.slot_name(int(self.components.slot[component]))
 
     def component_ids(self, components: Ints) -> Ids:
-        return Ids(self.netlist.shape, self.components.slot[components])
+        return Ids(self.netlist.shape.slot_name, self.components.slot[components])
 
     def component_spec(self, component: int) -> Component:
         """Return a component's declaration, with any patch applied."""

@@ -1,22 +1,21 @@
-"""Component ids, made on demand so that a large result stays an array."""
+"""Ids, made on demand so that a large result stays an array."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import overload
 
 from designer.fabric.arrays import Ints
-from designer.model.shape import Shape
 
 
 @dataclass(frozen=True, eq=False)
 class Ids(Sequence[str]):
-    """The ids of some components. It equals any sequence of the same strings."""
+    """The ids of some rows of a table. It equals any sequence of the same strings."""
 
-    shape: Shape
-    slots: Ints
+    name: Callable[[int], str]
+    rows: Ints
 
     def __len__(self) -> int:
-        return len(self.slots)
+        return len(self.rows)
 
     @overload
     def __getitem__(self, index: int) -> str: ...
@@ -24,11 +23,11 @@ class Ids(Sequence[str]):
     def __getitem__(self, index: slice) -> "Ids": ...
     def __getitem__(self, index: int | slice) -> "str | Ids":
         if isinstance(index, slice):
-            return Ids(self.shape, self.slots[index])
-        return self.shape.slot_name(int(self.slots[index]))
+            return Ids(self.name, self.rows[index])
+        return self.name(int(self.rows[index]))
 
     def __iter__(self) -> Iterator[str]:
-        return map(self.shape.slot_name, self.slots.tolist())
+        return map(self.name, self.rows.tolist())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -4,9 +4,10 @@ Keeping removed rows is what keeps the link ids and port numbers of the rest fro
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designer.fabric.arrays import Floats, Ints
 from designer.model.design import Scope, scope_path
@@ -67,11 +68,14 @@ class _Table:
     @classmethod
     def joined(cls, tables: list[Self]) -> Self:
         """Stack one or more tables."""
-        return cls(*(np.concatenate([getattr(t, f.name) for t in tables]) for f in fields(cls)))
+        return cls(*map(np.concatenate, zip(*(table.columns() for table in tables), strict=True)))
+
+    def columns(self) -> list[NDArray[Any]]:
+        return [getattr(self, column.name) for column in fields(self)]
 
     def tiled(self, times: int) -> Self:
         """Return `times` copies of the rows."""
-        return type(self)(*(np.tile(getattr(self, f.name), times) for f in fields(self)))
+        return type(self)(*(np.tile(column, times) for column in self.columns()))
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Applies a block's patches to its netlist, after the wiring rules."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -34,6 +33,9 @@ def apply_patches(netlist: Netlist, patches: tuple[Patch, ...]) -> None:
                     path=origin.path,
                 )
             )
+    if patches:
+        slots = netlist.slots
+        np.maximum(slots.state, netlist.instances.state[slots.instance], out=slots.state)
 
 
 def _new_state(patch: Patch) -> int:
@@ -48,6 +50,7 @@ class _Patcher:
     def __init__(self, netlist: Netlist) -> None:
         self._netlist = netlist
         self._ids = LinkIds(netlist)
+        self._roomy = netlist.links
 
     def apply(self, patch: Patch, origin: Origin) -> str | None:
         """Apply one patch, and say what was wrong with it, if anything."""
@@ -79,14 +82,8 @@ class _Patcher:
             return "sets keys on a whole block, and only its parts and links have them"
         if state != WORKING:
             span = selection.steps[-1][0].instances_each
-            inside = np.zeros(len(netlist.instances.state), bool)
-            inside[np.add.outer(selection.instances(), np.arange(span))] = True
-            in_slots = inside[netlist.slots.instance]
-            for states, chosen in (
-                (netlist.instances.state, inside),
-                (netlist.slots.state, in_slots),
-            ):
-                states[chosen] = np.maximum(states[chosen], state)
+            inside = np.add.outer(selection.instances(), np.arange(span))
+            netlist.instances.state[inside] = np.maximum(netlist.instances.state[inside], state)
         faults = [
             self._add_link(link, patch.target, selection, Origin(origin.scope, keys))
             for index, link in enumerate(patch.add_links)
@@ -101,8 +98,7 @@ class _Patcher:
             return f'adds a link to "{link.between[ends.index(None)]}", which is not there'
         a, b, count = (np.array([value]) for value in (*ends, link.count))
         spec = netlist.specs.add_link(link, origin)
-        added = LinkRows.new(a, b, count, spec, int(instance.instances()[0]))
-        netlist.links = LinkRows.joined([netlist.links, added])
+        self._append(LinkRows.new(a, b, count, spec, int(instance.instances()[0])))
         return None
 
     def _patch_link(self, patch: Patch) -> str | None:
@@ -161,8 +157,18 @@ class _Patcher:
 
     def _append_cable(self, bundle: int, cable: int) -> int:
         netlist = self._netlist
-        row = LinkRows(*(getattr(netlist.links, f.name)[[bundle]] for f in fields(LinkRows)))
+        row = LinkRows(*(column[[bundle]] for column in netlist.links.columns()))
         row.count[0], row.declared_count[0] = 1, 0
         row.cables[0] = netlist.specs.add_cables((cable,))
-        netlist.links = LinkRows.joined([netlist.links, row])
-        return len(netlist.links.a) - 1
+        return self._append(row)
+
+    def _append(self, row: LinkRows) -> int:
+        """Add a row to the links, which grow in steps so that each patch does not copy them all."""
+        size = len(self._netlist.links.a)
+        if size == len(self._roomy.a):
+            grown = size + size // 8 + 16
+            self._roomy = LinkRows(*(np.resize(c, grown) for c in self._roomy.columns()))
+        for column, value in zip(self._roomy.columns(), row.columns(), strict=True):
+            column[size] = value[0]
+        self._netlist.links = LinkRows(*(c[: size + 1] for c in self._roomy.columns()))
+        return size

@@ -23,6 +23,8 @@ class Finding:
     """The fix itself, where it is mechanical."""
     path: KeyPath = field(default=(), metadata=NOT_IN_JSON)
     """Where in the design file the cause is written."""
+    more_places: int = 0
+    """How many places there are beyond those that `where` lists."""
 
     @property
     def fails(self) -> bool:

@@ -69,6 +69,7 @@ class _Checker:
         self.shapes: dict[Scope, Shape] = {}
         self._totals: dict[Scope, _Totals] = {}
         self._is_gpu: dict[str, bool] = {}
+        self._gpu_members: set[tuple[Scope, str]] = set()
 
     def check_part(self, part_id: str, place: Place) -> bool:
         """Check that a part and its ports resolve, and say whether it is a GPU."""
@@ -114,7 +115,9 @@ class _Checker:
                 ) from None
         count, inner = item.count or 1, None
         if item.part is not None:
-            totals.gpus += count * self.check_part(item.part, (*place, "part"))
+            if self.check_part(item.part, (*place, "part")):
+                totals.gpus += count
+                self._gpu_members.add((shape.scope, item.id))
         elif item.block is not None:
             inner = self._inner_shape(item.block, (*place, "block"), chain)
             inside = self._totals[item.block]
@@ -174,8 +177,10 @@ class _Checker:
     def _check_patch(self, shape: Shape, totals: _Totals, patch: Patch, place: Place) -> None:
         if patch.set is not None:
             self._check_cabling(patch.set, (*place, "set"))
-            if patch.set.part is not None:
-                self.check_part(patch.set.part, (*place, "set", "part"))
+            if patch.set.part is not None and self.check_part(
+                patch.set.part, (*place, "set", "part")
+            ):
+                totals.gpus += self._other_parts(shape, shape.select(patch.target))
         for index, link in enumerate(patch.add_links):
             self._check_cabling(link, (*place, "add_links", index))
         totals.bundles += len(patch.add_links)
@@ -190,6 +195,14 @@ class _Checker:
                 if shape.select(name) is not None:
                     raise _duplicate(name, here)
                 shape.add(name, None, None)
+
+    def _other_parts(self, shape: Shape, selection: Selection | None) -> int:
+        """Count the selected parts that are not written as GPUs."""
+        if selection is None or selection.inner is not None:
+            return 0
+        *outer, (member, _) = selection.steps
+        holder = (outer[-1][0].inner if outer else None) or shape
+        return 0 if (holder.scope, member.id) in self._gpu_members else selection.size
 
 
 def is_one_instance(selection: Selection | None) -> bool:

@@ -1,10 +1,11 @@
 """Judges the figures against the design's budgets."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from designer.fabric.fabric import Fabric
+from designer.fabric.names import Ids
 from designer.model.base import Tier
 from designer.model.design import Budgets
 from designer.model.results import NOT_IN_JSON
@@ -15,7 +16,7 @@ from designer.model.units import (
     power_text,
     temperature_text,
 )
-from designer.rules.registry import MOST_IDS, Issue, rule
+from designer.rules.registry import Issue, rule
 from designer.solver.solution import Solution
 
 Status = Literal["met", "broken", "unproved", "skipped"]
@@ -105,7 +106,7 @@ def _failing(fabric: Fabric, figures: Solution, key: str) -> list[Verdict]:
     return [v for v in judge_budgets(fabric.design.budgets, figures) if v.budget == key and v.fails]
 
 
-def _issue(verdict: Verdict, where: tuple[str, ...], fix: str, message: str = "") -> Issue:
+def _issue(verdict: Verdict, where: Sequence[str], fix: str, message: str = "") -> Issue:
     value, limit = verdict.text(verdict.value), verdict.text(verdict.limit)
     if value == limit:
         value = f"{verdict.value:,.10g}"
@@ -122,7 +123,7 @@ def bisection_budget(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     """
     for verdict in _failing(fabric, figures, "min_bisection_GBps"):
         cut = figures.bisection if verdict.tier is None else figures.bisection.tiers[verdict.tier]
-        where = tuple(map(fabric.link_id, cut.cut_links[:MOST_IDS].tolist()))
+        where = Ids(fabric.link_id, cut.cut_links)
         if verdict.status == "broken":
             yield _issue(verdict, where, "Add links across the cut")
         else:

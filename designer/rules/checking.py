@@ -1,7 +1,7 @@
 """Runs every rule, then applies the design's severities and waivers."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -14,6 +14,9 @@ from designer.model.finding import Finding
 from designer.model.progress import report_progress
 from designer.rules.registry import RULES, Issue, Rule
 from designer.solver.solution import Solution
+
+# A finding about thousands of like parts names this many, and counts the rest.
+MOST_LISTED_PLACES = 64
 
 
 @cache
@@ -38,15 +41,30 @@ def find(fabric: Fabric, figures: Solution) -> tuple[Finding, ...]:
 def finding_of(design: Design, rule: Rule, issue: Issue) -> Finding:
     """Make a finding of an issue, with the severity and any waiver that the design gives it."""
     severity = design.severities.get(rule.id, rule.severity)
-    finding = Finding(
-        rule.id, severity, issue.where, issue.message, issue.fix, None, issue.edit, issue.path
+    return Finding(
+        rule.id,
+        severity,
+        where=tuple(filter(None, issue.where[:MOST_LISTED_PLACES])),
+        message=issue.message,
+        fix=issue.fix,
+        waived=_reason_waived([w for w in design.waivers if w.rule == rule.id], issue.where),
+        edit=issue.edit,
+        path=issue.path,
+        more_places=max(0, len(issue.where) - MOST_LISTED_PLACES),
     )
-    waivers = [waiver for waiver in design.waivers if waiver.rule == rule.id]
-    reasons = [waiver.reason for waiver in waivers if not waiver.where]
-    if not reasons and issue.where and issue.complete:
-        covering = [next((w for w in waivers if covers(w, place)), None) for place in issue.where]
-        reasons = [] if None in covering else [waiver.reason for waiver in covering if waiver]
-    return replace(finding, waived="; ".join(dict.fromkeys(reasons))) if reasons else finding
+
+
+def _reason_waived(waivers: list[Waiver], places: Sequence[str]) -> str | None:
+    """Return the reasons of the waivers that between them cover every place, if they do."""
+    reasons = dict.fromkeys(waiver.reason for waiver in waivers if not waiver.where)
+    if waivers and not reasons:
+        reason_at = {name: waiver.reason for waiver in reversed(waivers) for name in waiver.where}
+        for place in filter(None, places):
+            name = next((name for name in _holders(place) if name in reason_at), None)
+            if name is None:
+                return None
+            reasons[reason_at[name]] = None
+    return "; ".join(reasons) or None
 
 
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -58,7 +76,13 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 def covers(waiver: Waiver, place: str) -> bool:
     """Say whether a waiver names a place, or a block instance or bundle that holds it."""
-    return any(
-        place == name or place.startswith((f"{name}/", f"{name}[", f"{name}#"))
-        for name in waiver.where
-    )
+    return any(name in waiver.where for name in _holders(place))
+
+
+def _holders(place: str) -> Iterator[str]:
+    """Yield a place, then what holds it: `node[3]/gpu`, `node[3]`, `node` and `node[*]`."""
+    yield place
+    for mark in reversed(list(re.finditer(r"[/\[#]", place))):
+        yield place[: mark.start()]
+        if mark[0] == "[":
+            yield f"{place[: mark.start()]}[*]"

@@ -10,7 +10,7 @@ from designer.fabric.hosting import hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.base import ROLES, TIERS
 from designer.model.units import bandwidth_text, counted
-from designer.rules.registry import MOST_IDS, Issue, component_issue, rule
+from designer.rules.registry import Issue, component_issue, rule
 from designer.solver.solution import Solution
 
 
@@ -19,7 +19,7 @@ def no_path(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     """Some GPUs have no path to others over working, forwarding, compute parts."""
     largest = figures.largest_group
     if largest is not None:
-        where = tuple(largest.lost[:MOST_IDS])
+        where = largest.lost
         others = (
             f" and {counted(largest.gpus_lost - 1, 'more GPU')} have" if len(where) > 1 else " has"
         )
@@ -29,7 +29,7 @@ def no_path(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         )
         fix = "Link the groups, directly or through a switch whose role is compute."
         path = fabric.component_origin(fabric.find_components(where[0])[0]).path
-        yield Issue(where, message, fix, path, complete=largest.gpus_lost <= MOST_IDS)
+        yield Issue(where, message, fix, path)
 
 
 @rule("no-host", "warning")
@@ -115,6 +115,4 @@ def failed_part(fabric: Fabric, _: Solution) -> Iterator[Issue]:
             )
             inside = f' in every "{scope}"' if scope else ""
             message = f"The figures are with {listed}{inside} failed."
-            yield Issue(
-                () if scope else targets[:MOST_IDS], message, "Restore it for the healthy figures."
-            )
+            yield Issue(() if scope else targets, message, "Restore it for the healthy figures.")

@@ -12,11 +12,12 @@ from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.floor import RACK_DEPTH_M, rack_id
 from designer.fabric.housing import box_id
+from designer.fabric.names import Ids
 from designer.fabric.netlist import NONE
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
 from designer.model.units import number_text, power_text
-from designer.rules.registry import MOST_IDS, Issue, alike, rule
+from designer.rules.registry import Issue, alike, rule
 from designer.rules.rooms import (
     BUDGETED,
     ONE_MACHINE_FIX,
@@ -51,8 +52,7 @@ def _racks_issue(
     if (fabric.floor.frame[racks] != NONE).all():
         return issue
     boxes = np.flatnonzero(np.isin(fabric.floor.box_rack, racks))
-    where = tuple(box_id(fabric, box) for box in boxes[:MOST_IDS].tolist())
-    return replace(issue, where=tuple(filter(None, where)), complete=len(boxes) <= MOST_IDS)
+    return replace(issue, where=Ids(partial(box_id, fabric), boxes))
 
 
 def _spreading(fabric: Fabric, figures: Solution, rack: int, key: str) -> tuple[str, Edit | None]:

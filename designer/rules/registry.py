@@ -1,32 +1,28 @@
 """How a rule is written and registered."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.names import Ids
 from designer.model.base import Severity
 from designer.model.edits import Edit, KeyPath
 from designer.model.units import counted
 from designer.solver.solution import Solution
-
-# A finding about thousands of identical parts names this many, and counts the rest.
-MOST_IDS = 64
 
 
 @dataclass(frozen=True)
 class Issue:
     """What a rule yields; the registry adds the rule's id and severity to make a Finding."""
 
-    where: tuple[str, ...]
+    where: Sequence[str]
     message: str
     fix: str
     path: KeyPath = ()
     edit: Edit | None = None
-    complete: bool = True
-    """False when `where` names only the first of many places."""
 
 
 Check = Callable[[Fabric, Solution], Iterable[Issue]]
@@ -78,20 +74,20 @@ def component_issue(
     fabric: Fabric, components: Ints, predicate: str, fix: str, edit: Edit | None = None
 ) -> Issue:
     """Word an issue about like components: the first one's id, `predicate`, and how many more."""
-    where = tuple(fabric.component_ids(components[:MOST_IDS]))
+    where = fabric.component_ids(components)
     message = f"{where[0]} {predicate}.{_and_more(len(components) - 1, 'part')}"
     path = fabric.component_origin(components[0]).path
-    return Issue(where, message, fix, path, edit, complete=len(components) <= MOST_IDS)
+    return Issue(where, message, fix, path, edit)
 
 
 def link_issue(
     fabric: Fabric, links: Ints, predicate: str, fix: str, edit: Edit | None = None
 ) -> Issue:
     """Word an issue about like links."""
-    where = tuple(map(fabric.link_id, links[:MOST_IDS].tolist()))
+    where = Ids(fabric.link_id, links)
     message = f"Link {where[0]} {predicate}.{_and_more(len(links) - 1, 'link')}"
     path = fabric.link_origin(links[0]).path
-    return Issue(where, message, fix, path, edit, complete=len(links) <= MOST_IDS)
+    return Issue(where, message, fix, path, edit)
 
 
 def _and_more(others: int, noun: str) -> str:

@@ -8,10 +8,11 @@ import numpy as np
 from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.housing import with_descendants
+from designer.fabric.names import Ids
 from designer.model.design import scope_path
 from designer.model.edits import Edit, KeyPath
 from designer.model.units import counted, money_text, power_text, temperature_text
-from designer.rules.registry import MOST_IDS, Issue, rule
+from designer.rules.registry import Issue, rule
 from designer.solver.placement.changes import spread_frames
 from designer.solver.placement.hall import HALL_LIMITS, hall_use
 from designer.solver.power.boxes import supplier
@@ -31,10 +32,10 @@ def places_issue(
     edit: Edit | None = None,
 ) -> Issue:
     """Word an issue about like boxes, racks or block instances, of which the first is told."""
-    names = [name(row) for row in rows[:MOST_IDS].tolist()]
+    names = Ids(name, rows)
     others = f" The same goes for {counted(len(rows) - 1, 'other')}." if len(rows) > 1 else ""
     message = f"{names[0] or THE_DESIGN} {predicate}.{others}"
-    return Issue(tuple(filter(None, names)), message, fix, path, edit, len(rows) <= MOST_IDS)
+    return Issue(names, message, fix, path, edit)
 
 
 def instances_issue(

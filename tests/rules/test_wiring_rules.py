@@ -152,3 +152,15 @@ def test_waivers_cover_only_their_places_and_severities_regrade():
 
 def test_every_rule_describes_itself():
     assert all(rule.description.endswith(".") for rule in all_rules().values())
+
+
+@pytest.mark.parametrize(
+    ("where", "is_waived"),
+    [(["gpu"], True), (["gpu[*]"], True), ([f"gpu[{n}]" for n in range(99)], False)],
+)
+def test_a_waiver_must_cover_the_places_that_a_finding_does_not_list(where, is_waived):
+    data = pair(components=[{"id": "gpu", "part": "chip", "count": 100}], links=[])
+    waivers = [{"rule": "no-host", "where": where, "reason": "bare chips"}]
+    (finding,) = found(data | {"waivers": waivers}, "no-host")
+    assert (len(finding.where), finding.more_places) == (64, 36)
+    assert bool(finding.waived) == is_waived

@@ -10,7 +10,6 @@ from designer.model.edits import Edit, Extend, Put
 from designer.model.errors import InputError
 from designer.model.finding import Finding
 from designer.rules.checking import covers
-from designer.rules.registry import MOST_IDS
 
 
 class WaiverDialog(FormDialog):
@@ -20,7 +19,7 @@ class WaiverDialog(FormDialog):
         self.reason = QLineEdit(placeholderText="Why this is acceptable; reports will show it")
         self.everywhere = QCheckBox(f"Wherever the rule {finding.rule} finds something")
         # A finding with no places, or more than it lists, can only be waived as a whole.
-        has_places = 0 < len(finding.where) < MOST_IDS
+        has_places = bool(finding.where) and not finding.more_places
         self.everywhere.setChecked(not has_places)
         self.everywhere.setEnabled(has_places)
         for widget in (label(finding.message, wrap=True), self.reason, self.everywhere):

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from designer.fabric.expand import expand
+from designer.fabric.names import Ids
 from designer.formats.description import HostDump, some_of
 from designer.formats.importing import merged_network
 from designer.formats.options import ImportOptions
-from designer.formats.sources import read_paths
+from designer.formats.sources import collector_paused, read_paths
 from designer.model.base import TIERS
 from designer.model.design import Design
 from designer.model.finding import Finding
@@ -17,7 +18,7 @@ from designer.model.progress import report_progress
 from designer.model.units import counted
 from designer.rules.as_built import NOT_CHECKED, UNMATCHED
 from designer.rules.checking import finding_of, in_order
-from designer.rules.registry import MOST_IDS, Issue
+from designer.rules.registry import Issue
 from designer.studies.as_built.cables import compare_network
 from designer.studies.as_built.cost import cost_of
 from designer.studies.as_built.hosts import compare_host
@@ -30,6 +31,7 @@ _WHAT_SHOWS = {
 }
 
 
+@collector_paused()
 def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, ...]:
     """Return what differs between a design and the dumps in some files and folders.
 
@@ -68,13 +70,11 @@ def _not_checked(survey: Survey) -> Iterator[Difference]:
         in_tier = (links.tier == index) & ~links.failed
         rows = np.flatnonzero(in_tier & ~survey.is_checked)
         if len(rows):
-            where = tuple(map(fabric.link_id, rows[:MOST_IDS].tolist()))
+            where = Ids(fabric.link_id, rows)
             total = counted(int(links.count[in_tier].sum()), f"{tier} link")
             share = f"{links.count[rows].sum():,} of {total}"
             message = f"Not checked: {share}, which no dump shows, such as {where[0]}."
-            issue = Issue(
-                where, message, f"Add {_WHAT_SHOWS[tier]}.", complete=len(rows) <= MOST_IDS
-            )
+            issue = Issue(where, message, f"Add {_WHAT_SHOWS[tier]}.")
             yield Difference(NOT_CHECKED, issue)
     message = "Not checked: part models, media, lengths, power and temperatures."
     yield Difference(NOT_CHECKED, Issue((), message, "Check them by other means."))
