@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isfinite
 
 from designer.model import units
-from designer.report.document import Cell, Paragraph
+from designer.report.document import SHARE, Cell, Paragraph
 from designer.solver.failures.wording import percent_text
 
 
@@ -37,7 +37,7 @@ def short_money_text(usd: float) -> str:
 
 number = measured_in("")
 metres = measured_in("m")
-share = Quantity("%", percent_text)
+share = Quantity(SHARE, percent_text)
 bandwidth = Quantity("GB/s", units.bandwidth_text)
 latency = Quantity("ns", units.latency_text)
 duration = Quantity("µs", units.time_text)

@@ -9,6 +9,8 @@ from designer.drawing.shapes import Drawing
 Tone = Literal["plain", "muted", "good", "warning", "error"]
 
 ESTIMATE_MARK = "≈"
+# The unit of a number from 0 to 1 that is shown as a percentage.
+SHARE = "share"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Single failures by their harm, and what failure rates cost."""
 
 from designer.report import cells
-from designer.report.document import Block, Cell, Heading, Paragraph, Row, Section, Table
+from designer.report.document import SHARE, Block, Cell, Heading, Paragraph, Row, Section, Table
 from designer.report.failure_study import Depth, FailureStudy
 from designer.report.subject import Subject
 from designer.solver.failures import wording
@@ -57,7 +57,7 @@ def _row(failure: Failure) -> Row:
 def _reliability(study: FailureStudy) -> list[Block]:
     result, expected = study.reliability, study.reliability.expected
     numbers = (
-        *((result.hours_between_interruptions, "h"), (result.useful_share, "%")),
+        *((result.hours_between_interruptions, "h"), (result.useful_share, SHARE)),
         *((expected.parts_down, ""), (expected.usable_gpus, "")),
         *((expected.bisection_GBps, "GB/s"), (expected.all_reduce_busbw_GBps, "GB/s")),
     )

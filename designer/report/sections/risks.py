@@ -19,10 +19,11 @@ _THERMAL_MARGIN_K, _USEFUL_SHARE = 5.0, 0.97
 def chief_risks(subject: Subject) -> list[Point]:
     """Return the few that fit on the first page."""
     sources = (_findings, _hypothetical, _prices, _failures, _network, _heat, _projections)
-    risks = (risk for source in sources for risk in source(subject))
+    risks = [risk for source in sources for risk in source(subject)]
+    risks.sort(key=lambda risk: risk.tone == "plain")
     return [
         Point(risk.title, shortened(risk.text, _LONGEST_RISK), risk.tone)
-        for risk in islice(risks, _MOST_RISKS)
+        for risk in risks[:_MOST_RISKS]
     ]
 
 

@@ -104,7 +104,7 @@ def _detail(estimate: Estimate) -> Iterator[Block]:
     ]
     if rows:
         headings = ("For", "Collective", "Ranks", "Groups", "Size", "Calls", "Each")
-        yield Table("Traffic", headings, rows, _MOST_TRAFFIC)
+        yield Table(f"Traffic of {estimate.name}", headings, rows, _MOST_TRAFFIC)
     yield cells.explained(estimate.explanation)
 
 

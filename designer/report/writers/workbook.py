@@ -13,10 +13,12 @@ from xlsxwriter import Workbook
 from designer.drawing.palette import LIGHT
 from designer.report.document import (
     ESTIMATE_MARK,
+    SHARE,
     Banner,
     Block,
     Cards,
     Cell,
+    Figures,
     Heading,
     Listing,
     Paragraph,
@@ -50,7 +52,9 @@ def write(report: Report, stem: str) -> Written:
     heading = (Paragraph(report.subtitle), Paragraph(report.stamp))
     book.add_section("Summary", f"{report.kind}: {report.title}", (*heading, *report.opening))
     for section in report.sections:
-        book.add_section(section.title, section.title, section.blocks)
+        kinds = set(map(type, section.blocks))
+        if Figures not in kinds or kinds & {Table, Listing, Points}:  # Else it is all drawings.
+            book.add_section(section.title, section.title, section.blocks)
     book.close()
     return Written(stream.getvalue())
 
@@ -107,7 +111,8 @@ class _Book:
                 self._add_block(Table("", ("Figure", "Value", "Budget"), cards))
             case Table(most_rows=None):
                 headings, rows = _spread(block)
-                self._add_block(Heading(block.title))
+                if block.title:
+                    self._add_block(Heading(block.title))
                 self._add_row(headings, "column")
                 for row in rows:
                     self._add_row(row, "heading" if len(row) == 1 else "")
@@ -161,7 +166,9 @@ class _Book:
         digits = (
             "#,##0" if value >= 1000 or value % 1 == 0 else "0.0##" if value >= 1 else "0.0#####"
         )
-        pattern = f'"{ESTIMATE_MARK} "' * cell.estimated + ("0.0#%" if cell.unit == "%" else digits)
+        pattern = f'"{ESTIMATE_MARK} "' * cell.estimated + (
+            "0.0#%" if cell.unit == SHARE else digits
+        )
         if pattern not in self._styles:
             self._styles[pattern] = self._book.add_format({"num_format": pattern})
         return self._styles[pattern]
@@ -183,7 +190,8 @@ def _spread(table: Table) -> tuple[list[str], list[list[Cell | str]]]:
         units = {cell.unit for cell in own if cell.value is not None}
         unit = next(iter(units)) if len(units) == 1 else ""
         extras = ["unit"] * (len(units) > 1) + ["note"] * any(cell.note for cell in own)
-        headings += [f"{heading} ({unit})" if unit else heading, *map(str.capitalize, extras)]
+        headings.append(f"{heading} ({unit})" if unit else heading)
+        headings += [f"{heading}: {extra}" for extra in extras]
         for row, spread in zip(cells, rows, strict=True):
             if column < len(row):
                 spread += [row[column], *(getattr(row[column], key) for key in extras)]
