@@ -84,12 +84,18 @@ class Shape:
     instances: int = 1
     members: dict[str, Member] = field(default_factory=dict)
     _ordered: list[Member] = field(default_factory=list, repr=False)
+    _ids_hold_slashes: bool = field(default=False, repr=False, compare=False)
+    _selected: dict[str, tuple[int, "Shape | None"] | None] = field(
+        default_factory=dict, repr=False, compare=False
+    )
 
     def add(self, member_id: str, count: int | None, inner: "Shape | None") -> Member:
         """Append a member, while the shape is being built."""
         member = Member(member_id, count, self.slots, self.instances, inner)
         self.members[member_id] = member
         self._ordered.append(member)
+        self._ids_hold_slashes |= "/" in member_id
+        self._selected.clear()
         self.slots += member.slots_each * (count or 1)
         self.instances += member.instances_each * (count or 1)
         return member
@@ -124,8 +130,22 @@ class Shape:
         member = self.members.get(name)
         if member is not None and member.count is None and member.inner is None:
             return member.first_slot
-        found = self.select(name)
-        return found.first_slot() if found and found.inner is None and found.size == 1 else None
+        # Many thousands of written links share a few heads and tails, which are looked up once.
+        head, slash, rest = name.partition("/")
+        outer = self._one(head) if slash and not self._ids_hold_slashes else None
+        if outer and outer[1] and (slot := outer[1].slot_of(rest)) is not None:
+            return outer[0] + slot
+        found = self._one(name)
+        return found[0] if found and found[1] is None else None
+
+    def _one(self, text: str) -> "tuple[int, Shape | None] | None":
+        """Return the first slot and the inside of the single thing that `text` stands for."""
+        if text not in self._selected:
+            found = self.select(text)
+            self._selected[text] = (
+                (found.first_slot(), found.inner) if found and found.size == 1 else None
+            )
+        return self._selected[text]
 
     def member_at(self, slot: int) -> tuple[Member, int, int]:
         """Return the member that holds a slot, the index in it, and the slot within that."""
