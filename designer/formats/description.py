@@ -86,6 +86,8 @@ class HostDump:
     gpu_links: list[GpuLink] | None = None
     counts_may_be_shared: bool = False
     """Each pair shows the links that it could use, which behind a switch all peers share."""
+    is_coherent: bool = False
+    """The GPUs share memory with their CPUs, as in a superchip."""
     shows_sockets: bool = False
     shows_nics: bool = True
     vendor: Literal["nvidia", "amd"] | None = None

@@ -52,11 +52,25 @@ class ImportOptions(Record):
     compute: str | None = Field(None, description="Switches, hosts and NICs for GPU traffic.")
     storage: str | None = Field(None, description="Switches, hosts and NICs for storage.")
     management: str | None = Field(None, description="Switches, hosts and NICs for management.")
+    adapters: str | None = Field(
+        None,
+        description="Which NIC each of the network's adapters is, as in eth1=mlx5_3,eth2=mlx5_0.",
+    )
     gpus: str | None = Field(None, description="Bus ids of unidentified devices that are GPUs.")
     nics: str | None = Field(None, description="Bus ids of unidentified devices that are NICs.")
 
+    def adapter_pairs(self) -> dict[str, str]:
+        """Return the NIC that the user gave to each adapter, both in lower case."""
+        pairs = [pair.lower().split("=") for pair in (self.adapters or "").split(",") if pair]
+        if any(len(pair) != 2 for pair in pairs):
+            fix = "Write ADAPTER=NIC pairs, as in eth1=mlx5_3,eth2=mlx5_0."
+            raise InputError(f'"{self.adapters}" will not do.', fix, "adapters")
+        return {adapter.strip(): nic.strip() for adapter, nic in pairs}
+
     def role_of(self, *names: str) -> Role | None:
         """Return the role that the user gave to any of these names."""
+        if not (self.compute or self.storage or self.management):
+            return None
         roles: dict[Role, str | None] = {
             "compute": self.compute,
             "storage": self.storage,

@@ -52,5 +52,7 @@ def test_export_says_what_is_lost_and_saves(qtbot, window, tmp_path, monkeypatch
     start_export(window)
     dialog = ready(qtbot, shown(qtbot, window, ExportDialog))
     assert "Bus ids" in dialog.losses.text()
+    qtbot.mouseClick(dialog.copy_button, LEFT)
+    assert QApplication.clipboard().text().endswith("</system>\n")
     qtbot.mouseClick(dialog.ok_button, LEFT)
     assert (tmp_path / "t.xml").read_text().startswith('<system version="1">')

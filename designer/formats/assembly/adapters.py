@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from designer.formats.assembly.workbench import Needs
-from designer.formats.description import natural_key
+from designer.formats.assembly.workbench import Needs, Workbench
+from designer.formats.description import natural_key, some_of
 from designer.model.base import Role
 
 KeyT = TypeVar("KeyT", bound=Hashable)
@@ -35,18 +35,36 @@ def whole_shapes(shapes: Iterable[Shape]) -> dict[Shape, Shape]:
     return {s: next((w for w in widest if s <= w and 2 * len(s) >= len(w)), s) for s in common}
 
 
-def match_adapters(
-    adapters: Mapping[str, Role], nics: Mapping[KeyT, tuple[Sequence[str], Role]]
-) -> tuple[dict[str, KeyT], bool]:
-    """Give adapters NICs: by name, else in order within a role. Also say if order was needed.
+def assign_adapters(
+    bench: Workbench, adapters: Sequence[Adapter], nics: Mapping[KeyT, tuple[Sequence[str], Role]]
+) -> dict[str, KeyT]:
+    """Match adapters for an import: with the user's pairs, and listing those matched in order."""
+    pairs = bench.options.adapter_pairs()
+    matched, in_order = match_adapters({own.name: own.role for own in adapters}, nics, pairs)
+    for name, key in matched.items():
+        if pairs.get(name.lower()) in map(str.lower, nics[key][0]):
+            bench.unused_pairs.pop(name.lower(), None)
+    if in_order:
+        guesses = some_of((f"{name}={nics[matched[name]][0][0]}" for name in in_order), 8)
+        text = f"Adapters that no NIC is named after are matched in order: {guesses}."
+        bench.assume(text, None if pairs else "adapters")
+    return matched
 
-    An adapter that is left out has no NIC in the host.
+
+def match_adapters(
+    adapters: Mapping[str, Role],
+    nics: Mapping[KeyT, tuple[Sequence[str], Role]],
+    pairs: Mapping[str, str] | None = None,
+) -> tuple[dict[str, KeyT], list[str]]:
+    """Give adapters NICs: by name, by `pairs` of names, else in order within a role.
+
+    Also return those matched in order. An adapter that is left out has no NIC in the host.
     """
     by_name = {name.lower(): key for key, (names, _) in nics.items() for name in names}
     matched = {
         name: by_name[alias]
         for name in adapters
-        if (alias := next((a for a in _aliases(name) if a in by_name), None)) is not None
+        if (alias := next((a for a in _aliases(name, pairs or {}) if a in by_name), None))
     }
     named = len(matched)
     for same_role in (True, False):
@@ -60,10 +78,11 @@ def match_adapters(
             )
             if (key := next(fitting, None)) is not None:
                 matched[name] = key
-    return matched, len(matched) > named
+    return matched, list(matched)[named:]
 
 
-def _aliases(name: str) -> list[str]:
+def _aliases(name: str, pairs: Mapping[str, str]) -> list[str]:
     """The driver names its first adapter HCA-1 to the subnet, and mlx5_0 to the host."""
     number = re.fullmatch(r"hca-([0-9]{1,3})", name.lower())
-    return [name.lower(), *(f"mlx{v}_{int(number[1]) - 1}" for v in "54" if number)]
+    by_driver = (f"mlx{version}_{int(number[1]) - 1}" for version in "54" if number)
+    return [name.lower(), pairs.get(name.lower(), ""), *by_driver]

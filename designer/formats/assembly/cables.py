@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from math import isclose
 
 from designer.formats.assembly.workbench import Workbench
@@ -24,8 +25,8 @@ def cable_types(bench: Workbench, network: Network) -> list[Typed]:
     def key_of(cable: Cable) -> tuple[object, ...]:
         return cable.Gbps, cable.lanes, cable.label, cable.technology, cable.role
 
-    examples = {key_of(cable): cable for cable in network.cables}
-    counts = Counter(map(key_of, network.cables))
+    keys = list(map(key_of, network.cables))
+    examples, counts = dict(zip(keys, network.cables, strict=True)), Counter(keys)
     rates = Counter(
         cable.Gbps for cable in network.cables if cable.Gbps and cable.role == "compute"
     )
@@ -36,7 +37,7 @@ def cable_types(bench: Workbench, network: Network) -> list[Typed]:
         is_usual = 4 * counts[key] >= len(network.cables)
         types[key] = _typed(bench, cable, usual_Gbps, is_usual)
     _note_slow(bench, network)
-    return [types[key_of(cable)] for cable in network.cables]
+    return [types[key] for key in keys]
 
 
 def _typed(bench: Workbench, cable: Cable, usual_Gbps: float, is_usual: bool) -> Typed:
@@ -77,8 +78,10 @@ def _infiniband(bench: Workbench, speed: str, lanes: int, is_usual: bool) -> Typ
 
 
 def _note_slow(bench: Workbench, network: Network) -> None:
+    hosts = {key for key, node in network.nodes.items() if node.kind == "host"}
+
     def tier(cable: Cable) -> tuple[object, ...]:
-        return cable.role, *sorted(str(network.nodes[end.node].kind) for end in (cable.a, cable.b))
+        return cable.role, (cable.a.node in hosts) + (cable.b.node in hosts)
 
     rated = [cable for cable in network.cables if cable.Gbps]
     usual: dict[tuple[object, ...], float] = {}
@@ -108,6 +111,7 @@ def media_of(bench: Workbench, cables: Iterable[Cable]) -> dict[str | None, str]
     return media
 
 
+@lru_cache(maxsize=4096)
 def port_name(text: str | None) -> PortName | None:
     if text is not None and re.fullmatch(r"0|[1-9][0-9]{0,8}", text):
         return int(text)

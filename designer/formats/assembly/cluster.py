@@ -17,9 +17,7 @@ from designer.formats.assembly.devices import devices, identify
 from designer.formats.assembly.host_blocks import HostBlocks, Insides, Seen, Unit
 from designer.formats.assembly.outline import cable_outline
 from designer.formats.assembly.roles import classify
-from designer.formats.assembly.units import (
-    Nic,
-)
+from designer.formats.assembly.units import Nic
 from designer.formats.assembly.workbench import Needs, Workbench, free_name, needs_of
 from designer.formats.description import End, Network, natural_key, some_of
 from designer.formats.host_ranges import fits_a_range, host_ranges
@@ -44,6 +42,9 @@ def build_cluster(bench: Workbench, network: Network, insides: Insides) -> Block
     else:
         types = cable_types(bench, network)
         units = builder.cabled_units(hosts, _seen(network, hosts, types))
+    for adapter, nic in bench.unused_pairs.items():
+        cause = f'no host has both a NIC "{nic}" and an adapter "{adapter}" that is left to match.'
+        raise InputError(cause, "Use the names that the assumptions list.", "adapters")
     if not hosts:
         bench.assume("No device is taken as a host, so the design has no GPUs.", "hosts")
     taken: set[str] = set()
@@ -88,8 +89,11 @@ def name_adapters(network: Network) -> None:
 
     singles = []
     for cable in network.cables:
-        to_host = any(network.nodes[end.node].kind == "host" for end in (cable.a, cable.b))
-        is_split = to_host and 1 < cable.count <= 64 and not (cable.a.port or cable.b.port)
+        is_split = (
+            1 < cable.count <= 64
+            and not (cable.a.port or cable.b.port)
+            and any(network.nodes[end.node].kind == "host" for end in (cable.a, cable.b))
+        )
         singles += [replace(cable, count=1) for _ in range(cable.count)] if is_split else [cable]
     for cable in singles:
         cable.a, cable.b = named(cable.a), named(cable.b)
@@ -149,10 +153,12 @@ def _links(
     def component(end: End) -> str:
         if end.node in switch_ids:
             return switch_ids[end.node]
-        name, own = _plain(end.adapter or ""), nics[end.node]
-        nic = next((n for n in own if name in n.names[:-1] and not network.is_outline), None)
-        return f"{paths[end.node]}/{(nic or next(n for n in own if name in n.names)).id}"
+        own = nics[end.node]
+        if id(own) not in ids_by_name:  # Like hosts share one list.
+            ids_by_name[id(own)] = _ids_by_name(own, network.is_outline)
+        return f"{paths[end.node]}/{ids_by_name[id(own)][_plain(end.adapter or '')]}"
 
+    ids_by_name: dict[int, dict[str, str]] = {}
     media = media_of(bench, network.cables)
     return bundled(
         (
@@ -170,6 +176,13 @@ def _links(
         )
         for cable, (type_id, lanes) in zip(network.cables, types, strict=True)
     )
+
+
+def _ids_by_name(nics: list[Nic], is_outline: bool) -> dict[str, str]:
+    """An outline's cables name NICs by their ids; a file's by device names first."""
+    ids = {nic.names[-1]: nic.id for nic in nics}
+    by_device = {name: nic.id for nic in reversed(nics) for name in nic.names[:-1]}
+    return ids if is_outline else ids | by_device
 
 
 def _switches(

@@ -27,6 +27,7 @@ class KnownGpu(Known):
     switch: str | None = None
     switches: int = 1
     always_switched: bool = False
+    superchip: bool = False
     bridged: bool = False
     wired_like: str | None = None
     links_per_peer: int | None = None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from designer.formats.assembly.devices import at_least, devices, identify
+from designer.formats.assembly.devices import KnownGpu, at_least, devices, identify
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 
@@ -62,7 +62,7 @@ def gpu_parts(bench: Workbench, dump: HostDump) -> dict[str, str]:
     """Return the catalog part of each GPU."""
     chosen, parts, guess = bench.chosen("gpu", "gpu"), {}, None
     for gpu in dump.gpus():
-        known = identify(devices().gpus, gpu.pci_id, gpu.model)
+        known = _identified(dump, gpu)
         if chosen is not None:
             parts[gpu.key] = chosen
         elif known is not None:
@@ -75,6 +75,24 @@ def gpu_parts(bench: Workbench, dump: HostDump) -> dict[str, str]:
     return parts
 
 
+def _identified(dump: HostDump, gpu: Device) -> KnownGpu | None:
+    """An architecture alone does not tell a superchip from a board's GPU."""
+    known = identify(devices().gpus, gpu.pci_id, gpu.model)
+    if not dump.is_coherent or (known and gpu.pci_id in known.pci_ids):
+        return known
+    return next((own for own in devices().gpus if own.superchip and own.arch == gpu.model), known)
+
+
+def are_plain_cards(dump: HostDump) -> bool:
+    """Say whether the GPUs are named as PCIe cards, or as nothing known to have links."""
+
+    def is_card(gpu: Device) -> bool:
+        is_unknown = gpu.pci_id is not None and _identified(dump, gpu) is None
+        return is_unknown or "pcie" in (gpu.model or "").lower()
+
+    return not dump.of_kind("gpu-switch") and all(map(is_card, dump.gpus()))
+
+
 def _shown(gpu: Device) -> str:
     return " ".join(filter(None, (gpu.model, gpu.pci_id and f"[{gpu.pci_id}]")))
 
@@ -83,8 +101,16 @@ def _guessed(bench: Workbench, dump: HostDump, gpu: Device) -> str:
     usual, links = devices().usual_gpus, dump.gpu_links
     if dump.likely_gpu is not None:
         part_id, reason = dump.likely_gpu, "as usual in such a machine"
+    elif dump.is_coherent:
+        is_tray = (
+            any(link.count == _MOST_MESH_LINKS for link in links or ()) and len(dump.gpus()) > 2
+        )
+        part_id = usual["rack" if is_tray else "superchip"]
+        reason = "since each has a NUMA node of its own"
     elif dump.vendor == "amd":
         part_id, reason = usual[_amd_shape(dump)], "from how they are linked"
+    elif links is None and are_plain_cards(dump):
+        part_id, reason = usual["no-links"], "since nothing shows NVLink"
     elif links is None and gpu.uplink.generation:
         part_id = at_least(devices().gpus_by_pcie_generation, gpu.uplink.generation)
         reason = "from their PCIe generation"
@@ -108,7 +134,8 @@ def _amd_shape(dump: HostDump) -> str:
         return "amd-dies"
     if len(gpus) == len(links) - 2 == len({gpu.parent for gpu in gpus}) == 4:
         return "amd-apu"
-    return "amd-hives" if links and len(groups) > 1 else "amd"
+    are_cards = are_plain_cards(dump) if dump.gpu_links is None else len(groups) > 1
+    return "amd-hives" if are_cards else "amd"
 
 
 def _by_link_counts(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> str:

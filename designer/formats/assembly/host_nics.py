@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from designer.formats.assembly.adapters import Adapter, match_adapters
+from designer.formats.assembly.adapters import Adapter, assign_adapters
 from designer.formats.assembly.devices import at_least, devices, identify
 from designer.formats.assembly.workbench import Needs, Workbench
 from designer.formats.description import Device, HostDump, NetPort, some_of
@@ -51,12 +51,8 @@ def settle_nics(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter]) -
     guessed, nics = guessed_roles(dump), dump.of_kind("nic")
     given = {nic.key: bench.options.role_of(*nic_names(nic)) or nic.role for nic in nics}
     roles = {key: role or guessed[key] for key, role in given.items()}
-    matched, by_order = match_adapters(
-        {adapter.name: adapter.role for adapter in adapters},
-        {nic.key: (nic_names(nic), roles[nic.key]) for nic in nics},
-    )
-    if by_order:
-        bench.assume("The network names adapters otherwise than the host does: matched in order.")
+    offered = {nic.key: (nic_names(nic), roles[nic.key]) for nic in nics}
+    matched = assign_adapters(bench, adapters, offered)
     if extra := [adapter for adapter in adapters if adapter.name not in matched]:
         names = some_of(adapter.name for adapter in extra)
         bench.assume(f"The host file does not show {names}: added on the CPUs, evenly.")

@@ -39,6 +39,7 @@ def classify(bench: Workbench, network: Network) -> None:
     for node in network.nodes.values():
         node.role = bench.options.role_of(node.name) or node.role
     if not network.is_outline:
+        _set_uncabled_apart(bench, network, ends)
         for role, reason, keys in _guessed_roles(network, ends):
             for key in keys:
                 network.nodes[key].role = role
@@ -46,15 +47,24 @@ def classify(bench: Workbench, network: Network) -> None:
             bench.assume(
                 f"Taken as a {role} network, {reason}: {some_of(names)}.", "compute", names
             )
+    apart = {key: node.role for key, node in network.nodes.items() if node.role != "compute"}
     for cable in network.cables:
-        pair = [network.nodes[end.node] for end in (cable.a, cable.b)]
-        given = bench.options.role_of(*filter(None, (cable.a.adapter, cable.b.adapter)))
-        roles = (given, cable.role, *(node.role for node in pair if node.role != "compute"))
-        cable.role = next(filter(None, roles), "compute")
+        a, b = cable.a, cable.b
+        given = bench.options.role_of(*filter(None, (a.adapter, b.adapter)))
+        cable.role = given or cable.role or apart.get(a.node) or apart.get(b.node) or "compute"
     for key, node in network.nodes.items():
         roles_here = [cable.role for _, _, cable in ends[key]]
         is_apart = roles_here and "compute" not in roles_here
         node.role = node.role or (roles_here[0] if is_apart else "compute")
+
+
+def _set_uncabled_apart(bench: Workbench, network: Network, ends: _Ends) -> None:
+    loose = [n for k, n in network.nodes.items() if n.kind == "host" and not (ends[k] or n.role)]
+    if loose and network.cables:
+        for node in loose:
+            node.role = "management"
+        names = some_of(node.name for node in loose)
+        bench.assume(f"With no cable, so taken to have no GPUs: {names}.", "compute")
 
 
 def _set_kinds(bench: Workbench, network: Network, ends: _Ends) -> None:

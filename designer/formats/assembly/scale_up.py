@@ -7,6 +7,7 @@ from itertools import combinations
 from designer.fabric.expand import expand
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.gpu_model import (
+    are_plain_cards,
     joined_groups,
     link_sums,
     resolve_shared,
@@ -67,7 +68,9 @@ def _assumed(bench: Workbench, dump: HostDump, gpu_part: str, cpu_part: str) -> 
     sockets = {gpu.key: dump.ancestors(gpu)[-1].key for gpu in dump.gpus()}
     copied = None if wanted else _copied(known.wired_like, gpus)
     has_switch = dump.of_kind("gpu-switch") or len(gpus) > _LARGEST_MESH or known.always_switched
-    if wanted == "switched" or (wanted is None and known.switch and has_switch):
+    if wanted is None and bench.options.gpu is None and are_plain_cards(dump):
+        shape = "there are none"
+    elif wanted == "switched" or (wanted is None and known.switch and has_switch):
         shape = f"all {port[1]} links of each GPU go to switches"
         yield from (GpuLink(gpu, HIDDEN_SWITCH, port[1]) for gpu in gpus)
     elif copied is not None:

@@ -10,10 +10,10 @@ from designer.fabric.arrays import Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.formats.assembly.adapters import Adapter, match_adapters
+from designer.formats.assembly.adapters import Adapter, assign_adapters
 from designer.formats.assembly.devices import at_least, devices
 from designer.formats.assembly.workbench import Needs, Workbench, free_name
-from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump, NetPort, some_of
+from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump, NetPort
 from designer.model.base import ROLES, Role
 from designer.model.design import Block, Design
 from designer.model.errors import InputError
@@ -76,10 +76,7 @@ def fit_node(bench: Workbench, block_name: str, adapters: Sequence[Adapter]) -> 
     patches, added = [], list[Component]()
     for nics in unit_nics(bench, block_name):
         by_id = {nic.id: nic for nic in nics}
-        matched, _ = match_adapters(
-            {adapter.name: adapter.role for adapter in adapters},
-            {nic.id: (nic.names, nic.role) for nic in nics},
-        )
+        matched = assign_adapters(bench, adapters, {nic.id: (nic.names, nic.role) for nic in nics})
         for adapter in adapters:
             nic = by_id.get(matched.get(adapter.name, ""))
             if nic is not None:
@@ -95,8 +92,6 @@ def fit_node(bench: Workbench, block_name: str, adapters: Sequence[Adapter]) -> 
                 )
                 tags = {"devices": adapter.name}
                 added.append(Component(id=name, part=part, role=adapter.role, tags=tags))
-    names = some_of(adapter.name for adapter in adapters)
-    bench.assume(f"The adapters {names} are taken as the node's NICs, in order.")
     update = {"components": (*block.components, *added), "patches": (*block.patches, *patches)}
     return bench.add_block(f"{block_name}-cabled", block.model_copy(update=update))
 

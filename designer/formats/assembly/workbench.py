@@ -1,6 +1,6 @@
 """What one import collects as it goes: assumptions, and the parts and link types it defines."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from math import isclose
 from typing import Any
@@ -27,11 +27,11 @@ _SHRINKS_WITH_PORTS = ("air_resistance_K_per_W", "liquid_resistance_K_per_W")
 
 def needs_of(links: Iterable[Link]) -> dict[str, Needs]:
     """Return what the links ask of each component."""
-    needs: dict[str, Needs] = {}
+    needs: dict[str, Needs] = defaultdict(Counter)
     for link in links:
         for end in link.between:
-            needs.setdefault(end, Counter())[link.type, link.lanes] += link.count
-    return needs
+            needs[end][link.type, link.lanes] += link.count
+    return dict(needs)
 
 
 class Workbench:
@@ -43,6 +43,7 @@ class Workbench:
         self.link_types: dict[str, LinkType] = {}
         self.media: dict[str, Medium] = {}
         self.blocks: dict[str, Block] = {}
+        self.unused_pairs = options.adapter_pairs()
         self._assumptions: dict[str, Assumption] = {}
         self._fitted: dict[str, str] = {}
         # The catalog sees the three dictionaries above as they grow.

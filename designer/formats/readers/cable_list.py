@@ -164,14 +164,20 @@ def _length_m(name: str, text: str, place: str) -> float | None:
 def network_of(graph: Graph, options: ImportOptions) -> Network:
     """Read a graph as cabling: its nodes are devices, and each edge a cable."""
     cables = CableList(options)
+    # A simulator plugs spare ports into a stand-in.
+    fakes = {name for name, facts in graph.nodes.items() if facts.get("function") == "fake"}
+    if fakes:
+        text = f'Marked "fake", so left out with their cables: {some_of(sorted(fakes))}.'
+        cables.network.notes.append(Assumption(text=text))
     for edge in graph.edges:
-        if edge.attributes.get("tier", "scale-out") == "scale-out":
+        is_real = edge.a.node not in fakes and edge.b.node not in fakes
+        if is_real and edge.attributes.get("tier", "scale-out") == "scale-out":
             ports = (edge.attributes.get(f"{end}_port") for end in ("source", "target"))
             a, b = (End(e.node, e.port or p) for e, p in zip((edge.a, edge.b), ports, strict=True))
             cables.add(a, b, edge.attributes, edge.place)
     for name, facts in graph.nodes.items():
         if name in cables.network.nodes or not (
-            "part" in facts or _ADAPTER_IN_HOST.fullmatch(name)
+            name in fakes or "part" in facts or _ADAPTER_IN_HOST.fullmatch(name)
         ):
             said = " ".join(v for k, v in facts.items() if ROLE.fullmatch(k.lower()) or k == "type")
             node = cables.node(name)

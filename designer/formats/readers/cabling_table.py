@@ -20,7 +20,7 @@ _SIDES = {
 _DEVICE = r"(?:device|host|node|switch|system|equipment|component|server|dev)(?:name|id)?"
 _THINGS = {
     "device": _DEVICE,
-    "port": r"(?:port|interface|intf|iface|if)(?:name|id|number|no)?",
+    "port": r"(?:(?:hca|nic)?port|interface|intf|iface|if)(?:name|id|number|no)?",
     "adapter": r"nic|adapter|hca",
     "role": r"(?:device)?(?:role|function|kind)",
 }
@@ -64,7 +64,7 @@ def _columns(cells: Sequence[str]) -> Columns | None:
     # Headings with no side, such as Host, Port, Switch, Port, go left to right.
     for side in _SIDES:
         if f"{side} device" not in columns:
-            take(f"{side} device", f"{_DEVICE}|leaf|spine")
+            take(f"{side} device", f"{_DEVICE}|leaf|spine" + "|name" * (folded.count("name") > 1))
         if f"{side} device" in columns and f"{side} port" not in columns:
             take(f"{side} port", f"{folded[columns[f'{side} device']]}(?:{_THINGS['port']})")
     for side in _SIDES:

@@ -53,15 +53,13 @@ class _Dump:
     uneven: list[tuple[_Plug, _Plug]] = field(default_factory=list)
     down_ports: int = 0
 
-    def add_cable(self, near: _Plug, far: _Plug, rate_text: str, line: int) -> None:
-        rate = _RATE.search(rate_text)
+    def add_cable(self, near: _Plug, far: _Plug, rate: re.Match[str] | None, line: int) -> None:
         speed = rate[2] if rate and rate[2] in LANE_GBPS else None
         lanes = (int(rate[1]) or None) if rate else None
         key = (near, far) if near <= far else (far, near)
         self.reported.add(near)
-        first_line, *seen = self.cables.setdefault(key, (line, speed, lanes))
-        if speed and lanes and seen != [speed, lanes]:
-            _, other_speed, other_lanes = self.cables[key]
+        first_line, other_speed, other_lanes = self.cables.setdefault(key, (line, speed, lanes))
+        if speed and lanes and (speed != other_speed or lanes != other_lanes):
             if other_speed and other_lanes:
                 self.uneven.append(key)
                 speed = min(speed, other_speed, key=LANE_GBPS.__getitem__)
@@ -87,13 +85,16 @@ def _read_records(lines: list[tuple[int, str]]) -> _Dump:
     for number, line in lines:
         if line[0] == "[" and (chip_id or line[1:2].isdigit()):
             port = _PORT.fullmatch(line)
-            must_have_rate = has_rates and number == lines[-1][0]
-            if port is None or chip_id is None or (must_have_rate and not _RATE.search(port[5])):
+            if port is None or chip_id is None:
                 raise _damaged(number, line)
-            has_rates, unfinished = has_rates or bool(_RATE.search(port[5])), None
-            if port[2] not in dump.chips:
-                dump.chips[port[2]] = _Chip(not port[2].startswith("H"), port[4] or "")
-            dump.add_cable((chip_id, port[1]), (port[2], port[3]), port[5], number)
+            own_port, peer, peer_port, peer_name, tail = port.groups()
+            rate = _RATE.search(tail)
+            if rate is None and has_rates and number == lines[-1][0]:
+                raise _damaged(number, line)
+            has_rates, unfinished = has_rates or rate is not None, None
+            if peer not in dump.chips:
+                dump.chips[peer] = _Chip(not peer.startswith("H"), peer_name or "")
+            dump.add_cable((chip_id, own_port), (peer, peer_port), rate, number)
         elif header := _HEADER.fullmatch(line):
             chip_id, unfinished = header[3], (number, line)
             name = header[4] or (dump.chips[chip_id].name if chip_id in dump.chips else "")
@@ -136,7 +137,7 @@ def _read_ports(lines: list[tuple[int, str]]) -> _Dump:
             dump.down_ports += 1
         else:
             dump.chips.setdefault(far_guid, _Chip(far_kind != "CA", far_name))
-            dump.add_cable((guid, port), (far_guid, far_port), rate, number)
+            dump.add_cable((guid, port), (far_guid, far_port), _RATE.search(rate), number)
     return dump
 
 

@@ -88,6 +88,10 @@ def read(text: str) -> HostDump:
         reader.walk(tag, reader.add(cpu, tag), cpu)
     dump = reader.dump
     dump.vendor = "amd" if root.below("xgmi") or root.get("version") == "2" else "nvidia"
+    dump.is_coherent = bool(root.below("c2c"))
+    if targets := [link.get("target", "?") for link in root.below("pcilink")]:
+        text = f"Cross links between PCIe switches are left out: those to {some_of(targets)}."
+        dump.notes.append(Assumption(text=text))
     # A dump numbers every GPU; a hint file leaves the links to be found at run time.
     if (
         root.below("nvlink")

@@ -14,6 +14,13 @@ SIGN = re.compile(r"^[ \t|>]*(?:GPU0[\s|]+X\b|GPU0[ \t|]+(?:GPU1|NIC0|mlx|CPU Af
 _GPU = re.compile(r"GPU[0-9]{1,4}")
 _CELL = re.compile(r"X|PIX|PXB|PHB|NODE|SYS|SOC|C2C|NV[1-9][0-9]{0,2}")
 _TRAILING_HEADINGS = re.compile(r"(?:CPU|NUMA)\s+Affinity|GPU\s+NUMA\s+ID")
+# A terminal swallows the tab at its right edge, so that two cells are copied as one word.
+_GLUED = re.compile(
+    r"(?<!\S)(X|PIX|PXB|PHB|NODE|SYS|NV[0-9]++|(?:GPU|NIC|mlx[0-9]_)[0-9]++)"
+    r"(?=X|PIX|PXB|PHB|NODE|SYS|NV|GPU|NIC|mlx|N/A|[0-9])"
+)
+# The cells of `topo -p2p`, which is often pasted along.
+_PEER_ACCESS = {"OK", "NS", "CNS", "GNS", "TNS", "DR", "U"}
 _LEGEND = re.compile(r"^\s*(NIC[0-9]+):\s*(\S+)\s*$", re.MULTILINE)
 _MODEL = re.compile(r"^\s*GPU [0-9]+: (.+?) \(UUID", re.MULTILINE)
 _REDO = "Paste the whole output of nvidia-smi topo -m, from a window wide enough not to wrap it."
@@ -39,6 +46,8 @@ def read(text: str) -> HostDump:
         for name in matrix.names
     }
     dump.devices += devices.values()
+    # Only a GPU that shares memory with its CPU has a NUMA node of its own.
+    dump.is_coherent = all(_has_own_numa_node(matrix, gpu) for gpu in gpus)
     dump.gpu_links = [
         GpuLink(a, b, int(matrix.cells[a, b][2:]))
         for a, b in combinations(gpus, 2)
@@ -57,11 +66,17 @@ def read(text: str) -> HostDump:
     return dump
 
 
+def _words(line: str) -> list[str]:
+    cells = _TRAILING_HEADINGS.sub(" ", line).replace("|", " ").lstrip("> ")
+    return _GLUED.sub(r"\1 ", cells).split()
+
+
 def _matrix(text: str) -> _Matrix:
     lines = [
         (number, words)
         for number, line in enumerate(text.split("\n"), 1)
-        if (words := _TRAILING_HEADINGS.sub("", line).replace("|", " ").lstrip("> ").split())
+        if (words := _words(line))
+        and not (_GPU.fullmatch(words[0]) and _PEER_ACCESS.intersection(words))
     ]
     headers = [i for i, (_, words) in enumerate(lines) if words[0] == "GPU0" and "X" not in words]
     starts = [i for i, (_, words) in enumerate(lines) if words[:2] == ["GPU0", "X"]]
@@ -109,6 +124,10 @@ def _add_row(matrix: _Matrix, name: str, cells: list[str], place: str) -> None:
 def _numa_affinity(matrix: _Matrix, name: str) -> str | None:
     stated = matrix.affinities[name][1:2]
     return stated[0] if stated and re.fullmatch("[0-9]{1,4}", stated[0]) else None
+
+
+def _has_own_numa_node(matrix: _Matrix, name: str) -> bool:
+    return len(matrix.affinities[name]) == 3 and matrix.affinities[name][2].isdigit()
 
 
 def _affinity(matrix: _Matrix, name: str) -> str | None:

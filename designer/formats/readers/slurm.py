@@ -62,7 +62,9 @@ def _entries(text: str) -> Iterator[_Entry]:
         line = pending + raw.partition("#")[0].rstrip()
         pending = line[:-1] if line.endswith("\\") else ""
         started = started or line.strip().lower().startswith(tuple(_KEYS))
-        if started and line.strip() and not pending:
+        # `scontrol show topology` also lists the blocks that it makes of ours.
+        is_derived = line.lstrip().startswith("AggregatedBlock=")
+        if started and line.strip() and not pending and not is_derived:
             yield f"line {first}", _keys(line, f"line {first}")
     if pending:
         raise InputError("the file is cut short after a \\.", "Copy all of it.", f"line {first}")

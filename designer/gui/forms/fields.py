@@ -51,6 +51,7 @@ _WHOLE_KEYS = {
     "id": ("Name", ""),
     "like": ("Based on", ""),
     "nic_gbps": ("NIC speed", "Gb/s"),
+    "link_gbps": ("Link speed", "Gb/s"),
 }
 _ACRONYMS = {
     *("gpu", "cpu", "nic", "dma", "rdma", "pue", "acs", "iommu", "pxn", "ecmp", "nvls"),

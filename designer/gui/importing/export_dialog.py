@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
 
 from designer.formats.exporting import WRITERS, export
@@ -10,7 +10,7 @@ from designer.formats.writers.exported import Exported
 from designer.gui.document import Document
 from designer.gui.forms.record_dialog import FormDialog
 from designer.gui.settings import last_folder
-from designer.gui.widgets.building import Chooser
+from designer.gui.widgets.building import Chooser, button
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
@@ -39,7 +39,9 @@ class ExportDialog(FormDialog):
         heading = label("What this format cannot express", "heading")
         for widget in (self.formats, self.progress, self.text, heading, self.losses):
             self.body.addWidget(widget)
-        self.resize(760, 560)
+        self.copy_button = button("Copy", self._copy)
+        self.buttons.insertWidget(0, self.copy_button)
+        self.resize(860, 620)
         self._export()
 
     def _export(self) -> None:
@@ -47,6 +49,7 @@ class ExportDialog(FormDialog):
         self.text.clear()
         self.losses.clear()
         self.ok_button.setEnabled(False)
+        self.copy_button.setEnabled(False)
         self._task.start(export, self._document.design, self.formats.currentData())
 
     def _show(self, exported: Exported) -> None:
@@ -55,6 +58,13 @@ class ExportDialog(FormDialog):
         self.text.setPlainText(exported.text[:_CHARACTERS_SHOWN] + "\n…" * is_cut)
         self.losses.setText("\n".join(f"• {loss}" for loss in exported.losses))
         self.ok_button.setEnabled(True)
+        self.copy_button.setEnabled(True)
+
+    def _copy(self) -> None:
+        """Copy all of the file, of which the preview may show only the start."""
+        if self.exported is not None:
+            QGuiApplication.clipboard().setText(self.exported.text)
+            self._document.message.emit("Copied the export.")
 
     def accept(self) -> None:
         writer, path = WRITERS[self.formats.currentData()], self._document.path

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 
 from designer.formats.options import ImportOptions, parse_options
 from designer.formats.sources import Source
-from designer.gui.forms.fields import heading_of
+from designer.gui.forms.fields import name_and_unit
 from designer.gui.forms.record_dialog import FormDialog
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.importing.jobs import Preview, preview_of
@@ -85,9 +85,10 @@ class ImportDialog(FormDialog):
             self.progress,
         )
         result.addWidget(self.thumbnail, 1)
-        result.addWidget(label("Assumed (click one to set it)", "heading"))
+        self._assumed_heading = label("Assumed (click one to set it)", "heading")
+        result.addWidget(self._assumed_heading)
         result.addWidget(self.assumptions, 1)
-        options = column(label("Options", "heading"), self._options_area)
+        options = column(label("Options (point at one for help)", "heading"), self._options_area)
         self.body.addLayout(row(result, options, spacing=14))
         self.resize(1040, 700)
 
@@ -135,7 +136,7 @@ class ImportDialog(FormDialog):
 
     def _import(self) -> None:
         self.preview = None
-        self.form.show_values(self.options)
+        self.form.show_values(self.options, dict.fromkeys(ImportOptions.model_fields, "inferred"))
         self.source_list.clear()
         for source in self._sources:
             item = QListWidgetItem(source.name, self.source_list)
@@ -147,6 +148,8 @@ class ImportDialog(FormDialog):
         self.assumptions.clear()
         self.thumbnail.show_drawing(None)
         self.summary.clear()
+        self._assumed_heading.setVisible(bool(self._sources))
+        self.source_list.setVisible(bool(self._sources))
         self.origin.setText("" if self._sources else _WELCOME)
         if self._sources:
             self._task.start(preview_of, tuple(self._sources), self.options, current_theme().name)
@@ -160,7 +163,7 @@ class ImportDialog(FormDialog):
         self.origin.setText(preview.design.description)
         self.thumbnail.show_drawing(preview.drawing)
         for assumption in preview.design.assumptions:
-            option = f"  › {heading_of(assumption.option)}" if assumption.option else ""
+            option = f"  › {name_and_unit(assumption.option)[0]}" if assumption.option else ""
             item = QListWidgetItem(assumption.text + option, self.assumptions)
             item.setData(_OPTION, assumption.option)
         self.ok_button.setEnabled(True)

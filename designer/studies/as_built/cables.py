@@ -83,9 +83,8 @@ class _Comparison:
         return place[0] >= 0 and not self.is_switch[place[0]]
 
     def _place(self, component: int, port: str | None) -> _Place:
-        return component, (port or "").lower() if component >= 0 and self.is_switch[
-            component
-        ] else ""
+        has_ports = component >= 0 and self.is_switch[component]
+        return component, (port or "").lower() if has_ports else ""
 
     def _built_places(self, cable: Cable) -> Iterator[_Place]:
         return (self._place(self.found.get(device_of(e), -1), e.port) for e in (cable.a, cable.b))

@@ -37,8 +37,13 @@ def cost_of(survey: Survey) -> Iterator[Difference]:
     for done, (differences, subject, where) in enumerate(cases):
         report_progress("cost of the differences", done / len(cases))
         built = _figures(_as_built(survey, differences))
-        changes = "; ".join(_change(key, old, built.get(key)) for key, old in designed.items())
-        message = f"{subject}: {changes or 'there is no figure to compare'}."
+        # The first case gives every figure; the others only what they change.
+        changes = "; ".join(
+            _change(key, old, built.get(key))
+            for key, old in designed.items()
+            if done == 0 or not _is_same(old, built.get(key))
+        )
+        message = f"{subject}: {changes or 'no change in bisection or collective time'}."
         yield Difference(COST, Issue(where, message, "Repair the costliest first."))
 
 
@@ -64,10 +69,14 @@ def _figures(fabric: Fabric) -> _Figures:
     return figures
 
 
+def _is_same(old: float | None, new: float | None) -> bool:
+    return old == new or bool(old and new and abs(new / old - 1) < 5e-4)
+
+
 def _change(key: tuple[str, bool], old: float | None, new: float | None) -> str:
     name, text = key[0], time_text if key[1] else bandwidth_text
     if new is None:
         return f"no {name}" + (", since some GPUs are cut off" if key[1] else "")
-    if not old or abs(new / old - 1) < 5e-4:
+    if not old or _is_same(old, new):
         return f"{name} {'unchanged at' if old or not new else 'is'} {text(new)}"
     return f"{name} {text(new)}, from {text(old)} ({new / old - 1:+.1%})"
