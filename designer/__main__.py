@@ -1,23 +1,32 @@
 """Chooses between the command line and the window."""
 
 import multiprocessing
-import os
 import sys
+
+from designer.startup import collect_garbage_rarely, tune_process
+
+_INTERRUPTED = 130
 
 
 def main() -> None:
     """Run a command if the arguments name one, else open the window."""
     multiprocessing.freeze_support()
-    # Our matrices are small or sparse: a pool of BLAS threads only slows start-up and the workers.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        tune_process()
+        sys.exit(_start(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _start(arguments: list[str]) -> int:
     from designer.cli.main import is_for_window, run
 
-    arguments = sys.argv[1:]
     if is_for_window(arguments):
         from designer.gui.launch import launch
 
-        sys.exit(launch(arguments))
-    sys.exit(run(arguments))
+        return launch(arguments)
+    collect_garbage_rarely()
+    return run(arguments)
 
 
 if __name__ == "__main__":
