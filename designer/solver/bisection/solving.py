@@ -8,6 +8,7 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.solver.bisection import enumeration, search
+from designer.solver.bisection.all_sides import LISTED_NODES, MOST_SPARE_NODES, best_of_all_sides
 from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_bound
 from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import Hierarchy, find_hierarchy, hops_from
@@ -33,6 +34,8 @@ _TRIED_ALL = "Every split was tried."
 _STEP = 1_500_000
 # What a graph of up to CLOSABLE_UNITS gets instead, since its answer can be made exact.
 _CLOSING_STEP = 70_000_000
+# What trying every side for the switches of each layer gets, since that too is exact.
+_TREE_STEP = 20_000_000
 # What a method gets at any effort where it is the only proof of a regular design.
 _ALWAYS_ALLOWED = 2_000_000_000
 _LEAST_ROUTING_STEPS = 30
@@ -40,7 +43,6 @@ _LEAST_ROUTING_STEPS = 30
 _FAR_OFF = 0.95
 _STEPS_BEFORE_BRANCHING = 100
 _QUICK_NODES = 20
-_MOST_NODES_TO_ENUMERATE = 40
 _MOST_EDGES_TO_BRANCH = 2000
 # More cannot be waited for, and would no longer fit the counters.
 _MOST_STEPS = 10**9
@@ -75,11 +77,13 @@ class _Bisector:
             self._route_to_hubs,
             self._work_up_tree,
             self._work_up_layers,
+            self._work_up_small_layers,
             self._bound_if_dense,
             self._route_pairs,
             self._bound_by_spectrum,
             self._enumerate,
             self._search,
+            self._enumerate_with_spares,
             self._spread_routes,
             self._branch,
         ):
@@ -122,12 +126,15 @@ class _Bisector:
         elif graph.size <= _QUICK_NODES:
             self._try_all_sides()
 
-    def _try_all_sides(self) -> None:
+    def _try_all_sides(self, work: float = math.inf) -> None:
         graph, found, ceiling = self._graph, self._found, np.inf
         # A cut far below the last ceiling may have been picked out by rounding, so look again.
         while ceiling == np.inf or found.cut < ceiling / 1000:
             ceiling = min(found.cut, float(graph.capacity.sum()))
-            found.offer_cut(graph, enumeration.best_of_all_sides(graph, ceiling))
+            side = best_of_all_sides(graph, ceiling, work)
+            if side is None:
+                return
+            found.offer_cut(graph, side)
         self._offer_floor(found.cut, _TRIED_ALL)
 
     def _cut_along_hierarchy(self) -> None:
@@ -156,6 +163,15 @@ class _Bisector:
         if grouping is None or grouping.work(self._whole) > allowed:
             return
         if graph := without_insides(self._whole, hierarchy):
+            self._work_up(graph, grouping)
+
+    def _work_up_small_layers(self) -> None:
+        if self._steps == 0 or not self._hierarchy.is_layered:
+            return
+        grouping = as_layers(self._layered, self._hierarchy, names_nodes=True)
+        if grouping is None or grouping.work(self._layered) > self._steps * _TREE_STEP:
+            return
+        if graph := without_insides(self._layered, self._hierarchy):
             self._work_up(graph, grouping)
 
     def _work_up(self, graph: CutGraph, grouping: Grouping) -> None:
@@ -211,7 +227,7 @@ class _Bisector:
         units, free = len(graph.units), min(graph.size - len(graph.units), 60)
         allowed = self._steps * (_CLOSING_STEP if self._is_closable else _STEP)
         by_nodes = by_switches = by_flows = math.inf
-        if graph.size <= _MOST_NODES_TO_ENUMERATE:
+        if graph.size <= LISTED_NODES:
             by_nodes = 2**graph.size / 5
         if enumeration.can_sort_units(graph):
             by_switches = 2**free * 8 * graph.size
@@ -228,6 +244,13 @@ class _Bisector:
         elif splits is not None:
             found.offer_cut(graph, enumeration.best_of_splits(graph, splits))
         self._offer_floor(found.cut, _TRIED_ALL)
+
+    def _enumerate_with_spares(self) -> None:
+        """This follows the search, since a good cut rules out most sides of the spare nodes."""
+        work = self._steps * _CLOSING_STEP
+        has_few_spares = 0 < self._graph.size - LISTED_NODES <= MOST_SPARE_NODES
+        if self._is_closable and has_few_spares and work >= 2**LISTED_NODES / 5:
+            self._try_all_sides(work)
 
     def _search(self) -> None:
         graph, found = self._graph, self._found

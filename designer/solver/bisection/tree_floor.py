@@ -3,10 +3,12 @@
 A group's state is how many of its nodes are on the smaller side. The edges between two groups
 are cut by at least the difference between the capacities at those nodes, and a count bounds that
 capacity by its weakest and its strongest nodes. With one node to a group, nothing is lost.
+Nor is it where the groups are small enough for a state to say which nodes are on that side.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
@@ -14,6 +16,7 @@ from scipy.sparse.csgraph import breadth_first_order
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 from designer.model.progress import report_progress
+from designer.solver.bisection.enumeration import subsets
 from designer.solver.bisection.graph import CutGraph
 from designer.solver.bisection.hierarchy import Hierarchy
 
@@ -21,6 +24,8 @@ TREE_PROOF = "Working up the tree of switches covered every way to share the GPU
 
 # The programme recurses once for each level.
 _DEEPEST = 40
+_MOST_NODES_TO_NAME = 12
+_MOST_TABLE_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +36,22 @@ class Grouping:
     """By node; NONE leaves a node out."""
     parent: Ints
     """By group; NONE for the root."""
+    names_nodes: bool = False
+    """A state is a subset of a group's nodes, and not only their number."""
 
     def work(self, graph: CutGraph) -> float:
         """Estimate how many sums the programme takes."""
         shares = graph.gpus.sum() / np.gcd.reduce(graph.gpus[graph.units])
-        states = np.bincount(self.group[self.group != NONE]).max() + 1
-        return float(states * shares * (shares / 2 + states))
+        sizes = np.bincount(self.group[self.group != NONE])
+        if not self.names_nodes:
+            return float((sizes.max() + 1) * shares * (shares / 2 + sizes.max() + 1))
+        if sizes.max() > _MOST_NODES_TO_NAME:
+            return np.inf
+        states = 2**sizes
+        pairs = (states * states[self.parent])[self.parent != NONE]
+        if max(states.max() * shares, pairs.sum() / 4) > _MOST_TABLE_CELLS:
+            return np.inf
+        return float(shares * (states.max() * shares / 2 + pairs.max()))
 
 
 def as_tree(graph: CutGraph) -> Grouping | None:
@@ -51,7 +66,7 @@ def as_tree(graph: CutGraph) -> Grouping | None:
     return Grouping(np.arange(graph.size), np.maximum(before, NONE)) if is_tree else None
 
 
-def as_layers(graph: CutGraph, hierarchy: Hierarchy) -> Grouping | None:
+def as_layers(graph: CutGraph, hierarchy: Hierarchy, names_nodes: bool = False) -> Grouping | None:
     """Group the switches of each height in each cluster. Parts inside units are left out."""
     height, top = hierarchy.height, hierarchy.top
     if top == 0:
@@ -63,7 +78,7 @@ def as_layers(graph: CutGraph, hierarchy: Hierarchy) -> Grouping | None:
     group, parent = np.full(graph.size, NONE), np.full(len(keys), NONE)
     group[nodes] = own
     parent[own] = np.where(height[nodes] < top, np.searchsorted(keys, above), NONE)
-    return Grouping(group, parent)
+    return Grouping(group, parent, names_nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +124,7 @@ class _Programme:
         child, above = group[self._lower], group[self._upper]
         in_tree = (child != NONE) & (above != NONE) & (parent[child] == above)
         self._uplinks = _split_by(np.where(in_tree, child, NONE), len(parent))
-        self._capacity = graph.capacity
+        self._capacity, self._names_nodes = graph.capacity, grouping.names_nodes
 
     def below(self, group: int) -> _Table:
         """Return the table of a group and everything under it."""
@@ -129,7 +144,9 @@ class _Programme:
 
     def _own(self, members: Ints) -> _Table:
         gpus = int(self._gpus[members[0]])
-        cut = np.full((len(members) + 1, gpus + 1), np.inf)
+        cut = np.full(
+            (2 ** len(members) if self._names_nodes else len(members) + 1, gpus + 1), np.inf
+        )
         cut[0, 0] = cut[1:, gpus] = 0
         return _Table(cut, lambda _, held: [int(members[0])] if held else [])
 
@@ -138,6 +155,13 @@ class _Programme:
         uplinks = [self._uplinks[child] for child in children]
         edges = np.concatenate(uplinks)
         row = np.repeat(np.arange(len(children)), list(map(len, uplinks)))
+        child_size = len(self._members[children[0]])
+        if self._names_nodes:
+            between = np.zeros((len(children), child_size, parent_size))
+            lower, upper = self._place[self._lower[edges]], self._place[self._upper[edges]]
+            np.add.at(between, (row, lower, upper), self._capacity[edges])
+            own, parents = subsets(child_size), subsets(parent_size).T
+            return np.moveaxis(own @ between @ ~parents + ~own @ between @ parents, 2, 0)
 
         def partial_sums(ends: Ints, size: int) -> tuple[Floats, Floats]:
             """Return the least and the most capacity that 0, 1, 2, ... nodes can have."""
@@ -146,7 +170,7 @@ class _Programme:
             rising = np.sort(at_nodes.reshape(-1, size + 1).astype(float), axis=1)
             return rising.cumsum(axis=1), np.roll(rising[:, ::-1], 1, axis=1).cumsum(axis=1)
 
-        low, high = partial_sums(self._lower, len(self._members[children[0]]))
+        low, high = partial_sums(self._lower, child_size)
         parent_low, parent_high = (s.T[:, :, None] for s in partial_sums(self._upper, parent_size))
         return np.maximum(np.maximum(parent_low - high, low - parent_high), 0)
 
@@ -155,7 +179,7 @@ class _Programme:
         cuts = self._uplink_cuts(children, parent_size)
         order = np.argsort(cuts[:, :, 1] - cuts[:, :, 0], axis=1, kind="stable")
         staying, moving = (np.take_along_axis(cuts[:, :, s], order, axis=1) for s in (0, 1))
-        cut = np.full((parent_size + 1, gpus * len(children) + 1), np.inf)
+        cut = np.full((len(cuts), gpus * len(children) + 1), np.inf)
         cut[:, ::gpus] = 0
         cut[:, gpus::gpus] += np.cumsum(moving, axis=1)
         cut[:, :-gpus:gpus] += np.cumsum(staying[:, ::-1], axis=1)[:, ::-1]
@@ -185,7 +209,8 @@ class _Programme:
 
 def _lifted(table: _Table, uplink_cut: Floats) -> _Table:
     """Turn a child's table into one by its parent's state."""
-    cut = np.array([(row[:, None] + table.cut).min(axis=0) for row in uplink_cut])
+    by_own_state = zip(uplink_cut.T, table.cut, strict=True)
+    cut = reduce(np.minimum, (np.add.outer(uplink, below) for uplink, below in by_own_state))
 
     def units(state: int, held: int) -> list[int]:
         return table.units(int((uplink_cut[state] + table.cut[:, held]).argmin()), held)

@@ -1,5 +1,8 @@
 """One piece of a fabric as a directed graph of delays."""
 
+from collections import defaultdict
+from itertools import pairwise
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -62,13 +65,15 @@ class PieceGraph:
         on_path = np.zeros(len(piece.components), bool)
         on_path[members] = True
         near = np.flatnonzero(on_path[piece.a] & on_path[piece.b])
-        a, b, links = piece.a[near], piece.b[near], []
-        for step in range(len(nodes) - 1):
-            tail, head = members[step : step + 2]
-            joins = ((a == tail) & (b == head)) | ((a == head) & (b == tail))
+        between, links = defaultdict(list), []
+        for link in near[np.argsort(self._link_ns[near], kind="stable")].tolist():
+            between[frozenset((piece.a[link], piece.b[link]))].append(link)
+        for step, (tail, head) in enumerate(pairwise(members.tolist())):
+            joins = between[frozenset((tail, head))]
             if self._is_gate[head]:
-                joins &= self._is_network[near] == (nodes[step + 1] != head)
+                by_network = nodes[step + 1] != head
+                joins = [link for link in joins if self._is_network[link] == by_network]
             if nodes[step] != tail:
-                joins &= ~self._is_network[near]
-            links.append(near[joins][self._link_ns[near[joins]].argmin()])
+                joins = [link for link in joins if not self._is_network[link]]
+            links.append(joins[0])
         return piece.components[members], piece.links[links]

@@ -91,6 +91,23 @@ def test_generated_clusters_are_proved(parameters, GBps):
     assert (found.GBps, found.exact) == (GBps, True)
 
 
+def test_a_tree_with_uneven_spine_wiring_is_proved():
+    sketch = Sketch()
+    for leaf in range(30):
+        sketch.add(f"leaf{leaf}", "switch")
+        for node in range(4):
+            sketch.join(sketch.add(f"n{leaf}.{node}", "gpu"), f"leaf{leaf}", "scale-out", 400)
+        for cable in range(8 * leaf, 8 * leaf + 8):
+            sketch.join(f"leaf{leaf}", sketch.add(f"spine{cable % 5}", "switch"), "scale-out", 50)
+    # With whole leaves, each subset of the spines leaves only a choice of the 15 cheapest to move.
+    cuts = []
+    for moved in range(2**5):
+        near = sorted(sum(moved >> c % 5 & 1 for c in range(8 * n, 8 * n + 8)) for n in range(30))
+        cuts.append(50 * (sum(near[:15]) + 8 * 15 - sum(near[15:])))
+    found = solve_bisection(sketch.shuffled().fabric())
+    assert (found.GBps, found.exact) == (min(cuts), True)
+
+
 def test_the_tapered_cluster_is_proved_at_its_published_taper():
     found = solve_bisection(expand(build_template("tapered-24k", {})))
     assert found.exact
@@ -130,5 +147,9 @@ def test_thirty_two_units_are_closed():
     graph = nx.complete_graph(32)
     weak = {edge: rng.uniform(1, 2) for edge in graph.edges if (edge[0] + edge[1]) % 2}
     sketch = direct(graph, lambda a, b: weak.get((a, b), 3.0))
+    # Each switch serves one clique, so it adds nothing to that cut.
+    for index in range(6):
+        for gpu in range(index % 2, 32, 2):
+            sketch.join(f"g{gpu}", sketch.add(f"s{index}", "switch"), "scale-up", rng.random())
     found = solve_bisection(sketch.shuffled().fabric())
     assert (found.GBps, found.exact) == (pytest.approx(sum(weak.values())), True)

@@ -1,6 +1,7 @@
 """Each shortcut, floor and exact method on its own, against trying every side for every node."""
 
 import itertools
+import threading
 
 import networkx as nx
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designer.solver.bisection import enumeration
+from designer.model.progress import Cancelled, watching
+from designer.solver.bisection import all_sides, enumeration
 from designer.solver.bisection.balance import lowest_half, smaller_half
 from designer.solver.bisection.branching import branch_and_bound
 from designer.solver.bisection.graph import CutGraph
@@ -81,7 +83,8 @@ def test_no_floor_is_above_the_bisection(seed, layered):
     if hierarchy.top > 0:
         floors.append(hub_floor(graph, hierarchy)[0])
         if flat := without_insides(graph, hierarchy):
-            floors.append(tree_floor(flat, as_layers(graph, hierarchy))[0])
+            for names_nodes in (False, True):
+                floors.append(tree_floor(flat, as_layers(graph, hierarchy, names_nodes))[0])
     assert max(floors) <= true_bisection(graph) * (1 + 1e-12)
 
 
@@ -93,6 +96,41 @@ def test_the_programme_is_exact_on_trees(seed):
     assert [floor, cut] == pytest.approx([true_bisection(graph)] * 2)
 
 
+@given(seeds)
+def test_naming_the_switches_is_exact_on_uneven_layers(seed):
+    rng = np.random.default_rng(seed)
+    # Six units on two pods of two leaves, under three spines.
+    edges = [(unit, 6 + 2 * (unit % 2) + leaf) for unit in range(6) for leaf in range(2)]
+    edges += itertools.product(range(6, 10), range(10, 13))
+    graph = graph_of([*rng.integers(1, 4, 6), *[0] * 7], edges, rng.uniform(0.1, 9, len(edges)))
+    hierarchy = find_hierarchy(graph, hops_from(graph, graph.gpus > 0))
+    floor, _ = tree_floor(graph, as_layers(graph, hierarchy, names_nodes=True))
+    assert floor == pytest.approx(true_bisection(graph))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_spare_nodes_are_placed_as_if_listed(seed, monkeypatch):
+    graph = random_graph(seed, extra_edges=25)
+    monkeypatch.setattr(all_sides, "LISTED_NODES", len(graph.units))
+    least = true_bisection(graph)
+    for known_cut in (least, graph.capacity.sum()):
+        assert graph.cut(all_sides.best_of_all_sides(graph, known_cut)) == pytest.approx(least)
+    assert all_sides.best_of_all_sides(graph, least, work=0) is None
+
+
+def test_branching_can_be_cancelled_while_it_runs(monkeypatch):
+    finish, reports = threading.Event(), itertools.count()
+    monkeypatch.setattr("scipy.optimize.milp", lambda *_, **__: finish.wait(10))
+
+    def cancel_at_second_report(*_):
+        if next(reports):
+            raise Cancelled
+
+    with pytest.raises(Cancelled), watching(cancel_at_second_report):
+        branch_and_bound(random_graph(0), 100, nodes=1)
+    finish.set()
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_exact_methods_agree(seed):
     graph = random_graph(seed, layered=seed < 8)
@@ -100,7 +138,7 @@ def test_the_exact_methods_agree(seed):
     splits = enumeration.splits_to_try(graph)
     floor, scores = branch_and_bound(graph, ceiling, nodes=10_000)
     sides = [
-        enumeration.best_of_all_sides(graph, ceiling),
+        all_sides.best_of_all_sides(graph, ceiling),
         enumeration.best_of_splits(graph, splits),
         cut_by_scores(graph, scores),
     ]
