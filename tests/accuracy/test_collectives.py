@@ -10,10 +10,10 @@ from designer.studies.calibration.published import read_runs
 
 # Each publisher left out, then with the shipped constants: today's errors, rounded up.
 LIMITS = {
-    "one node, from 256 MiB": (0.041, 0.033),
-    "one node, all sizes": (0.075, 0.060),
-    "across nodes, from 256 MiB": (0.105, 0.096),
-    "across nodes, all sizes": (0.147, 0.117),
+    "one node, from 256 MiB": (0.038, 0.033),
+    "one node, all sizes": (0.073, 0.059),
+    "across nodes, from 256 MiB": (0.103, 0.093),
+    "across nodes, all sizes": (0.147, 0.115),
 }
 # Five points from one publisher, all of 8 GiB or more, which NCCL's plain rates happen to meet.
 BEHIND_NCCL = {"dgx-b300"}

@@ -33,8 +33,8 @@ def trunk_slowdown(fabric: Fabric, network: Network, loads: Floats, flow_size: f
     cases, case = np.unique(counted[used] + 1j * choices[used], return_inverse=True)
     all_cables = int(cables.sum())
     worst = [worst_load(int(z.real), int(z.imag), all_cables) * z.imag / z.real for z in cases]
-    slowdown = np.ones(used.shape)
-    slowdown[used] = np.maximum(1, np.array(worst))[case]
+    slowdown = np.full(used.shape, 1 / ADAPTIVE_EFFICIENCY)
+    slowdown[used] = np.maximum(slowdown[used], np.array(worst)[case])
     return slowdown
 
 

@@ -26,6 +26,8 @@ def explain(
     ]
     if result.limit == "gpu":
         lines.append("The GPUs' own rate for this algorithm, not a link, sets the transfer time.")
+    if result.limit == "latency":
+        lines.append("At this size latency rules, so faster links would gain little.")
     lines.append(f"No algorithm can take less than {time_text(result.bound_us)} on these links.")
     span = f"{time_text(result.low_us)} to {time_text(result.high_us)}"
     if beyond := coverage.beyond(result.size_bytes):

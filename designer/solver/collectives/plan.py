@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.arrays import Floats
+from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
 from designer.model.tuning import LinkTuning, PartTuning
@@ -49,6 +50,7 @@ class Plan:
         self.reachable = bool((joined == joined[groups.next]).all())
         self.ways: list[tuple[Schedule, str]] = []
         """Each schedule with each of its protocols; none if nothing is sent, or nothing can be."""
+        self._busiest_links: dict[Schedule, list[int]] = {}
         if self.reachable and self.ranks > 1:
             report_progress(f"routing {collective}")
             self.scheduler = Scheduler(survey, collective, groups)
@@ -220,10 +222,6 @@ class Plan:
         load: Floats = busy * size_bytes / self.time_us(size_bytes)
         return load
 
-    @cached_property
-    def _busiest_links(self) -> dict[Schedule, list[int]]:
-        return {}
-
     def project(self, size_bytes: int) -> Projection:
         """Return the time at one size, with all that explains it."""
         if not self.reachable:
@@ -249,45 +247,44 @@ class Plan:
         self, size_bytes: int, terms: Terms, curve: Curve, busiest: list[int]
     ) -> Projection:
         """Describe the best way by a curve, which is the plan's own unless other jobs slow it."""
-        times = curve.time_us(size_bytes)
-        best, *others = np.argsort(times, kind="stable").tolist()
-        choices = [
-            Choice(self.ways[i][0].algorithm, self.ways[i][1], float(times[i])) for i in others
-        ]
-        time_us = float(times[best])
-        on_links_us, in_gpus_us = (
-            curve.on_links_us(size_bytes)[best],
-            size_bytes * curve.gpu_us[best],
+        times = curve.time_us(size_bytes).tolist()
+        order = np.argsort(times, kind="stable").tolist()
+        best, *others = (
+            Choice(self.ways[i][0].algorithm, self.ways[i][1], times[i]) for i in order
         )
-        transfer_us = float(max(on_links_us, in_gpus_us))
-        limit: Limit = "link" if on_links_us >= in_gpus_us else "gpu"
-        is_host = (
-            terms.host_us[best] * self.constants["network_efficiency"] > terms.network_us[best]
-        )
-        tier = 0 if curve.inner_us[best] >= curve.outer_us[best] else 1 if is_host else 2
-        bound_us, (low, high) = (
-            float(self.bounds_us([size_bytes])[0]),
-            self.coverage.factors(size_bytes),
-        )
-        algbw_GBps = size_bytes / time_us / 1000
+        transfer_us, limit, tier = self._transfer(size_bytes, terms, curve, order[0])
+        bound_us = float(self.bounds_us([size_bytes])[0])
+        low, high = self.coverage.factors(size_bytes)
+        algbw_GBps = size_bytes / best.time_us / 1000
         result = Projection(
             self.collective,
             size_bytes,
             self.ranks,
-            time_us,
-            algbw_GBps,
-            algbw_GBps * bus_factor(self.collective, float(self.ranks)),
-            bound_us,
-            self.ways[best][0].algorithm,
-            self.survey.fabric.link_id(busiest[tier]),
-            self.ways[best][1],
-            latency_us=time_us - transfer_us,
+            time_us=best.time_us,
+            algbw_GBps=algbw_GBps,
+            busbw_GBps=algbw_GBps * bus_factor(self.collective, float(self.ranks)),
+            bound_us=bound_us,
+            algorithm=best.algorithm,
+            bottleneck=self.survey.fabric.link_id(busiest[tier]),
+            protocol=best.protocol,
+            latency_us=best.time_us - transfer_us,
             transfer_us=transfer_us,
-            limit=limit if 2 * transfer_us >= time_us else "latency",
-            low_us=max(time_us * float(low), bound_us),
-            high_us=time_us * float(high),
+            limit=limit if 2 * transfer_us >= best.time_us else "latency",
+            low_us=max(best.time_us * float(low), bound_us),
+            high_us=best.time_us * float(high),
             measured=not self.coverage.beyond(size_bytes),
             groups=len(self.groups.sizes),
-            runners_up=tuple(choices[:_RUNNERS_UP]),
+            runners_up=tuple(others[:_RUNNERS_UP]),
         )
-        return explain(result, self.scheduler, self.ways[best][0], busiest[tier], self.coverage)
+        return explain(result, self.scheduler, self.ways[order[0]][0], busiest[tier], self.coverage)
+
+    def _transfer(
+        self, size_bytes: int, terms: Terms, curve: Curve, way: int
+    ) -> tuple[float, Limit, int]:
+        """Return one way's transfer time, what sets it, and the tier of its busiest link."""
+        on_links_us, in_gpus_us = curve.on_links_us(size_bytes)[way], size_bytes * curve.gpu_us[way]
+        limit: Limit = "link" if on_links_us >= in_gpus_us else "gpu"
+        is_host = terms.host_us[way] * self.constants["network_efficiency"] > terms.network_us[way]
+        outer = HOST if is_host else SCALE_OUT
+        tier = SCALE_UP if curve.inner_us[way] >= curve.outer_us[way] else outer
+        return float(max(on_links_us, in_gpus_us)), limit, tier

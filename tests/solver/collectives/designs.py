@@ -59,6 +59,23 @@ def wire_GBps(fabric, collective, groups=None, algorithm=None):
 def random_system(seed):
     """Return the parts, links and traffic settings of an irregular design of all three tiers."""
     pick = random.Random(seed)
+    parts, links = _random_nodes(pick) if seed % 3 else _random_tangle(pick)
+    flags = ("peer_dma", "gpudirect_rdma", "pxn", "through_root_complex", "sharp")
+    traffic = {flag: pick.random() < 0.6 for flag in flags}
+    return parts, links, traffic | {"routing": pick.choice(["adaptive", "ecmp"])}
+
+
+def _random_tangle(pick):
+    """Any part joined to any other by any link, as no sensible person would draw it."""
+    kinds = ["gpu"] * pick.randint(2, 7) + pick.choices(list(PARTS), k=pick.randint(0, 8))
+    parts = {f"p{index}": kind for index, kind in enumerate(kinds)}
+    pairs = [pick.sample(list(parts), 2) for _ in range(pick.randint(len(parts), 2 * len(parts)))]
+    weights = [pick.random() for _ in LINK_TYPES]
+    types = pick.choices(list(LINK_TYPES), weights, k=len(pairs))
+    return parts, [(*ends, t, pick.randint(1, 3)) for ends, t in zip(pairs, types, strict=True)]
+
+
+def _random_nodes(pick):
     parts, links = {}, []
     switches = [f"leaf{i}" for i in range(pick.randint(0, 4))]
     parts |= dict.fromkeys(switches, pick.choice(["switch", "reducer"]))
@@ -84,9 +101,7 @@ def random_system(seed):
                 if far := (switches if pick.random() < 0.9 else []) or outlets:
                     links.append((nic, pick.choice(far), "net", pick.randint(1, 2)))
         outlets += nics
-    flags = ("peer_dma", "gpudirect_rdma", "pxn", "through_root_complex", "sharp")
-    traffic = {flag: pick.random() < 0.6 for flag in flags}
-    return parts, links, traffic | {"routing": pick.choice(["adaptive", "ecmp"])}
+    return parts, links
 
 
 def _random_scale_up(pick, switch, gpus, parts):

@@ -72,7 +72,7 @@ def test_floors_are_real_cuts_and_flows_cross_every_cut(seed):
     """Against the exact smallest cut round every subset of the ranks."""
     fabric = built(seed)
     gpus, links, count = fabric.gpus.tolist(), fabric.links, len(fabric.gpus)
-    graph = nx.Graph()
+    graph = nx.empty_graph(fabric.size)
     for a, b, capacity in zip(links.a.tolist(), links.b.tolist(), links.capacity_GBps, strict=True):
         graph.add_edge(
             a, b, capacity=capacity + graph.get_edge_data(a, b, {"capacity": 0})["capacity"]
