@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
+from designer.drawing.glyphs import glyph_shapes, has_glyph
 from designer.drawing.lettering import fitted, text_width
 from designer.drawing.level import Level
 from designer.drawing.overlays import FADED, Colouring
@@ -14,14 +16,22 @@ from designer.fabric.netlist import NONE
 from designer.model.base import KINDS, Kind, Severity
 from designer.model.units import counted
 
-# Below these zooms, a box shows only its name, and then nothing.
-DETAIL_ZOOM, NAME_ZOOM = 0.62, 0.17
+# Below these zooms, a box drops its port gauges, then all but its name, and then that too.
+DETAIL_ZOOM, PART_ZOOM, NAME_ZOOM = 0.72, 0.38, 0.17
 RADIUS = 7.0
 
-_SMALLEST_LETTERED = 16.0
-_NAME_PX, _SMALLEST_PX = 9.5, 6.5
+_SMALLEST_LETTERED, _MARGINS = 16.0, 12.0
+_NAME_PX, _PART_PX, _SMALLEST_PX = 9.5, 8.0, 6.5
+# The side of a sign, and the room that it takes, as shares of the name's size.
+_GLYPH_SIDE, _GLYPH_ROOM = 0.95, 1.25
 _NUMBER = re.compile(r"[0-9]+(?=\]?$)")
 _BREAK = re.compile(r"(?<=[-_ /])|(?=\[)")
+
+
+class _Inks(NamedTuple):
+    name: str
+    faint: str
+    glyph: str
 
 
 def box_kind(level: Level, box: int) -> Kind:
@@ -81,10 +91,13 @@ def box_shapes(
     if min(size) < _SMALLEST_LETTERED:
         return
     note = "failed" if is_failed else colouring.box_note(box)
+    inks = _Inks(ink, palette.muted if step < 0 else ink, edge if colouring.shows_kinds else ink)
     if zoom < DETAIL_ZOOM:
-        yield from _name_alone(scene, box, note, ink, zoom)
+        has_room = zoom >= PART_ZOOM and not note
+        both = list(_name_and_part(scene, box, inks, zoom)) if has_room else []
+        yield from both or _name_alone(scene, box, note, inks, zoom)
         return
-    yield from _lines(scene, box, note, ink, palette.muted if step < 0 else ink)
+    yield from _lines(scene, box, note, inks)
     if level.boxes.component[box] != NONE and step != FADED and size[1] >= 44 and not note:
         yield from _gauges(scene, box, palette, fill)
 
@@ -105,7 +118,7 @@ def badge_shapes(
     return [marks[severity], Text(x, middle, text, text_on(colour), r * 1.2, "middle", bold=True)]
 
 
-def _name_alone(scene: Scene, box: int, note: str, ink: str, zoom: float) -> Iterator[Text]:
+def _name_alone(scene: Scene, box: int, note: str, inks: _Inks, zoom: float) -> Iterator[Shape]:
     """Yield the fullest form of a name that can be read, the same for all copies."""
     (x, y), (width, height) = scene.centres[box].tolist(), scene.sizes[box].tolist()
     names, room = scene.level.boxes.names, width - 10
@@ -113,6 +126,9 @@ def _name_alone(scene: Scene, box: int, note: str, ink: str, zoom: float) -> Ite
     for form, model in zip(forms, longest, strict=False):
         widest = max(text_width(line, 1, bold=True) for line in (*form, *model)) or 1
         lines, size = form, min(_NAME_PX / zoom, height * 0.74 / len(form), room / widest)
+        if size * zoom >= _SMALLEST_PX and len(form) == 1 and not note:
+            yield from _signed(scene, box, (form[0], model[0]), y, size, inks)
+            return
         if size * zoom >= _SMALLEST_PX:
             break
     else:
@@ -120,7 +136,7 @@ def _name_alone(scene: Scene, box: int, note: str, ink: str, zoom: float) -> Ite
         lines = (text,)
     for row, line in enumerate(lines):
         yield Text(
-            x, y + (row - (len(lines) - 1) / 2) * size * 1.1, line, ink, size, "middle", True
+            x, y + (row - (len(lines) - 1) / 2) * size * 1.1, line, inks.name, size, "middle", True
         )
 
 
@@ -136,23 +152,62 @@ def _forms(name: str, note: str) -> list[tuple[str, ...]]:
     return forms
 
 
-def _lines(scene: Scene, box: int, note: str, ink: str, faint: str) -> Iterator[Text]:
+def _subjects(level: Level, box: int) -> list[str]:
+    """Return the name of what a box is, then its id, which is usually shorter."""
+    subject = box_subject(level, box)
+    part_id = level.fabric.netlist.specs.components[int(level.boxes.spec[box])].part or subject
+    return [subject, part_id]
+
+
+def _name_and_part(scene: Scene, box: int, inks: _Inks, zoom: float) -> Iterator[Shape]:
+    """Yield a name over what the box is, or nothing if the two could not both be read."""
     level = scene.level
     (x, y), (width, height) = scene.centres[box].tolist(), scene.sizes[box].tolist()
-    last, subject = note or box_summary(level, box), box_subject(level, box)
-    if fitted(subject, 10, width - 10)[0] != subject:
-        # A part's id is usually shorter than its name.
-        subject = level.fabric.netlist.specs.components[int(level.boxes.spec[box])].part or subject
-    lines = [
-        (level.boxes.names[box], 13.0, ink, True),
-        (subject, 10.0, faint, False),
-    ]
-    lines += [(last, 10.0, ink if note else faint, bool(note))] * bool(last)
+    room, least = width - _MARGINS, _SMALLEST_PX / zoom
+    longest = text_width(_names(level, box)[1], 1, bold=True) or 1
+    size = min(_NAME_PX / zoom, height * 0.4, room / longest)
+    small = min(_PART_PX / zoom, size * 0.88)
+    texts = [summary] if (summary := box_summary(level, box)) else _subjects(level, box)
+    text = next((text for text in texts if text_width(text, least) <= room), None)
+    if text is not None and size >= least and height >= 2.4 * least:
+        small = max(least, min(small, room / (text_width(text, 1) or 1)))
+        yield from _signed(scene, box, _names(level, box), y - small * 0.58, size, inks)
+        yield Text(x, y + size * 0.6, text, inks.faint, small, "middle")
+
+
+def _names(level: Level, box: int) -> tuple[str, str]:
+    """Return a box's name, and the longest among those of its copies."""
+    return level.boxes.names[box], level.boxes.names[level.last_copy[box]]
+
+
+def _signed(
+    scene: Scene, box: int, names: tuple[str, str], y: float, size: float, inks: _Inks
+) -> Iterator[Shape]:
+    """Yield a name, after the sign of its box's kind if the longest has room for that."""
+    (name, longest), level = names, scene.level
+    x, room = float(scene.centres[box, 0]), float(scene.sizes[box, 0]) - 10
+    kind = "block" if level.boxes.component[box] == NONE else box_kind(level, box)
+    if has_glyph(kind) and text_width(longest, size, bold=True) + size * _GLYPH_ROOM <= room:
+        x += size * _GLYPH_ROOM / 2
+        before = x - text_width(name, size, bold=True) / 2 - size * (_GLYPH_ROOM - _GLYPH_SIDE / 2)
+        yield from glyph_shapes(kind, before, y, size * _GLYPH_SIDE, inks.glyph)
+    name, size = fitted(name, size, room, bold=True)
+    yield Text(x, y, name, inks.name, size, "middle", bold=True)
+
+
+def _lines(scene: Scene, box: int, note: str, inks: _Inks) -> Iterator[Shape]:
+    level = scene.level
+    (x, y), (width, height) = scene.centres[box].tolist(), scene.sizes[box].tolist()
+    last, subjects = note or box_summary(level, box), _subjects(level, box)
+    subject = next((s for s in subjects if text_width(s, 9) <= width - 10), subjects[-1])
+    lines = [(subject, inks.faint, False)]
+    lines += [(last, inks.name if note else inks.faint, bool(note))] * bool(last)
     if height < 50:
-        lines = lines[:1] if height < 34 else [lines[0], lines[-1]]
-    top = y - 7 * (len(lines) - 1) - (3 if not last and height >= 44 else 0)
-    for row, (text, size, colour, bold) in enumerate(lines):
-        text, size = fitted(text, size, width - 10, bold)
+        lines = [] if height < 34 else lines[-1:]
+    top = y - 7 * len(lines) - (3 if not last and height >= 44 else 0)
+    yield from _signed(scene, box, _names(level, box), top, 13.0, inks)
+    for row, (text, colour, bold) in enumerate(lines, 1):
+        text, size = fitted(text, 10.5, width - 10, bold)
         yield Text(x, top + 14.5 * row, text, colour, size, "middle", bold)
 
 

@@ -1,6 +1,7 @@
 """The legend of an overlay, and its shapes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from designer.drawing.lettering import fitted, text_width, wrapped
 from designer.drawing.palette import Palette
@@ -8,6 +9,7 @@ from designer.drawing.shapes import Drawing, Rect, Shape, Text
 
 _SIZE, _ROW, _PADDING, _WIDEST, _SWATCH = 11.0, 18.0, 10.0, 300.0, 24.0
 _MOST_ENTRIES = 12
+_GAP, _SCALE_LENGTH, _STRIP_HEIGHT = 14.0, 110.0, 30.0
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,7 @@ def legend_drawing(
     """Draw a legend from its top left corner, at its usual size when seen at `zoom`."""
     entries = legend.entries[:_MOST_ENTRIES]
     titles = wrapped(legend.title, _SIZE * 1.1, _WIDEST)[:4]
-    remarks = wrapped(legend.remark, _SIZE, _WIDEST)[:4] if legend.remark else []
-    remarks += [f"and {len(legend.entries) - len(entries)} more"] * (entries != legend.entries)
-    remarks += ["≈ Rests on estimates."] * legend.is_estimate
+    remarks = _remarks(legend, _WIDEST)
     widths = [text_width(line, _SIZE, bold=True) for line in (*titles, *remarks)]
     widths += [_SWATCH + text_width(name, _SIZE) for _, name in entries]
     width = min(max(*widths, 170.0 * bool(legend.scale)), _WIDEST)
@@ -71,3 +71,54 @@ def legend_drawing(
     size = (width + 2 * _PADDING) / zoom, (row - _ROW / 2 + _PADDING - 2) / zoom
     card = Rect(x, y, *size, palette.surface, palette.border, 1 / zoom, radius=8 / zoom)
     return Drawing((card, *shapes), (x, y, x + size[0], y + size[1]))
+
+
+def legend_strip(legend: Legend, palette: Palette, most_width: float) -> Drawing:
+    """Draw a legend along one line, or as few as fit a width, to leave a screen its height."""
+    room = max(most_width - 2 * _PADDING, _SCALE_LENGTH)
+    shapes: list[Shape] = []
+    x, y, width = 0.0, _STRIP_HEIGHT / 2, 0.0
+    for length, pieces in _strip_items(legend, palette, room):
+        if x and x + length > room:
+            x, y = 0.0, y + _ROW
+        shapes += [replace(piece, x=piece.x + x + _PADDING, y=piece.y + y) for piece in pieces]
+        width, x = max(width, x + length), x + length + _GAP
+    size = width + 2 * _PADDING, y + _STRIP_HEIGHT / 2
+    card = Rect(0, 0, *size, palette.surface, palette.border, radius=8)
+    return Drawing((card, *shapes), (0, 0, *size))
+
+
+def _strip_items(
+    legend: Legend, palette: Palette, room: float
+) -> Iterator[tuple[float, list[Rect | Text]]]:
+    """Yield the length and the shapes of each piece that stays on one line, from its left."""
+
+    def written(text: str, colour: str, left: float = 0, bold: bool = False) -> tuple[float, Text]:
+        text, size = fitted(text, _SIZE, max(room - left, _SCALE_LENGTH), bold)
+        return left + text_width(text, size, bold), Text(left, 0, text, colour, size, bold=bold)
+
+    for line in wrapped(legend.title, _SIZE * 1.1, room)[:2]:
+        end, text = written(line, palette.text, bold=True)
+        yield end, [text]
+    for colour, name in legend.entries[:_MOST_ENTRIES]:
+        end, text = written(name, palette.text, _SWATCH - 5)
+        yield end, [Rect(0, -2, _SWATCH - 10, 4, colour, radius=2), text]
+    if legend.scale:
+        start, low = written(legend.low, palette.text)
+        end, high = written(legend.high, palette.text, start + _SCALE_LENGTH + 12)
+        lefts = [_SCALE_LENGTH * step / len(legend.scale) for step in range(len(legend.scale))]
+        steps = zip(lefts, legend.scale, strict=True)
+        yield (
+            end,
+            [low, *(Rect(start + 6 + x, -5, _SCALE_LENGTH - x, 10, c) for x, c in steps), high],
+        )
+    for line in _remarks(legend, room):
+        end, text = written(line, palette.muted)
+        yield end, [text]
+
+
+def _remarks(legend: Legend, width: float) -> list[str]:
+    left_out = len(legend.entries) - _MOST_ENTRIES
+    remarks = wrapped(legend.remark, _SIZE, width)[:4] if legend.remark else []
+    remarks += [f"and {left_out} more"] * (left_out > 0)
+    return remarks + ["≈ Rests on estimates."] * legend.is_estimate

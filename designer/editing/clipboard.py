@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from designer.editing.as_built import parts_unlike_their_block
 from designer.editing.components import Point, taken_ids
 from designer.editing.definitions import merged, standalone
 from designer.editing.isolating import part_off, split_count
@@ -17,6 +18,8 @@ from designer.model.structure import check_structure
 
 def copy(level: Level, ids: Sequence[str]) -> Design:
     """Return some components of the block in view, with the links among them, as a design."""
+    if (parts := parts_unlike_their_block(level, ids)) is not None:
+        return standalone(level.design, parts)
     parted = part_off(level, ids)
     keys = {
         key: getattr(parted.inside, key) for key in ("components", "wiring", "links", "patches")

@@ -85,7 +85,7 @@ class Document(QObject):
     """A palette item, for the canvas to put at a free spot."""
     message = Signal(str)
     refused = Signal(object)
-    """An InputError, to be shown."""
+    """An error to be shown: an InputError, or a worker's unexpected one."""
 
     def __init__(
         self, design: Design | None = None, path: Path | None = None, parent: QObject | None = None

@@ -213,3 +213,22 @@ def test_a_block_is_made_counted_reused_and_dissolved():
         )
         == 8
     )
+
+
+def test_a_part_added_to_one_instance_is_duplicated_with_its_links():
+    start = Level(fabric_of(servers()), "node[1]", alone=True)
+    level = done(start, added := add_part(start, "card"))
+    level = done(level, connect(level, added.ids[0], "node[1]/cpu"))
+    after = done(level, made := duplicate(level, [added.ids[0], "node[1]/cpu"]))
+    assert made.ids == ("node[1]/nic1", "node[1]/cpu2")
+    assert cables(after.fabric).keys() - cables(level.fabric).keys() == {
+        ("node[1]/cpu2", "node[1]/nic1", "bus")
+    }
+
+
+def test_a_copy_from_one_instance_has_the_parts_that_were_swapped_in_it():
+    start = Level(expand(designer.load("cluster", nodes=2)), "node[1]", alone=True)
+    level = done(start, swap_part(start, ["node[1]/gpu[0]"], "h200-sxm"))
+    piece = copy(level, ["node[1]/gpu[0]", "node[1]/gpu[1]"])
+    assert [item.part for item in piece.components] == ["h200-sxm", "h100-sxm"]
+    assert copy(start, [f"node[1]/gpu[{n}]" for n in range(8)]).components[0].count == 8

@@ -9,9 +9,9 @@ from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from designer.drawing.legend import Legend, legend_drawing
+from designer.drawing.legend import Legend, legend_strip
 from designer.drawing.palette import Palette
-from designer.drawing.scene import Scene, bounds_round, enclosed, grown, overlapping
+from designer.drawing.scene import Scene, bounds_round, enclosed, grown
 from designer.drawing.shapes import Bounds, Shape
 from designer.fabric.arrays import Floats
 from designer.gui.canvas import marks
@@ -26,7 +26,8 @@ from designer.gui.document import Document
 MARGIN_PX = 12
 
 _MOST_HOVERED_WIRES = 300
-_ZOOM_BAR_PX = (0, 0, 176, 44)
+# What the floating bars take: the tools at the top, and the zoom and legend at the bottom.
+_TOP_PX, _BOTTOM_PX, _ZOOM_BAR_WIDTH_PX = 48, 48, 176
 
 
 class Surface(QWidget):
@@ -55,18 +56,16 @@ class Surface(QWidget):
     def camera(self) -> Camera:
         if self._camera is not None:
             return self._camera
-        stage, known = self.stage, self._fitted
-        key = stage.scene, self.room, stage.painting.colouring.legend
-        if known is None or known[0] != key:
-            # Another overlay moves the picture only if its legend needs the room.
-            kept = [known[1]] if known and known[0][:2] == key[:2] else []
-            known = self._fitted = key, _clear_framing(*key, stage.palette, self.rect(), kept)
-        return known[1]
+        key = self.stage.scene, self.rect(), self.stage.painting.colouring.legend
+        if self._fitted is None or self._fitted[0] != key:
+            self._fitted = key, framing(key[0].bounds, self.room)
+        return self._fitted[1]
 
     @property
     def room(self) -> QRect:
         """The part of the widget that a fitted scene fills, clear of the floating bars."""
-        room = self.rect().adjusted(20, 52, -20, -16)
+        legend_px = round(self._legend_image().deviceIndependentSize().height()) + MARGIN_PX + 4
+        room = self.rect().adjusted(16, _TOP_PX, -16, -max(_BOTTOM_PX, legend_px))
         return room if room.isValid() else self.rect()
 
     @property
@@ -92,7 +91,7 @@ class Surface(QWidget):
     def bring_into_view(self, rows: Floats, least_zoom: float = 0.0) -> None:
         """Pan and zoom as little as shows some rectangles, at `least_zoom` or more if they fit."""
         camera = self.camera
-        is_shown = enclosed(rows, camera.area(self.rect())).all()
+        is_shown = enclosed(rows, camera.area(self.room.adjusted(-16, -8, 16, 8))).all()
         if len(rows) and not (is_shown and camera.zoom >= least_zoom):
             most_zoom = max(camera.zoom, least_zoom)
             self.look(framing(grown(bounds_round(rows), 16), self.room, most_zoom))
@@ -170,10 +169,14 @@ class Surface(QWidget):
             paint_shapes(
                 painter, marks.first_steps(self.width() / 2, self.height() / 2, stage.palette)
             )
-        elif legend := stage.painting.colouring.legend:
-            image = _legend_image(legend, stage.palette, self.devicePixelRatioF())
+        elif stage.painting.colouring.legend:
+            image = self._legend_image()
             top = self.height() - MARGIN_PX - round(image.deviceIndependentSize().height())
             painter.drawImage(MARGIN_PX, top, image)
+
+    def _legend_image(self) -> QImage:
+        legend, width = self.stage.painting.colouring.legend, self.width() - _ZOOM_BAR_WIDTH_PX
+        return _strip_image(legend, self.stage.palette, width - MARGIN_PX, self.devicePixelRatioF())
 
     def _follow_scene(self) -> None:
         self.begin(None)
@@ -183,30 +186,9 @@ class Surface(QWidget):
             self.look(self._cameras.get(self._path))
 
 
-def _clear_framing(
-    scene: Scene, room: QRect, legend: Legend, palette: Palette, view: QRect, kept: list[Camera]
-) -> Camera:
-    """Fit a scene as large as it can be with no box under the legend or the zoom bar."""
-    drawing = legend_drawing(legend, palette)
-    width, height = (
-        round(side + MARGIN_PX) * bool(legend) for side in (drawing.width, drawing.height)
-    )
-    covers = [QRect(0, view.height() - height, width, height), QRect(*_ZOOM_BAR_PX)]
-    covers[1].moveBottomRight(view.bottomRight())
-    bar = covers[1].height()
-    insets = (0, 0), (0, bar), (width, 0), (width, bar), (0, max(height, bar))
-    cameras = [framing(scene.bounds, room.adjusted(left, 0, 0, -up)) for left, up in insets]
-
-    def merit(camera: Camera) -> tuple[bool, bool, float]:
-        hidden = (overlapping(scene.box_bounds, camera.area(cover)).any() for cover in covers)
-        return not any(hidden), camera in kept, camera.zoom
-
-    return max([*kept, *cameras], key=merit)
-
-
-@lru_cache(maxsize=4)
-def _legend_image(legend: Legend, palette: Palette, ratio: float) -> QImage:
-    drawing = legend_drawing(legend, palette)
+@lru_cache(maxsize=8)
+def _strip_image(legend: Legend, palette: Palette, most_width: int, ratio: float) -> QImage:
+    drawing = legend_strip(legend, palette, most_width)
     image = drawing_image(replace(drawing, bounds=grown(drawing.bounds, 0.5)), ratio)
     image.setDevicePixelRatio(ratio)
     return image

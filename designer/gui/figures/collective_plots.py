@@ -81,6 +81,7 @@ class CollectivePlots(QWidget):
         self.setLayout(row(self.time, self.bandwidth))
         for plot in (self.time, self.bandwidth):
             plot.size_clicked.connect(self.size_clicked)
+            plot.hide()
 
     def show_curves(self, curves: Curves | None) -> None:
         for plot in (self.time, self.bandwidth):

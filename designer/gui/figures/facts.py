@@ -1,14 +1,12 @@
 """What is worth knowing about some selected components or links."""
 
-from typing import Any
-
 import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import lanes_used
 from designer.gui.document import Document
-from designer.gui.figures.summaries import Line
+from designer.gui.figures.summaries import Line, marked
 from designer.model.base import TIERS
 from designer.model.defaults import lanes_of
 from designer.model.units import (
@@ -19,10 +17,6 @@ from designer.model.units import (
     power_text,
     temperature_text,
 )
-
-
-def _marked(text: str, figure: Any) -> str:
-    return f"est. {text}" if figure.estimated else text
 
 
 def _ports(fabric: Fabric, component: int) -> dict[str, str]:
@@ -43,13 +37,15 @@ def component_facts(document: Document, rows: Ints) -> list[Line]:
     else:
         facts = {"Parts": f"{len(rows):,}", "GPUs": f"{fabric.is_kind('gpu')[rows].sum():,}"}
     if power is not None:
-        facts["Power"] = _marked(power_text(power.component_w[rows].sum()), power)
-        facts["Of which lanes"] = _marked(power_text(power.component_lane_w[rows].sum()), power)
+        facts["Power"] = marked(power_text(power.component_w[rows].sum()), power.estimated)
+        facts["Of which lanes"] = marked(
+            power_text(power.component_lane_w[rows].sum()), power.estimated
+        )
     if thermal is not None and np.isfinite(thermal.component_c[rows]).any():
         hottest = temperature_text(np.nanmax(thermal.component_c[rows]))
-        facts["Temperature" if len(rows) == 1 else "Hottest"] = _marked(hottest, thermal)
+        facts["Temperature" if len(rows) == 1 else "Hottest"] = marked(hottest, thermal.estimated)
     if cost is not None:
-        facts["Price"] = _marked(money_text(cost.component_usd[rows].sum()), cost)
+        facts["Price"] = marked(money_text(cost.component_usd[rows].sum()), cost.estimated)
     return [Line(cells) for cells in facts.items()]
 
 
@@ -68,9 +64,9 @@ def link_facts(document: Document, rows: Ints) -> list[Line]:
         if runs.medium[link] >= 0:
             facts["Runs over"] = runs.medium_ids[runs.medium[link]]
     if power is not None:
-        facts["Lane power"] = _marked(power_text(power.link_lane_w[rows].sum()), power)
+        facts["Lane power"] = marked(power_text(power.link_lane_w[rows].sum()), power.estimated)
     if cost is not None:
-        facts["Price"] = _marked(money_text(cost.link_usd[rows].sum()), cost)
+        facts["Price"] = marked(money_text(cost.link_usd[rows].sum()), cost.estimated)
     if document.link_load is not None:
         facts["Load"] = f"est. {document.link_load.share[rows].max():.0%}"
     return [Line(cells) for cells in facts.items()]

@@ -66,9 +66,13 @@ class Figure:
     more_is_better: bool = False
 
 
+def marked(text: str, is_estimate: bool) -> str:
+    return f"est. {text}" if is_estimate and text != MISSING else text
+
+
 def _tier_line(tier: Tier, cut: Cut) -> Line:
     ratio = f"{number_text(cut.oversubscription, 2)}:1" if cut.oversubscription else MISSING
-    GBps = "≤ " * (not cut.exact) + number_text(cut.GBps, 4)
+    GBps = marked("≤ " * (not cut.exact) + number_text(cut.GBps, 4), cut.estimated)
     per_gpu, vendor = number_text(cut.per_gpu_GBps), number_text(cut.vendor_aggregate_GBps)
     return Line((tier, GBps, per_gpu, ratio, vendor), tier)
 
@@ -88,15 +92,15 @@ def _bisection(bisection: Bisection) -> Summary:
 
 def _latency(latency: Latency) -> Summary:
     tiers = tuple(
-        Line((f"Worst in {tier}", latency_text(path.worst_ns)), tier)
+        Line((f"Worst in {tier}", marked(latency_text(path.worst_ns), path.estimated)), tier)
         for tier, path in latency.tiers.items()
     )
     if latency.worst_ns is None:
         return Summary(None, _NEEDS_TWO, breakdown=tiers, explanation=latency.explanation)
     software_us = None if latency.software_ns is None else latency.software_ns / 1000
     note = (
-        f"Hardware only, zero load · {counted(latency.hops or 0, 'hop')} · "
-        f"software sees about {time_text(software_us)}"
+        f"Idle hardware, {counted(latency.hops or 0, 'hop')} · "
+        f"in software {marked(time_text(software_us), True)}"
     )
     steps = tuple(
         Line((f"{step.what.capitalize()} {step.id}", latency_text(step.ns)), place=step.id)
@@ -110,8 +114,9 @@ def _power(power: Power) -> Summary:
     watts = {f"Lanes of {link_type}": w for link_type, w in power.lane_w_by_type.items() if w}
     watts |= {"Parts, lanes included": power.parts_w, "Cables and optics": power.media_w}
     watts |= {"At the wall": power.wall_w, "Facility": power.facility_w}
-    breakdown = tuple(Line((name, power_text(w))) for name, w in watts.items())
-    note = f"Wall {power_text(power.wall_w)} · facility {power_text(power.facility_w)}"
+    texts = {name: marked(power_text(w), power.estimated) for name, w in watts.items()}
+    breakdown = tuple(map(Line, texts.items()))
+    note = f"Wall {texts['At the wall']} · facility {texts['Facility']}"
     return Summary(power.lane_w, note, power.estimated, (), breakdown, power.explanation)
 
 
@@ -120,12 +125,13 @@ def _thermal(thermal: Thermal) -> Summary:
         return Summary(None, "No part has a temperature")
     note = str(thermal.hottest)
     if thermal.margin_c is not None:
-        note += f" · least margin {temperature_text(thermal.margin_c)}"
+        note += f" · least margin {marked(temperature_text(thermal.margin_c), thermal.estimated)}"
     return Summary(thermal.hottest_c, note, thermal.estimated, explanation=thermal.explanation)
 
 
 def _cost(cost: Cost) -> Summary:
-    note = f"Total cost of ownership {money_text(cost.tco_usd)}"
+    # Years of energy and upkeep are a forecast, however sure the prices are.
+    note = f"Total cost of ownership {marked(money_text(cost.tco_usd), bool(cost.tco_usd))}"
     return Summary(cost.capex_usd, note, cost.estimated, explanation=cost.explanation)
 
 
@@ -134,12 +140,14 @@ def _collectives(projections: Sequence[Projection]) -> Summary:
     if not all_reduces:
         return Summary(None, _NEEDS_TWO)
     main = max(all_reduces, key=lambda projection: projection.size_bytes)
-    note = (
-        f"{size_text(main.size_bytes)} · bus {bandwidth_text(main.busbw_GBps)} · {main.algorithm}"
-    )
+    bus = marked(bandwidth_text(main.busbw_GBps), main.estimated)
+    note = f"{size_text(main.size_bytes)} · bus {bus} · {main.algorithm}"
     breakdown = tuple(
         Line(
-            (f"{collective_title(p.collective)}, {size_text(p.size_bytes)}", time_text(p.time_us)),
+            (
+                f"{collective_title(p.collective)}, {size_text(p.size_bytes)}",
+                marked(time_text(p.time_us), p.estimated),
+            ),
             place=p.bottleneck,
         )
         for p in projections

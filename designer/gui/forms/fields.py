@@ -45,6 +45,8 @@ _WHOLE_KEYS = {
     "ns_per_m": ("Delay", "ns/m"),
     "tflops": ("TFLOPS", ""),
     "zero": ("ZeRO stage", ""),
+    "repair_h": ("Repair", "h"),
+    "software_fit_per_gpu": ("Software stops", "FIT/GPU"),
     "seq_len": ("Sequence length", ""),
     "memory_GBps": ("Memory bandwidth", "GB/s"),
     "coolant_c": ("Coolant inlet", "°C"),

@@ -88,7 +88,7 @@ class PalettePanel(DocumentPanel):
         super().__init__(document, document.fabric_changed)
         document.catalog_changed.connect(self._reread_catalog)
         self._listed: object = None
-        self._open = {_IN_USE}
+        self._open = {_IN_USE} if document.fabric.size else {_IN_USE, _GROUPS["gpu"]}
         self._heading_font = self.font()
         self._heading_font.setBold(True)
         self.search = search_field("Search parts")

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 
 from designer.gui.document import Document
 from designer.gui.figures.row import FigureRow
-from designer.gui.figures.summaries import FIGURES, Figure, Line, Summary
+from designer.gui.figures.summaries import FIGURES, Figure, Line, Summary, marked
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.widgets.building import column, holder, link_button, row, scrolling
 from designer.gui.widgets.labels import ElidedLabel, label, restyle
@@ -64,10 +64,12 @@ class ResultsPanel(DocumentPanel):
         group = self.document.figure("largest_group")
         self.largest_group.setVisible(group is not None and group.gpus > 1)
         if group is not None:
+            bisection = marked(bandwidth_text(group.bisection.GBps), group.bisection.estimated)
+            latency = marked(latency_text(group.latency.worst_ns), group.latency.estimated)
             self.largest_group.setText(
                 f"Cut off: {counted(group.gpus_lost, 'GPU')}. The largest connected group, of "
-                f"{group.gpus:,}, has a bisection of {bandwidth_text(group.bisection.GBps)} and "
-                f"a worst latency of {latency_text(group.latency.worst_ns)}."
+                f"{group.gpus:,}, has a bisection of {bisection} and "
+                f"a worst latency of {latency}."
             )
 
     def _pin_or_clear(self) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import (
     QAbstractItemModel,
     QAbstractTableModel,
+    QItemSelection,
     QModelIndex,
     QPersistentModelIndex,
     Qt,
@@ -33,6 +34,7 @@ _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 # Plain numbers, since `data` is called for every role of every cell that is painted.
 _TEXT_ROLES = {_Role.DisplayRole.value, _Role.EditRole.value}
 _ALIGNMENT_ROLE = _Role.TextAlignmentRole.value
+_MOST_RUNS = 1024
 
 
 class ArrayModel(QAbstractTableModel):
@@ -62,6 +64,14 @@ class ArrayModel(QAbstractTableModel):
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._sorted_by, self._descending = column, order == Qt.SortOrder.DescendingOrder
         self.show(self.columns, np.sort(self.rows))
+
+    def selection_of(self, fabric_rows: Ints) -> QItemSelection:
+        """Return the lines that show some rows, or none if they lie in too many separate runs."""
+        runs = np.flatnonzero(np.diff(np.isin(self.rows, fabric_rows), prepend=False, append=False))
+        found = QItemSelection()
+        for top, end in runs.reshape(-1, 2).tolist() if len(runs) <= 2 * _MOST_RUNS else ():
+            found.select(self.index(top, 0), self.index(end - 1, len(self.columns) - 1))
+        return found
 
     def rowCount(self, parent: _Index | None = None) -> int:
         return len(self.rows)

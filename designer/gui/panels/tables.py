@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QTimer
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QTableView
 
 from designer.editing.components import set_components, swap_part
 from designer.editing.deleting import delete
 from designer.editing.links import set_links
 from designer.editing.patches import set_failed
-from designer.gui.document import Document
+from designer.fabric.arrays import Ints
+from designer.gui.document import Document, Selection
 from designer.gui.forms.design_form import suggestions_in
 from designer.gui.forms.fields import accepted_by, parse_value
 from designer.gui.panels.base import DocumentPanel
@@ -43,8 +44,14 @@ class _Table(DocumentPanel):
         self.setFocusProxy(self.table)
         self._sharing = QTimer(self, singleShot=True, interval=60)
         self._sharing.timeout.connect(self._share_selection)
+        self._shared: Selection | None = None
+        """The document's selection when the table's last agreed with it."""
         self.search.textChanged.connect(self.refresh_soon)
         self.table.selectionModel().selectionChanged.connect(lambda: self._sharing.start())
+        document.selection_changed.connect(self._mirror_selection)
+        self.model.modelReset.connect(self._forget_shared)
+        self.table.horizontalHeader().sortIndicatorChanged.connect(self._mirror_selection)
+        self.table.itemDelegate().closeEditor.connect(self.refresh_soon)
         self.table.doubleClicked.connect(self._reveal)
         # Queued, so that the table is not rebuilt beneath an editor that is still closing.
         self.model.edited.connect(self._set, Qt.ConnectionType.QueuedConnection)
@@ -78,13 +85,24 @@ class _Table(DocumentPanel):
     def id_of(self, fabric_row: int) -> str:
         raise NotImplementedError
 
-    def select(self, ids: Sequence[str]) -> None:
+    def selection_of(self, ids: Sequence[str]) -> Selection:
+        raise NotImplementedError
+
+    def selected_in_document(self) -> list[Ints]:
+        """Return the fabric's rows for each thing of this table's kind that is selected."""
         raise NotImplementedError
 
     def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
         raise NotImplementedError
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._mirror_selection()
+
     def refresh(self) -> None:
+        is_typing = self.table.state() == QTableView.State.EditingState
+        if is_typing and self._is_current:
+            return  # New figures could sort the rows anew, and drop what is being typed.
         is_first, columns = not self.model.columns, self.columns()
         self._fabric = self.document.fabric
         self.model.show(columns, matching_rows(self.document, columns, self.search.text()))
@@ -93,6 +111,12 @@ class _Table(DocumentPanel):
         self.hint.setText(f"{shown}. To change many, select them and type in one of their cells.")
         if is_first:
             self._fit_columns()
+        self._mirror_selection()
+
+    @property
+    def _is_current(self) -> bool:
+        """Whether the lines are those of the present design, not of one before an edit."""
+        return self._fabric.links is self.document.fabric.links
 
     def _fit_columns(self) -> None:
         rows = self.model.rows[:: max(1, len(self.model.rows) // _MEASURED_ROWS)]
@@ -102,8 +126,8 @@ class _Table(DocumentPanel):
             self.table.setColumnWidth(number, min(width + 26, 280))
 
     def selected_ids(self, most: int = _MOST_EDITED) -> list[str]:
-        if self._fabric.links is not self.document.fabric.links:
-            return []  # The lines are still those from before an edit.
+        if not self._is_current:
+            return []
         spans = self.table.selectionModel().selection()
         lines = [self.model.rows[span.top() : span.bottom() + 1] for span in spans]  # type: ignore[attr-defined]
         rows = np.unique(np.concatenate(lines)) if lines else np.empty(0, np.int64)
@@ -114,9 +138,29 @@ class _Table(DocumentPanel):
 
     def _share_selection(self) -> None:
         try:
-            self.select(self.selected_ids(_MOST_SHARED_WITH_CANVAS))
+            ids = self.selected_ids(_MOST_SHARED_WITH_CANVAS)
         except InputError:
-            self.select(())
+            ids = []
+        self._shared = self.selection_of(ids)
+        self.document.select(self._shared.components, self._shared.links)
+
+    def _forget_shared(self) -> None:
+        self._shared = None
+
+    def _mirror_selection(self) -> None:
+        """Select the rows of what was selected elsewhere, and scroll to the first."""
+        selection = self.document.selection
+        if selection == self._shared or not (self.isVisible() and self._is_current):
+            return
+        rows = np.concatenate([np.empty(0, np.int64), *self.selected_in_document()])
+        lines = self.model.selection_of(rows)
+        chooser = self.table.selectionModel()
+        chooser.select(lines, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        if not lines.isEmpty() and not chooser.isSelected(chooser.currentIndex()):
+            first = self.model.index(lines.first().top(), max(0, chooser.currentIndex().column()))
+            chooser.setCurrentIndex(first, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self._sharing.stop()
+        self._shared = selection
 
     def _reveal(self, index: QModelIndex) -> None:
         if self.model.columns[index.column()].key is None:
@@ -145,8 +189,11 @@ class ComponentTable(_Table):
     def id_of(self, fabric_row: int) -> str:
         return self._fabric.component_id(fabric_row)
 
-    def select(self, ids: Sequence[str]) -> None:
-        self.document.select(components=ids)
+    def selection_of(self, ids: Sequence[str]) -> Selection:
+        return Selection(components=tuple(ids))
+
+    def selected_in_document(self) -> list[Ints]:
+        return list(map(self._fabric.find_components, self.document.selection.components))
 
     def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
         level = self.document.level.at_top()
@@ -162,8 +209,11 @@ class LinkTable(_Table):
     def id_of(self, fabric_row: int) -> str:
         return self._fabric.link_id(fabric_row)
 
-    def select(self, ids: Sequence[str]) -> None:
-        self.document.select(links=ids)
+    def selection_of(self, ids: Sequence[str]) -> Selection:
+        return Selection(links=tuple(ids))
+
+    def selected_in_document(self) -> list[Ints]:
+        return list(map(self._fabric.find_links, self.document.selection.links))
 
     def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
         return set_links(self.document.level.at_top(), ids, **{key: value})

@@ -1,27 +1,24 @@
 """What the menu items do. Each takes the window."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtWidgets import QMessageBox
 
-from designer import __version__, api
-from designer.editing.blocks import add_design_as_block, block_as_design
+from designer import __version__
 from designer.gui.crashes import log_file
 from designer.gui.dialogs.command_palette import CommandPalette
+from designer.gui.dialogs.file_choice import choose_design
 from designer.gui.dialogs.generator import generate_dialog, grow_dialog
 from designer.gui.dialogs.manual import ManualDialog
 from designer.gui.dialogs.messages import APPLICATION_NAME
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.document import Document, Overlay
-from designer.gui.settings import last_folder, settings
-from designer.gui.shell.files import DESIGN_FILTER, choose_save_path, file_stem
+from designer.gui.settings import settings
 from designer.gui.work.solve_job import solve_file
 from designer.gui.work.tasks import Task
-from designer.model.errors import InputError
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow
@@ -48,34 +45,6 @@ def new_part(window: "MainWindow") -> None:
     PartEditor(window, _document(window)).open()
 
 
-def _choose_design(window: "MainWindow", title: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(window, title, str(last_folder()), DESIGN_FILTER)
-    return Path(name) if name else None
-
-
-def add_block_from_file(window: "MainWindow") -> None:
-    document, path = _document(window), _choose_design(window, "Add a Design as a Block")
-    if path is not None:
-        name = file_stem(path.stem)
-        document.apply(lambda: add_design_as_block(document.level, api.load(path), name).edit)
-
-
-def save_block(window: "MainWindow") -> None:
-    """Save the selected instance's block, or else the one in view, for use in other designs."""
-    document = _document(window)
-    chosen = map(document.fabric.netlist.shape.select, document.selection.components)
-    name = next((found.inner.scope for found in chosen if found and found.inner), document.scope)
-    try:
-        if name is None:
-            raise InputError("no block is chosen.", "Select an instance of one, or enter it.")
-        path = choose_save_path(window, "Save Block", last_folder() / f"{file_stem(name)}.json")
-        if path is not None:
-            api.save(block_as_design(document.design, name), path)
-            document.message.emit(f"Saved {path}")
-    except InputError as error:
-        document.refused.emit(error)
-
-
 def show_overlay(window: "MainWindow", overlay: Overlay) -> None:
     window.show_view("schematic")
     _document(window).show_overlay(overlay)
@@ -86,7 +55,7 @@ def pin_baseline(window: "MainWindow") -> None:
 
 
 def compare_with_file(window: "MainWindow") -> None:
-    document, path = _document(window), _choose_design(window, "Compare With")
+    document, path = _document(window), choose_design(window, "Compare With")
     if path is not None:
         task = Task(document)
         task.finished.connect(document.set_baseline)

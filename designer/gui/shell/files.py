@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from designer import api
 from designer.gui import registry
+from designer.gui.dialogs.file_choice import DESIGN_FILTER, choose_save_path, file_stem
 from designer.gui.dialogs.messages import ask, show_error
 from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file
@@ -19,8 +20,6 @@ from designer.topologies.registry import template_names
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow
-
-DESIGN_FILTER = "Designs (*.json);;All files (*)"
 
 
 class Files:
@@ -134,23 +133,6 @@ def _finish_typing() -> None:
     if (field := QApplication.focusWidget()) is not None:
         field.clearFocus()
         field.setFocus()
-
-
-def file_stem(title: str) -> str:
-    return "".join(c if c.isalnum() else "-" for c in title.lower()).strip("-")[:60] or "design"
-
-
-def choose_save_path(window: "MainWindow", title: str, proposed: Path) -> Path | None:
-    """Ask where to save a design. A name with no suffix gets .json."""
-    name, _ = QFileDialog.getSaveFileName(window, title, str(proposed), DESIGN_FILTER)
-    if not name:
-        return None
-    path = Path(name).resolve()
-    if not path.suffix:
-        path = path.with_suffix(".json")
-        if path.exists() and not ask(window, f"{path.name} exists already.", "Replace"):
-            return None
-    return path
 
 
 def _is_foreign(path: Path) -> bool:

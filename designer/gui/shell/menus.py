@@ -154,9 +154,6 @@ class Menus:
         add("Design Settings…", on(commands.open_settings), "Ctrl+,", icon="settings")
         add("New Part…", on(commands.new_part))
         add("Update Catalog Figures…", on(commands.open_settings, "Catalog"))
-        menu.addSeparator()
-        add("Add a Design as a Block…", on(commands.add_block_from_file))
-        add("Save Block as a Design…", on(commands.save_block))
 
     def _analyse_menu(self, menu: QMenu) -> None:
         add, on = partial(self._add, menu), self._on_window

@@ -83,5 +83,7 @@ class DesignPage(QWidget):
         self._show_schematic()
         self.canvas.add_item(item)
 
-    def _show_refusal(self, error: InputError) -> None:
+    def _show_refusal(self, error: Exception) -> None:
+        if not isinstance(error, InputError):
+            raise error  # To be logged and shown as any unexpected error is.
         self.toast.tell(error_text(error, with_place=bool(error.file)))

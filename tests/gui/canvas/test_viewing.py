@@ -93,9 +93,9 @@ def test_a_block_is_saved_and_used_in_another_design(open_canvas, monkeypatch, t
     for name in ("getSaveFileName", "getOpenFileName"):
         answer = str(tmp_path / "server.json"), ""
         monkeypatch.setattr(f"PySide6.QtWidgets.QFileDialog.{name}", lambda *_, a=answer: a)
-    open_canvas("cluster", nodes=2).choose("node[0]", "Save Block as Design…")
+    open_canvas("cluster", nodes=2).choose("node[0]", "Save Block as a Design…")
     other = open_canvas()
-    other.choose(QPoint(200, 200), "Insert Design as Block…")
+    other.choose(QPoint(200, 200), "Add a Design as a Block…")
     assert other.document.fabric.component_id(0) == "server/gpu[0]"
 
 

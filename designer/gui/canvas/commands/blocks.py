@@ -1,10 +1,8 @@
 """Making, counting, dissolving and reusing blocks."""
 
-from pathlib import Path
-
 import numpy as np
-from PySide6.QtWidgets import QFileDialog
 
+from designer import api
 from designer.drawing.arranging.placing import MOST_BOXES_PINNED
 from designer.drawing.scene import bounds_round, overlapping, scene_of
 from designer.editing.blocks import block_as_design, make_block
@@ -19,12 +17,12 @@ from designer.gui.canvas.commands.changing import picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
 from designer.gui.canvas.stage import Stage
 from designer.gui.canvas.surface import Surface
+from designer.gui.dialogs.file_choice import choose_design, choose_save_path, file_stem
+from designer.gui.settings import last_folder
+from designer.model.design import Scope
 from designer.model.edits import apply_edit
-from designer.model.storage import write_design
 from designer.model.structure import MAX_COMPONENTS
 from designer.model.wiring import Component
-
-_DESIGN_FILES = "Designs (*.json)"
 
 
 def picked_blocks(stage: Stage) -> list[int]:
@@ -88,15 +86,20 @@ def dissolve_blocks(surface: Surface) -> None:
         surface.fit()
 
 
+def block_to_save(stage: Stage) -> Scope:
+    """Return the block of the first selected instance, or else the one in view."""
+    chosen = picked_blocks(stage)
+    return _spec(stage, chosen[0]).block if chosen else stage.document.scope
+
+
 def save_block(surface: Surface) -> None:
-    name = _spec(surface.stage, picked_blocks(surface.stage)[0]).block or ""
-    chosen, _ = QFileDialog.getSaveFileName(surface, "Save Block", f"{name}.json", _DESIGN_FILES)
-    if chosen:
-        write_design(block_as_design(surface.document.design, name), Path(chosen))
-        surface.document.message.emit(f"Saved {name} as {chosen}.")
+    name = block_to_save(surface.stage) or ""
+    path = choose_save_path(surface, "Save Block", last_folder() / f"{file_stem(name)}.json")
+    if path is not None:
+        api.save(block_as_design(surface.document.design, name), path)
+        surface.document.message.emit(f"Saved {name} as {path}.")
 
 
 def insert_design(surface: Surface) -> None:
-    chosen, _ = QFileDialog.getOpenFileName(surface, "Insert as a Block", "", _DESIGN_FILES)
-    if chosen:
-        add_item(surface, {"template": chosen, "name": Path(chosen).stem})
+    if path := choose_design(surface, "Add a Design as a Block"):
+        add_item(surface, {"template": str(path), "name": file_stem(path.stem)})

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice
-from PySide6.QtWidgets import QFileDialog
 
 from designer.drawing.picture import picture_of
 from designer.drawing.svg import to_svg
 from designer.gui.canvas.painter import drawing_image
 from designer.gui.canvas.surface import Surface
+from designer.gui.dialogs.file_choice import choose_save_path, file_stem
+from designer.gui.settings import last_folder
 from designer.model.files import write_atomically
 
 
@@ -27,8 +28,8 @@ def export(surface: Surface, path: Path) -> None:
 
 def ask_to_export(surface: Surface, suffix: str) -> None:
     document = surface.document
-    usual = (document.path or Path("design")).with_suffix(suffix)
+    usual = document.path or last_folder() / file_stem(document.title)
     kind = f"{suffix[1:].upper()} pictures (*{suffix})"
-    chosen, _ = QFileDialog.getSaveFileName(surface, "Export Canvas", str(usual), kind)
-    if chosen:
-        export(surface, Path(chosen if Path(chosen).suffix.lower() == suffix else chosen + suffix))
+    if path := choose_save_path(surface, "Export Canvas", usual.with_suffix(suffix), kind):
+        is_picture = path.suffix.lower() in (".svg", ".png")
+        export(surface, path if is_picture else path.with_name(path.name + suffix))

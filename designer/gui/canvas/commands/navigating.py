@@ -19,7 +19,7 @@ from designer.gui.canvas.surface import Surface
 from designer.gui.document import Highlight
 from designer.gui.widgets.building import matches
 
-_READABLE_ZOOM = DETAIL_ZOOM + 0.2
+_READABLE_ZOOM = DETAIL_ZOOM + 0.1
 _MOST_NAMES_SEARCHED = 20_000
 
 

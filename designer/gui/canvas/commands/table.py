@@ -128,6 +128,8 @@ _WIRING = (
     Command("link_count", "Set Link Count…", changing.ask_link_count, _links),
     Command("swap_link", "Swap Link Type…", changing.swap_links, _links),
     Command("swap_part", "Swap Part…", changing.swap_parts, changing.picked_parts, ("Ctrl+R",)),
+)
+_FAILING = (
     *(
         Command(
             text.lower(),
@@ -161,8 +163,8 @@ _BLOCKS = (
         blocks.picked_blocks,
         ("Ctrl+Shift+G",),
     ),
-    Command("save_block", "Save Block as Design…", blocks.save_block, _one_block),
-    Command("insert", "Insert Design as Block…", blocks.insert_design),
+    Command("save_block", "Save Block as a Design…", blocks.save_block, blocks.block_to_save),
+    Command("insert", "Add a Design as a Block…", blocks.insert_design),
 )
 _LEVELS = (
     Command("enter", "Enter Block", navigating.enter, _one_block, ("Return", "Enter")),
@@ -202,7 +204,7 @@ _ALIGNING = (
     ),
 )
 _LAYING_OUT = (
-    Command("arrange", "Lay Out Automatically", arranging.tidy, _has_boxes, ("Ctrl+Shift+L",)),
+    Command("arrange", "Tidy: Lay Out Afresh", arranging.tidy, _has_boxes, ("Ctrl+Shift+L",)),
 )
 _EXPORTING = tuple(
     Command(
@@ -217,6 +219,7 @@ _EXPORTING = tuple(
 GROUPS: dict[str, tuple[str, tuple[Command, ...]]] = {
     "clipboard": ("Edit", _CLIPBOARD),
     "selecting": ("Edit", _SELECTING),
+    "failing": ("Edit", _FAILING),
     "adding": ("Design", _ADDING),
     "wiring": ("Design", _WIRING),
     "blocks": ("Design", _BLOCKS),
