@@ -45,7 +45,14 @@ def read(tmp_path, design):
         CLEAN.replace("25250.5", '"$25,250.50"').replace(",12,", ",84 days,"),
         CLEAN.replace("Lead time", "Lead time (days)").replace(",12,", ",84,"),
         CLEAN.replace("h100-sxm", "H100 SXM").replace("connectx-7", "ConnectX-7"),
-        CLEAN + "nvswitch3,TBD,,,\nconnectx-7,1400,,,\n",
+        CLEAN + "Optics,,,,\nconnectx-7,1400,,,\n",
+        CLEAN.replace("Item", "Description").replace("h100-sxm", "NVIDIA H100 SXM"),
+        CLEAN.replace("Item", "Item,SKU,Name")
+        .replace("h1", "1,900-2G,h1")
+        .replace("con", "2,,con"),
+        CLEAN.replace("(USD)", "($k)").replace("25250.5", "25.2505").replace("1400", "1.4"),
+        CLEAN.replace(",12,", ",8-12 wks ARO,"),
+        CLEAN.replace(",12,", ",60 business days,"),
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(read, content):
@@ -69,6 +76,10 @@ def test_a_workbook_reads_like_its_text(tmp_path, design):
         (CLEAN.replace("1400", "cheap"), "line 3.*not a number"),
         (CLEAN.replace("1400", "€1400"), "line 3.*US dollars"),
         (CLEAN.replace("USD", "EUR"), "US dollars"),
+        (CLEAN.replace("USD", "SEK"), "US dollars"),
+        (CLEAN.replace("1400", "C$1400"), "line 3.*US dollars"),
+        (CLEAN.replace(",12,", ",2027-01-03,"), "line 2.*lead time"),
+        (CLEAN.replace(",12,", ",-3,"), "line 2.*lead time"),
         (CLEAN + "h100-sxm,1,,,\n", "line 4.*twice"),
         (CLEAN + "H100 SXM,1,,,\n", "twice"),
         ("name,colour\na,b\n", "header"),
@@ -85,6 +96,17 @@ def test_a_line_that_names_nothing_is_told_with_the_nearest_item(read):
     match = read("item,price\nh100-smx,5\ndr-2x400g,700\n")
     assert list(match.prices) == ["dr-2x400g"]
     assert 'Is it "h100-sxm"?' in match.remarks()[0]
+
+
+def test_lines_with_no_price_or_for_other_things_are_told_and_stop_nothing(read):
+    match = read(CLEAN + "nvswitch3,Call for price,,,\nShipping,see terms,,soon,\n")
+    assert match.prices == PRICES
+    assert (match.unpriced, match.unknown, len(match.remarks())) == (["nvswitch3"], ["Shipping"], 2)
+
+
+def test_a_heading_gives_the_unit_of_its_lead_times(read):
+    match = read("item,price,Lead time (months)\nh100-sxm,5,3\n")
+    assert match.prices["h100-sxm"].lead_time_weeks == 13
 
 
 def test_a_list_changes_the_bill_and_adds_its_notes(read, design):
