@@ -9,6 +9,7 @@ from designer import api
 from designer.cli.console import DesignArgument, JsonOption, note, print_json, progress, show, table
 from designer.cli.site import RackKwOption, RackUnitsOption, with_site
 from designer.model.errors import InputError
+from designer.model.placement import Hall
 from designer.studies.hall import fit_hall
 
 
@@ -35,10 +36,19 @@ def command(
 
     Options replace the limits under "site" in the design.
     """
-    design = with_site(api.load(file), mw=mw, facility_mw=facility_mw, positions=positions)
     design = with_site(
-        design, air_mw=air_mw, liquid_mw=liquid_mw, rack_kw=rack_kw, rack_units=rack_units
+        api.load(file),
+        mw=mw,
+        facility_mw=facility_mw,
+        positions=positions,
+        air_mw=air_mw,
+        liquid_mw=liquid_mw,
+        rack_kw=rack_kw,
+        rack_units=rack_units,
     )
+    if design.site.hall == Hall():
+        fix = "Give --mw, --facility-mw, --positions, --air-mw or --liquid-mw."
+        raise InputError("the hall has no limits.", fix, file=str(file))
     with progress():
         fit = fit_hall(design)
     if as_json:

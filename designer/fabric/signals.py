@@ -16,6 +16,7 @@ _CODING_ALLOWANCE = 1.15
 # Lane Gb/s; the budget, and the fixed loss on a board and with a cable, in dB. After IEEE 802.3.
 _USUAL_CHANNELS = ((25, 35, 5, 16), (50, 30, 5, 18), (100, 28, 5, 16), (200, 40, 16, 30))
 _FASTEST_NRZ_GBPS = 40
+_USUAL_LANE_GBPS = 106.25
 # A PCIe 5 x16 retimer draws about 12 W and costs about $60.
 _RETIMER_W_PER_LANE, _RETIMER_USD_PER_LANE, _RETIMER_NS = 0.75, 3.75, 20.0
 _CONNECTOR_DB = 0.5
@@ -39,12 +40,22 @@ class Channel:
         return min(self.rated_reach_m, spare_dB / self.dB_per_m if self.dB_per_m else inf)
 
 
+def signal_Gbps(link_type: LinkType) -> float:
+    """Return the rate on one wire, which decides loss and reach.
+
+    A type that states only its bandwidth counts as one lane, but no wire carries 900 GB/s: it is
+    taken to be made of usual ones.
+    """
+    states_lanes = link_type.lanes is not None or link_type.lane_Gbps is not None
+    return min(defaults.lane_Gbps(link_type), inf if states_lanes else _USUAL_LANE_GBPS)
+
+
 def channel_of(medium: Medium, link_type: LinkType, connectors: int = 0) -> Channel:
     """Return a medium's channel at a link type's lane rate.
 
     Definition: loss = fixed loss + connectors + length × loss per metre at the Nyquist frequency.
     """
-    lane_Gbps = defaults.lane_Gbps(link_type)
+    lane_Gbps = signal_Gbps(link_type)
     reach_m = stated_or(medium.reach_m, _reach_at(medium.reach_m_by_lane_Gbps, lane_Gbps))
     dB_per_m = medium.loss_dB_per_m
     # A reach stated outright is not second-guessed by a loss curve that came with `like`.
@@ -62,7 +73,7 @@ def channel_of(medium: Medium, link_type: LinkType, connectors: int = 0) -> Chan
 
 def electrical_budget(link_type: LinkType, on_board: bool) -> tuple[float, float]:
     """Return a link type's loss budget and its fixed loss, in dB."""
-    lane_Gbps = defaults.lane_Gbps(link_type)
+    lane_Gbps = signal_Gbps(link_type)
     fitting = (row for row in _USUAL_CHANNELS if lane_Gbps <= row[0] * _CODING_ALLOWANCE)
     _, budget_dB, board_dB, cable_dB = next(fitting, _USUAL_CHANNELS[-1])
     if on_board:
@@ -110,7 +121,7 @@ def retimer_latency_ns(link_type: LinkType) -> float:
 
 
 def _nyquist_GHz(link_type: LinkType) -> float:
-    lane_Gbps = defaults.lane_Gbps(link_type)
+    lane_Gbps = signal_Gbps(link_type)
     bits_per_symbol = 1 if lane_Gbps <= _FASTEST_NRZ_GBPS else 2
     # To a tenth of a GHz, as loss is quoted; finer would put 53.125 GHz past a row for 53.1.
     return stated_or(link_type.nyquist_GHz, round(lane_Gbps / bits_per_symbol / 2, 1))

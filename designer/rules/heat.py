@@ -5,8 +5,9 @@ from math import ceil, floor
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
+from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.model import defaults
 from designer.model.edits import Edit, Put
 from designer.model.placement import AirClass, WaterClass
 from designer.model.units import number_text, power_text, temperature_text
@@ -17,6 +18,8 @@ from designer.solver.thermal.result import Stream
 from designer.solver.thermal.solve import resistance_key
 
 _ROUNDING_K = 1e-6
+# No class of hall supplies anything colder.
+_COLDEST_INLET_C = 5
 # ASHRAE's lowest and highest inlet in °C, and the metres that take 1 K off the highest.
 _AIR_CLASSES: dict[AirClass, tuple[float, float, float]] = {
     "recommended": (18, 27, 300),
@@ -40,9 +43,15 @@ def _part_edit(fabric: Fabric, component: int, label: str, key: str, value: floa
     return Edit(label, (Put(("parts", part_id), {"like": part_id, key: value}),))
 
 
-def _at_most(celsius: float) -> str:
-    """Write a temperature rounded down, so that following the advice is enough."""
-    return temperature_text(floor(10 * celsius) / 10)
+def _cooling(fluid: str, celsius: float) -> list[str]:
+    """Return the advice to cool an inlet, rounded down so that it is enough, if a hall can."""
+    advice = f"cool the inlet {fluid} to {temperature_text(floor(10 * celsius) / 10)}"
+    return [advice] if celsius >= _COLDEST_INLET_C else []
+
+
+def _either(cures: list[str]) -> str:
+    text = ", or ".join(cures)
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def _hottest_first(figures: Solution, components: Ints) -> Ints:
@@ -76,16 +85,23 @@ def _cures(fabric: Fabric, figures: Solution, component: int) -> tuple[str, Edit
     excess_K = thermal.component_c[component] - thermal.component_limit_c[component]
     cap = _cap(fabric, figures, component, stream)
     cures = [f"cap it at {cap[0]:,} W"] if cap else []
-    cures.append(f"cool the inlet {fluid} to {_at_most(stream.inlet_c - excess_K)}")
+    cures += _cooling(fluid, stream.inlet_c - excess_K)
     # The resistance is the part's own, so more flow takes away only what comes from upstream.
-    upstream_K, remark = thermal.component_inlet_c[component] - stream.inlet_c, ""
+    upstream_K = thermal.component_inlet_c[component] - stream.inlet_c
     if upstream_K > excess_K:
         flow = stream.flow[fabric.housing.box[component]] * upstream_K / (upstream_K - excess_K)
         cures.append(f"raise the {fluid} through its box to {ceil(flow * 10) / 10:,} {unit}")
-    else:
-        remark = f" No flow of {fluid} is enough with this cooler."
-    text = ", or ".join(cures)
-    return f"{text[0].upper()}{text[1:]}.{remark}", cap[1] if cap else None
+        return _either(cures), cap[1] if cap else None
+    if (needed := _needed_K_per_W(figures)[component]) > 0:
+        cures.append(f"fit a cooler of under {number_text(needed)} K/W")
+    text = _either(cures or ["raise its limit, or cool it another way"])
+    return f"{text} No flow of {fluid} is enough with this cooler.", cap[1] if cap else None
+
+
+def _needed_K_per_W(figures: Solution) -> Floats:
+    """Return the resistance at which each part would reach its limit."""
+    room_K = figures.thermal.component_limit_c - figures.thermal.component_inlet_c
+    return room_K / np.maximum(figures.power.component_w, 1e-9)
 
 
 @rule("part-too-hot", "error")
@@ -111,12 +127,9 @@ def assumed_resistances(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     thermal, power = figures.thermal, figures.power
     assumed = np.flatnonzero(thermal.component_is_assumed)
     for group in alike(assumed, fabric.components.part, power.component_on_liquid.view(np.int8)):
-        room_K = thermal.component_limit_c[group] - thermal.component_inlet_c[group]
-        needed = room_K / power.component_w[group]
-        parts, key = (
-            group[np.argsort(needed, kind="stable")],
-            resistance_key(power.component_on_liquid[group[0]]),
-        )
+        needed = _needed_K_per_W(figures)[group]
+        parts = group[np.argsort(needed, kind="stable")]
+        key = resistance_key(power.component_on_liquid[group[0]])
         limit = temperature_text(thermal.component_limit_c[parts[0]])
         need = (
             f"it needs {number_text(needed.min())} K/W or less"
@@ -144,13 +157,18 @@ def hot_modules(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
             f"has a module at {temperature_text(celsius)}, "
             f"over its limit of {temperature_text(limit_c)}"
         )
-        inlet = _at_most(thermal.inlet_air_c - excess_K[links[0]])
+        cures = _cooling("air", thermal.inlet_air_c - excess_K[links[0]])
         yield link_issue(
-            fabric,
-            links,
-            predicate,
-            f"Cool the inlet air to {inlet}, or use a medium that draws less.",
+            fabric, links, predicate, _either([*cures, "use a medium that draws less"])
         )
+
+
+def _assumption(fabric: Fabric, component: int) -> str:
+    """Return the words to add where a part's lane power rests on the default energy per bit."""
+    links = fabric.links
+    own = np.unique(links.runs_as[(links.a == component) | (links.b == component)])
+    is_assumed = any(fabric.link_types[number].pJ_per_bit is None for number in own.tolist())
+    return f" at an assumed {defaults.PJ_PER_BIT:g} pJ/bit" * is_assumed
 
 
 @rule("lanes-exceed-power", "error")
@@ -162,7 +180,7 @@ def hungry_lanes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         parts = group[np.argsort(-lane_w[group], kind="stable")]
         stated = power_text(fabric.part_of(parts[0]).power_w)
         predicate = (
-            f"has lanes that draw {power_text(lane_w[parts[0]])}, "
+            f"has lanes that draw {power_text(lane_w[parts[0]])}{_assumption(fabric, parts[0])}, "
             f"more than the {stated} of the whole chip"
         )
         fix = 'Raise its "power_w", give "core_power_w" so that lanes are added, or use fewer.'

@@ -9,6 +9,7 @@ from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.media_choice import Build, auto_media, ladder
 from designer.fabric.runs import REACH_TOLERANCE
+from designer.fabric.signals import signal_Gbps
 from designer.model import defaults
 from designer.model.edits import Edit, Put, value_at
 from designer.model.units import bandwidth_text, counted, number_text
@@ -56,7 +57,7 @@ def links_beyond_reach(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     for group in alike(beyond, fabric.links.spec, runs.build):
         links = _longest_first(fabric, group)
         link, build = int(links[0]), runs.builds[runs.build[links[0]]]
-        lane_Gbps, margin_dB = defaults.lane_Gbps(build.demand.link_type), runs.margin_dB[link]
+        lane_Gbps, margin_dB = signal_Gbps(build.demand.link_type), runs.margin_dB[link]
         loss = f", so it is {-margin_dB:.1f} dB over its loss budget" if margin_dB < -0.05 else ""
         predicate = (
             f"is {number_text(runs.length_m[link], 4)} m long, and {build.medium_id} reaches "

@@ -139,7 +139,7 @@ def _ownership_sentence(fabric: Fabric, power: Power, ownership: dict[str, float
         f"{number_text(100 * rates.support_share_per_year)}% a year{licences}, "
         f"and energy {money_text(ownership['energy'])} for a mean of "
         f"{power_text(_mean_facility_w(fabric, power))} with cooling, at "
-        f"${number_text(rates.electricity_usd_per_kWh)} per kWh."
+        f"{number_text(100 * rates.electricity_usd_per_kWh)} cents a kWh."
     )
 
 

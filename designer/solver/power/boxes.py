@@ -66,5 +66,7 @@ def _at_load(enclosure: Enclosure, output_w: Floats) -> Floats | float:
     if not isinstance(stated, tuple):
         return stated
     rated_w = supplies.count * supplies.each_w if supplies else output_w[-1] / _USUAL_PEAK_LOAD
-    efficiency: Floats = np.interp(output_w / np.maximum(rated_w, 1e-9), _RATED_LOADS, stated)
+    load = np.clip(output_w / np.maximum(rated_w, 1e-9), _RATED_LOADS[0], _RATED_LOADS[-1])
+    # Input is what runs straight between the stated points; else loss could fall as load rose.
+    efficiency: Floats = load / np.interp(load, _RATED_LOADS, np.divide(_RATED_LOADS, stated))
     return efficiency

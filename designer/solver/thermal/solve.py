@@ -1,6 +1,7 @@
 """The temperature of each chip and optical module against its limit."""
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from designer.solver.thermal.result import Stream, Thermal
 # A part that states no resistance is taken to have a cooler sized for it, which gives this rise.
 ASSUMED_AIR_RISE_K, ASSUMED_LIQUID_RISE_K = 48.0, 21.0
 USUAL_LIMIT_C = 85.0
+# A faster link spreads its heat over several modules.
+_FASTEST_MODULE_GBPS = 1600
 
 
 def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
@@ -108,7 +111,8 @@ def _module_figures(build: Build) -> tuple[float, float, float]:
     medium = build.medium
     if medium is None or medium.max_temperature_c is None:
         return np.nan, np.nan, np.nan
-    resistance = medium.air_resistance_K_per_W or 0.0
+    modules = ceil(build.demand.Gbps / _FASTEST_MODULE_GBPS)
+    resistance = (medium.air_resistance_K_per_W or 0.0) / modules
     return resistance * build.module_w(0), resistance * build.module_w(1), medium.max_temperature_c
 
 

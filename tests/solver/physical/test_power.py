@@ -67,6 +67,12 @@ def test_supply_efficiency_follows_the_load():
     assert (loads["idle"].wall_w, loads["peak"].wall_w) == approx((240 / 0.9, 600 / 0.96))
 
 
+def test_supplies_lose_more_at_a_higher_load():
+    loads = physics(api.load("gb300-nvl72")).power.by_load
+    idle_w, typical_w, peak_w = (draw.conversion_loss_w for draw in loads.values())
+    assert idle_w < typical_w < peak_w
+
+
 def test_a_switch_box_already_includes_its_fans_and_supplies():
     assert physics(custom(components=[{"id": "s", "part": "qm9700"}])).power.wall_w == 747
 

@@ -146,6 +146,15 @@ def test_a_cable_of_exactly_its_reach_passes_and_a_longer_one_is_cured_by_auto()
     assert hopeless.edit is None and "No medium" in hopeless.fix
 
 
+@pytest.mark.parametrize("GBps", [50, 900])
+@pytest.mark.parametrize(("medium", "reach_m"), [("pcb", 0.51), ("dac", 2), ("dr", 500)])
+def test_a_type_with_only_a_bandwidth_reaches_as_far_as_usual_lanes(GBps, medium, reach_m):
+    bare = {"my-link": {"tier": "scale-up", "bandwidth_GBps": GBps}}
+    design = pair(link={"medium": medium, "length_m": reach_m}, link_types=bare)
+    assert physics(design).runs.reach_m[0] == approx(reach_m, abs=0.01)
+    assert not findings(design)
+
+
 def test_a_plain_figure_wins_over_an_inherited_curve():
     mine = {"like": "dac", "reach_m": 10, "price_usd": 7, "power_w": 1}
     figures = physics(pair(link={"medium": "mine", "length_m": 10}, media={"mine": mine}))

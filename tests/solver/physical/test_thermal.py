@@ -84,6 +84,12 @@ def test_a_b200_server_fails_in_45_degree_air_and_each_cure_works():
     assert findings(changed(design, "site.inlet_air_c", inlet_c + 0.2), "part-too-hot")
 
 
+def test_a_chip_that_no_hall_could_cool_is_told_the_cooler_that_it_needs():
+    design = pair(COOLED | {"power_w": 2000})
+    (hot,) = findings(design, "part-too-hot")
+    assert "inlet" not in hot.fix and f"under {(80 - 25) / 2000} K/W" in hot.fix
+
+
 def test_more_air_cures_a_part_that_is_hot_from_upstream():
     design = board(chip={"max_temperature_c": 65})
     (hot,) = findings(design, "part-too-hot")
@@ -138,6 +144,12 @@ def test_a_module_has_a_limit_of_its_own():
     design = pair(link={"type": "ib-ndr", "medium": "dr"})
     assert physics(design).thermal.hottest_module_c == approx(25 + 16.27 / 2 + 0.9 * 9, abs=0.01)
     assert findings(changed(design, "site.inlet_air_c", 55), "module-too-hot")
+
+
+def test_a_lane_power_that_rests_on_a_default_says_so():
+    bare = {"my-link": {"tier": "scale-up", "bandwidth_GBps": 900}}
+    (hungry,) = findings(pair({"power_w": 30}, link_types=bare))
+    assert "36 W at an assumed 5 pJ/bit" in hungry.message
 
 
 def test_lanes_may_not_draw_more_than_their_chip():
