@@ -1,4 +1,8 @@
-"""A board from above, at a pixel to the millimetre, with its front at the top."""
+"""A board from above, at a pixel to the millimetre, with its front at the left.
+
+Lying on its side suits a wide screen. The scene's x so runs from front to rear, and its y from the
+board's left to its right.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,14 +17,14 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.runs import REACH_TOLERANCE
 from designer.model.base import KINDS
-from designer.model.placement import Enclosure
+from designer.model.placement import Direction, Enclosure
 from designer.model.units import number_text, power_text, temperature_text
 from designer.solver.placement.board import MOST_PARTS
 from designer.solver.placement.changes import move_on_board
 from designer.solver.thermal.streams import COOLANT_DIRECTION, HEADINGS
 
 GRID_MM = 5
-_GAP = 12.0
+_GAP, _CAPTION = 12.0, 16.0
 
 
 def board_instances(fabric: Fabric) -> list[int]:
@@ -36,8 +40,14 @@ def board_instances(fabric: Fabric) -> list[int]:
     return instances
 
 
+def _heading(direction: Direction) -> tuple[int, int]:
+    """Return the scene's axis that a stream runs along, and its sense."""
+    along, sense = HEADINGS[direction]
+    return 1 - along, sense
+
+
 class BoardScene(PhysicalScene):
-    """The parts of the box that a block instance is. Those with no place wait beside the board."""
+    """The parts of the box that a block instance is. Those with no place wait below the board."""
 
     def __init__(self, fabric: Fabric, instance: int, look: Look) -> None:
         super().__init__(fabric, look)
@@ -45,7 +55,7 @@ class BoardScene(PhysicalScene):
         path = fabric.instance_id(instance)
         self.title, self._prefix = path or fabric.design.name, f"{path}/" if path else ""
         self._enclosure = fabric.design.block(self.scope).enclosure or Enclosure()
-        self._size_mm = board_size_mm(self._enclosure)
+        self._size = board_size_mm(self._enclosure)[::-1]
         housing = fabric.housing
         self._parts = np.flatnonzero(housing.instance[housing.box] == instance)[:MOST_PARTS]
         self._is_placed = fabric.boards.instance[self._parts] != NONE
@@ -58,12 +68,9 @@ class BoardScene(PhysicalScene):
         for number, part in enumerate(self._parts.tolist()):
             kind = KINDS[fabric.components.kind[part]]
             self.shapes += self._tile(
-                box_of(self.bounds[number]), kind, heat, number, self._name(number), 12
+                box_of(self.bounds[number]), kind, heat, number, self._name(number), 17
             )
-        waiting_room = (0, 0, self._size_mm[0] + 250 * (~self._is_placed).any(), 0)
-        self.area = around(
-            self.bounds, (-50, -40, self._size_mm[0], self._size_mm[1] + 40), waiting_room
-        )
+        self.area = around(self.bounds, (-40, -36, self._size[0] + 30, self._size[1]))
 
     def id_of(self, thing: int) -> str:
         return self.fabric.component_id(int(self._parts[thing]))
@@ -110,8 +117,8 @@ class BoardScene(PhysicalScene):
         corner, size = self.bounds[thing, :2], self.bounds[thing, 2:] - self.bounds[thing, :2]
         centre = (corner + size / 2 + np.round(np.array([dx, dy]) / GRID_MM) * GRID_MM).round()
         bounds = np.concatenate([centre - size / 2, centre + size / 2])
-        x_mm, y_mm = centre.tolist()
-        if not (0 <= x_mm <= self._size_mm[0] and 0 <= y_mm <= self._size_mm[1]):
+        y_mm, x_mm = centre.tolist()
+        if not ((centre >= 0) & (centre <= self._size)).all():
             return Landing(box_of(bounds), "That is off the board.", None)
         hit = (
             self._is_placed
@@ -128,62 +135,55 @@ class BoardScene(PhysicalScene):
 
     def _lay_out(self) -> Floats:
         fabric, parts = self.fabric, self._parts
-        sizes = np.array([part_size_mm(part) for part in fabric.parts], float).reshape(-1, 2)[
-            fabric.components.part[parts]
-        ]
-        corners = (
-            np.stack([fabric.boards.x_mm[parts], fabric.boards.y_mm[parts]], axis=1) - sizes / 2
-        )
-        x, y, widest = self._size_mm[0] + 4 * _GAP, 0.0, 0.0
+        sizes = np.array([part_size_mm(part)[::-1] for part in fabric.parts], float).reshape(-1, 2)
+        sizes = sizes[fabric.components.part[parts]]
+        centres = np.stack([fabric.boards.y_mm[parts], fabric.boards.x_mm[parts]], axis=1)
+        corners = centres - sizes / 2
+        x, y, tallest = 0.0, self._size[1] + 4 * _GAP, 0.0
         for thing in np.flatnonzero(~self._is_placed).tolist():
-            if y and y + sizes[thing, 1] > self._size_mm[1]:
-                x, y, widest = x + widest + _GAP, 0.0, 0.0
+            if x and x + sizes[thing, 0] > self._size[0]:
+                x, y, tallest = 0.0, y + tallest + _GAP, 0.0
             corners[thing] = x, y
-            y, widest = y + sizes[thing, 1] + _GAP, max(widest, sizes[thing, 0])
+            x, tallest = x + sizes[thing, 0] + _GAP, max(tallest, sizes[thing, 1])
         return np.hstack([corners, corners + sizes])
 
     def _board(self) -> Iterator[Shape]:
-        palette, (width, depth) = self.palette, self._size_mm
-        yield Rect(0, 0, width, depth, palette.surface, palette.border, 1.5, radius=6)
-        yield Text(width / 2, -14, f"Front · {width:g} × {depth:g} mm", palette.muted, 13, "middle")
-        yield Text(width / 2, depth + 14, "Rear", palette.muted, 13, "middle")
+        palette, (depth, width) = self.palette, self._size
+        yield Rect(0, 0, depth, width, palette.surface, palette.border, 1.5, radius=6)
+        yield Text(-8, width / 2, "Front", palette.muted, _CAPTION, "end")
+        yield Text(depth + 8, width / 2, "Rear", palette.muted, _CAPTION)
+        yield Text(depth, width + 16, f"{width:g} × {depth:g} mm", palette.muted, _CAPTION, "end")
         if not self._is_placed.all():
-            yield Text(width + 4 * _GAP, -14, "Not placed: drag onto the board", palette.muted, 13)
-        yield from self._arrow("Air", HEADINGS[self._enclosure.airflow], 0.3, palette.muted)
+            yield Text(0, width + 30, "Not placed: drag onto the board", palette.muted, _CAPTION)
+        yield from self._arrow("Air", self._enclosure.airflow, 0.25, palette.muted)
         if self.look.power is not None and self.look.power.component_on_liquid[self._parts].any():
-            yield from self._arrow("Coolant", HEADINGS[COOLANT_DIRECTION], 0.7, palette.accent)
+            yield from self._arrow("Coolant", COOLANT_DIRECTION, 0.75, palette.accent)
 
-    def _arrow(
-        self, name: str, heading: tuple[int, int], share: float, colour: str
-    ) -> Iterator[Shape]:
-        along, sense = heading
-        middle = np.array(
-            [-28, self._size_mm[1] * share]
-            if along
-            else [self._size_mm[0] * 0.2, self._size_mm[1] + 24]
-        )
-        forward = np.eye(2)[along] * sense
-        tip, side = middle + 40 * forward, forward[::-1] * 6
-        yield Polyline((tuple(middle - 40 * forward), tuple(tip)), colour, 2)
+    def _arrow(self, name: str, direction: Direction, share: float, colour: str) -> Iterator[Shape]:
+        """Yield a stream's name and arrow, a share of the way along the top edge."""
+        along, sense = _heading(direction)
+        middle, forward = np.array([self._size[0] * share, -28]), np.eye(2)[along] * sense
+        reach = 10 if along else 30
+        tip, side = middle + reach * forward, forward[::-1] * 6
+        yield Polyline((tuple(middle - reach * forward), tuple(tip)), colour, 2)
         yield Polyline(
             (tuple(tip + 12 * forward), tuple(tip + side), tuple(tip - side)), fill=colour
         )
-        x, y = (middle + ((0, -64) if along else (0, 16))).tolist()
-        yield Text(x, y, name, colour, 12, "middle")
+        yield Text(middle[0] - reach - 20, middle[1], name, colour, _CAPTION, "end")
 
     def _plumes(self) -> Iterator[Shape]:
         """Yield the warm strip behind each air-cooled part, the darker the more watts are in it."""
         power = self.look.power
         if power is None or self.look.colouring != "temperature":
             return
-        along, sense = HEADINGS[self._enclosure.airflow]
+        along, sense = _heading(self._enclosure.airflow)
         watts = power.component_w[self._parts] * (
             self._is_placed & ~power.component_on_liquid[self._parts]
         )
         density = watts / (self.bounds[:, 3 - along] - self.bounds[:, 1 - along])
         for thing in np.flatnonzero(watts).tolist():
             strip = self.bounds[thing].copy()
-            strip[along + 2 * (sense > 0)] = self._size_mm[along] * (sense > 0)
+            strip[along + 2 * (sense > 0)] = self._size[along] * (sense > 0)
             left, top, right, bottom = box_of(strip)
             opacity = 0.14 * density[thing] / density.max()
             yield Rect(

@@ -19,7 +19,7 @@ from designer.solver.placement.limits import rack_power_limit_w, rack_units, top
 from designer.solver.power.result import LOADS
 
 UNIT, WIDTH, PITCH = 13.0, 150.0, 190.0
-_RACKS_ON_A_PAGE = 6
+_RACKS_ON_A_PAGE = 5
 _TALLEST_DRAWN = 400
 
 
@@ -55,7 +55,7 @@ class RackScene(PhysicalScene):
         for number, box in enumerate(self._boxes.tolist()):
             kind = "gpu" if has_gpus[box] else "switch"
             self.shapes += self._tile(
-                box_of(self.bounds[number]), kind, heat, number, self.id_of(number), 11
+                box_of(self.bounds[number]), kind, heat, number, self.id_of(number), 20
             )
         ends = dict.fromkeys(
             rack_id(fabric, rack) or fabric.design.name for rack in (*racks[:1], *racks[-1:])
@@ -68,6 +68,12 @@ class RackScene(PhysicalScene):
 
     def id_of(self, thing: int) -> str:
         return box_id(self.fabric, int(self._boxes[thing]))
+
+    def box_at(self, thing: int) -> int:
+        return int(self._boxes[thing])
+
+    def rack_of(self, thing: int) -> int:
+        return int(self._racks[self._columns[thing]])
 
     def describe(self, thing: int) -> str:
         floor, box, look = self.fabric.floor, self._boxes[thing], self.look
@@ -134,42 +140,32 @@ class RackScene(PhysicalScene):
         for column, (rack, room) in enumerate(
             zip(self._racks.tolist(), self._room.tolist(), strict=True)
         ):
-            left, top, middle = column * PITCH, -room * UNIT, column * PITCH + WIDTH / 2
-            yield Rect(
-                left - 4,
-                top - 4,
-                WIDTH + 8,
-                room * UNIT + 8,
-                palette.surface,
-                palette.muted,
-                1.5,
-                radius=4,
-            )
-            lines = [[(left, -n * UNIT), (left + WIDTH, -n * UNIT)] for n in range(1, int(room))]
-            yield Strokes(np.array(lines, float).reshape(-1, 2, 2), palette.grid, 0.5)
-            for unit in (1, *range(5, int(room) + 1, 5)):
-                yield Text(left - 8, (0.5 - unit) * UNIT, str(unit), palette.muted, 9, "end")
-            name, size = fitted(
-                rack_id(fabric, rack) or fabric.design.name, 13, PITCH - 10, bold=True
-            )
-            yield Text(middle, top - 34, name, palette.text, size, "middle", bold=True)
+            top, middle = -room * UNIT, column * PITCH + WIDTH / 2
+            yield from self._cabinet(column * PITCH, room)
+            name = rack_id(fabric, rack) or fabric.design.name
+            yield _caption(middle, top - 42, name, palette.text, bold=True)
+            yield _caption(middle, 20, f"≈ {number_text(kg[rack])} kg", palette.muted)
             if loads_w is not None:
-                is_over = loads_w[rack] > limits_w[rack] * (1 + 1e-9)
-                of = (
-                    f" {'is over' if is_over else 'of'} {power_text(limits_w[rack])}"
-                    if np.isfinite(limits_w[rack])
-                    else ""
-                )
-                colour = palette.error if is_over else palette.muted
-                yield Text(
-                    middle,
-                    top - 17,
-                    power_text(loads_w[rack]) + of,
-                    colour,
-                    11,
-                    "middle",
-                    bold=bool(is_over),
-                )
-            yield Text(
-                middle, 16, f"≈ {number_text(kg[rack])} kg of boxes", palette.muted, 11, "middle"
-            )
+                yield self._load(middle, top - 19, loads_w[rack], limits_w[rack])
+
+    def _cabinet(self, left: float, room: float) -> Iterator[Shape]:
+        palette, height = self.palette, room * UNIT
+        yield Rect(
+            left - 4, -height - 4, WIDTH + 8, height + 8, palette.surface, palette.muted, 1.5, 4
+        )
+        lines = [[(left, -n * UNIT), (left + WIDTH, -n * UNIT)] for n in range(1, int(room))]
+        yield Strokes(np.array(lines, float).reshape(-1, 2, 2), palette.grid, 0.5)
+        for unit in (1, *range(5, int(room) + 1, 5)):
+            yield Text(left - 8, (0.5 - unit) * UNIT, str(unit), palette.muted, 15, "end")
+
+    def _load(self, x: float, y: float, load_w: float, limit_w: float) -> Text:
+        if load_w > limit_w * (1 + 1e-9):
+            text = f"{power_text(load_w)} > {power_text(limit_w)}"
+            return _caption(x, y, text, self.palette.error, bold=True)
+        of_limit = f" of {power_text(limit_w)}" if np.isfinite(limit_w) else ""
+        return _caption(x, y, power_text(load_w) + of_limit, self.palette.muted)
+
+
+def _caption(x: float, y: float, text: str, colour: str, bold: bool = False) -> Text:
+    text, size = fitted(text, 18, PITCH - 10, bold)
+    return Text(x, y, text, colour, size, "middle", bold=bold)

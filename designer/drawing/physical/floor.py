@@ -64,6 +64,9 @@ class FloorScene(PhysicalScene):
     def id_of(self, thing: int) -> str:
         return rack_id(self.fabric, thing)
 
+    def rack_of(self, thing: int) -> int:
+        return thing
+
     def describe(self, thing: int) -> str:
         fabric, floor, links = self.fabric, self.fabric.floor, self.fabric.links
         gpus = int((fabric.is_kind("gpu") & (self._rack == thing)).sum())
@@ -120,7 +123,7 @@ class FloorScene(PhysicalScene):
             for rack, kind in enumerate(kinds):
                 name = self.id_of(rack)
                 yield from self._tile(
-                    box_of(self.bounds[rack] + (1, 0, -1, 0)), kind, heat, rack, name, 12
+                    box_of(self.bounds[rack] + (1, 0, -1, 0)), kind, heat, rack, name, 20
                 )
             return
         fills = np.array(
@@ -144,8 +147,8 @@ class FloorScene(PhysicalScene):
             yield Strokes(
                 self._curves(pairs, number),
                 self._media[name],
-                1.2,
-                opacity=0.7 if len(pairs) < 100 else 0.3,
+                2,
+                opacity=0.8 if len(pairs) < 100 else 0.3,
             )
         beyond = runs.length_m[rows] > runs.reach_m[rows] * REACH_TOLERANCE
         if beyond.any():
@@ -190,7 +193,7 @@ class FloorScene(PhysicalScene):
         yield Strokes(
             np.array([[(left, bottom), (left + metres * PIXELS_PER_M, bottom)]]), muted, 2 * metres
         )
-        yield Text(left + metres * (PIXELS_PER_M + 8), bottom, f"{metres} m", muted, 12 * metres)
+        yield Text(left + metres * (PIXELS_PER_M + 8), bottom, f"{metres} m", muted, 16 * metres)
         if not self._is_placed.all() and self.fabric.floor.size > 1:
             corner = self.bounds[~self._is_placed][:, :2].min(axis=0)
-            yield Text(corner[0], corner[1] - 14, "Not on the floor yet", muted, 13)
+            yield Text(corner[0], corner[1] - 14, "Not on the floor yet", muted, 18)

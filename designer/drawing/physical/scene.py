@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.drawing.legend import Legend, legend_drawing
-from designer.drawing.lettering import fitted
-from designer.drawing.palette import LIGHT, Palette, text_on
+from designer.drawing.lettering import fitted, text_width
+from designer.drawing.palette import LIGHT, Palette, mix, text_on
 from designer.drawing.shapes import Bounds, Drawing, Rect, Shape, Text
 from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
@@ -20,6 +20,9 @@ from designer.solver.thermal.result import Thermal
 COLOURINGS = {"temperature": "Temperature", "power": "Power", "kind": "Kind"}
 MARGIN = 24.0
 _STEPS = 24
+# Large tiles at full strength would look like an alarm, and drown the edge that marks one.
+_FILL_STRENGTH = 0.6
+_LINE_PITCH = 1.2
 _NARROWEST_SCALE_K = 20
 
 
@@ -62,9 +65,8 @@ def heat_of(fabric: Fabric, look: Look, thing: Ints, things: int, at_wall: bool 
     text: Callable[[float | None], str]
     values = np.full(things, np.nan)
     if thermal is not None:
-        is_over = (
-            greatest_by(thing, thermal.component_c - thermal.component_limit_c, things) > 1e-6
-        ).tolist()
+        excess_K = thermal.component_c - thermal.component_limit_c
+        is_over = (greatest_by(thing, excess_K, things) > 1e-6).tolist()
     if look.colouring == "temperature" and thermal is not None:
         values, title = greatest_by(thing, thermal.component_c, things), "Hottest chip at peak"
         text, is_estimate = temperature_text, thermal.estimated
@@ -79,7 +81,10 @@ def heat_of(fabric: Fabric, look: Look, thing: Ints, things: int, at_wall: bool 
         low, high, text, is_estimate = 0.0, values.max(initial=0), power_text, power.estimated
     if np.isnan(values).all():
         return Heat([None] * things, [""] * things, is_over, Legend(""))
-    scale = tuple(palette.ramp(step / _STEPS) for step in range(_STEPS + 1))
+    scale = tuple(
+        mix(palette.surface, palette.ramp(step / _STEPS), _FILL_STRENGTH)
+        for step in range(_STEPS + 1)
+    )
     steps = np.nan_to_num(np.clip((values - low) / max(high - low, 1e-9), 0, 1) * _STEPS, nan=-1)
     return Heat(
         [None if step < 0 else scale[step] for step in steps.round().astype(int).tolist()],
@@ -120,6 +125,10 @@ class PhysicalScene(ABC):
     def step(self, thing: int) -> tuple[float, float]:
         """Return how far, in pixels, an arrow key moves a thing across and down."""
 
+    def rack_of(self, thing: int) -> int | None:
+        """Return the rack that a thing is, or is mounted in."""
+        return None
+
     def thing_at(self, x: float, y: float) -> int | None:
         left, top, right, bottom = self.bounds.T
         hits = np.flatnonzero((left <= x) & (x <= right) & (top <= y) & (y <= bottom))
@@ -145,23 +154,36 @@ class PhysicalScene(ABC):
         (left, top, right, bottom), palette, note = bounds, self.palette, heat.notes[thing]
         width, height, is_over = right - left, bottom - top, heat.is_over[thing]
         fill = heat.fills[thing] or palette.tint(palette.kind(kind))
-        edge = (
-            palette.error
-            if is_over
-            else palette.border
-            if heat.fills[thing]
-            else palette.kind(kind)
-        )
-        yield Rect(
-            left, top, width, height, fill, edge, 3 if is_over else 1, radius=min(3, height / 4)
-        )
-        lines = [line for line in (name, f"! {note}" if is_over else note) if line]
-        if height < 1.3 * size * len(lines):
-            lines = [" · ".join(lines)]
-        for number, line in enumerate(lines if height >= 5 else ()):
-            text, shrunk = fitted(line, min(size, height * 0.8), width - 4)
-            y = (top + bottom) / 2 + (number - (len(lines) - 1) / 2) * 1.25 * size
-            yield Text((left + right) / 2, y, text, text_on(fill), shrunk, "middle")
+        edge = palette.muted if heat.fills[thing] else palette.kind(kind)
+        edge, edge_width = (palette.error, 4) if is_over else (edge, 1)
+        yield Rect(left, top, width, height, fill, edge, edge_width, radius=min(3, height / 4))
+        if height >= 5:
+            note = f"! {note}" if is_over else note
+            yield from _label(bounds, name, note, size, text_on(fill))
+
+
+def _label(bounds: Bounds, name: str, note: str, size: float, colour: str) -> Iterator[Text]:
+    """Yield a name and a note in the middle of a tile, as large as they fit up to `size`."""
+    left, top, right, bottom = bounds
+    width, height = right - left - 4, bottom - top - 1
+    stem, bracket, index = name.rpartition("[")
+    layouts = (
+        [name, note],
+        [" · ".join(filter(None, (name, note)))],
+        [stem, bracket + index, note],
+    )
+
+    def size_of(lines: list[str]) -> float:
+        widest = max(text_width(line, 1) for line in lines)
+        return min(size, height / (_LINE_PITCH * len(lines)), width / max(widest, 1))
+
+    lines = max((list(filter(None, lines)) or [""] for lines in layouts), key=size_of)
+    # A very long name is cut short, and not shrunk to nothing.
+    size = max(size_of(lines), min(size / 2, height / (_LINE_PITCH * len(lines))))
+    for number, line in enumerate(lines):
+        text, shrunk = fitted(line, size, width)
+        y = (top + bottom) / 2 + (number - (len(lines) - 1) / 2) * _LINE_PITCH * size
+        yield Text((left + right) / 2, y, text, colour, shrunk, "middle")
 
 
 def box_of(bounds: Floats) -> Bounds:

@@ -87,9 +87,14 @@ class Surface(QWidget):
         if is_new or (self.scene and self.scene.fabric.netlist is not scene.fabric.netlist):
             self._interaction = None
         self.scene = scene
-        if is_new:
+        if is_new or (self._is_fitted and not self._shows_all(scene)):
             self.fit()
         self.update()
+
+    def _shows_all(self, scene: PhysicalScene) -> bool:
+        left, top, right, bottom = self.camera.area(self.rect())
+        lows, highs = scene.bounds[:, :2], scene.bounds[:, 2:]
+        return bool((lows >= (left, top)).all() and (highs <= (right, bottom)).all())
 
     def fit(self) -> None:
         if self.scene is not None:
@@ -178,8 +183,10 @@ class Surface(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         is_left = event.button() == Qt.MouseButton.LeftButton
         thing = self._thing_at(event.position()) if is_left else None
-        if is_left:
-            self._choose(thing)
+        if event.button() != Qt.MouseButton.MiddleButton:
+            self._choose(self._thing_at(event.position()))
+        if event.button() == Qt.MouseButton.RightButton:
+            return  # Its menu takes the release, which would leave a pan running.
         if thing is None or self.scene is None:
             self._interaction = Pan(self, event.position())
         else:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QWidget
 
@@ -23,6 +24,7 @@ from designer.fabric.floor import rack_id
 from designer.gui.document import Document
 from designer.gui.physical import jobs
 from designer.gui.physical.hall import HallDialog
+from designer.gui.physical.menu import thing_menu
 from designer.gui.physical.sheets import (
     BillDialog,
     CablesDialog,
@@ -43,8 +45,8 @@ from designer.solver.placement.changes import add_rack, follow_placement
 
 FLOOR, RACKS, BOARD = range(3)
 _HINTS = (
-    "Drag a rack to move it; double-click it to see inside.",
-    "Drag a box to another unit or rack; double-click it to see its board.",
+    "Drag a rack to move it; double-click it to see inside, or right-click it for its limits.",
+    "Drag a box to another unit or rack; double-click for its board, or right-click for more.",
     "Drag a part to move it, on every board of this kind. Arrow keys nudge, and N picks the next.",
 )
 _NO_RACKS = "Without racks, cables have default lengths."
@@ -90,6 +92,8 @@ class PhysicalView(QWidget):
         self.surface.picked.connect(self._select)
         self.surface.opened.connect(self._open)
         self.surface.landed.connect(self._move)
+        self.surface.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.surface.customContextMenuRequested.connect(self._show_menu)
         self._task.finished.connect(self._apply_racks)
         document.fabric_changed.connect(self._follow_edit)
         document.figures_changed.connect(self._follow_figures)
@@ -195,7 +199,23 @@ class PhysicalView(QWidget):
         self.surface.empty_text = _EMPTY_BOARD if level == BOARD else _EMPTY_FLOOR * has_nothing
         self.surface.show_scene(scene, shown != self._shown)
         self._shown = shown
-        self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])
+        self._tell()
+
+    def _tell(self) -> None:
+        """Describe what is picked, as it is now, or else say what can be done."""
+        scene, thing, level = self.surface.scene, self.surface.chosen, self.levels.currentIndex()
+        if scene is not None and thing is not None:
+            self.hint.setText(scene.describe(thing).replace("\n", " · "))
+        else:
+            has_nothing = level != BOARD and not self._document.fabric.floor.size
+            self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])
+
+    def _show_menu(self, point: QPoint) -> None:
+        scene, thing = self.surface.scene, self.surface.chosen
+        if scene is not None and thing is not None:
+            menu = thing_menu(self, self._document, scene, thing)
+            if not menu.isEmpty():
+                menu.popup(self.surface.mapToGlobal(point))
 
     def place(self) -> None:
         """Lay out the board on show, or else rack every box."""
@@ -222,8 +242,7 @@ class PhysicalView(QWidget):
         name = scene.id_of(thing) if scene and thing is not None else ""
         exists = name and self._document.fabric.netlist.shape.select(name) is not None
         self._document.select([name] if exists else [])
-        if scene and thing is not None:
-            self.hint.setText(scene.describe(thing).replace("\n", " · "))
+        self._tell()
 
     def _open(self, thing: int) -> None:
         scene = self.surface.scene

@@ -1,16 +1,28 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
 from designer import api
 from designer.drawing.physical import BoardScene, RackScene
 from designer.gui.document import Document
+from designer.gui.forms.record_dialog import RecordDialog
 from designer.gui.physical.hall import HallDialog
 from designer.gui.physical.sheets import BillDialog, CablesDialog, LinksDialog, PowerDialog
 from designer.gui.physical.view import BOARD, FLOOR, RACKS, PhysicalView
 from designer.model.design import Design
-from tests.gui.driving import LEFT, PATIENCE_MS, click, enter, opened, shown, solved, will_choose
+from tests.gui.driving import (
+    LEFT,
+    PATIENCE_MS,
+    click,
+    enter,
+    fill,
+    opened,
+    shown,
+    solved,
+    will_choose,
+)
 from tests.solver.physical.building import placed
 
 
@@ -57,6 +69,8 @@ def test_pulling_a_rack_away_in_the_window_forces_optics_and_undoes(qtbot, windo
     assert "optics" not in near.cost.capex_usd_by_category
     drag(view, "node-rack[0]", 0, 1500)
     far = solved(qtbot, document)
+    assert view.surface.rect().contains(position(view, "node-rack[0]"))
+    assert view.hint.text().startswith("node-rack[0]")
     assert far.cost.capex_usd_by_category["optics"] > 0 and far.cost.capex_usd > near.cost.capex_usd
     assert far.power.wall_w > near.power.wall_w and far.latency.worst_ns > near.latency.worst_ns
     document.undo_stack.undo()
@@ -66,13 +80,13 @@ def test_pulling_a_rack_away_in_the_window_forces_optics_and_undoes(qtbot, windo
 def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
     document, view = view_of(api.load("dgx-h100"))
     x, y = document.design.placement.board_mm["gpu[1]"]
-    drag(view, "gpu[1]", 0, 150, cancel=True)
+    drag(view, "gpu[1]", 150, 0, cancel=True)
     assert document.undo_stack.count() == 0
-    drag(view, "gpu[1]", 0, 150)
+    drag(view, "gpu[1]", 150, 0)
     assert document.design.placement.board_mm["gpu[1]"] == (x, y + 150)
     assert document.selection.components == ("gpu[1]",)
     for _ in range(2):
-        QTest.keyClick(view.surface, Qt.Key.Key_Down)
+        QTest.keyClick(view.surface, Qt.Key.Key_Right)
     assert document.design.placement.board_mm["gpu[1]"] == (x, y + 160)
     assert document.undo_stack.count() == 2
     assert "link-beyond-reach" in {finding.rule for finding in api.solve(document.design).findings}
@@ -81,7 +95,7 @@ def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
 def test_a_drop_on_another_part_is_refused_with_the_reason(qtbot, view_of):
     document, view = view_of(api.load("dgx-h100"))
     with qtbot.waitSignal(document.message) as said:
-        drag(view, "gpu[1]", 60, 0)
+        drag(view, "gpu[1]", 0, 60)
     assert "in the way" in said.args[0] and document.undo_stack.count() == 0
 
 
@@ -94,9 +108,39 @@ def test_from_the_floor_into_a_rack_and_onto_a_board(view_of):
     assert (mount.rack, mount.unit) == ("leaf-rack[0]", 1)
     QTest.mouseDClick(view.surface, LEFT, pos=position(view, "node[5]"))
     assert isinstance(view.surface.scene, BoardScene) and view.surface.scene.title == "node[5]"
-    drag(view, "node[5]/gpu[1]", 0, 50)
+    drag(view, "node[5]/gpu[1]", 50, 0)
     assert view.surface.scene.title == "node[5]"
     assert document.design.blocks["dgx-h100"].placement != api.load("dgx-h100").placement
+
+
+def dialog_from_menu(qtbot, view, name, text):
+    point = position(view, name)
+    QTest.mouseClick(view.surface, Qt.MouseButton.RightButton, pos=point)
+    QApplication.sendEvent(view.surface, QContextMenuEvent(QContextMenuEvent.Mouse, point, point))
+    menu = shown(qtbot, view, QMenu)
+    click(menu, menu.actionGeometry(next(a for a in menu.actions() if a.text() == text)).center())
+    return shown(qtbot, view, RecordDialog)
+
+
+def test_a_box_is_sent_to_a_rack_on_another_page(qtbot, view_of):
+    document, view = view_of(placed(api.load("cluster", nodes=32)))
+    click(view.levels, view.levels.tabRect(RACKS).center())
+    dialog = dialog_from_menu(qtbot, view, "leaf[0]", "Move to Rack…")
+    field = dialog.form.editors["rack"].findChild(QLineEdit)
+    fill(field, "node-rack[70]")
+    click(dialog.ok_button)
+    assert "No rack is named" in dialog.error.text()
+    fill(field, "node-rack[7]")
+    click(dialog.ok_button)
+    assert document.design.placement.mounts["leaf[0]"].rack == "node-rack[7]"
+
+
+def test_a_racks_limits_are_set_from_the_floor(qtbot, view_of):
+    document, view = view_of(placed(api.load("cluster", nodes=8)))
+    dialog = dialog_from_menu(qtbot, view, "node-rack[0]", "Rack Limits and Budgets…")
+    fill(dialog.form.editors["max_power_w"].findChild(QLineEdit), "20000")
+    click(dialog.ok_button)
+    assert {finding.rule for finding in api.solve(document.design).findings} == {"rack-over-power"}
 
 
 def test_a_tray_moves_within_its_own_rack(view_of):

@@ -1,0 +1,60 @@
+"""What a right click on a rack or a box offers."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from designer.drawing.physical import PhysicalScene, RackScene
+from designer.fabric.floor import rack_id
+from designer.fabric.housing import box_id
+from designer.fabric.netlist import NONE
+from designer.gui.document import Document
+from designer.gui.forms.record_dialog import RecordDialog
+from designer.model.edits import Edit, KeyPath, Put, value_at
+from designer.model.errors import InputError, suggest
+from designer.model.placement import Mount, RackLimits
+from designer.solver.placement.changes import move_box
+
+
+def thing_menu(parent: QWidget, document: Document, scene: PhysicalScene, thing: int) -> QMenu:
+    """Return the menu of a thing in a scene. A part on a board has an empty one."""
+    menu, rack = QMenu(parent), scene.rack_of(thing)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if isinstance(scene, RackScene):
+        box = scene.box_at(thing)
+        if scene.fabric.housing.frame[box] == NONE:
+            menu.addAction("Move to Rack…", lambda: _ask_for_mount(parent, document, box))
+    if rack is not None:
+        menu.addAction("Rack Limits and Budgets…", lambda: _ask_for_limits(parent, document, rack))
+    return menu
+
+
+def _ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
+    """Move a box to any rack, which a drag cannot do for one on another page."""
+    fabric, floor = document.fabric, document.fabric.floor
+    racks = {rack_id(fabric, n): n for n in range(floor.size) if floor.frame[n] == NONE}
+
+    def commit(_: str, mount: Any) -> None:
+        if mount.rack not in racks:
+            name = mount.rack or ""
+            raise InputError(f'no rack is named "{name}".', suggest(name, racks))
+        document.apply_or_raise(move_box(fabric, box, racks[mount.rack], mount.unit))
+
+    now = Mount(rack=rack_id(fabric, int(floor.box_rack[box])), unit=float(floor.box_unit[box]))
+    title = f"Move {box_id(fabric, box)}"
+    RecordDialog(parent, title, [Mount], now, commit, lambda _: list(racks)).open()
+
+
+def _ask_for_limits(parent: QWidget, document: Document, rack: int) -> None:
+    """Edit the limits of a rack's group, or the site's for a rack that is in none."""
+    floor = document.fabric.floor
+    group = int(floor.group[rack])
+    path: KeyPath = ("site", "rack") if group == NONE else ("placement", "racks", group, "limits")
+    title = f"Limits of Every {'Rack' if group == NONE else floor.groups[group].id}"
+
+    def commit(_: str, limits: Any) -> None:
+        document.apply_or_raise(Edit("Set the rack limits", (Put(path, limits),)))
+
+    now = value_at(document.design, path)
+    RecordDialog(parent, title, [RackLimits], now, commit, lambda _: ()).open()
