@@ -112,6 +112,24 @@ class Router:
                 self._add_loads(search, demand, onward, last)
         return onward.reshape(2, -1) + last.reshape(2, -1)[::-1]
 
+    def gather(self, ends: Ints, amounts: Floats) -> Floats:
+        """Return the loads when every other terminal sends an amount to each of some terminals."""
+        loads, width = np.zeros(len(self._tail)), max(1, _CELLS_AT_ONCE // len(self._relays))
+        for start in range(0, len(ends), width):
+            report_progress("routing", start / len(ends))
+            some = ends[start : start + width]
+            search, own = self._search(self._class[some]), np.arange(len(some))
+            paths, passing = search.paths[self._terminals], np.zeros(search.paths.shape)
+            passing[self._terminals] = amounts[start + own] / np.where(paths > 0, paths, np.inf)
+            passing[self._terminals[some], own] = 0
+            self._pass_inwards(search, passing)
+            self._add_along_arcs(search, (passing, loads))
+            column = np.full(len(self._relays), -1)
+            column[self._terminals[some]] = own
+            last = np.flatnonzero(column[self._head] >= 0)
+            loads[last] += self._weight[last] * passing[self._tail[last], column[self._head[last]]]
+        return loads.reshape(2, -1)
+
     def pair_rates(self, ends: Ints, rates: Floats) -> Floats:
         """Return the rate between each two of some terminals, alone on links of these rates."""
         nodes, own = self._terminals[ends], np.arange(len(ends))
@@ -209,18 +227,26 @@ class Router:
         hop of its reverse. That is what lets twins share a search and still get their own loads.
         """
         passing, arriving = self._per_path(search, demand), self._per_path(search, demand.T)
-        flat, hops, width = passing.ravel(), search.hops, passing.shape[1]
-        for distance in range(len(search.fronts), 2, -1):
+        self._pass_inwards(search, passing)
+        self._add_along_arcs(search, (passing, onward), (arriving, last))
+
+    def _pass_inwards(self, search: _Search, passing: Floats) -> None:
+        """Add to each node what the farther ones send through it."""
+        flat, hops, width = passing.ravel(), search.hops.ravel(), passing.shape[1]
+        for distance in range(len(search.fronts), 1, -1):
             front = search.fronts[distance - 1]
             cells, sums = self._step(front, flat[front], width)
-            nearer = (hops.ravel()[cells] == distance - 1) & self._relays[cells // width]
+            nearer = (hops[cells] == distance - 1) & self._relays[cells // width]
             flat[cells[nearer]] += sums[nearer]
-        relayed = search.paths * self._relays[:, None]
-        batch = max(1, _GATHERED_AT_ONCE // width)
+
+    def _add_along_arcs(self, search: _Search, *flows_and_loads: tuple[Floats, Floats]) -> None:
+        """Add to each array of loads what its nodes send one hop nearer to the search's start."""
+        hops, relayed = search.hops, search.paths * self._relays[:, None]
+        batch = max(1, _GATHERED_AT_ONCE // hops.shape[1])
         for start in range(0, len(self._tail), batch):
             arcs = slice(start, start + batch)
             tail, head = self._tail[arcs], self._head[arcs]
             ahead = relayed[head]
             ahead *= hops[tail] - hops[head] == 1
-            onward[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", passing[tail], ahead)
-            last[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", arriving[tail], ahead)
+            for flows, loads in flows_and_loads:
+                loads[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", flows[tail], ahead)

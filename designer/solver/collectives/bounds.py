@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST
+from designer.fabric.tiers import HOST, joined
 from designer.solver.collectives.kinds import CHAINS, GATHERS
 from designer.solver.collectives.ranks import Groups
 
@@ -107,7 +107,7 @@ class Cuts:
         fabric, is_gpu = self._fabric, self._fabric.is_kind("gpu")
         if (is_gpu[self._a] & is_gpu[self._b]).any():
             on_host = fabric.links.tier[self._live] == HOST
-            host = _joined(np.arange(fabric.size), self._a[on_host], self._b[on_host])
+            host = joined(np.arange(fabric.size), self._a[on_host], self._b[on_host])
             is_early = np.zeros(fabric.size, np.int64)
             is_early[host[fabric.gpus[: len(fabric.gpus) // 2]]] = 1
             yield is_early[host]
@@ -120,7 +120,7 @@ class Cuts:
             joining = inside[a] | inside[b] if half_step % 2 else inside[a] & inside[b]
             if not joining.any():
                 continue
-            labels = _joined(labels, a[joining], b[joining])
+            labels = joined(labels, a[joining], b[joining])
             if (labels[gpus] == labels[gpus[0]]).all():
                 return
             yield labels
@@ -135,9 +135,7 @@ class Cuts:
         kept = busy < _NEARLY_BUSIEST * busy.max()
         if not kept.any():
             return []
-        return [
-            self._partition(_joined(np.arange(self._fabric.size), self._a[kept], self._b[kept]))
-        ]
+        return [self._partition(joined(np.arange(self._fabric.size), self._a[kept], self._b[kept]))]
 
     @cached_property
     def _reducers(self) -> Bools:
@@ -156,20 +154,6 @@ class Cuts:
         number[held] = np.arange(len(held))
         reducers = np.unique(number[labels[self._reducers]])
         return Partition(of_rank, capacity[held].astype(float), reducers)
-
-
-def _joined(labels: Ints, a: Ints, b: Ints) -> Ints:
-    """Merge the sets that links join, each under its lowest member.
-
-    Hooking and pointer jumping; on a server, the library's checks alone would take far longer.
-    """
-    labels = labels.copy()
-    while (apart := (a := labels[a]) != (b := labels[b])).any():
-        a, b = a[apart], b[apart]
-        np.minimum.at(labels, np.maximum(a, b), np.minimum(a, b))
-        while ((higher := labels[labels]) != labels).any():
-            labels = higher
-    return labels
 
 
 def _floor(collective: str, groups: Groups, partition: Partition) -> float:

@@ -15,6 +15,7 @@ from designer.fabric.arrays import Floats, Ints
 from designer.fabric.routes.islands import Islands
 from designer.model.progress import report_progress
 from designer.solver.collectives.placement import Placement, Rails
+from designer.solver.collectives.symmetric import all_pairs_by_symmetry
 from designer.solver.collectives.teams import Access, Team
 
 PieceT = TypeVar("PieceT", bound=Hashable)
@@ -158,8 +159,16 @@ def all_pairs_inside(placement: Placement, volumes: Floats) -> Flows:
         run = slice(members[0], members[-1] + 1)
         demand[(run, run) if is_run else np.ix_(members, members)] += volume
 
-    pieces = zip(placement.teams, volumes.tolist(), strict=True)
-    return route_inside(placement.islands, placement.island, pieces, add)
+    known = {team: all_pairs_by_symmetry(team) for team in placement.distinct_teams}
+    seats = list(zip(placement.teams, volumes.tolist(), strict=True))
+    pieces = (seat if known[seat[0]] is None else None for seat in seats)
+    routed = route_inside(placement.islands, placement.island, pieces, add)
+    sent = routed.sent
+    for seat, (team, volume) in enumerate(seats):
+        if (loads := known[team]) is not None:
+            placement.islands.add_loads(routed.loads, placement.island[[seat]], volume * loads)
+            sent += volume * team.size * (team.size - 1)
+    return Flows(routed.loads, sent)
 
 
 def all_pairs_across(placement: Placement) -> Flows:

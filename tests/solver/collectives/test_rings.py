@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from designer.solver.collectives import plan_collective
+from designer.solver.collectives import plan_collective, symmetric
 from designer.solver.collectives.mincut import smallest_cut
 from tests.solver.collectives.designs import GIB, direct, template, wire_GBps
 
@@ -14,8 +14,12 @@ def ring_GBps(fabric, ranks=None):
     return wire_GBps(fabric, "all_gather", ranks, "ring") * (count - 1) / count
 
 
+def edges_of(graph):
+    return list(nx.convert_node_labels_to_integers(graph).edges)
+
+
 def numbered(graph):
-    return direct(list(nx.convert_node_labels_to_integers(graph).edges))
+    return direct(edges_of(graph))
 
 
 @pytest.mark.parametrize(
@@ -73,3 +77,22 @@ def test_all_to_all_on_an_even_torus_meets_its_bisection():
     link_GBps = fabric.links.capacity_GBps[fabric.links.tier == 0].max()
     assert GIB / floor_us / 1000 == pytest.approx(link_GBps * 2 * 64 / (512 / 4))
     assert wire_GBps(fabric, "all_to_all") == pytest.approx(GIB / floor_us / 1000)
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        edges_of(nx.grid_2d_graph(8, 4, periodic=True)),
+        edges_of(nx.grid_2d_graph(5, 5, periodic=True))[1:],
+        edges_of(nx.grid_2d_graph(4, 5)),
+        edges_of(nx.complete_bipartite_graph(3, 4)) * 2,
+        [(a, b, 1 + a % 2) for a, b in edges_of(nx.random_regular_graph(3, 20, seed=1))],
+    ],
+)
+def test_all_to_all_by_symmetry_equals_routing_every_pair(edges, monkeypatch):
+    plain = plan_collective(direct(edges), "all_to_all")
+    monkeypatch.setattr(symmetric, "FEWEST_GPUS", 0)
+    reduced = plan_collective(direct(edges), "all_to_all")
+    assert symmetric.all_pairs_by_symmetry(reduced.scheduler.teams[0]) is not None
+    assert reduced.link_bytes(GIB) == pytest.approx(plain.link_bytes(GIB))
+    assert reduced.time_us(1) == pytest.approx(plain.time_us(1))

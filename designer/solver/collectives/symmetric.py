@@ -1,0 +1,38 @@
+"""All-to-all on a large direct network, routed to one GPU of each kind."""
+
+import numpy as np
+
+from designer.fabric.arrays import Floats
+from designer.fabric.routes.shortest import Router
+from designer.fabric.tiers import SCALE_UP
+from designer.solver.collectives.teams import Team
+from designer.solver.orbits import find_orbits
+
+# Below this, looking for symmetry takes longer than it saves.
+FEWEST_GPUS = 256
+
+
+def all_pairs_by_symmetry(team: Team) -> Floats | None:
+    """Return the loads of one unit between each two GPUs, if the team is a whole direct network.
+
+    Method: a symmetry of the links takes the routes to one GPU to those to another. So route to
+    one GPU of each orbit, weighted by the orbit's size, and average over each orbit of links. Exact.
+    Cost: O(K L) for K orbits and L links, where K is 1 for a healthy torus.
+    """
+    interior, count = team.interior, team.size
+    if count < FEWEST_GPUS or count < interior.gpus or not team.is_one_domain:
+        return None
+    links = np.flatnonzero(interior.tier == SCALE_UP)
+    a, b, capacity = interior.a[links], interior.b[links], interior.capacity_GBps[links]
+    parts = interior.fabric.components.part[interior.components[:count]]
+    if max(a.max(), b.max()) >= count or (parts != parts[0]).any():
+        return None
+    orbits = find_orbits(np.zeros(count, np.int64), a, b, capacity)
+    _, examples, sizes = np.unique(orbits.node, return_index=True, return_counts=True)
+    router = Router(a, b, capacity, np.ones(count, bool), np.arange(count))
+    # Each pair sends both ways, so a link's two directions carry the same.
+    each_way = router.gather(examples, sizes.astype(float)).mean(axis=0)
+    loads = np.zeros((2, len(interior.links)))
+    totals, members = np.bincount(orbits.edge, each_way), np.bincount(orbits.edge)
+    loads[:, links] = totals[orbits.edge] / members[orbits.edge]
+    return loads
