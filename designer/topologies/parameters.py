@@ -14,6 +14,7 @@ from designer.model.wiring import AUTO_MEDIUM
 Value = bool | int | float | str
 Category = Literal["Server", "Rack", "Cluster", "Topology", "Example"]
 
+_MOST_CAUSES = 6
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -99,10 +100,39 @@ def read_values(parameters: Iterable[Parameter], given: Mapping[str, object]) ->
     return {name: parameter.parse(given.get(name)) for name, parameter in known.items()}
 
 
+class UnwirableError(InputError):
+    """A request that cannot be built."""
+
+    nearest: Mapping[str, Value]
+    """The settings to change."""
+
+
 def cannot_wire(cause: str, **nearest: Value) -> InputError:
     """Return the error for a request that cannot be built, with the settings that can."""
     settings = " ".join(f"{key}={value}" for key, value in nearest.items())
-    return InputError(cause, f"The nearest that can be wired has {settings}.")
+    error = UnwirableError(cause, f"The nearest that can be wired has {settings}.")
+    error.nearest = nearest
+    return error
+
+
+def build_or_advise(
+    build: Callable[[Mapping[str, object]], Design], given: Mapping[str, object]
+) -> Design:
+    """Build a design. If that fails for several causes, the error has the cure for them all."""
+    try:
+        return build(given)
+    except UnwirableError as error:
+        cause, nearest = error.cause, dict(error.nearest)
+    for _ in range(_MOST_CAUSES):
+        try:
+            build({**given, **nearest})
+        except UnwirableError as further:
+            nearest |= further.nearest
+            continue
+        except InputError:
+            pass
+        break
+    raise cannot_wire(cause, **nearest)
 
 
 def parts_of_kind(kind: Kind) -> list[str]:

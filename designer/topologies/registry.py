@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from designer.model.design import Design, TemplateUse
@@ -12,7 +13,7 @@ from designer.model.structure import check_structure
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
 from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfly_of
 from designer.topologies.direct import DIRECT
-from designer.topologies.parameters import Parameter, Template, read_values
+from designer.topologies.parameters import Parameter, Template, build_or_advise, read_values
 from designer.topologies.pcie_server import PCIE_SERVER
 from designer.topologies.switched_domain import SWITCHED_DOMAIN
 from designer.topologies.systems import SYSTEMS, system_template
@@ -37,10 +38,13 @@ def templates() -> list[Template]:
 
 def build_template(name: str, parameters: Mapping[str, object] | None = None) -> Design:
     """Return a template's design. Values may be text, as typed on a command line."""
-    chosen = template(name)
-    values = read_values(chosen.parameters, parameters or {})
+    return build_or_advise(partial(_build, template(name)), parameters or {})
+
+
+def _build(chosen: Template, parameters: Mapping[str, object]) -> Design:
+    values = read_values(chosen.parameters, parameters)
     stated = {key: value for key, value in values.items() if value is not None}
-    use = TemplateUse(name=name, parameters=stated)
+    use = TemplateUse(name=chosen.name, parameters=stated)
     design = chosen.build(**values).model_copy(update={"template": use})
     if chosen.parameters:
         check_structure(design)  # Some values are fine alone, and past a limit together.

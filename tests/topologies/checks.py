@@ -66,13 +66,9 @@ def cables_by_roles(fabric):
 
 
 def built_or_nearest(name, parameters):
-    """Build a request, taking the advice of each refusal; a request may have several faults."""
-    parameters = dict(parameters)
-    for _ in range(4):
-        try:
-            return build_template(name, parameters)
-        except InputError as error:
-            advice = re.findall(r"(\w+)=([\w-]+)", error.fix)
-            assert advice, str(error)
-            parameters.update(advice)
-    raise AssertionError(f"the advice never led to a design: {parameters}")
+    """Build a request, or else what its refusal advises, which must then work at once."""
+    try:
+        return build_template(name, parameters)
+    except InputError as error:
+        advice = dict(re.findall(r"(\w+)=([\w-]+)", error.fix))
+    return build_template(name, {**parameters, **advice})

@@ -247,6 +247,11 @@ def test_a_request_is_wired_soundly_or_leads_to_one_that_is(parameters):
     assert_sound(expand(built_or_nearest("cluster", parameters)))
 
 
+def test_the_advice_cures_every_fault_of_a_request():
+    with pytest.raises(InputError, match="planes=2 core_oversubscription=1"):
+        build_template("cluster", {"nics_per_node": 4, "planes": 3, "core_oversubscription": 3})
+
+
 @given(st.integers(2, 40), st.integers(4, 16), st.randoms(use_true_random=False))
 def test_an_untapered_tree_lets_any_half_send_at_full_rate(nodes, radix, random):
     parameters = {"node": "gh200-quad", "nodes": nodes, "radix": radix}
