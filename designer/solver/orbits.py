@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Floats, Ints
+from designer.fabric.arrays import Floats, Ints, numbered_by_first
 from designer.fabric.symmetry import hashed, refine
 from designer.fabric.tiers import joined
 from designer.model.progress import report_progress
@@ -16,8 +16,9 @@ from designer.model.progress import report_progress
 _ATTEMPTS = 12
 _MOST_FAILURES = 4
 _MOST_PINS = 24
-# Distances from the pins tell apart what refinement would take a round a hop to reach.
-_REFINING_ROUNDS = 6
+# Distances from the pins mostly tell apart what refinement would take a round a hop to reach.
+_QUICK_ROUNDS = 6
+_THOROUGH_ROUNDS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,37 +32,87 @@ class Orbits:
 def find_orbits(node_values: NDArray[Any], a: Ints, b: Ints, edge_values: Floats) -> Orbits:
     """Return the orbits under the symmetries that a short search finds; there may be more.
 
-    Method: pin like nodes in two copies of the graph and refine colours until every node has its
-    own. That proposes a mapping, which is kept only if it preserves every edge and every value.
+    Method: twins, which have the same neighbours, are passed round in a cycle. With one of each
+    left, pin like nodes in two copies of the graph and refine colours until every node has its own.
+    Both only propose a mapping, which is kept if it preserves every edge and every value.
     """
-    finder = _Finder(node_values, a, b, edge_values)
+    graph = _Graph(node_values, a, b, edge_values)
     orbits, failures = Orbits(np.arange(len(node_values)), np.arange(len(a))), 0
+    twins = _Twins(graph)
+    if twins.sizes.max() > 1:
+        orbits = graph.with_symmetry(orbits, twins.cycled()) or orbits
+    finder = _Finder(twins.one_of_each)
     fewest = len(np.unique(finder.colours))
     for attempt in range(_ATTEMPTS):
         if orbits.node.max() + 1 == fewest or failures == _MOST_FAILURES:
             break
         report_progress("looking for symmetry", attempt / _ATTEMPTS)
-        image = finder.proposal()
-        edge_image = None if image is None else finder.checked(image)
-        if image is None or edge_image is None:
-            failures += 1
-        else:
-            orbits = Orbits(
-                joined(orbits.node, np.arange(len(image)), image),
-                joined(orbits.edge, np.arange(len(a)), edge_image),
-            )
+        image = finder.proposal(_THOROUGH_ROUNDS if failures else _QUICK_ROUNDS)
+        fewer = None if image is None else graph.with_symmetry(orbits, twins.lifted(image))
+        orbits, failures = fewer or orbits, failures + (fewer is None)
     return orbits
 
 
-class _Finder:
-    def __init__(self, node_values: NDArray[Any], a: Ints, b: Ints, edge_values: Floats) -> None:
-        self._node_values, self._a, self._b, self._edge_values = node_values, a, b, edge_values
-        self._wires, self._random = hashed(edge_values), np.random.default_rng(0)
-        ends = np.concatenate([a, b]), np.concatenate([b, a])
-        self._matrix = csr_array((np.ones(2 * len(a)), ends), shape=(len(node_values),) * 2)
-        self.colours = refine(hashed(node_values), a, b, self._wires)
+@dataclass(frozen=True, eq=False)
+class _Graph:
+    node_values: NDArray[Any]
+    a: Ints
+    b: Ints
+    edge_values: Floats
 
-    def proposal(self) -> Ints | None:
+    def with_symmetry(self, orbits: Orbits, image: Ints) -> Orbits | None:
+        """Join the orbits that a mapping of the nodes exchanges, if it is a symmetry."""
+        values, listings, orders = self.edge_values, [], []
+        for a, b in ((self.a, self.b), (image[self.a], image[self.b])):
+            pairs = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+            orders.append(np.lexsort((values, pairs)))
+            listings.append((pairs[orders[-1]], values[orders[-1]]))
+        keeps_nodes = np.array_equal(self.node_values[image], self.node_values)
+        if not (keeps_nodes and all(map(np.array_equal, *listings))):
+            return None
+        nodes = joined(orbits.node, np.arange(len(image)), image)
+        return Orbits(nodes, joined(orbits.edge, orders[0], orders[1]))
+
+
+class _Twins:
+    """Classes of nodes that seem to have the same value and the same edges."""
+
+    def __init__(self, graph: _Graph) -> None:
+        marks = hashed(graph.node_values)
+        for near, far in ((graph.a, graph.b), (graph.b, graph.a)):
+            np.add.at(marks, near, hashed(far, graph.edge_values))
+        self._class = numbered_by_first(np.unique(marks, return_inverse=True)[1])
+        self.sizes = np.bincount(self._class)
+        self._members = np.argsort(self._class, kind="stable")
+        self._starts = np.cumsum(self.sizes) - self.sizes
+        self._place = np.argsort(self._members) - self._starts[self._class]
+        kept = (self._place[graph.a] == 0) & (self._place[graph.b] == 0)
+        self.one_of_each = _Graph(
+            hashed(graph.node_values[self._members[self._starts]], self.sizes),
+            self._class[graph.a[kept]],
+            self._class[graph.b[kept]],
+            graph.edge_values[kept],
+        )
+
+    def cycled(self) -> Ints:
+        """Return the mapping of each node to the next of its class."""
+        own = self._class
+        return self._members[self._starts[own] + (self._place + 1) % self.sizes[own]]
+
+    def lifted(self, image: Ints) -> Ints:
+        """Turn a mapping between classes of equal sizes into one of their nodes."""
+        return self._members[self._starts[image[self._class]] + self._place]
+
+
+class _Finder:
+    def __init__(self, graph: _Graph) -> None:
+        self._a, self._b = a, b = graph.a, graph.b
+        self._wires, self._random = hashed(graph.edge_values), np.random.default_rng(0)
+        ends = np.concatenate([a, b]), np.concatenate([b, a])
+        self._matrix = csr_array((np.ones(2 * len(a)), ends), shape=(len(graph.node_values),) * 2)
+        self.colours = refine(graph.node_values, a, b, self._wires)
+
+    def proposal(self, rounds: int) -> Ints | None:
         """Return where a random mapping that may be a symmetry takes each node."""
         copies = [self.colours, self.colours]
         for _ in range(_MOST_PINS):
@@ -77,17 +128,5 @@ class _Finder:
                 pin = self._random.choice(np.flatnonzero(copy == colour))
                 hops = dijkstra(self._matrix, indices=pin, unweighted=True)
                 pinned = hashed(copy, hops)
-                copies[index] = refine(pinned, self._a, self._b, self._wires, _REFINING_ROUNDS)
-        return None
-
-    def checked(self, image: Ints) -> Ints | None:
-        """Return where a mapping takes each edge, if it is a symmetry."""
-        values, listings, orders = self._edge_values, [], []
-        for a, b in ((self._a, self._b), (image[self._a], image[self._b])):
-            pairs = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-            orders.append(np.lexsort((values, pairs)))
-            listings.append((pairs[orders[-1]], values[orders[-1]]))
-        keeps_nodes = np.array_equal(self._node_values[image], self._node_values)
-        if keeps_nodes and all(map(np.array_equal, *listings)):
-            return orders[0][np.argsort(orders[1])]
+                copies[index] = refine(pinned, self._a, self._b, self._wires, rounds)
         return None

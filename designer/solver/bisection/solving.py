@@ -39,6 +39,7 @@ _TREE_STEP = 20_000_000
 # What a method gets at any effort where it is the only proof of a regular design.
 _ALWAYS_ALLOWED = 2_000_000_000
 _LEAST_ROUTING_STEPS = 30
+_WORTH_FINDING_SYMMETRY = 5 * _STEP
 # A floor above this share of the cut is not worth a method that suits other kinds of graph.
 _FAR_OFF = 0.95
 _STEPS_BEFORE_BRANCHING = 100
@@ -204,9 +205,7 @@ class _Bisector:
             return
         graph, orbits = self._graph, None
         allowed = (_LEAST_ROUTING_STEPS + self._steps) * _STEP
-        # Twins under a switch usually defeat the search for symmetry, so there it is a last resort.
-        worth_saving = 5 * _STEP if len(graph.units) == graph.size else allowed
-        if routing_work(graph, len(graph.units)) > worth_saving:
+        if routing_work(graph, len(graph.units)) > _WORTH_FINDING_SYMMETRY:
             orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
             if routing_work(graph, int(orbits.node.max()) + 1) > spectral_work(graph):
                 self._bound_by_spectrum()

@@ -40,9 +40,8 @@ def test_direct_networks_are_proved(graph, links):
 def test_a_large_torus_of_switches_is_proved():
     sketch, graph = Sketch(), nx.convert_node_labels_to_integers(torus(12, 12, 10))
     for node in graph:
-        sketch.join(
-            sketch.add(f"g{node}", "gpu"), sketch.add(f"s{node}", "switch"), "scale-out", 99
-        )
+        for gpu in (f"g{node}a", f"g{node}b"):
+            sketch.join(sketch.add(gpu, "gpu"), sketch.add(f"s{node}", "switch"), "scale-out", 99)
     for a, b in graph.edges:
         sketch.join(f"s{a}", f"s{b}", "scale-out", 25)
     found = solve_bisection(sketch.fabric())

@@ -154,6 +154,8 @@ def test_the_exact_methods_agree(seed):
         nx.grid_graph((8, 4), periodic=True),
         nx.grid_graph((5, 6)),
         nx.petersen_graph(),
+        nx.complete_multipartite_graph(2, 2, 4),
+        nx.corona_product(nx.cycle_graph(5), nx.empty_graph(3)),
         nx.random_regular_graph(3, 20, seed=0),
     ],
 )
@@ -162,6 +164,14 @@ def test_routing_by_symmetry_equals_routing_from_every_unit(shape):
     graph = graph_of([1] * len(shape), edges, np.ones(len(edges)))
     orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
     assert PairRouting(graph, 10**9, orbits).floor == pytest.approx(PairRouting(graph, 10**9).floor)
+
+
+@pytest.mark.parametrize("capacity", [1, 25, 50, 75])
+def test_all_mirrors_of_a_large_mesh_are_found(capacity):
+    a, b = np.array(nx.convert_node_labels_to_integers(nx.grid_graph((16, 16, 8))).edges).T
+    orbits = find_orbits(np.ones(2048, int), a, b, np.full(len(a), float(capacity)))
+    # An eighth of the box, folded along its diagonal.
+    assert orbits.node.max() + 1 == 4 * (8 * 9 // 2)
 
 
 @given(seeds)
