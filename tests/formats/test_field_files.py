@@ -43,6 +43,7 @@ def test_a_peer_access_matrix_pasted_along_is_passed_over():
 
 def test_gpus_that_share_memory_with_their_cpus_are_superchips():
     assert gpu_part(imported(TWO_GPUS.format(2, 10))) == "gh200"
+    assert gpu_part(imported(TWO_GPUS.format(2, 10).replace("NV6", "NV3"))) != "gh200"
     inside = '<gpu sm="103"><c2c bw="45000" count="5"/></gpu>'
     assert gpu_part(imported(nccl_of('class="0x030200"', inside))) == "gb300"
 

@@ -42,7 +42,7 @@ def assign_adapters(
     pairs = bench.options.adapter_pairs()
     matched, in_order = match_adapters({own.name: own.role for own in adapters}, nics, pairs)
     for name, key in matched.items():
-        if pairs.get(name.lower()) in map(str.lower, nics[key][0]):
+        if pairs.get(name.lower()) in [own.lower() for own in nics[key][0]]:
             bench.unused_pairs.pop(name.lower(), None)
     if in_order:
         guesses = some_of((f"{name}={nics[matched[name]][0][0]}" for name in in_order), 8)

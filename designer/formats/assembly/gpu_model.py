@@ -9,6 +9,8 @@ from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDum
 
 # No GPU that nvidia-smi shows in a direct mesh has more links than this.
 _MOST_MESH_LINKS = 18
+# Older GPUs that share a POWER CPU's memory have fewer links to each peer.
+_FEWEST_SUPERCHIP_LINKS = 6
 
 
 def joined_groups(keys: Iterable[str], pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
@@ -99,14 +101,13 @@ def _shown(gpu: Device) -> str:
 
 def _guessed(bench: Workbench, dump: HostDump, gpu: Device) -> str:
     usual, links = devices().usual_gpus, dump.gpu_links
+    fewest_links = min((link.count for link in links or () if link.count), default=_MOST_MESH_LINKS)
     if dump.likely_gpu is not None:
         part_id, reason = dump.likely_gpu, "as usual in such a machine"
-    elif dump.is_coherent:
-        is_tray = (
-            any(link.count == _MOST_MESH_LINKS for link in links or ()) and len(dump.gpus()) > 2
-        )
+    elif dump.is_coherent and fewest_links >= _FEWEST_SUPERCHIP_LINKS:
+        is_tray = len(dump.gpus()) > 2 and bool(links) and fewest_links == _MOST_MESH_LINKS
         part_id = usual["rack" if is_tray else "superchip"]
-        reason = "since each has a NUMA node of its own"
+        reason = "since they share memory with their CPUs"
     elif dump.vendor == "amd":
         part_id, reason = usual[_amd_shape(dump)], "from how they are linked"
     elif links is None and are_plain_cards(dump):

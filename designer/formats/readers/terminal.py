@@ -7,8 +7,9 @@ _ESCAPES = re.compile(
     r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # A window title.
     r"|(?:\x1b|\^\[|\\e|\\033|\\x1b|\u241b|\ufffd)\[[0-9;?]*[A-Za-z]"
     r"|\x1b[()][AB0]"
-    r"|\[[0-9]{1,2}(?:;[0-9]{1,3}){0,4}m"  # A colour whose escape character was lost.
 )
+_ESCAPE_MARKS = ("\x1b", "^[", "\\", "\u241b", "\ufffd")
+_COLOUR_WITHOUT_ESCAPE = re.compile(r"\[[0-9]{1,2}(?:;[0-9]{1,3}){0,4}m")
 _PROMPT = re.compile(
     r"^[ \t]*(?:\([\w.-]+\) )?(?:"
     r"\[?[\w.-]{1,64}@[\w.-]+(?:[: ][^\n$#%>,;\t]{0,200})?\]? ?[$#%>]"
@@ -26,7 +27,10 @@ _HOST_PREFIX = re.compile(r"([A-Za-z0-9][\w.-]*):(?: |$)")
 
 def cleaned(text: str) -> str:
     """Return text without colour codes, prompts, code fences and invisible characters."""
-    return _PROMPT.sub("", _ESCAPES.sub("", normalize("NFC", text)).translate(_UNSEEN))
+    text = normalize("NFC", text)
+    if any(mark in text for mark in _ESCAPE_MARKS):
+        text = _ESCAPES.sub("", text)
+    return _PROMPT.sub("", _COLOUR_WITHOUT_ESCAPE.sub("", text).translate(_UNSEEN))
 
 
 def by_host(text: str) -> dict[str, str]:

@@ -28,8 +28,8 @@ def cost_of(survey: Survey) -> Iterator[Difference]:
     if not changing:
         return
     designed = _figures(survey.fabric)
-    cases = [
-        (changing, f"As built, with {counted(len(changing), 'difference')}", tuple[str, ...]())
+    cases: list[tuple[list[Difference], str, Sequence[str]]] = [
+        (changing, f"As built, with {counted(len(changing), 'difference')}", ())
     ]
     is_quick = len(changing) * len(survey.fabric.links.a) <= _MOST_LINKS_SOLVED
     if 1 < len(changing) <= _MOST_COSTED_ALONE and is_quick:
