@@ -16,7 +16,7 @@ def all_pairs_by_symmetry(team: Team) -> Floats | None:
     """Return the loads of one unit between each two GPUs, if the team is a whole direct network.
 
     Method: a symmetry of the links takes the routes to one GPU to those to another. So route to
-    one GPU of each orbit, weighted by the orbit's size, and average over each orbit of links. Exact.
+    one GPU of each orbit, weighted by the orbit's size, and average over link orbits. Exact.
     Cost: O(K L) for K orbits and L links, where K is 1 for a healthy torus.
     """
     interior, count = team.interior, team.size
