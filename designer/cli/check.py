@@ -12,6 +12,7 @@ from designer.cli.findings import budget_table, finding_lines
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
 from designer.model.results import to_json_data
+from designer.model.storage import read_design
 from designer.report.ci.github import annotations
 from designer.report.ci.junit import junit_xml
 from designer.report.ci.sarif import sarif_json
@@ -56,7 +57,8 @@ def command(
         raise InputError(
             f"{tolerance} is no tolerance.", "Give a percentage of 0 or more.", "--tolerance"
         )
-    _refuse_overwriting([*files, *filter(None, [baseline])], [junit, sarif, summary])
+    for output in filter(None, (junit, sarif, summary)):
+        _refuse_overwriting(output, [*files, *filter(None, [baseline])])
     with progress():
         old = api.solve(api.load(baseline)) if baseline is not None else None
         gate = Gate(old, tolerance, built or (), warnings_as_errors)
@@ -78,15 +80,18 @@ def command(
         raise typer.Exit(2 if any(checked.error for checked in results) else 1)
 
 
-def _refuse_overwriting(inputs: list[str], outputs: list[Path | None]) -> None:
-    """Catch `check --junit a.json b.json`, which would replace a design with a report."""
-    for output in filter(None, outputs):
-        if any(Path(name).resolve() == output.resolve() for name in inputs):
-            raise InputError(
-                "this is one of the designs being checked.",
-                "Name another file to write.",
-                file=str(output),
-            )
+def _refuse_overwriting(output: Path, inputs: list[str]) -> None:
+    """Catch `check --junit designs/*.json`, which would replace a design with a report."""
+    if any(Path(name).resolve() == output.resolve() for name in inputs) or _is_design(output):
+        cause = "this is a design, and the report would replace it."
+        raise InputError(cause, "Name another file to write.", file=str(output))
+
+
+def _is_design(path: Path) -> bool:
+    try:
+        return path.is_file() and bool(read_design(path).components)
+    except InputError:
+        return False
 
 
 def _show(checked: Checked) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from unicodedata import normalize
 
 Place = Sequence[str | int]
 
@@ -30,9 +31,13 @@ def place_text(place: Place) -> str:
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """Return the choice that `word` is most likely a misspelling of."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    by_folded = {_folded(choice): choice for choice in choices}
+    matches = get_close_matches(_folded(word), by_folded, n=1, cutoff=0.5)
     return by_folded[matches[0]] if matches else None
+
+
+def _folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
 
 
 def suggest(word: str, choices: Iterable[str], otherwise: str = "") -> str:

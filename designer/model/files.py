@@ -75,7 +75,7 @@ def parse_json(text: str) -> Any:
     if not text.strip():
         raise InputError("the file is empty.", "Restore it from a copy, or start a new one.")
     try:
-        return json.loads(text, object_pairs_hook=_unique_keys)
+        return json.loads(text, object_pairs_hook=_unique_keys, parse_float=_number)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(*_json_fault(text, error), place) from None
@@ -95,6 +95,12 @@ def read_json(path: Path) -> Any:
         return parse_json(read_text(path))
     except InputError as error:
         raise error.in_file(path) from None
+
+
+def _number(text: str) -> float:
+    """JSON has one kind of number, so 8.0 and 1e3, as scripts write them, are whole."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) <= 2**53 else value
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

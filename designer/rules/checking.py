@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -17,6 +18,8 @@ from designer.solver.solution import Solution
 
 # A finding about thousands of like parts names this many, and counts the rest.
 MOST_LISTED_PLACES = 64
+# A flat design can repeat one mistake on each of 100,000 lines.
+MOST_FINDINGS_OF_A_RULE = 200
 
 
 @cache
@@ -30,12 +33,21 @@ def all_rules() -> dict[str, Rule]:
 def find(fabric: Fabric, figures: Solution) -> tuple[Finding, ...]:
     """Return a design's findings, gravest first."""
     report_progress("rules")
-    findings = [
-        finding_of(fabric.design, rule, issue)
-        for rule in all_rules().values()
-        for issue in rule.check(fabric, figures)
-    ]
-    return in_order(findings)
+    return in_order(f for rule in all_rules().values() for f in _found_by(rule, fabric, figures))
+
+
+def _found_by(rule: Rule, fabric: Fabric, figures: Solution) -> list[Finding]:
+    """Run one rule, and stop it once more findings could not change the verdict."""
+    design, counted = fabric.design, 0
+    is_all_waived = any(w.rule == rule.id and not w.where for w in design.waivers)
+    findings: list[Finding] = []
+    for issue in rule.check(fabric, figures):
+        if counted == MOST_FINDINGS_OF_A_RULE:
+            message = f"{findings[-1].message} Further findings of this rule are left out."
+            return [*findings[:-1], replace(findings[-1], message=message)]
+        findings.append(finding_of(design, rule, issue))
+        counted += is_all_waived or findings[-1].waived is None
+    return findings
 
 
 def finding_of(design: Design, rule: Rule, issue: Issue) -> Finding:

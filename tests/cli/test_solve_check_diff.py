@@ -132,8 +132,9 @@ def test_annotations_and_the_summary_keep_names_as_text(cli, files):
     assert r"\[bold\]&lt;script&gt;\|\`x\`" in (files / "out.md").read_text()
 
 
-def test_a_report_never_replaces_a_design_being_checked(cli, files):
+def test_a_report_never_replaces_a_design(cli, files):
     assert cli("check", "good.json", "--junit", "good.json").status == 2
+    assert cli("check", "--junit", "good.json", "bad.json").status == 2
     assert designer.load("good.json").components
 
 

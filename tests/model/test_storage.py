@@ -111,6 +111,15 @@ GPUS = [{"id": "gpu", "part": "chip", "count": 10_000}]
             "components",
             "limit of 20,000,000 link bundles",
         ),
+        (
+            data_of(
+                components=[{"id": "c", "part": "hub", "count": 2_000_000}],
+                patches=[{"target": "c", "set": {"part": "chip"}}],
+            ),
+            "components",
+            "limit of 1,048,576 GPUs",
+        ),
+        (pair(links=[link("gpu0", "ｓｗ")]), "links[0].between[1]", 'Use "sw"'),  # noqa: RUF001
         (data_of(components=[{"id": "c", "part": "host", "count": 10**12}]), "components", "limit"),
     ],
 )
@@ -119,6 +128,11 @@ def test_a_faulty_design_is_refused_with_place_and_fix(data, place, words):
         design_from_data(data)
     assert raised.value.place == place
     assert words in str(raised.value)
+
+
+def test_a_whole_number_may_be_written_with_a_point():
+    text = json.dumps(pair(format=1.0, links=[link("gpu0", "sw", count=4.0)]))
+    assert design_from_text(text).links[0].count == 4
 
 
 def test_blocks_may_nest_to_the_limit():

@@ -164,3 +164,13 @@ def test_a_waiver_must_cover_the_places_that_a_finding_does_not_list(where, is_w
     (finding,) = found(data | {"waivers": waivers}, "no-host")
     assert (len(finding.where), finding.more_places) == (64, 36)
     assert bool(finding.waived) == is_waived
+
+
+def test_a_rule_stops_after_many_findings_but_never_before_an_unwaived_one():
+    loops = [link("sw", "sw", id=f"loop{n}") for n in range(300)]
+    findings = found(pair(links=loops), "self-link")
+    assert len(findings) == 200
+    assert findings[-1].message.endswith("Further findings of this rule are left out.")
+    waiver = {"rule": "self-link", "where": [f"loop{n}" for n in range(299)], "reason": "tests"}
+    findings = found(pair(links=loops, waivers=[waiver]), "self-link")
+    assert [finding.where for finding in findings if finding.fails] == [("loop299",)]
