@@ -1,0 +1,45 @@
+"""A file that a release saved opens whole in every later one. Never edit the files in frozen/."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import designer
+from designer.model.design import FORMAT
+from designer.model.storage import design_to_text
+
+FROZEN = Path(__file__).with_name("frozen")
+
+
+def holds(data, written):
+    """Say whether data has every value that was written; later releases may add keys."""
+    if isinstance(written, dict):
+        return all(key in data and holds(data[key], value) for key, value in written.items())
+    if isinstance(written, list):
+        return len(data) == len(written) and all(map(holds, data, written))
+    return data == written
+
+
+def test_every_format_has_a_sample():
+    assert all((FROZEN / f"format-{number + 1}.json").is_file() for number in range(FORMAT))
+
+
+def test_format_1_loses_nothing_when_opened_and_saved():
+    path = FROZEN / "format-1.json"
+    assert holds(json.loads(design_to_text(designer.load(path))), json.loads(path.read_bytes()))
+
+
+def test_format_1_gives_the_hardware_figures_worked_by_hand():
+    solution = designer.solve(designer.load(FROZEN / "format-1.json"))
+    counts, power = solution.counts, solution.power
+    assert (counts.gpu, counts.switch, counts.nic, counts.hosts) == (6, 6, 7, 3)
+    # Scale-up, host, NIC to leaf, and what the patches leave of the trunk.
+    assert counts.links == 24 + 13 + 6 + 2
+    cuts = {tier: cut.GBps for tier, cut in solution.bisection.tiers.items()}
+    assert cuts == {"scale-up": 4 * 25, "scale-out": 2 * 10}
+    # At each end: the GPU, a bus, the CPU, a bus, the NIC and 10 m of fibre. Between them, a leaf.
+    assert solution.latency.worst_ns == 2 * (250 + 100 + 200 + 100 + 300 + 110) + 150
+    assert power.lane_w == pytest.approx(2 * (24 * 1 + 13 * 1.28 + 8 * 1))
+    assert power.media_w == pytest.approx(8 * 2 * 2)
+    assert power.parts_w == pytest.approx(1700 + 3 * 48 + 3 * 150 + 7 * 20 + 2 * 400 + 747)
