@@ -1,6 +1,7 @@
 """`check`: the gate for CI."""
 
 import math
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -82,7 +83,7 @@ def command(
 
 def _refuse_overwriting(output: Path, inputs: list[str]) -> None:
     """Catch `check --junit designs/*.json`, which would replace a design with a report."""
-    if any(Path(name).resolve() == output.resolve() for name in inputs) or _is_design(output):
+    if os.path.realpath(output) in map(os.path.realpath, inputs) or _is_design(output):
         cause = "this is a design, and the report would replace it."
         raise InputError(cause, "Name another file to write.", file=str(output))
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
@@ -17,7 +18,22 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.text import Text
 
-DesignArgument = Annotated[str, typer.Argument(metavar="FILE", help="A design file or template.")]
+
+def complete_templates(incomplete: str) -> list[str]:
+    """Offer the templates to a shell, unless a file matches: it offers those itself."""
+    from designer.topologies.registry import template_names
+
+    if any(path.name.startswith(incomplete) for path in Path().iterdir()):
+        return []
+    return [name for name in template_names() if name.startswith(incomplete)]
+
+
+DesignArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="A design file or template.", autocompletion=complete_templates
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 # Without a terminal nothing is wrapped, so that a log can be searched by line.

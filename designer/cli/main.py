@@ -55,7 +55,7 @@ def is_for_window(arguments: list[str]) -> bool:
     first = arguments[0]
     if first in COMMANDS or any(argument.startswith("-") for argument in arguments):
         return False
-    if Path(first).is_file() or Path(first).suffix:
+    if Path(first).suffix or (os.access(first, os.F_OK) and Path(first).is_file()):
         return True
     from designer.topologies.registry import template_names
 
@@ -111,6 +111,9 @@ def run(arguments: list[str]) -> int:
         note("The design is too large for this machine's memory.\nLower a count, or split it.")
         return _BAD_INPUT
     except Exception as error:
+        if isinstance(error, OSError) and error.filename is not None:
+            note(f"{error.filename}: {error.strerror}.\nCheck the path and its permissions.")
+            return _BAD_INPUT
         if os.environ.get(DEBUG_VARIABLE):
             raise
         note(

@@ -133,13 +133,13 @@ def _json_fault(text: str, error: json.JSONDecodeError) -> tuple[str, str]:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a full disk or a kill leaves the old one whole."""
-    data = content.encode() if isinstance(content, str) else content
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
         if path.exists() and not path.is_file():
             # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
             path.write_bytes(data)
         else:
-            _replace(path.resolve(), data)
+            _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         cause = f"it cannot be written: {error.strerror or error}."
         fix = (

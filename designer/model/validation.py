@@ -87,6 +87,10 @@ def _cause_and_fix(model: type[BaseModel], place: Place, error: ErrorDetails) ->
     if kind in ("less_than", "less_than_equal"):
         most = context.get("le", context.get("lt"))
         return f"{found} is past the limit of {most:,.15g}.", "Use a smaller number."
+    if kind == "too_long":
+        return f"{found} has too many items.", f"Keep {context['max_length']}."
+    if kind == "string_too_long":
+        return f"{found} is past the limit of {context['max_length']:,} characters.", "Shorten it."
     if kind in _EXPECTED:
         return f"expected {_EXPECTED[kind]}, found {found}.", f"Write {_EXPECTED[kind]}."
     message = error["msg"].removeprefix("Value error, ").rstrip(".")

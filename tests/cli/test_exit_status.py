@@ -1,5 +1,6 @@
 """Status 1 means a failed check and nothing else, whatever happens to the process."""
 
+import io
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 from designer import api
+from designer.cli.main import run
 
 
 def raising(error):
@@ -53,3 +55,12 @@ def test_closed_pipes_leave_the_status_as_it_is(arguments, status):
     command = [sys.executable, "-m", "designer", *arguments.split()]
     assert subprocess.call(command, stdout=writer, stderr=writer) == status
     os.close(writer)
+
+
+@pytest.mark.parametrize("name", ["x" * 300, "loop.json", "\udc80.json"])
+def test_a_path_that_cannot_be_opened_is_bad_input(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    (tmp_path / "loop.json").symlink_to("loop.json")
+    assert run(["check", name, "--summary", "out.md"]) == 2
+    assert sys.stderr.getvalue().startswith(name)

@@ -68,6 +68,7 @@ GPUS = [{"id": "gpu", "part": "chip", "count": 10_000}]
     [
         (pair(linkz=[]), "linkz", 'Use "links"'),
         (pair(links=[link("gpu0", "sw", cuont=2)]), "links[0].cuont", 'Use "count"'),
+        (pair(links=[link("gpu0", "sw", between=["a"] * 3)]), "links[0].between", "Keep 2"),
         (pair(links=[link("gpu0", "ws0")]), "links[0].between[1]", 'no component is named "ws0"'),
         (pair(links=[link("gpu0", "sw", "fats")]), "links[0].type", 'Use "fast"'),
         (pair(links=[link("gpu0", "sw", medium="wier")]), "links[0].medium", 'Use "wire"'),
