@@ -27,6 +27,11 @@ def measured_in(unit: str, digits: int = 3) -> Quantity:
     return Quantity(unit, lambda value: f"{units.number_text(value, digits)} {unit}".strip())
 
 
+def rough(value: float) -> float:
+    """Keep three digits, so that an estimate claims no more than it knows."""
+    return float(f"{value:.3g}")
+
+
 def short_money_text(usd: float) -> str:
     """Write `$787 million`, since no total of this size is known to the dollar."""
     for word, size in (("billion", 1e9), ("million", 1e6)):

@@ -49,7 +49,10 @@ def comparison_report(subjects: Sequence[Subject], labels: Sequence[str]) -> Rep
         Section("Collectives", list(_collectives(subjects))),
         Section("Where the money goes", list(_costs(subjects))),
         Section("Each design", [block for own in subjects for block in _portrait(own)]),
-        Section("Uncertainty and sources", [*_uncertainty(), card.listing(), provenance(subjects)]),
+        Section(
+            "Uncertainty and its assumptions",
+            [*_uncertainty(), card.listing(), provenance(subjects)],
+        ),
     ]
     names = units.listed([subject.name for subject in subjects[1:]], 3)
     title = cells.shortened(f"{subjects[0].name} against {names}", LONGEST_TITLE)
@@ -135,7 +138,7 @@ def _portrait(subject: Subject) -> Iterator[Block]:
 def _uncertainty() -> Iterator[Block]:
     yield Paragraph(
         "A difference is flagged where the two designs' ranges overlap. A ratio takes the widest "
-        "range that its two figures allow. Allowances are planning judgements, not measured "
+        "range that its two figures allow. The percentages below are assumptions, not measured "
         "errors. Designs that share parts also share their errors, so a flag is cautious: a "
         "flagged difference may still be real. Quotes and stated figures narrow the ranges."
     )

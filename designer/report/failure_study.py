@@ -5,10 +5,12 @@ from typing import Literal
 
 import numpy as np
 
+from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.symmetry import equivalence_classes
+from designer.fabric.symmetry import Classes, equivalence_classes
 from designer.model.base import KINDS
 from designer.model.progress import progress_step
+from designer.solver.bisection import bisection_GBps
 from designer.solver.failures.harm import Damage
 from designer.solver.failures.ranking import Failure, Ranking, rank_failures
 from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
@@ -16,12 +18,10 @@ from designer.solver.failures.reliability import Operations, Reliability, solve_
 Depth = Literal["full", "parts", "examples"]
 
 # Work is counted in links solved: each class of failure solves the design once.
-_LINKS_OF_OVERHEAD = 2_000
 MOST_WORK_IN_FULL = 300_000
-MOST_WORK_FOR_PARTS = 4_000_000
-_MOST_CLASSES = 300
+MOST_CLASSES_OF_PART = 16
+_LINKS_OF_OVERHEAD = 2_000
 _MOST_EXAMPLES = 8
-_MOST_LINKS_TO_SAMPLE = 3_000
 
 
 @dataclass(frozen=True)
@@ -29,44 +29,53 @@ class FailureStudy:
     """What was found, and how much was tried."""
 
     depth: Depth
-    """Every failure; or all but blocks and collectives; or one of each of a few parts."""
+    """Every failure; or one of each class of part; or one each of a few parts."""
     ranking: Ranking
     reliability: Reliability
-    is_sampled: bool
-    """Enough random faults were solved for their means to be shown."""
+    """From the failure rates alone: no random faults are solved."""
 
 
 def study_failures(fabric: Fabric) -> FailureStudy:
     """Rank single failures to the depth that the size allows, and add up the failure rates."""
-    depth = _depth(fabric)
-    ranking = _examples(fabric) if depth == "examples" else rank_failures(fabric, depth == "parts")
-    is_sampled = depth == "full" and len(fabric.links.a) <= _MOST_LINKS_TO_SAMPLE
-    operations = Operations() if is_sampled else Operations(samples=1)
-    return FailureStudy(depth, ranking, solve_reliability(fabric, operations), is_sampled)
+    classes, parts = equivalence_classes(fabric), _best_linked_first(fabric)
+    reliability = solve_reliability(fabric, Operations().model_copy(update={"samples": 0}))
+    if _is_quick(fabric, classes):
+        return FailureStudy("full", rank_failures(fabric), reliability)
+    alike = _one_of_each(parts, classes.component)
+    if len(alike) <= MOST_CLASSES_OF_PART:
+        return FailureStudy("parts", _ranked(fabric, alike), reliability)
+    declared = list(_one_of_each(parts, fabric.components.spec))[:_MOST_EXAMPLES]
+    return FailureStudy("examples", _ranked(fabric, dict.fromkeys(declared, 1)), reliability)
 
 
-def _depth(fabric: Fabric) -> Depth:
-    alike = equivalence_classes(fabric)
-    classes = len(np.unique(alike.component)) + len(np.unique(alike.link))
-    work = classes * (len(fabric.links.a) + _LINKS_OF_OVERHEAD)
-    if work <= MOST_WORK_IN_FULL:
-        return "full"
-    return "parts" if work <= MOST_WORK_FOR_PARTS and classes <= _MOST_CLASSES else "examples"
+def _is_quick(fabric: Fabric, classes: Classes) -> bool:
+    """Say whether there are few classes, of a design whose bisection needs no long search."""
+    count = len(np.unique(classes.component)) + len(np.unique(classes.link))
+    if count * (len(fabric.links.a) + _LINKS_OF_OVERHEAD) > MOST_WORK_IN_FULL:
+        return False
+    return all(np.isclose(cut, floor) for cut, floor in bisection_GBps(fabric, steps=0).values())
 
 
-def _examples(fabric: Fabric) -> Ranking:
-    """Fail the best-linked part of each declaration, for those that carry the most."""
-    components, links = fabric.components, fabric.links
-    GBps = sum(np.bincount(end, links.capacity_GBps, fabric.size) for end in (links.a, links.b))
-    order = np.argsort(-np.asarray(GBps), kind="stable")
-    order = order[components.carries[order]]
-    firsts = order[np.sort(np.unique(components.spec[order], return_index=True)[1])]
-    damage, failures = Damage(fabric, with_collectives=False), []
-    for done, row in enumerate(firsts[:_MOST_EXAMPLES].tolist()):
+def _best_linked_first(fabric: Fabric) -> Ints:
+    links = fabric.links
+    GBps = np.bincount(np.r_[links.a, links.b], np.tile(links.capacity_GBps, 2), fabric.size)
+    order = np.argsort(-GBps, kind="stable")
+    return order[(fabric.components.carries & ((GBps > 0) | fabric.is_kind("gpu")))[order]]
+
+
+def _one_of_each(parts: Ints, group: Ints) -> dict[int, int]:
+    """Return the first part of each group, in order, with the size of its group."""
+    _, firsts, sizes = np.unique(group[parts], return_index=True, return_counts=True)
+    return {int(parts[firsts[n]]): int(sizes[n]) for n in np.argsort(firsts)}
+
+
+def _ranked(fabric: Fabric, alike_by_part: dict[int, int]) -> Ranking:
+    components, damage, failures = fabric.components, Damage(fabric, with_collectives=False), []
+    for done, (row, alike) in enumerate(alike_by_part.items()):
         name, kind = fabric.component_id(row), KINDS[components.kind[row]]
-        with progress_step("failing one thing at a time", done / _MOST_EXAMPLES):
+        with progress_step("failing one thing at a time", done / len(alike_by_part)):
             harm = damage.of([name])
         part = fabric.part_ids[components.part[row]]
-        failures.append(Failure(name, kind, part, 1, harm.gpus_stranded > 0, harm))
-    failures.sort(key=lambda failure: -failure.harm.loss)
+        failures.append(Failure(name, kind, part, alike, harm.gpus_stranded > 0, harm))
+    failures.sort(key=lambda failure: (-failure.harm.loss, -failure.harm.gpus_lost))
     return Ranking(damage.healthy, tuple(failures))

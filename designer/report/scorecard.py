@@ -10,16 +10,15 @@ from designer.report import cells
 from designer.report.document import Cell, Listing, Point, Row, Table
 from designer.report.sections.summary import verdict_of
 from designer.report.subject import Subject
-from designer.report.uncertainty import Measures, Ranged, measures_of, ratio
+from designer.report.uncertainty import ASSUMED, Measures, Ranged, measures_of, ratio
 
 T = TypeVar("T")
 
 FLAG = "within uncertainty"
 KEY = (
     f"Each change is from the first design. One marked “{FLAG}” is smaller than the uncertainty of "
-    "the two figures, whose sources are in the last section. Bisection is of each design's "
-    "outermost tier and, per GPU, for each on one side. All-reduce is at 1 GiB over all GPUs, and "
-    "compute is the dense 16-bit peak."
+    f"the two figures. {ASSUMED} Bisection is of each design's outermost tier and, per GPU, for "
+    "each on one side. All-reduce is at 1 GiB over all GPUs, and compute is the dense 16-bit peak."
 )
 _COLUMNS, _LONGEST_NAME = 4, 40
 _MILLION = 1e6
@@ -110,7 +109,7 @@ class Scorecard:
                 leads.setdefault(contenders[0], []).append(contest)
             elif contenders:
                 who = "all" if len(contenders) == len(self._names) else units.listed(contenders, 3)
-                close.append(contest if who == "all" else f"{contest} (led by {who})")
+                close.append(contest if who == "all" else f"{contest} (between {who})")
         sentences = [f"{name} leads on {units.listed(own)}." for name, own in leads.items()]
         sentences += [f"Too close to call: {'; '.join(close)}."] if close else []
         if len({own.solution.bisection.tier for own in self._subjects} - {None}) > 1:
@@ -157,7 +156,7 @@ def _percent(own: Ranged, base: Ranged) -> float | None:
 def _cell(line: Line, own: Ranged | None) -> Cell:
     if own is None:
         return line.quantity(None)
-    shown = float(f"{own.value:.3g}") if own.estimated else own.value
+    shown = cells.rough(own.value) if own.estimated else own.value
     return replace(line.quantity(shown, own.estimated), value=own.value)
 
 

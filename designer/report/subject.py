@@ -46,6 +46,11 @@ class Subject:
     def verdicts(self) -> list[Verdict]:
         return judge_budgets(self.design.budgets, self.solution)
 
+    def is_waived(self, verdict: Verdict) -> bool:
+        """Say whether a budget is missed, and a waiver excuses it."""
+        path = ("budgets", verdict.budget, *filter(None, [verdict.tier]))
+        return any(f.path == path and f.waived is not None for f in self.solution.findings)
+
     @cached_property
     def failures(self) -> FailureStudy:
         return study_failures(self.fabric)

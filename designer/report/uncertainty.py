@@ -7,36 +7,44 @@ import numpy as np
 from designer.model.parts import Part
 from designer.report.subject import Subject
 
-# Allowances for what rests on estimates. They are planning judgements, and not measured errors.
+# How far an estimate may be out. These are assumptions, and not measured errors.
 _RATE, _LATENCY, _POWER, _PRICE = 0.10, 0.25, 0.10, 0.25
 
+ASSUMED = (
+    f"The uncertainty of estimates is an assumption, not a measurement: ±{_PRICE:.0%} on prices, "
+    f"±{_POWER:.0%} on power and ±{_LATENCY:.0%} on latency."
+)
 SOURCES = (
     (
         "GPUs, memory, compute",
         "None",
-        f"Counts and makers' figures. Where one is an estimate, an allowance of ±{_RATE:.0%}.",
+        f"Counts and makers' figures. Where one is an estimate, ±{_RATE:.0%} is assumed.",
     ),
     (
         "Bisection",
         "Proved floor to best cut",
-        f"Proved on the graph. Where a link's rate is an estimate, an allowance of ±{_RATE:.0%}.",
+        f"Proved on the graph. Where a link's rate is an estimate, ±{_RATE:.0%} is assumed.",
     ),
     (
         "Collectives",
         "The projection's range",
         "From the model's errors on published runs, widened where none covers the system.",
     ),
-    ("Latency", f"±{_LATENCY:.0%}", "An allowance, where a delay or a length is an estimate."),
-    ("Power", f"±{_POWER:.0%}", "An allowance, where a part's draw, fans or losses are estimates."),
+    ("Latency", f"±{_LATENCY:.0%}", "An assumption, where a delay or a length is an estimate."),
+    (
+        "Power",
+        f"±{_POWER:.0%}",
+        "An assumption, where a part's draw, fans or losses are estimates.",
+    ),
     (
         "Capital cost",
         f"±{_PRICE:.0%} of what is estimated",
-        "An allowance. Quoted prices are taken as exact.",
+        "An assumption. Quoted prices are taken as exact.",
     ),
     (
         "Cost of a GPU-hour",
         "As capital cost and power",
-        "Energy has the allowance of power, and the rest that of capital cost.",
+        "Energy has the range assumed for power, and the rest that of capital cost.",
     ),
 )
 

@@ -8,7 +8,7 @@
 #let one-line(body) = box(height: 1.4em, width: 100%, inset: (top: 0.3em), clip: true, body)
 
 #set document(title: report.kind + ": " + report.title, date: none)
-#set text(font: sys.inputs.font, size: 9.2pt, fill: colours.text, lang: "en", hyphenate: false)
+#set text(font: sys.inputs.font, size: 9.2pt, fill: colours.text, lang: "en", hyphenate: false, cjk-latin-spacing: none)
 #set par(leading: 0.58em, spacing: 0.95em)
 #set page(
   paper: "a4",
@@ -24,6 +24,9 @@
 )
 // A long name with no space in it may break anywhere, rather than leave its column.
 #show regex("[\\w.]{26,}"): word => word.text.clusters().join(box())
+
+// A number stays on one line with its unit.
+#show regex("\\b\\d[\\d,.]* (×|°C|([kM]?W|[nµm]s|K|GB/s|[KMG]iB)\\b)"): box
 
 #show heading.where(level: 1): it => block(above: 22pt, below: 10pt, sticky: true, width: 100%, stroke: (bottom: 1pt + colours.ink), inset: (bottom: 6pt), {
   set text(15pt, fill: colours.ink)
@@ -101,8 +104,11 @@
   ..own.map(one => small(strong("Figure " + str(one.number) + ". ") + one.caption)),
 ))
 
-// An opening paragraph stays with what it introduces.
-#let opens(blocks, number) = number + 1 < blocks.len() and blocks.slice(0, number).all(own => own.type == "paragraph")
+// A paragraph that opens a section, or a part of one, stays with what it introduces.
+#let opens(blocks, number) = number + 1 < blocks.len() and {
+  let before = blocks.slice(0, number).filter(own => own.type != "paragraph")
+  before.len() == 0 or before.last().type == "heading"
+}
 #let paragraph(own, leads) = block(sticky: leads, breakable: false, if own.is_note { small(own.text) } else { own.text })
 
 #let show-blocks(blocks) = for (number, own) in blocks.enumerate() {

@@ -4,6 +4,7 @@ import pytest
 
 from designer import __version__, api
 from designer.formats.workload_file import workload_from_data
+from designer.model.base import KINDS
 from designer.report import failure_study
 from designer.report.document import Cards, Figures, Paragraph
 from designer.report.sections.diagrams import diagrams_section
@@ -79,6 +80,8 @@ def test_a_waiver_passes_with_its_reason_shown():
     assert any("The board agreed." in risk.text for risk in chief_risks(subject))
     [row] = table_in(findings_section(subject).blocks, "Waived findings").rows
     assert row[-1] == "The board agreed."
+    [budget] = table_in(findings_section(subject).blocks, "Budgets").rows
+    assert budget[-1].text == "Broken, but waived"
 
 
 def test_each_level_is_drawn_with_its_cut_and_worst_path():
@@ -88,19 +91,24 @@ def test_each_level_is_drawn_with_its_cut_and_worst_path():
     assert [caption.split()[1] for caption in captions] == kinds
 
 
-def test_an_unplaced_cluster_gets_racks_that_are_called_a_proposal():
-    blocks = racks_section(solved(api.load("cluster", nodes=8), "cluster")).blocks
+def test_racks_proposed_for_an_unplaced_cluster_carry_its_own_power():
+    subject = solved(api.load("cluster", nodes=8), "cluster")
+    blocks = racks_section(subject).blocks
     assert "proposal" in blocks[0].text
     rows = table_in(blocks, "Kinds of rack").rows
     assert sum(row[1].value * row[2].value for row in rows) == 64
+    every = blocks[-1]
+    peak_w = sum(row[every.headings.index("Peak power (W)")] for row in every.rows())
+    assert peak_w == pytest.approx(api.solve(subject.design).power.wall_w)
+    assert any("cables is assumed" in risk.title for risk in chief_risks(subject))
 
 
 @pytest.mark.parametrize(
     ("limits", "depth", "said"),
     [
         ((), "full", "lane and block"),
-        (("MOST_WORK_IN_FULL",), "parts", "left to the faults command"),
-        (("MOST_WORK_IN_FULL", "MOST_WORK_FOR_PARTS"), "examples", "a worse failure may exist"),
+        (("MOST_WORK_IN_FULL",), "parts", "the faults command has them"),
+        (("MOST_WORK_IN_FULL", "MOST_CLASSES_OF_PART"), "examples", "a worse failure may exist"),
     ],
 )
 def test_the_report_says_how_many_failures_were_tried(monkeypatch, limits, depth, said):
@@ -111,6 +119,37 @@ def test_the_report_says_how_many_failures_were_tried(monkeypatch, limits, depth
     assert subject.failures.depth == depth
     assert said in blocks[0].text
     assert "sw" in [row[0].text for row in table_in(blocks, "Single failures, worst first").rows]
+
+
+def test_failing_only_parts_agrees_with_the_whole_study(monkeypatch):
+    def of_parts(study):
+        failures = (f for f in study.ranking.failures if f.kind in KINDS)
+        return {f.id: (f.alike, f.harm.loss, f.single_point) for f in failures}
+
+    whole = of_parts(subject_of(servers()).failures)
+    monkeypatch.setattr(failure_study, "MOST_WORK_IN_FULL", 0)
+    assert of_parts(subject_of(servers()).failures) == whole
+
+
+def test_a_bisection_that_needs_a_search_is_not_solved_for_every_failure(monkeypatch):
+    monkeypatch.setattr(failure_study, "bisection_GBps", lambda *_, steps: {"host": (100, 85)})
+    assert subject_of(pair()).failures.depth == "parts"
+
+
+def test_broken_budgets_do_not_crowd_other_errors_off_the_first_page():
+    budgets = dict.fromkeys(("max_lane_power_w", "max_power_w", "max_temperature_c"), 1)
+    budgets |= {"max_cost_usd": 1, "max_latency_ns": 1, "min_bisection_GBps": 1e9}
+    data = pair(budgets=budgets, severities={"unlinked-part": "error"})
+    data["components"].append({"id": "spare", "part": "hub"})
+    risks = chief_risks(subject_of(data))
+    assert {risk.tone for risk in risks} == {"error"}
+    assert "spare" in risks[0].text
+
+
+def test_a_part_with_no_price_is_a_risk():
+    chip = {key: value for key, value in pair()["parts"]["chip"].items() if key != "price_usd"}
+    risks = chief_risks(subject_of(pair(parts={"chip": chip})))
+    assert any("incomplete" in risk.title and "chip" in risk.text for risk in risks)
 
 
 def test_saved_jobs_are_listed_whether_or_not_they_run():

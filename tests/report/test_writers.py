@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from designer.report import cells
 from designer.report.document import Figure, Figures, Listing, Report, Section, Table
 from designer.report.plots import bar_chart
 from designer.report.writers import WRITERS, pdf, workbook
-from tests.designs import pair, written
+from tests.designs import pair, servers, written
 from tests.report.reports import Page, pdf_pages, published, sheets, text_of
 
 TRAPS = [
@@ -104,19 +105,20 @@ def test_with_no_fonts_installed_latin_prints_and_the_rest_is_named(tmp_path, mo
     assert "fonts-noto-cjk" in warning
 
 
-def test_another_process_writes_the_same_bytes_and_loads_no_qt(tmp_path, cli):
-    design = written(tmp_path, pair())
+def test_any_hash_seed_writes_the_same_bytes_and_loads_no_qt(tmp_path):
+    design = written(tmp_path, servers())
     script = (
         "import sys; from designer.cli.main import run\n"
         "for out in sys.argv[2:]: assert run(['report', sys.argv[1], '-o', out]) == 0\n"
         "assert 'PySide6' not in sys.modules"
     )
-    paths = [tmp_path / f"r{suffix}" for suffix in WRITERS]
-    subprocess.run([sys.executable, "-c", script, design, *paths], check=True)
-    for path in paths:
-        before = path.read_bytes()
-        cli("report", design, "-o", path)
-        assert path.read_bytes() == before, path.suffix
+    names = [f"r{suffix}" for suffix in WRITERS]
+    for seed in "12":
+        (tmp_path / seed).mkdir()
+        command, env = [sys.executable, "-c", script, design, *names], {"PYTHONHASHSEED": seed}
+        subprocess.run(command, check=True, cwd=tmp_path / seed, env=os.environ | env)
+    for name in names:
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes(), name
 
 
 @pytest.mark.parametrize(

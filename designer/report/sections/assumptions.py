@@ -15,8 +15,16 @@ _MOST_ASSUMPTIONS, _MOST_ENTRIES = 60, 40
 _KEY_WORDS = {
     "pJ_per_bit": "energy per bit",
     "ns_per_m": "delay per metre",
+    "endpoint_ns": "latency inside the GPU",
+    "lane_Gbps": "lane rate",
     "tflops": "compute",
     "memory_GBps": "memory bandwidth",
+}
+# The figures that take a default when an entry of each kind leaves them out.
+_DEFAULTED = {
+    "part": ("price_usd",),
+    "link type": ("latency_ns", "pJ_per_bit"),
+    "medium": ("ns_per_m",),
 }
 _UNIT_ENDING = re.compile(r"_(usd|ns|w|c|m|mm|kg|fit|dB|GB|GBps|Gbps|K)(_(per|by)_.*)?$")
 _SETTINGS = (
@@ -82,7 +90,10 @@ def _settings(subject: Subject) -> Iterator[Row]:
 def _entries(subject: Subject) -> Iterator[Row]:
     for kind, name, entry in subject.entries:
         note = ", ".join([kind, *["hypothetical"] * bool(entry.hypothetical)])
-        estimates = ", ".join(map(_in_words, entry.estimates or ())) or "none marked"
+        unstated = [key for key in _DEFAULTED[kind] if getattr(entry, key) is None]
+        words = [*map(_in_words, entry.estimates or ())]
+        words += [f"{_in_words(key)} (by default)" for key in unstated]
+        estimates = ", ".join(words) or "none marked"
         yield Cell(name, note=note), estimates, entry.source or "Not given"
 
 

@@ -32,6 +32,7 @@ PLOTTED = ("all_reduce", "all_gather", "all_to_all")
 SIZES_BYTES = np.array(size_ladder(), float)
 
 _SMALL_BYTES, _LARGE_BYTES = 2**16, 2**30
+_INITIALS = ("ll", "nvls")
 _LIMITS = {"link": "Busiest link", "gpu": "GPU copy rate", "latency": "Latency", None: ""}
 _HEADINGS = ("Collective", "Time", "Low", "High", "Floor", "Bus bandwidth", "Algorithm", "Limit")
 _SWEEP_HEADINGS = (
@@ -97,10 +98,12 @@ def _plots(fabric: Fabric, kind: str, plan: Plan) -> Figures:
     rate = bus_bandwidth_curve("Estimate", kind, fabric, colour)
     return Figures(
         [
-            Figure(time_plot(f"{title}: time", SIZES_BYTES, times), "Time by message size."),
+            Figure(
+                time_plot(f"{title}: time", SIZES_BYTES, times), f"{title} time by message size."
+            ),
             Figure(
                 rate_plot(f"{title}: bus bandwidth, GB/s", SIZES_BYTES, [rate]),
-                "Bus bandwidth by message size.",
+                f"{title} bus bandwidth by message size.",
             ),
         ]
     )
@@ -112,9 +115,15 @@ def _row(run: Projection) -> list[Cell | str]:
         cells.duration(run.time_us, run.estimated),
         *map(cells.duration, (run.low_us, run.high_us, run.bound_us)),
         cells.bandwidth(run.busbw_GBps, run.estimated),
-        f"{run.algorithm}, {run.protocol}",
+        f"{_named(run.algorithm)}, {_named(run.protocol)}",
         _LIMITS[run.limit],
     ]
+
+
+def _named(key: str | None) -> str:
+    """Write `nvls_tree` as `NVLS tree`, and `ll` so that it is not read as `11`."""
+    words = (key or "").split("_")
+    return " ".join(word.upper() if word.startswith(_INITIALS) else word for word in words)
 
 
 def _sweep(plans: dict[str, Plan]) -> Iterator[tuple[object, ...]]:

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.drawing.overlays import colouring
+from designer.drawing.overlays import Colouring, colouring
 from designer.drawing.painting import Painting
 from designer.drawing.palette import LIGHT
 from designer.drawing.picture import picture_of
 from designer.drawing.scene import scene_of
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.netlist import NONE
 from designer.model import units
 from designer.model.base import Tier
 from designer.report.document import Block, Figures, Heading, Paragraph, Section
@@ -21,6 +20,11 @@ from designer.report.plots import WHOLE_PAGE
 from designer.report.subject import Subject
 
 _MOST_LEVELS, _MOST_NAMED = 5, 10
+_HOW_TO_READ = (
+    "The whole design comes first, then the inside of one block of each kind. Each cut is drawn "
+    "at the level that holds its links, and the worst path at every level that it crosses. "
+    "Green boxes are GPUs or blocks that hold them, and violet ones are switches."
+)
 # A printed page shows finer detail than a screen of its width.
 _SEEN_AT_PX = 1.4 * WHOLE_PAGE
 
@@ -30,6 +34,8 @@ def diagrams_section(subject: Subject) -> Section:
     if not fabric.size:
         return Section("Diagrams", [Paragraph("The design has no parts to draw.")])
     instances = _one_of_each_block(subject)
+    if len(instances) > 1:
+        blocks.append(Paragraph(_HOW_TO_READ))
     for instance in instances[:_MOST_LEVELS]:
         blocks += _level(subject, instance)
     if left_out := [str(fabric.instance_scope(i)) for i in instances[_MOST_LEVELS:]]:
@@ -79,11 +85,6 @@ def _level(subject: Subject, instance: int) -> Iterator[Block]:
         yield _figure(subject, owner, "cut", f"The {tier} cut through", tier)
     if solution.latency.path and instance in (0, *_on_worst_path(subject)):
         yield _figure(subject, instance, "path", "The worst path through")
-    if scope is not None and not cuts and solution.bisection.tiers:
-        yield Paragraph(
-            "Each cut is drawn at the level that holds its links, which is not this one.",
-            is_note=True,
-        )
 
 
 def _owners(fabric: Fabric, links: Ints, like: int) -> list[int]:
@@ -102,15 +103,24 @@ def _figure(
     caption = f"{what} {path or subject.name}."
     if overlay == "family":
         caption += _contents(subject, instance)
-    elif overlay == "cut" and (scene.level.boxes.instance != NONE).any():
-        caption += " A block in the cut's colour is cut inside."
+    elif overlay == "cut" and LIGHT.error in _box_colours(colours):
+        caption += " A red block holds parts of both sides: the cut runs inside it."
     return keyed_figure(drawing, colours.legend, caption)
+
+
+def _box_colours(colours: Colouring) -> set[str]:
+    return {colours.colours[step] for step in np.unique(colours.box_step).tolist() if step >= 0}
 
 
 def _contents(subject: Subject, instance: int) -> str:
     """Name what is drawn, since crowded boxes have room for only their numbers."""
-    fabric, counts = subject.fabric, Counter[str]()
-    for own in subject.design.block(fabric.instance_scope(instance)).components:
-        counts[own.part or own.block or ""] += own.count or 1
-    names = [f"{count:,} × {name}" for name, count in counts.items()]
+    block = subject.design.block(subject.fabric.instance_scope(instance))
+    groups = [own for own in block.components if own.count]
+    names = [_group_text(own.id, own.count or 1, own.part or own.block or "") for own in groups]
+    singles = Counter(own.part or own.block for own in block.components if not own.count)
+    names += [f"{count:,} × {name}" for name, count in singles.items()]
     return f" It holds {units.listed(names, _MOST_NAMED)}." if names else ""
+
+
+def _group_text(name: str, count: int, made_of: str) -> str:
+    return f"{count:,} × {name}" + f" ({made_of})" * (made_of != name)

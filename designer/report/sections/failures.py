@@ -1,17 +1,19 @@
 """Single failures by their harm, and what failure rates cost."""
 
+from designer.model.units import listed
 from designer.report import cells
-from designer.report.document import SHARE, Block, Cell, Heading, Paragraph, Row, Section, Table
+from designer.report.document import SHARE, Cell, Heading, Paragraph, Row, Section, Table
 from designer.report.failure_study import Depth, FailureStudy
 from designer.report.subject import Subject
 from designer.solver.failures import wording
 from designer.solver.failures.ranking import Failure
+from designer.solver.failures.reliability import Reliability
 
 _METHODS: dict[Depth, str] = {
     "full": "One of each class of part, cable, lane and block was failed, and the rest solved.",
     "parts": (
-        "One of each class of part, cable and lane was failed, and the rest solved. At this size, "
-        "whole blocks and the effect on collectives are left to the faults command."
+        "One of each class of part was failed, and the rest solved. Cables, lanes, whole blocks "
+        "and the effect on collectives take longer for this design; the faults command has them."
     ),
     "examples": (
         "The design is too large or too irregular to try every failure here. Only the best-linked "
@@ -20,18 +22,30 @@ _METHODS: dict[Depth, str] = {
 }
 _HEADINGS = ("Failure", "Alike", "Loss", "GPUs lost", "All-reduce lost", "Note")
 _MOST_FAILURES = 12
-_ROWS_WITHOUT_SAMPLES = 3
 
 
 def failures_section(subject: Subject) -> Section:
     if not subject.solution.counts.gpu:
         return Section("Failures", [Paragraph("There is no working GPU to lose.")])
     study = subject.failures
-    sentences = [] if study.depth == "examples" else wording.ranking_sentences(study.ranking)
-    blocks: list[Block] = [cells.explained([_METHODS[study.depth], *sentences]), _ranking(study)]
-    note = "Loss is the larger of the share of GPUs lost and of any tier's bisection per GPU."
-    blocks += [Paragraph(note, is_note=True), Heading("A job on all GPUs, from failure rates")]
-    return Section("Failures", [*blocks, *_reliability(study)])
+    return Section(
+        "Failures",
+        [
+            Paragraph(f"{_METHODS[study.depth]} {_single_points(study)}"),
+            _ranking(study),
+            Paragraph(wording.LOSS_MEANING, is_note=True),
+            Heading("A job on all GPUs, from failure rates"),
+            _reliability(study.reliability),
+        ],
+    )
+
+
+def _single_points(study: FailureStudy) -> str:
+    points = [failure for failure in study.ranking.failures if failure.single_point]
+    if not points:
+        return "No part or cable that was tried strands a working GPU."
+    kinds = list(dict.fromkeys(f"{failure.what} ({failure.kind})" for failure in points))
+    return f"Single points of failure, which strand working GPUs: {listed(kinds)}."
 
 
 def _ranking(study: FailureStudy) -> Table:
@@ -43,9 +57,9 @@ def _ranking(study: FailureStudy) -> Table:
 
 
 def _row(failure: Failure) -> Row:
-    harm, (name, what, *_, notes) = failure.harm, wording.failure_cells(failure)
+    harm, notes = failure.harm, wording.failure_note(failure)
     return (
-        Cell(name, note=what),
+        Cell(failure.id, note=wording.kind_text(failure)),
         cells.number(failure.alike),
         cells.share(harm.loss, note=wording.loss_text(harm)),
         cells.number(harm.gpus_lost),
@@ -54,21 +68,16 @@ def _row(failure: Failure) -> Row:
     )
 
 
-def _reliability(study: FailureStudy) -> list[Block]:
-    result, expected = study.reliability, study.reliability.expected
+def _reliability(result: Reliability) -> Table:
     numbers = (
-        *((result.hours_between_interruptions, "h"), (result.useful_share, SHARE)),
-        *((expected.parts_down, ""), (expected.usable_gpus, "")),
-        *((expected.bisection_GBps, "GB/s"), (expected.all_reduce_busbw_GBps, "GB/s")),
+        (result.hours_between_interruptions, "h"),
+        (result.useful_share, SHARE),
+        (result.expected.parts_down, ""),
     )
+    # The rows that follow these are means over random faults, which a report does not solve.
+    pairs = zip(wording.reliability_rows(result), numbers, strict=False)
     rows = [
         (title, Cell(text, value, unit, estimated=value is not None), basis)
-        for (title, text, basis), (value, unit) in zip(
-            wording.reliability_rows(result), numbers, strict=True
-        )
+        for (title, text, basis), (value, unit) in pairs
     ]
-    headings = ("Figure", "Estimate", "Basis")
-    if study.is_sampled:
-        return [Table("", headings, rows)]
-    note = "Means over random sets of faults take longer at this size; the faults command has them."
-    return [Table("", headings, rows[:_ROWS_WITHOUT_SAMPLES]), Paragraph(note, is_note=True)]
+    return Table("", ("Figure", "Estimate", "Basis"), rows)

@@ -7,9 +7,10 @@ from designer.model import units
 from designer.model.finding import Finding
 from designer.report import cells
 from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table, Tone
-from designer.report.sections.summary import STANDINGS
+from designer.report.sections.summary import standing_of
 from designer.report.subject import Subject
 from designer.rules.budgets import Verdict
+from designer.solver.solution import Solution
 
 _MOST_FINDINGS, _MOST_WAIVERS, _MOST_PLACES = 25, 15, 3
 _TONES: dict[str, Tone] = {"error": "error", "warning": "warning", "info": "plain"}
@@ -36,7 +37,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         yield Paragraph(f"The design changes these rules' severity: {units.listed(changes, 40)}.")
     if subject.verdicts:
         headings = ("Figure", "Value", "Limit", "Standing")
-        yield Table("Budgets", headings, list(map(_budget_row, subject.verdicts)))
+        yield Table("Budgets", headings, [_budget_row(subject, v) for v in subject.verdicts])
     if any(len(finding.where) > _MOST_PLACES for finding in findings):
         yield Listing(
             "Places of findings",
@@ -48,14 +49,30 @@ def _blocks(subject: Subject) -> Iterator[Block]:
 def _row(finding: Finding) -> Row:
     return (
         Cell(finding.severity.capitalize(), note=finding.rule, tone=_TONES[finding.severity]),
-        units.listed(finding.where, _MOST_PLACES) or "The design",
+        _places(finding),
         finding.message,
         finding.fix,
     )
 
 
-def _budget_row(verdict: Verdict) -> Row:
+def _places(finding: Finding) -> str:
+    named = finding.where[:_MOST_PLACES]
+    rest = len(finding.where) + finding.more_places - len(named)
+    return units.listed([*named, *[f"{rest:,} more"] * bool(rest)]) or "The design"
+
+
+def _budget_row(subject: Subject, verdict: Verdict) -> Row:
     quantity = cells.quantity_of(verdict.budget)
-    word, tone = STANDINGS[verdict.status]
+    value = quantity(verdict.value, _is_estimated(subject.solution, verdict))
     limit = replace(quantity(verdict.limit), text=verdict.limit_text)
-    return verdict.title, quantity(verdict.value), limit, Cell(word, tone=tone)
+    return verdict.title, value, limit, standing_of(subject, verdict)
+
+
+def _is_estimated(solution: Solution, verdict: Verdict) -> bool:
+    cut, path = solution.bisection, solution.latency
+    return {
+        "min_bisection_GBps": (cut.tiers.get(verdict.tier, cut) if verdict.tier else cut).estimated,
+        "max_latency_ns": (path.tiers.get(verdict.tier, path) if verdict.tier else path).estimated,
+        "max_temperature_c": solution.thermal.estimated,
+        "max_cost_usd": solution.cost.estimated,
+    }.get(verdict.budget, solution.power.estimated)

@@ -11,6 +11,7 @@ from designer.model import units
 from designer.report import cells
 from designer.report.document import (
     Block,
+    Cell,
     Figure,
     Figures,
     Heading,
@@ -83,13 +84,26 @@ def _links(subject: Subject) -> Iterator[Block]:
                 cells.watts(rates["w_per_link"], kind.estimated),
                 cells.measured_in("pJ/bit")(rates["pJ_per_bit"], kind.estimated),
                 cells.dollars(rates["usd_per_link"], kind.estimated),
-                cells.measured_in("dB", 2)(kind.margin_dB, kind.estimated),
+                _red_if_negative(cells.measured_in("dB", 2)(kind.margin_dB, kind.estimated)),
             )
         )
     if rows:
-        headings = ("Type", "Medium", "Links", "Power", "Per link", "Energy", "Price", "Margin")
+        headings = (
+            "Type",
+            "Medium",
+            "Links",
+            "Power",
+            "Per link",
+            "Energy",
+            "Price each",
+            "Margin",
+        )
         yield Table("Links", headings, rows, _MOST_ROWS)
         yield Paragraph(LINK_NOTE, is_note=True)
+
+
+def _red_if_negative(margin: Cell) -> Cell:
+    return replace(margin, tone="error") if (margin.value or 0) < 0 else margin
 
 
 def _cooling(power: Power, thermal: Thermal) -> Table:
@@ -129,13 +143,12 @@ def _temperatures(subject: Subject) -> Iterator[Block]:
     order = np.flatnonzero(~np.isnan(margin_K))
     order = order[np.argsort(margin_K[order], kind="stable")]
     for row in order[np.sort(np.unique(fabric.components.part[order], return_index=True)[1])]:
-        margin = _kelvin(margin_K[row], thermal.estimated)
         rows.append(
             (
                 *(fabric.part_ids[fabric.components.part[row]], fabric.component_id(row)),
                 cells.celsius(thermal.component_c[row], thermal.estimated),
                 cells.celsius(thermal.component_limit_c[row]),
-                replace(margin, tone="error") if margin_K[row] < 0 else margin,
+                _red_if_negative(_kelvin(margin_K[row], thermal.estimated)),
             )
         )
     if rows:

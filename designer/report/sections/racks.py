@@ -15,32 +15,35 @@ from designer.model.edits import apply_edit
 from designer.model.errors import InputError
 from designer.report import cells
 from designer.report.document import Block, Figures, Listing, Paragraph, Row, Section, Table
-from designer.report.keys import keyed_figure
+from designer.report.keys import HALF_PAGE_TALL, keyed_figure
 from designer.report.subject import Subject
 from designer.solver.placement.limits import rack_power_limit_w
 from designer.solver.placement.racks import place_racks
-from designer.solver.power import solve_power
 from designer.solver.power.result import Power
 
-_MOST_DRAWN, _MOST_ROWS, _TALLEST = 6, 12, 480.0
+_MOST_DRAWN, _MOST_ROWS, _TALLEST_RACK = 6, 12, 620.0
 _LOADS = ("GPUs", "Units used", "Weight (kg)", "Peak power (W)", "Power limit (W)")
 _PEAK = _LOADS.index("Peak power (W)")
 _PROPOSAL = (
     "The design places nothing in a rack, so this is a proposal, as the place command makes it. "
-    "Adopting it would change cable lengths and media, so no other figure here rests on it."
+    "Its loads add up to the design's own power, and no other figure rests on it. Adopting it "
+    "would change cable lengths and media, and with them cost, power and latency."
+)
+_PROPOSED_FLOOR = (
+    "The proposed floor from above, with the cables that it would need. The bill of materials and "
+    "the cable schedule are of the design as it stands."
 )
 
 
 def racks_section(subject: Subject) -> Section:
     fabric, power = subject.fabric, subject.solution.power
     if fabric.floor.size:
-        return Section("Racks", list(_blocks(fabric, power, subject.name)))
+        return Section("Racks", list(_blocks(subject, fabric, "The floor from above.")))
     try:
         placed = expand(apply_edit(subject.design, place_racks(fabric, power)))
     except InputError as error:
         return Section("Racks", [Paragraph(_without_racks(fabric, error))])
-    blocks = _blocks(placed, solve_power(placed), subject.name)
-    return Section("Racks", [Paragraph(_PROPOSAL), *blocks])
+    return Section("Racks", [Paragraph(_PROPOSAL), *_blocks(subject, placed, _PROPOSED_FLOOR)])
 
 
 def _without_racks(fabric: Fabric, refusal: InputError) -> str:
@@ -50,16 +53,18 @@ def _without_racks(fabric: Fabric, refusal: InputError) -> str:
     return f"The design has no racks, and none are proposed: {refusal.cause}"
 
 
-def scene_figure(scene: PhysicalScene, caption: str) -> Figures:
-    return keyed_figure(Drawing(tuple(scene.shapes), scene.area), scene.legend, caption, _TALLEST)
+def scene_figure(scene: PhysicalScene, caption: str, tallest: float = HALF_PAGE_TALL) -> Figures:
+    return keyed_figure(Drawing(tuple(scene.shapes), scene.area), scene.legend, caption, tallest)
 
 
-def _blocks(fabric: Fabric, power: Power, design_name: str) -> Iterator[Block]:
+def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Block]:
+    """Placing a design keeps its boxes and their order, so its own power serves a proposal too."""
+    power = subject.solution.power
     loads, look = _loads(fabric, power), Look(colouring="power", power=power)
-    names = [rack_id(fabric, rack) or design_name for rack in range(fabric.floor.size)]
+    names = [rack_id(fabric, rack) or subject.name for rack in range(fabric.floor.size)]
     firsts, counts = _kinds(fabric, loads)
     racks = f"{len(names):,} racks, of {units.counted(len(firsts), 'kind')}. The busiest"
-    peak = "about " * power.estimated + units.power_text(power.busiest_rack_w)
+    peak = "about " * power.estimated + units.power_text(loads[:, _PEAK].max())
     yield Paragraph(f"{racks if len(names) > 1 else 'The one rack'} draws {peak} at peak.")
     rows = [
         _row(names[rack], count, loads[rack], power.estimated)
@@ -76,9 +81,10 @@ def _blocks(fabric: Fabric, power: Power, design_name: str) -> Iterator[Block]:
     )
     yield Table("Kinds of rack", headings, rows, _MOST_ROWS)
     scene = RackScene(fabric, firsts[:_MOST_DRAWN], look)
-    yield scene_figure(scene, "Racks from the front, the commonest kinds first.")
+    which = "One rack of each of the commonest kinds" if len(names) > 1 else "The rack"
+    yield scene_figure(scene, f"{which}, from the front.", _TALLEST_RACK)
     if len(names) > 1:
-        yield scene_figure(FloorScene(fabric, look), "The floor from above.")
+        yield scene_figure(FloorScene(fabric, look), floor_caption)
     every = [(name, *own) for name, own in zip(names, loads.tolist(), strict=True)]
     yield Listing("Every rack", ("Rack", *_LOADS), lambda: every)
 

@@ -1,16 +1,17 @@
 """What a buyer should know first, most serious first, each with what to do about it."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from designer.model import units
 from designer.model.finding import Finding
 from designer.report.cells import short_money_text, shortened
-from designer.report.document import Point
+from designer.report.document import Point, Tone
 from designer.report.subject import Subject
+from designer.solver.cables import cabled_links
 from designer.solver.failures.wording import loss_text, percent_text
 
-_MOST_RISKS, _MOST_FINDINGS, _LONGEST_RISK = 6, 4, 250
+_MOST_RISKS, _LONGEST_RISK = 6, 250
+_URGENCY: tuple[Tone, ...] = ("error", "warning", "plain")
 # Past these, a figure is worth a director's attention.
 _ESTIMATED_SHARE, _FAILURE_LOSS, _OVERSUBSCRIPTION = 0.1, 0.05, 1.05
 _THERMAL_MARGIN_K, _USEFUL_SHARE = 5.0, 0.97
@@ -18,9 +19,10 @@ _THERMAL_MARGIN_K, _USEFUL_SHARE = 5.0, 0.97
 
 def chief_risks(subject: Subject) -> list[Point]:
     """Return the few that fit on the first page."""
-    sources = (_findings, _hypothetical, _prices, _failures, _network, _heat, _projections)
-    risks = [risk for source in sources for risk in source(subject)]
-    risks.sort(key=lambda risk: risk.tone == "plain")
+    sources = (_findings, _waivers, _hypothetical, _prices, _failures)
+    sources_of_doubt = (_network, _heat, _lengths, _projections)
+    risks = [risk for source in (*sources, *sources_of_doubt) for risk in source(subject)]
+    risks.sort(key=lambda risk: _URGENCY.index(risk.tone))
     return [
         Point(risk.title, shortened(risk.text, _LONGEST_RISK), risk.tone)
         for risk in risks[:_MOST_RISKS]
@@ -28,17 +30,20 @@ def chief_risks(subject: Subject) -> list[Point]:
 
 
 def _findings(subject: Subject) -> Iterator[Point]:
-    findings = subject.solution.findings
     by_rule: dict[str, list[Finding]] = {}
-    for finding in sorted(findings, key=lambda finding: not finding.fails):
+    # Budgets go last, since the figures above the risks show them already.
+    for finding in sorted(subject.solution.findings, key=lambda f: f.path[:1] == ("budgets",)):
         if finding.waived is None and finding.severity != "info":
             by_rule.setdefault(finding.rule, []).append(finding)
-    for first, *others in islice(by_rule.values(), _MOST_FINDINGS):
+    for first, *others in by_rule.values():
         title = first.severity.capitalize() + f", and {len(others):,} like it" * bool(others)
         yield Point(
             f"{title}:", f"{first.message} {first.fix}", "error" if first.fails else "warning"
         )
-    if waived := [finding for finding in findings if finding.waived is not None]:
+
+
+def _waivers(subject: Subject) -> Iterator[Point]:
+    if waived := [finding for finding in subject.solution.findings if finding.waived is not None]:
         text = f"{waived[0].message} The reason given: {waived[0].waived}"
         yield Point(f"{units.counted(len(waived), 'finding')} waived.", text, "warning")
 
@@ -51,6 +56,9 @@ def _hypothetical(subject: Subject) -> Iterator[Point]:
 
 def _prices(subject: Subject) -> Iterator[Point]:
     cost = subject.solution.cost
+    if unpriced := [item.name for item in cost.items if item.estimated and not item.unit_usd]:
+        text = f"Nothing is counted for {units.listed(unpriced, 3)}. State a price for each."
+        yield Point("The capital cost is incomplete.", text, "warning")
     if (cost.estimated_share or 0) >= _ESTIMATED_SHARE:
         largest = max((item for item in cost.items if item.estimated), key=lambda i: i.total_usd)
         yield Point(
@@ -75,9 +83,10 @@ def _failures(subject: Subject) -> Iterator[Point]:
         )
     elif worst and worst.harm.loss >= _FAILURE_LOSS:
         is_local = worst.harm.loss_in not in ("gpus", subject.solution.bisection.tier)
-        lost = f"{loss_text(worst.harm)}{' around it' * is_local}"
+        unit = "domain" if worst.harm.loss_in == "scale-up" else "island"
+        lost = f"one {unit}'s bisection" if is_local else f"the {loss_text(worst.harm)}"
         yield Point(
-            f"One failure can cost {percent_text(worst.harm.loss)} of the {lost}.",
+            f"One failure can cost {percent_text(worst.harm.loss)} of {lost}.",
             f"The worst is that of {worst.id} ({worst.what}). Hold spares for it.",
         )
     if reliability.useful_share < _USEFUL_SHARE:
@@ -111,6 +120,16 @@ def _heat(subject: Subject) -> Iterator[Point]:
             "There is little thermal margin.",
             f"{thermal.least_margin} runs {thermal.margin_c:.1f} K under its limit at peak. "
             "Confirm the site's inlet temperatures.",
+        )
+
+
+def _lengths(subject: Subject) -> Iterator[Point]:
+    fabric, cabled = subject.fabric, cabled_links(subject.fabric)
+    if assumed := int(fabric.links.count[cabled] @ fabric.runs.length_is_default[cabled]):
+        yield Point(
+            f"The length of {units.counted(assumed, 'cable')} is assumed.",
+            "Lengths decide the choice of copper or optics, and so cost, power and latency. Place "
+            "the racks, or state the lengths, before ordering cables.",
         )
 
 

@@ -1,5 +1,6 @@
 """The first page: the verdict, the six figures against their budgets, and the chief risks."""
 
+from dataclasses import replace
 from math import ceil
 
 from designer.model import units
@@ -24,7 +25,7 @@ from designer.report.subject import Subject
 from designer.rules.budgets import Status, Verdict
 from designer.studies.headline import collective_title
 
-STANDINGS: dict[Status, tuple[str, Tone]] = {
+_STANDINGS: dict[Status, tuple[str, Tone]] = {
     "met": ("Met", "good"),
     "broken": ("Broken", "error"),
     "unproved": ("Unproved", "error"),
@@ -61,7 +62,7 @@ def verdict_of(subject: Subject) -> Point:
     counts = [units.counted(errors, "error"), units.counted(warnings, "warning")]
     counts += [units.counted(waived, "waived finding")] * bool(waived)
     text = f"The checks found {units.listed(counts)}.".replace(" 0 ", " no ")
-    text += f" {_budget_sentence(subject.verdicts)}"
+    text += f" {_budget_sentence(subject)}"
     if errors:
         return Point("Fails review.", f"{text} Fix or waive each error before ordering.", "error")
     if not subject.solution.counts.gpu:
@@ -71,11 +72,12 @@ def verdict_of(subject: Subject) -> Point:
     return Point("Passes every check.", text, "good")
 
 
-def _budget_sentence(verdicts: list[Verdict]) -> str:
+def _budget_sentence(subject: Subject) -> str:
+    verdicts = subject.verdicts
     if not verdicts:
         return "No budget is set on the six figures, so none is judged against a target."
     met = sum(verdict.status == "met" for verdict in verdicts)
-    missed = [verdict.title.lower() for verdict in verdicts if verdict.fails]
+    missed = [v.title.lower() + " (waived)" * subject.is_waived(v) for v in verdicts if v.fails]
     sentence = f"It meets {met} of its {units.counted(len(verdicts), 'budget')}"
     return f"{sentence}, and misses {units.listed(missed)}." if missed else f"{sentence}."
 
@@ -86,7 +88,7 @@ def _cards(subject: Subject) -> list[Card]:
     thermal, cost, gpus = solution.thermal, solution.cost, solution.counts.gpu
 
     def card(title: str, budget: str, figure: Cell) -> Card:
-        own = [_standing(verdict) for verdict in subject.verdicts if verdict.budget == budget]
+        own = [_against_budget(subject, v) for v in subject.verdicts if v.budget == budget]
         return Card(title, figure, own or [Cell("No budget set", tone="muted")])
 
     no_pair = "Needs two GPUs" if gpus < 2 else "Some GPUs have no path between them"
@@ -123,18 +125,26 @@ def _cards(subject: Subject) -> list[Card]:
     ]
 
 
-def _standing(verdict: Verdict) -> Cell:
-    word, tone = STANDINGS[verdict.status]
+def standing_of(subject: Subject, verdict: Verdict) -> Cell:
+    """Say in a word how a figure stands against its budget."""
+    word, tone = _STANDINGS[verdict.status]
+    if subject.is_waived(verdict):
+        return Cell(f"{word}, but waived", tone="warning")
+    return Cell(word, tone=tone)
+
+
+def _against_budget(subject: Subject, verdict: Verdict) -> Cell:
+    standing = standing_of(subject, verdict)
     of_tier = f"{verdict.tier} is {verdict.text(verdict.value)}, " if verdict.tier else ""
-    return Cell(f"{word}: {of_tier}budget {verdict.limit_text}", tone=tone)
+    return replace(standing, text=f"{standing.text}: {of_tier}budget {verdict.limit_text}")
 
 
 def _in_use(subject: Subject) -> str:
     cost, sentences = subject.solution.cost, []
-    if cost.usd_per_gpu_hour is not None:
+    if cost.usd_per_gpu_hour:
         sentences.append(
             f"Owning it for {units.number_text(cost.years)} years costs "
-            f"{'about ' * cost.estimated}{cells.short_money_text(cost.tco_usd)}, or "
+            f"about {cells.short_money_text(cells.rough(cost.tco_usd))}, or "
             f"{units.money_text(cost.usd_per_gpu_hour)} for each GPU-hour."
         )
     runs = [run for run in subject.solution.collectives if run.time_us]

@@ -45,8 +45,8 @@ def workloads_section(subject: Subject) -> Section:
     if subject.design.workloads:
         rows = [_row(subject, name, outcome) for name, outcome in outcomes.items()]
         blocks.append(Table("Saved jobs", _HEADINGS, rows, _MOST_JOBS))
-    for estimate in list(estimates.values())[:_MOST_IN_DETAIL]:
-        blocks += _detail(estimate)
+    for name, estimate in list(estimates.items())[:_MOST_IN_DETAIL]:
+        blocks += _detail(estimate, f"{name} · " * bool(subject.design.workloads))
     if estimates:
         headings = ("Job", "Figure, with its unit", "Estimate")
         blocks.append(Listing("Workload figures", headings, partial(_every_figure, estimates)))
@@ -83,13 +83,13 @@ def _row(subject: Subject, name: str, outcome: Estimate | InputError) -> Row:
     )
 
 
-def _detail(estimate: Estimate) -> Iterator[Block]:
-    yield Heading(workload_tables.title_of(estimate))
+def _detail(estimate: Estimate, prefix: str) -> Iterator[Block]:
+    yield Heading(prefix + workload_tables.title_of(estimate))
     yield Table("", ("Figure", "Estimate"), workload_tables.headline(estimate).rows)
     parts = workload_tables.time_parts(estimate)
     if parts and all(isfinite(seconds) for _, seconds in parts):
         title = "Step time" if isinstance(estimate, StepEstimate) else "Time per token"
-        chart = bar_chart(title, parts, workload_tables.seconds_text, WHOLE_PAGE)
+        chart = bar_chart(title, parts, units.seconds_text, WHOLE_PAGE)
         caption = "Where the time goes, estimated. Traffic counts only where it is not hidden."
         yield Figures([Figure(chart, caption)])
     rows: list[Row] = [
