@@ -18,7 +18,9 @@ from designer.drawing.physical import (
 from designer.drawing.shapes import Rect, Text
 from designer.drawing.svg import to_svg
 from designer.model.design import Design
-from tests.solver.physical.building import changed, pair, physics, placed, random_designs
+from designer.model.edits import apply_edit
+from designer.solver.placement.board import place_board
+from tests.solver.physical.building import changed, custom, pair, physics, placed, random_designs
 
 
 def scenes(design, colouring="temperature"):
@@ -54,6 +56,12 @@ def test_odd_and_large_designs_can_be_drawn(colouring):
     for design in (Design(), pair(), api.load("gb200-nvl72"), placed(one_to_a_rack)):
         for scene in scenes(design, colouring):
             check(scene)
+
+
+def test_a_board_of_no_stated_size_holds_all_that_is_laid_out_on_it():
+    design = custom(components=[{"id": "gpu", "part": "chip", "count": 32}])
+    *_, board = scenes(apply_edit(design, place_board(design)))
+    assert all(board.landing(thing, 0, 0).edit for thing in range(32))
 
 
 def test_a_hotter_chip_is_further_along_the_scale_and_one_over_its_limit_is_marked():

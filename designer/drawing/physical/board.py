@@ -55,14 +55,15 @@ class BoardScene(PhysicalScene):
         path = fabric.instance_id(instance)
         self.title, self._prefix = path or fabric.design.name, f"{path}/" if path else ""
         self._enclosure = fabric.design.block(self.scope).enclosure or Enclosure()
-        self._size = board_size_mm(self._enclosure)[::-1]
         housing = fabric.housing
         self._parts = np.flatnonzero(housing.instance[housing.box] == instance)[:MOST_PARTS]
         self._is_placed = fabric.boards.instance[self._parts] != NONE
-        self.bounds = self._lay_out()
+        self.bounds = self._placed_bounds()
+        self._size = self._board_size()
+        self._line_up_the_rest()
         thing = np.full(fabric.size, NONE)
         thing[self._parts] = np.arange(len(self._parts))
-        heat = heat_of(fabric, look, thing, len(self._parts), at_wall=False)
+        heat = heat_of(look, thing, len(self._parts), at_wall=False)
         self.legend = heat.legend
         self.shapes = [*self._board(), *self._plumes(), *self._traces(thing)]
         for number, part in enumerate(self._parts.tolist()):
@@ -133,19 +134,31 @@ class BoardScene(PhysicalScene):
             box_of(bounds), f"{x_mm:g} mm from the left, {y_mm:g} mm from the front", edit
         )
 
-    def _lay_out(self) -> Floats:
+    def _placed_bounds(self) -> Floats:
+        """Return each part's outline; one with no place is about the origin."""
         fabric, parts = self.fabric, self._parts
         sizes = np.array([part_size_mm(part)[::-1] for part in fabric.parts], float).reshape(-1, 2)
-        sizes = sizes[fabric.components.part[parts]]
+        halves = sizes[fabric.components.part[parts]] / 2
         centres = np.stack([fabric.boards.y_mm[parts], fabric.boards.x_mm[parts]], axis=1)
-        corners = centres - sizes / 2
+        centres[~self._is_placed] = 0
+        return np.hstack([centres - halves, centres + halves])
+
+    def _board_size(self) -> tuple[float, float]:
+        """Return the depth and width. A board of no stated size is as large as its parts need."""
+        width, depth = board_size_mm(self._enclosure)
+        if self._enclosure.size_mm is not None:
+            return depth, width
+        rear, right = np.ceil(self.bounds[self._is_placed, 2:].max(axis=0, initial=0)).tolist()
+        return max(depth, rear), max(width, right)
+
+    def _line_up_the_rest(self) -> None:
         x, y, tallest = 0.0, self._size[1] + 4 * _GAP, 0.0
         for thing in np.flatnonzero(~self._is_placed).tolist():
-            if x and x + sizes[thing, 0] > self._size[0]:
+            width, height = self.bounds[thing, 2:] - self.bounds[thing, :2]
+            if x and x + width > self._size[0]:
                 x, y, tallest = 0.0, y + tallest + _GAP, 0.0
-            corners[thing] = x, y
-            x, tallest = x + sizes[thing, 0] + _GAP, max(tallest, sizes[thing, 1])
-        return np.hstack([corners, corners + sizes])
+            self.bounds[thing] = x, y, x + width, y + height
+            x, tallest = x + width + _GAP, max(tallest, height)
 
     def _board(self) -> Iterator[Shape]:
         palette, (depth, width) = self.palette, self._size

@@ -49,7 +49,7 @@ class RackScene(PhysicalScene):
         ).reshape(-1, 4)
         thing = np.full(housing.size, NONE)
         thing[self._boxes] = np.arange(len(self._boxes))
-        heat = heat_of(fabric, look, thing[housing.box], len(self._boxes))
+        heat = heat_of(look, thing[housing.box], len(self._boxes))
         self.legend, self.shapes = heat.legend, list(self._frames())
         has_gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size) > 0
         for number, box in enumerate(self._boxes.tolist()):

@@ -47,7 +47,7 @@ class FloorScene(PhysicalScene):
         )
         self.bounds = self._bounds(self._centre_m)
         self._rack = floor.box_rack[fabric.housing.box]
-        heat = heat_of(fabric, look, self._rack, floor.size)
+        heat = heat_of(look, self._rack, floor.size)
         if look.power is not None:
             is_over = floor.totals(look.power.box_peak_w) > rack_power_limit_w(fabric) * (1 + 1e-9)
             heat = replace(heat, is_over=(is_over | np.array(heat.is_over, bool)).tolist())

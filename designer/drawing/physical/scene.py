@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
@@ -58,42 +59,69 @@ class Heat:
     legend: Legend
 
 
-def heat_of(fabric: Fabric, look: Look, thing: Ints, things: int, at_wall: bool = True) -> Heat:
-    """Colour things by their hottest part or their power. `thing` is each component's, or NONE."""
-    power, thermal, palette = look.power, look.thermal, look.palette
-    is_over = [False] * things
+@dataclass(frozen=True)
+class _Measure:
+    """A figure of each thing, NaN where it has none, and the ends of its colour scale."""
+
+    title: str
+    values: Floats
+    low: float
+    high: float
     text: Callable[[float | None], str]
-    values = np.full(things, np.nan)
+    is_estimate: bool
+
+
+def _temperatures(thermal: Thermal, thing: Ints, things: int) -> _Measure:
+    values = greatest_by(thing, thermal.component_c, things)
+    limits = thermal.component_limit_c[(thing >= 0) & ~np.isnan(thermal.component_c)]
+    # From the coolest thing to the lowest limit, so that small differences show.
+    high = float(np.fmax.reduce(values, initial=limits.min() if len(limits) else 0))
+    low = float(np.fmin.reduce(values, initial=high - _NARROWEST_SCALE_K))
+    title = f"Hottest chip at peak{', assumed' * thermal.assumed}"
+    return _Measure(title, values, low, high, temperature_text, thermal.estimated)
+
+
+def _watts(power: Power, thing: Ints, things: int, at_wall: bool) -> _Measure:
+    watts = power.component_wall_w if at_wall else power.component_w
+    values = np.bincount(thing + 1, watts, things + 1)[1:].astype(float)
+    title = "Wall power at peak" if at_wall else "Power at peak"
+    return _Measure(title, values, 0.0, values.max(initial=0), power_text, power.estimated)
+
+
+def heat_of(look: Look, thing: Ints, things: int, at_wall: bool = True) -> Heat:
+    """Colour things by their hottest part or their power. `thing` is each component's, or NONE."""
+    power, thermal, measure = look.power, look.thermal, None
+    is_over = [False] * things
     if thermal is not None:
         excess_K = thermal.component_c - thermal.component_limit_c
         is_over = (greatest_by(thing, excess_K, things) > 1e-6).tolist()
     if look.colouring == "temperature" and thermal is not None:
-        values, title = greatest_by(thing, thermal.component_c, things), "Hottest chip at peak"
-        text, is_estimate = temperature_text, thermal.estimated
-        limits = thermal.component_limit_c[(thing >= 0) & ~np.isnan(thermal.component_c)]
-        # From the coolest thing to the lowest limit, so that small differences show.
-        high = float(np.fmax.reduce(values, initial=limits.min() if len(limits) else 0))
-        low = float(np.fmin.reduce(values, initial=high - _NARROWEST_SCALE_K))
+        measure = _temperatures(thermal, thing, things)
     elif look.colouring == "power" and power is not None:
-        watts = power.component_wall_w if at_wall else power.component_w
-        values = np.bincount(thing + 1, watts, things + 1)[1:].astype(float)
-        title = "Wall power at peak" if at_wall else "Power at peak"
-        low, high, text, is_estimate = 0.0, values.max(initial=0), power_text, power.estimated
-    if np.isnan(values).all():
+        measure = _watts(power, thing, things, at_wall)
+    if measure is None or np.isnan(measure.values).all():
         return Heat([None] * things, [""] * things, is_over, Legend(""))
+    return _coloured(measure, look.palette, is_over)
+
+
+def _coloured(measure: _Measure, palette: Palette, is_over: list[bool]) -> Heat:
     scale = tuple(
         mix(palette.surface, palette.ramp(step / _STEPS), _FILL_STRENGTH)
         for step in range(_STEPS + 1)
     )
-    steps = np.nan_to_num(np.clip((values - low) / max(high - low, 1e-9), 0, 1) * _STEPS, nan=-1)
+    low, high, text = measure.low, measure.high, measure.text
+    shares = np.clip((measure.values - low) / max(high - low, 1e-9), 0, 1).tolist()
     return Heat(
-        [None if step < 0 else scale[step] for step in steps.round().astype(int).tolist()],
-        [
-            "" if step < 0 else text(value)
-            for step, value in zip(steps, values.tolist(), strict=True)
-        ],
+        [None if isnan(share) else scale[round(share * _STEPS)] for share in shares],
+        ["" if isnan(value) else text(value) for value in measure.values.tolist()],
         is_over,
-        Legend(title, scale=scale, low=text(low), high=text(high), is_estimate=is_estimate),
+        Legend(
+            measure.title,
+            scale=scale,
+            low=text(low),
+            high=text(high),
+            is_estimate=measure.is_estimate,
+        ),
     )
 
 

@@ -51,6 +51,7 @@ _HINTS = (
 )
 _NO_RACKS = "Without racks, cables have default lengths."
 _EMPTY_FLOOR = "Nothing is in racks yet. Choose Place Automatically."
+_NOTHING_TO_RACK = "This design is one board or box. Grow it into a cluster to have racks."
 _EMPTY_BOARD = "There are no parts on a board. Add some in the schematic."
 
 
@@ -126,9 +127,14 @@ class PhysicalView(QWidget):
         return more
 
     def _choose_first_level(self) -> None:
-        housing, racks = self._document.fabric.housing, self._document.fabric.floor.size
-        is_one_box = not racks and (~housing.is_loose & (housing.instance != 0)).sum() == 0
-        self.levels.setCurrentIndex(BOARD if is_one_box else RACKS if racks == 1 else FLOOR)
+        racks = self._document.fabric.floor.size
+        self.levels.setCurrentIndex(BOARD if self._is_one_box else RACKS if racks == 1 else FLOOR)
+
+    @property
+    def _is_one_box(self) -> bool:
+        fabric = self._document.fabric
+        boxes = ~fabric.housing.is_loose & (fabric.housing.instance != 0)
+        return not fabric.floor.size and not boxes.any()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._list_subjects()
@@ -175,31 +181,29 @@ class PhysicalView(QWidget):
     def _draw(self) -> None:
         if not self.isVisible():
             return
-        document, level, subject = (
-            self._document,
-            self.levels.currentIndex(),
-            self.subject.currentData(),
-        )
-        fabric, palette = document.fabric, PALETTES[current_theme().name]
+        level, subject = self.levels.currentIndex(), self.subject.currentData()
+        racks, is_one_box = self._document.fabric.floor.size, self._is_one_box
+        shown = level, (subject, 0 if level == BOARD else racks)
+        no_racks = _NOTHING_TO_RACK if is_one_box else "" if racks else _EMPTY_FLOOR
+        self.surface.empty_text = _EMPTY_BOARD if level == BOARD else no_racks
+        self.place_button.setEnabled(level == BOARD or not is_one_box)
+        self.surface.show_scene(self._scene(level, subject), shown != self._shown)
+        self._shown = shown
+        self._tell()
+
+    def _scene(self, level: int, subject: int | None) -> PhysicalScene:
+        document, fabric = self._document, self._document.fabric
         look = Look(
-            palette,
+            PALETTES[current_theme().name],
             self.colouring.currentData(),
             document.figure("power"),
             document.figure("thermal"),
         )
-        scene: PhysicalScene
         if level == BOARD:
-            scene = BoardScene(fabric, subject or 0, look)
-        elif level == RACKS:
-            scene = RackScene(fabric, [] if subject is None else rack_pages(fabric)[subject], look)
-        else:
-            scene = FloorScene(fabric, look)
-        has_nothing = level != BOARD and not fabric.floor.size
-        shown = level, (subject, has_nothing, 0 if level == BOARD else fabric.floor.size)
-        self.surface.empty_text = _EMPTY_BOARD if level == BOARD else _EMPTY_FLOOR * has_nothing
-        self.surface.show_scene(scene, shown != self._shown)
-        self._shown = shown
-        self._tell()
+            return BoardScene(fabric, subject or 0, look)
+        if level == RACKS:
+            return RackScene(fabric, [] if subject is None else rack_pages(fabric)[subject], look)
+        return FloorScene(fabric, look)
 
     def _tell(self) -> None:
         """Describe what is picked, as it is now, or else say what can be done."""

@@ -53,10 +53,15 @@ def move_box(fabric: Fabric, box: int, rack: int, unit: float) -> Edit:
 
 
 def follow_placement(fabric: Fabric) -> Edit:
-    """Return the edit that puts each cable between boxes on `auto`, at its routed length."""
+    """Return the edit that puts links on `auto`, at their routed lengths.
+
+    It takes each cable between boxes, and each link across a placed board that has no medium.
+    """
     links, box, design = fabric.links, fabric.housing.box, fabric.design
+    board = fabric.boards.instance
+    is_bare = (fabric.runs.medium == NONE) & (board[links.a] != NONE) & (board[links.b] != NONE)
     steps: list[Step] = []
-    for spec in np.unique(links.spec[box[links.a] != box[links.b]]).tolist():
+    for spec in np.unique(links.spec[is_bare | (box[links.a] != box[links.b])]).tolist():
         path = fabric.netlist.specs.link_origins[spec].path
         written = value_at(design, path)
         changed = {"medium": AUTO_MEDIUM, "length_m": None}

@@ -52,7 +52,7 @@ def place_racks(
     """
     found, frames = survey(fabric, power or solve_power(fabric)), mount_frames(fabric)
     if not found.series and not frames:
-        fix = 'Make a block of each server and give it an "enclosure", or mark it as a host.'
+        fix = 'Make a cluster of it, or make each server a block with an "enclosure".'
         raise InputError("there is nothing to put in racks.", fix)
     edit = Edit("Place in racks", frames)
     if not found.series:

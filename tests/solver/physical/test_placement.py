@@ -18,7 +18,15 @@ from designer.solver.cables import cable_count, cable_schedule
 from designer.solver.placement.board import place_board
 from designer.solver.placement.changes import add_rack, follow_placement, move_box
 from designer.studies.hall import fit_hall
-from tests.solver.physical.building import changed, custom, findings, pair, physics, placed
+from tests.solver.physical.building import (
+    changed,
+    custom,
+    findings,
+    media_of,
+    pair,
+    physics,
+    placed,
+)
 
 
 def crowded(**limits):
@@ -183,6 +191,13 @@ def test_typed_lengths_give_way_to_the_placement_only_on_request():
     design = placed(changed(api.load("h100-nvl256"), "wiring.0.length_m", 40))
     assert expand(design).runs.length_m.max() == 40
     assert expand(apply_edit(design, follow_placement(expand(design)))).runs.length_m.max() < 10
+
+
+def test_bare_links_on_a_board_get_the_medium_that_their_length_needs():
+    for y_mm, medium in ((300, "pcb"), (700, "flyover")):
+        board = {"board_mm": {"a": [50, 50], "b": [50, y_mm]}}
+        design = pair(enclosure={}, placement=board)
+        assert media_of(apply_edit(design, follow_placement(expand(design)))) == [medium]
 
 
 @pytest.mark.parametrize("design", [Design(), pair()])
