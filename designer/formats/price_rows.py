@@ -110,15 +110,16 @@ def read_price_rows(path: Path) -> list[PriceRow]:
     """Return the lines of a price list that name something, without its totals."""
     table = read_table(path, _HEADINGS, ("item", "price_usd"))
     heading = table.headings["price_usd"]
-    if not table.rows:
-        cause = "there are no lines below the header."
-        raise InputError(cause, "Add a line for each item.", file=str(path))
     if _OTHER_CURRENCY.search(heading):
         cause = f'"{heading}" is not in US dollars.'
         raise InputError(cause, "Convert the prices.", file=str(path))
     weeks_each = _weeks_in(table.headings.get("lead_time_weeks", "")) or 1.0
     rows = (PriceRow(row, _usd_in(heading), weeks_each) for row in table.rows)
-    return [row for row in rows if row.names and fold_heading(row.names[0]) not in _TOTALS]
+    named = [row for row in rows if row.names and fold_heading(row.names[0]) not in _TOTALS]
+    if not named:
+        cause = "no lines below the header name an item."
+        raise InputError(cause, "Add a line for each item.", file=str(path))
+    return named
 
 
 def _usd_in(heading: str) -> float:

@@ -63,11 +63,11 @@ def _system_row(system):
     cells = (
         f"`{system.template}`" + "".join(f", {n} {k}" for k, n in system.parameters.items()),
         f"{system.max_kw:,g}{'' if system.is_vendors else ' (est.)'}",
-        f"{kw:,.1f} ({kw / system.max_kw - 1:+.0%})",
+        f"{kw:,.1f} ({kw / system.max_kw - 1:+z.0%})",
         f"{system.price_k_usd:,}",
-        f"{k_usd - margin:,.0f} ({(k_usd - margin) / system.price_k_usd - 1:+.0%})",
+        f"{k_usd - margin:,.0f} ({(k_usd - margin) / system.price_k_usd - 1:+z.0%})",
         f"{margin:,.0f}",
-        f"{k_usd / system.price_k_usd - 1:+.0%}",
+        f"{k_usd / system.price_k_usd - 1:+z.0%}",
     )
     return f"| {' | '.join(cells)} |"
 
@@ -83,5 +83,5 @@ if __name__ == "__main__":
     for name, key, stated in RISES_K:
         ours = getattr(physics(api.load(name)).thermal, key)
         print(
-            f"| `{name}` | {key.split('_')[0]} | {stated} | {ours:.1f} ({ours / stated - 1:+.0%}) |"
+            f"| `{name}` | {key.split('_')[0]} | {stated} | {ours:.1f} ({ours / stated - 1:+z.0%}) |"
         )

@@ -84,6 +84,7 @@ def test_a_workbook_reads_like_its_text(tmp_path, design):
         (CLEAN + "H100 SXM,1,,,\n", "twice"),
         ("name,colour\na,b\n", "header"),
         ("item,price\n", "no lines"),
+        ("item,price\n,5\n", "no lines"),
         ("", "prices.csv"),
     ],
 )
