@@ -15,15 +15,16 @@ from designer.cli.console import (
     styled,
     table,
 )
+from designer.cli.text_tables import fitted
 from designer.fabric.expand import expand
 from designer.model import units
 from designer.model.errors import InputError
+from designer.model.text_table import TextTable
 from designer.model.validation import validate
 from designer.solver.failures import wording
 from designer.solver.failures.harm import Damage, Harm, State
-from designer.solver.failures.ranking import Ranking
-from designer.solver.failures.reliability import Operations, Reliability
-from designer.studies.faults import study_faults
+from designer.solver.failures.ranking import Ranking, rank_failures
+from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -53,15 +54,15 @@ def command(
     """Rank every single failure by harm, and estimate interruptions from failure rates."""
     values = (checkpoint_s, restart_s, repair_h, software_fit_per_gpu, samples, seed)
     operations = _operations(dict(zip(Operations.model_fields, values, strict=True)))
-    design = api.load(file)
+    fabric = expand(api.load(file))
     with progress():
         if fail:
-            damage = Damage(expand(design))
+            damage = Damage(fabric)
             harm = damage.of(fail)
             result: dict[str, Any] = {"failed": fail, "healthy": damage.healthy, "harm": harm}
             lines = _harm_lines(damage.healthy, harm)
         else:
-            ranking, reliability = study_faults(design, operations)
+            ranking, reliability = rank_failures(fabric), solve_reliability(fabric, operations)
             result = vars(ranking) | {"worst": ranking.worst, "reliability": reliability}
             lines = _ranking_lines(ranking, reliability, top)
     if as_json:
@@ -104,9 +105,8 @@ def _ranking_lines(
 ) -> Iterator["RenderableType"]:
     yield styled("Single failures, worst first", "bold")
     yield from wording.ranking_sentences(ranking)
-    rows = map(wording.failure_cells, ranking.failures[:top])
-    yield from ("", table(wording.FAILURE_HEADINGS, rows, wording.NUMERIC_COLUMNS))
+    yield from (wording.LOSS_MEANING, "", *fitted(wording.failure_table(ranking, top)))
     if len(ranking.failures) > top:
         yield f"And {len(ranking.failures) - top:,} lesser ones; see --top."
     yield from ("", styled("A job on all GPUs, from failure rates (estimate)", "bold"))
-    yield table(("", "", ""), wording.reliability_rows(reliability), right=[1])
+    yield from fitted(TextTable("", ("", "", ""), wording.reliability_rows(reliability), [1]))

@@ -14,9 +14,9 @@ from designer.cli.console import (
     progress,
     show,
     styled,
-    table,
 )
-from designer.formats.workload_file import read_workload
+from designer.cli.text_tables import fitted
+from designer.formats.workload_file import find_workload_data, workload_from_data
 from designer.model.design import Design
 from designer.model.errors import InputError, suggest
 from designer.model.files import write_atomically
@@ -46,7 +46,7 @@ def command(
     workload: Annotated[
         str | None,
         typer.Option(
-            "--workload", metavar="JOB", help="Time this workload file, or one saved in the design."
+            "--workload", metavar="JOB", help="Time this workload file, saved workload or preset."
         ),
     ] = None,
     collective: Annotated[
@@ -118,13 +118,12 @@ def command(
 def _with_workload(design: Design, workload: str | None) -> tuple[Design, str | None]:
     if workload is None or workload in design.workloads:
         return design, workload
-    path = Path(workload)
-    if not path.suffix and not path.exists():
-        fix = suggest(workload, design.workloads, "give the path of a workload file")
-        raise InputError(f'the design has no workload "{workload}".', fix, "--workload")
-    return design.model_copy(
-        update={"workloads": design.workloads | {path.stem: read_workload(path)}}
-    ), path.stem
+    try:
+        job = workload_from_data(find_workload_data(design, workload))
+    except InputError as error:
+        raise error.in_file(workload) from None
+    name = Path(workload).stem
+    return design.model_copy(update={"workloads": design.workloads | {name: job}}), name
 
 
 def _with_settings(design: Design, settings: list[str]) -> Design:
@@ -138,10 +137,11 @@ def _with_settings(design: Design, settings: list[str]) -> Design:
 
 def _show(outcome: Outcome) -> None:
     points = outcome.table()
-    show(table(points.headings, points.rows[:_MOST_ROWS], points.numeric))
+    show(*fitted(points._replace(rows=points.rows[:_MOST_ROWS])))
     if len(points.rows) > _MOST_ROWS:
         show(f"And {len(points.rows) - _MOST_ROWS:,} more; -o writes them all.")
     show("", *(styled(sentence, "bold") for sentence in outcome.conclusions))
+    show(*outcome.reasons())
 
 
 def _save_fronts(outcome: Outcome, folder: Path) -> None:

@@ -7,16 +7,16 @@ import typer
 
 from designer import api
 from designer.cli import console
+from designer.cli.text_tables import fitted
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.formats.workload_file import read_workload_data, workload_from_data, workload_to_data
-from designer.model.design import Design
+from designer.formats.workload_file import find_workload_data, workload_from_data
 from designer.model.edits import Edit, Put, apply_edit
-from designer.model.errors import InputError, suggest
+from designer.model.errors import InputError
 from designer.model.results import to_json_data
+from designer.model.text_table import TextTable
 from designer.model.workload import Inference, Training, Workload
 from designer.solver.workloads import estimate_workload
-from designer.solver.workloads.presets import find_preset, presets
 from designer.solver.workloads.result import Estimate
 from designer.studies import workload_tables as tables
 from designer.studies.gpu_choice import choose_gpus
@@ -25,7 +25,7 @@ from designer.studies.scaling import scaling_curve
 from designer.studies.serving_search import search_serving
 
 # A study's key in the JSON, its result, and the result as a table.
-_Study = tuple[str, object, tables.Table]
+_Study = tuple[str, object, TextTable]
 
 
 def command(
@@ -76,7 +76,7 @@ def command(
         fabric = expand(design)
     except InputError as error:
         raise error.in_file(file) from None
-    data = _workload_data(design, workload) | ({"per_node": per_node} if per_node else {})
+    data = find_workload_data(design, workload) | ({"per_node": per_node} if per_node else {})
     studies: list[_Study] = []
     try:
         with console.progress():
@@ -97,18 +97,6 @@ def command(
         api.save(apply_edit(design, Edit("Save workload", (Put(("workloads", save), job),))), file)
         console.note(f'Saved as "{save}" in {file}.')
     (_print_json if as_json else _show)(job, estimate, studies)
-
-
-def _workload_data(design: Design, name: str) -> dict[str, Any]:
-    path = Path(name)
-    if name in design.workloads and not path.is_file():
-        return workload_to_data(design.workloads[name])
-    if (preset := find_preset(name)) and not path.is_file():
-        return {"kind": "training", "preset": preset}
-    if path.exists() or path.suffix == ".json" or len(path.parts) > 1:
-        return read_workload_data(path / "config.json" if path.is_dir() else path)
-    fix = suggest(name, [*design.workloads, *presets()], "give the path of a workload file")
-    raise InputError("there is no such file, saved workload or preset.", fix, file=name)
 
 
 def _with_settings(data: dict[str, Any], settings: list[str]) -> dict[str, Any]:
@@ -158,6 +146,6 @@ def _show(job: Workload, estimate: Estimate, studies: list[_Study]) -> None:
         if table.title:
             console.show("", console.styled(table.title, "bold"))
         if table.rows:
-            console.show(console.table(table.headings, table.rows, table.numeric))
+            console.show(*fitted(table))
     broken = tables.broken_budgets(job.budgets, estimate)
     console.show("", *(console.styled(line, "red") for line in broken), *estimate.explanation)

@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from designer.formats.huggingface import is_model_config, shape_of_config
+from designer.model.design import Design
 from designer.model.errors import InputError, suggest
 from designer.model.files import read_json
 from designer.model.validation import validate
 from designer.model.workload import WORKLOAD_KINDS, Workload
+from designer.solver.workloads.presets import find_preset, presets
 
 _TEXT_KEYS = {"run_id", "publisher", "model", "system", "source", "notes", "description"}
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
+# Block-scaled formats multiply at the rate of their plain kind.
+_PRECISIONS = {"mxfp8": "fp8", "mxfp4": "fp4", "nvfp4": "fp4"}
 
 
 def read_workload(path: Path) -> Workload:
@@ -20,6 +24,19 @@ def read_workload(path: Path) -> Workload:
         return workload_from_data(read_workload_data(path))
     except InputError as error:
         raise error.in_file(path) from None
+
+
+def find_workload_data(design: Design, name: str) -> dict[str, Any]:
+    """Return the keys of a file, a model's folder, a saved workload or a preset, unchecked."""
+    path = Path(name)
+    if name in design.workloads and not path.is_file():
+        return workload_to_data(design.workloads[name])
+    if (preset := find_preset(name)) and not path.is_file():
+        return {"kind": "training", "preset": preset}
+    if path.exists() or path.suffix == ".json" or len(path.parts) > 1:
+        return read_workload_data(path / "config.json" if path.is_dir() else path)
+    fix = suggest(name, [*design.workloads, *presets()], "give the path of a workload file")
+    raise InputError("there is no such file, saved workload or preset.", fix, file=name)
 
 
 def read_workload_data(path: Path) -> dict[str, Any]:
@@ -63,5 +80,5 @@ def _cell(key: str, value: Any) -> Any:
         try:
             value = _WORDS[text] if text in _WORDS else json.loads(text)
         except (ValueError, RecursionError):
-            return text
+            return _PRECISIONS.get(text, text) if key.endswith("precision") else text
     return int(value) if isinstance(value, float) and value.is_integer() else value

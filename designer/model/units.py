@@ -59,6 +59,10 @@ def time_text(us: float | None) -> str:
     return _scaled(us, ("µs", "ms", "s"))
 
 
+def seconds_text(seconds: float | None) -> str:
+    return time_text(None if seconds is None else 1e6 * seconds)
+
+
 def power_text(watts: float | None) -> str:
     return _scaled(watts, ("W", "kW", "MW", "GW"))
 

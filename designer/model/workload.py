@@ -18,7 +18,7 @@ from designer.model.base import (
 )
 from designer.model.parts import Precision
 
-Recompute = Literal["none", "selective", "full"]
+Recompute = Literal["none", "elementwise", "selective", "full"]
 CollectiveKind = Literal[
     "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "reduce", "sendrecv"
 ]
@@ -117,6 +117,9 @@ class TransformerJob(_Job, Architecture):
     expert_imbalance: AtLeastOne | None = Field(None, description="Busiest GPU's load over mean.")
     expert_dispatch: Literal["per-island", "per-expert"] | None = Field(
         None, description="Whether a token crosses the network once an island or once an expert."
+    )
+    offload: Flag | None = Field(
+        None, description="What the GPUs cannot hold is kept in CPU or pooled memory."
     )
     power_cap_w: Positive | None = Field(None, description="For each GPU.")
     power_curve: PowerCurve | None = Field(

@@ -80,7 +80,7 @@ def choose_gpus(
         "the first free": pools[0][:size],
         "at random": np.random.default_rng(_SEED).permutation(pools[0])[:size],
     }
-    tried = [s for pool in pools for s in _candidates(fabric, pool, sample, exhaustive)]
+    tried = [s for pool in pools for s in _candidates(machine, pool, sample, exhaustive)]
     sets = {ranks.tobytes(): ranks for ranks in (*tried, *careless.values())}
     times_s = {}
     for done, (key, ranks) in enumerate(sets.items()):
@@ -117,23 +117,14 @@ def _on_hosts(fabric: Fabric, pattern: str) -> Ints:
     return np.flatnonzero(fabric.enclosing(is_wanted)[fabric.components.instance] >= 0)
 
 
-def _candidates(fabric: Fabric, pool: Ints, job: Estimate, exhaustive: bool) -> Iterator[Ints]:
-    levels = _hierarchy(fabric)
-    domains = fabric.tiers.domain[fabric.gpus[pool]]
-    place = _place_among_equals(domains)
+def _candidates(machine: Machine, pool: Ints, job: Estimate, exhaustive: bool) -> Iterator[Ints]:
+    levels = _hierarchy(machine.fabric)
     for unit in sorted({1, *(row.ranks for row in job.traffic)}, reverse=True):
-        whole = pool[place < np.bincount(domains)[domains] // unit * unit]
+        whole = machine.whole_groups(pool, unit)
         if len(whole) >= job.gpus:
             yield _best_fit(whole, job.gpus, levels)
     if exhaustive:
         yield from map(np.array, combinations(pool, job.gpus))
-
-
-def _place_among_equals(labels: Ints) -> Ints:
-    order = np.argsort(labels, kind="stable")
-    place = np.empty(len(labels), np.int64)
-    place[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
-    return place
 
 
 def _hierarchy(fabric: Fabric) -> list[Ints]:

@@ -11,7 +11,7 @@ from designer.model.progress import report_progress
 from designer.model.workload import Recompute, Training
 from designer.solver.workloads.choices import Choices, divisors
 from designer.solver.workloads.constants import Constants, constants_of
-from designer.solver.workloads.exchanges import seconds_by_purpose
+from designer.solver.workloads.exchanges import rival_seconds, seconds_by_purpose
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_choices import plan_training
 from designer.solver.workloads.training_plan import TrainingPlan
@@ -55,7 +55,7 @@ def search_layouts(fabric: Fabric, job: Training, keep: int = 8) -> LayoutSearch
     machine, constants = Machine(fabric, job.per_node), constants_of(job)
     base = plan_training(machine, job, Choices(job))
     plans = list(candidate_plans(replace(base, fp32_gradients=bool(job.fp32_gradients))))
-    works = [step_work(plan, {}) for plan in plans if plan.fits()]
+    works = [step_work(plan) for plan in plans if plan.fits()]
     floors = sorted((_step_s(work, constants), index) for index, work in enumerate(works))
     best: dict[tuple[int, ...], tuple[float, TrainingPlan]] = {}
     cut_off_s = inf
@@ -76,7 +76,7 @@ def search_layouts(fabric: Fabric, job: Training, keep: int = 8) -> LayoutSearch
 
 def candidate_plans(base: TrainingPlan) -> Iterator[TrainingPlan]:
     """Yield every even way to cut the job on its GPUs."""
-    recomputes: tuple[Recompute, ...] = ("none", "full")
+    recomputes: tuple[Recompute, ...] = ("none", "elementwise", "full")
     recomputes += () if base.flash_attention else ("selective",)
     for cut in _cuts(base):
         sizes = [b for b in divisors(cut.global_batch // cut.dp) if b <= _MOST_MICRO_BATCH]
@@ -115,11 +115,11 @@ def _routed_s(machine: Machine, work: StepWork, constants: Constants, limit_s: f
     step_s = _step_s(work, constants)
     for purpose in dict.fromkeys(exchange.purpose for exchange in exchanges):
         if step_s >= limit_s:
-            break
+            return step_s
         seconds = seconds_by_purpose(machine.fabric, (e for e in exchanges if e.purpose == purpose))
         work = replace(work, traffic_s=work.traffic_s | seconds)
         step_s = _step_s(work, constants)
-    return step_s
+    return _step_s(replace(work, rivals_s=rival_seconds(machine.fabric, exchanges)), constants)
 
 
 def _layout(step_s: float, plan: TrainingPlan) -> Layout:

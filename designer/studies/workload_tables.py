@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any
 
+from designer.model.text_table import TextTable
 from designer.model.units import (
     MISSING,
     bandwidth_text,
@@ -11,6 +12,7 @@ from designer.model.units import (
     money_text,
     number_text,
     power_text,
+    seconds_text,
     size_text,
     time_text,
 )
@@ -40,6 +42,7 @@ _LABELS = {
     "optimiser": "Optimiser",
     "host": "Loading data and logging",
     "stragglers": "Stragglers",
+    "spill": "Fetching offloaded memory",
     "weights": "Reading weights",
     "kv_cache": "Reading the KV cache",
     "launches": "Small kernels",
@@ -47,30 +50,18 @@ _LABELS = {
     "prefill": "Other requests' prefill",
     "overlapped": "Overlapped traffic beyond compute",
 }
+_SHORT_KEYS = {"micro_batch": "micro batch", "prefill_replicas": "prefill replicas"}
 _MOST_IDS = 8
-
-
-class Table(NamedTuple):
-    """Rows of text. The columns in `numeric` align right."""
-
-    title: str
-    headings: tuple[str, ...]
-    rows: list[tuple[str, ...]]
-    numeric: Sequence[int] = ()
 
 
 def share_text(share: float | None) -> str:
     return f"{share:.1%}" if share is not None and isfinite(share) else MISSING
 
 
-def seconds_text(seconds: float | None) -> str:
-    return time_text(None if seconds is None else 1e6 * seconds)
-
-
 def title_of(estimate: Estimate) -> str:
     """Name the job and say how sure its figures are."""
     error = estimate.typical_error
-    sureness = f"estimated; {error:.0%} mean error on published runs" if error else "estimated"
+    sureness = f"estimated, {error:.0%} mean error" if error else "estimated"
     return f"{estimate.name}: {estimate.kind} on {counted(estimate.gpus, 'GPU')} ({sureness})"
 
 
@@ -82,7 +73,7 @@ def broken_budgets(budgets: WorkloadBudgets, estimate: Estimate) -> list[str]:
     ]
 
 
-def headline(estimate: Estimate) -> Table:
+def headline(estimate: Estimate) -> TextTable:
     """Return the chief figures."""
     rows: list[tuple[str, ...]] = []
     if isinstance(estimate, StepEstimate):
@@ -106,7 +97,7 @@ def headline(estimate: Estimate) -> Table:
     if estimate.link_use:
         use = ", ".join(f"{tier} {share_text(busy)}" for tier, busy in estimate.link_use.items())
         rows.append(("Busiest links", use))
-    return Table("", ("", ""), rows)
+    return TextTable("", ("", ""), rows)
 
 
 def _serving_rows(estimate: InferenceEstimate) -> list[tuple[str, ...]]:
@@ -126,15 +117,15 @@ def time_parts(estimate: Estimate) -> list[tuple[str, float]]:
     return [(_LABELS.get(key, key), s) for key, s in estimate.breakdown_s.items() if s > 0]
 
 
-def breakdown(estimate: Estimate) -> Table:
+def breakdown(estimate: Estimate) -> TextTable:
     """Return where the time goes. Traffic counts only where it is not hidden."""
     total_s = sum(estimate.breakdown_s.values())
     rows = [(name, seconds_text(s), share_text(s / total_s)) for name, s in time_parts(estimate)]
     title = "Time per token" if isinstance(estimate, InferenceEstimate) else "Step time"
-    return Table(title, ("Part", "Exposed", "Share"), list(rows), (1, 2))
+    return TextTable(title, ("Part", "Exposed", "Share"), list(rows), (1, 2))
 
 
-def traffic(estimate: Estimate) -> Table:
+def traffic(estimate: Estimate) -> TextTable:
     """Return the job's collectives."""
     headings = (
         "For",
@@ -154,10 +145,11 @@ def traffic(estimate: Estimate) -> Table:
         )
         for row in estimate.traffic
     ]
-    return Table("Traffic, as the collective library would run it", headings, rows, (2, 3, 4, 5))
+    title = "Traffic, as the collective library would run it"
+    return TextTable(title, headings, rows, numeric=(2, 3, 4, 5), spare=(7, 6))
 
 
-def memory(fit: Memory) -> Table:
+def memory(fit: Memory) -> TextTable:
     """Return what a GPU holds, where a replica fits or spills, and what is coherent."""
     uses = (f"{use.replace('kv_', 'KV ')} {_GB_text(GB)}" for use, GB in fit.by_use_GB.items())
     needs = f"a replica needs {_GB_text(fit.unsharded_GB)}"
@@ -177,7 +169,7 @@ def memory(fit: Memory) -> Table:
         rows.append(("Cache-coherent", text))
     if not any(group.gpus for group in fit.coherent):
         rows.append(("Not coherent", "every GPU: they reach other memory by loads and copies"))
-    return Table("Memory", ("", ""), rows)
+    return TextTable("Memory", ("", ""), rows)
 
 
 def _spill_row(spill: Spill) -> tuple[str, ...]:
@@ -188,14 +180,14 @@ def _spill_row(spill: Spill) -> tuple[str, ...]:
     return "CPU memory" if spill.to == "cpu" else "Pooled memory", text
 
 
-def estimate_tables(estimate: Estimate) -> list[Table]:
+def estimate_tables(estimate: Estimate) -> list[TextTable]:
     """Return all that there is to show of an estimate, but for its title and explanation."""
     tables = [headline(estimate), breakdown(estimate)]
     tables += [memory(estimate.memory)] if estimate.memory else []
     return [table for table in (*tables, traffic(estimate)) if table.rows]
 
 
-def layouts(search: LayoutSearch) -> Table:
+def layouts(search: LayoutSearch) -> TextTable:
     """Return the best layouts."""
     keys = ("tp", "pp", "cp", "dp", "ep", "micro_batch", "interleave", "zero", "recompute")
     rows = [
@@ -206,7 +198,8 @@ def layouts(search: LayoutSearch) -> Table:
         for found in search.layouts
     ]
     title = f"Best layouts, estimated: {search.fitting:,} of {search.considered:,} fit"
-    return Table(title, ("Step", "MFU", "Memory", *keys), rows, range(11))
+    headings = ("Step", "MFU", "Memory", *_key_headings(keys))
+    return TextTable(title, headings, rows, range(11), spare=(*_all_ones(rows, 3), 1, 2))
 
 
 def serving_options(search: ServingSearch) -> list[ServingOption]:
@@ -214,7 +207,7 @@ def serving_options(search: ServingSearch) -> list[ServingOption]:
     return [*([search.best] if search.best else []), *(o for o in search.front if o != search.best)]
 
 
-def serving(search: ServingSearch) -> Table:
+def serving(search: ServingSearch) -> TextTable:
     """Return the best way to serve, then the front of speed per user against speed per GPU."""
     keys = ("tp", "pp", "ep", "replicas", "prefill_replicas", "batch")
     rows = [
@@ -228,11 +221,11 @@ def serving(search: ServingSearch) -> Table:
     ]
     title = f"Ways to serve, in estimated tokens/s: {search.fitting:,} fit"
     title += "" if search.best or not rows else ", none within the latency limits"
-    headings = ("", "Per user", "Per GPU", "A million", "First token", *keys)
-    return Table(title, headings, rows, range(1, 11))
+    headings = ("", "Per user", "Per GPU", "A million", "First token", *_key_headings(keys))
+    return TextTable(title, headings, rows, range(1, 11), spare=(*_all_ones(rows, 5), 3, 4))
 
 
-def scaling(points: Iterable[ScalingPoint]) -> Table:
+def scaling(points: Iterable[ScalingPoint]) -> TextTable:
     """Return the efficiency at each size."""
     rows: list[tuple[str, ...]] = [
         (
@@ -243,10 +236,10 @@ def scaling(points: Iterable[ScalingPoint]) -> Table:
         for point in points
     ]
     headings = ("GPUs", "Step", "Same batch", "Growing batch", "Memory")
-    return Table("Scaling efficiency, estimated", headings, rows, range(4))
+    return TextTable("Scaling efficiency, estimated", headings, rows, range(4))
 
 
-def gpu_sets(choice: GpuChoice) -> Table:
+def gpu_sets(choice: GpuChoice) -> TextTable:
     """Return the best GPUs, and the cost of careless ones."""
     rows: list[tuple[str, ...]] = [
         (
@@ -256,7 +249,17 @@ def gpu_sets(choice: GpuChoice) -> Table:
         for found in (choice.best, *choice.careless)
     ]
     title = f"{len(choice.best.gpus):,} of {counted(choice.free_gpus, 'free GPU')}, estimated"
-    return Table(title, ("Choice", "Time", "Slower by", "Domains", "GPUs"), rows, (1, 2, 3))
+    return TextTable(title, ("Choice", "Time", "Slower by", "Domains", "GPUs"), rows, (1, 2, 3))
+
+
+def _all_ones(rows: Sequence[tuple[str, ...]], first: int) -> list[int]:
+    """Return the columns from `first` on whose degree no row uses."""
+    columns = list(zip(*rows, strict=True))
+    return [n for n in range(first, len(columns)) if set(columns[n]) == {"1"}]
+
+
+def _key_headings(keys: Iterable[str]) -> Iterable[str]:
+    return (_SHORT_KEYS.get(key, key) for key in keys)
 
 
 def _settings(settings: dict[str, Any], keys: Iterable[str]) -> Iterable[str]:

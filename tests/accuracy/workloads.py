@@ -68,11 +68,9 @@ def fabric_of(system, nodes, nics_per_node, nic_gbps):
 
 
 def machine_for(row):
-    """Jobs on racks of 72 use 64 GPUs of each, as their power-of-two groups need."""
-    per_node = 1 << (len(fabric_of(row["system"], 1, "", "").gpus).bit_length() - 1)
-    nodes = ceil_div(int(row["gpus"]), per_node)
+    nodes = ceil_div(int(row["gpus"]), len(fabric_of(row["system"], 1, "", "").gpus))
     network = (row["nics_per_node"], row["nic_gbps"]) if nodes > 1 else ("", "")
-    return Machine(fabric_of(row["system"], nodes, *network), per_node)
+    return Machine(fabric_of(row["system"], nodes, *network))
 
 
 def rows_of(path):

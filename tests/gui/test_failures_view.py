@@ -1,19 +1,35 @@
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
 
 import designer
 from designer.gui.document import Document
-from designer.gui.panels.failures import FailuresView
+from designer.gui.panels.failures import RatesPage, SinglesPage
+from tests.gui.driving import PATIENCE_MS, enter
 
 
 def test_a_ranked_failure_is_marked_then_failed_with_one_click(qtbot):
     document = Document(designer.load("dgx-h100"))
-    view = FailuresView(document)
+    view = SinglesPage(document)
     qtbot.addWidget(view)
     view.resize(900, 600)
     view.show()
-    qtbot.waitUntil(lambda: view.ranking is not None, timeout=60_000)
+    qtbot.waitUntil(lambda: view.ranking is not None, timeout=PATIENCE_MS)
     second = view.rows.visualItemRect(view.rows.topLevelItem(1)).topLeft()
     qtbot.mouseClick(view.rows.viewport(), Qt.MouseButton.LeftButton, pos=second)
     assert list(document.fabric.component_ids(document.highlight.components)) == ["nvswitch[1]"]
     qtbot.mouseClick(view.fail_button, Qt.MouseButton.LeftButton)
     assert designer.solve(document.design).bisection.GBps == 1300
+
+
+def test_a_slower_restart_lowers_the_useful_share_of_time(qtbot):
+    page = RatesPage(Document(designer.load("dgx-h100")))
+    qtbot.addWidget(page)
+    page.show()
+
+    def useful():
+        return page.estimates.values.get("Useful share of time")
+
+    qtbot.waitUntil(lambda: useful() == "99.8%", timeout=PATIENCE_MS)
+    enter(page.form.findChildren(QLineEdit)[1], "2400000")
+    # A restart of a tenth of the 277 days between stops leaves exp(-0.1) of it.
+    qtbot.waitUntil(lambda: useful().startswith("90."), timeout=PATIENCE_MS)

@@ -47,6 +47,8 @@ _WHOLE_KEYS = {
     "zero": ("ZeRO stage", ""),
     "repair_h": ("Repair", "h"),
     "software_fit_per_gpu": ("Software stops", "FIT/GPU"),
+    "input_len": ("Prompt", "tokens"),
+    "output_len": ("Answer", "tokens"),
     "seq_len": ("Sequence length", ""),
     "memory_GBps": ("Memory bandwidth", "GB/s"),
     "coolant_c": ("Coolant inlet", "°C"),

@@ -2,56 +2,59 @@
 
 from typing import Any
 
+from PySide6.QtWidgets import QTabWidget
+
 from designer.editing.patches import LANE_SUFFIX, set_failed
 from designer.gui.document import Document
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.panels.workload.tables import PairsView, RowsView
-from designer.gui.widgets.building import button, column, row
-from designer.gui.widgets.labels import label
+from designer.gui.widgets.building import button, column, holder, row, scrolling
+from designer.gui.widgets.labels import ElidedLabel, label
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.widgets.text_tables import PairsView, RowsView
+from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
+from designer.model.text_table import TextTable
 from designer.model.validation import validate
 from designer.solver.failures import wording
-from designer.solver.failures.ranking import Failure, Ranking
-from designer.solver.failures.reliability import Operations, Reliability
-from designer.studies.faults import study_faults
-from designer.studies.workload_tables import Table
+from designer.solver.failures.ranking import Failure, Ranking, rank_failures
+from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
 
 _MOST_ROWS = 500
+_DELAY_MS = 300
+_FORM_PX = 340
 
 
-class FailuresView(DocumentPanel):
-    """Follows every edit while it is in sight."""
+class FailuresView(QTabWidget):
+    """Each page follows every edit while it is in sight."""
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document, document.fabric_changed, delay_ms=300)
+        super().__init__(documentMode=True)
+        self.singles, self.rates = SinglesPage(document), RatesPage(document)
+        self.addTab(self.singles, "Single failures, worst first")
+        self.addTab(self.rates, "From failure rates")
+
+
+class SinglesPage(DocumentPanel):
+    """The ranking. Choosing a row marks it on the canvas."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.fabric_changed, delay_ms=_DELAY_MS)
         self.ranking: Ranking | None = None
-        self._operations = Operations()
-        self._studied: object = None
+        self._ranked: object = None
         self.task = Task(self)
         self.task.finished.connect(self._show)
         self.summary, self.rows = label(wrap=True), RowsView("Single failures")
+        self.detail = ElidedLabel(role="muted")
         self.rows.currentItemChanged.connect(self._mark)
         self.rows.itemActivated.connect(self._reveal)
         self.reveal_button = button("Show on the canvas", self._reveal)
         self.fail_button = button("Fail it", self._fail)
-        self.estimates, self.form = PairsView(), RecordForm(Operations, self._change)
-        self.form.setFixedWidth(280)
-        self.form.show_values(self._operations)
-        title = label("Single failures, worst first", "heading")
-        rates = column(
-            label("A job on all GPUs, from failure rates (estimate)", "heading"),
-            self.estimates,
-            None,
-        )
+        actions = row(self.detail, self.reveal_button, self.fail_button)
+        actions.setStretchFactor(self.detail, 1)
+        meaning = label(wording.LOSS_MEANING, "muted", wrap=True)
         layout = column(
-            row(title, None, self.reveal_button, self.fail_button),
-            self.summary,
-            TaskProgress(self.task),
-            self.rows,
-            row(rates, column(self.form, None), spacing=16),
-            margin=10,
+            TaskProgress(self.task), self.summary, meaning, self.rows, actions, margin=10
         )
         layout.setStretchFactor(self.rows, 1)
         self.setLayout(layout)
@@ -63,42 +66,36 @@ class FailuresView(DocumentPanel):
         return self.ranking.failures[index] if self.ranking and index >= 0 else None
 
     def refresh(self) -> None:
-        wanted = self.document.fabric.links, self._operations
-        if wanted != self._studied:
-            self._studied, self.ranking = wanted, None
+        is_abandoned = self.ranking is None and not self.task.is_busy
+        if self.document.fabric.links is not self._ranked or is_abandoned:
+            self._ranked, self.ranking = self.document.fabric.links, None
             self._enable()
-            self.task.start(study_faults, self.document.design, self._operations)
+            self.task.start(on_fabric, rank_failures, self.document.design)
 
-    def _change(self, key: str, value: Any) -> None:
-        stated = self._operations.model_dump(exclude_unset=True) | {key: value}
-        self._operations = validate(Operations, {k: v for k, v in stated.items() if v is not None})
-        self.form.show_values(self._operations)
-        self.refresh_soon()
-
-    def _show(self, result: tuple[Ranking, Reliability]) -> None:
-        self.ranking, reliability = result
-        self.summary.setText(" ".join(wording.ranking_sentences(self.ranking)))
-        cells = [wording.failure_cells(failure) for failure in self.ranking.failures[:_MOST_ROWS]]
-        self.rows.show_table(Table("", wording.FAILURE_HEADINGS, cells, wording.NUMERIC_COLUMNS))
-        pairs: list[tuple[str, ...]] = [
-            (name, f"{value} ({basis})")
-            for name, value, basis in wording.reliability_rows(reliability)
-        ]
-        self.estimates.show_table(Table("", ("", ""), pairs))
+    def _show(self, ranking: Ranking) -> None:
+        self.ranking, failures = ranking, ranking.failures[:_MOST_ROWS]
+        cut_short = [f"The worst {_MOST_ROWS} are listed."] * (
+            len(failures) < len(ranking.failures)
+        )
+        self.summary.setText(" ".join(wording.ranking_sentences(ranking) + cut_short))
+        flagged = {index for index, failure in enumerate(failures) if failure.single_point}
+        self.rows.show_table(wording.failure_table(ranking, _MOST_ROWS), flagged)
         self._enable()
 
     def _enable(self) -> None:
-        for stale in (self.summary, self.rows, self.estimates):
+        failure = self.chosen
+        for stale in (self.summary, self.rows):
             stale.setEnabled(self.ranking is not None)
         for action in (self.reveal_button, self.fail_button):
-            action.setEnabled(self.chosen is not None)
+            action.setEnabled(failure is not None)
+        said = (wording.kind_text(failure), wording.failure_note(failure)) if failure else ()
+        self.detail.setText("; ".join(filter(None, said)))
 
     def _mark(self) -> None:
         self._enable()
         if (failure := self.chosen) is not None:
-            self.document.show_places(
-                [failure.id.removesuffix(LANE_SUFFIX)], f"If {failure.id} fails"
-            )
+            place = failure.id.removesuffix(LANE_SUFFIX)
+            self.document.show_places([place], f"If {failure.id} fails")
 
     def _reveal(self) -> None:
         if (failure := self.chosen) is not None:
@@ -107,3 +104,42 @@ class FailuresView(DocumentPanel):
     def _fail(self) -> None:
         if (failure := self.chosen) is not None:
             self.document.apply(lambda: set_failed(self.document.level, [failure.id]))
+
+
+class RatesPage(DocumentPanel):
+    """Interruptions and mean bandwidth, and the way of running the machine that they rest on."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, document.fabric_changed, delay_ms=_DELAY_MS)
+        self._operations = Operations()
+        self._solved: object = None
+        self.task = Task(self)
+        self.task.finished.connect(self._show)
+        self.estimates, self.form = PairsView(), RecordForm(Operations, self._change)
+        self.form.setMaximumWidth(_FORM_PX)
+        self.form.show_values(self._operations)
+        page = column(
+            *(label("A job on all GPUs (estimate)", "heading"), TaskProgress(self.task)),
+            *(self.estimates, label("How the machine is run", "heading"), self.form, None),
+            margin=10,
+            spacing=10,
+        )
+        self.setLayout(column(scrolling(holder(page))))
+
+    def refresh(self) -> None:
+        wanted = self.document.fabric.links, self._operations
+        is_abandoned = not (self.estimates.isEnabled() or self.task.is_busy)
+        if wanted != self._solved or is_abandoned:
+            self._solved = wanted
+            self.estimates.setEnabled(False)
+            self.task.start(on_fabric, solve_reliability, self.document.design, self._operations)
+
+    def _change(self, key: str, value: Any) -> None:
+        stated = self._operations.model_dump(exclude_unset=True) | {key: value}
+        self._operations = validate(Operations, {k: v for k, v in stated.items() if v is not None})
+        self.form.show_values(self._operations)
+        self.refresh_soon()
+
+    def _show(self, result: Reliability) -> None:
+        self.estimates.show_table(TextTable("", ("", "", ""), wording.reliability_rows(result)))
+        self.estimates.setEnabled(True)

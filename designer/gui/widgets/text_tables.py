@@ -1,15 +1,19 @@
 """Shows a TextTable: as rows to choose from, or as names and values."""
 
+from collections.abc import Collection
+
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QTreeWidget, QTreeWidgetItem, QWidget
 
+from designer.gui.icons import icon
 from designer.gui.widgets.building import clear_layout
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.text_table import TextTable
 
 # A wider column is cut short, so that one long id or message does not push the figures out.
-_WIDEST_PX = 250
+_WIDEST_PX = 270
+_NO_TABLE = TextTable("", (), [])
 _FLAG = Qt.AlignmentFlag
 
 
@@ -23,7 +27,8 @@ class RowsView(QTreeWidget):
         self.setUniformRowHeights(True)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.header().setStretchLastSection(False)
-        self.show_table(TextTable("", (), []))
+        self.setHeaderHidden(True)
+        self._table, self._widths = _NO_TABLE, list[int]()
 
     @property
     def current_row(self) -> int:
@@ -32,33 +37,31 @@ class RowsView(QTreeWidget):
     def choose_row(self, row: int) -> None:
         self.setCurrentIndex(self.model().index(row, 0))
 
-    def show_table(self, table: TextTable) -> None:
-        self._table, self._widths = table, list[int]()
+    def show_table(self, table: TextTable, flagged: Collection[int] = ()) -> None:
+        """Show a table, with a warning sign on the rows in `flagged`."""
+        self._table, self._widths = _NO_TABLE, []
         self.clear()
         self.setHeaderHidden(not table.rows)
         self.setColumnCount(len(table.headings))
         self.setHeaderLabels(table.narrow_headings())
-        self.addTopLevelItems([self._item(cells) for cells in table.rows])
+        items = [_item(table, cells) for cells in table.rows]
+        for index, item in enumerate(items if flagged else ()):
+            item.setIcon(0, icon("warning", "warning") if index in flagged else _blank_icon())
+        self.addTopLevelItems(items)
+        widths = []
         for place in range(len(table.headings)):
             side = _FLAG.AlignRight if place in table.numeric else _FLAG.AlignLeft
             self.headerItem().setTextAlignment(place, side | _FLAG.AlignBottom)
             self.showColumn(place)
             self.resizeColumnToContents(place)
-            self._widths.append(min(self.columnWidth(place), _WIDEST_PX))
+            widths.append(min(self.columnWidth(place), _WIDEST_PX))
+        # Each step above can resize the view, which must not meet a half-measured table.
+        self._table, self._widths = table, widths
         self._fit_columns()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_columns()
-
-    def _item(self, cells: tuple[str, ...]) -> QTreeWidgetItem:
-        item, named = QTreeWidgetItem(list(cells)), zip(self._table.headings, cells, strict=True)
-        tip = plain_tooltip("\n".join(f"{name}: {cell}" for name, cell in named if name and cell))
-        for place in range(len(cells)):
-            item.setToolTip(place, tip)
-        for place in self._table.numeric:
-            item.setTextAlignment(place, _FLAG.AlignRight | _FLAG.AlignVCenter)
-        return item
 
     def _fit_columns(self) -> None:
         # Room is kept for a scroll bar, so that its coming and going changes no column.
@@ -67,6 +70,23 @@ class RowsView(QTreeWidget):
         for place, width in enumerate(self._widths):
             self.setColumnHidden(place, place not in shown)
             self.setColumnWidth(place, width)
+
+
+def _blank_icon() -> QIcon:
+    """Keeps the text of unflagged rows in line with the others'."""
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    return QIcon(pixmap)
+
+
+def _item(table: TextTable, cells: tuple[str, ...]) -> QTreeWidgetItem:
+    item, named = QTreeWidgetItem(list(cells)), zip(table.headings, cells, strict=True)
+    tip = plain_tooltip("\n".join(f"{name}: {cell}" for name, cell in named if name and cell))
+    for place in range(len(cells)):
+        item.setToolTip(place, tip)
+    for place in table.numeric:
+        item.setTextAlignment(place, _FLAG.AlignRight | _FLAG.AlignVCenter)
+    return item
 
 
 class PairsView(QWidget):

@@ -41,6 +41,11 @@ def fabric_of(design: Design) -> Fabric:
     return _last_fabric
 
 
+def on_fabric(solve: Callable[..., object], design: Design, *options: Any) -> object:
+    """Run a function of a fabric. A job is sent the design, which is far smaller."""
+    return solve(fabric_of(design), *options)
+
+
 def warm_up() -> None:
     """Import the solvers, so that the first edit does not wait for them."""
     import_module("designer.api")

@@ -1,16 +1,17 @@
 """Failures in words and table cells, for the terminal, the window and reports alike."""
 
 from designer.model import units
-from designer.solver.failures.harm import Harm
+from designer.model.text_table import TextTable
+from designer.solver.failures.harm import Harm, State
 from designer.solver.failures.ranking import Failure, Ranking
 from designer.solver.failures.reliability import Reliability
 
-FAILURE_HEADINGS = (
-    *("Failure", "Kind", "Alike", "Loss", "Of", "GPUs lost"),
-    *("Bisection left", "All-reduce lost (estimate)", "Note"),
-)
-NUMERIC_COLUMNS = (2, 3, 5, 6, 7)
+LOSS_MEANING = "Loss is the larger share lost: of usable GPUs, or of a tier's bisection per GPU."
 
+_HEADINGS = (
+    *("Failure", "Kind", "Alike", "Loss", "Loss in", "GPUs lost", "Left in domain"),
+    *("Single point", "Bisection left", "All-reduce lost (est.)"),
+)
 _MOST_DOMAINS = 3
 
 
@@ -37,28 +38,50 @@ def domains_text(harm: Harm) -> str:
     )
 
 
-def failure_cells(failure: Failure) -> tuple[str, ...]:
-    """Return a row under FAILURE_HEADINGS. Its bisection is of the tier hit hardest."""
-    harm = failure.harm
-    left = next(
-        (cut for tier, cut in harm.left.bisection.items() if tier == harm.loss_in),
-        harm.left.headline,
-    )
-    bisection = units.bandwidth_text(left.GBps if left else None)
-    if left and left.lower_GBps < left.GBps:
-        bisection = f"{units.number_text(left.lower_GBps, 4)} to {bisection}"
-    notes = ["single point of failure" * failure.single_point, domains_text(harm)]
-    return (
-        failure.id,
-        f"{failure.kind}, {failure.what}",
-        f"{failure.alike:,}",
-        percent_text(harm.loss),
-        loss_text(harm),
-        f"{harm.gpus_lost:,}",
-        "split" if harm.loss == 1 and harm.loss_in != "gpus" else bisection,
-        percent_text(harm.all_reduce_loss),
-        "; ".join(filter(None, notes)),
-    )
+def kind_text(failure: Failure) -> str:
+    return f"{failure.kind}, {failure.what}"
+
+
+def failure_note(failure: Failure) -> str:
+    """Say whether it is a single point of failure, and what it leaves in each domain."""
+    notes = ["single point of failure" * failure.single_point, domains_text(failure.harm)]
+    return "; ".join(filter(None, notes))
+
+
+def failure_table(ranking: Ranking, most_rows: int) -> TextTable:
+    """Return a row for each of the worst failures."""
+    rows = [
+        (
+            *(failure.id, kind_text(failure), f"{failure.alike:,}"),
+            percent_text(failure.harm.loss),
+            "GPUs" if failure.harm.loss_in == "gpus" else failure.harm.loss_in or "",
+            f"{failure.harm.gpus_lost:,}",
+            _least_left_text(failure.harm),
+            "yes" * failure.single_point,
+            _bisection_text(failure.harm, ranking.healthy),
+            percent_text(failure.harm.all_reduce_loss),
+        )
+        for failure in ranking.failures[:most_rows]
+    ]
+    return TextTable("", _HEADINGS, rows, numeric=(2, 3, 5, 6, 8, 9), spare=(1, 7, 6, 9, 2, 8, 5))
+
+
+def _least_left_text(harm: Harm) -> str:
+    worst = min(harm.domains, key=lambda domain: domain.usable, default=None)
+    return f"{worst.usable:,} of {worst.gpus:,}" if worst else ""
+
+
+def _bisection_text(harm: Harm, healthy: State) -> str:
+    """That of the tier hit hardest; where GPUs are, of the healthy design's outermost tier."""
+    if not healthy.bisection:
+        return units.MISSING
+    tier = next((t for t in healthy.bisection if t == harm.loss_in), list(healthy.bisection)[-1])
+    left = harm.left.bisection.get(tier)
+    if left is None or (harm.loss == 1 and harm.loss_in == tier):
+        return "none"
+    text = units.bandwidth_text(left.GBps)
+    is_proved = left.lower_GBps >= left.GBps
+    return text if is_proved else f"{units.number_text(left.lower_GBps, 4)} to {text}"
 
 
 def ranking_sentences(ranking: Ranking) -> list[str]:
@@ -68,9 +91,7 @@ def ranking_sentences(ranking: Ranking) -> list[str]:
     points = [failure for failure in ranking.failures if failure.single_point]
     verdict = "No one part or cable strands a working GPU."
     if points:
-        named = units.listed(
-            [f.id + f" and {f.alike - 1:,} like it" * (f.alike > 1) for f in points]
-        )
+        named = units.listed([f.id + f" ({f.alike:,} alike)" * (f.alike > 1) for f in points])
         verdict = f"Single points of failure, which strand working GPUs: {named}."
     return [f"{total} in {classes}.", verdict]
 
@@ -86,7 +107,7 @@ def reliability_rows(result: Reliability) -> list[tuple[str, str, str]]:
     """Return each estimate's title, value and basis."""
     run, expected, total = result.operations, result.expected, sum(result.fit_by_cause.values())
     by_share = sorted(result.fit_by_cause.items(), key=lambda item: -item[1])
-    causes = ", ".join(f"{cause} {fit / total:.0%}" for cause, fit in by_share)
+    causes = ", ".join(f"{cause} {fit / total:.0%}" for cause, fit in by_share if fit > total / 200)
     if result.unrated:
         causes += f"; no failure rate is known for {', '.join(result.unrated)}"
     hours, healthy = result.hours_between_interruptions, percent_text(expected.healthy_share)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
+from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.model.base import TIERS
 from designer.solver.collectives import Plan, plan_collective
@@ -13,6 +13,7 @@ from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.result import Traffic
 
 NO_PATH = "Some of the job's GPUs have no path between them, so it cannot run."
+_NEARLY_BUSIEST = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,29 +100,45 @@ def traffic_of(fabric: Fabric, exchanges: Iterable[Exchange]) -> tuple[Traffic, 
 
 def link_use(fabric: Fabric, exchanges: Sequence[Exchange], step_s: float) -> dict[str, float]:
     """Return, by tier, the share of a step for which its busiest link is busy at nominal rate."""
-    links = fabric.links
     if not 0 < step_s < np.inf:
         return {}
-    sent = np.zeros((len(links.a), 2))
-    for exchange in exchanges:
-        if exchange.is_needed:
-            sent += exchange.calls * exchange.plan(fabric).link_bytes(exchange.whole_bytes)
-    rows = np.flatnonzero(links.capacity_GBps > 0)
-    busy = sent[rows].max(axis=1) / (1e9 * links.capacity_GBps[rows] * step_s)
-    tiers = links.tier[rows]
+    rows = np.flatnonzero(fabric.links.capacity_GBps > 0)
+    busy, tiers = _busy_s(fabric, exchanges)[rows].max(axis=1) / step_s, fabric.links.tier[rows]
     return {TIERS[tier]: min(1.0, float(busy[tiers == tier].max())) for tier in np.unique(tiers)}
 
 
-def straddling_note(machine: Machine, exchanges: Iterable[Exchange]) -> list[str]:
-    """Warn where groups that are small enough for one domain are cut by a domain's edge."""
+def rival_seconds(fabric: Fabric, exchanges: Sequence[Exchange]) -> dict[str, float]:
+    """Return, by purpose, how long the purposes before it hold the links that limit it."""
+    rivals_s, earlier = {}, _busy_s(fabric, ())
+    for purpose in dict.fromkeys(e.purpose for e in exchanges if e.is_needed):
+        own = _busy_s(fabric, [e for e in exchanges if e.purpose == purpose])
+        is_limiting = own > _NEARLY_BUSIEST * own.max(initial=0)
+        rivals_s[purpose] = float(earlier[is_limiting].max(initial=0))
+        earlier += own
+    return rivals_s
+
+
+def _busy_s(fabric: Fabric, exchanges: Iterable[Exchange]) -> Floats:
+    """Return how long each direction of each link is busy in a step, at its nominal rate."""
+    rates = 1e9 * fabric.links.capacity_GBps[:, None]
+    sent = np.zeros((len(rates), 2))
     for exchange in exchanges:
-        size = exchange.groups.shape[1]
-        if exchange.purpose in ("tensor", "expert") and 1 < size <= machine.domain_size:
-            domains = machine.domains(exchange.groups)
-            if (domains != domains[:, :1]).any() and machine.domain_size % size:
-                whole = machine.domain_size // size * size
-                return [
-                    f"Some {exchange.purpose}-parallel groups straddle two scale-up domains. "
-                    f"Using {whole} GPUs of each (per_node) avoids that."
-                ]
-    return []
+        if exchange.is_needed:
+            sent += exchange.calls * exchange.plan(fabric).link_bytes(exchange.whole_bytes)
+    return sent / np.where(rates > 0, rates, np.inf)
+
+
+def placement_notes(machine: Machine, exchanges: Iterable[Exchange], gpus: int) -> list[str]:
+    """Say if GPUs were passed over to keep groups in one domain, or if a domain's edge cuts one."""
+    groups = [e.groups for e in exchanges if e.purpose in ("tensor", "expert") and e.is_needed]
+    notes = []
+    if groups and not np.isin(np.concatenate(groups, axis=None), machine.first(gpus)).all():
+        notes.append(
+            "Some GPUs are passed over, so that each group stays in one scale-up domain. "
+            "State per_node to take the first ones regardless."
+        )
+    for members in groups:
+        size, domains = members.shape[1], machine.domains(members)
+        if size <= machine.domain_size and (domains != domains[:, :1]).any():
+            return [*notes, f"Some groups of {size:,} straddle scale-up domains, which slows all."]
+    return notes

@@ -10,7 +10,7 @@ from designer.solver.workloads.exchanges import (
     NO_PATH,
     Exchange,
     link_use,
-    straddling_note,
+    placement_notes,
     traffic_of,
 )
 from designer.solver.workloads.machine import Machine
@@ -22,7 +22,7 @@ from designer.solver.workloads.serving_step import (
     serving_times,
     serving_work,
 )
-from designer.solver.workloads.spill import memory_fit
+from designer.solver.workloads.spill import memory_fit, offload_notes, read_spill_s
 
 _PREFILL_BOUND = "Prefill cannot keep up with decode, so requests queue for it."
 _CACHE_BOUND = "The cache has room for {:,} requests at a time, so the others queue."
@@ -33,19 +33,27 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
     """Return a serving job's latencies and throughput, and its memory, power and cost."""
     fabric, choices, constants = machine.fabric, Choices(job), constants_of(job)
     plan = plan_serving(machine, job, choices)
-    work = serving_work(machine, plan)
+    alone = replace(plan, tp=1, pp=1, ep=1, replicas=1, prefill_replicas=0)
+    memory = memory_fit(
+        fabric,
+        machine.components(plan.gpus),
+        plan.memory_by_use_GB(),
+        plan.device.memory_GB,
+        unsharded_GB=sum(alone.memory_by_use_GB().values()),
+    )
+    is_queued = plan.running < plan.batch
+    # Every stage fetches all that it has spilled, for every token.
+    spill_s = plan.pp * read_spill_s(memory)
+    work = replace(serving_work(machine, plan), spill_s=spill_s if job.offload else 0.0)
     times = serving_times(work, constants)
     exchanges = _exchanges_per_token(work, times)
-    by_use_GB = plan.memory_by_use_GB()
-    alone = replace(plan, tp=1, pp=1, ep=1, replicas=1, prefill_replicas=0)
-    unsharded_GB = sum(alone.memory_by_use_GB().values())
-    gpus = machine.components(plan.gpus)
     unmeasured = {
         "precision": plan.weight_bytes != 1,
         "experts": plan.model.experts,
         "pipeline": plan.pp > 1,
         "separate prefill": plan.prefill_replicas,
         "power cap": plan.device.speed < 1,
+        "offloading": work.spill_s,
     }
     typical_error, basis = sureness("inference", unmeasured)
     return InferenceEstimate(
@@ -60,9 +68,9 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
         all_reduce=_all_reduce_text(work, constants),
         breakdown_s=times.token_breakdown_s,
         parameters=plan.model.parameters,
-        fits=plan.fits(),
-        memory_GB=sum(by_use_GB.values()),
-        memory=memory_fit(fabric, gpus, by_use_GB, plan.device.memory_GB, unsharded_GB),
+        fits=plan.fits() or bool(job.offload and not memory.unplaced_GB),
+        memory_GB=sum(memory.by_use_GB.values()),
+        memory=memory,
         **machine.running_figures(plan.gpus, job.power_cap_w, times.tokens_per_s),
         link_use=link_use(fabric, exchanges, times.token_s),
         traffic=traffic_of(fabric, exchanges),
@@ -71,8 +79,9 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
         explanation=(
             *([NO_PATH] if isinf(times.first_token_s + times.token_s) else []),
             *([_PREFILL_BOUND] if times.is_prefill_bound else []),
-            *straddling_note(machine, exchanges),
-            *([_CACHE_BOUND.format(plan.running)] if plan.running < plan.batch else []),
+            *placement_notes(machine, exchanges, plan.gpus),
+            *([] if is_queued else offload_notes(memory, job.offload, spill_s, "token")),
+            *([_CACHE_BOUND.format(plan.running)] if is_queued else []),
             *choices.explanation(),
             basis,
             _FIRST_TOKEN.format(calibration().typical_error["first_token"]),

@@ -26,6 +26,8 @@ _SCORE_BYTES = 13
 _STREAM_TRIPS = 10
 # A memory-bound kernel's backward pass reads a gradient and a saved value, and writes a gradient.
 _STREAM_BACKWARD = 1.5
+# Four of a stream's ten trips, and all of an MLP's activation, are about half of the streaming.
+_RECOMPUTABLE_SHARE = 0.5
 _SMALL_KERNELS = 8
 _LOGIT_BYTES = 12
 # Adam reads and writes a 32-bit weight and two moments, reads a gradient twice and writes a copy.
@@ -97,6 +99,11 @@ class LayerWork(NamedTuple):
     products: Work
     attention: Work
     elementwise: Work
+
+    @property
+    def recomputable(self) -> Work:
+        """The norms and activation functions: the streaming, less the residuals and the routing."""
+        return work_of({Term.STREAM: _RECOMPUTABLE_SHARE * self.elementwise[Term.STREAM]})
 
     @property
     def forward(self) -> Work:

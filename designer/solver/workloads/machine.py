@@ -30,6 +30,7 @@ class Machine:
             raise InputError("the design has no working GPU to run on.", "Add a GPU.")
         self.fabric = fabric
         self.ranks: Ints = choose_ranks(fabric, per_node=per_node)
+        self._may_skip = per_node is None
 
     def offering(self, ranks: Ints) -> "Machine":
         """Return the same machine with other ranks on offer."""
@@ -53,6 +54,31 @@ class Machine:
             cause = f"the job needs {counted(gpus, 'GPU')}, and only {self.size:,} can be used."
             raise InputError(cause, "Make the job smaller, or the design larger.", "gpus")
         return self.ranks[:gpus]
+
+    def in_whole_groups(self, gpus: int, *group_sizes: int) -> Ints:
+        """Return a job's ranks, passing over the few of a domain that would cut a group in two.
+
+        A scheduler does the same, as with 64 GPUs of a rack's 72. The first ranks are taken if
+        `per_node` is stated, if too few would be left, or if the job would get other parts.
+        """
+        first = self.first(gpus)
+        if not self._may_skip:
+            return first
+        parts = self.fabric.components.part[self.fabric.gpus]
+        for size in sorted(group_sizes, reverse=True):
+            whole = self.whole_groups(self.ranks, size)[:gpus]
+            if np.array_equal(parts[whole], parts[first]):
+                return whole
+        return first
+
+    def whole_groups(self, ranks: Ints, size: int) -> Ints:
+        """Return the first of these ranks in each domain, as many as make groups of `size`."""
+        domains = self.domains(ranks)
+        order = np.argsort(domains, kind="stable")
+        place = np.empty(len(ranks), np.int64)
+        place[order] = np.arange(len(ranks)) - np.searchsorted(domains[order], domains[order])
+        kept: Ints = ranks[place < np.bincount(domains)[domains] // size * size]
+        return kept
 
     def components(self, gpus: int) -> Ints:
         components: Ints = self.fabric.gpus[self.first(gpus)]

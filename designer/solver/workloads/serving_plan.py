@@ -38,6 +38,7 @@ class ServingPlan:
     all_reduce: str
     expert_imbalance: float
     expert_dispatch: str
+    offload: bool
 
     @property
     def decode_gpus(self) -> int:
@@ -61,7 +62,7 @@ class ServingPlan:
         held = replace(self, prefill_replicas=0).memory_by_use_GB()
         room_GB = self.device.memory_GB - held["weights"] - held["activations"]
         room = int(1e9 * room_GB / self.cache_bytes(self.input_len + self.output_len / 2))
-        return room if 0 < room < self.batch else self.batch
+        return room if 0 < room < self.batch and not self.offload else self.batch
 
     def prefill_pool(self) -> "ServingPlan":
         """Return the GPUs that only prefill, as a job of their own."""
@@ -163,4 +164,5 @@ def _plan(
         all_reduce=choices.take("all_reduce", "fused"),
         expert_imbalance=choices.take("expert_imbalance", 1.0) if is_spread else 1.0,
         expert_dispatch=choices.take("expert_dispatch", "per-island") if is_spread else "",
+        offload=bool(job.offload),
     )

@@ -57,6 +57,8 @@ class ServingWork:
     prefill_traffic: PassTraffic
     transfer: Exchange
     transfer_s: float
+    spill_s: float = 0.0
+    """For each pass, to fetch what is offloaded."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ class ServingTimes:
 
 def serving_work(machine: Machine, plan: ServingPlan) -> ServingWork:
     """Return the work of a decode step and of a prefill, with their traffic timed."""
-    model, device, ranks = plan.model, plan.device, machine.first(plan.gpus)
+    model, device = plan.model, plan.device
+    ranks = machine.in_whole_groups(plan.gpus, plan.tp, plan.ep)
     decoders = ranks[: plan.decode_gpus]
     pool, prefillers = plan, decoders
     if plan.prefill_replicas:
@@ -110,6 +113,7 @@ def serving_times(work: ServingWork, constants: Constants) -> ServingTimes:
     step_s = sum(parts.values())
     prefill_s = float(work.prefill @ unit_costs(constants)) * constants["prefill_slowdown"]
     prefill_s += sum(work.prefill_traffic.by_purpose_s(constants).values())
+    prefill_s += work.spill_s
     stage_s = prefill_s / plan.pp
     # Prompts meet in proportion to the requests that one set of prefilling GPUs serves.
     rivals = plan.running * plan.replicas / (plan.prefill_replicas or plan.replicas)
@@ -143,6 +147,7 @@ def _decode_breakdown_s(work: ServingWork, constants: Constants) -> dict[str, fl
         "compute": hypot(weights_s, arithmetic_s) - weights_s,
         "launches": 1e-6 * constants["decode_layer_us"] * layers,
         "sampling": 1e-6 * constants["sequence_us"] * ceil_div(plan.running, plan.pp),
+        "spill": work.spill_s,
     } | work.decode_traffic.by_purpose_s(constants)
 
 

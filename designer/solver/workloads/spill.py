@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components, maximum_flow
 from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
+from designer.model.units import seconds_text
 from designer.solver.workloads.result import CoherentSet, Memory, Spill
 
 _MOST_EXAMPLE_IDS = 16
@@ -49,6 +50,23 @@ def memory_fit(
         unplaced_GB=excess_GB,
         coherent=coherent_sets(fabric),
     )
+
+
+def read_spill_s(memory: Memory) -> float:
+    """Return the time to read all that is spilled once."""
+    return sum(store.read_s for store in memory.spill)
+
+
+def offload_notes(memory: Memory, offload: bool | None, spill_s: float, unit: str) -> list[str]:
+    """Say what spilling costs each step or token, and whether the times count it."""
+    if memory.unplaced_GB:
+        return ["No memory in reach holds this job, so its times are for GPUs that would."]
+    if not spill_s:
+        return []
+    if offload:
+        return ["Nothing is taken to hide the fetching of what is offloaded."]
+    cost = f"{seconds_text(spill_s)} to each {unit}"
+    return [f"The times are for GPUs that would hold this job. Setting offload adds {cost}."]
 
 
 def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
 
-from designer.model.workload import Training
+from designer.model.workload import Recompute, Training
 from designer.solver.workloads.choices import Choices, ceil_div, divisors, require
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_plan import TrainingPlan
@@ -123,7 +123,14 @@ def _plan(
     )
     _check(plan, choices)
     plan = replace(plan, interleave=choices.take("interleave", _usual_interleave(plan)))
-    return replace(plan, micro_batch=choices.take("micro_batch", _usual_micro_batch(plan)))
+    plan = replace(plan, micro_batch=choices.take("micro_batch", _usual_micro_batch(plan)))
+    return replace(plan, recompute=choices.take("recompute", _usual_recompute(plan)))
+
+
+def _usual_recompute(plan: TrainingPlan) -> Recompute:
+    """The cheap kind, if that makes the job fit. The dear kind is left for the user to choose."""
+    is_needed = not plan.fits() and replace(plan, recompute="elementwise").fits()
+    return "elementwise" if is_needed else plan.recompute
 
 
 def _usual_ep(model: Transformer, stage_gpus: int) -> int:

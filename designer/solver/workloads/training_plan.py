@@ -123,7 +123,7 @@ class TrainingPlan:
         if self.recompute == "full":
             stream = self.device.wide_bytes * model.hidden / self._stream_shards
             return in_flight * stream + layer + scores + logits
-        return in_flight * (layer + (scores if self.recompute == "none" else 0)) + logits
+        return in_flight * (layer + (0 if self.recompute == "selective" else scores)) + logits
 
     @property
     def _stream_shards(self) -> int:
@@ -133,9 +133,11 @@ class TrainingPlan:
         model, wide, narrow = self.model, self.device.wide_bytes, self.device.operand_bytes
         # Models with a plain MLP are of the generation that also keeps dropout masks.
         masks = 0 if model.gated_mlp else 2
-        stream = (2 * wide + 2 * narrow + masks) * model.hidden / self._stream_shards
+        # The outputs of norms and activation functions need not be kept if they are made again.
+        output = 0 if self.recompute == "elementwise" else narrow
+        stream = (2 * wide + 2 * output + masks) * model.hidden / self._stream_shards
         attention = wide * (model.query_width(self.tp) + model.kv_width(self.tp))
-        mlp = wide * (1 + model.gated_mlp) + narrow
+        mlp = wide * (1 + model.gated_mlp) + output
         expert = mlp * model.ffn_hidden / self.split.expert_tp + narrow * model.hidden
         routed = model.expert_share * self.split.routed_tokens(model, 1) * expert
         return stream + attention + mlp * model.common_mlp_width / self.tp + routed

@@ -4,10 +4,11 @@ Definition: the slowest pipeline stage computes each micro-batch in turn and wai
 that it cannot hide; the pipeline fills and drains once; then gradients meet and the optimiser runs.
 Method: closed form (arXiv 2104.04473). Traffic that runs beside compute is exposed where it
 outlasts it, and still costs a share of its time because both use the same cores and memory.
+Kinds of traffic that meet on a link take turns on it, tensor first and data last.
 Cost: constant.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import log2
 
 from designer.solver.workloads.constants import Constants
@@ -32,14 +33,22 @@ class StepWork:
     attention: Work
     output: Work
     optimiser: Work
-    traffic_s: dict[str, float]
+    traffic_s: dict[str, float] = field(default_factory=dict)
+    """By purpose, before any is hidden."""
+    rivals_s: dict[str, float] = field(default_factory=dict)
+    """By purpose, how long more urgent traffic holds the same links."""
 
 
-def step_work(plan: TrainingPlan, traffic_s: dict[str, float]) -> StepWork:
-    """Return a step's work. `traffic_s` is by purpose, before any is hidden."""
+def step_work(plan: TrainingPlan) -> StepWork:
+    """Return a step's work, as yet without its traffic."""
     model, device, is_flash = plan.model, plan.device, plan.flash_attention
     layer = layer_work(model, device, plan.split, plan.tokens, plan.seq_len, is_flash)
-    recomputed = {"none": 0 * layer.attention, "selective": layer.attention, "full": layer.forward}
+    recomputed = {
+        "none": 0 * layer.attention,
+        "elementwise": layer.recomputable,
+        "selective": layer.attention,
+        "full": layer.forward,
+    }
     return StepWork(
         plan=plan,
         layer=layer.forward + layer.backward(is_flash),
@@ -47,7 +56,6 @@ def step_work(plan: TrainingPlan, traffic_s: dict[str, float]) -> StepWork:
         attention=3 * layer.attention,
         output=3 * output_work(model, device, plan.tp, plan.tokens),
         optimiser=optimiser_work(device, plan.parameters_at(1)),
-        traffic_s=traffic_s,
     )
 
 
@@ -64,12 +72,18 @@ def step_breakdown_s(work: StepWork, constants: Constants) -> dict[str, float]:
     }
     busy_s = sum(parts.values())
     attention_s = passes * layers * float(work.attention @ costs)
+
+    def free_s(purpose: str) -> float:
+        """The compute time for which more urgent traffic leaves this purpose's links free."""
+        return max(0.0, min(busy_s, sum(parts.values()) - work.rivals_s.get(purpose, 0.0)))
+
     for purpose in ("tensor", "context", "expert", "pipeline"):
-        window_s = attention_s if purpose == "context" else busy_s
+        window_s = free_s(purpose) * (attention_s / busy_s if purpose == "context" else 1)
         parts[purpose] = _exposed_s(work, purpose, window_s, constants)
+    data_window_s = free_s("data") * _data_window(plan)
     fill = (plan.pp - 1) / (plan.interleave * passes)
     parts["bubble"] = fill * sum(parts.values()) if fill else 0.0
-    parts["data"] = _exposed_s(work, "data", busy_s * _data_window(plan), constants)
+    parts["data"] = _exposed_s(work, "data", data_window_s, constants)
     parts["optimiser"] = float(work.optimiser @ costs)
     parts["host"] = 1e-3 * constants["step_ms"]
     parts["stragglers"] = busy_s * constants["straggling_per_doubling"] * log2(plan.replicas)

@@ -8,7 +8,7 @@ from designer.solver.workloads.training_plan import TrainingPlan
 
 def training_exchanges(machine: Machine, plan: TrainingPlan) -> list[Exchange]:
     """Return what a GPU of the fullest stage takes part in during a step."""
-    ranks = machine.first(plan.gpus)
+    ranks = machine.in_whole_groups(plan.gpus, plan.tp, plan.ep)
     return [
         *_tensor(plan, ranks),
         *_context(plan, ranks),

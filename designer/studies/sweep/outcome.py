@@ -8,10 +8,10 @@ from typing import Any
 from designer.formats.tables import csv_text
 from designer.model import units
 from designer.model.results import to_json_data
+from designer.model.text_table import TextTable
 from designer.studies.headline import collective_title
-from designer.studies.sweep.axes import Variant
+from designer.studies.sweep.axes import Value, Variant
 from designer.studies.sweep.points import Point, Study, pareto_front
-from designer.studies.workload_tables import Table, seconds_text
 
 COSTS = {"capex_usd": "cost", "wall_w": "power"}
 
@@ -20,12 +20,16 @@ _SHOWN: dict[str, tuple[str, Callable[[float | None], str]]] = {
     "bisection_GBps": ("Bisection", units.bandwidth_text),
     "wall_w": ("Wall power", units.power_text),
     "capex_usd": ("Capital cost", units.money_text),
-    "time_s": ("Time", seconds_text),
+    "time_s": ("Time", units.seconds_text),
     "tokens_per_s": ("Tokens/s", units.number_text),
-    "gain_percent": ("Gain, %", units.number_text),
+    "gain_percent": ("Gain", lambda gain: units.number_text(gain) + "%" * (gain is not None)),
     "added_usd": ("Added cost", units.money_text),
     "gain_percent_per_million_usd": ("% per $1M", units.number_text),
 }
+# Where room is short, these give way in this order.
+_SPARE = ("bisection_GBps", "tokens_per_s", "gpus", "wall_w", "pareto")
+_SPARE_IN_UPGRADES = ("gpus", "bisection_GBps", "pareto", "tokens_per_s", "wall_w", "capex_usd")
+_MOST_REASONS = 5
 
 
 @dataclass(frozen=True)
@@ -58,24 +62,41 @@ class Outcome:
     def _fronts_of(self, index: int) -> list[str]:
         return [name for key, name in COSTS.items() if index in self.fronts[key]]
 
-    def table(self) -> Table:
+    def table(self) -> TextTable:
         """Return the chief figures of every point."""
-        shown = [key for key in _SHOWN if any(p.figures.get(key) is not None for p in self.points)]
-        titles = [
-            (self.time_title if key == "time_s" else _SHOWN[key][0])
-            + " (est.)" * any(key in point.estimated for point in self.points)
-            for key in shown
-        ]
-        rows = [
-            (
-                variant_text(point.variant),
-                *(_SHOWN[key][1](point.figures.get(key)) for key in shown),
-                ", ".join(self._fronts_of(index)),
-                f"{point.status}: {point.message}" if point.message else point.status,
-            )
-            for index, point in enumerate(self.points)
-        ]
-        return Table("", ("Design", *titles, "Pareto", "Check"), rows, range(1, len(shown) + 1))
+        columns = self._variant_columns()
+        first_figure = len(columns)
+        for key, (title, text) in _SHOWN.items():
+            values = [point.figures.get(key) for point in self.points]
+            if any(value is not None for value in values):
+                mark = " (est.)" * any(key in point.estimated for point in self.points)
+                heading = self.time_title if key == "time_s" else title
+                columns[key] = (heading + mark, *map(text, values))
+        fronts = map(self._fronts_of, range(len(self.points)))
+        numeric = range(first_figure, len(columns))
+        columns["pareto"] = ("Pareto", *map(", ".join, fronts))
+        columns["check"] = ("Check", *(", ".join(p.broken) or p.status for p in self.points))
+        headings, *rows = zip(*columns.values(), strict=True)
+        spare = (*_SPARE_IN_UPGRADES, "time_s") if "gain_percent" in columns else _SPARE
+        places = [list(columns).index(key) for key in spare if key in columns]
+        return TextTable("", headings, rows, numeric, places)
+
+    def _variant_columns(self) -> dict[str, tuple[str, ...]]:
+        """A column for each key where all points set the same ones; else one of KEY=VALUE."""
+        variants = [point.variant for point in self.points]
+        if len({tuple(variant) for variant in variants}) != 1 or not variants[0]:
+            return {"set": ("Design", *map(variant_text, variants))}
+        return {
+            f"set {key}": (key, *(_value_text(v[key]) for v in variants)) for key in variants[0]
+        }
+
+    def reasons(self) -> list[str]:
+        """Say why points did not pass: the first of each kind of fault, in its own words."""
+        first: dict[object, Point] = {}
+        for point in self.points:
+            if point.message and not any(point.message in said for said in self.conclusions):
+                first.setdefault(next(iter(point.broken), point.message), point)
+        return [point_text(point) for point in first.values()][:_MOST_REASONS]
 
     def csv(self) -> str:
         """Return every point with all of its figures."""
@@ -114,7 +135,13 @@ class Outcome:
 
 def variant_text(variant: Variant) -> str:
     """Write a variant as `--set` takes it."""
-    values = (str(v).lower() if isinstance(v, bool) else v for v in variant.values())
-    return (
-        " ".join(f"{key}={value}" for key, value in zip(variant, values, strict=True)) or "as it is"
-    )
+    return " ".join(f"{key}={_value_text(value)}" for key, value in variant.items()) or "as it is"
+
+
+def point_text(point: Point) -> str:
+    """Name a point, and say why it does not pass."""
+    return f"{variant_text(point.variant)}: {point.message or 'passes the check.'}"
+
+
+def _value_text(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

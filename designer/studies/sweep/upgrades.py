@@ -54,8 +54,8 @@ def rank_upgrades(runner: Runner, axes: Sequence[Axis]) -> Outcome:
     gains.sort(key=lambda p: (-(p.figures["gain_percent_per_million_usd"] or np.inf), -_speed(p)))
     idle, unsound = len(sound) - len(gains), len(points) - len(sound)
     sentences = [
-        f"Of {counted(len(points), 'change')}, {len(gains):,} gain speed, {idle:,} do not, "
-        f"and {unsound:,} break a rule or cannot be built."
+        f"{counted(len(points), 'change')} tried: {len(gains):,} with a gain, {idle:,} with none, "
+        f"and {unsound:,} against a rule or impossible to build."
     ]
     sentences += [f"The best for its cost is {variant_text(point.variant)}." for point in gains[:1]]
     return Outcome(runner.study, [base, *gains], sentences)

@@ -2,7 +2,7 @@ from pytest import approx
 
 from designer.fabric.expand import expand
 from designer.model.storage import design_from_data
-from tests.solver.workloads.jobs import serve, system
+from tests.solver.workloads.jobs import serve, system, train
 
 TOO_BIG = {"preset": "llama-3-70b", "precision": "fp16", "tp": 1}
 
@@ -68,3 +68,22 @@ def test_c2c_is_coherent_and_quicker_than_pcie_and_nvlink_is_not_coherent():
 def test_the_cxl_example_offers_its_pool():
     stores = serve(system("cxl-pool"), **TOO_BIG).memory.spill
     assert [store.to for store in stores] == ["cpu", "pool"] and "CXL" in stores[1].over
+
+
+def test_offloading_adds_one_read_of_the_spill_to_each_token():
+    plain, offloaded = (serve(system(), **TOO_BIG, offload=flag) for flag in (False, True))
+    assert offloaded.fits and not plain.fits
+    # PCIe 5 x16 carries 63 GB/s.
+    added_ms = 1e3 * (plain.memory_GB - 80) / 63
+    assert offloaded.tpot_ms - plain.tpot_ms == approx(added_ms, rel=0.01)
+    assert any("Setting offload adds" in sentence for sentence in plain.explanation)
+
+
+def test_an_offloaded_optimiser_is_fetched_once_a_step_and_more_in_every_pass():
+    job = {"preset": "llama-3-8b", "tp": 1, "dp": 1, "global_batch": 16, "offload": True}
+    small = train(system(), **job, recompute="full", micro_batch=1)
+    assert small.breakdown_s["spill"] == approx((small.memory_GB - 80) / 63, rel=0.01)
+    large = train(system(), **job, recompute="none", micro_batch=2)
+    optimiser_GB = large.memory.by_use_GB["optimiser"]
+    moved_GB = optimiser_GB + 2 * 8 * (large.memory_GB - 80 - optimiser_GB)
+    assert large.breakdown_s["spill"] == approx(moved_GB / 63, rel=0.01)

@@ -245,3 +245,35 @@ def test_any_settings_give_a_sane_estimate_or_a_reason(preset, keys):
     assert found.fits == (found.memory_GB <= 80)
     again = train(system(nodes=2), preset=preset, **found.settings)
     assert again.step_time_s == found.step_time_s
+
+
+def test_expert_groups_stay_inside_racks_unless_per_node_says_otherwise():
+    racks, job = system("gb200-nvl72", 2), {"preset": "qwen3-30b-a3b", "dp": 128, "ep": 32}
+    usual, aligned, first = (train(racks, **job, per_node=n) for n in (None, 64, 72))
+    assert usual.step_time_s == approx(aligned.step_time_s)
+    assert usual.step_time_s < first.step_time_s
+    assert "passed over" in usual.explanation[0]
+    assert "straddle" in first.explanation[0]
+
+
+def test_kinds_of_traffic_that_share_a_link_take_turns_on_it():
+    job = {"preset": "mixtral-8x7b", "dp": 16, "ep": 8, "per_node": 4, "zero": 2, "micro_batch": 1}
+    free = dict.fromkeys(("expert_exposure", "data_exposure"), 0)
+    starved = system(nodes=4, nics_per_node=1, nic_gbps=100)
+    estimate = train(starved, **job, global_batch=16, constants=free)
+    alone_s = {"expert": 0, "data": 0}
+    for row in estimate.traffic:
+        alone_s[row.purpose] += row.calls * row.time_us / 1e6
+    assert min(alone_s.values()) > estimate.breakdown_s["compute"]
+    # Both cross each node's one port, so the same compute cannot hide both.
+    hidden_s = sum(alone_s[key] - estimate.breakdown_s[key] for key in alone_s)
+    assert hidden_s < 1.5 * estimate.breakdown_s["compute"]
+
+
+def test_cheap_recomputation_is_chosen_only_where_it_makes_the_job_fit():
+    job = {"preset": "llama-3-8b", "tp": 1, "dp": 8}
+    usual, none = train(system(), **job), train(system(), **job, recompute="none")
+    assert usual.settings["recompute"] == "elementwise"
+    assert usual.fits and not none.fits
+    assert none.step_time_s < usual.step_time_s < 1.05 * none.step_time_s
+    assert train(system(), **job, seq_len=2048).settings["recompute"] == "none"

@@ -9,11 +9,11 @@ from PySide6.QtCore import Signal
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.labels import plain_tooltip
 from designer.gui.widgets.plot import ThemedPlot
-from designer.studies.sweep.outcome import Outcome, variant_text
+from designer.studies.sweep.outcome import Outcome, point_text
 
-_TITLES = {"capex_usd": "Capital cost", "wall_w": "Wall power"}
+_TITLES = {"capex_usd": "Cost", "wall_w": "Power"}
 _UNITS = {
-    "capex_usd": ((1e6, "$ million"), (1e3, "$ thousand")),
+    "capex_usd": ((1e6, "$M"), (1e3, "$k")),
     "wall_w": ((1e6, "MW"), (1e3, "kW")),
     "time_s": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs")),
 }
@@ -59,7 +59,8 @@ class ParetoPlot(ThemedPlot):
                 "pos": place,
                 "data": index,
                 "symbol": "o" if outcome.points[index].status == "passed" else "x",
-                "size": 15 if index == self._current else 9,
+                "pen": pg.mkPen(theme.text, width=2) if index == self._current else None,
+                "size": 13 if index == self._current else 9,
                 "brush": theme.series[0] if index in front else theme.muted,
             }
             for index, place in places.items()
@@ -69,8 +70,8 @@ class ParetoPlot(ThemedPlot):
         self.addItem(self.points)
 
     def _tip(self, data: int, **position: float) -> str:
-        variant = variant_text(self._outcome.points[data].variant) if self._outcome else ""
-        return plain_tooltip(f"{variant}\nClick to open it.")
+        said = point_text(self._outcome.points[data]) if self._outcome else ""
+        return plain_tooltip(f"{said}\nClick to open it.")
 
     def _pick(self, item: Any, spots: Sequence[Any], *event: Any) -> None:
         self.picked.emit(spots[0].data())

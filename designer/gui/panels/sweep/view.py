@@ -3,27 +3,31 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QSplitter
+from PySide6.QtWidgets import QFileDialog, QSplitter, QWidget
 
 from designer.gui.document import Document
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.sweep.form import SweepForm
 from designer.gui.panels.sweep.plot import ParetoPlot
-from designer.gui.panels.workload.tables import RowsView
 from designer.gui.settings import last_folder
 from designer.gui.shell.window import MainWindow
 from designer.gui.widgets.building import button, column, holder, row
-from designer.gui.widgets.labels import label
+from designer.gui.widgets.labels import ElidedLabel, label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.widgets.text_tables import RowsView
 from designer.gui.work.tasks import Task
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
-from designer.studies.sweep.outcome import COSTS, Outcome, variant_text
+from designer.studies.sweep.outcome import COSTS, Outcome, point_text, variant_text
 from designer.studies.sweep.questions import answer
 from designer.studies.sweep.variants import design_of
 
+_LEGEND = "A line joins the Pareto front; × fails the check. Click a point to open it."
+
 
 class SweepView(DocumentPanel):
+    """Runs only when asked, and says so when the design has changed since."""
+
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed, delay_ms=200)
         self.outcome: Outcome | None = None
@@ -31,26 +35,39 @@ class SweepView(DocumentPanel):
         self.task, self.form = Task(self), SweepForm()
         self.task.finished.connect(self._show)
         self.form.submitted.connect(self._run)
+        self.form.question.currentIndexChanged.connect(self._mark)
         self.run_button = button("Run", self._run, primary=True)
         self.open_button = button("Open design", lambda: self._open(self.rows.current_row))
         self.export_button = button("Export CSV…", self._export)
-        for action in (self.open_button, self.export_button, self.run_button):
-            self.form.top_row.addWidget(action)
+        self.form.top_row.addWidget(self.run_button)
+        self.invitation, self.detail = label("", "muted", wrap=True), ElidedLabel(role="muted")
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.summary, self.rows = label(wrap=True), RowsView("Designs")
         self.rows.currentItemChanged.connect(self._mark)
         self.rows.itemActivated.connect(self.open_button.click)
         self.plots = [ParetoPlot(cost) for cost in COSTS]
         for plot in self.plots:
             plot.picked.connect(self._open)
-        results = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        results.addWidget(holder(row(*self.plots)))
-        results.addWidget(self.rows)
-        results.setSizes([300, 200])
-        layout = column(self.form, TaskProgress(self.task), self.summary, results, margin=10)
-        layout.setStretchFactor(results, 1)
+        self.results = self._build_results()
+        layout = column(
+            self.form, TaskProgress(self.task), self.invitation, self.results, margin=10
+        )
+        for filling in (self.invitation, self.results):
+            layout.setStretchFactor(filling, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.form.question)
         self._mark()
+
+    def _build_results(self) -> QWidget:
+        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        halves.addWidget(holder(row(*self.plots)))
+        halves.addWidget(self.rows)
+        halves.setSizes([600, 400])
+        actions = row(self.detail, self.open_button, self.export_button)
+        actions.setStretchFactor(self.detail, 1)
+        layout = column(self.summary, halves, actions)
+        layout.setStretchFactor(halves, 1)
+        return holder(layout)
 
     def refresh(self) -> None:
         self.form.offer(self.document.design)
@@ -66,6 +83,7 @@ class SweepView(DocumentPanel):
         self.task.start(answer, *request)
 
     def _show(self, outcome: Outcome) -> None:
+        self.rows.clear()
         self.outcome = outcome
         self.rows.show_table(outcome.table())
         self._summarise()
@@ -78,10 +96,16 @@ class SweepView(DocumentPanel):
             self.summary.setText(" ".join([*stale, *self.outcome.conclusions]))
 
     def _mark(self) -> None:
+        outcome, index = self.outcome, self.rows.current_row
+        self.invitation.setText(self.form.hint)
+        self.invitation.setVisible(outcome is None)
+        self.results.setVisible(outcome is not None)
         for plot in self.plots:
-            plot.show_outcome(self.outcome, self.rows.current_row)
-        self.open_button.setEnabled(self.rows.current_row >= 0)
-        self.export_button.setEnabled(self.outcome is not None)
+            plot.show_outcome(outcome, index)
+        self.open_button.setEnabled(index >= 0)
+        detail = point_text(outcome.points[index]) if outcome and index >= 0 else _LEGEND
+        self.detail.setText(detail)
+        self.detail.setToolTip(plain_tooltip(detail))
 
     def _open(self, index: int) -> None:
         window = self.window()

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QWidget
 
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.plot import ThemedPlot
-from designer.model.units import number_text
+from designer.model.units import number_text, seconds_text
 from designer.studies.scaling import ScalingPoint
 from designer.studies.serving_search import ServingOption
-from designer.studies.workload_tables import seconds_text, share_text
+from designer.studies.workload_tables import share_text
 
 _GAP_PX = 8
 

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 from designer.gui.document import Document
 from designer.gui.panels.workload.charts import TimeBars
 from designer.gui.panels.workload.editor import WorkloadEditor
-from designer.gui.panels.workload.jobs import study_workload
 from designer.gui.panels.workload.studies import PlacementPage, ScalingPage, SearchPage
-from designer.gui.panels.workload.tables import PairsView, RowsView
 from designer.gui.widgets.building import column, holder, scrolling
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.widgets.text_tables import PairsView, RowsView
+from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
 from designer.solver.workloads import estimate_workload
 from designer.solver.workloads.result import Estimate
@@ -109,7 +109,7 @@ class WorkloadPanel(QWidget):
         for place in range(self.tabs.count()):
             is_apt = self.tabs.tabText(place) not in _TABS_NOT_FOR[workload.kind]
             self.tabs.setTabVisible(place, is_apt)
-        self.task.start(study_workload, estimate_workload, design, self.editor.name)
+        self.task.start(on_fabric, estimate_workload, design, workload)
 
     def _show_estimate(self, estimate: Estimate) -> None:
         self.estimate = estimate

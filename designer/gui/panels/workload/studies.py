@@ -8,18 +8,22 @@ from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
 from designer.gui.document import Document
 from designer.gui.panels.workload.charts import ScalingPlot, ServingPlot
 from designer.gui.panels.workload.editor import WorkloadEditor
-from designer.gui.panels.workload.jobs import study_workload
-from designer.gui.panels.workload.tables import RowsView
 from designer.gui.widgets.building import button, column, link_button, row
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.widgets.text_tables import RowsView
+from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
+from designer.model.text_table import TextTable
 from designer.model.workload import Inference
 from designer.studies import workload_tables as tables
 from designer.studies.gpu_choice import GpuChoice, GpuSet, choose_gpus
 from designer.studies.layout_search import LayoutSearch, search_layouts
 from designer.studies.scaling import scaling_curve
 from designer.studies.serving_search import ServingOption, ServingSearch, search_serving
+
+# A shallow dock grows to show a plot, or about six rows.
+_RESULT_PX = 180
 
 
 class StudyPage(QWidget):
@@ -52,19 +56,20 @@ class StudyPage(QWidget):
         self.task.cancel()
         self.caption.setText(self._hint)
         self.rows.clear()
+        self.results.setMinimumHeight(0)
         self.rows.setHeaderHidden(True)
         for place in range(1, self.results.count()):
             if (plot := self.results.widget(place)) is not None:
                 plot.hide()
 
     def _run(self, study: Callable[..., object], *options: Any) -> None:
-        self.task.start(study_workload, study, self._document.design, self._editor.name, *options)
+        self.task.start(on_fabric, study, self._document.design, self._editor.workload, *options)
 
-    def _show_table(self, table: tables.Table, plot: QWidget | None = None) -> None:
+    def _show_table(self, table: TextTable, plot: QWidget | None = None) -> None:
         self.caption.setText(table.title)
-        self.rows.setHeaderHidden(False)
         self.rows.show_table(table)
         self.rows.choose_row(0)
+        self.results.setMinimumHeight(_RESULT_PX)
         if plot is not None and table.rows:
             plot.show()
             self.results.setSizes([3 * self.width() // 5, 2 * self.width() // 5])
