@@ -69,7 +69,7 @@ def find_tiers(fabric: "Fabric") -> Tiers:
 
 def joined(labels: Ints, a: Ints, b: Ints) -> Ints:
     """Return new labels, counted from 0, in which those of each edge's two ends are one."""
-    size = int(labels.max()) + 1
+    size = int(labels.max(initial=0)) + 1
     if size + len(a) <= _SMALL_GRAPH:
         return _joined_by_hand(size, labels[a].tolist(), labels[b].tolist())[labels]
     graph = csr_array((np.ones(len(a)), (labels[a], labels[b])), shape=(size, size))

@@ -96,12 +96,15 @@ class _Twins:
 
     def cycled(self) -> Ints:
         """Return the mapping of each node to the next of its class."""
-        own = self._class
-        return self._members[self._starts[own] + (self._place + 1) % self.sizes[own]]
+        return self._member(self._class, (self._place + 1) % self.sizes[self._class])
 
     def lifted(self, image: Ints) -> Ints:
         """Turn a mapping between classes of equal sizes into one of their nodes."""
-        return self._members[self._starts[image[self._class]] + self._place]
+        return self._member(image[self._class], self._place)
+
+    def _member(self, classes: Ints, places: Ints) -> Ints:
+        members: Ints = self._members[self._starts[classes] + places]
+        return members
 
 
 class _Finder:

@@ -6,11 +6,12 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.model.progress import report_progress
-from designer.solver.bisection.enumeration import ENTRIES_AT_ONCE, STAGE, subsets
+from designer.solver.bisection.enumeration import ENTRIES_AT_ONCE, STAGE, least_of, subsets
 from designer.solver.bisection.graph import CutGraph
 
 LISTED_NODES = 32
 MOST_SPARE_NODES = 10
+_NODES_AT_ONCE = 10
 
 
 def best_of_all_sides(graph: CutGraph, known_cut: float, work: float = math.inf) -> Bools | None:
@@ -21,6 +22,9 @@ def best_of_all_sides(graph: CutGraph, known_cut: float, work: float = math.inf)
     Their sides are tried only for the pairs that a bound leaves a chance.
     Cost: about 2^nodes / 10 sums; a second or two for 32 nodes.
     """
+    if graph.size <= _NODES_AT_ONCE:
+        sides = subsets(graph.size)
+        return least_of(graph, sides[sides @ graph.gpus == graph.half])
     search = _Search(graph, known_cut, work)
     first, second = search.halves
     held, wanted = first.gpus, graph.half - second.gpus

@@ -21,6 +21,12 @@ def subsets(size: int) -> Bools:
     return np.asarray(np.arange(1 << size)[:, None] >> np.arange(size) & 1, bool)
 
 
+def least_of(graph: CutGraph, sides: Bools) -> Bools:
+    """Return the row of `sides` whose cut is least."""
+    side: Bools = sides[((sides[:, graph.a] != sides[:, graph.b]) @ graph.capacity).argmin()]
+    return side
+
+
 def splits_to_try(graph: CutGraph) -> Bools | None:
     """Return splits of the units among which is a best one, unless there would be too many."""
     gpus, half = graph.gpus[graph.units], graph.half
@@ -59,11 +65,8 @@ def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:
     best = []
     for start in range(0, len(splits), batch):
         report_progress(STAGE, start / len(splits))
-        sides = place_free_nodes(graph, splits[start : start + batch])
-        cuts = (sides[:, graph.a] != sides[:, graph.b]) @ graph.capacity
-        best.append(sides[cuts.argmin()])
-    side: Bools = min(best, key=graph.cut)
-    return side
+        best.append(least_of(graph, place_free_nodes(graph, splits[start : start + batch])))
+    return least_of(graph, np.array(best))
 
 
 def can_sort_units(graph: CutGraph) -> bool:

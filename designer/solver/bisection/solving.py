@@ -34,14 +34,16 @@ _TRIED_ALL = "Every split was tried."
 _STEP = 1_500_000
 # What a graph of up to CLOSABLE_UNITS gets instead, since its answer can be made exact.
 _CLOSING_STEP = 70_000_000
-# What trying every side for the switches of each layer gets, since that too is exact.
-_TREE_STEP = 20_000_000
+# What a method gets where small layers or symmetry let it cover the whole graph.
+_REGULAR_STEP = 20_000_000
 # What a method gets at any effort where it is the only proof of a regular design.
 _ALWAYS_ALLOWED = 2_000_000_000
 _LEAST_ROUTING_STEPS = 30
 _WORTH_FINDING_SYMMETRY = 5 * _STEP
 # A floor above this share of the cut is not worth a method that suits other kinds of graph.
 _FAR_OFF = 0.95
+# Above this share, as on a tree with a few cables lost, closing the gap is not worth seconds.
+_NEAR_ENOUGH = 0.97
 _STEPS_BEFORE_BRANCHING = 100
 _QUICK_NODES = 20
 _MOST_EDGES_TO_BRANCH = 2000
@@ -170,7 +172,8 @@ class _Bisector:
         if self._steps == 0 or not self._hierarchy.is_layered:
             return
         grouping = as_layers(self._layered, self._hierarchy, names_nodes=True)
-        if grouping is None or grouping.work(self._layered) > self._steps * _TREE_STEP:
+        step = _REGULAR_STEP if self._found.floor < _NEAR_ENOUGH * self._found.cut else _STEP
+        if grouping is None or grouping.work(self._layered) > self._steps * step:
             return
         if graph := without_insides(self._layered, self._hierarchy):
             self._work_up(graph, grouping)
@@ -207,7 +210,11 @@ class _Bisector:
         allowed = (_LEAST_ROUTING_STEPS + self._steps) * _STEP
         if routing_work(graph, len(graph.units)) > _WORTH_FINDING_SYMMETRY:
             orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
-            if routing_work(graph, int(orbits.node.max()) + 1) > spectral_work(graph):
+            sources = len(np.unique(orbits.node[graph.units]))
+            work = routing_work(graph, sources)
+            if 2 * sources <= len(graph.units) and work <= self._steps * _REGULAR_STEP:
+                allowed = max(allowed, work)  # A sample proves only its own share of the floor.
+            if work > spectral_work(graph):
                 self._bound_by_spectrum()
                 if self._found.floor >= best_hope(graph):
                     return
