@@ -1,6 +1,7 @@
 """What a template is, and how the values of its parameters are read."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -15,6 +16,7 @@ Value = bool | int | float | str
 Category = Literal["Server", "Rack", "Cluster", "Topology", "Example"]
 
 _MOST_CAUSES = 6
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -54,13 +56,18 @@ class Parameter:
     def _choice(self, text: str) -> Value:
         by_text = {str(choice): choice for choice in self.choices}
         for spelt, choice in by_text.items():
-            if text.casefold() in (spelt.casefold(), f"{spelt}.0"):
+            if text.casefold() in (
+                own := spelt.casefold(),
+                own.replace("ised", "ized"),
+                f"{own}.0",
+            ):
                 return choice
         raise self._error(f'"{text}" is not one of its choices.', suggest(text, by_text))
 
     def _number(self, text: str) -> int | float:
+        digits = _THOUSANDS_COMMA.sub("", text) if self.type == "int" else text.removesuffix(":1")
         try:
-            number = float(text.removesuffix(":1"))
+            number = float(digits)
         except ValueError:
             number = math.nan
         if not math.isfinite(number):

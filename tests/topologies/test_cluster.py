@@ -247,6 +247,11 @@ def test_a_request_is_wired_soundly_or_leads_to_one_that_is(parameters):
     assert_sound(expand(built_or_nearest("cluster", parameters)))
 
 
+def test_values_may_be_spelt_as_people_write_them():
+    used = build_template("cluster", {"nodes": "1,024", "wiring": "Rail-Optimized"}).template
+    assert (used.parameters["nodes"], used.parameters["wiring"]) == (1024, "rail-optimised")
+
+
 def test_the_advice_cures_every_fault_of_a_request():
     with pytest.raises(InputError, match="planes=2 core_oversubscription=1"):
         build_template("cluster", {"nics_per_node": 4, "planes": 3, "core_oversubscription": 3})
