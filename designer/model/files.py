@@ -13,6 +13,7 @@ from designer.model.errors import InputError
 
 MAX_FILE_BYTES = 256_000_000
 
+_DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -135,9 +136,10 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a full disk or a kill leaves the old one whole."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
-        if path.exists() and not path.is_file():
-            # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
-            path.write_bytes(data)
+        if path.parent in _DEVICE_FOLDERS or (path.exists() and not path.is_file()):
+            # A device or a pipe is added to and not replaced: /dev/stdout may lead to a log.
+            with path.open("ab") as stream:
+                stream.write(data)
         else:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 import designer
 from designer.model.errors import InputError
-from designer.model.files import MAX_FILE_BYTES
+from designer.model.files import MAX_FILE_BYTES, write_atomically
 from designer.model.storage import design_from_data, design_from_text, design_to_text
 from tests.designs import data_of, link, pair, servers, written
 
@@ -232,3 +233,12 @@ def test_saving_through_a_symbolic_link_keeps_the_link_and_the_permissions(tmp_p
     designer.save(design_from_data(pair(name="New")), tmp_path / "alias.json")
     assert designer.load(target).name == "New"
     assert target.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="this system has no /dev/fd")
+def test_writing_to_a_redirected_stream_keeps_what_the_log_held(tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as stream:
+        write_atomically(Path(f"/dev/fd/{stream.fileno()}"), "later\n")
+    assert log.read_text() == "earlier\nlater\n"
