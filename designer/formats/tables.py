@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 from designer.model.errors import InputError
@@ -22,6 +23,7 @@ _ROWS_ABOVE_HEADER = 50
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?")
+_CURRENCY = re.compile(r"[€£¥₹₩]|\[\$([^\]-]+)")
 _RULE_CELL = re.compile(r":?[-=+]{2,}:?")
 
 
@@ -236,7 +238,7 @@ def _worksheets(content: bytes) -> list[_Sheet]:
             sheets = []
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # Some writers state a wrong extent.
-                rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
+                rows = [list(map(_cell_text, row)) for row in sheet.iter_rows()]
                 sheets.append(_Sheet(sheet.title, enumerate(rows, 1)))
             return sheets
     except InputError:
@@ -246,9 +248,13 @@ def _worksheets(content: bytes) -> list[_Sheet]:
         raise InputError(cause, "Save it again as .xlsx or as CSV.") from None
 
 
-def _cell_text(value: object) -> str:
+def _cell_text(cell: Any) -> str:
+    value = cell.value
     if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+        value = int(value)
+    # A workbook keeps a number's currency in its format, where it would pass for dollars.
+    if isinstance(value, int | float) and (currency := _CURRENCY.search(cell.number_format or "")):
+        return f"{value} {currency[1] or currency[0]}"
     return "" if value is None else _cleaned(str(value))
 
 

@@ -82,6 +82,5 @@ if __name__ == "__main__":
     print("\n| Template | Stream | Stated rise, K | Ours, K |\n|---|---|---|---|")
     for name, key, stated in RISES_K:
         ours = getattr(physics(api.load(name)).thermal, key)
-        print(
-            f"| `{name}` | {key.split('_')[0]} | {stated} | {ours:.1f} ({ours / stated - 1:+z.0%}) |"
-        )
+        stream, error = key.split("_")[0], ours / stated - 1
+        print(f"| `{name}` | {stream} | {stated} | {ours:.1f} ({error:+z.0%}) |")

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 import xlsxwriter
 
@@ -67,6 +69,19 @@ def test_a_workbook_reads_like_its_text(tmp_path, design):
         for number, row in enumerate(ROWS):
             sheet.write_row(number + 2, 1, row)
     assert match_price_list(design, tmp_path / "quote.xlsx").prices == PRICES
+
+
+@pytest.mark.parametrize(
+    ("number_format", "is_dollars"),
+    [("$#,##0", True), ("[$$-409]#,##0", True), ("#,##0 [$€-407]", False), ("[$CHF] 0", False)],
+)
+def test_a_workbooks_currency_is_read_from_its_format(tmp_path, design, number_format, is_dollars):
+    with xlsxwriter.Workbook(path := tmp_path / "quote.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Item", "Price"])
+        sheet.write_row(1, 0, ["h100-sxm", 25000], book.add_format({"num_format": number_format}))
+    with nullcontext() if is_dollars else pytest.raises(InputError, match="US dollars"):
+        assert match_price_list(design, path).prices["h100-sxm"].price_usd == 25000
 
 
 @pytest.mark.parametrize(
