@@ -24,6 +24,8 @@ _SMALLEST_LETTERED, _MARGINS = 16.0, 12.0
 _NAME_PX, _PART_PX, _SMALLEST_PX = 9.5, 8.0, 6.5
 # The side of a sign, and the room that it takes, as shares of the name's size.
 _GLYPH_SIDE, _GLYPH_ROOM = 0.95, 1.25
+# On a level with more boxes, signs would double the time of a frame and tell little.
+_MOST_SIGNED = 200
 _NUMBER = re.compile(r"[0-9]+(?=\]?$)")
 _BREAK = re.compile(r"(?<=[-_ /])|(?=\[)")
 
@@ -53,6 +55,13 @@ def box_summary(level: Level, box: int) -> str:
         return ""
     held = counted(gpus, "GPU") if gpus else counted(parts, "part")
     return f"{held}, {level.failures[box]:,} failed" if level.failures[box] else held
+
+
+def shows_only_number(scene: Scene, box: int, zoom: float) -> bool:
+    """Say whether a box is too small for its name at a zoom."""
+    width, height = scene.sizes[box].tolist()
+    lines, _, _ = _readable(_names(scene.level, box), "", width - 10, height, zoom)
+    return lines[0].isdigit()
 
 
 def box_colours(kind: str, step: int, colouring: Colouring, palette: Palette) -> tuple[str, str]:
@@ -121,23 +130,27 @@ def badge_shapes(
 def _name_alone(scene: Scene, box: int, note: str, inks: _Inks, zoom: float) -> Iterator[Shape]:
     """Yield the fullest form of a name that can be read, the same for all copies."""
     (x, y), (width, height) = scene.centres[box].tolist(), scene.sizes[box].tolist()
-    names, room = scene.level.boxes.names, width - 10
-    forms, longest = (_forms(names[row], note) for row in (box, scene.level.last_copy[box]))
-    for form, model in zip(forms, longest, strict=False):
-        widest = max(text_width(line, 1, bold=True) for line in (*form, *model)) or 1
-        lines, size = form, min(_NAME_PX / zoom, height * 0.74 / len(form), room / widest)
-        if size * zoom >= _SMALLEST_PX and len(form) == 1 and not note:
-            yield from _signed(scene, box, (form[0], model[0]), y, size, inks)
-            return
-        if size * zoom >= _SMALLEST_PX:
-            break
-    else:
-        text, size = fitted(names[box], min(_SMALLEST_PX * 1.25 / zoom, height * 0.74), room, True)
-        lines = (text,)
+    lines, longest, size = _readable(_names(scene.level, box), note, width - 10, height, zoom)
+    if len(lines) == 1 and not note:
+        yield from _signed(scene, box, (lines[0], longest), y, size, inks)
+        return
     for row, line in enumerate(lines):
-        yield Text(
-            x, y + (row - (len(lines) - 1) / 2) * size * 1.1, line, inks.name, size, "middle", True
-        )
+        middle = y + (row - (len(lines) - 1) / 2) * size * 1.1
+        yield Text(x, middle, line, inks.name, size, "middle", bold=True)
+
+
+@lru_cache(maxsize=8192)
+def _readable(
+    names: tuple[str, str], note: str, room: float, height: float, zoom: float
+) -> tuple[tuple[str, ...], str, float]:
+    """Return the lines to show, the first line of the longest copy, and their size."""
+    for form, model in zip(*(_forms(name, note) for name in names), strict=False):
+        widest = max(text_width(line, 1, bold=True) for line in (*form, *model)) or 1
+        size = min(_NAME_PX / zoom, height * 0.74 / len(form), room / widest)
+        if size * zoom >= _SMALLEST_PX:
+            return form, model[0], size
+    text, size = fitted(names[0], min(_SMALLEST_PX * 1.25 / zoom, height * 0.74), room, True)
+    return (text,), names[1], size
 
 
 @lru_cache(maxsize=8192)
@@ -187,7 +200,8 @@ def _signed(
     (name, longest), level = names, scene.level
     x, room = float(scene.centres[box, 0]), float(scene.sizes[box, 0]) - 10
     kind = "block" if level.boxes.component[box] == NONE else box_kind(level, box)
-    if has_glyph(kind) and text_width(longest, size, bold=True) + size * _GLYPH_ROOM <= room:
+    needed = text_width(longest, size, bold=True) + size * _GLYPH_ROOM
+    if has_glyph(kind) and needed <= room and level.size <= _MOST_SIGNED:
         x += size * _GLYPH_ROOM / 2
         before = x - text_width(name, size, bold=True) / 2 - size * (_GLYPH_ROOM - _GLYPH_SIDE / 2)
         yield from glyph_shapes(kind, before, y, size * _GLYPH_SIDE, inks.glyph)

@@ -11,11 +11,13 @@ from designer.drawing.arranging.graph import rows_by_label
 from designer.drawing.badges import Badges
 from designer.drawing.boxes import (
     NAME_ZOOM,
+    PART_ZOOM,
     badge_shapes,
     box_colours,
     box_kind,
     box_shapes,
     box_subject,
+    shows_only_number,
 )
 from designer.drawing.lettering import text_width
 from designer.drawing.overlays import FADED, Colouring
@@ -29,7 +31,7 @@ from designer.fabric.arrays import Bools, Floats, Ints, distinct
 
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
 _CROWD = 400
-_MOST_CAPTIONS = 12
+_MOST_CAPTIONS, _LEAST_CAPTIONED = 12, 8
 _MOST_SINGLED_OUT = 12
 _MOST_WIDE_WIRES = 1000
 _MOST_BADGES = 600
@@ -102,6 +104,8 @@ class Painting:
         if self._is_far(zoom):
             yield from self._caption_shapes(zoom)
             return
+        if zoom < PART_ZOOM and among is None:
+            yield from self._caption_shapes(zoom)
         labels = self.scene.labels(zoom)
         for row in np.flatnonzero(overlapping(labels.bounds, grown(area, 4))).tolist():
             label = labels.items[row]
@@ -147,9 +151,17 @@ class Painting:
         return remembered(lambda box, zoom: list(box_shapes(scene, box, colouring, palette, zoom)))
 
     def _caption_shapes(self, zoom: float) -> Iterator[Shape]:
-        scale, taken = 1.1 / zoom, np.empty((0, 4))
-        for x, y, text in self._captions:
+        """Name runs of boxes: across them if they are blank, and above if they show numbers."""
+        scale, taken, is_far = 1.1 / zoom, np.empty((0, 4)), self._is_far(zoom)
+        for (left, top, right, bottom), text, boxes in self._captions:
             reach = text_width(text, LABEL_SIZE) / 2 * scale
+            x, y = (left + right) / 2, (top + bottom) / 2
+            if not is_far:
+                if len(boxes) < _LEAST_CAPTIONED or not shows_only_number(
+                    self.scene, boxes[0], zoom
+                ):
+                    continue
+                x, y = left + reach + LABEL_PADDING * scale, top - LABEL_HEIGHT * 0.62 * scale
             area = grown((x - reach, y, x + reach, y), LABEL_HEIGHT / 2 * scale)
             if not overlapping(taken, area).any():
                 taken = np.vstack([taken, area])
@@ -207,15 +219,14 @@ class Painting:
         return colours, colour_of
 
     @cached_property
-    def _captions(self) -> list[tuple[float, float, str]]:
+    def _captions(self) -> list[tuple[Bounds, str, Ints]]:
         """Name the longest runs of like boxes in one tier, such as `leaf × 32`."""
         scene, level = self.scene, self.scene.level
         keys, run = distinct(scene.graph.rank * level.size + scene.graph.group)
         captions = []
         for boxes in sorted(rows_by_label(run, len(keys)), key=len)[::-1][:_MOST_CAPTIONS]:
-            left, top, right, bottom = bounds_round(scene.box_bounds[boxes])
             first, last = level.member_id(boxes[0]), level.member_id(boxes[-1])
             name = first if first == last else box_subject(level, boxes[0])
             text = f"{name[:40]} × {len(boxes):,}" if len(boxes) > 1 else name[:40]
-            captions.append(((left + right) / 2, (top + bottom) / 2, text))
+            captions.append((bounds_round(scene.box_bounds[boxes]), text, boxes))
         return captions

@@ -63,6 +63,7 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     from designer.gui.crashes import report_errors_in, start_logging
     from designer.gui.dialogs.messages import APPLICATION_NAME
     from designer.gui.icons import application_icon
+    from designer.gui.shell.preloading import Preloader
     from designer.gui.shell.window import MainWindow
 
     application.setApplicationName(APPLICATION_NAME)
@@ -76,6 +77,7 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     window.show()
     window.files.open_sources(arguments)
     window.offer_recovery()
+    Preloader(window, lambda: any(page.solve.is_busy for page in window.pages))
     # The collector would otherwise walk every imported module now and then, and stall a frame.
     gc.freeze()
     return application.exec()

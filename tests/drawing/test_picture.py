@@ -8,11 +8,13 @@ from defusedxml import ElementTree
 
 from designer import api
 from designer.drawing.badges import badges_of
+from designer.drawing.legend import Legend, legend_strip
 from designer.drawing.lettering import fitted, text_width
 from designer.drawing.level import level_of
 from designer.drawing.overlays import FADED, OVERLAYS, colouring
 from designer.drawing.palette import LIGHT, PALETTES, luminance
 from designer.drawing.picture import picture
+from designer.drawing.shapes import Text
 from designer.drawing.svg import to_png, to_svg
 from designer.fabric.expand import expand
 from designer.model.design import Design
@@ -140,3 +142,19 @@ def test_families_that_share_a_design_differ_with_any_colour_blindness(palette):
     for matrix in DICHROMATS:
         seen = (linear**2.2 @ matrix.T).clip(0, 1) ** (1 / 2.2)
         assert min(np.linalg.norm(a - b) for a, b in combinations(seen, 2)) > 0.2
+
+
+@pytest.mark.parametrize("width", [200, 600])
+def test_a_legend_strip_wraps_within_its_width(width):
+    entries = tuple(("#000000", f"Link type {number}") for number in range(8))
+    legend = Legend("Links " * 20, entries, ("#000000", "#ffffff"), "0", "9", is_estimate=True)
+    strip = legend_strip(legend, LIGHT, width)
+    texts = [shape for shape in strip.shapes if isinstance(shape, Text)]
+    assert strip.width <= width
+    assert all(t.x + text_width(t.text, t.size, t.bold) <= strip.width for t in texts)
+    assert {name for _, name in entries} <= {t.text for t in texts}
+
+
+def test_runs_of_boxes_that_show_only_numbers_get_a_caption():
+    drawing = picture(expand(api.load("cluster", nodes=32)), width_px=230)
+    assert {"node × 32", "31"} <= {s.text for s in drawing.shapes if isinstance(s, Text)}

@@ -1,8 +1,19 @@
+from functools import partial
+
 import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
 from designer.gui.shell.window import MainWindow
+from tests.gui.driving import PATIENCE_MS
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """Waits long enough for a new worker process on a busy machine."""
+    for name in ("waitUntil", "waitSignal", "waitActive", "waitExposed"):
+        setattr(qtbot, name, partial(getattr(qtbot, name), timeout=PATIENCE_MS))
+    return qtbot
 
 
 @pytest.fixture

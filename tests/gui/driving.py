@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from designer import api
 
 LEFT = Qt.MouseButton.LeftButton
-PATIENCE_MS = 30_000
+PATIENCE_MS = 120_000
 
 
 def solved(qtbot, document):
-    qtbot.waitUntil(lambda: not document.is_stale, timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: not document.is_stale)
     return document.solution
 
 

@@ -74,6 +74,14 @@ def test_a_platform_that_qt_cannot_start_gives_status_2_and_no_abort():
     assert outcome.returncode == 2 and "--help" in outcome.stderr
 
 
+def test_a_system_library_that_the_loader_cannot_use_is_named(tmp_path):
+    (tmp_path / "libEGL.so.1").touch()
+    code = "from designer.gui.launch import launch; raise SystemExit(launch([]))"
+    outcome = run_python(code, QT_QPA_PLATFORM="offscreen", LD_LIBRARY_PATH=str(tmp_path))
+    assert outcome.returncode == 2
+    assert "apt-get install libegl1\n" in outcome.stderr
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"

@@ -8,7 +8,6 @@ from designer.gui.work.tasks import solver_pool
 from designer.model.edits import Edit, Put
 from tests.gui.canvas.hands import Hands
 from tests.gui.driving import (
-    PATIENCE_MS,
     click,
     drop,
     fill,
@@ -29,7 +28,7 @@ def drag_from_palette(window, search, positions):
 
 def reads(qtbot, window, figure, text):
     value = window.show_panel("results").rows[figure].value
-    qtbot.waitUntil(lambda: value.text() == text and value.isEnabled(), timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: value.text() == text and value.isEnabled())
 
 
 def test_draw_a_board_break_it_undo_save_and_get_the_same_figures_as_solve(
@@ -68,7 +67,7 @@ def test_a_server_grows_into_a_cluster_as_one_undoable_edit(qtbot, window):
     press(window, "Ctrl+Shift+C")
     dialog = shown(qtbot, window, GeneratorDialog)
     fill(dialog.fields["nodes"], "4")
-    qtbot.waitUntil(lambda: dialog.counts.text().startswith("32 GPUs"), timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: dialog.counts.text().startswith("32 GPUs"))
     QTest.keyClick(dialog.fields["nodes"], Qt.Key.Key_Return)
     assert solved(qtbot, document).bisection.GBps == 800
     document.undo_stack.undo()

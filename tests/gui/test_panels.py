@@ -4,7 +4,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from designer import api
 from designer.gui.dialogs.waiver import WaiverDialog
+from designer.gui.figures.summaries import FIGURES
+from designer.model.design import Design
 from designer.model.edits import Edit, Extend, Put
 from designer.solver.collectives import plan_collective
 from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, pick, shown, solved
@@ -81,7 +84,7 @@ def test_a_finding_is_fixed_in_one_click_or_waived(qtbot, window, server):
             rows = [row for row in panel.rows if row.finding.rule == "self-link"]
             return [r for r in rows if bool(r.finding.waived) == is_waived and r.isEnabled()]
 
-        qtbot.waitUntil(lambda: bool(found()) and not server.is_stale, timeout=PATIENCE_MS)
+        qtbot.waitUntil(lambda: bool(found()) and not server.is_stale)
         return found()[0]
 
     click(finding_row())
@@ -135,7 +138,7 @@ def test_many_rows_of_a_sorted_table_are_edited_at_once(qtbot, window, server):
 def test_the_matrix_gives_each_pair_and_shows_its_path(qtbot, window):
     document = opened(qtbot, window, "cluster", nodes=2)
     view = window.show_view("matrix")
-    qtbot.waitUntil(lambda: view.model.rowCount() == 16, timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: view.model.rowCount() == 16)
     assert [view.model.index(0, other).data() for other in (1, 8)] == ["NVL", "NET"]
     pick(view.shown, "Latency, ns")
     assert view.model.matrix.latency_ns.max() == pytest.approx(document.solution.latency.worst_ns)
@@ -164,3 +167,38 @@ def test_a_refused_value_does_not_follow_the_selection_to_another_part(qtbot, wi
     assert editor.error.isVisible()
     editor = inspecting(qtbot, window, components=["cpu[0]"]).form.editors["count"]
     assert editor.field.text() == "2" and editor.error.isHidden()
+
+
+def test_the_outline_opens_the_way_to_what_is_selected_on_the_canvas(qtbot, window):
+    components = [{"id": "gpu", "part": "h100-sxm", "count": 300}]
+    rack = {
+        "blocks": {"rack": {"components": components}},
+        "components": [{"id": "rack", "block": "rack", "count": 2}],
+    }
+    document = window.open_design(Design.model_validate(rack), unsaved=False)
+    tree = window.show_panel("outline").tree
+    document.reveal("rack[1]/gpu[270]")
+    qtbot.waitUntil(lambda: [item.path for item in tree.selectedItems()] == ["rack[1]/gpu[270]"])
+    assert tree.viewport().rect().intersects(tree.visualItemRect(tree.selectedItems()[0]))
+
+
+def test_the_tables_show_what_is_selected_on_the_canvas_even_when_sorted(window):
+    document = window.open_design(api.load("cluster", nodes=2), unsaved=False)
+    click(window.page.canvas, window.page.canvas.position_of("node[1]"))
+    view = window.show_view("components")
+    inside = list(document.fabric.component_ids(document.fabric.find_components("node[1]")))
+    assert view.selected_ids() == inside
+    view.table.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    assert view.selected_ids() == inside
+    assert document.selection.components == ("node[1]",)
+    view = window.show_view("links")
+    document.select(links=[document.fabric.link_id(5)])
+    assert view.selected_ids() == [document.fabric.link_id(5)]
+
+
+def test_each_figure_that_rests_on_an_estimate_says_so():
+    solution = api.solve(api.load("dgx-h100"))
+    summaries = {f.name: f.summarise(getattr(solution, f.name)) for f in FIGURES}
+    assert "est." not in str(summaries.pop("bisection").table)
+    assert all(summary.estimated and "est." in summary.note for summary in summaries.values())
+    assert all(line.cells[1].startswith("est. ") for line in summaries["power"].breakdown)

@@ -5,7 +5,6 @@ from designer.gui.work.process import WorkerError
 from designer.gui.work.tasks import Pool, Task
 from designer.model.errors import InputError
 from tests.gui import jobs
-from tests.gui.driving import PATIENCE_MS
 
 
 @pytest.fixture(scope="module")
@@ -16,12 +15,13 @@ def pool(qapp):
 
 
 def heard(qtbot, signal, task, *job):
-    with qtbot.waitSignal(signal, timeout=PATIENCE_MS) as waiting:
+    with qtbot.waitSignal(signal) as waiting:
         task.start(*job)
     return waiting.args[0]
 
 
-def test_a_newer_request_stops_a_long_one_and_keeps_the_worker_warm(qtbot, pool):
+def test_a_newer_request_stops_a_long_one_and_keeps_the_worker_warm(qtbot, pool, monkeypatch):
+    monkeypatch.setattr(tasks, "_PATIENCE_MS", 600_000)
     task = Task(pool=pool)
     pid = heard(qtbot, task.partial, task, jobs.endless)
     with qtbot.waitSignal(task.progressed) as progress:

@@ -16,14 +16,16 @@ from designer.gui.dialogs.measured import MeasuredDialog
 from designer.gui.dialogs.part_editor import PartEditor, save_to_user_catalog
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.shell.commands import choose_theme
+from designer.gui.shell.preloading import Preloader
 from designer.gui.shell.window import MainWindow
 from designer.gui.theme import DARK, LIGHT, current_theme
+from designer.gui.work.process import WorkerError
 from designer.model.catalog import Catalog, user_catalog_folder
 from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
 from designer.solver.collectives import plan_collective
-from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, press, shown, will_choose
+from tests.gui.driving import click, enter, fill, opened, press, shown, will_choose
 
 
 def run_command(qtbot, window, text):
@@ -106,7 +108,7 @@ def test_a_request_that_cannot_be_wired_says_why_and_creates_nothing(qtbot, wind
     enter(window.start_page.search, "pcie-server")
     dialog = shown(qtbot, window, GeneratorDialog)
     fill(dialog.fields["gpus"], "lots")
-    qtbot.waitUntil(lambda: "not a number" in dialog.progress.error.text(), timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: "not a number" in dialog.progress.error.text())
     click(dialog.ok_button)
     assert window.document is None and dialog.isVisible()
     enter(dialog.fields["gpus"], "4")
@@ -171,8 +173,43 @@ def test_a_slow_run_is_laid_over_the_projection_and_can_be_fitted(
     will_choose(monkeypatch, tmp_path / "run.log")
     run_command(qtbot, window, "measured run")
     dialog = shown(qtbot, window, MeasuredDialog)
-    qtbot.waitUntil(lambda: "falls short" in dialog.verdicts.text(), timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: "falls short" in dialog.verdicts.text())
     assert 10 ** dialog.plots.time.measured.getData()[1] == pytest.approx(slow_us, rel=1e-3)
     click(dialog.fit_button)
-    qtbot.waitUntil(lambda: dialog.runs[0][0].error < 0.1, timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: dialog.runs[0][0].error < 0.1)
     assert document.design.parts["h100-sxm"].tuning is not None
+
+
+def test_all_panels_are_hidden_for_room_and_come_back_as_they_were(window):
+    window.open_design(Design(), unsaved=False)
+    docks = window.workspace.docks
+    docks["outline"].close()
+    hidden = lambda: {name for name, dock in docks.items() if dock.isHidden()}  # noqa: E731
+    press(window, "Shift+F11")
+    assert hidden() == set(docks)
+    press(window, "Shift+F11")
+    assert hidden() == {"outline"}
+
+
+def test_no_command_stands_twice_in_a_menu(window):
+    window.open_design(Design(), unsaved=False)
+    named = [(trail, action.text()) for trail, action in window.menus.available()]
+    assert len(named) == len(set(named))
+
+
+def test_panels_are_preloaded_only_while_nothing_is_being_solved(qtbot, window):
+    solving, done = [True], []
+    preloader = Preloader(window, lambda: solving[0])
+    preloader.jobs[:] = [lambda: done.append(True)]
+    preloader.timeout.emit()
+    assert not done
+    solving[0] = False
+    qtbot.waitUntil(lambda: not preloader.isActive())
+    assert done == [True]
+
+
+def test_a_worker_error_while_comparing_is_an_unexpected_error(qtbot, window):
+    document = window.open_design(Design(), unsaved=False)
+    with qtbot.captureExceptions() as raised:
+        document.refused.emit(WorkerError("Traceback"))
+    assert [kind for kind, *_ in raised] == [WorkerError]

@@ -126,5 +126,5 @@ def _details(chosen: Projection) -> str:
         for c in chosen.runners_up
     ]
     return "\n".join(
-        [f"Bus bandwidth {bandwidth_text(chosen.busbw_GBps)}.", *chosen.explanation, *others]
+        [f"Bus bandwidth est. {bandwidth_text(chosen.busbw_GBps)}.", *chosen.explanation, *others]
     )

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTableView
 
 from designer.drawing.palette import PALETTES, text_on
 from designer.gui.document import Document
+from designer.gui.figures.summaries import marked
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import Chooser, column, row
@@ -33,7 +34,7 @@ _CLASSES = {
 }
 _NOTES = {
     "GBps": "One-way copy bandwidth from row to column, an estimate.",
-    "latency_ns": "Hardware only, at zero load.",
+    "latency_ns": "Hardware only, at zero load, an estimate.",
 }
 
 
@@ -89,7 +90,9 @@ class _MatrixModel(QAbstractTableModel):
             figures = (
                 f"{bandwidth_text(matrix.GBps[a, b])}, {latency_text(matrix.latency_ns[a, b])}"
             )
-            return plain_tooltip(f"{matrix.ids[a]} to {matrix.ids[b]}\n{path_class}, {figures}")
+            return plain_tooltip(
+                f"{matrix.ids[a]} to {matrix.ids[b]}\n{path_class}, est. {figures}"
+            )
         return None
 
     def _fill(self, matrix: GpuMatrix, a: int, b: int) -> str:
@@ -158,6 +161,6 @@ class MatrixView(DocumentPanel):
             return
         names = matrix.ids[index.row()], matrix.ids[index.column()]
         path = path_between(fabric, *(int(fabric.find_components(name)[0]) for name in names))
-        title = f"{names[0]} to {names[1]}: {latency_text(path.worst_ns)}"
+        title = f"{names[0]} to {names[1]}: {marked(latency_text(path.worst_ns), path.estimated)}"
         self.document.show_places([step.id for step in path.steps], title)
         self.document.cause_shown.emit()

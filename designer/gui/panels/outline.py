@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from designer.gui.document import Document
@@ -37,6 +38,8 @@ class OutlinePanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed)
         self._open: set[str] = set()
+        self._following = QTimer(self, singleShot=True, interval=30)
+        self._following.timeout.connect(self._follow_selection)
         self.tree = as_list(QTreeWidget(), "Outline")
         self.setLayout(column(self.tree, margin=6))
         self.setFocusProxy(self.tree)
@@ -44,7 +47,8 @@ class OutlinePanel(DocumentPanel):
         self.tree.itemCollapsed.connect(lambda item: self._open.discard(item.key))
         self.tree.itemClicked.connect(self._reveal)
         self.tree.itemActivated.connect(self._enter)
-        document.selection_changed.connect(self._follow_selection)
+        for signal in (document.selection_changed, document.view_changed):
+            signal.connect(self._follow_soon)
 
     def refresh(self) -> None:
         scrolled = self.tree.verticalScrollBar().value()
@@ -54,7 +58,11 @@ class OutlinePanel(DocumentPanel):
         )
         self.tree.doItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
-        self._follow_selection()
+        self._mark_selection()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._follow_soon()
 
     def _adopt(self, parent: QTreeWidgetItem, items: Iterator[_Item]) -> None:
         for item in items:
@@ -87,7 +95,7 @@ class OutlinePanel(DocumentPanel):
 
     def _copies(self, member: Member, prefix: str, span: range) -> Iterator[_Item]:
         for run in _runs(span):
-            text = f"{member.id}[{run.start}:{run.stop}]"
+            text = _run_name(member, run)
             yield _Item(
                 text, join_path(prefix, text), fill=partial(self._copies, member, prefix, run)
             )
@@ -119,13 +127,55 @@ class OutlinePanel(DocumentPanel):
             self.document.reveal(item.path)
         item.setExpanded(True)
 
-    def _follow_selection(self) -> None:
-        if not self.isVisible():
-            return
-        selected = set(self.document.selection.components)
+    def _follow_soon(self) -> None:
+        if self.isVisible():
+            self._following.start()
+
+    def _items(self) -> list[_Item]:
         every = Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive
-        for item in self.tree.findItems("", every):
-            item.setSelected(isinstance(item, _Item) and item.path in selected)
+        return [item for item in self.tree.findItems("", every) if isinstance(item, _Item)]
+
+    def _follow_selection(self) -> None:
+        """Open the way to the first selected thing, or else to the instance in view."""
+        document = self.document
+        path = next(iter(document.selection.components), document.instance)
+        way = set(_keys_above(document.fabric.netlist.shape, path))
+        self._open |= way
+        for item in self._items():
+            if item.key in way:
+                item.setExpanded(True)
+        self._mark_selection()
+        for item in self.tree.selectedItems()[:1]:
+            self.tree.scrollToItem(item)
+
+    def _mark_selection(self) -> None:
+        selected = set(self.document.selection.components or [self.document.instance]) - {""}
+        for item in self._items():
+            item.setSelected(item.path in selected)
+
+
+def _keys_above(shape: Shape, path: str) -> Iterator[str]:
+    """Yield the key of each branch that must be open for a path's item to show."""
+    found, prefix = shape.select(path) if path else None, ""
+    for member, indices in found.steps if found else ():
+        yield prefix
+        place = list(shape.members).index(member.id)
+        yield from (f"{prefix}/{run}" for run in _runs_holding(len(shape.members), place))
+        if (count := member.count or 1) > 1:
+            runs = (_run_name(member, run) for run in _runs_holding(count, indices[0]))
+            yield from (join_path(prefix, name) for name in (member.id, *runs))
+        prefix, shape = join_path(prefix, member.name(indices[0])), member.inner or shape
+
+
+def _run_name(member: Member, run: range) -> str:
+    return f"{member.id}[{run.start}:{run.stop}]"
+
+
+def _runs_holding(length: int, index: int) -> Iterator[range]:
+    span = range(length)
+    while runs := _runs(span):
+        span = next(run for run in runs if index in run)
+        yield span
 
 
 def _runs(span: range) -> list[range]:

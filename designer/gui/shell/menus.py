@@ -135,6 +135,8 @@ class Menus:
         shown = panels.addMenu("Show or Hide")
         shown.addActions([dock.toggleViewAction() for dock in window.workspace.docks.values()])
         self._add(panels, "Reset Layout", window.workspace.reset_layout)
+        hide = window.workspace.toggle_docks
+        self._add(menu, "Hide or Show All Panels", hide, "Ctrl+\\", "Shift+F11", icon="panels")
         self._theme_menu(menu.addMenu("Theme"))
         for text, step, key in (("Next", 1, _Key.NextChild), ("Previous", -1, _Key.PreviousChild)):
             turn = self._on_window(commands.turn_tab, step)
@@ -195,6 +197,7 @@ class Menus:
         palette.setIconText(f"Commands   {keys}")
         self.actions["Grow into a Cluster"].setIconText("Grow")
         self.actions["Design Settings"].setIconText("Settings")
+        bar.addAction(self.actions["Hide or Show All Panels"])
         for name in ("Grow into a Cluster", "Design Settings", "Command Palette"):
             tool = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             tool.setDefaultAction(self.actions[name])

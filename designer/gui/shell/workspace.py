@@ -62,6 +62,8 @@ class Workspace(QMainWindow):
         self.setCorner(Qt.Corner.BottomRightCorner, _AREAS["right"])
         self._document: Document | None = None
         self._is_arranged = False
+        self._state_with_docks: QByteArray | None = None
+        """Where the docks go back to, while all are hidden."""
         self._tidying = QTimer(self, singleShot=True)
         self._tidying.timeout.connect(self._tidy)
         self._panels = {panel.id: _Panels(panel) for panel in registry.PANELS}
@@ -105,14 +107,26 @@ class Workspace(QMainWindow):
         docks = [self._placed["bottom"][0], *self._placed["right"][:2]]
         self.resizeDocks(docks, [round(height * s) for s in shares], Qt.Orientation.Vertical)
 
+    def toggle_docks(self) -> None:
+        """Give the whole window to the view in front, or bring the docks back as they were."""
+        state, self._state_with_docks = self._state_with_docks, None
+        if state is None:
+            self._state_with_docks = self.saveState()
+            for dock in self.docks.values():
+                dock.hide()
+        else:
+            self.restoreState(state)
+            self._hide_stray_tabs()
+
     def reset_layout(self) -> None:
+        self._state_with_docks = None
         self.restoreState(self._first_state)
         self._size_docks()
         self._hide_stray_tabs()
 
     def remember_layout(self) -> None:
         if self._is_arranged:
-            settings().setValue("docks", self.saveState())
+            settings().setValue("docks", self._state_with_docks or self.saveState())
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._is_arranged:
@@ -162,6 +176,8 @@ class Workspace(QMainWindow):
             panels.forget(document)
 
     def show_panel(self, panel_id: str) -> QWidget | None:
+        if self._state_with_docks is not None:
+            self.toggle_docks()
         self.docks[panel_id].show()
         self.docks[panel_id].raise_()
         widget = self._panels[panel_id].present(self._document)

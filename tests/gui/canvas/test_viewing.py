@@ -156,3 +156,12 @@ def test_every_command_runs_or_is_disabled(open_canvas, monkeypatch, design, sel
         hands.press("Esc")
         hands.document.undo_stack.setIndex(0)
     assert hands.document.design == before
+
+
+def test_a_server_fitted_on_a_laptop_is_centred_and_names_its_parts(open_canvas):
+    canvas = open_canvas("dgx-h100").canvas
+    canvas.resize(780, 500)
+    left, _, right, _ = canvas.stage.scene.bounds
+    assert (left + right) / 2 * canvas.camera.zoom + canvas.camera.x == pytest.approx(390, abs=2)
+    shapes = canvas.usual_scenery(canvas.visible_area, canvas.camera.zoom)
+    assert {"gpu[0]", "H100 SXM", "NVSwitch 3"} <= {getattr(shape, "text", "") for shape in shapes}

@@ -38,7 +38,7 @@ class WiringBar(Card):
         self.count: int | None = None
         self._offered = offered
         self._listed: list[list[Side]] = [[], []]
-        self.side_choosers = Chooser("From"), Chooser("To")
+        self.side_choosers = Chooser("First set"), Chooser("Second set")
         self.pattern_chooser, self.type_chooser = (
             Chooser("Pattern", _PATTERNS),
             Chooser("Link type"),
@@ -51,7 +51,7 @@ class WiringBar(Card):
         ends = row(
             label("Wire", "muted"),
             self.side_choosers[0],
-            label("to", "muted"),
+            label("and", "muted"),
             self.side_choosers[1],
         )
         how = row(self.pattern_chooser, self.type_chooser, self.count_field)
