@@ -69,7 +69,8 @@ def command(
     sizes = [parse_size_bytes(text) for text in size] if size else list(size_ladder())
     if ranks and (gpus is not None or per_node is not None):
         raise InputError("--ranks chooses the GPUs by itself.", "Leave out --gpus and --per-node.")
-    forced = None if (algorithm or "").casefold() in ("", "auto") else algorithm
+    is_free = not algorithm or algorithm.casefold() == "auto"
+    forced = None if is_free else known_name(str(algorithm), ALGORITHMS, "algorithm")
     with console.progress():
         fabric = expand(api.with_failures(api.load(file), fail or ()))
         groups = [_parse_ranks(text) for text in ranks or ()]

@@ -41,6 +41,9 @@ class PartTuning(_Tuning):
     nvls_efficiency: Efficiency | None = Field(
         None, description="What NVLS gets, as a share of what a ring gets."
     )
+    nvls_tree_efficiency: Efficiency | None = Field(
+        None, description="What NVLS tree gets in a node, as a share of what NVLS gets."
+    )
     direct_schedules: Flag | None = Field(
         None, description="Its library has direct schedules for a full mesh."
     )

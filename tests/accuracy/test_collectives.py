@@ -12,10 +12,10 @@ from designer.studies.calibration.published import read_runs
 LIMITS = {
     "one node, from 256 MiB": (0.038, 0.033),
     "one node, all sizes": (0.073, 0.059),
-    "across nodes, from 256 MiB": (0.103, 0.093),
+    "across nodes, from 256 MiB": (0.100, 0.093),
     "across nodes, all sizes": (0.147, 0.115),
 }
-# Five points from one publisher, all of 8 GiB or more, which NCCL's plain rates happen to meet.
+# Five points from one publisher, all of 8 GiB or more, which NCCL's plain rates meet to 1.5%.
 BEHIND_NCCL = {"dgx-b300"}
 
 
@@ -36,4 +36,4 @@ def test_every_system_beats_both_baselines(accuracy):
     assert len(accuracy.by_system) >= 13
     for score in accuracy.by_system:
         assert score.left_out < score.textbook_ring, score
-        assert score.left_out < (0.05 if score.name in BEHIND_NCCL else score.nccl_formulas), score
+        assert score.left_out < (0.02 if score.name in BEHIND_NCCL else score.nccl_formulas), score

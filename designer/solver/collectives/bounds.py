@@ -15,9 +15,11 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, joined
 from designer.solver.collectives.kinds import CHAINS, GATHERS
 from designer.solver.collectives.ranks import Groups
+from designer.solver.collectives.tightest import tightest_cut
 
 _MOST_GROWTH = 8
 _NEARLY_BUSIEST = 0.95
+_MOST_RANKS_TIMES_LINKS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,8 @@ class Cuts:
     the capacity there. So does the quickest path between two ranks that exchange data.
     Method: the sets tried are single GPUs, domains, islands, balls grown round the GPUs a hop at
     a time (a PCIe switch, a socket, a leaf's nodes, a pod), the halves of a direct network,
-    and what the busiest links cut off.
-    Cost: linear in the links.
+    and what the busiest links cut off. A small gather or broadcast also gets its exact worst cut.
+    Cost: linear in the links, and a flow for each rank for that last cut.
     """
 
     def __init__(self, fabric: Fabric) -> None:
@@ -51,6 +53,7 @@ class Cuts:
     def us_per_byte(self, collective: str, groups: Groups, loads: Floats) -> float:
         """Return the floor for each byte of size. `loads` only suggests one more cut."""
         partitions = [*self._standing, *self._cut_at_busiest(loads)]
+        partitions += self._tightest(collective, groups)
         floors = [_floor(collective, groups, partition) for partition in partitions]
         if collective == "all_to_all" and self._is_one_direct_network:
             # Its routes are then shortest paths, so no others put fewer bytes on the links.
@@ -136,6 +139,14 @@ class Cuts:
         if not kept.any():
             return []
         return [self._partition(joined(np.arange(self._fabric.size), self._a[kept], self._b[kept]))]
+
+    def _tightest(self, collective: str, groups: Groups) -> list[Partition]:
+        is_small = len(groups.ranks) * len(self._live) <= _MOST_RANKS_TIMES_LINKS
+        if collective not in (*GATHERS, *CHAINS) or len(groups.sizes) > 1 or not is_small:
+            return []
+        gpus = self._fabric.gpus[groups.ranks]
+        ends = (gpus, gpus) if collective in GATHERS else (gpus[:1], gpus[1:])
+        return [self._partition(tightest_cut(self._fabric, *ends).astype(np.int64))]
 
     @cached_property
     def _reducers(self) -> Bools:

@@ -20,7 +20,7 @@ CALIBRATION_FILE = ("calibration.json",)
 
 GPU_CONSTANTS = (
     *("launch_us", "step_us", "ramp_us", "link_efficiency", "own_copy_loss", "ll_GBps"),
-    *("tree_GBps", "nvls_us", "nvls_ramp_us", "nvls_efficiency"),
+    *("tree_GBps", "nvls_us", "nvls_ramp_us", "nvls_efficiency", "nvls_tree_efficiency"),
 )
 NETWORK_CONSTANTS = ("efficiency", "step_us", "long_step_us", "older_host_factor", "message_us")
 ROOT_COMPLEX_EFFICIENCY = 0.6

@@ -16,6 +16,9 @@ GATHERS = ("all_gather", "reduce_scatter")
 CHAINS = ("broadcast", "reduce")
 SENDS = ("all_to_all", "sendrecv")
 
+# As NCCL_ALGO has them.
+_OTHER_SPELLINGS = {"sharp": ("collnet", "collnetchain", "collnetdirect")}
+
 RanksT = TypeVar("RanksT", float, Floats)
 
 
@@ -35,6 +38,6 @@ def known_name(text: str, names: tuple[str, ...], noun: str) -> str:
     """Return the name that `text` spells, in any case and with or without its separators."""
     wanted = "".join(filter(str.isalnum, text.casefold()))
     for name in names:
-        if name.replace("_", "") == wanted:
+        if wanted == name.replace("_", "") or wanted in _OTHER_SPELLINGS.get(name, ()):
             return name
     raise InputError(f'no {noun} is named "{text}".', suggest(text, names))

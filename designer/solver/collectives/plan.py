@@ -24,6 +24,7 @@ from designer.solver.collectives.timing import Curve, Terms, curve_of
 Sizes = Sequence[float] | Floats
 
 _RUNNERS_UP = 3
+_NEARLY_ALL = 1 - 1e-9
 
 
 class Plan:
@@ -114,7 +115,8 @@ class Plan:
     def busy_us(self, schedule: Schedule) -> Floats:
         """Return, by direction and link, the time for which one byte of size keeps it busy."""
         survey, network = self.survey, self.scheduler.placement.islands.network
-        busy = schedule.loads / (1000 * survey.usable_GBps)
+        reserved = 0.0 if schedule.reserved is None else schedule.reserved.loads
+        busy = (schedule.loads + reserved) / (1000 * survey.usable_GBps)
         if schedule.outer is not None and len(network.trunks):
             flow_size = schedule.outer.flow_size
             busy[:, network.trunks] *= trunk_slowdown(
@@ -153,6 +155,7 @@ class Plan:
             "older_host": any(team.has_older_nics for team in self.scheduler.teams),
             "wire_us": max(wire_us, self._least_latency_us),
             "team_size": self.scheduler.team_size,
+            "ranks": self.ranks,
         }
 
     @cached_property
@@ -239,7 +242,9 @@ class Plan:
         """Return each tier's busiest link; of equals, the first."""
         worst = busy_us.max(axis=0)
         return [
-            int(rows[np.argmax(worst[rows] >= worst[rows].max() * (1 - 1e-9))]) if len(rows) else -1
+            int(rows[np.argmax(worst[rows] >= worst[rows].max() * _NEARLY_ALL)])
+            if len(rows)
+            else -1
             for rows in self.survey.links_by_tier
         ]
 
@@ -284,7 +289,8 @@ class Plan:
         """Return one way's transfer time, what sets it, and the tier of its busiest link."""
         on_links_us, in_gpus_us = curve.on_links_us(size_bytes)[way], size_bytes * curve.gpu_us[way]
         limit: Limit = "link" if on_links_us >= in_gpus_us else "gpu"
-        is_host = terms.host_us[way] * self.constants["network_efficiency"] > terms.network_us[way]
-        outer = HOST if is_host else SCALE_OUT
+        # Ports are loaded by their rates, so a slow slot ties with the other ports; it is named.
+        on_host = terms.host_us[way] * self.constants["network_efficiency"]
+        outer = HOST if on_host >= terms.network_us[way] * _NEARLY_ALL else SCALE_OUT
         tier = SCALE_UP if curve.inner_us[way] >= curve.outer_us[way] else outer
         return float(max(on_links_us, in_gpus_us)), limit, tier

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,6 +38,8 @@ class Schedule:
     """By one GPU to the network."""
     inner_peers: int = 0
     remote_peers: int = 0
+    reserved: Flows | None = None
+    """What takes time on the links as if it were sent, but is not."""
 
     @cached_property
     def loads(self) -> Floats:
@@ -180,6 +182,21 @@ class Scheduler:
         return self._across(sources, targets, np.full(len(sources), 0.5)), float(most)
 
     @cached_property
+    def _tree_reserve(self) -> Flows | None:
+        """Charge an odd island at a tree's root as one in its middle, which sends twice as much.
+
+        The library runs every island at the weakest one's rate, wherever in the tree that one is.
+        """
+        placement, accesses = self.placement, self.placement.pooled_rails.accesses
+        if len(placement.distinct_teams) == 1:
+            return None
+        sent = np.bincount(flows.tree_edges(placement)[0], minlength=len(accesses)) / 2
+        spare = np.maximum.reduceat(sent, placement.first_seat)[placement.group] - sent
+        at_full_load = {accesses[seat] for seat in np.flatnonzero(spare == 0)}
+        odd = np.flatnonzero([access not in at_full_load for access in accesses])
+        return self._across(odd, odd, spare[odd])
+
+    @cached_property
     def _whole(self) -> Floats:
         return np.ones(len(self.placement.group))
 
@@ -188,7 +205,8 @@ class Scheduler:
         outer, most = self._tree_across
         steps = 2 * (self.team_size - 1), 2 * math.log2(self.islands)
         heads = int(self.placement.team_sizes.min())
-        return Schedule("tree", self._protocols, inner, outer, *steps, 2.0, 1.0, most / heads)
+        tree = Schedule("tree", self._protocols, inner, outer, *steps, 2.0, 1.0, most / heads)
+        return replace(tree, reserved=self._tree_reserve)
 
     @cached_property
     def _in_switch(self) -> Flows:
@@ -207,7 +225,8 @@ class Scheduler:
 
     def _nvls_tree(self) -> Schedule:
         outer, steps = self._tree_across[0], 2 * math.log2(self.islands)
-        return Schedule("nvls_tree", _SIMPLE, self._in_switch, outer, 2, steps, 1.0, 1.0)
+        tree = Schedule("nvls_tree", _SIMPLE, self._in_switch, outer, 2, steps, 1.0, 1.0)
+        return replace(tree, reserved=self._tree_reserve)
 
     def _sharp(self) -> Schedule:
         inner = flows.cycles(self.placement, self._whole, "chain" if self._passes == 2 else "ring")

@@ -18,7 +18,9 @@ _Cases = dict[str, Any]
 # LL spends half of its bytes on flags, and LL128 8 of every 128.
 _PAYLOAD = np.array([0.5, 120 / 128, 1.0])
 _USUAL_TEAM = 8
-_USUAL_GBPS = 450
+_USUAL_GBPS, _BUSY_GBPS = 450, 300
+# NCCL gives a remote peer two channels, and one once there are more ranks than this.
+_MOST_RANKS_WITH_TWO_CHANNELS = 64
 _US_PER_BYTE_AT_1_GBPS = 1e-3
 
 
@@ -42,6 +44,7 @@ class Terms(NamedTuple):
     wire_us: Floats
     """The drawn delay of all the steps."""
     team_size: Floats
+    ranks: Floats
     sent: Floats
     message: Floats
     tree_sent: Floats
@@ -120,11 +123,15 @@ def _doublings(terms: Terms) -> Floats:
     return np.log2(np.maximum(terms.team_size, _USUAL_TEAM) / _USUAL_TEAM)
 
 
+def _scale_up_GBps(terms: Terms) -> Floats:
+    """Return the nominal rate at which one GPU sends over its scale-up links."""
+    return terms.sent * _US_PER_BYTE_AT_1_GBPS / np.maximum(terms.scale_up_us, 1e-30)
+
+
 def _inner_steps_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     step = c["step_us"] * (1 + terms.off_scale_up * (c["host_step_factor"] - 1))
     step *= _only(is_["ll128"], c["ll128_step_factor"])
     step *= _only(is_["simple"], c["simple_step_factor"])
-    step *= _only(is_["tree"], c["tree_step_factor"])
     in_switch = c["nvls_us"] * 2 ** (_doublings(terms) * c["nvls_growth"])
     in_switch *= _only(is_["nvls_tree"], c["nvls_tree_step_factor"])
     peers = terms.inner_peers * c["peer_us"]
@@ -152,7 +159,8 @@ def _inner_efficiency(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     loss = ((is_["ring"] | is_["tree"]) & ~is_["chain"]) * c["few_steps_loss"] / steps**2
     # The part of an all-to-all that a GPU keeps is copied by the same kernel.
     loss += is_["send"] * (1 - terms.sent) ** 2 * c["own_copy_loss"]
-    efficiency: Floats = share / (1 + loss)
+    # Both losses are in the GPU, so they shrink on links too slow to keep it busy.
+    efficiency: Floats = share / (1 + loss * np.minimum(1, _scale_up_GBps(terms) / _BUSY_GBPS))
     return efficiency
 
 
@@ -162,21 +170,21 @@ def _inner_ramp_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     for case in ("ll128", "chain", "send", "tree", "nvls_tree"):
         ramp *= _only(is_[case], c[f"{case}_ramp_factor"])
     # The ramp is in the GPU, so it is a smaller part of a transfer on slower links.
-    rate_GBps = terms.sent * _US_PER_BYTE_AT_1_GBPS / np.maximum(terms.scale_up_us, 1e-30)
-    ramp *= rate_GBps / _USUAL_GBPS
+    ramp *= _scale_up_GBps(terms) / _USUAL_GBPS
     return np.where(terms.scale_up_us > 0, ramp, 0.0)
 
 
 def _outer_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     share = c["network_efficiency"] * _only(is_["pat"], c["pat_efficiency"])
     share *= _only(terms.older_host > 0, c["older_host_efficiency"])
-    share *= _only(is_["send"], c["send_crossing_efficiency"])
     # Several nodes that send to one at once lose more than a single one does.
     from_others = 1 - terms.team_size / np.maximum(terms.remote_peers, terms.team_size)
     share /= 1 + c["incast_loss"] * from_others
     share *= _only(is_["ll"], c["ll_crossing_efficiency"])
     share *= _only(is_["nvls_tree"] & (terms.network_steps > 2), c["deep_tree_efficiency"])
-    slowest: Floats = np.maximum(terms.host_us, terms.network_us / share)
+    is_inner_tree = is_["tree"] & (terms.network_steps == 0)
+    on_host = terms.host_us / _only(is_inner_tree, c["tree_efficiency"])
+    slowest: Floats = np.maximum(on_host, terms.network_us / share)
     slowest /= _PAYLOAD[terms.protocol.astype(int)]
     return slowest
 
@@ -195,6 +203,7 @@ def _gpu_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     # The library opens more channels for a faster port, so a connection keeps a share of it.
     by_port = terms.network_us / _US_PER_BYTE_AT_1_GBPS / c["connection_least_share"]
     one_connection = np.minimum(one_connection, by_port)
+    one_connection *= _only(terms.ranks > _MOST_RANKS_WITH_TWO_CHANNELS, 2.0)
     slowest = np.maximum(is_["ll"] * terms.sent / ll_GBps, terms.tree_sent / c["tree_GBps"])
     limit: Floats = np.maximum(slowest, one_connection) * _US_PER_BYTE_AT_1_GBPS
     return limit

@@ -151,3 +151,32 @@ def test_adaptive_routing_takes_detours_in_a_dragonfly():
         for routing in ("adaptive", "ecmp")
     ]
     assert rates[0] > 1.2 * rates[1]
+
+
+@pytest.mark.parametrize("node", [0, 1, 5])
+def test_a_lost_nic_slows_a_tree_alike_at_its_root_and_in_its_middle(node):
+    whole = template("cluster", nodes=6)
+    damaged = template("cluster", fail=[f"node[{node}]/nic[2]"], nodes=6)
+    before, after = (
+        plan_collective(fabric, "all_reduce", None, "nvls_tree").time_us(1024 * GIB)
+        for fabric in (whole, damaged)
+    )
+    assert after / before == pytest.approx(8 / 7, rel=0.01)
+
+
+def test_a_send_gets_half_the_channels_above_64_ranks():
+    fabric = template("cluster", nodes=9)
+    few, many = (time_us(fabric, "sendrecv", np.arange(ranks)) for ranks in (64, 72))
+    assert many / few == pytest.approx(2, rel=0.01)
+
+
+def test_a_slow_slot_is_named_although_the_other_ports_are_as_busy():
+    parts = dict.fromkeys(("g0", "g1"), "gpu") | {"leaf": "switch"}
+    links = []
+    for node in "01":
+        parts |= {f"hub{node}": "switch", f"a{node}": "nic", f"b{node}": "nic"}
+        links += [(f"g{node}", f"hub{node}", "slot", 4)]
+        for nic in (f"a{node}", f"b{node}"):
+            links += [(nic, f"hub{node}", "slot", 1 if nic == "b1" else 4), (nic, "leaf", "net", 2)]
+    result = plan_collective(expand(flat(parts, links)), "all_reduce").project(GIB)
+    assert result.bottleneck == "b1--hub1:slot"

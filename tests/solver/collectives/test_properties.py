@@ -92,6 +92,8 @@ def test_floors_are_real_cuts_and_flows_cross_every_cut(seed):
         if plan.reachable:
             floor_us = ns_per_byte * 2**40 / 1000
             assert plan.bounds_us([2**40])[0] <= floor_us * (1 + 1e-9) <= plan.time_us(2**40)
+            if collective != "all_to_all":
+                assert plan.bounds_us([2**40])[0] == pytest.approx(floor_us)
 
 
 @pytest.mark.parametrize("wiring", ["rail-optimised", "rail-only", "top-of-rack", "multi-plane"])
