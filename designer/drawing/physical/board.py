@@ -167,7 +167,8 @@ class BoardScene(PhysicalScene):
         yield Text(depth + 8, width / 2, "Rear", palette.muted, _CAPTION)
         yield Text(depth, width + 16, f"{width:g} × {depth:g} mm", palette.muted, _CAPTION, "end")
         if not self._is_placed.all():
-            yield Text(0, width + 30, "Not placed: drag onto the board", palette.muted, _CAPTION)
+            words = "Not placed" if self.look.is_printed else "Not placed: drag onto the board"
+            yield Text(0, width + 30, words, palette.muted, _CAPTION)
         yield from self._arrow("Air", self._enclosure.airflow, 0.25, palette.muted)
         if self.look.power is not None and self.look.power.component_on_liquid[self._parts].any():
             yield from self._arrow("Coolant", COOLANT_DIRECTION, 0.75, palette.accent)

@@ -35,6 +35,8 @@ class Look:
     colouring: str = "temperature"
     power: Power | None = None
     thermal: Thermal | None = None
+    is_printed: bool = False
+    """Leaves out what invites a gesture."""
 
 
 @dataclass(frozen=True)
