@@ -10,7 +10,7 @@ from designer.report.document import ESTIMATE_MARK, Figure, Figures
 from designer.report.plots import WHOLE_PAGE
 
 # Two of this height fit on a page, with their captions.
-HALF_PAGE_TALL = 405.0
+HALF_PAGE_TALL = 375.0
 
 _SIZE, _ROW, _GAP, _SWATCH, _RAMP = 10.0, 16.0, 16.0, 20.0, 100.0
 _MOST_ENTRIES, _LARGEST_ZOOM = 12, 0.8

@@ -85,7 +85,7 @@ class Scorecard:
     def __init__(self, subjects: Sequence[Subject]) -> None:
         self._subjects = subjects
         self._measures = list(map(measures_of, subjects))
-        self._names = [cells.shortened(subject.name, _LONGEST_NAME) for subject in subjects]
+        self._names = [_short_name(subject.name) for subject in subjects]
 
     def tables(self) -> Iterator[Table]:
         for group in in_groups(range(len(self._subjects))):
@@ -114,7 +114,9 @@ class Scorecard:
         sentences += [f"Too close to call: {'; '.join(close)}."] if close else []
         if len({own.solution.bisection.tier for own in self._subjects} - {None}) > 1:
             sentences.append("Their outermost tiers differ, so bisection is not like for like.")
-        pairs = zip(self._names, self._subjects, strict=True)
+        pairs = list(zip(self._names, self._subjects, strict=True))
+        if gaps := [name for name, own in pairs if own.unpriced or own.unpowered]:
+            sentences.append(f"Flattered by parts with no price or power: {units.listed(gaps, 3)}.")
         if failing := [name for name, own in pairs if not own.solution.passed]:
             sentences.append(f"Failing review: {units.listed(failing, 3)}.")
         title = "It is a trade-off." if leads else "No one design is clearly ahead."
@@ -122,7 +124,7 @@ class Scorecard:
             [(name, won)] = leads.items()
             title = f"{name} leads on {len(won)} of the {len(_CONTESTS)} chief measures."
         text = " ".join(sentences) or "Too few of their figures are known."
-        return Point(title, text, "warning" if failing else "plain")
+        return Point(title, text, "warning" if failing or gaps else "plain")
 
     def _contenders(self, line: Line) -> list[str]:
         """Return the design with the highest figure, and those that cannot be told from it."""
@@ -147,6 +149,12 @@ class Scorecard:
                         change, flag = _percent(own, base), "yes" if own.overlaps(base) else "no"
                     what = (basis, line.title, subject.name, line.quantity.unit)
                     yield *what, own.value, own.low, own.high, change, flag
+
+
+def _short_name(name: str) -> str:
+    """Cut out the middle, since variants of one design differ at the end."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _percent(own: Ranged, base: Ranged) -> float | None:

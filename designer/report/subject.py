@@ -13,7 +13,7 @@ from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.model.design import Design
-from designer.model.parts import Entry
+from designer.model.parts import Entry, Part
 from designer.model.storage import design_to_text
 from designer.model.units import counted
 from designer.report.failure_study import FailureStudy, study_failures
@@ -71,12 +71,24 @@ class Subject:
         ]
 
     @property
+    def unpriced(self) -> list[str]:
+        """What is bought at no stated price."""
+        return [own.name for own in self.solution.cost.items if own.estimated and not own.unit_usd]
+
+    @property
+    def unpowered(self) -> list[str]:
+        """The parts in use that state no power."""
+        parts = ((name, own) for _, name, own in self.entries if isinstance(own, Part))
+        return [name for name, own in parts if own.power_w is None and own.core_power_w is None]
+
+    @property
     def contents_text(self) -> str:
         counts = self.solution.counts
         amounts = {"host": counts.hosts, "CPU": counts.cpu, "NIC": counts.nic, "link": counts.links}
         amounts |= {"rack": self.solution.power.racks, "failed part": counts.failed}
         others = (counted(amount, noun) for noun, amount in amounts.items() if amount)
-        return " · ".join([counted(counts.gpu, "GPU"), *others])
+        switches = [counted(counts.switch, "switch", "switches")] * bool(counts.switch)
+        return " · ".join([counted(counts.gpu, "GPU"), *switches, *others])
 
 
 def solved(design: Design, label: str) -> Subject:

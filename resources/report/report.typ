@@ -68,7 +68,7 @@
   columns: (20pt, 1fr),
   row-gutter: 9.5pt,
   ..own.enumerate(start: 1).map(((number, point)) => (
-    move(dy: -2.5pt, circle(radius: 6pt, inset: 0pt, fill: colours.at(point.tone), align(center + horizon, text(7.5pt, white, weight: "bold", str(number))))),
+    place(dy: -2.7pt, circle(radius: 6pt, inset: 0pt, fill: colours.at(point.tone), align(center + horizon, text(7.5pt, white, weight: "bold", str(number))))),
     strong(point.title) + " " + point.text,
   )).flatten(),
 )

@@ -12,7 +12,12 @@ from pypdf import PdfReader
 import designer
 
 # Each with the most seconds that its PDF may take.
-CASES = (("dgx-h100", {}, 5), ("gb200-nvl72", {}, 30), ("cluster", {"nodes": 2048}, 30))
+CASES = (
+    ("dgx-h100", {}, 5),
+    ("gb200-nvl72", {}, 30),
+    ("dragonfly", {}, 30),
+    ("cluster", {"nodes": 2048}, 30),
+)
 MOST_PAGES = 29
 
 

@@ -41,6 +41,17 @@ def test_a_leader_is_named_only_when_clear_of_the_rest():
     assert conclusion(500).text.startswith("B leads on bisection per dollar.")
 
 
+def test_long_names_keep_the_ends_that_tell_them_apart():
+    designs = [subject_of(pair(name=f"{'Long name ' * 6}{end}")) for end in ("air", "liquid")]
+    [table] = Scorecard(designs).tables()
+    assert [heading.split()[-1] for heading in table.headings[1:]] == ["air", "liquid"]
+
+
+def test_a_design_with_a_missing_price_is_not_simply_the_cheaper():
+    designs = [subject_of(priced(name, usd, False)) for name, usd in (("A", 5000), ("B", None))]
+    assert "no price or power: B." in Scorecard(designs).conclusion().text
+
+
 @given(*[st.floats(0.1, 1e6)] * 2, *[st.floats(-1, 1)] * 2)
 def test_a_ratio_of_any_figures_in_range_is_in_its_range(top, bottom, up, down):
     found = ratio(within(top, 0.25), within(bottom, 0.1))

@@ -1,4 +1,5 @@
 import hashlib
+import json
 
 import pytest
 
@@ -71,6 +72,26 @@ def test_the_cards_hold_hand_worked_figures():
     assert values["Bisection bandwidth"] == 4 * 25
     assert values["Capital cost"] == 2 * 5000 + 900 + 8 * 200
     assert values["Lane power"] == pytest.approx(8 * 2 * 2 * 106.25 * 5 / 1000)
+
+
+def test_a_report_on_an_unplaced_cluster_has_the_figures_of_solve(tmp_path, cli):
+    api.save(api.load("cluster", nodes=2), tmp_path / "c.json")
+    solution = json.loads(cli("solve", tmp_path / "c.json", "--json").out)
+    for name in ("r.xlsx", "r.html"):
+        cli("report", tmp_path / "c.json", "-o", tmp_path / name)
+    shown = {row[0]: row[1] for row in sheets(tmp_path / "r.xlsx")["Summary"]}
+    for title, (figure, key) in {
+        "Bisection bandwidth": ("bisection", "GBps"),
+        "Worst-case latency": ("latency", "worst_ns"),
+        "Lane power": ("power", "lane_w"),
+        "Wall power": ("power", "wall_w"),
+        "Hottest chip": ("thermal", "hottest_c"),
+        "Capital cost": ("cost", "capex_usd"),
+    }.items():
+        assert shown[title] == pytest.approx(solution[figure][key])
+    page = text_of(tmp_path / "r.html")
+    assert "Not placed" in page
+    assert "drag" not in page
 
 
 def test_a_waiver_passes_with_its_reason_shown():
@@ -146,10 +167,13 @@ def test_broken_budgets_do_not_crowd_other_errors_off_the_first_page():
     assert "spare" in risks[0].text
 
 
-def test_a_part_with_no_price_is_a_risk():
-    chip = {key: value for key, value in pair()["parts"]["chip"].items() if key != "price_usd"}
-    risks = chief_risks(subject_of(pair(parts={"chip": chip})))
-    assert any("incomplete" in risk.title and "chip" in risk.text for risk in risks)
+def test_what_a_design_leaves_out_or_guesses_is_a_risk():
+    chip = {key: pair()["parts"]["chip"][key] for key in ("kind", "ports")}
+    data = pair(parts={"chip": chip}, assumptions=[{"text": "Taken as H100."}])
+    risks = {risk.title: risk.text for risk in chief_risks(subject_of(data))}
+    assert "chip" in risks["The capital cost is incomplete."]
+    assert "chip" in risks["The power is incomplete."]
+    assert "Taken as H100." in risks["The design itself rests on 1 assumption."]
 
 
 def test_saved_jobs_are_listed_whether_or_not_they_run():

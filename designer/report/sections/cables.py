@@ -47,7 +47,7 @@ def _totals(fabric: Fabric) -> Table:
                 fabric.link_type_ids[link_type],
                 units.MISSING if medium == NONE else runs.medium_ids[medium],
                 cells.number(count.sum()),
-                *(cells.metres(metres, is_assumed) for metres in lengths),
+                *(cells.metres(metres or None, is_assumed) for metres in lengths),
             )
         )
     headings = ("Type", "Medium", "Cables", "Shortest", "Longest", "Total length")

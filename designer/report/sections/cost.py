@@ -1,6 +1,5 @@
 """What the design costs to buy and to own, and its bill of materials."""
 
-from designer.model.units import money_text
 from designer.report import cells
 from designer.report.document import Block, Cell, Figure, Figures, Paragraph, Row, Section, Table
 from designer.report.plots import ranked_bars
@@ -15,10 +14,10 @@ def cost_section(subject: Subject) -> Section:
     cost = subject.solution.cost
     if not cost.items:
         return Section(_TITLE, [Paragraph("There is nothing to buy.")])
+    # The solver's first sentence lists the categories, which the chart shows better.
+    total = f"{'about ' * cost.estimated}{cells.short_money_text(cost.capex_usd)}"
     blocks: list[Block] = [
-        cells.explained(
-            [f"The capital cost is {money_text(cost.capex_usd)}.", *cost.explanation[1:]]
-        )
+        cells.explained([f"The capital cost is {total}.", *cost.explanation[1:]])
     ]
     blocks += [_charts(cost)] if cost.capex_usd else []
     items = sorted(cost.items, key=lambda item: -item.total_usd)

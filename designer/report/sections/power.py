@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from designer.drawing.physical import BoardScene, Look, board_instances
-from designer.drawing.shapes import Shape, Text
 from designer.model import units
 from designer.report import cells
 from designer.report.document import (
@@ -43,7 +42,7 @@ _kelvin = cells.Quantity("K", lambda K: f"{K:,.1f} K")
 def power_section(subject: Subject) -> Section:
     power, thermal = subject.solution.power, subject.solution.thermal
     if not power.wall_w:
-        return Section("Power and heat", [Paragraph("Nothing in the design draws power.")])
+        return Section("Power and heat", [Paragraph("No working part states a power.")])
     blocks = [cells.explained(power.explanation), _draws(power), _charts(power), *_links(subject)]
     blocks += [Heading("Heat"), cells.explained(thermal.explanation), _cooling(power, thermal)]
     return Section("Power and heat", [*blocks, *_temperatures(subject), *_board(subject)])
@@ -160,14 +159,7 @@ def _board(subject: Subject) -> Iterator[Block]:
     fabric, solution = subject.fabric, subject.solution
     placed = np.unique(fabric.boards.instance)
     for instance in [i for i in board_instances(fabric) if i in placed][:1]:
-        scene = BoardScene(fabric, instance, Look(power=solution.power, thermal=solution.thermal))
+        look = Look(power=solution.power, thermal=solution.thermal, is_printed=True)
+        scene = BoardScene(fabric, instance, look)
         caption = f"The board of {scene.title or subject.name} from above, at peak power."
-        scene.shapes = list(map(_without_prompt, scene.shapes))
         yield scene_figure(scene, caption)
-
-
-def _without_prompt(shape: Shape) -> Shape:
-    """Leave out the window's invitation to drag, which a page cannot honour."""
-    if isinstance(shape, Text) and shape.text.startswith("Not placed:"):
-        return replace(shape, text="Not on the board")
-    return shape

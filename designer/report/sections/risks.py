@@ -19,9 +19,11 @@ _THERMAL_MARGIN_K, _USEFUL_SHARE = 5.0, 0.97
 
 def chief_risks(subject: Subject) -> list[Point]:
     """Return the few that fit on the first page."""
-    sources = (_findings, _waivers, _hypothetical, _prices, _failures)
-    sources_of_doubt = (_network, _heat, _lengths, _projections)
-    risks = [risk for source in (*sources, *sources_of_doubt) for risk in source(subject)]
+    sources = (
+        *(_findings, _waivers, _hypothetical, _guesses, _omissions, _prices, _failures),
+        *(_network, _heat, _lengths, _projections),
+    )
+    risks = [risk for source in sources for risk in source(subject)]
     risks.sort(key=lambda risk: _URGENCY.index(risk.tone))
     return [
         Point(risk.title, shortened(risk.text, _LONGEST_RISK), risk.tone)
@@ -54,11 +56,27 @@ def _hypothetical(subject: Subject) -> Iterator[Point]:
         yield Point("It needs hardware that does not exist yet.", text, "warning")
 
 
+def _guesses(subject: Subject) -> Iterator[Point]:
+    if guesses := subject.design.assumptions:
+        yield Point(
+            f"The design itself rests on {units.counted(len(guesses), 'assumption')}.",
+            f"Confirm each before trusting a figure. The first: {guesses[0].text}",
+            "warning",
+        )
+
+
+def _omissions(subject: Subject) -> Iterator[Point]:
+    for figure, names, missing in (
+        ("capital cost", subject.unpriced, "price"),
+        ("power", subject.unpowered, "draw"),
+    ):
+        if names:
+            text = f"No {missing} is stated for {units.listed(names, 3)}, so none is counted."
+            yield Point(f"The {figure} is incomplete.", text, "warning")
+
+
 def _prices(subject: Subject) -> Iterator[Point]:
     cost = subject.solution.cost
-    if unpriced := [item.name for item in cost.items if item.estimated and not item.unit_usd]:
-        text = f"Nothing is counted for {units.listed(unpriced, 3)}. State a price for each."
-        yield Point("The capital cost is incomplete.", text, "warning")
     if (cost.estimated_share or 0) >= _ESTIMATED_SHARE:
         largest = max((item for item in cost.items if item.estimated), key=lambda i: i.total_usd)
         yield Point(

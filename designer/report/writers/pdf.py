@@ -36,7 +36,7 @@ def write(report: Report, stem: str) -> Written:
         sys_inputs={"report": data, "font": family},
     )
     assert isinstance(content, bytes)
-    missing = _missing(sorted({c for c in data if not c.isascii() and c.isprintable()}), fonts)
+    missing = _missing(sorted(c for c in set(data) if not c.isascii() and c.isprintable()), fonts)
     return Written(content, warnings=(_font_warning(missing),) if missing else ())
 
 
