@@ -20,6 +20,15 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 OLDEST_PYTHON = (3, 11)
 
+# Without Qt's system libraries, pytest stops with a traceback before it runs any test.
+QT_PROBE = """
+from designer.gui.display import failure_advice
+try:
+    import PySide6.QtWidgets
+except ImportError as error:
+    raise SystemExit(failure_advice(str(error)))
+"""
+
 
 def install(extras: list[str]) -> None:
     """Install the pinned versions, unless that was done since they last changed."""
@@ -52,10 +61,16 @@ def main(arguments: list[str]) -> int:
         return 0
     if arguments[:1] == ["test"]:
         install(["test"])
+        offscreen = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+        if subprocess.call([str(PYTHON), "-c", QT_PROBE], cwd=ROOT, env=offscreen):
+            return 2
         pytest = [str(PYTHON), "-m", "pytest", "-n", "auto", "--maxprocesses", "4"]
         return subprocess.call([*pytest, *arguments[1:]], cwd=ROOT)
     install([])
-    return subprocess.call([str(PYTHON), "-m", "designer", *arguments])
+    program = [str(PYTHON), "-m", "designer", *arguments]
+    if os.name != "nt":
+        os.execv(PYTHON, program)  # So that a signal reaches the program itself.
+    return subprocess.call(program)
 
 
 if __name__ == "__main__":
