@@ -1,6 +1,6 @@
 """The small sign that tells one kind of box from another without its colour."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _PINS = [
     for line in ((at, near, at, far), (near, at, far, at))
 ]
 _ARROW = [(-5, -2.5, 5, -2.5), (5, -2.5, 2.5, -5)]
-_LINES = {
+_LINES: dict[str, Sequence[tuple[float, float, float, float]]] = {
     "gpu": _PINS,
     "cpu": [(0, -5, 0, 5), (-5, 0, 5, 0)],
     "switch": [*_ARROW, *((-a, -b, -c, -d) for a, b, c, d in _ARROW)],
@@ -23,7 +23,7 @@ _LINES = {
     "memory": [(-2, -1, -2, 1), (2, -1, 2, 1), (-4, 3, -4, 5), (0, 3, 0, 5), (4, 3, 4, 5)],
     "block": [(-2, -5, 5, -5), (5, -5, 5, 2)],
 }
-_RECTANGLES = {
+_RECTANGLES: dict[str, Sequence[tuple[float, float, float, float, bool]]] = {
     "gpu": [(-4, -4, 8, 8, False), (-1.2, -1.2, 2.4, 2.4, True)],
     "cpu": [(-5, -5, 10, 10, False)],
     "nic": [(-5, -4, 10.5, 7, False)],

@@ -170,6 +170,8 @@ def _by_bandwidth(level: Level, palette: Palette) -> Colouring:
 
 
 def _by_load(level: Level, palette: Palette, load: Any) -> Colouring:
+    if load.share is None:
+        return _nothing_to_show(level, "Load", load.label)
     inside = np.where(
         level.wire_of_link == NONE, level.box_of_component[level.fabric.links.a], NONE
     )

@@ -34,7 +34,7 @@ _CROWD = 400
 _MOST_CAPTIONS, _LEAST_CAPTIONED = 12, 8
 _MOST_SINGLED_OUT = 12
 _MOST_WIDE_WIRES = 1000
-_MOST_BADGES = 600
+_MOST_BADGES, _BADGE_PX = 600, 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +116,11 @@ class Painting:
 
     def badge_shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         shown = overlapping(np.tile(self.badge_spots, 2), grown(area, 36))
+        # A fan of faulty wires would pile its badges up: one that touches an earlier is left out.
+        on_wires = slice(len(self.badges.boxes), _MOST_BADGES)
+        spots = self.badge_spots[on_wires] * min(max(zoom, 0.35), 1.0)
+        is_close = (np.abs(spots[:, None] - spots) < _BADGE_PX).all(axis=2)
+        shown[on_wires] &= ~np.tril(is_close, -1).any(axis=1)
         findings = [*self.badges.boxes.values(), *self.badges.wires.values()]
         for row in np.flatnonzero(shown[:_MOST_BADGES]).tolist():
             (x, y), own = self.badge_spots[row].tolist(), findings[row]

@@ -53,7 +53,8 @@ class LinkLoad:
     """How busy each link of the document's fabric is, from 0 to 1."""
 
     label: str
-    share: Floats
+    share: Floats | None
+    """None if there can be no load, and then the label says why."""
 
 
 class Document(QObject):

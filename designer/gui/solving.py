@@ -8,6 +8,7 @@ from designer.gui.document import Document, LinkLoad
 from designer.gui.work.collective_jobs import link_load
 from designer.gui.work.solve_job import solve_design
 from designer.gui.work.tasks import Task, solver_pool
+from designer.model.errors import InputError
 
 
 class LiveSolve(Task):
@@ -56,5 +57,6 @@ class LiveLoad(Task):
         self._document.set_link_load(LinkLoad(*load))
 
     def _take_failure(self, error: Exception) -> None:
-        self._document.set_link_load(None)
-        self._document.message.emit(error_text(error))
+        self._document.set_link_load(LinkLoad(error_text(error), None))
+        if not isinstance(error, InputError):
+            raise error

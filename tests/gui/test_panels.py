@@ -202,3 +202,10 @@ def test_each_figure_that_rests_on_an_estimate_says_so():
     assert "est." not in str(summaries.pop("bisection").table)
     assert all(summary.estimated and "est." in summary.note for summary in summaries.values())
     assert all(line.cells[1].startswith("est. ") for line in summaries["power"].breakdown)
+
+
+def test_the_load_overlay_says_why_there_is_no_load(qtbot, window):
+    document = window.open_design(Design(), unsaved=False)
+    document.show_overlay("load")
+    qtbot.waitUntil(lambda: document.link_load is not None)
+    assert "two GPUs" in window.page.canvas.stage.painting.colouring.legend.remark

@@ -67,6 +67,6 @@ def link_facts(document: Document, rows: Ints) -> list[Line]:
         facts["Lane power"] = marked(power_text(power.link_lane_w[rows].sum()), power.estimated)
     if cost is not None:
         facts["Price"] = marked(money_text(cost.link_usd[rows].sum()), cost.estimated)
-    if document.link_load is not None:
+    if document.link_load is not None and document.link_load.share is not None:
         facts["Load"] = f"est. {document.link_load.share[rows].max():.0%}"
     return [Line(cells) for cells in facts.items()]

@@ -71,7 +71,7 @@ class FigureRow(QFrame):
         self.note.setText(summary.note)
         self.table.show_lines(summary.table)
         self.breakdown.show_lines(summary.breakdown)
-        self.explanation.setText("\n".join(summary.explanation))
+        self.explanation.setText("\n".join(f"• {each}" for each in summary.explanation))
         self.setAccessibleDescription(f"{self.value.text()} {self.mark.text()}. {summary.note}")
         for widget in (self.value, self.note, self.table, self.breakdown):
             widget.setEnabled(not is_stale)

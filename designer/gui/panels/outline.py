@@ -145,8 +145,8 @@ class OutlinePanel(DocumentPanel):
             if item.key in way:
                 item.setExpanded(True)
         self._mark_selection()
-        for item in self.tree.selectedItems()[:1]:
-            self.tree.scrollToItem(item)
+        if marked := self.tree.selectedItems():
+            self.tree.scrollToItem(marked[0])
 
     def _mark_selection(self) -> None:
         selected = set(self.document.selection.components or [self.document.instance]) - {""}
