@@ -71,9 +71,8 @@ def _retyping(fabric: Fabric, group: Ints) -> tuple[str, Edit | None]:
     if type_id is None:
         return "Swap one end for a part of the same family, or delete the link.", None
     edit = Edit(f"Make it {type_id}", (Put((*fabric.link_origin(link).path, "type"), type_id),))
-    return f"Make it {type_id}, which both ends have.", edit if _is_all_written(
-        fabric, group
-    ) else None
+    fix = f"Make it {type_id}, which both ends have."
+    return fix, edit if _is_all_written(fabric, group) else None
 
 
 def _is_all_written(fabric: Fabric, group: Ints) -> bool:
