@@ -99,12 +99,16 @@ def command(
         )
     design, name = _with_workload(api.load(file), workload)
     study = Study(_with_settings(design, settings or []), name, collective, parse_size_bytes(size))
-    with progress():
-        outcome = answer(
-            next(iter(asked), "sweep"), study, list(map(parse_axis, vary or ())), workers, scheduler
-        )
+    question: Question = asked[0] if asked else "sweep"
+    axes = list(map(parse_axis, vary or ()))
+    try:
+        with progress():
+            outcome = answer(question, study, axes, workers, scheduler)
+    except KeyboardInterrupt:
+        note("Stopped. Run the same command again to go on from here.")
+        raise
     if outcome.resumed:
-        note(f"Resumed: {counted(outcome.resumed, 'point')} had been solved before an interrupt.")
+        note(f"Resumed: {counted(outcome.resumed, 'point')} had been solved by an unfinished run.")
     if as_json:
         print_json(outcome.to_dict())
     else:

@@ -75,15 +75,22 @@ def search_layouts(fabric: Fabric, job: Training, keep: int = 8) -> LayoutSearch
 
 
 def candidate_plans(base: TrainingPlan) -> Iterator[TrainingPlan]:
-    """Yield every even way to cut the job on its GPUs."""
-    recomputes: tuple[Recompute, ...] = ("none", "elementwise", "full")
-    recomputes += () if base.flash_attention else ("selective",)
+    """Yield every even way to cut the job on its GPUs, with the least recomputation that fits."""
+    recomputes: list[Recompute] = ["none", "elementwise", "selective", "full"]
+    if base.flash_attention:
+        recomputes.remove("selective")
+    for plan in _schedules(base):
+        tries = (replace(plan, recompute=recompute) for recompute in recomputes)
+        yield next((tried for tried in tries if tried.fits()), plan)
+
+
+def _schedules(base: TrainingPlan) -> Iterator[TrainingPlan]:
     for cut in _cuts(base):
         sizes = [b for b in divisors(cut.global_batch // cut.dp) if b <= _MOST_MICRO_BATCH]
         # A pipeline would have to fetch sharded weights again for each of its many micro-batches.
         stages = (1, 3) if cut.pp == 1 and cut.replicas > 1 else (1,)
-        for size, recompute, zero in product(sizes, recomputes, stages):
-            plan = replace(cut, micro_batch=size, recompute=recompute, zero=zero)
+        for size, zero in product(sizes, stages):
+            plan = replace(cut, micro_batch=size, zero=zero)
             yield plan
             if plan.pp > 1 and plan.micro_batches % plan.pp == 0:
                 chunks = (i for i in divisors(plan.stage_layers)[1:] if i <= _MOST_INTERLEAVE)

@@ -209,7 +209,7 @@ def serving_options(search: ServingSearch) -> list[ServingOption]:
 
 def serving(search: ServingSearch) -> TextTable:
     """Return the best way to serve, then the front of speed per user against speed per GPU."""
-    keys = ("tp", "pp", "ep", "replicas", "prefill_replicas", "batch")
+    keys = ("batch", "tp", "pp", "ep", "replicas", "prefill_replicas")
     rows = [
         (
             "best" if option == search.best else "" if option.within_limits else "too slow",
@@ -231,11 +231,11 @@ def scaling(points: Iterable[ScalingPoint]) -> TextTable:
         (
             *(f"{point.gpus:,}", seconds_text(point.step_time_s)),
             *(share_text(point.strong_efficiency), share_text(point.weak_efficiency)),
-            _verdict(point.fits),
+            "yes" if point.fits else "no",
         )
         for point in points
     ]
-    headings = ("GPUs", "Step", "Same batch", "Growing batch", "Memory")
+    headings = ("GPUs", "Step", "Same batch", "Growing batch", "Fits")
     return TextTable("Scaling efficiency, estimated", headings, rows, range(4))
 
 

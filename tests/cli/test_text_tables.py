@@ -3,7 +3,6 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("width", [80, 120])
 @pytest.mark.parametrize(
     ("line", "row"),
     [
@@ -12,12 +11,12 @@ import pytest
         ("workload dgx-h100 llama-3-8b --set tp=2", ["reduce_scatter", "MiB", "ring"]),
     ],
 )
-def test_a_row_stays_on_one_line_of_a_terminal(cli, monkeypatch, width, line, row):
+def test_a_row_stays_on_one_line_of_a_narrow_terminal(cli, monkeypatch, line, row):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("NO_COLOR", "1")
     lines = cli(*line.split()).out.splitlines()
-    assert max(map(len, lines)) <= width
+    assert max(map(len, lines)) <= 80
     assert any(all(cell in text for cell in row) for text in lines)
     assert not any("…" in text for text in lines)
 

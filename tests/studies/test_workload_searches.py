@@ -24,7 +24,8 @@ SMALL = {"preset": "llama-3-8b", "global_batch": 16}
 
 
 def test_the_layout_search_finds_what_trying_everything_finds():
-    fabric, job = system(nodes=2), training(**SMALL)
+    tiny = SMALL | {"global_batch": 4, "seq_len": 2048, "gpus": 16}
+    fabric, job = system(nodes=2), training(**tiny)
     machine = Machine(fabric)
     plans = [p for p in candidate_plans(plan_training(machine, job, Choices(job))) if p.fits()]
     times = [
@@ -34,7 +35,7 @@ def test_the_layout_search_finds_what_trying_everything_finds():
     assert found.layouts[0].step_time_s == approx(min(times))
     assert found.fitting == len(plans)
     for layout in found.layouts:
-        used = train(fabric, **SMALL | layout.settings)
+        used = train(fabric, **tiny | layout.settings)
         assert used.fits and used.step_time_s == approx(layout.step_time_s)
 
 

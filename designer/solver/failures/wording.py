@@ -112,12 +112,13 @@ def reliability_rows(result: Reliability) -> list[tuple[str, str, str]]:
         causes += f"; no failure rate is known for {', '.join(result.unrated)}"
     hours, healthy = result.hours_between_interruptions, percent_text(expected.healthy_share)
     interval = _duration_text(result.checkpoint_every_s)
-    return [
+    checkpoints = f"a {run.checkpoint_s:g} s checkpoint every {interval}"
+    rows = [
         ("Time between interruptions", _duration_text(hours and hours * 3600), causes),
         (
             "Useful share of time",
             percent_text(result.useful_share),
-            f"a {run.checkpoint_s:g} s checkpoint every {interval}, {run.restart_s:g} s to restart",
+            f"{checkpoints}, {run.restart_s:g} s to restart" if hours else "",
         ),
         (
             "Parts down at any time",
@@ -140,3 +141,4 @@ def reliability_rows(result: Reliability) -> list[tuple[str, str, str]]:
             "at 1 GiB",
         ),
     ]
+    return [(name, value, "" if value == units.MISSING else basis) for name, value, basis in rows]

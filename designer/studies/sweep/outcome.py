@@ -91,10 +91,10 @@ class Outcome:
         }
 
     def reasons(self) -> list[str]:
-        """Say why points did not pass: the first of each kind of fault, in its own words."""
+        """Say why the first point with each fault did not pass, unless a limit says it."""
         first: dict[object, Point] = {}
         for point in self.points:
-            if point.message and not any(point.message in said for said in self.conclusions):
+            if point.message and self.limit is None:
                 first.setdefault(next(iter(point.broken), point.message), point)
         return [point_text(point) for point in first.values()][:_MOST_REASONS]
 

@@ -87,7 +87,8 @@ def candidates(fabric: Fabric) -> Iterator[Variant]:
         stated = design.template.parameters
         for taper in (name for name in names if name.endswith("oversubscription")):
             if (ratio := float(stated.get(taper, 1))) > 1:
-                yield from ({taper: less} for less in dict.fromkeys([max(1, ratio / 2), 1]))
+                for less in dict.fromkeys([max(1, ratio / 2), 1]):
+                    yield {taper: less}
         if "nics_per_node" in names and fabric.tiers.islands > 1:
             yield from _stronger_networks(fabric)
     for key, value in _BEST_TRAFFIC.items():

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
 
 from designer.gui.document import Document
 from designer.gui.panels.workload.charts import TimeBars
@@ -44,6 +44,8 @@ class WorkloadPanel(QWidget):
         self.search = SearchPage(document, self.editor)
         self.scaling = ScalingPage(document, self.editor)
         self.placement = PlacementPage(document, self.editor)
+        for page in (self.search, self.scaling):
+            page.task.finished.connect(self._make_room)
         self.invitation = label(_INVITATION, "muted", wrap=True)
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.progress = TaskProgress(self.task)
@@ -130,6 +132,15 @@ class WorkloadPanel(QWidget):
             widget.setEnabled(True)
         self._summary.show()
         self.memory.show()
+
+    def _make_room(self) -> None:
+        """A shallow dock grows to half of the window, since a plot needs the height."""
+        dock = self.parentWidget()
+        while dock is not None and not isinstance(dock, QDockWidget):
+            dock = dock.parentWidget()
+        if dock is not None and isinstance(workspace := dock.parentWidget(), QMainWindow):
+            height = max(dock.height(), workspace.height() // 2)
+            workspace.resizeDocks([dock], [height], Qt.Orientation.Vertical)
 
     def _show_no_estimate(self) -> None:
         self._summary.hide()

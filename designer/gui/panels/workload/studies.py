@@ -22,9 +22,6 @@ from designer.studies.layout_search import LayoutSearch, search_layouts
 from designer.studies.scaling import scaling_curve
 from designer.studies.serving_search import ServingOption, ServingSearch, search_serving
 
-# A shallow dock grows to show a plot, or about six rows.
-_RESULT_PX = 180
-
 
 class StudyPage(QWidget):
     """A button that starts a study, and its result as a table."""
@@ -56,7 +53,6 @@ class StudyPage(QWidget):
         self.task.cancel()
         self.caption.setText(self._hint)
         self.rows.clear()
-        self.results.setMinimumHeight(0)
         self.rows.setHeaderHidden(True)
         for place in range(1, self.results.count()):
             if (plot := self.results.widget(place)) is not None:
@@ -69,7 +65,6 @@ class StudyPage(QWidget):
         self.caption.setText(table.title)
         self.rows.show_table(table)
         self.rows.choose_row(0)
-        self.results.setMinimumHeight(_RESULT_PX)
         if plot is not None and table.rows:
             plot.show()
             self.results.setSizes([3 * self.width() // 5, 2 * self.width() // 5])
