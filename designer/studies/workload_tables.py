@@ -90,6 +90,7 @@ def headline(estimate: Estimate) -> TextTable:
         rows.append(("Cost", f"{_price_text(estimate.usd_per_million_tokens)} a million tokens"))
     if estimate.memory is not None:
         verdict = "fits" if estimate.fits else "DOES NOT FIT"
+        verdict += " by offloading" * bool(estimate.fits and estimate.breakdown_s.get("spill"))
         used = f"{number_text(estimate.memory_GB)} of {_GB_text(estimate.memory.capacity_GB)}"
         rows.append(("Memory per GPU", f"{used}: {verdict}"))
     share = f"{power_text(estimate.power_w)} at peak, {money_text(estimate.usd_per_hour)} an hour"

@@ -9,8 +9,8 @@ from designer.solver.failures.ranking import rank_failures
 
 if __name__ == "__main__":
     design = designer.load("cluster", nodes=int(sys.argv[1]) if sys.argv[1:] else 128)
-    start = time.perf_counter()
+    start = time.process_time()
     ranking = rank_failures(expand(design))
-    seconds, failures = time.perf_counter() - start, sum(f.alike for f in ranking.failures)
+    seconds, failures = time.process_time() - start, sum(f.alike for f in ranking.failures)
     gpus, classes = ranking.healthy.usable_gpus, len(ranking.failures)
-    print(f"{gpus:,} GPUs: {failures:,} failures in {classes} classes, {seconds:.1f} s")
+    print(f"{gpus:,} GPUs: {failures:,} failures in {classes} classes, {seconds:.1f} s of CPU")
