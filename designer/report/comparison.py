@@ -30,6 +30,7 @@ from designer.report.sections.risks import chief_risks
 from designer.report.sections.summary import verdict_of
 from designer.report.subject import Subject
 from designer.report.uncertainty import SOURCES
+from designer.solver.collectives import plan_collective
 from designer.solver.cost.result import CATEGORIES
 from designer.studies import headline
 from designer.studies.headline import collective_title, headline_figures
@@ -100,7 +101,9 @@ def _collectives(subjects: Sequence[Subject]) -> Iterator[Block]:
     figures = []
     for kind in ("all_reduce", "all_to_all"):
         curves = [
-            collectives.bus_bandwidth_curve(name, kind, fabric, colours[name])
+            collectives.bus_bandwidth_curve(
+                name, kind, plan_collective(fabric, kind), len(fabric.gpus), colours[name]
+            )
             for name, fabric in fabrics.items()
         ]
         plot = rate_plot(f"{collective_title(kind)}, GB/s", collectives.SIZES_BYTES, curves)

@@ -124,6 +124,11 @@ def test_racks_proposed_for_an_unplaced_cluster_carry_its_own_power():
     assert any("cables is assumed" in risk.title for risk in chief_risks(subject))
 
 
+def test_switches_outside_a_cluster_of_racks_are_not_forgotten():
+    subject = solved(api.load("cluster", node="gb200-nvl72", nodes=2), "racks")
+    assert "are in no rack yet" in racks_section(subject).blocks[1].text
+
+
 @pytest.mark.parametrize(
     ("limits", "depth", "said"),
     [

@@ -47,13 +47,12 @@ def connected_part(subject: Subject) -> Fabric:
     return subject.fabric if is_whole else largest_group_alone(subject.fabric)
 
 
-def bus_bandwidth_curve(name: str, kind: str, fabric: Fabric, colour: str) -> Curve:
+def bus_bandwidth_curve(name: str, kind: str, plan: Plan, gpus: int, colour: str) -> Curve:
     """Return a collective's GB/s over `SIZES_BYTES`, with its range."""
-    plan = plan_collective(fabric, kind)
     low_us, high_us = plan.range_us(SIZES_BYTES)
 
     def GBps(times_us: Floats) -> Floats:
-        rates: Floats = bus_factor(kind, len(fabric.gpus)) * SIZES_BYTES / times_us / 1e3
+        rates: Floats = bus_factor(kind, gpus) * SIZES_BYTES / times_us / 1e3
         return rates
 
     return Curve(name, GBps(plan.times_us(SIZES_BYTES)), colour, (GBps(high_us), GBps(low_us)))
@@ -95,7 +94,7 @@ def _plots(fabric: Fabric, kind: str, plan: Plan) -> Figures:
         Curve("Estimate", plan.times_us(SIZES_BYTES), colour, plan.range_us(SIZES_BYTES)),
         Curve("Floor", plan.bounds_us(SIZES_BYTES), LIGHT.muted, dashed=True),
     ]
-    rate = bus_bandwidth_curve("Estimate", kind, fabric, colour)
+    rate = bus_bandwidth_curve("Estimate", kind, plan, len(fabric.gpus), colour)
     return Figures(
         [
             Figure(

@@ -19,7 +19,7 @@ from designer.report.keys import keyed_figure
 from designer.report.plots import WHOLE_PAGE
 from designer.report.subject import Subject
 
-_MOST_LEVELS, _MOST_NAMED = 5, 10
+_MOST_LEVELS, _MOST_NAMED = 7, 10
 _HOW_TO_READ = (
     "The whole design comes first, then the inside of one block of each kind. Each cut is drawn "
     "at the level that holds its links, and the worst path at every level that it crosses. "

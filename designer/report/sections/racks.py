@@ -22,6 +22,7 @@ from designer.solver.placement.racks import place_racks
 from designer.solver.power.result import Power
 
 _MOST_DRAWN, _MOST_ROWS, _TALLEST_RACK = 6, 12, 620.0
+_ROUNDING = 1e-6
 _LOADS = ("GPUs", "Units used", "Weight (kg)", "Peak power (W)", "Power limit (W)")
 _PEAK = _LOADS.index("Peak power (W)")
 _PROPOSAL = (
@@ -66,6 +67,11 @@ def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Bl
     racks = f"{len(names):,} racks, of {units.counted(len(firsts), 'kind')}. The busiest"
     peak = "about " * power.estimated + units.power_text(loads[:, _PEAK].max())
     yield Paragraph(f"{racks if len(names) > 1 else 'The one rack'} draws {peak} at peak.")
+    if (outside_w := power.wall_w - loads[:, _PEAK].sum()) > _ROUNDING * power.wall_w:
+        yield Paragraph(
+            f"Boxes that draw another {units.power_text(outside_w)} are in no rack yet. The place "
+            "command racks them."
+        )
     rows = [
         _row(names[rack], count, loads[rack], power.estimated)
         for rack, count in zip(firsts, counts, strict=True)

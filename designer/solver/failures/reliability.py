@@ -118,7 +118,8 @@ def _expected(
     down = outage / (1 + outage)
     any_so_far = -np.expm1(-np.cumsum(np.log1p(outage)))
     faulty_share = float(any_so_far[-1]) if len(outage) else 0.0
-    damage, random, states = Damage(fabric), np.random.default_rng(operations.seed), []
+    damage = Damage(fabric, with_collectives=operations.samples > 0)
+    random, states = np.random.default_rng(operations.seed), []
     for sample in range(operations.samples if faulty_share else 0):
         first = int(np.searchsorted(any_so_far, random.random() * faulty_share, side="right"))
         others = np.flatnonzero(random.random(len(down)) < down)
