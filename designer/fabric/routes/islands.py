@@ -73,7 +73,8 @@ class Islands:
         components = fabric.components
         host = fabric.tiers.host[held]
         first_host = host[self._components.starts[self._components.island]]
-        parts = self._components.hashed(components.part[held], host - first_host)
+        own_host = np.where(host == NONE, NONE, host - first_host)
+        parts = self._components.hashed(components.part[held], own_host)
         ends = self.place[links.a[rows]], self.place[links.b[rows]]
         wiring = self._links.hashed(*ends, links.runs_as[rows], links.capacity_GBps[rows])
         cables = links.runs_as[network.link], links.capacity_GBps[network.link]
