@@ -70,12 +70,17 @@ def colouring(
         return _by_family(level, palette)
     if overlay == "bandwidth":
         return _by_bandwidth(level, palette)
-    figure = (figures or {}).get(_FIGURE_SHOWN.get(overlay, overlay))
+    figure = (figures or {}).get(figure_shown_by(overlay))
     if figure is None:
         return _nothing_to_show(level, OVERLAYS[overlay], "Solving…")
     if overlay in ("cut", "path"):
         figure = figure.tiers.get(tier, figure)
     return _BY_FIGURE[overlay](level, palette, figure)
+
+
+def figure_shown_by(overlay: str) -> str:
+    """Return the key of `figures` that an overlay reads, if it reads any."""
+    return _FIGURE_SHOWN.get(overlay, overlay)
 
 
 def pointing_at(level: Level, palette: Palette, label: str, parts: Ints, links: Ints) -> Colouring:
@@ -218,18 +223,20 @@ def _by_cost(level: Level, palette: Palette, cost: Any) -> Colouring:
 
 
 def _cut_region(level: Level, cut: Any) -> Bools:
-    """Mark the components that a cut divides: one domain, one island, or all."""
-    tiers = level.fabric.tiers
-    unit = {"scale-up": tiers.domain, "host": tiers.island}.get(cut.tier)
-    gpus = np.intersect1d(cut.side_components, level.fabric.gpus)
-    region: Bools = tiers.group != NONE if unit is None or not len(gpus) else unit == unit[gpus[0]]
+    """Mark the working components that a cut divides: one domain, one island, or all."""
+    fabric, side = level.fabric, np.asarray(cut.side_components, np.int64)
+    gpus = side[fabric.is_kind("gpu")[side]]
+    unit = {"scale-up": fabric.tiers.domain, "host": fabric.tiers.island}.get(cut.tier)
+    region: Bools = fabric.components.carries & (
+        fabric.tiers.group != NONE if unit is None or not len(gpus) else unit == unit[gpus[0]]
+    )
     return region
 
 
 def _by_cut(level: Level, palette: Palette, cut: Any) -> Colouring:
     if cut.GBps is None:
         return _nothing_to_show(level, OVERLAYS["cut"], "It takes two GPUs to make one.")
-    region = _cut_region(level, cut) & level.fabric.components.carries
+    region = _cut_region(level, cut)
     on_side = np.zeros(level.fabric.size, bool)
     on_side[cut.side_components] = True
     box_step, wire_step = np.full(level.size, FADED), np.full(len(level.wires.a), FADED)
@@ -246,7 +253,13 @@ def _by_cut(level: Level, palette: Palette, cut: Any) -> Colouring:
         is_estimate=cut.estimated,
     )
 
+    is_gpu = region & level.fabric.is_kind("gpu")
+    gpu_boxes = [set(level.box_of_component[is_gpu & s].tolist()) for s in (on_side, ~on_side)]
+
     def side(box: int) -> str:
+        own = [name for name, boxes in zip("AB", gpu_boxes, strict=True) if box in boxes]
+        if box_step[box] == 2 and len(own) == 1:
+            return f"{own[0]}, cut inside"
         return names[box_step[box]] if box_step[box] >= 0 else ""
 
     return Colouring(legend, colours, box_step, wire_step, side, is_bold=True)

@@ -30,7 +30,7 @@ from designer.drawing.shapes import Bounds, Rect, Rects, Shape, Strokes, Text
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
-_CROWD = 400
+_CROWD, _CROWD_OF_LINES = 200, 2000
 _MOST_CAPTIONS, _LEAST_CAPTIONED = 12, 8
 _MOST_SINGLED_OUT = 12
 _MOST_WIDE_WIRES = 1000
@@ -156,28 +156,32 @@ class Painting:
         return remembered(lambda box, zoom: list(box_shapes(scene, box, colouring, palette, zoom)))
 
     def _caption_shapes(self, zoom: float) -> Iterator[Shape]:
-        """Name runs of boxes: across them if they are blank, and above if they show numbers."""
+        """Name runs of boxes: across a deep run of blank ones, and above any other."""
         scale, taken, is_far = 1.1 / zoom, np.empty((0, 4)), self._is_far(zoom)
         for (left, top, right, bottom), text, boxes in self._captions:
             reach = text_width(text, LABEL_SIZE) / 2 * scale
             x, y = (left + right) / 2, (top + bottom) / 2
-            if not is_far:
-                if len(boxes) < _LEAST_CAPTIONED or not shows_only_number(
-                    self.scene, boxes[0], zoom
-                ):
-                    continue
-                x, y = left + reach + LABEL_PADDING * scale, top - LABEL_HEIGHT * 0.62 * scale
+            if not (is_far or self._shows_numbers(boxes, zoom)):
+                continue
+            if not is_far or bottom - top < 2 * LABEL_HEIGHT * scale:
+                x, y = (
+                    min(x, left + reach + LABEL_PADDING * scale),
+                    top - LABEL_HEIGHT * 0.7 * scale,
+                )
             area = grown((x - reach, y, x + reach, y), LABEL_HEIGHT / 2 * scale)
             if not overlapping(taken, area).any():
                 taken = np.vstack([taken, area])
                 yield from self.pill(x, y, text, self.palette.muted, scale)
+
+    def _shows_numbers(self, run: Ints, zoom: float) -> bool:
+        return len(run) >= _LEAST_CAPTIONED and shows_only_number(self.scene, run[0], zoom)
 
     def _is_far(self, zoom: float) -> bool:
         return zoom < (NAME_ZOOM * 1.75 if self.scene.level.size > _CROWD else NAME_ZOOM)
 
     @cached_property
     def _is_crowded(self) -> bool:
-        return len(self.scene.routes.curves) > 5 * _CROWD
+        return len(self.scene.routes.curves) > _CROWD_OF_LINES
 
     @cached_property
     def _singles(self) -> int:

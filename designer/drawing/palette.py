@@ -37,6 +37,7 @@ def luminance(colour: str) -> float:
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
+@lru_cache(maxsize=1024)
 def text_on(fill: str) -> str:
     """Return black or white, whichever reads better on a fill."""
     return "#000000" if luminance(fill) > 0.18 else "#ffffff"

@@ -44,6 +44,8 @@ def apply_theme(theme: Theme) -> None:
         return
     if not application.styleSheet():
         application.setStyle("Fusion")
+    # Qt restyles several times faster from no sheet than from another one.
+    application.setStyleSheet("")
     application.setPalette(_palette(theme))
     application.setStyleSheet(sheet)
     themes().use(theme)

@@ -83,6 +83,7 @@ def main(folder, nodes):
     application, window = timed("Start the program", start)
     from designer import api
     from designer.editing.deleting import delete
+    from designer.gui.shell.preloading import Preloader
 
     api.save(api.load("cluster", nodes=nodes), folder / "cluster.json")
     gc.freeze()
@@ -94,10 +95,19 @@ def main(folder, nodes):
     until("Then all figures, from a cold worker", lambda: not document.is_stale)
     links = document.fabric.links
     cables = (links.tier == links.tier.max()).nonzero()[0]
-    for link in random.Random(1).sample(cables.tolist(), 2):
+    first, second = random.Random(1).sample(cables.tolist(), 2)
+
+    def remove(link, remark=""):
         edit = delete(document.level, document.fabric.cable_ids(link)[:1])
-        timed("Remove a cable, and redraw", lambda e=edit: (document.apply(e), paint(application)))
-        until("Then all figures", lambda: not document.is_stale)
+        timed("Remove a cable, and redraw", lambda: (document.apply(edit), paint(application)))
+        until(f"Then all figures{remark}", lambda: not document.is_stale)
+
+    remove(first)
+    preloader = Preloader(window, lambda: False)
+    until("Preload the panels, as in a pause", lambda: not preloader.jobs)
+    timed("Show the collectives", lambda: (window.show_panel("collectives"), paint(application)))
+    document.show_overlay("cut")
+    remove(second, ", with the cut and plots on show")
     for view in ("components", "links"):
         timed(f"Show the table of {view}", lambda v=view: (window.show_view(v), paint(application)))
     document.undo_stack.setClean()

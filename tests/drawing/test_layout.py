@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from designer import api
 from designer.drawing.picture import picture
 from designer.drawing.routing.curves import points_along
 from designer.drawing.scene import scene_of
@@ -132,3 +133,10 @@ def test_a_very_long_run_of_copies_is_one_box():
     data = HARDWARE | {"format": 1, "components": [{"id": "gpu", "part": "chip", "count": 100_000}]}
     boxes = scene_of(expand(design_from_data(data))).level.boxes
     assert (boxes.names, boxes.gpus.tolist()) == (["gpu[*]"], [100_000])
+
+
+@pytest.mark.parametrize("nodes", [96, 128])
+def test_a_wide_tier_of_spines_is_folded_and_joined_by_one_bus(nodes):
+    scene = scene_of(expand(api.load("cluster", nodes=nodes)))
+    assert scene.bounds[2] - scene.bounds[0] < 1200
+    assert scene.routes.is_on_bus.all()

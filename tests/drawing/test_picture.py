@@ -158,3 +158,12 @@ def test_a_legend_strip_wraps_within_its_width(width):
 def test_runs_of_boxes_that_show_only_numbers_get_a_caption():
     drawing = picture(expand(api.load("cluster", nodes=32)), width_px=230)
     assert {"node × 32", "31"} <= {s.text for s in drawing.shapes if isinstance(s, Text)}
+
+
+def test_a_cut_between_servers_says_which_side_each_is_on():
+    design = api.load("cluster", nodes=4)
+    level = level_of(expand(design))
+    colours = colouring(level, LIGHT, "cut", vars(api.solve(design)))
+    notes = [colours.box_note(level.box_named[f"node[{n}]"]) for n in range(4)]
+    assert sorted(note.removeprefix("Side ")[0] for note in notes) == list("AABB")
+    assert sum("cut inside" in note for note in notes) <= 2

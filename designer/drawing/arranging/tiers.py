@@ -92,9 +92,11 @@ def _twins(graph: Graph, boxes: Ints, among: Bools) -> Ints:
 def _row(twins: Ints, wanted_x: Floats | None, width: float, room: float) -> tuple[Floats, Ints]:
     """Return the x and the row of each box of one tier, given in order."""
     count, pitch = len(twins), width + GAP_X
-    is_short = count * pitch <= max(room, _WIDEST_PLAIN_ROW)
-    rows = 1 if is_short else 2 ** round(np.log2(count * pitch / room))
     starts = np.flatnonzero(np.diff(twins, prepend=-1))
+    # Switches that all serve the same boxes share one bus, which is as clear in several rows.
+    is_one_bus = len(starts) == 1 and wanted_x is not None
+    is_short = count * pitch <= (room if is_one_bus else max(room, _WIDEST_PLAIN_ROW))
+    rows = 1 if is_short else 2 ** round(np.log2(count * pitch / room))
     if len(starts) * pitch > 4 * room:
         starts = np.arange(0, count, rows)
     sizes = np.diff(starts, append=count)

@@ -10,7 +10,7 @@ from designer.drawing.annotations import frame_bounds, note_bounds
 from designer.drawing.arranging.placing import MOST_BOXES_PINNED, stays_automatic
 from designer.drawing.badges import Badges, badges_of
 from designer.drawing.level import Level
-from designer.drawing.overlays import Colouring, colouring, pointing_at
+from designer.drawing.overlays import Colouring, colouring, figure_shown_by, pointing_at
 from designer.drawing.painting import Painting
 from designer.drawing.palette import PALETTES, Palette
 from designer.drawing.scene import Scene, scene_of
@@ -28,7 +28,6 @@ Make = Callable[[EditedLevel], Edit | Made]
 
 # Links go along with their boxes anyway, and naming very many of them is slow.
 _MOST_LINKS_BESIDE_BOXES = 2000
-_FIGURES = ("power", "thermal", "cost", "bisection", "latency")
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,7 @@ class Stage(QObject):
         """The box whose links the keyboard is stepping through."""
         self._scene: Scene | None = None
         self._painting: Painting | None = None
+        self._painted_figure: object = None
         self._picked = Picked()
         self._picked_for: tuple[Selection, object] | None = None
         self._badges_for: tuple[object, object, Badges] | None = None
@@ -100,6 +100,7 @@ class Stage(QObject):
     @property
     def painting(self) -> Painting:
         if self._painting is None or self._painting.scene is not self.scene:
+            self._painted_figure = self._overlaid_figure()
             self._painting = Painting(self.scene, self.palette, self._colouring(), self._badges())
         return self._painting
 
@@ -208,11 +209,17 @@ class Stage(QObject):
             steps += (Put(self.layout_path(key, row), moved),)
         self.document.apply(Edit(label, steps), merge)
 
+    def _overlaid_figure(self) -> object:
+        document = self.document
+        if document.overlay == "load":
+            return document.link_load
+        return document.figure(figure_shown_by(document.overlay))
+
     def _colouring(self) -> Colouring:
         document, level, palette = self.document, self.level, self.palette
         if (places := document.highlight) is not None:
             return pointing_at(level, palette, places.label, places.components, places.links)
-        figures = {name: document.figure(name) for name in _FIGURES} | {"load": document.link_load}
+        figures = {figure_shown_by(document.overlay): self._overlaid_figure()}
         return colouring(level, palette, document.overlay, figures, document.overlay_tier)
 
     def _badges(self) -> Badges:
@@ -233,7 +240,8 @@ class Stage(QObject):
         painted, document = self._painting, self.document
         if painted is None or painted.scene.level.fabric is not document.fabric:
             return  # It is painted afresh anyway.
-        if document.overlay != "family" or self._badges() != painted.badges:
+        is_new = self._overlaid_figure() is not self._painted_figure
+        if is_new or self._badges() != painted.badges:
             self._recolour()
 
     def _recolour(self) -> None:

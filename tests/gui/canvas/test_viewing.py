@@ -165,3 +165,15 @@ def test_a_server_fitted_on_a_laptop_is_centred_and_names_its_parts(open_canvas)
     assert (left + right) / 2 * canvas.camera.zoom + canvas.camera.x == pytest.approx(390, abs=2)
     shapes = canvas.usual_scenery(canvas.visible_area, canvas.camera.zoom)
     assert {"gpu[0]", "H100 SXM", "NVSwitch 3"} <= {getattr(shape, "text", "") for shape in shapes}
+
+
+def test_only_the_overlaid_figure_repaints_the_canvas_as_figures_arrive(open_canvas):
+    hands = open_canvas("hgx-a100-4")
+    document, stage = hands.document, hands.canvas.stage
+    solution = api.solve(document.design)
+    document.show_overlay("cost")
+    waiting = stage.painting
+    document.set_figure("power", solution.power)
+    assert stage.painting is waiting
+    document.set_figure("cost", solution.cost)
+    assert stage.painting.colouring.legend.scale
