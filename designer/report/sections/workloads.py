@@ -30,8 +30,6 @@ from designer.studies.headline import collective_title
 
 _MOST_IN_DETAIL, _MOST_JOBS, _MOST_TRAFFIC = 2, 15, 8
 _SMALL_EXAMPLE, _LARGE_EXAMPLE, _GPUS_FOR_LARGE = "llama-3-8b", "llama-3-70b", 64
-# Routing a job on all of a larger design would take a good part of the report's time.
-_MOST_LINKS_FOR_ALL_GPUS, _GPUS_OF_A_SHARE = 250_000, 2048
 _HEADINGS = ("Job", "GPUs", "Step or token", "Throughput", "Energy", "A million tokens", "Standing")
 _price = cells.Quantity("USD", lambda usd: f"${units.number_text(usd)}")
 
@@ -41,7 +39,7 @@ def workloads_section(subject: Subject) -> Section:
     if not outcomes:
         outcomes = _example(subject)
         text = "The design has no saved workload."
-        text += " As an example, this is a common training job on it." * bool(outcomes)
+        text += " As an example, this is a common training job on its GPUs." * bool(outcomes)
         blocks.append(Paragraph(text))
     estimates = {name: own for name, own in outcomes.items() if isinstance(own, Estimate)}
     if subject.design.workloads:
@@ -59,11 +57,8 @@ def _example(subject: Subject) -> dict[str, Estimate | InputError]:
     """Return a job to illustrate the design with, if one runs on it."""
     fabric = subject.fabric
     preset = _LARGE_EXAMPLE if len(fabric.gpus) >= _GPUS_FOR_LARGE else _SMALL_EXAMPLE
-    data: dict[str, object] = {"kind": "training", "preset": preset}
-    if len(fabric.links.a) > _MOST_LINKS_FOR_ALL_GPUS:
-        data["gpus"] = min(len(fabric.gpus), _GPUS_OF_A_SHARE)
     try:
-        job = workload_from_data(data)
+        job = workload_from_data({"kind": "training", "preset": preset})
         estimate = estimate_workload(fabric, job)
     except InputError:
         return {}
