@@ -196,6 +196,8 @@ def _built_in(section: Section, entry_id: str) -> Entry | None:
 
 def _user_entries() -> Entries:
     folder = user_catalog_folder()
+    if not os.path.isdir(folder):  # noqa: PTH112 - Path raises on a folder that may not be read.
+        return _no_entries()
     paths = sorted(p for p in folder.glob("*") if p.suffix.lower() == ".json" and p.name[0] != ".")
     return _read_user_files(tuple((path, path.lstat().st_mtime_ns) for path in paths))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
@@ -34,8 +35,18 @@ class LanePool:
         return -(-width // self.min_lanes) * self.min_lanes
 
 
+_pools: WeakKeyDictionary[Catalog, dict[str, tuple[LanePool, ...]]] = WeakKeyDictionary()
+
+
 def pools_of(catalog: Catalog, part_id: str) -> tuple[LanePool, ...]:
     """Return a part's pools, in the order written."""
+    known = _pools.setdefault(catalog, {})
+    if part_id not in known:
+        known[part_id] = _resolved_pools(catalog, part_id)
+    return known[part_id]
+
+
+def _resolved_pools(catalog: Catalog, part_id: str) -> tuple[LanePool, ...]:
     pools = []
     for name, stated in (catalog.part(part_id).ports or {}).items():
         pool = stated if isinstance(stated, Pool) else Pool.model_construct(count=stated)

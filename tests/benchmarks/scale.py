@@ -89,8 +89,8 @@ class Case:
 
 
 CASES = {
-    "8": Case(lambda: api.load("dgx-h100"), 0.02, edits=9),
-    "72": Case(lambda: api.load("gb200-nvl72"), 0.05, edits=9),
+    "8": Case(lambda: api.load("dgx-h100"), 0.02, edits=25),
+    "72": Case(lambda: api.load("gb200-nvl72"), 0.05, edits=25),
     "1024": Case(lambda: cluster(1024), 0.2),
     "16384": Case(lambda: cluster(16384), 1.5, 600),
     "131072": Case(lambda: cluster(131072, radix=128), 12, 3000, edits=3),

@@ -9,7 +9,7 @@ from designer.fabric.netlist import NONE
 from designer.model.economics import Licence
 from designer.model.units import listed, money_text, number_text, power_text
 from designer.solver.cost.bill import Bill, Offer
-from designer.solver.cost.hardware import buy_hardware
+from designer.solver.cost.hardware import block_item_id, buy_hardware
 from designer.solver.cost.result import CATEGORIES, Cost, Item
 from designer.solver.power.result import Power
 
@@ -68,9 +68,13 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
 
 def _buy_extras(fabric: Fabric, power: Power, bill: Bill) -> None:
     floor, rates = fabric.floor, fabric.design.economics
-    # A frame is its own rack, and a design that places nothing says nothing of the hall.
-    bill.buy(RACK, int((floor.frame == NONE).sum()))
-    if floor.groups:
+    # A frame is its own rack, and a design that places nothing says nothing of the hall. A quote
+    # for the whole design covers the racks that it places.
+    is_open = (
+        fabric.design.price_usd is None and bill.listed_usd(block_item_id(fabric, None)) is None
+    )
+    bill.buy(RACK, int((floor.frame == NONE).sum()) * is_open)
+    if floor.groups and is_open:
         capacity_w = rates.coolant_unit_capacity_w
         name = f"Coolant distribution unit, {power_text(capacity_w)}"
         unit = Offer(COOLANT_UNIT_ID, name, "cooling", capacity_w * _COOLANT_UNIT_USD_PER_W, True)

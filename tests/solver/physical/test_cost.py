@@ -60,6 +60,12 @@ def test_the_outermost_quote_replaces_all_inside_it():
     assert physics(pod({"price_usd": 9000}, price_usd=1)).cost.capex_usd == 1
 
 
+def test_a_quote_for_the_whole_design_covers_its_racks():
+    cluster = placed(api.load("cluster", nodes=4))
+    assert "rack-cabinet" in bill(cluster)
+    assert bill(cluster.model_copy(update={"price_usd": 100_000})) == {"design": (1, 100_000)}
+
+
 def test_twin_port_modules_are_bought_whole():
     lines = bill(fan_in("dr", 3))
     assert (lines["dr-400g"], lines["dr-2x400g"]) == ((3, 510), (2, 850))
