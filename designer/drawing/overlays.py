@@ -226,10 +226,14 @@ def _cut_region(level: Level, cut: Any) -> Bools:
     """Mark the working components that a cut divides: one domain, one island, or all."""
     fabric, side = level.fabric, np.asarray(cut.side_components, np.int64)
     gpus = side[fabric.is_kind("gpu")[side]]
-    unit = {"scale-up": fabric.tiers.domain, "host": fabric.tiers.island}.get(cut.tier)
-    region: Bools = fabric.components.carries & (
-        fabric.tiers.group != NONE if unit is None or not len(gpus) else unit == unit[gpus[0]]
-    )
+    if cut.tier == "scale-out" or not len(gpus):
+        # Finding the tiers of a large design would stall the window, and here they are not needed.
+        links, inside = fabric.links, fabric.is_kind("gpu")
+        inside[links.a[links.carries]] = inside[links.b[links.carries]] = True
+    else:
+        unit = fabric.tiers.domain if cut.tier == "scale-up" else fabric.tiers.island
+        inside = unit == unit[gpus[0]]
+    region: Bools = fabric.components.carries & inside
     return region
 
 
