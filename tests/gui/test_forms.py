@@ -150,3 +150,11 @@ def test_closing_a_dialog_in_the_middle_of_a_word_changes_nothing(qtbot, form_at
     with qtbot.waitSignal(dialog.destroyed):
         dialog.close()
     assert not document.is_dirty
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "value"),
+    [("5 MW", "W", 5e6), ("40kW", "W", 40_000), ("$2.5M", "$", 2.5e6), ("3 m", "m", 3)],
+)
+def test_a_number_may_carry_its_unit(text, unit, value):
+    assert parse_value(text, Accepts.of(float), unit) == value

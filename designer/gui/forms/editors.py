@@ -122,7 +122,7 @@ class TextEditor(Editor):
         if not self._differs():
             self.error.hide()
         else:
-            self.offer(lambda: parse_value(self.field.text(), self.slot.accepts))
+            self.offer(lambda: parse_value(self.field.text(), self.slot.accepts, self.slot.unit))
 
     def revert(self) -> None:
         """Drop what was typed and not accepted."""

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from designer.model.errors import InputError
 
 # Longest first, since one may end in another.
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 _UNITS = {
     "usd_per_kWh": "$/kWh",
     "K_per_W": "K/W",
@@ -181,8 +182,11 @@ def value_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def parse_value(text: str, accepts: Accepts) -> Any:
-    """Read what was typed. Nothing at all is None, which stands for the default."""
+def parse_value(text: str, accepts: Accepts, unit: str = "") -> Any:
+    """Read what was typed. Nothing at all is None, which stands for the default.
+
+    A number may end in the field's `unit`, and watts or dollars in a multiple: 5 MW, $2.5M.
+    """
     text = text.strip()
     if not text:
         return None
@@ -197,7 +201,7 @@ def parse_value(text: str, accepts: Accepts) -> Any:
         return _FLAGS[text.casefold()]
     takes_text = str in accepts.scalars or not accepts.scalars
     if {int, float} & set(accepts.scalars):
-        number = _number(text)
+        number = _number(text, unit)
         if number is not None:
             return number
         if not takes_text and not accepts.choices:
@@ -205,10 +209,13 @@ def parse_value(text: str, accepts: Accepts) -> Any:
     return text
 
 
-def _number(text: str) -> int | float | None:
-    text = text.removeprefix("$")
+def _number(text: str, unit: str) -> int | float | None:
+    text, factor = text.removeprefix("$").removesuffix(unit), 1.0
+    if unit in ("W", "$") and text[-1:] in _MULTIPLES:
+        text, factor = text[:-1], _MULTIPLES[text[-1]]
+    text = text.strip()
     try:
-        number = float(text.replace(",", "" if _THOUSANDS.fullmatch(text) else "."))
+        number = factor * float(text.replace(",", "" if _THOUSANDS.fullmatch(text) else "."))
     except ValueError:
         return None
     if not math.isfinite(number):
