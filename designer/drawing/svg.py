@@ -1,4 +1,4 @@
-"""Writes a Drawing as SVG, or as PNG without Qt. Text is always escaped."""
+"""Writes a Drawing as SVG. Text is always escaped."""
 
 import re
 from html import escape
@@ -8,7 +8,6 @@ from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shap
 
 # From the middle of a line of text down to its baseline, in ems.
 BASELINE_EM = 0.35
-LARGEST_PNG_SIDE = 8000
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -28,21 +27,6 @@ def to_svg(drawing: Drawing) -> str:
     if drawing.background:
         lines.append(_element(Rect(left, top, drawing.width, drawing.height, drawing.background)))
     return "\n".join([*lines, *map(_element, drawing.shapes), "</svg>\n"])
-
-
-def to_png(drawing: Drawing, scale: float = 2.0) -> bytes:
-    """Return a PNG file's content, at a lower scale if a side would pass `LARGEST_PNG_SIDE`."""
-    import typst
-
-    scale = min(scale, LARGEST_PNG_SIDE / max(drawing.width, drawing.height))
-    page = (
-        f"#set page(width: {drawing.width:.2f}pt, height: {drawing.height:.2f}pt, "
-        "margin: 0pt, fill: none)\n"
-        '#place(image(bytes(sys.inputs.svg), format: "svg", width: 100%))'
-    )
-    inputs = {"svg": to_svg(drawing)}
-    image = typst.compile(page.encode(), format="png", ppi=72 * scale, sys_inputs=inputs)
-    return image[0] if isinstance(image, list) else bytes(image)
 
 
 def _number(value: float) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from designer.editing.level import Level, Made
+from designer.editing.level import Level
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
@@ -148,11 +148,6 @@ class Document(QObject):
             layout_only = all(is_layout_path(step.path) for step in edit.steps)
             fabric = None if layout_only else expand(after)
             self.undo_stack.push(_Change(self, edit.label, after, fabric, merge))
-
-    def apply_made(self, made: Made) -> None:
-        """Make an edit that creates or renames components, and select them."""
-        self.apply_or_raise(made.edit)
-        self.select(made.ids)
 
     def _set_design(self, design: Design, fabric: Fabric | None) -> None:
         renamed = design.name != self.design.name

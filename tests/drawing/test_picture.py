@@ -15,7 +15,7 @@ from designer.drawing.overlays import FADED, OVERLAYS, colouring
 from designer.drawing.palette import LIGHT, PALETTES, luminance
 from designer.drawing.picture import picture
 from designer.drawing.shapes import Text
-from designer.drawing.svg import to_png, to_svg
+from designer.drawing.svg import to_svg
 from designer.fabric.expand import expand
 from designer.model.design import Design
 from designer.model.finding import Finding
@@ -52,10 +52,6 @@ def test_a_name_stays_text():
     data["layout"] = {"notes": [{"text": "<script>\x01", "x": 0, "y": 90}]}
     fabric = expand(design_from_data(HARDWARE | {"format": 1} | data))
     assert svg_texts(picture(fabric)) == ["<a>&\"'", "chip", "<script>\ufffd"]
-
-
-def test_a_png_is_written_without_qt():
-    assert to_png(picture(expand(Design())), 1).startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("text", ["gpu[0]", "a-rather-long-name", "x" * 500, "交换机" * 9])

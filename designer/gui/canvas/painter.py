@@ -11,11 +11,11 @@ from shiboken6 import wrapInstance
 from designer.drawing.lettering import FONT_FAMILIES
 from designer.drawing.routing.curves import cut_to, points_along
 from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
-from designer.drawing.svg import LARGEST_PNG_SIDE
 
 # Qt draws hairlines many times faster than lines with a width, so a larger batch gets those.
 _MOST_WIDE_LINES = 400
 _LARGEST_TRUE_CURVE_PX = 1000
+_LARGEST_IMAGE_SIDE = 8000
 _TEXT_REACH = 10_000.0
 _ANCHORS = {
     "start": (Qt.AlignmentFlag.AlignLeft, 0.0),
@@ -44,7 +44,7 @@ def paint_shapes(painter: QPainter, shapes: Iterable[Shape]) -> None:
 
 def drawing_image(drawing: Drawing, scale: float = 2.0) -> QImage:
     """Return a drawing as an image, at a lower scale if a side would be too long."""
-    scale = min(scale, LARGEST_PNG_SIDE / max(drawing.width, drawing.height))
+    scale = min(scale, _LARGEST_IMAGE_SIDE / max(drawing.width, drawing.height))
     width, height = (max(1, round(side * scale)) for side in (drawing.width, drawing.height))
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(QColor(drawing.background or "transparent"))
