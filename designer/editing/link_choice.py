@@ -8,6 +8,7 @@ import numpy as np
 from designer.editing.level import Level
 from designer.fabric.arrays import Ints
 from designer.fabric.ports import free_links, lanes_used
+from designer.model.arithmetic import ceil_div
 from designer.model.base import TIERS
 from designer.model.errors import InputError
 from designer.model.parts import LinkType, Part
@@ -126,7 +127,7 @@ class LinkChooser:
         if not (is_scale_up and fabric.is_kind("gpu")[gpu] and peers[other]):
             return 1
         free, others = self.free(gpu, option.type_id), int(peers.sum())
-        share = free // others if fabric.is_kind("gpu")[other] else -(-free // others)
+        share = free // others if fabric.is_kind("gpu")[other] else ceil_div(free, others)
         return max(1, min(option.free, share))
 
     def _ports_text(self, component: int) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.housing import Misplacement, Uses, block_uses
 from designer.fabric.netlist import NONE, REMOVED
+from designer.model.arithmetic import ceil_div
 from designer.model.design import scope_path
 from designer.model.edits import KeyPath
 from designer.model.placement import Filling, Mount, Placement, RackGroup, RackLimits, Site
@@ -134,7 +135,7 @@ class _Layer:
         """Deal a group's boxes into its racks, and return how many racks it has."""
         path: KeyPath = (*self._path, "racks", index)
         dealt = [self._dealt(f, (*path, "holds", n)) for n, f in enumerate(group.holds)]
-        needed = [-(-len(boxes) // per_rack) for boxes, _, per_rack in dealt]
+        needed = [ceil_div(len(boxes), per_rack) for boxes, _, per_rack in dealt]
         count, first = group.count or max([1, *needed]), self._names.slots
         if group.id in self._names.members:
             self._fault(path, group.id, "is the id of an earlier group of racks")

@@ -11,7 +11,7 @@ from designer.formats.assembly.cluster import build_cluster
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.host_blocks import Insides
 from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
-from designer.formats.assembly.workbench import Workbench, free_name
+from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import End, Graph, HostDump, Network, Node, some_of
 from designer.formats.host_ranges import short_name
 from designer.formats.options import ImportOptions
@@ -19,6 +19,7 @@ from designer.formats.readers.cable_list import network_of
 from designer.formats.sources import Reading, collector_paused
 from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError, suggest
+from designer.model.naming import free_name
 from designer.model.progress import report_progress
 from designer.model.storage import read_design
 from designer.model.structure import check_structure

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from designer.model.base import Flag, Fraction, Id, NonNegative, Positive, Record
 
+HOURS_PER_YEAR = 8760
+
 Spared = Literal["gpu", "switch", "cpu", "nic", "memory", "other", "copper", "optics"]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
 from designer.model.errors import InputError, place_text
@@ -32,7 +33,7 @@ class LanePool:
 
     def lanes_taken(self, width: int) -> int:
         """Return the lanes that a link of this width uses up: whole splits only."""
-        return -(-width // self.min_lanes) * self.min_lanes
+        return ceil_div(width, self.min_lanes) * self.min_lanes
 
 
 _pools: WeakKeyDictionary[Catalog, dict[str, tuple[LanePool, ...]]] = WeakKeyDictionary()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from designer.model.arithmetic import ceil_div
 from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Block, Design, Scope, scope_path
 from designer.model.errors import InputError, Place, place_text, suggest
@@ -166,11 +167,11 @@ class _Checker:
         targets = sum(s.size for s in selections(shape, rule.targets or (), (*place, "targets")))
         if max(sources, targets) > MAX_COMPONENTS:
             return max(sources, targets)
-        targets_each = -(-targets // rule.groups)
+        targets_each = ceil_div(targets, rule.groups)
         return {
             "each-to-each": sources * targets_each,
             "spread": sources * min(rule.count, targets_each),
-            "mesh": sources * (-(-sources // rule.groups) - 1) // 2,
+            "mesh": sources * (ceil_div(sources, rule.groups) - 1) // 2,
             "one-to-one": min(sources, targets),
         }.get(rule.pattern, max(sources, targets))
 

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
 from designer.model.design import Block
 from designer.topologies.capacity import pools_in, ports_at_full_rate
 from designer.topologies.parameters import Parameter, parts_of_kind
-from designer.topologies.sketch import Cable, Sketch, ceil_div, row
+from designer.topologies.sketch import Cable, Sketch, row
 
 PCIE = Cable("pcie5-x16")
 _USUAL_CPU, _NIC = "epyc-9654", "connectx-7"

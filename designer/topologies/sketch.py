@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from designer.model.arithmetic import ceil_div
 from designer.model.base import Role
 from designer.model.design import Block, Design
 from designer.model.layout import Layout
@@ -113,12 +114,7 @@ def row(count: int, y: float, pitch: float = 150, x: float = 0) -> list[Point]:
 
 def share(total: int, among: int, index: int) -> range:
     """Return one run of `total` things cut as evenly as can be, as the pattern "grouped" does."""
-    return range(-(-index * total // among), -(-(index + 1) * total // among))
-
-
-def ceil_div(total: int, each: int) -> int:
-    """Return how many lots of `each` hold `total`."""
-    return -(-total // each)
+    return range(ceil_div(index * total, among), ceil_div((index + 1) * total, among))
 
 
 def counted(count: int, noun: str) -> str:

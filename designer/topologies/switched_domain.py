@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import ceil
 
+from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.design import Block, Design
 from designer.model.errors import InputError
@@ -10,7 +11,7 @@ from designer.model.parts import Part, Pool
 from designer.topologies.capacity import pools_in, ports_at_full_rate
 from designer.topologies.hosts import HOSTS, Host, host_for, scale_up_gpus, scale_up_ports
 from designer.topologies.parameters import MEDIUM, Parameter, Template, cannot_wire, parts_of_kind
-from designer.topologies.sketch import Cable, Sketch, ceil_div, counted
+from designer.topologies.sketch import Cable, Sketch, counted
 
 _USUAL_GPU = "b200"
 _TO_LEAF_M, _TO_SPINE_M = 0.75, 10

@@ -20,9 +20,10 @@ from scipy.optimize import least_squares
 from designer import api
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
+from designer.model.arithmetic import ceil_div
 from designer.model.files import write_atomically
 from designer.model.storage import json_text
-from designer.solver.workloads.choices import Choices, ceil_div
+from designer.solver.workloads.choices import Choices
 from designer.solver.workloads.constants import calibration, calibration_path
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.serving_plan import plan_serving

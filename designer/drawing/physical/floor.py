@@ -21,6 +21,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.floor import RACK_DEPTH_M, rack_id
 from designer.fabric.netlist import NONE
 from designer.fabric.runs import REACH_TOLERANCE
+from designer.model.arithmetic import ceil_div
 from designer.model.units import counted, number_text, power_text
 from designer.solver.placement.changes import move_rack
 from designer.solver.placement.limits import rack_power_limit_w
@@ -159,7 +160,7 @@ class FloorScene(PhysicalScene):
 
     def _curves(self, pairs: Ints, lane: int) -> Floats:
         """Return arcs that leave each rack into its aisle; of very many, an even sample."""
-        pairs = pairs[:: -(-len(pairs) // _MOST_CURVES) or 1]
+        pairs = pairs[:: ceil_div(len(pairs), _MOST_CURVES) or 1]
         start, end = (
             self._centre_m[rack] * PIXELS_PER_M for rack in np.divmod(pairs, self.fabric.floor.size)
         )

@@ -18,11 +18,12 @@ from designer.formats.assembly.host_blocks import HostBlocks, Insides, Seen, Uni
 from designer.formats.assembly.outline import cable_outline
 from designer.formats.assembly.roles import classify
 from designer.formats.assembly.units import Nic
-from designer.formats.assembly.workbench import Needs, Workbench, free_name, needs_of
+from designer.formats.assembly.workbench import Needs, Workbench, needs_of
 from designer.formats.description import End, Network, natural_key, some_of
 from designer.formats.host_ranges import fits_a_range, host_ranges
 from designer.model.design import Block
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.wiring import Component, Link
 
 

@@ -18,6 +18,7 @@ from designer.formats.assembly.scale_up import (
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Device, DeviceKind, HostDump, some_of
 from designer.formats.options import matches
+from designer.model.arithmetic import ceil_div
 from designer.model.design import Block
 from designer.model.units import counted
 
@@ -103,7 +104,7 @@ def _merge_numa_nodes(bench: Workbench, dump: HostDump) -> None:
         sockets = bench.options.sockets or (len(nodes) if is_arm else 2)
         if dump.shows_sockets or len(nodes) <= sockets:
             continue
-        span = -(-((nodes[-1].number or 0) + 1) // sockets)
+        span = ceil_div((nodes[-1].number or 0) + 1, sockets)
         firsts: dict[int, Device] = {}
         merged = {n.key: firsts.setdefault((n.number or 0) // span, n).key for n in nodes}
         dump.devices = [d for d in dump.devices if merged.get(d.key, d.key) == d.key]

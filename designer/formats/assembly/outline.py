@@ -7,8 +7,9 @@ from math import ceil
 
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.units import Nic
-from designer.formats.assembly.workbench import Workbench, free_name
+from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Cable, End, Network, Node
+from designer.model.naming import free_name
 
 
 def cable_outline(bench: Workbench, outline: Network, nics: Mapping[str, Sequence[Nic]]) -> None:

@@ -15,6 +15,7 @@ from designer.formats.assembly.gpu_model import (
 )
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
+from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
 from designer.model.units import counted
 from designer.topologies.registry import build_template
@@ -134,7 +135,7 @@ def _through_chips(
     known, is_one_host = devices().gpu(gpu_part), len({gpu.host for gpu in dump.gpus()}) == 1
     boards = 2 if len(hidden) == 2 * _GPUS_ON_A_BOARD and is_one_host else 1
     if not chips:
-        usual = known.switches * max(1, -(-len(hidden) // _GPUS_ON_A_BOARD))
+        usual = known.switches * max(1, ceil_div(len(hidden), _GPUS_ON_A_BOARD))
         if not is_one_host:
             most = max(link.count or 1 for link in hidden)
             usual = next((n for n in range(usual, most + 1) if most % n == 0), most)

@@ -12,11 +12,12 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.formats.assembly.adapters import Adapter, assign_adapters
 from designer.formats.assembly.devices import at_least, devices
-from designer.formats.assembly.workbench import Needs, Workbench, free_name
+from designer.formats.assembly.workbench import Needs, Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump, NetPort
 from designer.model.base import ROLES, Role
 from designer.model.design import Block, Design
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.wiring import Changes, Component, Patch
 
 _MOST_GPUS_ON_CPUS = 4

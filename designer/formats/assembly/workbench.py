@@ -1,7 +1,7 @@
 """What one import collects as it goes: assumptions, and the parts and link types it defines."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from math import isclose
 from typing import Any
 
@@ -13,6 +13,7 @@ from designer.model.catalog import SECTIONS, Catalog
 from designer.model.defaults import lane_GBps, lanes_of
 from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError, suggest
+from designer.model.naming import free_name
 from designer.model.parts import LinkType, Medium, Part, Pool
 from designer.model.pools import LanePool, pools_for, pools_of
 from designer.model.wiring import Link
@@ -255,12 +256,3 @@ def _runs_at_full_rate(pool: LanePool, link_type: LinkType, lanes: int | None) -
     top = pool.top_type(link_type.family)
     is_fast = top is not None and lane_GBps(top) >= 0.999 * lane_GBps(link_type)
     return is_fast and pool.width(link_type) >= (lanes or lanes_of(link_type))
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    """Return `name`, or the first of `name-2`, `name-3` and so on that is not taken."""
-    number, candidate = 1, name
-    while candidate in taken:
-        number += 1
-        candidate = f"{name}-{number}"
-    return candidate

@@ -5,10 +5,10 @@ from collections import Counter
 from typing import Any
 
 from designer.fabric.fabric import Fabric
-from designer.formats.assembly.workbench import free_name
 from designer.formats.writers.exported import Exported
 from designer.model.base import KINDS
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.storage import json_text
 
 _CHOICES = {"gpu": "xpu", "other": "custom"}

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
 from designer.formats.assembly.gpu_model import joined_groups
-from designer.formats.assembly.workbench import free_name
 from designer.formats.description import some_of
 from designer.formats.host_ranges import host_ranges
 from designer.formats.writers.exported import Exported, require_gpus, switch_levels
+from designer.model.naming import free_name
 
 _LONGEST_NAME = 56  # Slurm takes 63 characters; a repeat gets a number.
 _NO_RATES = (

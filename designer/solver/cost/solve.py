@@ -6,14 +6,13 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.model.economics import Licence
+from designer.model.economics import HOURS_PER_YEAR, Licence
 from designer.model.units import listed, money_text, number_text, power_text
 from designer.solver.cost.bill import Bill, Offer
 from designer.solver.cost.hardware import block_item_id, buy_hardware
 from designer.solver.cost.result import CATEGORIES, Cost, Item
 from designer.solver.power.result import Power
 
-HOURS_PER_YEAR = 8760
 RACK = Offer("rack-cabinet", "Rack, with its power strips", "racks", 5000.0, True)
 COOLANT_UNIT_ID = "coolant-unit"
 _COOLANT_UNIT_USD_PER_W = 0.15

@@ -10,10 +10,11 @@ from designer.fabric.netlist import NONE
 from designer.model.design import Scope, scope_path
 from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, value_at
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.placement import Mount, RackGroup, RackLimits
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.placement.frames import is_rack_scale
-from designer.solver.placement.racks import place_racks, unused_name
+from designer.solver.placement.racks import place_racks
 
 
 def move_on_board(scope: Scope, name: str, x_mm: float, y_mm: float) -> Edit:
@@ -92,5 +93,5 @@ def spread_frames(fabric: Fabric, frame: int) -> Edit | None:
 def add_rack(fabric: Fabric) -> Edit:
     """Return the edit that stands an empty rack in the next free position."""
     taken = {*(group.id for group in fabric.floor.groups), *fabric.netlist.shape.members}
-    name = unused_name("rack", taken)
+    name = free_name("rack", taken)
     return Edit("Add a rack", (Extend(("placement", "racks"), (RackGroup(id=name),)),))

@@ -10,6 +10,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.model.edits import Edit, Put
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.placement import Filling, Placement, RackGroup, RackLimits
 from designer.solver.placement.frames import mount_frames
 from designer.solver.placement.limits import feeds_w, first_stated, strictest, usual_for
@@ -167,7 +168,7 @@ def _written(
     position = np.argsort(np.argsort(np.concatenate([g.order for g in groups]), kind="stable"))
     taken, written, first = set(fabric.netlist.shape.members), [], 0
     for group in groups:
-        name = unused_name(f"{group.fillings[0][0].label[:100]}-rack", taken)
+        name = free_name(f"{group.fillings[0][0].label[:100]}-rack", taken)
         taken.add(name)
         holds = tuple(
             Filling(
@@ -189,8 +190,3 @@ def _written(
 def _top_start(found: Survey, series: Series, per_rack: int, units: float) -> float | None:
     start = int(units - _load(found, series)[0] * per_rack) + 1
     return start if start > 1 and not series.are_frames else None
-
-
-def unused_name(stem: str, taken: set[str]) -> str:
-    names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)

@@ -40,10 +40,6 @@ def divisors(number: int) -> list[int]:
     return sorted({*small, *(number // d for d in small)})
 
 
-def ceil_div(number: int, divisor: int) -> int:
-    return -(-number // divisor)
-
-
 def require(holds: bool, key: str, cause: str, fix: str) -> None:
     """Refuse settings that contradict each other."""
     if not holds:

@@ -8,6 +8,7 @@ import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.model.economics import HOURS_PER_YEAR
 from designer.model.errors import InputError
 from designer.model.parts import Precision
 from designer.model.units import counted
@@ -18,8 +19,6 @@ from designer.solver.power import solve_power
 from designer.solver.power.result import Power
 from designer.solver.workloads.choices import Choices
 from designer.solver.workloads.device import Device, device_of
-
-_HOURS_PER_YEAR = 8760
 
 
 class Machine:
@@ -126,5 +125,5 @@ class Machine:
     @cached_property
     def _usd_per_hour(self) -> float:
         rates = self.fabric.design.economics
-        hours_in_use = rates.years * _HOURS_PER_YEAR * rates.utilisation
+        hours_in_use = rates.years * HOURS_PER_YEAR * rates.utilisation
         return solve_cost(self.fabric, self._power).tco_usd / hours_in_use

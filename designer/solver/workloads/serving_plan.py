@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from designer.model.arithmetic import ceil_div
 from designer.model.parts import Precision
 from designer.model.workload import Inference
-from designer.solver.workloads.choices import Choices, ceil_div, divisors, require
+from designer.solver.workloads.choices import Choices, divisors, require
 from designer.solver.workloads.device import Device
 from designer.solver.workloads.kernels import Split
 from designer.solver.workloads.machine import Machine

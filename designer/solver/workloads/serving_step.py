@@ -13,7 +13,7 @@ from math import hypot, log
 import numpy as np
 
 from designer.fabric.arrays import Ints
-from designer.solver.workloads.choices import ceil_div
+from designer.model.arithmetic import ceil_div
 from designer.solver.workloads.constants import Constants
 from designer.solver.workloads.exchanges import (
     Exchange,

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
 
+from designer.model.arithmetic import ceil_div
 from designer.model.workload import Recompute, Training
-from designer.solver.workloads.choices import Choices, ceil_div, divisors, require
+from designer.solver.workloads.choices import Choices, divisors, require
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_plan import TrainingPlan
 from designer.solver.workloads.transformer import Transformer, transformer_of

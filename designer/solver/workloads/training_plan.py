@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from designer.model.arithmetic import ceil_div
 from designer.model.workload import Recompute
-from designer.solver.workloads.choices import ceil_div
 from designer.solver.workloads.device import Device
 from designer.solver.workloads.kernels import Split
 from designer.solver.workloads.transformer import Transformer, size_of

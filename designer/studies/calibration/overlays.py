@@ -8,6 +8,7 @@ import numpy as np
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.formats.nccl_tests import Sweep
+from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
 from designer.model.units import bandwidth_text, counted, size_text
 from designer.solver.collectives import Plan, bus_factor, choose_ranks, plan_collective
@@ -66,7 +67,7 @@ def plan_of(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Plan:
 def _ranks(fabric: Fabric, sweep: Sweep) -> Ints:
     if sweep.ranks is None or not sweep.hosts:
         return choose_ranks(fabric, sweep.ranks)
-    host, each = fabric.tiers.host[fabric.gpus], -(-sweep.ranks // sweep.hosts)
+    host, each = fabric.tiers.host[fabric.gpus], ceil_div(sweep.ranks, sweep.hosts)
     taken = [np.flatnonzero(host == number)[:each] for number in range(sweep.hosts)]
     ranks = np.concatenate(taken)[: sweep.ranks]
     if len(ranks) < sweep.ranks:

@@ -6,9 +6,10 @@ from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
 from designer.model.design import Assumption, Block, Budgets, Design
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.parts import Pool
 from designer.topologies.capacity import pools_in, ports_at_full_rate, scaled
-from designer.topologies.cluster.node import fit, unused_name
+from designer.topologies.cluster.node import fit
 from designer.topologies.cluster.request import Request
 from designer.topologies.sketch import Cable, Sketch, counted
 
@@ -31,7 +32,7 @@ class Assembly:
 
     def define(self, wanted: str, block: Block) -> str:
         """Add a block, and return its name, which no block of the node has."""
-        name = unused_name(wanted, self._blocks)
+        name = free_name(wanted, self._blocks)
         self._blocks[name] = block
         return name
 
@@ -52,7 +53,7 @@ class Assembly:
         if ports_at_full_rate(catalog, base, kit.link_type) == radix:
             return base
         pool, gbps = pools_in(catalog, base, "scale-out")[0], kit.gbps(catalog)
-        name = unused_name(f"switch-{radix}x{gbps:g}g", catalog.ids("parts"))
+        name = free_name(f"switch-{radix}x{gbps:g}g", catalog.ids("parts"))
         self._parts[name] = scaled(
             catalog,
             base,

@@ -1,13 +1,14 @@
 """Fits a node with the network ports that a cluster asks for."""
 
-from collections.abc import Container
 from dataclasses import dataclass
 from typing import TypeVar
 
+from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_Gbps, lanes_of
 from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.parts import LinkType, Part, Pool
 from designer.model.pools import LanePool
 from designer.model.wiring import Changes, Link, Patch
@@ -16,7 +17,6 @@ from designer.topologies.cluster.networks import Kit, nearest_kits, network_of
 from designer.topologies.cluster.request import Request
 from designer.topologies.cluster.survey import Device, ranges, survey
 from designer.topologies.parameters import cannot_wire
-from designer.topologies.sketch import ceil_div
 
 BlockT = TypeVar("BlockT", bound=Block)
 
@@ -67,15 +67,6 @@ def fit(node: Design, request: Request) -> Fitted:
     return Fitted(node, kit, ports, len(gpus))
 
 
-def unused_name(wanted: str, taken: Container[str]) -> str:
-    """Return `wanted`, with a number after it if it is taken."""
-    name, number = wanted, 1
-    while name in taken:
-        number += 1
-        name = f"{wanted}-{number}"
-    return name
-
-
 def _network_devices(catalog: Catalog, devices: list[Device]) -> list[Device]:
     """Return the compute NICs, or else the GPUs that have network ports of their own."""
     for kind in ("nic", "gpu"):
@@ -108,7 +99,7 @@ def _kits(node: Design, request: Request, nic: str, own: LanePool) -> tuple[Desi
         return node, kits
     assert request.nic_gbps is not None
     base, factor = kits[0].link_type, request.nic_gbps / kits[0].gbps(catalog)
-    name = unused_name(f"{network or 'roce'}-{request.nic_gbps:g}g", catalog.ids("link_types"))
+    name = free_name(f"{network or 'roce'}-{request.nic_gbps:g}g", catalog.ids("link_types"))
     made = LinkType(
         like=base,
         hypothetical=True,
@@ -140,7 +131,7 @@ def _with_new_nics(
     parts = dict(node.parts)
     for old in dict.fromkeys(nic.part for nic in nics):
         wanted = f"nic-{each}x{kit.gbps(catalog):g}g"
-        names[old] = unused_name(wanted, {*catalog.ids("parts"), *parts})
+        names[old] = free_name(wanted, {*catalog.ids("parts"), *parts})
         parts[names[old]] = _new_nic(catalog, old, kit, each, direct)
     blocks = {name: _swapped(block, names) for name, block in node.blocks.items()}
     node = _swapped(node, names).model_copy(update={"parts": parts, "blocks": blocks})
@@ -188,8 +179,8 @@ def _new_nic(catalog: Catalog, old: str, kit: Kit, each: int, direct: str | None
     stated = catalog.part(old).ports or {}
     ports: dict[str, int | Pool] = {p.name: stated[p.name] for p in pools_in(catalog, old, "host")}
     if direct is not None:
-        ports[unused_name("gpu", ports)] = Pool(type=direct, count=1)
-    ports[unused_name("network", ports)] = Pool(type=kit.link_type, count=each)
+        ports[free_name("gpu", ports)] = Pool(type=direct, count=1)
+    ports[free_name("network", ports)] = Pool(type=kit.link_type, count=each)
     gbps = kit.gbps(catalog)
     base_GBps = pools_in(catalog, kit.nic, "scale-out")[0].types[0].bandwidth_GBps or 1
     factor = max(1, each * gbps / 8 / base_GBps)

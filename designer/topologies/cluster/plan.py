@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from math import ceil
 
+from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
 from designer.topologies.cluster.request import Request
 from designer.topologies.parameters import cannot_wire
-from designer.topologies.sketch import ceil_div, counted
+from designer.topologies.sketch import counted
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
+from designer.model.arithmetic import ceil_div
 from designer.topologies.cluster.request import Request
 from designer.topologies.cluster.survey import Device
 from designer.topologies.parameters import cannot_wire
-from designer.topologies.sketch import ceil_div, share
+from designer.topologies.sketch import share
 
 # The ports of one node that go to the same leaf.
 Rail = list[Device]
