@@ -12,7 +12,7 @@ from designer.fabric.expand import expand
 from designer.formats.nccl_tests import read_log
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
-from designer.model.units import MISSING, counted, number_text
+from designer.model.units import counted, fixed_percent_text, number_text
 from designer.studies.calibration import DesignFit, Overlay, fit_design, overlay
 from designer.studies.calibration.accuracy import Score, Trial
 from designer.studies.calibration.published import read_runs
@@ -69,10 +69,6 @@ def command(
         _show_fit(fitted, output)
 
 
-def _percent(share: float | None) -> str:
-    return MISSING if share is None else f"{share:.1%}"
-
-
 def _show_overlay(found: Overlay) -> None:
     headings = ("size (B)", "measured (us)", "projected (us)", "low", "high", "ratio", "")
     columns = found.measured_us, found.projected_us, found.low_us, found.high_us
@@ -87,7 +83,7 @@ def _show_overlay(found: Overlay) -> None:
         )
     title = f"{found.source}: {found.collective} on {counted(found.ranks, 'rank')}"
     console.show(title, "", console.table(headings, rows, right=range(6)), "")
-    console.show(*found.verdicts, f"Mean error: {_percent(found.error)}", "")
+    console.show(*found.verdicts, f"Mean error: {fixed_percent_text(found.error)}", "")
 
 
 def _show_fit(fitted: DesignFit, output: Path | None) -> None:
@@ -98,7 +94,7 @@ def _show_fit(fitted: DesignFit, output: Path | None) -> None:
         console.table(("entry", "constant", "before", "fitted"), rows, right=(2, 3)),
         "",
         f"On the {counted(fitted.points, 'point')} fitted, the mean error goes from "
-        f"{_percent(fitted.error_before)} to {_percent(fitted.error_after)}.",
+        f"{fixed_percent_text(fitted.error_before)} to {fixed_percent_text(fitted.error_after)}.",
         f"Saved in {output}." if output else "Nothing was saved; -o saves the design with these.",
     )
 
@@ -130,7 +126,7 @@ def _show_scores(heading: str, scores: Sequence[Score]) -> None:
         (
             *(s.name, str(s.publishers), f"{s.points:,}"),
             *map(
-                _percent,
+                fixed_percent_text,
                 (s.left_out, s.shipped, s.nccl_formulas, s.textbook_ring, s.between_publishers),
             ),
         )

@@ -20,6 +20,7 @@ from designer.fabric.expand import expand
 from designer.model import units
 from designer.model.errors import InputError
 from designer.model.text_table import TextTable
+from designer.model.units import percent_text
 from designer.model.validation import validate
 from designer.solver.failures import wording
 from designer.solver.failures.harm import Damage, Harm, State
@@ -81,7 +82,7 @@ def _operations(options: dict[str, Any]) -> Operations:
 
 
 def _harm_lines(healthy: State, harm: Harm) -> Iterator["RenderableType"]:
-    yield styled(f"Loss: {wording.percent_text(harm.loss)} {wording.loss_text(harm)}", "bold")
+    yield styled(f"Loss: {percent_text(harm.loss)} {wording.loss_text(harm)}", "bold")
     states = (healthy, harm.left)
     rows = [("Usable GPUs", *(f"{state.usable_gpus:,}" for state in states))]
     for tier in healthy.bisection | harm.left.bisection:

@@ -64,9 +64,7 @@ def _counts_text(solution: Solution) -> str:
     parts = {"GPU": counts.gpu, "switch": counts.switch, "CPU": counts.cpu, "NIC": counts.nic}
     groups = {"domain": counts.domains, "island": counts.islands, "host": counts.hosts}
     return "; ".join(
-        ", ".join(
-            units.counted(n, noun, "switches" * (noun == "switch")) for noun, n in row.items()
-        )
+        ", ".join(units.counted(n, noun) for noun, n in row.items())
         for row in (parts | {"link": counts.links}, groups)
     )
 

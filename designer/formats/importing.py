@@ -70,7 +70,7 @@ def summary_of(counts: Counts) -> str:
             counted(counts.hosts, "host"),
             counted(counts.gpu, "GPU"),
             counted(counts.nic, "NIC"),
-            counted(counts.switch, "switch", "switches"),
+            counted(counts.switch, "switch"),
             counted(counts.links, "link"),
         )
     )

@@ -78,9 +78,22 @@ def money_text(usd: float | None) -> str:
     return f"-${amount}" if usd < 0 else f"${amount}"
 
 
+def percent_text(share: float | None) -> str:
+    """Write a share to three significant digits, so that a small one is not taken for none."""
+    if share is None:
+        return MISSING
+    return "<0.01%" if 0 < share < 1e-4 else f"{number_text(100 * share)}%"
+
+
+def fixed_percent_text(share: float | None) -> str:
+    """Write a share to one decimal place, so that a column of them lines up."""
+    return f"{share:.1%}" if share is not None and math.isfinite(share) else MISSING
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
-    """Write `1 GPU` or `1,024 GPUs`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Write `1 GPU`, `1,024 GPUs` or `2 switches`."""
+    plural = plural or noun + ("es" if noun.endswith("ch") else "s")
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

@@ -6,7 +6,6 @@ from math import isfinite
 
 from designer.model import units
 from designer.report.document import SHARE, Cell, Paragraph
-from designer.solver.failures.wording import percent_text
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def short_money_text(usd: float) -> str:
 
 number = measured_in("")
 metres = measured_in("m")
-share = Quantity(SHARE, percent_text)
+share = Quantity(SHARE, units.percent_text)
 bandwidth = Quantity("GB/s", units.bandwidth_text)
 latency = Quantity("ns", units.latency_text)
 duration = Quantity("µs", units.time_text)

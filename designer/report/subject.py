@@ -87,7 +87,7 @@ class Subject:
         amounts = {"host": counts.hosts, "CPU": counts.cpu, "NIC": counts.nic, "link": counts.links}
         amounts |= {"rack": self.solution.power.racks, "failed part": counts.failed}
         others = (counted(amount, noun) for noun, amount in amounts.items() if amount)
-        switches = [counted(counts.switch, "switch", "switches")] * bool(counts.switch)
+        switches = [counted(counts.switch, "switch")] * bool(counts.switch)
         return " · ".join([counted(counts.gpu, "GPU"), *switches, *others])
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from designer.editing.patches import LANE_SUFFIX
 from designer.fabric.fabric import Fabric
+from designer.model.units import percent_text
 from designer.rules.registry import Issue, rule
 from designer.solver.failures.ranking import Failure, rank_failures
-from designer.solver.failures.wording import loss_text, percent_text
+from designer.solver.failures.wording import loss_text
 from designer.solver.solution import Solution
 
 # The ranking takes many solves, and most edits leave the graph as it was.

@@ -9,6 +9,7 @@ from designer.model.units import (
     MISSING,
     bandwidth_text,
     counted,
+    fixed_percent_text,
     money_text,
     number_text,
     power_text,
@@ -54,10 +55,6 @@ _SHORT_KEYS = {"micro_batch": "micro batch", "prefill_replicas": "prefill replic
 _MOST_IDS = 8
 
 
-def share_text(share: float | None) -> str:
-    return f"{share:.1%}" if share is not None and isfinite(share) else MISSING
-
-
 def title_of(estimate: Estimate) -> str:
     """Name the job and say how sure its figures are."""
     error = estimate.typical_error
@@ -80,7 +77,7 @@ def headline(estimate: Estimate) -> TextTable:
         rows.append(("Step time", seconds_text(estimate.step_time_s)))
     if isinstance(estimate, TrainingEstimate):
         rate = f"{number_text(estimate.tflops_per_gpu)} TFLOP/s a GPU"
-        rows.append(("MFU", f"{share_text(estimate.mfu)} ({rate})"))
+        rows.append(("MFU", f"{fixed_percent_text(estimate.mfu)} ({rate})"))
     if isinstance(estimate, InferenceEstimate):
         rows += _serving_rows(estimate)
     if estimate.tokens_per_s is not None:
@@ -96,7 +93,9 @@ def headline(estimate: Estimate) -> TextTable:
     share = f"{power_text(estimate.power_w)} at peak, {money_text(estimate.usd_per_hour)} an hour"
     rows.append(("Share of the design", share))
     if estimate.link_use:
-        use = ", ".join(f"{tier} {share_text(busy)}" for tier, busy in estimate.link_use.items())
+        use = ", ".join(
+            f"{tier} {fixed_percent_text(busy)}" for tier, busy in estimate.link_use.items()
+        )
         rows.append(("Busiest links", use))
     return TextTable("", ("", ""), rows)
 
@@ -121,7 +120,9 @@ def time_parts(estimate: Estimate) -> list[tuple[str, float]]:
 def breakdown(estimate: Estimate) -> TextTable:
     """Return where the time goes. Traffic counts only where it is not hidden."""
     total_s = sum(estimate.breakdown_s.values())
-    rows = [(name, seconds_text(s), share_text(s / total_s)) for name, s in time_parts(estimate)]
+    rows = [
+        (name, seconds_text(s), fixed_percent_text(s / total_s)) for name, s in time_parts(estimate)
+    ]
     title = "Time per token" if isinstance(estimate, InferenceEstimate) else "Step time"
     return TextTable(title, ("Part", "Exposed", "Share"), list(rows), (1, 2))
 
@@ -193,7 +194,11 @@ def layouts(search: LayoutSearch) -> TextTable:
     keys = ("tp", "pp", "cp", "dp", "ep", "micro_batch", "interleave", "zero", "recompute")
     rows = [
         (
-            *(seconds_text(found.step_time_s), share_text(found.mfu), _GB_text(found.memory_GB)),
+            *(
+                seconds_text(found.step_time_s),
+                fixed_percent_text(found.mfu),
+                _GB_text(found.memory_GB),
+            ),
             *_settings(found.settings, keys),
         )
         for found in search.layouts
@@ -231,7 +236,10 @@ def scaling(points: Iterable[ScalingPoint]) -> TextTable:
     rows: list[tuple[str, ...]] = [
         (
             *(f"{point.gpus:,}", seconds_text(point.step_time_s)),
-            *(share_text(point.strong_efficiency), share_text(point.weak_efficiency)),
+            *(
+                fixed_percent_text(point.strong_efficiency),
+                fixed_percent_text(point.weak_efficiency),
+            ),
             "yes" if point.fits else "no",
         )
         for point in points
@@ -244,7 +252,7 @@ def gpu_sets(choice: GpuChoice) -> TextTable:
     """Return the best GPUs, and the cost of careless ones."""
     rows: list[tuple[str, ...]] = [
         (
-            *(found.method, seconds_text(found.time_s), share_text(found.slowdown - 1)),
+            *(found.method, seconds_text(found.time_s), fixed_percent_text(found.slowdown - 1)),
             *(f"{found.domains:,}", _ids_text(found.gpus)),
         )
         for found in (choice.best, *choice.careless)

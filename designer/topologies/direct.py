@@ -8,9 +8,10 @@ from typing import Any
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.parts import Part
+from designer.model.units import counted
 from designer.topologies.hosts import HOSTS, host_for, scale_up_gpus, scale_up_ports
 from designer.topologies.parameters import MEDIUM, Parameter, Template, Value, cannot_wire
-from designer.topologies.sketch import MOST_PLACED, Cable, Point, Sketch, counted, share, span
+from designer.topologies.sketch import MOST_PLACED, Cable, Point, Sketch, share, span
 
 _CABLE_M = 0.75
 

@@ -4,10 +4,11 @@ from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.placement import Enclosure
+from designer.model.units import counted
 from designer.topologies.capacity import pools_in, ports_at_full_rate
 from designer.topologies.hosts import PCIE, host_cable, scale_up_ports
 from designer.topologies.parameters import Parameter, Template, cannot_wire, parts_of_kind
-from designer.topologies.sketch import Cable, Point, Sketch, counted, row, share
+from designer.topologies.sketch import Cable, Point, Sketch, row, share
 
 _CPU, _SWITCH, _NIC = "xeon-8480c", "pex89144", "connectx-7"
 _SOCKET = Cable("upi2-16gt", default_length_m=0.2)

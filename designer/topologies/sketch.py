@@ -115,9 +115,3 @@ def row(count: int, y: float, pitch: float = 150, x: float = 0) -> list[Point]:
 def share(total: int, among: int, index: int) -> range:
     """Return one run of `total` things cut as evenly as can be, as the pattern "grouped" does."""
     return range(ceil_div(index * total, among), ceil_div((index + 1) * total, among))
-
-
-def counted(count: int, noun: str) -> str:
-    """Return a number with its noun, such as "1 tier" or "1,024 GPUs"."""
-    plural = "es" if noun.endswith("ch") else "s"
-    return f"{count:,} {noun}{'' if count == 1 else plural}"

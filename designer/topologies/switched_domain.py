@@ -8,10 +8,11 @@ from designer.model.catalog import Catalog
 from designer.model.design import Block, Design
 from designer.model.errors import InputError
 from designer.model.parts import Part, Pool
+from designer.model.units import counted
 from designer.topologies.capacity import pools_in, ports_at_full_rate
 from designer.topologies.hosts import HOSTS, Host, host_for, scale_up_gpus, scale_up_ports
 from designer.topologies.parameters import MEDIUM, Parameter, Template, cannot_wire, parts_of_kind
-from designer.topologies.sketch import Cable, Sketch, counted
+from designer.topologies.sketch import Cable, Sketch
 
 _USUAL_GPU = "b200"
 _TO_LEAF_M, _TO_SPINE_M = 0.75, 10

@@ -39,16 +39,18 @@ def with_host_blocks(
             inside[path][1].append(link.model_copy(update={"between": between}))
 
     def host(path: str) -> Component:
-        block = Block(host=True, components=counted(inside[path][0]), links=tuple(inside[path][1]))
+        block = Block(
+            host=True, components=merged_runs(inside[path][0]), links=tuple(inside[path][1])
+        )
         name = (names or {}).get(path)
         stated = (name,) if name else None
         return Component(id=path, block=bench.add_block("host", block), hostnames=stated)
 
-    components = counted([host(item) if isinstance(item, str) else item for item in outer])
+    components = merged_runs([host(item) if isinstance(item, str) else item for item in outer])
     return Block(components=components, links=tuple(links), patches=flat.patches)
 
 
-def counted(components: Sequence[Component]) -> tuple[Component, ...]:
+def merged_runs(components: Sequence[Component]) -> tuple[Component, ...]:
     """Merge each whole run `x[0]`, `x[1]`, ... of like components into one with a count."""
 
     def stem(component: Component) -> str | None:

@@ -5,7 +5,7 @@ from typing import get_args
 
 from designer.formats.assembly.cables import bundled, port_name, usable_id
 from designer.formats.assembly.devices import devices
-from designer.formats.assembly.folding import counted, with_host_blocks
+from designer.formats.assembly.folding import merged_runs, with_host_blocks
 from designer.formats.assembly.workbench import Workbench, needs_of
 from designer.formats.description import Edge, Graph
 from designer.formats.readers.cable_list import RATE, stated, whole
@@ -69,7 +69,7 @@ def build_parts(bench: Workbench, graph: Graph) -> Block:
     flat = Block(components=components, links=tuple(links), patches=patches)
     if not paths:
         is_host = graph.attributes.get("host", "").lower() == "true"
-        return flat.model_copy(update={"components": counted(components), "host": is_host})
+        return flat.model_copy(update={"components": merged_runs(components), "host": is_host})
     names = {facts.get("host", ""): facts.get("hostname", "") for facts in graph.nodes.values()}
     return with_host_blocks(bench, flat, paths, names)
 

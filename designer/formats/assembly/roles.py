@@ -82,7 +82,7 @@ def _set_kinds(bench: Workbench, network: Network, ends: _Ends) -> None:
         network.nodes[key].kind = kind
     for kind, option in (("host", "switches"), ("switch", "hosts")):
         if names := [network.nodes[k].name for k in guessed if network.nodes[k].kind == kind]:
-            what = counted(len(names), kind, "switches" if kind == "switch" else "")
+            what = counted(len(names), kind)
             bench.assume(f"Taken as {what}, by names and ports: {some_of(names)}.", option)
 
 

@@ -63,7 +63,7 @@ def _contents(painting: Painting, box: int) -> Iterator[str]:
     level = painting.scene.level
     counts = np.bincount(level.fabric.components.kind[level.components_in([box])], minlength=6)
     yield ", ".join(
-        counted(count, _NOUNS.get(kind, kind), "switches" * (kind == "switch"))
+        counted(count, _NOUNS.get(kind, kind))
         for kind, count in zip(KINDS, counts.tolist(), strict=True)
         if count
     )

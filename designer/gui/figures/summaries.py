@@ -183,7 +183,7 @@ def change_of(figure: Figure, now: float | None, before: float | None) -> tuple[
 
 def counts_text(counts: Counts) -> str:
     named = (
-        counted(counts.switch, "switch", "switches"),
+        counted(counts.switch, "switch"),
         counted(counts.cpu, "CPU"),
         counted(counts.nic, "NIC"),
         counted(counts.links, "link"),

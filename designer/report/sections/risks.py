@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from designer.model import units
 from designer.model.finding import Finding
+from designer.model.units import percent_text
 from designer.report.cells import short_money_text, shortened
 from designer.report.document import Point, Tone
 from designer.report.subject import Subject
 from designer.solver.cables import cabled_links
-from designer.solver.failures.wording import loss_text, percent_text
+from designer.solver.failures.wording import loss_text
 
 _MOST_RISKS, _LONGEST_RISK = 6, 250
 _URGENCY: tuple[Tone, ...] = ("error", "warning", "plain")

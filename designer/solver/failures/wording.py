@@ -15,12 +15,6 @@ _HEADINGS = (
 _MOST_DOMAINS = 3
 
 
-def percent_text(share: float | None) -> str:
-    if share is None:
-        return units.MISSING
-    return "<0.01%" if 0 < share < 1e-4 else f"{units.number_text(100 * share)}%"
-
-
 def loss_text(harm: Harm) -> str:
     """Return what the loss is a share of."""
     if harm.loss_in is None:
@@ -53,13 +47,13 @@ def failure_table(ranking: Ranking, most_rows: int) -> TextTable:
     rows = [
         (
             *(failure.id, kind_text(failure), f"{failure.alike:,}"),
-            percent_text(failure.harm.loss),
+            units.percent_text(failure.harm.loss),
             "GPUs" if failure.harm.loss_in == "gpus" else failure.harm.loss_in or "",
             f"{failure.harm.gpus_lost:,}",
             _least_left_text(failure.harm),
             "yes" * failure.single_point,
             _bisection_text(failure.harm, ranking.healthy),
-            percent_text(failure.harm.all_reduce_loss),
+            units.percent_text(failure.harm.all_reduce_loss),
         )
         for failure in ranking.failures[:most_rows]
     ]
@@ -110,14 +104,14 @@ def reliability_rows(result: Reliability) -> list[tuple[str, str, str]]:
     causes = ", ".join(f"{cause} {fit / total:.0%}" for cause, fit in by_share if fit > total / 200)
     if result.unrated:
         causes += f"; no failure rate is known for {', '.join(result.unrated)}"
-    hours, healthy = result.hours_between_interruptions, percent_text(expected.healthy_share)
+    hours, healthy = result.hours_between_interruptions, units.percent_text(expected.healthy_share)
     interval = _duration_text(result.checkpoint_every_s)
     checkpoints = f"a {run.checkpoint_s:g} s checkpoint every {interval}"
     rows = [
         ("Time between interruptions", _duration_text(hours and hours * 3600), causes),
         (
             "Useful share of time",
-            percent_text(result.useful_share),
+            units.percent_text(result.useful_share),
             f"{checkpoints}, {run.restart_s:g} s to restart" if hours else "",
         ),
         (

@@ -8,10 +8,11 @@ from designer.model.design import Assumption, Block, Budgets, Design
 from designer.model.errors import InputError
 from designer.model.naming import free_name
 from designer.model.parts import Pool
+from designer.model.units import counted
 from designer.topologies.capacity import pools_in, ports_at_full_rate, scaled
 from designer.topologies.cluster.node import fit
 from designer.topologies.cluster.request import Request
-from designer.topologies.sketch import Cable, Sketch, counted
+from designer.topologies.sketch import Cable, Sketch
 
 
 class Assembly:

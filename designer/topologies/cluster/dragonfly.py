@@ -4,11 +4,12 @@ from collections import Counter
 
 from designer.model.arithmetic import ceil_div
 from designer.model.design import Design
+from designer.model.units import counted
 from designer.topologies.cluster.assembly import Assembly
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import ranges_by_ports
 from designer.topologies.parameters import Parameter, cannot_wire, read_values
-from designer.topologies.sketch import Cable, Sketch, counted, span
+from designer.topologies.sketch import Cable, Sketch, span
 
 _LOCAL_M, _GLOBAL_M = 3, 30
 _SHARED = ("nics_per_node", "nic_gbps", "network", "radix", "switch", "medium")

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from designer.model.design import Design
 from designer.model.structure import MAX_GPUS, check_structure
+from designer.model.units import counted
 from designer.topologies.cluster.assembly import Assembly
 from designer.topologies.cluster.plan import Plan, Sizes, find_plan, links_to_each, plan_tree
 from designer.topologies.cluster.rails import Plane, sort_into_planes
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import TreeWriter
 from designer.topologies.parameters import cannot_wire, read_values
-from designer.topologies.sketch import Sketch, counted
+from designer.topologies.sketch import Sketch
 
 
 def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> Design:

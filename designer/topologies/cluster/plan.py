@@ -5,9 +5,9 @@ from math import ceil
 
 from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
+from designer.model.units import counted
 from designer.topologies.cluster.request import Request
 from designer.topologies.parameters import cannot_wire
-from designer.topologies.sketch import counted
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from designer.model.units import counted
 from designer.topologies.cluster.assembly import Assembly
 from designer.topologies.cluster.plan import Plan, links_to_each
 from designer.topologies.cluster.rails import Plane, Rail
 from designer.topologies.cluster.request import Request
 from designer.topologies.cluster.survey import ranges
-from designer.topologies.sketch import Sketch, counted, span
+from designer.topologies.sketch import Sketch, span
 
 # Usual runs: within a rack, along a row, across a pod, and across a hall.
 _IN_RACK_M, _TO_LEAF_M, _TO_SPINE_M, _TO_CORE_M = 2, 15, 30, 100

@@ -11,10 +11,9 @@ from PySide6.QtWidgets import QWidget
 
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.plot import ThemedPlot
-from designer.model.units import number_text, seconds_text
+from designer.model.units import fixed_percent_text, number_text, seconds_text
 from designer.studies.scaling import ScalingPoint
 from designer.studies.serving_search import ServingOption
-from designer.studies.workload_tables import share_text
 
 _GAP_PX = 8
 
@@ -45,7 +44,7 @@ class TimeBars(QWidget):
             return
         theme, metrics, line = current_theme(), self.fontMetrics(), self._line_px
         total_s, most_s = (pick(s for _, s in self.parts) for pick in (sum, max))
-        figures = [f"{seconds_text(s)} · {share_text(s / total_s)}" for _, s in self.parts]
+        figures = [f"{seconds_text(s)} · {fixed_percent_text(s / total_s)}" for _, s in self.parts]
         left = min(max(metrics.horizontalAdvance(n) for n, _ in self.parts), self.width() // 2)
         room = self.width() - left - max(map(metrics.horizontalAdvance, figures)) - 2 * _GAP_PX
         middle = Qt.AlignmentFlag.AlignVCenter
