@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from designer.drawing.annotations import frame_label_shapes, frame_shapes, note_shapes
-from designer.drawing.arranging.graph import rows_by_label
 from designer.drawing.badges import Badges
 from designer.drawing.boxes import (
     NAME_ZOOM,
@@ -27,7 +26,7 @@ from designer.drawing.routing.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_S
 from designer.drawing.routing.routes import BAR, DROP, WIRE
 from designer.drawing.scene import Scene, bounds_round, grown, overlapping
 from designer.drawing.shapes import Bounds, Rect, Rects, Shape, Strokes, Text
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
 
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
 _CROWD, _CROWD_OF_LINES = 200, 2000

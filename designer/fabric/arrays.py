@@ -30,6 +30,13 @@ def numbered_by_first(labels: Ints) -> Ints:
     return np.argsort(np.argsort(first))[inverse]
 
 
+def rows_by_label(labels: Ints, count: int) -> list[Ints]:
+    """Return the rows that have each label from 0 to `count` - 1. Other rows are left out."""
+    order = np.argsort(labels, kind="stable")
+    bounds = np.searchsorted(labels[order], np.arange(count + 1)).tolist()
+    return [order[bounds[label] : bounds[label + 1]] for label in range(count)]
+
+
 def digest(*contents: NDArray[Any] | str | bytes) -> bytes:
     """Return a cache key for some content."""
     hasher = sha1(usedforsecurity=False)

@@ -7,12 +7,12 @@ from math import comb
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
-from designer.fabric.tiers import SCALE_UP
+from designer.fabric.tiers import SCALE_UP, joined
 from designer.model.errors import InputError
 from designer.model.hostlist import expand_hosts
 from designer.model.progress import report_progress
@@ -137,8 +137,7 @@ def _hierarchy(fabric: Fabric) -> list[Ints]:
     levels = [fabric.tiers.domain[fabric.gpus]]
     for most in np.unique(height[height <= _MOST_LEVELS]):
         low = (height <= most) | (links.tier[links.carries] == SCALE_UP)
-        joined = coo_array((np.ones(low.sum(), bool), (a[low], b[low])), shape)
-        levels.append(connected_components(joined, directed=False)[1][fabric.gpus])
+        levels.append(joined(np.arange(fabric.size), a[low], b[low])[fabric.gpus])
     return levels[::-1]
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from designer.drawing.arranging.graph import Graph, extent, in_rows, rows_by_label
+from designer.drawing.arranging.graph import Graph, extent, in_rows
 from designer.drawing.arranging.meshes import around_mesh, mesh_core
 from designer.drawing.arranging.tiers import in_tiers
-from designer.fabric.arrays import Floats, Ints, digest, numbered_by_first
+from designer.fabric.arrays import Floats, Ints, digest, numbered_by_first, rows_by_label
 from designer.fabric.tiers import HOST, SCALE_OUT
 
 _PIECE_GAP = 72.0

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from designer.drawing.level import Level
-from designer.fabric.arrays import Bools, Floats, Ints, numbered_by_first
+from designer.fabric.arrays import Bools, Floats, Ints, numbered_by_first, rows_by_label
 from designer.fabric.netlist import NONE
 
 GAP_X, GAP_Y = 24.0, 40.0
@@ -73,12 +73,6 @@ class Graph:
     def among(self, chosen: Bools) -> "Graph":
         """Return the graph among some boxes, of which there is at least one."""
         return self.split((~chosen).astype(np.int64))[0][1]
-
-
-def rows_by_label(labels: Ints, count: int) -> list[Ints]:
-    """Return the rows that have each label from 0 to `count` - 1."""
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.searchsorted(labels[order], np.arange(1, count)))[:count]
 
 
 def graph_of(level: Level, sizes: Floats) -> Graph:

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from designer.drawing.arranging.automatic import arrange
-from designer.drawing.arranging.graph import GAP_X, GAP_Y, Graph, extent, in_rows, rows_by_label
+from designer.drawing.arranging.graph import GAP_X, GAP_Y, Graph, extent, in_rows
 from designer.drawing.level import Level
-from designer.fabric.arrays import Bools, Floats
+from designer.fabric.arrays import Bools, Floats, rows_by_label
 from designer.model.layout import BOX_SIZE, Layout
 
 # A larger level keeps its automatic layout while most of its boxes have no saved position, so

@@ -10,8 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from designer.drawing.arranging.graph import rows_by_label
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
 
 _MOST_WIRES_DRAWN_SINGLY, _MOST_IN_ONE_FAN = 56, 10
 _CROWDED_LEVEL = 300

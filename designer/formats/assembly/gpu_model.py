@@ -6,30 +6,12 @@ from collections.abc import Iterable
 from designer.formats.assembly.devices import KnownGpu, at_least, devices, identify
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
+from designer.formats.grouping import joined_groups
 
 # No GPU that nvidia-smi shows in a direct mesh has more links than this.
 _MOST_MESH_LINKS = 18
 # Older GPUs that share a POWER CPU's memory have fewer links to each peer.
 _FEWEST_SUPERCHIP_LINKS = 6
-
-
-def joined_groups(keys: Iterable[str], pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
-    """Return the connected groups of `keys`, each in their order."""
-    leader = {key: key for key in keys}
-
-    def find(key: str) -> str:
-        while leader[key] != key:
-            leader[key] = leader[leader[key]]
-            key = leader[key]
-        return key
-
-    for a, b in pairs:
-        if a in leader and b in leader:
-            leader[find(b)] = find(a)
-    groups: dict[str, list[str]] = {}
-    for key in leader:
-        groups.setdefault(find(key), []).append(key)
-    return list(groups.values())
 
 
 def link_sums(links: Iterable[GpuLink]) -> Counter[str]:

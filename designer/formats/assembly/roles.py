@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from designer.formats.assembly.gpu_model import joined_groups
 from designer.formats.assembly.host_nics import MANAGEMENT_GBPS
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Cable, End, Network, NodeKind, some_of
+from designer.formats.grouping import joined_groups
 from designer.formats.options import matches
 from designer.formats.readers.cable_list import role_in
 from designer.model.base import Role

@@ -8,13 +8,13 @@ from designer.fabric.expand import expand
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.gpu_model import (
     are_plain_cards,
-    joined_groups,
     link_sums,
     resolve_shared,
     scale_up_port,
 )
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
+from designer.formats.grouping import joined_groups
 from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
 from designer.model.units import counted

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
-from designer.formats.assembly.gpu_model import joined_groups
 from designer.formats.description import some_of
+from designer.formats.grouping import joined_groups
 from designer.formats.host_ranges import host_ranges
 from designer.formats.writers.exported import Exported, require_gpus, switch_levels
 from designer.model.naming import free_name

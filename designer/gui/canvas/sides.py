@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.drawing.arranging.graph import rows_by_label
 from designer.drawing.boxes import box_subject
 from designer.drawing.level import Level
 from designer.editing.level import Level as EditedLevel
 from designer.editing.wiring_many import WiringPlan, plan_wiring
-from designer.fabric.arrays import Ints, numbered_by_first
+from designer.fabric.arrays import Ints, numbered_by_first, rows_by_label
 from designer.model.shape import Shape
 from designer.model.wiring import Pattern
 

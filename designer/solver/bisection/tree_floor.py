@@ -13,7 +13,7 @@ from functools import reduce
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
 from designer.fabric.netlist import NONE
 from designer.model.progress import report_progress
 from designer.solver.bisection.enumeration import subsets
@@ -100,20 +100,13 @@ def tree_floor(graph: CutGraph, grouping: Grouping) -> tuple[float, Bools]:
     return float(table.cut[state, programme.half]), chosen[graph.units]
 
 
-def _split_by(labels: Ints, count: int) -> list[Ints]:
-    """Return the places of each label from 0 up; NONE is left out."""
-    order = np.argsort(labels, kind="stable")
-    bounds = np.searchsorted(labels[order], np.arange(count + 1)).tolist()
-    return [order[bounds[label] : bounds[label + 1]] for label in range(count)]
-
-
 class _Programme:
     def __init__(self, graph: CutGraph, grouping: Grouping) -> None:
         step = int(np.gcd.reduce(graph.gpus[graph.units]))
         self._gpus, self.half = graph.gpus // step, graph.half // step
         group, parent = grouping.group, grouping.parent
-        self._members = _split_by(group, len(parent))
-        self._children = _split_by(parent, len(parent))
+        self._members = rows_by_label(group, len(parent))
+        self._children = rows_by_label(parent, len(parent))
         self._place = np.zeros(graph.size, np.int64)
         for members in self._members:
             if len(members) > 1:
@@ -123,7 +116,7 @@ class _Programme:
         self._upper = np.where(rises, graph.b, graph.a)
         child, above = group[self._lower], group[self._upper]
         in_tree = (child != NONE) & (above != NONE) & (parent[child] == above)
-        self._uplinks = _split_by(np.where(in_tree, child, NONE), len(parent))
+        self._uplinks = rows_by_label(np.where(in_tree, child, NONE), len(parent))
         self._capacity, self._names_nodes = graph.capacity, grouping.names_nodes
 
     def below(self, group: int) -> _Table:

@@ -10,6 +10,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.housing import Uses
 from designer.fabric.media_choice import auto_media, ladder
 from designer.fabric.netlist import NONE
+from designer.fabric.tiers import joined
 from designer.model.shape import join_path
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.power.result import Power
@@ -150,10 +151,6 @@ def _named_things(
 
 def pods(found: Survey, hosts: Series, leaves: Series) -> int:
     """Return into how many separate groups the cables between two series divide the hosts."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    size = len(found.level)
     joins = np.isin(found.a, hosts.present) & np.isin(found.b, leaves.present)
-    graph = coo_array((np.ones(joins.sum(), bool), (found.a[joins], found.b[joins])), (size, size))
-    return len(distinct(connected_components(graph, directed=False)[1][hosts.present])[0])
+    labels = joined(np.arange(len(found.level)), found.a[joins], found.b[joins])
+    return len(distinct(labels[hosts.present])[0])

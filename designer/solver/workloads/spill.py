@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, maximum_flow
+from scipy.sparse.csgraph import maximum_flow
 
 from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST
+from designer.fabric.tiers import HOST, joined
 from designer.model.units import seconds_text
 from designer.solver.workloads.result import CoherentSet, Memory, Spill
 
@@ -91,7 +91,7 @@ def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
 
 def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bools) -> Store | None:
     links, held_GB = fabric.links, fabric.part_figure("memory_GB", 0)
-    labels = _joined_by(fabric, usable)
+    labels = joined(np.arange(fabric.size), links.a[usable], links.b[usable])
     is_near = labels == labels[gpus[0]]
     holders, takers = np.flatnonzero(is_near & is_holder & (held_GB > 0)), gpus[is_near[gpus]]
     if not len(holders):
@@ -123,21 +123,16 @@ def _largest_flow(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> tu
 def coherent_sets(fabric: Fabric) -> tuple[CoherentSet, ...]:
     """Return the sets of CPUs and GPUs that coherent links join, by shape."""
     is_coherent = np.array([bool(t.coherent) for t in fabric.link_types], bool)
-    labels = _joined_by(fabric, fabric.links.carries & is_coherent[fabric.links.type])
+    links = fabric.links
+    chosen = links.carries & is_coherent[links.type]
+    labels = joined(np.arange(fabric.size), links.a[chosen], links.b[chosen])
     is_cpu, is_gpu = fabric.is_kind("cpu"), fabric.is_kind("gpu")
     shapes = np.stack([np.bincount(labels, kind).astype(int) for kind in (is_cpu, is_gpu)], axis=1)
-    joined = np.flatnonzero(shapes.sum(axis=1) > 1)
-    found = np.unique(shapes[joined], axis=0, return_index=True, return_counts=True)
+    several = np.flatnonzero(shapes.sum(axis=1) > 1)
+    found = np.unique(shapes[several], axis=0, return_index=True, return_counts=True)
     sets = []
     for (cpus, gpus), first, count in zip(*(column.tolist() for column in found), strict=True):
-        members = np.flatnonzero((labels == joined[first]) & (is_cpu | is_gpu))
+        members = np.flatnonzero((labels == several[first]) & (is_cpu | is_gpu))
         example = tuple(fabric.component_ids(members[:_MOST_EXAMPLE_IDS]))
         sets.append(CoherentSet(cpus, gpus, count, example))
     return tuple(sets)
-
-
-def _joined_by(fabric: Fabric, chosen: Bools) -> Ints:
-    ends = fabric.links.a[chosen], fabric.links.b[chosen]
-    graph = coo_array((np.ones(len(ends[0]), bool), ends), shape=(fabric.size, fabric.size))
-    labels: Ints = connected_components(graph, directed=False)[1]
-    return labels
