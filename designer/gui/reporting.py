@@ -8,7 +8,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QListWidget, QListWidgetItem
 
 from designer import api
-from designer.gui.dialogs.file_choice import DESIGN_FILTER, file_stem
+from designer.gui.dialogs.file_choice import choose_files, file_stem
 from designer.gui.dialogs.messages import ask, show_error
 from designer.gui.document import Document
 from designer.gui.settings import last_folder
@@ -93,10 +93,9 @@ class ReportDialog(QDialog):
         QListWidgetItem(title, self.designs).setCheckState(Qt.CheckState.Checked)
 
     def _add_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Add", str(last_folder()), DESIGN_FILTER)
-        for name in names:
+        for path in choose_files(self, "Add"):
             try:
-                self._add(Path(name).name, api.load(name))
+                self._add(path.name, api.load(path))
             except InputError as error:
                 show_error(self, error)
         self._show_readiness()

@@ -1,4 +1,4 @@
-"""Asks which design file to read or write."""
+"""Asks which file to read or write."""
 
 from pathlib import Path
 
@@ -14,8 +14,19 @@ def file_stem(title: str) -> str:
     return "".join(c if c.isalnum() else "-" for c in title.lower()).strip("-")[:60] or "design"
 
 
-def choose_design(parent: QWidget, title: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, str(last_folder()), DESIGN_FILTER)
+def choose_file(parent: QWidget, title: str, kinds: str = DESIGN_FILTER) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(last_folder()), kinds)
+    return Path(name) if name else None
+
+
+def choose_files(parent: QWidget, title: str, kinds: str = DESIGN_FILTER) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, title, str(last_folder()), kinds)
+    return [Path(name) for name in names]
+
+
+def choose_csv_path(parent: QWidget, title: str, proposed_name: str) -> Path | None:
+    proposed = str(last_folder() / proposed_name)
+    name, _ = QFileDialog.getSaveFileName(parent, title, proposed, "CSV (*.csv)")
     return Path(name) if name else None
 
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
+from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.document import Document
 from designer.gui.figures.lines import Lines
 from designer.gui.figures.summaries import FIGURES, Line, counts_text
 from designer.gui.forms.editors import suggesting_chooser
 from designer.gui.forms.fields import heading_of, value_text
 from designer.gui.forms.record_dialog import FormDialog
-from designer.gui.settings import last_folder
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import Chooser, column, holder, icon_button, row, scrolling
 from designer.gui.widgets.drawing_view import DrawingView
@@ -102,9 +102,9 @@ class GeneratorDialog(FormDialog):
         return chooser
 
     def _browse(self, field: QLineEdit | Chooser) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, "Use a Design", str(last_folder()), "*.json")
-        if name and isinstance(field, Chooser):
-            field.setEditText(name)
+        path = choose_file(self, "Use a Design", "*.json")
+        if path and isinstance(field, Chooser):
+            field.setEditText(str(path))
 
     def values(self) -> dict[str, str]:
         return {

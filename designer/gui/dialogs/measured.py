@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
+from designer.gui.dialogs.file_choice import choose_files
 from designer.gui.document import Document
 from designer.gui.figures.collective_plots import CollectivePlots
-from designer.gui.settings import last_folder
 from designer.gui.widgets.building import Chooser, button, column, holder, row, scrolling
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.progress import TaskProgress
@@ -116,9 +116,8 @@ class MeasuredDialog(QDialog):
 
 def compare_with_log(parent: QWidget, document: Document) -> None:
     title = "Choose nccl-tests or rccl-tests Logs"
-    names, _ = QFileDialog.getOpenFileNames(parent, title, str(last_folder()))
-    if names:
-        MeasuredDialog(parent, document, list(map(Path, names))).show()
+    if paths := choose_files(parent, title, kinds=""):
+        MeasuredDialog(parent, document, paths).show()
 
 
 def compare_in_window(window: "MainWindow") -> None:

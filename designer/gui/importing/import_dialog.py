@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from designer.formats.options import ImportOptions, parse_options
 from designer.formats.sources import Source
+from designer.gui.dialogs.file_choice import choose_files
 from designer.gui.forms.fields import name_and_unit
 from designer.gui.forms.record_dialog import FormDialog
 from designer.gui.forms.record_form import RecordForm
@@ -103,8 +104,7 @@ class ImportDialog(FormDialog):
             self._import()
 
     def choose_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Import", str(last_folder()))
-        self.add_paths([Path(name) for name in names])
+        self.add_paths(choose_files(self, "Import", kinds=""))
 
     def _choose_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Import a Folder", str(last_folder())):

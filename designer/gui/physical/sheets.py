@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QTableView, QWidget
+from PySide6.QtWidgets import QDialog, QTableView, QWidget
 
 from designer.formats.price_list import bill_csv, match_price_list
+from designer.gui.dialogs.file_choice import choose_csv_path, choose_file
 from designer.gui.dialogs.messages import show_error
 from designer.gui.document import Document
 from designer.gui.physical import jobs
-from designer.gui.settings import last_folder
 from designer.gui.widgets.building import button, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.progress import TaskProgress
@@ -97,12 +97,6 @@ class _Sheet(QDialog):
         self.table.resizeColumnsToContents()
         self.summary.setText(summary)
 
-    def _choose_csv(self, name: str) -> Path | None:
-        chosen, _ = QFileDialog.getSaveFileName(
-            self, "Export", str(last_folder() / name), "CSV (*.csv)"
-        )
-        return Path(chosen) if chosen else None
-
 
 class BillDialog(_Sheet):
     def __init__(self, parent: QWidget, document: Document) -> None:
@@ -124,7 +118,7 @@ class BillDialog(_Sheet):
 
     def _export(self) -> None:
         text = bill_csv(self._document.figure("cost"))
-        if (path := self._choose_csv("bill-of-materials.csv")) is not None:
+        if (path := choose_csv_path(self, "Export", "bill-of-materials.csv")) is not None:
             try:
                 write_atomically(path, text)
             except InputError as error:
@@ -156,7 +150,7 @@ class CablesDialog(_Sheet):
         )
 
     def _export(self) -> None:
-        if (path := self._choose_csv("cables.csv")) is not None:
+        if (path := choose_csv_path(self, "Export", "cables.csv")) is not None:
             self._writing.start(jobs.write_cables, self._document.design, path)
 
     def _say_written(self, path: Path) -> None:
@@ -196,16 +190,16 @@ class PowerDialog(_WorkedSheet):
 def choose_price_list(parent: QWidget, document: Document) -> None:
     """Ask for a price list and store it in the design, saying which lines were left out."""
     kinds = "Price lists (*.csv *.tsv *.txt *.xlsx);;All files (*)"
-    chosen, _ = QFileDialog.getOpenFileName(parent, "Apply a Price List", str(last_folder()), kinds)
-    if not chosen:
+    path = choose_file(parent, "Apply a Price List", kinds)
+    if path is None:
         return
     try:
-        match = match_price_list(document.design, Path(chosen))
+        match = match_price_list(document.design, path)
         document.apply_or_raise(match.edit())
     except InputError as error:
         show_error(parent, error)
         return
-    applied = f"Applied {counted(len(match.prices), 'line')} of {Path(chosen).name}."
+    applied = f"Applied {counted(len(match.prices), 'line')} of {path.name}."
     document.message.emit(applied)
     if remarks := match.remarks():
         show_error(parent, InputError(applied, "\n" + "\n".join(remarks)))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMessageBox
 from designer import __version__
 from designer.gui.crashes import log_file
 from designer.gui.dialogs.command_palette import CommandPalette
-from designer.gui.dialogs.file_choice import choose_design
+from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.dialogs.generator import generate_dialog, grow_dialog
 from designer.gui.dialogs.manual import ManualDialog
 from designer.gui.dialogs.messages import APPLICATION_NAME
@@ -55,7 +55,7 @@ def pin_baseline(window: "MainWindow") -> None:
 
 
 def compare_with_file(window: "MainWindow") -> None:
-    document, path = _document(window), choose_design(window, "Compare With")
+    document, path = _document(window), choose_file(window, "Compare With")
     if path is not None:
         task = Task(document)
         task.finished.connect(document.set_baseline)

@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
 from designer import api
 from designer.gui import registry
-from designer.gui.dialogs.file_choice import DESIGN_FILTER, choose_save_path, file_stem
+from designer.gui.dialogs.file_choice import (
+    choose_files,
+    choose_save_path,
+    file_stem,
+)
 from designer.gui.dialogs.messages import ask, show_error
 from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file
@@ -27,10 +31,7 @@ class Files:
         self._window = window
 
     def choose_and_open(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(
-            self._window, "Open", str(last_folder()), DESIGN_FILTER
-        )
-        self.open_sources(names)
+        self.open_sources(choose_files(self._window, "Open"))
 
     def open_sources(self, sources: Iterable[str | Path]) -> None:
         """Open design files and templates in tabs, and hand other files to the importer."""

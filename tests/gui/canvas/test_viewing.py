@@ -14,6 +14,7 @@ from designer.drawing.scene import overlapping
 from designer.gui.canvas.commands.exporting import export
 from designer.gui.canvas.describing import describe_box, describe_wires
 from tests.gui.canvas.hands import LEFT, PLAIN
+from tests.gui.driving import will_choose
 
 
 def scroll(canvas, at, angle, pixels=(0, 0), phase=Qt.ScrollPhase.NoScrollPhase):
@@ -90,9 +91,7 @@ def test_a_dissolved_instance_covers_none_of_its_neighbours(open_canvas):
 
 
 def test_a_block_is_saved_and_used_in_another_design(open_canvas, monkeypatch, tmp_path):
-    for name in ("getSaveFileName", "getOpenFileName"):
-        answer = str(tmp_path / "server.json"), ""
-        monkeypatch.setattr(f"PySide6.QtWidgets.QFileDialog.{name}", lambda *_, a=answer: a)
+    will_choose(monkeypatch, tmp_path / "server.json")
     open_canvas("cluster", nodes=2).choose("node[0]", "Save Block as a Design…")
     other = open_canvas()
     other.choose(QPoint(200, 200), "Add a Design as a Block…")
@@ -146,8 +145,7 @@ def test_the_canvas_is_exported_as_svg_and_png(wired, tmp_path):
 @pytest.mark.parametrize("selects_all", [False, True])
 @pytest.mark.parametrize("design", [None, "hgx-a100-4"])
 def test_every_command_runs_or_is_disabled(open_canvas, monkeypatch, design, selects_all):
-    for name in ("getSaveFileName", "getOpenFileName"):
-        monkeypatch.setattr(f"PySide6.QtWidgets.QFileDialog.{name}", lambda *_: ("", ""))
+    will_choose(monkeypatch, "")
     hands = open_canvas(design)
     before = hands.document.design
     for action in hands.canvas.commands.values():

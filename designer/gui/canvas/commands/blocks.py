@@ -17,7 +17,7 @@ from designer.gui.canvas.commands.changing import picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
 from designer.gui.canvas.stage import Stage
 from designer.gui.canvas.surface import Surface
-from designer.gui.dialogs.file_choice import choose_design, choose_save_path, file_stem
+from designer.gui.dialogs.file_choice import choose_file, choose_save_path, file_stem
 from designer.gui.settings import last_folder
 from designer.model.design import Scope
 from designer.model.edits import apply_edit
@@ -101,5 +101,5 @@ def save_block(surface: Surface) -> None:
 
 
 def insert_design(surface: Surface) -> None:
-    if path := choose_design(surface, "Add a Design as a Block"):
+    if path := choose_file(surface, "Add a Design as a Block"):
         add_item(surface, {"template": str(path), "name": file_stem(path.stem)})

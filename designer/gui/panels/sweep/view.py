@@ -1,15 +1,13 @@
 """The Sweep view: a question, its answer as plots and a table, and each design a click away."""
 
-from pathlib import Path
-
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QSplitter, QWidget
+from PySide6.QtWidgets import QSplitter, QWidget
 
+from designer.gui.dialogs.file_choice import choose_csv_path
 from designer.gui.document import Document
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.sweep.form import SweepForm
 from designer.gui.panels.sweep.plot import ParetoPlot
-from designer.gui.settings import last_folder
 from designer.gui.shell.window import MainWindow
 from designer.gui.widgets.building import button, column, holder, row
 from designer.gui.widgets.labels import ElidedLabel, label, plain_tooltip
@@ -122,11 +120,9 @@ class SweepView(DocumentPanel):
         )
 
     def _export(self) -> None:
-        name, _ = QFileDialog.getSaveFileName(
-            self, "Export Points", str(last_folder() / "sweep.csv"), "CSV (*.csv)"
-        )
-        if name and self.outcome is not None:
+        path = choose_csv_path(self, "Export Points", "sweep.csv")
+        if path and self.outcome is not None:
             try:
-                write_atomically(Path(name), self.outcome.csv())
+                write_atomically(path, self.outcome.csv())
             except InputError as error:
                 self.document.refused.emit(error)
