@@ -7,7 +7,7 @@ import typer
 from designer import api
 from designer.cli.console import JsonOption, print_json, progress, show, styled, table
 from designer.fabric.expand import expand
-from designer.studies.comparison import FigureChange, compare
+from designer.studies.figure_diff import FigureChange, compare
 from designer.studies.hardware_diff import Difference, differences, quantity_changes
 
 if TYPE_CHECKING:

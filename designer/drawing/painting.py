@@ -21,11 +21,11 @@ from designer.drawing.boxes import (
 from designer.drawing.lettering import text_width
 from designer.drawing.overlays import FADED, Colouring
 from designer.drawing.palette import Palette, mix
-from designer.drawing.routing.curves import points_along
-from designer.drawing.routing.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE
-from designer.drawing.routing.routes import BAR, DROP, WIRE
 from designer.drawing.scene import Scene, bounds_round, grown, overlapping
 from designer.drawing.shapes import Bounds, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.wires.curves import points_along
+from designer.drawing.wires.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE
+from designer.drawing.wires.routes import BAR, DROP, WIRE
 from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
 
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.

@@ -9,10 +9,10 @@ from designer.drawing.annotations import frame_bounds, note_bounds
 from designer.drawing.arranging.graph import Graph, graph_of
 from designer.drawing.arranging.placing import box_centres, box_sizes
 from designer.drawing.level import Level, level_of
-from designer.drawing.routing.curves import box_to_box, distances, points_along
-from designer.drawing.routing.labels import Labels, labels_of
-from designer.drawing.routing.routes import Routes, route
 from designer.drawing.shapes import Bounds
+from designer.drawing.wires.curves import box_to_box, distances, points_along
+from designer.drawing.wires.labels import Labels, labels_of
+from designer.drawing.wires.routes import Routes, route
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints, digest
-from designer.fabric.boards import Boards, lay_boards
-from designer.fabric.floor import Floor, lay_floor
-from designer.fabric.housing import Housing, find_housing
+from designer.fabric.ids import Ids
 from designer.fabric.link_ids import LinkIds
-from designer.fabric.names import Ids
 from designer.fabric.netlist import NONE, Netlist, Origin
-from designer.fabric.runs import Runs, lay_runs
+from designer.fabric.physical.boards import Boards, lay_boards
+from designer.fabric.physical.floor import Floor, lay_floor
+from designer.fabric.physical.housing import Housing, find_housing
+from designer.fabric.physical.runs import Runs, lay_runs
 from designer.fabric.tiers import Tiers, find_tiers
 from designer.model import defaults
 from designer.model.base import KINDS, Kind

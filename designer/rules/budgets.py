@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.names import Ids
+from designer.fabric.ids import Ids
 from designer.model.base import Tier
 from designer.model.design import Budgets
 from designer.model.results import NOT_IN_JSON

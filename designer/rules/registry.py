@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.names import Ids
+from designer.fabric.ids import Ids
 from designer.model.base import Severity
 from designer.model.edits import Edit, KeyPath
 from designer.model.units import counted

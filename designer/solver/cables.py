@@ -8,8 +8,8 @@ import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.floor import rack_id
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.floor import rack_id
 from designer.fabric.ports import Ports
 from designer.model.progress import report_progress
 from designer.model.wiring import PortName

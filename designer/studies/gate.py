@@ -15,7 +15,7 @@ from designer.rules.budgets import Verdict, judge_budgets
 from designer.rules.checking import finding_of, in_order
 from designer.rules.registry import Issue
 from designer.solver.solution import Solution
-from designer.studies.comparison import FigureChange, compare
+from designer.studies.figure_diff import FigureChange, compare
 
 DEFAULT_TOLERANCE_PERCENT = 1.0
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import floor, inf
 
 from designer.fabric.expand import expand
-from designer.fabric.floor import USUAL_RACK
+from designer.fabric.physical.floor import USUAL_RACK
 from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError

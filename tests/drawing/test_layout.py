@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from designer import api
 from designer.drawing.picture import picture
-from designer.drawing.routing.curves import points_along
 from designer.drawing.scene import scene_of
 from designer.drawing.shapes import Text
+from designer.drawing.wires.curves import points_along
 from designer.fabric.expand import expand
 from designer.model.layout import Layout
 from designer.model.storage import design_from_data

@@ -12,10 +12,10 @@ import numpy as np
 from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around, box_of, heat_of
 from designer.drawing.shapes import Polyline, Rect, Shape, Strokes, Text
 from designer.fabric.arrays import Floats, Ints, distinct
-from designer.fabric.boards import board_size_mm, part_size_mm
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.runs import REACH_TOLERANCE
+from designer.fabric.physical.boards import board_size_mm, part_size_mm
+from designer.fabric.physical.runs import REACH_TOLERANCE
 from designer.model.base import KINDS
 from designer.model.placement import Direction, Enclosure
 from designer.model.units import number_text, power_text, temperature_text

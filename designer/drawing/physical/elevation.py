@@ -10,9 +10,9 @@ from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around
 from designer.drawing.shapes import Bounds, Rect, Shape, Strokes, Text
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.floor import rack_id
-from designer.fabric.housing import box_id
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.floor import rack_id
+from designer.fabric.physical.housing import box_id
 from designer.model.units import number_text, power_text
 from designer.solver.placement.changes import move_box
 from designer.solver.placement.limits import rack_power_limit_w, rack_units, top_units

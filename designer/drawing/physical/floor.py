@@ -18,9 +18,9 @@ from designer.drawing.physical.scene import (
 from designer.drawing.shapes import Rects, Shape, Strokes, Text
 from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
-from designer.fabric.floor import RACK_DEPTH_M, rack_id
 from designer.fabric.netlist import NONE
-from designer.fabric.runs import REACH_TOLERANCE
+from designer.fabric.physical.floor import RACK_DEPTH_M, rack_id
+from designer.fabric.physical.runs import REACH_TOLERANCE
 from designer.model.arithmetic import ceil_div
 from designer.model.units import counted, number_text, power_text
 from designer.solver.placement.changes import move_rack

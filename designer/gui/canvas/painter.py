@@ -9,8 +9,8 @@ from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPainterPath,
 from shiboken6 import wrapInstance
 
 from designer.drawing.lettering import FONT_FAMILIES
-from designer.drawing.routing.curves import cut_to, points_along
 from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.wires.curves import cut_to, points_along
 
 # Qt draws hairlines many times faster than lines with a width, so a larger batch gets those.
 _MOST_WIDE_LINES = 400

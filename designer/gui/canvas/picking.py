@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from designer.drawing.annotations import FRAME_TITLE_HEIGHT, frame_bounds, note_bounds
-from designer.drawing.routing.curves import NORMALS, points_along
 from designer.drawing.scene import Scene, enclosed, grown, overlapping
 from designer.drawing.shapes import Bounds
+from designer.drawing.wires.curves import NORMALS, points_along
 from designer.fabric.arrays import Floats
 from designer.fabric.netlist import NONE
 from designer.gui.canvas.stage import Picked, Stage

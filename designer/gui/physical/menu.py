@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from designer.drawing.physical import PhysicalScene, RackScene
-from designer.fabric.floor import rack_id
-from designer.fabric.housing import box_id
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.floor import rack_id
+from designer.fabric.physical.housing import box_id
 from designer.gui.document import Document
 from designer.gui.forms.record_dialog import RecordDialog
 from designer.model.edits import Edit, KeyPath, Put, value_at

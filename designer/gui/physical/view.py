@@ -20,7 +20,7 @@ from designer.drawing.physical import (
     rack_pages,
 )
 from designer.drawing.physical.scene import Landing
-from designer.fabric.floor import rack_id
+from designer.fabric.physical.floor import rack_id
 from designer.gui.document import Document
 from designer.gui.physical import jobs
 from designer.gui.physical.hall import HallDialog

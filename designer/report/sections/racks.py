@@ -9,13 +9,13 @@ from designer.drawing.shapes import Drawing
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.fabric.floor import rack_id
+from designer.fabric.physical.floor import rack_id
 from designer.model import units
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
 from designer.report import cells
 from designer.report.document import Block, Figures, Listing, Paragraph, Row, Section, Table
-from designer.report.keys import HALF_PAGE_TALL, keyed_figure
+from designer.report.legends import HALF_PAGE_TALL, keyed_figure
 from designer.report.subject import Subject
 from designer.solver.placement.limits import rack_power_limit_w
 from designer.solver.placement.racks import place_racks

@@ -3,8 +3,8 @@
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.housing import box_id
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.housing import box_id
 from designer.fabric.tiers import SCALE_UP
 from designer.model.design import scope_path
 from designer.model.edits import Put

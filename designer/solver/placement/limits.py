@@ -6,8 +6,8 @@ import numpy as np
 
 from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
-from designer.fabric.floor import USUAL_RACK
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.floor import USUAL_RACK
 from designer.model.placement import RackLimits
 
 Reader = Callable[[RackLimits], float | None]

@@ -7,9 +7,9 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
-from designer.fabric.housing import Uses
-from designer.fabric.media_choice import auto_media, ladder
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.housing import Uses
+from designer.fabric.physical.media_choice import auto_media, ladder
 from designer.fabric.tiers import joined
 from designer.model.shape import join_path
 from designer.model.wiring import AUTO_MEDIUM

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from designer.fabric import signals
 from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
-from designer.fabric.media_choice import Build
+from designer.fabric.physical import signals
+from designer.fabric.physical.media_choice import Build
 from designer.model import defaults
 from designer.model.parts import LinkType
 

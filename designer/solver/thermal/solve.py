@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats
 from designer.fabric.fabric import Fabric
-from designer.fabric.media_choice import Build
+from designer.fabric.physical.media_choice import Build
 from designer.model.units import listed, number_text, power_text, temperature_text
 from designer.solver.power.result import Power
 from designer.solver.thermal import streams

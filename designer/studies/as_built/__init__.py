@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from designer.fabric.expand import expand
-from designer.fabric.names import Ids
+from designer.fabric.ids import Ids
 from designer.formats.description import HostDump, some_of
 from designer.formats.importing import merged_network
 from designer.formats.options import ImportOptions

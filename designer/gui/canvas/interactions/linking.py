@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.drawing.boxes import RADIUS
-from designer.drawing.routing.curves import edge_towards
 from designer.drawing.scene import grown, overlapping
 from designer.drawing.shapes import Bounds, Rect, Shape, Strokes
+from designer.drawing.wires.curves import edge_towards
 from designer.editing.link_choice import LinkChooser
 from designer.editing.links import connect, reconnect
 from designer.fabric.arrays import Floats, Ints

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.drawing.arranging.placing import MOST_BOXES_PINNED
-from designer.drawing.routing.curves import box_to_box
 from designer.drawing.shapes import Bounds, Shape, Strokes
+from designer.drawing.wires.curves import box_to_box
 from designer.editing.wiring_many import WiringPlan, plan_wiring, wire_many
 from designer.fabric.arrays import Floats
 from designer.fabric.netlist import NONE

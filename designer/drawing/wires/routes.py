@@ -7,9 +7,9 @@ import numpy as np
 
 from designer.drawing.arranging.graph import Graph
 from designer.drawing.level import Level
-from designer.drawing.routing.buses import Bus, BusRouter, dense_sets
-from designer.drawing.routing.curves import Obstacles, straight
-from designer.drawing.routing.single import SingleRouter
+from designer.drawing.wires.buses import Bus, BusRouter, dense_sets
+from designer.drawing.wires.curves import Obstacles, straight
+from designer.drawing.wires.single import SingleRouter
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 

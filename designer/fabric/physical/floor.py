@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
-from designer.fabric.housing import Misplacement, Uses, block_uses
 from designer.fabric.netlist import NONE, REMOVED
+from designer.fabric.physical.housing import Misplacement, Uses, block_uses
 from designer.model.arithmetic import ceil_div
 from designer.model.design import scope_path
 from designer.model.edits import KeyPath

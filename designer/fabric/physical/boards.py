@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.housing import Misplacement, block_uses
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.housing import Misplacement, block_uses
 from designer.model import defaults
 from designer.model.base import Kind
 from designer.model.design import Scope, scope_path

@@ -8,9 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
-from designer.fabric.media_choice import AUTO_LENGTH_M, Build, Demand, auto_media, build_of, ladder
 from designer.fabric.netlist import NONE
-from designer.fabric.routing import Span, routed_m, spans
+from designer.fabric.physical.lengths import Span, routed_m, spans
+from designer.fabric.physical.media_choice import (
+    AUTO_LENGTH_M,
+    Build,
+    Demand,
+    auto_media,
+    build_of,
+    ladder,
+)
 from designer.model.parts import Medium
 from designer.model.wiring import AUTO_MEDIUM
 

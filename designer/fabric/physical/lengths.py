@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.floor import METRES_PER_UNIT
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.floor import METRES_PER_UNIT
 from designer.fabric.tiers import SCALE_OUT
 
 if TYPE_CHECKING:

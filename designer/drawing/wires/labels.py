@@ -8,9 +8,9 @@ import numpy as np
 
 from designer.drawing.lettering import fitted, text_width
 from designer.drawing.level import Level
-from designer.drawing.routing.curves import points_along
-from designer.drawing.routing.routes import STUB, WIRE, Routes
-from designer.drawing.routing.single import STUB_LENGTH
+from designer.drawing.wires.curves import points_along
+from designer.drawing.wires.routes import STUB, WIRE, Routes
+from designer.drawing.wires.single import STUB_LENGTH
 from designer.fabric.arrays import Floats, Ints, distinct, rows_by_label
 from designer.fabric.netlist import NONE
 from designer.model.units import counted

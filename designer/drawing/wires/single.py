@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.drawing.routing.curves import (
+from designer.drawing.wires.curves import (
     BOTTOM,
     LEFT,
     NORMALS,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from math import inf
 
-from designer.fabric import signals
-from designer.fabric.routing import Span
-from designer.fabric.signals import Channel
+from designer.fabric.physical import signals
+from designer.fabric.physical.lengths import Span
+from designer.fabric.physical.signals import Channel
 from designer.model import defaults
 from designer.model.catalog import Catalog
 from designer.model.design import Design
