@@ -18,11 +18,11 @@ from designer.model.text_table import TextTable
 from designer.model.workload import Inference, Training, Workload
 from designer.solver.workloads import estimate_workload
 from designer.solver.workloads.result import Estimate
-from designer.studies import workload_tables as tables
-from designer.studies.gpu_choice import choose_gpus
-from designer.studies.layout_search import search_layouts
-from designer.studies.scaling import scaling_curve
-from designer.studies.serving_search import search_serving
+from designer.studies.workloads import tables
+from designer.studies.workloads.gpu_choice import choose_gpus
+from designer.studies.workloads.layout_search import search_layouts
+from designer.studies.workloads.scaling import scaling_curve
+from designer.studies.workloads.serving_search import search_serving
 
 # A study's key in the JSON, its result, and the result as a table.
 _Study = tuple[str, object, TextTable]

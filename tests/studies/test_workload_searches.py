@@ -14,10 +14,10 @@ from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training import routed_work
 from designer.solver.workloads.training_choices import plan_training
 from designer.solver.workloads.training_step import step_breakdown_s
-from designer.studies.gpu_choice import choose_gpus
-from designer.studies.layout_search import candidate_plans, search_layouts
-from designer.studies.scaling import scaling_curve
-from designer.studies.serving_search import search_serving
+from designer.studies.workloads.gpu_choice import choose_gpus
+from designer.studies.workloads.layout_search import candidate_plans, search_layouts
+from designer.studies.workloads.scaling import scaling_curve
+from designer.studies.workloads.serving_search import search_serving
 from tests.solver.workloads.jobs import inference, serve, system, train, training
 
 SMALL = {"preset": "llama-3-8b", "global_batch": 16}

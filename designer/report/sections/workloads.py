@@ -25,8 +25,8 @@ from designer.report.plots import WHOLE_PAGE, bar_chart
 from designer.report.subject import Subject
 from designer.solver.workloads import estimate_saved, estimate_workload
 from designer.solver.workloads.result import Estimate, StepEstimate
-from designer.studies import workload_tables
 from designer.studies.headline import collective_title
+from designer.studies.workloads import tables as workload_tables
 
 _MOST_IN_DETAIL, _MOST_JOBS, _MOST_TRAFFIC = 2, 15, 8
 _SMALL_EXAMPLE, _LARGE_EXAMPLE, _GPUS_FOR_LARGE = "llama-3-8b", "llama-3-70b", 64

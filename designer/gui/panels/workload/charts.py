@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QWidget
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.plot import ThemedPlot
 from designer.model.units import fixed_percent_text, number_text, seconds_text
-from designer.studies.scaling import ScalingPoint
-from designer.studies.serving_search import ServingOption
+from designer.studies.workloads.scaling import ScalingPoint
+from designer.studies.workloads.serving_search import ServingOption
 
 _GAP_PX = 8
 

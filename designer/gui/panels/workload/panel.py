@@ -16,7 +16,7 @@ from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
 from designer.solver.workloads import estimate_workload
 from designer.solver.workloads.result import Estimate
-from designer.studies import workload_tables as tables
+from designer.studies.workloads import tables
 
 _INVITATION = (
     "How fast would a model run here? Add a preset, a Hugging Face config.json or a list of "

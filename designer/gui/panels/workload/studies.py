@@ -16,11 +16,11 @@ from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
 from designer.model.text_table import TextTable
 from designer.model.workload import Inference
-from designer.studies import workload_tables as tables
-from designer.studies.gpu_choice import GpuChoice, GpuSet, choose_gpus
-from designer.studies.layout_search import LayoutSearch, search_layouts
-from designer.studies.scaling import scaling_curve
-from designer.studies.serving_search import ServingOption, ServingSearch, search_serving
+from designer.studies.workloads import tables
+from designer.studies.workloads.gpu_choice import GpuChoice, GpuSet, choose_gpus
+from designer.studies.workloads.layout_search import LayoutSearch, search_layouts
+from designer.studies.workloads.scaling import scaling_curve
+from designer.studies.workloads.serving_search import ServingOption, ServingSearch, search_serving
 
 
 class StudyPage(QWidget):

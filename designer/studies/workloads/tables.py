@@ -26,10 +26,10 @@ from designer.solver.workloads.result import (
     StepEstimate,
     TrainingEstimate,
 )
-from designer.studies.gpu_choice import GpuChoice
-from designer.studies.layout_search import LayoutSearch
-from designer.studies.scaling import ScalingPoint
-from designer.studies.serving_search import ServingOption, ServingSearch
+from designer.studies.workloads.gpu_choice import GpuChoice
+from designer.studies.workloads.layout_search import LayoutSearch
+from designer.studies.workloads.scaling import ScalingPoint
+from designer.studies.workloads.serving_search import ServingOption, ServingSearch
 
 _LABELS = {
     "compute": "Compute",
