@@ -1,4 +1,4 @@
-"""Writes host names as ranges in Slurm's notation, and compares names across files."""
+"""Writes host names as ranges in Slurm's notation."""
 
 import re
 from collections.abc import Iterable
@@ -34,17 +34,3 @@ def _runs(numbers: list[str]) -> list[str]:
         else:
             runs.append([digits, digits])
     return [low if low == high else f"{low}-{high}" for low, high in runs]
-
-
-def short_name(name: str) -> str:
-    """Return a host's name in lower case and without its domain."""
-    return re.sub(r"(?:\.[a-z][\w-]*)+$", "", name.lower())
-
-
-def names_in(file_name: str) -> list[str]:
-    """Return the host names that a file's name may hold, such as n01 in topo_n01.txt."""
-    words = re.split(r"([_.\- ])", file_name.lower())[:41]
-    spans = (
-        (start, end) for start in range(0, len(words), 2) for end in range(start, len(words), 2)
-    )
-    return sorted(("".join(words[a : b + 1]) for a, b in spans), key=len, reverse=True)

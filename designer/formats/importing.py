@@ -13,7 +13,7 @@ from designer.formats.assembly.host_blocks import Insides
 from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import End, Graph, HostDump, Network, Node, some_of
-from designer.formats.host_ranges import short_name
+from designer.formats.host_matching import short_name
 from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import network_of
 from designer.formats.sources import Reading, collector_paused

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from designer.formats.description import Description, HostDump
-from designer.formats.host_ranges import names_in, short_name
+from designer.formats.host_matching import names_in, short_name
 from designer.formats.options import ImportOptions
 from designer.formats.readers import (
     amd_smi,

@@ -11,7 +11,7 @@ from designer.formats.assembly.cluster import name_adapters
 from designer.formats.assembly.roles import classify
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import End, Network, natural_key
-from designer.formats.host_ranges import short_name
+from designer.formats.host_matching import short_name
 from designer.formats.options import ImportOptions
 from designer.model.base import ROLES
 from designer.studies.as_built.survey import Survey
