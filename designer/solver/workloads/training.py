@@ -8,6 +8,7 @@ from designer.solver.workloads.choices import Choices
 from designer.solver.workloads.constants import constants_of, sureness
 from designer.solver.workloads.exchanges import (
     NO_PATH,
+    Exchange,
     link_use,
     placement_notes,
     rival_seconds,
@@ -25,7 +26,10 @@ from designer.solver.workloads.training_traffic import training_exchanges
 
 def routed_work(machine: Machine, plan: TrainingPlan) -> StepWork:
     """Return a step's work, with its traffic timed on the machine's links."""
-    exchanges = training_exchanges(machine, plan)
+    return _with_traffic(machine, plan, training_exchanges(machine, plan))
+
+
+def _with_traffic(machine: Machine, plan: TrainingPlan, exchanges: list[Exchange]) -> StepWork:
     return replace(
         step_work(plan),
         traffic_s=seconds_by_purpose(machine.fabric, exchanges),
@@ -38,7 +42,7 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
     fabric, choices = machine.fabric, Choices(job)
     plan = plan_training(machine, job, choices)
     exchanges = training_exchanges(machine, plan)
-    breakdown_s = step_breakdown_s(routed_work(machine, plan), constants_of(job))
+    breakdown_s = step_breakdown_s(_with_traffic(machine, plan, exchanges), constants_of(job))
     alone = replace(plan, tp=1, pp=1, dp=1, cp=1, ep=1, interleave=1)
     memory = memory_fit(
         fabric,
