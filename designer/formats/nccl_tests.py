@@ -89,7 +89,7 @@ class _Test:
 def read_log(path: Path, collective: str | None = None) -> tuple[Sweep, ...]:
     """Return the sweeps in a log. `collective` names those that the log itself does not."""
     try:
-        return parse_log(read_text(path, fallback="latin-1"), path.name, collective)
+        return parse_log(read_text(path), path.name, collective)
     except InputError as error:
         raise error.in_file(path) from None
 

@@ -193,7 +193,7 @@ def text_of(content: bytes) -> str:
     if content.startswith(_OLD_EXCEL):
         cause = "this is an old-style (.xls) or password-protected Office file."
         raise InputError(cause, "Save it as .xlsx without a password, or as CSV.")
-    return decode(content, fallback="cp1252")
+    return decode(content)
 
 
 def _readings(text: str) -> Iterator[_Sheet]:

@@ -1,6 +1,5 @@
 """Reads text and JSON as people really save them, and writes files whole or not at all."""
 
-import codecs
 import json
 import os
 import secrets
@@ -14,12 +13,6 @@ from designer.model.errors import InputError
 MAX_FILE_BYTES = 256_000_000
 
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"))
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -41,32 +34,44 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def decode(content: bytes, fallback: str | None = None) -> str:
-    """Decode UTF-8, UTF-16 or UTF-32 (else `fallback`), dropping a BOM and carriage returns."""
-    encoding = next((name for mark, name in _MARKS if content.startswith(mark)), "utf-8")
-    head = content[:200]
-    if encoding == "utf-8" and head.count(0) * 3 > len(head):
-        encoding = "utf-16-be" if head[0::2].count(0) > head[1::2].count(0) else "utf-16-le"
-    binary = InputError("this is a binary file, not text.", "Check that it is the right file.")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding == "utf-8" and b"\0" in content:
-            raise binary from None
-        if fallback is None or encoding != "utf-8":
-            line = content.count(b"\n", 0, error.start) + 1
-            cause = f"this is not {encoding.upper()} text: it is binary or otherwise encoded."
-            raise InputError(cause, "Save it as UTF-8.", f"line {line}") from None
-        text = content.decode(fallback, errors="replace")
+def decode(content: bytes) -> str:
+    """Return the text in UTF-8, UTF-16, UTF-32, Windows-1252 or Latin-1 bytes."""
+    from charset_normalizer import from_bytes  # JSON does without it, and so starts sooner.
+
+    # With no sample to score, the first candidate that fits is taken. Scoring is made for prose,
+    # and takes a short UTF-8 table with one accent for Windows-1252.
+    candidates = [json.detect_encoding(content).removesuffix("-sig"), "cp1252", "latin_1"]
+    matches = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=candidates, preemptive_behaviour=False
+    )
+    return _plain(str(matches.best()))
+
+
+def _plain(text: str) -> str:
+    """Return text without a BOM, in lines that end in a line feed."""
     if "\0" in text:
-        raise binary
+        cause = "this is a binary file, or damaged text."
+        raise InputError(cause, "Check that it is the right file, and whole.")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path, fallback: str | None = None) -> str:
+def read_text(path: Path) -> str:
     """Return a file's text, with lines that end in a line feed."""
     try:
-        return decode(read_bytes(path), fallback)
+        return decode(read_bytes(path))
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def read_json_text(path: Path) -> str:
+    """Return the text of a JSON file, which is always Unicode."""
+    content = read_bytes(path)
+    try:
+        return _plain(content.decode(json.detect_encoding(content)))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        cause = f"this is not {error.encoding.upper()} text: it is binary or otherwise encoded."
+        raise InputError(cause, "Save it as UTF-8.", f"line {line}", str(path)) from None
     except InputError as error:
         raise error.in_file(path) from None
 
@@ -93,7 +98,7 @@ def parse_json(text: str) -> Any:
 def read_json(path: Path) -> Any:
     """Return the data of a JSON file."""
     try:
-        return parse_json(read_text(path))
+        return parse_json(read_json_text(path))
     except InputError as error:
         raise error.in_file(path) from None
 

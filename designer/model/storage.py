@@ -6,7 +6,7 @@ from typing import Any
 
 from designer.model.design import FORMAT, Design
 from designer.model.errors import InputError
-from designer.model.files import parse_json, read_text, write_atomically
+from designer.model.files import parse_json, read_json_text, write_atomically
 from designer.model.snapshot import with_catalog
 from designer.model.structure import check_structure
 from designer.model.validation import validate
@@ -48,7 +48,7 @@ def design_from_text(text: str) -> Design:
 def read_design(path: Path) -> Design:
     """Read and check a design file."""
     try:
-        return design_from_text(read_text(path))
+        return design_from_text(read_json_text(path))
     except InputError as error:
         raise error.in_file(path) from None
 

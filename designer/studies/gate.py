@@ -7,7 +7,7 @@ from pathlib import Path
 from designer import api
 from designer.model.design import Design
 from designer.model.errors import InputError
-from designer.model.files import read_text
+from designer.model.files import read_json_text
 from designer.model.finding import Finding
 from designer.model.locations import Lines, line_of_place
 from designer.rules.baseline import WORSE_THAN_BASELINE
@@ -104,6 +104,6 @@ def _regressions(
 def _text_of(file: str) -> str:
     """Return a file's text for finding lines in it; a template or an unreadable file has none."""
     try:
-        return read_text(Path(file)) if Path(file).is_file() else ""
+        return read_json_text(Path(file)) if Path(file).is_file() else ""
     except InputError:
         return ""
