@@ -44,6 +44,7 @@ class PartTuning(_Tuning):
     nvls_tree_efficiency: Efficiency | None = Field(
         None, description="What NVLS tree gets in a node, as a share of what NVLS gets."
     )
+    ll128: Flag | None = Field(None, description="False if its library does not use LL128 on it.")
     direct_schedules: Flag | None = Field(
         None, description="Its library has direct schedules for a full mesh."
     )

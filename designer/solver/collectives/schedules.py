@@ -16,7 +16,7 @@ from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.survey import Survey
 
 _SIMPLE = ("simple",)
-_FEWEST_FOR_NVLS = 3
+_FEWEST_FOR_NVLS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Scheduler:
         is_reduce, is_gather = self.collective == "all_reduce", self.collective in GATHERS
         one, several = "the ranks are in one node", "the ranks are in several nodes"
         elsewhere = f"it does not do {self.collective}"
-        no_nvls = "the GPUs of a node, three or more, must be joined by switches that reduce"
+        no_nvls = "the GPUs of a node, two or more, must be joined by switches that reduce"
         no_sharp = "the network's switches do not reduce"
         # Functions, so that a costly question is asked only when the cheap ones pass.
         needs: dict[str, list[tuple[Callable[[], bool], str]]] = {
@@ -133,13 +133,16 @@ class Scheduler:
 
     @cached_property
     def _protocols(self) -> tuple[str, ...]:
-        """LL128 needs writes that arrive whole: scale-up links, and NICs near their GPUs."""
+        """LL128 needs writes that arrive whole: GPUs able to, scale-up links, and near NICs."""
+        fabric = self.survey.fabric
+        parts = np.unique(fabric.components.part[fabric.gpus[self.groups.ranks]]).tolist()
+        is_able = all(self.survey.gpu_tunings[part].ll128 is not False for part in parts)
         accesses = set(self.placement.pooled_rails.accesses)
-        traffic = self.survey.fabric.design.traffic
+        traffic = fabric.design.traffic
         is_near = all(
             access is None or (access.is_near and traffic.gpudirect_rdma) for access in accesses
         )
-        return PROTOCOLS if is_near and not self.off_scale_up[0] else ("ll", "simple")
+        return PROTOCOLS if is_able and is_near and not self.off_scale_up[0] else ("ll", "simple")
 
     @cached_property
     def _volumes(self) -> Floats:

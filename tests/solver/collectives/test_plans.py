@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from designer.api import load
 from designer.fabric.expand import expand
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.errors import InputError
+from designer.model.storage import design_from_data, design_to_data
 from designer.solver.collectives import (
     COLLECTIVES,
     choose_ranks,
@@ -136,3 +138,29 @@ def test_copy_paths_follow_the_wiring_and_the_settings():
     across = copy_matrix(template("cluster", nodes=2), [0, 9])
     assert across.path_class[0][1] == "NET"
     assert 45 < across.GBps[0, 1] < 50 < across.host_GBps[0] < 63
+
+
+def protocols_of(fabric):
+    return {protocol for _, protocol in plan_collective(fabric, "all_reduce").ways}
+
+
+def test_ll128_needs_volta_or_later_on_every_rank():
+    assert protocols_of(template("dgx-1-v100")) == {"ll", "ll128", "simple"}
+    assert protocols_of(template("dgx-1-p100")) == {"ll", "simple"}
+    older = {"older": {"like": "h100-sxm", "tuning": {"ll128": False}}}
+    assert protocols_of(board(["h100-sxm"] * 3 + ["older"], parts=older)) == {"ll", "simple"}
+
+
+def test_a_saved_entry_that_does_not_mention_ll128_takes_it_from_the_built_in_one():
+    saved = Catalog().part("p100-sxm2").model_dump(mode="json", exclude_none=True)
+    del saved["tuning"]["ll128"]
+    data = design_to_data(load("dgx-1-p100")) | {"catalog": {"parts": {"p100-sxm2": saved}}}
+    assert protocols_of(expand(design_from_data(data))) == {"ll", "simple"}
+
+
+def test_two_gpus_can_use_nvls_but_a_ring_is_quicker():
+    fabric = board(["h100-sxm"] * 2)
+    forced = plan_collective(fabric, "all_reduce", algorithm="nvls").project(GIB)
+    assert forced.algorithm == "nvls"
+    plan = plan_collective(fabric, "all_reduce")
+    assert all(plan.project(size).algorithm != "nvls" for size in size_ladder())
