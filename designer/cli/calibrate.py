@@ -46,12 +46,6 @@ def command(
     if file is None or not logs or published is not None or resources is not None:
         fix = "Write `calibrate FILE LOG...`, or `calibrate --published FOLDER`."
         raise InputError("give a design and its logs, or else a folder of published runs.", fix)
-    if (
-        output is not None
-        and output.exists()
-        and any(log.exists() and output.samefile(log) for log in logs)
-    ):
-        raise InputError("it is one of the logs.", "Save the design elsewhere.", file=str(output))
     with console.progress():
         design = api.load(file)
         fabric = expand(design)

@@ -1,7 +1,6 @@
 """`check`: the gate for CI."""
 
 import math
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,9 +10,9 @@ from designer import api
 from designer.cli.console import JsonOption, note, print_json, progress, show, styled, write
 from designer.cli.findings import budget_table, finding_lines
 from designer.model.errors import InputError
-from designer.model.files import write_atomically
+from designer.model.files import check_outputs, write_atomically
+from designer.model.inputs import note_input
 from designer.model.results import to_json_data
-from designer.model.storage import read_design
 from designer.report.ci.github import annotations
 from designer.report.ci.junit import junit_xml
 from designer.report.ci.sarif import sarif_json
@@ -58,12 +57,15 @@ def command(
         raise InputError(
             f"{tolerance} is no tolerance.", "Give a percentage of 0 or more.", "--tolerance"
         )
-    for output in filter(None, (junit, sarif, summary)):
-        _refuse_overwriting(output, [*files, *filter(None, [baseline])])
     with progress():
         old = api.solve(api.load(baseline)) if baseline is not None else None
         gate = Gate(old, tolerance, built or (), warnings_as_errors)
         results = [check_file(file, gate) for file in files]
+    # A design that does not open is never set against the dumps, which are inputs all the same.
+    for source in built or ():
+        for dump in (source, *source.rglob("*")):
+            note_input(dump)
+    check_outputs(junit, sarif, summary)
     for checked in results:
         if checked.error is not None:
             note(str(checked.error))
@@ -79,20 +81,6 @@ def command(
             write_atomically(path, writer(results))
     if not all(checked.passed for checked in results):
         raise typer.Exit(2 if any(checked.error for checked in results) else 1)
-
-
-def _refuse_overwriting(output: Path, inputs: list[str]) -> None:
-    """Catch `check --junit designs/*.json`, which would replace a design with a report."""
-    if os.path.realpath(output) in map(os.path.realpath, inputs) or _is_design(output):
-        cause = "this is a design, and the report would replace it."
-        raise InputError(cause, "Name another file to write.", file=str(output))
-
-
-def _is_design(path: Path) -> bool:
-    try:
-        return path.is_file() and bool(read_design(path).components)
-    except InputError:
-        return False
 
 
 def _show(checked: Checked) -> None:

@@ -8,7 +8,6 @@ import typer
 from designer import api
 from designer.cli.console import DesignArgument, JsonOption, note, print_json, progress, show, write
 from designer.formats.exporting import WRITERS, export, export_to
-from designer.model.errors import InputError
 
 
 def command(
@@ -20,8 +19,6 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Write a design for another tool. What the format cannot express goes to standard error."""
-    if output.resolve() == Path(file).resolve() and output.exists():
-        raise InputError("this is the design itself.", "Name another file to write.", file=file)
     with progress():
         design = api.load(file)
         if output == Path("-"):

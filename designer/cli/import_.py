@@ -13,8 +13,8 @@ from designer.fabric.expand import expand
 from designer.formats.importing import design_of, summary_of
 from designer.formats.options import ImportOptions, parse_options
 from designer.formats.sources import Source, collector_paused, read_paths, read_source
-from designer.model.errors import InputError
 from designer.model.files import MAX_FILE_BYTES
+from designer.model.inputs import note_input
 from designer.model.storage import write_design
 from designer.solver.counts import count
 
@@ -44,13 +44,10 @@ def command(
     whole cluster.
     """
     options = parse_options(parse_settings(settings or []))
-    if any(output.resolve() == source.resolve() for source in sources):
-        raise InputError(
-            "this is one of the sources.", "Name another file to write.", file=str(output)
-        )
     with progress(), collector_paused():
         readings, unread = read_paths([s for s in sources if s != _STANDARD_INPUT], options)
         if _STANDARD_INPUT in sources:
+            note_input(Path("/dev/stdin"))
             piped = Source("standard input", sys.stdin.buffer.read(MAX_FILE_BYTES))
             readings += read_source(piped, options)
         design = with_stored_layout(design_of(readings, options, unread))

@@ -12,6 +12,7 @@ import typer
 from designer import __version__
 from designer.cli.console import note, write
 from designer.model.errors import InputError, nearest
+from designer.model.inputs import guarding_inputs
 
 PROGRAM = "fabric-designer"
 DEBUG_VARIABLE = "FABRIC_DESIGNER_DEBUG"
@@ -103,7 +104,8 @@ def run(arguments: list[str]) -> int:
     names = [first] if first in COMMANDS else [] if first == "--version" else list(COMMANDS)
     _prepare_streams()
     try:
-        return _status_of(build_app(names), arguments)
+        with guarding_inputs():
+            return _status_of(build_app(names), arguments)
     except InputError as error:
         note(str(error))
         return _BAD_INPUT

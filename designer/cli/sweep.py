@@ -19,7 +19,8 @@ from designer.cli.text_tables import fitted
 from designer.formats.workload_file import find_workload_data, workload_from_data
 from designer.model.design import Design
 from designer.model.errors import InputError, suggest
-from designer.model.files import write_atomically
+from designer.model.files import check_outputs, write_atomically
+from designer.model.inputs import note_input
 from designer.model.units import counted, parse_size_bytes
 from designer.solver.collectives import COLLECTIVES
 from designer.studies.sweep.axes import grid, parse_axis
@@ -98,6 +99,8 @@ def command(
             file=str(output),
         )
     design, name = _with_workload(api.load(file), workload)
+    note_input(Path(file), "source")
+    check_outputs(output, designs)
     study = Study(_with_settings(design, settings or []), name, collective, parse_size_bytes(size))
     question: Question = asked[0] if asked else "sweep"
     axes = list(map(parse_axis, vary or ()))
@@ -113,10 +116,12 @@ def command(
         print_json(outcome.to_dict())
     else:
         _show(outcome)
+    fronts = {} if designs is None else _front_designs(outcome, designs)
+    check_outputs(output, designs=fronts)
     if output is not None:
         write_atomically(output, outcome.csv())
     if designs is not None:
-        _save_fronts(outcome, designs)
+        _save_designs(fronts, designs)
 
 
 def _with_workload(design: Design, workload: str | None) -> tuple[Design, str | None]:
@@ -148,14 +153,21 @@ def _show(outcome: Outcome) -> None:
     show(*outcome.reasons())
 
 
-def _save_fronts(outcome: Outcome, folder: Path) -> None:
+def _front_designs(outcome: Outcome, folder: Path) -> dict[Path, Design]:
+    base = outcome.study.design
+    return {
+        folder / f"point-{index + 1}.json": design_of(base, outcome.points[index].variant)
+        for index in sorted({index for front in outcome.fronts.values() for index in front})
+    }
+
+
+def _save_designs(designs: dict[Path, Design], folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
             f"the folder cannot be made: {error.strerror}.", "Name another.", file=str(folder)
         ) from None
-    for index in sorted({index for front in outcome.fronts.values() for index in front}):
-        path = folder / f"point-{index + 1}.json"
-        api.save(design_of(outcome.study.design, outcome.points[index].variant), path)
+    for path, design in designs.items():
+        api.save(design, path)
         note(f"Wrote {path}")

@@ -21,7 +21,7 @@ from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError, suggest
 from designer.model.naming import free_name
 from designer.model.progress import report_progress
-from designer.model.storage import read_design
+from designer.model.storage import read_source_design
 from designer.model.structure import check_structure
 from designer.model.units import counted
 from designer.solver.counts import Counts
@@ -191,4 +191,4 @@ def _node_design(source: str | None) -> Design | None:
     if not Path(source).is_file():
         fix = suggest(source, template_names(), "give the path of a design file")
         raise InputError(f'no template or file is named "{source}".', fix, "node")
-    return read_design(Path(source))
+    return read_source_design(Path(source))

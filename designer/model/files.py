@@ -2,22 +2,25 @@
 
 import json
 import os
-import secrets
-import shutil
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from designer.model.errors import InputError
+from designer.model.inputs import file_key, input_role, note_input
+from designer.model.replacing import replace_content
 
 MAX_FILE_BYTES = 256_000_000
 
+_DESIGN_KEYS = {"format", "components", "blocks"}
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 
 
 def read_bytes(path: Path) -> bytes:
     """Return a file's content, refusing one past the size limit before reading it."""
     try:
+        note_input(path)
         too_large = path.stat().st_size > MAX_FILE_BYTES
         with path.open("rb") as stream:
             content = b"" if too_large else stream.read(MAX_FILE_BYTES + 1)
@@ -137,16 +140,16 @@ def _json_fault(text: str, error: json.JSONDecodeError) -> tuple[str, str]:
     return f"this is not valid JSON ({error.msg.removesuffix(' at')}).", "Correct it there."
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step, so that a full disk or a kill leaves the old one whole."""
+def write_atomically(path: Path, content: str | bytes, is_design: bool = False) -> None:
+    """Replace a file in one step, unless `check_outputs` refuses it."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
-        if path.parent in _DEVICE_FOLDERS or (path.exists() and not path.is_file()):
-            # A device or a pipe is added to and not replaced: /dev/stdout may lead to a log.
+        _check_output(path, is_design)
+        if _is_stream(path):
             with path.open("ab") as stream:
                 stream.write(data)
         else:
-            _replace(Path(os.path.realpath(path)), data)
+            replace_content(Path(os.path.realpath(path)), data)
     except OSError as error:
         cause = f"it cannot be written: {error.strerror or error}."
         fix = (
@@ -155,15 +158,46 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         raise InputError(cause, fix, file=str(path)) from None
 
 
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
+def check_outputs(*paths: Path | None, designs: Iterable[Path] = ()) -> None:
+    """Refuse to lose a file. Work with several outputs calls this before it writes the first.
+
+    No output replaces a read-only file, another output, or a file read under `guarding_inputs`,
+    but a design may be rewritten in place. Only a design replaces a design.
+    """
+    keys = set()
+    outputs = [(path, False) for path in paths if path] + [(path, True) for path in designs]
+    for path, is_design in outputs:
+        _check_output(path, is_design)
+        if (key := file_key(path)) in keys and not _is_stream(path):
+            raise InputError("two outputs name this file.", "Give each its own.", file=str(path))
+        keys.add(key)
+
+
+def _check_output(path: Path, is_design: bool) -> None:
+    old = Path(os.path.realpath(path))
+    if not old.is_file():
+        return
+    role, fix = input_role(old), "Name another file to write."
+    if not is_design and _holds_design(old):
+        cause = "this is a design, and the output would replace it."
+    elif role == "source" or (role == "read" and not _holds_design(old)):
+        cause = "this is one of the inputs, and the output would replace it."
+    elif not (old.stat().st_mode & 0o222 and os.access(old, os.W_OK)):
+        cause, fix = "the file is read-only.", "Make it writable, or name another file."
+    else:
+        return
+    raise InputError(cause, fix, file=str(path))
+
+
+def _holds_design(path: Path) -> bool:
     try:
-        with draft.open("xb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        too_large = path.stat().st_size > MAX_FILE_BYTES
+        data = None if too_large else json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(data, dict) and not _DESIGN_KEYS.isdisjoint(data)
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe is added to and not replaced: /dev/stdout may lead to a log."""
+    return path.parent in _DEVICE_FOLDERS or (path.exists() and not path.is_file())

@@ -7,6 +7,7 @@ from typing import Any
 from designer.model.design import FORMAT, Design
 from designer.model.errors import InputError
 from designer.model.files import parse_json, read_json_text, write_atomically
+from designer.model.inputs import note_input
 from designer.model.snapshot import with_catalog
 from designer.model.structure import check_structure
 from designer.model.validation import validate
@@ -53,6 +54,12 @@ def read_design(path: Path) -> Design:
         raise error.in_file(path) from None
 
 
+def read_source_design(path: Path) -> Design:
+    """Read a design that another is built from, and that the result must not replace."""
+    note_input(path, "source")
+    return read_design(path)
+
+
 def design_to_data(design: Design) -> dict[str, Any]:
     """Return a design as JSON data in a stable order, leaving out what is at its default."""
     data = design.model_dump(mode="json", exclude_defaults=True) | {"format": FORMAT}
@@ -67,7 +74,7 @@ def design_to_text(design: Design) -> str:
 
 def write_design(design: Design, path: Path) -> None:
     """Save a design, whole or not at all."""
-    write_atomically(path, design_to_text(design))
+    write_atomically(path, design_to_text(design), is_design=True)
 
 
 def json_text(data: Any) -> str:

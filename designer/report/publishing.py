@@ -6,7 +6,7 @@ from pathlib import Path
 
 from designer.model.design import Design
 from designer.model.errors import InputError
-from designer.model.files import write_atomically
+from designer.model.files import check_outputs, write_atomically
 from designer.model.progress import report_progress
 from designer.model.units import listed
 from designer.report.comparison import comparison_report
@@ -34,6 +34,7 @@ def publish(designs: Sequence[tuple[str, Design]], path: Path) -> tuple[str, ...
         report = comparison_report(subjects, [label for label, _ in designs])
     report_progress("writing the report")
     written: Written = writer.write(report, path.stem)
+    check_outputs(path, *(path.parent / name for name in written.companions))
     write_atomically(path, written.content)
     for name, content in written.companions.items():
         _write_beside(path, name, content)

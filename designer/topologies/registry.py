@@ -8,7 +8,7 @@ from pathlib import Path
 from designer.model.design import Design, TemplateUse
 from designer.model.edits import Drop, Edit, apply_edit
 from designer.model.errors import InputError, suggest
-from designer.model.storage import read_design
+from designer.model.storage import read_source_design
 from designer.model.structure import check_structure
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
 from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfly_of
@@ -57,7 +57,7 @@ def _node_names() -> list[str]:
 
 def _node(node: str) -> Design:
     if os.path.isfile(node):  # noqa: PTH113 - Path raises on a name that is too long.
-        return read_design(Path(node))
+        return read_source_design(Path(node))
     if node not in template_names():
         fix = suggest(node, _node_names(), "give the path of a design file")
         raise InputError(f'no template or file is named "{node}".', fix, "node")

@@ -220,7 +220,8 @@ def test_a_kill_in_mid_write_leaves_the_old_file_whole(tmp_path):
     before = path.read_bytes()
     program = (
         "import os, sys, pathlib; from designer.model.files import write_atomically;"
-        "os.fsync = lambda _: os._exit(9); write_atomically(pathlib.Path(sys.argv[1]), 'half')"
+        "os.fsync = lambda _: os._exit(9); "
+        "write_atomically(pathlib.Path(sys.argv[1]), 'half', is_design=True)"
     )
     assert subprocess.run([sys.executable, "-c", program, path]).returncode == 9
     assert path.read_bytes() == before

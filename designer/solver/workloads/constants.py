@@ -7,7 +7,6 @@ from pathlib import Path
 from designer.bundled import resource_root
 from designer.model.base import Record
 from designer.model.errors import InputError, suggest
-from designer.model.files import read_json
 from designer.model.workload import PowerCurve, TransformerJob
 
 Constants = Mapping[str, float]
@@ -38,7 +37,7 @@ def calibration_path() -> Path:
 
 @cache
 def calibration() -> Calibration:
-    return Calibration.model_validate(read_json(calibration_path()))
+    return Calibration.model_validate_json(calibration_path().read_bytes())
 
 
 def sureness(family: str, unmeasured: Mapping[str, object]) -> tuple[float | None, str]:
