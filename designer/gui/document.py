@@ -95,6 +95,7 @@ class Document(QObject):
         self.design = design or Design()
         self.fabric = expand(self.design)
         self.path = path
+        self.is_file_missing = False
         self.undo_stack = QUndoStack(self)
         self.undo_stack.cleanChanged.connect(self.file_changed)
         self.instance = ""
@@ -119,11 +120,15 @@ class Document(QObject):
 
     @property
     def is_dirty(self) -> bool:
-        return not self.undo_stack.isClean()
+        return self.is_file_missing or not self.undo_stack.isClean()
 
     def mark_saved(self, path: Path) -> None:
         self.path = path
         self.undo_stack.setClean()
+        self.mark_file_missing(False)
+
+    def mark_file_missing(self, is_missing: bool) -> None:
+        self.is_file_missing = is_missing
         self.file_changed.emit()
 
     def apply(self, edit: Edit | Callable[[], Edit | None], merge: str = "") -> bool:

@@ -26,8 +26,7 @@ def window(qtbot):
     yield shown
     for dialog in shown.findChildren(QDialog):
         dialog.close()
-    for page in shown.pages:
-        page.document.undo_stack.setClean()
+    shown.files.may_close = lambda page: True
     shown.close()
     shown.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -1,5 +1,6 @@
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QTimer, QUrl
@@ -25,7 +26,8 @@ def banner_button(banner, text):
 @pytest.fixture
 def path(window, tmp_path):
     """A saved design that the window has open."""
-    file = tmp_path / "pod & co.json"
+    file = tmp_path / "designs" / "pod & co.json"
+    file.parent.mkdir()
     api.save(Design(name="first"), file)
     window.files.open_sources([file])
     return file
@@ -64,14 +66,54 @@ def test_a_change_on_disk_is_noticed_before_it_is_overwritten(qtbot, window, pat
     assert window.document.design.name == "mine" and window.document.is_dirty
 
 
-def test_a_save_that_fails_says_why_and_keeps_the_work_unsaved(
-    qtbot, window, tmp_path, monkeypatch
-):
+def test_a_save_that_fails_says_why_and_keeps_the_work_unsaved(window, tmp_path, monkeypatch):
     document = window.open_design(Design())
     will_choose(monkeypatch, tmp_path / "no such folder" / "a.json")
+    asked = will_answer("Cancel")
     press(window, "Ctrl+S")
-    assert "cannot be written" in shown(qtbot, window, QMessageBox).text()
+    assert "cannot be written" in asked[0]
     assert document.is_dirty and document.path is None
+
+
+def test_a_design_whose_folder_is_gone_is_saved_elsewhere(window, path, tmp_path, monkeypatch):
+    shutil.rmtree(path.parent)
+    window.page.disk.poll()
+    will_choose(monkeypatch, tmp_path / "copy.json")
+    asked = will_answer("Save As…")
+    click(banner_button(window.page.banner, "Save"))
+    assert "cannot be written" in asked[0] and api.load(tmp_path / "copy.json").name == "first"
+    assert window.tabs.tabText(0) == "copy.json" and window.page.banner.isHidden()
+
+
+@pytest.mark.parametrize(
+    "lose",
+    [Path.unlink, lambda file: file.rename(file.with_stem("b")), lambda f: shutil.rmtree(f.parent)],
+    ids=["deleted", "renamed", "folder removed"],
+)
+def test_a_design_whose_file_is_gone_says_so_and_counts_as_unsaved(qtbot, window, path, lose):
+    lose(path)
+    asked = will_answer("Cancel")
+    press(window, "Ctrl+W")
+    assert "has been deleted" in asked[0] and window.page.banner.isVisible()
+    assert window.tabs.tabText(0) == "pod && co.json (deleted) •"
+    window.page.autosave.flush()
+    wait_for_autosaves()
+    assert window.page.autosave.file.exists()
+    path.parent.mkdir(exist_ok=True)
+    refocus(qtbot, window)
+    press(window, "Ctrl+S")
+    assert api.load(path).name == "first" and not window.document.is_dirty
+
+
+def test_a_file_that_comes_back_is_compared_with_the_one_that_went(window, path):
+    page, content = window.page, path.read_bytes()
+    for returned, is_other in ((content, False), (content.replace(b"first", b"other"), True)):
+        path.unlink()
+        page.disk.poll()
+        assert page.document.is_dirty
+        path.write_bytes(returned)
+        page.disk.poll()
+        assert not page.document.is_dirty and page.banner.isVisible() == is_other
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Notices when someone else changes a document's file."""
+"""Notices when someone else changes or removes a document's file."""
 
 import hashlib
 from datetime import datetime
@@ -25,11 +25,14 @@ class DiskWatch(QObject):
     """Remembers a file's content as it was read or written here."""
 
     changed = Signal()
+    missing_changed = Signal(bool)
+    """The file is gone from its path, or is there again."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._path: Path | None = None
         self._known: bytes | None = None
+        self._is_missing = False
         self._stamp: tuple[int, int] | None = None
         timer = QTimer(self, interval=_POLL_MS)
         timer.timeout.connect(self.poll)
@@ -38,6 +41,7 @@ class DiskWatch(QObject):
     def watch(self, path: Path | None) -> None:
         """Take the file as it is now for our own."""
         self._path = path
+        self._is_missing = False
         self._stamp, self._known = self._stat(), fingerprint(path)
 
     def distrust(self, since: datetime) -> None:
@@ -52,12 +56,15 @@ class DiskWatch(QObject):
 
     def poll(self) -> None:
         stamp, self._stamp = self._stamp, self._stat()
+        if self._is_missing != (self._path is not None and self._stamp is None):
+            self._is_missing = not self._is_missing
+            self.missing_changed.emit(self._is_missing)
         if stamp != self._stamp and self.differs:
             self.changed.emit()
 
     def _stat(self) -> tuple[int, int] | None:
         try:
-            status = self._path.stat() if self._path else None
+            status = self._path.stat() if self._path and self._path.is_file() else None
         except OSError:
             return None
         return (status.st_mtime_ns, status.st_size) if status else None

@@ -1,5 +1,6 @@
 """Opens, saves and closes designs, asking before any work would be lost."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from designer.gui.dialogs.file_choice import (
     choose_save_path,
     file_stem,
 )
-from designer.gui.dialogs.messages import ask, show_error
+from designer.gui.dialogs.messages import ask, error_text, show_error
 from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file
 from designer.gui.shell.page import DesignPage
@@ -89,6 +90,8 @@ class Files:
     def save_as(self, page: DesignPage) -> bool:
         document = page.document
         proposed = document.path or last_folder() / f"{file_stem(document.title)}.json"
+        if not os.path.isdir(proposed.parent):  # noqa: PTH112 (Path's raises if access is denied.)
+            proposed = Path.home() / proposed.name
         path = choose_save_path(self._window, "Save As", proposed)
         return path is not None and self._write(page, path)
 
@@ -96,8 +99,9 @@ class Files:
         try:
             api.save(page.document.design, path)
         except InputError as error:
-            show_error(self._window, error)
-            return False
+            return ask(self._window, error_text(error), "Save As…") is not None and self.save_as(
+                page
+            )
         page.document.mark_saved(path)
         page.disk.watch(path)
         page.autosave.discard()
@@ -112,6 +116,15 @@ class Files:
             {"Load Their Version": lambda: self.reload(page)},
         )
 
+    def follow_missing(self, page: DesignPage, is_missing: bool) -> None:
+        """Count a design as unsaved for as long as its file is gone."""
+        page.document.mark_file_missing(is_missing)
+        if is_missing:
+            answers = {"Save": lambda: self.save(page), "Save As…": lambda: self.save_as(page)}
+            page.banner.offer(_missing_text(page), answers)
+        else:
+            page.banner.hide()
+
     def reload(self, page: DesignPage) -> None:
         """Take the file's content as an edit, so that Undo brings back what was here."""
         document, path = page.document, page.document.path
@@ -121,12 +134,19 @@ class Files:
 
     def may_close(self, page: DesignPage) -> bool:
         _finish_typing()
+        page.disk.poll()
         if not page.document.is_dirty:
             return True
         self._window.show_page(page)
         question = f"Save the changes to {page.document.title} before closing it?"
+        if page.document.is_file_missing:
+            question = f"{_missing_text(page)} Save it before closing it?"
         answer = ask(self._window, question, "Save", "Discard")
         return answer == "Discard" or (answer == "Save" and self.save(page))
+
+
+def _missing_text(page: DesignPage) -> str:
+    return f"{page.document.title} has been deleted, moved or renamed on disk."
 
 
 def _finish_typing() -> None:
