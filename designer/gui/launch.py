@@ -75,9 +75,9 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     window = MainWindow()
     report_errors_in(window)
     window.show()
+    # The collector would otherwise walk every imported module now and then, and stall a frame.
+    gc.freeze()
     window.files.open_sources(arguments)
     window.offer_recovery()
     Preloader(window, lambda: any(page.solve.is_busy for page in window.pages))
-    # The collector would otherwise walk every imported module now and then, and stall a frame.
-    gc.freeze()
     return application.exec()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton
 
 from designer import api
 from designer.gui.dialogs.waiver import WaiverDialog
@@ -157,7 +157,9 @@ def test_the_outline_goes_to_a_part_inside_a_block(qtbot, window):
     assert (document.instance, document.selection.components) == ("node[1]", ("node[1]/gpu[3]",))
     pick(window.page.bar.reach, "Edit this one alone")
     assert document.level.alone
-    click(window.page.bar.crumbs.itemAt(0).layout().itemAt(0).widget())
+    click(
+        next(b for b in window.page.bar.findChildren(QToolButton) if b.property("role") == "link")
+    )
     assert document.instance == ""
 
 

@@ -184,8 +184,9 @@ class PalettePanel(DocumentPanel):
             return
         menu, document = QMenu(self), self.document
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Add to the Canvas", lambda: self._add(item))
-        if part := json.loads(item.data(0, _ITEM)).get("part"):
+        offer = json.loads(item.data(0, _ITEM))  # The tree may be refilled under the open menu.
+        menu.addAction("Add to the Canvas", lambda: document.addition_requested.emit(offer))
+        if part := offer.get("part"):
             menu.addAction("Edit for This Design…", lambda: PartEditor(self, document, part).open())
             menu.addAction(
                 "New Part Like This…", lambda: PartEditor(self, document, like=part).open()

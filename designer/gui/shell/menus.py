@@ -210,11 +210,13 @@ class Menus:
             action.setEnabled(view is not None)
         for menu, action in self._lent:
             menu.removeAction(action)
+            if action.isSeparator():
+                action.deleteLater()
         self._lent = []
         for name, menu in self._menus.items():
             own = [a for a in view.actions() if a.property("menu") == name] if view else []
             for _, group in groupby(own, lambda action: action.property("group")):
-                separator = QAction()
+                separator = QAction(menu)
                 separator.setSeparator(True)
                 for action in (separator, *group):
                     menu.insertAction(self._ends.get(name), action)  # type: ignore[arg-type]

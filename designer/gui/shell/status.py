@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStatusBar
+from PySide6.QtWidgets import QStatusBar, QWidget
 
 from designer.gui.figures.summaries import counts_text, verdict_text
 from designer.gui.icons import set_icon
@@ -20,6 +20,7 @@ class StatusBar(QStatusBar):
         self.setSizeGripEnabled(False)
         self._page: DesignPage | None = None
         self._progress = row()
+        self._boxes: dict[DesignPage, QWidget] = {}
         self.counts = label(role="muted")
         self.resume_button = link_button("Figures are stale: solve again", self._solve_again)
         self.verdict = link_button("", show_findings)
@@ -32,18 +33,19 @@ class StatusBar(QStatusBar):
 
     def add(self, page: DesignPage) -> None:
         # In a box of its own, since it shows and hides itself whichever design is in front.
-        box = holder(row(page.progress))
-        page.progress.destroyed.connect(box.deleteLater)
-        self._progress.addWidget(box)
+        self._boxes[page] = holder(row(page.progress))
+        self._progress.addWidget(self._boxes[page])
         page.document.message.connect(self._tell)
         page.document.figures_changed.connect(self._refresh)
         page.solve.busy_changed.connect(self._refresh)
 
+    def forget(self, page: DesignPage) -> None:
+        self._boxes.pop(page).deleteLater()
+
     def follow(self, page: DesignPage | None) -> None:
         self._page = page
-        for index in range(self._progress.count()):
-            if (item := self._progress.itemAt(index)) and (box := item.widget()):
-                box.setVisible(page is not None and box.isAncestorOf(page.progress))
+        for owner, box in self._boxes.items():
+            box.setVisible(owner is page)
         self._refresh()
 
     def _tell(self, text: str) -> None:

@@ -65,7 +65,8 @@ class ViewBar(QFrame):
             short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _CRUMB_PX)
             crumb = link_button(short, partial(document.view, path))
             crumb.setToolTip(plain_tooltip(name))
-            self.crumbs.addLayout(row(crumb, label("›  ", "muted"), spacing=2))
+            self.crumbs.addWidget(crumb)
+            self.crumbs.addWidget(label("›  ", "muted"))
         netlist = document.fabric.netlist
         if document.scope in netlist.specs.scopes:
             alike = netlist.instances.scope == netlist.specs.scopes.index(document.scope)

@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from designer.gui import registry
+from designer.gui.collector import Collector
 from designer.gui.dialogs.messages import APPLICATION_NAME
 from designer.gui.document import Document
 from designer.gui.recovery import abandoned_work, wait_for_autosaves
@@ -32,11 +33,13 @@ from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonic
 from designer.model.design import Design
 
 _FIRST_SIZE_PX = (1440, 900)
+_MAX_TITLE_CHARACTERS = 80
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        Collector(self)
         self.follow_theme_setting()
         QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme_setting)
         self.pages: list[DesignPage] = []
@@ -88,6 +91,7 @@ class MainWindow(QMainWindow):
         page.view_shown.connect(self._mount_view_actions)
         page.foreign_text_pasted.connect(self.open_text)
         page.disk.changed.connect(partial(self.files.offer_reload, page))
+        page.disk.missing_changed.connect(partial(self.files.follow_missing, page))
         self.pages.append(page)
         self.workspace.pages.addWidget(page)
         self.status.add(page)
@@ -124,7 +128,7 @@ class MainWindow(QMainWindow):
     def _show_titles(self) -> None:
         for index, page in enumerate(self.pages):
             document = page.document
-            self.tabs.setTabText(index, without_mnemonics(_marked_title(document)[:80]))
+            self.tabs.setTabText(index, without_mnemonics(_marked_title(document)))
             self.tabs.setTabToolTip(index, plain_tooltip(str(document.path or "Not saved yet")))
         # Qt would take [*] in a title for its own mark of unsaved work.
         title = _marked_title(self.document).replace("[*]", "[*][*]") if self.document else ""
@@ -150,10 +154,10 @@ class MainWindow(QMainWindow):
         if in_front is page:
             in_front = self.pages[min(index, len(self.pages) - 1)] if self.pages else None
         self.show_page(in_front)
+        self.status.forget(page)
         self.undo_group.removeStack(page.document.undo_stack)
         self.workspace.forget(page.document)
         self.workspace.pages.removeWidget(page)
-        page.progress.deleteLater()
         page.deleteLater()
 
     def offer_recovery(self) -> None:
@@ -199,4 +203,6 @@ class MainWindow(QMainWindow):
 
 
 def _marked_title(document: Document) -> str:
-    return f"{document.title} •" if document.is_dirty else document.title
+    name = document.title[:_MAX_TITLE_CHARACTERS]
+    title = f"{name} (deleted)" if document.is_file_missing else name
+    return f"{title} •" if document.is_dirty else title

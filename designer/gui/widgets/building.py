@@ -66,13 +66,13 @@ def scrolling(content: QWidget) -> QScrollArea:
 
 
 def clear_layout(layout: QLayout) -> None:
-    """Empty a layout. Its widgets live until the event loop, since one may be the caller."""
-    while (item := layout.takeAt(0)) is not None:
-        if (widget := item.widget()) is not None:
-            widget.hide()
-            widget.deleteLater()
-        elif (inner := item.layout()) is not None:
-            clear_layout(inner)
+    """Empty a layout of widgets. They live until the event loop, since one may be the caller."""
+    # Not by takeAt or itemAt: the wrapper of a layout's item outlives it, and crashes PySide later.
+    parent = layout.parentWidget()
+    for child in parent.children() if parent else ():
+        if isinstance(child, QWidget) and layout.indexOf(child) >= 0:
+            child.hide()
+            child.deleteLater()
 
 
 def button(text: str, clicked: Callable[[], object], primary: bool = False) -> QPushButton:

@@ -90,6 +90,7 @@ class Pool(QObject):
         job = self.workers.get(worker)
         if kind == "died":
             self.workers.pop(worker, None)
+            worker.deleteLater()
             if job and job.task and job.attempts < _MOST_ATTEMPTS:
                 self._waiting.appendleft(job)
                 job = None
