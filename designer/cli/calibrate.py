@@ -22,7 +22,7 @@ from designer.studies.calibration.refit import write_constants
 def command(
     file: Annotated[str | None, typer.Argument(help="A design file or template.")] = None,
     logs: Annotated[
-        list[Path] | None, typer.Argument(help="nccl-tests or rccl-tests logs.")
+        list[Path] | None, typer.Argument(help="nccl-tests or rccl-tests logs, as text or JSON.")
     ] = None,
     collective: Annotated[str | None, typer.Option(help="For logs that do not name it.")] = None,
     algorithm: Annotated[str | None, typer.Option(help="The one that the runs forced.")] = None,
@@ -52,14 +52,15 @@ def command(
         sweeps = [sweep for path in logs for sweep in read_log(path, collective)]
         overlays = [overlay(fabric, sweep, algorithm) for sweep in sweeps]
         fitted = fit_design(design, sweeps, algorithm) if fit or output else None
-        if fitted is not None and output is not None:
-            api.save(apply_edit(design, fitted.edit), output)
+    if not json:
+        for each in overlays:
+            _show_overlay(each)
+    if fitted is not None and output is not None:
+        fitted.require_sound()
+        api.save(apply_edit(design, fitted.edit), output)
     if json:
         console.print_json({"sweeps": overlays, "fit": fitted})
-        return
-    for each in overlays:
-        _show_overlay(each)
-    if fitted is not None:
+    elif fitted is not None:
         _show_fit(fitted, output)
 
 
@@ -75,7 +76,7 @@ def _show_overlay(found: Overlay) -> None:
         rows.append(
             (str(size), *times, f"{measured / projected:.2f}", mark if judged else "not judged")
         )
-    title = f"{found.source}: {found.collective} on {counted(found.ranks, 'rank')}"
+    title = f"{found.source}: {found.collective} on {found.ranks_text}"
     console.show(title, "", console.table(headings, rows, right=range(6)), "")
     console.show(*found.verdicts, f"Mean error: {fixed_percent_text(found.error)}", "")
 
@@ -89,8 +90,13 @@ def _show_fit(fitted: DesignFit, output: Path | None) -> None:
         "",
         f"On the {counted(fitted.points, 'point')} fitted, the mean error goes from "
         f"{fixed_percent_text(fitted.error_before)} to {fixed_percent_text(fitted.error_after)}.",
-        f"Saved in {output}." if output else "Nothing was saved; -o saves the design with these.",
     )
+    if fitted.refusals:
+        console.show("These cannot be saved:", *fitted.refusals)
+    elif output:
+        console.show(f"Saved in {output}.")
+    else:
+        console.show("Nothing was saved; -o saves the design with these.")
 
 
 def _score(folder: Path, resources: Path | None, json: bool) -> None:

@@ -77,3 +77,83 @@ def test_a_folder_of_runs_is_scored_and_refitted(cli, tmp_path):
     assert score["left_out"] == pytest.approx(score["between_publishers"], abs=0.02)
     assert score["textbook_ring"] == pytest.approx(1 - (22 + 1750 / 0.3) * (1 / 16e3 + 1 / 20e3))
     assert "link_efficiency" in (tmp_path / "catalog" / "tuning.json").read_text()
+
+
+def write_rails(path, GBps, hosts=2, modulus=8):
+    """Write an all-reduce at a bus bandwidth, on hosts of 8 GPUs split with MOD."""
+    lines = ["# Collective test starting: all_reduce_perf"]
+    for rank in range(8 * hosts):
+        lines.append(
+            f"#  Rank {rank} Group {rank % modulus} Pid 1 on h{rank // 8} device 0 [0x1] G"
+        )
+    algbw = GBps / (2 - 2 * modulus / (8 * hosts))
+    for size in (2**30, 2**31, 2**32):
+        lines.append(
+            f"{size} {size // 4} float sum -1 {size / algbw / 1e3:.1f} {algbw:.2f} {GBps:.2f} 0"
+        )
+    path.write_text("\n".join(lines))
+    return path
+
+
+@pytest.fixture
+def pod(tmp_path):
+    api.save(api.load("cluster", nodes=4), tmp_path / "pod.json")
+    return tmp_path / "pod.json"
+
+
+@pytest.mark.parametrize("hosts", [2, 4])
+def test_rails_near_their_nics_rate_are_healthy(cli, pod, tmp_path, hosts):
+    log = write_rails(tmp_path / "a.log", 47, hosts)
+    found = json.loads(cli("calibrate", pod, log, "-o", tmp_path / "fitted.json", "--json").out)
+    (sweep,) = found["sweeps"]
+    assert (sweep["groups"], sweep["ranks"], sweep["falls_short"]) == (8, hosts, False)
+    assert sweep["error"] < 0.1
+    assert all(abs(c["after"] / c["before"] - 1) < 0.3 for c in found["fit"]["changes"])
+    assert f"8 groups of {hosts} ranks" in cli("calibrate", pod, log).out
+
+
+def test_groups_that_share_a_nic_are_projected_together(cli, tmp_path):
+    design = api.load("cluster", nodes=2)
+    nics = [f"node[{node}]/nic[{nic}]" for node in (0, 1) for nic in (1, 3, 5, 7)]
+    api.save(api.with_failures(design, nics), tmp_path / "half.json")
+    log = write_rails(tmp_path / "a.log", 23)
+    (sweep,) = json.loads(cli("calibrate", tmp_path / "half.json", log, "--json").out)["sweeps"]
+    assert (
+        min(p / s for p, s in zip(sweep["projected_us"], sweep["sizes_bytes"], strict=True))
+        > 1 / 25e3
+    )
+
+
+@pytest.mark.parametrize("modulus", [1, 8])
+def test_a_shortfall_between_nodes_names_the_way_between_them(cli, pod, tmp_path, modulus):
+    out = cli("calibrate", pod, write_rails(tmp_path / "a.log", 12, modulus=modulus)).out
+    out = " ".join(out.split())
+    assert all(word in out for word in ("falls short", "NIC", "PCIe", "GPUDirect", "ACS", "ib-ndr"))
+    assert "nvlink" not in out.lower()
+
+
+def test_a_shortfall_in_a_node_names_its_links(cli, tmp_path):
+    log = write_log(tmp_path / "a.log", template("dgx-h100"), slowdown=2)
+    out = cli("calibrate", "dgx-h100", log).out
+    assert ("nvlink4" in out, "NIC" in out) == (True, False)
+
+
+@pytest.mark.parametrize(("GBps", "why"), [(6, "a fault, not tuning"), (90, "quicker than")])
+def test_an_absurd_fit_is_shown_but_not_stored(cli, pod, tmp_path, GBps, why):
+    log, fitted = write_rails(tmp_path / "a.log", GBps), tmp_path / "fitted.json"
+    outcome = cli("calibrate", pod, log, "-o", fitted)
+    assert (outcome.status, why in " ".join(outcome.err.split()), fitted.exists()) == (
+        2,
+        True,
+        False,
+    )
+    assert (
+        why in json.loads(cli("calibrate", pod, log, "--fit", "--json").out)["fit"]["refusals"][0]
+    )
+
+
+def test_fitting_again_and_again_does_not_store_a_fault(cli, pod, tmp_path):
+    logs = [write_rails(tmp_path / f"{GBps}.log", GBps) for GBps in (28, 17, 10)]
+    outcomes = [cli("calibrate", pod, log, "-o", pod) for log in logs]
+    assert [outcome.status for outcome in outcomes] == [0, 0, 2]
+    assert "efficiency" in outcomes[-1].err

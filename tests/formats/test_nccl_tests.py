@@ -1,4 +1,6 @@
 import csv
+import json
+import re
 
 import pytest
 
@@ -79,6 +81,101 @@ def test_a_collective_that_the_columns_leave_open_is_never_guessed():
     ],
 )
 def test_a_bad_log_says_why(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_log(text)
+
+
+def split_log(*groups):
+    """LOG as groups of two ranks would print it: their bus bandwidth is the algorithm's."""
+    remaining = iter(groups)
+    text = re.sub("Group  0", lambda _: f"Group {next(remaining):2}", LOG)
+    return "# all_reduce_perf\n" + text.replace("80.53", "53.69").replace("15.73", "10.49")
+
+
+BY_RAIL = (((0, 0), (1, 0)), ((0, 1), (1, 1)))
+BY_HOST = (((0, 0), (0, 1)), ((1, 0), (1, 1)))
+
+
+@pytest.mark.parametrize(
+    ("groups", "expected"),
+    [
+        ((0, 1, 0, 1), BY_RAIL),
+        ((0, 0, 1, 1), BY_HOST),
+        ((0, 0, 2, 2), BY_HOST),
+        ((2, 3, 2, 3), BY_RAIL),
+    ],
+    ids=["MOD 2", "DIV 2", "AND 2", "OR 2"],
+)
+def test_a_split_run_has_its_groups(groups, expected):
+    (sweep,) = parse_log(split_log(*groups))
+    assert (sweep.ranks, sweep.hosts, sweep.groups) == (4, 2, expected)
+
+
+def test_groups_follow_the_hosts_when_ranks_are_dealt_round_them():
+    hosts = iter(["north", "south"] * 2)
+    text = re.sub("north|south", lambda _: next(hosts), split_log(0, 1, 0, 1))
+    assert parse_log(text)[0].groups == BY_HOST
+
+
+def test_runs_that_are_split_differently_stay_apart():
+    small, large = split_log(0, 1, 0, 1).splitlines(), split_log(0, 0, 1, 1).splitlines()
+    sweeps = parse_log("\n".join([*small[:-1], *large[:7], large[-1]]))
+    assert [sweep.groups for sweep in sweeps] == [BY_RAIL, BY_HOST]
+
+
+def test_a_split_run_whose_groups_are_unknown_is_refused():
+    with pytest.raises(InputError, match="some ranks are not listed"):
+        parse_log(re.sub(".*Rank  2.*", "...", split_log(0, 1, 0, 1)))
+    ranks = "".join(f"# Rank {rank} Pid 1 on h device {rank} [0x1] GPU\n" for rank in range(8))
+    with pytest.raises(InputError, match="4 ranks out of 8"):
+        parse_log(ranks + LOG[LOG.index("#     size") :])
+
+
+def test_the_table_tells_the_ranks_when_the_list_is_cut_short():
+    assert figures(re.sub(".*south.*", "...", LOG))[1:3] == (4, None)
+    assert figures(re.sub(".*Rank.*", "", split_log(0, 1, 0, 1)))[1:3] == (2, None)
+
+
+def report(groups=(0, 0, 0, 0), gpus_per_process=1, time_key="time", wrong=0.0):
+    """Return LOG's run as -J writes it."""
+    devices = [
+        {"rank": rank, "group": group, "hostname": f"h{rank // 2}", "device_info": "Example GPU"}
+        for rank, group in enumerate(groups)
+    ]
+    results = []
+    for size, time_us in zip(*EXPECTED[-2:], strict=True):
+        rate, factor = size / time_us / 1000, 2 - 2 / groups.count(groups[0])
+        timed = {time_key: time_us, "alg_bw": rate, "bus_bw": rate * factor, "nwrong": wrong}
+        about = {"size": size, "count": size // 4, "type": "float", "redop": "sum"}
+        results.append(about | {"root": "    -1", "out_of_place": timed, "in_place": timed})
+    config = {"nthreads": 1, "ngpus": gpus_per_process, "devices": devices[::gpus_per_process]}
+    start = {"version": 1, "args": ["/net_perf/all_reduce_perf", "-J", "a.json"], "env": []}
+    return json.dumps(start | {"nccl_version": 22800, "config": config, "results": results})
+
+
+def test_json_reads_like_the_table():
+    assert figures(report()) == EXPECTED
+    assert parse_log(report((0, 1, 0, 1)))[0].groups == BY_RAIL
+    assert [parse_log(report(wrong=n))[0].wrong_results for n in (None, 0, 3)] == [0, 0, 1]
+
+
+def test_json_lists_one_rank_for_each_process():
+    (sweep,) = parse_log(report((0, 0, 1, 1), gpus_per_process=2))
+    assert (sweep.ranks, sweep.groups, sweep.gpus_per_thread) == (4, BY_HOST, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (report()[:-40], "cut short"),
+        (report().replace("20.5", '"nan"'), r"results\[0\].*not above 0"),
+        (report().replace('"size": 1024', '"size": -1'), r"results\[0\].size"),
+        (report().replace('"bus_bw"', '"other"'), "bus_bw"),
+        (report(time_key="cpu_time"), "without -C"),
+        (LOG.replace("     time algbw", "  cputime algbw"), "without -C"),
+    ],
+)
+def test_unusable_times_say_why(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_log(text)
 

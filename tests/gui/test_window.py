@@ -25,6 +25,7 @@ from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
 from designer.solver.collectives import plan_collective
+from tests.cli.test_calibrate import write_rails
 from tests.gui.driving import click, enter, fill, opened, press, shown, will_choose
 
 
@@ -178,6 +179,21 @@ def test_a_slow_run_is_laid_over_the_projection_and_can_be_fitted(
     click(dialog.fit_button)
     qtbot.waitUntil(lambda: dialog.runs[0][0].error < 0.1)
     assert document.design.parts["h100-sxm"].tuning is not None
+
+
+def test_a_split_run_shows_its_groups_and_a_fault_is_not_stored(
+    qtbot, window, tmp_path, monkeypatch
+):
+    document = window.open_design(api.load("cluster", nodes=2))
+    before = document.design
+    will_choose(monkeypatch, write_rails(tmp_path / "run.log", GBps=6))
+    run_command(qtbot, window, "measured run")
+    dialog = shown(qtbot, window, MeasuredDialog)
+    qtbot.waitUntil(lambda: "8 groups of 2 ranks, falls short" in dialog.run.currentText())
+    with qtbot.waitSignal(dialog.fitting.failed) as failure:
+        click(dialog.fit_button)
+    assert "a fault, not tuning" in str(failure.args[0])
+    assert document.design is before
 
 
 def test_all_panels_are_hidden_for_room_and_come_back_as_they_were(window):

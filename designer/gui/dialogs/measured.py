@@ -86,8 +86,9 @@ class MeasuredDialog(QDialog):
         shown, self.runs = self.run.currentIndex(), runs
         self.run.clear()
         for run, _ in runs:
-            title = f"{collective_title(run.collective)}, {counted(run.ranks, 'GPU')}"
-            self.run.addItem(f"{title}{', falls short' * run.falls_short}: {Path(run.source).name}")
+            title = f"{collective_title(run.collective)}, {run.ranks_text}"
+            verdict = ", falls short" if run.falls_short else ""
+            self.run.addItem(f"{title}{verdict}: {Path(run.source).name}")
         self.run.setCurrentIndex(min(max(shown, 0), len(runs) - 1))
         self.fit_button.setEnabled(bool(runs))
         self._show_run()

@@ -41,4 +41,6 @@ def compare(design: Design, logs: Logs) -> list[tuple[Overlay, Curves]]:
 
 
 def fit(design: Design, logs: Logs) -> DesignFit:
-    return fit_design(design, logs.sweeps(), logs.algorithm)
+    found = fit_design(design, logs.sweeps(), logs.algorithm)
+    found.require_sound()
+    return found

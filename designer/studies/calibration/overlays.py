@@ -7,8 +7,8 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.formats.nccl_tests import Sweep
-from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
 from designer.model.units import bandwidth_text, counted, size_text
 from designer.solver.collectives import Plan, bus_factor, choose_ranks, plan_collective
@@ -36,6 +36,7 @@ class Overlay:
     source: str
     collective: str
     ranks: int
+    """Of the largest group."""
     sizes_bytes: tuple[int, ...]
     measured_us: tuple[float, ...]
     projected_us: tuple[float, ...]
@@ -48,39 +49,55 @@ class Overlay:
     """The mean of |projected / measured - 1|."""
     falls_short: bool
     verdicts: tuple[str, ...]
+    groups: int
+    """How many ran at once: more than one in a split run."""
+
+    @property
+    def ranks_text(self) -> str:
+        ranks = counted(self.ranks, "rank")
+        return ranks if self.groups == 1 else f"{self.groups:,} groups of {ranks}"
 
 
 def plan_of(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Plan:
     """Return the plan of a sweep's collective on the design's first hosts and GPUs."""
     try:
-        plan = plan_collective(fabric, sweep.collective, _ranks(fabric, sweep), algorithm)
+        plan = plan_collective(fabric, sweep.collective, _groups(fabric, sweep), algorithm)
         if not plan.ways:
-            cause = (
-                "it has one rank." if plan.reachable else "the design's GPUs are not all joined."
-            )
+            alone = "each group has one rank." if len(sweep.groups) > 1 else "it has one rank."
+            cause = alone if plan.reachable else "the design's GPUs are not all joined."
             raise InputError(cause, "A comparison needs two GPUs with a path between them.")
     except InputError as error:
         raise InputError(error.cause, error.fix, sweep.source) from None
     return plan
 
 
-def _ranks(fabric: Fabric, sweep: Sweep) -> Ints:
-    if sweep.ranks is None or not sweep.hosts:
-        return choose_ranks(fabric, sweep.ranks)
-    host, each = fabric.tiers.host[fabric.gpus], ceil_div(sweep.ranks, sweep.hosts)
-    taken = [np.flatnonzero(host == number)[:each] for number in range(sweep.hosts)]
-    ranks = np.concatenate(taken)[: sweep.ranks]
-    if len(ranks) < sweep.ranks:
-        ran = f"{counted(sweep.ranks, 'GPU')} in {counted(sweep.hosts, 'host')}"
-        has = f"{counted(len(host), 'GPU')} in {counted(fabric.tiers.hosts, 'host')}"
+def _groups(fabric: Fabric, sweep: Sweep) -> list[Ints]:
+    if not sweep.groups:
+        return [choose_ranks(fabric, sweep.ranks)]
+    host = fabric.tiers.host[fabric.gpus]
+    _, sizes = np.unique(host, return_counts=True)
+    order, starts = np.argsort(host, kind="stable"), np.cumsum(sizes) - sizes
+    groups = [np.array(group).T for group in sweep.groups]
+    if any(hosts.max() >= len(sizes) or (gpus >= sizes[hosts]).any() for hosts, gpus in groups):
+        ran = f"{counted(sweep.ranks or 0, 'GPU')} in {counted(sweep.hosts or 0, 'host')}"
+        has = f"{counted(len(host), 'GPU')} in {counted(len(sizes), 'host')}"
         raise InputError(f"it ran on {ran}, and the design has {has}.", "Give its own design.")
-    return ranks
+    return [order[starts[hosts] + gpus] for hosts, gpus in groups]
 
 
 def judged_sizes(sweep: Sweep) -> Bools:
     """Mark the sizes whose times say something about the fabric."""
     least = _LAUNCH_HIDDEN_FROM_BYTES if sweep.gpus_per_thread > 1 else _SMALLEST_JUDGED_BYTES
     return np.array(sweep.sizes_bytes) >= least
+
+
+def band_of(sizes_bytes: Floats) -> Ints:
+    """Return the band of sizes in which each is judged."""
+    return np.searchsorted(BAND_STARTS_BYTES, sizes_bytes, side="right") - 1
+
+
+def span_text(sizes_bytes: Floats) -> str:
+    return " to ".join(dict.fromkeys(map(size_text, (sizes_bytes.min(), sizes_bytes.max()))))
 
 
 def overlay(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Overlay:
@@ -96,11 +113,11 @@ def overlay(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Overl
         plan.bounds_us(sizes),
         plan.range_us(sizes),
     )
-    band = np.searchsorted(BAND_STARTS_BYTES, sizes, side="right") - 1
+    band = band_of(sizes)
     verdicts, falls_short = [], False
     for number in np.unique(band[judged]):
         own = judged & (band == number)
-        span = " to ".join(dict.fromkeys(map(size_text, (sizes[own].min(), sizes[own].max()))))
+        span = span_text(sizes[own])
         ratio = float(np.median(measured[own] / projected[own]))
         if np.median(measured[own] / high[own]) > _MARGIN:
             falls_short = True
@@ -126,6 +143,7 @@ def overlay(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Overl
         float(errors.mean()) if len(errors) else None,
         falls_short,
         tuple(verdicts),
+        len(plan.groups.sizes),
     )
 
 
@@ -141,6 +159,13 @@ def _cautions(sweep: Sweep, beats_floor: bool) -> Iterator[str]:
         )
     if sweep.ranks is None:
         yield "The log does not show its ranks; all of the design's GPUs are assumed."
+    elif not sweep.groups:
+        yield (
+            f"The log does not list all its ranks; the design's first {sweep.ranks:,} GPUs are "
+            "assumed, which is wrong for a split run."
+        )
+    if len(set(map(len, sweep.groups))) > 1:
+        yield "The groups differ in size: the log has their mean time, the projection the longest."
     yield from sweep.notes
 
 
@@ -157,7 +182,7 @@ def _causes(plan: Plan, band: int, sizes: Floats, measured: Floats) -> Iterator[
     )
     yield (
         f"Its bus bandwidth is {bandwidth_text(reached)}, against "
-        f"{bandwidth_text(largest.busbw_GBps)}. Check links like {largest.bottleneck} first."
+        f"{bandwidth_text(largest.busbw_GBps)}. {_advice(plan, sizes.max(), largest.bottleneck)}"
     )
     for fault, other in _variants(plan):
         times = other.times_us(sizes)
@@ -166,9 +191,30 @@ def _causes(plan: Plan, band: int, sizes: Floats, measured: Floats) -> Iterator[
             yield f"The times would fit if {fault}."
 
 
+def _advice(plan: Plan, size_bytes: float, bottleneck: str | None) -> str:
+    """Name the outermost path in use: it breaks most often, whichever link a sound one fills."""
+    busy_us = plan.busy_us(plan.ways[plan.best_way(size_bytes)][0])
+    like = {
+        tier: f"links like {plan.survey.fabric.link_id(link)}"
+        for tier, link in enumerate(plan.busiest_by_tier(busy_us))
+        if link >= 0 and busy_us[:, link].any()
+    }
+    if SCALE_OUT in like and HOST in like:
+        return (
+            f"Check the way between nodes first: the NICs and network ({like[SCALE_OUT]}), the "
+            f"PCIe path to them ({like[HOST]}), that GPUDirect RDMA is on, and that ACS is off. "
+            "A run on one node tests the links inside it."
+        )
+    if SCALE_OUT in like:
+        return f"Check the network between nodes first: {like[SCALE_OUT]}."
+    if HOST in like:
+        return f"Check the PCIe path first ({like[HOST]}), peer-to-peer DMA, and that ACS is off."
+    return f"Check links like {bottleneck} first."
+
+
 def _variants(plan: Plan) -> Iterator[tuple[str, Plan]]:
     """Yield the plan as it would be under each of the usual faults."""
-    fabric, ranks = plan.survey.fabric, plan.groups.ranks
+    fabric, ranks = plan.survey.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
     if "ring" in plan.algorithms:
         yield "the library uses only rings", plan_collective(fabric, plan.collective, ranks, "ring")
     for fault, settings in _USUAL_FAULTS.items():

@@ -17,7 +17,7 @@ from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.constants import GPU_CONSTANTS, NETWORK_CONSTANTS
 from designer.solver.collectives.survey import Survey
 from designer.studies.calibration.fitting import Fitter, Prior, limited
-from designer.studies.calibration.overlays import judged_sizes, plan_of
+from designer.studies.calibration.overlays import band_of, judged_sizes, plan_of, span_text
 from designer.studies.calibration.published import Run
 
 # Looser than for the catalog: these are the very machine's own times.
@@ -25,6 +25,12 @@ _STIFFNESS = 1e-3
 _SPREAD, _EFFICIENCY_SPREAD = 1.0, 0.4
 _LEAST_CHANGE = 0.005
 _NETWORK = "network_"
+
+# Judgements of what tuning cannot explain. Slowdowns are over the slow end of the range; launch
+# and software delays differ far more between sound machines than rates do.
+MAX_TRANSFER_SLOWDOWN = 2
+MAX_LATENCY_SLOWDOWN = 10
+MIN_EFFICIENCY = 0.3
 
 
 @dataclass(frozen=True)
@@ -46,13 +52,22 @@ class DesignFit:
     error_before: float
     error_after: float
     edit: Edit = field(metadata=NOT_IN_JSON)
-    """Stores the constants in the design."""
+    """Stores the constants in the design; empty if they are refused."""
+    refusals: tuple[str, ...]
+    """Why the constants describe a fault or another machine, and must not be stored."""
+
+    def require_sound(self) -> None:
+        if self.refusals:
+            cause = f"the fit is not stored. {' '.join(self.refusals)}"
+            fix = "Mend the machine or draw it as it is, or leave that run out."
+            raise InputError(cause, fix)
 
 
 def fit_design(design: Design, sweeps: Sequence[Sweep], algorithm: str | None = None) -> DesignFit:
     """Fit the constants of the GPUs and network links that the sweeps used."""
     fabric = expand(design)
-    runs = _runs(fabric, sweeps, algorithm)
+    sweeps = _fittable(sweeps)
+    runs = [_run(fabric, sweep, algorithm) for sweep in sweeps]
     # The widest run has the network's constants, if any has.
     start = max(runs, key=lambda run: len(run.plan.tunings[1])).plan.constants
     names = (*GPU_CONSTANTS, *(_NETWORK + key for key in NETWORK_CONSTANTS))
@@ -71,20 +86,47 @@ def fit_design(design: Design, sweeps: Sequence[Sweep], algorithm: str | None = 
             changes += [Change(entry_id, key, getattr(tuning, key), moved[key]) for key in moved]
             steps.append(_stored(design, section, entry_id, moved))
     edit = Edit("Store fitted constants", tuple(steps))
-    after = _runs(expand(apply_edit(design, edit)), sweeps, algorithm)
-    return DesignFit(tuple(changes), len(fitter.measured_us), _error(runs), _error(after), edit)
+    fitted = expand(apply_edit(design, edit))
+    errors = _error(runs), _error([_run(fitted, sweep, algorithm) for sweep in sweeps])
+    faults = [
+        f"{s.source}, {text}" for s, r in zip(sweeps, runs, strict=True) for text in _faults(r)
+    ]
+    refusals = tuple(faults or _absurd_constants(changes))
+    kept = Edit(edit.label) if refusals else edit
+    return DesignFit(tuple(changes), len(fitter.measured_us), *errors, kept, refusals)
 
 
-def _runs(fabric: Fabric, sweeps: Sequence[Sweep], algorithm: str | None) -> list[Run]:
-    runs = []
-    for sweep in sweeps:
-        if (judged := judged_sizes(sweep)).any() and not sweep.wrong_results:
-            sizes, times = np.array([sweep.sizes_bytes, sweep.times_us], float)[:, judged]
-            runs.append(Run(plan_of(fabric, sweep, algorithm), sizes, times))
-    if not runs:
+def _fittable(sweeps: Sequence[Sweep]) -> list[Sweep]:
+    fittable = [sweep for sweep in sweeps if judged_sizes(sweep).any() and not sweep.wrong_results]
+    if not fittable:
         fix = "Give a run that passed its check, with one process for each GPU or large sizes."
         raise InputError("no time in these logs can be fitted.", fix)
-    return runs
+    return fittable
+
+
+def _run(fabric: Fabric, sweep: Sweep, algorithm: str | None) -> Run:
+    sizes, times = np.array([sweep.sizes_bytes, sweep.times_us], float)[:, judged_sizes(sweep)]
+    return Run(plan_of(fabric, sweep, algorithm), sizes, times)
+
+
+def _faults(run: Run) -> Iterator[str]:
+    """Yield each band of sizes that no sound machine of this design would give."""
+    plan, band = run.plan, band_of(run.sizes_bytes)
+    for number in np.unique(band):
+        sizes, measured = run.sizes_bytes[band == number], run.measured_us[band == number]
+        is_latency = number == 0 or plan.project(int(sizes.max())).limit == "latency"
+        most = MAX_LATENCY_SLOWDOWN if is_latency else MAX_TRANSFER_SLOWDOWN
+        if np.median(measured / plan.bounds_us(sizes)) < 1:
+            yield f"{span_text(sizes)}: quicker than the design's links allow at any efficiency."
+        elif np.median(measured / plan.range_us(sizes)[1]) > most:
+            ratio = np.median(measured / plan.times_us(sizes))
+            yield f"{span_text(sizes)}: {ratio:.1f} times the projection is a fault, not tuning."
+
+
+def _absurd_constants(changes: Sequence[Change]) -> Iterator[str]:
+    for c in changes:
+        if c.constant.endswith("efficiency") and c.after < min(c.before, MIN_EFFICIENCY):
+            yield f"{c.entry} would have {c.constant} {c.after:g}, which no sound link has."
 
 
 def _error(runs: Sequence[Run]) -> float:
