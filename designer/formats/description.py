@@ -1,8 +1,9 @@
 """What a foreign file says, in terms common to all of them. None stands for "not said"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from designer.model.base import Role
@@ -163,8 +164,12 @@ class Network:
     is_outline: bool = False
     """A scheduler's view: a cable says only that `a` is below `b`."""
     groups: dict[str, list[str]] = field(default_factory=dict)
-    """Hosts that a scheduler keeps together, by the group's name."""
+    """Hosts that a scheduler keeps together or that NVLink cables join, by the group's name."""
     notes: list[Assumption] = field(default_factory=list)
+    included: set[Path] = field(default_factory=set)
+    """Other files that were read as part of this one."""
+    choices: dict[str, Callable[[], "Network"]] = field(default_factory=dict)
+    """Makes each of the networks, by name, in a file that holds several."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,7 @@ WRITERS = {
     "slurm": Writer("Slurm topology.conf", ".conf", slurm.write),
     "slurm-tree": Writer("Slurm topology.conf, as a tree", ".conf", slurm.write_tree),
     "slurm-block": Writer("Slurm topology.conf, as blocks", ".conf", slurm.write_block),
+    "slurm-yaml": Writer("Slurm topology.yaml", ".yaml", slurm.write_yaml),
     "astra-sim": Writer("ASTRA-sim network", ".yml", astra_sim.write),
     "simai": Writer("SimAI topology", ".txt", simai.write),
     "infragraph": Writer("InfraGraph JSON", ".json", infragraph.write),

@@ -1,5 +1,6 @@
 """Foreign files in, a design out."""
 
+import pickle
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from designer.formats.assembly.host import build_host
 from designer.formats.assembly.host_blocks import Insides
 from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
 from designer.formats.assembly.workbench import Workbench
-from designer.formats.description import End, Graph, HostDump, Network, Node, some_of
+from designer.formats.description import Cable, End, Graph, HostDump, Network, Node, some_of
 from designer.formats.host_matching import short_name
 from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import network_of
@@ -34,8 +35,33 @@ def design_of(
 ) -> Design:
     """Return the design that some readings describe, which are used up in making it.
 
-    `unread` names files that were passed over.
+    `unread` names files that were passed over. To tell whether an option has an effect, the design
+    is made once more without it.
     """
+    given = options.model_dump(exclude_none=True)
+    kept = pickle.dumps([r.description for r in readings] if given else [])  # A quick deep copy.
+    design, idle = _built(readings, options, unread), []
+    for key, value in given.items():
+        others = options.model_copy(update={key: None})
+        try:
+            fresh = [
+                replace(reading, description=reading.reread(others) if reading.reread else own)
+                for reading, own in zip(readings, pickle.loads(kept), strict=True)
+            ]
+            without = _built(fresh, others, unread)
+        except InputError:
+            continue  # The import needs it.
+        setting = f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
+        if without == design:
+            text = f"{setting} has no effect: nothing that these files leave open depends on it."
+            idle.append(Assumption(text=text, option=key))
+        elif without.model_copy(update={"assumptions": design.assumptions}) == design:
+            text = f"{setting} changes nothing: the design is the same without it."
+            idle.append(Assumption(text=text))
+    return design.model_copy(update={"assumptions": (*idle, *design.assumptions)})
+
+
+def _built(readings: Sequence[Reading], options: ImportOptions, unread: Sequence[str]) -> Design:
     report_progress("building")
     bench = Workbench(options)
     if unread:
@@ -86,10 +112,13 @@ def _top_level(bench: Workbench, readings: Sequence[Reading]) -> tuple[Block, st
         top = build_host(bench, dumps[0][1])
         return top, dumps[0][1].hostname if top.host else None
     network = merged_network(readings, bench.options)
+    in_order: list[str] = []
     if network is None:
-        network = _one_switch(dumps)
+        network, in_order = _one_switch(dumps)
         bench.assume("No network file is given: the hosts are joined by one switch.")
-    return build_cluster(bench, network, _insides(bench, network, dumps)), None
+        if bench.options.slurm_blocks == "nvlink":
+            network.groups["rack"] = in_order
+    return build_cluster(bench, network, _insides(bench, network, dumps, in_order)), None
 
 
 def merged_network(readings: Sequence[Reading], options: ImportOptions) -> Network | None:
@@ -98,6 +127,8 @@ def merged_network(readings: Sequence[Reading], options: ImportOptions) -> Netwo
     for reading in readings:
         own = reading.description
         try:
+            if isinstance(own, Network) and own.choices and options.slurm_topology:
+                own = _choice(own, options.slurm_topology)
             networks.append(network_of(own, options) if isinstance(own, Graph) else own)
         except InputError as error:
             raise error.in_file(reading.name) from None
@@ -108,13 +139,33 @@ def merged_network(readings: Sequence[Reading], options: ImportOptions) -> Netwo
     if len(found) == 1:
         return found[0]
     merged, keys = Network(is_outline=chosen[0].is_outline), dict[str, str]()
-    if len(chosen) < len(found):
-        merged.notes.append(
-            Assumption(text="The Slurm file is not used: another shows the cables.")
-        )
     for network in chosen:
         _merge(merged, network, keys)
+    for outline in found if len(chosen) < len(found) else ():
+        if outline.is_outline:
+            _add_groups(merged, outline, keys)
     return merged
+
+
+def _choice(network: Network, name: str) -> Network:
+    if name not in network.choices:
+        cause = f'the file has no tree, blocks or rings named "{name}".'
+        raise InputError(cause, suggest(name, network.choices), "slurm_topology")
+    return network.choices[name]()
+
+
+def _add_groups(cabled: Network, outline: Network, keys: dict[str, str]) -> None:
+    """Take an outline's blocks, which no list of network cables shows."""
+    absent = []
+    for name, hosts in outline.groups.items():
+        names = [short_name(outline.nodes[host].name) for host in hosts]
+        cabled.groups[name] = [keys[own] for own in names if own in keys]
+        absent += [own for own in names if own not in keys]
+    use = "gives only its blocks" if outline.groups else "is not used"
+    cabled.notes.append(Assumption(text=f"The Slurm file {use}: another shows the cables."))
+    if absent:
+        text = f"In a block but with no cable, so left out: {some_of(absent)}."
+        cabled.notes.append(Assumption(text=text))
 
 
 def _merge(merged: Network, network: Network, keys: dict[str, str]) -> None:
@@ -131,31 +182,39 @@ def _merge(merged: Network, network: Network, keys: dict[str, str]) -> None:
         a, b = (End(renamed[end.node], end.port, end.adapter) for end in (cable.a, cable.b))
         if frozenset((a, b)) not in earlier:
             merged.cables.append(replace(cable, a=a, b=b))
-    merged.groups |= {name: [renamed[h] for h in hosts] for name, hosts in network.groups.items()}
+    for name, hosts in network.groups.items():
+        merged.groups[free_name(name, merged.groups)] = [renamed[host] for host in hosts]
     merged.notes += network.notes
 
 
-def _one_switch(dumps: Sequence[tuple[Reading, HostDump]]) -> Network:
+def _one_switch(dumps: Sequence[tuple[Reading, HostDump]]) -> tuple[Network, list[str]]:
     network, stems = Network(is_outline=True), Counter(Path(r.name).stem for r, _ in dumps)
     for reading, dump in dumps:
         path = Path(reading.name)
         name = dump.hostname or (path.stem if stems[path.stem] == 1 else path.parent.name)
         name = free_name(name or path.stem, network.nodes)
         network.nodes[name] = Node(name, "host")
-    network.groups["switch"] = list(network.nodes)
-    return network
+    hosts, switch = list(network.nodes), free_name("switch", network.nodes)
+    network.nodes[switch] = Node(switch, "switch", "compute")
+    network.cables = [Cable(End(host), End(switch), "") for host in hosts]
+    return network, hosts
 
 
 def _insides(
-    bench: Workbench, network: Network, dumps: Sequence[tuple[Reading, HostDump]]
+    bench: Workbench,
+    network: Network,
+    dumps: Sequence[tuple[Reading, HostDump]],
+    in_order: Sequence[str],
 ) -> Insides:
-    """Give each host its own dump, and the others the commonest; like dumps become one object."""
+    """Give each host its own dump, and the others the commonest; like dumps become one object.
+
+    `in_order` has the host of each dump, where that is known already.
+    """
     hosts = {
         name: key
         for key, node in network.nodes.items()
         for name in (node.name.lower(), short_name(node.name))
     }
-    in_order = list(network.nodes) if len(network.nodes) == len(dumps) else []
     distinct: dict[str, HostDump] = {}
     uses: Counter[str] = Counter()
     own: dict[str, HostDump] = {}
@@ -164,7 +223,7 @@ def _insides(
         content = repr(replace(dump, hostname=None))
         uses[content] += 1
         named = (hosts[name] for name in reading.host_names() if name in hosts)
-        host = in_order[position] if in_order and "switch" in network.groups else next(named, None)
+        host = in_order[position] if in_order else next(named, None)
         dump = distinct.setdefault(content, dump)
         if host is None or own.setdefault(host, dump) is not dump:
             spare.append((reading, content))

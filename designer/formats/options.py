@@ -47,6 +47,7 @@ class ImportOptions(Record):
     slurm_blocks: Literal["nvlink", "leaf"] | None = Field(
         None, description="What the hosts of a Slurm block share."
     )
+    slurm_topology: str | None = Field(None, description="Which one of a topology.yaml to read.")
     hosts: str | None = Field(None, description="Names that are hosts, such as gpu*,dgx*.")
     switches: str | None = Field(None, description="Names that are switches.")
     compute: str | None = Field(None, description="Switches, hosts and NICs for GPU traffic.")

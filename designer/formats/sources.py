@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from designer.formats.description import Description, HostDump
+from designer.formats.description import Description, HostDump, Network
 from designer.formats.host_matching import names_in, short_name
 from designer.formats.options import ImportOptions
 from designer.formats.readers import (
@@ -20,6 +21,7 @@ from designer.formats.readers import (
     nccl_xml,
     nvidia_smi,
     slurm,
+    slurm_yaml,
     terminal,
     xml_tree,
 )
@@ -36,6 +38,8 @@ class Reader:
     title: str
     sign: re.Pattern[str]
     read: Callable[[str], Description]
+    read_file: Callable[[str, Path], Description] | None = None
+    """For a format that names other files, which are found from this one's path."""
 
 
 # The first whose sign is found wins.
@@ -45,7 +49,8 @@ READERS = (
     Reader("hwloc XML", hwloc.SIGN, hwloc.read),
     Reader("Graphviz DOT", dot.SIGN, dot.read),
     Reader("ibnetdiscover", ibnetdiscover.SIGN, ibnetdiscover.read),
-    Reader("Slurm topology.conf", slurm.SIGN, slurm.read),
+    Reader("Slurm topology.conf", slurm.SIGN, slurm.read, slurm.read),
+    Reader("Slurm topology.yaml", slurm_yaml.SIGN, slurm_yaml.read),
     Reader("rocm-smi or amd-smi topology", amd_smi.SIGN, amd_smi.read),
     Reader("nvidia-smi topo -m", nvidia_smi.SIGN, nvidia_smi.read),
 )
@@ -70,6 +75,7 @@ class Source:
 
     name: str
     content: bytes
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,8 @@ class Reading:
     name: str
     format: str
     description: Description
+    reread: Callable[[ImportOptions], Description] | None = None
+    """Set where the description depends on the options."""
 
     def host_names(self) -> list[str]:
         """Return the names that a host dump may go by: its own, its file's and its folder's."""
@@ -120,15 +128,28 @@ def files_in(paths: Iterable[Path]) -> list[tuple[Path, bool]]:
 
 def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Reading], list[str]]:
     """Read files and folders. Also return the files in folders that are in no known format."""
-    readings, foreign, files = [], [], files_in(paths)
-    for done, (path, is_named) in enumerate(files):
+    files, included = files_in(paths), set[Path]()
+    outcomes: list[list[Reading] | InputError] = []
+    for done, (path, _) in enumerate(files):
         report_progress("reading", done / len(files))
         try:
-            readings += read_source(Source(str(path), read_bytes(path)), options)
-        except ForeignFile as error:
-            if is_named or (not readings and done == len(files) - 1):
-                raise InputError(*error.args) from None
+            outcomes.append(own := read_source(Source(str(path), read_bytes(path), path), options))
+            included.update(
+                *(r.description.included for r in own if isinstance(r.description, Network))
+            )
+        except InputError as error:
+            outcomes.append(error)  # No fault, if it is only a piece that another file includes.
+    readings: list[Reading] = []
+    foreign: list[str] = []
+    for (path, is_named), outcome in zip(files, outcomes, strict=True):
+        if included and path.resolve() in included:
+            continue
+        if isinstance(outcome, list):
+            readings += outcome
+        elif isinstance(outcome, ForeignFile) and not is_named and len(foreign) < len(files) - 1:
             foreign.append(str(path))
+        else:
+            raise InputError(*outcome.args)
     return readings, foreign
 
 
@@ -157,6 +178,8 @@ def _read_text(source: Source, text: str, options: ImportOptions) -> Reading:
     for visible in (bare, text):
         for reader in READERS:
             if reader.sign.search(visible):
+                if reader.read_file and source.path:
+                    return Reading(source.name, reader.title, reader.read_file(text, source.path))
                 return Reading(source.name, reader.title, reader.read(text))
     return _read_table(source, text, options)
 
@@ -164,7 +187,8 @@ def _read_text(source: Source, text: str, options: ImportOptions) -> Reading:
 def _read_table(source: Source, content: bytes | str, options: ImportOptions) -> Reading:
     table = cabling_table.table_in(content)
     if table is not None:
-        return Reading(source.name, TABLE_TITLE, cabling_table.read(table, options))
+        read = partial(cabling_table.read, table)
+        return Reading(source.name, TABLE_TITLE, read(options), read)
     if isinstance(content, bytes):
         cause = "no sheet has a header that names a device for each end of a cable."
         raise ForeignFile(cause, "Use headings such as Source, Source port, Target, Target port.")

@@ -7,6 +7,7 @@ from math import prod
 from designer.model.errors import InputError
 
 MAX_HOSTS = 1_048_576
+MAX_NAME_CHARACTERS = 1_000
 
 _ITEM = re.compile(r"(?:[^,\[\]\s]|\[[^\[\]]*\])+")
 _RANGE = re.compile(r"\s*([0-9]{1,18})(?:-([0-9]{1,18}))?\s*")
@@ -16,10 +17,16 @@ _Run = tuple[range, int]
 
 def count_hosts(pattern: str) -> int:
     """Return how many names a pattern stands for, without making them."""
-    total = sum(
-        prod(sum(len(numbers) for numbers, _ in _runs(inside, pattern)) for inside in pieces[1::2])
-        for pieces in _items(pattern)
-    )
+    total = 0
+    for pieces in _items(pattern):
+        ranges = [_runs(inside, pattern) for inside in pieces[1::2]]
+        digits = sum(max(max(width, len(str(own[-1]))) for own, width in runs) for runs in ranges)
+        if ranges and digits + sum(map(len, pieces[::2])) > MAX_NAME_CHARACTERS:
+            cause = (
+                f'"{pattern[:60]}" makes names past the limit of {MAX_NAME_CHARACTERS:,} letters.'
+            )
+            raise InputError(cause, "Use shorter names.")
+        total += prod(sum(len(numbers) for numbers, _ in runs) for runs in ranges)
     if total > MAX_HOSTS:
         cause = f'"{pattern[:60]}" names {total:,} hosts, past the limit of {MAX_HOSTS:,}.'
         raise InputError(cause, "Use a smaller range.")

@@ -156,6 +156,20 @@ SwitchName=s2 \\
   Nodes=n11,m[1-2]
 """
 SLURM_BLOCKS = "BlockName=a Nodes=t[1-2]\nBlockName=b Nodes=t[3-4]\nBlockSizes=2,4\n"
+SLURM_YAML = """---
+- topology: spare
+  flat: true
+- topology: fabric
+  cluster_default: true
+  tree:
+    switches:
+      - switch: top
+        children: s[1-2]
+      - switch: s1
+        nodes: n[08-10]
+      - switch: s2
+        nodes: n11,m[1-2]
+"""
 
 DOT = """/* graph example { "x" -- "y" } */
 strict graph "pod" {
@@ -193,6 +207,7 @@ EVERY_FORMAT = {
     "ibnetdiscover": ibnetdiscover(fat_tree(hosts=2)),
     "slurm-tree": SLURM_TREE,
     "slurm-blocks": SLURM_BLOCKS,
+    "slurm-yaml": SLURM_YAML,
     "dot": DOT,
     "graphml": GRAPHML,
     "cabling": CABLING,

@@ -8,6 +8,7 @@ from math import isclose
 
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Cable, Network, some_of
+from designer.formats.host_matching import plain_port
 from designer.formats.readers.rates import LANE_GBPS, PORT_LANES
 from designer.model.units import counted
 from designer.model.wiring import AUTO_MEDIUM, EndPorts, Link, PortName
@@ -113,8 +114,8 @@ def media_of(bench: Workbench, cables: Iterable[Cable]) -> dict[str | None, str]
 
 @lru_cache(maxsize=4096)
 def port_name(text: str | None) -> PortName | None:
-    if text is not None and re.fullmatch(r"0|[1-9][0-9]{0,8}", text):
-        return int(text)
+    if text is not None and re.fullmatch(r"[0-9]{1,9}", plain_port(text)):
+        return int(plain_port(text))
     return usable_id(text) if text else None
 
 

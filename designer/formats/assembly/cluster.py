@@ -72,6 +72,9 @@ def _leave_out_inner_cables(bench: Workbench, network: Network) -> None:
         network.cables = [cable for cable in network.cables if cable.label not in inner]
         cabled = {end.node for cable in network.cables for end in (cable.a, cable.b)}
         network.nodes = {key: node for key, node in network.nodes.items() if key in cabled}
+        network.groups = {
+            name: [h for h in own if h in cabled] for name, own in network.groups.items()
+        }
         text = f"Cables of type {some_of(sorted(inner))} lie inside a node"
         if not cabled:
             raise InputError(f"{text}, and there are no others.", "Import the GraphML export.")

@@ -1,17 +1,19 @@
 """Chooses the block of each host of a network, so that like hosts share one."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import mode
 
 from designer.fabric.expand import expand
 from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
+from designer.formats.assembly.devices import devices
 from designer.formats.assembly.host import build_host
+from designer.formats.assembly.racks import Tray, rack_block, tray_of
 from designer.formats.assembly.units import (
     Nic,
     assumed_dump,
-    assumed_rack,
+    assumed_tray,
     fit_node,
     node_block,
     unit_nics,
@@ -27,7 +29,9 @@ from designer.model.units import counted
 # For each of a host's adapters, its role and its cables.
 Seen = dict[str, tuple[Role, Needs]]
 
-_LARGEST_RACK = 144
+MAX_RACK_HOSTS = 144
+# Each rack that differs from the others is written out link by link.
+MAX_UNLIKE_GPUS = 2_500
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,8 @@ class HostBlocks:
         self._nics: dict[str, list[list[Nic]]] = {}
         self._node = node_block(bench, insides.node) if insides.node else None
         self.drafts = {self._node} if self._node else set()
+        self._racks = self._possible_racks()
+        self._trays: dict[str, tuple[str, Tray]] = {}
 
     def nics_in(self, block: str) -> list[list[Nic]]:
         if block not in self._nics:
@@ -87,44 +93,82 @@ class HostBlocks:
 
     def _assume_insides(self, hosts: Sequence[str], dump: HostDump) -> None:
         names = some_of((self.network.nodes[host].name for host in hosts), 2)
-        gpus = counted(len(dump.gpus()) // len({d.host for d in dump.devices}), "GPU")
+        gpus = counted(len(dump.gpus()), "GPU")
         text = f"No file shows the inside of {names}: taken as {gpus} each. Add a host's dump, or"
         self.bench.assume(f"{text} set node or gpus_per_host.", "node")
 
-    def outline_units(self, hosts: list[str]) -> list[Unit]:
-        bench, units = self.bench, []
-        is_guessed = self._node is None and self.insides.usual is None
-        largest = max(map(len, self.network.groups.values()), default=0)
-        if is_guessed and 0 < largest <= _LARGEST_RACK and bench.options.slurm_blocks != "leaf":
-            units = list(self._racks())
-        elif largest > _LARGEST_RACK:
-            bench.assume(f"A block of {largest:,} hosts is too large to be one NVLink domain.")
-        placed = {host for unit in units for host in unit.hosts}
-        order = dict.fromkeys([*(h for g in self.network.groups.values() for h in g), *hosts])
-        by_dump: dict[int, list[str]] = {}
-        for host in (host for host in order if host not in placed):
-            by_dump.setdefault(id(self._dump_of(host)), []).append(host)
-        for own in by_dump.values():
-            dump = self._dump_of(own[0])
-            if dump is None and self._node is None:
-                self._assume_insides(own, dump := assumed_dump(bench, ()))
-            elif dump is not None and not dump.of_kind("nic"):
-                dump = _with_nics(bench, dump)
-            units += self._units(self._block(dump) if dump else self._node or "", own)
+    def _possible_racks(self) -> list[list[str]]:
+        """Return the hosts of each group that could be one NVLink domain."""
+        racks, placed = [], set[str]()
+        for group in self.network.groups.values():
+            own = [h for h in group if h not in placed and self.network.nodes[h].kind == "host"]
+            placed.update(own)
+            if len(own) > MAX_RACK_HOSTS:
+                self.bench.assume(
+                    f"A block of {len(own):,} hosts is too large to be one NVLink domain."
+                )
+            elif own:
+                racks.append(own)
+        return racks
+
+    def _place(
+        self, hosts: Sequence[str], dump: HostDump, adapters: Sequence[Adapter] = ()
+    ) -> list[Unit]:
+        """Return units for like hosts, but keep those that are a rack's trays for `_rack_units`."""
+        tray = tray_of(self.bench, dump)
+        grouped = {host for rack in self._racks if len(rack) > 1 for host in rack}
+        racked = [host for host in hosts if tray and host in grouped]
+        if tray and racked:
+            self._trays |= dict.fromkeys(racked, (self._block(tray.dump, adapters, "host"), tray))
+        elif grouped.intersection(hosts):
+            text = "The hosts of a block are taken to share a leaf, and no NVLink."
+            self.bench.assume(text, "slurm_blocks")
+        elif tray and len(hosts) > 1:
+            self.bench.assume(
+                "No file shows which trays share a rack's NVLink, so each is a domain of its own."
+                " Add Slurm's blocks, or set node to a whole rack.",
+                "node",
+            )
+        alone = [host for host in hosts if host not in self._trays]
+        return self._units(self._block(dump, adapters), alone) if alone else []
+
+    def _rack_units(self) -> list[Unit]:
+        units, blocks, gpus = [], dict[tuple[object, ...], str](), 0
+        for rack in self._racks:
+            hosts = tuple(host for host in rack if host in self._trays)
+            trays = [self._trays[host] for host in hosts]
+            like = tuple((block, tray.links) for block, tray in trays)
+            if hosts and like not in blocks:
+                gpus += sum(len(tray.links) for _, tray in trays)
+                if gpus > MAX_UNLIKE_GPUS:
+                    cause = f"unlike racks hold more than the limit of {MAX_UNLIKE_GPUS:,} GPUs."
+                    raise InputError(cause, "Import a part, or set slurm_blocks to leaf.")
+                blocks[like] = self.bench.add_block("rack", rack_block(self.bench, trays))
+                self.bench.assume(
+                    "The GPUs of each block are taken to share NVLink.", "slurm_blocks"
+                )
+            units += [Unit(blocks[like], hosts)] if hosts else []
         return units
 
-    def _racks(self) -> Iterator[Unit]:
-        blocks: dict[int, str] = {}
-        placed: set[str] = set()
-        for group in self.network.groups.values():
-            own = tuple(host for host in group if host not in placed)
-            placed.update(own)
-            if own and len(own) not in blocks:
-                dump = assumed_rack(self.bench, len(own))
-                self._assume_insides(list(self.network.nodes), dump)
-                blocks[len(own)] = self._block(dump, name="rack")
-            yield from [Unit(blocks[len(own)], own)] if own else []
-        self.bench.assume("The GPUs of each block are taken to share NVLink.", "slurm_blocks")
+    def outline_units(self, hosts: list[str]) -> list[Unit]:
+        bench, units = self.bench, []
+        in_racks = {h for rack in self._racks for h in rack if bench.options.slurm_blocks != "leaf"}
+        order = dict.fromkeys([*(h for g in self.network.groups.values() for h in g), *hosts])
+        like: dict[tuple[int, bool], list[str]] = {}
+        for host in order:
+            like.setdefault((id(self._dump_of(host)), host in in_racks), []).append(host)
+        for (_, is_in_rack), own in like.items():
+            dump = self._dump_of(own[0])
+            if dump is None and self._node is not None:
+                units += self._units(self._node, own)
+                continue
+            if dump is None:
+                dump = assumed_tray(bench) if is_in_rack else assumed_dump(bench, ())
+                self._assume_insides(own, dump)
+            elif not dump.of_kind("nic"):
+                dump = _with_nics(bench, dump)
+            units += self._place(own, dump)
+        return self._rack_units() + units
 
     def cabled_units(self, hosts: list[str], seen: dict[str, Seen]) -> list[Unit]:
         def shape(host: str) -> Shape:
@@ -155,9 +199,12 @@ class HostBlocks:
             else:
                 if dump is None:
                     self._assume_insides(own, dump := assumed_dump(self.bench, adapters))
-                block = self._block(dump, adapters)
+                    if self._racks and self.bench.options.slurm_blocks == "nvlink":
+                        dump.likely_gpu = devices().usual_gpus["rack"]
+                units += self._place(own, dump, adapters)
+                continue
             units += self._units(block, own)
-        return units
+        return self._rack_units() + units
 
     def _note_odd_hosts(self, hosts: list[str], seen: dict[str, Seen]) -> None:
         usual = mode([len(seen[host]) for host in hosts] or [0])

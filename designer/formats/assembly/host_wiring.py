@@ -15,7 +15,7 @@ from designer.formats.assembly.workbench import Needs, Workbench, needs_of
 from designer.formats.description import Device, GpuLink, HostDump
 from designer.model.wiring import Component, Link
 
-_TRACE_M = 0.2
+TRACE_M = 0.2
 _FULL_WIDTH = 16
 
 
@@ -33,7 +33,7 @@ class Wiring:
     def _link(self, a: str, b: str, type_id: str, count: int = 1, lanes: int | None = None) -> Link:
         between = self.ids[a], self.ids[b]
         return Link(
-            between=between, type=type_id, count=count, lanes=lanes, medium="pcb", length_m=_TRACE_M
+            between=between, type=type_id, count=count, lanes=lanes, medium="pcb", length_m=TRACE_M
         )
 
     def gpu_links(self, links: list[GpuLink]) -> Iterator[Link]:

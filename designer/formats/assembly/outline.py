@@ -9,15 +9,25 @@ from designer.formats.assembly.devices import devices
 from designer.formats.assembly.units import Nic
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Cable, End, Network, Node
+from designer.model.errors import InputError
 from designer.model.naming import free_name
+
+# Each is a link of its own in the design.
+MAX_HOST_CABLES = 65_536
 
 
 def cable_outline(bench: Workbench, outline: Network, nics: Mapping[str, Sequence[Nic]]) -> None:
     """Cable each host's compute NICs to its switches, and give switches uplinks to match."""
+    cables = sum(nic.role == "compute" for own in nics.values() for nic in own)
+    if cables > MAX_HOST_CABLES:
+        cause = f"its hosts need {cables:,} cables, past the limit of {MAX_HOST_CABLES:,}."
+        raise InputError(cause, "Import a part, or start from the cluster template.")
     _add_group_switches(bench, outline)
     parents: dict[str, list[str]] = {key: [] for key in outline.nodes}
     for cable in outline.cables:
         parents[cable.a.node].append(cable.b.node)
+    for key, own in parents.items():
+        parents[key] = [p for p in own if outline.nodes[p].role == "compute"] or own
     outline.cables = []
     below: dict[str, Counter[str]] = {key: Counter() for key in outline.nodes}
     leaves = {parent for host in nics for parent in parents[host]}

@@ -3,11 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from statistics import median
 
 from designer.formats.assembly.host_nics import MANAGEMENT_GBPS
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Cable, End, Network, NodeKind, some_of
-from designer.formats.grouping import joined_groups
+from designer.formats.grouping import joined_groups, leaf_groups
 from designer.formats.options import matches
 from designer.formats.readers.cable_list import role_in
 from designer.model.base import Role
@@ -51,7 +52,10 @@ def classify(bench: Workbench, network: Network) -> None:
     for cable in network.cables:
         a, b = cable.a, cable.b
         given = bench.options.role_of(*filter(None, (a.adapter, b.adapter)))
-        cable.role = given or cable.role or apart.get(a.node) or apart.get(b.node) or "compute"
+        own = None if cable.role == "compute" else cable.role
+        by_port = any(role_in(end.adapter or end.port or "") == "storage" for end in (a, b))
+        by_ends = apart.get(a.node) or apart.get(b.node) or cable.role
+        cable.role = given or own or by_ends or ("storage" if by_port else "compute")
     for key, node in network.nodes.items():
         roles_here = [cable.role for _, _, cable in ends[key]]
         is_apart = roles_here and "compute" not in roles_here
@@ -131,7 +135,39 @@ def _guessed_roles(network: Network, ends: _Ends) -> Iterator[tuple[Role, str, l
             yield role, "by name", named
     if by_port := list(filter(serves_management, open_switches())):
         yield "management", "since it joins management ports such as eth0", by_port
+    if shared := _shared_by_leaves(network, ends):
+        yield (
+            "storage",
+            "since it spans the hosts of several leaves, and gives them no more",
+            shared,
+        )
     yield from _lesser_fabrics(network, ends, open_switches())
+
+
+def _shared_by_leaves(network: Network, ends: _Ends) -> list[str]:
+    """Return the switches of no stated role that serve most hosts of two or more leaf groups.
+
+    A leaf with a cable or two in the wrong place does not.
+    """
+    usual_Gbps = median([cable.Gbps for cable in network.cables if cable.Gbps] or [1.0])
+    served: dict[str, dict[str, float]] = {}
+    for key, node in network.nodes.items():
+        if node.kind == "switch" and node.role in (None, "compute"):
+            own = served[key] = defaultdict(float)
+            for _, far, cable in ends[key]:
+                peer = network.nodes[far.node]
+                if peer.kind == "host" and {peer.role, cable.role} <= {None, "compute"}:
+                    own[far.node] += (cable.Gbps or usual_Gbps) * cable.count
+    groups, spanning = leaf_groups(served)
+    group_of = {host: n for n, group in enumerate(groups) for key in group for host in served[key]}
+    sizes = Counter(group_of.values())
+
+    def is_shared(key: str) -> bool:
+        met = Counter(group_of[host] for host in served[key] if host in group_of)
+        is_stated = network.nodes[key].role or all(cable.role for _, _, cable in ends[key])
+        return not is_stated and sum(2 * hosts > sizes[n] for n, hosts in met.items()) > 1
+
+    return list(filter(is_shared, spanning))
 
 
 def _starts_at_zero(ends: list[tuple[End, End, Cable]], cable: Cable) -> bool:

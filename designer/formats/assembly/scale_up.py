@@ -37,7 +37,7 @@ def complete_gpu_links(
         cause = f"the file shows links between GPUs, which {bench.name_of(gpu_part)} does not have."
         raise InputError(cause, "Set gpu to a part that has them.", "gpu")
     links = [_counted(bench, dump, link, gpu_part, link.peer in cpus) for link in links]
-    links = _through_chips(bench, dump, links, gpu_part)
+    links = through_chips(bench, dump, links, gpu_part)
     return links + _between_boards(bench, dump, links)
 
 
@@ -124,7 +124,7 @@ def _counted(bench: Workbench, dump: HostDump, link: GpuLink, part: str, to_cpu:
     return GpuLink(link.gpu, link.peer, count)
 
 
-def _through_chips(
+def through_chips(
     bench: Workbench, dump: HostDump, links: list[GpuLink], gpu_part: str
 ) -> list[GpuLink]:
     """Deal the links into a hidden switch over its chips, the odd ones to the middle chips."""

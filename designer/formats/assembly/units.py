@@ -12,8 +12,9 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.formats.assembly.adapters import Adapter, assign_adapters
 from designer.formats.assembly.devices import at_least, devices
+from designer.formats.assembly.racks import TRAY_GPUS
 from designer.formats.assembly.workbench import Needs, Workbench
-from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump, NetPort
+from designer.formats.description import Device, HostDump, NetPort
 from designer.model.base import ROLES, Role
 from designer.model.design import Block, Design
 from designer.model.errors import InputError
@@ -22,7 +23,6 @@ from designer.model.wiring import Changes, Component, Patch
 
 _MOST_GPUS_ON_CPUS = 4
 _USUAL_GPU_COUNTS = (1, 2, 3, 4, 6, 8)
-TRAY_GPUS = 4
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def assumed_dump(bench: Workbench, adapters: Sequence[Adapter], has_gpus: bool =
     dump = HostDump(
         shows_sockets=True, likely_gpu=at_least(devices().gpus_by_network_Gbps, Gbps or 400)
     )
-    _add_host(dump, None, gpus, names if adapters else [f"nic{n}" for n in range(gpus)])
+    _add_host(dump, gpus, names if adapters else [f"nic{n}" for n in range(gpus)])
     for position, adapter in enumerate(a for a in adapters if a.name not in names):
         cpu = dump.of_kind("cpu")[position % len(dump.of_kind("cpu"))]
         dump.devices.append(
@@ -126,33 +126,27 @@ def assumed_dump(bench: Workbench, adapters: Sequence[Adapter], has_gpus: bool =
     return dump
 
 
-def assumed_rack(bench: Workbench, hosts: int) -> HostDump:
-    """Describe hosts whose GPUs all share one switched NVLink domain."""
-    part_id = bench.chosen("gpu", "gpu") or devices().usual_gpus["rack"]
-    dump = HostDump(shows_sockets=True, likely_gpu=part_id)
+def assumed_tray(bench: Workbench) -> HostDump:
+    """Describe a host of a rack that no file does."""
+    dump = HostDump(shows_sockets=True, likely_gpu=devices().usual_gpus["rack"])
     gpus = bench.options.gpus_per_host or TRAY_GPUS
-    for host in range(hosts):
-        _add_host(dump, f"{host:06}" if hosts > 1 else None, gpus, [f"nic{n}" for n in range(gpus)])
-    links = next(iter(bench.ports(part_id, "scale-up")), ("", 0))[1]
-    dump.gpu_links = [GpuLink(gpu.key, HIDDEN_SWITCH, links) for gpu in dump.gpus() if links]
+    _add_host(dump, gpus, [f"nic{n}" for n in range(gpus)])
     return dump
 
 
-def _add_host(dump: HostDump, host: str | None, gpus: int, nic_names: Sequence[str]) -> None:
+def _add_host(dump: HostDump, gpus: int, nic_names: Sequence[str]) -> None:
     sockets = 2 if gpus > 2 else 1
-    cpus = [Device(f"{host} cpu {n}", "cpu", number=n, host=host) for n in range(sockets)]
+    cpus = [Device(f"cpu {n}", "cpu", number=n) for n in range(sockets)]
     dump.devices += cpus
     parents = []
     for number in range(gpus):
         parent = cpus[number * sockets // gpus].key
         if gpus > _MOST_GPUS_ON_CPUS:
-            dump.devices.append(Device(f"{host} switch {number}", "pcie-switch", parent, host=host))
+            dump.devices.append(Device(f"switch {number}", "pcie-switch", parent))
             parent = dump.devices[-1].key
-        dump.devices.append(Device(f"{host} gpu {number}", "gpu", parent, number=number, host=host))
+        dump.devices.append(Device(f"gpu {number}", "gpu", parent, number=number))
         parents.append(parent)
     for position, name in enumerate(nic_names):
         parent = parents[position * gpus // len(nic_names)]
         ports = (NetPort(name),)
-        dump.devices.append(
-            Device(f"{host} {name}", "nic", parent, ports=ports, role="compute", host=host)
-        )
+        dump.devices.append(Device(f"nic {name}", "nic", parent, ports=ports, role="compute"))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from designer.formats.description import End, Network, some_of
+from designer.formats.host_matching import plain_port
 from designer.formats.options import ImportOptions
-from designer.formats.readers import cable_list
-from designer.formats.readers.cable_list import CableList, is_blank, kind_in, role_in
+from designer.formats.readers.cable_list import FACTS, MAX_HEADINGS_NAMED, CableList, is_blank
+from designer.formats.readers.panels import face_in
 from designer.formats.tables import Columns, Row, Table, find_table, fold_heading
 from designer.model.design import Assumption
 from designer.model.errors import InputError
@@ -23,17 +24,10 @@ _THINGS = {
     "port": r"(?:(?:hca|nic)?port|interface|intf|iface|if)(?:name|id|number|no)?",
     "adapter": r"nic|adapter|hca",
     "role": r"(?:device)?(?:role|function|kind)",
+    "type": r"(?:port|interface|termination|device|node)?type",
 }
-_FACTS = (
-    cable_list.RATE,
-    cable_list.LENGTH,
-    cable_list.LENGTH_UNIT,
-    cable_list.MEDIUM,
-    cable_list.TYPE,
-    cable_list.COUNT,
-    cable_list.ROLE,
-    re.compile("lanes"),
-)
+_END_COLUMNS = {f"{side} {thing}" for side in _SIDES for thing in _THINGS}
+_PANEL_PORT = re.compile(r"(?:dcim\W*)?(?:front|rear)\W?(?:port)?", re.IGNORECASE)
 _SPARE = re.compile(r"spare|unused|empty|reserved|free|open|not connected", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:grand |sub)?total\b.*|sum", re.IGNORECASE)
 
@@ -72,8 +66,9 @@ def _columns(cells: Sequence[str]) -> Columns | None:
             take(f"{side} port", f"{_THINGS['port']}|{_THINGS['adapter']}")
     if "a device" not in columns or "b device" not in columns:
         return None
-    facts = (i for i, name in enumerate(folded) if any(fact.fullmatch(name) for fact in _FACTS))
-    return columns | {cells[i]: i for i in facts if i not in columns.values()}
+    facts = (i for i, name in enumerate(folded) if any(fact.fullmatch(name) for fact in FACTS))
+    # A repeated heading keeps its first column, so that the other is named as not read.
+    return columns | {cells[i]: i for i in reversed(list(facts)) if i not in columns.values()}
 
 
 def read(table: Table, options: ImportOptions) -> Network:
@@ -88,16 +83,23 @@ def read(table: Table, options: ImportOptions) -> Network:
         if any(is_blank(name) or _SPARE.fullmatch(name) for name in names):
             spares += 1
             continue
-        ends = [_end(row, side, cables) for side in _SIDES]
-        facts = {k: v for k, v in row.cells.items() if k[:2] not in ("a ", "b ")}
-        cables.add(ends[0], ends[1], facts, row.place)
+        a, b = (_end(row, side) for side in _SIDES)
+        facts = {k: v for k, v in reversed(row.cells.items()) if k not in _END_COLUMNS}
+        if cables.add(a, b, facts, row.place, [row[f"{side} type"] for side in _SIDES]):
+            for side, end in zip(_SIDES, (a, b), strict=True):
+                _describe(cables, end.node, row, side, table)
     network = cables.finish()
     if not network.cables:
         place = table.rows[-1].place if table.rows else "line 1"
-        raise InputError("the table lists no cables.", "Add a row for each cable.", place)
+        raise InputError(
+            "the table lists no network cable between two devices.",
+            "Add a row for each cable.",
+            place,
+        )
+    unread = some_of(table.unused_headings, MAX_HEADINGS_NAMED)
     notes = {
         f"{counted(spares, 'row')} with a device at one end or none: no cable.": spares,
-        f"Columns that are not read: {some_of(table.unused_headings, 8)}.": table.unused_headings,
+        f"Columns that are not read: {unread}.": unread,
         f"Sheets with no cabling table: {some_of(table.unused_sheets)}.": table.unused_sheets,
     }
     network.notes += [Assumption(text=text) for text, applies in notes.items() if applies]
@@ -110,11 +112,18 @@ def _refuse_if_cut(last: Row, before: Row) -> None:
         raise last.error(cause, "Complete the row, or remove it.")
 
 
-def _end(row: Row, side: str, cables: CableList) -> End:
-    name, port, adapter, said = (row[f"{side} {thing}"] for thing in _THINGS)
+def _end(row: Row, side: str) -> End:
+    name, port, adapter, _, plug = (row[f"{side} {thing}"] for thing in _THINGS)
     if f"{side} port" not in row.cells and ":" in name:
         name, _, port = name.partition(":")
-    if said:
-        node = cables.node(name)
-        node.kind, node.role = kind_in(said) or node.kind, role_in(said) or node.role
+    if _PANEL_PORT.fullmatch(plug):
+        port = f"{face_in(plug)} {plain_port(port)}"
     return End(name, None if is_blank(port) else port, None if is_blank(adapter) else adapter)
+
+
+def _describe(cables: CableList, name: str, row: Row, side: str, table: Table) -> None:
+    for column in (f"{side} role", f"{side} type"):
+        said = "panel" if _PANEL_PORT.fullmatch(row[column]) else row[column]
+        is_plain = is_blank(said) or said.lower().endswith("interface")
+        if not is_plain and not cables.describe(name, said):
+            cables.pass_over(table.headings[column], said)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from designer.formats.description import Cable, End, Network, Node, some_of
+from designer.formats.host_matching import Spellings
 from designer.formats.readers.rates import LANE_GBPS
 from designer.model.design import Assumption
 from designer.model.errors import InputError
@@ -190,7 +191,7 @@ def _place_chips(dump: _Dump, network: Network) -> dict[str, tuple[str, str | No
     """Add the nodes, and return each chip's node and, in a host, its adapter's name."""
     places: dict[str, tuple[str, str | None]] = {}
     repeats: Counter[tuple[str, str]] = Counter()
-    nameless = []
+    nameless, spellings = [], Spellings()
     for chip_id, chip in dump.chips.items():
         if chip.is_switch:
             network.nodes[chip_id] = _switch(chip_id, chip)
@@ -201,6 +202,7 @@ def _place_chips(dump: _Dump, network: Network) -> dict[str, tuple[str, str | No
                 host, adapter = f"host-{(_guid(chip_id) or chip_id).removeprefix('0x')}", ""
                 nameless.append(host)
             adapter = adapter.strip() or "hca"
+            host = spellings.first(host)
             repeats[host, adapter] += 1
             suffix = f"-{repeats[host, adapter]}" if repeats[host, adapter] > 1 else ""
             key = f"host {host}"
@@ -214,4 +216,5 @@ def _place_chips(dump: _Dump, network: Network) -> dict[str, tuple[str, str | No
             " each is taken as a host of its own."
         )
         network.notes.append(Assumption(text=text))
+    network.notes += spellings.notes()
     return places

@@ -2,15 +2,30 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from os.path import isfile
+from pathlib import Path
 
 from designer.formats.description import Cable, End, Network, Node, some_of
+from designer.formats.host_matching import Spellings
+from designer.formats.readers import terminal
+from designer.formats.tables import text_of
 from designer.model.design import Assumption
 from designer.model.errors import InputError, suggest
-from designer.model.hostlist import MAX_HOSTS, count_hosts, expand_hosts
+from designer.model.files import read_bytes
+from designer.model.hostlist import count_hosts, expand_hosts
 
-SIGN = re.compile(r"^[ \t]*(?:Switch|Block|Ring)Name[ \t]*=", re.IGNORECASE | re.MULTILINE)
+_INCLUDE = r"""include[ \t]+("[^"\n]+"|[^\s"#]+)[ \t]*"""
+SIGN = re.compile(
+    rf"^[ \t]*(?:Switch|Block|Ring)Name[ \t]*=|\A(?:\s|#.*\n)*+{_INCLUDE}(?:#|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+# Every host and switch becomes objects of its own, at some 100 µs each.
+MAX_NAMES = 40_000
+MAX_INCLUDE_DEPTH = 16
 
 _KEYS = {
     # `scontrol show topology` adds Level and BlockIndex.
@@ -20,58 +35,133 @@ _KEYS = {
     "blocksizes": (),
 }
 
-_Entry = tuple[str, dict[str, str]]
+
+@dataclass(frozen=True)
+class Entry:
+    """A switch, block or ring, in topology.conf's keys in lower case. The first names it."""
+
+    keys: dict[str, str]
+    place: str
+    file: str = ""
+    """Set for a line of an included file."""
+
+    def error(self, cause: str, fix: str) -> InputError:
+        return InputError(cause, fix, self.place, self.file)
 
 
-def read(text: str) -> Network:
-    """Read what lies below each switch, or the hosts of each block."""
-    network = Network(is_outline=True)
-    entries = list(_entries(text))
-    _check_size(entries)
-    below: dict[str, tuple[str, list[str]]] = {}
-    for place, keys in entries:
+def read(text: str, path: Path | None = None) -> Network:
+    """Read a file and those that it includes. Pasted text has no `path`."""
+    files = _Files()
+    network = outline_of(files.entries(text, (path,) if path else ()))
+    network.included, network.notes = files.included, files.notes + network.notes
+    return network
+
+
+def outline_of(entries: Iterable[Entry]) -> Network:
+    """Return what lies below each switch, and the hosts of each block."""
+    network, spellings = Network(is_outline=True), Spellings()
+    entries = list(_within_limit(entries))
+    defined: dict[str, Entry] = {}
+    below: dict[str, list[str]] = {}
+    for entry in entries:
+        keys = entry.keys
         kind, name = next(iter(keys.items()))
         if kind == "blocksizes":
             network.notes.append(Assumption(text=f"BlockSizes={name} guides only the scheduler."))
             continue
-        if name in below or name in network.groups:
-            raise InputError(f'"{name}" is defined twice.', "Rename or remove one.", place)
-        hosts = list(dict.fromkeys(expand_hosts(keys.get("nodes", ""))))
-        network.nodes |= {f"host {host}": Node(host, "host") for host in hosts}
+        if defined.setdefault(name, entry) is not entry:
+            raise entry.error(f'"{name}" is defined twice.', "Rename or remove one.")
+        if "nodes" in keys and "switches" in keys and "level" not in keys:
+            raise entry.error(f'the switch "{name}" has both nodes and switches.', "Give only one.")
+        hosts = dict.fromkeys(map(spellings.first, expand_hosts(keys.get("nodes", ""))))
+        nodes = {f"host {host}": Node(host, "host") for host in hosts}
+        network.nodes |= nodes
         if kind == "switchname":
-            below[name] = place, _children(keys, place)
             network.nodes[name] = Node(name, "switch")
-            lower = below[name][1] or [f"host {host}" for host in hosts]
-            network.cables += [Cable(End(key), End(name), place) for key in lower]
-        else:
-            network.groups[name] = [f"host {host}" for host in hosts]
-    _check_tree(below)
+            below[name] = expand_hosts(keys.get("switches", ""))
+            if not below[name]:
+                network.cables += [Cable(End(key), End(name), entry.place) for key in nodes]
+        elif nodes:
+            network.groups[name] = list(nodes)
+    network.cables += _between_switches(below, defined)
     if not any(node.kind == "host" for node in network.nodes.values()):
-        cause, place = "the file names no hosts.", entries[-1][0] if entries else "line 1"
-        raise InputError(cause, "List them with Nodes=.", place)
-    if any("linkspeed" in keys for _, keys in entries):
+        last = entries[-1] if entries else Entry({}, "line 1")
+        raise last.error("the file names no hosts.", "List the nodes of a switch or a block.")
+    network.notes += spellings.notes()
+    if bare := [n for n, e in defined.items() if not (e.keys.get("nodes") or below.get(n))]:
+        text = f"With nothing below them, so with no cables: {some_of(bare)}."
+        network.notes.append(Assumption(text=text))
+    if any("linkspeed" in entry.keys for entry in entries):
         text = "LinkSpeed has no unit and Slurm ignores it, so it is not used."
         network.notes.append(Assumption(text=text, option="link_gbps"))
     return network
 
 
-def _entries(text: str) -> Iterator[_Entry]:
-    pending, first, started = "", 0, False
+class _Files:
+    """Reads entries, with those of each included file in place of its Include line."""
+
+    def __init__(self) -> None:
+        self.included: set[Path] = set()
+        self.notes: list[Assumption] = []
+
+    def entries(self, text: str, chain: tuple[Path, ...]) -> Iterator[Entry]:
+        """`chain` holds the files being read, from the first to this one."""
+        file = str(chain[-1]) if len(chain) > 1 else ""
+        started = bool(file)
+        for place, line in _lines(text):
+            if include := re.fullmatch(_INCLUDE, line, re.IGNORECASE):
+                path = self._found(include[1].strip('"'), chain, Entry({}, place, file))
+                try:
+                    inner = terminal.cleaned(text_of(read_bytes(path)))
+                    yield from self.entries(inner, (*chain, path))
+                except InputError as error:
+                    raise error.in_file(path) from None
+            elif started or re.match(rf"(?:{'|'.join(_KEYS)})|include\s.*[./]\w", line.lower()):
+                started = True
+                yield Entry(_keys(line, place), place, file)
+
+    def _found(self, name: str, chain: tuple[Path, ...], line: Entry) -> Path:
+        if not chain:
+            cause = f'pasted or piped text has no folder in which to find "{name}".'
+            raise line.error(cause, "Import the file itself, or paste that file's lines here.")
+        folder = chain[-1].parent
+        # A copy of a cluster's folder still names its files by their paths on the cluster.
+        path = next(filter(isfile, (folder / name, folder / Path(name).name)), None)
+        if path is None:
+            fix = "Copy it beside this file, or correct the Include line."
+            raise line.error(f'the included file "{name}" is not there.', fix)
+        if path != folder / name:
+            self.notes.append(Assumption(text=f"{name} is not there: {path.name} is read for it."))
+        if path.resolve() in map(Path.resolve, chain):
+            cycle = ", ".join(own.name for own in (*chain, path))
+            raise line.error(f"files include each other in a cycle: {cycle}.", "Remove this line.")
+        if path.resolve() in self.included:
+            raise line.error(f'"{name}" is included twice.', "Remove this line.")
+        if len(chain) > MAX_INCLUDE_DEPTH:
+            cause = f"includes are nested past the limit of {MAX_INCLUDE_DEPTH}."
+            raise line.error(cause, "Include them all from the first file.")
+        self.included.add(path.resolve())
+        return path
+
+
+def _lines(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each line that says something, joined to those that continue it."""
+    pieces: list[str] = []
     for number, raw in enumerate(text.split("\n"), 1):
-        first = first if pending else number
-        line = pending + raw.partition("#")[0].rstrip()
-        pending = line[:-1] if line.endswith("\\") else ""
-        started = started or line.strip().lower().startswith(tuple(_KEYS))
+        pieces.append(raw.partition("#")[0].rstrip())
+        place = f"line {number - len(pieces) + 1}"
+        if pieces[-1].endswith("\\"):
+            continue
+        line, pieces = "".join(piece.removesuffix("\\") for piece in pieces).strip(), []
         # `scontrol show topology` also lists the blocks that it makes of ours.
-        is_derived = line.lstrip().startswith("AggregatedBlock=")
-        if started and line.strip() and not pending and not is_derived:
-            yield f"line {first}", _keys(line, f"line {first}")
-    if pending:
-        raise InputError("the file is cut short after a \\.", "Copy all of it.", f"line {first}")
+        if line and not line.startswith("AggregatedBlock="):
+            yield place, line
+    if pieces:
+        raise InputError("the file is cut short after a \\.", "Copy all of it.", place)
 
 
 def _keys(line: str, place: str) -> dict[str, str]:
-    line = re.sub(r"\s*([=,])\s*", r"\1", line)
+    line = re.sub(r" ?([=,]) ?", r"\1", " ".join(line.split()))
     try:
         words = shlex.split(line) if '"' in line else line.split()
     except ValueError:
@@ -84,6 +174,10 @@ def _keys(line: str, place: str) -> dict[str, str]:
             if keys
             else ("SwitchName", "BlockName", "RingName", "BlockSizes")
         )
+        if key.lower() == "include":
+            raise InputError(
+                "Include takes one file.", "Write Include FILE, on its own line.", place
+            )
         if key.lower() not in map(str.lower, valid):
             raise InputError(f'"{key[:40]}" is not a key here.', suggest(key, valid), place)
         if not equals or not value or key.lower() in keys:
@@ -93,33 +187,38 @@ def _keys(line: str, place: str) -> dict[str, str]:
     return keys
 
 
-def _check_size(entries: list[_Entry]) -> None:
+def _within_limit(entries: Iterable[Entry]) -> Iterator[Entry]:
     total = 0
-    for place, keys in entries:
+    for entry in entries:
+        # `scontrol show topology` repeats every host under each switch above it.
+        if entry.keys.get("switches") and "level" in entry.keys:
+            entry.keys.pop("nodes", None)
         try:
-            total += count_hosts(keys.get("nodes", "")) + count_hosts(keys.get("switches", ""))
+            total += 1 + sum(count_hosts(entry.keys.get(key, "")) for key in ("nodes", "switches"))
         except InputError as error:
-            raise InputError(error.cause, error.fix, place) from None
-        if total > MAX_HOSTS:
-            cause = f"by here the file names {total:,} hosts, past the limit of {MAX_HOSTS:,}."
-            raise InputError(cause, "Use smaller ranges.", place)
+            raise entry.error(error.cause, error.fix) from None
+        if total > MAX_NAMES:
+            cause = f"by here the file has {total:,} names, past the limit of {MAX_NAMES:,}."
+            raise entry.error(cause, "Import a part, or start from the cluster template.")
+        yield entry
 
 
-def _children(keys: dict[str, str], place: str) -> list[str]:
-    if ("nodes" in keys) == ("switches" in keys) and not ("level" in keys and "nodes" in keys):
-        cause = f'the switch "{keys["switchname"]}" needs either Nodes= or Switches=.'
-        raise InputError(cause, "Give exactly one; the line may be cut short.", place)
-    return list(dict.fromkeys(expand_hosts(keys.get("switches", ""))))
-
-
-def _check_tree(below: dict[str, tuple[str, list[str]]]) -> None:
-    for place, children in below.values():
-        if undefined := [child for child in children if child not in below]:
+def _between_switches(below: dict[str, list[str]], defined: dict[str, Entry]) -> list[Cable]:
+    by_case = {name.casefold(): name for name in below}
+    children: dict[str, dict[str, None]] = {}
+    for name, lower in below.items():
+        if undefined := [child for child in lower if child.casefold() not in by_case]:
             cause = f"no SwitchName line defines {some_of(undefined)}."
-            raise InputError(cause, "Add it; the file may be cut short.", place)
+            raise defined[name].error(cause, "Add that switch; the file may be cut short.")
+        children[name] = dict.fromkeys(c if c in below else by_case[c.casefold()] for c in lower)
     try:
-        TopologicalSorter({name: children for name, (_, children) in below.items()}).prepare()
+        TopologicalSorter(children).prepare()
     except CycleError as error:
         cycle = error.args[1]
         cause = f"switches lie below each other in a cycle: {some_of(cycle, 8)}."
-        raise InputError(cause, "Remove one from a Switches= list.", below[cycle[0]][0]) from None
+        raise defined[cycle[0]].error(cause, "Remove one from a list of switches.") from None
+    return [
+        Cable(End(child), End(name), defined[name].place)
+        for name, lower in children.items()
+        for child in lower
+    ]

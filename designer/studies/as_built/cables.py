@@ -9,6 +9,7 @@ import numpy as np
 from designer.fabric.ports import Ports
 from designer.fabric.tiers import SCALE_OUT
 from designer.formats.description import Cable, End, Network, some_of
+from designer.formats.host_matching import plain_port
 from designer.model.wiring import Link, Patch
 from designer.rules.as_built import EXTRA, MISSING, SLOW, SWAPPED, UNMATCHED
 from designer.studies.as_built.matching import Designed, Plug, device_of, match_devices
@@ -84,7 +85,7 @@ class _Comparison:
 
     def _place(self, component: int, port: str | None) -> _Place:
         has_ports = component >= 0 and self.is_switch[component]
-        return component, (port or "").lower() if has_ports else ""
+        return component, plain_port(port or "").lower() if has_ports else ""
 
     def _built_places(self, cable: Cable) -> Iterator[_Place]:
         return (self._place(self.found.get(device_of(e), -1), e.port) for e in (cable.a, cable.b))
