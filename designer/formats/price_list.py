@@ -8,12 +8,13 @@ from pathlib import Path
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.formats.price_rows import PriceRow, read_price_rows
+from designer.formats.price_sheet import FAR_RATIO
 from designer.formats.tables import csv_text, fold_heading
 from designer.model.design import Design
 from designer.model.economics import Price
 from designer.model.edits import Edit, Put
 from designer.model.errors import InputError, nearest
-from designer.model.units import listed
+from designer.model.units import listed, money_text
 from designer.solver.cost import solve_cost
 from designer.solver.cost.hardware import block_item_id
 from designer.solver.cost.media import RETIMER
@@ -32,8 +33,8 @@ BILL_COLUMNS = (
 class PriceMatch:
     """A price list set against a design."""
 
-    billed: list[str]
-    """The ids on the design's bill."""
+    billed: dict[str, float | None]
+    """The ids on the design's bill, with the price that each has there."""
     prices: dict[str, Price] = field(default_factory=dict)
     """By the id of an item, a part, a medium or a block."""
     unknown: list[str] = field(default_factory=list)
@@ -44,7 +45,7 @@ class PriceMatch:
 
     def take(self, line: PriceRow, item: str) -> None:
         """Add the line for an item."""
-        price = line.price()
+        price = line.price(self.billed.get(item))
         if line.is_estimate:
             self.estimates.append(item)
         elif not line.has_price:
@@ -53,7 +54,7 @@ class PriceMatch:
             raise line.row.error(f'"{item}" is listed twice, differently.', "Keep one line for it.")
 
     def remarks(self) -> list[str]:
-        """Say which lines were not used."""
+        """Say which lines were not used, and which prices look like a slip."""
         remarks = []
         for name in self.unknown[:_MOST_REMARKS]:
             near = nearest(name, self.billed)
@@ -67,6 +68,11 @@ class PriceMatch:
             remarks.append(f'The price of {listed(estimates)} is left out: "estimated" is yes.')
         if unpriced := list(dict.fromkeys(self.unpriced)):
             remarks.append(f"The list gives no price for {listed(unpriced)}.")
+        for item, price in self.prices.items():
+            new_usd, old_usd = price.price_usd, self.billed.get(item)
+            if new_usd and old_usd and not 1 / FAR_RATIO < new_usd / old_usd < FAR_RATIO:
+                change = f"from {money_text(old_usd)} to {money_text(new_usd)}"
+                remarks.append(f'"{item}" goes {change}. Check the unit of its price.')
         return remarks
 
     def edit(self) -> Edit:
@@ -79,7 +85,8 @@ def match_price_list(design: Design, path: Path) -> PriceMatch:
     """Read a price list, and find what each line is for: by id or name, in any letter case."""
     lines, fabric = read_price_rows(path), expand(design)
     cost = solve_cost(fabric, solve_power(fabric))
-    item_named, match = _item_finder(fabric, cost), PriceMatch([item.id for item in cost.items])
+    item_named = _item_finder(fabric, cost)
+    match = PriceMatch({item.id: item.unit_usd for item in cost.items})
     try:
         for line in lines:
             if item := next(filter(None, map(item_named, line.names)), None):

@@ -25,7 +25,8 @@ from designer.formats.readers import (
     terminal,
     xml_tree,
 )
-from designer.formats.tables import is_workbook, text_of
+from designer.formats.tables import text_of
+from designer.formats.workbooks import is_workbook
 from designer.model.errors import InputError
 from designer.model.files import read_bytes
 from designer.model.progress import report_progress

@@ -3,16 +3,16 @@
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
 from unicodedata import normalize
 
+from designer.formats.workbooks import NumberCell, is_workbook, read_sheets
 from designer.model.errors import InputError
-from designer.model.files import MAX_FILE_BYTES, decode, read_bytes
+from designer.model.files import decode, read_bytes
 
 # For each column that a reader wants, the headings that people give it, best first.
 Headings = Mapping[str, Sequence[str]]
@@ -23,7 +23,6 @@ _ROWS_ABOVE_HEADER = 50
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?")
-_CURRENCY = re.compile(r"[€£¥₹₩]|\[\$([^\]-]+)")
 _RULE_CELL = re.compile(r":?[-=+]{2,}:?")
 
 
@@ -34,6 +33,8 @@ class Row:
     place: str
     cells: dict[str, str]
     decimal_comma: bool = False
+    line: Sequence[str] = ()
+    """Every cell, wanted or not."""
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -60,6 +61,9 @@ class Table:
     headings: dict[str, str]
     rows: tuple[Row, ...]
     unused_headings: tuple[str, ...]
+    header: Row
+    surroundings: tuple[Row, ...]
+    """What else is written: the title, comments, the sheet's name and sheets with no table."""
     unused_sheets: tuple[str, ...] = ()
 
 
@@ -68,6 +72,12 @@ class _Sheet:
     name: str | None
     rows: Iterator[tuple[int, list[str]]]
     decimal_comma: bool = False
+
+    def filled_rows(self) -> Iterator[Row]:
+        where = "line" if self.name is None else f'sheet "{self.name}", row'
+        for number, cells in self.rows:
+            if _holds_data(cells):
+                yield Row(f"{where} {number}", {}, self.decimal_comma, cells)
 
 
 def read_table(path: Path, headings: Headings, required: Sequence[str]) -> Table:
@@ -79,14 +89,10 @@ def read_table(path: Path, headings: Headings, required: Sequence[str]) -> Table
 
 
 def parse_table(content: bytes | str, headings: Headings, required: Sequence[str]) -> Table:
-    """Read a table from a file's content. A column's own name always counts as its heading."""
-    wanted = {
-        column: [fold_heading(name) for name in (column, *names)]
-        for column, names in headings.items()
-    }
+    """Read a table from a file's content."""
 
     def columns_of(cells: Sequence[str]) -> Columns | None:
-        columns = _match_headings(cells, wanted)
+        columns = match_headings(cells, headings)
         return columns if all(column in columns for column in required) else None
 
     table = find_table(content, columns_of)
@@ -104,25 +110,40 @@ def find_table(
 
     A workbook gives the rows of every sheet that has such a header.
     """
-    if isinstance(content, str) or not is_workbook(content):
-        text = content if isinstance(content, str) else text_of(content)
-        found = (_table_of(sheet, columns_of) for sheet in _readings(text))
-        return next((table for table in found if table is not None), None)
-    by_sheet = {str(sheet.name): _table_of(sheet, columns_of) for sheet in _worksheets(content)}
-    tables = [table for table in by_sheet.values() if table is not None]
+    tables = find_tables(content, columns_of)
     if not tables:
         return None
-    return Table(
-        {column: name for table in reversed(tables) for column, name in table.headings.items()},
-        tuple(row for table in tables for row in table.rows),
-        tuple(dict.fromkeys(name for table in tables for name in table.unused_headings)),
-        tuple(name for name, table in by_sheet.items() if table is None),
+    return replace(
+        tables[0],
+        headings={key: name for table in reversed(tables) for key, name in table.headings.items()},
+        rows=tuple(row for table in tables for row in table.rows),
+        unused_headings=tuple(dict.fromkeys(n for table in tables for n in table.unused_headings)),
     )
 
 
-def is_workbook(content: bytes) -> bool:
-    """Say whether content is a ZIP archive, as an XLSX file is."""
-    return content.startswith(b"PK\x03\x04")
+def find_tables(
+    content: bytes | str, columns_of: Callable[[Sequence[str]], Columns | None]
+) -> list[Table]:
+    """Return the table in a text, or that of each sheet of a workbook."""
+    if isinstance(content, str) or not is_workbook(content):
+        text = content if isinstance(content, str) else text_of(content)
+        found = (_table_of(sheet, columns_of) for sheet in _readings(text))
+        return next(([table] for table in found if table is not None), [])
+    sheets = read_sheets(content)
+
+    def sheet(name: str) -> _Sheet:
+        return _Sheet(name, ((n, list(map(_cleaned, cells))) for n, cells in sheets[name]))
+
+    tables = {name: _table_of(sheet(name), columns_of) for name in sheets}
+    unused = tuple(name for name, table in tables.items() if table is None)
+    notes = [
+        row for name in unused for row in islice(sheet(name).filled_rows(), _ROWS_ABOVE_HEADER)
+    ]
+    return [
+        replace(table, surroundings=(*table.surroundings, *notes), unused_sheets=unused)
+        for table in tables.values()
+        if table is not None
+    ]
 
 
 @lru_cache(maxsize=1024)
@@ -136,6 +157,8 @@ def parse_number(text: str, decimal_comma: bool = False) -> float | None:
 
     With `decimal_comma`, 1,250 and 1.250 could each be read two ways, and are refused.
     """
+    if re.search(r"\d[\s'\u2019]+(?!\d{3}(?!\d)|\d\d[\s'\u2019]\d{3})\d", text):
+        return None  # Two numbers, or a mark that parts no thousands.
     bare = re.sub(r"[\s'\u2019$]|USD|US", "", text).replace("\u2212", "-")
     if decimal_comma and re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", bare):
         return None
@@ -168,6 +191,8 @@ def _written(value: object) -> object:
 
 
 def _cleaned(cell: str) -> str:
+    if not cell or isinstance(cell, NumberCell):
+        return cell
     cell = normalize("NFC", cell).replace("\u200b", "").replace("\u00a0", " ").strip()
     if cell.startswith('="') and cell.endswith('"'):
         return cell[2:-1]
@@ -175,7 +200,9 @@ def _cleaned(cell: str) -> str:
     return cell[1:] if guarded else cell
 
 
-def _match_headings(cells: Sequence[str], wanted: Headings) -> Columns:
+def match_headings(cells: Sequence[str], headings: Headings) -> Columns:
+    """Find each column in a row of headings. A column's own name always counts as its heading."""
+    wanted = {key: list(map(fold_heading, (key, *names))) for key, names in headings.items()}
     folded = [fold_heading(cell) for cell in cells]
     without_units = [fold_heading(re.sub(r"[(\[].*", "", cell)) for cell in cells]
     columns: Columns = {}
@@ -224,67 +251,40 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         ) from None
 
 
-def _worksheets(content: bytes) -> list[_Sheet]:
-    import warnings
-
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-                raise InputError("unpacked, it is past the size limit of 256 MB.", "Split it.")
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            sheets = []
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # Some writers state a wrong extent.
-                rows = [list(map(_cell_text, row)) for row in sheet.iter_rows()]
-                sheets.append(_Sheet(sheet.title, enumerate(rows, 1)))
-            return sheets
-    except InputError:
-        raise
-    except Exception:  # A damaged workbook fails in any of the library's layers.
-        cause = "this is not an XLSX workbook, or it is damaged or cut short."
-        raise InputError(cause, "Save it again as .xlsx or as CSV.") from None
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    # A workbook keeps a number's currency in its format, where it would pass for dollars.
-    if isinstance(value, int | float) and (currency := _CURRENCY.search(cell.number_format or "")):
-        return f"{value} {currency[1] or currency[0]}"
-    return "" if value is None else _cleaned(str(value))
-
-
 def _table_of(sheet: _Sheet, columns_of: Callable[[Sequence[str]], Columns | None]) -> Table | None:
-    filled = ((number, cells) for number, cells in sheet.rows if _holds_data(cells))
+    filled = sheet.filled_rows()
     found = _header_of(filled, columns_of)
     if found is None:
         return None
-    header, columns = found
-    rows = []
-    for number, cells in filled:
-        if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
-            continue
-        place = f"line {number}" if sheet.name is None else f'sheet "{sheet.name}", row {number}'
-        if sheet.name is None and any(cells[len(header) :]) and not cells[0].startswith("#"):
-            cause = f"this row has {len(cells)} cells, but the header has {len(header)}."
-            raise InputError(cause, "Put quotes round a cell that holds the separator.", place)
-        named = {column: cells[index] for column, index in columns.items() if index < len(cells)}
-        rows.append(Row(place, named, sheet.decimal_comma))
-    unused = (name for index, name in enumerate(header) if name and index not in columns.values())
-    return Table({column: header[i] for column, i in columns.items()}, tuple(rows), tuple(unused))
+    (*surroundings, header), columns = found
+    if sheet.name is not None:
+        surroundings.append(Row("the sheet's name", {}, line=[sheet.name]))
+    rows, names = [], header.line
+    for row in filled:
+        cells = row.line
+        if cells[0].startswith("#") and not any(cells[1:]):
+            surroundings.append(row)
+        elif sheet.name is None and any(cells[len(names) :]) and not cells[0].startswith("#"):
+            cause = f"this row has {len(cells)} cells, but the header has {len(names)}."
+            raise row.error(cause, "Put quotes round a cell that holds the separator.")
+        elif cells != names:
+            row.cells.update({key: cells[i] for key, i in columns.items() if i < len(cells)})
+            rows.append(row)
+    unused = (name for index, name in enumerate(names) if name and index not in columns.values())
+    headings = {column: names[index] for column, index in columns.items()}
+    return Table(headings, tuple(rows), tuple(unused), header, tuple(surroundings))
 
 
 def _header_of(
-    rows: Iterator[tuple[int, list[str]]], columns_of: Callable[[Sequence[str]], Columns | None]
-) -> tuple[list[str], Columns] | None:
+    rows: Iterator[Row], columns_of: Callable[[Sequence[str]], Columns | None]
+) -> tuple[list[Row], Columns] | None:
+    """Return the rows down to the header, and its columns."""
+    top = []
     try:
-        for _, (_, cells) in zip(range(_ROWS_ABOVE_HEADER), rows, strict=False):
-            if (columns := columns_of(cells)) is not None:
-                return cells, columns
+        for row in islice(rows, _ROWS_ABOVE_HEADER):
+            top.append(row)
+            if (columns := columns_of(row.line)) is not None:
+                return top, columns
     except InputError:
         pass  # Split by the wrong separator, sound text can seem to leave a quote open.
     return None
