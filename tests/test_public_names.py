@@ -62,7 +62,7 @@ JSON_KEYS = {
         kind name gpus fits memory_GB memory tokens_per_s tokens_per_s_per_gpu power_w
         usd_per_hour joules_per_token usd_per_million_tokens breakdown_s link_use traffic settings
         typical_error estimated explanation step_time_s parameters mfu tflops_per_gpu
-        broken_budgets
+        active_parameters broken_budgets
     """,
     "import topology.conf -o a.json": "file sources counts assumptions",
     "export hgx-a100-4 --to dot -o a.dot": "file format not_expressed",

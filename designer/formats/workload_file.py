@@ -12,7 +12,7 @@ from designer.model.validation import validate
 from designer.model.workload import WORKLOAD_KINDS, Workload
 from designer.solver.workloads.presets import find_preset, presets
 
-_TEXT_KEYS = {"run_id", "publisher", "model", "system", "source", "notes", "description"}
+_TEXT_KEYS = {"run_id", "publisher", "model", "system", "source", "notes", "description", "method"}
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
 # Block-scaled formats multiply at the rate of their plain kind.
 _PRECISIONS = {"mxfp8": "fp8", "mxfp4": "fp4", "nvfp4": "fp4"}
@@ -46,9 +46,19 @@ def read_workload_data(path: Path) -> dict[str, Any]:
         fix = 'Write one workload, such as {"kind": "training", "preset": "llama-3-8b"}.'
         raise InputError("expected an object in { }.", fix, "top level", str(path))
     try:
-        return {"kind": "training"} | shape_of_config(data) if is_model_config(data) else data
+        return (
+            {"kind": "training"} | shape_of_config(data, _side_file(path))
+            if is_model_config(data)
+            else data
+        )
     except InputError as error:
         raise error.in_file(path) from None
+
+
+def _side_file(path: Path) -> object:
+    """Return the quantization that ModelOpt writes beside a `config.json`, if it is there."""
+    side = path.with_name("hf_quant_config.json")
+    return read_json(side) if path.name == "config.json" and side.is_file() else None
 
 
 def workload_from_data(data: dict[str, Any]) -> Workload:
@@ -73,12 +83,14 @@ def _cell(key: str, value: Any) -> Any:
     """Read what a spreadsheet makes of a value: 8.0, "8", "Yes" or "FP8"."""
     if key in _TEXT_KEYS:
         return str(value) if isinstance(value, int | float) else value
-    if isinstance(value, dict) and key in ("budgets", "constants"):
-        return {name: _cell("", item) for name, item in value.items() if item != ""}
+    if isinstance(value, dict) and key in ("budgets", "constants", "quantization"):
+        return {name: _cell(name, item) for name, item in value.items() if item != ""}
     if isinstance(value, str):
         text = value.strip().lower()
         try:
             value = _WORDS[text] if text in _WORDS else json.loads(text)
         except (ValueError, RecursionError):
+            if key == "layer_types":
+                return text.replace(",", " ").split()
             return _PRECISIONS.get(text, text) if key.endswith("precision") else text
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -22,6 +22,9 @@ Recompute = Literal["none", "elementwise", "selective", "full"]
 CollectiveKind = Literal[
     "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "reduce", "sendrecv"
 ]
+LayerType = Literal["full", "window", "chunk", "state", "hybrid", "mlp"]
+WeightKind = Literal["attention", "state", "mlp", "experts"]
+Bits = Annotated[float, Field(strict=True, ge=1, le=64)]
 SmallWhole = Annotated[int, Field(strict=True, ge=0, le=1_000_000)]
 Quantity = Annotated[int, Field(strict=True, ge=1, le=1_000_000_000)]
 Share = Annotated[float, Field(strict=True, ge=0.001, le=1)]
@@ -57,6 +60,35 @@ class Architecture(Record):
     q_lora_rank: SmallWhole | None = Field(None, description="Latent attention: the queries' rank.")
     kv_lora_rank: SmallWhole | None = Field(None, description="Latent attention: the cache's rank.")
     rope_head_dim: SmallWhole | None = Field(None, description="Latent attention: extra key width.")
+    shared_ffn_hidden: Quantity | None = Field(None, description="One shared expert's width.")
+    expert_hidden: SmallCount | None = Field(None, description="The routed experts' input width.")
+    layer_types: tuple[LayerType, ...] | None = Field(
+        None, description="Each layer's type, or a pattern that repeats; else all are full."
+    )
+    separate_mlp: Flag | None = Field(None, description="Only layers of type mlp have an MLP.")
+    window: Quantity | None = Field(None, description="Tokens in a sliding window or a chunk.")
+    state_values: Count | None = Field(None, description="A request's state in one state layer.")
+    state_parameters: Count | None = Field(None, description="In one state layer, less its MLP.")
+    attention_parameters: Count | None = Field(
+        None, description="In one layer's attention, where the heads do not imply them."
+    )
+    cache_values: Quantity | None = Field(
+        None, description="In one entry of a layer's cache, where the heads do not imply them."
+    )
+    cache_compression: AtLeastOne | None = Field(
+        None, description="Tokens that share one entry of a full layer's cache."
+    )
+
+
+class Quantization(Record):
+    """How a checkpoint stores its weights. A job's own `precision` replaces it."""
+
+    method: Id = "quantised"
+    bits: dict[WeightKind, Bits] = Field(
+        default={}, description="For each weight, with its scales. A kind left out has 16."
+    )
+    precision: Precision = Field("bf16", description="Of the products with quantised weights.")
+    kv_precision: Precision = Field("bf16", description="Of the KV cache.")
 
 
 class WorkloadBudgets(Record):
@@ -110,6 +142,8 @@ class TransformerJob(_Job, Architecture):
     model: str | None = Field(None, description="Its name; a preset's, if no shape is given.")
     preset: Id | None = Field(None, description="A built-in shape; other keys override it.")
     precision: Precision | None = Field(None, description="Of the layers' matrix products.")
+    quantization: Quantization | None = Field(None, description="Inference: the stored weights.")
+    caveats: tuple[str, ...] = Field((), description="What the shape leaves out; told with it.")
     flash_attention: Flag | None = Field(None, description="False for software that predates it.")
     tp: SmallCount | None = Field(None, description="Tensor-parallel degree.")
     pp: SmallCount | None = Field(None, description="Pipeline stages.")

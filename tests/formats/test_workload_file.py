@@ -83,7 +83,8 @@ def test_cells_read_as_a_spreadsheet_writes_them():
         ({"kind": "training", "micro_bach": 1}, 'Use "micro_batch"'),
         ({"kind": "inference", "tp": 0}, "tp: 0 is too small"),
         ({"kind": "training", "power_curve": [[0.9, 1], [0.5, 1]]}, "rising power"),
-        ({"model_type": "resnet"}, '"num_hidden_layers" is missing'),
+        ({"model_type": "resnet"}, 'the family "resnet"'),
+        ({"model_type": "llama"}, '"num_hidden_layers" is missing'),
         (LLAMA | {"intermediate_size": [1, 2]}, "intermediate_size: expected a whole number"),
     ],
 )

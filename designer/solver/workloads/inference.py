@@ -48,13 +48,13 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
     times = serving_times(work, constants)
     exchanges = _exchanges_per_token(work, times)
     unmeasured = {
-        "precision": plan.weight_bytes != 1,
+        "precision": not plan.weights.is_fp8,
         "experts": plan.model.experts,
         "pipeline": plan.pp > 1,
         "separate prefill": plan.prefill_replicas,
         "power cap": plan.device.speed < 1,
         "offloading": work.spill_s,
-    }
+    } | plan.model.unmeasured(plan.input_len + plan.output_len)
     typical_error, basis = sureness("inference", unmeasured)
     return InferenceEstimate(
         kind=job.kind,
@@ -68,6 +68,7 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
         all_reduce=_all_reduce_text(work, constants),
         breakdown_s=times.token_breakdown_s,
         parameters=plan.model.parameters,
+        active_parameters=plan.model.active_parameters,
         fits=plan.fits() or bool(job.offload and not memory.unplaced_GB),
         memory_GB=sum(memory.by_use_GB.values()),
         memory=memory,

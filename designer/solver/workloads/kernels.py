@@ -120,14 +120,19 @@ def layer_work(
     model: Transformer, device: Device, split: Split, tokens: float, context: int, is_flash: bool
 ) -> LayerWork:
     """Return a layer's work for `tokens` of sequences that are `context` long."""
-    products = _products(device, model.common_matrices(split.tp), tokens)
+    sublayers = model.sublayers(split.tp)
+    products = np.sum([s.share * _products(device, s.matrices, tokens) for s in sublayers], axis=0)
     elementwise = _elementwise(model, device, split, tokens)
     if model.experts:
         routed, held = split.routed_tokens(model, tokens), model.experts / split.ep
-        matrices = model.mlp_matrices(model.ffn_hidden / split.expert_tp)
+        matrices = model.expert_matrices(split.expert_tp)
         products = products + model.expert_share * _products(device, matrices, routed, held)
         elementwise = elementwise + model.expert_share * _routing(model, device, split, routed)
-    attention = _attention(model, device, split.tp, tokens * context, is_flash)
+    # Without a flash kernel, a window only masks scores that are computed all the same.
+    span = model.prefill_span(context) if is_flash else model.attention_share * context
+    attention = _attention(model, device, split.tp, tokens * span, is_flash)
+    scan_s = tokens * model.scan_flops(split.tp) / device.speed / device.wide_flops
+    attention[Term.ATTENTION] += scan_s
     return LayerWork(products, attention, elementwise)
 
 
@@ -181,10 +186,10 @@ def _attention(model: Transformer, device: Device, tp: int, pairs: float, is_fla
 
 
 def _elementwise(model: Transformer, device: Device, split: Split, tokens: float) -> Work:
-    stream = _STREAM_TRIPS * model.hidden / (split.tp if split.sequence_parallel else 1)
+    trips = _STREAM_TRIPS * model.residuals / 2
+    stream = trips * model.hidden / (split.tp if split.sequence_parallel else 1)
     activation = (2 + model.gated_mlp) * model.common_mlp_width / split.tp
-    reordering = model.query_width(split.tp) + model.kv_width(split.tp)
-    moved = device.wide_bytes * tokens * (stream + activation + reordering)
+    moved = device.wide_bytes * tokens * (stream + activation + model.mixer_width(split.tp))
     return work_of({Term.STREAM: moved / device.memory_bytes_per_s, Term.KERNELS: _SMALL_KERNELS})
 
 
@@ -194,7 +199,7 @@ def _routing(model: Transformer, device: Device, split: Split, routed: float) ->
     return work_of(
         {
             Term.STREAM: seconds_per_value * activation,
-            Term.ROUTING: seconds_per_value * model.hidden,
+            Term.ROUTING: seconds_per_value * model.expert_hidden,
             Term.EXPERT_LAYERS: 1,
             Term.EXPERTS: model.experts / split.ep,
         }

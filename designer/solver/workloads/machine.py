@@ -91,11 +91,12 @@ class Machine:
         domains: Ints = self.fabric.tiers.domain[self.fabric.gpus[ranks]]
         return domains
 
-    def device(self, gpus: int, job: TransformerJob, choices: Choices) -> Device:
+    def device(
+        self, gpus: int, job: TransformerJob, choices: Choices, usual: Precision = "bf16"
+    ) -> Device:
         """Return the rates of a job's GPUs."""
         components = self.components(gpus)
         rated_w = float(self._power.component_w[components].max()) if job.power_cap_w else 0.0
-        usual: Precision = "bf16"
         precision = choices.take("precision", usual)
         return device_of(self.fabric, components, job, precision, rated_w, choices)
 

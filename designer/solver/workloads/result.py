@@ -108,6 +108,8 @@ class TrainingEstimate(StepEstimate):
     """A training job."""
 
     parameters: float
+    active_parameters: float
+    """Those that multiply each token."""
     mfu: float
     """Model FLOPs, without recomputation, over the GPUs' peak at the job's precision."""
     tflops_per_gpu: float
@@ -118,6 +120,8 @@ class InferenceEstimate(Estimate):
     """A serving job. Tokens are output tokens."""
 
     parameters: float
+    active_parameters: float
+    """Those that multiply each token."""
     ttft_ms: float
     tpot_ms: float
     tokens_per_s_per_user: float

@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from designer.model.arithmetic import ceil_div
-from designer.model.parts import Precision
 from designer.model.workload import Inference
 from designer.solver.workloads.choices import Choices, divisors, require
 from designer.solver.workloads.device import Device
 from designer.solver.workloads.kernels import Split
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_choices import check_split
-from designer.solver.workloads.transformer import VALUE_BYTES, Transformer, size_of, transformer_of
+from designer.solver.workloads.transformer import VALUE_BYTES, Transformer, transformer_of
+from designer.solver.workloads.weights import Weights, weights_of
 
 _USUAL_LENGTH = 1024
 # Serving engines prefill long prompts in chunks, which bounds their working memory.
 _CHUNK_TOKENS = 8192
+# A state sums over all tokens, so it is kept in 32 bits.
+_STATE_BYTES = 4
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class ServingPlan:
 
     model: Transformer
     device: Device
-    weight_bytes: float
+    weights: Weights
     kv_bytes: float
     batch: int
     input_len: int
@@ -62,7 +64,8 @@ class ServingPlan:
         """The requests that decode at once: as many as the cache holds, or all if it holds none."""
         held = replace(self, prefill_replicas=0).memory_by_use_GB()
         room_GB = self.device.memory_GB - held["weights"] - held["activations"]
-        room = int(1e9 * room_GB / self.cache_bytes(self.input_len + self.output_len / 2))
+        request_bytes = self.cache_bytes(self.input_len + self.output_len / 2) + self.state_bytes
+        room = int(1e9 * room_GB / request_bytes)
         return room if 0 < room < self.batch and not self.offload else self.batch
 
     def prefill_pool(self) -> "ServingPlan":
@@ -74,15 +77,27 @@ class ServingPlan:
         pool = replace(self, tp=self.prefill_tp, replicas=self.prefill_replicas, prefill_replicas=0)
         return replace(pool, ep=ep, batch=1, output_len=1)
 
-    def cache_bytes(self, tokens: float) -> float:
-        """Return what some tokens leave in one GPU's cache."""
-        return tokens * self.stage_layers * self.model.cached_width(self.tp) * self.kv_bytes
+    @property
+    def entry_bytes(self) -> float:
+        """Of one cache entry in each of a GPU's layers."""
+        return self.stage_layers * self.model.cached_width(self.tp) * self.kv_bytes
+
+    def cache_bytes(self, context: float) -> float:
+        """Return what a request of this length keeps in one GPU's cache."""
+        return self.model.cached_tokens(context) * self.entry_bytes
+
+    @property
+    def state_bytes(self) -> float:
+        """What a request of any length keeps in one GPU's state layers."""
+        values = self.stage_layers * self.model.state_share * self.model.state_values
+        return _STATE_BYTES * values / self.tp
 
     def memory_by_use_GB(self) -> dict[str, float]:
         """Return what the fullest GPU holds when every request has reached its full length."""
         model, wide = self.model, self.device.wide_bytes
         routed = model.routed_parameters / (self.ep * self.split.expert_tp)
-        layers = self.stage_layers * (size_of(model.common_matrices(self.tp)) + routed)
+        layer_bytes = self.weights.common_bytes * model.common_parameters(self.tp)
+        layer_bytes += self.weights.expert_bytes * routed
         tables = 2 if self.pp == 1 and not model.tied_embeddings else 1
         embeddings = tables * model.embedding_parameters / self.tp
         mlp_width = (model.common_mlp_width + model.top_k * model.ffn_hidden) / self.tp
@@ -90,10 +105,12 @@ class ServingPlan:
             4 * model.hidden + 3 * mlp_width
         )
         own = {
-            "weights": (self.weight_bytes * layers + wide * embeddings) / 1e9,
-            "kv_cache": self.cache_bytes(self.batch * (self.input_len + self.output_len)) / 1e9,
+            "weights": (self.stage_layers * layer_bytes + wide * embeddings) / 1e9,
+            "kv_cache": self.batch * self.cache_bytes(self.input_len + self.output_len) / 1e9,
             "activations": wide * working / 1e9,
         }
+        if self.state_bytes:
+            own["state"] = self.batch * self.state_bytes / 1e9
         pools = [own, self.prefill_pool().memory_by_use_GB()] if self.prefill_replicas else [own]
         return max(pools, key=lambda by_use: sum(by_use.values()))
 
@@ -143,15 +160,14 @@ def _plan(
     check_split(model, tp, pp, ep, tp * replicas, choices)
     cause = f"the model has only {model.heads} heads to split."
     require(prefill_tp <= model.heads, "prefill_tp", cause, f"Use at most {model.heads}.")
-    device = machine.device(gpus, job, choices)
-    precision: Precision = job.precision or "bf16"
-    usual_kv: Precision = "fp8" if precision == "fp4" else precision
+    weights = weights_of(job, model, choices)
+    device = weights.slow(machine.device(gpus, job, choices, weights.precision))
     is_spread = ep > 1
     return ServingPlan(
         model=model,
         device=device,
-        weight_bytes=VALUE_BYTES[precision],
-        kv_bytes=VALUE_BYTES[choices.take("kv_precision", usual_kv)],
+        weights=weights,
+        kv_bytes=VALUE_BYTES[choices.take("kv_precision", weights.kv_precision)],
         batch=choices.take("batch", 1),
         input_len=choices.take("input_len", _USUAL_LENGTH),
         output_len=choices.take("output_len", _USUAL_LENGTH),

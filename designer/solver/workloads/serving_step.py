@@ -24,7 +24,6 @@ from designer.solver.workloads.exchanges import (
 from designer.solver.workloads.kernels import Work, layer_work, output_work, unit_costs
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.serving_plan import ServingPlan
-from designer.solver.workloads.transformer import size_of
 
 # A new request waits behind slices of others' prompts, of at most about this many tokens.
 _QUEUED_TOKENS = 1024
@@ -86,9 +85,12 @@ def serving_work(machine: Machine, plan: ServingPlan) -> ServingWork:
         pool, prefillers = plan.prefill_pool(), ranks[plan.decode_gpus :]
     # A pipeline keeps each stage busy with its own share of the requests.
     sequences = ceil_div(plan.running, plan.pp)
-    context = plan.input_len + plan.output_len / 2
+    span = model.decode_span(plan.input_len + plan.output_len / 2)
+    # A state is read and written back.
+    cache_bytes = sequences * (span * plan.entry_bytes + 2 * plan.state_bytes)
     weight_bytes, flops = _decode_products(plan, sequences)
-    attention_flops = 2 * sequences * context * model.layers * model.query_width(plan.tp)
+    mixing_flops = 2 * span * model.query_width(plan.tp) + model.scan_flops(plan.tp)
+    attention_flops = sequences * model.layers * mixing_flops
     layer = layer_work(
         model, device, pool.split, plan.input_len, plan.input_len, plan.flash_attention
     )
@@ -96,7 +98,7 @@ def serving_work(machine: Machine, plan: ServingPlan) -> ServingWork:
     return ServingWork(
         plan=plan,
         weights_s=weight_bytes / device.memory_bytes_per_s,
-        cache_s=plan.pp * plan.cache_bytes(sequences * context) / device.memory_bytes_per_s,
+        cache_s=plan.pp * cache_bytes / device.memory_bytes_per_s,
         arithmetic_s=(flops / device.flops + attention_flops / device.wide_flops) / device.speed,
         decode_traffic=_pass_traffic(machine, plan, decoders, sequences),
         prefill=model.layers * layer.forward + output_work(model, device, pool.tp, 1),
@@ -139,7 +141,7 @@ def _decode_breakdown_s(work: ServingWork, constants: Constants) -> dict[str, fl
     plan = work.plan
     weights_s = work.weights_s / constants["weight_read_efficiency"]
     arithmetic_s = work.arithmetic_s / constants["decode_matmul_efficiency"]
-    layers = plan.model.layers * (1 + plan.model.expert_share * bool(plan.model.experts))
+    layers = plan.model.layers * (plan.model.residuals / 2 + plan.model.expert_share)
     return {
         "weights": weights_s,
         "kv_cache": work.cache_s / constants["cache_read_efficiency"],
@@ -154,30 +156,33 @@ def _decode_breakdown_s(work: ServingWork, constants: Constants) -> dict[str, fl
 def _decode_products(plan: ServingPlan, sequences: int) -> tuple[float, float]:
     """Return the weight bytes that a step reads and its FLOPs, on one GPU of each stage in all."""
     model, split = plan.model, plan.split
-    common = model.layers * size_of(model.common_matrices(plan.tp))
+    common = model.layers * model.common_parameters(plan.tp)
     output = model.embedding_parameters / plan.tp
-    read, flops = common, 2 * sequences * (common + output)
+    read, flops = common * plan.weights.common_bytes, 2 * sequences * (common + output)
     if model.experts:
         expert = model.layers * model.routed_parameters / model.experts / split.expert_tp
         routed, held = split.routed_tokens(model, sequences), model.experts / plan.ep
         # An expert is read only if some token picks it.
         tokens = routed * plan.ep / model.top_k
-        read += expert * held * (1 - (1 - model.top_k / model.experts) ** tokens)
+        picked = held * (1 - (1 - model.top_k / model.experts) ** tokens)
+        read += picked * expert * plan.weights.expert_bytes
         flops += 2 * routed * expert
-    return read * plan.weight_bytes + output * plan.device.wide_bytes, flops
+    return read + output * plan.device.wide_bytes, flops
 
 
 def _pass_traffic(machine: Machine, plan: ServingPlan, ranks: Ints, tokens: int) -> PassTraffic:
     model, fabric = plan.model, machine.fabric
     stream_bytes = tokens * model.hidden * plan.device.wide_bytes
     chains = groups_of(ranks, plan.pp, len(ranks) // plan.pp)
+    sums = model.residuals * model.layers
     exchanges = [
-        Exchange("tensor", "all_reduce", groups_of(ranks, plan.tp), stream_bytes, 2 * model.layers),
+        Exchange("tensor", "all_reduce", groups_of(ranks, plan.tp), stream_bytes, sums),
         Exchange("pipeline", "sendrecv", chains, stream_bytes / plan.tp, plan.pp),
     ]
     # Experts spread within one tensor-parallel group meet in its all-reduce instead.
     if plan.tp % plan.ep:
-        size_bytes = plan.split.routed_tokens(model, 1) * stream_bytes
+        copies = plan.split.routed_tokens(model, tokens)
+        size_bytes = copies * model.expert_hidden * plan.device.wide_bytes
         calls = 2 * model.layers * model.expert_share
         exchanges += expert_exchanges(
             machine, groups_of(ranks, plan.ep), size_bytes, calls, model.top_k, plan.expert_dispatch
@@ -210,5 +215,6 @@ def _cache_transfer(plan: ServingPlan, prefillers: Ints, decoders: Ints) -> Exch
     pairs = min(len(prefillers), len(decoders))
     groups = np.stack([prefillers[:pairs], decoders[:pairs]], axis=1)
     # The narrower side has the fewer links to carry it.
-    size_bytes = max(side.cache_bytes(plan.input_len) for side in (plan, plan.prefill_pool()))
+    sides = (plan, plan.prefill_pool())
+    size_bytes = max(side.cache_bytes(plan.input_len) + side.state_bytes for side in sides)
     return Exchange("kv_transfer", "sendrecv", groups, size_bytes, 1)

@@ -23,6 +23,8 @@ from designer.solver.workloads.training_plan import TrainingPlan
 from designer.solver.workloads.training_step import StepWork, step_breakdown_s, step_work
 from designer.solver.workloads.training_traffic import training_exchanges
 
+_UNQUANTISED = "Training keeps whole weights, so the checkpoint's quantization has no effect."
+
 
 def routed_work(machine: Machine, plan: TrainingPlan) -> StepWork:
     """Return a step's work, with its traffic timed on the machine's links."""
@@ -61,7 +63,7 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
         "Ulysses traffic": plan.cp_method == "ulysses",
         "power cap": plan.device.speed < 1,
         "offloading": breakdown_s["spill"],
-    }
+    } | plan.model.unmeasured(plan.seq_len)
     typical_error, basis = sureness("experts" if plan.model.experts else "dense", unmeasured)
     return TrainingEstimate(
         kind=job.kind,
@@ -70,6 +72,7 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
         step_time_s=step_s,
         breakdown_s=breakdown_s,
         parameters=plan.model.parameters,
+        active_parameters=plan.model.active_parameters,
         mfu=flops_per_gpu / plan.device.flops,
         tflops_per_gpu=flops_per_gpu / 1e12,
         fits=plan.fits() or bool(job.offload and not memory.unplaced_GB),
@@ -84,6 +87,7 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
             *([NO_PATH] if isinf(step_s) else []),
             *placement_notes(machine, exchanges, plan.gpus),
             *offload_notes(memory, job.offload, spill_s, "step"),
+            *([_UNQUANTISED] if job.quantization else []),
             *choices.explanation(),
             basis,
         ),

@@ -6,7 +6,7 @@ from designer.model.arithmetic import ceil_div
 from designer.model.workload import Recompute
 from designer.solver.workloads.device import Device
 from designer.solver.workloads.kernels import Split
-from designer.solver.workloads.transformer import Transformer, size_of
+from designer.solver.workloads.transformer import Transformer
 
 # Adam keeps a 32-bit copy of each weight, and two 32-bit moments.
 _OPTIMISER_BYTES = 12
@@ -82,7 +82,7 @@ class TrainingPlan:
         """Return the first stage's common and routed parameters on one GPU, before ZeRO."""
         model = self.model
         tables = 2 if self.pp == 1 and not model.tied_embeddings else 1
-        common = self.stage_layers * size_of(model.common_matrices(self.tp))
+        common = self.stage_layers * model.common_parameters(self.tp)
         routed = self.stage_layers * model.routed_parameters / (self.ep * self.split.expert_tp)
         return common + tables * model.embedding_parameters / self.tp, routed
 
@@ -118,7 +118,8 @@ class TrainingPlan:
         warm_up = 1 + (self.pp - 1) / (self.pp * self.interleave) if self.interleave > 1 else 1
         in_flight = self.stage_layers * min(self.pp * warm_up, self.micro_batches)
         logits = 4 * model.vocab / self.tp if self.pp == 1 else 0
-        scores = 0 if self.flash_attention else 5 * model.heads * self.seq_len / self.tp
+        heads = model.attention_share * model.heads / self.tp
+        scores = 0 if self.flash_attention else 5 * heads * self.seq_len
         layer = self._layer_bytes_per_token()
         if self.recompute == "full":
             stream = self.device.wide_bytes * model.hidden / self._stream_shards
@@ -135,9 +136,9 @@ class TrainingPlan:
         masks = 0 if model.gated_mlp else 2
         # The outputs of norms and activation functions need not be kept if they are made again.
         output = 0 if self.recompute == "elementwise" else narrow
-        stream = (2 * wide + 2 * output + masks) * model.hidden / self._stream_shards
-        attention = wide * (model.query_width(self.tp) + model.kv_width(self.tp))
+        stream = model.residuals * (wide + output + masks / 2) * model.hidden / self._stream_shards
+        attention = wide * model.mixer_width(self.tp)
         mlp = wide * (1 + model.gated_mlp) + output
-        expert = mlp * model.ffn_hidden / self.split.expert_tp + narrow * model.hidden
+        expert = mlp * model.ffn_hidden / self.split.expert_tp + narrow * model.expert_hidden
         routed = model.expert_share * self.split.routed_tokens(model, 1) * expert
         return stream + attention + mlp * model.common_mlp_width / self.tp + routed

@@ -30,21 +30,23 @@ def _stream_bytes(plan: TrainingPlan) -> float:
 def _tensor(plan: TrainingPlan, ranks: Ints) -> list[Exchange]:
     # Attention needs one in each pass, and so does an MLP that is split.
     splits_mlp = plan.model.common_mlp_width > 0 or plan.split.expert_tp > 1
-    calls = _layer_passes(plan) * (1 + splits_mlp)
+    calls = _layer_passes(plan) * (plan.model.mixer_share + plan.model.mlp_share * splits_mlp)
     kinds = ("all_gather", "reduce_scatter") if plan.sequence_parallel else ("all_reduce",)
     groups = groups_of(ranks, plan.tp)
     return [Exchange("tensor", kind, groups, _stream_bytes(plan), calls) for kind in kinds]
 
 
 def _context(plan: TrainingPlan, ranks: Ints) -> list[Exchange]:
-    groups, passes = groups_of(ranks, plan.cp, plan.tp), _layer_passes(plan)
+    groups = groups_of(ranks, plan.cp, plan.tp)
+    # State layers pass their state along the ranks, which is taken to cost as much as keys do.
+    passes = _layer_passes(plan) * plan.model.mixer_share
     value_bytes = plan.tokens * plan.device.wide_bytes
     kv_bytes = value_bytes * plan.model.kv_width(plan.tp)
     if plan.cp_method == "ulysses":
         query_bytes = value_bytes * plan.model.query_width(plan.tp)
         sizes = (query_bytes / 2, kv_bytes / 2)
         return [Exchange("context", "all_to_all", groups, size, 2 * passes) for size in sizes]
-    backward_passes = plan.micro_batches * plan.stage_layers
+    backward_passes = plan.micro_batches * plan.stage_layers * plan.model.mixer_share
     return [
         Exchange("context", "all_gather", groups, plan.cp * kv_bytes, passes),
         Exchange("context", "reduce_scatter", groups, plan.cp * kv_bytes, backward_passes),
@@ -57,7 +59,8 @@ def _expert(machine: Machine, plan: TrainingPlan, ranks: Ints) -> list[Exchange]
     model, expert_tp = plan.model, plan.split.expert_tp
     copies = plan.split.routed_tokens(model, plan.tokens) / expert_tp
     # Tokens go out in the precision of the products, and their results come back at 16 bits.
-    size_bytes = copies * model.hidden * (plan.device.operand_bytes + plan.device.wide_bytes) / 2
+    value_bytes = (plan.device.operand_bytes + plan.device.wide_bytes) / 2
+    size_bytes = copies * model.expert_hidden * value_bytes
     calls = 2 * _layer_passes(plan) * model.expert_share
     groups = groups_of(ranks, plan.ep, expert_tp)
     return expert_exchanges(machine, groups, size_bytes, calls, model.top_k, plan.expert_dispatch)
