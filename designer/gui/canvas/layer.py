@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QTransform
+from shiboken6 import wrapInstance
 
 from designer.drawing.palette import Palette
 from designer.drawing.shapes import Bounds, Shape
@@ -75,4 +76,6 @@ def _paint_dots(painter: QPainter, area: Bounds, zoom: float, palette: Palette) 
     first, last = np.floor(np.array(area[:2]) / _DOT_PITCH), np.array(area[2:]) / _DOT_PITCH + 1
     x, y = np.meshgrid(np.arange(first[0], last[0]), np.arange(first[1], last[1]))
     painter.setPen(QPen(QColor(palette.grid), 2 / zoom, c=Qt.PenCapStyle.SquareCap))
-    painter.drawPointsNp(x.ravel() * _DOT_PITCH, y.ravel() * _DOT_PITCH)
+    # Qt reads the array in place. drawPointsNp would crash PySide 6.8.0 under numpy 2.
+    dots = np.column_stack([x.ravel(), y.ravel()]) * _DOT_PITCH
+    painter.drawPoints(wrapInstance(dots.ctypes.data, QPointF), len(dots))  # type: ignore[call-overload]
