@@ -20,7 +20,9 @@ def main() -> None:
 
 def _start(arguments: list[str]) -> int:
     from designer.cli.main import is_for_window, run
+    from designer.cli.wildcards import expand_wildcards
 
+    arguments = expand_wildcards(arguments)
     if is_for_window(arguments):
         from designer.gui.launch import launch
 

@@ -18,11 +18,20 @@ analysis = Analysis(
     hiddenimports=collect_submodules("designer") + collect_submodules("shellingham"),
     # Optional friends of our libraries, which a developer's environment may happen to hold.
     excludes=[
-        *("tkinter", "matplotlib", "pandas", "IPython", "pytest", "hypothesis", "mypy"),
-        *("setuptools", "grpc", "infragraph", "dask", "distributed"),
+        "tkinter", "matplotlib", "pandas", "IPython", "pytest", "hypothesis", "mypy",
+        "setuptools", "grpc", "infragraph", "dask", "distributed",
     ],
 )
-program = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="fabric-designer")
+program = EXE(
+    PYZ(analysis.pure),
+    analysis.scripts,
+    exclude_binaries=True,
+    name="fabric-designer",
+    # macOS keeps a console program in the background, with no Dock icon or menu bar.
+    console=sys.platform != "darwin",
+    # Commands need the console on Windows; one that a double click opened is hidden.
+    hide_console="hide-early" if sys.platform == "win32" else None,
+)
 folder = COLLECT(program, analysis.binaries, analysis.datas, name="fabric-designer")
 
 if sys.platform == "darwin":

@@ -1,5 +1,6 @@
 """Terminal output shared by the commands. Users' text is never read as markup."""
 
+import errno
 import json
 import os
 import sys
@@ -39,6 +40,8 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.
 # Without a terminal nothing is wrapped, so that a log can be searched by line.
 _PIPE_WIDTH = 2000
 _QUIET_SECONDS = 0.5
+# Windows reports a closed pipe as an invalid argument.
+_CLOSED_ON_WINDOWS = ("win32", errno.EINVAL)
 _CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�")
 
 
@@ -46,9 +49,9 @@ def write(text: str) -> None:
     """Write to standard output. A closed pipe changes nothing, not even the exit status."""
     try:
         _send(text, sys.stdout)
-    except BrokenPipeError:
-        pass
     except OSError as error:
+        if isinstance(error, BrokenPipeError) or (sys.platform, error.errno) == _CLOSED_ON_WINDOWS:
+            return
         cause = f"it cannot be written: {error.strerror}."
         raise InputError(cause, "Send it elsewhere.", file="standard output") from None
 
@@ -80,10 +83,11 @@ def styled(text: str, style: str = "") -> "Text":
 
 def show(*items: "RenderableType") -> None:
     """Print lines or rich objects, in colour on a terminal unless NO_COLOR is set."""
-    from rich.console import Console
+    from rich.console import Console, detect_legacy_windows
 
     width = None if sys.stdout.isatty() else _PIPE_WIDTH
-    plain = bool(os.environ.get("NO_COLOR"))
+    # Windows' older console would print the colour codes as text.
+    plain = bool(os.environ.get("NO_COLOR")) or detect_legacy_windows()
     console = Console(width=width, color_system=None if plain else "auto", highlight=False)
     with console.capture() as capture:
         for item in items:

@@ -131,7 +131,9 @@ def _prepare_streams() -> None:
         if stream is None:
             setattr(sys, name, io.StringIO())
         elif hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            # A pipe or a file gets the bytes that -o would write, whatever the system's code page.
+            piped = {} if stream.isatty() else {"encoding": "utf-8", "newline": "\n"}
+            stream.reconfigure(errors="backslashreplace", **piped)
 
 
 def _status_of(app: typer.Typer, arguments: list[str]) -> int:
