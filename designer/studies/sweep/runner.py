@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -16,17 +17,19 @@ from concurrent.futures import (
 from contextlib import ExitStack
 from typing import Self
 
-from designer.model.errors import InputError
 from designer.model.progress import progress_step, report_progress
 from designer.studies.processes import become_worker
 from designer.studies.sweep.axes import Variant
+from designer.studies.sweep.dask_cluster import DaskCluster
 from designer.studies.sweep.journal import Journal
 from designer.studies.sweep.points import Point, Study, solve_point
+
+# Python's pool can wait for no more processes there.
+MAX_WINDOWS_WORKERS = 61
 
 # Starting the processes takes about this long, so less work than this is done here.
 _WORTH_SPREADING_S = 2.0
 _POLL_S = 0.2
-_CONNECT_S = 10
 _STAGE = "solving designs"
 
 
@@ -93,7 +96,10 @@ class Runner:
                     waiting.popleft()
             except BrokenExecutor:
                 self._executor = None
-            for future in wait(running, _POLL_S, FIRST_COMPLETED).done:
+            done = wait(running, _POLL_S, FIRST_COMPLETED).done
+            # First, so that no point is blamed for a lost cluster or taken from another release.
+            self._check_cluster()
+            for future in done:
                 variant = running.pop(future)
                 if future.cancelled() or future.exception() is not None:
                     lost.append(variant)
@@ -103,7 +109,11 @@ class Runner:
 
     def _start(self) -> Executor:
         if self._scheduler is not None:
-            return self._connect(self._scheduler)
+            cluster = self._executor = self._cleanup.enter_context(DaskCluster(self._scheduler))
+            self._check_cluster()
+            return cluster
+        if sys.platform == "win32":
+            self._workers = min(self._workers, MAX_WINDOWS_WORKERS)
         others = set(multiprocessing.active_children())
         pool = ProcessPoolExecutor(
             self._workers, multiprocessing.get_context("spawn"), become_worker
@@ -118,25 +128,10 @@ class Runner:
         self._cleanup.callback(stop)
         return pool
 
-    def _connect(self, address: str) -> Executor:
-        try:
-            from distributed import Client
-        except ImportError:
-            fix = "Install Fabric Designer with its extra: pip install '.[dask]'."
-            raise InputError("Dask is not installed.", fix, "--scheduler") from None
-        try:
-            client = self._cleanup.enter_context(
-                Client(address, timeout=_CONNECT_S, set_as_default=False)
-            )
-        except (OSError, ValueError) as error:
-            fix = "Start `dask scheduler` and give the address that it prints."
-            raise InputError(
-                f"no Dask scheduler answers at {address}: {error}", fix, "--scheduler"
-            ) from None
-        # Twice the threads keeps every one of them busy across the network's delay.
-        self._workers = 2 * max(1, sum(client.nthreads().values()))
-        executor: Executor = client.get_executor(pure=False)
-        return executor
+    def _check_cluster(self) -> None:
+        if isinstance(self._executor, DaskCluster):
+            # Twice the threads keeps every one of them busy across the network's delay.
+            self._workers = 2 * self._executor.check()
 
 
 def _cores() -> int:
