@@ -151,7 +151,7 @@ class Router:
     @staticmethod
     def _pairs_among(demand: Floats, sources: Ints, targets: Ints) -> int:
         used = demand[sources, targets] != 0
-        return len(np.unique(sources[used] * len(demand) + targets[used])) if used.any() else 0
+        return len(distinct(sources[used] * len(demand) + targets[used])[0])
 
     @cached_property
     def _neighbours(self) -> tuple[Ints, Ints, Ints, Floats]:

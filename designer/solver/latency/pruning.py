@@ -8,6 +8,7 @@ from designer.fabric.arrays import Floats, Ints
 from designer.model.progress import report_progress
 from designer.solver.latency.delays import Delays, Search
 from designer.solver.latency.hub_bounds import bounds_by_best_hub
+from designer.solver.latency.mesh_bounds import bounds_across_mesh
 
 # Sums of the same delays in another order differ by less than this share.
 ROUNDING = 1e-11
@@ -77,6 +78,8 @@ class SlowestPair:
 
     def bound_by_hubs(self) -> None:
         """Search from the end with the worst bound, make a hub of its worst path, and repeat."""
+        if self.is_worth_bounding:
+            self.limit(bounds_across_mesh(self._delays, self.ends))
         for done in range(_MOST_ROUNDS):
             # Later rounds pay only if they can save many searches.
             if not self.is_worth_bounding or len(self.ends) < _ENDS_A_ROUND * (done - 16):

@@ -4,10 +4,11 @@ import random
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.expand import expand
 from designer.model.design import Design
-from designer.solver.latency import latency_matrix_ns, path_between, pruning, solve_latency
+from designer.solver.latency import delays, latency_matrix_ns, path_between, pruning, solve_latency
 from designer.solver.latency.hub_bounds import bounds_by_best_hub
 from designer.topologies.registry import build_template
 from tests.solver.graphs import Sketch, brute_force_latencies, direct, fat_tree, random_sketch
@@ -159,3 +160,27 @@ def test_boxed_bounds_are_never_below_a_pair_and_equal_it_given_the_work(seed, w
     found = bounds_by_best_hub(hub_ns, unit, 6, work)
     assert (found >= wanted).all()
     assert work < 10**6 or (found == wanted).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_bounds_across_a_mesh_never_hide_the_worst_pair(seed, always_bounding):
+    rng, graph = random.Random(seed), nx.complete_graph(9)
+    graph.remove_edges_from(rng.sample(list(graph.edges), seed % 3))
+    graph.add_edges_from((rng.randrange(9), 9 + leaf) for leaf in range(seed % 4))
+    sketch = direct(graph)
+    sketch.links = [(*link[:4], rng.choice([50.0, 90.0, 700.0])) for link in sketch.links]
+    assert_equals_networkx(sketch)
+
+
+@pytest.mark.parametrize("has_leaves", [False, True])
+def test_a_full_mesh_takes_a_few_searches(has_leaves, monkeypatch):
+    graph, sources = nx.complete_graph(80), []
+    graph.add_edges_from((node, 80 + node) for node in range(80) if has_leaves)
+
+    def counted(arcs, indices, **options):
+        sources.extend(np.atleast_1d(indices))
+        return dijkstra(arcs, indices=indices, **options)
+
+    monkeypatch.setattr(delays, "dijkstra", counted)
+    assert solve_latency(direct(graph).fabric()).hops == (3 if has_leaves else 1)
+    assert len(sources) <= 4
