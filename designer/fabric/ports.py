@@ -9,9 +9,24 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.model.errors import InputError
 from designer.model.parts import LinkType
 from designer.model.pools import LanePool, pools_for
 from designer.model.wiring import EndPorts, PortName
+
+MAX_LISTED_CABLES = 1_000_000
+# Real systems of any size stay below this; a full mesh or a mistyped count does not.
+MAX_CABLES_PER_PART = 20
+
+
+def check_listable(fabric: Fabric, cables: int, most: int = MAX_LISTED_CABLES) -> None:
+    """Refuse to go through so many cables one by one that it would take minutes."""
+    if cables > max(most, MAX_CABLES_PER_PART * fabric.size):
+        raise InputError(
+            f"{cables:,} cables are too many to take one by one; the limit is {most:,}, or "
+            f"{MAX_CABLES_PER_PART} for each part if that is more.",
+            "Lower a link's count, or wire fewer pairs.",
+        )
 
 
 def lanes_used(fabric: Fabric) -> Ints:
@@ -79,6 +94,7 @@ class Ports:
 
     def _assign(self, family: str, ends: list[tuple[int, int]]) -> Iterator[PortUse]:
         fabric, rows = self._fabric, self._fabric.netlist.links
+        check_listable(fabric, int(rows.declared_count[[row for row, _ in ends]].sum()))
         present = {
             (row, end, cable): self._named(rows.spec[row], end, cable)
             for row, end in ends

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.floor import rack_id
-from designer.fabric.ports import Ports
+from designer.fabric.ports import Ports, check_listable
 from designer.model.progress import report_progress
 from designer.model.wiring import PortName
 
@@ -37,10 +38,11 @@ class Cable:
 
     def row(self) -> tuple[object, ...]:
         """Return its values under `CABLE_COLUMNS`."""
-        return tuple(getattr(self, column) for column in CABLE_COLUMNS)
+        return _values(self)
 
 
 CABLE_COLUMNS = tuple(field.name for field in fields(Cable))
+_values = attrgetter(*CABLE_COLUMNS)
 
 
 def cabled_links(fabric: Fabric) -> Ints:
@@ -57,6 +59,11 @@ def cable_count(fabric: Fabric) -> int:
 
 def cable_schedule(fabric: Fabric) -> Iterator[Cable]:
     """Yield a line for each single cable, or each leg of a breakout. Cost: linear in the cables."""
+    check_listable(fabric, cable_count(fabric))
+    return _cables(fabric)
+
+
+def _cables(fabric: Fabric) -> Iterator[Cable]:
     links, runs, floor, ports = fabric.links, fabric.runs, fabric.floor, Ports(fabric)
     rack_name = cache(lambda rack: None if rack == NONE else rack_id(fabric, rack) or None)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
-from designer.fabric.ports import Ports
+from designer.fabric.ports import Ports, check_listable
 from designer.fabric.tiers import SCALE_OUT
 from designer.formats.writers.exported import Exported
 from designer.model.base import KINDS, ROLES, TIERS
@@ -135,6 +135,7 @@ def _nodes(fabric: Fabric) -> Iterator[tuple[str, Attributes]]:
 
 
 def _edges(fabric: Fabric) -> Iterator[tuple[str, str, str, Attributes]]:
+    check_listable(fabric, int(fabric.links.count.sum()))
     links, ports, name_of = fabric.links, Ports(fabric), cache(fabric.component_id)
     ports_at = cache(lambda row: {(u.link, u.end, u.cable): u.port for u in ports.of(row)})
     for link, (a, b) in enumerate(zip(links.a.tolist(), links.b.tolist(), strict=True)):

@@ -7,6 +7,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.model import units
+from designer.model.errors import InputError
 from designer.report import cells
 from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table
 from designer.report.subject import Subject
@@ -20,10 +21,14 @@ def cables_section(subject: Subject) -> Section:
     if not total:
         text = "There are no cables to plug in: any link runs on a board or inside a box."
         return Section("Cable schedule", [Paragraph(text)])
+    try:
+        schedule = cable_schedule(fabric)
+    except InputError as error:
+        return Section("Cable schedule", [Paragraph(error.cause), _totals(fabric)])
     shown = total if total <= _MOST_SHOWN_WHOLE else _SAMPLE
     text = f"{units.counted(total, 'cable')}, counting each leg of a breakout or backplane as one."
     text += f" The first {shown} are listed here, and all in the workbook." * (shown < total)
-    rows = list(map(_row, islice(cable_schedule(fabric), shown)))
+    rows = list(map(_row, islice(schedule, shown)))
     blocks: list[Block] = [
         Paragraph(text),
         _totals(fabric),

@@ -1,6 +1,7 @@
 """What failure rates mean for a job that uses the whole design. All of it is an estimate."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,12 @@ from pydantic import Field
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.ports import check_listable
 from designer.model.base import KINDS, NonNegative, Positive, Record, SmallCount, Whole
 from designer.model.progress import progress_step
 from designer.solver.failures.harm import Damage, State
+
+MAX_SAMPLED_CABLES = 5_000_000
 
 _HOURS_IN_A_FIT = 1e9
 
@@ -112,23 +116,15 @@ def _expected(
     fabric: Fabric, part_fit: Floats, link_fit: Floats, operations: Operations
 ) -> Expected:
     """Sample only the times at which something is down, and weigh them by how likely those are."""
-    link_of_cable = np.repeat(np.flatnonzero(link_fit), fabric.links.count[link_fit > 0])
-    cable_fit = link_fit[link_of_cable] / fabric.links.count[link_of_cable]
-    outage = np.concatenate([part_fit, cable_fit]) * operations.repair_h / _HOURS_IN_A_FIT
-    down = outage / (1 + outage)
-    any_so_far = -np.expm1(-np.cumsum(np.log1p(outage)))
-    faulty_share = float(any_so_far[-1]) if len(outage) else 0.0
-    damage = Damage(fabric, with_collectives=operations.samples > 0)
-    random, states = np.random.default_rng(operations.seed), []
-    for sample in range(operations.samples if faulty_share else 0):
-        first = int(np.searchsorted(any_so_far, random.random() * faulty_share, side="right"))
-        others = np.flatnonzero(random.random(len(down)) < down)
-        ids = [
-            _id_of(fabric, link_of_cable, item)
-            for item in (first, *others[others > first].tolist())
-        ]
-        with progress_step("solving random faults", sample / operations.samples):
-            states.append(damage.of(ids).left)
+    copies = np.concatenate([np.ones(fabric.size, np.int64), fabric.links.count * (link_fit > 0)])
+    fit = np.concatenate([part_fit, link_fit / fabric.links.count])
+    outage = fit * operations.repair_h / _HOURS_IN_A_FIT
+    faulty_share = -math.expm1(-float(np.log1p(outage) @ copies))
+    damage, states = Damage(fabric, with_collectives=operations.samples > 0), []
+    if faulty_share and operations.samples:
+        for sample, ids in enumerate(_random_faults(fabric, outage, copies, operations)):
+            with progress_step("solving random faults", sample / operations.samples):
+                states.append(damage.of(ids).left)
     healthy = _figures(damage.healthy, damage.healthy)
     sampled = np.array([_figures(state, damage.healthy) for state in states] or [healthy])
     gpus, GBps, busbw = (
@@ -137,13 +133,29 @@ def _expected(
     error = faulty_share * float(sampled[:, 1].std()) / math.sqrt(max(1, len(sampled) - 1))
     has_cut = damage.healthy.headline is not None
     return Expected(
-        parts_down=float(down.sum()),
+        parts_down=float(outage / (1 + outage) @ copies),
         healthy_share=1 - faulty_share,
         usable_gpus=gpus,
         bisection_GBps=GBps if has_cut else None,
         bisection_error_GBps=error if has_cut else None,
         all_reduce_busbw_GBps=busbw if damage.healthy.all_reduce_busbw_GBps else None,
     )
+
+
+def _random_faults(
+    fabric: Fabric, outage: Floats, copies: Ints, operations: Operations
+) -> Iterator[list[str]]:
+    """Yield the ids of what is down, given that something is. A link has a copy for each cable."""
+    cables = copies[fabric.size :]
+    check_listable(fabric, int(cables.sum()), MAX_SAMPLED_CABLES)
+    link_of_cable, outage = np.repeat(np.arange(len(cables)), cables), np.repeat(outage, copies)
+    down, any_so_far = outage / (1 + outage), -np.expm1(-np.cumsum(np.log1p(outage)))
+    random = np.random.default_rng(operations.seed)
+    for _ in range(operations.samples):
+        first = int(np.searchsorted(any_so_far, random.random() * any_so_far[-1], side="right"))
+        others = np.flatnonzero(random.random(len(down)) < down)
+        items = (first, *others[others > first].tolist())
+        yield [_id_of(fabric, link_of_cable, item) for item in items]
 
 
 def _id_of(fabric: Fabric, link_of_cable: Ints, item: int) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer.fabric.ports import Ports
+from designer.fabric.ports import Ports, check_listable
 from designer.fabric.tiers import SCALE_OUT
 from designer.formats.description import Cable, End, Network, some_of
 from designer.formats.host_matching import plain_port
@@ -31,6 +31,7 @@ def compare_network(survey: Survey, network: Network) -> None:
 def _designed_cables(survey: Survey) -> list[Designed]:
     fabric, links, ports = survey.fabric, survey.fabric.links, Ports(survey.fabric)
     rows = np.flatnonzero((links.tier == SCALE_OUT) & ~links.failed)
+    check_listable(fabric, int(links.count[rows].sum()))
     plugs = {
         (use.link, use.cable, use.end): Plug(component, str(use.port), use.named)
         for component in np.union1d(links.a[rows], links.b[rows]).tolist()

@@ -1,0 +1,43 @@
+"""A mistyped count gives an answer or a stated limit, and never minutes of work."""
+
+import pytest
+
+from designer.fabric import ports
+from designer.fabric.expand import expand
+from designer.model.errors import InputError
+from designer.model.storage import design_from_data
+from designer.solver.cables import cable_schedule
+from tests.designs import written
+
+
+def ring(parts, count):
+    wiring = {"pattern": "ring", "sources": "g", "type": "nvlink4", "medium": "dac", "count": count}
+    return {
+        "format": 1,
+        "components": [{"id": "g", "part": "h100-sxm", "count": parts}],
+        "wiring": [wiring],
+    }
+
+
+@pytest.mark.parametrize(
+    "command", ["cables", "faults", "export --to dot -o -", "export --to graphml -o -"]
+)
+def test_what_takes_each_cable_states_its_limit(cli, tmp_path, command):
+    name, *options = command.split()
+    outcome = cli(name, written(tmp_path, ring(30, 200_000)), *options)
+    assert outcome.status == 2
+    assert "6,000,000 cables" in outcome.err and "the limit is" in outcome.err
+
+
+def test_what_needs_only_totals_answers(cli, tmp_path):
+    path, report = written(tmp_path, ring(30, 200_000)), tmp_path / "report.md"
+    assert [cli(command, path).status for command in ("solve", "links", "bom")] == [0, 0, 0]
+    assert cli("report", path, "-o", report).status == 0
+    assert "6,000,000 cables are too many" in report.read_text(encoding="utf-8")
+
+
+def test_a_large_design_with_few_cables_for_each_part_is_listed():
+    fabric = expand(design_from_data(ring(60_000, 20)))
+    assert next(cable_schedule(fabric)).a == "g[0]"
+    with pytest.raises(InputError):
+        ports.check_listable(fabric, 20 * 60_000 + 1)
