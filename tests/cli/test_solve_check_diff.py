@@ -120,6 +120,7 @@ def test_sarif_is_read_by_an_independent_parser_and_points_at_lines(cli, files):
     )
     waived = next(r for r in json.loads(text)["runs"][0]["results"] if r["ruleId"] == "no-host")
     assert waived["suppressions"][0]["justification"] == "a bare board"
+    assert waived["level"] == "note"
 
 
 def test_annotations_and_the_summary_keep_names_as_text(cli, files):

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 from collections import Counter
+from xml.etree import ElementTree
 
 import networkx
 import pytest
@@ -50,6 +51,24 @@ def test_graph_formats_keep_the_graph_both_ways(target, cluster):
         assert api.solve(back).counts == api.solve(design).counts
 
 
+@pytest.mark.parametrize("target", ["graphml", "dot"])
+def test_graph_formats_keep_the_ports_both_ways(target):
+    def plugs(design):
+        return {
+            frozenset(
+                [
+                    (own["source_id"], own["source_port"]),
+                    (*{a, b} - {own["source_id"]}, own["target_port"]),
+                ]
+            )
+            for a, b, own in to_networkx(design).edges(data=True)
+            if "source_port" in own
+        }
+
+    design = imported(dumps.DOT)
+    assert plugs(design) and plugs(imported(export(design, target).text)) == plugs(design)
+
+
 @pytest.mark.parametrize(
     "template", ["dgx-1-v100", "dgx-2", "dgx-a100", "dgx-h100", "dgx-b300", "mi300x", "gh200-quad"]
 )
@@ -61,6 +80,28 @@ def test_nccl_keeps_the_host_both_ways(template):
     for kind in ("gpu", "cpu", "nic"):
         assert getattr(after.counts, kind) == getattr(before.counts, kind)
     assert not any(bad in text for bad in ("<?", "\t", " />", "&", 'GT/s"'))
+
+
+@pytest.mark.parametrize("template", ["dgx-b300", "gb300-nvl72"])
+def test_nccl_gives_a_nic_behind_its_own_switch_its_full_rate(template):
+    root = ElementTree.fromstring(export(api.load(template), "nccl").text)
+    switch = root.find("cpu/pci/pci/nic/../..")
+    assert switch.get("link_speed") == "32.0 GT/s PCIe"
+    assert {(pci.get("link_speed"), pci.get("link_width")) for pci in switch} == {
+        ("64.0 GT/s PCIe", "16")
+    }
+
+
+def test_nccl_is_told_only_the_port_names_that_are_known():
+    exported = export(api.load("dgx-h100"), "nccl")
+    assert not any(guess in exported.text for guess in ("<net", "mlx5", "gdr"))
+    assert any("devices tag" in loss for loss in exported.losses)
+    dump = dumps.nccl().replace("mlx5_", "ibp")
+    exported = export(imported(dump), "nccl")
+    ours, theirs = (ElementTree.fromstring(text).iter("net") for text in (exported.text, dump))
+    named = {(net.get("name"), net.get("speed")) for net in ours}
+    assert named and named == {(net.get("name"), net.get("speed")) for net in theirs}
+    assert "gdr" not in exported.text
 
 
 def test_nccl_keeps_bus_ids_and_narrow_links():
@@ -107,6 +148,19 @@ def test_simai_counts_are_exact(cluster):
     assert sorted(link[2] for link in links if link[0] == "0") == ["3600Gbps", "400Gbps"]
 
 
+@pytest.mark.parametrize("keys", [{"node": "dgx-b300", "nodes": 2}, {"nodes": 65}])
+def test_simai_is_given_ecn_settings_for_every_switch_port(keys, cluster):
+    exported = export(api.load("cluster", **keys), "simai")
+    head, _, *links = map(str.split, exported.text.splitlines())
+    first_switch = int(head[0]) - int(head[3])
+    rates = {int(link[2][:-4]) * 10**9 for link in links if int(link[1]) >= first_switch}
+    assert 800 * 10**9 in rates
+    for key in ("KMIN_MAP", "KMAX_MAP", "PMAX_MAP"):
+        _, count, *entries = next(loss for loss in exported.losses if loss.startswith(key)).split()
+        assert (int(count), set(map(int, entries[::2]))) == (len(entries) / 2, rates)
+    assert not any("KMIN_MAP" in loss for loss in export(cluster, "simai").losses)
+
+
 def test_infragraph_passes_its_own_validation(cluster):
     service = pytest.importorskip("infragraph.infragraph_service").InfraGraphService()
     service.set_graph(export(cluster, "infragraph").text)
@@ -126,6 +180,7 @@ def test_graphviz_reads_the_dot(design):
     run = subprocess.run(
         ["dot", "-Tdot_json"], input=text, capture_output=True, text=True, check=True
     )
+    assert run.stderr == ""
     assert len(json.loads(run.stdout)["edges"]) == api.solve(design).counts.links
 
 

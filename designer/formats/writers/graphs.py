@@ -55,13 +55,9 @@ def write_dot(fabric: Fabric) -> Exported:
     lines.append(f"  graph {_listed(_about(fabric))};")
     lines += [f"  {_quoted(name)} {_listed(facts)};" for name, facts in _nodes(fabric)]
     for a, b, _, facts in _edges(fabric):
-        ports = (facts.pop(key, None) for key in ("source_port", "target_port"))
-        ends = (
-            _quoted(name) + ("" if port is None else f":{_quoted(str(port))}")
-            for name, port in zip((a, b), ports, strict=True)
-        )
+        # Ports stay attributes: in "node":"port", Graphviz looks for a field of the node's shape.
         facts.pop("source_id", None)
-        lines.append(f"  {' -- '.join(ends)} {_listed(facts)};")
+        lines.append(f"  {_quoted(a)} -- {_quoted(b)} {_listed(facts)};")
     return Exported("\n".join([*lines, "}\n"]), _LOSSES)
 
 

@@ -14,6 +14,7 @@ from designer.formats.readers.nccl_xml import CPU_CLASS, GENERATION_OF_GTPS, SWI
 from designer.formats.writers.exported import Exported, require_gpus
 from designer.model.base import KINDS
 from designer.model.defaults import lane_Gbps, lanes_of
+from designer.model.parts import LinkType
 
 _SWITCH, _NVIDIA_GPU, _AMD_GPU = "0x060400", "0x030200", "0x038000"
 _INFINIBAND, _ETHERNET = "0x020700", "0x020000"
@@ -41,6 +42,11 @@ def write(fabric: Fabric) -> Exported:
     if host.made_up:
         text = "Bus ids must be the real machine's. Set a bus_id tag, or replace these made-up ones"
         losses.append(f"{text}: {some_of(host.made_up)}.")
+    if host.unnamed:
+        losses.append(
+            "Ports with no name are left out, and NCCL finds them by their NIC's bus id. To state "
+            f"their rates, set a devices tag, such as mlx5_0, on {some_of(host.unnamed)}."
+        )
     return Exported("\n".join([*lines, ""]), tuple(dict.fromkeys([*losses, *host.losses])))
 
 
@@ -58,6 +64,11 @@ def _element(
     return [f"<{name}{stated}>", *(f"  {line}" for line in children), f"</{name}>"]
 
 
+def _pcie_speed(link_type: LinkType, lanes: int) -> dict[str, object]:
+    GTps = min(GENERATION_OF_GTPS, key=lambda known: abs(known - lane_Gbps(link_type)))
+    return {"link_speed": f"{GTps:.1f} GT/s PCIe", "link_width": lanes}
+
+
 class _Host:
     def __init__(self, fabric: Fabric) -> None:
         self.fabric, self.losses, self.made_up = fabric, list[str](), list[str]()
@@ -71,6 +82,7 @@ class _Host:
             a, b = int(links.a[link]), int(links.b[link])
             for near, far in ((a, b), (b, a)) if a != b else ():
                 self.links.get(near, []).append((link, far))
+        self.unnamed: list[str] = []
         self.gpus, self.nets = self._of_kind("gpu"), 0
         self.is_amd = (self._known_gpu(first).arch or "").startswith("gfx")
         stated = {
@@ -170,22 +182,27 @@ class _Host:
         ids = dict(
             zip(("vendor", "device"), (f"0x{n}" for n in pci_id.split(":") if n), strict=False)
         )
-        lines = _element(
-            "pci", {"busid": self._bus_id(row), "class": pci_class, **ids, **speed}, inside
+        device = {"busid": self._bus_id(row), "class": pci_class, **ids}
+        if kind != "nic" or not below:
+            return _element("pci", device | speed, inside)
+        # An adapter with a PCIe switch of its own meets it at full rate, whatever the uplink's.
+        own = _element("pci", device | self._full_speed(row), inside)
+        return _element(
+            "pci", {"busid": self._made_up_id(), "class": _SWITCH, **speed}, own + below
         )
-        if kind == "nic" and below:  # An adapter with a PCIe switch of its own.
-            return _element(
-                "pci", {"busid": self._made_up_id(), "class": _SWITCH, **speed}, lines + below
-            )
-        return lines
 
     def _speed(self, link: int | None) -> dict[str, object]:
         if link is None:
             return {}
         links = self.fabric.links
-        rate = lane_Gbps(self.fabric.link_types[links.runs_as[link]])
-        GTps = min(GENERATION_OF_GTPS, key=lambda known: abs(known - rate))
-        return {"link_speed": f"{GTps:.1f} GT/s PCIe", "link_width": int(links.lanes[link])}
+        return _pcie_speed(self.fabric.link_types[links.runs_as[link]], int(links.lanes[link]))
+
+    def _full_speed(self, row: int) -> dict[str, object]:
+        """Return that of a part's best PCIe port."""
+        pools = self.fabric.pools[self.fabric.components.part[row]]
+        types = [pool.types[0] for pool in pools if pool.types[0].family == "pcie"]
+        best = max(types, key=lambda own: own.bandwidth_GBps or 0.0, default=None)
+        return {} if best is None else _pcie_speed(best, lanes_of(best))
 
     def _gpu(self, row: int) -> list[str]:
         links, arch = self.fabric.links, self._known_gpu(row).arch or ""
@@ -215,7 +232,7 @@ class _Host:
             )
         number = self.gpus.index(row)
         named = {"gcn": arch} if self.is_amd else {"sm": arch.removeprefix("sm") or None}
-        return _element("gpu", {"dev": number, **named, "rank": number, "gdr": 1}, children)
+        return _element("gpu", {"dev": number, **named, "rank": number}, children)
 
     def _nic(self, row: int) -> tuple[str, list[str]]:
         """A NIC with no cable is written with the ports that it has."""
@@ -238,13 +255,16 @@ class _Host:
                 if pool.types[0].family == pools[0].types[0].family
                 for _ in range(min(16, pool.lanes // lanes_of(pool.types[0])))
             ]
-        names, nets = fabric.component_spec(row).tags.get("devices", "").split(","), []
-        for port, (_, GBps) in enumerate(ports):
-            name = (names[port] if port < len(names) else "") or f"mlx5_{self.nets}"
-            speed = round(8000 * GBps)
-            nets += _element(
-                "net", {"name": name, "dev": self.nets, "speed": speed, "port": port + 1, "gdr": 1}
-            )
-            self.nets += 1
+        # NCCL finds a port by its name before its bus id, so a guessed name would move it. What
+        # is stated also overrides what it detects, such as GPUDirect.
+        names = fabric.component_spec(row).tags.get("devices", "").split(",")
+        nets = []
+        for name, (_, GBps) in zip(map(str.strip, names), ports, strict=False):
+            if name:
+                speed = round(8000 * GBps)
+                nets += _element("net", {"name": name, "dev": self.nets, "speed": speed})
+                self.nets += 1
+        if len(nets) < len(ports):
+            self.unnamed.append(fabric.component_id(row))
         is_infiniband = bool(ports) and ports[0][0] == "infiniband"
         return _INFINIBAND if is_infiniband else _ETHERNET, _element("nic", {}, nets)

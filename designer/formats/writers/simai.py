@@ -13,6 +13,17 @@ from designer.solver.latency import solve_latency
 
 _GPU_TYPES = ("A100", "A800", "H100", "H800")
 
+# The port rates in SimAI's stock configuration, in Gb/s, with their ECN settings.
+_ECN_KEYS = ("KMAX_MAP", "KMIN_MAP", "PMAX_MAP")
+_STOCK_ECN = {
+    25: (400, 100, 0.2),
+    50: (800, 200, 0.2),
+    100: (1600, 400, 0.2),
+    200: (1200, 300, 0.8),
+    400: (3200, 800, 0.2),
+    1600: (2400, 600, 0.2),
+}
+
 # Two ends, GB/s and ns.
 _Link = tuple[int, int, float, float]
 
@@ -43,6 +54,8 @@ def write(fabric: Fabric) -> Exported:
     gpu_type = next((known for known in _GPU_TYPES if known in name), "H100")
     if gpu_type not in name:
         losses.append(f"SimAI knows only {', '.join(_GPU_TYPES)}: the GPU is written as H100.")
+    port_Gbps = {_plain(8 * GBps) for (_, b), (GBps, _) in merged.items() if b >= gpus + servers}
+    losses += _ecn_settings(sorted(map(float, port_Gbps)))
     nodes = gpus + servers + len(switches)
     lines = [
         f"{nodes} {size} {servers} {len(switches)} {len(merged)} {gpu_type}",
@@ -53,6 +66,20 @@ def write(fabric: Fabric) -> Exported:
         ),
     ]
     return Exported("\n".join([*lines, ""]), tuple(dict.fromkeys(losses)))
+
+
+def _ecn_settings(port_Gbps: list[float]) -> Iterator[str]:
+    """SimAI stops at a network switch's port whose rate is missing from its configuration."""
+    if missing := [_plain(Gbps) for Gbps in port_Gbps if Gbps not in _STOCK_ECN]:
+        yield (
+            f"SimAI's stock configuration stops at ports of {', '.join(missing)} Gb/s. Replace its "
+            "three ECN lines with these, whose thresholds are those of its nearest rate."
+        )
+        nearest = [min(_STOCK_ECN, key=lambda stock: abs(stock - Gbps)) for Gbps in port_Gbps]
+        for column, key in enumerate(_ECN_KEYS):
+            pairs = zip(port_Gbps, nearest, strict=True)
+            entries = (f"{int(Gbps * 1e9)} {_STOCK_ECN[stock][column]}" for Gbps, stock in pairs)
+            yield f"{key} {len(port_Gbps)} {' '.join(entries)}"
 
 
 def _plain(value: float) -> str:

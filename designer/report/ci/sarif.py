@@ -14,7 +14,7 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 def sarif_json(results: Sequence[Checked]) -> str:
-    """Return the log. A waived finding is a suppressed result, with its reason."""
+    """Return the log. A waived finding is a suppressed note, with its reason."""
     described = [(rule.id, rule.severity, rule.description) for rule in all_rules().values()]
     described.append((BAD_INPUT, "error", "The file cannot be read as a design."))
     rules = [
@@ -41,7 +41,9 @@ def _results(checked: Checked) -> Iterator[dict[str, Any]]:
     if checked.error is not None:
         yield _result(BAD_INPUT, "error", str(checked.error), checked.file, checked.lines[0])
     for finding, line in checked.located:
-        result = _result(finding.rule, finding.severity, finding_text(finding), checked.file, line)
+        # Not every reader acts on a suppression, and a waived error must not fail a merge there.
+        severity = "info" if finding.waived else finding.severity
+        result = _result(finding.rule, severity, finding_text(finding), checked.file, line)
         if finding.where:
             places = [{"fullyQualifiedName": place} for place in dict.fromkeys(finding.where)]
             result["locations"][0]["logicalLocations"] = places
