@@ -67,6 +67,12 @@ class Device:
     role: Role | None = None
     host: str | None = None
     """Set where one dump spans several hosts."""
+    nvlink_GBps: tuple[float, ...] | None = None
+    """The rate of each of a GPU's NVLinks, wherever it leads; 0 for an inactive one."""
+
+    @property
+    def active_nvlinks(self) -> int | None:
+        return None if self.nvlink_GBps is None else sum(map(bool, self.nvlink_GBps))
 
 
 @dataclass(frozen=True)

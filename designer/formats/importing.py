@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from designer.formats.assembly.cluster import build_cluster
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.host_blocks import Insides
+from designer.formats.assembly.host_merging import merged_hosts
 from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Cable, End, Graph, HostDump, Network, Node, some_of
@@ -103,6 +104,9 @@ def summary_of(counts: Counts) -> str:
 
 
 def _top_level(bench: Workbench, readings: Sequence[Reading]) -> tuple[Block, str | None]:
+    bench.note([Assumption(text=text) for reading in readings for text in reading.skipped])
+    readings, notes = merged_hosts(readings)
+    bench.note(notes)
     dumps = [(r, r.description) for r in readings if isinstance(r.description, HostDump)]
     graphs = [r.description for r in readings if isinstance(r.description, Graph)]
     if len(readings) == 1 and graphs and is_parts_graph(graphs[0]) and bench.options.node is None:

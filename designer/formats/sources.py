@@ -2,9 +2,9 @@
 
 import gc
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,15 +14,21 @@ from designer.formats.options import ImportOptions
 from designer.formats.readers import (
     amd_smi,
     cabling_table,
+    containerlab,
     dot,
     graphml,
     hwloc,
+    iblinkinfo,
     ibnetdiscover,
+    lspci,
+    nccl_log,
     nccl_xml,
     nvidia_smi,
+    nvlink_status,
     slurm,
     slurm_yaml,
     terminal,
+    unread,
     xml_tree,
 )
 from designer.formats.tables import text_of
@@ -38,32 +44,31 @@ class Reader:
 
     title: str
     sign: re.Pattern[str]
-    read: Callable[[str], Description]
+    read: Callable[[str], Description | list[HostDump]]
     read_file: Callable[[str, Path], Description] | None = None
     """For a format that names other files, which are found from this one's path."""
+    is_partial: bool = False
+    """It shows one side of a host, and is also read where it is pasted beside another dump."""
 
 
-# The first whose sign is found wins.
+# The first whose sign is found wins. Of two dumps of a host, the earlier shows more.
 READERS = (
     Reader("GraphML", graphml.SIGN, graphml.read),
     Reader("NCCL topology XML", nccl_xml.SIGN, nccl_xml.read),
     Reader("hwloc XML", hwloc.SIGN, hwloc.read),
+    Reader("containerlab YAML", containerlab.SIGN, containerlab.read),
     Reader("Graphviz DOT", dot.SIGN, dot.read),
     Reader("ibnetdiscover", ibnetdiscover.SIGN, ibnetdiscover.read),
+    Reader("iblinkinfo", iblinkinfo.SIGN, iblinkinfo.read),
     Reader("Slurm topology.conf", slurm.SIGN, slurm.read, slurm.read),
     Reader("Slurm topology.yaml", slurm_yaml.SIGN, slurm_yaml.read),
     Reader("rocm-smi or amd-smi topology", amd_smi.SIGN, amd_smi.read),
     Reader("nvidia-smi topo -m", nvidia_smi.SIGN, nvidia_smi.read),
+    Reader("NCCL log", nccl_log.SIGN, nccl_log.read, is_partial=True),
+    Reader("lspci -tv", lspci.SIGN, lspci.read, is_partial=True),
+    Reader("nvidia-smi nvlink -s", nvlink_status.SIGN, nvlink_status.read, is_partial=True),
 )
 TABLE_TITLE = "cabling table"
-
-_NOT_TOPOLOGIES = (
-    (r"<graphs[\s>]", "an NCCL graph search result", "Dump NCCL_TOPO_DUMP_FILE instead."),
-    (r'"model_type"\s*:', "a model's configuration", "Give it to the workload command."),
-    (r'\A\s*\{[^\0]*"components"', "a design already", "Open it; there is nothing to import."),
-    (r"busbw", "an nccl-tests log", "Give it to the calibrate command."),
-    (r"<!ENTITY", "XML with entities, which are never expanded", "Write the text out in place."),
-)
 
 
 class ForeignFile(InputError):
@@ -88,6 +93,8 @@ class Reading:
     description: Description
     reread: Callable[[ImportOptions], Description] | None = None
     """Set where the description depends on the options."""
+    skipped: tuple[str, ...] = ()
+    """Why other output that was pasted along could not be read."""
 
     def host_names(self) -> list[str]:
         """Return the names that a host dump may go by: its own, its file's and its folder's."""
@@ -165,24 +172,53 @@ def read_source(source: Source, options: ImportOptions) -> list[Reading]:
         except InputError as error:
             raise ForeignFile(*error.args) from None
         readings = []
-        for host, own in (terminal.by_host(text) or {"": text}).items():
-            readings.append(reading := _read_text(source, own, options))
-            if host and isinstance(reading.description, HostDump):
-                reading.description.hostname = host
+        # A log's prefixes number its ranks, and its lines name their hosts.
+        by_host = {} if nccl_log.SIGN.search(text) else terminal.by_host(text)
+        for host, own in (by_host or {"": text}).items():
+            for reading in _read_text(source, own, options):
+                readings.append(reading)
+                if host and isinstance(reading.description, HostDump):
+                    reading.description.hostname = host
         return readings
     except InputError as error:
         raise type(error)(*error.in_file(source.name).args) from None
 
 
-def _read_text(source: Source, text: str, options: ImportOptions) -> Reading:
+def _read_text(source: Source, text: str, options: ImportOptions) -> list[Reading]:
+    _refuse_if_known(text, only_lookalikes=True)
     bare = dot.without_comments(xml_tree.without_comments(text))
-    for visible in (bare, text):
-        for reader in READERS:
-            if reader.sign.search(visible):
-                if reader.read_file and source.path:
-                    return Reading(source.name, reader.title, reader.read_file(text, source.path))
-                return Reading(source.name, reader.title, reader.read(text))
-    return _read_table(source, text, options)
+    found = (
+        reader for visible in (bare, text) for reader in READERS if reader.sign.search(visible)
+    )
+    first = next(found, None)
+    if first is None:
+        return [_read_table(source, text, options)]
+    readings = _read_with(first, source, text)
+    for reader in READERS if isinstance(readings[0].description, HostDump) else ():
+        if reader.is_partial and reader is not first and reader.sign.search(bare):
+            try:
+                readings += _read_with(reader, source, text)
+            except InputError as error:
+                why = f"The {reader.title} part of {Path(source.name).name} is not read"
+                skipped = (*readings[0].skipped, f"{why}: {error.place}: {error.cause}")
+                readings[0] = replace(readings[0], skipped=skipped)
+    return readings
+
+
+def _read_with(reader: Reader, source: Source, text: str) -> list[Reading]:
+    said = (
+        reader.read_file(text, source.path)
+        if reader.read_file and source.path
+        else reader.read(text)
+    )
+    descriptions: Sequence[Description] = said if isinstance(said, list) else [said]
+    return [Reading(source.name, reader.title, description) for description in descriptions]
+
+
+def _refuse_if_known(text: str, only_lookalikes: bool = False) -> None:
+    if known := unread.recognise(text, only_lookalikes):
+        line = text.count("\n", 0, len(text) - len(text.lstrip())) + 1
+        raise ForeignFile(f"this is {known[0]}.", known[1], f"line {line}")
 
 
 def _read_table(source: Source, content: bytes | str, options: ImportOptions) -> Reading:
@@ -196,9 +232,7 @@ def _read_table(source: Source, content: bytes | str, options: ImportOptions) ->
     lines = [(n, line.strip()) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
     if not lines:
         raise ForeignFile("there is nothing in it.", "Copy the tool's whole output.", "line 1")
-    for sign, what, fix in _NOT_TOPOLOGIES:
-        if re.search(sign, content):
-            raise ForeignFile(f"this is {what}.", fix, f"line {lines[0][0]}")
+    _refuse_if_known(content)
     titles = ", ".join(reader.title for reader in READERS)
     fix = f"Give one of: {titles}, or a table with a device column for each end of a cable."
     cause = f'this is in no known format, or is cut short: "{lines[0][1][:50]}".'

@@ -6,6 +6,7 @@ from designer import api
 from designer.formats.importing import design_of
 from designer.formats.options import parse_options
 from designer.formats.sources import Source, read_source
+from tests.formats.tool_outputs import CONTAINERLAB, LSPCI, iblinkinfo, nccl_graph, nvlink_status
 
 CUBE_MESH = {(0, 1): 1, (0, 2): 1, (0, 3): 2, (1, 2): 2, (1, 3): 1, (2, 3): 2}
 CUBE_MESH |= {(a + 4, b + 4): n for (a, b), n in CUBE_MESH.items()}
@@ -211,4 +212,9 @@ EVERY_FORMAT = {
     "dot": DOT,
     "graphml": GRAPHML,
     "cabling": CABLING,
+    "iblinkinfo": iblinkinfo(fat_tree(hosts=2)),
+    "nvlink-status": nvlink_status(gpus=2),
+    "lspci": LSPCI,
+    "nccl-log": nccl_graph(),
+    "containerlab": CONTAINERLAB,
 }

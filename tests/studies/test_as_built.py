@@ -5,6 +5,7 @@ from designer.formats.exporting import export
 from designer.model.design import Waiver
 from designer.studies.as_built import compare_as_built
 from tests.formats.dumps import fat_tree, ibnetdiscover, imported, nccl, smi
+from tests.formats.tool_outputs import LSPCI, iblinkinfo, nccl_graph, nvlink_status
 
 CABLES = fat_tree(hosts=4, rails=8, leaves=8, spines=2)
 
@@ -99,3 +100,40 @@ def test_a_template_is_compared_with_one_dump(compare):
     assert not differences(compare(api.load("dgx-h100"), any_name=smi()))
     findings = compare(api.load("dgx-h100"), any_name=nccl(nvlinks={0: 16}))
     assert "1,750 GB/s" in said(findings, "built-cost")
+
+
+@pytest.mark.parametrize("by_line", [False, True])
+def test_iblinkinfo_shows_missing_and_narrow_cables(design, compare, by_line):
+    cables = [(*CABLES[0][:4], "2xNDR"), *CABLES[1:9], *CABLES[10:]]
+    findings = compare(design, fabric=iblinkinfo(cables, by_line))
+    assert sorted(rule for rule, _ in differences(findings)) == ["built-missing", "built-slow"]
+    assert "200 Gb/s (2xNDR), not 400" in said(findings, "built-slow")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"a": "{}"}, {"a": smi() + "{}"}, {"a": smi(), "b": "{}"}],
+    ids=["alone", "one", "two"],
+)
+def test_inactive_and_slow_nvlinks(compare, files):
+    def compared(odd):
+        status = nvlink_status(odd=odd)
+        return compare(api.load("dgx-h100"), **{n: t.format(status) for n, t in files.items()})
+
+    assert not differences(compared({}))
+    findings = compared({(3, 4): "<inactive>", (6, 0): "13.281 GB/s"})
+    assert sorted(rule for rule, _ in differences(findings)) == ["built-missing", "built-slow"]
+    assert "gpu[3] has 17 of its 18 links" in said(findings, "built-missing")
+    assert "gpu[6] runs NVLink 0 at 13.28 GB/s" in said(findings, "built-slow")
+
+
+def test_the_states_of_one_gpu_beside_a_matrix_do_not_make_the_others_missing(compare):
+    status = nvlink_status(gpus=1, odd={(0, 4): "<inactive>"})
+    [(_, message)] = differences(compare(api.load("dgx-h100"), a=smi() + status))
+    assert "gpu[0] has 17 of its 18 links" in message
+
+
+@pytest.mark.parametrize("text", [LSPCI, nccl_graph()], ids=["lspci", "log"])
+def test_a_tree_or_a_log_shows_missing_devices(compare, text):
+    assert not differences(compare(imported(text), dump=text))
+    assert "shows 2 GPUs, not 8" in said(compare(api.load("dgx-h100"), dump=text), "built-missing")

@@ -15,6 +15,7 @@ from designer.formats.assembly.gpu_model import (
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.formats.grouping import joined_groups
+from designer.formats.inactive_links import counts_left
 from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
 from designer.model.units import counted
@@ -37,8 +38,21 @@ def complete_gpu_links(
         cause = f"the file shows links between GPUs, which {bench.name_of(gpu_part)} does not have."
         raise InputError(cause, "Set gpu to a part that has them.", "gpu")
     links = [_counted(bench, dump, link, gpu_part, link.peer in cpus) for link in links]
-    links = through_chips(bench, dump, links, gpu_part)
+    links = through_chips(bench, dump, _active_only(bench, dump, links), gpu_part)
     return links + _between_boards(bench, dump, links)
+
+
+def _active_only(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
+    """Drop the links that the GPUs report as inactive. A superchip's C2C is no NVLink."""
+    active = {g.key: g.active_nvlinks for g in dump.gpus() if g.active_nvlinks is not None}
+    cpus = {cpu.key for cpu in dump.of_kind("cpu")} if dump.is_coherent else set()
+    counts = {(link.gpu, link.peer): link.count or 1 for link in links if link.peer not in cpus}
+    left = counts_left(counts, active)
+    if left == counts:
+        return links
+    bench.assume("Inactive NVLinks are left out; their far ends are worked out from the counts.")
+    kept = [GpuLink(gpu, peer, count) for (gpu, peer), count in left.items() if count]
+    return kept + [link for link in links if link.peer in cpus]
 
 
 def cpu_link_type(bench: Workbench, gpu_part: str) -> str:
@@ -69,7 +83,12 @@ def _assumed(bench: Workbench, dump: HostDump, gpu_part: str, cpu_part: str) -> 
     sockets = {gpu.key: dump.ancestors(gpu)[-1].key for gpu in dump.gpus()}
     copied = None if wanted else _copied(known.wired_like, gpus)
     has_switch = dump.of_kind("gpu-switch") or len(gpus) > _LARGEST_MESH or known.always_switched
-    if wanted is None and bench.options.gpu is None and are_plain_cards(dump):
+    linked = [gpu for gpu in dump.gpus() if gpu.active_nvlinks]
+    if wanted is None and linked and (known.bridged or are_plain_cards(dump)):
+        shape = "those with active links are bridged in neighbouring pairs"
+        for a, b in zip(linked[::2], linked[1::2], strict=False):
+            yield GpuLink(a.key, b.key, a.active_nvlinks)
+    elif wanted is None and bench.options.gpu is None and are_plain_cards(dump):
         shape = "there are none"
     elif wanted == "switched" or (wanted is None and known.switch and has_switch):
         shape = f"all {port[1]} links of each GPU go to switches"

@@ -295,6 +295,7 @@ def _length_m(name: str, text: str, place: str) -> float | None:
 def network_of(graph: Graph, options: ImportOptions) -> Network:
     """Read a graph as cabling: its nodes are devices, and each edge a cable."""
     cables = CableList(options)
+    cables.network.notes += graph.notes
     # A simulator plugs spare ports into a stand-in.
     fakes = {name for name, facts in graph.nodes.items() if facts.get("function") == "fake"}
     if fakes:

@@ -8,8 +8,16 @@ import yaml
 
 from designer.formats.description import Network, some_of
 from designer.formats.readers.slurm import Entry, outline_of
+from designer.formats.readers.yaml_tree import (
+    error_at,
+    is_null,
+    items_of,
+    pairs_of,
+    parse_yaml,
+    place_of,
+)
 from designer.model.design import Assumption
-from designer.model.errors import InputError, suggest
+from designer.model.errors import suggest
 
 SIGN = re.compile(
     r"""^[ \t]*(?:-\s+|\[?\s*\{\s*)["']?(?:topology|cluster_default)["']?[ \t]*:""", re.M | re.I
@@ -26,15 +34,15 @@ def read(text: str) -> Network:
     types: dict[str, str] = {}
     entries: dict[str, list[Entry]] = {}
     defaults = []
-    for item in _items(root):
+    for item in items_of(root):
         keys = _keys(item)
         stated = [key for key in _TYPES if key in keys and keys[key].value != "false"]
         if "topology" not in keys or len(stated) != 1:
             fix = f"Give topology: NAME and one of {', '.join(_TYPES)}; the file may be cut short."
-            raise _error(item, "this topology lacks a name, or has not exactly one type.", fix)
+            raise error_at(item, "this topology lacks a name, or has not exactly one type.", fix)
         name = _text(keys["topology"])
         if name in types:
-            raise _error(item, f'"{name}" is defined twice.', "Rename or remove one.")
+            raise error_at(item, f'"{name}" is defined twice.', "Rename or remove one.")
         types[name] = stated[0]
         if "cluster_default" in keys and _is_true(keys["cluster_default"]):
             defaults.append(name)
@@ -42,7 +50,7 @@ def read(text: str) -> Network:
             entries[name] = list(_entries(stated[0], keys[stated[0]]))
     if not entries:
         cause = "no topology is a tree, blocks or rings: a flat one names no hosts, and a torus is"
-        raise _error(root, f"{cause} not read.", "Give a cabling plan or ibnetdiscover's output.")
+        raise error_at(root, f"{cause} not read.", "Give a cabling plan or ibnetdiscover's output.")
     chosen = next((name for name in defaults[:1] if name in entries), next(iter(entries)))
     network = outline_of(entries[chosen])
     used = [chosen]
@@ -68,57 +76,40 @@ def _composed(text: str) -> yaml.Node:
     """Parse to nodes, which keep their lines, and names such as 010 or no as they are written."""
     start = SIGN.search(text)
     above = text[: start.start() if start else 0]
-    try:
-        is_listed = start is None or start[0].lstrip().startswith(("-", "["))
-        body = "\n" * above.count("\n") + text[len(above) :] if is_listed else text
-        root: yaml.Node | None = yaml.compose(body, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = (
-            f"this is not valid YAML: {getattr(error, 'problem', None) or 'it cannot be parsed'}."
-        )
-        fix = "Indent with spaces, and put quotes round a host list inside { } or [ ]."
-        raise InputError(cause, fix, f"line {mark.line + 1 if mark else 1}") from None
-    if root is None:
-        raise InputError("there is nothing in it.", "Copy the whole file.", "line 1")
-    return root
+    is_listed = start is None or start[0].lstrip().startswith(("-", "["))
+    body = "\n" * above.count("\n") + text[len(above) :] if is_listed else text
+    return parse_yaml(
+        body, "Indent with spaces, and put quotes round a host list inside { } or [ ]."
+    )
 
 
 def _entries(kind: str, node: yaml.Node) -> Iterator[Entry]:
     listed, named = _LISTS[kind]
     keys = _keys(node, (listed, "block_sizes") if kind == "block" else (listed,))
     if listed not in keys:
-        raise _error(node, f"{listed} is missing.", "List them; the file may be cut short.")
-    for item in _items(keys[listed]):
+        raise error_at(node, f"{listed} is missing.", "List them; the file may be cut short.")
+    for item in items_of(keys[listed]):
         own = _keys(item, (named, "nodes", "children") if kind == "tree" else (named, "nodes"))
         name = _text(own[named]) if named in own else ""
         if not name:
-            raise _error(item, f"this {named} has no name.", f"Add {named}: NAME.")
+            raise error_at(item, f"this {named} has no name.", f"Add {named}: NAME.")
         lists = {"nodes": own.get("nodes"), "switches": own.get("children")}
         below = {key: text for key, value in lists.items() if value and (text := _text(value))}
-        yield Entry({f"{named}name": name} | below, _place(item))
+        yield Entry({f"{named}name": name} | below, place_of(item))
     if "block_sizes" in keys:
-        yield Entry({"blocksizes": _text(keys["block_sizes"])}, _place(node))
-
-
-def _items(node: yaml.Node) -> list[yaml.Node]:
-    if not isinstance(node, yaml.SequenceNode):
-        raise _error(node, "a list is expected here.", "Start each item with a dash.")
-    return list(node.value)
+        yield Entry({"blocksizes": _text(keys["block_sizes"])}, place_of(node))
 
 
 def _keys(node: yaml.Node, valid: tuple[str, ...] = ()) -> Mapping[str, yaml.Node]:
-    if not isinstance(node, yaml.MappingNode):
-        raise _error(node, "keys with values are expected here.", "Write them as key: value.")
     keys = {}
-    for key, value in node.value:
+    for key, value in pairs_of(node):
         name = _text(key).lower()
         if name in keys:
-            raise _error(
+            raise error_at(
                 key, f"{name} is given twice.", "Remove one, or start an item with a dash."
             )
         if valid and name not in valid:
-            raise _error(key, f'"{name[:40]}" is not a key here.', suggest(name, valid))
+            raise error_at(key, f'"{name[:40]}" is not a key here.', suggest(name, valid))
         keys[name] = value
     return keys
 
@@ -127,20 +118,12 @@ def _text(node: yaml.Node) -> str:
     """Return a value, or a list of them with commas between."""
     values = node.value if isinstance(node, yaml.SequenceNode) else [node]
     if not all(isinstance(value, yaml.ScalarNode) for value in values):
-        raise _error(node, "a name or a host list is expected here.", "Write it as n[01-32].")
-    return ",".join(value.value.strip() for value in values if not value.tag.endswith(":null"))
+        raise error_at(node, "a name or a host list is expected here.", "Write it as n[01-32].")
+    return ",".join(value.value.strip() for value in values if not is_null(value))
 
 
 def _is_true(node: yaml.Node) -> bool:
     answer = yaml.SafeLoader.bool_values.get(_text(node).lower())
     if answer is None:
-        raise _error(node, "cluster_default is neither true nor false.", "Write one of them.")
+        raise error_at(node, "cluster_default is neither true nor false.", "Write one of them.")
     return answer
-
-
-def _place(node: yaml.Node) -> str:
-    return f"line {node.start_mark.line + 1}"
-
-
-def _error(node: yaml.Node, cause: str, fix: str) -> InputError:
-    return InputError(cause, fix, _place(node))

@@ -3,6 +3,8 @@
 import re
 from unicodedata import normalize
 
+from designer.model.errors import InputError
+
 _ESCAPES = re.compile(
     r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # A window title.
     r"|(?:\x1b|\^\[|\\e|\\033|\\x1b|\u241b|\ufffd)\[[0-9;?]*[A-Za-z]"
@@ -42,3 +44,9 @@ def by_host(text: str) -> dict[str, str]:
             return {}
         lines.setdefault(prefix[1], []).append(line[prefix.end() :])
     return {host: "\n".join(own) for host, own in lines.items()}
+
+
+def damaged(number: int, line: str, fix: str) -> InputError:
+    """Return the error for a line that starts like one of a tool's own, but is not."""
+    cause = f'this line is cut short or damaged: "{line.strip()[:60]}".'
+    return InputError(cause, fix, f"line {number}")

@@ -7,6 +7,7 @@ import numpy as np
 
 from designer.fabric.expand import expand
 from designer.fabric.ids import Ids
+from designer.formats.assembly.host_merging import completed, is_excerpt
 from designer.formats.description import HostDump, some_of
 from designer.formats.importing import merged_network
 from designer.formats.options import ImportOptions
@@ -25,9 +26,9 @@ from designer.studies.as_built.hosts import compare_host
 from designer.studies.as_built.survey import Difference, Survey
 
 _WHAT_SHOWS = {
-    "scale-up": "nvidia-smi topo -m, rocm-smi or an NCCL dump from each host",
+    "scale-up": "nvidia-smi topo -m or nvlink -s, rocm-smi or an NCCL dump from each host",
     "host": "an NCCL or hwloc dump from each host; none shows the links between CPUs",
-    "scale-out": "ibnetdiscover output or an LLDP cabling file for each network",
+    "scale-out": "ibnetdiscover or iblinkinfo output or an LLDP cabling file for each network",
 }
 
 
@@ -47,13 +48,22 @@ def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, 
     elif network is not None:
         compare_network(survey, network)
     nameless = []
+    dumps: dict[int, list[HostDump]] = {}
     for reading in readings:
+        for text in reading.skipped:
+            survey.add(UNMATCHED, (), text, "Dump it again, in a file of its own.")
         if isinstance(reading.description, HostDump):
             host = survey.host_named(reading.host_names())
             if host is None:
                 nameless.append(reading.name)
             else:
-                compare_host(survey, host, reading.description)
+                dumps.setdefault(host, []).append(reading.description)
+    for host, own in dumps.items():
+        for dump in own:
+            if len(own) == 1:
+                compare_host(survey, host, dump)
+            elif not any(is_excerpt(dump, other) for other in own):
+                compare_host(survey, host, completed(dump, own))
     for names, what, fix in (
         (nameless, "Named after no host of the design", "Name each file after its host."),
         (unread, "In no known format", "Dump those hosts again."),

@@ -1,21 +1,16 @@
 """Compares one host's dump with that host in the design."""
 
-from collections import Counter
-from collections.abc import Mapping
-
-from designer.fabric.tiers import SCALE_OUT, SCALE_UP
+from designer.fabric.tiers import SCALE_OUT
 from designer.formats.assembly.adapters import match_adapters
 from designer.formats.assembly.host import drop_package_bridges
 from designer.formats.assembly.host_nics import guessed_roles, nic_names
-from designer.formats.description import Device, GpuLink, HostDump
+from designer.formats.description import Device, HostDump
 from designer.model.base import KINDS
 from designer.model.units import bandwidth_text, counted
-from designer.model.wiring import Link, Patch
+from designer.model.wiring import Patch
 from designer.rules.as_built import EXTRA, MISSING, SLOW
+from designer.studies.as_built.gpu_links import compare_gpu_links
 from designer.studies.as_built.survey import Survey, is_slower
-
-# The far end of all of a GPU's links into switches, which dumps do not tell apart.
-_SWITCHES = -1
 
 
 def compare_host(survey: Survey, host: int, dump: HostDump) -> None:
@@ -30,8 +25,7 @@ def compare_host(survey: Survey, host: int, dump: HostDump) -> None:
         return
     drop_package_bridges(dump)
     gpus = _gpu_rows(survey, host, dump)
-    if dump.gpu_links is not None:
-        _compare_gpu_links(survey, dump, gpus)
+    compare_gpu_links(survey, dump, gpus)
     nics = _nic_rows(survey, host, dump) if dump.shows_nics else {}
     for device in dump.devices:
         if device.key in gpus or device.key in nics:
@@ -64,81 +58,6 @@ def _gpu_rows(survey: Survey, host: int, dump: HostDump) -> dict[str, int]:
     # Without bus ids, GPUs after a missing one are renumbered, and a mesh would seem miswired.
     is_mesh = any(far in rows for row in rows for _, far in survey.links_at(row))
     return {} if absent and is_mesh and not is_sure else found
-
-
-def _compare_gpu_links(survey: Survey, dump: HostDump, gpus: Mapping[str, int]) -> None:
-    links, is_gpu = survey.fabric.links, KINDS.index("gpu")
-    designed: dict[tuple[int, int], list[int]] = {}
-    for row in gpus.values():
-        for link, far in survey.links_at(row):
-            peer = far if survey.fabric.components.kind[far] == is_gpu else _SWITCHES
-            if links.tier[link] == SCALE_UP and (
-                peer == _SWITCHES or (row < far and far in gpus.values())
-            ):
-                designed.setdefault((row, peer), []).append(link)
-    is_switched = any(peer == _SWITCHES for _, peer in designed)
-    if is_switched and dump.counts_may_be_shared and len(dump.gpus()) < 2:
-        return
-    example = next((own[0] for own in designed.values()), None)
-    link_GBps = 25.0 if example is None else float(links.bandwidth_GBps[example])
-    built = _built_counts(dump, gpus, is_switched, link_GBps)
-    for ends in dict.fromkeys([*designed, *built]):
-        own, count = designed.get(ends, []), built.get(ends, 0)
-        if count is None and own:
-            survey.unchecked(
-                "How many xGMI links join each pair, where the dump shows only that some do."
-            )
-        survey.is_checked[own] = True
-        if count is not None or not own:
-            _compare_count(survey, ends, own, count or int(count is None), example)
-
-
-def _built_counts(
-    dump: HostDump, gpus: Mapping[str, int], is_switched: bool, link_GBps: float
-) -> dict[tuple[int, int], int | None]:
-    def count_of(link: GpuLink) -> int | None:
-        return link.count or (max(1, round(link.GBps / link_GBps)) if link.GBps else None)
-
-    kinds = {device.key: device.kind for device in dump.devices}
-    shared, counts = Counter[int](), dict[tuple[int, int], int | None]()
-    for link in dump.gpu_links or ():
-        rows = [gpus[key] for key in (link.gpu, link.peer) if key in gpus]
-        if is_switched and dump.counts_may_be_shared:
-            shared |= Counter(dict.fromkeys(rows, link.count or 0))
-        elif len(rows) == 2:
-            counts[min(rows), max(rows)] = count_of(link)
-        elif rows and kinds.get(link.peer) in (None, "gpu-switch"):
-            shared[rows[0]] += count_of(link) or 0
-    return counts | {(row, _SWITCHES): count for row, count in shared.items()}
-
-
-def _compare_count(
-    survey: Survey, ends: tuple[int, int], own: list[int], count: int, example: int | None
-) -> None:
-    fabric, (row, peer) = survey.fabric, ends
-    wanted = int(fabric.links.count[own].sum())
-    far = "its switches" if peer == _SWITCHES else survey.label(peer)
-    if count < wanted:
-        # Which links are down is not shown, so the loss is spread over the bundles.
-        turns = [
-            (n, name) for link in own for n, name in enumerate(reversed(fabric.cable_ids(link)))
-        ]
-        patches = [Patch(target=name, remove=True) for _, name in sorted(turns)[: wanted - count]]
-        message = (
-            f"Missing: {survey.label(row)} has {count} of its {counted(wanted, 'link')} to {far}."
-        )
-        where = (
-            (fabric.component_id(row),) if peer == _SWITCHES else tuple(map(fabric.link_id, own))
-        )
-        survey.add(MISSING, where, message, "Reset the GPU; else reseat it.", patches, link=own[0])
-    elif count > wanted:
-        message = f"Extra: {survey.label(row)} has {counted(count, 'link')} to {far}, not {wanted}."
-        names = tuple(fabric.component_id(end) for end in ends if end != _SWITCHES)
-        added = []
-        if example is not None and len(names) == 2:
-            type_id = fabric.link_type_ids[fabric.links.type[example]]
-            added.append(Link(between=(names[0], names[1]), type=type_id, count=count - wanted))
-        survey.add(EXTRA, names, message, "Correct the design, or the GPUs' order.", links=added)
 
 
 def _nic_rows(survey: Survey, host: int, dump: HostDump) -> dict[str, int]:
