@@ -198,4 +198,4 @@ def _show_copies(matrix: CopyMatrix, ranks: list[int]) -> None:
         )
     ]
     grid = console.table(("GPU", "host", *map(str, ranks)), rows, right=range(1, len(ranks) + 2))
-    console.show("Path and copy rate in GB/s, one way (estimated)", "", grid)
+    console.show("Path and copy rate in GB/s, one way (estimated)", "", grid, *matrix.explanation)

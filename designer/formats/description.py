@@ -67,6 +67,12 @@ class Device:
     role: Role | None = None
     host: str | None = None
     """Set where one dump spans several hosts."""
+    memory_GB: float | None = None
+    power_cap_w: float | None = None
+    card: str | None = None
+    """Shared by the partitions or functions of one device, where bus ids do not show that."""
+    is_virtual: bool = False
+    """A virtual function, which has no port of its own."""
     nvlink_GBps: tuple[float, ...] | None = None
     """The rate of each of a GPU's NVLinks, wherever it leads; 0 for an inactive one."""
 
@@ -99,6 +105,8 @@ class HostDump:
     shows_nics: bool = True
     vendor: Literal["nvidia", "amd"] | None = None
     hostname: str | None = None
+    other_pci_ids: list[str] = field(default_factory=list)
+    """Of root ports and other devices that are left out; they give a virtual machine away."""
     likely_gpu: str | None = None
     """The part to take for a host that no file describes."""
     notes: list[Assumption] = field(default_factory=list)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from designer.formats.assembly.real_hardware import keep_real_hardware
 from designer.formats.description import Description, HostDump, Network
 from designer.formats.host_matching import names_in, short_name
 from designer.formats.options import ImportOptions
@@ -177,8 +178,9 @@ def read_source(source: Source, options: ImportOptions) -> list[Reading]:
         for host, own in (by_host or {"": text}).items():
             for reading in _read_text(source, own, options):
                 readings.append(reading)
-                if host and isinstance(reading.description, HostDump):
-                    reading.description.hostname = host
+                if isinstance(dump := reading.description, HostDump):
+                    dump.hostname = host or dump.hostname
+                    keep_real_hardware(dump)
         return readings
     except InputError as error:
         raise type(error)(*error.in_file(source.name).args) from None

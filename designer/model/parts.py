@@ -67,6 +67,12 @@ class _PartFigures(Entry):
     price_usd: NonNegative | None = None
     failure_rate_fit: NonNegative | None = Field(None, description="Failures per 1e9 hours.")
     tuning: PartTuning | None = None
+    stand_in: str | None = Field(
+        None, description="Why it only stands in for the real part. Its figures are then estimates."
+    )
+
+    def is_estimate(self, key: str) -> bool:
+        return bool(self.stand_in) or super().is_estimate(key)
 
 
 class Part(PartPhysics, _PartFigures):

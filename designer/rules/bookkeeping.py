@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from designer.fabric.fabric import Fabric
 from designer.model.catalog import NOUNS
-from designer.model.edits import Edit, KeyPath, Put
+from designer.model.edits import Drop, Edit, KeyPath, Put
 from designer.model.errors import suggest
 from designer.model.snapshot import outdated_entries
 from designer.rules.registry import RULES, Issue, rule
@@ -39,6 +41,28 @@ def unknown_rule(fabric: Fabric, _: Solution) -> Iterator[Issue]:
         if rule_id not in RULES:
             message = f'"{path[0]}" names the rule "{rule_id}", and there is none.'
             yield Issue((), message, suggest(rule_id, RULES, "remove it"), path)
+
+
+@rule("stand-in", "warning")
+def stand_in(fabric: Fabric, _: Solution) -> Iterator[Issue]:
+    """A part stands in for hardware that an import could not identify, or the catalog lacks."""
+    own = fabric.design.parts
+    for index, part in enumerate(fabric.parts):
+        rows = np.flatnonzero(fabric.components.part == index) if part.stand_in else ()
+        if len(rows):
+            part_id = fabric.part_ids[index]
+            # A variant takes the flag from the part that it is like.
+            while part_id in own and not own[part_id].stand_in and own[part_id].like != part_id:
+                part_id = own[part_id].like or ""
+            path = ("parts", part_id, "stand_in") if part_id in own else ()
+            yield Issue(
+                fabric.component_ids(np.asarray(rows)),
+                f"{part.name or part_id} is a stand-in: {part.stand_in}. Power, heat, cost, and"
+                " the rates and delays through it rest on its figures.",
+                'Choose the real part, or check this one\'s figures and remove its "stand_in".',
+                path,
+                Edit("Confirm the part", (Drop(path),)) if path else None,
+            )
 
 
 @rule("catalog-update", "info")

@@ -120,7 +120,10 @@ def _price_key(fabric: Fabric) -> bytes:
 
 def _bisection_key(fabric: Fabric) -> bytes:
     is_estimate = np.array([t.is_estimate("bandwidth_GBps") for t in fabric.link_types], bool)
-    return digest(fabric.graph_key, is_estimate[fabric.links.runs_as], repr(fabric.design.effort))
+    guesses = [(part.name, part.estimates) if part.stand_in else None for part in fabric.parts]
+    flagged = (fabric.components.part, repr(guesses)) if any(guesses) else ()
+    effort = repr(fabric.design.effort)
+    return digest(fabric.graph_key, is_estimate[fabric.links.runs_as], effort, *flagged)
 
 
 def _latency_key(fabric: Fabric, entries: str) -> bytes:

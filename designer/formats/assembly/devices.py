@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from designer.bundled import resource_root
 from designer.model.base import Record
-from designer.model.parts import LinkType, Part
+from designer.model.parts import Part
 
 
 class Known(Record):
@@ -19,7 +19,7 @@ class Known(Record):
 
 
 class KnownGpu(Known):
-    """A GPU, and what machines built round it usually hold."""
+    """A GPU, and what machines built round it usually hold. `names` must match a whole name."""
 
     arch: str | None = None
     cpu: str = "xeon-8480c"
@@ -61,7 +61,9 @@ class Devices(Record):
     switches_by_family: dict[str, tuple[str, ...]]
     link_types_by_technology: dict[str, tuple[str, ...]]
     bridges_in_gpu_packages: tuple[str, ...]
-    link_types: dict[str, LinkType]
+    virtual_functions: tuple[str, ...]
+    emulated_devices: tuple[str, ...]
+    """The PCI ids, or their beginnings, of what hypervisors emulate."""
     parts: dict[str, Part]
     """Hardware that dumps show and the catalog lacks; it is copied into the design."""
 

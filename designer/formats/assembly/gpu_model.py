@@ -3,7 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from designer.formats.assembly.devices import KnownGpu, at_least, devices, identify
+from designer.formats.assembly.devices import at_least, devices
+from designer.formats.assembly.gpu_names import (
+    exact_part,
+    is_named,
+    known_gpu,
+    new_part,
+    related_gpu,
+)
 from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.formats.grouping import joined_groups
@@ -42,46 +49,46 @@ def _links_of(bench: Workbench, part_id: str) -> int:
     return (scale_up_port(bench, part_id) or ("", 0))[1]
 
 
-def gpu_parts(bench: Workbench, dump: HostDump) -> dict[str, str]:
-    """Return the catalog part of each GPU."""
-    chosen, parts, guess = bench.chosen("gpu", "gpu"), {}, None
-    for gpu in dump.gpus():
-        known = _identified(dump, gpu)
-        if chosen is not None:
-            parts[gpu.key] = chosen
-        elif known is not None:
-            parts[gpu.key] = known.part
-            if gpu.pci_id not in known.pci_ids:
-                text = f"The GPU {_shown(gpu)} is taken as {bench.name_of(known.part)}."
-                bench.assume(text, "gpu")
-        else:
-            parts[gpu.key] = guess = guess or _guessed(bench, dump, gpu)
-    return parts
+def gpu_parts(bench: Workbench, dump: HostDump) -> tuple[dict[str, str], str]:
+    """Return the part of each GPU, and the known part that tells how such GPUs are wired."""
+    chosen, linked = bench.chosen("gpu", "gpu"), link_sums(dump.gpu_links or ())
+    found: dict[tuple[object, ...], tuple[str, str]] = {}
+    parts: dict[str, str] = {}
+    wired_like = None
+    for gpu in sorted(dump.gpus(), key=lambda gpu: gpu.key not in linked):
+        facts = gpu.model, gpu.pci_id, gpu.memory_GB, gpu.power_cap_w
+        if facts not in found:
+            found[facts] = (chosen, chosen) if chosen else _part_of(bench, dump, gpu)
+        parts[gpu.key] = found[facts][0]
+        wired_like = wired_like or found[facts][1]
+    return parts, wired_like or devices().usual_gpus["nvidia"]
 
 
-def _identified(dump: HostDump, gpu: Device) -> KnownGpu | None:
-    """An architecture alone does not tell a superchip from a board's GPU."""
-    known = identify(devices().gpus, gpu.pci_id, gpu.model)
-    if not dump.is_coherent or (known and gpu.pci_id in known.pci_ids):
-        return known
-    return next((own for own in devices().gpus if own.superchip and own.arch == gpu.model), known)
+def _part_of(bench: Workbench, dump: HostDump, gpu: Device) -> tuple[str, str]:
+    if known := known_gpu(gpu):
+        return exact_part(bench, gpu, known), known.part
+    related = related_gpu(gpu, dump.is_coherent)
+    if related and (not dump.gpu_links or scale_up_port(bench, related.part)):
+        part_id, reason = related.part, f"from their architecture, {gpu.model}"
+    else:
+        part_id, reason = _guessed(bench, dump, gpu)
+    if is_named(gpu):
+        return new_part(bench, gpu, part_id), part_id
+    bench.assume(f"No GPU model is stated: taken as {bench.name_of(part_id)}, {reason}.", "gpu")
+    return bench.stand_in(part_id, "no file names the GPU", guesses_links=True), part_id
 
 
 def are_plain_cards(dump: HostDump) -> bool:
     """Say whether the GPUs are named as PCIe cards, or as nothing known to have links."""
 
     def is_card(gpu: Device) -> bool:
-        is_unknown = gpu.pci_id is not None and _identified(dump, gpu) is None
+        is_unknown = is_named(gpu) and not (known_gpu(gpu) or related_gpu(gpu, dump.is_coherent))
         return is_unknown or "pcie" in (gpu.model or "").lower()
 
     return not dump.of_kind("gpu-switch") and all(map(is_card, dump.gpus()))
 
 
-def _shown(gpu: Device) -> str:
-    return " ".join(filter(None, (gpu.model, gpu.pci_id and f"[{gpu.pci_id}]")))
-
-
-def _guessed(bench: Workbench, dump: HostDump, gpu: Device) -> str:
+def _guessed(bench: Workbench, dump: HostDump, gpu: Device) -> tuple[str, str]:
     usual, links = devices().usual_gpus, dump.gpu_links
     fewest_links = min((link.count for link in links or () if link.count), default=_MOST_MESH_LINKS)
     if dump.likely_gpu is not None:
@@ -92,7 +99,7 @@ def _guessed(bench: Workbench, dump: HostDump, gpu: Device) -> str:
         reason = "since they share memory with their CPUs"
     elif dump.vendor == "amd":
         part_id, reason = usual[_amd_shape(dump)], "from how they are linked"
-    elif links is None and are_plain_cards(dump):
+    elif (links is None or len(dump.gpus()) < 2) and not links and are_plain_cards(dump):
         part_id, reason = usual["no-links"], "since nothing shows NVLink"
     elif links is None and gpu.uplink.generation:
         part_id = at_least(devices().gpus_by_pcie_generation, gpu.uplink.generation)
@@ -103,11 +110,7 @@ def _guessed(bench: Workbench, dump: HostDump, gpu: Device) -> str:
         part_id, reason = usual["no-links"], "since they have no NVLink"
     else:
         part_id, reason = _by_link_counts(bench, dump, links), "from their link counts"
-    named = (
-        f"The GPU {_shown(gpu)} is not in the catalog" if _shown(gpu) else "No GPU model is stated"
-    )
-    bench.assume(f"{named}: taken as {bench.name_of(part_id)}, {reason}.", "gpu")
-    return part_id
+    return part_id, reason
 
 
 def _amd_shape(dump: HostDump) -> str:

@@ -1,5 +1,6 @@
 """Builds one host's parts and links from its dump."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
@@ -38,10 +39,9 @@ def build_host(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter] = (
     bench.note(dump.notes)
     _identify_unknown(bench, dump)
     drop_package_bridges(dump)
-    parts = gpu_parts(bench, dump)
+    parts, gpu_part = gpu_parts(bench, dump)
     _merge_numa_nodes(bench, dump)
     nic_of = settle_nics(bench, dump, adapters)
-    gpu_part = next(iter(parts.values()), None) or devices().usual_gpus["nvidia"]
     cpu_part = _cpu_part(bench, dump, gpu_part)
     gpu_links = complete_gpu_links(bench, dump, gpu_part, cpu_part) if parts else []
     ids = _ids(dump)
@@ -124,6 +124,13 @@ def _cpu_part(bench: Workbench, dump: HostDump, gpu_part: str) -> str:
     subject = f"The CPU {model} is" if model else "No CPU model is stated: it is"
     text = f"{subject} taken as {bench.name_of(part_id)}, with its usual links between sockets."
     bench.assume(text, "cpu")
+    is_named = bench.name_of(part_id).lower().split()[-1] in re.findall(
+        r"[\w-]+", (model or "").lower()
+    )
+    comes_with_gpu = part_id == usual and devices().gpu(gpu_part).superchip
+    if not (bench.options.cpu or is_named or comes_with_gpu):
+        reason = f"the file gives the CPU as {model}" if model else "no file names the CPU"
+        bench.stand_in(part_id, reason, guesses_links=True)
     return part_id
 
 

@@ -132,4 +132,4 @@ def _base_part(bench: Workbench, nic: Device, pci_id: str | None, Gbps: float, u
     subject = f"The NIC {pci_id} is not in the catalog" if pci_id else "No NIC model is stated"
     reason = "from its rate" if Gbps else "as usual with this GPU"
     bench.assume(f"{subject}: taken as {bench.name_of(part_id)}, {reason}.", "nic")
-    return part_id
+    return bench.stand_in(part_id, "no file identifies the NIC", guesses_links=not Gbps)

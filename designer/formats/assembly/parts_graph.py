@@ -88,6 +88,8 @@ def _part(bench: Workbench, name: str, facts: dict[str, str]) -> str:
         fix = suggest(facts.get("part", ""), bench.catalog.ids("parts"))
         raise InputError("the catalog has no such part.", fix, f'node "{name}"')
     part_id = bench.chosen(kind, kind) or usual[kind]  # type: ignore[arg-type]
+    if part_id and getattr(bench.options, kind) is None:
+        bench.stand_in(part_id, "the graph names no catalog part")
     taken = bench.name_of(part_id) if part_id else "one that runs its links"
     bench.assume(f"A {kind} with no catalog part is taken as {taken}.", kind)
     return part_id

@@ -33,7 +33,7 @@ def tray_of(bench: Workbench, dump: HostDump) -> Tray | None:
     trial = Workbench(bench.options)  # Its assumptions are about a host that stands alone.
     if _is_unnamed_tray(trial, dump):
         dump = replace(dump, likely_gpu=devices().usual_gpus["rack"])
-    part_id = gpu_parts(trial, dump)[gpus[0].key]
+    part_id = gpu_parts(trial, dump)[1]
     port, known = scale_up_port(trial, part_id), devices().gpu(part_id)
     # Where no file shows the hosts of a block, they are trays whatever GPU they are given.
     is_said = wanted == "nvlink" or dump.likely_gpu == devices().usual_gpus["rack"]

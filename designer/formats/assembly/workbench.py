@@ -47,6 +47,8 @@ class Workbench:
         self.unused_pairs = options.adapter_pairs()
         self._assumptions: dict[str, Assumption] = {}
         self._fitted: dict[str, str] = {}
+        self._stand_ins: dict[str, str] = {}
+        self._with_guessed_links: set[str | None] = set()
         # The catalog sees the three dictionaries above as they grow.
         self._definitions = Design.model_construct(
             parts=self.parts, link_types=self.link_types, media=self.media
@@ -58,6 +60,24 @@ class Workbench:
         if option is None or getattr(self.options, option) is None:
             places = tuple(where)[:_MOST_PLACES]
             self._assumptions.setdefault(text, Assumption(text=text, where=places, option=option))
+
+    def stand_in(self, part_id: str, reason: str, guesses_links: bool = False) -> str:
+        """Flag a part as taken in place of one that no file identifies, and return its id."""
+        self._stand_ins.setdefault(part_id, reason)
+        if guesses_links:
+            self._with_guessed_links.add(part_id)
+        return part_id
+
+    def _flagged_parts(self) -> dict[str, Part]:
+        parts = dict(self.parts)
+        for part_id, reason in self._stand_ins.items():
+            part = parts.get(part_id) or Part(like=part_id)
+            parts[part_id] = part.model_copy(update={"stand_in": reason})
+        for part_id, part in parts.items():
+            if {part_id, part.like} & self._with_guessed_links:
+                estimates = (*(part.estimates or ()), "ports")
+                parts[part_id] = part.model_copy(update={"estimates": estimates})
+        return parts
 
     def note(self, notes: Iterable[Assumption]) -> None:
         for note in notes:
@@ -79,7 +99,7 @@ class Workbench:
         keys = {key: getattr(top, key) for key in top.model_fields_set - {"budgets"}}
         return Design(
             **keys | settings,
-            parts=self.parts,
+            parts=self._flagged_parts(),
             link_types=self.link_types,
             media=self.media,
             blocks=self.blocks,
@@ -93,15 +113,18 @@ class Workbench:
         self.blocks[name] = block
         return name
 
+    def add_part(self, name: str, part: Part) -> str:
+        """Define a part under a free id, unless an equal one is defined; return its id."""
+        equal = next((key for key, other in self.parts.items() if other == part), None)
+        name = equal or free_name(name, {*self.catalog.ids("parts"), *devices().parts})
+        self.parts[name] = part
+        return name
+
     def part(self, part_id: str) -> Part:
         """Return a part, first copying in one that only the table of devices defines."""
         extra = devices().parts.get(part_id)
         if extra is not None and part_id not in self.catalog.ids("parts"):
             self.parts[part_id] = extra
-            own_types = devices().link_types
-            self.link_types |= {
-                key: own_types[key] for key in extra.ports or () if key in own_types
-            }
         return self.catalog.part(part_id)
 
     def name_of(self, part_id: str) -> str:
@@ -169,7 +192,7 @@ class Workbench:
         return exact or self.link_type(new_id, usual[0], Gbps / 8, lanes)
 
     def switch_for(self, type_ids: Sequence[str]) -> str:
-        """Return the slowest usual switch that runs the fastest of these link types."""
+        """Return as a stand-in the slowest usual switch that runs the fastest of these types."""
         fastest = max(map(self.catalog.link_type, type_ids), key=lane_GBps)
         usual = devices().switches_by_family
         known = usual.get(fastest.family or "") or [
@@ -183,7 +206,7 @@ class Workbench:
             for part_id in choices
             if any(_runs_at_full_rate(pool, fastest, None) for pool in self.pools(part_id))
         )
-        return next(fast_enough, choices[-1])
+        return self.stand_in(next(fast_enough, choices[-1]), "no file identifies the switch")
 
     def fits(self, part_id: str, needs: Needs) -> bool:
         """Say whether a part can take these links at full rate."""

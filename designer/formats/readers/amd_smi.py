@@ -4,6 +4,7 @@ import re
 from itertools import combinations
 
 from designer.formats.description import Device, GpuLink, HostDump, some_of
+from designer.formats.readers.gpu_facts import add_gpu_facts
 from designer.model.design import Assumption
 from designer.model.errors import InputError
 
@@ -12,7 +13,12 @@ SIGN = re.compile(r"between two GPUs|(?:LINK TYPE|WEIGHT|ACCESS) TABLE", re.IGNO
 _TITLE = re.compile(r"=+ *([^=]+?) *=+|([A-Z][A-Z -]+) TABLE:?")
 _LABEL = re.compile(r"GPU[0-9]{1,4}|[0-9a-fA-F]{4}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2}\.[0-9a-f]")
 _NUMA = re.compile(r"GPU[\[ ]([0-9]{1,4})\]?\s*: \(Topology\) Numa Node: ([0-9]{1,4})")
-_MODEL = re.compile(r"(?:Card [Ss]eries|MARKET_NAME):\s*(.*\S)")
+_BUS = re.compile(r"GPU[\[ ]([0-9]{1,4})\]?\s*: PCI Bus: ([0-9A-Fa-f:.]{7,16})")
+_PARTITION_MODE = re.compile(r"\b([SDTQC]PX)\b")
+_PARTITIONS = {"SPX": 1, "DPX": 2, "TPX": 3, "QPX": 4, "CPX": 8}
+_APU_DIES = 6
+# An MI300 has seven links, so no more than eight are all joined directly.
+_LARGEST_MESH, _APUS_IN_A_HOST = 8, 4
 _TABLES = {
     "weight": ("weight", re.compile(r"[0-9]{1,9}|N/A")),
     "hops": ("hops", re.compile(r"[0-9]{1,9}|N/A")),
@@ -38,14 +44,15 @@ def read(text: str) -> HostDump:
     if None in nodes:
         nodes = list(_nodes_by_hops(labels, tables.get("hops", {})))
     dump.devices += [Device(f"numa {n}", "cpu", number=n) for n in dict.fromkeys(nodes)]
-    model = _MODEL.search(text)
+    buses = {f"GPU{gpu}": bus_id.lower() for gpu, bus_id in _BUS.findall(text)}
     for number, (label, node) in enumerate(zip(labels, nodes, strict=True)):
-        bus_id = label.lower() if ":" in label else None
-        gpu = Device(label, "gpu", f"numa {node}", bus_id=bus_id, number=number)
-        gpu.model = model[1] if model else None
-        dump.devices.append(gpu)
+        bus_id = label.lower() if ":" in label else buses.get(label)
+        dump.devices.append(Device(label, "gpu", f"numa {node}", bus_id=bus_id, number=number))
+    add_gpu_facts(dump, text)
     pairs = list(combinations(labels, 2))
     dump.gpu_links = [link for pair in pairs if (link := _link(pair, tables))]
+    if not all(gpu.bus_id for gpu in dump.gpus()):
+        _find_packages(dump, set(_PARTITION_MODE.findall(text)))
     if unknown := [
         " to ".join(p) for p in pairs if tables["type"][p] in ("XXXX", "UNKNOWN", "N/A")
     ]:
@@ -55,6 +62,38 @@ def read(text: str) -> HostDump:
     text = "The file shows no PCIe tree: each GPU hangs straight from its CPU."
     dump.notes.append(Assumption(text=text))
     return dump
+
+
+def _find_packages(dump: HostDump, modes: set[str]) -> None:
+    """Without bus ids, partitions show only by a stated mode, or by a mesh too large to be real."""
+    gpus = dump.gpus()
+    model = gpus[0].model or "MI3"
+    is_mesh = len(dump.gpu_links or ()) == len(gpus) * (len(gpus) - 1) // 2
+    is_too_large = is_mesh and len(gpus) > _LARGEST_MESH and "MI3" in model.upper()
+    is_apu = "MI300A" in model.upper() or len(gpus) % 3 == 0
+    if len(modes) == 1:
+        each = _APU_DIES if modes == {"CPX"} and is_apu else _PARTITIONS[min(modes)]
+    elif is_too_large:
+        packages = _APUS_IN_A_HOST if is_apu else _LARGEST_MESH
+        each = len(gpus) // packages
+        text = (
+            f"{len(gpus)} GPUs cannot all be joined directly: taken as partitions of {packages}."
+            " Add the output of rocm-smi --showbus to settle it."
+        )
+        dump.notes.append(Assumption(text=text))
+    elif not modes:
+        return
+    else:
+        each = 0
+    if (
+        each not in (*_PARTITIONS.values(), _APU_DIES)
+        or len(gpus) % each
+        or (each == 1 and is_too_large)
+    ):
+        cause = f"these {len(gpus)} devices are partitions, and nothing shows of which GPUs."
+        raise InputError(cause, "Paste the output of rocm-smi --showbus with it.", "line 1")
+    for position, gpu in enumerate(gpus):
+        gpu.card = f"package {position // each}"
 
 
 def _tables(text: str) -> tuple[list[str], dict[str, _Cells]]:

@@ -84,22 +84,21 @@ class _Reader:
         if kind is None:
             self.left_out.append(tag.get("pci_busid", "?"))
             return
-        slot = tag.get("pci_busid", "").rpartition(".")[0]
-        # Each port of an adapter is a PCI function of its own.
-        cards = (nic for nic in self.dump.of_kind("nic") if kind == "nic" and slot)
-        device = next((nic for nic in cards if (nic.bus_id or "").startswith(f"{slot}.")), None)
-        device = device or self._device(tag, kind, None if kind == "gpu-switch" else parent)
+        device = self._device(tag, kind, None if kind == "gpu-switch" else parent)
         for owned in tag.below("object"):
             self.owners[owned.get("gp_index", "")] = device
             device.model = device.model or _info(owned, "GPUModel")
         device.model = device.model or _info(tag, "PCIDevice")
         names = [child.get("name", "") for child in tag.tags("object")]
         if kind == "gpu":
+            if sum(name.startswith("rsmi") for name in names) > 1:
+                text = "A GPU that shows as several partitions is counted once, and whole."
+                self.dump.notes.append(Assumption(text=text))
             numbers = (re.fullmatch(r"(?:nvml|rsmi)([0-9]{1,4})", name) for name in names)
             device.number = next((int(number[1]) for number in numbers if number), None)
         elif kind == "nic":
             rdma = [c.get("name", "") for c in tag.tags("object") if _info(c, "NodeGUID")]
-            device.ports += tuple(NetPort(name) for name in (rdma or names)[:1] if name)
+            device.ports = tuple(NetPort(name) for name in (rdma or names)[:1] if name)
             device.technology = "infiniband" if tag.get("pci_type", "")[:4] != "0200" else "roce"
 
 
@@ -115,6 +114,8 @@ def read(text: str) -> HostDump:
     dump = reader.dump
     if not dump.devices:
         raise machines[0].error("it shows no package and no device.", "Run lstopo --whole-io.")
+    types = (_PCI_TYPE.match(tag.get("pci_type", "").lower()) for tag in root.below("object"))
+    dump.other_pci_ids = sorted({f"{pci[2]}:{pci[3]}" for pci in types if pci})
     dump.shows_nics = bool(dump.of_kind("nic"))
     if any((gpu.pci_id or "").startswith("1002") for gpu in dump.gpus()):
         dump.vendor = "amd"
@@ -186,13 +187,15 @@ def _gpu_links(matrix: Tag, reader: _Reader) -> list[GpuLink] | None:
     if unknown := [name for name, end in zip(names, ends, strict=True) if end is None]:
         text = f"The link matrix names objects that are not in the file: {some_of(unknown)}."
         reader.dump.notes.append(Assumption(text=text))
-    links = []
+    links: dict[object, GpuLink] = {}
     for (i, a), (j, b) in combinations(enumerate(ends), 2):
         MBps = max(int(words[i * len(names) + j]), int(words[j * len(names) + i]))
         if MBps and a and b and a is not b and "gpu" in (a.kind, b.kind):
             gpu, peer = (a, b) if a.kind == "gpu" else (b, a)
-            links.append(GpuLink(gpu.key, peer.key, None, MBps / 1000))
-    if matrix.get("name") == "XGMIBandwidth" and {k.GBps for k in links} == {
+            # Every partition of a GPU shows the links of the whole.
+            pair = frozenset((a.key, b.key)) if peer.kind == "gpu" else (i, j)
+            links.setdefault(pair, GpuLink(gpu.key, peer.key, None, MBps / 1000))
+    if matrix.get("name") == "XGMIBandwidth" and {k.GBps for k in links.values()} == {
         _FLAT_XGMI_MBPS / 1000
     }:
         text = (
@@ -200,4 +203,4 @@ def _gpu_links(matrix: Tag, reader: _Reader) -> list[GpuLink] | None:
         )
         reader.dump.notes.append(Assumption(text=text))
         return None
-    return links
+    return list(links.values())

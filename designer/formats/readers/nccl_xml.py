@@ -41,9 +41,11 @@ class _Reader:
 
     def add(self, device: Device, tag: Tag) -> Device:
         if device.key in self.by_key:
-            text = f"The bus id {device.bus_id} is listed again on line {tag.line}: both are kept."
-            self.dump.notes.append(Assumption(text=text))
             device.key += f" {len(self.by_key)}"
+            if not tag.tags("gpu"):
+                text = f"The bus id {device.bus_id} is listed again on line {tag.line}"
+                self.dump.notes.append(Assumption(text=f"{text}: both are kept."))
+                device.card = device.key
         self.by_key[device.key] = device
         self.dump.devices.append(device)
         return device
@@ -53,6 +55,7 @@ class _Reader:
             self._add_placeless_nics(nic, parent)
         for pci in tag.tags("pci"):
             if pci.get("class", "").startswith(_HOST_BRIDGE) and not pci.tags("gpu"):
+                self.dump.other_pci_ids.append(_pci_id(pci) or "")
                 self.walk(pci, parent, cpu)
                 continue
             device = self.add(_pci_device(pci, parent), pci)
@@ -111,6 +114,11 @@ def _key(host: str | None, bus_id: str) -> str:
     return f"{host or ''} {bus_id.lower()}".strip()
 
 
+def _pci_id(pci: Tag) -> str | None:
+    vendor, number = (pci.get(key, "").lower().removeprefix("0x") for key in ("vendor", "device"))
+    return None if vendor in ("", "0000", "ffff") else f"{vendor}:{number}"
+
+
 def _pci_device(pci: Tag, parent: Device) -> Device:
     bus_id, stated = pci.get("busid", "").lower(), pci.get("class", "")
     if not bus_id:
@@ -125,9 +133,7 @@ def _pci_device(pci: Tag, parent: Device) -> Device:
     generation = GENERATION_OF_GTPS.get(float(speed[0])) if speed else None
     uplink = Pcie(generation, lanes if 0 < lanes <= 32 else None)
     device = Device(_key(parent.host, bus_id), kind, parent.key, uplink, bus_id, host=parent.host)
-    vendor, number = (pci.get(key, "").lower().removeprefix("0x") for key in ("vendor", "device"))
-    if vendor not in ("", "0000", "ffff"):
-        device.pci_id = f"{vendor}:{number}"
+    device.pci_id = _pci_id(pci)
     device.ports = _ports([net for nic in pci.tags("nic") for net in nic.tags("net")])
     if stated.startswith("0x0207"):
         device.technology = "infiniband"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from designer.formats.description import Device, GpuLink, HostDump, NetPort, some_of
+from designer.formats.readers.gpu_facts import add_gpu_facts
 from designer.model.design import Assumption
 from designer.model.errors import InputError
 
@@ -22,7 +23,8 @@ _GLUED = re.compile(
 # The cells of `topo -p2p`, which is often pasted along.
 _PEER_ACCESS = {"OK", "NS", "CNS", "GNS", "TNS", "DR", "U"}
 _LEGEND = re.compile(r"^\s*(NIC[0-9]+):\s*(\S+)\s*$", re.MULTILINE)
-_MODEL = re.compile(r"^\s*GPU [0-9]+: (.+?) \(UUID", re.MULTILINE)
+_NICS_LEFT_OUT = re.compile(r"([0-9]+) NICs found in the topology, only displaying ([0-9]+)")
+_MOST_PORTS = 2
 _REDO = "Paste the whole output of nvidia-smi topo -m, from a window wide enough not to wrap it."
 
 
@@ -38,14 +40,19 @@ def read(text: str) -> HostDump:
     matrix = _matrix(text)
     gpus = [name for name in matrix.names if _GPU.fullmatch(name)]
     dump = HostDump(counts_may_be_shared=True, vendor="nvidia", shows_nics=gpus != matrix.names)
-    legend, model = dict(_LEGEND.findall(text)), _MODEL.search(text)
+    legend = dict(_LEGEND.findall(text))
     devices = {
-        name: Device(name, "gpu", model=model[1] if model else None, number=int(name[3:]))
+        name: Device(name, "gpu", number=int(name[3:]))
         if name in gpus
         else Device(name, "nic", ports=(NetPort(legend.get(name, name)),))
         for name in matrix.names
     }
     dump.devices += devices.values()
+    add_gpu_facts(dump, text)
+    if shown := _NICS_LEFT_OUT.search(text):
+        cause = f"The matrix shows only {shown[2]} of {shown[1]} NICs: the others are left out."
+        dump.notes.append(Assumption(text=cause))
+    _find_cards(matrix, gpus, dump)
     # Only a GPU that shares memory with its CPU has a NUMA node of its own.
     dump.is_coherent = all(_has_own_numa_node(matrix, gpu) for gpu in gpus)
     dump.gpu_links = [
@@ -57,7 +64,8 @@ def read(text: str) -> HostDump:
         stated = next(filter(None, (_numa_affinity(matrix, name) for name in members)), None)
         cpu = Device(f"numa {position}", "cpu", number=int(stated) if stated else position)
         dump.devices.append(cpu)
-        _hang(members, cpu.key, ({"PIX", "PXB"}, {"PIX"}), matrix, devices, dump)
+        cards = [name for name in members if devices[name].card in (None, name)]
+        _hang(cards, cpu.key, ({"PIX", "PXB"}, {"PIX"}), matrix, devices, dump)
     text = (
         "The PCIe tree is rebuilt from the distances: one switch for devices at PIX or PXB, and"
         " none where NVLink hides the path. An NCCL or hwloc dump shows the real tree."
@@ -145,6 +153,35 @@ def _clusters(names: Iterable[str], joined: Callable[[str, str], bool]) -> list[
         near[0] += [member for cluster in near[1:] for member in cluster] + [name]
         clusters = [cluster for cluster in clusters if cluster not in near[1:]]
     return clusters
+
+
+def _find_cards(matrix: _Matrix, gpus: list[str], dump: HostDump) -> None:
+    """Functions of one card are at PIX to each other, but so are cards on one switch.
+
+    They are taken as one card where there are more than the GPUs beside them would use.
+    """
+    nics = {nic.key: nic for nic in dump.of_kind("nic")}
+    joined, unsure = [], []
+    for group in _clusters(nics, lambda a, b: matrix.cells[a, b] == "PIX"):
+        distances = [matrix.cells[gpu, group[0]] for gpu in gpus]
+        near = distances.count("PIX") + distances.count("PXB")
+        cards = max(1, distances.count("PIX"))
+        names = [nics[name].ports[0].name for name in group]
+        if len(group) > max(near, _MOST_PORTS * cards):
+            for position, name in enumerate(group):
+                nics[name].card, nics[name].is_virtual = group[position % cards], position >= cards
+        elif len(group) == _MOST_PORTS and near == 1:
+            for name in group:
+                nics[name].card = group[0]
+            joined.append(" with ".join(names))
+        elif len(group) > max(1, near):
+            unsure.append(" with ".join(names))
+    for found, taken in (
+        (joined, "Taken as the ports of one card"),
+        (unsure, "Counted as cards, though they may be the ports of one"),
+    ):
+        if found:
+            dump.notes.append(Assumption(text=f"{taken}: {some_of(found)}."))
 
 
 def _numa_nodes(matrix: _Matrix, gpus: list[str], dump: HostDump) -> list[list[str]]:

@@ -94,6 +94,8 @@ def _entries(subject: Subject) -> Iterator[Row]:
         words = [*map(_in_words, entry.estimates or ())]
         words += [f"{_in_words(key)} (by default)" for key in unstated]
         estimates = ", ".join(words) or "none marked"
+        if reason := getattr(entry, "stand_in", None):
+            estimates = f"all, since it is a stand-in: {reason}"
         yield Cell(name, note=note), estimates, entry.source or "Not given"
 
 
@@ -105,5 +107,5 @@ def _every_figure(subject: Subject) -> Iterator[tuple[object, ...]]:
     for _, name, entry in subject.entries:
         data = entry.model_dump(mode="json", exclude_none=True, exclude={"source", "estimates"})
         for key, value in cells.flattened(data):
-            is_estimate = key.partition(".")[0] in (entry.estimates or ())
+            is_estimate = entry.is_estimate(key.partition(".")[0])
             yield name, key, value, "yes" if is_estimate else "no", entry.source

@@ -17,6 +17,7 @@ from designer.solver.bisection.reduction import held_by_islands
 from designer.solver.bisection.result import Bisection, Cut
 from designer.solver.bisection.solving import bisect
 from designer.solver.scopes import UNIT_NOUNS, distinct_pieces, tiers_present, units_of
+from designer.solver.stand_ins import stand_in_notes
 
 _LINKS_COUNTED = ("scale-up links", "scale-up and host links", "links of every tier")
 
@@ -136,6 +137,9 @@ def _described(fabric: Fabric, tier: int) -> Cut:
     ports_GBps = _port_capacity_GBps(fabric, tier, piece)
     offered_GBps = ports_GBps * split.half / int(is_gpu.sum())
     types = np.flatnonzero(np.bincount(fabric.links.runs_as[crossing]))
+    own = piece.links[fabric.links.tier[piece.links] == tier]
+    stand_ins = stand_in_notes(fabric, np.append(fabric.links.a[own], fabric.links.b[own]), "ports")
+    has_estimate = any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types)
     return Cut(
         GBps=split.GBps,
         lower_GBps=floor,
@@ -145,8 +149,8 @@ def _described(fabric: Fabric, tier: int) -> Cut:
         per_gpu_GBps=_tidy(split.GBps / split.half),
         oversubscription=_tidy(offered_GBps / split.GBps) if split.GBps else None,
         vendor_aggregate_GBps=_tidy(2 * ports_GBps),
-        estimated=any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types),
-        explanation=_explanation(fabric, tier, split, floor, crossing),
+        estimated=has_estimate or bool(stand_ins),
+        explanation=(*_explanation(fabric, tier, split, floor, crossing), *stand_ins),
         cut_links=crossing,
         side_components=piece.components[split.side],
     )

@@ -12,6 +12,7 @@ from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
 from designer.solver.collectives.placement import Placement
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.survey import Survey
+from designer.solver.stand_ins import stand_in_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class CopyMatrix:
     host_GBps: Floats
     """From the nearest CPU's memory; NaN with no CPU."""
     estimated: bool = True
+    explanation: tuple[str, ...] = ()
 
 
 def copies_between(survey: Survey, ranks: Ints) -> CopyMatrix:
@@ -56,7 +58,13 @@ def copies_between(survey: Survey, ranks: Ints) -> CopyMatrix:
         relayed = interior.pair_rates(places, survey.usable_GBps[interior.links])
         rates[block] = np.where(rates[block] > 0, rates[block], relayed)
     np.fill_diagonal(rates, np.nan)
-    return CopyMatrix(fabric.component_ids(gpus), classes.tolist(), rates, host_GBps)
+    return CopyMatrix(
+        fabric.component_ids(gpus),
+        classes.tolist(),
+        rates,
+        host_GBps,
+        explanation=stand_in_notes(fabric),
+    )
 
 
 def _network_rates(survey: Survey, alone: Placement) -> Floats:

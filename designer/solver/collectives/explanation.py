@@ -6,6 +6,7 @@ from designer.model.units import bandwidth_text, counted, size_text, time_text
 from designer.solver.collectives.ranges import SYSTEM_KINDS, Coverage
 from designer.solver.collectives.result import Projection
 from designer.solver.collectives.schedules import Schedule, Scheduler
+from designer.solver.stand_ins import stand_in_notes
 
 
 def explain(
@@ -35,4 +36,4 @@ def explain(
     else:
         kind = SYSTEM_KINDS[coverage.kind]
         lines.append(f"Estimate: {span}, the spread of four in five published runs on {kind}.")
-    return replace(result, explanation=tuple(lines))
+    return replace(result, explanation=(*lines, *stand_in_notes(fabric)))

@@ -10,6 +10,7 @@ from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
 from designer.solver.collectives.constants import CALIBRATION_FILE, stored
 from designer.solver.collectives.schedules import Scheduler
+from designer.solver.stand_ins import stand_in_notes
 
 SYSTEM_KINDS = {
     "switched": "one switched node",
@@ -60,6 +61,7 @@ def coverage_of(
     found = {
         "a PCIe server whose layout is known": kind == "pcie",
         "this GPU": not all(tuning.measured for tuning in gpus),
+        "GPUs whose model is not known": bool(stand_in_notes(fabric, fabric.gpus)),
         "mixed GPUs": len({tuning.generation for tuning in gpus}) > 1,
         "this kind of network": not all(tuning.measured for tuning in networks),
         f"more than {row['most_ranks']:,} ranks on {SYSTEM_KINDS[kind]}": (

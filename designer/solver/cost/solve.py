@@ -12,6 +12,7 @@ from designer.solver.cost.bill import Bill, Offer
 from designer.solver.cost.hardware import block_item_id, buy_hardware
 from designer.solver.cost.result import CATEGORIES, Cost, Item
 from designer.solver.power.result import Power
+from designer.solver.stand_ins import stand_in_notes
 
 RACK = Offer("rack-cabinet", "Rack, with its power strips", "racks", 5000.0, True)
 COOLANT_UNIT_ID = "coolant-unit"
@@ -41,6 +42,7 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
     joins = fabric.is_kind("switch") | fabric.is_kind("nic")
     interconnect_usd = float(hardware.component_usd[joins].sum() + hardware.link_usd.sum())
     estimated_usd = sum((item.total_usd for item in items if item.estimated), 0.0)
+    stand_ins = stand_in_notes(fabric)
     return Cost(
         capex_usd=capex_usd,
         tco_usd=tco_usd,
@@ -52,11 +54,12 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
         interconnect_share=interconnect_usd / capex_usd if capex_usd else None,
         estimated_usd=estimated_usd,
         estimated_share=estimated_usd / capex_usd if capex_usd else None,
-        estimated=any(item.estimated for item in items),
+        estimated=any(item.estimated for item in items) or bool(stand_ins),
         explanation=(
             *_capital_sentences(by_category, estimated_usd, items, bill),
             _ownership_sentence(fabric, power, ownership),
             *_share_sentences(tco_usd, gpu_hours, interconnect_usd, capex_usd),
+            *stand_ins,
         ),
         items=items,
         component_usd=hardware.component_usd,

@@ -11,6 +11,7 @@ from designer.fabric.tiers import SCALE_OUT
 from designer.model.base import TIERS
 from designer.model.units import counted, latency_text
 from designer.solver.latency.result import Step, WorstPath
+from designer.solver.stand_ins import stand_in_notes
 
 # Added to the hardware's time where no link type on the path says what software sees.
 _SOFTWARE_OVERHEAD_NS = 1500.0
@@ -35,7 +36,7 @@ def describe_path(fabric: Fabric, tier: int, components: Ints, links: Ints) -> W
         steps=tuple(steps),
         software_ns=_software_ns(fabric, components, links, total_ns),
         estimated=bool(unsure),
-        explanation=_explanation(tier, steps, unsure),
+        explanation=(*_explanation(tier, steps, unsure), *stand_in_notes(fabric, components)),
         path_components=tuple(components.tolist()),
         path_links=tuple(links.tolist()),
     )

@@ -13,6 +13,7 @@ from designer.model.units import listed, number_text, power_text
 from designer.solver.power import boxes
 from designer.solver.power.links import at_components, lane_end_w, media_end_w
 from designer.solver.power.result import LOADS, Draw, Power
+from designer.solver.stand_ins import stand_in_notes
 
 AIR_PUE, LIQUID_PUE = 1.4, 1.15
 IDLE_SHARE = 0.15
@@ -62,6 +63,7 @@ def solve_power(fabric: Fabric) -> Power:
         explanation=(
             *_explanation(fabric, float(2 * end_w.sum()), by_load, pue),
             *_resting_on(guesses),
+            *stand_in_notes(fabric),
         ),
         component_w=peak_w,
         component_idle_w=idle_w,

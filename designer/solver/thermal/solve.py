@@ -10,6 +10,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.physical.media_choice import Build
 from designer.model.units import listed, number_text, power_text, temperature_text
 from designer.solver.power.result import Power
+from designer.solver.stand_ins import stand_in_notes
 from designer.solver.thermal import streams
 from designer.solver.thermal.result import Stream, Thermal
 
@@ -63,6 +64,7 @@ def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
             ),
             *_stream_sentences(air, liquid),
             *([f"Estimated: {'; '.join(guesses)}."] if guesses else []),
+            *stand_in_notes(fabric),
         ),
         component_c=celsius,
         component_limit_c=limit_c,

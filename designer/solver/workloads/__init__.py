@@ -1,8 +1,11 @@
 """How fast a training or inference job runs on a design, and what it needs."""
 
+from dataclasses import replace
+
 from designer.fabric.fabric import Fabric
 from designer.model.errors import InputError
 from designer.model.workload import Inference, Training, Workload
+from designer.solver.stand_ins import stand_in_notes
 from designer.solver.workloads.collective_list import estimate_collective_list
 from designer.solver.workloads.inference import estimate_inference
 from designer.solver.workloads.machine import Machine
@@ -17,11 +20,14 @@ def estimate_workload(fabric: Fabric, workload: Workload) -> Estimate:
 
 def estimate_on(machine: Machine, workload: Workload) -> Estimate:
     """Estimate a workload on the first of a machine's ranks."""
+    estimate: Estimate
     if isinstance(workload, Training):
-        return estimate_training(machine, workload)
-    if isinstance(workload, Inference):
-        return estimate_inference(machine, workload)
-    return estimate_collective_list(machine, workload)
+        estimate = estimate_training(machine, workload)
+    elif isinstance(workload, Inference):
+        estimate = estimate_inference(machine, workload)
+    else:
+        estimate = estimate_collective_list(machine, workload)
+    return replace(estimate, explanation=(*estimate.explanation, *stand_in_notes(machine.fabric)))
 
 
 def estimate_saved(fabric: Fabric) -> dict[str, Estimate | InputError]:

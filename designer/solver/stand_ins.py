@@ -1,0 +1,23 @@
+"""The sentence that every figure carries while it rests on a stand-in part."""
+
+import numpy as np
+
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.units import listed
+
+
+def stand_in_notes(
+    fabric: Fabric, components: Ints | None = None, key: str | None = None
+) -> tuple[str, ...]:
+    """Name the stand-ins among some components, or all; with `key`, those that estimate it."""
+    names = {
+        index: part.name or fabric.part_ids[index]
+        for index, part in enumerate(fabric.parts)
+        if part.stand_in and key in (None, *(part.estimates or ()))
+    }
+    if not names:
+        return ()
+    parts = fabric.components.part if components is None else fabric.components.part[components]
+    used = [names[index] for index in np.unique(parts).tolist() if index in names]
+    return (f"This rests on a stand-in for the real hardware: {listed(used)}.",) if used else ()
