@@ -29,14 +29,19 @@ def stale_wrappers():
 
 
 def census():
-    """Count live Qt objects, live wrappers, and the wrappers of deleted objects, each by class."""
+    """Count live Qt objects, live wrappers, and deleted objects that are still held, by class.
+
+    The last are only of Python's subclasses: `findChildren` itself keeps the empty, harmless
+    wrapper of each object that Qt made.
+    """
     roots = [widget for widget in QApplication.topLevelWidgets() if widget.parent() is None]
     objects = _by_class(each for root in roots for each in (root, *root.findChildren(QObject)))
-    dead = (each for each in gc.get_objects() if issubclass(type(each), QObject))
+    held = (each for each in gc.get_objects() if issubclass(type(each), QObject))
+    ours = (each for each in held if not type(each).__module__.startswith("PySide6"))
     return {
         "objects": objects,
         "wrappers": _by_class(Shiboken.getAllValidWrappers()),
-        "dead": _by_class(each for each in dead if not isValid(each)),
+        "dead": _by_class(each for each in ours if not isValid(each)),
     }
 
 

@@ -1,0 +1,74 @@
+"""Nothing of a closed tab stays behind, and no wrapper outlives its Qt object."""
+
+import gc
+import threading
+import weakref
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QLabel
+from shiboken6 import Shiboken
+
+from designer import api
+from designer.gui import registry
+from designer.gui.widgets.building import clear_layout, holder, row
+from tests.benchmarks.monkey import run_seed
+from tests.gui.driving import press
+from tests.gui.leftovers import census, settle, stale_wrappers
+
+
+def use_and_close_a_tab(window):
+    """Show every view and panel of a new tab, close it, and return a weak reference to it."""
+    document = weakref.ref(window.open_design(api.load("cluster", nodes=2), unsaved=False))
+    for instance in ("node[0]", "node[1]", ""):
+        document().view(instance)
+    for panel in registry.PANELS:
+        window.show_panel(panel.id)
+    for view in registry.VIEWS:
+        window.show_view(view.id)
+    press(window, "Ctrl+W")
+    settle()
+    return document
+
+
+def test_a_closed_tab_leaves_nothing_behind(window):
+    window.open_design(api.load("ring"), unsaved=False)
+    use_and_close_a_tab(window)
+    before = census()
+    assert use_and_close_a_tab(window)() is None
+    after = census()
+    assert not stale_wrappers() and not after["dead"] - before["dead"]
+    for kind in ("QAction", "QMenu", "Task", "TaskProgress", "ViewBox", "PlotItem"):
+        assert after["wrappers"][kind] <= before["wrappers"][kind], kind
+
+
+def test_a_stale_wrapper_is_found_and_clearing_a_layout_leaves_none(qtbot):
+    layout = row(QLabel(), QLabel())
+    box = holder(layout)
+    clear_layout(layout)
+    settle()
+    assert layout.count() == 0 and not stale_wrappers()
+    layout.addWidget(QLabel())
+    item = layout.itemAt(0)
+    box.findChild(QLabel).deleteLater()
+    settle()
+    found = stale_wrappers()
+    Shiboken.invalidate(item)
+    assert found == ["QWidgetItem"]
+
+
+def test_garbage_is_collected_in_the_thread_of_the_window(qtbot, window):
+    collected_in, kept = [], []
+    gc.collect()
+    cycle = QObject()
+    cycle.itself = cycle
+    weakref.finalize(cycle, lambda: collected_in.append(threading.current_thread()))
+    del cycle
+    reader = threading.Thread(target=lambda: kept.extend([] for _ in range(50_000)))
+    reader.start()
+    reader.join()
+    qtbot.waitUntil(lambda: bool(collected_in))
+    assert collected_in == [threading.main_thread()]
+
+
+def test_the_window_survives_a_monkey():
+    assert run_seed(seed=0, steps=200, rounds=1) == 0
