@@ -75,6 +75,16 @@ def test_a_save_that_fails_says_why_and_keeps_the_work_unsaved(window, tmp_path,
     assert document.is_dirty and document.path is None
 
 
+def test_a_read_only_file_is_kept_and_the_work_is_saved_elsewhere(window, path, monkeypatch):
+    path.chmod(0o444)
+    rename(window.document, "second")
+    will_choose(monkeypatch, path.with_stem("copy"))
+    asked = will_answer("Save As…")
+    press(window, "Ctrl+S")
+    assert "read-only" in asked[0] and api.load(path).name == "first"
+    assert api.load(path.with_stem("copy")).name == "second" and not window.document.is_dirty
+
+
 def test_a_design_whose_folder_is_gone_is_saved_elsewhere(window, path, tmp_path, monkeypatch):
     shutil.rmtree(path.parent)
     window.page.disk.poll()
