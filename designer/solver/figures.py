@@ -16,6 +16,7 @@ from designer.solver.collectives import default_collectives
 from designer.solver.cost import solve_cost
 from designer.solver.counts import count
 from designer.solver.latency import solve_latency
+from designer.solver.limits import check_meshes
 from designer.solver.power import solve_power
 from designer.solver.solution import LargestGroup, Solution
 from designer.solver.thermal import solve_thermal
@@ -41,6 +42,7 @@ class FigureSolver:
 
     def solve(self, fabric: Fabric, listener: FigureListener | None = None) -> Solution:
         """Return all figures, without findings."""
+        check_meshes(fabric.design)
         self.recomputed = []
 
         def figure(name: str, key: bytes, compute: Callable[[], FigureT]) -> FigureT:

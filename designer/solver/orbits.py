@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Floats, Ints, numbered_by_first
+from designer.fabric.arrays import Floats, Ints, greatest_by, numbered_by_first
 from designer.fabric.symmetry import hashed, refine
 from designer.fabric.tiers import joined
 from designer.model.progress import report_progress
@@ -75,20 +75,27 @@ class _Graph:
 
 
 class _Twins:
-    """Classes of nodes that seem to have the same value and the same edges."""
+    """Classes of nodes that seem to have the same value and the same edges, or form a mesh."""
 
     def __init__(self, graph: _Graph) -> None:
         marks = hashed(graph.node_values)
         for near, far in ((graph.a, graph.b), (graph.b, graph.a)):
             np.add.at(marks, near, hashed(far, graph.edge_values))
+        # With a loop on each, the members of a full mesh have the same edges too.
+        loops = greatest_by(np.r_[graph.a, graph.b], np.tile(graph.edge_values, 2), len(marks))
+        looped = marks + hashed(np.arange(len(marks)), loops)
+        _, mesh, sizes = np.unique(looped, return_inverse=True, return_counts=True)
+        is_meshed = sizes[mesh] > 1
+        marks = np.where(is_meshed, looped, marks)
         self._class = numbered_by_first(np.unique(marks, return_inverse=True)[1])
         self.sizes = np.bincount(self._class)
         self._members = np.argsort(self._class, kind="stable")
         self._starts = np.cumsum(self.sizes) - self.sizes
         self._place = np.argsort(self._members) - self._starts[self._class]
         kept = (self._place[graph.a] == 0) & (self._place[graph.b] == 0)
+        firsts = self._members[self._starts]
         self.one_of_each = _Graph(
-            hashed(graph.node_values[self._members[self._starts]], self.sizes),
+            hashed(graph.node_values[firsts], self.sizes, is_meshed[firsts]),
             self._class[graph.a[kept]],
             self._class[graph.b[kept]],
             graph.edge_values[kept],

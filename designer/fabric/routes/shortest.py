@@ -107,7 +107,9 @@ class Router:
         neighbours, sources, targets, shares = self._neighbours
         onward, last = np.zeros((2, len(self._tail)))
         onward[neighbours] = demand[sources, targets] * shares
-        if np.count_nonzero(demand) > self._pairs_among(demand, sources, targets):
+        is_far = demand != 0
+        is_far[sources, targets] = False
+        if is_far.any():
             for search in self._searches():
                 self._add_loads(search, demand, onward, last)
         return onward.reshape(2, -1) + last.reshape(2, -1)[::-1]
@@ -147,11 +149,6 @@ class Router:
             worst = taken.max(axis=0, initial=0)
             found[source] = search.paths[nodes, source] / np.where(worst > 0, worst, np.inf)
         return found
-
-    @staticmethod
-    def _pairs_among(demand: Floats, sources: Ints, targets: Ints) -> int:
-        used = demand[sources, targets] != 0
-        return len(distinct(sources[used] * len(demand) + targets[used])[0])
 
     @cached_property
     def _neighbours(self) -> tuple[Ints, Ints, Ints, Floats]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.fabric.arrays import Floats, distinct
 from designer.fabric.routes.shortest import Router
 from designer.fabric.tiers import SCALE_UP
 from designer.solver.collectives.teams import Team
@@ -27,6 +27,9 @@ def all_pairs_by_symmetry(team: Team) -> Floats | None:
     parts = interior.fabric.components.part[interior.components[:count]]
     if max(a.max(), b.max()) >= count or (parts != parts[0]).any():
         return None
+    pairs, _ = distinct(np.minimum(a, b) * count + np.maximum(a, b))
+    if len(pairs) == count * (count - 1) // 2:
+        return None  # In a full mesh every route is one link, which needs no search.
     orbits = find_orbits(np.zeros(count, np.int64), a, b, capacity)
     _, examples, sizes = np.unique(orbits.node, return_index=True, return_counts=True)
     router = Router(a, b, capacity, np.ones(count, bool), np.arange(count))

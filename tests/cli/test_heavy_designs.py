@@ -2,11 +2,13 @@
 
 import pytest
 
+import designer
 from designer.fabric import ports
 from designer.fabric.expand import expand
 from designer.model.errors import InputError
 from designer.model.storage import design_from_data
 from designer.solver.cables import cable_schedule
+from designer.solver.limits import check_meshes
 from tests.designs import written
 
 
@@ -41,3 +43,30 @@ def test_a_large_design_with_few_cables_for_each_part_is_listed():
     assert next(cable_schedule(fabric)).a == "g[0]"
     with pytest.raises(InputError):
         ports.check_listable(fabric, 20 * 60_000 + 1)
+
+
+def mesh(gpus, **rule):
+    return ring(gpus, 1) | {
+        "wiring": [{"pattern": "mesh", "sources": "g", "type": "nvlink4"} | rule]
+    }
+
+
+@pytest.mark.parametrize("command", ["solve", "check"])
+def test_a_huge_mesh_opens_but_is_not_solved(cli, tmp_path, command):
+    path = written(tmp_path, mesh(6_000))
+    assert designer.load(path).components[0].count == 6_000
+    outcome = cli(command, path)
+    assert outcome.status == 2
+    assert "wiring[0]: this is a mesh of 6,000 GPUs" in outcome.out + outcome.err
+
+
+def test_the_mesh_limit_counts_the_gpus_of_one_mesh():
+    check_meshes(design_from_data(mesh(6_000, groups=3)))
+    switches = [{"id": "g", "part": "nvswitch3", "count": 6_000}]
+    check_meshes(design_from_data(mesh(1) | {"components": switches}))
+    nested = mesh(1, sources="node/g") | {
+        "blocks": {"server": {"components": [{"id": "g", "part": "h100-sxm", "count": 8}]}},
+        "components": [{"id": "node", "block": "server", "count": 257}],
+    }
+    with pytest.raises(InputError, match="2,056 GPUs"):
+        check_meshes(design_from_data(nested))
