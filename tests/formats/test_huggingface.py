@@ -79,6 +79,17 @@ def read(tmp_path):
             0,
         ),
         (
+            {"model_type": "kimi_linear"}
+            | {"linear_attn_config": {"kda_layers": [1, 2, 4], "num_heads": 2, "head_dim": 8}},
+            3 * (4 * 64 * 16 + 64 * 2 + 2 * (64 * 8 + 8 * 16) + 4 * 48) + ATTENTION + 4 * MLP,
+            0,
+        ),
+        (
+            {"model_type": "minimax", "layer_types": ["linear_attention", "full_attention"] * 2},
+            2 * 5 * 64 * 64 + 2 * ATTENTION + 4 * MLP,
+            0,
+        ),
+        (
             MOE | NEMOTRON,
             (64 * (128 + 144 + 8) + 4 * 144 + 128 * 64)
             + (8 * 2 * 16 * 32 + 2 * 64 * 16 + 2 * 64 * 48 + ROUTER)

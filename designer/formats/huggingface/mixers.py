@@ -19,6 +19,7 @@ _SPELLINGS: dict[LayerType, str] = {
 _TYPES = {word: name for name, words in _SPELLINGS.items() for word in words.split()}
 _LISTS = ("hybrid_override_pattern", "layers_block_type", "layer_types", "attention_layers")
 _HEADS = ("num_attention_heads", "n_head", "n_heads", "num_heads")
+_USUAL_KERNEL = 4
 _COMPRESSED = {"compressed_sparse_attention": 4, "heavily_compressed_attention": 128}
 
 
@@ -48,6 +49,10 @@ def _type_by_rule(config: Config, index: int) -> LayerType:
             return "hybrid"
         if period := config.number("attn_layer_period"):
             return "full" if index % period == config.number("attn_layer_offset") else "state"
+        if state == "kda" and (listed := config.section("linear_attn_config").items("kda_layers")):
+            return "state" if index + 1 in listed else "full"
+        if state in ("kda", "lightning"):
+            raise config.refusal("no list of layers", "layer_types")
         if state == "delta":
             return "state" if (index + 1) % config.needed("full_attention_interval") else "full"
         return "full" if index in config.items("attn_layer_indices") else "state"
@@ -146,12 +151,18 @@ def _compressed_shape(config: Config, hidden: int, heads: int, layers: int) -> d
 
 def state_shape(config: Config, hidden: int) -> dict[str, int]:
     """Return one state layer's weights, and the values that it keeps for a request."""
-    counters = {"mamba": _count_mamba, "mamba2": _count_mamba2, "delta": _count_delta_rule}
+    counters = {
+        "mamba": _count_mamba,
+        "mamba2": _count_mamba2,
+        "delta": _count_delta_rule,
+        "kda": _count_kimi_delta,
+        "lightning": _count_lightning,
+    }
     if (counter := counters.get(config.word("state_layer"))) is None:
         raise config.refusal("linear-attention or state-space layers", "layer_types")
     projections, state, channels = counter(config, hidden)
-    # Each convolves its inputs over the last few tokens, which it keeps too.
-    kernel = config.needed("mamba_d_conv", "linear_conv_kernel_dim", "conv_kernel")
+    # Most convolve their inputs over the last few tokens, which they keep too.
+    kernel = config.number("mamba_d_conv", "linear_conv_kernel_dim", "conv_kernel") or _USUAL_KERNEL
     return {
         "state_parameters": projections + channels * kernel,
         "state_values": state + channels * (kernel - 1),
@@ -180,3 +191,18 @@ def _count_delta_rule(config: Config, hidden: int) -> tuple[int, int, int]:
     values = heads * config.needed("linear_value_head_dim")
     channels = 2 * key_dim * config.needed("linear_num_key_heads") + values
     return hidden * (channels + 2 * values + 2 * heads), values * key_dim, channels
+
+
+def _count_kimi_delta(config: Config, hidden: int) -> tuple[int, int, int]:
+    nested = config.section("linear_attn_config")
+    heads = nested.number("num_heads") or config.needed("linear_num_heads")
+    width = nested.number("head_dim") or config.needed("linear_head_dim")
+    inner = heads * width
+    # The forget and output gates each pass through one head's width.
+    return hidden * (4 * inner + heads) + 2 * width * (hidden + inner), inner * width, 3 * inner
+
+
+def _count_lightning(config: Config, hidden: int) -> tuple[int, int, int]:
+    heads = config.needed(*_HEADS)
+    width = config.number("head_dim") or hidden // heads
+    return 5 * hidden * heads * width, heads * width**2, 0

@@ -4,7 +4,7 @@ from designer.formats.huggingface.config import Config
 from designer.formats.huggingface.mixers import listed_layers
 
 _EXPERTS = ("n_routed_experts", "num_local_experts", "num_experts", "moe_num_experts")
-_TOP_K = ("num_experts_per_tok", "experts_per_token", "moe_k", "moe_topk", "top_k_experts")
+_TOP_K = ("num_experts_per_tok", "num_experts_per_token", "experts_per_token", "moe_k", "moe_topk")
 _WIDTH = ("intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size")
 _DENSE_WIDTH = ("intermediate_size_mlp", "prefix_dense_intermediate_size", *_WIDTH)
 _SHARED = ("n_shared_experts", "num_shared_experts", "moe_num_shared_experts")
