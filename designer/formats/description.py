@@ -77,6 +77,11 @@ class Device:
     """The rate of each of a GPU's NVLinks, wherever it leads; 0 for an inactive one."""
 
     @property
+    def product(self) -> str | None:
+        """The model, unless that is only an architecture."""
+        return None if re.fullmatch(r"sm[0-9]+|gfx\w+", self.model or "") else self.model
+
+    @property
     def active_nvlinks(self) -> int | None:
         return None if self.nvlink_GBps is None else sum(map(bool, self.nvlink_GBps))
 

@@ -17,6 +17,7 @@ from designer.formats.readers import (
     cabling_table,
     containerlab,
     dot,
+    gpu_facts,
     graphml,
     hwloc,
     iblinkinfo,
@@ -180,6 +181,7 @@ def read_source(source: Source, options: ImportOptions) -> list[Reading]:
                 readings.append(reading)
                 if isinstance(dump := reading.description, HostDump):
                     dump.hostname = host or dump.hostname
+                    gpu_facts.add_gpu_facts(dump, own)
                     keep_real_hardware(dump)
         return readings
     except InputError as error:

@@ -76,6 +76,7 @@ def test_the_model_is_read_before_or_after_the_matrix(text):
         ("NVIDIA A100-SXM4-40GB MIG 1g.5gb", "a100-sxm-40gb"),
         ("Tesla V100-SXM2-16GB", "v100-sxm2-16gb"),
         ("NVIDIA A40", "a40"),
+        ("NVIDIA GB200 NVL72", "gb200"),
         ("NVIDIA L4", "l4"),
         ("NVIDIA GeForce RTX 5090", "rtx-5090"),
         ("NVIDIA RTX PRO 6000 Blackwell Server Edition", "rtx-pro-6000-server"),
@@ -91,6 +92,17 @@ def test_memory_settles_a_name_that_the_table_cuts_short():
     assert design.components[0].part == "a100-sxm-40gb"
     assert "cuts" in gpu_of(design).stand_in
     assert gpu_of(imported(table("NVIDIA H100", 95830, 700) + CARDS)).memory_GB == 94
+
+
+def test_a_name_beside_an_nccl_dump_says_more_than_its_architecture():
+    bare = nccl(gpus=2).replace('vendor="0x10de" device="0x2330"', "")
+    assert gpu_of(imported(bare)).stand_in
+    part = gpu_of(imported(listed("NVIDIA H20") + bare))
+    assert (part.name, part.stand_in) == ("H20", None)
+
+
+def test_other_words_are_no_model():
+    assert "No GPU model" in assumed(imported("GPU 1: Xid 79\nNVIDIA P2P is off\n" + smi()))
 
 
 def test_each_gpu_has_its_own_model():

@@ -8,13 +8,12 @@ from designer.formats.description import Device
 from designer.model.catalog import Catalog
 from designer.model.parts import Part, Pool
 
-_ARCHITECTURE = re.compile(r"sm[0-9]+|gfx[0-9a-f]+")
 _PRODUCT_IN_BRACKETS = re.compile(r"\[([^]:]*[0-9][^]:]*)\]")
 _ASIDES = re.compile(r"\(.*?\)|\[.*?\]| MIG .*|\b(?!SXM|PCI)\w*\.\.\.$")
 _MEMORY = re.compile(r"\b([0-9]{2,3}) ?GB?\b")
 _FILLERS = re.compile(
     r"\b(?:NVIDIA|CORPORATION|TESLA|GEFORCE|AMD|INSTINCT|INTEL|HGX|OAM|VF|ACCELERATOR|GPU"
-    r"|TENSOR CORE|BLACKWELL|WORKSTATION|EDITION|HBM\w*)\b"
+    r"|TENSOR CORE|BLACKWELL|WORKSTATION|EDITION|HBM\w*|NVL(?:[24]|36|72))\b"
 )
 # A Grace Hopper is named for the memory of its CPU.
 _GRACE_MEMORY_GB = (120, 240, 480)
@@ -24,13 +23,8 @@ _RESISTANCES = ("air_resistance_K_per_W", "liquid_resistance_K_per_W")
 _KEPT_FROM_LOOKALIKE = ("endpoint_ns", "latency_ns", "max_temperature_c", "failure_rate_fit")
 
 
-def product_name(gpu: Device) -> str | None:
-    """Return what a file calls a GPU, unless that is only its architecture."""
-    return None if _ARCHITECTURE.fullmatch(gpu.model or "") else gpu.model
-
-
 def is_named(gpu: Device) -> bool:
-    return bool(gpu.pci_id or product_name(gpu))
+    return bool(gpu.pci_id or gpu.product)
 
 
 def _words(gpu: Device) -> str:
@@ -54,7 +48,7 @@ def _has_other_memory(gpu: Device, part_id: str) -> bool:
 
 def known_gpu(gpu: Device) -> KnownGpu | None:
     """Return the entry for just this product: by PCI id, else by its whole name and memory."""
-    table, words = devices().gpus, _words(gpu) if product_name(gpu) else ""
+    table, words = devices().gpus, _words(gpu) if gpu.product else ""
     found = [known for known in table if gpu.pci_id in known.pci_ids] or [
         known for known in table if known.names and re.fullmatch(known.names, words)
     ]
@@ -92,16 +86,16 @@ def shown(gpu: Device) -> str:
 def new_part(bench: Workbench, gpu: Device, lookalike: str) -> str:
     """Define a GPU under its own name, with a lookalike's ports and no speed but what is stated.
 
-    Power and price are the highest among GPUs with such links, so that neither flatters it.
+    Power, heat and price are the highest among GPUs with such links, so that none flatters it.
     """
-    name, base = product_name(gpu) or f"GPU {gpu.pci_id}", bench.part(lookalike)
+    name, base = gpu.product or f"GPU {gpu.pci_id}", bench.part(lookalike)
     peers = [base, *_gpus_linked_like(bench, lookalike)]
     power_w = gpu.power_cap_w or max(peer.power_w or 0.0 for peer in peers)
-    resistances = {
-        key: float(f"{getattr(base, key) * (base.power_w or power_w) / power_w:.3g}")
+    rises_K = {
+        key: max((getattr(peer, key) or 0.0) * (peer.power_w or 0.0) for peer in peers)
         for key in _RESISTANCES
-        if getattr(base, key)
     }
+    resistances = {key: float(f"{K / power_w:.3g}") for key, K in rises_K.items() if K}
     part = Part(
         kind="gpu",
         name=name,

@@ -136,9 +136,9 @@ def completed(dump: HostDump, others: Sequence[HostDump]) -> HostDump:
             continue
         pairs = list(zip(dump.gpus(), other.gpus(), strict=False))
         for gpu, same in pairs:
-            # A product's name says more than an architecture.
-            is_named = gpu.model and not re.fullmatch(r"sm[0-9]+|gfx\w+", gpu.model)
-            gpu.model = gpu.model if is_named else same.model or gpu.model
+            gpu.model = gpu.product or same.model or gpu.model
+            gpu.memory_GB = gpu.memory_GB or same.memory_GB
+            gpu.power_cap_w = gpu.power_cap_w or same.power_cap_w
             gpu.pci_id = gpu.pci_id or same.pci_id
             gpu.nvlink_GBps = same.nvlink_GBps if gpu.nvlink_GBps is None else gpu.nvlink_GBps
         keys = {same.key: gpu.key for gpu, same in pairs}

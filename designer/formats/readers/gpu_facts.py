@@ -13,7 +13,8 @@ _FLAGS = re.MULTILINE | re.IGNORECASE
 # nvidia-smi -L, and the environment reports of PyTorch, vLLM and SGLang.
 _LISTED = re.compile(
     r"(?:^|:)[ \t>|\"]*GPU ([0-9]{1,4}(?:, ?[0-9]{1,4}){0,99}) ?:[ \t]+"
-    r"([A-Za-z][\w .()\[\]/:+-]{0,99}?)[ \t\",;|]*(?:\(UUID.*)?$",
+    r"((?:NVIDIA|Tesla|GeForce|Quadro|GRID|TITAN|AMD|Instinct|Radeon|RTX|[A-Z]{1,2}[0-9])"
+    r"[\w .()\[\]/:+-]{0,99}?)[ \t\",;|]*(?:\(UUID.*)?$",
     _FLAGS,
 )
 # The two lines of a GPU in the table of plain nvidia-smi.
@@ -35,7 +36,7 @@ _POWER_CAP = re.compile(r"(?:^\s{0,20}|Current )Power Limit\s*: ([0-9]{1,5})[.0-
 # A product's name among other words, as in lspci, a log or --query-gpu.
 _ANYWHERE = re.compile(
     r"NVIDIA Corporation \w+ \[(?![^]]*NVSwitch)[^]\n]{1,60}\]"
-    r"|\b(?:NVIDIA|Tesla|Quadro|GeForce|Instinct) (?:GeForce )?"
+    r"|\b(?i:NVIDIA|Tesla|Quadro|GeForce|Instinct) (?:GeForce )?(?!P2P)"
     r"(?:[RG]TX (?:PRO )?A?|G?[BH]|[ALPTV]|MI)[0-9]{1,4}[A-Z]?\b"
     r"(?:-\w+| (?:[0-9]+GB?|HBM\w*|PCIe|SXM\w?|NVL\w*|Ti|SUPER|D|Ada|Laptop|Blackwell|Server"
     r"|Max-Q)\b)*"
@@ -50,13 +51,13 @@ def add_gpu_facts(dump: HostDump, text: str) -> None:
     by_number = {gpu.number: gpu for gpu in gpus}
     for numbers, name in _LISTED.findall(text):
         for number in map(int, numbers.split(",")):
-            if number in by_number and (re.search("[0-9]", name) or "NVIDIA" in name.upper()):
+            if number in by_number:
                 by_number[number].model = name
     for gpu, name in _each(gpus, _NAME, text, str):
-        gpu.model = gpu.model or name
+        gpu.model = gpu.product or name
     for vendor, pattern in (("10de", _NVIDIA_ID), ("1002", _AMD_ID)):
         for gpu, device in _each(gpus, pattern, text, str.lower):
-            gpu.pci_id = f"{vendor}:{device}"
+            gpu.pci_id = gpu.pci_id or f"{vendor}:{device}"
     for gpu, MiB in _each(gpus, _MEMORY, text, int):
         gpu.memory_GB = round(MiB / _MIB_PER_GB)
     for gpu, cap_w in _each(gpus, _POWER_CAP, text, int):
@@ -80,7 +81,7 @@ def _each(
 
 
 def _add_table_row(gpu: Device, name: str, usage: str) -> None:
-    gpu.model = gpu.model or name
+    gpu.model = gpu.product or name
     if cap := re.search(r"/\s*([0-9]{1,5})W", usage):
         gpu.power_cap_w = int(cap[1])
     if memory := re.search(r"/\s*([0-9]{1,7})MiB", usage):
@@ -90,14 +91,16 @@ def _add_table_row(gpu: Device, name: str, usage: str) -> None:
 def _name_the_rest(dump: HostDump, text: str) -> None:
     """A list that is cut short names the other GPUs too, if it names only one model."""
     gpus = dump.gpus()
-    names = {gpu.model for gpu in gpus if gpu.model}
+    names = {gpu.product for gpu in gpus if gpu.product}
+    if all(gpu.product or gpu.pci_id for gpu in gpus):
+        return
     if not names:
         for gpu, name in _each(gpus, _ANYWHERE, text, str):
             gpu.model = name
         names = {*_NAME.findall(text), *_ANYWHERE.findall(text)}
-    if unnamed := [gpu for gpu in gpus if not gpu.model]:
+    if unnamed := [gpu for gpu in gpus if not (gpu.product or gpu.pci_id)]:
         if len(names) > 1:
             cause = f"The file names {some_of(sorted(names))}, but not which GPU is which."
             dump.notes.append(Assumption(text=cause, option="gpu"))
         for gpu in unnamed:
-            gpu.model = min(names) if len(names) == 1 else None
+            gpu.model = min(names) if len(names) == 1 else gpu.model

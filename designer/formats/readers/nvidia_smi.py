@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from designer.formats.description import Device, GpuLink, HostDump, NetPort, some_of
-from designer.formats.readers.gpu_facts import add_gpu_facts
 from designer.model.design import Assumption
 from designer.model.errors import InputError
 
@@ -48,7 +47,6 @@ def read(text: str) -> HostDump:
         for name in matrix.names
     }
     dump.devices += devices.values()
-    add_gpu_facts(dump, text)
     if shown := _NICS_LEFT_OUT.search(text):
         cause = f"The matrix shows only {shown[2]} of {shown[1]} NICs: the others are left out."
         dump.notes.append(Assumption(text=cause))

@@ -26,7 +26,7 @@ from designer.model.validation import validate
 USER_FILE = "my-parts.json"
 
 _FIRST_KEYS = ("like", "name", "kind", "power_w", "core_power_w", "price_usd", "ports")
-_LAST_KEYS = ("vendor", "description", "source", "estimates", "hypothetical")
+_LAST_KEYS = ("vendor", "description", "source", "estimates", "hypothetical", "stand_in")
 
 
 class PartEditor(FormDialog):
