@@ -1,5 +1,6 @@
 """Uses the window as a person would."""
 
+import PySide6
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
@@ -58,10 +59,10 @@ def pick(chooser, text):
 
 
 def drop(target, mime, position):
+    # Older releases take only whole pixels, which 6.12 deprecates.
+    point = QPointF(position) if PySide6.__version_info__ >= (6, 12) else position
     for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
-        event = kind(
-            QPointF(position), Qt.DropAction.CopyAction, mime, LEFT, Qt.KeyboardModifier.NoModifier
-        )
+        event = kind(point, Qt.DropAction.CopyAction, mime, LEFT, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(target, event)
 
 

@@ -312,7 +312,7 @@ class Monkey:
 
     def press(self, top, keys=None):
         pair = QKeySequence(keys or self.chance.choice(KEYS.split()))[0]
-        QTest.keyClick(_typed_in(top), pair.key(), pair.keyboardModifiers())
+        QTest.keyClick(_typed_in(top), Qt.Key(pair.key()), pair.keyboardModifiers())
 
     def type(self, top, text=None):
         for character in text or self.chance.choice(TEXTS):

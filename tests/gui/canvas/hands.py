@@ -2,12 +2,9 @@
 
 import json
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
+from PySide6.QtCore import QMimeData, QPoint, Qt
 from PySide6.QtGui import (
     QContextMenuEvent,
-    QDragEnterEvent,
-    QDragMoveEvent,
-    QDropEvent,
     QKeySequence,
 )
 from PySide6.QtTest import QTest
@@ -15,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from designer.gui.canvas.interactions.dropping import ITEM_MIME_TYPE
 from designer.gui.canvas.picking import HANDLE_DISTANCE
+from tests.gui.driving import drop
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
@@ -72,7 +70,7 @@ class Hands:
 
     def press(self, keys):
         combination = QKeySequence(keys)[0]
-        QTest.keyClick(self._focus(), combination.key(), combination.keyboardModifiers())
+        QTest.keyClick(self._focus(), Qt.Key(combination.key()), combination.keyboardModifiers())
         self._done()
 
     def type(self, text, enter=True):
@@ -84,9 +82,7 @@ class Hands:
     def drop(self, point, **item):
         mime = QMimeData()
         mime.setData(ITEM_MIME_TYPE, json.dumps(item).encode())
-        for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
-            event = kind(QPointF(point), Qt.DropAction.CopyAction, mime, LEFT, PLAIN)
-            QApplication.sendEvent(self.canvas, event)
+        drop(self.canvas, mime, point)
         self._done()
 
     def menu(self, place):
