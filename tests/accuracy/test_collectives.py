@@ -20,8 +20,18 @@ BEHIND_NCCL = {"dgx-b300"}
 
 
 @pytest.fixture(scope="module")
-def accuracy(shared):
-    return Trial(read_runs(shared / "measurements")).accuracy()
+def runs(shared):
+    return read_runs(shared / "measurements")
+
+
+@pytest.fixture(scope="module")
+def accuracy(runs):
+    return Trial(runs).accuracy()
+
+
+def test_no_scored_run_across_nodes_is_said_to_be_beyond_the_measured_ones(runs):
+    coverages = [run.plan.coverage for run in runs]
+    assert {own.departures for own in coverages if own.kind == "network"} == {()}
 
 
 def test_the_error_has_not_grown(accuracy):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.arrays import Floats
+from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_UP
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
@@ -22,6 +23,8 @@ BAND_STARTS_BYTES = (0, 2**20, 2**28)
 
 # Beyond the published runs the range is this much wider, in logarithms. It is a judgement.
 _WIDENING = 1.5
+# The most links that carry traffic at one CPU in any published run across nodes.
+MAX_MEASURED_CPU_LINKS = 4
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ def coverage_of(
     fabric, kind = scheduler.survey.fabric, system_kind(scheduler, bool(networks))
     row, traffic = stored(*CALIBRATION_FILE)["ranges"][kind], fabric.design.traffic
     trunks, worst = scheduler.placement.islands.network.trunks, busy_us.max(axis=0)
+    at_cpu = _busy_links_at_a_cpu(fabric, worst) if kind == "network" else 0
     in_trunks = worst[trunks].max(initial=0)
     worst[trunks] = 0
     is_staged = traffic.through_root_complex or not (traffic.peer_dma and traffic.gpudirect_rdma)
@@ -72,10 +76,22 @@ def coverage_of(
         ),
         "a network that limits between its switches": in_trunks > 1.1 * worst.max(),
         "nodes that relay for each other": scheduler.off_scale_up[1] > 0,
+        f"more than {MAX_MEASURED_CPU_LINKS} devices that send through one CPU": (
+            at_cpu > MAX_MEASURED_CPU_LINKS
+        ),
+        "nodes whose GPUs are joined only by PCIe": (
+            kind == "network" and scheduler.off_scale_up[0] > scheduler.off_scale_up[1]
+        ),
         "several groups at once": len(scheduler.groups.sizes) > 1,
         "traffic forced through the CPUs": is_staged and kind in ("pcie", "network"),
     }
     return Coverage(kind, tuple(text for text, applies in found.items() if applies))
+
+
+def _busy_links_at_a_cpu(fabric: Fabric, busy_us: Floats) -> int:
+    busy = np.flatnonzero(busy_us)
+    ends = np.concatenate([fabric.links.a[busy], fabric.links.b[busy]])
+    return int(np.bincount(ends[fabric.is_kind("cpu")[ends]]).max(initial=0))
 
 
 def system_kind(scheduler: Scheduler, uses_network: bool) -> str:

@@ -164,3 +164,34 @@ def test_two_gpus_can_use_nvls_but_a_ring_is_quicker():
     assert forced.algorithm == "nvls"
     plan = plan_collective(fabric, "all_reduce")
     assert all(plan.project(size).algorithm != "nvls" for size in size_ladder())
+
+
+def pair_of_hosts(gpus, has_nvlink):
+    """Two hosts in which every GPU and its NIC hang straight from the one CPU."""
+    components = [{"id": "cpu", "part": "root"}, {"id": "hub", "part": "hub"}]
+    links = []
+    for n in range(gpus):
+        components += [{"id": f"g{n}", "part": "h100-sxm"}, {"id": f"n{n}", "part": "connectx-7"}]
+        links += [{"between": [end, "cpu"], "type": "pcie5-x16"} for end in (f"g{n}", f"n{n}")]
+        if has_nvlink:
+            links.append({"between": [f"g{n}", "hub"], "type": "nvlink4", "count": 18})
+    design = {
+        "parts": {
+            "root": {"kind": "cpu", "ports": {"pcie5-x16": 16}},
+            "hub": {"kind": "switch", "ports": {"nvlink4": 999}},
+        },
+        "blocks": {"host": {"host": True, "components": components, "links": links}},
+        "components": [{"id": name, "block": "host"} for name in "ab"],
+        "links": [{"between": [f"a/n{n}", f"b/n{n}"], "type": "ib-ndr"} for n in range(gpus)],
+    }
+    return expand(design_from_data(design))
+
+
+@pytest.mark.parametrize(
+    ("gpus", "has_nvlink", "why"),
+    [(2, True, None), (8, True, "through one CPU"), (2, False, "joined only by PCIe")],
+)
+def test_hosts_unlike_any_scored_run_are_not_called_measured(gpus, has_nvlink, why):
+    found = plan_collective(pair_of_hosts(gpus, has_nvlink), "all_reduce").project(GIB)
+    assert found.measured == (why is None)
+    assert why is None or why in found.explanation[-1]
