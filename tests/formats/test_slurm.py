@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 
@@ -53,10 +55,22 @@ def test_a_rack_of_dumped_trays_has_the_bisection_of_the_real_one():
     assert solution.counts.links == solved(rack, NAMED_TRAY).counts.links - 2
 
 
+def test_a_dump_of_two_trays_keeps_a_larger_rack_whole():
+    tray = export(imported(NAMED_TRAY), "nccl").text
+    cpus = tray[tray.index("<cpu ") : tray.rindex("</cpu>") + len("</cpu>")]
+    both = "".join(
+        re.sub(r'<cpu (host_hash="\w*")?', f'<cpu host_hash="0x{n}" ', cpus) for n in "12"
+    )
+    job = f'<system version="1">{both}</system>'
+    assert solved(job).counts.hosts == 2
+    counts = solved(RACKS, job).counts
+    assert (counts.gpu, counts.domains) == (24, 2)
+
+
 def test_hosts_that_are_no_trays_stay_apart_and_say_so():
     design = imported(RACKS, smi())
     assert api.solve(design).counts.domains == 6
-    assert "share a leaf, and no NVLink" in assumed(design)
+    assert "they share no NVLink" in assumed(design)
     assert solved(RACKS, NAMED_TRAY, slurm_blocks="leaf").counts.domains == 6
     assert "which trays share" in assumed(imported(dumps.SLURM_TREE, NAMED_TRAY))
 
@@ -100,9 +114,12 @@ def test_a_fault_in_an_included_file_is_told_there(tmp_path, inner, message):
         (dumps.SLURM_YAML.replace("08-10", "1-800000"), "line 10: .*limit"),
         (dumps.SLURM_YAML.replace("nodes: n11", "node: n11"), 'line 13: "node"'),
         (dumps.SLURM_YAML.replace("  tree", "\ttree"), "line 6: .*not valid YAML"),
+        ("SwichName=a Nodes=n1\nSwitchName=b Nodes=n2", 'line 1: .*\nUse "SwitchName"'),
+        ('SwitchName="a Nodes=n1"\nSwitchName=b Nodes=n2', "line 1: .*another key"),
+        ("".join(f"BlockName=b{n} Nodes=r{n}n[1-{n}]\n" for n in range(140, 144)), "unlike racks"),
         ("- topology: a\n  flat: true", "names no hosts"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_errors_name_the_cause(text, message):
     with pytest.raises(InputError, match=message):

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import mode
 
-from designer.fabric.expand import expand
 from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.host import build_host
@@ -14,6 +13,7 @@ from designer.formats.assembly.units import (
     Nic,
     assumed_dump,
     assumed_tray,
+    expand_block,
     fit_node,
     node_block,
     unit_nics,
@@ -21,7 +21,7 @@ from designer.formats.assembly.units import (
 from designer.formats.assembly.workbench import Needs, Workbench
 from designer.formats.description import Device, HostDump, Network, natural_key, some_of
 from designer.model.base import Role
-from designer.model.design import Block, Design
+from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.structure import MAX_GPUS
 from designer.model.units import counted
@@ -31,7 +31,7 @@ Seen = dict[str, tuple[Role, Needs]]
 
 MAX_RACK_HOSTS = 144
 # Each rack that differs from the others is written out link by link.
-MAX_UNLIKE_GPUS = 2_500
+MAX_UNLIKE_GPUS = 1_500
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class HostBlocks:
 
     def _units(self, block: str, hosts: Sequence[str]) -> list[Unit]:
         size = len(self.nics_in(block))
-        gpus = len(expand(self.bench.finish(Block()), block).gpus) * len(hosts) // size
+        gpus = len(expand_block(self.bench, block).gpus) * len(hosts) // size
         if gpus > MAX_GPUS:
             cause = f"this expands to {gpus:,} GPUs, past the limit of {MAX_GPUS:,} GPUs."
             raise InputError(cause, "Import a part of the cluster.")
@@ -115,13 +115,18 @@ class HostBlocks:
         self, hosts: Sequence[str], dump: HostDump, adapters: Sequence[Adapter] = ()
     ) -> list[Unit]:
         """Return units for like hosts, but keep those that are a rack's trays for `_rack_units`."""
+        shown = len({gpu.host for gpu in dump.gpus()})
+        if shown > 1 and all(len(rack) == shown for rack in self._racks):
+            return self._units(self._block(dump, adapters), hosts)  # The dump is of a whole rack.
         tray = tray_of(self.bench, dump)
         grouped = {host for rack in self._racks if len(rack) > 1 for host in rack}
         racked = [host for host in hosts if tray and host in grouped]
         if tray and racked:
             self._trays |= dict.fromkeys(racked, (self._block(tray.dump, adapters, "host"), tray))
         elif grouped.intersection(hosts):
-            text = "The hosts of a block are taken to share a leaf, and no NVLink."
+            text = (
+                "Hosts that the file groups are not known as a rack's trays: they share no NVLink."
+            )
             self.bench.assume(text, "slurm_blocks")
         elif tray and len(hosts) > 1:
             self.bench.assume(

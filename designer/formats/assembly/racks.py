@@ -27,8 +27,9 @@ class Tray:
 
 def tray_of(bench: Workbench, dump: HostDump) -> Tray | None:
     """Return a host as a tray, if its GPUs are made for racks or the user says that it is one."""
+    dump = _first_host(dump)
     wanted, gpus = bench.options.slurm_blocks, dump.gpus()
-    if not gpus or gpus[0].host or wanted == "leaf" or bench.options.scale_up in ("mesh", "none"):
+    if not gpus or wanted == "leaf" or bench.options.scale_up in ("mesh", "none"):
         return None
     trial = Workbench(bench.options)  # Its assumptions are about a host that stands alone.
     if _is_unnamed_tray(trial, dump):
@@ -48,6 +49,17 @@ def tray_of(bench: Workbench, dump: HostDump) -> Tray | None:
     return Tray(
         replace(dump, devices=inside, gpu_links=to_cpus, likely_gpu=part_id), part_id, links
     )
+
+
+def _first_host(dump: HostDump) -> HostDump:
+    """NCCL dumps every tray of a job, which may be only some of a rack's."""
+    host = next((gpu.host for gpu in dump.gpus()), None)
+    if host is None:
+        return dump
+    own = [replace(device, host=None) for device in dump.devices if device.host == host]
+    keys = {device.key for device in own}
+    links = dump.gpu_links and [link for link in dump.gpu_links if link.gpu in keys]
+    return replace(dump, devices=own, gpu_links=links)
 
 
 def _is_unnamed_tray(bench: Workbench, dump: HostDump) -> bool:

@@ -58,9 +58,19 @@ def nics_by_host(fabric: Fabric, hosts: Ints) -> dict[int, list[Nic]]:
     return found
 
 
+def expand_block(bench: Workbench, block_name: str) -> Fabric:
+    """Expand a block without the others on the bench, which would all be checked each time."""
+    used, waiting = {}, [block_name]
+    while waiting:
+        if (name := waiting.pop()) not in used:
+            used[name] = bench.blocks[name]
+            waiting += [own.block for own in used[name].components if own.block]
+    return expand(bench.finish(Block()).model_copy(update={"blocks": used}), block_name)
+
+
 def unit_nics(bench: Workbench, block_name: str) -> list[list[Nic]]:
     """Return the NICs of each host in a block."""
-    fabric = expand(bench.finish(Block()), block_name)
+    fabric = expand_block(bench, block_name)
     return list(nics_by_host(fabric, fabric.tiers.host_instance).values())
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from unicodedata import normalize
 
 from designer.formats.description import (
     Cable,
@@ -144,7 +145,7 @@ class CableList:
         One that is listed from both ends, with its ports, counts once.
         """
         said = {
-            name: value.strip()
+            name: normalize("NFKC", value).strip()
             for name, value in facts.items()
             if _says_what(name) and not is_blank(value)
         }

@@ -34,6 +34,8 @@ _KEYS = {
     "ringname": ("Nodes", "RingIndex", "RingSize"),
     "blocksizes": (),
 }
+# Lines above the first entry are a title, unless they look like an entry that has gone wrong.
+_MEANT = re.compile(rf"{'|'.join(_KEYS)}|include\s.*[./]\w|.*\b(?:nodes|switches)\s*=", re.I)
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class _Files:
                     yield from self.entries(inner, (*chain, path))
                 except InputError as error:
                     raise error.in_file(path) from None
-            elif started or re.match(rf"(?:{'|'.join(_KEYS)})|include\s.*[./]\w", line.lower()):
+            elif started or _MEANT.match(line):
                 started = True
                 yield Entry(_keys(line, place), place, file)
 
@@ -183,6 +185,9 @@ def _keys(line: str, place: str) -> dict[str, str]:
         if not equals or not value or key.lower() in keys:
             cause = f"{key} is repeated, or its value is missing or cut short."
             raise InputError(cause, f"Write {key}=VALUE once.", place)
+        if "=" in value:
+            cause = f"the value of {key} holds another key."
+            raise InputError(cause, "Part the keys with spaces, outside any quotes.", place)
         keys[key.lower()] = "" if value == "(null)" else value
     return keys
 
