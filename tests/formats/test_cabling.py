@@ -2,6 +2,7 @@ import pytest
 
 from designer import api
 from designer.formats.exporting import export
+from designer.model.errors import InputError
 from designer.studies.as_built import compare_as_built
 from tests.formats import dumps
 from tests.formats.dumps import assumed, ibnetdiscover, imported, smi, solved
@@ -94,6 +95,11 @@ def test_cables_pass_through_panels_and_their_lengths_add_up(text):
         ((None, 2), 26),
     ]
     assert api.solve(design).counts.hosts == 2
+
+
+def test_a_row_of_data_is_not_taken_for_the_header():
+    with pytest.raises(InputError, match="no known format"):
+        imported("gpu1,1,leaf1,2\ngpu2,1,leaf1,3\ngpu3,1,leaf1,4")
 
 
 def test_a_cable_that_ends_in_a_panel_is_reported():

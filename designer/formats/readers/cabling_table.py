@@ -52,7 +52,8 @@ def _columns(cells: Sequence[str]) -> Columns | None:
             take(f"{side} {thing}", f"(?:{words})(?:{nouns})|(?:{nouns})(?:{words})")
     for side, words in _SIDES.items():
         if f"{side} device" not in columns:
-            take(f"{side} device", f"(?:{words})(?:name)?")
+            # A bare 1 or 2 is a port in a row of data, and no heading.
+            take(f"{side} device", f"(?![12]$)(?:{words})(?:name)?")
         elif f"{side} port" not in columns:
             take(f"{side} port", f"(?:{words})name")  # NetBox
     # Headings with no side, such as Host, Port, Switch, Port, go left to right.
