@@ -43,6 +43,7 @@ _OTHER_WORDS = {
     "ex", "vat", "tax", "pack", "box", "of",
 }  # fmt: skip
 _KNOWN_WORDS = _MONEY | _EACH | _TOTAL | _LIST | _NET | _OTHER_WORDS
+_OTHER_CHARGE = re.compile(r"[(\[](?:shipping|freight|support|tax|vat|kg|lbs?)[)\]]", re.IGNORECASE)
 _RUN_TOGETHER = re.compile(f"({'|'.join(sorted(_KNOWN_WORDS, key=len, reverse=True))})")
 
 
@@ -85,8 +86,14 @@ def money_columns(header: Sequence[str]) -> list[MoneyColumn]:
     columns = []
     for index, heading in enumerate(header):
         bare = _words(FOREIGN_CURRENCY.sub(" ", re.sub(r"[(\[].*", "", heading[:200])))
+        if _OTHER_CHARGE.search(heading):
+            continue
         if bare <= _KNOWN_WORDS and bare & (_MONEY | _TOTAL - {"line"}):
             columns.append(MoneyColumn(index, heading, _words(heading[:200])))
+    # Beside a price, a bare "Net" may as well be a weight or a network.
+    sure = [column for column in columns if column.words & (_MONEY - {"net"})]
+    if any(not (column.is_list or column.is_total) for column in sure):
+        return [column for column in columns if column in sure or column.words & (_TOTAL | _EACH)]
     return columns
 
 

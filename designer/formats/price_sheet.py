@@ -203,7 +203,7 @@ class PriceSheet:
         if column.is_net or column.is_key:
             return
         known = {own.index for own in self._money if not own.is_net}
-        pattern = r"\bdisc|rebate|% ?off" + (r"|price|\bnet\b" if column.is_list else "")
+        pattern = r"\bdisc|rebate|% ?off|^net$" + (r"|price|\bnet\b" if column.is_list else "")
         for index, (heading, cell) in enumerate(zip(self._header.line, row.line, strict=False)):
             is_discount = index not in known and re.search(pattern, heading, re.IGNORECASE)
             if is_discount and _leading_number(cell):
@@ -235,7 +235,7 @@ def _quoted(row: Row, column: MoneyColumn) -> str:
 
 
 def _digits(cell: str) -> str:
-    return re.sub(r"[^\d.,+-]", "", cell)
+    return re.sub(r"[^\d.,eE+-]", "", cell)
 
 
 def _leading_number(cell: str) -> float | None:

@@ -62,6 +62,9 @@ def workbook(tmp_path, sheets, number_format="General"):
         "Euro Systems Ltd / Item,Price / gpu,$24500",
         "ALL PRICES IN USD / Item,Price,Vendor,Maker / gpu,24500,Sterling,AMD",
         "Valid for orders over $100,000 / Item,Price / gpu,24500 / Prices in the list are net",
+        "Item,Price / gpu,2.45E4",
+        "Item,List,Net / gpu,30000,24500",
+        "Item,Price,Net (kg),Cost (shipping) / gpu,24500,3,30",
         "Item,Pack size,Price each / gpu,8,24500",
     ],
 )
@@ -87,6 +90,7 @@ def test_a_price_that_reads_one_way_is_read(tmp_path, text):
         ("Item,Price (2025),Price (2026) / gpu,30000,24500", "could each be"),
         ("Item,Unit price,Net price / gpu,24500,196000", "could each be"),
         ("Item,Unit price,Disc. % / gpu,30000,18", "what you pay"),
+        ("Item,Price,Net / gpu,30000,24500", "what you pay"),
         ("Item,List price,Acme price / gpu,30000,24500", "what you pay"),
         ("Item,Qty,Unit price,Total / gpu,8,30000,196000", "line's total"),
         ("Item,Price (per 10) / gpu,245000", "price of one"),
