@@ -133,6 +133,18 @@ def test_the_states_of_one_gpu_beside_a_matrix_do_not_make_the_others_missing(co
     assert "gpu[0] has 17 of its 18 links" in message
 
 
+def test_one_hosts_gpus_do_not_stand_in_for_anothers(compare):
+    findings = compare(api.load("dgx-h100"), n1=nvlink_status(), n2=nvlink_status(gpus=7))
+    assert "shows 7 GPUs, not 8" in said(findings, "built-missing")
+
+
+def test_nvlinks_to_a_cpu_are_not_extra(compare):
+    design = imported(LSPCI.replace("0000:97", "0000:37"), gpu="v100-sxm2", cpu="power9")
+    status = nvlink_status("Tesla V100-SXM2-32GB", gpus=2, links=6, rate=25.781)
+    assert any(link.type == "nvlink2-cpu" for link in design.links)
+    assert not differences(compare(design, a=status))
+
+
 @pytest.mark.parametrize("text", [LSPCI, nccl_graph()], ids=["lspci", "log"])
 def test_a_tree_or_a_log_shows_missing_devices(compare, text):
     assert not differences(compare(imported(text), dump=text))

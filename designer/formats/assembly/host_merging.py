@@ -21,8 +21,8 @@ _TOOL_WORDS = re.compile(
 _Dumped = tuple[Reading, HostDump]
 
 
-def merged_hosts(readings: Sequence[Reading]) -> tuple[list[Reading], list[Assumption]]:
-    """Return the readings with one dump for each host, and what was assumed to get there."""
+def dumps_by_host(readings: Sequence[Reading]) -> list[list[_Dumped]]:
+    """Group the host dumps among some readings, with at most one of each format in a group."""
     dumped = [(r, r.description) for r in readings if isinstance(r.description, HostDump)]
     by_host: dict[object, list[list[_Dumped]]] = {}
     for reading, dump in dumped:
@@ -32,8 +32,12 @@ def merged_hosts(readings: Sequence[Reading]) -> tuple[list[Reading], list[Assum
             groups.append([])
         groups[-1].append((reading, dump))
     hosts = _joined_by_name([group for groups in by_host.values() for group in groups])
-    if len(hosts) > 1 and _are_one_host(hosts):
-        hosts = [dumped]
+    return [dumped] if len(hosts) > 1 and _are_one_host(hosts) else hosts
+
+
+def merged_hosts(readings: Sequence[Reading]) -> tuple[list[Reading], list[Assumption]]:
+    """Return the readings with one dump for each host, and what was assumed to get there."""
+    hosts = dumps_by_host(readings)
     notes = [_joined_note(group) for group in hosts if len(group) > 1][:1]
     if len({frozenset(reading.format for reading, _ in group) for group in hosts}) > 1:
         names = some_of(Path(group[0][0].name).name for group in hosts)
@@ -140,6 +144,8 @@ def completed(dump: HostDump, others: Sequence[HostDump]) -> HostDump:
             gpu.memory_GB = gpu.memory_GB or same.memory_GB
             gpu.power_cap_w = gpu.power_cap_w or same.power_cap_w
             gpu.pci_id = gpu.pci_id or same.pci_id
+            gpu.memory_GB = gpu.memory_GB or same.memory_GB
+            gpu.power_cap_w = gpu.power_cap_w or same.power_cap_w
             gpu.nvlink_GBps = same.nvlink_GBps if gpu.nvlink_GBps is None else gpu.nvlink_GBps
         keys = {same.key: gpu.key for gpu, same in pairs}
         links = other.gpu_links if is_whole else None

@@ -48,6 +48,11 @@ def _active_only(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> list
     cpus = {cpu.key for cpu in dump.of_kind("cpu")} if dump.is_coherent else set()
     counts = {(link.gpu, link.peer): link.count or 1 for link in links if link.peer not in cpus}
     left = counts_left(counts, active)
+    drawn = link_sums(link for link in links if link.peer not in cpus)
+    if any(count > drawn[key] for key, count in active.items()):
+        bench.assume(
+            "Some active NVLinks are not drawn: nothing shows where they lead.", "scale_up"
+        )
     if left == counts:
         return links
     bench.assume("Inactive NVLinks are left out; their far ends are worked out from the counts.")

@@ -12,7 +12,7 @@ from designer.model.errors import InputError
 
 SIGN = re.compile(r"[0-9]\[[ 0-9]{0,3}\]\s+==\(")
 
-_HEADER = re.compile(r"(Switch|CA|Router):?\s+(?:0x(\w{16})\s*)?(.*):")
+_HEADER = re.compile(r"(Switch|CA|Router):?\s++(?:0x(\w{16})\s*+)?(.*):")
 _PORT = re.compile(
     r'(?:0x(?P<guid>[0-9a-fA-F]{16})\s+)?(?:"(?P<name>.*?)"\s+)?'
     r"(?P<lid>[0-9]{1,5})\s+(?P<port>[0-9]{1,3})\[[ 0-9]*\]\s+==\("

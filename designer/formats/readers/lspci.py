@@ -33,12 +33,13 @@ _VENDORS = {
 # The tree gives no device classes, so names and ids must tell.
 _GPU_SWITCH = re.compile(r"NVSwitch|10de:(?:1ac2|1af1|22a3)")
 _NIC = re.compile(
-    r"Ethernet|Network|InfiniBand|Fabric Adapter|Cassini|Omni-Path|HFI|GbE"
+    r"Ethernet|Network|InfiniBand|Fabric Adapter|Cassini|Omni-Path|HFI|GbE|ConnectX"
     r"|\b(?:15b3|17db|14e4):|1d0f:e(?:fa|c2)",
     re.IGNORECASE,
 )
 _NEITHER = re.compile(
-    r"Audio|USB|Wireless|Wi-?Fi|bridge|SoC Management|Management Controller|NVMe|SNAP|15b3:c2d"
+    r"Audio|USB|Wireless|Wi-?Fi|bridge|SoC Management|Management Controller|NVMe|SNAP"
+    r"|Neural|Data Direct|15b3:(?:c2d|2100)"
     r"|ES1000|Rage|SB[0-9x]|Raphael|Granite Ridge|Cezanne|Renoir|Phoenix|Rembrandt",
     re.IGNORECASE,
 )

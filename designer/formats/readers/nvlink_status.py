@@ -14,7 +14,7 @@ SIGN = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 
-_GPU = re.compile(r"GPU\s+([0-9]{1,2}):\s+(.+?)(?:\s+\(UUID.*)?", re.IGNORECASE)
+_GPU = re.compile(r"GPU\s+([0-9]{1,2}):\s++(.+?)(?:\(UUID.*)?", re.IGNORECASE)
 _LINK = re.compile(
     r"Link\s+([0-9]{1,2}):\s+(?:([0-9]{1,4}(?:[.,][0-9]+)?)\s*GB/s|<inactive>)", re.IGNORECASE
 )
@@ -36,7 +36,9 @@ def read(text: str) -> HostDump:
     """Read each GPU's model and the rates of its links."""
     gpus = _listing(text)
     dump = HostDump(vendor="nvidia", shows_nics=False)
-    sockets = 2 if len(gpus) > 2 else 1
+    # A Grace Hopper module is one GPU with its own CPU.
+    dump.shows_sockets = "GH200" in gpus[0].model
+    sockets = len(gpus) if dump.shows_sockets else 2 if len(gpus) > 2 else 1
     dump.devices += [Device(f"numa {n}", "cpu", number=n) for n in range(sockets)]
     for gpu in gpus:
         numbers = range(max(gpu.link_GBps, default=-1) + 1)

@@ -20,7 +20,8 @@ from designer.model.design import Assumption
 from designer.model.errors import suggest
 
 SIGN = re.compile(
-    r"""^[ \t]*(?:-\s+|\[?\s*\{\s*)["']?(?:topology|cluster_default)["']?[ \t]*:""", re.M | re.I
+    r"""^[ \t]*+(?:-\s+|(?:\[\s*)?\{\s*)["']?(?:topology|cluster_default)["']?[ \t]*:""",
+    re.M | re.I,
 )
 
 # For each type of topology, the key of its list and the key that names an item.

@@ -54,7 +54,11 @@ _UNREAD = (
     (r"^[ \t]*GPU [0-9]+: .*\(UUID", "the list of nvidia-smi -L, which shows no links", _MATRIX),
     (r"NVSMI LOG|<nvidia_smi_log", "the report of nvidia-smi -q, which shows no links", _MATRIX),
     (r"NVIDIA-SMI [0-9]", "the summary of nvidia-smi, which shows no links", _MATRIX),
-    (r"\bname, .*(?:pci\.|memory\.|uuid)", "a query of nvidia-smi, which shows no links", _MATRIX),
+    (
+        r"\bname, .{0,200}(?:pci\.|memory\.|uuid)",
+        "a query of nvidia-smi, which shows no links",
+        _MATRIX,
+    ),
     (r"ROCm System Management|AMD-SMI|^[ \t]*BDF: |HSA Agents", "a report on AMD GPUs", _AMD),
     (r"P2P Connectivity Matrix", "the output of p2pBandwidthLatencyTest", _HOST),
     (r"GPUs? found\.|NvLink Link Status", "the output of dcgmi", _HOST),

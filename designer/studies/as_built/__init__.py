@@ -7,8 +7,8 @@ import numpy as np
 
 from designer.fabric.expand import expand
 from designer.fabric.ids import Ids
-from designer.formats.assembly.host_merging import completed, is_excerpt
-from designer.formats.description import HostDump, some_of
+from designer.formats.assembly.host_merging import completed, dumps_by_host, is_excerpt
+from designer.formats.description import some_of
 from designer.formats.importing import merged_network
 from designer.formats.options import ImportOptions
 from designer.formats.sources import collector_paused, read_paths
@@ -47,23 +47,19 @@ def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, 
         survey.unchecked("A Slurm file shows no cables, so nothing in it is compared.")
     elif network is not None:
         compare_network(survey, network)
+    for text in (text for reading in readings for text in reading.skipped):
+        survey.add(UNMATCHED, (), text, "Dump it again, in a file of its own.")
     nameless = []
-    dumps: dict[int, list[HostDump]] = {}
-    for reading in readings:
-        for text in reading.skipped:
-            survey.add(UNMATCHED, (), text, "Dump it again, in a file of its own.")
-        if isinstance(reading.description, HostDump):
-            host = survey.host_named(reading.host_names())
+    for group in dumps_by_host(readings):
+        hosts = [survey.host_named(reading.host_names()) for reading, _ in group]
+        for host, (reading, dump) in zip(hosts, group, strict=True):
+            others = [
+                d for h, (_, d) in zip(hosts, group, strict=True) if h == host and d is not dump
+            ]
             if host is None:
                 nameless.append(reading.name)
-            else:
-                dumps.setdefault(host, []).append(reading.description)
-    for host, own in dumps.items():
-        for dump in own:
-            if len(own) == 1:
-                compare_host(survey, host, dump)
-            elif not any(is_excerpt(dump, other) for other in own):
-                compare_host(survey, host, completed(dump, own))
+            elif not any(is_excerpt(dump, other) for other in others):
+                compare_host(survey, host, completed(dump, others))
     for names, what, fix in (
         (nameless, "Named after no host of the design", "Name each file after its host."),
         (unread, "In no known format", "Dump those hosts again."),
