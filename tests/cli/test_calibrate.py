@@ -1,4 +1,6 @@
 import json
+import re
+from itertools import cycle
 
 import pytest
 
@@ -157,3 +159,11 @@ def test_fitting_again_and_again_does_not_store_a_fault(cli, pod, tmp_path):
     outcomes = [cli("calibrate", pod, log, "-o", pod) for log in logs]
     assert [outcome.status for outcome in outcomes] == [0, 0, 2]
     assert "efficiency" in outcomes[-1].err
+
+
+def test_ranks_dealt_round_the_hosts_are_projected_like_ranks_in_blocks(cli, pod, tmp_path):
+    log = write_rails(tmp_path / "a.log", 400, modulus=1)
+    dealt, hosts = tmp_path / "b.log", cycle(["on h0", "on h1"])
+    dealt.write_text(re.sub(r"on h\d", lambda _: next(hosts), log.read_text()))
+    first, second = json.loads(cli("calibrate", pod, log, dealt, "--json").out)["sweeps"]
+    assert second["projected_us"] == pytest.approx(first["projected_us"])
