@@ -60,7 +60,8 @@ def compare_with_file(window: "MainWindow") -> None:
         task = Task(document)
         task.finished.connect(document.set_baseline)
         task.failed.connect(document.refused)
-        task.busy_changed.connect(lambda is_busy: is_busy or task.deleteLater())
+        for ended in (task.finished, task.failed):
+            ended.connect(task.deleteLater)
         task.start(solve_file, path)
         document.message.emit(f"Solving {path.name}…")
 
