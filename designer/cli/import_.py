@@ -39,9 +39,9 @@ def command(
 ) -> None:
     """Make a design of a real machine. The format is recognised from the content.
 
-    Hosts: nvidia-smi topo -m, NCCL or RCCL XML, hwloc XML, rocm-smi, amd-smi. Networks:
-    ibnetdiscover, Slurm topology.conf, DOT, GraphML, a cabling plan in CSV or XLSX. Give both for a
-    whole cluster.
+    Hosts: nvidia-smi topo -m or nvlink -s, lspci -tv, an NCCL or RCCL log or XML, hwloc XML,
+    rocm-smi, amd-smi. Networks: ibnetdiscover, iblinkinfo, Slurm topology.conf or topology.yaml,
+    containerlab, DOT, GraphML, a cabling plan in CSV or XLSX. Give both for a whole cluster.
     """
     options = parse_options(parse_settings(settings or []))
     with progress(), collector_paused():

@@ -104,6 +104,7 @@ STATUS = nvlink_status("NVIDIA H200", odd={(5, 17): "<inactive>"})
         [smi() + STATUS],
         [STATUS + smi()],
         [("topo.txt", smi()), ("nvlink.txt", STATUS)],
+        [("pasted-1", smi()), ("pasted-2", STATUS)],
         [("a.txt", STATUS), ("other.txt", smi())],
     ],
 )

@@ -51,8 +51,11 @@ def merged_hosts(readings: Sequence[Reading]) -> tuple[list[Reading], list[Assum
 
 
 def _name_words(reading: Reading) -> tuple[str, ...]:
-    words = re.split(r"[_.\- ]+", Path(reading.name).name.lower())
-    return tuple(word for word in words if not _TOOL_WORDS.fullmatch(word))
+    # The window numbers what is pasted into it, and those numbers are not hosts'.
+    name = re.sub(r"^pasted-[0-9]+$", "", Path(reading.name).name.lower())
+    return tuple(
+        word for word in re.split(r"[_.\- ]+", name) if word and not _TOOL_WORDS.fullmatch(word)
+    )
 
 
 def _host_key(reading: Reading, dump: HostDump) -> object:

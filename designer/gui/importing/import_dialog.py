@@ -34,8 +34,9 @@ from designer.topologies.registry import template_names
 
 _OPTION = Qt.ItemDataRole.UserRole
 _WELCOME = (
-    "Drop or add files, or paste a terminal's output: nvidia-smi topo -m, NCCL or hwloc XML,"
-    " rocm-smi, ibnetdiscover, topology.conf, DOT, GraphML, or a cabling plan in CSV or XLSX."
+    "Drop or add files, or paste a terminal's output: nvidia-smi topo -m or nvlink -s, lspci -tv,"
+    " an NCCL log, NCCL or hwloc XML, rocm-smi, ibnetdiscover, iblinkinfo, Slurm's topology,"
+    " containerlab, DOT, GraphML, or a cabling plan in CSV or XLSX."
     " A host file and a network file together give a whole cluster."
 )
 
