@@ -72,6 +72,7 @@ def test_hosts_that_are_no_trays_stay_apart_and_say_so():
     assert api.solve(design).counts.domains == 6
     assert "they share no NVLink" in assumed(design)
     assert solved(RACKS, NAMED_TRAY, slurm_blocks="leaf").counts.domains == 6
+    assert "The node is one host" in assumed(imported(RACKS, node="dgx-h100"))
     assert "which trays share" in assumed(imported(dumps.SLURM_TREE, NAMED_TRAY))
 
 

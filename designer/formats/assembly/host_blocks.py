@@ -60,6 +60,11 @@ class HostBlocks:
         self._node = node_block(bench, insides.node) if insides.node else None
         self.drafts = {self._node} if self._node else set()
         self._racks = self._possible_racks()
+        if self._node and len(self.nics_in(self._node)) == 1 < max(
+            map(len, self._racks), default=0
+        ):
+            text = "The node is one host, so those that the file groups share no NVLink. For racks,"
+            bench.assume(f"{text} set node to a whole rack, or give a tray's dump instead.")
         self._trays: dict[str, tuple[str, Tray]] = {}
 
     def nics_in(self, block: str) -> list[list[Nic]]:

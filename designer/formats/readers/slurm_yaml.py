@@ -1,7 +1,7 @@
 """Reads Slurm's topology.yaml: named topologies, of which one is the cluster's default."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import yaml
@@ -33,7 +33,7 @@ def read(text: str) -> Network:
     """Read the default topology, and offer the others. Flat and torus ones cannot be drawn."""
     root = _composed(text)
     types: dict[str, str] = {}
-    entries: dict[str, list[Entry]] = {}
+    choices: dict[str, Callable[[], Network]] = {}
     defaults = []
     for item in items_of(root):
         keys = _keys(item)
@@ -48,24 +48,24 @@ def read(text: str) -> Network:
         if "cluster_default" in keys and _is_true(keys["cluster_default"]):
             defaults.append(name)
         if stated[0] in _LISTS:
-            entries[name] = list(_entries(stated[0], keys[stated[0]]))
-    if not entries:
+            choices[name] = partial(_outline, stated[0], keys[stated[0]])
+    if not choices:
         cause = "no topology is a tree, blocks or rings: a flat one names no hosts, and a torus is"
         raise error_at(root, f"{cause} not read.", "Give a cabling plan or ibnetdiscover's output.")
-    chosen = next((name for name in defaults[:1] if name in entries), next(iter(entries)))
-    network = outline_of(entries[chosen])
+    chosen = next((name for name in defaults[:1] if name in choices), next(iter(choices)))
+    network = choices[chosen]()
     used = [chosen]
-    tree = next((name for name in entries if types[name] == "tree"), None)
+    tree = next((name for name in choices if types[name] == "tree"), None)
     # Blocks show no network, so a tree of the same hosts is better than a made-up one.
     if tree and types[chosen] == "block":
-        switched = outline_of(entries[tree])
+        switched = choices[tree]()
         if _hosts(switched) == _hosts(network):
             switched.groups, switched.notes = network.groups, network.notes + switched.notes
             network, used = switched, [chosen, tree]
     if others := [f"{name} ({kind})" for name, kind in types.items() if name not in used]:
         text = f"Topologies that are read: {some_of(used)}. Not read: {some_of(others)}."
         network.notes.append(Assumption(text=text, option="slurm_topology"))
-    network.choices = {name: partial(outline_of, own) for name, own in entries.items()}
+    network.choices = choices
     return network
 
 
@@ -82,6 +82,10 @@ def _composed(text: str) -> yaml.Node:
     return parse_yaml(
         body, "Indent with spaces, and put quotes round a host list inside { } or [ ]."
     )
+
+
+def _outline(kind: str, node: yaml.Node) -> Network:
+    return outline_of(_entries(kind, node))
 
 
 def _entries(kind: str, node: yaml.Node) -> Iterator[Entry]:
