@@ -32,7 +32,8 @@ def bounds_across_mesh(delays: Delays, ends: Ints) -> Floats:
         ns = ns[:, delays.arrival[nodes]]
         ns[own, some] = 0
         across_ns[some] = (ns + farthest_ns).max(axis=1)
-    return access_ns + across_ns[node]
+    bounds_ns: Floats = access_ns + across_ns[node]
+    return bounds_ns
 
 
 def _entries(delays: Delays, ends: Ints, degree: Ints) -> tuple[Ints, Floats]:
