@@ -13,7 +13,7 @@ from designer.model.errors import InputError, suggest
 from designer.model.storage import read_design, write_design
 from designer.rules.checking import find
 from designer.solver.figures import FigureListener, FigureSolver
-from designer.solver.limits import check_meshes
+from designer.solver.limits import expand_to_solve
 from designer.solver.solution import Solution
 from designer.topologies.registry import build_template, template_names
 
@@ -55,8 +55,7 @@ class Solver:
 
     def solve(self, design: Design, listener: FigureListener | None = None) -> Solution:
         """Return figures and findings. `listener` gets each figure as soon as it is known."""
-        check_meshes(design)  # Before it is expanded, which is slow too.
-        return self.solve_fabric(expand(design), listener)
+        return self.solve_fabric(expand_to_solve(design), listener)
 
     def solve_fabric(self, fabric: Fabric, listener: FigureListener | None = None) -> Solution:
         """Solve a design that is already expanded."""

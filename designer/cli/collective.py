@@ -10,7 +10,6 @@ import typer
 from designer import api
 from designer.cli import console
 from designer.fabric.arrays import Ints
-from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.errors import InputError
 from designer.model.units import (
@@ -35,6 +34,7 @@ from designer.solver.collectives import (
     size_ladder,
 )
 from designer.solver.collectives.kinds import known_name
+from designer.solver.limits import expand_to_solve
 
 _COPY = "copy"
 _BUSIEST_SHOWN = 5
@@ -72,7 +72,7 @@ def command(
     is_free = not algorithm or algorithm.casefold() == "auto"
     forced = None if is_free else known_name(str(algorithm), ALGORITHMS, "algorithm")
     with console.progress():
-        fabric = expand(api.with_failures(api.load(file), fail or ()))
+        fabric = expand_to_solve(api.with_failures(api.load(file), fail or ()))
         groups = [_parse_ranks(text) for text in ranks or ()]
         groups = groups or [choose_ranks(fabric, gpus, per_node)]
         if kind.casefold() == _COPY:

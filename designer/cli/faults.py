@@ -16,7 +16,6 @@ from designer.cli.console import (
     table,
 )
 from designer.cli.text_tables import fitted
-from designer.fabric.expand import expand
 from designer.model import units
 from designer.model.errors import InputError
 from designer.model.text_table import TextTable
@@ -26,6 +25,7 @@ from designer.solver.failures import wording
 from designer.solver.failures.harm import Damage, Harm, State
 from designer.solver.failures.ranking import Ranking, rank_failures
 from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
+from designer.solver.limits import expand_to_solve
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -55,7 +55,7 @@ def command(
     """Rank every single failure by harm, and estimate interruptions from failure rates."""
     values = (checkpoint_s, restart_s, repair_h, software_fit_per_gpu, samples, seed)
     operations = _operations(dict(zip(Operations.model_fields, values, strict=True)))
-    fabric = expand(api.load(file))
+    fabric = expand_to_solve(api.load(file))
     with progress():
         if fail:
             damage = Damage(fabric)

@@ -8,7 +8,6 @@ import typer
 from designer import api
 from designer.cli import console
 from designer.cli.text_tables import fitted
-from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.formats.workload_file import find_workload_data, workload_from_data
 from designer.model.edits import Edit, Put, apply_edit
@@ -16,6 +15,7 @@ from designer.model.errors import InputError
 from designer.model.results import to_json_data
 from designer.model.text_table import TextTable
 from designer.model.workload import Inference, Training, Workload
+from designer.solver.limits import expand_to_solve
 from designer.solver.workloads import estimate_workload
 from designer.solver.workloads.result import Estimate
 from designer.studies.workloads import tables
@@ -73,7 +73,7 @@ def command(
             "a template cannot keep a workload.", "Make a file of it with `new`.", file=file
         )
     try:
-        fabric = expand(design)
+        fabric = expand_to_solve(design)
     except InputError as error:
         raise error.in_file(file) from None
     data = find_workload_data(design, workload) | ({"per_node": per_node} if per_node else {})

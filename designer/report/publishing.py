@@ -13,6 +13,7 @@ from designer.report.comparison import comparison_report
 from designer.report.review import review_report
 from designer.report.subject import solved
 from designer.report.writers import WRITERS, Written
+from designer.solver.limits import MAX_STUDIED_MESH_GPUS, check_meshes
 
 
 def check_file_type(path: Path) -> str:
@@ -27,6 +28,8 @@ def check_file_type(path: Path) -> str:
 def publish(designs: Sequence[tuple[str, Design]], path: Path) -> tuple[str, ...]:
     """Write the review of one labelled design, or the comparison of several. Return warnings."""
     writer = import_module(f"designer.report.writers.{check_file_type(path)}")
+    for _, design in designs:
+        check_meshes(design, MAX_STUDIED_MESH_GPUS, "a report")
     subjects = [solved(design, label) for label, design in designs]
     if len(subjects) == 1:
         report = review_report(subjects[0])

@@ -1,5 +1,7 @@
 """Refuses a design that opens, but that would take minutes and many gigabytes to solve."""
 
+from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
 from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.design import Design, Scope, scope_path
@@ -8,6 +10,14 @@ from designer.model.shape import Selection
 from designer.model.structure import check_structure, selections
 
 MAX_MESH_GPUS = 2_048
+# A report or a ranking of failures solves the design many times.
+MAX_STUDIED_MESH_GPUS = 1_024
+
+
+def expand_to_solve(design: Design) -> Fabric:
+    """Expand a design, unless it is too heavy to solve: then the expansion is slow too."""
+    check_meshes(design)
+    return expand(design)
 
 
 def check_meshes(design: Design, most_gpus: int = MAX_MESH_GPUS, work: str = "a solve") -> None:

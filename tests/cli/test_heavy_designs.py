@@ -51,11 +51,15 @@ def mesh(gpus, **rule):
     }
 
 
-@pytest.mark.parametrize("command", ["solve", "check"])
-def test_a_huge_mesh_opens_but_is_not_solved(cli, tmp_path, command):
+@pytest.mark.parametrize(
+    "command", ["solve", "check", "faults", "report -o out.md", "collective all_reduce"]
+)
+def test_a_huge_mesh_opens_but_is_not_solved(cli, tmp_path, monkeypatch, command):
     path = written(tmp_path, mesh(6_000))
     assert designer.load(path).components[0].count == 6_000
-    outcome = cli(command, path)
+    monkeypatch.chdir(tmp_path)
+    name, *options = command.split()
+    outcome = cli(name, path, *options)
     assert outcome.status == 2
     assert "wiring[0]: this is a mesh of 6,000 GPUs" in outcome.out + outcome.err
 

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from designer.fabric.fabric import Fabric
+from designer.fabric.ports import check_listable
 from designer.formats.writers.exported import Exported
 from designer.model.base import KINDS
 from designer.model.errors import InputError
@@ -22,6 +23,7 @@ _Json = dict[str, Any]
 
 def write(fabric: Fabric) -> Exported:
     """Write every working part as a component, and every linked pair as an edge."""
+    check_listable(fabric, len(fabric.links.a))
     units = _units(fabric)
     if not units:
         raise InputError("the design has no working parts.", "Add some.")

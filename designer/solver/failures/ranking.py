@@ -6,9 +6,7 @@ from designer.fabric.fabric import Fabric
 from designer.model.progress import progress_step
 from designer.solver.failures.candidates import FailureKind, single_failures
 from designer.solver.failures.harm import Damage, Harm, State
-from designer.solver.limits import check_meshes
-
-MAX_RANKED_MESH_GPUS = 1_024
+from designer.solver.limits import MAX_STUDIED_MESH_GPUS, check_meshes
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ def rank_failures(fabric: Fabric, for_budget: bool = False) -> Ranking:
     `for_budget` leaves out what the budget is not judged on: blocks and collectives.
     Cost: one expansion, bisection and all-reduce for each class; a fat tree has a few dozen.
     """
-    check_meshes(fabric.design, MAX_RANKED_MESH_GPUS, "a ranking of failures")
+    check_meshes(fabric.design, MAX_STUDIED_MESH_GPUS, "a ranking of failures")
     damage, failures = Damage(fabric, with_collectives=not for_budget), []
     candidates = single_failures(fabric, with_blocks=not for_budget)
     for done, candidate in enumerate(candidates):
