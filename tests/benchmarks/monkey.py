@@ -6,6 +6,7 @@ counted. The status is 1 after any error, stale wrapper or crash.
 """
 
 import argparse
+import ctypes
 import faulthandler
 import multiprocessing
 import os
@@ -26,9 +27,11 @@ HEADINGS = ("steps", "seconds", "errors", "RSS MB", "QObjects", "wrappers", "dea
 
 
 def resident_MB():
+    """Return what is resident once freed memory is handed back; 0 except on Linux."""
     statm = Path("/proc/self/statm")
     if not statm.exists():
         return 0
+    ctypes.CDLL(None).malloc_trim(0)
     return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 10**6
 
 

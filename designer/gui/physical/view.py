@@ -115,7 +115,11 @@ class PhysicalView(QWidget):
             "Bill of Materials…": lambda: BillDialog(self, document).show(),
             "Apply a Price List…": partial(choose_price_list, self, document),
         }
-        self.tools = {text: menu.addAction(text, run) for text, run in tools.items()}
+        # The menu bar borrows some, and would keep the wrapper of one that Qt had made.
+        self.tools = {text: QAction(text, menu) for text in tools}
+        for text, action in self.tools.items():
+            action.triggered.connect(lambda _=False, run=tools[text]: run())
+            menu.addAction(action)
         placing = QAction("Place Automatically", self)
         placing.triggered.connect(self.place)
         for action in (placing, *list(self.tools.values())[:3]):
