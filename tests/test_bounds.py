@@ -31,7 +31,12 @@ def test_each_dependency_has_a_lower_bound_and_a_pin_within_it(name):
 
 @pytest.mark.parametrize(
     ("name", "version"),
-    [("pyside6-essentials", "6.12.0"), ("scipy", "1.14.1"), ("typst", "0.14.9")],
+    [
+        ("pyside6-essentials", "6.12.0"),
+        ("numpy", "2.0.0"),
+        ("scipy", "1.14.1"),
+        ("typst", "0.14.9"),
+    ],
 )
 def test_releases_that_break_the_program_are_excluded(name, version):
     assert version not in DECLARED[name]
