@@ -114,3 +114,13 @@ def test_the_command_shows_one_scenario_and_names_a_bad_option(cli):
     assert cli("faults", "dgx-h100", "--repair-h", "-1").err.startswith(
         "--repair-h: -1.0 is negative"
     )
+
+
+def test_a_domain_in_two_pieces_has_lost_its_whole_bisection():
+    # Without the thin bridge, each pair alone has more bisection per GPU than the four had.
+    components = [{"id": "g", "part": "chip", "count": 4}, {"id": "cpu", "part": "host"}]
+    links = [link("g[0]", "g[1]", count=3), link("g[2]", "g[3]", count=3)]
+    links += [link("g[1]", "g[2]", id="bridge")]
+    links += [link(f"g[{n}]", "cpu", "bus") for n in range(4)]
+    harm = Damage(fabric_of(data_of(components=components, links=links))).of(["bridge"])
+    assert (harm.loss, harm.loss_in, harm.gpus_lost) == (1, "scale-up", 0)

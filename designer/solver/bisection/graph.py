@@ -12,6 +12,8 @@ from designer.solver.bisection.balance import smaller_half
 
 # Two figures this close differ only by the rounding of their sums.
 TOLERANCE = 1e-10
+# How far an eigenvalue or an integer programme may overshoot.
+_SOLVER_TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +112,7 @@ class Interval:
         cut = graph.cut(side)
         if cut < self.cut * (1 - TOLERANCE / 100):
             self.cut, self.side = cut, side
+            self._check_order()
 
     def offer_floor(self, graph: CutGraph, floor: float, proof: str) -> None:
         """Keep a floor if it is the highest yet, once raised to a size that a cut can have."""
@@ -117,3 +120,9 @@ class Interval:
             floor = max(floor, graph.grain * math.ceil(floor / graph.grain * (1 - TOLERANCE)))
         if floor > self.floor:
             self.floor, self.proof = floor, proof
+            self._check_order()
+
+    def _check_order(self) -> None:
+        """A bound above a real cut is a wrong proof, which would otherwise pass as exact."""
+        if self.floor > self.cut * (1 + _SOLVER_TOLERANCE):
+            raise ArithmeticError(f"lower bound {self.floor} exceeds cut {self.cut}: {self.proof}")

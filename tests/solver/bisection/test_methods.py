@@ -13,7 +13,7 @@ from designer.model.progress import Cancelled, watching
 from designer.solver.bisection import all_sides, enumeration
 from designer.solver.bisection.balance import lowest_half, smaller_half
 from designer.solver.bisection.branching import branch_and_bound
-from designer.solver.bisection.graph import CutGraph
+from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import find_hierarchy, hops_from
 from designer.solver.bisection.hub_floor import hub_floor, without_insides
 from designer.solver.bisection.pair_floor import PairRouting
@@ -185,3 +185,26 @@ def test_dividing_one_kind_of_twins_is_enough(seed):
     assert graph.cut(enumeration.best_of_splits(graph, splits)) == pytest.approx(
         true_bisection(graph)
     )
+
+
+@pytest.mark.parametrize(("leaves", "spines", "uplink"), [(2, 2, 1.5), (4, 2, 0.7), (6, 3, 2.0)])
+def test_the_hub_bound_is_the_bisection_of_a_healthy_fat_tree(leaves, spines, uplink):
+    hosts = 4 * leaves
+    down = [(host, hosts + host // 4) for host in range(hosts)]
+    up = [(hosts + leaf, hosts + leaves + s) for leaf in range(leaves) for s in range(spines)]
+    gpus = [1] * hosts + [0] * (leaves + spines)
+    graph = graph_of(gpus, down + up, [1.0] * hosts + [uplink] * len(up))
+    hierarchy = find_hierarchy(graph, hops_from(graph, graph.gpus > 0))
+    by_hand = leaves / 2 * min(4, spines * uplink)
+    assert hub_floor(graph, hierarchy)[0] == pytest.approx(by_hand)
+
+
+def test_a_bound_above_a_known_cut_is_a_fault_and_never_exact():
+    graph, side = graph_of([1, 1], [(0, 1)], [10]), np.array([True, False])
+    cut_first, bound_first = Interval(side), Interval(side)
+    cut_first.offer_cut(graph, side)
+    with pytest.raises(ArithmeticError):
+        cut_first.offer_floor(graph, 10.5, "")
+    bound_first.offer_floor(graph, 10.5, "")
+    with pytest.raises(ArithmeticError):
+        bound_first.offer_cut(graph, side)

@@ -8,6 +8,7 @@ from pytest import approx
 from designer import api
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
+from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
 from designer.model.results import to_json_data
 from designer.model.storage import design_from_data
@@ -165,6 +166,14 @@ def test_energy_and_money_are_the_jobs_share_of_the_design():
     assert found.joules_per_token == approx(solve_power(fabric).wall_w / 2 / found.tokens_per_s)
     per_second = api.solve(fabric.design).cost.tco_usd / (5 * 365 * 86400) / 2
     assert found.usd_per_million_tokens == approx(1e6 * per_second / found.tokens_per_s, rel=1e-3)
+
+
+def test_idle_hours_are_paid_for_by_the_tokens_of_the_busy_ones():
+    design = apply_edit(system().design, Edit("", (Put(("economics", "utilisation"), 0.4),)))
+    found = train(expand(design), **SMALL, tp=8, dp=1)
+    busy_s = 0.4 * 5 * 365 * 86400
+    usd_per_token = api.solve(design).cost.tco_usd / (busy_s * found.tokens_per_s)
+    assert found.usd_per_million_tokens == approx(1e6 * usd_per_token, rel=1e-3)
 
 
 def test_a_measured_time_or_a_name_changes_nothing():
