@@ -1,6 +1,7 @@
 """What users' scripts rely on. Add to these lists; never take from them."""
 
 import json
+from pathlib import Path
 
 import pytest
 from typer.main import get_command
@@ -8,6 +9,7 @@ from typer.main import get_command
 import designer
 from designer.cli.main import COMMANDS, build_app
 from designer.rules.checking import all_rules
+from tests.recorded.recording import leaves, run_json, scratch_folder
 
 PYTHON_NAMES = "Design InputError Solution __version__ load save solve to_networkx"
 FLAGS = {
@@ -51,35 +53,8 @@ FLAGS = {
     "catalog folder": "--json",
     "catalog update": "--output -o --dry-run --json",
 }
-JSON_KEYS = {
-    "new hgx-a100-4 -o a.json": "file template name description assumptions",
-    "solve hgx-a100-4": """
-        name counts bisection latency power thermal cost collectives largest_group findings passed
-    """,
-    "check hgx-a100-4": "passed findings files",
-    "collective hgx-a100-4 all_reduce --size 8": "collectives",
-    "workload hgx-a100-4 job.json": """
-        kind name gpus fits memory_GB memory tokens_per_s tokens_per_s_per_gpu power_w
-        usd_per_hour joules_per_token usd_per_million_tokens breakdown_s link_use traffic settings
-        typical_error estimated explanation step_time_s parameters mfu tflops_per_gpu
-        active_parameters broken_budgets
-    """,
-    "import topology.conf -o a.json": "file sources counts assumptions",
-    "export hgx-a100-4 --to dot -o a.dot": "file format not_expressed",
-    "catalog": "parts link_types media",
-    "catalog search h100": "parts link_types media",
-    "catalog show h100-sxm": "parts",
-    "catalog templates": "templates",
-    "catalog folder": "folder",
-    "diff hgx-a100-4 hgx-a100-4": "changed hardware quantities figures",
-    "faults hgx-a100-4 --samples 1": "healthy failures worst reliability",
-    "sweep pcie-server --vary gpus=2,4 --workers 1": "time conclusions limit points",
-    "hall hgx-a100-4 --mw 0.02": "gpus units unit racks binding uses estimated explanation",
-    "power hgx-a100-4": "rows power thermal",
-    "links hgx-a100-4": "by_kind by_tier",
-    "cables hgx-a100-4": "cables",
-    "bom hgx-a100-4": "items cost",
-}
+# Each command line, with every path in the JSON that a release printed for it.
+JSON_PATHS = json.loads((Path(__file__).parent / "recorded" / "json-paths.json").read_text())
 RULE_IDS = """
     assumed-resistance box-not-placed boxes-overlap budget-bisection budget-block budget-cost
     budget-lane-power budget-latency budget-power budget-rack budget-single-failure
@@ -121,12 +96,14 @@ def test_the_rule_ids_stay():
     assert not missing(RULE_IDS, all_rules())
 
 
-@pytest.mark.parametrize("line", JSON_KEYS)
-def test_the_top_level_json_keys_stay(cli, line, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    job = {"kind": "training", "preset": "llama-3-8b", "gpus": 4}
-    (tmp_path / "job.json").write_text(json.dumps(job))
-    (tmp_path / "topology.conf").write_text("SwitchName=leaf Nodes=n[1-2]\n")
-    outcome = cli(*line.split(), "--json")
-    assert outcome.status == 0, outcome.err
-    assert not missing(JSON_KEYS[line], json.loads(outcome.out))
+@pytest.mark.parametrize("line", JSON_PATHS)
+def test_the_json_keys_stay_at_every_depth(line):
+    with scratch_folder():
+        status, data = run_json([*line.split(), "--json"])
+    assert status in (0, 1)
+    present = [f"{path}." for path, _ in leaves(data)]
+    assert [
+        path
+        for path in JSON_PATHS[line].split()
+        if not any(own.startswith((f"{path}.", f"{path}[]")) for own in present)
+    ] == []
