@@ -29,7 +29,7 @@ _GROUPS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "media": ("Media", {"ns": "latency_ns", "ns/m": "ns_per_m"}),
 }
-_MOST_CHOICES_SHOWN = 8
+_MAX_CHOICES_SHOWN = 8
 
 
 def entry_data(entry: Entry) -> dict[str, Any]:
@@ -84,8 +84,8 @@ def parameter_table(parameters: Iterable[Parameter]) -> "RenderableType":
     rows = []
     for parameter in parameters:
         choices = [str(choice) for choice in parameter.choices]
-        if len(choices) > _MOST_CHOICES_SHOWN:
-            choices = [*choices[: _MOST_CHOICES_SHOWN // 2], "..."]
+        if len(choices) > _MAX_CHOICES_SHOWN:
+            choices = [*choices[: _MAX_CHOICES_SHOWN // 2], "..."]
         meaning = parameter.help + (f" Choices: {', '.join(choices)}" if choices else "")
         default = "auto" if parameter.default is None else str(parameter.default).lower()
         rows.append([parameter.name, default, meaning])

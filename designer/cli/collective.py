@@ -24,9 +24,9 @@ from designer.solver.collectives import (
     ALGORITHMS,
     COLLECTIVES,
     MATRIX_GPUS,
+    CollectiveEstimate,
+    CollectivePlan,
     CopyMatrix,
-    Plan,
-    Projection,
     choose_ranks,
     copy_matrix,
     plan_collective,
@@ -104,14 +104,14 @@ def _parse_ranks(text: str) -> Ints:
     return np.concatenate(runs)
 
 
-def _parse_job(fabric: Fabric, text: str) -> tuple[Plan, int]:
+def _parse_job(fabric: Fabric, text: str) -> tuple[CollectivePlan, int]:
     if text.count(":") != 2:
         raise InputError(f'"{text}" is not a job.', "Write it as all_to_all:1GiB:8-15.")
     kind, size, ranks = text.split(":")
     return plan_collective(fabric, kind, _parse_ranks(ranks)), parse_size_bytes(size)
 
 
-def _link_rows(plan: Plan, size_bytes: int, most: int | None) -> list[dict[str, Any]]:
+def _link_rows(plan: CollectivePlan, size_bytes: int, most: int | None) -> list[dict[str, Any]]:
     load, carried = plan.link_load(size_bytes), plan.link_bytes(size_bytes)
     busiest = np.argsort(-load.round(9), kind="stable")[: np.count_nonzero(load)][:most]
     return [
@@ -131,7 +131,7 @@ def _report_nothing(kind: str, sizes: Sequence[int], ranks: int, json: bool) -> 
         "A collective needs two GPUs or more.",
     )
     if json:
-        missing = [Projection(name, size, ranks, explanation=(cause,)) for size in sizes]
+        missing = [CollectiveEstimate(name, size, ranks, explanation=(cause,)) for size in sizes]
         console.print_json({"collectives": missing})
     else:
         console.show(cause)
@@ -141,7 +141,7 @@ def _fixed(value: float | None) -> str:
     return MISSING if value is None else f"{value:.2f}"
 
 
-def _show(results: Sequence[Projection], loads: Sequence[dict[str, Any]]) -> None:
+def _show(results: Sequence[CollectiveEstimate], loads: Sequence[dict[str, Any]]) -> None:
     headings = (
         *("size (B)", "time (us)", "algbw (GB/s)", "busbw (GB/s)", "low (us)", "high (us)"),
         *("floor (us)", "algorithm", "protocol", "limit"),

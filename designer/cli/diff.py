@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
-_MOST_LINES = 200
+_MAX_LINES = 200
 
 
 def command(
@@ -46,11 +46,11 @@ def _hardware(
     written: list[Difference], quantities: dict[str, tuple[int, int]]
 ) -> list["RenderableType"]:
     lines: list[RenderableType] = [styled("Design", "bold")]
-    for difference in written[:_MOST_LINES]:
+    for difference in written[:_MAX_LINES]:
         mark, colour = _MARKS[difference.change]
         lines.append(styled(f"{mark} {difference.place}", colour) + styled(f": {difference.text}"))
-    if len(written) > _MOST_LINES:
-        lines.append(f"And {len(written) - _MOST_LINES:,} more; --json lists them all.")
+    if len(written) > _MAX_LINES:
+        lines.append(f"And {len(written) - _MAX_LINES:,} more; --json lists them all.")
     if quantities:
         rows = (
             (item, f"{was:,}", f"{now:,}", f"{now - was:+,}")

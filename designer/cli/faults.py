@@ -22,7 +22,7 @@ from designer.model.text_table import TextTable
 from designer.model.units import percent_text
 from designer.model.validation import validate
 from designer.solver.failures import wording
-from designer.solver.failures.harm import Damage, Harm, State
+from designer.solver.failures.impact import FailureAnalyzer, FailureImpact, State
 from designer.solver.failures.ranking import Ranking, rank_failures
 from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
 from designer.solver.limits import expand_to_solve
@@ -58,7 +58,7 @@ def command(
     fabric = expand_to_solve(api.load(file))
     with progress():
         if fail:
-            damage = Damage(fabric)
+            damage = FailureAnalyzer(fabric)
             harm = damage.of(fail)
             result: dict[str, Any] = {"failed": fail, "healthy": damage.healthy, "harm": harm}
             lines = _harm_lines(damage.healthy, harm)
@@ -81,7 +81,7 @@ def _operations(options: dict[str, Any]) -> Operations:
         raise InputError(error.cause, error.fix, f"--{error.place.replace('_', '-')}") from None
 
 
-def _harm_lines(healthy: State, harm: Harm) -> Iterator["RenderableType"]:
+def _harm_lines(healthy: State, harm: FailureImpact) -> Iterator["RenderableType"]:
     yield styled(f"Loss: {percent_text(harm.loss)} {wording.loss_text(harm)}", "bold")
     states = (healthy, harm.left)
     rows = [("Usable GPUs", *(f"{state.usable_gpus:,}" for state in states))]

@@ -19,7 +19,7 @@ from designer.cli.findings import budget_table, finding_lines
 from designer.model import units
 from designer.rules.budgets import judge_budgets
 from designer.solver.bisection.result import Bisection
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.latency.result import Latency
 from designer.solver.solution import Solution
 from designer.studies.headline import collective_title
@@ -164,7 +164,7 @@ def _physical(solution: Solution, explain: bool) -> Lines:
     yield from _explained(cost.explanation, explain)
 
 
-def _collectives(runs: Sequence[Projection], explain: bool) -> Lines:
+def _collectives(runs: Sequence[CollectiveEstimate], explain: bool) -> Lines:
     runs = [run for run in runs if run.time_us is not None]
     yield from _heading("Collectives" if runs else f"Collectives: {units.MISSING}", bool(runs))
     rows = [

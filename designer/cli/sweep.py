@@ -29,7 +29,7 @@ from designer.studies.sweep.points import Study
 from designer.studies.sweep.questions import Question, answer
 from designer.studies.sweep.variants import check_key, design_of
 
-_MOST_ROWS = 100
+_MAX_ROWS = 100
 
 
 def command(
@@ -146,9 +146,9 @@ def _with_settings(design: Design, settings: list[str]) -> Design:
 
 def _show(outcome: Outcome) -> None:
     points = outcome.table()
-    show(*fitted(points._replace(rows=points.rows[:_MOST_ROWS])))
-    if len(points.rows) > _MOST_ROWS:
-        show(f"And {len(points.rows) - _MOST_ROWS:,} more; -o writes them all.")
+    show(*fitted(points._replace(rows=points.rows[:_MAX_ROWS])))
+    if len(points.rows) > _MAX_ROWS:
+        show(f"And {len(points.rows) - _MAX_ROWS:,} more; -o writes them all.")
     show("", *(styled(sentence, "bold") for sentence in outcome.conclusions))
     show(*outcome.reasons())
 

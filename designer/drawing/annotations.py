@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from designer.drawing.lettering import fitted, text_width, wrapped
 from designer.drawing.palette import Palette, mix
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
+from designer.drawing.text_metrics import fitted, text_width, wrapped
 from designer.model.layout import Frame, Note
 
 FRAME_TITLE_HEIGHT = 28.0

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from designer.drawing.level import Level
+from designer.drawing.level import LevelGraph
 from designer.fabric.netlist import NONE
 from designer.model.base import SEVERITIES
+from designer.model.block_index import join_path
 from designer.model.finding import Finding
-from designer.model.shape import join_path
 
 # Looking a link up by its id is slow, and a level with more badges than this says nothing more.
-_MOST_PLACES, _MOST_LINKS = 20_000, 300
+_MAX_PLACES, _MAX_LINKS = 20_000, 300
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class Badges:
     wires: dict[int, list[Finding]] = field(default_factory=dict)
 
 
-def badges_of(level: Level, findings: Iterable[Finding]) -> Badges:
+def badges_of(level: LevelGraph, findings: Iterable[Finding]) -> Badges:
     """Put each finding on what it names, or on the block instance that holds that."""
-    badges, places_left, links_left = Badges(), _MOST_PLACES, _MOST_LINKS
+    badges, places_left, links_left = Badges(), _MAX_PLACES, _MAX_LINKS
     standing = (finding for finding in findings if finding.waived is None)
     for finding in sorted(standing, key=lambda finding: SEVERITIES.index(finding.severity)):
         boxes, wires = set(), set()
@@ -43,7 +43,7 @@ def badges_of(level: Level, findings: Iterable[Finding]) -> Badges:
     return badges
 
 
-def _box_holding(level: Level, place: str) -> int | None:
+def _box_holding(level: LevelGraph, place: str) -> int | None:
     while len(place) > len(join_path(level.path, "")):
         box = level.box_with_id(place)
         if box is not None:

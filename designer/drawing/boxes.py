@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from designer.drawing.glyphs import glyph_shapes, has_glyph
-from designer.drawing.lettering import fitted, text_width
-from designer.drawing.level import Level
+from designer.drawing.level import LevelGraph
 from designer.drawing.overlays import FADED, Colouring
 from designer.drawing.palette import Palette, mix, text_on
 from designer.drawing.scene import Scene
 from designer.drawing.shapes import Circle, Polyline, Rect, Shape, Text
+from designer.drawing.text_metrics import fitted, text_width
 from designer.fabric.netlist import NONE
 from designer.model.base import KINDS, Kind, Severity
 from designer.model.units import counted
@@ -25,7 +25,7 @@ _NAME_PX, _PART_PX, _SMALLEST_PX = 9.5, 8.0, 6.5
 # The side of a sign, and the room that it takes, as shares of the name's size.
 _GLYPH_SIDE, _GLYPH_ROOM = 0.95, 1.25
 # On a level with more boxes, signs would double the time of a frame and tell little.
-_MOST_SIGNED = 200
+_MAX_SIGNED = 200
 _NUMBER = re.compile(r"[0-9]+(?=\]?$)")
 _BREAK = re.compile(r"(?<=[-_ /])|(?=\[)")
 
@@ -36,19 +36,19 @@ class _Inks(NamedTuple):
     glyph: str
 
 
-def box_kind(level: Level, box: int) -> Kind:
+def box_kind(level: LevelGraph, box: int) -> Kind:
     kind: Kind = KINDS[level.boxes.kind[box]]
     return kind
 
 
-def box_subject(level: Level, box: int) -> str:
+def box_subject(level: LevelGraph, box: int) -> str:
     """Return the name of the part or the block that a box is."""
     spec = level.fabric.netlist.specs.components[int(level.boxes.spec[box])]
     component = level.boxes.component[box]
     return spec.block or level.fabric.part_of(component).name or spec.part or ""
 
 
-def box_summary(level: Level, box: int) -> str:
+def box_summary(level: LevelGraph, box: int) -> str:
     """Return what a box holds, if it stands for more than one part."""
     gpus, parts = int(level.boxes.gpus[box]), int(level.boxes.parts[box])
     if level.boxes.component[box] != NONE and parts == 1:
@@ -165,7 +165,7 @@ def _forms(name: str, note: str) -> list[tuple[str, ...]]:
     return forms
 
 
-def _subjects(level: Level, box: int) -> list[str]:
+def _subjects(level: LevelGraph, box: int) -> list[str]:
     """Return the name of what a box is, then its id, which is usually shorter."""
     subject = box_subject(level, box)
     part_id = level.fabric.netlist.specs.components[int(level.boxes.spec[box])].part or subject
@@ -188,7 +188,7 @@ def _name_and_part(scene: Scene, box: int, inks: _Inks, zoom: float) -> Iterator
         yield Text(x, y + size * 0.6, text, inks.faint, small, "middle")
 
 
-def _names(level: Level, box: int) -> tuple[str, str]:
+def _names(level: LevelGraph, box: int) -> tuple[str, str]:
     """Return a box's name, and the longest among those of its copies."""
     return level.boxes.names[box], level.boxes.names[level.last_copy[box]]
 
@@ -201,7 +201,7 @@ def _signed(
     x, room = float(scene.centres[box, 0]), float(scene.sizes[box, 0]) - 10
     kind = "block" if level.boxes.component[box] == NONE else box_kind(level, box)
     needed = text_width(longest, size, bold=True) + size * _GLYPH_ROOM
-    if has_glyph(kind) and needed <= room and level.size <= _MOST_SIGNED:
+    if has_glyph(kind) and needed <= room and level.size <= _MAX_SIGNED:
         x += size * _GLYPH_ROOM / 2
         before = x - text_width(name, size, bold=True) / 2 - size * (_GLYPH_ROOM - _GLYPH_SIDE / 2)
         yield from glyph_shapes(kind, before, y, size * _GLYPH_SIDE, inks.glyph)

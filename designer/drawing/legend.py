@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from designer.drawing.lettering import fitted, text_width, wrapped
 from designer.drawing.palette import Palette
 from designer.drawing.shapes import Drawing, Rect, Shape, Text
+from designer.drawing.text_metrics import fitted, text_width, wrapped
 
 _SIZE, _ROW, _PADDING, _WIDEST, _SWATCH = 11.0, 18.0, 10.0, 300.0, 24.0
-_MOST_ENTRIES = 12
+_MAX_ENTRIES = 12
 _GAP, _SCALE_LENGTH, _STRIP_HEIGHT = 14.0, 110.0, 30.0
 
 
@@ -32,7 +32,7 @@ def legend_drawing(
     legend: Legend, palette: Palette, x: float = 0, y: float = 0, zoom: float = 1
 ) -> Drawing:
     """Draw a legend from its top left corner, at its usual size when seen at `zoom`."""
-    entries = legend.entries[:_MOST_ENTRIES]
+    entries = legend.entries[:_MAX_ENTRIES]
     titles = wrapped(legend.title, _SIZE * 1.1, _WIDEST)[:4]
     remarks = _remarks(legend, _WIDEST)
     widths = [text_width(line, _SIZE, bold=True) for line in (*titles, *remarks)]
@@ -100,7 +100,7 @@ def _strip_items(
     for line in wrapped(legend.title, _SIZE * 1.1, room)[:2]:
         end, text = written(line, palette.text, bold=True)
         yield end, [text]
-    for colour, name in legend.entries[:_MOST_ENTRIES]:
+    for colour, name in legend.entries[:_MAX_ENTRIES]:
         end, text = written(name, palette.text, _SWATCH - 5)
         yield end, [Rect(0, -2, _SWATCH - 10, 4, colour, radius=2), text]
     if legend.scale:
@@ -118,7 +118,7 @@ def _strip_items(
 
 
 def _remarks(legend: Legend, width: float) -> list[str]:
-    left_out = len(legend.entries) - _MOST_ENTRIES
+    left_out = len(legend.entries) - _MAX_ENTRIES
     remarks = wrapped(legend.remark, _SIZE, width)[:4] if legend.remark else []
     remarks += [f"and {left_out} more"] * (left_out > 0)
     return remarks + ["≈ Rests on estimates."] * legend.is_estimate

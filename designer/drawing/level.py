@@ -9,13 +9,13 @@ from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import FAILED, NONE, REMOVED
 from designer.model.base import KINDS
+from designer.model.block_index import join_path
 from designer.model.design import Scope
 from designer.model.errors import InputError
-from designer.model.shape import join_path
 from designer.model.structure import is_one_instance
 
 # Past this many, the longest runs of copies are each drawn as one box, such as `node[*]`.
-MOST_BOXES = 40_000
+MAX_BOXES = 40_000
 
 _TELLING = np.array([KINDS.index(k) for k in ("gpu", "cpu", "switch", "nic", "memory", "other")])
 
@@ -52,7 +52,7 @@ class Wires:
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class LevelGraph:
     """The top level of a design, or the inside of one block instance."""
 
     fabric: Fabric
@@ -120,7 +120,7 @@ class Level:
         return self.boxes_holding(self.fabric.links.a[hidden])
 
 
-def level_of(fabric: Fabric, path: str = "") -> Level:
+def level_of(fabric: Fabric, path: str = "") -> LevelGraph:
     """Return the level inside a block instance, by default the top. Cost: linear, and one sort."""
     found = fabric.netlist.shape.select(path) if path else None
     if path and not is_one_instance(found):
@@ -129,7 +129,7 @@ def level_of(fabric: Fabric, path: str = "") -> Level:
     span = found.steps[-1][0].instances_each if found else fabric.netlist.shape.instances
     boxes, box_of = _boxes(fabric, path, instance, span)
     wires, wire_of = _wires(fabric, boxes, box_of)
-    return Level(fabric, path, fabric.instance_scope(instance), boxes, wires, box_of, wire_of)
+    return LevelGraph(fabric, path, fabric.instance_scope(instance), boxes, wires, box_of, wire_of)
 
 
 def _present(rows: Ints) -> Ints:
@@ -173,7 +173,7 @@ def _one_row_a_box(fabric: Fabric, spec: Ints) -> tuple[Ints, Ints, Bools]:
     member = np.array([rank[place] for place in places], np.int64)[spec]
     sizes = np.bincount(member, minlength=1)
     is_folded = np.zeros(len(sizes), bool)
-    while np.where(is_folded, 1, sizes).sum() > MOST_BOXES and (sizes * ~is_folded).max() > 1:
+    while np.where(is_folded, 1, sizes).sum() > MAX_BOXES and (sizes * ~is_folded).max() > 1:
         is_folded[(sizes * ~is_folded).argmax()] = True
     keys = member << 32 | np.where(is_folded[member], 0, np.arange(len(spec)))
     _, firsts, box_of_row = np.unique(keys, return_index=True, return_inverse=True)

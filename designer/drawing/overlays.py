@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from designer.drawing.legend import Legend
-from designer.drawing.level import Level
+from designer.drawing.level import LevelGraph
 from designer.drawing.palette import Palette
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.netlist import NONE
@@ -56,7 +56,7 @@ class Colouring:
 
 
 def colouring(
-    level: Level,
+    level: LevelGraph,
     palette: Palette,
     overlay: str = "family",
     figures: Mapping[str, Any] | None = None,
@@ -83,7 +83,9 @@ def figure_shown_by(overlay: str) -> str:
     return _FIGURE_SHOWN.get(overlay, overlay)
 
 
-def pointing_at(level: Level, palette: Palette, label: str, parts: Ints, links: Ints) -> Colouring:
+def pointing_at(
+    level: LevelGraph, palette: Palette, label: str, parts: Ints, links: Ints
+) -> Colouring:
     """Fade all but some components and links, such as the places of a finding."""
     fabric = level.fabric
     box_step, wire_step = np.full(level.size, FADED), np.full(len(level.wires.a), FADED)
@@ -94,7 +96,7 @@ def pointing_at(level: Level, palette: Palette, label: str, parts: Ints, links: 
     return Colouring(legend, (palette.accent,), box_step, wire_step, is_bold=True)
 
 
-def family_colours(level: Level, palette: Palette) -> list[str]:
+def family_colours(level: LevelGraph, palette: Palette) -> list[str]:
     """Return the colour of each link type of the fabric, the same on every level."""
     fabric = level.fabric
     families = [link_type.family or "" for link_type in fabric.link_types]
@@ -104,11 +106,11 @@ def family_colours(level: Level, palette: Palette) -> list[str]:
     return [colours.get(family) or palette.family(family) for family in families]
 
 
-def type_name(level: Level, link_type: int) -> str:
+def type_name(level: LevelGraph, link_type: int) -> str:
     return level.fabric.link_types[link_type].name or level.fabric.link_type_ids[link_type]
 
 
-def _by_family(level: Level, palette: Palette) -> Colouring:
+def _by_family(level: LevelGraph, palette: Palette) -> Colouring:
     colours = family_colours(level, palette)
     entries = tuple((colours[t], type_name(level, t)) for t in np.unique(level.wires.type).tolist())
     boxes = np.full(level.size, PLAIN)
@@ -116,7 +118,7 @@ def _by_family(level: Level, palette: Palette) -> Colouring:
     return Colouring(legend, tuple(colours), boxes, level.wires.type, shows_kinds=True)
 
 
-def _nothing_to_show(level: Level, title: str, why: str) -> Colouring:
+def _nothing_to_show(level: LevelGraph, title: str, why: str) -> Colouring:
     wires = np.full(len(level.wires.a), FADED)
     return Colouring(Legend(title, remark=why), (), np.full(level.size, PLAIN), wires)
 
@@ -130,7 +132,7 @@ def _gathered(into: Ints, values: Floats, size: int, highest: bool = False) -> F
 
 
 def _on_a_scale(
-    level: Level,
+    level: LevelGraph,
     palette: Palette,
     legend: Legend,
     text: Callable[[float], str],
@@ -164,7 +166,7 @@ def _on_a_scale(
     return Colouring(legend, colours, box_step, wire_step, note(by_box), note(by_wire))
 
 
-def _by_bandwidth(level: Level, palette: Palette) -> Colouring:
+def _by_bandwidth(level: LevelGraph, palette: Palette) -> Colouring:
     links, types = level.fabric.links, level.fabric.link_types
     GBps = links.bandwidth_GBps * links.count * ~links.failed
     shown = np.unique(links.runs_as[level.wires.first_link]).tolist()
@@ -174,7 +176,7 @@ def _by_bandwidth(level: Level, palette: Palette) -> Colouring:
     return _on_a_scale(level, palette, legend, units.bandwidth_text, wires=wires)
 
 
-def _by_load(level: Level, palette: Palette, load: Any) -> Colouring:
+def _by_load(level: LevelGraph, palette: Palette, load: Any) -> Colouring:
     if load.share is None:
         return _nothing_to_show(level, "Load", load.label)
     inside = np.where(
@@ -191,7 +193,7 @@ def _by_load(level: Level, palette: Palette, load: Any) -> Colouring:
     )
 
 
-def _by_lane_power(level: Level, palette: Palette, power: Any) -> Colouring:
+def _by_lane_power(level: LevelGraph, palette: Palette, power: Any) -> Colouring:
     lane_w = power.component_lane_w
     return _on_a_scale(
         level,
@@ -203,13 +205,13 @@ def _by_lane_power(level: Level, palette: Palette, power: Any) -> Colouring:
     )
 
 
-def _by_temperature(level: Level, palette: Palette, thermal: Any) -> Colouring:
+def _by_temperature(level: LevelGraph, palette: Palette, thermal: Any) -> Colouring:
     legend = Legend("Temperature of the hottest chip", is_estimate=thermal.estimated)
     boxes = _gathered(level.box_of_component, thermal.component_c, level.size, highest=True)
     return _on_a_scale(level, palette, legend, units.temperature_text, boxes)
 
 
-def _by_cost(level: Level, palette: Palette, cost: Any) -> Colouring:
+def _by_cost(level: LevelGraph, palette: Palette, cost: Any) -> Colouring:
     links, hidden = level.fabric.links, level.wire_of_link == NONE
     inside = np.bincount(links.a[hidden], cost.link_usd[hidden], level.fabric.size)
     return _on_a_scale(
@@ -222,7 +224,7 @@ def _by_cost(level: Level, palette: Palette, cost: Any) -> Colouring:
     )
 
 
-def _cut_region(level: Level, cut: Any) -> Bools:
+def _cut_region(level: LevelGraph, cut: Any) -> Bools:
     """Mark the working components that a cut divides: one domain, one island, or all."""
     fabric, side = level.fabric, np.asarray(cut.side_components, np.int64)
     gpus = side[fabric.is_kind("gpu")[side]]
@@ -237,7 +239,7 @@ def _cut_region(level: Level, cut: Any) -> Bools:
     return region
 
 
-def _by_cut(level: Level, palette: Palette, cut: Any) -> Colouring:
+def _by_cut(level: LevelGraph, palette: Palette, cut: Any) -> Colouring:
     if cut.GBps is None:
         return _nothing_to_show(level, OVERLAYS["cut"], "It takes two GPUs to make one.")
     region = _cut_region(level, cut)
@@ -269,7 +271,7 @@ def _by_cut(level: Level, palette: Palette, cut: Any) -> Colouring:
     return Colouring(legend, colours, box_step, wire_step, side, is_bold=True)
 
 
-def _by_path(level: Level, palette: Palette, path: Any) -> Colouring:
+def _by_path(level: LevelGraph, palette: Palette, path: Any) -> Colouring:
     if path.worst_ns is None:
         return _nothing_to_show(level, OVERLAYS["path"], "No path joins all the GPUs.")
     parts, links = np.array(path.path_components, int), np.array(path.path_links, int)
@@ -296,7 +298,7 @@ def _by_path(level: Level, palette: Palette, path: Any) -> Colouring:
     return replace(pointing_at(level, palette, "", parts, links), legend=legend, box_note=stop)
 
 
-_BY_FIGURE: dict[str, Callable[[Level, Palette, Any], Colouring]] = {
+_BY_FIGURE: dict[str, Callable[[LevelGraph, Palette, Any], Colouring]] = {
     "load": _by_load,
     "lane_power": _by_lane_power,
     "temperature": _by_temperature,

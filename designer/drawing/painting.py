@@ -18,11 +18,11 @@ from designer.drawing.boxes import (
     box_subject,
     shows_only_number,
 )
-from designer.drawing.lettering import text_width
 from designer.drawing.overlays import FADED, Colouring
 from designer.drawing.palette import Palette, mix
 from designer.drawing.scene import Scene, bounds_round, grown, overlapping
 from designer.drawing.shapes import Bounds, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.text_metrics import text_width
 from designer.drawing.wires.curves import points_along
 from designer.drawing.wires.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE
 from designer.drawing.wires.routes import BAR, DROP, WIRE
@@ -30,10 +30,10 @@ from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
 
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
 _CROWD, _CROWD_OF_LINES = 200, 2000
-_MOST_CAPTIONS, _LEAST_CAPTIONED = 12, 8
-_MOST_SINGLED_OUT = 12
-_MOST_WIDE_WIRES = 1000
-_MOST_BADGES, _BADGE_PX = 600, 19
+_MAX_CAPTIONS, _MIN_CAPTIONED = 12, 8
+_MAX_SINGLED_OUT = 12
+_MAX_WIDE_WIRES = 1000
+_MAX_BADGES, _BADGE_PX = 600, 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Painting:
                 max(width, least_px / zoom),
                 dashed=bool(is_failed),
                 opacity=self._opacity if weight < 2 else 1.0,
-                hairline=weight < 2 and self._singles > _MOST_WIDE_WIRES,
+                hairline=weight < 2 and self._singles > _MAX_WIDE_WIRES,
             )
 
     def box_shapes(self, area: Bounds, zoom: float, among: Bools | None = None) -> Iterator[Shape]:
@@ -116,12 +116,12 @@ class Painting:
     def badge_shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         shown = overlapping(np.tile(self.badge_spots, 2), grown(area, 36))
         # A fan of faulty wires would pile its badges up: one that touches an earlier is left out.
-        on_wires = slice(len(self.badges.boxes), _MOST_BADGES)
+        on_wires = slice(len(self.badges.boxes), _MAX_BADGES)
         spots = self.badge_spots[on_wires] * min(max(zoom, 0.35), 1.0)
         is_close = (np.abs(spots[:, None] - spots) < _BADGE_PX).all(axis=2)
         shown[on_wires] &= ~np.tril(is_close, -1).any(axis=1)
         findings = [*self.badges.boxes.values(), *self.badges.wires.values()]
-        for row in np.flatnonzero(shown[:_MOST_BADGES]).tolist():
+        for row in np.flatnonzero(shown[:_MAX_BADGES]).tolist():
             (x, y), own = self.badge_spots[row].tolist(), findings[row]
             yield from badge_shapes(x, y, own[0].severity, len(own), self.palette, zoom)
 
@@ -173,7 +173,7 @@ class Painting:
                 yield from self.pill(x, y, text, self.palette.muted, scale)
 
     def _shows_numbers(self, run: Ints, zoom: float) -> bool:
-        return len(run) >= _LEAST_CAPTIONED and shows_only_number(self.scene, run[0], zoom)
+        return len(run) >= _MIN_CAPTIONED and shows_only_number(self.scene, run[0], zoom)
 
     def _is_far(self, zoom: float) -> bool:
         return zoom < (NAME_ZOOM * 1.75 if self.scene.level.size > _CROWD else NAME_ZOOM)
@@ -200,7 +200,7 @@ class Painting:
     def _singled_out(self) -> Ints:
         """The few wires of buses that an overlay is about, which are clearer from box to box."""
         wires = np.flatnonzero((self.colouring.wire_step >= 0) & self.scene.routes.is_on_bus)
-        return wires if self.colouring.is_bold and len(wires) <= _MOST_SINGLED_OUT else wires[:0]
+        return wires if self.colouring.is_bold and len(wires) <= _MAX_SINGLED_OUT else wires[:0]
 
     @cached_property
     def _line_style(self) -> Ints:
@@ -232,7 +232,7 @@ class Painting:
         scene, level = self.scene, self.scene.level
         keys, run = distinct(scene.graph.rank * level.size + scene.graph.group)
         captions = []
-        for boxes in sorted(rows_by_label(run, len(keys)), key=len)[::-1][:_MOST_CAPTIONS]:
+        for boxes in sorted(rows_by_label(run, len(keys)), key=len)[::-1][:_MAX_CAPTIONS]:
             first, last = level.member_id(boxes[0]), level.member_id(boxes[-1])
             name = first if first == last else box_subject(level, boxes[0])
             text = f"{name[:40]} × {len(boxes):,}" if len(boxes) > 1 else name[:40]

@@ -15,7 +15,7 @@ from designer.model.base import Tier
 from designer.solver.solution import Solution
 
 _MARGIN = 24.0
-_MOST_BOXES_IN_DETAIL = 3000
+_MAX_BOXES_IN_DETAIL = 3000
 _WIDTH_OF_A_CROWD_PX = 2400.0
 
 
@@ -43,7 +43,7 @@ def picture(
 def picture_of(painting: Painting, legend: bool = True, width_px: float | None = None) -> Drawing:
     """Draw all of a painting, with its legend below."""
     scene, palette = painting.scene, painting.palette
-    if width_px is None and scene.level.size > _MOST_BOXES_IN_DETAIL:
+    if width_px is None and scene.level.size > _MAX_BOXES_IN_DETAIL:
         width_px = _WIDTH_OF_A_CROWD_PX
     span = max(scene.bounds[2] - scene.bounds[0], scene.bounds[3] - scene.bounds[1])
     zoom = min(1.0, width_px / span) if width_px else 1.0

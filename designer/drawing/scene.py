@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from designer.drawing.annotations import frame_bounds, note_bounds
-from designer.drawing.arranging.graph import Graph, graph_of
+from designer.drawing.arranging.graph import LayoutGraph, graph_of
 from designer.drawing.arranging.placing import box_centres, box_sizes
-from designer.drawing.level import Level, level_of
+from designer.drawing.level import LevelGraph, level_of
 from designer.drawing.shapes import Bounds
 from designer.drawing.wires.curves import box_to_box, distances, points_along
 from designer.drawing.wires.labels import Labels, labels_of
@@ -27,9 +27,9 @@ _SMALLEST_LABEL = 0.72
 class Scene:
     """The geometry of a level. It holds no colours, so one serves every theme and overlay."""
 
-    level: Level
+    level: LevelGraph
     layout: Layout
-    graph: Graph
+    graph: LayoutGraph
     centres: Floats
     routes: Routes
     _labels: dict[float, Labels] = field(default_factory=dict)

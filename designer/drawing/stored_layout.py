@@ -2,7 +2,7 @@
 
 from designer.drawing.arranging.automatic import arrange
 from designer.drawing.arranging.graph import graph_of
-from designer.drawing.arranging.placing import MOST_BOXES_PINNED, box_sizes
+from designer.drawing.arranging.placing import MAX_BOXES_PINNED, box_sizes
 from designer.drawing.level import level_of
 from designer.fabric.expand import expand
 from designer.model.design import Design, scope_path
@@ -15,7 +15,7 @@ def with_stored_layout(design: Design) -> Design:
     steps = []
     for scope, block in design.scopes():
         boxes = sum(component.count or 1 for component in block.components)
-        if not block.layout.positions and 0 < boxes <= MOST_BOXES_PINNED:
+        if not block.layout.positions and 0 < boxes <= MAX_BOXES_PINNED:
             level = level_of(expand(design if scope is None else blocks_alone, scope))
             centres = arrange(graph_of(level, box_sizes(level, block.layout))).round().tolist()
             positions = dict(zip(level.boxes.names, map(tuple, centres), strict=True))

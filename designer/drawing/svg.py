@@ -3,8 +3,8 @@
 import re
 from html import escape
 
-from designer.drawing.lettering import FONT_FAMILIES
 from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.text_metrics import FONT_FAMILIES
 
 # From the middle of a line of text down to its baseline, in ems.
 BASELINE_EM = 0.35

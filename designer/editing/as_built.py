@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from designer.editing.level import Level, fresh_id
+from designer.editing.level import EditScope, fresh_id
 from designer.fabric.arrays import Ints
 from designer.model.design import Block
 from designer.model.errors import InputError
@@ -12,7 +12,7 @@ from designer.model.layout import Layout
 from designer.model.wiring import Cabling, Link
 
 
-def parts_unlike_their_block(level: Level, ids: Sequence[str]) -> Block | None:
+def parts_unlike_their_block(level: EditScope, ids: Sequence[str]) -> Block | None:
     """Return some parts of the instance in view and the links among them, each written singly.
 
     Return None if the block's own text says as much, since that keeps its counts and rules.
@@ -21,7 +21,7 @@ def parts_unlike_their_block(level: Level, ids: Sequence[str]) -> Block | None:
     found = [pair for pair in map(fabric.netlist.shape.select, ids) if pair]
     if not level.instance or not found:
         return None
-    whole = Level(fabric, level.instance)
+    whole = EditScope(fabric, level.instance)
     has_additions = not all(map(whole.member, ids))
     if any(selection.inner for selection in found):
         if has_additions:
@@ -37,7 +37,7 @@ def parts_unlike_their_block(level: Level, ids: Sequence[str]) -> Block | None:
     return None
 
 
-def _written_singly(level: Level, parts: Ints, among: Ints) -> Block:
+def _written_singly(level: EditScope, parts: Ints, among: Ints) -> Block:
     fabric, links, layout = level.fabric, level.fabric.links, level.block.layout
     names = {row: level.local(fabric.component_id(row)) for row in parts.tolist()}
     new_ids: dict[int, str] = {}

@@ -9,7 +9,7 @@ import numpy as np
 from designer.editing.components import Point, add_block
 from designer.editing.definitions import merged, standalone
 from designer.editing.isolating import part_off
-from designer.editing.level import Level, Made, fresh_id, with_block
+from designer.editing.level import EditScope, Made, fresh_id, with_block
 from designer.editing.pinning import with_ports_kept
 from designer.editing.pruning import pruned_tables
 from designer.editing.references import Respeller, renaming, respelt
@@ -26,7 +26,7 @@ _CONTENTS = ("components", "wiring", "links", "patches")
 WHOLE_BOX = ("host", "enclosure", "price_usd")
 
 
-def make_block(level: Level, ids: Sequence[str], name: str, host: bool | None = None) -> Made:
+def make_block(level: EditScope, ids: Sequence[str], name: str, host: bool | None = None) -> Made:
     """Replace some components with one instance of a new block that holds them and their links.
 
     By default the block is a host if it holds a CPU that is in no host yet.
@@ -69,7 +69,7 @@ def make_block(level: Level, ids: Sequence[str], name: str, host: bool | None = 
     return Made(difference(level.design, design, f"Make block {name}"), (level.full(use.id),))
 
 
-def _border(level: Level, ids: Sequence[str]) -> Sequence[str]:
+def _border(level: EditScope, ids: Sequence[str]) -> Sequence[str]:
     """Return the ends of the links that leave some components, whose numbering a block changes."""
     fabric, links = level.fabric, level.fabric.links
     inside = np.zeros(fabric.size, bool)
@@ -79,7 +79,7 @@ def _border(level: Level, ids: Sequence[str]) -> Sequence[str]:
     return fabric.component_ids(np.union1d(links.a[crossing], links.b[crossing]))
 
 
-def _holds_a_new_host(level: Level, ids: Sequence[str]) -> bool:
+def _holds_a_new_host(level: EditScope, ids: Sequence[str]) -> bool:
     fabric = level.fabric
     rows = np.concatenate([fabric.find_components(full_id) for full_id in ids])
     return bool((fabric.is_kind("cpu")[rows] & (fabric.tiers.host_instance[rows] == NONE)).any())
@@ -102,7 +102,9 @@ def block_as_design(design: Design, name: str) -> Design:
     return standalone(design, design.blocks[name], name)
 
 
-def add_design_as_block(level: Level, other: Design, name: str, at: Point | None = None) -> Made:
+def add_design_as_block(
+    level: EditScope, other: Design, name: str, at: Point | None = None
+) -> Made:
     """Add one instance of another design, such as a template or a saved block."""
     design, other = merged(level.design, other)
     block = other.as_block()

@@ -6,17 +6,17 @@ from designer.editing.as_built import parts_unlike_their_block
 from designer.editing.components import Point, taken_ids
 from designer.editing.definitions import merged, standalone
 from designer.editing.isolating import part_off, split_count
-from designer.editing.level import Level, Made, fresh_id, with_block
+from designer.editing.level import EditScope, Made, fresh_id, with_block
 from designer.editing.patches import with_additions
 from designer.editing.pruning import pruned_tables
 from designer.editing.references import Respeller, renaming, retargeted
+from designer.model.block_index import BlockIndex
 from designer.model.design import Block, Design
 from designer.model.edits import Edit, difference
-from designer.model.shape import Shape
 from designer.model.structure import check_structure
 
 
-def copy(level: Level, ids: Sequence[str]) -> Design:
+def copy(level: EditScope, ids: Sequence[str]) -> Design:
     """Return some components of the block in view, with the links among them, as a design."""
     if (parts := parts_unlike_their_block(level, ids)) is not None:
         return standalone(level.design, parts)
@@ -31,7 +31,7 @@ def copy(level: Level, ids: Sequence[str]) -> Design:
     )
 
 
-def paste(level: Level, piece: Design, offsets: Sequence[Point] = ((24, 24),)) -> Made:
+def paste(level: EditScope, piece: Design, offsets: Sequence[Point] = ((24, 24),)) -> Made:
     """Add a design's components to the block in view under new ids, once for each offset."""
     design, piece = merged(level.design, piece)
     if level.alone and level.instance:
@@ -52,7 +52,9 @@ def paste(level: Level, piece: Design, offsets: Sequence[Point] = ((24, 24),)) -
     return Made(difference(level.design, design, "Paste"), tuple(made))
 
 
-def duplicate(level: Level, ids: Sequence[str], copies: int = 1, step: Point = (24, 24)) -> Made:
+def duplicate(
+    level: EditScope, ids: Sequence[str], copies: int = 1, step: Point = (24, 24)
+) -> Made:
     """Add copies of some components with their links, each `step` further on the canvas."""
     offsets = [(step[0] * number, step[1] * number) for number in range(1, copies + 1)]
     made = paste(level, copy(level, ids), offsets)
@@ -60,7 +62,7 @@ def duplicate(level: Level, ids: Sequence[str], copies: int = 1, step: Point = (
     return Made(Edit(label, made.edit.steps), made.ids)
 
 
-def _renamed(piece: Design, shape: Shape, new_ids: dict[str, str], taken: set[str]) -> Block:
+def _renamed(piece: Design, shape: BlockIndex, new_ids: dict[str, str], taken: set[str]) -> Block:
     keys = Respeller(shape, None, renaming(new_ids)).block(piece)
     link_ids = {}
     for link in piece.links:
@@ -79,7 +81,7 @@ def _renamed(piece: Design, shape: Shape, new_ids: dict[str, str], taken: set[st
     return Block(**keys | {"components": components, "patches": patches})
 
 
-def _with_copy(level: Level, design: Design, new: Block, offset: Point) -> Design:
+def _with_copy(level: EditScope, design: Design, new: Block, offset: Point) -> Design:
     layout = design.block(level.viewed.scope).layout
     moved = {name: (x + offset[0], y + offset[1]) for name, (x, y) in new.layout.positions.items()}
     tables = {"positions": layout.positions | moved, "sizes": layout.sizes | new.layout.sizes}
@@ -87,7 +89,7 @@ def _with_copy(level: Level, design: Design, new: Block, offset: Point) -> Desig
     keys = {key: getattr(new, key) for key in ("components", "wiring", "links", "patches")}
     if level.alone and level.instance:
         design = with_additions(design, level.instance, keys.pop("components"))
-        shape = Shape(None)
+        shape = BlockIndex(None)
         for item in new.components:
             shape.add(item.id, None, None)
         inside = renaming({item.id: level.full(item.id) for item in new.components})

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from designer.editing.deleting import declaration_paths, whole_members
-from designer.editing.level import Level, Made, fresh_id
+from designer.editing.level import EditScope, Made, fresh_id
 from designer.editing.patches import with_additions, with_patches
 from designer.editing.pruning import pruned
 from designer.editing.references import extended, renaming, respelt
 from designer.editing.refitting import refitted
+from designer.model.block_index import Member
 from designer.model.design import scope_path
 from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, difference, unchecked
 from designer.model.errors import InputError
-from designer.model.shape import Member
 from designer.model.wiring import Changes, Component
 
 Point = tuple[float, float]
 
 
-def add_part(level: Level, part_id: str, at: Point | None = None) -> Made:
+def add_part(level: EditScope, part_id: str, at: Point | None = None) -> Made:
     """Add one part to the block in view, named for its kind: gpu0, gpu1, ..."""
     part = level.fabric.catalog.part(part_id)
     stem = "part" if part.kind in (None, "other") else str(part.kind)
@@ -26,14 +26,14 @@ def add_part(level: Level, part_id: str, at: Point | None = None) -> Made:
     return _added(level, Component(id=name, part=part_id), at, f"Add {part.name or part_id}")
 
 
-def add_block(level: Level, block: str, at: Point | None = None) -> Made:
+def add_block(level: EditScope, block: str, at: Point | None = None) -> Made:
     """Add one instance of a block that the design defines."""
     level.require_whole_block("hold another block")
     component = Component(id=fresh_id(block, taken_ids(level)), block=block)
     return _added(level, component, at, f"Add {block}")
 
 
-def taken_ids(level: Level) -> set[str]:
+def taken_ids(level: EditScope) -> set[str]:
     """Return the ids in use in the block in view, with those that patches add to instances."""
     patches = (patch for _, block in level.design.scopes() for patch in block.patches)
     added = (item.id for patch in patches for item in patch.add_components)
@@ -41,7 +41,7 @@ def taken_ids(level: Level) -> set[str]:
     return {*level.viewed.members, *added, *links}
 
 
-def _added(level: Level, component: Component, at: Point | None, label: str) -> Made:
+def _added(level: EditScope, component: Component, at: Point | None, label: str) -> Made:
     if level.alone and level.instance:
         design = with_additions(level.design, level.instance, (component,))
         edit = difference(level.design, design, label)
@@ -54,7 +54,7 @@ def _added(level: Level, component: Component, at: Point | None, label: str) -> 
     return Made(edit, (level.full(component.id),))
 
 
-def _member_of(level: Level, full_id: str, action: str) -> tuple[Member, int]:
+def _member_of(level: EditScope, full_id: str, action: str) -> tuple[Member, int]:
     found = level.member(full_id)
     if found is None:
         level.require_whole_block(action)
@@ -62,7 +62,7 @@ def _member_of(level: Level, full_id: str, action: str) -> tuple[Member, int]:
     return found
 
 
-def rename(level: Level, full_id: str, new_id: str) -> Made:
+def rename(level: EditScope, full_id: str, new_id: str) -> Made:
     """Rename a component, with all of its count, and everything that refers to it."""
     member, index = _member_of(level, full_id, "rename a part")
     new_id = new_id.strip()
@@ -78,7 +78,7 @@ def rename(level: Level, full_id: str, new_id: str) -> Made:
     return Made(difference(level.design, design, f"Rename {member.id}"), (level.full(name),))
 
 
-def set_count(level: Level, full_id: str, count: int) -> Made:
+def set_count(level: EditScope, full_id: str, count: int) -> Made:
     """Set how many times a part or block is used. Wiring rules over all of them follow."""
     level.require_whole_block("change a count")
     member, _ = _member_of(level, full_id, "change a count")
@@ -95,7 +95,7 @@ def set_count(level: Level, full_id: str, count: int) -> Made:
     return Made(difference(level.design, design, f"Use {member.id} {count} times"), ids)
 
 
-def set_components(level: Level, ids: Sequence[str], **changes: Any) -> Edit:
+def set_components(level: EditScope, ids: Sequence[str], **changes: Any) -> Edit:
     """Set keys of components (None for the default): where they are written if all of their count
     is chosen, otherwise by patches."""
     whole, paths = whole_members(level, ids), declaration_paths(level)
@@ -123,7 +123,7 @@ def set_components(level: Level, ids: Sequence[str], **changes: Any) -> Edit:
     return difference(level.design, design, f"Change {ids[0]}" if len(ids) == 1 else "Change parts")
 
 
-def swap_part(level: Level, ids: Sequence[str], part_id: str) -> Edit:
+def swap_part(level: EditScope, ids: Sequence[str], part_id: str) -> Edit:
     """Replace parts with another, moving their links to the generation that both ends then share.
 
     A link that fits no longer stays as drawn, with a finding, until its other end is swapped too.

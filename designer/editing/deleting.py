@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.patches import with_patches
 from designer.editing.pinning import with_ports_kept
 from designer.editing.pruning import pruned, texts_of
 from designer.fabric.arrays import Bools
+from designer.model.block_index import Member
 from designer.model.design import Design, Scope
 from designer.model.edits import Drop, Edit, KeyPath, difference, unchecked
-from designer.model.shape import Member
 from designer.model.structure import check_structure
 from designer.model.wiring import WiringRule
 
 
-def delete(level: Level, ids: Sequence[str]) -> Edit:
+def delete(level: EditScope, ids: Sequence[str]) -> Edit:
     """Delete components, block instances, links or cables.
 
     What is written in this block alone is struck out. One of a counted component, or one link of
@@ -58,7 +58,7 @@ def delete(level: Level, ids: Sequence[str]) -> Edit:
     return difference(level.design, design, f"Delete {ids[0]}" if len(ids) == 1 else "Delete")
 
 
-def whole_members(level: Level, names: Sequence[str]) -> dict[str, Member]:
+def whole_members(level: EditScope, names: Sequence[str]) -> dict[str, Member]:
     """Return the members of the block of which every remaining instance is named."""
     chosen: dict[str, tuple[Member, set[int]]] = {}
     for member, index in filter(None, map(level.member, names)):
@@ -71,7 +71,7 @@ def whole_members(level: Level, names: Sequence[str]) -> dict[str, Member]:
     }
 
 
-def declaration_paths(level: Level) -> dict[str, KeyPath]:
+def declaration_paths(level: EditScope) -> dict[str, KeyPath]:
     """Return where each member of the block is written, a patch's additions included."""
     paths = {item.id: level.path("components", i) for i, item in enumerate(level.block.components)}
     for number, patch in enumerate(level.block.patches):
@@ -83,7 +83,7 @@ def declaration_paths(level: Level) -> dict[str, KeyPath]:
 
 
 def _component_removals(
-    level: Level, names: list[str]
+    level: EditScope, names: list[str]
 ) -> tuple[set[KeyPath], list[tuple[Scope, str]]]:
     whole = set(whole_members(level, names))
     while needed := _needed_by_rules(level.design, level.scope, whole):
@@ -123,7 +123,7 @@ def _survives_losing(rule: WiringRule, sides: list[list[str | None]]) -> bool:
     return order_is_irrelevant or any(side and all(side) for side in sides)
 
 
-def _can_strike_link(level: Level, link: int, lost: Bools) -> bool:
+def _can_strike_link(level: EditScope, link: int, lost: Bools) -> bool:
     fabric, links = level.fabric, level.fabric.links
     origin = fabric.link_origin(link)
     if origin.scope != level.scope:

@@ -6,19 +6,19 @@ from typing import Any
 from designer.editing.blocks import WHOLE_BOX, centre_of
 from designer.editing.components import Point
 from designer.editing.isolating import split_count
-from designer.editing.level import Level, Made, fresh_id, with_block
+from designer.editing.level import EditScope, Made, fresh_id, with_block
 from designer.editing.pruning import pruned_tables
 from designer.editing.references import Respeller, renaming, respelt, retargeted, step_text
+from designer.model.block_index import BlockIndex, Member
 from designer.model.design import Block, Design, Scope
 from designer.model.edits import difference
 from designer.model.errors import InputError
 from designer.model.layout import Layout
-from designer.model.shape import Member, Shape
 from designer.model.structure import check_structure
 from designer.model.wiring import Patch
 
 
-def dissolve(level: Level, ids: Sequence[str]) -> Made:
+def dissolve(level: EditScope, ids: Sequence[str]) -> Made:
     """Dissolve block instances of the block in view. A block that is then unused is deleted."""
     level.require_whole_block("dissolve a block")
     found = [
@@ -55,7 +55,7 @@ def _dissolved(design: Design, scope: Scope, use_id: str) -> tuple[Design, list[
 
     link_ids = {link.id: new_ids[link.id] for link in inner.links if link.id}
     outer_ids = {f"{use_id}/{old}": new for old, new in link_ids.items()}
-    others = Shape(scope, members={i: m for i, m in shape.members.items() if i != use_id})
+    others = BlockIndex(scope, members={i: m for i, m in shape.members.items() if i != use_id})
     design = with_block(
         design,
         scope,
@@ -87,7 +87,9 @@ def _dissolved(design: Design, scope: Scope, use_id: str) -> tuple[Design, list[
     return design, [step_text(c.id, c.count, [i]) for c in components for i in range(c.count or 1)]
 
 
-def _with_own_block(design: Design, scope: Scope, position: int) -> tuple[Design, Block, Shape]:
+def _with_own_block(
+    design: Design, scope: Scope, position: int
+) -> tuple[Design, Block, BlockIndex]:
     """Give one instance a private copy of its block, holding what patches added to it."""
     around = design.block(scope)
     use = around.components[position]

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.editing.deleting import whole_members
-from designer.editing.level import Level, fresh_id, with_block
+from designer.editing.level import EditScope, fresh_id, with_block
 from designer.editing.pruning import texts_of
 from designer.editing.references import extended, link_ends, respelt
 from designer.fabric.expand import expand
 from designer.fabric.netlist import Netlist
+from designer.model.block_index import BlockIndex, Member
 from designer.model.design import Block, Design, Scope
 from designer.model.errors import InputError
 from designer.model.hostlist import expand_hosts
-from designer.model.shape import Member, Shape
 from designer.model.wiring import Cabling, Component, Link, WiringRule
 
 
@@ -29,9 +29,9 @@ class Parted:
     """With the links that cross."""
 
 
-def part_off(level: Level, ids: Sequence[str]) -> Parted:
+def part_off(level: EditScope, ids: Sequence[str]) -> Parted:
     """Divide the block in view between the named components and the rest."""
-    level = Level(level.fabric, level.instance)
+    level = EditScope(level.fabric, level.instance)
     found = [pair for pair in map(level.member, ids) if pair]
     if not found:
         raise InputError("no component of this block is selected.", "Select some parts first.")
@@ -71,7 +71,7 @@ def part_off(level: Level, ids: Sequence[str]) -> Parted:
     return Parted(design, *halves)
 
 
-def first_member(shape: Shape, text: str) -> str | None:
+def first_member(shape: BlockIndex, text: str) -> str | None:
     """Return the id of the member of a shape that a path, or a link's own id, lies in."""
     instance = text.rpartition("/")[0]
     selection = (shape.select(instance) if instance else None) or shape.select(text)

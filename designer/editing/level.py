@@ -7,10 +7,10 @@ from functools import cached_property
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope, scope_path
 from designer.model.edits import Edit, KeyPath
 from designer.model.errors import InputError
-from designer.model.shape import Member, Shape, join_path
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Made:
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class EditScope:
     """A design, and the block instance in view. All ids are full paths, as in the Fabric."""
 
     fabric: Fabric
@@ -35,7 +35,7 @@ class Level:
         return self.fabric.design
 
     @cached_property
-    def viewed(self) -> Shape:
+    def viewed(self) -> BlockIndex:
         """The shape of the block in view."""
         root = self.fabric.netlist.shape
         selection = root.select(self.instance) if self.instance else None
@@ -99,12 +99,14 @@ class Level:
             raise InputError(f'"{full_id}" is not a single part.', "Choose a part inside it.")
         return int(self.fabric.component_at_slot[slot])
 
-    def after(self, design: Design) -> "Level":
+    def after(self, design: Design) -> "EditScope":
         """Return the same level of an edited design."""
-        return self if design is self.design else Level(expand(design), self.instance, self.alone)
+        return (
+            self if design is self.design else EditScope(expand(design), self.instance, self.alone)
+        )
 
-    def at_top(self) -> "Level":
-        return Level(self.fabric)
+    def at_top(self) -> "EditScope":
+        return EditScope(self.fabric)
 
     def require_whole_block(self, action: str) -> None:
         """Refuse an action that a patch cannot say."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.fabric.arrays import Ints
 from designer.fabric.ports import free_links, lanes_used
 from designer.model.arithmetic import ceil_div
@@ -55,7 +55,7 @@ def _tops(pool: LanePool) -> list[tuple[str, LinkType]]:
 class LinkChooser:
     """Answers for many pairs of one design, as lighting up the targets of a drag needs."""
 
-    def __init__(self, level: Level) -> None:
+    def __init__(self, level: EditScope) -> None:
         self._level, self._fabric = level, level.fabric
         self._shared: dict[tuple[int, int], dict[str, LinkType]] = {}
         self._free: dict[tuple[int, bytes, str], int] = {}

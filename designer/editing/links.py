@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from designer.editing.deleting import delete
-from designer.editing.level import Level, Made, with_block
+from designer.editing.level import EditScope, Made, with_block
 from designer.editing.link_choice import LinkChooser
 from designer.editing.patches import with_patches
 from designer.editing.pinning import PortPicker, end_ports, with_ports_kept
@@ -35,7 +35,7 @@ def usual_cabling(fabric: Fabric, type_id: str) -> dict[str, Any]:
 
 
 def new_links(
-    level: Level, bundles: Iterable[tuple[int, int, int]], cabling: Mapping[str, Any]
+    level: EditScope, bundles: Iterable[tuple[int, int, int]], cabling: Mapping[str, Any]
 ) -> tuple[Link, ...]:
     """Return links on free ports for some (component, component, count) bundles."""
     fabric, picker = level.fabric, PortPicker(level.fabric)
@@ -51,7 +51,7 @@ def new_links(
 
 
 def connect(
-    level: Level, source: str, target: str, type_id: str | None = None, count: int | None = None
+    level: EditScope, source: str, target: str, type_id: str | None = None, count: int | None = None
 ) -> Made:
     """Join two parts on free ports, adding to their bundle of that type if they have one."""
     fabric, chooser = level.fabric, LinkChooser(level)
@@ -79,7 +79,7 @@ def connect(
     return Made(Edit(label, (Extend(level.path("links"), links),)), (made_id,))
 
 
-def reconnect(level: Level, link_id: str, old_end: str, new_end: str) -> Made:
+def reconnect(level: EditScope, link_id: str, old_end: str, new_end: str) -> Made:
     """Move one end of a link to another part, keeping its type where that fits, and its cabling."""
     fabric = level.fabric
     rows = _rows_of(fabric, link_id)
@@ -98,14 +98,14 @@ def reconnect(level: Level, link_id: str, old_end: str, new_end: str) -> Made:
     return Made(difference(level.design, design, "Reconnect link"), made.ids)
 
 
-def set_links(level: Level, ids: Sequence[str], **changes: Any) -> Edit:
+def set_links(level: EditScope, ids: Sequence[str], **changes: Any) -> Edit:
     """Set keys of links (None for the default): where they are written if that changes nothing
     else, otherwise by patches."""
     design = with_links_set(level, dict.fromkeys(ids, changes))
     return difference(level.design, design, "Change link" if len(ids) == 1 else "Change links")
 
 
-def with_links_set(level: Level, changes: Mapping[str, Mapping[str, Any]]) -> Design:
+def with_links_set(level: EditScope, changes: Mapping[str, Mapping[str, Any]]) -> Design:
     """Return the design with each link's own changes made."""
     fabric, design = level.fabric, level.design
     rows = {link_id: _rows_of(fabric, link_id) for link_id in changes}
@@ -154,13 +154,16 @@ def _rows_of(fabric: Fabric, link_id: str) -> list[int]:
     return rows
 
 
-def _lies_within(level: Level, link: int) -> bool:
+def _lies_within(level: EditScope, link: int) -> bool:
     owner = level.fabric.instance_id(level.fabric.links.owner[link])
     return owner == level.prefix or level.holds(owner)
 
 
 def _speaks_for_all(
-    level: Level, declared: int, chosen: Mapping[int, Mapping[str, Any]], keys: Mapping[str, Any]
+    level: EditScope,
+    declared: int,
+    chosen: Mapping[int, Mapping[str, Any]],
+    keys: Mapping[str, Any],
 ) -> bool:
     """Say whether changing a declaration changes just the chosen links, and in the same way."""
     fabric, links = level.fabric, level.fabric.links

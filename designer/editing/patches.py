@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from designer.editing.level import Level, with_block
+from designer.editing.level import EditScope, with_block
 from designer.fabric.fabric import Fabric
 from designer.model.design import Design, Scope
 from designer.model.edits import Edit, difference
@@ -42,7 +42,7 @@ def with_additions(design: Design, instance: str, parts: tuple[Component, ...]) 
     return with_patches(design, None, {instance: {"add_components": earlier + parts}})
 
 
-def set_failed(level: Level, ids: Iterable[str], failed: bool = True) -> Edit:
+def set_failed(level: EditScope, ids: Iterable[str], failed: bool = True) -> Edit:
     """Fail or restore components, block instances, links, cables or lanes.
 
     A failure is always of the one thing named, even while all instances are being edited.

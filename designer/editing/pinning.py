@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count, islice
 
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.patches import with_patches
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
@@ -16,7 +16,7 @@ from designer.model.wiring import EndPorts, Link, PortName
 _PortMap = dict[tuple[str, int], dict[int, PortName]]
 
 # Naming one port can renumber unnamed ones after it, so pinning is repeated until nothing moves.
-_MOST_ROUNDS = 4
+_MAX_ROUNDS = 4
 
 
 def end_ports(ports: Sequence[PortName]) -> EndPorts:
@@ -57,7 +57,7 @@ def with_ports_kept(
     """
     touched = list(dict.fromkeys(touched))
     old = {(renamed(i), end): ports for (i, end), ports in _port_map(before, touched).items()}
-    for _ in range(_MOST_ROUNDS if old else 0):
+    for _ in range(_MAX_ROUNDS if old else 0):
         after = expand(design)
         now = _port_map(after, map(renamed, touched))
         moved = {
@@ -97,7 +97,7 @@ def _pinned(fabric: Fabric, moved: _PortMap) -> Design:
         if isinstance(spec, Link) and _is_unpatched(fabric, link):
             steps.append(Put((*origin.path, "ports"), tuple(pair)))
         else:
-            owner = Level(fabric, fabric.instance_id(fabric.links.owner[link]))
+            owner = EditScope(fabric, fabric.instance_id(fabric.links.owner[link]))
             change = {owner.local(link_id): {"set": {"ports": tuple(pair)}}}
             design = with_patches(design, owner.scope, change)
     return apply_edit(design, Edit("", tuple(steps)))

@@ -7,10 +7,10 @@ from pydantic import BaseModel
 from designer.editing.level import with_block
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.model.block_index import BlockIndex
 from designer.model.design import Design
 from designer.model.edits import Drop, Edit, apply_edit, value_at
 from designer.model.placement import Placement
-from designer.model.shape import Shape
 from designer.model.structure import check_structure
 from designer.model.wiring import Selector, WiringRule
 
@@ -37,7 +37,7 @@ def pruned(before: Fabric, design: Design) -> Design:
     return _without_newly_stale_patches(before, design)
 
 
-def pruned_tables(shape: Shape, record: RecordT) -> RecordT:
+def pruned_tables(shape: BlockIndex, record: RecordT) -> RecordT:
     """Keep only the entries of a layout or placement that name something in a shape."""
     tables = {key: table for key, table in record if isinstance(table, dict)}
     kept = {
@@ -46,7 +46,7 @@ def pruned_tables(shape: Shape, record: RecordT) -> RecordT:
     return record if kept == tables else record.model_copy(update=kept)
 
 
-def _pruned_placement(shape: Shape, placement: Placement) -> Placement:
+def _pruned_placement(shape: BlockIndex, placement: Placement) -> Placement:
     racks = []
     for group in placement.racks:
         holds = []
@@ -65,7 +65,7 @@ def texts_of(selector: Selector | None) -> tuple[str, ...]:
     return (selector,) if isinstance(selector, str) else selector or ()
 
 
-def _pruned_rule(shape: Shape, rule: WiringRule) -> WiringRule | None:
+def _pruned_rule(shape: BlockIndex, rule: WiringRule) -> WiringRule | None:
     for key in ("sources", "targets"):
         texts = texts_of(getattr(rule, key))
         kept = tuple(text for text in texts if shape.select(text) is not None)

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from designer.editing.level import with_block
+from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope
 from designer.model.placement import Placement
-from designer.model.shape import Member, Shape, join_path
 from designer.model.structure import check_structure
 from designer.model.wiring import Link, Patch, Selector, WiringRule
 
@@ -52,7 +52,7 @@ def renaming(new_ids: dict[str, str]) -> Spelling:
 class Respeller:
     """Rewrites the names written in one block, for a change to the members of `changed`."""
 
-    shape: Shape
+    shape: BlockIndex
     changed: Scope
     spell: Spelling
 
@@ -160,7 +160,7 @@ def retargeted(patch: Patch, link_ids: dict[str, str]) -> Patch:
     return patch.model_copy(update={"target": link_ids.get(own_id, own_id) + mark + cable})
 
 
-def link_ends(shape: Shape, link_id: str) -> tuple[str, str, str] | None:
+def link_ends(shape: BlockIndex, link_id: str) -> tuple[str, str, str] | None:
     """Split an id that was made from a link's ends into those ends and what follows them."""
     for dashes in re.finditer("(?=--)", link_id):
         a, rest = link_id[: dashes.start()], link_id[dashes.start() + 2 :]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.link_choice import LinkChooser
 from designer.editing.links import with_links_set, with_types_declared
 from designer.fabric.fabric import Fabric
@@ -10,7 +10,7 @@ from designer.fabric.netlist import NONE
 from designer.model.design import Design
 
 
-def refitted(before: Fabric, after: Level) -> Design:
+def refitted(before: Fabric, after: EditScope) -> Design:
     """Return the swapped design with its links retyped. One that fits no type stays as drawn."""
     fabric, links = after.fabric, after.fabric.links
     was = np.array(before.part_ids, object)[before.components.part]
@@ -20,7 +20,7 @@ def refitted(before: Fabric, after: Level) -> Design:
         side.components.part[end[rows]] for side in (before, fabric) for end in (links.a, links.b)
     ]
     kinds, inverse = np.unique(np.stack([links.spec[rows], *columns]), axis=1, return_inverse=True)
-    choosers = LinkChooser(Level(before)), LinkChooser(after)
+    choosers = LinkChooser(EditScope(before)), LinkChooser(after)
     wanted = np.full(len(links.a), "", object)
     for kind in range(kinds.shape[1]):
         alike = rows[inverse == kind]

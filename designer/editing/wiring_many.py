@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.link_choice import LinkChooser
 from designer.editing.links import new_links, usual_cabling
 from designer.editing.pinning import with_ports_kept
@@ -20,7 +20,7 @@ from designer.model.units import counted
 from designer.model.wiring import Pattern, Selector, WiringRule
 
 # Up to this many bundles are written as links that can be edited one by one; more, as a rule.
-_MOST_WRITTEN_LINKS = 64
+_MAX_WRITTEN_LINKS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class WiringPlan:
 
 
 def plan_wiring(
-    level: Level,
+    level: EditScope,
     sources: Sequence[str],
     targets: Sequence[str],
     pattern: Pattern,
@@ -76,7 +76,7 @@ def plan_wiring(
     free = {c: chooser.free(c, type_id) for c in np.union1d(first, second).tolist()}
     count = count or _usual_count(level, pattern, type_id, first, second, free)
     a, b, counts = wire(pattern, first, second, count)
-    if pattern == "spread" and len(a) == len(first) * len(second) <= _MOST_WRITTEN_LINKS:
+    if pattern == "spread" and len(a) == len(first) * len(second) <= _MAX_WRITTEN_LINKS:
         # Sources that favour different targets can be cut apart cheaply: 1,600 GB/s, not 1,800,
         # for 8 GPUs of 18 links on 4 switches. So wire all alike where the ports allow it.
         alike = np.repeat(first, len(second)), np.tile(second, len(first))
@@ -87,7 +87,7 @@ def plan_wiring(
     return WiringPlan(pattern, type_id, type_ids, count, first, second, a, b, counts, problem)
 
 
-def wire_many(level: Level, plan: WiringPlan) -> Edit:
+def wire_many(level: EditScope, plan: WiringPlan) -> Edit:
     """Return the edit that makes a plan's links."""
     if plan.problem is not None:
         raise InputError(plan.problem, "Lower the count, or choose another pattern.")
@@ -96,7 +96,7 @@ def wire_many(level: Level, plan: WiringPlan) -> Edit:
     if level.prefix and not all(map(level.holds, fabric.component_ids(ends))):
         level = level.at_top()
     cabling = usual_cabling(fabric, plan.type_id)
-    if len(plan.a) <= _MOST_WRITTEN_LINKS:
+    if len(plan.a) <= _MAX_WRITTEN_LINKS:
         bundles = zip(plan.a.tolist(), plan.b.tolist(), plan.counts.tolist(), strict=True)
         return Edit(label, (Extend(level.path("links"), new_links(level, bundles, cabling)),))
     targets = _selector(level, plan.targets) if len(plan.targets) else None
@@ -112,7 +112,7 @@ def wire_many(level: Level, plan: WiringPlan) -> Edit:
     return difference(level.design, with_ports_kept(fabric, design, touched), label)
 
 
-def _candidates(level: Level, ids: Sequence[str]) -> tuple[Ints, Ints]:
+def _candidates(level: EditScope, ids: Sequence[str]) -> tuple[Ints, Ints]:
     """Return the parts that some ids stand for, and which of them were named directly."""
     fabric, rows, named = level.fabric, [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for full_id in ids:
@@ -126,7 +126,7 @@ def _candidates(level: Level, ids: Sequence[str]) -> tuple[Ints, Ints]:
     return np.concatenate(rows), np.concatenate(named)
 
 
-def _ends(level: Level, chooser: LinkChooser, ids: Sequence[str], type_id: str) -> Ints:
+def _ends(level: EditScope, chooser: LinkChooser, ids: Sequence[str], type_id: str) -> Ints:
     rows, named = _candidates(level, ids)
     has_room = np.array([chooser.free(row, type_id) > 0 for row in rows.tolist()], bool)
     chosen: Ints = rows[(named > 0) | has_room]
@@ -134,7 +134,7 @@ def _ends(level: Level, chooser: LinkChooser, ids: Sequence[str], type_id: str) 
 
 
 def _candidate_types(
-    level: Level, chooser: LinkChooser, sides: Sequence[Sequence[str]]
+    level: EditScope, chooser: LinkChooser, sides: Sequence[Sequence[str]]
 ) -> tuple[str, ...]:
     part = level.fabric.components.part
     found = [_candidates(level, side) for side in sides]
@@ -157,7 +157,12 @@ def _candidate_types(
 
 
 def _usual_count(
-    level: Level, pattern: Pattern, type_id: str, sources: Ints, targets: Ints, free: dict[int, int]
+    level: EditScope,
+    pattern: Pattern,
+    type_id: str,
+    sources: Ints,
+    targets: Ints,
+    free: dict[int, int],
 ) -> int:
     if level.fabric.catalog.link_type(type_id).tier == "host" or not len(sources):
         return 1
@@ -174,7 +179,7 @@ def _usual_count(
     )
 
 
-def _problem(level: Level, a: Ints, b: Ints, counts: Ints, free: dict[int, int]) -> str | None:
+def _problem(level: EditScope, a: Ints, b: Ints, counts: Ints, free: dict[int, int]) -> str | None:
     if not len(a):
         return "this pattern joins nothing here."
     if (a == b).any():
@@ -189,7 +194,7 @@ def _problem(level: Level, a: Ints, b: Ints, counts: Ints, free: dict[int, int])
     return None
 
 
-def _selector(level: Level, components: Ints) -> Selector:
+def _selector(level: EditScope, components: Ints) -> Selector:
     """Spell some parts as ranges where that gives just them in their order, else one by one."""
     fabric = level.fabric
     names = [level.local(name) for name in fabric.component_ids(components)]

@@ -11,9 +11,9 @@ from designer.fabric.ids import Ids
 from designer.fabric.link_ids import LinkIds
 from designer.fabric.netlist import NONE, Netlist, Origin
 from designer.fabric.physical.boards import Boards, lay_boards
+from designer.fabric.physical.cable_runs import CableRuns, lay_runs
+from designer.fabric.physical.enclosures import Enclosures, find_housing
 from designer.fabric.physical.floor import Floor, lay_floor
-from designer.fabric.physical.housing import Housing, find_housing
-from designer.fabric.physical.runs import Runs, lay_runs
 from designer.fabric.tiers import Tiers, find_tiers
 from designer.model import defaults
 from designer.model.base import KINDS, Kind
@@ -111,7 +111,7 @@ class Fabric:
         return find_tiers(self)
 
     @cached_property
-    def housing(self) -> Housing:
+    def housing(self) -> Enclosures:
         """The box that each component is in."""
         return find_housing(self)
 
@@ -126,7 +126,7 @@ class Fabric:
         return lay_floor(self)
 
     @cached_property
-    def runs(self) -> Runs:
+    def runs(self) -> CableRuns:
         """Each link's length and medium."""
         return lay_runs(self)
 

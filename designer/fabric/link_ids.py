@@ -11,7 +11,7 @@ import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.netlist import Netlist
-from designer.model.shape import join_path
+from designer.model.block_index import join_path
 
 _CABLE = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
 _REPEAT = re.compile(r"(.+)~([1-9][0-9]{0,8})", re.DOTALL)

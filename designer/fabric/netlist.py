@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from designer.fabric.arrays import Floats, Ints
+from designer.model.block_index import BlockIndex
 from designer.model.design import Scope, scope_path
 from designer.model.edits import KeyPath
 from designer.model.finding import Finding
-from designer.model.shape import Shape
 from designer.model.wiring import Cabling, Component
 
 WORKING, FAILED, REMOVED = range(3)
@@ -130,7 +130,7 @@ class LinkRows(_Table):
 class Netlist:
     """The tables of one block and everything inside it."""
 
-    shape: Shape
+    shape: BlockIndex
     specs: Specs
     slots: SlotRows
     instances: InstanceRows

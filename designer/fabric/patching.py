@@ -7,9 +7,9 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.link_ids import LinkIds
 from designer.fabric.netlist import FAILED, NONE, REMOVED, WORKING, LinkRows, Netlist, Origin
+from designer.model.block_index import ComponentRange, join_path
 from designer.model.edits import Drop, Edit
 from designer.model.finding import Finding
-from designer.model.shape import Selection, join_path
 from designer.model.structure import is_one_instance
 from designer.model.wiring import Cabling, Component, Link, Patch
 
@@ -76,7 +76,9 @@ class _Patcher:
             rows.spec[changed] = specs.add_component(variant, specs.component_origins[spec])
         return None
 
-    def _patch_instances(self, patch: Patch, selection: Selection, origin: Origin) -> str | None:
+    def _patch_instances(
+        self, patch: Patch, selection: ComponentRange, origin: Origin
+    ) -> str | None:
         netlist, state = self._netlist, _new_state(patch)
         if patch.set is not None:
             return "sets keys on a whole block, and only its parts and links have them"
@@ -91,7 +93,9 @@ class _Patcher:
         ]
         return next(filter(None, faults), None)
 
-    def _add_link(self, link: Link, target: str, instance: Selection, origin: Origin) -> str | None:
+    def _add_link(
+        self, link: Link, target: str, instance: ComponentRange, origin: Origin
+    ) -> str | None:
         netlist = self._netlist
         ends = [netlist.shape.slot_of(join_path(target, name)) for name in link.between]
         if None in ends:

@@ -79,7 +79,7 @@ def _numbered(hashes: Hashes) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Subgraph:
     """One domain, island or design as a graph of its own."""
 
     components: Ints
@@ -89,7 +89,7 @@ class Piece:
     b: Ints
 
 
-class Pieces:
+class Subgraphs:
     """A fabric's domains or islands, with the copies among them found.
 
     Two pieces are copies if their components, in order, have the same values and the same links.
@@ -135,7 +135,7 @@ class Pieces:
         found[members] = members[starts + self._place[members]]
         return found
 
-    def originals(self) -> Iterator[Piece]:
+    def originals(self) -> Iterator[Subgraph]:
         """Yield each piece that is not a copy of an earlier one."""
         a, b = self._fabric.links.a, self._fabric.links.b
         is_original = self.original == np.arange(len(self.original))
@@ -145,4 +145,4 @@ class Pieces:
         for piece in np.flatnonzero(is_original).tolist():
             own = links[bounds[piece] : bounds[piece + 1]]
             members = self._members[self._starts[piece] : self._starts[piece + 1]]
-            yield Piece(members, own, self._place[a[own]], self._place[b[own]])
+            yield Subgraph(members, own, self._place[a[own]], self._place[b[own]])

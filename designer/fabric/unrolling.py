@@ -6,25 +6,25 @@ from designer.fabric.arrays import Ints
 from designer.fabric.netlist import NONE, InstanceRows, LinkRows, Netlist, Origin, SlotRows, Specs
 from designer.fabric.patching import apply_patches
 from designer.fabric.patterns import wire
+from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope
 from designer.model.finding import Finding
-from designer.model.shape import Member, Shape, join_path
 from designer.model.structure import is_one_instance, selections
 from designer.model.wiring import Selector, WiringRule
 
 
-def unroll(design: Design, shapes: dict[Scope, Shape], scope: Scope = None) -> Netlist:
+def unroll(design: Design, shapes: dict[Scope, BlockIndex], scope: Scope = None) -> Netlist:
     """Return the netlist of a block, by default the whole design."""
     return _Unroller(design, shapes).netlist(scope)
 
 
-def _slots_of(shape: Shape, selector: Selector | None) -> Ints:
+def _slots_of(shape: BlockIndex, selector: Selector | None) -> Ints:
     found = (selection.slots() for selection in selections(shape, selector or ()))
     return np.concatenate([np.empty(0, np.int64), *found])
 
 
 class _Unroller:
-    def __init__(self, design: Design, shapes: dict[Scope, Shape]) -> None:
+    def __init__(self, design: Design, shapes: dict[Scope, BlockIndex]) -> None:
         self._design, self._shapes = design, shapes
         self._specs = Specs()
         self._netlists: dict[Scope, Netlist] = {}
@@ -34,7 +34,7 @@ class _Unroller:
             self._netlists[scope] = self._unrolled(self._design.block(scope), self._shapes[scope])
         return self._netlists[scope]
 
-    def _unrolled(self, block: Block, shape: Shape) -> Netlist:
+    def _unrolled(self, block: Block, shape: BlockIndex) -> Netlist:
         specs = self._specs
         specs.scopes.append(shape.scope)
         itself = np.array([[NONE], [len(specs.scopes) - 1], [NONE], [0]], np.int32)
@@ -60,7 +60,7 @@ class _Unroller:
         apply_patches(netlist, block.patches)
         return netlist
 
-    def _place_patch_additions(self, block: Block, shape: Shape, slots: SlotRows) -> None:
+    def _place_patch_additions(self, block: Block, shape: BlockIndex, slots: SlotRows) -> None:
         for number, patch in enumerate(block.patches):
             target = shape.select(patch.target) if patch.add_components else None
             if target is None or not is_one_instance(target):
@@ -74,7 +74,7 @@ class _Unroller:
                 # A deeper instance ends before the one around it does.
                 slots.order[slot] = end - 1 + 1 / (1 + len(target.steps))
 
-    def _rule_links(self, rule: WiringRule, shape: Shape, index: int) -> LinkRows:
+    def _rule_links(self, rule: WiringRule, shape: BlockIndex, index: int) -> LinkRows:
         origin = Origin(shape.scope, ("wiring", index))
         sources, targets = _slots_of(shape, rule.sources), _slots_of(shape, rule.targets)
         a, b, count = wire(rule.pattern, sources, targets, rule.count, rule.groups)
@@ -90,7 +90,7 @@ class _Unroller:
             a, b, count = _merged(a, b, count)
         return LinkRows.new(a, b, count, self._specs.add_link(rule, origin))
 
-    def _written_links(self, block: Block, shape: Shape) -> LinkRows:
+    def _written_links(self, block: Block, shape: BlockIndex) -> LinkRows:
         rows = [
             (
                 *map(shape.slot_of, link.between),

@@ -157,7 +157,7 @@ class End:
 
 
 @dataclass(slots=True)
-class Cable:
+class NetworkCable:
     """One cable of a network, or `count` like ones whose ports are not known."""
 
     a: End
@@ -179,7 +179,7 @@ class Network:
     """Switches, hosts and the cables between them."""
 
     nodes: dict[str, Node] = field(default_factory=dict)
-    cables: list[Cable] = field(default_factory=list)
+    cables: list[NetworkCable] = field(default_factory=list)
     is_outline: bool = False
     """A scheduler's view: a cable says only that `a` is below `b`."""
     groups: dict[str, list[str]] = field(default_factory=dict)

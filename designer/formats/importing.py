@@ -9,12 +9,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from designer.formats.assembly.cluster import build_cluster
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.host_blocks import Insides
 from designer.formats.assembly.host_merging import merged_hosts
 from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
-from designer.formats.assembly.workbench import Workbench
-from designer.formats.description import Cable, End, Graph, HostDump, Network, Node, some_of
+from designer.formats.description import End, Graph, HostDump, Network, NetworkCable, Node, some_of
 from designer.formats.host_matching import short_name
 from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import network_of
@@ -64,7 +64,7 @@ def design_of(
 
 def _built(readings: Sequence[Reading], options: ImportOptions, unread: Sequence[str]) -> Design:
     report_progress("building")
-    bench = Workbench(options)
+    bench = ImportContext(options)
     if unread:
         bench.assume(f"In no known format, and not read: {some_of(unread)}.")
     by_format: dict[str, list[str]] = {}
@@ -103,7 +103,7 @@ def summary_of(counts: Counts) -> str:
     )
 
 
-def _top_level(bench: Workbench, readings: Sequence[Reading]) -> tuple[Block, str | None]:
+def _top_level(bench: ImportContext, readings: Sequence[Reading]) -> tuple[Block, str | None]:
     bench.note([Assumption(text=text) for reading in readings for text in reading.skipped])
     readings, notes = merged_hosts(readings)
     bench.note(notes)
@@ -200,12 +200,12 @@ def _one_switch(dumps: Sequence[tuple[Reading, HostDump]]) -> tuple[Network, lis
         network.nodes[name] = Node(name, "host")
     hosts, switch = list(network.nodes), free_name("switch", network.nodes)
     network.nodes[switch] = Node(switch, "switch", "compute")
-    network.cables = [Cable(End(host), End(switch), "") for host in hosts]
+    network.cables = [NetworkCable(End(host), End(switch), "") for host in hosts]
     return network, hosts
 
 
 def _insides(
-    bench: Workbench,
+    bench: ImportContext,
     network: Network,
     dumps: Sequence[tuple[Reading, HostDump]],
     in_order: Sequence[str],

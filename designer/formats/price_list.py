@@ -22,7 +22,7 @@ from designer.solver.cost.result import CATEGORIES, Cost
 from designer.solver.cost.solve import COOLANT_UNIT_ID, RACK
 from designer.solver.power import solve_power
 
-_MOST_REMARKS = 10
+_MAX_REMARKS = 10
 BILL_COLUMNS = (
     "item", "name", "category", "quantity", "price_usd", "total_usd", "estimated", "supplier",
     "lead_time_weeks", "export_flags",
@@ -56,14 +56,14 @@ class PriceMatch:
     def remarks(self) -> list[str]:
         """Say which lines were not used, and which prices look like a slip."""
         remarks = []
-        for name in self.unknown[:_MOST_REMARKS]:
+        for name in self.unknown[:_MAX_REMARKS]:
             near = nearest(name, self.billed)
             remarks.append(
                 f'"{name}" is no item here, and is left out.'
                 + (f' Is it "{near}"?' if near else "")
             )
-        if len(self.unknown) > _MOST_REMARKS:
-            remarks.append(f"{len(self.unknown) - _MOST_REMARKS:,} more lines name no item here.")
+        if len(self.unknown) > _MAX_REMARKS:
+            remarks.append(f"{len(self.unknown) - _MAX_REMARKS:,} more lines name no item here.")
         if estimates := list(dict.fromkeys(self.estimates)):
             remarks.append(f'The price of {listed(estimates)} is left out: "estimated" is yes.')
         if unpriced := list(dict.fromkeys(self.unpriced)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from designer.formats.price_columns import NAMING_COLUMNS, price_list_columns
 from designer.formats.price_sheet import NO_FIGURE, PriceSheet
-from designer.formats.tables import Row, Table, find_tables, fold_heading, parse_number
+from designer.formats.tables import Row, Sheet, find_tables, fold_heading, parse_number
 from designer.model.economics import Price
 from designer.model.errors import InputError
 from designer.model.files import read_bytes
@@ -91,7 +91,7 @@ def read_price_rows(path: Path) -> list[PriceRow]:
     return named
 
 
-def _price_rows(table: Table) -> list[PriceRow]:
+def _price_rows(table: Sheet) -> list[PriceRow]:
     weeks_each = _weeks_in(table.headings.get("lead_time_weeks", "")) or 1.0
     sheet = PriceSheet(table)
     return [PriceRow(row, sheet, weeks_each) for row in table.rows]

@@ -15,7 +15,7 @@ from designer.formats.price_units import (
     states_a_scale,
     usd_in,
 )
-from designer.formats.tables import Row, Table, fold_heading, parse_number
+from designer.formats.tables import Row, Sheet, fold_heading, parse_number
 from designer.formats.workbooks import NumberCell
 
 NO_FIGURE = (
@@ -39,7 +39,7 @@ _NAME_ONE = 'Keep one column of prices, headed "Unit price", with what you pay f
 class PriceSheet:
     """A table of prices, with all that its headings, title and notes say about them."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Sheet) -> None:
         self._header = table.header
         named = set(table.headings.values())
         self._money = [c for c in money_columns(table.header.line) if c.heading not in named]

@@ -55,7 +55,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     """The rows under a header, with the heading found for each wanted column."""
 
     headings: dict[str, str]
@@ -80,7 +80,7 @@ class _Sheet:
                 yield Row(f"{where} {number}", {}, self.decimal_comma, cells)
 
 
-def read_table(path: Path, headings: Headings, required: Sequence[str]) -> Table:
+def read_table(path: Path, headings: Headings, required: Sequence[str]) -> Sheet:
     """Read the table in a file: the rows below the first that has every required column."""
     try:
         return parse_table(read_bytes(path), headings, required)
@@ -88,7 +88,7 @@ def read_table(path: Path, headings: Headings, required: Sequence[str]) -> Table
         raise error.in_file(path) from None
 
 
-def parse_table(content: bytes | str, headings: Headings, required: Sequence[str]) -> Table:
+def parse_table(content: bytes | str, headings: Headings, required: Sequence[str]) -> Sheet:
     """Read a table from a file's content."""
 
     def columns_of(cells: Sequence[str]) -> Columns | None:
@@ -105,7 +105,7 @@ def parse_table(content: bytes | str, headings: Headings, required: Sequence[str
 
 def find_table(
     content: bytes | str, columns_of: Callable[[Sequence[str]], Columns | None]
-) -> Table | None:
+) -> Sheet | None:
     """Return the rows below the first that `columns_of` takes for a header.
 
     A workbook gives the rows of every sheet that has such a header.
@@ -123,7 +123,7 @@ def find_table(
 
 def find_tables(
     content: bytes | str, columns_of: Callable[[Sequence[str]], Columns | None]
-) -> list[Table]:
+) -> list[Sheet]:
     """Return the table in a text, or that of each sheet of a workbook."""
     if isinstance(content, str) or not is_workbook(content):
         text = content if isinstance(content, str) else text_of(content)
@@ -251,7 +251,7 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         ) from None
 
 
-def _table_of(sheet: _Sheet, columns_of: Callable[[Sequence[str]], Columns | None]) -> Table | None:
+def _table_of(sheet: _Sheet, columns_of: Callable[[Sequence[str]], Columns | None]) -> Sheet | None:
     filled = sheet.filled_rows()
     found = _header_of(filled, columns_of)
     if found is None:
@@ -272,7 +272,7 @@ def _table_of(sheet: _Sheet, columns_of: Callable[[Sequence[str]], Columns | Non
             rows.append(row)
     unused = (name for index, name in enumerate(names) if name and index not in columns.values())
     headings = {column: names[index] for column, index in columns.items()}
-    return Table(headings, tuple(rows), tuple(unused), header, tuple(surroundings))
+    return Sheet(headings, tuple(rows), tuple(unused), header, tuple(surroundings))
 
 
 def _header_of(

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
@@ -204,9 +204,9 @@ class Document(QObject):
         return found.inner.scope if found and found.inner else None
 
     @property
-    def level(self) -> Level:
+    def level(self) -> EditScope:
         """Where edits are made, as the functions of `designer.editing` take it."""
-        return Level(
+        return EditScope(
             self.fabric, self.instance, bool(self.instance) and not self.edits_all_instances
         )
 

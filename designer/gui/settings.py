@@ -6,7 +6,7 @@ from platformdirs import user_cache_path, user_config_path, user_state_path
 from PySide6.QtCore import QSettings
 
 _FOLDER = "fabric-designer"
-_MOST_RECENT = 10
+_MAX_RECENT = 10
 
 
 def settings() -> QSettings:
@@ -30,7 +30,7 @@ def recent_files() -> list[Path]:
 
 def remember_file(path: Path) -> None:
     paths = dict.fromkeys([path, *recent_files()])
-    settings().setValue("recent", [str(path) for path in paths][:_MOST_RECENT])
+    settings().setValue("recent", [str(path) for path in paths][:_MAX_RECENT])
 
 
 def last_folder() -> Path:

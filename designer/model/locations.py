@@ -9,7 +9,7 @@ from designer.model.errors import Place
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
-class Lines:
+class LineIndex:
     """Locates paths in valid JSON text, scanning each list or object once."""
 
     def __init__(self, text: str) -> None:
@@ -50,6 +50,6 @@ def line_of_place(text: str, place: str) -> int:
         return int(match[1])
     steps = re.findall(r"\[([0-9]+)\]|([^.\[]+)", place)
     try:
-        return Lines(text).of([int(index) if index else key for index, key in steps])
+        return LineIndex(text).of([int(index) if index else key for index, key in steps])
     except (ValueError, IndexError, RecursionError):
         return 1

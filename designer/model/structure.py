@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from designer.model.arithmetic import ceil_div
+from designer.model.block_index import BlockIndex, ComponentRange, join_path
 from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Block, Design, Scope, scope_path
 from designer.model.errors import InputError, Place, place_text, suggest
 from designer.model.hostlist import count_hosts
 from designer.model.pools import pools_of
-from designer.model.shape import Selection, Shape, join_path
 from designer.model.wiring import AUTO_MEDIUM, Cabling, Changes, Component, Link, Patch, Selector
 from designer.model.wiring import WiringRule as Rule
 
@@ -25,7 +25,7 @@ class _Totals:
     depth: int = 0
 
 
-def check_structure(design: Design, catalog: Catalog | None = None) -> dict[Scope, Shape]:
+def check_structure(design: Design, catalog: Catalog | None = None) -> dict[Scope, BlockIndex]:
     """Return the shape of every block, or raise an InputError that names the first fault."""
     checker = _Checker(design, catalog or Catalog(design))
     for section in SECTIONS:
@@ -38,7 +38,7 @@ def check_structure(design: Design, catalog: Catalog | None = None) -> dict[Scop
     return checker.shapes
 
 
-def selections(shape: Shape, selector: Selector, place: Place = ()) -> list[Selection]:
+def selections(shape: BlockIndex, selector: Selector, place: Place = ()) -> list[ComponentRange]:
     """Resolve one end of a wiring rule to the parts that it stands for."""
     found = []
     for text in (selector,) if isinstance(selector, str) else selector:
@@ -49,7 +49,7 @@ def selections(shape: Shape, selector: Selector, place: Place = ()) -> list[Sele
     return found
 
 
-def _no_component(shape: Shape, text: str, place: Place) -> InputError:
+def _no_component(shape: BlockIndex, text: str, place: Place) -> InputError:
     selection = shape.select(text)
     if selection is None:
         cause = f'no component is named "{text}".'
@@ -67,7 +67,7 @@ def _no_component(shape: Shape, text: str, place: Place) -> InputError:
 class _Checker:
     def __init__(self, design: Design, catalog: Catalog) -> None:
         self.design, self.catalog = design, catalog
-        self.shapes: dict[Scope, Shape] = {}
+        self.shapes: dict[Scope, BlockIndex] = {}
         self._totals: dict[Scope, _Totals] = {}
         self._is_gpu: dict[str, bool] = {}
         self._gpu_members: set[tuple[Scope, str]] = set()
@@ -79,11 +79,11 @@ class _Checker:
             pools_of(self.catalog, part_id)
         return self._is_gpu[part_id]
 
-    def shape(self, scope: Scope, chain: tuple[str, ...]) -> Shape:
+    def shape(self, scope: Scope, chain: tuple[str, ...]) -> BlockIndex:
         if scope in self.shapes:
             return self.shapes[scope]
         block, here = self.design.block(scope), scope_path(scope)
-        shape, totals = Shape(scope), _Totals()
+        shape, totals = BlockIndex(scope), _Totals()
         for index, component in enumerate(block.components):
             self._add_component(shape, totals, component, (*here, "components", index), chain)
         _check_distinct_paths(shape, block, here)
@@ -100,7 +100,12 @@ class _Checker:
         return shape
 
     def _add_component(
-        self, shape: Shape, totals: _Totals, item: Component, place: Place, chain: tuple[str, ...]
+        self,
+        shape: BlockIndex,
+        totals: _Totals,
+        item: Component,
+        place: Place,
+        chain: tuple[str, ...],
     ) -> None:
         if item.id in shape.members:
             raise _duplicate(item.id, place)
@@ -127,7 +132,7 @@ class _Checker:
             totals.depth = max(totals.depth, inside.depth + 1)
         shape.add(item.id, item.count, inner)
 
-    def _inner_shape(self, name: str, place: Place, chain: tuple[str, ...]) -> Shape:
+    def _inner_shape(self, name: str, place: Place, chain: tuple[str, ...]) -> BlockIndex:
         if name not in self.design.blocks:
             fix = suggest(name, self.design.blocks, 'define it under "blocks"')
             raise InputError(f'no block is named "{name}".', fix, place_text(place))
@@ -145,7 +150,7 @@ class _Checker:
         if cabling.medium is not None and cabling.medium != AUTO_MEDIUM:
             self.catalog.medium(cabling.medium, (*place, "medium"))
 
-    def _check_link(self, shape: Shape, link: Link, place: Place, link_ids: set[str]) -> None:
+    def _check_link(self, shape: BlockIndex, link: Link, place: Place, link_ids: set[str]) -> None:
         for end, name in enumerate(link.between):
             if shape.slot_of(name) is None:
                 raise _no_component(shape, name, (*place, "between", end))
@@ -155,7 +160,7 @@ class _Checker:
                 raise _duplicate(link.id, place)
             link_ids.add(link.id)
 
-    def _check_rule(self, shape: Shape, rule: Rule, place: Place) -> int:
+    def _check_rule(self, shape: BlockIndex, rule: Rule, place: Place) -> int:
         """Check a rule, and return how many bundles it makes at most."""
         self._check_cabling(rule, place)
         if (rule.targets is None) != (rule.pattern in ("ring", "mesh")):
@@ -175,7 +180,7 @@ class _Checker:
             "one-to-one": min(sources, targets),
         }.get(rule.pattern, max(sources, targets))
 
-    def _check_patch(self, shape: Shape, totals: _Totals, patch: Patch, place: Place) -> None:
+    def _check_patch(self, shape: BlockIndex, totals: _Totals, patch: Patch, place: Place) -> None:
         if patch.set is not None:
             self._check_cabling(patch.set, (*place, "set"))
             if patch.set.part is not None and self.check_part(
@@ -197,7 +202,7 @@ class _Checker:
                     raise _duplicate(name, here)
                 shape.add(name, None, None)
 
-    def _other_parts(self, shape: Shape, selection: Selection | None) -> int:
+    def _other_parts(self, shape: BlockIndex, selection: ComponentRange | None) -> int:
         """Count the selected parts that are not written as GPUs."""
         if selection is None or selection.inner is not None:
             return 0
@@ -206,19 +211,19 @@ class _Checker:
         return 0 if (holder.scope, member.id) in self._gpu_members else selection.size
 
 
-def is_one_instance(selection: Selection | None) -> bool:
+def is_one_instance(selection: ComponentRange | None) -> bool:
     """Say whether a selection is a single block instance, which a patch can add to."""
     return selection is not None and selection.inner is not None and selection.size == 1
 
 
-def _check_distinct_paths(shape: Shape, block: Block, here: Place) -> None:
+def _check_distinct_paths(shape: BlockIndex, block: Block, here: Place) -> None:
     for index, component in enumerate(block.components):
         looks_like_a_path = "/" in component.id or component.id.endswith("]")
         if looks_like_a_path and len(list(shape.readings(component.id))) > 1:
             raise _duplicate(component.id, (*here, "components", index))
 
 
-def _check_limits(shape: Shape, totals: _Totals, place: Place) -> None:
+def _check_limits(shape: BlockIndex, totals: _Totals, place: Place) -> None:
     if totals.depth > MAX_DEPTH:
         raise _too_deep(place)
     for count, limit, noun in (

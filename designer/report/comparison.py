@@ -35,7 +35,7 @@ from designer.solver.cost.result import CATEGORIES
 from designer.studies import headline
 from designer.studies.headline import collective_title, headline_figures
 
-_MOST_HASHES_IN_STAMP = 4
+_MAX_HASHES_IN_STAMP = 4
 _KINDS = ("counts", "bisection", "latency", "collectives", "power", "thermal", "cost")
 
 
@@ -57,7 +57,7 @@ def comparison_report(subjects: Sequence[Subject], labels: Sequence[str]) -> Rep
     ]
     names = units.listed([subject.name for subject in subjects[1:]], 3)
     title = cells.shortened(f"{subjects[0].name} against {names}", LONGEST_TITLE)
-    hashes = units.listed([own.short_hash for own in subjects], _MOST_HASHES_IN_STAMP)
+    hashes = units.listed([own.short_hash for own in subjects], _MAX_HASHES_IN_STAMP)
     subtitle = f"{len(subjects)} designs, per GPU, per megawatt and per dollar"
     return Report("Design comparison", title, subtitle, f"{PROGRAM} · {hashes}", opening, sections)
 

@@ -98,12 +98,12 @@ class Table:
     title: str
     headings: Sequence[str]
     rows: Sequence[Row]
-    most_rows: int | None = None
+    max_rows: int | None = None
     """Makes it a list: pages show only so many rows, and the workbook gives it a sheet."""
 
     @property
     def shown_rows(self) -> list[list[Cell]]:
-        return [list(map(as_cell, row)) for row in self.rows[: self.most_rows]]
+        return [list(map(as_cell, row)) for row in self.rows[: self.max_rows]]
 
     @property
     def numeric_columns(self) -> list[int]:
@@ -114,7 +114,7 @@ class Table:
     @property
     def remainder(self) -> str:
         """Says what a page leaves out."""
-        shown = len(self.rows[: self.most_rows])
+        shown = len(self.rows[: self.max_rows])
         if shown == len(self.rows):
             return ""
         return f"The first {shown:,} of {len(self.rows):,} rows. The workbook has them all."

@@ -11,17 +11,17 @@ from designer.fabric.symmetry import Classes, equivalence_classes
 from designer.model.base import KINDS
 from designer.model.progress import progress_step
 from designer.solver.bisection import bisection_GBps
-from designer.solver.failures.harm import Damage
+from designer.solver.failures.impact import FailureAnalyzer
 from designer.solver.failures.ranking import Failure, Ranking, rank_failures
 from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
 
 Depth = Literal["full", "parts", "examples"]
 
 # Work is counted in links solved: each class of failure solves the design once.
-MOST_WORK_IN_FULL = 300_000
-MOST_CLASSES_OF_PART = 16
+MAX_WORK_IN_FULL = 300_000
+MAX_CLASSES_OF_PART = 16
 _LINKS_OF_OVERHEAD = 2_000
-_MOST_EXAMPLES = 8
+_MAX_EXAMPLES = 8
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,16 @@ def study_failures(fabric: Fabric) -> FailureStudy:
     if _is_quick(fabric, classes):
         return FailureStudy("full", rank_failures(fabric), reliability)
     alike = _one_of_each(parts, classes.component)
-    if len(alike) <= MOST_CLASSES_OF_PART:
+    if len(alike) <= MAX_CLASSES_OF_PART:
         return FailureStudy("parts", _ranked(fabric, alike), reliability)
-    declared = list(_one_of_each(parts, fabric.components.spec))[:_MOST_EXAMPLES]
+    declared = list(_one_of_each(parts, fabric.components.spec))[:_MAX_EXAMPLES]
     return FailureStudy("examples", _ranked(fabric, dict.fromkeys(declared, 1)), reliability)
 
 
 def _is_quick(fabric: Fabric, classes: Classes) -> bool:
     """Say whether there are few classes, of a design whose bisection needs no long search."""
     count = len(np.unique(classes.component)) + len(np.unique(classes.link))
-    if count * (len(fabric.links.a) + _LINKS_OF_OVERHEAD) > MOST_WORK_IN_FULL:
+    if count * (len(fabric.links.a) + _LINKS_OF_OVERHEAD) > MAX_WORK_IN_FULL:
         return False
     return all(np.isclose(cut, floor) for cut, floor in bisection_GBps(fabric, steps=0).values())
 
@@ -70,7 +70,11 @@ def _one_of_each(parts: Ints, group: Ints) -> dict[int, int]:
 
 
 def _ranked(fabric: Fabric, alike_by_part: dict[int, int]) -> Ranking:
-    components, damage, failures = fabric.components, Damage(fabric, with_collectives=False), []
+    components, damage, failures = (
+        fabric.components,
+        FailureAnalyzer(fabric, with_collectives=False),
+        [],
+    )
     for done, (row, alike) in enumerate(alike_by_part.items()):
         name, kind = fabric.component_id(row), KINDS[components.kind[row]]
         with progress_step("failing one thing at a time", done / len(alike_by_part)):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from designer.drawing.legend import Legend
-from designer.drawing.lettering import fitted, text_width
 from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Rect, Text
+from designer.drawing.text_metrics import fitted, text_width
 from designer.report.document import ESTIMATE_MARK, Figure, Figures
 from designer.report.plots import WHOLE_PAGE
 
@@ -13,7 +13,7 @@ from designer.report.plots import WHOLE_PAGE
 HALF_PAGE_TALL = 375.0
 
 _SIZE, _ROW, _GAP, _SWATCH, _RAMP = 10.0, 16.0, 16.0, 20.0, 100.0
-_MOST_ENTRIES, _LARGEST_ZOOM = 12, 0.8
+_MAX_ENTRIES, _LARGEST_ZOOM = 12, 0.8
 
 
 def keyed_figure(
@@ -40,7 +40,7 @@ def _key(legend: Legend) -> Iterator[Text | Rect]:
     items: list[tuple[tuple[str, ...], str]] = [((), title)]
     if legend.scale:
         items.append((legend.scale, f"{legend.low} to {legend.high}"))
-    items += [((colour,), name) for colour, name in legend.entries[:_MOST_ENTRIES]]
+    items += [((colour,), name) for colour, name in legend.entries[:_MAX_ENTRIES]]
     items += [((), legend.remark)] if legend.remark else []
     x, y = 0.0, 0.8 * _ROW
     for number, (colours, name) in enumerate(items):

@@ -6,9 +6,9 @@ from math import ceil, floor, log2, log10
 
 import numpy as np
 
-from designer.drawing.lettering import fitted, text_width
 from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Point, Polyline, Rect, Shape, Text
+from designer.drawing.text_metrics import fitted, text_width
 from designer.fabric.arrays import Floats
 from designer.model.units import number_text, size_text, time_text
 from designer.report.document import Figure
@@ -19,7 +19,7 @@ _SIZE = 10.5
 _LEFT, _TOP, _RIGHT, _BOTTOM = 50.0, 26.0, HALF_PAGE - 14, 172.0
 _LEGEND_ROW, _BAR_ROW = 15.0, 20.0
 _DOUBLINGS_TO_A_TICK = 5
-_MOST_TICKS = 6
+_MAX_TICKS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def time_plot(title: str, sizes_bytes: Floats, curves: Sequence[Curve]) -> Drawi
     values = _positive_values(curves)
     low = floor(log10(values.min()))
     decades = max(ceil(log10(values.max())) - low, 1)
-    step = ceil(decades / _MOST_TICKS)
+    step = ceil(decades / _MAX_TICKS)
     ticks = [10.0**power for power in range(low, low + decades + step, step)]
     axis = _Axis([(t, time_text(t)) for t in ticks], lambda v: np.log10(np.maximum(v, ticks[0])))
     return _plot(title, sizes_bytes, curves, axis)
@@ -58,8 +58,8 @@ def time_plot(title: str, sizes_bytes: Floats, curves: Sequence[Curve]) -> Drawi
 def rate_plot(title: str, sizes_bytes: Floats, curves: Sequence[Curve]) -> Drawing:
     """Plot a rate, from zero, against the logarithm of message size."""
     top = float(_positive_values(curves).max())
-    decade = 10.0 ** floor(log10(top / _MOST_TICKS))
-    step = next(n * decade for n in (1, 2, 5, 10) if top <= n * decade * _MOST_TICKS)
+    decade = 10.0 ** floor(log10(top / _MAX_TICKS))
+    step = next(n * decade for n in (1, 2, 5, 10) if top <= n * decade * _MAX_TICKS)
     ticks = [step * n for n in range(ceil(top / step) + 1)]
     return _plot(title, sizes_bytes, curves, _Axis([(t, number_text(t)) for t in ticks], np.array))
 

@@ -17,9 +17,9 @@ from designer.rules.registry import RULES, Issue, Rule
 from designer.solver.solution import Solution
 
 # A finding about thousands of like parts names this many, and counts the rest.
-MOST_LISTED_PLACES = 64
+MAX_LISTED_PLACES = 64
 # A flat design can repeat one mistake on each of 100,000 lines.
-MOST_FINDINGS_OF_A_RULE = 200
+MAX_FINDINGS_OF_A_RULE = 200
 
 
 @cache
@@ -42,7 +42,7 @@ def _found_by(rule: Rule, fabric: Fabric, figures: Solution) -> list[Finding]:
     is_all_waived = any(w.rule == rule.id and not w.where for w in design.waivers)
     findings: list[Finding] = []
     for issue in rule.check(fabric, figures):
-        if counted == MOST_FINDINGS_OF_A_RULE:
+        if counted == MAX_FINDINGS_OF_A_RULE:
             message = f"{findings[-1].message} Further findings of this rule are left out."
             return [*findings[:-1], replace(findings[-1], message=message)]
         findings.append(finding_of(design, rule, issue))
@@ -56,13 +56,13 @@ def finding_of(design: Design, rule: Rule, issue: Issue) -> Finding:
     return Finding(
         rule.id,
         severity,
-        where=tuple(filter(None, issue.where[:MOST_LISTED_PLACES])),
+        where=tuple(filter(None, issue.where[:MAX_LISTED_PLACES])),
         message=issue.message,
         fix=issue.fix,
         waived=_reason_waived([w for w in design.waivers if w.rule == rule.id], issue.where),
         edit=issue.edit,
         path=issue.path,
-        more_places=max(0, len(issue.where) - MOST_LISTED_PLACES),
+        more_places=max(0, len(issue.where) - MAX_LISTED_PLACES),
     )
 
 

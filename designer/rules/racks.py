@@ -12,8 +12,8 @@ from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.enclosures import box_id
 from designer.fabric.physical.floor import RACK_DEPTH_M, rack_id
-from designer.fabric.physical.housing import box_id
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
 from designer.model.units import number_text, power_text

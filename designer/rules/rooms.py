@@ -8,7 +8,7 @@ import numpy as np
 from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
-from designer.fabric.physical.housing import with_descendants
+from designer.fabric.physical.enclosures import with_descendants
 from designer.model.design import scope_path
 from designer.model.edits import Edit, KeyPath
 from designer.model.units import counted, money_text, power_text, temperature_text

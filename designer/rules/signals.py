@@ -7,8 +7,8 @@ import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.fabric.physical.media_choice import Build, auto_media, ladder
-from designer.fabric.physical.runs import REACH_TOLERANCE
 from designer.fabric.physical.signals import signal_Gbps
 from designer.model import defaults
 from designer.model.edits import Edit, Put, value_at
@@ -17,7 +17,7 @@ from designer.model.wiring import AUTO_MEDIUM
 from designer.rules.registry import Issue, alike, link_issue, rule
 from designer.solver.solution import Solution
 
-_MOST_RETIMERS = 2
+_MAX_RETIMERS = 2
 _ROUNDING_DB = 1e-6
 
 
@@ -37,7 +37,7 @@ def _cure(fabric: Fabric, link: int, build: Build) -> tuple[str, Edit | None]:
     length_m, reach_m = float(fabric.runs.length_m[link]), build.reach_m
     shorten = f"shorten it to {number_text(reach_m)} m" if reach_m else "lower its lane rate"
     each_m = reach_m / (build.demand.retimers + 1)
-    if build.medium and build.medium.form == "trace" and length_m <= each_m * (_MOST_RETIMERS + 1):
+    if build.medium and build.medium.form == "trace" and length_m <= each_m * (_MAX_RETIMERS + 1):
         needed = ceil(length_m / max(each_m, 1e-9)) - 1
         edit = _setting(fabric, link, "Add retimers", "retimers", needed)
         return f"Give it {counted(needed, 'retimer')}, use a flyover cable, or {shorten}.", edit

@@ -3,10 +3,10 @@
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.arithmetic import ceil_div
+from designer.model.block_index import ComponentRange
 from designer.model.catalog import Catalog
 from designer.model.design import Design, Scope, scope_path
 from designer.model.errors import InputError, place_text
-from designer.model.shape import Selection
 from designer.model.structure import check_structure, selections
 
 MAX_MESH_GPUS = 2_048
@@ -40,7 +40,7 @@ def check_meshes(design: Design, most_gpus: int = MAX_MESH_GPUS, work: str = "a 
             )
 
 
-def _is_gpu(design: Design, scope: Scope, selection: Selection) -> bool:
+def _is_gpu(design: Design, scope: Scope, selection: ComponentRange) -> bool:
     *outer, (member, _) = selection.steps
     holder = outer[-1][0].inner if outer else None
     components = design.block(holder.scope if holder else scope).components

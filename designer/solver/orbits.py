@@ -14,8 +14,8 @@ from designer.fabric.tiers import joined
 from designer.model.progress import report_progress
 
 _ATTEMPTS = 12
-_MOST_FAILURES = 4
-_MOST_PINS = 24
+_MAX_FAILURES = 4
+_MAX_PINS = 24
 # Distances from the pins mostly tell apart what refinement would take a round a hop to reach.
 _QUICK_ROUNDS = 6
 _THOROUGH_ROUNDS = 64
@@ -44,7 +44,7 @@ def find_orbits(node_values: NDArray[Any], a: Ints, b: Ints, edge_values: Floats
     finder = _Finder(twins.one_of_each)
     fewest = len(np.unique(finder.colours))
     for attempt in range(_ATTEMPTS):
-        if orbits.node.max() + 1 == fewest or failures == _MOST_FAILURES:
+        if orbits.node.max() + 1 == fewest or failures == _MAX_FAILURES:
             break
         report_progress("looking for symmetry", attempt / _ATTEMPTS)
         image = finder.proposal(_THOROUGH_ROUNDS if failures else _QUICK_ROUNDS)
@@ -125,7 +125,7 @@ class _Finder:
     def proposal(self, rounds: int) -> Ints | None:
         """Return where a random mapping that may be a symmetry takes each node."""
         copies = [self.colours, self.colours]
-        for _ in range(_MOST_PINS):
+        for _ in range(_MAX_PINS):
             orders = [np.argsort(copy) for copy in copies]
             ranked = copies[0][orders[0]]
             if not np.array_equal(ranked, copies[1][orders[1]]):

@@ -10,7 +10,7 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Columns, Piece, Pieces
+from designer.fabric.symmetry import Columns, Subgraph, Subgraphs
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 
 ValueT = TypeVar("ValueT")
@@ -35,7 +35,7 @@ def units_of(fabric: Fabric, tier: int) -> Ints:
 
 def distinct_pieces(
     fabric: Fabric, tier: int, component_values: Columns, link_values: Columns
-) -> list[tuple[Piece, Ints]]:
+) -> list[tuple[Subgraph, Ints]]:
     """Return a tier's pieces of two units or more, without copies.
 
     With each comes the unit of each of its components: counted from 0, and NONE except for GPUs.
@@ -44,11 +44,11 @@ def distinct_pieces(
     is_gpu = fabric.is_kind("gpu") & fabric.components.carries
     if tier == SCALE_OUT:
         own = np.flatnonzero(links.carries)
-        whole = Piece(np.arange(fabric.size), own, links.a[own], links.b[own])
+        whole = Subgraph(np.arange(fabric.size), own, links.a[own], links.b[own])
         return [(whole, np.where(is_gpu, fabric.tiers.island, NONE))]
     counted = links.carries & (links.tier <= tier)
     values = (*link_values, links.tier) if tier == HOST else link_values
-    pieces = Pieces(
+    pieces = Subgraphs(
         fabric, units_of(fabric, tier + 1), counted, (is_gpu, *component_values), values
     )
     units, found = units_of(fabric, tier), []

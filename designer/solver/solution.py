@@ -7,7 +7,7 @@ from typing import Any
 from designer.model.finding import Finding
 from designer.model.results import to_json_data
 from designer.solver.bisection.result import Bisection
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.cost.result import Cost
 from designer.solver.counts import Counts
 from designer.solver.latency.result import Latency
@@ -24,7 +24,7 @@ class LargestGroup:
     lost: Sequence[str]
     bisection: Bisection
     latency: Latency
-    collectives: tuple[Projection, ...]
+    collectives: tuple[CollectiveEstimate, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Solution:
     power: Power
     thermal: Thermal
     cost: Cost
-    collectives: tuple[Projection, ...]
+    collectives: tuple[CollectiveEstimate, ...]
     largest_group: LargestGroup | None
     findings: tuple[Finding, ...] = ()
 

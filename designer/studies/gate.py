@@ -9,7 +9,7 @@ from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import read_json_text
 from designer.model.finding import Finding
-from designer.model.locations import Lines, line_of_place
+from designer.model.locations import LineIndex, line_of_place
 from designer.rules.baseline import WORSE_THAN_BASELINE
 from designer.rules.budgets import Verdict, judge_budgets
 from designer.rules.checking import finding_of, in_order
@@ -71,7 +71,7 @@ def check_file(file: str, gate: Gate) -> Checked:
         findings = [
             replace(f, severity="error") if f.severity == "warning" else f for f in findings
         ]
-    ordered, lines = in_order(findings), Lines(_text_of(file) or "{}")
+    ordered, lines = in_order(findings), LineIndex(_text_of(file) or "{}")
     budgets = tuple(judge_budgets(design.budgets, solution))
     return Checked(
         file, solution, ordered, tuple(lines.of(f.path) for f in ordered), budgets, changes

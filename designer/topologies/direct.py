@@ -9,9 +9,9 @@ from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.parts import Part
 from designer.model.units import counted
+from designer.topologies.builder import MAX_PLACED, BlockBuilder, CableSpec, Point, share, span
 from designer.topologies.hosts import HOSTS, host_for, scale_up_gpus, scale_up_ports
 from designer.topologies.parameters import MEDIUM, Parameter, Template, Value, cannot_wire
-from designer.topologies.sketch import MOST_PLACED, Cable, Point, Sketch, share, span
 
 _CABLE_M = 0.75
 
@@ -28,7 +28,7 @@ class Mesh:
 
     def cabling(
         self, neighbours: int, smaller: Callable[[int], dict[str, Value]]
-    ) -> tuple[Cable, int]:
+    ) -> tuple[CableSpec, int]:
         """Return the cable, and the links to each neighbour.
 
         `smaller` gives the settings that need no more than a given number of ports.
@@ -43,9 +43,9 @@ class Mesh:
                 f"each GPU would need {neighbours * (self.links_per_pair or 0)} links, and {has}."
             )
             raise cannot_wire(cause, links_per_pair=most)
-        return Cable.unplaced(link_type, self.medium, _CABLE_M), self.links_per_pair or most
+        return CableSpec.unplaced(link_type, self.medium, _CABLE_M), self.links_per_pair or most
 
-    def design(self, wired: Sketch, title: str, gpus: int, points: Sequence[Point]) -> Design:
+    def design(self, wired: BlockBuilder, title: str, gpus: int, points: Sequence[Point]) -> Design:
         """Add the GPUs and their hosts to the wiring. `points` may be empty for a large fabric."""
         catalog, gpu, parts = Catalog(), self.gpu, {}
         name = catalog.part(gpu).name or gpu
@@ -89,7 +89,7 @@ def _beside(points: Sequence[Point], hosts: int) -> list[Point]:
 def _circle(places: Sequence[int], pitch: float) -> list[Point]:
     """Return a point for each place round a circle; the first half is its left side."""
     count = len(places)
-    if count > MOST_PLACED:
+    if count > MAX_PLACED:
         return []
     radius = max(count * pitch / (2 * pi), 120)
     angles = (2 * pi * (place + 0.5) / count for place in places)
@@ -98,7 +98,7 @@ def _circle(places: Sequence[int], pitch: float) -> list[Point]:
 
 def ring(gpus: int, **choices: Any) -> Design:
     """Each GPU is linked to the next, and the last to the first."""
-    mesh, sketch = Mesh(**choices), Sketch()
+    mesh, sketch = Mesh(**choices), BlockBuilder()
     cable, count = mesh.cabling(min(gpus - 1, 2), lambda _: {"gpus": 2})
     sketch.wire("ring", "gpu[*]", None, cable, count)
     return mesh.design(sketch, "Ring", gpus, _circle(range(gpus), 210))
@@ -106,7 +106,7 @@ def ring(gpus: int, **choices: Any) -> Design:
 
 def full_mesh(gpus: int, **choices: Any) -> Design:
     """Every pair of GPUs is linked."""
-    mesh, sketch = Mesh(**choices), Sketch()
+    mesh, sketch = Mesh(**choices), BlockBuilder()
     cable, count = mesh.cabling(gpus - 1, lambda ports: {"gpus": ports + 1})
     sketch.wire("mesh", "gpu[*]", None, cable, count)
     return mesh.design(sketch, "Full mesh", gpus, _circle(range(gpus), 230))
@@ -114,7 +114,7 @@ def full_mesh(gpus: int, **choices: Any) -> Design:
 
 def hybrid_cube_mesh(gpus: int, **choices: Any) -> Design:
     """Two full meshes, with each GPU also linked to its twin in the other."""
-    mesh, sketch, half = Mesh(**choices), Sketch(), (gpus + 1) // 2
+    mesh, sketch, half = Mesh(**choices), BlockBuilder(), (gpus + 1) // 2
     cable, count = mesh.cabling(half, lambda ports: {"gpus": 2 * ports})
     if gpus % 2:
         raise cannot_wire("a hybrid cube mesh has two equal halves.", gpus=gpus + 1)
@@ -145,7 +145,7 @@ def torus(x: int, y: int, z: int, wrap: bool, **choices: Any) -> Design:
     gpus = prod(sizes)
     points = [
         (i * (70 + 130 * z) + 130 * k, j * (70 + 80 * z) + 80 * k)
-        for k in range(z if gpus <= MOST_PLACED else 0)
+        for k in range(z if gpus <= MAX_PLACED else 0)
         for j in range(y)
         for i in range(x)
     ]
@@ -153,8 +153,8 @@ def torus(x: int, y: int, z: int, wrap: bool, **choices: Any) -> Design:
     return mesh.design(_lattice(sizes, wrap, cable, count), title, gpus, points)
 
 
-def _lattice(sizes: Sequence[int], wrap: bool, cable: Cable, count: int) -> Sketch:
-    sketch, total = Sketch(), prod(sizes)
+def _lattice(sizes: Sequence[int], wrap: bool, cable: CableSpec, count: int) -> BlockBuilder:
+    sketch, total = BlockBuilder(), prod(sizes)
     for axis, size in enumerate(sizes):
         stride = prod(sizes[:axis])
         steps = [(range(size - 1), range(1, size))] if size > 1 else []

@@ -15,7 +15,7 @@ from designer.model.wiring import AUTO_MEDIUM
 Value = bool | int | float | str
 Category = Literal["Server", "Rack", "Cluster", "Topology", "Example"]
 
-_MOST_CAUSES = 6
+_MAX_CAUSES = 6
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -130,7 +130,7 @@ def build_or_advise(
         return build(given)
     except UnwirableError as error:
         cause, nearest = error.cause, dict(error.nearest)
-    for _ in range(_MOST_CAUSES):
+    for _ in range(_MAX_CAUSES):
         try:
             build({**given, **nearest})
         except UnwirableError as further:

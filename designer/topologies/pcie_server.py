@@ -5,13 +5,13 @@ from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.placement import Enclosure
 from designer.model.units import counted
+from designer.topologies.builder import BlockBuilder, CableSpec, Point, row, share
 from designer.topologies.capacity import pools_in, ports_at_full_rate
 from designer.topologies.hosts import PCIE, host_cable, scale_up_ports
 from designer.topologies.parameters import Parameter, Template, cannot_wire, parts_of_kind
-from designer.topologies.sketch import Cable, Point, Sketch, row, share
 
 _CPU, _SWITCH, _NIC = "xeon-8480c", "pex89144", "connectx-7"
-_SOCKET = Cable("upi2-16gt", default_length_m=0.2)
+_SOCKET = CableSpec("upi2-16gt", default_length_m=0.2)
 _PITCH = 150
 
 
@@ -24,7 +24,7 @@ def _cards() -> list[str]:
 
 def pcie_server(gpu: str, gpus: int, bridges: int | None, pcie_switches: int | None) -> Design:
     """Return a server whose GPUs and NICs are shared evenly among its switches, or its CPUs."""
-    catalog, sketch = Catalog(), Sketch()
+    catalog, sketch = Catalog(), BlockBuilder()
     switches = min(2, gpus) if pcie_switches is None else pcie_switches
     cpus = min(2, switches or gpus)
     slots = _free_slots(catalog, gpus, switches)
@@ -70,7 +70,7 @@ def _free_slots(catalog: Catalog, gpus: int, switches: int) -> int:
     return on_switch if switches else on_cpu
 
 
-def _bridge(sketch: Sketch, catalog: Catalog, gpu: str, gpus: int, size: int | None) -> None:
+def _bridge(sketch: BlockBuilder, catalog: Catalog, gpu: str, gpus: int, size: int | None) -> None:
     link_type, ports = (
         scale_up_ports(catalog, gpu) if pools_in(catalog, gpu, "scale-up") else ("", 0)
     )
@@ -83,11 +83,11 @@ def _bridge(sketch: Sketch, catalog: Catalog, gpu: str, gpus: int, size: int | N
     if gpus % size:
         cause = f"{counted(gpus, 'GPU')} cannot be bridged in groups of {size}."
         raise cannot_wire(cause, gpus=ceil_div(gpus, size) * size)
-    cable = Cable(link_type, length_m=0.1, default_length_m=None)
+    cable = CableSpec(link_type, length_m=0.1, default_length_m=None)
     sketch.wire("mesh", "gpu[*]", None, cable, ports // (size - 1), gpus // size)
 
 
-def _lay_out(sketch: Sketch, gpus: int, switches: int, cpus: int, nics_each: int) -> None:
+def _lay_out(sketch: BlockBuilder, gpus: int, switches: int, cpus: int, nics_each: int) -> None:
     """CPUs above switches above GPUs. A bridge of four is drawn as a trapezoid, so all six show."""
     parents = switches or cpus
     is_four = any(rule.pattern == "mesh" and gpus == 4 * rule.groups for rule in sketch.wiring)

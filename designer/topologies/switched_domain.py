@@ -9,10 +9,10 @@ from designer.model.design import Block, Design
 from designer.model.errors import InputError
 from designer.model.parts import Part, Pool
 from designer.model.units import counted
+from designer.topologies.builder import BlockBuilder, CableSpec
 from designer.topologies.capacity import pools_in, ports_at_full_rate
 from designer.topologies.hosts import HOSTS, Host, host_for, scale_up_gpus, scale_up_ports
 from designer.topologies.parameters import MEDIUM, Parameter, Template, cannot_wire, parts_of_kind
-from designer.topologies.sketch import Cable, Sketch
 
 _USUAL_GPU = "b200"
 _TO_LEAF_M, _TO_SPINE_M = 0.75, 10
@@ -28,12 +28,12 @@ class _Hardware:
     host: Host | None
     medium: str
 
-    def group(self, gpus: int, switches: int, name: str) -> Sketch:
+    def group(self, gpus: int, switches: int, name: str) -> BlockBuilder:
         """Return GPUs that share their links equally among some switches."""
-        sketch = Sketch()
+        sketch = BlockBuilder()
         sketch.add("gpu", self.gpu, gpus)
         sketch.add(name, self.switch, switches)
-        cable = Cable.unplaced(self.link_type, self.medium, _TO_LEAF_M)
+        cable = CableSpec.unplaced(self.link_type, self.medium, _TO_LEAF_M)
         sketch.wire("each-to-each", "gpu[*]", f"{name}[*]", cable, self.gpu_ports // switches)
         if self.host is not None:
             self.host.serve(sketch, gpus)
@@ -74,7 +74,9 @@ def _fewest_switches(links: int, senders: int, radix: int) -> int:
     return next(n for n in range(1, links + 1) if links % n == 0 and senders * links <= n * radix)
 
 
-def _two_tiers(hardware: _Hardware, gpus: int, taper: float, blocks: dict[str, Block]) -> Sketch:
+def _two_tiers(
+    hardware: _Hardware, gpus: int, taper: float, blocks: dict[str, Block]
+) -> BlockBuilder:
     radix, planes = hardware.radix, hardware.gpu_ports
     if gpus > radix * (radix // 2):
         cause = f'two tiers of "{hardware.switch}" hold {radix * (radix // 2):,} GPUs.'
@@ -82,7 +84,10 @@ def _two_tiers(hardware: _Hardware, gpus: int, taper: float, blocks: dict[str, B
     size = min(radix // 2, ceil_div(gpus, 2))
     full, rest = divmod(gpus, size)
     spines = _fewest_switches(ceil(size / taper), full + bool(rest), radix)
-    sketch, cable = Sketch(), Cable.unplaced(hardware.link_type, hardware.medium, _TO_SPINE_M)
+    sketch, cable = (
+        BlockBuilder(),
+        CableSpec.unplaced(hardware.link_type, hardware.medium, _TO_SPINE_M),
+    )
     members = [(f"group[{index}]", size) for index in range(full)]
     blocks["group"] = hardware.group(size, planes, "leaf").block()
     sketch.use("group", "group", full)

@@ -16,7 +16,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from designer.gui.canvas.canvas import Canvas
-from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.scene_model import Picked
 from designer.gui.document import Document
 from designer.model.storage import design_from_data
 from designer.topologies.registry import build_template

@@ -18,7 +18,7 @@ CASES = (
     ("dragonfly", {}, 30),
     ("cluster", {"nodes": 2048}, 30),
 )
-MOST_PAGES = 29
+MAX_PAGES = 29
 
 
 def measure(source, out):
@@ -41,7 +41,7 @@ def main(suffix=".pdf"):
             line += f", {out.stat().st_size / 1e6:.1f} MB"
             if suffix == ".pdf":
                 pages = len(PdfReader(out).pages)
-                missed = clock_s > most_s or pages > MOST_PAGES
+                missed = clock_s > most_s or pages > MAX_PAGES
                 line += f", {pages} pages" + " (MISSED)" * missed
                 misses += missed
             print(line)

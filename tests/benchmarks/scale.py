@@ -31,7 +31,7 @@ from designer.model.wiring import Patch
 from designer.solver.placement.racks import place_racks
 
 COLD_FACTOR = 2
-MOST_GROWTH_PER_TENFOLD = 15
+MAX_GROWTH_PER_TENFOLD = 15
 COMMAND_TARGET_S = 1.5
 
 
@@ -219,7 +219,7 @@ class Report:
     def growth(self, small, large):
         tenfolds = math.log10(large["gpus"] / small["gpus"])
         factors = ((large[key] / small[key]) ** (1 / tenfolds) for key in ("warm_s", "peak_MB"))
-        time_text, memory_text = (self.judged(f, MOST_GROWTH_PER_TENFOLD, "times") for f in factors)
+        time_text, memory_text = (self.judged(f, MAX_GROWTH_PER_TENFOLD, "times") for f in factors)
         print(
             f"From {small['gpus']:,} to {large['gpus']:,} GPUs, ten times the GPUs cost "
             f"{time_text} the time and {memory_text} the memory."

@@ -9,13 +9,13 @@ from defusedxml import ElementTree
 from designer import api
 from designer.drawing.badges import badges_of
 from designer.drawing.legend import Legend, legend_strip
-from designer.drawing.lettering import fitted, text_width
 from designer.drawing.level import level_of
 from designer.drawing.overlays import FADED, OVERLAYS, colouring
 from designer.drawing.palette import LIGHT, PALETTES, luminance
 from designer.drawing.picture import picture
 from designer.drawing.shapes import Text
 from designer.drawing.svg import to_svg
+from designer.drawing.text_metrics import fitted, text_width
 from designer.fabric.expand import expand
 from designer.model.design import Design
 from designer.model.finding import Finding

@@ -6,7 +6,7 @@ from designer.editing.clipboard import copy, duplicate, paste
 from designer.editing.components import add_part, rename, set_components, set_count, swap_part
 from designer.editing.deleting import delete
 from designer.editing.dissolving import dissolve
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.links import connect, reconnect, set_links
 from designer.editing.patches import set_failed
 from designer.editing.wiring_many import plan_wiring, wire_many
@@ -23,7 +23,7 @@ def done(level, change):
 
 
 def h100_board():
-    level = Level(expand(designer.Design()))
+    level = EditScope(expand(designer.Design()))
     for part in ["h100-sxm"] * 8 + ["nvswitch3"] * 4:
         level = done(level, add_part(level, part, (0, 0)))
     return level, [f"gpu{n}" for n in range(8)], [f"switch{n}" for n in range(4)]
@@ -51,11 +51,11 @@ def test_spreading_fills_every_port_in_one_gesture():
 
 def test_parts_with_no_common_family_say_so():
     with pytest.raises(InputError, match=r"node.0./sw has fast ports, and leaf.0. has net"):
-        connect(Level(fabric_of(servers())), "node[0]/sw", "leaf[0]")
+        connect(EditScope(fabric_of(servers())), "node[0]/sw", "leaf[0]")
 
 
 def test_many_instances_are_wired_to_rails_by_one_rule():
-    level = Level(
+    level = EditScope(
         fabric_of(
             servers(
                 nodes=40,
@@ -76,12 +76,12 @@ def test_many_instances_are_wired_to_rails_by_one_rule():
 def test_an_edit_inside_a_block_reaches_all_instances_unless_alone():
     fabric = fabric_of(servers())
     for alone, gpus in ((False, 3), (True, 5)):
-        level = Level(fabric, "node[1]", alone)
+        level = EditScope(fabric, "node[1]", alone)
         assert len(done(level, delete(level, ["node[1]/gpu[0]"])).fabric.gpus) == gpus
 
 
 def test_one_instance_alone_gains_a_linked_part_and_loses_it_again():
-    start = Level(fabric_of(servers()), "node[1]", alone=True)
+    start = EditScope(fabric_of(servers()), "node[1]", alone=True)
     level = done(start, made := add_part(start, "card"))
     level = done(level, connect(level, made.ids[0], "node[1]/cpu"))
     assert cables(level.fabric).keys() - cables(start.fabric).keys() == {
@@ -91,7 +91,9 @@ def test_one_instance_alone_gains_a_linked_part_and_loses_it_again():
 
 
 def test_ports_stay_put_when_an_earlier_link_goes_or_grows():
-    level = Level(fabric_of(pair(links=[link("gpu0", "sw", count=2), link("gpu1", "sw", count=2)])))
+    level = EditScope(
+        fabric_of(pair(links=[link("gpu0", "sw", count=2), link("gpu1", "sw", count=2)]))
+    )
     theirs = {key: port for key, port in ports_at(level.fabric, "sw").items() if "gpu1" in key[0]}
     for edit in (
         delete(level, ["gpu0"]),
@@ -105,7 +107,7 @@ def test_ports_stay_put_when_an_earlier_link_goes_or_grows():
 
 def test_changing_every_link_of_a_rule_changes_the_rule_and_its_patches_follow():
     types = {"faster": {"like": "fast"}}
-    level = Level(
+    level = EditScope(
         fabric_of(
             servers(
                 link_types=types,
@@ -125,7 +127,7 @@ def test_changing_every_link_of_a_rule_changes_the_rule_and_its_patches_follow()
 def test_reconnecting_keeps_count_and_cabling():
     data = pair()
     data["components"].append({"id": "other", "part": "hub"})
-    level = Level(fabric_of(data))
+    level = EditScope(fabric_of(data))
     moved = done(level, reconnect(level, "gpu1--sw:fast", "sw", "other")).design.links[-1]
     assert (moved.between, moved.count, moved.medium, moved.length_m) == (
         ("gpu1", "other"),
@@ -149,7 +151,7 @@ def test_renaming_follows_into_links_rules_patches_and_waivers():
         "patches": [{"target": "node[1]/nic[0]--leaf[0]:net", "fail": True}],
         "waivers": [{"rule": "weak-unit", "where": ["node[1]/nic[0]"], "reason": "known"}],
     }
-    level = Level(fabric_of(servers(**keys)), "node[0]")
+    level = EditScope(fabric_of(servers(**keys)), "node[0]")
     after = done(level, rename(level, "node[0]/nic[1]", "hca"))
     assert after.design.patches[0].target == "node[1]/hca[0]--leaf[0]:net"
     assert after.design.waivers[0].where == ("node[1]/hca[0]",)
@@ -159,7 +161,7 @@ def test_renaming_follows_into_links_rules_patches_and_waivers():
 
 
 def test_a_count_is_followed_by_rules_and_drops_what_dangles():
-    level = Level(fabric_of(servers(patches=[{"target": "node[2]/cpu", "fail": True}])))
+    level = EditScope(fabric_of(servers(patches=[{"target": "node[2]/cpu", "fail": True}])))
     assert cables(done(level, set_count(level, "node[0]", 5)).fabric) == cables(
         fabric_of(servers(nodes=5))
     )
@@ -167,7 +169,7 @@ def test_a_count_is_followed_by_rules_and_drops_what_dangles():
 
 
 def test_failing_and_restoring_or_setting_and_resetting_leaves_no_trace():
-    level = Level(fabric_of(servers()))
+    level = EditScope(fabric_of(servers()))
     failed = done(level, set_failed(level, ["trunk#1", "node[2]"]))
     assert len(failed.fabric.gpus) == 4
     assert (
@@ -179,7 +181,7 @@ def test_failing_and_restoring_or_setting_and_resetting_leaves_no_trace():
 
 
 def test_an_array_repeats_the_links_among_the_copies():
-    level = Level(fabric_of(pair(layout={"positions": {"gpu0": [0, 0]}})))
+    level = EditScope(fabric_of(pair(layout={"positions": {"gpu0": [0, 0]}})))
     after = done(level, made := duplicate(level, ["gpu0", "sw"], copies=2, step=(100, 0)))
     assert made.ids == ("gpu2", "sw2", "gpu3", "sw3")
     assert cables(after.fabric)["gpu3", "sw3", "fast"] == 4
@@ -187,16 +189,16 @@ def test_an_array_repeats_the_links_among_the_copies():
 
 
 def test_pasting_into_another_design_brings_definitions_and_renames_a_clash():
-    source = Level(fabric_of(servers()))
+    source = EditScope(fabric_of(servers()))
     piece = design_from_text(design_to_text(copy(source, ["node[1]", "leaf[0]"])))
-    target = Level(fabric_of(pair(parts={"chip": {"like": "h100-sxm"}})))
+    target = EditScope(fabric_of(pair(parts={"chip": {"like": "h100-sxm"}})))
     after = done(target, paste(target, piece))
     assert [after.fabric.part_of(gpu).power_w for gpu in after.fabric.gpus] == [700, 700, 300, 300]
     assert ("leaf0", "node1/nic[0]", "net") in cables(after.fabric)
 
 
 def test_a_block_is_made_counted_reused_and_dissolved():
-    level = Level(expand(designer.load("dgx-h100")))
+    level = EditScope(expand(designer.load("dgx-h100")))
     flat = cables(level.fabric)
     boxed = done(level, make_block(level, list(level.fabric.component_ids(slice(None))), "server"))
     assert designer.solve(boxed.design).power.wall_w == pytest.approx(
@@ -204,7 +206,7 @@ def test_a_block_is_made_counted_reused_and_dissolved():
     )
     assert cables(done(boxed, dissolve(boxed, ["server"])).fabric) == flat
     assert done(boxed, set_count(boxed, "server", 4)).fabric.tiers.hosts == 4
-    other = Level(fabric_of(data_of()))
+    other = EditScope(fabric_of(data_of()))
     assert (
         len(
             done(
@@ -216,7 +218,7 @@ def test_a_block_is_made_counted_reused_and_dissolved():
 
 
 def test_a_part_added_to_one_instance_is_duplicated_with_its_links():
-    start = Level(fabric_of(servers()), "node[1]", alone=True)
+    start = EditScope(fabric_of(servers()), "node[1]", alone=True)
     level = done(start, added := add_part(start, "card"))
     level = done(level, connect(level, added.ids[0], "node[1]/cpu"))
     after = done(level, made := duplicate(level, [added.ids[0], "node[1]/cpu"]))
@@ -227,7 +229,7 @@ def test_a_part_added_to_one_instance_is_duplicated_with_its_links():
 
 
 def test_a_copy_from_one_instance_has_the_parts_that_were_swapped_in_it():
-    start = Level(expand(designer.load("cluster", nodes=2)), "node[1]", alone=True)
+    start = EditScope(expand(designer.load("cluster", nodes=2)), "node[1]", alone=True)
     level = done(start, swap_part(start, ["node[1]/gpu[0]"], "h200-sxm"))
     piece = copy(level, ["node[1]/gpu[0]", "node[1]/gpu[1]"])
     assert [item.part for item in piece.components] == ["h200-sxm", "h100-sxm"]

@@ -10,7 +10,7 @@ from designer.editing.clipboard import duplicate
 from designer.editing.components import add_part, rename, set_count
 from designer.editing.deleting import delete
 from designer.editing.dissolving import dissolve
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.links import connect, set_links
 from designer.editing.patches import set_failed
 from designer.fabric.expand import expand
@@ -81,7 +81,7 @@ def test_random_gestures_keep_their_promises(seed):
     rng, fabric = random.Random(seed), fabric_of(servers())
     for step in range(14):
         instance = fabric.instance_id(rng.choice([0, rng.choice(fabric.components.instance)]))
-        level = Level(fabric, instance, alone=bool(instance) and rng.random() < 0.3)
+        level = EditScope(fabric, instance, alone=bool(instance) and rng.random() < 0.3)
         if not boxes(level) or not len(fabric.links.a):
             continue
         effect, act = gesture(level, rng, step)

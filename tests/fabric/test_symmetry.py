@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from designer.fabric.symmetry import Pieces, equivalence_classes
+from designer.fabric.symmetry import Subgraphs, equivalence_classes
 from designer.fabric.tiers import joined
 from tests.solver.graphs import direct, fat_tree
 
@@ -34,7 +34,7 @@ def test_a_piece_with_one_slower_link_is_no_copy():
     rings = nx.disjoint_union_all([nx.cycle_graph(4)] * 3)
     fabric = direct(rings, lambda a, b: 24 if (a, b) == (4, 5) else 25).fabric()
     links = fabric.links
-    pieces = Pieces(fabric, fabric.tiers.domain, links.carries, (), (links.capacity_GBps,))
+    pieces = Subgraphs(fabric, fabric.tiers.domain, links.carries, (), (links.capacity_GBps,))
     assert pieces.original.tolist() == [0, 1, 0]
     assert pieces.counterparts().tolist() == [*range(8), *range(4)]
     assert [len(piece.links) for piece in pieces.originals()] == [4, 4]

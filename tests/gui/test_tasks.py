@@ -2,14 +2,14 @@ import pytest
 
 from designer.gui.work import tasks
 from designer.gui.work.process import WorkerError
-from designer.gui.work.tasks import Pool, Task
+from designer.gui.work.tasks import Task, WorkerPool
 from designer.model.errors import InputError
 from tests.gui import jobs
 
 
 @pytest.fixture(scope="module")
 def pool(qapp):
-    one = Pool(1)
+    one = WorkerPool(1)
     yield one
     one.shut_down()
 

@@ -7,7 +7,7 @@ from designer.model import units
 from designer.model.edits import Drop, Edit, Extend, Put, apply_edit, difference
 from designer.model.errors import InputError
 from designer.model.hostlist import expand_hosts
-from designer.model.locations import Lines
+from designer.model.locations import LineIndex
 from designer.model.storage import design_from_data
 from tests.designs import link, pair, servers
 
@@ -78,5 +78,5 @@ def test_quantities_keep_the_digits_that_matter():
 def test_a_path_is_found_on_its_line():
     text = json.dumps(pair(name='tricky "links": [{'), indent=1)
     lines = text.splitlines()
-    assert lines[Lines(text).of(("links", 1, "length_m")) - 1].strip() == '"length_m": 2,'
-    assert lines[Lines(text).of(("links", 7)) - 1].strip() == '"links": ['
+    assert lines[LineIndex(text).of(("links", 1, "length_m")) - 1].strip() == '"length_m": 2,'
+    assert lines[LineIndex(text).of(("links", 7)) - 1].strip() == '"links": ['

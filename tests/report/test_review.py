@@ -133,8 +133,8 @@ def test_switches_outside_a_cluster_of_racks_are_not_forgotten():
     ("limits", "depth", "said"),
     [
         ((), "full", "lane and block"),
-        (("MOST_WORK_IN_FULL",), "parts", "the faults command has them"),
-        (("MOST_WORK_IN_FULL", "MOST_CLASSES_OF_PART"), "examples", "a worse failure may exist"),
+        (("MAX_WORK_IN_FULL",), "parts", "the faults command has them"),
+        (("MAX_WORK_IN_FULL", "MAX_CLASSES_OF_PART"), "examples", "a worse failure may exist"),
     ],
 )
 def test_the_report_says_how_many_failures_were_tried(monkeypatch, limits, depth, said):
@@ -153,7 +153,7 @@ def test_failing_only_parts_agrees_with_the_whole_study(monkeypatch):
         return {f.id: (f.alike, f.harm.loss, f.single_point) for f in failures}
 
     whole = of_parts(subject_of(servers()).failures)
-    monkeypatch.setattr(failure_study, "MOST_WORK_IN_FULL", 0)
+    monkeypatch.setattr(failure_study, "MAX_WORK_IN_FULL", 0)
     assert of_parts(subject_of(servers()).failures) == whole
 
 

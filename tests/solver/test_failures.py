@@ -9,7 +9,7 @@ import pytest
 import designer
 from designer.fabric.expand import expand
 from designer.model.storage import design_from_data
-from designer.solver.failures.harm import Damage
+from designer.solver.failures.impact import FailureAnalyzer
 from designer.solver.failures.ranking import rank_failures
 from designer.solver.failures.reliability import Operations, best_checkpointing, solve_reliability
 from tests.designs import HARDWARE, data_of, fabric_of, link, pair, servers, written
@@ -29,7 +29,7 @@ def torus(columns, rows):
 @pytest.mark.parametrize("data", [servers(), torus(4, 3)], ids=["servers", "torus"])
 def test_classes_give_what_failing_everything_one_by_one_gives(data):
     fabric = fabric_of(data)
-    damage = Damage(fabric, with_collectives=False)
+    damage = FailureAnalyzer(fabric, with_collectives=False)
     cables = [cable for row in range(len(fabric.links.a)) for cable in fabric.cable_ids(row)]
     harms = (damage.of([target]) for target in [*fabric.component_ids(slice(None)), *cables])
     ranked = Counter()
@@ -122,5 +122,5 @@ def test_a_domain_in_two_pieces_has_lost_its_whole_bisection():
     links = [link("g[0]", "g[1]", count=3), link("g[2]", "g[3]", count=3)]
     links += [link("g[1]", "g[2]", id="bridge")]
     links += [link(f"g[{n}]", "cpu", "bus") for n in range(4)]
-    harm = Damage(fabric_of(data_of(components=components, links=links))).of(["bridge"])
+    harm = FailureAnalyzer(fabric_of(data_of(components=components, links=links))).of(["bridge"])
     assert (harm.loss, harm.loss_in, harm.gpus_lost) == (1, "scale-up", 0)

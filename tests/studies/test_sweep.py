@@ -12,7 +12,7 @@ from designer.model.progress import Cancelled, watching
 from designer.model.storage import design_from_data
 from designer.studies.sweep import runner
 from designer.studies.sweep.axes import parse_axis
-from designer.studies.sweep.points import Point, Study, pareto_front
+from designer.studies.sweep.points import Study, SweepPoint, pareto_front
 from designer.studies.sweep.questions import answer
 from designer.studies.sweep.variants import design_of
 from tests.designs import pair, servers, written
@@ -43,7 +43,7 @@ def test_bad_axes(text):
 
 @given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6)), max_size=12))
 def test_the_front_is_what_nothing_dominates(pairs):
-    points = [Point({}, "passed", {"capex_usd": cost, "time_s": time}) for cost, time in pairs]
+    points = [SweepPoint({}, "passed", {"capex_usd": cost, "time_s": time}) for cost, time in pairs]
     undominated = [
         i
         for i, p in enumerate(pairs)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.drawing.arranging.graph import Graph, extent, in_rows
+from designer.drawing.arranging.graph import LayoutGraph, extent, in_rows
 from designer.drawing.arranging.meshes import around_mesh, mesh_core
 from designer.drawing.arranging.tiers import in_tiers
 from designer.fabric.arrays import Floats, Ints, digest, numbered_by_first, rows_by_label
@@ -10,25 +10,25 @@ from designer.fabric.tiers import HOST, SCALE_OUT
 
 _PIECE_GAP = 72.0
 # So few unlinked boxes are put together, whatever they are.
-_MOST_IN_ONE_RUN = 9
-_MOST_IN_PLAIN_TIERS = 80
+_MAX_IN_ONE_RUN = 9
+_MAX_IN_PLAIN_TIERS = 80
 _SNAP = 4.0
 
 
-def arrange(graph: Graph) -> Floats:
+def arrange(graph: LayoutGraph) -> Floats:
     """Return a centre for every box, so that none overlap. The same graph gives the same answer."""
     if graph.size == 0:
         return np.empty((0, 2))
     piece = graph.pieces()
     alone = np.bincount(piece)[piece] == 1
-    run = graph.group * (alone.sum() > _MOST_IN_ONE_RUN)
+    run = graph.group * (alone.sum() > _MAX_IN_ONE_RUN)
     labels = numbered_by_first(np.where(alone, graph.size + run, piece))
     centres, sizes = _each_arranged(graph, labels)
     snapped: Floats = np.round((centres + _packed(sizes)[labels]) / _SNAP) * _SNAP
     return snapped
 
 
-def _each_arranged(graph: Graph, labels: Ints) -> tuple[Floats, Floats]:
+def _each_arranged(graph: LayoutGraph, labels: Ints) -> tuple[Floats, Floats]:
     """Arrange each label's boxes about (0, 0), equal graphs once; return centres and sizes."""
     centres, sizes = np.zeros((graph.size, 2)), []
     known: dict[bytes, tuple[Floats, Floats]] = {}
@@ -43,7 +43,7 @@ def _each_arranged(graph: Graph, labels: Ints) -> tuple[Floats, Floats]:
     return centres, np.array(sizes)
 
 
-def _piece(graph: Graph) -> Floats:
+def _piece(graph: LayoutGraph) -> Floats:
     if not len(graph.a):
         return in_rows(graph.size, graph.sizes.max(axis=0))
     island = graph.pieces(graph.tier != SCALE_OUT)
@@ -54,17 +54,17 @@ def _piece(graph: Graph) -> Floats:
     if centres is not None:
         return centres
     tray = graph.pieces(graph.tier == HOST)
-    if graph.size > _MOST_IN_PLAIN_TIERS and (np.bincount(tray) > 2).sum() > 1:
+    if graph.size > _MAX_IN_PLAIN_TIERS and (np.bincount(tray) > 2).sum() > 1:
         return _island_by_island(graph, tray)
     return in_tiers(graph)
 
 
-def _island_by_island(graph: Graph, island: Ints) -> Floats:
+def _island_by_island(graph: LayoutGraph, island: Ints) -> Floats:
     """Draw each server or tray of a flat design by itself, then join them as if they were boxes."""
     inside, sizes = _each_arranged(graph, island)
     members = rows_by_label(island, len(sizes))
     between = island[graph.a] != island[graph.b]
-    network = Graph(
+    network = LayoutGraph(
         sizes=sizes + _PIECE_GAP * (np.bincount(island) > 1)[:, None],
         is_end=np.bincount(island, graph.is_end) > 0,
         group=graph.group[[boxes[0] for boxes in members]],

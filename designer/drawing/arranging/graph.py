@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from designer.drawing.level import Level
+from designer.drawing.level import LevelGraph
 from designer.fabric.arrays import Bools, Floats, Ints, numbered_by_first, rows_by_label
 from designer.fabric.netlist import NONE
 
@@ -15,7 +15,7 @@ GAP_X, GAP_Y = 24.0, 40.0
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class LayoutGraph:
     """Boxes with sizes, and undirected edges without loops."""
 
     sizes: Floats
@@ -55,7 +55,7 @@ class Graph:
         matrix = coo_array((np.ones(len(a), bool), (a, b)), shape=(self.size,) * 2)
         return numbered_by_first(connected_components(matrix, directed=False)[1])
 
-    def split(self, labels: Ints) -> list[tuple[Ints, "Graph"]]:
+    def split(self, labels: Ints) -> list[tuple[Ints, "LayoutGraph"]]:
         """Return the boxes of each label 0, 1, 2, ..., with the graph among them."""
         count = int(labels.max(initial=-1)) + 1
         inside = np.flatnonzero(labels[self.a] == labels[self.b])
@@ -67,21 +67,21 @@ class Graph:
             local[boxes], edges = np.arange(len(boxes)), inside[own]
             columns = self.sizes[boxes], self.is_end[boxes], self.group[boxes]
             ends = local[self.a[edges]], local[self.b[edges]]
-            parts.append((boxes, Graph(*columns, *ends, self.tier[edges])))
+            parts.append((boxes, LayoutGraph(*columns, *ends, self.tier[edges])))
         return parts
 
-    def among(self, chosen: Bools) -> "Graph":
+    def among(self, chosen: Bools) -> "LayoutGraph":
         """Return the graph among some boxes, of which there is at least one."""
         return self.split((~chosen).astype(np.int64))[0][1]
 
 
-def graph_of(level: Level, sizes: Floats) -> Graph:
+def graph_of(level: LevelGraph, sizes: Floats) -> LayoutGraph:
     """Return a level's graph, without the wires that leave it."""
     fabric, boxes, wires = level.fabric, level.boxes, level.wires
     inside = (wires.b != NONE) & (wires.a != wires.b)
     entries = [(spec.part, spec.block) for spec in fabric.netlist.specs.components]
     numbers = {entry: number for number, entry in enumerate(dict.fromkeys(entries))}
-    return Graph(
+    return LayoutGraph(
         sizes=sizes,
         is_end=boxes.gpus > 0,
         group=np.array([numbers[entry] for entry in entries], np.int64)[boxes.spec],

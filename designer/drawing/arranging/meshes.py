@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse.csgraph import depth_first_order, dijkstra
 
-from designer.drawing.arranging.graph import GAP_X, Graph, in_rows, non_decreasing
+from designer.drawing.arranging.graph import GAP_X, LayoutGraph, in_rows, non_decreasing
 from designer.fabric.arrays import Bools, Floats, Ints
 
 _LARGEST_CIRCLE, _LARGEST_CIRCLE_SORTED = 48, 24
@@ -14,7 +14,7 @@ _GRID_GAP = np.array([64.0, 56.0])
 _PIVOTS = 24
 
 
-def mesh_core(graph: Graph) -> Bools | None:
+def mesh_core(graph: LayoutGraph) -> Bools | None:
     """Return the tier whose boxes are joined to each other in cycles, if there is one."""
     rank = graph.rank
     boxes = np.bincount(rank)
@@ -28,7 +28,7 @@ def mesh_core(graph: Graph) -> Bools | None:
     return None
 
 
-def around_mesh(graph: Graph, core: Bools) -> Floats | None:
+def around_mesh(graph: LayoutGraph, core: Bools) -> Floats | None:
     """Return centres with the mesh in the middle, or None if tiers would suit the graph better."""
     mesh = graph.among(core)
     sides = _grid_sides(mesh)
@@ -41,7 +41,7 @@ def around_mesh(graph: Graph, core: Bools) -> Floats | None:
     return _in_circles(graph, core) if graph.size <= 3 * _LARGEST_CIRCLE else None
 
 
-def _grid_sides(mesh: Graph) -> list[int]:
+def _grid_sides(mesh: LayoutGraph) -> list[int]:
     """Return the sides of the grid, torus or hypercube that the boxes make in file order."""
     linked = set(zip(mesh.a.tolist(), mesh.b.tolist(), strict=True))
     sides, stride = [], 1
@@ -70,7 +70,7 @@ def _on_grid(sides: list[int], size: Floats) -> Floats:
     return centres
 
 
-def _hops_from(graph: Graph, core: Bools) -> tuple[Floats, Ints]:
+def _hops_from(graph: LayoutGraph, core: Bools) -> tuple[Floats, Ints]:
     hops, _, nearest = dijkstra(
         graph.matrix,
         indices=np.flatnonzero(core),
@@ -81,7 +81,7 @@ def _hops_from(graph: Graph, core: Bools) -> tuple[Floats, Ints]:
     return hops, nearest
 
 
-def _with_satellites(graph: Graph, core: Bools, sides: list[int]) -> Floats:
+def _with_satellites(graph: LayoutGraph, core: Bools, sides: list[int]) -> Floats:
     """Put whatever hangs from each box of a grid below and beside it, in a cell of its own."""
     cell = (np.cumsum(core) - 1)[_hops_from(graph, core)[1]]
     order = np.lexsort((~core, cell))
@@ -94,7 +94,7 @@ def _with_satellites(graph: Graph, core: Bools, sides: list[int]) -> Floats:
     return centres
 
 
-def _in_circles(graph: Graph, core: Bools) -> Floats:
+def _in_circles(graph: LayoutGraph, core: Bools) -> Floats:
     """Put the mesh on a circle, and the rest on wider ones, each near what it is linked to."""
     hops = _hops_from(graph, core)[0]
     order = _circle_order(graph, core)
@@ -115,7 +115,7 @@ def _in_circles(graph: Graph, core: Bools) -> Floats:
     return np.stack([points.real, points.imag], axis=1)
 
 
-def _circle_order(graph: Graph, core: Bools) -> Ints:
+def _circle_order(graph: LayoutGraph, core: Bools) -> Ints:
     """Order a mesh so that linked boxes, and those that hang from one host, are near each other.
 
     Method: from a depth-first order, make the best exchange or reversal until none shortens it.
@@ -160,7 +160,7 @@ def _kept_apart(wanted: Floats, step: float) -> Floats:
     return angles
 
 
-def _by_distance(mesh: Graph) -> Floats:
+def _by_distance(mesh: LayoutGraph) -> Floats:
     """Fill a grid so that boxes few hops apart are near: scaling from a few pivots' distances."""
     pivots = np.linspace(0, mesh.size - 1, _PIVOTS).astype(int)
     squares = dijkstra(mesh.matrix, indices=pivots, unweighted=True).T ** 2

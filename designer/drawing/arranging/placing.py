@@ -5,20 +5,20 @@ from functools import lru_cache
 import numpy as np
 
 from designer.drawing.arranging.automatic import arrange
-from designer.drawing.arranging.graph import GAP_X, GAP_Y, Graph, extent, in_rows
-from designer.drawing.level import Level
+from designer.drawing.arranging.graph import GAP_X, GAP_Y, LayoutGraph, extent, in_rows
+from designer.drawing.level import LevelGraph
 from designer.fabric.arrays import Bools, Floats, rows_by_label
 from designer.model.layout import BOX_SIZE, Layout
 
 # A larger level keeps its automatic layout while most of its boxes have no saved position, so
 # that moving one box of a generated cluster adds one line to the file.
-MOST_BOXES_PINNED = 400
+MAX_BOXES_PINNED = 400
 
 # Moving a box keeps the graph, and so its layout.
 _arranged = lru_cache(maxsize=1)(arrange)
 
 
-def box_sizes(level: Level, layout: Layout) -> Floats:
+def box_sizes(level: LevelGraph, layout: Layout) -> Floats:
     """Return each box's width and height."""
     if not layout.sizes:
         return np.tile(BOX_SIZE, (level.size, 1))
@@ -31,10 +31,10 @@ def box_sizes(level: Level, layout: Layout) -> Floats:
 
 def stays_automatic(boxes: int, placed: int) -> bool:
     """Say whether boxes without a position are laid out as if none had one."""
-    return placed == 0 or (boxes > MOST_BOXES_PINNED and placed < boxes / 2)
+    return placed == 0 or (boxes > MAX_BOXES_PINNED and placed < boxes / 2)
 
 
-def box_centres(level: Level, layout: Layout, graph: Graph) -> Floats:
+def box_centres(level: LevelGraph, layout: Layout, graph: LayoutGraph) -> Floats:
     """Return each box's centre."""
     nowhere = (np.nan, np.nan)
     stated = [layout.positions.get(name, nowhere) for name in level.boxes.names]
@@ -67,7 +67,7 @@ def clear_spot(wanted: Floats, sizes: Floats, others: Floats, other_sizes: Float
     return moved
 
 
-def _continue_runs(level: Level, sizes: Floats, centres: Floats, placed: Bools) -> None:
+def _continue_runs(level: LevelGraph, sizes: Floats, centres: Floats, placed: Bools) -> None:
     """Put new copies of a component in rows after the first, such as when its count grows."""
     spec = np.unique(level.boxes.spec, return_inverse=True)[1]
     for run in rows_by_label(spec, int(spec.max()) + 1):

@@ -7,7 +7,7 @@ the same neighbours together. Cost: a few sorts for each tier.
 
 import numpy as np
 
-from designer.drawing.arranging.graph import GAP_X, GAP_Y, Graph, non_decreasing
+from designer.drawing.arranging.graph import GAP_X, GAP_Y, LayoutGraph, non_decreasing
 from designer.fabric.arrays import Bools, Floats, Ints, numbered_by_first
 from designer.fabric.tiers import SCALE_UP
 
@@ -16,7 +16,7 @@ _CELL_GAP = 32.0
 _WIDEST_PLAIN_ROW, _NARROWEST_FOLD = 2500.0, 1100.0
 
 
-def in_tiers(graph: Graph) -> Floats:
+def in_tiers(graph: LayoutGraph) -> Floats:
     """Return the centre of each box."""
     tier = _tiers(graph)
     area = (graph.sizes + np.array([GAP_X, GAP_Y])).prod(axis=1).sum()
@@ -46,7 +46,7 @@ def in_tiers(graph: Graph) -> Floats:
     return centres
 
 
-def _tiers(graph: Graph) -> Ints:
+def _tiers(graph: LayoutGraph) -> Ints:
     """Number the tiers: 0 for the GPUs, upwards from 1, and downwards from -1."""
     rank = graph.rank
     ends, other = np.concatenate([graph.a, graph.b]), np.concatenate([graph.b, graph.a])
@@ -61,13 +61,13 @@ def _tiers(graph: Graph) -> Ints:
     return np.where(above, rank, -rank)
 
 
-def _mean_of(graph: Graph, boxes: Ints, among: Bools, x: Floats, otherwise: Floats) -> Floats:
+def _mean_of(graph: LayoutGraph, boxes: Ints, among: Bools, x: Floats, otherwise: Floats) -> Floats:
     rows = graph.matrix[boxes]
     weight = rows @ among.astype(float)
     return np.where(weight > 0, (rows @ (x * among)) / np.maximum(weight, 1), otherwise)
 
 
-def _first_order(graph: Graph, tier: Ints, numbers: list[int]) -> Floats:
+def _first_order(graph: LayoutGraph, tier: Ints, numbers: list[int]) -> Floats:
     """Start from file order, then draw together the boxes that hang from the same ones."""
     x = np.arange(graph.size, dtype=float)
     for number in numbers[1:]:
@@ -82,7 +82,7 @@ def _first_order(graph: Graph, tier: Ints, numbers: list[int]) -> Floats:
     return x
 
 
-def _twins(graph: Graph, boxes: Ints, among: Bools) -> Ints:
+def _twins(graph: LayoutGraph, boxes: Ints, among: Bools) -> Ints:
     """Label boxes alike if they are of one part and have the same neighbours `among`."""
     marks = np.random.default_rng(0).integers(1, 2**30, graph.size) * among
     sums = (graph.matrix[boxes] > 0).astype(np.int64) @ marks
@@ -110,7 +110,7 @@ def _row(twins: Ints, wanted_x: Floats | None, width: float, room: float) -> tup
     return middles[cell] + (column - (columns[cell] - 1) / 2) * pitch, row
 
 
-def _gap(graph: Graph, boxes: Ints, served: Bools, x: Floats, placed_x: Floats) -> float:
+def _gap(graph: LayoutGraph, boxes: Ints, served: Bools, x: Floats, placed_x: Floats) -> float:
     """Leave more room between tiers whose wires run far sideways, so that they stay steep."""
     edges = graph.matrix[boxes].tocoo()
     reach = np.abs(x[edges.row] - placed_x[edges.col])[served[edges.col]]

@@ -15,11 +15,11 @@ from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import board_size_mm, part_size_mm
-from designer.fabric.physical.runs import REACH_TOLERANCE
+from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.model.base import KINDS
 from designer.model.placement import Direction, Enclosure
 from designer.model.units import number_text, power_text, temperature_text
-from designer.solver.placement.board import MOST_PARTS
+from designer.solver.placement.board import MAX_PARTS
 from designer.solver.placement.changes import move_on_board
 from designer.solver.thermal.streams import COOLANT_DIRECTION, HEADINGS
 
@@ -56,7 +56,7 @@ class BoardScene(PhysicalScene):
         self.title, self._prefix = path or fabric.design.name, f"{path}/" if path else ""
         self._enclosure = fabric.design.block(self.scope).enclosure or Enclosure()
         housing = fabric.housing
-        self._parts = np.flatnonzero(housing.instance[housing.box] == instance)[:MOST_PARTS]
+        self._parts = np.flatnonzero(housing.instance[housing.box] == instance)[:MAX_PARTS]
         self._is_placed = fabric.boards.instance[self._parts] != NONE
         self.bounds = self._placed_bounds()
         self._size = self._board_size()

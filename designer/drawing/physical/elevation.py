@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from designer.drawing.lettering import fitted
 from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around, box_of, heat_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Strokes, Text
+from designer.drawing.text_metrics import fitted
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.enclosures import box_id
 from designer.fabric.physical.floor import rack_id
-from designer.fabric.physical.housing import box_id
 from designer.model.units import number_text, power_text
 from designer.solver.placement.changes import move_box
 from designer.solver.placement.limits import rack_power_limit_w, rack_units, top_units

@@ -19,8 +19,8 @@ from designer.drawing.shapes import Rects, Shape, Strokes, Text
 from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.fabric.physical.floor import RACK_DEPTH_M, rack_id
-from designer.fabric.physical.runs import REACH_TOLERANCE
 from designer.model.arithmetic import ceil_div
 from designer.model.units import counted, number_text, power_text
 from designer.solver.placement.changes import move_rack
@@ -29,7 +29,7 @@ from designer.solver.placement.limits import rack_power_limit_w
 PIXELS_PER_M = 130.0
 # Room above a rack for its cables, and below it for the scale.
 _AISLES = np.array([0, -90, 60, 40])
-_MOST_LABELS, _MOST_CURVES, _UNPLACED_IN_A_ROW = 400, 600, 16
+_MAX_LABELS, _MAX_CURVES, _UNPLACED_IN_A_ROW = 400, 600, 16
 
 
 class FloorScene(PhysicalScene):
@@ -52,7 +52,7 @@ class FloorScene(PhysicalScene):
         if look.power is not None:
             is_over = floor.totals(look.power.box_peak_w) > rack_power_limit_w(fabric) * (1 + 1e-9)
             heat = replace(heat, is_over=(is_over | np.array(heat.is_over, bool)).tolist())
-        self._bar_m = 1 if floor.size <= _MOST_LABELS else 10
+        self._bar_m = 1 if floor.size <= _MAX_LABELS else 10
         self._media: dict[str, str] = {}
         self.shapes = [*self._cables(), *self._racks(heat), *self._notes()]
         entries = tuple((colour, name) for name, colour in self._media.items())
@@ -120,7 +120,7 @@ class FloorScene(PhysicalScene):
         floor, palette = self.fabric.floor, self.palette
         has_gpus = np.bincount(self._rack + 1, self.fabric.is_kind("gpu"), floor.size + 1)[1:] > 0
         kinds = np.where(has_gpus, "gpu", "switch").tolist()
-        if floor.size <= _MOST_LABELS:
+        if floor.size <= _MAX_LABELS:
             for rack, kind in enumerate(kinds):
                 name = self.id_of(rack)
                 yield from self._tile(
@@ -160,7 +160,7 @@ class FloorScene(PhysicalScene):
 
     def _curves(self, pairs: Ints, lane: int) -> Floats:
         """Return arcs that leave each rack into its aisle; of very many, an even sample."""
-        pairs = pairs[:: ceil_div(len(pairs), _MOST_CURVES) or 1]
+        pairs = pairs[:: ceil_div(len(pairs), _MAX_CURVES) or 1]
         start, end = (
             self._centre_m[rack] * PIXELS_PER_M for rack in np.divmod(pairs, self.fabric.floor.size)
         )

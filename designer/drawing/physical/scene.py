@@ -8,9 +8,9 @@ from math import isnan
 import numpy as np
 
 from designer.drawing.legend import Legend, legend_drawing
-from designer.drawing.lettering import fitted, text_width
 from designer.drawing.palette import LIGHT, Palette, mix, text_on
 from designer.drawing.shapes import Bounds, Drawing, Rect, Shape, Text
+from designer.drawing.text_metrics import fitted, text_width
 from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.model.edits import Edit

@@ -12,10 +12,10 @@ from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
 
-_MOST_WIRES_DRAWN_SINGLY, _MOST_IN_ONE_FAN = 56, 10
+_MAX_WIRES_DRAWN_SINGLY, _MAX_IN_ONE_FAN = 56, 10
 _CROWDED_LEVEL = 300
-_FEWEST_ON_A_CROWDED_LEVEL = 8
-_MOST_SMALL_BUSES = 512
+_MIN_ON_A_CROWDED_LEVEL = 8
+_MAX_SMALL_BUSES = 512
 _BAR_DISTANCE, _LANE_PITCH, _LANES = 14.0, 4.0, 6
 
 
@@ -37,7 +37,7 @@ class Bus:
 
 def dense_sets(inner: Ints, outer: Ints, link_type: Ints, centres: Floats) -> list[Ints]:
     """Return the sets of wires to draw as buses, of those from an inner tier to an outer one."""
-    if len(inner) <= _MOST_IN_ONE_FAN:
+    if len(inner) <= _MAX_IN_ONE_FAN:
         return []
     types = int(link_type.max()) + 1
     ends = np.concatenate([(inner * types + link_type) * 2, (outer * types + link_type) * 2 + 1])
@@ -49,19 +49,19 @@ def dense_sets(inner: Ints, outer: Ints, link_type: Ints, centres: Floats) -> li
     outers = np.bincount(label, keys % 2)
     pairs = np.bincount(label, keys % 2 == 0) * outers
     is_dense = (wires >= pairs / 4) | (wires > _CROWDED_LEVEL)
-    chosen = is_dense & (wires >= _FEWEST_ON_A_CROWDED_LEVEL)
+    chosen = is_dense & (wires >= _MIN_ON_A_CROWDED_LEVEL)
     # Small sets are gathered only to calm a crowd, and not when that would take long.
-    if len(inner) <= _CROWDED_LEVEL or chosen.sum() > _MOST_SMALL_BUSES:
-        chosen &= wires > _MOST_WIRES_DRAWN_SINGLY
+    if len(inner) <= _CROWDED_LEVEL or chosen.sum() > _MAX_SMALL_BUSES:
+        chosen &= wires > _MAX_WIRES_DRAWN_SINGLY
     # Boxes stacked under their switch would each need a long way round the ones above.
     column = np.unique(centres[inner, 0], return_inverse=True)[1]
     columns = np.bincount(
         np.unique(of_wire.astype(np.int64) * len(inner) + column) // len(inner), minlength=count
     )
-    is_stack = (outers == 1) & (wires >= 3 * columns) & (len(inner) > _MOST_WIRES_DRAWN_SINGLY)
-    chosen |= is_stack & (is_stack.sum() <= _MOST_SMALL_BUSES)
+    is_stack = (outers == 1) & (wires >= 3 * columns) & (len(inner) > _MAX_WIRES_DRAWN_SINGLY)
+    chosen |= is_stack & (is_stack.sum() <= _MAX_SMALL_BUSES)
     # So many like switches are folded into rows, and single wires would pass behind them.
-    chosen |= (outers > _MOST_IN_ONE_FAN) & (wires >= pairs) & (len(inner) <= _CROWDED_LEVEL)
+    chosen |= (outers > _MAX_IN_ONE_FAN) & (wires >= pairs) & (len(inner) <= _CROWDED_LEVEL)
     rows = rows_by_label(of_wire, count)
     return [rows[number] for number in np.flatnonzero(chosen)]
 

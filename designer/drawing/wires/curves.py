@@ -9,7 +9,7 @@ from designer.fabric.netlist import NONE
 TOP, BOTTOM, LEFT, RIGHT = range(4)
 NORMALS = np.array([[0.0, -1.0], [0.0, 1.0], [-1.0, 0.0], [1.0, 0.0]])
 
-_MOST_CELLS = 4_000_000
+_MAX_CELLS = 4_000_000
 _CLEARANCE = 3.0
 
 
@@ -70,7 +70,7 @@ class Obstacles:
         low, high = centres - sizes / 2 - _CLEARANCE, centres + sizes / 2 + _CLEARANCE
         self._origin = low.min(axis=0, initial=np.inf) if len(low) else np.zeros(2)
         span = (high - self._origin).max(axis=0, initial=1.0)
-        self._cell = max(4.0, float(np.sqrt(span.prod() / _MOST_CELLS)), float(span.max()) / 1e5)
+        self._cell = max(4.0, float(np.sqrt(span.prod() / _MAX_CELLS)), float(span.max()) / 1e5)
         self._box = np.full((span / self._cell).astype(int) + 3, NONE, np.int32)
         corners = np.hstack([low - self._origin, high - self._origin]) / self._cell
         for box, (x0, y0, x1, y1) in enumerate((corners.round().astype(int) + 1).tolist()):

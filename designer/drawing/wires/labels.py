@@ -6,8 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from designer.drawing.lettering import fitted, text_width
-from designer.drawing.level import Level
+from designer.drawing.level import LevelGraph
+from designer.drawing.text_metrics import fitted, text_width
 from designer.drawing.wires.curves import points_along
 from designer.drawing.wires.routes import STUB, WIRE, Routes
 from designer.drawing.wires.single import STUB_LENGTH
@@ -17,7 +17,7 @@ from designer.model.units import counted
 
 LABEL_SIZE, LABEL_HEIGHT, LABEL_PADDING = 10.0, 16.0, 5.0
 
-_MOST_COUNT_LABELS = 600
+_MAX_COUNT_LABELS = 600
 _SMALLEST_FAN, _SMALLEST_MESH = 3, 6
 _SHARES = np.array([0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8, 0.13, 0.87])
 _CELL = 4.0
@@ -52,7 +52,7 @@ class Labels:
     bounds: Floats
 
 
-def labels_of(level: Level, routes: Routes, scale: float) -> Labels:
+def labels_of(level: LevelGraph, routes: Routes, scale: float) -> Labels:
     """Label what can be labelled at a scale, without covering a box or another label."""
     room = _Room(routes, scale)
     wanted = chain(_bus_labels(level, routes), _stub_labels(level, routes, scale))
@@ -89,13 +89,13 @@ class _Room:
         return [(x, y) for x in xs for y in ys]
 
 
-def _stub_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[Label]]:
+def _stub_labels(level: LevelGraph, routes: Routes, scale: float) -> Iterator[list[Label]]:
     """Name each stub's far end, or else count its links."""
     wires, links = level.wires, level.fabric.links
     bundles = np.bincount(level.wire_of_link[level.wire_of_link != NONE], minlength=len(wires.a))
     has_room = np.abs(routes.curves[:, 3] - routes.curves[:, 0]).sum(axis=1) > STUB_LENGTH / 2
     stubs = np.flatnonzero(((routes.role == STUB) & has_room)[routes.wire_lines[:, 0]])
-    for wire in stubs[:_MOST_COUNT_LABELS].tolist():
+    for wire in stubs[:_MAX_COUNT_LABELS].tolist():
         link, count, line = wires.first_link[wire], wires.count[wire], routes.wire_lines[wire, 0]
         a_is_here = level.box_of_component[links.a[link]] != NONE
         far_end = level.fabric.component_id(links.b[link] if a_is_here else links.a[link])
@@ -118,8 +118,8 @@ def _seen_from(path: str, full_id: str) -> str:
     return full_id.removeprefix(f"{path}/")
 
 
-def _bus_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
-    for bus in routes.buses[:_MOST_COUNT_LABELS]:
+def _bus_labels(level: LevelGraph, routes: Routes) -> Iterator[list[Label]]:
+    for bus in routes.buses[:_MAX_COUNT_LABELS]:
         counts, line = level.wires.count[bus.wires], int(routes.wire_lines[bus.wires[0], 2])
         texts = [counted(int(counts.sum()), "link")]
         if lost := int(counts[level.wires.failed[bus.wires]].sum()):
@@ -130,11 +130,11 @@ def _bus_labels(level: Level, routes: Routes) -> Iterator[list[Label]]:
         yield [Label(x, y, text, line) for text in texts for x, y in bus.label_spots.tolist()]
 
 
-def _count_labels(level: Level, routes: Routes, scale: float) -> Iterator[list[Label]]:
+def _count_labels(level: LevelGraph, routes: Routes, scale: float) -> Iterator[list[Label]]:
     """Yield the places that each count could go. Equal bundles of a fan or a mesh share one."""
     wires, line = level.wires, routes.wire_lines[:, 0]
     rows = np.flatnonzero((routes.role[line] == WIRE) & (wires.count > 1))
-    if not 0 < len(rows) <= _MOST_COUNT_LABELS:
+    if not 0 < len(rows) <= _MAX_COUNT_LABELS:
         return
     curves, is_labelled = routes.curves[line[rows]], np.zeros(len(rows), bool)
     for mesh in _meshes(level, rows):
@@ -161,7 +161,7 @@ def _top(spot: tuple[list[float], int]) -> float:
     return spot[0][1]
 
 
-def _meshes(level: Level, rows: Ints) -> Iterator[Ints]:
+def _meshes(level: LevelGraph, rows: Ints) -> Iterator[Ints]:
     """Yield the wires of one type from GPU to GPU, where they are many and of one count."""
     wires, has_gpus = level.wires, level.boxes.gpus > 0
     are_peers = has_gpus[wires.a[rows]] & has_gpus[wires.b[rows]]
@@ -178,7 +178,7 @@ def _side(curves: Floats) -> Floats:
     return np.stack([np.zeros(len(curves)), np.sign(curves[:, 1, 1] - curves[:, 0, 1])], axis=1)
 
 
-def _fans(level: Level, rows: Ints, curves: Floats) -> list[Ints]:
+def _fans(level: LevelGraph, rows: Ints, curves: Floats) -> list[Ints]:
     """Return the ends that leave one edge of a box, where all have one count; largest first."""
     wires = level.wires
     boxes, count = np.concatenate([wires.a[rows], wires.b[rows]]), np.tile(wires.count[rows], 2)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.drawing.arranging.graph import Graph
-from designer.drawing.level import Level
+from designer.drawing.arranging.graph import LayoutGraph
+from designer.drawing.level import LevelGraph
 from designer.drawing.wires.buses import Bus, BusRouter, dense_sets
 from designer.drawing.wires.curves import Obstacles, straight
 from designer.drawing.wires.single import SingleRouter
@@ -49,7 +49,7 @@ class Routes:
         return np.flatnonzero((self.wire_lines == line).any(axis=1))
 
 
-def route(level: Level, graph: Graph, centres: Floats) -> Routes:
+def route(level: LevelGraph, graph: LayoutGraph, centres: Floats) -> Routes:
     """Route every wire of a level whose boxes are at `centres`."""
     a, b = level.wires.a.astype(np.int64), level.wires.b.astype(np.int64)
     leaves = b == NONE

@@ -21,9 +21,9 @@ from designer.fabric.netlist import NONE
 STUB_LENGTH = 26.0
 
 _STUB_STEP = 20.0
-_LEAST_GAP = 12.0
+_MIN_GAP = 12.0
 # Past this many wires, only those along a row or a column look for a way round.
-_MOST_WIRES_SEARCHED = 1500
+_MAX_WIRES_SEARCHED = 1500
 _SAMPLES = np.linspace(0.03, 0.97, 40)
 
 
@@ -51,12 +51,12 @@ class SingleRouter:
     def wires(self, a: Ints, b: Ints, kind: Ints, are_peers: Bools) -> tuple[Floats, Bools]:
         """Return each wire's curve, and whether it bends. Wires of one `kind` run alike."""
         offset = self._centres[b] - self._centres[a]
-        apart = np.abs(offset) - (self._sizes[a] + self._sizes[b]) / 2 > _LEAST_GAP
+        apart = np.abs(offset) - (self._sizes[a] + self._sizes[b]) / 2 > _MIN_GAP
         votes = [np.bincount(kind, apart[:, axis], len(a))[kind] for axis in (0, 1)]
         upright = apart[:, 1] & ((votes[1] >= votes[0]) | ~apart[:, 0])
         ways = _facing(offset, upright, np.zeros(len(a)))
         direct = are_peers | ~apart.any(axis=1)
-        searched = (a != b) & ((len(a) <= _MOST_WIRES_SEARCHED) | (apart.sum(axis=1) == 1))
+        searched = (a != b) & ((len(a) <= _MAX_WIRES_SEARCHED) | (apart.sum(axis=1) == 1))
         # A fan is read as a whole, and one stray box in it must not scatter its wires.
         fan_sizes = [_turns(end * len(a) + kind, np.zeros(len(a)))[1] for end in (a, b)]
         in_a_fan = ~are_peers & (np.minimum(*fan_sizes) >= 2) & (np.maximum(*fan_sizes) >= 4)

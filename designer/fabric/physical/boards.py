@@ -7,13 +7,13 @@ import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.housing import Misplacement, block_uses
+from designer.fabric.physical.enclosures import Misplacement, block_uses
 from designer.model import defaults
 from designer.model.base import Kind
+from designer.model.block_index import BlockIndex
 from designer.model.design import Scope, scope_path
 from designer.model.parts import Part
 from designer.model.placement import Enclosure
-from designer.model.shape import Shape
 
 if TYPE_CHECKING:
     from designer.fabric.fabric import Fabric
@@ -94,7 +94,7 @@ def lay_boards(fabric: "Fabric") -> Boards:
 
 
 def _places(
-    shape: Shape,
+    shape: BlockIndex,
     board_mm: dict[str, Point],
     inner_places: dict[Scope, dict[int, Point]],
     faults: list[Misplacement],

@@ -7,12 +7,12 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.netlist import NONE, REMOVED
-from designer.fabric.physical.housing import Misplacement, Uses, block_uses
+from designer.fabric.physical.enclosures import Misplacement, Uses, block_uses
 from designer.model.arithmetic import ceil_div
+from designer.model.block_index import BlockIndex, ComponentRange
 from designer.model.design import scope_path
 from designer.model.edits import KeyPath
 from designer.model.placement import Filling, Mount, Placement, RackGroup, RackLimits, Site
-from designer.model.shape import Selection, Shape
 
 if TYPE_CHECKING:
     from designer.fabric.fabric import Fabric
@@ -109,7 +109,7 @@ class _Layer:
         self._box_of_instance = np.full(len(self._housing.is_frame), NONE)
         real = np.flatnonzero((self._housing.instance != NONE) & ~self._housing.is_loose)
         self._box_of_instance[self._housing.instance[real]] = real
-        self._names = Shape(None)
+        self._names = BlockIndex(None)
         """The groups, numbered as a block's members are, so that `rack[3]` can be looked up."""
         self._faults: list[Misplacement] = []
 
@@ -127,7 +127,7 @@ class _Layer:
         boxes = self._rack, self._unit, is_mounted, self._units, self._kg
         return Floor(groups, group, number, frame, x_m, y_m, *boxes, tuple(self._faults))
 
-    def _fault(self, keys: KeyPath, name: str, cause: str, shape: Shape | None = None) -> None:
+    def _fault(self, keys: KeyPath, name: str, cause: str, shape: BlockIndex | None = None) -> None:
         choices = tuple(_names_near(shape, name)) if shape else ()
         self._faults.append(Misplacement(keys, name, cause, choices))
 
@@ -181,7 +181,7 @@ class _Layer:
             self._fault(path, name, "is no chassis, host, rack or part with rack units")
         return boxes, frames
 
-    def _boxes_of(self, uses: Uses, selection: Selection) -> tuple[Ints, Ints, Bools]:
+    def _boxes_of(self, uses: Uses, selection: ComponentRange) -> tuple[Ints, Ints, Bools]:
         fabric, housing = self._fabric, self._housing
         if selection.inner is not None:
             instances = np.add.outer(uses.instances, selection.instances())
@@ -279,6 +279,6 @@ class _Layer:
         return x_m, y_m
 
 
-def _names_near(shape: Shape, name: str) -> list[str]:
+def _names_near(shape: BlockIndex, name: str) -> list[str]:
     whole = [m.id if m.count is None else f"{m.id}[*]" for m in shape.members.values() if m.inner]
     return [*shape.nearby_names(name), *whole]

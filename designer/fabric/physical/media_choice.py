@@ -19,7 +19,7 @@ _ONLY_WITHIN: dict[Form | None, tuple[Span, ...]] = {
     "flyover": (Span.BOX,),
     "backplane": (Span.FRAME,),
 }
-_MOST_LINKS_IN_A_MODULE = 8
+_MAX_LINKS_IN_A_MODULE = 8
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def build_of(demand: Demand, medium_id: str | None, medium: Medium | None) -> Bu
         return Build(demand, None, None, Channel(inf), (1, 1))
     is_plugged = medium.form in ("cable", "modules")
     a, b = (
-        min(max(1, cage // demand.lanes), _MOST_LINKS_IN_A_MODULE) if is_plugged else 1
+        min(max(1, cage // demand.lanes), _MAX_LINKS_IN_A_MODULE) if is_plugged else 1
         for cage in demand.cage_lanes
     )
     channel = signals.channel_of(medium, demand.link_type, demand.connectors)

@@ -17,14 +17,14 @@ _GPU, _CPU, _NIC = map(KINDS.index, ("gpu", "cpu", "nic"))
 
 # A distance is a layer and a hop count in one number, so that the better class always wins.
 LAYER_DISTANCE = 1e6
-MOST_TERMINALS = 12_288
+MAX_TERMINALS = 12_288
 
 
 class IslandTooLargeError(InputError):
     """Routing inside an island needs a matrix over its terminals, which must fit in memory."""
 
 
-class Layer(IntEnum):
+class IslandLayer(IntEnum):
     """The links and relays that a path may use, best first."""
 
     SCALE_UP = 0
@@ -63,16 +63,16 @@ class Interior:
         is_terminal = (self.kind == _GPU) | (self.kind == _CPU)
         is_terminal[place[gateways]] = True
         self.terminals = np.flatnonzero(is_terminal)
-        if len(self.terminals) > MOST_TERMINALS:
+        if len(self.terminals) > MAX_TERMINALS:
             raise IslandTooLargeError(
                 f"collectives are not projected where {len(self.terminals):,} GPUs, CPUs and NICs "
-                f"reach each other with no switched network; the limit is {MOST_TERMINALS:,}.",
+                f"reach each other with no switched network; the limit is {MAX_TERMINALS:,}.",
                 "Project a smaller instance of the same wiring.",
             )
         self.cpus = np.flatnonzero(self.kind[self.terminals] == _CPU)
         self.port_links, self.port_planes = port_links, planes
         self.port_terminals = np.searchsorted(self.terminals, place[gateways])
-        self._routers: dict[Layer, tuple[Router, Ints] | None] = {}
+        self._routers: dict[IslandLayer, tuple[Router, Ints] | None] = {}
 
     def blank(self) -> Floats:
         """Return a demand of nothing."""
@@ -148,9 +148,9 @@ class Interior:
         staged |= (is_gpu[:, None] != is_gpu) & (not traffic.gpudirect_rdma)
         staged[self.cpus] = staged[:, self.cpus] = False
         for layer, router, _ in self._layers():
-            if layer >= Layer.PEER:
+            if layer >= IslandLayer.PEER:
                 result: Bools = staged & router.reach
-                return result if layer == Layer.PEER else None
+                return result if layer == IslandLayer.PEER else None
             staged &= ~router.reach
         return None
 
@@ -164,8 +164,8 @@ class Interior:
         demand[gpus:, self.cpus] += inbound @ nearest
         demand[self.cpus, :gpus] += nearest.T * inbound.sum(axis=0)
 
-    def _layers(self) -> Iterator[tuple[Layer, Router, Ints]]:
-        for layer in Layer:
+    def _layers(self) -> Iterator[tuple[IslandLayer, Router, Ints]]:
+        for layer in IslandLayer:
             if layer not in self._routers:
                 self._routers[layer] = self._build(layer)
             if (built := self._routers[layer]) is not None:
@@ -179,35 +179,37 @@ class Interior:
         forwards: Bools = (self.kind != _GPU) | in_hardware[parts]
         return forwards
 
-    def _build(self, layer: Layer) -> tuple[Router, Ints] | None:
+    def _build(self, layer: IslandLayer) -> tuple[Router, Ints] | None:
         relays = np.ones(len(self.kind), bool)
-        if layer <= Layer.SCALE_UP_RELAYED:
+        if layer <= IslandLayer.SCALE_UP_RELAYED:
             chosen = self.tier == SCALE_UP
             ends = np.concatenate([self.a[chosen], self.b[chosen]])
             # Where no part forwards, or all do, the two scale-up layers route alike.
-            if layer == Layer.SCALE_UP:
+            if layer == IslandLayer.SCALE_UP:
                 relays = self._forwards
                 if not relays[ends].any() or relays[ends].all():
                     return None
-            elif self._routers[Layer.SCALE_UP] and self._switches_join_all_domains():
+            elif self._routers[IslandLayer.SCALE_UP] and self._switches_join_all_domains():
                 return None
-        elif layer <= Layer.THROUGH_CPU:
+        elif layer <= IslandLayer.THROUGH_CPU:
             chosen = self.tier == HOST
-            relays = (self.kind != _GPU) & ((self.kind != _CPU) | (layer == Layer.THROUGH_CPU))
+            relays = (self.kind != _GPU) & (
+                (self.kind != _CPU) | (layer == IslandLayer.THROUGH_CPU)
+            )
         else:
-            chosen = (self.tier != SCALE_OUT) | (layer > Layer.MIXED)
-            relays = self._forwards if layer == Layer.NETWORK else relays
+            chosen = (self.tier != SCALE_OUT) | (layer > IslandLayer.MIXED)
+            relays = self._forwards if layer == IslandLayer.NETWORK else relays
         links = np.flatnonzero(chosen)
         if not len(links):
             return None
         a, b = self.a[links], self.b[links]
-        if layer > Layer.MIXED:
+        if layer > IslandLayer.MIXED:
             a, b, links, copies = self._with_nics_split(links)
             relays = np.concatenate([relays, np.ones(copies, bool)])
         return Router(a, b, self.capacity_GBps[links], relays, self.terminals), links
 
     def _switches_join_all_domains(self) -> bool:
-        built = self._routers[Layer.SCALE_UP]
+        built = self._routers[IslandLayer.SCALE_UP]
         domain = self.fabric.tiers.domain[self.components[self.terminals]]
         wanted = (domain[:, None] == domain) & (domain >= 0)
         np.fill_diagonal(wanted, False)

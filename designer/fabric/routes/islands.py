@@ -9,7 +9,7 @@ from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.routes.inside import Interior
-from designer.fabric.routes.network import Network
+from designer.fabric.routes.network import NetworkRouter
 from designer.fabric.tiers import SCALE_OUT
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -50,7 +50,7 @@ class Islands:
         self.fabric = fabric
         self.of_component = island = tiers.group if merged else tiers.island
         self.count = tiers.groups if merged else tiers.islands
-        self.network = Network(fabric, island)
+        self.network = NetworkRouter(fabric, island)
         # GPUs come first in each island, by rank, so a GPU's place is its local rank.
         others = np.flatnonzero((island != NONE) & ~fabric.is_kind("gpu"))
         held = np.concatenate([fabric.gpus, others])

@@ -13,10 +13,10 @@ from designer.fabric.routes.shortest import Router
 from designer.model.progress import report_progress
 
 _DETOUR_SHARES = np.linspace(0, 1, 21)
-_MOST_DETOURED_PAIRS = 32  # For each leaf.
+_MAX_DETOURED_PAIRS = 32  # For each leaf.
 
 
-class Network:
+class NetworkRouter:
     """Everything outside the islands.
 
     A port is a link that leaves an island. A plane is a set of ports that reach each other with
@@ -121,7 +121,7 @@ class Network:
             self._fabric.design.traffic.routing != "adaptive"
             or not (is_leaf[self._a] & is_leaf[self._b]).any()
             or (direct / capacity).max() <= ports_busy * (1 + 1e-9)
-            or np.count_nonzero(demand) > _MOST_DETOURED_PAIRS * self.leaves
+            or np.count_nonzero(demand) > _MAX_DETOURED_PAIRS * self.leaves
         ):
             return direct
         change = self._as_currents(demand, capacity) - direct

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from designer.formats.assembly.workbench import Needs, Workbench
+from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.description import natural_key, some_of
 from designer.model.base import Role
 
@@ -14,7 +14,7 @@ KeyT = TypeVar("KeyT", bound=Hashable)
 # The names and roles of the adapters that a network shows of one host.
 Shape = frozenset[tuple[str, Role]]
 
-_MOST_SHAPES = 64
+_MAX_SHAPES = 64
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,14 @@ class Adapter:
 def whole_shapes(shapes: Iterable[Shape]) -> dict[Shape, Shape]:
     """Return each shape's whole: a host with a cable or two missing is still like its peers."""
     common = Counter(shapes)
-    widest = sorted(common, key=lambda own: (-len(own), -common[own], sorted(own)))[:_MOST_SHAPES]
+    widest = sorted(common, key=lambda own: (-len(own), -common[own], sorted(own)))[:_MAX_SHAPES]
     return {s: next((w for w in widest if s <= w and 2 * len(s) >= len(w)), s) for s in common}
 
 
 def assign_adapters(
-    bench: Workbench, adapters: Sequence[Adapter], nics: Mapping[KeyT, tuple[Sequence[str], Role]]
+    bench: ImportContext,
+    adapters: Sequence[Adapter],
+    nics: Mapping[KeyT, tuple[Sequence[str], Role]],
 ) -> dict[str, KeyT]:
     """Match adapters for an import: with the user's pairs, and listing those matched in order."""
     pairs = bench.options.adapter_pairs()

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from math import isclose
 
-from designer.formats.assembly.workbench import Workbench
-from designer.formats.description import Cable, Network, some_of
+from designer.formats.assembly.context import ImportContext
+from designer.formats.description import Network, NetworkCable, some_of
 from designer.formats.host_matching import plain_port
 from designer.formats.readers.rates import LANE_GBPS, PORT_LANES
 from designer.model.units import counted
@@ -20,10 +20,10 @@ USUAL_GBPS = 400.0
 _MANAGEMENT_GBPS = 1.0
 
 
-def cable_types(bench: Workbench, network: Network) -> list[Typed]:
+def cable_types(bench: ImportContext, network: Network) -> list[Typed]:
     """Return each cable's link type."""
 
-    def key_of(cable: Cable) -> tuple[object, ...]:
+    def key_of(cable: NetworkCable) -> tuple[object, ...]:
         return cable.Gbps, cable.lanes, cable.label, cable.technology, cable.role
 
     keys = list(map(key_of, network.cables))
@@ -41,7 +41,7 @@ def cable_types(bench: Workbench, network: Network) -> list[Typed]:
     return [types[key] for key in keys]
 
 
-def _typed(bench: Workbench, cable: Cable, usual_Gbps: float, is_usual: bool) -> Typed:
+def _typed(bench: ImportContext, cable: NetworkCable, usual_Gbps: float, is_usual: bool) -> Typed:
     label = cable.label or ""
     if label in LANE_GBPS:
         return _infiniband(bench, label, cable.lanes or PORT_LANES, is_usual)
@@ -65,7 +65,7 @@ def _typed(bench: Workbench, cable: Cable, usual_Gbps: float, is_usual: bool) ->
     return bench.network_type("roce" if is_slow_management else technology, Gbps), None
 
 
-def _infiniband(bench: Workbench, speed: str, lanes: int, is_usual: bool) -> Typed:
+def _infiniband(bench: ImportContext, speed: str, lanes: int, is_usual: bool) -> Typed:
     width = max(lanes, PORT_LANES)
     name, Gbps = f"ib-{speed.lower()}", LANE_GBPS[speed] * lanes
     split = f"{name}{Gbps:g}"
@@ -78,10 +78,10 @@ def _infiniband(bench: Workbench, speed: str, lanes: int, is_usual: bool) -> Typ
     return type_id, lanes if lanes < width else None
 
 
-def _note_slow(bench: Workbench, network: Network) -> None:
+def _note_slow(bench: ImportContext, network: Network) -> None:
     hosts = {key for key, node in network.nodes.items() if node.kind == "host"}
 
-    def tier(cable: Cable) -> tuple[object, ...]:
+    def tier(cable: NetworkCable) -> tuple[object, ...]:
         return cable.role, (cable.a.node in hosts) + (cable.b.node in hosts)
 
     rated = [cable for cable in network.cables if cable.Gbps]
@@ -97,7 +97,7 @@ def _note_slow(bench: Workbench, network: Network) -> None:
         )
 
 
-def media_of(bench: Workbench, cables: Iterable[Cable]) -> dict[str | None, str]:
+def media_of(bench: ImportContext, cables: Iterable[NetworkCable]) -> dict[str | None, str]:
     """Return the catalog medium for each way that the cables name theirs."""
     known, usual = bench.catalog.ids("media"), bench.options.medium or AUTO_MEDIUM
     if usual != AUTO_MEDIUM:

@@ -13,12 +13,12 @@ from designer.formats.assembly.cables import (
     port_name,
     usable_id,
 )
+from designer.formats.assembly.context import ImportContext, Needs, needs_of
 from designer.formats.assembly.devices import devices, identify
 from designer.formats.assembly.host_blocks import HostBlocks, Insides, Seen, Unit
 from designer.formats.assembly.outline import cable_outline
 from designer.formats.assembly.roles import classify
 from designer.formats.assembly.units import Nic
-from designer.formats.assembly.workbench import Needs, Workbench, needs_of
 from designer.formats.description import End, Network, natural_key, some_of
 from designer.formats.host_ranges import fits_a_range, host_ranges
 from designer.model.design import Block
@@ -27,7 +27,7 @@ from designer.model.naming import free_name
 from designer.model.wiring import Component, Link
 
 
-def build_cluster(bench: Workbench, network: Network, insides: Insides) -> Block:
+def build_cluster(bench: ImportContext, network: Network, insides: Insides) -> Block:
     """Return the top level: hosts in counted blocks in the order of their names, then switches."""
     bench.note(network.notes)
     _leave_out_inner_cables(bench, network)
@@ -64,7 +64,7 @@ def build_cluster(bench: Workbench, network: Network, insides: Insides) -> Block
     )
 
 
-def _leave_out_inner_cables(bench: Workbench, network: Network) -> None:
+def _leave_out_inner_cables(bench: ImportContext, network: Network) -> None:
     """A cable schedule also lists a rack's scale-up cables, which are no part of its network."""
     labels = {cable.label for cable in network.cables} & set(bench.catalog.ids("link_types"))
     inner = {t for t in labels if t and bench.catalog.link_type(t).tier != "scale-out"}
@@ -147,7 +147,7 @@ def _host_components(
 
 
 def _links(
-    bench: Workbench,
+    bench: ImportContext,
     network: Network,
     types: list[Typed],
     switch_ids: dict[str, str],
@@ -190,7 +190,7 @@ def _ids_by_name(nics: list[Nic], is_outline: bool) -> dict[str, str]:
 
 
 def _switches(
-    bench: Workbench, network: Network, ids: dict[str, str], links: list[Link]
+    bench: ImportContext, network: Network, ids: dict[str, str], links: list[Link]
 ) -> Iterator[Component]:
     needs, chosen = needs_of(links), bench.chosen("switch", "switch")
     parts: dict[tuple[object, ...], str] = {}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from designer.formats.assembly.workbench import Workbench
+from designer.formats.assembly.context import ImportContext
 from designer.model.design import Block
 from designer.model.wiring import Component, Link
 
@@ -12,7 +12,10 @@ _INDEXED = re.compile(r"(.+)\[(0|[1-9][0-9]{0,8})\]")
 
 
 def with_host_blocks(
-    bench: Workbench, flat: Block, paths: Mapping[str, str], names: Mapping[str, str] | None = None
+    bench: ImportContext,
+    flat: Block,
+    paths: Mapping[str, str],
+    names: Mapping[str, str] | None = None,
 ) -> Block:
     """Move each component with a host's path into that host's block. Every full id stays as it is.
 

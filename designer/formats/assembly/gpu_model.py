@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.devices import at_least, devices
 from designer.formats.assembly.gpu_names import (
     exact_part,
@@ -11,14 +12,13 @@ from designer.formats.assembly.gpu_names import (
     new_part,
     related_gpu,
 )
-from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.formats.grouping import joined_groups
 
 # No GPU that nvidia-smi shows in a direct mesh has more links than this.
-_MOST_MESH_LINKS = 18
+_MAX_MESH_LINKS = 18
 # Older GPUs that share a POWER CPU's memory have fewer links to each peer.
-_FEWEST_SUPERCHIP_LINKS = 6
+_MIN_SUPERCHIP_LINKS = 6
 
 
 def link_sums(links: Iterable[GpuLink]) -> Counter[str]:
@@ -40,16 +40,16 @@ def shared_counts(links: list[GpuLink]) -> dict[str, int] | None:
     return most if links and is_complete and agrees else None
 
 
-def scale_up_port(bench: Workbench, part_id: str) -> tuple[str, int] | None:
+def scale_up_port(bench: ImportContext, part_id: str) -> tuple[str, int] | None:
     """Return a GPU's scale-up link type and how many such links it has."""
     return next(iter(bench.ports(part_id, "scale-up")), None)
 
 
-def _links_of(bench: Workbench, part_id: str) -> int:
+def _links_of(bench: ImportContext, part_id: str) -> int:
     return (scale_up_port(bench, part_id) or ("", 0))[1]
 
 
-def gpu_parts(bench: Workbench, dump: HostDump) -> tuple[dict[str, str], str]:
+def gpu_parts(bench: ImportContext, dump: HostDump) -> tuple[dict[str, str], str]:
     """Return the part of each GPU, and the known part that tells how such GPUs are wired."""
     chosen, linked = bench.chosen("gpu", "gpu"), link_sums(dump.gpu_links or ())
     found: dict[tuple[object, ...], tuple[str, str]] = {}
@@ -64,7 +64,7 @@ def gpu_parts(bench: Workbench, dump: HostDump) -> tuple[dict[str, str], str]:
     return parts, wired_like or devices().usual_gpus["nvidia"]
 
 
-def _part_of(bench: Workbench, dump: HostDump, gpu: Device) -> tuple[str, str]:
+def _part_of(bench: ImportContext, dump: HostDump, gpu: Device) -> tuple[str, str]:
     if known := known_gpu(gpu):
         return exact_part(bench, gpu, known), known.part
     related = related_gpu(gpu, dump.is_coherent)
@@ -88,13 +88,13 @@ def are_plain_cards(dump: HostDump) -> bool:
     return not dump.of_kind("gpu-switch") and all(map(is_card, dump.gpus()))
 
 
-def _guessed(bench: Workbench, dump: HostDump, gpu: Device) -> tuple[str, str]:
+def _guessed(bench: ImportContext, dump: HostDump, gpu: Device) -> tuple[str, str]:
     usual, links = devices().usual_gpus, dump.gpu_links
-    fewest_links = min((link.count for link in links or () if link.count), default=_MOST_MESH_LINKS)
+    fewest_links = min((link.count for link in links or () if link.count), default=_MAX_MESH_LINKS)
     if dump.likely_gpu is not None:
         part_id, reason = dump.likely_gpu, "as usual in such a machine"
-    elif dump.is_coherent and fewest_links >= _FEWEST_SUPERCHIP_LINKS:
-        is_tray = len(dump.gpus()) > 2 and bool(links) and fewest_links == _MOST_MESH_LINKS
+    elif dump.is_coherent and fewest_links >= _MIN_SUPERCHIP_LINKS:
+        is_tray = len(dump.gpus()) > 2 and bool(links) and fewest_links == _MAX_MESH_LINKS
         part_id = usual["rack" if is_tray else "superchip"]
         reason = "since they share memory with their CPUs"
     elif dump.vendor == "amd":
@@ -124,7 +124,7 @@ def _amd_shape(dump: HostDump) -> str:
     return "amd-hives" if are_cards else "amd"
 
 
-def _by_link_counts(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> str:
+def _by_link_counts(bench: ImportContext, dump: HostDump, links: list[GpuLink]) -> str:
     """Prefer a GPU whose links the counts use up exactly: as a bridge, a mesh, then a switch."""
     table, gpus = devices(), [gpu.key for gpu in dump.gpus()]
     row_sum = max(link_sums(links)[gpu] for gpu in gpus)
@@ -139,18 +139,18 @@ def _by_link_counts(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> s
         for part_id in parts:
             if _peek_links(bench, part_id) == count:
                 return part_id
-    needed = row_sum if row_sum <= _MOST_MESH_LINKS else to_switch
+    needed = row_sum if row_sum <= _MAX_MESH_LINKS else to_switch
     choices = table.gpus_by_links if needed == row_sum else switched
     enough = [part_id for part_id in choices if _links_of(bench, part_id) >= needed]
     return min(enough, key=lambda part_id: _links_of(bench, part_id), default=choices[0])
 
 
-def _peek_links(bench: Workbench, part_id: str) -> int:
+def _peek_links(bench: ImportContext, part_id: str) -> int:
     """Count a candidate's links without copying its definition into the design."""
-    return _links_of(Workbench(bench.options), part_id)
+    return _links_of(ImportContext(bench.options), part_id)
 
 
-def resolve_shared(bench: Workbench, dump: HostDump, part_id: str) -> list[GpuLink]:
+def resolve_shared(bench: ImportContext, dump: HostDump, part_id: str) -> list[GpuLink]:
     """Replace counts that all peers share by each GPU's links into a switch."""
     links = dump.gpu_links or []
     shared = shared_counts(links) if dump.counts_may_be_shared else None

@@ -2,8 +2,8 @@
 
 import re
 
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.devices import KnownGpu, devices
-from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Device
 from designer.model.catalog import Catalog
 from designer.model.parts import Part, Pool
@@ -63,7 +63,7 @@ def related_gpu(gpu: Device, is_coherent: bool) -> KnownGpu | None:
     return next(superchips, None) or next(by_name, None)
 
 
-def exact_part(bench: Workbench, gpu: Device, known: KnownGpu) -> str:
+def exact_part(bench: ImportContext, gpu: Device, known: KnownGpu) -> str:
     """Return a known GPU's part, or a variant with the memory that the file states."""
     name = bench.name_of(known.part)
     if gpu.pci_id not in known.pci_ids:
@@ -83,7 +83,7 @@ def shown(gpu: Device) -> str:
     return " ".join(filter(None, (gpu.model, gpu.pci_id and f"[{gpu.pci_id}]")))
 
 
-def new_part(bench: Workbench, gpu: Device, lookalike: str) -> str:
+def new_part(bench: ImportContext, gpu: Device, lookalike: str) -> str:
     """Define a GPU under its own name, with a lookalike's ports and no speed but what is stated.
 
     Power, heat and price are the highest among GPUs with such links, so that none flatters it.
@@ -123,7 +123,7 @@ def new_part(bench: Workbench, gpu: Device, lookalike: str) -> str:
     return part_id
 
 
-def _gpus_linked_like(bench: Workbench, part_id: str) -> list[Part]:
+def _gpus_linked_like(bench: ImportContext, part_id: str) -> list[Part]:
     def links(part: Part) -> set[str]:
         return {key for key in part.ports or () if not key.startswith("pcie")}
 
@@ -132,7 +132,7 @@ def _gpus_linked_like(bench: Workbench, part_id: str) -> list[Part]:
     return [part for part in parts if links(part) == own]
 
 
-def _ports(bench: Workbench, base: Part, generation: int | None) -> dict[str, int | Pool]:
+def _ports(bench: ImportContext, base: Part, generation: int | None) -> dict[str, int | Pool]:
     return {
         bench.pcie_type(generation) if generation and key.startswith("pcie") else key: pool
         for key, pool in (base.ports or {}).items()

@@ -7,6 +7,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from designer.formats.assembly.adapters import Adapter
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.devices import devices, identify
 from designer.formats.assembly.folding import with_host_blocks
 from designer.formats.assembly.gpu_model import gpu_parts
@@ -16,7 +17,6 @@ from designer.formats.assembly.scale_up import (
     complete_gpu_links,
     note_missing_links,
 )
-from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import Device, DeviceKind, HostDump, some_of
 from designer.formats.options import matches
 from designer.model.arithmetic import ceil_div
@@ -33,7 +33,7 @@ _STEMS: dict[DeviceKind, str] = {
 }
 
 
-def build_host(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter] = ()) -> Block:
+def build_host(bench: ImportContext, dump: HostDump, adapters: Sequence[Adapter] = ()) -> Block:
     """Return a dump's hardware. Where it spans several hosts, each is a block inside."""
     dump = deepcopy(dump)
     bench.note(dump.notes)
@@ -61,7 +61,7 @@ def build_host(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter] = (
     return with_host_blocks(bench, block, paths) if paths else block
 
 
-def _identify_unknown(bench: Workbench, dump: HostDump) -> None:
+def _identify_unknown(bench: ImportContext, dump: HostDump) -> None:
     for device in dump.of_kind("unknown"):
         bus_id = device.bus_id or ""
         if matches(bench.options.nics, bus_id):
@@ -94,7 +94,7 @@ def drop_package_bridges(dump: HostDump) -> None:
             dump.devices.remove(bridge)
 
 
-def _merge_numa_nodes(bench: Workbench, dump: HostDump) -> None:
+def _merge_numa_nodes(bench: ImportContext, dump: HostDump) -> None:
     """Replace NUMA nodes by the sockets that they lie in: two, unless each must be its own."""
     for host in dict.fromkeys(cpu.host for cpu in dump.of_kind("cpu")):
         nodes = sorted(
@@ -116,7 +116,7 @@ def _merge_numa_nodes(bench: Workbench, dump: HostDump) -> None:
         bench.assume(text, "sockets")
 
 
-def _cpu_part(bench: Workbench, dump: HostDump, gpu_part: str) -> str:
+def _cpu_part(bench: ImportContext, dump: HostDump, gpu_part: str) -> str:
     model = next((cpu.model for cpu in dump.of_kind("cpu") if cpu.model), None)
     known, usual = identify(devices().cpus, None, model), devices().gpu(gpu_part).cpu
     is_superchip = known is not None and known.part == "grace" and usual == "vera"

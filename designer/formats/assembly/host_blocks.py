@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import mode
 
 from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
+from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.racks import Tray, rack_block, tray_of
@@ -18,7 +19,6 @@ from designer.formats.assembly.units import (
     node_block,
     unit_nics,
 )
-from designer.formats.assembly.workbench import Needs, Workbench
 from designer.formats.description import Device, HostDump, Network, natural_key, some_of
 from designer.model.base import Role
 from designer.model.design import Design
@@ -54,7 +54,7 @@ class Unit:
 class HostBlocks:
     """Defines blocks on the bench as hosts need them."""
 
-    def __init__(self, bench: Workbench, network: Network, insides: Insides) -> None:
+    def __init__(self, bench: ImportContext, network: Network, insides: Insides) -> None:
         self.bench, self.network, self.insides = bench, network, insides
         self._nics: dict[str, list[list[Nic]]] = {}
         self._node = node_block(bench, insides.node) if insides.node else None
@@ -236,7 +236,7 @@ class HostBlocks:
         ]
 
 
-def _with_nics(bench: Workbench, dump: HostDump) -> HostDump:
+def _with_nics(bench: ImportContext, dump: HostDump) -> HostDump:
     bench.assume("Neither file shows NICs: each GPU is taken to have one beside it.", "node")
     nics = [Device(f"nic of {gpu.key}", "nic", gpu.parent, host=gpu.host) for gpu in dump.gpus()]
     return replace(dump, devices=[*dump.devices, *nics], shows_nics=True)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from designer.formats.assembly.adapters import Adapter, assign_adapters
+from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.devices import at_least, devices, identify
-from designer.formats.assembly.workbench import Needs, Workbench
 from designer.formats.description import Device, HostDump, NetPort, some_of
 from designer.model.base import Role
 
@@ -46,7 +46,9 @@ def _top_Gbps(nic: Device) -> float:
     return max((port.Gbps or 0.0 for port in nic.ports), default=0.0)
 
 
-def settle_nics(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter]) -> dict[str, str]:
+def settle_nics(
+    bench: ImportContext, dump: HostDump, adapters: Sequence[Adapter]
+) -> dict[str, str]:
     """Set each NIC's role, add any that only the network shows, and return each adapter's NIC."""
     guessed, nics = guessed_roles(dump), dump.of_kind("nic")
     given = {nic.key: bench.options.role_of(*nic_names(nic)) or nic.role for nic in nics}
@@ -75,7 +77,7 @@ def settle_nics(bench: Workbench, dump: HostDump, adapters: Sequence[Adapter]) -
     return matched
 
 
-def nic_part(bench: Workbench, nic: Device, usual: str, adapters: Sequence[Adapter]) -> str:
+def nic_part(bench: ImportContext, nic: Device, usual: str, adapters: Sequence[Adapter]) -> str:
     """Return a NIC's part, with the network ports that its cables or its dump show."""
     cases = [case for adapter in adapters for case in adapter.cases]
     if len(adapters) > 1:
@@ -106,7 +108,7 @@ def nic_part(bench: Workbench, nic: Device, usual: str, adapters: Sequence[Adapt
     return bench.with_ports(part_id, families, needs)
 
 
-def _own_types(bench: Workbench, part_id: str) -> dict[str, str]:
+def _own_types(bench: ImportContext, part_id: str) -> dict[str, str]:
     """Return a NIC's top link type in each technology."""
     usual = devices().link_types_by_technology
     return {
@@ -115,7 +117,9 @@ def _own_types(bench: Workbench, part_id: str) -> dict[str, str]:
     }
 
 
-def _base_part(bench: Workbench, nic: Device, pci_id: str | None, Gbps: float, usual: str) -> str:
+def _base_part(
+    bench: ImportContext, nic: Device, pci_id: str | None, Gbps: float, usual: str
+) -> str:
     chosen = bench.chosen("nic", "nic")
     if chosen is not None and nic.role == "compute":
         return chosen

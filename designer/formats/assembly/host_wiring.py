@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
+from designer.formats.assembly.context import ImportContext, Needs, needs_of
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.gpu_model import scale_up_port
 from designer.formats.assembly.host_nics import nic_names
 from designer.formats.assembly.scale_up import (
     cpu_link_type,
 )
-from designer.formats.assembly.workbench import Needs, Workbench, needs_of
 from designer.formats.description import Device, GpuLink, HostDump
 from designer.model.wiring import Component, Link
 
@@ -23,7 +23,7 @@ _FULL_WIDTH = 16
 class Wiring:
     """One host. `ids` and `parts` are by device key; switches get their parts from their links."""
 
-    bench: Workbench
+    bench: ImportContext
     dump: HostDump
     ids: dict[str, str]
     parts: dict[str, str]

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from math import ceil
 
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.units import Nic
-from designer.formats.assembly.workbench import Workbench
-from designer.formats.description import Cable, End, Network, Node
+from designer.formats.description import End, Network, NetworkCable, Node
 from designer.model.errors import InputError
 from designer.model.naming import free_name
 
@@ -16,7 +16,9 @@ from designer.model.naming import free_name
 MAX_HOST_CABLES = 65_536
 
 
-def cable_outline(bench: Workbench, outline: Network, nics: Mapping[str, Sequence[Nic]]) -> None:
+def cable_outline(
+    bench: ImportContext, outline: Network, nics: Mapping[str, Sequence[Nic]]
+) -> None:
     """Cable each host's compute NICs to its switches, and give switches uplinks to match."""
     cables = sum(nic.role == "compute" for own in nics.values() for nic in own)
     if cables > MAX_HOST_CABLES:
@@ -45,7 +47,9 @@ def cable_outline(bench: Workbench, outline: Network, nics: Mapping[str, Sequenc
         for position, (adapter, type_id, count) in enumerate(uplinks if parents[key] else ()):
             parent = parents[key][position % len(parents[key])]
             ends = End(key, None, adapter), End(parent)
-            outline.cables.append(Cable(*ends, "", label=type_id, role="compute", count=count))
+            outline.cables.append(
+                NetworkCable(*ends, "", label=type_id, role="compute", count=count)
+            )
             below[parent][type_id] += count
     text = (
         "No file shows cables: every compute NIC goes to its host's switch, and each switch has"
@@ -58,7 +62,7 @@ def cable_outline(bench: Workbench, outline: Network, nics: Mapping[str, Sequenc
         )
 
 
-def _port(bench: Workbench, part_id: str) -> tuple[str, int]:
+def _port(bench: ImportContext, part_id: str) -> tuple[str, int]:
     """Return the link type and the number of a NIC's network ports."""
     ports = bench.ports(part_id, "scale-out")
     usual = devices().link_types_by_technology.get(bench.options.network or "")
@@ -66,17 +70,17 @@ def _port(bench: Workbench, part_id: str) -> tuple[str, int]:
     return next(wanted, ports[0])
 
 
-def _add_group_switches(bench: Workbench, outline: Network) -> None:
+def _add_group_switches(bench: ImportContext, outline: Network) -> None:
     """Give each group that no switch serves a leaf, and join those leaves."""
     served, leaves = {cable.a.node for cable in outline.cables}, []
     for name, hosts in outline.groups.items():
         if own := [host for host in hosts if host not in served]:
             leaves.append(key := free_name(name, outline.nodes))
             outline.nodes[key] = Node(name, "switch", "compute")
-            outline.cables += [Cable(End(host), End(key), "") for host in own]
+            outline.cables += [NetworkCable(End(host), End(key), "") for host in own]
             served.update(own)
     if len(leaves) > 1:
         spine = free_name("spine", outline.nodes)
         outline.nodes[spine] = Node(spine, "switch", "compute")
-        outline.cables += [Cable(End(leaf), End(spine), "") for leaf in leaves]
+        outline.cables += [NetworkCable(End(leaf), End(spine), "") for leaf in leaves]
         bench.assume("Blocks show no network: each has one leaf, under one spine.")

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import get_args
 
 from designer.formats.assembly.cables import bundled, port_name, usable_id
+from designer.formats.assembly.context import ImportContext, needs_of
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.folding import merged_runs, with_host_blocks
-from designer.formats.assembly.workbench import Workbench, needs_of
 from designer.formats.description import Edge, Graph
 from designer.formats.readers.cable_list import RATE, stated, whole
 from designer.formats.readers.rates import rate_Gbps, unit_in
@@ -34,7 +34,7 @@ def _kind(facts: dict[str, str]) -> str:
     return (facts.get("kind") or facts.get("type") or "").lower()
 
 
-def build_parts(bench: Workbench, graph: Graph) -> Block:
+def build_parts(bench: ImportContext, graph: Graph) -> Block:
     """Return the top level, with the parts that name a host gathered into its block."""
     if "catalog" in graph.attributes:
         try:
@@ -78,7 +78,7 @@ def _failed(facts: dict[str, str]) -> bool:
     return facts.get("failed", "").lower() == "true"
 
 
-def _part(bench: Workbench, name: str, facts: dict[str, str]) -> str:
+def _part(bench: ImportContext, name: str, facts: dict[str, str]) -> str:
     if facts.get("part") in bench.catalog.ids("parts"):
         return facts["part"]
     kind = _kind(facts) if _kind(facts) in get_args(Kind) else "switch"
@@ -96,7 +96,7 @@ def _part(bench: Workbench, name: str, facts: dict[str, str]) -> str:
 
 
 def _components(
-    bench: Workbench, graph: Graph, parts: dict[str, str], links: list[Link]
+    bench: ImportContext, graph: Graph, parts: dict[str, str], links: list[Link]
 ) -> tuple[Component, ...]:
     needs, components = needs_of(links), []
     for name, facts in graph.nodes.items():
@@ -119,7 +119,7 @@ def _components(
     return tuple(components)
 
 
-def _link_keys(bench: Workbench, edge: Edge, parts: dict[str, str]) -> dict[str, object]:
+def _link_keys(bench: ImportContext, edge: Edge, parts: dict[str, str]) -> dict[str, object]:
     facts = edge.attributes
     type_id = facts.get("type", "")
     if type_id not in bench.catalog.ids("link_types"):
@@ -134,7 +134,7 @@ def _link_keys(bench: Workbench, edge: Edge, parts: dict[str, str]) -> dict[str,
     }
 
 
-def _inferred_type(bench: Workbench, edge: Edge, parts: list[str]) -> str:
+def _inferred_type(bench: ImportContext, edge: Edge, parts: list[str]) -> str:
     kinds = {bench.part(part_id).kind if part_id else "switch" for part_id in parts}
     tier: Tier = "scale-up" if "gpu" in kinds else "scale-out"
     tier = "host" if "cpu" in kinds or kinds == {"gpu", "nic"} else tier

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from designer.formats.assembly.context import ImportContext, needs_of
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.folding import merged_runs
 from designer.formats.assembly.gpu_model import gpu_parts, link_sums, resolve_shared, scale_up_port
 from designer.formats.assembly.host_wiring import TRACE_M
 from designer.formats.assembly.scale_up import through_chips
-from designer.formats.assembly.workbench import Workbench, needs_of
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.model.design import Block
 from designer.model.wiring import Component, Link
@@ -25,13 +25,13 @@ class Tray:
     links: tuple[int, ...]
 
 
-def tray_of(bench: Workbench, dump: HostDump) -> Tray | None:
+def tray_of(bench: ImportContext, dump: HostDump) -> Tray | None:
     """Return a host as a tray, if its GPUs are made for racks or the user says that it is one."""
     dump = _first_host(dump)
     wanted, gpus = bench.options.slurm_blocks, dump.gpus()
     if not gpus or wanted == "leaf" or bench.options.scale_up in ("mesh", "none"):
         return None
-    trial = Workbench(bench.options)  # Its assumptions are about a host that stands alone.
+    trial = ImportContext(bench.options)  # Its assumptions are about a host that stands alone.
     if _is_unnamed_tray(trial, dump):
         dump = replace(dump, likely_gpu=devices().usual_gpus["rack"])
     part_id = gpu_parts(trial, dump)[1]
@@ -62,7 +62,7 @@ def _first_host(dump: HostDump) -> HostDump:
     return replace(dump, devices=own, gpu_links=links)
 
 
-def _is_unnamed_tray(bench: Workbench, dump: HostDump) -> bool:
+def _is_unnamed_tray(bench: ImportContext, dump: HostDump) -> bool:
     """Say whether a host names no GPU, and shows nothing that a rack's tray would not."""
     gpus, port = dump.gpus(), scale_up_port(bench, devices().usual_gpus["rack"])
     if dump.likely_gpu or dump.vendor == "amd" or any(gpu.model or gpu.pci_id for gpu in gpus):
@@ -73,7 +73,7 @@ def _is_unnamed_tray(bench: Workbench, dump: HostDump) -> bool:
     return len(gpus) == TRAY_GPUS and port is not None and port[1] in counts
 
 
-def rack_block(bench: Workbench, trays: Sequence[tuple[str, Tray]]) -> Block:
+def rack_block(bench: ImportContext, trays: Sequence[tuple[str, Tray]]) -> Block:
     """Return a rack of trays, each given with the name of its block, and of their switch chips."""
     gpu_part, rack, hidden = trays[0][1].gpu_part, HostDump(), []
     hosts = [Component(id=f"node[{n}]", block=block) for n, (block, _) in enumerate(trays)]

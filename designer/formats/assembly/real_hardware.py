@@ -13,7 +13,7 @@ _ROOT_BUS = "00"
 _HOST_BRIDGE = "0000:00:00.0"
 _USUAL_SLOT = Pcie(5, 16)
 # Two ports at the rate of the slot are common; more than that no card offers.
-_MOST_PORT_RATE_PER_SLOT_RATE = 2
+_MAX_PORT_RATE_PER_SLOT_RATE = 2
 # Emulated ports report PCIe 1 or 2, and 1 or 32 lanes, whatever lies under them.
 _EMULATED_GENERATIONS, _EMULATED_LANES = (1, 2), (1, 32)
 
@@ -87,7 +87,7 @@ def _drop_virtual_ports(dump: HostDump, nic: Device) -> None:
     """NCCL lists a card's virtual functions as further ports, each at the full rate."""
     slot_Gbps = 8 * max(link.GBps or 0.0 for link in (nic.uplink, _USUAL_SLOT))
     rates = [port.Gbps or 0.0 for port in nic.ports]
-    if len(rates) > 2 and sum(rates) > _MOST_PORT_RATE_PER_SLOT_RATE * slot_Gbps:
+    if len(rates) > 2 and sum(rates) > _MAX_PORT_RATE_PER_SLOT_RATE * slot_Gbps:
         ports = sorted(nic.ports, key=lambda port: natural_key(port.name))
         kept = 2 if 2 * max(rates) <= slot_Gbps else 1
         nic.ports = tuple(ports[:kept])

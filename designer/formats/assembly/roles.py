@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from statistics import median
 
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.host_nics import MANAGEMENT_GBPS
-from designer.formats.assembly.workbench import Workbench
-from designer.formats.description import Cable, End, Network, NodeKind, some_of
+from designer.formats.description import End, Network, NetworkCable, NodeKind, some_of
 from designer.formats.grouping import joined_groups, leaf_groups
 from designer.formats.options import matches
 from designer.formats.readers.cable_list import role_in
@@ -27,10 +27,10 @@ _SWITCH_PORT = re.compile(
 _HOST_PORT = re.compile(r"eth[1-9][0-9]*$|en[opsx]|mlx|ib[0-9ps]|hca|nic|bmc|ipmi|rdma|bond", re.I)
 _MANAGEMENT_PORT = re.compile(r"eth0$|bmc|ipmi|mgmt|management|ma[0-9]|oob|idrac|ilo|console", re.I)
 
-_Ends = dict[str, list[tuple[End, End, Cable]]]
+_Ends = dict[str, list[tuple[End, End, NetworkCable]]]
 
 
-def classify(bench: Workbench, network: Network) -> None:
+def classify(bench: ImportContext, network: Network) -> None:
     """Give every node a kind and a role, and every cable a role."""
     ends: _Ends = {key: [] for key in network.nodes}
     for cable in network.cables:
@@ -62,7 +62,7 @@ def classify(bench: Workbench, network: Network) -> None:
         node.role = node.role or (roles_here[0] if is_apart else "compute")
 
 
-def _set_uncabled_apart(bench: Workbench, network: Network, ends: _Ends) -> None:
+def _set_uncabled_apart(bench: ImportContext, network: Network, ends: _Ends) -> None:
     loose = [n for k, n in network.nodes.items() if n.kind == "host" and not (ends[k] or n.role)]
     if loose and network.cables:
         for node in loose:
@@ -71,7 +71,7 @@ def _set_uncabled_apart(bench: Workbench, network: Network, ends: _Ends) -> None
         bench.assume(f"With no cable, so taken to have no GPUs: {names}.", "compute")
 
 
-def _set_kinds(bench: Workbench, network: Network, ends: _Ends) -> None:
+def _set_kinds(bench: ImportContext, network: Network, ends: _Ends) -> None:
     options, guessed = bench.options, []
     for key, node in network.nodes.items():
         if matches(options.hosts, node.name):
@@ -170,7 +170,7 @@ def _shared_by_leaves(network: Network, ends: _Ends) -> list[str]:
     return list(filter(is_shared, spanning))
 
 
-def _starts_at_zero(ends: list[tuple[End, End, Cable]], cable: Cable) -> bool:
+def _starts_at_zero(ends: list[tuple[End, End, NetworkCable]], cable: NetworkCable) -> bool:
     """Say whether eth0 is just the first of a host's like ports: as fast, or to a like switch."""
     own = next(((near, far) for near, far, other in ends if other is cable), None)
     if own is None or (own[0].port or "").lower() != "eth0":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from designer.fabric.expand import expand
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.gpu_model import (
     are_plain_cards,
@@ -12,7 +13,6 @@ from designer.formats.assembly.gpu_model import (
     resolve_shared,
     scale_up_port,
 )
-from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.formats.grouping import joined_groups
 from designer.formats.inactive_links import counts_left
@@ -26,7 +26,7 @@ _GPUS_ON_A_BOARD = 8
 
 
 def complete_gpu_links(
-    bench: Workbench, dump: HostDump, gpu_part: str, cpu_part: str
+    bench: ImportContext, dump: HostDump, gpu_part: str, cpu_part: str
 ) -> list[GpuLink]:
     """Return every GPU link with its count and a real far end, adding switches to the dump."""
     if dump.gpu_links is None:
@@ -42,7 +42,7 @@ def complete_gpu_links(
     return links + _between_boards(bench, dump, links)
 
 
-def _active_only(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
+def _active_only(bench: ImportContext, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
     """Drop the links that the GPUs report as inactive. A superchip's C2C is no NVLink."""
     active = {g.key: g.active_nvlinks for g in dump.gpus() if g.active_nvlinks is not None}
     cpus = {cpu.key for cpu in dump.of_kind("cpu")} if dump.is_coherent else set()
@@ -60,7 +60,7 @@ def _active_only(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> list
     return kept + [link for link in links if link.peer in cpus]
 
 
-def cpu_link_type(bench: Workbench, gpu_part: str) -> str:
+def cpu_link_type(bench: ImportContext, gpu_part: str) -> str:
     """Return the type of a GPU's link to its CPU other than PCIe."""
     own = [t for t, _ in bench.ports(gpu_part, "host") if bench.family(t) != "pcie"]
     port = scale_up_port(bench, gpu_part)
@@ -70,7 +70,7 @@ def cpu_link_type(bench: Workbench, gpu_part: str) -> str:
     return bench.link_type(f"{port[0]}-cpu", port[0], bench.GBps(port[0]), lanes, tier="host")
 
 
-def note_missing_links(bench: Workbench, links: list[GpuLink], ids: dict[str, str]) -> None:
+def note_missing_links(bench: ImportContext, links: list[GpuLink], ids: dict[str, str]) -> None:
     """Point out the GPUs that have fewer links than the others. `ids` names every GPU."""
     sums = link_sums(links)
     most = max((sums[key] for key in ids), default=0)
@@ -79,7 +79,9 @@ def note_missing_links(bench: Workbench, links: list[GpuLink], ids: dict[str, st
             bench.assume(f"{name} has {sums[key]} of the {most} links of its peers.", where=[name])
 
 
-def _assumed(bench: Workbench, dump: HostDump, gpu_part: str, cpu_part: str) -> Iterator[GpuLink]:
+def _assumed(
+    bench: ImportContext, dump: HostDump, gpu_part: str, cpu_part: str
+) -> Iterator[GpuLink]:
     gpus, known = [gpu.key for gpu in dump.gpus()], devices().gpu(gpu_part)
     port, wanted = scale_up_port(bench, gpu_part), bench.options.scale_up
     if port is None or wanted == "none" or (len(gpus) < 2 and wanted is None):
@@ -128,7 +130,9 @@ def _copied(template: str | None, gpus: list[str]) -> list[GpuLink] | None:
     return [GpuLink(key[a], key[b], count) for a, b, count in rows if a in key and b in key]
 
 
-def _counted(bench: Workbench, dump: HostDump, link: GpuLink, part: str, to_cpu: bool) -> GpuLink:
+def _counted(
+    bench: ImportContext, dump: HostDump, link: GpuLink, part: str, to_cpu: bool
+) -> GpuLink:
     if link.count is not None:
         return link
     if link.GBps is not None:
@@ -149,7 +153,7 @@ def _counted(bench: Workbench, dump: HostDump, link: GpuLink, part: str, to_cpu:
 
 
 def through_chips(
-    bench: Workbench, dump: HostDump, links: list[GpuLink], gpu_part: str
+    bench: ImportContext, dump: HostDump, links: list[GpuLink], gpu_part: str
 ) -> list[GpuLink]:
     """Deal the links into a hidden switch over its chips, the odd ones to the middle chips."""
     hidden = [link for link in links if link.peer == HIDDEN_SWITCH]
@@ -178,7 +182,7 @@ def through_chips(
     return shown + [GpuLink(gpu, chip, count) for (gpu, chip), count in (+dealt).items()]
 
 
-def _between_boards(bench: Workbench, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
+def _between_boards(bench: ImportContext, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
     """No dump shows links between switches. Two like boards are joined chip to chip."""
     chips = sorted(dump.of_kind("gpu-switch"), key=lambda chip: chip.bus_id or "")
     keys, sums = [chip.key for chip in chips], link_sums(links)

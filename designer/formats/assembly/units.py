@@ -11,9 +11,9 @@ from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.formats.assembly.adapters import Adapter, assign_adapters
+from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.devices import at_least, devices
 from designer.formats.assembly.racks import TRAY_GPUS
-from designer.formats.assembly.workbench import Needs, Workbench
 from designer.formats.description import Device, HostDump, NetPort
 from designer.model.base import ROLES, Role
 from designer.model.design import Block, Design
@@ -21,7 +21,7 @@ from designer.model.errors import InputError
 from designer.model.naming import free_name
 from designer.model.wiring import Changes, Component, Patch
 
-_MOST_GPUS_ON_CPUS = 4
+_MAX_GPUS_ON_CPUS = 4
 _USUAL_GPU_COUNTS = (1, 2, 3, 4, 6, 8)
 
 
@@ -58,7 +58,7 @@ def nics_by_host(fabric: Fabric, hosts: Ints) -> dict[int, list[Nic]]:
     return found
 
 
-def expand_block(bench: Workbench, block_name: str) -> Fabric:
+def expand_block(bench: ImportContext, block_name: str) -> Fabric:
     """Expand a block without the others on the bench, which would all be checked each time."""
     used, waiting = {}, [block_name]
     while waiting:
@@ -68,20 +68,20 @@ def expand_block(bench: Workbench, block_name: str) -> Fabric:
     return expand(bench.finish(Block()).model_copy(update={"blocks": used}), block_name)
 
 
-def unit_nics(bench: Workbench, block_name: str) -> list[list[Nic]]:
+def unit_nics(bench: ImportContext, block_name: str) -> list[list[Nic]]:
     """Return the NICs of each host in a block."""
     fabric = expand_block(bench, block_name)
     return list(nics_by_host(fabric, fabric.tiers.host_instance).values())
 
 
-def node_block(bench: Workbench, node: Design) -> str:
+def node_block(bench: ImportContext, node: Design) -> str:
     """Define the user's node design as a block; one with no host marked is a host itself."""
     bench.adopt(node)
     is_host = node.host or not any(block.host for block in node.blocks.values())
     return bench.add_block("node", node.as_block().model_copy(update={"host": is_host}))
 
 
-def fit_node(bench: Workbench, block_name: str, adapters: Sequence[Adapter]) -> str:
+def fit_node(bench: ImportContext, block_name: str, adapters: Sequence[Adapter]) -> str:
     """Return a variant of a node's block whose NICs are the adapters, by name and by rate."""
     block = bench.blocks[block_name]
     patches, added = [], list[Component]()
@@ -107,7 +107,7 @@ def fit_node(bench: Workbench, block_name: str, adapters: Sequence[Adapter]) -> 
     return bench.add_block(f"{block_name}-cabled", block.model_copy(update=update))
 
 
-def _patch(bench: Workbench, nic: Nic, adapter: Adapter) -> Patch:
+def _patch(bench: ImportContext, nic: Nic, adapter: Adapter) -> Patch:
     part = bench.fitted(nic.part, *adapter.cases)
     changes = Changes(
         part=part if part != nic.part else None,
@@ -117,7 +117,9 @@ def _patch(bench: Workbench, nic: Nic, adapter: Adapter) -> Patch:
     return Patch(target=nic.id, set=changes)
 
 
-def assumed_dump(bench: Workbench, adapters: Sequence[Adapter], has_gpus: bool = True) -> HostDump:
+def assumed_dump(
+    bench: ImportContext, adapters: Sequence[Adapter], has_gpus: bool = True
+) -> HostDump:
     """Describe a host that no file does: a GPU for each compute adapter, each beside its NIC."""
     names = [adapter.name for adapter in adapters if adapter.role == "compute" and has_gpus]
     needs: Needs = sum((case for a in adapters if a.name in names for case in a.cases), Counter())
@@ -136,7 +138,7 @@ def assumed_dump(bench: Workbench, adapters: Sequence[Adapter], has_gpus: bool =
     return dump
 
 
-def assumed_tray(bench: Workbench) -> HostDump:
+def assumed_tray(bench: ImportContext) -> HostDump:
     """Describe a host of a rack that no file does."""
     dump = HostDump(shows_sockets=True, likely_gpu=devices().usual_gpus["rack"])
     gpus = bench.options.gpus_per_host or TRAY_GPUS
@@ -151,7 +153,7 @@ def _add_host(dump: HostDump, gpus: int, nic_names: Sequence[str]) -> None:
     parents = []
     for number in range(gpus):
         parent = cpus[number * sockets // gpus].key
-        if gpus > _MOST_GPUS_ON_CPUS:
+        if gpus > _MAX_GPUS_ON_CPUS:
             dump.devices.append(Device(f"switch {number}", "pcie-switch", parent))
             parent = dump.devices[-1].key
         dump.devices.append(Device(f"gpu {number}", "gpu", parent, number=number))

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from unicodedata import normalize
 
 from designer.formats.description import (
-    Cable,
     End,
     Graph,
     Network,
+    NetworkCable,
     Node,
     NodeKind,
     Technology,
@@ -68,7 +68,7 @@ _STORAGE = re.compile(
 _HOST = re.compile(r"host|server|node|gpu|compute|hca|nic", re.IGNORECASE)
 _SWITCH = re.compile(r"switch|leaf|spine|core|exit|(?<![a-z])tor|router|agg|border", re.IGNORECASE)
 _ADAPTER_IN_HOST = re.compile(r"(.+?)/((?:[\w-]+/)?[\w-]*(?:nic|gpu)\[?[0-9]*\]?)")
-_MOST_CABLES_IN_A_ROW = 100_000
+_MAX_CABLES_IN_A_ROW = 100_000
 
 
 def is_blank(text: str) -> bool:
@@ -110,7 +110,7 @@ class CableList:
         self.panels: set[str] = set()
         self._options = options
         self._unit_Gbps = {"mbps": 1e-3, "gbps": 1.0, None: None}[options.rate_unit]
-        self._seen: dict[frozenset[End], Cable] = {}
+        self._seen: dict[frozenset[End], NetworkCable] = {}
         self._repeats = 0
         self._bare_rates: dict[str, float] = {}
         self._names = Spellings()
@@ -158,7 +158,7 @@ class CableList:
         if _SCALE_UP.match(protocol) or any(map(_SCALE_UP.fullmatch, words)):
             self._scale_up.append((self._names.first(a.node), self._names.first(b.node)))
             return False
-        cable = Cable(self._end(a), self._end(b), place)
+        cable = NetworkCable(self._end(a), self._end(b), place)
         self._read_purpose(cable, said)
         self._read_rate(cable, facts)
         name, length = stated(facts, LENGTH)
@@ -184,7 +184,7 @@ class CableList:
         port, adapter = (own and self._ports.first(plain_port(own)) for own in (end.port, adapter))
         return End(self._names.first(name), port, adapter)
 
-    def _read_purpose(self, cable: Cable, said: Mapping[str, str]) -> None:
+    def _read_purpose(self, cable: NetworkCable, said: Mapping[str, str]) -> None:
         for name, value in said.items():
             role = role_in(value) or ("compute" if _COMPUTE.search(value) else None)
             technology = _technology_in(value)
@@ -196,7 +196,7 @@ class CableList:
             if not (role or technology or is_read_later or _speaks_of_a_rate(value)):
                 self.pass_over(name, value)
 
-    def _read_rate(self, cable: Cable, facts: Mapping[str, str]) -> None:
+    def _read_rate(self, cable: NetworkCable, facts: Mapping[str, str]) -> None:
         name, text = stated(facts, RATE)
         hints = (stated(facts, wanted)[1] for wanted in (TYPE, MEDIUM, PROTOCOL, _LABEL))
         text = text or next(filter(_speaks_of_a_rate, hints), "")
@@ -272,8 +272,8 @@ def whole(text: str, place: str) -> int | None:
     if is_blank(text):
         return None
     number = parse_number(text)
-    if number is None or not number.is_integer() or not 1 <= number <= _MOST_CABLES_IN_A_ROW:
-        cause = f'"{text[:40]}" is not a count from 1 to {_MOST_CABLES_IN_A_ROW:,}.'
+    if number is None or not number.is_integer() or not 1 <= number <= _MAX_CABLES_IN_A_ROW:
+        cause = f'"{text[:40]}" is not a count from 1 to {_MAX_CABLES_IN_A_ROW:,}.'
         raise InputError(cause, "Write a whole number.", place)
     return int(number)
 

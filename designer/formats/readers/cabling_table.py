@@ -8,7 +8,7 @@ from designer.formats.host_matching import plain_port
 from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import FACTS, MAX_HEADINGS_NAMED, CableList, is_blank
 from designer.formats.readers.panels import face_in
-from designer.formats.tables import Columns, Row, Table, find_table, fold_heading
+from designer.formats.tables import Columns, Row, Sheet, find_table, fold_heading
 from designer.model.design import Assumption
 from designer.model.errors import InputError
 from designer.model.units import counted
@@ -32,7 +32,7 @@ _SPARE = re.compile(r"spare|unused|empty|reserved|free|open|not connected", re.I
 _TOTAL = re.compile(r"(?:grand |sub)?total\b.*|sum", re.IGNORECASE)
 
 
-def table_in(content: bytes | str) -> Table | None:
+def table_in(content: bytes | str) -> Sheet | None:
     """Return the table under a header that names a device for each end, if there is one."""
     return find_table(content, _columns)
 
@@ -72,7 +72,7 @@ def _columns(cells: Sequence[str]) -> Columns | None:
     return columns | {cells[i]: i for i in reversed(list(facts)) if i not in columns.values()}
 
 
-def read(table: Table, options: ImportOptions) -> Network:
+def read(table: Sheet, options: ImportOptions) -> Network:
     """Read the cables. A row with only one device is a spare port."""
     cables, spares = CableList(options), 0
     for row in table.rows:
@@ -122,7 +122,7 @@ def _end(row: Row, side: str) -> End:
     return End(name, None if is_blank(port) else port, None if is_blank(adapter) else adapter)
 
 
-def _describe(cables: CableList, name: str, row: Row, side: str, table: Table) -> None:
+def _describe(cables: CableList, name: str, row: Row, side: str, table: Sheet) -> None:
     for column in (f"{side} role", f"{side} type"):
         said = "panel" if _PANEL_PORT.fullmatch(row[column]) else row[column]
         is_plain = is_blank(said) or said.lower().endswith("interface")

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_")
 _DEEPEST = 50
-_MOST_EDGES = 2_000_000
+_MAX_EDGES = 2_000_000
 
 
 class _Token(NamedTuple):
@@ -106,8 +106,8 @@ class _Parser:
             for end in steps[0]:
                 self.graph.nodes[end.node] |= stated
         for sources, targets in pairwise(steps):
-            if len(self.graph.edges) + len(sources) * len(targets) > _MOST_EDGES:
-                cause = f"the graph is past the limit of {_MOST_EDGES:,} edges."
+            if len(self.graph.edges) + len(sources) * len(targets) > _MAX_EDGES:
+                cause = f"the graph is past the limit of {_MAX_EDGES:,} edges."
                 raise InputError(cause, "Split it.", f"line {line}")
             attributes = defaults["edge"] | stated
             for a, b in product(sources, targets):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from designer.formats.description import Cable, End, Network, Node, some_of
+from designer.formats.description import End, Network, NetworkCable, Node, some_of
 from designer.formats.host_matching import Spellings
 from designer.formats.readers.rates import LANE_GBPS
 from designer.model.design import Assumption
@@ -90,7 +90,7 @@ def network_from(subnet: Subnet) -> Network:
         if a in places and b in places:
             ends = End(places[a][0], a_port, places[a][1]), End(places[b][0], b_port, places[b][1])
             Gbps = LANE_GBPS[speed] * lanes if speed and lanes else None
-            cable = Cable(*ends, f"line {line}", Gbps, lanes, speed, technology="infiniband")
+            cable = NetworkCable(*ends, f"line {line}", Gbps, lanes, speed, technology="infiniband")
             network.cables.append(cable)
 
     def name(chip_id: str) -> str:

@@ -30,7 +30,7 @@ _KINDS: dict[str, DeviceKind] = {
 }
 _HOST_BRIDGE = "0x0600"
 _GCN_NUMBERS = {"910": "gfx90a"}
-_MOST_LINKS = 1000
+_MAX_LINKS = 1000
 
 
 @dataclass
@@ -203,8 +203,8 @@ def _gpu_links(reader: _Reader) -> list[GpuLink]:
 
 def _count(link: Tag) -> int:
     count = link.whole("count")
-    if count is None or not 0 <= count <= _MOST_LINKS:
-        raise link.error(f"this <{link.tag}> needs a count from 0 to {_MOST_LINKS}.", "Correct it.")
+    if count is None or not 0 <= count <= _MAX_LINKS:
+        raise link.error(f"this <{link.tag}> needs a count from 0 to {_MAX_LINKS}.", "Correct it.")
     return count
 
 

@@ -23,7 +23,7 @@ _GLUED = re.compile(
 _PEER_ACCESS = {"OK", "NS", "CNS", "GNS", "TNS", "DR", "U"}
 _LEGEND = re.compile(r"^\s*(NIC[0-9]+):\s*(\S+)\s*$", re.MULTILINE)
 _NICS_LEFT_OUT = re.compile(r"([0-9]+) NICs found in the topology, only displaying ([0-9]+)")
-_MOST_PORTS = 2
+_MAX_PORTS = 2
 _REDO = "Paste the whole output of nvidia-smi topo -m, from a window wide enough not to wrap it."
 
 
@@ -165,10 +165,10 @@ def _find_cards(matrix: _Matrix, gpus: list[str], dump: HostDump) -> None:
         near = distances.count("PIX") + distances.count("PXB")
         cards = max(1, distances.count("PIX"))
         names = [nics[name].ports[0].name for name in group]
-        if len(group) > max(near, _MOST_PORTS * cards):
+        if len(group) > max(near, _MAX_PORTS * cards):
             for position, name in enumerate(group):
                 nics[name].card, nics[name].is_virtual = group[position % cards], position >= cards
-        elif len(group) == _MOST_PORTS and near == 1:
+        elif len(group) == _MAX_PORTS and near == 1:
             for name in group:
                 nics[name].card = group[0]
             joined.append(" with ".join(names))

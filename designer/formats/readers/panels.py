@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from designer.formats.description import Cable, End, Network, some_of
+from designer.formats.description import End, Network, NetworkCable, some_of
 from designer.model.design import Assumption
 from designer.model.units import counted
 
@@ -28,7 +28,7 @@ def _position(port: str) -> str:
 
 
 class _Panels:
-    def __init__(self, cables: list[Cable], panels: Collection[str]) -> None:
+    def __init__(self, cables: list[NetworkCable], panels: Collection[str]) -> None:
         self.cables = cables
         self.ends = {
             (row, side): end
@@ -102,7 +102,7 @@ def _is_two_way(through: _Panels, path: list[_Plug]) -> bool:
     return back is not None and back[-1][0] == path[0][0]
 
 
-def _joined(run: list[Cable], first_side: int, last_side: int) -> Cable:
+def _joined(run: list[NetworkCable], first_side: int, last_side: int) -> NetworkCable:
     ends: tuple[End, End] = (run[0].a, run[0].b)[first_side], (run[-1].b, run[-1].a)[last_side]
     slowest = min(run, key=lambda piece: piece.Gbps or float("inf"))
     lengths_m = [piece.length_m for piece in run if piece.length_m is not None]

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from os.path import isfile
 from pathlib import Path
 
-from designer.formats.description import Cable, End, Network, Node, some_of
+from designer.formats.description import End, Network, NetworkCable, Node, some_of
 from designer.formats.host_matching import Spellings
 from designer.formats.readers import terminal
 from designer.formats.tables import text_of
@@ -82,7 +82,7 @@ def outline_of(entries: Iterable[Entry]) -> Network:
             network.nodes[name] = Node(name, "switch")
             below[name] = expand_hosts(keys.get("switches", ""))
             if not below[name]:
-                network.cables += [Cable(End(key), End(name), entry.place) for key in nodes]
+                network.cables += [NetworkCable(End(key), End(name), entry.place) for key in nodes]
         elif nodes:
             network.groups[name] = list(nodes)
     network.cables += _between_switches(below, defined)
@@ -208,7 +208,7 @@ def _within_limit(entries: Iterable[Entry]) -> Iterator[Entry]:
         yield entry
 
 
-def _between_switches(below: dict[str, list[str]], defined: dict[str, Entry]) -> list[Cable]:
+def _between_switches(below: dict[str, list[str]], defined: dict[str, Entry]) -> list[NetworkCable]:
     by_case = {name.casefold(): name for name in below}
     children: dict[str, dict[str, None]] = {}
     for name, lower in below.items():
@@ -223,7 +223,7 @@ def _between_switches(below: dict[str, list[str]], defined: dict[str, Entry]) ->
         cause = f"switches lie below each other in a cycle: {some_of(cycle, 8)}."
         raise defined[cycle[0]].error(cause, "Remove one from a list of switches.") from None
     return [
-        Cable(End(child), End(name), defined[name].place)
+        NetworkCable(End(child), End(name), defined[name].place)
         for name, lower in children.items()
         for child in lower
     ]

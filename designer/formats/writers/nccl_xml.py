@@ -19,7 +19,7 @@ from designer.model.parts import LinkType
 _SWITCH, _NVIDIA_GPU, _AMD_GPU = "0x060400", "0x030200", "0x038000"
 _INFINIBAND, _ETHERNET = "0x020700", "0x020000"
 _UNSEEN_SWITCH = "fffffff:ffff:ff"
-_MOST_ELEMENTS = 256
+_MAX_ELEMENTS = 256
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.:/ -]")
 _BUS_ID = re.compile(r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-9a-f]")
 
@@ -36,8 +36,8 @@ def write(fabric: Fabric) -> Exported:
     if fabric.tiers.hosts > 1:
         losses.insert(0, "The file describes one host: only the first is written.")
     elements = sum(not line.lstrip().startswith("</") for line in lines)
-    if elements > _MOST_ELEMENTS and not host.is_amd:
-        limit = f"NCCL_TOPO_XML_MAX_NODES, which is {_MOST_ELEMENTS} unless NCCL is rebuilt"
+    if elements > _MAX_ELEMENTS and not host.is_amd:
+        limit = f"NCCL_TOPO_XML_MAX_NODES, which is {_MAX_ELEMENTS} unless NCCL is rebuilt"
         losses.append(f"NCCL will refuse the file: its {elements} elements are past {limit}.")
     if host.made_up:
         text = "Bus ids must be the real machine's. Set a bus_id tag, or replace these made-up ones"

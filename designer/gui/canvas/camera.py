@@ -9,7 +9,7 @@ from PySide6.QtGui import QTransform
 from designer.drawing.shapes import Bounds
 from designer.fabric.arrays import Floats
 
-LEAST_ZOOM, MOST_ZOOM = 0.002, 4.0
+MIN_ZOOM, MAX_ZOOM = 0.002, 4.0
 
 _FURTHEST_PX = 1e8
 
@@ -43,7 +43,7 @@ class Camera:
 
     def zoomed(self, factor: float, about: QPoint | QPointF) -> "Camera":
         """Zoom, keeping what is under a point of the widget where it is."""
-        zoom = min(max(self.zoom * factor, LEAST_ZOOM), MOST_ZOOM)
+        zoom = min(max(self.zoom * factor, MIN_ZOOM), MAX_ZOOM)
         x, y = (self.to_scene(about) * zoom).tolist()
         return Camera(about.x() - x, about.y() - y, zoom)
 
@@ -56,9 +56,9 @@ class Camera:
         return replace(self, x=round(self.x * ratio) / ratio, y=round(self.y * ratio) / ratio)
 
 
-def framing(area: Bounds, view: QRect, most_zoom: float = 1.0) -> Camera:
+def framing(area: Bounds, view: QRect, max_zoom: float = 1.0) -> Camera:
     """Return the camera that shows all of an area in a rectangle of the widget."""
     left, top, right, bottom = area
-    zoom = min(view.width() / max(right - left, 1), view.height() / max(bottom - top, 1), most_zoom)
+    zoom = min(view.width() / max(right - left, 1), view.height() / max(bottom - top, 1), max_zoom)
     middle = np.array([left + right, top + bottom]) / 2
-    return Camera(zoom=max(zoom, LEAST_ZOOM)).centred(middle, view)
+    return Camera(zoom=max(zoom, MIN_ZOOM)).centred(middle, view)

@@ -28,7 +28,7 @@ _ON_LINKS = (
     ("fail", "fail_cable", "fail_lane", "restore", "restore_lanes", "delete"),
 )
 _ON_ANNOTATIONS = (("rename",), ("cut", "copy", "duplicate"), ("delete",))
-_MOST_FIXES = 3
+_MAX_FIXES = 3
 
 
 def context_menu(surface: Surface, actions: Mapping[str, QAction]) -> QMenu:
@@ -51,5 +51,5 @@ def _add_fixes(menu: QMenu, surface: Surface) -> None:
     findings = [finding for box in picked.boxes for finding in badges.boxes.get(box, [])]
     findings += [finding for wire in picked.wires for finding in badges.wires.get(wire, [])]
     fixes = {finding.edit.label: finding.edit for finding in findings if finding.edit}
-    for label, edit in list(fixes.items())[:_MOST_FIXES]:
+    for label, edit in list(fixes.items())[:_MAX_FIXES]:
         menu.addAction(f"Fix: {without_mnemonics(label)}", partial(surface.document.apply, edit))

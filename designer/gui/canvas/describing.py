@@ -17,7 +17,7 @@ from designer.model.finding import Finding
 from designer.model.units import bandwidth_text, counted, number_text
 
 _NOUNS = {"gpu": "GPU", "cpu": "CPU", "nic": "NIC", "memory": "memory part", "other": "other part"}
-_MOST_FINDINGS = 4
+_MAX_FINDINGS = 4
 
 
 def as_sentence(fabric: Fabric, text: str) -> str:
@@ -81,6 +81,6 @@ def _ports(painting: Painting, box: int) -> Iterator[str]:
 
 def _findings(findings: list[Finding]) -> Iterator[str]:
     texts = list(dict.fromkeys(f"{f.severity.capitalize()}: {f.message} {f.fix}" for f in findings))
-    yield from texts[:_MOST_FINDINGS]
-    if len(texts) > _MOST_FINDINGS:
-        yield f"and {len(texts) - _MOST_FINDINGS} more"
+    yield from texts[:_MAX_FINDINGS]
+    if len(texts) > _MAX_FINDINGS:
+        yield f"and {len(texts) - _MAX_FINDINGS} more"

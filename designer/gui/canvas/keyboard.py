@@ -9,7 +9,7 @@ from designer.fabric.arrays import Floats
 from designer.gui.canvas.commands import adding, arranging, changing, navigating
 from designer.gui.canvas.interactions.base import Modifiers
 from designer.gui.canvas.pointer import Pointer
-from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.surface import Surface
 
 _HEADINGS: dict[int, tuple[float, float]] = {

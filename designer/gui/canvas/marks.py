@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.drawing.boxes import RADIUS
-from designer.drawing.lettering import text_width, wrapped
 from designer.drawing.palette import Palette, text_on
 from designer.drawing.scene import Scene, grown, overlapping
 from designer.drawing.shapes import Bounds, Circle, Polyline, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.text_metrics import text_width, wrapped
 from designer.fabric.arrays import Floats, Ints
 from designer.gui.canvas.picking import HANDLE_RADIUS, Grip
 
-_MOST_ROUNDED = 200
-_MOST_DIRECT_LINES = 128
+_MAX_ROUNDED = 200
+_MAX_DIRECT_LINES = 128
 _FIRST_STEPS = (
     ("Drag", "a GPU here from the Parts list"),
     ("Type", "“8 h100” and press Enter to add eight at once"),
@@ -24,7 +24,7 @@ _FIRST_STEPS = (
 def outlines(rows: Floats, colour: str, area: Bounds, zoom: float) -> Iterator[Shape]:
     """Yield a ring round each of some rectangles."""
     rows = rows[overlapping(rows, grown(area, 8 / zoom))]
-    if len(rows) > _MOST_ROUNDED or zoom < 0.2:
+    if len(rows) > _MAX_ROUNDED or zoom < 0.2:
         yield Rects(rows, None, colour, 1 / zoom)
         return
     for row in rows.tolist():
@@ -39,12 +39,12 @@ def wire_glow(scene: Scene, wires: Ints, colour: str, zoom: float, halo: bool) -
     width, opacity = (
         ((7 if len(lines) < 12 else 3.5) / min(zoom, 1), 0.28) if halo else (2 / min(zoom, 1), 1.0)
     )
-    width = width if len(lines) <= _MOST_ROUNDED else 1.5 / zoom
+    width = width if len(lines) <= _MAX_ROUNDED else 1.5 / zoom
     bent, plain = lines[routes.is_bent[lines]], lines[~routes.is_bent[lines]]
     yield Strokes(routes.curves[bent], colour, width, opacity=opacity)
     yield Strokes(routes.curves[plain][:, ::3], colour, width, opacity=opacity)
     on_bus = wires[routes.is_on_bus[wires]]
-    if len(on_bus) <= _MOST_DIRECT_LINES:
+    if len(on_bus) <= _MAX_DIRECT_LINES:
         yield Strokes(scene.direct_lines(on_bus), colour, 1 / zoom, opacity=0.5)
 
 

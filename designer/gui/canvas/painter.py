@@ -8,12 +8,12 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPainterPath, QPen
 from shiboken6 import wrapInstance
 
-from designer.drawing.lettering import FONT_FAMILIES
 from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.text_metrics import FONT_FAMILIES
 from designer.drawing.wires.curves import cut_to, points_along
 
 # Qt draws hairlines many times faster than lines with a width, so a larger batch gets those.
-_MOST_WIDE_LINES = 400
+_MAX_WIDE_LINES = 400
 _LARGEST_TRUE_CURVE_PX = 1000
 _LARGEST_IMAGE_SIDE = 8000
 _TEXT_REACH = 10_000.0
@@ -78,7 +78,7 @@ def _paint_outline(painter: QPainter, shape: Rect | Circle | Polyline | Rects | 
 def _paint_strokes(painter: QPainter, strokes: Strokes) -> None:
     """Qt would trace all of a long line to paint a sliver of it, so lines are cut to the clip."""
     points, scale, pen = strokes.points, painter.worldTransform().m11(), painter.pen()
-    if strokes.hairline or (len(points) > _MOST_WIDE_LINES and pen.widthF() * scale < 1.1):
+    if strokes.hairline or (len(points) > _MAX_WIDE_LINES and pen.widthF() * scale < 1.1):
         pen.setWidth(0)
     if points.shape[1] == 4:
         is_small = np.ptp(points, axis=1).max(axis=1) * scale < _LARGEST_TRUE_CURVE_PX

@@ -11,11 +11,11 @@ from designer.drawing.shapes import Bounds
 from designer.drawing.wires.curves import NORMALS, points_along
 from designer.fabric.arrays import Floats
 from designer.fabric.netlist import NONE
-from designer.gui.canvas.stage import Picked, Stage
+from designer.gui.canvas.scene_model import Picked, SceneModel
 
 # In screen pixels.
 HANDLE_RADIUS, HANDLE_DISTANCE, HOVER_MARGIN, LINE_TOLERANCE = 6.0, 9.0, 18.0, 5.0
-LEAST_HANDLE_ZOOM = 0.25
+MIN_HANDLE_ZOOM = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +27,10 @@ class Grip:
     box: int = NONE
 
 
-def grips(stage: Stage, hovered: int | None, zoom: float) -> list[Grip]:
+def grips(stage: SceneModel, hovered: int | None, zoom: float) -> list[Grip]:
     """Return the handles on show: the selection's, then those of the box under the pointer."""
     scene, picked, found = stage.scene, stage.picked, []
-    if zoom < LEAST_HANDLE_ZOOM:
+    if zoom < MIN_HANDLE_ZOOM:
         return []
     if len(picked.wires) == 1 and not picked.boxes and len(stage.document.selection.links) == 1:
         found += _end_grips(scene, picked.wires[0])
@@ -50,7 +50,7 @@ def _end_grips(scene: Scene, wire: int) -> list[Grip]:
     return [Grip("reconnect", at, box) for at, box in zip(points, ends, strict=True) if box != NONE]
 
 
-def grip_at(stage: Stage, point: Floats, zoom: float) -> Grip | None:
+def grip_at(stage: SceneModel, point: Floats, zoom: float) -> Grip | None:
     hovered = stage.scene.box_at(point, HOVER_MARGIN / zoom)
     near = (
         g

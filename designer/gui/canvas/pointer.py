@@ -13,7 +13,7 @@ from designer.gui.canvas.interactions.linking import DrawLink, Reconnect
 from designer.gui.canvas.interactions.moving import Move, Resize
 from designer.gui.canvas.interactions.selecting import RubberBand
 from designer.gui.canvas.picking import HOVER_MARGIN, Grip, grip_at, item_at
-from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.surface import Surface
 
 _LEFT, _MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
@@ -24,7 +24,7 @@ _GRIP_CURSORS = {
     "resize": Qt.CursorShape.SizeFDiagCursor,
 }
 _ZOOM_A_NOTCH = 1.2
-_MOST_LINES_HOVERED = 3000
+_MAX_LINES_HOVERED = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +167,7 @@ class Pointer:
         box, grip = scene.box_at(point, HOVER_MARGIN / zoom), grip_at(surface.stage, point, zoom)
         if box is not None:
             surface.hover(Picked((box,)))
-        elif len(scene.routes.curves) <= _MOST_LINES_HOVERED:
+        elif len(scene.routes.curves) <= _MAX_LINES_HOVERED:
             surface.hover(Picked(wires=item_at(scene, point, zoom).wires))
         else:
             surface.hover(Picked())

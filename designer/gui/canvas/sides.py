@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.drawing.boxes import box_subject
-from designer.drawing.level import Level
-from designer.editing.level import Level as EditedLevel
+from designer.drawing.level import LevelGraph
+from designer.editing.level import EditScope
 from designer.editing.wiring_many import WiringPlan, plan_wiring
 from designer.fabric.arrays import Ints, numbered_by_first, rows_by_label
-from designer.model.shape import Shape
+from designer.model.block_index import BlockIndex
 from designer.model.wiring import Pattern
 
-_MOST_SIDES = 200
+_MAX_SIDES = 200
 _PATTERNS_BY_TIER: dict[str | None, tuple[Pattern, ...]] = {
     "scale-up": ("each-to-each", "spread"),
     "host": ("one-to-one", "grouped"),
@@ -29,11 +29,11 @@ class Side:
     boxes: tuple[int, ...]
     inside: str = ""
 
-    def ids(self, level: Level) -> list[str]:
+    def ids(self, level: LevelGraph) -> list[str]:
         return [level.box_id(box) + self.inside for box in self.boxes]
 
 
-def side_of(level: Level, boxes: tuple[int, ...]) -> Side:
+def side_of(level: LevelGraph, boxes: tuple[int, ...]) -> Side:
     if len(boxes) < 2:
         return Side(level.boxes.names[boxes[0]] if boxes else "Click or drag on the canvas", boxes)
     for names in ({level.member_id(b) for b in boxes}, {box_subject(level, b) for b in boxes}):
@@ -42,7 +42,7 @@ def side_of(level: Level, boxes: tuple[int, ...]) -> Side:
     return Side(f"{len(boxes):,} selected", boxes)
 
 
-def _run_numbers(level: Level) -> Ints:
+def _run_numbers(level: LevelGraph) -> Ints:
     """Number alike the copies of one component, and the single ones of one part or block."""
     specs = level.fabric.netlist.specs.components
     keys = [spec.id if spec.count else (spec.part, spec.block, spec.role) for spec in specs]
@@ -50,32 +50,32 @@ def _run_numbers(level: Level) -> Ints:
     return numbered_by_first(np.array([numbers[key] for key in keys], np.int64)[level.boxes.spec])
 
 
-def runs_among(level: Level, boxes: tuple[int, ...] | None = None) -> list[tuple[int, ...]]:
+def runs_among(level: LevelGraph, boxes: tuple[int, ...] | None = None) -> list[tuple[int, ...]]:
     """Sort boxes, by default all, into runs of like ones."""
     rows = np.arange(level.size) if boxes is None else np.sort(np.array(boxes, np.int64))
     run = numbered_by_first(_run_numbers(level)[rows])
     return [tuple(rows[own].tolist()) for own in rows_by_label(run, int(run.max(initial=-1)) + 1)]
 
 
-def like_boxes(level: Level, box: int) -> tuple[int, ...]:
+def like_boxes(level: LevelGraph, box: int) -> tuple[int, ...]:
     run = _run_numbers(level)
     return tuple(np.flatnonzero(run == run[box]).tolist())
 
 
-def offered_sides(level: Level) -> list[Side]:
+def offered_sides(level: LevelGraph) -> list[Side]:
     """Return each run of like boxes, the parts inside those that are blocks, then single boxes."""
-    sides, runs = [], runs_among(level)[:_MOST_SIDES]
+    sides, runs = [], runs_among(level)[:_MAX_SIDES]
     for boxes in runs:
         sides.append(whole := side_of(level, boxes))
         found = level.fabric.netlist.shape.select(level.box_id(boxes[0]))
         for path in _part_paths(found.inner) if found and found.inner else ():
             sides.append(Side(f"{whole.label} › {path}", boxes, f"/{path}"))
-    singles = [box for boxes in runs if len(boxes) > 1 for box in boxes[:_MOST_SIDES]]
-    return [*sides[:_MOST_SIDES], *(side_of(level, (box,)) for box in singles[:_MOST_SIDES])]
+    singles = [box for boxes in runs if len(boxes) > 1 for box in boxes[:_MAX_SIDES]]
+    return [*sides[:_MAX_SIDES], *(side_of(level, (box,)) for box in singles[:_MAX_SIDES])]
 
 
-def _part_paths(shape: Shape) -> Iterator[str]:
-    for member in list(shape.members.values())[:_MOST_SIDES]:
+def _part_paths(shape: BlockIndex) -> Iterator[str]:
+    for member in list(shape.members.values())[:_MAX_SIDES]:
         if member.inner is None:
             yield member.id
         else:
@@ -83,7 +83,7 @@ def _part_paths(shape: Shape) -> Iterator[str]:
 
 
 def usual_plan(
-    level: EditedLevel, sources: list[str], targets: list[str], type_id: str | None
+    level: EditScope, sources: list[str], targets: list[str], type_id: str | None
 ) -> WiringPlan:
     """Return the plan most likely wanted: of its tier's patterns that fit, the fullest."""
     if not targets:

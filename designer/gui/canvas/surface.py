@@ -17,15 +17,15 @@ from designer.fabric.arrays import Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.camera import Camera, framing
 from designer.gui.canvas.interactions.base import Interaction
-from designer.gui.canvas.layer import Layer
 from designer.gui.canvas.painter import drawing_image, paint_shapes
 from designer.gui.canvas.picking import grips
-from designer.gui.canvas.stage import Picked, Stage
+from designer.gui.canvas.pixmap_cache import PixmapCache
+from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.document import Document
 
 MARGIN_PX = 12
 
-_MOST_HOVERED_WIRES = 300
+_MAX_HOVERED_WIRES = 300
 # What the floating bars take: the tools at the top, and the zoom and legend at the bottom.
 _TOP_PX, _BOTTOM_PX, _ZOOM_BAR_WIDTH_PX = 48, 48, 176
 
@@ -39,7 +39,7 @@ class Surface(QWidget):
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.document = document
-        self.stage = Stage(document, self)
+        self.stage = SceneModel(document, self)
         self.interaction: Interaction | None = None
         self.hovered = Picked()
         self._camera: Camera | None = None
@@ -47,7 +47,7 @@ class Surface(QWidget):
         self._fitted: tuple[tuple[Scene, QRect, Legend], Camera] | None = None
         self._path = document.instance
         self._cameras: dict[str, Camera | None] = {}
-        self._backdrop = Layer(self._scenery)
+        self._backdrop = PixmapCache(self._scenery)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.stage.scene_changed.connect(self._follow_scene)
         self.stage.changed.connect(self.repaint_scenery)
@@ -93,8 +93,8 @@ class Surface(QWidget):
         camera = self.camera
         is_shown = enclosed(rows, camera.area(self.room.adjusted(-16, -8, 16, 8))).all()
         if len(rows) and not (is_shown and camera.zoom >= least_zoom):
-            most_zoom = max(camera.zoom, least_zoom)
-            self.look(framing(grown(bounds_round(rows), 16), self.room, most_zoom))
+            max_zoom = max(camera.zoom, least_zoom)
+            self.look(framing(grown(bounds_round(rows), 16), self.room, max_zoom))
 
     def position_of(self, name: str) -> QPoint:
         """Return where the centre of a box is in the widget, by its name here or its full id."""
@@ -158,7 +158,7 @@ class Surface(QWidget):
         box, wires = next(iter(self.hovered.boxes), None), np.array(self.hovered.wires, np.int64)
         if box is not None:
             wires = np.flatnonzero((scene.level.wires.a == box) | (scene.level.wires.b == box))
-        if 0 < len(wires) <= _MOST_HOVERED_WIRES:
+        if 0 < len(wires) <= _MAX_HOVERED_WIRES:
             yield from marks.wire_glow(scene, wires, stage.palette.accent, zoom, halo=False)
         for grip in grips(stage, box, zoom):
             yield from marks.grip_shapes(grip, stage.palette, zoom)

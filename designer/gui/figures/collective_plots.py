@@ -16,8 +16,8 @@ from designer.gui.work.collective_jobs import Curves
 from designer.model.units import size_text, time_text
 
 _RANGE_ALPHA = 50
-_MOST_TICKS = 4
-_LEAST_US = 1e-3
+_MAX_TICKS = 4
+_MIN_US = 1e-3
 
 
 class _SizePlot(ThemedPlot):
@@ -55,7 +55,7 @@ class _SizePlot(ThemedPlot):
         measured: Floats,
     ) -> None:
         theme, first, last = current_theme(), int(x.min()), int(x.max())
-        step = next((n for n in (1, 2, 5) if last - first <= n * _MOST_TICKS), 10)
+        step = next((n for n in (1, 2, 5) if last - first <= n * _MAX_TICKS), 10)
         powers = range(first - first % step, last + 1, step)
         self.getAxis("bottom").setTicks([[(power, size_text(2**power)) for power in powers]])
         band = QColor(theme.series[0])
@@ -90,7 +90,7 @@ class CollectivePlots(QWidget):
             return
         sizes = curves.sizes_bytes
         lines = (curves.time_us, curves.bound_us, curves.low_us, curves.high_us, curves.measured_us)
-        times_us = np.maximum(lines, _LEAST_US)
+        times_us = np.maximum(lines, _MIN_US)
         self.time.draw(np.log2(sizes), *np.log10(times_us))
         self.bandwidth.draw(np.log2(sizes), *(curves.bus_factor * sizes / times_us / 1000))
 

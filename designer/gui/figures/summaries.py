@@ -20,7 +20,7 @@ from designer.model.units import (
     time_text,
 )
 from designer.solver.bisection.result import Bisection, Cut
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.cost.result import Cost
 from designer.solver.counts import Counts
 from designer.solver.latency.result import Latency
@@ -30,7 +30,7 @@ from designer.solver.thermal.result import Thermal
 from designer.studies.headline import collective_title
 
 _NEEDS_TWO = "Needs two GPUs with a path between them"
-_MOST_STEPS = 40
+_MAX_STEPS = 40
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _latency(latency: Latency) -> Summary:
     )
     steps = tuple(
         Line((f"{step.what.capitalize()} {step.id}", latency_text(step.ns)), place=step.id)
-        for step in latency.steps[:_MOST_STEPS]
+        for step in latency.steps[:_MAX_STEPS]
     )
     breakdown = steps + (tiers if len(tiers) > 1 else ())
     return Summary(latency.worst_ns, note, latency.estimated, (), breakdown, latency.explanation)
@@ -135,7 +135,7 @@ def _cost(cost: Cost) -> Summary:
     return Summary(cost.capex_usd, note, cost.estimated, explanation=cost.explanation)
 
 
-def _collectives(projections: Sequence[Projection]) -> Summary:
+def _collectives(projections: Sequence[CollectiveEstimate]) -> Summary:
     all_reduces = [p for p in projections if p.collective == "all_reduce" and p.time_us]
     if not all_reduces:
         return Summary(None, _NEEDS_TWO)

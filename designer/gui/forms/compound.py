@@ -19,7 +19,7 @@ from designer.model.errors import InputError
 
 _LIST_HEIGHT_PX = 130
 # Of a mapping. Any other key is brought up by typing it.
-_MOST_ROWS = 100
+_MAX_ROWS = 100
 
 
 def editor_for(slot: Slot) -> Editor:
@@ -185,7 +185,7 @@ class MappingEditor(Editor):
 
     def refresh(self) -> None:
         mapping = self._mapping()
-        keys = list(dict.fromkeys([*self._fixed_keys, *list(mapping)[:_MOST_ROWS], *self._drafted]))
+        keys = list(dict.fromkeys([*self._fixed_keys, *list(mapping)[:_MAX_ROWS], *self._drafted]))
         if keys != list(self.editors):
             clear_layout(self._grid)
             self.editors = {key: self._add_row(line, key) for line, key in enumerate(keys)}

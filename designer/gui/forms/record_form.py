@@ -12,7 +12,7 @@ from designer.gui.forms.editors import Editor, Slot, Suggestions
 from designer.gui.forms.fields import accepted_by, defaults_of, heading_of, name_and_unit, stated
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.labels import label, plain_tooltip
-from designer.gui.widgets.section import Section
+from designer.gui.widgets.section import Disclosure
 
 
 class RecordForm(QWidget):
@@ -35,7 +35,7 @@ class RecordForm(QWidget):
         super().__init__()
         self._model, self._commit, self._suggest = model, commit, suggest
         self.editors: dict[str, Editor] = {}
-        self.sections: dict[str, Section] = {}
+        self.sections: dict[str, Disclosure] = {}
         self._values: dict[str, Any] = {}
         self._fallbacks: dict[str, Any] = {}
         self._grid = QGridLayout(self)
@@ -77,7 +77,7 @@ class RecordForm(QWidget):
         description = self._model.model_fields[key].description or ""
         tip = plain_tooltip(f"{description}\nIn the file: {key}".strip())
         if slot.needs_section:
-            self.sections[key] = Section(slot.name, partial(self._section_content, key))
+            self.sections[key] = Disclosure(slot.name, partial(self._section_content, key))
             self.sections[key].heading.setToolTip(tip)
             self._grid.addWidget(self.sections[key], line, 0, 1, 2)
             return

@@ -19,7 +19,7 @@ from designer.gui.dialogs.file_choice import choose_files
 from designer.gui.forms.fields import name_and_unit
 from designer.gui.forms.record_dialog import FormDialog
 from designer.gui.forms.record_form import RecordForm
-from designer.gui.importing.jobs import Preview, preview_of
+from designer.gui.importing.jobs import ImportPreview, preview_of
 from designer.gui.importing.thumbnail import Thumbnail
 from designer.gui.settings import last_folder
 from designer.gui.theme import current_theme
@@ -50,7 +50,7 @@ class ImportDialog(FormDialog):
         self._sources: list[Path | Source] = []
         self._pastes = 0
         self.options = ImportOptions()
-        self.preview: Preview | None = None
+        self.preview: ImportPreview | None = None
         self._task = Task(self)
         self._task.finished.connect(self._show_preview)
         self.progress = TaskProgress(self._task)
@@ -158,7 +158,7 @@ class ImportDialog(FormDialog):
             self._task.cancel()
             self.progress.hide()
 
-    def _show_preview(self, preview: Preview) -> None:
+    def _show_preview(self, preview: ImportPreview) -> None:
         self.preview = preview
         self.summary.setText(preview.summary)
         self.origin.setText(preview.design.description)

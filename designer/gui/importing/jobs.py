@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from designer.drawing.arranging.placing import MOST_BOXES_PINNED
+from designer.drawing.arranging.placing import MAX_BOXES_PINNED
 from designer.drawing.palette import PALETTES
 from designer.drawing.picture import picture
 from designer.drawing.shapes import Drawing
@@ -18,7 +18,7 @@ from designer.solver.counts import count
 
 
 @dataclass(frozen=True)
-class Preview:
+class ImportPreview:
     """An imported design, with what the dialog shows of it."""
 
     design: Design
@@ -26,13 +26,15 @@ class Preview:
     drawing: Drawing | None
 
 
-def preview_of(sources: Sequence[Path | Source], options: ImportOptions, theme: str) -> Preview:
+def preview_of(
+    sources: Sequence[Path | Source], options: ImportOptions, theme: str
+) -> ImportPreview:
     """Import files, folders and pasted texts together."""
     readings, unread = read_paths([own for own in sources if isinstance(own, Path)], options)
     for pasted in (own for own in sources if isinstance(own, Source)):
         readings += read_source(pasted, options)
     design = with_stored_layout(design_of(readings, options, unread))
     fabric = expand(design)
-    is_small = sum(own.count or 1 for own in design.components) <= MOST_BOXES_PINNED
+    is_small = sum(own.count or 1 for own in design.components) <= MAX_BOXES_PINNED
     drawing = picture(fabric, palette=PALETTES[theme], legend=False) if is_small else None
-    return Preview(design, summary_of(count(fabric)), drawing)
+    return ImportPreview(design, summary_of(count(fabric)), drawing)

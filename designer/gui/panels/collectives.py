@@ -11,7 +11,7 @@ from designer.gui.work.collective_jobs import Curves, curves
 from designer.gui.work.tasks import Task
 from designer.model.units import bandwidth_text, counted, size_text, time_text
 from designer.solver.collectives import COLLECTIVES, size_ladder
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.studies.headline import collective_title
 
 _KEY = "Line: projected (an estimate). Band: its range. Dashes: the floor for any algorithm."
@@ -23,7 +23,7 @@ class CollectivesPanel(DocumentPanel):
             document, document.fabric_changed, document.collective_changed, delay_ms=60
         )
         self.curves: Curves | None = None
-        self.chosen: Projection | None = None
+        self.chosen: CollectiveEstimate | None = None
         self.task = Task(self)
         self.task.finished.connect(self._take_curves)
         self.task.failed.connect(self._drop_curves)
@@ -89,7 +89,7 @@ class CollectivesPanel(DocumentPanel):
         self.summary.setEnabled(False)
         self.task.start(curves, self.document.design, choice)
 
-    def _take_curves(self, found: tuple[Curves, Projection, tuple[str, ...]]) -> None:
+    def _take_curves(self, found: tuple[Curves, CollectiveEstimate, tuple[str, ...]]) -> None:
         self.curves, self.chosen, algorithms = found
         forced = self.document.collective.algorithm
         while self.algorithm.count() > 1:
@@ -109,7 +109,7 @@ class CollectivesPanel(DocumentPanel):
         self.plots.show_curves(None)
 
 
-def _summary(chosen: Projection) -> str:
+def _summary(chosen: CollectiveEstimate) -> str:
     text = (
         f"{time_text(chosen.time_us)} est. (band {time_text(chosen.low_us)} to "
         f"{time_text(chosen.high_us)}, dashed floor {time_text(chosen.bound_us)}) · "
@@ -120,7 +120,7 @@ def _summary(chosen: Projection) -> str:
     return text if chosen.measured else f"{text} · outside anything measured"
 
 
-def _details(chosen: Projection) -> str:
+def _details(chosen: CollectiveEstimate) -> str:
     others = [
         f"Runner-up: {c.algorithm}, {c.protocol}, {time_text(c.time_us)}."
         for c in chosen.runners_up

@@ -20,7 +20,7 @@ from designer.solver.failures import wording
 from designer.solver.failures.ranking import Failure, Ranking, rank_failures
 from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
 
-_MOST_ROWS = 500
+_MAX_ROWS = 500
 _DELAY_MS = 300
 _FORM_PX = 340
 
@@ -73,13 +73,11 @@ class SinglesPage(DocumentPanel):
             self.task.start(on_fabric, rank_failures, self.document.design)
 
     def _show(self, ranking: Ranking) -> None:
-        self.ranking, failures = ranking, ranking.failures[:_MOST_ROWS]
-        cut_short = [f"The worst {_MOST_ROWS} are listed."] * (
-            len(failures) < len(ranking.failures)
-        )
+        self.ranking, failures = ranking, ranking.failures[:_MAX_ROWS]
+        cut_short = [f"The worst {_MAX_ROWS} are listed."] * (len(failures) < len(ranking.failures))
         self.summary.setText(" ".join(wording.ranking_sentences(ranking) + cut_short))
         flagged = {index for index, failure in enumerate(failures) if failure.single_point}
-        self.rows.show_table(wording.failure_table(ranking, _MOST_ROWS), flagged)
+        self.rows.show_table(wording.failure_table(ranking, _MAX_ROWS), flagged)
         self._enable()
 
     def _enable(self) -> None:

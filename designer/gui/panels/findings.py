@@ -20,11 +20,11 @@ from designer.gui.widgets.building import (
     scrolling,
 )
 from designer.gui.widgets.labels import label, plain_tooltip
-from designer.gui.widgets.section import Section
+from designer.gui.widgets.section import Disclosure
 from designer.model.finding import Finding
 
 _PAGE = 12
-_MOST_ASSUMED = 100
+_MAX_ASSUMED = 100
 
 
 class FindingRow(QFrame):
@@ -94,7 +94,7 @@ class FindingsPanel(DocumentPanel):
         self._list = column(spacing=0)
         self._more = link_button("Show more", self._show_more)
         self.assumptions = label(role="muted", wrap=True)
-        self._assumed = Section("", lambda: self.assumptions, is_open=True)
+        self._assumed = Disclosure("", lambda: self.assumptions, is_open=True)
         self._assumed.setContentsMargins(4, 4, 4, 4)
         self._content = holder(
             column(self._list, row(self._more, None), self._assumed, None, spacing=0)
@@ -110,7 +110,7 @@ class FindingsPanel(DocumentPanel):
         assumed = self.document.design.assumptions
         self._assumed.setVisible(bool(assumed))
         self._assumed.set_title(f"Assumed, since the source did not say ({len(assumed)})")
-        self.assumptions.setText("\n".join(f"• {each.text}" for each in assumed[:_MOST_ASSUMED]))
+        self.assumptions.setText("\n".join(f"• {each.text}" for each in assumed[:_MAX_ASSUMED]))
 
     def refresh(self) -> None:
         solution, is_stale = self.document.solution, self.document.is_stale

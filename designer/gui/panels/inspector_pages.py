@@ -22,7 +22,7 @@ from designer.gui.forms.fields import stated
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.widgets.building import column, link_button, row
 from designer.gui.widgets.labels import ElidedLabel
-from designer.gui.widgets.section import Section
+from designer.gui.widgets.section import Disclosure
 from designer.model.base import ROLES
 from designer.model.design import Block, Scope, scope_path
 from designer.model.errors import InputError
@@ -131,7 +131,7 @@ class ComponentsPage(_SelectionPage):
             (scope,) = self._blocks
             self.actions_row.addWidget(link_button("Enter", lambda: document.view(self.ids[0])))
             definition = partial(self.design_form, scope_path(scope), _BLOCK_KEYS)
-            self.body.addWidget(Section(f"Block {scope}"[:40], definition))
+            self.body.addWidget(Disclosure(f"Block {scope}"[:40], definition))
 
     def _edit_part(self) -> None:
         fabric = self.document.fabric

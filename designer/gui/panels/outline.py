@@ -12,7 +12,7 @@ from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.widgets.building import as_list, column
 from designer.gui.widgets.labels import plain_tooltip
-from designer.model.shape import Member, Shape, join_path
+from designer.model.block_index import BlockIndex, Member, join_path
 
 # A longer list is cut in runs of this many, so that no branch takes long to open.
 _RUN = 256
@@ -75,7 +75,9 @@ class OutlinePanel(DocumentPanel):
         if item.fill is not None and not item.childCount():
             self._adopt(item, item.fill())
 
-    def _members(self, shape: Shape, prefix: str, span: range | None = None) -> Iterator[_Item]:
+    def _members(
+        self, shape: BlockIndex, prefix: str, span: range | None = None
+    ) -> Iterator[_Item]:
         members = list(shape.members.values())
         span = span or range(len(members))
         for run in _runs(span):
@@ -154,7 +156,7 @@ class OutlinePanel(DocumentPanel):
             item.setSelected(item.path in selected)
 
 
-def _keys_above(shape: Shape, path: str) -> Iterator[str]:
+def _keys_above(shape: BlockIndex, path: str) -> Iterator[str]:
     """Yield the key of each branch that must be open for a path's item to show."""
     found, prefix = shape.select(path) if path else None, ""
     for member, indices in found.steps if found else ():

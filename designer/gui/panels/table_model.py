@@ -34,7 +34,7 @@ _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 # Plain numbers, since `data` is called for every role of every cell that is painted.
 _TEXT_ROLES = {_Role.DisplayRole.value, _Role.EditRole.value}
 _ALIGNMENT_ROLE = _Role.TextAlignmentRole.value
-_MOST_RUNS = 1024
+_MAX_RUNS = 1024
 
 
 class ArrayModel(QAbstractTableModel):
@@ -69,7 +69,7 @@ class ArrayModel(QAbstractTableModel):
         """Return the lines that show some rows, or none if they lie in too many separate runs."""
         runs = np.flatnonzero(np.diff(np.isin(self.rows, fabric_rows), prepend=False, append=False))
         found = QItemSelection()
-        for top, end in runs.reshape(-1, 2).tolist() if len(runs) <= 2 * _MOST_RUNS else ():
+        for top, end in runs.reshape(-1, 2).tolist() if len(runs) <= 2 * _MAX_RUNS else ():
             found.select(self.index(top, 0), self.index(end - 1, len(self.columns) - 1))
         return found
 

@@ -27,8 +27,8 @@ from designer.model.units import counted
 from designer.model.wiring import Changes
 
 # Each row that differs from its block becomes a patch in the file.
-_MOST_EDITED = 4096
-_MOST_SHARED_WITH_CANVAS = 512
+_MAX_EDITED = 4096
+_MAX_SHARED_WITH_CANVAS = 512
 _MEASURED_ROWS = 12
 
 
@@ -125,7 +125,7 @@ class _Table(DocumentPanel):
             width = max(map(self.fontMetrics().horizontalAdvance, texts))
             self.table.setColumnWidth(number, min(width + 26, 280))
 
-    def selected_ids(self, most: int = _MOST_EDITED) -> list[str]:
+    def selected_ids(self, most: int = _MAX_EDITED) -> list[str]:
         if not self._is_current:
             return []
         spans = self.table.selectionModel().selection()
@@ -138,7 +138,7 @@ class _Table(DocumentPanel):
 
     def _share_selection(self) -> None:
         try:
-            ids = self.selected_ids(_MOST_SHARED_WITH_CANVAS)
+            ids = self.selected_ids(_MAX_SHARED_WITH_CANVAS)
         except InputError:
             ids = []
         self._shared = self.selection_of(ids)

@@ -17,7 +17,7 @@ from designer.solver.power.rollup import roll_up
 
 Rows = list[tuple[object, ...]]
 
-MOST_CABLES_SHOWN = 20_000
+MAX_CABLES_SHOWN = 20_000
 
 
 def racks_edit(design: Design) -> Edit:
@@ -27,7 +27,7 @@ def racks_edit(design: Design) -> Edit:
 def first_cables(design: Design) -> tuple[Rows, int]:
     """Return the start of the cable schedule, and the number of all cables."""
     fabric = fabric_of(design)
-    return [c.row() for c in islice(cable_schedule(fabric), MOST_CABLES_SHOWN)], cable_count(fabric)
+    return [c.row() for c in islice(cable_schedule(fabric), MAX_CABLES_SHOWN)], cable_count(fabric)
 
 
 def write_cables(design: Design, path: Path) -> Path:

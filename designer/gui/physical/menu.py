@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from designer.drawing.physical import PhysicalScene, RackScene
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.enclosures import box_id
 from designer.fabric.physical.floor import rack_id
-from designer.fabric.physical.housing import box_id
 from designer.gui.document import Document
 from designer.gui.forms.record_dialog import RecordDialog
 from designer.model.edits import Edit, KeyPath, Put, value_at

@@ -16,10 +16,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
 
 from designer.drawing.legend import legend_drawing
-from designer.drawing.lettering import text_width
 from designer.drawing.physical import PhysicalScene
 from designer.drawing.physical.scene import Landing, box_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
+from designer.drawing.text_metrics import text_width
 from designer.gui.canvas.camera import Camera, framing
 from designer.gui.canvas.painter import paint_shapes
 from designer.gui.widgets.labels import plain_tooltip
@@ -99,7 +99,7 @@ class Surface(QWidget):
     def fit(self) -> None:
         if self.scene is not None:
             room = self.rect() - QMargins(0, 0, min(_LEGEND_ROOM, self.width() // 4), 0)
-            self.look_through(framing(self.scene.area, room, most_zoom=1.5))
+            self.look_through(framing(self.scene.area, room, max_zoom=1.5))
         self._is_fitted = True
 
     def look_through(self, camera: Camera) -> None:

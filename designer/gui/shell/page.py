@@ -13,7 +13,7 @@ from designer.gui.recovery import Autosave
 from designer.gui.shell.disk import DiskWatch
 from designer.gui.shell.view_bar import ViewBar
 from designer.gui.solving import LiveLoad, LiveSolve
-from designer.gui.widgets.banner import Banner, Toast
+from designer.gui.widgets.banner import NoticeBar, Toast
 from designer.gui.widgets.building import column
 from designer.gui.widgets.progress import TaskProgress
 from designer.model.errors import InputError
@@ -35,7 +35,7 @@ class DesignPage(QWidget):
         self.autosave = Autosave(document)
         self.disk = DiskWatch(self)
         self.disk.watch(document.path)
-        self.bar, self.banner, self._stack = ViewBar(document), Banner(), QStackedWidget()
+        self.bar, self.banner, self._stack = ViewBar(document), NoticeBar(), QStackedWidget()
         self._views: dict[str, QWidget] = {}
         self.setLayout(column(self.bar, self.banner, self._stack, spacing=0))
         self.toast = Toast(self)

@@ -27,7 +27,7 @@ from designer.gui.shell.status import StatusBar
 from designer.gui.shell.workspace import Workspace
 from designer.gui.start.page import StartPage
 from designer.gui.style import apply_theme, theme_for
-from designer.gui.widgets.banner import Banner
+from designer.gui.widgets.banner import NoticeBar
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonics
 from designer.model.design import Design
@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self.tabs.tabBarClicked.connect(self._show_tab)
         self.tabs.tabMoved.connect(lambda old, new: self.pages.insert(new, self.pages.pop(old)))
         self.tabs.tabCloseRequested.connect(lambda index: self.close_page(self.pages[index]))
-        self.start_page, self.workspace, self.banner = StartPage(self), Workspace(), Banner()
+        self.start_page, self.workspace, self.banner = StartPage(self), Workspace(), NoticeBar()
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start_page)
         self._stack.addWidget(self.workspace)

@@ -13,7 +13,7 @@ _TOAST_MS = 9000
 _TOAST_WIDTH_PX = 520
 
 
-class Banner(QFrame):
+class NoticeBar(QFrame):
     """Stays until it is answered or closed."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from designer.gui.widgets.building import column
 from designer.gui.widgets.labels import without_mnemonics
 
 
-class Section(QWidget):
+class Disclosure(QWidget):
     """Its content is built when it is first opened, so that a long form costs little."""
 
     def __init__(self, title: str, build: Callable[[], QWidget], is_open: bool = False) -> None:

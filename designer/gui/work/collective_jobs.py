@@ -13,11 +13,11 @@ from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.units import counted, size_text
 from designer.solver import collectives
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.latency import latency_matrix_ns
 from designer.studies.headline import collective_title
 
-MOST_GPUS_IN_MATRIX = 128
+MAX_GPUS_IN_MATRIX = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def _ranks(fabric: Fabric, among: Sequence[str] | None) -> Ints:
     return collectives.ranks_of(fabric, np.unique(np.concatenate(rows)))
 
 
-def _plan(design: Design, choice: CollectiveChoice) -> tuple[collectives.Plan, int]:
+def _plan(design: Design, choice: CollectiveChoice) -> tuple[collectives.CollectivePlan, int]:
     fabric = fabric_of(design)
     ranks = _ranks(fabric, choice.among)
     if len(ranks) < 2:
@@ -55,7 +55,9 @@ def _plan(design: Design, choice: CollectiveChoice) -> tuple[collectives.Plan, i
     return plan, len(ranks)
 
 
-def curves(design: Design, choice: CollectiveChoice) -> tuple[Curves, Projection, tuple[str, ...]]:
+def curves(
+    design: Design, choice: CollectiveChoice
+) -> tuple[Curves, CollectiveEstimate, tuple[str, ...]]:
     """Return the curves, the chosen size in full, and the algorithms that could run."""
     plan, ranks = _plan(design, choice)
     sizes = np.array(collectives.size_ladder(), float)
@@ -94,7 +96,7 @@ def gpu_matrix(design: Design, among: Sequence[str] | None) -> GpuMatrix:
     """Return the matrix of the first GPUs among some components, or of the design."""
     fabric = fabric_of(design)
     wanted = _ranks(fabric, among)
-    ranks = wanted[:MOST_GPUS_IN_MATRIX]
+    ranks = wanted[:MAX_GPUS_IN_MATRIX]
     if not len(ranks):
         raise InputError("there are no GPUs to show.", "Add or select some.")
     copies = collectives.copy_matrix(fabric, ranks)

@@ -16,7 +16,7 @@ from designer.gui.work.worker import Worker
 
 # A cancelled job that reports no progress for this long is killed; a new process costs about 1 s.
 _PATIENCE_MS = 1500
-_MOST_ATTEMPTS = 3
+_MAX_ATTEMPTS = 3
 _WORKERS = 2
 
 
@@ -30,7 +30,7 @@ class _Job:
     started: bool = False
 
 
-class Pool(QObject):
+class WorkerPool(QObject):
     """Up to `size` warm workers. One that dies is replaced, and its job is run again."""
 
     def __init__(self, size: int) -> None:
@@ -56,7 +56,7 @@ class Pool(QObject):
         for worker, running in self.workers.items():
             if running is job:
                 worker.ask_to_stop()
-                self._kill_if_deaf(worker, job)
+                self._kill_if_unresponsive(worker, job)
 
     def shut_down(self) -> None:
         self._waiting.clear()
@@ -64,7 +64,7 @@ class Pool(QObject):
         for worker in workers:
             worker.kill()
 
-    def _kill_if_deaf(self, worker: Worker, job: _Job) -> None:
+    def _kill_if_unresponsive(self, worker: Worker, job: _Job) -> None:
         def kill_if_still_running() -> None:
             if self.workers.get(worker) is job:
                 worker.kill()
@@ -83,39 +83,39 @@ class Pool(QObject):
         soon_free = any(job and job.task is None for job in self.workers.values())
         if idle is None and not soon_free and len(self.workers) < self._size:
             idle = Worker()
-            idle.heard.connect(partial(self._hear, idle))
+            idle.heard.connect(partial(self._on_message, idle))
         return idle
 
-    def _hear(self, worker: Worker, kind: str, value: Any) -> None:
+    def _on_message(self, worker: Worker, kind: str, value: Any) -> None:
         job = self.workers.get(worker)
         if kind == "died":
             self.workers.pop(worker, None)
             worker.deleteLater()
-            if job and job.task and job.attempts < _MOST_ATTEMPTS:
+            if job and job.task and job.attempts < _MAX_ATTEMPTS:
                 self._waiting.appendleft(job)
                 job = None
             kind, value = "failed", WorkerError("The worker keeps dying; memory may be short.")
         elif job and kind == "started":
             job.started = True
             if job.task is None and job.function is not warm_up:
-                self._kill_if_deaf(worker, job)
+                self._kill_if_unresponsive(worker, job)
         elif job and kind in ("done", "failed", "cancelled"):
             self.workers[worker] = None
         self._dispatch()
         if job and job.task and isValid(job.task):
-            job.task._hear(kind, value)
+            job.task._on_message(kind, value)
 
 
 @cache
-def helper_pool() -> Pool:
+def helper_pool() -> WorkerPool:
     """Return the workers that panels and dialogs share."""
-    return Pool(_WORKERS)
+    return WorkerPool(_WORKERS)
 
 
 @cache
-def solver_pool() -> Pool:
+def solver_pool() -> WorkerPool:
     """Return the live figures' workers. A second starts only if another tab holds the first."""
-    return Pool(_WORKERS)
+    return WorkerPool(_WORKERS)
 
 
 class Task(QObject):
@@ -129,7 +129,7 @@ class Task(QObject):
     """The stage, and the fraction done or None."""
     busy_changed = Signal(bool)
 
-    def __init__(self, parent: QObject | None = None, pool: Pool | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, pool: WorkerPool | None = None) -> None:
         super().__init__(parent)
         self._pool = pool or helper_pool()
         # A list, so that it can still be reached once this object is destroyed.
@@ -154,7 +154,7 @@ class Task(QObject):
             _cancel_all(self._pool, self._jobs)
             self.busy_changed.emit(False)
 
-    def _hear(self, kind: str, value: Any) -> None:
+    def _on_message(self, kind: str, value: Any) -> None:
         if kind == "progress":
             self.progressed.emit(*value)
         elif kind == "partial":
@@ -165,6 +165,6 @@ class Task(QObject):
             (self.finished if kind == "done" else self.failed).emit(value)
 
 
-def _cancel_all(pool: Pool, jobs: list[_Job], *_: object) -> None:
+def _cancel_all(pool: WorkerPool, jobs: list[_Job], *_: object) -> None:
     while jobs and isValid(pool):
         pool.cancel(jobs.pop())

@@ -8,7 +8,7 @@ from designer.studies.gate import Checked
 from designer.studies.headline import headline_figures
 
 # A comment on a pull request is limited to 65,536 characters.
-_MOST_FINDINGS = 40
+_MAX_FINDINGS = 40
 
 
 def summary_markdown(results: Sequence[Checked]) -> str:
@@ -47,9 +47,9 @@ def _section(checked: Checked) -> Iterator[str]:
             ("waived" if f.waived else f.severity, f.rule, str(line), finding_text(f))
             for f, line in checked.located
         ]
-        yield table(("Severity", "Rule", "Line", "Finding"), rows[:_MOST_FINDINGS], right=[2])
-        if len(rows) > _MOST_FINDINGS:
-            yield f"And {len(rows) - _MOST_FINDINGS:,} more, which are in the job's log."
+        yield table(("Severity", "Rule", "Line", "Finding"), rows[:_MAX_FINDINGS], right=[2])
+        if len(rows) > _MAX_FINDINGS:
+            yield f"And {len(rows) - _MAX_FINDINGS:,} more, which are in the job's log."
 
 
 def _titled(title: str, estimated: bool) -> str:

@@ -11,7 +11,7 @@ from designer.report import cells
 from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table
 from designer.report.subject import Subject
 
-_MOST_ASSUMPTIONS, _MOST_ENTRIES = 60, 40
+_MAX_ASSUMPTIONS, _MAX_ENTRIES = 60, 40
 _KEY_WORDS = {
     "pJ_per_bit": "energy per bit",
     "ns_per_m": "delay per metre",
@@ -64,11 +64,11 @@ def _blocks(subject: Subject) -> Iterator[Block]:
             for own in design.assumptions
         ]
         headings = ("Assumption", "Where", "Set by")
-        yield Table("Assumed by the design", headings, rows, _MOST_ASSUMPTIONS)
+        yield Table("Assumed by the design", headings, rows, _MAX_ASSUMPTIONS)
     yield Table("Site and economics", ("Setting", "Value", "Source"), list(_settings(subject)))
     if subject.entries:
         headings = ("Entry", "Estimated figures", "Source")
-        yield Table("Catalog entries", headings, list(_entries(subject)), _MOST_ENTRIES)
+        yield Table("Catalog entries", headings, list(_entries(subject)), _MAX_ENTRIES)
         columns = ("Entry", "Figure, with its unit", "Value", "Estimate", "Source")
         yield Listing("Catalog figures", columns, lambda: _every_figure(subject))
     yield provenance([subject])

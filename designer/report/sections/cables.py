@@ -13,7 +13,7 @@ from designer.report.document import Block, Cell, Listing, Paragraph, Row, Secti
 from designer.report.subject import Subject
 from designer.solver.cables import CABLE_COLUMNS, Cable, cable_count, cable_schedule, cabled_links
 
-_MOST_KINDS, _MOST_SHOWN_WHOLE, _SAMPLE = 15, 40, 8
+_MAX_KINDS, _MAX_SHOWN_WHOLE, _SAMPLE = 15, 40, 8
 
 
 def cables_section(subject: Subject) -> Section:
@@ -25,7 +25,7 @@ def cables_section(subject: Subject) -> Section:
         schedule = cable_schedule(fabric)
     except InputError as error:
         return Section("Cable schedule", [Paragraph(error.cause), _totals(fabric)])
-    shown = total if total <= _MOST_SHOWN_WHOLE else _SAMPLE
+    shown = total if total <= _MAX_SHOWN_WHOLE else _SAMPLE
     text = f"{units.counted(total, 'cable')}, counting each leg of a breakout or backplane as one."
     text += f" The first {shown} are listed here, and all in the workbook." * (shown < total)
     rows = list(map(_row, islice(schedule, shown)))
@@ -56,7 +56,7 @@ def _totals(fabric: Fabric) -> Table:
             )
         )
     headings = ("Type", "Medium", "Cables", "Shortest", "Longest", "Total length")
-    return Table("Cables by kind", headings, rows, _MOST_KINDS)
+    return Table("Cables by kind", headings, rows, _MAX_KINDS)
 
 
 def _row(cable: Cable) -> Row:

@@ -23,8 +23,8 @@ from designer.report.document import (
 from designer.report.plots import Curve, rate_plot, time_plot
 from designer.report.subject import Subject
 from designer.solver.collectives import COLLECTIVES, bus_factor, plan_collective, size_ladder
-from designer.solver.collectives.plan import Plan
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.plan import CollectivePlan
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.figures import largest_group_alone
 from designer.studies.headline import collective_title
 
@@ -47,7 +47,9 @@ def connected_part(subject: Subject) -> Fabric:
     return subject.fabric if is_whole else largest_group_alone(subject.fabric)
 
 
-def bus_bandwidth_curve(name: str, kind: str, plan: Plan, gpus: int, colour: str) -> Curve:
+def bus_bandwidth_curve(
+    name: str, kind: str, plan: CollectivePlan, gpus: int, colour: str
+) -> Curve:
     """Return a collective's GB/s over `SIZES_BYTES`, with its range."""
     low_us, high_us = plan.range_us(SIZES_BYTES)
 
@@ -69,7 +71,7 @@ def collectives_section(subject: Subject) -> Section:
     return Section("Collectives", list(_blocks(subject, fabric, plans)))
 
 
-def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, Plan]) -> Iterator[Block]:
+def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, CollectivePlan]) -> Iterator[Block]:
     which = "all" if fabric is subject.fabric else "the largest connected group of"
     yield Paragraph(
         f"Estimates for {which} {len(fabric.gpus):,} GPUs, with sizes and bus bandwidth as "
@@ -88,7 +90,7 @@ def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, Plan]) -> Iterato
     yield Listing("Collectives by size", _SWEEP_HEADINGS, partial(_sweep, plans))
 
 
-def _plots(fabric: Fabric, kind: str, plan: Plan) -> Figures:
+def _plots(fabric: Fabric, kind: str, plan: CollectivePlan) -> Figures:
     title, colour = collective_title(kind), LIGHT.series[0]
     times = [
         Curve("Estimate", plan.times_us(SIZES_BYTES), colour, plan.range_us(SIZES_BYTES)),
@@ -108,7 +110,7 @@ def _plots(fabric: Fabric, kind: str, plan: Plan) -> Figures:
     )
 
 
-def _row(run: Projection) -> list[Cell | str]:
+def _row(run: CollectiveEstimate) -> list[Cell | str]:
     return [
         collective_title(run.collective),
         cells.duration(run.time_us, run.estimated),
@@ -125,7 +127,7 @@ def _named(key: str | None) -> str:
     return " ".join(word.upper() if word.startswith(_INITIALS) else word for word in words)
 
 
-def _sweep(plans: dict[str, Plan]) -> Iterator[tuple[object, ...]]:
+def _sweep(plans: dict[str, CollectivePlan]) -> Iterator[tuple[object, ...]]:
     for kind, plan in plans.items():
         for run in map(plan.project, map(int, SIZES_BYTES)):
             times = (run.time_us, run.low_us, run.high_us, run.bound_us)

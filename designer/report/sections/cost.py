@@ -7,7 +7,7 @@ from designer.report.subject import Subject
 from designer.solver.cost.result import CATEGORIES, ITEM_HEADINGS, Cost, Item
 
 _TITLE = "Cost and bill of materials"
-_MOST_ITEMS = 30
+_MAX_ITEMS = 30
 
 
 def cost_section(subject: Subject) -> Section:
@@ -21,15 +21,15 @@ def cost_section(subject: Subject) -> Section:
     ]
     blocks += [_charts(cost)] if cost.capex_usd else []
     items = sorted(cost.items, key=lambda item: -item.total_usd)
-    bill = Table("Bill of materials", ITEM_HEADINGS, list(map(_row, items)), _MOST_ITEMS)
+    bill = Table("Bill of materials", ITEM_HEADINGS, list(map(_row, items)), _MAX_ITEMS)
     return Section(_TITLE, [*blocks, _totals(cost), bill])
 
 
-def capital_chart(cost: Cost, most_bars: int = len(CATEGORIES)) -> list[Figure]:
+def capital_chart(cost: Cost, max_bars: int = len(CATEGORIES)) -> list[Figure]:
     """Chart where the capital goes, if any does."""
     usd = {CATEGORIES[key]: own for key, own in cost.capex_usd_by_category.items()}
     caption = "Capital cost by category" + ", estimated" * cost.estimated
-    return ranked_bars("Where the money goes", caption, usd, cells.short_money_text, most_bars)
+    return ranked_bars("Where the money goes", caption, usd, cells.short_money_text, max_bars)
 
 
 def _charts(cost: Cost) -> Figures:

@@ -19,7 +19,7 @@ from designer.report.legends import keyed_figure
 from designer.report.plots import WHOLE_PAGE
 from designer.report.subject import Subject
 
-_MOST_LEVELS, _MOST_NAMED = 7, 10
+_MAX_LEVELS, _MAX_NAMED = 7, 10
 _HOW_TO_READ = (
     "The whole design comes first, then the inside of one block of each kind. Each cut is drawn "
     "at the level that holds its links, and the worst path at every level that it crosses. "
@@ -36,9 +36,9 @@ def diagrams_section(subject: Subject) -> Section:
     instances = _one_of_each_block(subject)
     if len(instances) > 1:
         blocks.append(Paragraph(_HOW_TO_READ))
-    for instance in instances[:_MOST_LEVELS]:
+    for instance in instances[:_MAX_LEVELS]:
         blocks += _level(subject, instance)
-    if left_out := [str(fabric.instance_scope(i)) for i in instances[_MOST_LEVELS:]]:
+    if left_out := [str(fabric.instance_scope(i)) for i in instances[_MAX_LEVELS:]]:
         text = f"Not drawn here: {units.listed(left_out)}. The window exports any level."
         blocks.append(Paragraph(text, is_note=True))
     return Section("Diagrams", blocks)
@@ -119,7 +119,7 @@ def _contents(subject: Subject, instance: int) -> str:
     names = [_group_text(own.id, own.count or 1, own.part or own.block or "") for own in groups]
     singles = Counter(own.part or own.block for own in block.components if not own.count)
     names += [f"{count:,} × {name}" for name, count in singles.items()]
-    return f" It holds {units.listed(names, _MOST_NAMED)}." if names else ""
+    return f" It holds {units.listed(names, _MAX_NAMED)}." if names else ""
 
 
 def _group_text(name: str, count: int, made_of: str) -> str:

@@ -21,7 +21,7 @@ _METHODS: dict[Depth, str] = {
     ),
 }
 _HEADINGS = ("Failure", "Alike", "Loss", "GPUs lost", "All-reduce lost", "Note")
-_MOST_FAILURES = 12
+_MAX_FAILURES = 12
 
 
 def failures_section(subject: Subject) -> Section:
@@ -53,7 +53,7 @@ def _ranking(study: FailureStudy) -> Table:
     kept = [n for n, heading in enumerate(_HEADINGS) if heading not in untried[study.depth]]
     rows = [[row[n] for n in kept] for row in map(_row, study.ranking.failures)]
     headings = [_HEADINGS[n] for n in kept]
-    return Table("Single failures, worst first", headings, rows, _MOST_FAILURES)
+    return Table("Single failures, worst first", headings, rows, _MAX_FAILURES)
 
 
 def _row(failure: Failure) -> Row:

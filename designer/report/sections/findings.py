@@ -12,7 +12,7 @@ from designer.report.subject import Subject
 from designer.rules.budgets import Verdict
 from designer.solver.solution import Solution
 
-_MOST_FINDINGS, _MOST_WAIVERS, _MOST_PLACES = 25, 15, 3
+_MAX_FINDINGS, _MAX_WAIVERS, _MAX_PLACES = 25, 15, 3
 _TONES: dict[str, Tone] = {"error": "error", "warning": "warning", "info": "plain"}
 
 
@@ -26,19 +26,19 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     standing.sort(key=lambda finding: list(_TONES).index(finding.severity))
     if standing:
         headings = ("Severity", "Where", "Finding", "Fix")
-        yield Table("Open findings", headings, list(map(_row, standing)), _MOST_FINDINGS)
+        yield Table("Open findings", headings, list(map(_row, standing)), _MAX_FINDINGS)
     else:
         yield Paragraph("No rule on wiring, signals, power, heat or budgets has an open finding.")
     if waived := [(*_row(f)[:3], f.waived) for f in findings if f.waived is not None]:
         headings = ("Severity", "Where", "Finding", "Reason for the waiver")
-        yield Table("Waived findings", headings, waived, _MOST_WAIVERS)
+        yield Table("Waived findings", headings, waived, _MAX_WAIVERS)
     if design.severities:
         changes = [f"{rule} to {severity}" for rule, severity in design.severities.items()]
         yield Paragraph(f"The design changes these rules' severity: {units.listed(changes, 40)}.")
     if subject.verdicts:
         headings = ("Figure", "Value", "Limit", "Standing")
         yield Table("Budgets", headings, [_budget_row(subject, v) for v in subject.verdicts])
-    if any(len(finding.where) > _MOST_PLACES for finding in findings):
+    if any(len(finding.where) > _MAX_PLACES for finding in findings):
         yield Listing(
             "Places of findings",
             ("Rule", "Where", "Finding"),
@@ -56,7 +56,7 @@ def _row(finding: Finding) -> Row:
 
 
 def _places(finding: Finding) -> str:
-    named = finding.where[:_MOST_PLACES]
+    named = finding.where[:_MAX_PLACES]
     rest = len(finding.where) + finding.more_places - len(named)
     return units.listed([*named, *[f"{rest:,} more"] * bool(rest)]) or "The design"
 

@@ -10,7 +10,7 @@ from designer.solver.bisection.result import Bisection
 from designer.solver.latency.result import Latency
 
 _STEPS = {"endpoint": "Inside the GPU", "link": "Link", "through": "Through"}
-_MOST_STEPS = 25
+_MAX_STEPS = 25
 _to_one = cells.Quantity("to 1", lambda ratio: f"{units.number_text(ratio)}:1")
 
 
@@ -80,4 +80,4 @@ def _latency(latency: Latency) -> Iterator[Block]:
         times = (cells.latency(ns, latency.estimated) for ns in (step.ns, total_ns))
         rows.append((_STEPS[step.what], step.id, *times))
     if rows:
-        yield Table("The worst path", ("Step", "At", "Adds", "So far"), rows, _MOST_STEPS)
+        yield Table("The worst path", ("Step", "At", "Adds", "So far"), rows, _MAX_STEPS)

@@ -35,7 +35,7 @@ _DRAWS = {
     "wall_w": "At the wall",
     "facility_w": "With the facility's cooling",
 }
-_MOST_BARS, _MOST_ROWS = 8, 12
+_MAX_BARS, _MAX_ROWS = 8, 12
 _kelvin = cells.Quantity("K", lambda K: f"{K:,.1f} K")
 
 
@@ -56,19 +56,19 @@ def _draws(power: Power) -> Table:
     return Table("Power by load", ("Drawn by", *map(str.capitalize, power.by_load)), rows)
 
 
-def power_chart(power: Power, most_bars: int = _MOST_BARS) -> list[Figure]:
+def power_chart(power: Power, max_bars: int = _MAX_BARS) -> list[Figure]:
     """Chart where peak power goes, if any does."""
     peak = power.by_load["peak"]
     uses = {CATEGORIES[kind]: w for kind, w in power.parts_w_by_kind.items()}
     uses |= {"Optics and cables": peak.media_w, "Fans": peak.fans_w}
     uses["Conversion loss"] = peak.conversion_loss_w
     caption = "Peak power at the wall" + ", estimated" * power.estimated
-    return ranked_bars("Where the power goes", caption, uses, units.power_text, most_bars)
+    return ranked_bars("Where the power goes", caption, uses, units.power_text, max_bars)
 
 
 def _charts(power: Power) -> Figures:
     caption = "By link type, at both ends" + ", estimated" * power.estimated
-    lanes = ranked_bars("Lane power", caption, power.lane_w_by_type, units.power_text, _MOST_BARS)
+    lanes = ranked_bars("Lane power", caption, power.lane_w_by_type, units.power_text, _MAX_BARS)
     return Figures(power_chart(power) + lanes)
 
 
@@ -97,7 +97,7 @@ def _links(subject: Subject) -> Iterator[Block]:
             "Price each",
             "Margin",
         )
-        yield Table("Links", headings, rows, _MOST_ROWS)
+        yield Table("Links", headings, rows, _MAX_ROWS)
         yield Paragraph(LINK_NOTE, is_note=True)
 
 
@@ -152,7 +152,7 @@ def _temperatures(subject: Subject) -> Iterator[Block]:
         )
     if rows:
         headings = ("Part", "Nearest to its limit", "At peak", "Limit", "Margin")
-        yield Table("Temperatures", headings, rows, _MOST_ROWS)
+        yield Table("Temperatures", headings, rows, _MAX_ROWS)
 
 
 def _board(subject: Subject) -> Iterator[Block]:

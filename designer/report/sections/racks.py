@@ -21,7 +21,7 @@ from designer.solver.placement.limits import rack_power_limit_w
 from designer.solver.placement.racks import place_racks
 from designer.solver.power.result import Power
 
-_MOST_DRAWN, _MOST_ROWS, _TALLEST_RACK = 6, 12, 620.0
+_MAX_DRAWN, _MAX_ROWS, _TALLEST_RACK = 6, 12, 620.0
 _ROUNDING = 1e-6
 _LOADS = ("GPUs", "Units used", "Weight (kg)", "Peak power (W)", "Power limit (W)")
 _PEAK = _LOADS.index("Peak power (W)")
@@ -85,8 +85,8 @@ def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Bl
         "Peak power",
         "Power limit",
     )
-    yield Table("Kinds of rack", headings, rows, _MOST_ROWS)
-    scene = RackScene(fabric, firsts[:_MOST_DRAWN], look)
+    yield Table("Kinds of rack", headings, rows, _MAX_ROWS)
+    scene = RackScene(fabric, firsts[:_MAX_DRAWN], look)
     which = "One rack of each of the commonest kinds" if len(names) > 1 else "The rack"
     yield scene_figure(scene, f"{which}, from the front.", _TALLEST_RACK)
     if len(names) > 1:

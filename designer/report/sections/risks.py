@@ -11,7 +11,7 @@ from designer.report.subject import Subject
 from designer.solver.cables import cabled_links
 from designer.solver.failures.wording import loss_text
 
-_MOST_RISKS, _LONGEST_RISK = 6, 250
+_MAX_RISKS, _LONGEST_RISK = 6, 250
 _URGENCY: tuple[Tone, ...] = ("error", "warning", "plain")
 # Past these, a figure is worth a director's attention.
 _ESTIMATED_SHARE, _FAILURE_LOSS, _OVERSUBSCRIPTION = 0.1, 0.05, 1.05
@@ -28,7 +28,7 @@ def chief_risks(subject: Subject) -> list[Point]:
     risks.sort(key=lambda risk: _URGENCY.index(risk.tone))
     return [
         Point(risk.title, shortened(risk.text, _LONGEST_RISK), risk.tone)
-        for risk in risks[:_MOST_RISKS]
+        for risk in risks[:_MAX_RISKS]
     ]
 
 

@@ -28,7 +28,7 @@ from designer.solver.workloads.result import Estimate, StepEstimate
 from designer.studies.headline import collective_title
 from designer.studies.workloads import tables as workload_tables
 
-_MOST_IN_DETAIL, _MOST_JOBS, _MOST_TRAFFIC = 2, 15, 8
+_MAX_IN_DETAIL, _MAX_JOBS, _MAX_TRAFFIC = 2, 15, 8
 _SMALL_EXAMPLE, _LARGE_EXAMPLE, _GPUS_FOR_LARGE = "llama-3-8b", "llama-3-70b", 64
 _HEADINGS = ("Job", "GPUs", "Step or token", "Throughput", "Energy", "A million tokens", "Standing")
 _price = cells.Quantity("USD", lambda usd: f"${units.number_text(usd)}")
@@ -44,8 +44,8 @@ def workloads_section(subject: Subject) -> Section:
     estimates = {name: own for name, own in outcomes.items() if isinstance(own, Estimate)}
     if subject.design.workloads:
         rows = [_row(subject, name, outcome) for name, outcome in outcomes.items()]
-        blocks.append(Table("Saved jobs", _HEADINGS, rows, _MOST_JOBS))
-    for name, estimate in list(estimates.items())[:_MOST_IN_DETAIL]:
+        blocks.append(Table("Saved jobs", _HEADINGS, rows, _MAX_JOBS))
+    for name, estimate in list(estimates.items())[:_MAX_IN_DETAIL]:
         blocks += _detail(estimate, f"{name} · " * bool(subject.design.workloads))
     if estimates:
         headings = ("Job", "Figure, with its unit", "Estimate")
@@ -104,7 +104,7 @@ def _detail(estimate: Estimate, prefix: str) -> Iterator[Block]:
     ]
     if rows:
         headings = ("For", "Collective", "Ranks", "Groups", "Size", "Calls", "Each")
-        yield Table(f"Traffic of {estimate.name}", headings, rows, _MOST_TRAFFIC)
+        yield Table(f"Traffic of {estimate.name}", headings, rows, _MAX_TRAFFIC)
     yield cells.explained(estimate.explanation)
 
 

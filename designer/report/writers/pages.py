@@ -5,9 +5,9 @@ from dataclasses import asdict
 from itertools import count
 from typing import Any
 
-from designer.drawing.lettering import text_width
 from designer.drawing.palette import LIGHT
 from designer.drawing.svg import to_svg
+from designer.drawing.text_metrics import text_width
 from designer.report.document import (
     Banner,
     Block,
@@ -32,7 +32,7 @@ _BRAND = {"ink": "#14284b", "accent": LIGHT.series[0], "plain": LIGHT.text}
 # In the pixels of `WHOLE_PAGE`.
 _GUTTER = 20.0
 _TABLE_TEXT, _CELL_PADDING = 10.7, 15.0
-_MOST_ROWS_KEPT_TOGETHER = 8
+_MAX_ROWS_KEPT_TOGETHER = 8
 
 
 def page_data(report: Report) -> Data:
@@ -106,7 +106,7 @@ def _table(table: Table) -> Data:
         "numeric": [column in numeric for column in range(len(table.headings))],
         "percents": _column_percents(table),
         "remainder": table.remainder,
-        "is_short": len(rows) <= _MOST_ROWS_KEPT_TOGETHER,
+        "is_short": len(rows) <= _MAX_ROWS_KEPT_TOGETHER,
     }
 
 

@@ -7,14 +7,14 @@ from functools import cache
 import typst
 
 from designer.bundled import resource_root
-from designer.drawing.lettering import FONT_FAMILIES
+from designer.drawing.text_metrics import FONT_FAMILIES
 from designer.report.document import Report
 from designer.report.writers import Written
 from designer.report.writers.pages import page_data
 
 # The last comes with typst, so that a machine with no fonts at all still prints.
 _FAMILIES = (*FONT_FAMILIES, "DejaVu Sans", "Libertinus Serif")
-_MOST_MISSING_NAMED = 8
+_MAX_MISSING_NAMED = 8
 
 
 @cache
@@ -56,9 +56,9 @@ def _missing(characters: Sequence[str], fonts: typst.Fonts) -> list[str]:
             return list(characters)
         half = len(characters) // 2
         found = _missing(characters[:half], fonts)
-        if len(found) < _MOST_MISSING_NAMED:
+        if len(found) < _MAX_MISSING_NAMED:
             found += _missing(characters[half:], fonts)
-        return found[:_MOST_MISSING_NAMED]
+        return found[:_MAX_MISSING_NAMED]
     return []
 
 

@@ -109,7 +109,7 @@ class _Book:
                     for card in block.cards
                 ]
                 self._add_block(Table("", ("Figure", "Value", "Budget"), cards))
-            case Table(most_rows=None):
+            case Table(max_rows=None):
                 headings, rows = _spread(block)
                 if block.title:
                     self._add_block(Heading(block.title))

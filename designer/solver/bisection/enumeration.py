@@ -11,9 +11,9 @@ from designer.solver.bisection.graph import CutGraph
 STAGE = "bisection: trying every split"
 ENTRIES_AT_ONCE = 1 << 17
 _EDGES_AT_ONCE = 20_000
-_MOST_UNITS = 18
-_MOST_KINDS = 12
-_MOST_TWINS = 1024
+_MAX_UNITS = 18
+_MAX_KINDS = 12
+_MAX_TWINS = 1024
 
 
 def subsets(size: int) -> Bools:
@@ -35,9 +35,9 @@ def splits_to_try(graph: CutGraph) -> Bools | None:
         wiring = np.zeros(graph.size, np.uint64)
         np.add.at(wiring, graph.a, hashed(graph.b, graph.capacity))
         kind = np.unique(wiring[graph.units], return_inverse=True)[1]
-        if kind.max() < min(_MOST_KINDS, len(gpus) - 4) and len(gpus) <= _MOST_TWINS:
+        if kind.max() < min(_MAX_KINDS, len(gpus) - 4) and len(gpus) <= _MAX_TWINS:
             return _splits_of_twins(kind, half // int(gpus[0]))
-    if len(gpus) > _MOST_UNITS:
+    if len(gpus) > _MAX_UNITS:
         return None
     choices = subsets(len(gpus))[int(has_mirror) :: 1 + int(has_mirror)]
     return choices.compress(choices @ gpus == half, axis=0)

@@ -65,12 +65,12 @@ class CutGraph:
         return total.astype(float, copy=False)
 
     @cached_property
-    def grain(self) -> float:
+    def capacity_gcd(self) -> float:
         """A capacity that divides every edge's, and so every cut's; 0 if none is seen."""
         for divisor in (1, 2, 3, 4, 6, 8, 9, 12, 16, 18, 32):
-            multiples = self.capacity / (grain := float(self.capacity.min()) / divisor)
+            multiples = self.capacity / (capacity_gcd := float(self.capacity.min()) / divisor)
             if np.allclose(multiples, np.rint(multiples), rtol=1e-13, atol=0):
-                return grain
+                return capacity_gcd
         return 0.0
 
     def cut(self, side: Bools) -> float:
@@ -114,10 +114,12 @@ class Interval:
             self.cut, self.side = cut, side
             self._check_order()
 
-    def offer_floor(self, graph: CutGraph, floor: float, proof: str) -> None:
+    def offer_lower_bound(self, graph: CutGraph, floor: float, proof: str) -> None:
         """Keep a floor if it is the highest yet, once raised to a size that a cut can have."""
-        if 0 < floor < self.cut * (1 - TOLERANCE) and graph.grain:
-            floor = max(floor, graph.grain * math.ceil(floor / graph.grain * (1 - TOLERANCE)))
+        if 0 < floor < self.cut * (1 - TOLERANCE) and graph.capacity_gcd:
+            floor = max(
+                floor, graph.capacity_gcd * math.ceil(floor / graph.capacity_gcd * (1 - TOLERANCE))
+            )
         if floor > self.floor:
             self.floor, self.proof = floor, proof
             self._check_order()

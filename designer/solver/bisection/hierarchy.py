@@ -9,14 +9,14 @@ from designer.fabric.tiers import joined
 from designer.solver.bisection.graph import CutGraph
 
 # No switched fabric is this tall, and a chain of switches would cost a pass for each.
-_MOST_LAYERS = 12
+_MAX_LAYERS = 12
 
 
 def hops_from(graph: CutGraph, start: Bools) -> Ints:
     """Return each node's distance from the marked ones, up to a limit that stands for farther."""
-    hops = np.where(start, 0, _MOST_LAYERS)
+    hops = np.where(start, 0, _MAX_LAYERS)
     a, b = graph.a, graph.b
-    for distance in range(1, _MOST_LAYERS):
+    for distance in range(1, _MAX_LAYERS):
         seen = hops < distance
         seen_a, seen_b = seen[a], seen[b]
         hops[a[seen_b & ~seen_a]] = hops[b[seen_a & ~seen_b]] = distance
@@ -60,7 +60,7 @@ def find_hierarchy(graph: CutGraph, height: Ints) -> Hierarchy:
     level = np.maximum(height[graph.a], height[graph.b])
     cluster: Ints = np.arange(graph.size)
     clusters = []
-    for limit in range(_MOST_LAYERS + 1):
+    for limit in range(_MAX_LAYERS + 1):
         edges = np.flatnonzero(level == limit)
         if len(edges):
             cluster = joined(cluster, graph.a[edges], graph.b[edges])

@@ -5,7 +5,7 @@ import numpy as np
 from designer.fabric.arrays import Ints, numbered_by_first
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Pieces
+from designer.fabric.symmetry import Subgraphs
 from designer.fabric.tiers import SCALE_OUT, joined
 from designer.solver.bisection.flow import source_side
 from designer.solver.bisection.graph import CutGraph
@@ -13,7 +13,7 @@ from designer.solver.bisection.graph import CutGraph
 # Shares of a node's capacity that differ by less than this differ by rounding.
 _SAME_SHARE = 1e-13
 # Merging is optional, so give it up on long chains of switches, which split one class a round.
-_MOST_ROUNDS = 64
+_MAX_ROUNDS = 64
 
 
 def held_by_islands(fabric: Fabric) -> Ints:
@@ -32,7 +32,7 @@ def held_by_islands(fabric: Fabric) -> Ints:
         for ends in (links.a, links.b)
     ) + np.zeros(fabric.size)
     is_gpu = fabric.is_kind("gpu")
-    pieces = Pieces(fabric, island, inner, (is_gpu, outward), (links.capacity_GBps,))
+    pieces = Subgraphs(fabric, island, inner, (is_gpu, outward), (links.capacity_GBps,))
     counterpart = pieces.counterparts()
     is_original = counterpart == np.arange(fabric.size)
     free = np.flatnonzero(is_original & ~is_gpu)
@@ -50,7 +50,7 @@ def held_by_islands(fabric: Fabric) -> Ints:
     return np.where(is_loose[counterpart], NONE, island)
 
 
-def without_likes(graph: CutGraph) -> tuple[CutGraph, Ints]:
+def merge_twins(graph: CutGraph) -> tuple[CutGraph, Ints]:
     """Merge like free nodes, which keeps the layers. Return the graph and each node's place."""
     labels = _by_equal_shares(graph)
     if labels.max() + 1 == graph.size:
@@ -61,13 +61,13 @@ def without_likes(graph: CutGraph) -> tuple[CutGraph, Ints]:
 def reduced(graph: CutGraph) -> tuple[CutGraph, Ints]:
     """Merge all else that can be, in a graph without likes. Return it and each node's place."""
     place: Ints = np.arange(graph.size)
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         labels = _by_dominant_edges(graph)
         if labels.max() + 1 == graph.size:
             labels = _by_attachment(graph)
         if labels.max() + 1 == graph.size:
             break
-        graph, likes = without_likes(graph.merged(labels))
+        graph, likes = merge_twins(graph.merged(labels))
         place = likes[labels[place]]
     return graph, place
 
@@ -104,7 +104,7 @@ def _by_equal_shares(graph: CutGraph) -> Ints:
         return labels
     degree = np.maximum(graph.degree[free], np.finfo(float).tiny)
     random, classes, quiet_rounds = np.random.default_rng(0), 1, 0
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         value = random.random(units + classes)[labels]
         seen = graph.sum_at_ends(graph.capacity * value[graph.b], graph.capacity * value[graph.a])
         mean = seen[free] / degree

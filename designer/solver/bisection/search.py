@@ -11,8 +11,8 @@ from designer.solver.bisection.balance import lowest_half
 from designer.solver.bisection.flow import place_free_nodes
 from designer.solver.bisection.graph import TOLERANCE, CutGraph
 
-_MOST_DIRECTIONS = 8
-_MOST_SWAPS = 50
+_MAX_DIRECTIONS = 8
+_MAX_SWAPS = 50
 _SWAP_CANDIDATES = 12
 _REPLICAS = 8
 _MOVES = 240
@@ -32,7 +32,7 @@ def scores_across_edges(graph: CutGraph, edge: int) -> Iterator[Floats]:
     """
     start = graph.a[edge]
     beside = np.flatnonzero((graph.a == start) | (graph.b == start))
-    beside = beside[np.lexsort((graph.capacity[beside], beside != edge))][:_MOST_DIRECTIONS]
+    beside = beside[np.lexsort((graph.capacity[beside], beside != edge))][:_MAX_DIRECTIONS]
     for own in beside.tolist():
         ends = [graph.a[own], graph.b[own]]
         near, far = dijkstra(graph.matrix, indices=ends, unweighted=True)[:, graph.units]
@@ -42,7 +42,7 @@ def scores_across_edges(graph: CutGraph, edge: int) -> Iterator[Floats]:
 def swapped(graph: CutGraph, side: Bools) -> Bools:
     """Swap equal units across a cut for as long as that makes it smaller."""
     sign, units = np.where(side, 1.0, -1.0), graph.units
-    for _ in range(_MOST_SWAPS):
+    for _ in range(_MAX_SWAPS):
         gain = -sign * (graph.matrix @ sign)
         keenest = units[np.argsort(-gain[units], kind="stable")]
         ours, theirs = (keenest[sign[keenest] == s][:_SWAP_CANDIDATES] for s in (1, -1))

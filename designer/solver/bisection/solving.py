@@ -8,20 +8,25 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.solver.bisection import enumeration, search
-from designer.solver.bisection.all_sides import LISTED_NODES, MOST_SPARE_NODES, best_of_all_sides
 from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_bound
+from designer.solver.bisection.brute_force import LISTED_NODES, MAX_SPARE_NODES, best_of_all_sides
 from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import Hierarchy, find_hierarchy, hops_from
-from designer.solver.bisection.hub_floor import HUB_PROOF, hub_floor, without_insides
-from designer.solver.bisection.pair_floor import PAIR_PROOF, PairRouting, best_hope, routing_work
-from designer.solver.bisection.reduction import reduced, without_likes
-from designer.solver.bisection.spectral_floor import SPECTRAL_PROOF, spectral_floor, spectral_work
-from designer.solver.bisection.tree_floor import (
+from designer.solver.bisection.hub_flow import HUB_PROOF, contract_nodes, hub_flow_bound
+from designer.solver.bisection.multicommodity import (
+    PAIR_PROOF,
+    PairRouting,
+    routing_bound_estimate,
+    routing_work,
+)
+from designer.solver.bisection.reduction import merge_twins, reduced
+from designer.solver.bisection.spectral import SPECTRAL_PROOF, spectral_bound, spectral_work
+from designer.solver.bisection.tree_dp import (
     TREE_PROOF,
     Grouping,
     as_layers,
     as_tree,
-    tree_floor,
+    tree_dp_bound,
 )
 from designer.solver.orbits import find_orbits
 from designer.solver.scopes import Memo
@@ -38,7 +43,7 @@ _CLOSING_STEP = 70_000_000
 _REGULAR_STEP = 20_000_000
 # What a method gets at any effort where it is the only proof of a regular design.
 _ALWAYS_ALLOWED = 2_000_000_000
-_LEAST_ROUTING_STEPS = 30
+_MIN_ROUTING_STEPS = 30
 _WORTH_FINDING_SYMMETRY = 5 * _STEP
 # A floor above this share of the cut is not worth a method that suits other kinds of graph.
 _FAR_OFF = 0.95
@@ -46,9 +51,9 @@ _FAR_OFF = 0.95
 _NEAR_ENOUGH = 0.97
 _STEPS_BEFORE_BRANCHING = 100
 _QUICK_NODES = 20
-_MOST_EDGES_TO_BRANCH = 2000
+_MAX_EDGES_TO_BRANCH = 2000
 # More cannot be waited for, and would no longer fit the counters.
-_MOST_STEPS = 10**9
+_MAX_STEPS = 10**9
 
 _ANSWERS: Memo[Interval] = Memo(256)
 
@@ -62,13 +67,13 @@ def bisect(graph: CutGraph, is_inside: Bools, steps: int) -> Interval:
     Cost: near linear for trees of switches, healthy or not; exponential up to 32 units.
     """
     key = graph.key() + np.packbits(is_inside).tobytes() + b"%d" % steps
-    return _ANSWERS.get(key, lambda: _Bisector(graph, is_inside, min(steps, _MOST_STEPS)).run())
+    return _ANSWERS.get(key, lambda: _Bisector(graph, is_inside, min(steps, _MAX_STEPS)).run())
 
 
 class _Bisector:
     def __init__(self, graph: CutGraph, is_inside: Bools, steps: int) -> None:
         self._whole, self._is_inside, self._steps = graph, is_inside, steps
-        self._layered, self._layered_place = without_likes(graph)
+        self._layered, self._layered_place = merge_twins(graph)
         self._graph, self._place = reduced(self._layered)
         self._found = Interval(np.zeros(self._graph.size, bool))
         self._routing: PairRouting | None = None
@@ -112,11 +117,11 @@ class _Bisector:
     @property
     def _heuristic_work(self) -> int:
         """What each method that may never finish gets; little, where branching will finish."""
-        will_branch = self._is_closable and len(self._graph.a) <= _MOST_EDGES_TO_BRANCH
+        will_branch = self._is_closable and len(self._graph.a) <= _MAX_EDGES_TO_BRANCH
         return _STEP * (min(self._steps, _STEPS_BEFORE_BRANCHING) if will_branch else self._steps)
 
-    def _offer_floor(self, floor: float, proof: str) -> None:
-        self._found.offer_floor(self._graph, floor, proof)
+    def _offer_lower_bound(self, floor: float, proof: str) -> None:
+        self._found.offer_lower_bound(self._graph, floor, proof)
 
     def _try_scores(self, scores: Floats) -> None:
         self._found.offer_cut(self._graph, search.cut_by_scores(self._graph, scores))
@@ -125,7 +130,7 @@ class _Bisector:
         graph, found = self._graph, self._found
         if len(graph.units) == 2:
             self._try_scores(graph.gpus[graph.units].astype(float))
-            self._offer_floor(found.cut, _TRIED_ALL)
+            self._offer_lower_bound(found.cut, _TRIED_ALL)
         elif graph.size <= _QUICK_NODES:
             self._try_all_sides()
 
@@ -138,7 +143,7 @@ class _Bisector:
             if side is None:
                 return
             found.offer_cut(graph, side)
-        self._offer_floor(found.cut, _TRIED_ALL)
+        self._offer_lower_bound(found.cut, _TRIED_ALL)
 
     def _cut_along_hierarchy(self) -> None:
         self._try_scores(self._hierarchy.weakest_first(self._layered))
@@ -146,8 +151,8 @@ class _Bisector:
     def _route_to_hubs(self) -> None:
         hierarchy = self._hierarchy
         if hierarchy.is_layered:
-            floor, sent = hub_floor(self._layered, hierarchy)
-            self._offer_floor(floor, HUB_PROOF)
+            floor, sent = hub_flow_bound(self._layered, hierarchy)
+            self._offer_lower_bound(floor, HUB_PROOF)
             if not self._found.closed:
                 self._try_scores(sent)
 
@@ -165,7 +170,7 @@ class _Bisector:
         grouping = as_layers(self._whole, hierarchy)
         if grouping is None or grouping.work(self._whole) > allowed:
             return
-        if graph := without_insides(self._whole, hierarchy):
+        if graph := contract_nodes(self._whole, hierarchy):
             self._work_up(graph, grouping)
 
     def _work_up_small_layers(self) -> None:
@@ -175,12 +180,12 @@ class _Bisector:
         step = _REGULAR_STEP if self._found.floor < _NEAR_ENOUGH * self._found.cut else _STEP
         if grouping is None or grouping.work(self._layered) > self._steps * step:
             return
-        if graph := without_insides(self._layered, self._hierarchy):
+        if graph := contract_nodes(self._layered, self._hierarchy):
             self._work_up(graph, grouping)
 
     def _work_up(self, graph: CutGraph, grouping: Grouping) -> None:
-        floor, chosen = tree_floor(graph, grouping)
-        self._offer_floor(floor, TREE_PROOF)
+        floor, chosen = tree_dp_bound(graph, grouping)
+        self._offer_lower_bound(floor, TREE_PROOF)
         self._try_scores(np.where(chosen, 0.0, 1.0))
 
     @property
@@ -192,22 +197,22 @@ class _Bisector:
         return 8 * len(self._graph.a) > self._graph.size**2
 
     @cached_property
-    def _spectral_floor(self) -> float:
-        return spectral_floor(self._graph)
+    def _spectral_bound(self) -> float:
+        return spectral_bound(self._graph)
 
     def _bound_if_dense(self) -> None:
         if self._is_dense and spectral_work(self._graph) <= _ALWAYS_ALLOWED + self._steps * _STEP:
-            self._offer_floor(self._spectral_floor, SPECTRAL_PROOF)
+            self._offer_lower_bound(self._spectral_bound, SPECTRAL_PROOF)
 
     def _bound_by_spectrum(self) -> None:
         if self._is_far_off and spectral_work(self._graph) <= self._steps * _STEP:
-            self._offer_floor(self._spectral_floor, SPECTRAL_PROOF)
+            self._offer_lower_bound(self._spectral_bound, SPECTRAL_PROOF)
 
     def _route_pairs(self) -> None:
         if self._hierarchy.is_layered and not self._is_far_off:
             return
         graph, orbits = self._graph, None
-        allowed = (_LEAST_ROUTING_STEPS + self._steps) * _STEP
+        allowed = (_MIN_ROUTING_STEPS + self._steps) * _STEP
         if routing_work(graph, len(graph.units)) > _WORTH_FINDING_SYMMETRY:
             orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
             sources = len(np.unique(orbits.node[graph.units]))
@@ -216,10 +221,10 @@ class _Bisector:
                 allowed = max(allowed, work)  # A sample proves only its own share of the floor.
             if work > spectral_work(graph):
                 self._bound_by_spectrum()
-                if self._found.floor >= best_hope(graph):
+                if self._found.floor >= routing_bound_estimate(graph):
                     return
         self._routing = PairRouting(graph, allowed, orbits)
-        self._offer_floor(self._routing.floor, PAIR_PROOF)
+        self._offer_lower_bound(self._routing.floor, PAIR_PROOF)
         for scores in search.scores_across_edges(graph, self._routing.busiest_edge):
             if self._found.closed:
                 break
@@ -249,12 +254,12 @@ class _Bisector:
             self._try_scores(enumeration.best_of_switch_sides(graph, found.cut))
         elif splits is not None:
             found.offer_cut(graph, enumeration.best_of_splits(graph, splits))
-        self._offer_floor(found.cut, _TRIED_ALL)
+        self._offer_lower_bound(found.cut, _TRIED_ALL)
 
     def _enumerate_with_spares(self) -> None:
         """This follows the search, since a good cut rules out most sides of the spare nodes."""
         work = self._steps * _CLOSING_STEP
-        has_few_spares = 0 < self._graph.size - LISTED_NODES <= MOST_SPARE_NODES
+        has_few_spares = 0 < self._graph.size - LISTED_NODES <= MAX_SPARE_NODES
         if self._is_closable and has_few_spares and work >= 2**LISTED_NODES / 5:
             self._try_all_sides(work)
 
@@ -275,7 +280,7 @@ class _Bisector:
             return
         for _ in range(self._heuristic_work // routing.work):
             routing.improve()
-            self._offer_floor(routing.floor, PAIR_PROOF)
+            self._offer_lower_bound(routing.floor, PAIR_PROOF)
             if found.closed:
                 return
 
@@ -284,9 +289,9 @@ class _Bisector:
         # Large or dense graphs spend seconds before the first branch, so they wait for more effort.
         is_quick = self._is_closable and len(graph.a) <= 5 * graph.size
         spare_steps = self._steps if is_quick else self._steps - 3 * len(graph.a)
-        if spare_steps <= 0 or len(graph.a) > _MOST_EDGES_TO_BRANCH:
+        if spare_steps <= 0 or len(graph.a) > _MAX_EDGES_TO_BRANCH:
             return
         floor, scores = branch_and_bound(graph, found.cut, spare_steps * 5000 // len(graph.a))
-        self._offer_floor(floor, BRANCHING_PROOF)
+        self._offer_lower_bound(floor, BRANCHING_PROOF)
         if scores is not None:
             self._try_scores(scores)

@@ -7,7 +7,7 @@ import numpy as np
 from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Piece
+from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.model.base import TIERS, Tier
 from designer.model.progress import report_progress
@@ -26,7 +26,7 @@ _LINKS_COUNTED = ("scale-up links", "scale-up and host links", "links of every t
 class _Split:
     """The cut of one piece."""
 
-    piece: Piece
+    piece: Subgraph
     unit: Ints
     side: Bools
     """Marks the components of the smaller side."""
@@ -75,7 +75,7 @@ def _weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
 
 
 def _splits(
-    fabric: Fabric, tier: int, pieces: list[tuple[Piece, Ints]], steps: int
+    fabric: Fabric, tier: int, pieces: list[tuple[Subgraph, Ints]], steps: int
 ) -> list[_Split]:
     """Split every piece, spending effort only on those that could be the weakest."""
     if len(pieces) == 1:
@@ -97,7 +97,7 @@ def _is_broken(fabric: Fabric, tier: int) -> bool:
     return tier == SCALE_OUT and fabric.tiers.groups > 1
 
 
-def _split(fabric: Fabric, tier: int, with_units: tuple[Piece, Ints], steps: int) -> _Split:
+def _split(fabric: Fabric, tier: int, with_units: tuple[Subgraph, Ints], steps: int) -> _Split:
     piece, unit = with_units
     held = held_by_islands(fabric) if tier == SCALE_OUT else unit
     is_free = held == NONE
@@ -118,7 +118,7 @@ def _tidy(figure: float) -> float:
     return float(f"{figure:.13g}")
 
 
-def _between_groups(fabric: Fabric, piece: Piece, unit: Ints) -> _Split:
+def _between_groups(fabric: Fabric, piece: Subgraph, unit: Ints) -> _Split:
     """Part whole groups, which no link joins, as evenly as taking the largest first does."""
     group = fabric.tiers.group
     sizes = np.bincount(group[fabric.gpus])
@@ -156,7 +156,7 @@ def _described(fabric: Fabric, tier: int) -> Cut:
     )
 
 
-def _port_capacity_GBps(fabric: Fabric, tier: int, piece: Piece) -> float:
+def _port_capacity_GBps(fabric: Fabric, tier: int, piece: Subgraph) -> float:
     """Return what the units of a piece can send into the tier, all together."""
     links, units = fabric.links, units_of(fabric, tier)
     own = piece.links[links.tier[piece.links] == tier]

@@ -9,6 +9,7 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.routes.inside import IslandTooLargeError
+from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.copies import CopyMatrix, copies_between
 from designer.solver.collectives.kinds import (
     ALGORITHMS,
@@ -19,21 +20,20 @@ from designer.solver.collectives.kinds import (
     known_name,
     size_ladder,
 )
-from designer.solver.collectives.plan import Plan
+from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import GroupsLike, as_groups, choose_ranks, ranks_of
-from designer.solver.collectives.result import Choice, Projection
+from designer.solver.collectives.result import CollectiveEstimate, RunnerUp
 from designer.solver.collectives.sharing import project_together
-from designer.solver.collectives.survey import Survey
 
 __all__ = [
     "ALGORITHMS",
     "COLLECTIVES",
     "MATRIX_GPUS",
     "PROTOCOLS",
-    "Choice",
+    "CollectiveEstimate",
+    "CollectivePlan",
     "CopyMatrix",
-    "Plan",
-    "Projection",
+    "RunnerUp",
     "bus_factor",
     "choose_ranks",
     "copy_matrix",
@@ -52,8 +52,8 @@ MATRIX_GPUS = 128
 
 
 @lru_cache(maxsize=2)
-def _prepared(fabric: Fabric) -> tuple[Survey, dict[tuple[object, ...], Plan]]:
-    return Survey(fabric), {}
+def _prepared(fabric: Fabric) -> tuple[RoutingContext, dict[tuple[object, ...], CollectivePlan]]:
+    return RoutingContext(fabric), {}
 
 
 def plan_collective(
@@ -62,7 +62,7 @@ def plan_collective(
     groups: GroupsLike = None,
     algorithm: str | None = None,
     protocol: str | None = None,
-) -> Plan:
+) -> CollectivePlan:
     """Route a collective on all GPUs, on one group of ranks, or on several that run together."""
     collective = known_name(collective, COLLECTIVES, "collective")
     algorithm = None if algorithm is None else known_name(algorithm, ALGORITHMS, "algorithm")
@@ -73,7 +73,7 @@ def plan_collective(
     mirrors = (plans.get((other, *key[1:])) for other in GATHERS if collective in GATHERS)
     mirror = next(filter(None, mirrors), None)
     plan = plans.pop(key, None) or (mirror and mirror.renamed(collective))
-    plan = plan or Plan(survey, collective, chosen, algorithm, protocol)
+    plan = plan or CollectivePlan(survey, collective, chosen, algorithm, protocol)
     while plans and len(plans) * max(len(fabric.links.a), 4096) > _LINKS_KEPT:
         del plans[next(iter(plans))]
     plans[key] = plan
@@ -88,15 +88,17 @@ def copy_matrix(fabric: Fabric, ranks: Ints | Sequence[int] | None = None) -> Co
     return copies_between(_prepared(fabric)[0], np.asarray(chosen, np.int64))
 
 
-def default_collectives(fabric: Fabric) -> tuple[Projection, ...]:
+def default_collectives(fabric: Fabric) -> tuple[CollectiveEstimate, ...]:
     """Return all-reduce and all-to-all over all GPUs, at a small size and a large one."""
     if len(fabric.gpus) < 2:
         return ()
-    survey, groups = Survey(fabric), as_groups(fabric, None)
-    plans = (Plan(survey, collective, groups) for collective in _DEFAULT_COLLECTIVES)
+    survey, groups = RoutingContext(fabric), as_groups(fabric, None)
+    plans = (CollectivePlan(survey, collective, groups) for collective in _DEFAULT_COLLECTIVES)
     try:
         return tuple(plan.project(size) for plan in plans for size in _DEFAULT_SIZES_BYTES)
     except IslandTooLargeError as error:
         cause = (error.cause[0].upper() + error.cause[1:],)
         pairs = product(_DEFAULT_COLLECTIVES, _DEFAULT_SIZES_BYTES)
-        return tuple(Projection(*pair, len(fabric.gpus), explanation=cause) for pair in pairs)
+        return tuple(
+            CollectiveEstimate(*pair, len(fabric.gpus), explanation=cause) for pair in pairs
+        )

@@ -17,9 +17,9 @@ from designer.solver.collectives.kinds import CHAINS, GATHERS
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.tightest import tightest_cut
 
-_MOST_GROWTH = 8
+_MAX_GROWTH = 8
 _NEARLY_BUSIEST = 0.95
-_MOST_RANKS_TIMES_LINKS = 10_000
+_MAX_RANKS_TIMES_LINKS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,7 @@ class Cuts:
     def _balls(self) -> Iterator[Ints]:
         labels: Ints = np.arange(self._fabric.size)
         a, b, gpus, inside = self._a, self._b, self._fabric.gpus, self._fabric.is_kind("gpu")
-        for half_step in range(2 * _MOST_GROWTH):
+        for half_step in range(2 * _MAX_GROWTH):
             # Links among the newest members join before the next members do.
             joining = inside[a] | inside[b] if half_step % 2 else inside[a] & inside[b]
             if not joining.any():
@@ -141,7 +141,7 @@ class Cuts:
         return [self._partition(joined(np.arange(self._fabric.size), self._a[kept], self._b[kept]))]
 
     def _tightest(self, collective: str, groups: Groups) -> list[Partition]:
-        is_small = len(groups.ranks) * len(self._live) <= _MOST_RANKS_TIMES_LINKS
+        is_small = len(groups.ranks) * len(self._live) <= _MAX_RANKS_TIMES_LINKS
         if collective not in (*GATHERS, *CHAINS) or len(groups.sizes) > 1 or not is_small:
             return []
         gpus = self._fabric.gpus[groups.ranks]

@@ -6,13 +6,15 @@ import numpy as np
 
 from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
-from designer.fabric.routes.network import Network
+from designer.fabric.routes.network import NetworkRouter
 
 ADAPTIVE_EFFICIENCY = 0.95
 _MANY_FLOWS = 1e4
 
 
-def trunk_slowdown(fabric: Fabric, network: Network, loads: Floats, flow_size: float) -> Floats:
+def trunk_slowdown(
+    fabric: Fabric, network: NetworkRouter, loads: Floats, flow_size: float
+) -> Floats:
     """Return, by direction and trunk, how much longer than an even split the worst cable takes."""
     if fabric.design.traffic.routing == "adaptive" or not flow_size:
         return np.full((2, len(network.trunks)), 1 / ADAPTIVE_EFFICIENCY)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
-from designer.solver.collectives.placement import Placement
+from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
+from designer.solver.collectives.context import RoutingContext
+from designer.solver.collectives.placement import RankPlacement
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.survey import Survey
 from designer.solver.stand_ins import stand_in_notes
 
 
@@ -30,7 +30,7 @@ class CopyMatrix:
     explanation: tuple[str, ...] = ()
 
 
-def copies_between(survey: Survey, ranks: Ints) -> CopyMatrix:
+def copies_between(survey: RoutingContext, ranks: Ints) -> CopyMatrix:
     """Return the copy matrix of some ranks.
 
     Definition: a pair's rate is that at which its routes fill their busiest link.
@@ -67,7 +67,7 @@ def copies_between(survey: Survey, ranks: Ints) -> CopyMatrix:
     )
 
 
-def _network_rates(survey: Survey, alone: Placement) -> Floats:
+def _network_rates(survey: RoutingContext, alone: RankPlacement) -> Floats:
     """Return the rates by each GPU's own ports; 0 for islands that no plane joins."""
     network, count = alone.islands.network, len(alone.teams)
     own, uses = np.zeros(count), np.zeros((count, network.leaves), bool)
@@ -101,12 +101,13 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
     types = interior.fabric.links.type[interior.links]
     coherent = np.array([bool(t.coherent) for t in interior.fabric.link_types], bool)[types]
     on_c2c = np.isin(places, np.concatenate([interior.a[coherent], interior.b[coherent]]))
-    at_cpu = (layer == Layer.THROUGH_CPU) | interior.is_staged(places)
+    at_cpu = (layer == IslandLayer.THROUGH_CPU) | interior.is_staged(places)
     cases = {
         "X": hops == 0,
-        "NVL": (layer == Layer.SCALE_UP) | ((layer == Layer.SCALE_UP_RELAYED) & (hops == 1)),
-        "NVB": layer == Layer.SCALE_UP_RELAYED,
-        "SYS": (layer == Layer.MIXED) | (at_cpu & apart),
+        "NVL": (layer == IslandLayer.SCALE_UP)
+        | ((layer == IslandLayer.SCALE_UP_RELAYED) & (hops == 1)),
+        "NVB": layer == IslandLayer.SCALE_UP_RELAYED,
+        "SYS": (layer == IslandLayer.MIXED) | (at_cpu & apart),
         "C2C": at_cpu & on_c2c[:, None] & on_c2c,
         "PHB": at_cpu,
         "PIX": hops <= 2,
@@ -114,7 +115,7 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
     return np.select(list(cases.values()), list(cases), "PXB")
 
 
-def _host_rates(survey: Survey, interior: Interior, places: Ints) -> Floats:
+def _host_rates(survey: RoutingContext, interior: Interior, places: Ints) -> Floats:
     if not len(interior.cpus):
         return np.full(len(places), np.nan)
     cpus = interior.cpus[interior.nearest_cpus[places].any(axis=0)]

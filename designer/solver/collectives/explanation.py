@@ -4,14 +4,18 @@ from dataclasses import replace
 
 from designer.model.units import bandwidth_text, counted, size_text, time_text
 from designer.solver.collectives.ranges import SYSTEM_KINDS, Coverage
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.collectives.schedules import Schedule, Scheduler
 from designer.solver.stand_ins import stand_in_notes
 
 
 def explain(
-    result: Projection, scheduler: Scheduler, schedule: Schedule, link: int, coverage: Coverage
-) -> Projection:
+    result: CollectiveEstimate,
+    scheduler: Scheduler,
+    schedule: Schedule,
+    link: int,
+    coverage: Coverage,
+) -> CollectiveEstimate:
     """Return the projection with its explanation."""
     fabric = scheduler.survey.fabric
     together = f", {result.groups:,} groups at once" if result.groups > 1 else ""

@@ -14,9 +14,9 @@ from scipy.sparse import coo_array
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.routes.islands import Islands
 from designer.model.progress import report_progress
-from designer.solver.collectives.placement import Placement, Rails
+from designer.solver.collectives.local_groups import LocalGroup, NicAssignment
+from designer.solver.collectives.placement import Rails, RankPlacement
 from designer.solver.collectives.symmetric import all_pairs_by_symmetry
-from designer.solver.collectives.teams import Access, Team
 
 PieceT = TypeVar("PieceT", bound=Hashable)
 
@@ -59,14 +59,16 @@ def route_inside(
     return Flows(loads, sent)
 
 
-def cycles(placement: Placement, volumes: Floats, form: Literal["loop", "ring", "chain"]) -> Flows:
+def cycles(
+    placement: RankPlacement, volumes: Floats, form: Literal["loop", "ring", "chain"]
+) -> Flows:
     """Route each seat's volume round its rings.
 
     A loop is whole. A ring lacks the step at which it leaves for the network and comes back. A
     chain always lacks one step, and is run both ways.
     """
 
-    def add(demand: Floats, piece: tuple[Team, Access | None, float]) -> None:
+    def add(demand: Floats, piece: tuple[LocalGroup, NicAssignment | None, float]) -> None:
         team, access, volume = piece
         source, target, share = team.rings.source, team.rings.target, team.rings.share
         if form == "chain" or (form == "ring" and access is not None):
@@ -86,7 +88,7 @@ def cycles(placement: Placement, volumes: Floats, form: Literal["loop", "ring", 
     return route_inside(placement.islands, placement.island, pieces, add)
 
 
-def _add_port_demand(demand: Floats, access: Access, out: Floats, back: Floats) -> None:
+def _add_port_demand(demand: Floats, access: NicAssignment, out: Floats, back: Floats) -> None:
     """Add members-by-ports matrices of what goes out to the ports and comes back from them."""
     members = access.team.members[:, None]
     terminals = access.team.interior.port_terminals[access.ports]
@@ -95,11 +97,11 @@ def _add_port_demand(demand: Floats, access: Access, out: Floats, back: Floats) 
 
 
 def between_seats(
-    placement: Placement, rails: Rails, sources: Ints, targets: Ints, volumes: Floats
+    placement: RankPlacement, rails: Rails, sources: Ints, targets: Ints, volumes: Floats
 ) -> Flows:
     """Route flows from seat to seat: from the heads to their ports, across, and in again."""
 
-    def add(demand: Floats, piece: tuple[Access, float, float]) -> None:
+    def add(demand: Floats, piece: tuple[NicAssignment, float, float]) -> None:
         access, out, back = piece
         spread = access.heads * access.shares
         _add_port_demand(demand, access, out * spread, back * spread)
@@ -125,13 +127,13 @@ def _connection_size(rails: Rails, volumes: Floats) -> float:
     return float(volumes.max()) / (2 * ports)
 
 
-def ring_edges(placement: Placement, distance: int = 1) -> tuple[Ints, Ints]:
+def ring_edges(placement: RankPlacement, distance: int = 1) -> tuple[Ints, Ints]:
     """Return each seat, and the one `distance` after it, in the groups that are that long."""
     sources = np.flatnonzero(placement.peers > distance)
     return sources, placement.seat_at(placement.position + distance)[sources]
 
 
-def tree_edges(placement: Placement) -> tuple[Ints, Ints]:
+def tree_edges(placement: RankPlacement) -> tuple[Ints, Ints]:
     """Return both directions of the edges of two binary trees; few seats are inner in both."""
     position, peers = placement.position, placement.peers
     is_even = peers % 2 == 0
@@ -149,10 +151,10 @@ def _tree_parent(position: Ints, count: Ints) -> Ints:
     return np.where(parent < count, parent, position ^ lowest_bit)
 
 
-def all_pairs_inside(placement: Placement, volumes: Floats) -> Flows:
+def all_pairs_inside(placement: RankPlacement, volumes: Floats) -> Flows:
     """Route each seat's volume from every member to every other."""
 
-    def add(demand: Floats, piece: tuple[Team, float]) -> None:
+    def add(demand: Floats, piece: tuple[LocalGroup, float]) -> None:
         team, volume = piece
         members = team.members
         is_run = members[-1] - members[0] == team.size - 1
@@ -171,7 +173,7 @@ def all_pairs_inside(placement: Placement, volumes: Floats) -> Flows:
     return Flows(routed.loads, sent)
 
 
-def all_pairs_across(placement: Placement) -> Flows:
+def all_pairs_across(placement: RankPlacement) -> Flows:
     """Route 1/n from every rank to every rank of its group in another island.
 
     With PXN, or where the planes leave no choice, data first moves to the GPU on the destination's
@@ -180,7 +182,7 @@ def all_pairs_across(placement: Placement) -> Flows:
     rails, network = placement.own_rails, placement.islands.network
     railed = all(team.can_relay for team in placement.distinct_teams)
 
-    def add(demand: Floats, piece: tuple[Access, float]) -> None:
+    def add(demand: Floats, piece: tuple[NicAssignment, float]) -> None:
         access, volume = piece
         members, out = access.team.members, access.owners
         if railed or not _is_even_over_planes(access):
@@ -205,13 +207,13 @@ def all_pairs_across(placement: Placement) -> Flows:
     return Flows(across + inside.loads, float(volumes.sum()), 1 / float(ranks.max()))
 
 
-def _is_even_over_planes(access: Access) -> bool:
+def _is_even_over_planes(access: NicAssignment) -> bool:
     planes = access.team.interior.port_planes[access.ports]
     by_plane = access.owners @ (planes[:, None] == np.unique(planes))
     return bool(np.ptp(by_plane, axis=0).max() < 1e-9)
 
 
-def _leaf_demand(placement: Placement, seats: Ints, railed: bool) -> Floats:
+def _leaf_demand(placement: RankPlacement, seats: Ints, railed: bool) -> Floats:
     """Sum the demand by leaf without listing pairs: within a rail it is a product of weights."""
     rails, network = placement.own_rails, placement.islands.network
     ports, group = rails.ports[seats], placement.group[seats, None]

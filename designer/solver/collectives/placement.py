@@ -8,8 +8,8 @@ import numpy as np
 
 from designer.fabric.arrays import Floats, Ints, numbered_by_first
 from designer.fabric.routes.islands import Islands
+from designer.solver.collectives.local_groups import LocalGroup, NicAssignment, PlaneShares
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.teams import Access, PlaneShares, Team
 
 
 class NoCommonPlaneError(Exception):
@@ -20,7 +20,7 @@ class NoCommonPlaneError(Exception):
 class Rails:
     """Traffic between islands, cut into slices. A slice stays on one port of each island."""
 
-    accesses: list[Access | None]
+    accesses: list[NicAssignment | None]
     """By seat; None where its group stays in one island."""
     widths: Floats
     """Each slice's share."""
@@ -28,7 +28,7 @@ class Rails:
     """Seats by slices: the network's port."""
 
 
-class Placement:
+class RankPlacement:
     """Where some groups are. A seat is one group in one island; seats are in rank order."""
 
     def __init__(
@@ -36,7 +36,7 @@ class Placement:
         islands: Islands,
         groups: Groups,
         usable_GBps: Floats,
-        known_teams: dict[tuple[int, bytes], Team],
+        known_teams: dict[tuple[int, bytes], LocalGroup],
     ) -> None:
         self.islands, self.groups = islands, groups
         gpus = islands.fabric.gpus[groups.ranks]
@@ -49,13 +49,13 @@ class Placement:
         self.island, self.group = island[first], groups.group[first]
         self.seats_of_group = np.bincount(self.group)
         self.first_seat = np.cumsum(self.seats_of_group) - self.seats_of_group
-        places, self.teams = place[order], list[Team]()
+        places, self.teams = place[order], list[LocalGroup]()
         shapes = islands.shape[self.island].tolist()
         for shape, end, size in zip(shapes, ends.tolist(), self.team_sizes.tolist(), strict=True):
             members = places[end - size : end]
             key = shape, members.tobytes()
             if key not in known_teams:
-                known_teams[key] = Team(islands.interior(shape), members.copy(), usable_GBps)
+                known_teams[key] = LocalGroup(islands.interior(shape), members.copy(), usable_GBps)
             self.teams.append(known_teams[key])
         self.distinct_teams = list(dict.fromkeys(self.teams))
         self.spans_islands = bool(self.seats_of_group.max() > 1)
@@ -90,8 +90,8 @@ class Placement:
     def _rails(self, pooled: bool) -> Rails:
         if not self.spans_islands:
             return Rails([None] * len(self.teams), np.empty(0), np.empty((len(self.teams), 0), int))
-        accesses: list[Access | None] = []
-        agreed: dict[frozenset[Team], dict[Team, Access]] = {}
+        accesses: list[NicAssignment | None] = []
+        agreed: dict[frozenset[LocalGroup], dict[LocalGroup, NicAssignment]] = {}
         for first, count in zip(
             self.first_seat.tolist(), self.seats_of_group.tolist(), strict=True
         ):
@@ -111,7 +111,7 @@ class Placement:
         return Rails(accesses, np.diff(cuts), local + self.islands.first_port[self.island, None])
 
 
-def _agree(teams: Sequence[Team], pooled: bool) -> dict[Team, Access]:
+def _agree(teams: Sequence[LocalGroup], pooled: bool) -> dict[LocalGroup, NicAssignment]:
     """Give all teams of a group the same share on each plane: what the weakest has there."""
     planes = frozenset.intersection(*(team.planes for team in teams))
     if not planes:

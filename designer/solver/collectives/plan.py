@@ -12,14 +12,14 @@ from designer.model.errors import InputError
 from designer.model.progress import report_progress
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.congestion import trunk_slowdown
+from designer.solver.collectives.context import RoutingContext, constants_of
 from designer.solver.collectives.explanation import explain
 from designer.solver.collectives.kinds import ALGORITHMS, CHAINS, PROTOCOLS, SENDS, bus_factor
 from designer.solver.collectives.ranges import Coverage, coverage_of
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.result import Choice, Limit, Projection
+from designer.solver.collectives.result import CollectiveEstimate, Limit, RunnerUp
 from designer.solver.collectives.schedules import Schedule, Scheduler
-from designer.solver.collectives.survey import Survey, constants_of
-from designer.solver.collectives.timing import Curve, Terms, curve_of
+from designer.solver.collectives.timing import Terms, TimeCurve, curve_of
 
 Sizes = Sequence[float] | Floats
 
@@ -27,7 +27,7 @@ _RUNNERS_UP = 3
 _NEARLY_ALL = 1 - 1e-9
 
 
-class Plan:
+class CollectivePlan:
     """One collective on some groups that run together. Times are those of the slowest group.
 
     Definition: the least time, over the algorithms and protocols that the library may use, of the
@@ -38,7 +38,7 @@ class Plan:
 
     def __init__(
         self,
-        survey: Survey,
+        survey: RoutingContext,
         collective: str,
         groups: Groups,
         algorithm: str | None = None,
@@ -57,7 +57,7 @@ class Plan:
             self.scheduler = Scheduler(survey, collective, groups)
             self.ways = self._ways(algorithm, protocol)
 
-    def renamed(self, collective: str) -> "Plan":
+    def renamed(self, collective: str) -> "CollectivePlan":
         """Return this plan as that of a collective with the same flows and floor."""
         other = copy(self)
         other.collective = collective
@@ -166,7 +166,7 @@ class Plan:
         return Terms(*np.array([[row[key] for row in rows] for key in Terms._fields], float))
 
     @cached_property
-    def curve(self) -> Curve:
+    def curve(self) -> TimeCurve:
         return curve_of(self.terms, self.constants)
 
     @cached_property
@@ -225,14 +225,16 @@ class Plan:
         load: Floats = busy * size_bytes / self.time_us(size_bytes)
         return load
 
-    def project(self, size_bytes: int) -> Projection:
+    def project(self, size_bytes: int) -> CollectiveEstimate:
         """Return the time at one size, with all that explains it."""
         if not self.reachable:
             cause = ("Some of these GPUs have no path between them.",)
-            return Projection(self.collective, size_bytes, self.ranks, explanation=cause)
+            return CollectiveEstimate(self.collective, size_bytes, self.ranks, explanation=cause)
         if not self.ways:
             cause = ("One rank has nothing to send.",)
-            return Projection(self.collective, size_bytes, 1, 0.0, bound_us=0.0, explanation=cause)
+            return CollectiveEstimate(
+                self.collective, size_bytes, 1, 0.0, bound_us=0.0, explanation=cause
+            )
         schedule = self.ways[self.best_way(size_bytes)][0]
         if schedule not in self._busiest_links:
             self._busiest_links[schedule] = self.busiest_by_tier(self.busy_us(schedule))
@@ -249,19 +251,19 @@ class Plan:
         ]
 
     def projection(
-        self, size_bytes: int, terms: Terms, curve: Curve, busiest: list[int]
-    ) -> Projection:
+        self, size_bytes: int, terms: Terms, curve: TimeCurve, busiest: list[int]
+    ) -> CollectiveEstimate:
         """Describe the best way by a curve, which is the plan's own unless other jobs slow it."""
         times = curve.time_us(size_bytes).tolist()
         order = np.argsort(times, kind="stable").tolist()
         best, *others = (
-            Choice(self.ways[i][0].algorithm, self.ways[i][1], times[i]) for i in order
+            RunnerUp(self.ways[i][0].algorithm, self.ways[i][1], times[i]) for i in order
         )
         transfer_us, limit, tier = self._transfer(size_bytes, terms, curve, order[0])
         bound_us = float(self.bounds_us([size_bytes])[0])
         low, high = self.coverage.factors(size_bytes)
         algbw_GBps = size_bytes / best.time_us / 1000
-        result = Projection(
+        result = CollectiveEstimate(
             self.collective,
             size_bytes,
             self.ranks,
@@ -284,7 +286,7 @@ class Plan:
         return explain(result, self.scheduler, self.ways[order[0]][0], busiest[tier], self.coverage)
 
     def _transfer(
-        self, size_bytes: int, terms: Terms, curve: Curve, way: int
+        self, size_bytes: int, terms: Terms, curve: TimeCurve, way: int
     ) -> tuple[float, Limit, int]:
         """Return one way's transfer time, what sets it, and the tier of its busiest link."""
         on_links_us, in_gpus_us = curve.on_links_us(size_bytes)[way], size_bytes * curve.gpu_us[way]

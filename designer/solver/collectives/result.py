@@ -7,7 +7,7 @@ Limit = Literal["link", "gpu", "latency"]
 
 
 @dataclass(frozen=True)
-class Choice:
+class RunnerUp:
     """One way to run a collective, and what it would take."""
 
     algorithm: str
@@ -16,7 +16,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Projection:
+class CollectiveEstimate:
     """One collective at one size, in nccl-tests conventions. With no path, figures are None."""
 
     collective: str
@@ -41,6 +41,6 @@ class Projection:
     measured: bool = False
     """Published runs cover this kind of system and size, so the range rests on them."""
     groups: int = 1
-    runners_up: tuple[Choice, ...] = ()
+    runners_up: tuple[RunnerUp, ...] = ()
     estimated: bool = True
     explanation: tuple[str, ...] = ()

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
+from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 from designer.fabric.tiers import SCALE_UP
 from designer.solver.collectives.mincut import smallest_cut
 
-MOST_SEARCHED = 16
-_MOST_ORDERED = 1024
+MAX_SEARCHED = 16
+_MAX_ORDERED = 1024
 _BEAM, _RINGS_A_ROUND, _ROUNDS = 720, 48, 24
 
 
@@ -33,14 +33,14 @@ def pack_rings(interior: Interior, members: Ints, usable_GBps: Floats) -> Rings:
 
     Method: where switches join the GPUs, one ring that goes to the nearest GPU next, run both ways.
     Where GPUs are linked directly, the best mixture of rings by a linear programme; above
-    MOST_SEARCHED GPUs, the rate of the smallest cut, which rings reach on tori and hypercubes and
+    MAX_SEARCHED GPUs, the rate of the smallest cut, which rings reach on tori and hypercubes and
     spanning trees reach on any graph (Edmonds).
     """
     count = len(members)
     if count == 1:
         return Rings(members[:0], members[:0], np.empty(0))
     a, b, capacity, on_scale_up = _direct_links(interior, members, usable_GBps)
-    if count > MOST_SEARCHED and len(a) >= count - 1 and _is_switchless(interior, len(a)):
+    if count > MAX_SEARCHED and len(a) >= count - 1 and _is_switchless(interior, len(a)):
         rate, side = smallest_cut(count, a, b, capacity)
         if rate > 0:
             # All links are equally busy; a hair more on the cut makes it the one that is named.
@@ -48,15 +48,17 @@ def pack_rings(interior: Interior, members: Ints, usable_GBps: Floats) -> Rings:
             elsewhere = 0.0 if on_scale_up else 1.0
             return Rings(np.concatenate([a, b]), np.concatenate([b, a]), share, elsewhere)
     distance = interior.distance(members, members)
-    order = _nearest_next(distance) if count <= _MOST_ORDERED else np.arange(count)
+    order = _nearest_next(distance) if count <= _MAX_ORDERED else np.arange(count)
     shares = _mixture(np.stack([order, order[::-1]]), np.array([0.5, 0.5]))
-    if len(a) and 2 < count <= MOST_SEARCHED:
+    if len(a) and 2 < count <= MAX_SEARCHED:
         is_full_mesh = len(a) == count * (count - 1) // 2 and np.ptp(capacity) == 0 and on_scale_up
         evenly = (1 - np.eye(count)) / (count - 1)
         shares = evenly if is_full_mesh else _best_mixture(interior, members, usable_GBps, order)
     source, target = np.nonzero(shares)
     share, layer = shares[source, target], distance[source, target] // LAYER_DISTANCE
-    outside, network = (share @ (layer >= at) / count for at in (Layer.PEER, Layer.NETWORK))
+    outside, network = (
+        share @ (layer >= at) / count for at in (IslandLayer.PEER, IslandLayer.NETWORK)
+    )
     return Rings(source, target, share, float(outside), float(network))
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
 from designer.solver.collectives import flows
+from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.flows import Flows
 from designer.solver.collectives.kinds import CHAINS, GATHERS, PROTOCOLS, SENDS, bus_factor
-from designer.solver.collectives.placement import Placement
+from designer.solver.collectives.placement import RankPlacement
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.survey import Survey
 
 _SIMPLE = ("simple",)
-_FEWEST_FOR_NVLS = 2
+_MIN_FOR_NVLS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Schedule:
 class Scheduler:
     """Builds the schedules of one collective on some groups that run together."""
 
-    def __init__(self, survey: Survey, collective: str, groups: Groups) -> None:
+    def __init__(self, survey: RoutingContext, collective: str, groups: Groups) -> None:
         self.survey, self.collective, self.groups = survey, collective, groups
         if collective == "sendrecv":
             self.placement = self._place_sends()
@@ -101,7 +101,7 @@ class Scheduler:
         return next((reason for holds, reason in needs[algorithm] if not holds()), None)
 
     def _reduces_in_nodes(self) -> bool:
-        return all(t.size >= _FEWEST_FOR_NVLS and t.reduces_in_switch for t in self.teams)
+        return all(t.size >= _MIN_FOR_NVLS and t.reduces_in_switch for t in self.teams)
 
     def _network_reduces(self) -> bool:
         fabric, network = self.survey.fabric, self.placement.islands.network
@@ -266,7 +266,7 @@ class Scheduler:
             "direct", ("ll", "simple"), inner, outer, *steps, sent, 1 / self.ranks, 0, *peers
         )
 
-    def _place_sends(self) -> Placement:
+    def _place_sends(self) -> RankPlacement:
         """Seat each send as a group of two, whose first is the GPU that hands it to a NIC."""
         fabric, groups = self.survey.fabric, self.groups
         sources, targets = groups.ranks, groups.ranks[groups.next]

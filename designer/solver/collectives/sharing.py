@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer.solver.collectives.plan import Plan
-from designer.solver.collectives.result import Projection
+from designer.solver.collectives.plan import CollectivePlan
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.collectives.timing import curve_of
 
 
-def project_together(jobs: Sequence[tuple[Plan, int]]) -> tuple[Projection, ...]:
+def project_together(jobs: Sequence[tuple[CollectivePlan, int]]) -> tuple[CollectiveEstimate, ...]:
     """Return the projection of each (plan, size) when all start together, on one fabric.
 
     Definition: jobs share each link equally while they use it. So on a link a job waits for its

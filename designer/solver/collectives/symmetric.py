@@ -5,14 +5,14 @@ import numpy as np
 from designer.fabric.arrays import Floats, distinct
 from designer.fabric.routes.shortest import Router
 from designer.fabric.tiers import SCALE_UP
-from designer.solver.collectives.teams import Team
+from designer.solver.collectives.local_groups import LocalGroup
 from designer.solver.orbits import find_orbits
 
 # Below this, looking for symmetry takes longer than it saves.
-FEWEST_GPUS = 256
+MIN_GPUS = 256
 
 
-def all_pairs_by_symmetry(team: Team) -> Floats | None:
+def all_pairs_by_symmetry(team: LocalGroup) -> Floats | None:
     """Return the loads of one unit between each two GPUs, if the team is a whole direct network.
 
     Method: a symmetry of the links takes the routes to one GPU to those to another. So route to
@@ -20,7 +20,7 @@ def all_pairs_by_symmetry(team: Team) -> Floats | None:
     Cost: O(K L) for K orbits and L links, where K is 1 for a healthy torus.
     """
     interior, count = team.interior, team.size
-    if count < FEWEST_GPUS or count < interior.gpus or not team.is_one_domain:
+    if count < MIN_GPUS or count < interior.gpus or not team.is_one_domain:
         return None
     links = np.flatnonzero(interior.tier == SCALE_UP)
     a, b, capacity = interior.a[links], interior.b[links], interior.capacity_GBps[links]

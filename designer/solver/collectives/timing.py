@@ -20,7 +20,7 @@ _PAYLOAD = np.array([0.5, 120 / 128, 1.0])
 _USUAL_TEAM = 8
 _USUAL_GBPS, _BUSY_GBPS = 450, 300
 # NCCL gives a remote peer two channels, and one once there are more ranks than this.
-_MOST_RANKS_WITH_TWO_CHANNELS = 64
+_MAX_RANKS_WITH_TWO_CHANNELS = 64
 _US_PER_BYTE_AT_1_GBPS = 1e-3
 
 
@@ -52,7 +52,7 @@ class Terms(NamedTuple):
     remote_peers: Floats
 
 
-class Curve(NamedTuple):
+class TimeCurve(NamedTuple):
     """The parts of the time that do not depend on size, and the slopes of those that do."""
 
     fixed_us: Floats
@@ -85,7 +85,7 @@ class Curve(NamedTuple):
         return self.fixed_us + self.widening_us * wide / (1 + wide) + joined
 
 
-def curve_of(terms: Terms, c: Constants) -> Curve:
+def curve_of(terms: Terms, c: Constants) -> TimeCurve:
     """Apply the constants to the terms."""
     is_: _Cases = {name: terms.algorithm == number for number, name in enumerate(ALGORITHMS)}
     is_ |= {name: terms.protocol == number for number, name in enumerate(PROTOCOLS)}
@@ -98,7 +98,7 @@ def curve_of(terms: Terms, c: Constants) -> Curve:
     long_KiB = np.where(is_["ring"], c["ring_long_message_KiB"], c["long_message_KiB"])
     long_us = c["network_long_step_us"] * _only(is_["ring"], c["ring_long_step_factor"])
     every = np.ones(len(terms.sent))
-    return Curve(
+    return TimeCurve(
         fixed_us=c["launch_us"] + (is_["send"] & is_["simple"]) * c["send_setup_us"],
         steps_us=shown * steps_us + terms.wire_us,
         widening_us=every * c["step_us"] * c["widening_steps"],
@@ -203,7 +203,7 @@ def _gpu_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     # The library opens more channels for a faster port, so a connection keeps a share of it.
     by_port = terms.network_us / _US_PER_BYTE_AT_1_GBPS / c["connection_least_share"]
     one_connection = np.minimum(one_connection, by_port)
-    one_connection *= _only(terms.ranks > _MOST_RANKS_WITH_TWO_CHANNELS, 2.0)
+    one_connection *= _only(terms.ranks > _MAX_RANKS_WITH_TWO_CHANNELS, 2.0)
     slowest = np.maximum(is_["ll"] * terms.sent / ll_GBps, terms.tree_sent / c["tree_GBps"])
     limit: Floats = np.maximum(slowest, one_connection) * _US_PER_BYTE_AT_1_GBPS
     return limit

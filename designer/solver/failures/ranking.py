@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from designer.fabric.fabric import Fabric
 from designer.model.progress import progress_step
 from designer.solver.failures.candidates import FailureKind, single_failures
-from designer.solver.failures.harm import Damage, Harm, State
+from designer.solver.failures.impact import FailureAnalyzer, FailureImpact, State
 from designer.solver.limits import MAX_STUDIED_MESH_GPUS, check_meshes
 
 
@@ -20,7 +20,7 @@ class Failure:
     alike: int
     single_point: bool
     """One part or cable whose loss strands GPUs that still work."""
-    harm: Harm
+    harm: FailureImpact
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def rank_failures(fabric: Fabric, for_budget: bool = False) -> Ranking:
     Cost: one expansion, bisection and all-reduce for each class; a fat tree has a few dozen.
     """
     check_meshes(fabric.design, MAX_STUDIED_MESH_GPUS, "a ranking of failures")
-    damage, failures = Damage(fabric, with_collectives=not for_budget), []
+    damage, failures = FailureAnalyzer(fabric, with_collectives=not for_budget), []
     candidates = single_failures(fabric, with_blocks=not for_budget)
     for done, candidate in enumerate(candidates):
         with progress_step("failing one thing at a time", done / len(candidates)):

@@ -12,7 +12,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.ports import check_listable
 from designer.model.base import KINDS, NonNegative, Positive, Record, SmallCount, Whole
 from designer.model.progress import progress_step
-from designer.solver.failures.harm import Damage, State
+from designer.solver.failures.impact import FailureAnalyzer, State
 
 MAX_SAMPLED_CABLES = 5_000_000
 
@@ -120,7 +120,7 @@ def _expected(
     fit = np.concatenate([part_fit, link_fit / fabric.links.count])
     outage = fit * operations.repair_h / _HOURS_IN_A_FIT
     faulty_share = -math.expm1(-float(np.log1p(outage) @ copies))
-    damage, states = Damage(fabric, with_collectives=operations.samples > 0), []
+    damage, states = FailureAnalyzer(fabric, with_collectives=operations.samples > 0), []
     if faulty_share and operations.samples:
         for sample, ids in enumerate(_random_faults(fabric, outage, copies, operations)):
             with progress_step("solving random faults", sample / operations.samples):

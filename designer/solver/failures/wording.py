@@ -2,7 +2,7 @@
 
 from designer.model import units
 from designer.model.text_table import TextTable
-from designer.solver.failures.harm import Harm, State
+from designer.solver.failures.impact import FailureImpact, State
 from designer.solver.failures.ranking import Failure, Ranking
 from designer.solver.failures.reliability import Reliability
 
@@ -12,19 +12,19 @@ _HEADINGS = (
     *("Failure", "Kind", "Alike", "Loss", "Loss in", "GPUs lost", "Left in domain"),
     *("Single point", "Bisection left", "All-reduce lost (est.)"),
 )
-_MOST_DOMAINS = 3
+_MAX_DOMAINS = 3
 
 
-def loss_text(harm: Harm) -> str:
+def loss_text(harm: FailureImpact) -> str:
     """Return what the loss is a share of."""
     if harm.loss_in is None:
         return ""
     return "GPUs" if harm.loss_in == "gpus" else f"{harm.loss_in} bisection"
 
 
-def domains_text(harm: Harm) -> str:
+def domains_text(harm: FailureImpact) -> str:
     """Return the usable GPUs left in the domains that lost some."""
-    if len(harm.domains) > _MOST_DOMAINS:
+    if len(harm.domains) > _MAX_DOMAINS:
         emptied = sum(domain.usable == 0 for domain in harm.domains)
         return f"{len(harm.domains):,} domains lose GPUs, {emptied:,} of them all"
     return "; ".join(
@@ -42,7 +42,7 @@ def failure_note(failure: Failure) -> str:
     return "; ".join(filter(None, notes))
 
 
-def failure_table(ranking: Ranking, most_rows: int) -> TextTable:
+def failure_table(ranking: Ranking, max_rows: int) -> TextTable:
     """Return a row for each of the worst failures."""
     rows = [
         (
@@ -55,17 +55,17 @@ def failure_table(ranking: Ranking, most_rows: int) -> TextTable:
             _bisection_text(failure.harm, ranking.healthy),
             units.percent_text(failure.harm.all_reduce_loss),
         )
-        for failure in ranking.failures[:most_rows]
+        for failure in ranking.failures[:max_rows]
     ]
     return TextTable("", _HEADINGS, rows, numeric=(2, 3, 5, 6, 8, 9), spare=(1, 7, 6, 9, 2, 8, 5))
 
 
-def _least_left_text(harm: Harm) -> str:
+def _least_left_text(harm: FailureImpact) -> str:
     worst = min(harm.domains, key=lambda domain: domain.usable, default=None)
     return f"{worst.usable:,} of {worst.gpus:,}" if worst else ""
 
 
-def _bisection_text(harm: Harm, healthy: State) -> str:
+def _bisection_text(harm: FailureImpact, healthy: State) -> str:
     """That of the tier hit hardest; where GPUs are, of the healthy design's outermost tier."""
     if not healthy.bisection:
         return units.MISSING

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Piece
+from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import SCALE_OUT
 from designer.solver.latency.delays import Delays, Search, arc_matrix
 
@@ -21,7 +21,7 @@ class PieceGraph:
     NIC can leave only towards its host, and that a GPU which does not forward cannot leave.
     """
 
-    def __init__(self, fabric: Fabric, piece: Piece) -> None:
+    def __init__(self, fabric: Fabric, piece: Subgraph) -> None:
         self.piece = piece
         members, size = piece.components, len(piece.components)
         self._link_ns = fabric.link_latency_ns[piece.links]

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.symmetry import Piece
+from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.model.progress import report_progress
 from designer.solver.latency.graph import PieceGraph
@@ -63,5 +63,5 @@ def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> PieceGraph:
         inside = np.isin(pieces, pieces[gpus])
     own = np.flatnonzero(links.carries & (links.tier <= tier) & inside[links.a])
     place = np.cumsum(inside) - 1
-    piece = Piece(np.flatnonzero(inside), own, place[links.a[own]], place[links.b[own]])
+    piece = Subgraph(np.flatnonzero(inside), own, place[links.a[own]], place[links.b[own]])
     return PieceGraph(fabric, piece)

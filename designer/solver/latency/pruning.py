@@ -13,12 +13,12 @@ from designer.solver.latency.mesh_bounds import bounds_across_mesh
 # Sums of the same delays in another order differ by less than this share.
 ROUNDING = 1e-11
 
-_MOST_ROUNDS = 64
+_MAX_ROUNDS = 64
 _ENDS_A_ROUND = 100
 _DELAYS_AT_ONCE = 200_000
 # Bounding pairs may take about the work of so many searches in a round, and now and then more.
 _SEARCHES_FOR_PAIRS = 2
-_MOST_OPEN_PAIRS = 2_000_000
+_MAX_OPEN_PAIRS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +80,11 @@ class SlowestPair:
         """Search from the end with the worst bound, make a hub of its worst path, and repeat."""
         if self.is_worth_bounding:
             self.limit(bounds_across_mesh(self._delays, self.ends))
-        for done in range(_MOST_ROUNDS):
+        for done in range(_MAX_ROUNDS):
             # Later rounds pay only if they can save many searches.
             if not self.is_worth_bounding or len(self.ends) < _ENDS_A_ROUND * (done - 16):
                 return
-            report_progress("latency: bounding the worst pair", done / _MOST_ROUNDS)
+            report_progress("latency: bounding the worst pair", done / _MAX_ROUNDS)
             index = int(self.bound_ns.argmax())
             earlier = self._hub_ns[:, index, None] + self._hub_ns
             search, ns = self.search_from(index)
@@ -126,7 +126,7 @@ class SlowestPair:
     def _bound_pair_by_pair(self, is_thorough: bool) -> None:
         if len(self._hub_ns) and self.is_worth_bounding:
             searches = _SEARCHES_FOR_PAIRS * (25 if is_thorough else 1)
-            work = min(searches * self._delays.arcs.nnz, _MOST_OPEN_PAIRS * len(self._hub_ns))
+            work = min(searches * self._delays.arcs.nnz, _MAX_OPEN_PAIRS * len(self._hub_ns))
             self.limit(bounds_by_best_hub(self._hub_ns, self._unit, self._enough_ns, work))
 
     def finish(self) -> Pair:

@@ -7,7 +7,7 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Piece
+from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import SCALE_OUT
 from designer.model.base import TIERS
 from designer.solver.latency.graph import PieceGraph
@@ -58,6 +58,6 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
     return replace(path, explanation=(claim, *path.explanation))
 
 
-def _worst_of_piece(fabric: Fabric, piece: Piece, unit: Ints) -> tuple[Pair, PieceGraph]:
+def _worst_of_piece(fabric: Fabric, piece: Subgraph, unit: Ints) -> tuple[Pair, PieceGraph]:
     graph, gpus = PieceGraph(fabric, piece), np.flatnonzero(unit != NONE)
     return worst_pair(graph.delays, gpus, unit[gpus]), graph

@@ -14,9 +14,9 @@ from designer.model.design import Design, Scope, scope_path
 from designer.model.edits import Edit, Put
 from designer.model.errors import InputError
 
-MOST_PARTS = 2000
+MAX_PARTS = 2000
 _GAP_MM = 8
-_MOST_SWAPPED = 32
+_MAX_SWAPPED = 32
 
 
 def place_board(design: Design, scope: Scope = None) -> Edit:
@@ -29,8 +29,8 @@ def place_board(design: Design, scope: Scope = None) -> Edit:
     fabric = expand(design, scope)
     front, gpus, scale_up = _kinds(fabric)
     chips = np.concatenate([*front, gpus, scale_up])
-    if not 0 < len(chips) <= MOST_PARTS:
-        cause = f"a board takes from 1 to {MOST_PARTS:,} chips, and this has {len(chips):,}."
+    if not 0 < len(chips) <= MAX_PARTS:
+        cause = f"a board takes from 1 to {MAX_PARTS:,} chips, and this has {len(chips):,}."
         raise InputError(cause, "Place the block that is one server or one tray.")
     width_mm = board_size_mm(design.block(scope).enclosure)[0]
     size_mm = np.array([part_size_mm(part) for part in fabric.parts], float)[fabric.components.part]
@@ -115,7 +115,7 @@ def _improve(centre_mm: Floats, kinds: list[Ints], size_mm: Floats, strain: _Str
     pairs = [
         [a, b]
         for kind in kinds
-        if len(kind) <= _MOST_SWAPPED
+        if len(kind) <= _MAX_SWAPPED
         for a, b in combinations(kind.tolist(), 2)
         if (size_mm[a] == size_mm[b]).all()
     ]

@@ -5,8 +5,8 @@ import numpy as np
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.enclosures import box_id
 from designer.fabric.physical.floor import rack_id
-from designer.fabric.physical.housing import box_id
 from designer.model.design import Scope, scope_path
 from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, value_at
 from designer.model.errors import InputError

@@ -4,7 +4,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.housing import box_id
+from designer.fabric.physical.enclosures import box_id
 from designer.fabric.tiers import SCALE_UP
 from designer.model.design import scope_path
 from designer.model.edits import Put

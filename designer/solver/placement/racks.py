@@ -13,15 +13,15 @@ from designer.model.errors import InputError
 from designer.model.naming import free_name
 from designer.model.placement import Filling, Placement, RackGroup, RackLimits
 from designer.solver.placement.frames import mount_frames
+from designer.solver.placement.inventory import RackInventory, Series, pods, survey
 from designer.solver.placement.limits import feeds_w, first_stated, strictest, usual_for
-from designer.solver.placement.survey import Series, Survey, pods, survey
 from designer.solver.power import solve_power
 from designer.solver.power.result import Power
 
 # Fewer than this in a rack of leaves would spend floor on almost nothing.
-_FEWEST_LEAVES = 8
+_MIN_LEAVES = 8
 _SHORTEST_ROW = 16
-_MOST_PER_RACK = 1_000_000
+_MAX_PER_RACK = 1_000_000
 
 
 @dataclass
@@ -84,28 +84,26 @@ def _room(*layers: RackLimits) -> Floats:
     )
 
 
-def _load(found: Survey, series: Series) -> Floats:
+def _load(found: RackInventory, series: Series) -> Floats:
     """Return the loads of the heaviest in a series, so that any of them fit."""
     heaviest: Floats = found.loads[:, series.present].max(axis=1)
     return heaviest
 
 
-def _fit(found: Survey, fillings: list[tuple[Series, int]], room: Floats) -> bool:
+def _fit(found: RackInventory, fillings: list[tuple[Series, int]], room: Floats) -> bool:
     if any(series.are_frames for series, _ in fillings):
         return False
     return bool((sum(_load(found, series) * count for series, count in fillings) <= room).all())
 
 
-def _most(found: Survey, series: Series, room: Floats) -> int:
+def _most(found: RackInventory, series: Series, room: Floats) -> int:
     fitting = (room / np.maximum(_load(found, series), 1e-9)).min() + 1e-9
     return (
-        1
-        if series.are_frames
-        else int(np.clip(fitting, 1, min(len(series.things), _MOST_PER_RACK)))
+        1 if series.are_frames else int(np.clip(fitting, 1, min(len(series.things), _MAX_PER_RACK)))
     )
 
 
-def _groups(found: Survey, room: Floats) -> list[_Group]:
+def _groups(found: RackInventory, room: Floats) -> list[_Group]:
     everything = [(series, len(series.things)) for series in found.series]
     if _fit(found, everything, room):
         return [_Group(everything)]
@@ -118,26 +116,26 @@ def _groups(found: Survey, room: Floats) -> list[_Group]:
     if _fit(found, shared, room) and _stay_together(found, shared):
         return [_Group(shared), *groups[2:]]
     each = shared[1][1]
-    wanted = each * max(1, _FEWEST_LEAVES // each)
+    wanted = each * max(1, _MIN_LEAVES // each)
     groups[1] = _Group([(leaves, ceil(wanted / ceil(wanted / _most(found, leaves, room))))])
     return groups
 
 
-def _rack_of_things(found: Survey, fillings: list[tuple[Series, int]]) -> Ints:
+def _rack_of_things(found: RackInventory, fillings: list[tuple[Series, int]]) -> Ints:
     rack = np.full(len(found.level), NONE)
     for series, per_rack in fillings:
         rack[series.present] = np.flatnonzero(series.things != NONE) // per_rack
     return rack
 
 
-def _stay_together(found: Survey, fillings: list[tuple[Series, int]]) -> bool:
+def _stay_together(found: RackInventory, fillings: list[tuple[Series, int]]) -> bool:
     """Say whether every cable from a host to a leaf would stay in its rack."""
     rack = _rack_of_things(found, fillings)
     upward = (found.level[found.a] == 0) & (found.level[found.b] == 1)
     return bool((rack[found.a[upward]] == rack[found.b[upward]]).all())
 
 
-def _order(found: Survey, groups: list[_Group]) -> None:
+def _order(found: RackInventory, groups: list[_Group]) -> None:
     """Line up the racks with GPUs, and put each other rack at the mean of its cables' far ends."""
     where, lined_up = np.full(len(found.level), np.nan), 0
     for group in groups:
@@ -162,7 +160,7 @@ def _racks_per_row(fabric: Fabric, racks: int) -> int:
 
 
 def _written(
-    fabric: Fabric, found: Survey, groups: list[_Group], limits: RackLimits, units: float
+    fabric: Fabric, found: RackInventory, groups: list[_Group], limits: RackLimits, units: float
 ) -> tuple[RackGroup, ...]:
     # Racks with GPUs state no positions, and so fill those that the others leave free.
     position = np.argsort(np.argsort(np.concatenate([g.order for g in groups]), kind="stable"))
@@ -187,6 +185,6 @@ def _written(
     return tuple(written)
 
 
-def _top_start(found: Survey, series: Series, per_rack: int, units: float) -> float | None:
+def _top_start(found: RackInventory, series: Series, per_rack: int, units: float) -> float | None:
     start = int(units - _load(found, series)[0] * per_rack) + 1
     return start if start > 1 and not series.are_frames else None

@@ -24,7 +24,7 @@ _STAND_INS: dict[Precision, tuple[Precision, ...]] = {
 
 
 @dataclass(frozen=True)
-class Device:
+class GpuRoofline:
     """Data-sheet rates. Where a job's GPUs differ, each figure is the least of them."""
 
     flops: float
@@ -51,7 +51,7 @@ def device_of(
     precision: Precision,
     rated_w: float,
     choices: Choices,
-) -> Device:
+) -> GpuRoofline:
     """Return the rates of some GPUs, the hungriest of which is rated at `rated_w`."""
     indices = np.unique(fabric.components.part[gpus]).tolist()
     parts = {fabric.part_ids[index]: fabric.parts[index] for index in indices}
@@ -61,7 +61,7 @@ def device_of(
         choices.notes.append(f"The GPU has no {precision} rate, so it computes in {used}.")
     if len(parts) > 1:
         choices.notes.append("The GPUs differ: the slowest and the smallest set the limits.")
-    return Device(
+    return GpuRoofline(
         flops=flops,
         wide_flops=min(_rate(key, part, wide)[0] for key, part in parts.items()),
         operand_bytes=VALUE_BYTES[used],

@@ -8,9 +8,9 @@ import numpy as np
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.model.base import TIERS
-from designer.solver.collectives import Plan, plan_collective
+from designer.solver.collectives import CollectivePlan, plan_collective
 from designer.solver.workloads.machine import Machine
-from designer.solver.workloads.result import Traffic
+from designer.solver.workloads.result import ExchangeTraffic
 
 NO_PATH = "Some of the job's GPUs have no path between them, so it cannot run."
 _NEARLY_BUSIEST = 0.8
@@ -36,7 +36,7 @@ class Exchange:
     def whole_bytes(self) -> int:
         return max(1, round(self.size_bytes))
 
-    def plan(self, fabric: Fabric) -> Plan:
+    def plan(self, fabric: Fabric) -> CollectivePlan:
         return plan_collective(fabric, self.collective, self.groups)
 
     def call_s(self, fabric: Fabric) -> float:
@@ -80,14 +80,14 @@ def seconds_by_purpose(fabric: Fabric, exchanges: Iterable[Exchange]) -> dict[st
     return seconds
 
 
-def traffic_of(fabric: Fabric, exchanges: Iterable[Exchange]) -> tuple[Traffic, ...]:
+def traffic_of(fabric: Fabric, exchanges: Iterable[Exchange]) -> tuple[ExchangeTraffic, ...]:
     """Describe each exchange, with its algorithm and its limiting link."""
     rows = []
     for exchange in filter(lambda exchange: exchange.is_needed, exchanges):
         projection = exchange.plan(fabric).project(exchange.whole_bytes)
         groups, ranks = exchange.groups.shape
         rows.append(
-            Traffic(
+            ExchangeTraffic(
                 *(exchange.purpose, exchange.collective, ranks, groups, exchange.whole_bytes),
                 calls=exchange.calls,
                 time_us=np.inf if projection.time_us is None else projection.time_us,

@@ -14,7 +14,7 @@ import numpy as np
 
 from designer.fabric.arrays import Floats
 from designer.solver.workloads.constants import Constants
-from designer.solver.workloads.device import Device
+from designer.solver.workloads.device import GpuRoofline
 from designer.solver.workloads.transformer import Matrix, Transformer
 
 Work = Floats
@@ -117,7 +117,12 @@ class LayerWork(NamedTuple):
 
 
 def layer_work(
-    model: Transformer, device: Device, split: Split, tokens: float, context: int, is_flash: bool
+    model: Transformer,
+    device: GpuRoofline,
+    split: Split,
+    tokens: float,
+    context: int,
+    is_flash: bool,
 ) -> LayerWork:
     """Return a layer's work for `tokens` of sequences that are `context` long."""
     sublayers = model.sublayers(split.tp)
@@ -136,7 +141,7 @@ def layer_work(
     return LayerWork(products, attention, elementwise)
 
 
-def output_work(model: Transformer, device: Device, tp: int, tokens: float) -> Work:
+def output_work(model: Transformer, device: GpuRoofline, tp: int, tokens: float) -> Work:
     """Return the forward pass of the output layer and the loss."""
     logits = tokens * model.vocab / tp
     flops = 2 * logits * model.hidden / device.speed
@@ -150,11 +155,11 @@ def output_work(model: Transformer, device: Device, tp: int, tokens: float) -> W
     )
 
 
-def optimiser_work(device: Device, parameters: float) -> Work:
+def optimiser_work(device: GpuRoofline, parameters: float) -> Work:
     return work_of({Term.STREAM: _OPTIMISER_BYTES * parameters / device.memory_bytes_per_s})
 
 
-def _products(device: Device, matrices: list[Matrix], rows: float, copies: float = 1) -> Work:
+def _products(device: GpuRoofline, matrices: list[Matrix], rows: float, copies: float = 1) -> Work:
     """`rows` are divided among `copies` of the matrices, as tokens are among experts."""
     weights = sum(inputs * outputs for inputs, outputs in matrices)
     inputs, outputs = (rows * sum(side) for side in zip(*matrices, strict=True))
@@ -173,7 +178,9 @@ def _products(device: Device, matrices: list[Matrix], rows: float, copies: float
     )
 
 
-def _attention(model: Transformer, device: Device, tp: int, pairs: float, is_flash: bool) -> Work:
+def _attention(
+    model: Transformer, device: GpuRoofline, tp: int, pairs: float, is_flash: bool
+) -> Work:
     # A flash kernel skips the half of the pairs that the causal mask hides.
     flops = (1 if is_flash else 2) * pairs * model.query_width(tp) / device.speed
     tiles = {Term.TILES: flops / device.memory_bytes_per_s}
@@ -185,7 +192,7 @@ def _attention(model: Transformer, device: Device, tp: int, pairs: float, is_fla
     )
 
 
-def _elementwise(model: Transformer, device: Device, split: Split, tokens: float) -> Work:
+def _elementwise(model: Transformer, device: GpuRoofline, split: Split, tokens: float) -> Work:
     trips = _STREAM_TRIPS * model.residuals / 2
     stream = trips * model.hidden / (split.tp if split.sequence_parallel else 1)
     activation = (2 + model.gated_mlp) * model.common_mlp_width / split.tp
@@ -193,7 +200,7 @@ def _elementwise(model: Transformer, device: Device, split: Split, tokens: float
     return work_of({Term.STREAM: moved / device.memory_bytes_per_s, Term.KERNELS: _SMALL_KERNELS})
 
 
-def _routing(model: Transformer, device: Device, split: Split, routed: float) -> Work:
+def _routing(model: Transformer, device: GpuRoofline, split: Split, routed: float) -> Work:
     seconds_per_value = device.wide_bytes * routed / device.memory_bytes_per_s
     activation = (2 + model.gated_mlp) * model.ffn_hidden / split.expert_tp
     return work_of(

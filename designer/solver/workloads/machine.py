@@ -18,7 +18,7 @@ from designer.solver.cost import solve_cost
 from designer.solver.power import solve_power
 from designer.solver.power.result import Power
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.device import Device, device_of
+from designer.solver.workloads.device import GpuRoofline, device_of
 
 
 class Machine:
@@ -93,7 +93,7 @@ class Machine:
 
     def device(
         self, gpus: int, job: TransformerJob, choices: Choices, usual: Precision = "bf16"
-    ) -> Device:
+    ) -> GpuRoofline:
         """Return the rates of a job's GPUs."""
         components = self.components(gpus)
         rated_w = float(self._power.component_w[components].max()) if job.power_cap_w else 0.0

@@ -49,7 +49,7 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Traffic:
+class ExchangeTraffic:
     """One collective that a job repeats, made by all of its groups at once."""
 
     purpose: str
@@ -87,7 +87,7 @@ class Estimate:
     """The parts of a step, or of the time for one output token; they sum to it."""
     link_use: dict[str, float]
     """By tier: the share of the time that its busiest link is busy."""
-    traffic: tuple[Traffic, ...]
+    traffic: tuple[ExchangeTraffic, ...]
     settings: dict[str, object]
     """Those in force, stated or chosen, by their keys in a workload file."""
     typical_error: float | None = None

@@ -6,7 +6,7 @@ from functools import cached_property
 from designer.model.arithmetic import ceil_div
 from designer.model.workload import Inference
 from designer.solver.workloads.choices import Choices, divisors, require
-from designer.solver.workloads.device import Device
+from designer.solver.workloads.device import GpuRoofline
 from designer.solver.workloads.kernels import Split
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_choices import check_split
@@ -25,7 +25,7 @@ class ServingPlan:
     """The keys of `Inference`, all known. GPUs run tensor, replica, pipeline, innermost first."""
 
     model: Transformer
-    device: Device
+    device: GpuRoofline
     weights: Weights
     kv_bytes: float
     batch: int

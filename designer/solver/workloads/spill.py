@@ -12,7 +12,7 @@ from designer.fabric.tiers import HOST, joined
 from designer.model.units import seconds_text
 from designer.solver.workloads.result import CoherentSet, Memory, Spill
 
-_MOST_EXAMPLE_IDS = 16
+_MAX_EXAMPLE_IDS = 16
 # maximum_flow takes 32-bit integers.
 _FLOW_UNITS = 2**30
 
@@ -133,6 +133,6 @@ def coherent_sets(fabric: Fabric) -> tuple[CoherentSet, ...]:
     sets = []
     for (cpus, gpus), first, count in zip(*(column.tolist() for column in found), strict=True):
         members = np.flatnonzero((labels == several[first]) & (is_cpu | is_gpu))
-        example = tuple(fabric.component_ids(members[:_MOST_EXAMPLE_IDS]))
+        example = tuple(fabric.component_ids(members[:_MAX_EXAMPLE_IDS]))
         sets.append(CoherentSet(cpus, gpus, count, example))
     return tuple(sets)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from designer.model.arithmetic import ceil_div
 from designer.model.workload import Recompute
-from designer.solver.workloads.device import Device
+from designer.solver.workloads.device import GpuRoofline
 from designer.solver.workloads.kernels import Split
 from designer.solver.workloads.transformer import Transformer
 
@@ -17,7 +17,7 @@ class TrainingPlan:
     """The keys of `Training`, all known."""
 
     model: Transformer
-    device: Device
+    device: GpuRoofline
     seq_len: int
     global_batch: int
     micro_batch: int

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from designer.model.parts import Precision
 from designer.model.workload import Inference, WeightKind
 from designer.solver.workloads.choices import Choices, require
-from designer.solver.workloads.device import Device
+from designer.solver.workloads.device import GpuRoofline
 from designer.solver.workloads.transformer import VALUE_BYTES, Transformer
 
 _WHOLE_BITS = 16
@@ -26,7 +26,7 @@ class Weights:
     def is_fp8(self) -> bool:
         return self.precision == "fp8" and self.common_bytes == self.expert_bytes == 1
 
-    def slow(self, device: Device) -> Device:
+    def slow(self, device: GpuRoofline) -> GpuRoofline:
         """Return a device whose rate is the mean over quantised and whole products."""
         slowdown = 1 + self.whole_share * (device.flops / device.wide_flops - 1)
         return replace(device, flops=device.flops / slowdown)

@@ -23,7 +23,7 @@ from designer.rules.registry import Issue
 from designer.studies.as_built.cables import compare_network
 from designer.studies.as_built.cost import cost_of
 from designer.studies.as_built.hosts import compare_host
-from designer.studies.as_built.survey import Difference, Survey
+from designer.studies.as_built.index import AsBuiltIndex, Discrepancy
 
 _WHAT_SHOWS = {
     "scale-up": "nvidia-smi topo -m or nvlink -s, rocm-smi or an NCCL dump from each host",
@@ -40,7 +40,7 @@ def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, 
     """
     options = ImportOptions()
     readings, unread = read_paths(sources, options)
-    survey = Survey(expand(design))
+    survey = AsBuiltIndex(expand(design))
     report_progress("comparing")
     network = merged_network(readings, options)
     if network is not None and network.is_outline:
@@ -70,7 +70,7 @@ def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, 
     return in_order(finding_of(design, own.rule, own.issue) for own in differences)
 
 
-def _not_checked(survey: Survey) -> Iterator[Difference]:
+def _not_checked(survey: AsBuiltIndex) -> Iterator[Discrepancy]:
     fabric, links = survey.fabric, survey.fabric.links
     for index, tier in enumerate(TIERS):
         in_tier = (links.tier == index) & ~links.failed
@@ -81,6 +81,6 @@ def _not_checked(survey: Survey) -> Iterator[Difference]:
             share = f"{links.count[rows].sum():,} of {total}"
             message = f"Not checked: {share}, which no dump shows, such as {where[0]}."
             issue = Issue(where, message, f"Add {_WHAT_SHOWS[tier]}.")
-            yield Difference(NOT_CHECKED, issue)
+            yield Discrepancy(NOT_CHECKED, issue)
     message = "Not checked: part models, media, lengths, power and temperatures."
-    yield Difference(NOT_CHECKED, Issue((), message, "Check them by other means."))
+    yield Discrepancy(NOT_CHECKED, Issue((), message, "Check them by other means."))

@@ -8,19 +8,19 @@ import numpy as np
 
 from designer.fabric.ports import Ports, check_listable
 from designer.fabric.tiers import SCALE_OUT
-from designer.formats.description import Cable, End, Network, some_of
+from designer.formats.description import End, Network, NetworkCable, some_of
 from designer.formats.host_matching import plain_port
 from designer.model.wiring import Link, Patch
 from designer.rules.as_built import EXTRA, MISSING, SLOW, SWAPPED, UNMATCHED
+from designer.studies.as_built.index import AsBuiltIndex, is_slower
 from designer.studies.as_built.matching import Designed, Plug, device_of, match_devices
-from designer.studies.as_built.survey import Survey, is_slower
 
 # A component, or -1 for a device that the design lacks, and a port where ports are compared.
 _Place = tuple[int, str]
 _Keys = Callable[[_Place, _Place], Iterable[Hashable]]
 
 
-def compare_network(survey: Survey, network: Network) -> None:
+def compare_network(survey: AsBuiltIndex, network: Network) -> None:
     """Pair off the cables: the same ports, then the same devices, then one end in common."""
     bundles = [cable for cable in network.cables if cable.count > 1]
     network.cables = [cable for cable in network.cables if cable.count == 1]
@@ -28,7 +28,7 @@ def compare_network(survey: Survey, network: Network) -> None:
     _Comparison(survey, network).run()
 
 
-def _designed_cables(survey: Survey) -> list[Designed]:
+def _designed_cables(survey: AsBuiltIndex) -> list[Designed]:
     fabric, links, ports = survey.fabric, survey.fabric.links, Ports(survey.fabric)
     rows = np.flatnonzero((links.tier == SCALE_OUT) & ~links.failed)
     check_listable(fabric, int(links.count[rows].sum()))
@@ -45,7 +45,7 @@ def _designed_cables(survey: Survey) -> list[Designed]:
 
 
 class _Comparison:
-    def __init__(self, survey: Survey, network: Network) -> None:
+    def __init__(self, survey: AsBuiltIndex, network: Network) -> None:
         self.survey, self.network = survey, network
         self.designed = _designed_cables(survey)
         self.found, self.hosts = match_devices(survey, network, self.designed)
@@ -88,16 +88,16 @@ class _Comparison:
         has_ports = component >= 0 and self.is_switch[component]
         return component, plain_port(port or "").lower() if has_ports else ""
 
-    def _built_places(self, cable: Cable) -> Iterator[_Place]:
+    def _built_places(self, cable: NetworkCable) -> Iterator[_Place]:
         return (self._place(self.found.get(device_of(e), -1), e.port) for e in (cable.a, cable.b))
 
-    def _paired(self, keys: _Keys) -> list[tuple[Designed, Cable]]:
+    def _paired(self, keys: _Keys) -> list[tuple[Designed, NetworkCable]]:
         """Take from both lists the cables that share a key."""
         waiting: dict[Hashable, list[int]] = defaultdict(list)
         for index, own in reversed(list(enumerate(self.designed))):
             for key in keys(*(self._place(plug.component, plug.port) for plug in own.ends)):
                 waiting[key].append(index)
-        taken: dict[int, Cable] = {}
+        taken: dict[int, NetworkCable] = {}
         left = []
         for cable in self.built:
             free = (
@@ -122,7 +122,7 @@ class _Comparison:
             for plug in own.ends
         )
 
-    def _built_text(self, cable: Cable, own: Designed | None = None) -> str:
+    def _built_text(self, cable: NetworkCable, own: Designed | None = None) -> str:
         def text(end: End) -> str:
             last = end.adapter or (end.port and f"port {end.port}")
             return " ".join(filter(None, (self.network.nodes[end.node].name, last)))
@@ -131,7 +131,7 @@ class _Comparison:
         is_reversed = own and (rows[1] == own.ends[0].component or rows[0] == own.ends[1].component)
         return " to ".join(map(text, (cable.b, cable.a) if is_reversed else (cable.a, cable.b)))
 
-    def _as_link(self, cable: Cable, like: int | None) -> list[Link]:
+    def _as_link(self, cable: NetworkCable, like: int | None) -> list[Link]:
         """Return a dumped cable as a link of the type of `like`, or of any link at its end."""
         fabric, (a, b) = self.survey.fabric, (row for row, _ in self._built_places(cable))
         if like is None:
@@ -144,7 +144,7 @@ class _Comparison:
         type_id = fabric.link_type_ids[fabric.links.type[like]]
         return [Link(between=(fabric.component_id(a), fabric.component_id(b)), type=type_id)]
 
-    def _swapped(self, own: Designed, cable: Cable) -> None:
+    def _swapped(self, own: Designed, cable: NetworkCable) -> None:
         name, wanted = self.survey.cable_id(own.link, own.number), self._designed_text(own)
         message = f"Swapped: a cable runs from {self._built_text(cable, own)}, not from {wanted}."
         is_rewired = {plug.component for plug in own.ends} != {
@@ -156,7 +156,7 @@ class _Comparison:
             SWAPPED, (name,), message, f"Plug it from {wanted}.", patches, links, own.link
         )
 
-    def _check_rate(self, own: Designed, cable: Cable) -> None:
+    def _check_rate(self, own: Designed, cable: NetworkCable) -> None:
         survey, GBps = self.survey, float(self.survey.fabric.links.bandwidth_GBps[own.link])
         if cable.Gbps is None:
             survey.unchecked("The rates of network cables, where the dump states none.")

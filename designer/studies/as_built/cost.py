@@ -10,29 +10,29 @@ from designer.rules.as_built import COST
 from designer.rules.registry import Issue
 from designer.solver.bisection import bisection_GBps
 from designer.solver.collectives import plan_collective
-from designer.studies.as_built.survey import Difference, Survey
+from designer.studies.as_built.index import AsBuiltIndex, Discrepancy
 
 _COLLECTIVES = {"all_reduce": "all-reduce", "all_to_all": "all-to-all"}
 _SIZE_BYTES = 2**30
 # Each difference is also costed alone while that takes no longer than a solve of this many links.
-_MOST_LINKS_SOLVED = 100_000
-_MOST_COSTED_ALONE = 8
+_MAX_LINKS_SOLVED = 100_000
+_MAX_COSTED_ALONE = 8
 
 # A figure's value (None where there is none) by its name, and whether it is a time.
 _Figures = dict[tuple[str, bool], float | None]
 
 
-def cost_of(survey: Survey) -> Iterator[Difference]:
+def cost_of(survey: AsBuiltIndex) -> Iterator[Discrepancy]:
     """Yield the cost of all the differences together and, where they are few, of each alone."""
     changing = [own for own in survey.differences.values() if own.patches or own.links]
     if not changing:
         return
     designed = _figures(survey.fabric)
-    cases: list[tuple[list[Difference], str, Sequence[str]]] = [
+    cases: list[tuple[list[Discrepancy], str, Sequence[str]]] = [
         (changing, f"As built, with {counted(len(changing), 'difference')}", ())
     ]
-    is_quick = len(changing) * len(survey.fabric.links.a) <= _MOST_LINKS_SOLVED
-    if 1 < len(changing) <= _MOST_COSTED_ALONE and is_quick:
+    is_quick = len(changing) * len(survey.fabric.links.a) <= _MAX_LINKS_SOLVED
+    if 1 < len(changing) <= _MAX_COSTED_ALONE and is_quick:
         cases += [([own], f"{own.issue.where[0]} alone", own.issue.where) for own in changing]
     for done, (differences, subject, where) in enumerate(cases):
         report_progress("cost of the differences", done / len(cases))
@@ -44,10 +44,10 @@ def cost_of(survey: Survey) -> Iterator[Difference]:
             if done == 0 or not _is_same(old, built.get(key))
         )
         message = f"{subject}: {changes or 'no change in bisection or collective time'}."
-        yield Difference(COST, Issue(where, message, "Repair the costliest first."))
+        yield Discrepancy(COST, Issue(where, message, "Repair the costliest first."))
 
 
-def _as_built(survey: Survey, differences: Sequence[Difference]) -> Fabric:
+def _as_built(survey: AsBuiltIndex, differences: Sequence[Discrepancy]) -> Fabric:
     design = survey.fabric.design
     update = {
         "patches": (*design.patches, *(patch for own in differences for patch in own.patches)),

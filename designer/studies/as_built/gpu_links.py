@@ -10,13 +10,13 @@ from designer.model.base import KINDS
 from designer.model.units import bandwidth_text, counted, listed
 from designer.model.wiring import Link, Patch
 from designer.rules.as_built import EXTRA, MISSING, SLOW
-from designer.studies.as_built.survey import Survey, is_slower
+from designer.studies.as_built.index import AsBuiltIndex, is_slower
 
 # The far end of all of a GPU's links into switches, which dumps do not tell apart.
 _SWITCHES = -1
 
 
-def compare_gpu_links(survey: Survey, dump: HostDump, gpus: Mapping[str, int]) -> None:
+def compare_gpu_links(survey: AsBuiltIndex, dump: HostDump, gpus: Mapping[str, int]) -> None:
     """Compare the counts between pairs, and each link's state. `gpus` gives each GPU's row."""
     states = {gpus[g.key]: g for g in dump.gpus() if g.key in gpus and g.nvlink_GBps is not None}
     if dump.gpu_links is None and not states:
@@ -61,7 +61,7 @@ def compare_gpu_links(survey: Survey, dump: HostDump, gpus: Mapping[str, int]) -
         _compare_rates(survey, row, gpu, own)
 
 
-def _active_links(survey: Survey, row: int, gpu: Device) -> int:
+def _active_links(survey: AsBuiltIndex, row: int, gpu: Device) -> int:
     """Count a GPU's active NVLinks, less those that the design leads to a CPU."""
     fabric, links = survey.fabric, survey.fabric.links
     to_cpu = [
@@ -73,7 +73,7 @@ def _active_links(survey: Survey, row: int, gpu: Device) -> int:
     return max(0, (gpu.active_nvlinks or 0) - int(links.count[to_cpu].sum()))
 
 
-def _inactive_text(survey: Survey, row: int, gpu: Device) -> str:
+def _inactive_text(survey: AsBuiltIndex, row: int, gpu: Device) -> str:
     rates = gpu.nvlink_GBps or ()
     down = [str(number) for number, GBps in enumerate(rates) if not GBps]
     if not down:
@@ -82,7 +82,7 @@ def _inactive_text(survey: Survey, row: int, gpu: Device) -> str:
     return f" {survey.label(row)} reports {share} inactive: {listed(down)}."
 
 
-def _report_spare_links(survey: Survey, active: Mapping[int, int]) -> None:
+def _report_spare_links(survey: AsBuiltIndex, active: Mapping[int, int]) -> None:
     links = survey.fabric.links
     for row, count in active.items():
         own = [link for link, _ in survey.links_at(row) if links.tier[link] == SCALE_UP]
@@ -93,7 +93,7 @@ def _report_spare_links(survey: Survey, active: Mapping[int, int]) -> None:
             survey.add(EXTRA, (survey.fabric.component_id(row),), message, "Correct the design.")
 
 
-def _compare_rates(survey: Survey, row: int, gpu: Device, own: list[int]) -> None:
+def _compare_rates(survey: AsBuiltIndex, row: int, gpu: Device, own: list[int]) -> None:
     """Which bundle a slow link is in is not shown, so each is laid on the next cable in turn."""
     fabric = survey.fabric
     GBps = float(min(fabric.links.bandwidth_GBps[own], default=0.0))
@@ -133,7 +133,7 @@ def _built_counts(
 
 
 def _compare_count(
-    survey: Survey,
+    survey: AsBuiltIndex,
     ends: tuple[int, int],
     own: list[int],
     count: int,

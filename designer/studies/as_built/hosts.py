@@ -10,10 +10,10 @@ from designer.model.units import bandwidth_text, counted
 from designer.model.wiring import Patch
 from designer.rules.as_built import EXTRA, MISSING, SLOW
 from designer.studies.as_built.gpu_links import compare_gpu_links
-from designer.studies.as_built.survey import Survey, is_slower
+from designer.studies.as_built.index import AsBuiltIndex, is_slower
 
 
-def compare_host(survey: Survey, host: int, dump: HostDump) -> None:
+def compare_host(survey: AsBuiltIndex, host: int, dump: HostDump) -> None:
     """Compare the GPUs and their links, the NICs, and the PCIe rates up to the CPU."""
     if any(device.host for device in dump.devices):
         survey.unchecked(
@@ -34,11 +34,11 @@ def compare_host(survey: Survey, host: int, dump: HostDump) -> None:
             _compare_nic_rate(survey, device, nics[device.key])
 
 
-def _host_name(survey: Survey, host: int) -> str:
+def _host_name(survey: AsBuiltIndex, host: int) -> str:
     return survey.hostnames.get(host) or survey.fabric.instance_id(host) or "the host"
 
 
-def _gpu_rows(survey: Survey, host: int, dump: HostDump) -> dict[str, int]:
+def _gpu_rows(survey: AsBuiltIndex, host: int, dump: HostDump) -> dict[str, int]:
     fabric, rows, seen = survey.fabric, survey.gpus[host], dump.gpus()
     by_bus = {fabric.component_spec(row).tags.get("bus_id"): row for row in rows}
     is_sure = all(gpu.bus_id and gpu.bus_id in by_bus for gpu in seen)
@@ -60,7 +60,7 @@ def _gpu_rows(survey: Survey, host: int, dump: HostDump) -> dict[str, int]:
     return {} if absent and is_mesh and not is_sure else found
 
 
-def _nic_rows(survey: Survey, host: int, dump: HostDump) -> dict[str, int]:
+def _nic_rows(survey: AsBuiltIndex, host: int, dump: HostDump) -> dict[str, int]:
     nics, roles = survey.nics[host], guessed_roles(dump)
     nics = [nic for nic in nics if nic.row not in survey.gpus[host]]
     by_name = {nic_names(device)[0]: device for device in dump.of_kind("nic")}
@@ -91,7 +91,7 @@ def _nic_rows(survey: Survey, host: int, dump: HostDump) -> dict[str, int]:
     return {} if absent and by_order else {by_name[own].key: row for own, row in matched.items()}
 
 
-def _pcie_path(survey: Survey, row: int) -> list[int]:
+def _pcie_path(survey: AsBuiltIndex, row: int) -> list[int]:
     """Return the PCIe links from a component to its nearest CPU."""
     fabric, paths = survey.fabric, {row: list[int]()}
     queue = [row]
@@ -105,7 +105,7 @@ def _pcie_path(survey: Survey, row: int) -> list[int]:
     return []
 
 
-def _compare_pcie(survey: Survey, dump: HostDump, device: Device, row: int) -> None:
+def _compare_pcie(survey: AsBuiltIndex, dump: HostDump, device: Device, row: int) -> None:
     """Compare the device's own link, then the narrowest above it: trees differ in depth."""
     fabric, path = survey.fabric, _pcie_path(survey, row)
     chain = [step.uplink for step in dump.ancestors(device)[:-1]]
@@ -132,7 +132,7 @@ def _compare_pcie(survey: Survey, dump: HostDump, device: Device, row: int) -> N
             )
 
 
-def _compare_nic_rate(survey: Survey, device: Device, row: int) -> None:
+def _compare_nic_rate(survey: AsBuiltIndex, device: Device, row: int) -> None:
     fabric, links = survey.fabric, survey.fabric.links
     cabled = [link for link, _ in survey.links_at(row) if links.tier[link] == SCALE_OUT]
     pools = fabric.pools[fabric.components.part[row]]

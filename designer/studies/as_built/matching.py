@@ -8,13 +8,13 @@ import numpy as np
 
 from designer.formats.assembly.adapters import Shape, match_adapters, whole_shapes
 from designer.formats.assembly.cluster import name_adapters
+from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.roles import classify
-from designer.formats.assembly.workbench import Workbench
 from designer.formats.description import End, Network, natural_key
 from designer.formats.host_matching import short_name
 from designer.formats.options import ImportOptions
 from designer.model.base import ROLES
-from designer.studies.as_built.survey import Survey
+from designer.studies.as_built.index import AsBuiltIndex
 
 # A switch, or one adapter of a host.
 Device = tuple[str, str | None]
@@ -43,7 +43,7 @@ def device_of(end: End) -> Device:
 
 
 def match_devices(
-    survey: Survey, network: Network, designed: list[Designed]
+    survey: AsBuiltIndex, network: Network, designed: list[Designed]
 ) -> tuple[dict[Device, int], dict[str, int]]:
     """Return the component of each device that has one, and the design's host of each host."""
     found: dict[Device, int] = {(key, None): row for key, row in _named_switches(survey, network)}
@@ -53,7 +53,7 @@ def match_devices(
     for node in network.nodes.values():
         if node.kind is None and short_name(node.name) in survey.hosts_by_name:
             node.kind = "host"
-    classify(Workbench(ImportOptions()), network)
+    classify(ImportContext(ImportOptions()), network)
     name_adapters(network)
     hosts = _hosts(survey, network)
     found |= _adapters(survey, network, hosts)
@@ -68,7 +68,7 @@ def match_devices(
     return found, hosts
 
 
-def _named_switches(survey: Survey, network: Network) -> Iterable[tuple[str, int]]:
+def _named_switches(survey: AsBuiltIndex, network: Network) -> Iterable[tuple[str, int]]:
     fabric, rows = survey.fabric, dict[str, int]()
     for row in np.flatnonzero(fabric.is_kind("switch") & (survey.host_of < 0)).tolist():
         tags = fabric.component_spec(row).tags
@@ -86,7 +86,7 @@ def _named_switches(survey: Survey, network: Network) -> Iterable[tuple[str, int
                 yield key, row
 
 
-def _hosts(survey: Survey, network: Network) -> dict[str, int]:
+def _hosts(survey: AsBuiltIndex, network: Network) -> dict[str, int]:
     keys = [key for key, node in network.nodes.items() if node.kind == "host"]
     by_name = survey.hosts_by_name
     found = {
@@ -105,7 +105,7 @@ def _hosts(survey: Survey, network: Network) -> dict[str, int]:
     return dict(zip(keys, survey.hosts, strict=True))
 
 
-def _adapters(survey: Survey, network: Network, hosts: dict[str, int]) -> dict[Device, int]:
+def _adapters(survey: AsBuiltIndex, network: Network, hosts: dict[str, int]) -> dict[Device, int]:
     seen: dict[str, Shape] = dict.fromkeys(hosts, frozenset())
     for cable in network.cables:
         for end in (cable.a, cable.b):
@@ -128,7 +128,11 @@ class _Neighbourhoods:
     """
 
     def __init__(
-        self, survey: Survey, network: Network, designed: list[Designed], found: dict[Device, int]
+        self,
+        survey: AsBuiltIndex,
+        network: Network,
+        designed: list[Designed],
+        found: dict[Device, int],
     ) -> None:
         self.found = found
         is_switch = survey.fabric.is_kind("switch")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.arrays import Floats
-from designer.solver.collectives import Plan, bus_factor
+from designer.solver.collectives import CollectivePlan, bus_factor
 from designer.solver.collectives.kinds import CHAINS, GATHERS, SENDS
 
 # Latencies in µs, by protocol (LL, LL128, Simple): base, one scale-up hop, one network hop.
@@ -47,7 +47,7 @@ _CAPS = {
 }
 
 
-def _nominal_GBps(plan: Plan) -> tuple[float, float]:
+def _nominal_GBps(plan: CollectivePlan) -> tuple[float, float]:
     """Return the algorithm bandwidth of a ring, or of direct sends, inside nodes and between."""
     loads = plan.scheduler.build("ring").loads.max(axis=0)
     busy = loads / np.maximum(plan.survey.fabric.links.capacity_GBps, 1e-300)
@@ -55,13 +55,13 @@ def _nominal_GBps(plan: Plan) -> tuple[float, float]:
     return 1 / scale_up, 1 / max(host, network)
 
 
-def textbook_ring_us(plan: Plan, sizes_bytes: Floats) -> Floats:
+def textbook_ring_us(plan: CollectivePlan, sizes_bytes: Floats) -> Floats:
     """Return 8 µs, 1 µs for each step, and the transfer at nominal rates."""
     steps = {"all_reduce": 2 * (plan.ranks - 1), "sendrecv": 1}.get(plan.collective, plan.ranks - 1)
     return 8 + steps + sizes_bytes / (1000 * min(_nominal_GBps(plan)))
 
 
-def nccl_formulas_us(plan: Plan, sizes_bytes: Floats) -> Floats:
+def nccl_formulas_us(plan: CollectivePlan, sizes_bytes: Floats) -> Floats:
     """Return the least time by NCCL's own cost model, among the algorithms that the plan has."""
     model = _NcclModel(plan, sizes_bytes)
     makers = {"ring": model.ring, "tree": model.tree, "nvls": model.nvls, "pat": model.pat}
@@ -77,7 +77,7 @@ def nccl_formulas_us(plan: Plan, sizes_bytes: Floats) -> Floats:
 class _NcclModel:
     """Each method gives the ways of one algorithm. Channel rates are the usual ones, unsearched."""
 
-    def __init__(self, plan: Plan, sizes_bytes: Floats) -> None:
+    def __init__(self, plan: CollectivePlan, sizes_bytes: Floats) -> None:
         self.collective, self.sizes = plan.collective, sizes_bytes
         self.ranks, self.nodes, self.team = (
             plan.ranks,

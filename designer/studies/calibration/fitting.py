@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
 from designer.solver.collectives.constants import GPU_CONSTANTS
-from designer.solver.collectives.timing import Curve, Terms, curve_of
+from designer.solver.collectives.timing import Terms, TimeCurve, curve_of
 from designer.studies.calibration.published import Run
 
 _NUDGE = 1e-4
@@ -121,7 +121,7 @@ class Fitter:
         return self._fixed | {n: limited(n, value)[self._run_of_way] for n, value in moved.items()}
 
     def _times_us(self, constants: Mapping[str, Floats], ways: Ints, sizes: Floats) -> Floats:
-        return Curve(*(part[ways] for part in curve_of(self._terms, constants))).time_us(sizes)
+        return TimeCurve(*(part[ways] for part in curve_of(self._terms, constants))).time_us(sizes)
 
     def _best(self, shifts: Floats) -> tuple[Floats, Ints]:
         ways = self._ways_of_point

@@ -11,7 +11,7 @@ from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.formats.nccl_tests import Sweep
 from designer.model.errors import InputError
 from designer.model.units import bandwidth_text, counted, size_text
-from designer.solver.collectives import Plan, bus_factor, choose_ranks, plan_collective
+from designer.solver.collectives import CollectivePlan, bus_factor, choose_ranks, plan_collective
 from designer.solver.collectives.ranges import BAND_STARTS_BYTES
 
 # One thread that drives several GPUs launches them in turn, which only large sizes hide.
@@ -58,7 +58,7 @@ class Overlay:
         return ranks if self.groups == 1 else f"{self.groups:,} groups of {ranks}"
 
 
-def plan_of(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Plan:
+def plan_of(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> CollectivePlan:
     """Return the plan of a sweep's collective on the design's first hosts and GPUs."""
     try:
         plan = plan_collective(fabric, sweep.collective, _groups(fabric, sweep), algorithm)
@@ -169,7 +169,7 @@ def _cautions(sweep: Sweep, beats_floor: bool) -> Iterator[str]:
     yield from sweep.notes
 
 
-def _causes(plan: Plan, band: int, sizes: Floats, measured: Floats) -> Iterator[str]:
+def _causes(plan: CollectivePlan, band: int, sizes: Floats, measured: Floats) -> Iterator[str]:
     largest = plan.project(int(sizes.max()))
     if band == 0 or largest.limit == "latency":
         yield "Latency rules here: look at the launch, CPU affinity and protocol, not the links."
@@ -191,7 +191,7 @@ def _causes(plan: Plan, band: int, sizes: Floats, measured: Floats) -> Iterator[
             yield f"The times would fit if {fault}."
 
 
-def _advice(plan: Plan, size_bytes: float, bottleneck: str | None) -> str:
+def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> str:
     """Name the outermost path in use: it breaks most often, whichever link a sound one fills."""
     busy_us = plan.busy_us(plan.ways[plan.best_way(size_bytes)][0])
     like = {
@@ -212,7 +212,7 @@ def _advice(plan: Plan, size_bytes: float, bottleneck: str | None) -> str:
     return f"Check links like {bottleneck} first."
 
 
-def _variants(plan: Plan) -> Iterator[tuple[str, Plan]]:
+def _variants(plan: CollectivePlan) -> Iterator[tuple[str, CollectivePlan]]:
     """Yield the plan as it would be under each of the usual faults."""
     fabric, ranks = plan.survey.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
     if "ring" in plan.algorithms:

@@ -15,7 +15,7 @@ from designer.model.parts import LinkType, Part
 from designer.model.results import NOT_IN_JSON
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.constants import GPU_CONSTANTS, NETWORK_CONSTANTS
-from designer.solver.collectives.survey import Survey
+from designer.solver.collectives.context import RoutingContext
 from designer.studies.calibration.fitting import Fitter, Prior, limited
 from designer.studies.calibration.overlays import band_of, judged_sizes, plan_of, span_text
 from designer.studies.calibration.published import Run
@@ -23,7 +23,7 @@ from designer.studies.calibration.published import Run
 # Looser than for the catalog: these are the very machine's own times.
 _STIFFNESS = 1e-3
 _SPREAD, _EFFICIENCY_SPREAD = 1.0, 0.4
-_LEAST_CHANGE = 0.005
+_MIN_CHANGE = 0.005
 _NETWORK = "network_"
 
 # Judgements of what tuning cannot explain. Slowdowns are over the slow end of the range; launch
@@ -137,7 +137,7 @@ def _error(runs: Sequence[Run]) -> float:
 def _entries_used(
     fabric: Fabric, runs: Sequence[Run]
 ) -> Iterator[tuple[str, str, PartTuning | LinkTuning]]:
-    survey = Survey(fabric)
+    survey = RoutingContext(fabric)
     used = [survey.entries_in_use(run.plan.groups, run.plan.ways[0][0].loads) for run in runs]
     for part in sorted({part for parts, _ in used for part in parts}):
         yield "parts", fabric.part_ids[part], survey.gpu_tunings[part]
@@ -150,7 +150,7 @@ def _moved(tuning: PartTuning | LinkTuning, factors: Mapping[str, float]) -> dic
     moved = {}
     for key in GPU_CONSTANTS if is_part else NETWORK_CONSTANTS:
         name = key if is_part else _NETWORK + key
-        if abs(factors.get(name, 1) - 1) >= _LEAST_CHANGE:
+        if abs(factors.get(name, 1) - 1) >= _MIN_CHANGE:
             moved[key] = float(f"{limited(name, getattr(tuning, key) * factors[name]):.4g}")
     return moved
 

@@ -12,7 +12,7 @@ from designer.fabric.fabric import Fabric
 from designer.formats.tables import Row, read_table
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
-from designer.solver.collectives import Plan, choose_ranks, plan_collective
+from designer.solver.collectives import CollectivePlan, choose_ranks, plan_collective
 from designer.topologies.registry import build_template
 
 _RUN_COLUMNS = (
@@ -26,7 +26,7 @@ _POINT_COLUMNS = ("run_id", "size_bytes", "time_us")
 class Run:
     """Measured times, and the plan of the same collective on the same system."""
 
-    plan: Plan
+    plan: CollectivePlan
     sizes_bytes: Floats
     measured_us: Floats
     publisher: str = ""
@@ -98,7 +98,7 @@ def _built(row: Row) -> Fabric:
     return expand(build_template("cluster", {"node": row["system"], **stated}))
 
 
-def _planned(fabric: Fabric, row: Row) -> Plan:
+def _planned(fabric: Fabric, row: Row) -> CollectivePlan:
     ranks = choose_ranks(fabric, per_node=int(_number(row, "per_node")))
     algorithm = None if row["algorithm"] in ("auto", "") else row["algorithm"]
     plan = plan_collective(fabric, row["collective"], ranks, algorithm)

@@ -9,7 +9,7 @@ from designer.model.errors import InputError
 from designer.model.units import counted
 from designer.studies.sweep.axes import Axis, Value, grid
 from designer.studies.sweep.outcome import Outcome
-from designer.studies.sweep.points import Point
+from designer.studies.sweep.points import SweepPoint
 from designer.studies.sweep.runner import Runner
 from designer.studies.sweep.variants import check_key, edits_are_lost
 
@@ -43,7 +43,7 @@ def find_limit(runner: Runner, axes: Sequence[Axis]) -> Outcome:
         values = tuple(values[index] for index in looks)
     points = runner.solve([{key: value} for value in values])
     first = next((index for index, point in enumerate(points) if point.status != "passed"), None)
-    good: Point | None = points[-1] if first is None else points[first - 1] if first else None
+    good: SweepPoint | None = points[-1] if first is None else points[first - 1] if first else None
     bad = None if first is None else points[first]
     while (
         good
@@ -92,7 +92,7 @@ def _between(good: Value, bad: Value, values: Sequence[Value]) -> Value | None:
     return None if close else float(f"{(a + b) / 2:.6g}")
 
 
-def _limit_sentence(key: str, good: Point | None, bad: Point | None) -> str:
+def _limit_sentence(key: str, good: SweepPoint | None, bad: SweepPoint | None) -> str:
     if bad is None:
         return f"Nothing breaks, up to {key}={good.variant[key] if good else ''}."
     what = f"breaks {', '.join(bad.broken)}" if bad.broken else "cannot be built"

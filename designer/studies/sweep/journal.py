@@ -11,7 +11,7 @@ from designer import __version__
 from designer.fabric.arrays import digest
 from designer.model.storage import design_to_text
 from designer.studies.sweep.axes import Variant
-from designer.studies.sweep.points import Point, Study
+from designer.studies.sweep.points import Study, SweepPoint
 
 
 class Journal:
@@ -23,18 +23,18 @@ class Journal:
         self._path = user_cache_path("fabric-designer") / "sweeps" / f"{name}.jsonl"
         parameters = study.design.template.parameters if study.design.template else {}
         self._parameters = list(parameters.values())
-        self._points: dict[str, Point] = {}
+        self._points: dict[str, SweepPoint] = {}
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines():
                 # A kill can leave half of a line.
                 with suppress(ValueError, TypeError):
                     key, fields = json.loads(line)
-                    self._points[key] = Point(**fields)
+                    self._points[key] = SweepPoint(**fields)
 
-    def get(self, variant: Variant) -> Point | None:
+    def get(self, variant: Variant) -> SweepPoint | None:
         return self._points.get(self._key(variant))
 
-    def add(self, point: Point) -> None:
+    def add(self, point: SweepPoint) -> None:
         key = self._key(point.variant)
         self._points[key] = point
         # Without a place to write, a sweep still runs; it just cannot resume.

@@ -11,7 +11,7 @@ from designer.model.results import to_json_data
 from designer.model.text_table import TextTable
 from designer.studies.headline import collective_title
 from designer.studies.sweep.axes import Value, Variant
-from designer.studies.sweep.points import Point, Study, pareto_front
+from designer.studies.sweep.points import Study, SweepPoint, pareto_front
 
 COSTS = {"capex_usd": "cost", "wall_w": "power"}
 
@@ -29,13 +29,13 @@ _SHOWN: dict[str, tuple[str, Callable[[float | None], str]]] = {
 # Where room is short, these give way in this order.
 _SPARE = ("bisection_GBps", "tokens_per_s", "gpus", "wall_w", "pareto")
 _SPARE_IN_UPGRADES = ("gpus", "bisection_GBps", "pareto", "tokens_per_s", "wall_w", "capex_usd")
-_MOST_REASONS = 5
+_MAX_REASONS = 5
 
 
 @dataclass(frozen=True)
 class Outcome:
     study: Study
-    points: Sequence[Point]
+    points: Sequence[SweepPoint]
     conclusions: Sequence[str] = ()
     """What was found, a sentence an item."""
     limit: dict[str, Any] | None = None
@@ -92,11 +92,11 @@ class Outcome:
 
     def reasons(self) -> list[str]:
         """Say why the first point with each fault did not pass, unless a limit says it."""
-        first: dict[object, Point] = {}
+        first: dict[object, SweepPoint] = {}
         for point in self.points:
             if point.message and self.limit is None:
                 first.setdefault(next(iter(point.broken), point.message), point)
-        return [point_text(point) for point in first.values()][:_MOST_REASONS]
+        return [point_text(point) for point in first.values()][:_MAX_REASONS]
 
     def csv(self) -> str:
         """Return every point with all of its figures."""
@@ -138,7 +138,7 @@ def variant_text(variant: Variant) -> str:
     return " ".join(f"{key}={_value_text(value)}" for key, value in variant.items()) or "as it is"
 
 
-def point_text(point: Point) -> str:
+def point_text(point: SweepPoint) -> str:
     """Name a point, and say why it does not pass."""
     return f"{variant_text(point.variant)}: {point.message or 'passes the check.'}"
 

@@ -34,7 +34,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class Point:
+class SweepPoint:
     """One variant's outcome: it `passed` check, `failed` it, or could not be solved (`error`)."""
 
     variant: Variant
@@ -47,7 +47,7 @@ class Point:
     message: str = ""
 
 
-def solve_point(study: Study, variant: Variant) -> Point:
+def solve_point(study: Study, variant: Variant) -> SweepPoint:
     """Solve a variant. Whatever goes wrong is recorded, so that the sweep goes on."""
     try:
         fabric = expand(design_of(study.design, variant))
@@ -57,11 +57,11 @@ def solve_point(study: Study, variant: Variant) -> Point:
     except Cancelled:
         raise
     except InputError as error:
-        return Point(variant, "error", message=" ".join(str(error).splitlines()))
+        return SweepPoint(variant, "error", message=" ".join(str(error).splitlines()))
     except Exception as error:
-        return Point(variant, "error", message=f"Unexpected {type(error).__name__}: {error}")
+        return SweepPoint(variant, "error", message=f"Unexpected {type(error).__name__}: {error}")
     errors = [finding for finding in solution.findings if finding.fails]
-    return Point(
+    return SweepPoint(
         variant,
         "failed" if errors else "passed",
         to_json_data(figures | timed),
@@ -110,7 +110,7 @@ def _timed(study: Study, fabric: Fabric) -> Figures:
     return {"time_s": token_ms / 1000 if token_ms else figures.get("step_time_s")} | figures
 
 
-def pareto_front(points: Sequence[Point], cost: str) -> list[int]:
+def pareto_front(points: Sequence[SweepPoint], cost: str) -> list[int]:
     """Return the passing points that no other beats on both `cost` and time, cheapest first."""
     scored = sorted(
         (spent, time_s, index)

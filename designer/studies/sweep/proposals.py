@@ -9,7 +9,7 @@ from designer.model.errors import InputError
 from designer.model.units import counted, money_text
 from designer.studies.sweep.axes import Axis, Variant, grid
 from designer.studies.sweep.outcome import Outcome, variant_text
-from designer.studies.sweep.points import Point, Study
+from designer.studies.sweep.points import Study, SweepPoint
 from designer.studies.sweep.runner import Runner
 from designer.studies.sweep.variants import check_key, design_of, rebuilt
 from designer.topologies.registry import templates
@@ -68,15 +68,17 @@ def propose(runner: Runner, axes: Sequence[Axis]) -> Outcome:
     )
 
 
-def _cost(point: Point) -> float:
+def _cost(point: SweepPoint) -> float:
     return point.figures.get("capex_usd") or 0.0
 
 
-def _smallest_passing(runner: Runner, kinds: list[Variant]) -> tuple[list[Point], list[Point]]:
+def _smallest_passing(
+    runner: Runner, kinds: list[Variant]
+) -> tuple[list[SweepPoint], list[SweepPoint]]:
     gpus_each = {
         node: _gpus_in(runner.study, str(node)) for node in {kind["node"] for kind in kinds}
     }
-    winners, tried = list[Point](), list[Point]()
+    winners, tried = list[SweepPoint](), list[SweepPoint]()
     for size in _SIZES:
         variants = [kind | {"nodes": math.ceil(size / gpus_each[kind["node"]])} for kind in kinds]
         points = runner.solve(variants)
@@ -97,7 +99,7 @@ def _gpus_in(study: Study, node: str) -> int:
     return max(1, len(expand(design_of(study.design, {"node": node, "nodes": 1})).gpus))
 
 
-def _network_savings(study: Study, point: Point) -> list[Variant]:
+def _network_savings(study: Study, point: SweepPoint) -> list[Variant]:
     if point.variant["nodes"] == 1:
         return []
     gpus = _gpus_in(study, str(point.variant["node"]))

@@ -22,7 +22,7 @@ from designer.studies.processes import become_worker
 from designer.studies.sweep.axes import Variant
 from designer.studies.sweep.dask_cluster import DaskCluster
 from designer.studies.sweep.journal import Journal
-from designer.studies.sweep.points import Point, Study, solve_point
+from designer.studies.sweep.points import Study, SweepPoint, solve_point
 
 # Python's pool can wait for no more processes there.
 MAX_WINDOWS_WORKERS = 61
@@ -54,7 +54,7 @@ class Runner:
         if error is None:
             self.journal.discard()
 
-    def solve(self, variants: Sequence[Variant]) -> list[Point]:
+    def solve(self, variants: Sequence[Variant]) -> list[SweepPoint]:
         """Return the points of some variants, in their order."""
         waiting = deque(variant for variant in variants if self.journal.get(variant) is None)
         if not self._has_solved:
@@ -70,7 +70,7 @@ class Runner:
         for variant in suspects:
             if self._spread(deque([variant]), total):
                 self._record(
-                    Point(variant, "error", message="Its process died; memory may be short.")
+                    SweepPoint(variant, "error", message="Its process died; memory may be short.")
                 )
         return [point for variant in variants if (point := self.journal.get(variant))]
 
@@ -79,13 +79,13 @@ class Runner:
             return False
         return self._is_told_to_spread or bool(self._executor) or seconds_left > _WORTH_SPREADING_S
 
-    def _record(self, point: Point) -> None:
+    def _record(self, point: SweepPoint) -> None:
         self._has_solved = True
         self.journal.add(point)
 
     def _spread(self, waiting: deque[Variant], total: int) -> list[Variant]:
         """Solve variants in other processes, and return those whose process died."""
-        running: dict[Future[Point], Variant] = {}
+        running: dict[Future[SweepPoint], Variant] = {}
         lost = []
         while waiting or running:
             report_progress(_STAGE, 1 - (len(waiting) + len(running)) / total)

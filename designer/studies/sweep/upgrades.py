@@ -15,13 +15,13 @@ from designer.model.pools import pools_of
 from designer.model.units import counted
 from designer.studies.sweep.axes import Axis, Variant
 from designer.studies.sweep.outcome import Outcome, variant_text
-from designer.studies.sweep.points import Point
+from designer.studies.sweep.points import SweepPoint
 from designer.studies.sweep.runner import Runner
 from designer.studies.sweep.variants import check_key, edits_are_lost, parameter_names
 
 # A smaller gain is far inside the error of the estimates.
-_LEAST_GAIN_PERCENT = 0.5
-_MOST_WIDENINGS = 20
+_MIN_GAIN_PERCENT = 0.5
+_MAX_WIDENINGS = 20
 _BEST_TRAFFIC: Variant = {
     "peer_dma": True,
     "gpudirect_rdma": True,
@@ -50,7 +50,7 @@ def rank_upgrades(runner: Runner, axes: Sequence[Axis]) -> Outcome:
         raise InputError(cause, "Link at least two GPUs, and choose a workload that can run.")
     sound = [p for p in points if _speed(p) and set(p.broken) <= set(base.broken)]
     gains = [_with_gain(point, base) for point in sound]
-    gains = [p for p in gains if (p.figures["gain_percent"] or 0) >= _LEAST_GAIN_PERCENT]
+    gains = [p for p in gains if (p.figures["gain_percent"] or 0) >= _MIN_GAIN_PERCENT]
     gains.sort(key=lambda p: (-(p.figures["gain_percent_per_million_usd"] or np.inf), -_speed(p)))
     idle, unsound = len(sound) - len(gains), len(points) - len(sound)
     sentences = [
@@ -61,12 +61,12 @@ def rank_upgrades(runner: Runner, axes: Sequence[Axis]) -> Outcome:
     return Outcome(runner.study, [base, *gains], sentences)
 
 
-def _speed(point: Point) -> float:
+def _speed(point: SweepPoint) -> float:
     time_s = point.figures.get("time_s")
     return point.figures.get("tokens_per_s") or (1 / time_s if time_s else 0.0)
 
 
-def _with_gain(point: Point, base: Point) -> Point:
+def _with_gain(point: SweepPoint, base: SweepPoint) -> SweepPoint:
     gain = 100 * (_speed(point) / _speed(base) - 1)
     added = (point.figures["capex_usd"] or 0) - (base.figures["capex_usd"] or 0)
     figures = {
@@ -155,6 +155,6 @@ def _wider_bundles(fabric: Fabric) -> Iterator[Variant]:
     """Yield one more link in each of the declarations that make the most bundles."""
     declared = fabric.netlist.links.declared[fabric.links.row][fabric.links.carries]
     specs, bundles = np.unique(declared, return_counts=True)
-    for spec in specs[np.argsort(-bundles, kind="stable")][:_MOST_WIDENINGS].tolist():
+    for spec in specs[np.argsort(-bundles, kind="stable")][:_MAX_WIDENINGS].tolist():
         path = fabric.netlist.specs.link_origins[spec].path
         yield {place_text((*path, "count")): fabric.netlist.specs.links[spec].count + 1}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.links import with_types_declared
 from designer.editing.refitting import refitted
 from designer.fabric.expand import expand
@@ -117,7 +117,7 @@ def _swapped(design: Design, swaps: Variant) -> Design:
         for key in ("part", "medium")
         if getattr(record, key, None) in new[key]
     )
-    design = refitted(before, Level(expand(apply_edit(design, Edit("Swap", steps)))))
+    design = refitted(before, EditScope(expand(apply_edit(design, Edit("Swap", steps)))))
     if not new["link"]:
         return design
     fabric = expand(design)

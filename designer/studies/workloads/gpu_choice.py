@@ -22,7 +22,7 @@ from designer.solver.workloads import estimate_on
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.result import Estimate
 
-_MOST_SUBSETS, _MOST_LEVELS, _SEED = 128, 8, 0
+_MAX_SUBSETS, _MAX_LEVELS, _SEED = 128, 8, 0
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def choose_gpus(
     job, size = workload.model_copy(update=sample.settings), sample.gpus
     pools = [pool for pool in pools if len(pool) >= size]
     exhaustive = (
-        sum(comb(len(pool), min(size, len(pool) - size, 8)) for pool in pools) <= _MOST_SUBSETS
+        sum(comb(len(pool), min(size, len(pool) - size, 8)) for pool in pools) <= _MAX_SUBSETS
     )
     careless = {
         "the first free": pools[0][:size],
@@ -135,7 +135,7 @@ def _hierarchy(fabric: Fabric) -> list[Ints]:
     hops = dijkstra(graph, directed=False, indices=fabric.gpus, unweighted=True, min_only=True)
     height = np.maximum(hops[a], hops[b])
     levels = [fabric.tiers.domain[fabric.gpus]]
-    for most in np.unique(height[height <= _MOST_LEVELS]):
+    for most in np.unique(height[height <= _MAX_LEVELS]):
         low = (height <= most) | (links.tier[links.carries] == SCALE_UP)
         levels.append(joined(np.arange(fabric.size), a[low], b[low])[fabric.gpus])
     return levels[::-1]

@@ -22,11 +22,11 @@ _VARIED = (
     *("gpus", "global_batch", "tp", "pp", "cp", "dp", "ep"),
     *("micro_batch", "interleave", "sequence_parallel", "recompute", "zero"),
 )
-_MOST_MICRO_BATCH, _MOST_INTERLEAVE, _LEAST_CONTEXT = 16, 12, 2048
+_MAX_MICRO_BATCH, _MAX_INTERLEAVE, _MIN_CONTEXT = 16, 12, 2048
 
 
 @dataclass(frozen=True)
-class Layout:
+class ParallelLayout:
     """A way to run the job. `settings` are the keys to put in its workload."""
 
     settings: dict[str, Any]
@@ -39,7 +39,7 @@ class Layout:
 class LayoutSearch:
     """The best layouts, quickest first, with no two of the same degrees."""
 
-    layouts: tuple[Layout, ...]
+    layouts: tuple[ParallelLayout, ...]
     considered: int
     fitting: int
     estimated: bool = True
@@ -86,14 +86,14 @@ def candidate_plans(base: TrainingPlan) -> Iterator[TrainingPlan]:
 
 def _schedules(base: TrainingPlan) -> Iterator[TrainingPlan]:
     for cut in _cuts(base):
-        sizes = [b for b in divisors(cut.global_batch // cut.dp) if b <= _MOST_MICRO_BATCH]
+        sizes = [b for b in divisors(cut.global_batch // cut.dp) if b <= _MAX_MICRO_BATCH]
         # A pipeline would have to fetch sharded weights again for each of its many micro-batches.
         stages = (1, 3) if cut.pp == 1 and cut.replicas > 1 else (1,)
         for size, zero in product(sizes, stages):
             plan = replace(cut, micro_batch=size, zero=zero)
             yield plan
             if plan.pp > 1 and plan.micro_batches % plan.pp == 0:
-                chunks = (i for i in divisors(plan.stage_layers)[1:] if i <= _MOST_INTERLEAVE)
+                chunks = (i for i in divisors(plan.stage_layers)[1:] if i <= _MAX_INTERLEAVE)
                 yield from (replace(plan, interleave=i) for i in chunks)
 
 
@@ -102,7 +102,7 @@ def _cuts(base: TrainingPlan) -> Iterator[TrainingPlan]:
     base = replace(base, interleave=1)
     for tp in (tp for tp in divisors(gpus) if model.heads % tp == 0):
         for cp in divisors(gpus // tp):
-            if cp > 1 and (base.seq_len % cp or base.seq_len // cp < _LEAST_CONTEXT):
+            if cp > 1 and (base.seq_len % cp or base.seq_len // cp < _MIN_CONTEXT):
                 continue
             for pp in divisors(gpus // (tp * cp)):
                 dp = gpus // (tp * cp * pp)
@@ -129,7 +129,7 @@ def _routed_s(machine: Machine, work: StepWork, constants: Constants, limit_s: f
     return _step_s(replace(work, rivals_s=rival_seconds(machine.fabric, exchanges)), constants)
 
 
-def _layout(step_s: float, plan: TrainingPlan) -> Layout:
+def _layout(step_s: float, plan: TrainingPlan) -> ParallelLayout:
     settings = {key: getattr(plan, key) for key in _VARIED}
     mfu = plan.model_flops / (step_s * plan.gpus * plan.device.flops)
-    return Layout(settings, step_s, mfu, sum(plan.memory_by_use_GB().values()))
+    return ParallelLayout(settings, step_s, mfu, sum(plan.memory_by_use_GB().values()))

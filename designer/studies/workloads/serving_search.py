@@ -20,7 +20,7 @@ from designer.solver.workloads.serving_step import serving_times, serving_work
 _VARIED = ("gpus", "tp", "pp", "ep", "replicas", "prefill_replicas", "prefill_tp", "batch")
 _PIPELINES = (1, 2, 4, 8)
 _PREFILL_SHARES = (1 / 8, 1 / 4, 1 / 2)
-_MOST_BATCH = 4096
+_MAX_BATCH = 4096
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,9 @@ def _over_batches(machine: Machine, job: Inference, layout: ServingPlan) -> list
         option = option_at(batch)
         return option is None or not option.within_limits
 
-    batches = [1 << power for power in range(_MOST_BATCH.bit_length())]
+    batches = [1 << power for power in range(_MAX_BATCH.bit_length())]
     if low := max((batch for batch in batches if not is_too_large(batch)), default=0):
-        between = range(low + 1, min(2 * low, _MOST_BATCH))
+        between = range(low + 1, min(2 * low, _MAX_BATCH))
         batches.append(low + bisect_left(between, True, key=is_too_large))
     return [option for batch in dict.fromkeys(batches) if (option := option_at(batch))]
 

@@ -52,7 +52,7 @@ _LABELS = {
     "overlapped": "Overlapped traffic beyond compute",
 }
 _SHORT_KEYS = {"micro_batch": "micro batch", "prefill_replicas": "prefill replicas"}
-_MOST_IDS = 8
+_MAX_IDS = 8
 
 
 def title_of(estimate: Estimate) -> str:
@@ -276,8 +276,8 @@ def _settings(settings: dict[str, Any], keys: Iterable[str]) -> Iterable[str]:
 
 
 def _ids_text(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else ""
-    return ", ".join(ids[:_MOST_IDS]) + more
+    more = f" and {len(ids) - _MAX_IDS:,} more" if len(ids) > _MAX_IDS else ""
+    return ", ".join(ids[:_MAX_IDS]) + more
 
 
 def _GB_text(GB: float) -> str:

@@ -9,10 +9,10 @@ from designer.model.errors import InputError
 from designer.model.naming import free_name
 from designer.model.parts import Pool
 from designer.model.units import counted
+from designer.topologies.builder import BlockBuilder, CableSpec
 from designer.topologies.capacity import pools_in, ports_at_full_rate, scaled
 from designer.topologies.cluster.node import fit
 from designer.topologies.cluster.request import Request
-from designer.topologies.sketch import Cable, Sketch
 
 
 class Assembly:
@@ -27,9 +27,9 @@ class Assembly:
         name = node.template.name if node.template else "node"
         self.node_block = self.define(name, self.fitted.design.as_block())
 
-    def cable(self, usual_m: float) -> Cable:
+    def cable(self, usual_m: float) -> CableSpec:
         """Return a network cable."""
-        return Cable.unplaced(self.fitted.kit.link_type, self._medium, usual_m)
+        return CableSpec.unplaced(self.fitted.kit.link_type, self._medium, usual_m)
 
     def define(self, wanted: str, block: Block) -> str:
         """Add a block, and return its name, which no block of the node has."""
@@ -65,7 +65,9 @@ class Assembly:
         )
         return name
 
-    def design(self, top: Sketch, nodes: int, network: str, notes: Iterable[str] = ()) -> Design:
+    def design(
+        self, top: BlockBuilder, nodes: int, network: str, notes: Iterable[str] = ()
+    ) -> Design:
         """Return the new top level, with the node's catalog entries and settings."""
         node, link_type = self.fitted.design, self.fitted.kit.link_type
         ports = f"{len(self.fitted.ports)} × {self._catalog.link_type(link_type).name or link_type}"

@@ -5,11 +5,11 @@ from collections import Counter
 from designer.model.arithmetic import ceil_div
 from designer.model.design import Design
 from designer.model.units import counted
+from designer.topologies.builder import BlockBuilder, CableSpec, span
 from designer.topologies.cluster.assembly import Assembly
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import ranges_by_ports
 from designer.topologies.parameters import Parameter, cannot_wire, read_values
-from designer.topologies.sketch import Cable, Sketch, span
 
 _LOCAL_M, _GLOBAL_M = 3, 30
 _SHARED = ("nics_per_node", "nic_gbps", "network", "radix", "switch", "medium")
@@ -54,7 +54,7 @@ def dragonfly_of(
         cause = f"a switch has {spare} ports left after its nodes, too few for these links."
         raise cannot_wire(cause, local_links="auto", global_links="auto")
 
-    group, top = Sketch(), Sketch()
+    group, top = BlockBuilder(), BlockBuilder()
     group.use("node", assembly.node_block, switches * nodes_per_switch)
     group.add("switch", assembly.switch(request.switch, radix), switches)
     for count, sources in ranges_by_ports(ports).items():
@@ -81,7 +81,9 @@ def _check_room(radix: int, node_ports: int, nodes: int, groups: int, switches: 
     raise cannot_wire(cause, nodes_per_switch=1, radix=node_ports + least)
 
 
-def _join_groups(top: Sketch, groups: int, switches: int, links: int, cable: Cable) -> None:
+def _join_groups(
+    top: BlockBuilder, groups: int, switches: int, links: int, cable: CableSpec
+) -> None:
     """Each group deals its global links round its switches, nearest group ahead first."""
     for ahead in range(1, groups // 2 + 1):
         runs = [range(ahead, groups), range(ahead)]

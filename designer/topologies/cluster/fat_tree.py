@@ -6,13 +6,13 @@ from dataclasses import replace
 from designer.model.design import Design
 from designer.model.structure import MAX_GPUS, check_structure
 from designer.model.units import counted
+from designer.topologies.builder import BlockBuilder
 from designer.topologies.cluster.assembly import Assembly
-from designer.topologies.cluster.plan import Plan, Sizes, find_plan, links_to_each, plan_tree
+from designer.topologies.cluster.plan import FatTreePlan, Sizes, find_plan, links_to_each, plan_tree
 from designer.topologies.cluster.rails import Plane, sort_into_planes
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import TreeWriter
 from designer.topologies.parameters import cannot_wire, read_values
-from designer.topologies.sketch import Sketch
 
 
 def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> Design:
@@ -24,7 +24,7 @@ def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> 
         cause = f"{gpus * request.nodes:,} GPUs are past the limit of {MAX_GPUS:,} GPUs."
         raise cannot_wire(cause, nodes=MAX_GPUS // gpus)
     if request.nodes == 1:
-        top = Sketch()
+        top = BlockBuilder()
         top.use("node", assembly.node_block, 1)
         return assembly.design(top, 1, "on no network")
     request, notes = _widened(assembly, request)
@@ -62,7 +62,7 @@ def _widened(assembly: Assembly, request: Request) -> tuple[Request, list[str]]:
     return wider, [note]
 
 
-def _rounding(request: Request, plan: Plan, sizes: Sizes) -> list[str]:
+def _rounding(request: Request, plan: FatTreePlan, sizes: Sizes) -> list[str]:
     """Say where whole links could not give the taper that was asked for."""
     if plan.tiers == 1:
         return []

@@ -7,7 +7,7 @@ from designer.model.catalog import Catalog
 
 
 @dataclass(frozen=True)
-class Kit:
+class NetworkPreset:
     """A link type, with a NIC and a switch that run it."""
 
     link_type: str
@@ -20,36 +20,38 @@ class Kit:
 
 
 # Of two kits with one rate, the first is the usual one; the second splits a newer NIC's port.
-NETWORKS: dict[str, tuple[Kit, ...]] = {
+NETWORKS: dict[str, tuple[NetworkPreset, ...]] = {
     "infiniband": (
-        Kit("ib-edr", "connectx-5", "qm8700"),
-        Kit("ib-hdr100", "connectx-6", "qm8700"),
-        Kit("ib-hdr", "connectx-6", "qm8700"),
-        Kit("ib-ndr200", "connectx-7", "qm9700"),
-        Kit("ib-ndr", "connectx-7", "qm9700"),
-        Kit("ib-xdr400", "connectx-8", "q3400"),
-        Kit("ib-xdr", "connectx-8", "q3400"),
+        NetworkPreset("ib-edr", "connectx-5", "qm8700"),
+        NetworkPreset("ib-hdr100", "connectx-6", "qm8700"),
+        NetworkPreset("ib-hdr", "connectx-6", "qm8700"),
+        NetworkPreset("ib-ndr200", "connectx-7", "qm9700"),
+        NetworkPreset("ib-ndr", "connectx-7", "qm9700"),
+        NetworkPreset("ib-xdr400", "connectx-8", "q3400"),
+        NetworkPreset("ib-xdr", "connectx-8", "q3400"),
     ),
     "roce": (
-        Kit("ethernet-100g", "connectx-5", "sn5600"),
-        Kit("ethernet-100g-x2", "connectx-6", "sn5600"),
-        Kit("ethernet-100g-x1", "connectx-7", "sn5600"),
-        Kit("ethernet-200g", "connectx-6", "sn5600"),
-        Kit("ethernet-200g-x2", "connectx-7", "sn5600"),
-        Kit("ethernet-400g", "connectx-7", "sn5600"),
-        Kit("ethernet-800g", "connectx-8", "sn5600"),
+        NetworkPreset("ethernet-100g", "connectx-5", "sn5600"),
+        NetworkPreset("ethernet-100g-x2", "connectx-6", "sn5600"),
+        NetworkPreset("ethernet-100g-x1", "connectx-7", "sn5600"),
+        NetworkPreset("ethernet-200g", "connectx-6", "sn5600"),
+        NetworkPreset("ethernet-200g-x2", "connectx-7", "sn5600"),
+        NetworkPreset("ethernet-400g", "connectx-7", "sn5600"),
+        NetworkPreset("ethernet-800g", "connectx-8", "sn5600"),
     ),
-    "efa": tuple(Kit(f"efa-{rate}g", "efa-p5", "tomahawk5-box") for rate in (100, 200, 400)),
-    "slingshot": (Kit("slingshot-11", "cassini", "rosetta"),),
+    "efa": tuple(
+        NetworkPreset(f"efa-{rate}g", "efa-p5", "tomahawk5-box") for rate in (100, 200, 400)
+    ),
+    "slingshot": (NetworkPreset("slingshot-11", "cassini", "rosetta"),),
     "tcp": (
-        Kit("tcp-100g", "connectx-5", "sn5600"),
-        Kit("tcp-200g", "connectx-6", "sn5600"),
-        Kit("tcp-400g", "connectx-7", "sn5600"),
+        NetworkPreset("tcp-100g", "connectx-5", "sn5600"),
+        NetworkPreset("tcp-200g", "connectx-6", "sn5600"),
+        NetworkPreset("tcp-400g", "connectx-7", "sn5600"),
     ),
 }
 
 
-def nearest_kits(catalog: Catalog, network: str, gbps: float) -> list[Kit]:
+def nearest_kits(catalog: Catalog, network: str, gbps: float) -> list[NetworkPreset]:
     """Return a network's kits of the rate that is nearest to `gbps`."""
     rates = {kit: kit.gbps(catalog) for kit in NETWORKS[network]}
     nearest = min(rates.values(), key=lambda rate: abs(log(rate / gbps)))

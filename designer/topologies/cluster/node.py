@@ -13,9 +13,9 @@ from designer.model.parts import LinkType, Part, Pool
 from designer.model.pools import LanePool
 from designer.model.wiring import Changes, Link, Patch
 from designer.topologies.capacity import pools_in, ports_at_full_rate, scaled
-from designer.topologies.cluster.networks import Kit, nearest_kits, network_of
+from designer.topologies.cluster.networks import NetworkPreset, nearest_kits, network_of
 from designer.topologies.cluster.request import Request
-from designer.topologies.cluster.survey import Device, ranges, survey
+from designer.topologies.cluster.survey import NodeDevice, ranges, survey
 from designer.topologies.parameters import cannot_wire
 
 BlockT = TypeVar("BlockT", bound=Block)
@@ -26,8 +26,8 @@ class Fitted:
     """A node that is ready to be cabled."""
 
     design: Design
-    kit: Kit
-    ports: list[Device]
+    kit: NetworkPreset
+    ports: list[NodeDevice]
     """The device that each network port is on."""
     gpus: int
 
@@ -67,7 +67,7 @@ def fit(node: Design, request: Request) -> Fitted:
     return Fitted(node, kit, ports, len(gpus))
 
 
-def _network_devices(catalog: Catalog, devices: list[Device]) -> list[Device]:
+def _network_devices(catalog: Catalog, devices: list[NodeDevice]) -> list[NodeDevice]:
     """Return the compute NICs, or else the GPUs that have network ports of their own."""
     for kind in ("nic", "gpu"):
         found = [
@@ -87,14 +87,16 @@ def _network_devices(catalog: Catalog, devices: list[Device]) -> list[Device]:
     raise InputError(cause, "Add a NIC, and link it to a CPU or a PCIe switch.", "node")
 
 
-def _kits(node: Design, request: Request, nic: str, own: LanePool) -> tuple[Design, list[Kit]]:
+def _kits(
+    node: Design, request: Request, nic: str, own: LanePool
+) -> tuple[Design, list[NetworkPreset]]:
     """Return the kits of the rate asked for, defining a link type where the catalog has none."""
     catalog = Catalog(node)
     own_gbps = 8 * (own.types[0].bandwidth_GBps or 0)
     network = request.network or network_of(catalog, own.type_ids[0])
     kits = nearest_kits(catalog, network or "roce", request.nic_gbps or own_gbps)
     if request.network is None and request.nic_gbps in (None, own_gbps):
-        return node, [Kit(own.type_ids[0], nic, kits[0].switch)]
+        return node, [NetworkPreset(own.type_ids[0], nic, kits[0].switch)]
     if request.nic_gbps in (None, kits[0].gbps(catalog)):
         return node, kits
     assert request.nic_gbps is not None
@@ -108,10 +110,10 @@ def _kits(node: Design, request: Request, nic: str, own: LanePool) -> tuple[Desi
         estimates=("lane_Gbps",),
     )
     node = node.model_copy(update={"link_types": node.link_types | {name: made}})
-    return node, [Kit(name, kits[0].nic, kits[0].switch)]
+    return node, [NetworkPreset(name, kits[0].nic, kits[0].switch)]
 
 
-def _fixed_ports(catalog: Catalog, gpus: list[Device], own: LanePool) -> InputError:
+def _fixed_ports(catalog: Catalog, gpus: list[NodeDevice], own: LanePool) -> InputError:
     return cannot_wire(
         "this node's network ports are part of its GPUs, and cannot run that.",
         nics_per_node=len(gpus) * own.lanes // lanes_of(own.types[0]),
@@ -121,7 +123,7 @@ def _fixed_ports(catalog: Catalog, gpus: list[Device], own: LanePool) -> InputEr
 
 
 def _with_new_nics(
-    node: Design, kit: Kit, each: int, ports: list[Device], gpus: list[Device]
+    node: Design, kit: NetworkPreset, each: int, ports: list[NodeDevice], gpus: list[NodeDevice]
 ) -> Design:
     catalog = Catalog(node)
     nics = list({device.path: device for device in ports}.values())
@@ -160,7 +162,7 @@ def _with_new_nics(
 
 
 def _direct_type(
-    catalog: Catalog, nics: list[Device], gpus: list[Device], gbps: float
+    catalog: Catalog, nics: list[NodeDevice], gpus: list[NodeDevice], gbps: float
 ) -> str | None:
     """Return the type of an idle host port on every GPU, if the NICs outrun their host links."""
     linked = [catalog.link_type(type_id) for type_id in nics[0].link_types]
@@ -175,7 +177,7 @@ def _direct_type(
     return min(set.intersection(*idle), default=None)
 
 
-def _new_nic(catalog: Catalog, old: str, kit: Kit, each: int, direct: str | None) -> Part:
+def _new_nic(catalog: Catalog, old: str, kit: NetworkPreset, each: int, direct: str | None) -> Part:
     stated = catalog.part(old).ports or {}
     ports: dict[str, int | Pool] = {p.name: stated[p.name] for p in pools_in(catalog, old, "host")}
     if direct is not None:
@@ -197,7 +199,7 @@ def _swapped(block: BlockT, names: dict[str, str]) -> BlockT:
     return block.model_copy(update={"components": components})
 
 
-def _without(node: Design, spare: list[Device]) -> Design:
+def _without(node: Design, spare: list[NodeDevice]) -> Design:
     """Take out spare NICs, but for those that are also a switch in the host tree."""
     catalog = Catalog(node)
     cards = [

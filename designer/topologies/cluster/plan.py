@@ -22,7 +22,7 @@ class Sizes:
 
 
 @dataclass(frozen=True)
-class Plan:
+class FatTreePlan:
     """One plane. A unit has a leaf for each rail; a pod is the units under one set of spines."""
 
     tiers: int
@@ -43,7 +43,7 @@ def _uplinks(down: int, oversubscription: float) -> int:
     return max(1, ceil(down / oversubscription - 1e-9))
 
 
-def plan_tree(request: Request, sizes: Sizes) -> Plan:
+def plan_tree(request: Request, sizes: Sizes) -> FatTreePlan:
     """Return the tree with the fewest tiers, and then switches, that meets a request."""
     plan = find_plan(request, sizes)
     if plan is None:
@@ -51,7 +51,7 @@ def plan_tree(request: Request, sizes: Sizes) -> Plan:
     return plan
 
 
-def find_plan(request: Request, sizes: Sizes) -> Plan | None:
+def find_plan(request: Request, sizes: Sizes) -> FatTreePlan | None:
     """As `plan_tree`, with None where there is no such tree."""
     is_tapered = request.core_oversubscription > 1 or request.units_per_pod is not None
     usual = (3,) if is_tapered else (1, 2, 3) if request.oversubscription == 1 else (2, 3)
@@ -62,11 +62,11 @@ def find_plan(request: Request, sizes: Sizes) -> Plan | None:
     return next((plan for plan in plans if plan is not None), None)
 
 
-def _one_tier(request: Request, sizes: Sizes) -> Plan | None:
+def _one_tier(request: Request, sizes: Sizes) -> FatTreePlan | None:
     fits = request.nodes * sizes.rails * sizes.rail_ports <= sizes.leaf_radix
     is_one_unit = request.nodes <= (request.nodes_per_unit or request.nodes)
     is_untapered = request.oversubscription == request.core_oversubscription == 1
-    return Plan(1, request.nodes, 1) if fits and is_one_unit and is_untapered else None
+    return FatTreePlan(1, request.nodes, 1) if fits and is_one_unit and is_untapered else None
 
 
 def _unit(request: Request, sizes: Sizes) -> tuple[int, int]:
@@ -86,18 +86,18 @@ def _spreads(down: int, oversubscription: float, radix: int) -> list[tuple[int, 
     return [(switches, each) for switches, each in ways if switches * each <= most]
 
 
-def _two_tiers(request: Request, sizes: Sizes) -> Plan | None:
+def _two_tiers(request: Request, sizes: Sizes) -> FatTreePlan | None:
     if request.core_oversubscription > 1:
         return None
     nodes, units = _unit(request, sizes)
     down = nodes * sizes.rail_ports
     for spines, each in _spreads(down, request.oversubscription, sizes.leaf_radix):
         if units * sizes.rails * each <= sizes.spine_radix:
-            return Plan(2, nodes, units, spines)
+            return FatTreePlan(2, nodes, units, spines)
     return None
 
 
-def _three_tiers(request: Request, sizes: Sizes) -> Plan | None:
+def _three_tiers(request: Request, sizes: Sizes) -> FatTreePlan | None:
     nodes, units = _unit(request, sizes)
     per_pod = min(units, request.units_per_pod or max(1, sizes.spine_radix // 2 // sizes.rails))
     pods = ceil_div(units, per_pod)
@@ -108,7 +108,7 @@ def _three_tiers(request: Request, sizes: Sizes) -> Plan | None:
         below = per_pod * sizes.rails * each
         for cores, links in _spreads(below, request.core_oversubscription, sizes.spine_radix):
             if pods * links <= sizes.spine_radix:
-                return Plan(3, nodes, per_pod, spines, cores)
+                return FatTreePlan(3, nodes, per_pod, spines, cores)
     return None
 
 

@@ -3,18 +3,18 @@
 from collections import defaultdict
 
 from designer.model.arithmetic import ceil_div
+from designer.topologies.builder import share
 from designer.topologies.cluster.request import Request
-from designer.topologies.cluster.survey import Device
+from designer.topologies.cluster.survey import NodeDevice
 from designer.topologies.parameters import cannot_wire
-from designer.topologies.sketch import share
 
 # The ports of one node that go to the same leaf.
-Rail = list[Device]
+Rail = list[NodeDevice]
 # The rails of one separate network.
 Plane = list[Rail]
 
 
-def sort_into_planes(ports: list[Device], request: Request, most_per_rail: int) -> list[Plane]:
+def sort_into_planes(ports: list[NodeDevice], request: Request, most_per_rail: int) -> list[Plane]:
     """Return planes with the same number of rails, none longer than `most_per_rail`."""
     if request.wiring == "rail-only":
         if request.planes is not None:
@@ -34,7 +34,7 @@ def sort_into_planes(ports: list[Device], request: Request, most_per_rail: int) 
     ]
 
 
-def _rails(ports: list[Device]) -> list[Rail]:
+def _rails(ports: list[NodeDevice]) -> list[Rail]:
     """A rail is the same NIC of every host."""
     by_nic: dict[str, Rail] = defaultdict(list)
     for device in ports:
@@ -46,5 +46,5 @@ def _cut(rails: list[Rail], longest: int) -> list[Rail]:
     return [piece for rail in rails for piece in _pieces(rail, ceil_div(len(rail), longest))]
 
 
-def _pieces(ports: list[Device], count: int) -> list[Rail]:
+def _pieces(ports: list[NodeDevice], count: int) -> list[Rail]:
     return [[ports[i] for i in share(len(ports), count, piece)] for piece in range(count)]

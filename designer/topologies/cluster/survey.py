@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from designer.model.base import Role
+from designer.model.block_index import BlockIndex, ComponentRange, Member, join_path
 from designer.model.design import Block, Design, Scope
 from designer.model.errors import InputError
-from designer.model.shape import Member, Selection, Shape, join_path
 from designer.model.structure import check_structure, selections
 from designer.model.wiring import Patch
-from designer.topologies.sketch import span
+from designer.topologies.builder import span
 
-MOST_PARTS = 20_000
+MAX_PARTS = 20_000
 
 Step = tuple[Member, int]
 
 
 @dataclass(frozen=True)
-class Device:
+class NodeDevice:
     """One part of a node."""
 
     steps: tuple[Step, ...]
@@ -45,23 +45,23 @@ def _path(steps: Iterable[Step]) -> str:
     return "/".join(member.name(index) for member, index in steps)
 
 
-def survey(node: Design) -> list[Device]:
+def survey(node: Design) -> list[NodeDevice]:
     """Return a node's parts in expansion order, as its patches leave them."""
     shapes = check_structure(node)
-    if shapes[None].slots > MOST_PARTS:
-        cause = f"the node has {shapes[None].slots:,} parts, past the limit of {MOST_PARTS:,}."
+    if shapes[None].slots > MAX_PARTS:
+        cause = f"the node has {shapes[None].slots:,} parts, past the limit of {MAX_PARTS:,}."
         raise InputError(cause, "Use one server or one rack as the node.", "node")
     return list(_devices(node, shapes, None).values())
 
 
-def _devices(node: Design, shapes: dict[Scope, Shape], scope: Scope) -> dict[int, Device]:
+def _devices(node: Design, shapes: dict[Scope, BlockIndex], scope: Scope) -> dict[int, NodeDevice]:
     block, shape = node.block(scope), shapes[scope]
-    found: dict[int, Device] = {}
+    found: dict[int, NodeDevice] = {}
     for item in block.components:
         member = shape.members[item.id]
         inside = _devices(node, shapes, item.block) if item.block else {}
         if item.part:
-            inside = {0: Device((), item.part, item.role)}
+            inside = {0: NodeDevice((), item.part, item.role)}
         is_host = item.block is not None and node.blocks[item.block].host
         for index in range(item.count or 1):
             for slot, device in inside.items():
@@ -77,11 +77,11 @@ def _devices(node: Design, shapes: dict[Scope, Shape], scope: Scope) -> dict[int
     return found
 
 
-def _apply(patch: Patch, shape: Shape, found: dict[int, Device]) -> None:
+def _apply(patch: Patch, shape: BlockIndex, found: dict[int, NodeDevice]) -> None:
     for item in patch.add_components:
         member = shape.members.get(join_path(patch.target, item.id))
         if member is not None and item.part is not None:
-            found[member.first_slot] = Device(((member, 0),), item.part, item.role)
+            found[member.first_slot] = NodeDevice(((member, 0),), item.part, item.role)
     for slot in _slots(shape.select(patch.target)) & found.keys():
         if patch.remove:
             del found[slot]
@@ -92,14 +92,14 @@ def _apply(patch: Patch, shape: Shape, found: dict[int, Device]) -> None:
             )
 
 
-def _slots(selection: Selection | None) -> set[int]:
+def _slots(selection: ComponentRange | None) -> set[int]:
     if selection is None:
         return set()
     width = 1 if selection.inner is None else selection.inner.slots
     return {first + offset for first in selection.slots().tolist() for offset in range(width)}
 
 
-def _link_ends(block: Block, shape: Shape) -> Iterator[tuple[int, str]]:
+def _link_ends(block: Block, shape: BlockIndex) -> Iterator[tuple[int, str]]:
     ends = [(end, r.type) for r in block.wiring for end in (r.sources, r.targets or ())]
     ends += [(link.between, link.type) for link in block.links]
     for selector, type_id in ends:
@@ -112,7 +112,7 @@ def _link_ends(block: Block, shape: Shape) -> Iterator[tuple[int, str]]:
                 yield from ((slot, link.type) for slot in slots)
 
 
-def ranges(devices: Iterable[Device]) -> tuple[str, ...]:
+def ranges(devices: Iterable[NodeDevice]) -> tuple[str, ...]:
     """Return a few ranges, such as `tray[*]/nic[0]`, that stand for exactly these devices."""
     return tuple(_ranges([device.steps for device in devices]))
 

@@ -4,16 +4,16 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from designer.model.units import counted
+from designer.topologies.builder import BlockBuilder, span
 from designer.topologies.cluster.assembly import Assembly
-from designer.topologies.cluster.plan import Plan, links_to_each
+from designer.topologies.cluster.plan import FatTreePlan, links_to_each
 from designer.topologies.cluster.rails import Plane, Rail
 from designer.topologies.cluster.request import Request
 from designer.topologies.cluster.survey import ranges
-from designer.topologies.sketch import Sketch, span
 
 # Usual runs: within a rack, along a row, across a pod, and across a hall.
 _IN_RACK_M, _TO_LEAF_M, _TO_SPINE_M, _TO_CORE_M = 2, 15, 30, 100
-_MOST_NODES_IN_RACK = 4
+_MAX_NODES_IN_RACK = 4
 
 
 @dataclass
@@ -22,7 +22,7 @@ class TreeWriter:
 
     assembly: Assembly
     request: Request
-    plan: Plan
+    plan: FatTreePlan
     planes: list[Plane]
     leaf: str
     spine: str
@@ -33,18 +33,18 @@ class TreeWriter:
         """A unit's leaves in one plane."""
         return 1 if self.plan.tiers == 1 else len(self.planes[0])
 
-    def top_level(self) -> Sketch:
+    def top_level(self) -> BlockBuilder:
         """Return the top of the tree, defining the blocks that it uses."""
         nodes = self.request.nodes
         if self.plan.tiers == 1:
             return self._unit(nodes)
         return self._pod(nodes) if self.plan.tiers == 2 else self._hall(nodes)
 
-    def _unit(self, nodes: int) -> Sketch:
-        sketch, total = Sketch(), self.leaves * len(self.planes)
+    def _unit(self, nodes: int) -> BlockBuilder:
+        sketch, total = BlockBuilder(), self.leaves * len(self.planes)
         sketch.use("node", self.assembly.node_block, nodes)
         sketch.add("leaf", self.leaf, total)
-        is_racked = self.request.wiring == "top-of-rack" and nodes <= _MOST_NODES_IN_RACK
+        is_racked = self.request.wiring == "top-of-rack" and nodes <= _MAX_NODES_IN_RACK
         cable = self.assembly.cable(_IN_RACK_M if is_racked else _TO_LEAF_M)
         for number, plane in enumerate(self.planes):
             rails = [[port for rail in plane for port in rail]] if self.plan.tiers == 1 else plane
@@ -53,12 +53,12 @@ class TreeWriter:
                     sketch.wire("each-to-each", sources, f"leaf[{index}]", cable, count)
         return sketch
 
-    def _pod(self, nodes: int) -> Sketch:
+    def _pod(self, nodes: int) -> BlockBuilder:
         plan, planes = self.plan, len(self.planes)
         if nodes <= plan.nodes_per_unit and plan.tiers == 2:
             sketch, groups = self._unit(nodes), [("", nodes)]
         else:
-            sketch = Sketch()
+            sketch = BlockBuilder()
             groups = self._fill(sketch, "su", nodes, plan.nodes_per_unit)
         sketch.add("spine", self.spine, plan.spines * planes)
         for prefix, size in groups:
@@ -78,8 +78,8 @@ class TreeWriter:
         longest = max(len(rail) for plane in self.planes for rail in plane)
         return links_to_each(nodes * longest, self.request.oversubscription, self.plan.spines)
 
-    def _hall(self, nodes: int) -> Sketch:
-        plan, sketch = self.plan, Sketch()
+    def _hall(self, nodes: int) -> BlockBuilder:
+        plan, sketch = self.plan, BlockBuilder()
         groups = self._fill(sketch, "pod", nodes, plan.nodes_per_unit * plan.units_per_pod)
         sets = plan.spines * len(self.planes)
         sketch.add("core", self.spine, sets * plan.cores_per_spine)
@@ -102,7 +102,9 @@ class TreeWriter:
                 )
         return sketch
 
-    def _fill(self, sketch: Sketch, name: str, nodes: int, each: int) -> list[tuple[str, int]]:
+    def _fill(
+        self, sketch: BlockBuilder, name: str, nodes: int, each: int
+    ) -> list[tuple[str, int]]:
         """Add full units or pods and a last, smaller one. Return each kind's path and nodes."""
         full, rest = divmod(nodes, each)
         groups = []

@@ -3,16 +3,18 @@ import pytest
 from designer import api
 from designer.fabric.expand import expand
 from designer.fabric.routes.islands import Islands
-from designer.solver.collectives.plan import Plan
+from designer.solver.collectives.context import RoutingContext
+from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import as_groups
-from designer.solver.collectives.survey import Survey
 
 
 def test_racks_with_switches_that_have_no_host_are_routed_once():
     fabric = expand(api.load("cluster", node="gb200-nvl72", nodes=3))
     assert Islands(fabric).shape.tolist() == [0, 0, 0]
     once, each = (
-        Plan(Survey(fabric, merge_alike=merge), "all_reduce", as_groups(fabric, None))
+        CollectivePlan(
+            RoutingContext(fabric, merge_alike=merge), "all_reduce", as_groups(fabric, None)
+        )
         for merge in (True, False)
     )
     assert once.project(2**30).time_us == pytest.approx(each.project(2**30).time_us)

@@ -10,17 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from designer.model.progress import Cancelled, watching
-from designer.solver.bisection import all_sides, enumeration
+from designer.solver.bisection import brute_force, enumeration
 from designer.solver.bisection.balance import lowest_half, smaller_half
 from designer.solver.bisection.branching import branch_and_bound
 from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import find_hierarchy, hops_from
-from designer.solver.bisection.hub_floor import hub_floor, without_insides
-from designer.solver.bisection.pair_floor import PairRouting
-from designer.solver.bisection.reduction import reduced, without_likes
+from designer.solver.bisection.hub_flow import contract_nodes, hub_flow_bound
+from designer.solver.bisection.multicommodity import PairRouting
+from designer.solver.bisection.reduction import merge_twins, reduced
 from designer.solver.bisection.search import cut_by_scores
-from designer.solver.bisection.spectral_floor import spectral_floor
-from designer.solver.bisection.tree_floor import as_layers, as_tree, tree_floor
+from designer.solver.bisection.spectral import spectral_bound
+from designer.solver.bisection.tree_dp import as_layers, as_tree, tree_dp_bound
 from designer.solver.orbits import find_orbits
 
 seeds = st.integers(0, 10**6)
@@ -64,7 +64,7 @@ def test_unequal_units_are_split_as_evenly_as_they_can_be(sizes, seed):
 @given(seeds, st.integers(0, 10))
 def test_merging_keeps_the_bisection(seed, extra_edges):
     graph = random_graph(seed, extra_edges)
-    small = reduced(without_likes(graph)[0])[0]
+    small = reduced(merge_twins(graph)[0])[0]
     assert true_bisection(small) == pytest.approx(true_bisection(graph))
 
 
@@ -73,7 +73,7 @@ def test_no_floor_is_above_the_bisection(seed, layered):
     graph = random_graph(seed, layered=layered)
     is_inside = (graph.gpus > 0) | (np.random.default_rng(seed).random(graph.size) < 0.2)
     hierarchy = find_hierarchy(graph, hops_from(graph, is_inside))
-    floors = [spectral_floor(graph)]
+    floors = [spectral_bound(graph)]
     for work in (3000, 10**6):  # A sample of the sources, then all.
         routing = PairRouting(graph, work)
         floors.append(routing.floor)
@@ -81,17 +81,17 @@ def test_no_floor_is_above_the_bisection(seed, layered):
             routing.improve()
         floors.append(routing.floor)
     if hierarchy.top > 0:
-        floors.append(hub_floor(graph, hierarchy)[0])
-        if flat := without_insides(graph, hierarchy):
+        floors.append(hub_flow_bound(graph, hierarchy)[0])
+        if flat := contract_nodes(graph, hierarchy):
             for names_nodes in (False, True):
-                floors.append(tree_floor(flat, as_layers(graph, hierarchy, names_nodes))[0])
+                floors.append(tree_dp_bound(flat, as_layers(graph, hierarchy, names_nodes))[0])
     assert max(floors) <= true_bisection(graph) * (1 + 1e-12)
 
 
 @given(seeds)
 def test_the_programme_is_exact_on_trees(seed):
     graph = random_graph(seed, extra_edges=0)
-    floor, chosen = tree_floor(graph, as_tree(graph))
+    floor, chosen = tree_dp_bound(graph, as_tree(graph))
     cut = graph.cut(cut_by_scores(graph, np.where(chosen, 0.0, 1.0)))
     assert [floor, cut] == pytest.approx([true_bisection(graph)] * 2)
 
@@ -104,18 +104,18 @@ def test_naming_the_switches_is_exact_on_uneven_layers(seed):
     edges += itertools.product(range(6, 10), range(10, 13))
     graph = graph_of([*rng.integers(1, 4, 6), *[0] * 7], edges, rng.uniform(0.1, 9, len(edges)))
     hierarchy = find_hierarchy(graph, hops_from(graph, graph.gpus > 0))
-    floor, _ = tree_floor(graph, as_layers(graph, hierarchy, names_nodes=True))
+    floor, _ = tree_dp_bound(graph, as_layers(graph, hierarchy, names_nodes=True))
     assert floor == pytest.approx(true_bisection(graph))
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_spare_nodes_are_placed_as_if_listed(seed, monkeypatch):
     graph = random_graph(seed, extra_edges=25)
-    monkeypatch.setattr(all_sides, "LISTED_NODES", len(graph.units))
+    monkeypatch.setattr(brute_force, "LISTED_NODES", len(graph.units))
     least = true_bisection(graph)
     for known_cut in (least, graph.capacity.sum()):
-        assert graph.cut(all_sides.best_of_all_sides(graph, known_cut)) == pytest.approx(least)
-    assert all_sides.best_of_all_sides(graph, least, work=0) is None
+        assert graph.cut(brute_force.best_of_all_sides(graph, known_cut)) == pytest.approx(least)
+    assert brute_force.best_of_all_sides(graph, least, work=0) is None
 
 
 def test_branching_can_be_cancelled_while_it_runs(monkeypatch):
@@ -138,7 +138,7 @@ def test_the_exact_methods_agree(seed):
     splits = enumeration.splits_to_try(graph)
     floor, scores = branch_and_bound(graph, ceiling, nodes=10_000)
     sides = [
-        all_sides.best_of_all_sides(graph, ceiling),
+        brute_force.best_of_all_sides(graph, ceiling),
         enumeration.best_of_splits(graph, splits),
         cut_by_scores(graph, scores),
     ]
@@ -196,7 +196,7 @@ def test_the_hub_bound_is_the_bisection_of_a_healthy_fat_tree(leaves, spines, up
     graph = graph_of(gpus, down + up, [1.0] * hosts + [uplink] * len(up))
     hierarchy = find_hierarchy(graph, hops_from(graph, graph.gpus > 0))
     by_hand = leaves / 2 * min(4, spines * uplink)
-    assert hub_floor(graph, hierarchy)[0] == pytest.approx(by_hand)
+    assert hub_flow_bound(graph, hierarchy)[0] == pytest.approx(by_hand)
 
 
 def test_a_bound_above_a_known_cut_is_a_fault_and_never_exact():
@@ -204,7 +204,7 @@ def test_a_bound_above_a_known_cut_is_a_fault_and_never_exact():
     cut_first, bound_first = Interval(side), Interval(side)
     cut_first.offer_cut(graph, side)
     with pytest.raises(ArithmeticError):
-        cut_first.offer_floor(graph, 10.5, "")
-    bound_first.offer_floor(graph, 10.5, "")
+        cut_first.offer_lower_bound(graph, 10.5, "")
+    bound_first.offer_lower_bound(graph, 10.5, "")
     with pytest.raises(ArithmeticError):
         bound_first.offer_cut(graph, side)

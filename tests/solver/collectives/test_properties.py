@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from designer.fabric.expand import expand
-from designer.solver.collectives import COLLECTIVES, Plan, copy_matrix, plan_collective
+from designer.solver.collectives import COLLECTIVES, CollectivePlan, copy_matrix, plan_collective
+from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.ranks import as_groups
-from designer.solver.collectives.survey import Survey
 from tests.solver.collectives.designs import GIB, flat, random_system, template
 
 SIZES = np.geomspace(1, 2**40, 161)
@@ -102,7 +102,9 @@ def test_islands_solved_once_equal_islands_solved_each(wiring):
     cables = [whole.cable_ids(link)[0] for link in np.flatnonzero(whole.links.carries)[[30, -2]]]
     fabric = template("cluster", fail=cables, nodes=6, wiring=wiring)
     groups = as_groups(fabric, None)
-    once, each = Survey(fabric), Survey(fabric, merge_alike=False)
+    once, each = RoutingContext(fabric), RoutingContext(fabric, merge_alike=False)
     for collective in ("all_reduce", "all_to_all", "sendrecv"):
-        found = [Plan(survey, collective, groups).link_bytes(GIB) for survey in (once, each)]
+        found = [
+            CollectivePlan(survey, collective, groups).link_bytes(GIB) for survey in (once, each)
+        ]
         np.testing.assert_allclose(*found, rtol=1e-9, atol=1e-3)

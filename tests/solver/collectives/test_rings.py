@@ -91,7 +91,7 @@ def test_all_to_all_on_an_even_torus_meets_its_bisection():
 )
 def test_all_to_all_by_symmetry_equals_routing_every_pair(edges, monkeypatch):
     plain = plan_collective(direct(edges), "all_to_all")
-    monkeypatch.setattr(symmetric, "FEWEST_GPUS", 0)
+    monkeypatch.setattr(symmetric, "MIN_GPUS", 0)
     reduced = plan_collective(direct(edges), "all_to_all")
     assert symmetric.all_pairs_by_symmetry(reduced.scheduler.teams[0]) is not None
     assert reduced.link_bytes(GIB) == pytest.approx(plain.link_bytes(GIB))

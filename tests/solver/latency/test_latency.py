@@ -45,7 +45,7 @@ def test_every_tier_equals_networkx(seed):
 @pytest.mark.parametrize("rounds", [0, 1, 24])
 @pytest.mark.parametrize("seed", range(15))
 def test_bounds_never_hide_the_worst_pair(seed, rounds, always_bounding, monkeypatch):
-    monkeypatch.setattr(pruning, "_MOST_ROUNDS", rounds)
+    monkeypatch.setattr(pruning, "_MAX_ROUNDS", rounds)
     rng, sketch = random.Random(seed), fat_tree(24, 4, 2, rails=2, leaves_per_pod=4, cores=1)
     for _ in range(seed % 4):
         sketch.join(*rng.sample(sketch.gpus, 2), rng.choice(["scale-up", "host"]), 50)

@@ -8,8 +8,8 @@ from pytest import approx
 
 from designer import api
 from designer.fabric.expand import expand
+from designer.fabric.physical.enclosures import box_id
 from designer.fabric.physical.floor import rack_id
-from designer.fabric.physical.housing import box_id
 from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError

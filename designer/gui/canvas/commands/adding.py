@@ -11,14 +11,14 @@ from PySide6.QtCore import QPoint
 
 from designer.drawing.arranging.aligning import on_grid
 from designer.drawing.arranging.graph import GAP_X, GAP_Y, extent, in_rows
-from designer.drawing.arranging.placing import MOST_BOXES_PINNED, clear_spot, stays_automatic
+from designer.drawing.arranging.placing import MAX_BOXES_PINNED, clear_spot, stays_automatic
 from designer.drawing.scene import Scene, bounds_round
 from designer.editing.blocks import add_design_as_block
 from designer.editing.components import add_block, add_part, set_count, taken_ids
-from designer.editing.level import Level, Made, fresh_id
+from designer.editing.level import EditScope, Made, fresh_id
 from designer.editing.patches import with_additions
 from designer.fabric.arrays import Floats
-from designer.gui.canvas.floating.picker import Choice, Picker, closeness
+from designer.gui.canvas.floating.picker import Picker, PickerItem, closeness
 from designer.gui.canvas.surface import Surface
 from designer.model.base import KINDS
 from designer.model.catalog import Catalog
@@ -35,7 +35,7 @@ from designer.topologies.registry import build_template, template_names
 # and, for a part, "role".
 Item = Mapping[str, Any]
 
-_MOST_SELECTED, _SHORT_ROW = 4096, 6
+_MAX_SELECTED, _SHORT_ROW = 4096, 6
 _ROLE = re.compile(r"\b(storage|management)\s+(?=\S)", re.IGNORECASE)
 _COUNTED = re.compile(r"\s*([0-9]{1,7})\s*[x×]?\s+(.*)|(.*?)\s+[x×]\s*([0-9]{1,7})\s*", re.DOTALL)
 
@@ -43,13 +43,13 @@ _COUNTED = re.compile(r"\s*([0-9]{1,7})\s*[x×]?\s+(.*)|(.*?)\s+[x×]\s*([0-9]{1
 def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
     """Add an item, centred on a point of the scene or else below what is there."""
     stage, count = surface.stage, int(item.get("count", 1))
-    centres = _free_spots(surface, min(count, MOST_BOXES_PINNED), at)
+    centres = _free_spots(surface, min(count, MAX_BOXES_PINNED), at)
     # On a large automatic level, the layout knows best where a new run belongs.
     boxes, saved = stage.level.size + count, len(stage.scene.layout.positions)
-    is_automatic = boxes > MOST_BOXES_PINNED and stays_automatic(boxes, saved)
-    is_placed = count <= MOST_BOXES_PINNED and (not is_automatic or (count == 1 and at is not None))
+    is_automatic = boxes > MAX_BOXES_PINNED and stays_automatic(boxes, saved)
+    is_placed = count <= MAX_BOXES_PINNED and (not is_automatic or (count == 1 and at is not None))
 
-    def make(level: Level) -> Made:
+    def make(level: EditScope) -> Made:
         made = _made(level, item, count)
         names = [full_id.removeprefix(level.full("")) for full_id in made.ids]
         places = zip(names, centres.tolist(), strict=False) if is_placed else ()
@@ -65,7 +65,7 @@ def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
     return added
 
 
-def _made(level: Level, item: Item, count: int) -> Made:
+def _made(level: EditScope, item: Item, count: int) -> Made:
     if "part" in item:
         has_kind = kind_of(level.fabric.catalog.part(str(item["part"]))) != "other"
         is_plain = count == 1 and has_kind and not item.get("role")
@@ -82,7 +82,7 @@ def _made(level: Level, item: Item, count: int) -> Made:
     return Made(made.edit.then(*counted.edit.steps), counted.ids)
 
 
-def _parts(level: Level, item: Item, count: int) -> Made:
+def _parts(level: EditScope, item: Item, count: int) -> Made:
     """Add a run of one part, named gpu[0], gpu[1] and so on; one instance alone gets gpu0, gpu1."""
     part_id, role, taken = str(item["part"]), item.get("role"), taken_ids(level)
     label = (
@@ -95,10 +95,10 @@ def _parts(level: Level, item: Item, count: int) -> Made:
         names = [run.id]
         if count > 1:
             run = run.model_copy(update={"count": count})
-            names = [f"{run.id}[{index}]" for index in range(min(count, _MOST_SELECTED))]
+            names = [f"{run.id}[{index}]" for index in range(min(count, _MAX_SELECTED))]
         ids = tuple(map(level.full, names))
         return Made(Edit(label, (Extend(level.path("components"), (run,)),)), ids)
-    if count > MOST_BOXES_PINNED:
+    if count > MAX_BOXES_PINNED:
         level.require_whole_block("take so many parts")
     singles = []
     for _ in range(count):
@@ -151,7 +151,7 @@ def quick_add(surface: Surface, text: str = "", at: QPoint | None = None) -> Non
     Picker(surface, near, prompt, partial(_choices, surface, point), text)
 
 
-def _choices(surface: Surface, at: Floats | None, query: str) -> list[Choice]:
+def _choices(surface: Surface, at: Floats | None, query: str) -> list[PickerItem]:
     match = _COUNTED.fullmatch(query)
     count = min(max(int(match[1] or match[4]), 1), MAX_GPUS) if match else 1
     words = (match[2] or match[3] or "") if match else query
@@ -162,7 +162,7 @@ def _choices(surface: Surface, at: Floats | None, query: str) -> list[Choice]:
         rank = closeness(words[match.end() :] if match else words, entry_id, f"{text} {icon}")
         if rank is not None and (role is None or icon in ("nic", "switch")):
             take = partial(add_item, surface, {key: entry_id, "count": count, "role": role}, at)
-            ranked.append((rank, Choice(prefix + text, icon, take)))
+            ranked.append((rank, PickerItem(prefix + text, icon, take)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
 

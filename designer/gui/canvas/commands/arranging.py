@@ -9,7 +9,7 @@ from designer.drawing.scene import bounds_round, grown
 from designer.fabric.arrays import Floats
 from designer.gui.canvas.floating.prompt import Prompt
 from designer.gui.canvas.picking import with_frame_contents
-from designer.gui.canvas.stage import Picked, Stage
+from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.canvas.surface import Surface
 from designer.model.edits import Drop, Edit, Extend, Put, Step
 from designer.model.layout import Frame, Note
@@ -41,7 +41,7 @@ def nudge(surface: Surface, shift: Floats) -> None:
     stage.move("Nudge", moved, shift, merge=f"nudge {hash(stage.picked)}")
 
 
-def afresh(stage: Stage) -> tuple[Step, ...]:
+def afresh(stage: SceneModel) -> tuple[Step, ...]:
     """Return the steps that forget a level's positions, and its frames, which would not fit."""
     return Put(stage.layout_path("positions"), {}), Put(stage.layout_path("frames"), ())
 

@@ -3,19 +3,19 @@
 import numpy as np
 
 from designer import api
-from designer.drawing.arranging.placing import MOST_BOXES_PINNED
+from designer.drawing.arranging.placing import MAX_BOXES_PINNED
 from designer.drawing.scene import bounds_round, overlapping, scene_of
 from designer.editing.blocks import block_as_design, make_block
 from designer.editing.components import set_count
 from designer.editing.dissolving import dissolve
-from designer.editing.level import Level, Made, fresh_id
+from designer.editing.level import EditScope, Made, fresh_id
 from designer.fabric.expand import expand
 from designer.fabric.netlist import NONE
 from designer.gui.canvas.commands.adding import add_item
 from designer.gui.canvas.commands.arranging import afresh
 from designer.gui.canvas.commands.changing import picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
-from designer.gui.canvas.stage import Stage
+from designer.gui.canvas.scene_model import SceneModel
 from designer.gui.canvas.surface import Surface
 from designer.gui.dialogs.file_choice import choose_file, choose_save_path, file_stem
 from designer.gui.settings import last_folder
@@ -25,15 +25,15 @@ from designer.model.structure import MAX_COMPONENTS
 from designer.model.wiring import Component
 
 
-def picked_blocks(stage: Stage) -> list[int]:
+def picked_blocks(stage: SceneModel) -> list[int]:
     return [box for box in stage.picked.boxes if stage.level.boxes.instance[box] != NONE]
 
 
-def _spec(stage: Stage, box: int) -> Component:
+def _spec(stage: SceneModel, box: int) -> Component:
     return stage.level.fabric.netlist.specs.components[int(stage.level.boxes.spec[box])]
 
 
-def is_one_component(stage: Stage) -> bool:
+def is_one_component(stage: SceneModel) -> bool:
     """Say whether the selected boxes are all copies of one component."""
     boxes = stage.picked.boxes
     return (
@@ -57,11 +57,11 @@ def ask_count(surface: Surface) -> None:
     stage, box = surface.stage, surface.stage.picked.boxes[0]
     full_id, spec = stage.level.box_id(box), _spec(stage, box)
 
-    def make(level: Level, count: int) -> Made:
+    def make(level: EditScope, count: int) -> Made:
         made = set_count(level, full_id, count)
         # So many are better laid out afresh than in rows after the first.
-        steps = afresh(stage) if count > MOST_BOXES_PINNED else ()
-        return Made(made.edit.then(*steps), made.ids[: MOST_BOXES_PINNED * 10])
+        steps = afresh(stage) if count > MAX_BOXES_PINNED else ()
+        return Made(made.edit.then(*steps), made.ids[: MAX_BOXES_PINNED * 10])
 
     def accept(text: str) -> None:
         count = whole_number(text, MAX_COMPONENTS)
@@ -75,7 +75,7 @@ def dissolve_blocks(surface: Surface) -> None:
     """Dissolve the selected instances. If their parts would cover others, lay all out afresh."""
     stage, ids = surface.stage, picked_ids(surface.stage)
 
-    def make(level: Level) -> Made:
+    def make(level: EditScope) -> Made:
         made = dissolve(level, ids)
         scene = scene_of(expand(apply_edit(level.design, made.edit)), level.instance)
         new = np.isin(scene.level.boxes.names, [i.removeprefix(level.full("")) for i in made.ids])
@@ -86,7 +86,7 @@ def dissolve_blocks(surface: Surface) -> None:
         surface.fit()
 
 
-def block_to_save(stage: Stage) -> Scope:
+def block_to_save(stage: SceneModel) -> Scope:
     """Return the block of the first selected instance, or else the one in view."""
     chosen = picked_blocks(stage)
     return _spec(stage, chosen[0]).block if chosen else stage.document.scope

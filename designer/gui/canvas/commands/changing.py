@@ -10,25 +10,25 @@ from PySide6.QtWidgets import QLineEdit
 from designer.drawing.scene import bounds_round
 from designer.editing.components import rename, swap_part
 from designer.editing.deleting import delete
-from designer.editing.level import Level
+from designer.editing.level import EditScope
 from designer.editing.links import set_links, with_links_set
 from designer.editing.patches import LANE_SUFFIX, set_failed
 from designer.fabric.arrays import Ints
 from designer.fabric.netlist import NONE
 from designer.gui.canvas.commands.adding import catalog_parts, quick_add
-from designer.gui.canvas.floating.picker import Choice, Picker, closeness
+from designer.gui.canvas.floating.picker import Picker, PickerItem, closeness
 from designer.gui.canvas.floating.prompt import Prompt, whole_number
 from designer.gui.canvas.interactions.wiring_many import WireMany
+from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.canvas.sides import runs_among
-from designer.gui.canvas.stage import Picked, Stage
 from designer.gui.canvas.surface import Surface
 from designer.model.edits import Drop, Edit, difference
 from designer.model.units import bandwidth_text
 
-_MOST_LINKS_IN_A_BUNDLE = 1_000_000
+_MAX_LINKS_IN_A_BUNDLE = 1_000_000
 
 
-def picked_ids(stage: Stage) -> list[str]:
+def picked_ids(stage: SceneModel) -> list[str]:
     return [stage.level.box_id(box) for box in stage.picked.boxes]
 
 
@@ -87,7 +87,7 @@ def fail_one(surface: Surface, lane: bool) -> None:
     stage.document.apply(lambda: set_failed(stage.edited_level(), [target]))
 
 
-def narrowed_links(stage: Stage) -> Ints:
+def narrowed_links(stage: SceneModel) -> Ints:
     """Return the selected links that a patch has made narrower than they were drawn."""
     fabric, rows = stage.level.fabric, stage.level.links_in(list(stage.picked.wires))
     lanes = np.array([spec.lanes or 0 for spec in fabric.netlist.specs.links], np.int64)
@@ -102,7 +102,7 @@ def restore_lanes(surface: Surface) -> None:
     stage.document.apply(lambda: set_failed(stage.edited_level(), ids, failed=False))
 
 
-def has_failed(stage: Stage, failed: bool) -> bool:
+def has_failed(stage: SceneModel, failed: bool) -> bool:
     """Say whether anything that `fail` acts on is failed, or is not."""
     picked, level = stage.picked, stage.level
     states = level.boxes.failed[list(picked.boxes)]
@@ -120,7 +120,7 @@ def wire(surface: Surface) -> None:
     surface.begin(WireMany(surface, sources, targets))
 
 
-def picked_parts(stage: Stage) -> list[int]:
+def picked_parts(stage: SceneModel) -> list[int]:
     return [box for box in stage.picked.boxes if stage.level.boxes.component[box] != NONE]
 
 
@@ -136,9 +136,9 @@ def swap_parts(surface: Surface) -> None:
         ids = [full_id for full_id, own in kinds.items() if own == kind] or list(kinds)
         stage.edit(lambda level: swap_part(level, ids, part_id))
 
-    def choices(query: str) -> list[Choice]:
+    def choices(query: str) -> list[PickerItem]:
         ranked = [
-            (kind not in kinds.values(), rank, Choice(text, kind, partial(take, part_id, kind)))
+            (kind not in kinds.values(), rank, PickerItem(text, kind, partial(take, part_id, kind)))
             for part_id, text, kind in catalog_parts(fabric.catalog)
             if (rank := closeness(query, part_id, text)) is not None
         ]
@@ -163,14 +163,14 @@ def swap_links(surface: Surface) -> None:
         if stage.edit(lambda level: set_links(level, ids, type=type_id)):
             stage.pick(Picked(picked.boxes, tuple(stage.level.wires_showing(ends).tolist())))
 
-    def choices(query: str) -> list[Choice]:
+    def choices(query: str) -> list[PickerItem]:
         ranked = []
         for type_id in fabric.catalog.ids("link_types"):
             entry = fabric.catalog.link_type(type_id)
             text = f"{entry.name or type_id}, {bandwidth_text(entry.bandwidth_GBps)}"
             if (rank := closeness(query, type_id, text)) is not None:
                 order = rank, entry.family not in families, entry.tier not in tiers
-                ranked.append((order, Choice(text, "link", partial(take, type_id))))
+                ranked.append((order, PickerItem(text, "link", partial(take, type_id))))
         return [choice for _, choice in sorted(ranked, key=lambda entry: entry[0])]
 
     Picker(surface, selection_point(surface), "Change the link type to…", choices)
@@ -181,7 +181,7 @@ def ask_link_count(surface: Surface, typed: str = "") -> None:
     stage, ids = surface.stage, surface.document.selection.links
 
     def accept(text: str) -> None:
-        count = whole_number(text, _MOST_LINKS_IN_A_BUNDLE)
+        count = whole_number(text, _MAX_LINKS_IN_A_BUNDLE)
         stage.edit_or_raise(lambda level: set_links(level, ids, count=count))
 
     asking = prompt(surface, "Links in each bundle", str(_count_of(stage, ids[0])), accept)
@@ -201,12 +201,12 @@ def change_link_count(surface: Surface, by: int) -> None:
     ids = stage.document.selection.links
     changes = {link_id: {"count": max(1, _count_of(stage, link_id) + by)} for link_id in ids}
 
-    def make(level: Level) -> Edit:
+    def make(level: EditScope) -> Edit:
         return difference(level.design, with_links_set(level, changes), "Change link count")
 
     stage.edit(make)
 
 
-def _count_of(stage: Stage, link_id: str) -> int:
+def _count_of(stage: SceneModel, link_id: str) -> int:
     fabric = stage.level.fabric
     return int(fabric.links.count[fabric.find_links(link_id)].sum())

@@ -8,19 +8,19 @@ from designer.drawing.arranging.graph import GAP_X, GAP_Y
 from designer.drawing.arranging.placing import clear_spot
 from designer.drawing.scene import Scene, bounds_round, overlapping, scene_of
 from designer.editing import clipboard
-from designer.editing.level import Level, Made
+from designer.editing.level import EditScope, Made
 from designer.fabric.arrays import Floats
 from designer.fabric.expand import expand
 from designer.gui.canvas.commands.changing import delete_selection, picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
-from designer.gui.canvas.stage import Stage
+from designer.gui.canvas.scene_model import SceneModel
 from designer.gui.canvas.surface import Surface
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend
 from designer.model.errors import InputError
 from designer.model.storage import design_from_text, design_to_text
 
-_MOST_COPIES = 1024
+_MAX_COPIES = 1024
 _COPIES_IN_A_ROW = 8
 
 
@@ -71,12 +71,12 @@ def duplicate(surface: Surface, copies: int = 1) -> None:
 
 def array(surface: Surface) -> None:
     def accept(text: str) -> None:
-        duplicate(surface, whole_number(text, _MOST_COPIES))
+        duplicate(surface, whole_number(text, _MAX_COPIES))
 
     prompt(surface, "How many more copies?", "7", accept)
 
 
-def _piece(stage: Stage) -> Design:
+def _piece(stage: SceneModel) -> Design:
     picked, layout = stage.picked, stage.scene.layout
     level = stage.edited_level(stage.placing(picked.boxes))
     piece = clipboard.copy(level, picked_ids(stage)) if picked.boxes else Design()
@@ -98,7 +98,7 @@ def _place(surface: Surface, label: str, piece: Design, offsets: Floats, origina
     """Add a piece once for each offset, and show the copies with their originals."""
     stage, shifts = surface.stage, [(dx, dy) for dx, dy in offsets.tolist()]
 
-    def make(level: Level) -> Made:
+    def make(level: EditScope) -> Made:
         made = clipboard.paste(level, piece, shifts)
         steps = made.edit.steps
         for key in ("notes", "frames"):

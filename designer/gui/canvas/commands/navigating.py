@@ -12,15 +12,15 @@ from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
 from designer.fabric.netlist import NONE
-from designer.gui.canvas.floating.picker import Choice, Picker
+from designer.gui.canvas.floating.picker import Picker, PickerItem
+from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.sides import runs_among
-from designer.gui.canvas.stage import Picked
 from designer.gui.canvas.surface import Surface
 from designer.gui.document import Highlight
 from designer.gui.widgets.building import matches
 
 _READABLE_ZOOM = DETAIL_ZOOM + 0.1
-_MOST_NAMES_SEARCHED = 20_000
+_MAX_NAMES_SEARCHED = 20_000
 
 
 def enter(surface: Surface) -> None:
@@ -82,7 +82,7 @@ def _level_holding(fabric: Fabric, name: str) -> str | None:
 def find(surface: Surface) -> None:
     """Search by name, part or host name: on this level first, then in the whole design."""
     level, fabric = surface.stage.level, surface.document.fabric
-    boxes = range(min(level.size, _MOST_NAMES_SEARCHED))
+    boxes = range(min(level.size, _MAX_NAMES_SEARCHED))
     here: list[tuple[str, str, str]] = [
         (level.box_id(b), box_subject(level, b), box_kind(level, b)) for b in boxes
     ]
@@ -92,17 +92,17 @@ def find(surface: Surface) -> None:
     def parts() -> Iterator[tuple[str, str, str]]:
         if not deeper:
             deeper.extend(
-                _entry(fabric, row) for row in range(min(fabric.size, _MOST_NAMES_SEARCHED))
+                _entry(fabric, row) for row in range(min(fabric.size, _MAX_NAMES_SEARCHED))
             )
         yield from deeper
 
-    def choices(query: str) -> Iterator[Choice]:
+    def choices(query: str) -> Iterator[PickerItem]:
         seen = set()
         exact = [_entry(fabric, row) for row in fabric.find_components(query.strip())[:1].tolist()]
         for name, detail, kind in chain((e for e in exact if e[0] == query.strip()), here, parts()):
             if name not in seen and matches(query, f"{name} {detail}"):
                 seen.add(name)
-                yield Choice(f"{name}  ·  {detail}", kind, partial(reveal, surface, name))
+                yield PickerItem(f"{name}  ·  {detail}", kind, partial(reveal, surface, name))
 
     Picker(surface, QPoint(surface.width() // 2, 72), "Find by name", choices)
 

@@ -15,7 +15,7 @@ from designer.gui.canvas.commands import (
     exporting,
     navigating,
 )
-from designer.gui.canvas.stage import Stage
+from designer.gui.canvas.scene_model import SceneModel
 
 if TYPE_CHECKING:
     from designer.gui.canvas.canvas import Canvas
@@ -28,39 +28,39 @@ class Command:
     key: str
     text: str
     run: Callable[["Canvas"], object]
-    applies: Callable[[Stage], object] = lambda stage: True
+    applies: Callable[[SceneModel], object] = lambda stage: True
     shortcuts: tuple[str, ...] = ()
 
 
-def _boxes(stage: Stage) -> int:
+def _boxes(stage: SceneModel) -> int:
     return len(stage.picked.boxes)
 
 
-def _links(stage: Stage) -> bool:
+def _links(stage: SceneModel) -> bool:
     return bool(stage.picked.wires)
 
 
-def _working_links(stage: Stage) -> bool:
+def _working_links(stage: SceneModel) -> bool:
     return not _boxes(stage) and changing.has_failed(stage, failed=False)
 
 
-def _movables(stage: Stage) -> int:
+def _movables(stage: SceneModel) -> int:
     return _boxes(stage) + len(stage.picked.notes) + len(stage.picked.frames)
 
 
-def _any(stage: Stage) -> bool:
+def _any(stage: SceneModel) -> bool:
     return bool(stage.picked)
 
 
-def _has_boxes(stage: Stage) -> bool:
+def _has_boxes(stage: SceneModel) -> bool:
     return stage.level.size > 0
 
 
-def _one_block(stage: Stage) -> bool:
+def _one_block(stage: SceneModel) -> bool:
     return _boxes(stage) == 1 and bool(blocks.picked_blocks(stage))
 
 
-def _nameable(stage: Stage) -> bool:
+def _nameable(stage: SceneModel) -> bool:
     return _movables(stage) == 1 or blocks.is_one_component(stage)
 
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QToolButton
 
 from designer.drawing.overlays import type_name
-from designer.gui.canvas.floating.card import Card
+from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.floating.minimap import Minimap
 from designer.gui.canvas.surface import MARGIN_PX, Surface
 from designer.gui.icons import set_icon
@@ -31,7 +31,7 @@ _ZOOM = (
 _LINKS = (("fewer", "−", ""), ("link_count", "", ""), ("more", "+", ""), ("swap_link", "", ""))
 
 
-class ButtonBar(Card):
+class ButtonBar(HoverCard):
     """Buttons for some actions. The keyboard reaches the same ones by their shortcuts."""
 
     def __init__(

@@ -15,7 +15,7 @@ _INPUT_EVENTS = (
 )
 
 
-class Card(QWidget):
+class HoverCard(QWidget):
     """No click or key on it reaches the canvas behind."""
 
     def __init__(self, canvas: QWidget) -> None:

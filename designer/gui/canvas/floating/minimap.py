@@ -8,12 +8,12 @@ from designer.drawing.painting import Painting
 from designer.drawing.scene import enclosed, grown
 from designer.gui.canvas import marks
 from designer.gui.canvas.camera import Camera, framing
-from designer.gui.canvas.floating.card import Card
+from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.painter import paint_shapes
 from designer.gui.canvas.surface import Surface
 
 
-class Minimap(Card):
+class Minimap(HoverCard):
     """A click or a drag on it moves the view there."""
 
     def __init__(self, surface: Surface) -> None:

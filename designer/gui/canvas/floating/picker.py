@@ -8,17 +8,17 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QWidget
 
-from designer.gui.canvas.floating.card import Card
+from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.icons import icon
 from designer.gui.widgets.building import column, search_field
 from designer.gui.widgets.labels import label
 
-_MOST_CHOICES, _ROWS_SHOWN = 60, 8
+_MAX_CHOICES, _ROWS_SHOWN = 60, 8
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 @dataclass(frozen=True)
-class Choice:
+class PickerItem:
     text: str
     icon: str
     take: Callable[[], object]
@@ -33,7 +33,7 @@ def closeness(query: str, entry_id: str, text: str) -> int | None:
     return 0 if entry_id == typed else 1 if entry_id.startswith(typed) else 2
 
 
-class Picker(Card):
+class Picker(HoverCard):
     """Enter takes the marked choice. Escape, or a click elsewhere, closes it."""
 
     def __init__(
@@ -41,12 +41,12 @@ class Picker(Card):
         canvas: QWidget,
         near: QPoint,
         prompt: str,
-        choices_for: Callable[[str], Iterable[Choice]],
+        choices_for: Callable[[str], Iterable[PickerItem]],
         text: str = "",
     ) -> None:
         super().__init__(canvas)
         self._choices_for, self._is_open = choices_for, True
-        self.choices: list[Choice] = []
+        self.choices: list[PickerItem] = []
         self.field, self.list = search_field(prompt), QListWidget()
         self._nothing = label("Nothing matches.", "muted")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -80,7 +80,7 @@ class Picker(Card):
         return False
 
     def _search(self, query: str) -> None:
-        self.choices = list(islice(self._choices_for(query), _MOST_CHOICES))
+        self.choices = list(islice(self._choices_for(query), _MAX_CHOICES))
         self.list.clear()
         for choice in self.choices:
             self.list.addItem(QListWidgetItem(icon(choice.icon), choice.text))

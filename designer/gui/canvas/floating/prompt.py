@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from designer.gui.canvas.floating.card import Card
+from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.dialogs.messages import error_text
 from designer.gui.widgets.building import column
 from designer.gui.widgets.labels import label, restyle
@@ -15,7 +15,7 @@ from designer.model.errors import InputError
 _PASSING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 
 
-class Prompt(Card):
+class Prompt(HoverCard):
     """Enter accepts and Escape cancels. If `accept` raises InputError, it stays and says why."""
 
     def __init__(

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from designer.editing.wiring_many import WiringPlan
-from designer.gui.canvas.floating.card import Card
+from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.sides import Side
 from designer.gui.canvas.surface import MARGIN_PX
 from designer.gui.widgets.building import Chooser, button, column, row
@@ -24,7 +24,7 @@ _PATTERNS = (
 _WIDTH_PX = 500
 
 
-class WiringBar(Card):
+class WiringBar(HoverCard):
     """`pattern`, `type_id` and `count` are None until the user sets them."""
 
     changed = Signal()

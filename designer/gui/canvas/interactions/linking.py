@@ -24,8 +24,8 @@ from designer.gui.canvas.surface import Surface
 from designer.model.base import TIERS
 from designer.model.errors import InputError
 
-_LEAST_LIT_ZOOM = 0.25
-_MOST_PARTS_TRIED = 256
+_MIN_LIT_ZOOM = 0.25
+_MAX_PARTS_TRIED = 256
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class _Aiming(Interaction, ABC):
 
     def scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         yield from self.surface.usual_scenery(area, zoom)
-        if zoom < _LEAST_LIT_ZOOM:
+        if zoom < _MIN_LIT_ZOOM:
             return
         bounds, palette = self.stage.scene.box_bounds, self.stage.palette
         near = np.flatnonzero(overlapping(bounds, grown(area, 60))).tolist()
@@ -164,7 +164,7 @@ class DrawLink(_Aiming):
         """Count the free ports inside a box of the outermost tier that the source can reach."""
         chooser, rows = self.chooser, self.parts_in(box)
         free = [0] * len(TIERS)
-        for row in rows[:_MOST_PARTS_TRIED].tolist():
+        for row in rows[:_MAX_PARTS_TRIED].tolist():
             usable = {
                 link_type.tier or "host": type_id
                 for source in self._one_of_each_part
@@ -214,7 +214,7 @@ class Reconnect(_Aiming):
     def _landing(self, box: int) -> tuple[int, int]:
         """Return the part in a box that has the most room for the link, and that room."""
         type_id = self.stage.level.fabric.link_spec(self._link).type
-        rows = self.parts_in(box)[:_MOST_PARTS_TRIED].tolist()
+        rows = self.parts_in(box)[:_MAX_PARTS_TRIED].tolist()
         if not rows:
             raise InputError("this block is empty.", "Drag to a part.")
         return max(((row, self.chooser.free(row, type_id)) for row in rows), key=lambda r: r[1])

@@ -15,14 +15,14 @@ from designer.gui.canvas import marks
 from designer.gui.canvas.camera import Camera
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.linking import DrawLink
-from designer.gui.canvas.layer import Layer
 from designer.gui.canvas.picking import with_frame_contents
-from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.pixmap_cache import PixmapCache
+from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.surface import Surface
 from designer.model.edits import Edit, Put
 
 _GUIDE_TOLERANCE_PX = 6.0
-_MOST_STRETCHED_WIRES = 500
+_MAX_STRETCHED_WIRES = 500
 _SMALLEST = np.array([48.0, 24.0])
 
 
@@ -46,10 +46,10 @@ class Move(Interaction):
         carried = self._is_moved[wires.a] & (self._is_moved[wires.b] | (wires.b == NONE))
         self._still_lines = routes.highest((~touched).astype(np.int64)) > 0
         self._carried_lines = routes.highest((~carried).astype(np.int64)) == 0
-        self._stretched = np.flatnonzero(touched & ~carried)[:_MOST_STRETCHED_WIRES]
+        self._stretched = np.flatnonzero(touched & ~carried)[:_MAX_STRETCHED_WIRES]
         in_view = overlapping(scene.box_bounds, surface.visible_area)
         self._others = scene.centres[in_view & ~self._is_moved & bool(held.boxes)]
-        self._sprite = Layer(self._moving_shapes)
+        self._sprite = PixmapCache(self._moving_shapes)
         self._link: DrawLink | None = None
         self._is_linking = False
 

@@ -10,7 +10,7 @@ from designer.fabric.arrays import Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.picking import items_in
-from designer.gui.canvas.stage import Picked
+from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.surface import Surface
 
 

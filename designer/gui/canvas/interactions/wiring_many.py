@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.drawing.arranging.placing import MOST_BOXES_PINNED
+from designer.drawing.arranging.placing import MAX_BOXES_PINNED
 from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.drawing.wires.curves import box_to_box
 from designer.editing.wiring_many import WiringPlan, plan_wiring, wire_many
@@ -20,7 +20,7 @@ from designer.gui.canvas.sides import offered_sides, side_of, usual_plan
 from designer.gui.canvas.surface import Surface
 from designer.model.errors import InputError
 
-_MOST_PREVIEWED = 4000
+_MAX_PREVIEWED = 4000
 
 
 class WireMany(Interaction):
@@ -63,7 +63,7 @@ class WireMany(Interaction):
         if (plan := self.plan) is not None and plan.problem is None:
             self._surface.begin(None)
             if self._stage.edit(lambda edited: wire_many(edited, plan)):
-                if self._stage.level.size > MOST_BOXES_PINNED:
+                if self._stage.level.size > MAX_BOXES_PINNED:
                     self._surface.fit()  # It may have been laid out again.
                 self._stage.document.message.emit(f"Wired {plan.summary}.")
 
@@ -90,7 +90,7 @@ class WireMany(Interaction):
     def _preview(self, plan: WiringPlan) -> Floats:
         scene = self._stage.scene
         pairs = np.unique(scene.level.box_of_component[np.stack([plan.a, plan.b], axis=1)], axis=0)
-        pairs = pairs[(pairs != NONE).all(axis=1)][:: 1 + len(pairs) // _MOST_PREVIEWED]
+        pairs = pairs[(pairs != NONE).all(axis=1)][:: 1 + len(pairs) // _MAX_PREVIEWED]
         return box_to_box(scene.centres[pairs], scene.sizes[pairs])
 
     def _replan(self) -> None:

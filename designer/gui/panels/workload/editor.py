@@ -21,7 +21,7 @@ from designer.gui.widgets.building import (
     row,
     scrolling,
 )
-from designer.gui.widgets.section import Section
+from designer.gui.widgets.section import Disclosure
 from designer.model.edits import Drop, Edit, Put
 from designer.model.errors import InputError
 from designer.model.validation import validate
@@ -180,7 +180,7 @@ class WorkloadEditor(QWidget):
             elsewhere = {"kind", *first, *shape, *Provenance.model_fields}
             rest = tuple(key for key in model.model_fields if key not in elsewhere)
             for title, keys in (("Model shape", shape), ("More settings", rest)):
-                self._body.addWidget(Section(title, partial(self._form, model, keys)))
+                self._body.addWidget(Disclosure(title, partial(self._form, model, keys)))
 
     def _form(self, model: type[Workload], keys: tuple[str, ...]) -> RecordForm:
         self.forms.append(RecordForm(model, self._change, keys, _suggestions))

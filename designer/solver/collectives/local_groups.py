@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
-from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, Layer
+from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 from designer.fabric.tiers import HOST, SCALE_UP
 from designer.model.defaults import lane_Gbps
 from designer.solver.collectives.rings import Rings, pack_rings
@@ -17,10 +17,10 @@ _NEW_LANE_GBPS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Access:
+class NicAssignment:
     """How a team's traffic to and from other islands is shared among the island's ports."""
 
-    team: "Team"
+    team: "LocalGroup"
     ports: Ints
     """Index of the interior's ports, in the order in which they pair with another island's."""
     shares: Floats
@@ -32,14 +32,14 @@ class Access:
     """No CPU or other GPU stands between a port and its heads."""
 
 
-class Team:
+class LocalGroup:
     """Some GPUs of an island of one shape. Teams that are alike are one object."""
 
     def __init__(self, interior: Interior, members: Ints, usable_GBps: Floats) -> None:
         self.interior, self.members, self._usable_GBps = interior, members, usable_GBps
         self.size = len(members)
         self.planes = frozenset(interior.port_planes.tolist())
-        self._accesses: dict[tuple[frozenset[int], PlaneShares, bool], Access] = {}
+        self._accesses: dict[tuple[frozenset[int], PlaneShares, bool], NicAssignment] = {}
 
     @cached_property
     def rings(self) -> Rings:
@@ -87,7 +87,7 @@ class Team:
         distance = interior.distance(self.members, self.members)
         return bool(distance.max() < LAYER_DISTANCE and not (distance == 1).any())
 
-    def access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> Access:
+    def access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> NicAssignment:
         """Return its use of the ports on some planes, with the planes' shares if they are agreed.
 
         `pooled` traffic, a ring's, goes to each port by its rate. Otherwise each GPU has an equal
@@ -107,7 +107,7 @@ class Team:
             rates[int(plane)] = rates.get(int(plane), 0.0) + float(weight)
         return rates
 
-    def _access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> Access:
+    def _access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> NicAssignment:
         interior = self.interior
         allowed = {plane for plane, _ in agreed} or planes
         ports = np.flatnonzero([plane in allowed for plane in interior.port_planes.tolist()])
@@ -134,9 +134,11 @@ class Team:
         for number, share in agreed:
             shares[plane == number] *= share / shares[plane == number].sum()
         order = np.lexsort(((np.arange(self.size) @ heads).round(9), plane))
-        is_near = bool(distance.min(axis=0).max() <= Layer.THROUGH_CPU * LAYER_DISTANCE + 2)
+        is_near = bool(distance.min(axis=0).max() <= IslandLayer.THROUGH_CPU * LAYER_DISTANCE + 2)
         owners = _fitted_to(owners, shares)
-        return Access(self, ports[order], shares[order], heads[:, order], owners[:, order], is_near)
+        return NicAssignment(
+            self, ports[order], shares[order], heads[:, order], owners[:, order], is_near
+        )
 
     def _port_GBps(self, ports: Ints, heads: Floats) -> Floats:
         """Return what each port can carry, given the host links of its NIC and of its heads."""

@@ -20,20 +20,20 @@ from designer.solver.collectives.constants import (
     link_tuning,
     slowest,
 )
-from designer.solver.collectives.placement import NoCommonPlaneError, Placement
+from designer.solver.collectives.local_groups import LocalGroup
+from designer.solver.collectives.placement import NoCommonPlaneError, RankPlacement
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.teams import Team
 
 
-class Survey:
+class RoutingContext:
     """A fabric's usable rates, delays, island shapes and cuts, each found when first needed."""
 
     def __init__(self, fabric: Fabric, merge_alike: bool = True) -> None:
         self.fabric, self._merge_alike = fabric, merge_alike
         self.cuts = Cuts(fabric)
-        self._islands: dict[bool, tuple[Islands, dict[tuple[int, bytes], Team]]] = {}
+        self._islands: dict[bool, tuple[Islands, dict[tuple[int, bytes], LocalGroup]]] = {}
 
-    def place(self, groups: Groups, pooled: bool) -> Placement:
+    def place(self, groups: Groups, pooled: bool) -> RankPlacement:
         """Seat some groups in islands, or in merged ones if no plane of the network joins them."""
         placement = self.seat(groups)
         try:
@@ -42,12 +42,12 @@ class Survey:
             return self.seat(groups, merged=True)
         return placement
 
-    def seat(self, groups: Groups, merged: bool = False) -> Placement:
+    def seat(self, groups: Groups, merged: bool = False) -> RankPlacement:
         """Seat some groups, whether or not the network joins them."""
         if merged not in self._islands:
             self._islands[merged] = Islands(self.fabric, merged, self._merge_alike), {}
         islands, teams = self._islands[merged]
-        return Placement(islands, groups, self.usable_GBps, teams)
+        return RankPlacement(islands, groups, self.usable_GBps, teams)
 
     @cached_property
     def gpu_tunings(self) -> dict[int, PartTuning]:

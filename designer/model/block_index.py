@@ -27,7 +27,7 @@ class Member:
     count: int | None
     first_slot: int
     first_instance: int
-    inner: "Shape | None" = None
+    inner: "BlockIndex | None" = None
 
     @property
     def slots_each(self) -> int:
@@ -42,13 +42,13 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Selection:
+class ComponentRange:
     """What a name or a range stands for: the members on its path, and the indices of each."""
 
     steps: tuple[tuple[Member, Sequence[int]], ...]
 
     @property
-    def inner(self) -> "Shape | None":
+    def inner(self) -> "BlockIndex | None":
         """The shape of what is selected, or None when that is a part."""
         return self.steps[-1][0].inner
 
@@ -76,7 +76,7 @@ def _outer_sum(axes: list[tuple[int, int, Sequence[int]]]) -> NDArray[np.int64]:
 
 
 @dataclass
-class Shape:
+class BlockIndex:
     """The members of one block, with their places in its numbering."""
 
     scope: Scope
@@ -85,11 +85,11 @@ class Shape:
     members: dict[str, Member] = field(default_factory=dict)
     _ordered: list[Member] = field(default_factory=list, repr=False)
     _ids_hold_slashes: bool = field(default=False, repr=False, compare=False)
-    _selected: dict[str, tuple[int, "Shape | None"] | None] = field(
+    _selected: dict[str, tuple[int, "BlockIndex | None"] | None] = field(
         default_factory=dict, repr=False, compare=False
     )
 
-    def add(self, member_id: str, count: int | None, inner: "Shape | None") -> Member:
+    def add(self, member_id: str, count: int | None, inner: "BlockIndex | None") -> Member:
         """Append a member, while the shape is being built."""
         member = Member(member_id, count, self.slots, self.instances, inner)
         self.members[member_id] = member
@@ -100,19 +100,19 @@ class Shape:
         self.instances += member.instances_each * (count or 1)
         return member
 
-    def select(self, text: str) -> Selection | None:
+    def select(self, text: str) -> ComponentRange | None:
         """Resolve a path such as `node[3]/gpu[0]`, or a range such as `node[0:8]/nic[*]`."""
         return next(self.readings(text), None)
 
-    def readings(self, text: str) -> Iterator[Selection]:
+    def readings(self, text: str) -> Iterator[ComponentRange]:
         """Yield each way to read a path. An id may hold `/` or `[`, so the literal one is first."""
         for step in self._steps(text):
-            yield Selection((step,))
+            yield ComponentRange((step,))
         for slash in re.finditer("/", text):
             for member, indices in self._steps(text[: slash.start()]):
                 if member.inner is not None:
                     for rest in member.inner.readings(text[slash.end() :]):
-                        yield Selection(((member, indices), *rest.steps))
+                        yield ComponentRange(((member, indices), *rest.steps))
 
     def _steps(self, text: str) -> Iterator[tuple[Member, Sequence[int]]]:
         member = self.members.get(text)
@@ -138,7 +138,7 @@ class Shape:
         found = self._one(name)
         return found[0] if found and found[1] is None else None
 
-    def _one(self, text: str) -> "tuple[int, Shape | None] | None":
+    def _one(self, text: str) -> "tuple[int, BlockIndex | None] | None":
         """Return the first slot and the inside of the single thing that `text` stands for."""
         if text not in self._selected:
             found = self.select(text)

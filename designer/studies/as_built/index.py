@@ -21,7 +21,7 @@ RATE_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
-class Difference:
+class Discrepancy:
     """A finding, with the changes that make the design as it was built."""
 
     rule: Rule
@@ -30,12 +30,12 @@ class Difference:
     links: tuple[Link, ...] = ()
 
 
-class Survey:
+class AsBuiltIndex:
     """One comparison. A host is known by its block instance: 0 in a design of one host."""
 
     def __init__(self, fabric: Fabric) -> None:
         self.fabric = fabric
-        self.differences: dict[tuple[str, object], Difference] = {}
+        self.differences: dict[tuple[str, object], Discrepancy] = {}
         self.is_checked = np.zeros(len(fabric.links.a), bool)
         self.link_types: dict[str, LinkType] = {}
         self.host_of = np.maximum(fabric.tiers.host_instance, 0 if self._is_one_host else -1)
@@ -115,7 +115,7 @@ class Survey:
     ) -> None:
         """Record a difference. One link that two dumps show to be slow is told once."""
         path = () if link is None else self.fabric.link_origin(link).path
-        difference = Difference(
+        difference = Discrepancy(
             rule, Issue(where, message, fix, path), tuple(patches), tuple(links)
         )
         self.differences.setdefault((rule.id, message if link is None else where), difference)

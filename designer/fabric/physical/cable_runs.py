@@ -29,7 +29,7 @@ REACH_TOLERANCE = 1 + 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Runs:
+class CableRuns:
     """One row for each link."""
 
     medium_ids: tuple[str, ...]
@@ -73,7 +73,7 @@ def _margin_line(build: Build) -> tuple[float, float]:
     return channel.budget_dB - channel.fixed_dB, channel.dB_per_m / (demand.retimers + 1)
 
 
-def lay_runs(fabric: "Fabric") -> Runs:
+def lay_runs(fabric: "Fabric") -> CableRuns:
     """Give each link its length and medium. With neither stated nor placed, it adds nothing.
 
     Method: links are sorted into kinds, whose figures Python works out once each. A kind on `auto`
@@ -98,7 +98,7 @@ def lay_runs(fabric: "Fabric") -> Runs:
     numbers = {medium_id: number for number, medium_id in enumerate(media)}
     medium = np.array([numbers.get(b.medium_id or "", NONE) for b in builds], np.int32)[build]
     fixed_ns, ns_per_m = np.array([(b.fixed_ns, b.ns_per_m) for b in builds]).reshape(-1, 2).T
-    return Runs(
+    return CableRuns(
         medium_ids=tuple(media),
         media=tuple(media.values()),
         medium=medium,

@@ -27,7 +27,7 @@ def routing_work(graph: CutGraph, sources: int) -> int:
     return _SUMS_TO_ROUTE_AN_EDGE * (sources * len(graph.a) + 20_000)
 
 
-def best_hope(graph: CutGraph) -> float:
+def routing_bound_estimate(graph: CutGraph) -> float:
     """Estimate the floor that routing would give if it loaded all edges evenly."""
     sample = graph.units[:: max(1, len(graph.units) // 16)]
     hops = dijkstra(graph.matrix, indices=sample, unweighted=True)[:, graph.units]

@@ -12,7 +12,7 @@ def spectral_work(graph: CutGraph) -> int:
     return graph.size**3 // 10
 
 
-def spectral_floor(graph: CutGraph) -> float:
+def spectral_bound(graph: CutGraph) -> float:
     """Return a floor under every balanced cut of a connected graph.
 
     Proof: a cut is x'Lx for x of zeros and ones. Letting free nodes take any value (a Schur

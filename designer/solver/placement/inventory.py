@@ -8,10 +8,10 @@ import numpy as np
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.housing import Uses
+from designer.fabric.physical.enclosures import Uses
 from designer.fabric.physical.media_choice import auto_media, ladder
 from designer.fabric.tiers import joined
-from designer.model.shape import join_path
+from designer.model.block_index import join_path
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.power.result import Power
 
@@ -37,7 +37,7 @@ class Series:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class RackInventory:
     """A *thing* is a box outside any frame, with the box's number, or a frame, numbered after."""
 
     series: tuple[Series, ...]
@@ -51,7 +51,7 @@ class Survey:
     cables: Ints
 
 
-def survey(fabric: Fabric, power: Power) -> Survey:
+def survey(fabric: Fabric, power: Power) -> RackInventory:
     """List what can be racked. Cost: linear in the links, times the tiers of switches."""
     housing, floor, links = fabric.housing, fabric.floor, fabric.links
     size = housing.size + len(housing.is_frame)
@@ -64,7 +64,7 @@ def survey(fabric: Fabric, power: Power) -> Survey:
     spare_w = _dearer_media_w(fabric, power, apart)
     by_box = (floor.box_units, power.box_peak_w + spare_w, power.box_air_w + spare_w, floor.box_kg)
     loads = np.array([np.bincount(of_box, load, size) for load in by_box], float)
-    return Survey(_series(fabric, level), level, loads, a, b, cables)
+    return RackInventory(_series(fabric, level), level, loads, a, b, cables)
 
 
 def _levels(has_gpus: Bools, a: Ints, b: Ints) -> Ints:
@@ -149,7 +149,7 @@ def _named_things(
             yield from _named_things(inner, name, of_instance, of_slot, is_frame)
 
 
-def pods(found: Survey, hosts: Series, leaves: Series) -> int:
+def pods(found: RackInventory, hosts: Series, leaves: Series) -> int:
     """Return into how many separate groups the cables between two series divide the hosts."""
     joins = np.isin(found.a, hosts.present) & np.isin(found.b, leaves.present)
     labels = joined(np.arange(len(found.level)), found.a[joins], found.b[joins])

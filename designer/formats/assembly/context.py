@@ -21,7 +21,7 @@ from designer.model.wiring import Link
 # How many links a component takes, by link type and the lanes it is narrowed to, if any.
 Needs = Counter[tuple[str, int | None]]
 
-_MOST_PLACES = 64
+_MAX_PLACES = 64
 _GROWS_WITH_PORTS = ("power_w", "core_power_w", "idle_power_w", "price_usd", "rack_units")
 _SHRINKS_WITH_PORTS = ("air_resistance_K_per_W", "liquid_resistance_K_per_W")
 
@@ -35,7 +35,7 @@ def needs_of(links: Iterable[Link]) -> dict[str, Needs]:
     return dict(needs)
 
 
-class Workbench:
+class ImportContext:
     """The definitions and assumptions of the design being made."""
 
     def __init__(self, options: ImportOptions) -> None:
@@ -58,7 +58,7 @@ class Workbench:
     def assume(self, text: str, option: str | None = None, where: Iterable[str] = ()) -> None:
         """Record an assumption once, unless the user has settled it by its option."""
         if option is None or getattr(self.options, option) is None:
-            places = tuple(where)[:_MOST_PLACES]
+            places = tuple(where)[:_MAX_PLACES]
             self._assumptions.setdefault(text, Assumption(text=text, where=places, option=option))
 
     def stand_in(self, part_id: str, reason: str, guesses_links: bool = False) -> str:

@@ -19,7 +19,7 @@ ALL_REDUCE_BYTES = 2**30
 
 
 @dataclass(frozen=True)
-class TierLeft:
+class ResidualBisection:
     """One tier's bisection after a failure, in the largest connected group."""
 
     GBps: float
@@ -28,7 +28,7 @@ class TierLeft:
 
 
 @dataclass(frozen=True)
-class DomainLeft:
+class ResidualDomain:
     """The usable GPUs of one scale-up domain, which is named by its first GPU."""
 
     domain: str
@@ -41,17 +41,17 @@ class State:
     """What still works. A usable GPU is in the largest connected group, and has kept its host."""
 
     usable_gpus: int
-    bisection: dict[Tier, TierLeft]
+    bisection: dict[Tier, ResidualBisection]
     all_reduce_busbw_GBps: float | None
     """An estimate, at 1 GiB over the usable GPUs."""
 
     @property
-    def headline(self) -> TierLeft | None:
+    def headline(self) -> ResidualBisection | None:
         return next(reversed(self.bisection.values()), None)
 
 
 @dataclass(frozen=True)
-class Harm:
+class FailureImpact:
     """A failure's state, against the healthy one."""
 
     loss: float
@@ -63,11 +63,11 @@ class Harm:
     """Those of the lost that work, but are cut off or have no host left."""
     all_reduce_loss: float | None
     left: State
-    domains: tuple[DomainLeft, ...]
+    domains: tuple[ResidualDomain, ...]
     """Only those that lost a usable GPU."""
 
 
-class Damage:
+class FailureAnalyzer:
     """Measures failures of one fabric. Each is an edit, expanded and solved like any design."""
 
     def __init__(self, fabric: Fabric, with_collectives: bool = True) -> None:
@@ -77,7 +77,7 @@ class Damage:
         self._usable = self._whole.gpus
         self.healthy = self._state(self._whole, self._usable)
 
-    def of(self, ids: Sequence[str]) -> Harm:
+    def of(self, ids: Sequence[str]) -> FailureImpact:
         """Return the harm of failing these together."""
         # A failure keeps every component's row, so the arrays of both fabrics line up.
         broken = expand(with_failed(self.fabric, ids))
@@ -88,7 +88,7 @@ class Damage:
         losses = {"gpus": gpus_lost / max(1, len(self._usable))} | self._tier_losses(after, left)
         worst = max(losses, key=losses.__getitem__)
         before, now = self.healthy.all_reduce_busbw_GBps, left.all_reduce_busbw_GBps
-        return Harm(
+        return FailureImpact(
             loss=losses[worst],
             loss_in=worst if losses[worst] else None,
             gpus_lost=gpus_lost,
@@ -100,7 +100,7 @@ class Damage:
 
     def _state(self, fabric: Fabric, usable: Ints) -> State:
         tiers = {
-            tier: TierLeft(cut.GBps or 0.0, cut.lower_GBps or 0.0, cut.per_gpu_GBps or 0.0)
+            tier: ResidualBisection(cut.GBps or 0.0, cut.lower_GBps or 0.0, cut.per_gpu_GBps or 0.0)
             for tier, cut in solve_bisection(fabric).tiers.items()
         }
         busbw = None
@@ -121,12 +121,12 @@ class Damage:
                 losses[tier] = _share_lost(before.per_gpu_GBps, left.bisection[tier].per_gpu_GBps)
         return losses
 
-    def _domains_left(self, lost: Ints) -> tuple[DomainLeft, ...]:
+    def _domains_left(self, lost: Ints) -> tuple[ResidualDomain, ...]:
         domain = self._whole.tiers.domain
         _, first, sizes = np.unique(domain[self._usable], return_index=True, return_counts=True)
         gone = np.bincount(domain[lost], minlength=len(sizes))
         return tuple(
-            DomainLeft(
+            ResidualDomain(
                 self.fabric.component_id(self._usable[first[d]]),
                 int(sizes[d]),
                 int(sizes[d] - gone[d]),

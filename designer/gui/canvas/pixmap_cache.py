@@ -15,10 +15,10 @@ from designer.gui.canvas.painter import paint_shapes
 ShapesIn = Callable[[Bounds, float], Iterable[Shape]]
 
 _DOT_PITCH = 32.0
-_LEAST_DOT_PITCH_PX = 14.0
+_MIN_DOT_PITCH_PX = 14.0
 
 
-class Layer:
+class PixmapCache:
     """Keeps a pixmap of the view. A pan scrolls it and paints only the strips that come in."""
 
     def __init__(self, shapes_in: ShapesIn) -> None:
@@ -67,7 +67,7 @@ class Layer:
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
             area = camera.area(painter.worldTransform().mapRect(QRectF(strip)))
             painter.setWorldTransform(camera.transform)
-            if ground and _DOT_PITCH * camera.zoom >= _LEAST_DOT_PITCH_PX:
+            if ground and _DOT_PITCH * camera.zoom >= _MIN_DOT_PITCH_PX:
                 _paint_dots(painter, area, camera.zoom, ground)
             paint_shapes(painter, self._shapes_in(area, camera.zoom))
 

@@ -7,15 +7,14 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from designer.drawing.annotations import frame_bounds, note_bounds
-from designer.drawing.arranging.placing import MOST_BOXES_PINNED, stays_automatic
+from designer.drawing.arranging.placing import MAX_BOXES_PINNED, stays_automatic
 from designer.drawing.badges import Badges, badges_of
-from designer.drawing.level import Level
+from designer.drawing.level import LevelGraph
 from designer.drawing.overlays import Colouring, colouring, figure_shown_by, pointing_at
 from designer.drawing.painting import Painting
 from designer.drawing.palette import PALETTES, Palette
 from designer.drawing.scene import Scene, scene_of
-from designer.editing.level import Level as EditedLevel
-from designer.editing.level import Made
+from designer.editing.level import EditScope, Made
 from designer.fabric.arrays import Floats, Ints
 from designer.gui.document import Document, Selection
 from designer.gui.theme import current_theme, themes
@@ -24,10 +23,10 @@ from designer.model.edits import Edit, KeyPath, Put, Step, apply_edit
 from designer.model.errors import InputError
 
 Rows = Iterable[int] | Ints
-Make = Callable[[EditedLevel], Edit | Made]
+Make = Callable[[EditScope], Edit | Made]
 
 # Links go along with their boxes anyway, and naming very many of them is slow.
-_MOST_LINKS_BESIDE_BOXES = 2000
+_MAX_LINKS_BESIDE_BOXES = 2000
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Picked:
         return zip(vars(self).values(), vars(other).values(), strict=True)
 
 
-class Stage(QObject):
+class SceneModel(QObject):
     """Works everything out when it is first asked for, so a hidden canvas costs nothing."""
 
     changed = Signal()
@@ -90,7 +89,7 @@ class Stage(QObject):
         return scene
 
     @property
-    def level(self) -> Level:
+    def level(self) -> LevelGraph:
         return self.scene.level
 
     @property
@@ -123,7 +122,7 @@ class Stage(QObject):
     def pick(self, picked: Picked) -> None:
         level = self.level
         links = level.links_in(list(picked.wires))
-        if picked.boxes and len(links) > _MOST_LINKS_BESIDE_BOXES:
+        if picked.boxes and len(links) > _MAX_LINKS_BESIDE_BOXES:
             picked, links = replace(picked, wires=()), links[:0]
         ids = (
             tuple(map(level.box_id, picked.boxes)),
@@ -153,13 +152,13 @@ class Stage(QObject):
     def layout_path(self, *keys: str | int) -> KeyPath:
         return (*scope_path(self.level.scope), "layout", *keys)
 
-    def edited_level(self, steps: tuple[Step, ...] = ()) -> EditedLevel:
+    def edited_level(self, steps: tuple[Step, ...] = ()) -> EditScope:
         """Return where edits are made, after some steps that change only the layout."""
         document, fabric = self.document, self.document.fabric
         if steps:
             fabric = replace(fabric, design=apply_edit(document.design, Edit("", steps)))
         alone = bool(document.instance) and not document.edits_all_instances
-        return EditedLevel(fabric, document.instance, alone)
+        return EditScope(fabric, document.instance, alone)
 
     def edit(self, make: Make) -> bool:
         """Make an edit as `edit_or_raise` does, or have the window say why it cannot be made."""
@@ -190,7 +189,7 @@ class Stage(QObject):
         names, saved = scene.level.boxes.names, scene.layout.positions
         new = _by_name(names, rows, scene.centres[rows] if centres is None else centres)
         placed = sum(name in saved or name in new for name in names)
-        if len(names) <= MOST_BOXES_PINNED or not stays_automatic(len(names), placed):
+        if len(names) <= MAX_BOXES_PINNED or not stays_automatic(len(names), placed):
             rest = np.flatnonzero([name not in saved for name in names])
             new = _by_name(names, rest, scene.centres[rest]) | new
         return (Put(self.layout_path("positions"), saved | new),) if new else ()

@@ -29,7 +29,7 @@ class _Layer:
     capacity: Floats
 
 
-def hub_floor(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats]:
+def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats]:
     """Return a floor under every balanced cut, and what each unit sends per GPU.
 
     Proof: whichever side a hub takes, units with at least half of the GPUs are on the other, and
@@ -75,7 +75,7 @@ def _layers(graph: CutGraph, hierarchy: Hierarchy) -> list[_Layer]:
     return [_Layer(tails[own], heads[own], graph.capacity[own]) for own in chosen if len(own)]
 
 
-def without_insides(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
+def contract_nodes(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
     """Return the graph with each unit joined straight to its leaves, by what it can send them.
 
     No cut of it is larger than the same cut of the real graph, so its floors hold for both.

@@ -10,7 +10,7 @@ from designer.solver.bisection.enumeration import ENTRIES_AT_ONCE, STAGE, least_
 from designer.solver.bisection.graph import CutGraph
 
 LISTED_NODES = 32
-MOST_SPARE_NODES = 10
+MAX_SPARE_NODES = 10
 _NODES_AT_ONCE = 10
 
 

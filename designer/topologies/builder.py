@@ -13,11 +13,11 @@ from designer.model.wiring import Component, Link, Pattern, Selector, WiringRule
 Point = tuple[float, float]
 
 # Beyond this, positions would outweigh the design; the canvas lays it out by itself.
-MOST_PLACED = 256
+MAX_PLACED = 256
 
 
 @dataclass(frozen=True)
-class Cable:
+class CableSpec:
     """How two ends are joined."""
 
     type: str
@@ -26,13 +26,13 @@ class Cable:
     default_length_m: float | None = 0.3
 
     @classmethod
-    def unplaced(cls, link_type: str, medium: str, usual_m: float) -> "Cable":
+    def unplaced(cls, link_type: str, medium: str, usual_m: float) -> "CableSpec":
         """Return a cable whose usual length gives way to the real one, once its ends are placed."""
         return cls(link_type, medium, None, usual_m)
 
 
 @dataclass
-class Sketch:
+class BlockBuilder:
     """Collects components, wiring and positions."""
 
     components: list[Component] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Sketch:
         pattern: Pattern,
         sources: Selector,
         targets: Selector | None,
-        cable: Cable,
+        cable: CableSpec,
         count: int = 1,
         groups: int = 1,
     ) -> None:
@@ -65,7 +65,7 @@ class Sketch:
             WiringRule(pattern=pattern, count=count, groups=groups, **ends | vars(cable))
         )
 
-    def link(self, a: str, b: str, cable: Cable, count: int = 1) -> None:
+    def link(self, a: str, b: str, cable: CableSpec, count: int = 1) -> None:
         """Add one bundle."""
         self.links.append(Link(between=(a, b), count=count, **vars(cable)))
 

@@ -24,8 +24,8 @@ TREE_PROOF = "Working up the tree of switches covered every way to share the GPU
 
 # The programme recurses once for each level.
 _DEEPEST = 40
-_MOST_NODES_TO_NAME = 12
-_MOST_TABLE_CELLS = 4_000_000
+_MAX_NODES_TO_NAME = 12
+_MAX_TABLE_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +45,11 @@ class Grouping:
         sizes = np.bincount(self.group[self.group != NONE])
         if not self.names_nodes:
             return float((sizes.max() + 1) * shares * (shares / 2 + sizes.max() + 1))
-        if sizes.max() > _MOST_NODES_TO_NAME:
+        if sizes.max() > _MAX_NODES_TO_NAME:
             return np.inf
         states = 2**sizes
         pairs = (states * states[self.parent])[self.parent != NONE]
-        if max(states.max() * shares, pairs.sum() / 4) > _MOST_TABLE_CELLS:
+        if max(states.max() * shares, pairs.sum() / 4) > _MAX_TABLE_CELLS:
             return np.inf
         return float(shares * (states.max() * shares / 2 + pairs.max()))
 
@@ -90,7 +90,7 @@ class _Table:
     """Given a row and a column, lists the units that are on the smaller side."""
 
 
-def tree_floor(graph: CutGraph, grouping: Grouping) -> tuple[float, Bools]:
+def tree_dp_bound(graph: CutGraph, grouping: Grouping) -> tuple[float, Bools]:
     """Return a floor under every balanced cut, and the units of the split that sets it."""
     programme = _Programme(graph, grouping)
     table = programme.below(int(np.flatnonzero(grouping.parent == NONE)[0]))

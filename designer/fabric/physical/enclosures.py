@@ -8,10 +8,10 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
+from designer.model.block_index import BlockIndex, Member
 from designer.model.design import Scope
 from designer.model.edits import KeyPath
 from designer.model.placement import Enclosure
-from designer.model.shape import Member, Shape
 
 if TYPE_CHECKING:
     from designer.fabric.fabric import Fabric
@@ -20,7 +20,7 @@ _PLAIN = Enclosure.model_construct()
 
 
 @dataclass(frozen=True, eq=False)
-class Housing:
+class Enclosures:
     """Every component is in one box.
 
     A box is a chassis, a host or a lone board; or a part with rack units; or else whatever lies
@@ -70,7 +70,7 @@ class Housing:
         )
 
 
-def find_housing(fabric: "Fabric") -> Housing:
+def find_housing(fabric: "Fabric") -> Enclosures:
     """Put every component in its box. Cost: linear in the components."""
     scope = fabric.netlist.instances.scope
     enclosures = (*(block.enclosure or _PLAIN for block in fabric.blocks), _PLAIN)
@@ -96,7 +96,7 @@ def find_housing(fabric: "Fabric") -> Housing:
     is_part = keys >= len(scope)
     instance, component = np.where(is_part, NONE, keys), np.where(is_part, keys - len(scope), NONE)
     box_frame = frame[np.where(is_part, around[component], instance)]
-    return Housing(
+    return Enclosures(
         box=box,
         instance=instance,
         component=component,
@@ -141,7 +141,7 @@ def with_descendants(fabric: "Fabric", own: Floats) -> Floats:
 class Uses:
     """All the instances of one block, with the first slot of each."""
 
-    shape: Shape
+    shape: BlockIndex
     instances: Ints
     first_slots: Ints
 
