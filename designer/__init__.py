@@ -3,14 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from designer.version import __version__
+
 if TYPE_CHECKING:
-    from designer.api import load, save, solve
+    from designer.api.files import load, save
+    from designer.api.solve import solve
     from designer.formats.writers.graphs import to_networkx
     from designer.model.design import Design
     from designer.model.errors import InputError
     from designer.solver.solution import Solution
 
-__version__ = "0.1.0"
 __all__ = [
     "Design",
     "InputError",
@@ -27,9 +29,9 @@ _HOMES = {
     "Design": "designer.model.design",
     "InputError": "designer.model.errors",
     "Solution": "designer.solver.solution",
-    "load": "designer.api",
-    "save": "designer.api",
-    "solve": "designer.api",
+    "load": "designer.api.files",
+    "save": "designer.api.files",
+    "solve": "designer.api.solve",
     "to_networkx": "designer.formats.writers.graphs",
 }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
-from designer import api
+import designer
 from designer.gui.dialogs.generator import generate_dialog
 from designer.gui.shell.commands import choose_theme
 from designer.gui.shell.window import MainWindow
@@ -60,12 +60,12 @@ def main(folder: Path) -> None:
     shoot(dialog, folder / "generator.png")
     dialog.close()
 
-    server = apply_edit(api.load("dgx-h100"), Edit("", (Put(("budgets",), _BUDGETS),)))
+    server = apply_edit(designer.load("dgx-h100"), Edit("", (Put(("budgets",), _BUDGETS),)))
     window.open_design(server, unsaved=False)
     shoot_design(window, folder / "window.png")
 
     choose_theme(window, "dark")
-    window.open_design(api.load("cluster", nodes=16), unsaved=False).show_overlay("cut")
+    window.open_design(designer.load("cluster", nodes=16), unsaved=False).show_overlay("cut")
     shoot_design(window, folder / "window-dark.png")
     window.close()
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, JsonOption, note, print_json, show, styled, table
 from designer.cli.prices import priced
 from designer.fabric.expand import expand
@@ -29,7 +29,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Print the bill of materials, capital cost by category and the cost of ownership."""
-    design = api.load(file)
+    design = designer.load(file)
     fabric = expand(design if prices is None else priced(design, prices))
     cost = solve_cost(fabric, solve_power(fabric))
     if out is not None:

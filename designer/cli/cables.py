@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, JsonOption, note, print_json, progress, write
 from designer.fabric.expand import expand
 from designer.formats.tables import csv_text
@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Print every cable as CSV: both ends with port, rack and unit, its medium and its length."""
     with progress():
-        cables = list(cable_schedule(expand(api.load(file))))
+        cables = list(cable_schedule(expand(designer.load(file))))
     rows = (cable.row() for cable in cables)
     if out is not None:
         write_atomically(out, csv_text(CABLE_COLUMNS, rows))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli import console
 from designer.fabric.expand import expand
 from designer.formats.nccl_tests import read_log
@@ -47,7 +47,7 @@ def command(
         fix = "Write `calibrate FILE LOG...`, or `calibrate --published FOLDER`."
         raise InputError("give a design and its logs, or else a folder of published runs.", fix)
     with console.progress():
-        design = api.load(file)
+        design = designer.load(file)
         fabric = expand(design)
         sweeps = [sweep for path in logs for sweep in read_log(path, collective)]
         overlays = [overlay(fabric, sweep, algorithm) for sweep in sweeps]
@@ -57,7 +57,7 @@ def command(
             _show_overlay(each)
     if fitted is not None and output is not None:
         fitted.require_sound()
-        api.save(apply_edit(design, fitted.edit), output)
+        designer.save(apply_edit(design, fitted.edit), output)
     if json:
         console.print_json({"sweeps": overlays, "fit": fitted})
     elif fitted is not None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import JsonOption, note, print_json, progress, show, styled, write
 from designer.cli.findings import budget_table, finding_lines
 from designer.model.errors import InputError
@@ -58,7 +58,7 @@ def command(
             f"{tolerance} is no tolerance.", "Give a percentage of 0 or more.", "--tolerance"
         )
     with progress():
-        old = api.solve(api.load(baseline)) if baseline is not None else None
+        old = designer.solve(designer.load(baseline)) if baseline is not None else None
         gate = Gate(old, tolerance, built or (), warnings_as_errors)
         results = [check_file(file, gate) for file in files]
     # A design that does not open is never set against the dumps, which are inputs all the same.

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from designer import api
+import designer
 from designer.cli import console
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
@@ -20,6 +20,7 @@ from designer.model.units import (
     size_text,
     time_text,
 )
+from designer.session import with_failures
 from designer.solver.collectives import (
     ALGORITHMS,
     COLLECTIVES,
@@ -72,7 +73,7 @@ def command(
     is_free = not algorithm or algorithm.casefold() == "auto"
     forced = None if is_free else known_name(str(algorithm), ALGORITHMS, "algorithm")
     with console.progress():
-        fabric = expand_to_solve(api.with_failures(api.load(file), fail or ()))
+        fabric = expand_to_solve(with_failures(designer.load(file), fail or ()))
         groups = [_parse_ranks(text) for text in ranks or ()]
         groups = groups or [choose_ranks(fabric, gpus, per_node)]
         if kind.casefold() == _COPY:

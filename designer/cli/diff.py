@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import JsonOption, print_json, progress, show, styled, table
 from designer.fabric.expand import expand
+from designer.session import Session
 from designer.studies.figure_diff import FigureChange, compare
 from designer.studies.hardware_diff import Difference, differences, quantity_changes
 
@@ -23,8 +24,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Show what changed in the hardware and in the figures. Canvas moves are ignored."""
-    fabrics = expand(api.load(old)), expand(api.load(new))
-    solver = api.Solver()
+    fabrics = expand(designer.load(old)), expand(designer.load(new))
+    solver = Session()
     with progress():
         figures = compare(*map(solver.solve_fabric, fabrics))
     written, quantities = differences(*fabrics), quantity_changes(*fabrics)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, JsonOption, note, print_json, progress, show, write
 from designer.formats.exporting import WRITERS, export, export_to
 
@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Write a design for another tool. What the format cannot express goes to standard error."""
     with progress():
-        design = api.load(file)
+        design = designer.load(file)
         if output == Path("-"):
             exported = export(design, to)
             write(exported.text)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import (
     DesignArgument,
     JsonOption,
@@ -55,7 +55,7 @@ def command(
     """Rank every single failure by harm, and estimate interruptions from failure rates."""
     values = (checkpoint_s, restart_s, repair_h, software_fit_per_gpu, samples, seed)
     operations = _operations(dict(zip(Operations.model_fields, values, strict=True)))
-    fabric = expand_to_solve(api.load(file))
+    fabric = expand_to_solve(designer.load(file))
     with progress():
         if fail:
             damage = FailureAnalyzer(fabric)

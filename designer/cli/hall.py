@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, JsonOption, note, print_json, progress, show, table
 from designer.cli.site import RackKwOption, RackUnitsOption, with_site
 from designer.model.errors import InputError
@@ -37,7 +37,7 @@ def command(
     Options replace the limits under "site" in the design.
     """
     design = with_site(
-        api.load(file),
+        designer.load(file),
         mw=mw,
         facility_mw=facility_mw,
         positions=positions,
@@ -61,5 +61,5 @@ def command(
     if out is not None:
         if fit.design is None:
             raise InputError("there is no cluster to write.", "Leave out -o.", file=str(out))
-        api.save(fit.design, out)
+        designer.save(fit.design, out)
         note(f"Wrote {out}.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, JsonOption, print_json, show, styled, table
 from designer.fabric.expand import expand
 from designer.model.errors import InputError
@@ -33,7 +33,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Print watts, pJ/bit and dollars per lane, link, tier and GB/s, with reach and loss margin."""
-    design = api.load(file)
+    design = designer.load(file)
     if not isfinite(length_m) or length_m < 0:
         raise InputError(f"{length_m:g} is not a length.", "Use 0 or more.", "--length-m")
     if compare:

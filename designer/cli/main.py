@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from designer import __version__
 from designer.cli.console import note, write
 from designer.model.errors import InputError, nearest
 from designer.model.inputs import guarding_inputs
+from designer.version import __version__
 
 PROGRAM = "fabric-designer"
 DEBUG_VARIABLE = "FABRIC_DESIGNER_DEBUG"

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, progress, show, table
 from designer.cli.site import RackKwOption, RackUnitsOption, with_site
 from designer.fabric.expand import expand
@@ -43,20 +43,20 @@ def command(
     ] = None,
 ) -> None:
     """Put boxes in racks and racks in rows, within units, power and weight, with short cables."""
-    design = with_site(api.load(file), rack_kw=rack_kw, rack_units=rack_units)
+    design = with_site(designer.load(file), rack_kw=rack_kw, rack_units=rack_units)
     if board is not None:
         if board != "." and board not in design.blocks:
             raise InputError(
                 f'no block is named "{board}".', suggest(board, design.blocks, 'use "."'), "--board"
             )
-        api.save(apply_edit(design, place_board(design, None if board == "." else board)), out)
+        designer.save(apply_edit(design, place_board(design, None if board == "." else board)), out)
         show(f"Wrote {out}.")
         return
     with progress():
         if auto_media:
             design = apply_edit(design, follow_placement(expand(design)))
         design = apply_edit(design, place_racks(expand(design)))
-        api.save(design, out)
+        designer.save(design, out)
         fabric = expand(design)
         power, runs, cabled = solve_power(fabric), fabric.runs, cabled_links(fabric)
     rows = []

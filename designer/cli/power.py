@@ -1,6 +1,6 @@
 """`power`: power from chips to the hall, and the heat that it makes."""
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, JsonOption, print_json, show, styled, table
 from designer.fabric.expand import expand
 from designer.solver.power import solve_power
@@ -10,7 +10,7 @@ from designer.solver.thermal import solve_thermal
 
 def command(file: DesignArgument, as_json: JsonOption = False) -> None:
     """Print idle, typical and peak power by part, box and rack, with flows and temperatures."""
-    fabric = expand(api.load(file))
+    fabric = expand(designer.load(file))
     power = solve_power(fabric)
     rows, thermal = roll_up(fabric, power), solve_thermal(fabric, power)
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import DesignArgument, note, show
 from designer.fabric.expand import expand
 from designer.formats.price_list import match_price_list
@@ -24,8 +24,8 @@ def command(
     ],
 ) -> None:
     """Store a price list in a design, in place of our estimates."""
-    design = priced(api.load(file), price_list)
-    api.save(design, out)
+    design = priced(designer.load(file), price_list)
+    designer.save(design, out)
     fabric = expand(design)
     cost = solve_cost(fabric, solve_power(fabric))
     show(

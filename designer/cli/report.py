@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import note, progress
 
 
@@ -20,7 +20,7 @@ def command(
     from designer.report.publishing import check_file_type, publish
 
     check_file_type(out)
-    designs = [(Path(file).name, api.load(file)) for file in files]
+    designs = [(Path(file).name, designer.load(file)) for file in files]
     with progress():
         warnings = publish(designs, out)
     for line in (*warnings, f"Wrote {out}."):

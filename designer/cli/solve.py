@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import (
     DesignArgument,
     JsonOption,
@@ -42,9 +42,9 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Print bisection, latency, power, heat, cost, collective times and findings."""
-    design = api.load(file)
+    design = designer.load(file)
     with progress():
-        solution = api.solve(design, fail or ())
+        solution = designer.solve(design, fail or ())
     if as_json:
         print_json(solution.to_dict())
         return

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from designer import api
+import designer
 from designer.cli.console import (
     DesignArgument,
     JsonOption,
@@ -98,7 +98,7 @@ def command(
             "Name a .csv file in a folder that exists.",
             file=str(output),
         )
-    design, name = _with_workload(api.load(file), workload)
+    design, name = _with_workload(designer.load(file), workload)
     note_input(Path(file), "source")
     check_outputs(output, designs)
     study = Study(_with_settings(design, settings or []), name, collective, parse_size_bytes(size))
@@ -169,5 +169,5 @@ def _save_designs(designs: dict[Path, Design], folder: Path) -> None:
             f"the folder cannot be made: {error.strerror}.", "Name another.", file=str(folder)
         ) from None
     for path, design in designs.items():
-        api.save(design, path)
+        designer.save(design, path)
         note(f"Wrote {path}")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from designer import api
+import designer
 from designer.cli import console
 from designer.cli.text_tables import fitted
 from designer.fabric.fabric import Fabric
@@ -67,7 +67,7 @@ def command(
     as_json: console.JsonOption = False,
 ) -> None:
     """Estimate a training or inference job: its speed, memory, energy and cost."""
-    design = api.load(file)
+    design = designer.load(file)
     if save is not None and not Path(file).is_file():
         raise InputError(
             "a template cannot keep a workload.", "Make a file of it with `new`.", file=file
@@ -94,7 +94,9 @@ def command(
     except InputError as error:
         raise error.in_file(workload) from None
     if save is not None:
-        api.save(apply_edit(design, Edit("Save workload", (Put(("workloads", save), job),))), file)
+        designer.save(
+            apply_edit(design, Edit("Save workload", (Put(("workloads", save), job),))), file
+        )
         console.note(f'Saved as "{save}" in {file}.')
     (_print_json if as_json else _show)(job, estimate, studies)
 

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QListWidget, QListWidgetItem
 
-from designer import api
 from designer.gui.dialogs.file_choice import choose_files, file_stem
 from designer.gui.dialogs.messages import ask, show_error
 from designer.gui.document import Document
@@ -20,6 +19,7 @@ from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.report.publishing import publish
 from designer.report.writers import WRITERS
+from designer.topologies.registry import load_design
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow
@@ -95,7 +95,7 @@ class ReportDialog(QDialog):
     def _add_files(self) -> None:
         for path in choose_files(self, "Add"):
             try:
-                self._add(path.name, api.load(path))
+                self._add(path.name, load_design(path))
             except InputError as error:
                 show_error(self, error)
         self._show_readiness()

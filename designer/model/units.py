@@ -78,6 +78,14 @@ def money_text(usd: float | None) -> str:
     return f"-${amount}" if usd < 0 else f"${amount}"
 
 
+def short_money_text(usd: float) -> str:
+    """Write `$787 million`, since no total of this size is known to the dollar."""
+    for word, size in (("billion", 1e9), ("million", 1e6)):
+        if abs(usd) >= size:
+            return f"${number_text(usd / size, 3)} {word}"
+    return money_text(usd)
+
+
 def percent_text(share: float | None) -> str:
     """Write a share to three significant digits, so that a small one is not taken for none."""
     if share is None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from designer.drawing.palette import LIGHT
-from designer.model import units
-from designer.report import cells, scorecard
-from designer.report.document import (
+from designer.model import quantities, units
+from designer.model.quantities import Cell
+from designer.present import prose
+from designer.present.document import (
     Banner,
     Block,
-    Cell,
     Figure,
     Figures,
     Heading,
@@ -21,6 +21,7 @@ from designer.report.document import (
     Section,
     Table,
 )
+from designer.report import scorecard
 from designer.report.plots import rate_plot
 from designer.report.review import LONGEST_TITLE, PROGRAM
 from designer.report.sections import collectives
@@ -56,7 +57,7 @@ def comparison_report(subjects: Sequence[Subject], labels: Sequence[str]) -> Rep
         ),
     ]
     names = units.listed([subject.name for subject in subjects[1:]], 3)
-    title = cells.shortened(f"{subjects[0].name} against {names}", LONGEST_TITLE)
+    title = prose.shortened(f"{subjects[0].name} against {names}", LONGEST_TITLE)
     hashes = units.listed([own.short_hash for own in subjects], _MAX_HASHES_IN_STAMP)
     subtitle = f"{len(subjects)} designs, per GPU, per megawatt and per dollar"
     return Report("Design comparison", title, subtitle, f"{PROGRAM} · {hashes}", opening, sections)
@@ -84,7 +85,7 @@ def _side_by_side(subjects: Sequence[Subject]) -> Iterator[Block]:
 def _figure_cell(figure: headline.Figure | None) -> Cell:
     if figure is None:
         return Cell(units.MISSING)
-    return cells.quantity_of(figure.key)(figure.value, figure.estimated)
+    return quantities.quantity_of(figure.key)(figure.value, figure.estimated)
 
 
 def _collectives(subjects: Sequence[Subject]) -> Iterator[Block]:
@@ -125,7 +126,7 @@ def _per_gpu(subject: Subject, category: str) -> Cell:
     cost, gpus = subject.solution.cost, subject.solution.counts.gpu
     usd = cost.capex_usd_by_category.get(category)
     estimated = any(item.estimated for item in cost.items if item.category == category)
-    return cells.dollars(usd / gpus if usd and gpus else None, estimated)
+    return quantities.dollars(usd / gpus if usd and gpus else None, estimated)
 
 
 def _portrait(subject: Subject) -> Iterator[Block]:

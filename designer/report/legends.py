@@ -6,7 +6,8 @@ from designer.drawing.legend import Legend
 from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Rect, Text
 from designer.drawing.text_metrics import fitted, text_width
-from designer.report.document import ESTIMATE_MARK, Figure, Figures
+from designer.model.quantities import ESTIMATE_MARK
+from designer.present.document import Figure, Figures
 from designer.report.plots import WHOLE_PAGE
 
 # Two of this height fit on a page, with their captions.

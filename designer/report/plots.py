@@ -11,7 +11,7 @@ from designer.drawing.shapes import Drawing, Point, Polyline, Rect, Shape, Text
 from designer.drawing.text_metrics import fitted, text_width
 from designer.fabric.arrays import Floats
 from designer.model.units import number_text, size_text, time_text
-from designer.report.document import Figure
+from designer.present.document import Figure
 
 HALF_PAGE, WHOLE_PAGE = 330.0, 680.0
 

@@ -1,9 +1,8 @@
 """The report on one design."""
 
-from designer import __version__
 from designer.model.progress import report_progress
-from designer.report.cells import shortened
-from designer.report.document import Report
+from designer.present.document import Report
+from designer.present.prose import shortened
 from designer.report.sections.assumptions import assumptions_section
 from designer.report.sections.cables import cables_section
 from designer.report.sections.collectives import collectives_section
@@ -17,6 +16,7 @@ from designer.report.sections.racks import racks_section
 from designer.report.sections.summary import summary
 from designer.report.sections.workloads import workloads_section
 from designer.report.subject import Subject
+from designer.version import __version__
 
 PROGRAM = f"Fabric Designer {__version__}"
 LONGEST_TITLE = 110

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from math import isclose
 from typing import TypeVar
 
-from designer.model import units
-from designer.report import cells
-from designer.report.document import Cell, Listing, Point, Row, Table
+from designer.model import quantities, units
+from designer.model.quantities import Cell
+from designer.present.document import Listing, Point, Row, Table
 from designer.report.sections.summary import verdict_of
 from designer.report.subject import Subject
 from designer.report.uncertainty import ASSUMED, Measures, Ranged, measures_of, ratio
@@ -22,7 +22,7 @@ KEY = (
 )
 _COLUMNS, _LONGEST_NAME = 4, 40
 _MILLION = 1e6
-_pflops = cells.measured_in("PFLOP/s")
+_pflops = quantities.measured_in("PFLOP/s")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Line:
     """One thing that designs are compared on."""
 
     title: str
-    quantity: cells.Quantity
+    quantity: quantities.Quantity
     higher_is_better: bool | None
     """None for a matter of size, where neither is better."""
     read: Callable[[Measures], Ranged | None]
@@ -38,29 +38,34 @@ class Line:
 
 def _per_million(unit: Callable[[Measures], Ranged]) -> tuple[Line, ...]:
     return (
-        Line("GPUs", cells.number, True, lambda m: ratio(m.gpus, unit(m), _MILLION)),
+        Line("GPUs", quantities.number, True, lambda m: ratio(m.gpus, unit(m), _MILLION)),
         Line("Compute", _pflops, True, lambda m: ratio(m.tflops, unit(m), _MILLION / 1e3)),
         Line(
-            "Bisection", cells.bandwidth, True, lambda m: ratio(m.bisection_GBps, unit(m), _MILLION)
+            "Bisection",
+            quantities.bandwidth,
+            True,
+            lambda m: ratio(m.bisection_GBps, unit(m), _MILLION),
         ),
     )
 
 
-_ALL_REDUCE = Line("All-reduce bus bandwidth", cells.bandwidth, True, lambda m: m.all_reduce_GBps)
+_ALL_REDUCE = Line(
+    "All-reduce bus bandwidth", quantities.bandwidth, True, lambda m: m.all_reduce_GBps
+)
 _PER_MEGAWATT, _PER_DOLLAR = _per_million(lambda m: m.wall_w), _per_million(lambda m: m.capex_usd)
 _LINES = {
     "Whole design": (
-        Line("GPUs", cells.number, None, lambda m: m.gpus),
-        Line("Capital cost", cells.round_dollars, None, lambda m: m.capex_usd),
-        Line("Worst-case latency", cells.latency, False, lambda m: m.latency_ns),
+        Line("GPUs", quantities.number, None, lambda m: m.gpus),
+        Line("Capital cost", quantities.dollars, None, lambda m: m.capex_usd),
+        Line("Worst-case latency", quantities.latency, False, lambda m: m.latency_ns),
     ),
     "Per GPU": (
-        Line("Bisection", cells.bandwidth, True, lambda m: m.bisection_per_gpu_GBps),
+        Line("Bisection", quantities.bandwidth, True, lambda m: m.bisection_per_gpu_GBps),
         _ALL_REDUCE,
-        Line("Memory", cells.measured_in("GB"), True, lambda m: ratio(m.memory_GB, m.gpus)),
-        Line("Wall power", cells.watts, False, lambda m: ratio(m.wall_w, m.gpus)),
-        Line("Capital cost", cells.dollars, False, lambda m: ratio(m.capex_usd, m.gpus)),
-        Line("Cost of an hour", cells.dollars, False, lambda m: m.usd_per_gpu_hour),
+        Line("Memory", quantities.measured_in("GB"), True, lambda m: ratio(m.memory_GB, m.gpus)),
+        Line("Wall power", quantities.watts, False, lambda m: ratio(m.wall_w, m.gpus)),
+        Line("Capital cost", quantities.dollars, False, lambda m: ratio(m.capex_usd, m.gpus)),
+        Line("Cost of an hour", quantities.dollars, False, lambda m: m.usd_per_gpu_hour),
     ),
     "Per megawatt at the wall": _PER_MEGAWATT,
     "Per million dollars of capital": _PER_DOLLAR,
@@ -164,8 +169,7 @@ def _percent(own: Ranged, base: Ranged) -> float | None:
 def _cell(line: Line, own: Ranged | None) -> Cell:
     if own is None:
         return line.quantity(None)
-    shown = cells.rough(own.value) if own.estimated else own.value
-    return replace(line.quantity(shown, own.estimated), value=own.value)
+    return line.quantity(own.value, own.estimated)
 
 
 def _compared(line: Line, own: Ranged | None, base: Ranged | None) -> Cell:

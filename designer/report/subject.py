@@ -7,7 +7,6 @@ from hashlib import sha256
 
 import numpy as np
 
-from designer import api
 from designer.fabric.arrays import Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
@@ -18,6 +17,7 @@ from designer.model.storage import design_to_text
 from designer.model.units import counted
 from designer.report.failure_study import FailureStudy, study_failures
 from designer.rules.budgets import Verdict, judge_budgets
+from designer.session import Session
 from designer.solver.solution import Solution
 
 
@@ -94,4 +94,4 @@ class Subject:
 def solved(design: Design, label: str) -> Subject:
     """Solve a design. One with no name goes by `label`."""
     fabric = expand(design)
-    return Subject(design.name.strip() or label, fabric, api.Solver().solve_fabric(fabric))
+    return Subject(design.name.strip() or label, fabric, Session().solve_fabric(fabric))

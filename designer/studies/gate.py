@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from designer import api
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import read_json_text
@@ -14,8 +13,10 @@ from designer.rules.baseline import WORSE_THAN_BASELINE
 from designer.rules.budgets import Verdict, judge_budgets
 from designer.rules.checking import finding_of, in_order
 from designer.rules.registry import Issue
+from designer.session import Session
 from designer.solver.solution import Solution
 from designer.studies.figure_diff import FigureChange, compare
+from designer.topologies.registry import load_design
 
 DEFAULT_TOLERANCE_PERCENT = 1.0
 
@@ -55,8 +56,8 @@ class Checked:
 def check_file(file: str, gate: Gate) -> Checked:
     """Check a design file or a template. Bad input is returned, so that other files still run."""
     try:
-        design = api.load(file)
-        solution = api.solve(design)
+        design = load_design(file)
+        solution = Session().solve(design)
         as_built = _as_built(design, gate.built)
     except InputError as error:
         line = line_of_place(_text_of(file), error.place) if error.file in ("", file) else 1

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping
 from functools import partial
+from os import PathLike
 from pathlib import Path
 
 from designer.model.design import Design, TemplateUse
 from designer.model.edits import Drop, Edit, apply_edit
 from designer.model.errors import InputError, suggest
-from designer.model.storage import read_source_design
+from designer.model.storage import read_design, read_source_design
 from designer.model.structure import check_structure
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
 from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfly_of
@@ -39,6 +40,19 @@ def templates() -> list[Template]:
 def build_template(name: str, parameters: Mapping[str, object] | None = None) -> Design:
     """Return a template's design. Values may be text, as typed on a command line."""
     return build_or_advise(partial(_build, template(name)), parameters or {})
+
+
+def load_design(source: str | PathLike[str], /, **parameters: object) -> Design:
+    """Return the design in a file, or else the template of that name with `parameters` set."""
+    path = Path(source)
+    if str(source) in template_names() and (parameters or not path.is_file()):
+        return build_template(str(source), parameters)
+    if not path.suffix and len(path.parts) == 1 and not path.exists():
+        fix = suggest(str(source), template_names(), "give the path of a design file")
+        raise InputError("there is no such file or template.", fix, file=str(source))
+    if parameters:
+        raise InputError("only a template takes parameters.", "Leave them out.", file=str(source))
+    return read_design(path)
 
 
 def _build(chosen: Template, parameters: Mapping[str, object]) -> Design:

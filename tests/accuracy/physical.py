@@ -5,7 +5,7 @@ Run as `python -m tests.accuracy.physical` for the tables of docs/accuracy.md.
 
 from dataclasses import dataclass, field
 
-from designer import api
+import designer
 from tests.solver.physical.building import physics
 
 
@@ -19,7 +19,7 @@ class System:
     parameters: dict = field(default_factory=dict)
 
     def figures(self):
-        return physics(api.load(self.template, **self.parameters))
+        return physics(designer.load(self.template, **self.parameters))
 
 
 SYSTEMS = (
@@ -81,6 +81,6 @@ if __name__ == "__main__":
     print(*map(_system_row, SYSTEMS), sep="\n")
     print("\n| Template | Stream | Stated rise, K | Ours, K |\n|---|---|---|---|")
     for name, key, stated in RISES_K:
-        ours = getattr(physics(api.load(name)).thermal, key)
+        ours = getattr(physics(designer.load(name)).thermal, key)
         stream, error = key.split("_")[0], ours / stated - 1
         print(f"| `{name}` | {stream} | {stated} | {ours:.1f} ({error:+z.0%}) |")

@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from tests.accuracy.physical import RISES_K, SYSTEMS
 from tests.solver.physical.building import physics
 
@@ -14,4 +14,4 @@ def test_power_and_price_follow_from_the_parts(system):
 
 @pytest.mark.parametrize(("name", "key", "stated_K"), RISES_K)
 def test_air_and_coolant_warm_as_the_vendor_states(name, key, stated_K):
-    assert getattr(physics(api.load(name)).thermal, key) == pytest.approx(stated_K, rel=0.10)
+    assert getattr(physics(designer.load(name)).thermal, key) == pytest.approx(stated_K, rel=0.10)

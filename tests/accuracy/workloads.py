@@ -17,7 +17,7 @@ from urllib.parse import urlparse
 import numpy as np
 from scipy.optimize import least_squares
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
 from designer.model.arithmetic import ceil_div
@@ -62,10 +62,10 @@ class Run:
 @cache
 def fabric_of(system, nodes, nics_per_node, nic_gbps):
     if nodes == 1:
-        return expand(api.load(system))
+        return expand(designer.load(system))
     network = {"nics_per_node": nics_per_node, "nic_gbps": nic_gbps}
     stated = {key: int(value) for key, value in network.items() if value}
-    return expand(api.load("cluster", node=system, nodes=nodes, **stated))
+    return expand(designer.load("cluster", node=system, nodes=nodes, **stated))
 
 
 def machine_for(row):

@@ -6,8 +6,9 @@ import tracemalloc
 
 import numpy as np
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
+from designer.session import with_failures
 from designer.solver.collectives import default_collectives
 
 CASES = {
@@ -24,10 +25,10 @@ CASES = {
 
 def damaged(template, parameters):
     """Expand a template with one seeded random cable failed."""
-    design = api.load(template, **parameters)
+    design = designer.load(template, **parameters)
     fabric = expand(design)
     link = np.random.default_rng(1).choice(np.flatnonzero(fabric.links.carries))
-    fabric = expand(api.with_failures(design, fabric.cable_ids(int(link))[:1]))
+    fabric = expand(with_failures(design, fabric.cable_ids(int(link))[:1]))
     _ = fabric.tiers, fabric.link_latency_ns  # Shared with the other figures.
     return fabric
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.fabric.tiers import SCALE_OUT
 from designer.solver.bisection import solve_bisection
@@ -39,7 +39,7 @@ def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
     widest = 0
     for parameters, seeds in CASES:
-        fabric = expand(api.load("cluster", **parameters))
+        fabric = expand(designer.load("cluster", **parameters))
         cuts = (solve_bisection(damaged(fabric, seed)) for seed in range(seeds))
         gaps = [1 - cut.lower_GBps / cut.GBps for cut in cuts]
         print(f"{len(fabric.gpus):,} GPUs, {seeds} seeds: {min(gaps):.1%} to {max(gaps):.1%}")

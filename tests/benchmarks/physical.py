@@ -7,7 +7,7 @@ import sys
 import time
 from types import SimpleNamespace
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.edits import apply_edit
 from designer.model.storage import design_to_text
@@ -47,7 +47,7 @@ def stages_ms(design):
 
 
 def measure(name, parameters):
-    design, placing_ms = api.load(name, **parameters), 0
+    design, placing_ms = designer.load(name, **parameters), 0
     fabric = expand(design)
     if parameters:
         edit, placing_ms = timed(lambda: place_racks(fabric))

@@ -22,12 +22,13 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend, apply_edit
 from designer.model.wiring import Patch
+from designer.session import Session
 from designer.solver.placement.racks import place_racks
 
 COLD_FACTOR = 2
@@ -36,7 +37,7 @@ COMMAND_TARGET_S = 1.5
 
 
 def cluster(gpus, **parameters):
-    return api.load("cluster", node="dgx-h100", nodes=gpus // 8, **parameters)
+    return designer.load("cluster", node="dgx-h100", nodes=gpus // 8, **parameters)
 
 
 def placed(design):
@@ -89,8 +90,8 @@ class Case:
 
 
 CASES = {
-    "8": Case(lambda: api.load("dgx-h100"), 0.02, edits=25),
-    "72": Case(lambda: api.load("gb200-nvl72"), 0.05, edits=25),
+    "8": Case(lambda: designer.load("dgx-h100"), 0.02, edits=25),
+    "72": Case(lambda: designer.load("gb200-nvl72"), 0.05, edits=25),
     "1024": Case(lambda: cluster(1024), 0.2),
     "16384": Case(lambda: cluster(16384), 1.5, 600),
     "131072": Case(lambda: cluster(131072, radix=128), 12, 3000, edits=3),
@@ -129,12 +130,12 @@ def measure(name, clock):
     """Run one case in this process."""
     case = CASES[name]
     # Imports and the catalog are paid for once, at start-up; the `command` case times those.
-    api.solve(api.load("cluster", node="dgx-a100", nodes=2))
+    designer.solve(designer.load("cluster", node="dgx-a100", nodes=2))
     design = case.build()
     fabric = expand(design)
     gpus, edits = len(fabric.gpus), list(cable_removals(fabric, case.edits + 1))
     del fabric
-    solver = api.Solver()
+    solver = Session()
     runs = [timed_solve(solver, apply_edit(design, edit), clock) for edit in edits]
     cold, *warm = (stages for stages, _ in runs)
     median = sorted(warm, key=lambda stages: sum(stages.values()))[len(warm) // 2]

@@ -81,11 +81,11 @@ def paint(application):
 def main(folder, nodes):
     print(f"{'':<52}{'clock ms':>9}{'process ms':>12}")
     application, window = timed("Start the program", start)
-    from designer import api
+    import designer
     from designer.editing.deleting import delete
     from designer.gui.shell.preloading import Preloader
 
-    api.save(api.load("cluster", nodes=nodes), folder / "cluster.json")
+    designer.save(designer.load("cluster", nodes=nodes), folder / "cluster.json")
     gc.freeze()
     timed(
         f"Open and draw {nodes * 8:,} GPUs",

@@ -8,7 +8,7 @@ Each is timed on a newly expanded design, so that no routing is reused.
 import sys
 import time
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
 from designer.solver.workloads import estimate_workload
@@ -28,8 +28,8 @@ CASES = (
 
 
 def main():
-    design = api.load("cluster", node="dgx-h100", nodes=128)
-    estimate_workload(expand(api.load("dgx-h100")), workload_from_data(DENSE))
+    design = designer.load("cluster", node="dgx-h100", nodes=128)
+    estimate_workload(expand(designer.load("dgx-h100")), workload_from_data(DENSE))
     missed = 0
     for name, study, data, limit_s in CASES:
         fabric, job = expand(design), workload_from_data(data)

@@ -4,8 +4,9 @@ from itertools import cycle
 
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
+from designer.session import with_failures
 from designer.solver.collectives import bus_factor, plan_collective, size_ladder
 from tests.solver.collectives.designs import template
 
@@ -33,7 +34,7 @@ def test_a_healthy_machine_is_as_designed(cli, tmp_path):
 def test_a_shortfall_is_traced_to_a_setting_that_explains_it(cli, tmp_path):
     faulty = template("cluster", traffic={"gpudirect_rdma": False}, nodes=2)
     log = write_log(tmp_path / "a.log", faulty, hosts=2, collective="all_gather")
-    api.save(api.load("cluster", nodes=4), tmp_path / "pod.json")
+    designer.save(designer.load("cluster", nodes=4), tmp_path / "pod.json")
     (sweep,) = json.loads(cli("calibrate", tmp_path / "pod.json", log, "--json").out)["sweeps"]
     assert (sweep["ranks"], sweep["falls_short"]) == (16, True)
     assert "The times would fit if GPUDirect RDMA is off." in sweep["verdicts"]
@@ -43,12 +44,12 @@ def test_a_shortfall_is_traced_to_a_setting_that_explains_it(cli, tmp_path):
 def test_stored_constants_reproduce_the_machine(cli, tmp_path):
     fabric = template("cluster", nodes=2)
     log = write_log(tmp_path / "a.log", fabric, hosts=2, slowdown=1.4)
-    api.save(fabric.design, tmp_path / "pod.json")
+    designer.save(fabric.design, tmp_path / "pod.json")
     outcome = cli("calibrate", tmp_path / "pod.json", log, "-o", tmp_path / "fitted.json", "--json")
     fit = json.loads(outcome.out)["fit"]
     assert fit["error_before"] == pytest.approx(1 - 1 / 1.4, abs=0.001)
     assert fit["error_after"] < 0.03
-    stored = plan_collective(expand(api.load(tmp_path / "fitted.json")), "all_reduce")
+    stored = plan_collective(expand(designer.load(tmp_path / "fitted.json")), "all_reduce")
     wanted = 1.4 * plan_collective(fabric, "all_reduce").time_us(2**32)
     assert stored.time_us(2**32) == pytest.approx(wanted, rel=0.03)
 
@@ -99,7 +100,7 @@ def write_rails(path, GBps, hosts=2, modulus=8):
 
 @pytest.fixture
 def pod(tmp_path):
-    api.save(api.load("cluster", nodes=4), tmp_path / "pod.json")
+    designer.save(designer.load("cluster", nodes=4), tmp_path / "pod.json")
     return tmp_path / "pod.json"
 
 
@@ -115,9 +116,9 @@ def test_rails_near_their_nics_rate_are_healthy(cli, pod, tmp_path, hosts):
 
 
 def test_groups_that_share_a_nic_are_projected_together(cli, tmp_path):
-    design = api.load("cluster", nodes=2)
+    design = designer.load("cluster", nodes=2)
     nics = [f"node[{node}]/nic[{nic}]" for node in (0, 1) for nic in (1, 3, 5, 7)]
-    api.save(api.with_failures(design, nics), tmp_path / "half.json")
+    designer.save(with_failures(design, nics), tmp_path / "half.json")
     log = write_rails(tmp_path / "a.log", 23)
     (sweep,) = json.loads(cli("calibrate", tmp_path / "half.json", log, "--json").out)["sweeps"]
     assert (

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-from designer import api
 from designer.cli.main import run
 
 
@@ -21,7 +20,7 @@ def raising(error):
 @pytest.mark.parametrize("error", [KeyError("x"), EOFError(), BrokenPipeError(32, "worker")])
 def test_a_fault_of_ours_is_told_briefly_and_is_not_a_failed_check(cli, monkeypatch, error):
     monkeypatch.delenv("FABRIC_DESIGNER_DEBUG")
-    monkeypatch.setattr(api, "load", raising(error))
+    monkeypatch.setattr("designer.topologies.registry.build_or_advise", raising(error))
     for stream in ("stdout", "stderr"):  # typer wraps them after a broken pipe.
         monkeypatch.setattr(sys, stream, getattr(sys, stream))
     outcome = cli("check", "dgx-h100")
@@ -31,13 +30,15 @@ def test_a_fault_of_ours_is_told_briefly_and_is_not_a_failed_check(cli, monkeypa
 
 
 def test_running_out_of_memory_is_bad_input(cli, monkeypatch):
-    monkeypatch.setattr(api, "load", raising(MemoryError()))
+    monkeypatch.setattr("designer.topologies.registry.build_or_advise", raising(MemoryError()))
     outcome = cli("check", "dgx-h100")
     assert (outcome.status, "memory" in outcome.err) == (2, True)
 
 
 def test_ctrl_c_exits_with_130_in_a_command_and_before_it(cli, monkeypatch):
-    monkeypatch.setattr(api, "load", raising(KeyboardInterrupt()))
+    monkeypatch.setattr(
+        "designer.topologies.registry.build_or_advise", raising(KeyboardInterrupt())
+    )
     assert cli("solve", "dgx-h100").status == 130
     program = (
         "import signal, designer.cli.main, designer.__main__;"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from designer import api
+import designer
 from designer.topologies.registry import template_names
 
 
@@ -12,7 +12,7 @@ def test_new_writes_a_design_with_its_catalog(cli, tmp_path):
     outcome = cli("new", "cluster", "--set", "nodes=4", "--set", "nics-per-node=4", "-o", path)
     assert outcome.status == 0
     assert "32 GPUs in 4 nodes with 4 × InfiniBand NDR" in outcome.out
-    assert api.load(path).catalog.parts["h100-sxm"].power_w == 700
+    assert designer.load(path).catalog.parts["h100-sxm"].power_w == 700
 
 
 @pytest.mark.parametrize(
@@ -71,8 +71,8 @@ def test_update_replaces_saved_figures_only_when_asked(cli, tmp_path):
 
     [change] = json.loads(cli("catalog", "update", path, "--dry-run", "--json").out)["changes"]
     assert (change["key"], change["saved"], change["now"]) == ("power_w", 650, 700)
-    assert api.load(path).catalog.parts["h100-sxm"].power_w == 650
+    assert designer.load(path).catalog.parts["h100-sxm"].power_w == 650
 
     assert cli("catalog", "update", path).status == 0
-    assert api.load(path).catalog.parts["h100-sxm"].power_w == 700
+    assert designer.load(path).catalog.parts["h100-sxm"].power_w == 700
     assert "up to date" in cli("catalog", "update", path).out

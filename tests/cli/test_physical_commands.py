@@ -3,13 +3,13 @@ import json
 
 import pytest
 
-from designer import api
+import designer
 from designer.model.design import Design
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    api.save(api.load("cluster", nodes=8), tmp_path / "pod.json")
+    designer.save(designer.load("cluster", nodes=8), tmp_path / "pod.json")
     return tmp_path / "pod.json"
 
 
@@ -51,7 +51,7 @@ def test_links_lists_kinds_and_compares_media(cli):
 
 @pytest.mark.parametrize("command", ["power", "links", "cables", "bom"])
 def test_an_empty_design_gives_empty_tables(cli, tmp_path, command):
-    api.save(Design(), tmp_path / "empty.json")
+    designer.save(Design(), tmp_path / "empty.json")
     assert cli(command, tmp_path / "empty.json").status == 0
     assert json.loads(cli(command, tmp_path / "empty.json", "--json").out)
 

@@ -1,6 +1,6 @@
 import json
 
-from designer import api
+import designer
 
 TRAINING = {"kind": "training", "preset": "llama-3-8b", "global_batch": 16, "tp": 4, "dp": 2}
 
@@ -23,7 +23,7 @@ def test_json_has_the_contracts_keys_even_for_a_job_that_does_not_fit(cli, tmp_p
 
 def test_per_node_spreads_the_job(cli, tmp_path):
     design, job = tmp_path / "two.json", written(tmp_path, TRAINING | {"tp": 8, "dp": 1})
-    api.save(api.load("cluster", node="dgx-h100", nodes=2), design)
+    designer.save(designer.load("cluster", node="dgx-h100", nodes=2), design)
     inside, across = (
         json.loads(cli("workload", design, job, "--json", *more).out)["step_time_s"]
         for more in ((), ("--per-node", 4))
@@ -41,7 +41,7 @@ def test_the_text_explains_itself_and_keeps_a_name_as_it_is(cli, tmp_path):
 
 def test_a_search_is_saved_and_check_holds_it_to_its_budget(cli, tmp_path):
     design = tmp_path / "box.json"
-    api.save(api.load("dgx-h100"), design)
+    designer.save(designer.load("dgx-h100"), design)
     settings = ("--set", "global_batch=8", "--set", "budgets.max_step_time_s=0.01")
     found = json.loads(
         cli("workload", design, "llama-3-8b", *settings, "--search", "--save", "x", "--json").out
@@ -52,7 +52,9 @@ def test_a_search_is_saved_and_check_holds_it_to_its_budget(cli, tmp_path):
         json.loads(cli("workload", design, "x", "--json").out)["step_time_s"]
         == found["step_time_s"]
     )
-    assert "budget-workload" in [f.rule for f in api.solve(api.load(design)).findings if f.fails]
+    assert "budget-workload" in [
+        f.rule for f in designer.solve(designer.load(design)).findings if f.fails
+    ]
 
 
 def test_bad_input_is_a_message(cli, tmp_path):

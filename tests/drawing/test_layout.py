@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designer import api
+import designer
 from designer.drawing.picture import picture
 from designer.drawing.scene import scene_of
 from designer.drawing.shapes import Text
@@ -137,6 +137,6 @@ def test_a_very_long_run_of_copies_is_one_box():
 
 @pytest.mark.parametrize("nodes", [96, 128])
 def test_a_wide_tier_of_spines_is_folded_and_joined_by_one_bus(nodes):
-    scene = scene_of(expand(api.load("cluster", nodes=nodes)))
+    scene = scene_of(expand(designer.load("cluster", nodes=nodes)))
     assert scene.bounds[2] - scene.bounds[0] < 1200
     assert scene.routes.is_on_bus.all()

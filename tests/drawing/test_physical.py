@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from designer import api
+import designer
 from designer.drawing.palette import DARK, LIGHT
 from designer.drawing.physical import (
     COLOURINGS,
@@ -52,8 +52,8 @@ def test_any_design_can_be_drawn(design):
 
 @pytest.mark.parametrize("colouring", COLOURINGS)
 def test_odd_and_large_designs_can_be_drawn(colouring):
-    one_to_a_rack = changed(api.load("cluster", nodes=400), "site.rack.max_power_w", 12_000)
-    for design in (Design(), pair(), api.load("gb200-nvl72"), placed(one_to_a_rack)):
+    one_to_a_rack = changed(designer.load("cluster", nodes=400), "site.rack.max_power_w", 12_000)
+    for design in (Design(), pair(), designer.load("gb200-nvl72"), placed(one_to_a_rack)):
         for scene in scenes(design, colouring):
             check(scene)
 
@@ -65,7 +65,7 @@ def test_a_board_of_no_stated_size_holds_all_that_is_laid_out_on_it():
 
 
 def test_a_hotter_chip_is_further_along_the_scale_and_one_over_its_limit_is_marked():
-    figures = physics(changed(api.load("dgx-b200"), "site.inlet_air_c", 37))
+    figures = physics(changed(designer.load("dgx-b200"), "site.inlet_air_c", 37))
     scene = BoardScene(
         figures.fabric, 0, Look(LIGHT, "temperature", figures.power, figures.thermal)
     )

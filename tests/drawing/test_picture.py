@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from defusedxml import ElementTree
 
-from designer import api
+import designer
 from designer.drawing.badges import badges_of
 from designer.drawing.legend import Legend, legend_strip
 from designer.drawing.level import level_of
@@ -34,8 +34,8 @@ DICHROMATS = np.array(
 
 @pytest.fixture(scope="module")
 def solved():
-    design = api.load("cluster", nodes=4)
-    return expand(design), vars(api.solve(design))
+    design = designer.load("cluster", nodes=4)
+    return expand(design), vars(designer.solve(design))
 
 
 def svg_texts(drawing):
@@ -61,7 +61,7 @@ def test_fitted_text_is_no_wider_than_its_room(text):
 
 @pytest.mark.parametrize("overlay", OVERLAYS)
 def test_every_overlay_draws_an_empty_design(overlay):
-    drawing = picture(expand(Design()), overlay=overlay, figures=api.solve(Design()))
+    drawing = picture(expand(Design()), overlay=overlay, figures=designer.solve(Design()))
     assert ElementTree.fromstring(to_svg(drawing)).get("width") == f"{drawing.width:.2f}".rstrip(
         "0"
     ).rstrip(".")
@@ -152,14 +152,14 @@ def test_a_legend_strip_wraps_within_its_width(width):
 
 
 def test_runs_of_boxes_that_show_only_numbers_get_a_caption():
-    drawing = picture(expand(api.load("cluster", nodes=32)), width_px=230)
+    drawing = picture(expand(designer.load("cluster", nodes=32)), width_px=230)
     assert {"node × 32", "31"} <= {s.text for s in drawing.shapes if isinstance(s, Text)}
 
 
 def test_a_cut_between_servers_says_which_side_each_is_on():
-    design = api.load("cluster", nodes=4)
+    design = designer.load("cluster", nodes=4)
     level = level_of(expand(design))
-    colours = colouring(level, LIGHT, "cut", vars(api.solve(design)))
+    colours = colouring(level, LIGHT, "cut", vars(designer.solve(design)))
     notes = [colours.box_note(level.box_named[f"node[{n}]"]) for n in range(4)]
     assert sorted(note.removeprefix("Side ")[0] for note in notes) == list("AABB")
     assert sum("cut inside" in note for note in notes) <= 2

@@ -2,7 +2,7 @@
 
 from zlib import crc32
 
-from designer import api
+import designer
 from designer.formats.importing import design_of
 from designer.formats.options import parse_options
 from designer.formats.sources import Source, read_source
@@ -25,7 +25,7 @@ def imported(*texts, **settings):
 
 
 def solved(*texts, **settings):
-    return api.solve(imported(*texts, **settings))
+    return designer.solve(imported(*texts, **settings))
 
 
 def assumed(design):

@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from designer.formats.exporting import export
 from designer.model.errors import InputError
 from designer.studies.as_built import compare_as_built
@@ -94,7 +94,7 @@ def test_cables_pass_through_panels_and_their_lengths_add_up(text):
         ((None, 1), 24),
         ((None, 2), 26),
     ]
-    assert api.solve(design).counts.hosts == 2
+    assert designer.solve(design).counts.hosts == 2
 
 
 def test_a_row_of_data_is_not_taken_for_the_header():
@@ -114,7 +114,7 @@ def test_a_column_gives_the_protocol(heading):
         f"{HEAD},{heading}\nn1,p1,leaf1,1,IB\nn2,p1,leaf1,2,InfiniBand\nn1,a,nv,1,NVLink"
     )
     assert [link.type for link in design.links] == ["ib-ndr", "ib-ndr"]
-    assert api.solve(design).counts.nic == 2
+    assert designer.solve(design).counts.nic == 2
 
 
 def test_what_is_not_understood_is_named():

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 
 
@@ -17,14 +17,14 @@ def reports(shared):
 def import_report(reports, cli, tmp_path):
     def run(name):
         assert cli("import", reports / name, "-o", tmp_path / "design.json").status == 0
-        return api.load(tmp_path / "design.json")
+        return designer.load(tmp_path / "design.json")
 
     return run
 
 
 def test_iblinkinfo(import_report):
     design = import_report("iblinkinfo-edr.txt")
-    counts = api.solve(design).counts
+    counts = designer.solve(design).counts
     assert (counts.hosts, counts.nic, counts.switch) == (4, 4, 1)
     assert [link.type for link in design.links] == ["ib-edr"] * 4
 
@@ -49,7 +49,7 @@ def test_lspci_tree(import_report):
 def test_nccl_log(import_report):
     design = import_report("nccl-info-graph.log")
     fabric = expand(design)
-    assert (len(fabric.gpus), api.solve(design).counts.domains) == (4, 1)
+    assert (len(fabric.gpus), designer.solve(design).counts.domains) == (4, 1)
     nics = fabric.components.part[fabric.is_kind("nic")]
     rates = [
         max(
@@ -65,7 +65,7 @@ def test_nccl_log(import_report):
 
 def test_containerlab(import_report):
     design = import_report("lab.clab.yml")
-    counts = api.solve(design).counts
+    counts = designer.solve(design).counts
     assert (counts.hosts, counts.switch, len(design.links)) == (2, 3, 4)
 
 

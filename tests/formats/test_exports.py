@@ -8,12 +8,13 @@ import networkx
 import pytest
 import yaml
 
-from designer import api
+import designer
 from designer.formats.exporting import WRITERS, export
 from designer.formats.writers.graphs import to_networkx
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.storage import design_from_data
+from designer.session import with_failures
 from tests.formats import dumps
 from tests.formats.dumps import imported
 
@@ -28,7 +29,7 @@ ODD = {
 
 @pytest.fixture(scope="module")
 def cluster():
-    return api.load("cluster", node="dgx-h100", nodes=4)
+    return designer.load("cluster", node="dgx-h100", nodes=4)
 
 
 def edges(design, keep=lambda facts: True):
@@ -41,14 +42,14 @@ def edges(design, keep=lambda facts: True):
 
 @pytest.mark.parametrize("target", ["graphml", "dot"])
 def test_graph_formats_keep_the_graph_both_ways(target, cluster):
-    failed = api.with_failures(api.load("dgx-1-v100"), ["gpu[2]"])
+    failed = with_failures(designer.load("dgx-1-v100"), ["gpu[2]"])
     for design in (cluster, failed, design_from_data(ODD), imported(dumps.SLURM_BLOCKS)):
         back = imported(export(design, target).text)
         assert edges(back) == edges(design)
         assert dict(to_networkx(back).nodes(data=True)) == dict(
             to_networkx(design).nodes(data=True)
         )
-        assert api.solve(back).counts == api.solve(design).counts
+        assert designer.solve(back).counts == designer.solve(design).counts
 
 
 @pytest.mark.parametrize("target", ["graphml", "dot"])
@@ -73,9 +74,9 @@ def test_graph_formats_keep_the_ports_both_ways(target):
     "template", ["dgx-1-v100", "dgx-2", "dgx-a100", "dgx-h100", "dgx-b300", "mi300x", "gh200-quad"]
 )
 def test_nccl_keeps_the_host_both_ways(template):
-    design = api.load(template)
+    design = designer.load(template)
     text = export(design, "nccl").text
-    before, after = api.solve(design), api.solve(imported(text))
+    before, after = designer.solve(design), designer.solve(imported(text))
     assert after.bisection.GBps == before.bisection.GBps
     for kind in ("gpu", "cpu", "nic"):
         assert getattr(after.counts, kind) == getattr(before.counts, kind)
@@ -84,7 +85,7 @@ def test_nccl_keeps_the_host_both_ways(template):
 
 @pytest.mark.parametrize("template", ["dgx-b300", "gb300-nvl72"])
 def test_nccl_gives_a_nic_behind_its_own_switch_its_full_rate(template):
-    root = ElementTree.fromstring(export(api.load(template), "nccl").text)
+    root = ElementTree.fromstring(export(designer.load(template), "nccl").text)
     switch = root.find("cpu/pci/pci/nic/../..")
     assert switch.get("link_speed") == "32.0 GT/s PCIe"
     assert {(pci.get("link_speed"), pci.get("link_width")) for pci in switch} == {
@@ -93,7 +94,7 @@ def test_nccl_gives_a_nic_behind_its_own_switch_its_full_rate(template):
 
 
 def test_nccl_is_told_only_the_port_names_that_are_known():
-    exported = export(api.load("dgx-h100"), "nccl")
+    exported = export(designer.load("dgx-h100"), "nccl")
     assert not any(guess in exported.text for guess in ("<net", "mlx5", "gdr"))
     assert any("devices tag" in loss for loss in exported.losses)
     dump = dumps.nccl().replace("mlx5_", "ibp")
@@ -136,7 +137,7 @@ def test_astra_sim(cluster):
     data = yaml.safe_load(export(cluster, "astra-sim").text)
     assert (data["topology"], data["npus_count"]) == (["Switch", "Switch"], [8, 4])
     assert [value * 2**30 for value in data["bandwidth"]] == pytest.approx([450e9, 50e9], rel=1e-4)
-    mesh = yaml.safe_load(export(api.load("mi300x"), "astra-sim").text)
+    mesh = yaml.safe_load(export(designer.load("mi300x"), "astra-sim").text)
     assert (mesh["topology"], mesh["npus_count"]) == (["FullyConnected"], [8])
 
 
@@ -150,7 +151,7 @@ def test_simai_counts_are_exact(cluster):
 
 @pytest.mark.parametrize("keys", [{"node": "dgx-b300", "nodes": 2}, {"nodes": 65}])
 def test_simai_is_given_ecn_settings_for_every_switch_port(keys, cluster):
-    exported = export(api.load("cluster", **keys), "simai")
+    exported = export(designer.load("cluster", **keys), "simai")
     head, _, *links = map(str.split, exported.text.splitlines())
     first_switch = int(head[0]) - int(head[3])
     rates = {int(link[2][:-4]) * 10**9 for link in links if int(link[1]) >= first_switch}
@@ -170,7 +171,7 @@ def test_infragraph_passes_its_own_validation(cluster):
 
 def test_networkx_reads_the_graphml(cluster):
     graph = networkx.parse_graphml(export(cluster, "graphml").text)
-    assert graph.number_of_edges() == api.solve(cluster).counts.links
+    assert graph.number_of_edges() == designer.solve(cluster).counts.links
 
 
 @pytest.mark.skipif(shutil.which("dot") is None, reason="Graphviz is not installed")
@@ -181,14 +182,14 @@ def test_graphviz_reads_the_dot(design):
         ["dot", "-Tdot_json"], input=text, capture_output=True, text=True, check=True
     )
     assert run.stderr == ""
-    assert len(json.loads(run.stdout)["edges"]) == api.solve(design).counts.links
+    assert len(json.loads(run.stdout)["edges"]) == designer.solve(design).counts.links
 
 
 @pytest.mark.parametrize("target", WRITERS)
 def test_odd_designs_export_or_say_why_not(target):
     lone = design_from_data({"components": [{"id": "g", "part": "h100-sxm"}]})
     apart = design_from_data({"components": [{"id": "g", "part": "h100-sxm", "count": 2}]})
-    for design in (Design(), lone, apart, design_from_data(ODD), api.load("frontier-node")):
+    for design in (Design(), lone, apart, design_from_data(ODD), designer.load("frontier-node")):
         try:
             exported = export(design, target)
         except InputError as error:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.formats.exporting import export
 from designer.model.errors import InputError
@@ -66,7 +66,7 @@ def test_a_simulators_stand_ins_and_uncabled_servers_have_no_gpus():
         'graph { n1:eth1 -- leaf:swp1  n2:eth1 -- leaf:swp2  server9  void [function="fake"]'
         " leaf:swp3 -- void:eth1 }"
     )
-    solution = api.solve(design)
+    solution = designer.solve(design)
     assert (solution.counts.gpu, errors(solution)) == (2, [])
     assert "void" in assumed(design)
     assert "server9" in assumed(design)
@@ -93,5 +93,5 @@ def test_the_user_says_which_nic_an_adapter_is():
 
 
 def test_an_export_too_large_for_nccl_says_so():
-    assert "refuse" in " ".join(export(api.load("switched-domain"), "nccl").losses)
-    assert "refuse" not in " ".join(export(api.load("dgx-2"), "nccl").losses)
+    assert "refuse" in " ".join(export(designer.load("switched-domain"), "nccl").losses)
+    assert "refuse" not in " ".join(export(designer.load("dgx-2"), "nccl").losses)

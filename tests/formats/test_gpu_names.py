@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.formats.workload_file import find_workload_data, workload_from_data
 from designer.model.errors import InputError
@@ -131,7 +131,7 @@ def test_an_unknown_name_becomes_its_own_part_with_no_borrowed_speed(name):
     part = gpu_of(design)
     assert (part.name, part.tflops, part.memory_GBps, part.memory_GB) == (name, None, None, None)
     assert part.stand_in
-    assert not errors(api.solve(design))
+    assert not errors(designer.solve(design))
     with pytest.raises(InputError, match="tflops"):
         trained(design)
 
@@ -141,7 +141,7 @@ def test_an_unknown_gpu_has_what_the_dump_says(facts):
     design = imported(facts("NVIDIA H20-3e", 143771, 480) + smi())
     part = gpu_of(design)
     assert (part.name, part.memory_GB, part.power_w) == ("NVIDIA H20-3e", 140, 480)
-    assert api.solve(design).bisection.tiers["scale-up"].GBps == 4 * 18 * 25
+    assert designer.solve(design).bisection.tiers["scale-up"].GBps == 4 * 18 * 25
     assert "needs its tflops, memory_GBps." in assumed(design)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.errors import InputError
 from tests.formats import dumps
@@ -22,7 +22,7 @@ from tests.formats.dumps import CUBE_MESH, assumed, errors, imported, nccl, smi,
 )
 def test_link_counts_give_the_gpu_and_the_shape(links, gpus, part, GBps, is_switched):
     design = imported(smi(links, gpus, nics=gpus // 2))
-    solution = api.solve(design)
+    solution = designer.solve(design)
     assert design.components[0].part == part
     assert solution.bisection.tiers["scale-up"].GBps == GBps
     assert any(c.id.startswith("nvswitch") for c in design.components) == is_switched
@@ -33,7 +33,7 @@ def test_an_option_settles_its_assumption():
     assert "gpu" in [own.option for own in imported(smi()).assumptions]
     design = imported(smi(), gpu="B200", gpu_switches=2)
     assert not {"gpu", "gpu_switches"} & {own.option for own in design.assumptions}
-    assert api.solve(design).bisection.GBps == 3600
+    assert designer.solve(design).bisection.GBps == 3600
     with pytest.raises(InputError, match='Use "h200-sxm"'):
         imported(smi(), gpu="h200-sx")
     with pytest.raises(InputError, match="links between GPUs"):
@@ -46,7 +46,7 @@ def test_an_option_settles_its_assumption():
 def test_a_gpu_with_links_down_shows(text):
     design = imported(text)
     assert "gpu3 has 16 of the 18 links" in assumed(design)
-    assert api.solve(design).bisection.GBps == 1750
+    assert designer.solve(design).bisection.GBps == 1750
 
 
 def test_a_link_trained_down_shows():
@@ -72,7 +72,7 @@ def test_one_dump_can_span_the_hosts_of_an_nvlink_domain():
 def test_hwloc_gives_links_by_their_rate_and_the_host_name():
     design = imported(dumps.HWLOC)
     assert design.hostname == "box7.example.org"
-    assert api.solve(design).bisection.GBps == 100
+    assert designer.solve(design).bisection.GBps == 100
 
 
 def test_an_xgmi_route_is_not_a_cable():
@@ -85,4 +85,4 @@ def test_output_gathered_by_pdsh_gives_one_counted_block():
     design = imported("\n".join(f"{host}: {line}" for line in lines for host in ("n2", "n1")))
     node = design.components[0]
     assert (node.count, sorted(design.blocks)) == (2, ["node"])
-    assert api.solve(design).bisection.GBps == 400
+    assert designer.solve(design).bisection.GBps == 400

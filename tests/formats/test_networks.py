@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designer import api
+import designer
 from designer.formats.host_ranges import host_ranges
 from designer.formats.readers.rates import rate_Gbps
 from designer.model.hostlist import expand_hosts
@@ -18,7 +18,7 @@ RAILS = fat_tree(hosts=4, rails=8, leaves=8, spines=2)
 @pytest.mark.parametrize("inside", [{"texts": [smi()]}, {"node": "dgx-h100"}, {}])
 def test_a_host_and_a_network_give_a_cluster_of_one_counted_block(inside):
     design = imported(ibnetdiscover(RAILS), *inside.pop("texts", []), **inside)
-    solution = api.solve(design)
+    solution = designer.solve(design)
     assert (design.components[0].count, design.components[0].hostnames) == (4, "n[01-04]")
     assert (solution.counts.gpu, solution.counts.hosts) == (32, 4)
     assert {tier: cut.GBps for tier, cut in solution.bisection.tiers.items()} == {
@@ -41,7 +41,7 @@ def test_slow_and_missing_cables_are_kept_as_they_are():
     design = imported(ibnetdiscover(cables))
     assert design.components[0].count == 4
     assert "1 cable slower" in assumed(design)
-    assert api.solve(design).bisection.GBps == 800 - 25 - 50
+    assert designer.solve(design).bisection.GBps == 800 - 25 - 50
 
 
 def test_a_lesser_fabric_is_storage_unless_the_user_says_otherwise():
@@ -69,14 +69,14 @@ def test_dot_sets_management_apart():
         "leaf1": None,
         "oob": "management",
     }
-    assert api.solve(design).bisection.GBps == 25
+    assert designer.solve(design).bisection.GBps == 25
 
 
 @pytest.mark.parametrize(("settings", "GBps"), [({}, 150), ({"oversubscription": 3}, 50)])
 def test_a_slurm_tree_is_cabled_to_match(settings, GBps):
     design = imported(dumps.SLURM_TREE, **settings)
     assert design.components[0].hostnames == "m[1-2],n[08-11]"
-    assert api.solve(design).bisection.GBps == GBps
+    assert designer.solve(design).bisection.GBps == GBps
 
 
 def test_slurm_takes_its_rate_and_hosts_from_options():

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 import pytest
 import xlsxwriter
 
-from designer import api
+import designer
 from designer.formats.price_list import bill_csv, match_price_list
 from designer.model.economics import Price
 from designer.model.edits import apply_edit
@@ -24,7 +24,7 @@ CLEAN = "".join(",".join(row) + "\n" for row in ROWS)
 
 @pytest.fixture(scope="module")
 def design():
-    return api.load("dgx-h100")
+    return designer.load("dgx-h100")
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.errors import InputError
 from tests.formats.dumps import HWLOC, assumed, imported, nccl, smi, solved
@@ -52,7 +52,7 @@ def rccl(gpus, each):
 )
 def test_partitions_give_the_figures_of_whole_gpus(text, gpus):
     design = imported(text, gpu="mi300x")
-    solution = api.solve(design)
+    solution = designer.solve(design)
     assert solution.counts.gpu == gpus
     assert solution.bisection.GBps == 64 * (gpus // 2) ** 2
     assert "partitions" in assumed(design)
@@ -77,7 +77,7 @@ def test_hwloc_partitions_share_their_gpus_links():
 def test_mig_instances_are_not_gpus():
     listing = "GPU 0: NVIDIA H200 (UUID: GPU-0)\n  MIG 1g.18gb   Device  0: (UUID: MIG-0)\n"
     design = imported(listing + smi())
-    assert (api.solve(design).counts.gpu, design.components[0].part) == (8, "h200-sxm")
+    assert (designer.solve(design).counts.gpu, design.components[0].part) == (8, "h200-sxm")
     again = '<pci busid="0000:02:00.0" class="0x030200"><gpu dev="2" sm="90"/></pci>'
     nic = '<pci busid="0000:03:00.0"'
     assert solved(nccl(gpus=2).replace(nic, again + nic)).counts.gpu == 2
@@ -100,7 +100,7 @@ def functions_matrix(each):
 )
 def test_a_matrix_shows_one_card_beside_each_gpu(each, ports):
     design = imported(functions_matrix(each))
-    assert api.solve(design).counts.nic == 2
+    assert designer.solve(design).counts.nic == 2
     assert next(c for c in design.components if c.id == "nic0").tags["devices"] == ports
 
 

@@ -1,6 +1,6 @@
 import csv
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.formats.writers.exported import capacity_at
 from designer.studies.as_built import compare_as_built
@@ -13,7 +13,7 @@ def test_every_real_file_imports_with_its_counts_and_solves(shared):
     assert rows
     for row in rows:
         design = imported((shared / "samples" / row["file"]).read_bytes())
-        solution, fabric = api.solve(design), expand(design)
+        solution, fabric = designer.solve(design), expand(design)
         counts, links = solution.counts, fabric.links
         scale_up = links.tier == 0
         per_gpu = [

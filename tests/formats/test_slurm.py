@@ -3,7 +3,7 @@ import re
 import pytest
 import yaml
 
-from designer import api
+import designer
 from designer.formats.exporting import export
 from designer.formats.importing import design_of
 from designer.formats.options import ImportOptions
@@ -69,7 +69,7 @@ def test_a_dump_of_two_trays_keeps_a_larger_rack_whole():
 
 def test_hosts_that_are_no_trays_stay_apart_and_say_so():
     design = imported(RACKS, smi())
-    assert api.solve(design).counts.domains == 6
+    assert designer.solve(design).counts.domains == 6
     assert "they share no NVLink" in assumed(design)
     assert solved(RACKS, NAMED_TRAY, slurm_blocks="leaf").counts.domains == 6
     assert "The node is one host" in assumed(imported(RACKS, node="dgx-h100"))
@@ -85,7 +85,7 @@ def test_includes_are_followed_once_from_where_they_stand(tmp_path, given):
         "b.conf": "SwitchName=s2 Nodes=n8",
     }
     design = from_folder(tmp_path, files, *given)
-    counts = api.solve(design).counts
+    counts = designer.solve(design).counts
     assert (counts.hosts, counts.switch) == (9, 4)
     assert design.description == "Imported from main.conf (Slurm topology.conf)."
 
@@ -142,7 +142,7 @@ def test_a_list_that_needs_too_many_cables_is_refused():
 )
 def test_empty_switches_and_blocks_and_other_cases_add_no_hosts(text):
     design = imported(text)
-    assert api.solve(design).counts.hosts == 4
+    assert designer.solve(design).counts.hosts == 4
     assert "nothing below them, so with no cables: b." in assumed(design)
 
 

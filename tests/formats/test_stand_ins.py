@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from designer import api
+import designer
 from designer.model.edits import apply_edit
 from designer.topologies.registry import build_template
 from tests.formats.dumps import imported, nccl, smi
@@ -26,13 +26,13 @@ def warnings(solution):
 
 @pytest.fixture
 def saved(tmp_path):
-    api.save(imported(smi(), **REAL), tmp_path / "node.json")
+    designer.save(imported(smi(), **REAL), tmp_path / "node.json")
     return str(tmp_path / "node.json")
 
 
 def test_every_figure_of_the_file_and_of_a_cluster_of_it_is_flagged(saved):
-    for design in (api.load(saved), build_template("cluster", {"node": saved, "nodes": 2})):
-        solution = api.solve(design)
+    for design in (designer.load(saved), build_template("cluster", {"node": saved, "nodes": 2})):
+        solution = designer.solve(design)
         assert flagged(solution) == {
             "power",
             "thermal",
@@ -58,20 +58,25 @@ def test_every_command_shows_it(saved, cli, command, form):
 
 
 def test_the_flag_goes_with_the_real_part(saved, tmp_path):
-    design = api.load(saved)
-    confirmed = apply_edit(design, warnings(api.solve(design))[0].edit)
+    design = designer.load(saved)
+    confirmed = apply_edit(design, warnings(designer.solve(design))[0].edit)
     data = json.loads((tmp_path / "node.json").read_text())
     for component in data["components"]:
         component["part"] = component["part"].replace("h100", "h200")
     (tmp_path / "other.json").write_text(json.dumps(data))
     named = imported(smi(), gpu="h100-sxm", **REAL)
-    for real in (confirmed, api.load(tmp_path / "other.json"), named, imported(nccl(), **REAL)):
-        solution = api.solve(real)
+    for real in (
+        confirmed,
+        designer.load(tmp_path / "other.json"),
+        named,
+        imported(nccl(), **REAL),
+    ):
+        solution = designer.solve(real)
         assert "stand-in" not in json.dumps(solution.to_dict())
         assert not solution.bisection.estimated
 
 
 def test_a_stand_in_that_sets_no_link_of_the_tier_leaves_its_bisection_sure():
-    solution = api.solve(imported(nccl()))
+    solution = designer.solve(imported(nccl()))
     assert len(warnings(solution)) == 3
     assert not solution.bisection.estimated

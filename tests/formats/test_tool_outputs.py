@@ -5,7 +5,7 @@ from itertools import chain
 
 import pytest
 
-from designer import api
+import designer
 from designer.formats.options import ImportOptions
 from designer.formats.sources import Source, read_source
 from designer.model.errors import InputError
@@ -110,7 +110,7 @@ STATUS = nvlink_status("NVIDIA H200", odd={(5, 17): "<inactive>"})
 )
 def test_a_matrix_and_link_states_are_one_host(sources):
     design = imported(*sources)
-    counts = api.solve(design).counts
+    counts = designer.solve(design).counts
     assert (counts.hosts, counts.gpu, counts.nic) == (1, 8, 8)
     assert sum(gpu_links(design).values()) == 8 * 18 - 1
     assert design.components[0].part.startswith("h200")
@@ -126,7 +126,7 @@ def test_each_hosts_dumps_are_joined_by_their_names(name):
 
 def test_unlike_dumps_that_stay_apart_are_pointed_out():
     design = imported(("n1.txt", smi(gpus=2, nics=2)), ("n2.txt", LSPCI))
-    assert api.solve(design).counts.hosts == 2
+    assert designer.solve(design).counts.hosts == 2
     assert "Taken as different hosts: n1.txt, n2.txt" in assumed(design)
 
 
@@ -224,7 +224,7 @@ def test_a_domain_that_spans_hosts_is_read_once():
 
 def test_containerlab_kinds_defaults_and_both_forms_of_link():
     design = imported(CONTAINERLAB)
-    counts = api.solve(design).counts
+    counts = designer.solve(design).counts
     assert (design.name, counts.hosts, counts.switch, len(design.links)) == ("pod", 2, 2, 3)
     assert any("200" in link.type for link in design.links)
     assert "a:e1-3, b:eth9" in assumed(design)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySeque
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from designer import api
+import designer
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE_MS = 120_000
@@ -19,7 +19,7 @@ def solved(qtbot, document):
 
 def opened(qtbot, window, source, **parameters):
     """Open a template or a design in a new tab, and wait for its figures."""
-    design = api.load(source, **parameters) if isinstance(source, str) else source
+    design = designer.load(source, **parameters) if isinstance(source, str) else source
     document = window.open_design(design, unsaved=False)
     solved(qtbot, document)
     return document

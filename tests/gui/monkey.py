@@ -29,7 +29,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from designer import api
+import designer
 from designer.gui import registry
 from designer.gui.work.tasks import Task
 from tests.gui.driving import LEFT
@@ -69,14 +69,14 @@ class Monkey:
         """Steps taken in each view, panel and dialog, by class."""
         self._loop, self._steps_left, self._waits_until_s = QEventLoop(), 0, 0.0
         self._errand, self._errands, self._commands = iter(()), [], []
-        self._designs = [api.load(name, **values) for name, values in TEMPLATES.items()]
+        self._designs = [designer.load(name, **values) for name, values in TEMPLATES.items()]
         self._timer = QTimer(singleShot=True)
         self._timer.timeout.connect(self._step)
 
     def run(self, steps):
         """Take some steps, then close every dialog and tab."""
         self._steps_left = steps
-        api.save(self._designs[0], self.folder / "design.json")
+        designer.save(self._designs[0], self.folder / "design.json")
         for name, text in INPUTS.items():
             (self.folder / name).write_text(text)
         answers = {

@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from designer.editing.deleting import delete
 from designer.gui.document import Document
 from designer.model.edits import Edit, Put
@@ -8,7 +8,7 @@ from designer.model.edits import Edit, Put
 
 @pytest.fixture
 def document(qapp):
-    return Document(api.load("cluster", nodes=2))
+    return Document(designer.load("cluster", nodes=2))
 
 
 def moved(x):
@@ -16,7 +16,7 @@ def moved(x):
 
 
 def test_a_move_keeps_the_arrays_and_the_figures(qtbot, document):
-    document.set_solution(api.solve(document.design))
+    document.set_solution(designer.solve(document.design))
     links = document.fabric.links
     with qtbot.assertNotEmitted(document.fabric_changed):
         document.apply(moved(5))

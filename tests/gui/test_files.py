@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData, QPoint, QTimer, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMessageBox, QPushButton
 
-from designer import api
+import designer
 from designer.gui.crashes import report_errors_in
 from designer.gui.recovery import abandoned_work, wait_for_autosaves
 from designer.model.design import Design
@@ -28,7 +28,7 @@ def path(window, tmp_path):
     """A saved design that the window has open."""
     file = tmp_path / "designs" / "pod & co.json"
     file.parent.mkdir()
-    api.save(Design(name="first"), file)
+    designer.save(Design(name="first"), file)
     window.files.open_sources([file])
     return file
 
@@ -41,7 +41,7 @@ def test_closing_unsaved_work_asks_first(qtbot, window, path):
     refocus(qtbot, window)
     will_answer("Save")
     press(window, "Ctrl+W")
-    assert window.document is None and api.load(path).name == "second"
+    assert window.document is None and designer.load(path).name == "second"
     assert window.start_page.recent.item(0).text() == path.name
 
 
@@ -55,10 +55,10 @@ def test_a_file_that_is_open_already_gets_no_second_tab(window, path):
 
 def test_a_change_on_disk_is_noticed_before_it_is_overwritten(qtbot, window, path):
     rename(window.document, "mine")
-    api.save(Design(name="theirs"), path)
+    designer.save(Design(name="theirs"), path)
     asked = will_answer("Cancel")
     press(window, "Ctrl+S")
-    assert "Someone else" in asked[0] and api.load(path).name == "theirs"
+    assert "Someone else" in asked[0] and designer.load(path).name == "theirs"
     window.page.disk.poll()
     click(banner_button(window.page.banner, "Load Their Version"))
     assert window.document.design.name == "theirs" and not window.document.is_dirty
@@ -81,8 +81,8 @@ def test_a_read_only_file_is_kept_and_the_work_is_saved_elsewhere(window, path, 
     will_choose(monkeypatch, path.with_stem("copy"))
     asked = will_answer("Save As…")
     press(window, "Ctrl+S")
-    assert "read-only" in asked[0] and api.load(path).name == "first"
-    assert api.load(path.with_stem("copy")).name == "second" and not window.document.is_dirty
+    assert "read-only" in asked[0] and designer.load(path).name == "first"
+    assert designer.load(path.with_stem("copy")).name == "second" and not window.document.is_dirty
 
 
 def test_a_design_whose_folder_is_gone_is_saved_elsewhere(window, path, tmp_path, monkeypatch):
@@ -91,7 +91,7 @@ def test_a_design_whose_folder_is_gone_is_saved_elsewhere(window, path, tmp_path
     will_choose(monkeypatch, tmp_path / "copy.json")
     asked = will_answer("Save As…")
     click(banner_button(window.page.banner, "Save"))
-    assert "cannot be written" in asked[0] and api.load(tmp_path / "copy.json").name == "first"
+    assert "cannot be written" in asked[0] and designer.load(tmp_path / "copy.json").name == "first"
     assert window.tabs.tabText(0) == "copy.json" and window.page.banner.isHidden()
 
 
@@ -112,7 +112,7 @@ def test_a_design_whose_file_is_gone_says_so_and_counts_as_unsaved(qtbot, window
     path.parent.mkdir(exist_ok=True)
     refocus(qtbot, window)
     press(window, "Ctrl+S")
-    assert api.load(path).name == "first" and not window.document.is_dirty
+    assert designer.load(path).name == "first" and not window.document.is_dirty
 
 
 def test_a_file_that_comes_back_is_compared_with_the_one_that_went(window, path):
@@ -170,6 +170,6 @@ def test_what_is_being_typed_is_saved_and_undo_reaches_the_design_from_its_field
     field.setFocus()
     QTest.keyClicks(field, "900")
     press(window, "Ctrl+S")
-    assert api.load(path).budgets.max_power_w == 900
+    assert designer.load(path).budgets.max_power_w == 900
     press(window, "Ctrl+Z")
     assert field.hasFocus() and window.document.design.budgets.max_power_w is None

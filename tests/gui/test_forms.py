@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from designer import api
+import designer
 from designer.gui.document import Document
 from designer.gui.forms.design_form import DesignForm
 from designer.gui.forms.fields import Accepts, name_and_unit, parse_value, value_text
@@ -83,7 +83,7 @@ def test_a_number_survives_being_shown(number):
 @pytest.fixture
 def form_at(qtbot):
     def make(*path):
-        document = Document(api.load("dgx-h100"))
+        document = Document(designer.load("dgx-h100"))
         form = DesignForm(document, path)
         qtbot.addWidget(form)
         with qtbot.waitActive(form):

@@ -1,7 +1,7 @@
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from designer import api
+import designer
 from designer.gui.importing.actions import start_export
 from designer.gui.importing.export_dialog import ExportDialog
 from designer.gui.importing.import_dialog import ImportDialog
@@ -27,7 +27,7 @@ def test_pasted_text_is_imported_with_a_guess_settled(qtbot, window):
     fill(editor.field, "b200")
     assert dialog.options.gpu == "b200"
     qtbot.mouseClick(ready(qtbot, dialog).ok_button, LEFT)
-    assert api.solve(window.document.design).bisection.GBps == 3600
+    assert designer.solve(window.document.design).bisection.GBps == 3600
     assert window.document.is_dirty
 
 
@@ -48,7 +48,7 @@ def test_a_dropped_file_is_imported_and_bad_text_is_explained(qtbot, window, tmp
 
 def test_export_says_what_is_lost_and_saves(qtbot, window, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.xml"), ""))
-    window.open_design(api.load("dgx-h100"))
+    window.open_design(designer.load("dgx-h100"))
     start_export(window)
     dialog = ready(qtbot, shown(qtbot, window, ExportDialog))
     assert "Bus ids" in dialog.losses.text()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLabel
 from shiboken6 import Shiboken
 
-from designer import api
+import designer
 from designer.gui import registry
 from designer.gui.widgets.building import clear_layout, holder, row
 from tests.benchmarks.monkey import run_seed
@@ -18,7 +18,7 @@ from tests.gui.leftovers import census, settle, stale_wrappers
 
 def use_and_close_a_tab(window):
     """Show every view and panel of a new tab, close it, and return a weak reference to it."""
-    document = weakref.ref(window.open_design(api.load("cluster", nodes=2), unsaved=False))
+    document = weakref.ref(window.open_design(designer.load("cluster", nodes=2), unsaved=False))
     for instance in ("node[0]", "node[1]", ""):
         document().view(instance)
     for panel in registry.PANELS:
@@ -31,7 +31,7 @@ def use_and_close_a_tab(window):
 
 
 def test_a_closed_tab_leaves_nothing_behind(window):
-    window.open_design(api.load("ring"), unsaved=False)
+    window.open_design(designer.load("ring"), unsaved=False)
     use_and_close_a_tab(window)
     before = census()
     assert use_and_close_a_tab(window)() is None

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton
 
-from designer import api
+import designer
 from designer.gui.dialogs.waiver import WaiverDialog
 from designer.gui.figures.summaries import FIGURES
 from designer.model.design import Design
@@ -185,7 +185,7 @@ def test_the_outline_opens_the_way_to_what_is_selected_on_the_canvas(qtbot, wind
 
 
 def test_the_tables_show_what_is_selected_on_the_canvas_even_when_sorted(window):
-    document = window.open_design(api.load("cluster", nodes=2), unsaved=False)
+    document = window.open_design(designer.load("cluster", nodes=2), unsaved=False)
     click(window.page.canvas, window.page.canvas.position_of("node[1]"))
     view = window.show_view("components")
     inside = list(document.fabric.component_ids(document.fabric.find_components("node[1]")))
@@ -199,7 +199,7 @@ def test_the_tables_show_what_is_selected_on_the_canvas_even_when_sorted(window)
 
 
 def test_each_figure_that_rests_on_an_estimate_says_so():
-    solution = api.solve(api.load("dgx-h100"))
+    solution = designer.solve(designer.load("dgx-h100"))
     summaries = {f.name: f.summarise(getattr(solution, f.name)) for f in FIGURES}
     assert "est." not in str(summaries.pop("bisection").table)
     assert all(summary.estimated and "est." in summary.note for summary in summaries.values())

@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QTabBar
 
-from designer import api
+import designer
 from designer.drawing.palette import luminance
 from designer.gui import registry
 from designer.gui.dialogs.command_palette import CommandPalette
@@ -140,9 +140,11 @@ def test_a_part_that_another_catalog_file_defines_is_not_saved_over_it():
 
 
 def test_saved_catalog_figures_change_only_when_asked(qtbot, window, tmp_path):
-    api.save(api.load("dgx-h100"), tmp_path / "old.json")
+    designer.save(designer.load("dgx-h100"), tmp_path / "old.json")
     step = Put(("catalog", "parts", "h100-sxm", "power_w"), 650)
-    document = window.open_design(apply_edit(api.load(tmp_path / "old.json"), Edit("", (step,))))
+    document = window.open_design(
+        apply_edit(designer.load(tmp_path / "old.json"), Edit("", (step,)))
+    )
     run_command(qtbot, window, "update catalog")
     dialog = shown(qtbot, window, SettingsDialog)
     assert "power_w from 650 to 700" in dialog.page.changes.text()
@@ -162,7 +164,7 @@ def test_help_opens_the_manual(qtbot, window):
 def test_a_slow_run_is_laid_over_the_projection_and_can_be_fitted(
     qtbot, window, tmp_path, monkeypatch
 ):
-    document = window.open_design(api.load("dgx-h100"))
+    document = window.open_design(designer.load("dgx-h100"))
     sizes = [2**power for power in range(28, 33)]
     slow_us = 1.5 * plan_collective(document.fabric, "all_reduce").times_us(sizes)
     rows = [
@@ -184,7 +186,7 @@ def test_a_slow_run_is_laid_over_the_projection_and_can_be_fitted(
 def test_a_split_run_shows_its_groups_and_a_fault_is_not_stored(
     qtbot, window, tmp_path, monkeypatch
 ):
-    document = window.open_design(api.load("cluster", nodes=2))
+    document = window.open_design(designer.load("cluster", nodes=2))
     before = document.design
     will_choose(monkeypatch, write_rails(tmp_path / "run.log", GBps=6))
     run_command(qtbot, window, "measured run")

@@ -6,7 +6,7 @@ from openpyxl import load_workbook
 from pypdf import PdfReader
 
 from designer.model.storage import design_from_data
-from designer.report.document import Table
+from designer.present.document import Table
 from designer.report.publishing import publish
 from designer.report.subject import solved
 

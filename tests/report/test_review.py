@@ -3,11 +3,12 @@ import json
 
 import pytest
 
-from designer import __version__, api
+import designer
+from designer import __version__
 from designer.formats.workload_file import workload_from_data
 from designer.model.base import KINDS
+from designer.present.document import Cards, Figures, Paragraph
 from designer.report import failure_study
-from designer.report.document import Cards, Figures, Paragraph
 from designer.report.sections.diagrams import diagrams_section
 from designer.report.sections.failures import failures_section
 from designer.report.sections.findings import findings_section
@@ -42,7 +43,7 @@ def test_odd_designs_say_what_they_lack(tmp_path, name):
 def test_the_first_page_has_the_verdict_figures_version_and_hash(tmp_path, cli):
     budgets = {"max_cost_usd": 1000, "min_bisection_GBps": 100}
     saved = tmp_path / "saved.json"
-    api.save(api.load(written(tmp_path, pair(budgets=budgets))), saved)
+    designer.save(designer.load(written(tmp_path, pair(budgets=budgets))), saved)
     assert cli("report", saved, "-o", tmp_path / "r.pdf").status == 0
 
     first, *rest = pdf_pages(tmp_path / "r.pdf")
@@ -75,7 +76,7 @@ def test_the_cards_hold_hand_worked_figures():
 
 
 def test_a_report_on_an_unplaced_cluster_has_the_figures_of_solve(tmp_path, cli):
-    api.save(api.load("cluster", nodes=2), tmp_path / "c.json")
+    designer.save(designer.load("cluster", nodes=2), tmp_path / "c.json")
     solution = json.loads(cli("solve", tmp_path / "c.json", "--json").out)
     for name in ("r.xlsx", "r.html"):
         cli("report", tmp_path / "c.json", "-o", tmp_path / name)
@@ -113,19 +114,19 @@ def test_each_level_is_drawn_with_its_cut_and_worst_path():
 
 
 def test_racks_proposed_for_an_unplaced_cluster_carry_its_own_power():
-    subject = solved(api.load("cluster", nodes=8), "cluster")
+    subject = solved(designer.load("cluster", nodes=8), "cluster")
     blocks = racks_section(subject).blocks
     assert "proposal" in blocks[0].text
     rows = table_in(blocks, "Kinds of rack").rows
     assert sum(row[1].value * row[2].value for row in rows) == 64
     every = blocks[-1]
     peak_w = sum(row[every.headings.index("Peak power (W)")] for row in every.rows())
-    assert peak_w == pytest.approx(api.solve(subject.design).power.wall_w)
+    assert peak_w == pytest.approx(designer.solve(subject.design).power.wall_w)
     assert any("cables is assumed" in risk.title for risk in chief_risks(subject))
 
 
 def test_switches_outside_a_cluster_of_racks_are_not_forgotten():
-    subject = solved(api.load("cluster", node="gb200-nvl72", nodes=2), "racks")
+    subject = solved(designer.load("cluster", node="gb200-nvl72", nodes=2), "racks")
     assert "are in no rack yet" in racks_section(subject).blocks[1].text
 
 
@@ -184,7 +185,7 @@ def test_what_a_design_leaves_out_or_guesses_is_a_risk():
 def test_saved_jobs_are_listed_whether_or_not_they_run():
     job = {"kind": "training", "preset": "llama-3-8b"}
     jobs = {"small": workload_from_data(job), "huge": workload_from_data(job | {"gpus": 512})}
-    design = api.load("dgx-h100").model_copy(update={"workloads": jobs})
+    design = designer.load("dgx-h100").model_copy(update={"workloads": jobs})
     blocks = workloads_section(solved(design, "dgx")).blocks
     small, huge = table_in(blocks, "Saved jobs").rows
     assert (small[-1].text, huge[-1].text[:10]) == ("Runs", "Cannot run")

@@ -9,8 +9,8 @@ import typst
 from markdown_it import MarkdownIt
 from openpyxl import load_workbook
 
-from designer.report import cells
-from designer.report.document import Figure, Figures, Listing, Report, Section, Table
+from designer.model import quantities
+from designer.present.document import Figure, Figures, Listing, Report, Section, Table
 from designer.report.plots import bar_chart
 from designer.report.writers import WRITERS, pdf, workbook
 from tests.designs import pair, servers, written
@@ -79,7 +79,7 @@ def test_a_list_past_the_row_limit_goes_on_to_further_sheets(tmp_path, monkeypat
 
 
 def test_pages_show_the_start_of_a_list_and_the_workbook_all_of_it(tmp_path):
-    report = report_of(Table("Loads", ["Load"], [[cells.watts(n)] for n in range(1, 501)], 3))
+    report = report_of(Table("Loads", ["Load"], [[quantities.watts(n)] for n in range(1, 501)], 3))
     for name, writer in (("r.pdf", pdf), ("r.xlsx", workbook)):
         (tmp_path / name).write_bytes(writer.write(report, "r").content)
     assert "3 W The first 3 of 500 rows" in pdf_pages(tmp_path / "r.pdf")[1]

@@ -1,14 +1,16 @@
 import pytest
 
-from designer import api
+import designer
 from designer.model.edits import Edit, Put, apply_edit
 
 SERVING = {"kind": "inference", "preset": "llama-3-70b", "tp": 4}
 
 
 def workload_findings(job, fail=()):
-    design = apply_edit(api.load("dgx-h100"), Edit("Add", (Put(("workloads", "chat"), job),)))
-    return [finding for finding in api.solve(design, fail).findings if "workload" in finding.rule]
+    design = apply_edit(designer.load("dgx-h100"), Edit("Add", (Put(("workloads", "chat"), job),)))
+    return [
+        finding for finding in designer.solve(design, fail).findings if "workload" in finding.rule
+    ]
 
 
 @pytest.mark.parametrize(

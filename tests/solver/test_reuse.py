@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from designer import api
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.storage import design_from_data
+from designer.session import Session
 from tests.designs import link, servers
 
 # Each path into the design, with the values that it may be given.
@@ -49,15 +49,15 @@ def changed(design, path, value):
 
 @pytest.mark.parametrize("path", CHANGES, ids=str)
 def test_each_single_change_is_seen(path):
-    warm = api.Solver()
+    warm = Session()
     for value in CHANGES[path]:
         design = changed(start(), path, value)
-        assert warm.solve(design).to_dict() == api.Solver().solve(design).to_dict()
+        assert warm.solve(design).to_dict() == Session().solve(design).to_dict()
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_warm_answer_equals_a_cold_one_after_random_edits(seed):
-    rng, warm, design = random.Random(seed), api.Solver(), start()
+    rng, warm, design = random.Random(seed), Session(), start()
     for path in rng.choices(list(CHANGES), k=15):
         design = changed(design, path, rng.choice(CHANGES[path]))
-        assert warm.solve(design).to_dict() == api.Solver().solve(design).to_dict()
+        assert warm.solve(design).to_dict() == Session().solve(design).to_dict()

@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from designer.formats.exporting import export
 from designer.model.design import Waiver
 from designer.studies.as_built import compare_as_built
@@ -92,13 +92,13 @@ def test_switches_of_other_names_are_matched_by_their_cables(design, compare):
 
 @pytest.mark.parametrize("target", ["csv", "dot", "graphml"])
 def test_a_generated_cluster_matches_its_own_exports(compare, target):
-    cluster = api.load("cluster", node="dgx-h100", nodes=4)
+    cluster = designer.load("cluster", node="dgx-h100", nodes=4)
     assert not differences(compare(cluster, plan=export(cluster, target).text))
 
 
 def test_a_template_is_compared_with_one_dump(compare):
-    assert not differences(compare(api.load("dgx-h100"), any_name=smi()))
-    findings = compare(api.load("dgx-h100"), any_name=nccl(nvlinks={0: 16}))
+    assert not differences(compare(designer.load("dgx-h100"), any_name=smi()))
+    findings = compare(designer.load("dgx-h100"), any_name=nccl(nvlinks={0: 16}))
     assert "1,750 GB/s" in said(findings, "built-cost")
 
 
@@ -118,7 +118,7 @@ def test_iblinkinfo_shows_missing_and_narrow_cables(design, compare, by_line):
 def test_inactive_and_slow_nvlinks(compare, files):
     def compared(odd):
         status = nvlink_status(odd=odd)
-        return compare(api.load("dgx-h100"), **{n: t.format(status) for n, t in files.items()})
+        return compare(designer.load("dgx-h100"), **{n: t.format(status) for n, t in files.items()})
 
     assert not differences(compared({}))
     findings = compared({(3, 4): "<inactive>", (6, 0): "13.281 GB/s"})
@@ -129,12 +129,12 @@ def test_inactive_and_slow_nvlinks(compare, files):
 
 def test_the_states_of_one_gpu_beside_a_matrix_do_not_make_the_others_missing(compare):
     status = nvlink_status(gpus=1, odd={(0, 4): "<inactive>"})
-    [(_, message)] = differences(compare(api.load("dgx-h100"), a=smi() + status))
+    [(_, message)] = differences(compare(designer.load("dgx-h100"), a=smi() + status))
     assert "gpu[0] has 17 of its 18 links" in message
 
 
 def test_one_hosts_gpus_do_not_stand_in_for_anothers(compare):
-    findings = compare(api.load("dgx-h100"), n1=nvlink_status(), n2=nvlink_status(gpus=7))
+    findings = compare(designer.load("dgx-h100"), n1=nvlink_status(), n2=nvlink_status(gpus=7))
     assert "shows 7 GPUs, not 8" in said(findings, "built-missing")
 
 
@@ -148,4 +148,6 @@ def test_nvlinks_to_a_cpu_are_not_extra(compare):
 @pytest.mark.parametrize("text", [LSPCI, nccl_graph()], ids=["lspci", "log"])
 def test_a_tree_or_a_log_shows_missing_devices(compare, text):
     assert not differences(compare(imported(text), dump=text))
-    assert "shows 2 GPUs, not 8" in said(compare(api.load("dgx-h100"), dump=text), "built-missing")
+    assert "shows 2 GPUs, not 8" in said(
+        compare(designer.load("dgx-h100"), dump=text), "built-missing"
+    )

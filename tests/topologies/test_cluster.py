@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.design import Waiver
 from designer.model.errors import InputError
@@ -72,7 +72,9 @@ def test_the_b300_superpod_has_its_published_spines(units, expected):
     ],
 )
 def test_bisection_is_what_the_network_ports_give(parameters, GBps):
-    assert api.solve(build_template("cluster", parameters)).bisection.GBps == pytest.approx(GBps)
+    assert designer.solve(build_template("cluster", parameters)).bisection.GBps == pytest.approx(
+        GBps
+    )
 
 
 def test_the_tapered_cluster_has_its_published_shape():

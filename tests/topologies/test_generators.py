@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.errors import InputError
 from designer.topologies.registry import build_template, template, templates
@@ -62,7 +62,7 @@ def test_a_direct_fabric_of_any_gpu_is_sound_or_leads_to_one(name, gpu, gpus, li
 
 @pytest.mark.parametrize(("gpus", "chips"), [(8, 2), (32, 9), (72, 18), (576, 16 * 18 + 162)])
 def test_a_switched_domain_has_full_bisection(gpus, chips):
-    solution = api.solve(build_template("switched-domain", {"gpus": gpus}))
+    solution = designer.solve(build_template("switched-domain", {"gpus": gpus}))
     assert solution.counts.switch == chips
     assert solution.bisection.GBps == 900 * gpus / 2
 
@@ -113,7 +113,7 @@ def test_a_pcie_server_is_sound_or_leads_to_one(gpu, gpus, bridges, switches):
 
 
 def test_bridges_make_domains_and_leave_the_bisection_to_the_host():
-    pairs = api.solve(build_template("pcie-server"))
+    pairs = designer.solve(build_template("pcie-server"))
     assert (pairs.counts.domains, pairs.bisection.tier, pairs.bisection.GBps) == (4, "host", 63)
     fours = graph_of(fabric_of("pcie-server", gpu="h200-nvl", bridges=4), "scale-up")
     assert [capacity for *_, capacity in fours.edges.data("capacity")] == [150] * 12

@@ -2,7 +2,7 @@ from itertools import combinations
 
 import pytest
 
-from designer import api
+import designer
 from designer.bundled import resource_root
 from designer.model.storage import design_from_text, design_to_text
 from designer.topologies.registry import build_template, template_names
@@ -48,7 +48,7 @@ def test_a_template_is_sound_proved_and_free_of_warnings(name):
     design = build_template(name)
     assert design.template.name == name
     assert_sound(fabric_of(name))
-    solution = api.solve(design)
+    solution = designer.solve(design)
     assert [finding.message for finding in solution.findings if finding.severity != "info"] == []
     assert solution.bisection.exact
     if name in PUBLISHED:

@@ -6,7 +6,6 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMessageBox
 
-from designer import __version__
 from designer.gui.crashes import log_file
 from designer.gui.dialogs.command_palette import CommandPalette
 from designer.gui.dialogs.file_choice import choose_file
@@ -19,6 +18,7 @@ from designer.gui.document import Document, Overlay
 from designer.gui.settings import settings
 from designer.gui.work.solve_job import solve_file
 from designer.gui.work.tasks import Task
+from designer.version import __version__
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
-from designer import api
 from designer.gui import registry
 from designer.gui.dialogs.file_choice import (
     choose_files,
@@ -21,7 +20,8 @@ from designer.gui.shell.page import DesignPage
 from designer.model.edits import difference
 from designer.model.errors import InputError
 from designer.model.files import read_json
-from designer.topologies.registry import template_names
+from designer.model.storage import write_design
+from designer.topologies.registry import load_design, template_names
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow
@@ -55,7 +55,7 @@ class Files:
             if path is not None and page.document.path == path:
                 self._window.show_page(page)
                 return
-        self._window.open_design(api.load(source), path, unsaved=False)
+        self._window.open_design(load_design(source), path, unsaved=False)
         if path is not None:
             remember_file(path)
 
@@ -97,7 +97,7 @@ class Files:
 
     def _write(self, page: DesignPage, path: Path) -> bool:
         try:
-            api.save(page.document.design, path)
+            write_design(page.document.design, path)
         except InputError as error:
             return ask(self._window, error_text(error), "Save As…") is not None and self.save_as(
                 page
@@ -128,7 +128,9 @@ class Files:
     def reload(self, page: DesignPage) -> None:
         """Take the file's content as an edit, so that Undo brings back what was here."""
         document, path = page.document, page.document.path
-        if path and document.apply(lambda: difference(document.design, api.load(path), "Reload")):
+        if path and document.apply(
+            lambda: difference(document.design, load_design(path), "Reload")
+        ):
             document.mark_saved(path)
             page.disk.watch(path)
 

@@ -33,7 +33,6 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from designer import __version__
 from designer.drawing.palette import PALETTES
 from designer.drawing.shapes import Drawing
 from designer.gui.settings import cache_folder
@@ -45,6 +44,7 @@ from designer.gui.work.preview_jobs import thumbnails
 from designer.gui.work.tasks import Task
 from designer.topologies.parameters import Template
 from designer.topologies.registry import templates
+from designer.version import __version__
 
 _CARD_PX = QSize(236, 200)
 _PICTURE_PX = QSize(440, 232)

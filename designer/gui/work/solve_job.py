@@ -3,12 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from designer.api import Solver, load, solve
 from designer.gui.work.process import fabric_of, publish
 from designer.model.design import Design
+from designer.session import Session
 from designer.solver.solution import Solution
+from designer.topologies.registry import load_design
 
-_solver = Solver()
+_solver = Session()
 
 
 def solve_design(design: Design) -> Solution:
@@ -18,4 +19,4 @@ def solve_design(design: Design) -> Solution:
 
 def solve_file(path: Path) -> Solution:
     """Solve a design file, naming the solution after the file."""
-    return replace(solve(load(path)), name=path.name)
+    return replace(Session().solve(load_design(path)), name=path.name)

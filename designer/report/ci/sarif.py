@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from designer import __version__
 from designer.report.ci.wording import BAD_INPUT, finding_text, repository_path
 from designer.rules.checking import all_rules
 from designer.studies.gate import Checked
+from designer.version import __version__
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 

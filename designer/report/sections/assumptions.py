@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-from designer import __version__
-from designer.model import units
-from designer.report import cells
-from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table
+from designer.model import quantities, units
+from designer.model.quantities import Cell
+from designer.present import prose
+from designer.present.document import Block, Listing, Paragraph, Row, Section, Table
 from designer.report.subject import Subject
+from designer.version import __version__
 
 _MAX_ASSUMPTIONS, _MAX_ENTRIES = 60, 40
 _KEY_WORDS = {
@@ -28,16 +29,16 @@ _DEFAULTED = {
 }
 _UNIT_ENDING = re.compile(r"_(usd|ns|w|c|m|mm|kg|fit|dB|GB|GBps|Gbps|K)(_(per|by)_.*)?$")
 _SETTINGS = (
-    ("site", "inlet_air_c", "Inlet air", cells.celsius),
-    ("site", "coolant_c", "Coolant supply", cells.celsius),
-    ("site", "altitude_m", "Altitude", cells.metres),
-    ("site", "typical_load", "Typical load, from idle to peak", cells.share),
-    ("site", "cable_slack_m", "Slack on each routed cable", cells.metres),
-    ("economics", "years", "Ownership and depreciation", cells.measured_in("years")),
-    ("economics", "electricity_usd_per_kWh", "Electricity", cells.measured_in("$/kWh")),
-    ("economics", "support_share_per_year", "Support each year, of capital cost", cells.share),
-    ("economics", "residual_share", "Resale, of capital cost", cells.share),
-    ("economics", "utilisation", "Hours in use", cells.share),
+    ("site", "inlet_air_c", "Inlet air", quantities.celsius),
+    ("site", "coolant_c", "Coolant supply", quantities.celsius),
+    ("site", "altitude_m", "Altitude", quantities.metres),
+    ("site", "typical_load", "Typical load, from idle to peak", quantities.share),
+    ("site", "cable_slack_m", "Slack on each routed cable", quantities.metres),
+    ("economics", "years", "Ownership and depreciation", quantities.measured_in("years")),
+    ("economics", "electricity_usd_per_kWh", "Electricity", quantities.measured_in("$/kWh")),
+    ("economics", "support_share_per_year", "Support each year, of capital cost", quantities.share),
+    ("economics", "residual_share", "Resale, of capital cost", quantities.share),
+    ("economics", "utilisation", "Hours in use", quantities.share),
 )
 
 
@@ -80,7 +81,7 @@ def _settings(subject: Subject) -> Iterator[Row]:
         return "Default" if is_default else "Stated in the design"
 
     site = subject.design.site
-    pue = cells.number(subject.solution.power.pue, estimated=site.pue is None)
+    pue = quantities.number(subject.solution.power.pue, estimated=site.pue is None)
     yield "Power usage effectiveness", pue, source(site, "pue")
     for group, key, title, quantity in _SETTINGS:
         record = getattr(subject.design, group)
@@ -106,6 +107,6 @@ def _in_words(key: str) -> str:
 def _every_figure(subject: Subject) -> Iterator[tuple[object, ...]]:
     for _, name, entry in subject.entries:
         data = entry.model_dump(mode="json", exclude_none=True, exclude={"source", "estimates"})
-        for key, value in cells.flattened(data):
+        for key, value in prose.flattened(data):
             is_estimate = entry.is_estimate(key.partition(".")[0])
             yield name, key, value, "yes" if is_estimate else "no", entry.source

@@ -6,10 +6,10 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.model import units
+from designer.model import quantities, units
 from designer.model.errors import InputError
-from designer.report import cells
-from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table
+from designer.model.quantities import Cell
+from designer.present.document import Block, Listing, Paragraph, Row, Section, Table
 from designer.report.subject import Subject
 from designer.solver.cables import CABLE_COLUMNS, Cable, cable_count, cable_schedule, cabled_links
 
@@ -51,8 +51,8 @@ def _totals(fabric: Fabric) -> Table:
             (
                 fabric.link_type_ids[link_type],
                 units.MISSING if medium == NONE else runs.medium_ids[medium],
-                cells.number(count.sum()),
-                *(cells.metres(metres or None, is_assumed) for metres in lengths),
+                quantities.number(count.sum()),
+                *(quantities.metres(metres or None, is_assumed) for metres in lengths),
             )
         )
     headings = ("Type", "Medium", "Cables", "Shortest", "Longest", "Total length")
@@ -65,7 +65,7 @@ def _row(cable: Cable) -> Row:
         _end(cable.b, cable.b_port, cable.b_rack, cable.b_unit),
         cable.type,
         cable.medium or units.MISSING,
-        cells.metres(cable.length_m, cable.length_source == "default"),
+        quantities.metres(cable.length_m, cable.length_source == "default"),
     )
 
 

@@ -8,18 +8,10 @@ import numpy as np
 from designer.drawing.palette import LIGHT
 from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
-from designer.model import units
-from designer.report import cells
-from designer.report.document import (
-    Block,
-    Cell,
-    Figure,
-    Figures,
-    Listing,
-    Paragraph,
-    Section,
-    Table,
-)
+from designer.model import quantities, units
+from designer.model.quantities import Cell
+from designer.present import prose
+from designer.present.document import Block, Figure, Figures, Listing, Paragraph, Section, Table
 from designer.report.plots import Curve, rate_plot, time_plot
 from designer.report.subject import Subject
 from designer.solver.collectives import COLLECTIVES, bus_factor, plan_collective, size_ladder
@@ -86,7 +78,7 @@ def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, CollectivePlan]) 
         yield Table(f"Every collective at {units.size_text(size)}", _HEADINGS, rows)
     run = next(iter(plans.values())).project(_LARGE_BYTES)
     lead = f"{collective_title(run.collective)} at {units.size_text(run.size_bytes)}:"
-    yield cells.explained((lead, *run.explanation))
+    yield prose.explained((lead, *run.explanation))
     yield Listing("Collectives by size", _SWEEP_HEADINGS, partial(_sweep, plans))
 
 
@@ -113,9 +105,9 @@ def _plots(fabric: Fabric, kind: str, plan: CollectivePlan) -> Figures:
 def _row(run: CollectiveEstimate) -> list[Cell | str]:
     return [
         collective_title(run.collective),
-        cells.duration(run.time_us, run.estimated),
-        *map(cells.duration, (run.low_us, run.high_us, run.bound_us)),
-        cells.bandwidth(run.busbw_GBps, run.estimated),
+        quantities.duration(run.time_us, run.estimated),
+        *map(quantities.duration, (run.low_us, run.high_us, run.bound_us)),
+        quantities.bandwidth(run.busbw_GBps, run.estimated),
         f"{_named(run.algorithm)}, {_named(run.protocol)}",
         _LIMITS[run.limit],
     ]

@@ -14,7 +14,7 @@ from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.model import units
 from designer.model.base import Tier
-from designer.report.document import Block, Figures, Heading, Paragraph, Section
+from designer.present.document import Block, Figures, Heading, Paragraph, Section
 from designer.report.legends import keyed_figure
 from designer.report.plots import WHOLE_PAGE
 from designer.report.subject import Subject

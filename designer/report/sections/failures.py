@@ -1,8 +1,9 @@
 """Single failures by their harm, and what failure rates cost."""
 
+from designer.model import quantities
+from designer.model.quantities import SHARE, Cell
 from designer.model.units import listed
-from designer.report import cells
-from designer.report.document import SHARE, Cell, Heading, Paragraph, Row, Section, Table
+from designer.present.document import Heading, Paragraph, Row, Section, Table
 from designer.report.failure_study import Depth, FailureStudy
 from designer.report.subject import Subject
 from designer.solver.failures import wording
@@ -60,10 +61,10 @@ def _row(failure: Failure) -> Row:
     harm, notes = failure.harm, wording.failure_note(failure)
     return (
         Cell(failure.id, note=wording.kind_text(failure)),
-        cells.number(failure.alike),
-        cells.share(harm.loss, note=wording.loss_text(harm)),
-        cells.number(harm.gpus_lost),
-        cells.share(harm.all_reduce_loss, estimated=True),
+        quantities.number(failure.alike),
+        quantities.share(harm.loss, note=wording.loss_text(harm)),
+        quantities.number(harm.gpus_lost),
+        quantities.share(harm.all_reduce_loss, estimated=True),
         notes,
     )
 

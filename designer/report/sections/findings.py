@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from designer.model import units
+from designer.model import quantities, units
 from designer.model.finding import Finding
-from designer.report import cells
-from designer.report.document import Block, Cell, Listing, Paragraph, Row, Section, Table, Tone
+from designer.model.quantities import Cell, Tone
+from designer.present.document import Block, Listing, Paragraph, Row, Section, Table
 from designer.report.sections.summary import standing_of
 from designer.report.subject import Subject
 from designer.rules.budgets import Verdict
@@ -62,7 +62,7 @@ def _places(finding: Finding) -> str:
 
 
 def _budget_row(subject: Subject, verdict: Verdict) -> Row:
-    quantity = cells.quantity_of(verdict.budget)
+    quantity = quantities.quantity_of(verdict.budget)
     value = quantity(verdict.value, _is_estimated(subject.solution, verdict))
     limit = replace(quantity(verdict.limit), text=verdict.limit_text)
     return verdict.title, value, limit, standing_of(subject, verdict)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from designer.model import units
-from designer.report import cells
-from designer.report.document import Block, Heading, Paragraph, Row, Section, Table
+from designer.model import quantities, units
+from designer.present import prose
+from designer.present.document import Block, Heading, Paragraph, Row, Section, Table
 from designer.report.subject import Subject
 from designer.solver.bisection.result import Bisection
 from designer.solver.latency.result import Latency
 
 _STEPS = {"endpoint": "Inside the GPU", "link": "Link", "through": "Through"}
 _MAX_STEPS = 25
-_to_one = cells.Quantity("to 1", lambda ratio: f"{units.number_text(ratio)}:1")
+_to_one = quantities.Quantity("to 1", lambda ratio: f"{units.number_text(ratio)}:1")
 
 
 def network_section(subject: Subject) -> Section:
@@ -37,18 +37,18 @@ def _bisection(bisection: Bisection) -> Iterator[Block]:
         "often quote a larger figure, all ports in both directions, which is shown beside it."
     )
     yield _cuts(bisection)
-    yield cells.explained(bisection.explanation)
+    yield prose.explained(bisection.explanation)
 
 
 def _cuts(bisection: Bisection) -> Table:
     rows = [
         (
             tier.capitalize(),
-            cells.bandwidth(cut.GBps, cut.estimated),
-            cells.bandwidth(cut.lower_GBps, cut.estimated),
-            cells.bandwidth(cut.per_gpu_GBps, cut.estimated),
+            quantities.bandwidth(cut.GBps, cut.estimated),
+            quantities.bandwidth(cut.lower_GBps, cut.estimated),
+            quantities.bandwidth(cut.per_gpu_GBps, cut.estimated),
             _to_one(cut.oversubscription),
-            cells.bandwidth(cut.vendor_aggregate_GBps, cut.estimated),
+            quantities.bandwidth(cut.vendor_aggregate_GBps, cut.estimated),
         )
         for tier, cut in bisection.tiers.items()
     ]
@@ -61,9 +61,9 @@ def _paths(latency: Latency) -> Table:
         (
             tier.capitalize(),
             f"{path.path[0]} to {path.path[-1]}" if path.path else "No path",
-            cells.number(path.hops),
-            cells.latency(path.worst_ns, path.estimated),
-            cells.latency(path.software_ns, estimated=True),
+            quantities.number(path.hops),
+            quantities.latency(path.worst_ns, path.estimated),
+            quantities.latency(path.software_ns, estimated=True),
         )
         for tier, path in latency.tiers.items()
     ]
@@ -73,11 +73,11 @@ def _paths(latency: Latency) -> Table:
 
 def _latency(latency: Latency) -> Iterator[Block]:
     yield _paths(latency)
-    yield cells.explained(latency.explanation)
+    yield prose.explained(latency.explanation)
     rows, total_ns = list[Row](), 0.0
     for step in latency.steps:
         total_ns += step.ns
-        times = (cells.latency(ns, latency.estimated) for ns in (step.ns, total_ns))
+        times = (quantities.latency(ns, latency.estimated) for ns in (step.ns, total_ns))
         rows.append((_STEPS[step.what], step.id, *times))
     if rows:
         yield Table("The worst path", ("Step", "At", "Adds", "So far"), rows, _MAX_STEPS)

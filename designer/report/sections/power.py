@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from designer.drawing.physical import BoardScene, Look, board_instances
-from designer.model import units
-from designer.report import cells
-from designer.report.document import (
+from designer.model import quantities, units
+from designer.model.quantities import Cell
+from designer.present import prose
+from designer.present.document import (
     Block,
-    Cell,
     Figure,
     Figures,
     Heading,
@@ -36,21 +36,24 @@ _DRAWS = {
     "facility_w": "With the facility's cooling",
 }
 _MAX_BARS, _MAX_ROWS = 8, 12
-_kelvin = cells.Quantity("K", lambda K: f"{K:,.1f} K")
+_kelvin = quantities.Quantity("K", lambda K: f"{K:,.1f} K")
 
 
 def power_section(subject: Subject) -> Section:
     power, thermal = subject.solution.power, subject.solution.thermal
     if not power.wall_w:
         return Section("Power and heat", [Paragraph("No working part states a power.")])
-    blocks = [cells.explained(power.explanation), _draws(power), _charts(power), *_links(subject)]
-    blocks += [Heading("Heat"), cells.explained(thermal.explanation), _cooling(power, thermal)]
+    blocks = [prose.explained(power.explanation), _draws(power), _charts(power), *_links(subject)]
+    blocks += [Heading("Heat"), prose.explained(thermal.explanation), _cooling(power, thermal)]
     return Section("Power and heat", [*blocks, *_temperatures(subject), *_board(subject)])
 
 
 def _draws(power: Power) -> Table:
     rows: list[Row] = [
-        (title, *(cells.watts(getattr(d, key), power.estimated) for d in power.by_load.values()))
+        (
+            title,
+            *(quantities.watts(getattr(d, key), power.estimated) for d in power.by_load.values()),
+        )
         for key, title in _DRAWS.items()
     ]
     return Table("Power by load", ("Drawn by", *map(str.capitalize, power.by_load)), rows)
@@ -78,12 +81,12 @@ def _links(subject: Subject) -> Iterator[Block]:
         rates = kind.rates()
         rows.append(
             (
-                *(kind.type or "", kind.medium or units.MISSING, cells.number(kind.links)),
-                cells.watts(kind.watts, kind.estimated),
-                cells.watts(rates["w_per_link"], kind.estimated),
-                cells.measured_in("pJ/bit")(rates["pJ_per_bit"], kind.estimated),
-                cells.dollars(rates["usd_per_link"], kind.estimated),
-                _red_if_negative(cells.measured_in("dB", 2)(kind.margin_dB, kind.estimated)),
+                *(kind.type or "", kind.medium or units.MISSING, quantities.number(kind.links)),
+                quantities.watts(kind.watts, kind.estimated),
+                quantities.watts(rates["w_per_link"], kind.estimated),
+                quantities.measured_in("pJ/bit")(rates["pJ_per_bit"], kind.estimated),
+                quantities.dollars(rates["usd_per_link"], kind.estimated),
+                _red_if_negative(quantities.measured_in("dB", 2)(kind.margin_dB, kind.estimated)),
             )
         )
     if rows:
@@ -106,7 +109,7 @@ def _red_if_negative(margin: Cell) -> Cell:
 
 
 def _cooling(power: Power, thermal: Thermal) -> Table:
-    air_flow, liquid_flow = cells.measured_in("CFM"), cells.measured_in("L/min")
+    air_flow, liquid_flow = quantities.measured_in("CFM"), quantities.measured_in("L/min")
     streams = (
         (
             "Air",
@@ -127,7 +130,7 @@ def _cooling(power: Power, thermal: Thermal) -> Table:
     )
     rows = [
         (
-            *(name, cells.watts(heat_w, power.estimated), cells.celsius(inlet_c)),
+            *(name, quantities.watts(heat_w, power.estimated), quantities.celsius(inlet_c)),
             *(flow_of(flow, thermal.estimated), _kelvin(rise_K, thermal.estimated)),
         )
         for name, heat_w, inlet_c, flow_of, flow, rise_K in streams
@@ -145,8 +148,8 @@ def _temperatures(subject: Subject) -> Iterator[Block]:
         rows.append(
             (
                 *(fabric.part_ids[fabric.components.part[row]], fabric.component_id(row)),
-                cells.celsius(thermal.component_c[row], thermal.estimated),
-                cells.celsius(thermal.component_limit_c[row]),
+                quantities.celsius(thermal.component_c[row], thermal.estimated),
+                quantities.celsius(thermal.component_limit_c[row]),
                 _red_if_negative(_kelvin(margin_K[row], thermal.estimated)),
             )
         )

@@ -10,11 +10,10 @@ from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.floor import rack_id
-from designer.model import units
+from designer.model import quantities, units
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
-from designer.report import cells
-from designer.report.document import Block, Figures, Listing, Paragraph, Row, Section, Table
+from designer.present.document import Block, Figures, Listing, Paragraph, Row, Section, Table
 from designer.report.legends import HALF_PAGE_TALL, keyed_figure
 from designer.report.subject import Subject
 from designer.solver.placement.limits import rack_power_limit_w
@@ -116,7 +115,7 @@ def _row(name: str, count: int, load: Floats, estimated: bool) -> Row:
     gpus, used, kg, peak_w, limit_w = load.tolist()
     return (
         name,
-        *map(cells.number, (count, gpus, used)),
-        cells.measured_in("kg")(kg, estimated=True),
-        *(cells.watts(peak_w, estimated), cells.watts(limit_w)),
+        *map(quantities.number, (count, gpus, used)),
+        quantities.measured_in("kg")(kg, estimated=True),
+        *(quantities.watts(peak_w, estimated), quantities.watts(limit_w)),
     )

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from designer.model import units
 from designer.model.finding import Finding
-from designer.model.units import percent_text
-from designer.report.cells import short_money_text, shortened
-from designer.report.document import Point, Tone
+from designer.model.quantities import Tone
+from designer.model.units import percent_text, short_money_text
+from designer.present.document import Point
+from designer.present.prose import shortened
 from designer.report.subject import Subject
 from designer.solver.cables import cabled_links
 from designer.solver.failures.wording import loss_text

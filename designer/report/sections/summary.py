@@ -3,20 +3,19 @@
 from dataclasses import replace
 from math import ceil
 
-from designer.model import units
-from designer.report import cells
-from designer.report.document import (
+from designer.model import quantities, units
+from designer.model.quantities import Cell, Tone
+from designer.present import prose
+from designer.present.document import (
     Banner,
     Block,
     Card,
     Cards,
-    Cell,
     Figures,
     Heading,
     Paragraph,
     Point,
     Points,
-    Tone,
 )
 from designer.report.sections.cost import capital_chart
 from designer.report.sections.power import power_chart
@@ -38,7 +37,7 @@ _BARS, _LINE, _SPARE_LINES = 4, 105, 17
 def summary(subject: Subject) -> list[Block]:
     """Return what fits on the first page."""
     solution = subject.solution
-    description = cells.shortened(subject.design.description, _LONGEST_DESCRIPTION)
+    description = prose.shortened(subject.design.description, _LONGEST_DESCRIPTION)
     blocks: list[Block] = [Banner(verdict_of(subject))]
     blocks += [Paragraph(description)] if description else []
     blocks += [Heading("The figures against their budgets"), Cards(_cards(subject))]
@@ -97,30 +96,34 @@ def _cards(subject: Subject) -> list[Card]:
     path_note = f"Hardware only, {units.counted(path.hops, 'hop')}" if path.hops else no_pair
     lanes = f"{power.lane_w / power.wall_w:.1%} of wall power" if power.wall_w else ""
     facility = f"At peak; {units.power_text(power.facility_w)} with cooling"
-    hottest = cells.shortened(thermal.hottest or "", _LONGEST_ID)
+    hottest = prose.shortened(thermal.hottest or "", _LONGEST_ID)
     each = f"{units.money_text(cost.capex_usd / gpus)} a GPU" if gpus else ""
     return [
         card(
             "Bisection bandwidth",
             "min_bisection_GBps",
-            cells.bandwidth(cut.GBps, cut.estimated, cut_note),
+            quantities.bandwidth(cut.GBps, cut.estimated, cut_note),
         ),
         card(
             "Worst-case latency",
             "max_latency_ns",
-            cells.latency(path.worst_ns, path.estimated, path_note),
+            quantities.latency(path.worst_ns, path.estimated, path_note),
         ),
-        card("Lane power", "max_lane_power_w", cells.watts(power.lane_w, power.estimated, lanes)),
-        card("Wall power", "max_power_w", cells.watts(power.wall_w, power.estimated, facility)),
+        card(
+            "Lane power", "max_lane_power_w", quantities.watts(power.lane_w, power.estimated, lanes)
+        ),
+        card(
+            "Wall power", "max_power_w", quantities.watts(power.wall_w, power.estimated, facility)
+        ),
         card(
             "Hottest chip",
             "max_temperature_c",
-            cells.celsius(thermal.hottest_c, thermal.estimated, hottest),
+            quantities.celsius(thermal.hottest_c, thermal.estimated, hottest),
         ),
         card(
             "Capital cost",
             "max_cost_usd",
-            cells.round_dollars(cost.capex_usd, cost.estimated, each),
+            quantities.dollars(cost.capex_usd, cost.estimated, each),
         ),
     ]
 
@@ -144,7 +147,7 @@ def _in_use(subject: Subject) -> str:
     if cost.usd_per_gpu_hour:
         sentences.append(
             f"Owning it for {units.number_text(cost.years)} years costs "
-            f"about {cells.short_money_text(cells.rough(cost.tco_usd))}, or "
+            f"about {quantities.dollars(cost.tco_usd, True).text}, or "
             f"{units.money_text(cost.usd_per_gpu_hour)} for each GPU-hour."
         )
     runs = [run for run in subject.solution.collectives if run.time_us]

@@ -5,13 +5,13 @@ from functools import partial
 from math import isfinite
 
 from designer.formats.workload_file import workload_from_data
-from designer.model import units
+from designer.model import quantities, units
 from designer.model.errors import InputError
+from designer.model.quantities import Cell
 from designer.model.results import to_json_data
-from designer.report import cells
-from designer.report.document import (
+from designer.present import prose
+from designer.present.document import (
     Block,
-    Cell,
     Figure,
     Figures,
     Heading,
@@ -31,7 +31,7 @@ from designer.studies.workloads import tables as workload_tables
 _MAX_IN_DETAIL, _MAX_JOBS, _MAX_TRAFFIC = 2, 15, 8
 _SMALL_EXAMPLE, _LARGE_EXAMPLE, _GPUS_FOR_LARGE = "llama-3-8b", "llama-3-70b", 64
 _HEADINGS = ("Job", "GPUs", "Step or token", "Throughput", "Energy", "A million tokens", "Standing")
-_price = cells.Quantity("USD", lambda usd: f"${units.number_text(usd)}")
+_price = quantities.Quantity("USD", lambda usd: f"${units.number_text(usd)}")
 
 
 def workloads_section(subject: Subject) -> Section:
@@ -74,10 +74,10 @@ def _row(subject: Subject, name: str, outcome: Estimate | InputError) -> Row:
     faults += ["Its GPUs have no path."] * (not isfinite(time_s))
     return (
         Cell(name, note=outcome.kind),
-        cells.number(outcome.gpus),
-        cells.duration(1e6 * time_s, estimated=True),
-        cells.measured_in("tokens/s")(outcome.tokens_per_s, estimated=True),
-        cells.measured_in("J/token")(outcome.joules_per_token, estimated=True),
+        quantities.number(outcome.gpus),
+        quantities.duration(1e6 * time_s, estimated=True),
+        quantities.measured_in("tokens/s")(outcome.tokens_per_s, estimated=True),
+        quantities.measured_in("J/token")(outcome.joules_per_token, estimated=True),
         _price(outcome.usd_per_million_tokens, estimated=True),
         Cell(" ".join(faults), tone="error") if faults else Cell("Runs", tone="good"),
     )
@@ -96,18 +96,18 @@ def _detail(estimate: Estimate, prefix: str) -> Iterator[Block]:
         (
             run.purpose.capitalize(),
             collective_title(run.collective),
-            *map(cells.number, (run.ranks, run.groups)),
-            *(cells.size(run.size_bytes), cells.number(run.calls)),
-            cells.duration(run.time_us, estimated=True),
+            *map(quantities.number, (run.ranks, run.groups)),
+            *(quantities.size(run.size_bytes), quantities.number(run.calls)),
+            quantities.duration(run.time_us, estimated=True),
         )
         for run in estimate.traffic
     ]
     if rows:
         headings = ("For", "Collective", "Ranks", "Groups", "Size", "Calls", "Each")
         yield Table(f"Traffic of {estimate.name}", headings, rows, _MAX_TRAFFIC)
-    yield cells.explained(estimate.explanation)
+    yield prose.explained(estimate.explanation)
 
 
 def _every_figure(estimates: dict[str, Estimate]) -> Iterator[tuple[object, ...]]:
     for name, estimate in estimates.items():
-        yield from ((name, *pair) for pair in cells.flattened(to_json_data(estimate)))
+        yield from ((name, *pair) for pair in prose.flattened(to_json_data(estimate)))

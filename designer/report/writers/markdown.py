@@ -7,12 +7,11 @@ from urllib.parse import quote
 
 from designer.drawing.palette import LIGHT
 from designer.drawing.svg import to_svg
-from designer.report import markdown_text
-from designer.report.document import (
+from designer.model.quantities import Cell
+from designer.present.document import (
     Banner,
     Block,
     Cards,
-    Cell,
     Figure,
     Figures,
     Heading,
@@ -22,6 +21,7 @@ from designer.report.document import (
     Report,
     Table,
 )
+from designer.report import markdown_text
 from designer.report.writers import Written
 from designer.report.writers.plain import printable
 

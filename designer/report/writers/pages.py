@@ -8,11 +8,11 @@ from typing import Any
 from designer.drawing.palette import LIGHT
 from designer.drawing.svg import to_svg
 from designer.drawing.text_metrics import text_width
-from designer.report.document import (
+from designer.model.quantities import Cell
+from designer.present.document import (
     Banner,
     Block,
     Cards,
-    Cell,
     Figure,
     Figures,
     Heading,

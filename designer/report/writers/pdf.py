@@ -8,7 +8,7 @@ import typst
 
 from designer.bundled import resource_root
 from designer.drawing.text_metrics import FONT_FAMILIES
-from designer.report.document import Report
+from designer.present.document import Report
 from designer.report.writers import Written
 from designer.report.writers.pages import page_data
 

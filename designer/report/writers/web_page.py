@@ -3,7 +3,7 @@
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from designer.bundled import resource_root
-from designer.report.document import Report
+from designer.present.document import Report
 from designer.report.writers import Written
 from designer.report.writers.pages import page_data
 

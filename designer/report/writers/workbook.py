@@ -11,13 +11,11 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from designer.drawing.palette import LIGHT
-from designer.report.document import (
-    ESTIMATE_MARK,
-    SHARE,
+from designer.model.quantities import ESTIMATE_MARK, SHARE, Cell
+from designer.present.document import (
     Banner,
     Block,
     Cards,
-    Cell,
     Figures,
     Heading,
     Listing,

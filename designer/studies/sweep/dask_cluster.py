@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from designer import __version__
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
+from designer.version import __version__
 
 ResultT = TypeVar("ResultT")
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from designer import __version__
 from designer.fabric.arrays import digest
 from designer.model.storage import design_to_text
 from designer.studies.sweep.axes import Variant
 from designer.studies.sweep.points import Study, SweepPoint
+from designer.version import __version__
 
 
 class Journal:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from designer import api
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.progress import Cancelled
 from designer.model.results import to_json_data
+from designer.session import Session
 from designer.solver.collectives import plan_collective
 from designer.solver.solution import Solution
 from designer.solver.workloads import estimate_workload
@@ -51,7 +51,7 @@ def solve_point(study: Study, variant: Variant) -> SweepPoint:
     """Solve a variant. Whatever goes wrong is recorded, so that the sweep goes on."""
     try:
         fabric = expand(design_of(study.design, variant))
-        solution = api.Solver().solve_fabric(fabric)
+        solution = Session().solve_fabric(fabric)
         figures, estimated = _figures(solution)
         timed = _timed(study, fabric)
     except Cancelled:

@@ -1,6 +1,6 @@
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.fabric.routes.islands import Islands
 from designer.solver.collectives.context import RoutingContext
@@ -9,7 +9,7 @@ from designer.solver.collectives.ranks import as_groups
 
 
 def test_racks_with_switches_that_have_no_host_are_routed_once():
-    fabric = expand(api.load("cluster", node="gb200-nvl72", nodes=3))
+    fabric = expand(designer.load("cluster", node="gb200-nvl72", nodes=3))
     assert Islands(fabric).shape.tolist() == [0, 0, 0]
     once, each = (
         CollectivePlan(

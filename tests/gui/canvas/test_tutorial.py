@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from designer import api
+import designer
 from designer.gui.shell.window import MainWindow
 from designer.model.design import Design
 from tests.gui.canvas.hands import Hands
@@ -68,7 +68,7 @@ def hands(qtbot):
 
 
 def assert_same_system(drawn, reference):
-    ours, theirs = api.solve(drawn), api.solve(reference)
+    ours, theirs = designer.solve(drawn), designer.solve(reference)
     assert ours.passed
     assert ours.counts == theirs.counts
     for tier, cut in theirs.bisection.tiers.items():
@@ -81,12 +81,12 @@ def assert_same_system(drawn, reference):
 def test_a_dgx_h100_is_drawn_in_under_40_gestures_and_a_cluster_in_under_15_more(hands):
     draw_server(hands)
     for_server = hands.gestures
-    server = assert_same_system(hands.document.design, api.load("dgx-h100"))
+    server = assert_same_system(hands.document.design, designer.load("dgx-h100"))
     assert server.bisection.GBps == 1800
 
     grow_cluster(hands)
     for_cluster = hands.gestures - for_server
-    cluster = api.solve(hands.document.design)
+    cluster = designer.solve(hands.document.design)
     assert (cluster.counts.gpu, cluster.bisection.GBps, cluster.passed) == (256, 128 * 50, True)
 
     assert not hands.refusals

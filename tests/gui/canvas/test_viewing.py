@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QNativeGestureEvent, QPointingDevice, QWheelEv
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from designer import api
+import designer
 from designer.drawing.overlays import OVERLAYS
 from designer.drawing.scene import overlapping
 from designer.gui.canvas.commands.exporting import export
@@ -119,7 +119,7 @@ def test_every_overlay_paints_while_stale_and_when_solved(open_canvas):
     document, pictures = hands.document, set()
     document.show_overlay("cut")
     assert hands.canvas.stage.painting.colouring.legend.remark == "Solving…"
-    document.set_solution(api.solve(document.design))
+    document.set_solution(designer.solve(document.design))
     for overlay in OVERLAYS:
         document.show_overlay(overlay)
         pictures.add(pixels(hands.canvas).tobytes())
@@ -127,7 +127,7 @@ def test_every_overlay_paints_while_stale_and_when_solved(open_canvas):
 
 
 def test_tooltips_give_ports_bandwidth_and_findings(wired):
-    wired.document.set_solution(api.solve(wired.document.design))
+    wired.document.set_solution(designer.solve(wired.document.design))
     painting = wired.canvas.stage.painting
     assert "NVLink 4: 9 of 18 ports used" in describe_box(painting, 0)
     assert "Error: " in describe_box(painting, 1)
@@ -168,7 +168,7 @@ def test_a_server_fitted_on_a_laptop_is_centred_and_names_its_parts(open_canvas)
 def test_only_the_overlaid_figure_repaints_the_canvas_as_figures_arrive(open_canvas):
     hands = open_canvas("hgx-a100-4")
     document, stage = hands.document, hands.canvas.stage
-    solution = api.solve(document.design)
+    solution = designer.solve(document.design)
     document.show_overlay("cost")
     waiting = stage.painting
     document.set_figure("power", solution.power)

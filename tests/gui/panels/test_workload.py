@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from designer import api
+import designer
 from designer.gui.document import Document
 from designer.gui.panels.workload.panel import WorkloadPanel
 from tests.solver.workloads.jobs import inference, training
@@ -11,7 +11,7 @@ LEFT, PATIENCE_MS = Qt.MouseButton.LeftButton, 30_000
 
 @pytest.fixture
 def document(qtbot):
-    return Document(api.load("dgx-h100"))
+    return Document(designer.load("dgx-h100"))
 
 
 @pytest.fixture

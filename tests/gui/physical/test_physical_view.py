@@ -4,7 +4,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
-from designer import api
+import designer
 from designer.drawing.physical import BoardScene, RackScene
 from designer.gui.document import Document
 from designer.gui.forms.record_dialog import RecordDialog
@@ -30,7 +30,7 @@ from tests.solver.physical.building import placed
 def view_of(qtbot):
     def show(design):
         document = Document(design)
-        document.set_solution(api.solve(design))
+        document.set_solution(designer.solve(design))
         view = PhysicalView(document)
         qtbot.addWidget(view)
         view.resize(1100, 700)
@@ -78,7 +78,7 @@ def test_pulling_a_rack_away_in_the_window_forces_optics_and_undoes(qtbot, windo
 
 
 def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
-    document, view = view_of(api.load("dgx-h100"))
+    document, view = view_of(designer.load("dgx-h100"))
     x, y = document.design.placement.board_mm["gpu[1]"]
     drag(view, "gpu[1]", 150, 0, cancel=True)
     assert document.undo_stack.count() == 0
@@ -89,18 +89,20 @@ def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
         QTest.keyClick(view.surface, Qt.Key.Key_Right)
     assert document.design.placement.board_mm["gpu[1]"] == (x, y + 160)
     assert document.undo_stack.count() == 2
-    assert "link-beyond-reach" in {finding.rule for finding in api.solve(document.design).findings}
+    assert "link-beyond-reach" in {
+        finding.rule for finding in designer.solve(document.design).findings
+    }
 
 
 def test_a_drop_on_another_part_is_refused_with_the_reason(qtbot, view_of):
-    document, view = view_of(api.load("dgx-h100"))
+    document, view = view_of(designer.load("dgx-h100"))
     with qtbot.waitSignal(document.message) as said:
         drag(view, "gpu[1]", 0, 60)
     assert "in the way" in said.args[0] and document.undo_stack.count() == 0
 
 
 def test_from_the_floor_into_a_rack_and_onto_a_board(view_of):
-    document, view = view_of(placed(api.load("cluster", nodes=8)))
+    document, view = view_of(placed(designer.load("cluster", nodes=8)))
     QTest.mouseDClick(view.surface, LEFT, pos=position(view, "node-rack[1]"))
     assert isinstance(view.surface.scene, RackScene)
     drag(view, "node[0]", 190, 0)
@@ -110,7 +112,7 @@ def test_from_the_floor_into_a_rack_and_onto_a_board(view_of):
     assert isinstance(view.surface.scene, BoardScene) and view.surface.scene.title == "node[5]"
     drag(view, "node[5]/gpu[1]", 50, 0)
     assert view.surface.scene.title == "node[5]"
-    assert document.design.blocks["dgx-h100"].placement != api.load("dgx-h100").placement
+    assert document.design.blocks["dgx-h100"].placement != designer.load("dgx-h100").placement
 
 
 def dialog_from_menu(qtbot, view, name, text):
@@ -123,7 +125,7 @@ def dialog_from_menu(qtbot, view, name, text):
 
 
 def test_a_box_is_sent_to_a_rack_on_another_page(qtbot, view_of):
-    document, view = view_of(placed(api.load("cluster", nodes=32)))
+    document, view = view_of(placed(designer.load("cluster", nodes=32)))
     click(view.levels, view.levels.tabRect(RACKS).center())
     dialog = dialog_from_menu(qtbot, view, "leaf[0]", "Move to Rack…")
     field = dialog.form.editors["rack"].findChild(QLineEdit)
@@ -136,24 +138,26 @@ def test_a_box_is_sent_to_a_rack_on_another_page(qtbot, view_of):
 
 
 def test_a_racks_limits_are_set_from_the_floor(qtbot, view_of):
-    document, view = view_of(placed(api.load("cluster", nodes=8)))
+    document, view = view_of(placed(designer.load("cluster", nodes=8)))
     dialog = dialog_from_menu(qtbot, view, "node-rack[0]", "Rack Limits and Budgets…")
     fill(dialog.form.editors["max_power_w"].findChild(QLineEdit), "20000")
     click(dialog.ok_button)
-    assert {finding.rule for finding in api.solve(document.design).findings} == {"rack-over-power"}
+    assert {finding.rule for finding in designer.solve(document.design).findings} == {
+        "rack-over-power"
+    }
 
 
 def test_a_tray_moves_within_its_own_rack(view_of):
-    document, view = view_of(api.load("gb200-nvl72"))
+    document, view = view_of(designer.load("gb200-nvl72"))
     drag(view, "tray[17]", 0, -13 * 8)
     assert document.design.placement.mounts["tray[17]"].unit == 45
-    assert {finding.rule for finding in api.solve(document.design).findings} == {
+    assert {finding.rule for finding in designer.solve(document.design).findings} == {
         "link-beyond-reach"
     }
 
 
 def test_a_board_is_cleared_and_laid_out_again(view_of):
-    document, view = view_of(api.load("dgx-b200"))
+    document, view = view_of(designer.load("dgx-b200"))
     before = document.design.placement
     view.tools["Remove This Placement"].trigger()
     assert not document.design.placement.board_mm
@@ -162,7 +166,7 @@ def test_a_board_is_cleared_and_laid_out_again(view_of):
 
 
 def test_one_server_is_not_offered_racks(view_of):
-    _, view = view_of(api.load("dgx-h100"))
+    _, view = view_of(designer.load("dgx-h100"))
     click(view.levels, view.levels.tabRect(RACKS).center())
     assert "Grow it" in view.surface.empty_text and not view.place_button.isEnabled()
 
@@ -178,14 +182,14 @@ def test_an_empty_design_shows_every_level(view_of):
 
 
 def test_a_price_list_changes_the_bill_which_exports(qtbot, view_of, monkeypatch, tmp_path):
-    document, view = view_of(api.load("dgx-h100"))
+    document, view = view_of(designer.load("dgx-h100"))
     view.tools["Bill of Materials…"].trigger()
     dialog = shown(qtbot, view, BillDialog)
     (tmp_path / "quote.csv").write_text("item;price\nh100-sxm;25000\n")
     will_choose(monkeypatch, tmp_path / "quote.csv")
     view.tools["Apply a Price List…"].trigger()
     assert not dialog.export_button.isEnabled()
-    document.set_solution(api.solve(document.design))
+    document.set_solution(designer.solve(document.design))
     assert dialog.model.rows[0][4:6] == ("$25,000", "$200,000")
     will_choose(monkeypatch, tmp_path / "bill.csv")
     click(dialog.export_button)
@@ -193,7 +197,7 @@ def test_a_price_list_changes_the_bill_which_exports(qtbot, view_of, monkeypatch
 
 
 def test_the_sheets_fill_and_the_cable_schedule_exports(qtbot, view_of, monkeypatch, tmp_path):
-    _, view = view_of(api.load("cluster", nodes=2))
+    _, view = view_of(designer.load("cluster", nodes=2))
     for text, kind, word in (
         ("Power Roll-up…", PowerDialog, "h100-sxm"),
         ("Link Power and Cost…", LinksDialog, "nvlink4"),
@@ -210,7 +214,7 @@ def test_the_sheets_fill_and_the_cable_schedule_exports(qtbot, view_of, monkeypa
 
 
 def test_a_hall_is_filled_from_its_dialog(qtbot, view_of):
-    document, view = view_of(api.load("dgx-h100"))
+    document, view = view_of(designer.load("dgx-h100"))
     view.tools["Fit a Hall…"].trigger()
     dialog = shown(qtbot, view, HallDialog)
     enter(dialog.hall_form.editors["max_power_w"].findChild(QLineEdit), "110000")

@@ -2,9 +2,10 @@
 
 import random
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.design import Design
+from designer.session import with_failures
 from designer.solver.collectives import plan_collective
 
 GIB = 2**30
@@ -43,10 +44,10 @@ def direct(edges):
 
 
 def template(name, fail=(), traffic=None, **parameters):
-    design = api.load(name, **parameters)
+    design = designer.load(name, **parameters)
     if traffic:
         design = design.model_copy(update={"traffic": design.traffic.model_copy(update=traffic)})
-    return expand(api.with_failures(design, fail))
+    return expand(with_failures(design, fail))
 
 
 def wire_GBps(fabric, collective, groups=None, algorithm=None):

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.edits import Edit, Extend, apply_edit
 from designer.model.wiring import Patch
+from designer.session import with_failures
 from designer.solver.collectives import choose_ranks, plan_collective, project_together
 from designer.solver.collectives.congestion import worst_load
 from tests.solver.collectives.designs import GIB, flat, template, wire_GBps
@@ -90,12 +91,12 @@ def test_rails_with_nothing_between_them_still_carry_everything():
 
 
 def test_a_lost_cable_or_a_slow_slot_sets_the_pace_and_is_named():
-    design = api.load("cluster", nodes=4)
+    design = designer.load("cluster", nodes=4)
     whole = expand(design)
     nic = whole.find_components("node[2]/nic[5]")[0]
     own = np.flatnonzero((whole.links.a == nic) | (whole.links.b == nic))
     slot, cable = map(whole.link_id, own[np.argsort(whole.links.tier[own])])
-    cut = expand(api.with_failures(design, [cable]))
+    cut = expand(with_failures(design, [cable]))
     assert wire_GBps(cut, "all_gather") / wire_GBps(whole, "all_gather") == pytest.approx(7 / 8)
     assert plan_collective(cut, "all_gather").project(GIB).bottleneck.startswith("node[2]/")
     patch = Patch.model_validate({"target": slot, "set": {"lanes": 4}})

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from designer.api import load
+from designer import load
 from designer.fabric.expand import expand
 from designer.model.catalog import Catalog
 from designer.model.design import Design

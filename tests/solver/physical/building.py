@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from hypothesis import strategies as st
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.storage import design_from_data
@@ -64,7 +64,7 @@ def placed(design):
 
 def findings(design, rule=None):
     """The findings of one rule, or else all errors."""
-    found = api.solve(design).findings
+    found = designer.solve(design).findings
     return [f for f in found if f.rule == rule or (rule is None and f.fails)]
 
 

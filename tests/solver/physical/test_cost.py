@@ -1,7 +1,8 @@
 import pytest
 from pytest import approx
 
-from designer import api
+import designer
+from designer.session import Session
 from tests.solver.physical.building import changed, custom, findings, pair, physics, placed
 
 SERVER = {
@@ -61,7 +62,7 @@ def test_the_outermost_quote_replaces_all_inside_it():
 
 
 def test_a_quote_for_the_whole_design_covers_its_racks():
-    cluster = placed(api.load("cluster", nodes=4))
+    cluster = placed(designer.load("cluster", nodes=4))
     assert "rack-cabinet" in bill(cluster)
     assert bill(cluster.model_copy(update={"price_usd": 100_000})) == {"design": (1, 100_000)}
 
@@ -112,7 +113,7 @@ def test_ownership_worked_by_hand():
 
 
 def test_racks_and_coolant_units_are_bought_once_the_design_is_placed():
-    design = api.load("cluster", node="gb200-nvl72", nodes=10)
+    design = designer.load("cluster", node="gb200-nvl72", nodes=10)
     assert not {"rack-cabinet", "coolant-unit"} & bill(design).keys()
     figures, lines = physics(placed(design)), bill(placed(design))
     assert lines["rack-cabinet"][0] == figures.power.racks - 10
@@ -120,7 +121,7 @@ def test_racks_and_coolant_units_are_bought_once_the_design_is_placed():
 
 
 def test_listed_prices_replace_estimates_and_the_rest_is_counted():
-    design = api.load("dgx-h100")
+    design = designer.load("dgx-h100")
     before = physics(design).cost
     after = physics(changed(design, "economics.prices", {"h100-sxm": {"price_usd": 25_000}})).cost
     assert before.estimated_share == 1
@@ -141,7 +142,7 @@ def test_the_interconnect_is_switches_nics_and_media():
 
 
 def test_a_new_price_solves_only_cost():
-    solver, design = api.Solver(), placed(api.load("cluster", nodes=2))
+    solver, design = Session(), placed(designer.load("cluster", nodes=2))
     solver.solve(design)
     solver.solve(changed(design, "economics.prices", {"qm9700": {"price_usd": 1}}))
     assert solver.figures.recomputed == ["cost"]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.fabric.physical.enclosures import box_id
 from designer.fabric.physical.floor import rack_id
@@ -36,7 +36,7 @@ def crowded(**limits):
         "holds": [{"boxes": "node[*]", "per_rack": 8}],
         "limits": {"rack_units": 64} | limits,
     }
-    return changed(api.load("cluster", nodes=8), "placement", {"racks": [group]})
+    return changed(designer.load("cluster", nodes=8), "placement", {"racks": [group]})
 
 
 def mounts(design):
@@ -65,7 +65,7 @@ def test_eight_dgx_in_one_rack_fail_and_the_fix_spreads_them(limits, rule, per_r
     assert (error.rule, error.where) == (rule, tuple(f"node[{n}]" for n in range(8)))
     assert error.message.startswith("rack[0] ")
     fixed = apply_edit(design, error.edit)
-    assert api.solve(fixed).findings == ()
+    assert designer.solve(fixed).findings == ()
     assert fixed.placement.racks[0].holds[0].per_rack == per_rack
 
 
@@ -87,7 +87,9 @@ def test_a_rack_block_of_separate_servers_is_spread_too():
 @pytest.mark.parametrize("nodes", [None, 2])
 def test_a_rack_scale_system_is_never_split(nodes):
     design = (
-        api.load("cluster", node="gb200-nvl72", nodes=nodes) if nodes else api.load("gb200-nvl72")
+        designer.load("cluster", node="gb200-nvl72", nodes=nodes)
+        if nodes
+        else designer.load("gb200-nvl72")
     )
     design = placed(changed(design, "site.rack.max_power_w", 40_000))
     (error,) = findings(design)
@@ -107,7 +109,7 @@ def test_a_rack_scale_system_is_never_split(nodes):
 def test_automatic_placement_racks_every_box_within_every_limit(nodes, wiring, kw, units):
     site = {"rack": {"max_power_w": kw * 1000, "rack_units": units, "max_weight_kg": 600}}
     figures = physics(
-        placed(changed(api.load("cluster", nodes=nodes, wiring=wiring), "site", site))
+        placed(changed(designer.load("cluster", nodes=nodes, wiring=wiring), "site", site))
     )
     floor = figures.fabric.floor
     assert floor.box_is_mounted.all()
@@ -129,13 +131,15 @@ def test_switches_stand_among_their_servers_so_cables_are_shorter():
         fabric = expand(design)
         return fabric.runs.length_m @ (fabric.links.count * (fabric.links.tier == 2))
 
-    design = placed(api.load("cluster", nodes=512))
+    design = placed(designer.load("cluster", nodes=512))
     groups = [group.model_copy(update={"positions": ()}) for group in design.placement.racks]
     assert cable_m(design) < 0.9 * cable_m(changed(design, "placement.racks", tuple(groups)))
 
 
 def test_a_top_of_rack_switch_shares_its_servers_rack():
-    where = mounts(placed(api.load("cluster", nodes=8, wiring="top-of-rack", nodes_per_unit=2)))
+    where = mounts(
+        placed(designer.load("cluster", nodes=8, wiring="top-of-rack", nodes_per_unit=2))
+    )
     assert where["su[1]/node[0]"][0] == where["su[1]/node[1]"][0] == where["su[1]/leaf[0]"][0]
 
 
@@ -147,13 +151,13 @@ def test_a_switch_box_drawn_inside_a_server_is_racked_as_well():
 
 
 def test_a_large_placement_is_small_and_survives_saving():
-    design = placed(api.load("cluster", nodes=1000))
+    design = placed(designer.load("cluster", nodes=1000))
     assert len(design.placement.model_dump_json(exclude_defaults=True)) < 1000
     assert design_from_text(design_to_text(design)).placement == design.placement
 
 
 def test_removing_or_moving_one_box_moves_no_other():
-    design = placed(api.load("cluster", nodes=8))
+    design = placed(designer.load("cluster", nodes=8))
     before = mounts(design)
     after = mounts(changed(design, "patches", ({"target": "node[1]", "remove": True},)))
     assert after == {name: place for name, place in before.items() if name != "node[1]"}
@@ -180,7 +184,7 @@ def test_removing_or_moving_one_box_moves_no_other():
     ],
 )
 def test_a_faulty_placement_is_a_finding(path, value, rule, words):
-    design = changed(placed(api.load("cluster", nodes=8)), path, value)
+    design = changed(placed(designer.load("cluster", nodes=8)), path, value)
     (finding,) = findings(design, rule)
     assert words in f"{finding.message} {finding.fix}"
     if finding.edit:
@@ -188,7 +192,7 @@ def test_a_faulty_placement_is_a_finding(path, value, rule, words):
 
 
 def test_typed_lengths_give_way_to_the_placement_only_on_request():
-    design = placed(changed(api.load("h100-nvl256"), "wiring.0.length_m", 40))
+    design = placed(changed(designer.load("h100-nvl256"), "wiring.0.length_m", 40))
     assert expand(design).runs.length_m.max() == 40
     assert expand(apply_edit(design, follow_placement(expand(design)))).runs.length_m.max() < 10
 
@@ -208,7 +212,7 @@ def test_loose_chips_cannot_be_racked(design):
 
 @pytest.mark.parametrize("name", ["dgx-b200", "pcie-server", "stacked-dies"])
 def test_an_automatic_board_has_no_overlap_and_stays_on_the_board(name):
-    design = api.load(name)
+    design = designer.load(name)
     (board,) = expand(apply_edit(design, place_board(design))).boards.boards
     assert (board.centre_mm - board.size_mm / 2 >= -0.5).all()
     for a, b in combinations(range(len(board.centre_mm)), 2):
@@ -219,7 +223,7 @@ def test_an_automatic_board_has_no_overlap_and_stays_on_the_board(name):
 
 
 def test_the_cable_schedule_has_each_cable_once_on_a_port_of_its_own():
-    fabric = expand(placed(api.load("cluster", nodes=40)))
+    fabric = expand(placed(designer.load("cluster", nodes=40)))
     cables = list(cable_schedule(fabric))
     assert len(cables) == cable_count(fabric) == fabric.links.count[fabric.links.tier == 2].sum()
     assert len({end for c in cables for end in ((c.a, c.a_port), (c.b, c.b_port))}) == 2 * len(
@@ -240,24 +244,24 @@ def test_the_cable_schedule_has_each_cable_once_on_a_port_of_its_own():
 )
 def test_a_hall_holds_the_most_nodes_that_pass_with_their_network(hall, binding):
     def is_over(nodes):
-        design = changed(placed(api.load("cluster", nodes=nodes)), "site.hall", hall)
+        design = changed(placed(designer.load("cluster", nodes=nodes)), "site.hall", hall)
         return bool(findings(design, "hall-over-limit"))
 
-    fit = fit_hall(changed(api.load("dgx-h100"), "site.hall", hall))
+    fit = fit_hall(changed(designer.load("dgx-h100"), "site.hall", hall))
     assert (fit.binding, fit.gpus) == (binding, 8 * fit.units)
     assert not is_over(fit.units) and is_over(fit.units + 1)
     assert not findings(fit.design)
 
 
 def test_a_hall_keeps_the_clusters_own_parts():
-    design = changed(api.load("cluster", nodes=4), "site.hall.max_power_w", 200_000)
+    design = changed(designer.load("cluster", nodes=4), "site.hall.max_power_w", 200_000)
     capped = changed(design, "parts", {"h100-sxm": {"like": "h100-sxm", "power_w": 350}})
     assert fit_hall(capped).gpus > 1.3 * fit_hall(design).gpus
 
 
 def test_no_rack_scale_system_fits_racks_that_cannot_feed_it():
     site = {"hall": {"max_power_w": 5e6}, "rack": {"max_power_w": 60_000}}
-    fit = fit_hall(changed(api.load("gb200-nvl72"), "site", site))
+    fit = fit_hall(changed(designer.load("gb200-nvl72"), "site", site))
     assert (fit.gpus, fit.binding) == (0, "rack.max_power_w")
 
 

@@ -4,8 +4,9 @@ import numpy as np
 from hypothesis import given
 from pytest import approx
 
-from designer import api
+import designer
 from designer.model.design import Design
+from designer.session import with_failures
 from designer.solver.power.rollup import roll_up
 from tests.solver.physical.building import changed, custom, pair, physics, random_designs
 
@@ -47,7 +48,7 @@ def test_lanes_draw_at_the_rate_that_the_link_runs_at():
 
 
 def test_what_has_failed_draws_nothing_and_is_still_bought():
-    figures = physics(api.with_failures(star(), ["gpu[0]"]))
+    figures = physics(with_failures(star(), ["gpu[0]"]))
     assert (figures.power.parts_w, figures.power.lane_w) == (350, 8.5)
     assert figures.cost.capex_usd == 12_500
 
@@ -68,7 +69,7 @@ def test_supply_efficiency_follows_the_load():
 
 
 def test_supplies_lose_more_at_a_higher_load():
-    loads = physics(api.load("gb300-nvl72")).power.by_load
+    loads = physics(designer.load("gb300-nvl72")).power.by_load
     idle_w, typical_w, peak_w = (draw.conversion_loss_w for draw in loads.values())
     assert idle_w < typical_w < peak_w
 

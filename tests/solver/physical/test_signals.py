@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.model.edits import apply_edit
 from designer.solver.link_figures import compare_media, link_figures
@@ -51,7 +51,7 @@ def two_racks(apart_m):
 def test_pulling_a_rack_away_forces_active_copper_and_then_optics(
     apart_m, length_m, medium, watts, usd, ns
 ):
-    near, far = api.solve(two_racks(0.6)), api.solve(two_racks(apart_m))
+    near, far = designer.solve(two_racks(0.6)), designer.solve(two_racks(apart_m))
     assert expand(two_racks(apart_m)).runs.length_m[1] == approx(length_m)
     assert media_of(two_racks(apart_m)) == ["dac", medium]
     assert far.power.media_w - near.power.media_w == approx(watts - 0.2)
@@ -213,7 +213,7 @@ def test_link_figures_per_lane_link_and_bandwidth():
     ],
 )
 def test_hypothetical_links_are_marked_and_can_be_compared(name, new, medium, length_m):
-    design = api.load(name)
+    design = designer.load(name)
     row = next(row for row in compare_media(design, new, length_m) if row.medium == medium)
     today = min(row.rates()["pJ_per_bit"] for row in compare_media(design, "nvlink5", length_m))
     assert row.hypothetical and "hypothetical" in design.name

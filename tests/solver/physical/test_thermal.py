@@ -3,7 +3,7 @@ import re
 import pytest
 from pytest import approx
 
-from designer import api
+import designer
 from designer.model.edits import apply_edit
 from tests.solver.physical.building import changed, custom, findings, pair, physics
 
@@ -61,7 +61,7 @@ def test_coolant_warms_from_one_cold_plate_to_the_next():
 
 
 def test_one_rack_gives_heat_to_both_liquid_and_air():
-    power = physics(api.load("gb300-nvl72")).power
+    power = physics(designer.load("gb300-nvl72")).power
     assert power.liquid_heat_w == approx(118_000, rel=0.05)
     assert 10_000 < power.air_heat_w < 20_000
 
@@ -75,7 +75,7 @@ def test_a_part_with_no_resistance_is_assumed_and_told_what_it_needs():
 
 
 def test_a_b200_server_fails_in_45_degree_air_and_each_cure_works():
-    design = changed(api.load("dgx-b200"), "site.inlet_air_c", 45)
+    design = changed(designer.load("dgx-b200"), "site.inlet_air_c", 45)
     (hot,) = findings(design, "part-too-hot")
     assert hot.fails and hot.where[0].startswith("gpu[")
     assert not findings(apply_edit(design, hot.edit), "part-too-hot")
@@ -100,7 +100,7 @@ def test_more_air_cures_a_part_that_is_hot_from_upstream():
 
 @pytest.mark.parametrize("name", ["dgx-1-p100", "hgx-h800", "mi300x", "gaudi3"])
 def test_a_cap_allows_for_an_estimated_flow_that_falls_with_it(name):
-    design = changed(api.load(name), "site.inlet_air_c", 48)
+    design = changed(designer.load(name), "site.inlet_air_c", 48)
     (hot,) = [f for f in findings(design, "part-too-hot") if f.where[0].startswith("gpu")]
     figures = physics(apply_edit(design, hot.edit))
     margins = (figures.thermal.component_limit_c - figures.thermal.component_c)[figures.fabric.gpus]
@@ -122,8 +122,8 @@ def test_a_cap_on_core_power_leaves_room_for_the_lanes():
     ],
 )
 def test_systems_pass_at_their_rated_inlet_and_not_above(name, key, rated_c):
-    assert not findings(changed(api.load(name), f"site.{key}", rated_c))
-    assert findings(changed(api.load(name), f"site.{key}", rated_c + 1), "inlet-over-rating")
+    assert not findings(changed(designer.load(name), f"site.{key}", rated_c))
+    assert findings(changed(designer.load(name), f"site.{key}", rated_c + 1), "inlet-over-rating")
 
 
 @pytest.mark.parametrize(

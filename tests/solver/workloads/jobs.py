@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
 from designer.solver.workloads import estimate_workload
@@ -24,8 +24,8 @@ GPT3_ON_64 = {
 @cache
 def system(node="dgx-h100", nodes=1, **parameters):
     if nodes == 1:
-        return expand(api.load(node))
-    return expand(api.load("cluster", node=node, nodes=nodes, **parameters))
+        return expand(designer.load(node))
+    return expand(designer.load("cluster", node=node, nodes=nodes, **parameters))
 
 
 def training(**keys):

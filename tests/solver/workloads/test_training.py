@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from designer import api
+import designer
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
 from designer.model.edits import Edit, Put, apply_edit
@@ -74,7 +74,7 @@ def test_h800_trails_h100_on_tensor_parallelism_alone():
 
 
 def test_a_gpu_with_an_h100s_figures_gets_its_answers():
-    design = api.load("dgx-h100")
+    design = designer.load("dgx-h100")
     fabric = expand(design)
     text = design.model_dump_json(exclude_defaults=True).replace('"h100-sxm"', '"mine"')
     figures = fabric.part_of(fabric.gpus[0]).model_dump(exclude_none=True, exclude={"like", "name"})
@@ -164,7 +164,7 @@ def test_energy_and_money_are_the_jobs_share_of_the_design():
     found = train(fabric, **SMALL, tp=4, dp=1)
     assert found.tokens_per_s == approx(32 * 8192 / found.step_time_s)
     assert found.joules_per_token == approx(solve_power(fabric).wall_w / 2 / found.tokens_per_s)
-    per_second = api.solve(fabric.design).cost.tco_usd / (5 * 365 * 86400) / 2
+    per_second = designer.solve(fabric.design).cost.tco_usd / (5 * 365 * 86400) / 2
     assert found.usd_per_million_tokens == approx(1e6 * per_second / found.tokens_per_s, rel=1e-3)
 
 
@@ -172,7 +172,7 @@ def test_idle_hours_are_paid_for_by_the_tokens_of_the_busy_ones():
     design = apply_edit(system().design, Edit("", (Put(("economics", "utilisation"), 0.4),)))
     found = train(expand(design), **SMALL, tp=8, dp=1)
     busy_s = 0.4 * 5 * 365 * 86400
-    usd_per_token = api.solve(design).cost.tco_usd / (busy_s * found.tokens_per_s)
+    usd_per_token = designer.solve(design).cost.tco_usd / (busy_s * found.tokens_per_s)
     assert found.usd_per_million_tokens == approx(1e6 * usd_per_token, rel=1e-3)
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from designer import api
 from designer.drawing.arranging.placing import MAX_BOXES_PINNED
 from designer.drawing.scene import bounds_round, overlapping, scene_of
 from designer.editing.blocks import block_as_design, make_block
@@ -21,6 +20,7 @@ from designer.gui.dialogs.file_choice import choose_file, choose_save_path, file
 from designer.gui.settings import last_folder
 from designer.model.design import Scope
 from designer.model.edits import apply_edit
+from designer.model.storage import write_design
 from designer.model.structure import MAX_COMPONENTS
 from designer.model.wiring import Component
 
@@ -96,7 +96,7 @@ def save_block(surface: Surface) -> None:
     name = block_to_save(surface.stage) or ""
     path = choose_save_path(surface, "Save Block", last_folder() / f"{file_stem(name)}.json")
     if path is not None:
-        api.save(block_as_design(surface.document.design, name), path)
+        write_design(block_as_design(surface.document.design, name), path)
         surface.document.message.emit(f"Saved {name} as {path}.")
 
 

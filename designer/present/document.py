@@ -1,34 +1,10 @@
-"""The document model that every writer reads. All of its text is plain, and never markup."""
+"""The blocks that every front end renders. All of their text is plain, and never markup."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from designer.drawing.shapes import Drawing
-
-Tone = Literal["plain", "muted", "good", "warning", "error"]
-
-ESTIMATE_MARK = "≈"
-# The unit of a number from 0 to 1 that is shown as a percentage.
-SHARE = "share"
-
-
-@dataclass(frozen=True)
-class Cell:
-    """What a page shows, with the number behind it for the workbook."""
-
-    text: str
-    value: float | None = None
-    unit: str = ""
-    estimated: bool = False
-    note: str = ""
-    """A smaller line under the text."""
-    tone: Tone = "plain"
-
-    @property
-    def marked_text(self) -> str:
-        return f"{ESTIMATE_MARK}\u00a0{self.text}" if self.estimated else self.text
-
+from designer.model.quantities import Cell, Tone
 
 Row = Sequence[Cell | str]
 
@@ -50,6 +26,7 @@ class Paragraph:
 
     text: str
     is_note: bool = False
+    tone: Tone = "plain"
 
 
 @dataclass(frozen=True)
@@ -100,10 +77,18 @@ class Table:
     rows: Sequence[Row]
     max_rows: int | None = None
     """Makes it a list: pages show only so many rows, and the workbook gives it a sheet."""
+    spare: Sequence[int] = ()
+    """The columns that give way where room is short, the least useful first."""
+    rest_hint: str = "The workbook has them all."
+    """Where to find the rows past `max_rows`."""
 
     @property
     def shown_rows(self) -> list[list[Cell]]:
         return [list(map(as_cell, row)) for row in self.rows[: self.max_rows]]
+
+    @property
+    def text_rows(self) -> list[list[str]]:
+        return [[cell.marked_text for cell in row] for row in self.shown_rows]
 
     @property
     def numeric_columns(self) -> list[int]:
@@ -117,7 +102,29 @@ class Table:
         shown = len(self.rows[: self.max_rows])
         if shown == len(self.rows):
             return ""
-        return f"The first {shown:,} of {len(self.rows):,} rows. The workbook has them all."
+        return f"The first {shown:,} of {len(self.rows):,} rows. {self.rest_hint}"
+
+    def narrow_headings(self) -> list[str]:
+        """Return the headings, on two lines where they are wider than their cells."""
+        rows = [row for row in self.text_rows if len(row) == len(self.headings)]
+        return [
+            _halve(heading) if all(len(row[n]) < len(heading) for row in rows) else heading
+            for n, heading in enumerate(self.headings)
+        ]
+
+    def columns_within(self, widths: Sequence[int], room: int) -> list[int]:
+        """Return the columns to show, having left out as few spare ones as makes them fit."""
+        shown = list(range(len(self.headings)))
+        for column in self.spare:
+            if sum(widths[n] for n in shown) > room:
+                shown.remove(column)
+        return shown
+
+
+def _halve(text: str) -> str:
+    spaces = [n for n, character in enumerate(text) if character == " "]
+    middle = min(spaces, key=lambda n: abs(2 * n + 1 - len(text)), default=None)
+    return text if middle is None else f"{text[:middle]}\n{text[middle + 1 :]}"
 
 
 @dataclass(frozen=True)

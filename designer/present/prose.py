@@ -1,0 +1,25 @@
+"""Running text."""
+
+from collections.abc import Iterable, Iterator
+
+from designer.present.document import Paragraph
+
+
+def explained(sentences: Iterable[str]) -> Paragraph:
+    """Return a solver's account of a figure as one paragraph."""
+    return Paragraph(" ".join(dict.fromkeys(sentences)))
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut text that must share a page with other things."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+def flattened(data: object, path: str = "") -> Iterator[tuple[str, object]]:
+    """Yield each value in JSON data under its dotted path."""
+    if isinstance(data, dict | list):
+        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from flattened(value, f"{path}.{key}" if path else str(key))
+    elif data is not None:
+        yield path, str(data).lower() if isinstance(data, bool) else data
