@@ -1,19 +1,22 @@
-"""Shows a TextTable: as rows to choose from, or as names and values."""
+"""Shows a Table: as rows to choose from, or as names and values."""
 
 from collections.abc import Collection
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QTreeWidget, QTreeWidgetItem, QWidget
 
 from designer.gui.icons import icon
+from designer.gui.theme import current_theme
 from designer.gui.widgets.building import clear_layout
 from designer.gui.widgets.labels import label, plain_tooltip
+from designer.model.quantities import Cell
 from designer.model.text_table import TextTable
+from designer.present.document import Table
 
-# A wider column is cut short, so that one long id or message does not push the figures out.
+# A wider column is cut short, so that one long id or message does not push the numbers out.
 _WIDEST_PX = 270
-_NO_TABLE = TextTable("", (), [])
+_NO_TABLE = Table("", (), [])
 _FLAG = Qt.AlignmentFlag
 
 
@@ -37,20 +40,22 @@ class RowsView(QTreeWidget):
     def choose_row(self, row: int) -> None:
         self.setCurrentIndex(self.model().index(row, 0))
 
-    def show_table(self, table: TextTable, flagged: Collection[int] = ()) -> None:
+    def show_table(self, table: Table | TextTable, flagged: Collection[int] = ()) -> None:
         """Show a table, with a warning sign on the rows in `flagged`."""
+        table = _as_table(table)
+        numeric = table.numeric_columns
         self._table, self._widths = _NO_TABLE, []
         self.clear()
         self.setHeaderHidden(not table.rows)
         self.setColumnCount(len(table.headings))
         self.setHeaderLabels(table.narrow_headings())
-        items = [_item(table, cells) for cells in table.rows]
+        items = [_item(table, cells, numeric) for cells in table.shown_rows]
         for index, item in enumerate(items if flagged else ()):
             item.setIcon(0, icon("warning", "warning") if index in flagged else _blank_icon())
         self.addTopLevelItems(items)
         widths = []
         for place in range(len(table.headings)):
-            side = _FLAG.AlignRight if place in table.numeric else _FLAG.AlignLeft
+            side = _FLAG.AlignRight if place in numeric else _FLAG.AlignLeft
             self.headerItem().setTextAlignment(place, side | _FLAG.AlignBottom)
             self.showColumn(place)
             self.resizeColumnToContents(place)
@@ -79,13 +84,30 @@ def _blank_icon() -> QIcon:
     return QIcon(pixmap)
 
 
-def _item(table: TextTable, cells: tuple[str, ...]) -> QTreeWidgetItem:
-    item, named = QTreeWidgetItem(list(cells)), zip(table.headings, cells, strict=True)
-    tip = plain_tooltip("\n".join(f"{name}: {cell}" for name, cell in named if name and cell))
-    for place in range(len(cells)):
+def _as_table(table: Table | TextTable) -> Table:
+    if isinstance(table, Table):
+        return table
+    rows = [
+        [Cell(text, 0 if n in table.numeric else None) for n, text in enumerate(row)]
+        for row in table.rows
+    ]
+    return Table(table.title, table.headings, rows, spare=table.spare)
+
+
+def _item(table: Table, cells: list[Cell], numeric: list[int]) -> QTreeWidgetItem:
+    item = QTreeWidgetItem([cell.marked_text for cell in cells])
+    lines = (
+        f"{name}: {cell} ({cell.note})" if cell.note else f"{name}: {cell}"
+        for name, cell in zip(table.headings, cells, strict=False)
+        if name and cell.text
+    )
+    tip = plain_tooltip("\n".join(lines))
+    for place, cell in enumerate(cells):
         item.setToolTip(place, tip)
-    for place in table.numeric:
-        item.setTextAlignment(place, _FLAG.AlignRight | _FLAG.AlignVCenter)
+        if place in numeric:
+            item.setTextAlignment(place, _FLAG.AlignRight | _FLAG.AlignVCenter)
+        if cell.tone != "plain":
+            item.setForeground(place, QColor(getattr(current_theme(), cell.tone)))
     return item
 
 
@@ -100,10 +122,11 @@ class PairsView(QWidget):
         self._grid.setVerticalSpacing(4)
         self._grid.setHorizontalSpacing(14)
 
-    def show_table(self, table: TextTable) -> None:
+    def show_table(self, table: Table | TextTable) -> None:
         clear_layout(self._grid)
-        self.values = {cells[0]: cells[1] for cells in table.rows}
-        for line, (name, text, *bases) in enumerate(table.rows):
+        rows = _as_table(table).text_rows
+        self.values = {texts[0]: texts[1] for texts in rows}
+        for line, (name, text, *bases) in enumerate(rows):
             value = label(text, "heading" if bases else "", wrap=not bases)
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self._grid.addWidget(label(name, "muted"), line, 0, _FLAG.AlignTop)
