@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from designer.version import __version__
 
 if TYPE_CHECKING:
+    from designer.api.bom import BillOfMaterials, bom
     from designer.api.files import load, save
     from designer.api.solve import solve
     from designer.formats.writers.graphs import to_networkx
@@ -14,10 +15,12 @@ if TYPE_CHECKING:
     from designer.solver.solution import Solution
 
 __all__ = [
+    "BillOfMaterials",
     "Design",
     "InputError",
     "Solution",
     "__version__",
+    "bom",
     "load",
     "save",
     "solve",
@@ -26,9 +29,11 @@ __all__ = [
 
 # Imported on first use, so that `--help` and the window's first frame do not wait for scipy.
 _HOMES = {
+    "BillOfMaterials": "designer.api.bom",
     "Design": "designer.model.design",
     "InputError": "designer.model.errors",
     "Solution": "designer.solver.solution",
+    "bom": "designer.api.bom",
     "load": "designer.api.files",
     "save": "designer.api.files",
     "solve": "designer.api.solve",

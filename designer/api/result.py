@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from designer.model.results import to_json_data
-from designer.present.document import Block
+from designer.present.document import Block, Paragraph
 
 
 class Result(ABC):
@@ -35,13 +35,17 @@ class Result(ABC):
     def _blocks(self) -> Iterable[Block]:
         """Return what the terminal and a notebook show."""
 
+    def _notes(self) -> Iterable[str]:
+        """Return the warnings that the command prints on standard error."""
+        return ()
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._summary()}>"
 
     def _repr_html_(self) -> str:
         from designer.present.notebook import to_html
 
-        return to_html(self._blocks())
+        return to_html([*self._blocks(), *(Paragraph(n, tone="warning") for n in self._notes())])
 
 
 def _flatten(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -6,12 +6,13 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from designer.api.result import Result
-from designer.cli.console import print_json, show, styled, table
+from designer.cli.console import note, print_json, show, styled, table
 from designer.present.document import Block, Heading, Paragraph, Table
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from designer.api.result import Result
 
 _STYLES = {"plain": "", "muted": "dim", "good": "green", "warning": "yellow", "error": "bold red"}
 _GAP = 3
@@ -20,7 +21,9 @@ _GAP = 3
 _WRAPPED = 18
 
 
-def print_result(result: Result, as_json: bool) -> None:
+def print_result(result: "Result", as_json: bool) -> None:
+    for line in result._notes():
+        note(line)
     if as_json:
         print_json(result.to_dict())
     else:

@@ -12,7 +12,7 @@ from designer.formats.price_sheet import FAR_RATIO
 from designer.formats.tables import csv_text, fold_heading
 from designer.model.design import Design
 from designer.model.economics import Price
-from designer.model.edits import Edit, Put
+from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError, nearest
 from designer.model.units import listed, money_text
 from designer.solver.cost import solve_cost
@@ -98,6 +98,12 @@ def match_price_list(design: Design, path: Path) -> PriceMatch:
     except InputError as error:
         raise error.in_file(path) from None
     return match
+
+
+def apply_price_list(design: Design, path: Path) -> tuple[Design, tuple[str, ...]]:
+    """Return the design with a price list stored in it, and remarks on the list."""
+    match = match_price_list(design, path)
+    return apply_edit(design, match.edit()), tuple(f"{path}: {text}" for text in match.remarks())
 
 
 def _item_finder(fabric: Fabric, cost: Cost) -> Callable[[str], str | None]:

@@ -10,6 +10,11 @@ def explained(sentences: Iterable[str]) -> Paragraph:
     return Paragraph(" ".join(dict.fromkeys(sentences)))
 
 
+def notes(sentences: Iterable[str]) -> list[Paragraph]:
+    """Return sentences as notes, each on its own line."""
+    return [Paragraph(sentence, is_note=True) for sentence in sentences]
+
+
 def shortened(text: str, most: int) -> str:
     """Cut text that must share a page with other things."""
     text = " ".join(text.split())

@@ -20,7 +20,8 @@ from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
 from designer.model.units import counted
-from designer.solver.cost.result import ITEM_HEADINGS, Cost
+from designer.present.cost import bill_table
+from designer.solver.cost.result import Cost
 from designer.solver.link_figures import LINK_HEADINGS, LINK_NOTE
 from designer.solver.power.rollup import ROLLUP_HEADINGS, ROLLUP_NOTE
 
@@ -100,7 +101,7 @@ class _Sheet(QDialog):
 
 class BillDialog(_Sheet):
     def __init__(self, parent: QWidget, document: Document) -> None:
-        super().__init__(parent, document, "Bill of Materials", ITEM_HEADINGS, (3, 4, 5))
+        super().__init__(parent, document, "Bill of Materials", bill_table(()).headings, (3, 4, 5))
         self.export_button = button("Export CSV…", self._export)
         self.buttons.insertWidget(0, self.export_button)
         self.buttons.insertWidget(
@@ -114,7 +115,7 @@ class BillDialog(_Sheet):
         self.table.setEnabled(cost is not None)
         self.export_button.setEnabled(cost is not None)
         if cost is not None:
-            self._fill([item.cells() for item in cost.items], "\n".join(cost.explanation))
+            self._fill(bill_table(cost.items).text_rows, "\n".join(cost.explanation))
 
     def _export(self) -> None:
         text = bill_csv(self._document.figure("cost"))

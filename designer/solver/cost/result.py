@@ -4,9 +4,7 @@ from dataclasses import dataclass, field
 
 from designer.fabric.arrays import Floats
 from designer.model.results import NOT_IN_JSON
-from designer.model.units import money_text, number_text
 
-ITEM_HEADINGS = ("Item", "Name", "Category", "Quantity", "Each", "Total", "Notes")
 # The category of each kind of part is the kind itself.
 CATEGORIES = {
     "system": "Quoted systems",
@@ -40,20 +38,6 @@ class Item:
     supplier: str | None = None
     lead_time_weeks: float | None = None
     export_flags: str | None = None
-
-    def cells(self) -> tuple[str, ...]:
-        """Return it as text under `ITEM_HEADINGS`."""
-        weeks = self.lead_time_weeks
-        lead_time = None if weeks is None else f"{number_text(weeks)} weeks"
-        notes = ("estimate" * self.estimated, self.supplier, lead_time, self.export_flags)
-        amounts = (f"{self.quantity:,}", money_text(self.unit_usd), money_text(self.total_usd))
-        return (
-            self.id,
-            self.name,
-            CATEGORIES[self.category],
-            *amounts,
-            "; ".join(filter(None, notes)),
-        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.model.economics import HOURS_PER_YEAR, Licence
-from designer.model.units import listed, money_text, number_text, power_text
+from designer.model.quantities import dollars, watts
+from designer.model.units import listed, number_text, percent_text, power_text
 from designer.solver.cost.bill import Bill, Offer
 from designer.solver.cost.hardware import block_item_id, buy_hardware
 from designer.solver.cost.result import CATEGORIES, Cost, Item
@@ -43,6 +44,7 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
     interconnect_usd = float(hardware.component_usd[joins].sum() + hardware.link_usd.sum())
     estimated_usd = sum((item.total_usd for item in items if item.estimated), 0.0)
     stand_ins = stand_in_notes(fabric)
+    estimated = any(item.estimated for item in items) or bool(stand_ins)
     return Cost(
         capex_usd=capex_usd,
         tco_usd=tco_usd,
@@ -54,9 +56,10 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
         interconnect_share=interconnect_usd / capex_usd if capex_usd else None,
         estimated_usd=estimated_usd,
         estimated_share=estimated_usd / capex_usd if capex_usd else None,
-        estimated=any(item.estimated for item in items) or bool(stand_ins),
+        estimated=estimated,
         explanation=(
-            *_capital_sentences(by_category, estimated_usd, items, bill),
+            _capital_sentence(by_category, estimated),
+            *_price_sentences(capex_usd, estimated_usd, items, bill),
             _ownership_sentence(fabric, power, ownership),
             *_share_sentences(tco_usd, gpu_hours, interconnect_usd, capex_usd),
             *stand_ins,
@@ -116,18 +119,24 @@ def _ownership(fabric: Fabric, power: Power, capex_usd: float) -> dict[str, floa
     }
 
 
-def _capital_sentences(
-    by_category: dict[str, float], estimated_usd: float, items: tuple[Item, ...], bill: Bill
-) -> Iterator[str]:
+def _capital_sentence(by_category: dict[str, float], estimated: bool) -> str:
     capex_usd = sum(by_category.values())
-    lines = "; ".join(
-        f"{CATEGORIES[name]} {money_text(usd)}" for name, usd in by_category.items() if usd
+    shares = "; ".join(
+        f"{CATEGORIES[name]} {percent_text(usd / capex_usd)}"
+        for name, usd in by_category.items()
+        if usd
     )
-    yield f"Capital cost is {money_text(capex_usd)}{'. ' if lines else ''}{lines}."
+    total = f"Capital cost is {dollars(capex_usd, estimated)}"
+    return f"{total}: {shares}." if shares else f"{total}."
+
+
+def _price_sentences(
+    capex_usd: float, estimated_usd: float, items: tuple[Item, ...], bill: Bill
+) -> Iterator[str]:
     if estimated_usd:
         dearest = max((item for item in items if item.estimated), key=lambda item: item.total_usd)
         yield (
-            f"{money_text(estimated_usd)} of it ({estimated_usd / capex_usd:.0%}) is estimated, "
+            f"{percent_text(estimated_usd / capex_usd)} of the capital cost is estimated, "
             f"most of all for {dearest.id}. A price list replaces estimates."
         )
     if unpriced := bill.unpriced():
@@ -136,15 +145,15 @@ def _capital_sentences(
 
 def _ownership_sentence(fabric: Fabric, power: Power, ownership: dict[str, float]) -> str:
     rates = fabric.design.economics
-    licences = f", licences {money_text(ownership['licences'])}" if ownership["licences"] else ""
+    usd = {name: dollars(own, estimated=name != "licences") for name, own in ownership.items()}
+    licences = f", licences {usd['licences']}" if ownership["licences"] else ""
     return (
-        f"Owning it for {number_text(rates.years)} years costs an estimated "
-        f"{money_text(sum(ownership.values()))}: "
-        f"depreciation {money_text(ownership['depreciation'])}, support "
-        f"{money_text(ownership['support'])} at "
+        f"Owning it for {number_text(rates.years)} years costs "
+        f"{dollars(sum(ownership.values()), estimated=True)}: "
+        f"depreciation {usd['depreciation']}, support {usd['support']} at "
         f"{number_text(100 * rates.support_share_per_year)}% a year{licences}, "
-        f"and energy {money_text(ownership['energy'])} for a mean of "
-        f"{power_text(_mean_facility_w(fabric, power))} with cooling, at "
+        f"and energy {usd['energy']} for a mean of "
+        f"{watts(_mean_facility_w(fabric, power), estimated=True)} with cooling, at "
         f"{number_text(100 * rates.electricity_usd_per_kWh)} cents a kWh."
     )
 
@@ -154,6 +163,6 @@ def _share_sentences(
 ) -> Iterator[str]:
     if gpu_hours and capex_usd:
         yield (
-            f"That is {money_text(tco_usd / gpu_hours)} for each GPU-hour in use. Switches, NICs "
-            f"and media are {interconnect_usd / capex_usd:.1%} of the capital cost."
+            f"That is {dollars(tco_usd / gpu_hours, estimated=True)} for each GPU-hour in use. "
+            f"Switches, NICs and media are {interconnect_usd / capex_usd:.1%} of the capital cost."
         )

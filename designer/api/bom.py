@@ -1,0 +1,59 @@
+"""`bom`: the bill of materials, and what the design costs to own."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from designer.api.files import DesignSource, FilePath, as_design
+from designer.api.result import Result
+from designer.fabric.expand import expand
+from designer.formats.price_list import apply_price_list, bill_csv
+from designer.model.files import write_atomically
+from designer.model.inputs import guarding_inputs
+from designer.model.units import counted
+from designer.present import prose
+from designer.present.cost import bill_table, capital_cost, totals_table
+from designer.present.document import Block
+from designer.solver.cost import solve_cost
+from designer.solver.cost.result import Cost, Item
+from designer.solver.power import solve_power
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BillOfMaterials(Result):
+    """What there is to buy, with a row for each item, and the cost of ownership."""
+
+    items: tuple[Item, ...]
+    cost: Cost
+    remarks: tuple[str, ...]
+    """Lines of the price list that were not used, or that look like a slip."""
+
+    def _records(self) -> Iterable[object]:
+        return self.items
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.items), 'item')}, {capital_cost(self.cost)}"
+
+    def _blocks(self) -> Iterable[Block]:
+        yield bill_table(self.items)
+        yield totals_table(self.cost)
+        yield from prose.notes(self.cost.explanation)
+
+    def _notes(self) -> Iterable[str]:
+        return self.remarks
+
+
+@guarding_inputs()
+def bom(
+    design: DesignSource, *, prices: FilePath | None = None, output: FilePath | None = None
+) -> BillOfMaterials:
+    """Return the bill of materials. `prices` is a CSV or XLSX list; `output` is a CSV file."""
+    design = as_design(design)
+    remarks: tuple[str, ...] = ()
+    if prices is not None:
+        design, remarks = apply_price_list(design, Path(prices))
+    fabric = expand(design)
+    cost = solve_cost(fabric, solve_power(fabric))
+    if output is not None:
+        write_atomically(Path(output), bill_csv(cost))
+    return BillOfMaterials(cost.items, cost, remarks)
