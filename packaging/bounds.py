@@ -67,7 +67,7 @@ from designer.gui.shell.window import MainWindow
 
 def end_once_solved(window):
     sys.excepthook = lambda *error: (sys.__excepthook__(*error), QCoreApplication.exit(1))
-    if any(page.solve.is_busy or page.document.solution is None for page in window.pages):
+    if any(page.solve.is_busy or page.document.results.solution is None for page in window.pages):
         QTimer.singleShot(200, lambda: end_once_solved(window))
     else:
         QCoreApplication.exit(window.grab().isNull() or not window.pages)

@@ -38,7 +38,7 @@ def shoot(widget: QWidget, path: Path) -> None:
 
 def shoot_design(window: MainWindow, path: Path) -> None:
     document, plots = window.document, window.show_panel("collectives")
-    wait_until(lambda: not document.is_stale and plots.curves)
+    wait_until(lambda: not document.results.is_stale and plots.curves)
     window.show_view("schematic").fit()
     shoot(window, path)
 

@@ -73,7 +73,7 @@ class Autosave(QObject):
             write_atomically(self.file, f'{{"path": {origin}, "design": {content}}}')
         except (OSError, InputError) as error:
             logging.getLogger(__name__).warning("Cannot autosave: %s", error)
-            self._document.message.emit(f"Autosave failed, so save soon: {error}")
+            self._document.notices.tell(f"Autosave failed, so save soon: {error}")
 
 
 def _remove(file: Path, lock: QLockFile) -> None:

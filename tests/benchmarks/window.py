@@ -92,21 +92,21 @@ def main(folder, nodes):
         lambda: (window.files.open_sources([folder / "cluster.json"]), paint(application)),
     )
     document = window.document
-    until("Then all figures, from a cold worker", lambda: not document.is_stale)
+    until("Then all figures, from a cold worker", lambda: not document.results.is_stale)
     links = document.fabric.links
     cables = (links.tier == links.tier.max()).nonzero()[0]
     first, second = random.Random(1).sample(cables.tolist(), 2)
 
     def remove(link, remark=""):
-        edit = delete(document.level, document.fabric.cable_ids(link)[:1])
+        edit = delete(document.view.level, document.fabric.cable_ids(link)[:1])
         timed("Remove a cable, and redraw", lambda: (document.apply(edit), paint(application)))
-        until(f"Then all figures{remark}", lambda: not document.is_stale)
+        until(f"Then all figures{remark}", lambda: not document.results.is_stale)
 
     remove(first)
     preloader = Preloader(window, lambda: False)
     until("Preload the panels, as in a pause", lambda: not preloader.jobs)
     timed("Show the collectives", lambda: (window.show_panel("collectives"), paint(application)))
-    document.show_overlay("cut")
+    document.view.show_overlay("cut")
     remove(second, ", with the cut and plots on show")
     for view in ("components", "links"):
         timed(f"Show the table of {view}", lambda v=view: (window.show_view(v), paint(application)))

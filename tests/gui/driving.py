@@ -13,8 +13,8 @@ PATIENCE_MS = 120_000
 
 
 def solved(qtbot, document):
-    qtbot.waitUntil(lambda: not document.is_stale)
-    return document.solution
+    qtbot.waitUntil(lambda: not document.results.is_stale)
+    return document.results.solution
 
 
 def opened(qtbot, window, source, **parameters):

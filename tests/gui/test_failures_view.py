@@ -16,7 +16,9 @@ def test_a_ranked_failure_is_marked_then_failed_with_one_click(qtbot):
     qtbot.waitUntil(lambda: view.ranking is not None, timeout=PATIENCE_MS)
     second = view.rows.visualItemRect(view.rows.topLevelItem(1)).topLeft()
     qtbot.mouseClick(view.rows.viewport(), Qt.MouseButton.LeftButton, pos=second)
-    assert list(document.fabric.component_ids(document.highlight.components)) == ["nvswitch[1]"]
+    assert list(document.fabric.component_ids(document.view.highlight.components)) == [
+        "nvswitch[1]"
+    ]
     qtbot.mouseClick(view.fail_button, Qt.MouseButton.LeftButton)
     assert designer.solve(document.design).bisection.GBps == 1300
 

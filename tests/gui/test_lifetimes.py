@@ -20,7 +20,7 @@ def use_and_close_a_tab(window):
     """Show every view and panel of a new tab, close it, and return a weak reference to it."""
     document = weakref.ref(window.open_design(designer.load("cluster", nodes=2), unsaved=False))
     for instance in ("node[0]", "node[1]", ""):
-        document().view(instance)
+        document().view.enter(instance)
     for panel in registry.PANELS:
         window.show_panel(panel.id)
     for view in registry.VIEWS:

@@ -80,7 +80,7 @@ def test_a_worker_that_dies_is_restarted_and_loses_no_edit(qtbot, window):
     for worker in killed:
         worker.kill()
     document.apply(Edit("", (Put(("budgets", "max_power_w"), 1),)))
-    assert document.figure("power") is None
+    assert document.results.fresh("power") is None
     assert "budget-power" in [finding.rule for finding in solved(qtbot, document).findings]
     assert not killed & set(solver_pool().workers)
 
@@ -91,6 +91,6 @@ def test_a_cancelled_solve_leaves_the_figures_stale_until_asked_again(qtbot, win
     window.page.progress.cancel_button.click()
     row = window.show_panel("results").rows["thermal"]
     qtbot.waitUntil(lambda: row.mark.text() == "stale")
-    before_c = document.solution.thermal.hottest_c
+    before_c = document.results.solution.thermal.hottest_c
     click(window.status.resume_button)
     assert solved(qtbot, document).thermal.hottest_c > before_c

@@ -19,7 +19,7 @@ def server(qtbot, window):
 
 
 def inspecting(qtbot, window, **selection):
-    window.document.select(**selection)
+    window.document.view.select(**selection)
     inspector, ids = window.show_panel("inspector"), tuple(*selection.values())
     qtbot.waitUntil(lambda: inspector.page is not None and inspector.page.ids == ids)
     return inspector.page
@@ -31,10 +31,10 @@ def test_a_figure_shows_its_tiers_its_budget_and_its_cause(qtbot, window, server
     qtbot.waitUntil(lambda: any("broken" in line.text() for line in rows["bisection"].verdicts))
     assert rows["bisection"].table.lines[1].cells == ("scale-up", "1,800", "450", "1:1", "7,200")
     click(rows["bisection"].value)
-    assert server.overlay == "cut"
+    assert server.view.overlay == "cut"
     hottest = solved(qtbot, server).thermal.hottest
     click(rows["thermal"].value)
-    assert list(server.fabric.component_ids(server.highlight.components)) == [hottest]
+    assert list(server.fabric.component_ids(server.view.highlight.components)) == [hottest]
     click(rows["latency"].toggle)
     assert rows["latency"].breakdown.isVisible() and rows["latency"].explanation.text()
 
@@ -46,7 +46,7 @@ def test_figures_are_compared_with_a_pinned_baseline(qtbot, window, server):
         server.apply(Edit("", (Put(("site", "inlet_air_c"), inlet_c),)))
         solved(qtbot, server)
     row = results.rows["thermal"]
-    rise_c = server.solution.thermal.hottest_c - server.baseline.thermal.hottest_c
+    rise_c = server.results.solution.thermal.hottest_c - server.results.baseline.thermal.hottest_c
     qtbot.waitUntil(lambda: row.since_baseline.text().startswith(f"▲ {rise_c:.1f} °C"))
     assert row.since_edit.text().startswith(f"▲ {rise_c / 2:.1f} °C")
     assert results.rows["bisection"].since_baseline.isHidden()
@@ -55,7 +55,7 @@ def test_figures_are_compared_with_a_pinned_baseline(qtbot, window, server):
 def test_the_inspector_renames_swaps_and_fails_parts(qtbot, window, server):
     page = inspecting(qtbot, window, components=["gpu[0]"])
     enter(page.form.editors["id"].field, "<b>chip")
-    assert server.selection.components == ("<b>chip[0]",)
+    assert server.view.selection.components == ("<b>chip[0]",)
     page = inspecting(qtbot, window, components=["<b>chip[0]", "<b>chip[1]"])
     fill(page.form.editors["part"].field, "h200-sxm")
     parts = [server.fabric.component_spec(gpu).part for gpu in server.fabric.gpus[:3]]
@@ -69,7 +69,7 @@ def test_a_link_stays_selected_when_its_type_changes(qtbot, window, server):
     link = int(np.argmax(fabric.links.type == fabric.link_type_ids.index("pcie5-x16")))
     page = inspecting(qtbot, window, links=[fabric.link_id(link)])
     fill(page.form.editors["type"].field, "pcie4-x16")
-    (row,) = server.fabric.find_links(server.selection.links[0])
+    (row,) = server.fabric.find_links(server.view.selection.links[0])
     assert row == link and server.fabric.link_spec(row).type == "pcie4-x16"
 
 
@@ -84,11 +84,11 @@ def test_a_finding_is_fixed_in_one_click_or_waived(qtbot, window, server):
             rows = [row for row in panel.rows if row.finding.rule == "self-link"]
             return [r for r in rows if bool(r.finding.waived) == is_waived and r.isEnabled()]
 
-        qtbot.waitUntil(lambda: bool(found()) and not server.is_stale)
+        qtbot.waitUntil(lambda: bool(found()) and not server.results.is_stale)
         return found()[0]
 
     click(finding_row())
-    assert len(server.highlight.links) == 1
+    assert len(server.view.highlight.links) == 1
     click(finding_row().waive_button)
     enter(shown(qtbot, window, WaiverDialog).reason, "A loopback test")
     assert finding_row(is_waived=True).finding.waived == "A loopback test"
@@ -102,16 +102,16 @@ def test_the_chosen_collective_of_the_selected_gpus_is_plotted_and_colours_the_c
     qtbot, window, server
 ):
     panel = window.show_panel("collectives")
-    server.select(["gpu[0]", "gpu[1]", "gpu[2]"])
+    server.view.select(["gpu[0]", "gpu[1]", "gpu[2]"])
     pick(panel.kind, "All-gather")
     pick(panel.among, "Selected GPUs")
     click(panel.load_button)
     qtbot.waitUntil(
-        lambda: bool(server.link_load and panel.chosen and panel.chosen.ranks == 3),
+        lambda: bool(server.results.link_load and panel.chosen and panel.chosen.ranks == 3),
         timeout=PATIENCE_MS,
     )
     plan = plan_collective(server.fabric, "all_gather", [0, 1, 2])
-    assert server.link_load.share == pytest.approx(plan.link_load(2**30))
+    assert server.results.link_load.share == pytest.approx(plan.link_load(2**30))
     log2_sizes, log10_us = panel.plots.time.projected.getData()
     assert 10**log10_us == pytest.approx(plan.times_us(2**log2_sizes))
     assert (panel.plots.time.floor.getData()[1] <= log10_us).all()
@@ -141,10 +141,12 @@ def test_the_matrix_gives_each_pair_and_shows_its_path(qtbot, window):
     qtbot.waitUntil(lambda: view.model.rowCount() == 16)
     assert [view.model.index(0, other).data() for other in (1, 8)] == ["NVL", "NET"]
     pick(view.shown, "Latency, ns")
-    assert view.model.matrix.latency_ns.max() == pytest.approx(document.solution.latency.worst_ns)
+    assert view.model.matrix.latency_ns.max() == pytest.approx(
+        document.results.solution.latency.worst_ns
+    )
     view.table.setCurrentIndex(view.model.index(0, 1))
     QTest.keyClick(view.table, Qt.Key.Key_Return)
-    assert len(document.highlight.links) == 2 and window.page.canvas.isVisible()
+    assert len(document.view.highlight.links) == 2 and window.page.canvas.isVisible()
 
 
 def test_the_outline_goes_to_a_part_inside_a_block(qtbot, window):
@@ -154,13 +156,16 @@ def test_the_outline_goes_to_a_part_inside_a_block(qtbot, window):
         item = tree.findItems(text, Qt.MatchFlag.MatchRecursive | Qt.MatchFlag.MatchExactly)[0]
         tree.expandItem(item)
     click(tree.viewport(), tree.visualItemRect(item).center())
-    assert (document.instance, document.selection.components) == ("node[1]", ("node[1]/gpu[3]",))
+    assert (document.view.instance, document.view.selection.components) == (
+        "node[1]",
+        ("node[1]/gpu[3]",),
+    )
     pick(window.page.bar.reach, "Edit this one alone")
-    assert document.level.alone
+    assert document.view.level.alone
     click(
         next(b for b in window.page.bar.findChildren(QToolButton) if b.property("role") == "link")
     )
-    assert document.instance == ""
+    assert document.view.instance == ""
 
 
 def test_a_refused_value_does_not_follow_the_selection_to_another_part(qtbot, window, server):
@@ -179,7 +184,7 @@ def test_the_outline_opens_the_way_to_what_is_selected_on_the_canvas(qtbot, wind
     }
     document = window.open_design(Design.model_validate(rack), unsaved=False)
     tree = window.show_panel("outline").tree
-    document.reveal("rack[1]/gpu[270]")
+    document.view.reveal("rack[1]/gpu[270]")
     qtbot.waitUntil(lambda: [item.path for item in tree.selectedItems()] == ["rack[1]/gpu[270]"])
     assert tree.viewport().rect().intersects(tree.visualItemRect(tree.selectedItems()[0]))
 
@@ -192,9 +197,9 @@ def test_the_tables_show_what_is_selected_on_the_canvas_even_when_sorted(window)
     assert view.selected_ids() == inside
     view.table.sortByColumn(1, Qt.SortOrder.DescendingOrder)
     assert view.selected_ids() == inside
-    assert document.selection.components == ("node[1]",)
+    assert document.view.selection.components == ("node[1]",)
     view = window.show_view("links")
-    document.select(links=[document.fabric.link_id(5)])
+    document.view.select(links=[document.fabric.link_id(5)])
     assert view.selected_ids() == [document.fabric.link_id(5)]
 
 
@@ -208,6 +213,6 @@ def test_each_figure_that_rests_on_an_estimate_says_so():
 
 def test_the_load_overlay_says_why_there_is_no_load(qtbot, window):
     document = window.open_design(Design(), unsaved=False)
-    document.show_overlay("load")
-    qtbot.waitUntil(lambda: document.link_load is not None)
+    document.view.show_overlay("load")
+    qtbot.waitUntil(lambda: document.results.link_load is not None)
     assert "two GPUs" in window.page.canvas.stage.painting.colouring.legend.remark

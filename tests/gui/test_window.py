@@ -229,5 +229,5 @@ def test_panels_are_preloaded_only_while_nothing_is_being_solved(qtbot, window):
 def test_a_worker_error_while_comparing_is_an_unexpected_error(qtbot, window):
     document = window.open_design(Design(), unsaved=False)
     with qtbot.captureExceptions() as raised:
-        document.refused.emit(WorkerError("Traceback"))
+        document.notices.refuse(WorkerError("Traceback"))
     assert [kind for kind, *_ in raised] == [WorkerError]

@@ -58,20 +58,23 @@ class Canvas(Surface):
         self._add_snap_switch()
         self.bars = Bars(self, self.commands)
         self.stage.changed.connect(self._enable_commands)
-        document.overlay_changed.connect(self._show_highlight)
-        document.reveal_requested.connect(self.reveal)
+        document.view.overlay_changed.connect(self._show_highlight)
+        document.view.reveal_requested.connect(self.reveal)
 
     def add_item(self, item: adding.Item) -> bool:
         """Add `{"part": id}` or `{"block": name}` at a free spot."""
         return adding.add_item(self, item)
 
     def reveal(self, name: str) -> None:
-        """Go to a component, block instance or link by its id, and select it."""
-        navigating.reveal(self, name)
+        """Go to a component, block instance or link by its id, and select it; or fit all."""
+        if name:
+            navigating.reveal(self, name)
+        else:
+            self.fit()
 
     def _show_highlight(self) -> None:
-        if self.document.highlight is not None:
-            navigating.show_places(self, self.document.highlight)
+        if self.document.view.highlight is not None:
+            navigating.show_places(self, self.document.view.highlight)
 
     def _action(self, menu: str, group: str, command: Command) -> QAction:
         action = QAction(command.text, self)
@@ -97,7 +100,7 @@ class Canvas(Surface):
             if command.applies(self.stage):
                 command.run(self)
         except InputError as error:
-            self.document.refused.emit(error)
+            self.document.notices.refuse(error)
         self.pointer.forget_menu()
 
     def _enable_commands(self) -> None:

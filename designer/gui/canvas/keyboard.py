@@ -52,8 +52,8 @@ def _escape(surface: Surface, pointer: Pointer) -> None:
     pointer.cancel()
     if was_busy:
         return
-    if document.highlight is not None:
-        document.show_places(())
+    if document.view.highlight is not None:
+        document.view.show_places(())
     elif surface.stage.picked:
         surface.stage.pick(Picked())
     else:

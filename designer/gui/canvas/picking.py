@@ -32,7 +32,11 @@ def grips(stage: SceneModel, hovered: int | None, zoom: float) -> list[Grip]:
     scene, picked, found = stage.scene, stage.picked, []
     if zoom < MIN_HANDLE_ZOOM:
         return []
-    if len(picked.wires) == 1 and not picked.boxes and len(stage.document.selection.links) == 1:
+    if (
+        len(picked.wires) == 1
+        and not picked.boxes
+        and len(stage.document.view.selection.links) == 1
+    ):
         found += _end_grips(scene, picked.wires[0])
     if len(picked.boxes) + len(picked.frames) == 1 and not picked.notes:
         found.append(Grip("resize", stage.bounds_of(picked)[0, 2:] + 3 / zoom))

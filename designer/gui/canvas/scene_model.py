@@ -16,7 +16,8 @@ from designer.drawing.palette import PALETTES, Palette
 from designer.drawing.scene import Scene, scene_of
 from designer.editing.level import EditScope, Made
 from designer.fabric.arrays import Floats, Ints
-from designer.gui.document import Document, Selection
+from designer.gui.document import Document
+from designer.gui.state.view_state import Selection
 from designer.gui.theme import current_theme, themes
 from designer.model.design import scope_path
 from designer.model.edits import Edit, KeyPath, Put, Step, apply_edit
@@ -72,15 +73,16 @@ class SceneModel(QObject):
         self._badges_for: tuple[object, object, Badges] | None = None
         self._bounds_for: tuple[Picked, Scene, Floats] | None = None
         document.design_changed.connect(self._follow_design)
-        document.view_changed.connect(self._follow_design)
-        document.selection_changed.connect(self.changed)
-        document.figures_changed.connect(self._follow_figures)
-        document.overlay_changed.connect(self._recolour)
+        document.view.level_changed.connect(self._follow_design)
+        document.view.selection_changed.connect(self.changed)
+        document.results.changed.connect(self._follow_figures)
+        document.view.overlay_changed.connect(self._recolour)
+        document.results.load_changed.connect(self._recolour)
         themes().changed.connect(self._recolour)
 
     @property
     def scene(self) -> Scene:
-        fabric, path, scene = self.document.fabric, self.document.instance, self._scene
+        fabric, path, scene = self.document.fabric, self.document.view.instance, self._scene
         if scene is None or scene.level.fabric is not fabric or scene.level.path != path:
             self._scene = scene_of(fabric, path, scene)
             if scene and _annotation_counts(scene) != _annotation_counts(self._scene):
@@ -106,7 +108,7 @@ class SceneModel(QObject):
     @property
     def picked(self) -> Picked:
         """The Document's selection as rows of this level, with any notes and frames."""
-        selection, level = self.document.selection, self.level
+        selection, level = self.document.view.selection, self.level
         if self._picked_for != (selection, level.wires):
             found = map(level.box_with_id, selection.components)
             links = [level.fabric.find_links(link) for link in selection.links]
@@ -129,9 +131,9 @@ class SceneModel(QObject):
             tuple(map(level.fabric.link_id, links.tolist())),
         )
         self._picked, self._picked_for = picked, (Selection(*ids), level.wires)
-        self.document.select(*ids)
+        self.document.view.select(*ids)
         # The same object makes the comparison in `picked` instant, however much is selected.
-        self._picked_for = self.document.selection, level.wires
+        self._picked_for = self.document.view.selection, level.wires
         self.changed.emit()
 
     @property
@@ -154,18 +156,18 @@ class SceneModel(QObject):
 
     def edited_level(self, steps: tuple[Step, ...] = ()) -> EditScope:
         """Return where edits are made, after some steps that change only the layout."""
-        document, fabric = self.document, self.document.fabric
-        if steps:
-            fabric = replace(fabric, design=apply_edit(document.design, Edit("", steps)))
-        alone = bool(document.instance) and not document.edits_all_instances
-        return EditScope(fabric, document.instance, alone)
+        level = self.document.view.level
+        if not steps:
+            return level
+        design = apply_edit(self.document.design, Edit("", steps))
+        return replace(level, fabric=replace(level.fabric, design=design))
 
     def edit(self, make: Make) -> bool:
         """Make an edit as `edit_or_raise` does, or have the window say why it cannot be made."""
         try:
             self.edit_or_raise(make)
         except InputError as error:
-            self.document.refused.emit(error)
+            self.document.notices.refuse(error)
             return False
         return True
 
@@ -181,7 +183,7 @@ class SceneModel(QObject):
             self.document.apply_or_raise(Edit(edit.label, pins + edit.steps))
         if made:
             is_box = self.document.fabric.netlist.shape.select(made[0]) is not None
-            self.document.select(made if is_box else (), () if is_box else made)
+            self.document.view.select(made if is_box else (), () if is_box else made)
 
     def placing(self, boxes: Rows = (), centres: Floats | None = None) -> tuple[Step, ...]:
         """Return the step that saves where some boxes go, and the rest if they could move."""
@@ -210,20 +212,20 @@ class SceneModel(QObject):
 
     def _overlaid_figure(self) -> object:
         document = self.document
-        if document.overlay == "load":
-            return document.link_load
-        return document.figure(figure_shown_by(document.overlay))
+        if document.view.overlay == "load":
+            return document.results.link_load
+        return document.results.fresh(figure_shown_by(document.view.overlay))
 
     def _colouring(self) -> Colouring:
         document, level, palette = self.document, self.level, self.palette
-        if (places := document.highlight) is not None:
+        if (places := document.view.highlight) is not None:
             return pointing_at(level, palette, places.label, places.components, places.links)
-        figures = {figure_shown_by(document.overlay): self._overlaid_figure()}
-        return colouring(level, palette, document.overlay, figures, document.overlay_tier)
+        figures = {figure_shown_by(document.view.overlay): self._overlaid_figure()}
+        return colouring(level, palette, document.view.overlay, figures, document.view.overlay_tier)
 
     def _badges(self) -> Badges:
         findings, wires, known = (
-            self.document.figure("findings"),
+            self.document.results.fresh("findings"),
             self.level.wires,
             self._badges_for,
         )

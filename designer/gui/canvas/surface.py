@@ -45,7 +45,7 @@ class Surface(QWidget):
         self._camera: Camera | None = None
         """None while the view follows the whole scene, until the user moves it or edits."""
         self._fitted: tuple[tuple[Scene, QRect, Legend], Camera] | None = None
-        self._path = document.instance
+        self._path = document.view.instance
         self._cameras: dict[str, Camera | None] = {}
         self._backdrop = PixmapCache(self._scenery)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -180,9 +180,9 @@ class Surface(QWidget):
 
     def _follow_scene(self) -> None:
         self.begin(None)
-        if self.document.instance != self._path:
+        if self.document.view.instance != self._path:
             self._cameras[self._path] = self._camera
-            self._path = self.document.instance
+            self._path = self.document.view.instance
             self.look(self._cameras.get(self._path))
 
 

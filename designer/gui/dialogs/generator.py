@@ -171,8 +171,7 @@ def grow_dialog(parent: QWidget, document: Document) -> GeneratorDialog:
 
     def take(cluster: Design) -> None:
         document.apply_or_raise(difference(document.design, cluster, "Grow into a cluster"))
-        document.view("")
-        document.replaced.emit()
+        document.view.reveal_all()
 
     dialog = GeneratorDialog(parent, "Grow into a Cluster", "Grow", take)
     summary = "The whole design becomes one node, repeated and joined by a network on its NICs."

@@ -86,7 +86,6 @@ class PartEditor(FormDialog):
         catalog = Catalog(apply_edit(self._document.design, edit))
         if self.share.isChecked():
             save_to_user_catalog(catalog, part_id, set(self._document.design.link_types))
-            self._document.catalog_changed.emit()
         self._document.apply_or_raise(edit)
 
 

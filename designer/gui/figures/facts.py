@@ -31,7 +31,7 @@ def _ports(fabric: Fabric, component: int) -> dict[str, str]:
 
 def component_facts(document: Document, rows: Ints) -> list[Line]:
     fabric = document.fabric
-    power, thermal, cost = map(document.figure, ("power", "thermal", "cost"))
+    power, thermal, cost = map(document.results.fresh, ("power", "thermal", "cost"))
     if len(rows) == 1:
         facts = _ports(fabric, int(rows[0]))
     else:
@@ -51,7 +51,7 @@ def component_facts(document: Document, rows: Ints) -> list[Line]:
 
 def link_facts(document: Document, rows: Ints) -> list[Line]:
     fabric, links = document.fabric, document.fabric.links
-    power, cost = map(document.figure, ("power", "cost"))
+    power, cost = map(document.results.fresh, ("power", "cost"))
     GBps = (links.bandwidth_GBps[rows] * links.count[rows]).sum()
     facts = {"Bandwidth, one way": bandwidth_text(GBps)}
     if len(rows) == 1:
@@ -67,6 +67,6 @@ def link_facts(document: Document, rows: Ints) -> list[Line]:
         facts["Lane power"] = marked(power_text(power.link_lane_w[rows].sum()), power.estimated)
     if cost is not None:
         facts["Price"] = marked(money_text(cost.link_usd[rows].sum()), cost.estimated)
-    if document.link_load is not None and document.link_load.share is not None:
-        facts["Load"] = f"est. {document.link_load.share[rows].max():.0%}"
+    if document.results.link_load is not None and document.results.link_load.share is not None:
+        facts["Load"] = f"est. {document.results.link_load.share[rows].max():.0%}"
     return [Line(cells) for cells in facts.items()]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from designer.gui.document import Overlay
+from designer.gui.state.view_state import Overlay
 from designer.model.base import Tier
 from designer.model.units import (
     MISSING,

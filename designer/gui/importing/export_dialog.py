@@ -64,7 +64,7 @@ class ExportDialog(FormDialog):
         """Copy all of the file, of which the preview may show only the start."""
         if self.exported is not None:
             QGuiApplication.clipboard().setText(self.exported.text)
-            self._document.message.emit("Copied the export.")
+            self._document.notices.tell("Copied the export.")
 
     def accept(self) -> None:
         writer, path = WRITERS[self.formats.currentData()], self._document.path
@@ -79,4 +79,4 @@ class ExportDialog(FormDialog):
         if self.exported is None or path.resolve() == self._document.path:
             raise InputError("this would replace the design itself.", "Choose another name.")
         write_atomically(path, self.exported.text)
-        self._document.message.emit(f"Exported {path}.")
+        self._document.notices.tell(f"Exported {path}.")

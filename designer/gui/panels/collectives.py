@@ -20,7 +20,7 @@ _KEY = "Line: projected (an estimate). Band: its range. Dashes: the floor for an
 class CollectivesPanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(
-            document, document.fabric_changed, document.collective_changed, delay_ms=60
+            document, document.fabric_changed, document.view.collective_changed, delay_ms=60
         )
         self.curves: Curves | None = None
         self.chosen: CollectiveEstimate | None = None
@@ -53,36 +53,36 @@ class CollectivesPanel(DocumentPanel):
         self.setLayout(self._layout)
         self.setFocusProxy(self.kind)
         self.kind.activated.connect(
-            lambda: document.choose_collective(kind=self.kind.currentData(), algorithm=None)
+            lambda: document.view.choose_collective(kind=self.kind.currentData(), algorithm=None)
         )
         self.algorithm.activated.connect(
-            lambda: document.choose_collective(algorithm=self.algorithm.currentData())
+            lambda: document.view.choose_collective(algorithm=self.algorithm.currentData())
         )
         self.message_size.activated.connect(
             lambda: self._choose_size(int(self.message_size.currentData()))
         )
         self.among.activated.connect(self._follow_selection)
         self.plots.size_clicked.connect(self._choose_size)
-        document.selection_changed.connect(self._follow_selection)
-        document.overlay_changed.connect(self._follow_overlay)
+        document.view.selection_changed.connect(self._follow_selection)
+        document.view.overlay_changed.connect(self._follow_overlay)
 
     def _choose_size(self, size_bytes: int) -> None:
         if self.message_size.findData(str(size_bytes)) >= 0:
-            self.document.choose_collective(size_bytes=size_bytes)
+            self.document.view.choose_collective(size_bytes=size_bytes)
 
     def _follow_selection(self) -> None:
-        selected = self.document.selection.components
-        self.document.choose_collective(among=selected if self.among.currentData() else None)
+        selected = self.document.view.selection.components
+        self.document.view.choose_collective(among=selected if self.among.currentData() else None)
 
     def _follow_overlay(self) -> None:
-        self.load_button.setChecked(self.document.overlay == "load")
+        self.load_button.setChecked(self.document.view.overlay == "load")
 
     def _toggle_load(self) -> None:
-        self.document.show_overlay("load" if self.load_button.isChecked() else "family")
-        self.document.cause_shown.emit()
+        self.document.view.show_overlay("load" if self.load_button.isChecked() else "family")
+        self.document.view.bring_forward()
 
     def refresh(self) -> None:
-        choice = self.document.collective
+        choice = self.document.view.collective
         self.kind.choose(choice.kind)
         self.message_size.choose(str(choice.size_bytes))
         self._follow_overlay()
@@ -91,7 +91,7 @@ class CollectivesPanel(DocumentPanel):
 
     def _take_curves(self, found: tuple[Curves, CollectiveEstimate, tuple[str, ...]]) -> None:
         self.curves, self.chosen, algorithms = found
-        forced = self.document.collective.algorithm
+        forced = self.document.view.collective.algorithm
         while self.algorithm.count() > 1:
             self.algorithm.removeItem(1)
         for name in dict.fromkeys([*algorithms, *filter(None, [forced])]):

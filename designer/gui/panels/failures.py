@@ -93,15 +93,15 @@ class SinglesPage(DocumentPanel):
         self._enable()
         if (failure := self.chosen) is not None:
             place = failure.id.removesuffix(LANE_SUFFIX)
-            self.document.show_places([place], f"If {failure.id} fails")
+            self.document.view.show_places([place], f"If {failure.id} fails")
 
     def _reveal(self) -> None:
         if (failure := self.chosen) is not None:
-            self.document.reveal(failure.id.removesuffix(LANE_SUFFIX))
+            self.document.view.reveal(failure.id.removesuffix(LANE_SUFFIX))
 
     def _fail(self) -> None:
         if (failure := self.chosen) is not None:
-            self.document.apply(lambda: set_failed(self.document.level, [failure.id]))
+            self.document.apply(lambda: set_failed(self.document.view.level, [failure.id]))
 
 
 class RatesPage(DocumentPanel):

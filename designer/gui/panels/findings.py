@@ -57,7 +57,7 @@ class FindingRow(QFrame):
 
     def _fix(self) -> None:
         # A stale finding's edit was worked out for another design.
-        if self.finding.edit is not None and not self._document.is_stale:
+        if self.finding.edit is not None and not self._document.results.is_stale:
             self._document.apply(self.finding.edit)
 
     def _waive(self) -> None:
@@ -67,15 +67,15 @@ class FindingRow(QFrame):
             self._document.apply(without_waivers(self._document.design, self.finding))
 
     def _show_places(self) -> None:
-        self._document.show_places(self.finding.where, self.finding.message)
-        self._document.cause_shown.emit()
+        self._document.view.show_places(self.finding.where, self.finding.message)
+        self._document.view.bring_forward()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._show_places()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.finding.where:
-            self._document.reveal(self.finding.where[0])
+            self._document.view.reveal(self.finding.where[0])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
@@ -86,7 +86,7 @@ class FindingRow(QFrame):
 
 class FindingsPanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
-        super().__init__(document, document.figures_changed, delay_ms=50)
+        super().__init__(document, document.results.changed, delay_ms=50)
         self.rows: list[FindingRow] = []
         self._shown: object = None
         self._limit = _PAGE
@@ -113,7 +113,7 @@ class FindingsPanel(DocumentPanel):
         self.assumptions.setText("\n".join(f"• {each.text}" for each in assumed[:_MAX_ASSUMED]))
 
     def refresh(self) -> None:
-        solution, is_stale = self.document.solution, self.document.is_stale
+        solution, is_stale = self.document.results.solution, self.document.results.is_stale
         findings = solution.findings if solution else ()
         self._content.setEnabled(not is_stale)
         self._show_assumptions()

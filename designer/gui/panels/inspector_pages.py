@@ -66,7 +66,7 @@ class ScopePage(Page):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        if document.scope is None:
+        if document.view.scope is None:
             self.title.setText("Budgets")
             self.form = self.design_form(("budgets",))
             settings = link_button(
@@ -75,8 +75,8 @@ class ScopePage(Page):
             self.body.addWidget(self.form)
             self.body.addLayout(row(settings, None))
         else:
-            self.title.setText(f"Block {document.scope}, in all of its uses")
-            self.form = self.design_form(scope_path(document.scope), _BLOCK_KEYS)
+            self.title.setText(f"Block {document.view.scope}, in all of its uses")
+            self.form = self.design_form(scope_path(document.view.scope), _BLOCK_KEYS)
             self.body.addWidget(self.form)
 
 
@@ -93,7 +93,7 @@ class _SelectionPage(Page):
         self.body.addWidget(self.facts)
 
     def _fail(self, failed: bool) -> None:
-        self.document.apply(lambda: set_failed(self.document.level, self.ids, failed))
+        self.document.apply(lambda: set_failed(self.document.view.level, self.ids, failed))
 
     def show_shared(self, records: Sequence[dict[str, Any]], inherited: dict[str, Any]) -> None:
         """Show the keys on which all agree, and say of the others that they are mixed."""
@@ -129,7 +129,9 @@ class ComponentsPage(_SelectionPage):
             self.actions_row.addWidget(link_button("Edit part…", self._edit_part))
         elif len(self._blocks) == 1:
             (scope,) = self._blocks
-            self.actions_row.addWidget(link_button("Enter", lambda: document.view(self.ids[0])))
+            self.actions_row.addWidget(
+                link_button("Enter", lambda: document.view.enter(self.ids[0]))
+            )
             definition = partial(self.design_form, scope_path(scope), _BLOCK_KEYS)
             self.body.addWidget(Disclosure(f"Block {scope}"[:40], definition))
 
@@ -139,7 +141,7 @@ class ComponentsPage(_SelectionPage):
         PartEditor(self.window(), self.document, part).open()
 
     def _change(self, key: str, value: Any) -> None:
-        document, level = self.document, self.document.level
+        document, level = self.document, self.document.view.level
         if value is None and key in ("id", "part"):
             raise InputError("this cannot be empty.", "Type one, or undo.")
         validate(Component, {"id": "any", key: value} if value is not None else {"id": "any"})
@@ -151,7 +153,7 @@ class ComponentsPage(_SelectionPage):
             )
             document.apply_or_raise(made.edit)
             self.ids = made.ids[:1]
-            document.select(self.ids)
+            document.view.select(self.ids)
         elif key == "part":
             document.apply_or_raise(swap_part(level, self.ids, value))
         else:
@@ -199,14 +201,14 @@ class LinksPage(_SelectionPage):
         document = self.document
         before = document.fabric
         rows = before.links.row[_rows(before.find_links, self.ids)]
-        document.apply_or_raise(set_links(document.level, self.ids, **{key: value}))
+        document.apply_or_raise(set_links(document.view.level, self.ids, **{key: value}))
         fabric = document.fabric
-        if document.selection.links != self.ids and len(fabric.netlist.links.a) == len(
+        if document.view.selection.links != self.ids and len(fabric.netlist.links.a) == len(
             before.netlist.links.a
         ):
             # A link's id holds its type and its name, so the same links may now have others.
             self.ids = tuple(map(fabric.link_id, fabric.link_at_row[rows].tolist()))
-            document.select(links=self.ids)
+            document.view.select(links=self.ids)
         self.refresh()
 
     def refresh(self) -> None:

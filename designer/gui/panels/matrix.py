@@ -134,14 +134,14 @@ class MatrixView(DocumentPanel):
         self.task.failed.connect(lambda: self._show(None))
         self.shown.activated.connect(lambda: self._show(self.model.matrix))
         self.among.activated.connect(self.refresh_soon)
-        document.selection_changed.connect(self._follow_selection)
+        document.view.selection_changed.connect(self._follow_selection)
 
     def _follow_selection(self) -> None:
         if self.among.currentData():
             self.refresh_soon()
 
     def refresh(self) -> None:
-        among = self.document.selection.components if self.among.currentData() else None
+        among = self.document.view.selection.components if self.among.currentData() else None
         self.note.setText("Working it out; what is shown is stale." if self.model.matrix else "")
         self.task.start(gpu_matrix, self.document.design, among)
 
@@ -162,5 +162,5 @@ class MatrixView(DocumentPanel):
         names = matrix.ids[index.row()], matrix.ids[index.column()]
         path = path_between(fabric, *(int(fabric.find_components(name)[0]) for name in names))
         title = f"{names[0]} to {names[1]}: {marked(latency_text(path.worst_ns), path.estimated)}"
-        self.document.show_places([step.id for step in path.steps], title)
-        self.document.cause_shown.emit()
+        self.document.view.show_places([step.id for step in path.steps], title)
+        self.document.view.bring_forward()

@@ -47,7 +47,7 @@ class OutlinePanel(DocumentPanel):
         self.tree.itemCollapsed.connect(lambda item: self._open.discard(item.key))
         self.tree.itemClicked.connect(self._reveal)
         self.tree.itemActivated.connect(self._enter)
-        for signal in (document.selection_changed, document.view_changed):
+        for signal in (document.view.selection_changed, document.view.level_changed):
             signal.connect(self._follow_soon)
 
     def refresh(self) -> None:
@@ -104,7 +104,7 @@ class OutlinePanel(DocumentPanel):
         for index in span if len(span) <= _RUN else ():
             path = join_path(prefix, member.name(index))
             fill = partial(self._members, member.inner, path) if member.inner else None
-            if self.document.exists(path):
+            if self.document.view.exists(path):
                 yield self._dressed(_Item(member.name(index), path, path, fill), member, path)
 
     def _dressed(self, item: _Item, member: Member, path: str) -> _Item:
@@ -119,14 +119,14 @@ class OutlinePanel(DocumentPanel):
 
     def _reveal(self, item: _Item) -> None:
         if item.path:
-            self.document.reveal(item.path)
+            self.document.view.reveal(item.path)
 
     def _enter(self, item: _Item) -> None:
         if item.path and item.fill is not None:
-            self.document.view(item.path)
-            self.document.cause_shown.emit()
+            self.document.view.enter(item.path)
+            self.document.view.bring_forward()
         elif item.path:
-            self.document.reveal(item.path)
+            self.document.view.reveal(item.path)
         item.setExpanded(True)
 
     def _follow_soon(self) -> None:
@@ -140,7 +140,7 @@ class OutlinePanel(DocumentPanel):
     def _follow_selection(self) -> None:
         """Open the way to the first selected thing, or else to the instance in view."""
         document = self.document
-        path = next(iter(document.selection.components), document.instance)
+        path = next(iter(document.view.selection.components), document.view.instance)
         way = set(_keys_above(document.fabric.netlist.shape, path))
         self._open |= way
         for item in self._items():
@@ -151,7 +151,9 @@ class OutlinePanel(DocumentPanel):
             self.tree.scrollToItem(marked[0])
 
     def _mark_selection(self) -> None:
-        selected = set(self.document.selection.components or [self.document.instance]) - {""}
+        selected = set(self.document.view.selection.components or [self.document.view.instance]) - {
+            ""
+        }
         for item in self._items():
             item.setSelected(item.path in selected)
 

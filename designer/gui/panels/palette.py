@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QMimeData, QPoint, Qt
+from PySide6.QtCore import QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
@@ -84,9 +84,11 @@ class _Tree(QTreeWidget):
 
 
 class PalettePanel(DocumentPanel):
+    chosen = Signal(object)
+    """`{"part": id}` or `{"block": name}`, to be put on the canvas."""
+
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed)
-        document.catalog_changed.connect(self._reread_catalog)
         self._listed: object = None
         self._open = {_IN_USE} if document.fabric.size else {_IN_USE, _GROUPS["gpu"]}
         self._heading_font = self.font()
@@ -122,10 +124,6 @@ class PalettePanel(DocumentPanel):
             self.error.setText(error_text(error))
             self.error.show()
         self._fill(offers)
-
-    def _reread_catalog(self) -> None:
-        self._listed = None
-        self.refresh_soon()
 
     def _fill(self, offers: list[_Offer]) -> None:
         self.tree.clear()
@@ -176,7 +174,7 @@ class PalettePanel(DocumentPanel):
 
     def _add(self, item: QTreeWidgetItem | None) -> None:
         if item is not None and item.data(0, _ITEM):
-            self.document.addition_requested.emit(json.loads(item.data(0, _ITEM)))
+            self.chosen.emit(json.loads(item.data(0, _ITEM)))
 
     def _show_menu(self, point: QPoint) -> None:
         item = self.tree.itemAt(point)
@@ -185,7 +183,7 @@ class PalettePanel(DocumentPanel):
         menu, document = QMenu(self), self.document
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         offer = json.loads(item.data(0, _ITEM))  # The tree may be refilled under the open menu.
-        menu.addAction("Add to the Canvas", lambda: document.addition_requested.emit(offer))
+        menu.addAction("Add to the Canvas", lambda: self.chosen.emit(offer))
         if part := offer.get("part"):
             menu.addAction("Edit for This Design…", lambda: PartEditor(self, document, part).open())
             menu.addAction(

@@ -20,7 +20,7 @@ _STALE_AFTER_MS = 150
 
 class ResultsPanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
-        super().__init__(document, document.figures_changed, document.overlay_changed)
+        super().__init__(document, document.results.changed, document.view.overlay_changed)
         self.rows = {figure.name: FigureRow(figure) for figure in FIGURES}
         for figure_row in self.rows.values():
             figure_row.clicked.connect(partial(self._show_cause, figure_row.figure))
@@ -38,30 +38,32 @@ class ResultsPanel(DocumentPanel):
         document.fabric_changed.connect(self._grace.start)
 
     def refresh(self) -> None:
-        document, solution = self.document, self.document.solution
-        if document.is_stale and self._grace.isActive():
+        document, solution = self.document, self.document.results.solution
+        if document.results.is_stale and self._grace.isActive():
             return
         # While a solve runs, the last whole solution is the one from before the edit.
-        earlier = solution if document.is_stale else document.previous_solution
+        earlier = solution if document.results.is_stale else document.results.previous_solution
         verdicts = judge_budgets(document.design.budgets, solution) if solution else []
         for figure in FIGURES:
-            figure_row, fresh = self.rows[figure.name], document.figure(figure.name)
+            figure_row, fresh = self.rows[figure.name], document.results.fresh(figure.name)
             value = getattr(solution, figure.name, None) if fresh is None else fresh
             summary = Summary(None, "Not solved yet") if value is None else figure.summarise(value)
             figure_row.show_verdicts(
-                [v for v in verdicts if v.budget in figure.budgets], document.is_stale
+                [v for v in verdicts if v.budget in figure.budgets], document.results.is_stale
             )
             figure_row.show_summary(summary, is_stale=fresh is None and value is not None)
             now = None if fresh is None else summary.value
-            figure_row.show_changes(now, _value(figure, earlier), _value(figure, document.baseline))
-            restyle(figure_row, "active", document.overlay == figure.overlay)
+            figure_row.show_changes(
+                now, _value(figure, earlier), _value(figure, document.results.baseline)
+            )
+            restyle(figure_row, "active", document.view.overlay == figure.overlay)
         self._show_largest_group()
-        baseline = document.baseline
+        baseline = document.results.baseline
         self._baseline.setText(f"Baseline: {baseline.name or 'as pinned'}" if baseline else "")
         self.pin_button.setText("Clear" if baseline else "Pin as baseline")
 
     def _show_largest_group(self) -> None:
-        group = self.document.figure("largest_group")
+        group = self.document.results.fresh("largest_group")
         self.largest_group.setVisible(group is not None and group.gpus > 1)
         if group is not None:
             bisection = marked(bandwidth_text(group.bisection.GBps), group.bisection.estimated)
@@ -73,23 +75,27 @@ class ResultsPanel(DocumentPanel):
             )
 
     def _pin_or_clear(self) -> None:
-        if self.document.baseline is None:
+        if self.document.results.baseline is None:
             self.document.pin_baseline()
         else:
-            self.document.set_baseline(None)
+            self.document.results.set_baseline(None)
 
     def _show_cause(self, figure: Figure, line: Line | None) -> None:
         document, tier = self.document, line.tier if line else None
-        if line is None and document.overlay == figure.overlay and document.overlay_tier is None:
-            document.show_overlay("family")
+        if (
+            line is None
+            and document.view.overlay == figure.overlay
+            and document.view.overlay_tier is None
+        ):
+            document.view.show_overlay("family")
             return
-        document.show_overlay(figure.overlay, tier)
-        thermal = document.figure("thermal")
+        document.view.show_overlay(figure.overlay, tier)
+        thermal = document.results.fresh("thermal")
         if line is not None and line.place:
-            document.show_places([line.place], line.cells[0])
+            document.view.show_places([line.place], line.cells[0])
         elif figure.name == "thermal" and thermal is not None and thermal.hottest:
-            document.show_places([thermal.hottest], "Hottest chip")
-        document.cause_shown.emit()
+            document.view.show_places([thermal.hottest], "Hottest chip")
+        document.view.bring_forward()
 
 
 def _value(figure: Figure, solution: Solution | None) -> float | None:

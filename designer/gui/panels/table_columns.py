@@ -41,7 +41,7 @@ class Column:
 
 
 def _figure(document: Document, name: str, array: str, title: str, size: int) -> Column:
-    figure = document.figure(name)
+    figure = document.results.fresh(name)
     if figure is None:
         return Column(title, np.full(size, np.nan))
     return Column(f"{title}, est." if figure.estimated else title, getattr(figure, array))

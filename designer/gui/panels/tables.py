@@ -13,12 +13,13 @@ from designer.editing.deleting import delete
 from designer.editing.links import set_links
 from designer.editing.patches import set_failed
 from designer.fabric.arrays import Ints
-from designer.gui.document import Document, Selection
+from designer.gui.document import Document
 from designer.gui.forms.design_form import suggestions_in
 from designer.gui.forms.fields import accepted_by, parse_value
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.table_columns import Column, component_columns, link_columns, matching_rows
 from designer.gui.panels.table_model import ArrayModel, CellEditors
+from designer.gui.state.view_state import Selection
 from designer.gui.widgets.building import column, search_field
 from designer.gui.widgets.labels import ElidedLabel
 from designer.model.edits import Edit
@@ -34,7 +35,7 @@ _MEASURED_ROWS = 12
 
 class _Table(DocumentPanel):
     def __init__(self, document: Document) -> None:
-        super().__init__(document, document.fabric_changed, document.solved)
+        super().__init__(document, document.fabric_changed, document.results.solved)
         self.model = ArrayModel()
         self._fabric = document.fabric
         self.search = search_field("Filter: a name, a type or a range such as node[0:4]")
@@ -48,7 +49,7 @@ class _Table(DocumentPanel):
         """The document's selection when the table's last agreed with it."""
         self.search.textChanged.connect(self.refresh_soon)
         self.table.selectionModel().selectionChanged.connect(lambda: self._sharing.start())
-        document.selection_changed.connect(self._mirror_selection)
+        document.view.selection_changed.connect(self._mirror_selection)
         self.model.modelReset.connect(self._forget_shared)
         self.table.horizontalHeader().sortIndicatorChanged.connect(self._mirror_selection)
         self.table.itemDelegate().closeEditor.connect(self.refresh_soon)
@@ -142,14 +143,14 @@ class _Table(DocumentPanel):
         except InputError:
             ids = []
         self._shared = self.selection_of(ids)
-        self.document.select(self._shared.components, self._shared.links)
+        self.document.view.select(self._shared.components, self._shared.links)
 
     def _forget_shared(self) -> None:
         self._shared = None
 
     def _mirror_selection(self) -> None:
         """Select the rows of what was selected elsewhere, and scroll to the first."""
-        selection = self.document.selection
+        selection = self.document.view.selection
         if selection == self._shared or not (self.isVisible() and self._is_current):
             return
         rows = np.concatenate([np.empty(0, np.int64), *self.selected_in_document()])
@@ -164,21 +165,23 @@ class _Table(DocumentPanel):
 
     def _reveal(self, index: QModelIndex) -> None:
         if self.model.columns[index.column()].key is None:
-            self.document.reveal(self.id_of(int(self.model.rows[index.row()])))
+            self.document.view.reveal(self.id_of(int(self.model.rows[index.row()])))
 
     def _set(self, key: str, text: str) -> None:
         def edit() -> Edit | None:
             ids = self.selected_ids()
             if key == "fail":
                 failed = text.strip().casefold() in ("y", "yes", "true", "1")
-                return set_failed(self.document.level.at_top(), ids, failed)
+                return set_failed(self.document.view.level.at_top(), ids, failed)
             value = parse_value(text, accepted_by(Changes, key))
             return self.edit_for(ids, key, value) if ids else None
 
         self.document.apply(edit)
 
     def _delete(self) -> None:
-        if self.document.apply(lambda: delete(self.document.level.at_top(), self.selected_ids())):
+        if self.document.apply(
+            lambda: delete(self.document.view.level.at_top(), self.selected_ids())
+        ):
             self.table.clearSelection()
 
 
@@ -193,10 +196,10 @@ class ComponentTable(_Table):
         return Selection(components=tuple(ids))
 
     def selected_in_document(self) -> list[Ints]:
-        return list(map(self._fabric.find_components, self.document.selection.components))
+        return list(map(self._fabric.find_components, self.document.view.selection.components))
 
     def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
-        level = self.document.level.at_top()
+        level = self.document.view.level.at_top()
         if key == "part":
             return swap_part(level, ids, value or "")
         return set_components(level, ids, **{key: value})
@@ -213,7 +216,7 @@ class LinkTable(_Table):
         return Selection(links=tuple(ids))
 
     def selected_in_document(self) -> list[Ints]:
-        return list(map(self._fabric.find_links, self.document.selection.links))
+        return list(map(self._fabric.find_links, self.document.view.selection.links))
 
     def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
-        return set_links(self.document.level.at_top(), ids, **{key: value})
+        return set_links(self.document.view.level.at_top(), ids, **{key: value})

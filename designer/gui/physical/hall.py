@@ -82,5 +82,5 @@ class HallDialog(QDialog):
         if cluster is not None and document.apply(
             difference(document.design, cluster, "Fill the hall")
         ):
-            document.replaced.emit()
+            document.view.reveal_all()
             self.close()

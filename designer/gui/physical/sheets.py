@@ -107,25 +107,25 @@ class BillDialog(_Sheet):
         self.buttons.insertWidget(
             0, button("Apply a Price List…", lambda: choose_price_list(self, document))
         )
-        document.figures_changed.connect(self._refresh)
+        document.results.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        cost: Cost | None = self._document.figure("cost")
+        cost: Cost | None = self._document.results.fresh("cost")
         self.table.setEnabled(cost is not None)
         self.export_button.setEnabled(cost is not None)
         if cost is not None:
             self._fill(bill_table(cost.items).text_rows, "\n".join(cost.explanation))
 
     def _export(self) -> None:
-        text = bill_csv(self._document.figure("cost"))
+        text = bill_csv(self._document.results.fresh("cost"))
         if (path := choose_csv_path(self, "Export", "bill-of-materials.csv")) is not None:
             try:
                 write_atomically(path, text)
             except InputError as error:
                 show_error(self, error)
             else:
-                self._document.message.emit(f"Wrote {path.name}.")
+                self._document.notices.tell(f"Wrote {path.name}.")
 
 
 class CablesDialog(_Sheet):
@@ -155,7 +155,7 @@ class CablesDialog(_Sheet):
             self._writing.start(jobs.write_cables, self._document.design, path)
 
     def _say_written(self, path: Path) -> None:
-        self._document.message.emit(f"Wrote {path.name}.")
+        self._document.notices.tell(f"Wrote {path.name}.")
 
 
 class _WorkedSheet(_Sheet):
@@ -201,6 +201,6 @@ def choose_price_list(parent: QWidget, document: Document) -> None:
         show_error(parent, error)
         return
     applied = f"Applied {counted(len(match.prices), 'line')} of {path.name}."
-    document.message.emit(applied)
+    document.notices.tell(applied)
     if remarks := match.remarks():
         show_error(parent, InputError(applied, "\n" + "\n".join(remarks)))

@@ -97,7 +97,7 @@ class PhysicalView(QWidget):
         self.surface.customContextMenuRequested.connect(self._show_menu)
         self._task.finished.connect(self._apply_racks)
         document.fabric_changed.connect(self._follow_edit)
-        document.figures_changed.connect(self._follow_figures)
+        document.results.changed.connect(self._follow_figures)
         themes().changed.connect(self._draw)
 
     def _tools(self) -> QPushButton:
@@ -148,7 +148,7 @@ class PhysicalView(QWidget):
         self._list_subjects()
 
     def _follow_figures(self) -> None:
-        scene, thermal = self.surface.scene, self._document.figure("thermal")
+        scene, thermal = self.surface.scene, self._document.results.fresh("thermal")
         if scene is not None and scene.look.thermal is not thermal:
             self._draw()
 
@@ -200,8 +200,8 @@ class PhysicalView(QWidget):
         look = Look(
             PALETTES[current_theme().name],
             self.colouring.currentData(),
-            document.figure("power"),
-            document.figure("thermal"),
+            document.results.fresh("power"),
+            document.results.fresh("thermal"),
         )
         if level == BOARD:
             return BoardScene(fabric, subject or 0, look)
@@ -249,7 +249,7 @@ class PhysicalView(QWidget):
         scene = self.surface.scene
         name = scene.id_of(thing) if scene and thing is not None else ""
         exists = name and self._document.fabric.netlist.shape.select(name) is not None
-        self._document.select([name] if exists else [])
+        self._document.view.select([name] if exists else [])
         self._tell()
 
     def _open(self, thing: int) -> None:
@@ -268,6 +268,6 @@ class PhysicalView(QWidget):
 
     def _move(self, landing: Landing, merge: str) -> None:
         if landing.edit is None:
-            self._document.message.emit(landing.text)
+            self._document.notices.tell(landing.text)
         else:
             self._document.apply(landing.edit, merge)

@@ -14,8 +14,9 @@ from designer.gui.dialogs.manual import ManualDialog
 from designer.gui.dialogs.messages import APPLICATION_NAME
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
-from designer.gui.document import Document, Overlay
+from designer.gui.document import Document
 from designer.gui.settings import settings
+from designer.gui.state.view_state import Overlay
 from designer.gui.work.solve_job import solve_file
 from designer.gui.work.tasks import Task
 from designer.version import __version__
@@ -47,7 +48,7 @@ def new_part(window: "MainWindow") -> None:
 
 def show_overlay(window: "MainWindow", overlay: Overlay) -> None:
     window.show_view("schematic")
-    _document(window).show_overlay(overlay)
+    _document(window).view.show_overlay(overlay)
 
 
 def pin_baseline(window: "MainWindow") -> None:
@@ -58,12 +59,12 @@ def compare_with_file(window: "MainWindow") -> None:
     document, path = _document(window), choose_file(window, "Compare With")
     if path is not None:
         task = Task(document)
-        task.finished.connect(document.set_baseline)
-        task.failed.connect(document.refused)
+        task.finished.connect(document.results.set_baseline)
+        task.failed.connect(document.notices.refuse)
         for ended in (task.finished, task.failed):
             ended.connect(task.deleteLater)
         task.start(solve_file, path)
-        document.message.emit(f"Solving {path.name}…")
+        document.notices.tell(f"Solving {path.name}…")
 
 
 def turn_tab(window: "MainWindow", step: int) -> None:

@@ -106,7 +106,7 @@ class Files:
         page.disk.watch(path)
         page.autosave.discard()
         page.banner.hide()
-        page.document.message.emit(f"Saved {path}")
+        page.document.notices.tell(f"Saved {path}")
         remember_file(path)
         return True
 

@@ -162,7 +162,7 @@ class Menus:
         add("Solve Again", self._on_page(lambda page: page.solve.solve()), "F5")
         add("Pin as Baseline", on(commands.pin_baseline), "Ctrl+B", icon="pin")
         add("Compare with a File…", on(commands.compare_with_file))
-        add("Clear Baseline", self._on_page(lambda page: page.document.set_baseline(None)))
+        add("Clear Baseline", self._on_page(lambda page: page.document.results.set_baseline(None)))
 
     def _help_menu(self, menu: QMenu) -> None:
         add, on = partial(self._add, menu, always=True), self._on_window

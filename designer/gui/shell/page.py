@@ -13,12 +13,11 @@ from designer.gui.recovery import Autosave
 from designer.gui.shell.disk import DiskWatch
 from designer.gui.shell.view_bar import ViewBar
 from designer.gui.solving import LiveLoad, LiveSolve
+from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.banner import NoticeBar, Toast
 from designer.gui.widgets.building import column
 from designer.gui.widgets.progress import TaskProgress
 from designer.model.errors import InputError
-
-SCHEMATIC = "schematic"
 
 
 class DesignPage(QWidget):
@@ -39,48 +38,36 @@ class DesignPage(QWidget):
         self._views: dict[str, QWidget] = {}
         self.setLayout(column(self.bar, self.banner, self._stack, spacing=0))
         self.toast = Toast(self)
-        self.bar.views.currentChanged.connect(self._show_tab)
-        document.refused.connect(self._show_refusal)
+        document.notices.refused.connect(self._show_refusal)
         document.design_changed.connect(self.toast.hide)
-        document.reveal_requested.connect(self._show_schematic)
-        document.cause_shown.connect(self._show_schematic)
-        document.replaced.connect(self._fit)
-        document.addition_requested.connect(self._add_to_canvas)
-        self._show_tab(0)
+        document.view.front_changed.connect(self._show_front)
+        self._show_front()
 
     @property
     def current_view(self) -> QWidget:
-        return self._views[registry.VIEWS[self.bar.views.currentIndex()].id]
+        return self._views[self.document.view.front]
 
     @property
     def canvas(self) -> Canvas:
         return cast(Canvas, self._views[SCHEMATIC])
 
     def show_view(self, view_id: str) -> QWidget:
-        self.bar.views.setCurrentIndex([view.id for view in registry.VIEWS].index(view_id))
+        self.document.view.bring_forward(view_id)
         self.current_view.setFocus()
         return self.current_view
 
-    def _show_tab(self, index: int) -> None:
-        view = registry.VIEWS[index]
+    def _show_front(self) -> None:
+        view = next(view for view in registry.VIEWS if view.id == self.document.view.front)
         if view.id not in self._views:
             widget = self._views[view.id] = registry.resolve(view.widget)(self.document)
             self._stack.addWidget(widget)
             if hasattr(widget, "foreign_text_pasted"):
                 widget.foreign_text_pasted.connect(self.foreign_text_pasted)
         self._stack.setCurrentWidget(self._views[view.id])
-        self.bar.overlay.setVisible(view.id == SCHEMATIC)
         self.view_shown.emit()
 
-    def _show_schematic(self) -> None:
-        self.bar.views.setCurrentIndex(0)
-
-    def _fit(self) -> None:
-        self._show_schematic()
-        self.canvas.fit()
-
-    def _add_to_canvas(self, item: dict[str, object]) -> None:
-        self._show_schematic()
+    def add_to_canvas(self, item: dict[str, object]) -> None:
+        self.document.view.bring_forward()
         self.canvas.add_item(item)
 
     def _show_refusal(self, error: Exception) -> None:

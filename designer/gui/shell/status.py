@@ -35,8 +35,8 @@ class StatusBar(QStatusBar):
         # In a box of its own, since it shows and hides itself whichever design is in front.
         self._boxes[page] = holder(row(page.progress))
         self._progress.addWidget(self._boxes[page])
-        page.document.message.connect(self._tell)
-        page.document.figures_changed.connect(self._refresh)
+        page.document.notices.told.connect(self._tell)
+        page.document.results.changed.connect(self._refresh)
         page.solve.busy_changed.connect(self._refresh)
 
     def forget(self, page: DesignPage) -> None:
@@ -57,15 +57,15 @@ class StatusBar(QStatusBar):
 
     def _refresh(self) -> None:
         page = self._page
-        counts = page.document.figure("counts") if page else None
+        counts = page.document.results.fresh("counts") if page else None
         if counts is not None or page is None:
             self.counts.setText(counts_text(counts) if counts else "")
-        solution = page.document.solution if page else None
+        solution = page.document.results.solution if page else None
         self.verdict.setVisible(solution is not None)
         if page is not None and solution is not None:
             self.verdict.setText(verdict_text(solution))
-            self.verdict.setEnabled(not page.document.is_stale)
+            self.verdict.setEnabled(not page.document.results.is_stale)
             set_icon(self.verdict, *(("passed", "good") if solution.passed else ("error", "error")))
         self.resume_button.setVisible(
-            page is not None and page.document.is_stale and not page.solve.is_busy
+            page is not None and page.document.results.is_stale and not page.solve.is_busy
         )

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QTabBar
 from designer.drawing.overlays import OVERLAYS
 from designer.gui import registry
 from designer.gui.document import Document
+from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.building import Chooser, clear_layout, column, holder, link_button, row
 from designer.gui.widgets.labels import ElidedLabel, label, plain_tooltip
 from designer.model.units import counted
@@ -17,7 +18,11 @@ _CRUMB_PX = 150
 
 def enclosing_instances(document: Document) -> list[str]:
     """Return the path of each instance from the top level down to the one on show."""
-    found = document.fabric.netlist.shape.select(document.instance) if document.instance else None
+    found = (
+        document.fabric.netlist.shape.select(document.view.instance)
+        if document.view.instance
+        else None
+    )
     names = [member.name(indices[0]) for member, indices in found.steps] if found else []
     return ["/".join(names[:depth]) for depth in range(len(names) + 1)]
 
@@ -30,13 +35,18 @@ class ViewBar(QFrame):
         self.views = QTabBar(expanding=False)
         for view in registry.VIEWS:
             self.views.addTab(view.title)
+        self.views.currentChanged.connect(
+            lambda n: document.view.bring_forward(registry.VIEWS[n].id)
+        )
         self.overlay = Chooser("Colour by", ((title, name) for name, title in OVERLAYS.items()))
         self.overlay.setToolTip("What the colours show")
-        self.overlay.activated.connect(lambda: document.show_overlay(self.overlay.currentData()))
+        self.overlay.activated.connect(
+            lambda: document.view.show_overlay(self.overlay.currentData())
+        )
         self.reach = Chooser("Edits change", (("", True), ("Edit this one alone", False)))
         self.reach.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToContents)
         self.reach.activated.connect(
-            lambda: document.set_edits_all_instances(self.reach.currentData())
+            lambda: document.view.set_edits_all_instances(self.reach.currentData())
         )
         self.crumbs = row(spacing=2)
         self._inside = holder(row(self.crumbs, None, self.reach))
@@ -44,31 +54,37 @@ class ViewBar(QFrame):
         self._inside.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setLayout(column(row(self.views, None, self.overlay), self._inside, spacing=2))
         self.setContentsMargins(2, 0, 6, 1)
-        document.view_changed.connect(self._show_place)
+        document.view.level_changed.connect(self._show_place)
         document.fabric_changed.connect(self._show_place)
-        document.overlay_changed.connect(self._show_overlay)
+        document.view.overlay_changed.connect(self._show_overlay)
+        document.view.front_changed.connect(self._show_front)
         self._show_place()
 
+    def _show_front(self) -> None:
+        front = self._document.view.front
+        self.views.setCurrentIndex([view.id for view in registry.VIEWS].index(front))
+        self.overlay.setVisible(front == SCHEMATIC)
+
     def _show_overlay(self) -> None:
-        self.overlay.choose(self._document.overlay)
+        self.overlay.choose(self._document.view.overlay)
 
     def _show_place(self) -> None:
         document = self._document
-        self._inside.setVisible(bool(document.instance))
+        self._inside.setVisible(bool(document.view.instance))
         clear_layout(self.crumbs)
         paths = enclosing_instances(document)
         for parent, path in zip(["", *paths], paths, strict=False):
             name = path.removeprefix(f"{parent}/") or document.design.name or "Top level"
-            if path == document.instance:
+            if path == document.view.instance:
                 self.crumbs.addWidget(ElidedLabel(name, "heading"))
                 break
             short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _CRUMB_PX)
-            crumb = link_button(short, partial(document.view, path))
+            crumb = link_button(short, partial(document.view.enter, path))
             crumb.setToolTip(plain_tooltip(name))
             self.crumbs.addWidget(crumb)
             self.crumbs.addWidget(label("›  ", "muted"))
         netlist = document.fabric.netlist
-        if document.scope in netlist.specs.scopes:
-            alike = netlist.instances.scope == netlist.specs.scopes.index(document.scope)
+        if document.view.scope in netlist.specs.scopes:
+            alike = netlist.instances.scope == netlist.specs.scopes.index(document.view.scope)
             self.reach.setItemText(0, f"Edit the block ({counted(int(alike.sum()), 'use')})")
-        self.reach.choose(document.edits_all_instances)
+        self.reach.choose(document.view.edits_all_instances)

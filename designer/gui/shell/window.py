@@ -107,7 +107,7 @@ class MainWindow(QMainWindow):
     def show_page(self, page: DesignPage | None) -> None:
         self.page = page
         self.undo_group.setActiveStack(page.document.undo_stack if page else None)  # type: ignore[arg-type]
-        self.workspace.follow(self.document)
+        self.workspace.follow(page)
         self.status.follow(page)
         restyle(self.tabs, "idle", page is None)
         if page is not None:
@@ -156,7 +156,7 @@ class MainWindow(QMainWindow):
         self.show_page(in_front)
         self.status.forget(page)
         self.undo_group.removeStack(page.document.undo_stack)
-        self.workspace.forget(page.document)
+        self.workspace.forget(page)
         self.workspace.pages.removeWidget(page)
         page.deleteLater()
 

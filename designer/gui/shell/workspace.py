@@ -5,8 +5,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QTabWidget, QWidget
 
 from designer.gui import registry
-from designer.gui.document import Document
 from designer.gui.settings import settings
+from designer.gui.shell.page import DesignPage
 
 _AREAS = {
     "left": Qt.DockWidgetArea.LeftDockWidgetArea,
@@ -27,18 +27,20 @@ class _Panels(QStackedWidget):
         super().__init__()
         self._panel = panel
         self.addWidget(QWidget())
-        self._widgets: dict[Document, QWidget] = {}
+        self._widgets: dict[DesignPage, QWidget] = {}
 
-    def present(self, document: Document | None) -> QWidget | None:
+    def present(self, page: DesignPage | None) -> QWidget | None:
         """Show a design's panel, or hide the present one so that it does no work."""
-        if document is not None and document not in self._widgets:
-            self._widgets[document] = registry.resolve(self._panel.widget)(document)
-            self.addWidget(self._widgets[document])
-        self.setCurrentIndex(self.indexOf(self._widgets[document]) if document else 0)
-        return self._widgets[document] if document else None
+        if page is not None and page not in self._widgets:
+            self._widgets[page] = registry.resolve(self._panel.widget)(page.document)
+            if self._panel.id == "palette":
+                self._widgets[page].chosen.connect(page.add_to_canvas)  # type: ignore[attr-defined]
+            self.addWidget(self._widgets[page])
+        self.setCurrentIndex(self.indexOf(self._widgets[page]) if page else 0)
+        return self._widgets[page] if page else None
 
-    def forget(self, document: Document) -> None:
-        if (widget := self._widgets.pop(document, None)) is not None:
+    def forget(self, page: DesignPage) -> None:
+        if (widget := self._widgets.pop(page, None)) is not None:
             self.setCurrentIndex(0)
             self.removeWidget(widget)
             widget.deleteLater()
@@ -60,7 +62,7 @@ class Workspace(QMainWindow):
         self.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.setCorner(Qt.Corner.BottomLeftCorner, _AREAS["left"])
         self.setCorner(Qt.Corner.BottomRightCorner, _AREAS["right"])
-        self._document: Document | None = None
+        self._page: DesignPage | None = None
         self._is_arranged = False
         self._state_with_docks: QByteArray | None = None
         """Where the docks go back to, while all are hidden."""
@@ -161,26 +163,26 @@ class Workspace(QMainWindow):
                 blank.deleteLater()
             # Qt keeps a dock behind another's tab "visible", but out of sight.
             in_sight = dock.isVisible() and (dock.isFloating() or dock.geometry().right() >= 0)
-            self._panels[panel_id].present(self._document if in_sight else None)
+            self._panels[panel_id].present(self._page if in_sight else None)
             if in_sight and dock in self._wanting_height:
                 self._wanting_height.remove(dock)
                 height = max(dock.height(), round(self.height() * _TALL_BOTTOM_SHARE))
                 self.resizeDocks([dock], [height], Qt.Orientation.Vertical)
 
-    def follow(self, document: Document | None) -> None:
-        self._document = document
+    def follow(self, page: DesignPage | None) -> None:
+        self._page = page
         self._tidy_soon()
 
-    def forget(self, document: Document) -> None:
+    def forget(self, page: DesignPage) -> None:
         for panels in self._panels.values():
-            panels.forget(document)
+            panels.forget(page)
 
     def show_panel(self, panel_id: str) -> QWidget | None:
         if self._state_with_docks is not None:
             self.toggle_docks()
         self.docks[panel_id].show()
         self.docks[panel_id].raise_()
-        widget = self._panels[panel_id].present(self._document)
+        widget = self._panels[panel_id].present(self._page)
         if widget is not None:
             widget.setFocus()
         return widget

@@ -24,8 +24,8 @@ class Hands:
     def __init__(self, canvas):
         self.canvas, self.document, self.gestures = canvas, canvas.document, 0
         self.refusals, self.messages = [], []
-        self.document.refused.connect(self.refusals.append)
-        self.document.message.connect(self.messages.append)
+        self.document.notices.refused.connect(self.refusals.append)
+        self.document.notices.told.connect(self.messages.append)
 
     def at(self, place):
         return self.canvas.position_of(place) if isinstance(place, str) else place

@@ -22,7 +22,7 @@ def test_a_drop_adds_the_part_under_the_pointer_as_one_undo_step(open_canvas):
     hands = open_canvas()
     hands.drop(QPoint(300, 200), part="h100-sxm")
     assert (hands.at("gpu0") - QPoint(300, 200)).manhattanLength() <= 8
-    assert hands.document.selection.components == ("gpu0",)
+    assert hands.document.view.selection.components == ("gpu0",)
     hands.document.undo_stack.undo()
     assert not hands.document.design.components
 
@@ -51,19 +51,19 @@ def test_typing_a_template_adds_it_as_a_block(open_canvas):
 def test_click_shift_click_and_rubber_band_select(wired):
     wired.click("g0")
     wired.click("ib", SHIFT)
-    assert wired.document.selection.components == ("g0", "ib")
+    assert wired.document.view.selection.components == ("g0", "ib")
     wired.click("g0", SHIFT)
-    assert wired.document.selection.components == ("ib",)
+    assert wired.document.view.selection.components == ("ib",)
     wired.band("g0", "s0")
-    assert wired.document.selection.components == ("g0", "s0")
-    assert wired.document.selection.links == ("g0--s0:nvlink4",)
+    assert wired.document.view.selection.components == ("g0", "s0")
+    assert wired.document.view.selection.links == ("g0--s0:nvlink4",)
 
 
 def test_a_band_across_a_link_selects_it_alone(wired):
     middle = wired.between("g0", "s0")
     wired.drag(middle + QPoint(-40, 20), middle + QPoint(40, 40))
-    assert not wired.document.selection.components
-    assert wired.document.selection.links == ("g0--s0:nvlink4",)
+    assert not wired.document.view.selection.components
+    assert wired.document.view.selection.links == ("g0--s0:nvlink4",)
 
 
 def test_a_move_snaps_unless_alt_is_held_and_escape_cancels_it(board):

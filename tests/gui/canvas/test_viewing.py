@@ -68,18 +68,21 @@ def test_the_minimap_appears_when_zoomed_in_and_moves_the_view(open_canvas):
 def test_inside_a_block_an_edit_changes_all_instances_or_this_one_alone(open_canvas):
     hands = open_canvas("cluster", nodes=4)
     hands.double_click("node[2]")
-    assert hands.document.instance == "node[2]"
+    assert hands.document.view.instance == "node[2]"
     hands.click("gpu[7]")
     hands.press("Del")
     assert len(hands.document.fabric.gpus) == 28
-    hands.document.set_edits_all_instances(False)
+    hands.document.view.set_edits_all_instances(False)
     hands.click("gpu[0]")
     hands.press("Del")
     assert len(hands.document.fabric.gpus) == 27
     hands.type("2 h100-sxm")
     assert len(hands.document.fabric.gpus) == 29
     hands.press("Alt+Up")
-    assert (hands.document.instance, hands.document.selection.components) == ("", ("node[2]",))
+    assert (hands.document.view.instance, hands.document.view.selection.components) == (
+        "",
+        ("node[2]",),
+    )
 
 
 def test_a_dissolved_instance_covers_none_of_its_neighbours(open_canvas):
@@ -102,32 +105,35 @@ def test_find_goes_into_the_block_that_holds_a_part(open_canvas):
     hands = open_canvas("cluster", nodes=4)
     hands.press("Ctrl+F")
     hands.type("node[3]/nic[5]")
-    assert hands.document.instance == "node[3]"
-    assert hands.document.selection.components == ("node[3]/nic[5]",)
+    assert hands.document.view.instance == "node[3]"
+    assert hands.document.view.selection.components == ("node[3]/nic[5]",)
     assert hands.canvas.rect().contains(hands.at("nic[5]"))
 
 
 def test_a_link_inside_a_block_is_revealed(open_canvas):
     hands = open_canvas("cluster", nodes=2)
     link = "node[1]/gpu[0]--node[1]/nvswitch[0]:nvlink4"
-    hands.document.reveal(link)
-    assert (hands.document.instance, hands.document.selection.links) == ("node[1]", (link,))
+    hands.document.view.reveal(link)
+    assert (hands.document.view.instance, hands.document.view.selection.links) == (
+        "node[1]",
+        (link,),
+    )
 
 
 def test_every_overlay_paints_while_stale_and_when_solved(open_canvas):
     hands = open_canvas("cluster", nodes=2)
     document, pictures = hands.document, set()
-    document.show_overlay("cut")
+    document.view.show_overlay("cut")
     assert hands.canvas.stage.painting.colouring.legend.remark == "Solving…"
-    document.set_solution(designer.solve(document.design))
+    document.results.set_solution(designer.solve(document.design))
     for overlay in OVERLAYS:
-        document.show_overlay(overlay)
+        document.view.show_overlay(overlay)
         pictures.add(pixels(hands.canvas).tobytes())
     assert len(pictures) == len(OVERLAYS)
 
 
 def test_tooltips_give_ports_bandwidth_and_findings(wired):
-    wired.document.set_solution(designer.solve(wired.document.design))
+    wired.document.results.set_solution(designer.solve(wired.document.design))
     painting = wired.canvas.stage.painting
     assert "NVLink 4: 9 of 18 ports used" in describe_box(painting, 0)
     assert "Error: " in describe_box(painting, 1)
@@ -149,7 +155,9 @@ def test_every_command_runs_or_is_disabled(open_canvas, monkeypatch, design, sel
     hands = open_canvas(design)
     before = hands.document.design
     for action in hands.canvas.commands.values():
-        hands.canvas.commands["select_all"].trigger() if selects_all else hands.document.select()
+        hands.canvas.commands[
+            "select_all"
+        ].trigger() if selects_all else hands.document.view.select()
         action.trigger()
         hands.press("Esc")
         hands.document.undo_stack.setIndex(0)
@@ -169,9 +177,9 @@ def test_only_the_overlaid_figure_repaints_the_canvas_as_figures_arrive(open_can
     hands = open_canvas("hgx-a100-4")
     document, stage = hands.document, hands.canvas.stage
     solution = designer.solve(document.design)
-    document.show_overlay("cost")
+    document.view.show_overlay("cost")
     waiting = stage.painting
-    document.set_figure("power", solution.power)
+    document.results.set_partial("power", solution.power)
     assert stage.painting is waiting
-    document.set_figure("cost", solution.cost)
+    document.results.set_partial("cost", solution.cost)
     assert stage.painting.colouring.legend.scale

@@ -136,10 +136,10 @@ def test_parts_and_link_generations_are_swapped_by_name(wired):
 def test_the_keyboard_alone_selects_wires_and_steps_through_links(board):
     for keys in ("Ctrl+Left", "Ctrl+Up", "Ctrl+Left", "Ctrl+Up", "Ctrl+Shift+Down"):
         board.press(keys)
-    assert board.document.selection.components == ("g0", "s0")
+    assert board.document.view.selection.components == ("g0", "s0")
     for keys in ("Ctrl+L", "Return", "]"):
         board.press(keys)
-    assert board.document.selection.links == ("g0--s0:nvlink4",)
+    assert board.document.view.selection.links == ("g0--s0:nvlink4",)
     board.press("Del")
     assert not bundles(board)
 
@@ -150,6 +150,6 @@ def test_a_click_on_a_drop_of_a_bus_selects_the_links_of_that_box(open_canvas):
     wire = np.flatnonzero(scene.level.wires.a == scene.level.box_named["tray[0]"])[0]
     drop = scene.routes.curves[scene.routes.wire_lines[wire, 0]]
     hands.click(hands.canvas.camera.to_view(drop[1]))
-    links = hands.document.selection.links
+    links = hands.document.view.selection.links
     assert len(links) == 4 * 18
     assert all(link.startswith("tray[0]/") for link in links)

@@ -84,7 +84,7 @@ def test_scaling_and_placement(qtbot, panel, document):
     assert panel.scaling.rows.topLevelItemCount() == 3
     qtbot.keyClicks(panel.placement.busy, "gpu[0:6]")
     run(qtbot, panel, panel.placement)
-    assert list(document.fabric.component_ids(document.highlight.components)) == [
+    assert list(document.fabric.component_ids(document.view.highlight.components)) == [
         "gpu[6]",
         "gpu[7]",
     ]
@@ -93,7 +93,7 @@ def test_scaling_and_placement(qtbot, panel, document):
 def test_files_and_names(qtbot, panel, document, tmp_path):
     path = tmp_path / "halo.json"
     path.write_text("{")
-    with qtbot.waitSignal(document.refused):
+    with qtbot.waitSignal(document.notices.refused):
         panel.editor.add_file(path)
     path.write_text('{"kind": "collectives", "compute_s": 2}')
     panel.editor.add_file(path)

@@ -30,7 +30,7 @@ from tests.solver.physical.building import placed
 def view_of(qtbot):
     def show(design):
         document = Document(design)
-        document.set_solution(designer.solve(design))
+        document.results.set_solution(designer.solve(design))
         view = PhysicalView(document)
         qtbot.addWidget(view)
         view.resize(1100, 700)
@@ -84,7 +84,7 @@ def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
     assert document.undo_stack.count() == 0
     drag(view, "gpu[1]", 150, 0)
     assert document.design.placement.board_mm["gpu[1]"] == (x, y + 150)
-    assert document.selection.components == ("gpu[1]",)
+    assert document.view.selection.components == ("gpu[1]",)
     for _ in range(2):
         QTest.keyClick(view.surface, Qt.Key.Key_Right)
     assert document.design.placement.board_mm["gpu[1]"] == (x, y + 160)
@@ -96,7 +96,7 @@ def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
 
 def test_a_drop_on_another_part_is_refused_with_the_reason(qtbot, view_of):
     document, view = view_of(designer.load("dgx-h100"))
-    with qtbot.waitSignal(document.message) as said:
+    with qtbot.waitSignal(document.notices.told) as said:
         drag(view, "gpu[1]", 0, 60)
     assert "in the way" in said.args[0] and document.undo_stack.count() == 0
 
@@ -189,7 +189,7 @@ def test_a_price_list_changes_the_bill_which_exports(qtbot, view_of, monkeypatch
     will_choose(monkeypatch, tmp_path / "quote.csv")
     view.tools["Apply a Price List…"].trigger()
     assert not dialog.export_button.isEnabled()
-    document.set_solution(designer.solve(document.design))
+    document.results.set_solution(designer.solve(document.design))
     assert dialog.model.rows[0][4:6] == ("$25,000", "$200,000")
     will_choose(monkeypatch, tmp_path / "bill.csv")
     click(dialog.export_button)

@@ -89,7 +89,7 @@ def dissolve_blocks(surface: Surface) -> None:
 def block_to_save(stage: SceneModel) -> Scope:
     """Return the block of the first selected instance, or else the one in view."""
     chosen = picked_blocks(stage)
-    return _spec(stage, chosen[0]).block if chosen else stage.document.scope
+    return _spec(stage, chosen[0]).block if chosen else stage.document.view.scope
 
 
 def save_block(surface: Surface) -> None:
@@ -97,7 +97,7 @@ def save_block(surface: Surface) -> None:
     path = choose_save_path(surface, "Save Block", last_folder() / f"{file_stem(name)}.json")
     if path is not None:
         write_design(block_as_design(surface.document.design, name), path)
-        surface.document.message.emit(f"Saved {name} as {path}.")
+        surface.document.notices.tell(f"Saved {name} as {path}.")
 
 
 def insert_design(surface: Surface) -> None:

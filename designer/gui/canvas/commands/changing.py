@@ -50,7 +50,7 @@ def prompt(surface: Surface, caption: str, text: str, accept: Callable[[str], ob
 
 def delete_selection(surface: Surface) -> None:
     stage, picked = surface.stage, surface.stage.picked
-    ids = [*picked_ids(stage), *stage.document.selection.links]
+    ids = [*picked_ids(stage), *stage.document.view.selection.links]
     drops = [
         Drop(stage.layout_path(key, row))
         for key, rows in (("notes", picked.notes), ("frames", picked.frames))
@@ -74,7 +74,7 @@ def rename_box(surface: Surface) -> None:
 def fail(surface: Surface, failed: bool) -> None:
     """Fail or restore the selected boxes; or the selected links, if no box is."""
     stage = surface.stage
-    ids = picked_ids(stage) or list(stage.document.selection.links)
+    ids = picked_ids(stage) or list(stage.document.view.selection.links)
     stage.document.apply(lambda: set_failed(stage.edited_level(), ids, failed))
 
 
@@ -152,7 +152,7 @@ def swap_links(surface: Surface) -> None:
     stage, fabric = surface.stage, surface.stage.level.fabric
     present = {
         link_id: fabric.link_types[fabric.links.type[fabric.find_links(link_id)[0]]]
-        for link_id in stage.document.selection.links
+        for link_id in stage.document.view.selection.links
     }
     families, tiers = {t.family for t in present.values()}, {t.tier for t in present.values()}
 
@@ -178,7 +178,7 @@ def swap_links(surface: Surface) -> None:
 
 def ask_link_count(surface: Surface, typed: str = "") -> None:
     """Ask for the count. A digit typed on the canvas starts it, unless it goes on as "8 h100"."""
-    stage, ids = surface.stage, surface.document.selection.links
+    stage, ids = surface.stage, surface.document.view.selection.links
 
     def accept(text: str) -> None:
         count = whole_number(text, _MAX_LINKS_IN_A_BUNDLE)
@@ -198,7 +198,7 @@ def ask_link_count(surface: Surface, typed: str = "") -> None:
 
 def change_link_count(surface: Surface, by: int) -> None:
     stage = surface.stage
-    ids = stage.document.selection.links
+    ids = stage.document.view.selection.links
     changes = {link_id: {"count": max(1, _count_of(stage, link_id) + by)} for link_id in ids}
 
     def make(level: EditScope) -> Edit:

@@ -23,7 +23,7 @@ def export(surface: Surface, path: Path) -> None:
         write_atomically(path, bytes(buffer.data().data()))
     else:
         write_atomically(path, to_svg(drawing))
-    surface.document.message.emit(f"Saved the canvas as {path}.")
+    surface.document.notices.tell(f"Saved the canvas as {path}.")
 
 
 def ask_to_export(surface: Surface, suffix: str) -> None:

@@ -16,7 +16,7 @@ from designer.gui.canvas.floating.picker import Picker, PickerItem
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.sides import runs_among
 from designer.gui.canvas.surface import Surface
-from designer.gui.document import Highlight
+from designer.gui.state.view_state import Highlight
 from designer.gui.widgets.building import matches
 
 _READABLE_ZOOM = DETAIL_ZOOM + 0.1
@@ -26,15 +26,15 @@ _MAX_NAMES_SEARCHED = 20_000
 def enter(surface: Surface) -> None:
     level = surface.stage.level
     instance = level.boxes.instance[surface.stage.picked.boxes[0]]
-    surface.document.view(level.fabric.instance_id(instance))
+    surface.document.view.enter(level.fabric.instance_id(instance))
 
 
 def leave(surface: Surface) -> None:
     """Go up one level, with the instance that was left selected."""
-    document, left = surface.document, surface.document.instance
+    document, left = surface.document, surface.document.view.instance
     if left:
-        document.view(_level_holding(document.fabric, left) or "")
-        document.select([left])
+        document.view.enter(_level_holding(document.fabric, left) or "")
+        document.view.select([left])
 
 
 def reveal(surface: Surface, name: str) -> None:
@@ -42,14 +42,14 @@ def reveal(surface: Surface, name: str) -> None:
     document, stage, fabric = surface.document, surface.stage, surface.document.fabric
     path, links = _level_holding(fabric, name), fabric.find_links(name)
     if path is not None:
-        document.view(path)
+        document.view.enter(path)
         boxes = stage.level.boxes_holding(fabric.find_components(name)).tolist()
         named = stage.level.box_with_id(name)
         stage.pick(Picked(tuple(boxes) if named is None else (named,)))
     elif len(links):
         if stage.level.wire_of_link[links[0]] == NONE:
-            document.view(fabric.instance_id(fabric.links.owner[links[0]]))
-        document.select(links=[name])
+            document.view.enter(fabric.instance_id(fabric.links.owner[links[0]]))
+        document.view.select(links=[name])
         boxes = stage.level.boxes_holding(np.append(fabric.links.a[links], fabric.links.b[links]))
     else:
         return
@@ -62,7 +62,7 @@ def show_places(surface: Surface, places: Highlight) -> None:
     links = surface.document.fabric.links
     parts = np.concatenate([places.components, links.a[places.links], links.b[places.links]])
     if not len(surface.stage.level.boxes_holding(parts)):
-        surface.document.view("")
+        surface.document.view.enter("")
     surface.bring_into_view(
         surface.stage.scene.box_bounds[surface.stage.level.boxes_holding(parts)]
     )

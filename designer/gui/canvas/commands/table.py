@@ -168,7 +168,9 @@ _BLOCKS = (
 )
 _LEVELS = (
     Command("enter", "Enter Block", navigating.enter, _one_block, ("Return", "Enter")),
-    Command("leave", "Leave Block", navigating.leave, lambda s: s.document.instance, ("Alt+Up",)),
+    Command(
+        "leave", "Leave Block", navigating.leave, lambda s: s.document.view.instance, ("Alt+Up",)
+    ),
 )
 _ZOOMING = (
     Command("zoom_in", "Zoom In", lambda c: c.zoom_by(_ZOOM_STEP), shortcuts=("Ctrl++", "Ctrl+=")),

@@ -71,7 +71,7 @@ class _Aiming(Interaction, ABC):
         if self.target is not None and verdict and verdict.free:
             self.land(self.target)
         elif verdict:
-            self.stage.document.message.emit(verdict.text)
+            self.stage.document.notices.tell(verdict.text)
 
     def scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         yield from self.surface.usual_scenery(area, zoom)

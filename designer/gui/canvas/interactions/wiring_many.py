@@ -65,7 +65,7 @@ class WireMany(Interaction):
             if self._stage.edit(lambda edited: wire_many(edited, plan)):
                 if self._stage.level.size > MAX_BOXES_PINNED:
                     self._surface.fit()  # It may have been laid out again.
-                self._stage.document.message.emit(f"Wired {plan.summary}.")
+                self._stage.document.notices.tell(f"Wired {plan.summary}.")
 
     def close(self) -> None:
         self.bar.dismiss()

@@ -75,7 +75,7 @@ class SweepView(DocumentPanel):
         try:
             request = self.form.request(self.document.design)
         except InputError as error:
-            self.document.refused.emit(error)
+            self.document.notices.refuse(error)
             return
         self._asked_of = self.document.fabric.links
         self.task.start(answer, *request)
@@ -113,7 +113,7 @@ class SweepView(DocumentPanel):
         try:
             design = design_of(self.outcome.study.design, variant)
         except InputError as error:
-            self.document.refused.emit(error)
+            self.document.notices.refuse(error)
             return
         window.open_design(
             design.model_copy(update={"name": f"{design.name} ({variant_text(variant)})"})
@@ -125,4 +125,4 @@ class SweepView(DocumentPanel):
             try:
                 write_atomically(path, self.outcome.csv())
             except InputError as error:
-                self.document.refused.emit(error)
+                self.document.notices.refuse(error)

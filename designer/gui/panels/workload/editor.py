@@ -91,14 +91,14 @@ class WorkloadEditor(QWidget):
         try:
             workload = read_workload(path)
         except InputError as error:
-            self._document.refused.emit(error)
+            self._document.notices.refuse(error)
         else:
             self.add(path.resolve().parent.name if path.stem == "config" else path.stem, workload)
 
     def rename(self, name: str) -> None:
         workloads = self._document.design.workloads
         if name in workloads and name != self.name:
-            self._document.refused.emit(InputError(f'"{name}" is taken.', "Choose another name."))
+            self._document.notices.refuse(InputError(f'"{name}" is taken.', "Choose another name."))
         elif name and name != self.name:
             renamed = {name if key == self.name else key: job for key, job in workloads.items()}
             self._apply_and_choose(Edit("Rename workload", (Put(("workloads",), renamed),)), name)

@@ -151,4 +151,4 @@ class WorkloadPanel(QWidget):
         if self.estimate is not None and self.traffic.current_row >= 0:
             traffic = self.estimate.traffic[self.traffic.current_row]
             links = [traffic.bottleneck] if traffic.bottleneck else []
-            self._document.show_places(links, f"Limits {traffic.purpose} traffic")
+            self._document.view.show_places(links, f"Limits {traffic.purpose} traffic")

@@ -166,9 +166,9 @@ class PlacementPage(StudyPage):
         return field
 
     def _take_selection(self) -> None:
-        self.busy.setText(" ".join(sorted(self._document.selection.components)))
+        self.busy.setText(" ".join(sorted(self._document.view.selection.components)))
 
     def _mark(self) -> None:
         if self.rows.current_row >= 0:
             found = self._sets[self.rows.current_row]
-            self._document.show_places(found.gpus, f"GPUs for the job: {found.method}")
+            self._document.view.show_places(found.gpus, f"GPUs for the job: {found.method}")

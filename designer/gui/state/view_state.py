@@ -1,0 +1,169 @@
+"""What the user is looking at: the view in front, the level, the selection and the overlay."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from designer.editing.level import EditScope
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import REMOVED
+from designer.gui.work.collective_choice import CollectiveChoice
+from designer.model.base import Tier
+from designer.model.design import Scope
+
+Overlay = Literal["family", "bandwidth", "load", "lane_power", "temperature", "cost", "cut", "path"]
+
+SCHEMATIC = "schematic"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Full paths of components or block instances, and link ids."""
+
+    components: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.components or self.links)
+
+
+@dataclass(frozen=True, eq=False)
+class Highlight:
+    """Places to point out, as rows of the document's fabric."""
+
+    label: str
+    components: Ints
+    links: Ints
+
+
+class ViewState(QObject):
+    """None of it is saved or undone, and it never names what the fabric lacks."""
+
+    front_changed = Signal()
+    level_changed = Signal()
+    """The instance on show, or whether edits change all that are like it."""
+    selection_changed = Signal()
+    overlay_changed = Signal()
+    """The overlay or the highlight."""
+    collective_changed = Signal()
+    reveal_requested = Signal(str)
+    """The id of what the canvas should move to; empty for the whole design."""
+
+    def __init__(self, fabric: Fabric, parent: QObject) -> None:
+        super().__init__(parent)
+        self.fabric = fabric
+        self.front = SCHEMATIC
+        """The id of the view that fills the middle of the window."""
+        self.instance = ""
+        """The path of the block instance on show; empty for the top level."""
+        self.edits_all_instances = True
+        self.selection = Selection()
+        self.overlay: Overlay = "family"
+        self.overlay_tier: Tier | None = None
+        self.highlight: Highlight | None = None
+        self.collective = CollectiveChoice()
+
+    @contextmanager
+    def following(self, fabric: Fabric) -> Iterator[None]:
+        """Let go of what a new fabric lacks on entry, and signal the changes on exit."""
+        viewed, selected = self.instance, self.selection
+        self.fabric = fabric
+        self.highlight = None
+        while self.instance and not self._is_instance(self.instance):
+            self.instance = self.instance.rpartition("/")[0]
+        self.selection = Selection(
+            tuple(filter(self.exists, selected.components)),
+            tuple(link for link in selected.links if len(fabric.find_links(link))),
+        )
+        yield
+        if self.instance != viewed:
+            self.level_changed.emit()
+        if self.selection != selected:
+            self.selection_changed.emit()
+        self.overlay_changed.emit()
+
+    def _is_instance(self, path: str) -> bool:
+        found = self.fabric.netlist.shape.select(path)
+        return bool(found and found.inner and found.size == 1 and self.exists(path))
+
+    def exists(self, name: str) -> bool:
+        """Say whether a component or a block instance is there, and no patch has removed it."""
+        netlist = self.fabric.netlist
+        found = netlist.shape.select(name)
+        if found is None or found.inner is None:
+            return bool(len(self.fabric.find_components(name)))
+        return bool((netlist.instances.state[found.instances()] != REMOVED).any())
+
+    @property
+    def scope(self) -> Scope:
+        """The block that the instance on show is made from."""
+        found = self.fabric.netlist.shape.select(self.instance) if self.instance else None
+        return found.inner.scope if found and found.inner else None
+
+    @property
+    def level(self) -> EditScope:
+        """Where edits are made, as the functions of `designer.editing` take it."""
+        return EditScope(
+            self.fabric, self.instance, bool(self.instance) and not self.edits_all_instances
+        )
+
+    def enter(self, instance: str) -> None:
+        """Show a block instance by its path, or the top level for an empty one."""
+        if instance != self.instance and (not instance or self._is_instance(instance)):
+            self.instance = instance
+            self.select()
+            self.level_changed.emit()
+
+    def set_edits_all_instances(self, everywhere: bool) -> None:
+        if everywhere != self.edits_all_instances:
+            self.edits_all_instances = everywhere
+            self.level_changed.emit()
+
+    def select(self, components: Iterable[str] = (), links: Iterable[str] = ()) -> None:
+        selection = Selection(tuple(components), tuple(links))
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
+
+    def bring_forward(self, view_id: str = SCHEMATIC) -> None:
+        if view_id != self.front:
+            self.front = view_id
+            self.front_changed.emit()
+
+    def reveal(self, name: str) -> None:
+        """Have the canvas go to a component, block instance or link, and select it."""
+        self.bring_forward()
+        self.reveal_requested.emit(name)
+
+    def reveal_all(self) -> None:
+        """Have the canvas fit the top level, after an edit that replaced most of it."""
+        self.enter("")
+        self.reveal("")
+
+    def show_overlay(self, overlay: Overlay, tier: Tier | None = None) -> None:
+        """Colour the canvas. `tier` picks the cut or the path of one tier over the headline's."""
+        self.overlay, self.overlay_tier, self.highlight = overlay, tier, None
+        self.overlay_changed.emit()
+
+    def choose_collective(self, **changes: Any) -> None:
+        """Change keys of the collective that is plotted, and whose load colours the canvas."""
+        choice = replace(self.collective, **changes)
+        if choice != self.collective:
+            self.collective = choice
+            self.collective_changed.emit()
+
+    def show_places(self, ids: Iterable[str], label: str = "") -> None:
+        """Point out components, block instances and links; no ids clears the highlight."""
+        components, links = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+        for place in ids:
+            components.append(self.fabric.find_components(place))
+            if not len(components[-1]):
+                links.append(self.fabric.find_links(place))
+        found = Highlight(label, np.concatenate(components), np.concatenate(links))
+        self.highlight = found if len(found.components) + len(found.links) else None
+        self.overlay_changed.emit()
