@@ -33,7 +33,7 @@ def picture(
 
     Give `width_px`, the width at which it will be seen, to leave out what could not be read there.
     """
-    known = vars(figures) if isinstance(figures, Solution) else figures or {}
+    known = figures.results if isinstance(figures, Solution) else figures or {}
     scene = scene_of(fabric, instance)
     colours = colouring(scene.level, palette, overlay, known, tier)
     badges = badges_of(scene.level, known.get("findings") or ())

@@ -26,16 +26,16 @@ class Registry(Mapping[str, ItemT], Generic[ItemT]):
     first look-up, so never look one up while a module is being imported.
     """
 
-    def __init__(self, group: str, item_type: type[ItemT], package: str) -> None:
+    def __init__(self, group: str, item_type: type[ItemT], *packages: str) -> None:
         self.group = f"fabric_designer.{group}"
-        self._item_type, self._package = item_type, package
+        self._item_type, self._packages = item_type, packages
 
     @cached_property
     def _items(self) -> dict[str, ItemT]:
         from importlib.metadata import entry_points
 
-        modules = iter_modules(import_module(self._package).__path__, f"{self._package}.")
-        own = [item for module in modules for item in self._items_in(import_module(module.name))]
+        modules = (module for package in self._packages for module in _modules_of(package))
+        own = [item for module in modules for item in self._items_in(module)]
         items = {item.name: item for item in sorted(own, key=lambda i: getattr(i, "order", 0))}
         for entry in sorted(entry_points(group=self.group), key=lambda entry: entry.name):
             try:
@@ -66,3 +66,11 @@ class Registry(Mapping[str, ItemT], Generic[ItemT]):
 
     def __len__(self) -> int:
         return len(self._items)
+
+
+def _modules_of(name: str) -> list[ModuleType]:
+    """Return the modules of a package, or the one module named."""
+    module = import_module(name)
+    if not hasattr(module, "__path__"):
+        return [module]
+    return [import_module(inner.name) for inner in iter_modules(module.__path__, f"{name}.")]

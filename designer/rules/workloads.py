@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from math import isfinite
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from designer.fabric.fabric import Fabric
 from designer.model.errors import InputError
@@ -14,14 +13,12 @@ from designer.solver.solution import Solution
 if TYPE_CHECKING:
     from designer.solver.workloads.result import Estimate
 
-_outcomes: "WeakKeyDictionary[Fabric, dict[str, Estimate | InputError]]" = WeakKeyDictionary()
-
 
 @rule("workload-cannot-run", "error")
-def workloads_that_cannot_run(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def workloads_that_cannot_run(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A saved workload needs more GPUs than the design has, or paths that it lacks, or its
     settings contradict each other."""
-    for name, outcome in _estimates(fabric).items():
+    for name, outcome in _estimates(solution).items():
         path = ("workloads", name)
         if isinstance(outcome, InputError):
             cause = f"{outcome.place}: {outcome.cause}" if outcome.place else outcome.cause
@@ -32,9 +29,9 @@ def workloads_that_cannot_run(fabric: Fabric, figures: Solution) -> Iterator[Iss
 
 
 @rule("workload-memory", "error")
-def workloads_that_do_not_fit(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def workloads_that_do_not_fit(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A saved workload needs more memory than its GPUs have."""
-    for name, outcome in _estimates(fabric).items():
+    for name, outcome in _estimates(solution).items():
         if not isinstance(outcome, InputError) and outcome.memory and not outcome.fits:
             message = (
                 f'Workload "{name}" needs an estimated {number_text(outcome.memory_GB)} GB on a '
@@ -45,9 +42,9 @@ def workloads_that_do_not_fit(fabric: Fabric, figures: Solution) -> Iterator[Iss
 
 
 @rule("budget-workload", "error")
-def broken_workload_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def broken_workload_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A saved workload's estimate breaks one of its budgets."""
-    for name, outcome in _estimates(fabric).items():
+    for name, outcome in _estimates(solution).items():
         if isinstance(outcome, InputError):
             continue
         for key, value, limit in fabric.design.workloads[name].budgets.broken_by(outcome):
@@ -60,11 +57,5 @@ def broken_workload_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue
             yield Issue((), message, fix, ("workloads", name, "budgets", key))
 
 
-def _estimates(fabric: Fabric) -> "dict[str, Estimate | InputError]":
-    if not fabric.design.workloads:
-        return {}
-    if fabric not in _outcomes:
-        from designer.solver.workloads import estimate_saved
-
-        _outcomes[fabric] = estimate_saved(fabric)
-    return _outcomes[fabric]
+def _estimates(solution: Solution) -> "dict[str, Estimate | InputError]":
+    return solution.extras["workloads"] or {}

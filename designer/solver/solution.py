@@ -1,11 +1,11 @@
-"""The Solution: every figure of a design, as plain data."""
+"""The Solution: every result of a design, as plain data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from designer.model.finding import Finding
-from designer.model.results import to_json_data
+from designer.model.results import NOT_IN_JSON, to_json_data
 from designer.solver.bisection.result import Bisection
 from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.cost.result import Cost
@@ -17,7 +17,7 @@ from designer.solver.thermal.result import Thermal
 
 @dataclass(frozen=True, eq=False)
 class LargestGroup:
-    """The figures of the largest connected group, where some GPUs have no path to others."""
+    """The results of the largest connected group, where some GPUs have no path to others."""
 
     gpus: int
     gpus_lost: int
@@ -29,7 +29,7 @@ class LargestGroup:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A design's figures and findings. Attributes are named as the keys of `solve --json`."""
+    """A design's results and findings. Attributes are named as the keys of `solve --json`."""
 
     name: str
     counts: Counts
@@ -41,6 +41,22 @@ class Solution:
     collectives: tuple[CollectiveEstimate, ...]
     largest_group: LargestGroup | None
     findings: tuple[Finding, ...] = ()
+    extras: Mapping[str, Any] = field(default_factory=dict, metadata=NOT_IN_JSON, repr=False)
+    """The results of the analyses that have no attribute here."""
+
+    @classmethod
+    def of(cls, name: str, results: Mapping[str, Any]) -> "Solution":
+        """Gather the results of all analyses, given by name."""
+        extras = dict(results)
+        own = {f.name: extras.pop(f.name) for f in fields(cls) if f.name in results}
+        return cls(name, **own, extras=extras)
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """The result of every analysis by name; None for one that does not apply."""
+        others = ("name", "findings", "extras")
+        own = {f.name: getattr(self, f.name) for f in fields(Solution) if f.name not in others}
+        return {**own, **self.extras}
 
     @property
     def passed(self) -> bool:

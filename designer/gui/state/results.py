@@ -60,7 +60,7 @@ class Results(QObject):
     def set_solution(self, solution: Solution) -> None:
         self.previous_solution, self.solution = self.solution, solution
         self.is_stale = False
-        self._fresh = dict(vars(solution))
+        self._fresh = vars(solution) | solution.results
         self.changed.emit()
         self.solved.emit()
 

@@ -17,7 +17,7 @@ from designer.report.subject import Subject
 from designer.solver.collectives import COLLECTIVES, bus_factor, plan_collective, size_ladder
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.result import CollectiveEstimate
-from designer.solver.figures import largest_group_alone
+from designer.solver.largest_group import largest_group_alone
 from designer.studies.headline import collective_title
 
 PLOTTED = ("all_reduce", "all_gather", "all_to_all")

@@ -13,7 +13,7 @@ from designer.fabric.hosting import hosted
 from designer.model.base import Tier
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import plan_collective
-from designer.solver.figures import largest_group_alone
+from designer.solver.largest_group import largest_group_alone
 
 ALL_REDUCE_BYTES = 2**30
 

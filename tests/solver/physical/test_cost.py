@@ -145,7 +145,7 @@ def test_a_new_price_solves_only_cost():
     solver, design = Session(), placed(designer.load("cluster", nodes=2))
     solver.solve(design)
     solver.solve(changed(design, "economics.prices", {"qm9700": {"price_usd": 1}}))
-    assert solver.figures.recomputed == ["cost"]
+    assert solver.recomputed == ["cost"]
 
 
 @pytest.mark.parametrize(

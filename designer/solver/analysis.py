@@ -1,0 +1,143 @@
+"""An analysis: one result of a solve, and the inputs that it declares."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from designer.fabric.arrays import digest
+from designer.fabric.fabric import Fabric
+from designer.model.physical import PartPhysics
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A result that a session computes in each solve, and reuses while its inputs are the same.
+
+    It is `solution.results[name]`. It crosses to the window, so it must pickle.
+    """
+
+    name: str
+    compute: Callable[..., Any]
+    """Called with the fabric, then the result of each analysis in `uses`."""
+    inputs: tuple[str, ...] = ("design",)
+    """All that it reads of the fabric: names in `INPUTS`, or design keys such as "site.pue"."""
+    uses: tuple[str, ...] = ()
+    applies: Callable[[Fabric], bool] = lambda fabric: True
+    """Where it does not apply, the result is None."""
+    order: int = 100
+    """Quick ones go first, so that the window shows them first."""
+
+
+def input_key(fabric: Fabric, name: str) -> bytes:
+    """Return a key that differs between two fabrics whenever this input of theirs does."""
+    if name in INPUTS:
+        return INPUTS[name](fabric)
+    return digest(to_json(attrgetter(name)(fabric.design)))
+
+
+# Keys are left out of an input rather than listed in it, so that a new one is never overlooked.
+_BLOCK_KEYS_BESIDE_WIRING = {
+    "layout",
+    "description",
+    "budgets",
+    "price_usd",
+    "enclosure",
+    "placement",
+}
+_DESIGN_KEYS_BESIDE_WIRING = _BLOCK_KEYS_BESIDE_WIRING | {
+    "name",
+    "template",
+    "traffic",
+    "site",
+    "economics",
+    "effort",
+    "workloads",
+    "severities",
+    "waivers",
+    "assumptions",
+    "parts",
+    "link_types",
+    "media",
+    "catalog",
+}
+_SPECS_BESIDE_TIMING = {*PartPhysics.model_fields, "pJ_per_bit", "failure_rate_fit"}
+
+
+def _design_key(fabric: Fabric) -> bytes:
+    left_out: dict[str, Any] = {"layout": True, "blocks": {"__all__": {"layout"}}}
+    text = fabric.design.model_dump_json(exclude=left_out, exclude_defaults=True)
+    return digest(text, _specs_key(fabric, lambda key: True))
+
+
+def _wiring_key(fabric: Fabric) -> bytes:
+    left_out: dict[str, Any] = dict.fromkeys(_DESIGN_KEYS_BESIDE_WIRING, True)
+    left_out["blocks"] = {"__all__": _BLOCK_KEYS_BESIDE_WIRING}
+    return digest(fabric.design.model_dump_json(exclude=left_out, exclude_defaults=True))
+
+
+def _graph_key(fabric: Fabric) -> bytes:
+    links = fabric.links
+    ids = repr((fabric.part_ids, fabric.link_type_ids))
+    rates = (links.runs_as, links.lanes, links.pool_a, links.pool_b)
+    return digest(fabric.graph_key, ids, fabric.components.part, fabric.tiers.host, *rates)
+
+
+def _delays_key(fabric: Fabric) -> bytes:
+    runs = fabric.runs
+    delays = (fabric.link_latency_ns, fabric.through_ns, fabric.endpoint_ns)
+    return digest(repr(runs.medium_ids), runs.medium, runs.length_is_default, *delays)
+
+
+def _placement_key(fabric: Fabric) -> bytes:
+    site = fabric.design.site
+    boxes = [(block.enclosure, block.placement) for block in fabric.blocks]
+    hall = (site.rack_pitch_m, site.row_pitch_m, site.cable_tray_height_m, site.cable_slack_m)
+    return digest(to_json((boxes, hall, fabric.runs.medium_ids)), fabric.runs.medium)
+
+
+def _prices_key(fabric: Fabric) -> bytes:
+    quotes = [block.price_usd for block in fabric.blocks]
+    return digest(_specs_key(fabric, _is_price), to_json((quotes, fabric.design.economics)))
+
+
+def _bandwidth_estimates_key(fabric: Fabric) -> bytes:
+    is_estimate = np.array([t.is_estimate("bandwidth_GBps") for t in fabric.link_types], bool)
+    stand_ins = [(part.name, part.estimates) if part.stand_in else None for part in fabric.parts]
+    return digest(is_estimate, repr(stand_ins))
+
+
+def _specs_key(fabric: Fabric, is_wanted: Callable[[str], bool]) -> bytes:
+    """Return a key of some specs of the parts, link types and media in use."""
+
+    def wanted(specs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+        stated = {key: value for key, value in specs if value is not None}
+        estimates = [key for key in stated.pop("estimates", ()) if is_wanted(key)]
+        return {key: stated[key] for key in filter(is_wanted, stated)} | {"estimates": estimates}
+
+    entries = (*fabric.parts, *fabric.link_types, *fabric.runs.media)
+    return digest(to_json([wanted(vars(entry).items()) for entry in entries]))
+
+
+def _is_price(key: str) -> bool:
+    return "price_usd" in key
+
+
+def _is_timing(key: str) -> bool:
+    return not (_is_price(key) or "power_w" in key or key in _SPECS_BESIDE_TIMING)
+
+
+INPUTS: dict[str, Callable[[Fabric], bytes]] = {
+    "design": _design_key,
+    "wiring": _wiring_key,
+    "graph": _graph_key,
+    "delays": _delays_key,
+    "placement": _placement_key,
+    "specs": lambda fabric: _specs_key(fabric, lambda key: not _is_price(key)),
+    "timing_specs": lambda fabric: _specs_key(fabric, _is_timing),
+    "bandwidth_estimates": _bandwidth_estimates_key,
+    "prices": _prices_key,
+}
