@@ -117,7 +117,7 @@ def _link_rows(plan: CollectivePlan, size_bytes: int, most: int | None) -> list[
     busiest = np.argsort(-load.round(9), kind="stable")[: np.count_nonzero(load)][:most]
     return [
         {
-            "link": plan.survey.fabric.link_id(link),
+            "link": plan.context.fabric.link_id(link),
             "load": load[link],
             "forward_bytes": carried[link, 0],
             "back_bytes": carried[link, 1],

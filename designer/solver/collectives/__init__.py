@@ -67,13 +67,13 @@ def plan_collective(
     collective = known_name(collective, COLLECTIVES, "collective")
     algorithm = None if algorithm is None else known_name(algorithm, ALGORITHMS, "algorithm")
     protocol = None if protocol is None else known_name(protocol, PROTOCOLS, "protocol")
-    chosen, (survey, plans) = as_groups(fabric, groups), _prepared(fabric)
+    chosen, (context, plans) = as_groups(fabric, groups), _prepared(fabric)
     key = collective, chosen.key, algorithm, protocol
     # All-gather and reduce-scatter put the same loads on the links, and come in pairs.
     mirrors = (plans.get((other, *key[1:])) for other in GATHERS if collective in GATHERS)
     mirror = next(filter(None, mirrors), None)
     plan = plans.pop(key, None) or (mirror and mirror.renamed(collective))
-    plan = plan or CollectivePlan(survey, collective, chosen, algorithm, protocol)
+    plan = plan or CollectivePlan(context, collective, chosen, algorithm, protocol)
     while plans and len(plans) * max(len(fabric.links.a), 4096) > _LINKS_KEPT:
         del plans[next(iter(plans))]
     plans[key] = plan
@@ -92,8 +92,8 @@ def default_collectives(fabric: Fabric) -> tuple[CollectiveEstimate, ...]:
     """Return all-reduce and all-to-all over all GPUs, at a small size and a large one."""
     if len(fabric.gpus) < 2:
         return ()
-    survey, groups = RoutingContext(fabric), as_groups(fabric, None)
-    plans = (CollectivePlan(survey, collective, groups) for collective in _DEFAULT_COLLECTIVES)
+    context, groups = RoutingContext(fabric), as_groups(fabric, None)
+    plans = (CollectivePlan(context, collective, groups) for collective in _DEFAULT_COLLECTIVES)
     try:
         return tuple(plan.project(size) for plan in plans for size in _DEFAULT_SIZES_BYTES)
     except IslandTooLargeError as error:

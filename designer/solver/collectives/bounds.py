@@ -1,4 +1,4 @@
-"""Floors on a collective's time that hold for any algorithm, at nominal rates."""
+"""Lower bounds on a collective's time that hold for any algorithm, at nominal rates."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Partition:
 class Cuts:
     """Cuts of a fabric, and delays across it.
 
-    Definition: any set of components gives a floor, the bytes that must cross its border over
+    Definition: any set of components gives a lower bound, the bytes that must cross its border over
     the capacity there. So does the quickest path between two ranks that exchange data.
     Method: the sets tried are single GPUs, domains, islands, balls grown round the GPUs a hop at
     a time (a PCIe switch, a socket, a leaf's nodes, a pod), the halves of a direct network,
@@ -51,14 +51,14 @@ class Cuts:
         self._delays_ns: dict[int, Floats] = {}
 
     def us_per_byte(self, collective: str, groups: Groups, loads: Floats) -> float:
-        """Return the floor for each byte of size. `loads` only suggests one more cut."""
+        """Return the lower bound for each byte of size. `loads` only suggests one more cut."""
         partitions = [*self._standing, *self._cut_at_busiest(loads)]
         partitions += self._tightest(collective, groups)
-        floors = [_floor(collective, groups, partition) for partition in partitions]
+        bounds = [_cut_bound(collective, groups, partition) for partition in partitions]
         if collective == "all_to_all" and self._is_one_direct_network:
             # Its routes are then shortest paths, so no others put fewer bytes on the links.
-            floors.append(loads.sum() / (2 * self._fabric.links.capacity_GBps.sum()))
-        return float(max(floors)) / 1000
+            bounds.append(loads.sum() / (2 * self._fabric.links.capacity_GBps.sum()))
+        return float(max(bounds)) / 1000
 
     def latency_us(self, collective: str, groups: Groups) -> float:
         """Return the delay from a group's first rank to the farthest one that it must reach."""
@@ -167,7 +167,7 @@ class Cuts:
         return Partition(of_rank, capacity[held].astype(float), reducers)
 
 
-def _floor(collective: str, groups: Groups, partition: Partition) -> float:
+def _cut_bound(collective: str, groups: Groups, partition: Partition) -> float:
     """Return the most nanoseconds a byte that any one set, or all of them together, imposes."""
     capacity, sets = partition.capacity_GBps, len(partition.capacity_GBps)
     of_entry = partition.of_rank[groups.ranks]
@@ -188,10 +188,10 @@ def _floor(collective: str, groups: Groups, partition: Partition) -> float:
     else:
         needs = [inside * (ranks - inside) / ranks if collective == "all_to_all" else is_cut * 1.0]
     most = np.max([np.bincount(where, need * is_cut, sets) for need in needs], axis=0)
-    floor = float((most[most > 0] / capacity[most > 0]).max())
+    bound = float((most[most > 0] / capacity[most > 0]).max())
     if collective == "all_reduce" and -1 not in partition.reducers:
         # Where nothing between k parts reduces, they send 2 (k - 1) times the data in all.
         applies = np.bincount(group, np.isin(where, partition.reducers)) == len(partition.reducers)
         together = np.maximum(np.bincount(group, capacity[where]), 1e-300)
-        floor = max(floor, float((2 * (np.bincount(group) - 1) * applies / together).max()))
-    return floor
+        bound = max(bound, float((2 * (np.bincount(group) - 1) * applies / together).max()))
+    return bound

@@ -34,20 +34,20 @@ class RoutingContext:
         self._islands: dict[bool, tuple[Islands, dict[tuple[int, bytes], LocalGroup]]] = {}
 
     def place(self, groups: Groups, pooled: bool) -> RankPlacement:
-        """Seat some groups in islands, or in merged ones if no plane of the network joins them."""
-        placement = self.seat(groups)
+        """Place some groups in islands, or in merged ones if no plane of the network joins them."""
+        placement = self.place_in_islands(groups)
         try:
             _ = placement.pooled_rails if pooled else placement.own_rails
         except NoCommonPlaneError:
-            return self.seat(groups, merged=True)
+            return self.place_in_islands(groups, merged=True)
         return placement
 
-    def seat(self, groups: Groups, merged: bool = False) -> RankPlacement:
-        """Seat some groups, whether or not the network joins them."""
+    def place_in_islands(self, groups: Groups, merged: bool = False) -> RankPlacement:
+        """Place some groups, whether or not the network joins them."""
         if merged not in self._islands:
             self._islands[merged] = Islands(self.fabric, merged, self._merge_alike), {}
-        islands, teams = self._islands[merged]
-        return RankPlacement(islands, groups, self.usable_GBps, teams)
+        islands, local_groups = self._islands[merged]
+        return RankPlacement(islands, groups, self.usable_GBps, local_groups)
 
     @cached_property
     def gpu_tunings(self) -> dict[int, PartTuning]:

@@ -30,32 +30,32 @@ class CopyMatrix:
     explanation: tuple[str, ...] = ()
 
 
-def copies_between(survey: RoutingContext, ranks: Ints) -> CopyMatrix:
+def copies_between(context: RoutingContext, ranks: Ints) -> CopyMatrix:
     """Return the copy matrix of some ranks.
 
     Definition: a pair's rate is that at which its routes fill their busiest link.
     Cost: O(n² L) for n ranks and L links in an island, once for each shape of island.
     """
-    fabric, count = survey.fabric, len(ranks)
+    fabric, count = context.fabric, len(ranks)
     gpus = fabric.gpus[ranks]
     if not count:
         return CopyMatrix((), [], np.empty((0, 0)), np.empty(0))
-    alone = survey.seat(Groups(ranks, np.ones(count, np.int64)))
+    alone = context.place_in_islands(Groups(ranks, np.ones(count, np.int64)))
     joined = fabric.tiers.group[gpus][:, None] == fabric.tiers.group[gpus]
     classes: NDArray[Any] = np.where(joined, "NET", "").astype(object)
-    rates, host_GBps = _network_rates(survey, alone) * joined, np.full(count, np.nan)
+    rates, host_GBps = _network_rates(context, alone) * joined, np.full(count, np.nan)
     for island in np.unique(alone.island):
         here = np.flatnonzero(alone.island == island)
-        interior, places = alone.teams[here[0]].interior, alone.islands.place[gpus[here]]
-        rates[np.ix_(here, here)] = interior.pair_rates(places, survey.usable_GBps[interior.links])
+        interior, places = alone.local_groups[here[0]].interior, alone.islands.place[gpus[here]]
+        rates[np.ix_(here, here)] = interior.pair_rates(places, context.usable_GBps[interior.links])
         classes[np.ix_(here, here)] = _path_classes(interior, places)
-        host_GBps[here] = _host_rates(survey, interior, places)
+        host_GBps[here] = _host_rates(context, interior, places)
     for group in np.unique(fabric.tiers.group[gpus][(joined & (rates == 0)).any(axis=1)]):
         here = np.flatnonzero(fabric.tiers.group[gpus] == group)
-        merged = survey.seat(Groups(ranks[here], np.array([len(here)])), merged=True)
-        interior, block = merged.teams[0].interior, np.ix_(here, here)
+        merged = context.place_in_islands(Groups(ranks[here], np.array([len(here)])), merged=True)
+        interior, block = merged.local_groups[0].interior, np.ix_(here, here)
         places = merged.islands.place[gpus[here]]
-        relayed = interior.pair_rates(places, survey.usable_GBps[interior.links])
+        relayed = interior.pair_rates(places, context.usable_GBps[interior.links])
         rates[block] = np.where(rates[block] > 0, rates[block], relayed)
     np.fill_diagonal(rates, np.nan)
     return CopyMatrix(
@@ -67,27 +67,29 @@ def copies_between(survey: RoutingContext, ranks: Ints) -> CopyMatrix:
     )
 
 
-def _network_rates(survey: RoutingContext, alone: RankPlacement) -> Floats:
+def _network_rates(context: RoutingContext, alone: RankPlacement) -> Floats:
     """Return the rates by each GPU's own ports; 0 for islands that no plane joins."""
-    network, count = alone.islands.network, len(alone.teams)
+    network, count = alone.islands.network, len(alone.local_groups)
     own, uses = np.zeros(count), np.zeros((count, network.leaves), bool)
-    for seat, team in enumerate(alone.teams):
-        if team.planes:
-            interior, access = team.interior, team.access(team.planes, (), pooled=True)
+    for node, local in enumerate(alone.local_groups):
+        if local.planes:
+            interior, nics = local.interior, local.assign_nics(local.planes, (), pooled=True)
             demand = interior.blank()
-            np.add.at(demand[team.members[0]], interior.port_terminals[access.ports], access.shares)
-            inside = (interior.route(demand) / survey.usable_GBps[interior.links]).max(initial=0)
-            outside = access.shares / survey.usable_GBps[interior.port_links[access.ports]]
-            own[seat] = 1 / max(inside, outside.max())
-            ports = alone.islands.first_port[alone.island[seat]] + access.ports
-            uses[seat, network.leaf[ports[network.switched[ports]]]] = True
+            np.add.at(demand[local.members[0]], interior.port_terminals[nics.ports], nics.shares)
+            inside = (interior.route(demand) / context.usable_GBps[interior.links]).max(initial=0)
+            outside = nics.shares / context.usable_GBps[interior.port_links[nics.ports]]
+            own[node] = 1 / max(inside, outside.max())
+            ports = alone.islands.first_port[alone.island[node]] + nics.ports
+            uses[node, network.leaf[ports[network.switched[ports]]]] = True
     leaves = np.flatnonzero(uses.any(axis=0))
-    between, uses = network.leaf_rates(leaves, survey.usable_GBps), uses[:, leaves]
+    between, uses = network.leaf_rates(leaves, context.usable_GBps), uses[:, leaves]
     # Each of one GPU's leaves sends to the best of the other's. Across planes, PXN changes rail.
     best = np.array([between[its].max(axis=0, initial=0) for its in uses])
     trunks = np.array([best[:, its].sum(axis=1) for its in uses])
     trunks = np.minimum(trunks, trunks.T)
-    meet = np.array([[bool(a.planes & b.planes) for b in alone.teams] for a in alone.teams])
+    meet = np.array(
+        [[bool(a.planes & b.planes) for b in alone.local_groups] for a in alone.local_groups]
+    )
     rates: Floats = np.minimum(np.minimum.outer(own, own), np.where(trunks, trunks, np.inf)) * meet
     return rates
 
@@ -115,11 +117,11 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
     return np.select(list(cases.values()), list(cases), "PXB")
 
 
-def _host_rates(survey: RoutingContext, interior: Interior, places: Ints) -> Floats:
+def _host_rates(context: RoutingContext, interior: Interior, places: Ints) -> Floats:
     if not len(interior.cpus):
         return np.full(len(places), np.nan)
     cpus = interior.cpus[interior.nearest_cpus[places].any(axis=0)]
-    rates = interior.pair_rates(np.concatenate([places, cpus]), survey.copy_GBps[interior.links])
+    rates = interior.pair_rates(np.concatenate([places, cpus]), context.copy_GBps[interior.links])
     components = interior.components[interior.terminals[cpus]]
     memory_GBps = interior.fabric.part_figure("memory_GBps", np.inf)[components]
     from_each = np.minimum(

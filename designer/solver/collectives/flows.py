@@ -62,57 +62,55 @@ def route_inside(
 def cycles(
     placement: RankPlacement, volumes: Floats, form: Literal["loop", "ring", "chain"]
 ) -> Flows:
-    """Route each seat's volume round its rings.
+    """Route each node's volume round its rings.
 
     A loop is whole. A ring lacks the step at which it leaves for the network and comes back. A
     chain always lacks one step, and is run both ways.
     """
 
     def add(demand: Floats, piece: tuple[LocalGroup, NicAssignment | None, float]) -> None:
-        team, access, volume = piece
-        source, target, share = team.rings.source, team.rings.target, team.rings.share
-        if form == "chain" or (form == "ring" and access is not None):
-            gaps = (
-                np.full(team.size, 1 / team.size)
-                if access is None
-                else access.heads @ access.shares
-            )
-            gaps = gaps / np.bincount(source, share, team.size)
+        local, nics, volume = piece
+        source, target, share = local.rings.source, local.rings.target, local.rings.share
+        if form == "chain" or (form == "ring" and nics is not None):
+            gaps = np.full(local.size, 1 / local.size) if nics is None else nics.heads @ nics.shares
+            gaps = gaps / np.bincount(source, share, local.size)
             share = share * (1 - np.minimum(gaps[source], gaps[target]))
-        demand[team.members[source], team.members[target]] += volume * share
+        demand[local.members[source], local.members[target]] += volume * share
         if form == "chain":
-            demand[team.members[target], team.members[source]] += volume * share
+            demand[local.members[target], local.members[source]] += volume * share
 
-    seats = zip(placement.teams, placement.pooled_rails.accesses, volumes.tolist(), strict=True)
-    pieces = (seat if seat[0].size > 1 else None for seat in seats)
+    nodes = zip(
+        placement.local_groups, placement.pooled_rails.assignments, volumes.tolist(), strict=True
+    )
+    pieces = (node if node[0].size > 1 else None for node in nodes)
     return route_inside(placement.islands, placement.island, pieces, add)
 
 
-def _add_port_demand(demand: Floats, access: NicAssignment, out: Floats, back: Floats) -> None:
+def _add_port_demand(demand: Floats, nics: NicAssignment, out: Floats, back: Floats) -> None:
     """Add members-by-ports matrices of what goes out to the ports and comes back from them."""
-    members = access.team.members[:, None]
-    terminals = access.team.interior.port_terminals[access.ports]
+    members = nics.local.members[:, None]
+    terminals = nics.local.interior.port_terminals[nics.ports]
     np.add.at(demand, (members, terminals), out)
     np.add.at(demand, (terminals, members), back)
 
 
-def between_seats(
+def between_nodes(
     placement: RankPlacement, rails: Rails, sources: Ints, targets: Ints, volumes: Floats
 ) -> Flows:
-    """Route flows from seat to seat: from the heads to their ports, across, and in again."""
+    """Route flows from node to node: from the heads to their ports, across, and in again."""
 
     def add(demand: Floats, piece: tuple[NicAssignment, float, float]) -> None:
-        access, out, back = piece
-        spread = access.heads * access.shares
-        _add_port_demand(demand, access, out * spread, back * spread)
+        nics, out, back = piece
+        spread = nics.heads * nics.shares
+        _add_port_demand(demand, nics, out * spread, back * spread)
 
-    seats = len(placement.island)
+    nodes = len(placement.island)
     out, back = (
-        np.bincount(ends, volumes, seats).round(12).tolist() for ends in (sources, targets)
+        np.bincount(ends, volumes, nodes).round(12).tolist() for ends in (sources, targets)
     )
     pieces = (
-        None if access is None else (access, sent, received)
-        for access, sent, received in zip(rails.accesses, out, back, strict=True)
+        None if nics is None else (nics, sent, received)
+        for nics, sent, received in zip(rails.assignments, out, back, strict=True)
     )
     inside = route_inside(placement.islands, placement.island, pieces, add)
     amounts = np.outer(volumes, rails.widths).ravel()
@@ -122,26 +120,26 @@ def between_seats(
 
 
 def _connection_size(rails: Rails, volumes: Floats) -> float:
-    """A library runs two channels on each port."""
-    ports = max(len(access.ports) for access in set(rails.accesses) if access is not None)
+    """NCCL runs two channels on each port."""
+    ports = max(len(nics.ports) for nics in set(rails.assignments) if nics is not None)
     return float(volumes.max()) / (2 * ports)
 
 
 def ring_edges(placement: RankPlacement, distance: int = 1) -> tuple[Ints, Ints]:
-    """Return each seat, and the one `distance` after it, in the groups that are that long."""
+    """Return each node, and the one `distance` after it, in the groups that are that long."""
     sources = np.flatnonzero(placement.peers > distance)
-    return sources, placement.seat_at(placement.position + distance)[sources]
+    return sources, placement.node_at(placement.position + distance)[sources]
 
 
 def tree_edges(placement: RankPlacement) -> tuple[Ints, Ints]:
-    """Return both directions of the edges of two binary trees; few seats are inner in both."""
+    """Return both directions of the edges of two binary trees; few nodes are inner in both."""
     position, peers = placement.position, placement.peers
     is_even = peers % 2 == 0
     second = np.where(is_even, peers - 1 - position, (position - 1) % peers)
     above = _tree_parent(second, peers)
     parents = _tree_parent(position, peers), np.where(is_even, peers - 1 - above, above + 1)
     children = [np.flatnonzero(position > 0), np.flatnonzero(second > 0)]
-    ups = [placement.seat_at(up)[child] for up, child in zip(parents, children, strict=True)]
+    ups = [placement.node_at(up)[child] for up, child in zip(parents, children, strict=True)]
     return np.concatenate(children + ups), np.concatenate(ups + children)
 
 
@@ -152,24 +150,24 @@ def _tree_parent(position: Ints, count: Ints) -> Ints:
 
 
 def all_pairs_inside(placement: RankPlacement, volumes: Floats) -> Flows:
-    """Route each seat's volume from every member to every other."""
+    """Route each node's volume from every member to every other."""
 
     def add(demand: Floats, piece: tuple[LocalGroup, float]) -> None:
-        team, volume = piece
-        members = team.members
-        is_run = members[-1] - members[0] == team.size - 1
+        local, volume = piece
+        members = local.members
+        is_run = members[-1] - members[0] == local.size - 1
         run = slice(members[0], members[-1] + 1)
         demand[(run, run) if is_run else np.ix_(members, members)] += volume
 
-    known = {team: all_pairs_by_symmetry(team) for team in placement.distinct_teams}
-    seats = list(zip(placement.teams, volumes.tolist(), strict=True))
-    pieces = (seat if known[seat[0]] is None else None for seat in seats)
+    known = {local: all_pairs_by_symmetry(local) for local in placement.distinct_local_groups}
+    nodes = list(zip(placement.local_groups, volumes.tolist(), strict=True))
+    pieces = (node if known[node[0]] is None else None for node in nodes)
     routed = route_inside(placement.islands, placement.island, pieces, add)
     sent = routed.sent
-    for seat, (team, volume) in enumerate(seats):
-        if (loads := known[team]) is not None:
-            placement.islands.add_loads(routed.loads, placement.island[[seat]], volume * loads)
-            sent += volume * team.size * (team.size - 1)
+    for node, (local, volume) in enumerate(nodes):
+        if (loads := known[local]) is not None:
+            placement.islands.add_loads(routed.loads, placement.island[[node]], volume * loads)
+            sent += volume * local.size * (local.size - 1)
     return Flows(routed.loads, sent)
 
 
@@ -180,55 +178,55 @@ def all_pairs_across(placement: RankPlacement) -> Flows:
     rail and stays on that rail. Otherwise every port sends to every port of its plane.
     """
     rails, network = placement.own_rails, placement.islands.network
-    railed = all(team.can_relay for team in placement.distinct_teams)
+    railed = all(local.can_relay for local in placement.distinct_local_groups)
 
     def add(demand: Floats, piece: tuple[NicAssignment, float]) -> None:
-        access, volume = piece
-        members, out = access.team.members, access.owners
-        if railed or not _is_even_over_planes(access):
-            out = access.heads * access.shares
+        nics, volume = piece
+        members, out = nics.local.members, nics.owners
+        if railed or not _is_even_over_planes(nics):
+            out = nics.heads * nics.shares
             demand[np.ix_(members, members)] += volume * out.sum(axis=1) / len(members)
-        _add_port_demand(demand, access, volume * out, volume * access.owners)
+        _add_port_demand(demand, nics, volume * out, volume * nics.owners)
 
-    ranks, sizes = placement.groups.sizes[placement.group], placement.team_sizes
+    ranks, sizes = placement.groups.sizes[placement.group], placement.local_sizes
     volumes = sizes * (ranks - sizes) / ranks
     pieces = (
-        None if access is None else (access, volume)
-        for access, volume in zip(rails.accesses, volumes.tolist(), strict=True)
+        None if nics is None else (nics, volume)
+        for nics, volume in zip(rails.assignments, volumes.tolist(), strict=True)
     )
     inside = route_inside(placement.islands, placement.island, pieces, add)
-    seats = np.flatnonzero(placement.peers > 1)
-    ports = rails.ports[seats]
+    nodes = np.flatnonzero(placement.peers > 1)
+    ports = rails.ports[nodes]
     each = np.bincount(
-        ports.ravel(), np.outer(volumes[seats], rails.widths).ravel(), len(network.link)
+        ports.ravel(), np.outer(volumes[nodes], rails.widths).ravel(), len(network.link)
     )
-    demand = _leaf_demand(placement, seats, railed)
+    demand = _leaf_demand(placement, nodes, railed)
     across = network.carry(each.astype(float), each.astype(float), demand)
     return Flows(across + inside.loads, float(volumes.sum()), 1 / float(ranks.max()))
 
 
-def _is_even_over_planes(access: NicAssignment) -> bool:
-    planes = access.team.interior.port_planes[access.ports]
-    by_plane = access.owners @ (planes[:, None] == np.unique(planes))
+def _is_even_over_planes(nics: NicAssignment) -> bool:
+    planes = nics.local.interior.port_planes[nics.ports]
+    by_plane = nics.owners @ (planes[:, None] == np.unique(planes))
     return bool(np.ptp(by_plane, axis=0).max() < 1e-9)
 
 
-def _leaf_demand(placement: RankPlacement, seats: Ints, railed: bool) -> Floats:
+def _leaf_demand(placement: RankPlacement, nodes: Ints, railed: bool) -> Floats:
     """Sum the demand by leaf without listing pairs: within a rail it is a product of weights."""
     rails, network = placement.own_rails, placement.islands.network
-    ports, group = rails.ports[seats], placement.group[seats, None]
+    ports, group = rails.ports[nodes], placement.group[nodes, None]
     slices = len(rails.widths)
     if railed:
         rail, rail_width = np.broadcast_to(np.arange(slices), ports.shape), rails.widths
     else:
-        # A plane's slices are consecutive, and the same for all seats of a group.
+        # A plane's slices are consecutive, and the same for all nodes of a group.
         plane = network.plane[ports]
         rail = np.cumsum(np.diff(plane, axis=1, prepend=plane[:, :1]) != 0, axis=1)
-        cells = np.arange(len(seats))[:, None] * slices + rail
-        rail_width = np.bincount(cells.ravel(), np.tile(rails.widths, len(seats)))[cells]
+        cells = np.arange(len(nodes))[:, None] * slices + rail
+        rail_width = np.bincount(cells.ravel(), np.tile(rails.widths, len(nodes)))[cells]
     scale = rails.widths / np.sqrt(rail_width * placement.groups.sizes[group])
     weights, leaves = (
-        (placement.team_sizes[seats, None] * scale).ravel(),
+        (placement.local_sizes[nodes, None] * scale).ravel(),
         network.leaf[ports].ravel(),
     )
 
@@ -239,7 +237,7 @@ def _leaf_demand(placement: RankPlacement, seats: Ints, railed: bool) -> Floats:
         return dense
 
     everyone = products(group)
-    demand = everyone - products(seats[:, None])
+    demand = everyone - products(nodes[:, None])
     demand[demand < 1e-12 * everyone] = 0
     return demand
 

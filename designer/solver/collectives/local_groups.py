@@ -1,4 +1,4 @@
-"""A team is the GPUs that one group has in one island: their rings, and the ports they use."""
+"""The GPUs that one group has in one island: their rings, and the ports that they use."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,14 +13,14 @@ from designer.solver.collectives.rings import Rings, pack_rings
 
 PlaneShares = tuple[tuple[int, float], ...]
 
-_NEW_LANE_GBPS = 30
+_MIN_PCIE5_LANE_Gbps = 30
 
 
 @dataclass(frozen=True, eq=False)
 class NicAssignment:
-    """How a team's traffic to and from other islands is shared among the island's ports."""
+    """How a local group's traffic to and from other islands is shared among the island's ports."""
 
-    team: "LocalGroup"
+    local: "LocalGroup"
     ports: Ints
     """Index of the interior's ports, in the order in which they pair with another island's."""
     shares: Floats
@@ -33,13 +33,13 @@ class NicAssignment:
 
 
 class LocalGroup:
-    """Some GPUs of an island of one shape. Teams that are alike are one object."""
+    """Some GPUs of an island of one shape. Those that are alike are one object."""
 
     def __init__(self, interior: Interior, members: Ints, usable_GBps: Floats) -> None:
         self.interior, self.members, self._usable_GBps = interior, members, usable_GBps
         self.size = len(members)
         self.planes = frozenset(interior.port_planes.tolist())
-        self._accesses: dict[tuple[frozenset[int], PlaneShares, bool], NicAssignment] = {}
+        self._assignments: dict[tuple[frozenset[int], PlaneShares, bool], NicAssignment] = {}
 
     @cached_property
     def rings(self) -> Rings:
@@ -58,14 +58,17 @@ class LocalGroup:
         return fabric.design.traffic.pxn and self.is_one_domain and bool((host == host[0]).all())
 
     @cached_property
-    def has_older_nics(self) -> bool:
+    def has_pre_pcie5_nics(self) -> bool:
         """Whether the ports' host links, as drawn, have slower lanes than PCIe 5."""
         interior, fabric = self.interior, self.interior.fabric
         is_gateway = np.zeros(len(interior.kind), bool)
         is_gateway[interior.terminals[interior.port_terminals]] = True
         slots = (is_gateway[interior.a] | is_gateway[interior.b]) & (interior.tier == HOST)
         types = set(fabric.links.type[interior.links[slots]].tolist())
-        return bool(types) and max(lane_Gbps(fabric.link_types[t]) for t in types) < _NEW_LANE_GBPS
+        return (
+            bool(types)
+            and max(lane_Gbps(fabric.link_types[t]) for t in types) < _MIN_PCIE5_LANE_Gbps
+        )
 
     @cached_property
     def is_full_mesh(self) -> bool:
@@ -87,27 +90,31 @@ class LocalGroup:
         distance = interior.distance(self.members, self.members)
         return bool(distance.max() < LAYER_DISTANCE and not (distance == 1).any())
 
-    def access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> NicAssignment:
+    def assign_nics(
+        self, planes: frozenset[int], agreed: PlaneShares, pooled: bool
+    ) -> NicAssignment:
         """Return its use of the ports on some planes, with the planes' shares if they are agreed.
 
         `pooled` traffic, a ring's, goes to each port by its rate. Otherwise each GPU has an equal
         part, and sends it by its own nearest ports.
         """
         key = planes & self.planes, agreed, pooled
-        if key not in self._accesses:
-            self._accesses[key] = self._access(*key)
-        return self._accesses[key]
+        if key not in self._assignments:
+            self._assignments[key] = self._assign_nics(*key)
+        return self._assignments[key]
 
     def plane_rates(self, planes: frozenset[int], pooled: bool) -> dict[int, float]:
         """Return the weight that it would give each of some planes, if it had the choice."""
-        access = self.access(planes, (), pooled)
-        weights = self._port_GBps(access.ports, access.heads) if pooled else access.shares
+        nics = self.assign_nics(planes, (), pooled)
+        weights = self._port_GBps(nics.ports, nics.heads) if pooled else nics.shares
         rates: dict[int, float] = {}
-        for plane, weight in zip(self.interior.port_planes[access.ports], weights, strict=True):
+        for plane, weight in zip(self.interior.port_planes[nics.ports], weights, strict=True):
             rates[int(plane)] = rates.get(int(plane), 0.0) + float(weight)
         return rates
 
-    def _access(self, planes: frozenset[int], agreed: PlaneShares, pooled: bool) -> NicAssignment:
+    def _assign_nics(
+        self, planes: frozenset[int], agreed: PlaneShares, pooled: bool
+    ) -> NicAssignment:
         interior = self.interior
         allowed = {plane for plane, _ in agreed} or planes
         ports = np.flatnonzero([plane in allowed for plane in interior.port_planes.tolist()])
@@ -135,7 +142,7 @@ class LocalGroup:
             shares[plane == number] *= share / shares[plane == number].sum()
         order = np.lexsort(((np.arange(self.size) @ heads).round(9), plane))
         is_near = bool(distance.min(axis=0).max() <= IslandLayer.THROUGH_CPU * LAYER_DISTANCE + 2)
-        owners = _fitted_to(owners, shares)
+        owners = _fit_to_shares(owners, shares)
         return NicAssignment(
             self, ports[order], shares[order], heads[:, order], owners[:, order], is_near
         )
@@ -156,7 +163,7 @@ class LocalGroup:
         return rates
 
 
-def _fitted_to(owners: Floats, shares: Floats) -> Floats:
+def _fit_to_shares(owners: Floats, shares: Floats) -> Floats:
     """Move what a port cannot take to the ports that have room, keeping each GPU's total."""
     kept: Floats = owners * np.minimum(1, shares / np.maximum(owners.sum(axis=0), 1e-300))
     short = np.maximum(1 / len(owners) - kept.sum(axis=1), 0)

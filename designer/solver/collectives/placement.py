@@ -1,4 +1,4 @@
-"""Splits groups into teams, and pairs the ports of the teams in different islands."""
+"""Splits groups into local groups, and pairs the ports of the local groups in different islands."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,66 +20,66 @@ class NoCommonPlaneError(Exception):
 class Rails:
     """Traffic between islands, cut into slices. A slice stays on one port of each island."""
 
-    accesses: list[NicAssignment | None]
-    """By seat; None where its group stays in one island."""
+    assignments: list[NicAssignment | None]
+    """By node; None where its group stays in one island."""
     widths: Floats
     """Each slice's share."""
     ports: Ints
-    """Seats by slices: the network's port."""
+    """Nodes by slices: the network's port."""
 
 
 class RankPlacement:
-    """Where some groups are. A seat is one group in one island; seats are in rank order."""
+    """Where some groups are. A node is one group's part of one island; they are in rank order."""
 
     def __init__(
         self,
         islands: Islands,
         groups: Groups,
         usable_GBps: Floats,
-        known_teams: dict[tuple[int, bytes], LocalGroup],
+        known: dict[tuple[int, bytes], LocalGroup],
     ) -> None:
         self.islands, self.groups = islands, groups
         gpus = islands.fabric.gpus[groups.ranks]
         island, place = islands.of_component[gpus], islands.place[gpus]
-        seat = numbered_by_first(groups.group * islands.count + island)
-        order = np.lexsort((place, seat))
-        self.team_sizes = np.bincount(seat)
-        ends = np.cumsum(self.team_sizes)
-        first = order[ends - self.team_sizes]
+        node = numbered_by_first(groups.group * islands.count + island)
+        order = np.lexsort((place, node))
+        self.local_sizes = np.bincount(node)
+        ends = np.cumsum(self.local_sizes)
+        first = order[ends - self.local_sizes]
         self.island, self.group = island[first], groups.group[first]
-        self.seats_of_group = np.bincount(self.group)
-        self.first_seat = np.cumsum(self.seats_of_group) - self.seats_of_group
-        places, self.teams = place[order], list[LocalGroup]()
+        self.nodes_of_group = np.bincount(self.group)
+        self.first_node = np.cumsum(self.nodes_of_group) - self.nodes_of_group
+        places, self.local_groups = place[order], list[LocalGroup]()
         shapes = islands.shape[self.island].tolist()
-        for shape, end, size in zip(shapes, ends.tolist(), self.team_sizes.tolist(), strict=True):
+        for shape, end, size in zip(shapes, ends.tolist(), self.local_sizes.tolist(), strict=True):
             members = places[end - size : end]
             key = shape, members.tobytes()
-            if key not in known_teams:
-                known_teams[key] = LocalGroup(islands.interior(shape), members.copy(), usable_GBps)
-            self.teams.append(known_teams[key])
-        self.distinct_teams = list(dict.fromkeys(self.teams))
-        self.spans_islands = bool(self.seats_of_group.max() > 1)
+            if key not in known:
+                known[key] = LocalGroup(islands.interior(shape), members.copy(), usable_GBps)
+            self.local_groups.append(known[key])
+        self.distinct_local_groups = list(dict.fromkeys(self.local_groups))
+        self.spans_islands = bool(self.nodes_of_group.max() > 1)
 
     @cached_property
     def position(self) -> Ints:
-        """Each seat's place in its group."""
-        position: Ints = np.arange(len(self.group)) - self.first_seat[self.group]
+        """Each node's place in its group."""
+        position: Ints = np.arange(len(self.group)) - self.first_node[self.group]
         return position
 
     @cached_property
     def peers(self) -> Ints:
-        """For each seat, the number of seats in its group."""
-        peers: Ints = self.seats_of_group[self.group]
+        """For each node, the number of nodes in its group."""
+        peers: Ints = self.nodes_of_group[self.group]
         return peers
 
-    def seat_at(self, position: Ints) -> Ints:
-        """Return, for each seat, the one at some position of its group, counted round."""
-        seats: Ints = self.first_seat[self.group] + position % self.peers
-        return seats
+    def node_at(self, position: Ints) -> Ints:
+        """Return, for each node, the one at some position of its group, counted round."""
+        nodes: Ints = self.first_node[self.group] + position % self.peers
+        return nodes
 
     @cached_property
     def pooled_rails(self) -> Rails:
-        """The slices of rings and trees, which use all of a team's ports together."""
+        """The slices of rings and trees, which use all of a local group's ports together."""
         return self._rails(pooled=True)
 
     @cached_property
@@ -89,38 +89,44 @@ class RankPlacement:
 
     def _rails(self, pooled: bool) -> Rails:
         if not self.spans_islands:
-            return Rails([None] * len(self.teams), np.empty(0), np.empty((len(self.teams), 0), int))
-        accesses: list[NicAssignment | None] = []
+            return Rails(
+                [None] * len(self.local_groups),
+                np.empty(0),
+                np.empty((len(self.local_groups), 0), int),
+            )
+        assignments: list[NicAssignment | None] = []
         agreed: dict[frozenset[LocalGroup], dict[LocalGroup, NicAssignment]] = {}
         for first, count in zip(
-            self.first_seat.tolist(), self.seats_of_group.tolist(), strict=True
+            self.first_node.tolist(), self.nodes_of_group.tolist(), strict=True
         ):
-            teams = self.teams[first : first + count]
-            if count > 1 and (key := frozenset(teams)) not in agreed:
-                agreed[key] = _agree(list(dict.fromkeys(teams)), pooled)
-            accesses += map(agreed[key].__getitem__, teams) if count > 1 else [None]
-        numbers = {access: number for number, access in enumerate(dict.fromkeys(accesses))}
-        ends = {access: np.cumsum(access.shares) for access in numbers if access is not None}
+            local_groups = self.local_groups[first : first + count]
+            if count > 1 and (key := frozenset(local_groups)) not in agreed:
+                agreed[key] = _agree(list(dict.fromkeys(local_groups)), pooled)
+            assignments += map(agreed[key].__getitem__, local_groups) if count > 1 else [None]
+        numbers = {nics: number for number, nics in enumerate(dict.fromkeys(assignments))}
+        ends = {nics: np.cumsum(nics.shares) for nics in numbers if nics is not None}
         cuts = np.sort(np.concatenate([[0], *ends.values()]))
         cuts = cuts[np.diff(cuts, prepend=-1) > 1e-9]
         middles = (cuts[1:] + cuts[:-1]) / 2
         table = np.zeros((len(numbers), len(middles)), np.int64)
-        for access, end in ends.items():
-            table[numbers[access]] = access.ports[np.searchsorted(end[:-1], middles)]
-        local = table[np.fromiter(map(numbers.__getitem__, accesses), np.int64, len(accesses))]
-        return Rails(accesses, np.diff(cuts), local + self.islands.first_port[self.island, None])
+        for nics, end in ends.items():
+            table[numbers[nics]] = nics.ports[np.searchsorted(end[:-1], middles)]
+        local = table[
+            np.fromiter(map(numbers.__getitem__, assignments), np.int64, len(assignments))
+        ]
+        return Rails(assignments, np.diff(cuts), local + self.islands.first_port[self.island, None])
 
 
-def _agree(teams: Sequence[LocalGroup], pooled: bool) -> dict[LocalGroup, NicAssignment]:
-    """Give all teams of a group the same share on each plane: what the weakest has there."""
-    planes = frozenset.intersection(*(team.planes for team in teams))
+def _agree(local_groups: Sequence[LocalGroup], pooled: bool) -> dict[LocalGroup, NicAssignment]:
+    """Give all local groups of a group the same share on each plane: what the weakest has there."""
+    planes = frozenset.intersection(*(local.planes for local in local_groups))
     if not planes:
         raise NoCommonPlaneError
     shares: PlaneShares = ()
     if len(planes) > 1:
-        wishes = [team.plane_rates(planes, pooled) for team in teams]
+        wishes = [local.plane_rates(planes, pooled) for local in local_groups]
         rates = np.array([[wish.get(plane, 0.0) for plane in sorted(planes)] for wish in wishes])
         weights = rates.min(axis=0) if rates.min(axis=0).any() else rates.mean(axis=0)
         pairs = zip(sorted(planes), (weights / weights.sum()).tolist(), strict=True)
         shares = tuple((plane, share) for plane, share in pairs if share > 0)
-    return {team: team.access(planes, shares, pooled) for team in teams}
+    return {local: local.assign_nics(planes, shares, pooled) for local in local_groups}

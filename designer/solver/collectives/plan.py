@@ -38,27 +38,27 @@ class CollectivePlan:
 
     def __init__(
         self,
-        survey: RoutingContext,
+        context: RoutingContext,
         collective: str,
         groups: Groups,
         algorithm: str | None = None,
         protocol: str | None = None,
     ) -> None:
-        fabric = survey.fabric
-        self.survey, self.collective, self.groups = survey, collective, groups
+        fabric = context.fabric
+        self.context, self.collective, self.groups = context, collective, groups
         self.ranks = int(groups.sizes.max(initial=1))
         joined = fabric.tiers.group[fabric.gpus[groups.ranks]]
         self.reachable = bool((joined == joined[groups.next]).all())
-        self.ways: list[tuple[Schedule, str]] = []
+        self.candidates: list[tuple[Schedule, str]] = []
         """Each schedule with each of its protocols; none if nothing is sent, or nothing can be."""
         self._busiest_links: dict[Schedule, list[int]] = {}
         if self.reachable and self.ranks > 1:
             report_progress(f"routing {collective}")
-            self.scheduler = Scheduler(survey, collective, groups)
-            self.ways = self._ways(algorithm, protocol)
+            self.scheduler = Scheduler(context, collective, groups)
+            self.candidates = self._ways(algorithm, protocol)
 
     def renamed(self, collective: str) -> "CollectivePlan":
-        """Return this plan as that of a collective with the same flows and floor."""
+        """Return this plan as that of a collective with the same flows and lower bound."""
         other = copy(self)
         other.collective = collective
         return other
@@ -66,19 +66,23 @@ class CollectivePlan:
     @cached_property
     def algorithms(self) -> tuple[str, ...]:
         """The algorithms that this hardware can run."""
-        return tuple(a for a in ALGORITHMS if self.ways and not self.scheduler.obstacle(a))
+        return tuple(
+            a for a in ALGORITHMS if self.candidates and not self.scheduler.unsupported_reason(a)
+        )
 
     def _ways(self, algorithm: str | None, protocol: str | None) -> list[tuple[Schedule, str]]:
         if self.collective in SENDS:
             names = ["direct"]  # The library has no choice here, and ignores the setting.
         elif algorithm is None:
             names = [
-                a for a in ALGORITHMS if self._is_default(a) and not self.scheduler.obstacle(a)
+                a
+                for a in ALGORITHMS
+                if self._is_default(a) and not self.scheduler.unsupported_reason(a)
             ]
-        elif obstacle := self.scheduler.obstacle(algorithm):
-            able = [name for name in ALGORITHMS if not self.scheduler.obstacle(name)]
+        elif unsupported_reason := self.scheduler.unsupported_reason(algorithm):
+            able = [name for name in ALGORITHMS if not self.scheduler.unsupported_reason(name)]
             raise InputError(
-                f"{algorithm} cannot run here: {obstacle}.", f"Use {' or '.join(able)}."
+                f"{algorithm} cannot run here: {unsupported_reason}.", f"Use {' or '.join(able)}."
             )
         else:
             names = [algorithm]
@@ -91,22 +95,22 @@ class CollectivePlan:
         return [way for way in ways if protocol in (None, way[1])]
 
     def _is_default(self, algorithm: str) -> bool:
-        survey = self.survey
+        context = self.context
         if algorithm == "direct":
-            return all(tuning.direct_schedules for tuning in survey.gpu_tunings.values())
+            return all(tuning.direct_schedules for tuning in context.gpu_tunings.values())
         in_network = algorithm == "sharp" or (algorithm == "nvls" and self.scheduler.islands > 1)
-        return survey.fabric.design.traffic.sharp or not in_network
+        return context.fabric.design.traffic.sharp or not in_network
 
     @cached_property
     def coverage(self) -> Coverage:
         """The kind of system that this is, and where it goes beyond the published runs."""
-        return coverage_of(self.scheduler, self.busy_us(self.ways[0][0]), *self.tunings)
+        return coverage_of(self.scheduler, self.busy_us(self.candidates[0][0]), *self.tunings)
 
     @cached_property
     def tunings(self) -> tuple[list[PartTuning], list[LinkTuning]]:
-        survey = self.survey
-        parts, types = survey.entries_in_use(self.groups, self.ways[0][0].loads)
-        return [survey.gpu_tunings[p] for p in parts], [survey.link_tunings[t] for t in types]
+        context = self.context
+        parts, types = context.entries_in_use(self.groups, self.candidates[0][0].loads)
+        return [context.gpu_tunings[p] for p in parts], [context.link_tunings[t] for t in types]
 
     @cached_property
     def constants(self) -> dict[str, float]:
@@ -114,20 +118,22 @@ class CollectivePlan:
 
     def busy_us(self, schedule: Schedule) -> Floats:
         """Return, by direction and link, the time for which one byte of size keeps it busy."""
-        survey, network = self.survey, self.scheduler.placement.islands.network
+        context, network = self.context, self.scheduler.placement.islands.network
         reserved = 0.0 if schedule.reserved is None else schedule.reserved.loads
-        busy = (schedule.loads + reserved) / (1000 * survey.usable_GBps)
+        busy = (schedule.loads + reserved) / (1000 * context.usable_GBps)
         if schedule.outer is not None and len(network.trunks):
             flow_size = schedule.outer.flow_size
             busy[:, network.trunks] *= trunk_slowdown(
-                survey.fabric, network, schedule.loads, flow_size
+                context.fabric, network, schedule.loads, flow_size
             )
         return busy
 
     def tier_terms(self, busy_us: Floats) -> dict[str, float]:
         """Return the terms that the busiest link of each tier sets."""
         worst = busy_us.max(axis=0)
-        scale_up, host, network = (worst[rows].max(initial=0) for rows in self.survey.links_by_tier)
+        scale_up, host, network = (
+            worst[rows].max(initial=0) for rows in self.context.links_by_tier
+        )
         return {
             "scale_up_us": scale_up * self.constants["link_efficiency"],
             "host_us": host,
@@ -141,7 +147,7 @@ class CollectivePlan:
             (schedule.outer, schedule.network_steps),
         ):
             if flows is not None and flows.sent:
-                wire_us += steps * float(np.vdot(flows.loads, self.survey.delay_us)) / flows.sent
+                wire_us += steps * float(np.vdot(flows.loads, self.context.delay_us)) / flows.sent
         off_scale_up, on_network = self.scheduler.off_scale_up
         copied = ("sent", "message", "tree_sent", "inner_peers", "remote_peers")
         return self.tier_terms(self.busy_us(schedule)) | {
@@ -152,17 +158,19 @@ class CollectivePlan:
             "inner_steps": schedule.inner_steps * (1 - on_network),
             "network_steps": schedule.network_steps + schedule.inner_steps * on_network,
             "off_scale_up": off_scale_up,
-            "older_host": any(team.has_older_nics for team in self.scheduler.teams),
+            "older_host": any(local.has_pre_pcie5_nics for local in self.scheduler.local_groups),
             "wire_us": max(wire_us, self._least_latency_us),
-            "team_size": self.scheduler.team_size,
+            "local_size": self.scheduler.local_size,
             "ranks": self.ranks,
         }
 
     @cached_property
     def terms(self) -> Terms:
-        """One entry for each of `ways`."""
-        shared = {s: self._terms_of(s) for s in dict.fromkeys(s for s, _ in self.ways)}
-        rows = [shared[s] | {"protocol": PROTOCOLS.index(protocol)} for s, protocol in self.ways]
+        """One entry for each of `candidates`."""
+        shared = {s: self._terms_of(s) for s in dict.fromkeys(s for s, _ in self.candidates)}
+        rows = [
+            shared[s] | {"protocol": PROTOCOLS.index(protocol)} for s, protocol in self.candidates
+        ]
         return Terms(*np.array([[row[key] for row in rows] for key in Terms._fields], float))
 
     @cached_property
@@ -171,12 +179,12 @@ class CollectivePlan:
 
     @cached_property
     def _least_latency_us(self) -> float:
-        return self.survey.cuts.latency_us(self.collective, self.groups)
+        return self.context.cuts.latency_us(self.collective, self.groups)
 
     @cached_property
     def _least_us_per_byte(self) -> float:
-        cuts, scheduler = self.survey.cuts, self.scheduler
-        first = self.ways[0][0]
+        cuts, scheduler = self.context.cuts, self.scheduler
+        first = self.candidates[0][0]
         is_plain = self.collective in SENDS or first.algorithm == "ring"
         loads = (first if is_plain else scheduler.build("ring")).loads
         return cuts.us_per_byte(self.collective, self.groups, loads)
@@ -184,7 +192,7 @@ class CollectivePlan:
     def times_us(self, sizes_bytes: Sizes) -> Floats:
         """Return the time at each size; inf where there is no path."""
         sizes = np.asarray(sizes_bytes, float)
-        if not self.ways:
+        if not self.candidates:
             return np.full(sizes.shape, 0.0 if self.reachable else np.inf)
         times: Floats = self.curve.time_us(sizes[..., None]).min(axis=-1)
         return times
@@ -193,8 +201,8 @@ class CollectivePlan:
         return float(self.times_us([size_bytes])[0])
 
     def bounds_us(self, sizes_bytes: Sizes) -> Floats:
-        """Return the floor for any algorithm at each size."""
-        if not self.ways:
+        """Return the lower bound for any algorithm at each size."""
+        if not self.candidates:
             return self.times_us(sizes_bytes)
         sizes: Floats = np.asarray(sizes_bytes, float)
         return np.maximum(self._least_us_per_byte * sizes, self._least_latency_us)
@@ -202,26 +210,26 @@ class CollectivePlan:
     def range_us(self, sizes_bytes: Sizes) -> tuple[Floats, Floats]:
         """Return the times between which four measurements in five fell, on systems like this."""
         times = self.times_us(sizes_bytes)
-        if not self.ways:
+        if not self.candidates:
             return times, times
         low, high = self.coverage.factors(np.asarray(sizes_bytes, float))
         return np.maximum(times * low, self.bounds_us(sizes_bytes)), times * high
 
-    def best_way(self, size_bytes: float) -> int:
-        """Return the index of the quickest of `ways`."""
+    def best_candidate(self, size_bytes: float) -> int:
+        """Return the index of the quickest of `candidates`."""
         return int(self.curve.time_us(size_bytes).argmin())
 
     def link_bytes(self, size_bytes: float) -> Floats:
         """Return, for each link, the bytes that go from `a` to `b` and back."""
-        if not self.ways:
-            return np.zeros((len(self.survey.fabric.links.a), 2))
-        return self.ways[self.best_way(size_bytes)][0].loads.T * size_bytes
+        if not self.candidates:
+            return np.zeros((len(self.context.fabric.links.a), 2))
+        return self.candidates[self.best_candidate(size_bytes)][0].loads.T * size_bytes
 
     def link_load(self, size_bytes: float) -> Floats:
         """Return, for each link, the share of the time for which its busier direction is busy."""
-        if not self.ways:
-            return np.zeros(len(self.survey.fabric.links.a))
-        busy = self.busy_us(self.ways[self.best_way(size_bytes)][0]).max(axis=0)
+        if not self.candidates:
+            return np.zeros(len(self.context.fabric.links.a))
+        busy = self.busy_us(self.candidates[self.best_candidate(size_bytes)][0]).max(axis=0)
         load: Floats = busy * size_bytes / self.time_us(size_bytes)
         return load
 
@@ -230,12 +238,12 @@ class CollectivePlan:
         if not self.reachable:
             cause = ("Some of these GPUs have no path between them.",)
             return CollectiveEstimate(self.collective, size_bytes, self.ranks, explanation=cause)
-        if not self.ways:
+        if not self.candidates:
             cause = ("One rank has nothing to send.",)
             return CollectiveEstimate(
                 self.collective, size_bytes, 1, 0.0, bound_us=0.0, explanation=cause
             )
-        schedule = self.ways[self.best_way(size_bytes)][0]
+        schedule = self.candidates[self.best_candidate(size_bytes)][0]
         if schedule not in self._busiest_links:
             self._busiest_links[schedule] = self.busiest_by_tier(self.busy_us(schedule))
         return self.projection(size_bytes, self.terms, self.curve, self._busiest_links[schedule])
@@ -247,7 +255,7 @@ class CollectivePlan:
             int(rows[np.argmax(worst[rows] >= worst[rows].max() * _NEARLY_ALL)])
             if len(rows)
             else -1
-            for rows in self.survey.links_by_tier
+            for rows in self.context.links_by_tier
         ]
 
     def projection(
@@ -257,7 +265,8 @@ class CollectivePlan:
         times = curve.time_us(size_bytes).tolist()
         order = np.argsort(times, kind="stable").tolist()
         best, *others = (
-            RunnerUp(self.ways[i][0].algorithm, self.ways[i][1], times[i]) for i in order
+            RunnerUp(self.candidates[i][0].algorithm, self.candidates[i][1], times[i])
+            for i in order
         )
         transfer_us, limit, tier = self._transfer(size_bytes, terms, curve, order[0])
         bound_us = float(self.bounds_us([size_bytes])[0])
@@ -272,7 +281,7 @@ class CollectivePlan:
             busbw_GBps=algbw_GBps * bus_factor(self.collective, float(self.ranks)),
             bound_us=bound_us,
             algorithm=best.algorithm,
-            bottleneck=self.survey.fabric.link_id(busiest[tier]),
+            bottleneck=self.context.fabric.link_id(busiest[tier]),
             protocol=best.protocol,
             latency_us=best.time_us - transfer_us,
             transfer_us=transfer_us,
@@ -283,7 +292,9 @@ class CollectivePlan:
             groups=len(self.groups.sizes),
             runners_up=tuple(others[:_RUNNERS_UP]),
         )
-        return explain(result, self.scheduler, self.ways[order[0]][0], busiest[tier], self.coverage)
+        return explain(
+            result, self.scheduler, self.candidates[order[0]][0], busiest[tier], self.coverage
+        )
 
     def _transfer(
         self, size_bytes: int, terms: Terms, curve: TimeCurve, way: int

@@ -55,7 +55,7 @@ def coverage_of(
     scheduler: Scheduler, busy_us: Floats, gpus: list[PartTuning], networks: list[LinkTuning]
 ) -> Coverage:
     """Compare a plan with the runs that the constants were fitted to."""
-    fabric, kind = scheduler.survey.fabric, system_kind(scheduler, bool(networks))
+    fabric, kind = scheduler.context.fabric, system_kind(scheduler, bool(networks))
     row, traffic = stored(*CALIBRATION_FILE)["ranges"][kind], fabric.design.traffic
     trunks, worst = scheduler.placement.islands.network.trunks, busy_us.max(axis=0)
     at_cpu = _busy_links_at_a_cpu(fabric, worst) if kind == "network" else 0
@@ -100,6 +100,6 @@ def system_kind(scheduler: Scheduler, uses_network: bool) -> str:
         return "network"
     if scheduler.off_scale_up[0]:
         return "pcie"
-    interior = scheduler.teams[0].interior
+    interior = scheduler.local_groups[0].interior
     between_gpus = (interior.a < interior.gpus) & (interior.b < interior.gpus)
     return "mesh" if (between_gpus & (interior.tier == SCALE_UP)).any() else "switched"

@@ -26,7 +26,7 @@ class CollectiveEstimate:
     algbw_GBps: float | None = None
     busbw_GBps: float | None = None
     bound_us: float | None = None
-    """The floor for any algorithm on this graph."""
+    """The lower bound for any algorithm on this graph."""
     algorithm: str | None = None
     bottleneck: str | None = None
     """The id of the busiest link."""

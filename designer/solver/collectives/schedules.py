@@ -49,18 +49,18 @@ class Schedule:
 class Scheduler:
     """Builds the schedules of one collective on some groups that run together."""
 
-    def __init__(self, survey: RoutingContext, collective: str, groups: Groups) -> None:
-        self.survey, self.collective, self.groups = survey, collective, groups
+    def __init__(self, context: RoutingContext, collective: str, groups: Groups) -> None:
+        self.context, self.collective, self.groups = context, collective, groups
         if collective == "sendrecv":
             self.placement = self._place_sends()
         else:
-            self.placement = survey.place(groups, pooled=collective not in SENDS)
+            self.placement = context.place(groups, pooled=collective not in SENDS)
         self.ranks = int(groups.sizes.max())
-        self.islands = int(self.placement.seats_of_group.max())
-        self.team_size = int(self.placement.team_sizes.max())
-        self.teams = self.placement.distinct_teams
+        self.islands = int(self.placement.nodes_of_group.max())
+        self.local_size = int(self.placement.local_sizes.max())
+        self.local_groups = self.placement.distinct_local_groups
 
-    def obstacle(self, algorithm: str) -> str | None:
+    def unsupported_reason(self, algorithm: str) -> str | None:
         """Return why an algorithm cannot run here, or None if it can."""
         is_reduce, is_gather = self.collective == "all_reduce", self.collective in GATHERS
         one, several = "the ranks are in one node", "the ranks are in several nodes"
@@ -88,23 +88,26 @@ class Scheduler:
             ],
             "pat": [
                 (lambda: is_gather, elsewhere),
-                (lambda: self.team_size == 1, "it needs one rank in each node"),
+                (lambda: self.local_size == 1, "it needs one rank in each node"),
             ],
             "direct": []
             if self.collective in SENDS
             else [
                 (lambda: is_reduce or is_gather, elsewhere),
                 (lambda: self.islands == 1, several),
-                (lambda: all(t.is_full_mesh for t in self.teams), "the GPUs are not a full mesh"),
+                (
+                    lambda: all(t.is_full_mesh for t in self.local_groups),
+                    "the GPUs are not a full mesh",
+                ),
             ],
         }
         return next((reason for holds, reason in needs[algorithm] if not holds()), None)
 
     def _reduces_in_nodes(self) -> bool:
-        return all(t.size >= _MIN_FOR_NVLS and t.reduces_in_switch for t in self.teams)
+        return all(t.size >= _MIN_FOR_NVLS and t.reduces_in_switch for t in self.local_groups)
 
     def _network_reduces(self) -> bool:
-        fabric, network = self.survey.fabric, self.placement.islands.network
+        fabric, network = self.context.fabric, self.placement.islands.network
         is_switch = fabric.is_kind("switch")[network.switches]
         parts = np.unique(fabric.components.part[network.switches[is_switch]])
         return len(parts) > 0 and all(fabric.parts[part].reduces for part in parts)
@@ -121,11 +124,11 @@ class Scheduler:
     def off_scale_up(self) -> tuple[float, float]:
         """The shares of the inner steps that leave scale-up links, and that cross a network."""
         if self.collective not in SENDS:
-            rings = [team.rings for team in self.teams]
+            rings = [local.rings for local in self.local_groups]
             return max(r.off_scale_up for r in rings), max(r.on_network for r in rings)
-        tiers, gpus = self.survey.fabric.tiers, self.survey.fabric.gpus[self.groups.ranks]
-        seat = self.placement.islands.of_component[gpus]
-        inner = seat == seat[self.groups.next]
+        tiers, gpus = self.context.fabric.tiers, self.context.fabric.gpus[self.groups.ranks]
+        node = self.placement.islands.of_component[gpus]
+        inner = node == node[self.groups.next]
         apart = [
             unit[gpus] != unit[gpus][self.groups.next] for unit in (tiers.domain, tiers.island)
         ]
@@ -134,19 +137,19 @@ class Scheduler:
     @cached_property
     def _protocols(self) -> tuple[str, ...]:
         """LL128 needs writes that arrive whole: GPUs able to, scale-up links, and near NICs."""
-        fabric = self.survey.fabric
+        fabric = self.context.fabric
         parts = np.unique(fabric.components.part[fabric.gpus[self.groups.ranks]]).tolist()
-        is_able = all(self.survey.gpu_tunings[part].ll128 is not False for part in parts)
-        accesses = set(self.placement.pooled_rails.accesses)
+        is_able = all(self.context.gpu_tunings[part].ll128 is not False for part in parts)
+        assignments = set(self.placement.pooled_rails.assignments)
         traffic = fabric.design.traffic
         is_near = all(
-            access is None or (access.is_near and traffic.gpudirect_rdma) for access in accesses
+            nics is None or (nics.is_near and traffic.gpudirect_rdma) for nics in assignments
         )
         return PROTOCOLS if is_able and is_near and not self.off_scale_up[0] else ("ll", "simple")
 
     @cached_property
     def _volumes(self) -> Floats:
-        """By seat: what a ring carries."""
+        """By node: what a ring carries."""
         ranks: Floats = self.groups.sizes[self.placement.group].astype(float)
         return bus_factor(self.collective, ranks)
 
@@ -158,7 +161,7 @@ class Scheduler:
         if not len(sources):
             return None
         placement = self.placement
-        return flows.between_seats(placement, placement.pooled_rails, sources, targets, volumes)
+        return flows.between_nodes(placement, placement.pooled_rails, sources, targets, volumes)
 
     def _round_the_islands(self, volumes: Floats) -> Flows | None:
         sources, targets = flows.ring_edges(self.placement)
@@ -190,13 +193,13 @@ class Scheduler:
 
         The library runs every island at the weakest one's rate, wherever in the tree that one is.
         """
-        placement, accesses = self.placement, self.placement.pooled_rails.accesses
-        if len(placement.distinct_teams) == 1:
+        placement, assignments = self.placement, self.placement.pooled_rails.assignments
+        if len(placement.distinct_local_groups) == 1:
             return None
-        sent = np.bincount(flows.tree_edges(placement)[0], minlength=len(accesses)) / 2
-        spare = np.maximum.reduceat(sent, placement.first_seat)[placement.group] - sent
-        at_full_load = {accesses[seat] for seat in np.flatnonzero(spare == 0)}
-        odd = np.flatnonzero([access not in at_full_load for access in accesses])
+        sent = np.bincount(flows.tree_edges(placement)[0], minlength=len(assignments)) / 2
+        spare = np.maximum.reduceat(sent, placement.first_node)[placement.group] - sent
+        at_full_load = {assignments[node] for node in np.flatnonzero(spare == 0)}
+        odd = np.flatnonzero([nics not in at_full_load for nics in assignments])
         return self._across(odd, odd, spare[odd])
 
     @cached_property
@@ -206,15 +209,15 @@ class Scheduler:
     def _tree(self) -> Schedule:
         inner = flows.cycles(self.placement, self._whole, "chain")
         outer, most = self._tree_across
-        steps = 2 * (self.team_size - 1), 2 * math.log2(self.islands)
-        heads = int(self.placement.team_sizes.min())
+        steps = 2 * (self.local_size - 1), 2 * math.log2(self.islands)
+        heads = int(self.placement.local_sizes.min())
         tree = Schedule("tree", self._protocols, inner, outer, *steps, 2.0, 1.0, most / heads)
         return replace(tree, reserved=self._tree_reserve)
 
     @cached_property
     def _in_switch(self) -> Flows:
         """Every GPU sends all its data up and gets all back; a head does its slice once more."""
-        extra = (self._passes - 1) / self.placement.team_sizes
+        extra = (self._passes - 1) / self.placement.local_sizes
         return flows.cycles(self.placement, 1 + extra, "loop")
 
     @cached_property
@@ -233,7 +236,7 @@ class Scheduler:
 
     def _sharp(self) -> Schedule:
         inner = flows.cycles(self.placement, self._whole, "chain" if self._passes == 2 else "ring")
-        steps = self._passes * (self.team_size - 1)
+        steps = self._passes * (self.local_size - 1)
         return Schedule("sharp", _SIMPLE, inner, self._sharp_across, steps, 2, self._passes, 1.0)
 
     def _pat(self) -> Schedule:
@@ -251,7 +254,7 @@ class Scheduler:
         )
 
     def _direct(self) -> Schedule:
-        inner = flows.all_pairs_inside(self.placement, self._passes / self.placement.team_sizes)
+        inner = flows.all_pairs_inside(self.placement, self._passes / self.placement.local_sizes)
         sent, peers = float(self._volumes.max()), self.ranks - 1
         return Schedule("direct", PROTOCOLS, inner, None, self._passes, 0, sent, 0, 0, peers)
 
@@ -260,25 +263,25 @@ class Scheduler:
         ranks = self.groups.sizes[placement.group]
         inner = flows.all_pairs_inside(placement, 1 / ranks)
         outer = flows.all_pairs_across(placement) if placement.spans_islands else None
-        peers = self.team_size - 1, int((ranks - placement.team_sizes).max())
-        steps, sent = (float(self.team_size > 1), float(bool(outer))), 1 - 1 / self.ranks
+        peers = self.local_size - 1, int((ranks - placement.local_sizes).max())
+        steps, sent = (float(self.local_size > 1), float(bool(outer))), 1 - 1 / self.ranks
         return Schedule(
             "direct", ("ll", "simple"), inner, outer, *steps, sent, 1 / self.ranks, 0, *peers
         )
 
     def _place_sends(self) -> RankPlacement:
-        """Seat each send as a group of two, whose first is the GPU that hands it to a NIC."""
-        fabric, groups = self.survey.fabric, self.groups
+        """Place each send as a group of two, whose first is the GPU that hands it to a NIC."""
+        fabric, groups = self.context.fabric, self.groups
         sources, targets = groups.ranks, groups.ranks[groups.next]
         pairs = np.column_stack([self._relays(sources, targets), targets])
-        placement = self.survey.place(Groups(pairs.ravel(), np.full(len(pairs), 2)), pooled=False)
+        placement = self.context.place(Groups(pairs.ravel(), np.full(len(pairs), 2)), pooled=False)
         merged = placement.islands.of_component is not fabric.tiers.island
         self._senders = sources if merged else pairs[:, 0]
         return placement
 
     def _relays(self, sources: Ints, targets: Ints) -> Ints:
         """With PXN, a send leaves by the GPU that is on its destination's rail."""
-        fabric = self.survey.fabric
+        fabric = self.context.fabric
         tiers, gpus = fabric.tiers, fabric.gpus
         island = tiers.island[gpus]
         order = np.argsort(island, kind="stable")
@@ -292,18 +295,18 @@ class Scheduler:
         return np.where(usable, relays, sources)
 
     def _sendrecv(self) -> Schedule:
-        placement, gpus = self.placement, self.survey.fabric.gpus
+        placement, gpus = self.placement, self.context.fabric.gpus
         sources, targets = self.groups.ranks, self.groups.ranks[self.groups.next]
-        crosses = placement.seats_of_group > 1
+        crosses = placement.nodes_of_group > 1
         inner_targets = np.where(crosses, self._senders, targets)
         moves = sources != inner_targets
         inner = flows.pairs_inside(
             placement.islands, gpus[sources[moves]], gpus[inner_targets[moves]]
         )
-        outer, first = None, placement.first_seat[crosses]
+        outer, first = None, placement.first_node[crosses]
         if len(first):
             rails = placement.own_rails
-            outer = flows.between_seats(placement, rails, first, first + 1, np.ones(len(first)))
+            outer = flows.between_nodes(placement, rails, first, first + 1, np.ones(len(first)))
         steps = float(moves.any()), float(bool(outer))
         peers = int(outer is None), int(outer is not None)
         return Schedule("direct", ("ll", "simple"), inner, outer, *steps, 1.0, 1.0, 0, *peers)

@@ -18,9 +18,9 @@ def project_together(jobs: Sequence[tuple[CollectivePlan, int]]) -> tuple[Collec
     Each keeps the algorithm that it would pick alone, since a library does not see its neighbours.
     """
     busy = {
-        number: plan.busy_us(plan.ways[plan.best_way(size)][0]) * size
+        number: plan.busy_us(plan.candidates[plan.best_candidate(size)][0]) * size
         for number, (plan, size) in enumerate(jobs)
-        if plan.ways
+        if plan.candidates
     }
     results = []
     for number, (plan, size) in enumerate(jobs):
@@ -28,7 +28,7 @@ def project_together(jobs: Sequence[tuple[CollectivePlan, int]]) -> tuple[Collec
             results.append(plan.project(size))
             continue
         shared = np.sum([np.minimum(busy[number], other) for other in busy.values()], axis=0) / size
-        is_chosen = np.arange(len(plan.ways)) == plan.best_way(size)
+        is_chosen = np.arange(len(plan.candidates)) == plan.best_candidate(size)
         slowed = plan.tier_terms(shared)
         terms = plan.terms._replace(**{key: np.full(len(is_chosen), slowed[key]) for key in slowed})
         curve = curve_of(terms, plan.constants)

@@ -12,15 +12,15 @@ from designer.solver.orbits import find_orbits
 MIN_GPUS = 256
 
 
-def all_pairs_by_symmetry(team: LocalGroup) -> Floats | None:
-    """Return the loads of one unit between each two GPUs, if the team is a whole direct network.
+def all_pairs_by_symmetry(local: LocalGroup) -> Floats | None:
+    """Return the loads of one unit between each two GPUs, if they are a whole direct network.
 
     Method: a symmetry of the links takes the routes to one GPU to those to another. So route to
     one GPU of each orbit, weighted by the orbit's size, and average over link orbits. Exact.
     Cost: O(K L) for K orbits and L links, where K is 1 for a healthy torus.
     """
-    interior, count = team.interior, team.size
-    if count < MIN_GPUS or count < interior.gpus or not team.is_one_domain:
+    interior, count = local.interior, local.size
+    if count < MIN_GPUS or count < interior.gpus or not local.is_one_domain:
         return None
     links = np.flatnonzero(interior.tier == SCALE_UP)
     a, b, capacity = interior.a[links], interior.b[links], interior.capacity_GBps[links]

@@ -1,7 +1,7 @@
 """The time formulas: a schedule's terms and the constants give a curve of time against size.
 
 Everything is elementwise, so one plan and a whole calibration use the same code. Time rises with
-size because every term does, and stays above the floor because no efficiency exceeds 1.
+size because every term does, and stays above the lower bound because no efficiency exceeds 1.
 """
 
 from collections.abc import Mapping
@@ -43,7 +43,7 @@ class Terms(NamedTuple):
     older_host: Floats
     wire_us: Floats
     """The drawn delay of all the steps."""
-    team_size: Floats
+    local_size: Floats
     ranks: Floats
     sent: Floats
     message: Floats
@@ -120,7 +120,7 @@ def _only(where: Any, factor: float | Floats) -> Floats:
 
 def _doublings(terms: Terms) -> Floats:
     """Return how many times the GPUs in a node have doubled beyond the usual eight."""
-    return np.log2(np.maximum(terms.team_size, _USUAL_TEAM) / _USUAL_TEAM)
+    return np.log2(np.maximum(terms.local_size, _USUAL_TEAM) / _USUAL_TEAM)
 
 
 def _scale_up_GBps(terms: Terms) -> Floats:
@@ -178,7 +178,7 @@ def _outer_us(terms: Terms, c: Constants, is_: _Cases) -> Floats:
     share = c["network_efficiency"] * _only(is_["pat"], c["pat_efficiency"])
     share *= _only(terms.older_host > 0, c["older_host_efficiency"])
     # Several nodes that send to one at once lose more than a single one does.
-    from_others = 1 - terms.team_size / np.maximum(terms.remote_peers, terms.team_size)
+    from_others = 1 - terms.local_size / np.maximum(terms.remote_peers, terms.local_size)
     share /= 1 + c["incast_loss"] * from_others
     share *= _only(is_["ll"], c["ll_crossing_efficiency"])
     share *= _only(is_["nvls_tree"] & (terms.network_steps > 2), c["deep_tree_efficiency"])

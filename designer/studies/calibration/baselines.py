@@ -50,8 +50,8 @@ _CAPS = {
 def _nominal_GBps(plan: CollectivePlan) -> tuple[float, float]:
     """Return the algorithm bandwidth of a ring, or of direct sends, inside nodes and between."""
     loads = plan.scheduler.build("ring").loads.max(axis=0)
-    busy = loads / np.maximum(plan.survey.fabric.links.capacity_GBps, 1e-300)
-    scale_up, host, network = (busy[rows].max(initial=1e-12) for rows in plan.survey.links_by_tier)
+    busy = loads / np.maximum(plan.context.fabric.links.capacity_GBps, 1e-300)
+    scale_up, host, network = (busy[rows].max(initial=1e-12) for rows in plan.context.links_by_tier)
     return 1 / scale_up, 1 / max(host, network)
 
 
@@ -66,7 +66,7 @@ def nccl_formulas_us(plan: CollectivePlan, sizes_bytes: Floats) -> Floats:
     model = _NcclModel(plan, sizes_bytes)
     makers = {"ring": model.ring, "tree": model.tree, "nvls": model.nvls, "pat": model.pat}
     makers |= {"nvls_tree": model.nvls_tree, "sharp": model.sharp, "direct": model.ring}
-    names = dict.fromkeys(schedule.algorithm for schedule, _ in plan.ways)
+    names = dict.fromkeys(schedule.algorithm for schedule, _ in plan.candidates)
     ways = model.sends() if plan.collective in SENDS else [w for n in names for w in makers[n]()]
     least: Floats = np.min(
         [latency + sizes_bytes / (1000 * rate) for latency, rate in ways], axis=0
@@ -79,10 +79,10 @@ class _NcclModel:
 
     def __init__(self, plan: CollectivePlan, sizes_bytes: Floats) -> None:
         self.collective, self.sizes = plan.collective, sizes_bytes
-        self.ranks, self.nodes, self.team = (
+        self.ranks, self.nodes, self.local = (
             plan.ranks,
             plan.scheduler.islands,
-            plan.scheduler.team_size,
+            plan.scheduler.local_size,
         )
         self.caps = _CAPS.get(plan.tunings[0][0].generation or "", _AMPERE)
         self.span = min(self.nodes, 3) - 1
@@ -105,7 +105,7 @@ class _NcclModel:
     def ring(self) -> list[_Way]:
         base, inner, outer = _RING_US
         if self.nodes > 1:
-            inner, outer = np.maximum(inner, (1, 1, 3)), _TREE_US[2] if self.team == 1 else outer
+            inner, outer = np.maximum(inner, (1, 1, 3)), _TREE_US[2] if self.local == 1 else outer
         hops = (self.ranks - self.nodes) * inner + (self.nodes - 1) * outer
         passes = 2 if self.collective == "all_reduce" else 1
         latency = base + (inner if self.collective in CHAINS else passes * hops)
@@ -116,7 +116,7 @@ class _NcclModel:
 
     def tree(self) -> list[_Way]:
         base, inner, outer = _TREE_US
-        latency = base + 2 * ((self.team - 1) * inner + int(math.log2(self.nodes)) * outer)
+        latency = base + 2 * ((self.local - 1) * inner + int(math.log2(self.nodes)) * outer)
         width = min(self.inner, 2 * self.outer) if self.nodes <= 2 else self.rate
         simple = min(0.92 * width, self.channels * self.caps.tree[self.span])
         ll128 = simple * (7 / 9 if self.nodes == 1 else 15 / 16)
@@ -128,23 +128,23 @@ class _NcclModel:
 
     def _in_switch(self) -> float:
         """Return the heads times the rate of each, which share a GPU's links with one to spare."""
-        heads = min(self.team, 32)
-        own = self.inner * (1 - (self.nodes > 1) / self.team)
+        heads = min(self.local, 32)
+        own = self.inner * (1 - (self.nodes > 1) / self.local)
         return (self.caps.nvls_efficiency or 0.85) * own * (heads - 1) / (heads + 1)
 
     def nvls(self) -> list[_Way]:
         latency = _NVLS_US + 18 * (self.nodes > 1)
         if self.collective in GATHERS:
-            return [(latency, min(self._in_switch() * (self.team - 1) / self.team, self.outer))]
+            return [(latency, min(self._in_switch() * (self.local - 1) / self.local, self.outer))]
         return [(latency, min(2 * self._in_switch(), 2 * self.outer) / self.factor)]
 
     def nvls_tree(self) -> list[_Way]:
-        cap = min(self.team, 32) * (self.caps.nvls_tree[self.span] or np.inf)
+        cap = min(self.local, 32) * (self.caps.nvls_tree[self.span] or np.inf)
         rate = min(2 * self._in_switch(), self.outer * (2 if self.nodes == 2 else 1), cap)
         return [(_NVLS_US + 2 * int(math.log2(self.nodes)) * _NVLS_TREE_HOP_US, rate / self.factor)]
 
     def sharp(self) -> list[_Way]:
-        return [(2 * (self.team - 1) * 2.8 + 30, min(self.inner / 2, self.outer))]
+        return [(2 * (self.local - 1) * 2.8 + 30, min(self.inner / 2, self.outer))]
 
     def pat(self) -> list[_Way]:
         return [

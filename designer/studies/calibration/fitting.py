@@ -76,7 +76,7 @@ class Fitter:
 
     def __init__(self, runs: Sequence[Run], priors: Mapping[str, Prior], stiffness: float) -> None:
         self._priors, self._stiffness = priors, stiffness
-        ways = np.array([len(run.plan.ways) for run in runs])
+        ways = np.array([len(run.plan.candidates) for run in runs])
         self._terms = Terms(*np.hstack([np.array(run.plan.terms) for run in runs]))
         self._run_of_way = np.repeat(np.arange(len(runs)), ways)
         self._run_of_point = np.repeat(np.arange(len(runs)), [len(r.sizes_bytes) for r in runs])
@@ -185,7 +185,7 @@ class Fitter:
 
 
 def limited(name: str, values: Floats) -> Floats:
-    """Keep a constant where the formulas need it for the floor to hold."""
+    """Keep a constant where the formulas need it for the lower bound to hold."""
     if name == "overlap":
         return np.maximum(values, 1)
     return np.clip(values, 1e-3, 1) if name.endswith(_AT_MOST_ONE) else values

@@ -62,7 +62,7 @@ def plan_of(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Colle
     """Return the plan of a sweep's collective on the design's first hosts and GPUs."""
     try:
         plan = plan_collective(fabric, sweep.collective, _groups(fabric, sweep), algorithm)
-        if not plan.ways:
+        if not plan.candidates:
             alone = "each group has one rank." if len(sweep.groups) > 1 else "it has one rank."
             cause = alone if plan.reachable else "the design's GPUs are not all joined."
             raise InputError(cause, "A comparison needs two GPUs with a path between them.")
@@ -193,9 +193,9 @@ def _causes(plan: CollectivePlan, band: int, sizes: Floats, measured: Floats) ->
 
 def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> str:
     """Name the outermost path in use: it breaks most often, whichever link a sound one fills."""
-    busy_us = plan.busy_us(plan.ways[plan.best_way(size_bytes)][0])
+    busy_us = plan.busy_us(plan.candidates[plan.best_candidate(size_bytes)][0])
     like = {
-        tier: f"links like {plan.survey.fabric.link_id(link)}"
+        tier: f"links like {plan.context.fabric.link_id(link)}"
         for tier, link in enumerate(plan.busiest_by_tier(busy_us))
         if link >= 0 and busy_us[:, link].any()
     }
@@ -214,7 +214,7 @@ def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> 
 
 def _variants(plan: CollectivePlan) -> Iterator[tuple[str, CollectivePlan]]:
     """Yield the plan as it would be under each of the usual faults."""
-    fabric, ranks = plan.survey.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
+    fabric, ranks = plan.context.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
     if "ring" in plan.algorithms:
         yield "the library uses only rings", plan_collective(fabric, plan.collective, ranks, "ring")
     for fault, settings in _USUAL_FAULTS.items():

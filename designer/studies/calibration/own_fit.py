@@ -137,12 +137,14 @@ def _error(runs: Sequence[Run]) -> float:
 def _entries_used(
     fabric: Fabric, runs: Sequence[Run]
 ) -> Iterator[tuple[str, str, PartTuning | LinkTuning]]:
-    survey = RoutingContext(fabric)
-    used = [survey.entries_in_use(run.plan.groups, run.plan.ways[0][0].loads) for run in runs]
+    context = RoutingContext(fabric)
+    used = [
+        context.entries_in_use(run.plan.groups, run.plan.candidates[0][0].loads) for run in runs
+    ]
     for part in sorted({part for parts, _ in used for part in parts}):
-        yield "parts", fabric.part_ids[part], survey.gpu_tunings[part]
+        yield "parts", fabric.part_ids[part], context.gpu_tunings[part]
     for link_type in sorted({link_type for _, types in used for link_type in types}):
-        yield "link_types", fabric.link_type_ids[link_type], survey.link_tunings[link_type]
+        yield "link_types", fabric.link_type_ids[link_type], context.link_tunings[link_type]
 
 
 def _moved(tuning: PartTuning | LinkTuning, factors: Mapping[str, float]) -> dict[str, float]:

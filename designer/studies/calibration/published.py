@@ -102,6 +102,6 @@ def _planned(fabric: Fabric, row: Row) -> CollectivePlan:
     ranks = choose_ranks(fabric, per_node=int(_number(row, "per_node")))
     algorithm = None if row["algorithm"] in ("auto", "") else row["algorithm"]
     plan = plan_collective(fabric, row["collective"], ranks, algorithm)
-    if not plan.ways:
+    if not plan.candidates:
         raise InputError("the run has one rank.", "Leave it unscored.")
     return plan

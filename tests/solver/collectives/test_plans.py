@@ -141,7 +141,7 @@ def test_copy_paths_follow_the_wiring_and_the_settings():
 
 
 def protocols_of(fabric):
-    return {protocol for _, protocol in plan_collective(fabric, "all_reduce").ways}
+    return {protocol for _, protocol in plan_collective(fabric, "all_reduce").candidates}
 
 
 def test_ll128_needs_volta_or_later_on_every_rank():
