@@ -1,4 +1,4 @@
-"""The Fabric: a design as flat arrays. Components and links are known by their row numbers."""
+"""The Fabric: an expanded design, with the views of it that are derived when first needed."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,104 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints, digest
-from designer.fabric.ids import Ids
-from designer.fabric.link_ids import LinkIds
-from designer.fabric.netlist import NONE, Netlist, Origin
+from designer.fabric.arrays import Floats, digest
+from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards, lay_boards
 from designer.fabric.physical.cable_runs import CableRuns, lay_runs
 from designer.fabric.physical.enclosures import Enclosures, find_housing
 from designer.fabric.physical.floor import Floor, lay_floor
+from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_tiers
 from designer.model import defaults
-from designer.model.base import KINDS, Kind
-from designer.model.catalog import Catalog
-from designer.model.design import Block, Design, Scope
-from designer.model.parts import LinkType, Part
-from designer.model.pools import LanePool
-from designer.model.wiring import Cabling, Component
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
-    """One row for each part in the design, in expansion order."""
-
-    part: Ints
-    """Index of `Fabric.parts`."""
-    kind: Ints
-    """Index of `KINDS`."""
-    role: Ints
-    """Index of `ROLES`."""
-    failed: Bools
-    forwards: Bools
-    carries: Bools
-    """Takes part in GPU traffic: a working GPU, or a working, forwarding, compute part."""
-    instance: Ints
-    """The innermost block instance around it; 0 is the design itself."""
-    spec: Ints
-    slot: Ints
-
-
-@dataclass(frozen=True, eq=False)
-class Links:
-    """One row for each bundle. Rates are those it runs at, the lower of its ends', per cable."""
-
-    a: Ints
-    b: Ints
-    count: Ints
-    type: Ints
-    """Index of `Fabric.link_types`, as drawn."""
-    runs_as: Ints
-    """Index of `Fabric.link_types`: the type whose lane rate it runs at."""
-    tier: Ints
-    """Index of `TIERS`."""
-    lanes: Ints
-    bandwidth_GBps: Floats
-    failed: Bools
-    """Itself or either end has failed."""
-    carries: Bools
-    """Carries GPU traffic: it works, is no self-link, and both of its ends carry."""
-    capacity_GBps: Floats
-    """The whole bundle, one direction; 0 unless it carries."""
-    pool_a: Ints
-    """Index of the pools of the part at `a`; NONE where no pool has the link's family."""
-    pool_b: Ints
-    owner: Ints
-    """The block instance in which it is written."""
-    spec: Ints
-    row: Ints
-    """Its row in the netlist."""
-
-
-@dataclass(frozen=True, eq=False)
-class Fabric:
-    """An expanded design."""
-
-    design: Design
-    catalog: Catalog
-    netlist: Netlist
-    components: Components
-    links: Links
-    part_ids: tuple[str, ...]
-    parts: tuple[Part, ...]
-    pools: tuple[tuple[LanePool, ...], ...]
-    """By part."""
-    link_type_ids: tuple[str, ...]
-    link_types: tuple[LinkType, ...]
-
-    @property
-    def size(self) -> int:
-        """The number of components."""
-        return len(self.components.part)
-
-    def is_kind(self, kind: Kind) -> Bools:
-        mask: Bools = self.components.kind == KINDS.index(kind)
-        return mask
-
-    @cached_property
-    def gpus(self) -> Ints:
-        """The working GPUs, by rank."""
-        return np.flatnonzero(self.is_kind("gpu") & self.components.carries)
+class Fabric(FabricTables):
+    """An expanded design. Each view is derived from the tables, and from the views before it."""
 
     @cached_property
     def tiers(self) -> Tiers:
@@ -123,12 +39,12 @@ class Fabric:
     @cached_property
     def floor(self) -> Floor:
         """The racks, and where each box sits in them."""
-        return lay_floor(self)
+        return lay_floor(self, self.housing)
 
     @cached_property
     def runs(self) -> CableRuns:
         """Each link's length and medium."""
-        return lay_runs(self)
+        return lay_runs(self, self.housing, self.boards, self.floor)
 
     @cached_property
     def link_latency_ns(self) -> Floats:
@@ -137,107 +53,19 @@ class Fabric:
         total: Floats = np.array(hops, float)[self.links.runs_as] + self.runs.delay_ns
         return total
 
-    @cached_property
-    def through_ns(self) -> Floats:
-        """Each component's delay for what passes through it."""
-        return np.array(list(map(defaults.through_ns, self.parts)), float)[self.components.part]
+    def box_id(self, box: int) -> str:
+        """Return the id of the part or block instance that a box is; the design's is empty."""
+        housing = self.housing
+        if housing.component[box] != NONE:
+            return self.component_id(int(housing.component[box]))
+        return self.instance_id(int(housing.instance[box]))
 
-    @cached_property
-    def endpoint_ns(self) -> Floats:
-        """Each component's delay as the end of a path."""
-        return self.part_figure("endpoint_ns", defaults.ENDPOINT_NS)
-
-    def part_figure(self, key: str, default: float = np.nan) -> Floats:
-        """Return a figure of each component's part, with `default` where it is not stated."""
-        values = [defaults.stated_or(getattr(part, key), default) for part in self.parts]
-        return np.array(values, float)[self.components.part]
-
-    def part_of(self, component: int) -> Part:
-        part: Part = self.parts[self.components.part[component]]
-        return part
-
-    def component_id(self, component: int) -> str:
-        return self.netlist.shape.slot_name(int(self.components.slot[component]))
-
-    def component_ids(self, components: Ints) -> Ids:
-        return Ids(self.netlist.shape.slot_name, self.components.slot[components])
-
-    def component_spec(self, component: int) -> Component:
-        """Return a component's declaration, with any patch applied."""
-        return self.netlist.specs.components[int(self.components.spec[component])]
-
-    def component_origin(self, component: int) -> Origin:
-        return self.netlist.specs.component_origins[int(self.components.spec[component])]
-
-    def find_components(self, text: str) -> Ints:
-        """Return what a component's id, a block instance's id or a range stands for, if any."""
-        selection = self.netlist.shape.select(text)
-        if selection is None:
-            return np.empty(0, np.int64)
-        if selection.inner is None:
-            return _present(self.component_at_slot[selection.slots()])
-        inside = np.add.outer(selection.instances(), np.arange(selection.inner.instances))
-        chosen = np.zeros(len(self.netlist.instances.parent), bool)
-        chosen[inside] = True
-        return np.flatnonzero(chosen[self.components.instance])
-
-    @cached_property
-    def component_at_slot(self) -> Ints:
-        """The component in each slot of the netlist; NONE for one that a patch removed."""
-        return _inverse(self.components.slot, self.netlist.shape.slots)
-
-    @cached_property
-    def link_at_row(self) -> Ints:
-        """The link of each netlist row; NONE for one that a patch removed."""
-        return _inverse(self.links.row, len(self.netlist.links.a))
-
-    @cached_property
-    def link_ids(self) -> LinkIds:
-        return LinkIds(self.netlist)
-
-    def link_id(self, link: int) -> str:
-        return self.link_ids.id_of(int(self.links.row[link]))
-
-    def cable_ids(self, link: int) -> list[str]:
-        """Return the id of each single cable of a link."""
-        row = int(self.links.row[link])
-        bundle = self.link_ids.bundle_id(row)
-        return [f"{bundle}#{number}" for number in self.netlist.cable_numbers(row)]
-
-    def link_spec(self, link: int) -> Cabling:
-        """Return a link's declaration (a link or a wiring rule), with any patch applied."""
-        return self.netlist.specs.links[int(self.links.spec[link])]
-
-    def link_origin(self, link: int) -> Origin:
-        return self.netlist.specs.link_origins[int(self.links.spec[link])]
-
-    def find_links(self, link_id: str) -> Ints:
-        """Return the rows that hold the bundle or the cable with this id, if any."""
-        found = self.link_ids.find(link_id)
-        rows = self.link_ids.rows_of_bundle(found[0]) if found else []
-        if found and found[1] is not None:
-            rows = [row for row in rows if found[1] in self.netlist.cable_numbers(row)]
-        return _present(self.link_at_row[np.array(rows, np.int64)])
-
-    def instance_id(self, instance: int) -> str:
-        """Return the path of a block instance; that of the design itself is empty."""
-        return self.netlist.shape.instance_name(int(instance))
-
-    def instance_scope(self, instance: int) -> Scope:
-        return self.netlist.specs.scopes[int(self.netlist.instances.scope[instance])]
-
-    @property
-    def blocks(self) -> list[Block]:
-        """The blocks in use, as `netlist.instances.scope` indexes them."""
-        return [self.design.block(scope) for scope in self.netlist.specs.scopes]
-
-    def enclosing(self, is_wanted: Bools) -> Ints:
-        """Return, for each instance, the innermost wanted one that is or holds it; else NONE."""
-        parent = self.netlist.instances.parent
-        found: Ints = np.arange(len(parent))
-        while (climbing := (found != NONE) & ~is_wanted[found]).any():
-            found[climbing] = parent[found[climbing]]
-        return found
+    def rack_id(self, rack: int) -> str:
+        """Return a rack's name. A frame goes by its instance's, which for the design is empty."""
+        floor = self.floor
+        if floor.frame[rack] != NONE:
+            return self.instance_id(int(floor.frame[rack]))
+        return f"{floor.groups[floor.group[rack]].id}[{floor.number[rack]}]"
 
     @cached_property
     def graph_key(self) -> bytes:
@@ -264,13 +92,3 @@ class Fabric:
                 links.row,
             ),
         )
-
-
-def _present(rows: Ints) -> Ints:
-    return np.compress(rows != NONE, rows)
-
-
-def _inverse(places: Ints, size: int) -> Ints:
-    inverse = np.full(size, NONE, np.int32)
-    inverse[places] = np.arange(len(places))
-    return inverse

@@ -4,14 +4,15 @@ import numpy as np
 
 from designer.fabric.arrays import Bools
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST, joined
+from designer.fabric.tiers import HOST
+from designer.graph.components import connected_labels
 
 
 def hosted(fabric: Fabric) -> Bools:
     """Mark the components that reach a working CPU over working host links."""
     links = fabric.links
     usable = (links.tier == HOST) & ~links.failed
-    labels = joined(np.arange(fabric.size), links.a[usable], links.b[usable])
+    labels = connected_labels(fabric.size, links.a[usable], links.b[usable])
     has_cpu = np.zeros(fabric.size, bool)
     has_cpu[labels[fabric.is_kind("cpu") & ~fabric.components.failed]] = True
     marked: Bools = has_cpu[labels]

@@ -1,23 +1,16 @@
 """Domains, islands, hosts and connected groups."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Bools, Ints, numbered_by_first
 from designer.fabric.netlist import NONE
+from designer.fabric.tables import FabricTables
+from designer.graph.components import merge_labels
 from designer.model.base import TIERS
 
-if TYPE_CHECKING:
-    from designer.fabric.fabric import Fabric
-
 SCALE_UP, HOST, SCALE_OUT = map(TIERS.index, ("scale-up", "host", "scale-out"))
-
-# Up to this many nodes and edges, setting up scipy takes longer than joining them in Python.
-_SMALL_GRAPH = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +36,7 @@ class Tiers:
     """For each component, the marked block instance around it, or NONE."""
 
 
-def find_tiers(fabric: "Fabric") -> Tiers:
+def find_tiers(fabric: FabricTables) -> Tiers:
     """Find the units of every tier.
 
     Method: connected components, each tier on the graph that the one before it contracts.
@@ -56,7 +49,7 @@ def find_tiers(fabric: "Fabric") -> Tiers:
     for tier in (SCALE_UP, HOST, SCALE_OUT):
         chosen = np.flatnonzero(usable & (links.tier == tier))
         if len(chosen):
-            labels = joined(labels, links.a[chosen], links.b[chosen])
+            labels = merge_labels(labels, links.a[chosen], links.b[chosen])
         units.append(_units(labels, gpus))
     (domain, domains), (island, islands), (group, groups) = units
     is_host = np.array([block.host for block in fabric.blocks])[fabric.netlist.instances.scope]
@@ -67,28 +60,6 @@ def find_tiers(fabric: "Fabric") -> Tiers:
     return Tiers(domain, island, group, host, domains, islands, groups, hosts, host_instance)
 
 
-def joined(labels: Ints, a: Ints, b: Ints) -> Ints:
-    """Return new labels, counted from 0, in which those of each edge's two ends are one."""
-    size = int(labels.max(initial=0)) + 1
-    if size + len(a) <= _SMALL_GRAPH:
-        return _joined_by_hand(size, labels[a].tolist(), labels[b].tolist())[labels]
-    graph = csr_array((np.ones(len(a)), (labels[a], labels[b])), shape=(size, size))
-    merged: Ints = connected_components(graph, directed=False)[1][labels]
-    return merged
-
-
-def _joined_by_hand(size: int, a: list[int], b: list[int]) -> Ints:
-    groups = [[node] for node in range(size)]
-    for first, second in zip(a, b, strict=True):
-        if groups[first] is not groups[second]:
-            smaller, larger = sorted((groups[first], groups[second]), key=len)
-            larger += smaller
-            for node in smaller:
-                groups[node] = larger
-    numbers: dict[int, int] = {}
-    return np.array([numbers.setdefault(group[0], len(numbers)) for group in groups])
-
-
 def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:
     numbers = np.full(int(labels.max(initial=0)) + 1, NONE, np.int32)
     of_gpus = numbered_by_first(labels[gpus])
@@ -96,7 +67,7 @@ def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:
     return numbers[labels], int(of_gpus.max(initial=NONE)) + 1
 
 
-def _would_relay_at_nic(fabric: "Fabric") -> Bools:
+def _would_relay_at_nic(fabric: FabricTables) -> Bools:
     """Mark the links of NICs that have no host side: a NIC never joins network to network."""
     links = fabric.links
     inward = links.carries & (links.tier != SCALE_OUT)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from operator import attrgetter
 from weakref import WeakKeyDictionary
 
@@ -12,8 +11,7 @@ from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.enclosures import box_id
-from designer.fabric.physical.floor import RACK_DEPTH_M, rack_id
+from designer.fabric.physical.floor import RACK_DEPTH_M
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
 from designer.model.units import number_text, power_text
@@ -48,11 +46,11 @@ def _racks_issue(
     fabric: Fabric, racks: Ints, predicate: str, fix: str, path: KeyPath, edit: Edit | None = None
 ) -> Issue:
     """Word an issue about like racks. A plain rack is no component, so its boxes stand for it."""
-    issue = places_issue(partial(rack_id, fabric), racks, predicate, fix, path, edit)
+    issue = places_issue(fabric.rack_id, racks, predicate, fix, path, edit)
     if (fabric.floor.frame[racks] != NONE).all():
         return issue
     boxes = np.flatnonzero(np.isin(fabric.floor.box_rack, racks))
-    return replace(issue, where=Ids(partial(box_id, fabric), boxes))
+    return replace(issue, where=Ids(fabric.box_id, boxes))
 
 
 def _spreading(fabric: Fabric, figures: Solution, rack: int, key: str) -> tuple[str, Edit | None]:
@@ -208,9 +206,9 @@ def overlapping_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     reaches = floor.box_unit[lower] + floor.box_units[lower] > floor.box_unit[upper] + 1e-9
     clash = np.flatnonzero(reaches & (floor.box_rack[lower] == floor.box_rack[upper]))
     if len(clash):
-        below, unit = box_id(fabric, lower[clash[0]]), floor.box_unit[upper[clash[0]]]
+        below, unit = fabric.box_id(lower[clash[0]]), floor.box_unit[upper[clash[0]]]
         predicate = f"overlaps {below} at unit {unit:g}"
-        name = partial(box_id, fabric)
+        name = fabric.box_id
         yield places_issue(name, upper[clash], predicate, "Move one to free units.", ("placement",))
 
 
@@ -224,7 +222,7 @@ def overlapping_racks(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         pairs = _close_pairs(floor.x_m[racks] / site.rack_pitch_m, floor.y_m[racks] / depth_m)
         if len(pairs):
             first, second = racks[pairs.T]
-            predicate = f"stands on the same floor as {rack_id(fabric, first[0])}"
+            predicate = f"stands on the same floor as {fabric.rack_id(first[0])}"
             yield _racks_issue(
                 fabric, second, predicate, "Move one to a free position.", ("placement",)
             )
@@ -268,7 +266,7 @@ def unplaced_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         boxes = np.flatnonzero(is_afloat & ~housing.is_loose & (housing.instance != 0))
         if len(boxes):
             predicate = "has no place on the floor, so its cables have default lengths"
-            edit, name = _placed_afresh(fabric, figures), partial(box_id, fabric)
+            edit, name = _placed_afresh(fabric, figures), fabric.box_id
             yield places_issue(
                 name, boxes, predicate, "Place the design again.", ("placement",), edit
             )

@@ -10,7 +10,6 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.floor import rack_id
 from designer.fabric.ports import Ports, check_listable
 from designer.model.progress import report_progress
 from designer.model.wiring import PortName
@@ -65,7 +64,7 @@ def cable_schedule(fabric: Fabric) -> Iterator[Cable]:
 
 def _cables(fabric: Fabric) -> Iterator[Cable]:
     links, runs, floor, ports = fabric.links, fabric.runs, fabric.floor, Ports(fabric)
-    rack_name = cache(lambda rack: None if rack == NONE else rack_id(fabric, rack) or None)
+    rack_name = cache(lambda rack: None if rack == NONE else fabric.rack_id(rack) or None)
 
     @cache
     def end(

@@ -10,8 +10,9 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Columns, Subgraph, Subgraphs
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.graph.hashing import Columns
+from designer.graph.subgraphs import Subgraph, Subgraphs
 
 ValueT = TypeVar("ValueT")
 
@@ -49,13 +50,13 @@ def distinct_pieces(
     counted = links.carries & (links.tier <= tier)
     values = (*link_values, links.tier) if tier == HOST else link_values
     pieces = Subgraphs(
-        fabric, units_of(fabric, tier + 1), counted, (is_gpu, *component_values), values
+        units_of(fabric, tier + 1), links.a, links.b, counted, (is_gpu, *component_values), values
     )
     units, found = units_of(fabric, tier), []
     for piece in pieces.originals():
-        gpus = is_gpu[piece.components]
+        gpus = is_gpu[piece.nodes]
         unit = np.full(len(gpus), NONE)
-        unit[gpus] = np.unique(units[piece.components[gpus]], return_inverse=True)[1]
+        unit[gpus] = np.unique(units[piece.nodes[gpus]], return_inverse=True)[1]
         if unit.max() > 0:
             found.append((piece, unit))
     return found

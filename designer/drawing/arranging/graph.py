@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import dijkstra
 
 from designer.drawing.level import LevelGraph
-from designer.fabric.arrays import Bools, Floats, Ints, numbered_by_first, rows_by_label
+from designer.fabric.arrays import Bools, Floats, Ints, rows_by_label
 from designer.fabric.netlist import NONE
+from designer.graph.components import connected_labels
 
 GAP_X, GAP_Y = 24.0, 40.0
 
@@ -52,8 +53,7 @@ class LayoutGraph:
     def pieces(self, edges: Bools | None = None) -> Ints:
         """Label the connected pieces, over all edges or the chosen ones, in box order."""
         a, b = (self.a, self.b) if edges is None else (self.a[edges], self.b[edges])
-        matrix = coo_array((np.ones(len(a), bool), (a, b)), shape=(self.size,) * 2)
-        return numbered_by_first(connected_components(matrix, directed=False)[1])
+        return connected_labels(self.size, a, b)
 
     def split(self, labels: Ints) -> list[tuple[Ints, "LayoutGraph"]]:
         """Return the boxes of each label 0, 1, 2, ..., with the graph among them."""

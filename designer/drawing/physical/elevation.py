@@ -11,8 +11,6 @@ from designer.drawing.text_metrics import fitted
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.enclosures import box_id
-from designer.fabric.physical.floor import rack_id
 from designer.model.units import number_text, power_text
 from designer.solver.placement.changes import move_box
 from designer.solver.placement.limits import rack_power_limit_w, rack_units, top_units
@@ -58,7 +56,7 @@ class RackScene(PhysicalScene):
                 box_of(self.bounds[number]), kind, heat, number, self.id_of(number), 20
             )
         ends = dict.fromkeys(
-            rack_id(fabric, rack) or fabric.design.name for rack in (*racks[:1], *racks[-1:])
+            fabric.rack_id(rack) or fabric.design.name for rack in (*racks[:1], *racks[-1:])
         )
         self.title = " to ".join(ends)
         self.area = around(
@@ -67,7 +65,7 @@ class RackScene(PhysicalScene):
         )
 
     def id_of(self, thing: int) -> str:
-        return box_id(self.fabric, int(self._boxes[thing]))
+        return self.fabric.box_id(int(self._boxes[thing]))
 
     def box_at(self, thing: int) -> int:
         return int(self._boxes[thing])
@@ -120,7 +118,7 @@ class RackScene(PhysicalScene):
             return Landing(bounds, f"{self.id_of(int(hit.argmax()))} is in the way.", None)
         return Landing(
             bounds,
-            f"{rack_id(fabric, rack)} unit {unit:g}".strip(),
+            f"{fabric.rack_id(rack)} unit {unit:g}".strip(),
             partial(move_box, fabric, box, rack, unit),
         )
 
@@ -142,7 +140,7 @@ class RackScene(PhysicalScene):
         ):
             top, middle = -room * UNIT, column * PITCH + WIDTH / 2
             yield from self._cabinet(column * PITCH, room)
-            name = rack_id(fabric, rack) or fabric.design.name
+            name = fabric.rack_id(rack) or fabric.design.name
             yield _caption(middle, top - 42, name, palette.text, bold=True)
             yield _caption(middle, 20, f"≈ {number_text(kg[rack])} kg", palette.muted)
             if loads_w is not None:

@@ -20,7 +20,7 @@ from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
-from designer.fabric.physical.floor import RACK_DEPTH_M, rack_id
+from designer.fabric.physical.floor import RACK_DEPTH_M
 from designer.model.arithmetic import ceil_div
 from designer.model.units import counted, number_text, power_text
 from designer.solver.placement.changes import move_rack
@@ -63,7 +63,7 @@ class FloorScene(PhysicalScene):
         self.area = around(self.bounds + _AISLES * self._bar_m**0.5) if floor.size else (0, 0, 1, 1)
 
     def id_of(self, thing: int) -> str:
-        return rack_id(self.fabric, thing)
+        return self.fabric.rack_id(thing)
 
     def rack_of(self, thing: int) -> int:
         return thing

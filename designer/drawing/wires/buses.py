@@ -7,10 +7,9 @@ become N + M short lines, and the trunk's label says what they stand for.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
+from designer.graph.components import connected_labels
 
 _MAX_WIRES_DRAWN_SINGLY, _MAX_IN_ONE_FAN = 56, 10
 _CROWDED_LEVEL = 300
@@ -42,8 +41,8 @@ def dense_sets(inner: Ints, outer: Ints, link_type: Ints, centres: Floats) -> li
     types = int(link_type.max()) + 1
     ends = np.concatenate([(inner * types + link_type) * 2, (outer * types + link_type) * 2 + 1])
     keys, node = distinct(ends)
-    matrix = coo_array((np.ones(len(inner), bool), np.split(node, 2)), shape=(len(keys),) * 2)
-    count, label = connected_components(matrix, directed=False)
+    label = connected_labels(len(keys), *np.split(node, 2))
+    count = int(label.max()) + 1
     of_wire = label[node[: len(inner)]]
     wires = np.bincount(of_wire, minlength=count)
     outers = np.bincount(label, keys % 2)

@@ -1,22 +1,19 @@
 """Where components sit on their boards, in millimetres from the left and from the front."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Misplacement, block_uses
+from designer.fabric.tables import FabricTables
 from designer.model import defaults
 from designer.model.base import Kind
 from designer.model.block_index import BlockIndex
 from designer.model.design import Scope, scope_path
 from designer.model.parts import Part
 from designer.model.placement import Enclosure
-
-if TYPE_CHECKING:
-    from designer.fabric.fabric import Fabric
 
 Point = tuple[float, float]
 
@@ -64,7 +61,7 @@ def board_size_mm(enclosure: Enclosure | None) -> Point:
     return (enclosure.size_mm if enclosure else None) or USUAL_BOARD_MM
 
 
-def lay_boards(fabric: "Fabric") -> Boards:
+def lay_boards(fabric: FabricTables) -> Boards:
     """Place the components of every block that has positions. Cost: linear in those components."""
     placed = {
         scope: block.placement.board_mm

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.boards import Boards
+from designer.fabric.physical.enclosures import Enclosures
+from designer.fabric.physical.floor import Floor
 from designer.fabric.physical.lengths import Span, routed_m, spans
 from designer.fabric.physical.media_choice import (
     AUTO_LENGTH_M,
@@ -18,11 +20,9 @@ from designer.fabric.physical.media_choice import (
     build_of,
     ladder,
 )
+from designer.fabric.tables import FabricTables
 from designer.model.parts import Medium
 from designer.model.wiring import AUTO_MEDIUM
-
-if TYPE_CHECKING:
-    from designer.fabric.fabric import Fabric
 
 # Rounding must not put a cable of exactly its rated length out of reach.
 REACH_TOLERANCE = 1 + 1e-9
@@ -73,7 +73,7 @@ def _margin_line(build: Build) -> tuple[float, float]:
     return channel.budget_dB - channel.fixed_dB, channel.dB_per_m / (demand.retimers + 1)
 
 
-def lay_runs(fabric: "Fabric") -> CableRuns:
+def lay_runs(fabric: FabricTables, housing: Enclosures, boards: Boards, floor: Floor) -> CableRuns:
     """Give each link its length and medium. With neither stated nor placed, it adds nothing.
 
     Method: links are sorted into kinds, whose figures Python works out once each. A kind on `auto`
@@ -81,14 +81,14 @@ def lay_runs(fabric: "Fabric") -> CableRuns:
     Cost: linear in the links.
     """
     links = fabric.links
-    kinds, kind = _kinds(fabric)
+    kinds, kind = _kinds(fabric, spans(fabric, housing))
     ladders, default_m = _ladders(fabric, kinds)
     specs = fabric.netlist.specs.links
     typed_m = np.array([spec.length_m for spec in specs], float)[links.spec]
     meanwhile_m = np.array([spec.default_length_m for spec in specs], float)[links.spec]
     meanwhile_m = np.where(np.isnan(meanwhile_m), np.array(default_m, float)[kind], meanwhile_m)
     is_typed = ~np.isnan(typed_m)
-    length_m = np.where(is_typed, typed_m, routed_m(fabric))
+    length_m = np.where(is_typed, typed_m, routed_m(fabric, housing, boards, floor))
     is_default = np.isnan(length_m)
     length_m = np.where(is_default, meanwhile_m, length_m)
     every = [build for rungs in ladders for build in rungs]
@@ -112,7 +112,7 @@ def lay_runs(fabric: "Fabric") -> CableRuns:
     )
 
 
-def _kinds(fabric: "Fabric") -> tuple[list[tuple[str | None, Demand]], Ints]:
+def _kinds(fabric: FabricTables, span: Ints) -> tuple[list[tuple[str | None, Demand]], Ints]:
     """Return each distinct medium and demand, and each link's index among them."""
     links, specs = fabric.links, fabric.netlist.specs.links
     seen: dict[object, int] = {}
@@ -122,7 +122,6 @@ def _kinds(fabric: "Fabric") -> tuple[list[tuple[str | None, Demand]], Ints]:
     cages = sorted({part.cage_lanes or 0 for part in fabric.parts})
     cage = np.array([cages.index(part.cage_lanes or 0) for part in fabric.parts], np.int32)
     cage = cage[fabric.components.part]
-    span = spans(fabric)
     kind: Ints = np.array(said, np.int64)[links.spec]
     for column in (links.runs_as, links.lanes, span, cage[links.a], cage[links.b]):
         if kind.max(initial=0) > len(kind) + 4096:
@@ -148,7 +147,7 @@ def _kinds(fabric: "Fabric") -> tuple[list[tuple[str | None, Demand]], Ints]:
 
 
 def _ladders(
-    fabric: "Fabric", kinds: list[tuple[str | None, Demand]]
+    fabric: FabricTables, kinds: list[tuple[str | None, Demand]]
 ) -> tuple[list[list[Build]], list[float]]:
     """Return the builds that each kind may take, and its default length."""
     any_auto = any(medium_id == AUTO_MEDIUM for medium_id, _ in kinds)
@@ -180,7 +179,7 @@ def _rungs(ladders: list[list[Build]], kind: Ints, length_m: Floats) -> Ints:
     return chosen
 
 
-def _modules(fabric: "Fabric", builds: tuple[Build, ...], build: Ints) -> Floats:
+def _modules(fabric: FabricTables, builds: tuple[Build, ...], build: Ints) -> Floats:
     """Count whole modules at each part, by medium and rate, and share them among its links."""
     links = fabric.links
     modules = np.tile(links.count.astype(float), (2, 1))

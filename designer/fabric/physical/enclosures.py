@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
+from designer.fabric.tables import FabricTables
 from designer.model.block_index import BlockIndex, Member
 from designer.model.design import Scope
 from designer.model.edits import KeyPath
 from designer.model.placement import Enclosure
-
-if TYPE_CHECKING:
-    from designer.fabric.fabric import Fabric
 
 _PLAIN = Enclosure.model_construct()
 
@@ -70,7 +67,7 @@ class Enclosures:
         )
 
 
-def find_housing(fabric: "Fabric") -> Enclosures:
+def find_housing(fabric: FabricTables) -> Enclosures:
     """Put every component in its box. Cost: linear in the components."""
     scope = fabric.netlist.instances.scope
     enclosures = (*(block.enclosure or _PLAIN for block in fabric.blocks), _PLAIN)
@@ -110,7 +107,7 @@ def find_housing(fabric: "Fabric") -> Enclosures:
     )
 
 
-def _is_network_switch(fabric: "Fabric") -> Bools:
+def _is_network_switch(fabric: FabricTables) -> Bools:
     return np.array(
         [
             part.kind == "switch" and {pool.types[0].tier for pool in pools} == {"scale-out"}
@@ -120,15 +117,7 @@ def _is_network_switch(fabric: "Fabric") -> Bools:
     )
 
 
-def box_id(fabric: "Fabric", box: int) -> str:
-    """Return the id of the part or block instance that a box is; that of the design is empty."""
-    housing = fabric.housing
-    if housing.component[box] != NONE:
-        return fabric.component_id(int(housing.component[box]))
-    return fabric.instance_id(int(housing.instance[box]))
-
-
-def with_descendants(fabric: "Fabric", own: Floats) -> Floats:
+def with_descendants(fabric: FabricTables, own: Floats) -> Floats:
     """Return, for each block instance, its own amount plus those of all the instances inside it."""
     parent, total, rising = fabric.netlist.instances.parent, own.astype(float), own
     while rising[1:].any():
@@ -154,7 +143,7 @@ class Uses:
         return Uses(member.inner or self.shape, instances.ravel(), slots.ravel())
 
 
-def block_uses(fabric: "Fabric", scopes: list[Scope]) -> list[Uses]:
+def block_uses(fabric: FabricTables, scopes: list[Scope]) -> list[Uses]:
     """Return the uses of these blocks, each before any block that holds it."""
     found: dict[Scope, list[Uses]] = {scope: [] for scope in scopes}
     if scopes:

@@ -1,21 +1,18 @@
 """Racks: what is mounted where in them, and where they stand."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.netlist import NONE, REMOVED
-from designer.fabric.physical.enclosures import Misplacement, Uses, block_uses
+from designer.fabric.physical.enclosures import Enclosures, Misplacement, Uses, block_uses
+from designer.fabric.tables import FabricTables
 from designer.model.arithmetic import ceil_div
 from designer.model.block_index import BlockIndex, ComponentRange
 from designer.model.design import scope_path
 from designer.model.edits import KeyPath
 from designer.model.placement import Filling, Mount, Placement, RackGroup, RackLimits, Site
-
-if TYPE_CHECKING:
-    from designer.fabric.fabric import Fabric
 
 METRES_PER_UNIT = 0.04445
 RACK_DEPTH_M = 1.2
@@ -58,14 +55,6 @@ class Floor:
         return np.bincount(self.box_rack + 1, by_box, self.size + 1)[1:].astype(float)
 
 
-def rack_id(fabric: "Fabric", rack: int) -> str:
-    """Return a rack's name. A frame goes by its instance's, which for the design is empty."""
-    floor = fabric.floor
-    if floor.frame[rack] != NONE:
-        return fabric.instance_id(int(floor.frame[rack]))
-    return f"{floor.groups[floor.group[rack]].id}[{floor.number[rack]}]"
-
-
 def floor_point(position: Ints, racks_per_row: int, site: Site) -> tuple[Floats, Floats]:
     """Return where numbered positions are. Rows turn back, so neighbours stay near."""
     row, along = np.divmod(position, racks_per_row)
@@ -73,14 +62,13 @@ def floor_point(position: Ints, racks_per_row: int, site: Site) -> tuple[Floats,
     return column * float(site.rack_pitch_m), row * float(site.row_pitch_m)
 
 
-def lay_floor(fabric: "Fabric") -> Floor:
+def lay_floor(fabric: FabricTables, housing: Enclosures) -> Floor:
     """Follow the placement. Cost: linear in the boxes; Python runs once per line of it."""
-    return _Layer(fabric).floor()
+    return _Layer(fabric, housing).floor()
 
 
-def _box_sizes(fabric: "Fabric") -> tuple[Floats, Floats]:
+def _box_sizes(fabric: FabricTables, housing: Enclosures) -> tuple[Floats, Floats]:
     """Return each box's height in units and its weight: as stated, or else estimated."""
-    housing = fabric.housing
     is_part = housing.component != NONE
 
     def stated(key: str) -> Floats:
@@ -98,11 +86,11 @@ def _box_sizes(fabric: "Fabric") -> tuple[Floats, Floats]:
 
 
 class _Layer:
-    def __init__(self, fabric: "Fabric") -> None:
-        self._fabric, self._housing = fabric, fabric.housing
+    def __init__(self, fabric: FabricTables, housing: Enclosures) -> None:
+        self._fabric, self._housing = fabric, housing
         self._placement = fabric.blocks[0].placement or _NO_PLACEMENT
         self._path: KeyPath = (*scope_path(fabric.netlist.shape.scope), "placement")
-        self._units, self._kg = _box_sizes(fabric)
+        self._units, self._kg = _box_sizes(fabric, housing)
         self._rack = np.full(self._housing.size, NONE)
         self._unit = np.full(self._housing.size, np.nan)
         self._frame_rack = np.full(len(self._housing.is_frame), NONE)

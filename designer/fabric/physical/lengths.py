@@ -1,17 +1,17 @@
 """How far apart the ends of each link are, by the way that a trace or a cable goes."""
 
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.floor import METRES_PER_UNIT
+from designer.fabric.physical.boards import Boards
+from designer.fabric.physical.enclosures import Enclosures
+from designer.fabric.physical.floor import METRES_PER_UNIT, Floor
+from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-
-if TYPE_CHECKING:
-    from designer.fabric.fabric import Fabric
+from designer.model.placement import Site
 
 # Escape from under both packages, and the wiggles that match a pair's lengths.
 TRACE_SLACK_M = 0.02
@@ -27,9 +27,9 @@ class Span(IntEnum):
     NOTHING = 3
 
 
-def spans(fabric: "Fabric") -> Ints:
+def spans(fabric: FabricTables, housing: Enclosures) -> Ints:
     """Return each link's Span."""
-    housing, links = fabric.housing, fabric.links
+    links = fabric.links
     a, b = housing.box[links.a], housing.box[links.b]
     span = np.where(housing.is_loose, Span.LOOSE, Span.BOX).astype(np.int8)[a]
     apart = np.flatnonzero((a != b) | ((span == Span.LOOSE) & (links.tier == SCALE_OUT)))
@@ -38,7 +38,7 @@ def spans(fabric: "Fabric") -> Ints:
     return span
 
 
-def routed_m(fabric: "Fabric") -> Floats:
+def routed_m(fabric: FabricTables, housing: Enclosures, boards: Boards, floor: Floor) -> Floats:
     """Return each link's routed length with its slack; NaN unless both ends are placed.
 
     Definition: on a board, the Manhattan distance between centres. In one rack, or through the
@@ -46,11 +46,13 @@ def routed_m(fabric: "Fabric") -> Floats:
     Manhattan distance across the floor, and down again.
     Cost: linear in the links.
     """
-    links, boards, box = fabric.links, fabric.boards, fabric.housing.box
+    links, box = fabric.links, housing.box
     length_m = np.full(len(links.a), np.nan)
-    if fabric.floor.size:
+    if floor.size:
         apart = np.flatnonzero(box[links.a] != box[links.b])
-        length_m[apart] = _cable_m(fabric, box[links.a[apart]], box[links.b[apart]])
+        length_m[apart] = _cable_m(
+            floor, fabric.design.site, box[links.a[apart]], box[links.b[apart]]
+        )
     if boards.boards:
         board = boards.instance[links.a]
         shared = np.flatnonzero((board != NONE) & (board == boards.instance[links.b]))
@@ -60,8 +62,7 @@ def routed_m(fabric: "Fabric") -> Floats:
     return length_m
 
 
-def _cable_m(fabric: "Fabric", a: Ints, b: Ints) -> Floats:
-    floor, site = fabric.floor, fabric.design.site
+def _cable_m(floor: Floor, site: Site, a: Ints, b: Ints) -> Floats:
     # NaN for a box in no rack, which carries through to the length.
     height = (floor.box_unit - 1 + floor.box_units / 2) * METRES_PER_UNIT
     x_m, y_m = floor.x_m[floor.box_rack], floor.y_m[floor.box_rack]

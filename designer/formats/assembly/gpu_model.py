@@ -13,7 +13,7 @@ from designer.formats.assembly.gpu_names import (
     related_gpu,
 )
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
-from designer.formats.grouping import joined_groups
+from designer.graph.components import connected_groups
 
 # No GPU that nvidia-smi shows in a direct mesh has more links than this.
 _MAX_MESH_LINKS = 18
@@ -115,7 +115,7 @@ def _guessed(bench: ImportContext, dump: HostDump, gpu: Device) -> tuple[str, st
 
 def _amd_shape(dump: HostDump) -> str:
     gpus, links = dump.gpus(), dump.gpu_links or []
-    groups = joined_groups((gpu.key for gpu in gpus), ((k.gpu, k.peer) for k in links))
+    groups = connected_groups((gpu.key for gpu in gpus), ((k.gpu, k.peer) for k in links))
     if len(links) < sum(len(group) * (len(group) - 1) // 2 for group in groups):
         return "amd-dies"
     if len(gpus) == len(links) - 2 == len({gpu.parent for gpu in gpus}) == 4:
@@ -130,7 +130,7 @@ def _by_link_counts(bench: ImportContext, dump: HostDump, links: list[GpuLink]) 
     row_sum = max(link_sums(links)[gpu] for gpu in gpus)
     shared = shared_counts(links) if dump.counts_may_be_shared else None
     to_switch = max(shared.values()) if shared else row_sum
-    groups = joined_groups(gpus, ((link.gpu, link.peer) for link in links))
+    groups = connected_groups(gpus, ((link.gpu, link.peer) for link in links))
     are_pairs = all(len(group) <= 2 for group in groups) and all(k.peer in gpus for k in links)
     bridged = table.gpus_by_bridge if are_pairs and (len(gpus) > 2 or row_sum < 6) else ()
     switched = [part for part in table.gpus_by_links if table.gpu(part).switch]

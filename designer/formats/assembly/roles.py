@@ -8,9 +8,10 @@ from statistics import median
 from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.host_nics import MANAGEMENT_GBPS
 from designer.formats.description import End, Network, NetworkCable, NodeKind, some_of
-from designer.formats.grouping import joined_groups, leaf_groups
+from designer.formats.grouping import leaf_groups
 from designer.formats.options import matches
 from designer.formats.readers.cable_list import role_in
+from designer.graph.components import connected_groups
 from designer.model.base import Role
 from designer.model.units import counted
 
@@ -193,7 +194,7 @@ def _lesser_fabrics(
     pairs = ((cable.a.node, cable.b.node) for cable in network.cables)
     alike: dict[tuple[float, int], list[list[str]]] = defaultdict(list)
     per_host: dict[tuple[float, int], Counter[str]] = defaultdict(Counter)
-    for fabric in joined_groups(switches, pairs):
+    for fabric in connected_groups(switches, pairs):
         down = [
             (far.node, cable.Gbps or 1.0)
             for key in fabric

@@ -14,8 +14,8 @@ from designer.formats.assembly.gpu_model import (
     scale_up_port,
 )
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
-from designer.formats.grouping import joined_groups
 from designer.formats.inactive_links import counts_left
+from designer.graph.components import connected_groups
 from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
 from designer.model.units import counted
@@ -186,7 +186,7 @@ def _between_boards(bench: ImportContext, dump: HostDump, links: list[GpuLink]) 
     """No dump shows links between switches. Two like boards are joined chip to chip."""
     chips = sorted(dump.of_kind("gpu-switch"), key=lambda chip: chip.bus_id or "")
     keys, sums = [chip.key for chip in chips], link_sums(links)
-    groups = joined_groups([*keys, *sums], ((link.gpu, link.peer) for link in links))
+    groups = connected_groups([*keys, *sums], ((link.gpu, link.peer) for link in links))
     boards = [own for group in groups if (own := [key for key in group if key in keys])]
     is_one_host = len({chip.host for chip in chips}) == 1
     if len(boards) != 2 or len(boards[0]) != len(boards[1]) or not is_one_host:

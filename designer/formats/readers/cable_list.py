@@ -15,12 +15,12 @@ from designer.formats.description import (
     Technology,
     some_of,
 )
-from designer.formats.grouping import joined_groups
 from designer.formats.host_matching import Spellings, plain_port
 from designer.formats.options import ImportOptions, matches
 from designer.formats.readers.panels import PANEL, splice_panels
 from designer.formats.readers.rates import LANE_GBPS, infiniband_rate, rate_Gbps, unit_in
 from designer.formats.tables import fold_heading, parse_number
+from designer.graph.components import connected_groups
 from designer.model.base import Role
 from designer.model.design import Assumption
 from designer.model.errors import InputError
@@ -251,7 +251,7 @@ class CableList:
 
     def _group_by_scale_up(self) -> None:
         names = dict.fromkeys(name for pair in self._scale_up for name in pair)
-        for number, group in enumerate(joined_groups(names, self._scale_up), 1):
+        for number, group in enumerate(connected_groups(names, self._scale_up), 1):
             self.network.groups[f"domain{number}"] = [n for n in group if n in self.network.nodes]
         text = f"{counted(len(self._scale_up), 'NVLink or other scale-up cable')}: no part of the"
         self.network.notes.append(Assumption(text=f"{text} network, so not drawn one by one."))

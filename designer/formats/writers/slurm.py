@@ -12,9 +12,10 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
 from designer.fabric.tiers import SCALE_OUT
 from designer.formats.description import some_of
-from designer.formats.grouping import joined_groups, leaf_groups
+from designer.formats.grouping import leaf_groups
 from designer.formats.host_ranges import host_ranges
 from designer.formats.writers.exported import Exported, require_gpus, switch_levels, working_links
+from designer.graph.components import connected_groups
 from designer.model.naming import free_name
 
 _LONGEST_NAME = 56  # Slurm takes 63 characters; a repeat gets a number.
@@ -182,7 +183,7 @@ def _groups(
             for near in neighbours[row]
             if levels.get(near) == level - 1 and near in owner
         ]
-        groups, order = joined_groups([*order, *switches], pairs), []
+        groups, order = connected_groups([*order, *switches], pairs), []
         for group in groups:
             rows = [switches[key] for key in group if key in switches]
             below = [key for key in group if key not in switches]

@@ -7,8 +7,6 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from designer.drawing.physical import PhysicalScene, RackScene
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.enclosures import box_id
-from designer.fabric.physical.floor import rack_id
 from designer.gui.document import Document
 from designer.gui.forms.record_dialog import RecordDialog
 from designer.model.edits import Edit, KeyPath, Put, value_at
@@ -33,7 +31,7 @@ def thing_menu(parent: QWidget, document: Document, scene: PhysicalScene, thing:
 def _ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
     """Move a box to any rack, which a drag cannot do for one on another page."""
     fabric, floor = document.fabric, document.fabric.floor
-    racks = {rack_id(fabric, n): n for n in range(floor.size) if floor.frame[n] == NONE}
+    racks = {fabric.rack_id(n): n for n in range(floor.size) if floor.frame[n] == NONE}
 
     def commit(_: str, mount: Any) -> None:
         if mount.rack not in racks:
@@ -41,8 +39,8 @@ def _ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
             raise InputError(f'no rack is named "{name}".', suggest(name, racks))
         document.apply_or_raise(move_box(fabric, box, racks[mount.rack], mount.unit))
 
-    now = Mount(rack=rack_id(fabric, int(floor.box_rack[box])), unit=float(floor.box_unit[box]))
-    title = f"Move {box_id(fabric, box)}"
+    now = Mount(rack=fabric.rack_id(int(floor.box_rack[box])), unit=float(floor.box_unit[box]))
+    title = f"Move {fabric.box_id(box)}"
     RecordDialog(parent, title, [Mount], now, commit, lambda _: list(racks)).open()
 
 

@@ -20,7 +20,6 @@ from designer.drawing.physical import (
     rack_pages,
 )
 from designer.drawing.physical.scene import Landing
-from designer.fabric.physical.floor import rack_id
 from designer.gui.document import Document
 from designer.gui.physical import jobs
 from designer.gui.physical.hall import HallDialog
@@ -161,7 +160,7 @@ class PhysicalView(QWidget):
         self.subject.clear()
         if level == RACKS:
             for number, page in enumerate(rack_pages(fabric)):
-                first = rack_id(fabric, page[0]) or "The rack"
+                first = fabric.rack_id(page[0]) or "The rack"
                 self.subject.addItem(f"From {first}" if len(page) > 1 else first, number)
         elif level == BOARD:
             for instance in board_instances(fabric):

@@ -9,7 +9,6 @@ from designer.drawing.shapes import Drawing
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.fabric.physical.floor import rack_id
 from designer.model import quantities, units
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
@@ -61,7 +60,7 @@ def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Bl
     """Placing a design keeps its boxes and their order, so its own power serves a proposal too."""
     power = subject.solution.power
     loads, look = _loads(fabric, power), Look(colouring="power", power=power)
-    names = [rack_id(fabric, rack) or subject.name for rack in range(fabric.floor.size)]
+    names = [fabric.rack_id(rack) or subject.name for rack in range(fabric.floor.size)]
     firsts, counts = _kinds(fabric, loads)
     racks = f"{len(names):,} racks, of {units.counted(len(firsts), 'kind')}. The busiest"
     peak = "about " * power.estimated + units.power_text(loads[:, _PEAK].max())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints
 
 
 def smaller_half(gpus: Ints) -> int:

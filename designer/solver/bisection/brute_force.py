@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.progress import report_progress
 from designer.solver.bisection.enumeration import ENTRIES_AT_ONCE, STAGE, least_of, subsets
 from designer.solver.bisection.graph import CutGraph

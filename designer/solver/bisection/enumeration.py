@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
-from designer.fabric.symmetry import hashed
+from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.hashing import hash_neighbours
 from designer.model.progress import report_progress
-from designer.solver.bisection.flow import place_free_nodes
-from designer.solver.bisection.graph import CutGraph
+from designer.solver.bisection.graph import CutGraph, place_free_nodes
 
 STAGE = "bisection: trying every split"
 ENTRIES_AT_ONCE = 1 << 17
@@ -32,8 +31,7 @@ def splits_to_try(graph: CutGraph) -> Bools | None:
     gpus, half = graph.gpus[graph.units], graph.half
     has_mirror = 2 * half == gpus.sum()
     if can_sort_units(graph):
-        wiring = np.zeros(graph.size, np.uint64)
-        np.add.at(wiring, graph.a, hashed(graph.b, graph.capacity))
+        wiring = hash_neighbours(graph.size, graph.a, graph.b, graph.capacity)
         kind = np.unique(wiring[graph.units], return_inverse=True)[1]
         if kind.max() < min(_MAX_KINDS, len(gpus) - 4) and len(gpus) <= _MAX_TWINS:
             return _splits_of_twins(kind, half // int(gpus[0]))

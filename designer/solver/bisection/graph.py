@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from designer.fabric.arrays import Bools, Floats, Ints, digest, distinct
+from designer.graph.arrays import Bools, Floats, Ints, digest, distinct
+from designer.graph.flow import max_flow
+from designer.graph.matrices import capacity_matrix
 from designer.solver.bisection.balance import smaller_half
 
 # Two figures this close differ only by the rounding of their sums.
@@ -54,10 +56,7 @@ class CutGraph:
 
     def matrix_of(self, values: Floats) -> csr_array:
         """Return a value for each edge as a symmetric matrix."""
-        ends = np.concatenate([self.a, self.b, self.a], dtype=np.int32)
-        edges = len(self.a)
-        entries = np.concatenate([values, values]), (ends[: 2 * edges], ends[edges:])
-        return csr_array(entries, shape=(self.size, self.size))
+        return capacity_matrix(self.size, self.a, self.b, values)
 
     def sum_at_ends(self, at_a: Floats, at_b: Floats) -> Floats:
         """Add up, by node, one value for each end of each edge."""
@@ -91,6 +90,24 @@ class CutGraph:
     def key(self) -> bytes:
         """Return a key that is equal only for equal graphs."""
         return digest(self.gpus, self.a, self.b, self.capacity)
+
+
+def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:
+    """Return the least cut for each row of `chosen`, which marks the units of one side.
+
+    Several rows are solved in one flow, on as many copies of the free nodes.
+    """
+    free = np.flatnonzero(graph.gpus == 0)
+    copies = len(chosen)
+    node = np.empty((copies, graph.size), np.int64)
+    node[:, graph.units] = np.where(chosen, 0, 1)
+    node[:, free] = 2 + np.arange(copies * len(free)).reshape(copies, len(free))
+    if len(free) == 0:
+        return np.asarray(node == 0)
+    edges = np.flatnonzero((graph.gpus[graph.a] == 0) | (graph.gpus[graph.b] == 0))
+    a, b = node[:, graph.a[edges]].ravel(), node[:, graph.b[edges]].ravel()
+    capacity = np.tile(graph.capacity[edges], copies)
+    return max_flow(2 + copies * len(free), a, b, capacity, 0, 1).source_side[node]
 
 
 @dataclass

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
-from designer.fabric.tiers import joined
+from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.components import merge_labels
 from designer.solver.bisection.graph import CutGraph
 
 # No switched fabric is this tall, and a chain of switches would cost a pass for each.
@@ -63,13 +63,13 @@ def find_hierarchy(graph: CutGraph, height: Ints) -> Hierarchy:
     for limit in range(_MAX_LAYERS + 1):
         edges = np.flatnonzero(level == limit)
         if len(edges):
-            cluster = joined(cluster, graph.a[edges], graph.b[edges])
+            cluster = merge_labels(cluster, graph.a[edges], graph.b[edges])
         clusters.append(cluster)
         if np.ptp(cluster[graph.units]) == 0:
             break
     is_layered = len(clusters) > 1
     rising = edges[height[graph.a[edges]] != height[graph.b[edges]]]
     if is_layered and len(rising) < len(edges):
-        from_above = joined(clusters[-2], graph.a[rising], graph.b[rising])
+        from_above = merge_labels(clusters[-2], graph.a[rising], graph.b[rising])
         is_layered = bool(np.ptp(from_above[graph.units]) == 0)
     return Hierarchy(height, clusters, is_layered)

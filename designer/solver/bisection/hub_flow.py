@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from designer.fabric.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.progress import report_progress
 from designer.solver.bisection.graph import CutGraph
 from designer.solver.bisection.hierarchy import Hierarchy, hops_from

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
+from designer.graph.orbits import Orbits
 from designer.model.progress import report_progress
 from designer.solver.bisection.graph import CutGraph
-from designer.solver.orbits import Orbits
 
 PAIR_PROOF = (
     "The links can carry an even flow among the GPUs, of which that much must cross any such cut."

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Ints, numbered_by_first
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Subgraphs
-from designer.fabric.tiers import SCALE_OUT, joined
-from designer.solver.bisection.flow import source_side
+from designer.fabric.tiers import SCALE_OUT
+from designer.graph.arrays import Ints, numbered_by_first
+from designer.graph.components import connected_labels
+from designer.graph.flow import max_flow
+from designer.graph.subgraphs import Subgraphs
 from designer.solver.bisection.graph import CutGraph
 
 # Shares of a node's capacity that differ by less than this differ by rounding.
@@ -32,7 +33,7 @@ def held_by_islands(fabric: Fabric) -> Ints:
         for ends in (links.a, links.b)
     ) + np.zeros(fabric.size)
     is_gpu = fabric.is_kind("gpu")
-    pieces = Subgraphs(fabric, island, inner, (is_gpu, outward), (links.capacity_GBps,))
+    pieces = Subgraphs(island, links.a, links.b, inner, (is_gpu, outward), (links.capacity_GBps,))
     counterpart = pieces.counterparts()
     is_original = counterpart == np.arange(fabric.size)
     free = np.flatnonzero(is_original & ~is_gpu)
@@ -40,13 +41,10 @@ def held_by_islands(fabric: Fabric) -> Ints:
     node = np.full(fabric.size, gpus)
     node[free] = 2 + np.arange(len(free))
     own, exits = np.flatnonzero(inner & is_original[links.a]), free[outward[free] > 0]
-    graph = CutGraph(
-        np.zeros(2 + len(free), np.int64),
-        np.concatenate([node[links.a[own]], node[exits]]),
-        np.concatenate([node[links.b[own]], np.full(len(exits), network)]),
-        np.concatenate([links.capacity_GBps[own], outward[exits]]),
-    )
-    is_loose = source_side(graph.matrix, network, gpus)[node]
+    a = np.concatenate([node[links.a[own]], node[exits]])
+    b = np.concatenate([node[links.b[own]], np.full(len(exits), network)])
+    capacity = np.concatenate([links.capacity_GBps[own], outward[exits]])
+    is_loose = max_flow(2 + len(free), a, b, capacity, network, gpus).source_side[node]
     return np.where(is_loose[counterpart], NONE, island)
 
 
@@ -77,7 +75,7 @@ def _by_attachment(graph: CutGraph) -> Ints:
     nodes = np.arange(graph.size)
     if graph.size - len(graph.units) < 4:
         return nodes  # Among so few, some edge would have been dominant.
-    group = joined(nodes, graph.a, graph.b)
+    group = connected_labels(graph.size, graph.a, graph.b)
     return numbered_by_first(np.where(group == group[0], nodes, 0))
 
 
@@ -88,7 +86,7 @@ def _by_dominant_edges(graph: CutGraph) -> Ints:
     nodes = np.arange(graph.size)
     follows = np.where((graph.gpus == 0) & (graph.degree == 0), 0, nodes)
     follows[tails[dominant]] = heads[dominant]
-    return nodes if (follows == nodes).all() else numbered_by_first(joined(nodes, nodes, follows))
+    return nodes if (follows == nodes).all() else connected_labels(graph.size, nodes, follows)
 
 
 def _by_equal_shares(graph: CutGraph) -> Ints:

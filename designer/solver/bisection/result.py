@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.model.base import Tier
 from designer.model.results import NOT_IN_JSON
 

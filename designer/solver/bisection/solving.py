@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.orbits import find_orbits
 from designer.solver.bisection import enumeration, search
 from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_bound
 from designer.solver.bisection.brute_force import LISTED_NODES, MAX_SPARE_NODES, best_of_all_sides
@@ -28,7 +29,6 @@ from designer.solver.bisection.tree_dp import (
     as_tree,
     tree_dp_bound,
 )
-from designer.solver.orbits import find_orbits
 from designer.solver.scopes import Memo
 
 ALWAYS_EXACT_UNITS = 16

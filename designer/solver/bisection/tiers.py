@@ -4,11 +4,11 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Bools, Ints
+from designer.graph.subgraphs import Subgraph
 from designer.model.base import TIERS, Tier
 from designer.model.progress import report_progress
 from designer.model.units import bandwidth_text, counted
@@ -102,11 +102,11 @@ def _split(fabric: Fabric, tier: int, with_units: tuple[Subgraph, Ints], steps: 
     held = held_by_islands(fabric) if tier == SCALE_OUT else unit
     is_free = held == NONE
     node = np.where(is_free, held.max() + np.cumsum(is_free), held)
-    capacity = fabric.links.capacity_GBps[piece.links]
+    capacity = fabric.links.capacity_GBps[piece.edges]
     graph = CutGraph((unit != NONE).astype(np.int64), piece.a, piece.b, capacity).merged(node)
     is_inside = graph.gpus > 0
     if tier != SCALE_UP:
-        is_inside[node[units_of(fabric, tier)[piece.components] != NONE]] = True
+        is_inside[node[units_of(fabric, tier)[piece.nodes] != NONE]] = True
     found = bisect(graph, is_inside, steps)
     side = found.side if graph.gpus[found.side].sum() == graph.half else ~found.side
     cut, floor = _tidy(found.cut), _tidy(found.cut if found.closed else found.floor)
@@ -133,11 +133,11 @@ def _between_groups(fabric: Fabric, piece: Subgraph, unit: Ints) -> _Split:
 def _described(fabric: Fabric, tier: int) -> Cut:
     split, floor = _weakest(fabric, tier, fabric.design.effort.bisection_steps)
     piece, is_gpu = split.piece, split.unit != NONE
-    crossing = piece.links[(split.side[piece.a] != split.side[piece.b]) & (split.GBps > 0)]
+    crossing = piece.edges[(split.side[piece.a] != split.side[piece.b]) & (split.GBps > 0)]
     ports_GBps = _port_capacity_GBps(fabric, tier, piece)
     offered_GBps = ports_GBps * split.half / int(is_gpu.sum())
     types = np.flatnonzero(np.bincount(fabric.links.runs_as[crossing]))
-    own = piece.links[fabric.links.tier[piece.links] == tier]
+    own = piece.edges[fabric.links.tier[piece.edges] == tier]
     stand_ins = stand_in_notes(fabric, np.append(fabric.links.a[own], fabric.links.b[own]), "ports")
     has_estimate = any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types)
     return Cut(
@@ -145,21 +145,21 @@ def _described(fabric: Fabric, tier: int) -> Cut:
         lower_GBps=floor,
         exact=floor == split.GBps,
         tier=TIERS[tier],
-        side=fabric.component_ids(piece.components[split.side & is_gpu]),
+        side=fabric.component_ids(piece.nodes[split.side & is_gpu]),
         per_gpu_GBps=_tidy(split.GBps / split.half),
         oversubscription=_tidy(offered_GBps / split.GBps) if split.GBps else None,
         vendor_aggregate_GBps=_tidy(2 * ports_GBps),
         estimated=has_estimate or bool(stand_ins),
         explanation=(*_explanation(fabric, tier, split, floor, crossing), *stand_ins),
         cut_links=crossing,
-        side_components=piece.components[split.side],
+        side_components=piece.nodes[split.side],
     )
 
 
 def _port_capacity_GBps(fabric: Fabric, tier: int, piece: Subgraph) -> float:
     """Return what the units of a piece can send into the tier, all together."""
     links, units = fabric.links, units_of(fabric, tier)
-    own = piece.links[links.tier[piece.links] == tier]
+    own = piece.edges[links.tier[piece.edges] == tier]
     a, b = units[links.a[own]], units[links.b[own]]
     ends_in_units = (a != b) * ((a != NONE).astype(float) + (b != NONE))
     return float((links.capacity_GBps[own] * ends_in_units).sum())
@@ -170,7 +170,7 @@ def _explanation(
 ) -> tuple[str, ...]:
     if _is_broken(fabric, tier):
         return (f"The GPUs form {fabric.tiers.groups:,} groups with no path between them.",)
-    gpus = split.piece.components[split.unit != NONE]
+    gpus = split.piece.nodes[split.unit != NONE]
     units = counted(int(split.unit.max()) + 1, UNIT_NOUNS[tier])
     sentences = []
     if len(gpus) < len(fabric.gpus):

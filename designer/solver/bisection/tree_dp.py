@@ -13,8 +13,8 @@ from functools import reduce
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Bools, Floats, Ints, distinct, rows_by_label
 from designer.model.progress import report_progress
 from designer.solver.bisection.enumeration import subsets
 from designer.solver.bisection.graph import CutGraph

@@ -8,7 +8,6 @@ import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.routes.inside import IslandTooLargeError
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.copies import CopyMatrix, copies_between
 from designer.solver.collectives.kinds import (
@@ -23,6 +22,7 @@ from designer.solver.collectives.kinds import (
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import GroupsLike, as_groups, choose_ranks, ranks_of
 from designer.solver.collectives.result import CollectiveEstimate, RunnerUp
+from designer.solver.collectives.routes.inside import IslandTooLargeError
 from designer.solver.collectives.sharing import project_together
 
 __all__ = [

@@ -12,7 +12,9 @@ from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST, joined
+from designer.fabric.tiers import HOST
+from designer.graph.components import connected_labels, merge_labels
+from designer.graph.matrices import delay_matrix
 from designer.solver.collectives.kinds import CHAINS, GATHERS
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.tightest import tightest_cut
@@ -79,14 +81,10 @@ class Cuts:
 
     @cached_property
     def _delay_graph(self) -> csr_array:
-        """Built row by row, since the usual constructor would add parallel links' delays."""
         fabric = self._fabric
         tail, head = np.concatenate([self._a, self._b]), np.concatenate([self._b, self._a])
         delay = np.tile(fabric.link_latency_ns[self._live], 2) + fabric.through_ns[head]
-        order = np.argsort(tail, kind="stable")
-        starts = np.concatenate([[0], np.cumsum(np.bincount(tail, minlength=fabric.size))])
-        columns = head[order].astype(np.int32)
-        return csr_array((delay[order], columns, starts.astype(np.int32)), (fabric.size,) * 2)
+        return delay_matrix(fabric.size, tail, head, delay)
 
     @cached_property
     def _is_one_direct_network(self) -> bool:
@@ -110,7 +108,7 @@ class Cuts:
         fabric, is_gpu = self._fabric, self._fabric.is_kind("gpu")
         if (is_gpu[self._a] & is_gpu[self._b]).any():
             on_host = fabric.links.tier[self._live] == HOST
-            host = joined(np.arange(fabric.size), self._a[on_host], self._b[on_host])
+            host = connected_labels(fabric.size, self._a[on_host], self._b[on_host])
             is_early = np.zeros(fabric.size, np.int64)
             is_early[host[fabric.gpus[: len(fabric.gpus) // 2]]] = 1
             yield is_early[host]
@@ -123,7 +121,7 @@ class Cuts:
             joining = inside[a] | inside[b] if half_step % 2 else inside[a] & inside[b]
             if not joining.any():
                 continue
-            labels = joined(labels, a[joining], b[joining])
+            labels = merge_labels(labels, a[joining], b[joining])
             if (labels[gpus] == labels[gpus[0]]).all():
                 return
             yield labels
@@ -138,7 +136,7 @@ class Cuts:
         kept = busy < _NEARLY_BUSIEST * busy.max()
         if not kept.any():
             return []
-        return [self._partition(joined(np.arange(self._fabric.size), self._a[kept], self._b[kept]))]
+        return [self._partition(connected_labels(self._fabric.size, self._a[kept], self._b[kept]))]
 
     def _tightest(self, collective: str, groups: Groups) -> list[Partition]:
         is_small = len(groups.ranks) * len(self._live) <= _MAX_RANKS_TIMES_LINKS

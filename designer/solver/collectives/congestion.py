@@ -6,7 +6,7 @@ import numpy as np
 
 from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
-from designer.fabric.routes.network import NetworkRouter
+from designer.solver.collectives.routes.network import NetworkRouter
 
 ADAPTIVE_EFFICIENCY = 0.95
 _MANY_FLOWS = 1e4

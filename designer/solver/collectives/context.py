@@ -6,7 +6,6 @@ import numpy as np
 
 from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
-from designer.fabric.routes.islands import Islands
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.defaults import stated_or
 from designer.model.tuning import LinkTuning, PartTuning
@@ -23,6 +22,7 @@ from designer.solver.collectives.constants import (
 from designer.solver.collectives.local_groups import LocalGroup
 from designer.solver.collectives.placement import NoCommonPlaneError, RankPlacement
 from designer.solver.collectives.ranks import Groups
+from designer.solver.collectives.routes.islands import Islands
 
 
 class RoutingContext:

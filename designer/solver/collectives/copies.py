@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.placement import RankPlacement
 from designer.solver.collectives.ranks import Groups
+from designer.solver.collectives.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 from designer.solver.stand_ins import stand_in_notes
 
 

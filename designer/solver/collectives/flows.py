@@ -12,10 +12,10 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.routes.islands import Islands
 from designer.model.progress import report_progress
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment
 from designer.solver.collectives.placement import Rails, RankPlacement
+from designer.solver.collectives.routes.islands import Islands
 from designer.solver.collectives.symmetric import all_pairs_by_symmetry
 
 PieceT = TypeVar("PieceT", bound=Hashable)

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
-from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 from designer.fabric.tiers import HOST, SCALE_UP
 from designer.model.defaults import lane_Gbps
 from designer.solver.collectives.rings import Rings, pack_rings
+from designer.solver.collectives.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 
 PlaneShares = tuple[tuple[int, float], ...]
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints, numbered_by_first
-from designer.fabric.routes.islands import Islands
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment, PlaneShares
 from designer.solver.collectives.ranks import Groups
+from designer.solver.collectives.routes.islands import Islands
 
 
 class NoCommonPlaneError(Exception):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
-from designer.fabric.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 from designer.fabric.tiers import SCALE_UP
-from designer.solver.collectives.mincut import smallest_cut
+from designer.graph.global_cut import smallest_cut
+from designer.solver.collectives.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 
 MAX_SEARCHED = 16
 _MAX_ORDERED = 1024

@@ -3,10 +3,10 @@
 import numpy as np
 
 from designer.fabric.arrays import Floats, distinct
-from designer.fabric.routes.shortest import Router
 from designer.fabric.tiers import SCALE_UP
+from designer.graph.orbits import find_orbits
+from designer.graph.routing import Router
 from designer.solver.collectives.local_groups import LocalGroup
-from designer.solver.orbits import find_orbits
 
 # Below this, looking for symmetry takes longer than it saves.
 MIN_GPUS = 256

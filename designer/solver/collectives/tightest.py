@@ -4,8 +4,7 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
-from designer.solver.bisection.flow import source_side
-from designer.solver.bisection.graph import CutGraph
+from designer.graph.flow import max_flow
 
 _SLACK = 1e-9
 
@@ -14,7 +13,7 @@ def tightest_cut(fabric: Fabric, senders: Ints, receivers: Ints) -> Bools:
     """Return the components of the set with the least capacity out for each sender inside it.
 
     Definition: every sender's data must reach every receiver, so a set counts if a receiver is
-    outside it. Spanning trees can fill that cut, so no other gives a higher floor.
+    outside it. Spanning trees can fill that cut, so no other gives a higher bound.
     Method (ForestColl, arXiv 2402.06787): feed each sender at one rate from an added source. If a
     receiver cannot get it all, the minimum cut shows a set that allows less; lower the rate. Exact.
     Cost: about one maximum flow for each receiver.
@@ -32,8 +31,7 @@ def tightest_cut(fabric: Fabric, senders: Ints, receivers: Ints) -> Bools:
     for receiver in receivers.tolist():
         while True:
             rates: Floats = np.append(capacity, np.full(len(senders), rate_of(best)))
-            graph = CutGraph(np.zeros(source + 1, np.int64), tails, heads, rates)
-            side = source_side(graph.matrix, source, receiver)
+            side = max_flow(source + 1, tails, heads, rates, source, receiver).source_side
             if rate_of(side) >= rate_of(best) * (1 - _SLACK):
                 break
             best = side

@@ -9,7 +9,8 @@ import numpy as np
 from designer.editing.patches import LANE_SUFFIX
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.symmetry import equivalence_classes, hashed, refine
+from designer.fabric.symmetry import equivalence_classes
+from designer.graph.hashing import hash_rows, refine_colours
 from designer.model.base import KINDS, Kind
 from designer.model.progress import report_progress
 
@@ -38,13 +39,15 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]
     few give the same colours, the class stands; if not, every member is tried and it is split.
     """
     classes, links, components = equivalence_classes(fabric), fabric.links, fabric.components
-    wires = hashed(classes.link)
+    wires = hash_rows(classes.link)
 
     def signature(marked: Ints) -> int:
         report_progress("finding like failures")
         mark = np.zeros(fabric.size, bool)
         mark[marked] = True
-        return int(refine(hashed(classes.component, mark), links.a, links.b, wires).sum())
+        return int(
+            refine_colours(hash_rows(classes.component, mark), links.a, links.b, wires).sum()
+        )
 
     found = []
     linked = np.bincount(np.concatenate([links.a, links.b]), minlength=fabric.size) > 0
@@ -93,9 +96,9 @@ def _instance_contents(fabric: Fabric, component_class: Ints) -> tuple[Ints, Int
     """Return the block instances that hold a working part, and a class for what each holds."""
     instances, working = fabric.netlist.instances, ~fabric.components.failed
     totals = np.zeros(len(instances.parent), np.uint64)
-    holder, own = fabric.components.instance[working], hashed(component_class[working])
+    holder, own = fabric.components.instance[working], hash_rows(component_class[working])
     while len(holder):
         np.add.at(totals, holder, own)
         holder, own = instances.parent[holder[holder > 0]], own[holder > 0]
     rows = np.flatnonzero(totals[1:]) + 1
-    return rows, np.unique(hashed(totals[rows], instances.scope[rows]), return_inverse=True)[1]
+    return rows, np.unique(hash_rows(totals[rows], instances.scope[rows]), return_inverse=True)[1]

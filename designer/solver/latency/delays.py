@@ -2,19 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Bools, Floats, Ints
-
-
-def arc_matrix(tails: Ints, heads: Ints, ns: Floats, size: int) -> csr_array:
-    """Return arcs as a matrix that keeps parallel ones apart, where scipy would add them up."""
-    order = np.argsort(tails, kind="stable")
-    starts = np.concatenate([[0], np.cumsum(np.bincount(tails, minlength=size))])
-    rows = ns[order], heads[order].astype(np.int32, copy=False), starts.astype(np.int32)
-    return csr_array(rows, shape=(size, size))
+from designer.graph.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

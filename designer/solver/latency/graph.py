@@ -6,12 +6,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import SCALE_OUT
-from designer.solver.latency.delays import Delays, Search, arc_matrix
+from designer.graph.arrays import Ints
+from designer.graph.matrices import delay_matrix
+from designer.graph.subgraphs import Subgraph
+from designer.solver.latency.delays import Delays, Search
 
 
 class PieceGraph:
@@ -23,10 +24,10 @@ class PieceGraph:
 
     def __init__(self, fabric: Fabric, piece: Subgraph) -> None:
         self.piece = piece
-        members, size = piece.components, len(piece.components)
-        self._link_ns = fabric.link_latency_ns[piece.links]
+        members, size = piece.nodes, len(piece.nodes)
+        self._link_ns = fabric.link_latency_ns[piece.edges]
         self._half_ns = fabric.through_ns[members] / 2
-        self._is_network = fabric.links.tier[piece.links] == SCALE_OUT
+        self._is_network = fabric.links.tier[piece.edges] == SCALE_OUT
         network_ends = np.concatenate([piece.a[self._is_network], piece.b[self._is_network]])
         has_networks = np.bincount(network_ends, minlength=size) > 1
         self._is_gate = fabric.is_kind("nic")[members] & has_networks
@@ -56,13 +57,13 @@ class PieceGraph:
             inward = np.flatnonzero(~is_network & self._is_gate[tails])
             tails = np.concatenate([tails, self._second[tails[inward]]])
             heads, ns = np.concatenate([heads, heads[inward]]), np.concatenate([ns, ns[inward]])
-        return arc_matrix(tails, heads, ns, len(self._member))
+        return delay_matrix(len(self._member), tails, heads, ns)
 
     def route(self, search: Search, target: int) -> tuple[Ints, Ints]:
         """Return the fabric's components and links along the searched path to a GPU."""
         nodes = search.nodes_to(int(self.delays.arrival[target]))
         members, piece = self._member[nodes], self.piece
-        on_path = np.zeros(len(piece.components), bool)
+        on_path = np.zeros(len(piece.nodes), bool)
         on_path[members] = True
         near = np.flatnonzero(on_path[piece.a] & on_path[piece.b])
         between, links = defaultdict(list), []
@@ -76,4 +77,4 @@ class PieceGraph:
             if nodes[step] != tail:
                 joins = [link for link in joins if not self._is_network[link]]
             links.append(joins[0])
-        return piece.components[members], piece.links[links]
+        return piece.nodes[members], piece.edges[links]

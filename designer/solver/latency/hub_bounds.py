@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
-from designer.fabric.symmetry import hashed
+from designer.graph.arrays import Floats, Ints
+from designer.graph.hashing import hash_rows
 
 _SUMS_AT_ONCE = 200_000
 
@@ -15,7 +15,7 @@ def bounds_by_best_hub(hub_ns: Floats, unit: Ints, enough_ns: float, work: int) 
     Method: put ends with like delays in nested boxes. The largest delays in two boxes bound all
     their pairs, so open only the pairs of boxes that exceed `enough_ns`, while `work` sums last.
     """
-    _, first, kind = np.unique(hashed(*hub_ns), return_index=True, return_inverse=True)
+    _, first, kind = np.unique(hash_rows(*hub_ns), return_index=True, return_inverse=True)
     # Ends that no hub tells apart count once, and pair with themselves if their units differ.
     is_mixed = np.bincount(kind, unit != unit[first][kind]) > 0
     order = _boxed_order(np.nan_to_num(hub_ns[:, first].T, posinf=0))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints, distinct, greatest_by
+from designer.graph.arrays import Floats, Ints, distinct, greatest_by
 from designer.solver.latency.delays import Delays
 
 _DELAYS_AT_ONCE = 200_000

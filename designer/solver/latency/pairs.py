@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import HOST, SCALE_OUT
+from designer.graph.arrays import Floats, Ints
+from designer.graph.subgraphs import Subgraph
 from designer.model.progress import report_progress
 from designer.solver.latency.graph import PieceGraph
 from designer.solver.latency.paths import describe_path
@@ -28,7 +28,7 @@ def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
     matrix = np.zeros(joining.shape)
     for tier in np.unique(joining[is_pair]).tolist():
         graph, wanted = _graph_around(fabric, tier, chosen), is_pair & (joining == tier)
-        places = np.searchsorted(graph.piece.components, chosen)
+        places = np.searchsorted(graph.piece.nodes, chosen)
         batch = max(1, _DELAYS_AT_ONCE // graph.delays.arcs.shape[0])
         for start in range(0, len(chosen), batch):
             report_progress("latency matrix", start / len(chosen))
@@ -43,7 +43,7 @@ def path_between(fabric: Fabric, source: int, target: int) -> WorstPath:
     pair = np.array([source, target])
     tier = int(_joining_tiers(fabric, pair)[0, 1])
     graph = _graph_around(fabric, tier, pair)
-    places = np.searchsorted(graph.piece.components, pair)
+    places = np.searchsorted(graph.piece.nodes, pair)
     search = graph.delays.search(int(places[0]))
     if source == target or np.isinf(graph.delays.ending_at(search.ns, places)[1]):
         return WorstPath()

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import SCALE_OUT
+from designer.graph.arrays import Ints
 from designer.model.base import TIERS
 from designer.model.units import counted, latency_text
 from designer.solver.latency.result import Step, WorstPath

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.model.progress import report_progress
 from designer.solver.latency.delays import Delays, Search
 from designer.solver.latency.hub_bounds import bounds_by_best_hub

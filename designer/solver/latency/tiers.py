@@ -4,11 +4,11 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.symmetry import Subgraph
 from designer.fabric.tiers import SCALE_OUT
+from designer.graph.arrays import Ints
+from designer.graph.subgraphs import Subgraph
 from designer.model.base import TIERS
 from designer.solver.latency.graph import PieceGraph
 from designer.solver.latency.paths import describe_path
@@ -49,7 +49,7 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
     pieces = distinct_pieces(fabric, tier, delays, (fabric.link_latency_ns,))
     pair, graph = max((_worst_of_piece(fabric, *piece) for piece in pieces), key=lambda w: w[0].ns)
     if np.isinf(pair.ns):
-        first, second = fabric.component_ids(graph.piece.components[[pair.source, pair.target]])
+        first, second = fabric.component_ids(graph.piece.nodes[[pair.source, pair.target]])
         reason = f"Every path from {first} to {second} needs a relay by a part that does not relay."
         return WorstPath(explanation=(reason,))
     search = pair.search or graph.delays.search(pair.source)

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
+from designer.graph.matrices import delay_matrix
+from designer.graph.orbits import find_orbits
 from designer.model.progress import report_progress
-from designer.solver.latency.delays import Delays, arc_matrix
+from designer.solver.latency.delays import Delays
 from designer.solver.latency.pruning import Pair, SlowestPair
-from designer.solver.orbits import find_orbits
 
 _LEAVES_AT_ONCE = 32
 _FEW_SEARCHES = 300
@@ -63,7 +64,7 @@ class _Leaves:
             np.repeat(np.arange(size), np.diff(rows.indptr)),
             delays.in_network[rows.indices],
         )
-        arcs = arc_matrix(tails[kept], place[rows.indices[kept]], rows.data[kept], size)
+        arcs = delay_matrix(size, tails[kept], place[rows.indices[kept]], rows.data[kept])
         everywhere = np.ones(size, bool)
         self._network = Delays(arcs, np.arange(size), farthest_ns, everywhere, everywhere)
 

@@ -5,8 +5,6 @@ import numpy as np
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.enclosures import box_id
-from designer.fabric.physical.floor import rack_id
 from designer.model.design import Scope, scope_path
 from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, value_at
 from designer.model.errors import InputError
@@ -24,7 +22,7 @@ def move_on_board(scope: Scope, name: str, x_mm: float, y_mm: float) -> Edit:
 
 
 def move_rack(fabric: Fabric, rack: int, x_m: float, y_m: float) -> Edit:
-    name = rack_id(fabric, rack)
+    name = fabric.rack_id(rack)
     if not name:
         raise InputError("the design is this one rack.", "Make a cluster of it to have a floor.")
     return Edit(f"Move {name}", (Put(("placement", "floor_m", name), (x_m, y_m)),))
@@ -32,9 +30,9 @@ def move_rack(fabric: Fabric, rack: int, x_m: float, y_m: float) -> Edit:
 
 def move_box(fabric: Fabric, box: int, rack: int, unit: float) -> Edit:
     """Return the edit that mounts a box. Within a frame, it moves in every frame of that kind."""
-    name, frame = box_id(fabric, box), int(fabric.housing.frame[box])
+    name, frame = fabric.box_id(box), int(fabric.housing.frame[box])
     if frame == NONE:
-        mount = Mount(rack=rack_id(fabric, rack), unit=unit)
+        mount = Mount(rack=fabric.rack_id(rack), unit=unit)
         return Edit(f"Move {name}", (Put(("placement", "mounts", name), mount),))
     if fabric.floor.frame[rack] != frame:
         raise InputError(f"{name} is part of its rack.", "Move the whole rack on the floor.")
@@ -44,7 +42,7 @@ def move_box(fabric: Fabric, box: int, rack: int, unit: float) -> Edit:
     rest = np.flatnonzero(
         (floor.box_rack == rack) & ~floor.box_is_mounted & ~fabric.housing.is_loose
     )
-    units = {box_id(fabric, other): float(floor.box_unit[other]) for other in rest.tolist()}
+    units = {fabric.box_id(other): float(floor.box_unit[other]) for other in rest.tolist()}
     path = (*scope_path(scope), "placement", "mounts")
     steps = (
         Put((*path, own.removeprefix(prefix)), Mount(unit=at))

@@ -4,7 +4,6 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.enclosures import box_id
 from designer.fabric.tiers import SCALE_UP
 from designer.model.design import scope_path
 from designer.model.edits import Put
@@ -32,7 +31,7 @@ def mount_frames(fabric: Fabric) -> tuple[Put, ...]:
         units = 1 + np.cumsum(floor.box_units[stack]) - floor.box_units[stack]
         prefix = f"{fabric.instance_id(frame)}/" if frame else ""
         mounts = {
-            box_id(fabric, box).removeprefix(prefix): {"unit": unit}
+            fabric.box_id(box).removeprefix(prefix): {"unit": unit}
             for box, unit in zip(stack.tolist(), units.tolist(), strict=True)
         }
         steps.append(Put((*scope_path(scope), "placement", "mounts"), mounts))

@@ -10,7 +10,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Uses
 from designer.fabric.physical.media_choice import auto_media, ladder
-from designer.fabric.tiers import joined
+from designer.graph.components import connected_labels
 from designer.model.block_index import join_path
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.power.result import Power
@@ -152,5 +152,5 @@ def _named_things(
 def pods(found: RackInventory, hosts: Series, leaves: Series) -> int:
     """Return into how many separate groups the cables between two series divide the hosts."""
     joins = np.isin(found.a, hosts.present) & np.isin(found.b, leaves.present)
-    labels = joined(np.arange(len(found.level)), found.a[joins], found.b[joins])
+    labels = connected_labels(len(found.level), found.a[joins], found.b[joins])
     return len(distinct(labels[hosts.present])[0])

@@ -3,18 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import maximum_flow
 
 from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST, joined
+from designer.fabric.tiers import HOST
+from designer.graph.components import connected_labels
+from designer.graph.flow import max_flow
 from designer.model.units import seconds_text
 from designer.solver.workloads.result import CoherentSet, Memory, Spill
 
 _MAX_EXAMPLE_IDS = 16
-# maximum_flow takes 32-bit integers.
-_FLOW_UNITS = 2**30
 
 
 class Store(NamedTuple):
@@ -91,7 +89,7 @@ def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
 
 def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bools) -> Store | None:
     links, held_GB = fabric.links, fabric.part_figure("memory_GB", 0)
-    labels = joined(np.arange(fabric.size), links.a[usable], links.b[usable])
+    labels = connected_labels(fabric.size, links.a[usable], links.b[usable])
     is_near = labels == labels[gpus[0]]
     holders, takers = np.flatnonzero(is_near & is_holder & (held_GB > 0)), gpus[is_near[gpus]]
     if not len(holders):
@@ -111,13 +109,11 @@ def _largest_flow(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> tu
     a, b, rates = links.a[rows], links.b[rows], (links.bandwidth_GBps * links.count)[rows]
     ample = float(rates.sum())
     supply = np.fmin(fabric.part_figure("memory_GBps")[holders], ample)
-    tails = np.concatenate([a, b, np.full(len(holders), source), takers])
-    heads = np.concatenate([b, a, holders, np.full(len(takers), sink)])
-    capacity = np.concatenate([rates, rates, supply, np.full(len(takers), ample)])
-    units = (capacity * (_FLOW_UNITS / ample)).astype(np.int32)
-    graph = coo_array((units, (tails.astype(np.int32), heads.astype(np.int32))), (sink + 1,) * 2)
-    found = maximum_flow(graph.tocsr(), source, sink)
-    return round(float(found.flow_value) * ample / _FLOW_UNITS, 3), rows[found.flow[a, b] != 0]
+    tails = np.concatenate([a, np.full(len(holders), source), takers])
+    heads = np.concatenate([b, holders, np.full(len(takers), sink)])
+    capacity = np.concatenate([rates, supply, np.full(len(takers), ample)])
+    found = max_flow(sink + 1, tails, heads, capacity, source, sink)
+    return round(found.value, 3), rows[found.flow[a, b] != 0]
 
 
 def coherent_sets(fabric: Fabric) -> tuple[CoherentSet, ...]:
@@ -125,7 +121,7 @@ def coherent_sets(fabric: Fabric) -> tuple[CoherentSet, ...]:
     is_coherent = np.array([bool(t.coherent) for t in fabric.link_types], bool)
     links = fabric.links
     chosen = links.carries & is_coherent[links.type]
-    labels = joined(np.arange(fabric.size), links.a[chosen], links.b[chosen])
+    labels = connected_labels(fabric.size, links.a[chosen], links.b[chosen])
     is_cpu, is_gpu = fabric.is_kind("cpu"), fabric.is_kind("gpu")
     shapes = np.stack([np.bincount(labels, kind).astype(int) for kind in (is_cpu, is_gpu)], axis=1)
     several = np.flatnonzero(shapes.sum(axis=1) > 1)

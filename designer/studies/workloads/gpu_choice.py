@@ -12,7 +12,8 @@ from scipy.sparse.csgraph import dijkstra
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
-from designer.fabric.tiers import SCALE_UP, joined
+from designer.fabric.tiers import SCALE_UP
+from designer.graph.components import connected_labels
 from designer.model.errors import InputError
 from designer.model.hostlist import expand_hosts
 from designer.model.progress import report_progress
@@ -137,7 +138,7 @@ def _hierarchy(fabric: Fabric) -> list[Ints]:
     levels = [fabric.tiers.domain[fabric.gpus]]
     for most in np.unique(height[height <= _MAX_LEVELS]):
         low = (height <= most) | (links.tier[links.carries] == SCALE_UP)
-        levels.append(joined(np.arange(fabric.size), a[low], b[low])[fabric.gpus])
+        levels.append(connected_labels(fabric.size, a[low], b[low])[fabric.gpus])
     return levels[::-1]
 
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from designer.graph.orbits import find_orbits
 from designer.model.progress import Cancelled, watching
 from designer.solver.bisection import brute_force, enumeration
 from designer.solver.bisection.balance import lowest_half, smaller_half
@@ -21,7 +22,6 @@ from designer.solver.bisection.reduction import merge_twins, reduced
 from designer.solver.bisection.search import cut_by_scores
 from designer.solver.bisection.spectral import spectral_bound
 from designer.solver.bisection.tree_dp import as_layers, as_tree, tree_dp_bound
-from designer.solver.orbits import find_orbits
 
 seeds = st.integers(0, 10**6)
 

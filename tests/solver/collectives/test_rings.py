@@ -4,8 +4,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from designer.graph.global_cut import smallest_cut
 from designer.solver.collectives import plan_collective, symmetric
-from designer.solver.collectives.mincut import smallest_cut
 from tests.solver.collectives.designs import GIB, direct, template, wire_GBps
 
 

@@ -8,8 +8,6 @@ from pytest import approx
 
 import designer
 from designer.fabric.expand import expand
-from designer.fabric.physical.enclosures import box_id
-from designer.fabric.physical.floor import rack_id
 from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
@@ -43,9 +41,7 @@ def mounts(design):
     fabric = expand(design)
     floor = fabric.floor
     boxes = np.flatnonzero(floor.box_is_mounted)
-    return {
-        box_id(fabric, b): (rack_id(fabric, floor.box_rack[b]), floor.box_unit[b]) for b in boxes
-    }
+    return {fabric.box_id(b): (fabric.rack_id(floor.box_rack[b]), floor.box_unit[b]) for b in boxes}
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from designer.fabric.routes import shortest
-from designer.fabric.routes.shortest import Router
+from designer.graph import routing
+from designer.graph.routing import Router
 
 
 def random_case(seed):
@@ -50,7 +50,7 @@ def test_loads_equal_those_of_listed_paths(seed, merge_twins, as_if_large, monke
     if as_if_large:
         limits = {"_DENSE_NODES": 0, "_DENSE_CELLS": 0, "_CELLS_AT_ONCE": 45, "_CELLS_KEPT": 0}
         for name, value in limits.items():
-            monkeypatch.setattr(shortest, name, value)
+            monkeypatch.setattr(routing, name, value)
     graph, relays, terminals, demand = random_case(seed)
     router, _ = router_of(graph, relays, terminals, merge_twins)
     assert router.route(demand) == pytest.approx(listed_loads(graph, relays, terminals, demand))

@@ -1,8 +1,12 @@
-"""The smallest cut of an undirected graph."""
+"""The smallest cut of an undirected graph, between any two of its nodes.
+
+`flow.max_flow` would answer this too, but with a pass over the whole graph for each node. Here one
+flow is kept from node to node, and each addition to it stays local.
+"""
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.progress import report_progress
 
 _SLACK = 1e-9
@@ -29,7 +33,7 @@ def smallest_cut(size: int, a: Ints, b: Ints, capacity: Floats) -> tuple[float, 
         spare, earlier = np.repeat(capacity, 2).tolist(), [False] * size
         for count, vertex in enumerate(np.random.default_rng(0).permutation(size).tolist()):
             if count % 256 == 255:
-                report_progress("packing rings", count / size)
+                report_progress("finding the smallest cut", count / size)
             if count and (cut := _cut_below(best, vertex, earlier, arcs, spare)):
                 best, side = cut
             earlier[vertex] = True

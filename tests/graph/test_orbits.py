@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from designer.solver.orbits import find_orbits
+from designer.graph.orbits import find_orbits
 
 
 @pytest.mark.parametrize(

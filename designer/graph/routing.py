@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
+from designer.graph.arrays import Bools, Floats, Ints, distinct
+from designer.graph.components import connected_labels
+from designer.graph.hashing import hash_neighbours
+from designer.graph.matrices import capacity_matrix
 from designer.model.progress import report_progress
 
 # Below this many nodes a dense product is quicker than the bookkeeping of a sparse one.
@@ -34,16 +36,11 @@ class _Search:
     """The flat positions at each distance."""
 
 
-@lru_cache(maxsize=16)
-def _random_factors(size: int) -> Floats:
-    return np.random.default_rng(0).random(size)
-
-
 class Router:
     """Routes between the terminals of an undirected graph, through the nodes that relay.
 
     Definition: a pair's traffic takes its paths of fewest hops, each in proportion to the chance
-    that a walk which picks links by capacity follows it. So a switch with five links to each GPU
+    that a walk which picks links by capacity follows it. So a switch with five links to each end
     gets 5/4 of the traffic of one with four, and a bundle that has lost a cable gets less.
     Method: path counts by breadth-first search, then Brandes' backward sum. Terminals with the
     same neighbours (twins) share one search, which is exact.
@@ -75,11 +72,9 @@ class Router:
             cells = np.bincount(self._tail * size + self._head, self._weight, size * size)
             self._matrix = cells.reshape(size, size).astype(float)
         else:
-            ends = self._tail.astype(np.int32), self._head.astype(np.int32)
-            self._matrix = csr_array((self._weight, ends), (size, size))
-        # Rows that differ give different sums with random factors; twins give the same.
-        marks = (self._matrix @ _random_factors(size))[terminals]
-        marks = marks if merge_twins else np.arange(len(terminals))
+            self._matrix = capacity_matrix(size, a, b, self._weight[: len(a)])
+        twins = hash_neighbours(size, a, b, self._weight[: len(a)])
+        marks = twins[terminals] if merge_twins else np.arange(len(terminals))
         _, self._first, self._class = np.unique(marks, return_index=True, return_inverse=True)
         self._by_class = np.argsort(self._class, kind="stable")
         self._starts = np.searchsorted(self._class[self._by_class], np.arange(len(self._first) + 1))
@@ -98,7 +93,7 @@ class Router:
         """Terminals by terminals: whether there is a path."""
         if len(self._relays) <= _DENSE_NODES or not self._relays.all():
             return self.hops > 0
-        piece = connected_components(self._matrix, directed=False)[1][self._terminals]
+        piece = connected_labels(len(self._relays), self._tail, self._head)[self._terminals]
         joined: Bools = piece[:, None] == piece
         return joined
 

@@ -1,19 +1,19 @@
-"""Finds real symmetries of a graph, so that a large torus is searched from one GPU, not all."""
+"""Finds real symmetries of a graph, so that a large torus is searched from one node, not all."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Floats, Ints, greatest_by, numbered_by_first
-from designer.fabric.symmetry import hashed, refine
-from designer.fabric.tiers import joined
+from designer.graph.arrays import Floats, Ints, greatest_by, numbered_by_first
+from designer.graph.components import merge_labels
+from designer.graph.hashing import hash_neighbours, hash_rows, refine_colours
+from designer.graph.matrices import capacity_matrix
 from designer.model.progress import report_progress
 
-_ATTEMPTS = 12
+_MAX_ATTEMPTS = 12
 _MAX_FAILURES = 4
 _MAX_PINS = 24
 # Distances from the pins mostly tell apart what refinement would take a round a hop to reach.
@@ -40,15 +40,15 @@ def find_orbits(node_values: NDArray[Any], a: Ints, b: Ints, edge_values: Floats
     orbits, failures = Orbits(np.arange(len(node_values)), np.arange(len(a))), 0
     twins = _Twins(graph)
     if twins.sizes.max() > 1:
-        orbits = graph.with_symmetry(orbits, twins.cycled()) or orbits
+        orbits = graph.with_symmetry(orbits, twins.cycle()) or orbits
     finder = _Finder(twins.one_of_each)
     fewest = len(np.unique(finder.colours))
-    for attempt in range(_ATTEMPTS):
+    for attempt in range(_MAX_ATTEMPTS):
         if orbits.node.max() + 1 == fewest or failures == _MAX_FAILURES:
             break
-        report_progress("looking for symmetry", attempt / _ATTEMPTS)
-        image = finder.proposal(_THOROUGH_ROUNDS if failures else _QUICK_ROUNDS)
-        fewer = None if image is None else graph.with_symmetry(orbits, twins.lifted(image))
+        report_progress("looking for symmetry", attempt / _MAX_ATTEMPTS)
+        image = finder.propose(_THOROUGH_ROUNDS if failures else _QUICK_ROUNDS)
+        fewer = None if image is None else graph.with_symmetry(orbits, twins.lift(image))
         orbits, failures = fewer or orbits, failures + (fewer is None)
     return orbits
 
@@ -70,20 +70,19 @@ class _Graph:
         keeps_nodes = np.array_equal(self.node_values[image], self.node_values)
         if not (keeps_nodes and all(map(np.array_equal, *listings))):
             return None
-        nodes = joined(orbits.node, np.arange(len(image)), image)
-        return Orbits(nodes, joined(orbits.edge, orders[0], orders[1]))
+        nodes = merge_labels(orbits.node, np.arange(len(image)), image)
+        return Orbits(nodes, merge_labels(orbits.edge, orders[0], orders[1]))
 
 
 class _Twins:
     """Classes of nodes that seem to have the same value and the same edges, or form a mesh."""
 
     def __init__(self, graph: _Graph) -> None:
-        marks = hashed(graph.node_values)
-        for near, far in ((graph.a, graph.b), (graph.b, graph.a)):
-            np.add.at(marks, near, hashed(far, graph.edge_values))
+        marks = hash_rows(graph.node_values)
+        marks += hash_neighbours(len(marks), graph.a, graph.b, graph.edge_values)
         # With a loop on each, the members of a full mesh have the same edges too.
         loops = greatest_by(np.r_[graph.a, graph.b], np.tile(graph.edge_values, 2), len(marks))
-        looped = marks + hashed(np.arange(len(marks)), loops)
+        looped = marks + hash_rows(np.arange(len(marks)), loops)
         _, mesh, sizes = np.unique(looped, return_inverse=True, return_counts=True)
         is_meshed = sizes[mesh] > 1
         marks = np.where(is_meshed, looped, marks)
@@ -95,17 +94,17 @@ class _Twins:
         kept = (self._place[graph.a] == 0) & (self._place[graph.b] == 0)
         firsts = self._members[self._starts]
         self.one_of_each = _Graph(
-            hashed(graph.node_values[firsts], self.sizes, is_meshed[firsts]),
+            hash_rows(graph.node_values[firsts], self.sizes, is_meshed[firsts]),
             self._class[graph.a[kept]],
             self._class[graph.b[kept]],
             graph.edge_values[kept],
         )
 
-    def cycled(self) -> Ints:
+    def cycle(self) -> Ints:
         """Return the mapping of each node to the next of its class."""
         return self._member(self._class, (self._place + 1) % self.sizes[self._class])
 
-    def lifted(self, image: Ints) -> Ints:
+    def lift(self, image: Ints) -> Ints:
         """Turn a mapping between classes of equal sizes into one of their nodes."""
         return self._member(image[self._class], self._place)
 
@@ -117,12 +116,11 @@ class _Twins:
 class _Finder:
     def __init__(self, graph: _Graph) -> None:
         self._a, self._b = a, b = graph.a, graph.b
-        self._wires, self._random = hashed(graph.edge_values), np.random.default_rng(0)
-        ends = np.concatenate([a, b]), np.concatenate([b, a])
-        self._matrix = csr_array((np.ones(2 * len(a)), ends), shape=(len(graph.node_values),) * 2)
-        self.colours = refine(graph.node_values, a, b, self._wires)
+        self._wires, self._random = hash_rows(graph.edge_values), np.random.default_rng(0)
+        self._matrix = capacity_matrix(len(graph.node_values), a, b, np.ones(len(a)))
+        self.colours = refine_colours(graph.node_values, a, b, self._wires)
 
-    def proposal(self, rounds: int) -> Ints | None:
+    def propose(self, rounds: int) -> Ints | None:
         """Return where a random mapping that may be a symmetry takes each node."""
         copies = [self.colours, self.colours]
         for _ in range(_MAX_PINS):
@@ -137,6 +135,6 @@ class _Finder:
             for index, copy in enumerate(copies):
                 pin = self._random.choice(np.flatnonzero(copy == colour))
                 hops = dijkstra(self._matrix, indices=pin, unweighted=True)
-                pinned = hashed(copy, hops)
-                copies[index] = refine(pinned, self._a, self._b, self._wires, rounds)
+                pinned = hash_rows(copy, hops)
+                copies[index] = refine_colours(pinned, self._a, self._b, self._wires, rounds)
         return None

@@ -2,10 +2,10 @@ import pytest
 
 import designer
 from designer.fabric.expand import expand
-from designer.fabric.routes.islands import Islands
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import as_groups
+from designer.solver.collectives.routes.islands import Islands
 
 
 def test_racks_with_switches_that_have_no_host_are_routed_once():

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.routes.shortest import Router
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.routing import Router
 from designer.model.base import KINDS
 from designer.model.errors import InputError
 

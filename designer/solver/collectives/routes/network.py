@@ -3,13 +3,14 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array, diags_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import diags_array
 
-from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.routes.shortest import Router
+from designer.graph.arrays import Floats, Ints, distinct
+from designer.graph.components import connected_labels
+from designer.graph.matrices import capacity_matrix
+from designer.graph.routing import Router
 from designer.model.progress import report_progress
 
 _DETOUR_SHARES = np.linspace(0, 1, 21)
@@ -69,8 +70,7 @@ class NetworkRouter:
         size = len(self.switches)
         planes = size + self.link.astype(np.int64)
         if size:
-            graph = coo_array((np.ones(len(self._a), bool), (self._a, self._b)), (size, size))
-            piece = connected_components(graph, directed=False)[1]
+            piece = connected_labels(size, self._a, self._b)
             planes[self.switched] = piece[self._leaves[self.leaf[self.switched]]]
         return planes
 
@@ -135,10 +135,10 @@ class NetworkRouter:
         from scipy.sparse.linalg import splu
 
         size = len(self.switches)
-        graph = coo_array((capacity, (self._a, self._b)), (size, size))
-        graph = (graph + graph.T).tocsc()
+        graph = capacity_matrix(size, self._a, self._b, capacity)
+        piece = connected_labels(size, self._a, self._b)
         grounded = np.zeros(size)
-        grounded[np.unique(connected_components(graph)[1], return_index=True)[1]] = capacity.mean()
+        grounded[np.unique(piece, return_index=True)[1]] = capacity.mean()
         factors = splu((diags_array(graph.sum(axis=0) + grounded) - graph).tocsc())
         sources, targets = np.nonzero(demand)
         loads = np.zeros((2, len(capacity)))

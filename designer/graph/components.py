@@ -1,0 +1,31 @@
+"""Connected components."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from designer.graph.arrays import Ints, rows_by_label
+
+
+def connected_labels(size: int, a: Ints, b: Ints) -> Ints:
+    """Return each node's connected component, counted from 0 in the order of their first nodes."""
+    matrix = csr_array((np.ones(len(a)), (a, b)), shape=(size, size))
+    labels: Ints = connected_components(matrix, directed=False)[1]
+    return labels
+
+
+def merge_labels(labels: Ints, a: Ints, b: Ints) -> Ints:
+    """Return new labels, counted from 0, in which those of each edge's two ends are one."""
+    return connected_labels(int(labels.max(initial=0)) + 1, labels[a], labels[b])[labels]
+
+
+def connected_groups(keys: Iterable[str], pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
+    """Return the connected groups of `keys`, each in their order. Other pairs are left out."""
+    names = list(dict.fromkeys(keys))
+    node = {name: number for number, name in enumerate(names)}
+    edges = [(node[a], node[b]) for a, b in pairs if a in node and b in node]
+    labels = connected_labels(len(names), *np.array(edges, np.int64).reshape(-1, 2).T)
+    groups = rows_by_label(labels, int(labels.max(initial=-1)) + 1)
+    return [[names[number] for number in group] for group in groups]

@@ -1,0 +1,56 @@
+"""Finds nodes that are alike by 64-bit hashes: twins, and the classes of colour refinement."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from designer.graph.arrays import Floats, Ints
+
+Hashes = NDArray[np.uint64]
+Columns = Sequence[NDArray[Any]]
+
+
+def hash_rows(*columns: NDArray[Any]) -> Hashes:
+    """Return a 64-bit hash of each row of some integer, boolean or float columns."""
+    hashes = np.full(len(columns[0]), 0x9E3779B97F4A7C15, np.uint64)
+    for column in columns:
+        hashes ^= column.view(np.uint64) if column.itemsize == 8 else column.astype(np.uint64)
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+            hashes ^= hashes >> np.uint64(31)
+            hashes *= np.uint64(factor)
+    return hashes ^ (hashes >> np.uint64(29))
+
+
+def hash_neighbours(size: int, a: Ints, b: Ints, edge_values: Floats) -> Hashes:
+    """Return a hash for each node that twins share: nodes with like edges to the same nodes."""
+    hashes = np.zeros(size, np.uint64)
+    for near, far in ((a, b), (b, a)):
+        np.add.at(hashes, near, hash_rows(far, edge_values))
+    return hashes
+
+
+def refine_colours(
+    colours: Hashes, a: Ints, b: Ints, edge_colours: Hashes, rounds: int = 64
+) -> Hashes:
+    """Split node colours until nodes of one colour see the same colours over the same edges.
+
+    The hashes do not depend on how nodes are numbered, so two graphs can be compared by them.
+    A difference spreads one hop a round, so one that is more than `rounds` away goes unseen.
+    Cost: a pass over the edges and a sort of the nodes for each round.
+    """
+    factors, classes = edge_colours | np.uint64(1), _count_distinct(colours)
+    for _ in range(rounds):
+        seen = np.zeros(len(colours), np.uint64)
+        np.add.at(seen, a, colours[b] * factors)
+        np.add.at(seen, b, colours[a] * factors)
+        colours = hash_rows(colours, seen)
+        before, classes = classes, _count_distinct(colours)
+        if classes in (before, len(colours)):
+            break
+    return colours
+
+
+def _count_distinct(colours: Hashes) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(colours)))) + min(1, len(colours))

@@ -1,0 +1,21 @@
+"""Edge lists as the sparse matrices that scipy's graph routines take."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from designer.graph.arrays import Floats, Ints
+
+
+def capacity_matrix(size: int, a: Ints, b: Ints, capacity: Floats) -> csr_array:
+    """Return undirected edges as a symmetric matrix, in which parallel ones add up."""
+    ends = np.concatenate([a, b, a], dtype=np.int32)
+    entries = np.concatenate([capacity, capacity]), (ends[: 2 * len(a)], ends[len(a) :])
+    return csr_array(entries, shape=(size, size))
+
+
+def delay_matrix(size: int, tails: Ints, heads: Ints, delay: Floats) -> csr_array:
+    """Return arcs as a matrix that keeps parallel ones apart, so that a search takes the least."""
+    order = np.argsort(tails, kind="stable")
+    starts = np.concatenate([[0], np.cumsum(np.bincount(tails, minlength=size))])
+    rows = delay[order], heads[order].astype(np.int32, copy=False), starts.astype(np.int32)
+    return csr_array(rows, shape=(size, size))
