@@ -11,8 +11,8 @@ from types import TracebackType
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from designer.gui.dialogs.messages import show_error
 from designer.gui.settings import state_folder
+from designer.gui.widgets.messages import show_error
 from designer.model.errors import InputError
 
 _LOG_BYTES = 1_000_000

@@ -8,7 +8,6 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from designer.bundled import resource_root
-from designer.drawing.palette import PALETTES
 from designer.gui.theme import current_theme
 
 _SIZES_PX = (16, 20, 24, 32, 48)
@@ -24,7 +23,7 @@ def icon(name: str, colour: str = "muted") -> QIcon:
 def kind_icon(kind: str) -> QIcon:
     """Return the icon of a kind of part, or of a block, in the colour that the canvas gives it."""
     theme = current_theme()
-    return _drawn(kind, PALETTES[theme.name].kind(kind), theme.faint)
+    return _drawn(kind, theme.kind(kind), theme.faint)
 
 
 def set_icon(target: QAbstractButton | QAction, name: str, colour: str = "muted") -> None:

@@ -61,10 +61,10 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     solver_pool().warm_up()  # It imports the solvers while this process imports the window.
 
     from designer.gui.crashes import report_errors_in, start_logging
-    from designer.gui.dialogs.messages import APPLICATION_NAME
     from designer.gui.icons import application_icon
     from designer.gui.shell.preloading import Preloader
     from designer.gui.shell.window import MainWindow
+    from designer.gui.widgets.messages import APPLICATION_NAME
 
     application.setApplicationName(APPLICATION_NAME)
     application.setDesktopFileName("fabric-designer")

@@ -8,11 +8,11 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QListWidget, QListWidgetItem
 
 from designer.gui.dialogs.file_choice import choose_files, file_stem
-from designer.gui.dialogs.messages import ask, show_error
 from designer.gui.document import Document
 from designer.gui.settings import last_folder
 from designer.gui.widgets.building import Chooser, button, column, row
 from designer.gui.widgets.labels import label
+from designer.gui.widgets.messages import ask, show_error
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
 from designer.model.design import Design

@@ -3,9 +3,9 @@
 from typing import Any
 
 from designer.fabric.arrays import Floats
-from designer.gui.dialogs.messages import error_text
 from designer.gui.document import Document
 from designer.gui.state.results import LinkLoad
+from designer.gui.widgets.messages import error_text
 from designer.gui.work.collective_jobs import link_load
 from designer.gui.work.solve_job import solve_design
 from designer.gui.work.tasks import Task, solver_pool

@@ -15,10 +15,13 @@ THEME_CHOICES = ("system", "light", "dark")
 _Role = QPalette.ColorRole
 _COLOURS = {
     "surface": (_Role.Window, _Role.Base, _Role.Button, _Role.ToolTipBase, _Role.Light),
-    "window": (_Role.AlternateBase,),
+    "background": (_Role.AlternateBase,),
     "text": (
-        *(_Role.WindowText, _Role.Text, _Role.ButtonText),
-        *(_Role.ToolTipText, _Role.HighlightedText),
+        _Role.WindowText,
+        _Role.Text,
+        _Role.ButtonText,
+        _Role.ToolTipText,
+        _Role.HighlightedText,
     ),
     "muted": (_Role.PlaceholderText,),
     "border": (_Role.Mid, _Role.Midlight, _Role.Dark),

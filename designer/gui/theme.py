@@ -5,70 +5,34 @@ from functools import cache
 
 from PySide6.QtCore import QObject, Signal
 
+from designer.drawing.palette import PALETTES, Palette, mix, text_on
+
 
 @dataclass(frozen=True)
-class Theme:
-    """Colours as #rrggbb."""
+class Theme(Palette):
+    """A palette, with the shades of it that only controls need."""
 
-    name: str
-    window: str
-    surface: str
     field: str
     hover: str
-    border: str
-    text: str
-    muted: str
     faint: str
-    accent: str
-    on_accent: str
+    """What is disabled."""
     selected: str
-    good: str
-    warning: str
-    error: str
-    series: tuple[str, ...]
-    """For plots: told apart with any common colour blindness."""
-
-    @property
-    def is_dark(self) -> bool:
-        return self.name == "dark"
+    on_accent: str
 
 
-LIGHT = Theme(
-    name="light",
-    window="#f3f4f7",
-    surface="#ffffff",
-    field="#ffffff",
-    hover="#e9ecf1",
-    border="#d9dde4",
-    text="#1c222b",
-    muted="#626c7a",
-    faint="#a0a8b4",
-    accent="#1f66d6",
-    on_accent="#ffffff",
-    selected="#dde9fc",
-    good="#0b7a5c",
-    warning="#9a6200",
-    error="#c5301c",
-    series=("#0072b2", "#d55e00", "#009e73", "#b0569a", "#b88400", "#3d9fd6"),
-)
-DARK = Theme(
-    name="dark",
-    window="#171a20",
-    surface="#1f232b",
-    field="#15181d",
-    hover="#2b313b",
-    border="#343b47",
-    text="#e3e7ee",
-    muted="#98a2b1",
-    faint="#626c7b",
-    accent="#65a3ff",
-    on_accent="#0b1526",
-    selected="#24395a",
-    good="#43c79c",
-    warning="#e9b44c",
-    error="#ff7d69",
-    series=("#56b4e9", "#f08a3c", "#2fc79b", "#dd8fc0", "#e6c840", "#9ab8ff"),
-)
+def _derive_theme(palette: Palette) -> Theme:
+    return Theme(
+        **vars(palette),
+        field=palette.background if palette.is_dark else palette.surface,
+        hover=mix(palette.surface, palette.border, 0.5),
+        faint=mix(palette.surface, palette.muted, 0.55),
+        selected=palette.tint(palette.accent),
+        on_accent=text_on(palette.accent),
+    )
+
+
+LIGHT = _derive_theme(PALETTES["light"])
+DARK = _derive_theme(PALETTES["dark"])
 
 
 class Themes(QObject):

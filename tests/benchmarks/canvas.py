@@ -80,14 +80,14 @@ def drag(canvas, button, start):
 
 
 def measure(canvas, zoom):
-    scene = canvas.stage.scene
+    scene = canvas.model.scene
     box = int(np.abs(scene.centres - scene.centres.mean(axis=0)).sum(axis=1).argmin())
     selections = {"drag one": (box,), "drag all": tuple(range(scene.level.size))}
     for gesture in ("pan", *selections):
         canvas.fit()
         canvas.zoom_by((zoom or canvas.camera.zoom) / canvas.camera.zoom)
         canvas.look(canvas.camera.centred(scene.centres[box], canvas.rect()))
-        canvas.stage.pick(Picked(selections.get(gesture, ())))
+        canvas.model.pick(Picked(selections.get(gesture, ())))
         QApplication.processEvents()
         start = canvas.camera.to_view(scene.centres[box])
         yield gesture, drag(canvas, MIDDLE if gesture == "pan" else LEFT, start)

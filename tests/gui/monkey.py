@@ -269,8 +269,8 @@ class Monkey:
         QTest.mouseClick(menu, LEFT, PLAIN, menu.actionGeometry(action).center())
 
     def _point(self, top):
-        if hasattr(top, "position_of") and hasattr(top, "stage") and self.chance.random() < 0.8:
-            names = top.stage.level.boxes.names
+        if hasattr(top, "position_of") and hasattr(top, "model") and self.chance.random() < 0.8:
+            names = top.model.level.boxes.names
             if names:
                 nearby = QPoint(0, self.chance.choice([0, 0, 0, -26]))
                 return top.position_of(self.chance.choice(names)) + nearby

@@ -10,8 +10,7 @@ import designer
 from designer.gui.document import Document
 from designer.gui.forms.design_form import DesignForm
 from designer.gui.forms.fields import Accepts, name_and_unit, parse_value, value_text
-from designer.gui.forms.record_dialog import RecordDialog
-from designer.gui.forms.record_form import RecordForm
+from designer.gui.forms.record_form import RecordDialog, RecordForm
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.wiring import Selector

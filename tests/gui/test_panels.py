@@ -215,4 +215,4 @@ def test_the_load_overlay_says_why_there_is_no_load(qtbot, window):
     document = window.open_design(Design(), unsaved=False)
     document.view.show_overlay("load")
     qtbot.waitUntil(lambda: document.results.link_load is not None)
-    assert "two GPUs" in window.page.canvas.stage.painting.colouring.legend.remark
+    assert "two GPUs" in window.page.canvas.model.painting.colouring.legend.remark

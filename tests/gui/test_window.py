@@ -66,7 +66,7 @@ def test_the_command_palette_changes_the_theme(qtbot, window):
 @pytest.mark.parametrize("theme", [LIGHT, DARK])
 def test_text_has_the_contrast_that_wcag_asks_for(theme):
     for ink in (theme.text, theme.muted, theme.accent, theme.good, theme.warning, theme.error):
-        for paper in (theme.surface, theme.window):
+        for paper in (theme.surface, theme.background):
             darker, lighter = sorted((luminance(ink), luminance(paper)))
             assert (lighter + 0.05) / (darker + 0.05) >= 4.5
 

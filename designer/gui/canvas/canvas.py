@@ -1,4 +1,4 @@
-"""The Canvas widget: a Surface with its commands, its bars and its input."""
+"""The Canvas widget: a SchematicViewport with its commands, its bars and its input."""
 
 from functools import partial
 
@@ -30,13 +30,13 @@ from designer.gui.canvas.interactions.dropping import DropItem, item_in
 from designer.gui.canvas.keyboard import handle_key
 from designer.gui.canvas.picking import item_at
 from designer.gui.canvas.pointer import Pointer
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.document import Document
 from designer.gui.widgets.labels import plain_tooltip
 from designer.model.errors import InputError
 
 
-class Canvas(Surface):
+class Canvas(SchematicViewport):
     """Draws one level of a Document's design, and edits it."""
 
     foreign_text_pasted = Signal(str)
@@ -57,7 +57,7 @@ class Canvas(Surface):
         }
         self._add_snap_switch()
         self.bars = Bars(self, self.commands)
-        self.stage.changed.connect(self._enable_commands)
+        self.model.changed.connect(self._enable_commands)
         document.view.overlay_changed.connect(self._show_highlight)
         document.view.reveal_requested.connect(self.reveal)
 
@@ -97,7 +97,7 @@ class Canvas(Surface):
         self.pointer.cancel()
         self.setFocus()
         try:
-            if command.applies(self.stage):
+            if command.applies(self.model):
                 command.run(self)
         except InputError as error:
             self.document.notices.refuse(error)
@@ -106,7 +106,7 @@ class Canvas(Surface):
     def _enable_commands(self) -> None:
         for _, commands in GROUPS.values() if self.isVisible() else ():
             for command in commands:
-                self.commands[command.key].setEnabled(bool(command.applies(self.stage)))
+                self.commands[command.key].setEnabled(bool(command.applies(self.model)))
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and self.interaction and self.hasFocus():
@@ -124,14 +124,14 @@ class Canvas(Surface):
         return super().event(event)
 
     def _tooltip(self, event: QHelpEvent) -> str:
-        stage, point, zoom = self.stage, self.camera.to_scene(event.pos()), self.camera.zoom
-        box = stage.scene.box_at(point, 8 / zoom)
+        model, point, zoom = self.model, self.camera.to_scene(event.pos()), self.camera.zoom
+        box = model.scene.box_at(point, 8 / zoom)
         if self.interaction is not None:
             return ""
         if box is not None:
-            return describe_box(stage.painting, box)
-        wires = item_at(stage.scene, point, zoom).wires
-        return describe_wires(stage.painting, wires) if wires else ""
+            return describe_box(model.painting, box)
+        wires = item_at(model.scene, point, zoom).wires
+        return describe_wires(model.painting, wires) if wires else ""
 
     def showEvent(self, event: QShowEvent) -> None:
         self._enable_commands()
@@ -152,8 +152,8 @@ class Canvas(Surface):
             self.pointer.press(event)
             return
         self.pointer.cancel()
-        item = item_at(self.stage.scene, self.camera.to_scene(event.position()), self.camera.zoom)
-        self.stage.pick(item)
+        item = item_at(self.model.scene, self.camera.to_scene(event.position()), self.camera.zoom)
+        self.model.pick(item)
         if not item:
             adding.quick_add(self, at=event.position().toPoint())
             return
@@ -180,9 +180,9 @@ class Canvas(Surface):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.pointer.cancel()
         if event.reason() == QContextMenuEvent.Reason.Mouse:
-            item = item_at(self.stage.scene, self.camera.to_scene(event.pos()), self.camera.zoom)
-            if not item or item - self.stage.picked:
-                self.stage.pick(item)
+            item = item_at(self.model.scene, self.camera.to_scene(event.pos()), self.camera.zoom)
+            if not item or item - self.model.picked:
+                self.model.pick(item)
         self.pointer.menu_point = event.pos()
         menu = context_menu(self, self.commands)
         menu.destroyed.connect(self.pointer.forget_menu)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from designer.gui.canvas.commands.table import GROUPS
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.widgets.labels import without_mnemonics
 
 _ON_NOTHING = (
@@ -31,10 +31,10 @@ _ON_ANNOTATIONS = (("rename",), ("cut", "copy", "duplicate"), ("delete",))
 _MAX_FIXES = 3
 
 
-def context_menu(surface: Surface, actions: Mapping[str, QAction]) -> QMenu:
-    picked, menu = surface.stage.picked, QMenu(surface)
+def context_menu(viewport: SchematicViewport, actions: Mapping[str, QAction]) -> QMenu:
+    picked, menu = viewport.model.picked, QMenu(viewport)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    _add_fixes(menu, surface)
+    _add_fixes(menu, viewport)
     others = _ON_LINKS if picked.wires else _ON_ANNOTATIONS if picked else _ON_NOTHING
     for keys in _ON_BOXES if picked.boxes else others:
         menu.addSeparator()
@@ -45,11 +45,11 @@ def context_menu(surface: Surface, actions: Mapping[str, QAction]) -> QMenu:
     return menu
 
 
-def _add_fixes(menu: QMenu, surface: Surface) -> None:
+def _add_fixes(menu: QMenu, viewport: SchematicViewport) -> None:
     """Offer the mechanical fixes of the findings on the selection."""
-    picked, badges = surface.stage.picked, surface.stage.painting.badges
+    picked, badges = viewport.model.picked, viewport.model.painting.badges
     findings = [finding for box in picked.boxes for finding in badges.boxes.get(box, [])]
     findings += [finding for wire in picked.wires for finding in badges.wires.get(wire, [])]
     fixes = {finding.edit.label: finding.edit for finding in findings if finding.edit}
     for label, edit in list(fixes.items())[:_MAX_FIXES]:
-        menu.addAction(f"Fix: {without_mnemonics(label)}", partial(surface.document.apply, edit))
+        menu.addAction(f"Fix: {without_mnemonics(label)}", partial(viewport.document.apply, edit))

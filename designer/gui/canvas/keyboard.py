@@ -10,7 +10,7 @@ from designer.gui.canvas.commands import adding, arranging, changing, navigating
 from designer.gui.canvas.interactions.base import Modifiers
 from designer.gui.canvas.pointer import Pointer
 from designer.gui.canvas.scene_model import Picked
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 
 _HEADINGS: dict[int, tuple[float, float]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -21,50 +21,50 @@ _HEADINGS: dict[int, tuple[float, float]] = {
 _PAN_STEP_PX = 60
 
 
-def handle_key(surface: Surface, pointer: Pointer, event: QKeyEvent) -> bool:
+def handle_key(viewport: SchematicViewport, pointer: Pointer, event: QKeyEvent) -> bool:
     """Act on a key press, and say whether it meant anything here."""
-    key, text, picked = event.key(), event.text(), surface.stage.picked
+    key, text, picked = event.key(), event.text(), viewport.model.picked
     is_typed = text.isalnum() and not event.modifiers() & (
         Modifiers.ControlModifier | Modifiers.AltModifier
     )
     if key == Qt.Key.Key_Escape:
-        _escape(surface, pointer)
+        _escape(viewport, pointer)
     elif key == Qt.Key.Key_Space:
         pointer.is_space_held = True
-        surface.setCursor(Qt.CursorShape.OpenHandCursor)
-    elif surface.interaction is not None:
+        viewport.setCursor(Qt.CursorShape.OpenHandCursor)
+    elif viewport.interaction is not None:
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            surface.interaction.confirm()
+            viewport.interaction.confirm()
     elif key in _HEADINGS:
-        _arrow(surface, np.array(_HEADINGS[key], float), event.modifiers())
+        _arrow(viewport, np.array(_HEADINGS[key], float), event.modifiers())
     elif is_typed and text.isdigit() and picked.wires and not picked.boxes:
-        changing.ask_link_count(surface, text)
+        changing.ask_link_count(viewport, text)
     elif is_typed:
-        adding.quick_add(surface, text)
+        adding.quick_add(viewport, text)
     else:
         return False
     return True
 
 
-def _escape(surface: Surface, pointer: Pointer) -> None:
+def _escape(viewport: SchematicViewport, pointer: Pointer) -> None:
     """Undo the innermost thing: a gesture, a highlight, the selection, then the level."""
-    document, was_busy = surface.document, surface.interaction is not None
+    document, was_busy = viewport.document, viewport.interaction is not None
     pointer.cancel()
     if was_busy:
         return
     if document.view.highlight is not None:
         document.view.show_places(())
-    elif surface.stage.picked:
-        surface.stage.pick(Picked())
+    elif viewport.model.picked:
+        viewport.model.pick(Picked())
     else:
-        navigating.leave(surface)
+        navigating.leave(viewport)
 
 
-def _arrow(surface: Surface, heading: Floats, modifiers: Modifiers) -> None:
-    is_shifted, stage = bool(modifiers & Modifiers.ShiftModifier), surface.stage
+def _arrow(viewport: SchematicViewport, heading: Floats, modifiers: Modifiers) -> None:
+    is_shifted, model = bool(modifiers & Modifiers.ShiftModifier), viewport.model
     if modifiers & Modifiers.ControlModifier:
-        navigating.step_selection(surface, heading, extends=is_shifted)
-    elif len(stage.picked_bounds):
-        arranging.nudge(surface, heading * GRID * (5 if is_shifted else 1))
+        navigating.step_selection(viewport, heading, extends=is_shifted)
+    elif len(model.picked_bounds):
+        arranging.nudge(viewport, heading * GRID * (5 if is_shifted else 1))
     else:
-        surface.look(surface.camera.panned(*(-heading * _PAN_STEP_PX).tolist()))
+        viewport.look(viewport.camera.panned(*(-heading * _PAN_STEP_PX).tolist()))

@@ -27,19 +27,19 @@ class Grip:
     box: int = NONE
 
 
-def grips(stage: SceneModel, hovered: int | None, zoom: float) -> list[Grip]:
+def grips(model: SceneModel, hovered: int | None, zoom: float) -> list[Grip]:
     """Return the handles on show: the selection's, then those of the box under the pointer."""
-    scene, picked, found = stage.scene, stage.picked, []
+    scene, picked, found = model.scene, model.picked, []
     if zoom < MIN_HANDLE_ZOOM:
         return []
     if (
         len(picked.wires) == 1
         and not picked.boxes
-        and len(stage.document.view.selection.links) == 1
+        and len(model.document.view.selection.links) == 1
     ):
         found += _end_grips(scene, picked.wires[0])
     if len(picked.boxes) + len(picked.frames) == 1 and not picked.notes:
-        found.append(Grip("resize", stage.bounds_of(picked)[0, 2:] + 3 / zoom))
+        found.append(Grip("resize", model.bounds_of(picked)[0, 2:] + 3 / zoom))
     if hovered is not None:
         reach = scene.sizes[hovered] / 2 + HANDLE_DISTANCE / zoom
         found += [Grip("link", at, hovered) for at in scene.centres[hovered] + NORMALS * reach]
@@ -54,11 +54,11 @@ def _end_grips(scene: Scene, wire: int) -> list[Grip]:
     return [Grip("reconnect", at, box) for at, box in zip(points, ends, strict=True) if box != NONE]
 
 
-def grip_at(stage: SceneModel, point: Floats, zoom: float) -> Grip | None:
-    hovered = stage.scene.box_at(point, HOVER_MARGIN / zoom)
+def grip_at(model: SceneModel, point: Floats, zoom: float) -> Grip | None:
+    hovered = model.scene.box_at(point, HOVER_MARGIN / zoom)
     near = (
         g
-        for g in grips(stage, hovered, zoom)
+        for g in grips(model, hovered, zoom)
         if np.hypot(*g.at - point) * zoom <= HANDLE_RADIUS + 2
     )
     return next(near, None)

@@ -9,8 +9,8 @@ from shiboken6 import wrapInstance
 
 from designer.drawing.palette import Palette
 from designer.drawing.shapes import Bounds, Shape
-from designer.gui.canvas.camera import Camera
-from designer.gui.canvas.painter import paint_shapes
+from designer.gui.widgets.camera import Camera
+from designer.gui.widgets.painter import paint_shapes
 
 ShapesIn = Callable[[Bounds, float], Iterable[Shape]]
 
@@ -30,7 +30,7 @@ class PixmapCache:
         self._camera = None
 
     def paint(self, painter: QPainter, camera: Camera, size: QSize, ground: Palette | None) -> None:
-        """Paint the layer: on a palette's dotted background, or else over what is there."""
+        """Paint the pixmap: on a palette's dotted background, or else over what is there."""
         ratio = painter.device().devicePixelRatioF()
         camera, pixels = camera.on_whole_pixels(ratio), size * ratio
         if self._pixmap.size() != pixels or self._pixmap.devicePixelRatio() != ratio:

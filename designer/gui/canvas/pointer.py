@@ -14,7 +14,7 @@ from designer.gui.canvas.interactions.moving import Move, Resize
 from designer.gui.canvas.interactions.selecting import RubberBand
 from designer.gui.canvas.picking import HOVER_MARGIN, Grip, grip_at, item_at
 from designer.gui.canvas.scene_model import Picked
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 
 _LEFT, _MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton
 _ADDING = Modifiers.ShiftModifier | Modifiers.ControlModifier
@@ -40,8 +40,8 @@ class _Press:
 class Pointer:
     """Panning goes on beside any interaction, so that one can pan in the middle of a drag."""
 
-    def __init__(self, surface: Surface) -> None:
-        self._surface = surface
+    def __init__(self, viewport: SchematicViewport) -> None:
+        self._viewport = viewport
         self.position: QPointF | None = None
         """Where the pointer is, while it is over the canvas."""
         self.menu_point: QPoint | None = None
@@ -50,139 +50,143 @@ class Pointer:
         self.snaps = True
         self._press: _Press | None = None
         self._panned_from: QPointF | None = None
-        self._edge_timer = QTimer(surface, interval=16)
+        self._edge_timer = QTimer(viewport, interval=16)
         self._edge_timer.timeout.connect(self._pan_past_edge)
 
     @property
     def scene_point(self) -> Floats | None:
         at = self.menu_point if self.menu_point is not None else self.position
-        return None if at is None else self._surface.camera.to_scene(at)
+        return None if at is None else self._viewport.camera.to_scene(at)
 
     @property
     def spot(self) -> Floats:
         """Where something new goes: at the pointer, else in the middle of the view."""
-        point, surface = self.scene_point, self._surface
-        return surface.camera.to_scene(surface.rect().center()) if point is None else point
+        point, viewport = self.scene_point, self._viewport
+        return viewport.camera.to_scene(viewport.rect().center()) if point is None else point
 
     def press(self, event: QMouseEvent) -> None:
-        surface, stage = self._surface, self._surface.stage
-        point, zoom = surface.camera.to_scene(event.position()), surface.camera.zoom
+        viewport, model = self._viewport, self._viewport.model
+        point, zoom = viewport.camera.to_scene(event.position()), viewport.camera.zoom
         if event.button() == _MIDDLE or (event.button() == _LEFT and self.is_space_held):
             self._panned_from = event.position()
-            surface.setCursor(Qt.CursorShape.ClosedHandCursor)
-        elif event.button() == _LEFT and surface.interaction:
-            surface.interaction.press(point, event.modifiers())
+            viewport.setCursor(Qt.CursorShape.ClosedHandCursor)
+        elif event.button() == _LEFT and viewport.interaction:
+            viewport.interaction.press(point, event.modifiers())
         elif event.button() == _LEFT:
-            item = item_at(stage.scene, point, zoom)
-            self._press = _Press(event.position(), point, grip_at(stage, point, zoom), item)
+            item = item_at(model.scene, point, zoom)
+            self._press = _Press(event.position(), point, grip_at(model, point, zoom), item)
 
     def move(self, event: QMouseEvent) -> None:
-        surface, self.position = self._surface, event.position()
+        viewport, self.position = self._viewport, event.position()
         if self._panned_from is not None:
             shift, self._panned_from = event.position() - self._panned_from, event.position()
-            surface.look(surface.camera.panned(shift.x(), shift.y()))
+            viewport.look(viewport.camera.panned(shift.x(), shift.y()))
             return
         if self._press is not None:
             distance = (event.position() - self._press.position).manhattanLength()
             if distance < QApplication.startDragDistance() / 2:
                 return
             press, self._press = self._press, None
-            surface.hold_still()
-            surface.begin(self._interaction_for(press, event.modifiers()))
-        if surface.interaction is None:
-            self._hover(surface.camera.to_scene(event.position()))
+            viewport.hold_still()
+            viewport.begin(self._interaction_for(press, event.modifiers()))
+        if viewport.interaction is None:
+            self._hover(viewport.camera.to_scene(event.position()))
             return
-        surface.interaction.move(surface.camera.to_scene(event.position()), event.modifiers())
-        surface.update()
+        viewport.interaction.move(viewport.camera.to_scene(event.position()), event.modifiers())
+        viewport.update()
         if event.buttons() & _LEFT and not self._edge_timer.isActive():
             self._edge_timer.start()
 
     def release(self, event: QMouseEvent) -> None:
-        surface = self._surface
+        viewport = self._viewport
         if self._panned_from is not None:
             self._panned_from = None
-            surface.unsetCursor()
+            viewport.unsetCursor()
         elif event.button() == _LEFT:
             self._edge_timer.stop()
             if self._press is not None:
                 self.move(event)
             if self._press is not None:
                 self._click(self._press.item, event.modifiers())
-            elif surface.interaction:
-                surface.interaction.release(
-                    surface.camera.to_scene(event.position()), event.modifiers()
+            elif viewport.interaction:
+                viewport.interaction.release(
+                    viewport.camera.to_scene(event.position()), event.modifiers()
                 )
             self._press = None
-            surface.update()
+            viewport.update()
 
     def wheel(self, event: QWheelEvent) -> None:
         """A wheel zooms, and two fingers pan; Ctrl always zooms, and Shift always pans."""
-        surface, angle = self._surface, event.angleDelta()
+        viewport, angle = self._viewport, event.angleDelta()
         is_trackpad = event.phase() != Qt.ScrollPhase.NoScrollPhase or angle.x() != 0
         is_trackpad |= event.deviceType() == QInputDevice.DeviceType.TouchPad
         shift = angle / 2 if event.pixelDelta().isNull() else event.pixelDelta()
         if event.modifiers() & Modifiers.ControlModifier:
-            surface.zoom_by(_ZOOM_A_NOTCH ** (angle.y() / 120), event.position())
+            viewport.zoom_by(_ZOOM_A_NOTCH ** (angle.y() / 120), event.position())
         elif is_trackpad:
-            surface.look(surface.camera.panned(shift.x(), shift.y()))
+            viewport.look(viewport.camera.panned(shift.x(), shift.y()))
         elif event.modifiers() & Modifiers.ShiftModifier:
-            surface.look(surface.camera.panned(shift.y(), 0))
+            viewport.look(viewport.camera.panned(shift.y(), 0))
         else:
-            surface.zoom_by(_ZOOM_A_NOTCH ** (angle.y() / 120), event.position())
+            viewport.zoom_by(_ZOOM_A_NOTCH ** (angle.y() / 120), event.position())
 
     def forget_menu(self) -> None:
         self.menu_point = None
 
     def leave(self) -> None:
         self.position = None
-        self._surface.hover(Picked())
+        self._viewport.hover(Picked())
 
     def cancel(self) -> None:
         self._press = self._panned_from = None
         self._edge_timer.stop()
-        self._surface.begin(None)
+        self._viewport.begin(None)
 
     def _click(self, item: Picked, modifiers: Modifiers) -> None:
-        stage = self._surface.stage
+        model = self._viewport.model
         if modifiers & _ADDING:
-            stage.pick(stage.picked | item if item - stage.picked else stage.picked - item)
+            model.pick(model.picked | item if item - model.picked else model.picked - item)
         else:
-            stage.pick(item)
+            model.pick(item)
 
     def _interaction_for(self, press: _Press, modifiers: Modifiers) -> Interaction:
-        surface, stage, grip, item = self._surface, self._surface.stage, press.grip, press.item
+        viewport, model, grip, item = self._viewport, self._viewport.model, press.grip, press.item
         if grip is not None:
             if grip.action == "resize":
-                return Resize(surface, press.point)
-            return (DrawLink if grip.action == "link" else Reconnect)(surface, grip.box)
-        kept = stage.picked if modifiers & _ADDING else Picked()
+                return Resize(viewport, press.point)
+            return (DrawLink if grip.action == "link" else Reconnect)(viewport, grip.box)
+        kept = model.picked if modifiers & _ADDING else Picked()
         if not item or item.wires:
-            return RubberBand(surface, press.point, kept)
-        if item - stage.picked:
-            stage.pick(kept | item)
-        return Move(surface, press.point, item, self.snaps)
+            return RubberBand(viewport, press.point, kept)
+        if item - model.picked:
+            model.pick(kept | item)
+        return Move(viewport, press.point, item, self.snaps)
 
     def _hover(self, point: Floats) -> None:
-        surface, scene, zoom = self._surface, self._surface.stage.scene, self._surface.camera.zoom
-        box, grip = scene.box_at(point, HOVER_MARGIN / zoom), grip_at(surface.stage, point, zoom)
+        viewport, scene, zoom = (
+            self._viewport,
+            self._viewport.model.scene,
+            self._viewport.camera.zoom,
+        )
+        box, grip = scene.box_at(point, HOVER_MARGIN / zoom), grip_at(viewport.model, point, zoom)
         if box is not None:
-            surface.hover(Picked((box,)))
+            viewport.hover(Picked((box,)))
         elif len(scene.routes.curves) <= _MAX_LINES_HOVERED:
-            surface.hover(Picked(wires=item_at(scene, point, zoom).wires))
+            viewport.hover(Picked(wires=item_at(scene, point, zoom).wires))
         else:
-            surface.hover(Picked())
+            viewport.hover(Picked())
         usual = Qt.CursorShape.OpenHandCursor if self.is_space_held else Qt.CursorShape.ArrowCursor
-        surface.setCursor(_GRIP_CURSORS[grip.action] if grip else usual)
+        viewport.setCursor(_GRIP_CURSORS[grip.action] if grip else usual)
 
     def _pan_past_edge(self) -> None:
         """Scroll while a drag is held beyond the edge of the canvas."""
-        surface = self._surface
-        if surface.interaction is None or self.position is None:
+        viewport = self._viewport
+        if viewport.interaction is None or self.position is None:
             self._edge_timer.stop()
             return
         at = np.array([self.position.x(), self.position.y()])
-        beyond = np.clip(at - np.clip(at, 0, [surface.width(), surface.height()]), -60, 60)
+        beyond = np.clip(at - np.clip(at, 0, [viewport.width(), viewport.height()]), -60, 60)
         if beyond.any():
-            surface.look(surface.camera.panned(*(-beyond / 3).tolist()))
+            viewport.look(viewport.camera.panned(*(-beyond / 3).tolist()))
             modifiers = QApplication.keyboardModifiers()
-            surface.interaction.move(surface.camera.to_scene(self.position), modifiers)
+            viewport.interaction.move(viewport.camera.to_scene(self.position), modifiers)

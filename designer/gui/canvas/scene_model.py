@@ -12,7 +12,7 @@ from designer.drawing.badges import Badges, badges_of
 from designer.drawing.level import LevelGraph
 from designer.drawing.overlays import Colouring, colouring, figure_shown_by, pointing_at
 from designer.drawing.painting import Painting
-from designer.drawing.palette import PALETTES, Palette
+from designer.drawing.palette import Palette
 from designer.drawing.scene import Scene, scene_of
 from designer.editing.level import EditScope, Made
 from designer.fabric.arrays import Floats, Ints
@@ -96,7 +96,7 @@ class SceneModel(QObject):
 
     @property
     def palette(self) -> Palette:
-        return PALETTES[current_theme().name]
+        return current_theme()
 
     @property
     def painting(self) -> Painting:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from designer.gui.dialogs.messages import ask
 from designer.gui.settings import last_folder
+from designer.gui.widgets.messages import ask
 
 DESIGN_FILTER = "Designs (*.json);;All files (*)"
 

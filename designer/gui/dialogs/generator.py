@@ -12,7 +12,7 @@ from designer.gui.figures.lines import Lines
 from designer.gui.figures.summaries import FIGURES, Line, counts_text
 from designer.gui.forms.editors import suggesting_chooser
 from designer.gui.forms.fields import heading_of, value_text
-from designer.gui.forms.record_dialog import FormDialog
+from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import Chooser, column, holder, icon_button, row, scrolling
 from designer.gui.widgets.drawing_view import DrawingView

@@ -10,7 +10,7 @@ from designer.editing.level import fresh_id
 from designer.gui.document import Document
 from designer.gui.forms.design_form import suggestions_in
 from designer.gui.forms.fields import stated, with_key
-from designer.gui.forms.record_dialog import FormDialog
+from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.widgets.building import column, holder, row, scrolling
 from designer.gui.widgets.labels import label, plain_tooltip

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from designer.gui.document import Document
-from designer.gui.forms.record_dialog import FormDialog
+from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.widgets.labels import label
 from designer.model.design import Design, Waiver
 from designer.model.edits import Edit, Extend, Put

@@ -9,10 +9,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QCompleter, QLineEdit, QWidget
 from shiboken6 import isValid
 
-from designer.gui.dialogs.messages import error_text
 from designer.gui.forms.fields import Accepts, parse_value, value_text
 from designer.gui.widgets.building import Chooser, UndoPassesThrough, column, row
 from designer.gui.widgets.labels import label
+from designer.gui.widgets.messages import error_text
 from designer.model.errors import InputError
 
 # Takes a new value (None for the default), or raises InputError.
@@ -31,6 +31,8 @@ class Slot:
     accepts: Accepts
     commit: Commit
     suggest: Suggestions
+    editor_for: "Callable[[Slot], Editor]"
+    """Handed down, since an editor of a list or a record holds editors in its turn."""
     hint: str = ""
 
     @property
@@ -38,6 +40,9 @@ class Slot:
         """Whether it is too large for a row of a form."""
         accepts = self.accepts
         return not (accepts.is_simple or accepts.scalars or accepts.choices or accepts.fixed)
+
+    def make_editor(self) -> "Editor":
+        return self.editor_for(self)
 
     def inner(self, annotation: Any, commit: Commit) -> "Slot":
         return replace(self, accepts=Accepts.of(annotation), commit=commit, hint="")

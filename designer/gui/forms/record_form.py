@@ -1,18 +1,44 @@
-"""A form for any record, built from its fields, so that a new key appears by itself."""
+"""A form for any record, built from its fields, so that a new key appears by itself.
 
-from collections.abc import Callable, Sequence
+Records hold records, so the form, its dialog and their editors call one another.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QListView, QWidget
 
-from designer.gui.forms.editors import Editor, Slot, Suggestions
-from designer.gui.forms.fields import accepted_by, defaults_of, heading_of, name_and_unit, stated
-from designer.gui.widgets.building import column, holder
+from designer.gui.forms.compound import EitherEditor, MappingEditor, PairEditor, RowsEditor
+from designer.gui.forms.editors import Editor, Slot, Suggestions, simple_editor
+from designer.gui.forms.fields import (
+    Accepts,
+    accepted_by,
+    defaults_of,
+    heading_of,
+    name_and_unit,
+    stated,
+    value_text,
+    with_key,
+)
+from designer.gui.forms.form_dialog import FormDialog
+from designer.gui.widgets.building import (
+    Chooser,
+    clear_layout,
+    column,
+    holder,
+    link_button,
+    row,
+    scrolling,
+)
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.section import Disclosure
+from designer.model.errors import InputError
+from designer.model.validation import validate
+
+_LIST_HEIGHT_PX = 130
 
 
 class RecordForm(QWidget):
@@ -66,7 +92,7 @@ class RecordForm(QWidget):
     def _slot(self, key: str) -> Slot:
         field, commit = self._model.model_fields[key], partial(self._change, key)
         accepts, hint = accepted_by(self._model, key), (field.description or "").removesuffix(".")
-        return Slot(key, *name_and_unit(key), accepts, commit, self._suggest, hint)
+        return Slot(key, *name_and_unit(key), accepts, commit, self._suggest, editor_for, hint)
 
     def _change(self, key: str, value: Any) -> None:
         self._commit(key, value)
@@ -90,9 +116,6 @@ class RecordForm(QWidget):
             self._grid.addWidget(widget, line, place)
 
     def _editor(self, key: str) -> Editor:
-        # Imported here because compound editors hold forms in their turn.
-        from designer.gui.forms.compound import editor_for
-
         self.editors[key] = editor_for(self._slot(key))
         self._show(key)
         return self.editors[key]
@@ -101,3 +124,177 @@ class RecordForm(QWidget):
         description = self._model.model_fields[key].description
         notes = [label(description, "muted", wrap=True)] if description else []
         return holder(column(*notes, self._editor(key)))
+
+
+class RecordDialog(FormDialog):
+    """Edits one of `models`, and its name too unless that is None."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        models: Sequence[type[BaseModel]],
+        value: Any,
+        commit: Callable[[str, BaseModel], None],
+        suggest: Suggestions,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(parent, title)
+        self._models, self._commit, self._suggest = models, commit, suggest
+        self._draft = stated(value)
+        self.name_field = QLineEdit(name or "", placeholderText="Name")
+        self._kind = Chooser("Kind", ((model.__name__, None) for model in models))
+        self._kind.setCurrentIndex(models.index(type(value)) if type(value) in models else 0)
+        self._kind.activated.connect(self._build_form)
+        self._forms = column()
+        self.body.addLayout(row(self.name_field, self._kind))
+        self.body.addWidget(scrolling(holder(column(self._forms, None))))
+        self.name_field.setVisible(name is not None)
+        self._kind.setVisible(len(models) > 1)
+        self._build_form()
+        self.resize(480, min(600, self.form.sizeHint().height() + 150))
+
+    @property
+    def _model(self) -> type[BaseModel]:
+        return self._models[self._kind.currentIndex()]
+
+    def _build_form(self) -> None:
+        clear_layout(self._forms)
+        self._draft = {k: v for k, v in self._draft.items() if k in self._model.model_fields}
+        self.form = RecordForm(self._model, self._change, suggest=self._suggest)
+        self.form.show_values(self._draft)
+        self._forms.addWidget(self.form)
+
+    def _change(self, key: str, value: Any) -> None:
+        self._draft = with_key(self._draft, key, value)
+        self.form.show_values(self._draft)
+
+    def finish(self) -> None:
+        name = self.name_field.text().strip()
+        if self.name_field.isVisibleTo(self) and not name:
+            raise InputError("it has no name.", "Type one at the top.")
+        self._commit(name, validate(self._model, self._draft))
+
+
+def editor_for(slot: Slot) -> Editor:
+    """Return the editor that suits a slot's type."""
+    accepts = slot.accepts
+    if accepts.is_simple:
+        return simple_editor(slot)
+    if accepts.scalars or accepts.choices:
+        return EitherEditor(slot)
+    if accepts.fixed:
+        return PairEditor(slot)
+    if accepts.records:
+        fields = accepts.records[0].model_fields.values()
+        in_place = len(accepts.records) == 1 and not any(field.is_required() for field in fields)
+        return NestedEditor(slot) if in_place else WholeRecordEditor(slot)
+    inner = Accepts.of(accepts.entry[1] if accepts.entry else accepts.item)
+    if inner.records and not inner.scalars:
+        return RecordListEditor(slot, inner.records)
+    return MappingEditor(slot) if accepts.entry else RowsEditor(slot)
+
+
+class NestedEditor(Editor):
+    """A record whose keys are all optional, edited in place."""
+
+    def __init__(self, slot: Slot) -> None:
+        super().__init__(slot)
+        self.form = RecordForm(slot.accepts.records[0], self._change, suggest=slot.suggest)
+        self.body.addWidget(self.form)
+
+    def _change(self, key: str, value: Any) -> None:
+        self.slot.commit(with_key(self.value, key, value) or None)
+
+    def refresh(self) -> None:
+        self.form.show_values(self.value, self.fallback)
+
+
+class WholeRecordEditor(Editor):
+    """A record with keys that it cannot do without, edited in a dialog."""
+
+    def __init__(self, slot: Slot) -> None:
+        super().__init__(slot)
+        self._summary = label(role="muted", wrap=True)
+        clear = link_button("Clear", lambda: self.offer(lambda: None))
+        self.body.addWidget(self._summary)
+        self.body.addLayout(row(link_button("Edit…", self.edit), clear, None))
+
+    def edit(self) -> None:
+        slot, value = self.slot, self.value or self.fallback
+        RecordDialog(
+            self, slot.name, slot.accepts.records, value, lambda _, r: slot.commit(r), slot.suggest
+        ).open()
+
+    def refresh(self) -> None:
+        self._summary.setText(value_text(self.value or self.fallback)[:400] or "Not set")
+
+
+class RecordListEditor(Editor):
+    """A list of records, or records by name."""
+
+    def __init__(self, slot: Slot, models: tuple[type[BaseModel], ...]) -> None:
+        super().__init__(slot)
+        self._models, self._is_named = models, bool(slot.accepts.entry)
+        self._lines = QStringListModel(self)
+        self._listed: Any = None
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setModel(self._lines)
+        self.list.setProperty("role", "boxed")
+        self.list.setAccessibleName(slot.name)
+        self.list.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setFixedHeight(_LIST_HEIGHT_PX)
+        self.list.doubleClicked.connect(self._edit_current)
+        self.add_button = link_button("Add…", lambda: self.edit(len(self._items())))
+        self._for_current = (
+            link_button("Edit…", self._edit_current),
+            link_button("Remove", lambda: self.offer(self._without_current)),
+        )
+        self.body.addWidget(self.list)
+        self.body.addLayout(row(self.add_button, *self._for_current, None))
+
+    def _items(self) -> list[tuple[str, Any]]:
+        value = self.value or self.fallback or ()
+        return list(value.items()) if isinstance(value, Mapping) else [("", v) for v in value]
+
+    def _packed(self, items: list[tuple[str, Any]]) -> Any:
+        return dict(items) if self._is_named else tuple(record for _, record in items)
+
+    def refresh(self) -> None:
+        items = self._items()
+        if self._listed is not (self.value or self.fallback):
+            self._listed, current = self.value or self.fallback, self.list.currentIndex().row()
+            lines = (f"{name}: " * bool(name) + value_text(record) for name, record in items)
+            self._lines.setStringList([line[:300] for line in lines])
+            self.list.setCurrentIndex(self._lines.index(max(0, min(current, len(items) - 1))))
+        for widget in (self.list, *self._for_current):
+            widget.setVisible(bool(items))
+
+    def _edit_current(self) -> None:
+        self.edit(self.list.currentIndex().row())
+
+    def edit(self, position: int) -> RecordDialog:
+        """Open the record at a position, or a new one for the position past the end."""
+        name, record = [*self._items(), ("", None)][position]
+        store, shown_name = partial(self._store, position), name if self._is_named else None
+        dialog = RecordDialog(
+            self, self.slot.name, self._models, record, store, self._suggest, shown_name
+        )
+        dialog.open()
+        return dialog
+
+    def _suggest(self, key: str) -> Sequence[str]:
+        return self.slot.suggest(f"{self.slot.key}.{key}") or self.slot.suggest(key)
+
+    def _store(self, position: int, name: str, record: BaseModel) -> None:
+        items = self._items()
+        items[position : position + 1] = [(name, record)]
+        if self._is_named and len(dict(items)) < len(items):
+            raise InputError(f'"{name}" is taken.', "Choose another name.")
+        self.slot.commit(self._packed(items))
+
+    def _without_current(self) -> Any:
+        items = self._items()
+        del items[self.list.currentIndex().row()]
+        return self._packed(items) or None

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
 from designer.formats.exporting import WRITERS, export
 from designer.formats.writers.exported import Exported
 from designer.gui.document import Document
-from designer.gui.forms.record_dialog import FormDialog
+from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.settings import last_folder
 from designer.gui.widgets.building import Chooser, button
 from designer.gui.widgets.labels import label

@@ -17,13 +17,13 @@ from designer.formats.options import ImportOptions, parse_options
 from designer.formats.sources import Source
 from designer.gui.dialogs.file_choice import choose_files
 from designer.gui.forms.fields import name_and_unit
-from designer.gui.forms.record_dialog import FormDialog
+from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.importing.jobs import ImportPreview, preview_of
-from designer.gui.importing.thumbnail import Thumbnail
 from designer.gui.settings import last_folder
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import button, column, holder, row, scrolling
+from designer.gui.widgets.drawing_view import DrawingView
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
@@ -57,7 +57,7 @@ class ImportDialog(FormDialog):
         self.source_list = QListWidget()
         self.source_list.setAccessibleName("Sources")
         self.source_list.setMaximumHeight(64)
-        self.summary, self.thumbnail = label(role="heading", wrap=True), Thumbnail()
+        self.summary, self.thumbnail = label(role="heading", wrap=True), DrawingView()
         self.origin = label(role="muted", wrap=True)
         self.assumptions = QListWidget()
         self.assumptions.setAccessibleName("Assumptions")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
-from designer.drawing.palette import PALETTES, text_on
+from designer.drawing.palette import text_on
 from designer.gui.document import Document
 from designer.gui.figures.summaries import marked
 from designer.gui.panels.base import DocumentPanel
@@ -96,7 +96,7 @@ class _MatrixModel(QAbstractTableModel):
         return None
 
     def _fill(self, matrix: GpuMatrix, a: int, b: int) -> str:
-        palette = PALETTES[current_theme().name]
+        palette = current_theme()
         if self._key == "path_class":
             number = [*_CLASSES, matrix.path_class[a][b]].index(matrix.path_class[a][b])
             return palette.ramp(number / len(_CLASSES))

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
 from designer.fabric.fabric import Fabric
 from designer.gui.canvas.interactions.dropping import ITEM_MIME_TYPE
-from designer.gui.dialogs.messages import error_text
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.document import Document
 from designer.gui.forms.fields import value_text
@@ -19,6 +18,7 @@ from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import as_list, column, icon_button, matches, row, search_field
 from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.messages import error_text
 from designer.model.catalog import Catalog
 from designer.model.errors import InputError
 from designer.model.parts import Part

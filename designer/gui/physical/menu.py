@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from designer.drawing.physical import PhysicalScene, RackScene
 from designer.fabric.netlist import NONE
 from designer.gui.document import Document
-from designer.gui.forms.record_dialog import RecordDialog
+from designer.gui.forms.record_form import RecordDialog
 from designer.model.edits import Edit, KeyPath, Put, value_at
 from designer.model.errors import InputError, suggest
 from designer.model.placement import Mount, RackLimits

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QDialog, QTableView, QWidget
 
 from designer.formats.price_list import bill_csv, match_price_list
 from designer.gui.dialogs.file_choice import choose_csv_path, choose_file
-from designer.gui.dialogs.messages import show_error
 from designer.gui.document import Document
 from designer.gui.physical import jobs
 from designer.gui.widgets.building import button, column, row
 from designer.gui.widgets.labels import label
+from designer.gui.widgets.messages import show_error
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
 from designer.model.design import Design

@@ -8,7 +8,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QWidget
 
-from designer.drawing.palette import PALETTES
 from designer.drawing.physical import (
     COLOURINGS,
     BoardScene,
@@ -31,7 +30,7 @@ from designer.gui.physical.sheets import (
     PowerDialog,
     choose_price_list,
 )
-from designer.gui.physical.surface import Surface
+from designer.gui.physical.viewport import PhysicalViewport
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.building import Chooser, button, column, row
 from designer.gui.widgets.labels import ElidedLabel
@@ -68,7 +67,11 @@ class PhysicalView(QWidget):
         self.subject.setMinimumContentsLength(14)
         self.colouring = Chooser("Colour by", ((title, key) for key, title in COLOURINGS.items()))
         self.place_button = button("Place Automatically", self.place, primary=True)
-        self.surface, self.hint, self._task = Surface(), ElidedLabel(role="muted"), Task(self)
+        self.viewport, self.hint, self._task = (
+            PhysicalViewport(),
+            ElidedLabel(role="muted"),
+            Task(self),
+        )
         bar = row(
             self.levels,
             self.subject,
@@ -79,7 +82,9 @@ class PhysicalView(QWidget):
             margin=6,
         )
         self.setLayout(
-            column(bar, TaskProgress(self._task), self.surface, row(self.hint, margin=6), spacing=0)
+            column(
+                bar, TaskProgress(self._task), self.viewport, row(self.hint, margin=6), spacing=0
+            )
         )
         self._choose_first_level()
         self._connect()
@@ -89,11 +94,11 @@ class PhysicalView(QWidget):
         self.levels.currentChanged.connect(self._list_subjects)
         self.subject.activated.connect(self._draw)
         self.colouring.activated.connect(self._draw)
-        self.surface.picked.connect(self._select)
-        self.surface.opened.connect(self._open)
-        self.surface.landed.connect(self._move)
-        self.surface.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.surface.customContextMenuRequested.connect(self._show_menu)
+        self.viewport.picked.connect(self._select)
+        self.viewport.opened.connect(self._open)
+        self.viewport.landed.connect(self._move)
+        self.viewport.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.viewport.customContextMenuRequested.connect(self._show_menu)
         self._task.finished.connect(self._apply_racks)
         document.fabric_changed.connect(self._follow_edit)
         document.results.changed.connect(self._follow_figures)
@@ -147,7 +152,7 @@ class PhysicalView(QWidget):
         self._list_subjects()
 
     def _follow_figures(self) -> None:
-        scene, thermal = self.surface.scene, self._document.results.fresh("thermal")
+        scene, thermal = self.viewport.scene, self._document.results.fresh("thermal")
         if scene is not None and scene.look.thermal is not thermal:
             self._draw()
 
@@ -188,16 +193,16 @@ class PhysicalView(QWidget):
         racks, is_one_box = self._document.fabric.floor.size, self._is_one_box
         shown = level, (subject, 0 if level == BOARD else racks)
         no_racks = _NOTHING_TO_RACK if is_one_box else "" if racks else _EMPTY_FLOOR
-        self.surface.empty_text = _EMPTY_BOARD if level == BOARD else no_racks
+        self.viewport.empty_text = _EMPTY_BOARD if level == BOARD else no_racks
         self.place_button.setEnabled(level == BOARD or not is_one_box)
-        self.surface.show_scene(self._scene(level, subject), shown != self._shown)
+        self.viewport.show_scene(self._scene(level, subject), shown != self._shown)
         self._shown = shown
         self._tell()
 
     def _scene(self, level: int, subject: int | None) -> PhysicalScene:
         document, fabric = self._document, self._document.fabric
         look = Look(
-            PALETTES[current_theme().name],
+            current_theme(),
             self.colouring.currentData(),
             document.results.fresh("power"),
             document.results.fresh("thermal"),
@@ -210,7 +215,7 @@ class PhysicalView(QWidget):
 
     def _tell(self) -> None:
         """Describe what is picked, as it is now, or else say what can be done."""
-        scene, thing, level = self.surface.scene, self.surface.chosen, self.levels.currentIndex()
+        scene, thing, level = self.viewport.scene, self.viewport.chosen, self.levels.currentIndex()
         if scene is not None and thing is not None:
             self.hint.setText(scene.describe(thing).replace("\n", " · "))
         else:
@@ -218,15 +223,15 @@ class PhysicalView(QWidget):
             self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])
 
     def _show_menu(self, point: QPoint) -> None:
-        scene, thing = self.surface.scene, self.surface.chosen
+        scene, thing = self.viewport.scene, self.viewport.chosen
         if scene is not None and thing is not None:
             menu = thing_menu(self, self._document, scene, thing)
             if not menu.isEmpty():
-                menu.popup(self.surface.mapToGlobal(point))
+                menu.popup(self.viewport.mapToGlobal(point))
 
     def place(self) -> None:
         """Lay out the board on show, or else rack every box."""
-        document, scene = self._document, self.surface.scene
+        document, scene = self._document, self.viewport.scene
         if isinstance(scene, BoardScene):
             document.apply(lambda: place_board(document.design, scene.scope))
         else:
@@ -234,10 +239,10 @@ class PhysicalView(QWidget):
 
     def _apply_racks(self, edit: Edit) -> None:
         self._document.apply(edit)
-        self.surface.fit()
+        self.viewport.fit()
 
     def _remove_placement(self) -> None:
-        scene = self.surface.scene
+        scene = self.viewport.scene
         scope = scene.scope if isinstance(scene, BoardScene) else None
         keys = ("board_mm",) if isinstance(scene, BoardScene) else ("racks", "mounts", "floor_m")
         if self._document.design.block(scope).placement is not None:
@@ -245,14 +250,14 @@ class PhysicalView(QWidget):
             self._document.apply(Edit("Remove the placement", steps))
 
     def _select(self, thing: int | None) -> None:
-        scene = self.surface.scene
+        scene = self.viewport.scene
         name = scene.id_of(thing) if scene and thing is not None else ""
         exists = name and self._document.fabric.netlist.shape.select(name) is not None
         self._document.view.select([name] if exists else [])
         self._tell()
 
     def _open(self, thing: int) -> None:
-        scene = self.surface.scene
+        scene = self.viewport.scene
         if isinstance(scene, FloorScene):
             self.levels.setCurrentIndex(RACKS)
             pages = rack_pages(scene.fabric)

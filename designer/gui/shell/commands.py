@@ -11,12 +11,12 @@ from designer.gui.dialogs.command_palette import CommandPalette
 from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.dialogs.generator import generate_dialog, grow_dialog
 from designer.gui.dialogs.manual import ManualDialog
-from designer.gui.dialogs.messages import APPLICATION_NAME
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.document import Document
 from designer.gui.settings import settings
 from designer.gui.state.view_state import Overlay
+from designer.gui.widgets.messages import APPLICATION_NAME
 from designer.gui.work.solve_job import solve_file
 from designer.gui.work.tasks import Task
 from designer.version import __version__

@@ -13,10 +13,10 @@ from designer.gui.dialogs.file_choice import (
     choose_save_path,
     file_stem,
 )
-from designer.gui.dialogs.messages import ask, error_text, show_error
 from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file
 from designer.gui.shell.page import DesignPage
+from designer.gui.widgets.messages import ask, error_text, show_error
 from designer.model.edits import difference
 from designer.model.errors import InputError
 from designer.model.files import read_json

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from designer.gui import registry
 from designer.gui.canvas.canvas import Canvas
-from designer.gui.dialogs.messages import error_text
 from designer.gui.document import Document
 from designer.gui.recovery import Autosave
 from designer.gui.shell.disk import DiskWatch
@@ -16,6 +15,7 @@ from designer.gui.solving import LiveLoad, LiveSolve
 from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.banner import NoticeBar, Toast
 from designer.gui.widgets.building import column
+from designer.gui.widgets.messages import error_text
 from designer.gui.widgets.progress import TaskProgress
 from designer.model.errors import InputError
 

@@ -16,7 +16,6 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar
 
 from designer.gui import registry
 from designer.gui.collector import Collector
-from designer.gui.dialogs.messages import APPLICATION_NAME
 from designer.gui.document import Document
 from designer.gui.recovery import abandoned_work, wait_for_autosaves
 from designer.gui.settings import settings
@@ -30,6 +29,7 @@ from designer.gui.style import apply_theme, theme_for
 from designer.gui.widgets.banner import NoticeBar
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonics
+from designer.gui.widgets.messages import APPLICATION_NAME
 from designer.model.design import Design
 
 _FIRST_SIZE_PX = (1440, 900)

@@ -33,7 +33,6 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from designer.drawing.palette import PALETTES
 from designer.drawing.shapes import Drawing
 from designer.gui.settings import cache_folder
 from designer.gui.theme import current_theme, themes
@@ -88,7 +87,7 @@ class _Card(QStyledItemDelegate):
         painter.restore()
 
     def _paint_picture(self, painter: QPainter, area: QRect, template: Template) -> None:
-        painter.fillRect(area, QColor(PALETTES[current_theme().name].background))
+        painter.fillRect(area, QColor(current_theme().background))
         if (image := self._gallery.pictures.get(template.name)) is not None:
             target = QRect(area.topLeft(), image.size() / 2)
             target.moveCenter(area.center())

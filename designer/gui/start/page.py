@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem, QTabBar, QWidget
 
-from designer.gui.dialogs.messages import APPLICATION_NAME
 from designer.gui.icons import application_icon, icon
 from designer.gui.settings import recent_files
 from designer.gui.shell import commands
 from designer.gui.start.gallery import Gallery
 from designer.gui.widgets.building import button, column, link_button, row, search_field
 from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.messages import APPLICATION_NAME
 from designer.model.design import Design
 from designer.topologies.parameters import Template
 from designer.topologies.registry import build_template

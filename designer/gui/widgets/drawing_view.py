@@ -5,14 +5,15 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from designer.drawing.shapes import Drawing
-from designer.gui.canvas.painter import paint_shapes
+from designer.gui.widgets.painter import paint_shapes
 
 _STALE_OPACITY = 0.3
 
 
-def paint_fitted(painter: QPainter, drawing: Drawing, size: QSize, most_scale: float = 1.0) -> None:
+def paint_fitted(painter: QPainter, drawing: Drawing, size: QSize, max_scale: float = 1.0) -> None:
     painter.fillRect(0, 0, size.width(), size.height(), QColor(drawing.background or "transparent"))
-    scale = min(size.width() / drawing.width, size.height() / drawing.height, most_scale)
+    width, height = max(drawing.width, 1), max(drawing.height, 1)
+    scale = min(size.width() / width, size.height() / height, max_scale)
     left, top, right, bottom = drawing.bounds
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.translate(size.width() / 2, size.height() / 2)
@@ -28,9 +29,9 @@ class DrawingView(QWidget):
         super().__init__()
         self.drawing: Drawing | None = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(240, 160)
+        self.setMinimumSize(240, 120)
 
-    def show_drawing(self, drawing: Drawing) -> None:
+    def show_drawing(self, drawing: Drawing | None) -> None:
         self.drawing = drawing
         self.setEnabled(True)
         self.update()

@@ -5,9 +5,9 @@ import logging
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from designer.gui.dialogs.messages import error_text
 from designer.gui.widgets.building import column, holder, link_button, row
 from designer.gui.widgets.labels import ElidedLabel, label, sentence
+from designer.gui.widgets.messages import error_text
 from designer.gui.work.tasks import Task
 from designer.model.errors import InputError
 

@@ -32,8 +32,8 @@ class Hands:
 
     def handle_of(self, name):
         """Return the link handle on the top edge of a box."""
-        stage = self.canvas.stage
-        half = stage.scene.sizes[stage.level.box_named[name], 1] / 2 * self.canvas.camera.zoom
+        model = self.canvas.model
+        half = model.scene.sizes[model.level.box_named[name], 1] / 2 * self.canvas.camera.zoom
         return self.at(name) - QPoint(0, round(half + HANDLE_DISTANCE))
 
     def between(self, a, b):

@@ -10,7 +10,7 @@ from tests.gui.canvas.hands import ALT, SHIFT
 
 
 def positions(hands):
-    scene = hands.canvas.stage.scene
+    scene = hands.canvas.model.scene
     return dict(zip(scene.level.boxes.names, map(tuple, scene.centres.tolist()), strict=True))
 
 
@@ -154,7 +154,7 @@ def test_notes_and_frames_are_added_moved_edited_and_deleted(board):
     board.type("GPUs")
     frame = board.document.design.layout.frames[0]
     assert frame.label == "GPUs"
-    title = board.canvas.camera.to_view(board.canvas.stage.scene.centres[0] + [100, -52])
+    title = board.canvas.camera.to_view(board.canvas.model.scene.centres[0] + [100, -52])
     board.drag(title, title + QPoint(0, -40), ALT)
     assert positions(board)["g0"] == (0, -40)
     assert board.document.design.layout.frames[0].y == frame.y - 40

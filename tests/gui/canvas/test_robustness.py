@@ -13,7 +13,7 @@ ASKS_FOR_A_FILE = ("svg", "png", "save_block", "insert")
 
 
 def somewhere(hands, chance):
-    names = hands.canvas.stage.level.boxes.names
+    names = hands.canvas.model.level.boxes.names
     if names and chance.random() < 0.8:
         return chance.choice([hands.at, hands.at, hands.handle_of])(chance.choice(names))
     return QPoint(chance.randrange(1000), chance.randrange(60, 700))

@@ -88,7 +88,7 @@ def test_inside_a_block_an_edit_changes_all_instances_or_this_one_alone(open_can
 def test_a_dissolved_instance_covers_none_of_its_neighbours(open_canvas):
     hands = open_canvas("cluster", nodes=4)
     hands.choose("node[1]", "Dissolve Block")
-    scene = hands.canvas.stage.scene
+    scene = hands.canvas.model.scene
     assert scene.level.size > 30
     assert all(overlapping(scene.box_bounds, box).sum() == 1 for box in scene.box_bounds)
 
@@ -124,7 +124,7 @@ def test_every_overlay_paints_while_stale_and_when_solved(open_canvas):
     hands = open_canvas("cluster", nodes=2)
     document, pictures = hands.document, set()
     document.view.show_overlay("cut")
-    assert hands.canvas.stage.painting.colouring.legend.remark == "Solving…"
+    assert hands.canvas.model.painting.colouring.legend.remark == "Solving…"
     document.results.set_solution(designer.solve(document.design))
     for overlay in OVERLAYS:
         document.view.show_overlay(overlay)
@@ -134,7 +134,7 @@ def test_every_overlay_paints_while_stale_and_when_solved(open_canvas):
 
 def test_tooltips_give_ports_bandwidth_and_findings(wired):
     wired.document.results.set_solution(designer.solve(wired.document.design))
-    painting = wired.canvas.stage.painting
+    painting = wired.canvas.model.painting
     assert "NVLink 4: 9 of 18 ports used" in describe_box(painting, 0)
     assert "Error: " in describe_box(painting, 1)
     assert describe_wires(painting, (0,)).startswith("9 × NVLink 4: 225 GB/s one way\ng0 to s0")
@@ -167,7 +167,7 @@ def test_every_command_runs_or_is_disabled(open_canvas, monkeypatch, design, sel
 def test_a_server_fitted_on_a_laptop_is_centred_and_names_its_parts(open_canvas):
     canvas = open_canvas("dgx-h100").canvas
     canvas.resize(780, 500)
-    left, _, right, _ = canvas.stage.scene.bounds
+    left, _, right, _ = canvas.model.scene.bounds
     assert (left + right) / 2 * canvas.camera.zoom + canvas.camera.x == pytest.approx(390, abs=2)
     shapes = canvas.usual_scenery(canvas.visible_area, canvas.camera.zoom)
     assert {"gpu[0]", "H100 SXM", "NVSwitch 3"} <= {getattr(shape, "text", "") for shape in shapes}
@@ -175,11 +175,11 @@ def test_a_server_fitted_on_a_laptop_is_centred_and_names_its_parts(open_canvas)
 
 def test_only_the_overlaid_figure_repaints_the_canvas_as_figures_arrive(open_canvas):
     hands = open_canvas("hgx-a100-4")
-    document, stage = hands.document, hands.canvas.stage
+    document, model = hands.document, hands.canvas.model
     solution = designer.solve(document.design)
     document.view.show_overlay("cost")
-    waiting = stage.painting
+    waiting = model.painting
     document.results.set_partial("power", solution.power)
-    assert stage.painting is waiting
+    assert model.painting is waiting
     document.results.set_partial("cost", solution.cost)
-    assert stage.painting.colouring.legend.scale
+    assert model.painting.colouring.legend.scale

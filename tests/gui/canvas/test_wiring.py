@@ -119,7 +119,7 @@ def test_one_cable_or_one_lane_is_failed_and_restored(wired):
     wired.choose(middle, "Restore Lanes")
     wired.choose(middle, "Fail One Cable")
     assert wired.document.fabric.links.capacity_GBps.sum() == 8 * 25
-    assert wired.canvas.stage.level.wires.count.tolist() == [8, 1]
+    assert wired.canvas.model.level.wires.count.tolist() == [8, 1]
 
 
 def test_parts_and_link_generations_are_swapped_by_name(wired):
@@ -146,7 +146,7 @@ def test_the_keyboard_alone_selects_wires_and_steps_through_links(board):
 
 def test_a_click_on_a_drop_of_a_bus_selects_the_links_of_that_box(open_canvas):
     hands = open_canvas("gb200-nvl72")
-    scene = hands.canvas.stage.scene
+    scene = hands.canvas.model.scene
     wire = np.flatnonzero(scene.level.wires.a == scene.level.box_named["tray[0]"])[0]
     drop = scene.routes.curves[scene.routes.wire_lines[wire, 0]]
     hands.click(hands.canvas.camera.to_view(drop[1]))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 import designer
 from designer.drawing.physical import BoardScene, RackScene
 from designer.gui.document import Document
-from designer.gui.forms.record_dialog import RecordDialog
+from designer.gui.forms.record_form import RecordDialog
 from designer.gui.physical.hall import HallDialog
 from designer.gui.physical.sheets import BillDialog, CablesDialog, LinksDialog, PowerDialog
 from designer.gui.physical.view import BOARD, FLOOR, RACKS, PhysicalView
@@ -42,22 +42,22 @@ def view_of(qtbot):
 
 
 def position(view, name):
-    scene = view.surface.scene
-    return view.surface.position_of(
+    scene = view.viewport.scene
+    return view.viewport.position_of(
         next(n for n in range(len(scene.bounds)) if scene.id_of(n) == name)
     )
 
 
 def drag(view, name, dx, dy, cancel=False):
     """Drag a thing by a distance in the scene's own pixels."""
-    surface, start = view.surface, position(view, name)
-    end = start + QPoint(round(dx * surface.camera.zoom), round(dy * surface.camera.zoom))
-    QTest.mousePress(surface, LEFT, pos=start)
-    QTest.mouseMove(surface, end)
-    surface.repaint()
+    viewport, start = view.viewport, position(view, name)
+    end = start + QPoint(round(dx * viewport.camera.zoom), round(dy * viewport.camera.zoom))
+    QTest.mousePress(viewport, LEFT, pos=start)
+    QTest.mouseMove(viewport, end)
+    viewport.repaint()
     if cancel:
-        QTest.keyClick(surface, Qt.Key.Key_Escape)
-    QTest.mouseRelease(surface, LEFT, pos=end)
+        QTest.keyClick(viewport, Qt.Key.Key_Escape)
+    QTest.mouseRelease(viewport, LEFT, pos=end)
 
 
 def test_pulling_a_rack_away_in_the_window_forces_optics_and_undoes(qtbot, window):
@@ -69,7 +69,7 @@ def test_pulling_a_rack_away_in_the_window_forces_optics_and_undoes(qtbot, windo
     assert "optics" not in near.cost.capex_usd_by_category
     drag(view, "node-rack[0]", 0, 1500)
     far = solved(qtbot, document)
-    assert view.surface.rect().contains(position(view, "node-rack[0]"))
+    assert view.viewport.rect().contains(position(view, "node-rack[0]"))
     assert view.hint.text().startswith("node-rack[0]")
     assert far.cost.capex_usd_by_category["optics"] > 0 and far.cost.capex_usd > near.cost.capex_usd
     assert far.power.wall_w > near.power.wall_w and far.latency.worst_ns > near.latency.worst_ns
@@ -86,7 +86,7 @@ def test_a_part_is_dragged_and_nudged_on_its_board(view_of):
     assert document.design.placement.board_mm["gpu[1]"] == (x, y + 150)
     assert document.view.selection.components == ("gpu[1]",)
     for _ in range(2):
-        QTest.keyClick(view.surface, Qt.Key.Key_Right)
+        QTest.keyClick(view.viewport, Qt.Key.Key_Right)
     assert document.design.placement.board_mm["gpu[1]"] == (x, y + 160)
     assert document.undo_stack.count() == 2
     assert "link-beyond-reach" in {
@@ -103,22 +103,22 @@ def test_a_drop_on_another_part_is_refused_with_the_reason(qtbot, view_of):
 
 def test_from_the_floor_into_a_rack_and_onto_a_board(view_of):
     document, view = view_of(placed(designer.load("cluster", nodes=8)))
-    QTest.mouseDClick(view.surface, LEFT, pos=position(view, "node-rack[1]"))
-    assert isinstance(view.surface.scene, RackScene)
+    QTest.mouseDClick(view.viewport, LEFT, pos=position(view, "node-rack[1]"))
+    assert isinstance(view.viewport.scene, RackScene)
     drag(view, "node[0]", 190, 0)
     mount = document.design.placement.mounts["node[0]"]
     assert (mount.rack, mount.unit) == ("leaf-rack[0]", 1)
-    QTest.mouseDClick(view.surface, LEFT, pos=position(view, "node[5]"))
-    assert isinstance(view.surface.scene, BoardScene) and view.surface.scene.title == "node[5]"
+    QTest.mouseDClick(view.viewport, LEFT, pos=position(view, "node[5]"))
+    assert isinstance(view.viewport.scene, BoardScene) and view.viewport.scene.title == "node[5]"
     drag(view, "node[5]/gpu[1]", 50, 0)
-    assert view.surface.scene.title == "node[5]"
+    assert view.viewport.scene.title == "node[5]"
     assert document.design.blocks["dgx-h100"].placement != designer.load("dgx-h100").placement
 
 
 def dialog_from_menu(qtbot, view, name, text):
     point = position(view, name)
-    QTest.mouseClick(view.surface, Qt.MouseButton.RightButton, pos=point)
-    QApplication.sendEvent(view.surface, QContextMenuEvent(QContextMenuEvent.Mouse, point, point))
+    QTest.mouseClick(view.viewport, Qt.MouseButton.RightButton, pos=point)
+    QApplication.sendEvent(view.viewport, QContextMenuEvent(QContextMenuEvent.Mouse, point, point))
     menu = shown(qtbot, view, QMenu)
     click(menu, menu.actionGeometry(next(a for a in menu.actions() if a.text() == text)).center())
     return shown(qtbot, view, RecordDialog)
@@ -168,15 +168,15 @@ def test_a_board_is_cleared_and_laid_out_again(view_of):
 def test_one_server_is_not_offered_racks(view_of):
     _, view = view_of(designer.load("dgx-h100"))
     click(view.levels, view.levels.tabRect(RACKS).center())
-    assert "Grow it" in view.surface.empty_text and not view.place_button.isEnabled()
+    assert "Grow it" in view.viewport.empty_text and not view.place_button.isEnabled()
 
 
 def test_an_empty_design_shows_every_level(view_of):
     document, view = view_of(Design())
     for level in (FLOOR, RACKS, BOARD):
         click(view.levels, view.levels.tabRect(level).center())
-        click(view.surface)
-        assert not len(view.surface.scene.bounds) and not view.grab().isNull()
+        click(view.viewport)
+        assert not len(view.viewport.scene.bounds) and not view.grab().isNull()
     view.tools["Add a Rack"].trigger()
     assert document.fabric.floor.size == 1
 

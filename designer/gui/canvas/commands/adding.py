@@ -19,7 +19,7 @@ from designer.editing.level import EditScope, Made, fresh_id
 from designer.editing.patches import with_additions
 from designer.fabric.arrays import Floats
 from designer.gui.canvas.floating.picker import Picker, PickerItem, closeness
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.base import KINDS
 from designer.model.catalog import Catalog
 from designer.model.defaults import kind_of
@@ -40,12 +40,12 @@ _ROLE = re.compile(r"\b(storage|management)\s+(?=\S)", re.IGNORECASE)
 _COUNTED = re.compile(r"\s*([0-9]{1,7})\s*[x×]?\s+(.*)|(.*?)\s+[x×]\s*([0-9]{1,7})\s*", re.DOTALL)
 
 
-def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
+def add_item(viewport: SchematicViewport, item: Item, at: Floats | None = None) -> bool:
     """Add an item, centred on a point of the scene or else below what is there."""
-    stage, count = surface.stage, int(item.get("count", 1))
-    centres = _free_spots(surface, min(count, MAX_BOXES_PINNED), at)
+    model, count = viewport.model, int(item.get("count", 1))
+    centres = _free_spots(viewport, min(count, MAX_BOXES_PINNED), at)
     # On a large automatic level, the layout knows best where a new run belongs.
-    boxes, saved = stage.level.size + count, len(stage.scene.layout.positions)
+    boxes, saved = model.level.size + count, len(model.scene.layout.positions)
     is_automatic = boxes > MAX_BOXES_PINNED and stays_automatic(boxes, saved)
     is_placed = count <= MAX_BOXES_PINNED and (not is_automatic or (count == 1 and at is not None))
 
@@ -53,15 +53,15 @@ def add_item(surface: Surface, item: Item, at: Floats | None = None) -> bool:
         made = _made(level, item, count)
         names = [full_id.removeprefix(level.full("")) for full_id in made.ids]
         places = zip(names, centres.tolist(), strict=False) if is_placed else ()
-        steps = (Put(stage.layout_path("positions", name), tuple(xy)) for name, xy in places)
+        steps = (Put(model.layout_path("positions", name), tuple(xy)) for name, xy in places)
         return Made(made.edit.then(*steps), made.ids)
 
-    surface.hold_still()
-    added = stage.edit(make)
+    viewport.hold_still()
+    added = model.edit(make)
     if added:
         is_all_shown = at is not None and count == 1
-        surface.bring_into_view(stage.picked_bounds if is_all_shown else stage.scene.box_bounds)
-    surface.setFocus()
+        viewport.bring_into_view(model.picked_bounds if is_all_shown else model.scene.box_bounds)
+    viewport.setFocus()
     return added
 
 
@@ -120,14 +120,14 @@ def _stems(catalog: Catalog, part_id: str) -> tuple[str, ...]:
     return (top.family or kind if top.tier == "host" else first_word,)
 
 
-def _free_spots(surface: Surface, count: int, at: Floats | None) -> Floats:
-    scene, size = surface.stage.scene, np.array(BOX_SIZE)
+def _free_spots(viewport: SchematicViewport, count: int, at: Floats | None) -> Floats:
+    scene, size = viewport.model.scene, np.array(BOX_SIZE)
     centres, sizes = in_rows(count, size), np.tile(size, (count, 1))
     low, high = extent(centres, sizes)
     if at is None and scene.level.size:
         at = _next_spot(scene, high - low)
     elif at is None:
-        at = surface.camera.to_scene(surface.rect().center())
+        at = viewport.camera.to_scene(viewport.rect().center())
     wanted = centres + on_grid(at - (low + high) / 2)
     return clear_spot(wanted, sizes, scene.centres, scene.sizes)
 
@@ -143,34 +143,34 @@ def _next_spot(scene: Scene, size: Floats) -> Floats:
     return np.array([(left + right) / 2, bottom + 2.5 * GAP_Y + size[1] / 2])
 
 
-def quick_add(surface: Surface, text: str = "", at: QPoint | None = None) -> None:
+def quick_add(viewport: SchematicViewport, text: str = "", at: QPoint | None = None) -> None:
     """Open a search of all that can be added. A number before the name adds that many."""
-    point = None if at is None else surface.camera.to_scene(at)
-    near = at or QPoint(surface.width() // 2, 72)
+    point = None if at is None else viewport.camera.to_scene(at)
+    near = at or QPoint(viewport.width() // 2, 72)
     prompt = "Add a part, such as “8 h100”"
-    Picker(surface, near, prompt, partial(_choices, surface, point), text)
+    Picker(viewport, near, prompt, partial(_choices, viewport, point), text)
 
 
-def _choices(surface: Surface, at: Floats | None, query: str) -> list[PickerItem]:
+def _choices(viewport: SchematicViewport, at: Floats | None, query: str) -> list[PickerItem]:
     match = _COUNTED.fullmatch(query)
     count = min(max(int(match[1] or match[4]), 1), MAX_GPUS) if match else 1
     words = (match[2] or match[3] or "") if match else query
     role = match[1].lower() if (match := _ROLE.match(words)) else None
     prefix = (f"{count:,} × " if count > 1 else "") + (f"{role} " if role else "")
     ranked = []
-    for key, entry_id, text, icon in _addable(surface):
+    for key, entry_id, text, icon in _addable(viewport):
         rank = closeness(words[match.end() :] if match else words, entry_id, f"{text} {icon}")
         if rank is not None and (role is None or icon in ("nic", "switch")):
-            take = partial(add_item, surface, {key: entry_id, "count": count, "role": role}, at)
+            take = partial(add_item, viewport, {key: entry_id, "count": count, "role": role}, at)
             ranked.append((rank, PickerItem(prefix + text, icon, take)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _addable(surface: Surface) -> Iterator[tuple[str, str, str, str]]:
-    design = surface.document.design
+def _addable(viewport: SchematicViewport) -> Iterator[tuple[str, str, str, str]]:
+    design = viewport.document.design
     for name in design.blocks:
         yield "block", name, f"{name} (block)", "block"
-    for part_id, text, kind in catalog_parts(surface.document.fabric.catalog):
+    for part_id, text, kind in catalog_parts(viewport.document.fabric.catalog):
         yield "part", part_id, text, kind
     for name in template_names():
         yield "template", name, f"{name} (template, as a block)", "block"

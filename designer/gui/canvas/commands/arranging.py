@@ -10,72 +10,72 @@ from designer.fabric.arrays import Floats
 from designer.gui.canvas.floating.prompt import Prompt
 from designer.gui.canvas.picking import with_frame_contents
 from designer.gui.canvas.scene_model import Picked, SceneModel
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.edits import Drop, Edit, Extend, Put, Step
 from designer.model.layout import Frame, Note
 
 _NOTE_CAPTION = "Note. Shift+Enter starts a new line."
 
 
-def align(surface: Surface, edge: str) -> None:
-    stage = surface.stage
-    stage.move("Align", stage.picked, aligned(stage.picked_bounds, edge))
+def align(viewport: SchematicViewport, edge: str) -> None:
+    model = viewport.model
+    model.move("Align", model.picked, aligned(model.picked_bounds, edge))
 
 
-def distribute(surface: Surface, axis: int) -> None:
-    stage = surface.stage
-    stage.move("Distribute", stage.picked, distributed(stage.picked_bounds, axis))
+def distribute(viewport: SchematicViewport, axis: int) -> None:
+    model = viewport.model
+    model.move("Distribute", model.picked, distributed(model.picked_bounds, axis))
 
 
-def snap_to_grid(surface: Surface) -> None:
-    stage, boxes = surface.stage, Picked(surface.stage.picked.boxes)
-    centres = stage.scene.centres[list(boxes.boxes)]
-    stage.move("Snap to grid", boxes, on_grid(centres) - centres)
+def snap_to_grid(viewport: SchematicViewport) -> None:
+    model, boxes = viewport.model, Picked(viewport.model.picked.boxes)
+    centres = model.scene.centres[list(boxes.boxes)]
+    model.move("Snap to grid", boxes, on_grid(centres) - centres)
 
 
-def nudge(surface: Surface, shift: Floats) -> None:
+def nudge(viewport: SchematicViewport, shift: Floats) -> None:
     """Move the selection a little. A run of nudges of one selection is one undo step."""
-    stage = surface.stage
-    moved = with_frame_contents(stage.scene, stage.picked)
-    surface.hold_still()
-    stage.move("Nudge", moved, shift, merge=f"nudge {hash(stage.picked)}")
+    model = viewport.model
+    moved = with_frame_contents(model.scene, model.picked)
+    viewport.hold_still()
+    model.move("Nudge", moved, shift, merge=f"nudge {hash(model.picked)}")
 
 
-def afresh(stage: SceneModel) -> tuple[Step, ...]:
+def afresh(model: SceneModel) -> tuple[Step, ...]:
     """Return the steps that forget a level's positions, and its frames, which would not fit."""
-    return Put(stage.layout_path("positions"), {}), Put(stage.layout_path("frames"), ())
+    return Put(model.layout_path("positions"), {}), Put(model.layout_path("frames"), ())
 
 
-def tidy(surface: Surface) -> None:
-    surface.document.apply(Edit("Lay out automatically", afresh(surface.stage)))
-    surface.fit()
+def tidy(viewport: SchematicViewport) -> None:
+    viewport.document.apply(Edit("Lay out automatically", afresh(viewport.model)))
+    viewport.fit()
 
 
-def tidy_selection(surface: Surface) -> None:
+def tidy_selection(viewport: SchematicViewport) -> None:
     """Lay the selected boxes out by the links among them, about their present middle."""
-    stage, scene = surface.stage, surface.stage.scene
-    boxes = sorted(stage.picked.boxes)
+    model, scene = viewport.model, viewport.model.scene
+    boxes = sorted(model.picked.boxes)
     centres = arrange(scene.graph.among(np.isin(np.arange(scene.level.size), boxes)))
     shifts = centres - scene.centres[boxes]
-    stage.move("Lay out selection", Picked(tuple(boxes)), shifts - on_grid(shifts.mean(axis=0)))
+    model.move("Lay out selection", Picked(tuple(boxes)), shifts - on_grid(shifts.mean(axis=0)))
 
 
-def add_note(surface: Surface, at: Floats) -> None:
-    stage, (x, y) = surface.stage, on_grid(at).tolist()
+def add_note(viewport: SchematicViewport, at: Floats) -> None:
+    model, (x, y) = viewport.model, on_grid(at).tolist()
 
     def accept(text: str) -> None:
         if text.strip():
-            step = Extend(stage.layout_path("notes"), (Note(text=text, x=x, y=y),))
-            stage.document.apply_or_raise(Edit("Add note", (step,)))
+            step = Extend(model.layout_path("notes"), (Note(text=text, x=x, y=y),))
+            model.document.apply_or_raise(Edit("Add note", (step,)))
 
-    surface.hold_still()
-    Prompt(surface, surface.camera.to_view(at), _NOTE_CAPTION, "", accept, lines=True)
+    viewport.hold_still()
+    Prompt(viewport, viewport.camera.to_view(at), _NOTE_CAPTION, "", accept, lines=True)
 
 
-def add_frame(surface: Surface, at: Floats) -> None:
+def add_frame(viewport: SchematicViewport, at: Floats) -> None:
     """Put a frame round the selection, or an empty one at a point."""
-    stage = surface.stage
-    rows = stage.picked_bounds
+    model = viewport.model
+    rows = model.picked_bounds
     left, top, right, bottom = (
         grown(bounds_round(rows), 16) if len(rows) else grown((*at, *at), 120)
     )
@@ -84,19 +84,19 @@ def add_frame(surface: Surface, at: Floats) -> None:
 
     def accept(text: str) -> None:
         frame = Frame(label=text, **{key: round(float(value), 1) for key, value in area.items()})
-        steps = (*stage.placing(), Extend(stage.layout_path("frames"), (frame,)))
-        stage.document.apply_or_raise(Edit("Add frame", steps))
+        steps = (*model.placing(), Extend(model.layout_path("frames"), (frame,)))
+        model.document.apply_or_raise(Edit("Add frame", steps))
 
-    surface.hold_still()
-    corner = surface.camera.to_view(np.array([(left + right) / 2, top]))
-    Prompt(surface, corner, "Label of the frame", "", accept)
+    viewport.hold_still()
+    corner = viewport.camera.to_view(np.array([(left + right) / 2, top]))
+    Prompt(viewport, corner, "Label of the frame", "", accept)
 
 
-def edit_annotation(surface: Surface) -> None:
+def edit_annotation(viewport: SchematicViewport) -> None:
     """Edit the selected note's text or frame's label. An emptied note is deleted."""
-    stage, picked = surface.stage, surface.stage.picked
-    layout, is_note = stage.scene.layout, bool(picked.notes)
-    path = stage.layout_path(
+    model, picked = viewport.model, viewport.model.picked
+    layout, is_note = model.scene.layout, bool(picked.notes)
+    path = model.layout_path(
         *(("notes", picked.notes[0]) if is_note else ("frames", picked.frames[0]))
     )
     text = layout.notes[picked.notes[0]].text if is_note else layout.frames[picked.frames[0]].label
@@ -104,10 +104,10 @@ def edit_annotation(surface: Surface) -> None:
     def accept(new: str) -> None:
         step: Step = Put((*path, "text" if is_note else "label"), new)
         step = Drop(path) if is_note and not new.strip() else step
-        stage.document.apply_or_raise(Edit("Edit note" if is_note else "Label frame", (step,)))
+        model.document.apply_or_raise(Edit("Edit note" if is_note else "Label frame", (step,)))
 
-    left, top, right, _ = stage.bounds_of(picked)[0].tolist()
-    place = surface.camera.to_view(np.array([(left + right) / 2, top + 14]))
+    left, top, right, _ = model.bounds_of(picked)[0].tolist()
+    place = viewport.camera.to_view(np.array([(left + right) / 2, top + 14]))
     Prompt(
-        surface, place, _NOTE_CAPTION if is_note else "Label of the frame", text, accept, is_note
+        viewport, place, _NOTE_CAPTION if is_note else "Label of the frame", text, accept, is_note
     )

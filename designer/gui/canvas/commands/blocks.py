@@ -15,7 +15,7 @@ from designer.gui.canvas.commands.arranging import afresh
 from designer.gui.canvas.commands.changing import picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
 from designer.gui.canvas.scene_model import SceneModel
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.dialogs.file_choice import choose_file, choose_save_path, file_stem
 from designer.gui.settings import last_folder
 from designer.model.design import Scope
@@ -25,81 +25,81 @@ from designer.model.structure import MAX_COMPONENTS
 from designer.model.wiring import Component
 
 
-def picked_blocks(stage: SceneModel) -> list[int]:
-    return [box for box in stage.picked.boxes if stage.level.boxes.instance[box] != NONE]
+def picked_blocks(model: SceneModel) -> list[int]:
+    return [box for box in model.picked.boxes if model.level.boxes.instance[box] != NONE]
 
 
-def _spec(stage: SceneModel, box: int) -> Component:
-    return stage.level.fabric.netlist.specs.components[int(stage.level.boxes.spec[box])]
+def _spec(model: SceneModel, box: int) -> Component:
+    return model.level.fabric.netlist.specs.components[int(model.level.boxes.spec[box])]
 
 
-def is_one_component(stage: SceneModel) -> bool:
+def is_one_component(model: SceneModel) -> bool:
     """Say whether the selected boxes are all copies of one component."""
-    boxes = stage.picked.boxes
+    boxes = model.picked.boxes
     return (
-        bool(boxes) and len({stage.level.member_id(box) for box in (*boxes[:64], boxes[-1])}) == 1
+        bool(boxes) and len({model.level.member_id(box) for box in (*boxes[:64], boxes[-1])}) == 1
     )
 
 
-def ask_block_name(surface: Surface) -> None:
-    stage, ids = surface.stage, picked_ids(surface.stage)
-    holds_blocks = bool(picked_blocks(stage))
+def ask_block_name(viewport: SchematicViewport) -> None:
+    model, ids = viewport.model, picked_ids(viewport.model)
+    holds_blocks = bool(picked_blocks(model))
 
     def accept(name: str) -> None:
-        stage.edit_or_raise(lambda level: make_block(level, ids, name), stage.picked.boxes)
-        surface.fit()
+        model.edit_or_raise(lambda level: make_block(level, ids, name), model.picked.boxes)
+        viewport.fit()
 
-    usual = fresh_id("pod" if holds_blocks else "node", stage.document.design.blocks)
-    prompt(surface, "Name of the new block", usual, accept)
+    usual = fresh_id("pod" if holds_blocks else "node", model.document.design.blocks)
+    prompt(viewport, "Name of the new block", usual, accept)
 
 
-def ask_count(surface: Surface) -> None:
-    stage, box = surface.stage, surface.stage.picked.boxes[0]
-    full_id, spec = stage.level.box_id(box), _spec(stage, box)
+def ask_count(viewport: SchematicViewport) -> None:
+    model, box = viewport.model, viewport.model.picked.boxes[0]
+    full_id, spec = model.level.box_id(box), _spec(model, box)
 
     def make(level: EditScope, count: int) -> Made:
         made = set_count(level, full_id, count)
         # So many are better laid out afresh than in rows after the first.
-        steps = afresh(stage) if count > MAX_BOXES_PINNED else ()
+        steps = afresh(model) if count > MAX_BOXES_PINNED else ()
         return Made(made.edit.then(*steps), made.ids[: MAX_BOXES_PINNED * 10])
 
     def accept(text: str) -> None:
         count = whole_number(text, MAX_COMPONENTS)
-        stage.edit_or_raise(lambda level: make(level, count))
-        surface.bring_into_view(stage.picked_bounds)
+        model.edit_or_raise(lambda level: make(level, count))
+        viewport.bring_into_view(model.picked_bounds)
 
-    prompt(surface, f"How many of {spec.id}?", str(spec.count or 1), accept)
+    prompt(viewport, f"How many of {spec.id}?", str(spec.count or 1), accept)
 
 
-def dissolve_blocks(surface: Surface) -> None:
+def dissolve_blocks(viewport: SchematicViewport) -> None:
     """Dissolve the selected instances. If their parts would cover others, lay all out afresh."""
-    stage, ids = surface.stage, picked_ids(surface.stage)
+    model, ids = viewport.model, picked_ids(viewport.model)
 
     def make(level: EditScope) -> Made:
         made = dissolve(level, ids)
         scene = scene_of(expand(apply_edit(level.design, made.edit)), level.instance)
         new = np.isin(scene.level.boxes.names, [i.removeprefix(level.full("")) for i in made.ids])
         covers = overlapping(scene.box_bounds[~new], bounds_round(scene.box_bounds[new])).any()
-        return Made(made.edit.then(*afresh(stage)), made.ids) if covers or len(ids) > 1 else made
+        return Made(made.edit.then(*afresh(model)), made.ids) if covers or len(ids) > 1 else made
 
-    if stage.edit(make):
-        surface.fit()
+    if model.edit(make):
+        viewport.fit()
 
 
-def block_to_save(stage: SceneModel) -> Scope:
+def block_to_save(model: SceneModel) -> Scope:
     """Return the block of the first selected instance, or else the one in view."""
-    chosen = picked_blocks(stage)
-    return _spec(stage, chosen[0]).block if chosen else stage.document.view.scope
+    chosen = picked_blocks(model)
+    return _spec(model, chosen[0]).block if chosen else model.document.view.scope
 
 
-def save_block(surface: Surface) -> None:
-    name = block_to_save(surface.stage) or ""
-    path = choose_save_path(surface, "Save Block", last_folder() / f"{file_stem(name)}.json")
+def save_block(viewport: SchematicViewport) -> None:
+    name = block_to_save(viewport.model) or ""
+    path = choose_save_path(viewport, "Save Block", last_folder() / f"{file_stem(name)}.json")
     if path is not None:
-        write_design(block_as_design(surface.document.design, name), path)
-        surface.document.notices.tell(f"Saved {name} as {path}.")
+        write_design(block_as_design(viewport.document.design, name), path)
+        viewport.document.notices.tell(f"Saved {name} as {path}.")
 
 
-def insert_design(surface: Surface) -> None:
-    if path := choose_file(surface, "Add a Design as a Block"):
-        add_item(surface, {"template": str(path), "name": file_stem(path.stem)})
+def insert_design(viewport: SchematicViewport) -> None:
+    if path := choose_file(viewport, "Add a Design as a Block"):
+        add_item(viewport, {"template": str(path), "name": file_stem(path.stem)})

@@ -21,120 +21,122 @@ from designer.gui.canvas.floating.prompt import Prompt, whole_number
 from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.canvas.sides import runs_among
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.edits import Drop, Edit, difference
 from designer.model.units import bandwidth_text
 
 _MAX_LINKS_IN_A_BUNDLE = 1_000_000
 
 
-def picked_ids(stage: SceneModel) -> list[str]:
-    return [stage.level.box_id(box) for box in stage.picked.boxes]
+def picked_ids(model: SceneModel) -> list[str]:
+    return [model.level.box_id(box) for box in model.picked.boxes]
 
 
-def selection_point(surface: Surface) -> QPoint:
+def selection_point(viewport: SchematicViewport) -> QPoint:
     """Return the middle of the selection in the widget, where a question about it is asked."""
-    stage = surface.stage
-    rows = stage.picked_bounds
+    model = viewport.model
+    rows = model.picked_bounds
     if not len(rows):
-        routes = stage.scene.routes
-        rows = routes.bounds[routes.wire_lines[list(stage.picked.wires), 2]]
+        routes = model.scene.routes
+        rows = routes.bounds[routes.wire_lines[list(model.picked.wires), 2]]
     if not len(rows):
-        return surface.rect().center()
-    return surface.camera.to_view(np.reshape(bounds_round(rows), (2, 2)).mean(axis=0))
+        return viewport.rect().center()
+    return viewport.camera.to_view(np.reshape(bounds_round(rows), (2, 2)).mean(axis=0))
 
 
-def prompt(surface: Surface, caption: str, text: str, accept: Callable[[str], object]) -> Prompt:
-    return Prompt(surface, selection_point(surface), caption, text, accept)
+def prompt(
+    viewport: SchematicViewport, caption: str, text: str, accept: Callable[[str], object]
+) -> Prompt:
+    return Prompt(viewport, selection_point(viewport), caption, text, accept)
 
 
-def delete_selection(surface: Surface) -> None:
-    stage, picked = surface.stage, surface.stage.picked
-    ids = [*picked_ids(stage), *stage.document.view.selection.links]
+def delete_selection(viewport: SchematicViewport) -> None:
+    model, picked = viewport.model, viewport.model.picked
+    ids = [*picked_ids(model), *model.document.view.selection.links]
     drops = [
-        Drop(stage.layout_path(key, row))
+        Drop(model.layout_path(key, row))
         for key, rows in (("notes", picked.notes), ("frames", picked.frames))
         for row in sorted(rows, reverse=True)
     ]
-    surface.hold_still()
-    if stage.edit(lambda level: (delete(level, ids) if ids else Edit("Delete")).then(*drops)):
-        stage.pick(Picked())
+    viewport.hold_still()
+    if model.edit(lambda level: (delete(level, ids) if ids else Edit("Delete")).then(*drops)):
+        model.pick(Picked())
 
 
-def rename_box(surface: Surface) -> None:
-    stage, box = surface.stage, surface.stage.picked.boxes[0]
-    full_id, name = stage.level.box_id(box), stage.level.member_id(box)
+def rename_box(viewport: SchematicViewport) -> None:
+    model, box = viewport.model, viewport.model.picked.boxes[0]
+    full_id, name = model.level.box_id(box), model.level.member_id(box)
 
     def accept(text: str) -> None:
-        stage.edit_or_raise(lambda level: rename(level, full_id, text))
+        model.edit_or_raise(lambda level: rename(level, full_id, text))
 
-    prompt(surface, "Name", name, accept)
+    prompt(viewport, "Name", name, accept)
 
 
-def fail(surface: Surface, failed: bool) -> None:
+def fail(viewport: SchematicViewport, failed: bool) -> None:
     """Fail or restore the selected boxes; or the selected links, if no box is."""
-    stage = surface.stage
-    ids = picked_ids(stage) or list(stage.document.view.selection.links)
-    stage.document.apply(lambda: set_failed(stage.edited_level(), ids, failed))
+    model = viewport.model
+    ids = picked_ids(model) or list(model.document.view.selection.links)
+    model.document.apply(lambda: set_failed(model.edited_level(), ids, failed))
 
 
-def fail_one(surface: Surface, lane: bool) -> None:
+def fail_one(viewport: SchematicViewport, lane: bool) -> None:
     """Fail one cable, or one lane of one, of the first selected bundle that still works."""
-    stage, fabric = surface.stage, surface.stage.level.fabric
-    rows = stage.level.links_in(list(stage.picked.wires))
+    model, fabric = viewport.model, viewport.model.level.fabric
+    rows = model.level.links_in(list(model.picked.wires))
     cable = fabric.cable_ids(rows[~fabric.links.failed[rows]][0])[0]
     target = cable + LANE_SUFFIX if lane else cable
-    stage.document.apply(lambda: set_failed(stage.edited_level(), [target]))
+    model.document.apply(lambda: set_failed(model.edited_level(), [target]))
 
 
-def narrowed_links(stage: SceneModel) -> Ints:
+def narrowed_links(model: SceneModel) -> Ints:
     """Return the selected links that a patch has made narrower than they were drawn."""
-    fabric, rows = stage.level.fabric, stage.level.links_in(list(stage.picked.wires))
+    fabric, rows = model.level.fabric, model.level.links_in(list(model.picked.wires))
     lanes = np.array([spec.lanes or 0 for spec in fabric.netlist.specs.links], np.int64)
     declared = fabric.netlist.links.declared[fabric.links.row[rows]]
     narrowed: Ints = rows[lanes[fabric.links.spec[rows]] != lanes[declared]]
     return narrowed
 
 
-def restore_lanes(surface: Surface) -> None:
-    stage = surface.stage
-    ids = [stage.level.fabric.link_id(row) + LANE_SUFFIX for row in narrowed_links(stage).tolist()]
-    stage.document.apply(lambda: set_failed(stage.edited_level(), ids, failed=False))
+def restore_lanes(viewport: SchematicViewport) -> None:
+    model = viewport.model
+    ids = [model.level.fabric.link_id(row) + LANE_SUFFIX for row in narrowed_links(model).tolist()]
+    model.document.apply(lambda: set_failed(model.edited_level(), ids, failed=False))
 
 
-def has_failed(stage: SceneModel, failed: bool) -> bool:
+def has_failed(model: SceneModel, failed: bool) -> bool:
     """Say whether anything that `fail` acts on is failed, or is not."""
-    picked, level = stage.picked, stage.level
+    picked, level = model.picked, model.level
     states = level.boxes.failed[list(picked.boxes)]
     return bool(
         ((states if picked.boxes else level.wires.failed[list(picked.wires)]) == failed).any()
     )
 
 
-def wire(surface: Surface) -> None:
+def wire(viewport: SchematicViewport) -> None:
     """Open the wiring bar. A selection of two kinds is its two sets; else it is the first."""
-    stage, boxes = surface.stage, surface.stage.picked.boxes
-    runs = runs_among(stage.level, boxes or None)
+    model, boxes = viewport.model, viewport.model.picked.boxes
+    runs = runs_among(model.level, boxes or None)
     sources, targets = runs if len(runs) == 2 else (boxes or runs[0], ())
-    surface.hold_still()
-    surface.begin(WireMany(surface, sources, targets))
+    viewport.hold_still()
+    viewport.begin(WireMany(viewport, sources, targets))
 
 
-def picked_parts(stage: SceneModel) -> list[int]:
-    return [box for box in stage.picked.boxes if stage.level.boxes.component[box] != NONE]
+def picked_parts(model: SceneModel) -> list[int]:
+    return [box for box in model.picked.boxes if model.level.boxes.component[box] != NONE]
 
 
-def swap_parts(surface: Surface) -> None:
+def swap_parts(viewport: SchematicViewport) -> None:
     """Ask for a part. It replaces the selected ones of its kind, or all if none is of its kind."""
-    stage, fabric = surface.stage, surface.stage.level.fabric
+    model, fabric = viewport.model, viewport.model.level.fabric
     kinds = {
-        stage.level.box_id(box): fabric.part_of(stage.level.boxes.component[box]).kind
-        for box in picked_parts(stage)
+        model.level.box_id(box): fabric.part_of(model.level.boxes.component[box]).kind
+        for box in picked_parts(model)
     }
 
     def take(part_id: str, kind: str) -> None:
         ids = [full_id for full_id, own in kinds.items() if own == kind] or list(kinds)
-        stage.edit(lambda level: swap_part(level, ids, part_id))
+        model.edit(lambda level: swap_part(level, ids, part_id))
 
     def choices(query: str) -> list[PickerItem]:
         ranked = [
@@ -144,24 +146,24 @@ def swap_parts(surface: Surface) -> None:
         ]
         return [entry[2] for entry in sorted(ranked, key=lambda entry: entry[:2])]
 
-    Picker(surface, selection_point(surface), "Swap for…", choices)
+    Picker(viewport, selection_point(viewport), "Swap for…", choices)
 
 
-def swap_links(surface: Surface) -> None:
+def swap_links(viewport: SchematicViewport) -> None:
     """Ask for a link type. It replaces the selected links of its tier, or all if none is."""
-    stage, fabric = surface.stage, surface.stage.level.fabric
+    model, fabric = viewport.model, viewport.model.level.fabric
     present = {
         link_id: fabric.link_types[fabric.links.type[fabric.find_links(link_id)[0]]]
-        for link_id in stage.document.view.selection.links
+        for link_id in model.document.view.selection.links
     }
     families, tiers = {t.family for t in present.values()}, {t.tier for t in present.values()}
 
     def take(type_id: str) -> None:
         tier = fabric.catalog.link_type(type_id).tier
         ids = [link_id for link_id, own in present.items() if own.tier == tier] or list(present)
-        picked, ends = stage.picked, stage.level.links_in(list(stage.picked.wires))
-        if stage.edit(lambda level: set_links(level, ids, type=type_id)):
-            stage.pick(Picked(picked.boxes, tuple(stage.level.wires_showing(ends).tolist())))
+        picked, ends = model.picked, model.level.links_in(list(model.picked.wires))
+        if model.edit(lambda level: set_links(level, ids, type=type_id)):
+            model.pick(Picked(picked.boxes, tuple(model.level.wires_showing(ends).tolist())))
 
     def choices(query: str) -> list[PickerItem]:
         ranked = []
@@ -173,40 +175,40 @@ def swap_links(surface: Surface) -> None:
                 ranked.append((order, PickerItem(text, "link", partial(take, type_id))))
         return [choice for _, choice in sorted(ranked, key=lambda entry: entry[0])]
 
-    Picker(surface, selection_point(surface), "Change the link type to…", choices)
+    Picker(viewport, selection_point(viewport), "Change the link type to…", choices)
 
 
-def ask_link_count(surface: Surface, typed: str = "") -> None:
+def ask_link_count(viewport: SchematicViewport, typed: str = "") -> None:
     """Ask for the count. A digit typed on the canvas starts it, unless it goes on as "8 h100"."""
-    stage, ids = surface.stage, surface.document.view.selection.links
+    model, ids = viewport.model, viewport.document.view.selection.links
 
     def accept(text: str) -> None:
         count = whole_number(text, _MAX_LINKS_IN_A_BUNDLE)
-        stage.edit_or_raise(lambda level: set_links(level, ids, count=count))
+        model.edit_or_raise(lambda level: set_links(level, ids, count=count))
 
-    asking = prompt(surface, "Links in each bundle", str(_count_of(stage, ids[0])), accept)
+    asking = prompt(viewport, "Links in each bundle", str(_count_of(model, ids[0])), accept)
 
     def turn_to_adding(text: str) -> None:
         if text[:1].isdigit() and text.endswith(" "):
             asking.cancel()
-            quick_add(surface, text)
+            quick_add(viewport, text)
 
     if typed and isinstance(asking.field, QLineEdit):
         asking.field.setText(typed)
         asking.field.textEdited.connect(turn_to_adding)
 
 
-def change_link_count(surface: Surface, by: int) -> None:
-    stage = surface.stage
-    ids = stage.document.view.selection.links
-    changes = {link_id: {"count": max(1, _count_of(stage, link_id) + by)} for link_id in ids}
+def change_link_count(viewport: SchematicViewport, by: int) -> None:
+    model = viewport.model
+    ids = model.document.view.selection.links
+    changes = {link_id: {"count": max(1, _count_of(model, link_id) + by)} for link_id in ids}
 
     def make(level: EditScope) -> Edit:
         return difference(level.design, with_links_set(level, changes), "Change link count")
 
-    stage.edit(make)
+    model.edit(make)
 
 
-def _count_of(stage: SceneModel, link_id: str) -> int:
-    fabric = stage.level.fabric
+def _count_of(model: SceneModel, link_id: str) -> int:
+    fabric = model.level.fabric
     return int(fabric.links.count[fabric.find_links(link_id)].sum())

@@ -14,7 +14,7 @@ from designer.fabric.expand import expand
 from designer.gui.canvas.commands.changing import delete_selection, picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
 from designer.gui.canvas.scene_model import SceneModel
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend
 from designer.model.errors import InputError
@@ -24,16 +24,16 @@ _MAX_COPIES = 1024
 _COPIES_IN_A_ROW = 8
 
 
-def copy(surface: Surface) -> None:
-    QApplication.clipboard().setText(design_to_text(_piece(surface.stage)))
+def copy(viewport: SchematicViewport) -> None:
+    QApplication.clipboard().setText(design_to_text(_piece(viewport.model)))
 
 
-def cut(surface: Surface) -> None:
-    copy(surface)
-    delete_selection(surface)
+def cut(viewport: SchematicViewport) -> None:
+    copy(viewport)
+    delete_selection(viewport)
 
 
-def paste(surface: Surface, at: Floats | None) -> str | None:
+def paste(viewport: SchematicViewport, at: Floats | None) -> str | None:
     """Paste a design about a point of the scene. Return the clipboard's text if it is none."""
     text = QApplication.clipboard().text()
     try:
@@ -41,20 +41,20 @@ def paste(surface: Surface, at: Floats | None) -> str | None:
     except InputError:
         return text
     scene, piece = _with_positions(piece)
-    at = surface.camera.to_scene(surface.rect().center()) if at is None else at
+    at = viewport.camera.to_scene(viewport.rect().center()) if at is None else at
     offset = on_grid(at - np.reshape(scene.bounds, (2, 2)).mean(axis=0))
     if scene.level.size:
-        here = surface.stage.scene
+        here = viewport.model.scene
         spots = clear_spot(scene.centres + offset, scene.sizes, here.centres, here.sizes)
         offset = spots[0] - scene.centres[0]
-    _place(surface, "Paste", piece, offset[None], np.empty((0, 4)))
+    _place(viewport, "Paste", piece, offset[None], np.empty((0, 4)))
     return None
 
 
-def duplicate(surface: Surface, copies: int = 1) -> None:
+def duplicate(viewport: SchematicViewport, copies: int = 1) -> None:
     """Add copies of the selection in free spots: across if it is narrow, else down."""
-    stage, scene = surface.stage, surface.stage.scene
-    left, top, right, bottom = bounds_round(stage.picked_bounds)
+    model, scene = viewport.model, viewport.model.scene
+    left, top, right, bottom = bounds_round(model.picked_bounds)
     step = np.array([right - left + GAP_X, bottom - top + GAP_Y])
     across = max(_COPIES_IN_A_ROW, int(np.sqrt(copies))) if step[0] < 4 * step[1] else 1
     offsets: list[Floats] = []
@@ -66,20 +66,20 @@ def duplicate(surface: Surface, copies: int = 1) -> None:
         if not overlapping(scene.box_bounds, (left + dx, top + dy, right + dx, bottom + dy)).any():
             offsets.append(offset)
     label = "Duplicate" if copies == 1 else f"Add {copies} copies"
-    _place(surface, label, _piece(stage), np.array(offsets), stage.picked_bounds)
+    _place(viewport, label, _piece(model), np.array(offsets), model.picked_bounds)
 
 
-def array(surface: Surface) -> None:
+def array(viewport: SchematicViewport) -> None:
     def accept(text: str) -> None:
-        duplicate(surface, whole_number(text, _MAX_COPIES))
+        duplicate(viewport, whole_number(text, _MAX_COPIES))
 
-    prompt(surface, "How many more copies?", "7", accept)
+    prompt(viewport, "How many more copies?", "7", accept)
 
 
-def _piece(stage: SceneModel) -> Design:
-    picked, layout = stage.picked, stage.scene.layout
-    level = stage.edited_level(stage.placing(picked.boxes))
-    piece = clipboard.copy(level, picked_ids(stage)) if picked.boxes else Design()
+def _piece(model: SceneModel) -> Design:
+    picked, layout = model.picked, model.scene.layout
+    level = model.edited_level(model.placing(picked.boxes))
+    piece = clipboard.copy(level, picked_ids(model)) if picked.boxes else Design()
     annotations = {
         "notes": tuple(layout.notes[row] for row in picked.notes),
         "frames": tuple(layout.frames[row] for row in picked.frames),
@@ -94,9 +94,11 @@ def _with_positions(piece: Design) -> tuple[Scene, Design]:
     return scene, piece.model_copy(update={"layout": layout})
 
 
-def _place(surface: Surface, label: str, piece: Design, offsets: Floats, originals: Floats) -> None:
+def _place(
+    viewport: SchematicViewport, label: str, piece: Design, offsets: Floats, originals: Floats
+) -> None:
     """Add a piece once for each offset, and show the copies with their originals."""
-    stage, shifts = surface.stage, [(dx, dy) for dx, dy in offsets.tolist()]
+    model, shifts = viewport.model, [(dx, dy) for dx, dy in offsets.tolist()]
 
     def make(level: EditScope) -> Made:
         made = clipboard.paste(level, piece, shifts)
@@ -107,9 +109,9 @@ def _place(surface: Surface, label: str, piece: Design, offsets: Floats, origina
                 for dx, dy in shifts
                 for item in getattr(piece.layout, key)
             )
-            steps += (Extend(stage.layout_path(key), moved),) if moved else ()
+            steps += (Extend(model.layout_path(key), moved),) if moved else ()
         return Made(Edit(label, steps), made.ids)
 
-    surface.hold_still()
-    if stage.edit(make):
-        surface.bring_into_view(np.vstack([originals, stage.picked_bounds]))
+    viewport.hold_still()
+    if model.edit(make):
+        viewport.bring_into_view(np.vstack([originals, model.picked_bounds]))

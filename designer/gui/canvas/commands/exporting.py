@@ -6,16 +6,16 @@ from PySide6.QtCore import QBuffer, QIODevice
 
 from designer.drawing.picture import picture_of
 from designer.drawing.svg import to_svg
-from designer.gui.canvas.painter import drawing_image
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.dialogs.file_choice import choose_save_path, file_stem
 from designer.gui.settings import last_folder
+from designer.gui.widgets.painter import drawing_image
 from designer.model.files import write_atomically
 
 
-def export(surface: Surface, path: Path) -> None:
+def export(viewport: SchematicViewport, path: Path) -> None:
     """Write the whole level, with its overlay, legend and badges, in the format of the suffix."""
-    drawing = picture_of(surface.stage.painting)
+    drawing = picture_of(viewport.model.painting)
     if path.suffix.lower() == ".png":
         buffer = QBuffer()
         buffer.open(QIODevice.OpenModeFlag.WriteOnly)
@@ -23,13 +23,13 @@ def export(surface: Surface, path: Path) -> None:
         write_atomically(path, bytes(buffer.data().data()))
     else:
         write_atomically(path, to_svg(drawing))
-    surface.document.notices.tell(f"Saved the canvas as {path}.")
+    viewport.document.notices.tell(f"Saved the canvas as {path}.")
 
 
-def ask_to_export(surface: Surface, suffix: str) -> None:
-    document = surface.document
+def ask_to_export(viewport: SchematicViewport, suffix: str) -> None:
+    document = viewport.document
     usual = document.path or last_folder() / file_stem(document.title)
     kind = f"{suffix[1:].upper()} pictures (*{suffix})"
-    if path := choose_save_path(surface, "Export Canvas", usual.with_suffix(suffix), kind):
+    if path := choose_save_path(viewport, "Export Canvas", usual.with_suffix(suffix), kind):
         is_picture = path.suffix.lower() in (".svg", ".png")
-        export(surface, path if is_picture else path.with_name(path.name + suffix))
+        export(viewport, path if is_picture else path.with_name(path.name + suffix))

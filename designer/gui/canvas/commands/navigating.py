@@ -15,7 +15,7 @@ from designer.fabric.netlist import NONE
 from designer.gui.canvas.floating.picker import Picker, PickerItem
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.sides import runs_among
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.state.view_state import Highlight
 from designer.gui.widgets.building import matches
 
@@ -23,48 +23,48 @@ _READABLE_ZOOM = DETAIL_ZOOM + 0.1
 _MAX_NAMES_SEARCHED = 20_000
 
 
-def enter(surface: Surface) -> None:
-    level = surface.stage.level
-    instance = level.boxes.instance[surface.stage.picked.boxes[0]]
-    surface.document.view.enter(level.fabric.instance_id(instance))
+def enter(viewport: SchematicViewport) -> None:
+    level = viewport.model.level
+    instance = level.boxes.instance[viewport.model.picked.boxes[0]]
+    viewport.document.view.enter(level.fabric.instance_id(instance))
 
 
-def leave(surface: Surface) -> None:
+def leave(viewport: SchematicViewport) -> None:
     """Go up one level, with the instance that was left selected."""
-    document, left = surface.document, surface.document.view.instance
+    document, left = viewport.document, viewport.document.view.instance
     if left:
         document.view.enter(_level_holding(document.fabric, left) or "")
         document.view.select([left])
 
 
-def reveal(surface: Surface, name: str) -> None:
+def reveal(viewport: SchematicViewport, name: str) -> None:
     """Go to the level that shows a component, an instance or a link; select it and show it."""
-    document, stage, fabric = surface.document, surface.stage, surface.document.fabric
+    document, model, fabric = viewport.document, viewport.model, viewport.document.fabric
     path, links = _level_holding(fabric, name), fabric.find_links(name)
     if path is not None:
         document.view.enter(path)
-        boxes = stage.level.boxes_holding(fabric.find_components(name)).tolist()
-        named = stage.level.box_with_id(name)
-        stage.pick(Picked(tuple(boxes) if named is None else (named,)))
+        boxes = model.level.boxes_holding(fabric.find_components(name)).tolist()
+        named = model.level.box_with_id(name)
+        model.pick(Picked(tuple(boxes) if named is None else (named,)))
     elif len(links):
-        if stage.level.wire_of_link[links[0]] == NONE:
+        if model.level.wire_of_link[links[0]] == NONE:
             document.view.enter(fabric.instance_id(fabric.links.owner[links[0]]))
         document.view.select(links=[name])
-        boxes = stage.level.boxes_holding(np.append(fabric.links.a[links], fabric.links.b[links]))
+        boxes = model.level.boxes_holding(np.append(fabric.links.a[links], fabric.links.b[links]))
     else:
         return
-    rows = stage.picked_bounds if path is not None else stage.scene.box_bounds[boxes]
-    surface.bring_into_view(rows, _READABLE_ZOOM)
+    rows = model.picked_bounds if path is not None else model.scene.box_bounds[boxes]
+    viewport.bring_into_view(rows, _READABLE_ZOOM)
 
 
-def show_places(surface: Surface, places: Highlight) -> None:
+def show_places(viewport: SchematicViewport, places: Highlight) -> None:
     """Bring highlighted places into view, from the top level if none of them is on this one."""
-    links = surface.document.fabric.links
+    links = viewport.document.fabric.links
     parts = np.concatenate([places.components, links.a[places.links], links.b[places.links]])
-    if not len(surface.stage.level.boxes_holding(parts)):
-        surface.document.view.enter("")
-    surface.bring_into_view(
-        surface.stage.scene.box_bounds[surface.stage.level.boxes_holding(parts)]
+    if not len(viewport.model.level.boxes_holding(parts)):
+        viewport.document.view.enter("")
+    viewport.bring_into_view(
+        viewport.model.scene.box_bounds[viewport.model.level.boxes_holding(parts)]
     )
 
 
@@ -79,9 +79,9 @@ def _level_holding(fabric: Fabric, name: str) -> str | None:
     return fabric.instance_id(fabric.components.instance[rows[0]]) if len(rows) else None
 
 
-def find(surface: Surface) -> None:
+def find(viewport: SchematicViewport) -> None:
     """Search by name, part or host name: on this level first, then in the whole design."""
-    level, fabric = surface.stage.level, surface.document.fabric
+    level, fabric = viewport.model.level, viewport.document.fabric
     boxes = range(min(level.size, _MAX_NAMES_SEARCHED))
     here: list[tuple[str, str, str]] = [
         (level.box_id(b), box_subject(level, b), box_kind(level, b)) for b in boxes
@@ -102,9 +102,9 @@ def find(surface: Surface) -> None:
         for name, detail, kind in chain((e for e in exact if e[0] == query.strip()), here, parts()):
             if name not in seen and matches(query, f"{name} {detail}"):
                 seen.add(name)
-                yield PickerItem(f"{name}  ·  {detail}", kind, partial(reveal, surface, name))
+                yield PickerItem(f"{name}  ·  {detail}", kind, partial(reveal, viewport, name))
 
-    Picker(surface, QPoint(surface.width() // 2, 72), "Find by name", choices)
+    Picker(viewport, QPoint(viewport.width() // 2, 72), "Find by name", choices)
 
 
 def _entry(fabric: Fabric, row: int) -> tuple[str, str, str]:
@@ -116,35 +116,35 @@ def _entry(fabric: Fabric, row: int) -> tuple[str, str, str]:
     )
 
 
-def select_all(surface: Surface) -> None:
-    level, layout = surface.stage.level, surface.stage.scene.layout
+def select_all(viewport: SchematicViewport) -> None:
+    level, layout = viewport.model.level, viewport.model.scene.layout
     counts = level.size, len(level.wires.a), len(layout.notes), len(layout.frames)
     stubs = Picked(wires=tuple(np.flatnonzero(level.wires.b == NONE).tolist()))
-    surface.stage.pick(Picked(*(tuple(range(count)) for count in counts)) - stubs)
+    viewport.model.pick(Picked(*(tuple(range(count)) for count in counts)) - stubs)
 
 
-def select_alike(surface: Surface) -> None:
+def select_alike(viewport: SchematicViewport) -> None:
     """Add the copies of the selected boxes, or else the wires of the selected ones' types."""
-    stage, wires = surface.stage, surface.stage.level.wires
-    boxes = set(stage.picked.boxes)
-    alike = tuple(b for run in runs_among(stage.level) if not boxes.isdisjoint(run) for b in run)
-    same_type = np.flatnonzero(np.isin(wires.type, wires.type[list(stage.picked.wires)]))
-    stage.pick(Picked(alike) if boxes else Picked(wires=tuple(same_type.tolist())))
+    model, wires = viewport.model, viewport.model.level.wires
+    boxes = set(model.picked.boxes)
+    alike = tuple(b for run in runs_among(model.level) if not boxes.isdisjoint(run) for b in run)
+    same_type = np.flatnonzero(np.isin(wires.type, wires.type[list(model.picked.wires)]))
+    model.pick(Picked(alike) if boxes else Picked(wires=tuple(same_type.tolist())))
 
 
-def step_selection(surface: Surface, heading: Floats, extends: bool) -> None:
+def step_selection(viewport: SchematicViewport, heading: Floats, extends: bool) -> None:
     """Select the nearest box, note or frame in a direction, or at first the most central."""
-    stage, layout = surface.stage, surface.stage.scene.layout
-    counts = stage.level.size, 0, len(layout.notes), len(layout.frames)
-    rows = stage.bounds_of(Picked(*(tuple(range(count)) for count in counts)))
+    model, layout = viewport.model, viewport.model.scene.layout
+    counts = model.level.size, 0, len(layout.notes), len(layout.frames)
+    rows = model.bounds_of(Picked(*(tuple(range(count)) for count in counts)))
     spots = np.where(
         np.arange(len(rows))[:, None] < counts[0], (rows[:, :2] + rows[:, 2:]) / 2, rows[:, :2]
     )
-    picked = stage.picked
+    picked = model.picked
     held = [*picked.boxes, *(counts[0] + n for n in picked.notes)]
     held += [counts[0] + counts[2] + frame for frame in picked.frames]
     offsets = spots - (
-        spots[held[-1]] if held else surface.camera.to_scene(surface.rect().center())
+        spots[held[-1]] if held else viewport.camera.to_scene(viewport.rect().center())
     )
     ahead, aside = offsets @ heading, np.abs(offsets @ heading[::-1])
     cost = np.where(ahead > 1, ahead + 2.5 * aside, np.inf) if held else np.hypot(ahead, aside)
@@ -153,18 +153,18 @@ def step_selection(surface: Surface, heading: Floats, extends: bool) -> None:
     row = int(cost.argmin())
     starts = np.cumsum([0, *counts]).tolist()
     found = Picked(*((row - a,) if a <= row < b else () for a, b in pairwise(starts)))
-    stage.pick((picked - found) | found if extends else found)
-    surface.bring_into_view(rows[row : row + 1])
+    model.pick((picked - found) | found if extends else found)
+    viewport.bring_into_view(rows[row : row + 1])
 
 
-def step_through_links(surface: Surface, step: int) -> None:
+def step_through_links(viewport: SchematicViewport, step: int) -> None:
     """Select the first link of the selected box, or the next one at the selected link's end."""
-    stage, wires = surface.stage, surface.stage.level.wires
-    picked = stage.picked
+    model, wires = viewport.model, viewport.model.level.wires
+    picked = model.picked
     current = -1 if picked.boxes else picked.wires[0]
-    if picked.boxes or stage.pivot not in (wires.a[current], wires.b[current]):
-        stage.pivot = picked.boxes[0] if picked.boxes else int(wires.a[current])
-    own = np.flatnonzero((wires.a == stage.pivot) | (wires.b == stage.pivot)).tolist()
+    if picked.boxes or model.pivot not in (wires.a[current], wires.b[current]):
+        model.pivot = picked.boxes[0] if picked.boxes else int(wires.a[current])
+    own = np.flatnonzero((wires.a == model.pivot) | (wires.b == model.pivot)).tolist()
     if own:
         place = own.index(current) + step if current in own else min(step, 0)
-        stage.pick(Picked(wires=(own[place % len(own)],)))
+        model.pick(Picked(wires=(own[place % len(own)],)))

@@ -28,44 +28,44 @@ class Command:
     key: str
     text: str
     run: Callable[["Canvas"], object]
-    applies: Callable[[SceneModel], object] = lambda stage: True
+    applies: Callable[[SceneModel], object] = lambda model: True
     shortcuts: tuple[str, ...] = ()
 
 
-def _boxes(stage: SceneModel) -> int:
-    return len(stage.picked.boxes)
+def _boxes(model: SceneModel) -> int:
+    return len(model.picked.boxes)
 
 
-def _links(stage: SceneModel) -> bool:
-    return bool(stage.picked.wires)
+def _links(model: SceneModel) -> bool:
+    return bool(model.picked.wires)
 
 
-def _working_links(stage: SceneModel) -> bool:
-    return not _boxes(stage) and changing.has_failed(stage, failed=False)
+def _working_links(model: SceneModel) -> bool:
+    return not _boxes(model) and changing.has_failed(model, failed=False)
 
 
-def _movables(stage: SceneModel) -> int:
-    return _boxes(stage) + len(stage.picked.notes) + len(stage.picked.frames)
+def _movables(model: SceneModel) -> int:
+    return _boxes(model) + len(model.picked.notes) + len(model.picked.frames)
 
 
-def _any(stage: SceneModel) -> bool:
-    return bool(stage.picked)
+def _any(model: SceneModel) -> bool:
+    return bool(model.picked)
 
 
-def _has_boxes(stage: SceneModel) -> bool:
-    return stage.level.size > 0
+def _has_boxes(model: SceneModel) -> bool:
+    return model.level.size > 0
 
 
-def _one_block(stage: SceneModel) -> bool:
-    return _boxes(stage) == 1 and bool(blocks.picked_blocks(stage))
+def _one_block(model: SceneModel) -> bool:
+    return _boxes(model) == 1 and bool(blocks.picked_blocks(model))
 
 
-def _nameable(stage: SceneModel) -> bool:
-    return _movables(stage) == 1 or blocks.is_one_component(stage)
+def _nameable(model: SceneModel) -> bool:
+    return _movables(model) == 1 or blocks.is_one_component(model)
 
 
 def _rename(canvas: "Canvas") -> None:
-    (changing.rename_box if _boxes(canvas.stage) else arranging.edit_annotation)(canvas)
+    (changing.rename_box if _boxes(canvas.model) else arranging.edit_annotation)(canvas)
 
 
 def _paste(canvas: "Canvas") -> None:
@@ -74,7 +74,7 @@ def _paste(canvas: "Canvas") -> None:
 
 
 def _zoom_to_selection(canvas: "Canvas") -> None:
-    canvas.bring_into_view(canvas.stage.picked_bounds, least_zoom=1.5)
+    canvas.bring_into_view(canvas.model.picked_bounds, least_zoom=1.5)
 
 
 _CLIPBOARD = (
@@ -94,7 +94,7 @@ _SELECTING = (
             f"{word.lower()}_link",
             f"Select {word} Link",
             partial(navigating.step_through_links, step=step),
-            lambda stage: _boxes(stage) or _links(stage),
+            lambda model: _boxes(model) or _links(model),
             (keys,),
         )
         for word, step, keys in (("Next", 1, "]"), ("Previous", -1, "["))
@@ -150,7 +150,7 @@ _FAILING = (
         "restore_lanes",
         "Restore Lanes",
         changing.restore_lanes,
-        lambda stage: _links(stage) and len(changing.narrowed_links(stage)),
+        lambda model: _links(model) and len(changing.narrowed_links(model)),
     ),
 )
 _BLOCKS = (
@@ -187,7 +187,7 @@ _ALIGNING = (
             f"align_{edge}",
             f"Align {edge.capitalize()}",
             partial(arranging.align, edge=edge),
-            lambda stage: _movables(stage) > 1,
+            lambda model: _movables(model) > 1,
         )
         for edge in ALIGNMENTS
     ),
@@ -196,7 +196,7 @@ _ALIGNING = (
             f"distribute_{way.lower()}",
             f"Distribute {way}",
             partial(arranging.distribute, axis=axis),
-            lambda stage: _movables(stage) > 2,
+            lambda model: _movables(model) > 2,
         )
         for axis, way in enumerate(("Across", "Down"))
     ),

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolButton
 from designer.drawing.overlays import type_name
 from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.floating.minimap import Minimap
-from designer.gui.canvas.surface import MARGIN_PX, Surface
+from designer.gui.canvas.viewport import MARGIN_PX, SchematicViewport
 from designer.gui.icons import set_icon
 from designer.gui.widgets.building import row
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
@@ -36,11 +36,11 @@ class ButtonBar(HoverCard):
 
     def __init__(
         self,
-        surface: Surface,
+        viewport: SchematicViewport,
         actions: Mapping[str, QAction],
         keys: tuple[tuple[str, str, str], ...],
     ) -> None:
-        super().__init__(surface)
+        super().__init__(viewport)
         self.buttons = {key: _button(actions[key], text, icon) for key, text, icon in keys}
         self.setLayout(row(*self.buttons.values(), margin=3, spacing=0))
 
@@ -65,26 +65,26 @@ def _button(action: QAction, text: str, icon: str) -> QToolButton:
 class Bars:
     """Keeps the bars and the minimap in their corners, and what they say true."""
 
-    def __init__(self, surface: Surface, actions: Mapping[str, QAction]) -> None:
-        self._surface = surface
-        self.tools = ButtonBar(surface, actions, _TOOLS)
-        self.zoom = ButtonBar(surface, actions, _ZOOM)
-        self.links = ButtonBar(surface, actions, _LINKS)
-        self.minimap = Minimap(surface)
+    def __init__(self, viewport: SchematicViewport, actions: Mapping[str, QAction]) -> None:
+        self._viewport = viewport
+        self.tools = ButtonBar(viewport, actions, _TOOLS)
+        self.zoom = ButtonBar(viewport, actions, _ZOOM)
+        self.links = ButtonBar(viewport, actions, _LINKS)
+        self.minimap = Minimap(viewport)
         self.links.hide()
         self.zoom.buttons["actual_size"].setFixedWidth(54)
         # One edit sends several signals, and the scene must not be worked out for each.
-        self._soon = QTimer(surface, singleShot=True, interval=0)
+        self._soon = QTimer(viewport, singleShot=True, interval=0)
         self._soon.timeout.connect(self.refresh)
-        surface.view_changed.connect(self._soon.start)
+        viewport.view_changed.connect(self._soon.start)
 
     def refresh(self) -> None:
-        surface = self._surface
-        if not surface.isVisible():
+        viewport = self._viewport
+        if not viewport.isVisible():
             return
-        zoom = surface.camera.zoom
+        zoom = viewport.camera.zoom
         self.zoom.buttons["actual_size"].setText(f"{zoom:.0%}" if zoom >= 0.01 else f"{zoom:.1%}")
-        right, bottom = surface.width() - MARGIN_PX, surface.height() - MARGIN_PX
+        right, bottom = viewport.width() - MARGIN_PX, viewport.height() - MARGIN_PX
         for bar in (self.tools, self.zoom):
             bar.adjustSize()
         self.tools.move(MARGIN_PX, 8)
@@ -94,10 +94,10 @@ class Bars:
         self._refresh_links()
 
     def _refresh_links(self) -> None:
-        surface, picked, level = (
-            self._surface,
-            self._surface.stage.picked,
-            self._surface.stage.level,
+        viewport, picked, level = (
+            self._viewport,
+            self._viewport.model.picked,
+            self._viewport.model.level,
         )
         self.links.setVisible(bool(picked.wires) and not picked.boxes)
         if self.links.isVisible():
@@ -109,7 +109,7 @@ class Bars:
             )
             self.links.buttons["swap_link"].setText(f"{without_mnemonics(name[:40])} ▾")
             self.links.adjustSize()
-            is_narrow = self.tools.width() + self.links.width() + 3 * MARGIN_PX > surface.width()
+            is_narrow = self.tools.width() + self.links.width() + 3 * MARGIN_PX > viewport.width()
             self.links.move(
-                surface.width() - MARGIN_PX - self.links.width(), 48 if is_narrow else 8
+                viewport.width() - MARGIN_PX - self.links.width(), 48 if is_narrow else 8
             )

@@ -5,8 +5,8 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from designer.drawing.shapes import Rect
-from designer.gui.canvas.painter import paint_shapes
 from designer.gui.theme import current_theme
+from designer.gui.widgets.painter import paint_shapes
 
 _INPUT_EVENTS = (
     *(QEvent.Type.KeyPress, QEvent.Type.ToolTip),

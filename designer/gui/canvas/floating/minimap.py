@@ -7,18 +7,18 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
 from designer.drawing.painting import Painting
 from designer.drawing.scene import enclosed, grown
 from designer.gui.canvas import marks
-from designer.gui.canvas.camera import Camera, framing
 from designer.gui.canvas.floating.card import HoverCard
-from designer.gui.canvas.painter import paint_shapes
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.widgets.camera import Camera, framing
+from designer.gui.widgets.painter import paint_shapes
 
 
 class Minimap(HoverCard):
     """A click or a drag on it moves the view there."""
 
-    def __init__(self, surface: Surface) -> None:
-        super().__init__(surface)
-        self._surface = surface
+    def __init__(self, viewport: SchematicViewport) -> None:
+        super().__init__(viewport)
+        self._viewport = viewport
         self._picture: tuple[Painting, QPixmap] | None = None
         self.setAccessibleName("Minimap")
         self.setFixedSize(164, 104)
@@ -26,33 +26,33 @@ class Minimap(HoverCard):
 
     @property
     def is_needed(self) -> bool:
-        scene = self._surface.stage.scene
-        is_all_shown = enclosed(np.array([scene.bounds]), self._surface.visible_area)[0]
+        scene = self._viewport.model.scene
+        is_all_shown = enclosed(np.array([scene.bounds]), self._viewport.visible_area)[0]
         return bool(scene.level.size and not is_all_shown)
 
     @property
     def _camera(self) -> Camera:
-        return framing(self._surface.stage.scene.bounds, self.rect().adjusted(8, 8, -8, -8), 0.15)
+        return framing(self._viewport.model.scene.bounds, self.rect().adjusted(8, 8, -8, -8), 0.15)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
-            surface = self._surface
-            surface.look(
-                surface.camera.centred(self._camera.to_scene(event.position()), surface.rect())
+            viewport = self._viewport
+            viewport.look(
+                viewport.camera.centred(self._camera.to_scene(event.position()), viewport.rect())
             )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        camera, stage = self._camera, self._surface.stage
+        camera, model = self._camera, self._viewport.model
         limits = camera.area(self.rect().adjusted(3, 3, -3, -3))
-        shown = np.clip(self._surface.visible_area, limits[:2] * 2, limits[2:] * 2).tolist()
+        shown = np.clip(self._viewport.visible_area, limits[:2] * 2, limits[2:] * 2).tolist()
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._boxes(stage.painting))
+            painter.drawPixmap(0, 0, self._boxes(model.painting))
             painter.setWorldTransform(camera.transform)
-            paint_shapes(painter, marks.band(grown(shown, 0), stage.palette, camera.zoom))
+            paint_shapes(painter, marks.band(grown(shown, 0), model.palette, camera.zoom))
 
     def _boxes(self, painting: Painting) -> QPixmap:
         if self._picture is None or self._picture[0] is not painting:

@@ -7,9 +7,9 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from designer.gui.canvas.floating.card import HoverCard
-from designer.gui.dialogs.messages import error_text
 from designer.gui.widgets.building import column
 from designer.gui.widgets.labels import label, restyle
+from designer.gui.widgets.messages import error_text
 from designer.model.errors import InputError
 
 _PASSING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from designer.editing.wiring_many import WiringPlan
 from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.sides import Side
-from designer.gui.canvas.surface import MARGIN_PX
+from designer.gui.canvas.viewport import MARGIN_PX
 from designer.gui.widgets.building import Chooser, button, column, row
 from designer.gui.widgets.labels import label, restyle
 from designer.model.catalog import Catalog

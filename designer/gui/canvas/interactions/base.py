@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter
 
 from designer.drawing.shapes import Bounds, Shape
 from designer.fabric.arrays import Floats
-from designer.gui.canvas.camera import Camera
+from designer.gui.widgets.camera import Camera
 
 Modifiers = Qt.KeyboardModifier
 
@@ -37,8 +37,8 @@ class Interaction:
         """Return what stays still, which is painted once."""
         return ()
 
-    def paint_layers(self, painter: QPainter, camera: Camera) -> None:
-        """Paint layers of its own over the scenery."""
+    def paint_pixmaps(self, painter: QPainter, camera: Camera) -> None:
+        """Paint pixmaps of its own over the scenery."""
 
     def marks(self) -> Iterable[Shape]:
         """Return what follows the pointer, which is painted in every frame."""

@@ -12,7 +12,7 @@ from designer.drawing.shapes import Rect, Shape, Strokes
 from designer.fabric.arrays import Floats
 from designer.gui.canvas.commands.adding import Item, add_item
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.layout import BOX_SIZE
 
 ITEM_MIME_TYPE = "application/x-fabric-designer-item"
@@ -30,20 +30,20 @@ def item_in(mime: QMimeData) -> Item | None:
 class DropItem(Interaction):
     """Shows where the box will land, in line with its neighbours."""
 
-    def __init__(self, surface: Surface, item: Item, point: Floats) -> None:
-        self._surface, self._item = surface, item
+    def __init__(self, viewport: SchematicViewport, item: Item, point: Floats) -> None:
+        self._viewport, self._item = viewport, item
         self.move(point, Modifiers.NoModifier)
 
     def move(self, point: Floats, modifiers: Modifiers) -> None:
-        self._snap = snapped(point, self._surface.stage.scene.centres, 10.0)
+        self._snap = snapped(point, self._viewport.model.scene.centres, 10.0)
 
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         self.move(point, modifiers)
-        self._surface.begin(None)
-        add_item(self._surface, self._item, self._snap.centre)
+        self._viewport.begin(None)
+        add_item(self._viewport, self._item, self._snap.centre)
 
     def marks(self) -> Iterator[Shape]:
-        accent, zoom = self._surface.stage.palette.accent, self._surface.camera.zoom
+        accent, zoom = self._viewport.model.palette.accent, self._viewport.camera.zoom
         x, y = (self._snap.centre - np.array(BOX_SIZE) / 2).tolist()
         yield Strokes(self._snap.guides, accent, 1 / zoom, dashed=True)
         yield Rect(x, y, *BOX_SIZE, accent, radius=RADIUS, opacity=0.15)

@@ -20,7 +20,7 @@ from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.picking import HOVER_MARGIN
 from designer.gui.canvas.sides import like_boxes
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.base import TIERS
 from designer.model.errors import InputError
 
@@ -41,9 +41,11 @@ class _Aiming(Interaction, ABC):
 
     changes_scenery = True
 
-    def __init__(self, surface: Surface, sources: tuple[int, ...], point: Floats) -> None:
-        self.surface, self.stage, self.sources = surface, surface.stage, sources
-        self.chooser = LinkChooser(self.stage.edited_level())
+    def __init__(
+        self, viewport: SchematicViewport, sources: tuple[int, ...], point: Floats
+    ) -> None:
+        self.viewport, self.model, self.sources = viewport, viewport.model, sources
+        self.chooser = LinkChooser(self.model.edited_level())
         self.target: int | None = None
         self._point = point
         self._verdicts: dict[int, _Verdict] = {}
@@ -57,27 +59,27 @@ class _Aiming(Interaction, ABC):
         """Make the edit."""
 
     def parts_in(self, box: int) -> Ints:
-        component = self.stage.level.boxes.component[box : box + 1]
-        return component if component[0] != NONE else self.stage.level.components_in([box])
+        component = self.model.level.boxes.component[box : box + 1]
+        return component if component[0] != NONE else self.model.level.components_in([box])
 
     def move(self, point: Floats, modifiers: Modifiers) -> None:
-        under = self.stage.scene.box_at(point, HOVER_MARGIN / 2 / self.surface.camera.zoom)
+        under = self.model.scene.box_at(point, HOVER_MARGIN / 2 / self.viewport.camera.zoom)
         self._point, self.target = point, None if under in self.sources else under
 
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         self.move(point, modifiers)
         verdict = None if self.target is None else self._verdict(self.target)
-        self.surface.begin(None)
+        self.viewport.begin(None)
         if self.target is not None and verdict and verdict.free:
             self.land(self.target)
         elif verdict:
-            self.stage.document.notices.tell(verdict.text)
+            self.model.document.notices.tell(verdict.text)
 
     def scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
-        yield from self.surface.usual_scenery(area, zoom)
+        yield from self.viewport.usual_scenery(area, zoom)
         if zoom < _MIN_LIT_ZOOM:
             return
-        bounds, palette = self.stage.scene.box_bounds, self.stage.palette
+        bounds, palette = self.model.scene.box_bounds, self.model.palette
         near = np.flatnonzero(overlapping(bounds, grown(area, 60))).tolist()
         free = {box: self._verdict(box).free for box in near if box not in self.sources}
         for box in (box for box, ports in free.items() if not ports):
@@ -88,10 +90,10 @@ class _Aiming(Interaction, ABC):
         for box in lit:
             x, y = float(bounds[box, ::2].mean()), float(bounds[box, 1]) - 4
             scale = max(1.0, 0.85 / zoom)
-            yield from self.stage.painting.pill(x, y, f"{free[box]:,} free", palette.good, scale)
+            yield from self.model.painting.pill(x, y, f"{free[box]:,} free", palette.good, scale)
 
     def marks(self) -> Iterator[Shape]:
-        scene, palette, zoom = self.stage.scene, self.stage.palette, self.surface.camera.zoom
+        scene, palette, zoom = self.model.scene, self.model.palette, self.viewport.camera.zoom
         sources = list(self.sources[:64])
         centres, end, colour = scene.centres[sources], self._point, palette.accent
         if self.target is not None:
@@ -108,7 +110,7 @@ class _Aiming(Interaction, ABC):
             ends = edge_towards(ends, scene.sizes[self.target], centres)
         yield Strokes(np.stack([starts, ends], axis=1), colour, 2 / zoom, self.target is None)
         if self.target is not None:
-            view = self.surface.visible_area
+            view = self.viewport.visible_area
             left, top, right, bottom = scene.box_bounds[self.target].tolist()
             yield Rect(left, top, right - left, bottom - top, colour, radius=RADIUS, opacity=0.2)
             yield from marks.hint(verdict.text, self._point, colour, view, zoom)
@@ -118,24 +120,24 @@ class _Aiming(Interaction, ABC):
             try:
                 self._verdicts[box] = self.judge(box)
             except InputError as error:
-                self._verdicts[box] = _Verdict(0, describe_error(self.stage.level.fabric, error))
+                self._verdicts[box] = _Verdict(0, describe_error(self.model.level.fabric, error))
         return self._verdicts[box]
 
 
 class DrawLink(_Aiming):
     """Links two parts at once. With a block or several sources, it opens the wiring bar."""
 
-    def __init__(self, surface: Surface, source: int) -> None:
-        picked = surface.stage.picked.boxes
+    def __init__(self, viewport: SchematicViewport, source: int) -> None:
+        picked = viewport.model.picked.boxes
         sources = picked if source in picked else (source,)
-        super().__init__(surface, sources, surface.stage.scene.centres[source])
+        super().__init__(viewport, sources, viewport.model.scene.centres[source])
         self._source = source
         rows = self.parts_in(source)
-        kinds = np.unique(self.stage.level.fabric.components.part[rows], return_index=True)[1]
+        kinds = np.unique(self.model.level.fabric.components.part[rows], return_index=True)[1]
         self._one_of_each_part: list[int] = rows[kinds].tolist()
 
     def judge(self, box: int) -> _Verdict:
-        level = self.stage.level
+        level = self.model.level
         if not self._are_parts(box):
             return self._judge_with_block(box)
         ends = level.box_id(self._source), level.box_id(box)
@@ -148,17 +150,17 @@ class DrawLink(_Aiming):
         )
 
     def land(self, box: int) -> None:
-        level = self.stage.level
+        level = self.model.level
         if len(self.sources) == 1 and self._are_parts(box):
             ends = level.box_id(self._source), level.box_id(box)
-            self.stage.edit(lambda edited: connect(edited, *ends))
+            self.model.edit(lambda edited: connect(edited, *ends))
         else:
             alike = tuple(b for b in like_boxes(level, box) if b not in self.sources)
             targets = alike if len(self.sources) > 1 else (box,)
-            self.surface.begin(WireMany(self.surface, self.sources, targets))
+            self.viewport.begin(WireMany(self.viewport, self.sources, targets))
 
     def _are_parts(self, box: int) -> bool:
-        return NONE not in self.stage.level.boxes.component[[self._source, box]]
+        return NONE not in self.model.level.boxes.component[[self._source, box]]
 
     def _judge_with_block(self, box: int) -> _Verdict:
         """Count the free ports inside a box of the outermost tier that the source can reach."""
@@ -176,44 +178,44 @@ class DrawLink(_Aiming):
         scale_up, host, scale_out = free
         if any(free):
             return _Verdict(scale_out or scale_up or host, "Choose a wiring pattern…")
-        names = self.stage.level.boxes.names
+        names = self.model.level.boxes.names
         return _Verdict(0, f"{names[self._source]} and {names[box]} share no kind of free port.")
 
 
 class Reconnect(_Aiming):
     """Moves the end of the one selected link that is at a box."""
 
-    def __init__(self, surface: Surface, box: int) -> None:
-        level, links = surface.stage.level, surface.stage.level.fabric.links
-        wire = surface.stage.picked.wires[0]
+    def __init__(self, viewport: SchematicViewport, box: int) -> None:
+        level, links = viewport.model.level, viewport.model.level.fabric.links
+        wire = viewport.model.picked.wires[0]
         self._link = int(level.wires.first_link[wire])
         ends = int(links.a[self._link]), int(links.b[self._link])
         self._loose, self._fixed = ends if level.box_of_component[ends[0]] == box else ends[::-1]
         fixed_box = int(level.box_of_component[self._fixed])
         sources = (box if fixed_box == NONE else fixed_box,)
-        super().__init__(surface, sources, surface.stage.scene.centres[box])
+        super().__init__(viewport, sources, viewport.model.scene.centres[box])
         self._box, self._count = box, int(level.wires.count[wire])
 
     def judge(self, box: int) -> _Verdict:
         if box == self._box:
             return _Verdict(0, "The link ends here already.")
         row, free = self._landing(box)
-        name = self.stage.level.fabric.component_id(row)
+        name = self.model.level.fabric.component_id(row)
         if free >= self._count:
             return _Verdict(free, f"Move this end to {name}")
-        type_name = self.stage.level.fabric.link_spec(self._link).type
+        type_name = self.model.level.fabric.link_spec(self._link).type
         return _Verdict(
             0, f"{name} has {free} free {type_name} ports; the link needs {self._count}."
         )
 
     def land(self, box: int) -> None:
-        fabric = self.stage.level.fabric
+        fabric = self.model.level.fabric
         ends = map(fabric.component_id, (self._loose, self._landing(box)[0]))
-        self.stage.edit(lambda edited: reconnect(edited, fabric.link_id(self._link), *ends))
+        self.model.edit(lambda edited: reconnect(edited, fabric.link_id(self._link), *ends))
 
     def _landing(self, box: int) -> tuple[int, int]:
         """Return the part in a box that has the most room for the link, and that room."""
-        type_id = self.stage.level.fabric.link_spec(self._link).type
+        type_id = self.model.level.fabric.link_spec(self._link).type
         rows = self.parts_in(box)[:_MAX_PARTS_TRIED].tolist()
         if not rows:
             raise InputError("this block is empty.", "Drag to a part.")

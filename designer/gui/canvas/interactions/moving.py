@@ -12,13 +12,13 @@ from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.fabric.arrays import Bools, Floats
 from designer.fabric.netlist import NONE
 from designer.gui.canvas import marks
-from designer.gui.canvas.camera import Camera
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.linking import DrawLink
 from designer.gui.canvas.picking import with_frame_contents
 from designer.gui.canvas.pixmap_cache import PixmapCache
 from designer.gui.canvas.scene_model import Picked
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.widgets.camera import Camera
 from designer.model.edits import Edit, Put
 
 _GUIDE_TOLERANCE_PX = 6.0
@@ -31,12 +31,14 @@ class Move(Interaction):
 
     changes_scenery = True
 
-    def __init__(self, surface: Surface, start: Floats, held: Picked, snaps: bool) -> None:
-        self._surface, self._start, self._snaps = surface, start, snaps
-        stage, scene = surface.stage, surface.stage.scene
-        self._moved = with_frame_contents(scene, stage.picked)
+    def __init__(
+        self, viewport: SchematicViewport, start: Floats, held: Picked, snaps: bool
+    ) -> None:
+        self._viewport, self._start, self._snaps = viewport, start, snaps
+        model, scene = viewport.model, viewport.model.scene
+        self._moved = with_frame_contents(scene, model.picked)
         self._held_box = next(iter(held.boxes), None)
-        bounds = stage.bounds_of(held)[0]
+        bounds = model.bounds_of(held)[0]
         self._anchor = (bounds[:2] + bounds[2:]) / 2 if held.boxes else bounds[:2]
         self._shift, self._guides = np.zeros(2), np.empty((0, 2, 2))
         self._is_moved = np.zeros(scene.level.size, bool)
@@ -47,7 +49,7 @@ class Move(Interaction):
         self._still_lines = routes.highest((~touched).astype(np.int64)) > 0
         self._carried_lines = routes.highest((~carried).astype(np.int64)) == 0
         self._stretched = np.flatnonzero(touched & ~carried)[:_MAX_STRETCHED_WIRES]
-        in_view = overlapping(scene.box_bounds, surface.visible_area)
+        in_view = overlapping(scene.box_bounds, viewport.visible_area)
         self._others = scene.centres[in_view & ~self._is_moved & bool(held.boxes)]
         self._sprite = PixmapCache(self._moving_shapes)
         self._link: DrawLink | None = None
@@ -63,7 +65,7 @@ class Move(Interaction):
         if self._is_linking:
             self._shift = np.zeros(2)
         elif self._snaps and not is_free:
-            tolerance = min(_GUIDE_TOLERANCE_PX / self._surface.camera.zoom, 12.0)
+            tolerance = min(_GUIDE_TOLERANCE_PX / self._viewport.camera.zoom, 12.0)
             snap = snapped(self._anchor + shift, self._others, tolerance)
             self._shift, self._guides = np.where(shift, snap.centre - self._anchor, 0), snap.guides
 
@@ -72,18 +74,18 @@ class Move(Interaction):
         if self._is_linking and self._link:
             self._link.release(point, modifiers)
             return
-        self._surface.begin(None)
-        self._surface.stage.move("Move", self._moved, self._shift)
+        self._viewport.begin(None)
+        self._viewport.model.move("Move", self._moved, self._shift)
 
     def scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         return self._shapes(area, zoom, False, ~self._is_moved, self._still_lines)
 
-    def paint_layers(self, painter: QPainter, camera: Camera) -> None:
+    def paint_pixmaps(self, painter: QPainter, camera: Camera) -> None:
         dx, dy = (self._shift * camera.zoom).tolist()
-        self._sprite.paint(painter, camera.panned(dx, dy), self._surface.size(), None)
+        self._sprite.paint(painter, camera.panned(dx, dy), self._viewport.size(), None)
 
     def marks(self) -> Iterator[Shape]:
-        painting, zoom = self._surface.stage.painting, self._surface.camera.zoom
+        painting, zoom = self._viewport.model.painting, self._viewport.camera.zoom
         scene, steps = painting.scene, painting.colouring.wire_step[self._stretched]
         centres = scene.centres + self._is_moved[:, None] * self._shift
         width = max(1.5, 1 / zoom) if len(steps) <= 64 else 1 / zoom
@@ -95,23 +97,23 @@ class Move(Interaction):
             yield from self._link.marks()
 
     def _aim(self, point: Floats, modifiers: Modifiers, is_free: bool) -> None:
-        under = self._surface.stage.scene.box_at(point)
+        under = self._viewport.model.scene.box_at(point)
         self._is_linking = under is not None and not (self._is_moved[under] or is_free)
         if self._held_box is None:
             self._is_linking = False
         elif self._is_linking:
-            self._link = self._link or DrawLink(self._surface, self._held_box)
+            self._link = self._link or DrawLink(self._viewport, self._held_box)
             self._link.move(point, modifiers)
 
     def _moving_shapes(self, area: Bounds, zoom: float) -> Iterator[Shape]:
-        stage = self._surface.stage
+        model = self._viewport.model
         yield from self._shapes(area, zoom, True, self._is_moved, self._carried_lines)
-        yield from marks.outlines(stage.picked_bounds, stage.palette.accent, area, zoom)
+        yield from marks.outlines(model.picked_bounds, model.palette.accent, area, zoom)
 
     def _shapes(
         self, area: Bounds, zoom: float, moving: bool, boxes: Bools, lines: Bools
     ) -> Iterator[Shape]:
-        painting = self._surface.stage.painting
+        painting = self._viewport.model.painting
         for row, frame in enumerate(painting.scene.layout.frames):
             if (row in self._moved.frames) == moving:
                 yield from frame_shapes(frame, painting.palette)
@@ -127,9 +129,9 @@ class Move(Interaction):
 class Resize(Interaction):
     """Drags the bottom right corner of the one selected box or frame."""
 
-    def __init__(self, surface: Surface, start: Floats) -> None:
-        self._surface, self._start = surface, start
-        self._corner, far_corner = np.split(surface.stage.picked_bounds[0], 2)
+    def __init__(self, viewport: SchematicViewport, start: Floats) -> None:
+        self._viewport, self._start = viewport, start
+        self._corner, far_corner = np.split(viewport.model.picked_bounds[0], 2)
         self._size = self._first_size = far_corner - self._corner
 
     def move(self, point: Floats, modifiers: Modifiers) -> None:
@@ -137,22 +139,22 @@ class Resize(Interaction):
 
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         self.move(point, modifiers)
-        stage, picked, (width, height) = (
-            self._surface.stage,
-            self._surface.stage.picked,
+        model, picked, (width, height) = (
+            self._viewport.model,
+            self._viewport.model.picked,
             self._size.tolist(),
         )
-        self._surface.begin(None)
+        self._viewport.begin(None)
         if picked.boxes:
-            name = stage.level.boxes.names[picked.boxes[0]]
-            steps = stage.placing(picked.boxes, (self._corner + self._size / 2)[None])
-            steps += (Put(stage.layout_path("sizes", name), (width, height)),)
+            name = model.level.boxes.names[picked.boxes[0]]
+            steps = model.placing(picked.boxes, (self._corner + self._size / 2)[None])
+            steps += (Put(model.layout_path("sizes", name), (width, height)),)
         else:
-            path = stage.layout_path("frames", picked.frames[0])
+            path = model.layout_path("frames", picked.frames[0])
             steps = Put((*path, "width"), width), Put((*path, "height"), height)
-        stage.document.apply(Edit("Resize", steps))
+        model.document.apply(Edit("Resize", steps))
 
     def marks(self) -> list[Shape]:
         (left, top), (right, bottom) = self._corner.tolist(), (self._corner + self._size).tolist()
-        surface = self._surface
-        return marks.band((left, top, right, bottom), surface.stage.palette, surface.camera.zoom)
+        viewport = self._viewport
+        return marks.band((left, top, right, bottom), viewport.model.palette, viewport.camera.zoom)

@@ -17,7 +17,7 @@ from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.selecting import band_marks, spanned
 from designer.gui.canvas.picking import items_in
 from designer.gui.canvas.sides import offered_sides, side_of, usual_plan
-from designer.gui.canvas.surface import Surface
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.errors import InputError
 
 _MAX_PREVIEWED = 4000
@@ -29,17 +29,17 @@ class WireMany(Interaction):
     changes_scenery = True
 
     def __init__(
-        self, surface: Surface, sources: tuple[int, ...], targets: tuple[int, ...]
+        self, viewport: SchematicViewport, sources: tuple[int, ...], targets: tuple[int, ...]
     ) -> None:
-        self._surface, self._stage = surface, surface.stage
+        self._viewport, self._model = viewport, viewport.model
         self._band: tuple[Floats, Floats] | None = None
         self.plan: WiringPlan | None = None
-        level = self._stage.level
-        self.bar = WiringBar(surface, offered_sides(level))
+        level = self._model.level
+        self.bar = WiringBar(viewport, offered_sides(level))
         self.bar.show_sides(side_of(level, sources), side_of(level, targets))
         self.bar.changed.connect(self._replan)
         self.bar.accepted.connect(self.confirm)
-        self.bar.cancelled.connect(lambda: surface.begin(None))
+        self.bar.cancelled.connect(lambda: viewport.begin(None))
         self._replan()
 
     def press(self, point: Floats, modifiers: Modifiers) -> None:
@@ -51,28 +51,28 @@ class WireMany(Interaction):
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         if self._band is None:
             return
-        caught = set(items_in(self._stage.scene, spanned(self._band[0], point)).boxes)
+        caught = set(items_in(self._model.scene, spanned(self._band[0], point)).boxes)
         sources, targets = self.bar.sides
         if modifiers & (Modifiers.ShiftModifier | Modifiers.ControlModifier):
             caught ^= set(targets.boxes)
         self._band, boxes = None, tuple(sorted(caught - set(sources.boxes)))
-        self.bar.show_sides(sources, side_of(self._stage.level, boxes))
+        self.bar.show_sides(sources, side_of(self._model.level, boxes))
         self._replan()
 
     def confirm(self) -> None:
         if (plan := self.plan) is not None and plan.problem is None:
-            self._surface.begin(None)
-            if self._stage.edit(lambda edited: wire_many(edited, plan)):
-                if self._stage.level.size > MAX_BOXES_PINNED:
-                    self._surface.fit()  # It may have been laid out again.
-                self._stage.document.notices.tell(f"Wired {plan.summary}.")
+            self._viewport.begin(None)
+            if self._model.edit(lambda edited: wire_many(edited, plan)):
+                if self._model.level.size > MAX_BOXES_PINNED:
+                    self._viewport.fit()  # It may have been laid out again.
+                self._model.document.notices.tell(f"Wired {plan.summary}.")
 
     def close(self) -> None:
         self.bar.dismiss()
 
     def scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
-        scene, palette = self._stage.scene, self._stage.palette
-        yield from self._stage.painting.shapes(area, zoom)
+        scene, palette = self._model.scene, self._model.palette
+        yield from self._model.painting.shapes(area, zoom)
         if self.plan is not None:
             lines, colour = (
                 self._preview(self.plan),
@@ -85,16 +85,16 @@ class WireMany(Interaction):
 
     def marks(self) -> Iterator[Shape]:
         if self._band:
-            yield from band_marks(self._surface, spanned(*self._band))
+            yield from band_marks(self._viewport, spanned(*self._band))
 
     def _preview(self, plan: WiringPlan) -> Floats:
-        scene = self._stage.scene
+        scene = self._model.scene
         pairs = np.unique(scene.level.box_of_component[np.stack([plan.a, plan.b], axis=1)], axis=0)
         pairs = pairs[(pairs != NONE).all(axis=1)][:: 1 + len(pairs) // _MAX_PREVIEWED]
         return box_to_box(scene.centres[pairs], scene.sizes[pairs])
 
     def _replan(self) -> None:
-        level, edited, bar = self._stage.level, self._stage.edited_level(), self.bar
+        level, edited, bar = self._model.level, self._model.edited_level(), self.bar
         sides = bar.sides
         # Patterns deal from sources to targets, so GPUs, and else the larger set, go first.
         weights = [(level.boxes.gpus[list(s.boxes)].any(), len(s.boxes)) for s in sides]
@@ -114,4 +114,4 @@ class WireMany(Interaction):
         if self.plan is not None:
             problem = as_sentence(level.fabric, self.plan.problem or "")
         bar.show_plan(self.plan, level.fabric.catalog, problem)
-        self._surface.repaint_scenery()
+        self._viewport.repaint_scenery()

@@ -20,9 +20,9 @@ from designer.drawing.physical import PhysicalScene
 from designer.drawing.physical.scene import Landing, box_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
 from designer.drawing.text_metrics import text_width
-from designer.gui.canvas.camera import Camera, framing
-from designer.gui.canvas.painter import paint_shapes
+from designer.gui.widgets.camera import Camera, framing
 from designer.gui.widgets.labels import plain_tooltip
+from designer.gui.widgets.painter import paint_shapes
 
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -36,30 +36,30 @@ _LEGEND_ROOM = 200
 
 @dataclass
 class Pan:
-    surface: "Surface"
+    viewport: "PhysicalViewport"
     last: QPointF
 
     def move(self, point: QPointF) -> None:
         shift, self.last = point - self.last, point
-        self.surface.look_through(self.surface.camera.panned(shift.x(), shift.y()))
+        self.viewport.look_through(self.viewport.camera.panned(shift.x(), shift.y()))
 
 
 @dataclass
 class Drag:
-    surface: "Surface"
+    viewport: "PhysicalViewport"
     scene: PhysicalScene
     thing: int
     start: QPointF
     landing: Landing | None = None
 
     def move(self, point: QPointF) -> None:
-        shift, zoom = point - self.start, self.surface.camera.zoom
+        shift, zoom = point - self.start, self.viewport.camera.zoom
         if self.landing or shift.manhattanLength() >= QApplication.startDragDistance() / 2:
             self.landing = self.scene.landing(self.thing, shift.x() / zoom, shift.y() / zoom)
-            self.surface.update()
+            self.viewport.update()
 
 
-class Surface(QWidget):
+class PhysicalViewport(QWidget):
     """It changes nothing itself: it says what was picked, opened or dropped."""
 
     picked = Signal(object)

@@ -15,13 +15,13 @@ from designer.drawing.scene import Scene, bounds_round, enclosed, grown
 from designer.drawing.shapes import Bounds, Shape
 from designer.fabric.arrays import Floats
 from designer.gui.canvas import marks
-from designer.gui.canvas.camera import Camera, framing
 from designer.gui.canvas.interactions.base import Interaction
-from designer.gui.canvas.painter import drawing_image, paint_shapes
 from designer.gui.canvas.picking import grips
 from designer.gui.canvas.pixmap_cache import PixmapCache
 from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.document import Document
+from designer.gui.widgets.camera import Camera, framing
+from designer.gui.widgets.painter import drawing_image, paint_shapes
 
 MARGIN_PX = 12
 
@@ -30,8 +30,8 @@ _MAX_HOVERED_WIRES = 300
 _TOP_PX, _BOTTOM_PX, _ZOOM_BAR_WIDTH_PX = 48, 48, 176
 
 
-class Surface(QWidget):
-    """Shows a Stage. It takes no input itself."""
+class SchematicViewport(QWidget):
+    """Shows a SceneModel. It takes no input itself."""
 
     view_changed = Signal()
     """The camera, the size, or what there is to see."""
@@ -39,7 +39,7 @@ class Surface(QWidget):
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.document = document
-        self.stage = SceneModel(document, self)
+        self.model = SceneModel(document, self)
         self.interaction: Interaction | None = None
         self.hovered = Picked()
         self._camera: Camera | None = None
@@ -49,14 +49,14 @@ class Surface(QWidget):
         self._cameras: dict[str, Camera | None] = {}
         self._backdrop = PixmapCache(self._scenery)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.stage.scene_changed.connect(self._follow_scene)
-        self.stage.changed.connect(self.repaint_scenery)
+        self.model.scene_changed.connect(self._follow_scene)
+        self.model.changed.connect(self.repaint_scenery)
 
     @property
     def camera(self) -> Camera:
         if self._camera is not None:
             return self._camera
-        key = self.stage.scene, self.rect(), self.stage.painting.colouring.legend
+        key = self.model.scene, self.rect(), self.model.painting.colouring.legend
         if self._fitted is None or self._fitted[0] != key:
             self._fitted = key, framing(key[0].bounds, self.room)
         return self._fitted[1]
@@ -98,10 +98,10 @@ class Surface(QWidget):
 
     def position_of(self, name: str) -> QPoint:
         """Return where the centre of a box is in the widget, by its name here or its full id."""
-        level = self.stage.level
+        level = self.model.level
         box = level.box_with_id(name)
         return self.camera.to_view(
-            self.stage.scene.centres[level.box_named[name] if box is None else box]
+            self.model.scene.centres[level.box_named[name] if box is None else box]
         )
 
     def begin(self, interaction: Interaction | None) -> None:
@@ -125,21 +125,21 @@ class Surface(QWidget):
 
     def usual_scenery(self, area: Bounds, zoom: float) -> Iterator[Shape]:
         """Yield the design, with its selection."""
-        stage, picked = self.stage, self.stage.picked
-        accent, wires = stage.palette.accent, np.array(picked.wires, np.int64)
-        yield from marks.wire_glow(stage.scene, wires, accent, zoom, halo=True)
-        yield from stage.painting.shapes(area, zoom)
-        yield from marks.outlines(stage.picked_bounds, accent, area, zoom)
+        model, picked = self.model, self.model.picked
+        accent, wires = model.palette.accent, np.array(picked.wires, np.int64)
+        yield from marks.wire_glow(model.scene, wires, accent, zoom, halo=True)
+        yield from model.painting.shapes(area, zoom)
+        yield from marks.outlines(model.picked_bounds, accent, area, zoom)
         if picked.boxes:
-            yield from stage.painting.label_shapes(area, zoom)
-            yield from stage.painting.badge_shapes(area, zoom)
+            yield from model.painting.label_shapes(area, zoom)
+            yield from model.painting.badge_shapes(area, zoom)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        camera, stage = self.camera.on_whole_pixels(self.devicePixelRatioF()), self.stage
+        camera, model = self.camera.on_whole_pixels(self.devicePixelRatioF()), self.model
         with QPainter(self) as painter:
-            self._backdrop.paint(painter, camera, self.size(), stage.palette)
+            self._backdrop.paint(painter, camera, self.size(), model.palette)
             if self.interaction:
-                self.interaction.paint_layers(painter, camera)
+                self.interaction.paint_pixmaps(painter, camera)
             painter.setWorldTransform(camera.transform)
             paint_shapes(painter, self.interaction.marks() if self.interaction else self._marks())
             painter.resetTransform()
@@ -154,29 +154,29 @@ class Surface(QWidget):
         return self.usual_scenery(area, zoom)
 
     def _marks(self) -> Iterator[Shape]:
-        stage, scene, zoom = self.stage, self.stage.scene, self.camera.zoom
+        model, scene, zoom = self.model, self.model.scene, self.camera.zoom
         box, wires = next(iter(self.hovered.boxes), None), np.array(self.hovered.wires, np.int64)
         if box is not None:
             wires = np.flatnonzero((scene.level.wires.a == box) | (scene.level.wires.b == box))
         if 0 < len(wires) <= _MAX_HOVERED_WIRES:
-            yield from marks.wire_glow(scene, wires, stage.palette.accent, zoom, halo=False)
-        for grip in grips(stage, box, zoom):
-            yield from marks.grip_shapes(grip, stage.palette, zoom)
+            yield from marks.wire_glow(scene, wires, model.palette.accent, zoom, halo=False)
+        for grip in grips(model, box, zoom):
+            yield from marks.grip_shapes(grip, model.palette, zoom)
 
     def _paint_captions(self, painter: QPainter) -> None:
-        stage, layout = self.stage, self.stage.scene.layout
-        if not (stage.level.size or layout.notes or layout.frames):
+        model, layout = self.model, self.model.scene.layout
+        if not (model.level.size or layout.notes or layout.frames):
             paint_shapes(
-                painter, marks.first_steps(self.width() / 2, self.height() / 2, stage.palette)
+                painter, marks.first_steps(self.width() / 2, self.height() / 2, model.palette)
             )
-        elif stage.painting.colouring.legend:
+        elif model.painting.colouring.legend:
             image = self._legend_image()
             top = self.height() - MARGIN_PX - round(image.deviceIndependentSize().height())
             painter.drawImage(MARGIN_PX, top, image)
 
     def _legend_image(self) -> QImage:
-        legend, width = self.stage.painting.colouring.legend, self.width() - _ZOOM_BAR_WIDTH_PX
-        return _strip_image(legend, self.stage.palette, width - MARGIN_PX, self.devicePixelRatioF())
+        legend, width = self.model.painting.colouring.legend, self.width() - _ZOOM_BAR_WIDTH_PX
+        return _strip_image(legend, self.model.palette, width - MARGIN_PX, self.devicePixelRatioF())
 
     def _follow_scene(self) -> None:
         self.begin(None)
