@@ -1,6 +1,7 @@
 """Reads a workload file, or makes a workload of a Hugging Face `config.json`."""
 
 import json
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ from designer.formats.huggingface import is_model_config, shape_of_config
 from designer.model.design import Design
 from designer.model.errors import InputError, suggest
 from designer.model.files import read_json
+from designer.model.units import check_separators
 from designer.model.validation import validate
-from designer.model.workload import WORKLOAD_KINDS, Workload
+from designer.model.workload import WORKLOAD_KINDS, Provenance, Workload
 from designer.solver.workloads.presets import find_preset, presets
 
 _TEXT_KEYS = {"run_id", "publisher", "model", "system", "source", "notes", "description", "method"}
@@ -46,13 +48,16 @@ def read_workload_data(path: Path) -> dict[str, Any]:
         fix = 'Write one workload, such as {"kind": "training", "preset": "llama-3-8b"}.'
         raise InputError("expected an object in { }.", fix, "top level", str(path))
     try:
-        return (
-            {"kind": "training"} | shape_of_config(data, _side_file(path))
-            if is_model_config(data)
-            else data
-        )
+        return as_workload_data(data, _side_file(path) if is_model_config(data) else None)
     except InputError as error:
         raise error.in_file(path) from None
+
+
+def as_workload_data(data: dict[str, Any], quantization: object = None) -> dict[str, Any]:
+    """Return a workload's keys as they are, and a model's configuration as a training job."""
+    if is_model_config(data):
+        return {"kind": "training"} | shape_of_config(data, quantization)
+    return data
 
 
 def _side_file(path: Path) -> object:
@@ -87,10 +92,14 @@ def _cell(key: str, value: Any) -> Any:
         return {name: _cell(name, item) for name, item in value.items() if item != ""}
     if isinstance(value, str):
         text = value.strip().lower()
+        # A measured 2.000 s is plain enough, and no estimate depends on it.
+        if key not in Provenance.model_fields:
+            check_separators(text, key)
         try:
             value = _WORDS[text] if text in _WORDS else json.loads(text)
         except (ValueError, RecursionError):
             if key == "layer_types":
                 return text.replace(",", " ").split()
             return _PRECISIONS.get(text, text) if key.endswith("precision") else text
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    return int(value) if is_whole and not isinstance(value, bool) else value

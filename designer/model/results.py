@@ -27,7 +27,7 @@ def to_json_data(value: Any) -> Any:
         return [to_json_data(item) for item in value]
     if dataclasses.is_dataclass(value):
         shown = (field for field in dataclasses.fields(value) if field.metadata.get("json", True))
-        return {field.name: to_json_data(getattr(value, field.name)) for field in shown}
+        return {f.metadata.get("key", f.name): to_json_data(getattr(value, f.name)) for f in shown}
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_none=True)
     if isinstance(value, Mapping):

@@ -9,6 +9,7 @@ from designer.model.errors import InputError
 MISSING = "–"
 
 _SIZE = re.compile(r"([0-9]{1,20}(?:\.[0-9]*)?(?:e[0-9]{1,2})?)\s*(?:([kmgt])(i?))?(b?)", re.I)
+_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3}|\.000)")
 
 
 def parse_size_bytes(text: str) -> int:
@@ -23,6 +24,14 @@ def parse_size_bytes(text: str) -> int:
     raise InputError(
         f'"{text}" is not a size from 1 byte to 1,024 TiB.', "Write it as 4096, 64KiB or 1GiB."
     )
+
+
+def check_separators(text: str, place: str = "") -> None:
+    """Refuse a number such as `8.000` or `8,192`, which is thousands in some countries only."""
+    if _AMBIGUOUS.fullmatch(text):
+        large, small = re.sub("[.,]", "", text), float(text.replace(",", "."))
+        cause = f'"{text}" could mean {large} or {small:g}.'
+        raise InputError(cause, "Write the one that you mean, with no thousands separator.", place)
 
 
 def number_text(value: float | None, digits: int = 3) -> str:

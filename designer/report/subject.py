@@ -15,10 +15,10 @@ from designer.model.design import Design
 from designer.model.parts import Entry, Part
 from designer.model.storage import design_to_text
 from designer.model.units import counted
-from designer.report.failure_study import FailureStudy, study_failures
 from designer.rules.budgets import Verdict, judge_budgets
 from designer.session import Session
 from designer.solver.solution import Solution
+from designer.studies.failures import FailureStudy, study_failures
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ from designer.fabric.fabric import Fabric
 from designer.model.units import percent_text
 from designer.rules.registry import Issue, rule
 from designer.solver.failures.ranking import Failure
-from designer.solver.failures.wording import loss_text
 from designer.solver.solution import Solution
 
 
@@ -16,9 +15,9 @@ def single_failure_budget(fabric: Fabric, solution: Solution) -> Iterator[Issue]
     """One failed part, cable or lane takes more than `max_single_failure_loss`."""
     limit = fabric.design.budgets.max_single_failure_loss
     worst: Failure | None = solution.extras["worst_failure"]
-    if limit is not None and worst is not None and worst.harm.loss > limit:
+    if limit is not None and worst is not None and worst.impact.loss > limit:
         message = (
-            f"If {worst.id} fails, {percent_text(worst.harm.loss)} of the {loss_text(worst.harm)} "
+            f"If {worst.id} fails, {percent_text(worst.impact.loss)} of the {worst.impact.loss_of} "
             f"is lost, and the budget is at most {percent_text(limit)}."
         )
         fix = "Spread its links over more parts, or change max_single_failure_loss."

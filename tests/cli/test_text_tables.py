@@ -8,7 +8,7 @@ import pytest
     [
         ("faults dgx-h100 --samples 1", ["gpu[0]--nvswitch[0]:nvlink4#0@lane", "0.694%"]),
         ("sweep dgx-h100 --vary site.inlet_air_c=20 --workload llama-3-8b", ["$", " s ", "passed"]),
-        ("workload dgx-h100 llama-3-8b --set tp=2", ["reduce_scatter", "MiB", "ring"]),
+        ("workload dgx-h100 llama-3-8b --set tp=2", ["Reduce-scatter", "MiB", "ring"]),
     ],
 )
 def test_a_row_stays_on_one_line_of_a_narrow_terminal(cli, monkeypatch, line, row):

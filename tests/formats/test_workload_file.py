@@ -92,3 +92,22 @@ def test_a_bad_file_names_itself_and_the_cause(tmp_path, data, words):
     with pytest.raises(InputError) as refusal:
         read(tmp_path, data)
     assert words in str(refusal.value) and "config.json" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"seq_len": "8.000"}, 'seq_len: "8.000" could mean 8000 or 8'),
+        ({"seq_len": " 8,192"}, "could mean 8192 or 8.192"),
+        ({"budgets": {"min_tokens_per_s": "120.000"}}, "could mean 120000 or 120"),
+        ({"seq_len": "8.192"}, "expected a whole number"),
+    ],
+)
+def test_a_number_with_a_doubtful_separator_is_refused(keys, words):
+    with pytest.raises(InputError, match=words):
+        workload_from_data({"kind": "training"} | keys)
+
+
+def test_plain_decimals_are_read():
+    job = workload_from_data({"kind": "training", "tp": "8.0", "step_time_s": "2.000"})
+    assert (job.tp, job.step_time_s) == (8, 2)

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QLineEdit
 import designer
 from designer.gui.document import Document
 from designer.gui.panels.failures import RatesPage, SinglesPage
+from designer.model.quantities import mark_estimate
 from tests.gui.driving import PATIENCE_MS, enter
 
 
@@ -31,7 +32,7 @@ def test_a_slower_restart_lowers_the_useful_share_of_time(qtbot):
     def useful():
         return page.estimates.values.get("Useful share of time")
 
-    qtbot.waitUntil(lambda: useful() == "99.8%", timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: useful() == mark_estimate("99.8%"), timeout=PATIENCE_MS)
     enter(page.form.findChildren(QLineEdit)[1], "2400000")
     # A restart of a tenth of the 277 days between stops leaves exp(-0.1) of it.
-    qtbot.waitUntil(lambda: useful().startswith("90."), timeout=PATIENCE_MS)
+    qtbot.waitUntil(lambda: useful().startswith(mark_estimate("90.")), timeout=PATIENCE_MS)

@@ -45,6 +45,8 @@ def test_every_key_that_a_design_file_can_hold_has_an_editor(qtbot):
         ("max_power_w", ("Max power", "W")),
         ("min_bisection_GBps", ("Min bisection", "GB/s")),
         ("air_resistance_K_per_W", ("Air resistance", "K/W")),
+        ("min_tokens_per_s", ("Min tokens per second", "")),
+        ("budget_per_m", ("Budget per m", "")),
         ("peer_dma", ("Peer DMA", "")),
     ],
 )
@@ -66,6 +68,12 @@ def test_units_are_read_from_keys(key, worded):
 )
 def test_typed_text_is_read_as_its_field_needs(text, annotation, value):
     assert parse_value(text, Accepts.of(annotation)) == value
+
+
+def test_a_count_with_a_point_for_thousands_is_refused():
+    assert parse_value("8,192", Accepts.of(int)) == 8192
+    with pytest.raises(InputError, match="could mean 8000 or 8"):
+        parse_value("8.000", Accepts.of(int))
 
 
 @pytest.mark.parametrize("text", ["nan", "inf", "5 kW"])

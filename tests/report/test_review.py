@@ -8,7 +8,6 @@ from designer import __version__
 from designer.formats.workload_file import workload_from_data
 from designer.model.base import KINDS
 from designer.present.document import Cards, Figures, Paragraph
-from designer.report import failure_study
 from designer.report.sections.diagrams import diagrams_section
 from designer.report.sections.failures import failures_section
 from designer.report.sections.findings import findings_section
@@ -17,6 +16,7 @@ from designer.report.sections.risks import chief_risks
 from designer.report.sections.summary import summary, verdict_of
 from designer.report.sections.workloads import workloads_section
 from designer.report.subject import solved
+from designer.studies import failures as failure_study
 from tests.designs import data_of, pair, servers, written
 from tests.report.reports import pdf_pages, published, sheets, subject_of, table_in, text_of
 
@@ -145,13 +145,13 @@ def test_the_report_says_how_many_failures_were_tried(monkeypatch, limits, depth
     blocks = failures_section(subject).blocks
     assert subject.failures.depth == depth
     assert said in blocks[0].text
-    assert "sw" in [row[0].text for row in table_in(blocks, "Single failures, worst first").rows]
+    assert "sw" in [row[0] for row in table_in(blocks, "Single failures, worst first").rows]
 
 
 def test_failing_only_parts_agrees_with_the_whole_study(monkeypatch):
     def of_parts(study):
         failures = (f for f in study.ranking.failures if f.kind in KINDS)
-        return {f.id: (f.alike, f.harm.loss, f.single_point) for f in failures}
+        return {f.id: (f.alike, f.impact.loss, f.single_point) for f in failures}
 
     whole = of_parts(subject_of(servers()).failures)
     monkeypatch.setattr(failure_study, "MAX_WORK_IN_FULL", 0)

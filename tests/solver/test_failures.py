@@ -8,10 +8,11 @@ import pytest
 
 import designer
 from designer.fabric.expand import expand
+from designer.model.operations import Operations
 from designer.model.storage import design_from_data
 from designer.solver.failures.impact import FailureAnalyzer
 from designer.solver.failures.ranking import rank_failures
-from designer.solver.failures.reliability import Operations, best_checkpointing, solve_reliability
+from designer.solver.failures.reliability import best_checkpointing, solve_reliability
 from tests.designs import HARDWARE, data_of, fabric_of, link, pair, servers, written
 
 
@@ -29,21 +30,24 @@ def torus(columns, rows):
 @pytest.mark.parametrize("data", [servers(), torus(4, 3)], ids=["servers", "torus"])
 def test_classes_give_what_failing_everything_one_by_one_gives(data):
     fabric = fabric_of(data)
-    damage = FailureAnalyzer(fabric, with_collectives=False)
+    analyzer = FailureAnalyzer(fabric, with_collectives=False)
     cables = [cable for row in range(len(fabric.links.a)) for cable in fabric.cable_ids(row)]
-    harms = (damage.of([target]) for target in [*fabric.component_ids(slice(None)), *cables])
+    harms = (analyzer.measure([target]) for target in [*fabric.component_ids(slice(None)), *cables])
     ranked = Counter()
     for failure in rank_failures(fabric, for_budget=True).failures:
         if failure.kind != "lane":
-            ranked[failure.harm.loss, failure.harm.gpus_lost] += failure.alike
-    assert ranked == Counter((harm.loss, harm.gpus_lost) for harm in harms)
+            ranked[failure.impact.loss, failure.impact.gpus_lost] += failure.alike
+    assert ranked == Counter((impact.loss, impact.gpus_lost) for impact in harms)
 
 
 def test_a_dgx_h100():
     failures = {f.id: f for f in rank_failures(expand(designer.load("dgx-h100"))).failures}
-    assert failures["nvswitch[1]"].harm.left.bisection["scale-up"].GBps == 1300
-    assert failures["nvswitch[1]"].harm.loss == pytest.approx(5 / 18)
-    assert (failures["cpu[0]"].single_point, failures["cpu[0]"].harm.domains[0].usable) == (True, 4)
+    assert failures["nvswitch[1]"].impact.left.bisection["scale-up"].GBps == 1300
+    assert failures["nvswitch[1]"].impact.loss == pytest.approx(5 / 18)
+    assert (failures["cpu[0]"].single_point, failures["cpu[0]"].impact.domains[0].usable) == (
+        True,
+        4,
+    )
     assert (failures["gpu[0]"].single_point, failures["gpu[0]"].alike) == (False, 8)
 
 
@@ -122,5 +126,7 @@ def test_a_domain_in_two_pieces_has_lost_its_whole_bisection():
     links = [link("g[0]", "g[1]", count=3), link("g[2]", "g[3]", count=3)]
     links += [link("g[1]", "g[2]", id="bridge")]
     links += [link(f"g[{n}]", "cpu", "bus") for n in range(4)]
-    harm = FailureAnalyzer(fabric_of(data_of(components=components, links=links))).of(["bridge"])
-    assert (harm.loss, harm.loss_in, harm.gpus_lost) == (1, "scale-up", 0)
+    impact = FailureAnalyzer(fabric_of(data_of(components=components, links=links))).measure(
+        ["bridge"]
+    )
+    assert (impact.loss, impact.loss_in, impact.gpus_lost) == (1, "scale-up", 0)

@@ -11,9 +11,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 
 from designer.model.errors import InputError
+from designer.model.units import check_separators
 
-# Longest first, since one may end in another.
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+# Longest first, since one may end in another.
 _UNITS = {
     "usd_per_kWh": "$/kWh",
     "K_per_W": "K/W",
@@ -69,6 +70,9 @@ _SPELLINGS = {
     "pcie": "PCIe",
     "gpudirect": "GPUDirect",
     "lora": "LoRA",
+    "s": "second",
+    "tflops": "TFLOPS",
+    "usd": "dollars",
 }
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
 # A comma inside brackets belongs to a range, as in node[0,2].
@@ -82,7 +86,9 @@ def name_and_unit(key: str) -> tuple[str, str]:
         return _WHOLE_KEYS[key]
     if "_by_" in key:
         return " by ".join(map(heading_of, key.split("_by_"))), ""
-    suffix = next((suffix for suffix in _UNITS if key.endswith(f"_{suffix}")), "")
+    # What follows "per" is the end of a rate, and not the unit of the whole.
+    ends = (end for end in _UNITS if key.endswith(f"_{end}") and not key.endswith(f"_per_{end}"))
+    suffix = next(ends, "")
     words = key.removesuffix(f"_{suffix}").split("_")
     text = " ".join(w.upper() if w in _ACRONYMS else _SPELLINGS.get(w, w) for w in words)
     return text[:1].upper() + text[1:], _UNITS.get(suffix, "")
@@ -201,6 +207,8 @@ def parse_value(text: str, accepts: Accepts, unit: str = "") -> Any:
         return _FLAGS[text.casefold()]
     takes_text = str in accepts.scalars or not accepts.scalars
     if {int, float} & set(accepts.scalars):
+        if float not in accepts.scalars and "." in text:
+            check_separators(text)
         number = _number(text, unit)
         if number is not None:
             return number

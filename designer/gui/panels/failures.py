@@ -1,5 +1,6 @@
-"""Every single failure ranked by harm, and what failure rates mean for a job."""
+"""Every single failure ranked by its impact, and what failure rates mean for a job."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtWidgets import QTabWidget
@@ -14,11 +15,11 @@ from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import PairsView, RowsView
 from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
-from designer.model.text_table import TextTable
+from designer.model.operations import Operations
 from designer.model.validation import validate
-from designer.solver.failures import wording
+from designer.present import failures as wording
 from designer.solver.failures.ranking import Failure, Ranking, rank_failures
-from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
+from designer.solver.failures.reliability import Reliability, solve_reliability
 
 _MAX_ROWS = 500
 _DELAY_MS = 300
@@ -31,7 +32,7 @@ class FailuresView(QTabWidget):
     def __init__(self, document: Document) -> None:
         super().__init__(documentMode=True)
         self.singles, self.rates = SinglesPage(document), RatesPage(document)
-        self.addTab(self.singles, "Single failures, worst first")
+        self.addTab(self.singles, wording.RANKING_TITLE)
         self.addTab(self.rates, "From failure rates")
 
 
@@ -73,11 +74,11 @@ class SinglesPage(DocumentPanel):
             self.task.start(on_fabric, rank_failures, self.document.design)
 
     def _show(self, ranking: Ranking) -> None:
-        self.ranking, failures = ranking, ranking.failures[:_MAX_ROWS]
-        cut_short = [f"The worst {_MAX_ROWS} are listed."] * (len(failures) < len(ranking.failures))
-        self.summary.setText(" ".join(wording.ranking_sentences(ranking) + cut_short))
-        flagged = {index for index, failure in enumerate(failures) if failure.single_point}
-        self.rows.show_table(wording.failure_table(ranking, _MAX_ROWS), flagged)
+        self.ranking = ranking
+        table = replace(wording.ranking_table(ranking, _MAX_ROWS), rest_hint="")
+        self.summary.setText(f"{wording.summarise_ranking(ranking)} {table.remainder}".strip())
+        flagged = {index for index, failure in enumerate(ranking.failures) if failure.single_point}
+        self.rows.show_table(table, flagged)
         self._enable()
 
     def _enable(self) -> None:
@@ -86,8 +87,7 @@ class SinglesPage(DocumentPanel):
             stale.setEnabled(self.ranking is not None)
         for action in (self.reveal_button, self.fail_button):
             action.setEnabled(failure is not None)
-        said = (wording.kind_text(failure), wording.failure_note(failure)) if failure else ()
-        self.detail.setText("; ".join(filter(None, said)))
+        self.detail.setText(wording.describe_failure(failure) if failure else "")
 
     def _mark(self) -> None:
         self._enable()
@@ -117,8 +117,12 @@ class RatesPage(DocumentPanel):
         self.form.setMaximumWidth(_FORM_PX)
         self.form.show_values(self._operations)
         page = column(
-            *(label("A job on all GPUs (estimate)", "heading"), TaskProgress(self.task)),
-            *(self.estimates, label("How the machine is run", "heading"), self.form, None),
+            label(wording.RELIABILITY_TITLE, "heading"),
+            TaskProgress(self.task),
+            self.estimates,
+            label("How the machine is run", "heading"),
+            self.form,
+            None,
             margin=10,
             spacing=10,
         )
@@ -139,5 +143,5 @@ class RatesPage(DocumentPanel):
         self.refresh_soon()
 
     def _show(self, result: Reliability) -> None:
-        self.estimates.show_table(TextTable("", ("", "", ""), wording.reliability_rows(result)))
+        self.estimates.show_table(wording.reliability_table(result))
         self.estimates.setEnabled(True)

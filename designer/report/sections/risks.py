@@ -10,7 +10,6 @@ from designer.present.document import Point
 from designer.present.prose import shortened
 from designer.report.subject import Subject
 from designer.solver.cables import cabled_links
-from designer.solver.failures.wording import loss_text
 
 _MAX_RISKS, _LONGEST_RISK = 6, 250
 _URGENCY: tuple[Tone, ...] = ("error", "warning", "plain")
@@ -93,20 +92,21 @@ def _failures(subject: Subject) -> Iterator[Point]:
     study = subject.failures
     worst, reliability = study.ranking.worst, study.reliability
     points = [failure for failure in study.ranking.failures if failure.single_point]
-    most = max(points, key=lambda failure: failure.harm.gpus_stranded, default=None)
-    if most and most.harm.gpus_stranded >= _FAILURE_LOSS * study.ranking.healthy.usable_gpus:
+    most = max(points, key=lambda failure: failure.impact.gpus_stranded, default=None)
+    if most and most.impact.gpus_stranded >= _FAILURE_LOSS * study.ranking.healthy.usable_gpus:
         yield Point(
             "One failure can strand working GPUs.",
             f"Losing {most.id} ({most.what}) cuts off "
-            f"{units.counted(most.harm.gpus_stranded, 'GPU')}. Hold spares, or add a second path.",
+            f"{units.counted(most.impact.gpus_stranded, 'GPU')}. "
+            "Hold spares, or add a second path.",
             "warning",
         )
-    elif worst and worst.harm.loss >= _FAILURE_LOSS:
-        is_local = worst.harm.loss_in not in ("gpus", subject.solution.bisection.tier)
-        unit = "domain" if worst.harm.loss_in == "scale-up" else "island"
-        lost = f"one {unit}'s bisection" if is_local else f"the {loss_text(worst.harm)}"
+    elif worst and worst.impact.loss >= _FAILURE_LOSS:
+        is_local = worst.impact.loss_in not in ("gpus", subject.solution.bisection.tier)
+        unit = "domain" if worst.impact.loss_in == "scale-up" else "island"
+        lost = f"one {unit}'s bisection" if is_local else f"the {worst.impact.loss_of}"
         yield Point(
-            f"One failure can cost {percent_text(worst.harm.loss)} of {lost}.",
+            f"One failure can cost {percent_text(worst.impact.loss)} of {lost}.",
             f"The worst is that of {worst.id} ({worst.what}). Hold spares for it.",
         )
     if reliability.useful_share < _USEFUL_SHARE:

@@ -1,4 +1,4 @@
-"""Every single failure of a fabric, in classes whose members do the same harm."""
+"""Every single failure of a fabric, in classes whose members have the same impact."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -25,10 +25,17 @@ class Candidate:
     """One failure, standing for `alike` of them, itself included."""
 
     id: str
+    """As `solve --fail` takes it."""
     kind: FailureKind
     what: str
     """The part, link type or block."""
     alike: int
+
+
+def part_failure(fabric: Fabric, component: int, alike: int) -> Candidate:
+    components = fabric.components
+    kind, part = KINDS[components.kind[component]], fabric.part_ids[components.part[component]]
+    return Candidate(fabric.component_id(component), kind, part, alike)
 
 
 def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]:
@@ -38,7 +45,8 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]
     the short. So members are also singled out, by a colour of their own, and refined again. If a
     few give the same colours, the class stands; if not, every member is tried and it is split.
     """
-    classes, links, components = equivalence_classes(fabric), fabric.links, fabric.components
+    links, components = fabric.links, fabric.components
+    classes = equivalence_classes(fabric)
     wires = hash_rows(classes.link)
 
     def signature(marked: Ints) -> int:
@@ -53,8 +61,7 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]
     linked = np.bincount(np.concatenate([links.a, links.b]), minlength=fabric.size) > 0
     parts = np.flatnonzero(~components.failed & (linked | fabric.is_kind("gpu")))
     for rows in _classes(parts, classes.component[parts], lambda c: signature(np.array([c]))):
-        what, kind = fabric.part_ids[components.part[rows[0]]], KINDS[components.kind[rows[0]]]
-        found.append(Candidate(fabric.component_id(rows[0]), kind, what, len(rows)))
+        found.append(part_failure(fabric, rows[0], len(rows)))
     working, ends = np.flatnonzero(~links.failed), np.stack([links.a, links.b], axis=1)
     for rows in _classes(working, classes.link[working], lambda link: signature(ends[link])):
         cable, what = fabric.cable_ids(rows[0])[0], fabric.link_type_ids[links.type[rows[0]]]
@@ -75,7 +82,7 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]
 
 
 def _classes(rows: Ints, proposed: Ints, signature: Callable[[int], int]) -> Iterator[Ints]:
-    for members in _grouped(rows, proposed):
+    for members in _group_by(rows, proposed):
         # The first two neighbours and a spread catch both local and far differences.
         spread = np.linspace(0, len(members) - 1, _WITNESSES - 2).astype(int)
         witnesses = np.union1d(members[:3], members[spread]).tolist()
@@ -83,10 +90,10 @@ def _classes(rows: Ints, proposed: Ints, signature: Callable[[int], int]) -> Ite
             yield members
         else:
             signatures = np.array([signature(member) for member in members.tolist()], np.uint64)
-            yield from _grouped(members, np.unique(signatures, return_inverse=True)[1])
+            yield from _group_by(members, np.unique(signatures, return_inverse=True)[1])
 
 
-def _grouped(rows: Ints, labels: Ints) -> list[Ints]:
+def _group_by(rows: Ints, labels: Ints) -> list[Ints]:
     order = np.argsort(labels, kind="stable")
     groups = np.split(rows[order], np.flatnonzero(np.diff(labels[order])) + 1) if len(rows) else []
     return sorted(groups, key=lambda group: int(group[0]))

@@ -66,24 +66,33 @@ class FailureImpact:
     domains: tuple[ResidualDomain, ...]
     """Only those that lost a usable GPU."""
 
+    @property
+    def loss_of(self) -> str:
+        """What `loss` is a share of, such as `scale-up bisection`."""
+        if self.loss_in is None:
+            return ""
+        return "GPUs" if self.loss_in == "gpus" else f"{self.loss_in} bisection"
+
 
 class FailureAnalyzer:
     """Measures failures of one fabric. Each is an edit, expanded and solved like any design."""
 
     def __init__(self, fabric: Fabric, with_collectives: bool = True) -> None:
-        self.fabric, self._with_collectives = fabric, with_collectives
+        self.fabric = fabric
+        self._with_collectives = with_collectives
         self._needs_host = hosted(fabric)
         self._whole = _connected(fabric)
         self._usable = self._whole.gpus
         self.healthy = self._state(self._whole, self._usable)
 
-    def of(self, ids: Sequence[str]) -> FailureImpact:
-        """Return the harm of failing these together."""
+    def measure(self, ids: Sequence[str]) -> FailureImpact:
+        """Return the impact of failing these together."""
         # A failure keeps every component's row, so the arrays of both fabrics line up.
         broken = expand(with_failed(self.fabric, ids))
         after = _connected(broken)
         usable = after.gpus[(hosted(broken) | ~self._needs_host)[after.gpus]]
-        left, lost = self._state(after, usable), np.setdiff1d(self._usable, usable)
+        left = self._state(after, usable)
+        lost = np.setdiff1d(self._usable, usable)
         gpus_lost = max(0, len(self._usable) - len(usable))
         losses = {"gpus": gpus_lost / max(1, len(self._usable))} | self._tier_losses(after, left)
         worst = max(losses, key=losses.__getitem__)

@@ -1,26 +1,27 @@
-"""Ranks every single failure by the harm that it does."""
+"""Ranks every single failure by its impact."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from designer.fabric.fabric import Fabric
 from designer.model.progress import progress_step
-from designer.solver.failures.candidates import FailureKind, single_failures
+from designer.solver.failures.candidates import Candidate, single_failures
 from designer.solver.failures.impact import FailureAnalyzer, FailureImpact, State
 from designer.solver.limits import MAX_STUDIED_MESH_GPUS, check_meshes
 
 
 @dataclass(frozen=True)
-class Failure:
-    """One failure, standing for `alike` of them, itself included."""
+class Failure(Candidate):
+    """A failure that has been tried."""
 
-    id: str
-    """As `solve --fail` takes it."""
-    kind: FailureKind
-    what: str
-    alike: int
     single_point: bool
     """One part or cable whose loss strands GPUs that still work."""
-    harm: FailureImpact
+    impact: FailureImpact = field(metadata={"key": "harm"})
+
+    @property
+    def harm(self) -> FailureImpact:
+        """The impact, by its key in the JSON."""
+        return self.impact
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,24 @@ def rank_failures(fabric: Fabric, for_budget: bool = False) -> Ranking:
     Cost: one expansion, bisection and all-reduce for each class; a fat tree has a few dozen.
     """
     check_meshes(fabric.design, MAX_STUDIED_MESH_GPUS, "a ranking of failures")
-    damage, failures = FailureAnalyzer(fabric, with_collectives=not for_budget), []
     candidates = single_failures(fabric, with_blocks=not for_budget)
+    return rank_candidates(fabric, candidates, with_collectives=not for_budget)
+
+
+def rank_candidates(
+    fabric: Fabric, candidates: Sequence[Candidate], with_collectives: bool
+) -> Ranking:
+    """Try each failure, and order them by loss, then GPUs lost, then all-reduce lost."""
+    analyzer = FailureAnalyzer(fabric, with_collectives)
+    failures = []
     for done, candidate in enumerate(candidates):
         with progress_step("failing one thing at a time", done / len(candidates)):
-            harm = damage.of([candidate.id])
-        single_point = harm.gpus_stranded > 0 and candidate.kind != "block"
-        failures.append(
-            Failure(
-                candidate.id, candidate.kind, candidate.what, candidate.alike, single_point, harm
-            )
-        )
-    failures.sort(key=lambda f: (-f.harm.loss, -f.harm.gpus_lost, -(f.harm.all_reduce_loss or 0)))
-    return Ranking(damage.healthy, tuple(failures))
+            impact = analyzer.measure([candidate.id])
+        single_point = impact.gpus_stranded > 0 and candidate.kind != "block"
+        failures.append(Failure(**vars(candidate), single_point=single_point, impact=impact))
+    failures.sort(key=_severity, reverse=True)
+    return Ranking(analyzer.healthy, tuple(failures))
+
+
+def _severity(failure: Failure) -> tuple[float, ...]:
+    return failure.impact.loss, failure.impact.gpus_lost, failure.impact.all_reduce_loss or 0

@@ -5,33 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import Field
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import check_listable
-from designer.model.base import KINDS, NonNegative, Positive, Record, SmallCount, Whole
+from designer.model.base import KINDS
+from designer.model.operations import Operations
 from designer.model.progress import progress_step
 from designer.solver.failures.impact import FailureAnalyzer, State
 
 MAX_SAMPLED_CABLES = 5_000_000
 
 _HOURS_IN_A_FIT = 1e9
-
-
-class Operations(Record):
-    """How the machine is run."""
-
-    checkpoint_s: NonNegative = Field(default=30, description="The pause to write a checkpoint.")
-    restart_s: NonNegative = Field(default=600, description="From a failure to running again.")
-    repair_h: Positive = Field(default=24, description="How long a failed part stays out.")
-    # Of the 419 stops in 21.2 million GPU-hours of Llama 3 training (arXiv 2407.21783), 95 were
-    # put down to software and maintenance.
-    software_fit_per_gpu: NonNegative = Field(
-        default=4470, description="Stops with no failed part, per GPU and 1e9 hours."
-    )
-    samples: SmallCount = Field(default=20, description="Random sets of faults to solve.")
-    seed: Whole = 0
 
 
 @dataclass(frozen=True)
@@ -96,14 +81,13 @@ def solve_reliability(fabric: Fabric, operations: Operations) -> Reliability:
 def best_checkpointing(between_failures_s: float, operations: Operations) -> tuple[float, float]:
     """Return the best work interval between checkpoints, and the useful share of time it gives.
 
-    Method: with exponential failures of mean M, an interval T and its checkpoint C take
-    M exp(R/M) (exp((T + C)/M) - 1) on average, restarts of R included (Daly, 2006).
+    Method: with exponential failures of mean M, a checkpoint C and a restart R (Daly, 2006),
+    share = T / (M exp(R/M) (exp((T + C)/M) - 1)), which peaks at T = M (1 + W(-exp(-C/M - 1))).
     """
     from scipy.special import lambertw
 
-    cost, restart = (
-        s / between_failures_s for s in (operations.checkpoint_s, operations.restart_s)
-    )
+    cost = operations.checkpoint_s / between_failures_s
+    restart = operations.restart_s / between_failures_s
     # Lambert's W loses its digits near the branch point, where Young's root is exact enough.
     interval = (
         math.sqrt(2 * cost) if cost < 1e-8 else 1 + float(lambertw(-math.exp(-cost - 1)).real)
@@ -120,25 +104,26 @@ def _expected(
     fit = np.concatenate([part_fit, link_fit / fabric.links.count])
     outage = fit * operations.repair_h / _HOURS_IN_A_FIT
     faulty_share = -math.expm1(-float(np.log1p(outage) @ copies))
-    damage, states = FailureAnalyzer(fabric, with_collectives=operations.samples > 0), []
+    analyzer = FailureAnalyzer(fabric, with_collectives=operations.samples > 0)
+    states = []
     if faulty_share and operations.samples:
         for sample, ids in enumerate(_random_faults(fabric, outage, copies, operations)):
             with progress_step("solving random faults", sample / operations.samples):
-                states.append(damage.of(ids).left)
-    healthy = _figures(damage.healthy, damage.healthy)
-    sampled = np.array([_figures(state, damage.healthy) for state in states] or [healthy])
+                states.append(analyzer.measure(ids).left)
+    healthy = _metrics(analyzer.healthy, analyzer.healthy)
+    sampled = np.array([_metrics(state, analyzer.healthy) for state in states] or [healthy])
     gpus, GBps, busbw = (
         (1 - faulty_share) * healthy + faulty_share * sampled.mean(axis=0)
     ).tolist()
     error = faulty_share * float(sampled[:, 1].std()) / math.sqrt(max(1, len(sampled) - 1))
-    has_cut = damage.healthy.headline is not None
+    has_cut = analyzer.healthy.headline is not None
     return Expected(
         parts_down=float(outage / (1 + outage) @ copies),
         healthy_share=1 - faulty_share,
         usable_gpus=gpus,
         bisection_GBps=GBps if has_cut else None,
         bisection_error_GBps=error if has_cut else None,
-        all_reduce_busbw_GBps=busbw if damage.healthy.all_reduce_busbw_GBps else None,
+        all_reduce_busbw_GBps=busbw if analyzer.healthy.all_reduce_busbw_GBps else None,
     )
 
 
@@ -148,8 +133,10 @@ def _random_faults(
     """Yield the ids of what is down, given that something is. A link has a copy for each cable."""
     cables = copies[fabric.size :]
     check_listable(fabric, int(cables.sum()), MAX_SAMPLED_CABLES)
-    link_of_cable, outage = np.repeat(np.arange(len(cables)), cables), np.repeat(outage, copies)
-    down, any_so_far = outage / (1 + outage), -np.expm1(-np.cumsum(np.log1p(outage)))
+    link_of_cable = np.repeat(np.arange(len(cables)), cables)
+    outage = np.repeat(outage, copies)
+    down = outage / (1 + outage)
+    any_so_far = -np.expm1(-np.cumsum(np.log1p(outage)))
     random = np.random.default_rng(operations.seed)
     for _ in range(operations.samples):
         first = int(np.searchsorted(any_so_far, random.random() * any_so_far[-1], side="right"))
@@ -166,7 +153,7 @@ def _id_of(fabric: Fabric, link_of_cable: Ints, item: int) -> str:
     return fabric.cable_ids(link)[cable - int(np.searchsorted(link_of_cable, link))]
 
 
-def _figures(state: State, healthy: State) -> Floats:
+def _metrics(state: State, healthy: State) -> Floats:
     tier = next(reversed(healthy.bisection), None)
     GBps = state.bisection[tier].GBps if tier in state.bisection else 0.0
     return np.array([state.usable_gpus, GBps, state.all_reduce_busbw_GBps or 0.0])

@@ -37,7 +37,7 @@ def estimate_collective_list(machine: Machine, job: CollectiveList) -> StepEstim
         gpus=len(ranks),
         step_time_s=step_s,
         breakdown_s=breakdown_s,
-        **machine.running_figures(len(ranks)),
+        **machine.power_and_cost(len(ranks)),
         link_use=link_use(fabric, exchanges, step_s),
         traffic=traffic_of(fabric, exchanges),
         settings=choices.settings,

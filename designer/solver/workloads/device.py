@@ -25,7 +25,7 @@ _STAND_INS: dict[Precision, tuple[Precision, ...]] = {
 
 @dataclass(frozen=True)
 class GpuRoofline:
-    """Data-sheet rates. Where a job's GPUs differ, each figure is the least of them."""
+    """Data-sheet rates. Where a job's GPUs differ, each spec is the least of them."""
 
     flops: float
     """Per second, for the layers' matrix products."""

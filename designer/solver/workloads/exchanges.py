@@ -84,15 +84,19 @@ def traffic_of(fabric: Fabric, exchanges: Iterable[Exchange]) -> tuple[ExchangeT
     """Describe each exchange, with its algorithm and its limiting link."""
     rows = []
     for exchange in filter(lambda exchange: exchange.is_needed, exchanges):
-        projection = exchange.plan(fabric).project(exchange.whole_bytes)
+        estimate = exchange.plan(fabric).project(exchange.whole_bytes)
         groups, ranks = exchange.groups.shape
         rows.append(
             ExchangeTraffic(
-                *(exchange.purpose, exchange.collective, ranks, groups, exchange.whole_bytes),
+                purpose=exchange.purpose,
+                collective=exchange.collective,
+                ranks=ranks,
+                groups=groups,
+                size_bytes=exchange.whole_bytes,
                 calls=exchange.calls,
-                time_us=np.inf if projection.time_us is None else projection.time_us,
-                algorithm=projection.algorithm,
-                bottleneck=projection.bottleneck,
+                time_us=np.inf if estimate.time_us is None else estimate.time_us,
+                algorithm=estimate.algorithm,
+                bottleneck=estimate.bottleneck,
             )
         )
     return tuple(rows)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import isinf
 
+from designer.model import quantities
 from designer.model.workload import Inference
 from designer.solver.workloads.choices import Choices
 from designer.solver.workloads.constants import Constants, calibration, constants_of, sureness
@@ -31,7 +32,9 @@ _FIRST_TOKEN = "Time to first token depends on the server's queue: its mean erro
 
 def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
     """Return a serving job's latencies and throughput, and its memory, power and cost."""
-    fabric, choices, constants = machine.fabric, Choices(job), constants_of(job)
+    fabric = machine.fabric
+    choices = Choices(job)
+    constants = constants_of(job)
     plan = plan_serving(machine, job, choices)
     alone = replace(plan, tp=1, pp=1, ep=1, replicas=1, prefill_replicas=0)
     memory = memory_fit(
@@ -56,6 +59,7 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
         "offloading": work.spill_s,
     } | plan.model.unmeasured(plan.input_len + plan.output_len)
     typical_error, basis = sureness("inference", unmeasured)
+    ttft_error = calibration().typical_error["first_token"]
     return InferenceEstimate(
         kind=job.kind,
         name=plan.model.name,
@@ -72,11 +76,12 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
         fits=plan.fits() or bool(job.offload and not memory.unplaced_GB),
         memory_GB=sum(memory.by_use_GB.values()),
         memory=memory,
-        **machine.running_figures(plan.gpus, job.power_cap_w, times.tokens_per_s),
+        **machine.power_and_cost(plan.gpus, job.power_cap_w, times.tokens_per_s),
         link_use=link_use(fabric, exchanges, times.token_s),
         traffic=traffic_of(fabric, exchanges),
         settings=choices.settings,
         typical_error=typical_error,
+        typical_ttft_error=ttft_error,
         explanation=(
             *([NO_PATH] if isinf(times.first_token_s + times.token_s) else []),
             *([_PREFILL_BOUND] if times.is_prefill_bound else []),
@@ -85,7 +90,7 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
             *([_CACHE_BOUND.format(plan.running)] if is_queued else []),
             *choices.explanation(),
             basis,
-            _FIRST_TOKEN.format(calibration().typical_error["first_token"]),
+            _FIRST_TOKEN.format(ttft_error),
         ),
     )
 
@@ -105,8 +110,8 @@ def _all_reduce_text(work: ServingWork, constants: Constants) -> str:
     if work.plan.tp == 1:
         return "none, since tp is 1"
     if "tensor" in work.decode_traffic.fused_calls:
-        start_us = constants["fused_start_us"]
-        return f"the engine's fused kernel: the library's rate, after {start_us:.1f} µs of start-up"
+        start = quantities.duration(constants["fused_start_us"], estimated=True)
+        return f"the engine's fused kernel: NCCL's rate, after {start} of start-up"
     if work.plan.all_reduce == "fused":
-        return "the collective library's, since the groups reach beyond a scale-up domain"
-    return "the collective library's"
+        return "NCCL's, since the groups reach beyond a scale-up domain"
+    return "NCCL's"

@@ -100,7 +100,7 @@ class Machine:
         precision = choices.take("precision", usual)
         return device_of(self.fabric, components, job, precision, rated_w, choices)
 
-    def running_figures(
+    def power_and_cost(
         self, gpus: int, power_cap_w: float | None = None, tokens_per_s: float | None = None
     ) -> dict[str, Any]:
         """Return an Estimate's power and money. A job bears its GPUs' share of the whole design."""
@@ -108,16 +108,16 @@ class Machine:
         rated_w = power.component_w[self.components(gpus)]
         saved_w = float(np.maximum(rated_w - (power_cap_w or np.inf), 0).sum())
         power_w = power.wall_w * (share - saved_w / max(power.parts_w + power.media_w, 1e-9))
-        figures = {"power_w": power_w, "usd_per_hour": share * self._usd_per_hour}
+        metrics = {"power_w": power_w, "usd_per_hour": share * self._usd_per_hour}
         if tokens_per_s is not None:
             seconds = 1 / tokens_per_s if tokens_per_s else np.inf
-            figures |= {
+            metrics |= {
                 "tokens_per_s": tokens_per_s,
                 "tokens_per_s_per_gpu": tokens_per_s / gpus,
                 "joules_per_token": power_w * seconds,
-                "usd_per_million_tokens": figures["usd_per_hour"] / 3600 * 1e6 * seconds,
+                "usd_per_million_tokens": metrics["usd_per_hour"] / 3600 * 1e6 * seconds,
             }
-        return figures
+        return metrics
 
     @cached_property
     def _power(self) -> Power:

@@ -130,3 +130,5 @@ class InferenceEstimate(Estimate):
     kv_transfer_ms: float
     all_reduce: str
     """Which all-reduce is assumed, in words."""
+    typical_ttft_error: float
+    """As `typical_error`, for the time to first token."""

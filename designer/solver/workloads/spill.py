@@ -9,7 +9,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
 from designer.graph.components import connected_labels
 from designer.graph.flow import max_flow
-from designer.model.units import seconds_text
+from designer.model import quantities
 from designer.solver.workloads.result import CoherentSet, Memory, Spill
 
 _MAX_EXAMPLE_IDS = 16
@@ -63,7 +63,7 @@ def offload_notes(memory: Memory, offload: bool | None, spill_s: float, unit: st
         return []
     if offload:
         return ["Nothing is taken to hide the fetching of what is offloaded."]
-    cost = f"{seconds_text(spill_s)} to each {unit}"
+    cost = f"{quantities.seconds(spill_s, estimated=True)} to each {unit}"
     return [f"The times are for GPUs that would hold this job. Setting offload adds {cost}."]
 
 

@@ -78,7 +78,7 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
         fits=plan.fits() or bool(job.offload and not memory.unplaced_GB),
         memory_GB=sum(memory.by_use_GB.values()),
         memory=memory,
-        **machine.running_figures(plan.gpus, job.power_cap_w, tokens_per_s),
+        **machine.power_and_cost(plan.gpus, job.power_cap_w, tokens_per_s),
         link_use=link_use(fabric, exchanges, step_s),
         traffic=traffic_of(fabric, exchanges),
         settings=choices.settings,

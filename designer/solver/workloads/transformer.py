@@ -323,13 +323,13 @@ def _usual_shape(shape: dict[str, Any]) -> dict[str, Any]:
         "shared_ffn_hidden": width,
         "expert_hidden": hidden,
         "separate_mlp": "mlp" in shape.get("layer_types", ()),
-    } | dict.fromkeys(
-        (
-            *("experts", "shared_experts", "dense_layers"),
-            *("q_lora_rank", "kv_lora_rank", "rope_head_dim"),
-        ),
-        0,
-    )
+        "experts": 0,
+        "shared_experts": 0,
+        "dense_layers": 0,
+        "q_lora_rank": 0,
+        "kv_lora_rank": 0,
+        "rope_head_dim": 0,
+    }
 
 
 def _checked(model: Transformer) -> Transformer:

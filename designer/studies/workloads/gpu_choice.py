@@ -89,13 +89,13 @@ def choose_gpus(
         times_s[key] = sum(estimate_on(machine.offering(ranks), job).breakdown_s.values())
     best = min(times_s, key=times_s.__getitem__)
 
-    def described(method: str, ranks: Ints) -> GpuSet:
+    def describe(method: str, ranks: Ints) -> GpuSet:
         time_s, ids = times_s[ranks.tobytes()], fabric.component_ids(fabric.gpus[ranks])
         slowdown = time_s / times_s[best] if times_s[best] else 1.0
         return GpuSet(method, time_s, slowdown, len(np.unique(machine.domains(ranks))), ids)
 
-    others = tuple(described(*entry) for entry in careless.items())
-    return GpuChoice(described("the best", sets[best]), others, len(free), exhaustive)
+    others = tuple(describe(*entry) for entry in careless.items())
+    return GpuChoice(describe("the best", sets[best]), others, len(free), exhaustive)
 
 
 def _ranks_named(fabric: Fabric, ids: Sequence[str]) -> Ints:

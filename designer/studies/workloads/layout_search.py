@@ -19,8 +19,18 @@ from designer.solver.workloads.training_step import StepWork, step_breakdown_s, 
 from designer.solver.workloads.training_traffic import training_exchanges
 
 _VARIED = (
-    *("gpus", "global_batch", "tp", "pp", "cp", "dp", "ep"),
-    *("micro_batch", "interleave", "sequence_parallel", "recompute", "zero"),
+    "gpus",
+    "global_batch",
+    "tp",
+    "pp",
+    "cp",
+    "dp",
+    "ep",
+    "micro_batch",
+    "interleave",
+    "sequence_parallel",
+    "recompute",
+    "zero",
 )
 _MAX_MICRO_BATCH, _MAX_INTERLEAVE, _MIN_CONTEXT = 16, 12, 2048
 
@@ -56,13 +66,13 @@ def search_layouts(fabric: Fabric, job: Training, keep: int = 8) -> LayoutSearch
     base = plan_training(machine, job, Choices(job))
     plans = list(candidate_plans(replace(base, fp32_gradients=bool(job.fp32_gradients))))
     works = [step_work(plan) for plan in plans if plan.fits()]
-    floors = sorted((_step_s(work, constants), index) for index, work in enumerate(works))
+    lower_bounds = sorted((_step_s(work, constants), index) for index, work in enumerate(works))
     best: dict[tuple[int, ...], tuple[float, TrainingPlan]] = {}
     cut_off_s = inf
-    for done, (floor_s, index) in enumerate(floors):
-        if floor_s >= cut_off_s:
+    for done, (bound_s, index) in enumerate(lower_bounds):
+        if bound_s >= cut_off_s:
             break
-        report_progress("layouts", done / len(floors))
+        report_progress("layouts", done / len(lower_bounds))
         plan = works[index].plan
         degrees = plan.tp, plan.pp, plan.cp, plan.ep
         limit_s = min(cut_off_s, best.get(degrees, (inf,))[0])

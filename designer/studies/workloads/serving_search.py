@@ -48,6 +48,12 @@ class ServingSearch:
     fitting: int
     estimated: bool = True
 
+    @property
+    def options(self) -> list[ServingOption]:
+        """The best, then the rest of the front."""
+        others = [option for option in self.front if option != self.best]
+        return [self.best, *others] if self.best else others
+
 
 def search_serving(fabric: Fabric, job: Inference) -> ServingSearch:
     """Try replicas, degrees, prefill pools and batches on the job's `gpus`, else on all GPUs.
@@ -116,7 +122,7 @@ def _option(machine: Machine, job: Inference, plan: ServingPlan) -> ServingOptio
     times = serving_times(serving_work(machine, plan), constants_of(job))
     if not isfinite(times.first_token_s + times.token_s):
         return None
-    running = machine.running_figures(plan.gpus, job.power_cap_w, times.tokens_per_s)
+    running = machine.power_and_cost(plan.gpus, job.power_cap_w, times.tokens_per_s)
     option = ServingOption(
         settings={key: getattr(plan, key) for key in _VARIED},
         ttft_ms=1e3 * times.first_token_s,

@@ -50,7 +50,7 @@ def test_a_preset_is_added_edited_and_undone(qtbot, panel, document):
     type_in(qtbot, panel, "tp", "8")
     assert document.design.workloads["Llama 3 8B training"].tp == 8
     assert estimate_of(qtbot, panel).step_time_s != first.step_time_s
-    assert "Tensor-parallel traffic" in dict(panel.bars.parts)
+    assert "Tensor-parallel traffic" in panel.bars.accessibleDescription()
     document.undo_stack.undo()
     assert estimate_of(qtbot, panel) == first
     qtbot.mouseClick(panel.editor.remove_button, LEFT)
@@ -63,7 +63,7 @@ def test_a_job_that_cannot_run_shows_why_and_no_old_figures(qtbot, panel):
     assert "does not fit" in panel.alerts.text() and "spills" in panel.memory.values["CPU memory"]
     with qtbot.waitSignal(panel.task.failed, timeout=PATIENCE_MS):
         type_in(qtbot, panel, "tp", "16")
-    assert "needs 16 GPUs" in panel.progress.error.text() and not panel.figures.isVisible()
+    assert "needs 16 GPUs" in panel.progress.error.text() and not panel.metrics.isVisible()
 
 
 def test_a_searched_row_can_be_used(qtbot, panel, document):

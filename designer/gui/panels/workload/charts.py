@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QWidget
 
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.plot import ThemedPlot
-from designer.model.units import fixed_percent_text, number_text, seconds_text
+from designer.present.document import Table
+from designer.present.workloads import token_price
 from designer.studies.workloads.scaling import ScalingPoint
 from designer.studies.workloads.serving_search import ServingOption
 
@@ -23,12 +24,18 @@ class TimeBars(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.parts: list[tuple[str, float]] = []
+        self.parts: list[tuple[str, float, str]] = []
+        """Each part's name, seconds and caption."""
         self.setAccessibleName("Where the time goes")
 
-    def show_parts(self, parts: list[tuple[str, float]]) -> None:
-        self.parts = parts if all(isfinite(seconds) for _, seconds in parts) else []
-        self.setAccessibleDescription(", ".join(f"{n} {seconds_text(s)}" for n, s in self.parts))
+    def show_table(self, table: Table) -> None:
+        """Show rows of a name, a time and a share; none if any time is not known."""
+        parts = [
+            (name.text, time.value or 0, f"{time} · {share}")
+            for name, time, share in table.shown_rows
+        ]
+        self.parts = parts if all(seconds for _, seconds, _ in parts) else []
+        self.setAccessibleDescription(", ".join(f"{name} {text}" for name, _, text in self.parts))
         self.setMinimumHeight(len(self.parts) * self._line_px)
         self.update()
 
@@ -43,16 +50,13 @@ class TimeBars(QWidget):
         if not self.parts:
             return
         theme, metrics, line = current_theme(), self.fontMetrics(), self._line_px
-        total_s, most_s = (pick(s for _, s in self.parts) for pick in (sum, max))
-        figures = [f"{seconds_text(s)} · {fixed_percent_text(s / total_s)}" for _, s in self.parts]
-        left = min(max(metrics.horizontalAdvance(n) for n, _ in self.parts), self.width() // 2)
-        room = self.width() - left - max(map(metrics.horizontalAdvance, figures)) - 2 * _GAP_PX
+        names, times_s, captions = zip(*self.parts, strict=True)
+        left = min(max(map(metrics.horizontalAdvance, names)), self.width() // 2)
+        room = self.width() - left - max(map(metrics.horizontalAdvance, captions)) - 2 * _GAP_PX
         middle = Qt.AlignmentFlag.AlignVCenter
         with QPainter(self) as painter:
-            for place, ((name, seconds), figure) in enumerate(
-                zip(self.parts, figures, strict=True)
-            ):
-                top, length = place * line, max(1.0, room * seconds / most_s)
+            for place, (name, seconds, caption) in enumerate(self.parts):
+                top, length = place * line, max(1.0, room * seconds / max(times_s))
                 bar = QRectF(left + _GAP_PX, top + 4, length, line - 8)
                 painter.fillRect(bar, QColor(theme.series[1 if name.endswith("traffic") else 0]))
                 painter.setPen(QColor(theme.muted))
@@ -60,7 +64,7 @@ class TimeBars(QWidget):
                 painter.drawText(QRectF(0, top, left + _GAP_PX, line), middle, shown)
                 painter.setPen(QColor(theme.text))
                 painter.drawText(
-                    QRectF(bar.right() + _GAP_PX, top, self.width(), line), middle, figure
+                    QRectF(bar.right() + _GAP_PX, top, self.width(), line), middle, caption
                 )
 
 
@@ -101,7 +105,8 @@ class ServingPlot(ThemedPlot):
         self.setTitle(price, color=theme.text, size=f"{self.font().pointSize()}pt")
 
     def _price_at(self, data: int, **position: float) -> str:
-        return f"${number_text(self._options[data].usd_per_million_tokens)} a million tokens"
+        price = token_price(self._options[data].usd_per_million_tokens, estimated=True)
+        return f"{price} a million tokens"
 
     def _pick(self, item: Any, spots: Sequence[Any], *event: Any) -> None:
         self.picked.emit(spots[0].data())

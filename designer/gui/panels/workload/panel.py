@@ -14,9 +14,9 @@ from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import PairsView, RowsView
 from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
+from designer.present import workloads as tables
 from designer.solver.workloads import estimate_workload
 from designer.solver.workloads.result import Estimate
-from designer.studies.workloads import tables
 
 _INVITATION = (
     "How fast would a model run here? Add a preset, a Hugging Face config.json or a list of "
@@ -63,11 +63,11 @@ class WorkloadPanel(QWidget):
     def _build_tabs(self) -> QTabWidget:
         self.title, self.alerts = label(role="heading", wrap=True), label(role="error", wrap=True)
         self.notes = label(role="muted", wrap=True)
-        self.figures, self.memory, self.bars = PairsView(), PairsView(), TimeBars()
+        self.metrics, self.memory, self.bars = PairsView(), PairsView(), TimeBars()
         self.traffic = RowsView("Traffic")
         self.traffic.currentItemChanged.connect(self._mark_bottleneck)
         self._summary = holder(
-            column(self.title, self.alerts, self.figures, self.bars, self.notes, None, margin=6)
+            column(self.title, self.alerts, self.metrics, self.bars, self.notes, None, margin=6)
         )
         self._results = (self._summary, self.memory, self.traffic)
         tabs = QTabWidget(documentMode=True)
@@ -84,7 +84,7 @@ class WorkloadPanel(QWidget):
         self._estimate_if_stale()
 
     def _follow_design(self) -> None:
-        # Moving things on the canvas keeps the netlist, and changes no figure.
+        # Moving things on the canvas keeps the netlist, and changes no metric.
         if self._document.fabric.netlist is not self._netlist:
             self._go_stale()
 
@@ -116,18 +116,20 @@ class WorkloadPanel(QWidget):
     def _show_estimate(self, estimate: Estimate) -> None:
         self.estimate = estimate
         self.editor.show_in_force(estimate.settings)
+        for page in (self.search, self.scaling, self.placement):
+            page.typical_error = estimate.typical_error
         workload = self.editor.workload
         broken = tables.broken_budgets(workload.budgets, estimate) if workload else []
         misfit = [] if estimate.fits else ["It does not fit in memory: see Memory, or try Search."]
         self.title.setText(tables.title_of(estimate))
         self.alerts.setText("\n".join(misfit + broken))
         self.alerts.setVisible(bool(misfit + broken))
-        self.figures.show_table(tables.headline(estimate))
-        self.bars.show_parts(tables.time_parts(estimate))
+        self.metrics.show_table(tables.headline_table(estimate))
+        self.bars.show_table(tables.breakdown_table(estimate))
         self.notes.setText("\n".join(estimate.explanation))
-        self.traffic.show_table(tables.traffic(estimate))
+        self.traffic.show_table(tables.traffic_table(estimate))
         if estimate.memory is not None:
-            self.memory.show_table(tables.memory(estimate.memory))
+            self.memory.show_table(tables.memory_table(estimate.memory))
         for widget in self._results:
             widget.setEnabled(True)
         self._summary.show()

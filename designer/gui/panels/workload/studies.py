@@ -14,9 +14,9 @@ from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import RowsView
 from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
-from designer.model.text_table import TextTable
 from designer.model.workload import Inference
-from designer.studies.workloads import tables
+from designer.present import workloads as tables
+from designer.present.document import Table
 from designer.studies.workloads.gpu_choice import GpuChoice, GpuSet, choose_gpus
 from designer.studies.workloads.layout_search import LayoutSearch, search_layouts
 from designer.studies.workloads.scaling import scaling_curve
@@ -29,6 +29,7 @@ class StudyPage(QWidget):
     def __init__(self, document: Document, editor: WorkloadEditor, verb: str, hint: str) -> None:
         super().__init__()
         self._document, self._editor, self._hint = document, editor, hint
+        self.typical_error: float | None = None
         self.task = Task(self)
         self.task.finished.connect(self.show_result)
         self.start_button = button(verb, self.start, primary=True)
@@ -61,7 +62,7 @@ class StudyPage(QWidget):
     def _run(self, study: Callable[..., object], *options: Any) -> None:
         self.task.start(on_fabric, study, self._document.design, self._editor.workload, *options)
 
-    def _show_table(self, table: TextTable, plot: QWidget | None = None) -> None:
+    def _show_table(self, table: Table, plot: QWidget | None = None) -> None:
         self.caption.setText(table.title)
         self.rows.show_table(table)
         self.rows.choose_row(0)
@@ -93,13 +94,11 @@ class SearchPage(StudyPage):
         )
 
     def show_result(self, result: LayoutSearch | ServingSearch) -> None:
-        if isinstance(result, LayoutSearch):
-            self._settings, self._options = [found.settings for found in result.layouts], []
-            self._show_table(tables.layouts(result))
-        else:
-            self._options = tables.serving_options(result)
-            self._settings = [option.settings for option in self._options]
-            self._show_table(tables.serving(result), self.plot)
+        self._options = result.options if isinstance(result, ServingSearch) else []
+        found = result.layouts if isinstance(result, LayoutSearch) else self._options
+        self._settings = [each.settings for each in found]
+        table = tables.search_table(result, self.typical_error)
+        self._show_table(table, self.plot if self._options else None)
 
     def forget(self) -> None:
         # Using a row changes only what the search varies, so its other rows still hold.
@@ -133,7 +132,7 @@ class ScalingPage(StudyPage):
 
     def show_result(self, result: Any) -> None:
         self.plot.show_points(result)
-        self._show_table(tables.scaling(result), self.plot)
+        self._show_table(tables.scaling_table(result, self.typical_error), self.plot)
 
 
 class PlacementPage(StudyPage):
@@ -157,7 +156,7 @@ class PlacementPage(StudyPage):
 
     def show_result(self, result: GpuChoice) -> None:
         self._sets = (result.best, *result.careless)
-        self._show_table(tables.gpu_sets(result))
+        self._show_table(tables.placement_table(result, self.typical_error))
 
     def _field(self, name: str, example: str) -> QLineEdit:
         field = QLineEdit(placeholderText=example)

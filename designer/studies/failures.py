@@ -8,12 +8,11 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.symmetry import Classes, equivalence_classes
-from designer.model.base import KINDS
-from designer.model.progress import progress_step
+from designer.model.operations import Operations
 from designer.solver.bisection import bisection_GBps
-from designer.solver.failures.impact import FailureAnalyzer
-from designer.solver.failures.ranking import Failure, Ranking, rank_failures
-from designer.solver.failures.reliability import Operations, Reliability, solve_reliability
+from designer.solver.failures.candidates import part_failure
+from designer.solver.failures.ranking import Ranking, rank_candidates, rank_failures
+from designer.solver.failures.reliability import Reliability, solve_reliability
 
 Depth = Literal["full", "parts", "examples"]
 
@@ -37,15 +36,19 @@ class FailureStudy:
 
 def study_failures(fabric: Fabric) -> FailureStudy:
     """Rank single failures to the depth that the size allows, and add up the failure rates."""
-    classes, parts = equivalence_classes(fabric), _best_linked_first(fabric)
+    classes = equivalence_classes(fabric)
     reliability = solve_reliability(fabric, Operations().model_copy(update={"samples": 0}))
     if _is_quick(fabric, classes):
         return FailureStudy("full", rank_failures(fabric), reliability)
+    parts = _best_linked_first(fabric)
+    depth: Depth = "parts"
     alike = _one_of_each(parts, classes.component)
-    if len(alike) <= MAX_CLASSES_OF_PART:
-        return FailureStudy("parts", _ranked(fabric, alike), reliability)
-    declared = list(_one_of_each(parts, fabric.components.spec))[:_MAX_EXAMPLES]
-    return FailureStudy("examples", _ranked(fabric, dict.fromkeys(declared, 1)), reliability)
+    if len(alike) > MAX_CLASSES_OF_PART:
+        depth = "examples"
+        alike = dict.fromkeys(list(_one_of_each(parts, fabric.components.spec))[:_MAX_EXAMPLES], 1)
+    candidates = [part_failure(fabric, *pair) for pair in alike.items()]
+    ranking = rank_candidates(fabric, candidates, with_collectives=False)
+    return FailureStudy(depth, ranking, reliability)
 
 
 def _is_quick(fabric: Fabric, classes: Classes) -> bool:
@@ -53,7 +56,7 @@ def _is_quick(fabric: Fabric, classes: Classes) -> bool:
     count = len(np.unique(classes.component)) + len(np.unique(classes.link))
     if count * (len(fabric.links.a) + _LINKS_OF_OVERHEAD) > MAX_WORK_IN_FULL:
         return False
-    return all(np.isclose(cut, floor) for cut, floor in bisection_GBps(fabric, steps=0).values())
+    return all(np.isclose(cut, bound) for cut, bound in bisection_GBps(fabric, steps=0).values())
 
 
 def _best_linked_first(fabric: Fabric) -> Ints:
@@ -67,19 +70,3 @@ def _one_of_each(parts: Ints, group: Ints) -> dict[int, int]:
     """Return the first part of each group, in order, with the size of its group."""
     _, firsts, sizes = np.unique(group[parts], return_index=True, return_counts=True)
     return {int(parts[firsts[n]]): int(sizes[n]) for n in np.argsort(firsts)}
-
-
-def _ranked(fabric: Fabric, alike_by_part: dict[int, int]) -> Ranking:
-    components, damage, failures = (
-        fabric.components,
-        FailureAnalyzer(fabric, with_collectives=False),
-        [],
-    )
-    for done, (row, alike) in enumerate(alike_by_part.items()):
-        name, kind = fabric.component_id(row), KINDS[components.kind[row]]
-        with progress_step("failing one thing at a time", done / len(alike_by_part)):
-            harm = damage.of([name])
-        part = fabric.part_ids[components.part[row]]
-        failures.append(Failure(name, kind, part, alike, harm.gpus_stranded > 0, harm))
-    failures.sort(key=lambda failure: (-failure.harm.loss, -failure.harm.gpus_lost))
-    return Ranking(damage.healthy, tuple(failures))

@@ -1,0 +1,194 @@
+"""`workload`: how fast a model trains or serves on a design."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from designer.api import files
+from designer.api.arguments import as_list, check_counts
+from designer.api.result import Result
+from designer.fabric.fabric import Fabric
+from designer.formats import workload_file
+from designer.model.design import Design
+from designer.model.edits import Edit, Put, apply_edit
+from designer.model.errors import InputError
+from designer.model.results import NOT_IN_JSON, to_json_data
+from designer.model.units import counted
+from designer.model.workload import Inference, Training, Workload
+from designer.present import prose, workloads
+from designer.present.document import Block
+from designer.solver.limits import expand_to_solve
+from designer.solver.workloads import estimate_workload
+from designer.solver.workloads.result import Estimate
+from designer.studies.workloads.gpu_choice import GpuChoice, choose_gpus
+from designer.studies.workloads.layout_search import LayoutSearch, search_layouts
+from designer.studies.workloads.scaling import ScalingPoint, scaling_curve
+from designer.studies.workloads.serving_search import ServingSearch, search_serving
+
+WorkloadSource = Workload | Mapping[str, Any] | files.FilePath
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class WorkloadResult(Result, Estimate):
+    """A job's speed, memory, energy and cost, in one row. What its kind lacks is None."""
+
+    step_time_s: float | None = None
+    parameters: float | None = None
+    active_parameters: float | None = None
+    mfu: float | None = None
+    tflops_per_gpu: float | None = None
+    ttft_ms: float | None = None
+    tpot_ms: float | None = None
+    tokens_per_s_per_user: float | None = None
+    prefill_ms: float | None = None
+    kv_transfer_ms: float | None = None
+    all_reduce: str | None = None
+    typical_ttft_error: float | None = None
+    broken_budgets: tuple[str, ...]
+    search: LayoutSearch | ServingSearch | None
+    scaling: tuple[ScalingPoint, ...] | None
+    placement: GpuChoice | None
+    design: Design = field(metadata=NOT_IN_JSON)
+    """With the workload in it, if `save` named one."""
+    _job: Workload = field(metadata=NOT_IN_JSON)
+    _estimate: Estimate = field(metadata=NOT_IN_JSON)
+
+    def to_dict(self) -> dict[str, Any]:
+        studies = {"search": self.search, "scaling": self.scaling, "placement": self.placement}
+        asked = {key: study for key, study in studies.items() if study is not None}
+        data: dict[str, Any] = to_json_data(self._chief_values() | asked)
+        return data
+
+    def _chief_values(self) -> dict[str, Any]:
+        return vars(self._estimate) | {"broken_budgets": self.broken_budgets}
+
+    def _records(self) -> Iterable[object]:
+        nested = ("memory", "traffic", "explanation")
+        return [{key: value for key, value in self._chief_values().items() if key not in nested}]
+
+    def _summary(self) -> str:
+        unit = "token" if self.step_time_s is None else "step"
+        job = f"{prose.shortened(self.name, 40)} on {counted(self.gpus, 'GPU')}"
+        speed = f"{job}, {workloads.time_of(self._estimate)} a {unit}"
+        return speed if self.fits else f"{speed}, does not fit"
+
+    def _blocks(self) -> Iterable[Block]:
+        yield from workloads.estimate_blocks(self._estimate)
+        if self.search is not None:
+            yield workloads.search_table(self.search, self.typical_error)
+        if self.scaling is not None:
+            yield workloads.scaling_table(self.scaling, self.typical_error)
+        if self.placement is not None:
+            yield workloads.placement_table(self.placement, self.typical_error)
+        yield from workloads.verdict_blocks(self._job.budgets, self._estimate)
+
+
+def workload(
+    design: files.DesignSource,
+    workload: WorkloadSource,
+    *,
+    set: str | Iterable[str] | Mapping[str, Any] | None = None,
+    per_node: int | None = None,
+    search: bool = False,
+    scaling: bool = False,
+    place: bool = False,
+    busy: str | Iterable[str] | None = None,
+    partition: str | Iterable[str | Iterable[str]] | None = None,
+    save: str | None = None,
+    **keys: Any,
+) -> WorkloadResult:
+    """Estimate a preset, a saved workload, a workload file, a `config.json`, or a dict like those.
+
+    Other keywords change the workload's keys, as does `set`, such as `"budgets.min_mfu=0.4"`.
+    `save` names the workload in the result's `design`, and in the file if `design` is a path.
+    """
+    check_counts(per_node=per_node)
+    file, design = design, files.as_design(design)
+    if save is not None and not isinstance(file, Design) and not Path(file).is_file():
+        fix = "Make a file of it with `new`."
+        raise InputError("a template cannot keep a workload.", fix, file=str(file))
+    try:
+        fabric = expand_to_solve(design)
+    except InputError as error:
+        raise error.in_file(_file_name(file)) from None
+    data = _read_keys(design, workload) | ({"per_node": per_node} if per_node else {})
+    busy_ids = [str(each) for each in as_list(busy)]
+    partitions = [" ".join(map(str, as_list(ids))).split() for ids in as_list(partition)]
+    try:
+        job = workload_file.workload_from_data(_change_keys(data, _parse_settings(set) | keys))
+        found, job = _search(fabric, job) if search else (None, job)
+        estimate = estimate_workload(fabric, job)
+        points = _scale(fabric, job) if scaling else None
+        is_placed = place or busy_ids or partitions
+        placement = choose_gpus(fabric, job, busy_ids, partitions) if is_placed else None
+    except InputError as error:
+        raise error.in_file(_file_name(workload)) from None
+    if save is not None:
+        design = apply_edit(design, Edit("Save workload", (Put(("workloads", save), job),)))
+        if not isinstance(file, Design):
+            files.save(design, file)
+    return WorkloadResult(
+        **vars(estimate),
+        broken_budgets=tuple(key for key, _, _ in job.budgets.broken_by(estimate)),
+        search=found,
+        scaling=points,
+        placement=placement,
+        design=design,
+        _job=job,
+        _estimate=estimate,
+    )
+
+
+def _file_name(source: object) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+
+
+def _read_keys(design: Design, source: WorkloadSource) -> dict[str, Any]:
+    if isinstance(source, Workload):
+        return workload_file.workload_to_data(source)
+    if isinstance(source, Mapping):
+        return workload_file.as_workload_data(dict(source))
+    if not _file_name(source):
+        fix = "Give a preset, the name of a saved workload, a file or a dict."
+        raise InputError(f"{source!r} is not a workload.", fix)
+    return workload_file.find_workload_data(design, _file_name(source))
+
+
+def _parse_settings(settings: object) -> dict[str, Any]:
+    if isinstance(settings, Mapping):
+        return dict(settings)
+    parsed = {}
+    for setting in as_list(settings):
+        key, equals, text = str(setting).partition("=")
+        if not equals:
+            raise InputError(f'"--set {setting}" has no value.', "Write it as KEY=VALUE.")
+        parsed[key.strip()] = text
+    return parsed
+
+
+def _change_keys(data: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A dotted key, such as `budgets.min_mfu`, changes one entry and keeps the others."""
+    for path, value in changes.items():
+        key, _, inner = path.partition(".")
+        section = data[key] if isinstance(data.get(key), dict) else {}
+        data = data | {key: section | {inner: value} if inner else value}
+    return data
+
+
+def _search(fabric: Fabric, job: Workload) -> tuple[LayoutSearch | ServingSearch, Workload]:
+    """Return the search, and the job with the best settings, if any fit."""
+    if isinstance(job, Training):
+        found = search_layouts(fabric, job)
+        return found, job.model_copy(update=found.layouts[0].settings if found.layouts else {})
+    if isinstance(job, Inference):
+        ways = search_serving(fabric, job)
+        return ways, job.model_copy(update=ways.best.settings if ways.best else {})
+    raise InputError("a list of collectives has no layout to search.", "Leave out --search.")
+
+
+def _scale(fabric: Fabric, job: Workload) -> tuple[ScalingPoint, ...]:
+    if not isinstance(job, Training):
+        raise InputError("only a training job has a scaling curve.", "Leave out --scaling.")
+    return scaling_curve(fabric, job)

@@ -1,0 +1,317 @@
+"""Workload estimates and studies, in words and tables."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from designer.model import quantities
+from designer.model.quantities import Cell, Quantity, mark_estimate
+from designer.model.units import MISSING, counted, number_text
+from designer.model.workload import WorkloadBudgets
+from designer.present.document import Block, Heading, Paragraph, Row, Table
+from designer.solver.workloads.constants import calibration
+from designer.solver.workloads.result import (
+    Estimate,
+    InferenceEstimate,
+    Memory,
+    Spill,
+    StepEstimate,
+    TrainingEstimate,
+)
+from designer.studies.headline import collective_title
+from designer.studies.workloads.gpu_choice import GpuChoice
+from designer.studies.workloads.layout_search import LayoutSearch
+from designer.studies.workloads.scaling import ScalingPoint
+from designer.studies.workloads.serving_search import ServingOption, ServingSearch
+
+_LABELS = {
+    "compute": "Compute",
+    "recompute": "Recomputation",
+    "tensor": "Tensor-parallel traffic",
+    "context": "Context-parallel traffic",
+    "expert": "Expert traffic",
+    "pipeline": "Pipeline traffic",
+    "bubble": "Pipeline bubble",
+    "data": "Data-parallel traffic",
+    "optimiser": "Optimiser",
+    "host": "Loading data and logging",
+    "stragglers": "Stragglers",
+    "spill": "Fetching offloaded memory",
+    "weights": "Reading weights",
+    "kv_cache": "Reading the KV cache",
+    "launches": "Small kernels",
+    "sampling": "Scheduling and sampling",
+    "prefill": "Other requests' prefill",
+    "overlapped": "Overlapped traffic beyond compute",
+}
+_LAYOUT_KEYS = ("tp", "pp", "cp", "dp", "ep", "micro_batch", "interleave", "zero", "recompute")
+_SERVING_KEYS = ("batch", "tp", "pp", "ep", "replicas", "prefill_replicas")
+_MAX_IDS = 8
+# A judgement, for a job that is unlike every published run.
+_UNMEASURED_ERROR = 0.25
+
+_gigabytes = quantities.measured_in("GB")
+_tokens_per_s = quantities.measured_in("tokens/s")
+_joules_per_token = quantities.measured_in("J/token")
+token_price = Quantity("USD", lambda usd: f"${number_text(usd)}", quantities.dollars.error)
+
+
+def _timed(quantity: Quantity, value: float | None, error: float | None) -> Cell:
+    """Return a number that follows from a job's time, to the precision that the time has."""
+    return quantity(value, estimated=True, error=error or _UNMEASURED_ERROR)
+
+
+def title_of(estimate: Estimate) -> str:
+    """Name the job and say how sure its metrics are."""
+    error = estimate.typical_error
+    basis = f"estimated, {error:.0%} mean error" if error else "estimated"
+    return f"{estimate.name}: {estimate.kind} on {counted(estimate.gpus, 'GPU')} ({basis})"
+
+
+def time_of(estimate: Estimate) -> Cell:
+    """Return the time of a step, or of an output token."""
+    return _timed(quantities.seconds, sum(estimate.breakdown_s.values()), estimate.typical_error)
+
+
+def broken_budgets(budgets: WorkloadBudgets, estimate: Estimate) -> list[str]:
+    """Return a sentence for each broken budget, with digits enough to show a narrow miss."""
+    return [
+        f"Budget broken: {mark_estimate(number_text(value, 4))} against a {key} of "
+        f"{number_text(limit, 4)}."
+        for key, value, limit in budgets.broken_by(estimate)
+    ]
+
+
+def estimate_blocks(estimate: Estimate) -> Iterator[Block]:
+    """Yield all that there is to show of an estimate, but for its explanation."""
+    yield Heading(title_of(estimate))
+    tables = [headline_table(estimate), breakdown_table(estimate)]
+    if estimate.memory is not None:
+        tables.append(memory_table(estimate.memory))
+    yield from (table for table in (*tables, traffic_table(estimate)) if table.rows)
+
+
+def verdict_blocks(budgets: WorkloadBudgets, estimate: Estimate) -> Iterator[Block]:
+    yield from (Paragraph(text, tone="error") for text in broken_budgets(budgets, estimate))
+    yield from map(Paragraph, estimate.explanation)
+
+
+def headline_table(estimate: Estimate) -> Table:
+    return Table("", ("Metric", "Estimate", "Detail"), list(_headline_rows(estimate)))
+
+
+def _headline_rows(estimate: Estimate) -> Iterator[Row]:
+    error = estimate.typical_error
+    if isinstance(estimate, StepEstimate):
+        yield "Step time", time_of(estimate), ""
+    if isinstance(estimate, TrainingEstimate):
+        rate = _timed(quantities.number, estimate.tflops_per_gpu, error)
+        yield "MFU", _timed(quantities.share, estimate.mfu, error), f"{rate} TFLOP/s a GPU"
+    if isinstance(estimate, InferenceEstimate):
+        yield from _serving_rows(estimate)
+    if estimate.tokens_per_s is not None:
+        throughput, energy, price = token_cells(estimate)
+        each = _timed(quantities.number, estimate.tokens_per_s_per_gpu, error)
+        yield "Throughput", throughput, f"{each} a GPU"
+        yield "Energy", energy, ""
+        yield "Cost", price, "a million tokens"
+    if estimate.memory is not None:
+        verdict = "fits" if estimate.fits else "DOES NOT FIT"
+        if estimate.fits and estimate.breakdown_s.get("spill"):
+            verdict = "fits by offloading"
+        used, capacity = _gigabytes(estimate.memory_GB, True), estimate.memory.capacity_GB
+        yield "Memory per GPU", used, f"of {_gigabytes(capacity)}: {verdict}"
+    hourly = quantities.dollars(estimate.usd_per_hour, estimated=True)
+    power = quantities.watts(estimate.power_w, estimated=True)
+    yield "Share of the design", power, f"at peak, and {hourly} an hour"
+    for tier, busy in estimate.link_use.items():
+        yield f"Busiest {tier} link", _timed(quantities.share, busy, error), "of the time"
+
+
+def token_cells(estimate: Estimate) -> tuple[Cell, Cell, Cell]:
+    """Return the throughput, the energy of a token and the price of a million."""
+    return (
+        _timed(_tokens_per_s, estimate.tokens_per_s, estimate.typical_error),
+        _joules_per_token(estimate.joules_per_token, estimated=True),
+        token_price(estimate.usd_per_million_tokens, estimated=True),
+    )
+
+
+def _serving_rows(estimate: InferenceEstimate) -> Iterator[Row]:
+    def milliseconds(ms: float, error: float | None = estimate.typical_error) -> Cell:
+        return _timed(quantities.duration, 1e3 * ms, error)
+
+    parts = f"prefill {milliseconds(estimate.prefill_ms)}"
+    if estimate.kv_transfer_ms:
+        parts += f", cache transfer {milliseconds(estimate.kv_transfer_ms)}"
+    speed = _timed(_tokens_per_s, estimate.tokens_per_s_per_user, estimate.typical_error)
+    yield "Time to first token", milliseconds(estimate.ttft_ms, estimate.typical_ttft_error), parts
+    yield "Time per token", time_of(estimate), f"{speed} a user"
+    yield "All-reduce", "", estimate.all_reduce
+
+
+def breakdown_table(estimate: Estimate) -> Table:
+    """Return where the time goes. Traffic counts only where it is not hidden."""
+    total_s, error = sum(estimate.breakdown_s.values()), estimate.typical_error
+    rows = [
+        (
+            _LABELS.get(key, key),
+            _timed(quantities.seconds, seconds, error),
+            _timed(quantities.share, seconds / total_s, error),
+        )
+        for key, seconds in estimate.breakdown_s.items()
+        if seconds > 0
+    ]
+    title = "Time per token" if isinstance(estimate, InferenceEstimate) else "Step time"
+    return Table(title, ("Part", "Exposed", "Share"), rows)
+
+
+def traffic_table(estimate: Estimate) -> Table:
+    """Return the job's collectives."""
+    rows = [
+        (
+            row.purpose,
+            collective_title(row.collective),
+            Cell(f"{row.groups:,} × {row.ranks:,}", row.groups),
+            quantities.size(row.size_bytes),
+            quantities.number(row.calls),
+            quantities.duration(row.time_us, estimated=True),
+            row.algorithm or MISSING,
+            row.bottleneck or MISSING,
+        )
+        for row in estimate.traffic
+    ]
+    headings = ("For", "Collective", "Groups", "Size", "Calls", "Each", "Algorithm", "Busiest link")
+    return Table("Traffic, as NCCL would run it", headings, rows, spare=(7, 6))
+
+
+def memory_table(memory: Memory) -> Table:
+    """Return what a GPU holds, where a replica fits or spills, and what is coherent."""
+    uses = (f"{k.replace('kv_', 'KV ')} {_gigabytes(v, True)}" for k, v in memory.by_use_GB.items())
+    needs = f"a replica needs {_gigabytes(memory.unsharded_GB, True)}"
+    held = f"{counted(memory.domain_gpus, 'GPU')} hold {_gigabytes(memory.domain_GB)}, each its own"
+    rows = [
+        ("Each GPU holds", ", ".join(uses)),
+        ("On one GPU", f"{_verdict(memory.fits_one_gpu)}: {needs}"),
+        ("Sharded over a domain", f"{_verdict(memory.fits_domain)}: {held}"),
+        *map(_spill_row, memory.spill),
+    ]
+    if memory.unplaced_GB:
+        rows.append(("With nowhere to go", f"{_gigabytes(memory.unplaced_GB, True)} a GPU"))
+    for group in memory.coherent:
+        kinds = {"CPU": group.cpus, "GPU": group.gpus}
+        members = " and ".join(counted(count, kind) for kind, count in kinds.items() if count)
+        text = f"{counted(group.count, 'set')} of {members}, such as {_ids_text(group.example)}"
+        rows.append(("Cache-coherent", text))
+    if not any(group.gpus for group in memory.coherent):
+        rows.append(("Not coherent", "every GPU: they reach other memory by loads and copies"))
+    return Table("Memory", ("", ""), rows)
+
+
+def _spill_row(spill: Spill) -> tuple[str, str]:
+    rate = quantities.bandwidth(spill.GBps)
+    text = f"{_gigabytes(spill.capacity_GB)} a GPU at {rate} over {spill.over}"
+    if spill.used_GB:
+        used, delay = _gigabytes(spill.used_GB, True), quantities.seconds(spill.read_s, True)
+        text += f"; {used} spills here, and each read of it adds {delay}"
+    return "CPU memory" if spill.to == "cpu" else "Pooled memory", text
+
+
+def search_table(search: LayoutSearch | ServingSearch, error: float | None) -> Table:
+    """Return the best layouts, or ways to serve. `error` is the job's typical error."""
+    if isinstance(search, LayoutSearch):
+        return _layout_table(search, error)
+    return _serving_table(search, error)
+
+
+def _layout_table(search: LayoutSearch, error: float | None) -> Table:
+    rows = [
+        (
+            _timed(quantities.seconds, layout.step_time_s, error),
+            _timed(quantities.share, layout.mfu, error),
+            _gigabytes(layout.memory_GB, estimated=True),
+            *_setting_cells(layout.settings, _LAYOUT_KEYS),
+        )
+        for layout in search.layouts
+    ]
+    title = f"Best layouts: {search.fitting:,} of {search.considered:,} fit"
+    headings = ("Step", "MFU", "Memory", *(key.replace("_", " ") for key in _LAYOUT_KEYS))
+    return Table(title, headings, rows, spare=(*_unused_degrees(rows, 3), 1, 2))
+
+
+def _serving_table(search: ServingSearch, error: float | None) -> Table:
+    ttft_error = calibration().typical_error["first_token"]
+    rows = [
+        (
+            _standing(option, search),
+            _timed(quantities.number, option.tokens_per_s_per_user, error),
+            _timed(quantities.number, option.tokens_per_s_per_gpu, error),
+            token_price(option.usd_per_million_tokens, estimated=True),
+            _timed(quantities.duration, 1e3 * option.ttft_ms, ttft_error),
+            *_setting_cells(option.settings, _SERVING_KEYS),
+        )
+        for option in search.options
+    ]
+    title = f"Ways to serve, in tokens/s: {search.fitting:,} fit"
+    if rows and not search.best:
+        title += ", none within the latency limits"
+    keys = (key.replace("_", " ") for key in _SERVING_KEYS)
+    headings = ("", "Per user", "Per GPU", "A million", "First token", *keys)
+    return Table(title, headings, rows, spare=(*_unused_degrees(rows, 5), 3, 4))
+
+
+def _standing(option: ServingOption, search: ServingSearch) -> str:
+    if option == search.best:
+        return "best"
+    return "" if option.within_limits else "too slow"
+
+
+def scaling_table(points: Sequence[ScalingPoint], error: float | None) -> Table:
+    """Return the efficiency at each size."""
+    rows = [
+        (
+            quantities.number(point.gpus),
+            _timed(quantities.seconds, point.step_time_s, error),
+            _timed(quantities.share, point.strong_efficiency, error),
+            _timed(quantities.share, point.weak_efficiency, error),
+            "yes" if point.fits else "no",
+        )
+        for point in points
+    ]
+    headings = ("GPUs", "Step", "Same batch", "Growing batch", "Fits")
+    return Table("Scaling efficiency", headings, rows)
+
+
+def placement_table(choice: GpuChoice, error: float | None) -> Table:
+    """Return the best GPUs, and the cost of careless ones."""
+    rows = [
+        (
+            found.method,
+            _timed(quantities.seconds, found.time_s, error),
+            _timed(quantities.share, found.slowdown - 1, error),
+            quantities.number(found.domains),
+            _ids_text(found.gpus),
+        )
+        for found in (choice.best, *choice.careless)
+    ]
+    title = f"{len(choice.best.gpus):,} of {counted(choice.free_gpus, 'free GPU')}"
+    return Table(title, ("Choice", "Time", "Slower by", "Domains", "GPUs"), rows)
+
+
+def _unused_degrees(rows: Sequence[Row], first: int) -> list[int]:
+    """Return the columns from `first` on that are 1 in every row."""
+    columns = list(zip(*rows, strict=True))
+    return [n for n in range(first, len(columns)) if set(map(str, columns[n])) == {"1"}]
+
+
+def _setting_cells(settings: dict[str, Any], keys: Sequence[str]) -> Row:
+    values = (settings[key] for key in keys)
+    return [value if isinstance(value, str) else Cell(str(value), value) for value in values]
+
+
+def _ids_text(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _MAX_IDS:,} more" if len(ids) > _MAX_IDS else ""
+    return ", ".join(ids[:_MAX_IDS]) + more
+
+
+def _verdict(fits: bool) -> str:
+    return "fits" if fits else "does not fit"
