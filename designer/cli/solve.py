@@ -17,12 +17,12 @@ from designer.cli.console import (
 )
 from designer.cli.findings import budget_table, finding_lines
 from designer.model import units
+from designer.model.units import collective_title
 from designer.rules.budgets import judge_budgets
 from designer.solver.bisection.result import Bisection
 from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.latency.result import Latency
 from designer.solver.solution import Solution
-from designer.studies.headline import collective_title
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -107,6 +107,11 @@ def fixed_percent_text(share: float | None) -> str:
     return f"{share:.1%}" if share is not None and math.isfinite(share) else MISSING
 
 
+def collective_title(kind: str) -> str:
+    """Return `All-reduce` for `all_reduce`."""
+    return "Send/recv" if kind == "sendrecv" else kind.replace("_", "-").capitalize()
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """Write `1 GPU`, `1,024 GPUs` or `2 switches`."""
     plural = plural or noun + ("es" if noun.endswith("ch") else "s")

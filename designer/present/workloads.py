@@ -5,7 +5,7 @@ from typing import Any
 
 from designer.model import quantities
 from designer.model.quantities import Cell, Quantity, mark_estimate
-from designer.model.units import MISSING, counted, number_text
+from designer.model.units import MISSING, collective_title, counted, number_text
 from designer.model.workload import WorkloadBudgets
 from designer.present.document import Block, Heading, Paragraph, Row, Table
 from designer.solver.workloads.constants import calibration
@@ -17,7 +17,6 @@ from designer.solver.workloads.result import (
     StepEstimate,
     TrainingEstimate,
 )
-from designer.studies.headline import collective_title
 from designer.studies.workloads.gpu_choice import GpuChoice
 from designer.studies.workloads.layout_search import LayoutSearch
 from designer.studies.workloads.scaling import ScalingPoint

@@ -7,6 +7,7 @@ from dataclasses import replace
 from designer.drawing.palette import LIGHT
 from designer.model import quantities, units
 from designer.model.quantities import Cell
+from designer.model.units import collective_title
 from designer.present import prose
 from designer.present.document import (
     Banner,
@@ -34,7 +35,7 @@ from designer.report.uncertainty import SOURCES
 from designer.solver.collectives import plan_collective
 from designer.solver.cost.result import CATEGORIES
 from designer.studies import headline
-from designer.studies.headline import collective_title, headline_figures
+from designer.studies.headline import headline_figures
 
 _MAX_HASHES_IN_STAMP = 4
 _KINDS = ("counts", "bisection", "latency", "collectives", "power", "thermal", "cost")

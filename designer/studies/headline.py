@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from designer.model import units
 from designer.model.results import NOT_IN_JSON
+from designer.model.units import collective_title
 from designer.solver.solution import Solution
 
 
@@ -23,11 +24,6 @@ class Figure:
     @property
     def text(self) -> str:
         return self.write(self.value)
-
-
-def collective_title(kind: str) -> str:
-    """Return `All-reduce` for `all_reduce`."""
-    return "Send/recv" if kind == "sendrecv" else kind.replace("_", "-").capitalize()
 
 
 def headline_figures(solution: Solution) -> list[Figure]:

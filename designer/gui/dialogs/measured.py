@@ -16,10 +16,9 @@ from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import Curves
 from designer.gui.work.measured_jobs import Logs, compare, fit
 from designer.gui.work.tasks import Task
-from designer.model.units import counted
+from designer.model.units import collective_title, counted
 from designer.solver.collectives import ALGORITHMS, COLLECTIVES
 from designer.studies.calibration import DesignFit, Overlay
-from designer.studies.headline import collective_title
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow

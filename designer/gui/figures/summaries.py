@@ -10,6 +10,7 @@ from designer.model.base import Tier
 from designer.model.units import (
     MISSING,
     bandwidth_text,
+    collective_title,
     counted,
     latency_text,
     money_text,
@@ -27,7 +28,6 @@ from designer.solver.latency.result import Latency
 from designer.solver.power.result import Power
 from designer.solver.solution import Solution
 from designer.solver.thermal.result import Thermal
-from designer.studies.headline import collective_title
 
 _NEEDS_TWO = "Needs two GPUs with a path between them"
 _MAX_STEPS = 40

@@ -9,10 +9,9 @@ from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import Curves, curves
 from designer.gui.work.tasks import Task
-from designer.model.units import bandwidth_text, counted, size_text, time_text
+from designer.model.units import bandwidth_text, collective_title, counted, size_text, time_text
 from designer.solver.collectives import COLLECTIVES, size_ladder
 from designer.solver.collectives.result import CollectiveEstimate
-from designer.studies.headline import collective_title
 
 _KEY = "Line: projected (an estimate). Band: its range. Dashes: the floor for any algorithm."
 

@@ -11,11 +11,10 @@ from designer.gui.work.collective_choice import CollectiveChoice
 from designer.gui.work.process import fabric_of
 from designer.model.design import Design
 from designer.model.errors import InputError
-from designer.model.units import counted, size_text
+from designer.model.units import collective_title, counted, size_text
 from designer.solver import collectives
 from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.latency import latency_matrix_ns
-from designer.studies.headline import collective_title
 
 MAX_GPUS_IN_MATRIX = 128
 

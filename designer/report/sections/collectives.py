@@ -10,6 +10,7 @@ from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
 from designer.model import quantities, units
 from designer.model.quantities import Cell
+from designer.model.units import collective_title
 from designer.present import prose
 from designer.present.document import Block, Figure, Figures, Listing, Paragraph, Section, Table
 from designer.report.plots import Curve, rate_plot, time_plot
@@ -18,7 +19,6 @@ from designer.solver.collectives import COLLECTIVES, bus_factor, plan_collective
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.largest_group import largest_group_alone
-from designer.studies.headline import collective_title
 
 PLOTTED = ("all_reduce", "all_gather", "all_to_all")
 SIZES_BYTES = np.array(size_ladder(), float)

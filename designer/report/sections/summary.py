@@ -5,6 +5,7 @@ from math import ceil
 
 from designer.model import quantities, units
 from designer.model.quantities import Cell, Tone
+from designer.model.units import collective_title
 from designer.present import prose
 from designer.present.document import (
     Banner,
@@ -22,7 +23,6 @@ from designer.report.sections.power import power_chart
 from designer.report.sections.risks import chief_risks
 from designer.report.subject import Subject
 from designer.rules.budgets import Status, Verdict
-from designer.studies.headline import collective_title
 
 _STANDINGS: dict[Status, tuple[str, Tone]] = {
     "met": ("Met", "good"),

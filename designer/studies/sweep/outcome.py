@@ -9,7 +9,7 @@ from designer.formats.tables import csv_text
 from designer.model import units
 from designer.model.results import to_json_data
 from designer.model.text_table import TextTable
-from designer.studies.headline import collective_title
+from designer.model.units import collective_title
 from designer.studies.sweep.axes import Value, Variant
 from designer.studies.sweep.points import Study, SweepPoint, pareto_front
 

@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from designer.gui.widgets.building import Chooser, column, holder, link_button, row
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.design import Design
-from designer.model.units import parse_size_bytes
+from designer.model.units import collective_title, parse_size_bytes
 from designer.solver.collectives import COLLECTIVES
-from designer.studies.headline import collective_title
 from designer.studies.sweep.axes import Axis, parse_axis
 from designer.studies.sweep.points import Study
 from designer.studies.sweep.questions import Question
