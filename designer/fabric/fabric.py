@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from designer.fabric.arrays import Floats, digest
+from designer.fabric.forwarding import ForwardingGraph, derive_graph
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards, lay_boards
 from designer.fabric.physical.cable_runs import CableRuns, lay_runs
@@ -22,9 +23,14 @@ class Fabric(FabricTables):
     """An expanded design. Each view is derived from the tables, and from the views before it."""
 
     @cached_property
+    def graph(self) -> ForwardingGraph:
+        """The edges that traffic takes."""
+        return derive_graph(self)
+
+    @cached_property
     def tiers(self) -> Tiers:
         """Domains, islands, hosts and connected groups."""
-        return find_tiers(self)
+        return find_tiers(self, self.graph)
 
     @cached_property
     def housing(self) -> Enclosures:
@@ -53,6 +59,22 @@ class Fabric(FabricTables):
         total: Floats = np.array(hops, float)[self.links.runs_as] + self.runs.delay_ns
         return total
 
+    @cached_property
+    def edge_latency_ns(self) -> Floats:
+        """Each edge's delay. A circuit pays its link type's once, since only its ends signal."""
+        graph, run_ns = self.graph, self.runs.delay_ns
+        if not graph.passes_through.any():
+            return self.link_latency_ns
+        total: Floats = self.link_latency_ns[graph.link]
+        for edge, (links, components) in graph.circuits.items():
+            total[edge] += run_ns[list(links)].sum() - run_ns[graph.link[edge]]
+            total[edge] += self.through_ns[list(components[1:-1])].sum()
+        return total
+
+    def edge_id(self, edge: int) -> str:
+        """Return the id of the link that limits an edge."""
+        return self.link_id(int(self.graph.link[edge]))
+
     def box_id(self, box: int) -> str:
         """Return the id of the part or block instance that a box is; the design's is empty."""
         housing = self.housing
@@ -79,8 +101,10 @@ class Fabric(FabricTables):
             (p.target, p.add_components) for b in self.blocks for p in b.patches if p.add_components
         ]
         names += [(spec.__dict__.get("id"), spec.type) for spec in self.netlist.specs.links]
+        names += [(self.graph.circuits, self.graph.count[list(self.graph.circuits)].tolist())]
         return digest(
             repr(names),
+            self.graph.passes_through,
             *(components.slot, components.kind, components.carries, components.forwards),
             *(
                 links.a,

@@ -10,9 +10,9 @@ from designer.graph.components import connected_labels
 
 def hosted(fabric: Fabric) -> Bools:
     """Mark the components that reach a working CPU over working host links."""
-    links = fabric.links
-    usable = (links.tier == HOST) & ~links.failed
-    labels = connected_labels(fabric.size, links.a[usable], links.b[usable])
+    graph = fabric.graph
+    usable = (graph.tier == HOST) & ~graph.failed
+    labels = connected_labels(fabric.size, graph.a[usable], graph.b[usable])
     has_cpu = np.zeros(fabric.size, bool)
     has_cpu[labels[fabric.is_kind("cpu") & ~fabric.components.failed]] = True
     marked: Bools = has_cpu[labels]

@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 
 from designer.fabric.arrays import Ints
-from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.fabric.tables import FabricTables
 from designer.model.errors import InputError
 from designer.model.parts import LinkType
 from designer.model.pools import LanePool, pools_for
@@ -19,7 +19,7 @@ MAX_LISTED_CABLES = 1_000_000
 MAX_CABLES_PER_PART = 20
 
 
-def check_listable(fabric: Fabric, cables: int, most: int = MAX_LISTED_CABLES) -> None:
+def check_listable(fabric: FabricTables, cables: int, most: int = MAX_LISTED_CABLES) -> None:
     """Refuse to go through so many cables one by one that it would take minutes."""
     if cables > max(most, MAX_CABLES_PER_PART * fabric.size):
         raise InputError(
@@ -29,7 +29,7 @@ def check_listable(fabric: Fabric, cables: int, most: int = MAX_LISTED_CABLES) -
         )
 
 
-def lanes_used(fabric: Fabric) -> Ints:
+def lanes_used(fabric: FabricTables) -> Ints:
     """Return the lanes taken from each pool: a row for each component, a column for each pool."""
     links, columns = fabric.links, max(map(len, fabric.pools), default=0) or 1
     split = np.ones((len(fabric.parts), columns), np.int64)
@@ -72,7 +72,7 @@ class Ports:
     another cable names takes the lowest that is free.
     """
 
-    def __init__(self, fabric: Fabric) -> None:
+    def __init__(self, fabric: FabricTables) -> None:
         self._fabric = fabric
         rows = fabric.netlist.links
         ends = np.stack([rows.a, rows.b], axis=1).ravel()

@@ -39,8 +39,8 @@ class Components:
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
-    """One row for each bundle. Rates are those it runs at, the lower of its ends', per cable."""
+class Bundles:
+    """Parallel connections between two components. Rates are those that each one runs at."""
 
     a: Ints
     b: Ints
@@ -59,6 +59,12 @@ class Links:
     """Carries GPU traffic: it works, is no self-link, and both of its ends carry."""
     capacity_GBps: Floats
     """The whole bundle, one direction; 0 unless it carries."""
+
+
+@dataclass(frozen=True, eq=False)
+class Links(Bundles):
+    """The cable list: a row for each bundle that is bought, powered, placed and can fail."""
+
     pool_a: Ints
     """Index of the pools of the part at `a`; NONE where no pool has the link's family."""
     pool_b: Ints

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Ints, numbered_by_first
+from designer.fabric.arrays import Ints, numbered_by_first
+from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import FabricTables
 from designer.graph.components import merge_labels
@@ -36,20 +37,19 @@ class Tiers:
     """For each component, the marked block instance around it, or NONE."""
 
 
-def find_tiers(fabric: FabricTables) -> Tiers:
+def find_tiers(fabric: FabricTables, graph: ForwardingGraph) -> Tiers:
     """Find the units of every tier.
 
     Method: connected components, each tier on the graph that the one before it contracts.
     Cost: linear in the links.
     """
-    links, gpus = fabric.links, fabric.gpus
-    usable = links.carries & ~_would_relay_at_nic(fabric)
+    gpus = fabric.gpus
     labels: Ints = np.arange(fabric.size)
     units = []
     for tier in (SCALE_UP, HOST, SCALE_OUT):
-        chosen = np.flatnonzero(usable & (links.tier == tier))
+        chosen = np.flatnonzero(graph.joins & (graph.tier == tier))
         if len(chosen):
-            labels = merge_labels(labels, links.a[chosen], links.b[chosen])
+            labels = merge_labels(labels, graph.a[chosen], graph.b[chosen])
         units.append(_units(labels, gpus))
     (domain, domains), (island, islands), (group, groups) = units
     is_host = np.array([block.host for block in fabric.blocks])[fabric.netlist.instances.scope]
@@ -65,13 +65,3 @@ def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:
     of_gpus = numbered_by_first(labels[gpus])
     numbers[labels[gpus]] = of_gpus
     return numbers[labels], int(of_gpus.max(initial=NONE)) + 1
-
-
-def _would_relay_at_nic(fabric: FabricTables) -> Bools:
-    """Mark the links of NICs that have no host side: a NIC never joins network to network."""
-    links = fabric.links
-    inward = links.carries & (links.tier != SCALE_OUT)
-    stranded = fabric.is_kind("nic")
-    stranded[links.a[inward]] = stranded[links.b[inward]] = False
-    marked: Bools = stranded[links.a] | stranded[links.b]
-    return marked

@@ -112,6 +112,11 @@ class _Checker:
         if (item.part is None) == (item.block is None):
             cause = 'a component takes either "part" or "block".'
             raise InputError(cause, "Give exactly one of them.", place_text(place))
+        if item.block is not None and item.circuits is not None:
+            cause = "circuits join the ports of a part, and this is a block."
+            fix = "Move them to the part inside it."
+            raise InputError(cause, fix, place_text([*place, "circuits"]))
+        _check_circuits(item, place)
         if isinstance(item.hostnames, str):
             try:
                 count_hosts(item.hostnames)
@@ -183,6 +188,7 @@ class _Checker:
     def _check_patch(self, shape: BlockIndex, totals: _Totals, patch: Patch, place: Place) -> None:
         if patch.set is not None:
             self._check_cabling(patch.set, (*place, "set"))
+            _check_circuits(patch.set, (*place, "set"))
             if patch.set.part is not None and self.check_part(
                 patch.set.part, (*place, "set", "part")
             ):
@@ -195,6 +201,7 @@ class _Checker:
             if item.part is None or item.block is not None or item.count is not None:
                 cause = 'a patch adds single parts, with no "block" or "count".'
                 raise InputError(cause, "List each part.", place_text(here))
+            _check_circuits(item, here)
             totals.gpus += self.check_part(item.part, (*here, "part"))
             if is_one_instance(shape.select(patch.target)):
                 name = join_path(patch.target, item.id)
@@ -214,6 +221,17 @@ class _Checker:
 def is_one_instance(selection: ComponentRange | None) -> bool:
     """Say whether a selection is a single block instance, which a patch can add to."""
     return selection is not None and selection.inner is not None and selection.size == 1
+
+
+def _check_circuits(item: Component | Changes, place: Place) -> None:
+    used: set[str] = set()
+    for index, circuit in enumerate(item.circuits or ()):
+        for port in map(str, circuit):
+            if port in used:
+                cause = f"port {port} is joined twice."
+                fix = "Give each circuit two ports of its own."
+                raise InputError(cause, fix, place_text([*place, "circuits", index]))
+            used.add(port)
 
 
 def _check_distinct_paths(shape: BlockIndex, block: Block, here: Place) -> None:

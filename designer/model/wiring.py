@@ -14,6 +14,7 @@ Selector = Id | tuple[Id, ...]
 PortName = Whole | Id
 # A number is the first of a bundle's consecutive ports; a list names one port for each cable.
 EndPorts = PortName | tuple[PortName, ...] | None
+PortPairs = tuple[tuple[PortName, PortName], ...]
 
 
 class Component(Record):
@@ -25,6 +26,9 @@ class Component(Record):
     count: Count | None = None
     role: Role | None = Field(None, description="Overrides the part's role.")
     forwards: Flag | None = Field(None, description="Overrides the part's setting.")
+    circuits: PortPairs | None = Field(
+        None, description="Makes it a patch panel or circuit switch, joining only these ports."
+    )
     hostnames: str | tuple[str, ...] | None = Field(
         None, description="Names for the hosts inside, in order: a list, or n[001-032]."
     )
@@ -72,6 +76,7 @@ class _ChangedFigures(Record):
     part: Id | None = None
     role: Role | None = None
     forwards: Flag | None = None
+    circuits: PortPairs | None = None
     tags: dict[str, str] | None = None
     type: Id | None = None
     count: SmallCount | None = None

@@ -77,7 +77,7 @@ def weak_unit(fabric: Fabric, _: Solution) -> Iterator[Issue]:
 
 def _GBps_per_gpu(fabric: Fabric, tier: int, unit: Ints) -> Floats:
     """Return, for each GPU, its unit's links of a tier per GPU. Outside any unit, `unit` is -1."""
-    links, of_gpus = fabric.links, unit[fabric.gpus] + 1
+    links, of_gpus = fabric.graph, unit[fabric.gpus] + 1
     chosen = np.flatnonzero(links.tier == tier)
     size, capacity = int(unit.max()) + 2, links.capacity_GBps[chosen]
     total = sum(np.bincount(unit[end[chosen]] + 1, capacity, size) for end in (links.a, links.b))

@@ -14,7 +14,7 @@ from designer.solver.solution import LargestGroup
 def largest_group_alone(fabric: Fabric) -> Fabric:
     """Return the fabric with only its largest connected group of GPUs carrying traffic."""
     group, links = fabric.tiers.group, fabric.links
-    kept = group == np.bincount(group[fabric.gpus]).argmax()
+    kept = (group == np.bincount(group[fabric.gpus]).argmax()) | fabric.graph.passes_through
     carries = links.carries & kept[links.a] & kept[links.b]
     return replace(
         fabric,

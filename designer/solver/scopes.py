@@ -41,16 +41,16 @@ def distinct_pieces(
 
     With each comes the unit of each of its components: counted from 0, and NONE except for GPUs.
     """
-    links = fabric.links
+    graph = fabric.graph
     is_gpu = fabric.is_kind("gpu") & fabric.components.carries
     if tier == SCALE_OUT:
-        own = np.flatnonzero(links.carries)
-        whole = Subgraph(np.arange(fabric.size), own, links.a[own], links.b[own])
+        own = np.flatnonzero(graph.carries)
+        whole = Subgraph(np.arange(fabric.size), own, graph.a[own], graph.b[own])
         return [(whole, np.where(is_gpu, fabric.tiers.island, NONE))]
-    counted = links.carries & (links.tier <= tier)
-    values = (*link_values, links.tier) if tier == HOST else link_values
+    counted = graph.carries & (graph.tier <= tier)
+    values = (*link_values, graph.tier) if tier == HOST else link_values
     pieces = Subgraphs(
-        units_of(fabric, tier + 1), links.a, links.b, counted, (is_gpu, *component_values), values
+        units_of(fabric, tier + 1), graph.a, graph.b, counted, (is_gpu, *component_values), values
     )
     units, found = units_of(fabric, tier), []
     for piece in pieces.originals():

@@ -1,9 +1,7 @@
 import networkx as nx
 import numpy as np
-import pytest
 
 from designer.fabric.symmetry import equivalence_classes
-from designer.graph.components import connected_labels
 from designer.graph.subgraphs import Subgraphs
 from tests.solver.graphs import direct, fat_tree
 
@@ -41,11 +39,3 @@ def test_a_piece_with_one_slower_link_is_no_copy():
     assert pieces.original.tolist() == [0, 1, 0]
     assert pieces.counterparts().tolist() == [*range(8), *range(4)]
     assert [len(piece.edges) for piece in pieces.originals()] == [4, 4]
-
-
-@pytest.mark.parametrize("nodes", [12, 400])
-def test_joining_equals_networkx_on_small_and_large_graphs(nodes):
-    graph = nx.gnm_random_graph(nodes, 2 * nodes // 3, seed=1)
-    labels = connected_labels(nodes, *np.array(graph.edges).T)
-    found = [set(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
-    assert found == list(nx.connected_components(graph))

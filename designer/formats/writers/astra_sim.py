@@ -82,7 +82,7 @@ def _direct(fabric: Fabric, size: int, worst_ns: float) -> _Dimension | None:
         if not (is_gpu[a] and is_gpu[b]):
             return None
         pair = frozenset((a, b))
-        between[pair] = between.get(pair, 0.0) + float(fabric.links.capacity_GBps[link])
+        between[pair] = between.get(pair, 0.0) + float(fabric.graph.capacity_GBps[link])
     degrees = set(np.bincount([gpu for pair in between for gpu in pair])[fabric.gpus].tolist())
     rates = set(between.values())
     if len(rates) == 1 and degrees == {size - 1}:

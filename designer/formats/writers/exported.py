@@ -27,9 +27,9 @@ def require_gpus(fabric: Fabric, least: int, target: str) -> None:
 
 def capacity_at(fabric: Fabric, tier: int) -> Floats:
     """Return each component's one-way capacity in GB/s over the working links of a tier."""
-    links = fabric.links
-    GBps = links.capacity_GBps * (links.tier == tier)
-    return np.bincount(np.r_[links.a, links.b], np.tile(GBps, 2), fabric.size).astype(float)
+    graph = fabric.graph
+    GBps = graph.capacity_GBps * (graph.tier == tier)
+    return np.bincount(np.r_[graph.a, graph.b], np.tile(GBps, 2), fabric.size).astype(float)
 
 
 def network_edge(fabric: Fabric) -> Bools:
@@ -41,9 +41,9 @@ def network_edge(fabric: Fabric) -> Bools:
 
 def working_links(fabric: Fabric, tier: int) -> Iterator[tuple[int, int, int]]:
     """Yield the row and both ends of each link of a tier that carries GPU traffic."""
-    links = fabric.links
-    rows = np.flatnonzero(links.carries & (links.tier == tier))
-    return zip(rows.tolist(), links.a[rows].tolist(), links.b[rows].tolist(), strict=True)
+    graph = fabric.graph
+    rows = np.flatnonzero(graph.carries & (graph.tier == tier))
+    return zip(rows.tolist(), graph.a[rows].tolist(), graph.b[rows].tolist(), strict=True)
 
 
 def switch_levels(fabric: Fabric) -> tuple[dict[int, int], dict[int, set[int]]]:

@@ -26,7 +26,7 @@ Attributes = dict[str, str | int | float | bool]
 
 _LOSSES = (
     "Only hosts stay blocks: other blocks and wiring rules are written out part by part.",
-    "Placement, cooling, quotes, layout, budgets, workloads and waivers are left out.",
+    "Circuits, placement, cooling, quotes, layout, budgets, workloads and waivers are left out.",
 )
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 # Graphviz refuses a longer quoted string, but joins several.

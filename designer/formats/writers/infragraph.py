@@ -15,7 +15,7 @@ from designer.model.storage import json_text
 _CHOICES = {"gpu": "xpu", "other": "custom"}
 _LOSSES = (
     "Parallel links are written as one of their summed rate, since InfraGraph merges them.",
-    "Failed parts and links, ports, media, latency, power and prices are left out.",
+    "Failed parts and links, ports, circuits, media, latency, power and prices are left out.",
 )
 
 _Json = dict[str, Any]

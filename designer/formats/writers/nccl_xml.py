@@ -72,7 +72,7 @@ def _pcie_speed(link_type: LinkType, lanes: int) -> dict[str, object]:
 class _Host:
     def __init__(self, fabric: Fabric) -> None:
         self.fabric, self.losses, self.made_up = fabric, list[str](), list[str]()
-        tiers, links, first = fabric.tiers, fabric.links, fabric.gpus[0]
+        tiers, links, first = fabric.tiers, fabric.graph, fabric.gpus[0]
         inside = (tiers.host == tiers.host[first]) & ~fabric.components.failed
         self.kinds = {
             row: KINDS[fabric.components.kind[row]] for row in np.flatnonzero(inside).tolist()
@@ -105,7 +105,7 @@ class _Host:
         return devices().gpu(self._part_id(row))
 
     def _is_pcie(self, link: int) -> bool:
-        return self.fabric.link_types[int(self.fabric.links.type[link])].family == "pcie"
+        return self.fabric.link_types[int(self.fabric.graph.type[link])].family == "pcie"
 
     def _grow_tree(self) -> None:
         """Search out from the CPUs; what no PCIe link reaches hangs from its nearest CPU."""
@@ -131,7 +131,7 @@ class _Host:
             queue, cpu_of = [root], cpu_of | ({root: cpu} if cpu is not None else {})
         pcie = {link for own in self.links.values() for link, _ in own if self._is_pcie(link)}
         in_tree = {link for own in self.below.values() for _, link in own}
-        if pcie - in_tree or any(self.fabric.links.count[link] > 1 for link in pcie):
+        if pcie - in_tree or any(self.fabric.graph.count[link] > 1 for link in pcie):
             self.losses.append(
                 "PCIe is written as a tree: second uplinks and cross links are lost."
             )
@@ -194,7 +194,7 @@ class _Host:
     def _speed(self, link: int | None) -> dict[str, object]:
         if link is None:
             return {}
-        links = self.fabric.links
+        links = self.fabric.graph
         return _pcie_speed(self.fabric.link_types[links.runs_as[link]], int(links.lanes[link]))
 
     def _full_speed(self, row: int) -> dict[str, object]:
@@ -205,7 +205,7 @@ class _Host:
         return {} if best is None else _pcie_speed(best, lanes_of(best))
 
     def _gpu(self, row: int) -> list[str]:
-        links, arch = self.fabric.links, self._known_gpu(row).arch or ""
+        links, arch = self.fabric.graph, self._known_gpu(row).arch or ""
         counts, children = Counter[tuple[str, str]](), []
         for link, far in self.links[row]:
             count, is_switch = int(links.count[link]), self.fabric.is_kind("switch")[far]
@@ -236,7 +236,7 @@ class _Host:
 
     def _nic(self, row: int) -> tuple[str, list[str]]:
         """A NIC with no cable is written with the ports that it has."""
-        fabric, links = self.fabric, self.fabric.links
+        fabric, links = self.fabric, self.fabric.graph
         ports = [
             (fabric.link_types[links.type[link]].family, float(links.bandwidth_GBps[link]))
             for link, _ in self.links[row]

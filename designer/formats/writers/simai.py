@@ -89,7 +89,7 @@ def _plain(value: float) -> str:
 def _inside(fabric: Fabric, size: int, losses: list[str]) -> Iterator[_Link]:
     cuts, gpus = solve_bisection(fabric).tiers, len(fabric.gpus)
     tier = next((tier for tier in reversed(cuts) if tier != "scale-out"), None)
-    GBps, ns = float(fabric.links.bandwidth_GBps.max(initial=1.0)), 0.0
+    GBps, ns = float(fabric.graph.bandwidth_GBps.max(initial=1.0)), 0.0
     if tier is not None:
         GBps = cuts[tier].per_gpu_GBps or GBps
         ns = (solve_latency(fabric).tiers[tier].worst_ns or 0.0) / 2
@@ -103,7 +103,7 @@ def _network(
 ) -> Iterator[_Link]:
     island, uplinks = fabric.tiers.island, dict[int, list[tuple[int, int, float, float]]]()
     for link, a, b in working_links(fabric, SCALE_OUT):
-        GBps, ns = float(fabric.links.capacity_GBps[link]), float(fabric.link_latency_ns[link])
+        GBps, ns = float(fabric.graph.capacity_GBps[link]), float(fabric.edge_latency_ns[link])
         near, far = (b, a) if a in number else (a, b)
         if near in number:
             yield number[a], number[b], GBps, ns

@@ -203,7 +203,7 @@ def _groups(
 def _spanning(fabric: Fabric, host_of: dict[int, str], levels: dict[int, int]) -> set[int]:
     """Return the switches that serve hosts of several leaves, as a shared storage switch does."""
     served: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    GBps = fabric.links.capacity_GBps.tolist()
+    GBps = fabric.graph.capacity_GBps.tolist()
     for link, a, b in working_links(fabric, SCALE_OUT):
         for near, far in ((a, b), (b, a)):
             if near in host_of and levels.get(far) == 1:

@@ -119,7 +119,7 @@ class ComponentsPage(_SelectionPage):
         keys = ["id", "count"] if len(ids) == 1 else []
         keys += ["part", "role", "forwards"] if self._blocks == {None} else []
         keys += ["hostnames"] if None not in self._blocks else []
-        known = ("id", "count", "part", "block", "role", "forwards", "hostnames")
+        known = ("id", "count", "part", "block", "role", "forwards", "hostnames", "circuits")
         keys += [key for key in Component.model_fields if key not in known]
         form = RecordForm(
             Component, lambda k, v: self._change(k, v), keys, suggestions_in(document)

@@ -25,25 +25,25 @@ def held_by_islands(fabric: Fabric) -> Ints:
     than the NICs behind it, those NICs stay free.
     Cost: one flow, on one island of each kind.
     """
-    links, island = fabric.links, fabric.tiers.island
-    inner = links.carries & (links.tier != SCALE_OUT)
-    outer = np.flatnonzero(links.carries & ~inner)
+    graph, island = fabric.graph, fabric.tiers.island
+    inner = graph.carries & (graph.tier != SCALE_OUT)
+    outer = np.flatnonzero(graph.carries & ~inner)
     outward = sum(
-        np.bincount(ends[outer], links.capacity_GBps[outer], fabric.size).astype(float)
-        for ends in (links.a, links.b)
+        np.bincount(ends[outer], graph.capacity_GBps[outer], fabric.size).astype(float)
+        for ends in (graph.a, graph.b)
     ) + np.zeros(fabric.size)
     is_gpu = fabric.is_kind("gpu")
-    pieces = Subgraphs(island, links.a, links.b, inner, (is_gpu, outward), (links.capacity_GBps,))
+    pieces = Subgraphs(island, graph.a, graph.b, inner, (is_gpu, outward), (graph.capacity_GBps,))
     counterpart = pieces.counterparts()
     is_original = counterpart == np.arange(fabric.size)
     free = np.flatnonzero(is_original & ~is_gpu)
     network, gpus = 0, 1
     node = np.full(fabric.size, gpus)
     node[free] = 2 + np.arange(len(free))
-    own, exits = np.flatnonzero(inner & is_original[links.a]), free[outward[free] > 0]
-    a = np.concatenate([node[links.a[own]], node[exits]])
-    b = np.concatenate([node[links.b[own]], np.full(len(exits), network)])
-    capacity = np.concatenate([links.capacity_GBps[own], outward[exits]])
+    own, exits = np.flatnonzero(inner & is_original[graph.a]), free[outward[free] > 0]
+    a = np.concatenate([node[graph.a[own]], node[exits]])
+    b = np.concatenate([node[graph.b[own]], np.full(len(exits), network)])
+    capacity = np.concatenate([graph.capacity_GBps[own], outward[exits]])
     is_loose = max_flow(2 + len(free), a, b, capacity, network, gpus).source_side[node]
     return np.where(is_loose[counterpart], NONE, island)
 

@@ -64,7 +64,7 @@ def bisection_GBps(fabric: Fabric, steps: int | None = None) -> dict[Tier, tuple
 
 def _weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
     """Return the split with the least cut per GPU, and a floor that holds for every piece."""
-    pieces = distinct_pieces(fabric, tier, (), (fabric.links.capacity_GBps,))
+    pieces = distinct_pieces(fabric, tier, (), (fabric.graph.capacity_GBps,))
     if _is_broken(fabric, tier):
         return _between_groups(fabric, *pieces[0]), 0.0
     splits = _splits(fabric, tier, pieces, steps)
@@ -102,7 +102,7 @@ def _split(fabric: Fabric, tier: int, with_units: tuple[Subgraph, Ints], steps: 
     held = held_by_islands(fabric) if tier == SCALE_OUT else unit
     is_free = held == NONE
     node = np.where(is_free, held.max() + np.cumsum(is_free), held)
-    capacity = fabric.links.capacity_GBps[piece.edges]
+    capacity = fabric.graph.capacity_GBps[piece.edges]
     graph = CutGraph((unit != NONE).astype(np.int64), piece.a, piece.b, capacity).merged(node)
     is_inside = graph.gpus > 0
     if tier != SCALE_UP:
@@ -136,9 +136,9 @@ def _described(fabric: Fabric, tier: int) -> Cut:
     crossing = piece.edges[(split.side[piece.a] != split.side[piece.b]) & (split.GBps > 0)]
     ports_GBps = _port_capacity_GBps(fabric, tier, piece)
     offered_GBps = ports_GBps * split.half / int(is_gpu.sum())
-    types = np.flatnonzero(np.bincount(fabric.links.runs_as[crossing]))
-    own = piece.edges[fabric.links.tier[piece.edges] == tier]
-    stand_ins = stand_in_notes(fabric, np.append(fabric.links.a[own], fabric.links.b[own]), "ports")
+    types = np.flatnonzero(np.bincount(fabric.graph.runs_as[crossing]))
+    own = piece.edges[fabric.graph.tier[piece.edges] == tier]
+    stand_ins = stand_in_notes(fabric, np.append(fabric.graph.a[own], fabric.graph.b[own]), "ports")
     has_estimate = any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types)
     return Cut(
         GBps=split.GBps,
@@ -151,18 +151,18 @@ def _described(fabric: Fabric, tier: int) -> Cut:
         vendor_aggregate_GBps=_tidy(2 * ports_GBps),
         estimated=has_estimate or bool(stand_ins),
         explanation=(*_explanation(fabric, tier, split, floor, crossing), *stand_ins),
-        cut_links=crossing,
+        cut_links=np.unique(fabric.graph.link[crossing]),
         side_components=piece.nodes[split.side],
     )
 
 
 def _port_capacity_GBps(fabric: Fabric, tier: int, piece: Subgraph) -> float:
     """Return what the units of a piece can send into the tier, all together."""
-    links, units = fabric.links, units_of(fabric, tier)
-    own = piece.edges[links.tier[piece.edges] == tier]
-    a, b = units[links.a[own]], units[links.b[own]]
+    edges, units = fabric.graph, units_of(fabric, tier)
+    own = piece.edges[edges.tier[piece.edges] == tier]
+    a, b = units[edges.a[own]], units[edges.b[own]]
     ends_in_units = (a != b) * ((a != NONE).astype(float) + (b != NONE))
-    return float((links.capacity_GBps[own] * ends_in_units).sum())
+    return float((edges.capacity_GBps[own] * ends_in_units).sum())
 
 
 def _explanation(
@@ -178,7 +178,7 @@ def _explanation(
             f"No {UNIT_NOUNS[tier + 1]} was found with less cut per GPU than that of "
             f"{fabric.component_id(gpus[0])}."
         )
-    cables = counted(int(fabric.links.count[crossing].sum()), "link")
+    cables = counted(int(fabric.graph.count[crossing].sum()), "link")
     sentences += [
         f"{units} are split into {split.half:,} and {len(gpus) - split.half:,} GPUs, counting "
         f"{_LINKS_COUNTED[tier]}, with every other part on the side that makes the cut smaller.",

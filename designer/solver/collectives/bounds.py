@@ -48,8 +48,8 @@ class Cuts:
 
     def __init__(self, fabric: Fabric) -> None:
         self._fabric = fabric
-        self._live = np.flatnonzero(fabric.links.carries)
-        self._a, self._b = fabric.links.a[self._live], fabric.links.b[self._live]
+        self._live = np.flatnonzero(fabric.graph.carries)
+        self._a, self._b = fabric.graph.a[self._live], fabric.graph.b[self._live]
         self._delays_ns: dict[int, Floats] = {}
 
     def us_per_byte(self, collective: str, groups: Groups, loads: Floats) -> float:
@@ -59,7 +59,7 @@ class Cuts:
         bounds = [_cut_bound(collective, groups, partition) for partition in partitions]
         if collective == "all_to_all" and self._is_one_direct_network:
             # Its routes are then shortest paths, so no others put fewer bytes on the links.
-            bounds.append(loads.sum() / (2 * self._fabric.links.capacity_GBps.sum()))
+            bounds.append(loads.sum() / (2 * self._fabric.graph.capacity_GBps.sum()))
         return float(max(bounds)) / 1000
 
     def latency_us(self, collective: str, groups: Groups) -> float:
@@ -83,12 +83,12 @@ class Cuts:
     def _delay_graph(self) -> csr_array:
         fabric = self._fabric
         tail, head = np.concatenate([self._a, self._b]), np.concatenate([self._b, self._a])
-        delay = np.tile(fabric.link_latency_ns[self._live], 2) + fabric.through_ns[head]
+        delay = np.tile(fabric.edge_latency_ns[self._live], 2) + fabric.through_ns[head]
         return delay_matrix(fabric.size, tail, head, delay)
 
     @cached_property
     def _is_one_direct_network(self) -> bool:
-        is_gpu, tiers = self._fabric.is_kind("gpu"), self._fabric.links.tier[self._live]
+        is_gpu, tiers = self._fabric.is_kind("gpu"), self._fabric.graph.tier[self._live]
         return bool(is_gpu[self._a].all() and is_gpu[self._b].all() and not tiers.any())
 
     @cached_property
@@ -107,7 +107,7 @@ class Cuts:
         """Cut a direct network between its early and late ranks, keeping each host whole."""
         fabric, is_gpu = self._fabric, self._fabric.is_kind("gpu")
         if (is_gpu[self._a] & is_gpu[self._b]).any():
-            on_host = fabric.links.tier[self._live] == HOST
+            on_host = fabric.graph.tier[self._live] == HOST
             host = connected_labels(fabric.size, self._a[on_host], self._b[on_host])
             is_early = np.zeros(fabric.size, np.int64)
             is_early[host[fabric.gpus[: len(fabric.gpus) // 2]]] = 1
@@ -130,7 +130,7 @@ class Cuts:
             a, b = a[apart], b[apart]
 
     def _cut_at_busiest(self, loads: Floats) -> list[Partition]:
-        busy = (loads.max(axis=0)[self._live] / self._fabric.links.capacity_GBps[self._live]).round(
+        busy = (loads.max(axis=0)[self._live] / self._fabric.graph.capacity_GBps[self._live]).round(
             15
         )
         kept = busy < _NEARLY_BUSIEST * busy.max()
@@ -156,7 +156,7 @@ class Cuts:
     def _partition(self, labels: Ints) -> Partition:
         fabric, sets = self._fabric, int(labels.max()) + 1
         a, b = labels[self._a], labels[self._b]
-        crossing = fabric.links.capacity_GBps[self._live] * (a != b)
+        crossing = fabric.graph.capacity_GBps[self._live] * (a != b)
         capacity = np.bincount(a, crossing, sets) + np.bincount(b, crossing, sets)
         held, of_rank = distinct(labels[fabric.gpus])
         number = np.full(sets, -1)

@@ -18,19 +18,19 @@ def trunk_slowdown(
     """Return, by direction and trunk, how much longer than an even split the worst cable takes."""
     if fabric.design.traffic.routing == "adaptive" or not flow_size:
         return np.full((2, len(network.trunks)), 1 / ADAPTIVE_EFFICIENCY)
-    links, trunks = fabric.links, network.trunks
-    tail = np.stack([links.a[trunks], links.b[trunks]])
+    graph, trunks = fabric.graph, network.trunks
+    tail = np.stack([graph.a[trunks], graph.b[trunks]])
     head, used = tail[::-1], loads[:, trunks] > 1e-9 * flow_size
-    cables = links.count[trunks] * used
+    cables = graph.count[trunks] * used
     onward = np.bincount(tail.ravel(), cables.ravel(), fabric.size)[tail]
     inward = np.bincount(head.ravel(), cables.ravel(), fabric.size)[head]
     is_leaf = np.zeros(fabric.size, bool)
-    is_leaf[links.a[network.link]] = is_leaf[links.b[network.link]] = True
+    is_leaf[graph.a[network.link]] = is_leaf[graph.b[network.link]] = True
     # Flows choose among a leaf's uplinks on the way up, and so land on its links on the way down.
     choices = np.where(
         is_leaf[tail], onward, np.where(is_leaf[head], inward, np.minimum(onward, inward))
     )
-    flows = loads[:, trunks] / links.count[trunks] / flow_size * fabric.design.traffic.queue_pairs
+    flows = loads[:, trunks] / graph.count[trunks] / flow_size * fabric.design.traffic.queue_pairs
     counted = np.maximum(1, np.ceil((flows * choices).round(6)))
     cases, case = np.unique(counted[used] + 1j * choices[used], return_inverse=True)
     all_cables = int(cables.sum())

@@ -64,22 +64,22 @@ class RoutingContext:
     @cached_property
     def copy_GBps(self) -> Floats:
         """The rate of each link that a transfer can use; inf, so never limiting, if it is idle."""
-        fabric, links = self.fabric, self.fabric.links
+        fabric, graph = self.fabric, self.fabric.graph
         stated = np.array([stated_or(t.efficiency, np.nan) for t in self.link_tunings], float)
         by_part = np.full(len(fabric.parts), np.nan)
         for part, tuning in self.gpu_tunings.items():
             by_part[part] = tuning.link_efficiency
         of_end = by_part[fabric.components.part]
-        from_gpus = np.fmin(of_end[links.a], of_end[links.b])
+        from_gpus = np.fmin(of_end[graph.a], of_end[graph.b])
         from_gpus[np.isnan(from_gpus)] = np.nanmin(by_part)
-        efficiency = stated[links.type]
+        efficiency = stated[graph.type]
         efficiency = np.where(np.isnan(efficiency), from_gpus, efficiency)
-        return np.where(links.carries, links.capacity_GBps * efficiency, np.inf)
+        return np.where(graph.carries, graph.capacity_GBps * efficiency, np.inf)
 
     @cached_property
     def usable_GBps(self) -> Floats:
         """As `copy_GBps`, for traffic between devices, which a root complex slows."""
-        fabric, links = self.fabric, self.fabric.links
+        fabric, graph = self.fabric, self.fabric.graph
         by_part = [
             (part.tuning or PartTuning()).root_complex_efficiency or ROOT_COMPLEX_EFFICIENCY
             if part.kind == "cpu"
@@ -88,9 +88,9 @@ class RoutingContext:
         ]
         of_end = np.array(by_part)[fabric.components.part]
         coherent = np.array([bool(link_type.coherent) for link_type in fabric.link_types])
-        rows = np.flatnonzero(links.carries & (links.tier == HOST) & ~coherent[links.type])
-        through = links.capacity_GBps[rows] * np.minimum(
-            of_end[links.a[rows]], of_end[links.b[rows]]
+        rows = np.flatnonzero(graph.carries & (graph.tier == HOST) & ~coherent[graph.type])
+        through = graph.capacity_GBps[rows] * np.minimum(
+            of_end[graph.a[rows]], of_end[graph.b[rows]]
         )
         usable = self.copy_GBps.copy()
         usable[rows] = np.minimum(usable[rows], through)
@@ -101,19 +101,19 @@ class RoutingContext:
         """By direction and link: its own delay and that of the switch, NIC or CPU it leads to."""
         fabric = self.fabric
         through_ns = np.where(fabric.is_kind("gpu"), 0, fabric.through_ns)
-        beyond = np.stack([through_ns[fabric.links.b], through_ns[fabric.links.a]])
-        delay: Floats = (beyond + fabric.link_latency_ns) / 1000
+        beyond = np.stack([through_ns[fabric.graph.b], through_ns[fabric.graph.a]])
+        delay: Floats = (beyond + fabric.edge_latency_ns) / 1000
         return delay
 
     @cached_property
     def links_by_tier(self) -> list[Ints]:
-        return [np.flatnonzero(self.fabric.links.tier == t) for t in (SCALE_UP, HOST, SCALE_OUT)]
+        return [np.flatnonzero(self.fabric.graph.tier == t) for t in (SCALE_UP, HOST, SCALE_OUT)]
 
     def entries_in_use(self, groups: Groups, loads: Floats) -> tuple[list[int], list[int]]:
         """Return the parts of these GPUs, and the types of the network links with a load."""
         fabric, network = self.fabric, self.links_by_tier[SCALE_OUT]
         parts = fabric.components.part[fabric.gpus[groups.ranks]]
-        types = fabric.links.type[network[(loads[0] + loads[1])[network] > 0]]
+        types = fabric.graph.type[network[(loads[0] + loads[1])[network] > 0]]
         return distinct(parts)[0].tolist(), distinct(types)[0].tolist()
 
 

@@ -100,7 +100,7 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
     if len(interior.cpus):
         nearest = interior.nearest_cpus[places]
         apart = nearest @ nearest.T == 0
-    types = interior.fabric.links.type[interior.links]
+    types = interior.fabric.graph.type[interior.links]
     coherent = np.array([bool(t.coherent) for t in interior.fabric.link_types], bool)[types]
     on_c2c = np.isin(places, np.concatenate([interior.a[coherent], interior.b[coherent]]))
     at_cpu = (layer == IslandLayer.THROUGH_CPU) | interior.is_staged(places)

@@ -21,7 +21,7 @@ def explain(
     together = f", {result.groups:,} groups at once" if result.groups > 1 else ""
     steps = counted(round(schedule.inner_steps + schedule.network_steps), "step")
     carried = size_text(schedule.loads[:, link].max() * result.size_bytes)
-    usable, nominal = scheduler.context.usable_GBps[link], fabric.links.capacity_GBps[link]
+    usable, nominal = scheduler.context.usable_GBps[link], fabric.graph.capacity_GBps[link]
     lines = [
         f"{result.algorithm} with {result.protocol} on {counted(result.ranks, 'rank')}{together}: "
         f"{time_text(result.latency_us)} of latency ({steps}) and "

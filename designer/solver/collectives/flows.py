@@ -46,7 +46,7 @@ def route_inside(
     alike, shapes = defaultdict(list), islands.shape.tolist()
     for number, own in held.items():
         alike[shapes[number], tuple(own)].append(number)
-    loads, sent = np.zeros((2, len(islands.fabric.links.a))), 0.0
+    loads, sent = np.zeros((2, len(islands.fabric.graph.a))), 0.0
     for done, ((shape, kept), numbers) in enumerate(alike.items()):
         if done:
             report_progress("routing inside nodes", done / len(alike))

@@ -64,7 +64,7 @@ class LocalGroup:
         is_gateway = np.zeros(len(interior.kind), bool)
         is_gateway[interior.terminals[interior.port_terminals]] = True
         slots = (is_gateway[interior.a] | is_gateway[interior.b]) & (interior.tier == HOST)
-        types = set(fabric.links.type[interior.links[slots]].tolist())
+        types = set(fabric.graph.type[interior.links[slots]].tolist())
         return (
             bool(types)
             and max(lane_Gbps(fabric.link_types[t]) for t in types) < _MIN_PCIE5_LANE_Gbps

@@ -221,8 +221,12 @@ class CollectivePlan:
 
     def link_bytes(self, size_bytes: float) -> Floats:
         """Return, for each link, the bytes that go from `a` to `b` and back."""
+        return self.context.fabric.graph.bytes_by_link(self.edge_bytes(size_bytes))
+
+    def edge_bytes(self, size_bytes: float) -> Floats:
+        """Return the same for each edge of the forwarding graph."""
         if not self.candidates:
-            return np.zeros((len(self.context.fabric.links.a), 2))
+            return np.zeros((len(self.context.fabric.graph.a), 2))
         return self.candidates[self.best_candidate(size_bytes)][0].loads.T * size_bytes
 
     def link_load(self, size_bytes: float) -> Floats:
@@ -230,8 +234,7 @@ class CollectivePlan:
         if not self.candidates:
             return np.zeros(len(self.context.fabric.links.a))
         busy = self.busy_us(self.candidates[self.best_candidate(size_bytes)][0]).max(axis=0)
-        load: Floats = busy * size_bytes / self.time_us(size_bytes)
-        return load
+        return self.context.fabric.graph.load_by_link(busy * size_bytes / self.time_us(size_bytes))
 
     def project(self, size_bytes: int) -> CollectiveEstimate:
         """Return the time at one size, with all that explains it."""
@@ -281,7 +284,7 @@ class CollectivePlan:
             busbw_GBps=algbw_GBps * bus_factor(self.collective, float(self.ranks)),
             bound_us=bound_us,
             algorithm=best.algorithm,
-            bottleneck=self.context.fabric.link_id(busiest[tier]),
+            bottleneck=self.context.fabric.edge_id(busiest[tier]),
             protocol=best.protocol,
             latency_us=best.time_us - transfer_us,
             transfer_us=transfer_us,

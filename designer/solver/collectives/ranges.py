@@ -90,7 +90,7 @@ def coverage_of(
 
 def _busy_links_at_a_cpu(fabric: Fabric, busy_us: Floats) -> int:
     busy = np.flatnonzero(busy_us)
-    ends = np.concatenate([fabric.links.a[busy], fabric.links.b[busy]])
+    ends = np.concatenate([fabric.graph.a[busy], fabric.graph.b[busy]])
     return int(np.bincount(ends[fabric.is_kind("cpu")[ends]]).max(initial=0))
 
 

@@ -18,8 +18,8 @@ def tightest_cut(fabric: Fabric, senders: Ints, receivers: Ints) -> Bools:
     receiver cannot get it all, the minimum cut shows a set that allows less; lower the rate. Exact.
     Cost: about one maximum flow for each receiver.
     """
-    live = np.flatnonzero(fabric.links.carries)
-    a, b, capacity = fabric.links.a[live], fabric.links.b[live], fabric.links.capacity_GBps[live]
+    live = np.flatnonzero(fabric.graph.carries)
+    a, b, capacity = fabric.graph.a[live], fabric.graph.b[live], fabric.graph.capacity_GBps[live]
     source = fabric.size
     tails, heads = np.append(a, np.full(len(senders), source)), np.append(b, senders)
 

@@ -25,13 +25,13 @@ class PieceGraph:
     def __init__(self, fabric: Fabric, piece: Subgraph) -> None:
         self.piece = piece
         members, size = piece.nodes, len(piece.nodes)
-        self._link_ns = fabric.link_latency_ns[piece.edges]
+        self._link_ns = fabric.edge_latency_ns[piece.edges]
         self._half_ns = fabric.through_ns[members] / 2
-        self._is_network = fabric.links.tier[piece.edges] == SCALE_OUT
+        self._is_network = fabric.graph.tier[piece.edges] == SCALE_OUT
         network_ends = np.concatenate([piece.a[self._is_network], piece.b[self._is_network]])
         has_networks = np.bincount(network_ends, minlength=size) > 1
-        self._is_gate = fabric.is_kind("nic")[members] & has_networks
-        is_stop = (fabric.components.carries & ~fabric.components.forwards)[members]
+        self._is_gate = fabric.graph.ends_network[members] & has_networks
+        is_stop = fabric.graph.only_ends[members]
         doubled = np.flatnonzero(self._is_gate | is_stop)
         self._member = np.concatenate([np.arange(size), doubled])
         self._second = np.arange(size, dtype=np.int32)
@@ -60,7 +60,7 @@ class PieceGraph:
         return delay_matrix(len(self._member), tails, heads, ns)
 
     def route(self, search: Search, target: int) -> tuple[Ints, Ints]:
-        """Return the fabric's components and links along the searched path to a GPU."""
+        """Return the fabric's components and edges along the searched path to a GPU."""
         nodes = search.nodes_to(int(self.delays.arrival[target]))
         members, piece = self._member[nodes], self.piece
         on_path = np.zeros(len(piece.nodes), bool)

@@ -57,11 +57,11 @@ def _joining_tiers(fabric: Fabric, gpus: Ints) -> Ints:
 
 def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> PieceGraph:
     """Return the graph of the domains, the islands or the design that some GPUs are in."""
-    links, inside = fabric.links, np.ones(fabric.size, bool)
+    edges, inside = fabric.graph, np.ones(fabric.size, bool)
     if tier != SCALE_OUT:
         pieces = units_of(fabric, tier + 1)
         inside = np.isin(pieces, pieces[gpus])
-    own = np.flatnonzero(links.carries & (links.tier <= tier) & inside[links.a])
+    own = np.flatnonzero(edges.carries & (edges.tier <= tier) & inside[edges.a])
     place = np.cumsum(inside) - 1
-    piece = Subgraph(np.flatnonzero(inside), own, place[links.a[own]], place[links.b[own]])
+    piece = Subgraph(np.flatnonzero(inside), own, place[edges.a[own]], place[edges.b[own]])
     return PieceGraph(fabric, piece)

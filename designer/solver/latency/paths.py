@@ -18,49 +18,59 @@ _SOFTWARE_OVERHEAD_NS = 1500.0
 _STAYS_ON = ("scale-up links", "scale-up and host links", "links of any tier")
 
 
-def describe_path(fabric: Fabric, tier: int, components: Ints, links: Ints) -> WorstPath:
-    """Return the figures of a path that runs over these components and links."""
-    ids = tuple(map(fabric.component_id, components.tolist()))
-    steps = [Step("endpoint", ids[0], float(fabric.endpoint_ns[components[0]]))]
-    for link, component, name in zip(links.tolist(), components[1:], ids[1:], strict=True):
-        steps.append(Step("link", fabric.link_id(link), float(fabric.link_latency_ns[link])))
-        steps.append(Step("through", name, float(fabric.through_ns[component])))
-    steps[-1] = Step("endpoint", ids[-1], float(fabric.endpoint_ns[components[-1]]))
+def describe_path(fabric: Fabric, tier: int, nodes: Ints, edges: Ints) -> WorstPath:
+    """Describe a path of the forwarding graph by the cables and components that it really takes."""
+    graph = fabric.graph
+    links, components = [], [int(nodes[0])]
+    steps = [Step("endpoint", fabric.component_id(nodes[0]), float(fabric.endpoint_ns[nodes[0]]))]
+    for edge in edges.tolist():
+        # Of a circuit's links, only the one that names it pays its type's delay.
+        unpaid = graph.link[edge]
+        for link, component in graph.walk(edge, components[-1]):
+            link_ns = fabric.runs.delay_ns[link]
+            if link == unpaid:
+                link_ns, unpaid = fabric.link_latency_ns[link], NONE
+            name = fabric.component_id(component)
+            steps.append(Step("link", fabric.link_id(link), float(link_ns)))
+            steps.append(Step("through", name, float(fabric.through_ns[component])))
+            links.append(link)
+            components.append(component)
+    steps[-1] = Step("endpoint", steps[-1].id, float(fabric.endpoint_ns[nodes[-1]]))
     total_ns = math.fsum(step.ns for step in steps)
-    unsure = _unsure_figures(fabric, components, links)
+    unsure = _estimated_specs(fabric, components, links)
     return WorstPath(
         worst_ns=total_ns,
-        path=ids,
+        path=tuple(step.id for step in steps[::2]),
         hops=len(links),
         tier=TIERS[tier],
         steps=tuple(steps),
-        software_ns=_software_ns(fabric, components, links, total_ns),
+        software_ns=_software_ns(fabric, nodes, edges, total_ns),
         estimated=bool(unsure),
-        explanation=(*_explanation(tier, steps, unsure), *stand_in_notes(fabric, components)),
-        path_components=tuple(components.tolist()),
-        path_links=tuple(links.tolist()),
+        explanation=(*_explanation(tier, steps, unsure), *stand_in_notes(fabric, nodes)),
+        path_components=tuple(components),
+        path_links=tuple(links),
     )
 
 
-def _software_ns(fabric: Fabric, components: Ints, links: Ints, hardware_ns: float) -> float:
-    """Estimate a small message's time, from the slowest link type's published figure.
+def _software_ns(fabric: Fabric, nodes: Ints, edges: Ints, hardware_ns: float) -> float:
+    """Estimate a small message's time, from the slowest link type's published latency.
 
-    That figure is for the simplest path, so the relays and network hops beyond it are added.
+    That is for the simplest path, so the relays and network hops beyond it are added.
     """
-    types = {fabric.link_types[index].software_latency_ns for index in fabric.links.runs_as[links]}
+    types = {fabric.link_types[index].software_latency_ns for index in fabric.graph.runs_as[edges]}
     stated = [ns for ns in types if ns is not None]
     if not stated:
         return hardware_ns + _SOFTWARE_OVERHEAD_NS
-    passed = components[1:-1]
-    is_network = fabric.links.tier[links] == SCALE_OUT
+    passed = nodes[1:-1]
+    is_network = fabric.graph.tier[edges] == SCALE_OUT
     relays_ns = fabric.through_ns[passed[fabric.is_kind("gpu")[passed]]].sum()
     switches = np.flatnonzero(is_network[:-1] & is_network[1:])[1:]
-    further_ns = (fabric.through_ns[passed] + fabric.link_latency_ns[links[:-1]])[switches].sum()
+    further_ns = (fabric.through_ns[passed] + fabric.edge_latency_ns[edges[:-1]])[switches].sum()
     return max(hardware_ns, float(max(stated) + relays_ns + further_ns))
 
 
-def _unsure_figures(fabric: Fabric, components: Ints, links: Ints) -> list[str]:
-    """Name the figures on a path that are estimates or defaults."""
+def _estimated_specs(fabric: Fabric, components: list[int], links: list[int]) -> list[str]:
+    """Name the specs on a path that are estimates or defaults."""
     parts, runs = fabric.components.part[components].tolist(), fabric.runs
     keys = ["endpoint_ns", *["latency_ns"] * (len(parts) - 2), "endpoint_ns"]
     unsure = [
@@ -68,7 +78,7 @@ def _unsure_figures(fabric: Fabric, components: Ints, links: Ints) -> list[str]:
         for part, key in zip(parts, keys, strict=True)
         if fabric.parts[part].is_estimate(key)
     ]
-    for link in links.tolist():
+    for link in links:
         link_type, medium = fabric.links.runs_as[link], runs.medium[link]
         if fabric.link_types[link_type].is_estimate("latency_ns"):
             unsure.append(f"latency_ns of {fabric.link_type_ids[link_type]}")

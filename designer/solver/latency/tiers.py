@@ -45,8 +45,8 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
     if tier == SCALE_OUT and fabric.tiers.groups > 1:
         reason = f"The GPUs form {fabric.tiers.groups:,} groups with no path between them."
         return WorstPath(explanation=(reason,))
-    delays = (fabric.through_ns, fabric.endpoint_ns, fabric.components.forwards)
-    pieces = distinct_pieces(fabric, tier, delays, (fabric.link_latency_ns,))
+    delays = (fabric.through_ns, fabric.endpoint_ns, fabric.graph.only_ends)
+    pieces = distinct_pieces(fabric, tier, delays, (fabric.edge_latency_ns,))
     pair, graph = max((_worst_of_piece(fabric, *piece) for piece in pieces), key=lambda w: w[0].ns)
     if np.isinf(pair.ns):
         first, second = fabric.component_ids(graph.piece.nodes[[pair.source, pair.target]])

@@ -106,8 +106,8 @@ def link_use(fabric: Fabric, exchanges: Sequence[Exchange], step_s: float) -> di
     """Return, by tier, the share of a step for which its busiest link is busy at nominal rate."""
     if not 0 < step_s < np.inf:
         return {}
-    rows = np.flatnonzero(fabric.links.capacity_GBps > 0)
-    busy, tiers = _busy_s(fabric, exchanges)[rows].max(axis=1) / step_s, fabric.links.tier[rows]
+    rows = np.flatnonzero(fabric.graph.capacity_GBps > 0)
+    busy, tiers = _busy_s(fabric, exchanges)[rows].max(axis=1) / step_s, fabric.graph.tier[rows]
     return {TIERS[tier]: min(1.0, float(busy[tiers == tier].max())) for tier in np.unique(tiers)}
 
 
@@ -124,11 +124,11 @@ def rival_seconds(fabric: Fabric, exchanges: Sequence[Exchange]) -> dict[str, fl
 
 def _busy_s(fabric: Fabric, exchanges: Iterable[Exchange]) -> Floats:
     """Return how long each direction of each link is busy in a step, at its nominal rate."""
-    rates = 1e9 * fabric.links.capacity_GBps[:, None]
+    rates = 1e9 * fabric.graph.capacity_GBps[:, None]
     sent = np.zeros((len(rates), 2))
     for exchange in exchanges:
         if exchange.is_needed:
-            sent += exchange.calls * exchange.plan(fabric).link_bytes(exchange.whole_bytes)
+            sent += exchange.calls * exchange.plan(fabric).edge_bytes(exchange.whole_bytes)
     return sent / np.where(rates > 0, rates, np.inf)
 
 

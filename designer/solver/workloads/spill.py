@@ -75,11 +75,11 @@ def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
     Method: one maximum flow for each store, on the links around that GPU.
     Cost: linear in the design's links, and a small flow problem.
     """
-    links = fabric.links
-    host_links = (links.tier == HOST) & ~links.failed
+    graph = fabric.graph
+    host_links = (graph.tier == HOST) & ~graph.failed
     in_host = fabric.tiers.host == fabric.tiers.host[gpus[0]]
     # A pooling switch joins each host to the memory behind it, and never to another host's.
-    own_links = host_links & links.carries & in_host[links.a] & in_host[links.b]
+    own_links = host_links & graph.carries & in_host[graph.a] & in_host[graph.b]
     stores = (
         _store(fabric, gpus, "cpu", fabric.is_kind("cpu"), own_links),
         _store(fabric, gpus, "pool", fabric.is_kind("memory"), host_links),
@@ -88,16 +88,16 @@ def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
 
 
 def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bools) -> Store | None:
-    links, held_GB = fabric.links, fabric.part_figure("memory_GB", 0)
-    labels = connected_labels(fabric.size, links.a[usable], links.b[usable])
+    graph, held_GB = fabric.graph, fabric.part_figure("memory_GB", 0)
+    labels = connected_labels(fabric.size, graph.a[usable], graph.b[usable])
     is_near = labels == labels[gpus[0]]
     holders, takers = np.flatnonzero(is_near & is_holder & (held_GB > 0)), gpus[is_near[gpus]]
     if not len(holders):
         return None
-    GBps, rows = _largest_flow(fabric, np.flatnonzero(usable & is_near[links.a]), holders, takers)
+    GBps, rows = _largest_flow(fabric, np.flatnonzero(usable & is_near[graph.a]), holders, takers)
     ends = takers if name == "cpu" else holders
-    at_ends = rows[np.isin(links.a[rows], ends) | np.isin(links.b[rows], ends)]
-    types = np.unique(links.type[at_ends]).tolist()
+    at_ends = rows[np.isin(graph.a[rows], ends) | np.isin(graph.b[rows], ends)]
+    types = np.unique(graph.type[at_ends]).tolist()
     over = " and ".join(fabric.link_types[t].name or fabric.link_type_ids[t] for t in types)
     share_GB = float(held_GB[holders].sum()) / len(takers)
     return Store(name, over, share_GB, GBps / len(takers)) if GBps else None
@@ -105,8 +105,8 @@ def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bool
 
 def _largest_flow(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> tuple[float, Ints]:
     """Return the flow's rate, and the links that carry it."""
-    links, source, sink = fabric.links, fabric.size, fabric.size + 1
-    a, b, rates = links.a[rows], links.b[rows], (links.bandwidth_GBps * links.count)[rows]
+    graph, source, sink = fabric.graph, fabric.size, fabric.size + 1
+    a, b, rates = graph.a[rows], graph.b[rows], (graph.bandwidth_GBps * graph.count)[rows]
     ample = float(rates.sum())
     supply = np.fmin(fabric.part_figure("memory_GBps")[holders], ample)
     tails = np.concatenate([a, np.full(len(holders), source), takers])
@@ -119,9 +119,9 @@ def _largest_flow(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> tu
 def coherent_sets(fabric: Fabric) -> tuple[CoherentSet, ...]:
     """Return the sets of CPUs and GPUs that coherent links join, by shape."""
     is_coherent = np.array([bool(t.coherent) for t in fabric.link_types], bool)
-    links = fabric.links
-    chosen = links.carries & is_coherent[links.type]
-    labels = connected_labels(fabric.size, links.a[chosen], links.b[chosen])
+    graph = fabric.graph
+    chosen = graph.carries & is_coherent[graph.type]
+    labels = connected_labels(fabric.size, graph.a[chosen], graph.b[chosen])
     is_cpu, is_gpu = fabric.is_kind("cpu"), fabric.is_kind("gpu")
     shapes = np.stack([np.bincount(labels, kind).astype(int) for kind in (is_cpu, is_gpu)], axis=1)
     several = np.flatnonzero(shapes.sum(axis=1) > 1)

@@ -50,7 +50,7 @@ _CAPS = {
 def _nominal_GBps(plan: CollectivePlan) -> tuple[float, float]:
     """Return the algorithm bandwidth of a ring, or of direct sends, inside nodes and between."""
     loads = plan.scheduler.build("ring").loads.max(axis=0)
-    busy = loads / np.maximum(plan.context.fabric.links.capacity_GBps, 1e-300)
+    busy = loads / np.maximum(plan.context.fabric.graph.capacity_GBps, 1e-300)
     scale_up, host, network = (busy[rows].max(initial=1e-12) for rows in plan.context.links_by_tier)
     return 1 / scale_up, 1 / max(host, network)
 

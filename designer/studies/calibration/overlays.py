@@ -195,7 +195,7 @@ def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> 
     """Name the outermost path in use: it breaks most often, whichever link a sound one fills."""
     busy_us = plan.busy_us(plan.candidates[plan.best_candidate(size_bytes)][0])
     like = {
-        tier: f"links like {plan.context.fabric.link_id(link)}"
+        tier: f"links like {plan.context.fabric.edge_id(link)}"
         for tier, link in enumerate(plan.busiest_by_tier(busy_us))
         if link >= 0 and busy_us[:, link].any()
     }

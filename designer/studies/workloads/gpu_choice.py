@@ -130,7 +130,7 @@ def _candidates(machine: Machine, pool: Ints, job: Estimate, exhaustive: bool) -
 
 def _hierarchy(fabric: Fabric) -> list[Ints]:
     """Label each rank at each level, widest first: what is joined within so many hops of a GPU."""
-    links, shape = fabric.links, (fabric.size, fabric.size)
+    links, shape = fabric.graph, (fabric.size, fabric.size)
     a, b = links.a[links.carries], links.b[links.carries]
     graph = coo_array((np.ones(len(a)), (a, b)), shape).tocsr()
     hops = dijkstra(graph, directed=False, indices=fabric.gpus, unweighted=True, min_only=True)

@@ -13,7 +13,7 @@ from designer.graph.routing import Router
 from designer.model.base import KINDS
 from designer.model.errors import InputError
 
-_GPU, _CPU, _NIC = map(KINDS.index, ("gpu", "cpu", "nic"))
+_GPU, _CPU = map(KINDS.index, ("gpu", "cpu"))
 
 # A distance is a layer and a hop count in one number, so that the better class always wins.
 LAYER_DISTANCE = 1e6
@@ -56,8 +56,8 @@ class Interior:
         planes: Ints,
     ) -> None:
         self.fabric, self.components, self.links = fabric, components, links
-        self.a, self.b = place[fabric.links.a[links]], place[fabric.links.b[links]]
-        self.tier, self.capacity_GBps = fabric.links.tier[links], fabric.links.capacity_GBps[links]
+        self.a, self.b = place[fabric.graph.a[links]], place[fabric.graph.b[links]]
+        self.tier, self.capacity_GBps = fabric.graph.tier[links], fabric.graph.capacity_GBps[links]
         self.kind = fabric.components.kind[components]
         self.gpus = int(np.count_nonzero(self.kind == _GPU))
         is_terminal = (self.kind == _GPU) | (self.kind == _CPU)
@@ -204,7 +204,7 @@ class Interior:
             return None
         a, b = self.a[links], self.b[links]
         if layer > IslandLayer.MIXED:
-            a, b, links, copies = self._with_nics_split(links)
+            a, b, links, copies = self._split_nics(links)
             relays = np.concatenate([relays, np.ones(copies, bool)])
         return Router(a, b, self.capacity_GBps[links], relays, self.terminals), links
 
@@ -215,11 +215,11 @@ class Interior:
         np.fill_diagonal(wanted, False)
         return built is not None and bool(built[0].reach[wanted].all())
 
-    def _with_nics_split(self, links: Ints) -> tuple[Ints, Ints, Ints, int]:
+    def _split_nics(self, links: Ints) -> tuple[Ints, Ints, Ints, int]:
         """Give each network link of a NIC its own copy of the NIC, so none relays between two."""
         ends = np.stack([self.a[links], self.b[links]])
         outward = self.tier[links] == SCALE_OUT
-        at_nic = (self.kind[ends] == _NIC) & outward
+        at_nic = self.fabric.graph.ends_network[self.components[ends]] & outward
         several = np.bincount(ends[at_nic], minlength=len(self.kind)) > 1
         inward, added, rows = np.flatnonzero(~outward), [], [links]
         for copy, (side, link) in enumerate(np.argwhere(at_nic & several[ends]), len(self.kind)):

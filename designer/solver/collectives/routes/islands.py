@@ -20,7 +20,7 @@ class Islands:
     """
 
     def __init__(self, fabric: Fabric, merged: bool = False, merge_alike: bool = True) -> None:
-        links, tiers = fabric.links, fabric.tiers
+        graph, tiers = fabric.graph, fabric.tiers
         self.fabric = fabric
         self.of_component = island = tiers.group if merged else tiers.island
         self.count = tiers.groups if merged else tiers.islands
@@ -31,9 +31,9 @@ class Islands:
         self._components = RowsByPiece(held, island[held], self.count)
         self.place = np.full(fabric.size, NONE)
         self.place[self._components.rows] = self._components.place
-        inside = links.carries & (island[links.a] == island[links.b]) & (island[links.a] != NONE)
-        rows = np.flatnonzero(inside if merged else inside & (links.tier != SCALE_OUT))
-        self._links = RowsByPiece(rows, island[links.a[rows]], self.count)
+        inside = graph.carries & (island[graph.a] == island[graph.b]) & (island[graph.a] != NONE)
+        rows = np.flatnonzero(inside if merged else inside & (graph.tier != SCALE_OUT))
+        self._links = RowsByPiece(rows, island[graph.a[rows]], self.count)
         gateway = self.network.gateway
         self._ports = RowsByPiece(np.arange(len(gateway)), island[gateway], self.count)
         self.first_port = self._ports.starts
@@ -43,17 +43,17 @@ class Islands:
 
     def _marks(self) -> Hashes:
         fabric, network = self.fabric, self.network
-        links, rows, held = fabric.links, self._links.rows, self._components.rows
+        graph, rows, held = fabric.graph, self._links.rows, self._components.rows
         components = fabric.components
         host = fabric.tiers.host[held]
         first_host = host[self._components.starts[self._components.piece]]
         own_host = np.where(host == NONE, NONE, host - first_host)
         parts = self._components.hash_pieces([self.place[held], components.part[held], own_host])
-        ends = self.place[links.a[rows]], self.place[links.b[rows]]
+        ends = self.place[graph.a[rows]], self.place[graph.b[rows]]
         wiring = self._links.hash_pieces(
-            [self._links.place, *ends, links.runs_as[rows], links.capacity_GBps[rows]]
+            [self._links.place, *ends, graph.runs_as[rows], graph.capacity_GBps[rows]]
         )
-        cables = links.runs_as[network.link], links.capacity_GBps[network.link]
+        cables = graph.runs_as[network.link], graph.capacity_GBps[network.link]
         ports = self._ports.hash_pieces(
             [self._ports.place, self.place[network.gateway], network.plane, *cables]
         )

@@ -26,22 +26,22 @@ class NetworkRouter:
     """
 
     def __init__(self, fabric: Fabric, island: Ints) -> None:
-        links = fabric.links
+        edges = fabric.graph
         self._fabric = fabric
-        switches = (island == NONE) & ~fabric.is_kind("nic")
-        self.trunks = np.flatnonzero(links.carries & switches[links.a] & switches[links.b])
+        switches = (island == NONE) & ~edges.ends_network
+        self.trunks = np.flatnonzero(edges.carries & switches[edges.a] & switches[edges.b])
         """The links between switches."""
-        leaving = np.flatnonzero(links.carries & (island[links.a] != island[links.b]))
+        leaving = np.flatnonzero(edges.carries & (island[edges.a] != island[edges.b]))
         link, side = np.tile(leaving, 2), np.repeat([0, 1], len(leaving))
-        near = np.concatenate([links.a[leaving], links.b[leaving]])
-        far = np.concatenate([links.b[leaving], links.a[leaving]])
+        near = np.concatenate([edges.a[leaving], edges.b[leaving]])
+        far = np.concatenate([edges.b[leaving], edges.a[leaving]])
         kept = np.flatnonzero((island[near] != NONE) & (switches[far] | (island[far] != NONE)))
         order = self._switch_order(island[near[kept]], link[kept], far[kept])
         kept = kept[np.lexsort((order, island[near[kept]]))]
         self.link, self.side, self.gateway = link[kept], side[kept], near[kept]
         """For each port: its link, the direction of that link which leads out, and its owner."""
         self._far, self.switched = far[kept], switches[far[kept]]
-        ends = np.concatenate([links.a[self.trunks], links.b[self.trunks]])
+        ends = np.concatenate([edges.a[self.trunks], edges.b[self.trunks]])
         self.switches, numbers = distinct(np.concatenate([ends, self._far[self.switched]]))
         self._a, self._b = numbers[: len(ends)].reshape(2, -1)
         self._leaves, leaf = distinct(numbers[len(ends) :])
@@ -55,13 +55,13 @@ class NetworkRouter:
         """Order the ports' switches by what is attached, so that the file's order barely counts."""
         if not len(far):
             return far
-        links = self._fabric.links
+        edges = self._fabric.graph
         switches, switch = distinct(far)
         first = np.full(len(switches), island.max())
         np.minimum.at(first, switch, island)
-        attached = np.bincount(switch, np.sqrt(island + np.pi) * links.capacity_GBps[link])
-        ends = np.concatenate([links.a[self.trunks], links.b[self.trunks]])
-        uplinks = np.bincount(ends, np.tile(links.capacity_GBps[self.trunks], 2), self._fabric.size)
+        attached = np.bincount(switch, np.sqrt(island + np.pi) * edges.capacity_GBps[link])
+        ends = np.concatenate([edges.a[self.trunks], edges.b[self.trunks]])
+        uplinks = np.bincount(ends, np.tile(edges.capacity_GBps[self.trunks], 2), self._fabric.size)
         return np.argsort(np.lexsort((uplinks[switches].round(6), attached.round(6), first)))[
             switch
         ]
@@ -76,7 +76,7 @@ class NetworkRouter:
 
     @cached_property
     def _router(self) -> Router:
-        capacity = self._fabric.links.capacity_GBps[self.trunks]
+        capacity = self._fabric.graph.capacity_GBps[self.trunks]
         return Router(self._a, self._b, capacity, np.ones(len(self.switches), bool), self._leaves)
 
     def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
@@ -97,14 +97,14 @@ class NetworkRouter:
 
     def carry(self, sent: Floats, received: Floats, demand: Floats) -> Floats:
         """Return the loads of what each port sends and receives, and of a leaf-to-leaf demand."""
-        loads = np.zeros((2, len(self._fabric.links.a)))
+        loads = np.zeros((2, len(self._fabric.graph.a)))
         loads[self.side, self.link] = sent
         switched = self.switched
         loads[1 - self.side[switched], self.link[switched]] = received[switched]
         np.fill_diagonal(demand, 0)
         if demand.any():
             direct = self._router.route(demand)
-            ports_busy = (loads[:, self.link] / self._fabric.links.capacity_GBps[self.link]).max()
+            ports_busy = (loads[:, self.link] / self._fabric.graph.capacity_GBps[self.link]).max()
             loads[:, self.trunks] = self._with_detours(demand, direct, ports_busy)
         return loads
 
@@ -114,7 +114,7 @@ class NetworkRouter:
         Adaptive routing does this where leaves are joined to leaves, as in a dragonfly; in a tree
         no detour can help. Where every leaf sends to every other, the links are all in use anyway.
         """
-        capacity = self._fabric.links.capacity_GBps[self.trunks]
+        capacity = self._fabric.graph.capacity_GBps[self.trunks]
         is_leaf = np.zeros(len(self.switches), bool)
         is_leaf[self._leaves] = True
         if (

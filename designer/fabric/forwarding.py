@@ -1,0 +1,113 @@
+"""The forwarding graph: what traffic sees of the cables, and who may pass it on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.circuits import Circuit, trace_circuits
+from designer.fabric.tables import Bundles, FabricTables, Links
+from designer.graph.arrays import Bools, Floats, Ints
+from designer.model.base import TIERS
+
+
+@dataclass(frozen=True, eq=False)
+class ForwardingGraph(Bundles):
+    """A row for each edge between two components. Tiers, latency, cuts and routes all read it.
+
+    An edge is one link, or a circuit of several through patch panels or circuit switches, which
+    runs as its slowest link does. With no such device, the columns are the cable list's own arrays.
+
+    Failed parts, storage and management parts and others that do not forward are left out by
+    `carries`. The rest may relay, except as `only_ends` and `ends_network` say.
+    """
+
+    links: Links
+    link: Ints
+    """The link that names each edge: its only one, or the slowest of its circuit."""
+    circuits: dict[int, Circuit]
+    """By edge, for those of several links; each runs from `a` to `b`."""
+    passes_through: Bools
+    """By component: a patch panel or a circuit switch, at which no edge ends."""
+    only_ends: Bools
+    """By component: sends and receives but never relays, as a GPU that does not forward."""
+    ends_network: Bools
+    """By component: never relays from one scale-out edge to another, as a NIC."""
+
+    @cached_property
+    def joins(self) -> Bools:
+        """Mark the carrying edges, less the dead ends: those of a NIC that has no host side."""
+        inward = self.carries & (self.tier != TIERS.index("scale-out"))
+        stranded = self.ends_network.copy()
+        stranded[self.a[inward]] = stranded[self.b[inward]] = False
+        return self.carries & ~(stranded[self.a] | stranded[self.b])
+
+    def walk(self, edge: int, start: int) -> Iterator[tuple[int, int]]:
+        """Yield each link of an edge, from its end at `start`, with the component it leads to."""
+        direct = Circuit((int(self.link[edge]),), (int(self.a[edge]), int(self.b[edge])))
+        links, components = self.circuits.get(edge, direct)
+        step = 1 if components[0] == start else -1
+        return zip(links[::step], components[::step][1:], strict=True)
+
+    def bytes_by_link(self, sent: Floats) -> Floats:
+        """Turn what goes from `a` to `b` and back on each edge (rows) into the same by link."""
+        if not self.passes_through.any():
+            return sent
+        by_link = np.zeros((len(self.links.a), 2))
+        by_link[self.link[self._is_direct]] = sent[self._is_direct]
+        for edge, (links, components) in self.circuits.items():
+            for link, start in zip(links, components, strict=False):
+                by_link[link] += sent[edge] if self.links.a[link] == start else sent[edge, ::-1]
+        return by_link
+
+    def load_by_link(self, load: Floats) -> Floats:
+        """Turn each edge's share of time in use into that of each link's busiest cable."""
+        by_link = np.zeros(len(self.links.a))
+        by_link[self.link[self._is_direct]] = load[self._is_direct]
+        for edge, circuit in self.circuits.items():
+            links = list(circuit.links)
+            used = self.bandwidth_GBps[edge] / self.links.bandwidth_GBps[links]
+            np.maximum.at(by_link, links, load[edge] * used)
+        return by_link
+
+    @cached_property
+    def _is_direct(self) -> Bools:
+        return ~np.isin(np.arange(len(self.a)), list(self.circuits))
+
+
+def derive_graph(fabric: FabricTables) -> ForwardingGraph:
+    """Contract the circuits of a cable list, and mark who may relay.
+
+    Cost: a pass over the components, and see `trace_circuits`.
+    """
+    components, links = fabric.components, fabric.links
+    has_circuits = [spec.circuits is not None for spec in fabric.netlist.specs.components]
+    passes_through = np.array(has_circuits, bool)[components.spec]
+    columns = {column.name: getattr(links, column.name) for column in fields(Bundles)}
+    link: Ints = np.arange(len(links.a), dtype=np.int32)
+    circuits = {}
+    if passes_through.any():
+        traced = trace_circuits(fabric, passes_through)
+        direct = link[~(passes_through[links.a] | passes_through[links.b])]
+        slowest = [min(own.links, key=links.bandwidth_GBps.__getitem__) for own in traced]
+        link = np.array([*direct, *slowest], np.int32)
+        columns = {name: column[link] for name, column in columns.items()}
+        circuits = dict(enumerate(traced, len(direct)))
+        for edge, circuit in circuits.items():
+            own, a, b = list(circuit.links), circuit.components[0], circuit.components[-1]
+            columns["a"][edge], columns["b"][edge] = a, b
+            columns["count"][edge] = traced[circuit]
+            columns["tier"][edge] = links.tier[own].max()
+            columns["failed"][edge] = links.failed[own].any()
+            columns["carries"][edge] = links.carries[own].all() and a != b
+        columns["capacity_GBps"] = columns["bandwidth_GBps"] * columns["count"] * columns["carries"]
+    return ForwardingGraph(
+        **columns,
+        links=links,
+        link=link,
+        circuits=circuits,
+        passes_through=passes_through,
+        only_ends=components.carries & ~components.forwards,
+        ends_network=fabric.is_kind("nic"),
+    )

@@ -1,0 +1,40 @@
+"""The graph kernels against networkx."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from designer.graph.components import connected_groups, connected_labels
+from designer.graph.flow import max_flow
+from designer.graph.hashing import hash_neighbours
+
+
+@pytest.mark.parametrize("nodes", [12, 400])
+def test_components_are_numbered_by_their_first_nodes(nodes):
+    graph = nx.gnm_random_graph(nodes, 2 * nodes // 3, seed=1)
+    labels = connected_labels(nodes, *np.array(graph.edges).T)
+    found = [set(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
+    assert found == list(nx.connected_components(graph))
+
+
+def test_groups_keep_their_order_and_ignore_strangers():
+    assert connected_groups("dcba", ["ad", "cx", "xb"]) == [["d", "a"], ["c"], ["b"]]
+    assert connected_groups([], []) == []
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_maximum_flow_is_conserved_and_fills_its_cut(seed):
+    graph = nx.gnm_random_graph(12, 30, seed=seed)
+    a, b = np.array(graph.edges).T
+    capacity = 10 ** np.random.default_rng(seed).uniform(-3, 5, len(a))
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, capacity, strict=True)), "capacity")
+    value, side, flow = max_flow(12, a, b, capacity, 0, 1)
+    assert value == pytest.approx(nx.maximum_flow_value(graph, 0, 1), rel=1e-12)
+    assert capacity[side[a] != side[b]].sum() == pytest.approx(value, rel=1e-12)
+    assert flow.sum(axis=1) == pytest.approx([value, -value] + [0] * 10, abs=1e-9)
+
+
+def test_twins_have_like_edges_to_the_same_nodes():
+    a, b = np.array(nx.complete_bipartite_graph(3, 2).edges).T
+    hashes = hash_neighbours(5, a, b, np.where(a == 2, 25.0, 50.0))
+    assert hashes[0] == hashes[1] != hashes[2] != hashes[3] == hashes[4]
