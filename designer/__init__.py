@@ -7,10 +7,32 @@ from designer.version import __version__
 
 if TYPE_CHECKING:
     from designer.api.bom import BillOfMaterials, bom
+    from designer.api.cables import CableSchedule, cables
+    from designer.api.catalog import (
+        CatalogEntries,
+        CatalogFolder,
+        CatalogTemplates,
+        CatalogUpdate,
+        catalog,
+        catalog_folder,
+        catalog_search,
+        catalog_show,
+        catalog_templates,
+        catalog_update,
+    )
+    from designer.api.export import ExportedFile, export
     from designer.api.faults import FaultsResult, faults
     from designer.api.files import load, save
+    from designer.api.hall import HallCapacity, hall
+    from designer.api.import_design import ImportedDesign, import_design
+    from designer.api.links import LinkSummary, links
+    from designer.api.new import NewDesign, new
+    from designer.api.place import PlacedDesign, place
+    from designer.api.power import PowerRollup, power
+    from designer.api.prices import PricedDesign, prices
     from designer.api.solve import solve
     from designer.api.workload import WorkloadResult, workload
+    from designer.api.write_report import WrittenReport, write_report
     from designer.formats.writers.graphs import to_networkx
     from designer.model.design import Design
     from designer.model.errors import InputError
@@ -18,36 +40,96 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BillOfMaterials",
+    "CableSchedule",
+    "CatalogEntries",
+    "CatalogFolder",
+    "CatalogTemplates",
+    "CatalogUpdate",
     "Design",
+    "ExportedFile",
     "FaultsResult",
+    "HallCapacity",
+    "ImportedDesign",
     "InputError",
+    "LinkSummary",
+    "NewDesign",
+    "PlacedDesign",
+    "PowerRollup",
+    "PricedDesign",
     "Solution",
     "WorkloadResult",
+    "WrittenReport",
     "__version__",
     "bom",
+    "cables",
+    "catalog",
+    "catalog_folder",
+    "catalog_search",
+    "catalog_show",
+    "catalog_templates",
+    "catalog_update",
+    "export",
     "faults",
+    "hall",
+    "import_design",
+    "links",
     "load",
+    "new",
+    "place",
+    "power",
+    "prices",
     "save",
     "solve",
     "to_networkx",
     "workload",
+    "write_report",
 ]
 
 # Imported on first use, so that `--help` and the window's first frame do not wait for scipy.
 _HOMES = {
     "BillOfMaterials": "designer.api.bom",
+    "CableSchedule": "designer.api.cables",
+    "CatalogEntries": "designer.api.catalog",
+    "CatalogFolder": "designer.api.catalog",
+    "CatalogTemplates": "designer.api.catalog",
+    "CatalogUpdate": "designer.api.catalog",
     "Design": "designer.model.design",
+    "ExportedFile": "designer.api.export",
     "FaultsResult": "designer.api.faults",
+    "HallCapacity": "designer.api.hall",
+    "ImportedDesign": "designer.api.import_design",
     "InputError": "designer.model.errors",
+    "LinkSummary": "designer.api.links",
+    "NewDesign": "designer.api.new",
+    "PlacedDesign": "designer.api.place",
+    "PowerRollup": "designer.api.power",
+    "PricedDesign": "designer.api.prices",
     "Solution": "designer.solver.solution",
     "WorkloadResult": "designer.api.workload",
+    "WrittenReport": "designer.api.write_report",
     "bom": "designer.api.bom",
+    "cables": "designer.api.cables",
+    "catalog": "designer.api.catalog",
+    "catalog_folder": "designer.api.catalog",
+    "catalog_search": "designer.api.catalog",
+    "catalog_show": "designer.api.catalog",
+    "catalog_templates": "designer.api.catalog",
+    "catalog_update": "designer.api.catalog",
+    "export": "designer.api.export",
     "faults": "designer.api.faults",
+    "hall": "designer.api.hall",
+    "import_design": "designer.api.import_design",
+    "links": "designer.api.links",
     "load": "designer.api.files",
+    "new": "designer.api.new",
+    "place": "designer.api.place",
+    "power": "designer.api.power",
+    "prices": "designer.api.prices",
     "save": "designer.api.files",
     "solve": "designer.api.solve",
     "to_networkx": "designer.formats.writers.graphs",
     "workload": "designer.api.workload",
+    "write_report": "designer.api.write_report",
 }
 
 

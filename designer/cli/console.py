@@ -36,6 +36,8 @@ DesignArgument = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+RackKwOption = Annotated[float | None, typer.Option("--rack-kw", help="The power limit of a rack.")]
+RackUnitsOption = Annotated[int | None, typer.Option("--rack-units", help="The room in a rack.")]
 
 # Without a terminal nothing is wrapped, so that a log can be searched by line.
 _PIPE_WIDTH = 2000

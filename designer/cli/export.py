@@ -6,8 +6,14 @@ from typing import Annotated
 import typer
 
 import designer
-from designer.cli.console import DesignArgument, JsonOption, note, print_json, progress, show, write
-from designer.formats.exporting import WRITERS, export, export_to
+from designer.cli.console import (
+    DesignArgument,
+    JsonOption,
+    progress,
+    write,
+)
+from designer.cli.terminal import print_notes, print_result
+from designer.formats.exporting import WRITERS
 
 
 def command(
@@ -19,17 +25,11 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Write a design for another tool. What the format cannot express goes to standard error."""
+    is_piped = output == Path("-")
     with progress():
-        design = designer.load(file)
-        if output == Path("-"):
-            exported = export(design, to)
-            write(exported.text)
-            losses = exported.losses
-        else:
-            losses = export_to(design, to, output)
-    for loss in losses:
-        note(f"Not expressed: {loss}")
-    if output != Path("-") and as_json:
-        print_json({"file": str(output), "format": to, "not_expressed": losses})
-    elif output != Path("-"):
-        show(f"Wrote {output}")
+        exported = designer.export(file, to, output=None if is_piped else output)
+    if is_piped:
+        print_notes(exported)
+        write(exported.text)
+    else:
+        print_result(exported, as_json)

@@ -6,11 +6,15 @@ from typing import Annotated
 import typer
 
 import designer
-from designer.cli.console import DesignArgument, JsonOption, note, print_json, progress, show, table
-from designer.cli.site import RackKwOption, RackUnitsOption, with_site
-from designer.model.errors import InputError
-from designer.model.placement import Hall
-from designer.studies.hall import fit_hall
+from designer.cli.console import (
+    DesignArgument,
+    JsonOption,
+    RackKwOption,
+    RackUnitsOption,
+    note,
+    progress,
+)
+from designer.cli.terminal import print_result
 
 
 def command(
@@ -26,7 +30,7 @@ def command(
     liquid_mw: Annotated[float | None, typer.Option("--liquid-mw", help="Liquid cooling.")] = None,
     rack_kw: RackKwOption = None,
     rack_units: RackUnitsOption = None,
-    out: Annotated[
+    output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="OUT", help="Write the cluster that fits, placed."),
     ] = None,
@@ -36,30 +40,18 @@ def command(
 
     Options replace the limits under "site" in the design.
     """
-    design = with_site(
-        designer.load(file),
-        mw=mw,
-        facility_mw=facility_mw,
-        positions=positions,
-        air_mw=air_mw,
-        liquid_mw=liquid_mw,
-        rack_kw=rack_kw,
-        rack_units=rack_units,
-    )
-    if design.site.hall == Hall():
-        fix = "Give --mw, --facility-mw, --positions, --air-mw or --liquid-mw."
-        raise InputError("the hall has no limits.", fix, file=str(file))
     with progress():
-        fit = fit_hall(design)
-    if as_json:
-        print_json(fit)
-    else:
-        show(
-            *fit.explanation,
-            table(("Limit", "Used (estimate)", "Available", "Share"), fit.rows(), right=(1, 2, 3)),
+        fit = designer.hall(
+            file,
+            mw=mw,
+            facility_mw=facility_mw,
+            positions=positions,
+            air_mw=air_mw,
+            liquid_mw=liquid_mw,
+            rack_kw=rack_kw,
+            rack_units=rack_units,
+            output=output,
         )
-    if out is not None:
-        if fit.design is None:
-            raise InputError("there is no cluster to write.", "Leave out -o.", file=str(out))
-        designer.save(fit.design, out)
-        note(f"Wrote {out}.")
+    print_result(fit, as_json)
+    if output is not None:
+        note(f"Wrote {output}.")

@@ -1,24 +1,18 @@
 """`import`: makes a design of other tools' descriptions of a machine."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from designer.cli.console import JsonOption, print_json, progress, show
+import designer
+from designer.cli.console import (
+    JsonOption,
+    progress,
+)
 from designer.cli.new import parse_settings
-from designer.drawing.stored_layout import with_stored_layout
-from designer.fabric.expand import expand
-from designer.formats.importing import design_of, summary_of
-from designer.formats.options import ImportOptions, parse_options
-from designer.formats.sources import Source, collector_paused, read_paths, read_source
-from designer.model.files import MAX_FILE_BYTES
-from designer.model.inputs import note_input
-from designer.model.storage import write_design
-from designer.solver.counts import count
-
-_STANDARD_INPUT = Path("-")
+from designer.cli.terminal import print_result
+from designer.formats.options import ImportOptions
 
 
 def command(
@@ -43,23 +37,6 @@ def command(
     rocm-smi, amd-smi. Networks: ibnetdiscover, iblinkinfo, Slurm topology.conf or topology.yaml,
     containerlab, DOT, GraphML, a cabling plan in CSV or XLSX. Give both for a whole cluster.
     """
-    options = parse_options(parse_settings(settings or []))
-    with progress(), collector_paused():
-        readings, unread = read_paths([s for s in sources if s != _STANDARD_INPUT], options)
-        if _STANDARD_INPUT in sources:
-            note_input(Path("/dev/stdin"))
-            piped = Source("standard input", sys.stdin.buffer.read(MAX_FILE_BYTES))
-            readings += read_source(piped, options)
-        design = with_stored_layout(design_of(readings, options, unread))
-        counts = count(expand(design))
-        write_design(design, output)
-    if as_json:
-        read = [{"file": reading.name, "format": reading.format} for reading in readings]
-        assumed = [assumption.model_dump() for assumption in design.assumptions]
-        print_json({"file": str(output), "sources": read, "counts": counts, "assumptions": assumed})
-        return
-    lines = (
-        f"Assumed: {own.text}" + (f" (--set {own.option}=...)" if own.option else "")
-        for own in design.assumptions
-    )
-    show(f"Wrote {output}: {summary_of(counts)}.", design.description, *lines)
+    with progress():
+        imported = designer.import_design(sources, output=output, **parse_settings(settings or []))
+    print_result(imported, as_json)

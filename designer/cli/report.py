@@ -6,22 +6,27 @@ from typing import Annotated
 import typer
 
 import designer
-from designer.cli.console import note, progress
+from designer.cli.console import (
+    JsonOption,
+    note,
+    print_json,
+    progress,
+)
+from designer.cli.terminal import print_notes
 
 
 def command(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Designs or templates.")],
-    out: Annotated[
+    output: Annotated[
         Path,
         typer.Option("--output", "-o", metavar="OUT", help="A .pdf, .html, .md or .xlsx file."),
     ],
+    as_json: JsonOption = False,
 ) -> None:
     """Write a report for a design review. Two or more designs give a comparison."""
-    from designer.report.publishing import check_file_type, publish
-
-    check_file_type(out)
-    designs = [(Path(file).name, designer.load(file)) for file in files]
     with progress():
-        warnings = publish(designs, out)
-    for line in (*warnings, f"Wrote {out}."):
-        note(line)
+        written = designer.write_report(files, output)
+    print_notes(written)
+    note(f"Wrote {output}.")
+    if as_json:
+        print_json(written.to_dict())

@@ -22,12 +22,16 @@ _WRAPPED = 18
 
 
 def print_result(result: "Result", as_json: bool) -> None:
-    for line in result._notes():
-        note(line)
+    print_notes(result)
     if as_json:
         print_json(result.to_dict())
     else:
         print_blocks(result._blocks())
+
+
+def print_notes(result: "Result") -> None:
+    for line in result._notes():
+        note(line)
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from designer.model import units
@@ -85,6 +85,7 @@ seconds = Quantity("s", units.seconds_text)
 size = Quantity("B", units.size_text)
 watts = Quantity("W", units.power_text)
 celsius = Quantity("°C", units.temperature_text, write_estimate="{:,.0f} °C".format)
+kelvin = Quantity("K", "{:,.1f} K".format)
 dollars = Quantity("USD", units.money_text, error=0.30, write_estimate=units.short_money_text)
 
 _BY_ENDING = {
@@ -100,6 +101,10 @@ _BY_ENDING = {
 def quantity_of(key: str) -> Quantity:
     """Return the quantity that a key such as `max_power_w` or `bisection.GBps` ends in."""
     return _BY_ENDING.get(key.replace(".", "_").rpartition("_")[2], number)
+
+
+def red_if_negative(margin: Cell) -> Cell:
+    return replace(margin, tone="error") if (margin.value or 0) < 0 else margin
 
 
 def part_of(value: float, total: float) -> Cell:

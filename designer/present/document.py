@@ -1,7 +1,7 @@
 """The blocks that every front end renders. All of their text is plain, and never markup."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from designer.drawing.shapes import Drawing
 from designer.model.quantities import Cell, Tone
@@ -103,6 +103,12 @@ class Table:
         if shown == len(self.rows):
             return ""
         return f"The first {shown:,} of {len(self.rows):,} rows. {self.rest_hint}"
+
+    def select(self, *headings: str) -> "Table":
+        """Return the table with only these columns."""
+        columns = [self.headings.index(heading) for heading in headings]
+        rows = [[row[column] for column in columns] for row in self.rows]
+        return replace(self, headings=headings, rows=rows, spare=())
 
     def narrow_headings(self) -> list[str]:
         """Return the headings, on two lines where they are wider than their cells."""

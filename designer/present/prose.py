@@ -15,6 +15,11 @@ def notes(sentences: Iterable[str]) -> list[Paragraph]:
     return [Paragraph(sentence, is_note=True) for sentence in sentences]
 
 
+def written(file: str | None, summary: str) -> Paragraph:
+    """Say what was made, and where it went if it was written."""
+    return Paragraph(f"Wrote {file}: {summary}." if file else f"{summary}.")
+
+
 def shortened(text: str, most: int) -> str:
     """Cut text that must share a page with other things."""
     text = " ".join(text.split())

@@ -56,6 +56,37 @@ def cable_count(fabric: Fabric) -> int:
     return int(fabric.links.count[cabled_links(fabric)].sum())
 
 
+@dataclass(frozen=True)
+class CableTotal:
+    """All the cables of one link type and medium."""
+
+    type: str
+    medium: str | None
+    cables: int
+    shortest_m: float
+    longest_m: float
+    total_m: float
+    estimated: bool
+    """Some of the lengths are defaults."""
+
+
+def cable_totals(fabric: Fabric) -> Iterator[CableTotal]:
+    links, runs, cabled = fabric.links, fabric.runs, cabled_links(fabric)
+    kinds = np.column_stack([links.type[cabled], runs.medium[cabled]])
+    for link_type, medium in np.unique(kinds, axis=0).tolist():
+        own = cabled[(kinds == (link_type, medium)).all(axis=1)]
+        length_m, count = runs.length_m[own], links.count[own]
+        yield CableTotal(
+            type=fabric.link_type_ids[link_type],
+            medium=None if medium == NONE else runs.medium_ids[medium],
+            cables=int(count.sum()),
+            shortest_m=float(length_m.min()),
+            longest_m=float(length_m.max()),
+            total_m=float(length_m @ count),
+            estimated=bool(runs.length_is_default[own].any()),
+        )
+
+
 def cable_schedule(fabric: Fabric) -> Iterator[Cable]:
     """Yield a line for each single cable, or each leg of a breakout. Cost: linear in the cables."""
     check_listable(fabric, cable_count(fabric))
@@ -98,8 +129,14 @@ def _cables(fabric: Fabric) -> Iterator[Cable]:
             yield Cable(
                 cable_id,
                 fabric.link_type_ids[links.type[link]],
-                *(a, a_ports[link, 0, number], a_rack, a_unit),
-                *(b, b_ports[link, 1, number], b_rack, b_unit),
+                a,
+                a_ports[link, 0, number],
+                a_rack,
+                a_unit,
+                b,
+                b_ports[link, 1, number],
+                b_rack,
+                b_unit,
                 medium,
                 round(float(runs.length_m[link]), 3) if is_known else None,
                 source,

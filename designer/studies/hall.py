@@ -11,9 +11,10 @@ from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
+from designer.model.quantities import Quantity, mark_estimate, number, watts
 from designer.model.results import NOT_IN_JSON
 from designer.model.structure import MAX_GPUS
-from designer.model.units import counted, number_text, power_text
+from designer.model.units import counted
 from designer.solver.placement.hall import HALL_LIMITS, hall_use
 from designer.solver.placement.limits import feeds_w, rack_limit, rack_units, top_units
 from designer.solver.placement.racks import place_racks
@@ -22,15 +23,16 @@ from designer.topologies.cluster import cluster_of
 from designer.topologies.registry import build_template
 
 NETWORK = "network"
-_RACK_LIMITS: dict[str, tuple[str, Callable[[float | None], str]]] = {
-    "rack.max_power_w": ("power in one rack", power_text),
-    "rack.feeds": ("feed in one rack", power_text),
-    "rack.max_air_heat_w": ("air cooling in one rack", power_text),
-    "rack.max_weight_kg": ("kg in one rack", number_text),
-    "rack.rack_units": ("units in one rack", number_text),
+_RACK_LIMITS: dict[str, tuple[str, Quantity]] = {
+    "rack.max_power_w": ("power in one rack", watts),
+    "rack.feeds": ("feed in one rack", watts),
+    "rack.max_air_heat_w": ("air cooling in one rack", watts),
+    "rack.max_weight_kg": ("kg in one rack", number),
+    "rack.rack_units": ("units in one rack", number),
 }
 LIMITS = HALL_LIMITS | _RACK_LIMITS
-_FIRST_NODES, _GUESSES = 32, 12
+_FIRST_NODES = 32
+_GUESSES = 12
 _CARRIED_KEYS = ("parts", "link_types", "media", "catalog", "site", "economics")
 
 
@@ -64,14 +66,6 @@ class HallFit:
     explanation: tuple[str, ...]
     design: Design | None = field(metadata=NOT_IN_JSON)
     """The cluster that fits, placed."""
-
-    def rows(self) -> list[tuple[str, str, str, str]]:
-        """Return each limit as text: its title, the use, what there is, and the share used."""
-        return [
-            (title.capitalize(), text(use.used), text(use.available), f"{use.share:.0%}")
-            for use in self.uses
-            for title, text in [LIMITS[use.limit]]
-        ]
 
 
 @dataclass(frozen=True)
@@ -214,7 +208,7 @@ def _tried(design: Design) -> _Trial:
 def _assumed(design: Design) -> tuple[str, ...]:
     if design.site.rack.max_power_w is not None or design.site.rack.feeds is not None:
         return ()
-    usual = power_text(USUAL_RACK.max_power_w)
+    usual = watts(USUAL_RACK.max_power_w)
     return (f"An ordinary rack is taken to feed {usual}, and a rack-scale system what it needs.",)
 
 
@@ -224,7 +218,7 @@ def _explanation(
     many = counted(units, unit, "copies" if unit == "copy" else "")
     how = "with their network" if unit == "node" else "of the design, with no network between them"
     first = (
-        f"{counted(best.gpus, 'GPU')} fit: {many} {how}, at peak power."
+        f"{mark_estimate(counted(best.gpus, 'GPU'))} fit: {many} {how}, at peak power."
         if best
         else "Nothing fits."
     )
@@ -233,10 +227,11 @@ def _explanation(
             first,
             "The hall has room for more, but no larger network of these switches can be built.",
         )
-    use, (title, text) = broken.tightest, LIMITS[broken.tightest.limit]
-    excess, available = text(use.used - use.available), text(use.available)
-    one = f"One more {unit}" if best else f"One {unit}"
+    use, (title, quantity) = broken.tightest, LIMITS[broken.tightest.limit]
+    excess = quantity(use.used - use.available, estimated=quantity is watts)
+    available = quantity(use.available)
+    one = f"one more {unit}" if best else f"one {unit}"
     return (
         first,
-        f"The limit is {title}: {one.lower()} would be {excess} over the {available} there is.",
+        f"The limit is {title}: {one} would be {excess} over the {available} there is.",
     )

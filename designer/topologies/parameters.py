@@ -104,7 +104,12 @@ def read_values(parameters: Iterable[Parameter], given: Mapping[str, object]) ->
         if key not in known:
             fix = suggest(key, known) if known else "Leave it out: this template has none."
             raise InputError(f'there is no parameter "{key}".', fix)
-    return {name: parameter.parse(given.get(name)) for name, parameter in known.items()}
+    return {
+        name: value
+        if isinstance(value := given.get(name), Design) and parameter.type == "design"
+        else parameter.parse(value)
+        for name, parameter in known.items()
+    }
 
 
 class UnwirableError(InputError):

@@ -58,7 +58,9 @@ def load_design(source: str | PathLike[str], /, **parameters: object) -> Design:
 def _build(chosen: Template, parameters: Mapping[str, object]) -> Design:
     values = read_values(chosen.parameters, parameters)
     stated = {key: value for key, value in values.items() if value is not None}
-    use = TemplateUse(name=chosen.name, parameters=stated)
+    # A node that is in no file cannot be named, so such a design cannot be built again.
+    is_nameable = not any(isinstance(value, Design) for value in stated.values())
+    use = TemplateUse(name=chosen.name, parameters=stated) if is_nameable else None
     design = chosen.build(**values).model_copy(update={"template": use})
     if chosen.parameters:
         check_structure(design)  # Some values are fine alone, and past a limit together.
@@ -69,7 +71,9 @@ def _node_names() -> list[str]:
     return [name for name in template_names() if name not in _NETWORKED]
 
 
-def _node(node: str) -> Design:
+def _node(node: str | Design) -> Design:
+    if isinstance(node, Design):
+        return node
     if os.path.isfile(node):  # noqa: PTH113 - Path raises on a name that is too long.
         return read_source_design(Path(node))
     if node not in template_names():

@@ -11,7 +11,7 @@ from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
 from designer.model.edits import difference
 from designer.model.placement import Hall
-from designer.model.units import counted
+from designer.present.hall import fit_text, limits_table
 from designer.studies.hall import HallFit, fit_hall
 
 _RACK_KEYS = ("rack_units", "max_power_w", "max_air_heat_w", "max_weight_kg", "feeds")
@@ -69,10 +69,10 @@ class HallDialog(QDialog):
 
     def _show_fit(self, fit: HallFit) -> None:
         self.fit = fit
-        self.headline.setText(f"≈ {counted(fit.gpus, 'GPU')} in {counted(fit.racks, 'rack')}")
+        self.headline.setText(fit_text(fit))
         uses = (
             f"{title}: {used} of {available} ({share})"
-            for title, used, available, share in fit.rows()
+            for title, used, available, share in limits_table(fit).text_rows
         )
         self.details.setText("\n".join((*fit.explanation, *uses)))
         self.use_button.setEnabled(fit.design is not None)

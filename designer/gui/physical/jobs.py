@@ -8,26 +8,31 @@ from designer.gui.work.process import fabric_of
 from designer.model.design import Design
 from designer.model.edits import Edit
 from designer.model.files import write_atomically
+from designer.present.cables import cable_count_text, cable_table
+from designer.present.document import Table
+from designer.present.links import LINK_NOTE, link_table
+from designer.present.power import ROLLUP_NOTE, rollup_table
 from designer.solver.cables import CABLE_COLUMNS, cable_count, cable_schedule
 from designer.solver.cost import solve_cost
-from designer.solver.link_figures import link_figures
+from designer.solver.link_groups import group_links
 from designer.solver.placement.racks import place_racks
 from designer.solver.power import solve_power
 from designer.solver.power.rollup import roll_up
 
-Rows = list[tuple[object, ...]]
-
 MAX_CABLES_SHOWN = 20_000
+
+# A table, and the note under it.
+Sheet = tuple[Table, str]
 
 
 def racks_edit(design: Design) -> Edit:
     return place_racks(fabric_of(design))
 
 
-def first_cables(design: Design) -> tuple[Rows, int]:
-    """Return the start of the cable schedule, and the number of all cables."""
+def cable_sheet(design: Design) -> Sheet:
     fabric = fabric_of(design)
-    return [c.row() for c in islice(cable_schedule(fabric), MAX_CABLES_SHOWN)], cable_count(fabric)
+    table = cable_table(islice(cable_schedule(fabric), MAX_CABLES_SHOWN))
+    return table, cable_count_text(cable_count(fabric), MAX_CABLES_SHOWN, "the export")
 
 
 def write_cables(design: Design, path: Path) -> Path:
@@ -36,13 +41,13 @@ def write_cables(design: Design, path: Path) -> Path:
     return path
 
 
-def link_rows(design: Design) -> Rows:
+def link_sheet(design: Design) -> Sheet:
     fabric = fabric_of(design)
     power = solve_power(fabric)
-    figures = link_figures(fabric, power, solve_cost(fabric, power))
-    return [row.cells() for row in (*figures.by_kind, *figures.by_tier)]
+    groups = group_links(fabric, power, solve_cost(fabric, power))
+    return link_table(groups.by_kind + groups.by_tier), LINK_NOTE
 
 
-def power_rows(design: Design) -> Rows:
+def power_sheet(design: Design) -> Sheet:
     fabric = fabric_of(design)
-    return [row.cells() for row in roll_up(fabric, solve_power(fabric))]
+    return rollup_table(roll_up(fabric, solve_power(fabric))), ROLLUP_NOTE

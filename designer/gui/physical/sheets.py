@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QTableView, QWidget
 
 from designer.formats.price_list import bill_csv, match_price_list
 from designer.gui.dialogs.file_choice import choose_csv_path, choose_file
 from designer.gui.document import Document
 from designer.gui.physical import jobs
+from designer.gui.theme import current_theme
 from designer.gui.widgets.building import button, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import show_error
@@ -21,27 +23,24 @@ from designer.model.errors import InputError
 from designer.model.files import write_atomically
 from designer.model.units import counted
 from designer.present.cost import bill_table
+from designer.present.document import Row, Table, as_cell
 from designer.solver.cost.result import Cost
-from designer.solver.link_figures import LINK_HEADINGS, LINK_NOTE
-from designer.solver.power.rollup import ROLLUP_HEADINGS, ROLLUP_NOTE
 
 _Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
-_CABLE_HEADINGS = (
-    *("Cable", "Type", "From", "Port", "Rack", "Unit", "To", "Port", "Rack", "Unit"),
-    *("Medium", "Length m", "Length is", "Margin dB"),
-)
 
 
-class _Rows(QAbstractTableModel):
-    def __init__(self, headings: Sequence[str], right: Sequence[int]) -> None:
+class _TableModel(QAbstractTableModel):
+    """Serves a Table's cells as they come into view, since a schedule has thousands."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._headings, self._right = headings, right
-        self.rows: Sequence[Sequence[object]] = ()
+        self._headings: Sequence[str] = ()
+        self.rows: Sequence[Row] = ()
 
-    def show(self, rows: Sequence[Sequence[object]]) -> None:
+    def show(self, table: Table) -> None:
         self.beginResetModel()
-        self.rows = rows
+        self._headings, self.rows = table.headings, table.rows
         self.endResetModel()
 
     def rowCount(self, parent: _Index = _TOP) -> int:
@@ -57,28 +56,21 @@ class _Rows(QAbstractTableModel):
         return self._headings[section] if is_heading else None
 
     def data(self, index: _Index, role: int = 0) -> Any:
-        if role == Qt.ItemDataRole.TextAlignmentRole and index.column() in self._right:
+        cell = as_cell(self.rows[index.row()][index.column()])
+        if role == Qt.ItemDataRole.TextAlignmentRole and (cell.unit or cell.value is not None):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        value = self.rows[index.row()][index.column()]
-        if role != Qt.ItemDataRole.DisplayRole or value is None:
-            return None
-        return f"{value:g}" if isinstance(value, float) else str(value)
+        if role == Qt.ItemDataRole.ForegroundRole and cell.tone != "plain":
+            return QColor(getattr(current_theme(), cell.tone))
+        return cell.marked_text if role == Qt.ItemDataRole.DisplayRole else None
 
 
 class _Sheet(QDialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        document: Document,
-        title: str,
-        headings: Sequence[str],
-        right: Sequence[int],
-    ) -> None:
+    def __init__(self, parent: QWidget, document: Document, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document, self._task = document, Task(self)
-        self.model, self.table = _Rows(headings, right), QTableView()
+        self.model, self.table = _TableModel(), QTableView()
         self.table.setModel(self.model)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
@@ -93,15 +85,26 @@ class _Sheet(QDialog):
         self.resize(1060, 600)
         document.destroyed.connect(self.deleteLater)
 
-    def _fill(self, rows: Sequence[Sequence[object]], summary: str) -> None:
-        self.model.show(rows)
+    def _fill(self, sheet: jobs.Sheet) -> None:
+        table, note = sheet
+        self.model.show(table)
         self.table.resizeColumnsToContents()
-        self.summary.setText(summary)
+        self.summary.setText(note)
+
+    def _follow(self, job: Callable[[Design], jobs.Sheet]) -> None:
+        """Have the worker make the table, and again after each edit."""
+        self._job = job
+        self._task.finished.connect(self._fill)
+        self._document.fabric_changed.connect(self._start_job)
+        self._start_job()
+
+    def _start_job(self) -> None:
+        self._task.start(self._job, self._document.design)
 
 
 class BillDialog(_Sheet):
     def __init__(self, parent: QWidget, document: Document) -> None:
-        super().__init__(parent, document, "Bill of Materials", bill_table(()).headings, (3, 4, 5))
+        super().__init__(parent, document, "Bill of Materials")
         self.export_button = button("Export CSV…", self._export)
         self.buttons.insertWidget(0, self.export_button)
         self.buttons.insertWidget(
@@ -115,7 +118,7 @@ class BillDialog(_Sheet):
         self.table.setEnabled(cost is not None)
         self.export_button.setEnabled(cost is not None)
         if cost is not None:
-            self._fill(bill_table(cost.items).text_rows, "\n".join(cost.explanation))
+            self._fill((bill_table(cost.items), "\n".join(cost.explanation)))
 
     def _export(self) -> None:
         text = bill_csv(self._document.results.fresh("cost"))
@@ -130,25 +133,13 @@ class BillDialog(_Sheet):
 
 class CablesDialog(_Sheet):
     def __init__(self, parent: QWidget, document: Document) -> None:
-        super().__init__(parent, document, "Cable Schedule", _CABLE_HEADINGS, (3, 5, 7, 9, 11, 13))
+        super().__init__(parent, document, "Cable Schedule")
         self._writing = Task(self)
         self.export_button = button("Export CSV…", self._export)
         self.buttons.insertWidget(0, TaskProgress(self._writing))
         self.buttons.insertWidget(0, self.export_button)
-        self._task.finished.connect(self._show_cables)
         self._writing.finished.connect(self._say_written)
-        document.fabric_changed.connect(self._refresh)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self._task.start(jobs.first_cables, self._document.design)
-
-    def _show_cables(self, found: tuple[jobs.Rows, int]) -> None:
-        rows, count = found
-        shown = f"; the first {len(rows):,} are shown, and the export has all" * (len(rows) < count)
-        self._fill(
-            rows, f"{counted(count, 'cable')}{shown}. Each leg of a breakout has its own line."
-        )
+        self._follow(jobs.cable_sheet)
 
     def _export(self) -> None:
         if (path := choose_csv_path(self, "Export", "cables.csv")) is not None:
@@ -158,34 +149,16 @@ class CablesDialog(_Sheet):
         self._document.notices.tell(f"Wrote {path.name}.")
 
 
-class _WorkedSheet(_Sheet):
-    """A table whose rows a job works out anew after each edit."""
-
-    def follow(self, job: Callable[[Design], jobs.Rows], note: str) -> None:
-        self._job, self._note = job, note
-        self._task.finished.connect(self._show_rows)
-        self._document.fabric_changed.connect(self._refresh)
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self._task.start(self._job, self._document.design)
-
-    def _show_rows(self, rows: jobs.Rows) -> None:
-        self._fill(rows, self._note)
-
-
-class LinksDialog(_WorkedSheet):
+class LinksDialog(_Sheet):
     def __init__(self, parent: QWidget, document: Document) -> None:
-        figures = range(3, len(LINK_HEADINGS) - 1)
-        super().__init__(parent, document, "Link Power and Cost", LINK_HEADINGS, figures)
-        self.follow(jobs.link_rows, LINK_NOTE)
+        super().__init__(parent, document, "Link Power and Cost")
+        self._follow(jobs.link_sheet)
 
 
-class PowerDialog(_WorkedSheet):
+class PowerDialog(_Sheet):
     def __init__(self, parent: QWidget, document: Document) -> None:
-        figures = range(2, len(ROLLUP_HEADINGS))
-        super().__init__(parent, document, "Power Roll-up", ROLLUP_HEADINGS, figures)
-        self.follow(jobs.power_rows, ROLLUP_NOTE)
+        super().__init__(parent, document, "Power Roll-up")
+        self._follow(jobs.power_sheet)
 
 
 def choose_price_list(parent: QWidget, document: Document) -> None:

@@ -1,18 +1,16 @@
 """What a design asks of its hall."""
 
-from collections.abc import Callable
-
 from designer.fabric.fabric import Fabric
-from designer.model.units import number_text, power_text
+from designer.model.quantities import Quantity, number, watts
 from designer.solver.power.result import Power
 
-# By key of `site.hall`: its title, and how an amount is written.
-HALL_LIMITS: dict[str, tuple[str, Callable[[float | None], str]]] = {
-    "max_power_w": ("wall power", power_text),
-    "max_facility_power_w": ("facility power", power_text),
-    "rack_positions": ("rack positions", number_text),
-    "max_air_heat_w": ("air cooling", power_text),
-    "max_liquid_heat_w": ("liquid cooling", power_text),
+# By key of `site.hall`: its title, and its quantity.
+HALL_LIMITS: dict[str, tuple[str, Quantity]] = {
+    "max_power_w": ("wall power", watts),
+    "max_facility_power_w": ("facility power", watts),
+    "rack_positions": ("rack positions", number),
+    "max_air_heat_w": ("air cooling", watts),
+    "max_liquid_heat_w": ("liquid cooling", watts),
 }
 
 

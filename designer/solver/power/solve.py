@@ -9,7 +9,8 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.physical import signals
 from designer.model.base import KINDS, TIERS
 from designer.model.parts import Part
-from designer.model.units import listed, number_text, power_text
+from designer.model.quantities import Cell, number, watts
+from designer.model.units import listed
 from designer.solver.power import boxes
 from designer.solver.power.links import at_components, lane_end_w, media_end_w
 from designer.solver.power.result import LOADS, Draw, Power
@@ -44,6 +45,7 @@ def solve_power(fabric: Fabric) -> Power:
     pue = site.pue or _usual_pue(float(box_liquid_w.sum()), float(wall_w[-1].sum()))
     by_load = _draws(parts_w, float(media_w.sum()), supplied_w, wall_w, pue)
     peak, overhead = by_load["peak"], wall_w[-1] / np.maximum(box_peak_w + box_media_w, 1e-9)
+    guesses = list(_guesses(fabric))
     return Power(
         lane_w=float(2 * end_w.sum()),
         media_w=peak.media_w,
@@ -59,9 +61,9 @@ def solve_power(fabric: Fabric) -> Power:
         parts_w_by_kind=_named_sums(KINDS, fabric.components.kind, peak_w),
         racks=fabric.floor.size,
         busiest_rack_w=float(fabric.floor.totals(wall_w[-1]).max()) if fabric.floor.size else None,
-        estimated=bool(guesses := list(_guesses(fabric))),
+        estimated=bool(guesses),
         explanation=(
-            *_explanation(fabric, float(2 * end_w.sum()), by_load, pue),
+            *_explanation(fabric, float(2 * end_w.sum()), by_load, pue, bool(guesses)),
             *_resting_on(guesses),
             *stand_in_notes(fabric),
         ),
@@ -123,22 +125,27 @@ def _named_sums(names: Sequence[str], index: Ints, watts: Floats) -> dict[str, f
 
 
 def _explanation(
-    fabric: Fabric, lane_w: float, by_load: dict[str, Draw], pue: float
+    fabric: Fabric, lane_w: float, by_load: dict[str, Draw], pue: float, estimated: bool
 ) -> Iterator[str]:
+    def power(value_w: float) -> Cell:
+        return watts(value_w, estimated)
+
     peak = by_load["peak"]
     yield (
-        f"At peak, parts draw {power_text(peak.parts_w)}, "
-        f"of which {power_text(lane_w)} is in lanes "
+        f"At peak, parts draw {power(peak.parts_w)}, "
+        f"of which {power(lane_w)} is in lanes "
         "(lanes × lane rate × pJ/bit, at each end of each link)."
     )
     yield (
-        f"Media add {power_text(peak.media_w)}, fans {power_text(peak.fans_w)} and conversion loss "
-        f"{power_text(peak.conversion_loss_w)}, making {power_text(peak.wall_w)} at the wall, and "
-        f"{power_text(peak.facility_w)} for the facility at a PUE of {number_text(pue)}."
+        f"Media add {power(peak.media_w)}, fans {power(peak.fans_w)} and conversion loss "
+        f"{power(peak.conversion_loss_w)}, making {power(peak.wall_w)} at the wall, and "
+        f"{power(peak.facility_w)} for the facility at a PUE of "
+        f"{number(pue, estimated=fabric.design.site.pue is None)}."
     )
     yield (
-        f"At the wall it idles at {power_text(by_load['idle'].wall_w)} and typically draws "
-        f"{power_text(by_load['typical'].wall_w)}, "
+        f"At the wall it idles at {watts(by_load['idle'].wall_w, estimated=True)} "
+        "and typically draws "
+        f"{watts(by_load['typical'].wall_w, estimated=True)}, "
         f"{fabric.design.site.typical_load:.0%} of the way "
         f"to peak. A part with no idle figure idles at its lanes plus {IDLE_SHARE:.0%} of the rest."
     )

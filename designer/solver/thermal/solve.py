@@ -8,6 +8,7 @@ import numpy as np
 from designer.fabric.arrays import Bools, Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.media_choice import Build
+from designer.model import quantities
 from designer.model.units import listed, number_text, power_text, temperature_text
 from designer.solver.power.result import Power
 from designer.solver.stand_ins import stand_in_notes
@@ -59,10 +60,19 @@ def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
         estimated=bool(guesses),
         explanation=(
             *(
-                _part_sentence(fabric, power, p, inlet_c[p], celsius[p], limit_c[p], is_assumed[p])
+                _part_sentence(
+                    fabric,
+                    power,
+                    p,
+                    inlet_c[p],
+                    celsius[p],
+                    limit_c[p],
+                    is_assumed[p],
+                    bool(guesses),
+                )
                 for p in told
             ),
-            *_stream_sentences(air, liquid),
+            *_stream_sentences(air, liquid, power.estimated),
             *([f"Estimated: {'; '.join(guesses)}."] if guesses else []),
             *stand_in_notes(fabric),
         ),
@@ -132,6 +142,7 @@ def _part_sentence(
     celsius: float,
     limit_c: float,
     is_assumed: bool,
+    estimated: bool,
 ) -> str:
     site, watts = fabric.design.site, float(power.component_w[part])
     fluid, site_c = (
@@ -144,19 +155,20 @@ def _part_sentence(
         f"{'an assumed ' if is_assumed else ''}{number_text((celsius - inlet_c) / watts)} K/W"
     )
     return (
-        f"{fabric.component_id(part)} runs at {temperature_text(celsius)} against a limit of "
-        f"{temperature_text(limit_c)}: {temperature_text(site_c)} {fluid}{upstream} + {resistance} "
-        f"× {power_text(watts)}."
+        f"{fabric.component_id(part)} runs at {quantities.celsius(celsius, estimated)} "
+        f"against a limit of {temperature_text(limit_c)}: "
+        f"{temperature_text(site_c)} {fluid}{upstream} + {resistance} × {power_text(watts)}."
     )
 
 
-def _stream_sentences(air: Stream, liquid: Stream) -> Iterator[str]:
+def _stream_sentences(air: Stream, liquid: Stream, heat_is_estimate: bool) -> Iterator[str]:
     for stream, fluid in ((air, "CFM of air"), (liquid, "L/min of coolant")):
         if stream.mixed_rise_K is not None:
+            flow_is_estimate = bool(stream.heat_w[~stream.is_stated].any())
+            rise = quantities.kelvin(stream.mixed_rise_K, flow_is_estimate or heat_is_estimate)
             yield (
-                f"{number_text(float(stream.flow.sum()))} {fluid} takes away "
-                f"{power_text(float(stream.heat_w.sum()))} "
-                f"and warms by {stream.mixed_rise_K:.1f} K."
+                f"{quantities.number(stream.flow.sum(), flow_is_estimate)} {fluid} takes away "
+                f"{quantities.watts(stream.heat_w.sum(), heat_is_estimate)} and warms by {rise}."
             )
 
 

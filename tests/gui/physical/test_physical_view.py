@@ -190,7 +190,7 @@ def test_a_price_list_changes_the_bill_which_exports(qtbot, view_of, monkeypatch
     view.tools["Apply a Price List…"].trigger()
     assert not dialog.export_button.isEnabled()
     document.results.set_solution(designer.solve(document.design))
-    assert dialog.model.rows[0][4:6] == ("$25,000", "$200,000")
+    assert tuple(map(str, dialog.model.rows[0][4:6])) == ("$25,000", "$200,000")
     will_choose(monkeypatch, tmp_path / "bill.csv")
     click(dialog.export_button)
     assert "h100-sxm,H100 SXM,GPUs,8,25000,200000,no" in (tmp_path / "bill.csv").read_text()

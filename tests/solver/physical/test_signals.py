@@ -7,7 +7,7 @@ from pytest import approx
 import designer
 from designer.fabric.expand import expand
 from designer.model.edits import apply_edit
-from designer.solver.link_figures import compare_media, link_figures
+from designer.solver.link_groups import compare_media, group_links
 from tests.solver.physical.building import changed, custom, findings, media_of, pair, physics
 
 PCIE = {"type": "pcie5-x16", "medium": "pcb"}
@@ -188,11 +188,15 @@ def test_a_link_that_runs_below_its_type_says_why():
     assert not findings(pair(), "link-runs-slower")
 
 
+def rates(row):
+    return {key: value for key, value in vars(row).items() if "_per_" in key}
+
+
 def test_link_figures_per_lane_link_and_bandwidth():
     figures = physics(pair(link={"count": 4, "medium": "my-cable"}))
-    found = link_figures(figures.fabric, figures.power, figures.cost)
-    assert found.by_kind[0].rates() == found.by_tier[0].rates()
-    assert found.by_kind[0].rates() == approx(
+    found = group_links(figures.fabric, figures.power, figures.cost)
+    assert rates(found.by_kind[0]) == rates(found.by_tier[0])
+    assert rates(found.by_kind[0]) == approx(
         {
             "w_per_lane": 2.325 / 2,
             "w_per_link": 2.325,
@@ -215,7 +219,7 @@ def test_link_figures_per_lane_link_and_bandwidth():
 def test_hypothetical_links_are_marked_and_can_be_compared(name, new, medium, length_m):
     design = designer.load(name)
     row = next(row for row in compare_media(design, new, length_m) if row.medium == medium)
-    today = min(row.rates()["pJ_per_bit"] for row in compare_media(design, "nvlink5", length_m))
+    today = min(row.pJ_per_bit for row in compare_media(design, "nvlink5", length_m))
     assert row.hypothetical and "hypothetical" in design.name
-    assert row.rates()["pJ_per_bit"] < today
+    assert row.pJ_per_bit < today
     assert not findings(design)

@@ -1,6 +1,7 @@
 """What links draw and cost: per lane, per link, per GB/s and per tier, and over other media."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,19 +16,9 @@ from designer.model.base import TIERS
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.parts import LinkType, Medium
-from designer.model.units import MISSING, number_text
 from designer.solver.cost.result import Cost
 from designer.solver.power.links import one_lane_w
 from designer.solver.power.result import Power
-
-LINK_HEADINGS = (
-    *("Tier", "Type", "Medium", "Links", "W", "W/lane", "W/link", "W/GB/s", "pJ/bit"),
-    *("$/lane", "$/link", "$/GB/s", "Longest m", "Reach m", "Margin dB", "ns", "Notes"),
-)
-LINK_NOTE = (
-    "Watts are lanes and media at both ends, and dollars are media. GB/s is one direction; "
-    "pJ/bit is per payload bit, sent and received."
-)
 
 
 @dataclass(frozen=True)
@@ -49,34 +40,34 @@ class LinkRow:
     latency_ns: float
     estimated: bool
     hypothetical: bool
+    w_per_lane: float
+    w_per_link: float
+    w_per_GBps: float
+    pJ_per_bit: float
+    """Per payload bit, sent and received."""
+    usd_per_lane: float
+    usd_per_link: float
+    usd_per_GBps: float
 
     @property
     def watts(self) -> float:
         return self.lane_w + self.media_w
 
-    def rates(self) -> dict[str, float]:
-        """Return watts and dollars for each unit. Energy is per payload bit, sent and received."""
-        per = {"lane": self.lanes, "link": self.links, "GBps": self.GBps}
-        return {
-            **{f"w_per_{unit}": self.watts / amount for unit, amount in per.items()},
-            "pJ_per_bit": 1000 * self.watts / (2 * 8 * self.GBps),
-            **{f"usd_per_{unit}": self.usd / amount for unit, amount in per.items()},
-        }
 
-    def cells(self) -> tuple[str, ...]:
-        """Return it as text under `LINK_HEADINGS`."""
-        marks = ("estimate" * self.estimated, "hypothetical" * self.hypothetical)
-        figures = (self.watts, *self.rates().values(), self.longest_m, self.reach_m)
-        margin_dB = None if self.margin_dB is None else round(self.margin_dB, 1) + 0.0
-        return (
-            *(self.tier, self.type or "all", self.medium or MISSING, f"{self.links:,}"),
-            *map(number_text, (*figures, margin_dB, self.latency_ns)),
-            ", ".join(filter(None, marks)),
-        )
+def _link_row(**totals: Any) -> LinkRow:
+    """Return a row with its watts and dollars for each unit."""
+    watts = totals["lane_w"] + totals["media_w"]
+    per = {"lane": totals["lanes"], "link": totals["links"], "GBps": totals["GBps"]}
+    return LinkRow(
+        **totals,
+        **{f"w_per_{unit}": watts / amount for unit, amount in per.items()},
+        **{f"usd_per_{unit}": totals["usd"] / amount for unit, amount in per.items()},
+        pJ_per_bit=1000 * watts / (2 * 8 * totals["GBps"]),
+    )
 
 
 @dataclass(frozen=True)
-class LinkFigures:
+class LinkGroups:
     """The working links of a design, grouped in two ways."""
 
     by_kind: tuple[LinkRow, ...]
@@ -84,7 +75,7 @@ class LinkFigures:
     by_tier: tuple[LinkRow, ...]
 
 
-def link_figures(fabric: Fabric, power: Power, cost: Cost) -> LinkFigures:
+def group_links(fabric: Fabric, power: Power, cost: Cost) -> LinkGroups:
     """Group a design's links. Cost: linear in the links, for each group."""
     links, runs = fabric.links, fabric.runs
 
@@ -94,7 +85,7 @@ def link_figures(fabric: Fabric, power: Power, cost: Cost) -> LinkFigures:
             [runs.builds[n] for n in distinct(runs.build[chosen])[0]],
         )
         marks = [_marks(build.demand.link_type, build.medium) for build in builds]
-        return LinkRow(
+        return _link_row(
             tier=TIERS[links.tier[chosen][0]],
             type=type_id,
             medium=medium_id,
@@ -120,7 +111,7 @@ def link_figures(fabric: Fabric, power: Power, cost: Cost) -> LinkFigures:
         medium_id = None if medium == NONE else runs.medium_ids[medium]
         by_kind.append(row(working & (kind == key), fabric.link_type_ids[link_type], medium_id))
     tiers = np.unique(links.tier[working])
-    return LinkFigures(
+    return LinkGroups(
         tuple(sorted(by_kind, key=lambda own: TIERS.index(own.tier))),
         tuple(row(working & (links.tier == tier), None, None) for tier in tiers),
     )
@@ -137,7 +128,7 @@ def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRo
         if length_m <= build.reach_m * REACH_TOLERANCE:
             hop_ns = defaults.stated_or(link_type.latency_ns, defaults.LINK_LATENCY_NS)
             estimated, hypothetical = _marks(link_type, build.medium)
-            row = LinkRow(
+            row = _link_row(
                 tier=link_type.tier or TIERS[-1],
                 type=type_id,
                 medium=medium_id,
@@ -161,7 +152,7 @@ def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRo
 
 
 def _marks(link_type: LinkType, medium: Medium | None) -> tuple[bool, bool]:
-    """Say whether a link's figures are estimated, and whether it is hypothetical."""
+    """Say whether a link's specs are estimated, and whether it is hypothetical."""
     guessed = medium is not None and any(
         figure_is_estimate(medium, key) for key in ("power_w", "price_usd")
     )

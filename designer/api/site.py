@@ -1,15 +1,9 @@
 """Options that describe the site, shared by `place` and `hall`."""
 
-from typing import Annotated
-
-import typer
-
+from designer.api.values import as_json_value
 from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
-
-RackKwOption = Annotated[float | None, typer.Option("--rack-kw", help="The power limit of a rack.")]
-RackUnitsOption = Annotated[int | None, typer.Option("--rack-units", help="The room in a rack.")]
 
 # Each option's place under `site`, and what turns it into that key's unit.
 _OPTIONS: dict[str, tuple[tuple[str, str], int]] = {
@@ -25,14 +19,20 @@ _OPTIONS: dict[str, tuple[tuple[str, str], int]] = {
 
 def with_site(design: Design, **options: float | None) -> Design:
     """Return the design with each option that is given written into its site."""
-    for name, value in options.items():
-        if value is not None:
-            keys, factor = _OPTIONS[name]
-            try:
-                design = apply_edit(design, Edit("Site", (Put(("site", *keys), value * factor),)))
-            except InputError:
-                option = f"--{name.replace('_', '-')}"
-                raise InputError(
-                    f"{value:g} is out of range.", "Use an ordinary positive number.", option
-                ) from None
+    for name, given in options.items():
+        if given is None:
+            continue
+        keys, factor = _OPTIONS[name]
+        value = as_json_value(given)
+        refusal = InputError(
+            f"{value!r} is out of range.",
+            "Use an ordinary positive number.",
+            f"--{name.replace('_', '-')}",
+        )
+        if type(value) not in (int, float):
+            raise refusal
+        try:
+            design = apply_edit(design, Edit("Site", (Put(("site", *keys), value * factor),)))
+        except InputError:
+            raise refusal from None
     return design

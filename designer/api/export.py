@@ -1,0 +1,46 @@
+"""`export`: a design in another tool's format."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from designer.api.files import DesignSource, FilePath, as_design
+from designer.api.result import Result
+from designer.formats import exporting
+from designer.model.files import write_atomically
+from designer.model.inputs import guarding_inputs
+from designer.model.results import NOT_IN_JSON
+from designer.model.units import counted
+from designer.present import prose
+from designer.present.document import Block
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ExportedFile(Result):
+    """A file's `text`, with a row for each thing that its format cannot express."""
+
+    file: str | None
+    format: str
+    not_expressed: tuple[str, ...]
+    text: str = field(metadata=NOT_IN_JSON)
+
+    def _records(self) -> Iterable[object]:
+        return ({"format": self.format, "not_expressed": loss} for loss in self.not_expressed)
+
+    def _summary(self) -> str:
+        return f"{counted(len(self.text.splitlines()), 'line')} for {self.format}"
+
+    def _blocks(self) -> Iterable[Block]:
+        yield prose.written(self.file, self._summary())
+
+    def _notes(self) -> Iterable[str]:
+        return (f"Not expressed: {loss}" for loss in self.not_expressed)
+
+
+@guarding_inputs()
+def export(design: DesignSource, to: str, *, output: FilePath | None = None) -> ExportedFile:
+    """Return a design in the format `to`, such as "nccl", "slurm" or "graphml"."""
+    exported = exporting.export(as_design(design), str(to))
+    if output is not None:
+        write_atomically(Path(output), exported.text)
+    return ExportedFile(None if output is None else str(output), to, exported.losses, exported.text)

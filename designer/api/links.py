@@ -1,0 +1,56 @@
+"""`links`: the watts, dollars and signal margin of each kind of link."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import inf
+from numbers import Real
+
+from designer.api.files import DesignSource, as_design
+from designer.api.result import Result
+from designer.fabric.expand import expand
+from designer.model.errors import InputError
+from designer.model.units import counted
+from designer.present.document import Block, Paragraph
+from designer.present.links import LINK_NOTE, link_table
+from designer.solver.cost import solve_cost
+from designer.solver.link_groups import LinkRow, compare_media, group_links
+from designer.solver.power import solve_power
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkSummary(Result):
+    """A design's links in groups, or else the media that were compared."""
+
+    by_kind: tuple[LinkRow, ...] = ()
+    """For each link type and medium. These are the rows, so that a column can be summed."""
+    by_tier: tuple[LinkRow, ...] = ()
+    compared: tuple[LinkRow, ...] = ()
+
+    def _records(self) -> tuple[LinkRow, ...]:
+        return self.by_kind + self.compared
+
+    def _summary(self) -> str:
+        return f"{counted(len(self._records()), 'kind')} of link"
+
+    def _blocks(self) -> Iterable[Block]:
+        yield link_table(self._records() + self.by_tier)
+        yield Paragraph(LINK_NOTE, is_note=True)
+
+
+def links(
+    design: DesignSource, *, compare: str | Iterable[str] | None = None, length_m: float = 1.0
+) -> LinkSummary:
+    """Return watts, pJ/bit and dollars per lane, link, tier and GB/s, with reach and loss margin.
+
+    `compare` gives instead one link of each type named, over each medium that reaches `length_m`.
+    """
+    design = as_design(design)
+    if not (isinstance(length_m, Real) and 0 <= length_m < inf):
+        raise InputError(f"{length_m} is not a length.", "Use 0 or more.", "--length-m")
+    if types := [compare] if isinstance(compare, str) else list(compare or ()):
+        rows = (row for name in types for row in compare_media(design, name, float(length_m)))
+        return LinkSummary(compared=tuple(rows))
+    fabric = expand(design)
+    power = solve_power(fabric)
+    groups = group_links(fabric, power, solve_cost(fabric, power))
+    return LinkSummary(groups.by_kind, groups.by_tier)
