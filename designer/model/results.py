@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+
+from designer.model.base import Record
 
 # Field metadata for per-part arrays and edits, which the window needs and `--json` leaves out.
 NOT_IN_JSON = {"json": False}
@@ -28,7 +29,7 @@ def to_json_data(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         shown = (field for field in dataclasses.fields(value) if field.metadata.get("json", True))
         return {f.metadata.get("key", f.name): to_json_data(getattr(value, f.name)) for f in shown}
-    if isinstance(value, BaseModel):
+    if isinstance(value, Record):
         return value.model_dump(mode="json", exclude_none=True)
     if isinstance(value, Mapping):
         return {str(key): to_json_data(item) for key, item in value.items()}

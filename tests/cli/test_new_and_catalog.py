@@ -27,7 +27,7 @@ def test_new_refuses_a_bad_setting_and_writes_nothing(cli, tmp_path, setting, sa
 
 def test_catalog_lists_every_section_and_marks_estimates(cli):
     text = cli("catalog").out
-    assert all(word in text for word in ("h100-sxm", "nvlink4", "dac", "~30,000"))
+    assert all(word in text for word in ("h100-sxm", "nvlink4", "dac", "≈\u00a030,000"))
     listed = json.loads(cli("catalog", "--json").out)
     assert listed["parts"]["h100-sxm"]["memory_GB"] == 80
     assert listed["link_types"]["ib-ndr"]["bandwidth_GBps"] == 50
@@ -42,7 +42,7 @@ def test_search_wants_every_word(cli):
 
 def test_show_gives_the_source_and_the_estimates(cli):
     text = cli("catalog", "show", "h100-sxm").out
-    assert "30000 (estimate)" in text
+    assert "≈\u00a030000" in text
     assert "source" in text
     assert 'Use "h100-sxm"' in cli("catalog", "show", "h100-smx").err
 
