@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from designer.version import __version__
 
 if TYPE_CHECKING:
+    from designer import plugins
     from designer.api.bom import BillOfMaterials, bom
     from designer.api.cables import CableSchedule, cables
     from designer.api.catalog import (
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from designer.formats.writers.graphs import to_networkx
     from designer.model.design import Design
     from designer.model.errors import InputError
+    from designer.session import Session
     from designer.solver.solution import Solution
 
 __all__ = [
@@ -56,6 +58,7 @@ __all__ = [
     "PlacedDesign",
     "PowerRollup",
     "PricedDesign",
+    "Session",
     "Solution",
     "WorkloadResult",
     "WrittenReport",
@@ -76,6 +79,7 @@ __all__ = [
     "load",
     "new",
     "place",
+    "plugins",
     "power",
     "prices",
     "save",
@@ -104,6 +108,7 @@ _HOMES = {
     "PlacedDesign": "designer.api.place",
     "PowerRollup": "designer.api.power",
     "PricedDesign": "designer.api.prices",
+    "Session": "designer.session",
     "Solution": "designer.solver.solution",
     "WorkloadResult": "designer.api.workload",
     "WrittenReport": "designer.api.write_report",
@@ -134,6 +139,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plugins":
+        return import_module("designer.plugins")
     if name not in _HOMES:
         raise AttributeError(f"module 'designer' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -1,6 +1,11 @@
 """Where the files that ship with the program are."""
 
+from functools import cache
 from pathlib import Path
+
+# Marks a function that loads what is installed and never changes, such as a shipped resource, or
+# that makes one of the window's singletons. Every other cache has an owner, and goes with it.
+load_once = cache
 
 
 def resource_root() -> Path:

@@ -1,5 +1,6 @@
 """A session: one design after another, solved with what earlier ones left."""
 
+import pickle
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
@@ -9,15 +10,17 @@ from designer.editing.patches import with_failed
 from designer.fabric.arrays import digest
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.installed import installed_plugins
+from designer.model.cache import caching, current_cache
 from designer.model.design import Design
 from designer.model.progress import report_progress
-from designer.model.registry import Registry
+from designer.model.registry import PluginError
 from designer.rules.checking import find
+from designer.rules.plugins import plugin_issues
+from designer.solver.analyses import ANALYSES
 from designer.solver.analysis import Analysis, input_key
 from designer.solver.limits import check_meshes, expand_to_solve
 from designer.solver.solution import Solution
-
-ANALYSES = Registry("analyses", Analysis, "designer.solver.analyses", "designer.metrics")
 
 # Told each analysis's name and result as soon as that is known.
 ResultListener = Callable[[str, Any], None]
@@ -30,40 +33,66 @@ def with_failures(design: Design, ids: Iterable[str]) -> Design:
 
 
 class Session:
-    """Solves one design after another, reusing every result that the change cannot affect."""
+    """Solves one design after another, reusing every result that the change cannot affect.
+
+    It owns all that is cached, which goes when it does. Give each thread its own.
+    """
 
     def __init__(self) -> None:
+        # One that is made in the course of a study or a command shares the cache of that.
+        self.cache = current_cache()
         self._last: dict[str, tuple[bytes, Any]] = {}
         self.recomputed: list[str] = []
         """The analyses that the last solve could not reuse."""
 
-    def solve(self, design: Design, listener: ResultListener | None = None) -> Solution:
-        """Return results and findings. `listener` gets each result as soon as it is known."""
-        return self.solve_fabric(expand_to_solve(design), listener)
+    def solve(
+        self, design: Design, fail: Iterable[str] = (), *, listener: ResultListener | None = None
+    ) -> Solution:
+        """Return what `designer.solve` does. `listener` gets each result as soon as it is known."""
+        with caching(self.cache):
+            return self.solve_fabric(expand_to_solve(with_failures(design, fail)), listener)
 
     def solve_fabric(self, fabric: Fabric, listener: ResultListener | None = None) -> Solution:
         """Solve a design that is already expanded."""
-        solution = self.analyse(fabric, listener)
-        return replace(solution, findings=find(fabric, solution))
-
-    def analyse(self, fabric: Fabric, listener: ResultListener | None = None) -> Solution:
-        """Run every analysis, and no rule."""
         check_meshes(fabric.design)
+        with caching(self.cache):
+            results, errors = self._analyse(fabric, listener)
+            solution = Solution.of(fabric.design.name, results)
+            findings = find(fabric, solution, plugin_issues(installed_plugins(), errors))
+        return replace(solution, findings=findings)
+
+    def _analyse(
+        self, fabric: Fabric, listener: ResultListener | None
+    ) -> tuple[dict[str, Any], list[PluginError]]:
+        """Return each analysis's result by name, and the errors of plugins' analyses."""
         self.recomputed = []
         key_of_input = cache(partial(input_key, fabric))
         keys: dict[str, bytes] = {}
         results: dict[str, Any] = {}
+        errors = []
         for name, analysis in ANALYSES.items():
-            keys[name], results[name] = b"", None
-            if analysis.applies(fabric):
-                used_keys = (keys[used] for used in analysis.uses)
-                keys[name] = digest(*map(key_of_input, analysis.inputs), *used_keys)
-                if name not in self._last or self._last[name][0] != keys[name]:
-                    report_progress(name.replace("_", " "))
-                    result = analysis.compute(fabric, *(results[used] for used in analysis.uses))
-                    self._last[name] = keys[name], result
-                    self.recomputed.append(name)
-                results[name] = self._last[name][1]
+            try:
+                with ANALYSES.blaming(name):
+                    keys[name], results[name] = b"", None
+                    if analysis.applies(fabric):
+                        used_keys = (keys[used] for used in analysis.uses)
+                        keys[name] = digest(*map(key_of_input, analysis.inputs), *used_keys)
+                        results[name] = self._result(analysis, keys[name], fabric, results)
+            except PluginError as error:
+                errors.append(PluginError(*error.args))
             if listener is not None:
                 listener(name, results[name])
-        return Solution.of(fabric.design.name, results)
+        return results, errors
+
+    def _result(
+        self, analysis: Analysis, key: bytes, fabric: Fabric, results: dict[str, Any]
+    ) -> Any:
+        name = analysis.name
+        if name not in self._last or self._last[name][0] != key:
+            report_progress(name.replace("_", " "))
+            result = analysis.compute(fabric, *(results[used] for used in analysis.uses))
+            if ANALYSES.plugin_of(name):
+                pickle.dumps(result)  # What cannot reach the window must fail in a command too.
+            self._last[name] = key, result
+            self.recomputed.append(name)
+        return self._last[name][1]

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from designer.cli.console import note, write
+from designer.model.cache import caching
 from designer.model.errors import InputError, nearest
 from designer.model.inputs import guarding_inputs
 from designer.version import __version__
@@ -65,14 +66,19 @@ def is_for_window(arguments: list[str]) -> bool:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        write(f"{PROGRAM} {__version__}\n")
+        from designer.installed import installed_plugins
+
+        loaded = [str(plugin) for plugin in installed_plugins() if not plugin.failure]
+        write("\n".join([f"{PROGRAM} {__version__}", *loaded, ""]))
         raise typer.Exit
 
 
 def _program(
     version: Annotated[
         bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        typer.Option(
+            "--version", callback=_show_version, is_eager=True, help="Show the version and plugins."
+        ),
     ] = False,
 ) -> None:
     """Design GPU systems. With no command, `fabric-designer FILE` opens the window.
@@ -104,7 +110,7 @@ def run(arguments: list[str]) -> int:
     names = [first] if first in COMMANDS else [] if first == "--version" else list(COMMANDS)
     _prepare_streams()
     try:
-        with guarding_inputs():
+        with guarding_inputs(), caching():
             return _status_of(build_app(names), arguments)
     except InputError as error:
         note(str(error))

@@ -1,7 +1,5 @@
 """The size and the look of notes and frames."""
 
-from functools import lru_cache
-
 from designer.drawing.palette import Palette, mix
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
 from designer.drawing.text_metrics import fitted, text_width, wrapped
@@ -13,7 +11,6 @@ _FRAME_SHADE = 0.06
 _NOTE_SIZE, _NOTE_LINE, _NOTE_PADDING, _WIDEST_NOTE = 12.0, 17.0, 9.0, 320.0
 
 
-@lru_cache(maxsize=1024)
 def _note_lines(note: Note) -> list[str]:
     return wrapped(note.text, _NOTE_SIZE, _WIDEST_NOTE)
 

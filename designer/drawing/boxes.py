@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from designer.drawing.glyphs import glyph_shapes, has_glyph
@@ -139,7 +138,6 @@ def _name_alone(scene: Scene, box: int, note: str, inks: _Inks, zoom: float) -> 
         yield Text(x, middle, line, inks.name, size, "middle", bold=True)
 
 
-@lru_cache(maxsize=8192)
 def _readable(
     names: tuple[str, str], note: str, room: float, height: float, zoom: float
 ) -> tuple[tuple[str, ...], str, float]:
@@ -153,7 +151,6 @@ def _readable(
     return (text,), names[1], size
 
 
-@lru_cache(maxsize=8192)
 def _forms(name: str, note: str) -> list[tuple[str, ...]]:
     """Return ever shorter ways to show a box: with an overlay's note, on two lines, by number."""
     forms: list[tuple[str, ...]] = [(name, note), (note,), (name,)] if note else [(name,)]

@@ -5,7 +5,6 @@ Hues stay apart under the common kinds of colour blindness, and no meaning rests
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from zlib import crc32
 
 from designer.model.base import KINDS, Kind, Severity
@@ -21,7 +20,6 @@ _FAMILY_SLOTS = (
 )
 
 
-@lru_cache(maxsize=4096)
 def mix(colour: str, other: str, share: float) -> str:
     """Return `colour` moved by `share` of the way to `other`; both are `#rrggbb`."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
@@ -37,7 +35,6 @@ def luminance(colour: str) -> float:
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
-@lru_cache(maxsize=1024)
 def text_on(fill: str) -> str:
     """Return black or white, whichever reads better on a fill."""
     return "#000000" if luminance(fill) > 0.18 else "#ffffff"

@@ -1,11 +1,13 @@
 """A Scene: one level of a design with a place for every box and wire, and what is at a point."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from designer.drawing.annotations import frame_bounds, note_bounds
+from designer.drawing.arranging.automatic import arrange
 from designer.drawing.arranging.graph import LayoutGraph, graph_of
 from designer.drawing.arranging.placing import box_centres, box_sizes
 from designer.drawing.level import LevelGraph, level_of
@@ -30,6 +32,8 @@ class Scene:
     level: LevelGraph
     layout: Layout
     graph: LayoutGraph
+    arranged: Callable[[], Floats]
+    """Gives the graph's automatic layout, which is made once and outlasts the move of a box."""
     centres: Floats
     routes: Routes
     _labels: dict[float, Labels] = field(default_factory=dict)
@@ -105,12 +109,13 @@ def scene_of(fabric: Fabric, path: str = "", previous: Scene | None = None) -> S
     else:
         level = level_of(fabric, path)
     layout = fabric.design.block(level.scope).layout
-    is_same = (
-        previous and previous.level.wires is level.wires and previous.layout.sizes == layout.sizes
-    )
-    graph = previous.graph if previous and is_same else graph_of(level, box_sizes(level, layout))
-    centres = box_centres(level, layout, graph)
-    return Scene(level, layout, graph, centres, route(level, graph, centres))
+    if previous and previous.level.wires is level.wires and previous.layout.sizes == layout.sizes:
+        graph, arranged = previous.graph, previous.arranged
+    else:
+        graph = graph_of(level, box_sizes(level, layout))
+        arranged = cache(partial(arrange, graph))
+    centres = box_centres(level, layout, graph, arranged)
+    return Scene(level, layout, graph, arranged, centres, route(level, graph, centres))
 
 
 def overlapping(rows: Floats, area: Bounds) -> Bools:

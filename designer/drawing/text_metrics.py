@@ -1,6 +1,5 @@
 """Measures and fits text without a font library, for fonts with Helvetica's widths."""
 
-from functools import lru_cache
 from unicodedata import east_asian_width
 
 FONT_FAMILIES = ("Helvetica", "Arial", "Liberation Sans", "Nimbus Sans")
@@ -26,9 +25,11 @@ _BOLD = 1.09
 _SMALLEST_SHARE = 0.8
 
 
-@lru_cache(maxsize=65536)
 def _ems(text: str) -> float:
-    return sum(_EM_WIDTHS.get(c) or (1.0 if east_asian_width(c) in "WF" else 0.7) for c in text)
+    try:
+        return sum(map(_EM_WIDTHS.__getitem__, text))
+    except KeyError:
+        return sum(_EM_WIDTHS.get(c, 1.0 if east_asian_width(c) in "WF" else 0.7) for c in text)
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:

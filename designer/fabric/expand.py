@@ -13,7 +13,7 @@ from designer.model.base import KINDS, ROLES, TIERS
 from designer.model.catalog import Catalog
 from designer.model.design import Design, Scope
 from designer.model.parts import LinkType
-from designer.model.pools import LanePool, pools_of
+from designer.model.pools import LanePool
 from designer.model.structure import check_structure
 
 
@@ -25,7 +25,7 @@ def expand(design: Design, scope: Scope = None) -> Fabric:
     catalog = Catalog(design)
     netlist = unroll(design, check_structure(design, catalog), scope)
     part_ids = tuple(dict.fromkeys(spec.part for spec in netlist.specs.components if spec.part))
-    pools = tuple(pools_of(catalog, part_id) for part_id in part_ids)
+    pools = tuple(catalog.pools(part_id) for part_id in part_ids)
     type_ids = [spec.type for spec in netlist.specs.links]
     type_ids += [type_id for own in pools for pool in own for type_id in pool.type_ids]
     types = {type_id: catalog.link_type(type_id) for type_id in dict.fromkeys(type_ids)}

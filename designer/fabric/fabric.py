@@ -1,6 +1,6 @@
 """The Fabric: an expanded design, with the views of it that are derived when first needed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,11 +16,18 @@ from designer.fabric.physical.floor import Floor, lay_floor
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_tiers
 from designer.model import defaults
+from designer.model.design import Design
 
 
 @dataclass(frozen=True, eq=False)
 class Fabric(FabricTables):
     """An expanded design. Each view is derived from the tables, and from the views before it."""
+
+    def with_layout_of(self, design: Design) -> "Fabric":
+        """Return the fabric of a design that differs only in layout. It shares every view."""
+        moved = replace(self, design=design)
+        vars(moved).update(vars(self), design=design)
+        return moved
 
     @cached_property
     def graph(self) -> ForwardingGraph:

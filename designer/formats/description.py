@@ -214,6 +214,23 @@ class Graph:
 Description = HostDump | Network | Graph
 
 
+@dataclass(frozen=True)
+class Reader:
+    """A text format: what gives it away, and how it is read."""
+
+    name: str
+    sign: re.Pattern[str]
+    read: Callable[[str], Description | list[HostDump]]
+    read_file: Callable[[str, Path], Description] | None = None
+    """For a format that names other files, which are found from this one's path."""
+    is_partial: bool = False
+    """It shows one side of a host, and is also read where it is pasted beside another dump."""
+
+    def __post_init__(self) -> None:
+        # Every file is searched for every sign, so a wrong one would stop all imports.
+        self.sign.search("")
+
+
 def natural_key(name: str) -> list[tuple[str, int]]:
     """Order names as people do, with n2 before n10."""
     pieces = re.findall(r"([^0-9]*)([0-9]{0,18})", name)

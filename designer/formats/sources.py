@@ -1,7 +1,6 @@
 """Recognises a file's format from its content, and reads it."""
 
 import gc
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from designer.formats.assembly.real_hardware import keep_real_hardware
-from designer.formats.description import Description, HostDump, Network
+from designer.formats.description import Description, HostDump, Network, Reader
 from designer.formats.host_matching import names_in, short_name
 from designer.formats.options import ImportOptions
 from designer.formats.readers import (
@@ -38,23 +37,10 @@ from designer.formats.workbooks import is_workbook
 from designer.model.errors import InputError
 from designer.model.files import read_bytes
 from designer.model.progress import report_progress
-
-
-@dataclass(frozen=True)
-class Reader:
-    """A text format: what gives it away, and how it is read."""
-
-    title: str
-    sign: re.Pattern[str]
-    read: Callable[[str], Description | list[HostDump]]
-    read_file: Callable[[str, Path], Description] | None = None
-    """For a format that names other files, which are found from this one's path."""
-    is_partial: bool = False
-    """It shows one side of a host, and is also read where it is pasted beside another dump."""
-
+from designer.model.registry import Registry
 
 # The first whose sign is found wins. Of two dumps of a host, the earlier shows more.
-READERS = (
+_BUILT_IN = (
     Reader("GraphML", graphml.SIGN, graphml.read),
     Reader("NCCL topology XML", nccl_xml.SIGN, nccl_xml.read),
     Reader("hwloc XML", hwloc.SIGN, hwloc.read),
@@ -70,6 +56,7 @@ READERS = (
     Reader("lspci -tv", lspci.SIGN, lspci.read, is_partial=True),
     Reader("nvidia-smi nvlink -s", nvlink_status.SIGN, nvlink_status.read, is_partial=True),
 )
+READERS = Registry("readers", Reader, lambda: _BUILT_IN)
 TABLE_TITLE = "cabling table"
 
 
@@ -192,31 +179,37 @@ def _read_text(source: Source, text: str, options: ImportOptions) -> list[Readin
     _refuse_if_known(text, only_lookalikes=True)
     bare = dot.without_comments(xml_tree.without_comments(text))
     found = (
-        reader for visible in (bare, text) for reader in READERS if reader.sign.search(visible)
+        reader
+        for visible in (bare, text)
+        for reader in READERS.values()
+        if reader.sign.search(visible)
     )
     first = next(found, None)
     if first is None:
         return [_read_table(source, text, options)]
     readings = _read_with(first, source, text)
-    for reader in READERS if isinstance(readings[0].description, HostDump) else ():
+    for reader in READERS.values() if isinstance(readings[0].description, HostDump) else ():
         if reader.is_partial and reader is not first and reader.sign.search(bare):
             try:
                 readings += _read_with(reader, source, text)
             except InputError as error:
-                why = f"The {reader.title} part of {Path(source.name).name} is not read"
+                why = f"The {reader.name} part of {Path(source.name).name} is not read"
                 skipped = (*readings[0].skipped, f"{why}: {error.place}: {error.cause}")
                 readings[0] = replace(readings[0], skipped=skipped)
     return readings
 
 
 def _read_with(reader: Reader, source: Source, text: str) -> list[Reading]:
-    said = (
-        reader.read_file(text, source.path)
-        if reader.read_file and source.path
-        else reader.read(text)
-    )
-    descriptions: Sequence[Description] = said if isinstance(said, list) else [said]
-    return [Reading(source.name, reader.title, description) for description in descriptions]
+    with READERS.blaming(reader.name, expected=(InputError,)):
+        said = (
+            reader.read_file(text, source.path)
+            if reader.read_file and source.path
+            else reader.read(text)
+        )
+        descriptions: Sequence[Description] = said if isinstance(said, list) else [said]
+        if not descriptions or not all(isinstance(each, Description) for each in descriptions):
+            raise TypeError("it returned no description")
+    return [Reading(source.name, reader.name, description) for description in descriptions]
 
 
 def _refuse_if_known(text: str, only_lookalikes: bool = False) -> None:
@@ -237,7 +230,7 @@ def _read_table(source: Source, content: bytes | str, options: ImportOptions) ->
     if not lines:
         raise ForeignFile("there is nothing in it.", "Copy the tool's whole output.", "line 1")
     _refuse_if_known(content)
-    titles = ", ".join(reader.title for reader in READERS)
+    titles = ", ".join(READERS)
     fix = f"Give one of: {titles}, or a table with a device column for each end of a cable."
     cause = f'this is in no known format, or is cut short: "{lines[0][1][:50]}".'
     raise ForeignFile(cause, fix, f"line {lines[0][0]}")

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
@@ -18,6 +17,7 @@ from designer.model.files import decode, read_bytes
 Headings = Mapping[str, Sequence[str]]
 Columns = dict[str, int]
 
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -146,10 +146,9 @@ def find_tables(
     ]
 
 
-@lru_cache(maxsize=1024)
 def fold_heading(heading: str) -> str:
     """Reduce a heading to its letters and digits, so that `Price (USD)` matches `price_usd`."""
-    return "".join(filter(str.isalnum, heading.casefold()))
+    return _NOT_ALPHANUMERIC.sub("", heading.casefold())
 
 
 def parse_number(text: str, decimal_comma: bool = False) -> float | None:

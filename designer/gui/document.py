@@ -1,6 +1,5 @@
 """An open design: its file and its undo history."""
 
-import copy
 from collections.abc import Callable
 from pathlib import Path
 
@@ -88,9 +87,7 @@ class Document(QObject):
         renamed = design.name != self.design.name
         self.design = design
         if fabric is None:
-            # A shallow copy keeps the arrays and all that is cached on them.
-            self.fabric = copy.copy(self.fabric)
-            object.__setattr__(self.fabric, "design", design)
+            self.fabric = self.fabric.with_layout_of(design)
             self.view.fabric = self.fabric
         else:
             self.fabric = fabric

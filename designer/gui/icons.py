@@ -1,13 +1,11 @@
 """Our vector icons, drawn in the theme's colours."""
 
-from functools import cache
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
-from designer.bundled import resource_root
+from designer.bundled import load_once, resource_root
 from designer.gui.theme import current_theme
 
 _SIZES_PX = (16, 20, 24, 32, 48)
@@ -45,7 +43,7 @@ def application_icon() -> QIcon:
     return QIcon(str(resource_root() / "icons" / "app.svg"))
 
 
-@cache
+@load_once
 def _drawn(name: str, colour: str, disabled_colour: str) -> QIcon:
     source = (resource_root() / "icons" / f"{name}.svg").read_bytes()
     drawn = QIcon()

@@ -65,6 +65,7 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     from designer.gui.shell.preloading import Preloader
     from designer.gui.shell.window import MainWindow
     from designer.gui.widgets.messages import APPLICATION_NAME
+    from designer.model.cache import cache_from_now_on
 
     application.setApplicationName(APPLICATION_NAME)
     application.setDesktopFileName("fabric-designer")
@@ -72,6 +73,7 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     # Ctrl+C in the terminal ends it at once; unsaved work is offered again at the next start.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     start_logging()
+    cache_from_now_on()
     window = MainWindow()
     report_errors_in(window)
     window.show()

@@ -1,10 +1,10 @@
 """The window's light and dark colours, and which are in use."""
 
 from dataclasses import dataclass
-from functools import cache
 
 from PySide6.QtCore import QObject, Signal
 
+from designer.bundled import load_once
 from designer.drawing.palette import PALETTES, Palette, mix, text_on
 
 
@@ -50,7 +50,7 @@ class Themes(QObject):
             self.changed.emit()
 
 
-@cache
+@load_once
 def themes() -> Themes:
     """Return the application's one holder of the theme."""
     return Themes()

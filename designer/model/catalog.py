@@ -1,18 +1,22 @@
-"""Looks up parts, link types and media: the design's own, its saved catalog, the user's, ours."""
+"""Looks up parts, link types and media: the design's, the user's, ours, then plugins'."""
 
 import json
 import os
-from functools import cache, lru_cache
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 from platformdirs import user_config_path
 
-from designer.bundled import resource_root
+from designer.bundled import load_once, resource_root
+from designer.model.cache import remember
 from designer.model.design import Design
 from designer.model.errors import InputError, Place, place_text, suggest
 from designer.model.files import read_json
 from designer.model.parts import Entries, Entry, LinkType, Medium, Part
+from designer.model.pools import LanePool, resolve_pools
+from designer.model.registry import Registry
 from designer.model.validation import validate
 
 Section = Literal["parts", "link_types", "media"]
@@ -29,7 +33,8 @@ _REQUIRED: dict[Section, tuple[str, ...]] = {
     "media": (),
 }
 _OWN, _SAVED, _USER, _BUILT_IN = range(4)
-_LONGEST_LIKE_CHAIN = 64
+_MAX_LIKE_CHAIN = 64
+_NO_ENTRIES = Entries.model_construct()
 
 
 def user_catalog_folder() -> Path:
@@ -45,6 +50,7 @@ class Catalog:
         self._design = design
         self._user: Entries | None = None
         self._resolved: dict[tuple[Section, str], Entry] = {}
+        self._pools: dict[str, tuple[LanePool, ...]] = {}
 
     def part(self, part_id: str, place: Place = ()) -> Part:
         """Return a part; `place` is where its id was written, for the error if there is none."""
@@ -57,6 +63,12 @@ class Catalog:
     def medium(self, medium_id: str, place: Place = ()) -> Medium:
         """Return a medium."""
         return cast(Medium, self.entry("media", medium_id, place))
+
+    def pools(self, part_id: str) -> tuple[LanePool, ...]:
+        """Return a part's pools of lanes, in the order written."""
+        if part_id not in self._pools:
+            self._pools[part_id] = resolve_pools(part_id, self.part(part_id), self.link_type)
+        return self._pools[part_id]
 
     def entry(self, section: Section, entry_id: str, place: Place = ()) -> Entry:
         """Return an entry of any section."""
@@ -72,7 +84,8 @@ class Catalog:
     def ids(self, section: Section) -> list[str]:
         """Return every id that can be looked up, the design's own first."""
         layers = [getattr(self._layer(layer), section) for layer in (_OWN, _USER)]
-        layers += [_built_in_data()[section], getattr(self._layer(_SAVED), section)]
+        added = [item.id for item in PLUGIN_ENTRIES.values() if item.section == section]
+        layers += [_built_in_data()[section], added, getattr(self._layer(_SAVED), section)]
         return list(dict.fromkeys(entry_id for layer in layers for entry_id in layer))
 
     def _layer(self, layer: int) -> Entries | Design:
@@ -80,7 +93,7 @@ class Catalog:
             self._user = self._user or _user_entries()
             return self._user
         if self._design is None:
-            return _no_entries()
+            return _NO_ENTRIES
         return self._design if layer == _OWN else self._design.catalog
 
     def _find(self, section: Section, entry_id: str, first: int) -> tuple[Entry | None, int]:
@@ -88,7 +101,7 @@ class Catalog:
             entry = getattr(self._layer(layer), section).get(entry_id)
             if entry is not None:
                 return entry, layer
-        return _built_in(section, entry_id), _BUILT_IN
+        return _installed(section, entry_id), _BUILT_IN
 
     def _resolve(
         self, section: Section, entry_id: str, first: int, place: Place, chain: tuple[str, ...]
@@ -103,14 +116,14 @@ class Catalog:
         prefix = {_OWN: (), _SAVED: ("catalog",), _USER: (f"{user_catalog_folder()}: ",)}[layer]
         here = (*prefix, section, entry_id)
         if entry.like is not None:
-            if len(chain) > _LONGEST_LIKE_CHAIN:
+            if len(chain) > _MAX_LIKE_CHAIN:
                 loop = ", ".join(dict.fromkeys(chain))
                 cause = f'"like" goes round in a cycle, or too far: {loop}.'
                 raise InputError(cause, "Give one of them its own figures.", place_text(here))
             start = layer + 1 if entry.like == entry_id else layer
             base = self._resolve(section, entry.like, start, (*here, "like"), (*chain, entry_id))
             entry = _overlay(base, entry, renamed=entry.like != entry_id)
-        elif layer != _OWN and (ours := _built_in(section, entry_id)) is not None:
+        elif layer != _OWN and (ours := _installed(section, entry_id)) is not None:
             entry = _filled_from(ours, entry)
         return _completed(section, entry_id, entry, here)
 
@@ -163,12 +176,44 @@ def _completed(section: Section, entry_id: str, entry: Entry, place: Place) -> E
     return entry
 
 
-@cache
-def _no_entries() -> Entries:
-    return Entries.model_construct()
+@dataclass(frozen=True)
+class CatalogEntry:
+    """An entry that a plugin adds, resolved."""
+
+    section: Section
+    id: str
+    entry: Entry
+
+    @property
+    def name(self) -> str:
+        return f"{self.section}.{self.id}"
 
 
-@cache
+PLUGIN_ENTRIES = Registry("catalog", CatalogEntry)
+
+
+def catalog_entries(source: Mapping[str, Any] | Path) -> tuple[CatalogEntry, ...]:
+    """Check the entries of a catalog file, or of its JSON data, and return them for a plugin."""
+    entries = validate(Entries, read_json(source) if isinstance(source, Path) else source)
+    catalog = Catalog(Design.model_construct(None, **dict(entries)))
+    catalog._user = _NO_ENTRIES  # A plugin's entries are the same for every user.
+    keys = [(section, entry_id) for section in SECTIONS for entry_id in getattr(entries, section)]
+    for section, entry_id in keys:
+        if entry_id in _built_in_data()[section]:
+            raise InputError(f'the name "{entry_id}" is taken.', "Choose another.", section)
+    for part_id in entries.parts:
+        catalog.pools(part_id)
+    return tuple(CatalogEntry(*key, catalog.entry(*key)) for key in keys)
+
+
+def _installed(section: Section, entry_id: str) -> Entry | None:
+    if entry_id in _built_in_data()[section]:
+        return _built_in(section, entry_id)
+    added = PLUGIN_ENTRIES.get(f"{section}.{entry_id}")
+    return added.entry if added else None
+
+
+@load_once
 def _built_in_data() -> dict[Section, dict[str, dict[str, Any]]]:
     """Merge our files, in which one entry's keys may be spread by subject."""
     merged: dict[Section, dict[str, dict[str, Any]]] = {section: {} for section in SECTIONS}
@@ -182,30 +227,28 @@ def _built_in_data() -> dict[Section, dict[str, dict[str, Any]]]:
     return merged
 
 
-@lru_cache(maxsize=4096)
-def _built_in(section: Section, entry_id: str) -> Entry | None:
-    data = _built_in_data()[section].get(entry_id)
-    if data is None:
-        return None
+@load_once
+def _built_in(section: Section, entry_id: str) -> Entry:
+    data = _built_in_data()[section][entry_id]
     place = ("built-in catalog", section, entry_id)
     entry = validate(_MODELS[section], data, place)
     if entry.like is not None:
-        entry = _overlay(cast(Entry, _built_in(section, entry.like)), entry, renamed=True)
+        entry = _overlay(_built_in(section, entry.like), entry, renamed=True)
     return _completed(section, entry_id, entry, place)
 
 
 def _user_entries() -> Entries:
     folder = user_catalog_folder()
     if not os.path.isdir(folder):  # noqa: PTH112 - Path raises on a folder that may not be read.
-        return _no_entries()
+        return _NO_ENTRIES
     paths = sorted(p for p in folder.glob("*") if p.suffix.lower() == ".json" and p.name[0] != ".")
-    return _read_user_files(tuple((path, path.lstat().st_mtime_ns) for path in paths))
+    stamped = tuple((path, path.lstat().st_mtime_ns) for path in paths)
+    return remember("user catalog", stamped, lambda: _read_user_files(paths))
 
 
-@lru_cache(maxsize=1)
-def _read_user_files(stamped: tuple[tuple[Path, int], ...]) -> Entries:
+def _read_user_files(paths: list[Path]) -> Entries:
     merged: dict[str, Any] = {section: {} for section in SECTIONS}
-    for path, _ in stamped:
+    for path in paths:
         try:
             entries = validate(Entries, read_json(path))
         except InputError as error:

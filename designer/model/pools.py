@@ -1,14 +1,12 @@
 """Ports as pools of lanes: which pool a link uses, and how fast it then runs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 from designer.model.arithmetic import ceil_div
-from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
-from designer.model.errors import InputError, place_text
-from designer.model.parts import LinkType, Pool
+from designer.model.errors import InputError, Place, place_text
+from designer.model.parts import LinkType, Part, Pool
 
 
 @dataclass(frozen=True)
@@ -36,26 +34,18 @@ class LanePool:
         return ceil_div(width, self.min_lanes) * self.min_lanes
 
 
-_pools: WeakKeyDictionary[Catalog, dict[str, tuple[LanePool, ...]]] = WeakKeyDictionary()
-
-
-def pools_of(catalog: Catalog, part_id: str) -> tuple[LanePool, ...]:
+def resolve_pools(
+    part_id: str, part: Part, find_link_type: Callable[[str, Place], LinkType]
+) -> tuple[LanePool, ...]:
     """Return a part's pools, in the order written."""
-    known = _pools.setdefault(catalog, {})
-    if part_id not in known:
-        known[part_id] = _resolved_pools(catalog, part_id)
-    return known[part_id]
-
-
-def _resolved_pools(catalog: Catalog, part_id: str) -> tuple[LanePool, ...]:
     pools = []
-    for name, stated in (catalog.part(part_id).ports or {}).items():
+    for name, stated in (part.ports or {}).items():
         pool = stated if isinstance(stated, Pool) else Pool.model_construct(count=stated)
         place = ("parts", part_id, "ports", name)
         if (pool.count is None) == (pool.lanes is None):
             raise InputError('a pool takes "count" or "lanes".', "Give one.", place_text(place))
         type_ids = (pool.type or name, *pool.also)
-        types = tuple(catalog.link_type(type_id, place) for type_id in type_ids)
+        types = tuple(find_link_type(type_id, place) for type_id in type_ids)
         lanes = pool.lanes if pool.lanes is not None else (pool.count or 0) * lanes_of(types[0])
         pools.append(LanePool(name, lanes, pool.min_lanes, type_ids, types))
     return tuple(pools)

@@ -7,7 +7,6 @@ from designer.model.catalog import SECTIONS, Catalog, Section
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.parts import Entries, Entry
-from designer.model.pools import pools_of
 from designer.model.wiring import AUTO_MEDIUM, Cabling, Changes
 
 
@@ -20,7 +19,7 @@ def entries_in_use(design: Design, catalog: Catalog | None = None) -> dict[Secti
         parts |= {item.part for item in (*block.components, *added) if item.part}
         parts |= {patch.set.part for patch in block.patches if patch.set and patch.set.part}
     link_types = {cabling.type for cabling in cablings if cabling.type} | set(design.link_types)
-    link_types |= {t for part in parts for pool in pools_of(catalog, part) for t in pool.type_ids}
+    link_types |= {t for part in parts for pool in catalog.pools(part) for t in pool.type_ids}
     media = {cabling.medium for cabling in cablings if cabling.medium} | set(design.media)
     if AUTO_MEDIUM in media:
         media = (media | set(catalog.ids("media"))) - {AUTO_MEDIUM}

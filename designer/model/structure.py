@@ -8,7 +8,6 @@ from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Block, Design, Scope, scope_path
 from designer.model.errors import InputError, Place, place_text, suggest
 from designer.model.hostlist import count_hosts
-from designer.model.pools import pools_of
 from designer.model.wiring import AUTO_MEDIUM, Cabling, Changes, Component, Link, Patch, Selector
 from designer.model.wiring import WiringRule as Rule
 
@@ -76,7 +75,7 @@ class _Checker:
         """Check that a part and its ports resolve, and say whether it is a GPU."""
         if part_id not in self._is_gpu:
             self._is_gpu[part_id] = self.catalog.part(part_id, place).kind == "gpu"
-            pools_of(self.catalog, part_id)
+            self.catalog.pools(part_id)
         return self._is_gpu[part_id]
 
     def shape(self, scope: Scope, chain: tuple[str, ...]) -> BlockIndex:

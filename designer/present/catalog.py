@@ -7,7 +7,6 @@ from typing import Any
 from designer.model.catalog import Catalog, Section
 from designer.model.defaults import lanes_of
 from designer.model.parts import Entry
-from designer.model.pools import pools_of
 from designer.model.quantities import ESTIMATE_MARK, Cell, number
 from designer.model.storage import whole_numbers
 from designer.present.document import Block, Heading, Paragraph, Row, Table
@@ -68,7 +67,7 @@ def _spec(entry: Entry, key: str) -> Cell:
 def _ports(catalog: Catalog, part_id: str) -> str:
     return ", ".join(
         f"{pool.lanes / lanes_of(pool.types[0]):g} × {' or '.join(pool.type_ids)}"
-        for pool in pools_of(catalog, part_id)
+        for pool in catalog.pools(part_id)
     )
 
 

@@ -40,7 +40,9 @@ def unknown_rule(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     for rule_id, path in named:
         if rule_id not in RULES:
             message = f'"{path[0]}" names the rule "{rule_id}", and there is none.'
-            yield Issue((), message, suggest(rule_id, RULES, "remove it"), path)
+            yield Issue(
+                (), message, suggest(rule_id, RULES, "remove it or install its plugin"), path
+            )
 
 
 @rule("stand-in", "warning")

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
 
-import designer.rules
 from designer.fabric.fabric import Fabric
 from designer.model.base import SEVERITIES
 from designer.model.design import Design, Waiver
 from designer.model.finding import Finding
 from designer.model.progress import report_progress
+from designer.model.registry import PluginError
 from designer.rules.registry import RULES, Issue, Rule
 from designer.solver.solution import Solution
 
@@ -22,26 +19,34 @@ MAX_LISTED_PLACES = 64
 MAX_FINDINGS_OF_A_RULE = 200
 
 
-@cache
 def all_rules() -> dict[str, Rule]:
-    """Return every rule by id. Each module of this folder registers its own."""
-    for module in iter_modules(designer.rules.__path__):
-        import_module(f"designer.rules.{module.name}")
+    """Return every rule, sorted by id."""
     return dict(sorted(RULES.items()))
 
 
-def find(fabric: Fabric, figures: Solution) -> tuple[Finding, ...]:
-    """Return a design's findings, gravest first."""
+def find(
+    fabric: Fabric, solution: Solution, others: Iterable[tuple[Rule, Issue]] = ()
+) -> tuple[Finding, ...]:
+    """Return a design's findings, with some `others` that no rule's own check finds."""
     report_progress("rules")
-    return in_order(f for rule in all_rules().values() for f in _found_by(rule, fabric, figures))
+    findings = [finding_of(fabric.design, *other) for other in others]
+    for rule in all_rules().values():
+        try:
+            with RULES.blaming(rule.id):
+                findings += _found_by(rule, fabric, solution)
+        except PluginError as error:
+            # Whatever its severity, a rule that did not run has not passed.
+            finding = finding_of(fabric.design, rule, Issue((), error.cause, error.fix))
+            findings.append(replace(finding, severity="error"))
+    return in_order(findings)
 
 
-def _found_by(rule: Rule, fabric: Fabric, figures: Solution) -> list[Finding]:
+def _found_by(rule: Rule, fabric: Fabric, solution: Solution) -> list[Finding]:
     """Run one rule, and stop it once more findings could not change the verdict."""
     design, counted = fabric.design, 0
     is_all_waived = any(w.rule == rule.id and not w.where for w in design.waivers)
     findings: list[Finding] = []
-    for issue in rule.check(fabric, figures):
+    for issue in rule.check(fabric, solution):
         if counted == MAX_FINDINGS_OF_A_RULE:
             message = f"{findings[-1].message} Further findings of this rule are left out."
             return [*findings[:-1], replace(findings[-1], message=message)]
@@ -52,17 +57,18 @@ def _found_by(rule: Rule, fabric: Fabric, figures: Solution) -> list[Finding]:
 
 def finding_of(design: Design, rule: Rule, issue: Issue) -> Finding:
     """Make a finding of an issue, with the severity and any waiver that the design gives it."""
+    places = (issue.where,) if isinstance(issue.where, str) else issue.where
     severity = design.severities.get(rule.id, rule.severity)
     return Finding(
         rule.id,
         severity,
-        where=tuple(filter(None, issue.where[:MAX_LISTED_PLACES])),
+        where=tuple(filter(None, places[:MAX_LISTED_PLACES])),
         message=issue.message,
         fix=issue.fix,
-        waived=_reason_waived([w for w in design.waivers if w.rule == rule.id], issue.where),
+        waived=_reason_waived([w for w in design.waivers if w.rule == rule.id], places),
         edit=issue.edit,
         path=issue.path,
-        more_places=max(0, len(issue.where) - MAX_LISTED_PLACES),
+        more_places=max(0, len(places) - MAX_LISTED_PLACES),
     )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from operator import attrgetter
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.floor import RACK_DEPTH_M
+from designer.model.cache import remember
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
 from designer.model.units import number_text, power_text
@@ -22,19 +22,17 @@ from designer.rules.rooms import (
     places_issue,
     worst_first,
 )
+from designer.solver.analysis import input_key
 from designer.solver.placement.changes import spread_frames
 from designer.solver.placement.limits import Reader, feeds_w, rack_limit, rack_units, top_units
 from designer.solver.placement.racks import place_racks
 from designer.solver.solution import Solution
 
-_FRESH_PLACEMENTS: WeakKeyDictionary[Fabric, Edit] = WeakKeyDictionary()
 
-
-def _placed_afresh(fabric: Fabric, figures: Solution) -> Edit:
+def _placed_afresh(fabric: Fabric, solution: Solution) -> Edit:
     """Return the automatic placement, which several findings may offer as their fix."""
-    if fabric not in _FRESH_PLACEMENTS:
-        _FRESH_PLACEMENTS[fabric] = place_racks(fabric, figures.power)
-    return _FRESH_PLACEMENTS[fabric]
+    key = input_key(fabric, "design")
+    return remember("placement", key, lambda: place_racks(fabric, solution.power))
 
 
 def _path(fabric: Fabric, rack: int) -> KeyPath:
@@ -53,7 +51,7 @@ def _racks_issue(
     return replace(issue, where=Ids(fabric.box_id, boxes))
 
 
-def _spreading(fabric: Fabric, figures: Solution, rack: int, key: str) -> tuple[str, Edit | None]:
+def _spreading(fabric: Fabric, solution: Solution, rack: int, key: str) -> tuple[str, Edit | None]:
     floor = fabric.floor
     if floor.frame[rack] != NONE:
         edit = spread_frames(fabric, int(floor.frame[rack]))
@@ -63,14 +61,14 @@ def _spreading(fabric: Fabric, figures: Solution, rack: int, key: str) -> tuple[
             else f"It is one machine: raise {key}."
         )
     else:
-        edit = _placed_afresh(fabric, figures) if (floor.box_rack == rack).sum() > 1 else None
+        edit = _placed_afresh(fabric, solution) if (floor.box_rack == rack).sum() > 1 else None
         stuck = f"It holds one box: raise {key}, or use a smaller box."
     return (f"Spread its boxes over more racks, or raise {key}.", edit) if edit else (stuck, None)
 
 
 def _overloads(
     fabric: Fabric,
-    figures: Solution,
+    solution: Solution,
     loads: Floats,
     limits: Floats,
     key: str,
@@ -83,13 +81,13 @@ def _overloads(
     for racks in alike(over, floor.group, scope):
         rack = int(racks[0])
         predicate = words.format(text(loads[rack]), text(limits[rack]))
-        fix, edit = _spreading(fabric, figures, rack, key)
+        fix, edit = _spreading(fabric, solution, rack, key)
         yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, rack), edit)
 
 
 def _box_overloads(
     fabric: Fabric,
-    figures: Solution,
+    solution: Solution,
     by_box: Floats,
     read: Reader,
     key: str,
@@ -98,36 +96,36 @@ def _box_overloads(
 ) -> Iterator[Issue]:
     if fabric.floor.size:
         loads, limits = fabric.floor.totals(by_box), rack_limit(fabric, read)
-        yield from _overloads(fabric, figures, loads, limits, key, words, text)
+        yield from _overloads(fabric, solution, loads, limits, key, words, text)
 
 
 @rule("rack-over-power", "error")
-def rack_power(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def rack_power(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack draws more at the wall than its `max_power_w`, by default 40.8 kW.
 
     The fix spreads its boxes over more racks, but never splits a rack-scale system.
     """
     words = "draws {} at peak, and its power limit is {}"
     return _box_overloads(
-        fabric, figures, figures.power.box_peak_w, lambda r: r.max_power_w, "max_power_w", words
+        fabric, solution, solution.power.box_peak_w, lambda r: r.max_power_w, "max_power_w", words
     )
 
 
 @rule("rack-over-feeds", "error")
-def rack_feeds(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def rack_feeds(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack draws more than its feeds give with the redundant ones lost."""
     words = "draws {} at peak, and its feeds give {} with the redundant ones lost"
-    return _box_overloads(fabric, figures, figures.power.box_peak_w, feeds_w, "feeds", words)
+    return _box_overloads(fabric, solution, solution.power.box_peak_w, feeds_w, "feeds", words)
 
 
 @rule("rack-over-cooling", "error")
-def rack_cooling(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def rack_cooling(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack gives the air more heat than its `max_air_heat_w`."""
     words = "gives {} to the air, and its cooling takes {}"
     return _box_overloads(
         fabric,
-        figures,
-        figures.power.box_air_w,
+        solution,
+        solution.power.box_air_w,
         lambda r: r.max_air_heat_w,
         "max_air_heat_w",
         words,
@@ -135,12 +133,12 @@ def rack_cooling(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("rack-over-weight", "error")
-def rack_weight(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def rack_weight(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack holds more than its `max_weight_kg`, by default 1,200."""
     words = "holds {} kg, and its limit is {} kg"
     return _box_overloads(
         fabric,
-        figures,
+        solution,
         fabric.floor.box_kg,
         lambda r: r.max_weight_kg,
         "max_weight_kg",
@@ -150,17 +148,23 @@ def rack_weight(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("rack-overfull", "error")
-def rack_height(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def rack_height(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A box is mounted above the top of its rack, which by default has 48 units."""
     if fabric.floor.size:
         words = "is filled up to unit {}, and has {}"
         yield from _overloads(
-            fabric, figures, top_units(fabric), rack_units(fabric), "rack_units", words, number_text
+            fabric,
+            solution,
+            top_units(fabric),
+            rack_units(fabric),
+            "rack_units",
+            words,
+            number_text,
         )
 
 
 @rule("budget-rack", "error")
-def rack_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def rack_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack is over the budget on lane power, temperature or cost among its limits."""
     floor = fabric.floor
     for budgeted in BUDGETED if floor.size else ():
@@ -168,9 +172,9 @@ def rack_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         if budgeted.key == "max_power_w" or all(getattr(r, budgeted.key) is None for r in layers):
             continue
         limits = rack_limit(fabric, attrgetter(budgeted.key))
-        rack, values = floor.box_rack[fabric.housing.box], budgeted.of_components(figures)
+        rack, values = floor.box_rack[fabric.housing.box], budgeted.of_components(solution)
         if budgeted.key == "max_cost_usd":
-            values = _rack_usd(fabric, figures)
+            values = _rack_usd(fabric, solution)
         elif budgeted.is_sum:
             values = np.bincount(rack + 1, values, floor.size + 1)[1:].astype(float)
         else:
@@ -185,9 +189,9 @@ def rack_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
             yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, first))
 
 
-def _rack_usd(fabric: Fabric, figures: Solution) -> Floats:
+def _rack_usd(fabric: Fabric, solution: Solution) -> Floats:
     """Return the price of each rack's boxes, or of its frame, with the links inside them."""
-    housing, floor, cost = fabric.housing, fabric.floor, figures.cost
+    housing, floor, cost = fabric.housing, fabric.floor, solution.cost
     is_part = housing.component != NONE
     by_box = np.where(
         is_part, cost.component_usd[housing.component], cost.instance_usd[housing.instance]
@@ -197,7 +201,7 @@ def _rack_usd(fabric: Fabric, figures: Solution) -> Floats:
 
 
 @rule("boxes-overlap", "error")
-def overlapping_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def overlapping_boxes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """Two boxes are mounted in the same rack unit."""
     floor = fabric.floor
     boxes = np.flatnonzero(floor.box_is_mounted & (floor.box_units > 0))
@@ -213,7 +217,7 @@ def overlapping_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("racks-overlap", "error")
-def overlapping_racks(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def overlapping_racks(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """Two racks stand on the same floor."""
     floor, site = fabric.floor, fabric.design.site
     racks = np.flatnonzero(~np.isnan(floor.x_m))
@@ -243,7 +247,7 @@ def _close_pairs(x: Floats, y: Floats) -> Ints:
 
 
 @rule("stale-placement", "warning")
-def stale_placements(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def stale_placements(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A line of a placement names something that is not there, or cannot be followed."""
     for fault in (*fabric.boards.misplacements, *fabric.floor.misplacements):
         otherwise = "correct or delete this line of the placement"
@@ -258,7 +262,7 @@ def stale_placements(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("box-not-placed", "info")
-def unplaced_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def unplaced_boxes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """The design has racks, and a box is in none of them, so its cables have default lengths."""
     floor, housing = fabric.floor, fabric.housing
     if floor.groups and not housing.is_frame[0]:
@@ -266,7 +270,7 @@ def unplaced_boxes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         boxes = np.flatnonzero(is_afloat & ~housing.is_loose & (housing.instance != 0))
         if len(boxes):
             predicate = "has no place on the floor, so its cables have default lengths"
-            edit, name = _placed_afresh(fabric, figures), fabric.box_id
+            edit, name = _placed_afresh(fabric, solution), fabric.box_id
             yield places_issue(
                 name, boxes, predicate, "Place the design again.", ("placement",), edit
             )

@@ -8,8 +8,10 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
-from designer.model.base import Severity
+from designer.model.base import SEVERITIES, Severity
 from designer.model.edits import Edit, KeyPath
+from designer.model.errors import InputError, suggest
+from designer.model.registry import Registry
 from designer.model.units import counted
 from designer.solver.solution import Solution
 
@@ -38,24 +40,24 @@ class Rule:
     check: Check
     runs_in_every_solve: bool = True
 
+    @property
+    def name(self) -> str:
+        return self.id
 
-RULES: dict[str, Rule] = {}
+
+RULES = Registry("rules", Rule, "designer.rules")
 
 
-def rule(rule_id: str, severity: Severity) -> Callable[[Check], Check]:
-    """Register a function of the fabric and its figures as a rule."""
-
-    def register(check: Check) -> Check:
-        RULES[rule_id] = Rule(rule_id, severity, " ".join((check.__doc__ or "").split()), check)
-        return check
-
-    return register
+def rule(rule_id: str, severity: Severity) -> Callable[[Check], Rule]:
+    """Make a rule of a function of the fabric and its solution. Any module-level rule is run."""
+    if severity not in SEVERITIES:
+        raise InputError(f'"{severity}" is no severity.', suggest(severity, SEVERITIES))
+    return lambda check: Rule(rule_id, severity, " ".join((check.__doc__ or "").split()), check)
 
 
 def declare(rule_id: str, severity: Severity, description: str) -> Rule:
-    """Register a rule that needs more than one solve, so that it can be waived like any other."""
-    RULES[rule_id] = Rule(rule_id, severity, description, lambda *_: (), runs_in_every_solve=False)
-    return RULES[rule_id]
+    """Make a rule whose findings are made elsewhere, so that it can be waived like any other."""
+    return Rule(rule_id, severity, description, lambda *_: (), runs_in_every_solve=False)
 
 
 def alike(rows: Ints, *keys: Ints) -> Iterator[Ints]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from designer.fabric.fabric import Fabric
+from designer.model.registry import Registry
 from designer.solver.analysis import Analysis
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import default_collectives
@@ -27,7 +28,7 @@ _LATENCY = ("graph", "timing_specs", "delays")
 _BISECTION = ("graph", "bandwidth_estimates", "effort")
 _COLLECTIVES = (*_LATENCY, "traffic")
 
-BUILT_IN = (
+_BUILT_IN = (
     Analysis("counts", count, ("graph", "wiring"), order=10),
     Analysis("power", solve_power, _POWER, order=20),
     Analysis("thermal", solve_thermal, ("site",), uses=("power",), order=30),
@@ -57,3 +58,4 @@ BUILT_IN = (
         order=210,
     ),
 )
+ANALYSES = Registry("analyses", Analysis, lambda: _BUILT_IN, "designer.metrics")

@@ -1,10 +1,5 @@
 """What each tier's bisection and latency are taken over: its units, and the pieces they lie in."""
 
-from collections import OrderedDict
-from collections.abc import Callable
-from threading import Lock
-from typing import Generic, TypeVar
-
 import numpy as np
 
 from designer.fabric.arrays import Ints
@@ -13,8 +8,6 @@ from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.graph.hashing import Columns
 from designer.graph.subgraphs import Subgraph, Subgraphs
-
-ValueT = TypeVar("ValueT")
 
 UNIT_NOUNS = ("GPU", "domain", "island")
 
@@ -60,24 +53,3 @@ def distinct_pieces(
         if unit.max() > 0:
             found.append((piece, unit))
     return found
-
-
-class Memo(Generic[ValueT]):
-    """Remembers the latest results under keys made from their content."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._values: OrderedDict[bytes, ValueT] = OrderedDict()
-        self._lock = Lock()
-
-    def get(self, key: bytes, compute: Callable[[], ValueT]) -> ValueT:
-        """Return the remembered value, or compute and remember it."""
-        with self._lock:
-            value = self._values.pop(key, None)
-        if value is None:
-            value = compute()
-        with self._lock:
-            self._values[key] = value
-            if len(self._values) > self._size:
-                self._values.popitem(last=False)
-        return value

@@ -48,15 +48,13 @@ class Solution:
     def of(cls, name: str, results: Mapping[str, Any]) -> "Solution":
         """Gather the results of all analyses, given by name."""
         extras = dict(results)
-        own = {f.name: extras.pop(f.name) for f in fields(cls) if f.name in results}
+        own = {key: extras.pop(key) for key in _OWN_RESULTS}
         return cls(name, **own, extras=extras)
 
     @property
     def results(self) -> dict[str, Any]:
         """The result of every analysis by name; None for one that does not apply."""
-        others = ("name", "findings", "extras")
-        own = {f.name: getattr(self, f.name) for f in fields(Solution) if f.name not in others}
-        return {**own, **self.extras}
+        return {key: getattr(self, key) for key in _OWN_RESULTS} | dict(self.extras)
 
     @property
     def passed(self) -> bool:
@@ -72,3 +70,6 @@ class Solution:
         return isinstance(other, Solution) and self.to_dict() == other.to_dict()
 
     __hash__ = None  # type: ignore[assignment]
+
+
+_OWN_RESULTS = [f.name for f in fields(Solution) if f.name not in ("name", "findings", "extras")]

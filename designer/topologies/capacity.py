@@ -4,14 +4,12 @@ from designer.model.base import Tier
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
 from designer.model.parts import Part
-from designer.model.pools import LanePool, pools_for, pools_of, running_as
+from designer.model.pools import LanePool, pools_for, running_as
 
 
 def pools_in(catalog: Catalog, part_id: str, tier: Tier) -> list[LanePool]:
     """Return the pools of a part whose top link type is of one tier."""
-    return [
-        pool for pool in pools_of(catalog, part_id) if pool.lanes and pool.types[0].tier == tier
-    ]
+    return [pool for pool in catalog.pools(part_id) if pool.lanes and pool.types[0].tier == tier]
 
 
 def ports_at_full_rate(catalog: Catalog, part_id: str, type_id: str) -> int:

@@ -93,7 +93,8 @@ class Template:
     title: str
     summary: str
     category: Category
-    build: Callable[..., Design]
+    build: Callable[..., Design | dict[str, Any]]
+    """Returns a design, or the JSON data of one."""
     parameters: tuple[Parameter, ...] = ()
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from designer.model.design import Design, TemplateUse
 from designer.model.edits import Drop, Edit, apply_edit
 from designer.model.errors import InputError, suggest
-from designer.model.storage import read_design, read_source_design
+from designer.model.registry import Registry
+from designer.model.storage import design_from_data, read_design, read_source_design
 from designer.model.structure import check_structure
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
 from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfly_of
@@ -22,19 +23,19 @@ from designer.topologies.systems import SYSTEMS, system_template
 
 def template_names() -> list[str]:
     """Return the name of every template."""
-    return [*SYSTEMS, *_GENERATORS]
+    return list(TEMPLATES)
 
 
 def template(name: str) -> Template:
     """Return a template's description."""
-    if name not in template_names():
+    if name not in TEMPLATES:
         raise InputError(f'no template is named "{name}".', suggest(name, template_names()))
-    return _GENERATORS.get(name) or system_template(name)
+    return TEMPLATES[name]
 
 
 def templates() -> list[Template]:
     """Return every template's description."""
-    return [template(name) for name in template_names()]
+    return list(TEMPLATES.values())
 
 
 def build_template(name: str, parameters: Mapping[str, object] | None = None) -> Design:
@@ -45,7 +46,7 @@ def build_template(name: str, parameters: Mapping[str, object] | None = None) ->
 def load_design(source: str | PathLike[str], /, **parameters: object) -> Design:
     """Return the design in a file, or else the template of that name with `parameters` set."""
     path = Path(source)
-    if str(source) in template_names() and (parameters or not path.is_file()):
+    if str(source) in TEMPLATES and (parameters or not path.is_file()):
         return build_template(str(source), parameters)
     if not path.suffix and len(path.parts) == 1 and not path.exists():
         fix = suggest(str(source), template_names(), "give the path of a design file")
@@ -61,7 +62,10 @@ def _build(chosen: Template, parameters: Mapping[str, object]) -> Design:
     # A node that is in no file cannot be named, so such a design cannot be built again.
     is_nameable = not any(isinstance(value, Design) for value in stated.values())
     use = TemplateUse(name=chosen.name, parameters=stated) if is_nameable else None
-    design = chosen.build(**values).model_copy(update={"template": use})
+    with TEMPLATES.blaming(chosen.name, expected=(InputError,)):
+        built = chosen.build(**values)
+        design = design_from_data(built) if isinstance(built, dict) else built
+        design = design.model_copy(update={"template": use})
     if chosen.parameters:
         check_structure(design)  # Some values are fine alone, and past a limit together.
     return design
@@ -76,7 +80,7 @@ def _node(node: str | Design) -> Design:
         return node
     if os.path.isfile(node):  # noqa: PTH113 - Path raises on a name that is too long.
         return read_source_design(Path(node))
-    if node not in template_names():
+    if node not in TEMPLATES:
         fix = suggest(node, _node_names(), "give the path of a design file")
         raise InputError(f'no template or file is named "{node}".', fix, "node")
     return build_template(node)
@@ -130,7 +134,5 @@ _DRAGONFLY = Template(
     ),
 )
 _NETWORKED = (_CLUSTER.name, _TAPERED.name, _DRAGONFLY.name, "cxl-pool")
-_GENERATORS = {
-    chosen.name: chosen
-    for chosen in (PCIE_SERVER, _CLUSTER, _TAPERED, SWITCHED_DOMAIN, *DIRECT, _DRAGONFLY)
-}
+_GENERATORS = (PCIE_SERVER, _CLUSTER, _TAPERED, SWITCHED_DOMAIN, *DIRECT, _DRAGONFLY)
+TEMPLATES = Registry("templates", Template, lambda: (*map(system_template, SYSTEMS), *_GENERATORS))

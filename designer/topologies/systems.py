@@ -1,7 +1,7 @@
 """The templates that ship as design files."""
 
 import json
-from functools import cache, partial
+from functools import partial
 
 from designer.bundled import resource_root
 from designer.model.storage import design_from_data
@@ -33,7 +33,6 @@ SYSTEMS: dict[str, Category] = {
 }
 
 
-@cache
 def system_template(name: str) -> Template:
     """Describe a shipped design by its own name and description."""
     data = json.loads((resource_root() / "templates" / f"{name}.json").read_bytes())

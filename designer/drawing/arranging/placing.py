@@ -1,6 +1,6 @@
 """Where a level's boxes are: at their saved positions, else laid out automatically."""
 
-from functools import lru_cache
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from designer.model.layout import BOX_SIZE, Layout
 # A larger level keeps its automatic layout while most of its boxes have no saved position, so
 # that moving one box of a generated cluster adds one line to the file.
 MAX_BOXES_PINNED = 400
-
-# Moving a box keeps the graph, and so its layout.
-_arranged = lru_cache(maxsize=1)(arrange)
 
 
 def box_sizes(level: LevelGraph, layout: Layout) -> Floats:
@@ -34,8 +31,10 @@ def stays_automatic(boxes: int, placed: int) -> bool:
     return placed == 0 or (boxes > MAX_BOXES_PINNED and placed < boxes / 2)
 
 
-def box_centres(level: LevelGraph, layout: Layout, graph: LayoutGraph) -> Floats:
-    """Return each box's centre."""
+def box_centres(
+    level: LevelGraph, layout: Layout, graph: LayoutGraph, arranged: Callable[[], Floats]
+) -> Floats:
+    """Return each box's centre. `arranged` gives the automatic layout of the whole graph."""
     nowhere = (np.nan, np.nan)
     stated = [layout.positions.get(name, nowhere) for name in level.boxes.names]
     centres = np.array(stated, float).reshape(-1, 2)
@@ -43,7 +42,7 @@ def box_centres(level: LevelGraph, layout: Layout, graph: LayoutGraph) -> Floats
     if placed.all():
         return centres
     if stays_automatic(level.size, int(placed.sum())):
-        return np.where(placed[:, None], centres, _arranged(graph))
+        return np.where(placed[:, None], centres, arranged())
     _continue_runs(level, graph.sizes, centres, placed)
     if not placed.all():
         rest, sizes = arrange(graph.among(~placed)), graph.sizes

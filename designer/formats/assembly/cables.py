@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from math import isclose
 
 from designer.formats.assembly.context import ImportContext
@@ -112,7 +111,6 @@ def media_of(bench: ImportContext, cables: Iterable[NetworkCable]) -> dict[str |
     return media
 
 
-@lru_cache(maxsize=4096)
 def port_name(text: str | None) -> PortName | None:
     if text is not None and re.fullmatch(r"[0-9]{1,9}", plain_port(text)):
         return int(plain_port(text))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 
 from designer.formats.assembly.cables import (
@@ -164,12 +165,13 @@ def _links(
 
     ids_by_name: dict[int, dict[str, str]] = {}
     media = media_of(bench, network.cables)
+    port_of = cache(port_name)
     return bundled(
         (
             component(cable.a),
             component(cable.b),
-            port_name(cable.a.port),
-            port_name(cable.b.port),
+            port_of(cable.a.port),
+            port_of(cable.b.port),
             cable.count,
             {
                 "type": type_id,

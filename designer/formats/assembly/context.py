@@ -15,7 +15,7 @@ from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError, suggest
 from designer.model.naming import free_name
 from designer.model.parts import LinkType, Medium, Part, Pool
-from designer.model.pools import LanePool, pools_for, pools_of
+from designer.model.pools import LanePool, pools_for
 from designer.model.wiring import Link
 
 # How many links a component takes, by link type and the lanes it is narrowed to, if any.
@@ -144,7 +144,7 @@ class ImportContext:
 
     def pools(self, part_id: str) -> tuple[LanePool, ...]:
         self.part(part_id)
-        return pools_of(self.catalog, part_id)
+        return self.catalog.pools(part_id)
 
     def ports(self, part_id: str, tier: Tier) -> list[tuple[str, int]]:
         """Return the link types that a part runs in a tier, each with its number of ports."""

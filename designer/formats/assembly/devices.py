@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import TypeVar
 
-from designer.bundled import resource_root
+from designer.bundled import load_once, resource_root
 from designer.model.base import Record
 from designer.model.parts import Part
 
@@ -77,7 +76,7 @@ class Devices(Record):
 KnownT = TypeVar("KnownT", bound=Known)
 
 
-@cache
+@load_once
 def devices() -> Devices:
     return Devices.model_validate_json((resource_root() / "devices.json").read_bytes())
 

@@ -87,7 +87,7 @@ def _joined_by_name(hosts: list[list[_Dumped]]) -> list[list[_Dumped]]:
 def _are_one_host(hosts: list[list[_Dumped]]) -> bool:
     """Say whether files of unlike names complete each other, and are not numbered as hosts are."""
     dumped = [own for group in hosts for own in group]
-    partial = {reader.title for reader in READERS if reader.is_partial}
+    partial = {reader.name for reader in READERS.values() if reader.is_partial}
     formats = [reading.format for reading, _ in dumped]
     paths = [Path(group[0][0].name) for group in hosts]
     stems = [
@@ -110,7 +110,7 @@ def _joined_note(group: list[_Dumped]) -> Assumption:
 
 def _joined(group: list[_Dumped]) -> Reading:
     """Keep the fullest dump's tree, and complete it from the others."""
-    titles = [reader.title for reader in READERS]
+    titles = list(READERS)
 
     def fullness(own: _Dumped) -> tuple[int, bool, int]:
         return len(own[1].gpus()), own[1].shows_nics, -titles.index(own[0].format)

@@ -1,6 +1,6 @@
 """What every writer gives, and the facts about a fabric that several of them need."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,17 @@ class Exported:
 
     text: str
     losses: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Writer:
+    """An export format."""
+
+    name: str
+    """As `export --to` takes it."""
+    title: str
+    suffix: str
+    write: Callable[[Fabric], Exported]
 
 
 def require_gpus(fabric: Fabric, least: int, target: str) -> None:

@@ -47,6 +47,7 @@ class SchematicViewport(QWidget):
         self._fitted: tuple[tuple[Scene, QRect, Legend], Camera] | None = None
         self._path = document.view.instance
         self._cameras: dict[str, Camera | None] = {}
+        self._strip_image = lru_cache(maxsize=1)(_strip_image)
         self._backdrop = PixmapCache(self._scenery)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.model.scene_changed.connect(self._follow_scene)
@@ -176,7 +177,9 @@ class SchematicViewport(QWidget):
 
     def _legend_image(self) -> QImage:
         legend, width = self.model.painting.colouring.legend, self.width() - _ZOOM_BAR_WIDTH_PX
-        return _strip_image(legend, self.model.palette, width - MARGIN_PX, self.devicePixelRatioF())
+        return self._strip_image(
+            legend, self.model.palette, width - MARGIN_PX, self.devicePixelRatioF()
+        )
 
     def _follow_scene(self) -> None:
         self.begin(None)
@@ -186,7 +189,6 @@ class SchematicViewport(QWidget):
             self.look(self._cameras.get(self._path))
 
 
-@lru_cache(maxsize=8)
 def _strip_image(legend: Legend, palette: Palette, most_width: int, ratio: float) -> QImage:
     drawing = legend_strip(legend, palette, most_width)
     image = drawing_image(replace(drawing, bounds=grown(drawing.bounds, 0.5)), ratio)

@@ -19,7 +19,6 @@ from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
 from designer.model.files import read_json, write_atomically
 from designer.model.parts import Entries, Part
-from designer.model.pools import pools_of
 from designer.model.storage import json_text
 from designer.model.validation import validate
 
@@ -92,7 +91,7 @@ class PartEditor(FormDialog):
 def save_to_user_catalog(catalog: Catalog, part_id: str, own_link_types: set[str]) -> None:
     """Write a part in full, with those of the design's own link types that its ports use."""
     path = user_catalog_folder() / USER_FILE
-    used = {type_id for pool in pools_of(catalog, part_id) for type_id in pool.type_ids}
+    used = {type_id for pool in catalog.pools(part_id) for type_id in pool.type_ids}
     link_types = {type_id: catalog.link_type(type_id) for type_id in sorted(used & own_link_types)}
     for other in path.parent.glob("[!.]*.[jJ][sS][oO][nN]"):
         theirs = _entries_in(other) if other != path else Entries()

@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
+from designer.bundled import load_once
 from designer.model.errors import InputError
 from designer.model.units import check_separators
 
@@ -150,14 +150,13 @@ def _members(annotation: Any) -> Iterator[Any]:
         yield annotation
 
 
-@cache
+@load_once
 def defaults_of(model: type[BaseModel]) -> dict[str, Any]:
     """Return the default of each key that has one."""
     optional = (item for item in model.model_fields.items() if not item[1].is_required())
     return {key: field.get_default(call_default_factory=True) for key, field in optional}
 
 
-@cache
 def accepted_by(model: type[BaseModel], key: str) -> Accepts:
     return Accepts.of(model.model_fields[key].annotation)
 

@@ -30,6 +30,7 @@ from designer.gui.widgets.banner import NoticeBar
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonics
 from designer.gui.widgets.messages import APPLICATION_NAME
+from designer.installed import installed_plugins
 from designer.model.design import Design
 
 _FIRST_SIZE_PX = (1440, 900)
@@ -54,10 +55,15 @@ class MainWindow(QMainWindow):
         self.tabs.tabMoved.connect(lambda old, new: self.pages.insert(new, self.pages.pop(old)))
         self.tabs.tabCloseRequested.connect(lambda index: self.close_page(self.pages[index]))
         self.start_page, self.workspace, self.banner = StartPage(self), Workspace(), NoticeBar()
+        self.plugin_notice = NoticeBar()
+        if skipped := [str(plugin) for plugin in installed_plugins() if plugin.failure]:
+            self.plugin_notice.offer("\n".join(skipped), {})
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start_page)
         self._stack.addWidget(self.workspace)
-        self.setCentralWidget(holder(column(self.banner, self._stack, spacing=0)))
+        self.setCentralWidget(
+            holder(column(self.plugin_notice, self.banner, self._stack, spacing=0))
+        )
         self.status = StatusBar(partial(self.show_panel, "findings"))
         self.setStatusBar(self.status)
         self.menus = Menus(self)

@@ -1,7 +1,7 @@
 """Paints the Qt-free shapes of `designer.drawing` with a QPainter."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -29,14 +29,16 @@ def paint_shapes(painter: QPainter, shapes: Iterable[Shape]) -> None:
     """Paint shapes in order, under the painter's present transform."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    brush, pen, font = cache(_brush), cache(_pen), cache(_font)
     for shape in shapes:
         if isinstance(shape, Text):
-            _paint_text(painter, shape)
+            painter.setPen(pen(shape.colour, 1.0, False, 1.0))
+            _paint_text(painter, shape, font)
             continue
         opacity = getattr(shape, "opacity", 1.0)
-        painter.setBrush(_brush(getattr(shape, "fill", None), opacity))
+        painter.setBrush(brush(getattr(shape, "fill", None), opacity))
         painter.setPen(
-            _pen(shape.stroke, shape.stroke_width, getattr(shape, "dashed", False), opacity)
+            pen(shape.stroke, shape.stroke_width, getattr(shape, "dashed", False), opacity)
         )
         _paint_outline(painter, shape)
     painter.restore()
@@ -101,15 +103,14 @@ def _paint_strokes(painter: QPainter, strokes: Strokes) -> None:
         painter.drawLines(wrapInstance(lines.ctypes.data, QLineF), len(lines))  # type: ignore[call-overload]
 
 
-def _paint_text(painter: QPainter, text: Text) -> None:
+def _paint_text(painter: QPainter, text: Text, font: Callable[[int, bool], QFont]) -> None:
     """Paint at a whole font size, scaled to the exact one, so that text is as wide as measured."""
     whole = min(max(round(text.size), 8), 64)
     alignment, share = _ANCHORS[text.anchor]
     before = painter.worldTransform()
     painter.translate(text.x, text.y)
     painter.scale(text.size / whole, text.size / whole)
-    painter.setFont(_font(whole, text.bold))
-    painter.setPen(_pen(text.colour, 1.0, False, 1.0))
+    painter.setFont(font(whole, text.bold))
     area = QRectF(-share * _TEXT_REACH, -whole, _TEXT_REACH, 2 * whole)
     painter.drawText(area, alignment.value | _TEXT_FLAGS, text.text)
     painter.setWorldTransform(before)
@@ -121,12 +122,10 @@ def _colour(name: str, opacity: float) -> QColor:
     return colour
 
 
-@lru_cache(maxsize=1024)
 def _brush(fill: str | None, opacity: float) -> QBrush:
     return QBrush(_colour(fill, opacity)) if fill else QBrush()
 
 
-@lru_cache(maxsize=1024)
 def _pen(stroke: str | None, width: float, dashed: bool, opacity: float) -> QPen:
     if stroke is None:
         return QPen(Qt.PenStyle.NoPen)
@@ -138,7 +137,6 @@ def _pen(stroke: str | None, width: float, dashed: bool, opacity: float) -> QPen
     return pen
 
 
-@lru_cache(maxsize=128)
 def _font(size: int, bold: bool) -> QFont:
     font = QFont()
     font.setFamilies(list(FONT_FAMILIES))

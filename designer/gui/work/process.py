@@ -4,12 +4,14 @@ import os
 import time
 import traceback
 from collections.abc import Callable
+from contextvars import ContextVar
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.model.cache import remember
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.progress import Cancelled, watching
@@ -19,8 +21,7 @@ _PROGRESS_INTERVAL_S = 0.05
 # The window comes first when the cores are busy.
 _NICENESS = 2
 
-_connection: Connection | None = None
-_last_fabric: Fabric | None = None
+_to_window: ContextVar[Connection | None] = ContextVar("connection", default=None)
 
 
 class WorkerError(Exception):
@@ -29,16 +30,13 @@ class WorkerError(Exception):
 
 def publish(value: object) -> None:
     """Send a partial result from a running job to its task's `partial` signal."""
-    if _connection is not None:
-        _connection.send(("partial", value))
+    if connection := _to_window.get():
+        connection.send(("partial", value))
 
 
 def fabric_of(design: Design) -> Fabric:
     """Expand a design, or return the fabric of the last job if its design was the same."""
-    global _last_fabric
-    if _last_fabric is None or _last_fabric.design != design:
-        _last_fabric = expand(design)
-    return _last_fabric
+    return remember("fabric", design.model_dump_json(exclude_defaults=True), lambda: expand(design))
 
 
 def on_fabric(solve: Callable[..., object], design: Design, *options: Any) -> object:
@@ -48,13 +46,12 @@ def on_fabric(solve: Callable[..., object], design: Design, *options: Any) -> ob
 
 def warm_up() -> None:
     """Import the solvers, so that the first edit does not wait for them."""
-    import_module("designer.api")
+    import_module("designer.session")
 
 
 def serve(connection: Connection, cancelled: Any) -> None:
     """Run jobs, one at a time, until the window goes. `cancelled.value` stops the present one."""
-    global _connection
-    _connection = connection
+    _to_window.set(connection)
     become_worker()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)

@@ -4,17 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from designer.gui.work.process import fabric_of, publish
+from designer.model.cache import remember
 from designer.model.design import Design
 from designer.session import Session
 from designer.solver.solution import Solution
 from designer.topologies.registry import load_design
 
-_solver = Session()
-
 
 def solve_design(design: Design) -> Solution:
-    """Solve, reusing what the last design shared and publishing each figure as it is known."""
-    return _solver.solve_fabric(fabric_of(design), lambda name, value: publish((name, value)))
+    """Solve, reusing what the last design shared and publishing each result as it is known."""
+    session = remember("live session", None, Session)
+    return session.solve_fabric(fabric_of(design), lambda name, value: publish((name, value)))
 
 
 def solve_file(path: Path) -> Solution:

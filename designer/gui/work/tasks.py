@@ -5,12 +5,13 @@ import multiprocessing.util  # noqa: F401  Its exit handler waits for workers: o
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from shiboken6 import isValid
 
+from designer.bundled import load_once
 from designer.gui.work.process import WorkerError, warm_up
 from designer.gui.work.worker import Worker
 
@@ -106,13 +107,13 @@ class WorkerPool(QObject):
             job.task._on_message(kind, value)
 
 
-@cache
+@load_once
 def helper_pool() -> WorkerPool:
     """Return the workers that panels and dialogs share."""
     return WorkerPool(_WORKERS)
 
 
-@cache
+@load_once
 def solver_pool() -> WorkerPool:
     """Return the live figures' workers. A second starts only if another tab holds the first."""
     return WorkerPool(_WORKERS)

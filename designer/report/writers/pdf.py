@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache
 
 import typst
 
-from designer.bundled import resource_root
+from designer.bundled import load_once, resource_root
 from designer.drawing.text_metrics import FONT_FAMILIES
 from designer.present.document import Report
 from designer.report.writers import Written
@@ -17,7 +16,7 @@ _FAMILIES = (*FONT_FAMILIES, "DejaVu Sans", "Libertinus Serif")
 _MAX_MISSING_NAMED = 8
 
 
-@cache
+@load_once
 def installed_fonts() -> typst.Fonts:
     return typst.Fonts()
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.orbits import find_orbits
+from designer.model.cache import remember
 from designer.solver.bisection import enumeration, search
 from designer.solver.bisection.branching import BRANCHING_PROOF, branch_and_bound
 from designer.solver.bisection.brute_force import LISTED_NODES, MAX_SPARE_NODES, best_of_all_sides
@@ -29,7 +30,6 @@ from designer.solver.bisection.tree_dp import (
     as_tree,
     tree_dp_bound,
 )
-from designer.solver.scopes import Memo
 
 ALWAYS_EXACT_UNITS = 16
 CLOSABLE_UNITS = 32
@@ -54,8 +54,7 @@ _QUICK_NODES = 20
 _MAX_EDGES_TO_BRANCH = 2000
 # More cannot be waited for, and would no longer fit the counters.
 _MAX_STEPS = 10**9
-
-_ANSWERS: Memo[Interval] = Memo(256)
+_MAX_KEPT = 256
 
 
 def bisect(graph: CutGraph, is_inside: Bools, steps: int) -> Interval:
@@ -67,7 +66,9 @@ def bisect(graph: CutGraph, is_inside: Bools, steps: int) -> Interval:
     Cost: near linear for trees of switches, healthy or not; exponential up to 32 units.
     """
     key = graph.key() + np.packbits(is_inside).tobytes() + b"%d" % steps
-    return _ANSWERS.get(key, lambda: _Bisector(graph, is_inside, min(steps, _MAX_STEPS)).run())
+    return remember(
+        "cuts", key, lambda: _Bisector(graph, is_inside, min(steps, _MAX_STEPS)).run(), _MAX_KEPT
+    )
 
 
 class _Bisector:

@@ -1,13 +1,13 @@
 """Collective times, projected from the graph."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.model.cache import remember
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.copies import CopyMatrix, copies_between
 from designer.solver.collectives.kinds import (
@@ -51,9 +51,8 @@ _LINKS_KEPT = 1 << 20
 MATRIX_GPUS = 128
 
 
-@lru_cache(maxsize=2)
 def _prepared(fabric: Fabric) -> tuple[RoutingContext, dict[tuple[object, ...], CollectivePlan]]:
-    return RoutingContext(fabric), {}
+    return remember("plans", fabric, lambda: (RoutingContext(fabric), {}), keep=2)
 
 
 def plan_collective(

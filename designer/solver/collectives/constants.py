@@ -3,13 +3,12 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import Any, TypeVar
 
-from designer.bundled import resource_root
+from designer.bundled import load_once, resource_root
 from designer.model.catalog import Catalog
 from designer.model.parts import LinkType, Part
-from designer.model.pools import LanePool, pools_of
+from designer.model.pools import LanePool
 from designer.model.tuning import LinkTuning, PartTuning
 
 TuningT = TypeVar("TuningT", PartTuning, LinkTuning)
@@ -29,7 +28,7 @@ ROOT_COMPLEX_EFFICIENCY = 0.6
 _SAME_FIGURES = 0.05**2
 
 
-@cache
+@load_once
 def stored(*path: str) -> dict[str, Any]:
     """Return the content of one of our files of constants."""
     content: dict[str, Any] = json.loads(resource_root().joinpath(*path).read_bytes())
@@ -106,18 +105,18 @@ def _link_figures(link_type: LinkType) -> Figures:
     return figures | {key: value for key, value in stated.items() if value}
 
 
-@cache
+@load_once
 def _known_gpus() -> list[tuple[Figures, PartTuning]]:
     catalog = Catalog()
     parts = {part_id: catalog.part(part_id) for part_id in stored(*TUNING_FILE)["parts"]}
     return [
-        (_gpu_figures(part, pools_of(catalog, part_id)), part.tuning)
+        (_gpu_figures(part, catalog.pools(part_id)), part.tuning)
         for part_id, part in parts.items()
         if part.kind == "gpu" and part.tuning and part.tuning.launch_us is not None
     ]
 
 
-@cache
+@load_once
 def _known_links() -> list[tuple[LinkType, LinkTuning]]:
     link_types = map(Catalog().link_type, stored(*TUNING_FILE)["link_types"])
     return [(link_type, link_type.tuning) for link_type in link_types if link_type.tuning]

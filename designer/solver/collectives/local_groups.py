@@ -43,7 +43,8 @@ class LocalGroup:
 
     @cached_property
     def rings(self) -> Rings:
-        return pack_rings(self.interior, self.members, self._usable_GBps[self.interior.links])
+        inputs = self.members, self._usable_GBps[self.interior.links]
+        return self.interior.share("rings", lambda: pack_rings(self.interior, *inputs), *inputs)
 
     @cached_property
     def is_one_domain(self) -> bool:

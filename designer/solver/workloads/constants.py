@@ -1,10 +1,9 @@
 """The fitted constants of the workload models, and the errors measured with them."""
 
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
-from designer.bundled import resource_root
+from designer.bundled import load_once, resource_root
 from designer.model.base import Record
 from designer.model.errors import InputError, suggest
 from designer.model.workload import PowerCurve, TransformerJob
@@ -35,7 +34,7 @@ def calibration_path() -> Path:
     return resource_root() / "workloads" / "constants.json"
 
 
-@cache
+@load_once
 def calibration() -> Calibration:
     return Calibration.model_validate_json(calibration_path().read_bytes())
 

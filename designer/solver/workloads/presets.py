@@ -1,9 +1,8 @@
 """The built-in model shapes."""
 
 import re
-from functools import cache
 
-from designer.bundled import resource_root
+from designer.bundled import load_once, resource_root
 from designer.model.base import Record
 from designer.model.errors import InputError, suggest
 from designer.model.files import read_json
@@ -19,7 +18,7 @@ class Preset(Record):
     shape: Architecture
 
 
-@cache
+@load_once
 def presets() -> dict[str, Preset]:
     """Return the presets by id."""
     data = read_json(resource_root() / "workloads" / "presets.json")

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
+from designer.installed import installed_plugins
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
 from designer.version import __version__
@@ -59,7 +60,7 @@ class DaskCluster(Executor):
                 raise InputError(
                     f"the Dask scheduler at {self._address} has had no workers for "
                     f"{MAX_WAIT_S:g} s.",
-                    f"Start some: dask worker {self._address} --nthreads 1. {_RESUME}",
+                    f"Start some: dask worker {self._address}. {_RESUME}",
                     "--scheduler",
                 )
             report_progress("waiting for Dask workers")
@@ -76,9 +77,18 @@ class DaskCluster(Executor):
             # A worker that has just gone is no fault.
             if not isinstance(version, OSError):
                 _check_release(f"worker {worker}", version)
+                self._check_plugins(worker)
                 self._checked.add(worker)
         # The scheduler unpickles each call on its way.
         _check_release(f"scheduler {self._address}", self._ask(self._scheduler_version))
+
+    def _check_plugins(self, worker: str) -> None:
+        """A worker that lacks a plugin's rules would pass points that break them."""
+        found = self._ask(self._client.run, installed_plugins, workers=[worker], on_error="ignore")
+        ours = installed_plugins()
+        if unlike := sorted(plugin.title for plugin in {*found.get(worker, ours)} ^ {*ours}):
+            cause = f"the Dask worker {worker} and this machine differ in the {unlike[0]}."
+            raise InputError(cause, f"Install the same plugins on both. {_RESUME}", "--scheduler")
 
     def _scheduler_version(self, **options: Any) -> object:
         try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from designer.fabric.arrays import digest
+from designer.installed import installed_plugins
 from designer.model.storage import design_to_text
 from designer.studies.sweep.axes import Variant
 from designer.studies.sweep.points import Study, SweepPoint
@@ -19,7 +20,7 @@ class Journal:
 
     def __init__(self, study: Study) -> None:
         settings = repr((__version__, study.workload, study.collective, study.size_bytes))
-        name = digest(design_to_text(study.design), settings).hex()
+        name = digest(design_to_text(study.design), settings, repr(installed_plugins())).hex()
         self._path = user_cache_path("fabric-designer") / "sweeps" / f"{name}.jsonl"
         parameters = study.design.template.parameters if study.design.template else {}
         self._parameters = list(parameters.values())

@@ -11,7 +11,6 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.model.errors import InputError, place_text
 from designer.model.parts import Part
-from designer.model.pools import pools_of
 from designer.model.units import counted
 from designer.studies.sweep.axes import Axis, Variant
 from designer.studies.sweep.outcome import Outcome, variant_text
@@ -116,9 +115,7 @@ def _other_parts(fabric: Fabric) -> Iterator[Variant]:
     ]
 
     def meet(a: str, b: str, tier: str | None = None) -> bool:
-        shared = shared_types(
-            catalog.part(a), pools_of(catalog, a), catalog.part(b), pools_of(catalog, b)
-        )
+        shared = shared_types(catalog.part(a), catalog.pools(a), catalog.part(b), catalog.pools(b))
         return any(tier in (None, link_type.tier) for link_type in shared.values())
 
     for old in (i for i in used if catalog.part(i).kind in ("gpu", "switch", "nic", "cpu")):

@@ -25,7 +25,6 @@ from designer.model.catalog import Catalog
 from designer.model.defaults import kind_of
 from designer.model.edits import Edit, Extend, Put, apply_edit, difference
 from designer.model.layout import BOX_SIZE
-from designer.model.pools import pools_of
 from designer.model.storage import read_design
 from designer.model.structure import MAX_GPUS
 from designer.model.wiring import Component
@@ -110,7 +109,7 @@ def _parts(level: EditScope, item: Item, count: int) -> Made:
 
 def _stems(catalog: Catalog, part_id: str) -> tuple[str, ...]:
     """Return the names that people give a run of a part, in the order to try them."""
-    kind, pools = kind_of(catalog.part(part_id)), pools_of(catalog, part_id)
+    kind, pools = kind_of(catalog.part(part_id)), catalog.pools(part_id)
     first_word = re.split(r"[^A-Za-z]", part_id)[0] or kind
     if kind != "switch" or not pools:
         return (re.sub(r"-[0-9][^-]*$", "", part_id) if kind == "other" else kind,)

@@ -1,16 +1,19 @@
 """Routes inside one island, by the best class of path that joins each pair."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
+from designer.fabric.arrays import digest
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.routing import Router
 from designer.model.base import KINDS
+from designer.model.cache import remember
 from designer.model.errors import InputError
 
 _GPU, _CPU = map(KINDS.index, ("gpu", "cpu"))
@@ -18,6 +21,11 @@ _GPU, _CPU = map(KINDS.index, ("gpu", "cpu"))
 # A distance is a layer and a hop count in one number, so that the better class always wins.
 LAYER_DISTANCE = 1e6
 MAX_TERMINALS = 12_288
+# A router holds matrices over its terminals, so those of a large island are not kept.
+_MAX_SHARED_TERMINALS = 512
+_MAX_SHARED = 32
+
+ValueT = TypeVar("ValueT")
 
 
 class IslandTooLargeError(InputError):
@@ -72,7 +80,28 @@ class Interior:
         self.cpus = np.flatnonzero(self.kind[self.terminals] == _CPU)
         self.port_links, self.port_planes = port_links, planes
         self.port_terminals = np.searchsorted(self.terminals, place[gateways])
-        self._routers: dict[IslandLayer, tuple[Router, Ints] | None] = {}
+        self._routers: dict[IslandLayer, tuple[Router, Ints] | None] = self.share("routers", dict)
+
+    def share(self, kind: str, compute: Callable[[], ValueT], *inputs: Ints | Floats) -> ValueT:
+        """Compute something once for all islands of this content, in every design of a session."""
+        if len(self.terminals) > _MAX_SHARED_TERMINALS:
+            return compute()
+        return remember(f"island {kind}", digest(self._key, *inputs), compute, _MAX_SHARED)
+
+    @cached_property
+    def _key(self) -> bytes:
+        fabric, components = self.fabric, self.components
+        domain = fabric.tiers.domain[components]
+        domains = np.where(domain < 0, -1, domain - domain[: self.gpus].min())
+        wiring = (self.a, self.b, self.tier, self.capacity_GBps)
+        parts = (self.kind, self.terminals, self._forwards, self._lacks_dma, domains)
+        return digest(*wiring, *parts, fabric.design.traffic.model_dump_json())
+
+    @cached_property
+    def _lacks_dma(self) -> Bools:
+        by_part = np.array([part.peer_dma is False for part in self.fabric.parts])
+        by_gpu: Bools = by_part[self.fabric.components.part[self.components[: self.gpus]]]
+        return by_gpu
 
     def blank(self) -> Floats:
         """Return a demand of nothing."""
@@ -137,9 +166,7 @@ class Interior:
     def _staged(self) -> Bools | None:
         traffic, count = self.fabric.design.traffic, len(self.terminals)
         closed = np.zeros(count, bool)
-        lacks_dma = np.array([part.peer_dma is False for part in self.fabric.parts])
-        closed[: self.gpus] = lacks_dma[self.fabric.components.part[self.components[: self.gpus]]]
-        closed[: self.gpus] |= traffic.through_root_complex
+        closed[: self.gpus] = self._lacks_dma | traffic.through_root_complex
         if not len(self.cpus) or (traffic.peer_dma and traffic.gpudirect_rdma and not closed.any()):
             return None
         is_gpu = np.arange(count) < self.gpus
