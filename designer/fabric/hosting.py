@@ -8,7 +8,7 @@ from designer.fabric.tiers import HOST
 from designer.graph.components import connected_labels
 
 
-def hosted(fabric: Fabric) -> Bools:
+def mark_hosted(fabric: Fabric) -> Bools:
     """Mark the components that reach a working CPU over working host links."""
     graph = fabric.graph
     usable = (graph.tier == HOST) & ~graph.failed

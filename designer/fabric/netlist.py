@@ -66,14 +66,14 @@ class Specs:
 @dataclass
 class _Table:
     @classmethod
-    def joined(cls, tables: list[Self]) -> Self:
+    def stack(cls, tables: list[Self]) -> Self:
         """Stack one or more tables."""
         return cls(*map(np.concatenate, zip(*(table.columns() for table in tables), strict=True)))
 
     def columns(self) -> list[NDArray[Any]]:
         return [getattr(self, column.name) for column in fields(self)]
 
-    def tiled(self, times: int) -> Self:
+    def tile(self, times: int) -> Self:
         """Return `times` copies of the rows."""
         return type(self)(*(np.tile(column, times) for column in self.columns()))
 

@@ -31,8 +31,8 @@ def equivalence_classes(
     wires = hash_rows(links.type, links.count, links.capacity_GBps, links.failed, *link_values)
     colours = refine_colours(own, links.a, links.b, wires)
     ends = colours[links.a] + colours[links.b]
-    return Classes(_numbered(colours), _numbered(hash_rows(wires, ends)))
+    return Classes(_number_classes(colours), _number_classes(hash_rows(wires, ends)))
 
 
-def _numbered(hashes: Hashes) -> Ints:
+def _number_classes(hashes: Hashes) -> Ints:
     return numbered_by_first(np.unique(hashes, return_inverse=True)[1])

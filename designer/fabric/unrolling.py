@@ -31,10 +31,11 @@ class _Unroller:
 
     def netlist(self, scope: Scope) -> Netlist:
         if scope not in self._netlists:
-            self._netlists[scope] = self._unrolled(self._design.block(scope), self._shapes[scope])
+            block, shape = self._design.block(scope), self._shapes[scope]
+            self._netlists[scope] = self._unroll_block(block, shape)
         return self._netlists[scope]
 
-    def _unrolled(self, block: Block, shape: BlockIndex) -> Netlist:
+    def _unroll_block(self, block: Block, shape: BlockIndex) -> Netlist:
         specs = self._specs
         specs.scopes.append(shape.scope)
         itself = np.array([[NONE], [len(specs.scopes) - 1], [NONE], [0]], np.int32)
@@ -54,9 +55,7 @@ class _Unroller:
         self._place_patch_additions(block, shape, slots)
         links += (self._rule_links(rule, shape, index) for index, rule in enumerate(block.wiring))
         links.append(self._written_links(block, shape))
-        netlist = Netlist(
-            shape, specs, slots, InstanceRows.joined(instances), LinkRows.joined(links)
-        )
+        netlist = Netlist(shape, specs, slots, InstanceRows.stack(instances), LinkRows.stack(links))
         apply_patches(netlist, block.patches)
         return netlist
 
@@ -87,7 +86,7 @@ class _Unroller:
             finding = Finding("uneven-rule", "warning", (), message, fix, path=origin.path)
             self._specs.problems.append(finding)
         if rule.pattern in ("each-to-each", "spread", "grouped") and _repeats(sources, targets):
-            a, b, count = _merged(a, b, count)
+            a, b, count = _merge_parallel(a, b, count)
         return LinkRows.new(a, b, count, self._specs.add_link(rule, origin))
 
     def _written_links(self, block: Block, shape: BlockIndex) -> LinkRows:
@@ -109,7 +108,7 @@ def _repeats(sources: Ints, targets: Ints) -> bool:
     )
 
 
-def _merged(a: Ints, b: Ints, count: Ints) -> tuple[Ints, Ints, Ints]:
+def _merge_parallel(a: Ints, b: Ints, count: Ints) -> tuple[Ints, Ints, Ints]:
     """Make one bundle of each pair that a rule joins twice, since its ranges repeat a part."""
     pairs, inverse = np.unique(a.astype(np.int64) << 32 | b, return_inverse=True)
     return pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(inverse, count).astype(np.int64)
@@ -120,7 +119,7 @@ def _offsets(member: Member, first: int, stride: int, rows: int) -> Ints:
 
 
 def _copy_slots(slots: SlotRows, inner: Netlist, member: Member) -> None:
-    size, copies = member.slots_each, inner.slots.tiled(member.count or 1)
+    size, copies = member.slots_each, inner.slots.tile(member.count or 1)
     span = slice(member.first_slot, member.first_slot + len(copies.spec))
     slots.spec[span], slots.state[span] = copies.spec, copies.state
     slots.instance[span] = copies.instance + _offsets(
@@ -130,14 +129,14 @@ def _copy_slots(slots: SlotRows, inner: Netlist, member: Member) -> None:
 
 
 def _copied_instances(inner: Netlist, member: Member, spec: int) -> InstanceRows:
-    size, copies = member.instances_each, inner.instances.tiled(member.count or 1)
+    size, copies = member.instances_each, inner.instances.tile(member.count or 1)
     copies.parent += _offsets(member, member.first_instance, size, size)
     copies.parent[::size], copies.spec[::size] = 0, spec
     return copies
 
 
 def _copied_links(inner: Netlist, member: Member) -> LinkRows:
-    rows, copies = len(inner.links.a), inner.links.tiled(member.count or 1)
+    rows, copies = len(inner.links.a), inner.links.tile(member.count or 1)
     first_slots = _offsets(member, member.first_slot, member.slots_each, rows)
     copies.a += first_slots
     copies.b += first_slots

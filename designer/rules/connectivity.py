@@ -6,7 +6,7 @@ import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
-from designer.fabric.hosting import hosted
+from designer.fabric.hosting import mark_hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.base import ROLES, TIERS
 from designer.model.units import bandwidth_text, counted
@@ -35,7 +35,7 @@ def no_path(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 @rule("no-host", "warning")
 def no_host(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A GPU reaches no CPU over host links, so nothing could drive it."""
-    if len(orphans := fabric.gpus[~hosted(fabric)[fabric.gpus]]):
+    if len(orphans := fabric.gpus[~mark_hosted(fabric)[fabric.gpus]]):
         fix = "Link it to a CPU, directly or through a PCIe switch."
         yield component_issue(
             fabric, orphans, "has no host: it reaches no CPU over host links", fix

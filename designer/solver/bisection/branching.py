@@ -21,7 +21,7 @@ _SECONDS_BETWEEN_REPORTS = 0.1
 
 
 def branch_and_bound(graph: CutGraph, known_cut: float, nodes: int) -> tuple[float, Floats | None]:
-    """Search at most so many nodes. Return a floor, and the units' scores in the best cut found."""
+    """Search at most so many nodes. Return a lower bound, and the best cut's unit scores."""
     from scipy.optimize import Bounds, LinearConstraint, milp
 
     edges, scale = len(graph.a), _CUT_SCALED_TO / known_cut
@@ -45,7 +45,7 @@ def branch_and_bound(graph: CutGraph, known_cut: float, nodes: int) -> tuple[flo
         bounds=Bounds(lowest, 1),
         options={"node_limit": min(nodes, 2**31 - 1), "mip_rel_gap": 0},
     )
-    result = _watched(search)
+    result = _run_cancellably(search)
     if result.x is None:
         return 0.0, None
     scores = -result.x[graph.units]
@@ -54,7 +54,7 @@ def branch_and_bound(graph: CutGraph, known_cut: float, nodes: int) -> tuple[flo
     return float(result.mip_dual_bound) / scale * (1 - 1e-6), scores
 
 
-def _watched(search: Callable[[], Any]) -> Any:
+def _run_cancellably(search: Callable[[], Any]) -> Any:
     """Run HiGHS, which cannot be interrupted, on a thread that a cancelled solve leaves behind."""
     outcome: Future[Any] = Future()
 

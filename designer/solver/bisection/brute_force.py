@@ -14,13 +14,18 @@ MAX_SPARE_NODES = 10
 _NODES_AT_ONCE = 10
 
 
+def brute_force_work(nodes: int) -> float:
+    """Return the cost of `best_of_all_sides`, in sums."""
+    return 2.0**nodes / 5
+
+
 def best_of_all_sides(graph: CutGraph, known_cut: float, work: float = math.inf) -> Bools | None:
     """Return the least balanced cut, or None if the spare nodes take more sums than `work`.
 
     Method: list the subsets of each half of the first 32 nodes; the cuts of all their pairs that
     hold the right number of GPUs are then matrix products. Any further, spare, nodes must be free.
     Their sides are tried only for the pairs that a bound leaves a chance.
-    Cost: about 2^nodes / 10 sums; a second or two for 32 nodes.
+    Cost: exponential; a second or two for 32 nodes.
     """
     if graph.size <= _NODES_AT_ONCE:
         sides = subsets(graph.size)
@@ -81,17 +86,17 @@ class _Search:
         first, second = self.halves
         by_row = first.cut_to_spares(rows, self._spares) + self._spare_cut
         by_column = second.cut_to_spares(columns, self._spares)
-        row_floor = (by_row + by_column.min(axis=0)).min(axis=1)
-        column_floor = (by_column + by_row.min(axis=0)).min(axis=1)
-        left, right = self._factors(rows, columns, row_floor)
+        row_bound = (by_row + by_column.min(axis=0)).min(axis=1)
+        column_bound = (by_column + by_row.min(axis=0)).min(axis=1)
+        left, right = self._factors(rows, columns, row_bound)
         batch = max(16, ENTRIES_AT_ONCE // len(columns))
         for start in range(0, len(rows), batch):
             report_progress(STAGE, (done + start) / len(first.sides))
-            floors = (left[start : start + batch] @ right).ravel()
-            hopeful = np.flatnonzero(floors < self._least)
+            bounds = (left[start : start + batch] @ right).ravel()
+            hopeful = np.flatnonzero(bounds < self._least)
             row, column = np.divmod(hopeful + start * len(columns), len(columns))
-            listed_cut = floors[hopeful] - row_floor[row]
-            kept = np.flatnonzero(listed_cut + column_floor[column] < self._least)
+            listed_cut = bounds[hopeful] - row_bound[row]
+            kept = np.flatnonzero(listed_cut + column_bound[column] < self._least)
             self.work -= 30 * len(hopeful) + 3 * len(kept) * len(self._spares)
             if self.work < 0:
                 return

@@ -57,6 +57,11 @@ def _splits_of_twins(kind: Ints, count: int) -> Bools:
     return np.asarray(place < taken[:, kind])
 
 
+def splits_work(graph: CutGraph, splits: Bools) -> int:
+    """Return the cost of `best_of_splits`, in sums: a flow takes about 300 for each edge."""
+    return 300 * len(graph.a) * len(splits)
+
+
 def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:
     """Return the least cut among some splits of the units, each settled by a maximum flow."""
     batch = max(1, _EDGES_AT_ONCE // max(1, len(graph.a)))
@@ -71,6 +76,11 @@ def can_sort_units(graph: CutGraph) -> bool:
     """Say whether the units are equal and no edge joins two of them."""
     touching = (graph.gpus[graph.a] > 0) & (graph.gpus[graph.b] > 0)
     return bool(np.ptp(graph.gpus[graph.units]) == 0 and not touching.any())
+
+
+def switch_sides_work(graph: CutGraph) -> int:
+    """Return the cost of `best_of_switch_sides`, in sums, capped far beyond any effort."""
+    return 8 * graph.size * (1 << min(graph.size - len(graph.units), 60))
 
 
 def best_of_switch_sides(graph: CutGraph, known_cut: float) -> Floats:

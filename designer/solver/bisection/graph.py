@@ -12,7 +12,7 @@ from designer.graph.flow import max_flow
 from designer.graph.matrices import capacity_matrix
 from designer.solver.bisection.balance import smaller_half
 
-# Two figures this close differ only by the rounding of their sums.
+# Two capacities this close differ only by the rounding of their sums.
 TOLERANCE = 1e-10
 # How far an eigenvalue or an integer programme may overshoot.
 _SOLVER_TOLERANCE = 1e-5
@@ -76,7 +76,7 @@ class CutGraph:
         """Return the capacity between the marked nodes and the rest."""
         return float(self.capacity[side[self.a] != side[self.b]].sum())
 
-    def merged(self, labels: Ints) -> "CutGraph":
+    def contract(self, labels: Ints) -> "CutGraph":
         """Return the graph with one node for each label (0, 1, ...) and no parallel edges."""
         size = int(labels.max()) + 1
         a, b = labels[self.a], labels[self.b]
@@ -112,17 +112,17 @@ def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:
 
 @dataclass
 class Interval:
-    """The best cut and the best floor so far."""
+    """The best cut and the best lower bound so far."""
 
     side: Bools
     cut: float = np.inf
-    floor: float = 0.0
+    lower_bound: float = 0.0
     proof: str = "No capacity is negative."
-    """What the floor rests on, as a sentence."""
+    """What the bound rests on, as a sentence."""
 
     @property
     def closed(self) -> bool:
-        return self.floor >= self.cut * (1 - TOLERANCE)
+        return self.lower_bound >= self.cut * (1 - TOLERANCE)
 
     def offer_cut(self, graph: CutGraph, side: Bools) -> None:
         """Keep a balanced cut if it is the smallest yet."""
@@ -131,17 +131,19 @@ class Interval:
             self.cut, self.side = cut, side
             self._check_order()
 
-    def offer_lower_bound(self, graph: CutGraph, floor: float, proof: str) -> None:
-        """Keep a floor if it is the highest yet, once raised to a size that a cut can have."""
-        if 0 < floor < self.cut * (1 - TOLERANCE) and graph.capacity_gcd:
-            floor = max(
-                floor, graph.capacity_gcd * math.ceil(floor / graph.capacity_gcd * (1 - TOLERANCE))
+    def offer_lower_bound(self, graph: CutGraph, bound: float, proof: str) -> None:
+        """Keep a bound if it is the highest yet, once raised to a size that a cut can have."""
+        if 0 < bound < self.cut * (1 - TOLERANCE) and graph.capacity_gcd:
+            bound = max(
+                bound, graph.capacity_gcd * math.ceil(bound / graph.capacity_gcd * (1 - TOLERANCE))
             )
-        if floor > self.floor:
-            self.floor, self.proof = floor, proof
+        if bound > self.lower_bound:
+            self.lower_bound, self.proof = bound, proof
             self._check_order()
 
     def _check_order(self) -> None:
         """A bound above a real cut is a wrong proof, which would otherwise pass as exact."""
-        if self.floor > self.cut * (1 + _SOLVER_TOLERANCE):
-            raise ArithmeticError(f"lower bound {self.floor} exceeds cut {self.cut}: {self.proof}")
+        if self.lower_bound > self.cut * (1 + _SOLVER_TOLERANCE):
+            raise ArithmeticError(
+                f"lower bound {self.lower_bound} exceeds cut {self.cut}: {self.proof}"
+            )

@@ -1,4 +1,4 @@
-"""A floor for switched fabrics, from a flow that runs from the units up to the top switches."""
+"""A lower bound for switched fabrics, from a flow from the units up to the top switches."""
 
 from dataclasses import dataclass, replace
 
@@ -30,14 +30,14 @@ class _Layer:
 
 
 def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats]:
-    """Return a floor under every balanced cut, and what each unit sends per GPU.
+    """Return a lower bound on every balanced cut, and what each unit sends per GPU.
 
     Proof: whichever side a hub takes, units with at least half of the GPUs are on the other, and
     their flow to it crosses the cut. So add up, for each hub, the half that sends it least.
     Cost: edges times hubs.
     """
     layers, is_hub = _layers(graph, hierarchy), hierarchy.height == hierarchy.top
-    flows = _fitting_flow(graph, layers, is_hub)
+    flows = _find_feasible_flow(graph, layers, is_hub)
     sent = np.zeros(graph.size)
     for layer, flow in zip(layers, flows, strict=True):
         sent += np.bincount(layer.tails, flow, graph.size)
@@ -48,17 +48,17 @@ def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats
         )
         for layer, flow in zip(layers, flows, strict=True)
     ]
-    hubs, units, floor = np.flatnonzero(is_hub), graph.units, 0.0
+    hubs, units, bound = np.flatnonzero(is_hub), graph.units, 0.0
     batch = max(1, _SHARES_AT_ONCE // graph.size)
     for start in range(0, len(hubs), batch):
-        report_progress("bisection: proving a floor", start / len(hubs))
+        report_progress("bisection: proving a lower bound", start / len(hubs))
         some = hubs[start : start + batch]
         share = np.zeros((graph.size, len(some)))
         share[some, np.arange(len(some))] = 1
         for step in onward:
             share += step @ share
-        floor += _least_half(share[units].T * sent[units], graph.gpus[units], graph.half)
-    return floor, sent[units] / graph.gpus[units]
+        bound += _sum_least_half(share[units].T * sent[units], graph.gpus[units], graph.half)
+    return bound, sent[units] / graph.gpus[units]
 
 
 def _layers(graph: CutGraph, hierarchy: Hierarchy) -> list[_Layer]:
@@ -78,7 +78,7 @@ def _layers(graph: CutGraph, hierarchy: Hierarchy) -> list[_Layer]:
 def contract_nodes(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
     """Return the graph with each unit joined straight to its leaves, by what it can send them.
 
-    No cut of it is larger than the same cut of the real graph, so its floors hold for both.
+    No cut of it is larger than the same cut of the real graph, so its bounds hold for both.
     """
     is_inside, cluster = hierarchy.height == 0, hierarchy.clusters[0]
     if np.count_nonzero(is_inside) == len(graph.units):
@@ -86,7 +86,7 @@ def contract_nodes(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
     if hierarchy.top == 0 or len(np.unique(cluster[graph.units])) < len(graph.units):
         return None
     layers = _layers(graph, replace(hierarchy, clusters=hierarchy.clusters[:2]))
-    flows = _fitting_flow(graph, layers, hierarchy.height == 1)
+    flows = _find_feasible_flow(graph, layers, hierarchy.height == 1)
     unit = np.zeros(graph.size, np.int64)
     unit[cluster[graph.units]] = graph.units
     tails = np.concatenate([layer.tails for layer in layers])
@@ -100,19 +100,19 @@ def contract_nodes(graph: CutGraph, hierarchy: Hierarchy) -> CutGraph | None:
     )
 
 
-def _fitting_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[Floats]:
+def _find_feasible_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[Floats]:
     """Return a flow within capacity. Each pass hands out what the one before it left unused."""
-    flows = _shared_flow(graph, layers, is_hub)
+    flows = _share_capacity(graph, layers, is_hub)
     for _ in range(_PASSES - 1):
         unused = [
             replace(layer, capacity=np.maximum(layer.capacity - flow, 0))
             for layer, flow in zip(layers, flows, strict=True)
         ]
-        flows = list(map(np.add, flows, _shared_flow(graph, unused, is_hub)))
+        flows = list(map(np.add, flows, _share_capacity(graph, unused, is_hub)))
     return flows
 
 
-def _shared_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[Floats]:
+def _share_capacity(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[Floats]:
     """Return a flow within capacity, in which a shortage is shared by all who feed into it."""
     size = graph.size
     offered = sum(np.bincount(layer.heads, layer.capacity, size) for layer in layers)
@@ -130,7 +130,7 @@ def _shared_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) -> list[F
     return flows[::-1]
 
 
-def _least_half(flows: Floats, gpus: Ints, half: int) -> float:
+def _sum_least_half(flows: Floats, gpus: Ints, half: int) -> float:
     """Add up, over rows, the least flow that `half` GPUs send, allowing part of a unit."""
     if gpus.min() == gpus.max():
         count = half // int(gpus[0])

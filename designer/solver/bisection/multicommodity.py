@@ -1,7 +1,12 @@
-"""A floor for any graph, from routing one unit of traffic between every two GPUs.
+"""A lower bound for any graph, from routing one unit of traffic between every two GPUs.
 
-A balanced cut parts `half × rest` pairs, and all their traffic crosses it. So no cut is below that
-number divided by the largest load per capacity of any edge.
+A balanced cut parts h (n - h) pairs of the n GPUs, and all their traffic crosses it. So
+
+    cut >= h (n - h) / max over edges of (load / capacity)
+
+This holds for any routing, and the work of finding one must fit the effort. So it does not use
+`graph.routing.Router`, which gives exact loads each way for a whole matrix of demands: it routes
+from a sample of sources, and then moves traffic off the shortest paths.
 """
 
 from collections.abc import Iterator
@@ -28,7 +33,7 @@ def routing_work(graph: CutGraph, sources: int) -> int:
 
 
 def routing_bound_estimate(graph: CutGraph) -> float:
-    """Estimate the floor that routing would give if it loaded all edges evenly."""
+    """Estimate the bound that routing would give if it loaded all edges evenly."""
     sample = graph.units[:: max(1, len(graph.units) // 16)]
     hops = dijkstra(graph.matrix, indices=sample, unweighted=True)[:, graph.units]
     return float(graph.capacity.sum() / hops.mean() / 2)
@@ -47,13 +52,15 @@ class PairRouting:
         sample = np.random.default_rng(0).permutation(len(first))[:count]
         self._sources = graph.units[first[sample]]
         self._senders = graph.gpus[self._sources] * sizes[sample]
-        self._load = self._averaged([self._by_hops(*batch) for batch in self._batches()])
+        self._load = self._average_over_orbits(
+            [self._route_by_hops(*batch) for batch in self._batches()]
+        )
         # Mixing the loads of all edges costs about as much as four more sources.
         self.work = routing_work(graph, len(sample) + 4)
         """The cost of each `improve`."""
 
     @property
-    def floor(self) -> float:
+    def lower_bound(self) -> float:
         half, gpus, senders = self._graph.half, self._graph.gpus.sum(), self._senders.sum()
         # A sender on the larger side is parted from `half` GPUs, and any other from the rest.
         on_smaller_side = max(0, senders - (gpus - half))
@@ -70,7 +77,9 @@ class PairRouting:
         sharpness = (8 + 4 * np.sqrt(self._rounds)) / self._load.max()
         price = np.exp(sharpness * (self._load - self._load.max())) + 1e-9
         lengths = price / self._graph.capacity
-        other = self._averaged([self._by_length(*batch, lengths) for batch in self._batches()])
+        other = self._average_over_orbits(
+            [self._route_by_length(*batch, lengths) for batch in self._batches()]
+        )
         mixes = (self._load + share * (other - self._load) for share in 0.6 ** np.arange(16))
         self._load = min(mixes, key=lambda load: np.logaddexp.reduce(sharpness * load))
 
@@ -79,16 +88,16 @@ class PairRouting:
         graph, sources = self._graph, self._sources
         batch = max(1, _ENTRIES_AT_ONCE // len(graph.a))
         for start in range(0, len(sources), batch):
-            report_progress("bisection: proving a floor", start / len(sources))
+            report_progress("bisection: proving a lower bound", start / len(sources))
             some = slice(start, start + batch)
             yield sources[some], np.outer(self._senders[some], graph.gpus) / 2
 
-    def _averaged(self, flows: list[Floats]) -> Floats:
+    def _average_over_orbits(self, flows: list[Floats]) -> Floats:
         orbit = self._orbits.edge
         mean = np.bincount(orbit, np.sum(flows, axis=0)) / np.bincount(orbit)
         return np.asarray(mean[orbit] / self._graph.capacity)
 
-    def _by_hops(self, sources: Ints, demand: Floats) -> Floats:
+    def _route_by_hops(self, sources: Ints, demand: Floats) -> Floats:
         """Work back from the farthest nodes, each sharing its flow among its edges by capacity."""
         graph = self._graph
         hops = np.nan_to_num(dijkstra(graph.matrix, indices=sources, unweighted=True), posinf=0)
@@ -108,7 +117,7 @@ class PairRouting:
             np.add.at(passing, near[start:end], flow[start:end])
         return np.bincount(edge, flow, len(graph.a)).astype(float)
 
-    def _by_length(self, sources: Ints, demand: Floats, lengths: Floats) -> Floats:
+    def _route_by_length(self, sources: Ints, demand: Floats, lengths: Floats) -> Floats:
         """Send everything down each source's tree of shortest paths."""
         graph = self._graph
         before = dijkstra(graph.matrix_of(lengths), indices=sources, return_predecessors=True)[1]

@@ -49,28 +49,28 @@ def held_by_islands(fabric: Fabric) -> Ints:
 
 
 def merge_twins(graph: CutGraph) -> tuple[CutGraph, Ints]:
-    """Merge like free nodes, which keeps the layers. Return the graph and each node's place."""
-    labels = _by_equal_shares(graph)
+    """Merge free nodes that are alike, keeping the layers. Return that and each node's place."""
+    labels = _label_by_equal_shares(graph)
     if labels.max() + 1 == graph.size:
         return graph, np.arange(graph.size)
-    return graph.merged(labels), labels
+    return graph.contract(labels), labels
 
 
-def reduced(graph: CutGraph) -> tuple[CutGraph, Ints]:
-    """Merge all else that can be, in a graph without likes. Return it and each node's place."""
+def reduce_graph(graph: CutGraph) -> tuple[CutGraph, Ints]:
+    """Merge all else that can be, in a graph without twins. Return it and each node's place."""
     place: Ints = np.arange(graph.size)
     for _ in range(_MAX_ROUNDS):
-        labels = _by_dominant_edges(graph)
+        labels = _label_by_dominant_edges(graph)
         if labels.max() + 1 == graph.size:
-            labels = _by_attachment(graph)
+            labels = _label_by_attachment(graph)
         if labels.max() + 1 == graph.size:
             break
-        graph, likes = merge_twins(graph.merged(labels))
-        place = likes[labels[place]]
+        graph, twins = merge_twins(graph.contract(labels))
+        place = twins[labels[place]]
     return graph, place
 
 
-def _by_attachment(graph: CutGraph) -> Ints:
+def _label_by_attachment(graph: CutGraph) -> Ints:
     """Join to the first unit all that has no path to it, so that the graph is connected."""
     nodes = np.arange(graph.size)
     if graph.size - len(graph.units) < 4:
@@ -79,7 +79,7 @@ def _by_attachment(graph: CutGraph) -> Ints:
     return numbered_by_first(np.where(group == group[0], nodes, 0))
 
 
-def _by_dominant_edges(graph: CutGraph) -> Ints:
+def _label_by_dominant_edges(graph: CutGraph) -> Ints:
     """Join each free node to a neighbour that holds at least half of its capacity."""
     tails, heads = np.concatenate([graph.a, graph.b]), np.concatenate([graph.b, graph.a])
     dominant = (graph.gpus[tails] == 0) & (np.tile(2 * graph.capacity, 2) >= graph.degree[tails])
@@ -89,7 +89,7 @@ def _by_dominant_edges(graph: CutGraph) -> Ints:
     return nodes if (follows == nodes).all() else connected_labels(graph.size, nodes, follows)
 
 
-def _by_equal_shares(graph: CutGraph) -> Ints:
+def _label_by_equal_shares(graph: CutGraph) -> Ints:
     """Class the free nodes so that those of a class give each unit and class the same share.
 
     A flow in the merged graph, spread over the real edges by capacity, is then conserved at every

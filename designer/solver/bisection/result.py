@@ -12,7 +12,7 @@ from designer.model.results import NOT_IN_JSON
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """One tier's bisection: a real cut, and a proved floor under every cut."""
+    """One tier's bisection: a real cut, and a proved lower bound on every cut."""
 
     GBps: float | None = None
     lower_GBps: float | None = None

@@ -38,7 +38,7 @@ def scores_across_edges(graph: CutGraph, edge: int) -> Iterator[Floats]:
         yield near - far + near / (1 + near.max())
 
 
-def swapped(graph: CutGraph, side: Bools) -> Bools:
+def swap_units(graph: CutGraph, side: Bools) -> Bools:
     """Swap equal units across a cut for as long as that makes it smaller."""
     sign, units = np.where(side, 1.0, -1.0), graph.units
     for _ in range(_MAX_SWAPS):
@@ -57,11 +57,11 @@ def swapped(graph: CutGraph, side: Bools) -> Bools:
 
 
 def annealing_work(graph: CutGraph) -> int:
-    """Return the cost of one `annealed_scores`, in sums."""
+    """Return the cost of one `score_by_annealing`, in sums."""
     return _MOVES * (_REPLICAS * (len(graph.a) + 4 * graph.size) + 30_000)
 
 
-def annealed_scores(graph: CutGraph, seed: int) -> Floats:
+def score_by_annealing(graph: CutGraph, seed: int) -> Floats:
     """Score units by where they settle when neighbours attract and the two sides must balance.
 
     Method: ballistic simulated bifurcation (Goto and others, 2021) of a few replicas at once.

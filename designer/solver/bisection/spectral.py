@@ -1,4 +1,4 @@
-"""A floor from the Laplacian's second eigenvalue: tight on full meshes, good on expanders."""
+"""A lower bound from the Laplacian's spectrum: tight on full meshes, good on expanders."""
 
 import numpy as np
 
@@ -8,18 +8,18 @@ SPECTRAL_PROOF = "The second eigenvalue of the graph's Laplacian allows nothing 
 
 
 def spectral_work(graph: CutGraph) -> int:
-    """Return the cost of `spectral_floor`, in sums."""
+    """Return the cost of `spectral_bound`, in sums."""
     return graph.size**3 // 10
 
 
 def spectral_bound(graph: CutGraph) -> float:
-    """Return a floor under every balanced cut of a connected graph.
+    """Return a lower bound on every balanced cut of a connected graph.
 
     Proof: a cut is x'Lx for x of zeros and ones. Letting free nodes take any value (a Schur
     complement) only lowers that, and what is left is at least the second eigenvalue times the
-    variance of x over the GPUs, which balance fixes.
+    variance of x over the GPUs. With h of n GPUs on one side: cut >= lambda_2 h (n - h) / n.
     """
-    # Lowering capacities keeps a floor true, and narrowing their range keeps the algebra precise.
+    # Lowering capacities keeps a bound true, and narrowing their range keeps the algebra precise.
     capacity = graph.matrix_of(np.minimum(graph.capacity, 1e4 * graph.capacity.min())).toarray()
     laplacian = np.diag(capacity.sum(axis=1)) - capacity
     noise = 64 * np.finfo(float).eps * laplacian.max()

@@ -1,4 +1,4 @@
-"""Turns each tier of a fabric into graphs to bisect, and their answers into figures."""
+"""Turns each tier of a fabric into graphs to bisect, and their answers into metrics."""
 
 from dataclasses import dataclass, fields
 
@@ -11,7 +11,8 @@ from designer.graph.arrays import Bools, Ints
 from designer.graph.subgraphs import Subgraph
 from designer.model.base import TIERS, Tier
 from designer.model.progress import report_progress
-from designer.model.units import bandwidth_text, counted
+from designer.model.quantities import bandwidth
+from designer.model.units import counted
 from designer.solver.bisection.graph import TOLERANCE, CutGraph
 from designer.solver.bisection.reduction import held_by_islands
 from designer.solver.bisection.result import Bisection, Cut
@@ -45,7 +46,7 @@ def solve_bisection(fabric: Fabric) -> Bisection:
     the least cut per GPU of its smaller side is reported.
     Method and cost: see `solving.bisect`, which runs once for each distinct domain or island.
     """
-    cuts = {TIERS[tier]: _described(fabric, tier) for tier in tiers_present(fabric)}
+    cuts = {TIERS[tier]: _describe_cut(fabric, tier) for tier in tiers_present(fabric)}
     if not cuts:
         return Bisection(explanation=("With fewer than two GPUs there is no bisection.",))
     headline = [*cuts.values()][-1]
@@ -53,28 +54,28 @@ def solve_bisection(fabric: Fabric) -> Bisection:
 
 
 def bisection_GBps(fabric: Fabric, steps: int | None = None) -> dict[Tier, tuple[float, float]]:
-    """Return only each tier's cut and floor, innermost first, for callers that ask many times.
+    """Return only each tier's cut and lower bound, innermost first, for repeated calls.
 
     `steps` overrides the design's effort; with 0 only the quick methods run.
     """
     steps = fabric.design.effort.bisection_steps if steps is None else steps
-    weakest = {tier: _weakest(fabric, tier, steps) for tier in tiers_present(fabric)}
-    return {TIERS[tier]: (split.GBps, floor) for tier, (split, floor) in weakest.items()}
+    weakest = {tier: _find_weakest(fabric, tier, steps) for tier in tiers_present(fabric)}
+    return {TIERS[tier]: (split.GBps, bound) for tier, (split, bound) in weakest.items()}
 
 
-def _weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
-    """Return the split with the least cut per GPU, and a floor that holds for every piece."""
+def _find_weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
+    """Return the split with the least cut per GPU, and a lower bound that holds for every piece."""
     pieces = distinct_pieces(fabric, tier, (), (fabric.graph.capacity_GBps,))
     if _is_broken(fabric, tier):
-        return _between_groups(fabric, *pieces[0]), 0.0
-    splits = _splits(fabric, tier, pieces, steps)
+        return _split_groups(fabric, *pieces[0]), 0.0
+    splits = _split_all(fabric, tier, pieces, steps)
     least = min(split.GBps / split.half for split in splits) * (1 + TOLERANCE)
     weakest = min((s for s in splits if s.GBps / s.half <= least), key=lambda split: split.half)
-    floor = weakest.half * min(split.lower_GBps / split.half for split in splits)
-    return weakest, weakest.GBps if floor >= weakest.GBps * (1 - 3 * TOLERANCE) else floor
+    bound = weakest.half * min(split.lower_GBps / split.half for split in splits)
+    return weakest, weakest.GBps if bound >= weakest.GBps * (1 - 3 * TOLERANCE) else bound
 
 
-def _splits(
+def _split_all(
     fabric: Fabric, tier: int, pieces: list[tuple[Subgraph, Ints]], steps: int
 ) -> list[_Split]:
     """Split every piece, spending effort only on those that could be the weakest."""
@@ -103,22 +104,23 @@ def _split(fabric: Fabric, tier: int, with_units: tuple[Subgraph, Ints], steps: 
     is_free = held == NONE
     node = np.where(is_free, held.max() + np.cumsum(is_free), held)
     capacity = fabric.graph.capacity_GBps[piece.edges]
-    graph = CutGraph((unit != NONE).astype(np.int64), piece.a, piece.b, capacity).merged(node)
+    graph = CutGraph((unit != NONE).astype(np.int64), piece.a, piece.b, capacity).contract(node)
     is_inside = graph.gpus > 0
     if tier != SCALE_UP:
         is_inside[node[units_of(fabric, tier)[piece.nodes] != NONE]] = True
     found = bisect(graph, is_inside, steps)
     side = found.side if graph.gpus[found.side].sum() == graph.half else ~found.side
-    cut, floor = _tidy(found.cut), _tidy(found.cut if found.closed else found.floor)
-    return _Split(piece, unit, side[node], graph.half, cut, floor, found.proof)
+    cut = _round_noise(found.cut)
+    bound = cut if found.closed else _round_noise(found.lower_bound)
+    return _Split(piece, unit, side[node], graph.half, cut, bound, found.proof)
 
 
-def _tidy(figure: float) -> float:
-    """Drop the noise that the order of a sum leaves, so that equal designs give equal figures."""
-    return float(f"{figure:.13g}")
+def _round_noise(GBps: float) -> float:
+    """Drop the noise that the order of a sum leaves, so that equal designs give equal results."""
+    return float(f"{GBps:.13g}")
 
 
-def _between_groups(fabric: Fabric, piece: Subgraph, unit: Ints) -> _Split:
+def _split_groups(fabric: Fabric, piece: Subgraph, unit: Ints) -> _Split:
     """Part whole groups, which no link joins, as evenly as taking the largest first does."""
     group = fabric.tiers.group
     sizes = np.bincount(group[fabric.gpus])
@@ -130,8 +132,8 @@ def _between_groups(fabric: Fabric, piece: Subgraph, unit: Ints) -> _Split:
     return _Split(piece, unit, side, min(totals), 0.0, 0.0, "")
 
 
-def _described(fabric: Fabric, tier: int) -> Cut:
-    split, floor = _weakest(fabric, tier, fabric.design.effort.bisection_steps)
+def _describe_cut(fabric: Fabric, tier: int) -> Cut:
+    split, bound = _find_weakest(fabric, tier, fabric.design.effort.bisection_steps)
     piece, is_gpu = split.piece, split.unit != NONE
     crossing = piece.edges[(split.side[piece.a] != split.side[piece.b]) & (split.GBps > 0)]
     ports_GBps = _port_capacity_GBps(fabric, tier, piece)
@@ -140,17 +142,18 @@ def _described(fabric: Fabric, tier: int) -> Cut:
     own = piece.edges[fabric.graph.tier[piece.edges] == tier]
     stand_ins = stand_in_notes(fabric, np.append(fabric.graph.a[own], fabric.graph.b[own]), "ports")
     has_estimate = any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types)
+    estimated = has_estimate or bool(stand_ins)
     return Cut(
         GBps=split.GBps,
-        lower_GBps=floor,
-        exact=floor == split.GBps,
+        lower_GBps=bound,
+        exact=bound == split.GBps,
         tier=TIERS[tier],
         side=fabric.component_ids(piece.nodes[split.side & is_gpu]),
-        per_gpu_GBps=_tidy(split.GBps / split.half),
-        oversubscription=_tidy(offered_GBps / split.GBps) if split.GBps else None,
-        vendor_aggregate_GBps=_tidy(2 * ports_GBps),
-        estimated=has_estimate or bool(stand_ins),
-        explanation=(*_explanation(fabric, tier, split, floor, crossing), *stand_ins),
+        per_gpu_GBps=_round_noise(split.GBps / split.half),
+        oversubscription=_round_noise(offered_GBps / split.GBps) if split.GBps else None,
+        vendor_aggregate_GBps=_round_noise(2 * ports_GBps),
+        estimated=estimated,
+        explanation=(*_explain(fabric, tier, split, bound, crossing, estimated), *stand_ins),
         cut_links=np.unique(fabric.graph.link[crossing]),
         side_components=piece.nodes[split.side],
     )
@@ -165,8 +168,8 @@ def _port_capacity_GBps(fabric: Fabric, tier: int, piece: Subgraph) -> float:
     return float((edges.capacity_GBps[own] * ends_in_units).sum())
 
 
-def _explanation(
-    fabric: Fabric, tier: int, split: _Split, floor: float, crossing: Ints
+def _explain(
+    fabric: Fabric, tier: int, split: _Split, bound: float, crossing: Ints, estimated: bool
 ) -> tuple[str, ...]:
     if _is_broken(fabric, tier):
         return (f"The GPUs form {fabric.tiers.groups:,} groups with no path between them.",)
@@ -182,13 +185,13 @@ def _explanation(
     sentences += [
         f"{units} are split into {split.half:,} and {len(gpus) - split.half:,} GPUs, counting "
         f"{_LINKS_COUNTED[tier]}, with every other part on the side that makes the cut smaller.",
-        f"The cut crosses {cables}: {bandwidth_text(split.GBps)} one way, at nominal rates.",
+        f"The cut crosses {cables}: {bandwidth(split.GBps, estimated)} one way, at nominal rates.",
     ]
-    if floor == split.GBps:
+    if bound == split.GBps:
         return (*sentences, f"No cut is smaller. {split.proof}")
-    proof = f" {split.proof}" if floor >= split.lower_GBps * (1 - TOLERANCE) else ""
+    proof = f" {split.proof}" if bound >= split.lower_GBps * (1 - TOLERANCE) else ""
     return (
         *sentences,
-        f"A smaller cut may exist, but none below {bandwidth_text(floor)}.{proof}",
+        f"A smaller cut may exist, but none below {bandwidth(bound, estimated)}.{proof}",
         "Raise effort.bisection_steps to search further.",
     )

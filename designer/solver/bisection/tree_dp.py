@@ -1,4 +1,4 @@
-"""A dynamic programme up a tree of groups of switches: exact on a tree, a floor on the rest.
+"""A dynamic programme up a tree of groups of switches: exact on a tree, else a lower bound.
 
 A group's state is how many of its nodes are on the smaller side. The edges between two groups
 are cut by at least the difference between the capacities at those nodes, and a count bounds that
@@ -23,7 +23,7 @@ from designer.solver.bisection.hierarchy import Hierarchy
 TREE_PROOF = "Working up the tree of switches covered every way to share the GPUs among branches."
 
 # The programme recurses once for each level.
-_DEEPEST = 40
+_MAX_DEPTH = 40
 _MAX_NODES_TO_NAME = 12
 _MAX_TABLE_CELLS = 4_000_000
 
@@ -62,7 +62,7 @@ def as_tree(graph: CutGraph) -> Grouping | None:
     node, depth = order[-1], 0
     while before[node] >= 0:
         node, depth = before[node], depth + 1
-    is_tree = len(order) == graph.size and depth <= _DEEPEST
+    is_tree = len(order) == graph.size and depth <= _MAX_DEPTH
     return Grouping(np.arange(graph.size), np.maximum(before, NONE)) if is_tree else None
 
 
@@ -91,7 +91,7 @@ class _Table:
 
 
 def tree_dp_bound(graph: CutGraph, grouping: Grouping) -> tuple[float, Bools]:
-    """Return a floor under every balanced cut, and the units of the split that sets it."""
+    """Return a lower bound on every balanced cut, and the units of the split that sets it."""
     programme = _Programme(graph, grouping)
     table = programme.below(int(np.flatnonzero(grouping.parent == NONE)[0]))
     state = int(table.cut[:, programme.half].argmin())
@@ -131,9 +131,11 @@ class _Programme:
                 lone_units.setdefault(gpus, []).append(child)
             else:
                 uplink_cut = self._uplink_cuts([child], len(members))[:, 0]
-                tables.append(_lifted(self.below(child), uplink_cut))
-        tables += [self._sorted(units, gpus, len(members)) for gpus, units in lone_units.items()]
-        return self._joined(tables)
+                tables.append(_lift(self.below(child), uplink_cut))
+        tables += [
+            self._sort_units(units, gpus, len(members)) for gpus, units in lone_units.items()
+        ]
+        return self._combine(tables)
 
     def _own(self, members: Ints) -> _Table:
         gpus = int(self._gpus[members[0]])
@@ -167,7 +169,7 @@ class _Programme:
         parent_low, parent_high = (s.T[:, :, None] for s in partial_sums(self._upper, parent_size))
         return np.maximum(np.maximum(parent_low - high, low - parent_high), 0)
 
-    def _sorted(self, children: list[int], gpus: int, parent_size: int) -> _Table:
+    def _sort_units(self, children: list[int], gpus: int, parent_size: int) -> _Table:
         """Return the table of some equal units: the cheapest to move always go first."""
         cuts = self._uplink_cuts(children, parent_size)
         order = np.argsort(cuts[:, :, 1] - cuts[:, :, 0], axis=1, kind="stable")
@@ -179,11 +181,11 @@ class _Programme:
         nodes = np.array([self._members[child][0] for child in children])
         return _Table(cut, lambda state, held: nodes[order[state, : held // gpus]].tolist())
 
-    def _joined(self, tables: list[_Table]) -> _Table:
+    def _combine(self, tables: list[_Table]) -> _Table:
         """Share the GPUs among some branches in the cheapest way."""
         if len(tables) == 1:
             return tables[0]
-        halves = (self._joined(tables[::2]), self._joined(tables[1::2]))
+        halves = (self._combine(tables[::2]), self._combine(tables[1::2]))
         short, long = sorted(halves, key=lambda table: table.cut.shape[1])
         width = min(short.cut.shape[1] + long.cut.shape[1] - 1, self.half + 1)
         cut = np.full((len(long.cut), width), np.inf)
@@ -200,7 +202,7 @@ class _Programme:
         return _Table(cut, units)
 
 
-def _lifted(table: _Table, uplink_cut: Floats) -> _Table:
+def _lift(table: _Table, uplink_cut: Floats) -> _Table:
     """Turn a child's table into one by its parent's state."""
     by_own_state = zip(uplink_cut.T, table.cut, strict=True)
     cut = reduce(np.minimum, (np.add.outer(uplink, below) for uplink, below in by_own_state))

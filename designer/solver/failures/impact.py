@@ -9,7 +9,7 @@ from designer.editing.patches import with_failed
 from designer.fabric.arrays import Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.fabric.hosting import hosted
+from designer.fabric.hosting import mark_hosted
 from designer.model.base import Tier
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import plan_collective
@@ -80,7 +80,7 @@ class FailureAnalyzer:
     def __init__(self, fabric: Fabric, with_collectives: bool = True) -> None:
         self.fabric = fabric
         self._with_collectives = with_collectives
-        self._needs_host = hosted(fabric)
+        self._needs_host = mark_hosted(fabric)
         self._whole = _connected(fabric)
         self._usable = self._whole.gpus
         self.healthy = self._state(self._whole, self._usable)
@@ -90,7 +90,7 @@ class FailureAnalyzer:
         # A failure keeps every component's row, so the arrays of both fabrics line up.
         broken = expand(with_failed(self.fabric, ids))
         after = _connected(broken)
-        usable = after.gpus[(hosted(broken) | ~self._needs_host)[after.gpus]]
+        usable = after.gpus[(mark_hosted(broken) | ~self._needs_host)[after.gpus]]
         left = self._state(after, usable)
         lost = np.setdiff1d(self._usable, usable)
         gpus_lost = max(0, len(self._usable) - len(usable))

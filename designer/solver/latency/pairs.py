@@ -39,7 +39,7 @@ def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
 
 
 def path_between(fabric: Fabric, source: int, target: int) -> WorstPath:
-    """Return the quickest path between two GPUs; its figures are missing if there is none."""
+    """Return the quickest path between two GPUs; its latency is None if there is none."""
     pair = np.array([source, target])
     tier = int(_joining_tiers(fabric, pair)[0, 1])
     graph = _graph_around(fabric, tier, pair)

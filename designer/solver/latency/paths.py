@@ -9,7 +9,8 @@ from designer.fabric.netlist import NONE
 from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Ints
 from designer.model.base import TIERS
-from designer.model.units import counted, latency_text
+from designer.model.quantities import latency
+from designer.model.units import counted
 from designer.solver.latency.result import Step, WorstPath
 from designer.solver.stand_ins import stand_in_notes
 
@@ -46,7 +47,7 @@ def describe_path(fabric: Fabric, tier: int, nodes: Ints, edges: Ints) -> WorstP
         steps=tuple(steps),
         software_ns=_software_ns(fabric, nodes, edges, total_ns),
         estimated=bool(unsure),
-        explanation=(*_explanation(tier, steps, unsure), *stand_in_notes(fabric, nodes)),
+        explanation=(*_explain(tier, steps, unsure), *stand_in_notes(fabric, nodes)),
         path_components=tuple(components),
         path_links=tuple(links),
     )
@@ -93,9 +94,9 @@ def _estimated_specs(fabric: Fabric, components: list[int], links: list[int]) ->
     return list(dict.fromkeys(unsure))
 
 
-def _explanation(tier: int, steps: list[Step], unsure: list[str]) -> tuple[str, ...]:
+def _explain(tier: int, steps: list[Step], unsure: list[str]) -> tuple[str, ...]:
     def total(what: str) -> str:
-        return latency_text(sum(step.ns for step in steps if step.what == what))
+        return str(latency(sum(step.ns for step in steps if step.what == what), bool(unsure)))
 
     hops = len(steps) // 2
     passed = f", {total('through')} in {counted(hops - 1, 'part')} on the way" if hops > 1 else ""

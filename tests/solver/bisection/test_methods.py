@@ -1,4 +1,4 @@
-"""Each shortcut, floor and exact method on its own, against trying every side for every node."""
+"""Each shortcut, bound and exact method on its own, against trying every side for every node."""
 
 import itertools
 import threading
@@ -18,7 +18,7 @@ from designer.solver.bisection.graph import CutGraph, Interval
 from designer.solver.bisection.hierarchy import find_hierarchy, hops_from
 from designer.solver.bisection.hub_flow import contract_nodes, hub_flow_bound
 from designer.solver.bisection.multicommodity import PairRouting
-from designer.solver.bisection.reduction import merge_twins, reduced
+from designer.solver.bisection.reduction import merge_twins, reduce_graph
 from designer.solver.bisection.search import cut_by_scores
 from designer.solver.bisection.spectral import spectral_bound
 from designer.solver.bisection.tree_dp import as_layers, as_tree, tree_dp_bound
@@ -28,7 +28,7 @@ seeds = st.integers(0, 10**6)
 
 def graph_of(gpus, edges, capacity):
     a, b = np.array(edges).T
-    return CutGraph(np.array(gpus), a, b, np.array(capacity, float)).merged(np.arange(len(gpus)))
+    return CutGraph(np.array(gpus), a, b, np.array(capacity, float)).contract(np.arange(len(gpus)))
 
 
 def random_graph(seed, extra_edges=12, layered=False):
@@ -64,36 +64,36 @@ def test_unequal_units_are_split_as_evenly_as_they_can_be(sizes, seed):
 @given(seeds, st.integers(0, 10))
 def test_merging_keeps_the_bisection(seed, extra_edges):
     graph = random_graph(seed, extra_edges)
-    small = reduced(merge_twins(graph)[0])[0]
+    small = reduce_graph(merge_twins(graph)[0])[0]
     assert true_bisection(small) == pytest.approx(true_bisection(graph))
 
 
 @given(seeds, st.booleans())
-def test_no_floor_is_above_the_bisection(seed, layered):
+def test_no_bound_is_above_the_bisection(seed, layered):
     graph = random_graph(seed, layered=layered)
     is_inside = (graph.gpus > 0) | (np.random.default_rng(seed).random(graph.size) < 0.2)
     hierarchy = find_hierarchy(graph, hops_from(graph, is_inside))
-    floors = [spectral_bound(graph)]
+    bounds = [spectral_bound(graph)]
     for work in (3000, 10**6):  # A sample of the sources, then all.
         routing = PairRouting(graph, work)
-        floors.append(routing.floor)
+        bounds.append(routing.lower_bound)
         for _ in range(3):
             routing.improve()
-        floors.append(routing.floor)
+        bounds.append(routing.lower_bound)
     if hierarchy.top > 0:
-        floors.append(hub_flow_bound(graph, hierarchy)[0])
+        bounds.append(hub_flow_bound(graph, hierarchy)[0])
         if flat := contract_nodes(graph, hierarchy):
             for names_nodes in (False, True):
-                floors.append(tree_dp_bound(flat, as_layers(graph, hierarchy, names_nodes))[0])
-    assert max(floors) <= true_bisection(graph) * (1 + 1e-12)
+                bounds.append(tree_dp_bound(flat, as_layers(graph, hierarchy, names_nodes))[0])
+    assert max(bounds) <= true_bisection(graph) * (1 + 1e-12)
 
 
 @given(seeds)
 def test_the_programme_is_exact_on_trees(seed):
     graph = random_graph(seed, extra_edges=0)
-    floor, chosen = tree_dp_bound(graph, as_tree(graph))
+    bound, chosen = tree_dp_bound(graph, as_tree(graph))
     cut = graph.cut(cut_by_scores(graph, np.where(chosen, 0.0, 1.0)))
-    assert [floor, cut] == pytest.approx([true_bisection(graph)] * 2)
+    assert [bound, cut] == pytest.approx([true_bisection(graph)] * 2)
 
 
 @given(seeds)
@@ -104,8 +104,8 @@ def test_naming_the_switches_is_exact_on_uneven_layers(seed):
     edges += itertools.product(range(6, 10), range(10, 13))
     graph = graph_of([*rng.integers(1, 4, 6), *[0] * 7], edges, rng.uniform(0.1, 9, len(edges)))
     hierarchy = find_hierarchy(graph, hops_from(graph, graph.gpus > 0))
-    floor, _ = tree_dp_bound(graph, as_layers(graph, hierarchy, names_nodes=True))
-    assert floor == pytest.approx(true_bisection(graph))
+    bound, _ = tree_dp_bound(graph, as_layers(graph, hierarchy, names_nodes=True))
+    assert bound == pytest.approx(true_bisection(graph))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -136,7 +136,7 @@ def test_the_exact_methods_agree(seed):
     graph = random_graph(seed, layered=seed < 8)
     ceiling = graph.capacity.sum()
     splits = enumeration.splits_to_try(graph)
-    floor, scores = branch_and_bound(graph, ceiling, nodes=10_000)
+    bound, scores = branch_and_bound(graph, ceiling, nodes=10_000)
     sides = [
         brute_force.best_of_all_sides(graph, ceiling),
         enumeration.best_of_splits(graph, splits),
@@ -144,7 +144,7 @@ def test_the_exact_methods_agree(seed):
     ]
     if enumeration.can_sort_units(graph):
         sides.append(cut_by_scores(graph, enumeration.best_of_switch_sides(graph, ceiling)))
-    found = [floor, *map(graph.cut, sides)]
+    found = [bound, *map(graph.cut, sides)]
     assert found == pytest.approx([true_bisection(graph)] * len(found))
 
 
@@ -163,7 +163,9 @@ def test_routing_by_symmetry_equals_routing_from_every_unit(shape):
     edges = list(nx.convert_node_labels_to_integers(shape).edges)
     graph = graph_of([1] * len(shape), edges, np.ones(len(edges)))
     orbits = find_orbits(graph.gpus, graph.a, graph.b, graph.capacity)
-    assert PairRouting(graph, 10**9, orbits).floor == pytest.approx(PairRouting(graph, 10**9).floor)
+    assert PairRouting(graph, 10**9, orbits).lower_bound == pytest.approx(
+        PairRouting(graph, 10**9).lower_bound
+    )
 
 
 @pytest.mark.parametrize("capacity", [1, 25, 50, 75])
