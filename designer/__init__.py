@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from designer import plugins
     from designer.api.bom import BillOfMaterials, bom
     from designer.api.cables import CableSchedule, cables
+    from designer.api.calibrate import CalibrationResult, calibrate
     from designer.api.catalog import (
         CatalogEntries,
         CatalogFolder,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         catalog_templates,
         catalog_update,
     )
+    from designer.api.collective import CollectiveResult, collective
     from designer.api.export import ExportedFile, export
     from designer.api.faults import FaultsResult, faults
     from designer.api.files import load, save
@@ -43,10 +45,12 @@ if TYPE_CHECKING:
 __all__ = [
     "BillOfMaterials",
     "CableSchedule",
+    "CalibrationResult",
     "CatalogEntries",
     "CatalogFolder",
     "CatalogTemplates",
     "CatalogUpdate",
+    "CollectiveResult",
     "Design",
     "ExportedFile",
     "FaultsResult",
@@ -65,12 +69,14 @@ __all__ = [
     "__version__",
     "bom",
     "cables",
+    "calibrate",
     "catalog",
     "catalog_folder",
     "catalog_search",
     "catalog_show",
     "catalog_templates",
     "catalog_update",
+    "collective",
     "export",
     "faults",
     "hall",
@@ -93,10 +99,12 @@ __all__ = [
 _HOMES = {
     "BillOfMaterials": "designer.api.bom",
     "CableSchedule": "designer.api.cables",
+    "CalibrationResult": "designer.api.calibrate",
     "CatalogEntries": "designer.api.catalog",
     "CatalogFolder": "designer.api.catalog",
     "CatalogTemplates": "designer.api.catalog",
     "CatalogUpdate": "designer.api.catalog",
+    "CollectiveResult": "designer.api.collective",
     "Design": "designer.model.design",
     "ExportedFile": "designer.api.export",
     "FaultsResult": "designer.api.faults",
@@ -114,12 +122,14 @@ _HOMES = {
     "WrittenReport": "designer.api.write_report",
     "bom": "designer.api.bom",
     "cables": "designer.api.cables",
+    "calibrate": "designer.api.calibrate",
     "catalog": "designer.api.catalog",
     "catalog_folder": "designer.api.catalog",
     "catalog_search": "designer.api.catalog",
     "catalog_show": "designer.api.catalog",
     "catalog_templates": "designer.api.catalog",
     "catalog_update": "designer.api.catalog",
+    "collective": "designer.api.collective",
     "export": "designer.api.export",
     "faults": "designer.api.faults",
     "hall": "designer.api.hall",

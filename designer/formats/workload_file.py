@@ -68,7 +68,8 @@ def _side_file(path: Path) -> object:
 
 def workload_from_data(data: dict[str, Any]) -> Workload:
     """Build a workload. Keys may come from a table's row: an empty one is left out."""
-    cells = {key: _cell(key, value) for key, value in data.items() if value not in (None, "")}
+    given = ((key, v) for key, v in data.items() if v is not None and not _is_blank(v))
+    cells = {key: _cell(key, value) for key, value in given}
     kind = cells.get("kind")
     if kind is None:
         raise InputError('"kind" is missing.', 'Add "kind": "training" or "inference".')
@@ -84,12 +85,16 @@ def workload_to_data(workload: Workload) -> dict[str, Any]:
     return {"kind": workload.kind} | workload.model_dump(mode="json", exclude_defaults=True)
 
 
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value
+
+
 def _cell(key: str, value: Any) -> Any:
     """Read what a spreadsheet makes of a value: 8.0, "8", "Yes" or "FP8"."""
     if key in _TEXT_KEYS:
         return str(value) if isinstance(value, int | float) else value
     if isinstance(value, dict) and key in ("budgets", "constants", "quantization"):
-        return {name: _cell(name, item) for name, item in value.items() if item != ""}
+        return {name: _cell(name, item) for name, item in value.items() if not _is_blank(item)}
     if isinstance(value, str):
         text = value.strip().lower()
         # A measured 2.000 s is plain enough, and no estimate depends on it.

@@ -54,9 +54,9 @@ def test_stored_constants_reproduce_the_machine(cli, tmp_path):
     assert stored.time_us(2**32) == pytest.approx(wanted, rel=0.03)
 
 
-def test_a_log_that_beats_the_floor_or_needs_more_gpus(cli, tmp_path):
+def test_a_log_that_beats_the_lower_bound_or_needs_more_gpus(cli, tmp_path):
     log = write_log(tmp_path / "a.log", template("dgx-b200"))
-    assert "beats the floor" in cli("calibrate", "hgx-h800", log).out
+    assert "lower bound" in cli("calibrate", "hgx-h800", log).out
     outcome = cli("calibrate", "hgx-a100-4", log)
     assert (outcome.status, "ran on 8 GPUs" in outcome.err) == (2, True)
     assert cli("calibrate", "dgx-b200", log, "-o", log).status == 2

@@ -114,7 +114,7 @@ def test_the_chosen_collective_of_the_selected_gpus_is_plotted_and_colours_the_c
     assert server.results.link_load.share == pytest.approx(plan.link_load(2**30))
     log2_sizes, log10_us = panel.plots.time.projected.getData()
     assert 10**log10_us == pytest.approx(plan.times_us(2**log2_sizes))
-    assert (panel.plots.time.floor.getData()[1] <= log10_us).all()
+    assert (panel.plots.time.bound.getData()[1] <= log10_us).all()
 
 
 def test_many_rows_of_a_sorted_table_are_edited_at_once(qtbot, window, server):

@@ -17,15 +17,15 @@ from designer.gui.work.collective_jobs import Curves
 from designer.gui.work.measured_jobs import Logs, compare, fit
 from designer.gui.work.tasks import Task
 from designer.model.units import collective_title, counted
+from designer.present import calibration
+from designer.present.collectives import PLOT_KEY
 from designer.solver.collectives import ALGORITHMS, COLLECTIVES
 from designer.studies.calibration import DesignFit, Overlay
 
 if TYPE_CHECKING:
     from designer.gui.shell.window import MainWindow
 
-_KEY = (
-    "Dots are measured. The line is projected, the band is its range, and the dashes are the floor."
-)
+_KEY = f"Dots: measured. {PLOT_KEY}"
 
 
 class MeasuredDialog(QDialog):
@@ -85,7 +85,7 @@ class MeasuredDialog(QDialog):
         shown, self.runs = self.run.currentIndex(), runs
         self.run.clear()
         for run, _ in runs:
-            title = f"{collective_title(run.collective)}, {run.ranks_text}"
+            title = calibration.overlay_title(run)
             verdict = ", falls short" if run.falls_short else ""
             self.run.addItem(f"{title}{verdict}: {Path(run.source).name}")
         self.run.setCurrentIndex(min(max(shown, 0), len(runs) - 1))
@@ -96,21 +96,15 @@ class MeasuredDialog(QDialog):
         index = self.run.currentIndex()
         run, curves = self.runs[index] if 0 <= index < len(self.runs) else (None, None)
         self.plots.show_curves(curves)
-        lines = list(run.verdicts) if run else []
-        if run and run.error is not None:
-            lines.append(f"On average the projection is off by {run.error:.1%}.")
-        self.verdicts.setText("\n".join(lines))
+        self.verdicts.setText("\n".join(calibration.overlay_verdicts(run)) if run else "")
 
     def _fit(self) -> None:
         self.fitting.start(fit, self._document.design, self._logs())
 
     def _store(self, found: DesignFit) -> None:
         if self._document.apply(found.edit):
-            self.fitted.setText(
-                f"Stored {counted(len(found.changes), 'constant')} in the design. On the "
-                f"{found.points} fitted points the error went from {found.error_before:.1%} to "
-                f"{found.error_after:.1%}; on other runs it will be larger."
-            )
+            stored = f"Stored {counted(len(found.changes), 'constant')} in the design."
+            self.fitted.setText(f"{stored} {calibration.summarise_fit(found)}")
             self.fitted.show()
 
 

@@ -1,4 +1,4 @@
-"""Time and bus bandwidth by size, with the floor, the range and any measured run."""
+"""Time and bus bandwidth by size, with the lower bound, the range and any measured run."""
 
 from typing import Any
 
@@ -31,13 +31,13 @@ class _SizePlot(ThemedPlot):
         self.title = title
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.projected, self.floor, self._low, self._high = (
+        self.projected, self.bound, self._low, self._high = (
             pg.PlotCurveItem(antialias=True) for _ in range(4)
         )
         self._range = pg.FillBetweenItem(self._low, self._high)
         self.measured = pg.ScatterPlotItem(size=6, pen=None)
         self.marker = pg.InfiniteLine()
-        for item in (self._range, self.floor, self.projected, self.measured, self.marker):
+        for item in (self._range, self.bound, self.projected, self.measured, self.marker):
             self.addItem(item)
         self.marker.hide()
         self.scene().sigMouseClicked.connect(self._pick_size)
@@ -49,7 +49,7 @@ class _SizePlot(ThemedPlot):
         self,
         x: Floats,
         projected: Floats,
-        floor: Floats,
+        bound: Floats,
         low: Floats,
         high: Floats,
         measured: Floats,
@@ -61,7 +61,7 @@ class _SizePlot(ThemedPlot):
         band = QColor(theme.series[0])
         band.setAlpha(_RANGE_ALPHA)
         self.projected.setData(x, projected, pen=pg.mkPen(theme.series[0], width=2))
-        self.floor.setData(x, floor, pen=pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine))
+        self.bound.setData(x, bound, pen=pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine))
         self._low.setData(x, low)
         self._high.setData(x, high)
         self._range.setBrush(band)

@@ -6,21 +6,16 @@ from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import lanes_used
 from designer.gui.document import Document
-from designer.gui.figures.summaries import Line, marked
+from designer.gui.figures.summaries import Line
 from designer.model.base import TIERS
 from designer.model.defaults import lanes_of
-from designer.model.units import (
-    bandwidth_text,
-    latency_text,
-    money_text,
-    number_text,
-    power_text,
-    temperature_text,
-)
+from designer.model.quantities import Cell, bandwidth, celsius, dollars, latency, share, watts
+from designer.model.units import number_text
 
 
-def _ports(fabric: Fabric, component: int) -> dict[str, str]:
-    used, facts = lanes_used(fabric)[component], {}
+def _ports(fabric: Fabric, component: int) -> dict[str, Cell | str]:
+    used = lanes_used(fabric)[component]
+    facts: dict[str, Cell | str] = {}
     for pool, lanes in zip(fabric.pools[fabric.components.part[component]], used, strict=False):
         width = lanes_of(pool.types[0])
         facts[f"Ports of {pool.name}"] = (
@@ -37,36 +32,34 @@ def component_facts(document: Document, rows: Ints) -> list[Line]:
     else:
         facts = {"Parts": f"{len(rows):,}", "GPUs": f"{fabric.is_kind('gpu')[rows].sum():,}"}
     if power is not None:
-        facts["Power"] = marked(power_text(power.component_w[rows].sum()), power.estimated)
-        facts["Of which lanes"] = marked(
-            power_text(power.component_lane_w[rows].sum()), power.estimated
-        )
+        facts["Power"] = watts(power.component_w[rows].sum(), power.estimated)
+        facts["Of which lanes"] = watts(power.component_lane_w[rows].sum(), power.estimated)
     if thermal is not None and np.isfinite(thermal.component_c[rows]).any():
-        hottest = temperature_text(np.nanmax(thermal.component_c[rows]))
-        facts["Temperature" if len(rows) == 1 else "Hottest"] = marked(hottest, thermal.estimated)
+        hottest = celsius(np.nanmax(thermal.component_c[rows]), thermal.estimated)
+        facts["Temperature" if len(rows) == 1 else "Hottest"] = hottest
     if cost is not None:
-        facts["Price"] = marked(money_text(cost.component_usd[rows].sum()), cost.estimated)
-    return [Line(cells) for cells in facts.items()]
+        facts["Price"] = dollars(cost.component_usd[rows].sum(), cost.estimated)
+    return [Line((name, str(value))) for name, value in facts.items()]
 
 
 def link_facts(document: Document, rows: Ints) -> list[Line]:
     fabric, links = document.fabric, document.fabric.links
     power, cost = map(document.results.fresh, ("power", "cost"))
     GBps = (links.bandwidth_GBps[rows] * links.count[rows]).sum()
-    facts = {"Bandwidth, one way": bandwidth_text(GBps)}
+    facts: dict[str, Cell | str] = {"Bandwidth, one way": bandwidth(GBps)}
     if len(rows) == 1:
         link, runs = int(rows[0]), fabric.runs
         facts |= {
             "Tier": TIERS[links.tier[link]],
             "Runs as": fabric.link_type_ids[links.runs_as[link]],
         }
-        facts["Latency"] = latency_text(fabric.link_latency_ns[link])
+        facts["Latency"] = latency(fabric.link_latency_ns[link])
         if runs.medium[link] >= 0:
             facts["Runs over"] = runs.medium_ids[runs.medium[link]]
     if power is not None:
-        facts["Lane power"] = marked(power_text(power.link_lane_w[rows].sum()), power.estimated)
+        facts["Lane power"] = watts(power.link_lane_w[rows].sum(), power.estimated)
     if cost is not None:
-        facts["Price"] = marked(money_text(cost.link_usd[rows].sum()), cost.estimated)
+        facts["Price"] = dollars(cost.link_usd[rows].sum(), cost.estimated)
     if document.results.link_load is not None and document.results.link_load.share is not None:
-        facts["Load"] = f"est. {document.results.link_load.share[rows].max():.0%}"
-    return [Line(cells) for cells in facts.items()]
+        facts["Load"] = share(document.results.link_load.share[rows].max(), estimated=True)
+    return [Line((name, str(value))) for name, value in facts.items()]

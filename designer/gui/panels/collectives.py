@@ -9,11 +9,10 @@ from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import Curves, curves
 from designer.gui.work.tasks import Task
-from designer.model.units import bandwidth_text, collective_title, counted, size_text, time_text
+from designer.model.units import collective_title, size_text
+from designer.present import collectives as wording
 from designer.solver.collectives import COLLECTIVES, size_ladder
 from designer.solver.collectives.result import CollectiveEstimate
-
-_KEY = "Line: projected (an estimate). Band: its range. Dashes: the floor for any algorithm."
 
 
 class CollectivesPanel(DocumentPanel):
@@ -41,7 +40,7 @@ class CollectivesPanel(DocumentPanel):
             lambda: compare_with_log(self.window(), document),
         )
         self.plots = CollectivePlots()
-        self.plots.setToolTip(_KEY)
+        self.plots.setToolTip(wording.PLOT_KEY)
         self.summary = label(wrap=True)
         choosers = (self.kind, self.algorithm, self.message_size, self.among)
         controls = row(*choosers, None, self.load_button, measured, spacing=4)
@@ -97,8 +96,9 @@ class CollectivesPanel(DocumentPanel):
             self.algorithm.addItem(name, name)
         self.algorithm.setCurrentIndex(max(0, self.algorithm.findData(forced)))
         self.summary.setEnabled(True)
-        self.summary.setText(_summary(self.chosen))
-        self.summary.setToolTip(plain_tooltip(_details(self.chosen)))
+        self.summary.setText(wording.summarise_run(self.chosen))
+        rate = f"Bus bandwidth {wording.bus_bandwidth(self.chosen)}."
+        self.summary.setToolTip(plain_tooltip("\n".join([rate, *wording.explain_run(self.chosen)])))
         self.plots.show_curves(self.curves)
         self.plots.mark(self.chosen.size_bytes)
 
@@ -106,24 +106,3 @@ class CollectivesPanel(DocumentPanel):
         self.curves = self.chosen = None
         self.summary.clear()
         self.plots.show_curves(None)
-
-
-def _summary(chosen: CollectiveEstimate) -> str:
-    text = (
-        f"{time_text(chosen.time_us)} est. (band {time_text(chosen.low_us)} to "
-        f"{time_text(chosen.high_us)}, dashed floor {time_text(chosen.bound_us)}) · "
-        f"{counted(chosen.ranks, 'GPU')} · {chosen.algorithm}, {chosen.protocol}"
-    )
-    if chosen.limit == "link":
-        text += f" · limited by {chosen.bottleneck}"
-    return text if chosen.measured else f"{text} · outside anything measured"
-
-
-def _details(chosen: CollectiveEstimate) -> str:
-    others = [
-        f"Runner-up: {c.algorithm}, {c.protocol}, {time_text(c.time_us)}."
-        for c in chosen.runners_up
-    ]
-    return "\n".join(
-        [f"Bus bandwidth est. {bandwidth_text(chosen.busbw_GBps)}.", *chosen.explanation, *others]
-    )

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QTableView
 
 from designer.drawing.palette import text_on
 from designer.gui.document import Document
-from designer.gui.figures.summaries import marked
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import Chooser, column, row
@@ -17,7 +16,8 @@ from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import GpuMatrix, gpu_matrix
 from designer.gui.work.tasks import Task
-from designer.model.units import MISSING, bandwidth_text, latency_text, number_text
+from designer.model import quantities
+from designer.model.units import MISSING
 from designer.solver.latency import path_between
 
 _Role = Qt.ItemDataRole
@@ -33,8 +33,8 @@ _CLASSES = {
     "NET": "the network",
 }
 _NOTES = {
-    "GBps": "One-way copy bandwidth from row to column, an estimate.",
-    "latency_ns": "Hardware only, at zero load, an estimate.",
+    "GBps": "One-way copy bandwidth from row to column.",
+    "latency_ns": "Hardware only, at zero load.",
 }
 
 
@@ -76,24 +76,25 @@ class _MatrixModel(QAbstractTableModel):
         if matrix is None or a == b:
             return None
         if b == len(matrix.ids):
-            return number_text(matrix.host_GBps[a]) if role == _Role.DisplayRole else None
+            return self._text(matrix.host_GBps[a]) if role == _Role.DisplayRole else None
         path_class = matrix.path_class[a][b]
         if not path_class:
             return MISSING if role == _Role.DisplayRole else None
         if role == _Role.DisplayRole:
             value = getattr(matrix, self._key)[a][b]
-            return value if self._key == "path_class" else number_text(value)
+            return value if self._key == "path_class" else self._text(value)
         if role in (_Role.BackgroundRole, _Role.ForegroundRole):
             fill = self._fill(matrix, a, b)
             return QColor(fill if role == _Role.BackgroundRole else text_on(fill))
         if role == _Role.ToolTipRole:
-            figures = (
-                f"{bandwidth_text(matrix.GBps[a, b])}, {latency_text(matrix.latency_ns[a, b])}"
-            )
-            return plain_tooltip(
-                f"{matrix.ids[a]} to {matrix.ids[b]}\n{path_class}, est. {figures}"
-            )
+            rate = quantities.bandwidth(matrix.GBps[a, b], estimated=True)
+            delay = quantities.latency(matrix.latency_ns[a, b], estimated=True)
+            pair = f"{matrix.ids[a]} to {matrix.ids[b]}"
+            return plain_tooltip(f"{pair}\n{path_class}, {rate}, {delay}")
         return None
+
+    def _text(self, value: float) -> str:
+        return str(quantities.number(value, True, error=quantities.quantity_of(self._key).error))
 
     def _fill(self, matrix: GpuMatrix, a: int, b: int) -> str:
         palette = current_theme()
@@ -115,7 +116,7 @@ class MatrixView(DocumentPanel):
         self.table = QTableView()
         self.table.setModel(self.model)
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.horizontalHeader().setDefaultSectionSize(56)
+        self.table.horizontalHeader().setDefaultSectionSize(64)
         self.table.verticalHeader().setDefaultSectionSize(26)
         self.table.activated.connect(self._show_path)
         shown = (
@@ -161,6 +162,6 @@ class MatrixView(DocumentPanel):
             return
         names = matrix.ids[index.row()], matrix.ids[index.column()]
         path = path_between(fabric, *(int(fabric.find_components(name)[0]) for name in names))
-        title = f"{names[0]} to {names[1]}: {marked(latency_text(path.worst_ns), path.estimated)}"
+        title = f"{names[0]} to {names[1]}: {quantities.latency(path.worst_ns, path.estimated)}"
         self.document.view.show_places([step.id for step in path.steps], title)
         self.document.view.bring_forward()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from designer.fabric.arrays import Ints
 from designer.gui.document import Document
 from designer.model.base import KINDS, ROLES, TIERS
+from designer.model.quantities import mark_estimate, quantity_of, round_to_error
 from designer.model.units import number_text
 
 
@@ -23,6 +24,8 @@ class Column:
     """Turns a value into an id."""
     key: str | None = None
     """The key that editing a cell sets."""
+    error: float = 0
+    """Of an estimate, which is shown to the precision that it has."""
 
     @property
     def is_number(self) -> bool:
@@ -32,7 +35,11 @@ class Column:
         value = self.values[row]
         if self.name is not None:
             return self.name(int(value))
-        return number_text(float(value), 4) if self.labels is None else self.labels[int(value)]
+        if self.labels is not None:
+            return self.labels[int(value)]
+        return number_text(
+            round_to_error(float(value), self.error) if np.isfinite(value) else None, 4
+        )
 
     def sort_keys(self) -> NDArray[Any]:
         if self.labels is None:
@@ -40,11 +47,12 @@ class Column:
         return np.argsort(np.argsort(self.labels))[self.values.astype(np.intp)]
 
 
-def _figure(document: Document, name: str, array: str, title: str, size: int) -> Column:
-    figure = document.results.fresh(name)
-    if figure is None:
+def _metric_column(document: Document, name: str, array: str, title: str, size: int) -> Column:
+    result = document.results.fresh(name)
+    if result is None:
         return Column(title, np.full(size, np.nan))
-    return Column(f"{title}, est." if figure.estimated else title, getattr(figure, array))
+    error = quantity_of(array).error if result.estimated else 0
+    return Column(mark_estimate(title, result.estimated), getattr(result, array), error=error)
 
 
 def component_columns(document: Document) -> list[Column]:
@@ -55,9 +63,9 @@ def component_columns(document: Document) -> list[Column]:
         Column("Kind", components.kind, KINDS),
         Column("Role", components.role, ROLES, key="role"),
         Column("Failed", components.failed, ("no", "yes"), key="fail"),
-        _figure(document, "power", "component_w", "W", fabric.size),
-        _figure(document, "thermal", "component_c", "°C", fabric.size),
-        _figure(document, "cost", "component_usd", "$", fabric.size),
+        _metric_column(document, "power", "component_w", "W", fabric.size),
+        _metric_column(document, "thermal", "component_c", "°C", fabric.size),
+        _metric_column(document, "cost", "component_usd", "$", fabric.size),
     ]
 
 
@@ -73,8 +81,8 @@ def link_columns(document: Document) -> list[Column]:
         Column("Failed", links.failed, ("no", "yes"), key="fail"),
         Column("Tier", links.tier, TIERS),
         Column("GB/s", links.bandwidth_GBps * links.count),
-        _figure(document, "power", "link_lane_w", "Lane W", len(links.a)),
-        _figure(document, "cost", "link_usd", "$", len(links.a)),
+        _metric_column(document, "power", "link_lane_w", "Lane W", len(links.a)),
+        _metric_column(document, "cost", "link_usd", "$", len(links.a)),
     ]
 
 

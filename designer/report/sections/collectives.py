@@ -1,4 +1,4 @@
-"""Each collective over all GPUs, by message size, with its range and its floor."""
+"""Each collective over all GPUs, by message size, with its range and its lower bound."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,28 +8,32 @@ import numpy as np
 from designer.drawing.palette import LIGHT
 from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
-from designer.model import quantities, units
-from designer.model.quantities import Cell
+from designer.model import units
 from designer.model.units import collective_title
 from designer.present import prose
-from designer.present.document import Block, Figure, Figures, Listing, Paragraph, Section, Table
+from designer.present.collectives import kinds_table
+from designer.present.document import Block, Figure, Figures, Listing, Paragraph, Section
 from designer.report.plots import Curve, rate_plot, time_plot
 from designer.report.subject import Subject
 from designer.solver.collectives import COLLECTIVES, bus_factor, plan_collective, size_ladder
 from designer.solver.collectives.plan import CollectivePlan
-from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.largest_group import largest_group_alone
 
 PLOTTED = ("all_reduce", "all_gather", "all_to_all")
 SIZES_BYTES = np.array(size_ladder(), float)
 
 _SMALL_BYTES, _LARGE_BYTES = 2**16, 2**30
-_INITIALS = ("ll", "nvls")
-_LIMITS = {"link": "Busiest link", "gpu": "GPU copy rate", "latency": "Latency", None: ""}
-_HEADINGS = ("Collective", "Time", "Low", "High", "Floor", "Bus bandwidth", "Algorithm", "Limit")
 _SWEEP_HEADINGS = (
-    *("Collective", "Size (B)", "Estimated time (µs)", "Low (µs)", "High (µs)", "Floor (µs)"),
-    *("Estimated bus bandwidth (GB/s)", "Algorithm", "Protocol", "Busiest link"),
+    "Collective",
+    "Size (B)",
+    "Estimated time (µs)",
+    "Low (µs)",
+    "High (µs)",
+    "Lower bound (µs)",
+    "Estimated bus bandwidth (GB/s)",
+    "Algorithm",
+    "Protocol",
+    "Busiest link",
 )
 
 
@@ -68,14 +72,14 @@ def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, CollectivePlan]) 
     yield Paragraph(
         f"Estimates for {which} {len(fabric.gpus):,} GPUs, with sizes and bus bandwidth as "
         "nccl-tests counts them. The shaded band is the range in which a measured run is expected. "
-        "No algorithm can beat the floor on these links."
+        "No algorithm can beat the lower bound on these links."
     )
     for kind in PLOTTED:
         if kind in plans:
             yield _plots(fabric, kind, plans[kind])
     for size in (_LARGE_BYTES, _SMALL_BYTES):
-        rows = [_row(plan.project(size)) for plan in plans.values()]
-        yield Table(f"Every collective at {units.size_text(size)}", _HEADINGS, rows)
+        runs = (plan.project(size) for plan in plans.values())
+        yield kinds_table(f"Every collective at {units.size_text(size)}", runs)
     run = next(iter(plans.values())).project(_LARGE_BYTES)
     lead = f"{collective_title(run.collective)} at {units.size_text(run.size_bytes)}:"
     yield prose.explained((lead, *run.explanation))
@@ -86,7 +90,7 @@ def _plots(fabric: Fabric, kind: str, plan: CollectivePlan) -> Figures:
     title, colour = collective_title(kind), LIGHT.series[0]
     times = [
         Curve("Estimate", plan.times_us(SIZES_BYTES), colour, plan.range_us(SIZES_BYTES)),
-        Curve("Floor", plan.bounds_us(SIZES_BYTES), LIGHT.muted, dashed=True),
+        Curve("Lower bound", plan.bounds_us(SIZES_BYTES), LIGHT.muted, dashed=True),
     ]
     rate = bus_bandwidth_curve("Estimate", kind, plan, len(fabric.gpus), colour)
     return Figures(
@@ -100,23 +104,6 @@ def _plots(fabric: Fabric, kind: str, plan: CollectivePlan) -> Figures:
             ),
         ]
     )
-
-
-def _row(run: CollectiveEstimate) -> list[Cell | str]:
-    return [
-        collective_title(run.collective),
-        quantities.duration(run.time_us, run.estimated),
-        *map(quantities.duration, (run.low_us, run.high_us, run.bound_us)),
-        quantities.bandwidth(run.busbw_GBps, run.estimated),
-        f"{_named(run.algorithm)}, {_named(run.protocol)}",
-        _LIMITS[run.limit],
-    ]
-
-
-def _named(key: str | None) -> str:
-    """Write `nvls_tree` as `NVLS tree`, and `ll` so that it is not read as `11`."""
-    words = (key or "").split("_")
-    return " ".join(word.upper() if word.startswith(_INITIALS) else word for word in words)
 
 
 def _sweep(plans: dict[str, CollectivePlan]) -> Iterator[tuple[object, ...]]:

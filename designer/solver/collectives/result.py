@@ -44,3 +44,14 @@ class CollectiveEstimate:
     runners_up: tuple[RunnerUp, ...] = ()
     estimated: bool = True
     explanation: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class LinkUse:
+    """What one collective puts on one link."""
+
+    link: str
+    load: float
+    """The share of the time for which its busier direction is busy."""
+    forward_bytes: float
+    back_bytes: float

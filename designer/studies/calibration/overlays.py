@@ -9,8 +9,9 @@ from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.formats.nccl_tests import Sweep
+from designer.model import quantities
 from designer.model.errors import InputError
-from designer.model.units import bandwidth_text, counted, size_text
+from designer.model.units import counted, size_text
 from designer.solver.collectives import CollectivePlan, bus_factor, choose_ranks, plan_collective
 from designer.solver.collectives.ranges import BAND_STARTS_BYTES
 
@@ -51,11 +52,6 @@ class Overlay:
     verdicts: tuple[str, ...]
     groups: int
     """How many ran at once: more than one in a split run."""
-
-    @property
-    def ranks_text(self) -> str:
-        ranks = counted(self.ranks, "rank")
-        return ranks if self.groups == 1 else f"{self.groups:,} groups of {ranks}"
 
 
 def plan_of(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> CollectivePlan:
@@ -103,18 +99,13 @@ def span_text(sizes_bytes: Floats) -> str:
 def overlay(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Overlay:
     """Compare a sweep with the design. `algorithm` is the one that the run forced, if any."""
     plan = plan_of(fabric, sweep, algorithm)
-    sizes, measured, judged = (
-        np.array(sweep.sizes_bytes, float),
-        np.array(sweep.times_us),
-        judged_sizes(sweep),
-    )
-    projected, bounds, (low, high) = (
-        plan.times_us(sizes),
-        plan.bounds_us(sizes),
-        plan.range_us(sizes),
-    )
+    sizes, measured = np.array(sweep.sizes_bytes, float), np.array(sweep.times_us)
+    judged = judged_sizes(sweep)
+    projected, bounds = plan.times_us(sizes), plan.bounds_us(sizes)
+    low, high = plan.range_us(sizes)
     band = band_of(sizes)
-    verdicts, falls_short = [], False
+    verdicts = []
+    falls_short = False
     for number in np.unique(band[judged]):
         own = judged & (band == number)
         span = span_text(sizes[own])
@@ -147,9 +138,9 @@ def overlay(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Overl
     )
 
 
-def _cautions(sweep: Sweep, beats_floor: bool) -> Iterator[str]:
-    if beats_floor:
-        yield "It beats the floor of this design: the machine has links that the design lacks."
+def _cautions(sweep: Sweep, beats_bound: bool) -> Iterator[str]:
+    if beats_bound:
+        yield "It beats this design's lower bound: the machine has links that the design lacks."
     if sweep.wrong_results:
         yield "The test found wrong results, so its times may mean little. It is never fitted."
     if sweep.gpus_per_thread > 1:
@@ -174,16 +165,11 @@ def _causes(plan: CollectivePlan, band: int, sizes: Floats, measured: Floats) ->
     if band == 0 or largest.limit == "latency":
         yield "Latency rules here: look at the launch, CPU affinity and protocol, not the links."
         return
-    reached = (
-        sizes.max()
-        / measured[sizes.argmax()]
-        / 1000
-        * bus_factor(plan.collective, float(plan.ranks))
-    )
-    yield (
-        f"Its bus bandwidth is {bandwidth_text(reached)}, against "
-        f"{bandwidth_text(largest.busbw_GBps)}. {_advice(plan, sizes.max(), largest.bottleneck)}"
-    )
+    algbw_GBps = sizes.max() / measured[sizes.argmax()] / 1000
+    reached = quantities.bandwidth(algbw_GBps * bus_factor(plan.collective, float(plan.ranks)))
+    expected = quantities.bandwidth(largest.busbw_GBps, estimated=True)
+    advice = _advice(plan, sizes.max(), largest.bottleneck)
+    yield f"Its bus bandwidth is {reached}, against {expected}. {advice}"
     for fault, other in _variants(plan):
         times = other.times_us(sizes)
         is_slower = np.median(times / plan.times_us(sizes)) > _MARGIN
@@ -216,7 +202,7 @@ def _variants(plan: CollectivePlan) -> Iterator[tuple[str, CollectivePlan]]:
     """Yield the plan as it would be under each of the usual faults."""
     fabric, ranks = plan.context.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
     if "ring" in plan.algorithms:
-        yield "the library uses only rings", plan_collective(fabric, plan.collective, ranks, "ring")
+        yield "NCCL uses only rings", plan_collective(fabric, plan.collective, ranks, "ring")
     for fault, settings in _USUAL_FAULTS.items():
         traffic = fabric.design.traffic.model_copy(update=settings)
         faulty = replace(fabric, design=fabric.design.model_copy(update={"traffic": traffic}))

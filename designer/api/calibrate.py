@@ -1,0 +1,117 @@
+"""`calibrate`: a design against its owner's logs, or the model against published runs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from designer.api.arguments import as_list
+from designer.api.files import DesignSource, FilePath, as_design, save
+from designer.api.result import Result
+from designer.fabric.expand import expand
+from designer.formats.nccl_tests import read_log
+from designer.model.design import Design
+from designer.model.edits import apply_edit
+from designer.model.errors import InputError
+from designer.model.inputs import guarding_inputs
+from designer.model.results import NOT_IN_JSON
+from designer.model.units import counted
+from designer.present import calibration
+from designer.present.document import Block, Paragraph
+from designer.studies.calibration import DesignFit, Overlay, fit_design, overlay
+from designer.studies.calibration.accuracy import Score, Trial
+from designer.studies.calibration.published import read_runs
+from designer.studies.calibration.refit import write_constants
+
+_HEADING_OF_SCORES = {
+    "overall": "runs",
+    "by_system": "system",
+    "by_collective": "collective",
+    "by_size": "size",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CalibrationResult(Result):
+    """Logs beside their projections, with a row for each size; or, with `published`, scores."""
+
+    sweeps: tuple[Overlay, ...] = ()
+    fit: DesignFit | None = None
+    design: Design | None = field(default=None, metadata=NOT_IN_JSON)
+    """With the fitted constants; None without a fit, or if it has `refusals`."""
+    overall: tuple[Score, ...] = ()
+    by_system: tuple[Score, ...] = ()
+    by_collective: tuple[Score, ...] = ()
+    by_size: tuple[Score, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        data = super().to_dict()
+        return {
+            key: data[key] for key in (("sweeps", "fit") if self.sweeps else _HEADING_OF_SCORES)
+        }
+
+    def _records(self) -> Iterator[object]:
+        for key in _HEADING_OF_SCORES:
+            yield from ({"table": key} | vars(score) for score in getattr(self, key))
+        by_size = ("measured_us", "projected_us", "low_us", "high_us", "bound_us", "judged")
+        for sweep in self.sweeps:
+            run = {key: getattr(sweep, key) for key in ("source", "collective", "ranks", "groups")}
+            for n, size_bytes in enumerate(sweep.sizes_bytes):
+                yield run | {"size_bytes": size_bytes} | {k: getattr(sweep, k)[n] for k in by_size}
+
+    def _summary(self) -> str:
+        if not self.sweeps:
+            return f"scores on {counted(len(self.by_system), 'system')}"
+        short = sum(sweep.falls_short for sweep in self.sweeps)
+        return f"{counted(len(self.sweeps), 'sweep')}, {short:,} falling short"
+
+    def _blocks(self) -> Iterator[Block]:
+        for sweep in self.sweeps:
+            yield from calibration.overlay_blocks(sweep)
+        if self.fit is not None:
+            yield from calibration.fit_blocks(self.fit)
+        if not self.sweeps:
+            yield Paragraph(calibration.SCORE_MEANING)
+            for key, heading in _HEADING_OF_SCORES.items():
+                yield calibration.score_table(heading, getattr(self, key))
+
+
+@guarding_inputs()
+def calibrate(
+    design: DesignSource | None = None,
+    logs: FilePath | Iterable[FilePath] | None = None,
+    *,
+    collective: str | None = None,
+    algorithm: str | None = None,
+    fit: bool = False,
+    output: FilePath | None = None,
+    published: FilePath | None = None,
+    resources: FilePath | None = None,
+) -> CalibrationResult:
+    """Lay nccl-tests logs over the projection, and say where the machine falls short.
+
+    `fit` also fits the design's constants, and `output` saves the design with them. With only
+    `published`, a folder of runs, score the model itself; `resources` gets its refitted constants.
+    """
+    if published is not None and design is None:
+        trial = Trial(read_runs(Path(published)))
+        accuracy = trial.accuracy()
+        if resources is not None:
+            write_constants(trial, Path(resources))
+        return CalibrationResult(**vars(accuracy))
+    paths = [Path(str(log)) for log in as_list(logs)]
+    if design is None or not paths or published is not None or resources is not None:
+        fix = "Write `calibrate FILE LOG...`, or `calibrate --published FOLDER`."
+        raise InputError("give a design and its logs, or else a folder of published runs.", fix)
+    design = as_design(design)
+    fabric = expand(design)
+    sweeps = [sweep for path in paths for sweep in read_log(path, collective)]
+    overlays = tuple(overlay(fabric, sweep, algorithm) for sweep in sweeps)
+    if not fit and output is None:
+        return CalibrationResult(overlays)
+    found = fit_design(design, sweeps, algorithm)
+    fitted = apply_edit(design, found.edit)
+    if output is not None:
+        found.require_sound()
+        save(fitted, output)
+    return CalibrationResult(overlays, found, None if found.refusals else fitted)

@@ -1,0 +1,168 @@
+"""`collective`: a collective's time at each size, or the copy rates between GPUs."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from designer.api.arguments import as_list, check_counts
+from designer.api.files import DesignSource, as_design
+from designer.api.result import Result
+from designer.fabric.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.model.errors import InputError
+from designer.model.results import NOT_IN_JSON
+from designer.model.units import counted, parse_size_bytes, size_text
+from designer.present import collectives as wording
+from designer.present.document import Block
+from designer.session import with_failures
+from designer.solver.collectives import (
+    ALGORITHMS,
+    COLLECTIVES,
+    MATRIX_GPUS,
+    CollectiveEstimate,
+    CollectivePlan,
+    CopyMatrix,
+    choose_ranks,
+    copy_matrix,
+    plan_collective,
+    project_together,
+    size_ladder,
+)
+from designer.solver.collectives.kinds import known_name
+from designer.solver.collectives.result import LinkUse
+from designer.solver.limits import expand_to_solve
+
+COPY = "copy"
+RANKS_HELP = "ranks such as 0-7, 0,8,16 or 0-63/8 (every eighth)"
+KINDS_HELP = f"{', '.join(COLLECTIVES)}; or {COPY}."
+ALGORITHM_HELP = f"Force {', '.join(ALGORITHMS)}."
+
+RankGroup = str | Iterable[int]
+
+_BUSIEST_SHOWN = 5
+_MAX_RUN = 2**21
+_RUN = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})(?:/([1-9][0-9]{0,8}))?)?")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CollectiveResult(Result):
+    """A collective, with a row for each size; or `copies`, with a row for each pair of GPUs."""
+
+    collectives: tuple[CollectiveEstimate, ...] = ()
+    links: tuple[LinkUse, ...] | None = None
+    """If asked for: every link that the largest size loads, the busiest first."""
+    copies: CopyMatrix | None = None
+    _busiest: tuple[LinkUse, ...] = field(default=(), metadata=NOT_IN_JSON)
+    _copy_ranks: tuple[int, ...] = field(default=(), metadata=NOT_IN_JSON)
+
+    def to_dict(self) -> dict[str, Any]:
+        data = {key: value for key, value in super().to_dict().items() if value is not None}
+        return data if self.copies is None else {"copies": data["copies"]}
+
+    def _records(self) -> Iterator[object]:
+        nested = ("runners_up", "explanation")
+        for run in self.collectives:
+            yield {key: value for key, value in vars(run).items() if key not in nested}
+        if (copies := self.copies) is not None:
+            for a, b in zip(*np.nonzero(~np.eye(len(copies.gpus), dtype=bool)), strict=True):
+                pair = {"from": copies.gpus[a], "to": copies.gpus[b]}
+                yield pair | {"path_class": copies.path_class[a][b], "GBps": copies.GBps[a, b]}
+
+    def _summary(self) -> str:
+        if self.copies is not None:
+            return f"copies between {counted(len(self.copies.gpus), 'GPU')}"
+        run = max(self.collectives, key=lambda run: run.size_bytes)
+        time, _, _ = wording.TimeRange.of(run).cells()
+        ranks = counted(run.ranks, "rank")
+        return f"{run.collective} on {ranks}, {time} at {size_text(run.size_bytes)}"
+
+    def _blocks(self) -> Iterable[Block]:
+        if self.copies is not None:
+            return wording.copy_blocks(self.copies, self._copy_ranks[:MATRIX_GPUS])
+        return wording.size_blocks(self.collectives, self._busiest)
+
+    def _notes(self) -> Iterable[str]:
+        if len(self._copy_ranks) > MATRIX_GPUS:
+            yield f"Showing the first {MATRIX_GPUS} GPUs; choose others with --ranks."
+
+
+def collective(
+    design: DesignSource,
+    kind: str,
+    *,
+    size: str | int | Iterable[str | int] | None = None,
+    gpus: int | None = None,
+    per_node: int | None = None,
+    algorithm: str | None = None,
+    protocol: str | None = None,
+    ranks: RankGroup | Iterable[RankGroup] | None = None,
+    beside: str | Iterable[str] | None = None,
+    fail: str | Iterable[str] | None = None,
+    links: bool = False,
+) -> CollectiveResult:
+    """Project a collective's time at each size; by default, from 1 KiB to 16 GiB on all GPUs.
+
+    `kind` may also be "copy". `ranks` is a group, such as `"0-7"` or `range(8)`, or a list of
+    groups that run together. `beside` is another job, such as `"all_to_all:1GiB:8-15"`.
+    """
+    check_counts(gpus=gpus, per_node=per_node)
+    sizes = [parse_size_bytes(str(each)) for each in as_list(size)] or list(size_ladder())
+    groups = _parse_groups(ranks)
+    if groups and (gpus is not None or per_node is not None):
+        raise InputError("--ranks chooses the GPUs by itself.", "Leave out --gpus and --per-node.")
+    fabric = expand_to_solve(with_failures(as_design(design), map(str, as_list(fail))))
+    groups = groups or [choose_ranks(fabric, gpus, per_node)]
+    if str(kind).casefold() == COPY:
+        chosen = np.unique(np.concatenate(groups))
+        copies = copy_matrix(fabric, chosen[:MATRIX_GPUS])
+        return CollectiveResult(copies=copies, _copy_ranks=tuple(chosen.tolist()))
+    kind = known_name(kind, COLLECTIVES, "collective")
+    if (most := max(map(len, groups))) < 2:
+        cause = ("A collective needs two GPUs or more.",)
+        runs = (CollectiveEstimate(kind, each, most, explanation=cause) for each in sizes)
+        return CollectiveResult(tuple(runs), () if links else None)
+    is_free = not algorithm or str(algorithm).casefold() == "auto"
+    plan = plan_collective(fabric, kind, groups, None if is_free else algorithm, protocol)
+    others = [_parse_job(fabric, str(job)) for job in as_list(beside)]
+    runs = (project_together([(plan, s), *others])[0] if others else plan.project(s) for s in sizes)
+    busiest = _busiest_links(fabric, plan, max(sizes), None if links else _BUSIEST_SHOWN)
+    return CollectiveResult(tuple(runs), busiest if links else None, _busiest=busiest)
+
+
+def _parse_groups(ranks: object) -> list[Ints]:
+    groups = as_list(ranks)
+    if ranks is not None and all(isinstance(rank, Integral) for rank in groups):
+        groups = [groups]
+    return [_parse_ranks(",".join(map(str, as_list(group)))) for group in groups]
+
+
+def _parse_ranks(text: str) -> Ints:
+    runs = []
+    for piece in text.replace(" ", "").split(","):
+        match = _RUN.fullmatch(piece)
+        if match is None or not 0 <= int(match[2] or match[1]) - int(match[1]) < _MAX_RUN:
+            raise InputError(f'"{text}" is not a list of ranks.', f"Write {RANKS_HELP}.")
+        runs.append(np.arange(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1)))
+    return np.concatenate(runs)
+
+
+def _parse_job(fabric: Fabric, text: str) -> tuple[CollectivePlan, int]:
+    if text.count(":") != 2:
+        raise InputError(f'"{text}" is not a job.', "Write it as all_to_all:1GiB:8-15.")
+    kind, size, ranks = text.split(":")
+    return plan_collective(fabric, kind, _parse_ranks(ranks)), parse_size_bytes(size)
+
+
+def _busiest_links(
+    fabric: Fabric, plan: CollectivePlan, size_bytes: int, most: int | None
+) -> tuple[LinkUse, ...]:
+    load, carried = plan.link_load(size_bytes), plan.link_bytes(size_bytes)
+    busiest = np.argsort(-load.round(9), kind="stable")[: np.count_nonzero(load)][:most]
+    return tuple(
+        LinkUse(fabric.link_id(link), float(load[link]), *carried[link].tolist())
+        for link in busiest.tolist()
+    )

@@ -1,0 +1,167 @@
+"""Collective times, link loads and copy rates, in words and tables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from designer.model import quantities
+from designer.model.quantities import Cell, Quantity
+from designer.model.units import MISSING, counted, number_text, size_text
+from designer.present.document import Block, Heading, Paragraph, Table
+from designer.solver.collectives import CollectiveEstimate, CopyMatrix
+from designer.solver.collectives.result import LinkUse
+from designer.studies.headline import collective_title
+
+PLOT_KEY = "Line: the estimate. Band: its range. Dashes: the lower bound for any algorithm."
+
+# For columns whose heading has the unit, as nccl-tests prints them.
+plain_us = Quantity("µs", lambda us: number_text(us, 4))
+_plain_GBps = Quantity("GB/s", lambda GBps: number_text(GBps, 4))
+
+_INITIALS = ("ll", "nvls")
+_LIMITS = {"link": "Busiest link", "gpu": "GPU copy rate", "latency": "Latency", None: ""}
+_SIZE_HEADINGS = (
+    "size (B)",
+    "time (us)",
+    "algbw (GB/s)",
+    "busbw (GB/s)",
+    "low (us)",
+    "high (us)",
+    "lower bound (us)",
+    "algorithm",
+    "protocol",
+    "limit",
+)
+
+
+class TimeRange(NamedTuple):
+    """An estimated time, and those between which four measurements in five fell."""
+
+    time_us: float | None
+    low_us: float | None
+    high_us: float | None
+
+    @classmethod
+    def of(cls, run: CollectiveEstimate) -> "TimeRange":
+        return cls(run.time_us, run.low_us, run.high_us)
+
+    def cell(self, quantity: Quantity, value: float | None) -> Cell:
+        """Return a number that follows from the time, taking half of the range as its error."""
+        time_us, low_us, high_us = self
+        error = (high_us - low_us) / (2 * time_us) if time_us and low_us and high_us else None
+        return quantity(value, estimated=True, error=error)
+
+    def cells(self, quantity: Quantity = quantities.duration) -> list[Cell]:
+        return [self.cell(quantity, us) for us in self]
+
+
+def bytes_cell(size_bytes: int) -> Cell:
+    return Cell(str(size_bytes), size_bytes, "B")
+
+
+def method_text(algorithm: str | None, protocol: str | None) -> str:
+    """Write `nvls_tree` as `NVLS tree`, and `ll` so that it is not read as `11`."""
+    words = f"{algorithm or MISSING}, {protocol or MISSING}".replace("_", " ").split()
+    return " ".join(word.upper() if word.startswith(_INITIALS) else word for word in words)
+
+
+def summarise_run(run: CollectiveEstimate) -> str:
+    """Say in one line how long it takes, how sure that is, and what limits it."""
+    time, low, high = TimeRange.of(run).cells()
+    parts = [
+        f"{time} ({low.text} to {high.text}; lower bound {quantities.duration(run.bound_us)})",
+        counted(run.ranks, "GPU"),
+        method_text(run.algorithm, run.protocol),
+    ]
+    if run.limit == "link":
+        parts.append(f"limited by {run.bottleneck}")
+    if not run.measured:
+        parts.append("outside anything measured")
+    return " · ".join(parts)
+
+
+def explain_run(run: CollectiveEstimate) -> Iterator[str]:
+    """Yield the solver's account, and the algorithms that came next."""
+    yield from run.explanation
+    if run.runners_up:
+        times = TimeRange.of(run)
+        others = (
+            f"{method_text(o.algorithm, o.protocol)} {times.cell(quantities.duration, o.time_us)}"
+            for o in run.runners_up
+        )
+        yield f"Runners-up: {'; '.join(others)}."
+
+
+def bus_bandwidth(run: CollectiveEstimate) -> Cell:
+    return TimeRange.of(run).cell(quantities.bandwidth, run.busbw_GBps)
+
+
+def size_blocks(runs: Sequence[CollectiveEstimate], links: Sequence[LinkUse]) -> Iterator[Block]:
+    """Yield one collective by size, then the account and the link loads of the largest size."""
+    largest = max(runs, key=lambda run: run.size_bytes)
+    if largest.ranks > 1:
+        title = f"{collective_title(largest.collective)} on {counted(largest.ranks, 'rank')}"
+        yield Table(title, _SIZE_HEADINGS, list(map(_size_row, runs)), spare=(2, 8, 9, 4, 5))
+        yield Heading(f"At {size_text(largest.size_bytes)}")
+    yield from map(Paragraph, explain_run(largest))
+    rows = [
+        (
+            use.link,
+            TimeRange.of(largest).cell(quantities.share, use.load),
+            quantities.size(use.forward_bytes),
+            quantities.size(use.back_bytes),
+        )
+        for use in links
+    ]
+    if rows:
+        yield Table("", ("link", "busy", "forward", "back"), rows)
+
+
+def _size_row(run: CollectiveEstimate) -> list[Cell | str]:
+    times = TimeRange.of(run)
+    time, low, high = times.cells(plain_us)
+    return [
+        bytes_cell(run.size_bytes),
+        time,
+        times.cell(_plain_GBps, run.algbw_GBps),
+        times.cell(_plain_GBps, run.busbw_GBps),
+        low,
+        high,
+        plain_us(run.bound_us),
+        run.algorithm or MISSING,
+        run.protocol or MISSING,
+        run.limit or MISSING,
+    ]
+
+
+def kinds_table(title: str, runs: Iterable[CollectiveEstimate]) -> Table:
+    """Return a row for each of several collectives."""
+    rows: list[list[Cell | str]] = [
+        [
+            collective_title(run.collective),
+            *TimeRange.of(run).cells(),
+            quantities.duration(run.bound_us),
+            bus_bandwidth(run),
+            method_text(run.algorithm, run.protocol),
+            _LIMITS[run.limit],
+        ]
+        for run in runs
+    ]
+    times = ("Time", "Low", "High", "Lower bound")
+    return Table(title, ("Collective", *times, "Bus bandwidth", "Algorithm", "Limit"), rows)
+
+
+def copy_blocks(matrix: CopyMatrix, ranks: Sequence[int]) -> Iterator[Block]:
+    """Yield the path class and copy rate from each GPU to each other, and from its host."""
+    columns = ranks, matrix.gpus, matrix.host_GBps, matrix.path_class, matrix.GBps
+    rows = [
+        (f"{rank} {gpu}", _plain_GBps(host, estimated=True), *map(_copy_cell, paths, rates))
+        for rank, gpu, host, paths, rates in zip(*columns, strict=True)
+    ]
+    yield Table("Path and copy rate in GB/s, one way", ("GPU", "host", *map(str, ranks)), rows)
+    yield from map(Paragraph, matrix.explanation)
+
+
+def _copy_cell(path_class: str, GBps: float) -> Cell:
+    if GBps > 0:
+        return Cell(f"{path_class} {_plain_GBps(GBps, estimated=True)}", GBps, "GB/s")
+    return Cell(path_class or MISSING, unit="GB/s")
