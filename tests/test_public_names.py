@@ -11,7 +11,11 @@ from designer.cli.main import COMMANDS, build_app
 from designer.rules.checking import all_rules
 from tests.recorded.recording import leaves, run_json, scratch_folder
 
-PYTHON_NAMES = "Design InputError Solution __version__ load save solve to_networkx"
+PYTHON_NAMES = """
+    Design InputError Solution __version__ load save solve to_networkx
+    CalibrationResult CollectiveResult FaultsResult WorkloadResult
+    calibrate collective faults workload
+"""
 FLAGS = {
     "new": "--output -o --set --json",
     "solve": "--fail --explain --json",

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from designer.model import quantities
 from designer.model.quantities import SHARE, Cell, Quantity
-from designer.model.units import counted, fixed_percent_text
+from designer.model.units import collective_title, counted, fixed_percent_text
 from designer.present.collectives import TimeRange, bytes_cell, plain_us
 from designer.present.document import Block, Paragraph, Row, Table
 from designer.studies.calibration import DesignFit, Overlay
 from designer.studies.calibration.accuracy import Score
-from designer.studies.headline import collective_title
 
 SCORE_MEANING = "Mean error, each publisher weighing the same. Left out: by a fit without them."
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from designer.model import quantities
 from designer.model.quantities import Cell, Quantity
-from designer.model.units import MISSING, counted, number_text, size_text
-from designer.present.document import Block, Heading, Paragraph, Table
+from designer.model.units import MISSING, collective_title, counted, number_text, size_text
+from designer.present.document import Block, Heading, Paragraph, Row, Table
 from designer.solver.collectives import CollectiveEstimate, CopyMatrix
 from designer.solver.collectives.result import LinkUse
-from designer.studies.headline import collective_title
 
 PLOT_KEY = "Line: the estimate. Band: its range. Dashes: the lower bound for any algorithm."
 
@@ -116,7 +115,7 @@ def size_blocks(runs: Sequence[CollectiveEstimate], links: Sequence[LinkUse]) ->
         yield Table("", ("link", "busy", "forward", "back"), rows)
 
 
-def _size_row(run: CollectiveEstimate) -> list[Cell | str]:
+def _size_row(run: CollectiveEstimate) -> Row:
     times = TimeRange.of(run)
     time, low, high = times.cells(plain_us)
     return [
@@ -135,7 +134,7 @@ def _size_row(run: CollectiveEstimate) -> list[Cell | str]:
 
 def kinds_table(title: str, runs: Iterable[CollectiveEstimate]) -> Table:
     """Return a row for each of several collectives."""
-    rows: list[list[Cell | str]] = [
+    rows: list[Row] = [
         [
             collective_title(run.collective),
             *TimeRange.of(run).cells(),
@@ -153,7 +152,7 @@ def kinds_table(title: str, runs: Iterable[CollectiveEstimate]) -> Table:
 def copy_blocks(matrix: CopyMatrix, ranks: Sequence[int]) -> Iterator[Block]:
     """Yield the path class and copy rate from each GPU to each other, and from its host."""
     columns = ranks, matrix.gpus, matrix.host_GBps, matrix.path_class, matrix.GBps
-    rows = [
+    rows: list[Row] = [
         (f"{rank} {gpu}", _plain_GBps(host, estimated=True), *map(_copy_cell, paths, rates))
         for rank, gpu, host, paths, rates in zip(*columns, strict=True)
     ]
