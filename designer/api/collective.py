@@ -120,13 +120,13 @@ def collective(
         chosen = np.unique(np.concatenate(groups))
         copies = copy_matrix(fabric, chosen[:MATRIX_GPUS])
         return CollectiveResult(copies=copies, _copy_ranks=tuple(chosen.tolist()))
-    kind = known_name(kind, COLLECTIVES, "collective")
+    kind = known_name(str(kind), COLLECTIVES, "collective")
     if (most := max(map(len, groups))) < 2:
         cause = ("A collective needs two GPUs or more.",)
         runs = (CollectiveEstimate(kind, each, most, explanation=cause) for each in sizes)
         return CollectiveResult(tuple(runs), () if links else None)
-    is_free = not algorithm or str(algorithm).casefold() == "auto"
-    plan = plan_collective(fabric, kind, groups, None if is_free else algorithm, protocol)
+    forced = None if not algorithm or str(algorithm).casefold() == "auto" else str(algorithm)
+    plan = plan_collective(fabric, kind, groups, forced, protocol and str(protocol))
     others = [_parse_job(fabric, str(job)) for job in as_list(beside)]
     runs = (project_together([(plan, s), *others])[0] if others else plan.project(s) for s in sizes)
     busiest = _busiest_links(fabric, plan, max(sizes), None if links else _BUSIEST_SHOWN)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from designer.api import files
-from designer.api.arguments import as_list, check_counts
+from designer.api.arguments import as_list, check_counts, parse_pairs
 from designer.api.result import Result
 from designer.fabric.fabric import Fabric
 from designer.formats import workload_file
@@ -114,10 +114,11 @@ def workload(
     except InputError as error:
         raise error.in_file(_file_name(file)) from None
     data = _read_keys(design, workload) | ({"per_node": per_node} if per_node else {})
+    changes = (dict(set) if isinstance(set, Mapping) else parse_pairs(set)) | keys
     busy_ids = [str(each) for each in as_list(busy)]
     partitions = [" ".join(map(str, as_list(ids))).split() for ids in as_list(partition)]
     try:
-        job = workload_file.workload_from_data(_change_keys(data, _parse_settings(set) | keys))
+        job = workload_file.workload_from_data(_change_keys(data, changes))
         found, job = _search(fabric, job) if search else (None, job)
         estimate = estimate_workload(fabric, job)
         points = _scale(fabric, job) if scaling else None
@@ -154,18 +155,6 @@ def _read_keys(design: Design, source: WorkloadSource) -> dict[str, Any]:
         fix = "Give a preset, the name of a saved workload, a file or a dict."
         raise InputError(f"{source!r} is not a workload.", fix)
     return workload_file.find_workload_data(design, _file_name(source))
-
-
-def _parse_settings(settings: object) -> dict[str, Any]:
-    if isinstance(settings, Mapping):
-        return dict(settings)
-    parsed = {}
-    for setting in as_list(settings):
-        key, equals, text = str(setting).partition("=")
-        if not equals:
-            raise InputError(f'"--set {setting}" has no value.', "Write it as KEY=VALUE.")
-        parsed[key.strip()] = text
-    return parsed
 
 
 def _change_keys(data: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import designer
+from designer.api.arguments import parse_pairs
 from designer.cli.console import (
     JsonOption,
 )
@@ -30,12 +31,7 @@ def command(
 
 def parse_settings(settings: list[str]) -> dict[str, str]:
     """Return the values of `--set` options as keywords. The last of a repeated key wins."""
-    values = {}
-    for setting in settings:
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f'"{setting}" has no value.', f"Write {setting}=VALUE.", "--set")
-        values[key.strip().replace("-", "_")] = value
+    values = parse_pairs(settings)
     if "output" in values:
         raise InputError('"output" cannot be set.', "Use -o.", "--set")
     return values

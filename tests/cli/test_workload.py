@@ -61,7 +61,7 @@ def test_bad_input_is_a_message(cli, tmp_path):
     for arguments, words in (
         (("lama-3-8b",), 'Use "llama-3-8b"'),
         ((written(tmp_path, TRAINING | {"dp": 4}),), "job.json: gpus: the job needs 16 GPUs"),
-        (("llama-3-8b", "--set", "tp"), "KEY=VALUE"),
+        (("llama-3-8b", "--set", "tp"), "tp=VALUE"),
         (("llama-3-8b", "--save", "x"), "a template cannot keep"),
         (("llama-3-8b", "--set", "kind=inference", "--scaling"), "only a training job"),
     ):

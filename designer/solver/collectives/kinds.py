@@ -36,7 +36,7 @@ def size_ladder() -> tuple[int, ...]:
 
 def known_name(text: str, names: tuple[str, ...], noun: str) -> str:
     """Return the name that `text` spells, in any case and with or without its separators."""
-    wanted = "".join(filter(str.isalnum, str(text).casefold()))
+    wanted = "".join(filter(str.isalnum, text.casefold()))
     for name in names:
         if wanted == name.replace("_", "") or wanted in _OTHER_SPELLINGS.get(name, ()):
             return name
