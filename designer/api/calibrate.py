@@ -10,6 +10,7 @@ from designer.api.files import DesignSource, FilePath, as_design, save
 from designer.api.result import Result
 from designer.fabric.expand import expand
 from designer.formats.nccl_tests import read_log
+from designer.model.cache import caching
 from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
@@ -77,6 +78,7 @@ class CalibrationResult(Result):
 
 
 @guarding_inputs()
+@caching()
 def calibrate(
     design: DesignSource | None = None,
     logs: FilePath | Iterable[FilePath] | None = None,

@@ -13,6 +13,7 @@ from designer.api.files import DesignSource, as_design
 from designer.api.result import Result
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.model.cache import caching
 from designer.model.errors import InputError
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted, parse_size_bytes, size_text
@@ -90,6 +91,7 @@ class CollectiveResult(Result):
             yield f"Showing the first {MATRIX_GPUS} GPUs; choose others with --ranks."
 
 
+@caching()
 def collective(
     design: DesignSource,
     kind: str,

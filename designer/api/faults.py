@@ -7,6 +7,7 @@ from typing import Any
 from designer.api.arguments import as_list, check_counts
 from designer.api.files import DesignSource, as_design
 from designer.api.result import Result
+from designer.model.cache import caching
 from designer.model.errors import InputError
 from designer.model.operations import Operations
 from designer.model.results import NOT_IN_JSON
@@ -62,6 +63,7 @@ class FaultsResult(Result):
             yield wording.reliability_table(self.reliability)
 
 
+@caching()
 def faults(
     design: DesignSource,
     *,

@@ -11,6 +11,7 @@ from designer.api.arguments import as_list, check_counts, parse_pairs
 from designer.api.result import Result
 from designer.fabric.fabric import Fabric
 from designer.formats import workload_file
+from designer.model.cache import caching
 from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
@@ -85,6 +86,7 @@ class WorkloadResult(Result, Estimate):
         yield from workloads.verdict_blocks(self._job.budgets, self._estimate)
 
 
+@caching()
 def workload(
     design: files.DesignSource,
     workload: WorkloadSource,

@@ -5,7 +5,7 @@ from typing import Any
 
 from designer.model import quantities
 from designer.model.quantities import Cell, Quantity, mark_estimate
-from designer.model.units import MISSING, collective_title, counted, number_text
+from designer.model.units import MISSING, collective_title, counted, money_text, number_text
 from designer.model.workload import WorkloadBudgets
 from designer.present.document import Block, Heading, Paragraph, Row, Table
 from designer.solver.workloads.constants import calibration
@@ -51,7 +51,11 @@ _UNMEASURED_ERROR = 0.25
 _gigabytes = quantities.measured_in("GB")
 _tokens_per_s = quantities.measured_in("tokens/s")
 _joules_per_token = quantities.measured_in("J/token")
-token_price = Quantity("USD", lambda usd: f"${number_text(usd)}", quantities.dollars.error)
+token_price = Quantity(
+    "USD",
+    lambda usd: money_text(usd) if usd >= 1 else f"${number_text(usd)}",
+    quantities.dollars.error,
+)
 
 
 def _timed(quantity: Quantity, value: float | None, error: float | None) -> Cell:
@@ -297,9 +301,9 @@ def placement_table(choice: GpuChoice, error: float | None) -> Table:
 
 
 def _unused_degrees(rows: Sequence[Row], first: int) -> list[int]:
-    """Return the columns from `first` on that are 1 in every row."""
+    """Return the columns from `first` on that are all 0 or all 1."""
     columns = list(zip(*rows, strict=True))
-    return [n for n in range(first, len(columns)) if set(map(str, columns[n])) == {"1"}]
+    return [n for n in range(first, len(columns)) if set(map(str, columns[n])) in ({"0"}, {"1"})]
 
 
 def _setting_cells(settings: dict[str, Any], keys: Sequence[str]) -> Row:

@@ -6,6 +6,7 @@ import pytest
 import designer
 from designer.model.quantities import mark_estimate
 from designer.present.collectives import TimeRange
+from designer.solver.collectives import CollectivePlan
 from tests.cli.test_calibrate import write_log
 from tests.formats.test_workload_file import MIXTRAL
 from tests.solver.collectives.designs import template
@@ -70,6 +71,14 @@ def test_a_workload_is_a_name_a_file_or_a_dict(box, tmp_path):
     assert times_s == {saved.step_time_s}
     assert not box.workloads
     assert designer.workload(box, {"kind": "collectives", "compute_s": 2}).step_time_s == 2
+
+
+def test_a_workload_routes_each_set_of_groups_once(box, monkeypatch):
+    made = []
+    build = CollectivePlan.__init__
+    monkeypatch.setattr(CollectivePlan, "__init__", lambda *a, **k: made.append(build(*a, **k)))
+    result = designer.workload(box, "llama-3-8b", tp=2)
+    assert 0 < len(made) <= len(result.traffic)
 
 
 def test_faults_are_ranked_or_tried_together(same_as_command):
