@@ -1,16 +1,61 @@
-"""The collective library's constants, as a part or a link type carries them.
+"""The record of a model's constant, and those of collectives that a part or a link type carries.
 
-A constant that is left out comes from the built-in entry whose figures are nearest.
+One that an entry leaves out comes from the built-in entry whose specs are nearest.
 """
 
-from typing import Annotated
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from designer.model.base import Flag, Id, NonNegative, Positive, Record
 
-# Never above 1, which is what keeps every projection above its floor.
-Efficiency = Annotated[float, Field(strict=True, ge=1e-3, le=1)]
+# Never above 1, which is what keeps every projection above its lower bound.
+SHARE = (1e-3, 1.0)
+Efficiency = Annotated[float, Field(strict=True, ge=SHARE[0], le=SHARE[1])]
+
+TunedSection = Literal["parts", "link_types"]
+Constants = Mapping[str, Any]
+"""Values by name. In a fit, one may be an array."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    """One constant of the collective or the workload model. Spreads are in natural logarithms."""
+
+    value: float
+    meaning: str
+    limits: tuple[float, float] = (0, math.inf)
+    _: KW_ONLY
+    prior: float | None = None
+    """Where a fit starts, and what it is drawn towards, if that is not `value`."""
+    spread: float = 0.5
+    """How far a fit is expected to move it. With 0 it is not fitted."""
+
+    # The rest is for constants that hardware carries.
+    section: TunedSection | None = None
+    key: str = ""
+    """Its name under an entry's `tuning`."""
+    higher_is_slower: bool = True
+    """Among unlike entries, the slowest one's value applies."""
+    absent: float = 0
+    """Its value where no entry of its section is in use."""
+    generation_priors: Mapping[str, float] = field(default_factory=dict)
+    generation_spread: float = 0
+    """How far one generation may stray from the rest."""
+    site_spread: float = 0
+    """How far one publisher's machine may stray. That is fitted, and then thrown away, so that a
+    badly tuned cluster does not bend the constants of its hardware."""
+
+    def __post_init__(self) -> None:
+        if not self.limits[0] <= self.value <= self.limits[1]:
+            raise ValueError(f"{self.value:g} is outside the limits of: {self.meaning}")
+
+    @property
+    def is_share(self) -> bool:
+        return self.limits[1] == 1
 
 
 class _Tuning(Record):
@@ -19,7 +64,7 @@ class _Tuning(Record):
 
 
 class PartTuning(_Tuning):
-    """How the collective library behaves on one generation of GPU, or through one CPU."""
+    """How NCCL or its like behaves on one generation of GPU, or through one CPU."""
 
     launch_us: NonNegative | None = Field(None, description="To start and end one collective.")
     step_us: NonNegative | None = Field(None, description="A GPU-to-GPU step, without the wire.")
@@ -44,9 +89,9 @@ class PartTuning(_Tuning):
     nvls_tree_efficiency: Efficiency | None = Field(
         None, description="What NVLS tree gets in a node, as a share of what NVLS gets."
     )
-    ll128: Flag | None = Field(None, description="False if its library does not use LL128 on it.")
+    ll128: Flag | None = Field(None, description="False if NCCL does not use LL128 on it.")
     direct_schedules: Flag | None = Field(
-        None, description="Its library has direct schedules for a full mesh."
+        None, description="Its collective library has direct schedules for a full mesh."
     )
     root_complex_efficiency: Efficiency | None = Field(
         None, description="A CPU: the share of a PCIe link's rate that traffic through it gets."
@@ -57,7 +102,7 @@ class LinkTuning(_Tuning):
     """How much of a link's nominal rate collectives get, and at what software delay."""
 
     efficiency: Efficiency | None = Field(
-        None, description="The usable share of its rate. For scale-up, else the GPU's figure."
+        None, description="The usable share of its rate. For scale-up, else the GPU's."
     )
     step_us: NonNegative | None = Field(
         None, description="A small message across the network, without the wire."

@@ -8,10 +8,10 @@ import numpy as np
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.model.cache import remember
+from designer.solver.collectives.algorithms import ALGORITHMS, find_algorithm
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.copies import CopyMatrix, copies_between
 from designer.solver.collectives.kinds import (
-    ALGORITHMS,
     COLLECTIVES,
     GATHERS,
     PROTOCOLS,
@@ -38,6 +38,7 @@ __all__ = [
     "choose_ranks",
     "copy_matrix",
     "default_collectives",
+    "find_algorithm",
     "plan_collective",
     "project_together",
     "ranks_of",
@@ -64,7 +65,7 @@ def plan_collective(
 ) -> CollectivePlan:
     """Route a collective on all GPUs, on one group of ranks, or on several that run together."""
     collective = known_name(collective, COLLECTIVES, "collective")
-    algorithm = None if algorithm is None else known_name(algorithm, ALGORITHMS, "algorithm")
+    algorithm = None if algorithm is None else find_algorithm(algorithm).name
     protocol = None if protocol is None else known_name(protocol, PROTOCOLS, "protocol")
     chosen, (context, plans) = as_groups(fabric, groups), _prepared(fabric)
     key = collective, chosen.key, algorithm, protocol

@@ -10,15 +10,7 @@ from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.defaults import stated_or
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.bounds import Cuts
-from designer.solver.collectives.constants import (
-    GPU_CONSTANTS,
-    NETWORK_CONSTANTS,
-    ROOT_COMPLEX_EFFICIENCY,
-    gpu_tuning,
-    library_constants,
-    link_tuning,
-    slowest,
-)
+from designer.solver.collectives.constants import ROOT_COMPLEX_EFFICIENCY, gpu_tuning, link_tuning
 from designer.solver.collectives.local_groups import LocalGroup
 from designer.solver.collectives.placement import NoCommonPlaneError, RankPlacement
 from designer.solver.collectives.ranks import Groups
@@ -115,11 +107,3 @@ class RoutingContext:
         parts = fabric.components.part[fabric.gpus[groups.ranks]]
         types = fabric.graph.type[network[(loads[0] + loads[1])[network] > 0]]
         return distinct(parts)[0].tolist(), distinct(types)[0].tolist()
-
-
-def constants_of(gpus: list[PartTuning], networks: list[LinkTuning]) -> dict[str, float]:
-    """Return all the constants of the time formulas, by the names that they use."""
-    idle = {key: 0.0 if key.endswith("_us") else 1.0 for key in NETWORK_CONSTANTS}
-    network = slowest(networks, NETWORK_CONSTANTS) if networks else idle
-    named = {f"network_{key}": value for key, value in network.items()}
-    return library_constants() | slowest(gpus, GPU_CONSTANTS) | named

@@ -1,23 +1,16 @@
-"""The names of collectives, algorithms and protocols, and nccl-tests' conventions."""
+"""The names of collectives and protocols, and nccl-tests' conventions."""
 
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from designer.fabric.arrays import Floats
 from designer.model.errors import InputError, suggest
 
-COLLECTIVES = (
-    *("all_reduce", "all_gather", "reduce_scatter", "all_to_all"),
-    *("broadcast", "reduce", "sendrecv"),
-)
-ALGORITHMS = ("ring", "tree", "nvls", "nvls_tree", "sharp", "pat", "direct")
-PROTOCOLS = ("ll", "ll128", "simple")
-
 GATHERS = ("all_gather", "reduce_scatter")
 CHAINS = ("broadcast", "reduce")
 SENDS = ("all_to_all", "sendrecv")
-
-# As NCCL_ALGO has them.
-_OTHER_SPELLINGS = {"sharp": ("collnet", "collnetchain", "collnetdirect")}
+COLLECTIVES = ("all_reduce", *GATHERS, "all_to_all", *CHAINS, "sendrecv")
+PROTOCOLS = ("ll", "ll128", "simple")
 
 RanksT = TypeVar("RanksT", float, Floats)
 
@@ -34,10 +27,15 @@ def size_ladder() -> tuple[int, ...]:
     return tuple(2**power for power in range(10, 35))
 
 
-def known_name(text: str, names: tuple[str, ...], noun: str) -> str:
+def known_name(
+    text: str, names: Collection[str], noun: str, aliases: Mapping[str, str] | None = None
+) -> str:
     """Return the name that `text` spells, in any case and with or without its separators."""
-    wanted = "".join(filter(str.isalnum, text.casefold()))
-    for name in names:
-        if wanted == name.replace("_", "") or wanted in _OTHER_SPELLINGS.get(name, ()):
+    for spelling, name in [*zip(names, names, strict=True), *(aliases or {}).items()]:
+        if _bare(text) == _bare(spelling):
             return name
     raise InputError(f'no {noun} is named "{text}".', suggest(text, names))
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

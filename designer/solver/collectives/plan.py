@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +12,18 @@ from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
 from designer.model.tuning import LinkTuning, PartTuning
+from designer.solver.collectives.algorithm import Algorithm, Schedule
+from designer.solver.collectives.algorithms import ALGORITHMS, collective_constants
+from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.congestion import trunk_slowdown
-from designer.solver.collectives.context import RoutingContext, constants_of
+from designer.solver.collectives.constants import values_for
+from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.explanation import explain
-from designer.solver.collectives.kinds import ALGORITHMS, CHAINS, PROTOCOLS, SENDS, bus_factor
+from designer.solver.collectives.kinds import SENDS, bus_factor
 from designer.solver.collectives.ranges import Coverage, coverage_of
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.result import CollectiveEstimate, Limit, RunnerUp
-from designer.solver.collectives.schedules import Schedule, Scheduler
-from designer.solver.collectives.timing import Terms, TimeCurve, curve_of
+from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
 
 Sizes = Sequence[float] | Floats
 
@@ -27,10 +31,18 @@ _RUNNERS_UP = 3
 _NEARLY_ALL = 1 - 1e-9
 
 
+class Candidate(NamedTuple):
+    """An algorithm's schedule with one of its protocols."""
+
+    schedule: Schedule
+    protocol: str
+    algorithm: Algorithm
+
+
 class CollectivePlan:
     """One collective on some groups that run together. Times are those of the slowest group.
 
-    Definition: the least time, over the algorithms and protocols that the library may use, of the
+    Definition: the least time, over the algorithms and protocols that may be used, of the
     steps' latency and the transfer over the busiest link.
     Method: each algorithm's flows are routed once; a size then costs one formula.
     Cost: linear in the links, plus routing between the classes of leaves.
@@ -44,81 +56,89 @@ class CollectivePlan:
         algorithm: str | None = None,
         protocol: str | None = None,
     ) -> None:
-        fabric = context.fabric
         self.context, self.collective, self.groups = context, collective, groups
+        self.fabric = context.fabric
         self.ranks = int(groups.sizes.max(initial=1))
-        joined = fabric.tiers.group[fabric.gpus[groups.ranks]]
+        joined = self.fabric.tiers.group[self.fabric.gpus[groups.ranks]]
         self.reachable = bool((joined == joined[groups.next]).all())
-        self.candidates: list[tuple[Schedule, str]] = []
-        """Each schedule with each of its protocols; none if nothing is sent, or nothing can be."""
+        self.candidates: list[Candidate] = []
+        """There are none if nothing is sent, or nothing can be."""
+        self._offered = [own for own in ALGORITHMS.values() if collective in own.collectives]
+        self.basic_algorithm = self._offered[0]
+        """The one that runs on anything."""
         self._busiest_links: dict[Schedule, list[int]] = {}
         if self.reachable and self.ranks > 1:
             report_progress(f"routing {collective}")
-            self.scheduler = Scheduler(context, collective, groups)
-            self.candidates = self._ways(algorithm, protocol)
+            self.candidates = self._list_candidates(self._choose_algorithms(algorithm), protocol)
 
-    def renamed(self, collective: str) -> "CollectivePlan":
-        """Return this plan as that of a collective with the same flows and lower bound."""
+    def renamed(self, collective: str) -> "CollectivePlan | None":
+        """Return this plan as that of a collective with the same flows, if it has no others."""
+        if self._offered != [own for own in ALGORITHMS.values() if collective in own.collectives]:
+            return None
         other = copy(self)
         other.collective = collective
         return other
 
     @cached_property
+    def communicator(self) -> Communicator:
+        return Communicator(self.context, self.collective, self.groups)
+
+    @cached_property
     def algorithms(self) -> tuple[str, ...]:
         """The algorithms that this hardware can run."""
-        return tuple(
-            a for a in ALGORITHMS if self.candidates and not self.scheduler.unsupported_reason(a)
-        )
+        return tuple(own.name for own in self._find_supported()) if self.candidates else ()
 
-    def _ways(self, algorithm: str | None, protocol: str | None) -> list[tuple[Schedule, str]]:
-        if self.collective in SENDS:
-            names = ["direct"]  # The library has no choice here, and ignores the setting.
-        elif algorithm is None:
-            names = [
-                a
-                for a in ALGORITHMS
-                if self._is_default(a) and not self.scheduler.unsupported_reason(a)
-            ]
-        elif unsupported_reason := self.scheduler.unsupported_reason(algorithm):
-            able = [name for name in ALGORITHMS if not self.scheduler.unsupported_reason(name)]
-            raise InputError(
-                f"{algorithm} cannot run here: {unsupported_reason}.", f"Use {' or '.join(able)}."
-            )
-        else:
-            names = [algorithm]
-        schedules = list(map(self.scheduler.build, names))
-        ways = [(schedule, own) for schedule in schedules for own in schedule.protocols]
-        if protocol is not None and all(own != protocol for _, own in ways):
-            able = list(dict.fromkeys(own for _, own in ways))
-            cause = f"{' or '.join(names)} cannot use {protocol} on these links."
+    def schedule_of(self, algorithm: Algorithm) -> Schedule:
+        return self.communicator.once(algorithm.schedule)
+
+    def _find_supported(self) -> list[Algorithm]:
+        return [own for own in self._offered if not own.unsupported_reason(self.communicator)]
+
+    def _choose_algorithms(self, name: str | None) -> list[Algorithm]:
+        comm = self.communicator
+        forced = None if name is None else ALGORITHMS[name]
+        # As with NCCL_ALGO, a send ignores an algorithm that is meant for other collectives.
+        if forced is None or (self.collective in SENDS and forced not in self._offered):
+            defaults = (own for own in self._offered if own.is_default(comm))
+            return [own for own in defaults if not own.unsupported_reason(comm)]
+        elsewhere = f"it does not do {self.collective}"
+        if reason := forced.unsupported_reason(comm) if forced in self._offered else elsewhere:
+            able = " or ".join(own.name for own in self._find_supported())
+            raise InputError(f"{name} cannot run here: {reason}.", f"Use {able}.")
+        return [forced]
+
+    def _list_candidates(self, chosen: list[Algorithm], protocol: str | None) -> list[Candidate]:
+        candidates = [
+            Candidate(self.schedule_of(algorithm), own, algorithm)
+            for algorithm in chosen
+            for own in self.schedule_of(algorithm).protocols
+        ]
+        able = dict.fromkeys(own.protocol for own in candidates)
+        if protocol is not None and protocol not in able:
+            names = " or ".join(own.name for own in chosen)
+            cause = f"{names} cannot use {protocol} on these links."
             raise InputError(cause, f"Use {' or '.join(able)}.")
-        return [way for way in ways if protocol in (None, way[1])]
-
-    def _is_default(self, algorithm: str) -> bool:
-        context = self.context
-        if algorithm == "direct":
-            return all(tuning.direct_schedules for tuning in context.gpu_tunings.values())
-        in_network = algorithm == "sharp" or (algorithm == "nvls" and self.scheduler.islands > 1)
-        return context.fabric.design.traffic.sharp or not in_network
+        return [own for own in candidates if protocol in (None, own.protocol)]
 
     @cached_property
     def coverage(self) -> Coverage:
         """The kind of system that this is, and where it goes beyond the published runs."""
-        return coverage_of(self.scheduler, self.busy_us(self.candidates[0][0]), *self.tunings)
+        busy_us = self.busy_us(self.candidates[0].schedule)
+        return coverage_of(self.communicator, busy_us, *self.tunings)
 
     @cached_property
     def tunings(self) -> tuple[list[PartTuning], list[LinkTuning]]:
         context = self.context
-        parts, types = context.entries_in_use(self.groups, self.candidates[0][0].loads)
+        parts, types = context.entries_in_use(self.groups, self.candidates[0].schedule.loads)
         return [context.gpu_tunings[p] for p in parts], [context.link_tunings[t] for t in types]
 
     @cached_property
     def constants(self) -> dict[str, float]:
-        return constants_of(*self.tunings)
+        return values_for(collective_constants(), *self.tunings)
 
     def busy_us(self, schedule: Schedule) -> Floats:
         """Return, by direction and link, the time for which one byte of size keeps it busy."""
-        context, network = self.context, self.scheduler.placement.islands.network
+        context, network = self.context, self.communicator.network
         reserved = 0.0 if schedule.reserved is None else schedule.reserved.loads
         busy = (schedule.loads + reserved) / (1000 * context.usable_GBps)
         if schedule.outer is not None and len(network.trunks):
@@ -148,34 +168,35 @@ class CollectivePlan:
         ):
             if flows is not None and flows.sent:
                 wire_us += steps * float(np.vdot(flows.loads, self.context.delay_us)) / flows.sent
-        off_scale_up, on_network = self.scheduler.off_scale_up
-        copied = ("sent", "message", "tree_sent", "inner_peers", "remote_peers")
+        comm = self.communicator
+        off_scale_up, on_network = comm.inner_step_shares
+        copied = ("sent", "network_sent", "message", "inner_peers", "remote_peers")
         return self.tier_terms(self.busy_us(schedule)) | {
             **{key: getattr(schedule, key) for key in copied},
-            "algorithm": ALGORITHMS.index(schedule.algorithm),
-            "is_send": self.collective in SENDS,
-            "is_chain": self.collective in CHAINS,
             "inner_steps": schedule.inner_steps * (1 - on_network),
             "network_steps": schedule.network_steps + schedule.inner_steps * on_network,
             "off_scale_up": off_scale_up,
-            "older_host": any(local.has_pre_pcie5_nics for local in self.scheduler.local_groups),
+            "has_pre_pcie5_nics": any(local.has_pre_pcie5_nics for local in comm.local_groups),
             "wire_us": max(wire_us, self._least_latency_us),
-            "local_size": self.scheduler.local_size,
+            "local_size": comm.local_size,
             "ranks": self.ranks,
         }
 
     @cached_property
-    def terms(self) -> Terms:
+    def model(self) -> TimeModel:
         """One entry for each of `candidates`."""
-        shared = {s: self._terms_of(s) for s in dict.fromkeys(s for s, _ in self.candidates)}
+        schedules = [own.schedule for own in self.candidates]
+        shared = {schedule: self._terms_of(schedule) for schedule in dict.fromkeys(schedules)}
         rows = [
-            shared[s] | {"protocol": PROTOCOLS.index(protocol)} for s, protocol in self.candidates
+            shared[schedule] | {"is_ll": protocol == "ll", "is_ll128": protocol == "ll128"}
+            for schedule, protocol, _ in self.candidates
         ]
-        return Terms(*np.array([[row[key] for row in rows] for key in Terms._fields], float))
+        terms = Terms(*np.array([[row[key] for row in rows] for key in Terms._fields], float))
+        return TimeModel(terms, [schedule.factors for schedule in schedules])
 
     @cached_property
     def curve(self) -> TimeCurve:
-        return curve_of(self.terms, self.constants)
+        return self.model.curve(self.constants)
 
     @cached_property
     def _least_latency_us(self) -> float:
@@ -183,11 +204,8 @@ class CollectivePlan:
 
     @cached_property
     def _least_us_per_byte(self) -> float:
-        cuts, scheduler = self.context.cuts, self.scheduler
-        first = self.candidates[0][0]
-        is_plain = self.collective in SENDS or first.algorithm == "ring"
-        loads = (first if is_plain else scheduler.build("ring")).loads
-        return cuts.us_per_byte(self.collective, self.groups, loads)
+        loads = self.schedule_of(self.basic_algorithm).loads
+        return self.context.cuts.us_per_byte(self.collective, self.groups, loads)
 
     def times_us(self, sizes_bytes: Sizes) -> Floats:
         """Return the time at each size; inf where there is no path."""
@@ -219,22 +237,25 @@ class CollectivePlan:
         """Return the index of the quickest of `candidates`."""
         return int(self.curve.time_us(size_bytes).argmin())
 
+    def best_schedule(self, size_bytes: float) -> Schedule:
+        return self.candidates[self.best_candidate(size_bytes)].schedule
+
     def link_bytes(self, size_bytes: float) -> Floats:
         """Return, for each link, the bytes that go from `a` to `b` and back."""
-        return self.context.fabric.graph.bytes_by_link(self.edge_bytes(size_bytes))
+        return self.fabric.graph.bytes_by_link(self.edge_bytes(size_bytes))
 
     def edge_bytes(self, size_bytes: float) -> Floats:
         """Return the same for each edge of the forwarding graph."""
         if not self.candidates:
-            return np.zeros((len(self.context.fabric.graph.a), 2))
-        return self.candidates[self.best_candidate(size_bytes)][0].loads.T * size_bytes
+            return np.zeros((len(self.fabric.graph.a), 2))
+        return self.best_schedule(size_bytes).loads.T * size_bytes
 
     def link_load(self, size_bytes: float) -> Floats:
         """Return, for each link, the share of the time for which its busier direction is busy."""
         if not self.candidates:
-            return np.zeros(len(self.context.fabric.links.a))
-        busy = self.busy_us(self.candidates[self.best_candidate(size_bytes)][0]).max(axis=0)
-        return self.context.fabric.graph.load_by_link(busy * size_bytes / self.time_us(size_bytes))
+            return np.zeros(len(self.fabric.links.a))
+        busy = self.busy_us(self.best_schedule(size_bytes)).max(axis=0)
+        return self.fabric.graph.load_by_link(busy * size_bytes / self.time_us(size_bytes))
 
     def project(self, size_bytes: int) -> CollectiveEstimate:
         """Return the time at one size, with all that explains it."""
@@ -246,10 +267,12 @@ class CollectivePlan:
             return CollectiveEstimate(
                 self.collective, size_bytes, 1, 0.0, bound_us=0.0, explanation=cause
             )
-        schedule = self.candidates[self.best_candidate(size_bytes)][0]
+        schedule = self.best_schedule(size_bytes)
         if schedule not in self._busiest_links:
             self._busiest_links[schedule] = self.busiest_by_tier(self.busy_us(schedule))
-        return self.projection(size_bytes, self.terms, self.curve, self._busiest_links[schedule])
+        return self.describe(
+            size_bytes, self.model.terms, self.curve, self._busiest_links[schedule]
+        )
 
     def busiest_by_tier(self, busy_us: Floats) -> list[int]:
         """Return each tier's busiest link; of equals, the first."""
@@ -261,14 +284,14 @@ class CollectivePlan:
             for rows in self.context.links_by_tier
         ]
 
-    def projection(
+    def describe(
         self, size_bytes: int, terms: Terms, curve: TimeCurve, busiest: list[int]
     ) -> CollectiveEstimate:
-        """Describe the best way by a curve, which is the plan's own unless other jobs slow it."""
+        """Describe the best candidate by a curve: the plan's own, unless other jobs slow it."""
         times = curve.time_us(size_bytes).tolist()
         order = np.argsort(times, kind="stable").tolist()
         best, *others = (
-            RunnerUp(self.candidates[i][0].algorithm, self.candidates[i][1], times[i])
+            RunnerUp(self.candidates[i].algorithm.name, self.candidates[i].protocol, times[i])
             for i in order
         )
         transfer_us, limit, tier = self._transfer(size_bytes, terms, curve, order[0])
@@ -284,7 +307,7 @@ class CollectivePlan:
             busbw_GBps=algbw_GBps * bus_factor(self.collective, float(self.ranks)),
             bound_us=bound_us,
             algorithm=best.algorithm,
-            bottleneck=self.context.fabric.edge_id(busiest[tier]),
+            bottleneck=self.fabric.edge_id(busiest[tier]),
             protocol=best.protocol,
             latency_us=best.time_us - transfer_us,
             transfer_us=transfer_us,
@@ -296,17 +319,18 @@ class CollectivePlan:
             runners_up=tuple(others[:_RUNNERS_UP]),
         )
         return explain(
-            result, self.scheduler, self.candidates[order[0]][0], busiest[tier], self.coverage
+            result, self.context, self.candidates[order[0]].schedule, busiest[tier], self.coverage
         )
 
     def _transfer(
-        self, size_bytes: int, terms: Terms, curve: TimeCurve, way: int
+        self, size_bytes: int, terms: Terms, curve: TimeCurve, row: int
     ) -> tuple[float, Limit, int]:
-        """Return one way's transfer time, what sets it, and the tier of its busiest link."""
-        on_links_us, in_gpus_us = curve.on_links_us(size_bytes)[way], size_bytes * curve.gpu_us[way]
+        """Return one candidate's transfer time, what sets it, and the tier of its busiest link."""
+        on_links_us = curve.on_links_us(size_bytes)[row]
+        in_gpus_us = size_bytes * curve.kernel_us[row]
         limit: Limit = "link" if on_links_us >= in_gpus_us else "gpu"
         # Ports are loaded by their rates, so a slow slot ties with the other ports; it is named.
-        on_host = terms.host_us[way] * self.constants["network_efficiency"]
-        outer = HOST if on_host >= terms.network_us[way] * _NEARLY_ALL else SCALE_OUT
-        tier = SCALE_UP if curve.inner_us[way] >= curve.outer_us[way] else outer
+        on_host = terms.host_us[row] * self.constants["network_efficiency"]
+        outer = HOST if on_host >= terms.network_us[row] * _NEARLY_ALL else SCALE_OUT
+        tier = SCALE_UP if curve.inner_us[row] >= curve.outer_us[row] else outer
         return float(max(on_links_us, in_gpus_us)), limit, tier

@@ -9,8 +9,8 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_UP
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
-from designer.solver.collectives.constants import CALIBRATION_FILE, stored
-from designer.solver.collectives.schedules import Scheduler
+from designer.solver.collectives.communicator import Communicator
+from designer.solver.collectives.constants import CALIBRATION_FILE, load_resource
 from designer.solver.stand_ins import stand_in_notes
 
 SYSTEM_KINDS = {
@@ -37,14 +37,14 @@ class Coverage:
 
     def beyond(self, size_bytes: float) -> tuple[str, ...]:
         """Return what is outside anything measured, at one size."""
-        largest = stored(*CALIBRATION_FILE)["ranges"][self.kind]["largest_bytes"]
+        largest = load_resource(*CALIBRATION_FILE)["ranges"][self.kind]["largest_bytes"]
         too_large = (f"sizes above {size_text(largest)}",) if size_bytes > largest else ()
         return self.departures + too_large
 
     def factors(self, sizes_bytes: float | Floats) -> tuple[Floats, Floats]:
         """Return the low and high ends of the range, as multiples of the projected time."""
-        row = stored(*CALIBRATION_FILE)["ranges"][self.kind]
-        # Each band's figure stands at its middle, so that the range has no steps.
+        row = load_resource(*CALIBRATION_FILE)["ranges"][self.kind]
+        # Each band's value stands at its middle, so that the range has no steps.
         middles, where = (15, 24, 30), np.log2(np.maximum(sizes_bytes, 1))
         power = _WIDENING if self.departures else 1
         low, high = (np.interp(where, middles, row[end]) ** power for end in ("low", "high"))
@@ -52,12 +52,12 @@ class Coverage:
 
 
 def coverage_of(
-    scheduler: Scheduler, busy_us: Floats, gpus: list[PartTuning], networks: list[LinkTuning]
+    comm: Communicator, busy_us: Floats, gpus: list[PartTuning], networks: list[LinkTuning]
 ) -> Coverage:
     """Compare a plan with the runs that the constants were fitted to."""
-    fabric, kind = scheduler.context.fabric, system_kind(scheduler, bool(networks))
-    row, traffic = stored(*CALIBRATION_FILE)["ranges"][kind], fabric.design.traffic
-    trunks, worst = scheduler.placement.islands.network.trunks, busy_us.max(axis=0)
+    fabric, kind = comm.fabric, system_kind(comm, bool(networks))
+    row, traffic = load_resource(*CALIBRATION_FILE)["ranges"][kind], fabric.design.traffic
+    trunks, worst = comm.network.trunks, busy_us.max(axis=0)
     at_cpu = _busy_links_at_a_cpu(fabric, worst) if kind == "network" else 0
     in_trunks = worst[trunks].max(initial=0)
     worst[trunks] = 0
@@ -69,20 +69,18 @@ def coverage_of(
         "mixed GPUs": len({tuning.generation for tuning in gpus}) > 1,
         "this kind of network": not all(tuning.measured for tuning in networks),
         f"more than {row['most_ranks']:,} ranks on {SYSTEM_KINDS[kind]}": (
-            scheduler.ranks > row["most_ranks"]
+            comm.ranks > row["most_ranks"]
         ),
-        f"{scheduler.collective} on {SYSTEM_KINDS[kind]}": (
-            scheduler.collective not in row["collectives"]
-        ),
+        f"{comm.collective} on {SYSTEM_KINDS[kind]}": (comm.collective not in row["collectives"]),
         "a network that limits between its switches": in_trunks > 1.1 * worst.max(),
-        "nodes that relay for each other": scheduler.off_scale_up[1] > 0,
+        "nodes that relay for each other": comm.inner_step_shares[1] > 0,
         f"more than {MAX_MEASURED_CPU_LINKS} devices that send through one CPU": (
             at_cpu > MAX_MEASURED_CPU_LINKS
         ),
         "nodes whose GPUs are joined only by PCIe": (
-            kind == "network" and scheduler.off_scale_up[0] > scheduler.off_scale_up[1]
+            kind == "network" and comm.inner_step_shares[0] > comm.inner_step_shares[1]
         ),
-        "several groups at once": len(scheduler.groups.sizes) > 1,
+        "several groups at once": len(comm.groups.sizes) > 1,
         "traffic forced through the CPUs": is_staged and kind in ("pcie", "network"),
     }
     return Coverage(kind, tuple(text for text, applies in found.items() if applies))
@@ -94,12 +92,12 @@ def _busy_links_at_a_cpu(fabric: Fabric, busy_us: Floats) -> int:
     return int(np.bincount(ends[fabric.is_kind("cpu")[ends]]).max(initial=0))
 
 
-def system_kind(scheduler: Scheduler, uses_network: bool) -> str:
+def system_kind(comm: Communicator, uses_network: bool) -> str:
     """Return a key of SYSTEM_KINDS."""
     if uses_network:
         return "network"
-    if scheduler.off_scale_up[0]:
+    if comm.inner_step_shares[0]:
         return "pcie"
-    interior = scheduler.local_groups[0].interior
+    interior = comm.local_groups[0].interior
     between_gpus = (interior.a < interior.gpus) & (interior.b < interior.gpus)
     return "mesh" if (between_gpus & (interior.tier == SCALE_UP)).any() else "switched"

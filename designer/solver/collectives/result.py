@@ -8,7 +8,7 @@ Limit = Literal["link", "gpu", "latency"]
 
 @dataclass(frozen=True)
 class RunnerUp:
-    """One way to run a collective, and what it would take."""
+    """An algorithm with a protocol, and what it would take."""
 
     algorithm: str
     protocol: str
@@ -17,7 +17,7 @@ class RunnerUp:
 
 @dataclass(frozen=True)
 class CollectiveEstimate:
-    """One collective at one size, in nccl-tests conventions. With no path, figures are None."""
+    """One collective at one size, in nccl-tests conventions. With no path, times are None."""
 
     collective: str
     size_bytes: int

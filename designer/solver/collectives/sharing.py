@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.result import CollectiveEstimate
-from designer.solver.collectives.timing import curve_of
+from designer.solver.collectives.timing import TimeModel
 
 
 def project_together(jobs: Sequence[tuple[CollectivePlan, int]]) -> tuple[CollectiveEstimate, ...]:
@@ -15,10 +15,10 @@ def project_together(jobs: Sequence[tuple[CollectivePlan, int]]) -> tuple[Collec
 
     Definition: jobs share each link equally while they use it. So on a link a job waits for its
     own bytes and, of every other job's, for as many as its own or all, whichever is fewer.
-    Each keeps the algorithm that it would pick alone, since a library does not see its neighbours.
+    Each keeps the algorithm that it would pick alone, since NCCL does not see its neighbours.
     """
     busy = {
-        number: plan.busy_us(plan.candidates[plan.best_candidate(size)][0]) * size
+        number: plan.busy_us(plan.best_schedule(size)) * size
         for number, (plan, size) in enumerate(jobs)
         if plan.candidates
     }
@@ -30,10 +30,10 @@ def project_together(jobs: Sequence[tuple[CollectivePlan, int]]) -> tuple[Collec
         shared = np.sum([np.minimum(busy[number], other) for other in busy.values()], axis=0) / size
         is_chosen = np.arange(len(plan.candidates)) == plan.best_candidate(size)
         slowed = plan.tier_terms(shared)
-        terms = plan.terms._replace(**{key: np.full(len(is_chosen), slowed[key]) for key in slowed})
-        curve = curve_of(terms, plan.constants)
+        terms = plan.model.terms._replace(**{k: np.full(len(is_chosen), slowed[k]) for k in slowed})
+        curve = TimeModel(terms, plan.model.factors).curve(plan.constants)
         curve = curve._replace(fixed_us=np.where(is_chosen, curve.fixed_us, np.inf))
-        result = plan.projection(size, terms, curve, plan.busiest_by_tier(shared))
+        result = plan.describe(size, terms, curve, plan.busiest_by_tier(shared))
         factor = (result.time_us or 0) / plan.time_us(size)
         note = f"The other jobs make it take {factor:.2f} times as long as alone."
         note += " No published run shares its links." if len(busy) > 1 else ""

@@ -10,10 +10,10 @@ import numpy as np
 
 from designer.fabric.arrays import Bools, Floats
 from designer.model.progress import report_progress
-from designer.solver.collectives.constants import CALIBRATION_FILE, stored
+from designer.solver.collectives.algorithms import collective_constants
 from designer.solver.collectives.ranges import BAND_STARTS_BYTES
 from designer.studies.calibration.baselines import nccl_formulas_us, textbook_ring_us
-from designer.studies.calibration.fitting import Fitter, Prior
+from designer.studies.calibration.collective_fit import CollectiveFit
 from designer.studies.calibration.published import Run
 
 BAND_NAMES = ("under 1 MiB", "1 to 256 MiB", "from 256 MiB")
@@ -50,22 +50,16 @@ class Accuracy:
     by_size: tuple[Score, ...]
 
 
-def stored_priors() -> dict[str, Prior]:
-    """Return what is believed of each constant before any run is seen."""
-    return {name: Prior(**keys) for name, keys in stored(*CALIBRATION_FILE)["priors"].items()}
-
-
 class Trial:
     """Published runs as flat arrays, one entry for each point."""
 
-    def __init__(self, runs: Sequence[Run], priors: Mapping[str, Prior] | None = None) -> None:
+    def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = runs
-        self.fitter = Fitter(runs, priors or stored_priors(), _STIFFNESS)
-        self.measured_us, self.sizes_bytes = self.fitter.measured_us, self.fitter.sizes_bytes
-        self.run = np.repeat(np.arange(len(runs)), [len(run.sizes_bytes) for run in runs])
-        self.publisher = np.unique([run.publisher for run in runs], return_inverse=True)[1][
-            self.run
-        ]
+        self.points = CollectiveFit(runs, collective_constants())
+        self.measured_us, self.sizes_bytes = self.points.measured_us, self.points.sizes_bytes
+        self.run = self.points.run
+        _, publisher_of_run = np.unique([run.publisher for run in runs], return_inverse=True)
+        self.publisher = publisher_of_run[self.run]
         self.spans_nodes = np.array([run.spans_nodes for run in runs])[self.run]
         self.band = np.searchsorted(BAND_STARTS_BYTES, self.sizes_bytes, side="right") - 1
 
@@ -95,8 +89,12 @@ class Trial:
         for publisher in range(publishers):
             report_progress("leaving out each publisher", publisher / publishers)
             own = self.publisher == publisher
-            times[own] = self.fitter.times_us(self.fitter.fit(self.weights * ~own))[own]
+            times[own] = self.points.times_us(self.points.fitter.values(self.fit(~own)))[own]
         return times
+
+    def fit(self, chosen: Bools | bool = True) -> Floats:
+        """Return the fitter's shifts for some of the points."""
+        return self.points.fit(self.weights * chosen, _STIFFNESS)
 
     @cached_property
     def _other_times(self) -> list[Floats]:

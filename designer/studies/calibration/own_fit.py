@@ -1,6 +1,6 @@
 """Fits a design's constants to its owner's logs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,18 +13,16 @@ from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
 from designer.model.parts import LinkType, Part
 from designer.model.results import NOT_IN_JSON
-from designer.model.tuning import LinkTuning, PartTuning
-from designer.solver.collectives.constants import GPU_CONSTANTS, NETWORK_CONSTANTS
-from designer.solver.collectives.context import RoutingContext
-from designer.studies.calibration.fitting import Fitter, Prior, limited
+from designer.model.tuning import Constant, LinkTuning, PartTuning, TunedSection
+from designer.solver.collectives.constants import shared_constants
+from designer.studies.calibration.collective_fit import CollectiveFit
 from designer.studies.calibration.overlays import band_of, judged_sizes, plan_of, span_text
 from designer.studies.calibration.published import Run
 
 # Looser than for the catalog: these are the very machine's own times.
 _STIFFNESS = 1e-3
-_SPREAD, _EFFICIENCY_SPREAD = 1.0, 0.4
+_SPREAD, _SHARE_SPREAD = 1.0, 0.4
 _MIN_CHANGE = 0.005
-_NETWORK = "network_"
 
 # Judgements of what tuning cannot explain. Slowdowns are over the slow end of the range; launch
 # and software delays differ far more between sound machines than rates do.
@@ -70,30 +68,43 @@ def fit_design(design: Design, sweeps: Sequence[Sweep], algorithm: str | None = 
     runs = [_run(fabric, sweep, algorithm) for sweep in sweeps]
     # The widest run has the network's constants, if any has.
     start = max(runs, key=lambda run: len(run.plan.tunings[1])).plan.constants
-    names = (*GPU_CONSTANTS, *(_NETWORK + key for key in NETWORK_CONSTANTS))
-    priors = {
-        name: Prior(start[name], _EFFICIENCY_SPREAD if name.endswith("efficiency") else _SPREAD)
-        for name in names
+    hardware = {name: own for name, own in shared_constants().items() if own.section}
+    free = {
+        name: Constant(
+            start[name], own.meaning, own.limits, spread=_SHARE_SPREAD if own.is_share else _SPREAD
+        )
+        for name, own in hardware.items()
         if start[name] > 0
     }
-    fitter = Fitter(runs, priors, _STIFFNESS)
-    shifts = fitter.fit(np.ones(len(fitter.measured_us)))
-    factors = {name: fitter.value(shifts, name) / start[name] for name in priors}
+    points = CollectiveFit(runs, free)
+    values = points.fitter.values(points.fit(np.ones(len(points.run)), _STIFFNESS))
     changes: list[Change] = []
+    absurd: list[str] = []
     steps = []
     for section, entry_id, tuning in _entries_used(fabric, runs):
-        if moved := _moved(tuning, factors):
-            changes += [Change(entry_id, key, getattr(tuning, key), moved[key]) for key in moved]
-            steps.append(_stored(design, section, entry_id, moved))
+        moved = {}
+        for name, value in values.items():
+            own, factor = hardware[name], value / start[name]
+            if own.section != section or abs(factor - 1) < _MIN_CHANGE:
+                continue
+            before = getattr(tuning, own.key)
+            after = moved[own.key] = float(f"{np.clip(before * factor, *own.limits):.4g}")
+            changes.append(Change(entry_id, own.key, before, after))
+            if own.is_share and after < min(before, MIN_EFFICIENCY):
+                absurd.append(
+                    f"{entry_id} would have {own.key} {after:g}, which no sound link has."
+                )
+        if moved:
+            steps.append(_store(design, section, entry_id, moved))
     edit = Edit("Store fitted constants", tuple(steps))
     fitted = expand(apply_edit(design, edit))
     errors = _error(runs), _error([_run(fitted, sweep, algorithm) for sweep in sweeps])
     faults = [
         f"{s.source}, {text}" for s, r in zip(sweeps, runs, strict=True) for text in _faults(r)
     ]
-    refusals = tuple(faults or _absurd_constants(changes))
+    refusals = tuple(faults or absurd)
     kept = Edit(edit.label) if refusals else edit
-    return DesignFit(tuple(changes), len(fitter.measured_us), *errors, kept, refusals)
+    return DesignFit(tuple(changes), len(points.run), *errors, kept, refusals)
 
 
 def _fittable(sweeps: Sequence[Sweep]) -> list[Sweep]:
@@ -123,12 +134,6 @@ def _faults(run: Run) -> Iterator[str]:
             yield f"{span_text(sizes)}: {ratio:.1f} times the projection is a fault, not tuning."
 
 
-def _absurd_constants(changes: Sequence[Change]) -> Iterator[str]:
-    for c in changes:
-        if c.constant.endswith("efficiency") and c.after < min(c.before, MIN_EFFICIENCY):
-            yield f"{c.entry} would have {c.constant} {c.after:g}, which no sound link has."
-
-
 def _error(runs: Sequence[Run]) -> float:
     ratios = [run.plan.times_us(run.sizes_bytes) / run.measured_us for run in runs]
     return float(np.abs(np.concatenate(ratios) - 1).mean())
@@ -136,10 +141,11 @@ def _error(runs: Sequence[Run]) -> float:
 
 def _entries_used(
     fabric: Fabric, runs: Sequence[Run]
-) -> Iterator[tuple[str, str, PartTuning | LinkTuning]]:
-    context = RoutingContext(fabric)
+) -> Iterator[tuple[TunedSection, str, PartTuning | LinkTuning]]:
+    context = runs[0].plan.context
     used = [
-        context.entries_in_use(run.plan.groups, run.plan.candidates[0][0].loads) for run in runs
+        context.entries_in_use(run.plan.groups, run.plan.candidates[0].schedule.loads)
+        for run in runs
     ]
     for part in sorted({part for parts, _ in used for part in parts}):
         yield "parts", fabric.part_ids[part], context.gpu_tunings[part]
@@ -147,17 +153,7 @@ def _entries_used(
         yield "link_types", fabric.link_type_ids[link_type], context.link_tunings[link_type]
 
 
-def _moved(tuning: PartTuning | LinkTuning, factors: Mapping[str, float]) -> dict[str, float]:
-    is_part = isinstance(tuning, PartTuning)
-    moved = {}
-    for key in GPU_CONSTANTS if is_part else NETWORK_CONSTANTS:
-        name = key if is_part else _NETWORK + key
-        if abs(factors.get(name, 1) - 1) >= _MIN_CHANGE:
-            moved[key] = float(f"{limited(name, getattr(tuning, key) * factors[name]):.4g}")
-    return moved
-
-
-def _stored(design: Design, section: str, entry_id: str, moved: dict[str, float]) -> Put:
+def _store(design: Design, section: str, entry_id: str, moved: dict[str, float]) -> Put:
     """Put the constants in the design's own entry, which is made `like` the shared one if new."""
     model = Part if section == "parts" else LinkType
     entry = getattr(design, section).get(entry_id) or model(like=entry_id)

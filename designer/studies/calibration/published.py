@@ -36,7 +36,7 @@ class Run:
 
     @property
     def spans_nodes(self) -> bool:
-        return self.plan.scheduler.islands > 1
+        return self.plan.communicator.nodes > 1
 
 
 def read_runs(folder: Path) -> list[Run]:

@@ -12,10 +12,8 @@ from designer.model.files import write_atomically
 from designer.solver.collectives import COLLECTIVES
 from designer.solver.collectives.constants import (
     CALIBRATION_FILE,
-    GPU_CONSTANTS,
-    NETWORK_CONSTANTS,
     TUNING_FILE,
-    stored,
+    load_resource,
 )
 from designer.solver.collectives.ranges import BAND_STARTS_BYTES
 from designer.studies.calibration.accuracy import Trial
@@ -25,19 +23,20 @@ _RANGE_QUANTILES = (0.1, 0.9)
 
 def write_constants(trial: Trial, resources: Path) -> None:
     """Write both files under `resources`, with the constants fitted to all of the runs."""
-    shifts = trial.fitter.fit(trial.weights)
+    fitter, shifts = trial.points.fitter, trial.fit()
 
     def fitted(name: str, generation: str = "") -> float:
-        return float(f"{trial.fitter.value(shifts, name, generation):.4g}")
+        return float(f"{fitter.value(shifts, name, generation):.4g}")
 
-    tuning, calibration = deepcopy(stored(*TUNING_FILE)), deepcopy(stored(*CALIBRATION_FILE))
-    sections = (("parts", "", GPU_CONSTANTS), ("link_types", "network_", NETWORK_CONSTANTS))
-    for section, prefix, keys in sections:
-        for entry in tuning[section].values():
+    tuning = deepcopy(load_resource(*TUNING_FILE))
+    calibration = deepcopy(load_resource(*CALIBRATION_FILE))
+    for name, constant in fitter.constants.items():
+        if constant.section is None:
+            calibration["fitted"][name] = fitted(name)
+            continue
+        for entry in tuning[constant.section].values():
             if generation := entry["tuning"].get("generation"):
-                entry["tuning"] |= {key: fitted(prefix + key, generation) for key in keys}
-    library = calibration["library"]
-    library |= {name: fitted(name) for name in library if name in calibration["priors"]}
+                entry["tuning"][constant.key] = fitted(name, generation)
     kinds = np.array([run.plan.coverage.kind for run in trial.runs])[trial.run]
     for kind in np.unique(kinds):
         calibration["ranges"][str(kind)] = _range(trial, kinds == kind)

@@ -33,7 +33,7 @@ def cluster(nodes, gpus, step_us=1, network_step_us=10):
 
 
 def steps_of(plan):
-    schedule = plan.candidates[0][0]
+    schedule = plan.candidates[0].schedule
     return schedule.inner_steps, schedule.network_steps
 
 

@@ -75,7 +75,7 @@ def test_the_slowest_of_mixed_gpus_sets_the_pace():
     assert all_times(mixed) == pytest.approx(all_times(alike))
 
 
-def test_the_library_picks_by_size_and_shows_the_runners_up():
+def test_the_choice_goes_by_size_and_shows_the_runners_up():
     plan = plan_collective(template("dgx-h100"), "AllReduce")
     small, large = plan.project(1024), plan.project(GIB)
     assert (small.protocol, small.limit) == ("ll", "latency")
@@ -141,7 +141,7 @@ def test_copy_paths_follow_the_wiring_and_the_settings():
 
 
 def protocols_of(fabric):
-    return {protocol for _, protocol in plan_collective(fabric, "all_reduce").candidates}
+    return {own.protocol for own in plan_collective(fabric, "all_reduce").candidates}
 
 
 def test_ll128_needs_volta_or_later_on_every_rank():

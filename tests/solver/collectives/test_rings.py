@@ -93,6 +93,6 @@ def test_all_to_all_by_symmetry_equals_routing_every_pair(edges, monkeypatch):
     plain = plan_collective(direct(edges), "all_to_all")
     monkeypatch.setattr(symmetric, "MIN_GPUS", 0)
     reduced = plan_collective(direct(edges), "all_to_all")
-    assert symmetric.all_pairs_by_symmetry(reduced.scheduler.local_groups[0]) is not None
+    assert symmetric.all_pairs_by_symmetry(reduced.communicator.local_groups[0]) is not None
     assert reduced.link_bytes(GIB) == pytest.approx(plain.link_bytes(GIB))
     assert reduced.time_us(1) == pytest.approx(plain.time_us(1))

@@ -1,0 +1,110 @@
+"""One collective's ranks, placed on the fabric: all that an algorithm needs to make a schedule."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.solver.collectives import flows
+from designer.solver.collectives.context import RoutingContext
+from designer.solver.collectives.kinds import PROTOCOLS, SENDS
+from designer.solver.collectives.ranks import Groups
+
+ResultT = TypeVar("ResultT")
+
+
+class Communicator:
+    """One collective on some groups that run together. Counts are those of the largest group.
+
+    Arrays are by node: one group's part of one island.
+    """
+
+    def __init__(self, context: RoutingContext, collective: str, groups: Groups) -> None:
+        self.context, self.collective, self.groups = context, collective, groups
+        self.fabric = context.fabric
+        self.senders = groups.ranks
+        """For each rank, the one that hands its send to a NIC."""
+        if collective == "sendrecv":
+            # Each send is placed as a group of two, from the GPU at its NIC to its target.
+            relays = self._find_relays()
+            pairs = np.column_stack([relays, groups.ranks[groups.next]]).ravel()
+            self.placement = context.place(Groups(pairs, np.full(len(relays), 2)), pooled=False)
+            if self.placement.islands.of_component is self.fabric.tiers.island:
+                self.senders = relays
+        else:
+            self.placement = context.place(groups, pooled=collective not in SENDS)
+        self.ranks = int(groups.sizes.max())
+        self.nodes = int(self.placement.nodes_of_group.max())
+        self.local_size = int(self.placement.local_sizes.max())
+        """The ranks in one node."""
+        self.local_groups = self.placement.distinct_local_groups
+        self.network = self.placement.islands.network
+        self.passes = 2 if collective == "all_reduce" else 1
+        self.group_sizes: Ints = self.placement.groups.sizes[self.placement.group]
+        self.whole: Floats = np.ones(len(self.group_sizes))
+        """The volumes of nodes that each send the collective's whole size."""
+        self._routed: dict[object, Any] = {}
+
+    def once(self, route: Callable[["Communicator"], ResultT]) -> ResultT:
+        """Return what a function gives, which is called once for all the algorithms that ask."""
+        if route not in self._routed:
+            self._routed[route] = route(self)
+        result: ResultT = self._routed[route]
+        return result
+
+    def send_between_nodes(
+        self, sources: Ints, targets: Ints, volumes: Floats
+    ) -> flows.Flows | None:
+        """Route volumes from node to node, over all the ports near their GPUs."""
+        if not len(sources):
+            return None
+        rails = self.placement.pooled_rails
+        return flows.between_nodes(self.placement, rails, sources, targets, volumes)
+
+    def send_to_next_node(self, volumes: Floats) -> flows.Flows | None:
+        sources, targets = flows.ring_edges(self.placement)
+        return self.send_between_nodes(sources, targets, volumes[sources])
+
+    @cached_property
+    def inner_step_shares(self) -> tuple[float, float]:
+        """The shares of the inner steps that leave scale-up links, and that cross a network."""
+        if self.collective not in SENDS:
+            rings = [local.rings for local in self.local_groups]
+            return max(r.off_scale_up for r in rings), max(r.on_network for r in rings)
+        tiers, gpus = self.fabric.tiers, self.fabric.gpus[self.groups.ranks]
+        island = self.placement.islands.of_component[gpus]
+        inner = island == island[self.groups.next]
+        apart = [
+            unit[gpus] != unit[gpus][self.groups.next] for unit in (tiers.domain, tiers.island)
+        ]
+        return float((apart[0] & inner).any()), float((apart[1] & inner).any())
+
+    @cached_property
+    def protocols(self) -> tuple[str, ...]:
+        """LL128 needs writes that arrive whole: GPUs able to, scale-up links, and near NICs."""
+        fabric = self.fabric
+        parts = np.unique(fabric.components.part[fabric.gpus[self.groups.ranks]]).tolist()
+        is_able = all(self.context.gpu_tunings[part].ll128 is not False for part in parts)
+        is_near = all(
+            nics is None or (nics.is_near and fabric.design.traffic.gpudirect_rdma)
+            for nics in set(self.placement.pooled_rails.assignments)
+        )
+        has_ll128 = is_able and is_near and not self.inner_step_shares[0]
+        return PROTOCOLS if has_ll128 else ("ll", "simple")
+
+    def _find_relays(self) -> Ints:
+        """With PXN, a send leaves by the GPU that is on its destination's rail."""
+        tiers, gpus = self.fabric.tiers, self.fabric.gpus
+        sources, targets = self.groups.ranks, self.groups.ranks[self.groups.next]
+        island = tiers.island[gpus]
+        order = np.argsort(island, kind="stable")
+        starts = np.searchsorted(island[order], np.arange(tiers.islands + 1))
+        place = np.argsort(order) - starts[island]
+        wanted = starts[island[sources]] + place[targets]
+        relays = order[np.minimum(wanted, starts[island[sources] + 1] - 1)]
+        usable = (island[sources] != island[targets]) & self.fabric.design.traffic.pxn
+        for unit in (tiers.domain, tiers.host):
+            usable &= unit[gpus[relays]] == unit[gpus[sources]]
+        return np.where(usable, relays, sources)

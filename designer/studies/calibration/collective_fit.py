@@ -1,0 +1,81 @@
+"""Measured collectives as a problem for the fitter."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from designer.fabric.arrays import Floats, Ints
+from designer.model.tuning import Constant, Constants
+from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
+from designer.studies.calibration.fitting import ErrorsOf, Fitter
+from designer.studies.calibration.published import Run
+
+# Errors well below the first count as squares; those far above the second, as faults, for less.
+_SMALL_ERROR, _GROSS_ERROR = 0.02, 0.4
+
+
+class CollectiveFit:
+    """The points of some runs, one run after another, timed at any constants.
+
+    Each run's plan gives its terms once; a trial only evaluates the formula, for all together.
+    """
+
+    def __init__(self, runs: Sequence[Run], constants: Mapping[str, Constant]) -> None:
+        models = [run.plan.model for run in runs]
+        terms = Terms(*np.hstack([np.array(model.terms) for model in models]))
+        self._model = TimeModel(terms, [own for model in models for own in model.factors])
+        counts = np.array([len(model.factors) for model in models])
+        self._run_of_candidate = np.repeat(np.arange(len(runs)), counts)
+        self.run = np.repeat(np.arange(len(runs)), [len(run.sizes_bytes) for run in runs])
+        self.sizes_bytes = np.concatenate([run.sizes_bytes for run in runs])
+        self.measured_us = np.concatenate([run.measured_us for run in runs])
+        # Every point gets as many candidates as the run with the most, by repeating its last.
+        padded = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
+        self._candidates = ((np.cumsum(counts) - counts)[:, None] + padded)[self.run]
+        self._shipped = {
+            name: np.repeat([run.plan.constants[name] for run in runs], counts)
+            for name in runs[0].plan.constants
+        }
+        gpus, networks = zip(*map(_generations, runs), strict=True)
+        publishers = [run.publisher for run in runs]
+        self.fitter = Fitter(
+            constants, self.run.tolist(), {"parts": gpus, "link_types": networks}, publishers
+        )
+
+    def fit(self, weights: Floats, stiffness: float) -> Floats:
+        """Return the fitter's shifts. `stiffness` weighs the priors against the mean error."""
+        scale = 2 * weights / weights.sum() / stiffness
+
+        def loss(errors: Floats) -> Floats:
+            excess = errors**2 / (np.hypot(errors, _SMALL_ERROR) + _SMALL_ERROR)
+            return scale * _GROSS_ERROR * np.log1p(excess / (_GROSS_ERROR + _SMALL_ERROR))
+
+        return self.fitter.fit(
+            lambda values: self.times_us(values) / self.measured_us - 1, loss, self._errors_near
+        )
+
+    def times_us(self, values: Constants) -> Floats:
+        """Return each point's projection."""
+        least: Floats = self._time_us(values, self._candidates).min(axis=1)
+        return least
+
+    def _errors_near(self, values: Constants) -> ErrorsOf:
+        """A nudge does not change which candidate is quickest, so time only that one."""
+        quickest = self._time_us(values, self._candidates).argmin(axis=1, keepdims=True)
+        best = np.take_along_axis(self._candidates, quickest, axis=1)
+        return lambda nudged: self._time_us(nudged, best)[:, 0] / self.measured_us - 1
+
+    def _time_us(self, values: Constants, candidates: Ints) -> Floats:
+        by_candidate = {
+            name: value[self._run_of_candidate] if isinstance(value, np.ndarray) else value
+            for name, value in values.items()
+        }
+        curve = self._model.curve(self._shipped | by_candidate)
+        return TimeCurve(*(part[candidates] for part in curve)).time_us(self.sizes_bytes[:, None])
+
+
+def _generations(run: Run) -> tuple[str, str]:
+    """Return the generation of a run's GPUs, and of its slowest network if it has one."""
+    gpus, networks = run.plan.tunings
+    slowest = max(networks, key=lambda tuning: tuning.step_us or 0, default=None)
+    return gpus[0].generation or "unnamed", (slowest.generation or "unnamed") if slowest else ""
