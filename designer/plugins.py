@@ -5,22 +5,32 @@ from designer.formats.description import End, Network, NetworkCable, Node, Reade
 from designer.formats.writers.exported import Exported, Writer
 from designer.installed import installed_plugins
 from designer.model.catalog import catalog_entries
+from designer.model.tuning import Constant
 from designer.rules.registry import Issue, component_issue, link_issue, rule
 from designer.solver.analysis import Analysis
+from designer.solver.collectives.algorithm import Algorithm, Schedule
+from designer.solver.collectives.communicator import Communicator
+from designer.solver.collectives.timing import Factors, Terms
 from designer.topologies.parameters import Parameter, Template
 
 __all__ = [
+    "Algorithm",
     "Analysis",
+    "Communicator",
+    "Constant",
     "End",
     "Exported",
     "Fabric",
+    "Factors",
     "Issue",
     "Network",
     "NetworkCable",
     "Node",
     "Parameter",
     "Reader",
+    "Schedule",
     "Template",
+    "Terms",
     "Writer",
     "catalog_entries",
     "component_issue",

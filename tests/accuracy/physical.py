@@ -67,17 +67,13 @@ def _system_row(system):
         f"{system.price_k_usd:,}",
         f"{k_usd - margin:,.0f} ({(k_usd - margin) / system.price_k_usd - 1:+z.0%})",
         f"{margin:,.0f}",
-        f"{k_usd / system.price_k_usd - 1:+z.0%}",
     )
     return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
-    print(
-        "| Template | Stated kW | Ours, kW | Price, $k | Parts and media, $k | Margin, $k "
-        "| Price error |"
-    )
-    print("|---|---|---|---|---|---|---|")
+    print("| Template | Stated kW | Ours, kW | Price, $k | Parts and media, $k | Margin, $k |")
+    print("|---|---|---|---|---|---|")
     print(*map(_system_row, SYSTEMS), sep="\n")
     print("\n| Template | Stream | Stated rise, K | Ours, K |\n|---|---|---|---|")
     for name, key, stated in RISES_K:

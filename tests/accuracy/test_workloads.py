@@ -25,4 +25,4 @@ def test_the_shipped_constants_beat_calculon_on_its_own_runs(training):
 def test_time_per_token_is_within_a_fifth(shared):
     runs = accuracy.inference_runs(shared / "measurements")
     errors = [run.error(accuracy.shipped()) for run in runs]
-    assert accuracy.mean_error(runs, errors, "tpot") < 0.20
+    assert accuracy.mean_error(runs, errors, "inference") < 0.20

@@ -7,56 +7,40 @@ Each run's traffic is routed once; the fit then only repeats closed forms.
 
 import argparse
 import csv
-import json
-from collections import Counter
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlparse
 
 import numpy as np
-from scipy.optimize import least_squares
 
 import designer
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
 from designer.model.arithmetic import ceil_div
-from designer.model.files import write_atomically
-from designer.model.storage import json_text
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.constants import calibration, calibration_path
+from designer.solver.workloads.constants import calibration
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.serving_plan import plan_serving
 from designer.solver.workloads.serving_step import serving_times, serving_work
 from designer.solver.workloads.training import routed_work
 from designer.solver.workloads.training_choices import plan_training
 from designer.solver.workloads.training_step import step_breakdown_s
+from designer.studies.calibration.workload_fit import (
+    WorkloadRun,
+    fit_workloads,
+    left_out_errors,
+    write_workload_constants,
+)
 
 CALCULON_RUNS = "arxiv-2205.05198"
-# How far, in logarithms, a constant is expected to lie from its prior, and a run from the model.
-# Expert runs vary with the software release, and a first token with the load generator.
-PRIOR_SPREAD = 0.5
-RUN_SPREAD = {"dense": 0.04, "experts": 0.12, "tpot": 0.06, "ttft": 0.25}
-# Errors follow Student's t, whose heavy tails keep one odd run from pulling the rest.
-FREEDOM = 3
 
 
-@dataclass
-class Run:
-    name: str
-    publisher: str
-    family: str
-    measured: float
-    work: object
+def step_s(work, constants):
+    return sum(step_breakdown_s(work, constants).values())
 
-    def predicted(self, constants):
-        if self.family in ("dense", "experts"):
-            return sum(step_breakdown_s(self.work, constants).values())
-        times = serving_times(self.work, constants)
-        return 1e3 * (times.token_s if self.family == "tpot" else times.first_token_s)
 
-    def error(self, constants):
-        return self.predicted(constants) / self.measured - 1
+def serving_ms(work, key, constants):
+    return 1e3 * getattr(serving_times(work, constants), key)
 
 
 @cache
@@ -85,7 +69,8 @@ def training_run(row):
     machine = machine_for(row)
     work = routed_work(machine, plan_training(machine, job, Choices(job)))
     family = "experts" if job.experts else "dense"
-    return Run(row["run_id"], row["publisher"], family, float(row["step_time_s"]), work)
+    measured_s = float(row["step_time_s"])
+    return WorkloadRun(row["run_id"], row["publisher"], family, measured_s, partial(step_s, work))
 
 
 def training_runs(folder, publisher=None):
@@ -100,44 +85,17 @@ def inference_runs(folder):
         job, machine = workload_from_data(row | {"kind": "inference"}), machine_for(row)
         work = serving_work(machine, plan_serving(machine, job, Choices(job)))
         series = f"{row['model']}, {row['system']}, {urlparse(row['source']).hostname}"
-        runs += [
-            Run(row["run_id"], series, f, float(row[f"{f}_ms"]), work) for f in ("tpot", "ttft")
-        ]
+        for family, column, key in (
+            ("inference", "tpot_ms", "token_s"),
+            ("first_token", "ttft_ms", "first_token_s"),
+        ):
+            predict = partial(serving_ms, work, key)
+            runs.append(WorkloadRun(row["run_id"], series, family, float(row[column]), predict))
     return runs
 
 
 def shipped():
     return {k: c.value for k, c in (calibration().training | calibration().inference).items()}
-
-
-def fit(runs, free, fixed):
-    """Return `fixed` with `free` fitted. A publisher's runs past eight count for less."""
-    priors = np.array([constant.prior for constant in free.values()])
-    limits = np.array([constant.limits for constant in free.values()]).T.clip(1e-9)
-    sizes = Counter((run.publisher, run.family) for run in runs)
-    weights = np.array([min(1, (8 / sizes[run.publisher, run.family]) ** 0.5) for run in runs])
-    spreads = np.array([RUN_SPREAD[run.family] for run in runs])
-
-    def constants_at(logs):
-        return fixed | dict(zip(free, (priors * np.exp(logs)).tolist(), strict=True))
-
-    def residuals(logs):
-        constants = constants_at(logs)
-        errors = np.log1p([run.error(constants) for run in runs]) / spreads
-        surprise = weights * (FREEDOM + 1) * np.log1p(errors**2 / FREEDOM)
-        return np.concatenate([np.sign(errors) * np.sqrt(surprise), logs / PRIOR_SPREAD])
-
-    bounds = np.log(limits / priors)
-    return constants_at(least_squares(residuals, np.zeros(len(free)), bounds=bounds, ftol=1e-4).x)
-
-
-def left_out_errors(runs, free, fixed):
-    """Return each run's error under constants that were fitted without its publisher."""
-    fits = {
-        publisher: fit([run for run in runs if run.publisher != publisher], free, fixed)
-        for publisher in dict.fromkeys(run.publisher for run in runs)
-    }
-    return [run.error(fits[run.publisher]) for run in runs]
 
 
 def mean_error(runs, errors, family, publisher=None):
@@ -153,19 +111,11 @@ def report(runs, constants, left_out, each_run):
     fitted = [run.error(constants) for run in runs]
     if each_run:
         for run, own, other in zip(runs, fitted, left_out, strict=True):
-            print(f"{run.name:52} {run.family:8} {run.measured:8.3f} {own:+7.1%} {other:+7.1%}")
+            print(f"{run.name:52} {run.family:11} {run.measured:8.3f} {own:+7.1%} {other:+7.1%}")
     groups = sorted({(run.family, run.publisher) for run in runs})
     for family, publisher in groups + sorted({(family, None) for family, _ in groups}):
         own, other = (mean_error(runs, errors, family, publisher) for errors in (fitted, left_out))
-        print(f"{family:8} {publisher or 'all runs':48} fitted {own:6.2%}   left out {other:6.2%}")
-
-
-def write_constants(constants, typical_error):
-    data = json.loads(calibration_path().read_text(encoding="utf-8"))
-    for section in ("training", "inference"):
-        for name, entry in data[section].items():
-            entry["value"] = constants[name]
-    write_atomically(calibration_path(), json_text(data | {"typical_error": typical_error}))
+        print(f"{family:11} {publisher or 'all runs':48} fitted {own:6.2%}   left out {other:6.2%}")
 
 
 def main():
@@ -175,26 +125,19 @@ def main():
     parser.add_argument("--write", action="store_true", help="fit again, and ship the constants")
     options = parser.parse_args()
     constants, typical_error = shipped(), {}
-    for runs, free, families in (
-        (
-            training_runs(options.folder),
-            calibration().training,
-            {"dense": "dense", "experts": "experts"},
-        ),
-        (
-            inference_runs(options.folder),
-            calibration().inference,
-            {"inference": "tpot", "first_token": "ttft"},
-        ),
+    for runs, free in (
+        (training_runs(options.folder), calibration().training),
+        (inference_runs(options.folder), calibration().inference),
     ):
         if options.write:
-            constants = {k: float(f"{v:.4g}") for k, v in fit(runs, free, constants).items()}
+            fitted = fit_workloads(runs, free, constants)
+            constants = {name: float(f"{value:.4g}") for name, value in fitted.items()}
         left_out = left_out_errors(runs, free, constants)
         report(runs, constants, left_out, options.runs)
-        for key, family in families.items():
-            typical_error[key] = round(mean_error(runs, left_out, family), 3)
+        for family in dict.fromkeys(run.family for run in runs):
+            typical_error[family] = round(mean_error(runs, left_out, family), 3)
     if options.write:
-        write_constants(constants, typical_error)
+        write_workload_constants(constants, typical_error)
 
 
 if __name__ == "__main__":

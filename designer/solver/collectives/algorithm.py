@@ -8,6 +8,7 @@ from designer.fabric.arrays import Floats
 from designer.model.tuning import Constant
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.flows import Flows
+from designer.solver.collectives.kinds import COLLECTIVES
 from designer.solver.collectives.nccl_model import NcclCost, NcclModel
 from designer.solver.collectives.timing import FactorsOf, no_factors
 
@@ -63,3 +64,7 @@ class Algorithm:
     """NCCL's own formula for it, against which our error is judged."""
     order: int = 100
     """A collective's first algorithm runs on anything, by the shortest paths. Ties go by it too."""
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(set(self.collectives) - set(COLLECTIVES)):
+            raise ValueError(f"{unknown} is not among the collectives {COLLECTIVES}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -45,14 +45,28 @@ class Communicator:
         self.group_sizes: Ints = self.placement.groups.sizes[self.placement.group]
         self.whole: Floats = np.ones(len(self.group_sizes))
         """The volumes of nodes that each send the collective's whole size."""
-        self._routed: dict[object, Any] = {}
+        self._results: dict[object, Any] = {}
 
-    def once(self, route: Callable[["Communicator"], ResultT]) -> ResultT:
+    def once(self, compute: Callable[["Communicator"], ResultT]) -> ResultT:
         """Return what a function gives, which is called once for all the algorithms that ask."""
-        if route not in self._routed:
-            self._routed[route] = route(self)
-        result: ResultT = self._routed[route]
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        result: ResultT = self._results[compute]
         return result
+
+    def send_to_next_gpu(
+        self, volumes: Floats, form: Literal["loop", "ring", "chain"]
+    ) -> flows.Flows:
+        """Route each node's volume from each of its GPUs to the next. See `flows.cycles`."""
+        return flows.cycles(self.placement, volumes, form)
+
+    def send_within_nodes(self, volumes: Floats) -> flows.Flows:
+        """Route each node's volume from each of its GPUs to every other."""
+        return flows.all_pairs_inside(self.placement, volumes)
+
+    def send_to_remote_ranks(self) -> flows.Flows | None:
+        """Route 1/n from each of n ranks to every rank in another node, by its own ports."""
+        return flows.all_pairs_across(self.placement) if self.nodes > 1 else None
 
     def send_between_nodes(
         self, sources: Ints, targets: Ints, volumes: Floats

@@ -122,7 +122,7 @@ def _known_gpus() -> list[tuple[Specs, PartTuning]]:
     catalog = Catalog()
     parts = {part_id: catalog.part(part_id) for part_id in load_resource(*TUNING_FILE)["parts"]}
     return [
-        (_gpu_specs(part(catalog, part_id)), part.tuning)
+        (_gpu_specs(part, catalog.pools(part_id)), part.tuning)
         for part_id, part in parts.items()
         if part.kind == "gpu" and part.tuning and part.tuning.launch_us is not None
     ]

@@ -1,9 +1,9 @@
 """A plan: one collective on some groups, routed once and then timed at any size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.result import CollectiveEstimate, Limit, RunnerUp
 from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
 
+AnswerT = TypeVar("AnswerT")
 Sizes = Sequence[float] | Floats
 
 _RUNNERS_UP = 3
@@ -89,20 +90,26 @@ class CollectivePlan:
         return tuple(own.name for own in self._find_supported()) if self.candidates else ()
 
     def schedule_of(self, algorithm: Algorithm) -> Schedule:
-        return self.communicator.once(algorithm.schedule)
+        return self._ask(algorithm, algorithm.schedule)
+
+    def _ask(self, algorithm: Algorithm, question: Callable[[Communicator], AnswerT]) -> AnswerT:
+        comm = self.communicator
+        with ALGORITHMS.blaming(algorithm.name, (InputError,)):
+            return comm.once(question)
 
     def _find_supported(self) -> list[Algorithm]:
-        return [own for own in self._offered if not own.unsupported_reason(self.communicator)]
+        return [own for own in self._offered if not self._ask(own, own.unsupported_reason)]
 
     def _choose_algorithms(self, name: str | None) -> list[Algorithm]:
-        comm = self.communicator
         forced = None if name is None else ALGORITHMS[name]
         # As with NCCL_ALGO, a send ignores an algorithm that is meant for other collectives.
         if forced is None or (self.collective in SENDS and forced not in self._offered):
-            defaults = (own for own in self._offered if own.is_default(comm))
-            return [own for own in defaults if not own.unsupported_reason(comm)]
-        elsewhere = f"it does not do {self.collective}"
-        if reason := forced.unsupported_reason(comm) if forced in self._offered else elsewhere:
+            defaults = (own for own in self._offered if self._ask(own, own.is_default))
+            return [own for own in defaults if not self._ask(own, own.unsupported_reason)]
+        reason: str | None = f"it does not do {self.collective}"
+        if forced in self._offered:
+            reason = self._ask(forced, forced.unsupported_reason)
+        if reason:
             able = " or ".join(own.name for own in self._find_supported())
             raise InputError(f"{name} cannot run here: {reason}.", f"Use {able}.")
         return [forced]
@@ -192,6 +199,11 @@ class CollectivePlan:
             for schedule, protocol, _ in self.candidates
         ]
         terms = Terms(*np.array([[row[key] for row in rows] for key in Terms._fields], float))
+        for schedule, _, algorithm in self.candidates:
+            # A plugin's factors are tried alone, so that a failure names it.
+            if ALGORITHMS.plugin_of(algorithm.name):
+                with ALGORITHMS.blaming(algorithm.name):
+                    TimeModel(terms, [schedule.factors] * len(rows)).curve(self.constants)
         return TimeModel(terms, [schedule.factors for schedule in schedules])
 
     @cached_property

@@ -6,18 +6,10 @@ from pathlib import Path
 from designer.bundled import load_once, resource_root
 from designer.model.base import Record
 from designer.model.errors import InputError, suggest
+from designer.model.tuning import Constant
 from designer.model.workload import PowerCurve, TransformerJob
 
 Constants = Mapping[str, float]
-
-
-class Constant(Record):
-    """One constant. The fit starts from `prior`, is drawn towards it, and stays within `limits`."""
-
-    value: float
-    prior: float
-    limits: tuple[float, float]
-    meaning: str
 
 
 class Calibration(Record):
@@ -39,7 +31,7 @@ def calibration() -> Calibration:
     return Calibration.model_validate_json(calibration_path().read_bytes())
 
 
-def sureness(family: str, unmeasured: Mapping[str, object]) -> tuple[float | None, str]:
+def error_estimate(family: str, unmeasured: Mapping[str, object]) -> tuple[float | None, str]:
     """Return the measured error and its basis; no error if a job has anything `unmeasured`."""
     error, basis = calibration().typical_error[family], calibration().basis
     if features := ", ".join(name for name, is_used in unmeasured.items() if is_used):

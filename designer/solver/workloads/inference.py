@@ -6,7 +6,7 @@ from math import isinf
 from designer.model import quantities
 from designer.model.workload import Inference
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.constants import Constants, calibration, constants_of, sureness
+from designer.solver.workloads.constants import Constants, calibration, constants_of, error_estimate
 from designer.solver.workloads.exchanges import (
     NO_PATH,
     Exchange,
@@ -58,7 +58,7 @@ def estimate_inference(machine: Machine, job: Inference) -> InferenceEstimate:
         "power cap": plan.device.speed < 1,
         "offloading": work.spill_s,
     } | plan.model.unmeasured(plan.input_len + plan.output_len)
-    typical_error, basis = sureness("inference", unmeasured)
+    typical_error, basis = error_estimate("inference", unmeasured)
     ttft_error = calibration().typical_error["first_token"]
     return InferenceEstimate(
         kind=job.kind,

@@ -5,7 +5,7 @@ from math import isinf
 
 from designer.model.workload import Training
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.constants import constants_of, sureness
+from designer.solver.workloads.constants import constants_of, error_estimate
 from designer.solver.workloads.exchanges import (
     NO_PATH,
     Exchange,
@@ -64,7 +64,7 @@ def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
         "power cap": plan.device.speed < 1,
         "offloading": breakdown_s["spill"],
     } | plan.model.unmeasured(plan.seq_len)
-    typical_error, basis = sureness("experts" if plan.model.experts else "dense", unmeasured)
+    typical_error, basis = error_estimate("experts" if plan.model.experts else "dense", unmeasured)
     return TrainingEstimate(
         kind=job.kind,
         name=plan.model.name,

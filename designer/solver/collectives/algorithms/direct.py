@@ -36,7 +36,7 @@ def _schedule(comm: Communicator) -> Schedule:
     if comm.collective in SENDS:
         return _all_to_all(comm) if comm.collective == "all_to_all" else _sendrecv(comm)
     return Schedule(
-        inner=flows.all_pairs_inside(comm.placement, comm.passes / comm.placement.local_sizes),
+        inner=comm.send_within_nodes(comm.passes / comm.placement.local_sizes),
         inner_steps=comm.passes,
         sent=bus_factor(comm.collective, float(comm.ranks)),
         inner_peers=comm.ranks - 1,
@@ -46,8 +46,8 @@ def _schedule(comm: Communicator) -> Schedule:
 
 def _all_to_all(comm: Communicator) -> Schedule:
     return Schedule(
-        inner=flows.all_pairs_inside(comm.placement, 1 / comm.group_sizes),
-        outer=flows.all_pairs_across(comm.placement) if comm.nodes > 1 else None,
+        inner=comm.send_within_nodes(1 / comm.group_sizes),
+        outer=comm.send_to_remote_ranks(),
         inner_steps=int(comm.local_size > 1),
         network_steps=int(comm.nodes > 1),
         sent=1 - 1 / comm.ranks,

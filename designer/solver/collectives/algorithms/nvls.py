@@ -34,7 +34,7 @@ def _tree_unsupported_reason(comm: Communicator) -> str | None:
 
 def _route_switch_reduction(comm: Communicator) -> flows.Flows:
     """Every GPU sends all its data up and gets all back; a head does its slice once more."""
-    return flows.cycles(comm.placement, 1 + (comm.passes - 1) / comm.placement.local_sizes, "loop")
+    return comm.send_to_next_gpu(1 + (comm.passes - 1) / comm.placement.local_sizes, "loop")
 
 
 def _schedule(comm: Communicator) -> Schedule:

@@ -28,7 +28,7 @@ def _schedule(comm: Communicator) -> Schedule:
         peers = comm.placement.peers[sources]
         edges.append((sources, targets, (peers - 1 + distance) // (2 * distance) / peers))
     return Schedule(
-        inner=flows.cycles(comm.placement, comm.whole, "ring"),
+        inner=comm.send_to_next_gpu(comm.whole, "ring"),
         outer=comm.send_between_nodes(*map(np.concatenate, zip(*edges, strict=True))),
         network_steps=rounds,
         message=_TYPICAL_MESSAGE,

@@ -4,7 +4,6 @@ import numpy as np
 
 from designer.fabric.arrays import Floats
 from designer.model.tuning import SHARE, Constant, Constants
-from designer.solver.collectives import flows
 from designer.solver.collectives.algorithm import Algorithm, Schedule
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.kinds import CHAINS, GATHERS, bus_factor
@@ -19,7 +18,7 @@ def _schedule(comm: Communicator) -> Schedule:
     crossings = comm.nodes if comm.nodes > 1 else 0
     is_chain = comm.collective in CHAINS
     return Schedule(
-        inner=flows.cycles(comm.placement, volumes, "ring"),
+        inner=comm.send_to_next_gpu(volumes, "ring"),
         outer=comm.send_to_next_node(volumes),
         inner_steps=laps * (comm.ranks - crossings),
         network_steps=laps * crossings,

@@ -29,7 +29,7 @@ def _unsupported_reason(comm: Communicator) -> str | None:
 
 def _schedule(comm: Communicator) -> Schedule:
     return Schedule(
-        inner=flows.cycles(comm.placement, comm.whole, "chain" if comm.passes == 2 else "ring"),
+        inner=comm.send_to_next_gpu(comm.whole, "chain" if comm.passes == 2 else "ring"),
         outer=comm.once(route_network_reduction),
         inner_steps=comm.passes * (comm.local_size - 1),
         network_steps=2,

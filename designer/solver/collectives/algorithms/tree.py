@@ -54,7 +54,7 @@ def route_double_tree(comm: Communicator) -> DoubleTree:
 def _schedule(comm: Communicator) -> Schedule:
     trees = comm.once(route_double_tree)
     return Schedule(
-        inner=flows.cycles(comm.placement, comm.whole, "chain"),
+        inner=comm.send_to_next_gpu(comm.whole, "chain"),
         outer=trees.outer,
         reserved=trees.reserved,
         inner_steps=2 * (comm.local_size - 1),
