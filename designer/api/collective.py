@@ -40,7 +40,6 @@ from designer.solver.limits import expand_to_solve
 COPY = "copy"
 RANKS_HELP = "ranks such as 0-7, 0,8,16 or 0-63/8 (every eighth)"
 KINDS_HELP = f"{', '.join(COLLECTIVES)}; or {COPY}."
-ALGORITHM_HELP = f"Force {', '.join(ALGORITHMS)}."
 
 RankGroup = str | Iterable[int]
 
@@ -168,3 +167,7 @@ def _busiest_links(
         LinkUse(fabric.link_id(link), float(load[link]), *carried[link].tolist())
         for link in busiest.tolist()
     )
+
+
+def describe_algorithms() -> str:
+    return f"Force {', '.join(ALGORITHMS)}."

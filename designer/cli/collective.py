@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from designer.api.collective import ALGORITHM_HELP, KINDS_HELP, RANKS_HELP, collective
+from designer.api.collective import KINDS_HELP, RANKS_HELP, collective, describe_algorithms
 from designer.cli import console
 from designer.cli.terminal import print_result
 
@@ -17,7 +17,7 @@ def command(
     ] = None,
     gpus: Annotated[int | None, typer.Option(help="Take the first N GPUs.")] = None,
     per_node: Annotated[int | None, typer.Option(help="Take the first N of each node.")] = None,
-    algorithm: Annotated[str | None, typer.Option(help=ALGORITHM_HELP)] = None,
+    algorithm: Annotated[str | None, typer.Option(help=describe_algorithms())] = None,
     protocol: Annotated[str | None, typer.Option(help="Force ll, ll128 or simple.")] = None,
     ranks: Annotated[
         list[str] | None, typer.Option(help=f"A group: {RANKS_HELP}. Several run together.")

@@ -8,6 +8,7 @@ from designer.model.quantities import Cell, Quantity
 from designer.model.units import MISSING, collective_title, counted, number_text, size_text
 from designer.present.document import Block, Heading, Paragraph, Row, Table
 from designer.solver.collectives import CollectiveEstimate, CopyMatrix
+from designer.solver.collectives.algorithms import ALGORITHMS
 from designer.solver.collectives.result import LinkUse
 
 PLOT_KEY = "Line: the estimate. Band: its range. Dashes: the lower bound for any algorithm."
@@ -16,7 +17,6 @@ PLOT_KEY = "Line: the estimate. Band: its range. Dashes: the lower bound for any
 plain_us = Quantity("µs", lambda us: number_text(us, 4))
 _plain_GBps = Quantity("GB/s", lambda GBps: number_text(GBps, 4))
 
-_INITIALS = ("ll", "nvls")
 _LIMITS = {"link": "Busiest link", "gpu": "GPU copy rate", "latency": "Latency", None: ""}
 _SIZE_HEADINGS = (
     "size (B)",
@@ -58,9 +58,10 @@ def bytes_cell(size_bytes: int) -> Cell:
 
 
 def method_text(algorithm: str | None, protocol: str | None) -> str:
-    """Write `nvls_tree` as `NVLS tree`, and `ll` so that it is not read as `11`."""
-    words = f"{algorithm or MISSING}, {protocol or MISSING}".replace("_", " ").split()
-    return " ".join(word.upper() if word.startswith(_INITIALS) else word for word in words)
+    """Write an algorithm by its title, and `ll` so that it is not read as `11`."""
+    known = ALGORITHMS.get(algorithm or "")
+    title = (known and known.title) or (algorithm or MISSING).replace("_", " ")
+    return f"{title}, {(protocol or MISSING).replace('ll', 'LL')}"
 
 
 def summarise_run(run: CollectiveEstimate) -> str:

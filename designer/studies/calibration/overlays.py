@@ -179,9 +179,9 @@ def _causes(plan: CollectivePlan, band: int, sizes: Floats, measured: Floats) ->
 
 def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> str:
     """Name the outermost path in use: it breaks most often, whichever link a sound one fills."""
-    busy_us = plan.busy_us(plan.candidates[plan.best_candidate(size_bytes)][0])
+    busy_us = plan.busy_us(plan.best_schedule(size_bytes))
     like = {
-        tier: f"links like {plan.context.fabric.edge_id(link)}"
+        tier: f"links like {plan.fabric.edge_id(link)}"
         for tier, link in enumerate(plan.busiest_by_tier(busy_us))
         if link >= 0 and busy_us[:, link].any()
     }
@@ -200,9 +200,12 @@ def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> 
 
 def _variants(plan: CollectivePlan) -> Iterator[tuple[str, CollectivePlan]]:
     """Yield the plan as it would be under each of the usual faults."""
-    fabric, ranks = plan.context.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
-    if "ring" in plan.algorithms:
-        yield "NCCL uses only rings", plan_collective(fabric, plan.collective, ranks, "ring")
+    fabric, ranks = plan.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
+    basic = plan.basic_algorithm.name
+    yield (
+        f"NCCL uses only its {basic} algorithm",
+        plan_collective(fabric, plan.collective, ranks, basic),
+    )
     for fault, settings in _USUAL_FAULTS.items():
         traffic = fabric.design.traffic.model_copy(update=settings)
         faulty = replace(fabric, design=fabric.design.model_copy(update={"traffic": traffic}))
