@@ -1,4 +1,4 @@
-"""Rewrites what is generated from the code: the JSON Schema, and the rule and command tables."""
+"""Rewrites what is generated from the code: the JSON Schema, and the manual's tables."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,8 @@ from typing import Any
 from typer.main import get_command
 
 from designer.cli.main import COMMANDS, PROGRAM, build_app
+from designer.gui.canvas.commands.table import COMMANDS as CANVAS_COMMANDS
+from designer.gui.shell.commands import COMMANDS as WINDOW_COMMANDS
 from designer.model.schema import design_schema
 from designer.model.storage import json_text
 from designer.rules.checking import all_rules
@@ -43,6 +45,15 @@ def _command_lines(name: str, command: Any) -> Iterator[str]:
         yield from _command_lines(f"{name} {inner_name}", inner_command)
 
 
+def _shortcut_lines() -> Iterator[str]:
+    yield from ("| Menu | Command | Keys |", "|---|---|---|")
+    for title in (menu.title for menu in WINDOW_COMMANDS):
+        menus = [menu for menu in (*WINDOW_COMMANDS, *CANVAS_COMMANDS) if menu.title == title]
+        for trail, command in (found for menu in menus for found in menu.walk()):
+            if keys := [f"`{key}`" for key in command.keys if isinstance(key, str)]:
+                yield f"| {trail} | {command.text} | {' or '.join(keys)} |"
+
+
 def _filled(page: Path, lines: list[str]) -> str:
     return _GENERATED.sub(
         lambda _: "\n" + "\n".join(lines).strip() + "\n\n", page.read_text("utf-8")
@@ -62,6 +73,7 @@ def generated_files() -> dict[Path, str]:
         ROOT / "resources/design.schema.json": json_text(design_schema()),
         rules_page: _filled(rules_page, list(_rule_lines())),
         commands_page: _filled(commands_page, commands),
+        ROOT / "docs/window.md": _filled(ROOT / "docs/window.md", list(_shortcut_lines())),
     }
 
 

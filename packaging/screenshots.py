@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 import designer
 from designer.gui.dialogs.generator import generate_dialog
-from designer.gui.shell.commands import choose_theme
+from designer.gui.shell.commands import COMMANDS, choose_theme
 from designer.gui.shell.window import MainWindow
 from designer.model.edits import Edit, Put, apply_edit
 
@@ -47,7 +47,7 @@ def main(folder: Path) -> None:
     application = QApplication([])
     application.setFont(QFont("Liberation Sans", 10))
     folder.mkdir(parents=True, exist_ok=True)
-    window = MainWindow()
+    window = MainWindow(COMMANDS)
     window.resize(*_SIZE_PX)
     window.show()
     gallery = window.start_page.gallery
@@ -65,7 +65,7 @@ def main(folder: Path) -> None:
     shoot_design(window, folder / "window.png")
 
     choose_theme(window, "dark")
-    window.open_design(designer.load("cluster", nodes=16), unsaved=False).show_overlay("cut")
+    window.open_design(designer.load("cluster", nodes=16), unsaved=False).view.show_overlay("cut")
     shoot_design(window, folder / "window-dark.png")
     window.close()
 

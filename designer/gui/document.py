@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
+from PySide6.QtWidgets import QWidget
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
@@ -104,6 +106,13 @@ class Document(QObject):
             self.notices.tell("The results are stale: pin them once they are solved.")
         else:
             self.results.set_baseline(self.results.solution)
+
+
+class DesignContext(NamedTuple):
+    """The target of a command on one design: what a dialog about it is made with."""
+
+    parent: QWidget
+    document: Document
 
 
 class _Change(QUndoCommand):

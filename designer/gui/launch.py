@@ -62,6 +62,7 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
 
     from designer.gui.crashes import report_errors_in, start_logging
     from designer.gui.icons import application_icon
+    from designer.gui.shell.commands import COMMANDS
     from designer.gui.shell.preloading import Preloader
     from designer.gui.shell.window import MainWindow
     from designer.gui.widgets.messages import APPLICATION_NAME
@@ -74,7 +75,7 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     start_logging()
     cache_from_now_on()
-    window = MainWindow()
+    window = MainWindow(COMMANDS)
     report_errors_in(window)
     window.show()
     # The collector would otherwise walk every imported module now and then, and stall a frame.

@@ -1,11 +1,10 @@
 """The File menu's reports: of the open design, or of several side by side."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QFileDialog, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QDialog, QFileDialog, QListWidget, QListWidgetItem, QWidget
 
 from designer.gui.dialogs.file_choice import choose_files, file_stem
 from designer.gui.document import Document
@@ -21,9 +20,6 @@ from designer.report.publishing import publish
 from designer.report.writers import WRITERS
 from designer.topologies.registry import load_design
 
-if TYPE_CHECKING:
-    from designer.gui.shell.window import MainWindow
-
 _FILE_TYPES = {
     ".pdf": "PDF, to print or send",
     ".html": "Web page, in one file",
@@ -32,21 +28,15 @@ _FILE_TYPES = {
 }
 
 
-def write_report(window: "MainWindow") -> None:
-    if window.document is not None:
-        ReportDialog(window, window.document, comparing=False).show()
-
-
-def write_comparison(window: "MainWindow") -> None:
-    if window.document is not None:
-        ReportDialog(window, window.document, comparing=True).show()
-
-
 class ReportDialog(QDialog):
     """Writes a report in the background, of the designs as they stand when it is asked for."""
 
-    def __init__(self, window: "MainWindow", document: Document, comparing: bool) -> None:
-        super().__init__(window)
+    def __init__(
+        self, parent: QWidget, document: Document, others: list[Document] | None = None
+    ) -> None:
+        """With a list of other open designs, even an empty one, it writes a comparison."""
+        super().__init__(parent)
+        comparing = others is not None
         self.setWindowTitle("Compare Designs" if comparing else "Write a Report")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._document, self._fewest = document, 2 if comparing else 1
@@ -62,8 +52,7 @@ class ReportDialog(QDialog):
         self.write_button = button("Write…", self._write, primary=True)
         self.write_button.setDefault(True)
         self._lay_out(comparing)
-        others = [page.document for page in window.pages if page.document is not document]
-        for own in (document, *others) if comparing else (document,):
+        for own in (document, *(others or ())):
             self._add(own.title, own)
         self.designs.itemChanged.connect(self._show_readiness)
         self._task.busy_changed.connect(self._show_readiness)

@@ -72,6 +72,7 @@ def use_window(home, seed, steps, rounds):
     faulthandler.enable()
     from PySide6.QtWidgets import QApplication
 
+    from designer.gui.shell.commands import COMMANDS
     from designer.gui.shell.window import MainWindow
     from designer.gui.work.tasks import helper_pool, solver_pool
     from tests.gui.leftovers import census, settle, stale_wrappers
@@ -80,7 +81,7 @@ def use_window(home, seed, steps, rounds):
     (home / "files").mkdir()
     os.chdir(home / "files")
     application, errors = QApplication([]), watch_for_errors()
-    window = MainWindow()
+    window = MainWindow(COMMANDS)
     window.resize(1366, 768)
     window.show()
     monkey, started_s, counts = Monkey(window, Path.cwd(), seed), time.monotonic(), []

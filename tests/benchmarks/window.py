@@ -65,9 +65,10 @@ def start():
 
     application = QApplication([])
     solver_pool().warm_up()
+    from designer.gui.shell.commands import COMMANDS
     from designer.gui.shell.window import MainWindow
 
-    window = MainWindow()
+    window = MainWindow(COMMANDS)
     window.resize(1366, 768)
     window.show()
     return application, window

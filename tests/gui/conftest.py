@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
+from designer.gui.shell.commands import COMMANDS
 from designer.gui.shell.window import MainWindow
 from tests.gui.driving import PATIENCE_MS
 
@@ -19,7 +20,7 @@ def qtbot(qtbot):
 @pytest.fixture
 def window(qtbot):
     """The whole window, on its start page."""
-    shown = MainWindow()
+    shown = MainWindow(COMMANDS)
     shown.resize(1366, 768)
     with qtbot.waitActive(shown):
         shown.show()

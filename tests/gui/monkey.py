@@ -30,7 +30,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 import designer
-from designer.gui import registry
+from designer.gui.shell import registry
 from designer.gui.work.tasks import Task
 from tests.gui.driving import LEFT
 from tests.gui.leftovers import stale_wrappers

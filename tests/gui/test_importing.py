@@ -2,7 +2,6 @@ from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 import designer
-from designer.gui.importing.actions import start_export
 from designer.gui.importing.export_dialog import ExportDialog
 from designer.gui.importing.import_dialog import ImportDialog
 from tests.formats.dumps import fat_tree, ibnetdiscover, smi
@@ -49,7 +48,7 @@ def test_a_dropped_file_is_imported_and_bad_text_is_explained(qtbot, window, tmp
 def test_export_says_what_is_lost_and_saves(qtbot, window, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.xml"), ""))
     window.open_design(designer.load("dgx-h100"))
-    start_export(window)
+    window.commands["export"].trigger()
     dialog = ready(qtbot, shown(qtbot, window, ExportDialog))
     assert "Bus ids" in dialog.losses.text()
     qtbot.mouseClick(dialog.copy_button, LEFT)

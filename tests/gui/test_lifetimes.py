@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel
 from shiboken6 import Shiboken
 
 import designer
-from designer.gui import registry
+from designer.gui.shell import registry
 from designer.gui.widgets.building import clear_layout, holder, row
 from tests.benchmarks.monkey import run_seed
 from tests.gui.driving import press

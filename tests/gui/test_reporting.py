@@ -1,5 +1,4 @@
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 
 from designer.gui.reporting import ReportDialog
@@ -28,7 +27,7 @@ def test_the_open_design_is_reported_in_the_chosen_type(qtbot, window, monkeypat
 def test_ticked_tabs_and_added_files_are_compared(qtbot, window, monkeypatch, tmp_path):
     for name in ("Other", "Mine"):
         opened(qtbot, window, design_from_data(pair(name=name)))
-    next(a for a in window.findChildren(QAction) if a.text() == "Compare Designs…").trigger()
+    window.commands["compare"].trigger()
     dialog = shown(qtbot, window, ReportDialog)
     dialog.designs.setCurrentRow(1)
     QTest.keyClick(dialog.designs, Qt.Key.Key_Space)

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QTabBar
 
 import designer
 from designer.drawing.palette import luminance
-from designer.gui import registry
 from designer.gui.dialogs.command_palette import CommandPalette
 from designer.gui.dialogs.generator import GeneratorDialog
 from designer.gui.dialogs.manual import ManualDialog
 from designer.gui.dialogs.measured import MeasuredDialog
 from designer.gui.dialogs.part_editor import PartEditor, save_to_user_catalog
 from designer.gui.dialogs.settings import SettingsDialog
-from designer.gui.shell.commands import choose_theme
+from designer.gui.shell import registry
+from designer.gui.shell.commands import COMMANDS, choose_theme
 from designer.gui.shell.preloading import Preloader
 from designer.gui.shell.window import MainWindow
 from designer.gui.theme import DARK, LIGHT, current_theme
@@ -75,7 +75,7 @@ def test_docks_are_remembered(qtbot, window):
     window.open_design(Design(), unsaved=False)
     window.workspace.docks["outline"].close()
     window.close()
-    again = MainWindow()
+    again = MainWindow(COMMANDS)
     qtbot.addWidget(again)
     again.show()
     again.open_design(Design(), unsaved=False)

@@ -1,14 +1,13 @@
 """The menu of the right button and the Menu key: what applies to the selection."""
 
-from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from designer.gui.canvas.commands.table import GROUPS
+from designer.gui.canvas.commands.table import ALIGNING
 from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.labels import without_mnemonics
 
 _ON_NOTHING = (
@@ -31,7 +30,7 @@ _ON_ANNOTATIONS = (("rename",), ("cut", "copy", "duplicate"), ("delete",))
 _MAX_FIXES = 3
 
 
-def context_menu(viewport: SchematicViewport, actions: Mapping[str, QAction]) -> QMenu:
+def context_menu(viewport: SchematicViewport, actions: Actions) -> QMenu:
     picked, menu = viewport.model.picked, QMenu(viewport)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     _add_fixes(menu, viewport)
@@ -40,8 +39,7 @@ def context_menu(viewport: SchematicViewport, actions: Mapping[str, QAction]) ->
         menu.addSeparator()
         menu.addActions([actions[key] for key in keys if actions[key].isEnabled()])
     if actions["align_left"].isEnabled():
-        menu.addSeparator()
-        menu.addMenu("Arrange").addActions([actions[c.key] for c in GROUPS["aligning"][1]])
+        actions.fill(menu, (None, Menu("Arrange", ALIGNING)))
     return menu
 
 

@@ -11,14 +11,7 @@ from designer.gui.canvas.interactions.base import Modifiers
 from designer.gui.canvas.pointer import Pointer
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.viewport import SchematicViewport
-
-_HEADINGS: dict[int, tuple[float, float]] = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
-_PAN_STEP_PX = 60
+from designer.gui.widgets.viewport import ARROWS
 
 
 def handle_key(viewport: SchematicViewport, pointer: Pointer, event: QKeyEvent) -> bool:
@@ -29,14 +22,11 @@ def handle_key(viewport: SchematicViewport, pointer: Pointer, event: QKeyEvent) 
     )
     if key == Qt.Key.Key_Escape:
         _escape(viewport, pointer)
-    elif key == Qt.Key.Key_Space:
-        pointer.is_space_held = True
-        viewport.setCursor(Qt.CursorShape.OpenHandCursor)
     elif viewport.interaction is not None:
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             viewport.interaction.confirm()
-    elif key in _HEADINGS:
-        _arrow(viewport, np.array(_HEADINGS[key], float), event.modifiers())
+    elif key in ARROWS:
+        return _arrow(viewport, np.array(ARROWS[key], float), event.modifiers())
     elif is_typed and text.isdigit() and picked.wires and not picked.boxes:
         changing.ask_link_count(viewport, text)
     elif is_typed:
@@ -60,11 +50,12 @@ def _escape(viewport: SchematicViewport, pointer: Pointer) -> None:
         navigating.leave(viewport)
 
 
-def _arrow(viewport: SchematicViewport, heading: Floats, modifiers: Modifiers) -> None:
+def _arrow(viewport: SchematicViewport, heading: Floats, modifiers: Modifiers) -> bool:
     is_shifted, model = bool(modifiers & Modifiers.ShiftModifier), viewport.model
     if modifiers & Modifiers.ControlModifier:
         navigating.step_selection(viewport, heading, extends=is_shifted)
     elif len(model.picked_bounds):
         arranging.nudge(viewport, heading * GRID * (5 if is_shifted else 1))
     else:
-        viewport.look(viewport.camera.panned(*(-heading * _PAN_STEP_PX).tolist()))
+        return False
+    return True

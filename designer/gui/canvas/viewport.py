@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from designer.drawing.legend import Legend, legend_strip
@@ -22,6 +22,7 @@ from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.document import Document
 from designer.gui.widgets.camera import Camera, framing
 from designer.gui.widgets.painter import drawing_image, paint_shapes
+from designer.gui.widgets.viewport import Viewport
 
 MARGIN_PX = 12
 
@@ -30,11 +31,11 @@ _MAX_HOVERED_WIRES = 300
 _TOP_PX, _BOTTOM_PX, _ZOOM_BAR_WIDTH_PX = 48, 48, 176
 
 
-class SchematicViewport(QWidget):
-    """Shows a SceneModel. It takes no input itself."""
+class SchematicViewport(Viewport):
+    """Shows a SceneModel. It edits nothing itself."""
 
-    view_changed = Signal()
-    """The camera, the size, or what there is to see."""
+    foreign_text_pasted = Signal(str)
+    """Pasted text that is no design, which the window may be able to import."""
 
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -42,8 +43,11 @@ class SchematicViewport(QWidget):
         self.model = SceneModel(document, self)
         self.interaction: Interaction | None = None
         self.hovered = Picked()
-        self._camera: Camera | None = None
-        """None while the view follows the whole scene, until the user moves it or edits."""
+        self.pointer_position: QPointF | None = None
+        """Where the pointer is, while it is over the canvas."""
+        self.menu_point: QPoint | None = None
+        """Where the open context menu was called."""
+        self.snaps = True
         self._fitted: tuple[tuple[Scene, QRect, Legend], Camera] | None = None
         self._path = document.view.instance
         self._cameras: dict[str, Camera | None] = {}
@@ -53,10 +57,7 @@ class SchematicViewport(QWidget):
         self.model.scene_changed.connect(self._follow_scene)
         self.model.changed.connect(self.repaint_scenery)
 
-    @property
-    def camera(self) -> Camera:
-        if self._camera is not None:
-            return self._camera
+    def fitted_camera(self) -> Camera:
         key = self.model.scene, self.rect(), self.model.painting.colouring.legend
         if self._fitted is None or self._fitted[0] != key:
             self._fitted = key, framing(key[0].bounds, self.room)
@@ -70,24 +71,15 @@ class SchematicViewport(QWidget):
         return room if room.isValid() else self.rect()
 
     @property
-    def visible_area(self) -> Bounds:
-        return self.camera.area(self.rect())
+    def scene_point(self) -> Floats | None:
+        at = self.menu_point if self.menu_point is not None else self.pointer_position
+        return None if at is None else self.camera.to_scene(at)
 
-    def look(self, camera: Camera | None) -> None:
-        """Move the view; None fits the whole scene, now and as it changes."""
-        self._camera = camera
-        self.view_changed.emit()
-        self.update()
-
-    def hold_still(self) -> None:
-        """Stop following the scene, so that an edit moves nothing under the pointer."""
-        self._camera = self.camera
-
-    def fit(self) -> None:
-        self.look(None)
-
-    def zoom_by(self, factor: float, about: QPoint | QPointF | None = None) -> None:
-        self.look(self.camera.zoomed(factor, self.rect().center() if about is None else about))
+    @property
+    def spot(self) -> Floats:
+        """Where something new goes: at the pointer, else in the middle of the view."""
+        point = self.scene_point
+        return self.camera.to_scene(self.rect().center()) if point is None else point
 
     def bring_into_view(self, rows: Floats, least_zoom: float = 0.0) -> None:
         """Pan and zoom as little as shows some rectangles, at `least_zoom` or more if they fit."""
@@ -146,9 +138,6 @@ class SchematicViewport(QWidget):
             painter.resetTransform()
             self._paint_captions(painter)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.view_changed.emit()
-
     def _scenery(self, area: Bounds, zoom: float) -> Iterable[Shape]:
         if self.interaction and self.interaction.changes_scenery:
             return self.interaction.scenery(area, zoom)
@@ -184,7 +173,7 @@ class SchematicViewport(QWidget):
     def _follow_scene(self) -> None:
         self.begin(None)
         if self.document.view.instance != self._path:
-            self._cameras[self._path] = self._camera
+            self._cameras[self._path] = self.own_camera
             self._path = self.document.view.instance
             self.look(self._cameras.get(self._path))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
@@ -21,9 +20,6 @@ from designer.present import calibration
 from designer.present.collectives import PLOT_KEY
 from designer.solver.collectives import ALGORITHMS, COLLECTIVES
 from designer.studies.calibration import DesignFit, Overlay
-
-if TYPE_CHECKING:
-    from designer.gui.shell.window import MainWindow
 
 _KEY = f"Dots: measured. {PLOT_KEY}"
 
@@ -112,8 +108,3 @@ def compare_with_log(parent: QWidget, document: Document) -> None:
     title = "Choose nccl-tests or rccl-tests Logs"
     if paths := choose_files(parent, title, kinds=""):
         MeasuredDialog(parent, document, paths).show()
-
-
-def compare_in_window(window: "MainWindow") -> None:
-    if window.document is not None:
-        compare_with_log(window, window.document)

@@ -1,6 +1,6 @@
 """What the panels share: they redraw once for a burst of changes, and only while in sight."""
 
-from PySide6.QtCore import QTimer, SignalInstance
+from PySide6.QtCore import QTimer, Signal, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -9,6 +9,9 @@ from designer.gui.theme import themes
 
 
 class DocumentPanel(QWidget):
+    design_made = Signal(object)
+    """Another design, which a central view wants opened in a tab of its own."""
+
     def __init__(self, document: Document, *signals: SignalInstance, delay_ms: int = 15) -> None:
         super().__init__()
         self.document = document

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QTimer
-from PySide6.QtGui import QAction, QKeySequence, QShowEvent
+from PySide6.QtGui import QKeySequence, QShowEvent
 from PySide6.QtWidgets import QTableView
 
 from designer.editing.components import set_components, swap_part
@@ -21,6 +21,7 @@ from designer.gui.panels.table_columns import Column, component_columns, link_co
 from designer.gui.panels.table_model import ArrayModel, CellEditors
 from designer.gui.state.view_state import Selection
 from designer.gui.widgets.building import column, search_field
+from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import ElidedLabel
 from designer.model.edits import Edit
 from designer.model.errors import InputError
@@ -56,12 +57,10 @@ class _Table(DocumentPanel):
         self.table.doubleClicked.connect(self._reveal)
         # Queued, so that the table is not rebuilt beneath an editor that is still closing.
         self.model.edited.connect(self._set, Qt.ConnectionType.QueuedConnection)
-        remove = QAction("Delete Rows", self)
-        remove.setShortcut(QKeySequence.StandardKey.Delete)
-        remove.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        remove.setProperty("menu", "Edit")
-        remove.triggered.connect(self._delete)
-        self.addAction(remove)
+        remove = Command(
+            "delete_rows", "Delete Rows", _Table._delete, (QKeySequence.StandardKey.Delete,)
+        )
+        Actions(self, self, [Menu("Edit", [remove])], Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _view(self) -> QTableView:
         table = QTableView(showGrid=False, wordWrap=False)

@@ -1,49 +1,50 @@
-"""Menu commands, which work whichever view is shown."""
+"""The commands that the menu bar and the physical view share. Each imports its dialog when run."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from designer.gui.document import DesignContext
+from designer.gui.widgets.commands import Command
 
-from PySide6.QtWidgets import QDialog, QWidget
 
-from designer.gui.document import Document
-from designer.gui.physical.hall import HallDialog
-from designer.gui.physical.sheets import (
-    BillDialog,
-    CablesDialog,
-    LinksDialog,
-    PowerDialog,
-    choose_price_list,
+def _fit_hall(at: DesignContext) -> None:
+    from designer.gui.physical.hall import HallDialog
+
+    HallDialog(*at).show()
+
+
+def _show_power(at: DesignContext) -> None:
+    from designer.gui.physical.sheets import PowerDialog
+
+    PowerDialog(*at).show()
+
+
+def _show_links(at: DesignContext) -> None:
+    from designer.gui.physical.sheets import LinksDialog
+
+    LinksDialog(*at).show()
+
+
+def _show_cables(at: DesignContext) -> None:
+    from designer.gui.physical.sheets import CablesDialog
+
+    CablesDialog(*at).show()
+
+
+def _show_bill(at: DesignContext) -> None:
+    from designer.gui.physical.sheets import BillDialog
+
+    BillDialog(*at).show()
+
+
+def _apply_price_list(at: DesignContext) -> None:
+    from designer.gui.physical.sheets import choose_price_list
+
+    choose_price_list(*at)
+
+
+SHEETS = (
+    Command("hall", "Fit a Hall…", _fit_hall),
+    Command("power", "Power Roll-up…", _show_power),
+    Command("link_power", "Link Power and Cost…", _show_links),
+    Command("cables", "Cable Schedule…", _show_cables),
+    Command("bill", "Bill of Materials…", _show_bill),
 )
-
-if TYPE_CHECKING:
-    from designer.gui.shell.window import MainWindow
-
-
-def _show(window: "MainWindow", dialog: Callable[[QWidget, Document], QDialog]) -> None:
-    if window.document is not None:
-        dialog(window, window.document).show()
-
-
-def fit_hall(window: "MainWindow") -> None:
-    _show(window, HallDialog)
-
-
-def show_bill(window: "MainWindow") -> None:
-    _show(window, BillDialog)
-
-
-def show_cables(window: "MainWindow") -> None:
-    _show(window, CablesDialog)
-
-
-def show_power(window: "MainWindow") -> None:
-    _show(window, PowerDialog)
-
-
-def show_links(window: "MainWindow") -> None:
-    _show(window, LinksDialog)
-
-
-def apply_price_list(window: "MainWindow") -> None:
-    if window.document is not None:
-        choose_price_list(window, window.document)
+APPLY_PRICES = Command("prices", "Apply a Price List…", _apply_price_list)

@@ -1,11 +1,8 @@
 """The physical view: the floor, rack elevations and boards, edited by dragging."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QWidget
 
 from designer.drawing.physical import (
@@ -19,22 +16,18 @@ from designer.drawing.physical import (
     rack_pages,
 )
 from designer.drawing.physical.scene import Landing
-from designer.gui.document import Document
+from designer.fabric.netlist import NONE
+from designer.gui.document import DesignContext, Document
 from designer.gui.physical import jobs
-from designer.gui.physical.hall import HallDialog
-from designer.gui.physical.menu import thing_menu
-from designer.gui.physical.sheets import (
-    BillDialog,
-    CablesDialog,
-    LinksDialog,
-    PowerDialog,
-    choose_price_list,
-)
+from designer.gui.physical.commands import APPLY_PRICES, SHEETS
+from designer.gui.physical.rack_dialogs import ask_for_limits, ask_for_mount
 from designer.gui.physical.viewport import PhysicalViewport
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.building import Chooser, button, column, row
+from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.widgets.viewport import ZOOMING
 from designer.gui.work.tasks import Task
 from designer.model.design import scope_path
 from designer.model.edits import Drop, Edit
@@ -58,7 +51,7 @@ class PhysicalView(QWidget):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document = document
+        self.document = document
         self._shown: tuple[int, object] | None = None
         self.levels = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         for title in ("Floor", "Racks", "Board"):
@@ -72,6 +65,8 @@ class PhysicalView(QWidget):
             ElidedLabel(role="muted"),
             Task(self),
         )
+        self.commands = Actions(self.viewport, self, COMMANDS)
+        self.setFocusProxy(self.viewport)
         bar = row(
             self.levels,
             self.subject,
@@ -90,7 +85,7 @@ class PhysicalView(QWidget):
         self._connect()
 
     def _connect(self) -> None:
-        document = self._document
+        document = self.document
         self.levels.currentChanged.connect(self._list_subjects)
         self.subject.activated.connect(self._draw)
         self.colouring.activated.connect(self._draw)
@@ -105,42 +100,33 @@ class PhysicalView(QWidget):
         themes().changed.connect(self._draw)
 
     def _tools(self) -> QPushButton:
-        document, menu = self._document, QMenu(self)
-        tools: dict[str, Callable[[], object]] = {
-            "Add a Rack": lambda: document.apply(lambda: add_rack(document.fabric)),
-            "Choose Media by Length": lambda: document.apply(
-                lambda: follow_placement(document.fabric)
-            ),
-            "Remove This Placement": self._remove_placement,
-            "Fit a Hall…": lambda: HallDialog(self, document).show(),
-            "Power Roll-up…": lambda: PowerDialog(self, document).show(),
-            "Link Power and Cost…": lambda: LinksDialog(self, document).show(),
-            "Cable Schedule…": lambda: CablesDialog(self, document).show(),
-            "Bill of Materials…": lambda: BillDialog(self, document).show(),
-            "Apply a Price List…": partial(choose_price_list, self, document),
-        }
-        # The menu bar borrows some, and would keep the wrapper of one that Qt had made.
-        self.tools = {text: QAction(text, menu) for text in tools}
-        for text, action in self.tools.items():
-            action.triggered.connect(lambda _=False, run=tools[text]: run())
-            menu.addAction(action)
-        placing = QAction("Place Automatically", self)
-        placing.triggered.connect(self.place)
-        for action in (placing, *list(self.tools.values())[:3]):
-            action.setProperty("menu", "Arrange")
-            self.addAction(action)
-        menu.insertSeparator(self.tools["Fit a Hall…"])
-        more = QPushButton("Tools")
-        more.setMenu(menu)
-        return more
+        tools = QPushButton("Tools")
+        menu = QMenu(self)
+        self.commands.fill(menu, _TOOLS.entries)
+        tools.setMenu(menu)
+        return tools
+
+    @property
+    def chosen_box(self) -> int | None:
+        """The box that is picked in an elevation, if it can go to another rack."""
+        scene, thing = self.viewport.scene, self.viewport.chosen
+        if not isinstance(scene, RackScene) or thing is None:
+            return None
+        box = scene.box_at(thing)
+        return box if scene.fabric.housing.frame[box] == NONE else None
+
+    @property
+    def chosen_rack(self) -> int | None:
+        scene, thing = self.viewport.scene, self.viewport.chosen
+        return None if scene is None or thing is None else scene.rack_of(thing)
 
     def _choose_first_level(self) -> None:
-        racks = self._document.fabric.floor.size
+        racks = self.document.fabric.floor.size
         self.levels.setCurrentIndex(BOARD if self._is_one_box else RACKS if racks == 1 else FLOOR)
 
     @property
     def _is_one_box(self) -> bool:
-        fabric = self._document.fabric
+        fabric = self.document.fabric
         boxes = ~fabric.housing.is_loose & (fabric.housing.instance != 0)
         return not fabric.floor.size and not boxes.any()
 
@@ -152,14 +138,14 @@ class PhysicalView(QWidget):
         self._list_subjects()
 
     def _follow_figures(self) -> None:
-        scene, thermal = self.viewport.scene, self._document.results.fresh("thermal")
+        scene, thermal = self.viewport.scene, self.document.results.fresh("thermal")
         if scene is not None and scene.look.thermal is not thermal:
             self._draw()
 
     def _list_subjects(self) -> None:
         if not self.isVisible():
             return
-        fabric, level = self._document.fabric, self.levels.currentIndex()
+        fabric, level = self.document.fabric, self.levels.currentIndex()
         kept = self.subject.currentIndex() if self._shown and self._shown[0] == level else 0
         shown_board = self.subject.currentText() if kept and level == BOARD else ""
         self.subject.clear()
@@ -177,7 +163,7 @@ class PhysicalView(QWidget):
 
     def _offer_board(self, name: str) -> bool:
         """Choose the board of a block instance, adding it to the list; False if it is none."""
-        found = self._document.fabric.netlist.shape.select(name)
+        found = self.document.fabric.netlist.shape.select(name)
         if found is None or found.inner is None:
             return False
         instance = int(found.instances()[0])
@@ -190,7 +176,7 @@ class PhysicalView(QWidget):
         if not self.isVisible():
             return
         level, subject = self.levels.currentIndex(), self.subject.currentData()
-        racks, is_one_box = self._document.fabric.floor.size, self._is_one_box
+        racks, is_one_box = self.document.fabric.floor.size, self._is_one_box
         shown = level, (subject, 0 if level == BOARD else racks)
         no_racks = _NOTHING_TO_RACK if is_one_box else "" if racks else _EMPTY_FLOOR
         self.viewport.empty_text = _EMPTY_BOARD if level == BOARD else no_racks
@@ -200,7 +186,7 @@ class PhysicalView(QWidget):
         self._tell()
 
     def _scene(self, level: int, subject: int | None) -> PhysicalScene:
-        document, fabric = self._document, self._document.fabric
+        document, fabric = self.document, self.document.fabric
         look = Look(
             current_theme(),
             self.colouring.currentData(),
@@ -219,41 +205,41 @@ class PhysicalView(QWidget):
         if scene is not None and thing is not None:
             self.hint.setText(scene.describe(thing).replace("\n", " · "))
         else:
-            has_nothing = level != BOARD and not self._document.fabric.floor.size
+            has_nothing = level != BOARD and not self.document.fabric.floor.size
             self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])
 
     def _show_menu(self, point: QPoint) -> None:
-        scene, thing = self.viewport.scene, self.viewport.chosen
-        if scene is not None and thing is not None:
-            menu = thing_menu(self, self._document, scene, thing)
-            if not menu.isEmpty():
-                menu.popup(self.viewport.mapToGlobal(point))
+        if offered := [command for command in _ON_THINGS if command.applies(self)]:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self.commands.fill(menu, offered)
+            menu.popup(self.viewport.mapToGlobal(point))
 
     def place(self) -> None:
         """Lay out the board on show, or else rack every box."""
-        document, scene = self._document, self.viewport.scene
+        document, scene = self.document, self.viewport.scene
         if isinstance(scene, BoardScene):
             document.apply(lambda: place_board(document.design, scene.scope))
         else:
             self._task.start(jobs.racks_edit, document.design)
 
     def _apply_racks(self, edit: Edit) -> None:
-        self._document.apply(edit)
+        self.document.apply(edit)
         self.viewport.fit()
 
-    def _remove_placement(self) -> None:
+    def remove_placement(self) -> None:
         scene = self.viewport.scene
         scope = scene.scope if isinstance(scene, BoardScene) else None
         keys = ("board_mm",) if isinstance(scene, BoardScene) else ("racks", "mounts", "floor_m")
-        if self._document.design.block(scope).placement is not None:
+        if self.document.design.block(scope).placement is not None:
             steps = tuple(Drop((*scope_path(scope), "placement", key)) for key in keys)
-            self._document.apply(Edit("Remove the placement", steps))
+            self.document.apply(Edit("Remove the placement", steps))
 
     def _select(self, thing: int | None) -> None:
         scene = self.viewport.scene
         name = scene.id_of(thing) if scene and thing is not None else ""
-        exists = name and self._document.fabric.netlist.shape.select(name) is not None
-        self._document.view.select([name] if exists else [])
+        exists = name and self.document.fabric.netlist.shape.select(name) is not None
+        self.document.view.select([name] if exists else [])
         self._tell()
 
     def _open(self, thing: int) -> None:
@@ -272,6 +258,53 @@ class PhysicalView(QWidget):
 
     def _move(self, landing: Landing, merge: str) -> None:
         if landing.edit is None:
-            self._document.notices.tell(landing.text)
+            self.document.notices.tell(landing.text)
         else:
-            self._document.apply(landing.edit, merge)
+            self.document.apply(landing.edit, merge)
+
+
+def _move_to_rack(view: PhysicalView) -> None:
+    if view.chosen_box is not None:
+        ask_for_mount(view, view.document, view.chosen_box)
+
+
+def _set_limits(view: PhysicalView) -> None:
+    if view.chosen_rack is not None:
+        ask_for_limits(view, view.document, view.chosen_rack)
+
+
+def _context(view: PhysicalView) -> DesignContext:
+    return DesignContext(view, view.document)
+
+
+def _viewport(view: PhysicalView) -> PhysicalViewport:
+    return view.viewport
+
+
+_PLACING: tuple[Command[PhysicalView], ...] = (
+    Command(
+        "add_rack", "Add a Rack", lambda v: v.document.apply(lambda: add_rack(v.document.fabric))
+    ),
+    Command(
+        "choose_media",
+        "Choose Media by Length",
+        lambda v: v.document.apply(lambda: follow_placement(v.document.fabric)),
+    ),
+    Command("unplace", "Remove This Placement", PhysicalView.remove_placement),
+)
+_ON_THINGS = (
+    Command("move", "Move to Rack…", _move_to_rack, applies=lambda v: v.chosen_box is not None),
+    Command(
+        "limits",
+        "Rack Limits and Budgets…",
+        _set_limits,
+        applies=lambda v: v.chosen_rack is not None,
+    ),
+)
+_TOOLS = Menu("Tools", (*_PLACING, None, *(each.on(_context) for each in (*SHEETS, APPLY_PRICES))))
+COMMANDS: tuple[Menu[PhysicalView], ...] = (
+    Menu("View", [command.on(_viewport) for command in ZOOMING]),
+    Menu("Arrange", (Command("place", "Place Automatically", PhysicalView.place), *_PLACING)),
+    Menu("Right-click", _ON_THINGS),
+    _TOOLS,
+)

@@ -1,19 +1,16 @@
-"""Shows a physical scene, and lets the user pan, zoom, pick and drag in it."""
+"""Shows a physical scene, and lets the user pick and drag in it."""
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QMargins, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QMargins, QPoint, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
-    QHelpEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QResizeEvent,
-    QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from designer.drawing.legend import legend_drawing
 from designer.drawing.physical import PhysicalScene
@@ -21,27 +18,15 @@ from designer.drawing.physical.scene import Landing, box_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
 from designer.drawing.text_metrics import text_width
 from designer.gui.widgets.camera import Camera, framing
-from designer.gui.widgets.labels import plain_tooltip
 from designer.gui.widgets.painter import paint_shapes
+from designer.gui.widgets.viewport import ARROWS, ZOOM_STEP, Viewport
 
-_ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
+_ZOOM_KEYS = {
+    Qt.Key.Key_Plus: ZOOM_STEP,
+    Qt.Key.Key_Equal: ZOOM_STEP,
+    Qt.Key.Key_Minus: 1 / ZOOM_STEP,
 }
-_ZOOM_KEYS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
 _LEGEND_ROOM = 200
-
-
-@dataclass
-class Pan:
-    viewport: "PhysicalViewport"
-    last: QPointF
-
-    def move(self, point: QPointF) -> None:
-        shift, self.last = point - self.last, point
-        self.viewport.look_through(self.viewport.camera.panned(shift.x(), shift.y()))
 
 
 @dataclass
@@ -59,7 +44,7 @@ class Drag:
             self.viewport.update()
 
 
-class PhysicalViewport(QWidget):
+class PhysicalViewport(Viewport):
     """It changes nothing itself: it says what was picked, opened or dropped."""
 
     picked = Signal(object)
@@ -71,12 +56,11 @@ class PhysicalViewport(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.scene: PhysicalScene | None = None
-        self.camera = Camera()
         self.chosen: int | None = None
-        self._interaction: Pan | Drag | None = None
+        self._interaction: Drag | None = None
         self.empty_text = ""
-        self._is_fitted = True
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._fitted: tuple[QSize, Camera] | None = None
+        """Kept through edits, so that nothing jumps while all is still in sight."""
         self.setAccessibleName("Physical view")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
@@ -87,24 +71,26 @@ class PhysicalViewport(QWidget):
         if is_new or (self.scene and self.scene.fabric.netlist is not scene.fabric.netlist):
             self._interaction = None
         self.scene = scene
-        if is_new or (self._is_fitted and not self._shows_all(scene)):
+        if is_new or (self.own_camera is None and not self._shows_all(scene)):
             self.fit()
         self.update()
 
     def _shows_all(self, scene: PhysicalScene) -> bool:
-        left, top, right, bottom = self.camera.area(self.rect())
+        left, top, right, bottom = self.visible_area
         lows, highs = scene.bounds[:, :2], scene.bounds[:, 2:]
         return bool((lows >= (left, top)).all() and (highs <= (right, bottom)).all())
 
     def fit(self) -> None:
-        if self.scene is not None:
-            room = self.rect() - QMargins(0, 0, min(_LEGEND_ROOM, self.width() // 4), 0)
-            self.look_through(framing(self.scene.area, room, max_zoom=1.5))
-        self._is_fitted = True
+        self._fitted = None
+        super().fit()
 
-    def look_through(self, camera: Camera) -> None:
-        self.camera, self._is_fitted = camera, False
-        self.update()
+    def fitted_camera(self) -> Camera:
+        if self.scene is None:
+            return Camera()
+        if self._fitted is None or self._fitted[0] != self.size():
+            room = self.rect() - QMargins(0, 0, min(_LEGEND_ROOM, self.width() // 4), 0)
+            self._fitted = self.size(), framing(self.scene.area, room, max_zoom=1.5)
+        return self._fitted[1]
 
     def position_of(self, thing: int) -> QPoint:
         """Return where the middle of a thing is in the widget."""
@@ -156,7 +142,7 @@ class PhysicalViewport(QWidget):
         marks: list[Shape] = []
         if self.chosen is not None:
             marks.append(outline(box_of(scene.bounds[self.chosen]), palette.accent))
-        if isinstance(self._interaction, Drag) and (landing := self._interaction.landing):
+        if self._interaction and (landing := self._interaction.landing):
             colour = palette.accent if landing.edit else palette.error
             x, y = (landing.bounds[0] + landing.bounds[2]) / 2, landing.bounds[1] - 16 * pixel
             width = (text_width(landing.text, 12) + 16) * pixel
@@ -176,30 +162,28 @@ class PhysicalViewport(QWidget):
             ]
         return marks
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._is_fitted:
-            self.fit()
+    def tooltip_at(self, point: QPoint) -> str:
+        thing = self._thing_at(point)
+        return self.scene.describe(thing) if self.scene and thing is not None else ""
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        is_left = event.button() == Qt.MouseButton.LeftButton
-        thing = self._thing_at(event.position()) if is_left else None
-        if event.button() != Qt.MouseButton.MiddleButton:
-            self._choose(self._thing_at(event.position()))
-        if event.button() == Qt.MouseButton.RightButton:
-            return  # Its menu takes the release, which would leave a pan running.
+    def on_press(self, event: QMouseEvent) -> None:
+        thing = self._thing_at(event.position())
+        self._choose(thing)
+        if event.button() != Qt.MouseButton.LeftButton:
+            return  # A context menu takes the release, which would leave a drag running.
         if thing is None or self.scene is None:
-            self._interaction = Pan(self, event.position())
+            self.start_pan(event.position())
         else:
             self._interaction = Drag(self, self.scene, thing, event.position())
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+    def on_move(self, event: QMouseEvent) -> None:
         if self._interaction is not None:
             self._interaction.move(event.position())
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+    def on_release(self, event: QMouseEvent) -> None:
         ended, self._interaction = self._interaction, None
         if (
-            isinstance(ended, Drag)
+            ended
             and ended.landing
             and ended.landing.bounds != box_of(ended.scene.bounds[ended.thing])
         ):
@@ -212,40 +196,25 @@ class PhysicalViewport(QWidget):
         else:
             self.opened.emit(thing)
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        is_trackpad = event.phase() != Qt.ScrollPhase.NoScrollPhase
-        if is_trackpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.look_through(self.camera.panned(event.pixelDelta().x(), event.pixelDelta().y()))
-        else:
-            self.look_through(
-                self.camera.zoomed(1.0015 ** event.angleDelta().y(), event.position())
-            )
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
+    def on_key(self, event: QKeyEvent) -> bool:
         key, scene, chosen = Qt.Key(event.key()), self.scene, self.chosen
         if key == Qt.Key.Key_Escape:
             self._interaction = None
+            self.stop_pan()
             self.update()
         elif key in _ZOOM_KEYS:
-            self.look_through(self.camera.zoomed(_ZOOM_KEYS[key], self.rect().center()))
+            self.zoom_by(_ZOOM_KEYS[key])
         elif key == Qt.Key.Key_0:
             self.fit()
         elif key == Qt.Key.Key_N and scene is not None and len(scene.bounds):
             self._choose(0 if chosen is None else (chosen + 1) % len(scene.bounds))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and chosen is not None:
             self.opened.emit(chosen)
-        elif key in _ARROWS and scene is not None and chosen is not None:
-            (across, down), (dx, dy) = _ARROWS[key], scene.step(chosen)
+        elif key in ARROWS and scene is not None and chosen is not None:
+            (across, down), (dx, dy) = ARROWS[key], scene.step(chosen)
             self.landed.emit(
                 scene.landing(chosen, across * dx, down * dy), f"nudge {scene.id_of(chosen)}"
             )
         else:
-            super().keyPressEvent(event)
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            thing = self._thing_at(event.pos())
-            text = self.scene.describe(thing) if self.scene and thing is not None else ""
-            QToolTip.showText(event.globalPos(), plain_tooltip(text), self)
-            return True
-        return super().event(event)
+            return False
+        return True

@@ -1,35 +1,46 @@
 """Opens, saves and closes designs, asking before any work would be lost."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
-from designer.gui import registry
 from designer.gui.dialogs.file_choice import (
     choose_files,
     choose_save_path,
     file_stem,
 )
+from designer.gui.document import Document
 from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.messages import ask, error_text, show_error
+from designer.model.design import Design
 from designer.model.edits import difference
 from designer.model.errors import InputError
 from designer.model.files import read_json
 from designer.model.storage import write_design
 from designer.topologies.registry import load_design, template_names
 
-if TYPE_CHECKING:
-    from designer.gui.shell.window import MainWindow
+
+class Tabs(Protocol):
+    """The open designs."""
+
+    pages: list[DesignPage]
+
+    def open_design(
+        self, design: Design, path: Path | None = None, unsaved: bool = True
+    ) -> Document: ...
+    def show_page(self, page: DesignPage) -> None: ...
+    def close_page(self, page: DesignPage) -> None: ...
 
 
 class Files:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: QWidget, tabs: Tabs) -> None:
         self._window = window
+        self._tabs = tabs
 
     def choose_and_open(self) -> None:
         self.open_sources(choose_files(self._window, "Open"))
@@ -41,31 +52,41 @@ class Files:
             try:
                 self._open(source)
             except InputError as error:
-                if registry.OPEN_FOREIGN_FILES and _is_foreign(Path(source)):
+                if _is_foreign(Path(source)):
                     foreign.append(Path(source))
                 else:
                     show_error(self._window, error)
-        if foreign and registry.OPEN_FOREIGN_FILES:
-            registry.resolve(registry.OPEN_FOREIGN_FILES)(self._window, foreign)
+        if foreign:
+            self.start_import(foreign)
+
+    def start_import(self, paths: Sequence[Path] = (), text: str = "") -> None:
+        from designer.gui.importing.import_dialog import ImportDialog  # Slow, and seldom needed.
+
+        dialog = ImportDialog(self._window, self._tabs.open_design)
+        dialog.open()
+        if paths:
+            dialog.add_paths(list(paths))
+        if text:
+            dialog.add_text(text)
 
     def _open(self, source: str | Path) -> None:
         is_template = source in template_names() and not Path(source).is_file()
         path = None if is_template else Path(source).resolve()
-        for page in self._window.pages:
+        for page in self._tabs.pages:
             if path is not None and page.document.path == path:
-                self._window.show_page(page)
+                self._tabs.show_page(page)
                 return
-        self._window.open_design(load_design(source), path, unsaved=False)
+        self._tabs.open_design(load_design(source), path, unsaved=False)
         if path is not None:
             remember_file(path)
 
     def recover(self, work: Iterable[Recovered]) -> None:
         for recovered in work:
-            for same in [p for p in self._window.pages if p.document.path == recovered.path]:
+            for same in [p for p in self._tabs.pages if p.document.path == recovered.path]:
                 if recovered.path and not same.document.is_dirty:
-                    self._window.close_page(same)
-            self._window.open_design(recovered.design, recovered.path)
-            page = self._window.pages[-1]
+                    self._tabs.close_page(same)
+            self._tabs.open_design(recovered.design, recovered.path)
+            page = self._tabs.pages[-1]
             page.disk.distrust(since=recovered.saved_at)
             page.autosave.flush()
             recovered.discard()
@@ -139,7 +160,7 @@ class Files:
         page.disk.poll()
         if not page.document.is_dirty:
             return True
-        self._window.show_page(page)
+        self._tabs.show_page(page)
         question = f"Save the changes to {page.document.title} before closing it?"
         if page.document.is_file_missing:
             question = f"{_missing_text(page)} Save it before closing it?"

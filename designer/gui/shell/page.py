@@ -5,10 +5,11 @@ from typing import cast
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from designer.gui import registry
 from designer.gui.canvas.canvas import Canvas
 from designer.gui.document import Document
+from designer.gui.panels.base import DocumentPanel
 from designer.gui.recovery import Autosave
+from designer.gui.shell import registry
 from designer.gui.shell.disk import DiskWatch
 from designer.gui.shell.view_bar import ViewBar
 from designer.gui.solving import LiveLoad, LiveSolve
@@ -22,7 +23,7 @@ from designer.model.errors import InputError
 
 class DesignPage(QWidget):
     view_shown = Signal()
-    foreign_text_pasted = Signal(str)
+    design_made = Signal(object)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -59,10 +60,10 @@ class DesignPage(QWidget):
     def _show_front(self) -> None:
         view = next(view for view in registry.VIEWS if view.id == self.document.view.front)
         if view.id not in self._views:
-            widget = self._views[view.id] = registry.resolve(view.widget)(self.document)
+            widget = self._views[view.id] = view.load()(self.document)
             self._stack.addWidget(widget)
-            if hasattr(widget, "foreign_text_pasted"):
-                widget.foreign_text_pasted.connect(self.foreign_text_pasted)
+            if isinstance(widget, DocumentPanel):
+                widget.design_made.connect(self.design_made)
         self._stack.setCurrentWidget(self._views[view.id])
         self.view_shown.emit()
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication
 
-from designer.gui import registry
+from designer.gui.shell import registry
 from designer.gui.work.tasks import helper_pool
 
 _PAUSE_MS = 250
@@ -20,11 +20,10 @@ class Preloader(QTimer):
     def __init__(self, parent: QObject, is_solving: Callable[[], bool]) -> None:
         super().__init__(parent, interval=_PAUSE_MS)
         self._is_solving, self._pointer = is_solving, QCursor.pos()
-        widgets = [panel.widget for panel in registry.PANELS] + [v.widget for v in registry.VIEWS]
         self.jobs: list[Callable[[], object]] = [
             helper_pool().warm_up,
             partial(import_module, "pyqtgraph"),
-            *(partial(registry.resolve, widget) for widget in widgets),
+            *(view.load for view in (*registry.PANELS, *registry.VIEWS)),
         ]
         self.timeout.connect(self._take_a_job)
         self.start()

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTabBar
 
 from designer.drawing.overlays import OVERLAYS
-from designer.gui import registry
 from designer.gui.document import Document
+from designer.gui.shell import registry
 from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.building import Chooser, clear_layout, column, holder, link_button, row
 from designer.gui.widgets.labels import ElidedLabel, label, plain_tooltip

@@ -1,5 +1,6 @@
 """The main window: the start page, and a tab for each open design."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,13 +15,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
-from designer.gui import registry
 from designer.gui.collector import Collector
 from designer.gui.document import Document
 from designer.gui.recovery import abandoned_work, wait_for_autosaves
 from designer.gui.settings import settings
 from designer.gui.shell.files import Files
-from designer.gui.shell.menus import Menus
+from designer.gui.shell.menus import Menus, add_tool_bar
 from designer.gui.shell.page import DesignPage
 from designer.gui.shell.status import StatusBar
 from designer.gui.shell.workspace import Workspace
@@ -28,6 +28,7 @@ from designer.gui.start.page import StartPage
 from designer.gui.style import apply_theme, theme_for
 from designer.gui.widgets.banner import NoticeBar
 from designer.gui.widgets.building import column, holder
+from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonics
 from designer.gui.widgets.messages import APPLICATION_NAME
 from designer.installed import installed_plugins
@@ -38,7 +39,9 @@ _MAX_TITLE_CHARACTERS = 80
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
+    """It is handed its table of commands, since they act on it."""
+
+    def __init__(self, table: "Sequence[Menu[MainWindow]]") -> None:
         super().__init__()
         Collector(self)
         self.follow_theme_setting()
@@ -46,7 +49,7 @@ class MainWindow(QMainWindow):
         self.pages: list[DesignPage] = []
         self.page: DesignPage | None = None
         """The design in front; None on the start page."""
-        self.files, self.undo_group = Files(self), QUndoGroup(self)
+        self.files, self.undo_group = Files(self, self), QUndoGroup(self)
         self.tabs = QTabBar(tabsClosable=True, expanding=False, movable=True)
         self.tabs.setObjectName("designs")
         self.tabs.setElideMode(Qt.TextElideMode.ElideMiddle)
@@ -54,7 +57,11 @@ class MainWindow(QMainWindow):
         self.tabs.tabBarClicked.connect(self._show_tab)
         self.tabs.tabMoved.connect(lambda old, new: self.pages.insert(new, self.pages.pop(old)))
         self.tabs.tabCloseRequested.connect(lambda index: self.close_page(self.pages[index]))
-        self.start_page, self.workspace, self.banner = StartPage(self), Workspace(), NoticeBar()
+        self.commands = Actions(self, self, table, Qt.ShortcutContext.WindowShortcut)
+        self.undo_group.indexChanged.connect(self.commands.refresh)
+        self.start_page = StartPage(self.commands, self.open_design, self.files.open_sources)
+        self.workspace = Workspace()
+        self.banner = NoticeBar()
         self.plugin_notice = NoticeBar()
         if skipped := [str(plugin) for plugin in installed_plugins() if plugin.failure]:
             self.plugin_notice.offer("\n".join(skipped), {})
@@ -66,7 +73,8 @@ class MainWindow(QMainWindow):
         )
         self.status = StatusBar(partial(self.show_panel, "findings"))
         self.setStatusBar(self.status)
-        self.menus = Menus(self)
+        self.menus = Menus(self, self.commands)
+        add_tool_bar(self, self.commands, self.tabs)
         self.setAcceptDrops(True)
         self._restore_geometry()
         self.show_page(None)
@@ -95,7 +103,8 @@ class MainWindow(QMainWindow):
         self.undo_group.addStack(document.undo_stack)
         document.file_changed.connect(self._show_titles)
         page.view_shown.connect(self._mount_view_actions)
-        page.foreign_text_pasted.connect(self.open_text)
+        page.design_made.connect(self.open_design)
+        page.canvas.foreign_text_pasted.connect(self.open_text)
         page.disk.changed.connect(partial(self.files.offer_reload, page))
         page.disk.missing_changed.connect(partial(self.files.follow_missing, page))
         self.pages.append(page)
@@ -107,8 +116,8 @@ class MainWindow(QMainWindow):
 
     def open_text(self, text: str) -> None:
         """Import pasted or dropped text."""
-        if registry.OPEN_FOREIGN_TEXT and text.strip():
-            registry.resolve(registry.OPEN_FOREIGN_TEXT)(self, text)
+        if text.strip():
+            self.files.start_import(text=text)
 
     def show_page(self, page: DesignPage | None) -> None:
         self.page = page

@@ -4,8 +4,9 @@ from PySide6.QtCore import QByteArray, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QTabWidget, QWidget
 
-from designer.gui import registry
+from designer.gui.panels.palette import PalettePanel
 from designer.gui.settings import settings
+from designer.gui.shell import registry
 from designer.gui.shell.page import DesignPage
 
 _AREAS = {
@@ -32,10 +33,10 @@ class _Panels(QStackedWidget):
     def present(self, page: DesignPage | None) -> QWidget | None:
         """Show a design's panel, or hide the present one so that it does no work."""
         if page is not None and page not in self._widgets:
-            self._widgets[page] = registry.resolve(self._panel.widget)(page.document)
-            if self._panel.id == "palette":
-                self._widgets[page].chosen.connect(page.add_to_canvas)  # type: ignore[attr-defined]
-            self.addWidget(self._widgets[page])
+            widget = self._widgets[page] = self._panel.load()(page.document)
+            self.addWidget(widget)
+            if isinstance(widget, PalettePanel):
+                widget.chosen.connect(page.add_to_canvas)
         self.setCurrentIndex(self.indexOf(self._widgets[page]) if page else 0)
         return self._widgets[page] if page else None
 
@@ -93,7 +94,7 @@ class Workspace(QMainWindow):
                 self.tabifyDockWidget(earlier[-1], dock)
             else:
                 self.addDockWidget(_AREAS[panel.area], dock)
-            dock.setVisible(panel.shown)
+            dock.show()
             earlier.append(dock)
         self._placed = placed
         self._first_state = self.saveState()

@@ -1,32 +1,35 @@
 """What the window shows with no design in front: ways to begin, recent files and the gallery."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem, QTabBar, QWidget
 
+from designer.gui.dialogs.generator import generate_dialog
 from designer.gui.icons import application_icon, icon
 from designer.gui.settings import recent_files
-from designer.gui.shell import commands
 from designer.gui.start.gallery import Gallery
 from designer.gui.widgets.building import button, column, link_button, row, search_field
+from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.messages import APPLICATION_NAME
-from designer.model.design import Design
 from designer.topologies.parameters import Template
 from designer.topologies.registry import build_template
-
-if TYPE_CHECKING:
-    from designer.gui.shell.window import MainWindow
 
 _PLURALS = {"Topology": "Topologies"}
 
 
 class StartPage(QFrame):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(
+        self,
+        commands: Actions,
+        open_design: Callable[..., object],
+        open_files: Callable[[list[str]], None],
+    ) -> None:
         super().__init__()
-        self._window = window
+        self._open_design = open_design
+        self._open_files = open_files
         self.setProperty("role", "page")
         self.gallery = Gallery()
         self.gallery.chosen.connect(self._open_template)
@@ -45,16 +48,14 @@ class StartPage(QFrame):
         heading.setContentsMargins(6, 0, 26, 0)
         main = column(heading, self.gallery, spacing=10)
         main.setContentsMargins(20, 22, 4, 0)
-        self.setLayout(row(self._side(), main, spacing=0))
+        self.setLayout(row(self._side(commands), main, spacing=0))
         self.setFocusProxy(self.gallery)
         self._filter()
 
-    def _side(self) -> QWidget:
-        window, logo = self._window, QLabel()
+    def _side(self, commands: Actions) -> QWidget:
+        logo = QLabel()
         logo.setPixmap(application_icon().pixmap(40))
-        self.new_button = button(
-            "New Empty Design", lambda: window.open_design(Design(), unsaved=False), primary=True
-        )
+        self.new_button = button("New Empty Design", commands["new"].trigger, primary=True)
         self.recent = QListWidget()
         self.recent.setAccessibleName("Recent files")
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -72,13 +73,13 @@ class StartPage(QFrame):
             row(logo, label(APPLICATION_NAME, "figure"), None, spacing=10),
             label(pitch, "muted", wrap=True),
             self.new_button,
-            button("Generate a Cluster…", lambda: commands.generate(window)),
-            button("Open…", window.files.choose_and_open),
-            button("Import a Real System…", lambda: window.menus.actions["Import"].trigger()),
+            button("Generate a Cluster…", commands["generate"].trigger),
+            button("Open…", commands["open"].trigger),
+            button("Import a Real System…", commands["import"].trigger),
             label("Recent", "heading"),
             self._no_recent,
             self.recent,
-            row(link_button("Read the manual", lambda: commands.open_manual(window)), None),
+            row(link_button("Read the manual", commands["manual"].trigger), None),
             margin=20,
             spacing=8,
         )
@@ -92,12 +93,12 @@ class StartPage(QFrame):
 
     def _open_template(self, template: Template) -> None:
         if template.parameters:
-            commands.generate(self._window, template.name)
+            generate_dialog(self.window(), template.name, self._open_design).open()
         else:
-            self._window.open_design(build_template(template.name), unsaved=False)
+            self._open_design(build_template(template.name), unsaved=False)
 
     def _open_recent(self, item: QListWidgetItem) -> None:
-        self._window.files.open_sources([item.data(Qt.ItemDataRole.UserRole)])
+        self._open_files([item.data(Qt.ItemDataRole.UserRole)])
 
     def showEvent(self, event: QShowEvent) -> None:
         self.recent.clear()

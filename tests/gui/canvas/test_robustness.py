@@ -20,7 +20,7 @@ def somewhere(hands, chance):
 
 
 def any_command(hands, chance):
-    commands = hands.canvas.commands
+    commands = hands.canvas.commands.by_id
     keys = [key for key in commands if commands[key].isEnabled() and key not in ASKS_FOR_A_FILE]
     commands[chance.choice(keys)].trigger()
     if not hands.canvas.hasFocus():

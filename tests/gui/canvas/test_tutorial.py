@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import designer
+from designer.gui.shell.commands import COMMANDS
 from designer.gui.shell.window import MainWindow
 from designer.model.design import Design
 from tests.gui.canvas.hands import Hands
@@ -56,7 +57,7 @@ def grow_cluster(hands):
 
 @pytest.fixture
 def hands(qtbot):
-    window = MainWindow()
+    window = MainWindow(COMMANDS)
     qtbot.addWidget(window, before_close_func=lambda w: w.document.undo_stack.setClean())
     window.resize(1366, 768)
     with qtbot.waitActive(window):

@@ -154,7 +154,7 @@ def test_every_command_runs_or_is_disabled(open_canvas, monkeypatch, design, sel
     will_choose(monkeypatch, "")
     hands = open_canvas(design)
     before = hands.document.design
-    for action in hands.canvas.commands.values():
+    for action in hands.canvas.commands.by_id.values():
         hands.canvas.commands[
             "select_all"
         ].trigger() if selects_all else hands.document.view.select()

@@ -159,7 +159,7 @@ def test_a_tray_moves_within_its_own_rack(view_of):
 def test_a_board_is_cleared_and_laid_out_again(view_of):
     document, view = view_of(designer.load("dgx-b200"))
     before = document.design.placement
-    view.tools["Remove This Placement"].trigger()
+    view.commands["unplace"].trigger()
     assert not document.design.placement.board_mm
     click(view.place_button)
     assert document.design.placement == before
@@ -177,17 +177,17 @@ def test_an_empty_design_shows_every_level(view_of):
         click(view.levels, view.levels.tabRect(level).center())
         click(view.viewport)
         assert not len(view.viewport.scene.bounds) and not view.grab().isNull()
-    view.tools["Add a Rack"].trigger()
+    view.commands["add_rack"].trigger()
     assert document.fabric.floor.size == 1
 
 
 def test_a_price_list_changes_the_bill_which_exports(qtbot, view_of, monkeypatch, tmp_path):
     document, view = view_of(designer.load("dgx-h100"))
-    view.tools["Bill of Materials…"].trigger()
+    view.commands["bill"].trigger()
     dialog = shown(qtbot, view, BillDialog)
     (tmp_path / "quote.csv").write_text("item;price\nh100-sxm;25000\n")
     will_choose(monkeypatch, tmp_path / "quote.csv")
-    view.tools["Apply a Price List…"].trigger()
+    view.commands["prices"].trigger()
     assert not dialog.export_button.isEnabled()
     document.results.set_solution(designer.solve(document.design))
     assert tuple(map(str, dialog.model.rows[0][4:6])) == ("$25,000", "$200,000")
@@ -198,12 +198,12 @@ def test_a_price_list_changes_the_bill_which_exports(qtbot, view_of, monkeypatch
 
 def test_the_sheets_fill_and_the_cable_schedule_exports(qtbot, view_of, monkeypatch, tmp_path):
     _, view = view_of(designer.load("cluster", nodes=2))
-    for text, kind, word in (
-        ("Power Roll-up…", PowerDialog, "h100-sxm"),
-        ("Link Power and Cost…", LinksDialog, "nvlink4"),
-        ("Cable Schedule…", CablesDialog, "ib-ndr"),
+    for command, kind, word in (
+        ("power", PowerDialog, "h100-sxm"),
+        ("link_power", LinksDialog, "nvlink4"),
+        ("cables", CablesDialog, "ib-ndr"),
     ):
-        view.tools[text].trigger()
+        view.commands[command].trigger()
         dialog = shown(qtbot, view, kind)
         qtbot.waitUntil(lambda dialog=dialog: bool(dialog.model.rows), timeout=PATIENCE_MS)
         assert dialog.model.index(0, 1).data() == word
@@ -215,7 +215,7 @@ def test_the_sheets_fill_and_the_cable_schedule_exports(qtbot, view_of, monkeypa
 
 def test_a_hall_is_filled_from_its_dialog(qtbot, view_of):
     document, view = view_of(designer.load("dgx-h100"))
-    view.tools["Fit a Hall…"].trigger()
+    view.commands["hall"].trigger()
     dialog = shown(qtbot, view, HallDialog)
     enter(dialog.hall_form.editors["max_power_w"].findChild(QLineEdit), "110000")
     qtbot.waitUntil(lambda: dialog.fit is not None, timeout=PATIENCE_MS)

@@ -1,9 +1,6 @@
 """Every command of the canvas: its menu, its text, its shortcut, and when it applies."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from designer.drawing.arranging.aligning import ALIGNMENTS
 from designer.gui.canvas.commands import (
@@ -15,179 +12,167 @@ from designer.gui.canvas.commands import (
     exporting,
     navigating,
 )
-from designer.gui.canvas.scene_model import SceneModel
+from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.widgets.commands import Command, Menu
+from designer.gui.widgets.viewport import ZOOMING
 
-if TYPE_CHECKING:
-    from designer.gui.canvas.canvas import Canvas
-
-_ZOOM_STEP = 1.25
-
-
-@dataclass(frozen=True)
-class Command:
-    key: str
-    text: str
-    run: Callable[["Canvas"], object]
-    applies: Callable[[SceneModel], object] = lambda model: True
-    shortcuts: tuple[str, ...] = ()
+_Group = tuple[Command[SchematicViewport], ...]
 
 
-def _boxes(model: SceneModel) -> int:
-    return len(model.picked.boxes)
+def _boxes(viewport: SchematicViewport) -> int:
+    return len(viewport.model.picked.boxes)
 
 
-def _links(model: SceneModel) -> bool:
-    return bool(model.picked.wires)
+def _links(viewport: SchematicViewport) -> bool:
+    return bool(viewport.model.picked.wires)
 
 
-def _working_links(model: SceneModel) -> bool:
-    return not _boxes(model) and changing.has_failed(model, failed=False)
+def _working_links(viewport: SchematicViewport) -> bool:
+    return not _boxes(viewport) and changing.has_failed(viewport.model, failed=False)
 
 
-def _movables(model: SceneModel) -> int:
-    return _boxes(model) + len(model.picked.notes) + len(model.picked.frames)
+def _movables(viewport: SchematicViewport) -> int:
+    picked = viewport.model.picked
+    return len(picked.boxes) + len(picked.notes) + len(picked.frames)
 
 
-def _any(model: SceneModel) -> bool:
-    return bool(model.picked)
+def _any(viewport: SchematicViewport) -> bool:
+    return bool(viewport.model.picked)
 
 
-def _has_boxes(model: SceneModel) -> bool:
-    return model.level.size > 0
+def _has_boxes(viewport: SchematicViewport) -> bool:
+    return viewport.model.level.size > 0
 
 
-def _one_block(model: SceneModel) -> bool:
-    return _boxes(model) == 1 and bool(blocks.picked_blocks(model))
+def _one_block(viewport: SchematicViewport) -> bool:
+    return _boxes(viewport) == 1 and bool(blocks.picked_blocks(viewport.model))
 
 
-def _nameable(model: SceneModel) -> bool:
-    return _movables(model) == 1 or blocks.is_one_component(model)
+def _one_component(viewport: SchematicViewport) -> bool:
+    return blocks.is_one_component(viewport.model)
 
 
-def _rename(canvas: "Canvas") -> None:
-    (changing.rename_box if _boxes(canvas.model) else arranging.edit_annotation)(canvas)
+def _rename(viewport: SchematicViewport) -> None:
+    (changing.rename_box if _boxes(viewport) else arranging.edit_annotation)(viewport)
 
 
-def _paste(canvas: "Canvas") -> None:
-    if text := clipboard.paste(canvas, canvas.pointer.scene_point):
-        canvas.foreign_text_pasted.emit(text)
+def _paste(viewport: SchematicViewport) -> None:
+    if text := clipboard.paste(viewport, viewport.scene_point):
+        viewport.foreign_text_pasted.emit(text)
 
 
-def _zoom_to_selection(canvas: "Canvas") -> None:
-    canvas.bring_into_view(canvas.model.picked_bounds, least_zoom=1.5)
+def _zoom_to_selection(viewport: SchematicViewport) -> None:
+    viewport.bring_into_view(viewport.model.picked_bounds, least_zoom=1.5)
 
 
-_CLIPBOARD = (
-    Command("cut", "Cut", clipboard.cut, _movables, ("Ctrl+X",)),
-    Command("copy", "Copy", clipboard.copy, _movables, ("Ctrl+C",)),
-    Command("paste", "Paste", _paste, shortcuts=("Ctrl+V",)),
-    Command("duplicate", "Duplicate", clipboard.duplicate, _movables, ("Ctrl+D",)),
-    Command("array", "Array of Copies…", clipboard.array, _movables, ("Ctrl+Shift+D",)),
-    Command("delete", "Delete", changing.delete_selection, _any, ("Del", "Backspace")),
-    Command("rename", "Rename", _rename, _nameable, ("F2",)),
+def _toggle_snapping(viewport: SchematicViewport) -> None:
+    viewport.snaps = not viewport.snaps
+
+
+_CLIPBOARD: _Group = (
+    Command("cut", "Cut", clipboard.cut, ("Ctrl+X",), _movables),
+    Command("copy", "Copy", clipboard.copy, ("Ctrl+C",), _movables),
+    Command("paste", "Paste", _paste, ("Ctrl+V",)),
+    Command("duplicate", "Duplicate", clipboard.duplicate, ("Ctrl+D",), _movables),
+    Command("array", "Array of Copies…", clipboard.array, ("Ctrl+Shift+D",), _movables),
+    Command("delete", "Delete", changing.delete_selection, ("Del", "Backspace"), _any),
+    Command("rename", "Rename", _rename, ("F2",), lambda v: _movables(v) == 1 or _one_component(v)),
 )
-_SELECTING = (
-    Command("select_all", "Select All", navigating.select_all, shortcuts=("Ctrl+A",)),
-    Command("select_alike", "Select Alike", navigating.select_alike, _any, ("Ctrl+Shift+A",)),
+_SELECTING: _Group = (
+    Command("select_all", "Select All", navigating.select_all, ("Ctrl+A",)),
+    Command("select_alike", "Select Alike", navigating.select_alike, ("Ctrl+Shift+A",), _any),
     *(
         Command(
             f"{word.lower()}_link",
             f"Select {word} Link",
             partial(navigating.step_through_links, step=step),
-            lambda model: _boxes(model) or _links(model),
-            (keys,),
+            (key,),
+            lambda v: _boxes(v) or _links(v),
         )
-        for word, step, keys in (("Next", 1, "]"), ("Previous", -1, "["))
+        for word, step, key in (("Next", 1, "]"), ("Previous", -1, "["))
     ),
-    Command("find", "Find by Name…", navigating.find, _has_boxes, ("Ctrl+F",)),
+    Command("find", "Find by Name…", navigating.find, ("Ctrl+F",), _has_boxes),
 )
-_ADDING = (
+_ADDING: _Group = (
+    Command("add", "Add Part…", lambda v: adding.quick_add(v, at=v.menu_point), ("Ins",)),
+    Command("note", "Add Note", lambda v: arranging.add_note(v, v.spot), ("Ctrl+Shift+M",)),
+    Command("frame", "Add Frame", lambda v: arranging.add_frame(v, v.spot), ("Ctrl+Shift+F",)),
+)
+_WIRING: _Group = (
+    Command("wire", "Wire…", changing.wire, ("Ctrl+L",), _has_boxes),
+    Command("more", "One More Link", partial(changing.change_link_count, by=1), ("+", "="), _links),
+    Command("fewer", "One Link Fewer", partial(changing.change_link_count, by=-1), ("-",), _links),
+    Command("link_count", "Set Link Count…", changing.ask_link_count, applies=_links),
+    Command("swap_link", "Swap Link Type…", changing.swap_links, applies=_links),
     Command(
-        "add",
-        "Add Part…",
-        lambda c: adding.quick_add(c, at=c.pointer.menu_point),
-        shortcuts=("Ins",),
-    ),
-    Command(
-        "note",
-        "Add Note",
-        lambda c: arranging.add_note(c, c.pointer.spot),
-        shortcuts=("Ctrl+Shift+M",),
-    ),
-    Command(
-        "frame",
-        "Add Frame",
-        lambda c: arranging.add_frame(c, c.pointer.spot),
-        shortcuts=("Ctrl+Shift+F",),
+        "swap_part",
+        "Swap Part…",
+        changing.swap_parts,
+        ("Ctrl+R",),
+        lambda v: changing.picked_parts(v.model),
     ),
 )
-_WIRING = (
-    Command("wire", "Wire…", changing.wire, _has_boxes, ("Ctrl+L",)),
-    Command("more", "One More Link", partial(changing.change_link_count, by=1), _links, ("+", "=")),
-    Command("fewer", "One Link Fewer", partial(changing.change_link_count, by=-1), _links, ("-",)),
-    Command("link_count", "Set Link Count…", changing.ask_link_count, _links),
-    Command("swap_link", "Swap Link Type…", changing.swap_links, _links),
-    Command("swap_part", "Swap Part…", changing.swap_parts, changing.picked_parts, ("Ctrl+R",)),
-)
-_FAILING = (
-    *(
-        Command(
-            text.lower(),
-            text,
-            partial(changing.fail, failed=failed),
-            partial(changing.has_failed, failed=not failed),
-        )
-        for text, failed in (("Fail", True), ("Restore", False))
+_FAILING: _Group = (
+    Command(
+        "fail",
+        "Fail",
+        partial(changing.fail, failed=True),
+        applies=lambda v: changing.has_failed(v.model, failed=False),
     ),
-    *(
-        Command(f"fail_{noun}", f"Fail One {noun.capitalize()}", run, _working_links)
-        for noun, run in (
-            ("cable", partial(changing.fail_one, lane=False)),
-            ("lane", partial(changing.fail_one, lane=True)),
-        )
+    Command(
+        "restore",
+        "Restore",
+        partial(changing.fail, failed=False),
+        applies=lambda v: changing.has_failed(v.model, failed=True),
+    ),
+    Command(
+        "fail_cable",
+        "Fail One Cable",
+        partial(changing.fail_one, lane=False),
+        applies=_working_links,
+    ),
+    Command(
+        "fail_lane", "Fail One Lane", partial(changing.fail_one, lane=True), applies=_working_links
     ),
     Command(
         "restore_lanes",
         "Restore Lanes",
         changing.restore_lanes,
-        lambda model: _links(model) and len(changing.narrowed_links(model)),
+        applies=lambda v: _links(v) and len(changing.narrowed_links(v.model)),
     ),
 )
-_BLOCKS = (
-    Command("make_block", "Make Block…", blocks.ask_block_name, _boxes, ("Ctrl+G",)),
-    Command("count", "Set Count…", blocks.ask_count, blocks.is_one_component, ("*",)),
+_BLOCKS: _Group = (
+    Command("make_block", "Make Block…", blocks.ask_block_name, ("Ctrl+G",), _boxes),
+    Command("count", "Set Count…", blocks.ask_count, ("*",), _one_component),
     Command(
         "dissolve",
         "Dissolve Block",
         blocks.dissolve_blocks,
-        blocks.picked_blocks,
         ("Ctrl+Shift+G",),
+        lambda v: blocks.picked_blocks(v.model),
     ),
-    Command("save_block", "Save Block as a Design…", blocks.save_block, blocks.block_to_save),
+    Command(
+        "save_block",
+        "Save Block as a Design…",
+        blocks.save_block,
+        applies=lambda v: blocks.block_to_save(v.model),
+    ),
     Command("insert", "Add a Design as a Block…", blocks.insert_design),
 )
-_LEVELS = (
-    Command("enter", "Enter Block", navigating.enter, _one_block, ("Return", "Enter")),
-    Command(
-        "leave", "Leave Block", navigating.leave, lambda s: s.document.view.instance, ("Alt+Up",)
-    ),
+_VIEWING: tuple[Command[SchematicViewport] | None, ...] = (
+    Command("enter", "Enter Block", navigating.enter, ("Return", "Enter"), _one_block),
+    Command("leave", "Leave Block", navigating.leave, ("Alt+Up",), lambda v: v.model.level.path),
+    None,
+    *ZOOMING,
+    Command("zoom_to_selection", "Zoom to Selection", _zoom_to_selection, applies=_movables),
 )
-_ZOOMING = (
-    Command("zoom_in", "Zoom In", lambda c: c.zoom_by(_ZOOM_STEP), shortcuts=("Ctrl++", "Ctrl+=")),
-    Command("zoom_out", "Zoom Out", lambda c: c.zoom_by(1 / _ZOOM_STEP), shortcuts=("Ctrl+-",)),
-    Command(
-        "actual_size", "Actual Size", lambda c: c.zoom_by(1 / c.camera.zoom), shortcuts=("Ctrl+1",)
-    ),
-    Command("fit", "Fit to View", lambda c: c.fit(), shortcuts=("Ctrl+0", "Home")),
-    Command("zoom_to_selection", "Zoom to Selection", _zoom_to_selection, _movables),
-)
-_ALIGNING = (
+ALIGNING: _Group = (
     *(
         Command(
             f"align_{edge}",
             f"Align {edge.capitalize()}",
             partial(arranging.align, edge=edge),
-            lambda model: _movables(model) > 1,
+            applies=lambda v: _movables(v) > 1,
         )
         for edge in ALIGNMENTS
     ),
@@ -196,38 +181,31 @@ _ALIGNING = (
             f"distribute_{way.lower()}",
             f"Distribute {way}",
             partial(arranging.distribute, axis=axis),
-            lambda model: _movables(model) > 2,
+            applies=lambda v: _movables(v) > 2,
         )
         for axis, way in enumerate(("Across", "Down"))
     ),
-    Command("snap", "Snap to Grid", arranging.snap_to_grid, _boxes),
+    Command("snap", "Snap to Grid", arranging.snap_to_grid, applies=_boxes),
     Command(
-        "arrange_selection", "Lay Out Selection", arranging.tidy_selection, lambda s: _boxes(s) > 1
+        "arrange_selection",
+        "Lay Out Selection",
+        arranging.tidy_selection,
+        applies=lambda v: _boxes(v) > 1,
     ),
 )
-_LAYING_OUT = (
-    Command("arrange", "Tidy: Lay Out Afresh", arranging.tidy, _has_boxes, ("Ctrl+Shift+L",)),
+_LAYING_OUT: _Group = (
+    Command("arrange", "Tidy: Lay Out Afresh", arranging.tidy, ("Ctrl+Shift+L",), _has_boxes),
+    Command("snapping", "Snap While Dragging", _toggle_snapping, is_checked=lambda v: v.snaps),
 )
-_EXPORTING = tuple(
-    Command(
-        kind,
-        f"Export Canvas as {kind.upper()}…",
-        partial(exporting.ask_to_export, suffix=f".{kind}"),
-    )
-    for kind in ("svg", "png")
+_EXPORTING: _Group = (
+    Command("svg", "Export Canvas as SVG…", partial(exporting.ask_to_export, suffix=".svg")),
+    Command("png", "Export Canvas as PNG…", partial(exporting.ask_to_export, suffix=".png")),
 )
 
-# Each group's menu, and its commands.
-GROUPS: dict[str, tuple[str, tuple[Command, ...]]] = {
-    "clipboard": ("Edit", _CLIPBOARD),
-    "selecting": ("Edit", _SELECTING),
-    "failing": ("Edit", _FAILING),
-    "adding": ("Design", _ADDING),
-    "wiring": ("Design", _WIRING),
-    "blocks": ("Design", _BLOCKS),
-    "levels": ("View", _LEVELS),
-    "zooming": ("View", _ZOOMING),
-    "aligning": ("Arrange", _ALIGNING),
-    "laying out": ("Arrange", _LAYING_OUT),
-    "exporting": ("File", _EXPORTING),
-}
+COMMANDS: tuple[Menu[SchematicViewport], ...] = (
+    Menu("File", _EXPORTING),
+    Menu("Edit", (*_CLIPBOARD, None, *_SELECTING, None, *_FAILING)),
+    Menu("View", _VIEWING),
+    Menu("Arrange", (*ALIGNING, None, *_LAYING_OUT)),
+    Menu("Design", (*_ADDING, None, *_WIRING, None, *_BLOCKS)),
+)

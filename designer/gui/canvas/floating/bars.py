@@ -1,7 +1,5 @@
 """The canvas's rows of buttons: its tools, its zoom, and the count and type of selected links."""
 
-from collections.abc import Mapping
-
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QToolButton
@@ -12,6 +10,7 @@ from designer.gui.canvas.floating.minimap import Minimap
 from designer.gui.canvas.viewport import MARGIN_PX, SchematicViewport
 from designer.gui.icons import set_icon
 from designer.gui.widgets.building import row
+from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
 
 # An action's key, then the button's text and icon.
@@ -37,7 +36,7 @@ class ButtonBar(HoverCard):
     def __init__(
         self,
         viewport: SchematicViewport,
-        actions: Mapping[str, QAction],
+        actions: Actions,
         keys: tuple[tuple[str, str, str], ...],
     ) -> None:
         super().__init__(viewport)
@@ -65,7 +64,7 @@ def _button(action: QAction, text: str, icon: str) -> QToolButton:
 class Bars:
     """Keeps the bars and the minimap in their corners, and what they say true."""
 
-    def __init__(self, viewport: SchematicViewport, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, viewport: SchematicViewport, actions: Actions) -> None:
         self._viewport = viewport
         self.tools = ButtonBar(viewport, actions, _TOOLS)
         self.zoom = ButtonBar(viewport, actions, _ZOOM)

@@ -8,7 +8,6 @@ from designer.gui.document import Document
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.sweep.form import SweepForm
 from designer.gui.panels.sweep.plot import ParetoPlot
-from designer.gui.shell.window import MainWindow
 from designer.gui.widgets.building import button, column, holder, row
 from designer.gui.widgets.labels import ElidedLabel, label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
@@ -106,8 +105,7 @@ class SweepView(DocumentPanel):
         self.detail.setToolTip(plain_tooltip(detail))
 
     def _open(self, index: int) -> None:
-        window = self.window()
-        if self.outcome is None or index < 0 or not isinstance(window, MainWindow):
+        if self.outcome is None or index < 0:
             return
         variant = self.outcome.points[index].variant
         try:
@@ -115,7 +113,7 @@ class SweepView(DocumentPanel):
         except InputError as error:
             self.document.notices.refuse(error)
             return
-        window.open_design(
+        self.design_made.emit(
             design.model_copy(update={"name": f"{design.name} ({variant_text(variant)})"})
         )
 

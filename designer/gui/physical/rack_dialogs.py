@@ -1,11 +1,9 @@
-"""What a right click on a rack or a box offers."""
+"""The dialogs that move a box to any rack, and that set a rack's limits."""
 
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QWidget
 
-from designer.drawing.physical import PhysicalScene, RackScene
 from designer.fabric.netlist import NONE
 from designer.gui.document import Document
 from designer.gui.forms.record_form import RecordDialog
@@ -15,20 +13,7 @@ from designer.model.placement import Mount, RackLimits
 from designer.solver.placement.changes import move_box
 
 
-def thing_menu(parent: QWidget, document: Document, scene: PhysicalScene, thing: int) -> QMenu:
-    """Return the menu of a thing in a scene. A part on a board has an empty one."""
-    menu, rack = QMenu(parent), scene.rack_of(thing)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    if isinstance(scene, RackScene):
-        box = scene.box_at(thing)
-        if scene.fabric.housing.frame[box] == NONE:
-            menu.addAction("Move to Rack…", lambda: _ask_for_mount(parent, document, box))
-    if rack is not None:
-        menu.addAction("Rack Limits and Budgets…", lambda: _ask_for_limits(parent, document, rack))
-    return menu
-
-
-def _ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
+def ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
     """Move a box to any rack, which a drag cannot do for one on another page."""
     fabric, floor = document.fabric, document.fabric.floor
     racks = {fabric.rack_id(n): n for n in range(floor.size) if floor.frame[n] == NONE}
@@ -44,7 +29,7 @@ def _ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
     RecordDialog(parent, title, [Mount], now, commit, lambda _: list(racks)).open()
 
 
-def _ask_for_limits(parent: QWidget, document: Document, rack: int) -> None:
+def ask_for_limits(parent: QWidget, document: Document, rack: int) -> None:
     """Edit the limits of a rack's group, or the site's for a rack that is in none."""
     floor = document.fabric.floor
     group = int(floor.group[rack])

@@ -1,0 +1,180 @@
+"""What the canvas and the physical views share: a camera, and how the user moves it."""
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QFocusEvent,
+    QHelpEvent,
+    QInputDevice,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from designer.drawing.shapes import Bounds
+from designer.gui.widgets.camera import Camera
+from designer.gui.widgets.commands import Command
+from designer.gui.widgets.labels import plain_tooltip
+
+ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+ZOOM_STEP = 1.25
+
+_ZOOM_A_NOTCH = 1.2
+_PAN_STEP_PX = 60
+
+
+class Viewport(QWidget):
+    """Pans and zooms. Input that does neither goes to the `on_` methods of a subclass.
+
+    A pan goes on beside any other gesture, so that one can pan in the middle of a drag.
+    """
+
+    view_changed = Signal()
+    """The camera, the size, or what there is to see."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.own_camera: Camera | None = None
+        """None while the view follows the whole scene."""
+        self.is_space_held = False
+        self._panned_from: QPointF | None = None
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def fitted_camera(self) -> Camera:
+        raise NotImplementedError
+
+    def tooltip_at(self, point: QPoint) -> str:
+        return ""
+
+    def on_press(self, event: QMouseEvent) -> None:
+        pass
+
+    def on_move(self, event: QMouseEvent) -> None:
+        pass
+
+    def on_release(self, event: QMouseEvent) -> None:
+        pass
+
+    def on_key(self, event: QKeyEvent) -> bool:
+        """Act on a key press, and say whether it meant anything."""
+        return False
+
+    @property
+    def camera(self) -> Camera:
+        return self.own_camera or self.fitted_camera()
+
+    @property
+    def visible_area(self) -> Bounds:
+        return self.camera.area(self.rect())
+
+    def look(self, camera: Camera | None) -> None:
+        """Move the view; None fits the whole scene, now and as it changes."""
+        self.own_camera = camera
+        self.view_changed.emit()
+        self.update()
+
+    def hold_still(self) -> None:
+        """Stop following the scene, so that an edit moves nothing under the pointer."""
+        self.own_camera = self.camera
+
+    def fit(self) -> None:
+        self.look(None)
+
+    def pan_by(self, dx: float, dy: float) -> None:
+        self.look(self.camera.panned(dx, dy))
+
+    def zoom_by(self, factor: float, about: QPoint | QPointF | None = None) -> None:
+        self.look(self.camera.zoomed(factor, self.rect().center() if about is None else about))
+
+    def start_pan(self, point: QPointF) -> None:
+        self._panned_from = point
+        self.setCursor(Qt.CursorShape.ClosedHandCursor)
+
+    def stop_pan(self) -> None:
+        self._panned_from = None
+        self.unsetCursor()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            QToolTip.showText(event.globalPos(), plain_tooltip(self.tooltip_at(event.pos())), self)
+            return True
+        if isinstance(event, QNativeGestureEvent):
+            if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+                self.zoom_by(1 + event.value(), event.position())
+            elif event.gestureType() == Qt.NativeGestureType.SmartZoomNativeGesture:
+                self.fit()
+            return True
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.view_changed.emit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        is_grab = event.button() == Qt.MouseButton.LeftButton and self.is_space_held
+        if is_grab or event.button() == Qt.MouseButton.MiddleButton:
+            self.start_pan(event.position())
+        else:
+            self.on_press(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._panned_from is None:
+            self.on_move(event)
+        else:
+            shift = event.position() - self._panned_from
+            self._panned_from = event.position()
+            self.pan_by(shift.x(), shift.y())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._panned_from is None:
+            self.on_release(event)
+        else:
+            self.stop_pan()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A wheel zooms, and two fingers pan; Ctrl always zooms, and Shift always pans."""
+        angle, modifiers = event.angleDelta(), event.modifiers()
+        is_trackpad = event.phase() != Qt.ScrollPhase.NoScrollPhase or angle.x() != 0
+        is_trackpad |= event.deviceType() == QInputDevice.DeviceType.TouchPad
+        is_pan = is_trackpad or modifiers & Qt.KeyboardModifier.ShiftModifier
+        shift = angle / 2 if event.pixelDelta().isNull() else event.pixelDelta()
+        if modifiers & Qt.KeyboardModifier.ControlModifier or not is_pan:
+            self.zoom_by(_ZOOM_A_NOTCH ** (angle.y() / 120), event.position())
+        elif is_trackpad:
+            self.pan_by(shift.x(), shift.y())
+        else:
+            self.pan_by(shift.y(), 0)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space:
+            self.is_space_held = True
+            self.setCursor(Qt.CursorShape.OpenHandCursor)
+        elif self.on_key(event):
+            event.accept()
+        elif event.key() in ARROWS:
+            across, down = ARROWS[event.key()]
+            self.pan_by(-across * _PAN_STEP_PX, -down * _PAN_STEP_PX)
+        else:
+            event.ignore()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self.is_space_held = False
+            self.unsetCursor()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.is_space_held = False
+
+
+ZOOMING: tuple[Command[Viewport], ...] = (
+    Command("zoom_in", "Zoom In", lambda v: v.zoom_by(ZOOM_STEP), ("Ctrl++", "Ctrl+=")),
+    Command("zoom_out", "Zoom Out", lambda v: v.zoom_by(1 / ZOOM_STEP), ("Ctrl+-",)),
+    Command("actual_size", "Actual Size", lambda v: v.zoom_by(1 / v.camera.zoom), ("Ctrl+1",)),
+    Command("fit", "Fit to View", lambda v: v.fit(), ("Ctrl+0", "Home")),
+)
