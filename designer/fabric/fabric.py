@@ -99,7 +99,7 @@ class Fabric(FabricTables):
     @cached_property
     def graph_key(self) -> bytes:
         """Equal for two fabrics only if their names, kinds, links and capacities are."""
-        components, links = self.components, self.links
+        components, links, graph = self.components, self.links, self.graph
         names: list[Any] = [
             (scope, [(c.id, c.count, c.block) for c in block.components])
             for scope, block in self.design.scopes()
@@ -108,10 +108,10 @@ class Fabric(FabricTables):
             (p.target, p.add_components) for b in self.blocks for p in b.patches if p.add_components
         ]
         names += [(spec.__dict__.get("id"), spec.type) for spec in self.netlist.specs.links]
-        names += [(self.graph.circuits, self.graph.count[list(self.graph.circuits)].tolist())]
+        names += [(circuit, graph.count[edge]) for edge, circuit in graph.circuits.items()]
         return digest(
             repr(names),
-            self.graph.passes_through,
+            graph.passes_through,
             components.slot,
             components.kind,
             components.carries,

@@ -26,10 +26,14 @@ def equivalence_classes(
     class are alike in every tree-shaped design, but only probably so in others: all links of an
     8 × 4 torus share a class.
     """
-    components, links = fabric.components, fabric.links
+    components, links, graph = fabric.components, fabric.links, fabric.graph
     own = hash_rows(components.part, components.role, components.carries, *component_values)
-    wires = hash_rows(links.type, links.count, links.capacity_GBps, links.failed, *link_values)
-    colours = refine_colours(own, links.a, links.b, wires)
+    # A link at a patch panel has the capacity of the circuits that take it, which are edges too.
+    capacity_GBps = graph.bytes_by_link(np.tile(graph.capacity_GBps[:, None], 2))[:, 0]
+    wires = hash_rows(links.type, links.count, capacity_GBps, links.failed, *link_values)
+    circuits = list(graph.circuits)
+    a, b = np.append(links.a, graph.a[circuits]), np.append(links.b, graph.b[circuits])
+    colours = refine_colours(own, a, b, np.append(wires, hash_rows(graph.capacity_GBps[circuits])))
     ends = colours[links.a] + colours[links.b]
     return Classes(_number_classes(colours), _number_classes(hash_rows(wires, ends)))
 

@@ -113,10 +113,10 @@ class FabricTables:
     @cached_property
     def endpoint_ns(self) -> Floats:
         """Each component's delay as the end of a path."""
-        return self.part_figure("endpoint_ns", defaults.ENDPOINT_NS)
+        return self.read_part_spec("endpoint_ns", defaults.ENDPOINT_NS)
 
-    def part_figure(self, key: str, default: float = np.nan) -> Floats:
-        """Return a figure of each component's part, with `default` where it is not stated."""
+    def read_part_spec(self, key: str, default: float = np.nan) -> Floats:
+        """Return a spec of each component's part, with `default` where it is not stated."""
         values = [defaults.stated_or(getattr(part, key), default) for part in self.parts]
         return np.array(values, float)[self.components.part]
 

@@ -1,5 +1,6 @@
 """Maximum flows and minimum cuts, for real-valued capacities."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ def max_flow(size: int, a: Ints, b: Ints, capacity: Floats, source: int, sink: i
     while unrouted > _UNROUTED_SHARE * routed:
         # No edge can carry more than all that is left, and a clipped edge must never fill.
         clipped = np.minimum(left.data, 2 * unrouted)
-        scale = 2.0 ** (_BITS - np.frexp(clipped.max())[1])
+        scale = 2.0 ** (_BITS - math.frexp(clipped.max())[1])
         whole = (clipped * scale).astype(np.int32)
         result = maximum_flow(
             csr_array((whole, left.indices, left.indptr), shape=left.shape), source, sink

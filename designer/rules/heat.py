@@ -175,7 +175,7 @@ def _assumption(fabric: Fabric, component: int) -> str:
 def hungry_lanes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     """A part's lanes draw more than its `power_w`, which is meant to include them."""
     lane_w = figures.power.component_lane_w
-    over = np.flatnonzero(lane_w > fabric.part_figure("power_w") * (1 + 1e-9))
+    over = np.flatnonzero(lane_w > fabric.read_part_spec("power_w") * (1 + 1e-9))
     for group in alike(over, fabric.components.part):
         parts = group[np.argsort(-lane_w[group], kind="stable")]
         stated = power_text(fabric.part_of(parts[0]).power_w)

@@ -7,6 +7,7 @@ import pytest
 
 import designer
 from designer.fabric.expand import expand
+from designer.fabric.symmetry import equivalence_classes
 from designer.model.errors import InputError
 from designer.model.storage import (
     design_from_data,
@@ -165,6 +166,12 @@ def test_host_memory_is_reached_through_a_panel():
         assert [store.GBps for store in stores_of(fabric, fabric.gpus[:1])] == [64]
 
 
+def test_a_dark_cable_does_not_stand_for_a_lit_one_among_failures():
+    dark, lit = (equivalence_classes(expand(switched(c))).link for c in ([[1, 5]], [[1, 3]]))
+    assert dark[0] != dark[1]
+    assert lit[0] == lit[1]
+
+
 def test_circuits_are_saved():
     for circuits in (RING, []):
         assert edges_of(design_from_text(design_to_text(switched(circuits)))) == edges_of(
@@ -175,6 +182,12 @@ def test_circuits_are_saved():
 def test_a_port_in_two_circuits_is_refused():
     with pytest.raises(InputError, match=r"circuits\[1\].*port 3 is joined twice"):
         expand(switched([[1, 3], [3, 5]]))
+
+
+def test_circuits_on_a_block_are_refused():
+    component = {"id": "box", "block": "empty", "circuits": [[1, 2]]}
+    with pytest.raises(InputError, match="this is a block"):
+        expand(design_from_data({"blocks": {"empty": {}}, "components": [component]}))
 
 
 def test_without_circuits_nothing_is_copied():

@@ -82,7 +82,7 @@ def test_a_dgx_1_has_its_double_links_in_the_right_places():
 def test_the_cxl_pool_carries_no_gpu_traffic():
     fabric = fabric_of("cxl-pool")
     assert fabric.tiers.islands == 4
-    assert fabric.part_figure("memory_GB")[fabric.is_kind("memory")].sum() == 2048
+    assert fabric.read_part_spec("memory_GB")[fabric.is_kind("memory")].sum() == 2048
 
 
 @pytest.mark.parametrize(

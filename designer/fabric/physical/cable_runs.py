@@ -49,13 +49,13 @@ class CableRuns:
     """A row for each end: the modules or plugs bought for the bundle. Links that share one each
     take their part of it, and of its empty ports."""
 
-    def figure(self, read: Callable[[Build], float]) -> Floats:
-        """Return a figure of each link's build."""
+    def read_spec(self, read: Callable[[Build], float]) -> Floats:
+        """Return a spec of each link's build."""
         return np.array([read(build) for build in self.builds], float)[self.build]
 
     @cached_property
     def reach_m(self) -> Floats:
-        return self.figure(lambda build: build.reach_m)
+        return self.read_spec(lambda build: build.reach_m)
 
     @cached_property
     def margin_dB(self) -> Floats:
@@ -76,7 +76,7 @@ def _margin_line(build: Build) -> tuple[float, float]:
 def lay_runs(fabric: FabricTables, housing: Enclosures, boards: Boards, floor: Floor) -> CableRuns:
     """Give each link its length and medium. With neither stated nor placed, it adds nothing.
 
-    Method: links are sorted into kinds, whose figures Python works out once each. A kind on `auto`
+    Method: links are sorted into kinds, whose specs Python works out once each. A kind on `auto`
     has a ladder of media, on which each link takes the first rung that reaches.
     Cost: linear in the links.
     """

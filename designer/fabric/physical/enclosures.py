@@ -49,12 +49,12 @@ class Enclosures:
     def size(self) -> int:
         return len(self.instance)
 
-    def own_figure(self, read: Callable[[Enclosure], float | None]) -> Floats:
-        """Return a figure of each box's own enclosure; NaN where it is not stated."""
+    def read_own_spec(self, read: Callable[[Enclosure], float | None]) -> Floats:
+        """Return a spec of each box's own enclosure; NaN where it is not stated."""
         return np.array([read(e) for e in self.enclosures], float)[self.own]
 
-    def figure(self, read: Callable[[Enclosure], float | None]) -> Floats:
-        """Return a figure of each box's enclosure, else of its frame's; else NaN."""
+    def read_spec(self, read: Callable[[Enclosure], float | None]) -> Floats:
+        """Return a spec of each box's enclosure, else of its frame's; else NaN."""
         stated = np.array([read(e) for e in self.enclosures], float)
         own = stated[self.own]
         return np.where(np.isnan(own), stated[self.outer], own)

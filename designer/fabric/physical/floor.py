@@ -51,7 +51,7 @@ class Floor:
         return len(self.group)
 
     def totals(self, by_box: Floats) -> Floats:
-        """Sum a figure of the boxes for each rack."""
+        """Sum a value of the boxes for each rack."""
         return np.bincount(self.box_rack + 1, by_box, self.size + 1)[1:].astype(float)
 
 
@@ -74,7 +74,7 @@ def _box_sizes(fabric: FabricTables, housing: Enclosures) -> tuple[Floats, Float
     def stated(key: str) -> Floats:
         of_part = np.array([getattr(part, key) for part in fabric.parts], float)
         of_parts = of_part[fabric.components.part[housing.component]]
-        return np.where(is_part, of_parts, housing.own_figure(lambda e: getattr(e, key)))
+        return np.where(is_part, of_parts, housing.read_own_spec(lambda e: getattr(e, key)))
 
     units, kg = stated("rack_units"), stated("weight_kg")
     if np.isnan(units).any():

@@ -123,7 +123,7 @@ def _host_rates(context: RoutingContext, interior: Interior, places: Ints) -> Fl
     cpus = interior.cpus[interior.nearest_cpus[places].any(axis=0)]
     rates = interior.pair_rates(np.concatenate([places, cpus]), context.copy_GBps[interior.links])
     components = interior.components[interior.terminals[cpus]]
-    memory_GBps = interior.fabric.part_figure("memory_GBps", np.inf)[components]
+    memory_GBps = interior.fabric.read_part_spec("memory_GBps", np.inf)[components]
     from_each = np.minimum(
         rates[: len(places), len(places) :], np.where(memory_GBps, memory_GBps, np.inf)
     )

@@ -56,7 +56,7 @@ def solve_reliability(fabric: Fabric, operations: Operations) -> Reliability:
     """
     components, links = fabric.components, fabric.links
     in_job = components.carries | (fabric.is_kind("memory") & ~components.failed)
-    part_fit = fabric.part_figure("failure_rate_fit", 0.0) * in_job
+    part_fit = fabric.read_part_spec("failure_rate_fit", 0.0) * in_job
     by_medium = np.array([*(m.failure_rate_fit or 0.0 for m in fabric.runs.media), 0.0])
     link_fit = by_medium[fabric.runs.medium] * fabric.runs.modules.sum(axis=0) * links.carries
     causes: dict[str, float] = {kind: float(part_fit[fabric.is_kind(kind)].sum()) for kind in KINDS}

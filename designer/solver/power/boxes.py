@@ -26,7 +26,7 @@ def on_liquid(fabric: Fabric) -> Bools:
         has_liquid = part.liquid_resistance_K_per_W is not None
         in_liquid_box = has_liquid or (not has_air and part.kind != "other")
         by_part.append((False, in_liquid_box, has_liquid and not has_air))
-    cooling = fabric.housing.figure(lambda e: e.cooling == "liquid" if e.cooling else None)
+    cooling = fabric.housing.read_spec(lambda e: e.cooling == "liquid" if e.cooling else None)
     column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)[fabric.housing.box]
     marked: Bools = np.array(by_part, bool).reshape(-1, 3)[fabric.components.part, column]
     return marked
@@ -35,7 +35,7 @@ def on_liquid(fabric: Fabric) -> Bools:
 def fan_share(fabric: Fabric, liquid_share: Floats) -> Floats:
     """Return the fans' share of what each box's supplies deliver."""
     housing = fabric.housing
-    stated = housing.figure(lambda enclosure: enclosure.fan_share)
+    stated = housing.read_spec(lambda enclosure: enclosure.fan_share)
     usual = np.where(liquid_share > 0.5, LIQUID_FAN_SHARE, AIR_FAN_SHARE)
     return np.where(housing.is_complete, 0.0, np.where(np.isnan(stated), usual, stated))
 

@@ -83,10 +83,10 @@ def solve_power(fabric: Fabric) -> Power:
 
 def _part_w(fabric: Fabric, lane_w: Floats) -> tuple[Floats, Floats]:
     """Return each component's idle and peak power. Lanes draw the same when idle."""
-    core_w = fabric.part_figure("core_power_w")
-    peak_w = np.where(np.isnan(core_w), fabric.part_figure("power_w", 0.0), core_w + lane_w)
+    core_w = fabric.read_part_spec("core_power_w")
+    peak_w = np.where(np.isnan(core_w), fabric.read_part_spec("power_w", 0.0), core_w + lane_w)
     peak_w *= ~fabric.components.failed
-    stated_w = fabric.part_figure("idle_power_w")
+    stated_w = fabric.read_part_spec("idle_power_w")
     idle_w = np.where(np.isnan(stated_w), lane_w + IDLE_SHARE * (peak_w - lane_w), stated_w)
     return np.minimum(idle_w, peak_w), peak_w
 
@@ -182,9 +182,9 @@ def _guesses(fabric: Fabric) -> Iterator[str]:
     ):
         yield "retimers' power"
     open_boxes = ~housing.is_complete
-    if np.isnan(housing.figure(lambda e: e.fan_share)[open_boxes]).any():
+    if np.isnan(housing.read_spec(lambda e: e.fan_share)[open_boxes]).any():
         yield f"fans at {boxes.AIR_FAN_SHARE:.0%} on air and {boxes.LIQUID_FAN_SHARE:.0%} on liquid"
-    if np.isnan(housing.figure(lambda e: 1 if e.supply_efficiency else None)[open_boxes]).any():
+    if np.isnan(housing.read_spec(lambda e: 1 if e.supply_efficiency else None)[open_boxes]).any():
         yield f"supplies {boxes.SUPPLY_EFFICIENCY:.0%} efficient"
     if fabric.design.site.pue is None and fabric.size:
         yield f"a PUE of {AIR_PUE} for heat given to air and {LIQUID_PUE} for liquid"

@@ -94,8 +94,8 @@ def resistance_key(on_liquid: bool) -> str:
 
 def _rise_and_limit(fabric: Fabric, power: Power) -> tuple[Floats, Floats, Bools]:
     wet = power.component_on_liquid
-    resistance = np.where(wet, *(fabric.part_figure(resistance_key(w)) for w in (True, False)))
-    limit_c, is_unstated = fabric.part_figure("max_temperature_c"), np.isnan(resistance)
+    resistance = np.where(wet, *(fabric.read_part_spec(resistance_key(w)) for w in (True, False)))
+    limit_c, is_unstated = fabric.read_part_spec("max_temperature_c"), np.isnan(resistance)
     is_chip = ~(fabric.is_kind("other") & is_unstated & np.isnan(limit_c)) & (power.component_w > 0)
     assumed_K = np.where(wet, ASSUMED_LIQUID_RISE_K, ASSUMED_AIR_RISE_K)
     rise_K = np.where(is_unstated, assumed_K, resistance * power.component_w)

@@ -60,7 +60,7 @@ def _stream(
     W_per_K_per_flow: float,
 ) -> Stream:
     """Rise is heat ÷ (density × cp × flow). A rack's boxes share its flow by their heat."""
-    stated = fabric.housing.figure(read)
+    stated = fabric.housing.read_spec(read)
     is_stated, flow = ~np.isnan(stated), heat_w * (usual_per_kW / 1000)
     if is_stated.any():
         source = fabric.housing.provider(lambda enclosure: read(enclosure) is not None) + 1

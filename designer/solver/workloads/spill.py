@@ -30,7 +30,7 @@ def memory_fit(
     """Say where a job fits. What its GPUs cannot hold goes to the fastest store first."""
     domain = fabric.tiers.domain
     neighbours = fabric.gpus[domain[fabric.gpus] == domain[gpus[0]]]
-    domain_GB = float(fabric.part_figure("memory_GB", 0)[neighbours].sum())
+    domain_GB = float(fabric.read_part_spec("memory_GB", 0)[neighbours].sum())
     excess_GB, spill = max(0.0, sum(by_use_GB.values()) - capacity_GB), []
     for store in sorted(stores_of(fabric, gpus), key=lambda store: -store.GBps):
         used_GB = min(excess_GB, store.capacity_GB)
@@ -88,7 +88,7 @@ def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
 
 
 def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bools) -> Store | None:
-    graph, held_GB = fabric.graph, fabric.part_figure("memory_GB", 0)
+    graph, held_GB = fabric.graph, fabric.read_part_spec("memory_GB", 0)
     labels = connected_labels(fabric.size, graph.a[usable], graph.b[usable])
     is_near = labels == labels[gpus[0]]
     holders, takers = np.flatnonzero(is_near & is_holder & (held_GB > 0)), gpus[is_near[gpus]]
@@ -108,7 +108,7 @@ def _largest_flow(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> tu
     graph, source, sink = fabric.graph, fabric.size, fabric.size + 1
     a, b, rates = graph.a[rows], graph.b[rows], (graph.bandwidth_GBps * graph.count)[rows]
     ample = float(rates.sum())
-    supply = np.fmin(fabric.part_figure("memory_GBps")[holders], ample)
+    supply = np.fmin(fabric.read_part_spec("memory_GBps")[holders], ample)
     tails = np.concatenate([a, np.full(len(holders), source), takers])
     heads = np.concatenate([b, holders, np.full(len(takers), sink)])
     capacity = np.concatenate([rates, supply, np.full(len(takers), ample)])
