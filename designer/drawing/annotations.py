@@ -2,7 +2,7 @@
 
 from designer.drawing.palette import Palette, mix
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
-from designer.drawing.text_metrics import fitted, text_width, wrapped
+from designer.drawing.text_metrics import fit_text, text_width, wrap_text
 from designer.model.layout import Frame, Note
 
 FRAME_TITLE_HEIGHT = 28.0
@@ -12,7 +12,7 @@ _NOTE_SIZE, _NOTE_LINE, _NOTE_PADDING, _WIDEST_NOTE = 12.0, 17.0, 9.0, 320.0
 
 
 def _note_lines(note: Note) -> list[str]:
-    return wrapped(note.text, _NOTE_SIZE, _WIDEST_NOTE)
+    return wrap_text(note.text, _NOTE_SIZE, _WIDEST_NOTE)
 
 
 def note_bounds(note: Note) -> Bounds:
@@ -48,7 +48,7 @@ def frame_shapes(frame: Frame, palette: Palette) -> list[Shape]:
 
 def frame_label_shapes(frame: Frame, palette: Palette, zoom: float) -> list[Shape]:
     """Return a frame's label on a patch of its own colour, to go over the wires that cross it."""
-    label, size = fitted(frame.label, min(max(12, 8.5 / zoom), 20), frame.width - 24, bold=True)
+    label, size = fit_text(frame.label, min(max(12, 8.5 / zoom), 20), frame.width - 24, bold=True)
     x, y = frame.x + 12, frame.y + FRAME_TITLE_HEIGHT / 2
     patch = x - 2, y - size * 0.6, text_width(label, size, bold=True), size * 1.2
     shade = mix(palette.background, palette.muted, _FRAME_SHADE)

@@ -10,7 +10,7 @@ from designer.drawing.overlays import FADED, Colouring
 from designer.drawing.palette import Palette, mix, text_on
 from designer.drawing.scene import Scene
 from designer.drawing.shapes import Circle, Polyline, Rect, Shape, Text
-from designer.drawing.text_metrics import fitted, text_width
+from designer.drawing.text_metrics import fit_text, text_width
 from designer.fabric.netlist import NONE
 from designer.model.base import KINDS, Kind, Severity
 from designer.model.units import counted
@@ -147,7 +147,7 @@ def _readable(
         size = min(_NAME_PX / zoom, height * 0.74 / len(form), room / widest)
         if size * zoom >= _SMALLEST_PX:
             return form, model[0], size
-    text, size = fitted(names[0], min(_SMALLEST_PX * 1.25 / zoom, height * 0.74), room, True)
+    text, size = fit_text(names[0], min(_SMALLEST_PX * 1.25 / zoom, height * 0.74), room, True)
     return (text,), names[1], size
 
 
@@ -202,7 +202,7 @@ def _signed(
         x += size * _GLYPH_ROOM / 2
         before = x - text_width(name, size, bold=True) / 2 - size * (_GLYPH_ROOM - _GLYPH_SIDE / 2)
         yield from glyph_shapes(kind, before, y, size * _GLYPH_SIDE, inks.glyph)
-    name, size = fitted(name, size, room, bold=True)
+    name, size = fit_text(name, size, room, bold=True)
     yield Text(x, y, name, inks.name, size, "middle", bold=True)
 
 
@@ -212,13 +212,14 @@ def _lines(scene: Scene, box: int, note: str, inks: _Inks) -> Iterator[Shape]:
     last, subjects = note or box_summary(level, box), _subjects(level, box)
     subject = next((s for s in subjects if text_width(s, 9) <= width - 10), subjects[-1])
     lines = [(subject, inks.faint, False)]
-    lines += [(last, inks.name if note else inks.faint, bool(note))] * bool(last)
+    if last:
+        lines.append((last, inks.name if note else inks.faint, bool(note)))
     if height < 50:
         lines = [] if height < 34 else lines[-1:]
     top = y - 7 * len(lines) - (3 if not last and height >= 44 else 0)
     yield from _signed(scene, box, _names(level, box), top, 13.0, inks)
     for row, (text, colour, bold) in enumerate(lines, 1):
-        text, size = fitted(text, 10.5, width - 10, bold)
+        text, size = fit_text(text, 10.5, width - 10, bold)
         yield Text(x, top + 14.5 * row, text, colour, size, "middle", bold)
 
 

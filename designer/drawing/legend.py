@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from designer.drawing.palette import Palette
 from designer.drawing.shapes import Drawing, Rect, Shape, Text
-from designer.drawing.text_metrics import fitted, text_width, wrapped
+from designer.drawing.text_metrics import fit_text, text_width, wrap_text
+from designer.model.quantities import mark_estimate
 
 _SIZE, _ROW, _PADDING, _WIDEST, _SWATCH = 11.0, 18.0, 10.0, 300.0, 24.0
 _MAX_ENTRIES = 12
@@ -33,7 +34,7 @@ def legend_drawing(
 ) -> Drawing:
     """Draw a legend from its top left corner, at its usual size when seen at `zoom`."""
     entries = legend.entries[:_MAX_ENTRIES]
-    titles = wrapped(legend.title, _SIZE * 1.1, _WIDEST)[:4]
+    titles = wrap_text(legend.title, _SIZE * 1.1, _WIDEST)[:4]
     remarks = _remarks(legend, _WIDEST)
     widths = [text_width(line, _SIZE, bold=True) for line in (*titles, *remarks)]
     widths += [_SWATCH + text_width(name, _SIZE) for _, name in entries]
@@ -42,7 +43,7 @@ def legend_drawing(
     row = _PADDING + _ROW / 2 - 2
 
     def write(text: str, colour: str, left: float = 0, bold: bool = False) -> None:
-        text, size = fitted(text, _SIZE, width - left + 1, bold)
+        text, size = fit_text(text, _SIZE, width - left + 1, bold)
         place = x + (_PADDING + left) / zoom, y + row / zoom
         shapes.append(Text(*place, text, colour, size / zoom, bold=bold))
 
@@ -94,10 +95,10 @@ def _strip_items(
     """Yield the length and the shapes of each piece that stays on one line, from its left."""
 
     def written(text: str, colour: str, left: float = 0, bold: bool = False) -> tuple[float, Text]:
-        text, size = fitted(text, _SIZE, max(room - left, _SCALE_LENGTH), bold)
+        text, size = fit_text(text, _SIZE, max(room - left, _SCALE_LENGTH), bold)
         return left + text_width(text, size, bold), Text(left, 0, text, colour, size, bold=bold)
 
-    for line in wrapped(legend.title, _SIZE * 1.1, room)[:2]:
+    for line in wrap_text(legend.title, _SIZE * 1.1, room)[:2]:
         end, text = written(line, palette.text, bold=True)
         yield end, [text]
     for colour, name in legend.entries[:_MAX_ENTRIES]:
@@ -119,6 +120,9 @@ def _strip_items(
 
 def _remarks(legend: Legend, width: float) -> list[str]:
     left_out = len(legend.entries) - _MAX_ENTRIES
-    remarks = wrapped(legend.remark, _SIZE, width)[:4] if legend.remark else []
-    remarks += [f"and {left_out} more"] * (left_out > 0)
-    return remarks + ["≈ Rests on estimates."] * legend.is_estimate
+    remarks = wrap_text(legend.remark, _SIZE, width)[:4] if legend.remark else []
+    if left_out > 0:
+        remarks.append(f"and {left_out} more")
+    if legend.is_estimate:
+        remarks.append(mark_estimate("Rests on estimates."))
+    return remarks

@@ -126,7 +126,7 @@ def overlapping(rows: Floats, area: Bounds) -> Bools:
     )
 
 
-def enclosed(rows: Floats, area: Bounds) -> Bools:
+def mark_enclosed(rows: Floats, area: Bounds) -> Bools:
     """Mark the rows that lie wholly inside an area."""
     return overlapping(rows[:, [2, 3, 0, 1]], area)
 

@@ -23,7 +23,7 @@ def to_svg(drawing: Drawing) -> str:
         f'font-family="{fonts}, sans-serif" stroke-linecap="round" stroke-linejoin="round">'
     ]
     if drawing.title:
-        lines.append(f"<title>{_escaped(drawing.title)}</title>")
+        lines.append(f"<title>{_to_xml(drawing.title)}</title>")
     if drawing.background:
         lines.append(_element(Rect(left, top, drawing.width, drawing.height, drawing.background)))
     return "\n".join([*lines, *map(_element, drawing.shapes), "</svg>\n"])
@@ -33,13 +33,13 @@ def _number(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
-def _escaped(text: str) -> str:
+def _to_xml(text: str) -> str:
     return escape(_NOT_XML.sub("\ufffd", text))
 
 
 def _attributes(**values: float | str | None) -> str:
     return " ".join(
-        f'{key.replace("_", "-")}="{_escaped(value) if isinstance(value, str) else _number(value)}"'
+        f'{key.replace("_", "-")}="{_to_xml(value) if isinstance(value, str) else _number(value)}"'
         for key, value in values.items()
         if value is not None
     )
@@ -68,7 +68,7 @@ def _element(shape: Shape) -> str:
                 text_anchor=None if shape.anchor == "start" else shape.anchor,
                 font_weight="bold" if shape.bold else None,
             )
-            return f"<text {style}>{_escaped(shape.text)}</text>"
+            return f"<text {style}>{_to_xml(shape.text)}</text>"
         case Rect():
             size = _attributes(width=shape.width, height=shape.height, rx=shape.radius or None)
             return f"<rect {_attributes(x=shape.x, y=shape.y)} {size} {_paint(shape)}/>"

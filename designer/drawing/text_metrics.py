@@ -37,7 +37,7 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
     return _ems(text) * size * (_BOLD if bold else 1.0)
 
 
-def fitted(text: str, size: float, width: float, bold: bool = False) -> tuple[str, float]:
+def fit_text(text: str, size: float, width: float, bold: bool = False) -> tuple[str, float]:
     """Return a text and size that fit a width: a little smaller, else with its middle left out."""
     text = " ".join(text.split())
     needed = text_width(text, size, bold)
@@ -51,7 +51,7 @@ def fitted(text: str, size: float, width: float, bold: bool = False) -> tuple[st
     return "…", size
 
 
-def wrapped(text: str, size: float, width: float) -> list[str]:
+def wrap_text(text: str, size: float, width: float) -> list[str]:
     """Break text at its line feeds, and between words where a line would pass `width`."""
     lines = []
     for paragraph in text.split("\n"):

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from designer.editing.components import Point, add_block
-from designer.editing.definitions import merged, standalone
-from designer.editing.isolating import part_off
+from designer.editing.dangling import pruned_tables
+from designer.editing.definitions import merge_definitions, standalone
 from designer.editing.level import EditScope, Made, fresh_id, with_block
-from designer.editing.pinning import with_ports_kept
-from designer.editing.pruning import pruned_tables
+from designer.editing.port_assignment import with_ports_kept
 from designer.editing.references import Respeller, renaming, respelt
+from designer.editing.subdesign import part_off
 from designer.fabric.netlist import NONE
 from designer.model.design import Block, Design
 from designer.model.edits import apply_edit, difference
@@ -57,7 +57,9 @@ def make_block(level: EditScope, ids: Sequence[str], name: str, host: bool | Non
     everything = parted.design.block(scope).components
     position = everything.index(inside.components[0])
     rest["components"] = (*outside.components[:position], use, *outside.components[position:])
-    rest["layout"] = _collapsed(outside.layout if outside.components else Layout(), layout, use.id)
+    rest["layout"] = _collapse_layout(
+        outside.layout if outside.components else Layout(), layout, use.id
+    )
     design = with_block(design, scope, **rest | around)
     block = block.model_copy(update=keys | {"layout": layout})
     design = design.model_copy(update={"blocks": design.blocks | {name: block}})
@@ -90,7 +92,7 @@ def centre_of(layout: Layout) -> Point:
     return fmean(x for x, _ in points), fmean(y for _, y in points)
 
 
-def _collapsed(around: Layout, inside: Layout, use_id: str) -> Layout:
+def _collapse_layout(around: Layout, inside: Layout, use_id: str) -> Layout:
     positions = {name: at for name, at in around.positions.items() if name not in inside.positions}
     sizes = {name: size for name, size in around.sizes.items() if name not in inside.sizes}
     positions |= {use_id: centre_of(inside)} if inside.positions else {}
@@ -106,7 +108,7 @@ def add_design_as_block(
     level: EditScope, other: Design, name: str, at: Point | None = None
 ) -> Made:
     """Add one instance of another design, such as a template or a saved block."""
-    design, other = merged(level.design, other)
+    design, other = merge_definitions(level.design, other)
     block = other.as_block()
     if design.blocks.get(name) != block:
         name = fresh_id(name, design.blocks)

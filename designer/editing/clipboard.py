@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from designer.editing.as_built import parts_unlike_their_block
 from designer.editing.components import Point, taken_ids
-from designer.editing.definitions import merged, standalone
-from designer.editing.isolating import part_off, split_count
+from designer.editing.dangling import pruned_tables
+from designer.editing.definitions import merge_definitions, standalone
 from designer.editing.level import EditScope, Made, fresh_id, with_block
 from designer.editing.patches import with_additions
-from designer.editing.pruning import pruned_tables
-from designer.editing.references import Respeller, renaming, retargeted
+from designer.editing.references import Respeller, renaming, retarget
+from designer.editing.subdesign import part_off, split_count
 from designer.model.block_index import BlockIndex
 from designer.model.design import Block, Design
 from designer.model.edits import Edit, difference
@@ -33,7 +33,7 @@ def copy(level: EditScope, ids: Sequence[str]) -> Design:
 
 def paste(level: EditScope, piece: Design, offsets: Sequence[Point] = ((24, 24),)) -> Made:
     """Add a design's components to the block in view under new ids, once for each offset."""
-    design, piece = merged(level.design, piece)
+    design, piece = merge_definitions(level.design, piece)
     if level.alone and level.instance:
         if any(item.block for item in piece.components):
             level.require_whole_block("hold another block")
@@ -45,7 +45,7 @@ def paste(level: EditScope, piece: Design, offsets: Sequence[Point] = ((24, 24),
         for item in piece.components:
             new_ids[item.id] = fresh_id(item.id, taken)
             taken.add(new_ids[item.id])
-        design = _with_copy(level, design, _renamed(piece, shape, new_ids, taken), offset)
+        design = _with_copy(level, design, _rename(piece, shape, new_ids, taken), offset)
         for item in piece.components:
             indices = [f"[{index}]" for index in range(item.count)] if item.count else [""]
             made += [level.full(new_ids[item.id] + index) for index in indices]
@@ -62,7 +62,7 @@ def duplicate(
     return Made(Edit(label, made.edit.steps), made.ids)
 
 
-def _renamed(piece: Design, shape: BlockIndex, new_ids: dict[str, str], taken: set[str]) -> Block:
+def _rename(piece: Design, shape: BlockIndex, new_ids: dict[str, str], taken: set[str]) -> Block:
     keys = Respeller(shape, None, renaming(new_ids)).block(piece)
     link_ids = {}
     for link in piece.links:
@@ -72,7 +72,7 @@ def _renamed(piece: Design, shape: BlockIndex, new_ids: dict[str, str], taken: s
     keys["links"] = [
         link.model_copy(update={"id": link_ids.get(link.id)}) for link in keys["links"]
     ]
-    patches = [retargeted(patch, link_ids) for patch in keys["patches"]]
+    patches = [retarget(patch, link_ids) for patch in keys["patches"]]
     # A host's name belongs to the original.
     components = [
         item.model_copy(update={"id": new_ids[item.id], "hostnames": None})

@@ -3,15 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
+from designer.editing.dangling import drop_dangling
 from designer.editing.deleting import declaration_paths, whole_members
 from designer.editing.level import EditScope, Made, fresh_id
+from designer.editing.link_generations import retype_links
 from designer.editing.patches import with_additions, with_patches
-from designer.editing.pruning import pruned
-from designer.editing.references import extended, renaming, respelt
-from designer.editing.refitting import refitted
+from designer.editing.references import append_rest, renaming, respelt
 from designer.model.block_index import Member
 from designer.model.design import scope_path
-from designer.model.edits import Drop, Edit, Extend, Put, Step, apply_edit, difference, unchecked
+from designer.model.edits import (
+    Drop,
+    Edit,
+    Extend,
+    Put,
+    Step,
+    apply_edit,
+    apply_unchecked,
+    difference,
+)
 from designer.model.errors import InputError
 from designer.model.wiring import Changes, Component
 
@@ -23,14 +32,14 @@ def add_part(level: EditScope, part_id: str, at: Point | None = None) -> Made:
     part = level.fabric.catalog.part(part_id)
     stem = "part" if part.kind in (None, "other") else str(part.kind)
     name = fresh_id(stem, taken_ids(level), numbered=True)
-    return _added(level, Component(id=name, part=part_id), at, f"Add {part.name or part_id}")
+    return _add(level, Component(id=name, part=part_id), at, f"Add {part.name or part_id}")
 
 
 def add_block(level: EditScope, block: str, at: Point | None = None) -> Made:
     """Add one instance of a block that the design defines."""
     level.require_whole_block("hold another block")
     component = Component(id=fresh_id(block, taken_ids(level)), block=block)
-    return _added(level, component, at, f"Add {block}")
+    return _add(level, component, at, f"Add {block}")
 
 
 def taken_ids(level: EditScope) -> set[str]:
@@ -41,7 +50,7 @@ def taken_ids(level: EditScope) -> set[str]:
     return {*level.viewed.members, *added, *links}
 
 
-def _added(level: EditScope, component: Component, at: Point | None, label: str) -> Made:
+def _add(level: EditScope, component: Component, at: Point | None, label: str) -> Made:
     if level.alone and level.instance:
         design = with_additions(level.design, level.instance, (component,))
         edit = difference(level.design, design, label)
@@ -86,11 +95,11 @@ def set_count(level: EditScope, full_id: str, count: int) -> Made:
     if member.count is None:
 
         def spell(other: Member, _: Sequence[int], rest: str) -> list[str] | None:
-            return [extended(f"{member.id}[0]", rest)] if other.id == member.id else None
+            return [append_rest(f"{member.id}[0]", rest)] if other.id == member.id else None
 
         design = respelt(design, level.scope, spell)
     step = Put((*declaration_paths(level)[member.id], "count"), count)
-    design = pruned(level.fabric, unchecked(design, (step,)))
+    design = drop_dangling(level.fabric, apply_unchecked(design, (step,)))
     ids = tuple(level.full(f"{member.id}[{index}]") for index in range(count))
     return Made(difference(level.design, design, f"Use {member.id} {count} times"), ids)
 
@@ -117,7 +126,7 @@ def set_components(level: EditScope, ids: Sequence[str], **changes: Any) -> Edit
                 }
         else:
             patches.setdefault(here.scope, {})[here.local(full_id)] = {"set": changes}
-    design = unchecked(level.design, tuple({step.path: step for step in steps}.values()))
+    design = apply_unchecked(level.design, tuple({step.path: step for step in steps}.values()))
     for scope, by_target in patches.items():
         design = with_patches(design, scope, by_target)
     return difference(level.design, design, f"Change {ids[0]}" if len(ids) == 1 else "Change parts")
@@ -130,4 +139,4 @@ def swap_part(level: EditScope, ids: Sequence[str], part_id: str) -> Edit:
     """
     after = level.after(apply_edit(level.design, set_components(level, ids, part=part_id)))
     name = after.fabric.catalog.part(part_id).name or part_id
-    return difference(level.design, refitted(level.fabric, after), f"Swap for {name}")
+    return difference(level.design, retype_links(level.fabric, after), f"Swap for {name}")

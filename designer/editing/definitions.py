@@ -33,7 +33,7 @@ def _blocks_used(design: Design, block: Block) -> Iterator[str]:
         yield name
 
 
-def merged(target: Design, source: Design) -> tuple[Design, Design]:
+def merge_definitions(target: Design, source: Design) -> tuple[Design, Design]:
     """Add a design's definitions to another. Return both, the source renamed where they clash.
 
     Where both only saved a catalog entry, the target's figures stand.
@@ -52,14 +52,12 @@ def merged(target: Design, source: Design) -> tuple[Design, Design]:
             new_id = fresh_id(f"{entry_id}-2", {*ours.ids(section), *theirs.ids(section)})
             entries = {i: e for i, e in getattr(source, section).items() if i != entry_id}
             source = source.model_copy(update={section: entries | {new_id: entry}})
-            source = _renamed(source, section, entry_id, new_id)
+            source = _rename(source, section, entry_id, new_id)
     for name in dict.fromkeys(_blocks_used(source, source)):
         if target.blocks.get(name, source.blocks[name]) != source.blocks[name]:
             new_name = fresh_id(f"{name}-2", {*target.blocks, *source.blocks})
             blocks = {new_name if old == name else old: b for old, b in source.blocks.items()}
-            source = _renamed(
-                source.model_copy(update={"blocks": blocks}), "blocks", name, new_name
-            )
+            source = _rename(source.model_copy(update={"blocks": blocks}), "blocks", name, new_name)
     changes: dict[str, Any] = {"blocks": target.blocks | source.blocks}
     saved = {}
     for section in SECTIONS:
@@ -72,7 +70,7 @@ def merged(target: Design, source: Design) -> tuple[Design, Design]:
     return target.model_copy(update=changes | {"catalog": Entries(**saved)}), source
 
 
-def _renamed(design: Design, section: str, old: str, new: str) -> Design:
+def _rename(design: Design, section: str, old: str, new: str) -> Design:
     key = _REFERRING_KEY[section]
 
     def rewritten(value: Any) -> Any:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from designer.editing.dangling import drop_dangling, texts_of
 from designer.editing.level import EditScope
 from designer.editing.patches import with_patches
-from designer.editing.pinning import with_ports_kept
-from designer.editing.pruning import pruned, texts_of
+from designer.editing.port_assignment import with_ports_kept
 from designer.fabric.arrays import Bools
 from designer.model.block_index import Member
 from designer.model.design import Design, Scope
-from designer.model.edits import Drop, Edit, KeyPath, difference, unchecked
+from designer.model.edits import Drop, Edit, KeyPath, apply_unchecked, difference
 from designer.model.structure import check_structure
 from designer.model.wiring import WiringRule
 
@@ -47,11 +47,11 @@ def delete(level: EditScope, ids: Sequence[str]) -> Edit:
     drops = tuple(
         map(Drop, sorted(struck, key=lambda p: [(str(type(k)), k) for k in p], reverse=True))
     )
-    design = unchecked(level.design, drops)
+    design = apply_unchecked(level.design, drops)
     for scope in dict.fromkeys(scope for scope, _ in patched):
         removal = {"remove": True, "fail": False, "set": {}}
         design = with_patches(design, scope, {t: removal for s, t in patched if s == scope})
-    design = pruned(fabric, design) if struck else design
+    design = drop_dangling(fabric, design) if struck else design
     changed = np.concatenate([np.flatnonzero(lost), *link_rows.values()])
     ends = np.union1d(links.a[changed], links.b[changed])
     design = with_ports_kept(fabric, design, fabric.component_ids(ends[~gone[ends]]))

@@ -9,7 +9,7 @@ from designer.editing.deleting import delete
 from designer.editing.level import EditScope, Made, with_block
 from designer.editing.link_choice import LinkChooser
 from designer.editing.patches import with_patches
-from designer.editing.pinning import PortPicker, end_ports, with_ports_kept
+from designer.editing.port_assignment import PortPicker, end_ports, with_ports_kept
 from designer.fabric.fabric import Fabric
 from designer.model.design import Design
 from designer.model.edits import (
@@ -19,8 +19,8 @@ from designer.model.edits import (
     Put,
     Step,
     apply_edit,
+    apply_unchecked,
     difference,
-    unchecked,
     value_at,
 )
 from designer.model.errors import InputError
@@ -228,6 +228,6 @@ def with_types_declared(fabric: Fabric, retyped: Mapping[int, str]) -> Design:
             patches.append(patch)
         design = with_block(design, scope, patches=tuple(patches))
     origins = netlist.specs.link_origins
-    return unchecked(
+    return apply_unchecked(
         design, [Put((*origins[spec].path, "type"), new) for spec, new in retyped.items()]
     )

@@ -33,7 +33,7 @@ def step_text(member_id: str, count: int | None, indices: Sequence[int]) -> str:
     return f"{member_id}[{','.join(map(str, indices))}]"
 
 
-def extended(path: str, rest: str) -> str:
+def append_rest(path: str, rest: str) -> str:
     return f"{path}/{rest}" if rest else path
 
 
@@ -43,7 +43,7 @@ def renaming(new_ids: dict[str, str]) -> Spelling:
     def spell(member: Member, indices: Sequence[int], rest: str) -> list[str] | None:
         if member.id not in new_ids:
             return None
-        return [extended(step_text(new_ids[member.id], member.count, indices), rest)]
+        return [append_rest(step_text(new_ids[member.id], member.count, indices), rest)]
 
     return spell
 
@@ -98,28 +98,29 @@ class Respeller:
         return paths[0] if len(paths) == 1 else paths
 
     def link(self, link: Link) -> Link:
-        return _changed(link, between=tuple(map(self.name, link.between)))
+        return _with_values(link, between=tuple(map(self.name, link.between)))
 
     def rule(self, rule: WiringRule) -> WiringRule:
         targets = rule.targets and self.selector(rule.targets)
-        return _changed(rule, sources=self.selector(rule.sources), targets=targets)
+        return _with_values(rule, sources=self.selector(rule.sources), targets=targets)
 
     def patches(self, patch: Patch) -> list[Patch]:
-        return [_changed(patch, target=target) for target in self.ids(patch.target)]
+        return [_with_values(patch, target=target) for target in self.ids(patch.target)]
 
     def keys(self, record: RecordT) -> RecordT:
         """Rewrite a layout or a placement: each of its tables is keyed by name."""
         tables = {key: table for key, table in record if isinstance(table, dict)}
-        return _changed(record, **{key: self._table(table) for key, table in tables.items()})
+        return _with_values(record, **{key: self._table(table) for key, table in tables.items()})
 
     def placement(self, placement: Placement) -> Placement:
         racks = tuple(
-            _changed(
-                group, holds=tuple(_changed(f, boxes=self.selector(f.boxes)) for f in group.holds)
+            _with_values(
+                group,
+                holds=tuple(_with_values(f, boxes=self.selector(f.boxes)) for f in group.holds),
             )
             for group in placement.racks
         )
-        return _changed(self.keys(placement), racks=racks)
+        return _with_values(self.keys(placement), racks=racks)
 
     def _table(self, table: dict[str, Any]) -> dict[str, Any]:
         rewritten = {}
@@ -147,14 +148,14 @@ def respelt(design: Design, changed: Scope, spell: Spelling) -> Design:
     top = Respeller(shapes[None], changed, spell)
     notes = {
         key: tuple(
-            _changed(n, where=tuple(i for old in n.where for i in top.ids(old))) for n in items
+            _with_values(n, where=tuple(i for old in n.where for i in top.ids(old))) for n in items
         )
         for key, items in (("waivers", design.waivers), ("assumptions", design.assumptions))
     }
     return design.model_copy(update=notes)
 
 
-def retargeted(patch: Patch, link_ids: dict[str, str]) -> Patch:
+def retarget(patch: Patch, link_ids: dict[str, str]) -> Patch:
     """Point a patch at the new own id of its link, if that has one."""
     own_id, mark, cable = patch.target.partition("#")
     return patch.model_copy(update={"target": link_ids.get(own_id, own_id) + mark + cable})
@@ -171,6 +172,6 @@ def link_ends(shape: BlockIndex, link_id: str) -> tuple[str, str, str] | None:
     return None
 
 
-def _changed(record: RecordT, **values: Any) -> RecordT:
+def _with_values(record: RecordT, **values: Any) -> RecordT:
     same = all(getattr(record, key) == value for key, value in values.items())
     return record if same else record.model_copy(update=values)

@@ -9,7 +9,7 @@ import numpy as np
 from designer.editing.level import EditScope
 from designer.editing.link_choice import LinkChooser
 from designer.editing.links import new_links, usual_cabling
-from designer.editing.pinning import with_ports_kept
+from designer.editing.port_assignment import with_ports_kept
 from designer.fabric.arrays import Ints
 from designer.fabric.patterns import wire
 from designer.model.base import ROLES

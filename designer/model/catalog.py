@@ -125,10 +125,10 @@ class Catalog:
             entry = _overlay(base, entry, renamed=entry.like != entry_id)
         elif layer != _OWN and (ours := _installed(section, entry_id)) is not None:
             entry = _filled_from(ours, entry)
-        return _completed(section, entry_id, entry, here)
+        return _complete(section, entry_id, entry, here)
 
 
-def _stated(entry: Entry) -> dict[str, Any]:
+def _stated_specs(entry: Entry) -> dict[str, Any]:
     stated = {key: value for key, value in entry.__dict__.items() if value is not None}
     # The two ways to state a part's power exclude each other, also across `like`.
     for key, rival in (("power_w", "core_power_w"), ("core_power_w", "power_w")):
@@ -138,7 +138,7 @@ def _stated(entry: Entry) -> dict[str, Any]:
 
 
 def _overlay(base: EntryT, entry: EntryT, renamed: bool) -> EntryT:
-    stated = _stated(entry)
+    stated = _stated_specs(entry)
     inherited = [key for key in base.estimates or () if key not in stated]
     estimates = tuple(dict.fromkeys([*inherited, *(entry.estimates or ())]))
     tuning = getattr(base, "tuning", None)
@@ -159,7 +159,7 @@ def _filled_from(ours: EntryT, entry: EntryT) -> EntryT:
     return filled if filled != ours else ours
 
 
-def _completed(section: Section, entry_id: str, entry: Entry, place: Place) -> Entry:
+def _complete(section: Section, entry_id: str, entry: Entry, place: Place) -> Entry:
     for key in _REQUIRED[section]:
         if getattr(entry, key) is None:
             fix = f'Add "{key}", or "like" with the id of a similar {NOUNS[section]}.'
@@ -234,7 +234,7 @@ def _built_in(section: Section, entry_id: str) -> Entry:
     entry = validate(_MODELS[section], data, place)
     if entry.like is not None:
         entry = _overlay(_built_in(section, entry.like), entry, renamed=True)
-    return _completed(section, entry_id, entry, place)
+    return _complete(section, entry_id, entry, place)
 
 
 def _user_entries() -> Entries:

@@ -57,16 +57,16 @@ def apply_edit(design: Design, edit: Edit) -> Design:
 
     Raises InputError if the result could not be opened from a file.
     """
-    design = unchecked(design, edit.steps)
+    design = apply_unchecked(design, edit.steps)
     if not all(is_layout_path(step.path) for step in edit.steps):
         check_structure(design)
     return design
 
 
-def unchecked(design: Design, steps: Sequence[Step]) -> Design:
+def apply_unchecked(design: Design, steps: Sequence[Step]) -> Design:
     """Apply steps without checking that names still resolve, for an edit that is half built."""
     for step in steps:
-        design = _applied(design, step, 0)
+        design = _apply_step(design, step, 0)
     return design
 
 
@@ -107,7 +107,7 @@ def _child(value: Any, path: KeyPath) -> Any:
     raise InputError("there is nothing at this place in the design.", fix, place_text(path))
 
 
-def _applied(value: Any, step: Step, depth: int) -> Any:
+def _apply_step(value: Any, step: Step, depth: int) -> Any:
     if depth == len(step.path):
         if isinstance(step, Extend):
             return (*(value or ()), *step.values)
@@ -118,7 +118,7 @@ def _applied(value: Any, step: Step, depth: int) -> Any:
     creates = isinstance(value, dict) and key not in value and not isinstance(step, Drop)
     child = None if creates else _child(value, step.path[: depth + 1])
     replacement = (
-        {} if is_last and isinstance(step, Drop) else {key: _applied(child, step, depth + 1)}
+        {} if is_last and isinstance(step, Drop) else {key: _apply_step(child, step, depth + 1)}
     )
     if isinstance(value, tuple) and isinstance(key, int):
         return (*value[:key], *replacement.values(), *value[key + 1 :])

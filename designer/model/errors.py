@@ -31,12 +31,12 @@ def place_text(place: Place) -> str:
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """Return the choice that `word` is most likely a misspelling of."""
-    by_folded = {_folded(choice): choice for choice in choices}
-    matches = get_close_matches(_folded(word), by_folded, n=1, cutoff=0.5)
+    by_folded = {_fold_case(choice): choice for choice in choices}
+    matches = get_close_matches(_fold_case(word), by_folded, n=1, cutoff=0.5)
     return by_folded[matches[0]] if matches else None
 
 
-def _folded(text: str) -> str:
+def _fold_case(text: str) -> str:
     return normalize("NFKC", text).casefold()
 
 

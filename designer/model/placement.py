@@ -30,7 +30,7 @@ Unit = Annotated[float, Field(strict=True, ge=1, le=10**6)]
 _CONTINUOUS_SHARE = 0.8
 
 
-def _needed(count: int, redundancy: Redundancy) -> int:
+def _sources_left(count: int, redundancy: Redundancy) -> int:
     """Return how many of `count` sources are left to carry the load."""
     return max(0, {"none": count, "N+1": count - 1, "N+2": count - 2, "2N": count // 2}[redundancy])
 
@@ -45,7 +45,7 @@ class Supplies(Record):
     @property
     def usable_w(self) -> float:
         """What they deliver with the spare ones lost."""
-        return _needed(self.count, self.redundancy) * self.each_w
+        return _sources_left(self.count, self.redundancy) * self.each_w
 
 
 class Feeds(Record):
@@ -64,7 +64,7 @@ class Feeds(Record):
     @property
     def usable_w(self) -> float:
         """What they deliver with the spare ones lost."""
-        return _needed(self.count, self.redundancy) * self.each_w
+        return _sources_left(self.count, self.redundancy) * self.each_w
 
 
 class Enclosure(Record):

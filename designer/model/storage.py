@@ -79,7 +79,7 @@ def write_design(design: Design, path: Path) -> None:
 
 def json_text(data: Any) -> str:
     """Indent JSON for people and diffs: a short object, such as a link, stays on one line."""
-    return _indented(whole_numbers(data), "", expand=2) + "\n"
+    return _indent(whole_numbers(data), "", expand=2) + "\n"
 
 
 def whole_numbers(value: Any) -> Any:
@@ -91,7 +91,7 @@ def whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _indented(value: Any, margin: str, expand: int) -> str:
+def _indent(value: Any, margin: str, expand: int) -> str:
     """`expand` is how many more levels are spread over lines even when they would fit on one."""
     if not value or not isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False)
@@ -102,10 +102,10 @@ def _indented(value: Any, margin: str, expand: int) -> str:
             return line
     inner = margin + "  "
     if isinstance(value, list):
-        rows = [inner + _indented(item, inner, expand - 1) for item in value]
+        rows = [inner + _indent(item, inner, expand - 1) for item in value]
         return "[\n" + ",\n".join(rows) + f"\n{margin}]"
     rows = [
-        f"{inner}{json.dumps(key, ensure_ascii=False)}: {_indented(item, inner, expand - 1)}"
+        f"{inner}{json.dumps(key, ensure_ascii=False)}: {_indent(item, inner, expand - 1)}"
         for key, item in value.items()
     ]
     return "{\n" + ",\n".join(rows) + f"\n{margin}}}"

@@ -43,7 +43,9 @@ def number_text(value: float | None, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
-def _scaled(value: float | None, units: tuple[str, ...], step: int = 1000, digits: int = 3) -> str:
+def _with_unit(
+    value: float | None, units: tuple[str, ...], step: int = 1000, digits: int = 3
+) -> str:
     if value is None or not math.isfinite(value):
         return MISSING
     power = 0
@@ -53,19 +55,19 @@ def _scaled(value: float | None, units: tuple[str, ...], step: int = 1000, digit
 
 
 def size_text(size_bytes: float | None) -> str:
-    return _scaled(size_bytes, ("B", "KiB", "MiB", "GiB", "TiB"), step=1024)
+    return _with_unit(size_bytes, ("B", "KiB", "MiB", "GiB", "TiB"), step=1024)
 
 
 def bandwidth_text(GBps: float | None) -> str:
-    return _scaled(GBps, ("GB/s",), digits=5 if GBps and GBps >= 1000 else 4)
+    return _with_unit(GBps, ("GB/s",), digits=5 if GBps and GBps >= 1000 else 4)
 
 
 def latency_text(ns: float | None) -> str:
-    return _scaled(ns, ("ns",))
+    return _with_unit(ns, ("ns",))
 
 
 def time_text(us: float | None) -> str:
-    return _scaled(us, ("µs", "ms", "s"))
+    return _with_unit(us, ("µs", "ms", "s"))
 
 
 def seconds_text(seconds: float | None) -> str:
@@ -73,7 +75,7 @@ def seconds_text(seconds: float | None) -> str:
 
 
 def power_text(watts: float | None) -> str:
-    return _scaled(watts, ("W", "kW", "MW", "GW"))
+    return _with_unit(watts, ("W", "kW", "MW", "GW"))
 
 
 def temperature_text(celsius: float | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from designer.drawing.legend import Legend
 from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Rect, Text
-from designer.drawing.text_metrics import fitted, text_width
+from designer.drawing.text_metrics import fit_text, text_width
 from designer.model.quantities import ESTIMATE_MARK
 from designer.present.document import Figure, Figures
 from designer.report.plots import WHOLE_PAGE
@@ -46,7 +46,7 @@ def _key(legend: Legend) -> Iterator[Text | Rect]:
     x, y = 0.0, 0.8 * _ROW
     for number, (colours, name) in enumerate(items):
         lead = _RAMP if len(colours) > 1 else _SWATCH * len(colours)
-        text, size = fitted(name, _SIZE, WHOLE_PAGE - lead, bold=not number)
+        text, size = fit_text(name, _SIZE, WHOLE_PAGE - lead, bold=not number)
         width = lead + text_width(text, size, bold=not number)
         if x and x + width > WHOLE_PAGE:
             x, y = 0.0, y + _ROW

@@ -8,7 +8,7 @@ import numpy as np
 
 from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Point, Polyline, Rect, Shape, Text
-from designer.drawing.text_metrics import fitted, text_width
+from designer.drawing.text_metrics import fit_text, text_width
 from designer.fabric.arrays import Floats
 from designer.model.units import number_text, size_text, time_text
 from designer.present.document import Figure
@@ -104,14 +104,14 @@ def _line(curve: Curve, points: tuple[Point, ...]) -> Polyline:
 
 
 def _title(title: str, width: float) -> Text:
-    text, size = fitted(title, 11.5, width, bold=True)
+    text, size = fit_text(title, 11.5, width, bold=True)
     return Text(0, 8, text, LIGHT.text, size, bold=True)
 
 
 def _legend(curves: Sequence[Curve]) -> Iterator[Shape]:
     x, y = _LEFT, _BOTTOM + 32
     for curve in curves:
-        name, size = fitted(curve.name, _SIZE, HALF_PAGE - _LEFT - 24)
+        name, size = fit_text(curve.name, _SIZE, HALF_PAGE - _LEFT - 24)
         width = 20 + text_width(name, size)
         if x > _LEFT and x + width > HALF_PAGE:
             x, y = _LEFT, y + _LEGEND_ROW
@@ -143,7 +143,7 @@ def bar_chart(
     shapes: list[Shape] = [_title(title, width)]
     for row, (name, value) in enumerate(bars):
         y, length = 32 + row * _BAR_ROW, value / longest * (width - names - figures - 24)
-        text, size = fitted(name, _SIZE, names + 1)
+        text, size = fit_text(name, _SIZE, names + 1)
         shapes += [
             Text(0, y, text, LIGHT.text, size),
             Rect(names + 10, y - 6.5, max(length, 0.6), 13, LIGHT.series[0], radius=1.5),

@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
-from designer.model import defaults
+from designer.model import defaults, quantities
 from designer.model.edits import Edit, Put
 from designer.model.placement import AirClass, WaterClass
 from designer.model.units import number_text, power_text, temperature_text
@@ -104,6 +104,12 @@ def _needed_K_per_W(figures: Solution) -> Floats:
     return room_K / np.maximum(figures.power.component_w, 1e-9)
 
 
+def _over_limit(celsius: float, limit_c: float, estimated: bool) -> str:
+    """Keep the tenths, without which a part just over its limit would seem to be at it."""
+    text = quantities.mark_estimate(temperature_text(celsius), estimated)
+    return f"{text}, over its limit of {temperature_text(limit_c)}"
+
+
 @rule("part-too-hot", "error")
 def hot_parts(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     """A part is over its temperature limit at peak power. The fix gives the power cap, the inlet
@@ -115,9 +121,7 @@ def hot_parts(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     ):
         parts = _hottest_first(figures, group)
         celsius, limit_c = thermal.component_c[parts[0]], thermal.component_limit_c[parts[0]]
-        predicate = (
-            f"runs at {temperature_text(celsius)}, over its limit of {temperature_text(limit_c)}"
-        )
+        predicate = f"runs at {_over_limit(celsius, limit_c, thermal.estimated)}"
         yield component_issue(fabric, parts, predicate, *_cures(fabric, figures, int(parts[0])))
 
 
@@ -138,7 +142,7 @@ def assumed_resistances(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
         )
         predicate = (
             "states no thermal resistance, so its "
-            f"{temperature_text(thermal.component_c[parts[0]])} "
+            f"{quantities.celsius(thermal.component_c[parts[0]], True)} "
             f"is assumed; to stay under {limit} at {power_text(power.component_w[parts[0]])} {need}"
         )
         part_id = fabric.part_ids[fabric.components.part[parts[0]]]
@@ -153,10 +157,7 @@ def hot_modules(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     for group in alike(np.flatnonzero(excess_K > _ROUNDING_K), fabric.runs.medium):
         links = group[np.argsort(-excess_K[group], kind="stable")]
         celsius, limit_c = thermal.link_module_c[links[0]], thermal.link_module_limit_c[links[0]]
-        predicate = (
-            f"has a module at {temperature_text(celsius)}, "
-            f"over its limit of {temperature_text(limit_c)}"
-        )
+        predicate = f"has a module at {_over_limit(celsius, limit_c, thermal.estimated)}"
         cures = _cooling("air", thermal.inlet_air_c - excess_K[links[0]])
         yield link_issue(
             fabric, links, predicate, _either([*cures, "use a medium that draws less"])
@@ -168,7 +169,7 @@ def _assumption(fabric: Fabric, component: int) -> str:
     links = fabric.links
     own = np.unique(links.runs_as[(links.a == component) | (links.b == component)])
     is_assumed = any(fabric.link_types[number].pJ_per_bit is None for number in own.tolist())
-    return f" at an assumed {defaults.PJ_PER_BIT:g} pJ/bit" * is_assumed
+    return f" at an assumed {defaults.PJ_PER_BIT:g} pJ/bit" if is_assumed else ""
 
 
 @rule("lanes-exceed-power", "error")

@@ -41,7 +41,8 @@ def _shortage(pool: LanePool, taken: int, lanes: int) -> tuple[str, str]:
     each, unit = (width, "port") if in_ports else (1, "lane")
     needs, has, over = (number_text(n / each) for n in (taken, lanes, taken - lanes))
     name = (top.name or pool.type_ids[0]) if in_ports else top.family
-    return f"needs {needs} {name} {unit}s and has {has}", f"{over} {unit}{'s' * (over != '1')}"
+    excess = f"1 {unit}" if over == "1" else f"{over} {unit}s"
+    return f"needs {needs} {name} {unit}s and has {has}", excess
 
 
 @rule("family-mismatch", "error")

@@ -50,7 +50,7 @@ def switched_domain(
     medium: str,
 ) -> Design:
     """Return one domain. Switches of a tier are not joined: each is a plane of its own."""
-    gpu, switch, parts = _matched(gpu, switch)
+    gpu, switch, parts = _match_gpu_and_switch(gpu, switch)
     catalog = Catalog(Design(parts=parts))
     link_type, gpu_ports = scale_up_ports(catalog, gpu)
     radix = ports_at_full_rate(catalog, switch, link_type)
@@ -107,7 +107,7 @@ def _scale_up_switches() -> list[str]:
     return [part for part in parts_of_kind("switch") if pools_in(catalog, part, "scale-up")]
 
 
-def _matched(gpu: str | None, switch: str | None) -> tuple[str, str, dict[str, Part]]:
+def _match_gpu_and_switch(gpu: str | None, switch: str | None) -> tuple[str, str, dict[str, Part]]:
     """Return a GPU and a switch that connect, and the GPU's entry if it had to be made up."""
     catalog = Catalog()
 

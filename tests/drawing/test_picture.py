@@ -15,7 +15,7 @@ from designer.drawing.palette import LIGHT, PALETTES, luminance
 from designer.drawing.picture import picture
 from designer.drawing.shapes import Text
 from designer.drawing.svg import to_svg
-from designer.drawing.text_metrics import fitted, text_width
+from designer.drawing.text_metrics import fit_text, text_width
 from designer.fabric.expand import expand
 from designer.model.design import Design
 from designer.model.finding import Finding
@@ -56,7 +56,7 @@ def test_a_name_stays_text():
 
 @pytest.mark.parametrize("text", ["gpu[0]", "a-rather-long-name", "x" * 500, "交换机" * 9])
 def test_fitted_text_is_no_wider_than_its_room(text):
-    assert text_width(*fitted(text, 13, 100, bold=True), bold=True) <= 100.001
+    assert text_width(*fit_text(text, 13, 100, bold=True), bold=True) <= 100.001
 
 
 @pytest.mark.parametrize("overlay", OVERLAYS)

@@ -1,11 +1,11 @@
 import pytest
 
 import designer
+from designer.editing.block_inlining import dissolve
 from designer.editing.blocks import add_design_as_block, block_as_design, make_block
 from designer.editing.clipboard import copy, duplicate, paste
 from designer.editing.components import add_part, rename, set_components, set_count, swap_part
 from designer.editing.deleting import delete
-from designer.editing.dissolving import dissolve
 from designer.editing.level import EditScope
 from designer.editing.links import connect, reconnect, set_links
 from designer.editing.patches import set_failed

@@ -5,11 +5,11 @@ import random
 import networkx as nx
 import pytest
 
+from designer.editing.block_inlining import dissolve
 from designer.editing.blocks import make_block
 from designer.editing.clipboard import duplicate
 from designer.editing.components import add_part, rename, set_count
 from designer.editing.deleting import delete
-from designer.editing.dissolving import dissolve
 from designer.editing.level import EditScope
 from designer.editing.links import connect, set_links
 from designer.editing.patches import set_failed

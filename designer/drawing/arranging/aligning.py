@@ -24,7 +24,7 @@ def on_grid(points: Floats) -> Floats:
     return snapped
 
 
-def aligned(boxes: Floats, edge: str) -> Floats:
+def shifts_to_align(boxes: Floats, edge: str) -> Floats:
     """Return the shift of each box that lines up one of `ALIGNMENTS`."""
     axis, share = ALIGNMENTS[edge]
     low, high = boxes[:, axis], boxes[:, axis + 2]
@@ -33,7 +33,7 @@ def aligned(boxes: Floats, edge: str) -> Floats:
     return shifts
 
 
-def distributed(boxes: Floats, axis: int) -> Floats:
+def shifts_to_distribute(boxes: Floats, axis: int) -> Floats:
     """Return the shifts that make the gaps along an axis equal, and wide enough to see."""
     order = np.argsort(boxes[:, axis] + boxes[:, axis + 2], kind="stable")
     low, high = boxes[order, axis], boxes[order, axis + 2]
@@ -52,7 +52,7 @@ class Snap:
     guides: Floats
 
 
-def snapped(centre: Floats, others: Floats, tolerance: float) -> Snap:
+def snap_centre(centre: Floats, others: Floats, tolerance: float) -> Snap:
     """Line a centre up with another within a tolerance, on each axis; else put it on the grid."""
     landed, matches = on_grid(centre), []
     for axis in (0, 1):

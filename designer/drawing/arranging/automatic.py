@@ -23,12 +23,12 @@ def arrange(graph: LayoutGraph) -> Floats:
     alone = np.bincount(piece)[piece] == 1
     run = graph.group * (alone.sum() > _MAX_IN_ONE_RUN)
     labels = numbered_by_first(np.where(alone, graph.size + run, piece))
-    centres, sizes = _each_arranged(graph, labels)
-    snapped: Floats = np.round((centres + _packed(sizes)[labels]) / _SNAP) * _SNAP
+    centres, sizes = _arrange_each(graph, labels)
+    snapped: Floats = np.round((centres + _pack(sizes)[labels]) / _SNAP) * _SNAP
     return snapped
 
 
-def _each_arranged(graph: LayoutGraph, labels: Ints) -> tuple[Floats, Floats]:
+def _arrange_each(graph: LayoutGraph, labels: Ints) -> tuple[Floats, Floats]:
     """Arrange each label's boxes about (0, 0), equal graphs once; return centres and sizes."""
     centres, sizes = np.zeros((graph.size, 2)), []
     known: dict[bytes, tuple[Floats, Floats]] = {}
@@ -61,7 +61,7 @@ def _piece(graph: LayoutGraph) -> Floats:
 
 def _island_by_island(graph: LayoutGraph, island: Ints) -> Floats:
     """Draw each server or tray of a flat design by itself, then join them as if they were boxes."""
-    inside, sizes = _each_arranged(graph, island)
+    inside, sizes = _arrange_each(graph, island)
     members = rows_by_label(island, len(sizes))
     between = island[graph.a] != island[graph.b]
     network = LayoutGraph(
@@ -76,7 +76,7 @@ def _island_by_island(graph: LayoutGraph, island: Ints) -> Floats:
     return centres
 
 
-def _packed(sizes: Floats) -> Floats:
+def _pack(sizes: Floats) -> Floats:
     """Return centres for rectangles put in centred rows, the whole somewhat wider than tall."""
     padded = sizes + _PIECE_GAP
     limit = max(padded[:, 0].max(), np.sqrt(padded.prod(axis=1).sum() * 1.8))

@@ -16,9 +16,10 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import board_size_mm, part_size_mm
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
+from designer.model import quantities
 from designer.model.base import KINDS
 from designer.model.placement import Direction, Enclosure
-from designer.model.units import number_text, power_text, temperature_text
+from designer.model.units import number_text, temperature_text
 from designer.solver.placement.board import MAX_PARTS
 from designer.solver.placement.changes import move_on_board
 from designer.solver.thermal.streams import COOLANT_DIRECTION, HEADINGS
@@ -87,22 +88,15 @@ class BoardScene(PhysicalScene):
         ]
         if look.power is not None:
             lines.append(
-                f"{power_text(look.power.component_w[part])}, of which lanes "
-                f"{power_text(look.power.component_lane_w[part])}"
+                f"{look.watts(look.power.component_w[part])}, of which lanes "
+                f"{look.watts(look.power.component_lane_w[part])}"
             )
         if (thermal := look.thermal) is not None and not np.isnan(thermal.component_c[part]):
-            celsius, limit, inlet = (
-                temperature_text(own[part])
-                for own in (
-                    thermal.component_c,
-                    thermal.component_limit_c,
-                    thermal.component_inlet_c,
-                )
-            )
-            lines.append(
-                f"{celsius}{' (assumed)' * bool(thermal.component_is_assumed[part])} of {limit}; "
-                f"its inlet is {inlet}"
-            )
+            chip = quantities.celsius(thermal.component_c[part], thermal.estimated)
+            inlet = quantities.celsius(thermal.component_inlet_c[part], thermal.estimated)
+            limit = temperature_text(thermal.component_limit_c[part])
+            assumed = " (assumed)" if thermal.component_is_assumed[part] else ""
+            lines.append(f"{chip}{assumed} of {limit}; its inlet is {inlet}")
         links = np.flatnonzero((fabric.links.a == part) | (fabric.links.b == part))
         if len(links) and np.isfinite(margin_dB := fabric.runs.margin_dB[links].min()):
             lines.append(

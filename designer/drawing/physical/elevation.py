@@ -7,10 +7,11 @@ import numpy as np
 
 from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around, box_of, heat_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Strokes, Text
-from designer.drawing.text_metrics import fitted
+from designer.drawing.text_metrics import fit_text
 from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.model import quantities
 from designer.model.units import number_text, power_text
 from designer.solver.placement.changes import move_box
 from designer.solver.placement.limits import rack_power_limit_w, rack_units, top_units
@@ -82,7 +83,7 @@ class RackScene(PhysicalScene):
         ]
         if look.power is not None:
             loads = zip(LOADS, look.power.box_wall_w[:, box].tolist(), strict=True)
-            lines.append(", ".join(f"{power_text(watts)} {load}" for load, watts in loads))
+            lines.append(", ".join(f"{look.watts(watts)} {load}" for load, watts in loads))
         if look.thermal is not None:
             for stream, fluid in (
                 (look.thermal.air, "CFM of air"),
@@ -142,7 +143,9 @@ class RackScene(PhysicalScene):
             yield from self._cabinet(column * PITCH, room)
             name = fabric.rack_id(rack) or fabric.design.name
             yield _caption(middle, top - 42, name, palette.text, bold=True)
-            yield _caption(middle, 20, f"≈ {number_text(kg[rack])} kg", palette.muted)
+            yield _caption(
+                middle, 20, str(quantities.measured_in("kg")(kg[rack], True)), palette.muted
+            )
             if loads_w is not None:
                 yield self._load(middle, top - 19, loads_w[rack], limits_w[rack])
 
@@ -158,12 +161,12 @@ class RackScene(PhysicalScene):
 
     def _load(self, x: float, y: float, load_w: float, limit_w: float) -> Text:
         if load_w > limit_w * (1 + 1e-9):
-            text = f"{power_text(load_w)} > {power_text(limit_w)}"
+            text = f"{self.look.watts(load_w)} > {power_text(limit_w)}"
             return _caption(x, y, text, self.palette.error, bold=True)
         of_limit = f" of {power_text(limit_w)}" if np.isfinite(limit_w) else ""
-        return _caption(x, y, power_text(load_w) + of_limit, self.palette.muted)
+        return _caption(x, y, self.look.watts(load_w) + of_limit, self.palette.muted)
 
 
 def _caption(x: float, y: float, text: str, colour: str, bold: bool = False) -> Text:
-    text, size = fitted(text, 18, PITCH - 10, bold)
+    text, size = fit_text(text, 18, PITCH - 10, bold)
     return Text(x, y, text, colour, size, "middle", bold=bold)

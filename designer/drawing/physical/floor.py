@@ -22,7 +22,7 @@ from designer.fabric.netlist import NONE
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.fabric.physical.floor import RACK_DEPTH_M
 from designer.model.arithmetic import ceil_div
-from designer.model.units import counted, number_text, power_text
+from designer.model.units import counted, number_text
 from designer.solver.placement.changes import move_rack
 from designer.solver.placement.limits import rack_power_limit_w
 
@@ -56,7 +56,7 @@ class FloorScene(PhysicalScene):
         self._media: dict[str, str] = {}
         self.shapes = [*self._cables(), *self._racks(heat), *self._notes()]
         entries = tuple((colour, name) for name, colour in self._media.items())
-        titles = [*["cables"] * bool(entries), *filter(None, [heat.legend.title.lower()])]
+        titles = filter(None, ["cables" if entries else "", heat.legend.title.lower()])
         self.legend = replace(
             heat.legend, title=", and ".join(titles).capitalize(), entries=entries
         )
@@ -77,9 +77,8 @@ class FloorScene(PhysicalScene):
             f"{counted(boxes, 'box', 'boxes')}, {counted(gpus, 'GPU')}",
         ]
         if self.look.power is not None:
-            lines.append(
-                f"{power_text(self.look.power.box_peak_w[floor.box_rack == thing].sum())} at peak"
-            )
+            peak_w = self.look.power.box_peak_w[floor.box_rack == thing].sum()
+            lines.append(f"{self.look.watts(peak_w)} at peak")
         leaving = (self._rack[links.a] == thing) != (self._rack[links.b] == thing)
         if leaving.any():
             longest = number_text(fabric.runs.length_m[leaving].max())

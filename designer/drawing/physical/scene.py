@@ -10,11 +10,11 @@ import numpy as np
 from designer.drawing.legend import Legend, legend_drawing
 from designer.drawing.palette import LIGHT, Palette, mix, text_on
 from designer.drawing.shapes import Bounds, Drawing, Rect, Shape, Text
-from designer.drawing.text_metrics import fitted, text_width
+from designer.drawing.text_metrics import fit_text, text_width
 from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
+from designer.model import quantities
 from designer.model.edits import Edit
-from designer.model.units import power_text, temperature_text
 from designer.solver.power.result import Power
 from designer.solver.thermal.result import Thermal
 
@@ -29,7 +29,7 @@ _NARROWEST_SCALE_K = 20
 
 @dataclass(frozen=True)
 class Look:
-    """How a scene is coloured. Without the figures that it needs, it falls back on kinds."""
+    """How a scene is coloured. Without the results that it needs, it falls back on kinds."""
 
     palette: Palette = LIGHT
     colouring: str = "temperature"
@@ -37,6 +37,9 @@ class Look:
     thermal: Thermal | None = None
     is_printed: bool = False
     """Leaves out what invites a gesture."""
+
+    def watts(self, value: float) -> str:
+        return str(quantities.watts(value, self.power is not None and self.power.estimated))
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,10 @@ class Landing:
 
 @dataclass(frozen=True)
 class Heat:
-    """The fill and the figure of each thing in a scene."""
+    """The fill and the metric of each thing in a scene."""
 
     fills: list[str | None]
-    """None for a thing with no such figure."""
+    """None for a thing with no such metric."""
     notes: list[str]
     is_over: list[bool]
     """A part in it is over its temperature limit."""
@@ -63,13 +66,13 @@ class Heat:
 
 @dataclass(frozen=True)
 class _Measure:
-    """A figure of each thing, NaN where it has none, and the ends of its colour scale."""
+    """A metric of each thing, NaN where it has none, and the ends of its colour scale."""
 
     title: str
     values: Floats
     low: float
     high: float
-    text: Callable[[float | None], str]
+    quantity: quantities.Quantity
     is_estimate: bool
 
 
@@ -79,15 +82,15 @@ def _temperatures(thermal: Thermal, thing: Ints, things: int) -> _Measure:
     # From the coolest thing to the lowest limit, so that small differences show.
     high = float(np.fmax.reduce(values, initial=limits.min() if len(limits) else 0))
     low = float(np.fmin.reduce(values, initial=high - _NARROWEST_SCALE_K))
-    title = f"Hottest chip at peak{', assumed' * thermal.assumed}"
-    return _Measure(title, values, low, high, temperature_text, thermal.estimated)
+    title = "Hottest chip at peak, assumed" if thermal.assumed else "Hottest chip at peak"
+    return _Measure(title, values, low, high, quantities.celsius, thermal.estimated)
 
 
 def _watts(power: Power, thing: Ints, things: int, at_wall: bool) -> _Measure:
     watts = power.component_wall_w if at_wall else power.component_w
     values = np.bincount(thing + 1, watts, things + 1)[1:].astype(float)
     title = "Wall power at peak" if at_wall else "Power at peak"
-    return _Measure(title, values, 0.0, values.max(initial=0), power_text, power.estimated)
+    return _Measure(title, values, 0.0, values.max(initial=0), quantities.watts, power.estimated)
 
 
 def heat_of(look: Look, thing: Ints, things: int, at_wall: bool = True) -> Heat:
@@ -103,15 +106,19 @@ def heat_of(look: Look, thing: Ints, things: int, at_wall: bool = True) -> Heat:
         measure = _watts(power, thing, things, at_wall)
     if measure is None or np.isnan(measure.values).all():
         return Heat([None] * things, [""] * things, is_over, Legend(""))
-    return _coloured(measure, look.palette, is_over)
+    return _heat_colours(measure, look.palette, is_over)
 
 
-def _coloured(measure: _Measure, palette: Palette, is_over: list[bool]) -> Heat:
+def _heat_colours(measure: _Measure, palette: Palette, is_over: list[bool]) -> Heat:
     scale = tuple(
         mix(palette.surface, palette.ramp(step / _STEPS), _FILL_STRENGTH)
         for step in range(_STEPS + 1)
     )
-    low, high, text = measure.low, measure.high, measure.text
+    low, high = measure.low, measure.high
+
+    def text(value: float) -> str:
+        return str(measure.quantity(value, measure.is_estimate))
+
     shares = np.clip((measure.values - low) / max(high - low, 1e-9), 0, 1).tolist()
     return Heat(
         [None if isnan(share) else scale[round(share * _STEPS)] for share in shares],
@@ -211,7 +218,7 @@ def _label(bounds: Bounds, name: str, note: str, size: float, colour: str) -> It
     # A very long name is cut short, and not shrunk to nothing.
     size = max(size_of(lines), min(size / 2, height / (_LINE_PITCH * len(lines))))
     for number, line in enumerate(lines):
-        text, shrunk = fitted(line, size, width)
+        text, shrunk = fit_text(line, size, width)
         y = (top + bottom) / 2 + (number - (len(lines) - 1) / 2) * _LINE_PITCH * size
         yield Text((left + right) / 2, y, text, colour, shrunk, "middle")
 

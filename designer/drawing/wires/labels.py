@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from designer.drawing.level import LevelGraph
-from designer.drawing.text_metrics import fitted, text_width
+from designer.drawing.text_metrics import fit_text, text_width
 from designer.drawing.wires.curves import points_along
 from designer.drawing.wires.routes import STUB, WIRE, Routes
 from designer.drawing.wires.single import STUB_LENGTH
@@ -104,7 +104,7 @@ def _stub_labels(level: LevelGraph, routes: Routes, scale: float) -> Iterator[li
         start, tip = routes.curves[line, 0], routes.curves[line, 3]
         options = []
         for text in (*named, f"{count:,} out"):
-            label = Label(0, 0, fitted(text, LABEL_SIZE, 140)[0], int(line), scale)
+            label = Label(0, 0, fit_text(text, LABEL_SIZE, 140)[0], int(line), scale)
             reach = np.sign((tip - start).round()) * [label.width / 2, label.height / 2]
             x, y = (tip + reach).tolist()
             options.append(replace(label, x=x, y=y))

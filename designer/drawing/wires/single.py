@@ -127,7 +127,7 @@ class SingleRouter:
 
     def _curves(self, a: Ints, b: Ints, ways: _Ways) -> Floats:
         start = self._centres[a] + NORMALS[ways.side_a] * self._sizes[a] / 2
-        return _bowed(start, self._centres[b] + NORMALS[ways.side_b] * self._sizes[b] / 2, ways)
+        return _arc(start, self._centres[b] + NORMALS[ways.side_b] * self._sizes[b] / 2, ways)
 
     def _spread(self, a: Ints, b: Ints, ways: _Ways) -> Floats:
         """Return curves whose ends share out each side, in the order that crosses least."""
@@ -140,7 +140,7 @@ class SingleRouter:
         # Arcs from one side nest: the longest leaves from nearest the middle.
         order = np.where(is_arc, -np.abs(along), np.arctan2(along, outward))
         ends = self._anchors(boxes, side, order, np.where(is_arc, np.where(along < 0, -1, 1), 0))
-        return _bowed(ends[: len(a)], ends[len(a) :], ways)
+        return _arc(ends[: len(a)], ends[len(a) :], ways)
 
     def _anchors(self, boxes: Ints, side: Ints, order: Floats, hand: Ints) -> Floats:
         """Spread ends along their side: all of it, or its first (-1) or last (1) part by `hand`."""
@@ -180,7 +180,7 @@ def _rows_of(ways: _Ways, rows: Ints) -> _Ways:
     return _Ways(ways.side_a[rows], ways.side_b[rows], ways.bow[rows])
 
 
-def _bowed(start: Floats, end: Floats, ways: _Ways) -> Floats:
+def _arc(start: Floats, end: Floats, ways: _Ways) -> Floats:
     out_a, out_b = NORMALS[ways.side_a], NORMALS[ways.side_b]
     # An arc clears the end that stands further out.
     lead = ((end - start) * out_a).sum(axis=1) * (ways.side_a == ways.side_b)

@@ -8,7 +8,7 @@ from designer.drawing.boxes import RADIUS
 from designer.drawing.palette import Palette, text_on
 from designer.drawing.scene import Scene, grown, overlapping
 from designer.drawing.shapes import Bounds, Circle, Polyline, Rect, Rects, Shape, Strokes, Text
-from designer.drawing.text_metrics import text_width, wrapped
+from designer.drawing.text_metrics import text_width, wrap_text
 from designer.fabric.arrays import Floats, Ints
 from designer.gui.canvas.picking import HANDLE_RADIUS, Grip
 
@@ -72,7 +72,7 @@ def band(area: Bounds, palette: Palette, zoom: float) -> list[Shape]:
 
 def hint(text: str, near: Floats, colour: str, view: Bounds, zoom: float) -> Iterator[Shape]:
     """Yield a few words on a coloured card beside a point, kept inside the view."""
-    lines = wrapped(text, 12, 300)[:6]
+    lines = wrap_text(text, 12, 300)[:6]
     size = np.array([max(text_width(line, 12) for line in lines) + 18, len(lines) * 16 + 10]) / zoom
     corner = np.minimum(near + np.array([16, 22]) / zoom, np.array(view[2:]) - size - 6 / zoom)
     x, y = np.maximum(corner, view[:2]).tolist()

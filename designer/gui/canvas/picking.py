@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from designer.drawing.annotations import FRAME_TITLE_HEIGHT, frame_bounds, note_bounds
-from designer.drawing.scene import Scene, enclosed, grown, overlapping
+from designer.drawing.scene import Scene, grown, mark_enclosed, overlapping
 from designer.drawing.shapes import Bounds
 from designer.drawing.wires.curves import NORMALS, points_along
 from designer.fabric.arrays import Floats
@@ -93,7 +93,12 @@ def items_in(scene: Scene, area: Bounds) -> Picked:
         pieces = np.stack([points[:, :-1], points[:, 1:]], axis=2).reshape(-1, 2, 2)
         crosses = overlapping(np.hstack([pieces.min(axis=1), pieces.max(axis=1)]), area)
         caught = np.isin(routes.wire_lines, near[crosses.reshape(-1, 64).any(axis=1)]).any(axis=1)
-    marks = is_caught, caught, enclosed(_note_rows(scene), area), enclosed(_frame_rows(scene), area)
+    marks = (
+        is_caught,
+        caught,
+        mark_enclosed(_note_rows(scene), area),
+        mark_enclosed(_frame_rows(scene), area),
+    )
     return Picked(*(tuple(np.flatnonzero(mark).tolist()) for mark in marks))
 
 
@@ -102,7 +107,7 @@ def with_frame_contents(scene: Scene, picked: Picked) -> Picked:
     for frame in picked.frames:
         area = frame_bounds(scene.layout.frames[frame])
         boxes, notes, frames = (
-            tuple(np.flatnonzero(enclosed(rows, area)).tolist())
+            tuple(np.flatnonzero(mark_enclosed(rows, area)).tolist())
             for rows in (scene.box_bounds, _note_rows(scene), _frame_rows(scene))
         )
         picked |= Picked(boxes, (), notes, frames)

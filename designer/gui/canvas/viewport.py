@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from designer.drawing.legend import Legend, legend_strip
 from designer.drawing.palette import Palette
-from designer.drawing.scene import Scene, bounds_round, enclosed, grown
+from designer.drawing.scene import Scene, bounds_round, grown, mark_enclosed
 from designer.drawing.shapes import Bounds, Shape
 from designer.fabric.arrays import Floats
 from designer.gui.canvas import marks
@@ -84,7 +84,7 @@ class SchematicViewport(Viewport):
     def bring_into_view(self, rows: Floats, least_zoom: float = 0.0) -> None:
         """Pan and zoom as little as shows some rectangles, at `least_zoom` or more if they fit."""
         camera = self.camera
-        is_shown = enclosed(rows, camera.area(self.room.adjusted(-16, -8, 16, 8))).all()
+        is_shown = mark_enclosed(rows, camera.area(self.room.adjusted(-16, -8, 16, 8))).all()
         if len(rows) and not (is_shown and camera.zoom >= least_zoom):
             max_zoom = max(camera.zoom, least_zoom)
             self.look(framing(grown(bounds_round(rows), 16), self.room, max_zoom))

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from designer.editing.level import EditScope
+from designer.editing.link_generations import retype_links
 from designer.editing.links import with_types_declared
-from designer.editing.refitting import refitted
 from designer.fabric.expand import expand
 from designer.model.catalog import SECTIONS, Catalog, Section
 from designer.model.design import Design, scope_path
-from designer.model.edits import Edit, KeyPath, Put, apply_edit, unchecked, value_at
+from designer.model.edits import Edit, KeyPath, Put, apply_edit, apply_unchecked, value_at
 from designer.model.errors import InputError, suggest
 from designer.model.snapshot import entries_in_use
 from designer.studies.sweep.axes import Value, Variant
@@ -117,7 +117,7 @@ def _swapped(design: Design, swaps: Variant) -> Design:
         for key in ("part", "medium")
         if getattr(record, key, None) in new[key]
     )
-    design = refitted(before, EditScope(expand(apply_edit(design, Edit("Swap", steps)))))
+    design = retype_links(before, EditScope(expand(apply_edit(design, Edit("Swap", steps)))))
     if not new["link"]:
         return design
     fabric = expand(design)
@@ -157,7 +157,9 @@ def _with_own_entry(design: Design, key: str) -> Design:
             # A table such as `ports` is replaced whole, so all of its rows must be here.
             tables = {name: table for name, table in entry if isinstance(table, dict)}
             own = getattr(design, section).get(entry_id) or type(entry)(like=entry_id)
-            return unchecked(design, [Put((section, entry_id), own.model_copy(update=tables))])
+            return apply_unchecked(
+                design, [Put((section, entry_id), own.model_copy(update=tables))]
+            )
     return design
 
 

@@ -27,7 +27,7 @@ def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> 
         top = BlockBuilder()
         top.use("node", assembly.node_block, 1)
         return assembly.design(top, 1, "on no network")
-    request, notes = _widened(assembly, request)
+    request, notes = _widen_radix(assembly, request)
     planes, sizes = _planes(assembly, request)
     plan = plan_tree(request, sizes)
     leaf = assembly.switch(request.switch, sizes.leaf_radix)
@@ -48,7 +48,7 @@ def _planes(assembly: Assembly, request: Request) -> tuple[list[Plane], Sizes]:
     return planes, Sizes(len(planes[0]), longest, leaf, spine)
 
 
-def _widened(assembly: Assembly, request: Request) -> tuple[Request, list[str]]:
+def _widen_radix(assembly: Assembly, request: Request) -> tuple[Request, list[str]]:
     """Double the radix where the usual switch is too small, and none was asked for."""
     sizes = _planes(assembly, request)[1]
     plain = replace(request, nodes_per_unit=None, units_per_pod=None, core_oversubscription=1)

@@ -135,8 +135,8 @@ def _with_new_nics(
         wanted = f"nic-{each}x{kit.gbps(catalog):g}g"
         names[old] = free_name(wanted, {*catalog.ids("parts"), *parts})
         parts[names[old]] = _new_nic(catalog, old, kit, each, direct)
-    blocks = {name: _swapped(block, names) for name, block in node.blocks.items()}
-    node = _swapped(node, names).model_copy(update={"parts": parts, "blocks": blocks})
+    blocks = {name: _swap_parts(block, names) for name, block in node.blocks.items()}
+    node = _swap_parts(node, names).model_copy(update={"parts": parts, "blocks": blocks})
     # A NIC that a patch made, or changed, is out of reach of its declaration.
     now = {device.path: device.part for device in survey(node)}
     patches = [
@@ -189,7 +189,7 @@ def _new_nic(catalog: Catalog, old: str, kit: NetworkPreset, each: int, direct: 
     return scaled(catalog, kit.nic, factor, name=f"{each} × {gbps:g}G NIC", ports=ports)
 
 
-def _swapped(block: BlockT, names: dict[str, str]) -> BlockT:
+def _swap_parts(block: BlockT, names: dict[str, str]) -> BlockT:
     components = tuple(
         item.model_copy(update={"part": names[item.part]})
         if item.part in names and item.role in (None, "compute")

@@ -1,5 +1,6 @@
 """The arithmetic of a fat tree: how many switches, and how many links between them."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -136,12 +137,8 @@ def _why_not(request: Request, sizes: Sizes) -> InputError:
         return cannot_wire(cause, core_oversubscription=1, **reset)
     if request.core_oversubscription > 1:
         free, reset = replace(free, core_oversubscription=1), reset | {"core_oversubscription": "1"}
-    fits, too_many = 1, request.nodes
-    while too_many - fits > 1:
-        middle = (fits + too_many) // 2
-        if find_plan(replace(free, nodes=middle), sizes):
-            fits = middle
-        else:
-            too_many = middle
+    fits = 1 + bisect_left(
+        range(2, request.nodes), True, key=lambda n: not find_plan(replace(free, nodes=n), sizes)
+    )
     cause = f"{wanted} need more than three tiers; a larger radix would hold them."
     return cannot_wire(cause, nodes=fits, **reset)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from designer.drawing.annotations import FRAME_TITLE_HEIGHT
-from designer.drawing.arranging.aligning import aligned, distributed, on_grid
+from designer.drawing.arranging.aligning import on_grid, shifts_to_align, shifts_to_distribute
 from designer.drawing.arranging.automatic import arrange
 from designer.drawing.scene import bounds_round, grown
 from designer.fabric.arrays import Floats
@@ -19,12 +19,12 @@ _NOTE_CAPTION = "Note. Shift+Enter starts a new line."
 
 def align(viewport: SchematicViewport, edge: str) -> None:
     model = viewport.model
-    model.move("Align", model.picked, aligned(model.picked_bounds, edge))
+    model.move("Align", model.picked, shifts_to_align(model.picked_bounds, edge))
 
 
 def distribute(viewport: SchematicViewport, axis: int) -> None:
     model = viewport.model
-    model.move("Distribute", model.picked, distributed(model.picked_bounds, axis))
+    model.move("Distribute", model.picked, shifts_to_distribute(model.picked_bounds, axis))
 
 
 def snap_to_grid(viewport: SchematicViewport) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 
 from designer.drawing.arranging.placing import MAX_BOXES_PINNED
 from designer.drawing.scene import bounds_round, overlapping, scene_of
+from designer.editing.block_inlining import dissolve
 from designer.editing.blocks import block_as_design, make_block
 from designer.editing.components import set_count
-from designer.editing.dissolving import dissolve
 from designer.editing.level import EditScope, Made, fresh_id
 from designer.fabric.expand import expand
 from designer.fabric.netlist import NONE

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPixmap
 
 from designer.drawing.painting import Painting
-from designer.drawing.scene import enclosed, grown
+from designer.drawing.scene import grown, mark_enclosed
 from designer.gui.canvas import marks
 from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.viewport import SchematicViewport
@@ -27,7 +27,7 @@ class Minimap(HoverCard):
     @property
     def is_needed(self) -> bool:
         scene = self._viewport.model.scene
-        is_all_shown = enclosed(np.array([scene.bounds]), self._viewport.visible_area)[0]
+        is_all_shown = mark_enclosed(np.array([scene.bounds]), self._viewport.visible_area)[0]
         return bool(scene.level.size and not is_all_shown)
 
     @property

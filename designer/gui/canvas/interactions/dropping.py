@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from PySide6.QtCore import QMimeData
 
-from designer.drawing.arranging.aligning import snapped
+from designer.drawing.arranging.aligning import snap_centre
 from designer.drawing.boxes import RADIUS
 from designer.drawing.shapes import Rect, Shape, Strokes
 from designer.fabric.arrays import Floats
@@ -35,7 +35,7 @@ class DropItem(Interaction):
         self.move(point, Modifiers.NoModifier)
 
     def move(self, point: Floats, modifiers: Modifiers) -> None:
-        self._snap = snapped(point, self._viewport.model.scene.centres, 10.0)
+        self._snap = snap_centre(point, self._viewport.model.scene.centres, 10.0)
 
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         self.move(point, modifiers)

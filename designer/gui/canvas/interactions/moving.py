@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtGui import QPainter
 
 from designer.drawing.annotations import frame_label_shapes, frame_shapes, note_shapes
-from designer.drawing.arranging.aligning import on_grid, snapped
+from designer.drawing.arranging.aligning import on_grid, snap_centre
 from designer.drawing.scene import overlapping
 from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.fabric.arrays import Bools, Floats
@@ -66,7 +66,7 @@ class Move(Interaction):
             self._shift = np.zeros(2)
         elif self._snaps and not is_free:
             tolerance = min(_GUIDE_TOLERANCE_PX / self._viewport.camera.zoom, 12.0)
-            snap = snapped(self._anchor + shift, self._others, tolerance)
+            snap = snap_centre(self._anchor + shift, self._others, tolerance)
             self._shift, self._guides = np.where(shift, snap.centre - self._anchor, 0), snap.guides
 
     def release(self, point: Floats, modifiers: Modifiers) -> None:

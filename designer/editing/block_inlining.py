@@ -5,10 +5,10 @@ from typing import Any
 
 from designer.editing.blocks import WHOLE_BOX, centre_of
 from designer.editing.components import Point
-from designer.editing.isolating import split_count
+from designer.editing.dangling import pruned_tables
 from designer.editing.level import EditScope, Made, fresh_id, with_block
-from designer.editing.pruning import pruned_tables
-from designer.editing.references import Respeller, renaming, respelt, retargeted, step_text
+from designer.editing.references import Respeller, renaming, respelt, retarget, step_text
+from designer.editing.subdesign import split_count
 from designer.model.block_index import BlockIndex, Member
 from designer.model.design import Block, Design, Scope
 from designer.model.edits import difference
@@ -32,7 +32,7 @@ def dissolve(level: EditScope, ids: Sequence[str]) -> Made:
         if member.count is not None:
             design, singles = split_count(design, level.scope, member.id)
         for index in sorted({index for other, index in found if other.id == member.id}):
-            design, names = _dissolved(design, level.scope, singles[index])
+            design, names = _dissolve_one(design, level.scope, singles[index])
             made += map(level.full, names)
     used = {item.block for _, block in design.scopes() for item in block.components}
     emptied = {member.inner.scope for member, _ in found if member.inner} - used
@@ -41,7 +41,7 @@ def dissolve(level: EditScope, ids: Sequence[str]) -> Made:
     return Made(difference(level.design, design, "Dissolve block"), tuple(made))
 
 
-def _dissolved(design: Design, scope: Scope, use_id: str) -> tuple[Design, list[str]]:
+def _dissolve_one(design: Design, scope: Scope, use_id: str) -> tuple[Design, list[str]]:
     position = [item.id for item in design.block(scope).components].index(use_id)
     design, inner, inner_shape = _with_own_block(design, scope, position)
     around, shape = design.block(scope), check_structure(design)[scope]
@@ -59,7 +59,7 @@ def _dissolved(design: Design, scope: Scope, use_id: str) -> tuple[Design, list[
     design = with_block(
         design,
         scope,
-        patches=tuple(retargeted(patch, outer_ids) for patch in around.patches),
+        patches=tuple(retarget(patch, outer_ids) for patch in around.patches),
         layout=pruned_tables(others, around.layout),
         placement=around.placement and pruned_tables(others, around.placement),
     )
@@ -75,8 +75,10 @@ def _dissolved(design: Design, scope: Scope, use_id: str) -> tuple[Design, list[
         ),
         "wiring": brought["wiring"] + block.wiring,
         "links": (*links, *block.links),
-        "patches": (*(retargeted(patch, link_ids) for patch in brought["patches"]), *block.patches),
-        "layout": _opened(block.layout, brought["layout"], around.layout.positions.get(use_id)),
+        "patches": (*(retarget(patch, link_ids) for patch in brought["patches"]), *block.patches),
+        "layout": _open_layout(
+            block.layout, brought["layout"], around.layout.positions.get(use_id)
+        ),
     }
     if len(around.components) == 1 and around.enclosure is None:
         keys |= {key: getattr(inner, key) for key in WHOLE_BOX} | {
@@ -125,7 +127,7 @@ def _free_ids(inner: Block, around: Block, use_id: str) -> dict[str, str]:
     return new_ids
 
 
-def _opened(around: Layout, inside: Layout, at: Point | None) -> Layout:
+def _open_layout(around: Layout, inside: Layout, at: Point | None) -> Layout:
     """Put the contents where the block's box was; with no such place, leave them to be laid out."""
     if at is None and around.positions:
         return around

@@ -10,7 +10,7 @@ from designer.fabric.netlist import NONE
 from designer.model.design import Design
 
 
-def refitted(before: Fabric, after: EditScope) -> Design:
+def retype_links(before: Fabric, after: EditScope) -> Design:
     """Return the swapped design with its links retyped. One that fits no type stays as drawn."""
     fabric, links = after.fabric, after.fabric.links
     was = np.array(before.part_ids, object)[before.components.part]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from designer.editing.dangling import texts_of
 from designer.editing.deleting import whole_members
 from designer.editing.level import EditScope, fresh_id, with_block
-from designer.editing.pruning import texts_of
-from designer.editing.references import extended, link_ends, respelt
+from designer.editing.references import append_rest, link_ends, respelt
 from designer.fabric.expand import expand
 from designer.fabric.netlist import Netlist
 from designer.model.block_index import BlockIndex, Member
@@ -89,7 +89,9 @@ def split_count(design: Design, scope: Scope, member_id: str) -> tuple[Design, l
         taken.add(ids[-1])
 
     def spell(member: Member, indices: Sequence[int], rest: str) -> list[str] | None:
-        return [extended(ids[index], rest) for index in indices] if member.id == member_id else None
+        return (
+            [append_rest(ids[index], rest) for index in indices] if member.id == member_id else None
+        )
 
     stated = counted.hostnames or ()
     names = expand_hosts(stated) if isinstance(stated, str) else list(stated)

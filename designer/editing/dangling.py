@@ -17,7 +17,7 @@ from designer.model.wiring import Selector, WiringRule
 RecordT = TypeVar("RecordT", bound=BaseModel)
 
 
-def pruned(before: Fabric, design: Design) -> Design:
+def drop_dangling(before: Fabric, design: Design) -> Design:
     """Drop the links, rules, patches and positions whose components or links are gone."""
     bare = design
     for scope, _ in design.scopes():

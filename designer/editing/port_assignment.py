@@ -67,7 +67,7 @@ def with_ports_kept(
         }
         if not moved:
             break
-        design = _pinned(after, moved)
+        design = _pin(after, moved)
     return design
 
 
@@ -82,7 +82,7 @@ def _port_map(fabric: Fabric, components: Iterable[str]) -> _PortMap:
     return found
 
 
-def _pinned(fabric: Fabric, moved: _PortMap) -> Design:
+def _pin(fabric: Fabric, moved: _PortMap) -> Design:
     design = fabric.design
     pairs: dict[str, list[EndPorts]] = {}
     for (link_id, end), ports in moved.items():
