@@ -11,12 +11,11 @@ from designer.model.edits import Edit, Put, apply_edit
 
 def with_stored_layout(design: Design) -> Design:
     """Give positions to each level that has none. A very large level stays automatic."""
-    blocks_alone = design.model_copy(update=dict.fromkeys(("links", "wiring", "patches"), ()))
     steps = []
     for scope, block in design.scopes():
         boxes = sum(component.count or 1 for component in block.components)
         if not block.layout.positions and 0 < boxes <= MAX_BOXES_PINNED:
-            level = level_of(expand(design if scope is None else blocks_alone, scope))
+            level = level_of(expand(design if scope is None else design.only(scope), scope))
             centres = arrange(graph_of(level, box_sizes(level, block.layout))).round().tolist()
             positions = dict(zip(level.boxes.names, map(tuple, centres), strict=True))
             steps.append(Put((*scope_path(scope), "layout", "positions"), positions))

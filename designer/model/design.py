@@ -126,6 +126,16 @@ class Design(Block):
         yield None, self
         yield from self.blocks.items()
 
+    def only(self, name: str) -> "Design":
+        """Return the design cut down to one block and those in it, which is quicker to expand."""
+        used, waiting = {}, [name]
+        while waiting:
+            if (name := waiting.pop()) not in used:
+                used[name] = self.blocks[name]
+                waiting += [own.block for own in used[name].components if own.block]
+        top = dict.fromkeys(("components", "links", "wiring", "patches"), ())
+        return self.model_copy(update=top | {"blocks": used})
+
     def as_block(self) -> Block:
         """Return the top level as a block, to be used inside a larger design."""
         fields = {key: getattr(self, key) for key in Block.model_fields}

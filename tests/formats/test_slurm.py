@@ -4,11 +4,13 @@ import pytest
 import yaml
 
 import designer
+from designer.fabric.expand import expand
 from designer.formats.exporting import export
 from designer.formats.importing import design_of
 from designer.formats.options import ImportOptions
 from designer.formats.sources import read_paths
 from designer.model.errors import InputError
+from designer.solver.counts import count
 from tests.formats import dumps
 from tests.formats.dumps import assumed, errors, fat_tree, ibnetdiscover, imported, smi, solved
 
@@ -117,7 +119,7 @@ def test_a_fault_in_an_included_file_is_told_there(tmp_path, inner, message):
         (dumps.SLURM_YAML.replace("  tree", "\ttree"), "line 6: .*not valid YAML"),
         ("SwichName=a Nodes=n1\nSwitchName=b Nodes=n2", 'line 1: .*\nUse "SwitchName"'),
         ('SwitchName="a Nodes=n1"\nSwitchName=b Nodes=n2', "line 1: .*another key"),
-        ("".join(f"BlockName=b{n} Nodes=r{n}n[1-{n}]\n" for n in range(140, 144)), "unlike racks"),
+        ("".join(f"BlockName=b{n} Nodes=r{n}n[1-{n}]\n" for n in range(120, 144)), "unlike racks"),
         ("- topology: a\n  flat: true", "names no hosts"),
     ],
     ids=range(12),
@@ -129,7 +131,7 @@ def test_errors_name_the_cause(text, message):
 
 def test_a_list_that_needs_too_many_cables_is_refused():
     with pytest.raises(InputError, match="cables, past the limit"):
-        imported("SwitchName=s Nodes=n[1-9000]", smi())
+        imported("SwitchName=s Nodes=n[1-19000]", smi())
 
 
 @pytest.mark.parametrize(
@@ -175,3 +177,17 @@ def test_a_short_block_does_not_set_the_block_sizes():
     exported = export(imported(tree), "slurm-block")
     assert exported.text.endswith("BlockSizes=32,64\n")
     assert any("block3 (1)" in loss for loss in exported.losses)
+
+
+def test_racks_with_any_number_of_trays_missing_are_each_one_domain():
+    sizes = [*range(2, 37), 18, 17]
+    design = imported("".join(f"BlockName=b{i} Nodes=r{i}n[1-{n}]\n" for i, n in enumerate(sizes)))
+    counts = count(expand(design))
+    assert (counts.gpu, counts.domains) == (4 * sum(sizes), len(sizes))
+
+
+def test_an_included_file_is_not_written_over(tmp_path, cli):
+    (tmp_path / "a.conf").write_text("Include b.conf")
+    (tmp_path / "b.conf").write_text(RACKS)
+    assert cli("import", str(tmp_path / "a.conf"), "-o", str(tmp_path / "b.conf")).status == 2
+    assert (tmp_path / "b.conf").read_text() == RACKS

@@ -30,8 +30,8 @@ from designer.model.units import counted
 Seen = dict[str, tuple[Role, Needs]]
 
 MAX_RACK_HOSTS = 144
-# Each rack that differs from the others is written out link by link.
-MAX_UNLIKE_GPUS = 1_500
+# Each rack that differs from the others is a block of its own, with its own layout.
+MAX_UNLIKE_GPUS = 12_000
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,8 @@ class HostBlocks:
         return self._units(self._block(dump, adapters), alone) if alone else []
 
     def _rack_units(self) -> list[Unit]:
-        units, blocks, gpus = [], dict[tuple[object, ...], str](), 0
+        units, gpus = [], 0
+        blocks: dict[tuple[object, ...], str] = {}
         for rack in self._racks:
             hosts = tuple(host for host in rack if host in self._trays)
             trays = [self._trays[host] for host in hosts]

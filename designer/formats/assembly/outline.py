@@ -13,7 +13,7 @@ from designer.model.errors import InputError
 from designer.model.naming import free_name
 
 # Each is a link of its own in the design.
-MAX_HOST_CABLES = 65_536
+MAX_HOST_CABLES = 150_000
 
 
 def cable_outline(

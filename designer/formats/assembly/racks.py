@@ -1,9 +1,12 @@
 """Joins trays into a rack whose GPUs share one switched NVLink domain."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 
-from designer.formats.assembly.context import ImportContext, needs_of
+from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.devices import devices
 from designer.formats.assembly.folding import merged_runs
 from designer.formats.assembly.gpu_model import gpu_parts, link_sums, resolve_shared, scale_up_port
@@ -11,7 +14,7 @@ from designer.formats.assembly.host_wiring import TRACE_M
 from designer.formats.assembly.scale_up import through_chips
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.model.design import Block
-from designer.model.wiring import Component, Link
+from designer.model.wiring import Component, WiringRule
 
 TRAY_GPUS = 4
 
@@ -84,18 +87,26 @@ def rack_block(bench: ImportContext, trays: Sequence[tuple[str, Tray]]) -> Block
     dealt = through_chips(bench, rack, hidden, gpu_part)
     chips = {chip.key: f"nvswitch{n}" for n, chip in enumerate(rack.of_kind("gpu-switch"))}
     type_id = (scale_up_port(bench, gpu_part) or ("", 0))[0]
-    links = tuple(
-        Link(
-            between=(link.gpu, chips[link.peer]),
+    needs: dict[str, Needs] = defaultdict(Counter)
+    shares: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    for link in dealt:
+        needs[chips[link.peer]][type_id, None] += link.count or 1
+        shares[link.gpu].append((chips[link.peer], link.count or 1))
+    runs = [(own, tuple(gpus)) for own, gpus in groupby(shares, shares.__getitem__)]
+    wiring = tuple(
+        WiringRule(
+            pattern="each-to-each",
+            sources=gpus,
+            targets=tuple(chip for chip, _ in same),
             type=type_id,
-            count=link.count or 1,
+            count=count,
             medium="pcb",
             length_m=TRACE_M,
         )
-        for link in dealt
+        for own, gpus in runs
+        for count, same in groupby(own, itemgetter(1))
     )
-    needs = needs_of(links)
     usual = devices().gpu(gpu_part).switch or bench.switch_for([type_id])
-    part_id = bench.fitted(usual, *(needs[name] for name in chips.values() if name in needs))
+    part_id = bench.fitted(usual, *needs.values())
     switches = (Component(id=name, part=part_id) for name in chips.values())
-    return Block(components=(*merged_runs(hosts), *switches), links=links)
+    return Block(components=(*merged_runs(hosts), *switches), wiring=wiring)

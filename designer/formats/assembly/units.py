@@ -59,13 +59,7 @@ def nics_by_host(fabric: Fabric, hosts: Ints) -> dict[int, list[Nic]]:
 
 
 def expand_block(bench: ImportContext, block_name: str) -> Fabric:
-    """Expand a block without the others on the bench, which would all be checked each time."""
-    used, waiting = {}, [block_name]
-    while waiting:
-        if (name := waiting.pop()) not in used:
-            used[name] = bench.blocks[name]
-            waiting += [own.block for own in used[name].components if own.block]
-    return expand(bench.finish(Block()).model_copy(update={"blocks": used}), block_name)
+    return expand(bench.finish(Block()).only(block_name), block_name)
 
 
 def unit_nics(bench: ImportContext, block_name: str) -> list[list[Nic]]:

@@ -24,7 +24,7 @@ SIGN = re.compile(
 )
 
 # Every host and switch becomes objects of its own, at some 100 µs each.
-MAX_NAMES = 40_000
+MAX_NAMES = 75_000
 MAX_INCLUDE_DEPTH = 16
 
 _KEYS = {
