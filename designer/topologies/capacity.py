@@ -6,6 +6,8 @@ from designer.model.defaults import lane_GBps, lanes_of
 from designer.model.parts import Part
 from designer.model.pools import LanePool, pools_for, running_as
 
+_GROW_WITH_SIZE = ("power_w", "core_power_w", "idle_power_w", "price_usd", "failure_rate_fit")
+
 
 def pools_in(catalog: Catalog, part_id: str, tier: Tier) -> list[LanePool]:
     """Return the pools of a part whose top link type is of one tier."""
@@ -27,7 +29,7 @@ def ports_at_full_rate(catalog: Catalog, part_id: str, type_id: str) -> int:
 def scaled(catalog: Catalog, base_id: str, factor: float, **keys: object) -> Part:
     """Return a part like another that is `factor` times its size, in power, price and cooling."""
     base = catalog.part(base_id)
-    factors = dict.fromkeys(("power_w", "core_power_w", "price_usd", "failure_rate_fit"), factor)
+    factors = dict.fromkeys(_GROW_WITH_SIZE, factor)
     factors |= dict.fromkeys(("air_resistance_K_per_W", "liquid_resistance_K_per_W"), 1 / factor)
     figures = {
         key: float(f"{getattr(base, key) * by:.4g}")
