@@ -80,3 +80,22 @@ def test_a_stand_in_that_sets_no_link_of_the_tier_leaves_its_bisection_sure():
     solution = designer.solve(imported(nccl()))
     assert len(warnings(solution)) == 3
     assert not solution.bisection.estimated
+
+
+PLAN = "Source,Target,Speed\ngpu1,leaf1,{0}\ngpu2,leaf1,{0}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "tier", "is_guess"),
+    [
+        (PLAN.format(""), {}, "scale-out", True),
+        (PLAN.format(""), {"link_gbps": 400}, "scale-out", False),
+        (PLAN.format("400G"), {}, "scale-out", False),
+        ("SwitchName=s Nodes=n[1-4]", {"switch": "qm9700"}, "scale-out", True),
+        (PLAN.format("400G"), {"gpus_per_host": 8}, "scale-up", True),
+        (PLAN.format("400G"), {"gpus_per_host": 8, "scale_up": "switched"}, "scale-up", False),
+    ],
+)
+def test_a_cut_through_guessed_links_is_an_estimate(text, options, tier, is_guess):
+    design = imported(text, gpu="h100-sxm", **REAL, **options)
+    assert designer.solve(design).bisection.tiers[tier].estimated == is_guess

@@ -36,6 +36,9 @@ def cable_types(bench: ImportContext, network: Network) -> list[Typed]:
         # A narrow link is a split port where many are, and has trained down where few are.
         is_usual = 4 * counts[key] >= len(network.cables)
         types[key] = _typed(bench, cable, usual_Gbps, is_usual)
+        is_unrated = not (cable.Gbps or cable.label or bench.options.link_gbps)
+        if cable.role == "compute" and (is_unrated or network.is_outline):
+            bench.guess_links(types[key][0])
     _note_slow(bench, network)
     return [types[key] for key in keys]
 

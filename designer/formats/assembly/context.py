@@ -67,6 +67,13 @@ class ImportContext:
             self._with_guessed_links.add(part_id)
         return part_id
 
+    def guess_links(self, type_id: str) -> None:
+        """Flag a link type whose links, or their rate, no file shows."""
+        own = self.link_types.get(type_id) or LinkType(like=type_id)
+        estimates = tuple(dict.fromkeys((*(own.estimates or ()), "bandwidth_GBps")))
+        source = "No imported file shows these links, or their rate."
+        self.link_types[type_id] = own.model_copy(update={"estimates": estimates, "source": source})
+
     def _flagged_parts(self) -> dict[str, Part]:
         parts = dict(self.parts)
         for part_id, reason in self._stand_ins.items():

@@ -31,6 +31,8 @@ def complete_gpu_links(
     """Return every GPU link with its count and a real far end, adding switches to the dump."""
     if dump.gpu_links is None:
         links = list(_assumed(bench, dump, gpu_part, cpu_part))
+        if links and bench.options.scale_up is None and (port := scale_up_port(bench, gpu_part)):
+            bench.guess_links(port[0])
     else:
         links = resolve_shared(bench, dump, gpu_part)
     cpus = {cpu.key for cpu in dump.of_kind("cpu")}
