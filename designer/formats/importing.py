@@ -66,7 +66,7 @@ def _built(readings: Sequence[Reading], options: ImportOptions, unread: Sequence
     report_progress("building")
     bench = ImportContext(options)
     if unread:
-        bench.assume(f"In no known format, and not read: {some_of(unread)}.")
+        bench.assume(f"Not read: {some_of(unread)}.")
     by_format: dict[str, list[str]] = {}
     for reading in readings:
         by_format.setdefault(reading.format, []).append(Path(reading.name).name)

@@ -64,6 +64,10 @@ class ForeignFile(InputError):
     """The content is in none of the formats."""
 
 
+class UnreadFile(ForeignFile):
+    """The content is recognised, and another command gives what can be read."""
+
+
 @dataclass(frozen=True)
 class Source:
     """A file's content, or pasted text, under the name that messages give it."""
@@ -124,7 +128,7 @@ def files_in(paths: Iterable[Path]) -> list[tuple[Path, bool]]:
 
 
 def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Reading], list[str]]:
-    """Read files and folders. Also return the files in folders that are in no known format."""
+    """Read files and folders. Also return the files in folders that are not read, and why."""
     files, included = files_in(paths), set[Path]()
     outcomes: list[list[Reading] | InputError] = []
     for done, (path, _) in enumerate(files):
@@ -144,7 +148,10 @@ def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Read
         if isinstance(outcome, list):
             readings += outcome
         elif isinstance(outcome, ForeignFile) and not is_named and len(foreign) < len(files) - 1:
-            foreign.append(str(path))
+            if isinstance(outcome, UnreadFile):
+                foreign.insert(0, f"{path} ({outcome.cause} {outcome.fix})")
+            else:
+                foreign.append(f"{path} (in no known format)")
         else:
             raise InputError(*outcome.args)
     return readings, foreign
@@ -215,7 +222,7 @@ def _read_with(reader: Reader, source: Source, text: str) -> list[Reading]:
 def _refuse_if_known(text: str, only_lookalikes: bool = False) -> None:
     if known := unread.recognise(text, only_lookalikes):
         line = text.count("\n", 0, len(text) - len(text.lstrip())) + 1
-        raise ForeignFile(f"this is {known[0]}.", known[1], f"line {line}")
+        raise UnreadFile(f"this is {known[0]}.", known[1], f"line {line}")
 
 
 def _read_table(source: Source, content: bytes | str, options: ImportOptions) -> Reading:

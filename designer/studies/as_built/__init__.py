@@ -62,7 +62,7 @@ def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, 
                 compare_host(survey, host, completed(dump, others))
     for names, what, fix in (
         (nameless, "Named after no host of the design", "Name each file after its host."),
-        (unread, "In no known format", "Dump those hosts again."),
+        (unread, "Not read", "Dump those hosts again."),
     ):
         if names:
             survey.add(UNMATCHED, (), f"{what}, and not compared: {some_of(names)}.", fix)
