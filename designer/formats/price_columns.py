@@ -42,6 +42,7 @@ _OTHER_WORDS = {
     "per", "in", "us", "dollars", "k", "kusd", "m", "thousands", "millions", "discount", "excl",
     "ex", "vat", "tax", "pack", "box", "of",
 }  # fmt: skip
+_ADJUSTMENTS = {"tax", "vat", "discount"}
 _KNOWN_WORDS = _MONEY | _EACH | _TOTAL | _LIST | _NET | _OTHER_WORDS
 _OTHER_CHARGE = re.compile(r"[(\[](?:shipping|freight|support|tax|vat|kg|lbs?)[)\]]", re.IGNORECASE)
 _RUN_TOGETHER = re.compile(f"({'|'.join(sorted(_KNOWN_WORDS, key=len, reverse=True))})")
@@ -86,7 +87,8 @@ def money_columns(header: Sequence[str]) -> list[MoneyColumn]:
     columns = []
     for index, heading in enumerate(header):
         bare = _words(FOREIGN_CURRENCY.sub(" ", re.sub(r"[(\[].*", "", heading[:200])))
-        if _OTHER_CHARGE.search(heading):
+        is_adjustment = bare & _ADJUSTMENTS and bare <= _ADJUSTMENTS | _TOTAL | _EACH | {"usd"}
+        if is_adjustment or _OTHER_CHARGE.search(heading):
             continue
         if bare <= _KNOWN_WORDS and bare & (_MONEY | _TOTAL - {"line"}):
             columns.append(MoneyColumn(index, heading, _words(heading[:200])))

@@ -11,6 +11,7 @@ from designer.formats.price_units import (
     OTHER_DOLLAR,
     PACK,
     US_DOLLAR,
+    currency_in,
     shown,
     states_a_scale,
     usd_in,
@@ -203,7 +204,9 @@ class PriceSheet:
         if column.is_net or column.is_key:
             return
         known = {own.index for own in self._money if not own.is_net}
-        pattern = r"\bdisc|rebate|% ?off|^net$" + (r"|price|\bnet\b" if column.is_list else "")
+        pattern = r"\bdisc(?!ont|r)|rebate|% ?off|^net$" + (
+            r"|price|\bnet\b" if column.is_list else ""
+        )
         for index, (heading, cell) in enumerate(zip(self._header.line, row.line, strict=False)):
             is_discount = index not in known and re.search(pattern, heading, re.IGNORECASE)
             if is_discount and _leading_number(cell):
@@ -259,6 +262,6 @@ def _currencies_in(rows: tuple[Row, ...]) -> Iterator[tuple[str, str, str]]:
     seen = set()
     for row in rows:
         for text in (shown(cell) for cell in row.line if cell and cell != row["supplier"]):
-            if (found := FOREIGN_CURRENCY.search(text)) and found[0] not in seen:
-                seen.add(found[0])
-                yield row.place, found[0], text[:60]
+            if (currency := currency_in(text)) and currency not in seen:
+                seen.add(currency)
+                yield row.place, currency, text[:60]

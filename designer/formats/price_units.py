@@ -42,6 +42,12 @@ PACK = re.compile(
     re.IGNORECASE,
 )
 
+# "TRY AND BUY", "for CAD", "Euro power cord" and "400GBASE-KR" name no currency.
+_ALSO_A_WORD = re.compile("try|cad|crc|pen|mad|gel|php|ron|rub|cop|mop|nis|sar|kr|euro|sterling")
+_ABOUT_MONEY = re.compile(
+    r"\$|\b(?:pric|cost|quot|pay|paid|bill|invoic|curr|amount|total|net\b|vat|tax|each|per\b|in\b)"
+)
+
 _DOLLAR = r"(?:usd|us\$|\$)"
 _SCALES = {
     1e3: (
@@ -53,6 +59,19 @@ _SCALES = {
 }
 # The language codes of Windows under which a format's $ is the US dollar.
 _US_LOCALES = ("", "409", "en-us", "540a", "es-us")
+
+
+def currency_in(text: str) -> str | None:
+    """Return the first currency but ours that a text names, as opposed to a word spelt like one."""
+    about_money = _ABOUT_MONEY.search(text.casefold())
+    for found in FOREIGN_CURRENCY.finditer(text):
+        before, after = text[: found.start()][-2:].casefold(), text[found.end() :][:4].casefold()
+        is_in_prose = re.fullmatch("[a-z][ -]", before) or re.match("[ -][a-z]", after)
+        has_figure = re.search(r"\d ?$", before) or re.match(r" ?\d[\d.,]{2}", after)
+        is_word = is_in_prose and _ALSO_A_WORD.fullmatch(found[0].casefold())
+        if not is_word or has_figure or about_money:
+            return found[0]
+    return None
 
 
 def usd_in(text: str) -> float:
