@@ -56,6 +56,8 @@ def read(tmp_path):
     ("config", "layers", "idle"),
     [
         ({}, 4 * (ATTENTION + MLP), 0),
+        ({"model_type": "Yi"}, 4 * (ATTENTION + MLP), 0),
+        ({"text_config": {"model_type": "mllama_text_model"}}, 4 * (ATTENTION + MLP), 0),
         ({"model_type": "gemma2"}, 4 * (ATTENTION + MLP) - TABLE, -TABLE),
         ({"model_type": "arcee"}, 4 * (ATTENTION + 2 * 64 * 128), 0),
         (
