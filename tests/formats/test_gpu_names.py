@@ -76,6 +76,13 @@ def test_the_model_is_read_before_or_after_the_matrix(text):
         ("NVIDIA A100-SXM4-40GB MIG 1g.5gb", "a100-sxm-40gb"),
         ("Tesla V100-SXM2-16GB", "v100-sxm2-16gb"),
         ("NVIDIA A40", "a40"),
+        ("NVIDIA L40", "l40"),
+        ("Tesla V100-PCIE-16GB", "v100-pcie-16gb"),
+        ("Tesla V100S-PCIE-32GB", "v100s"),
+        ("Tesla V100-SXM2-32GB-LS", "v100-sxm2"),
+        ("NVIDIA A100-PG509-200", "a100-sxm"),
+        ("NVIDIA GeForce RTX 4090 D", "rtx-4090-d"),
+        ("NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition", "rtx-pro-6000-max-q"),
         ("NVIDIA GB200 NVL72", "gb200"),
         ("NVIDIA L4", "l4"),
         ("NVIDIA GeForce RTX 5090", "rtx-5090"),
@@ -115,6 +122,8 @@ def test_each_gpu_has_its_own_model():
     [
         ("GPU[0]\t: Card Series: \tAMD Instinct MI325X\n", "MI325X"),
         ("GPU[0]\t: Card Series: \tN/A\nGPU[0]\t: Card Model: \t0x74a1\n", "MI300X"),
+        ("MARKET_NAME: AMD Instinct MI350X\n", "Instinct MI350X"),
+        ("MARKET_NAME: AMD Instinct MI210\n", "Instinct MI210"),
         ("MARKET_NAME: AMD Instinct MI308X\n", "AMD Instinct MI308X"),
     ],
 )
@@ -124,7 +133,7 @@ def test_amd_models_are_read(lines, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["NVIDIA L40", "NVIDIA RTX A1000", "NVIDIA GeForce RTX 4090 D", "NVIDIA A40-12Q", "NVIDIA Z9"],
+    ["NVIDIA L2", "NVIDIA RTX A1000", "NVIDIA GeForce RTX 5090 D", "NVIDIA A40-12Q", "NVIDIA Z9"],
 )
 def test_an_unknown_name_becomes_its_own_part_with_no_borrowed_speed(name):
     design = imported(listed(name) + CARDS)
