@@ -26,16 +26,20 @@ def ports_at_full_rate(catalog: Catalog, part_id: str, type_id: str) -> int:
     return ports
 
 
-def scaled(catalog: Catalog, base_id: str, factor: float, **keys: object) -> Part:
-    """Return a part like another that is `factor` times its size, in power, price and cooling."""
-    base = catalog.part(base_id)
-    factors = dict.fromkeys(_GROW_WITH_SIZE, factor)
+def scaled_figures(base: Part, factor: float, also: tuple[str, ...] = ()) -> dict[str, float]:
+    """Return the power, price and cooling of a part that is `factor` times the size of another."""
+    factors = dict.fromkeys((*_GROW_WITH_SIZE, *also), factor)
     factors |= dict.fromkeys(("air_resistance_K_per_W", "liquid_resistance_K_per_W"), 1 / factor)
-    figures = {
+    return {
         key: float(f"{getattr(base, key) * by:.4g}")
         for key, by in factors.items()
         if by != 1 and getattr(base, key) is not None
     }
-    source = f"Scaled from {base.name or base_id}."
+
+
+def scaled(catalog: Catalog, base_id: str, factor: float, **keys: object) -> Part:
+    """Return a part like another that is `factor` times its size."""
+    base = catalog.part(base_id)
+    figures, source = scaled_figures(base, factor), f"Scaled from {base.name or base_id}."
     made = {"like": base_id, "source": source, "estimates": ("ports", *figures)}
     return Part.model_validate(made | figures | keys)

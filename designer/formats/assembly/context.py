@@ -17,7 +17,7 @@ from designer.model.naming import free_name
 from designer.model.parts import LinkType, Medium, Part, Pool
 from designer.model.pools import LanePool, pools_for
 from designer.model.wiring import Link
-from designer.topologies.capacity import scaled
+from designer.topologies.capacity import scaled_figures
 
 # How many links a component takes, by link type and the lanes it is narrowed to, if any.
 Needs = Counter[tuple[str, int | None]]
@@ -260,27 +260,18 @@ class ImportContext:
         if key not in self._fitted:
             self._fitted[key] = new_id = free_name(f"{part_id}-fitted", self.parts)
             wanted = ", ".join(f"{count} × {type_id}" for type_id, count in counts.items())
-            keys: dict[str, Any] = {"name": f"{self.name_of(part_id)} ({wanted})", "ports": ports}
-            growth = self._growth(part_id, counts) if part.kind == "switch" else 1.0
-            if growth > 1:
-                keys |= (
-                    {"rack_units": round(part.rack_units * growth, 2)} if part.rack_units else {}
-                )
-                grown = scaled(self.catalog, part_id, growth, **keys)
-                # The file states the ports; the figures that follow from them are estimates.
-                estimates = tuple(key for key in grown.estimates or () if key != "ports")
-                self.parts[new_id] = grown.model_copy(update={"estimates": estimates})
-            else:
-                self.parts[new_id] = Part(like=part_id, **keys)
-            others = (
-                "power and price grow with them" if growth > 1 else "its other figures are kept"
-            )
+            variant = Part(like=part_id, name=f"{self.name_of(part_id)} ({wanted})", ports=ports)
+            figures = self._grown(part_id, counts) if part.kind == "switch" else {}
+            self.parts[new_id] = variant.model_copy(update=figures)
+            others = "power and price grow with them" if figures else "its other figures are kept"
             self.assume(f"{new_id} is {self.name_of(part_id)} with ports for {wanted}; {others}.")
         return self._fitted[key]
 
-    def _growth(self, part_id: str, counts: Counter[str]) -> float:
+    def _grown(self, part_id: str, counts: Counter[str]) -> dict[str, Any]:
         had = sum(pool.lanes * lane_GBps(pool.types[0]) for pool in self.pools(part_id))
-        return sum(count * self.GBps(type_id) for type_id, count in counts.items()) / (had or 1.0)
+        factor = sum(count * self.GBps(type_id) for type_id, count in counts.items()) / (had or 1.0)
+        figures = scaled_figures(self.part(part_id), max(1.0, factor), also=("rack_units",))
+        return figures | {"estimates": tuple(figures)} if figures else {}
 
 
 def _runs_at_full_rate(pool: LanePool, link_type: LinkType, lanes: int | None) -> bool:
