@@ -160,7 +160,7 @@ def test_ibnetdiscover_takes_a_host_in_either_case():
         (dumps.CABLING, "storage", "nothing*", "has no effect"),
         ("from,to,speed\ngpu1,leaf1,1000", "rate_unit", "gbps", None),
         (PLAIN, "link_gbps", 100, None),
-        (PLAIN, "link_gbps", 400, "changes nothing"),
+        (PLAIN, "network", "roce", "changes nothing"),
     ],
     ids=range(10),
 )

@@ -194,7 +194,11 @@ def test_an_included_file_is_not_written_over(tmp_path, cli):
 
 
 def test_a_folder_tells_a_recognised_file_from_a_foreign_one(tmp_path):
-    files = {"d/a.conf": RACKS, "d/b.txt": "available: 2 nodes (0-1)", "d/c.txt": "Dear all"}
+    files = {
+        "d/a.conf": RACKS,
+        "d/b.txt": "available: 1 nodes\nnode 0 cpus: 0",
+        "d/c.txt": "Dear all",
+    }
     said = assumed(from_folder(tmp_path, files, "d"))
     assert "b.txt (this is the output of numactl -H. " in said
     assert "c.txt (in no known format)" in said
