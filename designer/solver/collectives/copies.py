@@ -17,7 +17,7 @@ from designer.solver.stand_ins import stand_in_notes
 
 @dataclass(frozen=True, eq=False)
 class CopyMatrix:
-    """One large copy at a time, one way, on an idle system. All figures are estimates."""
+    """One large copy at a time, one way, on an idle system. All rates are estimates."""
 
     gpus: Sequence[str]
     path_class: list[list[str]]

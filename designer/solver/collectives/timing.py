@@ -1,6 +1,6 @@
 """The time formula, which is the same for every algorithm. At a size of s bytes:
 
-    t(s)   = t_fixed + t_widen · w / (1 + w) + (move(s)^p + step(s)^p)^(1/p)
+    t(s)    = t_fixed + t_widen · w / (1 + w) + (move(s)^p + step(s)^p)^(1/p)
     move(s) = max(pipe(s / B_inner, t_ramp), pipe(s / B_outer, t_fill), s / B_kernel)
     step(s) = t_steps + t_long · l / (1 + l)
     pipe(t, t_fill) = t + sqrt(t · t_fill)      a pipeline, with the best size of chunk
@@ -213,4 +213,5 @@ def _network_share(t: Terms, f: Factors, c: Constants) -> Floats:
     # Incast: of the bytes that a node receives at once, this share is from all senders but one.
     from_others = 1 - t.local_size / np.maximum(t.remote_peers, t.local_size)
     share /= 1 + c["incast_loss"] * from_others
-    return share * c["network_efficiency"] * f["network_efficiency"]
+    share *= c["network_efficiency"] * f["network_efficiency"]
+    return share
