@@ -41,7 +41,8 @@ class MeasuredDialog(QDialog):
             "Algorithm", [("Not forced", None), *((a, a) for a in ALGORITHMS)]
         )
         self.plots = CollectivePlots()
-        self.verdicts, self.fitted = label(wrap=True), label(role="good", wrap=True)
+        self.verdicts = label(wrap=True)
+        self.fitted = label(role="good", wrap=True)
         self.fit_button = button("Fit Constants to These Runs", self._fit)
         self.fit_button.setToolTip("Stores them in the design, as an edit that can be undone")
         self._lay_out()
@@ -78,7 +79,8 @@ class MeasuredDialog(QDialog):
         self.task.start(compare, self._document.design, self._logs())
 
     def _take_runs(self, runs: list[tuple[Overlay, Curves]]) -> None:
-        shown, self.runs = self.run.currentIndex(), runs
+        shown = self.run.currentIndex()
+        self.runs = runs
         self.run.clear()
         for run, _ in runs:
             title = calibration.overlay_title(run)

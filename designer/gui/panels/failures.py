@@ -45,7 +45,8 @@ class SinglesPage(DocumentPanel):
         self._ranked: object = None
         self.task = Task(self)
         self.task.finished.connect(self._show)
-        self.summary, self.rows = label(wrap=True), RowsView("Single failures")
+        self.summary = label(wrap=True)
+        self.rows = RowsView("Single failures")
         self.detail = ElidedLabel(role="muted")
         self.rows.currentItemChanged.connect(self._mark)
         self.rows.itemActivated.connect(self._reveal)
@@ -69,7 +70,8 @@ class SinglesPage(DocumentPanel):
     def refresh(self) -> None:
         is_abandoned = self.ranking is None and not self.task.is_busy
         if self.document.fabric.links is not self._ranked or is_abandoned:
-            self._ranked, self.ranking = self.document.fabric.links, None
+            self._ranked = self.document.fabric.links
+            self.ranking = None
             self._enable()
             self.task.start(on_fabric, rank_failures, self.document.design)
 
@@ -113,7 +115,8 @@ class RatesPage(DocumentPanel):
         self._solved: object = None
         self.task = Task(self)
         self.task.finished.connect(self._show)
-        self.estimates, self.form = PairsView(), RecordForm(Operations, self._change)
+        self.estimates = PairsView()
+        self.form = RecordForm(Operations, self._change)
         self.form.setMaximumWidth(_FORM_PX)
         self.form.show_values(self._operations)
         page = column(

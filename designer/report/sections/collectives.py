@@ -87,7 +87,8 @@ def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, CollectivePlan]) 
 
 
 def _plots(fabric: Fabric, kind: str, plan: CollectivePlan) -> Figures:
-    title, colour = collective_title(kind), LIGHT.series[0]
+    title = collective_title(kind)
+    colour = LIGHT.series[0]
     times = [
         Curve("Estimate", plan.times_us(SIZES_BYTES), colour, plan.range_us(SIZES_BYTES)),
         Curve("Lower bound", plan.bounds_us(SIZES_BYTES), LIGHT.muted, dashed=True),

@@ -34,7 +34,8 @@ class Candidate:
 
 def part_failure(fabric: Fabric, component: int, alike: int) -> Candidate:
     components = fabric.components
-    kind, part = KINDS[components.kind[component]], fabric.part_ids[components.part[component]]
+    kind = KINDS[components.kind[component]]
+    part = fabric.part_ids[components.part[component]]
     return Candidate(fabric.component_id(component), kind, part, alike)
 
 
@@ -62,9 +63,11 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]
     parts = np.flatnonzero(~components.failed & (linked | fabric.is_kind("gpu")))
     for rows in _classes(parts, classes.component[parts], lambda c: signature(np.array([c]))):
         found.append(part_failure(fabric, rows[0], len(rows)))
-    working, ends = np.flatnonzero(~links.failed), np.stack([links.a, links.b], axis=1)
+    working = np.flatnonzero(~links.failed)
+    ends = np.stack([links.a, links.b], axis=1)
     for rows in _classes(working, classes.link[working], lambda link: signature(ends[link])):
-        cable, what = fabric.cable_ids(rows[0])[0], fabric.link_type_ids[links.type[rows[0]]]
+        cable = fabric.cable_ids(rows[0])[0]
+        what = fabric.link_type_ids[links.type[rows[0]]]
         found.append(Candidate(cable, "cable", what, int(links.count[rows].sum())))
         if links.lanes[rows[0]] > 1:
             lanes = int((links.count[rows] * links.lanes[rows]).sum())
@@ -101,7 +104,8 @@ def _group_by(rows: Ints, labels: Ints) -> list[Ints]:
 
 def _instance_contents(fabric: Fabric, component_class: Ints) -> tuple[Ints, Ints]:
     """Return the block instances that hold a working part, and a class for what each holds."""
-    instances, working = fabric.netlist.instances, ~fabric.components.failed
+    instances = fabric.netlist.instances
+    working = ~fabric.components.failed
     totals = np.zeros(len(instances.parent), np.uint64)
     holder, own = fabric.components.instance[working], hash_rows(component_class[working])
     while len(holder):

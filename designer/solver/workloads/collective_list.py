@@ -20,7 +20,8 @@ from designer.solver.workloads.result import StepEstimate
 
 def estimate_collective_list(machine: Machine, job: CollectiveList) -> StepEstimate:
     """Return the step's time: compute, each collective in turn, and what overlap cannot hide."""
-    fabric, choices = machine.fabric, Choices(job)
+    fabric = machine.fabric
+    choices = Choices(job)
     ranks = machine.first(choices.take("gpus", machine.size))
     exchanges = [_exchange(ranks, call, index) for index, call in enumerate(job.collectives)]
     hidden = [replace(exchange, is_hidden=False) for exchange in exchanges if exchange.is_hidden]

@@ -60,7 +60,8 @@ def expert_exchanges(
     whole = Exchange("expert", "all_to_all", groups, size_bytes, calls)
     islands = machine.islands(groups)
     spans = 1 + (np.diff(np.sort(islands, axis=1), axis=1) != 0).sum(axis=1)
-    widest, span = int(spans.argmax()), int(spans.max())
+    widest = int(spans.argmax())
+    span = int(spans.max())
     if span == 1 or dispatch != "per-island":
         return [whole]
     crossing = (1 - (1 - 1 / span) ** top_k) * span / top_k
@@ -107,13 +108,15 @@ def link_use(fabric: Fabric, exchanges: Sequence[Exchange], step_s: float) -> di
     if not 0 < step_s < np.inf:
         return {}
     rows = np.flatnonzero(fabric.graph.capacity_GBps > 0)
-    busy, tiers = _busy_s(fabric, exchanges)[rows].max(axis=1) / step_s, fabric.graph.tier[rows]
+    busy = _busy_s(fabric, exchanges)[rows].max(axis=1) / step_s
+    tiers = fabric.graph.tier[rows]
     return {TIERS[tier]: min(1.0, float(busy[tiers == tier].max())) for tier in np.unique(tiers)}
 
 
 def rival_seconds(fabric: Fabric, exchanges: Sequence[Exchange]) -> dict[str, float]:
     """Return, by purpose, how long the purposes before it hold the links that limit it."""
-    rivals_s, earlier = {}, _busy_s(fabric, ())
+    rivals_s = {}
+    earlier = _busy_s(fabric, ())
     for purpose in dict.fromkeys(e.purpose for e in exchanges if e.is_needed):
         own = _busy_s(fabric, [e for e in exchanges if e.purpose == purpose])
         is_limiting = own > _NEARLY_BUSIEST * own.max(initial=0)
@@ -142,7 +145,8 @@ def placement_notes(machine: Machine, exchanges: Iterable[Exchange], gpus: int) 
             "State per_node to take the first ones regardless."
         )
     for members in groups:
-        size, domains = members.shape[1], machine.domains(members)
+        size = members.shape[1]
+        domains = machine.domains(members)
         if size <= machine.domain_size and (domains != domains[:, :1]).any():
             return [*notes, f"Some groups of {size:,} straddle scale-up domains, which slows all."]
     return notes

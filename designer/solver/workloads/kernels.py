@@ -129,7 +129,8 @@ def layer_work(
     products = np.sum([s.share * _products(device, s.matrices, tokens) for s in sublayers], axis=0)
     elementwise = _elementwise(model, device, split, tokens)
     if model.experts:
-        routed, held = split.routed_tokens(model, tokens), model.experts / split.ep
+        routed = split.routed_tokens(model, tokens)
+        held = model.experts / split.ep
         matrices = model.expert_matrices(split.expert_tp)
         products = products + model.expert_share * _products(device, matrices, routed, held)
         elementwise = elementwise + model.expert_share * _routing(model, device, split, routed)

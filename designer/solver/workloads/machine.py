@@ -104,7 +104,8 @@ class Machine:
         self, gpus: int, power_cap_w: float | None = None, tokens_per_s: float | None = None
     ) -> dict[str, Any]:
         """Return an Estimate's power and money. A job bears its GPUs' share of the whole design."""
-        power, share = self._power, gpus / len(self.fabric.gpus)
+        power = self._power
+        share = gpus / len(self.fabric.gpus)
         rated_w = power.component_w[self.components(gpus)]
         saved_w = float(np.maximum(rated_w - (power_cap_w or np.inf), 0).sum())
         power_w = power.wall_w * (share - saved_w / max(power.parts_w + power.media_w, 1e-9))

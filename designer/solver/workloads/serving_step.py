@@ -82,7 +82,8 @@ def serving_work(machine: Machine, plan: ServingPlan) -> ServingWork:
     decoders = ranks[: plan.decode_gpus]
     pool, prefillers = plan, decoders
     if plan.prefill_replicas:
-        pool, prefillers = plan.prefill_pool(), ranks[plan.decode_gpus :]
+        pool = plan.prefill_pool()
+        prefillers = ranks[plan.decode_gpus :]
     # A pipeline keeps each stage busy with its own share of the requests.
     sequences = ceil_div(plan.running, plan.pp)
     span = model.decode_span(plan.input_len + plan.output_len / 2)
@@ -158,10 +159,12 @@ def _decode_products(plan: ServingPlan, sequences: int) -> tuple[float, float]:
     model, split = plan.model, plan.split
     common = model.layers * model.common_parameters(plan.tp)
     output = model.embedding_parameters / plan.tp
-    read, flops = common * plan.weights.common_bytes, 2 * sequences * (common + output)
+    read = common * plan.weights.common_bytes
+    flops = 2 * sequences * (common + output)
     if model.experts:
         expert = model.layers * model.routed_parameters / model.experts / split.expert_tp
-        routed, held = split.routed_tokens(model, sequences), model.experts / plan.ep
+        routed = split.routed_tokens(model, sequences)
+        held = model.experts / plan.ep
         # An expert is read only if some token picks it.
         tokens = routed * plan.ep / model.top_k
         picked = held * (1 - (1 - model.top_k / model.experts) ** tokens)
@@ -188,7 +191,8 @@ def _pass_traffic(machine: Machine, plan: ServingPlan, ranks: Ints, tokens: int)
             machine, groups_of(ranks, plan.ep), size_bytes, calls, model.top_k, plan.expert_dispatch
         )
     fused = [e for e in exchanges if plan.all_reduce == "fused" and _can_fuse(machine, e)]
-    seconds, fused_calls = seconds_by_purpose(fabric, exchanges), dict[str, float]()
+    seconds = seconds_by_purpose(fabric, exchanges)
+    fused_calls = dict[str, float]()
     for exchange in fused:
         start_s = replace(exchange, size_bytes=1).call_s(fabric)
         seconds[exchange.purpose] -= exchange.calls * min(start_s, exchange.call_s(fabric))

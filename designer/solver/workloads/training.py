@@ -41,7 +41,8 @@ def _with_traffic(machine: Machine, plan: TrainingPlan, exchanges: list[Exchange
 
 def estimate_training(machine: Machine, job: Training) -> TrainingEstimate:
     """Return a training job's step time, its parts, and its memory, power and cost."""
-    fabric, choices = machine.fabric, Choices(job)
+    fabric = machine.fabric
+    choices = Choices(job)
     plan = plan_training(machine, job, choices)
     exchanges = training_exchanges(machine, plan)
     breakdown_s = step_breakdown_s(_with_traffic(machine, plan, exchanges), constants_of(job))

@@ -23,7 +23,8 @@ def plan_training(machine: Machine, job: Training, choices: Choices) -> Training
     if (job.tp, job.pp, job.dp) != (None, None, None):
         return _plan(machine, job, model, _stated_degrees(machine, job), choices)
     # With no layout at all: the least model parallelism that fits, else the smallest footprint.
-    least_GB, chosen = float("inf"), {}
+    least_GB = float("inf")
+    chosen = {}
     for degrees in _growing_layouts(machine, job, model):
         plan = _plan(machine, job, model, degrees, Choices(job))
         if (needed_GB := sum(plan.memory_by_use_GB().values())) < least_GB:
@@ -70,7 +71,8 @@ def _most_replicas(job: Training, room: int) -> int:
 def _growing_layouts(
     machine: Machine, job: Training, model: Transformer
 ) -> Iterator[dict[str, int]]:
-    cp, gpus = job.cp or 1, job.gpus or machine.size
+    cp = job.cp or 1
+    gpus = job.gpus or machine.size
     if gpus % cp:
         return
     most_tp = min(_USUAL_MOST_TP, machine.domain_size)

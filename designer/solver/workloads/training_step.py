@@ -61,7 +61,8 @@ def step_work(plan: TrainingPlan) -> StepWork:
 
 def step_breakdown_s(work: StepWork, constants: Constants) -> dict[str, float]:
     """Return the parts of a step, which sum to its time."""
-    plan, costs = work.plan, unit_costs(constants)
+    plan = work.plan
+    costs = unit_costs(constants)
     passes, layers = plan.micro_batches, plan.stage_layers
     layer_s, output_s = float(work.layer @ costs), float(work.output @ costs)
     # Where the layers do not divide evenly, the stage with the output layer gets fewer.
@@ -99,7 +100,8 @@ def _data_window(plan: TrainingPlan) -> float:
 
 
 def _exposed_s(work: StepWork, purpose: str, window_s: float, constants: Constants) -> float:
-    plan, total_s = work.plan, work.traffic_s.get(purpose, 0.0)
+    plan = work.plan
+    total_s = work.traffic_s.get(purpose, 0.0)
     blocks = (purpose == "tensor" and not plan.sequence_parallel) or (
         purpose == "context" and plan.cp_method == "ulysses"
     )

@@ -97,7 +97,8 @@ def _replica_exchanges(plan: TrainingPlan, groups: Ints, parameters: float) -> l
             Exchange("data", "reduce_scatter", groups, gradients, reductions),
             Exchange("data", "all_gather", groups, weights, 1),
         ]
-    layers, calls = plan.stage_layers, plan.micro_batches * plan.stage_layers
+    layers = plan.stage_layers
+    calls = plan.micro_batches * plan.stage_layers
     return [
         Exchange("data", "reduce_scatter", groups, gradients / layers, calls),
         Exchange("data", "all_gather", groups, weights / layers, 2 * calls),

@@ -15,7 +15,9 @@ from designer.solver.workloads.presets import Preset, preset_named, preset_shape
 
 VALUE_BYTES: dict[Precision, float] = {"fp32": 4, "fp16": 2, "bf16": 2, "fp8": 1, "fp4": 0.5}
 
-_USUAL_HEAD_DIM, _USUAL_VOCAB, _USUAL_SEQ_LEN = 128, 51200, 4096
+_USUAL_HEAD_DIM = 128
+_USUAL_VOCAB = 51200
+_USUAL_SEQ_LEN = 4096
 # For each value of a state and each token: a multiply-add to decay, to update and to read it.
 _SCAN_FLOPS = 6
 
@@ -187,7 +189,8 @@ class Transformer:
 
     def _head_matrices(self, tp: int) -> list[Matrix]:
         heads = ceil_div(self.heads, tp)
-        queries, output = heads * self.key_dim, Matrix(heads * self.head_dim, self.hidden)
+        queries = heads * self.key_dim
+        output = Matrix(heads * self.head_dim, self.hidden)
         if not self.kv_lora_rank:
             return [Matrix(self.hidden, queries + self.kv_width(tp)), output]
         return [

@@ -72,7 +72,8 @@ def _groups(fabric: Fabric, sweep: Sweep) -> list[Ints]:
         return [choose_ranks(fabric, sweep.ranks)]
     host = fabric.tiers.host[fabric.gpus]
     _, sizes = np.unique(host, return_counts=True)
-    order, starts = np.argsort(host, kind="stable"), np.cumsum(sizes) - sizes
+    order = np.argsort(host, kind="stable")
+    starts = np.cumsum(sizes) - sizes
     groups = [np.array(group).T for group in sweep.groups]
     if any(hosts.max() >= len(sizes) or (gpus >= sizes[hosts]).any() for hosts, gpus in groups):
         ran = f"{counted(sweep.ranks or 0, 'GPU')} in {counted(sweep.hosts or 0, 'host')}"
@@ -101,7 +102,8 @@ def overlay(fabric: Fabric, sweep: Sweep, algorithm: str | None = None) -> Overl
     plan = plan_of(fabric, sweep, algorithm)
     sizes, measured = np.array(sweep.sizes_bytes, float), np.array(sweep.times_us)
     judged = judged_sizes(sweep)
-    projected, bounds = plan.times_us(sizes), plan.bounds_us(sizes)
+    projected = plan.times_us(sizes)
+    bounds = plan.bounds_us(sizes)
     low, high = plan.range_us(sizes)
     band = band_of(sizes)
     verdicts = []
@@ -200,7 +202,8 @@ def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> 
 
 def _variants(plan: CollectivePlan) -> Iterator[tuple[str, CollectivePlan]]:
     """Yield the plan as it would be under each of the usual faults."""
-    fabric, ranks = plan.fabric, np.split(plan.groups.ranks, plan.groups.starts[1:])
+    fabric = plan.fabric
+    ranks = np.split(plan.groups.ranks, plan.groups.starts[1:])
     basic = plan.basic_algorithm.name
     yield (
         f"NCCL uses only its {basic} algorithm",

@@ -23,7 +23,9 @@ from designer.solver.workloads import estimate_on
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.result import Estimate
 
-_MAX_SUBSETS, _MAX_LEVELS, _SEED = 128, 8, 0
+_MAX_SUBSETS = 128
+_MAX_LEVELS = 8
+_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ def choose_gpus(
         raise InputError("no GPU is free.", "Mark fewer as busy.")
     # This fixes the job's size and layout, so that every set is judged on the same job.
     sample = estimate_on(machine.offering(largest), workload)
-    job, size = workload.model_copy(update=sample.settings), sample.gpus
+    job = workload.model_copy(update=sample.settings)
+    size = sample.gpus
     pools = [pool for pool in pools if len(pool) >= size]
     exhaustive = (
         sum(comb(len(pool), min(size, len(pool) - size, 8)) for pool in pools) <= _MAX_SUBSETS
@@ -90,7 +93,8 @@ def choose_gpus(
     best = min(times_s, key=times_s.__getitem__)
 
     def describe(method: str, ranks: Ints) -> GpuSet:
-        time_s, ids = times_s[ranks.tobytes()], fabric.component_ids(fabric.gpus[ranks])
+        time_s = times_s[ranks.tobytes()]
+        ids = fabric.component_ids(fabric.gpus[ranks])
         slowdown = time_s / times_s[best] if times_s[best] else 1.0
         return GpuSet(method, time_s, slowdown, len(np.unique(machine.domains(ranks))), ids)
 
@@ -130,7 +134,8 @@ def _candidates(machine: Machine, pool: Ints, job: Estimate, exhaustive: bool) -
 
 def _hierarchy(fabric: Fabric) -> list[Ints]:
     """Label each rank at each level, widest first: what is joined within so many hops of a GPU."""
-    links, shape = fabric.graph, (fabric.size, fabric.size)
+    links = fabric.graph
+    shape = (fabric.size, fabric.size)
     a, b = links.a[links.carries], links.b[links.carries]
     graph = coo_array((np.ones(len(a)), (a, b)), shape).tocsr()
     hops = dijkstra(graph, directed=False, indices=fabric.gpus, unweighted=True, min_only=True)

@@ -32,7 +32,9 @@ _VARIED = (
     "recompute",
     "zero",
 )
-_MAX_MICRO_BATCH, _MAX_INTERLEAVE, _MIN_CONTEXT = 16, 12, 2048
+_MAX_MICRO_BATCH = 16
+_MAX_INTERLEAVE = 12
+_MIN_CONTEXT = 2048
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def search_layouts(fabric: Fabric, job: Training, keep: int = 8) -> LayoutSearch
     compute and the traffic routed so far take longer than the slowest layout kept.
     Cost: thousands of closed forms, and one routing for each distinct set of groups that survives.
     """
-    machine, constants = Machine(fabric, job.per_node), constants_of(job)
+    machine = Machine(fabric, job.per_node)
+    constants = constants_of(job)
     base = plan_training(machine, job, Choices(job))
     plans = list(candidate_plans(replace(base, fp32_gradients=bool(job.fp32_gradients))))
     works = [step_work(plan) for plan in plans if plan.fits()]

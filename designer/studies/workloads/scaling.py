@@ -29,13 +29,15 @@ class ScalingPoint:
 
 def scaling_curve(fabric: Fabric, job: Training) -> tuple[ScalingPoint, ...]:
     """Estimate the job with doubling numbers of replicas, from the fewest to a full machine."""
-    machine, constants = Machine(fabric, job.per_node), constants_of(job)
+    machine = Machine(fabric, job.per_node)
+    constants = constants_of(job)
     base = plan_training(machine, job, Choices(job))
 
     def step_s(plan: TrainingPlan) -> float:
         return sum(step_breakdown_s(routed_work(machine, plan), constants).values())
 
-    counts, points = _replica_counts(base, machine.size), []
+    counts = _replica_counts(base, machine.size)
+    points = []
     first_strong = first_weak = None
     for dp in counts:
         report_progress("scaling", dp / counts[-1])
@@ -43,7 +45,8 @@ def scaling_curve(fabric: Fabric, job: Training) -> tuple[ScalingPoint, ...]:
         grown = replace(plan, global_batch=dp * base.micro_batches * base.micro_batch)
         strong_s = step_s(plan) if dp * base.micro_batch <= base.global_batch else None
         weak_s = step_s(grown)
-        first_strong, first_weak = first_strong or dp * (strong_s or 0), first_weak or weak_s
+        first_strong = first_strong or dp * (strong_s or 0)
+        first_weak = first_weak or weak_s
         strong = first_strong / (dp * strong_s) if strong_s else None
         points.append(ScalingPoint(plan.gpus, strong_s, strong, first_weak / weak_s, plan.fits()))
     return tuple(points)

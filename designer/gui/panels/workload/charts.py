@@ -49,14 +49,17 @@ class TimeBars(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self.parts:
             return
-        theme, metrics, line = current_theme(), self.fontMetrics(), self._line_px
+        theme = current_theme()
+        metrics = self.fontMetrics()
+        line = self._line_px
         names, times_s, captions = zip(*self.parts, strict=True)
         left = min(max(map(metrics.horizontalAdvance, names)), self.width() // 2)
         room = self.width() - left - max(map(metrics.horizontalAdvance, captions)) - 2 * _GAP_PX
         middle = Qt.AlignmentFlag.AlignVCenter
         with QPainter(self) as painter:
             for place, (name, seconds, caption) in enumerate(self.parts):
-                top, length = place * line, max(1.0, room * seconds / max(times_s))
+                top = place * line
+                length = max(1.0, room * seconds / max(times_s))
                 bar = QRectF(left + _GAP_PX, top + 4, length, line - 8)
                 painter.fillRect(bar, QColor(theme.series[1 if name.endswith("traffic") else 0]))
                 painter.setPen(QColor(theme.muted))

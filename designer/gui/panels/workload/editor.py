@@ -156,7 +156,8 @@ class WorkloadEditor(QWidget):
             self._document.apply_or_raise(Edit(label, (Put(("workloads", self.name), changed),)))
 
     def _refresh(self) -> None:
-        names, current = list(self._document.design.workloads), self.name
+        names = list(self._document.design.workloads)
+        current = self.name
         if names != [self.chooser.itemText(index) for index in range(self.chooser.count())]:
             self.chooser.clear()
             for name in names:
@@ -166,14 +167,16 @@ class WorkloadEditor(QWidget):
             widget.setEnabled(bool(names))
         workload = self.workload
         if (kind := workload.kind if workload else None) != self._kind:
-            self._kind, self.forms = kind, []
+            self._kind = kind
+            self.forms = []
             clear_layout(self._body)
             if workload is not None:
                 self._build_forms(workload)
         self._show_values()
 
     def _build_forms(self, workload: Workload) -> None:
-        model, first = type(workload), _FIRST_KEYS[workload.kind]
+        model = type(workload)
+        first = _FIRST_KEYS[workload.kind]
         self._body.addWidget(self._form(model, first))
         if isinstance(workload, TransformerJob):
             shape = ("model", *Architecture.model_fields)

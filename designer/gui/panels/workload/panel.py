@@ -61,7 +61,8 @@ class WorkloadPanel(QWidget):
         self._go_stale()
 
     def _build_tabs(self) -> QTabWidget:
-        self.title, self.alerts = label(role="heading", wrap=True), label(role="error", wrap=True)
+        self.title = label(role="heading", wrap=True)
+        self.alerts = label(role="error", wrap=True)
         self.notes = label(role="muted", wrap=True)
         self.metrics, self.memory, self.bars = PairsView(), PairsView(), TimeBars()
         self.traffic = RowsView("Traffic")
@@ -90,7 +91,8 @@ class WorkloadPanel(QWidget):
 
     def _go_stale(self) -> None:
         self._netlist = self._document.fabric.netlist
-        self._is_stale, self.estimate = True, None
+        self._is_stale = True
+        self.estimate = None
         self.task.cancel()
         for page in (self.search, self.scaling, self.placement):
             page.forget()
