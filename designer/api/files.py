@@ -39,8 +39,8 @@ def as_design(source: DesignSource) -> Design:
     return given if isinstance(given, Design) else load(given)
 
 
-def file_name(source: DesignSource) -> str:
-    """Return the path or template that a design is named by, if it is."""
+def file_name(source: object) -> str:
+    """Return the path or name that an argument is given by, if it is."""
     return str(source) if isinstance(source, str | PathLike) else ""
 
 

@@ -1,6 +1,5 @@
 """`workload`: how fast a model trains or serves on a design."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -107,14 +106,15 @@ def workload(
     `save` names the workload in the result's `design`, and in the file if `design` is a path.
     """
     check_counts(per_node=per_node)
-    file, design = design, files.as_design(design)
-    if save is not None and not isinstance(file, Design) and not Path(file).is_file():
+    file = files.file_name(design)
+    design = files.as_design(design)
+    if save is not None and file and not Path(file).is_file():
         fix = "Make a file of it with `new`."
-        raise InputError("a template cannot keep a workload.", fix, file=str(file))
+        raise InputError("a template cannot keep a workload.", fix, file=file)
     try:
         fabric = expand_to_solve(design)
     except InputError as error:
-        raise error.in_file(_file_name(file)) from None
+        raise error.in_file(file) from None
     data = _read_keys(design, workload) | ({"per_node": per_node} if per_node else {})
     changes = (dict(set) if isinstance(set, Mapping) else parse_pairs(set)) | keys
     busy_ids = [str(each) for each in as_list(busy)]
@@ -127,10 +127,10 @@ def workload(
         is_placed = place or busy_ids or partitions
         placement = choose_gpus(fabric, job, busy_ids, partitions) if is_placed else None
     except InputError as error:
-        raise error.in_file(_file_name(workload)) from None
+        raise error.in_file(files.file_name(workload)) from None
     if save is not None:
         design = apply_edit(design, Edit("Save workload", (Put(("workloads", save), job),)))
-        if not isinstance(file, Design):
+        if file:
             files.save(design, file)
     return WorkloadResult(
         **vars(estimate),
@@ -144,19 +144,15 @@ def workload(
     )
 
 
-def _file_name(source: object) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else ""
-
-
 def _read_keys(design: Design, source: WorkloadSource) -> dict[str, Any]:
     if isinstance(source, Workload):
         return workload_file.workload_to_data(source)
     if isinstance(source, Mapping):
         return workload_file.as_workload_data(dict(source))
-    if not _file_name(source):
+    if not files.file_name(source):
         fix = "Give a preset, the name of a saved workload, a file or a dict."
         raise InputError(f"{source!r} is not a workload.", fix)
-    return workload_file.find_workload_data(design, _file_name(source))
+    return workload_file.find_workload_data(design, files.file_name(source))
 
 
 def _change_keys(data: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

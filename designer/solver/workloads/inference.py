@@ -113,5 +113,5 @@ def _all_reduce_text(work: ServingWork, constants: Constants) -> str:
         start = quantities.duration(constants["fused_start_us"], estimated=True)
         return f"the engine's fused kernel: NCCL's rate, after {start} of start-up"
     if work.plan.all_reduce == "fused":
-        return "NCCL's, since the groups reach beyond a scale-up domain"
-    return "NCCL's"
+        return "NCCL's kernel, since the groups reach beyond a scale-up domain"
+    return "NCCL's kernel"

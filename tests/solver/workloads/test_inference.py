@@ -49,7 +49,7 @@ def test_it_says_which_all_reduce_it_assumes():
     fused, library = (
         serve(system(), **LLAMA, tp=8, all_reduce=way) for way in ("fused", "library")
     )
-    assert "fused" in fused.all_reduce and "library" in library.all_reduce
+    assert "fused" in fused.all_reduce and library.all_reduce == "NCCL's kernel"
     assert fused.tpot_ms < library.tpot_ms
     assert library.breakdown_s["tensor"] == approx(160 * library.traffic[0].time_us * 1e-6)
     across = serve(system(nodes=2), **LLAMA, tp=8, per_node=4)
