@@ -111,3 +111,12 @@ def test_the_json_keys_stay_at_every_depth(line):
         for path in JSON_PATHS[line].split()
         if not any(own.startswith((f"{path}.", f"{path}[]")) for own in present)
     ] == []
+
+
+def test_the_names_that_plugins_import_stay():
+    names = """
+        Analysis End Exported Fabric Issue Network NetworkCable Node Parameter Reader Template
+        Writer catalog_entries component_issue installed_plugins link_issue rule
+    """
+    assert not missing("Session plugins", designer.__all__)
+    assert not missing(names, designer.plugins.__all__)

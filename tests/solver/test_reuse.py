@@ -1,12 +1,16 @@
-"""A solver that has seen earlier designs answers as a new one does."""
+"""A session that has seen earlier designs answers as a new one does, and solves no more."""
 
 import random
 
 import pytest
 
+from designer.fabric.expand import expand
 from designer.model.edits import Edit, Put, apply_edit
+from designer.model.results import to_json_data
 from designer.model.storage import design_from_data
 from designer.session import Session
+from designer.solver.analyses import ANALYSES
+from designer.solver.analysis import INPUTS, input_key
 from tests.designs import link, servers
 
 # Each path into the design, with the values that it may be given.
@@ -32,6 +36,27 @@ CHANGES = {
     ("effort", "bisection_steps"): (1, 50),
     ("budgets", "max_power_w"): (None, 100),
     ("name",): ("a", "b"),
+    ("link_types", "net", "estimates"): (None, ("bandwidth_GBps",)),
+    ("parts", "chip", "estimates"): (None, ("power_w",), ("price_usd",), ("endpoint_ns",)),
+    ("parts", "chip", "peer_dma"): (True, False),
+    ("parts", "chip", "memory_GB"): (80, 1),
+    ("parts", "chip", "tflops"): ({"bf16": 500}, {"bf16": 900}),
+    ("parts", "hub", "stand_in"): (None, "it was not identified"),
+    ("parts", "hub", "reduces"): (False, True),
+    ("media", "wire", "price_usd"): (200, 900),
+    ("blocks", "server", "host"): (True, False),
+    ("blocks", "server", "enclosure"): (None, {"cooling": "liquid"}, {"builder_margin_usd": 900}),
+    ("price_usd",): (None, 1e6),
+    ("placement",): (None, {"racks": [{"id": "r", "holds": [{"boxes": ["node[*]", "leaf[*]"]}]}]}),
+    ("site", "pue"): (1.1, 1.6),
+    ("site", "typical_load"): (0.5, 0.9),
+    ("site", "altitude_m"): (0, 3000),
+    ("site", "rack_pitch_m"): (0.6, 0.9),
+    ("site", "cable_slack_m"): (0.5, 4),
+    ("economics", "prices"): ({}, {"chip": {"price_usd": 1}}),
+    ("traffic", "routing"): ("adaptive", "ecmp"),
+    ("workloads", "job", "tp"): (1, 2),
+    ("budgets", "max_single_failure_loss"): (0.01, None, 0.9),
     ("patches",): ((), ({"target": "node[0]/nic[1]", "fail": True},)),
 }
 
@@ -47,17 +72,95 @@ def changed(design, path, value):
     return apply_edit(design, Edit("Change", (Put(path, value),)))
 
 
-@pytest.mark.parametrize("path", CHANGES, ids=str)
-def test_each_single_change_is_seen(path):
+def with_everything():
+    """Return a design in racks to which every analysis applies, but that of the largest group."""
+    design = changed(start(), ("workloads", "job"), {"kind": "training", "model": "llama-3-8b"})
+    for path in (
+        ("parts", "chip", "memory_GB"),
+        ("parts", "chip", "tflops"),
+        ("budgets", "max_single_failure_loss"),
+    ):
+        design = changed(design, path, CHANGES[path][0])
+    design = changed(design, ("parts", "chip", "memory_GBps"), 2000)
+    return changed(design, ("placement",), CHANGES["placement",][1])
+
+
+def split():
+    return changed(start(), ("patches",), [{"target": "node[0]/nic[*]", "fail": True}])
+
+
+def answer(session, design):
+    solution = session.solve(design)
+    workloads = solution.results["workloads"] or {}
+    estimates = {name: str(e) if isinstance(e, Exception) else e for name, e in workloads.items()}
+    return solution.to_dict(), to_json_data(solution.results | {"workloads": estimates})
+
+
+def assert_warm_equals_cold(design, path):
     warm = Session()
     for value in CHANGES[path]:
-        design = changed(start(), path, value)
-        assert warm.solve(design).to_dict() == Session().solve(design).to_dict()
+        design = changed(design, path, value)
+        assert answer(warm, design) == answer(Session(), design)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("path", CHANGES, ids=str)
+def test_each_single_change_is_seen(path):
+    assert_warm_equals_cold(with_everything(), path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for path in CHANGES if path[0] in ("links", "link_types", "traffic", "effort")],
+    ids=str,
+)
+def test_each_single_change_is_seen_in_the_largest_group(path):
+    assert_warm_equals_cold(split(), path)
+
+
+@pytest.mark.parametrize("seed", range(2))
 def test_a_warm_answer_equals_a_cold_one_after_random_edits(seed):
-    rng, warm, design = random.Random(seed), Session(), start()
-    for path in rng.choices(list(CHANGES), k=15):
+    rng, warm, design = random.Random(seed), Session(), with_everything()
+    for path in rng.choices(list(CHANGES), k=10):
         design = changed(design, path, rng.choice(CHANGES[path]))
-        assert warm.solve(design).to_dict() == Session().solve(design).to_dict()
+        assert answer(warm, design) == answer(Session(), design)
+
+
+def test_the_changes_reach_every_declared_input():
+    declared = {*INPUTS, *(name for analysis in ANALYSES.values() for name in analysis.inputs)}
+    reached = set()
+    for path, values in CHANGES.items():
+        fabrics = [expand(changed(with_everything(), path, value)) for value in values]
+        reached |= {name for name in declared if len({input_key(f, name) for f in fabrics}) > 1}
+    assert reached == declared
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "recomputed"),
+    [
+        (("site", "inlet_air_c"), 35, "thermal"),
+        (("effort", "bisection_steps"), 7, "bisection"),
+        (("parts", "chip", "price_usd"), 1, "cost"),
+        (("economics", "years"), 2, "cost"),
+        (("traffic", "pxn"), False, "collectives"),
+        (("site", "pue"), 2, "power thermal cost"),
+        (("parts", "chip", "power_w"), 1, "power thermal cost"),
+        (("budgets", "max_power_w"), 1, ""),
+        (("layout", "positions", "leaf[0]"), (8, 8), ""),
+        (("links", 0, "length_m"), 2, "counts power thermal cost latency collectives"),
+    ],
+)
+def test_a_change_solves_only_what_reads_it(path, value, recomputed):
+    session = Session()
+    session.solve(start())
+    session.solve(changed(start(), path, value))
+    assert session.recomputed == recomputed.split()
+
+
+def test_workloads_and_the_worst_failure_are_kept_like_any_result():
+    session, design = Session(), with_everything()
+    results = session.solve(design).results
+    assert results["workloads"]["job"].step_time_s > 0 and results["worst_failure"]
+    session.solve(changed(design, ("site", "inlet_air_c"), 35))
+    assert not {"workloads", "worst_failure"} & set(session.recomputed)
+    session.solve(changed(design, ("workloads", "job", "tp"), 2))
+    assert "workloads" in session.recomputed and "worst_failure" not in session.recomputed

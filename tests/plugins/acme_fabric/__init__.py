@@ -1,0 +1,1 @@
+"""A plugin package with one of everything. docs/extending.md shows its modules."""
