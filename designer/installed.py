@@ -19,18 +19,20 @@ REGISTRIES = {
 }
 
 
-@load_once
 def installed_plugins() -> tuple[Plugin, ...]:
     """Load every plugin, and return what each adds or why it is skipped."""
-    declared = [Plugin.of(entry) for entry in plugin_entry_points()]
-    plugins: list[Plugin] = []
-    for group in dict.fromkeys(plugin.group for plugin in declared):
-        if group in REGISTRIES:
-            plugins += resolve_name(REGISTRIES[group]).plugins
-    for plugin in declared:
+    declared = {entry.group.removeprefix(GROUP_PREFIX) for entry in plugin_entry_points()}
+    registries = [resolve_name(home) for group, home in REGISTRIES.items() if group in declared]
+    return (*(plugin for registry in registries for plugin in registry.plugins), *_of_no_group())
+
+
+@load_once
+def _of_no_group() -> list[Plugin]:
+    skipped = []
+    for plugin in map(Plugin.of, plugin_entry_points()):
         if plugin.group not in REGISTRIES:
             fix = suggest(plugin.group, REGISTRIES).removesuffix(".")
             failure = f"there is no group {GROUP_PREFIX}{plugin.group}. {fix}"
-            plugins.append(replace(plugin, failure=failure))
-            PLUGIN_LOG.warning("%s", plugins[-1])
-    return tuple(plugins)
+            skipped.append(replace(plugin, failure=failure))
+            PLUGIN_LOG.warning("%s", skipped[-1])
+    return skipped
