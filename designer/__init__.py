@@ -22,7 +22,9 @@ if TYPE_CHECKING:
         catalog_templates,
         catalog_update,
     )
+    from designer.api.check import CheckResult, check
     from designer.api.collective import CollectiveResult, collective
+    from designer.api.diff import DiffResult, diff
     from designer.api.export import ExportedFile, export
     from designer.api.faults import FaultsResult, faults
     from designer.api.files import load, save
@@ -33,7 +35,8 @@ if TYPE_CHECKING:
     from designer.api.place import PlacedDesign, place
     from designer.api.power import PowerRollup, power
     from designer.api.prices import PricedDesign, prices
-    from designer.api.solve import solve
+    from designer.api.solve import SolveResult, solve
+    from designer.api.sweep import SweepResult, sweep
     from designer.api.workload import WorkloadResult, workload
     from designer.api.write_report import WrittenReport, write_report
     from designer.formats.writers.graphs import to_networkx
@@ -50,8 +53,10 @@ __all__ = [
     "CatalogFolder",
     "CatalogTemplates",
     "CatalogUpdate",
+    "CheckResult",
     "CollectiveResult",
     "Design",
+    "DiffResult",
     "ExportedFile",
     "FaultsResult",
     "HallCapacity",
@@ -64,6 +69,8 @@ __all__ = [
     "PricedDesign",
     "Session",
     "Solution",
+    "SolveResult",
+    "SweepResult",
     "WorkloadResult",
     "WrittenReport",
     "__version__",
@@ -76,7 +83,9 @@ __all__ = [
     "catalog_show",
     "catalog_templates",
     "catalog_update",
+    "check",
     "collective",
+    "diff",
     "export",
     "faults",
     "hall",
@@ -90,6 +99,7 @@ __all__ = [
     "prices",
     "save",
     "solve",
+    "sweep",
     "to_networkx",
     "workload",
     "write_report",
@@ -104,8 +114,10 @@ _HOMES = {
     "CatalogFolder": "designer.api.catalog",
     "CatalogTemplates": "designer.api.catalog",
     "CatalogUpdate": "designer.api.catalog",
+    "CheckResult": "designer.api.check",
     "CollectiveResult": "designer.api.collective",
     "Design": "designer.model.design",
+    "DiffResult": "designer.api.diff",
     "ExportedFile": "designer.api.export",
     "FaultsResult": "designer.api.faults",
     "HallCapacity": "designer.api.hall",
@@ -118,6 +130,8 @@ _HOMES = {
     "PricedDesign": "designer.api.prices",
     "Session": "designer.session",
     "Solution": "designer.solver.solution",
+    "SolveResult": "designer.api.solve",
+    "SweepResult": "designer.api.sweep",
     "WorkloadResult": "designer.api.workload",
     "WrittenReport": "designer.api.write_report",
     "bom": "designer.api.bom",
@@ -129,7 +143,9 @@ _HOMES = {
     "catalog_show": "designer.api.catalog",
     "catalog_templates": "designer.api.catalog",
     "catalog_update": "designer.api.catalog",
+    "check": "designer.api.check",
     "collective": "designer.api.collective",
+    "diff": "designer.api.diff",
     "export": "designer.api.export",
     "faults": "designer.api.faults",
     "hall": "designer.api.hall",
@@ -142,6 +158,7 @@ _HOMES = {
     "prices": "designer.api.prices",
     "save": "designer.api.files",
     "solve": "designer.api.solve",
+    "sweep": "designer.api.sweep",
     "to_networkx": "designer.formats.writers.graphs",
     "workload": "designer.api.workload",
     "write_report": "designer.api.write_report",

@@ -13,6 +13,7 @@ from tests.recorded.recording import leaves, run_json, scratch_folder
 
 PYTHON_NAMES = """
     Design InputError Solution __version__ load save solve to_networkx
+    CheckResult DiffResult SolveResult SweepResult check diff sweep
     CalibrationResult CollectiveResult FaultsResult WorkloadResult
     calibrate collective faults workload
 """

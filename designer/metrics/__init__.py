@@ -1,1 +1,1 @@
-"""The metrics that budgets, diffs, sweeps, the results panel and reports iterate over."""
+"""The numbers that a design is judged by. A Metric in any module here is found by `METRICS`."""

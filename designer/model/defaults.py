@@ -17,6 +17,9 @@ PJ_PER_BIT = 5.0
 NS_PER_M = 5.0
 LENGTH_M = 1.0
 
+# How much worse than its baseline a metric may be.
+DEFAULT_TOLERANCE_PERCENT = 1.0
+
 
 def stated_or(value: float | None, default: float) -> float:
     """Return a figure, or its default where it is not stated. Zero is a stated figure."""

@@ -1,5 +1,6 @@
 """Workloads, as a design or a workload file states them. What is None gets the usual choice."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 from math import isfinite
 from typing import Annotated, Literal
@@ -91,25 +92,52 @@ class Quantization(Record):
     kv_precision: Precision = Field("bf16", description="Of the KV cache.")
 
 
+@dataclass(frozen=True)
+class Limits:
+    """Marks a budget with the attribute of an estimate that it limits, and from which side."""
+
+    metric: str
+    is_minimum: bool = False
+
+    def is_broken(self, value: float, limit: float) -> bool:
+        return isfinite(value) and (value < limit if self.is_minimum else value > limit)
+
+
 class WorkloadBudgets(Record):
     """Limits on one workload. `check` fails when one is broken."""
 
-    max_step_time_s: NonNegative | None = Field(None, description="Training and collectives.")
-    min_mfu: Fraction | None = Field(None, description="Training: model FLOPs over peak.")
-    max_ttft_ms: NonNegative | None = Field(None, description="Inference: time to first token.")
-    max_tpot_ms: NonNegative | None = Field(None, description="Inference: time per output token.")
-    min_tokens_per_s: NonNegative | None = Field(None, description="Over the whole job.")
-    max_joules_per_token: NonNegative | None = None
-    max_usd_per_million_tokens: NonNegative | None = None
+    max_step_time_s: Annotated[NonNegative | None, Limits("step_time_s")] = Field(
+        None, description="Training and collectives."
+    )
+    min_mfu: Annotated[Fraction | None, Limits("mfu", is_minimum=True)] = Field(
+        None, description="Training: model FLOPs over peak."
+    )
+    max_ttft_ms: Annotated[NonNegative | None, Limits("ttft_ms")] = Field(
+        None, description="Inference: time to first token."
+    )
+    max_tpot_ms: Annotated[NonNegative | None, Limits("tpot_ms")] = Field(
+        None, description="Inference: time per output token."
+    )
+    min_tokens_per_s: Annotated[NonNegative | None, Limits("tokens_per_s", is_minimum=True)] = (
+        Field(None, description="Over the whole job.")
+    )
+    max_joules_per_token: Annotated[NonNegative | None, Limits("joules_per_token")] = None
+    max_usd_per_million_tokens: Annotated[NonNegative | None, Limits("usd_per_million_tokens")] = (
+        None
+    )
+
+    @classmethod
+    def limits_of(cls, key: str) -> Limits:
+        return next(own for own in cls.model_fields[key].metadata if isinstance(own, Limits))
 
     def broken_by(self, result: object) -> list[tuple[str, float, float]]:
-        """Return each broken budget's key, figure and limit. One on a missing figure is skipped."""
-        figures = ((key, getattr(result, key[4:], None), limit) for key, limit in self)
+        """Return each broken budget's key, value and limit. One on a missing value is skipped."""
         return [
             (key, value, limit)
-            for key, value, limit in figures
-            if limit is not None and value is not None and isfinite(value)
-            if (value > limit if key.startswith("max") else value < limit)
+            for key, limit in self
+            if limit is not None
+            and (value := getattr(result, self.limits_of(key).metric, None)) is not None
+            and self.limits_of(key).is_broken(value, limit)
         ]
 
 

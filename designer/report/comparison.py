@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from designer.drawing.palette import LIGHT
+from designer.metrics.changes import compared_readings
+from designer.metrics.metric import METRICS
 from designer.model import quantities, units
 from designer.model.quantities import Cell
-from designer.model.units import collective_title
+from designer.model.units import MISSING, collective_title
 from designer.present import prose
 from designer.present.document import (
     Banner,
@@ -31,14 +33,10 @@ from designer.report.sections.diagrams import wiring_diagram
 from designer.report.sections.risks import chief_risks
 from designer.report.sections.summary import verdict_of
 from designer.report.subject import Subject
-from designer.report.uncertainty import SOURCES
 from designer.solver.collectives import plan_collective
 from designer.solver.cost.result import CATEGORIES
-from designer.studies import headline
-from designer.studies.headline import headline_figures
 
 _MAX_HASHES_IN_STAMP = 4
-_KINDS = ("counts", "bisection", "latency", "collectives", "power", "thermal", "cost")
 
 
 def comparison_report(subjects: Sequence[Subject], labels: Sequence[str]) -> Report:
@@ -47,8 +45,9 @@ def comparison_report(subjects: Sequence[Subject], labels: Sequence[str]) -> Rep
     card = scorecard.Scorecard(subjects)
     first, *others = card.tables()
     opening: list[Block] = [Banner(card.conclusion()), first, Paragraph(scorecard.KEY, True)]
-    sections = [Section("The other designs", others)] * bool(others) + [
-        Section("Figures side by side", list(_side_by_side(subjects))),
+    sections = [Section("The other designs", others)] if others else []
+    sections += [
+        Section("Metrics side by side", list(_side_by_side(subjects))),
         Section("Collectives", list(_collectives(subjects))),
         Section("Where the money goes", list(_costs(subjects))),
         Section("Each design", [block for own in subjects for block in _portrait(own)]),
@@ -74,19 +73,15 @@ def _told_apart(subjects: Sequence[Subject], labels: Sequence[str]) -> list[Subj
 
 def _side_by_side(subjects: Sequence[Subject]) -> Iterator[Block]:
     for group in scorecard.in_groups(subjects):
-        figures = [{f.key: f for f in headline_figures(own.solution)} for own in group]
-        titles = {key: own[key].title for own in figures for key in own}
-        order = sorted(titles, key=lambda key: _KINDS.index(key.partition(".")[0]))
+        readings = [compared_readings(own.solution) for own in group]
+        known = {key: pair for own in readings for key, pair in own.items()}
         rows: list[Row] = [
-            (titles[key], *(_figure_cell(own.get(key)) for own in figures)) for key in order
+            (reading.title, *(m.cell(own[key][1]) if key in own else MISSING for own in readings))
+            for m in METRICS.values()
+            for key, (metric, reading) in known.items()
+            if metric is m
         ]
         yield Table("", ("Whole design", *(own.name for own in group)), rows)
-
-
-def _figure_cell(figure: headline.Figure | None) -> Cell:
-    if figure is None:
-        return Cell(units.MISSING)
-    return quantities.quantity_of(figure.key)(figure.value, figure.estimated)
 
 
 def _collectives(subjects: Sequence[Subject]) -> Iterator[Block]:
@@ -143,8 +138,8 @@ def _portrait(subject: Subject) -> Iterator[Block]:
 def _uncertainty() -> Iterator[Block]:
     yield Paragraph(
         "A difference is flagged where the two designs' ranges overlap. A ratio takes the widest "
-        "range that its two figures allow. The percentages below are assumptions, not measured "
+        "range that its two metrics allow. The percentages below are assumptions, not measured "
         "errors. Designs that share parts also share their errors, so a flag is cautious: a "
-        "flagged difference may still be real. Quotes and stated figures narrow the ranges."
+        "flagged difference may still be real. Quotes and stated specs narrow the ranges."
     )
-    yield Table("", ("Figure", "Range", "Where it comes from"), SOURCES)
+    yield scorecard.uncertainty_table()

@@ -1,81 +1,74 @@
 """The first page of a comparison: each design per GPU, per megawatt and per dollar."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import isclose
 from typing import TypeVar
 
+from designer.metrics.changes import percent_change
+from designer.metrics.cost import CAPITAL_COST
+from designer.metrics.gpus import GPUS
+from designer.metrics.metric import METRICS, Basis, Metric, Reading
+from designer.metrics.power import WALL_POWER
 from designer.model import quantities, units
 from designer.model.quantities import Cell
 from designer.present.document import Listing, Point, Row, Table
 from designer.report.sections.summary import verdict_of
 from designer.report.subject import Subject
-from designer.report.uncertainty import ASSUMED, Measures, Ranged, measures_of, ratio
+from designer.solver.solution import Solution
 
 T = TypeVar("T")
 
 FLAG = "within uncertainty"
 KEY = (
     f"Each change is from the first design. One marked “{FLAG}” is smaller than the uncertainty of "
-    f"the two figures. {ASSUMED} Bisection is of each design's outermost tier and, per GPU, for "
-    "each on one side. All-reduce is at 1 GiB over all GPUs, and compute is the dense 16-bit peak."
+    "the two values. That of estimates is an assumption, not a measurement: "
+    f"±{quantities.dollars.error:.0%} on prices, ±{quantities.watts.error:.0%} on power and "
+    f"±{quantities.latency.error:.0%} on latency. Bisection is of each design's outermost tier "
+    "and, per GPU, for each on one side. All-reduce is at 1 GiB over all GPUs, and compute is the "
+    "dense 16-bit peak."
 )
-_COLUMNS, _LONGEST_NAME = 4, 40
-_MILLION = 1e6
-_pflops = quantities.measured_in("PFLOP/s")
+_COLUMNS = 4
+_MAX_NAME = 40
 
 
 @dataclass(frozen=True)
-class Line:
-    """One thing that designs are compared on."""
+class _Divisor:
+    """What the metrics under one heading are divided by."""
 
-    title: str
-    quantity: quantities.Quantity
-    higher_is_better: bool | None
-    """None for a matter of size, where neither is better."""
-    read: Callable[[Measures], Ranged | None]
+    heading: str
+    metric: Metric | None = None
+    scale: float = 1.0
 
 
-def _per_million(unit: Callable[[Measures], Ranged]) -> tuple[Line, ...]:
+_DIVISORS: dict[Basis, _Divisor] = {
+    "whole": _Divisor("Whole design"),
+    "gpu": _Divisor("Per GPU", GPUS),
+    "megawatt": _Divisor("Per megawatt at the wall", WALL_POWER, 1e6),
+    "dollar": _Divisor("Per million dollars of capital", CAPITAL_COST, 1e6),
+}
+
+
+def _measure(metric: Metric, basis: Basis, solution: Solution) -> Reading:
+    reading, divisor = metric.measure(solution), _DIVISORS[basis]
+    if basis == "gpu" and reading.gpus:
+        return reading.per(Reading(reading.gpus, False, reading.gpus, reading.gpus))
     return (
-        Line("GPUs", quantities.number, True, lambda m: ratio(m.gpus, unit(m), _MILLION)),
-        Line("Compute", _pflops, True, lambda m: ratio(m.tflops, unit(m), _MILLION / 1e3)),
-        Line(
-            "Bisection",
-            quantities.bandwidth,
-            True,
-            lambda m: ratio(m.bisection_GBps, unit(m), _MILLION),
-        ),
+        reading.per(divisor.metric.measure(solution), divisor.scale) if divisor.metric else reading
     )
 
 
-_ALL_REDUCE = Line(
-    "All-reduce bus bandwidth", quantities.bandwidth, True, lambda m: m.all_reduce_GBps
-)
-_PER_MEGAWATT, _PER_DOLLAR = _per_million(lambda m: m.wall_w), _per_million(lambda m: m.capex_usd)
-_LINES = {
-    "Whole design": (
-        Line("GPUs", quantities.number, None, lambda m: m.gpus),
-        Line("Capital cost", quantities.dollars, None, lambda m: m.capex_usd),
-        Line("Worst-case latency", quantities.latency, False, lambda m: m.latency_ns),
-    ),
-    "Per GPU": (
-        Line("Bisection", quantities.bandwidth, True, lambda m: m.bisection_per_gpu_GBps),
-        _ALL_REDUCE,
-        Line("Memory", quantities.measured_in("GB"), True, lambda m: ratio(m.memory_GB, m.gpus)),
-        Line("Wall power", quantities.watts, False, lambda m: ratio(m.wall_w, m.gpus)),
-        Line("Capital cost", quantities.dollars, False, lambda m: ratio(m.capex_usd, m.gpus)),
-        Line("Cost of an hour", quantities.dollars, False, lambda m: m.usd_per_gpu_hour),
-    ),
-    "Per megawatt at the wall": _PER_MEGAWATT,
-    "Per million dollars of capital": _PER_DOLLAR,
-}
-_CONTESTS = {
-    "compute per megawatt": _PER_MEGAWATT[1],
-    "compute per dollar": _PER_DOLLAR[1],
-    "bisection per dollar": _PER_DOLLAR[2],
-    "all-reduce bandwidth": _ALL_REDUCE,
-}
+def _metrics_on(basis: Basis) -> list[Metric]:
+    return [metric for metric in METRICS.values() if basis in metric.bases]
+
+
+def uncertainty_table() -> Table:
+    """Say where the range of each metric on the scorecard comes from."""
+    rows = [
+        (m.title, m.uncertainty or f"±{m.quantity.error:.0%} is assumed where it is an estimate.")
+        for m in METRICS.values()
+        if m.bases
+    ]
+    return Table("", ("Metric", "Where its range comes from"), rows)
 
 
 def in_groups(items: Sequence[T]) -> Iterator[list[T]]:
@@ -85,31 +78,37 @@ def in_groups(items: Sequence[T]) -> Iterator[list[T]]:
 
 
 class Scorecard:
-    """Every line for every design."""
+    """Every metric, on each of its bases, for every design."""
 
     def __init__(self, subjects: Sequence[Subject]) -> None:
         self._subjects = subjects
-        self._measures = list(map(measures_of, subjects))
         self._names = [_short_name(subject.name) for subject in subjects]
+
+    def _readings(self, metric: Metric, basis: Basis) -> list[Reading]:
+        return [_measure(metric, basis, subject.solution) for subject in self._subjects]
 
     def tables(self) -> Iterator[Table]:
         for group in in_groups(range(len(self._subjects))):
             verdicts = [verdict_of(self._subjects[number]) for number in group]
             rows: list[Row] = [["Verdict", *(Cell(v.title[:-1], tone=v.tone) for v in verdicts)]]
-            for basis, lines in _LINES.items():
-                rows.append([basis])
-                for line in lines:
-                    base, *others = (line.read(self._measures[number]) for number in group)
-                    compared = (_compared(line, own, base) for own in others)
-                    rows.append([line.title, _cell(line, base), *compared])
+            for basis, divisor in _DIVISORS.items():
+                rows.append([divisor.heading])
+                for metric in _metrics_on(basis):
+                    readings = self._readings(metric, basis)
+                    base, *others = (readings[number] for number in group)
+                    compared = (_compare(metric, basis, own, base) for own in others)
+                    rows.append([metric.title, metric.cell(base), *compared])
             yield Table("", ("", *(self._names[number] for number in group)), rows)
 
     def conclusion(self) -> Point:
         """Name a leader only where its range is clear of every other design's."""
         leads: dict[str, list[str]] = {}
         close = []
-        for contest, line in _CONTESTS.items():
-            contenders = self._contenders(line)
+        contests = [(m, basis) for m in METRICS.values() for basis in m.contests]
+        for metric, basis in contests:
+            contest = metric.title.lower()
+            contest += f" per {basis}" if metric.adds_up and basis != "whole" else ""
+            contenders = self._contenders(metric, basis)
             if len(contenders) == 1:
                 leads.setdefault(contenders[0], []).append(contest)
             elif contenders:
@@ -127,61 +126,52 @@ class Scorecard:
         title = "It is a trade-off." if leads else "No one design is clearly ahead."
         if len(leads) == 1:
             [(name, won)] = leads.items()
-            title = f"{name} leads on {len(won)} of the {len(_CONTESTS)} chief measures."
-        text = " ".join(sentences) or "Too few of their figures are known."
+            title = f"{name} leads on {len(won)} of the {len(contests)} chief metrics."
+        text = " ".join(sentences) or "Too few of their metrics are known."
         return Point(title, text, "warning" if failing or gaps else "plain")
 
-    def _contenders(self, line: Line) -> list[str]:
-        """Return the design with the highest figure, and those that cannot be told from it."""
-        figures = zip(map(line.read, self._measures), self._names, strict=True)
-        known = sorted(((f, name) for f, name in figures if f), key=lambda own: -own[0].value)
+    def _contenders(self, metric: Metric, basis: Basis) -> list[str]:
+        """Return the design with the best value, and those that cannot be told from it."""
+        named = zip(self._readings(metric, basis), self._names, strict=True)
+        known = [(own, name) for own, name in named if own.value is not None]
+        known.sort(key=lambda pair: pair[0].value or 0, reverse=metric.higher_is_better)
         return [name for own, name in known if len(known) > 1 and own.overlaps(known[0][0])]
 
     def listing(self) -> Listing:
-        headings = ("Basis", "Figure", "Design", "Unit", "Value", "Low", "High")
+        headings = ("Basis", "Metric", "Design", "Unit", "Value", "Low", "High")
         return Listing("Ranges", (*headings, "Change (%)", FLAG.capitalize()), self._ranges)
 
     def _ranges(self) -> Iterator[tuple[object, ...]]:
-        for basis, lines in _LINES.items():
-            for line in lines:
-                figures = list(map(line.read, self._measures))
-                base = figures[0]
-                for number, (subject, own) in enumerate(zip(self._subjects, figures, strict=True)):
-                    if own is None:
+        for basis, divisor in _DIVISORS.items():
+            for metric in _metrics_on(basis):
+                readings = self._readings(metric, basis)
+                base = readings[0]
+                for number, (subject, own) in enumerate(zip(self._subjects, readings, strict=True)):
+                    if own.value is None:
                         continue
                     change = flag = None
-                    if number and base is not None:
-                        change, flag = _percent(own, base), "yes" if own.overlaps(base) else "no"
-                    what = (basis, line.title, subject.name, line.quantity.unit)
+                    if number and base.value is not None:
+                        change = percent_change(base.value, own.value)
+                        flag = "yes" if own.overlaps(base) else "no"
+                    what = (divisor.heading, metric.title, subject.name, metric.quantity.unit)
                     yield *what, own.value, own.low, own.high, change, flag
 
 
 def _short_name(name: str) -> str:
     """Cut out the middle, since variants of one design differ at the end."""
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+    half = _MAX_NAME // 2
+    return name if len(name) <= _MAX_NAME else f"{name[: half - 1]}…{name[-half:]}"
 
 
-def _percent(own: Ranged, base: Ranged) -> float | None:
-    return 100 * (own.value / base.value - 1) if base.value else None
-
-
-def _cell(line: Line, own: Ranged | None) -> Cell:
-    if own is None:
-        return line.quantity(None)
-    return line.quantity(own.value, own.estimated)
-
-
-def _compared(line: Line, own: Ranged | None, base: Ranged | None) -> Cell:
-    cell = _cell(line, own)
-    if own is None or base is None or line.higher_is_better is None:
+def _compare(metric: Metric, basis: Basis, own: Reading, base: Reading) -> Cell:
+    cell, is_size = metric.cell(own), metric.adds_up and basis == "whole"
+    if own.value is None or base.value is None or is_size:
         return cell
-    if isclose(own.value, base.value):
+    if (percent := percent_change(base.value, own.value)) == 0:
         return replace(cell, note="same")
-    percent = _percent(own, base)
     change = "more" if percent is None else f"{percent:+,.{1 if abs(percent) < 10 else 0}f}%"
     if own.overlaps(base):
         return replace(cell, note=f"{change}, {FLAG}", tone="muted")
-    if (own.value > base.value) == line.higher_is_better:
+    if (own.value > base.value) == metric.higher_is_better:
         return replace(cell, note=f"{change}, better", tone="good")
     return replace(cell, note=f"{change}, worse", tone="error")

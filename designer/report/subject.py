@@ -11,11 +11,11 @@ from designer.fabric.arrays import Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.metrics.budgets import Verdict, judge_budgets
 from designer.model.design import Design
 from designer.model.parts import Entry, Part
 from designer.model.storage import design_to_text
-from designer.model.units import counted
-from designer.rules.budgets import Verdict, judge_budgets
+from designer.present.solution import counts_text
 from designer.session import Session
 from designer.solver.solution import Solution
 from designer.studies.failures import FailureStudy, study_failures
@@ -45,11 +45,6 @@ class Subject:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         return judge_budgets(self.design.budgets, self.solution)
-
-    def is_waived(self, verdict: Verdict) -> bool:
-        """Say whether a budget is missed, and a waiver excuses it."""
-        path = ("budgets", verdict.budget, *filter(None, [verdict.tier]))
-        return any(f.path == path and f.waived is not None for f in self.solution.findings)
 
     @cached_property
     def failures(self) -> FailureStudy:
@@ -84,11 +79,9 @@ class Subject:
     @property
     def contents_text(self) -> str:
         counts = self.solution.counts
-        amounts = {"host": counts.hosts, "CPU": counts.cpu, "NIC": counts.nic, "link": counts.links}
-        amounts |= {"rack": self.solution.power.racks, "failed part": counts.failed}
-        others = (counted(amount, noun) for noun, amount in amounts.items() if amount)
-        switches = [counted(counts.switch, "switch")] * bool(counts.switch)
-        return " · ".join([counted(counts.gpu, "GPU"), *switches, *others])
+        return counts_text(
+            counts, {"host": counts.hosts, "rack": self.solution.power.racks}.items()
+        )
 
 
 def solved(design: Design, label: str) -> Subject:

@@ -11,14 +11,15 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.floor import RACK_DEPTH_M
+from designer.metrics.metric import limited_by_blocks
 from designer.model.cache import remember
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
 from designer.model.units import number_text, power_text
 from designer.rules.registry import Issue, alike, rule
 from designer.rules.rooms import (
-    BUDGETED,
     ONE_MACHINE_FIX,
+    over_budget_text,
     places_issue,
     worst_first,
 )
@@ -167,25 +168,25 @@ def rack_height(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 def rack_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack is over the budget on lane power, temperature or cost among its limits."""
     floor = fabric.floor
-    for budgeted in BUDGETED if floor.size else ():
+    for metric, key, by_component in limited_by_blocks() if floor.size else ():
         layers = (fabric.design.site.rack, *(group.limits for group in floor.groups))
-        if budgeted.key == "max_power_w" or all(getattr(r, budgeted.key) is None for r in layers):
+        if key == "max_power_w" or all(getattr(r, key, None) is None for r in layers):
             continue
-        limits = rack_limit(fabric, attrgetter(budgeted.key))
-        rack, values = floor.box_rack[fabric.housing.box], budgeted.of_components(solution)
-        if budgeted.key == "max_cost_usd":
+        limits = rack_limit(fabric, attrgetter(key))
+        rack, values = floor.box_rack[fabric.housing.box], by_component(metric.result_in(solution))
+        if key == "max_cost_usd":
             values = _rack_usd(fabric, solution)
-        elif budgeted.is_sum:
+        elif metric.adds_up:
             values = np.bincount(rack + 1, values, floor.size + 1)[1:].astype(float)
         else:
             values = greatest_by(rack, values, floor.size)
         for racks in alike(worst_first(values, limits), floor.group):
             first = int(racks[0])
             predicate = (
-                f"has {budgeted.title} of {budgeted.text(values[first])}, "
-                f"and its budget is {budgeted.text(limits[first])}"
+                f"{over_budget_text(metric, solution, values[first], limits[first])}, "
+                f"and its budget is {metric.quantity(limits[first])}"
             )
-            fix = f"Change what is in it, or its {budgeted.key}."
+            fix = f"Change what is in it, or its {key}."
             yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, first))
 
 

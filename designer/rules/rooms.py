@@ -1,7 +1,7 @@
 """Budgets and supplies of a block, such as a chassis or a rack, and the limits of the hall."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,9 +9,11 @@ from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
 from designer.fabric.physical.enclosures import with_descendants
+from designer.metrics.budgets import cell_against
+from designer.metrics.metric import Metric, limited_by_blocks
 from designer.model.design import scope_path
 from designer.model.edits import Edit, KeyPath
-from designer.model.units import counted, money_text, power_text, temperature_text
+from designer.model.units import counted, power_text
 from designer.rules.registry import Issue, rule
 from designer.solver.placement.changes import spread_frames
 from designer.solver.placement.hall import HALL_LIMITS, hall_use
@@ -57,40 +59,17 @@ def worst_first(values: Floats, limits: Floats | float, among: Ints | None = Non
     return over[np.argsort(-excess[over].astype(np.float32), kind="stable")]
 
 
-@dataclass(frozen=True)
-class Budgeted:
-    """A figure that a block or a rack can have a budget on."""
-
-    key: str
-    title: str
-    text: Callable[[float | None], str]
-    of_components: Callable[[Solution], Floats]
-
-    @property
-    def is_sum(self) -> bool:
-        return self.key != "max_temperature_c"
+def over_budget_text(metric: Metric, solution: Solution, value: float, limit: float) -> str:
+    """Word the value that a block or a rack has, as sure as that of the whole design."""
+    cell = cell_against(metric, replace(metric.measure(solution), value=value), limit)
+    return f"has a {metric.title.lower()} of {cell}"
 
 
-BUDGETED = (
-    Budgeted("max_lane_power_w", "a lane power", power_text, lambda f: f.power.component_lane_w),
-    Budgeted("max_power_w", "a wall power", power_text, lambda f: f.power.component_wall_w),
-    Budgeted(
-        "max_temperature_c", "a hottest chip", temperature_text, lambda f: f.thermal.component_c
-    ),
-    Budgeted("max_cost_usd", "a capital cost", money_text, lambda f: f.cost.component_usd),
-)
-
-
-def _of_instances(fabric: Fabric, figures: Solution, budgeted: Budgeted, scope: int) -> Floats:
+def _of_instances(fabric: Fabric, metric: Metric, values: Floats, scope: int) -> Floats:
     around, scopes = fabric.components.instance, fabric.netlist.instances.scope
-    if budgeted.key == "max_cost_usd":
-        return figures.cost.instance_usd
-    if budgeted.is_sum:
-        own = np.bincount(around, budgeted.of_components(figures), len(scopes))
-        return with_descendants(fabric, own.astype(float))
-    return greatest_by(
-        fabric.enclosing(scopes == scope)[around], budgeted.of_components(figures), len(scopes)
-    )
+    if metric.adds_up:
+        return with_descendants(fabric, np.bincount(around, values, len(scopes)).astype(float))
+    return greatest_by(fabric.enclosing(scopes == scope)[around], values, len(scopes))
 
 
 @rule("budget-block", "error")
@@ -100,21 +79,24 @@ def block_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     for number, (scope, block) in enumerate(
         zip(fabric.netlist.specs.scopes, fabric.blocks, strict=True)
     ):
-        for budgeted in BUDGETED if scope is not None else ():
-            if (limit := getattr(block.budgets, budgeted.key)) is None:
+        for metric, key, by_component in limited_by_blocks() if scope is not None else ():
+            if (limit := getattr(block.budgets, key, None)) is None:
                 continue
-            values = _of_instances(fabric, figures, budgeted, number)
+            if key == "max_cost_usd":
+                values = figures.cost.instance_usd
+            else:
+                values = _of_instances(
+                    fabric, metric, by_component(metric.result_in(figures)), number
+                )
             over = worst_first(values, limit, np.flatnonzero(scopes == number))
             if len(over):
-                predicate = (
-                    f"has {budgeted.title} of {budgeted.text(values[over[0]])}, and the budget of "
-                    f'block "{scope}" is {budgeted.text(limit)}'
-                )
-                fix, edit = f"Change what is in the block, or its {budgeted.key}.", None
-                if budgeted.key == "max_power_w" and fabric.housing.is_frame[over[0]]:
+                has = over_budget_text(metric, figures, values[over[0]], limit)
+                predicate = f'{has}, and the budget of block "{scope}" is {metric.quantity(limit)}'
+                fix, edit = f"Change what is in the block, or its {key}.", None
+                if key == "max_power_w" and fabric.housing.is_frame[over[0]]:
                     edit = spread_frames(fabric, int(over[0]))
                     fix = "Spread its boxes over more racks." if edit else ONE_MACHINE_FIX
-                path = (*scope_path(scope), "budgets", budgeted.key)
+                path = (*scope_path(scope), "budgets", key)
                 yield instances_issue(fabric, over, predicate, fix, path, edit)
 
 

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from designer.fabric.fabric import Fabric
 from designer.model.errors import InputError
+from designer.model.quantities import mark_estimate
 from designer.model.units import number_text
+from designer.model.workload import WorkloadBudgets
 from designer.rules.registry import Issue, rule
 from designer.solver.solution import Solution
 
@@ -48,9 +50,11 @@ def broken_workload_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issu
         if isinstance(outcome, InputError):
             continue
         for key, value, limit in fabric.design.workloads[name].budgets.broken_by(outcome):
-            side = "over" if key.startswith("max") else "under"
+            limits = WorkloadBudgets.limits_of(key)
+            estimate = mark_estimate(number_text(value, 4))
+            side = "under" if limits.is_minimum else "over"
             message = (
-                f'Workload "{name}" has an estimated {key[4:]} of {number_text(value, 4)}, '
+                f'Workload "{name}" has a {limits.metric} of {estimate}, '
                 f"{side} its budget of {number_text(limit, 4)}."
             )
             fix = "Try `workload --search`, improve the design, or relax the budget."

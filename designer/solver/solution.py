@@ -67,7 +67,7 @@ class Solution:
         return data | {"passed": self.passed}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Solution) and self.to_dict() == other.to_dict()
+        return isinstance(other, Solution) and to_json_data(self) == to_json_data(other)
 
     __hash__ = None  # type: ignore[assignment]
 

@@ -1,24 +1,25 @@
-"""Checks one design file: its rules and budgets, a baseline, and the machine as built."""
+"""Checks one design: its rules and budgets, a baseline, and the machine as built."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+from designer.metrics.budgets import Verdict, judge_budgets
+from designer.metrics.changes import MetricChange, compare
+from designer.model.defaults import DEFAULT_TOLERANCE_PERCENT
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import read_json_text
 from designer.model.finding import Finding
 from designer.model.locations import LineIndex, line_of_place
+from designer.model.results import to_json_data
 from designer.rules.baseline import WORSE_THAN_BASELINE
-from designer.rules.budgets import Verdict, judge_budgets
 from designer.rules.checking import finding_of, in_order
 from designer.rules.registry import Issue
 from designer.session import Session
 from designer.solver.solution import Solution
-from designer.studies.figure_diff import FigureChange, compare
 from designer.topologies.registry import load_design
-
-DEFAULT_TOLERANCE_PERCENT = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,51 +33,61 @@ class Gate:
 
 
 @dataclass(frozen=True)
+class LocatedFinding(Finding):
+    """A finding, with where its cause is written."""
+
+    file: str = ""
+    line: int = 1
+
+
+@dataclass(frozen=True)
 class Checked:
-    """The outcome for one file. One that could not be read has only `error`."""
+    """The outcome for one design. One that could not be read has only `error`."""
 
     file: str
-    solution: Solution | None = None
-    findings: tuple[Finding, ...] = ()
-    lines: tuple[int, ...] = ()
-    """The line in the file of each finding, or of the error."""
+    solution: Solution | None = field(default=None, repr=False)
+    findings: tuple[LocatedFinding, ...] = ()
     budgets: tuple[Verdict, ...] = ()
-    changes: tuple[FigureChange, ...] = ()
+    changes: tuple[MetricChange, ...] = ()
     error: InputError | None = None
+    error_line: int = 1
 
     @property
     def passed(self) -> bool:
         return self.error is None and not any(finding.fails for finding in self.findings)
 
-    @property
-    def located(self) -> Iterator[tuple[Finding, int]]:
-        return zip(self.findings, self.lines, strict=False)
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("file", "place", "cause", "fix")
+        error = self.error and {key: getattr(self.error, key) for key in keys}
+        lists = {"findings": self.findings, "budgets": self.budgets, "changes": self.changes}
+        return {"file": self.file, "passed": self.passed, "error": error, **to_json_data(lists)}
 
 
-def check_file(file: str, gate: Gate) -> Checked:
-    """Check a design file or a template. Bad input is returned, so that other files still run."""
+def check_design(source: Design | str, gate: Gate) -> Checked:
+    """Check a design, a file or a template. Bad input is returned, so that others still run."""
+    file = source if isinstance(source, str) else source.name or "design"
+    text = _text_of(source) if isinstance(source, str) else ""
     try:
-        design = load_design(file)
+        design = load_design(source) if isinstance(source, str) else source
         solution = Session().solve(design)
         as_built = _as_built(design, gate.built)
     except InputError as error:
-        line = line_of_place(_text_of(file), error.place) if error.file in ("", file) else 1
-        return Checked(file, lines=(line,), error=error.in_file(file))
+        line = line_of_place(text, error.place) if error.file in ("", file) else 1
+        return Checked(file, error=error.in_file(file), error_line=line)
     changes = tuple(compare(gate.baseline, solution)) if gate.baseline else ()
-    findings = [
-        *solution.findings,
-        *_regressions(design, changes, gate.tolerance_percent),
-        *as_built,
-    ]
+    regressions = _regressions(design, changes, gate.tolerance_percent)
+    findings = [*solution.findings, *regressions, *as_built]
     if gate.warnings_as_errors:
         findings = [
             replace(f, severity="error") if f.severity == "warning" else f for f in findings
         ]
-    ordered, lines = in_order(findings), LineIndex(_text_of(file) or "{}")
-    budgets = tuple(judge_budgets(design.budgets, solution))
-    return Checked(
-        file, solution, ordered, tuple(lines.of(f.path) for f in ordered), budgets, changes
+    lines = LineIndex(text or "{}")
+    located = (
+        LocatedFinding(**vars(finding), file=file, line=lines.of(finding.path))
+        for finding in in_order(findings)
     )
+    budgets = judge_budgets(design.budgets, solution)
+    return Checked(file, solution, tuple(located), tuple(budgets), changes)
 
 
 def _as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, ...]:
@@ -89,16 +100,16 @@ def _as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, ...]:
 
 
 def _regressions(
-    design: Design, changes: Sequence[FigureChange], tolerance: float
+    design: Design, changes: Sequence[MetricChange], tolerance: float
 ) -> Iterator[Finding]:
     for change in changes:
         if change.is_worse_beyond(tolerance):
-            old, new = change.figure.write(change.old), change.figure.write(change.new)
+            old, new = change.cells
             message = (
                 f"{change.title} went from {old} in the baseline to {new} ({change.change_text}), "
                 f"beyond the tolerance of {tolerance:g}%."
             )
-            fix = "Undo the change that `diff` shows, waive this figure, or take a new baseline."
+            fix = "Undo the change that `diff` shows, waive this metric, or take a new baseline."
             yield finding_of(design, WORSE_THAN_BASELINE, Issue((change.key,), message, fix))
 
 

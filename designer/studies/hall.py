@@ -19,6 +19,7 @@ from designer.solver.placement.hall import HALL_LIMITS, hall_use
 from designer.solver.placement.limits import feeds_w, rack_limit, rack_units, top_units
 from designer.solver.placement.racks import place_racks
 from designer.solver.power import solve_power
+from designer.studies.search import find_boundary
 from designer.topologies.cluster import cluster_of
 from designer.topologies.registry import build_template
 
@@ -134,23 +135,23 @@ def fit_hall(design: Design) -> HallFit:
 
 def _search(attempt: Callable[[int], _Trial | None]) -> tuple[int, _Trial | None, _Trial | None]:
     """Return the most units that fit with their trial, and the trial of one more, if it builds."""
-    low, high, best, broken = 0, MAX_GPUS + 1, None, None
-    units, steps = _FIRST_NODES, 0
-    while high - low > 1:
-        trial, steps = attempt(units), steps + 1
-        if trial is not None and trial.fits:
-            low, best = units, trial
-        else:
-            high, broken = units, trial
-        guess = (low + high) // 2
-        if trial is not None and steps < _GUESSES:
-            guess = (
-                1
-                if trial.broken_rack
-                else floor(min(units / max(trial.tightest.share, 1e-9), high))
-            )
-        units = min(max(guess, low + 1), high - 1)
-    return low, best, broken
+    trials: dict[int, _Trial | None] = {}
+
+    def fits(units: int) -> bool:
+        trial = trials[units] = attempt(units)
+        return trial is not None and trial.fits
+
+    def guess(low: int, high: int) -> int | None:
+        """Scale the last trial to its tightest limit; after a few such guesses, bisect."""
+        units, trial = next(reversed(trials.items()), (0, None))
+        middle = (low + high) // 2 if trials else _FIRST_NODES
+        if trial is not None and len(trials) < _GUESSES:
+            scaled = floor(min(units / max(trial.tightest.share, 1e-9), high))
+            middle = 1 if trial.broken_rack else scaled
+        return min(max(middle, low + 1), high - 1) if high - low > 1 else None
+
+    low, high = find_boundary(0, MAX_GPUS + 1, guess, fits)
+    return low, trials.get(low), trials.get(high)
 
 
 def _grower(design: Design) -> Callable[[int], Design] | None:

@@ -30,6 +30,15 @@ class Difference:
         return {"added": new, "removed": old, "changed": f"{old} -> {new}"}[self.change]
 
 
+@dataclass(frozen=True)
+class QuantityChange:
+    """How many there are of one part, or of the links of one type, before and after."""
+
+    item: str
+    old: int
+    new: int
+
+
 def differences(old: Fabric, new: Fabric) -> list[Difference]:
     """Compare two designs as they are written, so that a change to a block is told once.
 
@@ -49,10 +58,11 @@ def differences(old: Fabric, new: Fabric) -> list[Difference]:
     return list(_walk("", *sides))
 
 
-def quantity_changes(old: Fabric, new: Fabric) -> dict[str, tuple[int, int]]:
+def quantity_changes(old: Fabric, new: Fabric) -> list[QuantityChange]:
     """Return the old and new number of each part and link type whose number differs."""
     before, after = _quantities(old), _quantities(new)
-    return {i: (before[i], after[i]) for i in sorted({*before, *after}) if before[i] != after[i]}
+    items = sorted({*before, *after})
+    return [QuantityChange(i, before[i], after[i]) for i in items if before[i] != after[i]]
 
 
 def _quantities(fabric: Fabric) -> Counter[str]:

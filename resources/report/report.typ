@@ -50,18 +50,15 @@
 }
 
 #let cards(own) = grid(
-  columns: (1fr,) * 3,
+  columns: (1fr,) * 4,
   gutter: 7pt,
-  fill: colours.background,
-  stroke: hairline,
-  inset: 9pt,
-  ..own.map(card => {
+  ..own.map(card => grid.cell(fill: colours.background, stroke: hairline, inset: 8pt, {
     set block(spacing: 6pt)
     block(text(8.5pt, weight: "bold", fill: colours.muted, card.title))
-    block(above: 8pt, text(16pt, weight: "bold", fill: colours.ink, card.figure.text))
+    block(above: 8pt, text(13.5pt, weight: "bold", fill: colours.ink, card.figure.text))
     block(small(card.figure.note))
     for standing in card.standings { block(text(8pt, toned(standing))) }
-  }),
+  })),
 )
 
 #let points(own) = grid(

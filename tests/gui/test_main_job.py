@@ -43,15 +43,15 @@ def test_draw_a_board_break_it_undo_save_and_get_the_same_figures_as_solve(
     for gpu in range(8):
         for switch in range(4):
             hands.drag(hands.handle_of(f"gpu{gpu}"), f"switch{switch}")
-    reads(qtbot, window, "bisection", "1,800 GB/s")
+    reads(qtbot, window, "bisection_GBps", "1,800 GB/s")
 
     hands.click("switch0")
     press(window, "Del")
     assert solved(qtbot, document).bisection.GBps < 1800
-    change = window.show_panel("results").rows["bisection"].since_edit
+    change = window.show_panel("results").rows["bisection_GBps"].since_edit
     qtbot.waitUntil(lambda: change.isVisible() and change.text().startswith("▼"))
     press(window, "Ctrl+Z")
-    reads(qtbot, window, "bisection", "1,800 GB/s")
+    reads(qtbot, window, "bisection_GBps", "1,800 GB/s")
 
     path = tmp_path / "board.json"
     will_choose(monkeypatch, path)
@@ -59,7 +59,8 @@ def test_draw_a_board_break_it_undo_save_and_get_the_same_figures_as_solve(
     press(window, "Ctrl+W")
     assert window.document is None
     press(window, "Ctrl+O")
-    assert solved(qtbot, window.document).to_dict() == json.loads(cli("solve", path, "--json").out)
+    printed = json.loads(cli("solve", path, "--json").out)
+    assert solved(qtbot, window.document).to_dict().items() <= printed.items()
 
 
 def test_a_server_grows_into_a_cluster_as_one_undoable_edit(qtbot, window):
@@ -89,7 +90,7 @@ def test_a_cancelled_solve_leaves_the_figures_stale_until_asked_again(qtbot, win
     document = opened(qtbot, window, "dgx-h100")
     document.apply(Edit("", (Put(("site", "inlet_air_c"), 30),)))
     window.page.progress.cancel_button.click()
-    row = window.show_panel("results").rows["thermal"]
+    row = window.show_panel("results").rows["hottest_c"]
     qtbot.waitUntil(lambda: row.mark.text() == "stale")
     before_c = document.results.solution.thermal.hottest_c
     click(window.status.resume_button)

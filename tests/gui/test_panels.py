@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton
 
 import designer
 from designer.gui.dialogs.waiver import WaiverDialog
-from designer.gui.figures.summaries import FIGURES
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend, Put
 from designer.solver.collectives import plan_collective
@@ -28,15 +27,17 @@ def inspecting(qtbot, window, **selection):
 def test_a_figure_shows_its_tiers_its_budget_and_its_cause(qtbot, window, server):
     rows = window.show_panel("results").rows
     enter(inspecting(qtbot, window).form.editors["min_bisection_GBps"].plain.field, "2000")
-    qtbot.waitUntil(lambda: any("broken" in line.text() for line in rows["bisection"].verdicts))
-    assert rows["bisection"].table.lines[1].cells == ("scale-up", "1,800", "450", "1:1", "7,200")
-    click(rows["bisection"].value)
+    qtbot.waitUntil(
+        lambda: any("broken" in line.text() for line in rows["bisection_GBps"].verdicts)
+    )
+    assert rows["bisection_GBps"].table.lines[1][:4] == ["scale-up", "1,800", "1,800", "450"]
+    click(rows["bisection_GBps"].value)
     assert server.view.overlay == "cut"
     hottest = solved(qtbot, server).thermal.hottest
-    click(rows["thermal"].value)
+    click(rows["hottest_c"].value)
     assert list(server.fabric.component_ids(server.view.highlight.components)) == [hottest]
-    click(rows["latency"].toggle)
-    assert rows["latency"].breakdown.isVisible() and rows["latency"].explanation.text()
+    click(rows["latency_ns"].toggle)
+    assert rows["latency_ns"].breakdown.isVisible() and rows["latency_ns"].explanation.text()
 
 
 def test_figures_are_compared_with_a_pinned_baseline(qtbot, window, server):
@@ -45,11 +46,11 @@ def test_figures_are_compared_with_a_pinned_baseline(qtbot, window, server):
     for inlet_c in (27, 29):
         server.apply(Edit("", (Put(("site", "inlet_air_c"), inlet_c),)))
         solved(qtbot, server)
-    row = results.rows["thermal"]
+    row = results.rows["hottest_c"]
     rise_c = server.results.solution.thermal.hottest_c - server.results.baseline.thermal.hottest_c
-    qtbot.waitUntil(lambda: row.since_baseline.text().startswith(f"▲ {rise_c:.1f} °C"))
-    assert row.since_edit.text().startswith(f"▲ {rise_c / 2:.1f} °C")
-    assert results.rows["bisection"].since_baseline.isHidden()
+    qtbot.waitUntil(lambda: row.since_baseline.text().startswith(f"▲ ≈\xa0{rise_c:.1f} °C"))
+    assert row.since_edit.text().startswith(f"▲ ≈\xa0{rise_c / 2:.1f} °C")
+    assert results.rows["bisection_GBps"].since_baseline.isHidden()
 
 
 def test_the_inspector_renames_swaps_and_fails_parts(qtbot, window, server):
@@ -203,12 +204,13 @@ def test_the_tables_show_what_is_selected_on_the_canvas_even_when_sorted(window)
     assert view.selected_ids() == [document.fabric.link_id(5)]
 
 
-def test_each_figure_that_rests_on_an_estimate_says_so():
-    solution = designer.solve(designer.load("dgx-h100"))
-    summaries = {f.name: f.summarise(getattr(solution, f.name)) for f in FIGURES}
-    assert "est." not in str(summaries.pop("bisection").table)
-    assert all(summary.estimated and "est." in summary.note for summary in summaries.values())
-    assert all(line.cells[1].startswith("est. ") for line in summaries["power"].breakdown)
+def test_each_metric_that_rests_on_an_estimate_says_so(qtbot, window, server):
+    rows = dict(window.show_panel("results").rows)
+    qtbot.waitUntil(lambda: rows["all_reduce_us"].reading.value is not None)
+    bisection = rows.pop("bisection_GBps")
+    assert "≈" not in f"{bisection.value.text()} {bisection.table.lines}"
+    assert all(row.value.text()[0] == "≈" and "≈" in row.note.text() for row in rows.values())
+    assert all(value[0] == "≈" for _, value in rows["wall_w"].breakdown.lines)
 
 
 def test_the_load_overlay_says_why_there_is_no_load(qtbot, window):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from designer.metrics.metric import Reading
 from designer.report.scorecard import Scorecard
-from designer.report.uncertainty import ratio, within
 from tests.designs import data_of, pair, servers
 from tests.report.reports import pdf_pages, published, sheets, subject_of
 
@@ -54,7 +54,9 @@ def test_a_design_with_a_missing_price_is_not_simply_the_cheaper():
 
 @given(*[st.floats(0.1, 1e6)] * 2, *[st.floats(-1, 1)] * 2)
 def test_a_ratio_of_any_figures_in_range_is_in_its_range(top, bottom, up, down):
-    found = ratio(within(top, 0.25), within(bottom, 0.1))
+    found = Reading(top, True, 0.75 * top, 1.25 * top).per(
+        Reading(bottom, True, 0.9 * bottom, 1.1 * bottom)
+    )
     true = top * (1 + 0.25 * up) / (bottom * (1 + 0.1 * down))
     assert found.low * (1 - 1e-12) <= true <= found.high * (1 + 1e-12)
 
@@ -76,4 +78,4 @@ def test_many_unlike_designs_open_with_one_page(tmp_path):
     for text in ("Per GPU", "Per megawatt", "Per million dollars", "Contents"):
         assert text in first
     assert "Fifth" in second
-    assert "Where it comes from" in " ".join(rest)
+    assert "Where its range comes from" in " ".join(rest)

@@ -12,7 +12,8 @@ from designer.model.progress import Cancelled, watching
 from designer.model.storage import design_from_data
 from designer.studies.sweep import runner
 from designer.studies.sweep.axes import parse_axis
-from designer.studies.sweep.points import Study, SweepPoint, pareto_front
+from designer.studies.sweep.outcome import Outcome
+from designer.studies.sweep.points import Study, SweepPoint
 from designer.studies.sweep.questions import answer
 from designer.studies.sweep.variants import design_of
 from tests.designs import pair, servers, written
@@ -49,7 +50,7 @@ def test_the_front_is_what_nothing_dominates(pairs):
         for i, p in enumerate(pairs)
         if not any(q != p and q[0] <= p[0] and q[1] <= p[1] for q in pairs)
     ]
-    assert sorted(pareto_front(points, "capex_usd")) == undominated
+    assert sorted(Outcome(None, points).fronts["capex_usd"]) == undominated
 
 
 def test_every_kind_of_key_changes_the_design():

@@ -1,6 +1,7 @@
 """Generates a design from parameters, with a picture and figures that follow each change."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer
@@ -9,7 +10,6 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.document import Document
 from designer.gui.figures.lines import Lines
-from designer.gui.figures.summaries import FIGURES, Line, counts_text
 from designer.gui.forms.editors import suggesting_chooser
 from designer.gui.forms.fields import heading_of, value_text
 from designer.gui.forms.form_dialog import FormDialog
@@ -20,8 +20,11 @@ from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.preview_jobs import Build, Preview, preview
 from designer.gui.work.tasks import Task
+from designer.metrics.metric import headline_metrics
 from designer.model.design import Design
 from designer.model.edits import difference
+from designer.present.details import bisection_table
+from designer.present.solution import counts_text, metrics_table
 from designer.solver.solution import Solution
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
 from designer.topologies.parameters import Parameter
@@ -44,7 +47,7 @@ class GeneratorDialog(FormDialog):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._pause.timeout.connect(self._start)
         self.progress = TaskProgress(self.task)
-        self.view, self.figures, self._tiers = DrawingView(), Lines(), Lines(has_headings=True)
+        self.view, self.figures, self._tiers = DrawingView(), Lines(), Lines()
         self.counts, self._description = (
             label(role="heading", wrap=True),
             label(role="muted", wrap=True),
@@ -131,14 +134,10 @@ class GeneratorDialog(FormDialog):
             line.setEnabled(True)
 
     def _show_figures(self, solution: Solution) -> None:
-        lines = []
-        for figure in FIGURES:
-            summary = figure.summarise(getattr(solution, figure.name))
-            lines.append(
-                Line((figure.title, "est. " * summary.estimated + figure.text(summary.value)))
-            )
-        self.figures.show_lines([*lines, Line(("Check", "passes" if solution.passed else "fails"))])
-        self._tiers.show_lines(FIGURES[0].summarise(solution.bisection).table)
+        table = metrics_table(solution, headline_metrics())
+        check = ("Check", "passes" if solution.passed else "fails")
+        self.figures.show_table(replace(table, rows=[*table.rows, check]))
+        self._tiers.show_table(bisection_table(solution.bisection, is_compact=True))
         self.figures.setEnabled(True)
         self._tiers.setEnabled(True)
 

@@ -6,11 +6,11 @@ from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import lanes_used
 from designer.gui.document import Document
-from designer.gui.figures.summaries import Line
 from designer.model.base import TIERS
 from designer.model.defaults import lanes_of
 from designer.model.quantities import Cell, bandwidth, celsius, dollars, latency, share, watts
 from designer.model.units import number_text
+from designer.present.document import Table
 
 
 def _ports(fabric: Fabric, component: int) -> dict[str, Cell | str]:
@@ -24,7 +24,7 @@ def _ports(fabric: Fabric, component: int) -> dict[str, Cell | str]:
     return facts
 
 
-def component_facts(document: Document, rows: Ints) -> list[Line]:
+def component_facts(document: Document, rows: Ints) -> Table:
     fabric = document.fabric
     power, thermal, cost = map(document.results.fresh, ("power", "thermal", "cost"))
     if len(rows) == 1:
@@ -39,10 +39,10 @@ def component_facts(document: Document, rows: Ints) -> list[Line]:
         facts["Temperature" if len(rows) == 1 else "Hottest"] = hottest
     if cost is not None:
         facts["Price"] = dollars(cost.component_usd[rows].sum(), cost.estimated)
-    return [Line((name, str(value))) for name, value in facts.items()]
+    return Table("", ("", ""), list(facts.items()))
 
 
-def link_facts(document: Document, rows: Ints) -> list[Line]:
+def link_facts(document: Document, rows: Ints) -> Table:
     fabric, links = document.fabric, document.fabric.links
     power, cost = map(document.results.fresh, ("power", "cost"))
     GBps = (links.bandwidth_GBps[rows] * links.count[rows]).sum()
@@ -62,4 +62,4 @@ def link_facts(document: Document, rows: Ints) -> list[Line]:
         facts["Price"] = dollars(cost.link_usd[rows].sum(), cost.estimated)
     if document.results.link_load is not None and document.results.link_load.share is not None:
         facts["Load"] = share(document.results.link_load.share[rows].max(), estimated=True)
-    return [Line((name, str(value))) for name, value in facts.items()]
+    return Table("", ("", ""), list(facts.items()))

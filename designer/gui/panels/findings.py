@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QFrame, QLabel
 
 from designer.gui.dialogs.waiver import WaiverDialog, without_waivers
 from designer.gui.document import Document
-from designer.gui.figures.summaries import verdict_text
 from designer.gui.icons import icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
@@ -22,6 +21,7 @@ from designer.gui.widgets.building import (
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.section import Disclosure
 from designer.model.finding import Finding
+from designer.present.findings import verdict_text
 
 _PAGE = 12
 _MAX_ASSUMED = 100
@@ -124,7 +124,7 @@ class FindingsPanel(DocumentPanel):
             return
         mark = ("passed", "good") if solution.passed else ("error", "error")
         self._mark.setPixmap(icon(*mark).pixmap(16))
-        self.verdict.setText(verdict_text(solution))
+        self.verdict.setText(verdict_text(solution.findings))
         if self._shown != (findings[: self._limit], current_theme()):
             self._shown = findings[: self._limit], current_theme()
             clear_layout(self._list)

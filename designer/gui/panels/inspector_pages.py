@@ -186,7 +186,7 @@ class ComponentsPage(_SelectionPage):
             }
         self.show_shared([stated(item) for item in self._declarations(rows)], inherited)
         self.failed.setChecked(bool(len(rows) and fabric.components.failed[rows].all()))
-        self.facts.show_lines(component_facts(self.document, rows))
+        self.facts.show_table(component_facts(self.document, rows))
 
 
 class LinksPage(_SelectionPage):
@@ -230,4 +230,4 @@ class LinksPage(_SelectionPage):
             }
         self.show_shared(records, inherited)
         self.failed.setChecked(bool(links.failed[rows].all()))
-        self.facts.show_lines(link_facts(self.document, rows))
+        self.facts.show_table(link_facts(self.document, rows))

@@ -1,29 +1,29 @@
-"""The six figures against their budgets, the last edit and the baseline."""
+"""The headline metrics against their budgets, the last edit and the baseline."""
 
 from functools import partial
 
 from PySide6.QtCore import QTimer
 
 from designer.gui.document import Document
-from designer.gui.figures.row import FigureRow
-from designer.gui.figures.summaries import FIGURES, Figure, Line, Summary, marked
+from designer.gui.figures.row import MetricRow
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.widgets.building import column, holder, link_button, row, scrolling
 from designer.gui.widgets.labels import ElidedLabel, label, restyle
-from designer.model.units import bandwidth_text, counted, latency_text
-from designer.rules.budgets import judge_budgets
-from designer.solver.solution import Solution
+from designer.metrics.budgets import judge
+from designer.metrics.metric import headline_metrics
+from designer.model.base import Tier
+from designer.present.solution import largest_group_text
 
-# Most solves end sooner than this, and greying the figures for them would only flicker.
+# Most solves end sooner than this, and greying the metrics for them would only flicker.
 _STALE_AFTER_MS = 150
 
 
 class ResultsPanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.results.changed, document.view.overlay_changed)
-        self.rows = {figure.name: FigureRow(figure) for figure in FIGURES}
-        for figure_row in self.rows.values():
-            figure_row.clicked.connect(partial(self._show_cause, figure_row.figure))
+        self.rows = {metric.name: MetricRow(metric) for metric in headline_metrics()}
+        for metric_row in self.rows.values():
+            metric_row.clicked.connect(partial(self._show_cause, metric_row))
         self.largest_group = label(role="warning", wrap=True)
         self.largest_group.setMargin(10)
         self._baseline = ElidedLabel(role="muted")
@@ -32,47 +32,33 @@ class ResultsPanel(DocumentPanel):
         footer.setContentsMargins(10, 2, 6, 2)
         content = column(*self.rows.values(), self.largest_group, footer, None, spacing=0)
         self.setLayout(column(scrolling(holder(content))))
-        self.setFocusProxy(self.rows["bisection"])
+        self.setFocusProxy(next(iter(self.rows.values())))
         self._grace = QTimer(self, singleShot=True, interval=_STALE_AFTER_MS)
         self._grace.timeout.connect(self.refresh_soon)
         document.fabric_changed.connect(self._grace.start)
 
     def refresh(self) -> None:
-        document, solution = self.document, self.document.results.solution
-        if document.results.is_stale and self._grace.isActive():
+        design, view, results = self.document.design, self.document.view, self.document.results
+        solution, baseline = results.solution, results.baseline
+        if results.is_stale and self._grace.isActive():
             return
         # While a solve runs, the last whole solution is the one from before the edit.
-        earlier = solution if document.results.is_stale else document.results.previous_solution
-        verdicts = judge_budgets(document.design.budgets, solution) if solution else []
-        for figure in FIGURES:
-            figure_row, fresh = self.rows[figure.name], document.results.fresh(figure.name)
-            value = getattr(solution, figure.name, None) if fresh is None else fresh
-            summary = Summary(None, "Not solved yet") if value is None else figure.summarise(value)
-            figure_row.show_verdicts(
-                [v for v in verdicts if v.budget in figure.budgets], document.results.is_stale
-            )
-            figure_row.show_summary(summary, is_stale=fresh is None and value is not None)
-            now = None if fresh is None else summary.value
-            figure_row.show_changes(
-                now, _value(figure, earlier), _value(figure, document.results.baseline)
-            )
-            restyle(figure_row, "active", document.view.overlay == figure.overlay)
-        self._show_largest_group()
-        baseline = document.results.baseline
+        earlier = solution if results.is_stale else results.previous_solution
+        for metric_row in self.rows.values():
+            metric = metric_row.shown
+            fresh = results.fresh(metric.analysis)
+            last = metric.result_in(solution) if solution else None
+            is_stale = fresh is None and last is not None
+            verdicts = judge(metric, design.budgets, solution) if solution else []
+            metric_row.show_verdicts(verdicts, results.is_stale)
+            metric_row.show_result(last if is_stale else fresh, is_stale)
+            metric_row.show_changes(*((None, None) if is_stale else (earlier, baseline)))
+            restyle(metric_row, "active", view.overlay == metric.overlay)
+        group = results.fresh("largest_group")
+        self.largest_group.setVisible(group is not None and group.gpus > 1)
+        self.largest_group.setText(largest_group_text(group) if group else "")
         self._baseline.setText(f"Baseline: {baseline.name or 'as pinned'}" if baseline else "")
         self.pin_button.setText("Clear" if baseline else "Pin as baseline")
-
-    def _show_largest_group(self) -> None:
-        group = self.document.results.fresh("largest_group")
-        self.largest_group.setVisible(group is not None and group.gpus > 1)
-        if group is not None:
-            bisection = marked(bandwidth_text(group.bisection.GBps), group.bisection.estimated)
-            latency = marked(latency_text(group.latency.worst_ns), group.latency.estimated)
-            self.largest_group.setText(
-                f"Cut off: {counted(group.gpus_lost, 'GPU')}. The largest connected group, of "
-                f"{group.gpus:,}, has a bisection of {bisection} and "
-                f"a worst latency of {latency}."
-            )
 
     def _pin_or_clear(self) -> None:
         if self.document.results.baseline is None:
@@ -80,23 +66,14 @@ class ResultsPanel(DocumentPanel):
         else:
             self.document.results.set_baseline(None)
 
-    def _show_cause(self, figure: Figure, line: Line | None) -> None:
-        document, tier = self.document, line.tier if line else None
-        if (
-            line is None
-            and document.view.overlay == figure.overlay
-            and document.view.overlay_tier is None
-        ):
-            document.view.show_overlay("family")
-            return
-        document.view.show_overlay(figure.overlay, tier)
-        thermal = document.results.fresh("thermal")
-        if line is not None and line.place:
-            document.view.show_places([line.place], line.cells[0])
-        elif figure.name == "thermal" and thermal is not None and thermal.hottest:
-            document.view.show_places([thermal.hottest], "Hottest chip")
-        document.view.bring_forward()
-
-
-def _value(figure: Figure, solution: Solution | None) -> float | None:
-    return None if solution is None else figure.summarise(getattr(solution, figure.name)).value
+    def _show_cause(self, metric_row: MetricRow, tier: Tier | None, place: str | None) -> None:
+        view, metric = self.document.view, metric_row.shown
+        if metric.overlay is None:
+            metric_row.toggle.click()
+        elif not (tier or place) and (view.overlay, view.overlay_tier) == (metric.overlay, None):
+            view.show_overlay("family")
+        else:
+            view.show_overlay(metric.overlay, tier)
+            if (place := place or metric_row.reading.place) and metric_row.value.isEnabled():
+                view.show_places([place], metric.title)
+            view.bring_forward()

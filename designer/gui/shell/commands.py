@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import get_args
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QKeySequence
@@ -22,7 +21,7 @@ from designer.gui.settings import recent_files, settings
 from designer.gui.shell.page import DesignPage
 from designer.gui.shell.registry import PANELS, VIEWS, Panel, View
 from designer.gui.shell.window import MainWindow
-from designer.gui.state.view_state import SCHEMATIC, Overlay
+from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.style import THEME_CHOICES
 from designer.gui.widgets.commands import Command, Key, Menu
 from designer.gui.widgets.labels import without_mnemonics
@@ -103,7 +102,7 @@ def _view_command(number: int, view: View) -> Command[MainWindow]:
     )
 
 
-def _overlay_command(overlay: Overlay) -> Command[MainWindow]:
+def _overlay_command(overlay: str) -> Command[MainWindow]:
     def show(_: MainWindow, page: DesignPage) -> None:
         page.show_view(SCHEMATIC)
         page.document.view.show_overlay(overlay)
@@ -231,7 +230,7 @@ _VIEW: _Entries = (
     None,
     *(_view_command(number, view) for number, view in enumerate(VIEWS, 1)),
     None,
-    Menu("Colour By", [_overlay_command(overlay) for overlay in get_args(Overlay)]),
+    Menu("Colour By", [_overlay_command(overlay) for overlay in OVERLAYS]),
     Menu("Panels", _PANELS),
     _on_page(
         "toggle_panels",

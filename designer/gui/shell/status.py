@@ -5,11 +5,12 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
-from designer.gui.figures.summaries import counts_text, verdict_text
 from designer.gui.icons import set_icon
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.building import holder, link_button, row
 from designer.gui.widgets.labels import label
+from designer.present.findings import verdict_text
+from designer.present.solution import counts_text
 
 _MESSAGE_MS = 6000
 
@@ -63,7 +64,7 @@ class StatusBar(QStatusBar):
         solution = page.document.results.solution if page else None
         self.verdict.setVisible(solution is not None)
         if page is not None and solution is not None:
-            self.verdict.setText(verdict_text(solution))
+            self.verdict.setText(verdict_text(solution.findings))
             self.verdict.setEnabled(not page.document.results.is_stale)
             set_icon(self.verdict, *(("passed", "good") if solution.passed else ("error", "error")))
         self.resume_button.setVisible(

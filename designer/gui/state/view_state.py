@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -15,8 +15,6 @@ from designer.fabric.netlist import REMOVED
 from designer.gui.work.collective_choice import CollectiveChoice
 from designer.model.base import Tier
 from designer.model.design import Scope
-
-Overlay = Literal["family", "bandwidth", "load", "lane_power", "temperature", "cost", "cut", "path"]
 
 SCHEMATIC = "schematic"
 
@@ -63,7 +61,7 @@ class ViewState(QObject):
         """The path of the block instance on show; empty for the top level."""
         self.edits_all_instances = True
         self.selection = Selection()
-        self.overlay: Overlay = "family"
+        self.overlay: str = "family"
         self.overlay_tier: Tier | None = None
         self.highlight: Highlight | None = None
         self.collective = CollectiveChoice()
@@ -145,7 +143,7 @@ class ViewState(QObject):
         self.enter("")
         self.reveal("")
 
-    def show_overlay(self, overlay: Overlay, tier: Tier | None = None) -> None:
+    def show_overlay(self, overlay: str, tier: Tier | None = None) -> None:
         """Colour the canvas. `tier` picks the cut or the path of one tier over the headline's."""
         self.overlay, self.overlay_tier, self.highlight = overlay, tier, None
         self.overlay_changed.emit()

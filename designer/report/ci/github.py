@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from designer.report.ci.wording import BAD_INPUT, finding_text, repository_path
+from designer.present.findings import finding_text
+from designer.report.ci.wording import BAD_INPUT, repository_path
 from designer.studies.gate import Checked
 
 _COMMANDS = {"error": "error", "warning": "warning", "info": "notice"}
@@ -16,11 +17,13 @@ def annotations(results: Sequence[Checked]) -> str:
     for checked in results:
         if checked.error is not None:
             lines.append(
-                _line("error", checked.file, checked.lines[0], BAD_INPUT, str(checked.error))
+                _line("error", checked.file, checked.error_line, BAD_INPUT, str(checked.error))
             )
-        for finding, line in checked.located:
+        for finding in checked.findings:
             command = "notice" if finding.waived else _COMMANDS[finding.severity]
-            lines.append(_line(command, checked.file, line, finding.rule, finding_text(finding)))
+            lines.append(
+                _line(command, checked.file, finding.line, finding.rule, finding_text(finding))
+            )
     return "".join(lines)
 
 

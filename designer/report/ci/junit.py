@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from designer.report.ci.wording import BAD_INPUT, finding_text
+from designer.present.findings import finding_text
+from designer.report.ci.wording import BAD_INPUT
 from designer.rules.checking import all_rules
 from designer.studies.gate import Checked
 
@@ -34,17 +35,15 @@ def _suite(checked: Checked) -> Element:
         SubElement(case(BAD_INPUT), "error", message=checked.error.cause).text = str(checked.error)
         return suite
     for rule in all_rules().values():
-        found = [(f, line) for f, line in checked.located if f.rule == rule.id]
+        found = [f for f in checked.findings if f.rule == rule.id]
         # A rule that only an option runs has not passed just because it found nothing.
         if not found and not rule.runs_in_every_solve:
             continue
         element = case(rule.id)
         if found:
-            first, line = found[0]
-            element.set("line", str(line))
-            text = "\n".join(
-                f"{checked.file}:{n}: {f.severity}: {finding_text(f)}" for f, n in found
-            )
+            first = found[0]
+            element.set("line", str(first.line))
+            text = "\n".join(f"{f.file}:{f.line}: {f.severity}: {finding_text(f)}" for f in found)
             if first.fails:
                 SubElement(element, "failure", message=first.message, type=rule.id).text = text
             elif first.waived:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from designer.report.ci.wording import BAD_INPUT, finding_text, repository_path
+from designer.present.findings import finding_text
+from designer.report.ci.wording import BAD_INPUT, repository_path
 from designer.rules.checking import all_rules
 from designer.studies.gate import Checked
 from designer.version import __version__
@@ -39,11 +40,11 @@ def sarif_json(results: Sequence[Checked]) -> str:
 
 def _results(checked: Checked) -> Iterator[dict[str, Any]]:
     if checked.error is not None:
-        yield _result(BAD_INPUT, "error", str(checked.error), checked.file, checked.lines[0])
-    for finding, line in checked.located:
+        yield _result(BAD_INPUT, "error", str(checked.error), checked.file, checked.error_line)
+    for finding in checked.findings:
         # Not every reader acts on a suppression, and a waived error must not fail a merge there.
         severity = "info" if finding.waived else finding.severity
-        result = _result(finding.rule, severity, finding_text(finding), checked.file, line)
+        result = _result(finding.rule, severity, finding_text(finding), checked.file, finding.line)
         if finding.where:
             places = [{"fullyQualifiedName": place} for place in dict.fromkeys(finding.where)]
             result["locations"][0]["logicalLocations"] = places

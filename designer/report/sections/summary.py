@@ -1,11 +1,15 @@
-"""The first page: the verdict, the six figures against their budgets, and the chief risks."""
+"""The first page: the verdict, the headline metrics against their budgets, and the chief risks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
 
-from designer.model import quantities, units
-from designer.model.quantities import Cell, Tone
-from designer.model.units import collective_title
+from designer.metrics.budgets import Verdict
+from designer.metrics.cost import CAPITAL_COST, GPU_HOUR
+from designer.metrics.gpus import GPUS
+from designer.metrics.metric import Metric, headline_metrics
+from designer.model import units
+from designer.model.quantities import Cell
 from designer.present import prose
 from designer.present.document import (
     Banner,
@@ -18,36 +22,38 @@ from designer.present.document import (
     Point,
     Points,
 )
+from designer.present.findings import is_waived, standing_cell
 from designer.report.sections.cost import capital_chart
 from designer.report.sections.power import power_chart
 from designer.report.sections.risks import chief_risks
 from designer.report.subject import Subject
-from designer.rules.budgets import Status, Verdict
+from designer.solver.solution import Solution
 
-_STANDINGS: dict[Status, tuple[str, Tone]] = {
-    "met": ("Met", "good"),
-    "broken": ("Broken", "error"),
-    "unproved": ("Unproved", "error"),
-    "skipped": ("Not judged", "muted"),
-}
-_LONGEST_DESCRIPTION, _LONGEST_ID = 320, 40
-_BARS, _LINE, _SPARE_LINES = 4, 105, 17
+_MAX_DESCRIPTION = 320
+_MAX_NOTE = 70
+_BARS = 4
+_CHARACTERS_A_LINE = 105
+_SPARE_LINES = 15
 
 
 def summary(subject: Subject) -> list[Block]:
     """Return what fits on the first page."""
     solution = subject.solution
-    description = prose.shortened(subject.design.description, _LONGEST_DESCRIPTION)
+    description = prose.shortened(subject.design.description, _MAX_DESCRIPTION)
     blocks: list[Block] = [Banner(verdict_of(subject))]
     blocks += [Paragraph(description)] if description else []
-    blocks += [Heading("The figures against their budgets"), Cards(_cards(subject))]
-    blocks += [Paragraph(text)] if (text := _in_use(subject)) else []
+    cards = Cards([_card(subject, metric) for metric in headline_metrics()])
+    blocks += [Heading("The metrics against their budgets"), cards, *_unit_costs(solution)]
     if risks := chief_risks(subject):
         blocks += [Heading("Chief risks"), Points(risks)]
     charts = capital_chart(solution.cost, _BARS) + power_chart(solution.power, _BARS)
     # Charts fill the page only where the verdict and the risks leave room.
-    lines = sum(ceil(len(risk.title + risk.text) / _LINE) + 1 for risk in risks)
-    if charts and lines + len(subject.verdicts) // 3 + len(description) // _LINE <= _SPARE_LINES:
+    lines = sum(ceil(len(risk.title + risk.text) / _CHARACTERS_A_LINE) + 1 for risk in risks)
+    if (
+        charts
+        and lines + len(subject.verdicts) // 3 + len(description) // _CHARACTERS_A_LINE
+        <= _SPARE_LINES
+    ):
         blocks.append(Figures(charts))
     return blocks
 
@@ -59,7 +65,7 @@ def verdict_of(subject: Subject) -> Point:
     warnings = sum(f.severity == "warning" and f.waived is None for f in findings)
     waived = sum(finding.waived is not None for finding in findings)
     counts = [units.counted(errors, "error"), units.counted(warnings, "warning")]
-    counts += [units.counted(waived, "waived finding")] * bool(waived)
+    counts += [units.counted(waived, "waived finding")] if waived else []
     text = f"The checks found {units.listed(counts)}.".replace(" 0 ", " no ")
     text += f" {_budget_sentence(subject)}"
     if errors:
@@ -74,87 +80,36 @@ def verdict_of(subject: Subject) -> Point:
 def _budget_sentence(subject: Subject) -> str:
     verdicts = subject.verdicts
     if not verdicts:
-        return "No budget is set on the six figures, so none is judged against a target."
+        return "No budget is set on the whole design, so no metric is judged against a target."
     met = sum(verdict.status == "met" for verdict in verdicts)
-    missed = [v.title.lower() + " (waived)" * subject.is_waived(v) for v in verdicts if v.fails]
+    missed = [
+        v.title.lower() + (" (waived)" if is_waived(v, subject.solution.findings) else "")
+        for v in verdicts
+        if v.fails
+    ]
     sentence = f"It meets {met} of its {units.counted(len(verdicts), 'budget')}"
     return f"{sentence}, and misses {units.listed(missed)}." if missed else f"{sentence}."
 
 
-def _cards(subject: Subject) -> list[Card]:
-    solution = subject.solution
-    cut, path, power = solution.bisection, solution.latency, solution.power
-    thermal, cost, gpus = solution.thermal, solution.cost, solution.counts.gpu
-
-    def card(title: str, budget: str, figure: Cell) -> Card:
-        own = [_against_budget(subject, v) for v in subject.verdicts if v.budget == budget]
-        return Card(title, figure, own or [Cell("No budget set", tone="muted")])
-
-    no_pair = "Needs two GPUs" if gpus < 2 else "Some GPUs have no path between them"
-    proof = "proved exact" if cut.exact else f"at least {units.bandwidth_text(cut.lower_GBps)}"
-    cut_note = f"One way, {cut.tier} tier, {proof}" if cut.GBps else no_pair
-    path_note = f"Hardware only, {units.counted(path.hops, 'hop')}" if path.hops else no_pair
-    lanes = f"{power.lane_w / power.wall_w:.1%} of wall power" if power.wall_w else ""
-    facility = f"At peak; {units.power_text(power.facility_w)} with cooling"
-    hottest = prose.shortened(thermal.hottest or "", _LONGEST_ID)
-    each = f"{units.money_text(cost.capex_usd / gpus)} a GPU" if gpus else ""
-    return [
-        card(
-            "Bisection bandwidth",
-            "min_bisection_GBps",
-            quantities.bandwidth(cut.GBps, cut.estimated, cut_note),
-        ),
-        card(
-            "Worst-case latency",
-            "max_latency_ns",
-            quantities.latency(path.worst_ns, path.estimated, path_note),
-        ),
-        card(
-            "Lane power", "max_lane_power_w", quantities.watts(power.lane_w, power.estimated, lanes)
-        ),
-        card(
-            "Wall power", "max_power_w", quantities.watts(power.wall_w, power.estimated, facility)
-        ),
-        card(
-            "Hottest chip",
-            "max_temperature_c",
-            quantities.celsius(thermal.hottest_c, thermal.estimated, hottest),
-        ),
-        card(
-            "Capital cost",
-            "max_cost_usd",
-            quantities.dollars(cost.capex_usd, cost.estimated, each),
-        ),
-    ]
-
-
-def standing_of(subject: Subject, verdict: Verdict) -> Cell:
-    """Say in a word how a figure stands against its budget."""
-    word, tone = _STANDINGS[verdict.status]
-    if subject.is_waived(verdict):
-        return Cell(f"{word}, but waived", tone="warning")
-    return Cell(word, tone=tone)
+def _card(subject: Subject, metric: Metric) -> Card:
+    reading = metric.measure(subject.solution)
+    cell = replace(metric.cell(reading), note=prose.shortened(reading.note, _MAX_NOTE))
+    standings = [_against_budget(subject, v) for v in subject.verdicts if v.metric is metric]
+    unset = [Cell("No budget set", tone="muted")] if metric.budget else []
+    return Card(metric.title, cell, standings or unset)
 
 
 def _against_budget(subject: Subject, verdict: Verdict) -> Cell:
-    standing = standing_of(subject, verdict)
-    of_tier = f"{verdict.tier} is {verdict.text(verdict.value)}, " if verdict.tier else ""
-    return replace(standing, text=f"{standing.text}: {of_tier}budget {verdict.limit_text}")
+    standing = standing_cell(verdict, subject.solution.findings)
+    of_tier = f"{verdict.tier} is {verdict.value_cell}, " if verdict.tier else ""
+    return replace(standing, text=f"{standing.text}: {of_tier}budget {verdict.limit_cell}")
 
 
-def _in_use(subject: Subject) -> str:
-    cost, sentences = subject.solution.cost, []
-    if cost.usd_per_gpu_hour:
-        sentences.append(
-            f"Owning it for {units.number_text(cost.years)} years costs "
-            f"about {quantities.dollars(cost.tco_usd, True).text}, or "
-            f"{units.money_text(cost.usd_per_gpu_hour)} for each GPU-hour."
+def _unit_costs(solution: Solution) -> Iterator[Block]:
+    each = CAPITAL_COST.measure(solution).per(GPUS.measure(solution))
+    hourly = GPU_HOUR.measure(solution)
+    if each.value and hourly.value:
+        yield Paragraph(
+            f"It costs {CAPITAL_COST.cell(each)} a GPU to buy, and {GPU_HOUR.cell(hourly)} for "
+            "each GPU-hour to own."
         )
-    runs = [run for run in subject.solution.collectives if run.time_us]
-    if run := max(runs, key=lambda run: run.size_bytes, default=None):
-        sentences.append(
-            f"{collective_title(run.collective)} of {units.size_text(run.size_bytes)} over all "
-            f"GPUs is estimated to take {units.time_text(run.time_us)}, at a bus bandwidth of "
-            f"{units.bandwidth_text(run.busbw_GBps)}."
-        )
-    return " ".join(sentences)

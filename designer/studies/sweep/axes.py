@@ -3,9 +3,11 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+
+import numpy as np
 
 from designer.model.errors import InputError
 from designer.model.units import counted
@@ -13,6 +15,7 @@ from designer.model.units import counted
 Value = bool | int | float | str
 # The settings that make one design of a sweep, by key.
 Variant = dict[str, Value]
+Axes = str | Iterable[str] | Mapping[str, object]
 
 MAX_POINTS = 100_000
 _STEPS_OF_A_REAL_RANGE = 10
@@ -34,6 +37,27 @@ def parse_axis(text: str) -> Axis:
         fix = "Write it as nodes=8,16,32 or nodes=4..256:x2 or site.inlet_air_c=20..45:5."
         raise InputError(f'"{text}" is not KEY=VALUES.', fix)
     return Axis(key, tuple(dict.fromkeys(value for piece in pieces for value in _values(piece))))
+
+
+def read_axes(given: Axes) -> list[Axis]:
+    """Read `KEY=VALUES` texts, or a mapping of each key to a list, a value or such a text."""
+    if not isinstance(given, Mapping):
+        return [parse_axis(str(text)) for text in ([given] if isinstance(given, str) else given)]
+    return [_axis_of(str(key), values) for key, values in given.items()]
+
+
+def _axis_of(key: str, values: object) -> Axis:
+    if isinstance(values, str):
+        return parse_axis(f"{key}={values}")
+    listed = values if isinstance(values, Iterable) else [values]
+    plain = [value.item() if isinstance(value, np.generic) else value for value in listed]
+    usable = [
+        v for v in plain if isinstance(v, str | int) or (isinstance(v, float) and math.isfinite(v))
+    ]
+    if not plain or len(usable) < len(plain):
+        fix = "Give one or more finite numbers, names, or True and False."
+        raise InputError(f"{plain} is no list of values.", fix, key)
+    return Axis(key, tuple(dict.fromkeys(usable)))
 
 
 def grid(axes: Sequence[Axis]) -> list[Variant]:

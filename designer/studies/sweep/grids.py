@@ -7,6 +7,7 @@ import numpy as np
 
 from designer.model.errors import InputError
 from designer.model.units import counted
+from designer.studies.search import find_boundary
 from designer.studies.sweep.axes import Axis, Value, grid
 from designer.studies.sweep.outcome import Outcome
 from designer.studies.sweep.points import SweepPoint
@@ -45,14 +46,8 @@ def find_limit(runner: Runner, axes: Sequence[Axis]) -> Outcome:
     first = next((index for index, point in enumerate(points) if point.status != "passed"), None)
     good: SweepPoint | None = points[-1] if first is None else points[first - 1] if first else None
     bad = None if first is None else points[first]
-    while (
-        good
-        and bad
-        and (middle := _between(good.variant[key], bad.variant[key], values)) is not None
-    ):
-        (point,) = runner.solve([{key: middle}])
-        points.insert(points.index(bad), point)
-        good, bad = (point, bad) if point.status == "passed" else (good, point)
+    if good and bad:
+        good, bad = _close_in(runner, points, good, bad, Axis(key, values))
     limit = {
         "key": key,
         "last_good": good and good.variant[key],
@@ -60,6 +55,22 @@ def find_limit(runner: Runner, axes: Sequence[Axis]) -> Outcome:
         "broken": bad.broken if bad else (),
     }
     return Outcome(runner.study, points, [_limit_sentence(key, good, bad), *notes], limit)
+
+
+def _close_in(
+    runner: Runner, points: list[SweepPoint], good: SweepPoint, bad: SweepPoint, axis: Axis
+) -> tuple[SweepPoint, SweepPoint]:
+    """Bisect between two points, and put each new one in its place among `points`."""
+
+    def solve_between(good: SweepPoint, bad: SweepPoint) -> SweepPoint | None:
+        middle = _between(good.variant[axis.key], bad.variant[axis.key], axis.values)
+        if middle is None:
+            return None
+        (point,) = runner.solve([{axis.key: middle}])
+        points.insert(points.index(bad), point)
+        return point
+
+    return find_boundary(good, bad, solve_between, lambda point: point.status == "passed")
 
 
 def _checked(runner: Runner, axes: Sequence[Axis]) -> list[str]:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from designer.fabric.expand import expand
+from designer.metrics.metric import METRICS
 from designer.model.errors import InputError
-from designer.model.units import counted, money_text
+from designer.model.quantities import dollars
+from designer.model.units import counted
 from designer.studies.sweep.axes import Axis, Variant, grid
 from designer.studies.sweep.outcome import Outcome, variant_text
 from designer.studies.sweep.points import Study, SweepPoint
@@ -16,8 +18,6 @@ from designer.topologies.registry import templates
 
 # Sizes in GPUs: powers of two and their halfway points, which parallel layouts divide.
 _SIZES = sorted({size << shift for size in (2, 3) for shift in range(2, 14)} - {24_576})
-# More GPUs never mend these.
-_CEILINGS = {"budget-cost", "budget-power", "budget-lane-power", "budget-temperature"}
 # A kind of node is given up once it costs this many times the cheapest design so far.
 _HOPELESS = 2.0
 _CHEAPER_NETWORKS: tuple[Variant, ...] = ({"oversubscription": 2}, {"oversubscription": 4})
@@ -63,9 +63,8 @@ def propose(runner: Runner, axes: Sequence[Axis]) -> Outcome:
         sentence = f"None of {total} meets the budgets. The largest tried of each node is shown."
         return Outcome(runner.study, list(last.values()), [sentence])
     sentence = f"The cheapest of {total} that meets the budgets is {variant_text(best[0].variant)}"
-    return Outcome(
-        runner.study, best, [f"{sentence}, at an estimated {money_text(_cost(best[0]))}."]
-    )
+    cost = dollars(_cost(best[0]), True, error=best[0].errors.get("capex_usd"))
+    return Outcome(runner.study, best, [f"{sentence}, at {cost}."])
 
 
 def _cost(point: SweepPoint) -> float:
@@ -78,6 +77,8 @@ def _smallest_passing(
     gpus_each = {
         node: _gpus_in(runner.study, str(node)) for node in {kind["node"] for kind in kinds}
     }
+    # More GPUs never mend a limit on what the components add up to, or on the worst of them.
+    ceilings = {m.budget.rule for m in METRICS.values() if m.budget and m.budget.by_component}
     winners, tried = list[SweepPoint](), list[SweepPoint]()
     for size in _SIZES:
         variants = [kind | {"nodes": math.ceil(size / gpus_each[kind["node"]])} for kind in kinds]
@@ -89,7 +90,7 @@ def _smallest_passing(
             kind
             for kind, point in zip(kinds, points, strict=True)
             if point.status == "failed"
-            and not _CEILINGS & set(point.broken)
+            and not ceilings & set(point.broken)
             and _cost(point) < _HOPELESS * cheapest
         ]
     return winners, tried

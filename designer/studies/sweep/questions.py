@@ -28,10 +28,17 @@ def answer(
     axes: Sequence[Axis],
     workers: int | None = None,
     scheduler: str | None = None,
+    keep: Callable[[Outcome], None] = lambda outcome: None,
 ) -> Outcome:
-    """Run a study. After an interrupt, the same call goes on from where it stopped."""
+    """Run a study. After an interrupt, the same call goes on from where it stopped.
+
+    `keep` saves the outcome while the points are still on disk, so that its failure loses none.
+    """
     with Runner(
         as_cluster_study(study) if question == "propose" else study, workers, scheduler
     ) as runner:
         outcome = _ANSWERS[question](runner, axes)
-    return replace(outcome, resumed=runner.resumed)
+        points = [replace(p, pareto=outcome.fronts_of(n)) for n, p in enumerate(outcome.points)]
+        outcome = replace(outcome, points=points, resumed=runner.resumed)
+        keep(outcome)
+    return outcome

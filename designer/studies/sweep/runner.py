@@ -18,12 +18,13 @@ from contextlib import ExitStack
 from typing import Self
 
 from designer.model.progress import progress_step, report_progress
-from designer.studies.processes import become_worker
+from designer.studies.processes import WorkerContext, become_worker
 from designer.studies.sweep.axes import Variant
 from designer.studies.sweep.dask_cluster import DaskCluster
 from designer.studies.sweep.journal import Journal
 from designer.studies.sweep.points import Study, SweepPoint, solve_point
 
+MAX_WORKERS = 1024
 # Python's pool can wait for no more processes there.
 MAX_WINDOWS_WORKERS = 61
 
@@ -115,9 +116,7 @@ class Runner:
         if sys.platform == "win32":
             self._workers = min(self._workers, MAX_WINDOWS_WORKERS)
         others = set(multiprocessing.active_children())
-        pool = ProcessPoolExecutor(
-            self._workers, multiprocessing.get_context("spawn"), become_worker
-        )
+        pool = ProcessPoolExecutor(self._workers, WorkerContext(), become_worker)
 
         def stop() -> None:
             # A cancelled sweep must not wait for the solves that are under way.

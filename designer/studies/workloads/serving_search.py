@@ -16,6 +16,7 @@ from designer.solver.workloads.constants import constants_of
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.serving_plan import ServingPlan, plan_serving
 from designer.solver.workloads.serving_step import serving_times, serving_work
+from designer.studies.search import pareto_front
 
 _VARIED = ("gpus", "tp", "pp", "ep", "replicas", "prefill_replicas", "prefill_tp", "batch")
 _PIPELINES = (1, 2, 4, 8)
@@ -141,8 +142,6 @@ def _option(machine: Machine, job: Inference, plan: ServingPlan) -> ServingOptio
 
 
 def _front(options: list[ServingOption]) -> tuple[ServingOption, ...]:
-    front: list[ServingOption] = []
-    for option in sorted(options, key=lambda o: (o.tpot_ms, -o.tokens_per_s_per_gpu)):
-        if not front or option.tokens_per_s_per_gpu > front[-1].tokens_per_s_per_gpu:
-            front.append(option)
-    return tuple(reversed(front))
+    """Return the front of speed against throughput, with the first of any options that tie."""
+    by_costs = {(o.tpot_ms, -o.tokens_per_s_per_gpu): o for o in reversed(options)}
+    return tuple(by_costs[costs] for costs in reversed(pareto_front(by_costs, lambda own: own)))

@@ -9,9 +9,10 @@ from PySide6.QtCore import Signal
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.labels import plain_tooltip
 from designer.gui.widgets.plot import ThemedPlot
+from designer.metrics.metric import METRICS
+from designer.model.quantities import mark_estimate
 from designer.studies.sweep.outcome import Outcome, point_text
 
-_TITLES = {"capex_usd": "Cost", "wall_w": "Power"}
 _UNITS = {
     "capex_usd": ((1e6, "$M"), (1e3, "$k")),
     "wall_w": ((1e6, "MW"), (1e3, "kW")),
@@ -29,7 +30,7 @@ class ParetoPlot(ThemedPlot):
         self._cost = cost
         self._outcome: Outcome | None = None
         self._current = -1
-        self.setAccessibleName(f"{_TITLES[cost]} against time")
+        self.setAccessibleName(f"{METRICS[cost].title} against time")
         themes().changed.connect(self._draw)
 
     def show_outcome(self, outcome: Outcome | None, current: int = -1) -> None:
@@ -50,8 +51,10 @@ class ParetoPlot(ThemedPlot):
             for index, (time_s, cost) in enumerate(zip(times, costs, strict=True))
             if time_s is not None and cost is not None
         }
-        self.setLabel("bottom", f"{outcome.time_title} ({time_unit}, estimate)")
-        self.setLabel("left", f"{_TITLES[self._cost]} ({cost_unit})")
+        self.setLabel("bottom", mark_estimate(f"{outcome.time} ({time_unit})"))
+        estimated = any(self._cost in point.estimated for point in outcome.points)
+        title = f"{METRICS[self._cost].title} ({cost_unit})"
+        self.setLabel("left", mark_estimate(title, estimated))
         xs, ys = ([places[index][axis] for index in front] for axis in (0, 1))
         self.plot(xs, ys, pen=pg.mkPen(theme.series[0], width=2))
         spots = [

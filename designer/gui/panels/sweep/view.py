@@ -15,9 +15,9 @@ from designer.gui.widgets.text_tables import RowsView
 from designer.gui.work.tasks import Task
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
+from designer.present.sweep import points_table
 from designer.studies.sweep.outcome import COSTS, Outcome, point_text, variant_text
 from designer.studies.sweep.questions import answer
-from designer.studies.sweep.variants import design_of
 
 _LEGEND = "A line joins the Pareto front; × fails the check. Click a point to open it."
 
@@ -82,14 +82,14 @@ class SweepView(DocumentPanel):
     def _show(self, outcome: Outcome) -> None:
         self.rows.clear()
         self.outcome = outcome
-        self.rows.show_table(outcome.table())
+        self.rows.show_table(points_table(outcome))
         self._summarise()
         self._mark()
 
     def _summarise(self) -> None:
         if self.outcome is not None:
             is_stale = self._asked_of is not self.document.fabric.links
-            stale = ["The design has changed since this was run."] * is_stale
+            stale = ["The design has changed since this was run."] if is_stale else []
             self.summary.setText(" ".join([*stale, *self.outcome.conclusions]))
 
     def _mark(self) -> None:
@@ -109,7 +109,7 @@ class SweepView(DocumentPanel):
             return
         variant = self.outcome.points[index].variant
         try:
-            design = design_of(self.outcome.study.design, variant)
+            design = self.outcome.design_at(index)
         except InputError as error:
             self.document.notices.refuse(error)
             return

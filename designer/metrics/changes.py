@@ -1,0 +1,86 @@
+"""How the metrics of one solution differ from those of another."""
+
+from dataclasses import dataclass, field
+
+from designer.metrics.metric import METRICS, Metric, Reading
+from designer.model.quantities import Cell
+from designer.model.results import NOT_IN_JSON
+from designer.model.units import MISSING
+from designer.solver.solution import Solution
+
+_ROUNDING_PERCENT = 1e-7
+
+
+@dataclass(frozen=True)
+class MetricChange:
+    """One metric, or one part of it, before and after."""
+
+    key: str
+    title: str
+    old: float | None
+    new: float | None
+    change_percent: float | None
+    """None where either is missing, or the old one is 0."""
+    worse: bool
+    estimated: bool
+    cells: tuple[Cell, Cell] = field(metadata=NOT_IN_JSON, repr=False)
+    """The old value and the new."""
+
+    @property
+    def changed(self) -> bool:
+        return self.old != self.new if self.change_percent is None else self.change_percent != 0
+
+    @property
+    def change_text(self) -> str:
+        if not self.changed:
+            return "same"
+        if self.change_percent is None:
+            return "gone" if self.new is None else "new" if self.old is None else MISSING
+        return f"{self.change_percent:+.{1 if abs(self.change_percent) >= 0.1 else 4}f}%"
+
+    def is_worse_beyond(self, tolerance_percent: float) -> bool:
+        change = self.change_percent
+        return self.worse and (
+            change is None or abs(change) > tolerance_percent + _ROUNDING_PERCENT
+        )
+
+
+def compared_readings(solution: Solution) -> dict[str, tuple[Metric, Reading]]:
+    """Return all that two designs are compared on, by key."""
+    return {
+        key: (metric, reading)
+        for metric in METRICS.values()
+        if metric.is_compared
+        for key, reading in metric.measure_by_key(solution).items()
+    }
+
+
+def percent_change(old: float | None, new: float | None) -> float | None:
+    """Return 100 (new - old) / |old|, less the noise of rounding."""
+    if old is None or new is None or (new and not old):
+        return None
+    percent = 100 * (new - old) / abs(old or 1)
+    return percent if abs(percent) >= _ROUNDING_PERCENT else 0.0
+
+
+def compare(old: Solution, new: Solution) -> list[MetricChange]:
+    """Compare every metric, part by part."""
+    before, after = compared_readings(old), compared_readings(new)
+    changes = []
+    for key, (metric, latest) in (before | after).items():
+        was, now = (side[key][1] if key in side else Reading(None) for side in (before, after))
+        percent = percent_change(was.value, now.value)
+        if was.value is not None and now.value is not None:
+            worse = percent != 0 and (now.value < was.value) == metric.higher_is_better
+        else:
+            worse = was.value is not None and _is_a_loss(key, new)
+        values, cells = (was.value, now.value), (metric.cell(was), metric.cell(now))
+        changes.append(
+            MetricChange(key, latest.title, *values, percent, worse, latest.estimated, cells)
+        )
+    return changes
+
+
+def _is_a_loss(key: str, new: Solution) -> bool:
+    """An outer tier also vanishes when an inner one grows to join all, which is a gain."""
+    return "scale-up" in key or new.largest_group is not None

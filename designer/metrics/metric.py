@@ -1,0 +1,168 @@
+"""What a metric is, and the table of them that every view of a solution goes through."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from designer.fabric.arrays import Floats
+from designer.fabric.fabric import Fabric
+from designer.model.quantities import Cell, Quantity
+from designer.model.registry import Registry
+from designer.model.results import NOT_IN_JSON
+from designer.solver.solution import Solution
+
+# What a comparison divides by: nothing, the GPUs, the power at the wall or the capital cost.
+Basis = Literal["whole", "gpu", "megawatt", "dollar"]
+
+NEEDS_A_PAIR = "Needs two GPUs with a path between them"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A metric's value on one design, or None where it has none."""
+
+    value: float | None
+    estimated: bool = False
+    low: float | None = None
+    high: float | None = None
+    """The range that it may lie in. Left out, it follows from `error`."""
+    error: float | None = field(default=None, metadata=NOT_IN_JSON)
+    """The relative error of an estimate. Left out, it is that of the metric's quantity."""
+    note: str = field(default="", metadata=NOT_IN_JSON)
+    """A few words to show under it; with no value, why there is none."""
+    title: str = field(default="", metadata=NOT_IN_JSON)
+    """Left out, it is the metric's, with the label of the part."""
+    explanation: Sequence[str] = field(default=(), metadata=NOT_IN_JSON)
+    proved: float | None = field(default=None, metadata=NOT_IN_JSON)
+    """Where the value is only the best that was found, the worst that it can be."""
+    place: str | None = field(default=None, metadata=NOT_IN_JSON)
+    """The id of the one component that it is about."""
+    gpus: int | None = field(default=None, metadata=NOT_IN_JSON)
+    """How many GPUs share it, if not all."""
+
+    def overlaps(self, other: "Reading") -> bool:
+        """Say whether the difference between the two is smaller than their uncertainty."""
+        return (self.low or 0) <= (other.high or 0) and (other.low or 0) <= (self.high or 0)
+
+    def per(self, divisor: "Reading", scale: float = 1.0) -> "Reading":
+        """Return scale * self / divisor, with the widest range that theirs allow."""
+        if self.value is None or not (divisor.value and divisor.low and divisor.high):
+            return Reading(None)
+        return Reading(
+            scale * self.value / divisor.value,
+            self.estimated or divisor.estimated,
+            scale * (self.low or 0) / divisor.high,
+            scale * (self.high or 0) / divisor.low,
+            max(self.error or 0, divisor.error or 0),
+        )
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How a design limits a metric, and the rule that holds it to that."""
+
+    key: str
+    """Its field in `model.design.Budgets`."""
+    rule: str
+    fix: Callable[[Any, str], str] = lambda result, excess: f"Improve it by {excess}"
+    """Gives advice, from the result and by how much the budget is missed."""
+    where: Callable[[Fabric, Any, str | None], Sequence[str]] = lambda fabric, result, part: ()
+    """Gives the places of the finding."""
+    unproved_fix: str = ""
+    """For a metric whose readings have `proved`: how to narrow the gap."""
+    by_component: Callable[[Any], Floats] | None = None
+    """Each component's own value, so that a block or a rack can have this budget too."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One number of a design: where it comes from, how it reads, and which way is better."""
+
+    name: str
+    """Its key in `solve --json` and its column in a sweep, ending in its unit."""
+    title: str
+    quantity: Quantity
+    analysis: str
+    """The name of the Analysis whose result it is read from, which its own module may hold."""
+    read: Callable[[Any], Reading]
+    higher_is_better: bool = False
+    parts: Callable[[Any], Mapping[Any, Reading]] | None = None
+    """Reads it for each tier or the like, by label. A diff compares these, and not the whole."""
+    path: str = ""
+    """Its key in a diff and in waivers, with {} for a part's label; else `metrics.NAME`."""
+    budget: Budget | None = None
+    overlay: str | None = None
+    """The colouring of the canvas that shows its cause."""
+    icon: str = "info"
+    is_headline: bool = True
+    """It has a row in the window's results and a card on a report's first page."""
+    is_compared: bool = True
+    """`diff` and `check --baseline` compare it."""
+    is_swept: bool = True
+    adds_up: bool = False
+    """It is a sum over the design, so that more of it may only mean a larger design."""
+    bases: tuple[Basis, ...] = ("whole",)
+    """Its lines on the scorecard of a comparison."""
+    contests: tuple[Basis, ...] = ()
+    """Those of the lines on which the scorecard names a leader."""
+    uncertainty: str = ""
+    """Where its range comes from, if not from the error of its quantity."""
+    order: int = 1000
+
+    def result_in(self, solution: Solution) -> Any:
+        return solution.results.get(self.analysis)
+
+    def measure(self, solution: Solution) -> Reading:
+        return self.measure_result(self.result_in(solution))
+
+    def measure_result(self, result: Any) -> Reading:
+        """Read it from its own result alone, which is known before the rest of a solve."""
+        return self._complete(Reading(None) if result is None else self.read(result), self.title)
+
+    def measure_parts(self, solution: Solution) -> dict[str, Reading]:
+        result = self.result_in(solution)
+        parts = self.parts(result) if self.parts and result is not None else {}
+        return {
+            label: self._complete(part, f"{self.title}, {label}") for label, part in parts.items()
+        }
+
+    def measure_by_key(self, solution: Solution) -> dict[str, Reading]:
+        """Return what a diff compares."""
+        if self.parts is None:
+            return {self.path or f"metrics.{self.name}": self.measure(solution)}
+        path = self.path or f"metrics.{self.name}.parts.{{}}"
+        return {path.format(label): part for label, part in self.measure_parts(solution).items()}
+
+    def cell(self, reading: Reading) -> Cell:
+        return self.quantity(reading.value, reading.estimated, error=reading.error)
+
+    def _complete(self, reading: Reading, title: str) -> Reading:
+        error = self.quantity.error if reading.error is None else reading.error
+        error = error if reading.estimated else 0.0
+        reading = replace(reading, title=reading.title or title, error=error)
+        if reading.value is None or reading.low is not None:
+            return reading
+        known = [end for end in (reading.value, reading.proved) if end is not None]
+        low, high = min(known), max(known)
+        return replace(reading, low=low - abs(low) * error, high=high + abs(high) * error)
+
+    def __reduce__(self) -> tuple[Callable[[str], "Metric"], tuple[str]]:
+        # Its functions cannot cross to another process, which has the same table.
+        return _look_up, (self.name,)
+
+
+METRICS = Registry("metrics", Metric, "designer.metrics")
+
+
+def _look_up(name: str) -> Metric:
+    return METRICS[name]
+
+
+def headline_metrics() -> list[Metric]:
+    return [metric for metric in METRICS.values() if metric.is_headline]
+
+
+def limited_by_blocks() -> list[tuple[Metric, str, Callable[[Any], Floats]]]:
+    """Return each metric that a block or a rack can limit, its key, and its `by_component`."""
+    budgets = ((metric, metric.budget) for metric in METRICS.values() if metric.budget)
+    return [(metric, own.key, own.by_component) for metric, own in budgets if own.by_component]

@@ -1,0 +1,159 @@
+"""The tables behind the headline metrics. A metric needs none in order to be shown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+from designer.metrics.metric import Metric
+from designer.model import quantities
+from designer.model.base import Tier
+from designer.model.quantities import Quantity
+from designer.model.units import collective_title, number_text
+from designer.present.document import Row, Table
+from designer.solver.bisection.result import Bisection, Cut
+from designer.solver.collectives.result import CollectiveEstimate
+from designer.solver.latency.result import Latency
+from designer.solver.power.result import Power
+
+_STEPS = {"endpoint": "Inside", "link": "Link", "through": "Through"}
+_MAX_STEPS = 40
+_to_one = Quantity("to 1", lambda ratio: f"{number_text(ratio)}:1")
+_bare_bandwidth = replace(quantities.bandwidth, write=lambda GBps: number_text(GBps, 4))
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A table, with what each row is about, for the window to point at."""
+
+    table: Table
+    tiers: Sequence[Tier] = ()
+    places: Sequence[str | None] = ()
+    is_working: bool = False
+    """It shows how the value was reached, so the terminal prints it only if asked."""
+
+
+NO_DETAIL = Detail(Table("", (), []))
+
+
+def bisection_table(bisection: Bisection, is_compact: bool = False) -> Table:
+    """Return the cut of each tier. A compact table has its unit in a heading."""
+    rate = _bare_bandwidth if is_compact else quantities.bandwidth
+
+    def row(tier: Tier, cut: Cut) -> Row:
+        found = rate(cut.GBps, cut.estimated)
+        return (
+            tier,
+            found if cut.exact else replace(found, text=f"≤ {found.text}"),
+            rate(cut.lower_GBps, cut.estimated),
+            rate(cut.per_gpu_GBps, cut.estimated),
+            _to_one(cut.oversubscription or None),
+            rate(cut.vendor_aggregate_GBps, cut.estimated),
+        )
+
+    headings = ("Tier", "Cut", "Lower bound", "Per GPU", "Oversubscription", "Two-way aggregate")
+    if is_compact:
+        headings = ("Tier", "GB/s", "Lower bound", "/GPU", "Oversub.", "Two-way")
+    rows = [row(tier, cut) for tier, cut in bisection.tiers.items()]
+    return Table("Bisection by tier", headings, rows, spare=(2, 5, 4, 3))
+
+
+def latency_table(latency: Latency) -> Table:
+    rows = [
+        (
+            tier,
+            f"{path.path[0]} to {path.path[-1]}" if path.path else "No path",
+            quantities.number(path.hops),
+            quantities.latency(path.worst_ns, path.estimated),
+            quantities.latency(path.software_ns, estimated=True),
+        )
+        for tier, path in latency.tiers.items()
+    ]
+    headings = ("Tier", "Slowest pair", "Hops", "Hardware", "Software sees")
+    return Table("Worst-case latency by tier", headings, rows, spare=(1, 4, 2))
+
+
+def path_table(latency: Latency) -> Table:
+    totals_ns = accumulate(step.ns for step in latency.steps)
+    rows = [
+        (
+            f"{_STEPS[step.what]} {step.id}",
+            quantities.latency(step.ns, latency.estimated),
+            quantities.latency(total_ns, latency.estimated),
+        )
+        for step, total_ns in zip(latency.steps, totals_ns, strict=True)
+    ]
+    return Table("The worst path", ("Step", "Adds", "So far"), rows, _MAX_STEPS, spare=(2,))
+
+
+def _bisection(bisection: Bisection, is_compact: bool) -> list[Detail]:
+    return [Detail(bisection_table(bisection, is_compact), list(bisection.tiers))]
+
+
+def _latency(latency: Latency, is_compact: bool) -> list[Detail]:
+    places = [step.id for step in latency.steps]
+    path = replace(path_table(latency), rest_hint="The JSON of `solve` has them all.")
+    working = Detail(path, places=places, is_working=True)
+    if is_compact and len(latency.tiers) < 2:
+        return [working]
+    return [Detail(latency_table(latency), list(latency.tiers)), working]
+
+
+def _watts(power: Power, watts: dict[str, float]) -> list[Detail]:
+    rows = [(name, quantities.watts(w, power.estimated)) for name, w in watts.items() if w]
+    return [Detail(Table("", ("", ""), rows))]
+
+
+def _lanes(power: Power, is_compact: bool) -> list[Detail]:
+    return _watts(power, {f"Lanes of {name}": w for name, w in power.lane_w_by_type.items()})
+
+
+def _wall(power: Power, is_compact: bool) -> list[Detail]:
+    peak = power.by_load["peak"]
+    watts = {
+        "Parts, lanes included": peak.parts_w,
+        "Cables and optics": peak.media_w,
+        "Fans": peak.fans_w,
+        "Conversion loss": peak.conversion_loss_w,
+    }
+    return _watts(power, watts)
+
+
+def _collectives(runs: Sequence[CollectiveEstimate], is_compact: bool) -> list[Detail]:
+    runs = [run for run in runs if run.time_us is not None]
+    rows: list[Row] = [
+        (
+            f"{collective_title(run.collective)}, {quantities.size(run.size_bytes)}",
+            quantities.duration(run.time_us, run.estimated),
+            quantities.duration(run.bound_us),
+            quantities.bandwidth(run.busbw_GBps, run.estimated),
+            run.algorithm or "",
+            run.bottleneck or "",
+        )
+        for run in runs
+    ]
+    headings = ("Collective", "Time", "Lower bound", "Bus bandwidth", "Algorithm", "Busiest link")
+    table = Table("", headings, rows, spare=(5, 4, 2, 3))
+    return [Detail(table, places=[run.bottleneck for run in runs])]
+
+
+_DETAILS: dict[str, Callable[[Any, bool], list[Detail]]] = {
+    "bisection_GBps": _bisection,
+    "latency_ns": _latency,
+    "lane_w": _lanes,
+    "wall_w": _wall,
+    "all_reduce_us": _collectives,
+}
+
+
+def details_of(metric: Metric, result: Any, is_compact: bool = False) -> list[Detail]:
+    """Return the tables of a metric's result. Without any of its own, it has one of its parts."""
+    if result is None:
+        return []
+    if metric.name in _DETAILS:
+        details = _DETAILS[metric.name](result, is_compact)
+    else:
+        parts = metric.parts(result) if metric.parts else {}
+        rows = [(part.title or label, metric.cell(part)) for label, part in parts.items()]
+        details = [Detail(Table("", ("", ""), rows))]
+    return [detail for detail in details if detail.table.rows]
