@@ -11,7 +11,6 @@ from designer.gui.theme import current_theme
 from designer.gui.widgets.building import clear_layout
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.quantities import Cell
-from designer.model.text_table import TextTable
 from designer.present.document import Table
 
 # A wider column is cut short, so that one long id or message does not push the numbers out.
@@ -40,9 +39,8 @@ class RowsView(QTreeWidget):
     def choose_row(self, row: int) -> None:
         self.setCurrentIndex(self.model().index(row, 0))
 
-    def show_table(self, table: Table | TextTable, flagged: Collection[int] = ()) -> None:
+    def show_table(self, table: Table, flagged: Collection[int] = ()) -> None:
         """Show a table, with a warning sign on the rows in `flagged`."""
-        table = _as_table(table)
         numeric = table.numeric_columns
         self._table, self._widths = _NO_TABLE, []
         self.clear()
@@ -84,16 +82,6 @@ def _blank_icon() -> QIcon:
     return QIcon(pixmap)
 
 
-def _as_table(table: Table | TextTable) -> Table:
-    if isinstance(table, Table):
-        return table
-    rows = [
-        [Cell(text, 0 if n in table.numeric else None) for n, text in enumerate(row)]
-        for row in table.rows
-    ]
-    return Table(table.title, table.headings, rows, spare=table.spare)
-
-
 def _item(table: Table, cells: list[Cell], numeric: list[int]) -> QTreeWidgetItem:
     item = QTreeWidgetItem([cell.marked_text for cell in cells])
     lines = (
@@ -122,9 +110,9 @@ class PairsView(QWidget):
         self._grid.setVerticalSpacing(4)
         self._grid.setHorizontalSpacing(14)
 
-    def show_table(self, table: Table | TextTable) -> None:
+    def show_table(self, table: Table) -> None:
         clear_layout(self._grid)
-        rows = _as_table(table).text_rows
+        rows = table.text_rows
         self.values = {texts[0]: texts[1] for texts in rows}
         for line, (name, text, *bases) in enumerate(rows):
             value = label(text, "heading" if bases else "", wrap=not bases)
