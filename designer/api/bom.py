@@ -6,7 +6,6 @@ from pathlib import Path
 
 from designer.api.files import DesignSource, FilePath, as_design
 from designer.api.result import Result
-from designer.fabric.expand import expand
 from designer.formats.price_list import apply_price_list, bill_csv
 from designer.model.files import write_atomically
 from designer.model.inputs import guarding_inputs
@@ -16,6 +15,7 @@ from designer.present.cost import bill_table, capital_cost, totals_table
 from designer.present.document import Block
 from designer.solver.cost import solve_cost
 from designer.solver.cost.result import Cost, Item
+from designer.solver.limits import expand_to_list
 from designer.solver.power import solve_power
 
 
@@ -52,7 +52,7 @@ def bom(
     remarks: tuple[str, ...] = ()
     if prices is not None:
         design, remarks = apply_price_list(design, Path(prices))
-    fabric = expand(design)
+    fabric = expand_to_list(design)
     cost = solve_cost(fabric, solve_power(fabric))
     if output is not None:
         write_atomically(Path(output), bill_csv(cost))

@@ -7,12 +7,12 @@ from numbers import Real
 
 from designer.api.files import DesignSource, as_design
 from designer.api.result import Result
-from designer.fabric.expand import expand
 from designer.model.errors import InputError
 from designer.model.units import counted
 from designer.present.document import Block, Paragraph
 from designer.present.links import LINK_NOTE, link_table
 from designer.solver.cost import solve_cost
+from designer.solver.limits import expand_to_list
 from designer.solver.link_groups import LinkRow, compare_media, group_links
 from designer.solver.power import solve_power
 
@@ -50,7 +50,7 @@ def links(
     if types := [compare] if isinstance(compare, str) else list(compare or ()):
         rows = (row for name in types for row in compare_media(design, name, float(length_m)))
         return LinkSummary(compared=tuple(rows))
-    fabric = expand(design)
+    fabric = expand_to_list(design)
     power = solve_power(fabric)
     groups = group_links(fabric, power, solve_cost(fabric, power))
     return LinkSummary(groups.by_kind, groups.by_tier)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from designer.api.files import DesignSource, FilePath, as_design, save_if_asked
 from designer.api.result import Result
 from designer.api.site import with_site
-from designer.fabric.expand import expand
 from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError, suggest
@@ -18,6 +17,7 @@ from designer.present import prose
 from designer.present.cables import cable_totals_table
 from designer.present.document import Block
 from designer.solver.cables import CableTotal, cable_totals
+from designer.solver.limits import expand_to_list
 from designer.solver.placement.board import place_board
 from designer.solver.placement.changes import follow_placement
 from designer.solver.placement.racks import place_racks
@@ -69,14 +69,14 @@ def place(
     design = with_site(as_design(design), rack_kw=rack_kw, rack_units=rack_units)
     if board is None:
         if auto_media:
-            design = apply_edit(design, follow_placement(expand(design)))
-        design = apply_edit(design, place_racks(expand(design)))
+            design = apply_edit(design, follow_placement(expand_to_list(design)))
+        design = apply_edit(design, place_racks(expand_to_list(design)))
     elif board == _TOP_LEVEL or board in design.blocks:
         design = apply_edit(design, place_board(design, None if board == _TOP_LEVEL else board))
     else:
         fix = suggest(str(board), design.blocks, f'use "{_TOP_LEVEL}"')
         raise InputError(f'no block is named "{board}".', fix, "--board")
-    fabric = expand(design)
+    fabric = expand_to_list(design)
     power = solve_power(fabric)
     return PlacedDesign(
         file=save_if_asked(design, output),

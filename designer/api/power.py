@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from designer.api.files import DesignSource, as_design
 from designer.api.result import Result
-from designer.fabric.expand import expand
 from designer.model.quantities import watts
 from designer.present.document import Block, Paragraph
 from designer.present.power import ROLLUP_NOTE, rollup_table
+from designer.solver.limits import expand_to_list
 from designer.solver.power import solve_power
 from designer.solver.power.result import Power
 from designer.solver.power.rollup import PowerRow, roll_up
@@ -38,6 +38,6 @@ class PowerRollup(Result):
 
 def power(design: DesignSource) -> PowerRollup:
     """Return idle, typical and peak power by part, box and rack, with flows and temperatures."""
-    fabric = expand(as_design(design))
+    fabric = expand_to_list(as_design(design))
     drawn = solve_power(fabric)
     return PowerRollup(roll_up(fabric, drawn), drawn, solve_thermal(fabric, drawn))

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from designer.api.files import DesignSource, FilePath, as_design, save_if_asked
 from designer.api.result import Result
-from designer.fabric.expand import expand
 from designer.formats.price_list import apply_price_list
 from designer.model.design import Design
 from designer.model.inputs import guarding_inputs
@@ -17,6 +16,7 @@ from designer.present.cost import capital_cost
 from designer.present.document import Block
 from designer.solver.cost import solve_cost
 from designer.solver.cost.result import Cost
+from designer.solver.limits import expand_to_list
 from designer.solver.power import solve_power
 
 
@@ -50,6 +50,6 @@ def prices(
 ) -> PricedDesign:
     """Store a CSV or XLSX price list in a design, in place of the catalog's estimates."""
     design, remarks = apply_price_list(as_design(design), Path(price_list))
-    fabric = expand(design)
+    fabric = expand_to_list(design)
     cost = solve_cost(fabric, solve_power(fabric))
     return PricedDesign(save_if_asked(design, output), cost, remarks, design)

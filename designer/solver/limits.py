@@ -1,5 +1,7 @@
 """Refuses a design that opens, but that would take minutes and many gigabytes to solve."""
 
+from math import comb, prod
+
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.arithmetic import ceil_div
@@ -7,11 +9,14 @@ from designer.model.block_index import ComponentRange
 from designer.model.catalog import Catalog
 from designer.model.design import Design, Scope, scope_path
 from designer.model.errors import InputError, place_text
-from designer.model.structure import check_structure, selections
+from designer.model.structure import MAX_GPUS, check_structure, selections
 
 MAX_MESH_GPUS = 2_048
 # A report or a ranking of failures solves the design many times.
-MAX_STUDIED_MESH_GPUS = 1_024
+MAX_STUDIED_MESH_GPUS = 512
+# Of parts of any kind that one rule joins each to each. No real part has ports for so many.
+MAX_SOLVED_PAIRS = 2_100_000
+MAX_LISTED_PAIRS = 5_000_000
 
 
 def expand_to_solve(design: Design) -> Fabric:
@@ -20,24 +25,46 @@ def expand_to_solve(design: Design) -> Fabric:
     return expand(design)
 
 
-def check_meshes(design: Design, most_gpus: int = MAX_MESH_GPUS, work: str = "a solve") -> None:
-    """Refuse too large a full mesh of GPUs, without expanding it."""
-    meshes = [
+def expand_to_list(design: Design) -> Fabric:
+    """Expand a design for work that only walks its parts and links, such as the bill."""
+    check_meshes(design, MAX_GPUS, "a listing", MAX_LISTED_PAIRS)
+    return expand(design)
+
+
+def check_meshes(
+    design: Design,
+    most_gpus: int = MAX_MESH_GPUS,
+    work: str = "a solve",
+    most_pairs: int = MAX_SOLVED_PAIRS,
+) -> None:
+    """Refuse too large a full mesh or each-to-each rule, without expanding it."""
+    dense = [
         (scope, index, rule)
         for scope, block in design.scopes()
         for index, rule in enumerate(block.wiring)
-        if rule.pattern == "mesh"
+        if rule.pattern in ("mesh", "each-to-each")
     ]
-    shapes = check_structure(design) if meshes else {}
-    for scope, index, rule in meshes:
-        members = selections(shapes[scope], rule.sources)
-        gpus = ceil_div(sum(m.size for m in members if _is_gpu(design, scope, m)), rule.groups)
-        if gpus > most_gpus:
-            raise InputError(
-                f"this is a mesh of {gpus:,} GPUs, past the limit of {most_gpus:,} for {work}.",
-                'Join them through switches, or set "groups" to make smaller meshes.',
-                place_text((*scope_path(scope), "wiring", index)),
-            )
+    # Written links take the longest to check, and do not bear on a rule's size.
+    shapes = check_structure(design.model_copy(update={"links": ()})) if dense else {}
+    for scope, index, rule in dense:
+        ends = [selections(shapes[scope], end) for end in (rule.sources, rule.targets) if end]
+        sizes = [ceil_div(sum(m.size for m in end), rule.groups) for end in ends]
+        pairs = comb(sizes[0], 2) if rule.pattern == "mesh" else prod(sizes)
+        if pairs <= most_gpus:
+            continue
+        # Two sides of n GPUs weigh on the solver as a mesh of 2n does.
+        fewest = min(sum(m.size for m in end if _is_gpu(design, scope, m)) for end in ends)
+        gpus = len(ends) * ceil_div(fewest, rule.groups)
+        for count, most, what in (
+            (gpus, most_gpus, f"is a mesh of {gpus:,} GPUs"),
+            (pairs, most_pairs, f"joins {pairs:,} pairs of parts"),
+        ):
+            if count > most:
+                raise InputError(
+                    f"this {what}, past the limit of {most:,} for {work}.",
+                    'Join them through switches, or set "groups" to wire fewer pairs.',
+                    place_text((*scope_path(scope), "wiring", index)),
+                )
 
 
 def _is_gpu(design: Design, scope: Scope, selection: ComponentRange) -> bool:

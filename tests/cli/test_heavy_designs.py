@@ -66,11 +66,29 @@ def test_a_huge_mesh_opens_but_is_not_solved(cli, tmp_path, monkeypatch, command
 
 def test_the_mesh_limit_counts_the_gpus_of_one_mesh():
     check_meshes(design_from_data(mesh(6_000, groups=3)))
-    switches = [{"id": "g", "part": "nvswitch3", "count": 6_000}]
-    check_meshes(design_from_data(mesh(1) | {"components": switches}))
+    switches = [{"id": "g", "part": "nvswitch3", "count": 2_000}]
+    check_meshes(design_from_data(mesh(1) | {"components": switches}), most_gpus=8)
     nested = mesh(1, sources="node/g") | {
         "blocks": {"server": {"components": [{"id": "g", "part": "h100-sxm", "count": 8}]}},
         "components": [{"id": "node", "block": "server", "count": 257}],
     }
     with pytest.raises(InputError, match="2,056 GPUs"):
         check_meshes(design_from_data(nested))
+
+
+@pytest.mark.parametrize("command", ["solve", "links", "bom", "power"])
+@pytest.mark.parametrize(
+    ("rule", "pairs"),
+    [({}, "7,998,000"), ({"pattern": "each-to-each", "targets": "g"}, "16,000,000")],
+)
+def test_parts_of_any_kind_joined_each_to_each_have_a_limit(cli, tmp_path, command, rule, pairs):
+    switches = [{"id": "g", "part": "nvswitch3", "count": 4_000}]
+    outcome = cli(command, written(tmp_path, mesh(1, **rule) | {"components": switches}))
+    assert outcome.status == 2
+    assert f"wiring[0]: this joins {pairs} pairs of parts, past the limit" in outcome.err
+
+
+def test_gpus_joined_each_to_each_count_as_a_mesh():
+    halves = mesh(2_400, pattern="each-to-each", sources="g[0:1200]", targets="g[1200:2400]")
+    with pytest.raises(InputError, match="2,400 GPUs"):
+        check_meshes(design_from_data(halves))
