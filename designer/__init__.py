@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from designer.api.check import CheckResult, check
     from designer.api.collective import CollectiveResult, collective
     from designer.api.diff import DiffResult, diff
+    from designer.api.edit import DesignEditor, edit
     from designer.api.export import ExportedFile, export
     from designer.api.faults import FaultsResult, faults
     from designer.api.files import load, save
@@ -56,6 +57,7 @@ __all__ = [
     "CheckResult",
     "CollectiveResult",
     "Design",
+    "DesignEditor",
     "DiffResult",
     "ExportedFile",
     "FaultsResult",
@@ -86,6 +88,7 @@ __all__ = [
     "check",
     "collective",
     "diff",
+    "edit",
     "export",
     "faults",
     "hall",
@@ -117,6 +120,7 @@ _HOMES = {
     "CheckResult": "designer.api.check",
     "CollectiveResult": "designer.api.collective",
     "Design": "designer.model.design",
+    "DesignEditor": "designer.api.edit",
     "DiffResult": "designer.api.diff",
     "ExportedFile": "designer.api.export",
     "FaultsResult": "designer.api.faults",
@@ -146,6 +150,7 @@ _HOMES = {
     "check": "designer.api.check",
     "collective": "designer.api.collective",
     "diff": "designer.api.diff",
+    "edit": "designer.api.edit",
     "export": "designer.api.export",
     "faults": "designer.api.faults",
     "hall": "designer.api.hall",

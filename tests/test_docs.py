@@ -61,10 +61,10 @@ def test_the_format_example_passes_and_fits_the_schema():
     assert not validator.is_valid({"componets": []})
 
 
-def test_the_python_example_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec(blocks(ROOT / "docs/commands.md", "python")[0], {})
-    assert designer.solve(designer.load("pod.json")).counts.gpu == 32
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_only_public_modules_are_imported(page):
+    code = "".join(blocks(page, "python"))
+    assert set(re.findall(r"(?:from|import) designer\.(\w+)", code)) <= {"plugins"}
 
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "packaging/ci").iterdir()), ids=lambda p: p.name)

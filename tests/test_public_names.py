@@ -1,5 +1,6 @@
 """What users' scripts rely on. Add to these lists; never take from them."""
 
+import inspect
 import json
 from pathlib import Path
 
@@ -16,6 +17,12 @@ PYTHON_NAMES = """
     CheckResult DiffResult SolveResult SweepResult check diff sweep
     CalibrationResult CollectiveResult FaultsResult WorkloadResult
     calibrate collective faults workload
+    BillOfMaterials CableSchedule ExportedFile HallCapacity ImportedDesign LinkSummary NewDesign
+    PlacedDesign PowerRollup PricedDesign WrittenReport
+    bom cables export hall import_design links new place power prices write_report
+    CatalogEntries CatalogFolder CatalogTemplates CatalogUpdate
+    catalog catalog_folder catalog_search catalog_show catalog_templates catalog_update
+    DesignEditor edit
 """
 FLAGS = {
     "new": "--output -o --set --json",
@@ -30,7 +37,7 @@ FLAGS = {
     "workload": "--set --per-node --search --scaling --place --busy --partition --save --json",
     "import": "--output -o --set --json",
     "export": "--to --output -o --json",
-    "report": "--output -o",
+    "report": "--output -o --json",
     "calibrate": "--collective --algorithm --fit --output -o --published --resources --json",
     "diff": "--json",
     "faults": """
@@ -41,7 +48,7 @@ FLAGS = {
         --vary --set --workload --collective --size --limit --propose --upgrades -o --output
         --designs --workers --scheduler --json
     """,
-    "place": "--output -o --rack-kw --rack-units --auto-media --board",
+    "place": "--output -o --rack-kw --rack-units --auto-media --board --json",
     "hall": """
         --mw --facility-mw --positions --air-mw --liquid-mw --rack-kw --rack-units --output -o
         --json
@@ -50,7 +57,7 @@ FLAGS = {
     "links": "--compare --length-m --json",
     "cables": "--output -o --json",
     "bom": "--prices --output -o --json",
-    "prices": "--output -o",
+    "prices": "--output -o --json",
     "catalog": "--json",
     "catalog search": "--json",
     "catalog show": "--json",
@@ -95,6 +102,23 @@ def test_the_python_names_stay():
 def test_the_commands_and_their_flags_stay():
     present = flags_by_command(get_command(build_app(list(COMMANDS))))
     assert [(name, f) for name, flags in FLAGS.items() for f in missing(flags, present[name])] == []
+
+
+def test_every_command_has_its_function_and_every_flag_its_keyword():
+    renamed = {"report": "write_report", "import": "import_design"}
+    for command, flags in flags_by_command(get_command(build_app(list(COMMANDS)))).items():
+        function = getattr(designer, renamed.get(command, command.replace(" ", "_")))
+        keywords = [flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")]
+        assert "json" in keywords, command
+        assert missing(" ".join(keywords), inspect.signature(function).parameters) == ["json"]
+
+
+def test_the_editor_s_methods_stay():
+    methods = """
+        add_block add_part change connect define_link_type define_medium define_part design fail
+        remove set swap wire
+    """
+    assert not missing(methods, dir(designer.DesignEditor))
 
 
 def test_the_rule_ids_stay():

@@ -1,15 +1,20 @@
 """Checks on arguments that the command line's parser makes for itself."""
 
+import json
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
+from designer.model.base import Record
 from designer.model.errors import InputError
+from designer.model.files import parse_json
+
+Settings = str | Iterable[str] | Mapping[str, object] | None
 
 
 def as_list(value: object) -> list[Any]:
     """Return the values of a repeated option, which may be given as one value or as several."""
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Record):
         return list(value)
     return [] if value is None else [value]
 
@@ -22,12 +27,30 @@ def check_counts(**counts: object) -> None:
             raise InputError(f"{value!r} is not a count.", "Use a whole number from 1 up.", name)
 
 
-def parse_pairs(settings: str | Iterable[str] | None) -> dict[str, str]:
-    """Return the keys and values of `--set` options. The last of a repeated key wins."""
-    values = {}
-    for setting in as_list(settings):
-        key, equals, value = str(setting).partition("=")
+def as_settings(settings: Settings, keywords: Mapping[str, object]) -> dict[str, object]:
+    """Return `--set` values, given as "KEY=VALUE" texts or a dict, then keywords. The last wins."""
+    if isinstance(settings, Mapping):
+        return {**settings, **keywords}
+    values: dict[str, object] = {}
+    for setting in map(str, as_list(settings)):
+        key, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f'"{setting}" has no value.', f"Write {setting}=VALUE.", "--set")
         values[key.strip().replace("-", "_")] = value
-    return values
+    return {**values, **keywords}
+
+
+def as_json_value(value: object) -> Any:
+    """Return a value as JSON data: numpy's numbers become Python's, and 8.0 becomes 8."""
+    return parse_json(json.dumps(value, default=_to_json_type))
+
+
+def _to_json_type(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.model_dump(mode="json", exclude_unset=True)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    fix = "Give a number, text, True or False, a list or a dict."
+    raise InputError(f"a design cannot hold a {type(value).__name__}.", fix)

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from designer.api.arguments import Settings, as_list, as_settings
 from designer.api.files import FilePath, save_if_asked
 from designer.api.result import Result
 from designer.drawing.stored_layout import with_stored_layout
@@ -54,15 +55,21 @@ class ImportedDesign(Result):
 
 @guarding_inputs()
 def import_design(
-    sources: FilePath | Iterable[FilePath], /, *, output: FilePath | None = None, **settings: object
+    sources: FilePath | Iterable[FilePath],
+    /,
+    *more: FilePath,
+    output: FilePath | None = None,
+    set: Settings = None,
+    **settings: object,
 ) -> ImportedDesign:
     """Make a design of dumps, cabling plans or folders of them. "-" is standard input.
 
     `settings` settle what the files leave unsaid, as in `gpu="h100-sxm"`.
     """
-    paths = list(map(Path, [sources] if isinstance(sources, str | PathLike) else sources))
+    paths = [Path(source) for source in (*as_list(sources), *more)]
     if not paths:
         raise InputError("there is nothing to import.", "Name a file or a folder.")
+    settings = as_settings(set, settings)
     options = parse_options(
         {key: str(own) if isinstance(own, PathLike) else own for key, own in settings.items()}
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Real
 
+from designer.api.arguments import as_list
 from designer.api.files import DesignSource, as_design
 from designer.api.result import Result
 from designer.model.errors import InputError
@@ -47,7 +48,7 @@ def links(
     design = as_design(design)
     if not (isinstance(length_m, Real) and 0 <= length_m < inf):
         raise InputError(f"{length_m} is not a length.", "Use 0 or more.", "--length-m")
-    if types := [compare] if isinstance(compare, str) else list(compare or ()):
+    if types := as_list(compare):
         rows = (row for name in types for row in compare_media(design, name, float(length_m)))
         return LinkSummary(compared=tuple(rows))
     fabric = expand_to_list(design)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from designer.api.arguments import Settings, as_settings
 from designer.api.files import FilePath, save_if_asked
 from designer.api.result import Result
 from designer.model.design import Design, TemplateUse
@@ -37,9 +38,11 @@ class NewDesign(Result):
 
 
 @guarding_inputs()
-def new(template: str, /, *, output: FilePath | None = None, **parameters: object) -> NewDesign:
+def new(
+    template: str, /, *, output: FilePath | None = None, set: Settings = None, **parameters: object
+) -> NewDesign:
     """Make a design from a template. Its `node`, if it takes one, may be a Design."""
-    design = build_template(str(template), parameters)
+    design = build_template(str(template), as_settings(set, parameters))
     return NewDesign(
         file=save_if_asked(design, output),
         template=design.template,

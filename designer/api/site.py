@@ -1,6 +1,6 @@
 """Options that describe the site, shared by `place` and `hall`."""
 
-from designer.api.values import as_json_value
+from designer.api.arguments import as_json_value
 from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from designer.api import files
-from designer.api.arguments import as_list, check_counts, parse_pairs
+from designer.api.arguments import as_list, as_settings, check_counts
 from designer.api.result import Result
 from designer.fabric.fabric import Fabric
 from designer.formats import workload_file
@@ -116,7 +116,7 @@ def workload(
     except InputError as error:
         raise error.in_file(file) from None
     data = _read_keys(design, workload) | ({"per_node": per_node} if per_node else {})
-    changes = (dict(set) if isinstance(set, Mapping) else parse_pairs(set)) | keys
+    changes = as_settings(set, keys)
     busy_ids = [str(each) for each in as_list(busy)]
     partitions = [" ".join(map(str, as_list(ids))).split() for ids in as_list(partition)]
     try:

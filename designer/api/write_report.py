@@ -1,9 +1,10 @@
 """`report`: a design, or a comparison of several, as a PDF, a web page, Markdown or a workbook."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from designer.api.arguments import as_list
 from designer.api.files import DesignSource, FilePath, as_design, file_name
 from designer.api.result import Result
 from designer.model.errors import InputError
@@ -35,13 +36,23 @@ class WrittenReport(Result):
 
 
 @guarding_inputs()
-def write_report(designs: DesignSource | Sequence[DesignSource], output: FilePath) -> WrittenReport:
-    """Write a design review, or a comparison of several designs, as .pdf, .html, .md or .xlsx."""
+def write_report(
+    designs: DesignSource | Iterable[DesignSource],
+    *more: DesignSource,
+    output: FilePath | None = None,
+) -> WrittenReport:
+    """Write a design review, or a comparison of several designs, as .pdf, .html, .md or .xlsx.
+
+    The file is `output`, or else the last argument.
+    """
+    sources = [*as_list(designs), *more]
+    if output is None and more:
+        output = file_name(sources.pop())
+    if not output:
+        raise InputError("no file is named for the report.", 'Add output="review.pdf".')
     check_file_type(Path(output))
-    if isinstance(designs, str) or not isinstance(designs, Sequence):
-        designs = [designs]
     labelled = []
-    for number, source in enumerate(designs, 1):
+    for number, source in enumerate(sources, 1):
         design = as_design(source)
         labelled.append((Path(file_name(source)).name or design.name or f"design {number}", design))
     if not labelled:

@@ -10,7 +10,6 @@ from designer.cli.console import (
     JsonOption,
     progress,
 )
-from designer.cli.new import parse_settings
 from designer.cli.terminal import print_result
 from designer.formats.options import ImportOptions
 
@@ -38,5 +37,5 @@ def command(
     containerlab, DOT, GraphML, a cabling plan in CSV or XLSX. Give both for a whole cluster.
     """
     with progress():
-        imported = designer.import_design(sources, output=output, **parse_settings(settings or []))
+        imported = designer.import_design(sources, output=output, set=settings)
     print_result(imported, as_json)

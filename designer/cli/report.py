@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Write a report for a design review. Two or more designs give a comparison."""
     with progress():
-        written = designer.write_report(files, output)
+        written = designer.write_report(files, output=output)
     print_notes(written)
     note(f"Wrote {output}.")
     if as_json:

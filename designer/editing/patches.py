@@ -71,14 +71,19 @@ def _failure(fabric: Fabric, target: str) -> tuple[str, dict[str, Any]]:
         return target, {"fail": True}
     link_id = target.removesuffix(LANE_SUFFIX)
     if not len(rows := fabric.find_links(link_id)):
-        fix = suggest(link_id, _ids_like(fabric, link_id))
-        raise InputError(f'no component, block or link is named "{link_id}".', fix)
+        raise unknown_id(fabric, link_id)
     cables = fabric.cable_ids(rows[0])
     cable, lanes = link_id if link_id in cables else cables[0], int(fabric.links.lanes[rows[0]])
     if lanes == 1:
         return cable, {"fail": True}
     # A link that loses a lane retrains at the next power of two down: x16 becomes x8.
     return cable, {"set": {"lanes": 1 << ((lanes - 1).bit_length() - 1)}}
+
+
+def unknown_id(fabric: Fabric, text: str) -> InputError:
+    """Return the error for an id that names nothing, with the nearest that does."""
+    fix = suggest(text, _ids_like(fabric, text))
+    return InputError(f'no component, block or link is named "{text}".', fix)
 
 
 def _ids_like(fabric: Fabric, text: str) -> list[str]:

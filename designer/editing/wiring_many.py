@@ -17,6 +17,7 @@ from designer.model.edits import Edit, Extend, apply_edit, difference
 from designer.model.errors import InputError
 from designer.model.structure import MAX_BUNDLES
 from designer.model.units import counted
+from designer.model.validation import validate
 from designer.model.wiring import Pattern, Selector, WiringRule
 
 # Up to this many bundles are written as links that can be edited one by one; more, as a rule.
@@ -87,23 +88,22 @@ def plan_wiring(
     return WiringPlan(pattern, type_id, type_ids, count, first, second, a, b, counts, problem)
 
 
-def wire_many(level: EditScope, plan: WiringPlan) -> Edit:
-    """Return the edit that makes a plan's links."""
+def wire_many(level: EditScope, plan: WiringPlan, **keys: object) -> Edit:
+    """Return the edit that makes a plan's links, each with `keys` such as its medium."""
     if plan.problem is not None:
         raise InputError(plan.problem, "Lower the count, or choose another pattern.")
     fabric, label = level.fabric, f"Wire {plan.summary}"
     ends = np.union1d(plan.sources, plan.targets)
     if level.prefix and not all(map(level.holds, fabric.component_ids(ends))):
         level = level.at_top()
-    cabling = usual_cabling(fabric, plan.type_id)
+    cabling = usual_cabling(fabric, plan.type_id) | keys
     if len(plan.a) <= _MAX_WRITTEN_LINKS:
         bundles = zip(plan.a.tolist(), plan.b.tolist(), plan.counts.tolist(), strict=True)
         return Edit(label, (Extend(level.path("links"), new_links(level, bundles, cabling)),))
     targets = _selector(level, plan.targets) if len(plan.targets) else None
     sources = _selector(level, plan.sources)
-    rule = WiringRule(
-        pattern=plan.pattern, sources=sources, targets=targets, count=plan.count, **cabling
-    )
+    ranges = {"pattern": plan.pattern, "sources": sources, "targets": targets}
+    rule = validate(WiringRule, ranges | {"count": plan.count} | cabling)
     design = apply_edit(level.design, Edit(label, (Extend(level.path("wiring"), (rule,)),)))
     # Only the ports of earlier links of the same family can be renumbered.
     family, links = fabric.catalog.link_type(plan.type_id).family, fabric.links

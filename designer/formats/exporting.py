@@ -1,7 +1,5 @@
 """The export formats."""
 
-from pathlib import Path
-
 from designer.fabric.expand import expand
 from designer.formats.writers import (
     astra_sim,
@@ -15,7 +13,6 @@ from designer.formats.writers import (
 from designer.formats.writers.exported import Exported, Writer
 from designer.model.design import Design
 from designer.model.errors import InputError, suggest
-from designer.model.files import write_atomically
 from designer.model.registry import Registry
 
 _BUILT_IN = (
@@ -47,10 +44,3 @@ def export(design: Design, format_name: str) -> Exported:
         if not isinstance(exported, Exported):
             raise TypeError("it returned no Exported")
     return exported
-
-
-def export_to(design: Design, format_name: str, path: Path) -> tuple[str, ...]:
-    """Write an export to a file, and return what the format cannot express."""
-    exported = export(design, format_name)
-    write_atomically(path, exported.text)
-    return exported.losses

@@ -5,20 +5,13 @@ that one everywhere; or the path of a value in the design, such as `parts.h100-s
 """
 
 import re
-from collections.abc import Iterator
 
-from pydantic import BaseModel
-
-from designer.editing.level import EditScope
-from designer.editing.link_generations import retype_links
-from designer.editing.links import with_types_declared
-from designer.fabric.expand import expand
+from designer.editing.values import path_of, swap_everywhere, with_own_entry, with_value
 from designer.model.catalog import SECTIONS, Catalog, Section
-from designer.model.design import Design, scope_path
-from designer.model.edits import Edit, KeyPath, Put, apply_edit, apply_unchecked, value_at
+from designer.model.design import Design
 from designer.model.errors import InputError, suggest
 from designer.model.snapshot import entries_in_use
-from designer.studies.sweep.axes import Value, Variant
+from designer.studies.sweep.axes import Variant
 from designer.topologies.registry import build_template, template, template_names
 
 _SWAPS: dict[str, Section] = {"part": "parts", "link": "link_types", "medium": "media"}
@@ -33,10 +26,14 @@ def design_of(base: Design, variant: Variant) -> Design:
     design = rebuilt(base, parameters) if parameters else base
     swaps = {key: value for key, value in variant.items() if key.partition(":")[0] in _SWAPS}
     if swaps:
-        design = _swapped(design, swaps)
+        new: dict[str, dict[str, str]] = {kind: {} for kind in _SWAPS}
+        for key, value in swaps.items():
+            kind, _, old = key.partition(":")
+            new[kind][old] = str(value)
+        design = swap_everywhere(design, new)
     for key, value in variant.items():
         if key not in parameters and key not in swaps:
-            design = _with_value(design, key, value)
+            design = with_value(design, key, value)
     return design
 
 
@@ -91,7 +88,7 @@ def check_key(design: Design, key: str) -> None:
         fix = suggest(key, suggested_keys(design), "give a path such as site.inlet_air_c")
         raise InputError("there is no such parameter or value.", fix, key)
     else:
-        _path_of(_with_own_entry(design, key), key)
+        path_of(with_own_entry(design, key), key)
 
 
 def suggested_keys(design: Design) -> list[str]:
@@ -103,86 +100,3 @@ def suggested_keys(design: Design) -> list[str]:
     for type_id in used["link_types"]:
         keys += [f"link:{type_id}", f"link_types.{type_id}.bandwidth_GBps"]
     return keys
-
-
-def _swapped(design: Design, swaps: Variant) -> Design:
-    new: dict[str, dict[str, str]] = {kind: {} for kind in _SWAPS}
-    for key, value in swaps.items():
-        kind, _, old = key.partition(":")
-        new[kind][old] = str(value)
-    before = expand(design)
-    steps = tuple(
-        Put((*path, key), new[key][getattr(record, key)])
-        for path, record in _declarations(design)
-        for key in ("part", "medium")
-        if getattr(record, key, None) in new[key]
-    )
-    design = retype_links(before, EditScope(expand(apply_edit(design, Edit("Swap", steps)))))
-    if not new["link"]:
-        return design
-    fabric = expand(design)
-    declared = set(fabric.netlist.links.declared.tolist())
-    types = {spec: fabric.netlist.specs.links[spec].type for spec in declared}
-    return with_types_declared(
-        fabric, {s: new["link"][t] for s, t in types.items() if t in new["link"]}
-    )
-
-
-def _declarations(design: Design) -> Iterator[tuple[KeyPath, BaseModel]]:
-    for scope, block in design.scopes():
-        for key in ("components", "wiring", "links"):
-            for index, record in enumerate(getattr(block, key)):
-                yield (*scope_path(scope), key, index), record
-        for index, patch in enumerate(block.patches):
-            if patch.set is not None:
-                yield (*scope_path(scope), "patches", index, "set"), patch.set
-
-
-def _with_value(design: Design, key: str, value: Value) -> Design:
-    design = _with_own_entry(design, key)
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return apply_edit(design, Edit("Set", (Put(_path_of(design, key), value),)))
-
-
-def _with_own_entry(design: Design, key: str) -> Design:
-    """A catalog entry is varied through an entry of the design's own that is like it."""
-    for section in SECTIONS:
-        if key.startswith(f"{section}."):
-            rest, catalog = key.removeprefix(f"{section}."), Catalog(design)
-            entry_id = next(
-                (i for i in catalog.ids(section) if rest.startswith(f"{i}.")), rest.split(".")[0]
-            )
-            entry = catalog.entry(section, entry_id, [key])
-            # A table such as `ports` is replaced whole, so all of its rows must be here.
-            tables = {name: table for name, table in entry if isinstance(table, dict)}
-            own = getattr(design, section).get(entry_id) or type(entry)(like=entry_id)
-            return apply_unchecked(
-                design, [Put((section, entry_id), own.model_copy(update=tables))]
-            )
-    return design
-
-
-def _path_of(design: Design, key: str) -> KeyPath:
-    """Follow a key through the design. A list's item is named by its index or its id."""
-    path: KeyPath = ()
-    rest = re.sub(r"\[([0-9]{1,9})\]", r".\1", key)
-    while rest:
-        holder = value_at(design, path)
-        if holder is None:
-            # Nothing is stated here yet; the edit makes it, and checks its keys.
-            return (*path, *rest.split("."))
-        steps = _steps(holder)
-        name = max((n for n in steps if f"{rest}.".startswith(f"{n}.")), key=len, default=None)
-        if name is None:
-            word = rest.split(".")[0]
-            raise InputError(f'there is no "{word}" here.', suggest(word, steps), key)
-        path, rest = (*path, steps[name]), rest[len(name) + 1 :]
-    return path
-
-
-def _steps(holder: object) -> dict[str, str | int]:
-    if isinstance(holder, tuple):
-        by_id = {item.id: index for index, item in enumerate(holder) if getattr(item, "id", None)}
-        return {**{str(index): index for index in range(len(holder))}, **by_id}
-    return {name: name for name in dict(holder)} if isinstance(holder, dict | BaseModel) else {}
