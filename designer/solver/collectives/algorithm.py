@@ -62,6 +62,8 @@ class Algorithm:
     aliases: tuple[str, ...] = ()
     nccl_cost: Callable[[NcclModel], list[NcclCost]] | None = None
     """NCCL's own formula for it, against which our error is judged."""
+    is_calibrated: bool = False
+    """The shipped ranges cover it. If not, its times are outside anything measured."""
     order: int = 100
     """A collective's first algorithm runs on anything, by the shortest paths. Ties go by it too."""
 

@@ -133,6 +133,12 @@ class CollectivePlan:
         busy_us = self.busy_us(self.candidates[0].schedule)
         return coverage_of(self.communicator, busy_us, *self.tunings)
 
+    def _coverage_with(self, algorithm: Algorithm) -> Coverage:
+        if algorithm.is_calibrated:
+            return self.coverage
+        departures = (*self.coverage.departures, f"the algorithm {algorithm.name}")
+        return Coverage(self.coverage.kind, departures)
+
     @cached_property
     def tunings(self) -> tuple[list[PartTuning], list[LinkTuning]]:
         context = self.context
@@ -242,7 +248,12 @@ class CollectivePlan:
         times = self.times_us(sizes_bytes)
         if not self.candidates:
             return times, times
-        low, high = self.coverage.factors(np.asarray(sizes_bytes, float))
+        sizes = np.asarray(sizes_bytes, float)
+        best = self.curve.time_us(sizes[..., None]).argmin(axis=-1)
+        factors = np.array(
+            [self._coverage_with(own.algorithm).factors(sizes) for own in self.candidates]
+        )
+        low, high = np.take_along_axis(factors, best[None, None], axis=0)[0]
         return np.maximum(times * low, self.bounds_us(sizes_bytes)), times * high
 
     def best_candidate(self, size_bytes: float) -> int:
@@ -308,7 +319,9 @@ class CollectivePlan:
         )
         transfer_us, limit, tier = self._transfer(size_bytes, terms, curve, order[0])
         bound_us = float(self.bounds_us([size_bytes])[0])
-        low, high = self.coverage.factors(size_bytes)
+        schedule, _, algorithm = self.candidates[order[0]]
+        coverage = self._coverage_with(algorithm)
+        low, high = coverage.factors(size_bytes)
         algbw_GBps = size_bytes / best.time_us / 1000
         result = CollectiveEstimate(
             self.collective,
@@ -326,13 +339,11 @@ class CollectivePlan:
             limit=limit if 2 * transfer_us >= best.time_us else "latency",
             low_us=max(best.time_us * float(low), bound_us),
             high_us=best.time_us * float(high),
-            measured=not self.coverage.beyond(size_bytes),
+            measured=not coverage.beyond(size_bytes),
             groups=len(self.groups.sizes),
             runners_up=tuple(others[:_RUNNERS_UP]),
         )
-        return explain(
-            result, self.context, self.candidates[order[0]].schedule, busiest[tier], self.coverage
-        )
+        return explain(result, self.context, schedule, busiest[tier], coverage)
 
     def _transfer(
         self, size_bytes: int, terms: Terms, curve: TimeCurve, row: int

@@ -23,7 +23,7 @@ def test_every_constant_has_a_meaning_and_one_declaration():
 
 def test_every_fitted_value_is_of_a_declared_constant_and_within_its_limits():
     known, fitted = collective_constants(), load_resource(*CALIBRATION_FILE)["fitted"]
-    assert fitted.keys() == {name for name, own in known.items() if own.section is None}
+    assert fitted.keys() <= {name for name, own in known.items() if own.section is None}
     assert all(known[n].limits[0] <= value <= known[n].limits[1] for n, value in fitted.items())
 
 

@@ -124,5 +124,6 @@ DIRECT = Algorithm(
         ),
     },
     nccl_cost=_nccl_cost,
+    is_calibrated=True,
     order=6,
 )

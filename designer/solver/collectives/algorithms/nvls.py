@@ -119,6 +119,7 @@ NVLS = Algorithm(
     },
     title="NVLS",
     nccl_cost=_nccl_cost,
+    is_calibrated=True,
     order=2,
 )
 NVLS_TREE = Algorithm(
@@ -135,5 +136,6 @@ NVLS_TREE = Algorithm(
     },
     title="NVLS tree",
     nccl_cost=_tree_nccl_cost,
+    is_calibrated=True,
     order=3,
 )

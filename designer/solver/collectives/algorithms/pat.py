@@ -55,5 +55,6 @@ PAT = Algorithm(
     },
     title="PAT",
     nccl_cost=_nccl_cost,
+    is_calibrated=True,
     order=5,
 )

@@ -83,5 +83,6 @@ RING = Algorithm(
         ),
     },
     nccl_cost=nccl_cost,
+    is_calibrated=True,
     order=0,
 )

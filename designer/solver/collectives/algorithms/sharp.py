@@ -59,5 +59,6 @@ SHARP = Algorithm(
     # As NCCL_ALGO has it.
     aliases=("collnet", "collnetchain", "collnetdirect"),
     nccl_cost=_nccl_cost,
+    is_calibrated=True,
     order=4,
 )

@@ -99,5 +99,6 @@ TREE = Algorithm(
         "tree_ramp_factor": Constant(2, "A tree's ramp over a ring's.", spread=1),
     },
     nccl_cost=_nccl_cost,
+    is_calibrated=True,
     order=1,
 )
