@@ -48,8 +48,8 @@ class CollectiveFit:
 
         def loss(errors: Floats) -> Floats:
             excess = errors**2 / (np.hypot(errors, _SMALL_ERROR) + _SMALL_ERROR)
-            cost: Floats = _GROSS_ERROR * np.log1p(excess / (_GROSS_ERROR + _SMALL_ERROR))
-            return scale * cost
+            cost: Floats = scale * _GROSS_ERROR * np.log1p(excess / (_GROSS_ERROR + _SMALL_ERROR))
+            return cost
 
         return self.fitter.fit(
             lambda values: self.times_us(values) / self.measured_us - 1, loss, self._errors_near
