@@ -1,6 +1,6 @@
 """Every panel and central view of the window.
 
-The heavy ones are imported when they are first shown, so that the window opens without them.
+Most are imported when they are first shown, so that the window opens without them.
 """
 
 from collections.abc import Callable
@@ -11,10 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from designer.gui.canvas.canvas import Canvas
 from designer.gui.document import Document
-from designer.gui.panels.findings import FindingsPanel
-from designer.gui.panels.outline import OutlinePanel
 from designer.gui.panels.palette import PalettePanel
-from designer.gui.panels.results import ResultsPanel
 from designer.gui.state.view_state import SCHEMATIC
 
 Maker = Callable[[Document], QWidget]
@@ -34,6 +31,24 @@ class Panel(View):
     """A view in a dock."""
 
     area: Literal["left", "right", "bottom"] = "bottom"
+
+
+def _outline() -> Maker:
+    from designer.gui.panels.outline import OutlinePanel
+
+    return OutlinePanel
+
+
+def _results() -> Maker:
+    from designer.gui.panels.results import ResultsPanel
+
+    return ResultsPanel
+
+
+def _findings() -> Maker:
+    from designer.gui.panels.findings import FindingsPanel
+
+    return FindingsPanel
 
 
 def _inspector() -> Maker:
@@ -92,10 +107,10 @@ def _sweep() -> Maker:
 
 PANELS = (
     Panel("palette", "Parts", lambda: PalettePanel, "left"),
-    Panel("outline", "Outline", lambda: OutlinePanel, "left"),
-    Panel("results", "Results", lambda: ResultsPanel, "right"),
+    Panel("outline", "Outline", _outline, "left"),
+    Panel("results", "Results", _results, "right"),
     Panel("inspector", "Inspector", _inspector, "right"),
-    Panel("findings", "Findings", lambda: FindingsPanel),
+    Panel("findings", "Findings", _findings),
     Panel("collectives", "Collectives", _collectives),
     Panel("workloads", "Workloads", _workloads),
 )
