@@ -122,8 +122,12 @@ class _Change(QUndoCommand):
         self, document: Document, label: str, after: Design, fabric: Fabric | None, merge: str
     ) -> None:
         super().__init__(without_mnemonics(label).replace("\n", " "))
-        self._document, self._before, self._after = document, document.design, after
-        self._layout_only, self._ready, self._merge = fabric is None, fabric, merge
+        self._document = document
+        self._before = document.design
+        self._after = after
+        self._layout_only = fabric is None
+        self._ready = fabric
+        self._merge = merge
 
     def redo(self) -> None:
         ready, self._ready = self._ready, None

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QFileDialog, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
-from designer.gui.dialogs.file_choice import choose_files, file_stem
+from designer.gui.dialogs.file_choice import choose_files, choose_save_path, file_stem
 from designer.gui.document import Document
 from designer.gui.settings import last_folder
 from designer.gui.widgets.building import Chooser, button, column, row
 from designer.gui.widgets.labels import label
-from designer.gui.widgets.messages import ask, show_error
+from designer.gui.widgets.messages import show_error
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
 from designer.model.design import Design
@@ -39,7 +39,8 @@ class ReportDialog(QDialog):
         comparing = others is not None
         self.setWindowTitle("Compare Designs" if comparing else "Write a Report")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._document, self._fewest = document, 2 if comparing else 1
+        self._document = document
+        self._fewest = 2 if comparing else 1
         self._sources: list[Document | Design] = []
         self._path = Path()
         self._task = Task(self)
@@ -65,7 +66,7 @@ class ReportDialog(QDialog):
             "Tick two or more designs. Each is compared with the first, per GPU, per megawatt and "
             "per dollar."
             if comparing
-            else "The verdict, figures and risks on one page, then diagrams, collectives, power, "
+            else "The verdict, metrics and risks on one page, then diagrams, collectives, power, "
             "racks, cost, cables, workloads, failures and sources."
         )
         buttons = row(self.open_button, None, button("Close", self.reject), self.write_button)
@@ -100,14 +101,8 @@ class ReportDialog(QDialog):
         suffix, document = self.file_type.currentData(), self._document
         stem = file_stem(document.title) + ("-comparison" if self._fewest > 1 else "-report")
         folder = document.path.parent if document.path else last_folder()
-        name, _ = QFileDialog.getSaveFileName(
-            self, self.windowTitle(), str(folder / f"{stem}{suffix}"), f"*{suffix}"
-        )
-        if not name or Path(name).suffix.lower() in WRITERS:
-            return Path(name) if name else None
-        path = Path(name + suffix)
-        is_free = not path.exists() or ask(self, f"{path.name} exists already.", "Replace")
-        return path if is_free else None
+        proposed = folder / f"{stem}{suffix}"
+        return choose_save_path(self, self.windowTitle(), proposed, f"*{suffix}", WRITERS)
 
     def _write(self) -> None:
         if (path := self._choose_path()) is None:

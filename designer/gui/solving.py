@@ -1,4 +1,4 @@
-"""Keeps a document's figures and link load in step with its design."""
+"""Keeps a document's results and link load in step with its design."""
 
 from typing import Any
 
@@ -13,20 +13,20 @@ from designer.model.errors import InputError
 
 
 class LiveSolve(Task):
-    """Solves again after every edit that can change a figure."""
+    """Solves again after every edit that can change a metric."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document, solver_pool())
         self._document = document
         document.fabric_changed.connect(self.solve)
-        self.partial.connect(self._take_figure)
+        self.partial.connect(self._take_partial)
         self.finished.connect(document.results.set_solution)
         self.solve()
 
     def solve(self) -> None:
         self.start(solve_design, self._document.design)
 
-    def _take_figure(self, named: tuple[str, Any]) -> None:
+    def _take_partial(self, named: tuple[str, Any]) -> None:
         self._document.results.set_partial(*named)
 
 

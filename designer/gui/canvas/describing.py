@@ -34,7 +34,8 @@ def describe_box(painting: Painting, box: int) -> str:
     lines = [f"{level.box_id(box)}: {box_subject(level, box)}"]
     is_block = level.boxes.component[box] == NONE
     lines += _contents(painting, box) if is_block else _ports(painting, box)
-    lines += ["Failed"] * bool(level.boxes.failed[box])
+    if level.boxes.failed[box]:
+        lines.append("Failed")
     lines += [painting.colouring.box_note(box), *_findings(painting.badges.boxes.get(box, []))]
     return "\n".join(filter(None, lines))
 
@@ -53,8 +54,10 @@ def describe_wires(painting: Painting, wires: tuple[int, ...]) -> str:
         lines.append(f"in {counted(len(rows), 'bundle')}")
     if links.runs_as[first] != links.type[first]:
         lines.append(f"Runs as {type_name(level, links.runs_as[first])}")
-    lines += ["Failed"] * bool(links.failed[rows].all())
-    lines += [painting.colouring.wire_note(wires[0])] * (len(wires) == 1)
+    if links.failed[rows].all():
+        lines.append("Failed")
+    if len(wires) == 1:
+        lines.append(painting.colouring.wire_note(wires[0]))
     findings = [finding for wire in wires for finding in painting.badges.wires.get(wire, [])]
     return "\n".join(filter(None, [*lines, *_findings(findings)]))
 

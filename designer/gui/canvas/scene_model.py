@@ -67,7 +67,7 @@ class SceneModel(QObject):
         """The box whose links the keyboard is stepping through."""
         self._scene: Scene | None = None
         self._painting: Painting | None = None
-        self._painted_figure: object = None
+        self._painted_result: object = None
         self._picked = Picked()
         self._picked_for: tuple[Selection, object] | None = None
         self._badges_for: tuple[object, object, Badges] | None = None
@@ -75,7 +75,7 @@ class SceneModel(QObject):
         document.design_changed.connect(self._follow_design)
         document.view.level_changed.connect(self._follow_design)
         document.view.selection_changed.connect(self.changed)
-        document.results.changed.connect(self._follow_figures)
+        document.results.changed.connect(self._follow_results)
         document.view.overlay_changed.connect(self._recolour)
         document.results.load_changed.connect(self._recolour)
         themes().changed.connect(self._recolour)
@@ -101,7 +101,7 @@ class SceneModel(QObject):
     @property
     def painting(self) -> Painting:
         if self._painting is None or self._painting.scene is not self.scene:
-            self._painted_figure = self._overlaid_figure()
+            self._painted_result = self._overlaid_result()
             self._painting = Painting(self.scene, self.palette, self._colouring(), self._badges())
         return self._painting
 
@@ -210,7 +210,7 @@ class SceneModel(QObject):
             steps += (Put(self.layout_path(key, row), moved),)
         self.document.apply(Edit(label, steps), merge)
 
-    def _overlaid_figure(self) -> object:
+    def _overlaid_result(self) -> object:
         document = self.document
         if document.view.overlay == "load":
             return document.results.link_load
@@ -220,7 +220,7 @@ class SceneModel(QObject):
         document, level, palette = self.document, self.level, self.palette
         if (places := document.view.highlight) is not None:
             return pointing_at(level, palette, places.label, places.components, places.links)
-        figures = {figure_shown_by(document.view.overlay): self._overlaid_figure()}
+        figures = {figure_shown_by(document.view.overlay): self._overlaid_result()}
         return colouring(level, palette, document.view.overlay, figures, document.view.overlay_tier)
 
     def _badges(self) -> Badges:
@@ -237,11 +237,11 @@ class SceneModel(QObject):
         self.scene_changed.emit()
         self.changed.emit()
 
-    def _follow_figures(self) -> None:
+    def _follow_results(self) -> None:
         painted, document = self._painting, self.document
         if painted is None or painted.scene.level.fabric is not document.fabric:
             return  # It is painted afresh anyway.
-        is_new = self._overlaid_figure() is not self._painted_figure
+        is_new = self._overlaid_result() is not self._painted_result
         if is_new or self._badges() != painted.badges:
             self._recolour()
 

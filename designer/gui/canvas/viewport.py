@@ -178,8 +178,8 @@ class SchematicViewport(Viewport):
             self.look(self._cameras.get(self._path))
 
 
-def _strip_image(legend: Legend, palette: Palette, most_width: int, ratio: float) -> QImage:
-    drawing = legend_strip(legend, palette, most_width)
+def _strip_image(legend: Legend, palette: Palette, max_width: int, ratio: float) -> QImage:
+    drawing = legend_strip(legend, palette, max_width)
     image = drawing_image(replace(drawing, bounds=grown(drawing.bounds, 0.5)), ratio)
     image.setDevicePixelRatio(ratio)
     return image

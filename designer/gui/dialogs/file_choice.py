@@ -1,5 +1,6 @@
 """Asks which file to read or write."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -25,21 +26,23 @@ def choose_files(parent: QWidget, title: str, kinds: str = DESIGN_FILTER) -> lis
 
 
 def choose_csv_path(parent: QWidget, title: str, proposed_name: str) -> Path | None:
-    proposed = str(last_folder() / proposed_name)
-    name, _ = QFileDialog.getSaveFileName(parent, title, proposed, "CSV (*.csv)")
-    return Path(name) if name else None
+    return choose_save_path(parent, title, last_folder() / proposed_name, "CSV (*.csv)")
 
 
 def choose_save_path(
-    parent: QWidget, title: str, proposed: Path, kinds: str = DESIGN_FILTER
+    parent: QWidget,
+    title: str,
+    proposed: Path,
+    kinds: str = DESIGN_FILTER,
+    suffixes: Collection[str] = (),
 ) -> Path | None:
-    """Ask where to save. A name with no suffix gets the proposed one."""
+    """Ask where to save. A name with no suffix, or none of `suffixes`, gets the proposed one."""
     name, _ = QFileDialog.getSaveFileName(parent, title, str(proposed), kinds)
     if not name:
         return None
     path = Path(name).resolve()
-    if not path.suffix:
-        path = path.with_suffix(proposed.suffix or ".json")
+    if not path.suffix or (suffixes and path.suffix.lower() not in suffixes):
+        path = path.with_name(path.name + (proposed.suffix or ".json"))
         if path.exists() and not ask(parent, f"{path.name} exists already.", "Replace"):
             return None
     return path

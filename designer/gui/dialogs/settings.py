@@ -81,7 +81,7 @@ class SettingsDialog(QDialog):
 
 
 class CatalogPage(QWidget):
-    """Shows where the figures saved with the design differ from today's, and updates them."""
+    """Shows where the specs saved with the design differ from today's, and updates them."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -89,7 +89,7 @@ class CatalogPage(QWidget):
         self.changes = label(wrap=True)
         self.update_button = button("Use Today's Figures", self._update, primary=True)
         self._saved = DesignForm(document, ("catalog",))
-        note = "A saved design keeps the catalog figures that it was made with, until you update."
+        note = "A saved design keeps the catalog specs that it was made with, until you update."
         self.setLayout(
             column(
                 label(note, "muted", wrap=True),
@@ -116,6 +116,6 @@ class CatalogPage(QWidget):
                 for key in old | new
                 if old.get(key) != new.get(key)
             ]
-        self.changes.setText("\n".join(lines) or "Its figures are the same as today's.")
+        self.changes.setText("\n".join(lines) or "Its specs are the same as today's.")
         self.update_button.setEnabled(bool(lines))
         self._saved.refresh()

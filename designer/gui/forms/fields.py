@@ -59,11 +59,10 @@ _WHOLE_KEYS = {
     "nic_gbps": ("NIC speed", "Gb/s"),
     "link_gbps": ("Link speed", "Gb/s"),
 }
-_ACRONYMS = {
-    *("gpu", "cpu", "nic", "dma", "rdma", "pue", "acs", "iommu", "pxn", "ecmp", "nvls"),
-    *("tco", "cdu", "ups", "psu", "fec", "sharp", "ll", "ll128", "cxl", "kv"),
-    *("tp", "pp", "dp", "ep", "cp", "ttft", "tpot", "mlp", "ffn", "mfu"),
-}
+_ACRONYMS = frozenset(
+    """gpu cpu nic dma rdma pue acs iommu pxn ecmp nvls tco cdu ups psu fec sharp ll ll128 cxl kv
+    tp pp dp ep cp ttft tpot mlp ffn mfu""".split()  # noqa: SIM905
+)
 _SPELLINGS = {
     "gpus": "GPUs",
     "nics": "NICs",

@@ -235,7 +235,8 @@ class RecordListEditor(Editor):
 
     def __init__(self, slot: Slot, models: tuple[type[BaseModel], ...]) -> None:
         super().__init__(slot)
-        self._models, self._is_named = models, bool(slot.accepts.entry)
+        self._models = models
+        self._is_named = bool(slot.accepts.entry)
         self._lines = QStringListModel(self)
         self._listed: Any = None
         self.list = QListView(uniformItemSizes=True)
@@ -265,7 +266,7 @@ class RecordListEditor(Editor):
         items = self._items()
         if self._listed is not (self.value or self.fallback):
             self._listed, current = self.value or self.fallback, self.list.currentIndex().row()
-            lines = (f"{name}: " * bool(name) + value_text(record) for name, record in items)
+            lines = ((f"{name}: " if name else "") + value_text(record) for name, record in items)
             self._lines.setStringList([line[:300] for line in lines])
             self.list.setCurrentIndex(self._lines.index(max(0, min(current, len(items) - 1))))
         for widget in (self.list, *self._for_current):

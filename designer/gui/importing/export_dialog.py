@@ -25,7 +25,8 @@ class ExportDialog(FormDialog):
 
     def __init__(self, parent: QWidget, document: Document) -> None:
         super().__init__(parent, "Export", "Save…")
-        self._document, self._chosen = document, ""
+        self._document = document
+        self._chosen = ""
         self.exported: Exported | None = None
         self._task = Task(self)
         self._task.finished.connect(self._show)
@@ -35,7 +36,8 @@ class ExportDialog(FormDialog):
         self.text.setAccessibleName("The file")
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        self.losses, self.progress = label(wrap=True), TaskProgress(self._task)
+        self.losses = label(wrap=True)
+        self.progress = TaskProgress(self._task)
         heading = label("What this format cannot express", "heading")
         for widget in (self.formats, self.progress, self.text, heading, self.losses):
             self.body.addWidget(widget)
@@ -55,7 +57,7 @@ class ExportDialog(FormDialog):
     def _show(self, exported: Exported) -> None:
         self.exported = exported
         is_cut = len(exported.text) > _CHARACTERS_SHOWN
-        self.text.setPlainText(exported.text[:_CHARACTERS_SHOWN] + "\n…" * is_cut)
+        self.text.setPlainText(exported.text[:_CHARACTERS_SHOWN] + ("\n…" if is_cut else ""))
         self.losses.setText("\n".join(f"• {loss}" for loss in exported.losses))
         self.ok_button.setEnabled(True)
         self.copy_button.setEnabled(True)

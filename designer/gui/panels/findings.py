@@ -90,7 +90,8 @@ class FindingsPanel(DocumentPanel):
         self.rows: list[FindingRow] = []
         self._shown: object = None
         self._limit = _PAGE
-        self._mark, self.verdict = QLabel(), label()
+        self._mark = QLabel()
+        self.verdict = label()
         self._list = column(spacing=0)
         self._more = link_button("Show more", self._show_more)
         self.assumptions = label(role="muted", wrap=True)

@@ -19,10 +19,10 @@ from designer.gui.theme import current_theme
 from designer.gui.widgets.building import as_list, column, icon_button, matches, row, search_field
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.messages import error_text
+from designer.model import quantities
 from designer.model.catalog import Catalog
 from designer.model.errors import InputError
 from designer.model.parts import Part
-from designer.model.units import money_text, power_text
 
 _ITEM, _WORDS = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _IN_USE = "In this design"
@@ -58,15 +58,13 @@ def _offers(fabric: Fabric) -> Iterator[_Offer]:
 
 
 def _tip(part_id: str, part: Part) -> str:
-    def figure(key: str, text: str) -> str:
-        return "" if getattr(part, key) is None else text + " est." * part.is_estimate(key)
-
-    figures = (
-        figure("power_w", power_text(part.power_w)),
-        figure("price_usd", money_text(part.price_usd)),
-    )
+    specs = [
+        str(quantity(value, part.is_estimate(key)))
+        for key, quantity in (("power_w", quantities.watts), ("price_usd", quantities.dollars))
+        if (value := getattr(part, key)) is not None
+    ]
     lines = (
-        " · ".join(filter(None, (part_id, part.vendor, *figures))),
+        " · ".join(filter(None, (part_id, part.vendor, *specs))),
         part.description,
         part.ports and f"Ports: {value_text(part.ports)}",
     )

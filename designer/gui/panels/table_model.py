@@ -46,7 +46,8 @@ class ArrayModel(QAbstractTableModel):
         self.columns: Sequence[Column] = ()
         self.rows: Ints = np.empty(0, np.int64)
         """The fabric's row on each line."""
-        self._sorted_by, self._descending = -1, False
+        self._sorted_by = -1
+        self._descending = False
 
     def show(self, columns: Sequence[Column], rows: Ints) -> None:
         """Show new values, keeping the selection if the lines stay the same."""

@@ -1,5 +1,6 @@
 """Every component and every link, as tables in which many rows are edited at once."""
 
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,7 +68,8 @@ class _Table(DocumentPanel):
         table.setAlternatingRowColors(True)
         table.setProperty("role", "rows")
         table.setModel(self.model)
-        table.setItemDelegate(CellEditors(self.model, suggestions_in(self.document)))
+        # PySide 6.8 never lets go of a delegate, which must not keep a closed design alive.
+        table.setItemDelegate(CellEditors(self.model, suggestions_in(weakref.proxy(self.document))))
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setTabKeyNavigation(False)
         table.verticalHeader().hide()
@@ -102,7 +104,7 @@ class _Table(DocumentPanel):
     def refresh(self) -> None:
         is_typing = self.table.state() == QTableView.State.EditingState
         if is_typing and self._is_current:
-            return  # New figures could sort the rows anew, and drop what is being typed.
+            return  # New results could sort the rows anew, and drop what is being typed.
         is_first, columns = not self.model.columns, self.columns()
         self._fabric = self.document.fabric
         self.model.show(columns, matching_rows(self.document, columns, self.search.text()))

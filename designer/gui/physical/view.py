@@ -60,11 +60,9 @@ class PhysicalView(QWidget):
         self.subject.setMinimumContentsLength(14)
         self.colouring = Chooser("Colour by", ((title, key) for key, title in COLOURINGS.items()))
         self.place_button = button("Place Automatically", self.place, primary=True)
-        self.viewport, self.hint, self._task = (
-            PhysicalViewport(),
-            ElidedLabel(role="muted"),
-            Task(self),
-        )
+        self.viewport = PhysicalViewport()
+        self.hint = ElidedLabel(role="muted")
+        self._task = Task(self)
         self.commands = Actions(self.viewport, self, COMMANDS)
         self.setFocusProxy(self.viewport)
         bar = row(
@@ -96,7 +94,7 @@ class PhysicalView(QWidget):
         self.viewport.customContextMenuRequested.connect(self._show_menu)
         self._task.finished.connect(self._apply_racks)
         document.fabric_changed.connect(self._follow_edit)
-        document.results.changed.connect(self._follow_figures)
+        document.results.changed.connect(self._follow_results)
         themes().changed.connect(self._draw)
 
     def _tools(self) -> QPushButton:
@@ -137,7 +135,7 @@ class PhysicalView(QWidget):
         self._task.cancel()  # Its placement would be of an older design.
         self._list_subjects()
 
-    def _follow_figures(self) -> None:
+    def _follow_results(self) -> None:
         scene, thermal = self.viewport.scene, self.document.results.fresh("thermal")
         if scene is not None and scene.look.thermal is not thermal:
             self._draw()

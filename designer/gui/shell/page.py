@@ -35,7 +35,9 @@ class DesignPage(QWidget):
         self.autosave = Autosave(document)
         self.disk = DiskWatch(self)
         self.disk.watch(document.path)
-        self.bar, self.banner, self._stack = ViewBar(document), NoticeBar(), QStackedWidget()
+        self.bar = ViewBar(document)
+        self.banner = NoticeBar()
+        self._stack = QStackedWidget()
         self._views: dict[str, QWidget] = {}
         self.setLayout(column(self.bar, self.banner, self._stack, spacing=0))
         self.toast = Toast(self)

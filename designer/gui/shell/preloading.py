@@ -19,7 +19,8 @@ class Preloader(QTimer):
 
     def __init__(self, parent: QObject, is_solving: Callable[[], bool]) -> None:
         super().__init__(parent, interval=_PAUSE_MS)
-        self._is_solving, self._pointer = is_solving, QCursor.pos()
+        self._is_solving = is_solving
+        self._pointer = QCursor.pos()
         self.jobs: list[Callable[[], object]] = [
             helper_pool().warm_up,
             partial(import_module, "pyqtgraph"),

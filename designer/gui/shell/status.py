@@ -23,7 +23,7 @@ class StatusBar(QStatusBar):
         self._progress = row()
         self._boxes: dict[DesignPage, QWidget] = {}
         self.counts = label(role="muted")
-        self.resume_button = link_button("Figures are stale: solve again", self._solve_again)
+        self.resume_button = link_button("Results are stale: solve again", self._solve_again)
         self.verdict = link_button("", show_findings)
         self.verdict.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.verdict.setProperty("role", "")

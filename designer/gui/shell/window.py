@@ -49,7 +49,8 @@ class MainWindow(QMainWindow):
         self.pages: list[DesignPage] = []
         self.page: DesignPage | None = None
         """The design in front; None on the start page."""
-        self.files, self.undo_group = Files(self, self), QUndoGroup(self)
+        self.files = Files(self, self)
+        self.undo_group = QUndoGroup(self)
         self.tabs = QTabBar(tabsClosable=True, expanding=False, movable=True)
         self.tabs.setObjectName("designs")
         self.tabs.setElideMode(Qt.TextElideMode.ElideMiddle)

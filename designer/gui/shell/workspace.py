@@ -86,7 +86,7 @@ class Workspace(QMainWindow):
         self._tidying.start()
 
     def _place_docks(self) -> None:
-        """Stack the first two on the right, so that figures stay in sight; tab all others."""
+        """Stack the first two on the right, so that results stay in sight; tab all others."""
         placed: dict[str, list[QDockWidget]] = {area: [] for area in _AREAS}
         for panel in registry.PANELS:
             dock, earlier = self.docks[panel.id], placed[panel.area]

@@ -103,7 +103,7 @@ class _Card(QStyledItemDelegate):
         font.setBold(True)
         painter.setFont(font)
         painter.setPen(QColor(theme.text))
-        title = template.title + "…" * bool(template.parameters)
+        title = f"{template.title}…" if template.parameters else template.title
         painter.drawText(
             area, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, area.width())
         )

@@ -115,7 +115,7 @@ def helper_pool() -> WorkerPool:
 
 @load_once
 def solver_pool() -> WorkerPool:
-    """Return the live figures' workers. A second starts only if another tab holds the first."""
+    """Return the live solve's workers. A second starts only if another tab holds the first."""
     return WorkerPool(_WORKERS)
 
 

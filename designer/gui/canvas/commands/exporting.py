@@ -30,6 +30,6 @@ def ask_to_export(viewport: SchematicViewport, suffix: str) -> None:
     document = viewport.document
     usual = document.path or last_folder() / file_stem(document.title)
     kind = f"{suffix[1:].upper()} pictures (*{suffix})"
-    if path := choose_save_path(viewport, "Export Canvas", usual.with_suffix(suffix), kind):
-        is_picture = path.suffix.lower() in (".svg", ".png")
-        export(viewport, path if is_picture else path.with_name(path.name + suffix))
+    proposed = usual.with_suffix(suffix)
+    if path := choose_save_path(viewport, "Export Canvas", proposed, kind, (".svg", ".png")):
+        export(viewport, path)

@@ -9,9 +9,14 @@ from designer.gui.theme import current_theme
 from designer.gui.widgets.painter import paint_shapes
 
 _INPUT_EVENTS = (
-    *(QEvent.Type.KeyPress, QEvent.Type.ToolTip),
-    *(QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease, QEvent.Type.MouseMove),
-    *(QEvent.Type.MouseButtonDblClick, QEvent.Type.ContextMenu, QEvent.Type.Wheel),
+    QEvent.Type.KeyPress,
+    QEvent.Type.ToolTip,
+    QEvent.Type.MouseButtonPress,
+    QEvent.Type.MouseButtonRelease,
+    QEvent.Type.MouseMove,
+    QEvent.Type.MouseButtonDblClick,
+    QEvent.Type.ContextMenu,
+    QEvent.Type.Wheel,
 )
 
 

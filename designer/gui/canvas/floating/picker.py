@@ -45,9 +45,11 @@ class Picker(HoverCard):
         text: str = "",
     ) -> None:
         super().__init__(canvas)
-        self._choices_for, self._is_open = choices_for, True
+        self._choices_for = choices_for
+        self._is_open = True
         self.choices: list[PickerItem] = []
-        self.field, self.list = search_field(prompt), QListWidget()
+        self.field = search_field(prompt)
+        self.list = QListWidget()
         self._nothing = label("Nothing matches.", "muted")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -28,7 +28,9 @@ class Prompt(HoverCard):
         lines: bool = False,
     ) -> None:
         super().__init__(canvas)
-        self._accept, self._first_text, self._is_open = accept, text, True
+        self._accept = accept
+        self._first_text = text
+        self._is_open = True
         self.field = QPlainTextEdit(text) if lines else QLineEdit(text)
         self.field.setAccessibleName(caption)
         self.field.installEventFilter(self)
@@ -75,11 +77,11 @@ class Prompt(HoverCard):
         self.dismiss()
 
 
-def whole_number(text: str, most: int) -> int:
+def whole_number(text: str, maximum: int) -> int:
     """Read a count as people type it."""
     digits = text.strip().lstrip("×x").strip().replace(",", "").replace("_", "")
     if not (
-        digits.isascii() and digits.isdigit() and len(digits) < 12 and 1 <= int(digits) <= most
+        digits.isascii() and digits.isdigit() and len(digits) < 12 and 1 <= int(digits) <= maximum
     ):
-        raise InputError(f'"{text}" is not a count.', f"Type a whole number from 1 to {most:,}.")
+        raise InputError(f'"{text}" is not a count.', f"Type a whole number from 1 to {maximum:,}.")
     return int(digits)

@@ -39,10 +39,8 @@ class WiringBar(HoverCard):
         self._offered = offered
         self._listed: list[list[Side]] = [[], []]
         self.side_choosers = Chooser("First set"), Chooser("Second set")
-        self.pattern_chooser, self.type_chooser = (
-            Chooser("Pattern", _PATTERNS),
-            Chooser("Link type"),
-        )
+        self.pattern_chooser = Chooser("Pattern", _PATTERNS)
+        self.type_chooser = Chooser("Link type")
         self.count_field = QSpinBox(minimum=1, maximum=1_000_000, prefix="× ")
         self.count_field.setAccessibleName("Links in each bundle")
         self.count_field.setFixedWidth(76)

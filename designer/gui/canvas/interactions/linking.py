@@ -44,7 +44,9 @@ class _Aiming(Interaction, ABC):
     def __init__(
         self, viewport: SchematicViewport, sources: tuple[int, ...], point: Floats
     ) -> None:
-        self.viewport, self.model, self.sources = viewport, viewport.model, sources
+        self.viewport = viewport
+        self.model = viewport.model
+        self.sources = sources
         self.chooser = LinkChooser(self.model.edited_level())
         self.target: int | None = None
         self._point = point
@@ -194,7 +196,8 @@ class Reconnect(_Aiming):
         fixed_box = int(level.box_of_component[self._fixed])
         sources = (box if fixed_box == NONE else fixed_box,)
         super().__init__(viewport, sources, viewport.model.scene.centres[box])
-        self._box, self._count = box, int(level.wires.count[wire])
+        self._box = box
+        self._count = int(level.wires.count[wire])
 
     def judge(self, box: int) -> _Verdict:
         if box == self._box:

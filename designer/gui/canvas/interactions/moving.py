@@ -40,7 +40,8 @@ class Move(Interaction):
         self._held_box = next(iter(held.boxes), None)
         bounds = model.bounds_of(held)[0]
         self._anchor = (bounds[:2] + bounds[2:]) / 2 if held.boxes else bounds[:2]
-        self._shift, self._guides = np.zeros(2), np.empty((0, 2, 2))
+        self._shift = np.zeros(2)
+        self._guides = np.empty((0, 2, 2))
         self._is_moved = np.zeros(scene.level.size, bool)
         self._is_moved[list(self._moved.boxes)] = True
         wires, routes = scene.level.wires, scene.routes

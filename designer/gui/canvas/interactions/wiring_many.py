@@ -31,7 +31,8 @@ class WireMany(Interaction):
     def __init__(
         self, viewport: SchematicViewport, sources: tuple[int, ...], targets: tuple[int, ...]
     ) -> None:
-        self._viewport, self._model = viewport, viewport.model
+        self._viewport = viewport
+        self._model = viewport.model
         self._band: tuple[Floats, Floats] | None = None
         self.plan: WiringPlan | None = None
         level = self._model.level
