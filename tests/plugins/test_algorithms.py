@@ -31,10 +31,10 @@ panel = window.show_panel("collectives")
 pick(panel.kind, "All-to-all")
 wait_for(lambda: panel.chosen and panel.chosen.collective == "all_to_all")
 offered = [panel.algorithm.itemData(row) for row in range(panel.algorithm.count())]
-automatic = panel.summary.text()
-pick(panel.algorithm, "direct")
-wait_for(lambda: panel.chosen.algorithm == "direct")
-print(json.dumps([offered, automatic]))
+details = panel.summary.toolTip()
+pick(panel.algorithm, "pairwise")
+wait_for(lambda: panel.chosen.algorithm == "pairwise")
+print(json.dumps([offered, details, panel.summary.text()]))
 """
 
 
@@ -69,10 +69,11 @@ def test_it_is_listed_forced_and_refused_like_a_built_in_one(site, pod):
     assert (refused.status, "it needs several nodes" in refused.err) == (2, True)
 
 
-def test_the_window_offers_it_and_shows_its_time(site, pod):
-    offered, automatic = json.loads(site.python("-c", WINDOW, pod).out)
+def test_the_window_offers_it_shows_it_as_a_runner_up_and_forces_it(site, pod):
+    offered, details, forced = json.loads(site.python("-c", WINDOW, pod).out)
     assert offered == [None, "direct", "pairwise"]
-    assert "pairwise" in automatic
+    assert "pairwise" in details
+    assert "pairwise" in forced and "outside anything measured" in forced
 
 
 @pytest.mark.parametrize(
