@@ -79,6 +79,7 @@ class CalibrationResult(Result):
 
 @guarding_inputs()
 @caching()
+@caching()
 def calibrate(
     design: DesignSource | None = None,
     logs: FilePath | Iterable[FilePath] | None = None,

@@ -91,6 +91,7 @@ class CollectiveResult(Result):
 
 
 @caching()
+@caching()
 def collective(
     design: DesignSource,
     kind: str,

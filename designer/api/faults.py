@@ -64,6 +64,7 @@ class FaultsResult(Result):
 
 
 @caching()
+@caching()
 def faults(
     design: DesignSource,
     *,

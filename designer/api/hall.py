@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from designer.api.files import DesignSource, FilePath, as_design, file_name, save_if_asked
 from designer.api.result import Result
 from designer.api.site import with_site
+from designer.model.cache import caching
 from designer.model.errors import InputError
 from designer.model.inputs import guarding_inputs
 from designer.model.placement import Hall
@@ -30,6 +31,7 @@ class HallCapacity(Result, HallFit):
 
 
 @guarding_inputs()
+@caching()
 def hall(
     design: DesignSource,
     *,

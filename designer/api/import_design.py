@@ -15,6 +15,7 @@ from designer.fabric.expand import expand
 from designer.formats.importing import design_of, summary_of
 from designer.formats.options import parse_options
 from designer.formats.sources import Source, collector_paused, read_paths, read_source
+from designer.model.cache import caching
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import MAX_FILE_BYTES
@@ -54,6 +55,7 @@ class ImportedDesign(Result):
 
 
 @guarding_inputs()
+@caching()
 def import_design(
     sources: FilePath | Iterable[FilePath],
     /,

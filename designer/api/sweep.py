@@ -10,6 +10,7 @@ from typing import Any
 from designer.api.files import DesignSource, FilePath, as_design, save
 from designer.api.result import Result
 from designer.formats.workload_file import find_workload_data, workload_from_data
+from designer.model.cache import caching
 from designer.model.design import Design
 from designer.model.errors import InputError, suggest
 from designer.model.files import check_outputs, write_atomically
@@ -48,6 +49,7 @@ class SweepResult(Result, Outcome):
 
 
 @guarding_inputs()
+@caching()
 def sweep(
     design: DesignSource,
     vary: Axes = (),

@@ -86,6 +86,7 @@ class WorkloadResult(Result, Estimate):
 
 
 @caching()
+@caching()
 def workload(
     design: files.DesignSource,
     workload: WorkloadSource,

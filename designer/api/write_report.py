@@ -7,6 +7,7 @@ from pathlib import Path
 from designer.api.arguments import as_list
 from designer.api.files import DesignSource, FilePath, as_design, file_name
 from designer.api.result import Result
+from designer.model.cache import caching
 from designer.model.errors import InputError
 from designer.model.inputs import guarding_inputs
 from designer.model.units import counted
@@ -36,6 +37,7 @@ class WrittenReport(Result):
 
 
 @guarding_inputs()
+@caching()
 def write_report(
     designs: DesignSource | Iterable[DesignSource],
     *more: DesignSource,
