@@ -36,14 +36,13 @@ if TYPE_CHECKING:
     from designer.api.place import PlacedDesign, place
     from designer.api.power import PowerRollup, power
     from designer.api.prices import PricedDesign, prices
-    from designer.api.solve import SolveResult, solve
+    from designer.api.solve import Session, SolveResult, solve
     from designer.api.sweep import SweepResult, sweep
     from designer.api.workload import WorkloadResult, workload
     from designer.api.write_report import WrittenReport, write_report
     from designer.formats.writers.graphs import to_networkx
     from designer.model.design import Design
     from designer.model.errors import InputError
-    from designer.session import Session
     from designer.solver.solution import Solution
 
 __all__ = [
@@ -132,7 +131,7 @@ _HOMES = {
     "PlacedDesign": "designer.api.place",
     "PowerRollup": "designer.api.power",
     "PricedDesign": "designer.api.prices",
-    "Session": "designer.session",
+    "Session": "designer.api.solve",
     "Solution": "designer.solver.solution",
     "SolveResult": "designer.api.solve",
     "SweepResult": "designer.api.sweep",

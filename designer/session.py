@@ -35,7 +35,7 @@ def with_failures(design: Design, ids: Iterable[str]) -> Design:
 class Session:
     """Solves one design after another, reusing every result that the change cannot affect.
 
-    It owns all that is cached, which goes when it does. Give each thread its own.
+    `designer.Session` is this, giving the API's record in place of a bare Solution.
     """
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Session:
     def solve(
         self, design: Design, fail: Iterable[str] = (), *, listener: ResultListener | None = None
     ) -> Solution:
-        """Return what `designer.solve` does. `listener` gets each result as soon as it is known."""
+        """Return results and findings. `listener` gets each result as soon as it is known."""
         with caching(self.cache):
             return self.solve_fabric(expand_to_solve(with_failures(design, fail)), listener)
 

@@ -129,3 +129,11 @@ def test_two_sessions_in_two_threads_do_not_meet():
         (first, ours), (second, theirs) = pool.map(solve, designs)
     assert [first, second] == [designer.solve(design) for design in designs]
     assert ours and theirs and not set(map(id, ours)) & set(map(id, theirs))
+
+
+def test_a_session_gives_what_solve_gives():
+    session = designer.Session()
+    for fail in ((), ["gpu[1]"]):
+        ours, plain = session.solve("dgx-h100", fail), designer.solve("dgx-h100", fail)
+        assert type(ours) is type(plain) and ours.to_dict() == plain.to_dict()
+    assert ours.counts.gpu == 7

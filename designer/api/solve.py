@@ -1,7 +1,7 @@
 """`solve`: all metrics and findings of one design."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from designer.api.files import DesignSource, as_design
@@ -12,7 +12,8 @@ from designer.model.results import NOT_IN_JSON, to_json_data
 from designer.present.document import Block
 from designer.present.findings import verdict_text
 from designer.present.solution import counts_text, solution_blocks
-from designer.session import Session
+from designer.session import ResultListener
+from designer.session import Session as BareSession
 from designer.solver.solution import Solution
 
 
@@ -63,13 +64,29 @@ class SolveResult(Result, Solution):
         return solution_blocks(self, self.budgets, self.explain)
 
 
+class Session(BareSession):
+    """Solves one design after another, reusing every result that the change cannot affect.
+
+    It owns all that is cached, which goes when it does. Give each thread its own.
+    """
+
+    def solve(
+        self,
+        design: DesignSource,
+        fail: Iterable[str] = (),
+        *,
+        listener: ResultListener | None = None,
+    ) -> SolveResult:
+        """Return what `designer.solve` does. `listener` gets each result as soon as it is known."""
+        design = as_design(design)
+        solution = super().solve(design, fail or (), listener=listener)
+        results = {own.name: getattr(solution, own.name) for own in fields(solution)}
+        return SolveResult(**results, budgets=tuple(judge_budgets(design.budgets, solution)))
+
+
 def solve(design: DesignSource, fail: Iterable[str] = (), *, explain: bool = False) -> SolveResult:
     """Return a design's metrics and findings, with the parts, blocks or links in `fail` failed.
 
     With `explain`, the notebook view also says how each metric was found.
     """
-    design = as_design(design)
-    solution = Session().solve(design, fail or ())
-    results = {own.name: getattr(solution, own.name) for own in fields(solution)}
-    budgets = tuple(judge_budgets(design.budgets, solution))
-    return SolveResult(**results, budgets=budgets, explain=explain)
+    return replace(Session().solve(design, fail), explain=explain)

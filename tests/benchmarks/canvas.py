@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication
 from designer.gui.canvas.canvas import Canvas
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.document import Document
+from designer.model.cache import cache_from_now_on
 from designer.model.storage import design_from_data
 from designer.topologies.registry import build_template
 
@@ -95,6 +96,7 @@ def measure(canvas, zoom):
 
 def main():
     application = QApplication([])
+    cache_from_now_on()  # As the window does.
     print("design  parts  view  gesture   median  95th  first frame (ms of CPU)")
     for (parts, target_ms), kind in product(TARGETS_MS.items(), DESIGNS):
         canvas, _ = opened(DESIGNS[kind](parts))

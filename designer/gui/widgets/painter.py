@@ -1,7 +1,7 @@
 """Paints the Qt-free shapes of `designer.drawing` with a QPainter."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -11,6 +11,7 @@ from shiboken6 import wrapInstance
 from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
 from designer.drawing.text_metrics import FONT_FAMILIES
 from designer.drawing.wires.curves import cut_to, points_along
+from designer.model.cache import remember
 
 # Qt draws hairlines many times faster than lines with a width, so a larger batch gets those.
 _MAX_WIDE_LINES = 400
@@ -29,7 +30,7 @@ def paint_shapes(painter: QPainter, shapes: Iterable[Shape]) -> None:
     """Paint shapes in order, under the painter's present transform."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    brush, pen, font = cache(_brush), cache(_pen), cache(_font)
+    brush, pen, font = remember("paint tools", None, _make_tools)
     for shape in shapes:
         if isinstance(shape, Text):
             painter.setPen(pen(shape.colour, 1.0, False, 1.0))
@@ -114,6 +115,11 @@ def _paint_text(painter: QPainter, text: Text, font: Callable[[int, bool], QFont
     area = QRectF(-share * _TEXT_REACH, -whole, _TEXT_REACH, 2 * whole)
     painter.drawText(area, alignment.value | _TEXT_FLAGS, text.text)
     painter.setWorldTransform(before)
+
+
+def _make_tools() -> tuple[Callable[..., QBrush], Callable[..., QPen], Callable[..., QFont]]:
+    """Return makers that remember, as a scene uses the same few for thousands of shapes."""
+    return lru_cache(1024)(_brush), lru_cache(1024)(_pen), lru_cache(128)(_font)
 
 
 def _colour(name: str, opacity: float) -> QColor:
