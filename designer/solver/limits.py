@@ -52,11 +52,13 @@ def check_meshes(
         pairs = comb(sizes[0], 2) if rule.pattern == "mesh" else prod(sizes)
         if pairs <= most_gpus:
             continue
-        # Two sides of n GPUs weigh on the solver as a mesh of 2n does.
         fewest = min(sum(m.size for m in end if _is_gpu(design, scope, m)) for end in ends)
-        gpus = len(ends) * ceil_div(fewest, rule.groups)
+        gpus = ceil_div(fewest, rule.groups)
         for count, most, what in (
-            (gpus, most_gpus, f"is a mesh of {gpus:,} GPUs"),
+            (gpus, most_gpus, f"is a mesh of {gpus:,} GPUs")
+            if rule.pattern == "mesh"
+            # The GPUs of one side reach each other through the other side's, which is slower work.
+            else (gpus, most_gpus // 4, f"has {gpus:,} GPUs on each side"),
             (pairs, most_pairs, f"joins {pairs:,} pairs of parts"),
         ):
             if count > most:

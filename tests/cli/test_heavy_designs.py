@@ -88,7 +88,7 @@ def test_parts_of_any_kind_joined_each_to_each_have_a_limit(cli, tmp_path, comma
     assert f"wiring[0]: this joins {pairs} pairs of parts, past the limit" in outcome.err
 
 
-def test_gpus_joined_each_to_each_count_as_a_mesh():
+def test_gpus_joined_each_to_each_have_a_lower_limit():
     halves = mesh(2_400, pattern="each-to-each", sources="g[0:1200]", targets="g[1200:2400]")
-    with pytest.raises(InputError, match="2,400 GPUs"):
+    with pytest.raises(InputError, match="1,200 GPUs on each side, past the limit of 512"):
         check_meshes(design_from_data(halves))
