@@ -11,6 +11,7 @@ from designer.model.registry import GROUP_PREFIX, PLUGIN_LOG, Plugin, plugin_ent
 REGISTRIES = {
     "rules": "designer.rules.registry:RULES",
     "analyses": "designer.solver.analyses:ANALYSES",
+    "metrics": "designer.metrics.metric:METRICS",
     "algorithms": "designer.solver.collectives.algorithms:ALGORITHMS",
     "templates": "designer.topologies.registry:TEMPLATES",
     "catalog": "designer.model.catalog:PLUGIN_ENTRIES",

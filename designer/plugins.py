@@ -4,7 +4,9 @@ from designer.fabric.fabric import Fabric
 from designer.formats.description import End, Network, NetworkCable, Node, Reader
 from designer.formats.writers.exported import Exported, Writer
 from designer.installed import installed_plugins
+from designer.metrics.metric import Metric, Reading
 from designer.model.catalog import catalog_entries
+from designer.model.quantities import Quantity, measured_in
 from designer.model.tuning import Constant
 from designer.rules.registry import Issue, component_issue, link_issue, rule
 from designer.solver.analysis import Analysis
@@ -23,11 +25,14 @@ __all__ = [
     "Fabric",
     "Factors",
     "Issue",
+    "Metric",
     "Network",
     "NetworkCable",
     "Node",
     "Parameter",
+    "Quantity",
     "Reader",
+    "Reading",
     "Schedule",
     "Template",
     "Terms",
@@ -36,5 +41,6 @@ __all__ = [
     "component_issue",
     "installed_plugins",
     "link_issue",
+    "measured_in",
     "rule",
 ]

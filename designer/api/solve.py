@@ -43,7 +43,7 @@ class SolveResult(Result, Solution):
     def metrics(self) -> dict[str, MetricValue]:
         values = {}
         for name, metric in METRICS.items():
-            own, parts = metric.measure(self), metric.measure_parts(self)
+            own, parts = metric.measure(self), metric.measure_parts(metric.result_in(self))
             values[name] = MetricValue(
                 own.title, metric.quantity.unit, own.value, own.estimated, own.low, own.high, parts
             )

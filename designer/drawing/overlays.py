@@ -1,4 +1,4 @@
-"""Overlays: how boxes and wires are coloured to show one figure, with the legend that says so."""
+"""Overlays: how boxes and wires are coloured to show one metric, with the legend that says so."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -14,26 +14,9 @@ from designer.fabric.netlist import NONE
 from designer.model import units
 from designer.model.base import Tier
 
-OVERLAYS = {
-    "family": "Link family",
-    "bandwidth": "Bandwidth",
-    "load": "Load",
-    "lane_power": "Lane power",
-    "temperature": "Temperature",
-    "cost": "Cost",
-    "cut": "Bisection cut",
-    "path": "Worst path",
-}
 FADED, PLAIN = -2, -1
 
 _STEPS = 12
-_FIGURE_SHOWN = {
-    "lane_power": "power",
-    "temperature": "thermal",
-    "cost": "cost",
-    "cut": "bisection",
-    "path": "latency",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,28 +42,25 @@ def colouring(
     level: LevelGraph,
     palette: Palette,
     overlay: str = "family",
-    figures: Mapping[str, Any] | None = None,
+    results: Mapping[str, Any] | None = None,
     tier: Tier | None = None,
 ) -> Colouring:
-    """Colour a level. `figures` are those of its Solution that are known, by name.
+    """Colour a level. `results` are those of its Solution that are known, by name.
 
-    The load overlay reads `figures["load"]`: a label, and each link's share from 0 to 1.
+    The load overlay reads `results["load"]`: a label, and each link's share from 0 to 1.
     """
-    if overlay == "family":
-        return _by_family(level, palette)
-    if overlay == "bandwidth":
-        return _by_bandwidth(level, palette)
-    figure = (figures or {}).get(figure_shown_by(overlay))
-    if figure is None:
-        return _nothing_to_show(level, OVERLAYS[overlay], "Solving…")
-    if overlay in ("cut", "path"):
-        figure = figure.tiers.get(tier, figure)
-    return _BY_FIGURE[overlay](level, palette, figure)
+    chosen = _OVERLAYS[overlay]
+    if chosen.result is None:
+        return chosen.colour(level, palette)
+    result = (results or {}).get(chosen.result)
+    if result is None:
+        return _nothing_to_show(level, chosen.title, "Solving…")
+    return chosen.colour(level, palette, getattr(result, "tiers", {}).get(tier, result))
 
 
-def figure_shown_by(overlay: str) -> str:
-    """Return the key of `figures` that an overlay reads, if it reads any."""
-    return _FIGURE_SHOWN.get(overlay, overlay)
+def result_shown_by(overlay: str) -> str:
+    """Return the key of `results` that an overlay reads, if it reads any."""
+    return _OVERLAYS[overlay].result or overlay
 
 
 def pointing_at(
@@ -298,11 +278,22 @@ def _by_path(level: LevelGraph, palette: Palette, path: Any) -> Colouring:
     return replace(pointing_at(level, palette, "", parts, links), legend=legend, box_note=stop)
 
 
-_BY_FIGURE: dict[str, Callable[[LevelGraph, Palette, Any], Colouring]] = {
-    "load": _by_load,
-    "lane_power": _by_lane_power,
-    "temperature": _by_temperature,
-    "cost": _by_cost,
-    "cut": _by_cut,
-    "path": _by_path,
+@dataclass(frozen=True)
+class _Overlay:
+    title: str
+    colour: Callable[..., Colouring]
+    result: str | None = None
+    """The name of what it shows, which `colour` gets after the level and the palette."""
+
+
+_OVERLAYS = {
+    "family": _Overlay("Link family", _by_family),
+    "bandwidth": _Overlay("Bandwidth", _by_bandwidth),
+    "load": _Overlay("Load", _by_load, "load"),
+    "lane_power": _Overlay("Lane power", _by_lane_power, "power"),
+    "temperature": _Overlay("Temperature", _by_temperature, "thermal"),
+    "cost": _Overlay("Cost", _by_cost, "cost"),
+    "cut": _Overlay("Bisection cut", _by_cut, "bisection"),
+    "path": _Overlay("Worst path", _by_path, "latency"),
 }
+OVERLAYS = {name: overlay.title for name, overlay in _OVERLAYS.items()}

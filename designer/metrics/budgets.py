@@ -72,7 +72,7 @@ def judge(metric: Metric, budgets: Budgets, solution: Solution) -> list[Verdict]
     if metric.budget is None or (stated := getattr(budgets, metric.budget.key, None)) is None:
         return []
     limits = stated if isinstance(stated, Mapping) else {None: stated}
-    readings = {None: metric.measure(solution)} | metric.measure_parts(solution)
+    readings = {None: metric.measure(solution)} | metric.measure_parts(metric.result_in(solution))
     key, verdicts = metric.budget.key, []
     for part, limit in limits.items():
         reading = readings.get(part, Reading(None))

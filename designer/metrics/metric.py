@@ -1,13 +1,15 @@
 """What a metric is, and the table of them that every view of a solution goes through."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from math import isfinite
 from typing import Any, Literal
 
 from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
 from designer.model.quantities import Cell, Quantity
-from designer.model.registry import Registry
+from designer.model.registry import PluginError, Registry
 from designer.model.results import NOT_IN_JSON
 from designer.solver.solution import Solution
 
@@ -117,21 +119,29 @@ class Metric:
 
     def measure_result(self, result: Any) -> Reading:
         """Read it from its own result alone, which is known before the rest of a solve."""
-        return self._complete(Reading(None) if result is None else self.read(result), self.title)
+        try:
+            with METRICS.blaming(self.name):
+                reading = Reading(None) if result is None else self.read(result)
+                return self._complete(reading, self.title)
+        except PluginError as error:
+            return Reading(None, note=error.cause, title=self.title)
 
-    def measure_parts(self, solution: Solution) -> dict[str, Reading]:
-        result = self.result_in(solution)
-        parts = self.parts(result) if self.parts and result is not None else {}
-        return {
-            label: self._complete(part, f"{self.title}, {label}") for label, part in parts.items()
-        }
+    def measure_parts(self, result: Any) -> dict[str, Reading]:
+        with suppress(PluginError), METRICS.blaming(self.name):
+            parts = self.parts(result) if self.parts and result is not None else {}
+            return {
+                label: self._complete(part, f"{self.title}, {label}")
+                for label, part in parts.items()
+            }
+        return {}
 
     def measure_by_key(self, solution: Solution) -> dict[str, Reading]:
         """Return what a diff compares."""
         if self.parts is None:
             return {self.path or f"metrics.{self.name}": self.measure(solution)}
         path = self.path or f"metrics.{self.name}.parts.{{}}"
-        return {path.format(label): part for label, part in self.measure_parts(solution).items()}
+        parts = self.measure_parts(self.result_in(solution))
+        return {path.format(label): part for label, part in parts.items()}
 
     def cell(self, reading: Reading) -> Cell:
         return self.quantity(reading.value, reading.estimated, error=reading.error)
@@ -140,7 +150,9 @@ class Metric:
         error = self.quantity.error if reading.error is None else reading.error
         error = error if reading.estimated else 0.0
         reading = replace(reading, title=reading.title or title, error=error)
-        if reading.value is None or reading.low is not None:
+        if reading.value is None or not isfinite(reading.value):
+            return replace(reading, value=None)
+        if reading.low is not None:
             return reading
         known = [end for end in (reading.value, reading.proved) if end is not None]
         low, high = min(known), max(known)

@@ -153,7 +153,6 @@ def details_of(metric: Metric, result: Any, is_compact: bool = False) -> list[De
     if metric.name in _DETAILS:
         details = _DETAILS[metric.name](result, is_compact)
     else:
-        parts = metric.parts(result) if metric.parts else {}
-        rows = [(part.title or label, metric.cell(part)) for label, part in parts.items()]
+        rows = [(part.title, metric.cell(part)) for part in metric.measure_parts(result).values()]
         details = [Detail(Table("", ("", ""), rows))]
     return [detail for detail in details if detail.table.rows]

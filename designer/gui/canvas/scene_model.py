@@ -10,7 +10,7 @@ from designer.drawing.annotations import frame_bounds, note_bounds
 from designer.drawing.arranging.placing import MAX_BOXES_PINNED, stays_automatic
 from designer.drawing.badges import Badges, badges_of
 from designer.drawing.level import LevelGraph
-from designer.drawing.overlays import Colouring, colouring, figure_shown_by, pointing_at
+from designer.drawing.overlays import Colouring, colouring, pointing_at, result_shown_by
 from designer.drawing.painting import Painting
 from designer.drawing.palette import Palette
 from designer.drawing.scene import Scene, scene_of
@@ -214,13 +214,13 @@ class SceneModel(QObject):
         document = self.document
         if document.view.overlay == "load":
             return document.results.link_load
-        return document.results.fresh(figure_shown_by(document.view.overlay))
+        return document.results.fresh(result_shown_by(document.view.overlay))
 
     def _colouring(self) -> Colouring:
         document, level, palette = self.document, self.level, self.palette
         if (places := document.view.highlight) is not None:
             return pointing_at(level, palette, places.label, places.components, places.links)
-        figures = {figure_shown_by(document.view.overlay): self._overlaid_result()}
+        figures = {result_shown_by(document.view.overlay): self._overlaid_result()}
         return colouring(level, palette, document.view.overlay, figures, document.view.overlay_tier)
 
     def _badges(self) -> Badges:
