@@ -30,7 +30,7 @@ class Detail:
     tiers: Sequence[Tier] = ()
     places: Sequence[str | None] = ()
     is_working: bool = False
-    """It shows how the value was reached, so the terminal prints it only if asked."""
+    """It shows how the value was reached, and is out of sight until asked for."""
 
 
 NO_DETAIL = Detail(Table("", (), []))
@@ -93,10 +93,10 @@ def _bisection(bisection: Bisection, is_compact: bool) -> list[Detail]:
 def _latency(latency: Latency, is_compact: bool) -> list[Detail]:
     places = [step.id for step in latency.steps]
     path = replace(path_table(latency), rest_hint="The JSON of `solve` has them all.")
-    working = Detail(path, places=places, is_working=True)
-    if is_compact and len(latency.tiers) < 2:
-        return [working]
-    return [Detail(latency_table(latency), list(latency.tiers)), working]
+    return [
+        Detail(latency_table(latency), list(latency.tiers), is_working=is_compact),
+        Detail(path, places=places, is_working=True),
+    ]
 
 
 def _watts(power: Power, watts: dict[str, float]) -> list[Detail]:

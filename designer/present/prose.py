@@ -1,5 +1,6 @@
 """Running text."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from designer.present.document import Paragraph
@@ -22,7 +23,7 @@ def written(file: str | None, summary: str) -> Paragraph:
 
 def shortened(text: str, most: int) -> str:
     """Cut text that must share a page with other things."""
-    text = " ".join(text.split())
+    text = re.sub(r"[^\S\xa0]+", " ", text).strip()  # A no-break space stays one.
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 

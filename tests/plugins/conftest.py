@@ -17,6 +17,7 @@ ACME = {
     "readers": "acme_fabric.formats",
     "writers": "acme_fabric.formats:GPUS",
     "analyses": "acme_fabric.analyses",
+    "metrics": "acme_fabric.metrics",
 }
 
 

@@ -6,6 +6,7 @@ import pytest
 import designer
 from designer import __version__
 from designer.formats.workload_file import workload_from_data
+from designer.metrics.metric import headline_metrics
 from designer.model.base import KINDS
 from designer.present.document import Cards, Figures, Paragraph
 from designer.report.sections.diagrams import diagrams_section
@@ -69,8 +70,9 @@ def test_a_design_that_breaks_everything_keeps_its_summary_to_one_page(tmp_path)
 def test_the_cards_hold_hand_worked_figures():
     cards = next(b for b in summary(subject_of(pair())) if isinstance(b, Cards)).cards
     values = {card.title: card.figure.value for card in cards}
-    assert len(values) == 6
-    assert values["Bisection bandwidth"] == 4 * 25
+    assert list(values) == [metric.title for metric in headline_metrics()]
+    assert {"Wall power", "All-reduce"} <= set(values)
+    assert values["Bisection"] == 4 * 25
     assert values["Capital cost"] == 2 * 5000 + 900 + 8 * 200
     assert values["Lane power"] == pytest.approx(8 * 2 * 2 * 106.25 * 5 / 1000)
 
@@ -82,7 +84,7 @@ def test_a_report_on_an_unplaced_cluster_has_the_figures_of_solve(tmp_path, cli)
         cli("report", tmp_path / "c.json", "-o", tmp_path / name)
     shown = {row[0]: row[1] for row in sheets(tmp_path / "r.xlsx")["Summary"]}
     for title, (figure, key) in {
-        "Bisection bandwidth": ("bisection", "GBps"),
+        "Bisection": ("bisection", "GBps"),
         "Worst-case latency": ("latency", "worst_ns"),
         "Lane power": ("power", "lane_w"),
         "Wall power": ("power", "wall_w"),

@@ -69,6 +69,11 @@ class MetricRow(QFrame):
     def _show_working(self) -> None:
         set_icon(self.toggle, "expanded" if self.toggle.isChecked() else "collapsed")
         self._working.setVisible(self.toggle.isChecked())
+        self._show_tiers()
+
+    def _show_tiers(self) -> None:
+        is_in_sight = self.toggle.isChecked() or not self._by_tier.is_working
+        self.table.show_table((self._by_tier if is_in_sight else NO_DETAIL).table)
 
     def _click_tier(self, number: int) -> None:
         self.clicked.emit(self._by_tier.tiers[number], None)
@@ -90,7 +95,7 @@ class MetricRow(QFrame):
         self.mark.setText("stale" if is_stale else "")
         self.note.setText(reading.note)
         self.note.setVisible(bool(reading.note))
-        self.table.show_table(self._by_tier.table)
+        self._show_tiers()
         self.breakdown.show_table(self._breakdown.table)
         sentences = dict.fromkeys(reading.explanation)
         self.explanation.setText("\n".join(f"• {sentence}" for sentence in sentences))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from designer.model import units
 from designer.model.finding import Finding
-from designer.model.quantities import Tone
-from designer.model.units import percent_text, short_money_text
+from designer.model.quantities import Tone, dollars
+from designer.model.units import percent_text
 from designer.present.document import Point
 from designer.present.prose import shortened
 from designer.report.subject import Subject
@@ -82,7 +82,7 @@ def _prices(subject: Subject) -> Iterator[Point]:
         largest = max((item for item in cost.items if item.estimated), key=lambda i: i.total_usd)
         yield Point(
             f"{cost.estimated_share:.0%} of the capital cost is estimated, not quoted.",
-            f"The largest such item is {largest.name}, at {short_money_text(largest.total_usd)}. "
+            f"The largest such item is {largest.name}, at {dollars(largest.total_usd, True)}. "
             "Get a quote for it first.",
             "warning",
         )
