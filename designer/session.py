@@ -7,9 +7,9 @@ from functools import cache, partial
 from typing import Any
 
 from designer.editing.patches import with_failed
-from designer.fabric.arrays import digest
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import digest
 from designer.installed import installed_plugins
 from designer.model.cache import caching, current_cache
 from designer.model.design import Design

@@ -11,8 +11,8 @@ import numpy as np
 from designer.api.arguments import as_list, check_counts
 from designer.api.files import DesignSource, as_design
 from designer.api.result import Result
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints
 from designer.model.cache import caching
 from designer.model.errors import InputError
 from designer.model.results import NOT_IN_JSON

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import FAILED, NONE, REMOVED
+from designer.graph.arrays import Bools, Ints
 from designer.model.base import KINDS
 from designer.model.block_index import join_path
 from designer.model.design import Scope

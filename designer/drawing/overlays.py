@@ -9,8 +9,8 @@ import numpy as np
 from designer.drawing.legend import Legend
 from designer.drawing.level import LevelGraph
 from designer.drawing.palette import Palette
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model import units
 from designer.model.base import Tier
 

@@ -26,7 +26,7 @@ from designer.drawing.text_metrics import text_width
 from designer.drawing.wires.curves import points_along
 from designer.drawing.wires.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE
 from designer.drawing.wires.routes import BAR, DROP, WIRE
-from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
+from designer.graph.arrays import Bools, Floats, Ints, distinct, rows_by_label
 
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
 _CROWD, _CROWD_OF_LINES = 200, 2000

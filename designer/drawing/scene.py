@@ -15,10 +15,10 @@ from designer.drawing.shapes import Bounds
 from designer.drawing.wires.curves import box_to_box, distances, points_along
 from designer.drawing.wires.labels import Labels, labels_of
 from designer.drawing.wires.routes import Routes, route
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.ports import lanes_used
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.layout import BOX_SIZE, Layout
 
 _LABEL_SCALES = (1.0, 1.4, 2.0, 2.8, 4.0)

@@ -6,7 +6,7 @@ Lengths are pixels at 100%, y grows downwards, and a colour is `#rrggbb` or None
 from dataclasses import dataclass
 from typing import Literal
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 
 Point = tuple[float, float]
 # Left, top, right, bottom.

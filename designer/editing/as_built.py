@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from designer.editing.level import EditScope, fresh_id
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.model.design import Block
 from designer.model.errors import InputError
 from designer.model.layout import Layout

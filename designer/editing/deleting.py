@@ -8,7 +8,7 @@ from designer.editing.dangling import drop_dangling, texts_of
 from designer.editing.level import EditScope
 from designer.editing.patches import with_patches
 from designer.editing.port_assignment import with_ports_kept
-from designer.fabric.arrays import Bools
+from designer.graph.arrays import Bools
 from designer.model.block_index import Member
 from designer.model.design import Design, Scope
 from designer.model.edits import Drop, Edit, KeyPath, apply_unchecked, difference

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from designer.editing.level import EditScope
-from designer.fabric.arrays import Ints
 from designer.fabric.ports import free_links, lanes_used
+from designer.graph.arrays import Ints
 from designer.model.arithmetic import ceil_div
 from designer.model.base import TIERS
 from designer.model.errors import InputError

@@ -10,8 +10,8 @@ from designer.editing.level import EditScope
 from designer.editing.link_choice import LinkChooser
 from designer.editing.links import new_links, usual_cabling
 from designer.editing.port_assignment import with_ports_kept
-from designer.fabric.arrays import Ints
 from designer.fabric.patterns import wire
+from designer.graph.arrays import Ints
 from designer.model.base import ROLES
 from designer.model.edits import Edit, Extend, apply_edit, difference
 from designer.model.errors import InputError

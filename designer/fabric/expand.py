@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.negotiation import negotiate
 from designer.fabric.netlist import FAILED, NONE, REMOVED, Netlist
 from designer.fabric.tables import Components, Links
 from designer.fabric.unrolling import unroll
+from designer.graph.arrays import Ints
 from designer.model import defaults
 from designer.model.base import KINDS, ROLES, TIERS
 from designer.model.catalog import Catalog

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, digest
 from designer.fabric.forwarding import ForwardingGraph, derive_graph
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards, lay_boards
@@ -15,6 +14,7 @@ from designer.fabric.physical.enclosures import Enclosures, find_housing
 from designer.fabric.physical.floor import Floor, lay_floor
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_tiers
+from designer.graph.arrays import Floats, digest
 from designer.model import defaults
 from designer.model.design import Design
 

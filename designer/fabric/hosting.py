@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Bools
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
+from designer.graph.arrays import Bools
 from designer.graph.components import connected_labels
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import overload
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)

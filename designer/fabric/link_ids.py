@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.netlist import Netlist
+from designer.graph.arrays import Ints
 from designer.model.block_index import join_path
 
 _CABLE = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)

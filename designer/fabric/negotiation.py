@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats, Ints, distinct
 from designer.model import defaults
 from designer.model.parts import LinkType
 from designer.model.pools import LanePool, pools_for, running_as

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.model.block_index import BlockIndex
 from designer.model.design import Scope, scope_path
 from designer.model.edits import KeyPath

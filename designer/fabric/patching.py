@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.link_ids import LinkIds
 from designer.fabric.netlist import FAILED, NONE, REMOVED, WORKING, LinkRows, Netlist, Origin
+from designer.graph.arrays import Ints
 from designer.model.block_index import ComponentRange, join_path
 from designer.model.edits import Drop, Edit
 from designer.model.finding import Finding

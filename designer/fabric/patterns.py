@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.model.wiring import Pattern
 
 Pairs = tuple[Ints, Ints, Ints]

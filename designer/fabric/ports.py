@@ -6,9 +6,9 @@ from itertools import count
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Ints
 from designer.model.errors import InputError
 from designer.model.parts import LinkType
 from designer.model.pools import LanePool, pools_for

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Ints, numbered_by_first
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints, numbered_by_first
 from designer.graph.hashing import Columns, Hashes, hash_rows, refine_colours
 
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.ids import Ids
 from designer.fabric.link_ids import LinkIds
 from designer.fabric.netlist import NONE, Netlist, Origin
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model import defaults
 from designer.model.base import KINDS, Kind
 from designer.model.catalog import Catalog

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Ints, numbered_by_first
 from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Ints, numbered_by_first
 from designer.graph.components import merge_labels
 from designer.model.base import TIERS
 

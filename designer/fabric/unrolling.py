@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.netlist import NONE, InstanceRows, LinkRows, Netlist, Origin, SlotRows, Specs
 from designer.fabric.patching import apply_patches
 from designer.fabric.patterns import wire
+from designer.graph.arrays import Ints
 from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope
 from designer.model.finding import Finding

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.document import Document
 from designer.gui.state.results import LinkLoad
 from designer.gui.widgets.messages import error_text

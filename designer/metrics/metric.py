@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import Any, Literal
 
-from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats
 from designer.model.quantities import Cell, Quantity
 from designer.model.registry import PluginError, Registry
 from designer.model.results import NOT_IN_JSON

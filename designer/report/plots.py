@@ -9,7 +9,7 @@ import numpy as np
 from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Point, Polyline, Rect, Shape, Text
 from designer.drawing.text_metrics import fit_text, text_width
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.model.units import number_text, size_text, time_text
 from designer.present.document import Figure
 

@@ -7,10 +7,10 @@ from hashlib import sha256
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Ints
 from designer.metrics.budgets import Verdict, judge_budgets
 from designer.model.design import Design
 from designer.model.parts import Entry, Part

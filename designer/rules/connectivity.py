@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.hosting import mark_hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Floats, Ints
 from designer.model.base import ROLES, TIERS
 from designer.model.units import bandwidth_text, counted
 from designer.rules.registry import Issue, component_issue, rule

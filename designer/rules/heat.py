@@ -5,8 +5,8 @@ from math import ceil, floor
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats, Ints
 from designer.model import defaults, quantities
 from designer.model.edits import Edit, Put
 from designer.model.placement import AirClass, WaterClass

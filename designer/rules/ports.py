@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.editing.link_choice import shared_types
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.ports import lanes_used, port_of_cable
+from designer.graph.arrays import Ints
 from designer.model.defaults import lanes_of
 from designer.model.edits import Drop, Edit, Put
 from designer.model.pools import LanePool

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
+from designer.graph.arrays import Ints
 from designer.model.base import SEVERITIES, Severity
 from designer.model.edits import Edit, KeyPath
 from designer.model.errors import InputError, suggest

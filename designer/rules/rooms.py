@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.ids import Ids
 from designer.fabric.physical.enclosures import with_descendants
+from designer.graph.arrays import Floats, Ints, greatest_by
 from designer.metrics.budgets import cell_against
 from designer.metrics.metric import Metric, limited_by_blocks
 from designer.model.design import scope_path

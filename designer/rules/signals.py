@@ -5,11 +5,11 @@ from math import ceil
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.fabric.physical.media_choice import Build, auto_media, ladder
 from designer.fabric.physical.signals import signal_Gbps
+from designer.graph.arrays import Ints
 from designer.model import defaults
 from designer.model.edits import Edit, Put, value_at
 from designer.model.units import bandwidth_text, counted, number_text

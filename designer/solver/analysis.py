@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from designer.fabric.arrays import digest
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import digest
 from designer.model.physical import PartPhysics
 
 

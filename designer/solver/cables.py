@@ -7,10 +7,10 @@ from operator import attrgetter
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.ports import Ports, check_listable
+from designer.graph.arrays import Ints
 from designer.model.progress import report_progress
 from designer.model.wiring import PortName
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.fabric.physical.media_choice import Demand, build_of, link_usd
 from designer.fabric.physical.signals import figure_is_estimate
+from designer.graph.arrays import Bools, distinct
 from designer.model import defaults
 from designer.model.base import TIERS
 from designer.model.catalog import Catalog

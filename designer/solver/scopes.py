@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Ints
 from designer.graph.hashing import Columns
 from designer.graph.subgraphs import Subgraph, Subgraphs
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints
 from designer.model.units import listed
 
 

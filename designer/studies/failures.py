@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.symmetry import Classes, equivalence_classes
+from designer.graph.arrays import Ints
 from designer.model.operations import Operations
 from designer.solver.bisection import bisection_GBps
 from designer.solver.failures.candidates import part_failure

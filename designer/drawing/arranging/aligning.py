@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 
 GRID = 8.0
 

@@ -5,8 +5,8 @@ import numpy as np
 from designer.drawing.arranging.graph import LayoutGraph, extent, in_rows
 from designer.drawing.arranging.meshes import around_mesh, mesh_core
 from designer.drawing.arranging.tiers import in_tiers
-from designer.fabric.arrays import Floats, Ints, digest, numbered_by_first, rows_by_label
 from designer.fabric.tiers import HOST, SCALE_OUT
+from designer.graph.arrays import Floats, Ints, digest, numbered_by_first, rows_by_label
 
 _PIECE_GAP = 72.0
 # So few unlinked boxes are put together, whatever they are.

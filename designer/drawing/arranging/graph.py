@@ -8,8 +8,8 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from designer.drawing.level import LevelGraph
-from designer.fabric.arrays import Bools, Floats, Ints, rows_by_label
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Bools, Floats, Ints, rows_by_label
 from designer.graph.components import connected_labels
 
 GAP_X, GAP_Y = 24.0, 40.0

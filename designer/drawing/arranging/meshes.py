@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import depth_first_order, dijkstra
 
 from designer.drawing.arranging.graph import GAP_X, LayoutGraph, in_rows, non_decreasing
-from designer.fabric.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints
 
 _LARGEST_CIRCLE, _LARGEST_CIRCLE_SORTED = 48, 24
 _GRID_GAP = np.array([64.0, 56.0])

@@ -7,7 +7,7 @@ import numpy as np
 from designer.drawing.arranging.automatic import arrange
 from designer.drawing.arranging.graph import GAP_X, GAP_Y, LayoutGraph, extent, in_rows
 from designer.drawing.level import LevelGraph
-from designer.fabric.arrays import Bools, Floats, rows_by_label
+from designer.graph.arrays import Bools, Floats, rows_by_label
 from designer.model.layout import BOX_SIZE, Layout
 
 # A larger level keeps its automatic layout while most of its boxes have no saved position, so

@@ -8,8 +8,8 @@ the same neighbours together. Cost: a few sorts for each tier.
 import numpy as np
 
 from designer.drawing.arranging.graph import GAP_X, GAP_Y, LayoutGraph, non_decreasing
-from designer.fabric.arrays import Bools, Floats, Ints, numbered_by_first
 from designer.fabric.tiers import SCALE_UP
+from designer.graph.arrays import Bools, Floats, Ints, numbered_by_first
 
 _TIER_GAP = 96.0
 _CELL_GAP = 32.0

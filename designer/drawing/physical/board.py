@@ -11,11 +11,11 @@ import numpy as np
 
 from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around, box_of, heat_of
 from designer.drawing.shapes import Polyline, Rect, Shape, Strokes, Text
-from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import board_size_mm, part_size_mm
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
+from designer.graph.arrays import Floats, Ints, distinct
 from designer.model import quantities
 from designer.model.base import KINDS
 from designer.model.placement import Direction, Enclosure

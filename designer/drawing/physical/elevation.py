@@ -8,9 +8,9 @@ import numpy as np
 from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around, box_of, heat_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Strokes, Text
 from designer.drawing.text_metrics import fit_text
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Ints
 from designer.model import quantities
 from designer.model.units import number_text, power_text
 from designer.solver.placement.changes import move_box

@@ -11,8 +11,8 @@ from designer.drawing.legend import Legend, legend_drawing
 from designer.drawing.palette import LIGHT, Palette, mix, text_on
 from designer.drawing.shapes import Bounds, Drawing, Rect, Shape, Text
 from designer.drawing.text_metrics import fit_text, text_width
-from designer.fabric.arrays import Floats, Ints, greatest_by
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats, Ints, greatest_by
 from designer.model import quantities
 from designer.model.edits import Edit
 from designer.solver.power.result import Power

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct, rows_by_label
+from designer.graph.arrays import Bools, Floats, Ints, distinct, rows_by_label
 from designer.graph.components import connected_labels
 
 _MAX_WIRES_DRAWN_SINGLY, _MAX_IN_ONE_FAN = 56, 10

@@ -3,8 +3,8 @@
 import numpy as np
 
 from designer.drawing.shapes import Bounds
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats, Ints
 
 TOP, BOTTOM, LEFT, RIGHT = range(4)
 NORMALS = np.array([[0.0, -1.0], [0.0, 1.0], [-1.0, 0.0], [1.0, 0.0]])

@@ -11,8 +11,8 @@ from designer.drawing.text_metrics import fit_text, text_width
 from designer.drawing.wires.curves import points_along
 from designer.drawing.wires.routes import STUB, WIRE, Routes
 from designer.drawing.wires.single import STUB_LENGTH
-from designer.fabric.arrays import Floats, Ints, distinct, rows_by_label
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats, Ints, distinct, rows_by_label
 from designer.model.units import counted
 
 LABEL_SIZE, LABEL_HEIGHT, LABEL_PADDING = 10.0, 16.0, 5.0

@@ -10,8 +10,8 @@ from designer.drawing.level import LevelGraph
 from designer.drawing.wires.buses import Bus, BusRouter, dense_sets
 from designer.drawing.wires.curves import Obstacles, straight
 from designer.drawing.wires.single import SingleRouter
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 
 WIRE, STUB, DROP, BAR = range(4)
 

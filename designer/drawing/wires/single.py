@@ -15,8 +15,8 @@ from designer.drawing.wires.curves import (
     points_along,
     straight,
 )
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 
 STUB_LENGTH = 26.0
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Misplacement, block_uses
 from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Floats, Ints
 from designer.model import defaults
 from designer.model.base import Kind
 from designer.model.block_index import BlockIndex

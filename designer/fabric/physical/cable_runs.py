@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards
 from designer.fabric.physical.enclosures import Enclosures
@@ -21,6 +20,7 @@ from designer.fabric.physical.media_choice import (
     ladder,
 )
 from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.model.parts import Medium
 from designer.model.wiring import AUTO_MEDIUM
 

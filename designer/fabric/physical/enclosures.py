@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.model.block_index import BlockIndex, Member
 from designer.model.design import Scope
 from designer.model.edits import KeyPath

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.netlist import NONE, REMOVED
 from designer.fabric.physical.enclosures import Enclosures, Misplacement, Uses, block_uses
 from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.arithmetic import ceil_div
 from designer.model.block_index import BlockIndex, ComponentRange
 from designer.model.design import scope_path

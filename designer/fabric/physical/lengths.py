@@ -4,13 +4,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards
 from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.physical.floor import METRES_PER_UNIT, Floor
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
+from designer.graph.arrays import Floats, Ints
 from designer.model.placement import Site
 
 # Escape from under both packages, and the wiggles that match a pair's lengths.

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
@@ -15,6 +14,7 @@ from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.devices import at_least, devices
 from designer.formats.assembly.racks import TRAY_GPUS
 from designer.formats.description import Device, HostDump, NetPort
+from designer.graph.arrays import Ints
 from designer.model.base import ROLES, Role
 from designer.model.design import Block, Design
 from designer.model.errors import InputError

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_OUT
+from designer.graph.arrays import Bools, Floats
 from designer.model.errors import InputError
 
 

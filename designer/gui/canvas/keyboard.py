@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
 from designer.drawing.arranging.aligning import GRID
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.canvas.commands import adding, arranging, changing, navigating
 from designer.gui.canvas.interactions.base import Modifiers
 from designer.gui.canvas.pointer import Pointer

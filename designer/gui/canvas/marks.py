@@ -9,7 +9,7 @@ from designer.drawing.palette import Palette, text_on
 from designer.drawing.scene import Scene, grown, overlapping
 from designer.drawing.shapes import Bounds, Circle, Polyline, Rect, Rects, Shape, Strokes, Text
 from designer.drawing.text_metrics import text_width, wrap_text
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.gui.canvas.picking import HANDLE_RADIUS, Grip
 
 _MAX_ROUNDED = 200

@@ -9,8 +9,8 @@ from designer.drawing.annotations import FRAME_TITLE_HEIGHT, frame_bounds, note_
 from designer.drawing.scene import Scene, grown, mark_enclosed, overlapping
 from designer.drawing.shapes import Bounds
 from designer.drawing.wires.curves import NORMALS, points_along
-from designer.fabric.arrays import Floats
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats
 from designer.gui.canvas.scene_model import Picked, SceneModel
 
 # In screen pixels.

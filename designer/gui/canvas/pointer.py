@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.linking import DrawLink, Reconnect
 from designer.gui.canvas.interactions.moving import Move, Resize

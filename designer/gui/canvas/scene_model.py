@@ -15,7 +15,7 @@ from designer.drawing.painting import Painting
 from designer.drawing.palette import Palette
 from designer.drawing.scene import Scene, scene_of
 from designer.editing.level import EditScope, Made
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.gui.document import Document
 from designer.gui.state.view_state import Selection
 from designer.gui.theme import current_theme, themes

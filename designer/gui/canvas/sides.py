@@ -9,7 +9,7 @@ from designer.drawing.boxes import box_subject
 from designer.drawing.level import LevelGraph
 from designer.editing.level import EditScope
 from designer.editing.wiring_many import WiringPlan, plan_wiring
-from designer.fabric.arrays import Ints, numbered_by_first, rows_by_label
+from designer.graph.arrays import Ints, numbered_by_first, rows_by_label
 from designer.model.block_index import BlockIndex
 from designer.model.wiring import Pattern
 

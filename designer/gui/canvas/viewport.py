@@ -13,7 +13,7 @@ from designer.drawing.legend import Legend, legend_strip
 from designer.drawing.palette import Palette
 from designer.drawing.scene import Scene, bounds_round, grown, mark_enclosed
 from designer.drawing.shapes import Bounds, Shape
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.interactions.base import Interaction
 from designer.gui.canvas.picking import grips

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import row
 from designer.gui.widgets.plot import ThemedPlot

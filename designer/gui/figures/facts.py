@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import lanes_used
+from designer.graph.arrays import Ints
 from designer.gui.document import Document
 from designer.model.base import TIERS
 from designer.model.defaults import lanes_of

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from designer.editing.components import rename, set_components, set_count, swap_part
 from designer.editing.links import set_links
 from designer.editing.patches import set_failed
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.document import Document

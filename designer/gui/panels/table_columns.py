@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.gui.document import Document
 from designer.model.base import KINDS, ROLES, TIERS
 from designer.model.quantities import mark_estimate, quantity_of, round_to_error

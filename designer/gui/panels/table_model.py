@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.gui.forms.editors import suggesting_chooser
 from designer.gui.panels.table_columns import Column
 

@@ -13,7 +13,7 @@ from designer.editing.components import set_components, swap_part
 from designer.editing.deleting import delete
 from designer.editing.links import set_links
 from designer.editing.patches import set_failed
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.gui.document import Document
 from designer.gui.forms.design_form import suggestions_in
 from designer.gui.forms.fields import accepted_by, parse_value

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.solver.solution import Solution
 
 

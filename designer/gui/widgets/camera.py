@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QPointF, QRect, QRectF
 from PySide6.QtGui import QTransform
 
 from designer.drawing.shapes import Bounds
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 
 MIN_ZOOM, MAX_ZOOM = 0.002, 4.0
 

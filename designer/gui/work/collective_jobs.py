@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats, Ints
 from designer.gui.work.collective_choice import CollectiveChoice
 from designer.gui.work.process import fabric_of
 from designer.model.design import Design

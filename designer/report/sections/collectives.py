@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from designer.drawing.palette import LIGHT
-from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats
 from designer.model import units
 from designer.model.units import collective_title
 from designer.present import prose

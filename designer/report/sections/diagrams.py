@@ -10,8 +10,8 @@ from designer.drawing.painting import Painting
 from designer.drawing.palette import LIGHT
 from designer.drawing.picture import picture_of
 from designer.drawing.scene import scene_of
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints
 from designer.model import units
 from designer.model.base import Tier
 from designer.present.document import Block, Figures, Heading, Paragraph, Section

@@ -6,9 +6,9 @@ import numpy as np
 
 from designer.drawing.physical import FloorScene, Look, PhysicalScene, RackScene
 from designer.drawing.shapes import Drawing
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats, Ints
 from designer.model import quantities, units
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError

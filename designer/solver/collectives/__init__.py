@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints
 from designer.model.cache import remember
 from designer.solver.collectives.algorithms import ALGORITHMS, find_algorithm
 from designer.solver.collectives.context import RoutingContext

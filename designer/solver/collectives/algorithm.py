@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.model.tuning import Constant
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.flows import Flows

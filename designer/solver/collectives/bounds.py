@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels, merge_labels
 from designer.graph.matrices import delay_matrix
 from designer.solver.collectives.kinds import CHAINS, GATHERS

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.solver.collectives import flows
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.kinds import PROTOCOLS, SENDS

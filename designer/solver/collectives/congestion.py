@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats
 from designer.solver.collectives.routes.network import NetworkRouter
 
 ADAPTIVE_EFFICIENCY = 0.95

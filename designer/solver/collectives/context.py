@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Floats, Ints, distinct
 from designer.model.defaults import stated_or
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.bounds import Cuts

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.placement import RankPlacement
 from designer.solver.collectives.ranks import Groups

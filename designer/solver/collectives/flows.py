@@ -11,7 +11,7 @@ from typing import Literal, TypeVar
 import numpy as np
 from scipy.sparse import coo_array
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.model.progress import report_progress
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment
 from designer.solver.collectives.placement import Rails, RankPlacement

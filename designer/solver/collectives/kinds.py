@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import TypeVar
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.model.errors import InputError, suggest
 
 GATHERS = ("all_gather", "reduce_scatter")

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.tiers import HOST, SCALE_UP
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.defaults import lane_Gbps
 from designer.solver.collectives.rings import Rings, pack_rings
 from designer.solver.collectives.routes.inside import LAYER_DISTANCE, Interior, IslandLayer

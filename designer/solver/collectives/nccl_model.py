@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.kinds import bus_factor
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints, numbered_by_first
+from designer.graph.arrays import Floats, Ints, numbered_by_first
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment, PlaneShares
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.routes.islands import Islands

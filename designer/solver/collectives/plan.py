@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Floats
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
 from designer.model.tuning import LinkTuning, PartTuning

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_UP
+from designer.graph.arrays import Floats
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
 from designer.solver.collectives.communicator import Communicator

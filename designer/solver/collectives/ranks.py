@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Ints, digest
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints, digest
 from designer.model.errors import InputError
 from designer.model.units import counted
 

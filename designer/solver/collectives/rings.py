@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.tiers import SCALE_UP
+from designer.graph.arrays import Floats, Ints
 from designer.graph.global_cut import smallest_cut
 from designer.solver.collectives.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, distinct
 from designer.fabric.tiers import SCALE_UP
+from designer.graph.arrays import Floats, distinct
 from designer.graph.orbits import find_orbits
 from designer.graph.routing import Router
 from designer.solver.collectives.local_groups import LocalGroup

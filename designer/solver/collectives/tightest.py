@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.flow import max_flow
 
 _SLACK = 1e-9

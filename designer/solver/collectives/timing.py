@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.model.tuning import Constants
 
 Values = float | Floats

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE, REMOVED
 from designer.fabric.physical.enclosures import with_descendants
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model import defaults
 from designer.model.design import Scope
 from designer.solver.cost.bill import Bill, Offer

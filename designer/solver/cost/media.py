@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical import signals
 from designer.fabric.physical.media_choice import Build
+from designer.graph.arrays import Bools, Floats
 from designer.model.parts import Medium
 from designer.solver.cost.bill import Bill, Offer
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.model.results import NOT_IN_JSON
 
 # The category of each kind of part is the kind itself.

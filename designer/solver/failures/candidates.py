@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from designer.editing.patches import LANE_SUFFIX
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.symmetry import equivalence_classes
+from designer.graph.arrays import Ints
 from designer.graph.hashing import hash_rows, refine_colours
 from designer.model.base import KINDS, Kind
 from designer.model.progress import report_progress

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.editing.patches import with_failed
-from designer.fabric.arrays import Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.hosting import mark_hosted
+from designer.graph.arrays import Ints
 from designer.model.base import Tier
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import plan_collective

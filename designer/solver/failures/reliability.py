@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import check_listable
+from designer.graph.arrays import Floats, Ints
 from designer.model.base import KINDS
 from designer.model.operations import Operations
 from designer.model.progress import progress_step

@@ -5,11 +5,11 @@ from math import ceil
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.boards import board_size_mm, part_size_mm
 from designer.fabric.tiers import SCALE_UP
+from designer.graph.arrays import Floats, Ints
 from designer.model.design import Design, Scope, scope_path
 from designer.model.edits import Edit, Put
 from designer.model.errors import InputError

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints, distinct
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Uses
 from designer.fabric.physical.media_choice import auto_media, ladder
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
 from designer.model.block_index import join_path
 from designer.model.wiring import AUTO_MEDIUM

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.floor import USUAL_RACK
+from designer.graph.arrays import Floats
 from designer.model.placement import RackLimits
 
 Reader = Callable[[RackLimits], float | None]

@@ -5,9 +5,9 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats, Ints
 from designer.model.edits import Edit, Put
 from designer.model.errors import InputError
 from designer.model.naming import free_name

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.placement import Enclosure
 
 AIR_FAN_SHARE, LIQUID_FAN_SHARE = 0.10, 0.02

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical import signals
 from designer.fabric.physical.media_choice import Build
+from designer.graph.arrays import Floats
 from designer.model import defaults
 from designer.model.parts import LinkType
 

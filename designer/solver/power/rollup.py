@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints, distinct, greatest_by
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats, Ints, distinct, greatest_by
 from designer.solver.power.result import LOADS, Power
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical import signals
+from designer.graph.arrays import Floats, Ints
 from designer.model.base import KINDS, TIERS
 from designer.model.parts import Part
 from designer.model.quantities import Cell, number, watts

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from designer.fabric.arrays import Bools, Floats
+from designer.graph.arrays import Bools, Floats
 from designer.model.results import NOT_IN_JSON
 
 

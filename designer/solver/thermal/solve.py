@@ -5,9 +5,9 @@ from math import ceil
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.media_choice import Build
+from designer.graph.arrays import Bools, Floats
 from designer.model import quantities
 from designer.model.units import listed, number_text, power_text, temperature_text
 from designer.solver.power.result import Power

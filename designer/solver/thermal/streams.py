@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Board, board_size_mm
+from designer.graph.arrays import Bools, Floats
 from designer.model.placement import Coolant, Direction, Enclosure
 from designer.solver.power.result import Power
 from designer.solver.thermal.result import Stream

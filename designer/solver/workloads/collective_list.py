@@ -3,7 +3,7 @@
 from dataclasses import replace
 from math import isinf
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.model.workload import CollectiveCall, CollectiveList
 from designer.solver.workloads.choices import Choices, require
 from designer.solver.workloads.exchanges import (

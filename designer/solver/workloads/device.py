@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints
 from designer.model.errors import InputError
 from designer.model.parts import Part, Precision
 from designer.model.workload import TransformerJob

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Floats, Ints
 from designer.model.base import TIERS
 from designer.solver.collectives import CollectivePlan, plan_collective
 from designer.solver.workloads.machine import Machine

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.solver.workloads.constants import Constants
 from designer.solver.workloads.device import GpuRoofline
 from designer.solver.workloads.transformer import Matrix, Transformer

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints
 from designer.model.economics import HOURS_PER_YEAR
 from designer.model.errors import InputError
 from designer.model.parts import Precision

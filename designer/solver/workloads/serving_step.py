@@ -12,7 +12,7 @@ from math import hypot, log
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.model.arithmetic import ceil_div
 from designer.solver.workloads.constants import Constants
 from designer.solver.workloads.exchanges import (

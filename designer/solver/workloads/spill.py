@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
+from designer.graph.arrays import Bools, Ints
 from designer.graph.components import connected_labels
 from designer.graph.flow import max_flow
 from designer.model import quantities

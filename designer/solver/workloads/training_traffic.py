@@ -1,6 +1,6 @@
 """A training step's collectives. Ranks run tensor, context, data, pipeline, innermost first."""
 
-from designer.fabric.arrays import Ints
+from designer.graph.arrays import Ints
 from designer.solver.workloads.exchanges import Exchange, expert_exchanges, groups_of
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_plan import TrainingPlan

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
 from designer.formats.assembly.units import Nic, nics_by_host
 from designer.formats.host_matching import short_name
+from designer.graph.arrays import Ints
 from designer.model.parts import LinkType
 from designer.model.wiring import Changes, Link, Patch
 from designer.rules.as_built import NOT_CHECKED

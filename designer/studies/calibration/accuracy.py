@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats
+from designer.graph.arrays import Bools, Floats
 from designer.model.progress import report_progress
 from designer.solver.collectives.algorithms import collective_constants
 from designer.solver.collectives.ranges import BAND_STARTS_BYTES

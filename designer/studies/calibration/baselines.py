@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.solver.collectives import CollectivePlan
 from designer.solver.collectives.nccl_model import NcclModel
 

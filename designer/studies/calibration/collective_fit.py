@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from designer.fabric.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints
 from designer.model.tuning import Constant, Constants
 from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
 from designer.studies.calibration.fitting import ErrorsOf, Fitter

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.model.tuning import Constant, Constants
 
 ErrorsOf = Callable[[Constants], Floats]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from designer.fabric.arrays import Bools, Floats, Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.formats.nccl_tests import Sweep
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model import quantities
 from designer.model.errors import InputError
 from designer.model.units import counted, size_text

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.formats.tables import Row, read_table
+from designer.graph.arrays import Floats
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
 from designer.solver.collectives import CollectivePlan, choose_ranks, plan_collective

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from designer.fabric.arrays import Bools
+from designer.graph.arrays import Bools
 from designer.model.files import write_atomically
 from designer.solver.collectives import COLLECTIVES
 from designer.solver.collectives.constants import (

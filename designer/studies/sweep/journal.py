@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from designer.fabric.arrays import digest
+from designer.graph.arrays import digest
 from designer.installed import installed_plugins
 from designer.model.storage import design_to_text
 from designer.studies.sweep.axes import Variant

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from designer.fabric.arrays import Ints
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
 from designer.fabric.tiers import SCALE_UP
+from designer.graph.arrays import Ints
 from designer.graph.components import connected_labels
 from designer.model.errors import InputError
 from designer.model.hostlist import expand_hosts

@@ -17,7 +17,7 @@ from designer.editing.blocks import add_design_as_block
 from designer.editing.components import add_block, add_part, set_count, taken_ids
 from designer.editing.level import EditScope, Made, fresh_id
 from designer.editing.patches import with_additions
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.canvas.floating.picker import Picker, PickerItem, closeness
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.base import KINDS

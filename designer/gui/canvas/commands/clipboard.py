@@ -9,8 +9,8 @@ from designer.drawing.arranging.placing import clear_spot
 from designer.drawing.scene import Scene, bounds_round, overlapping, scene_of
 from designer.editing import clipboard
 from designer.editing.level import EditScope, Made
-from designer.fabric.arrays import Floats
 from designer.fabric.expand import expand
+from designer.graph.arrays import Floats
 from designer.gui.canvas.commands.changing import delete_selection, picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number
 from designer.gui.canvas.scene_model import SceneModel

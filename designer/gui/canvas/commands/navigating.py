@@ -8,10 +8,10 @@ import numpy as np
 from PySide6.QtCore import QPoint
 
 from designer.drawing.boxes import DETAIL_ZOOM, box_kind, box_subject
-from designer.fabric.arrays import Floats
 from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats
 from designer.gui.canvas.floating.picker import Picker, PickerItem
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.sides import runs_among

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 
 from designer.drawing.shapes import Bounds, Shape
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.widgets.camera import Camera
 
 Modifiers = Qt.KeyboardModifier

@@ -12,8 +12,8 @@ from designer.drawing.shapes import Bounds, Rect, Shape, Strokes
 from designer.drawing.wires.curves import edge_towards
 from designer.editing.link_choice import LinkChooser
 from designer.editing.links import connect, reconnect
-from designer.fabric.arrays import Floats, Ints
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats, Ints
 from designer.gui.canvas import marks
 from designer.gui.canvas.describing import describe_error
 from designer.gui.canvas.interactions.base import Interaction, Modifiers

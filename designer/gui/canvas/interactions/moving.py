@@ -9,8 +9,8 @@ from designer.drawing.annotations import frame_label_shapes, frame_shapes, note_
 from designer.drawing.arranging.aligning import on_grid, snap_centre
 from designer.drawing.scene import overlapping
 from designer.drawing.shapes import Bounds, Shape, Strokes
-from designer.fabric.arrays import Bools, Floats
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Bools, Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.interactions.linking import DrawLink

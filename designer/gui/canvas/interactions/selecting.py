@@ -6,7 +6,7 @@ import numpy as np
 
 from designer.drawing.scene import overlapping
 from designer.drawing.shapes import Bounds, Shape
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.interactions.base import Interaction, Modifiers
 from designer.gui.canvas.picking import items_in

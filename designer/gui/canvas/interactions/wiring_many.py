@@ -8,8 +8,8 @@ from designer.drawing.arranging.placing import MAX_BOXES_PINNED
 from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.drawing.wires.curves import box_to_box
 from designer.editing.wiring_many import WiringPlan, plan_wiring, wire_many
-from designer.fabric.arrays import Floats
 from designer.fabric.netlist import NONE
+from designer.graph.arrays import Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.describing import as_sentence, describe_error
 from designer.gui.canvas.floating.wiring_bar import WiringBar

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.fabric.arrays import Floats
+from designer.graph.arrays import Floats
 from designer.model.tuning import SHARE, Constant, Constants
 from designer.solver.collectives import flows
 from designer.solver.collectives.algorithm import Algorithm, Schedule

@@ -7,10 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from designer.fabric.arrays import digest
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints, digest
 from designer.graph.routing import Router
 from designer.model.base import KINDS
 from designer.model.cache import remember
