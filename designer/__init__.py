@@ -169,9 +169,16 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name == "plugins":
-        return import_module("designer.plugins")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'designer' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+# Hidden from type checkers, so that they report a misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "plugins":
+            return import_module("designer.plugins")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'designer' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -95,25 +95,6 @@ def show(*items: "RenderableType") -> None:
         for item in items:
             console.print(styled(item) if isinstance(item, str) else item)
     write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
-
-
-def table(
-    headings: Sequence[str], rows: Iterable[Sequence["str | Text"]], right: Iterable[int] = ()
-) -> "RenderableType":
-    """Return a table for `show`, with the columns in `right` aligned as numbers."""
-    from rich import box
-    from rich.table import Table
-
-    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings))
-    numeric = set(right)
-    for index, heading in enumerate(headings):
-        justify: Any = "right" if index in numeric else "left"
-        result.add_column(
-            styled(heading), justify=justify, overflow="fold", no_wrap=index in numeric
-        )
-    for row in rows:
-        result.add_row(*(styled(cell) if isinstance(cell, str) else cell for cell in row))
-    return result
 
 
 def note(text: str) -> None:

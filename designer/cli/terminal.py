@@ -6,11 +6,12 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from designer.cli.console import note, print_json, show, styled, table
+from designer.cli.console import note, print_json, show, styled
 from designer.present.document import Block, Heading, Paragraph, Table
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+    from rich.text import Text
 
     from designer.api.result import Result
 
@@ -79,9 +80,29 @@ def _table(source: Table) -> Iterator["RenderableType"]:
         for row, cells in zip(texts, source.shown_rows, strict=True)
     )
     right = [place for place, n in enumerate(fitted) if n in numeric]
-    yield table([headings[n] for n in fitted], rows, right)
+    yield _rich_table([headings[n] for n in fitted], rows, right)
     if hidden := [heading for n, heading in enumerate(source.headings) if n not in fitted]:
         yield styled(f"A wider terminal, or a pipe, also shows: {'; '.join(hidden)}.", "dim")
+
+
+def _rich_table(
+    headings: list[str], rows: Iterable[list["Text"]], numeric: list[int]
+) -> "RenderableType":
+    from rich import box, table
+
+    result = table.Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings)
+    )
+    for n, heading in enumerate(headings):
+        result.add_column(
+            styled(heading),
+            justify="right" if n in numeric else "left",
+            overflow="fold",
+            no_wrap=n in numeric,
+        )
+    for row in rows:
+        result.add_row(*row)
+    return result
 
 
 def _fit(source: Table, natural: list[int]) -> dict[int, int]:

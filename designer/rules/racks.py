@@ -15,6 +15,7 @@ from designer.metrics.metric import limited_by_blocks
 from designer.model.cache import remember
 from designer.model.edits import Drop, Edit, KeyPath
 from designer.model.errors import suggest
+from designer.model.quantities import mark_estimate
 from designer.model.units import number_text, power_text
 from designer.rules.registry import Issue, alike, rule
 from designer.rules.rooms import (
@@ -81,7 +82,9 @@ def _overloads(
     scope = np.where(floor.frame == NONE, NONE, fabric.netlist.instances.scope[floor.frame])
     for racks in alike(over, floor.group, scope):
         rack = int(racks[0])
-        predicate = words.format(text(loads[rack]), text(limits[rack]))
+        # Not rounded further, or a rack just over its limit would seem to be at it.
+        load = mark_estimate(text(loads[rack]), text is power_text and solution.power.estimated)
+        predicate = words.format(load, text(limits[rack]))
         fix, edit = _spreading(fabric, solution, rack, key)
         yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, rack), edit)
 

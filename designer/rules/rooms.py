@@ -13,6 +13,7 @@ from designer.metrics.budgets import cell_against
 from designer.metrics.metric import Metric, limited_by_blocks
 from designer.model.design import scope_path
 from designer.model.edits import Edit, KeyPath
+from designer.model.quantities import mark_estimate, watts
 from designer.model.units import counted, power_text
 from designer.rules.registry import Issue, rule
 from designer.solver.placement.changes import spread_frames
@@ -113,8 +114,9 @@ def _supply_issues(fabric: Fabric, figures: Solution, past_all: bool) -> Iterato
         over = worst_first(load_w, supplies.usable_w, own)
         if len(over):
             spares = "" if past_all else f" with {supplies.redundancy} redundancy"
+            load = mark_estimate(power_text(load_w[over[0]]), figures.power.estimated)
             predicate = (
-                f"needs {power_text(load_w[over[0]])} from {supplies.count} × "
+                f"needs {load} from {supplies.count} × "
                 f"{power_text(supplies.each_w)} of supplies, which give "
                 f"{power_text(all_w if past_all else supplies.usable_w)}{spares}"
             )
@@ -142,6 +144,7 @@ def hall_limits(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     for key, used in hall_use(fabric, figures.power).items():
         limit, (title, text) = getattr(fabric.design.site.hall, key), HALL_LIMITS[key]
         if limit is not None and used > limit * ROUNDING:
-            message = f"The design needs {text(used)} of {title}, and the hall has {text(limit)}."
+            needed = mark_estimate(str(text(used)), text is watts and figures.power.estimated)
+            message = f"The design needs {needed} of {title}, and the hall has {text(limit)}."
             fix = 'Make it smaller (the "hall" command says how many GPUs fit), or raise the limit.'
             yield Issue((), message, fix, ("site", "hall", key))

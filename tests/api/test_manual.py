@@ -66,7 +66,7 @@ def test_a_script_is_type_checked_through_the_lazy_names(tmp_path):
     mistakes = 'designer.bmo("dgx-h100")\ndesigner.bom("dgx-h100").cost.capex\n'
     script = tmp_path / "script.py"
     script.write_text(f"{OPENING}{BOARD}{POWER_CAP}{OWN_SERVER}{mistakes}")
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", script]
+    command = [sys.executable, "-m", "mypy", script]
     out = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stdout
-    errors = [line for line in out.splitlines() if "error:" in line]
+    errors = [line for line in out.splitlines() if "script.py" in line and "error:" in line]
     assert len(errors) == 2 and '"bmo"' in errors[0] and '"capex"' in errors[1], out

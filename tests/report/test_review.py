@@ -199,5 +199,5 @@ def test_assumptions_and_sources_are_all_shown(tmp_path):
     data = pair(parts={"chip": part}, assumptions=[{"text": "Cables are 2 m."}])
     book = sheets(published(tmp_path / "r.xlsx", data))
     assert book["Assumed by the design"][1][0] == "Cables are 2 m."
-    assert ("chip", "price_usd", 5000, "yes", "Data sheet 7") in book["Catalog figures"]
-    assert ("chip", "power_w", 300, "no", "Data sheet 7") in book["Catalog figures"]
+    assert ("chip", "price_usd", 5000, "yes", "Data sheet 7") in book["Catalog specs"]
+    assert ("chip", "power_w", 300, "no", "Data sheet 7") in book["Catalog specs"]

@@ -75,14 +75,13 @@ class _Sheet(QDialog):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.table.setWordWrap(False)
-        self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setResizeContentsPrecision(100)
         self.summary = label(role="muted", wrap=True)
         self.buttons = row(None, button("Close", self.close))
         self.setLayout(
             column(self.table, self.summary, TaskProgress(self._task), self.buttons, margin=12)
         )
-        self.resize(1060, 600)
+        self.resize(1200, 600)
         document.destroyed.connect(self.deleteLater)
 
     def _fill(self, sheet: jobs.Sheet) -> None:

@@ -1,4 +1,4 @@
-"""Every assumption and estimate behind the figures, with its source."""
+"""Every assumption and estimate behind the metrics, with its source."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,8 @@ from designer.present.document import Block, Listing, Paragraph, Row, Section, T
 from designer.report.subject import Subject
 from designer.version import __version__
 
-_MAX_ASSUMPTIONS, _MAX_ENTRIES = 60, 40
+_MAX_ASSUMPTIONS = 60
+_MAX_ENTRIES = 40
 _KEY_WORDS = {
     "pJ_per_bit": "energy per bit",
     "ns_per_m": "delay per metre",
@@ -21,7 +22,7 @@ _KEY_WORDS = {
     "tflops": "compute",
     "memory_GBps": "memory bandwidth",
 }
-# The figures that take a default when an entry of each kind leaves them out.
+# The specs that take a default when an entry of each kind leaves them out.
 _DEFAULTED = {
     "part": ("price_usd",),
     "link type": ("latency_ns", "pJ_per_bit"),
@@ -56,8 +57,9 @@ def provenance(subjects: Sequence[Subject]) -> Table:
 def _blocks(subject: Subject) -> Iterator[Block]:
     design = subject.design
     yield Paragraph(
-        "A figure marked ≈ rests on at least one estimate or default. Each section says which "
-        "ones its figures use. Stating a value in the design replaces its estimate."
+        f"A number marked {quantities.ESTIMATE_MARK} rests on at least one estimate or default, "
+        "and is rounded to the precision that it has. Each section says which ones it uses. "
+        "Stating a value in the design replaces its estimate."
     )
     if design.assumptions:
         rows = [
@@ -68,10 +70,10 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         yield Table("Assumed by the design", headings, rows, _MAX_ASSUMPTIONS)
     yield Table("Site and economics", ("Setting", "Value", "Source"), list(_settings(subject)))
     if subject.entries:
-        headings = ("Entry", "Estimated figures", "Source")
+        headings = ("Entry", "Estimated specs", "Source")
         yield Table("Catalog entries", headings, list(_entries(subject)), _MAX_ENTRIES)
-        columns = ("Entry", "Figure, with its unit", "Value", "Estimate", "Source")
-        yield Listing("Catalog figures", columns, lambda: _every_figure(subject))
+        columns = ("Entry", "Spec, with its unit", "Value", "Estimate", "Source")
+        yield Listing("Catalog specs", columns, lambda: _every_spec(subject))
     yield provenance([subject])
 
 
@@ -90,7 +92,7 @@ def _settings(subject: Subject) -> Iterator[Row]:
 
 def _entries(subject: Subject) -> Iterator[Row]:
     for kind, name, entry in subject.entries:
-        note = ", ".join([kind, *["hypothetical"] * bool(entry.hypothetical)])
+        note = f"{kind}, hypothetical" if entry.hypothetical else kind
         unstated = [key for key in _DEFAULTED[kind] if getattr(entry, key) is None]
         words = [*map(_in_words, entry.estimates or ())]
         words += [f"{_in_words(key)} (by default)" for key in unstated]
@@ -104,7 +106,7 @@ def _in_words(key: str) -> str:
     return _KEY_WORDS.get(key) or _UNIT_ENDING.sub("", key).replace("_", " ")
 
 
-def _every_figure(subject: Subject) -> Iterator[tuple[object, ...]]:
+def _every_spec(subject: Subject) -> Iterator[tuple[object, ...]]:
     for _, name, entry in subject.entries:
         data = entry.model_dump(mode="json", exclude_none=True, exclude={"source", "estimates"})
         for key, value in prose.flattened(data):

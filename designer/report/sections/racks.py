@@ -19,13 +19,16 @@ from designer.solver.placement.limits import rack_power_limit_w
 from designer.solver.placement.racks import place_racks
 from designer.solver.power.result import Power
 
-_MAX_DRAWN, _MAX_ROWS, _TALLEST_RACK = 6, 12, 620.0
+_MAX_DRAWN = 6
+_MAX_ROWS = 12
+_TALLEST_RACK = 620.0
 _ROUNDING = 1e-6
 _LOADS = ("GPUs", "Units used", "Weight (kg)", "Peak power (W)", "Power limit (W)")
 _PEAK = _LOADS.index("Peak power (W)")
+_kilograms = quantities.measured_in("kg")
 _PROPOSAL = (
     "The design places nothing in a rack, so this is a proposal, as the place command makes it. "
-    "Its loads add up to the design's own power, and no other figure rests on it. Adopting it "
+    "Its loads add up to the design's own power, and no metric rests on it. Adopting it "
     "would change cable lengths and media, and with them cost, power and latency."
 )
 _PROPOSED_FLOOR = (
@@ -47,8 +50,8 @@ def racks_section(subject: Subject) -> Section:
 
 def _without_racks(fabric: Fabric, refusal: InputError) -> str:
     if fabric.housing.size == 1 and not fabric.housing.is_loose[0]:
-        height, weight = fabric.floor.box_units[0], fabric.floor.box_kg[0]
-        return f"The design is one box, of about {height:g} rack units and {weight:,.0f} kg."
+        weight = _kilograms(fabric.floor.box_kg[0], estimated=True)
+        return f"The design is one box, of {fabric.floor.box_units[0]:g} rack units and {weight}."
     return f"The design has no racks, and none are proposed: {refusal.cause}"
 
 
@@ -63,12 +66,12 @@ def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Bl
     names = [fabric.rack_id(rack) or subject.name for rack in range(fabric.floor.size)]
     firsts, counts = _kinds(fabric, loads)
     racks = f"{len(names):,} racks, of {units.counted(len(firsts), 'kind')}. The busiest"
-    peak = "about " * power.estimated + units.power_text(loads[:, _PEAK].max())
+    peak = quantities.watts(loads[:, _PEAK].max(), power.estimated)
     yield Paragraph(f"{racks if len(names) > 1 else 'The one rack'} draws {peak} at peak.")
     if (outside_w := power.wall_w - loads[:, _PEAK].sum()) > _ROUNDING * power.wall_w:
         yield Paragraph(
-            f"Boxes that draw another {units.power_text(outside_w)} are in no rack yet. The place "
-            "command racks them."
+            f"Boxes that draw another {quantities.watts(outside_w, power.estimated)} are in no "
+            "rack yet. The place command racks them."
         )
     rows = [
         _row(names[rack], count, loads[rack], power.estimated)
@@ -115,6 +118,7 @@ def _row(name: str, count: int, load: Floats, estimated: bool) -> Row:
     return (
         name,
         *map(quantities.number, (count, gpus, used)),
-        quantities.measured_in("kg")(kg, estimated=True),
-        *(quantities.watts(peak_w, estimated), quantities.watts(limit_w)),
+        _kilograms(kg, estimated=True),
+        quantities.watts(peak_w, estimated),
+        quantities.watts(limit_w),
     )

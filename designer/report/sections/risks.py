@@ -4,42 +4,57 @@ from collections.abc import Iterator
 
 from designer.model import units
 from designer.model.finding import Finding
-from designer.model.quantities import Tone, dollars
+from designer.model.quantities import Tone, dollars, kelvin, number, share
 from designer.model.units import percent_text
 from designer.present.document import Point
 from designer.present.prose import shortened
 from designer.report.subject import Subject
 from designer.solver.cables import cabled_links
 
-_MAX_RISKS, _LONGEST_RISK = 6, 250
+_MAX_RISKS = 6
+_MAX_RISK_LENGTH = 250
 _URGENCY: tuple[Tone, ...] = ("error", "warning", "plain")
-# Past these, a figure is worth a director's attention.
-_ESTIMATED_SHARE, _FAILURE_LOSS, _OVERSUBSCRIPTION = 0.1, 0.05, 1.05
-_THERMAL_MARGIN_K, _USEFUL_SHARE = 5.0, 0.97
+# Past these, a metric is worth a director's attention.
+_ESTIMATED_SHARE = 0.1
+_FAILURE_LOSS = 0.05
+_OVERSUBSCRIPTION = 1.05
+_THERMAL_MARGIN_K = 5.0
+_USEFUL_SHARE = 0.97
 
 
 def chief_risks(subject: Subject) -> list[Point]:
     """Return the few that fit on the first page."""
     sources = (
-        *(_findings, _waivers, _hypothetical, _guesses, _omissions, _prices, _failures),
-        *(_network, _heat, _lengths, _projections),
+        _findings,
+        _waivers,
+        _hypothetical,
+        _guesses,
+        _omissions,
+        _prices,
+        _failures,
+        _network,
+        _heat,
+        _lengths,
+        _projections,
     )
     risks = [risk for source in sources for risk in source(subject)]
     risks.sort(key=lambda risk: _URGENCY.index(risk.tone))
     return [
-        Point(risk.title, shortened(risk.text, _LONGEST_RISK), risk.tone)
+        Point(risk.title, shortened(risk.text, _MAX_RISK_LENGTH), risk.tone)
         for risk in risks[:_MAX_RISKS]
     ]
 
 
 def _findings(subject: Subject) -> Iterator[Point]:
     by_rule: dict[str, list[Finding]] = {}
-    # Budgets go last, since the figures above the risks show them already.
+    # Budgets go last, since the cards above the risks show them already.
     for finding in sorted(subject.solution.findings, key=lambda f: f.path[:1] == ("budgets",)):
         if finding.waived is None and finding.severity != "info":
             by_rule.setdefault(finding.rule, []).append(finding)
     for first, *others in by_rule.values():
-        title = first.severity.capitalize() + f", and {len(others):,} like it" * bool(others)
+        title = first.severity.capitalize()
+        if others:
+            title += f", and {len(others):,} like it"
         yield Point(
             f"{title}:", f"{first.message} {first.fix}", "error" if first.fails else "warning"
         )
@@ -53,7 +68,7 @@ def _waivers(subject: Subject) -> Iterator[Point]:
 
 def _hypothetical(subject: Subject) -> Iterator[Point]:
     if names := [name for _, name, entry in subject.entries if entry.hypothetical]:
-        text = f"{units.listed(names)} cannot be bought, and the figures given for it are guesses."
+        text = f"{units.listed(names)} cannot be bought, and the specs given for it are guesses."
         yield Point("It needs hardware that does not exist yet.", text, "warning")
 
 
@@ -61,19 +76,19 @@ def _guesses(subject: Subject) -> Iterator[Point]:
     if guesses := subject.design.assumptions:
         yield Point(
             f"The design itself rests on {units.counted(len(guesses), 'assumption')}.",
-            f"Confirm each before trusting a figure. The first: {guesses[0].text}",
+            f"Confirm each before trusting a result. The first: {guesses[0].text}",
             "warning",
         )
 
 
 def _omissions(subject: Subject) -> Iterator[Point]:
-    for figure, names, missing in (
+    for metric, names, missing in (
         ("capital cost", subject.unpriced, "price"),
         ("power", subject.unpowered, "draw"),
     ):
         if names:
             text = f"No {missing} is stated for {units.listed(names, 3)}, so none is counted."
-            yield Point(f"The {figure} is incomplete.", text, "warning")
+            yield Point(f"The {metric} is incomplete.", text, "warning")
 
 
 def _prices(subject: Subject) -> Iterator[Point]:
@@ -110,10 +125,11 @@ def _failures(subject: Subject) -> Iterator[Point]:
             f"The worst is that of {worst.id} ({worst.what}). Hold spares for it.",
         )
     if reliability.useful_share < _USEFUL_SHARE:
-        hours = units.number_text(reliability.hours_between_interruptions, 2)
+        hours = number(reliability.hours_between_interruptions, estimated=True)
+        lost_time = share(1 - reliability.useful_share, estimated=True)
         yield Point(
-            f"Failures take about {1 - reliability.useful_share:.0%} of a whole-system job's time.",
-            f"It is stopped about every {hours} hours. Quicker checkpoints and restarts help.",
+            f"Failures take {lost_time} of a whole-system job's time.",
+            f"It is stopped every {hours} hours. Quicker checkpoints and restarts help.",
             "warning",
         )
 
@@ -129,7 +145,7 @@ def _network(subject: Subject) -> Iterator[Point]:
     if cut.GBps and not cut.exact:
         yield Point(
             "The bisection is not proved exact.",
-            f"Plan on its proved floor of {units.bandwidth_text(cut.lower_GBps)}.",
+            f"Plan on its proved lower bound of {units.bandwidth_text(cut.lower_GBps)}.",
         )
 
 
@@ -138,8 +154,8 @@ def _heat(subject: Subject) -> Iterator[Point]:
     if thermal.margin_c is not None and 0 <= thermal.margin_c < _THERMAL_MARGIN_K:
         yield Point(
             "There is little thermal margin.",
-            f"{thermal.least_margin} runs {thermal.margin_c:.1f} K under its limit at peak. "
-            "Confirm the site's inlet temperatures.",
+            f"{thermal.least_margin} runs {kelvin(thermal.margin_c, thermal.estimated)} under its "
+            "limit at peak. Confirm the site's inlet temperatures.",
         )
 
 

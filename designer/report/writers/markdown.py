@@ -84,7 +84,7 @@ def _lines(block: Block) -> Iterator[str]:
                 (card.title, _cell(card.figure), "; ".join(map(_cell, card.standings)))
                 for card in block.cards
             ]
-            yield markdown_text.table(("Figure", "Value", "Budget"), rows)
+            yield markdown_text.table(("Metric", "Value", "Budget"), rows)
         case Table():
             cells = (_row(row, len(block.headings)) for row in block.shown_rows)
             headings = list(map(printable, block.headings))

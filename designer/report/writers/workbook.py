@@ -106,7 +106,7 @@ class _Book:
                     (card.title, card.figure, "; ".join(cell.text for cell in card.standings))
                     for card in block.cards
                 ]
-                self._add_block(Table("", ("Figure", "Value", "Budget"), cards))
+                self._add_block(Table("", ("Metric", "Value", "Budget"), cards))
             case Table(max_rows=None):
                 headings, rows = _spread(block)
                 if block.title:
@@ -187,7 +187,8 @@ def _spread(table: Table) -> tuple[list[str], list[list[Cell | str]]]:
         own = [row[column] for row in cells if column < len(row)]
         units = {cell.unit for cell in own if cell.value is not None}
         unit = next(iter(units)) if len(units) == 1 else ""
-        extras = ["unit"] * (len(units) > 1) + ["note"] * any(cell.note for cell in own)
+        needed = {"unit": len(units) > 1, "note": any(cell.note for cell in own)}
+        extras = [name for name, is_needed in needed.items() if is_needed]
         headings.append(f"{heading} ({unit})" if unit else heading)
         headings += [f"{heading}: {extra}" for extra in extras]
         for row, spread in zip(cells, rows, strict=True):

@@ -79,7 +79,7 @@ def _medium_purchases(
         for end in (0, 1):
             rate, ports = (
                 _rate(Gbps * per[end]),
-                f" ({per[end]} × {_rate(Gbps).upper()})" * (per[end] > 1),
+                f" ({per[end]} × {_rate(Gbps).upper()})" if per[end] > 1 else "",
             )
             suffix = f"-{per[end]}x{_rate(Gbps)}" if per[end] > 1 else f"-{rate}"
             module = offer(suffix, f", {rate.upper()} module{ports}", build.module_usd(end))

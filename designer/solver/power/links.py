@@ -33,7 +33,7 @@ def lane_end_w(fabric: Fabric) -> Floats:
 def media_end_w(fabric: Fabric) -> Floats:
     """Return what each bundle's medium draws, with a row for each end. Retimers go half to each."""
     links, runs = fabric.links, fabric.runs
-    table = np.array([_end_figures(build) for build in runs.builds], float).reshape(-1, 3)
+    table = np.array([_end_specs(build) for build in runs.builds], float).reshape(-1, 3)
     watts = np.zeros((2, len(links.a)))
     rows = np.flatnonzero((table.sum(axis=1) > 0)[runs.build] & ~links.failed)
     own = table[runs.build[rows]].T
@@ -41,7 +41,7 @@ def media_end_w(fabric: Fabric) -> Floats:
     return watts
 
 
-def _end_figures(build: Build) -> tuple[float, float, float]:
+def _end_specs(build: Build) -> tuple[float, float, float]:
     """Return the watts of a module at each end, and those of each link at either end."""
     if build.medium is not None and build.medium.power_w is not None:
         return 0.0, 0.0, build.medium.power_w + retimers_w(build) / 2
@@ -49,7 +49,7 @@ def _end_figures(build: Build) -> tuple[float, float, float]:
 
 
 def at_components(fabric: Fabric, at_a: Floats, at_b: Floats) -> Floats:
-    """Sum figures of links' ends for each component."""
+    """Sum values at links' ends for each component."""
     links = fabric.links
     total = np.bincount(links.a, at_a, fabric.size) + np.bincount(links.b, at_b, fabric.size)
     return total.astype(float, copy=False)

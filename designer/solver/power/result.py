@@ -10,7 +10,7 @@ LOADS = ("idle", "typical", "peak")
 
 @dataclass(frozen=True)
 class Draw:
-    """The whole design at one load. Parts, media, fans and conversion loss make the wall figure."""
+    """The whole design at one load. Parts, media, fans and conversion loss make `wall_w`."""
 
     parts_w: float
     media_w: float

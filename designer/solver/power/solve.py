@@ -147,7 +147,7 @@ def _explanation(
         "and typically draws "
         f"{watts(by_load['typical'].wall_w, estimated=True)}, "
         f"{fabric.design.site.typical_load:.0%} of the way "
-        f"to peak. A part with no idle figure idles at its lanes plus {IDLE_SHARE:.0%} of the rest."
+        f"to peak. A part with no idle spec idles at its lanes plus {IDLE_SHARE:.0%} of the rest."
     )
     silent = [
         name for name, part in _parts(fabric) if part.power_w is None and part.core_power_w is None
@@ -161,7 +161,7 @@ def _parts(fabric: Fabric) -> Iterator[tuple[str, Part]]:
 
 
 def _guesses(fabric: Fabric) -> Iterator[str]:
-    """Yield each estimate or default that the figures rest on."""
+    """Yield each estimate or default that the totals rest on."""
     housing, runs = fabric.housing, fabric.runs
     keys = {
         name: "power_w" if p.core_power_w is None else "core_power_w" for name, p in _parts(fabric)

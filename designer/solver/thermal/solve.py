@@ -106,7 +106,7 @@ def _rise_and_limit(fabric: Fabric, power: Power) -> tuple[Floats, Floats, Bools
 def _modules(fabric: Fabric, air: Stream) -> tuple[Floats, Floats]:
     """Return each link's warmer module and its limit. Modules sit in half-warmed air."""
     links, runs = fabric.links, fabric.runs
-    table = np.array([_module_figures(build) for build in runs.builds], float).reshape(-1, 3)
+    table = np.array([_module_specs(build) for build in runs.builds], float).reshape(-1, 3)
     celsius, limit_c = np.full(len(links.a), np.nan), table[:, 2][runs.build]
     rows = np.flatnonzero(~np.isnan(limit_c) & ~links.failed)
     around_c, box = air.inlet_c + air.rise_K / 2, fabric.housing.box
@@ -118,7 +118,7 @@ def _modules(fabric: Fabric, air: Stream) -> tuple[Floats, Floats]:
     return celsius, limit_c
 
 
-def _module_figures(build: Build) -> tuple[float, float, float]:
+def _module_specs(build: Build) -> tuple[float, float, float]:
     """Return the rise of the module at each end, and their limit."""
     medium = build.medium
     if medium is None or medium.max_temperature_c is None:
@@ -175,7 +175,7 @@ def _stream_sentences(air: Stream, liquid: Stream, heat_is_estimate: bool) -> It
 def _guesses(
     fabric: Fabric, power: Power, told: list[int], air: Stream, liquid: Stream
 ) -> Iterator[str]:
-    """Yield each estimate or default that the figures rest on."""
+    """Yield each estimate or default that the temperatures rest on."""
     by_noun: dict[str, dict[str, None]] = {"resistance": {}, "limit": {}, "power": {}}
     for component in told:
         part, name = fabric.part_of(component), fabric.part_ids[fabric.components.part[component]]
