@@ -11,6 +11,7 @@ from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import digest
 from designer.installed import installed_plugins
+from designer.metrics.metric import METRICS
 from designer.model.cache import caching, current_cache
 from designer.model.design import Design
 from designer.model.progress import report_progress
@@ -58,6 +59,7 @@ class Session:
         with caching(self.cache):
             results, errors = self._analyse(fabric, listener)
             solution = Solution.of(fabric.design.name, results)
+            errors += [e for metric in METRICS.values() for e in metric.plugin_errors(solution)]
             findings = find(fabric, solution, plugin_issues(installed_plugins(), errors))
         return replace(solution, findings=findings)
 

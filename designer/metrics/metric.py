@@ -119,21 +119,24 @@ class Metric:
 
     def measure_result(self, result: Any) -> Reading:
         """Read it from its own result alone, which is known before the rest of a solve."""
-        try:
-            with METRICS.blaming(self.name):
-                reading = Reading(None) if result is None else self.read(result)
-                return self._complete(reading, self.title)
-        except PluginError as error:
-            return Reading(None, note=error.cause, title=self.title)
+        with suppress(PluginError):
+            return self._read_whole(result)
+        return Reading(None, note="Its plugin failed", title=self.title)
 
     def measure_parts(self, result: Any) -> dict[str, Reading]:
-        with suppress(PluginError), METRICS.blaming(self.name):
-            parts = self.parts(result) if self.parts and result is not None else {}
-            return {
-                label: self._complete(part, f"{self.title}, {label}")
-                for label, part in parts.items()
-            }
+        with suppress(PluginError):
+            return self._read_parts(result)
         return {}
+
+    def plugin_errors(self, solution: Solution) -> list[PluginError]:
+        """Return the error that a plugin's metric raises on a solution, if it does."""
+        try:
+            if METRICS.plugin_of(self.name):
+                self._read_whole(self.result_in(solution))
+                self._read_parts(self.result_in(solution))
+        except PluginError as error:
+            return [PluginError(*error.args)]
+        return []
 
     def measure_by_key(self, solution: Solution) -> dict[str, Reading]:
         """Return what a diff compares."""
@@ -145,6 +148,19 @@ class Metric:
 
     def cell(self, reading: Reading) -> Cell:
         return self.quantity(reading.value, reading.estimated, error=reading.error)
+
+    def _read_whole(self, result: Any) -> Reading:
+        with METRICS.blaming(self.name):
+            return self._complete(
+                Reading(None) if result is None else self.read(result), self.title
+            )
+
+    def _read_parts(self, result: Any) -> dict[str, Reading]:
+        with METRICS.blaming(self.name):
+            parts = self.parts(result) if self.parts and result is not None else {}
+            return {
+                name: self._complete(own, f"{self.title}, {name}") for name, own in parts.items()
+            }
 
     def _complete(self, reading: Reading, title: str) -> Reading:
         error = self.quantity.error if reading.error is None else reading.error

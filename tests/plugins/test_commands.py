@@ -90,10 +90,11 @@ def test_a_rule_or_an_analysis_that_raises_is_named_and_has_not_passed(site, tmp
     site.add("rules", "untyped", RULE.format("untyped", "['no issue']"))
     site.add("analyses", "misread", "A = Analysis('a', len, inputs=('site.nothing',))")
     site.add("analyses", "unpicklable", "B = Analysis('b', lambda fabric: lambda: 0)")
+    site.add("metrics", "unread", "M = Metric('m', 'M', measured_in('W'), 'power', len)")
     junit = tmp_path / "junit.xml"
     outcome = site.run("check", "dgx-h100", "--junit", junit)
     assert outcome.status == 1 and "ZeroDivisionError" in outcome.out
-    for name in ("dividing", "untyped", "misread", "unpicklable"):
+    for name in ("dividing", "untyped", "misread", "unpicklable", "unread"):
         assert f'plugin "{name}"' in outcome.out
     cases = ElementTree.parse(junit).iter("testcase")
     failed = {case.get("name") for case in cases if case.find("failure") is not None}
@@ -128,6 +129,11 @@ with ThreadPoolExecutor(4) as pool:
         [8, 0.0004]
     ] * 4
     assert len(outcome.err.splitlines()) == 1 and "no_rule" in outcome.err
+
+
+def test_a_plugins_metric_is_reported(site):
+    metrics = site.json("solve", "dgx-h100")["metrics"]
+    assert round(metrics["co2_kg_per_hour"]["value"] / metrics["wall_w"]["value"], 6) == 0.0004
 
 
 def test_the_manual_shows_the_package_that_is_tested():
