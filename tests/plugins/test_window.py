@@ -6,10 +6,11 @@ SCRIPT = """
 import json
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
+from designer.gui.shell.commands import COMMANDS
 from designer.gui.shell.window import MainWindow
 
 application = QApplication([])
-window = MainWindow()
+window = MainWindow(COMMANDS)
 window.show()
 window.files.open_sources(["acme-board"])
 results = window.document.results
