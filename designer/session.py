@@ -33,7 +33,7 @@ def with_failures(design: Design, ids: Iterable[str]) -> Design:
     return with_failed(expand(design), targets) if targets else design
 
 
-class Session:
+class SolverSession:
     """Solves one design after another, reusing every result that the change cannot affect.
 
     `designer.Session` is this, giving the API's record in place of a bare Solution.

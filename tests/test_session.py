@@ -13,7 +13,7 @@ import designer
 from designer.fabric.expand import expand
 from designer.model.cache import caching, current_cache, remember
 from designer.model.edits import Edit, Put, apply_edit
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.collectives import local_groups, plan_collective
 from tests.solver.test_reuse import with_everything
 
@@ -72,7 +72,7 @@ def test_no_module_has_a_cache():
 def test_a_fabric_is_freed_when_dropped():
     fabric = expand(with_everything())
     plan_collective(fabric, "all_reduce").project(2**20)
-    solution = Session().solve_fabric(fabric)
+    solution = SolverSession().solve_fabric(fabric)
     dropped = weakref.ref(fabric)
     del fabric, solution
     gc.collect()
@@ -80,7 +80,7 @@ def test_a_fabric_is_freed_when_dropped():
 
 
 def test_a_session_lets_earlier_fabrics_go():
-    session, seen = Session(), []
+    session, seen = SolverSession(), []
     for years in range(1, 6):
         edit = Edit("Change", (Put(("economics", "years"), years),))
         fabric = expand(apply_edit(with_everything(), edit))
@@ -93,13 +93,13 @@ def test_a_session_lets_earlier_fabrics_go():
 def test_an_island_is_routed_once_for_all_designs_that_hold_it(monkeypatch):
     packed, pack = [], local_groups.pack_rings
     monkeypatch.setattr(local_groups, "pack_rings", lambda *own: packed.append(1) or pack(*own))
-    session = Session()
+    session = SolverSession()
     session.solve(designer.load("cluster", nodes=2))
     first = len(packed)
     larger = designer.load("cluster", nodes=4)
     warm = session.solve(larger)
     assert first > 0 and len(packed) == first and "collectives" in session.recomputed
-    assert warm == Session().solve(larger)
+    assert warm == SolverSession().solve(larger)
 
 
 def test_the_least_recently_used_result_goes_first():

@@ -23,7 +23,7 @@ from designer.report.ci.github import annotations
 from designer.report.ci.junit import junit_xml
 from designer.report.ci.sarif import sarif_json
 from designer.report.ci.summary import summary_markdown
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.solution import Solution
 from designer.studies.gate import (
     Checked,
@@ -87,7 +87,7 @@ def check(
         fix = "Give a percentage of 0 or more."
         raise InputError(f"{tolerance} is no tolerance.", fix, "--tolerance")
     if baseline is not None and not isinstance(baseline, Solution):
-        baseline = Session().solve(as_design(baseline))
+        baseline = SolverSession().solve(as_design(baseline))
     gate = Gate(baseline, tolerance, dumps, warnings_as_errors)
     files = [
         check_design(fspath(own) if isinstance(own, str | PathLike) else as_design(own), gate)

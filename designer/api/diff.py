@@ -9,7 +9,7 @@ from designer.metrics.changes import MetricChange, compare
 from designer.model.units import counted
 from designer.present.diff import diff_blocks
 from designer.present.document import Block
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.limits import expand_to_solve
 from designer.studies.hardware_diff import (
     Difference,
@@ -42,7 +42,7 @@ class DiffResult(Result):
 def diff(old: DesignSource, new: DesignSource) -> DiffResult:
     """Compare two designs as they are written, and their metrics. Canvas moves are ignored."""
     fabrics = expand_to_solve(as_design(old)), expand_to_solve(as_design(new))
-    changes = compare(*map(Session().solve_fabric, fabrics))
+    changes = compare(*map(SolverSession().solve_fabric, fabrics))
     hardware, quantities = differences(*fabrics), quantity_changes(*fabrics)
     changed = bool(hardware or quantities) or any(change.changed for change in changes)
     return DiffResult(changed, hardware, quantities, changes)

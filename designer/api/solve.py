@@ -12,8 +12,7 @@ from designer.model.results import NOT_IN_JSON, to_json_data
 from designer.present.document import Block
 from designer.present.findings import verdict_text
 from designer.present.solution import counts_text, solution_blocks
-from designer.session import ResultListener
-from designer.session import Session as BareSession
+from designer.session import ResultListener, SolverSession
 from designer.solver.solution import Solution
 
 
@@ -64,7 +63,7 @@ class SolveResult(Result, Solution):
         return solution_blocks(self, self.budgets, self.explain)
 
 
-class Session(BareSession):
+class Session(SolverSession):
     """Solves one design after another, reusing every result that the change cannot affect.
 
     It owns all that is cached, which goes when it does. Give each thread its own.

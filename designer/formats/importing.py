@@ -12,13 +12,13 @@ from designer.formats.assembly.cluster import build_cluster
 from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.host_blocks import Insides
-from designer.formats.assembly.host_merging import merged_hosts
 from designer.formats.assembly.parts_graph import build_parts, is_parts_graph
 from designer.formats.description import End, Graph, HostDump, Network, NetworkCable, Node, some_of
 from designer.formats.host_matching import short_name
+from designer.formats.host_merging import merged_hosts
 from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import network_of
-from designer.formats.sources import Reading, collector_paused
+from designer.formats.sources import ParsedSource, collector_paused
 from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError, suggest
 from designer.model.naming import free_name
@@ -32,7 +32,7 @@ from designer.topologies.registry import build_template, template_names
 
 @collector_paused()
 def design_of(
-    readings: Sequence[Reading], options: ImportOptions, unread: Sequence[str] = ()
+    readings: Sequence[ParsedSource], options: ImportOptions, unread: Sequence[str] = ()
 ) -> Design:
     """Return the design that some readings describe, which are used up in making it.
 
@@ -62,7 +62,9 @@ def design_of(
     return design.model_copy(update={"assumptions": (*idle, *design.assumptions)})
 
 
-def _built(readings: Sequence[Reading], options: ImportOptions, unread: Sequence[str]) -> Design:
+def _built(
+    readings: Sequence[ParsedSource], options: ImportOptions, unread: Sequence[str]
+) -> Design:
     report_progress("building")
     bench = ImportContext(options)
     if unread:
@@ -103,7 +105,7 @@ def summary_of(counts: Counts) -> str:
     )
 
 
-def _top_level(bench: ImportContext, readings: Sequence[Reading]) -> tuple[Block, str | None]:
+def _top_level(bench: ImportContext, readings: Sequence[ParsedSource]) -> tuple[Block, str | None]:
     bench.note([Assumption(text=text) for reading in readings for text in reading.skipped])
     readings, notes = merged_hosts(readings)
     bench.note(notes)
@@ -125,7 +127,7 @@ def _top_level(bench: ImportContext, readings: Sequence[Reading]) -> tuple[Block
     return build_cluster(bench, network, _insides(bench, network, dumps, in_order)), None
 
 
-def merged_network(readings: Sequence[Reading], options: ImportOptions) -> Network | None:
+def merged_network(readings: Sequence[ParsedSource], options: ImportOptions) -> Network | None:
     """Return one network of all that show cables, or else of the outlines. Hosts join by name."""
     networks = []
     for reading in readings:
@@ -191,7 +193,7 @@ def _merge(merged: Network, network: Network, keys: dict[str, str]) -> None:
     merged.notes += network.notes
 
 
-def _one_switch(dumps: Sequence[tuple[Reading, HostDump]]) -> tuple[Network, list[str]]:
+def _one_switch(dumps: Sequence[tuple[ParsedSource, HostDump]]) -> tuple[Network, list[str]]:
     network, stems = Network(is_outline=True), Counter(Path(r.name).stem for r, _ in dumps)
     for reading, dump in dumps:
         path = Path(reading.name)
@@ -207,7 +209,7 @@ def _one_switch(dumps: Sequence[tuple[Reading, HostDump]]) -> tuple[Network, lis
 def _insides(
     bench: ImportContext,
     network: Network,
-    dumps: Sequence[tuple[Reading, HostDump]],
+    dumps: Sequence[tuple[ParsedSource, HostDump]],
     in_order: Sequence[str],
 ) -> Insides:
     """Give each host its own dump, and the others the commonest; like dumps become one object.

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from designer.formats.assembly.real_hardware import keep_real_hardware
 from designer.formats.description import Description, HostDump, Network, Reader
 from designer.formats.host_matching import names_in, short_name
 from designer.formats.options import ImportOptions
@@ -32,6 +31,7 @@ from designer.formats.readers import (
     unread,
     xml_tree,
 )
+from designer.formats.real_hardware import keep_real_hardware
 from designer.formats.tables import text_of
 from designer.formats.workbooks import is_workbook
 from designer.model.errors import InputError
@@ -78,7 +78,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedSource:
     """What a source says."""
 
     name: str
@@ -127,10 +127,12 @@ def files_in(paths: Iterable[Path]) -> list[tuple[Path, bool]]:
     return list(dict(reversed(files)).items())[::-1]
 
 
-def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Reading], list[str]]:
+def read_paths(
+    paths: Iterable[Path], options: ImportOptions
+) -> tuple[list[ParsedSource], list[str]]:
     """Read files and folders. Also return the files in folders that are not read, and why."""
     files, included = files_in(paths), set[Path]()
-    outcomes: list[list[Reading] | InputError] = []
+    outcomes: list[list[ParsedSource] | InputError] = []
     for done, (path, _) in enumerate(files):
         report_progress("reading", done / len(files))
         try:
@@ -140,7 +142,7 @@ def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Read
             )
         except InputError as error:
             outcomes.append(error)  # No fault, if it is only a piece that another file includes.
-    readings: list[Reading] = []
+    readings: list[ParsedSource] = []
     foreign: list[str] = []
     for (path, is_named), outcome in zip(files, outcomes, strict=True):
         if included and path.resolve() in included:
@@ -158,7 +160,7 @@ def read_paths(paths: Iterable[Path], options: ImportOptions) -> tuple[list[Read
 
 
 @collector_paused()
-def read_source(source: Source, options: ImportOptions) -> list[Reading]:
+def read_source(source: Source, options: ImportOptions) -> list[ParsedSource]:
     """Read one source. Output gathered by pdsh or clush gives a reading for each host."""
     try:
         if is_workbook(source.content):
@@ -182,7 +184,7 @@ def read_source(source: Source, options: ImportOptions) -> list[Reading]:
         raise type(error)(*error.in_file(source.name).args) from None
 
 
-def _read_text(source: Source, text: str, options: ImportOptions) -> list[Reading]:
+def _read_text(source: Source, text: str, options: ImportOptions) -> list[ParsedSource]:
     _refuse_if_known(text, only_lookalikes=True)
     bare = dot.without_comments(xml_tree.without_comments(text))
     found = (
@@ -206,7 +208,7 @@ def _read_text(source: Source, text: str, options: ImportOptions) -> list[Readin
     return readings
 
 
-def _read_with(reader: Reader, source: Source, text: str) -> list[Reading]:
+def _read_with(reader: Reader, source: Source, text: str) -> list[ParsedSource]:
     with READERS.blaming(reader.name, expected=(InputError,)):
         said = (
             reader.read_file(text, source.path)
@@ -216,7 +218,7 @@ def _read_with(reader: Reader, source: Source, text: str) -> list[Reading]:
         descriptions: Sequence[Description] = said if isinstance(said, list) else [said]
         if not descriptions or not all(isinstance(each, Description) for each in descriptions):
             raise TypeError("it returned no description")
-    return [Reading(source.name, reader.name, description) for description in descriptions]
+    return [ParsedSource(source.name, reader.name, description) for description in descriptions]
 
 
 def _refuse_if_known(text: str, only_lookalikes: bool = False) -> None:
@@ -225,11 +227,11 @@ def _refuse_if_known(text: str, only_lookalikes: bool = False) -> None:
         raise UnreadFile(f"this is {known[0]}.", known[1], f"line {line}")
 
 
-def _read_table(source: Source, content: bytes | str, options: ImportOptions) -> Reading:
+def _read_table(source: Source, content: bytes | str, options: ImportOptions) -> ParsedSource:
     table = cabling_table.table_in(content)
     if table is not None:
         read = partial(cabling_table.read, table)
-        return Reading(source.name, TABLE_TITLE, read(options), read)
+        return ParsedSource(source.name, TABLE_TITLE, read(options), read)
     if isinstance(content, bytes):
         cause = "no sheet has a header that names a device for each end of a cable."
         raise ForeignFile(cause, "Use headings such as Source, Source port, Target, Target port.")

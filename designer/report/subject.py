@@ -16,7 +16,7 @@ from designer.model.design import Design
 from designer.model.parts import Entry, Part
 from designer.model.storage import design_to_text
 from designer.present.solution import counts_text
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.solution import Solution
 from designer.studies.failures import FailureStudy, study_failures
 
@@ -87,4 +87,4 @@ class Subject:
 def solved(design: Design, label: str) -> Subject:
     """Solve a design. One with no name goes by `label`."""
     fabric = expand(design)
-    return Subject(design.name.strip() or label, fabric, Session().solve_fabric(fabric))
+    return Subject(design.name.strip() or label, fabric, SolverSession().solve_fabric(fabric))

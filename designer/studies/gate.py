@@ -17,7 +17,7 @@ from designer.model.results import to_json_data
 from designer.rules.baseline import WORSE_THAN_BASELINE
 from designer.rules.checking import finding_of, in_order
 from designer.rules.registry import Issue
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.solution import Solution
 from designer.topologies.registry import load_design
 
@@ -69,7 +69,7 @@ def check_design(source: Design | str, gate: Gate) -> Checked:
     text = _text_of(source) if isinstance(source, str) else ""
     try:
         design = load_design(source) if isinstance(source, str) else source
-        solution = Session().solve(design)
+        solution = SolverSession().solve(design)
         as_built = _as_built(design, gate.built)
     except InputError as error:
         line = line_of_place(text, error.place) if error.file in ("", file) else 1

@@ -28,7 +28,7 @@ from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend, apply_edit
 from designer.model.wiring import Patch
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.placement.racks import place_racks
 
 COLD_FACTOR = 2
@@ -135,7 +135,7 @@ def measure(name, clock):
     fabric = expand(design)
     gpus, edits = len(fabric.gpus), list(cable_removals(fabric, case.edits + 1))
     del fabric
-    solver = Session()
+    solver = SolverSession()
     runs = [timed_solve(solver, apply_edit(design, edit), clock) for edit in edits]
     cold, *warm = (stages for stages, _ in runs)
     median = sorted(warm, key=lambda stages: sum(stages.values()))[len(warm) // 2]

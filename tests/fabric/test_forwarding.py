@@ -15,7 +15,7 @@ from designer.model.storage import (
     design_to_data,
     design_to_text,
 )
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import plan_collective
 from designer.solver.latency import solve_latency
@@ -153,7 +153,7 @@ def test_a_failure_cuts_only_the_circuits_through_it():
 
 
 def test_a_session_sees_new_circuits():
-    session, rewired = Session(), {"target": "ocs", "set": {"circuits": [[1, 3], [4, 5]]}}
+    session, rewired = SolverSession(), {"target": "ocs", "set": {"circuits": [[1, 3], [4, 5]]}}
     designs = (switched(RING), switched(RING, [rewired]))
     assert [session.solve(design).bisection.GBps for design in designs] == [40, 20]
 

@@ -8,7 +8,7 @@ from designer.fabric.expand import expand
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.results import to_json_data
 from designer.model.storage import design_from_data
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.analyses import ANALYSES
 from designer.solver.analysis import INPUTS, input_key
 from tests.designs import link, servers
@@ -97,10 +97,10 @@ def answer(session, design):
 
 
 def assert_warm_equals_cold(design, path):
-    warm = Session()
+    warm = SolverSession()
     for value in CHANGES[path]:
         design = changed(design, path, value)
-        assert answer(warm, design) == answer(Session(), design)
+        assert answer(warm, design) == answer(SolverSession(), design)
 
 
 @pytest.mark.parametrize("path", CHANGES, ids=str)
@@ -119,10 +119,10 @@ def test_each_single_change_is_seen_in_the_largest_group(path):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_warm_answer_equals_a_cold_one_after_random_edits(seed):
-    rng, warm, design = random.Random(seed), Session(), with_everything()
+    rng, warm, design = random.Random(seed), SolverSession(), with_everything()
     for path in rng.choices(list(CHANGES), k=10):
         design = changed(design, path, rng.choice(CHANGES[path]))
-        assert answer(warm, design) == answer(Session(), design)
+        assert answer(warm, design) == answer(SolverSession(), design)
 
 
 def test_the_changes_reach_every_declared_input():
@@ -150,14 +150,14 @@ def test_the_changes_reach_every_declared_input():
     ],
 )
 def test_a_change_solves_only_what_reads_it(path, value, recomputed):
-    session = Session()
+    session = SolverSession()
     session.solve(start())
     session.solve(changed(start(), path, value))
     assert session.recomputed == recomputed.split()
 
 
 def test_workloads_and_the_worst_failure_are_kept_like_any_result():
-    session, design = Session(), with_everything()
+    session, design = SolverSession(), with_everything()
     results = session.solve(design).results
     assert results["workloads"]["job"].step_time_s > 0 and results["worst_failure"]
     session.solve(changed(design, ("site", "inlet_air_c"), 35))

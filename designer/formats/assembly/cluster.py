@@ -15,12 +15,12 @@ from designer.formats.assembly.cables import (
     usable_id,
 )
 from designer.formats.assembly.context import ImportContext, Needs, needs_of
-from designer.formats.assembly.devices import devices, identify
 from designer.formats.assembly.host_blocks import HostBlocks, Insides, Seen, Unit
 from designer.formats.assembly.outline import cable_outline
 from designer.formats.assembly.roles import classify
 from designer.formats.assembly.units import Nic
 from designer.formats.description import End, Network, natural_key, some_of
+from designer.formats.devices import devices, identify
 from designer.formats.host_ranges import fits_a_range, host_ranges
 from designer.model.design import Block
 from designer.model.errors import InputError

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from math import isclose
 from typing import Any
 
-from designer.formats.assembly.devices import devices
 from designer.formats.description import PCIE_LANE_GBPS
+from designer.formats.devices import devices
 from designer.formats.options import ImportOptions
 from designer.model.base import Kind, Tier
 from designer.model.catalog import SECTIONS, Catalog

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 from designer.formats.assembly.context import ImportContext
-from designer.formats.assembly.devices import at_least, devices
 from designer.formats.assembly.gpu_names import (
     exact_part,
     is_named,
@@ -13,6 +12,7 @@ from designer.formats.assembly.gpu_names import (
     related_gpu,
 )
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
+from designer.formats.devices import at_least, devices
 from designer.graph.components import connected_groups
 
 # No GPU that nvidia-smi shows in a direct mesh has more links than this.

@@ -3,8 +3,8 @@
 import re
 
 from designer.formats.assembly.context import ImportContext
-from designer.formats.assembly.devices import KnownGpu, devices
 from designer.formats.description import Device
+from designer.formats.devices import KnownGpu, devices
 from designer.model.catalog import Catalog
 from designer.model.parts import Part, Pool
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from designer.formats.assembly.adapters import Adapter
 from designer.formats.assembly.context import ImportContext
-from designer.formats.assembly.devices import devices, identify
 from designer.formats.assembly.folding import with_host_blocks
 from designer.formats.assembly.gpu_model import gpu_parts
 from designer.formats.assembly.host_nics import nic_part, settle_nics
@@ -18,6 +17,7 @@ from designer.formats.assembly.scale_up import (
     note_missing_links,
 )
 from designer.formats.description import Device, DeviceKind, HostDump, some_of
+from designer.formats.devices import devices, identify
 from designer.formats.options import matches
 from designer.model.arithmetic import ceil_div
 from designer.model.design import Block

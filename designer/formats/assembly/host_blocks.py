@@ -7,7 +7,6 @@ from statistics import mode
 
 from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
 from designer.formats.assembly.context import ImportContext, Needs
-from designer.formats.assembly.devices import devices
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.racks import Tray, rack_block, tray_of
 from designer.formats.assembly.units import (
@@ -20,6 +19,7 @@ from designer.formats.assembly.units import (
     unit_nics,
 )
 from designer.formats.description import Device, HostDump, Network, natural_key, some_of
+from designer.formats.devices import devices
 from designer.model.base import Role
 from designer.model.design import Design
 from designer.model.errors import InputError

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from designer.formats.assembly.adapters import Adapter, assign_adapters
 from designer.formats.assembly.context import ImportContext, Needs
-from designer.formats.assembly.devices import at_least, devices, identify
 from designer.formats.description import Device, HostDump, NetPort, some_of
+from designer.formats.devices import at_least, devices, identify
 from designer.model.base import Role
 
 MANAGEMENT_GBPS = 25

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from designer.formats.assembly.context import ImportContext, Needs, needs_of
-from designer.formats.assembly.devices import devices
 from designer.formats.assembly.gpu_model import scale_up_port
 from designer.formats.assembly.host_nics import nic_names
 from designer.formats.assembly.scale_up import (
     cpu_link_type,
 )
 from designer.formats.description import Device, GpuLink, HostDump
+from designer.formats.devices import devices
 from designer.model.wiring import Component, Link
 
 TRACE_M = 0.2

@@ -6,9 +6,9 @@ from graphlib import TopologicalSorter
 from math import ceil
 
 from designer.formats.assembly.context import ImportContext
-from designer.formats.assembly.devices import devices
 from designer.formats.assembly.units import Nic
 from designer.formats.description import End, Network, NetworkCable, Node
+from designer.formats.devices import devices
 from designer.model.errors import InputError
 from designer.model.naming import free_name
 

@@ -5,9 +5,9 @@ from typing import get_args
 
 from designer.formats.assembly.cables import bundled, port_name, usable_id
 from designer.formats.assembly.context import ImportContext, needs_of
-from designer.formats.assembly.devices import devices
 from designer.formats.assembly.folding import merged_runs, with_host_blocks
 from designer.formats.description import Edge, Graph
+from designer.formats.devices import devices
 from designer.formats.readers.cable_list import RATE, stated, whole
 from designer.formats.readers.rates import rate_Gbps, unit_in
 from designer.formats.tables import parse_number

@@ -7,12 +7,12 @@ from itertools import groupby
 from operator import itemgetter
 
 from designer.formats.assembly.context import ImportContext, Needs
-from designer.formats.assembly.devices import devices
 from designer.formats.assembly.folding import merged_runs
 from designer.formats.assembly.gpu_model import gpu_parts, link_sums, resolve_shared, scale_up_port
 from designer.formats.assembly.host_wiring import TRACE_M
 from designer.formats.assembly.scale_up import through_chips
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
+from designer.formats.devices import devices
 from designer.model.design import Block
 from designer.model.wiring import Component, WiringRule
 

@@ -6,7 +6,6 @@ from itertools import combinations
 
 from designer.fabric.expand import expand
 from designer.formats.assembly.context import ImportContext
-from designer.formats.assembly.devices import devices
 from designer.formats.assembly.gpu_model import (
     are_plain_cards,
     link_sums,
@@ -14,6 +13,7 @@ from designer.formats.assembly.gpu_model import (
     scale_up_port,
 )
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
+from designer.formats.devices import devices
 from designer.formats.inactive_links import counts_left
 from designer.graph.components import connected_groups
 from designer.model.arithmetic import ceil_div

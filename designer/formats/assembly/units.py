@@ -11,9 +11,9 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.formats.assembly.adapters import Adapter, assign_adapters
 from designer.formats.assembly.context import ImportContext, Needs
-from designer.formats.assembly.devices import at_least, devices
 from designer.formats.assembly.racks import TRAY_GPUS
 from designer.formats.description import Device, HostDump, NetPort
+from designer.formats.devices import at_least, devices
 from designer.graph.arrays import Ints
 from designer.model.base import ROLES, Role
 from designer.model.design import Block, Design

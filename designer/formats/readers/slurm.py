@@ -39,7 +39,7 @@ _MEANT = re.compile(rf"{'|'.join(_KEYS)}|include\s.*[./]\w|.*\b(?:nodes|switches
 
 
 @dataclass(frozen=True)
-class Entry:
+class SlurmEntry:
     """A switch, block or ring, in topology.conf's keys in lower case. The first names it."""
 
     keys: dict[str, str]
@@ -59,11 +59,11 @@ def read(text: str, path: Path | None = None) -> Network:
     return network
 
 
-def outline_of(entries: Iterable[Entry]) -> Network:
+def outline_of(entries: Iterable[SlurmEntry]) -> Network:
     """Return what lies below each switch, and the hosts of each block."""
     network, spellings = Network(is_outline=True), Spellings()
     entries = list(_within_limit(entries))
-    defined: dict[str, Entry] = {}
+    defined: dict[str, SlurmEntry] = {}
     below: dict[str, list[str]] = {}
     for entry in entries:
         keys = entry.keys
@@ -87,7 +87,7 @@ def outline_of(entries: Iterable[Entry]) -> Network:
             network.groups[name] = list(nodes)
     network.cables += _between_switches(below, defined)
     if not any(node.kind == "host" for node in network.nodes.values()):
-        last = entries[-1] if entries else Entry({}, "line 1")
+        last = entries[-1] if entries else SlurmEntry({}, "line 1")
         raise last.error("the file names no hosts.", "List the nodes of a switch or a block.")
     network.notes += spellings.notes()
     if bare := [n for n, e in defined.items() if not (e.keys.get("nodes") or below.get(n))]:
@@ -106,13 +106,13 @@ class _Files:
         self.included: set[Path] = set()
         self.notes: list[Assumption] = []
 
-    def entries(self, text: str, chain: tuple[Path, ...]) -> Iterator[Entry]:
+    def entries(self, text: str, chain: tuple[Path, ...]) -> Iterator[SlurmEntry]:
         """`chain` holds the files being read, from the first to this one."""
         file = str(chain[-1]) if len(chain) > 1 else ""
         started = bool(file)
         for place, line in _lines(text):
             if include := re.fullmatch(_INCLUDE, line, re.IGNORECASE):
-                path = self._found(include[1].strip('"'), chain, Entry({}, place, file))
+                path = self._found(include[1].strip('"'), chain, SlurmEntry({}, place, file))
                 try:
                     inner = terminal.cleaned(text_of(read_bytes(path)))
                     yield from self.entries(inner, (*chain, path))
@@ -120,9 +120,9 @@ class _Files:
                     raise error.in_file(path) from None
             elif started or _MEANT.match(line):
                 started = True
-                yield Entry(_keys(line, place), place, file)
+                yield SlurmEntry(_keys(line, place), place, file)
 
-    def _found(self, name: str, chain: tuple[Path, ...], line: Entry) -> Path:
+    def _found(self, name: str, chain: tuple[Path, ...], line: SlurmEntry) -> Path:
         if not chain:
             cause = f'pasted or piped text has no folder in which to find "{name}".'
             raise line.error(cause, "Import the file itself, or paste that file's lines here.")
@@ -192,7 +192,7 @@ def _keys(line: str, place: str) -> dict[str, str]:
     return keys
 
 
-def _within_limit(entries: Iterable[Entry]) -> Iterator[Entry]:
+def _within_limit(entries: Iterable[SlurmEntry]) -> Iterator[SlurmEntry]:
     total = 0
     for entry in entries:
         # `scontrol show topology` repeats every host under each switch above it.
@@ -208,7 +208,9 @@ def _within_limit(entries: Iterable[Entry]) -> Iterator[Entry]:
         yield entry
 
 
-def _between_switches(below: dict[str, list[str]], defined: dict[str, Entry]) -> list[NetworkCable]:
+def _between_switches(
+    below: dict[str, list[str]], defined: dict[str, SlurmEntry]
+) -> list[NetworkCable]:
     by_case = {name.casefold(): name for name in below}
     children: dict[str, dict[str, None]] = {}
     for name, lower in below.items():

@@ -7,7 +7,7 @@ from functools import partial
 import yaml
 
 from designer.formats.description import Network, some_of
-from designer.formats.readers.slurm import Entry, outline_of
+from designer.formats.readers.slurm import SlurmEntry, outline_of
 from designer.formats.readers.yaml_tree import (
     error_at,
     is_null,
@@ -88,7 +88,7 @@ def _outline(kind: str, node: yaml.Node) -> Network:
     return outline_of(_entries(kind, node))
 
 
-def _entries(kind: str, node: yaml.Node) -> Iterator[Entry]:
+def _entries(kind: str, node: yaml.Node) -> Iterator[SlurmEntry]:
     listed, named = _LISTS[kind]
     keys = _keys(node, (listed, "block_sizes") if kind == "block" else (listed,))
     if listed not in keys:
@@ -100,9 +100,9 @@ def _entries(kind: str, node: yaml.Node) -> Iterator[Entry]:
             raise error_at(item, f"this {named} has no name.", f"Add {named}: NAME.")
         lists = {"nodes": own.get("nodes"), "switches": own.get("children")}
         below = {key: text for key, value in lists.items() if value and (text := _text(value))}
-        yield Entry({f"{named}name": name} | below, place_of(item))
+        yield SlurmEntry({f"{named}name": name} | below, place_of(item))
     if "block_sizes" in keys:
-        yield Entry({"blocksizes": _text(keys["block_sizes"])}, place_of(node))
+        yield SlurmEntry({"blocksizes": _text(keys["block_sizes"])}, place_of(node))
 
 
 def _keys(node: yaml.Node, valid: tuple[str, ...] = ()) -> Mapping[str, yaml.Node]:

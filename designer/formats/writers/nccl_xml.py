@@ -8,8 +8,8 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
-from designer.formats.assembly.devices import Known, KnownGpu, devices
 from designer.formats.description import some_of
+from designer.formats.devices import Known, KnownGpu, devices
 from designer.formats.readers.nccl_xml import CPU_CLASS, GENERATION_OF_GTPS, SWITCH_CLASS
 from designer.formats.writers.exported import Exported, require_gpus
 from designer.model.base import KINDS

@@ -16,7 +16,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from designer.gui.canvas.commands import adding, navigating
+from designer.gui.canvas import adding
+from designer.gui.canvas.commands import navigating
 from designer.gui.canvas.commands.table import COMMANDS
 from designer.gui.canvas.context_menu import context_menu
 from designer.gui.canvas.describing import describe_box, describe_wires

@@ -6,8 +6,9 @@ from PySide6.QtGui import QKeyEvent
 
 from designer.drawing.arranging.aligning import GRID
 from designer.graph.arrays import Floats
-from designer.gui.canvas.commands import adding, arranging, changing, navigating
-from designer.gui.canvas.interactions.base import Modifiers
+from designer.gui.canvas import adding
+from designer.gui.canvas.commands import arranging, changing, navigating
+from designer.gui.canvas.interaction import Modifiers
 from designer.gui.canvas.pointer import Pointer
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.viewport import SchematicViewport

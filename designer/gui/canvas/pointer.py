@@ -8,7 +8,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from designer.graph.arrays import Floats
-from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.interactions.linking import DrawLink, Reconnect
 from designer.gui.canvas.interactions.moving import Move, Resize
 from designer.gui.canvas.interactions.selecting import RubberBand

@@ -15,7 +15,7 @@ from designer.drawing.scene import Scene, bounds_round, grown, mark_enclosed
 from designer.drawing.shapes import Bounds, Shape
 from designer.graph.arrays import Floats
 from designer.gui.canvas import marks
-from designer.gui.canvas.interactions.base import Interaction
+from designer.gui.canvas.interaction import Interaction
 from designer.gui.canvas.picking import grips
 from designer.gui.canvas.pixmap_cache import PixmapCache
 from designer.gui.canvas.scene_model import Picked, SceneModel

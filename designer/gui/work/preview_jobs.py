@@ -11,7 +11,7 @@ from designer.gui.work.process import fabric_of, publish
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.counts import Counts, count
 from designer.solver.solution import Solution
 from designer.topologies.registry import build_template
@@ -36,7 +36,7 @@ def preview(build: Build, values: Mapping[str, object], theme: str) -> Solution:
     report_progress("drawing")
     drawing = picture(fabric, palette=PALETTES[theme], legend=False, width_px=_PREVIEW_PX)
     publish(Preview(fabric.design.description, count(fabric), drawing))
-    return Session().solve_fabric(fabric)
+    return SolverSession().solve_fabric(fabric)
 
 
 def thumbnails(names: Sequence[str], theme: str) -> None:

@@ -21,7 +21,7 @@ _WITNESSES = 6
 
 
 @dataclass(frozen=True)
-class Candidate:
+class FailureCandidate:
     """One failure, standing for `alike` of them, itself included."""
 
     id: str
@@ -32,14 +32,14 @@ class Candidate:
     alike: int
 
 
-def part_failure(fabric: Fabric, component: int, alike: int) -> Candidate:
+def part_failure(fabric: Fabric, component: int, alike: int) -> FailureCandidate:
     components = fabric.components
     kind = KINDS[components.kind[component]]
     part = fabric.part_ids[components.part[component]]
-    return Candidate(fabric.component_id(component), kind, part, alike)
+    return FailureCandidate(fabric.component_id(component), kind, part, alike)
 
 
-def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]:
+def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[FailureCandidate]:
     """Return one failure of each class of parts, cables, lanes and block instances.
 
     Method: colour refinement proposes classes, but it cannot tell the long way round a torus from
@@ -68,10 +68,10 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]
     for rows in _classes(working, classes.link[working], lambda link: signature(ends[link])):
         cable = fabric.cable_ids(rows[0])[0]
         what = fabric.link_type_ids[links.type[rows[0]]]
-        found.append(Candidate(cable, "cable", what, int(links.count[rows].sum())))
+        found.append(FailureCandidate(cable, "cable", what, int(links.count[rows].sum())))
         if links.lanes[rows[0]] > 1:
             lanes = int((links.count[rows] * links.lanes[rows]).sum())
-            found.append(Candidate(cable + LANE_SUFFIX, "lane", what, lanes))
+            found.append(FailureCandidate(cable + LANE_SUFFIX, "lane", what, lanes))
     if with_blocks:
         instances, contents = _instance_contents(fabric, classes.component)
 
@@ -80,7 +80,7 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[Candidate]
 
         for rows in _classes(instances, contents, lambda instance: signature(inside(instance))):
             what = fabric.instance_scope(rows[0]) or ""
-            found.append(Candidate(fabric.instance_id(rows[0]), "block", what, len(rows)))
+            found.append(FailureCandidate(fabric.instance_id(rows[0]), "block", what, len(rows)))
     return found
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from designer.fabric.fabric import Fabric
 from designer.model.progress import progress_step
-from designer.solver.failures.candidates import Candidate, single_failures
+from designer.solver.failures.candidates import FailureCandidate, single_failures
 from designer.solver.failures.impact import FailureAnalyzer, FailureImpact, State
 from designer.solver.limits import MAX_STUDIED_MESH_GPUS, check_meshes
 
 
 @dataclass(frozen=True)
-class Failure(Candidate):
+class Failure(FailureCandidate):
     """A failure that has been tried."""
 
     single_point: bool
@@ -49,7 +49,7 @@ def rank_failures(fabric: Fabric, for_budget: bool = False) -> Ranking:
 
 
 def rank_candidates(
-    fabric: Fabric, candidates: Sequence[Candidate], with_collectives: bool
+    fabric: Fabric, candidates: Sequence[FailureCandidate], with_collectives: bool
 ) -> Ranking:
     """Try each failure, and order them by loss, then GPUs lost, then all-reduce lost."""
     analyzer = FailureAnalyzer(fabric, with_collectives)

@@ -7,8 +7,8 @@ import numpy as np
 
 from designer.fabric.expand import expand
 from designer.fabric.ids import Ids
-from designer.formats.assembly.host_merging import completed, dumps_by_host, is_excerpt
 from designer.formats.description import some_of
+from designer.formats.host_merging import completed, dumps_by_host, is_excerpt
 from designer.formats.importing import merged_network
 from designer.formats.options import ImportOptions
 from designer.formats.sources import collector_paused, read_paths

@@ -11,7 +11,7 @@ from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.progress import Cancelled
 from designer.model.results import NOT_IN_JSON, to_json_data
-from designer.session import Session
+from designer.session import SolverSession
 from designer.solver.collectives import plan_collective
 from designer.solver.workloads import estimate_workload
 from designer.studies.sweep.axes import Variant
@@ -55,7 +55,7 @@ def solve_point(study: Study, variant: Variant) -> SweepPoint:
     """Solve a variant. Whatever goes wrong is recorded, so that the sweep goes on."""
     try:
         fabric = expand(design_of(study.design, variant))
-        solution = Session().solve_fabric(fabric)
+        solution = SolverSession().solve_fabric(fabric)
         readings = {m.name: m.measure(solution) for m in METRICS.values() if m.is_swept}
         timed = _timed(study, fabric)
     except Cancelled:

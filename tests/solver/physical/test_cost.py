@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 import designer
-from designer.session import Session
+from designer.session import SolverSession
 from tests.solver.physical.building import changed, custom, findings, pair, physics, placed
 
 SERVER = {
@@ -142,7 +142,7 @@ def test_the_interconnect_is_switches_nics_and_media():
 
 
 def test_a_new_price_solves_only_cost():
-    solver, design = Session(), placed(designer.load("cluster", nodes=2))
+    solver, design = SolverSession(), placed(designer.load("cluster", nodes=2))
     solver.solve(design)
     solver.solve(changed(design, "economics.prices", {"qm9700": {"price_usd": 1}}))
     assert solver.recomputed == ["cost"]

@@ -10,7 +10,7 @@ from designer.editing.components import set_count
 from designer.editing.level import EditScope, Made, fresh_id
 from designer.fabric.expand import expand
 from designer.fabric.netlist import NONE
-from designer.gui.canvas.commands.adding import add_item
+from designer.gui.canvas.adding import add_item
 from designer.gui.canvas.commands.arranging import afresh
 from designer.gui.canvas.commands.changing import picked_ids, prompt
 from designer.gui.canvas.floating.prompt import whole_number

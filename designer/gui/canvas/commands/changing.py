@@ -15,7 +15,7 @@ from designer.editing.links import set_links, with_links_set
 from designer.editing.patches import LANE_SUFFIX, set_failed
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Ints
-from designer.gui.canvas.commands.adding import catalog_parts, quick_add
+from designer.gui.canvas.adding import catalog_parts, quick_add
 from designer.gui.canvas.floating.picker import Picker, PickerItem, closeness
 from designer.gui.canvas.floating.prompt import Prompt, whole_number
 from designer.gui.canvas.interactions.wiring_many import WireMany

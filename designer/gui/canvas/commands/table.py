@@ -3,8 +3,8 @@
 from functools import partial
 
 from designer.drawing.arranging.aligning import ALIGNMENTS
+from designer.gui.canvas import adding
 from designer.gui.canvas.commands import (
-    adding,
     arranging,
     blocks,
     changing,

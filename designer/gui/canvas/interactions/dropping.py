@@ -10,8 +10,8 @@ from designer.drawing.arranging.aligning import snap_centre
 from designer.drawing.boxes import RADIUS
 from designer.drawing.shapes import Rect, Shape, Strokes
 from designer.graph.arrays import Floats
-from designer.gui.canvas.commands.adding import Item, add_item
-from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.adding import Item, add_item
+from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.layout import BOX_SIZE
 

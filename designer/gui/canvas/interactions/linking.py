@@ -16,7 +16,7 @@ from designer.fabric.netlist import NONE
 from designer.graph.arrays import Floats, Ints
 from designer.gui.canvas import marks
 from designer.gui.canvas.describing import describe_error
-from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.picking import HOVER_MARGIN
 from designer.gui.canvas.sides import like_boxes

@@ -12,7 +12,7 @@ from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Floats
 from designer.gui.canvas import marks
-from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.interactions.linking import DrawLink
 from designer.gui.canvas.picking import with_frame_contents
 from designer.gui.canvas.pixmap_cache import PixmapCache

@@ -8,7 +8,7 @@ from designer.drawing.scene import overlapping
 from designer.drawing.shapes import Bounds, Shape
 from designer.graph.arrays import Floats
 from designer.gui.canvas import marks
-from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.picking import items_in
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.viewport import SchematicViewport

@@ -13,7 +13,7 @@ from designer.graph.arrays import Floats
 from designer.gui.canvas import marks
 from designer.gui.canvas.describing import as_sentence, describe_error
 from designer.gui.canvas.floating.wiring_bar import WiringBar
-from designer.gui.canvas.interactions.base import Interaction, Modifiers
+from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.interactions.selecting import band_marks, spanned
 from designer.gui.canvas.picking import items_in
 from designer.gui.canvas.sides import offered_sides, side_of, usual_plan

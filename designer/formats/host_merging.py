@@ -9,7 +9,7 @@ from pathlib import Path
 from designer.formats.assembly.host_nics import guessed_roles
 from designer.formats.description import HostDump, some_of
 from designer.formats.host_matching import short_name
-from designer.formats.sources import READERS, Reading
+from designer.formats.sources import READERS, ParsedSource
 from designer.model.design import Assumption
 
 # What people put in a file's name to tell its tool, rather than its host.
@@ -18,10 +18,10 @@ _TOOL_WORDS = re.compile(
     r"|tree|info|debug|graph|dump|out(?:put)?|txt|xml|log|[ms]|tv+n*"
 )
 
-_Dumped = tuple[Reading, HostDump]
+_Dumped = tuple[ParsedSource, HostDump]
 
 
-def dumps_by_host(readings: Sequence[Reading]) -> list[list[_Dumped]]:
+def dumps_by_host(readings: Sequence[ParsedSource]) -> list[list[_Dumped]]:
     """Group the host dumps among some readings, with at most one of each format in a group."""
     dumped = [(r, r.description) for r in readings if isinstance(r.description, HostDump)]
     by_host: dict[object, list[list[_Dumped]]] = {}
@@ -35,7 +35,7 @@ def dumps_by_host(readings: Sequence[Reading]) -> list[list[_Dumped]]:
     return [dumped] if len(hosts) > 1 and _are_one_host(hosts) else hosts
 
 
-def merged_hosts(readings: Sequence[Reading]) -> tuple[list[Reading], list[Assumption]]:
+def merged_hosts(readings: Sequence[ParsedSource]) -> tuple[list[ParsedSource], list[Assumption]]:
     """Return the readings with one dump for each host, and what was assumed to get there."""
     hosts = dumps_by_host(readings)
     notes = [_joined_note(group) for group in hosts if len(group) > 1][:1]
@@ -50,7 +50,7 @@ def merged_hosts(readings: Sequence[Reading]) -> tuple[list[Reading], list[Assum
     return [*others, *map(_joined, hosts)], notes
 
 
-def _name_words(reading: Reading) -> tuple[str, ...]:
+def _name_words(reading: ParsedSource) -> tuple[str, ...]:
     # The window numbers what is pasted into it, and those numbers are not hosts'.
     name = re.sub(r"^pasted-[0-9]+$", "", Path(reading.name).name.lower())
     return tuple(
@@ -58,7 +58,7 @@ def _name_words(reading: Reading) -> tuple[str, ...]:
     )
 
 
-def _host_key(reading: Reading, dump: HostDump) -> object:
+def _host_key(reading: ParsedSource, dump: HostDump) -> object:
     if dump.hostname:
         return short_name(dump.hostname)
     return Path(reading.name).parent, _name_words(reading)
@@ -108,7 +108,7 @@ def _joined_note(group: list[_Dumped]) -> Assumption:
     return Assumption(text=f"Taken as dumps of one host: {names}.")
 
 
-def _joined(group: list[_Dumped]) -> Reading:
+def _joined(group: list[_Dumped]) -> ParsedSource:
     """Keep the fullest dump's tree, and complete it from the others."""
     titles = list(READERS)
 

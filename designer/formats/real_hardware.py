@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from designer.formats.assembly.devices import devices
 from designer.formats.description import Device, GpuLink, HostDump, Pcie, natural_key, some_of
+from designer.formats.devices import devices
 from designer.model.design import Assumption
 from designer.model.units import counted
 
