@@ -19,8 +19,9 @@ from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted
 from designer.present import calibration
 from designer.present.document import Block, Paragraph
-from designer.studies.calibration import DesignFit, Overlay, fit_design, overlay
 from designer.studies.calibration.accuracy import Score, Trial
+from designer.studies.calibration.overlays import Overlay, overlay
+from designer.studies.calibration.own_fit import DesignFit, fit_design
 from designer.studies.calibration.published import read_runs
 from designer.studies.calibration.refit import write_constants
 

@@ -20,21 +20,13 @@ from designer.model.units import counted, parse_size_bytes, size_text
 from designer.present import collectives as wording
 from designer.present.document import Block
 from designer.session import with_failures
-from designer.solver.collectives import (
-    ALGORITHMS,
-    COLLECTIVES,
-    MATRIX_GPUS,
-    CollectiveEstimate,
-    CollectivePlan,
-    CopyMatrix,
-    choose_ranks,
-    copy_matrix,
-    plan_collective,
-    project_together,
-    size_ladder,
-)
-from designer.solver.collectives.kinds import known_name
-from designer.solver.collectives.result import LinkUse
+from designer.solver.collectives import MATRIX_GPUS, copy_matrix, plan_collective, project_together
+from designer.solver.collectives.algorithms import ALGORITHMS
+from designer.solver.collectives.copies import CopyMatrix
+from designer.solver.collectives.kinds import COLLECTIVES, known_name, size_ladder
+from designer.solver.collectives.plan import CollectivePlan
+from designer.solver.collectives.ranks import choose_ranks
+from designer.solver.collectives.result import CollectiveEstimate, LinkUse
 from designer.solver.limits import expand_to_solve
 
 COPY = "copy"

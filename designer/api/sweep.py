@@ -18,7 +18,7 @@ from designer.model.inputs import guarding_inputs, note_input
 from designer.model.units import counted, parse_size_bytes
 from designer.present.document import Block
 from designer.present.sweep import sweep_blocks
-from designer.solver.collectives import COLLECTIVES
+from designer.solver.collectives.kinds import COLLECTIVES
 from designer.studies.sweep.axes import Axes, grid, read_axes
 from designer.studies.sweep.outcome import Outcome
 from designer.studies.sweep.points import Study

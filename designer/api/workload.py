@@ -23,9 +23,13 @@ from designer.solver.limits import expand_to_solve
 from designer.solver.workloads import estimate_workload
 from designer.solver.workloads.result import Estimate
 from designer.studies.workloads.gpu_choice import GpuChoice, choose_gpus
-from designer.studies.workloads.layout_search import LayoutSearch, search_layouts
-from designer.studies.workloads.scaling import ScalingPoint, scaling_curve
 from designer.studies.workloads.serving_search import ServingSearch, search_serving
+from designer.studies.workloads.training_search import (
+    LayoutSearch,
+    ScalingPoint,
+    scaling_curve,
+    search_layouts,
+)
 
 WorkloadSource = Workload | Mapping[str, Any] | files.FilePath
 

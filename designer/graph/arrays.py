@@ -37,6 +37,13 @@ def rows_by_label(labels: Ints, count: int) -> list[Ints]:
     return [order[bounds[label] : bounds[label + 1]] for label in range(count)]
 
 
+def place_among_like(labels: Ints) -> Ints:
+    """Return, for each row, the number of earlier rows with its label."""
+    order = np.argsort(labels, kind="stable")
+    place: Ints = np.argsort(order) - np.searchsorted(labels[order], labels)
+    return place
+
+
 def digest(*contents: NDArray[Any] | str | bytes) -> bytes:
     """Return a cache key for some content."""
     hasher = sha1(usedforsecurity=False)

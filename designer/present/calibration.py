@@ -7,8 +7,9 @@ from designer.model.quantities import SHARE, Cell, Quantity
 from designer.model.units import collective_title, counted, fixed_percent_text
 from designer.present.collectives import TimeRange, bytes_cell, plain_us
 from designer.present.document import Block, Paragraph, Row, Table
-from designer.studies.calibration import DesignFit, Overlay
 from designer.studies.calibration.accuracy import Score
+from designer.studies.calibration.overlays import Overlay
+from designer.studies.calibration.own_fit import DesignFit
 
 SCORE_MEANING = "Mean error, each publisher weighing the same. Left out: by a fit without them."
 

@@ -7,9 +7,9 @@ from designer.model import quantities
 from designer.model.quantities import Cell, Quantity
 from designer.model.units import MISSING, collective_title, counted, number_text, size_text
 from designer.present.document import Block, Heading, Paragraph, Row, Table
-from designer.solver.collectives import CollectiveEstimate, CopyMatrix
 from designer.solver.collectives.algorithms import ALGORITHMS
-from designer.solver.collectives.result import LinkUse
+from designer.solver.collectives.copies import CopyMatrix
+from designer.solver.collectives.result import CollectiveEstimate, LinkUse
 
 PLOT_KEY = "Line: the estimate. Band: its range. Dashes: the lower bound for any algorithm."
 

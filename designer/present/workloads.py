@@ -18,9 +18,8 @@ from designer.solver.workloads.result import (
     TrainingEstimate,
 )
 from designer.studies.workloads.gpu_choice import GpuChoice
-from designer.studies.workloads.layout_search import LayoutSearch
-from designer.studies.workloads.scaling import ScalingPoint
 from designer.studies.workloads.serving_search import ServingOption, ServingSearch
+from designer.studies.workloads.training_search import LayoutSearch, ScalingPoint
 
 _LABELS = {
     "compute": "Compute",

@@ -10,8 +10,7 @@ from designer.fabric.symmetry import Classes, equivalence_classes
 from designer.graph.arrays import Ints
 from designer.model.operations import Operations
 from designer.solver.bisection import bisection_GBps
-from designer.solver.failures.candidates import part_failure
-from designer.solver.failures.ranking import Ranking, rank_candidates, rank_failures
+from designer.solver.failures.ranking import Ranking, part_failure, rank_candidates, rank_failures
 from designer.solver.failures.reliability import Reliability, solve_reliability
 
 Depth = Literal["full", "parts", "examples"]

@@ -22,9 +22,8 @@ from designer.solver.workloads.constants import calibration
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.serving_plan import plan_serving
 from designer.solver.workloads.serving_step import serving_times, serving_work
-from designer.solver.workloads.training import routed_work
 from designer.solver.workloads.training_choices import plan_training
-from designer.solver.workloads.training_step import step_breakdown_s
+from designer.solver.workloads.training_step import routed_work, step_breakdown_s
 from designer.studies.calibration.workload_fit import (
     WorkloadRun,
     fit_workloads,

@@ -6,7 +6,7 @@ import pytest
 import designer
 from designer.model.quantities import mark_estimate
 from designer.present.collectives import TimeRange
-from designer.solver.collectives import CollectivePlan
+from designer.solver.collectives.plan import CollectivePlan
 from tests.cli.test_calibrate import write_log
 from tests.formats.test_workload_file import MIXTRAL
 from tests.solver.collectives.designs import template

@@ -12,8 +12,8 @@ import designer
 from designer.fabric.expand import expand
 from designer.formats.workload_file import workload_from_data
 from designer.solver.workloads import estimate_workload
-from designer.studies.workloads.layout_search import search_layouts
 from designer.studies.workloads.serving_search import search_serving
+from designer.studies.workloads.training_search import search_layouts
 
 DENSE = {"kind": "training", "preset": "llama-3-405b", "global_batch": 1536}
 EXPERTS = {"kind": "training", "preset": "deepseek-v3-671b", "global_batch": 8192}

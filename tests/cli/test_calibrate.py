@@ -7,7 +7,8 @@ import pytest
 import designer
 from designer.fabric.expand import expand
 from designer.session import with_failures
-from designer.solver.collectives import bus_factor, plan_collective, size_ladder
+from designer.solver.collectives import plan_collective
+from designer.solver.collectives.kinds import bus_factor, size_ladder
 from tests.solver.collectives.designs import template
 
 

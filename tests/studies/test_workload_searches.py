@@ -11,13 +11,15 @@ from designer.solver.workloads import estimate_on
 from designer.solver.workloads.choices import Choices
 from designer.solver.workloads.constants import constants_of
 from designer.solver.workloads.machine import Machine
-from designer.solver.workloads.training import routed_work
 from designer.solver.workloads.training_choices import plan_training
-from designer.solver.workloads.training_step import step_breakdown_s
+from designer.solver.workloads.training_step import routed_work, step_breakdown_s
 from designer.studies.workloads.gpu_choice import choose_gpus
-from designer.studies.workloads.layout_search import candidate_plans, search_layouts
-from designer.studies.workloads.scaling import scaling_curve
 from designer.studies.workloads.serving_search import search_serving
+from designer.studies.workloads.training_search import (
+    candidate_plans,
+    scaling_curve,
+    search_layouts,
+)
 from tests.solver.workloads.jobs import inference, serve, system, train, training
 
 SMALL = {"preset": "llama-3-8b", "global_batch": 16}

@@ -18,8 +18,10 @@ from designer.gui.work.tasks import Task
 from designer.model.units import collective_title, counted
 from designer.present import calibration
 from designer.present.collectives import PLOT_KEY
-from designer.solver.collectives import ALGORITHMS, COLLECTIVES
-from designer.studies.calibration import DesignFit, Overlay
+from designer.solver.collectives.algorithms import ALGORITHMS
+from designer.solver.collectives.kinds import COLLECTIVES
+from designer.studies.calibration.overlays import Overlay
+from designer.studies.calibration.own_fit import DesignFit
 
 _KEY = f"Dots: measured. {PLOT_KEY}"
 

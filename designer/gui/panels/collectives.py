@@ -11,7 +11,7 @@ from designer.gui.work.collective_jobs import Curves, curves
 from designer.gui.work.tasks import Task
 from designer.model.units import collective_title, size_text
 from designer.present import collectives as wording
-from designer.solver.collectives import COLLECTIVES, size_ladder
+from designer.solver.collectives.kinds import COLLECTIVES, size_ladder
 from designer.solver.collectives.result import CollectiveEstimate
 
 

@@ -13,6 +13,9 @@ from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.units import collective_title, counted, size_text
 from designer.solver import collectives
+from designer.solver.collectives.kinds import bus_factor, size_ladder
+from designer.solver.collectives.plan import CollectivePlan
+from designer.solver.collectives.ranks import ranks_of
 from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.latency import latency_matrix_ns
 
@@ -37,10 +40,10 @@ def _ranks(fabric: Fabric, among: Sequence[str] | None) -> Ints:
     if among is None:
         return np.arange(len(fabric.gpus))
     rows = [np.empty(0, np.int64), *map(fabric.find_components, among)]
-    return collectives.ranks_of(fabric, np.unique(np.concatenate(rows)))
+    return ranks_of(fabric, np.unique(np.concatenate(rows)))
 
 
-def _plan(design: Design, choice: CollectiveChoice) -> tuple[collectives.CollectivePlan, int]:
+def _plan(design: Design, choice: CollectiveChoice) -> tuple[CollectivePlan, int]:
     fabric = fabric_of(design)
     ranks = _ranks(fabric, choice.among)
     if len(ranks) < 2:
@@ -59,7 +62,7 @@ def curves(
 ) -> tuple[Curves, CollectiveEstimate, tuple[str, ...]]:
     """Return the curves, the chosen size in full, and the algorithms that could run."""
     plan, ranks = _plan(design, choice)
-    sizes = np.array(collectives.size_ladder(), float)
+    sizes = np.array(size_ladder(), float)
     low_us, high_us = plan.range_us(sizes)
     found = Curves(
         sizes,
@@ -68,7 +71,7 @@ def curves(
         low_us,
         high_us,
         np.full(len(sizes), np.nan),
-        collectives.bus_factor(choice.kind, ranks),
+        bus_factor(choice.kind, ranks),
     )
     return found, plan.project(choice.size_bytes), plan.algorithms
 

@@ -11,8 +11,9 @@ from designer.gui.work.collective_jobs import Curves
 from designer.gui.work.process import fabric_of
 from designer.model.design import Design
 from designer.model.progress import report_progress
-from designer.solver.collectives import bus_factor
-from designer.studies.calibration import DesignFit, Overlay, fit_design, overlay
+from designer.solver.collectives.kinds import bus_factor
+from designer.studies.calibration.overlays import Overlay, overlay
+from designer.studies.calibration.own_fit import DesignFit, fit_design
 
 
 @dataclass(frozen=True)

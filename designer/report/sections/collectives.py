@@ -15,7 +15,8 @@ from designer.present.collectives import kinds_table
 from designer.present.document import Block, Figure, Figures, Listing, Paragraph, Section
 from designer.report.plots import Curve, rate_plot, time_plot
 from designer.report.subject import Subject
-from designer.solver.collectives import COLLECTIVES, bus_factor, plan_collective, size_ladder
+from designer.solver.collectives import plan_collective
+from designer.solver.collectives.kinds import COLLECTIVES, bus_factor, size_ladder
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.largest_group import largest_group_alone
 

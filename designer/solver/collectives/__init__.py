@@ -1,6 +1,7 @@
 """Collective times, projected from the graph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -8,42 +9,16 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Ints
 from designer.model.cache import remember
-from designer.solver.collectives.algorithms import ALGORITHMS, find_algorithm
+from designer.model.quantities import number
+from designer.solver.collectives.algorithms import find_algorithm
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.copies import CopyMatrix, copies_between
-from designer.solver.collectives.kinds import (
-    COLLECTIVES,
-    GATHERS,
-    PROTOCOLS,
-    bus_factor,
-    known_name,
-    size_ladder,
-)
+from designer.solver.collectives.kinds import COLLECTIVES, GATHERS, PROTOCOLS, known_name
 from designer.solver.collectives.plan import CollectivePlan
-from designer.solver.collectives.ranks import GroupsLike, as_groups, choose_ranks, ranks_of
-from designer.solver.collectives.result import CollectiveEstimate, RunnerUp
+from designer.solver.collectives.ranks import GroupsLike, as_groups
+from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.collectives.routes.inside import IslandTooLargeError
-from designer.solver.collectives.sharing import project_together
-
-__all__ = [
-    "ALGORITHMS",
-    "COLLECTIVES",
-    "MATRIX_GPUS",
-    "PROTOCOLS",
-    "CollectiveEstimate",
-    "CollectivePlan",
-    "CopyMatrix",
-    "RunnerUp",
-    "bus_factor",
-    "choose_ranks",
-    "copy_matrix",
-    "default_collectives",
-    "find_algorithm",
-    "plan_collective",
-    "project_together",
-    "ranks_of",
-    "size_ladder",
-]
+from designer.solver.collectives.timing import TimeModel
 
 _DEFAULT_COLLECTIVES = ("all_reduce", "all_to_all")
 _DEFAULT_SIZES_BYTES = (2**16, 2**30)
@@ -102,3 +77,38 @@ def default_collectives(fabric: Fabric) -> tuple[CollectiveEstimate, ...]:
         return tuple(
             CollectiveEstimate(*pair, len(fabric.gpus), explanation=cause) for pair in pairs
         )
+
+
+def project_together(jobs: Sequence[tuple[CollectivePlan, int]]) -> tuple[CollectiveEstimate, ...]:
+    """Return the projection of each (plan, size) when all start together, on one fabric.
+
+    Definition: jobs share each link equally while they use it. So on a link a job waits for its
+    own bytes and, of every other job's, for as many as its own or all, whichever is fewer.
+    Each keeps the algorithm that it would pick alone, since NCCL does not see its neighbours.
+    """
+    busy = {
+        job: plan.busy_us(plan.best_schedule(size)) * size
+        for job, (plan, size) in enumerate(jobs)
+        if plan.candidates
+    }
+    results = []
+    for job, (plan, size) in enumerate(jobs):
+        if job not in busy:
+            results.append(plan.project(size))
+            continue
+        shared = np.sum([np.minimum(busy[job], other) for other in busy.values()], axis=0) / size
+        is_chosen = np.arange(len(plan.candidates)) == plan.best_candidate(size)
+        slowed = plan.tier_terms(shared)
+        terms = plan.model.terms._replace(**{k: np.full(len(is_chosen), slowed[k]) for k in slowed})
+        curve = TimeModel(terms, plan.model.factors).curve(plan.constants)
+        curve = curve._replace(fixed_us=np.where(is_chosen, curve.fixed_us, np.inf))
+        result = plan.describe(size, terms, curve, plan.busiest_by_tier(shared))
+        factor = (result.time_us or 0) / plan.time_us(size)
+        note = (
+            f"The other jobs make it take {number(factor, estimated=True)} times as long as alone."
+        )
+        note += " No published run shares its links." if len(busy) > 1 else ""
+        measured = result.measured and len(busy) == 1
+        explanation = (*result.explanation, note)
+        results.append(replace(result, runners_up=(), measured=measured, explanation=explanation))
+    return tuple(results)

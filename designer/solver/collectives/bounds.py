@@ -14,14 +14,15 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels, merge_labels
+from designer.graph.flow import max_flow
 from designer.graph.matrices import delay_matrix
 from designer.solver.collectives.kinds import CHAINS, GATHERS
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.tightest import tightest_cut
 
 _MAX_GROWTH = 8
 _NEARLY_BUSIEST = 0.95
 _MAX_RANKS_TIMES_LINKS = 10_000
+_SLACK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,9 +131,8 @@ class Cuts:
             a, b = a[apart], b[apart]
 
     def _cut_at_busiest(self, loads: Floats) -> list[Partition]:
-        busy = (loads.max(axis=0)[self._live] / self._fabric.graph.capacity_GBps[self._live]).round(
-            15
-        )
+        capacity = self._fabric.graph.capacity_GBps[self._live]
+        busy = (loads.max(axis=0)[self._live] / capacity).round(15)
         kept = busy < _NEARLY_BUSIEST * busy.max()
         if not kept.any():
             return []
@@ -193,3 +193,32 @@ def _cut_bound(collective: str, groups: Groups, partition: Partition) -> float:
         together = np.maximum(np.bincount(group, capacity[where]), 1e-300)
         bound = max(bound, float((2 * (np.bincount(group) - 1) * applies / together).max()))
     return bound
+
+
+def tightest_cut(fabric: Fabric, senders: Ints, receivers: Ints) -> Bools:
+    """Return the components of the set with the least capacity out for each sender inside it.
+
+    Definition: every sender's data must reach every receiver, so a set counts if a receiver is
+    outside it. Spanning trees can fill that cut, so no other gives a higher bound.
+    Method (ForestColl, arXiv 2402.06787): feed each sender at one rate from an added source. If a
+    receiver cannot get it all, the minimum cut shows a set that allows less; lower the rate. Exact.
+    Cost: about one maximum flow for each receiver.
+    """
+    live = np.flatnonzero(fabric.graph.carries)
+    a, b, capacity = fabric.graph.a[live], fabric.graph.b[live], fabric.graph.capacity_GBps[live]
+    source = fabric.size
+    tails, heads = np.append(a, np.full(len(senders), source)), np.append(b, senders)
+
+    def rate_of(side: Bools) -> float:
+        inside = np.count_nonzero(side[senders])
+        return float(capacity[side[a] != side[b]].sum()) / inside if inside else np.inf
+
+    best: Bools = np.arange(source + 1) == senders[0]
+    for receiver in receivers.tolist():
+        while True:
+            rates: Floats = np.append(capacity, np.full(len(senders), rate_of(best)))
+            side = max_flow(source + 1, tails, heads, rates, source, receiver).source_side
+            if rate_of(side) >= rate_of(best) * (1 - _SLACK):
+                break
+            best = side
+    return best[:source]

@@ -81,11 +81,9 @@ class RoutingContext:
         of_end = np.array(by_part)[fabric.components.part]
         coherent = np.array([bool(link_type.coherent) for link_type in fabric.link_types])
         rows = np.flatnonzero(graph.carries & (graph.tier == HOST) & ~coherent[graph.type])
-        through = graph.capacity_GBps[rows] * np.minimum(
-            of_end[graph.a[rows]], of_end[graph.b[rows]]
-        )
+        efficiency = np.minimum(of_end[graph.a[rows]], of_end[graph.b[rows]])
         usable = self.copy_GBps.copy()
-        usable[rows] = np.minimum(usable[rows], through)
+        usable[rows] = np.minimum(usable[rows], graph.capacity_GBps[rows] * efficiency)
         return usable
 
     @cached_property

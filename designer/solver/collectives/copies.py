@@ -58,13 +58,8 @@ def copies_between(context: RoutingContext, ranks: Ints) -> CopyMatrix:
         relayed = interior.pair_rates(places, context.usable_GBps[interior.links])
         rates[block] = np.where(rates[block] > 0, rates[block], relayed)
     np.fill_diagonal(rates, np.nan)
-    return CopyMatrix(
-        fabric.component_ids(gpus),
-        classes.tolist(),
-        rates,
-        host_GBps,
-        explanation=stand_in_notes(fabric),
-    )
+    ids, notes = fabric.component_ids(gpus), stand_in_notes(fabric)
+    return CopyMatrix(ids, classes.tolist(), rates, host_GBps, explanation=notes)
 
 
 def _network_rates(context: RoutingContext, alone: RankPlacement) -> Floats:
@@ -120,13 +115,12 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
 def _host_rates(context: RoutingContext, interior: Interior, places: Ints) -> Floats:
     if not len(interior.cpus):
         return np.full(len(places), np.nan)
-    cpus = interior.cpus[interior.nearest_cpus[places].any(axis=0)]
+    nearest = interior.nearest_cpus[places] > 0
+    cpus, nearest = interior.cpus[nearest.any(axis=0)], nearest[:, nearest.any(axis=0)]
     rates = interior.pair_rates(np.concatenate([places, cpus]), context.copy_GBps[interior.links])
     components = interior.components[interior.terminals[cpus]]
     memory_GBps = interior.fabric.read_part_spec("memory_GBps", np.inf)[components]
-    from_each = np.minimum(
-        rates[: len(places), len(places) :], np.where(memory_GBps, memory_GBps, np.inf)
-    )
-    nearest = interior.nearest_cpus[places][:, interior.nearest_cpus[places].any(axis=0)] > 0
+    from_each = rates[: len(places), len(places) :]
+    from_each = np.minimum(from_each, np.where(memory_GBps, memory_GBps, np.inf))
     best: Floats = (from_each * nearest).max(axis=1)
     return best

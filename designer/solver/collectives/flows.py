@@ -11,14 +11,18 @@ from typing import Literal, TypeVar
 import numpy as np
 from scipy.sparse import coo_array
 
-from designer.graph.arrays import Floats, Ints
+from designer.fabric.tiers import SCALE_UP
+from designer.graph.arrays import Floats, Ints, distinct
+from designer.graph.orbits import find_orbits
+from designer.graph.routing import Router
 from designer.model.progress import report_progress
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment
 from designer.solver.collectives.placement import Rails, RankPlacement
 from designer.solver.collectives.routes.islands import Islands
-from designer.solver.collectives.symmetric import all_pairs_by_symmetry
 
 PieceT = TypeVar("PieceT", bound=Hashable)
+# Below this, looking for symmetry takes longer than it saves.
+MIN_SYMMETRIC_GPUS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +109,8 @@ def between_nodes(
         _add_port_demand(demand, nics, out * spread, back * spread)
 
     nodes = len(placement.island)
-    out, back = (
-        np.bincount(ends, volumes, nodes).round(12).tolist() for ends in (sources, targets)
-    )
+    out = np.bincount(sources, volumes, nodes).round(12).tolist()
+    back = np.bincount(targets, volumes, nodes).round(12).tolist()
     pieces = (
         None if nics is None else (nics, sent, received)
         for nics, sent, received in zip(rails.assignments, out, back, strict=True)
@@ -197,11 +200,10 @@ def all_pairs_across(placement: RankPlacement) -> Flows:
     inside = route_inside(placement.islands, placement.island, pieces, add)
     nodes = np.flatnonzero(placement.peers > 1)
     ports = rails.ports[nodes]
-    each = np.bincount(
-        ports.ravel(), np.outer(volumes[nodes], rails.widths).ravel(), len(network.link)
-    )
+    amounts = np.outer(volumes[nodes], rails.widths)
+    each = np.bincount(ports.ravel(), amounts.ravel(), len(network.link)).astype(float)
     demand = _leaf_demand(placement, nodes, railed)
-    across = network.carry(each.astype(float), each.astype(float), demand)
+    across = network.carry(each, each, demand)
     return Flows(across + inside.loads, float(volumes.sum()), 1 / float(ranks.max()))
 
 
@@ -225,10 +227,8 @@ def _leaf_demand(placement: RankPlacement, nodes: Ints, railed: bool) -> Floats:
         cells = np.arange(len(nodes))[:, None] * slices + rail
         rail_width = np.bincount(cells.ravel(), np.tile(rails.widths, len(nodes)))[cells]
     scale = rails.widths / np.sqrt(rail_width * placement.groups.sizes[group])
-    weights, leaves = (
-        (placement.local_sizes[nodes, None] * scale).ravel(),
-        network.leaf[ports].ravel(),
-    )
+    weights = (placement.local_sizes[nodes, None] * scale).ravel()
+    leaves = network.leaf[ports].ravel()
 
     def products(owner: Ints) -> Floats:
         rows = (owner * slices + rail).ravel()
@@ -250,3 +250,32 @@ def pairs_inside(islands: Islands, sources: Ints, targets: Ints) -> Flows:
 
     pairs = zip(islands.place[sources].tolist(), islands.place[targets].tolist(), strict=True)
     return route_inside(islands, islands.of_component[sources], pairs, add)
+
+
+def all_pairs_by_symmetry(local: LocalGroup) -> Floats | None:
+    """Return the loads of one unit between each two GPUs, if they are a whole direct network.
+
+    Method: a symmetry of the links takes the routes to one GPU to those to another. So route to
+    one GPU of each orbit, weighted by the orbit's size, and average over link orbits. Exact.
+    Cost: O(K L) for K orbits and L links, where K is 1 for a healthy torus.
+    """
+    interior, count = local.interior, local.size
+    if count < MIN_SYMMETRIC_GPUS or count < interior.gpus or not local.is_one_domain:
+        return None
+    links = np.flatnonzero(interior.tier == SCALE_UP)
+    a, b, capacity = interior.a[links], interior.b[links], interior.capacity_GBps[links]
+    parts = interior.fabric.components.part[interior.components[:count]]
+    if max(a.max(), b.max()) >= count or (parts != parts[0]).any():
+        return None
+    pairs, _ = distinct(np.minimum(a, b) * count + np.maximum(a, b))
+    if len(pairs) == count * (count - 1) // 2:
+        return None  # In a full mesh every route is one link, which needs no search.
+    orbits = find_orbits(np.zeros(count, np.int64), a, b, capacity)
+    _, examples, sizes = np.unique(orbits.node, return_index=True, return_counts=True)
+    router = Router(a, b, capacity, np.ones(count, bool), np.arange(count))
+    # Each pair sends both ways, so a link's two directions carry the same.
+    each_way = router.gather(examples, sizes.astype(float)).mean(axis=0)
+    loads = np.zeros((2, len(interior.links)))
+    totals, members = np.bincount(orbits.edge, each_way), np.bincount(orbits.edge)
+    loads[:, links] = totals[orbits.edge] / members[orbits.edge]
+    return loads

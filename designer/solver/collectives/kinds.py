@@ -32,10 +32,11 @@ def known_name(
 ) -> str:
     """Return the name that `text` spells, in any case and with or without its separators."""
     for spelling, name in [*zip(names, names, strict=True), *(aliases or {}).items()]:
-        if _bare(text) == _bare(spelling):
+        if bare_name(text) == bare_name(spelling):
             return name
     raise InputError(f'no {noun} is named "{text}".', suggest(text, names))
 
 
-def _bare(text: str) -> str:
+def bare_name(text: str) -> str:
+    """Return a name without its case and punctuation."""
     return "".join(filter(str.isalnum, text.casefold()))

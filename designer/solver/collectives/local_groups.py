@@ -66,10 +66,8 @@ class LocalGroup:
         is_gateway[interior.terminals[interior.port_terminals]] = True
         slots = (is_gateway[interior.a] | is_gateway[interior.b]) & (interior.tier == HOST)
         types = set(fabric.graph.type[interior.links[slots]].tolist())
-        return (
-            bool(types)
-            and max(lane_Gbps(fabric.link_types[t]) for t in types) < _MIN_PCIE5_LANE_Gbps
-        )
+        rates = [lane_Gbps(fabric.link_types[link_type]) for link_type in types]
+        return max(rates, default=np.inf) < _MIN_PCIE5_LANE_Gbps
 
     @cached_property
     def is_full_mesh(self) -> bool:
@@ -126,12 +124,8 @@ class LocalGroup:
         for unused in {number for number, _ in agreed} - set(plane[used].tolist()):
             distance = interior.distance(self.members, terminals)
             used |= (plane == unused) & (distance.min(axis=0) == distance[:, plane == unused].min())
-        ports, plane, distance, nearest = (
-            ports[used],
-            plane[used],
-            distance[:, used],
-            nearest[:, used],
-        )
+        ports, plane = ports[used], plane[used]
+        distance, nearest = distance[:, used], nearest[:, used]
         heads = distance == distance.min(axis=0)
         heads = heads / heads.sum(axis=0)
         rates = self._port_GBps(ports, heads)

@@ -49,6 +49,10 @@ class RankPlacement:
         self.island, self.group = island[first], groups.group[first]
         self.nodes_of_group = np.bincount(self.group)
         self.first_node = np.cumsum(self.nodes_of_group) - self.nodes_of_group
+        self.position: Ints = np.arange(len(self.group)) - self.first_node[self.group]
+        """Each node's place in its group."""
+        self.peers: Ints = self.nodes_of_group[self.group]
+        """For each node, the number of nodes in its group."""
         places, self.local_groups = place[order], list[LocalGroup]()
         shapes = islands.shape[self.island].tolist()
         for shape, end, size in zip(shapes, ends.tolist(), self.local_sizes.tolist(), strict=True):
@@ -58,19 +62,6 @@ class RankPlacement:
                 known[key] = LocalGroup(islands.interior(shape), members.copy(), usable_GBps)
             self.local_groups.append(known[key])
         self.distinct_local_groups = list(dict.fromkeys(self.local_groups))
-        self.spans_islands = bool(self.nodes_of_group.max() > 1)
-
-    @cached_property
-    def position(self) -> Ints:
-        """Each node's place in its group."""
-        position: Ints = np.arange(len(self.group)) - self.first_node[self.group]
-        return position
-
-    @cached_property
-    def peers(self) -> Ints:
-        """For each node, the number of nodes in its group."""
-        peers: Ints = self.nodes_of_group[self.group]
-        return peers
 
     def node_at(self, position: Ints) -> Ints:
         """Return, for each node, the one at some position of its group, counted round."""
@@ -88,12 +79,9 @@ class RankPlacement:
         return self._rails(pooled=False)
 
     def _rails(self, pooled: bool) -> Rails:
-        if not self.spans_islands:
-            return Rails(
-                [None] * len(self.local_groups),
-                np.empty(0),
-                np.empty((len(self.local_groups), 0), int),
-            )
+        nodes = len(self.local_groups)
+        if self.nodes_of_group.max() == 1:
+            return Rails([None] * nodes, np.empty(0), np.empty((nodes, 0), int))
         assignments: list[NicAssignment | None] = []
         agreed: dict[frozenset[LocalGroup], dict[LocalGroup, NicAssignment]] = {}
         for first, count in zip(
@@ -111,9 +99,7 @@ class RankPlacement:
         table = np.zeros((len(numbers), len(middles)), np.int64)
         for nics, end in ends.items():
             table[numbers[nics]] = nics.ports[np.searchsorted(end[:-1], middles)]
-        local = table[
-            np.fromiter(map(numbers.__getitem__, assignments), np.int64, len(assignments))
-        ]
+        local = table[[numbers[nics] for nics in assignments]]
         return Rails(assignments, np.diff(cuts), local + self.islands.first_port[self.island, None])
 
 

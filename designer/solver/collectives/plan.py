@@ -15,7 +15,6 @@ from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.algorithm import Algorithm, Schedule
 from designer.solver.collectives.algorithms import ALGORITHMS, collective_constants
 from designer.solver.collectives.communicator import Communicator
-from designer.solver.collectives.congestion import trunk_slowdown
 from designer.solver.collectives.constants import values_for
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.explanation import explain
@@ -23,6 +22,7 @@ from designer.solver.collectives.kinds import SENDS, bus_factor
 from designer.solver.collectives.ranges import Coverage, coverage_of
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.result import CollectiveEstimate, Limit, RunnerUp
+from designer.solver.collectives.routes.network import trunk_slowdown
 from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
 
 AnswerT = TypeVar("AnswerT")

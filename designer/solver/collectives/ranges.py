@@ -6,7 +6,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_UP
-from designer.graph.arrays import Floats
+from designer.graph.arrays import Floats, Ints
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
 from designer.solver.collectives.communicator import Communicator
@@ -51,11 +51,16 @@ class Coverage:
         return low, high
 
 
+def band_of(sizes_bytes: Floats) -> Ints:
+    """Return the band of sizes in which each is judged."""
+    return np.searchsorted(BAND_STARTS_BYTES, sizes_bytes, side="right") - 1
+
+
 def coverage_of(
     comm: Communicator, busy_us: Floats, gpus: list[PartTuning], networks: list[LinkTuning]
 ) -> Coverage:
     """Compare a plan with the runs that the constants were fitted to."""
-    fabric, kind = comm.fabric, system_kind(comm, bool(networks))
+    fabric, kind = comm.fabric, _system_kind(comm, bool(networks))
     row, traffic = load_resource(*CALIBRATION_FILE)["ranges"][kind], fabric.design.traffic
     trunks, worst = comm.network.trunks, busy_us.max(axis=0)
     at_cpu = _busy_links_at_a_cpu(fabric, worst) if kind == "network" else 0
@@ -92,7 +97,7 @@ def _busy_links_at_a_cpu(fabric: Fabric, busy_us: Floats) -> int:
     return int(np.bincount(ends[fabric.is_kind("cpu")[ends]]).max(initial=0))
 
 
-def system_kind(comm: Communicator, uses_network: bool) -> str:
+def _system_kind(comm: Communicator, uses_network: bool) -> str:
     """Return a key of SYSTEM_KINDS."""
     if uses_network:
         return "network"

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Ints, digest
+from designer.graph.arrays import Ints, digest, place_among_like
 from designer.model.errors import InputError
 from designer.model.units import counted
 
@@ -70,15 +70,12 @@ def choose_ranks(fabric: Fabric, gpus: int | None = None, per_node: int | None =
     ranks: Ints = np.arange(len(fabric.gpus))
     if per_node is not None:
         island = fabric.tiers.island[fabric.gpus]
-        most = int(np.bincount(island).max(initial=0))
-        if not 1 <= per_node <= most:
-            cause = (
-                f"cannot take {per_node:,} from each node: the largest has {counted(most, 'GPU')}."
-            )
-            raise InputError(cause, f"Ask for 1 to {most:,}." if most else "Add some GPUs.")
-        order = np.argsort(island, kind="stable")
-        place = ranks - np.searchsorted(island[order], island[order])
-        ranks = np.sort(order[place < per_node])
+        largest = int(np.bincount(island).max(initial=0))
+        if not 1 <= per_node <= largest:
+            has = counted(largest, "GPU")
+            cause = f"cannot take {per_node:,} from each node: the largest has {has}."
+            raise InputError(cause, f"Ask for 1 to {largest:,}." if largest else "Add some GPUs.")
+        ranks = np.flatnonzero(place_among_like(island) < per_node)
     if gpus is not None and not 1 <= gpus <= len(ranks):
         cause = f"cannot take {counted(gpus, 'GPU')} out of {len(ranks):,}."
         raise InputError(cause, f"Ask for 1 to {len(ranks):,}." if len(ranks) else "Add some GPUs.")

@@ -134,14 +134,9 @@ class FailureAnalyzer:
         domain = self._whole.tiers.domain
         _, first, sizes = np.unique(domain[self._usable], return_index=True, return_counts=True)
         gone = np.bincount(domain[lost], minlength=len(sizes))
-        return tuple(
-            ResidualDomain(
-                self.fabric.component_id(self._usable[first[d]]),
-                int(sizes[d]),
-                int(sizes[d] - gone[d]),
-            )
-            for d in np.flatnonzero(gone)
-        )
+        hit = np.flatnonzero(gone)
+        names = self.fabric.component_ids(self._usable[first[hit]])
+        return tuple(map(ResidualDomain, names, sizes[hit].tolist(), (sizes - gone)[hit].tolist()))
 
 
 def _connected(fabric: Fabric) -> Fabric:

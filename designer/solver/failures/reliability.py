@@ -112,9 +112,8 @@ def _expected(
                 states.append(analyzer.measure(ids).left)
     healthy = _metrics(analyzer.healthy, analyzer.healthy)
     sampled = np.array([_metrics(state, analyzer.healthy) for state in states] or [healthy])
-    gpus, GBps, busbw = (
-        (1 - faulty_share) * healthy + faulty_share * sampled.mean(axis=0)
-    ).tolist()
+    mean = (1 - faulty_share) * healthy + faulty_share * sampled.mean(axis=0)
+    gpus, GBps, busbw = mean.tolist()
     error = faulty_share * float(sampled[:, 1].std()) / math.sqrt(max(1, len(sampled) - 1))
     has_cut = analyzer.healthy.headline is not None
     return Expected(

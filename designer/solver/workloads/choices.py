@@ -44,3 +44,8 @@ def require(holds: bool, key: str, cause: str, fix: str) -> None:
     """Refuse settings that contradict each other."""
     if not holds:
         raise InputError(cause, fix, key)
+
+
+def require_at_most(key: str, degree: int, limit: int, cause: str) -> None:
+    """Refuse to cut something into more pieces than it has. `cause` has a place for `limit`."""
+    require(degree <= limit, key, cause.format(limit), f"Use at most {limit}.")

@@ -35,10 +35,8 @@ def error_estimate(family: str, unmeasured: Mapping[str, object]) -> tuple[float
     """Return the measured error and its basis; no error if a job has anything `unmeasured`."""
     error, basis = calibration().typical_error[family], calibration().basis
     if features := ", ".join(name for name, is_used in unmeasured.items() if is_used):
-        return (
-            None,
-            f"{basis} Those runs are met to {error:.0%}, but none has this job's {features}.",
-        )
+        caveat = f"Those runs are met to {error:.0%}, but none has this job's {features}."
+        return None, f"{basis} {caveat}"
     return error, basis
 
 

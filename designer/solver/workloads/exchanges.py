@@ -8,7 +8,8 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Floats, Ints
 from designer.model.base import TIERS
-from designer.solver.collectives import CollectivePlan, plan_collective
+from designer.solver.collectives import plan_collective
+from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.result import ExchangeTraffic
 
@@ -58,7 +59,7 @@ def expert_exchanges(
     its experts, and is copied to them there. The two legs stream, so the slower sets the time.
     """
     whole = Exchange("expert", "all_to_all", groups, size_bytes, calls)
-    islands = machine.islands(groups)
+    islands = machine.fabric.tiers.island[machine.fabric.gpus[groups]]
     spans = 1 + (np.diff(np.sort(islands, axis=1), axis=1) != 0).sum(axis=1)
     widest = int(spans.argmax())
     span = int(spans.max())

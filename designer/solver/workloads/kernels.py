@@ -15,7 +15,7 @@ import numpy as np
 from designer.graph.arrays import Floats
 from designer.solver.workloads.constants import Constants
 from designer.solver.workloads.device import GpuRoofline
-from designer.solver.workloads.transformer import Matrix, Transformer
+from designer.solver.workloads.transformer import Matrix, Transformer, size_of
 
 Work = Floats
 
@@ -162,7 +162,7 @@ def optimiser_work(device: GpuRoofline, parameters: float) -> Work:
 
 def _products(device: GpuRoofline, matrices: list[Matrix], rows: float, copies: float = 1) -> Work:
     """`rows` are divided among `copies` of the matrices, as tokens are among experts."""
-    weights = sum(inputs * outputs for inputs, outputs in matrices)
+    weights = size_of(matrices)
     inputs, outputs = (rows * sum(side) for side in zip(*matrices, strict=True))
     flops = 2 * rows * weights / device.speed
     operands = device.operand_bytes * (copies * weights + inputs) + device.wide_bytes * outputs

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Ints, place_among_like
 from designer.model.economics import HOURS_PER_YEAR
 from designer.model.errors import InputError
 from designer.model.parts import Precision
 from designer.model.units import counted
 from designer.model.workload import TransformerJob
-from designer.solver.collectives import choose_ranks
+from designer.solver.collectives.ranks import choose_ranks
 from designer.solver.cost import solve_cost
 from designer.solver.power import solve_power
 from designer.solver.power.result import Power
@@ -44,7 +44,7 @@ class Machine:
     @property
     def domain_size(self) -> int:
         """The GPUs on offer in the first one's scale-up domain."""
-        domains = self.fabric.tiers.domain[self.fabric.gpus[self.ranks]]
+        domains = self.domains(self.ranks)
         return int((domains == domains[0]).sum())
 
     def first(self, gpus: int) -> Ints:
@@ -73,19 +73,13 @@ class Machine:
     def whole_groups(self, ranks: Ints, size: int) -> Ints:
         """Return the first of these ranks in each domain, as many as make groups of `size`."""
         domains = self.domains(ranks)
-        order = np.argsort(domains, kind="stable")
-        place = np.empty(len(ranks), np.int64)
-        place[order] = np.arange(len(ranks)) - np.searchsorted(domains[order], domains[order])
+        place = place_among_like(domains)
         kept: Ints = ranks[place < np.bincount(domains)[domains] // size * size]
         return kept
 
     def components(self, gpus: int) -> Ints:
         components: Ints = self.fabric.gpus[self.first(gpus)]
         return components
-
-    def islands(self, ranks: Ints) -> Ints:
-        islands: Ints = self.fabric.tiers.island[self.fabric.gpus[ranks]]
-        return islands
 
     def domains(self, ranks: Ints) -> Ints:
         domains: Ints = self.fabric.tiers.domain[self.fabric.gpus[ranks]]

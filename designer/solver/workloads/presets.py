@@ -1,12 +1,11 @@
 """The built-in model shapes."""
 
-import re
-
 from designer.bundled import load_once, resource_root
 from designer.model.base import Record
 from designer.model.errors import InputError, suggest
 from designer.model.files import read_json
 from designer.model.workload import Architecture
+from designer.solver.collectives.kinds import bare_name
 
 
 class Preset(Record):
@@ -27,7 +26,7 @@ def presets() -> dict[str, Preset]:
 
 def find_preset(name: str) -> str | None:
     """Return the id of the preset with this name, whatever its case and punctuation."""
-    return next((key for key in presets() if _folded(key) == _folded(name)), None)
+    return next((key for key in presets() if bare_name(key) == bare_name(name)), None)
 
 
 def preset_named(name: str, key: str = "preset") -> Preset:
@@ -46,7 +45,3 @@ def preset_shaped_like(stated: Architecture) -> Preset | None:
         return shape.layers, shape.hidden, shape.heads, shape.ffn_hidden, shape.experts or 0
 
     return next((p for p in presets().values() if outline(p.shape) == outline(stated)), None)
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.casefold())

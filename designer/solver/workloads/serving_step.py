@@ -203,13 +203,8 @@ def _pass_traffic(machine: Machine, plan: ServingPlan, ranks: Ints, tokens: int)
 def _can_fuse(machine: Machine, exchange: Exchange) -> bool:
     """An engine's own kernel writes straight into its peers' memory, so within one domain."""
     domains = machine.domains(exchange.groups)
-    is_local = bool((domains == domains[:, :1]).all())
-    return (
-        is_local
-        and exchange.is_needed
-        and not exchange.is_hidden
-        and exchange.purpose != "pipeline"
-    )
+    takes_time = exchange.is_needed and not exchange.is_hidden
+    return takes_time and exchange.purpose != "pipeline" and bool((domains == domains[:, :1]).all())
 
 
 def _cache_transfer(plan: ServingPlan, prefillers: Ints, decoders: Ints) -> Exchange:

@@ -1,6 +1,6 @@
 """Memory beyond a GPU's own: its domain, its host's CPUs, a pool; and which caches are coherent."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,15 +15,6 @@ from designer.solver.workloads.result import CoherentSet, Memory, Spill
 _MAX_EXAMPLE_IDS = 16
 
 
-class Store(NamedTuple):
-    """Somewhere to spill to, as one GPU's share."""
-
-    to: str
-    over: str
-    capacity_GB: float
-    GBps: float
-
-
 def memory_fit(
     fabric: Fabric, gpus: Ints, by_use_GB: dict[str, float], capacity_GB: float, unsharded_GB: float
 ) -> Memory:
@@ -35,7 +26,7 @@ def memory_fit(
     for store in sorted(stores_of(fabric, gpus), key=lambda store: -store.GBps):
         used_GB = min(excess_GB, store.capacity_GB)
         excess_GB -= used_GB
-        spill.append(Spill(*store, used_GB, used_GB / store.GBps))
+        spill.append(replace(store, used_GB=used_GB, read_s=used_GB / store.GBps))
     return Memory(
         by_use_GB=by_use_GB,
         capacity_GB=capacity_GB,
@@ -67,7 +58,7 @@ def offload_notes(memory: Memory, offload: bool | None, spill_s: float, unit: st
     return [f"The times are for GPUs that would hold this job. Setting offload adds {cost}."]
 
 
-def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
+def stores_of(fabric: Fabric, gpus: Ints) -> list[Spill]:
     """Return the CPU memory and the pooled memory that the first of a job's GPUs can reach.
 
     Definition: a store is shared evenly by the job's GPUs that reach it over host links. Its rate
@@ -87,7 +78,7 @@ def stores_of(fabric: Fabric, gpus: Ints) -> list[Store]:
     return [store for store in stores if store is not None]
 
 
-def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bools) -> Store | None:
+def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bools) -> Spill | None:
     graph, held_GB = fabric.graph, fabric.read_part_spec("memory_GB", 0)
     labels = connected_labels(fabric.size, graph.a[usable], graph.b[usable])
     is_near = labels == labels[gpus[0]]
@@ -100,7 +91,7 @@ def _store(fabric: Fabric, gpus: Ints, name: str, is_holder: Bools, usable: Bool
     types = np.unique(graph.type[at_ends]).tolist()
     over = " and ".join(fabric.link_types[t].name or fabric.link_type_ids[t] for t in types)
     share_GB = float(held_GB[holders].sum()) / len(takers)
-    return Store(name, over, share_GB, GBps / len(takers)) if GBps else None
+    return Spill(name, over, share_GB, GBps / len(takers), 0.0, 0.0) if GBps else None
 
 
 def _largest_flow(fabric: Fabric, rows: Ints, holders: Ints, takers: Ints) -> tuple[float, Ints]:

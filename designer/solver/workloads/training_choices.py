@@ -6,7 +6,7 @@ from math import prod
 
 from designer.model.arithmetic import ceil_div
 from designer.model.workload import Recompute, Training
-from designer.solver.workloads.choices import Choices, divisors, require
+from designer.solver.workloads.choices import Choices, divisors, require, require_at_most
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_plan import TrainingPlan
 from designer.solver.workloads.transformer import Transformer, transformer_of
@@ -14,7 +14,7 @@ from designer.solver.workloads.transformer import Transformer, transformer_of
 _USUAL_BATCH_TOKENS = 2**22
 _MICRO_BATCH_TOKENS = 2**14
 _TOLERATED_BUBBLE = 1 / 8
-_USUAL_MOST_TP = 8
+_MAX_USUAL_TP = 8
 
 
 def plan_training(machine: Machine, job: Training, choices: Choices) -> TrainingPlan:
@@ -50,7 +50,7 @@ def _stated_degrees(machine: Machine, job: Training) -> dict[str, int]:
             degrees["dp"] = _most_replicas(job, max(1, machine.size // known))
         return degrees
     free = next((key for key, value in stated.items() if value is None and key != "cp"), None)
-    if job.tp is None and job.dp is not None and job.gpus // known <= _USUAL_MOST_TP:
+    if job.tp is None and job.dp is not None and job.gpus // known <= _MAX_USUAL_TP:
         free = "tp"
     if free is not None and job.gpus % known == 0:
         degrees[free] = job.gpus // known
@@ -75,11 +75,11 @@ def _growing_layouts(
     gpus = job.gpus or machine.size
     if gpus % cp:
         return
-    most_tp = min(_USUAL_MOST_TP, machine.domain_size)
+    max_tp = min(_MAX_USUAL_TP, machine.domain_size)
     layouts = [
         (tp, pp)
         for tp in divisors(gpus // cp)
-        if tp <= most_tp and model.heads % tp == 0
+        if tp <= max_tp and model.heads % tp == 0
         for pp in divisors(gpus // cp // tp)
         if pp * (job.interleave or 1) <= model.layers
     ]
@@ -159,11 +159,10 @@ def _usual_micro_batch(plan: TrainingPlan) -> int:
 def _check(plan: TrainingPlan, choices: Choices) -> None:
     model = plan.model
     check_split(model, plan.tp, plan.pp, plan.ep, plan.tp * plan.replicas, choices)
-    cause = f"a stage has only {plan.stage_layers} layers to interleave."
-    is_divisible = plan.pp == 1 or plan.interleave <= plan.stage_layers
-    require(is_divisible, "interleave", cause, f"Use at most {plan.stage_layers}.")
-    cause = f"a sequence has only {plan.seq_len} tokens to split."
-    require(plan.cp <= plan.seq_len, "cp", cause, f"Use at most {plan.seq_len}.")
+    if plan.pp > 1:
+        cause = "a stage has only {} layers to interleave."
+        require_at_most("interleave", plan.interleave, plan.stage_layers, cause)
+    require_at_most("cp", plan.cp, plan.seq_len, "a sequence has only {} tokens to split.")
     unit = plan.dp * plan.micro_batch
     cause = f"{plan.global_batch:,} sequences are fewer than dp × micro_batch, which is {unit:,}."
     require(plan.global_batch >= unit, "global_batch", cause, f"Use a multiple of {unit:,}.")
@@ -177,12 +176,9 @@ def check_split(
     model: Transformer, tp: int, pp: int, ep: int, stage_gpus: int, choices: Choices
 ) -> None:
     """Refuse degrees that the model cannot be cut into, and note those that cut it unevenly."""
-    cause = f"the model has only {model.heads} heads to split."
-    require(tp <= model.heads, "tp", cause, f"Use at most {model.heads}.")
-    cause = f"the model has only {model.layers} layers to split."
-    require(pp <= model.layers, "pp", cause, f"Use at most {model.layers}.")
-    cause = f"the model has only {model.experts} experts to spread."
-    require(ep <= max(model.experts, 1), "ep", cause, f"Use at most {model.experts}.")
+    require_at_most("tp", tp, model.heads, "the model has only {} heads to split.")
+    require_at_most("pp", pp, model.layers, "the model has only {} layers to split.")
+    require_at_most("ep", ep, max(model.experts, 1), "the model has only {} experts to spread.")
     cause = f"{ep} does not divide the {stage_gpus:,} GPUs of a pipeline stage."
     require(stage_gpus % ep == 0, "ep", cause, f"Use a divisor of {stage_gpus:,}.")
     if model.heads % tp:

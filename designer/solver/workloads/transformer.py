@@ -60,16 +60,16 @@ class Transformer:
     gated_mlp: bool
     vocab: int
     tied_embeddings: bool
-    experts: int
     top_k: int
-    shared_experts: int
-    dense_layers: int
     dense_ffn_hidden: int
-    q_lora_rank: int
-    kv_lora_rank: int
-    rope_head_dim: int
     shared_ffn_hidden: int
     expert_hidden: int
+    experts: int = 0
+    shared_experts: int = 0
+    dense_layers: int = 0
+    q_lora_rank: int = 0
+    kv_lora_rank: int = 0
+    rope_head_dim: int = 0
     layer_types: tuple[LayerType, ...] = ("full",)
     separate_mlp: bool = False
     window: int = 0
@@ -228,9 +228,8 @@ class Transformer:
             mlp = self._mlp_matrices(self.hidden, self.common_mlp_width / self.mlp_share / tp)
             found.append(Sublayer("mlp", self.mlp_share, mlp))
         if self.experts:
-            found.append(
-                Sublayer("mlp", 1, [Matrix(self.hidden, self.experts * self.expert_share)])
-            )
+            router = Matrix(self.hidden, self.experts * self.expert_share)
+            found.append(Sublayer("mlp", 1, [router]))
         if self.expert_hidden != self.hidden:
             down = Matrix(self.hidden, self.expert_hidden)
             found.append(Sublayer("mlp", self.expert_share, [down, Matrix(*reversed(down))]))
@@ -288,11 +287,13 @@ def transformer_of(job: TransformerJob, choices: Choices) -> Transformer:
     choices.notes += job.caveats
     shape = usual | shape
     shape["layer_types"] = shape.get("layer_types") or ("full",)
-    if not shape["experts"]:
+    if not shape.get("experts"):
         shape |= {"top_k": 0, "dense_layers": 0, "expert_hidden": shape["hidden"]}
         shape |= {"dense_ffn_hidden": shape["ffn_hidden"]}
     name = job.model or (preset.name if preset else "Transformer")
-    return _checked(Transformer(name, preset.seq_len if preset else _USUAL_SEQ_LEN, **shape))
+    model = Transformer(name, preset.seq_len if preset else _USUAL_SEQ_LEN, **shape)
+    _check(model)
+    return model
 
 
 def _preset_of(job: TransformerJob, stated: dict[str, Any], choices: Choices) -> Preset | None:
@@ -326,16 +327,10 @@ def _usual_shape(shape: dict[str, Any]) -> dict[str, Any]:
         "shared_ffn_hidden": width,
         "expert_hidden": hidden,
         "separate_mlp": "mlp" in shape.get("layer_types", ()),
-        "experts": 0,
-        "shared_experts": 0,
-        "dense_layers": 0,
-        "q_lora_rank": 0,
-        "kv_lora_rank": 0,
-        "rope_head_dim": 0,
     }
 
 
-def _checked(model: Transformer) -> Transformer:
+def _check(model: Transformer) -> None:
     cause = f"{model.kv_heads} is more than the {model.heads} heads."
     require(model.kv_heads <= model.heads, "kv_heads", cause, f"Use at most {model.heads}.")
     cause = f"a token cannot visit {model.top_k} of {model.experts} experts."
@@ -353,4 +348,3 @@ def _checked(model: Transformer) -> Transformer:
         require(is_given, "layer_types", f'these layers need "{key}".', f'Add "{key}".')
     cause = "no layer has attention or a state."
     require(model.mixer_share > 0, "layer_types", cause, 'Add a type other than "mlp".')
-    return model

@@ -1,4 +1,4 @@
-"""Scores the model on published runs, with each publisher left out of its own fit."""
+"""Scores the model and two simpler ones on published runs, each publisher left out of its fit."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,8 +11,9 @@ import numpy as np
 from designer.graph.arrays import Bools, Floats
 from designer.model.progress import report_progress
 from designer.solver.collectives.algorithms import collective_constants
-from designer.solver.collectives.ranges import BAND_STARTS_BYTES
-from designer.studies.calibration.baselines import nccl_formulas_us, textbook_ring_us
+from designer.solver.collectives.nccl_model import NcclModel
+from designer.solver.collectives.plan import CollectivePlan
+from designer.solver.collectives.ranges import band_of
 from designer.studies.calibration.collective_fit import CollectiveFit
 from designer.studies.calibration.published import Run
 
@@ -61,7 +62,7 @@ class Trial:
         _, publisher_of_run = np.unique([run.publisher for run in runs], return_inverse=True)
         self.publisher = publisher_of_run[self.run]
         self.spans_nodes = np.array([run.spans_nodes for run in runs])[self.run]
-        self.band = np.searchsorted(BAND_STARTS_BYTES, self.sizes_bytes, side="right") - 1
+        self.band = band_of(self.sizes_bytes)
 
     @cached_property
     def _headlines(self) -> dict[str, Bools]:
@@ -154,3 +155,29 @@ class Trial:
             self._scores(self._by([run.plan.collective for run in self.runs])),
             self._scores(by_size),
         )
+
+
+def _nominal_GBps(plan: CollectivePlan) -> tuple[float, float]:
+    """Return the algorithm bandwidth of the basic schedule, inside nodes and between them."""
+    loads = plan.schedule_of(plan.basic_algorithm).loads.max(axis=0)
+    busy = loads / np.maximum(plan.fabric.graph.capacity_GBps, 1e-300)
+    scale_up, host, network = (busy[rows].max(initial=1e-12) for rows in plan.context.links_by_tier)
+    return 1 / scale_up, 1 / max(host, network)
+
+
+def textbook_ring_us(plan: CollectivePlan, sizes_bytes: Floats) -> Floats:
+    """Return 8 µs, 1 µs for each step, and the transfer at nominal rates."""
+    steps = {"all_reduce": 2 * (plan.ranks - 1), "sendrecv": 1}.get(plan.collective, plan.ranks - 1)
+    return 8 + steps + sizes_bytes / (1000 * min(_nominal_GBps(plan)))
+
+
+def nccl_formulas_us(plan: CollectivePlan, sizes_bytes: Floats) -> Floats:
+    """Return the least time by NCCL's own cost model; what NCCL lacks counts as the basic one."""
+    generation = plan.tunings[0][0].generation
+    model = NcclModel(plan.communicator, generation, _nominal_GBps(plan), sizes_bytes)
+    formulas = {
+        own.algorithm.nccl_cost or plan.basic_algorithm.nccl_cost for own in plan.candidates
+    }
+    costs = [cost for formula in formulas if formula for cost in formula(model)]
+    least: Floats = np.min([us + sizes_bytes / (1000 * GBps) for us, GBps in costs], axis=0)
+    return least

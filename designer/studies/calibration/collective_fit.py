@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints, distinct
 from designer.model.tuning import Constant, Constants
 from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
-from designer.studies.calibration.fitting import ErrorsOf, Fitter
+from designer.studies.calibration.fitting import Fitter
 from designer.studies.calibration.published import Run
 
 # Errors well below the first count as squares; those far above the second, as faults, for less.
@@ -22,8 +22,8 @@ class CollectiveFit:
 
     def __init__(self, runs: Sequence[Run], constants: Mapping[str, Constant]) -> None:
         models = [run.plan.model for run in runs]
-        terms = Terms(*np.hstack([np.array(model.terms) for model in models]))
-        self._model = TimeModel(terms, [own for model in models for own in model.factors])
+        self._terms = np.hstack([np.array(model.terms) for model in models])
+        self._factors = [own for model in models for own in model.factors]
         counts = np.array([len(model.factors) for model in models])
         self._run_of_candidate = np.repeat(np.arange(len(runs)), counts)
         self.run = np.repeat(np.arange(len(runs)), [len(run.sizes_bytes) for run in runs])
@@ -33,7 +33,7 @@ class CollectiveFit:
         padded = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
         self._candidates = ((np.cumsum(counts) - counts)[:, None] + padded)[self.run]
         self._shipped = {
-            name: np.repeat([run.plan.constants[name] for run in runs], counts)
+            name: np.array([run.plan.constants[name] for run in runs])
             for name in runs[0].plan.constants
         }
         gpus, networks = zip(*map(_generations, runs), strict=True)
@@ -57,22 +57,26 @@ class CollectiveFit:
 
     def times_us(self, values: Constants) -> Floats:
         """Return each point's projection."""
-        least: Floats = self._time_us(values, self._candidates).min(axis=1)
+        least: Floats = self._times_us([values], self._candidates)[0].min(axis=1)
         return least
 
-    def _errors_near(self, values: Constants) -> ErrorsOf:
+    def _errors_near(self, trials: Sequence[Constants]) -> Floats:
         """A nudge does not change which candidate is quickest, so time only that one."""
-        quickest = self._time_us(values, self._candidates).argmin(axis=1, keepdims=True)
+        quickest = self._times_us(trials[:1], self._candidates)[0].argmin(axis=1, keepdims=True)
         best = np.take_along_axis(self._candidates, quickest, axis=1)
-        return lambda nudged: self._time_us(nudged, best)[:, 0] / self.measured_us - 1
+        return self._times_us(trials, best)[..., 0] / self.measured_us - 1
 
-    def _time_us(self, values: Constants, candidates: Ints) -> Floats:
-        by_candidate = {
-            name: value[self._run_of_candidate] if isinstance(value, np.ndarray) else value
-            for name, value in values.items()
-        }
-        curve = self._model.curve(self._shipped | by_candidate)
-        return TimeCurve(*(part[candidates] for part in curve)).time_us(self.sizes_bytes[:, None])
+    def _times_us(self, trials: Sequence[Constants], candidates: Ints) -> Floats:
+        """Return times by trial, point and candidate. The formula runs once for all the trials."""
+        used, place = distinct(candidates.ravel())
+        place, run = place.reshape(candidates.shape), self._run_of_candidate[used]
+        constants = {}
+        for name, shipped in self._shipped.items():
+            by_run = np.array([trial.get(name, shipped) for trial in trials])
+            constants[name] = by_run[:, run] if by_run.ndim > 1 else by_run[:, None]
+        model = TimeModel(Terms(*self._terms[:, used]), [self._factors[row] for row in used])
+        curve = TimeCurve(*(part.take(place, axis=-1) for part in model.curve(constants)))
+        return curve.time_us(self.sizes_bytes[:, None])
 
 
 def _generations(run: Run) -> tuple[str, str]:

@@ -95,14 +95,15 @@ class Fitter:
         self,
         errors_of: ErrorsOf,
         loss: Loss,
-        errors_near: Callable[[Constants], ErrorsOf] | None = None,
+        errors_near: Callable[[Sequence[Constants]], Floats] | None = None,
     ) -> Floats:
-        """Return the best shifts. `errors_near` may give a quicker model, right near one point."""
+        """Return the best shifts. `errors_near` may do nearly equal trials at once, in rows."""
         from scipy.optimize import least_squares
 
         spreads = np.array([unknown.spread for unknown in self._unknowns])
         # scipy's first step is as long as its starting point, so the origin is moved to suit.
         origin = np.full(len(spreads), len(spreads) ** -0.5)
+        applies = np.ascontiguousarray(self._applies[:, self._run_of_point])
 
         def root_loss(errors: Floats) -> Floats:
             return np.copysign(np.sqrt(loss(errors)), errors)
@@ -113,13 +114,12 @@ class Fitter:
 
         def jacobian(x: Floats) -> Floats:
             values = self.values(x - origin)
-            model = errors_near(values) if errors_near else errors_of
-            here = root_loss(model(values))
-            slopes = self._applies[:, self._run_of_point] / _NUDGE
-            for name, rows in self._rows.items():
-                slopes[rows] *= (
-                    root_loss(model({**values, name: values[name] * (1 + _NUDGE)})) - here
-                )
+            trials = [values, *({**values, n: values[n] * (1 + _NUDGE)} for n in self._rows)]
+            errors = errors_near(trials) if errors_near else np.array(list(map(errors_of, trials)))
+            here, *nudged = root_loss(errors)
+            slopes = applies / _NUDGE
+            for rows, there in zip(self._rows.values(), nudged, strict=True):
+                slopes[rows] *= there - here
             return np.vstack([slopes.T, np.diag(1 / spreads)])
 
         bounds = origin + self._bounds()

@@ -12,8 +12,11 @@ from designer.graph.arrays import Bools, Floats, Ints
 from designer.model import quantities
 from designer.model.errors import InputError
 from designer.model.units import counted, size_text
-from designer.solver.collectives import CollectivePlan, bus_factor, choose_ranks, plan_collective
-from designer.solver.collectives.ranges import BAND_STARTS_BYTES
+from designer.solver.collectives import plan_collective
+from designer.solver.collectives.kinds import bus_factor
+from designer.solver.collectives.plan import CollectivePlan
+from designer.solver.collectives.ranges import band_of
+from designer.solver.collectives.ranks import choose_ranks
 
 # One thread that drives several GPUs launches them in turn, which only large sizes hide.
 _LAUNCH_HIDDEN_FROM_BYTES = 2**26
@@ -86,11 +89,6 @@ def judged_sizes(sweep: Sweep) -> Bools:
     """Mark the sizes whose times say something about the fabric."""
     least = _LAUNCH_HIDDEN_FROM_BYTES if sweep.gpus_per_thread > 1 else _SMALLEST_JUDGED_BYTES
     return np.array(sweep.sizes_bytes) >= least
-
-
-def band_of(sizes_bytes: Floats) -> Ints:
-    """Return the band of sizes in which each is judged."""
-    return np.searchsorted(BAND_STARTS_BYTES, sizes_bytes, side="right") - 1
 
 
 def span_text(sizes_bytes: Floats) -> str:
@@ -205,10 +203,8 @@ def _variants(plan: CollectivePlan) -> Iterator[tuple[str, CollectivePlan]]:
     fabric = plan.fabric
     ranks = np.split(plan.groups.ranks, plan.groups.starts[1:])
     basic = plan.basic_algorithm.name
-    yield (
-        f"NCCL uses only its {basic} algorithm",
-        plan_collective(fabric, plan.collective, ranks, basic),
-    )
+    only_basic = plan_collective(fabric, plan.collective, ranks, basic)
+    yield f"NCCL uses only its {basic} algorithm", only_basic
     for fault, settings in _USUAL_FAULTS.items():
         traffic = fabric.design.traffic.model_copy(update=settings)
         faulty = replace(fabric, design=fabric.design.model_copy(update={"traffic": traffic}))

@@ -15,8 +15,9 @@ from designer.model.parts import LinkType, Part
 from designer.model.results import NOT_IN_JSON
 from designer.model.tuning import Constant, LinkTuning, PartTuning, TunedSection
 from designer.solver.collectives.constants import shared_constants
+from designer.solver.collectives.ranges import band_of
 from designer.studies.calibration.collective_fit import CollectiveFit
-from designer.studies.calibration.overlays import band_of, judged_sizes, plan_of, span_text
+from designer.studies.calibration.overlays import judged_sizes, plan_of, span_text
 from designer.studies.calibration.published import Run
 
 # Looser than for the catalog: these are the very machine's own times.
@@ -126,10 +127,10 @@ def _faults(run: Run) -> Iterator[str]:
     for number in np.unique(band):
         sizes, measured = run.sizes_bytes[band == number], run.measured_us[band == number]
         is_latency = number == 0 or plan.project(int(sizes.max())).limit == "latency"
-        most = MAX_LATENCY_SLOWDOWN if is_latency else MAX_TRANSFER_SLOWDOWN
+        limit = MAX_LATENCY_SLOWDOWN if is_latency else MAX_TRANSFER_SLOWDOWN
         if np.median(measured / plan.bounds_us(sizes)) < 1:
             yield f"{span_text(sizes)}: quicker than the design's links allow at any efficiency."
-        elif np.median(measured / plan.range_us(sizes)[1]) > most:
+        elif np.median(measured / plan.range_us(sizes)[1]) > limit:
             ratio = np.median(measured / plan.times_us(sizes))
             yield f"{span_text(sizes)}: {ratio:.1f} times the projection is a fault, not tuning."
 

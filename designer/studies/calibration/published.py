@@ -12,13 +12,14 @@ from designer.formats.tables import Row, read_table
 from designer.graph.arrays import Floats
 from designer.model.errors import InputError
 from designer.model.progress import report_progress
-from designer.solver.collectives import CollectivePlan, choose_ranks, plan_collective
+from designer.solver.collectives import plan_collective
+from designer.solver.collectives.plan import CollectivePlan
+from designer.solver.collectives.ranks import choose_ranks
 from designer.topologies.registry import build_template
 
-_RUN_COLUMNS = (
-    *("run_id", "publisher", "system", "collective", "nodes", "per_node", "nics_per_node"),
-    *("nic_gbps", "network", "algorithm", "scored_from_bytes"),
-)
+_NETWORK_COLUMNS = ("nics_per_node", "nic_gbps", "network")
+_SETUP_COLUMNS = ("system", "collective", "nodes", "per_node", *_NETWORK_COLUMNS, "algorithm")
+_RUN_COLUMNS = ("run_id", "publisher", *_SETUP_COLUMNS, "scored_from_bytes")
 _POINT_COLUMNS = ("run_id", "size_bytes", "time_us")
 
 
@@ -59,8 +60,8 @@ def read_runs(folder: Path) -> list[Run]:
             continue
         try:
             if _hardware(row) not in fabrics:
-                fabrics[_hardware(row)] = _built(row)
-            plan = _planned(fabrics[_hardware(row)], row)
+                fabrics[_hardware(row)] = _build_system(row)
+            plan = _plan_run(fabrics[_hardware(row)], row)
         except InputError as error:
             raise InputError(error.cause, error.fix, row["run_id"], str(folder)) from None
         setup = (*_hardware(row), row["per_node"], row["collective"], row["algorithm"])
@@ -85,20 +86,18 @@ def _number(row: Row, column: str) -> float:
 
 
 def _hardware(row: Row) -> tuple[str, ...]:
-    network = ("nics_per_node", "nic_gbps", "network") if row["nodes"] != "1" else ()
+    network = _NETWORK_COLUMNS if row["nodes"] != "1" else ()
     return tuple(row[column] for column in ("system", "nodes", *network))
 
 
-def _built(row: Row) -> Fabric:
+def _build_system(row: Row) -> Fabric:
     if row["nodes"] == "1":
         return expand(build_template(row["system"], {}))
-    stated = {
-        key: row[key] for key in ("nodes", "nics_per_node", "nic_gbps", "network") if row[key]
-    }
+    stated = {key: row[key] for key in ("nodes", *_NETWORK_COLUMNS) if row[key]}
     return expand(build_template("cluster", {"node": row["system"], **stated}))
 
 
-def _planned(fabric: Fabric, row: Row) -> CollectivePlan:
+def _plan_run(fabric: Fabric, row: Row) -> CollectivePlan:
     ranks = choose_ranks(fabric, per_node=int(_number(row, "per_node")))
     algorithm = None if row["algorithm"] in ("auto", "") else row["algorithm"]
     plan = plan_collective(fabric, row["collective"], ranks, algorithm)

@@ -9,12 +9,8 @@ import numpy as np
 
 from designer.graph.arrays import Bools
 from designer.model.files import write_atomically
-from designer.solver.collectives import COLLECTIVES
-from designer.solver.collectives.constants import (
-    CALIBRATION_FILE,
-    TUNING_FILE,
-    load_resource,
-)
+from designer.solver.collectives.constants import CALIBRATION_FILE, TUNING_FILE, load_resource
+from designer.solver.collectives.kinds import COLLECTIVES
 from designer.solver.collectives.ranges import BAND_STARTS_BYTES
 from designer.studies.calibration.accuracy import Trial
 

@@ -1,1 +1,1 @@
-"""Searches over the ways to run a workload, and its results in tables."""
+"""Searches over the ways to run a workload."""

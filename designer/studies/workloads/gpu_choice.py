@@ -18,7 +18,7 @@ from designer.model.errors import InputError
 from designer.model.hostlist import expand_hosts
 from designer.model.progress import report_progress
 from designer.model.workload import Workload
-from designer.solver.collectives import ranks_of
+from designer.solver.collectives.ranks import ranks_of
 from designer.solver.workloads import estimate_on
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.result import Estimate
@@ -141,8 +141,8 @@ def _hierarchy(fabric: Fabric) -> list[Ints]:
     hops = dijkstra(graph, directed=False, indices=fabric.gpus, unweighted=True, min_only=True)
     height = np.maximum(hops[a], hops[b])
     levels = [fabric.tiers.domain[fabric.gpus]]
-    for most in np.unique(height[height <= _MAX_LEVELS]):
-        low = (height <= most) | (links.tier[links.carries] == SCALE_UP)
+    for level in np.unique(height[height <= _MAX_LEVELS]):
+        low = (height <= level) | (links.tier[links.carries] == SCALE_UP)
         levels.append(connected_labels(fabric.size, a[low], b[low])[fabric.gpus])
     return levels[::-1]
 

@@ -1,8 +1,7 @@
 import pytest
 
 from designer.model.tuning import Constant, LinkTuning, PartTuning
-from designer.solver.collectives import ALGORITHMS
-from designer.solver.collectives.algorithms import collective_constants
+from designer.solver.collectives.algorithms import ALGORITHMS, collective_constants
 from designer.solver.collectives.constants import (
     CALIBRATION_FILE,
     load_resource,

@@ -8,8 +8,9 @@ from designer.fabric.expand import expand
 from designer.model.edits import Edit, Extend, apply_edit
 from designer.model.wiring import Patch
 from designer.session import with_failures
-from designer.solver.collectives import choose_ranks, plan_collective, project_together
-from designer.solver.collectives.congestion import worst_load
+from designer.solver.collectives import plan_collective, project_together
+from designer.solver.collectives.ranks import choose_ranks
+from designer.solver.collectives.routes.network import worst_load
 from tests.solver.collectives.designs import GIB, flat, template, wire_GBps
 
 

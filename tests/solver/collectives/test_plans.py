@@ -9,14 +9,9 @@ from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.storage import design_from_data, design_to_data
-from designer.solver.collectives import (
-    COLLECTIVES,
-    choose_ranks,
-    copy_matrix,
-    default_collectives,
-    plan_collective,
-    size_ladder,
-)
+from designer.solver.collectives import copy_matrix, default_collectives, plan_collective
+from designer.solver.collectives.kinds import COLLECTIVES, size_ladder
+from designer.solver.collectives.ranks import choose_ranks
 from tests.solver.collectives.designs import GIB, flat, template
 
 

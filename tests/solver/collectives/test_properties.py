@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from designer.fabric.expand import expand
-from designer.solver.collectives import COLLECTIVES, CollectivePlan, copy_matrix, plan_collective
+from designer.solver.collectives import copy_matrix, plan_collective
 from designer.solver.collectives.context import RoutingContext
+from designer.solver.collectives.kinds import COLLECTIVES
+from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import as_groups
 from tests.solver.collectives.designs import GIB, flat, random_system, template
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from designer.graph.global_cut import smallest_cut
-from designer.solver.collectives import plan_collective, symmetric
+from designer.solver.collectives import flows, plan_collective
 from tests.solver.collectives.designs import GIB, direct, template, wire_GBps
 
 
@@ -91,8 +91,8 @@ def test_all_to_all_on_an_even_torus_meets_its_bisection():
 )
 def test_all_to_all_by_symmetry_equals_routing_every_pair(edges, monkeypatch):
     plain = plan_collective(direct(edges), "all_to_all")
-    monkeypatch.setattr(symmetric, "MIN_GPUS", 0)
+    monkeypatch.setattr(flows, "MIN_SYMMETRIC_GPUS", 0)
     reduced = plan_collective(direct(edges), "all_to_all")
-    assert symmetric.all_pairs_by_symmetry(reduced.communicator.local_groups[0]) is not None
+    assert flows.all_pairs_by_symmetry(reduced.communicator.local_groups[0]) is not None
     assert reduced.link_bytes(GIB) == pytest.approx(plain.link_bytes(GIB))
     assert reduced.time_us(1) == pytest.approx(plain.time_us(1))

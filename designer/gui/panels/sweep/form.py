@@ -7,7 +7,7 @@ from designer.gui.widgets.building import Chooser, column, holder, link_button, 
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.design import Design
 from designer.model.units import collective_title, parse_size_bytes
-from designer.solver.collectives import COLLECTIVES
+from designer.solver.collectives.kinds import COLLECTIVES
 from designer.studies.sweep.axes import Axis, parse_axis
 from designer.studies.sweep.points import Study
 from designer.studies.sweep.questions import Question

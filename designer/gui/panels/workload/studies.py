@@ -18,9 +18,8 @@ from designer.model.workload import Inference
 from designer.present import workloads as tables
 from designer.present.document import Table
 from designer.studies.workloads.gpu_choice import GpuChoice, GpuSet, choose_gpus
-from designer.studies.workloads.layout_search import LayoutSearch, search_layouts
-from designer.studies.workloads.scaling import scaling_curve
 from designer.studies.workloads.serving_search import ServingOption, ServingSearch, search_serving
+from designer.studies.workloads.training_search import LayoutSearch, scaling_curve, search_layouts
 
 
 class StudyPage(QWidget):

@@ -1,4 +1,4 @@
-"""Searches for the quickest parallel layout of a training job that fits in memory."""
+"""Other layouts of a training job: the quickest that fit, and more or fewer replicas."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,8 +15,13 @@ from designer.solver.workloads.exchanges import rival_seconds, seconds_by_purpos
 from designer.solver.workloads.machine import Machine
 from designer.solver.workloads.training_choices import plan_training
 from designer.solver.workloads.training_plan import TrainingPlan
-from designer.solver.workloads.training_step import StepWork, step_breakdown_s, step_work
-from designer.solver.workloads.training_traffic import training_exchanges
+from designer.solver.workloads.training_step import (
+    StepWork,
+    routed_work,
+    step_breakdown_s,
+    step_work,
+    training_exchanges,
+)
 
 _VARIED = (
     "gpus",
@@ -146,3 +151,45 @@ def _layout(step_s: float, plan: TrainingPlan) -> ParallelLayout:
     settings = {key: getattr(plan, key) for key in _VARIED}
     mfu = plan.model_flops / (step_s * plan.gpus * plan.device.flops)
     return ParallelLayout(settings, step_s, mfu, sum(plan.memory_by_use_GB().values()))
+
+
+@dataclass(frozen=True)
+class ScalingPoint:
+    """The job on some number of GPUs. Efficiency is speed per GPU over that of the first point."""
+
+    gpus: int
+    step_time_s: float | None
+    """With the job's own batch; None where that is too small for so many replicas."""
+    strong_efficiency: float | None
+    weak_efficiency: float
+    """With the batch of each replica kept, so that the whole batch grows."""
+    fits: bool
+
+
+def scaling_curve(fabric: Fabric, job: Training) -> tuple[ScalingPoint, ...]:
+    """Estimate the job with doubling numbers of replicas, from the fewest to a full machine."""
+    machine = Machine(fabric, job.per_node)
+    constants = constants_of(job)
+    base = plan_training(machine, job, Choices(job))
+    counts = _replica_counts(base, machine.size)
+    points = []
+    first_strong = first_weak = None
+    for dp in counts:
+        report_progress("scaling", dp / counts[-1])
+        plan = replace(base, dp=dp)
+        grown = replace(plan, global_batch=dp * base.micro_batches * base.micro_batch)
+        is_filled = dp * base.micro_batch <= base.global_batch
+        strong_s = _step_s(routed_work(machine, plan), constants) if is_filled else None
+        weak_s = _step_s(routed_work(machine, grown), constants)
+        first_strong = first_strong or dp * (strong_s or 0)
+        first_weak = first_weak or weak_s
+        strong = first_strong / (dp * strong_s) if strong_s else None
+        points.append(ScalingPoint(plan.gpus, strong_s, strong, first_weak / weak_s, plan.fits()))
+    return tuple(points)
+
+
+def _replica_counts(base: TrainingPlan, gpus: int) -> list[int]:
+    stage_gpus = base.tp * base.cp
+    least = next(dp for dp in range(1, base.dp + 1) if dp * stage_gpus % base.ep == 0)
+    most = gpus // (stage_gpus * base.pp) // least
+    return sorted({base.dp, least * most, *(least << power for power in range(most.bit_length()))})
