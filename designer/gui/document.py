@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.gui.state.notices import Notices
 from designer.gui.state.results import Results
 from designer.gui.state.view_state import ViewState
 from designer.gui.widgets.labels import without_mnemonics
@@ -19,6 +18,19 @@ from designer.model.edits import Edit, apply_edit, is_layout_path
 from designer.model.errors import InputError
 
 UNTITLED = "Untitled"
+
+
+class Notices(QObject):
+    told = Signal(str)
+    refused = Signal(object)
+
+    def tell(self, text: str) -> None:
+        """Put a line in the status bar."""
+        self.told.emit(text)
+
+    def refuse(self, error: Exception) -> None:
+        """Show why something was not done: an InputError, or a worker's unexpected one."""
+        self.refused.emit(error)
 
 
 class Document(QObject):

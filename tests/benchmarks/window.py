@@ -84,7 +84,7 @@ def main(folder, nodes):
     application, window = timed("Start the program", start)
     import designer
     from designer.editing.deleting import delete
-    from designer.gui.shell.preloading import Preloader
+    from designer.gui.shell.registry import Preloader
 
     designer.save(designer.load("cluster", nodes=nodes), folder / "cluster.json")
     gc.freeze()

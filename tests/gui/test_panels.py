@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton
 
 import designer
-from designer.gui.dialogs.waiver import WaiverDialog
+from designer.gui.panels.findings import WaiverDialog
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend, Put
 from designer.solver.collectives import plan_collective

@@ -16,7 +16,7 @@ from designer.gui.dialogs.part_editor import PartEditor, save_to_user_catalog
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.shell import registry
 from designer.gui.shell.commands import COMMANDS, choose_theme
-from designer.gui.shell.preloading import Preloader
+from designer.gui.shell.registry import Preloader
 from designer.gui.shell.window import MainWindow
 from designer.gui.theme import DARK, LIGHT, current_theme
 from designer.gui.work.process import WorkerError

@@ -1,5 +1,6 @@
 """Adding parts, blocks and templates: by a drop, or by typing a name."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -7,18 +8,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QMimeData, QPoint
 
-from designer.drawing.arranging.aligning import on_grid
+from designer.drawing.arranging.aligning import on_grid, snap_centre
 from designer.drawing.arranging.graph import GAP_X, GAP_Y, extent, in_rows
 from designer.drawing.arranging.placing import MAX_BOXES_PINNED, clear_spot, stays_automatic
+from designer.drawing.boxes import RADIUS
 from designer.drawing.scene import Scene, bounds_round
+from designer.drawing.shapes import Rect, Shape, Strokes
 from designer.editing.blocks import add_design_as_block
 from designer.editing.components import add_block, add_part, set_count, taken_ids
 from designer.editing.level import EditScope, Made, fresh_id
 from designer.editing.patches import with_additions
 from designer.graph.arrays import Floats
-from designer.gui.canvas.floating.picker import Picker, PickerItem, closeness
+from designer.gui.canvas.floating.card import Picker, PickerItem, closeness
+from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.base import KINDS
 from designer.model.catalog import Catalog
@@ -37,6 +41,7 @@ Item = Mapping[str, Any]
 _MAX_SELECTED, _SHORT_ROW = 4096, 6
 _ROLE = re.compile(r"\b(storage|management)\s+(?=\S)", re.IGNORECASE)
 _COUNTED = re.compile(r"\s*([0-9]{1,7})\s*[x×]?\s+(.*)|(.*?)\s+[x×]\s*([0-9]{1,7})\s*", re.DOTALL)
+ITEM_MIME_TYPE = "application/x-fabric-designer-item"
 
 
 def add_item(viewport: SchematicViewport, item: Item, at: Floats | None = None) -> bool:
@@ -180,3 +185,35 @@ def catalog_parts(catalog: Catalog) -> Iterator[tuple[str, str, str]]:
     parts = [(part_id, catalog.part(part_id)) for part_id in catalog.ids("parts")]
     for part_id, part in sorted(parts, key=lambda pair: KINDS.index(kind_of(pair[1]))):
         yield part_id, f"{part.name} ({part_id})" if part.name else part_id, kind_of(part)
+
+
+def item_in(mime: QMimeData) -> Item | None:
+    """Return what a drag carries, if it comes from a palette."""
+    try:
+        item = json.loads(bytes(mime.data(ITEM_MIME_TYPE).data()))
+    except ValueError:
+        return None
+    return item if isinstance(item, dict) and item.keys() & {"part", "block", "template"} else None
+
+
+class DropItem(Interaction):
+    """Shows where the box will land, in line with its neighbours."""
+
+    def __init__(self, viewport: SchematicViewport, item: Item, point: Floats) -> None:
+        self._viewport, self._item = viewport, item
+        self.move(point, Modifiers.NoModifier)
+
+    def move(self, point: Floats, modifiers: Modifiers) -> None:
+        self._snap = snap_centre(point, self._viewport.model.scene.centres, 10.0)
+
+    def release(self, point: Floats, modifiers: Modifiers) -> None:
+        self.move(point, modifiers)
+        self._viewport.begin(None)
+        add_item(self._viewport, self._item, self._snap.centre)
+
+    def marks(self) -> Iterator[Shape]:
+        accent, zoom = self._viewport.model.palette.accent, self._viewport.camera.zoom
+        x, y = (self._snap.centre - np.array(BOX_SIZE) / 2).tolist()
+        yield Strokes(self._snap.guides, accent, 1 / zoom, dashed=True)
+        yield Rect(x, y, *BOX_SIZE, accent, radius=RADIUS, opacity=0.15)
+        yield Rect(x, y, *BOX_SIZE, None, accent, 1.5 / zoom, RADIUS, dashed=True)

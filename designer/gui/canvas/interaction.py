@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter
 
 from designer.drawing.shapes import Bounds, Shape
 from designer.graph.arrays import Floats
-from designer.gui.widgets.camera import Camera
+from designer.gui.widgets.viewport import Camera
 
 Modifiers = Qt.KeyboardModifier
 

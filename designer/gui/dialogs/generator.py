@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.document import Document
-from designer.gui.figures.lines import Lines
 from designer.gui.forms.editors import suggesting_chooser
 from designer.gui.forms.fields import heading_of, value_text
 from designer.gui.forms.form_dialog import FormDialog
@@ -18,6 +17,7 @@ from designer.gui.widgets.building import Chooser, column, holder, icon_button, 
 from designer.gui.widgets.drawing_view import DrawingView
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.widgets.text_tables import Lines
 from designer.gui.work.preview_jobs import Build, Preview, preview
 from designer.gui.work.tasks import Task
 from designer.metrics.metric import headline_metrics

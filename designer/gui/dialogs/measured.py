@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from designer.gui.dialogs.file_choice import choose_files
 from designer.gui.document import Document
-from designer.gui.figures.collective_plots import CollectivePlots
 from designer.gui.widgets.building import Chooser, button, column, holder, row, scrolling
 from designer.gui.widgets.labels import label
+from designer.gui.widgets.plot import CollectivePlots
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import Curves
 from designer.gui.work.measured_jobs import Logs, compare, fit

@@ -6,11 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from designer.gui.forms.editors import Editor
-from designer.gui.widgets.building import (
-    button,
-    column,
-    row,
-)
+from designer.gui.widgets.building import button, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import error_text
 from designer.model.errors import InputError

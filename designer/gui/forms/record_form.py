@@ -26,6 +26,7 @@ from designer.gui.forms.fields import (
 from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.widgets.building import (
     Chooser,
+    Disclosure,
     clear_layout,
     column,
     holder,
@@ -34,7 +35,6 @@ from designer.gui.widgets.building import (
     scrolling,
 )
 from designer.gui.widgets.labels import label, plain_tooltip
-from designer.gui.widgets.section import Disclosure
 from designer.model.errors import InputError
 from designer.model.validation import validate
 

@@ -2,10 +2,10 @@
 
 from designer.gui.dialogs.measured import compare_with_log
 from designer.gui.document import Document
-from designer.gui.figures.collective_plots import CollectivePlots
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.widgets.building import Chooser, button, column, icon_button, row
 from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.plot import CollectivePlots
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import Curves, curves
 from designer.gui.work.tasks import Task

@@ -1,17 +1,236 @@
-"""Edits whatever is selected."""
+"""Edits whatever is selected: components, links, or else the block or design in view."""
 
-from PySide6.QtWidgets import QWidget
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
+import numpy as np
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from designer.editing.components import rename, set_components, set_count, swap_part
+from designer.editing.links import set_links
+from designer.editing.patches import set_failed
+from designer.graph.arrays import Ints
+from designer.gui.dialogs.part_editor import PartEditor
+from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.document import Document
+from designer.gui.forms.design_form import DesignForm, suggestions_in
+from designer.gui.forms.editors import TextEditor
+from designer.gui.forms.fields import stated
+from designer.gui.forms.record_form import RecordForm
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.panels.inspector_pages import (
-    ComponentsPage,
-    LinksPage,
-    Page,
-    ScopePage,
-    blocks_of,
-)
-from designer.gui.widgets.building import column, scrolling
+from designer.gui.panels.facts import component_facts, link_facts
+from designer.gui.widgets.building import Disclosure, column, link_button, row, scrolling
+from designer.gui.widgets.labels import ElidedLabel
+from designer.gui.widgets.text_tables import Lines
+from designer.model.base import ROLES
+from designer.model.design import Block, Scope, scope_path
+from designer.model.errors import InputError
+from designer.model.units import counted
+from designer.model.validation import validate
+from designer.model.wiring import Cabling, Component, Link
+
+_BLOCK_KEYS = [key for key in Block.model_fields if key not in ("components", "links", "layout")]
+
+
+class Page(QWidget):
+    """Holds the ids that it shows, so that a late edit cannot land on a new selection."""
+
+    def __init__(self, document: Document, ids: tuple[str, ...] = ()) -> None:
+        super().__init__()
+        self.document, self.ids = document, ids
+        self.title = ElidedLabel(role="heading")
+        self.body = column(self.title, spacing=6)
+        self.setLayout(column(self.body, None, margin=10))
+        self.forms: list[DesignForm] = []
+
+    def refresh(self) -> None:
+        for form in self.forms:
+            form.refresh()
+
+    def turn_to(self, ids: tuple[str, ...]) -> None:
+        """Show another selection of the same sort, or the same one afresh."""
+        if ids != self.ids:
+            self.ids = ids
+            for editor in self.findChildren(TextEditor):
+                editor.revert()
+        self.refresh()
+
+    def design_form(self, path: tuple[str, ...], keys: Sequence[str] | None = None) -> DesignForm:
+        self.forms.append(DesignForm(self.document, path, keys))
+        return self.forms[-1]
+
+
+class ScopePage(Page):
+    """With nothing selected: the budgets of the design, or the block in view."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        if document.view.scope is None:
+            self.title.setText("Budgets")
+            self.form = self.design_form(("budgets",))
+            settings = link_button(
+                "All design settings…", lambda: SettingsDialog(self.window(), document).show()
+            )
+            self.body.addWidget(self.form)
+            self.body.addLayout(row(settings, None))
+        else:
+            self.title.setText(f"Block {document.view.scope}, in all of its uses")
+            self.form = self.design_form(scope_path(document.view.scope), _BLOCK_KEYS)
+            self.body.addWidget(self.form)
+
+
+class _SelectionPage(Page):
+    def __init__(self, document: Document, ids: tuple[str, ...], form: RecordForm) -> None:
+        super().__init__(document, ids)
+        self.form, self.facts = form, Lines()
+        self.failed = QCheckBox("Failed")
+        self.failed.setToolTip("Still bought and drawn, but carrying nothing")
+        self.failed.clicked.connect(self._fail)
+        self.actions_row = row(self.failed, None)
+        self.body.addWidget(form)
+        self.body.addLayout(self.actions_row)
+        self.body.addWidget(self.facts)
+
+    def _fail(self, failed: bool) -> None:
+        self.document.apply(lambda: set_failed(self.document.view.level, self.ids, failed))
+
+    def show_shared(self, records: Sequence[dict[str, Any]], inherited: dict[str, Any]) -> None:
+        """Show the keys on which all agree, and say of the others that they are mixed."""
+        keys = {key for record in records for key in record}
+        mixed = {k for k in keys if any(r.get(k) != records[0].get(k) for r in records)}
+        shared = {key: records[0][key] for key in keys - mixed}
+        self.form.show_values(shared, inherited | dict.fromkeys(mixed, "mixed"))
+
+
+def blocks_of(document: Document, ids: Sequence[str]) -> set[Scope]:
+    """Return the blocks that some components are instances of, with None for any part."""
+    found = map(document.fabric.netlist.shape.select, ids)
+    return {each.inner.scope if each and each.inner else None for each in found}
+
+
+def _rows(find: Callable[[str], Ints], ids: Sequence[str]) -> Ints:
+    return np.concatenate([np.empty(0, np.int64), *map(find, ids)])
+
+
+class ComponentsPage(_SelectionPage):
+    def __init__(self, document: Document, ids: tuple[str, ...]) -> None:
+        self._blocks = blocks_of(document, ids)
+        keys = ["id", "count"] if len(ids) == 1 else []
+        keys += ["part", "role", "forwards"] if self._blocks == {None} else []
+        keys += ["hostnames"] if None not in self._blocks else []
+        known = ("id", "count", "part", "block", "role", "forwards", "hostnames", "circuits")
+        keys += [key for key in Component.model_fields if key not in known]
+        form = RecordForm(
+            Component, lambda k, v: self._change(k, v), keys, suggestions_in(document)
+        )
+        super().__init__(document, ids, form)
+        if self._blocks == {None}:
+            self.actions_row.addWidget(link_button("Edit part…", self._edit_part))
+        elif len(self._blocks) == 1:
+            (scope,) = self._blocks
+            self.actions_row.addWidget(
+                link_button("Enter", lambda: document.view.enter(self.ids[0]))
+            )
+            definition = partial(self.design_form, scope_path(scope), _BLOCK_KEYS)
+            self.body.addWidget(Disclosure(f"Block {scope}"[:40], definition))
+
+    def _edit_part(self) -> None:
+        fabric = self.document.fabric
+        part = fabric.component_spec(int(fabric.find_components(self.ids[0])[0])).part
+        PartEditor(self.window(), self.document, part).open()
+
+    def _change(self, key: str, value: Any) -> None:
+        document, level = self.document, self.document.view.level
+        if value is None and key in ("id", "part"):
+            raise InputError("this cannot be empty.", "Type one, or undo.")
+        validate(Component, {"id": "any", key: value} if value is not None else {"id": "any"})
+        if key in ("id", "count"):
+            made = (
+                rename(level, self.ids[0], value)
+                if key == "id"
+                else set_count(level, self.ids[0], value or 1)
+            )
+            document.apply_or_raise(made.edit)
+            self.ids = made.ids[:1]
+            document.view.select(self.ids)
+        elif key == "part":
+            document.apply_or_raise(swap_part(level, self.ids, value))
+        else:
+            document.apply_or_raise(set_components(level, self.ids, **{key: value}))
+        self.refresh()
+
+    def _declarations(self, rows: Ints) -> Iterator[Component]:
+        fabric = self.document.fabric
+        if self._blocks == {None}:
+            specs = np.unique(fabric.components.spec[rows]).tolist()
+            yield from (fabric.netlist.specs.components[spec] for spec in specs)
+            return
+        for found in filter(None, map(fabric.netlist.shape.select, self.ids)):
+            around = found.steps[-2][0].inner if len(found.steps) > 1 else None
+            block = fabric.design.block(around.scope if around else None)
+            yield from (item for item in block.components if item.id == found.steps[-1][0].id)
+
+    def refresh(self) -> None:
+        super().refresh()
+        fabric = self.document.fabric
+        rows = _rows(fabric.find_components, self.ids)
+        self.title.setText(
+            self.ids[0] if len(self.ids) == 1 else counted(len(self.ids), "component")
+        )
+        inherited: dict[str, Any] = {"count": 1}
+        if len(self.ids) == len(rows) == 1:
+            inherited |= {
+                "role": ROLES[fabric.components.role[rows[0]]],
+                "forwards": bool(fabric.components.forwards[rows[0]]),
+            }
+        self.show_shared([stated(item) for item in self._declarations(rows)], inherited)
+        self.failed.setChecked(bool(len(rows) and fabric.components.failed[rows].all()))
+        self.facts.show_table(component_facts(self.document, rows))
+
+
+class LinksPage(_SelectionPage):
+    def __init__(self, document: Document, ids: tuple[str, ...]) -> None:
+        first = ["type", "count", "medium", "length_m"]
+        keys = list(dict.fromkeys([*first, *Cabling.model_fields]))
+        keys += ["id", "ports"] if len(ids) == 1 else []
+        form = RecordForm(Link, lambda k, v: self._change(k, v), keys, suggestions_in(document))
+        super().__init__(document, ids, form)
+
+    def _change(self, key: str, value: Any) -> None:
+        document = self.document
+        before = document.fabric
+        rows = before.links.row[_rows(before.find_links, self.ids)]
+        document.apply_or_raise(set_links(document.view.level, self.ids, **{key: value}))
+        fabric = document.fabric
+        if document.view.selection.links != self.ids and len(fabric.netlist.links.a) == len(
+            before.netlist.links.a
+        ):
+            # A link's id holds its type and its name, so the same links may now have others.
+            self.ids = tuple(map(fabric.link_id, fabric.link_at_row[rows].tolist()))
+            document.view.select(links=self.ids)
+        self.refresh()
+
+    def refresh(self) -> None:
+        fabric = self.document.fabric
+        links, rows = fabric.links, _rows(fabric.find_links, self.ids)
+        if not len(rows):
+            return
+        ends = " to ".join(fabric.component_id(end[rows[0]]) for end in (links.a, links.b))
+        self.title.setText(ends if len(self.ids) == 1 else counted(len(self.ids), "bundle"))
+        _, firsts = np.unique(np.stack([links.spec[rows], links.count[rows]]), True, axis=1)
+        records = [
+            stated(fabric.link_spec(k)) | {"count": int(links.count[k])} for k in rows[firsts]
+        ]
+        inherited: dict[str, Any] = {}
+        if len(rows) == 1:
+            inherited = {
+                "lanes": int(links.lanes[rows[0]]),
+                "length_m": round(float(fabric.runs.length_m[rows[0]]), 2),
+            }
+        self.show_shared(records, inherited)
+        self.failed.setChecked(bool(links.failed[rows].all()))
+        self.facts.show_table(link_facts(self.document, rows))
 
 
 class InspectorPanel(DocumentPanel):

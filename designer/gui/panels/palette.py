@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
 
 from designer.fabric.fabric import Fabric
-from designer.gui.canvas.interactions.dropping import ITEM_MIME_TYPE
+from designer.gui.canvas.adding import ITEM_MIME_TYPE
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.document import Document
 from designer.gui.forms.fields import value_text

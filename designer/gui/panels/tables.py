@@ -18,8 +18,14 @@ from designer.gui.document import Document
 from designer.gui.forms.design_form import suggestions_in
 from designer.gui.forms.fields import accepted_by, parse_value
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.panels.table_columns import Column, component_columns, link_columns, matching_rows
-from designer.gui.panels.table_model import ArrayModel, CellEditors
+from designer.gui.panels.table_model import (
+    ArrayModel,
+    CellEditors,
+    Column,
+    component_columns,
+    link_columns,
+    matching_rows,
+)
 from designer.gui.state.view_state import Selection
 from designer.gui.widgets.building import column, search_field
 from designer.gui.widgets.commands import Actions, Command, Menu

@@ -1,5 +1,7 @@
 """The physical view: the floor, rack elevations and boards, edited by dragging."""
 
+from typing import Any
+
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShowEvent
@@ -18,9 +20,9 @@ from designer.drawing.physical import (
 from designer.drawing.physical.scene import Landing
 from designer.fabric.netlist import NONE
 from designer.gui.document import DesignContext, Document
+from designer.gui.forms.record_form import RecordDialog
 from designer.gui.physical import jobs
 from designer.gui.physical.commands import APPLY_PRICES, SHEETS
-from designer.gui.physical.rack_dialogs import ask_for_limits, ask_for_mount
 from designer.gui.physical.viewport import PhysicalViewport
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.building import Chooser, button, column, row
@@ -30,9 +32,11 @@ from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.viewport import ZOOMING
 from designer.gui.work.tasks import Task
 from designer.model.design import scope_path
-from designer.model.edits import Drop, Edit
+from designer.model.edits import Drop, Edit, KeyPath, Put, value_at
+from designer.model.errors import InputError, suggest
+from designer.model.placement import Mount, RackLimits
 from designer.solver.placement.board import place_board
-from designer.solver.placement.changes import add_rack, follow_placement
+from designer.solver.placement.changes import add_rack, follow_placement, move_box
 
 FLOOR, RACKS, BOARD = range(3)
 _HINTS = (
@@ -44,6 +48,36 @@ _NO_RACKS = "Without racks, cables have default lengths."
 _EMPTY_FLOOR = "Nothing is in racks yet. Choose Place Automatically."
 _NOTHING_TO_RACK = "This design is one board or box. Grow it into a cluster to have racks."
 _EMPTY_BOARD = "There are no parts on a board. Add some in the schematic."
+
+
+def ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
+    """Move a box to any rack, which a drag cannot do for one on another page."""
+    fabric, floor = document.fabric, document.fabric.floor
+    racks = {fabric.rack_id(n): n for n in range(floor.size) if floor.frame[n] == NONE}
+
+    def commit(_: str, mount: Any) -> None:
+        if mount.rack not in racks:
+            name = mount.rack or ""
+            raise InputError(f'no rack is named "{name}".', suggest(name, racks))
+        document.apply_or_raise(move_box(fabric, box, racks[mount.rack], mount.unit))
+
+    now = Mount(rack=fabric.rack_id(int(floor.box_rack[box])), unit=float(floor.box_unit[box]))
+    title = f"Move {fabric.box_id(box)}"
+    RecordDialog(parent, title, [Mount], now, commit, lambda _: list(racks)).open()
+
+
+def ask_for_limits(parent: QWidget, document: Document, rack: int) -> None:
+    """Edit the limits of a rack's group, or the site's for a rack that is in none."""
+    floor = document.fabric.floor
+    group = int(floor.group[rack])
+    path: KeyPath = ("site", "rack") if group == NONE else ("placement", "racks", group, "limits")
+    title = f"Limits of Every {'Rack' if group == NONE else floor.groups[group].id}"
+
+    def commit(_: str, limits: Any) -> None:
+        document.apply_or_raise(Edit("Set the rack limits", (Put(path, limits),)))
+
+    now = value_at(document.design, path)
+    RecordDialog(parent, title, [RackLimits], now, commit, lambda _: ()).open()
 
 
 class PhysicalView(QWidget):

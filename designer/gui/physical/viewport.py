@@ -3,13 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QMargins, QPoint, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import (
-    QColor,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-)
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from designer.drawing.legend import legend_drawing
@@ -17,9 +11,8 @@ from designer.drawing.physical import PhysicalScene
 from designer.drawing.physical.scene import Landing, box_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
 from designer.drawing.text_metrics import text_width
-from designer.gui.widgets.camera import Camera, framing
 from designer.gui.widgets.painter import paint_shapes
-from designer.gui.widgets.viewport import ARROWS, ZOOM_STEP, Viewport
+from designer.gui.widgets.viewport import ARROWS, ZOOM_STEP, Camera, Viewport, framing
 
 _ZOOM_KEYS = {
     Qt.Key.Key_Plus: ZOOM_STEP,

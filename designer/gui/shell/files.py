@@ -7,11 +7,7 @@ from typing import Protocol
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from designer.gui.dialogs.file_choice import (
-    choose_files,
-    choose_save_path,
-    file_stem,
-)
+from designer.gui.dialogs.file_choice import choose_files, choose_save_path, file_stem
 from designer.gui.document import Document
 from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file

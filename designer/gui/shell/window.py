@@ -26,11 +26,10 @@ from designer.gui.shell.status import StatusBar
 from designer.gui.shell.workspace import Workspace
 from designer.gui.start.page import StartPage
 from designer.gui.style import apply_theme, theme_for
-from designer.gui.widgets.banner import NoticeBar
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonics
-from designer.gui.widgets.messages import APPLICATION_NAME
+from designer.gui.widgets.messages import APPLICATION_NAME, NoticeBar
 from designer.installed import installed_plugins
 from designer.model.design import Design
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import (
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from designer.gui.canvas.interactions.dropping import ITEM_MIME_TYPE
+from designer.gui.canvas.adding import ITEM_MIME_TYPE
 from designer.gui.canvas.picking import HANDLE_DISTANCE
 from tests.gui.driving import drop
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
-from designer.gui.canvas.floating.prompt import Prompt
+from designer.gui.canvas.floating.card import Prompt
 from designer.model.storage import design_to_text
 from tests.gui.canvas.hands import ALT, SHIFT
 

@@ -7,7 +7,7 @@ from designer.drawing.arranging.aligning import on_grid, shifts_to_align, shifts
 from designer.drawing.arranging.automatic import arrange
 from designer.drawing.scene import bounds_round, grown
 from designer.graph.arrays import Floats
-from designer.gui.canvas.floating.prompt import Prompt
+from designer.gui.canvas.floating.card import Prompt
 from designer.gui.canvas.picking import with_frame_contents
 from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.canvas.viewport import SchematicViewport

@@ -13,7 +13,7 @@ from designer.fabric.netlist import NONE
 from designer.gui.canvas.adding import add_item
 from designer.gui.canvas.commands.arranging import afresh
 from designer.gui.canvas.commands.changing import picked_ids, prompt
-from designer.gui.canvas.floating.prompt import whole_number
+from designer.gui.canvas.floating.card import whole_number
 from designer.gui.canvas.scene_model import SceneModel
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.dialogs.file_choice import choose_file, choose_save_path, file_stem

@@ -16,8 +16,7 @@ from designer.editing.patches import LANE_SUFFIX, set_failed
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Ints
 from designer.gui.canvas.adding import catalog_parts, quick_add
-from designer.gui.canvas.floating.picker import Picker, PickerItem, closeness
-from designer.gui.canvas.floating.prompt import Prompt, whole_number
+from designer.gui.canvas.floating.card import Picker, PickerItem, Prompt, closeness, whole_number
 from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.canvas.sides import runs_among

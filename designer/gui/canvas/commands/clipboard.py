@@ -12,7 +12,7 @@ from designer.editing.level import EditScope, Made
 from designer.fabric.expand import expand
 from designer.graph.arrays import Floats
 from designer.gui.canvas.commands.changing import delete_selection, picked_ids, prompt
-from designer.gui.canvas.floating.prompt import whole_number
+from designer.gui.canvas.floating.card import whole_number
 from designer.gui.canvas.scene_model import SceneModel
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.model.design import Design

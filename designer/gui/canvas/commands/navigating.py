@@ -12,7 +12,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.hostnames import hostnames
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Floats
-from designer.gui.canvas.floating.picker import Picker, PickerItem
+from designer.gui.canvas.floating.card import Picker, PickerItem
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.sides import runs_among
 from designer.gui.canvas.viewport import SchematicViewport

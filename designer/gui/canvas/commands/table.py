@@ -1,6 +1,9 @@
-"""Every command of the canvas: its menu, its text, its shortcut, and when it applies."""
+"""Every command of the canvas: its text, its shortcut, when it applies and which menus have it."""
 
 from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu
 
 from designer.drawing.arranging.aligning import ALIGNMENTS
 from designer.gui.canvas import adding
@@ -13,10 +16,29 @@ from designer.gui.canvas.commands import (
     navigating,
 )
 from designer.gui.canvas.viewport import SchematicViewport
-from designer.gui.widgets.commands import Command, Menu
+from designer.gui.widgets.commands import Actions, Command, Menu
+from designer.gui.widgets.labels import without_mnemonics
 from designer.gui.widgets.viewport import ZOOMING
 
 _Group = tuple[Command[SchematicViewport], ...]
+_ON_NOTHING = (
+    ("add", "note", "frame", "insert"),
+    ("paste", "select_all", "find"),
+    ("arrange", "fit", "leave"),
+)
+_ON_BOXES = (
+    ("enter", "rename", "wire", "swap_part", "swap_link", "count"),
+    ("make_block", "dissolve", "save_block", "frame"),
+    ("cut", "copy", "duplicate", "array", "select_alike"),
+    ("fail", "restore", "delete"),
+)
+_ON_LINKS = (
+    ("link_count", "more", "fewer", "swap_link"),
+    ("select_alike",),
+    ("fail", "fail_cable", "fail_lane", "restore", "restore_lanes", "delete"),
+)
+_ON_ANNOTATIONS = (("rename",), ("cut", "copy", "duplicate"), ("delete",))
+_MAX_FIXES = 3
 
 
 def _boxes(viewport: SchematicViewport) -> int:
@@ -209,3 +231,26 @@ COMMANDS: tuple[Menu[SchematicViewport], ...] = (
     Menu("Arrange", (*ALIGNING, None, *_LAYING_OUT)),
     Menu("Design", (*_ADDING, None, *_WIRING, None, *_BLOCKS)),
 )
+
+
+def context_menu(viewport: SchematicViewport, actions: Actions) -> QMenu:
+    picked, menu = viewport.model.picked, QMenu(viewport)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    _add_fixes(menu, viewport)
+    others = _ON_LINKS if picked.wires else _ON_ANNOTATIONS if picked else _ON_NOTHING
+    for keys in _ON_BOXES if picked.boxes else others:
+        menu.addSeparator()
+        menu.addActions([actions[key] for key in keys if actions[key].isEnabled()])
+    if actions["align_left"].isEnabled():
+        actions.fill(menu, (None, Menu("Arrange", ALIGNING)))
+    return menu
+
+
+def _add_fixes(menu: QMenu, viewport: SchematicViewport) -> None:
+    """Offer the mechanical fixes of the findings on the selection."""
+    picked, badges = viewport.model.picked, viewport.model.painting.badges
+    findings = [finding for box in picked.boxes for finding in badges.boxes.get(box, [])]
+    findings += [finding for wire in picked.wires for finding in badges.wires.get(wire, [])]
+    fixes = {finding.edit.label: finding.edit for finding in findings if finding.edit}
+    for label, edit in list(fixes.items())[:_MAX_FIXES]:
+        menu.addAction(f"Fix: {without_mnemonics(label)}", partial(viewport.document.apply, edit))

@@ -1,12 +1,28 @@
-"""A rounded panel that floats over the canvas."""
+"""Cards that float over the canvas, to type a value or to search a list where it applies."""
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from designer.drawing.shapes import Rect
+from designer.gui.icons import icon
 from designer.gui.theme import current_theme
+from designer.gui.widgets.building import column, search_field
+from designer.gui.widgets.labels import label, restyle
+from designer.gui.widgets.messages import error_text
 from designer.gui.widgets.painter import paint_shapes
+from designer.model.errors import InputError
 
 _INPUT_EVENTS = (
     QEvent.Type.KeyPress,
@@ -18,6 +34,9 @@ _INPUT_EVENTS = (
     QEvent.Type.ContextMenu,
     QEvent.Type.Wheel,
 )
+_PASSING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+_MAX_CHOICES, _ROWS_SHOWN = 60, 8
+_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class HoverCard(QWidget):
@@ -54,3 +73,162 @@ class HoverCard(QWidget):
         theme, size = current_theme(), (self.width() - 1, self.height() - 1)
         with QPainter(self) as painter:
             paint_shapes(painter, [Rect(0.5, 0.5, *size, theme.surface, theme.border, radius=8)])
+
+
+class Prompt(HoverCard):
+    """Enter accepts and Escape cancels. If `accept` raises InputError, it stays and says why."""
+
+    def __init__(
+        self,
+        canvas: QWidget,
+        centre: QPoint,
+        caption: str,
+        text: str,
+        accept: Callable[[str], object],
+        lines: bool = False,
+    ) -> None:
+        super().__init__(canvas)
+        self._accept = accept
+        self._first_text = text
+        self._is_open = True
+        self.field = QPlainTextEdit(text) if lines else QLineEdit(text)
+        self.field.setAccessibleName(caption)
+        self.field.installEventFilter(self)
+        self.field.selectAll()
+        if lines:
+            self.field.setFixedHeight(84)
+        self.caption = label(caption, "muted", wrap=True)
+        self.setLayout(column(self.field, self.caption, margin=6, spacing=3))
+        self.setFixedWidth(300 if lines else 200)
+        self.show_at(centre.x() - self.width() // 2, centre.y() - 20)
+        self.field.setFocus()
+
+    @property
+    def text(self) -> str:
+        return self.field.text() if isinstance(self.field, QLineEdit) else self.field.toPlainText()
+
+    def cancel(self) -> None:
+        self._finish(accepted=False, may_stay=False)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFocusEvent) and event.lostFocus():
+            if self._is_open and event.reason() not in _PASSING:
+                self._finish(accepted=self.text != self._first_text, may_stay=False)
+        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            is_enter &= not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            if is_enter or event.key() == Qt.Key.Key_Escape:
+                self._finish(accepted=is_enter, may_stay=True)
+                return True
+        return False
+
+    def _finish(self, accepted: bool, may_stay: bool) -> None:
+        self._is_open = False
+        try:
+            if accepted:
+                self._accept(self.text)
+        except InputError as error:
+            if may_stay:
+                self._is_open = True
+                self.caption.setText(error_text(error, with_place=False))
+                restyle(self.caption, "role", "error")
+                self.show_at(self.x(), self.y())
+                return
+        self.dismiss()
+
+
+def whole_number(text: str, maximum: int) -> int:
+    """Read a count as people type it."""
+    digits = text.strip().lstrip("×x").strip().replace(",", "").replace("_", "")
+    if not (
+        digits.isascii() and digits.isdigit() and len(digits) < 12 and 1 <= int(digits) <= maximum
+    ):
+        raise InputError(f'"{text}" is not a count.', f"Type a whole number from 1 to {maximum:,}.")
+    return int(digits)
+
+
+@dataclass(frozen=True)
+class PickerItem:
+    text: str
+    icon: str
+    take: Callable[[], object]
+
+
+def closeness(query: str, entry_id: str, text: str) -> int | None:
+    """Rank a match from 0, the best; None if some word of the query is not in the id or text."""
+    words, entry_id = query.casefold().split(), entry_id.casefold()
+    if not all(word in f"{entry_id} {text.casefold()}" for word in words):
+        return None
+    typed = "-".join(words)
+    return 0 if entry_id == typed else 1 if entry_id.startswith(typed) else 2
+
+
+class Picker(HoverCard):
+    """Enter takes the marked choice. Escape, or a click elsewhere, closes it."""
+
+    def __init__(
+        self,
+        canvas: QWidget,
+        near: QPoint,
+        prompt: str,
+        choices_for: Callable[[str], Iterable[PickerItem]],
+        text: str = "",
+    ) -> None:
+        super().__init__(canvas)
+        self._choices_for = choices_for
+        self._is_open = True
+        self.choices: list[PickerItem] = []
+        self.field = search_field(prompt)
+        self.list = QListWidget()
+        self._nothing = label("Nothing matches.", "muted")
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setIconSize(QSize(16, 16))
+        self.list.itemClicked.connect(self._take)
+        self.setLayout(column(self.field, self.list, self._nothing, margin=8))
+        self.setFixedWidth(340)
+        self.field.setText(text)
+        self.field.textChanged.connect(self._search)
+        self.field.installEventFilter(self)
+        self._search(text)
+        self.show_at(near.x() - self.width() // 2, near.y() - 24)
+        self.field.setFocus()
+        self.field.deselect()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFocusEvent) and event.lostFocus():
+            if event.reason() != Qt.FocusReason.PopupFocusReason:
+                self._close()
+        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            if event.key() in _LIST_KEYS:
+                QApplication.sendEvent(self.list, event)
+            elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                self._take()
+            elif event.key() == Qt.Key.Key_Escape:
+                self._close()
+            else:
+                return False
+            return True
+        return False
+
+    def _search(self, query: str) -> None:
+        self.choices = list(islice(self._choices_for(query), _MAX_CHOICES))
+        self.list.clear()
+        for choice in self.choices:
+            self.list.addItem(QListWidgetItem(icon(choice.icon), choice.text))
+        self.list.setCurrentRow(0)
+        rows = min(len(self.choices), _ROWS_SHOWN)
+        self.list.setFixedHeight(max(self.list.sizeHintForRow(0), 0) * rows + 6)
+        self.list.setVisible(bool(self.choices))
+        self._nothing.setVisible(not self.choices)
+        self.adjustSize()
+
+    def _take(self) -> None:
+        if self.choices and self._is_open:
+            self._close()
+            self.choices[self.list.currentRow()].take()
+
+    def _close(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            self.dismiss()

@@ -15,10 +15,9 @@ from designer.gui.canvas import marks
 from designer.gui.canvas.interaction import Interaction, Modifiers
 from designer.gui.canvas.interactions.linking import DrawLink
 from designer.gui.canvas.picking import with_frame_contents
-from designer.gui.canvas.pixmap_cache import PixmapCache
 from designer.gui.canvas.scene_model import Picked
-from designer.gui.canvas.viewport import SchematicViewport
-from designer.gui.widgets.camera import Camera
+from designer.gui.canvas.viewport import PixmapCache, SchematicViewport
+from designer.gui.widgets.viewport import Camera
 from designer.model.edits import Edit, Put
 
 _GUIDE_TOLERANCE_PX = 6.0

@@ -14,6 +14,7 @@ from designer.gui.forms.fields import stated, with_key
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.widgets.building import (
     Chooser,
+    Disclosure,
     clear_layout,
     column,
     holder,
@@ -21,7 +22,6 @@ from designer.gui.widgets.building import (
     row,
     scrolling,
 )
-from designer.gui.widgets.section import Disclosure
 from designer.model.edits import Drop, Edit, Put
 from designer.model.errors import InputError
 from designer.model.validation import validate

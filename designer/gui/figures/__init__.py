@@ -1,1 +1,0 @@
-"""The six figures, worded and drawn for the results panel."""
