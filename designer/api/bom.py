@@ -13,8 +13,8 @@ from designer.model.units import counted
 from designer.present import prose
 from designer.present.cost import bill_table, capital_cost, totals_table
 from designer.present.document import Block
-from designer.solver.cost import solve_cost
-from designer.solver.cost.result import Cost, Item
+from designer.solver.cost import Cost, solve_cost
+from designer.solver.cost.bill import Item
 from designer.solver.limits import expand_to_list
 from designer.solver.power import solve_power
 

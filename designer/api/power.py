@@ -9,11 +9,9 @@ from designer.model.quantities import watts
 from designer.present.document import Block, Paragraph
 from designer.present.power import ROLLUP_NOTE, rollup_table
 from designer.solver.limits import expand_to_list
-from designer.solver.power import solve_power
-from designer.solver.power.result import Power
+from designer.solver.power import Power, solve_power
 from designer.solver.power.rollup import PowerRow, roll_up
-from designer.solver.thermal import solve_thermal
-from designer.solver.thermal.result import Thermal
+from designer.solver.thermal import Thermal, solve_thermal
 
 
 @dataclass(frozen=True, eq=False, repr=False)

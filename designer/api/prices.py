@@ -14,8 +14,7 @@ from designer.model.units import percent_text
 from designer.present import prose
 from designer.present.cost import capital_cost
 from designer.present.document import Block
-from designer.solver.cost import solve_cost
-from designer.solver.cost.result import Cost
+from designer.solver.cost import Cost, solve_cost
 from designer.solver.limits import expand_to_list
 from designer.solver.power import solve_power
 

@@ -124,3 +124,15 @@ class Fabric(FabricTables):
             links.spec,
             links.row,
         )
+
+
+def largest_group_alone(fabric: Fabric) -> Fabric:
+    """Return the fabric with only its largest connected group of GPUs carrying traffic."""
+    group, links = fabric.tiers.group, fabric.links
+    kept = (group == np.bincount(group[fabric.gpus]).argmax()) | fabric.graph.passes_through
+    carries = links.carries & kept[links.a] & kept[links.b]
+    return replace(
+        fabric,
+        components=replace(fabric.components, carries=fabric.components.carries & kept),
+        links=replace(links, carries=carries, capacity_GBps=links.capacity_GBps * carries),
+    )

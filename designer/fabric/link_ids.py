@@ -112,9 +112,8 @@ class LinkIds:
         links = self._netlist.links
         self._scans += 1
         if self._index is None and self._scans > _SCANS_BEFORE_INDEXING:
-            keys = (np.minimum(links.a, links.b).astype(np.int64) << 32) | np.maximum(
-                links.a, links.b
-            )
+            low, high = np.minimum(links.a, links.b), np.maximum(links.a, links.b)
+            keys = low.astype(np.int64) << 32 | high
             order = np.argsort(keys, kind="stable")
             self._index = keys[order], order
         rows: list[int] = []
@@ -122,10 +121,8 @@ class LinkIds:
         if self._index is not None:
             keys, order = self._index
             key = min(a, b) << 32 | max(a, b)
-            rows, indexed = (
-                order[keys.searchsorted(key) : keys.searchsorted(key + 1)].tolist(),
-                len(keys),
-            )
+            rows = order[keys.searchsorted(key) : keys.searchsorted(key + 1)].tolist()
+            indexed = len(keys)
         if indexed < len(links.a):
             ends_a, ends_b = links.a[indexed:], links.b[indexed:]
             joins = ((ends_a == a) & (ends_b == b)) | ((ends_a == b) & (ends_b == a))

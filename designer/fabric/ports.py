@@ -19,11 +19,11 @@ MAX_LISTED_CABLES = 1_000_000
 MAX_CABLES_PER_PART = 20
 
 
-def check_listable(fabric: FabricTables, cables: int, most: int = MAX_LISTED_CABLES) -> None:
+def check_listable(fabric: FabricTables, cables: int, limit: int = MAX_LISTED_CABLES) -> None:
     """Refuse to go through so many cables one by one that it would take minutes."""
-    if cables > max(most, MAX_CABLES_PER_PART * fabric.size):
+    if cables > max(limit, MAX_CABLES_PER_PART * fabric.size):
         raise InputError(
-            f"{cables:,} cables are too many to take one by one; the limit is {most:,}, or "
+            f"{cables:,} cables are too many to take one by one; the limit is {limit:,}, or "
             f"{MAX_CABLES_PER_PART} for each part if that is more.",
             "Lower a link's count, or wire fewer pairs.",
         )

@@ -1,11 +1,12 @@
 """A design as flat arrays. Components and links are known by their row numbers."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import overload
 
 import numpy as np
 
-from designer.fabric.ids import Ids
 from designer.fabric.link_ids import LinkIds
 from designer.fabric.netlist import NONE, Netlist, Origin
 from designer.graph.arrays import Bools, Floats, Ints
@@ -16,6 +17,38 @@ from designer.model.design import Block, Design, Scope
 from designer.model.parts import LinkType, Part
 from designer.model.pools import LanePool
 from designer.model.wiring import Cabling, Component
+
+
+@dataclass(frozen=True, eq=False)
+class Ids(Sequence[str]):
+    """The ids of some rows of a table. It equals any sequence of the same strings."""
+
+    name: Callable[[int], str]
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Ids": ...
+    def __getitem__(self, index: int | slice) -> "str | Ids":
+        if isinstance(index, slice):
+            return Ids(self.name, self.rows[index])
+        return self.name(int(self.rows[index]))
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.name, self.rows.tolist())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return f"[{', '.join(map(repr, self[:8]))}{', ...' if len(self) > 8 else ''}]"
 
 
 @dataclass(frozen=True, eq=False)

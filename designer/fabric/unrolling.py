@@ -50,8 +50,8 @@ class _Unroller:
             else:
                 inner = self.netlist(component.block)
                 _copy_slots(slots, inner, member)
-                instances.append(_copied_instances(inner, member, declared))
-                links.append(_copied_links(inner, member))
+                instances.append(_copy_instances(inner, member, declared))
+                links.append(_copy_links(inner, member))
         self._place_patch_additions(block, shape, slots)
         links += (self._rule_links(rule, shape, index) for index, rule in enumerate(block.wiring))
         links.append(self._written_links(block, shape))
@@ -128,14 +128,14 @@ def _copy_slots(slots: SlotRows, inner: Netlist, member: Member) -> None:
     slots.order[span] = copies.order + _offsets(member, member.first_slot, size, size)
 
 
-def _copied_instances(inner: Netlist, member: Member, spec: int) -> InstanceRows:
+def _copy_instances(inner: Netlist, member: Member, spec: int) -> InstanceRows:
     size, copies = member.instances_each, inner.instances.tile(member.count or 1)
     copies.parent += _offsets(member, member.first_instance, size, size)
     copies.parent[::size], copies.spec[::size] = 0, spec
     return copies
 
 
-def _copied_links(inner: Netlist, member: Member) -> LinkRows:
+def _copy_links(inner: Netlist, member: Member) -> LinkRows:
     rows, copies = len(inner.links.a), inner.links.tile(member.count or 1)
     first_slots = _offsets(member, member.first_slot, member.slots_each, rows)
     copies.a += first_slots

@@ -15,11 +15,9 @@ from designer.model.economics import Price
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError, nearest
 from designer.model.units import listed, money_text
-from designer.solver.cost import solve_cost
-from designer.solver.cost.hardware import block_item_id
-from designer.solver.cost.media import RETIMER
-from designer.solver.cost.result import CATEGORIES, Cost
-from designer.solver.cost.solve import COOLANT_UNIT_ID, RACK
+from designer.solver.cost import COOLANT_UNIT_ID, RACK, Cost, solve_cost
+from designer.solver.cost.bill import CATEGORIES
+from designer.solver.cost.hardware import RETIMER, block_item_id
 from designer.solver.power import solve_power
 
 _MAX_REMARKS = 10

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.ids import Ids
+from designer.fabric.tables import Ids
 from designer.metrics.metric import Budget, Metric, Reading
 from designer.model import quantities
-from designer.solver.bisection.result import Bisection, Cut
+from designer.solver.bisection import Bisection, Cut
 
 _AGGREGATE = "The two-way aggregate is what vendors quote: all GPU ports, both directions added."
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 from designer.metrics.metric import Budget, Metric, Reading
 from designer.model import quantities
 from designer.model.units import number_text
-from designer.solver.cost.result import Cost
+from designer.solver.cost import Cost
 
 
 def _price_error(cost: Cost) -> float:

@@ -3,7 +3,7 @@
 from designer.metrics.metric import NEEDS_A_PAIR, Budget, Metric, Reading
 from designer.model import quantities
 from designer.model.units import counted
-from designer.solver.latency.result import WorstPath
+from designer.solver.latency.paths import WorstPath
 
 
 def _read(path: WorstPath) -> Reading:

@@ -4,8 +4,8 @@ from operator import attrgetter
 
 from designer.metrics.metric import Budget, Metric, Reading
 from designer.model import quantities
-from designer.solver.power.result import Power
-from designer.solver.thermal.result import Thermal
+from designer.solver.power import Power
+from designer.solver.thermal import Thermal
 
 
 def _read_lanes(power: Power) -> Reading:

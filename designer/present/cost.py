@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from designer.model.quantities import Cell, dollars, number, part_of
 from designer.model.units import number_text
 from designer.present.document import Row, Table
-from designer.solver.cost.result import CATEGORIES, Cost, Item
+from designer.solver.cost import Cost
+from designer.solver.cost.bill import CATEGORIES, Item
 
 
 def capital_cost(cost: Cost) -> Cell:

@@ -11,10 +11,10 @@ from designer.model.base import Tier
 from designer.model.quantities import Quantity
 from designer.model.units import collective_title, number_text
 from designer.present.document import Row, Table
-from designer.solver.bisection.result import Bisection, Cut
+from designer.solver.bisection import Bisection, Cut
 from designer.solver.collectives.result import CollectiveEstimate
-from designer.solver.latency.result import Latency
-from designer.solver.power.result import Power
+from designer.solver.latency.paths import Latency
+from designer.solver.power import Power
 
 _STEPS = {"endpoint": "Inside", "link": "Link", "through": "Through"}
 _MAX_STEPS = 40

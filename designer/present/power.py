@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from designer.model.quantities import celsius, kelvin, measured_in, number, watts
 from designer.present.document import Row, Table
-from designer.solver.power.result import Power
+from designer.solver.power import Power
 from designer.solver.power.rollup import PowerRow
-from designer.solver.thermal.result import Thermal
+from designer.solver.thermal import Thermal
 
 ROLLUP_NOTE = (
     "Parts and overheads add up to the power at the wall, and so do boxes. Racks leave out boxes "

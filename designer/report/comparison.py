@@ -34,7 +34,7 @@ from designer.report.sections.risks import chief_risks
 from designer.report.sections.summary import verdict_of
 from designer.report.subject import Subject
 from designer.solver.collectives import plan_collective
-from designer.solver.cost.result import CATEGORIES
+from designer.solver.cost.bill import CATEGORIES
 
 _MAX_HASHES_IN_STAMP = 4
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.hosting import mark_hosted
+from designer.fabric.hosts import mark_hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.graph.arrays import Floats, Ints
 from designer.model.base import ROLES, TIERS

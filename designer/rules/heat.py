@@ -14,8 +14,7 @@ from designer.model.units import number_text, power_text, temperature_text
 from designer.rules.registry import Issue, alike, component_issue, link_issue, rule
 from designer.rules.rooms import instances_issue
 from designer.solver.solution import Solution
-from designer.solver.thermal.result import Stream
-from designer.solver.thermal.solve import resistance_key
+from designer.solver.thermal import Stream, resistance_key
 
 _ROUNDING_K = 1e-6
 # No class of hall supplies anything colder.

@@ -7,9 +7,9 @@ from operator import attrgetter
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.ids import Ids
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.floor import RACK_DEPTH_M
+from designer.fabric.tables import Ids
 from designer.graph.arrays import Floats, Ints, greatest_by
 from designer.metrics.metric import limited_by_blocks
 from designer.model.cache import remember

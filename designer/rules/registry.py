@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.ids import Ids
+from designer.fabric.tables import Ids
 from designer.graph.arrays import Ints
 from designer.model.base import SEVERITIES, Severity
 from designer.model.edits import Edit, KeyPath

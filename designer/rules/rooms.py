@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.ids import Ids
 from designer.fabric.physical.enclosures import with_descendants
+from designer.fabric.tables import Ids
 from designer.graph.arrays import Floats, Ints, greatest_by
 from designer.metrics.budgets import cell_against
 from designer.metrics.metric import Metric, limited_by_blocks

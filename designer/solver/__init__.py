@@ -1,1 +1,1 @@
-"""The figures: one module or folder for each, computed from the expanded graph alone."""
+"""The analyses: one module or folder for each, computed from the expanded graph alone."""

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from designer.fabric.fabric import Fabric
+import numpy as np
+
+from designer.fabric.fabric import Fabric, largest_group_alone
 from designer.model.registry import Registry
 from designer.solver.analysis import Analysis
 from designer.solver.bisection import solve_bisection
@@ -10,10 +12,24 @@ from designer.solver.collectives import default_collectives
 from designer.solver.cost import solve_cost
 from designer.solver.counts import count
 from designer.solver.failures.ranking import rank_failures
-from designer.solver.largest_group import solve_largest_group
 from designer.solver.latency import solve_latency
 from designer.solver.power import solve_power
+from designer.solver.solution import LargestGroup
 from designer.solver.thermal import solve_thermal
+
+
+def _solve_largest_group(fabric: Fabric) -> LargestGroup:
+    """Solve the network of the largest connected group of GPUs."""
+    alone = largest_group_alone(fabric)
+    lost = np.setdiff1d(fabric.gpus, alone.gpus)
+    return LargestGroup(
+        gpus=len(alone.gpus),
+        gpus_lost=len(lost),
+        lost=fabric.component_ids(lost),
+        bisection=solve_bisection(alone),
+        latency=solve_latency(alone),
+        collectives=default_collectives(alone),
+    )
 
 
 def _estimate_workloads(fabric: Fabric) -> dict[str, Any]:
@@ -38,7 +54,7 @@ _BUILT_IN = (
     Analysis("collectives", default_collectives, _COLLECTIVES, order=70),
     Analysis(
         "largest_group",
-        solve_largest_group,
+        _solve_largest_group,
         (*_BISECTION, *_COLLECTIVES),
         applies=lambda fabric: fabric.tiers.groups > 1,
         order=80,

@@ -110,18 +110,11 @@ def _cables(fabric: Fabric) -> Iterator[Cable]:
     for done, link in enumerate(chosen):
         if done % 1000 == 0:
             report_progress("cable schedule", done / len(chosen))
-        (a, a_ports, a_rack, a_unit), (b, b_ports, b_rack, b_unit) = (
-            end(int(links.a[link])),
-            end(int(links.b[link])),
-        )
+        a, a_ports, a_rack, a_unit = end(int(links.a[link]))
+        b, b_ports, b_rack, b_unit = end(int(links.b[link]))
         medium = runs.medium_ids[runs.medium[link]] if runs.medium[link] != NONE else None
-        source = (
-            "typed"
-            if runs.length_is_typed[link]
-            else "default"
-            if runs.length_is_default[link]
-            else "routed"
-        )
+        untyped = "default" if runs.length_is_default[link] else "routed"
+        source = "typed" if runs.length_is_typed[link] else untyped
         is_known = source != "default" or runs.length_m[link] > 0
         margin_dB = float(runs.margin_dB[link])
         numbers = fabric.netlist.cable_numbers(int(links.row[link]))

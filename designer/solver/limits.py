@@ -33,9 +33,9 @@ def expand_to_list(design: Design) -> Fabric:
 
 def check_meshes(
     design: Design,
-    most_gpus: int = MAX_MESH_GPUS,
+    max_gpus: int = MAX_MESH_GPUS,
     work: str = "a solve",
-    most_pairs: int = MAX_SOLVED_PAIRS,
+    max_pairs: int = MAX_SOLVED_PAIRS,
 ) -> None:
     """Refuse too large a full mesh or each-to-each rule, without expanding it."""
     dense = [
@@ -50,20 +50,20 @@ def check_meshes(
         ends = [selections(shapes[scope], end) for end in (rule.sources, rule.targets) if end]
         sizes = [ceil_div(sum(m.size for m in end), rule.groups) for end in ends]
         pairs = comb(sizes[0], 2) if rule.pattern == "mesh" else prod(sizes)
-        if pairs <= most_gpus:
+        if pairs <= max_gpus:
             continue
         fewest = min(sum(m.size for m in end if _is_gpu(design, scope, m)) for end in ends)
         gpus = ceil_div(fewest, rule.groups)
-        for count, most, what in (
-            (gpus, most_gpus, f"is a mesh of {gpus:,} GPUs")
+        for count, limit, what in (
+            (gpus, max_gpus, f"is a mesh of {gpus:,} GPUs")
             if rule.pattern == "mesh"
             # The GPUs of one side reach each other through the other side's, which is slower work.
-            else (gpus, most_gpus // 4, f"has {gpus:,} GPUs on each side"),
-            (pairs, most_pairs, f"joins {pairs:,} pairs of parts"),
+            else (gpus, max_gpus // 4, f"has {gpus:,} GPUs on each side"),
+            (pairs, max_pairs, f"joins {pairs:,} pairs of parts"),
         ):
-            if count > most:
+            if count > limit:
                 raise InputError(
-                    f"this {what}, past the limit of {most:,} for {work}.",
+                    f"this {what}, past the limit of {limit:,} for {work}.",
                     'Join them through switches, or set "groups" to wire fewer pairs.',
                     place_text((*scope_path(scope), "wiring", index)),
                 )

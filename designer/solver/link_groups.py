@@ -9,16 +9,16 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.fabric.physical.media_choice import Demand, build_of, link_usd
-from designer.fabric.physical.signals import figure_is_estimate
+from designer.fabric.physical.signals import spec_is_estimate
 from designer.graph.arrays import Bools, distinct
 from designer.model import defaults
 from designer.model.base import TIERS
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.parts import LinkType, Medium
-from designer.solver.cost.result import Cost
+from designer.solver.cost import Cost
+from designer.solver.power import Power
 from designer.solver.power.links import one_lane_w
-from designer.solver.power.result import Power
 
 
 @dataclass(frozen=True)
@@ -80,10 +80,8 @@ def group_links(fabric: Fabric, power: Power, cost: Cost) -> LinkGroups:
     links, runs = fabric.links, fabric.runs
 
     def row(chosen: Bools, type_id: str | None, medium_id: str | None) -> LinkRow:
-        count, builds = (
-            links.count[chosen],
-            [runs.builds[n] for n in distinct(runs.build[chosen])[0]],
-        )
+        count = links.count[chosen]
+        builds = [runs.builds[n] for n in distinct(runs.build[chosen])[0]]
         marks = [_marks(build.demand.link_type, build.medium) for build in builds]
         return _link_row(
             tier=TIERS[links.tier[chosen][0]],
@@ -154,7 +152,7 @@ def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRo
 def _marks(link_type: LinkType, medium: Medium | None) -> tuple[bool, bool]:
     """Say whether a link's specs are estimated, and whether it is hypothetical."""
     guessed = medium is not None and any(
-        figure_is_estimate(medium, key) for key in ("power_w", "price_usd")
+        spec_is_estimate(medium, key) for key in ("power_w", "price_usd")
     )
     return (
         guessed or link_type.is_estimate("pJ_per_bit"),

@@ -6,13 +6,13 @@ from typing import Any
 
 from designer.model.finding import Finding
 from designer.model.results import NOT_IN_JSON, to_json_data
-from designer.solver.bisection.result import Bisection
+from designer.solver.bisection import Bisection
 from designer.solver.collectives.result import CollectiveEstimate
-from designer.solver.cost.result import Cost
+from designer.solver.cost import Cost
 from designer.solver.counts import Counts
-from designer.solver.latency.result import Latency
-from designer.solver.power.result import Power
-from designer.solver.thermal.result import Thermal
+from designer.solver.latency.paths import Latency
+from designer.solver.power import Power
+from designer.solver.thermal import Thermal
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The sentence that every figure carries while it rests on a stand-in part."""
+"""The sentences that a result carries while it rests on a stand-in part or an estimate."""
 
 import numpy as np
 
@@ -21,3 +21,8 @@ def stand_in_notes(
     parts = fabric.components.part if components is None else fabric.components.part[components]
     used = [names[index] for index in np.unique(parts).tolist() if index in names]
     return (f"This rests on a stand-in for the real hardware: {listed(used)}.",) if used else ()
+
+
+def estimate_notes(guesses: list[str]) -> tuple[str, ...]:
+    """Name the estimates and defaults that a result rests on, if any."""
+    return (f"Estimated: {'; '.join(guesses)}.",) if guesses else ()

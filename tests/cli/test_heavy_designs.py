@@ -67,7 +67,7 @@ def test_a_huge_mesh_opens_but_is_not_solved(cli, tmp_path, monkeypatch, command
 def test_the_mesh_limit_counts_the_gpus_of_one_mesh():
     check_meshes(design_from_data(mesh(6_000, groups=3)))
     switches = [{"id": "g", "part": "nvswitch3", "count": 2_000}]
-    check_meshes(design_from_data(mesh(1) | {"components": switches}), most_gpus=8)
+    check_meshes(design_from_data(mesh(1) | {"components": switches}), max_gpus=8)
     nested = mesh(1, sources="node/g") | {
         "blocks": {"server": {"components": [{"id": "g", "part": "h100-sxm", "count": 8}]}},
         "components": [{"id": "node", "block": "server", "count": 257}],

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from designer.fabric.hostnames import hostnames
+from designer.fabric.hosts import hostnames
 from designer.fabric.patterns import wire
 from designer.fabric.ports import Ports, lanes_used
 from tests.designs import SERVER, cables, data_of, fabric_of, link, pair, servers

@@ -22,7 +22,7 @@ from designer.model.placement import Direction, Enclosure
 from designer.model.units import number_text, temperature_text
 from designer.solver.placement.board import MAX_PARTS
 from designer.solver.placement.changes import move_on_board
-from designer.solver.thermal.streams import COOLANT_DIRECTION, HEADINGS
+from designer.solver.thermal import COOLANT_DIRECTION, HEADINGS
 
 GRID_MM = 5
 _GAP, _CAPTION = 12.0, 16.0

@@ -15,7 +15,7 @@ from designer.model import quantities
 from designer.model.units import number_text, power_text
 from designer.solver.placement.changes import move_box
 from designer.solver.placement.limits import rack_power_limit_w, rack_units, top_units
-from designer.solver.power.result import LOADS
+from designer.solver.power import LOADS
 
 UNIT, WIDTH, PITCH = 13.0, 150.0, 190.0
 _RACKS_ON_A_PAGE = 5

@@ -15,8 +15,8 @@ from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Floats, Ints, greatest_by
 from designer.model import quantities
 from designer.model.edits import Edit
-from designer.solver.power.result import Power
-from designer.solver.thermal.result import Thermal
+from designer.solver.power import Power
+from designer.solver.thermal import Thermal
 
 COLOURINGS = {"temperature": "Temperature", "power": "Power", "kind": "Kind"}
 MARGIN = 24.0

@@ -103,7 +103,7 @@ def link_price_usd(medium: Medium, port_Gbps: float) -> float:
     return stated_or(medium.price_usd, along(curve, port_Gbps) if curve else 0.0)
 
 
-def figure_is_estimate(medium: Medium, key: str) -> bool:
+def spec_is_estimate(medium: Medium, key: str) -> bool:
     """Say whether `power_w` or `price_usd`, or the curve that stands in for it, is an estimate."""
     return medium.is_estimate(key if getattr(medium, key) is not None else f"{key}_by_port_Gbps")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.fabric.hostnames import hostnames
+from designer.fabric.hosts import hostnames
 from designer.fabric.ports import Ports, check_listable
 from designer.fabric.tiers import SCALE_OUT
 from designer.formats.writers.exported import Exported

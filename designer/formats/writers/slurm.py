@@ -9,7 +9,7 @@ from statistics import multimode
 import yaml
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.hostnames import hostnames
+from designer.fabric.hosts import hostnames
 from designer.fabric.tiers import SCALE_OUT
 from designer.formats.description import some_of
 from designer.formats.grouping import leaf_groups

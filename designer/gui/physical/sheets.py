@@ -24,7 +24,7 @@ from designer.model.files import write_atomically
 from designer.model.units import counted
 from designer.present.cost import bill_table
 from designer.present.document import Row, Table, as_cell
-from designer.solver.cost.result import Cost
+from designer.solver.cost import Cost
 
 _Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from designer.drawing.palette import LIGHT
-from designer.fabric.fabric import Fabric
+from designer.fabric.fabric import Fabric, largest_group_alone
 from designer.graph.arrays import Floats
 from designer.model import units
 from designer.model.units import collective_title
@@ -18,7 +18,6 @@ from designer.report.subject import Subject
 from designer.solver.collectives import plan_collective
 from designer.solver.collectives.kinds import COLLECTIVES, bus_factor, size_ladder
 from designer.solver.collectives.plan import CollectivePlan
-from designer.solver.largest_group import largest_group_alone
 
 PLOTTED = ("all_reduce", "all_gather", "all_to_all")
 SIZES_BYTES = np.array(size_ladder(), float)

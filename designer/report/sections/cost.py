@@ -8,7 +8,8 @@ from designer.present.cost import bill_table, totals_table
 from designer.present.document import Block, Figure, Figures, Paragraph, Section
 from designer.report.plots import ranked_bars
 from designer.report.subject import Subject
-from designer.solver.cost.result import CATEGORIES, Cost
+from designer.solver.cost import Cost
+from designer.solver.cost.bill import CATEGORIES
 
 _TITLE = "Cost and bill of materials"
 _MAX_ITEMS = 30

@@ -7,8 +7,8 @@ from designer.present import prose
 from designer.present.details import bisection_table, latency_table, path_table
 from designer.present.document import Block, Heading, Paragraph, Section
 from designer.report.subject import Subject
-from designer.solver.bisection.result import Bisection
-from designer.solver.latency.result import Latency
+from designer.solver.bisection import Bisection
+from designer.solver.latency.paths import Latency
 
 
 def network_section(subject: Subject) -> Section:

@@ -23,9 +23,9 @@ from designer.present.power import cooling_table, load_table
 from designer.report.plots import ranked_bars
 from designer.report.sections.racks import scene_figure
 from designer.report.subject import Subject
-from designer.solver.cost.result import CATEGORIES
+from designer.solver.cost.bill import CATEGORIES
 from designer.solver.link_groups import group_links
-from designer.solver.power.result import Power
+from designer.solver.power import Power
 
 _MAX_BARS = 8
 _MAX_ROWS = 12

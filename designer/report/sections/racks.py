@@ -17,7 +17,7 @@ from designer.report.legends import HALF_PAGE_TALL, keyed_figure
 from designer.report.subject import Subject
 from designer.solver.placement.limits import rack_power_limit_w
 from designer.solver.placement.racks import place_racks
-from designer.solver.power.result import Power
+from designer.solver.power import Power
 
 _MAX_DRAWN = 6
 _MAX_ROWS = 12

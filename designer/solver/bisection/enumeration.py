@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints, place_among_like
 from designer.graph.hashing import hash_neighbours
 from designer.model.progress import report_progress
 from designer.solver.bisection.graph import CutGraph, place_free_nodes
@@ -53,8 +53,7 @@ def _splits_of_twins(kind: Ints, count: int) -> Bools:
     taken = whole[row] * sizes
     taken[np.arange(len(row)), divided] = missing[row]
     taken = np.vstack([whole[missing == 0] * sizes, taken])
-    place = np.argsort(np.argsort(kind, kind="stable")) - (np.cumsum(sizes) - sizes)[kind]
-    return np.asarray(place < taken[:, kind])
+    return np.asarray(place_among_like(kind) < taken[:, kind])
 
 
 def splits_work(graph: CutGraph, splits: Bools) -> int:

@@ -7,8 +7,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Bools, Floats
 from designer.model.progress import report_progress
-from designer.solver.bisection.balance import lowest_half
-from designer.solver.bisection.graph import TOLERANCE, CutGraph, place_free_nodes
+from designer.solver.bisection.graph import TOLERANCE, CutGraph, lowest_half, place_free_nodes
 
 _MAX_DIRECTIONS = 8
 _MAX_SWAPS = 50

@@ -4,9 +4,41 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 from designer.model.economics import Economics, Price
-from designer.solver.cost.result import CATEGORIES, Item
 
 _UNLISTED = Price.model_construct()
+# The category of each kind of part is the kind itself.
+CATEGORIES = {
+    "system": "Quoted systems",
+    "gpu": "GPUs",
+    "switch": "Switches",
+    "cpu": "CPUs",
+    "nic": "NICs",
+    "memory": "Memory",
+    "other": "Other parts",
+    "copper": "Copper and retimers",
+    "optics": "Optics",
+    "margin": "Builder's margin",
+    "racks": "Racks",
+    "cooling": "Coolant units",
+    "spares": "Spares",
+    "licences": "Software licences",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """One line of the bill of materials. A price list names it by its id."""
+
+    id: str
+    name: str
+    category: str
+    quantity: int
+    unit_usd: float
+    total_usd: float
+    estimated: bool
+    supplier: str | None = None
+    lead_time_weeks: float | None = None
+    export_flags: str | None = None
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,12 @@ import numpy as np
 
 from designer.editing.patches import with_failed
 from designer.fabric.expand import expand
-from designer.fabric.fabric import Fabric
-from designer.fabric.hosting import mark_hosted
+from designer.fabric.fabric import Fabric, largest_group_alone
+from designer.fabric.hosts import mark_hosted
 from designer.graph.arrays import Ints
 from designer.model.base import Tier
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import plan_collective
-from designer.solver.largest_group import largest_group_alone
 
 ALL_REDUCE_BYTES = 2**30
 

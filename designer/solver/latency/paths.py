@@ -1,6 +1,7 @@
 """Describes a path: its terms hop by hop, what software would see, and how sure both are."""
 
 import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,15 +9,49 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Ints
-from designer.model.base import TIERS
+from designer.model.base import TIERS, Tier
 from designer.model.quantities import latency
+from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted
-from designer.solver.latency.result import Step, WorstPath
 from designer.solver.stand_ins import stand_in_notes
 
 # Added to the hardware's time where no link type on the path says what software sees.
 _SOFTWARE_OVERHEAD_NS = 1500.0
 _STAYS_ON = ("scale-up links", "scale-up and host links", "links of any tier")
+
+
+@dataclass(frozen=True)
+class Step:
+    """One term of a path's latency: an end, a link or a component passed through."""
+
+    what: str
+    """`endpoint`, `link` or `through`."""
+    id: str
+    ns: float
+
+
+@dataclass(frozen=True)
+class WorstPath:
+    """The slowest GPU pair's quickest path: hardware only, at zero load."""
+
+    worst_ns: float | None = None
+    path: tuple[str, ...] | None = None
+    hops: int | None = None
+    tier: Tier | None = None
+    steps: tuple[Step, ...] = ()
+    software_ns: float | None = None
+    """An estimate of what software sees."""
+    estimated: bool = False
+    explanation: tuple[str, ...] = ()
+    path_components: tuple[int, ...] = field(default=(), metadata=NOT_IN_JSON)
+    path_links: tuple[int, ...] = field(default=(), metadata=NOT_IN_JSON)
+
+
+@dataclass(frozen=True)
+class Latency(WorstPath):
+    """The worst path of all, with the worst among the pairs that each tier joins."""
+
+    tiers: dict[Tier, WorstPath] = field(default_factory=dict)
 
 
 def describe_path(fabric: Fabric, tier: int, nodes: Ints, edges: Ints) -> WorstPath:

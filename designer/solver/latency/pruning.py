@@ -6,9 +6,8 @@ import numpy as np
 
 from designer.graph.arrays import Floats, Ints
 from designer.model.progress import report_progress
+from designer.solver.latency.bounds import bounds_across_mesh, bounds_by_best_hub
 from designer.solver.latency.delays import Delays, Search
-from designer.solver.latency.hub_bounds import bounds_by_best_hub
-from designer.solver.latency.mesh_bounds import bounds_across_mesh
 
 # Sums of the same delays in another order differ by less than this share.
 ROUNDING = 1e-11

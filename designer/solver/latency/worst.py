@@ -60,10 +60,8 @@ class _Leaves:
         farthest_ns = np.full(size, -np.inf)
         np.maximum.at(farthest_ns, self._leaf, access_ns)
         rows = delays.arcs[np.flatnonzero(delays.in_network)]
-        tails, kept = (
-            np.repeat(np.arange(size), np.diff(rows.indptr)),
-            delays.in_network[rows.indices],
-        )
+        tails = np.repeat(np.arange(size), np.diff(rows.indptr))
+        kept = delays.in_network[rows.indices]
         arcs = delay_matrix(size, tails[kept], place[rows.indices[kept]], rows.data[kept])
         everywhere = np.ones(size, bool)
         self._network = Delays(arcs, np.arange(size), farthest_ns, everywhere, everywhere)
@@ -78,11 +76,8 @@ class _Leaves:
             delays.arcs, indices=switches, min_only=True, return_predecessors=True
         )
         access_ns = delays.ending_at(ns, gpus)
-        return (
-            cls(delays, nearest[delays.arrival[gpus]], access_ns)
-            if access_ns.max() < np.inf
-            else None
-        )
+        leaf = nearest[delays.arrival[gpus]]
+        return cls(delays, leaf, access_ns) if access_ns.max() < np.inf else None
 
     def worst_bound(self) -> tuple[float, int]:
         """Return a bound on every pair of GPUs, and the index of a GPU that may reach it."""

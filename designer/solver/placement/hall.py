@@ -2,7 +2,7 @@
 
 from designer.fabric.fabric import Fabric
 from designer.model.quantities import Quantity, number, watts
-from designer.solver.power.result import Power
+from designer.solver.power import Power
 
 # By key of `site.hall`: its title, and its quantity.
 HALL_LIMITS: dict[str, tuple[str, Quantity]] = {

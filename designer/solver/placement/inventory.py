@@ -13,7 +13,7 @@ from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
 from designer.model.block_index import join_path
 from designer.model.wiring import AUTO_MEDIUM
-from designer.solver.power.result import Power
+from designer.solver.power import Power
 
 # What fans and supplies add to a watt in a module, at most.
 _OVERHEAD = 1.25

@@ -15,8 +15,7 @@ from designer.model.placement import Filling, Placement, RackGroup, RackLimits
 from designer.solver.placement.frames import mount_frames
 from designer.solver.placement.inventory import RackInventory, Series, pods, survey
 from designer.solver.placement.limits import feeds_w, first_stated, strictest, usual_for
-from designer.solver.power import solve_power
-from designer.solver.power.result import Power
+from designer.solver.power import Power, solve_power
 
 # Fewer than this in a rack of leaves would spend floor on almost nothing.
 _MIN_LEAVES = 8

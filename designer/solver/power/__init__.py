@@ -1,5 +1,247 @@
-"""Power, from the lanes to the facility."""
+"""Rolls power up from lanes and chips to boxes, racks and the facility."""
 
-from designer.solver.power.solve import solve_power
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-__all__ = ["solve_power"]
+import numpy as np
+
+from designer.fabric.fabric import Fabric
+from designer.fabric.physical import signals
+from designer.graph.arrays import Bools, Floats, Ints
+from designer.model.base import KINDS, TIERS
+from designer.model.parts import Part
+from designer.model.quantities import Cell, number, watts
+from designer.model.results import NOT_IN_JSON
+from designer.model.units import listed
+from designer.solver.power.boxes import (
+    AIR_FAN_SHARE,
+    LIQUID_FAN_SHARE,
+    SUPPLY_EFFICIENCY,
+    efficiency,
+    fan_share,
+    mark_on_liquid,
+)
+from designer.solver.power.links import at_components, lane_end_w, media_end_w
+from designer.solver.stand_ins import estimate_notes, stand_in_notes
+
+LOADS = ("idle", "typical", "peak")
+AIR_PUE, LIQUID_PUE = 1.4, 1.15
+IDLE_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Draw:
+    """The whole design at one load. Parts, media, fans and conversion loss make `wall_w`."""
+
+    parts_w: float
+    media_w: float
+    fans_w: float
+    conversion_loss_w: float
+    wall_w: float
+    facility_w: float
+
+
+@dataclass(frozen=True, eq=False)
+class Power:
+    """Peak power, from the lanes to the facility. What has failed draws nothing."""
+
+    lane_w: float
+    media_w: float
+    parts_w: float
+    wall_w: float
+    facility_w: float
+    pue: float
+    air_heat_w: float
+    liquid_heat_w: float
+    by_load: dict[str, Draw]
+    """For each of `LOADS`."""
+    lane_w_by_type: dict[str, float]
+    lane_w_by_tier: dict[str, float]
+    parts_w_by_kind: dict[str, float]
+    racks: int
+    busiest_rack_w: float | None
+    estimated: bool
+    explanation: tuple[str, ...]
+    component_w: Floats = field(metadata=NOT_IN_JSON)
+    component_idle_w: Floats = field(metadata=NOT_IN_JSON)
+    component_lane_w: Floats = field(metadata=NOT_IN_JSON)
+    component_media_w: Floats = field(metadata=NOT_IN_JSON)
+    component_wall_w: Floats = field(metadata=NOT_IN_JSON)
+    """With its media, and its share of its box's fans and conversion loss."""
+    component_on_liquid: Bools = field(metadata=NOT_IN_JSON)
+    link_lane_w: Floats = field(metadata=NOT_IN_JSON)
+    """Both ends of the whole bundle."""
+    link_media_w: Floats = field(metadata=NOT_IN_JSON)
+    box_wall_w: Floats = field(metadata=NOT_IN_JSON)
+    """A row for each of `LOADS`, and a column for each box of `Fabric.housing`."""
+    box_supplied_w: Floats = field(metadata=NOT_IN_JSON)
+    """What its supplies deliver at peak."""
+    box_liquid_w: Floats = field(metadata=NOT_IN_JSON)
+
+    @property
+    def box_peak_w(self) -> Floats:
+        peak: Floats = self.box_wall_w[-1]
+        return peak
+
+    @property
+    def box_air_w(self) -> Floats:
+        return self.box_peak_w - self.box_liquid_w
+
+
+def solve_power(fabric: Fabric) -> Power:
+    """Return the power at idle, typical and peak load.
+
+    Definition: a lane draws rate × pJ/bit at each end, as a share of its chip's `power_w` or on
+    top of its `core_power_w`. Media are extra. Wall power is (parts + media + fans) ÷ supply
+    efficiency for each box; facility power is that times the PUE.
+    Cost: linear in the components and links.
+    """
+    links, housing, site = fabric.links, fabric.housing, fabric.design.site
+    end_w, medium_w = lane_end_w(fabric), media_end_w(fabric)
+    lane_w, media_w = at_components(fabric, end_w, end_w), at_components(fabric, *medium_w)
+    idle_w, peak_w = _part_w(fabric, lane_w)
+    on_liquid = mark_on_liquid(fabric)
+    box_idle_w, box_peak_w, box_media_w, box_liquid_w = (
+        np.bincount(housing.box, watts, housing.size).astype(float)
+        for watts in (idle_w, peak_w, media_w, peak_w * on_liquid)
+    )
+    shares = np.array([[0], [site.typical_load], [1]])
+    parts_w = box_idle_w + shares * (box_peak_w - box_idle_w)
+    liquid_share = box_liquid_w / np.maximum(box_peak_w, 1e-9)
+    supplied_w = (parts_w + box_media_w) / (1 - fan_share(fabric, liquid_share))
+    wall_w = supplied_w / efficiency(fabric, supplied_w)
+    pue = site.pue or _usual_pue(float(box_liquid_w.sum()), float(wall_w[-1].sum()))
+    by_load = _draws(parts_w, float(media_w.sum()), supplied_w, wall_w, pue)
+    peak, overhead = by_load["peak"], wall_w[-1] / np.maximum(box_peak_w + box_media_w, 1e-9)
+    guesses = list(_guesses(fabric))
+    return Power(
+        lane_w=float(2 * end_w.sum()),
+        media_w=peak.media_w,
+        parts_w=peak.parts_w,
+        wall_w=peak.wall_w,
+        facility_w=peak.facility_w,
+        pue=pue,
+        air_heat_w=peak.wall_w - float(box_liquid_w.sum()),
+        liquid_heat_w=float(box_liquid_w.sum()),
+        by_load=by_load,
+        lane_w_by_type=_named_sums(fabric.link_type_ids, links.type, 2 * end_w),
+        lane_w_by_tier=_named_sums(TIERS, links.tier, 2 * end_w),
+        parts_w_by_kind=_named_sums(KINDS, fabric.components.kind, peak_w),
+        racks=fabric.floor.size,
+        busiest_rack_w=float(fabric.floor.totals(wall_w[-1]).max()) if fabric.floor.size else None,
+        estimated=bool(guesses),
+        explanation=(
+            *_explanation(fabric, float(2 * end_w.sum()), by_load, pue, bool(guesses)),
+            *estimate_notes(guesses),
+            *stand_in_notes(fabric),
+        ),
+        component_w=peak_w,
+        component_idle_w=idle_w,
+        component_lane_w=lane_w,
+        component_media_w=media_w,
+        component_wall_w=(peak_w + media_w) * overhead[housing.box],
+        component_on_liquid=on_liquid,
+        link_lane_w=2 * end_w,
+        link_media_w=medium_w[0] + medium_w[1],
+        box_wall_w=wall_w,
+        box_supplied_w=supplied_w[-1],
+        box_liquid_w=box_liquid_w,
+    )
+
+
+def power_key(part: Part) -> str:
+    """Return the key of the spec that gives a part's peak power."""
+    return "power_w" if part.core_power_w is None else "core_power_w"
+
+
+def _part_w(fabric: Fabric, lane_w: Floats) -> tuple[Floats, Floats]:
+    """Return each component's idle and peak power. Lanes draw the same when idle."""
+    core_w = fabric.read_part_spec("core_power_w")
+    peak_w = np.where(np.isnan(core_w), fabric.read_part_spec("power_w", 0.0), core_w + lane_w)
+    peak_w *= ~fabric.components.failed
+    stated_w = fabric.read_part_spec("idle_power_w")
+    idle_w = np.where(np.isnan(stated_w), lane_w + IDLE_SHARE * (peak_w - lane_w), stated_w)
+    return np.minimum(idle_w, peak_w), peak_w
+
+
+def _usual_pue(liquid_w: float, wall_w: float) -> float:
+    return AIR_PUE + (LIQUID_PUE - AIR_PUE) * liquid_w / wall_w if liquid_w else AIR_PUE
+
+
+def _draws(
+    parts_w: Floats, media_w: float, supplied_w: Floats, wall_w: Floats, pue: float
+) -> dict[str, Draw]:
+    totals = (w.sum(axis=1).tolist() for w in (parts_w, supplied_w, wall_w))
+    draws = {}
+    for load, parts, supplied, wall in zip(LOADS, *totals, strict=True):
+        fans, loss = _less(supplied, parts + media_w), _less(wall, supplied)
+        draws[load] = Draw(parts, media_w, fans, loss, wall, wall * pue)
+    return draws
+
+
+def _less(whole: float, part: float) -> float:
+    """Subtract, leaving 0 where only rounding parts the two."""
+    return whole - part if whole - part > 1e-12 * whole else 0.0
+
+
+def _named_sums(names: Sequence[str], index: Ints, watts: Floats) -> dict[str, float]:
+    sums = np.bincount(index, watts, len(names)).tolist()
+    return {name: total for name, total in zip(names, sums, strict=True) if total}
+
+
+def _explanation(
+    fabric: Fabric, lane_w: float, by_load: dict[str, Draw], pue: float, estimated: bool
+) -> Iterator[str]:
+    def power(value_w: float) -> Cell:
+        return watts(value_w, estimated)
+
+    peak = by_load["peak"]
+    yield (
+        f"At peak, parts draw {power(peak.parts_w)}, "
+        f"of which {power(lane_w)} is in lanes "
+        "(lanes × lane rate × pJ/bit, at each end of each link)."
+    )
+    yield (
+        f"Media add {power(peak.media_w)}, fans {power(peak.fans_w)} and conversion loss "
+        f"{power(peak.conversion_loss_w)}, making {power(peak.wall_w)} at the wall, and "
+        f"{power(peak.facility_w)} for the facility at a PUE of "
+        f"{number(pue, estimated=fabric.design.site.pue is None)}."
+    )
+    yield (
+        f"At the wall it idles at {watts(by_load['idle'].wall_w, estimated=True)} "
+        "and typically draws "
+        f"{watts(by_load['typical'].wall_w, estimated=True)}, "
+        f"{fabric.design.site.typical_load:.0%} of the way "
+        f"to peak. A part with no idle spec idles at its lanes plus {IDLE_SHARE:.0%} of the rest."
+    )
+    silent = [
+        name for name, part in _parts(fabric) if part.power_w is None and part.core_power_w is None
+    ]
+    if silent:
+        yield f"No power is stated for {listed(silent)}, so none is counted."
+
+
+def _parts(fabric: Fabric) -> Iterator[tuple[str, Part]]:
+    return zip(fabric.part_ids, fabric.parts, strict=True)
+
+
+def _guesses(fabric: Fabric) -> Iterator[str]:
+    """Yield each estimate or default that the totals rest on."""
+    housing, runs = fabric.housing, fabric.runs
+    demands = [build.demand for build in runs.builds]
+    if parts := [name for name, part in _parts(fabric) if part.is_estimate(power_key(part))]:
+        yield f"the power of {listed(parts)}"
+    if any(d.link_type.is_estimate(key) for d in demands for key in ("pJ_per_bit", "lane_Gbps")):
+        yield "energy per bit"
+    media = zip(runs.medium_ids, runs.media, strict=True)
+    if names := [name for name, medium in media if signals.spec_is_estimate(medium, "power_w")]:
+        yield f"the power of {listed(names)}"
+    if any(d.retimers and d.link_type.is_estimate("retimer_power_w") for d in demands):
+        yield "retimers' power"
+    open_boxes = ~housing.is_complete
+    if np.isnan(housing.read_spec(lambda e: e.fan_share)[open_boxes]).any():
+        yield f"fans at {AIR_FAN_SHARE:.0%} on air and {LIQUID_FAN_SHARE:.0%} on liquid"
+    if np.isnan(housing.read_spec(lambda e: 1 if e.supply_efficiency else None)[open_boxes]).any():
+        yield f"supplies {SUPPLY_EFFICIENCY:.0%} efficient"
+    if fabric.design.site.pue is None and fabric.size:
+        yield f"a PUE of {AIR_PUE} for heat given to air and {LIQUID_PUE} for liquid"

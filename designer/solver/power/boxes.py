@@ -14,7 +14,7 @@ _RATED_LOADS = (0.2, 0.5, 1.0)
 _USUAL_PEAK_LOAD = 0.5
 
 
-def on_liquid(fabric: Fabric) -> Bools:
+def mark_on_liquid(fabric: Fabric) -> Bools:
     """Mark the parts on cold plates.
 
     In a liquid-cooled box, they are those with a resistance to liquid, and chips that state

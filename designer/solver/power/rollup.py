@@ -8,7 +8,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Floats, Ints, distinct, greatest_by
-from designer.solver.power.result import LOADS, Power
+from designer.solver.power import LOADS, Power
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,7 @@ from designer.model.units import counted
 from designer.model.workload import TransformerJob
 from designer.solver.collectives.ranks import choose_ranks
 from designer.solver.cost import solve_cost
-from designer.solver.power import solve_power
-from designer.solver.power.result import Power
+from designer.solver.power import Power, solve_power
 from designer.solver.workloads.choices import Choices
 from designer.solver.workloads.device import GpuRoofline, device_of
 

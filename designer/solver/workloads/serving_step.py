@@ -128,9 +128,9 @@ def serving_times(work: ServingWork, constants: Constants) -> ServingTimes:
     first_token_s = prefill_s + queue_s + work.transfer_s + 1e-3 * constants["request_ms"]
     rest_s = (plan.output_len - 1) * sum(parts.values()) if plan.output_len > 1 else 0.0
     requests_per_s = plan.replicas * plan.running / (first_token_s + rest_s)
-    most_per_s = (plan.prefill_replicas or plan.replicas) / max(stage_s, work.transfer_s)
-    is_prefill_bound = most_per_s < requests_per_s
-    requests_per_s = min(requests_per_s, most_per_s)
+    max_per_s = (plan.prefill_replicas or plan.replicas) / max(stage_s, work.transfer_s)
+    is_prefill_bound = max_per_s < requests_per_s
+    requests_per_s = min(requests_per_s, max_per_s)
     if requests_per_s and (is_prefill_bound or plan.running < plan.batch):
         # The requests that find no room wait their turn (Little's law).
         first_token_s = plan.replicas * plan.batch / requests_per_s - rest_s

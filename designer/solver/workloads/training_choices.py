@@ -47,7 +47,7 @@ def _stated_degrees(machine: Machine, job: Training) -> dict[str, int]:
     known = prod(degrees.values())
     if job.gpus is None:
         if job.dp is None:
-            degrees["dp"] = _most_replicas(job, max(1, machine.size // known))
+            degrees["dp"] = _max_replicas(job, max(1, machine.size // known))
         return degrees
     free = next((key for key, value in stated.items() if value is None and key != "cp"), None)
     if job.tp is None and job.dp is not None and job.gpus // known <= _MAX_USUAL_TP:
@@ -61,7 +61,7 @@ def _stated_degrees(machine: Machine, job: Training) -> dict[str, int]:
     return degrees
 
 
-def _most_replicas(job: Training, room: int) -> int:
+def _max_replicas(job: Training, room: int) -> int:
     if job.global_batch is None:
         return room
     passes = max(1, job.global_batch // (job.micro_batch or 1))
@@ -85,7 +85,7 @@ def _growing_layouts(
     ]
     for tp, pp in sorted(layouts, key=lambda layout: (prod(layout), layout[1])):
         room = gpus // (cp * tp * pp)
-        dp = room if job.gpus else _most_replicas(job, room)
+        dp = room if job.gpus else _max_replicas(job, room)
         if dp * (job.micro_batch or 1) <= (job.global_batch or 10**15) and (
             tp * cp * dp % (job.ep or 1) == 0
         ):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from designer.fabric.expand import expand
-from designer.fabric.ids import Ids
+from designer.fabric.tables import Ids
 from designer.formats.description import some_of
 from designer.formats.host_merging import completed, dumps_by_host, is_excerpt
 from designer.formats.importing import merged_network

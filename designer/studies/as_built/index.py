@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.hostnames import hostnames
+from designer.fabric.hosts import hostnames
 from designer.formats.assembly.units import Nic, nics_by_host
 from designer.formats.host_matching import short_name
 from designer.graph.arrays import Ints

@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.hostnames import hostnames
+from designer.fabric.hosts import hostnames
 from designer.fabric.tiers import SCALE_UP
 from designer.graph.arrays import Ints
 from designer.graph.components import connected_labels

@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 from designer.graph.orbits import find_orbits
 from designer.model.progress import Cancelled, watching
 from designer.solver.bisection import brute_force, enumeration
-from designer.solver.bisection.balance import lowest_half, smaller_half
 from designer.solver.bisection.branching import branch_and_bound
-from designer.solver.bisection.graph import CutGraph, Interval
+from designer.solver.bisection.graph import CutGraph, Interval, lowest_half, smaller_half
 from designer.solver.bisection.hierarchy import find_hierarchy, hops_from
 from designer.solver.bisection.hub_flow import contract_nodes, hub_flow_bound
 from designer.solver.bisection.multicommodity import PairRouting

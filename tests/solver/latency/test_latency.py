@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from designer.fabric.expand import expand
 from designer.model.design import Design
 from designer.solver.latency import delays, latency_matrix_ns, path_between, pruning, solve_latency
-from designer.solver.latency.hub_bounds import bounds_by_best_hub
+from designer.solver.latency.bounds import bounds_by_best_hub
 from designer.topologies.registry import build_template
 from tests.solver.graphs import Sketch, brute_force_latencies, direct, fat_tree, random_sketch
 

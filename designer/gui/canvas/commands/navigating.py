@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint
 
 from designer.drawing.boxes import DETAIL_ZOOM, box_kind, box_subject
 from designer.fabric.fabric import Fabric
-from designer.fabric.hostnames import hostnames
+from designer.fabric.hosts import hostnames
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Floats
 from designer.gui.canvas.floating.card import Picker, PickerItem

@@ -27,7 +27,7 @@ class DoubleTree(NamedTuple):
     outer: flows.Flows | None
     reserved: flows.Flows | None
     steps: float
-    most_sent: float
+    max_sent: float
     """By one node."""
 
 
@@ -47,7 +47,7 @@ def route_double_tree(comm: Communicator) -> DoubleTree:
         outer=comm.send_between_nodes(sources, targets, np.full(len(sources), 0.5)),
         reserved=reserved,
         steps=2 * math.log2(comm.nodes),
-        most_sent=float(sent.max()),
+        max_sent=float(sent.max()),
     )
 
 
@@ -60,7 +60,7 @@ def _schedule(comm: Communicator) -> Schedule:
         inner_steps=2 * (comm.local_size - 1),
         network_steps=trees.steps,
         sent=2,
-        network_sent=trees.most_sent / int(comm.placement.local_sizes.min()),
+        network_sent=trees.max_sent / int(comm.placement.local_sizes.min()),
         protocols=comm.protocols,
         factors=_factors,
     )
