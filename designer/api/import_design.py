@@ -10,7 +10,7 @@ from typing import Any
 from designer.api.arguments import Settings, as_list, as_settings
 from designer.api.files import FilePath, save_if_asked
 from designer.api.result import Result
-from designer.drawing.stored_layout import with_stored_layout
+from designer.drawing.arranging.placing import with_stored_layout
 from designer.fabric.expand import expand
 from designer.formats.importing import design_of, summary_of
 from designer.formats.options import parse_options

@@ -1,15 +1,16 @@
 """The look of one box: a part with its port gauges, or a block instance with its summary."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from designer.drawing.glyphs import glyph_shapes, has_glyph
+import numpy as np
+
 from designer.drawing.level import LevelGraph
 from designer.drawing.overlays import FADED, Colouring
 from designer.drawing.palette import Palette, mix, text_on
 from designer.drawing.scene import Scene
-from designer.drawing.shapes import Circle, Polyline, Rect, Shape, Text
+from designer.drawing.shapes import Circle, Polyline, Rect, Shape, Strokes, Text
 from designer.drawing.text_metrics import fit_text, text_width
 from designer.fabric.netlist import NONE
 from designer.model.base import KINDS, Kind, Severity
@@ -27,6 +28,30 @@ _GLYPH_SIDE, _GLYPH_ROOM = 0.95, 1.25
 _MAX_SIGNED = 200
 _NUMBER = re.compile(r"[0-9]+(?=\]?$)")
 _BREAK = re.compile(r"(?<=[-_ /])|(?=\[)")
+# A glyph tells a kind of box without its colour: lines as x1, y1, x2, y2, and rectangles as left,
+# top, side, side and whether filled. All lie in a square of 12 about the origin.
+_PINS = [
+    line
+    for at in (-2, 2)
+    for near, far in ((4, 6), (-4, -6))
+    for line in ((at, near, at, far), (near, at, far, at))
+]
+_ARROW = [(-5, -2.5, 5, -2.5), (5, -2.5, 2.5, -5)]
+_GLYPH_LINES: dict[str, Sequence[tuple[float, float, float, float]]] = {
+    "gpu": _PINS,
+    "cpu": [(0, -5, 0, 5), (-5, 0, 5, 0)],
+    "switch": [*_ARROW, *((-a, -b, -c, -d) for a, b, c, d in _ARROW)],
+    "nic": [(-5, -6, -5, 6), (-1, 3, -1, 5), (3, 3, 3, 5)],
+    "memory": [(-2, -1, -2, 1), (2, -1, 2, 1), (-4, 3, -4, 5), (0, 3, 0, 5), (4, 3, 4, 5)],
+    "block": [(-2, -5, 5, -5), (5, -5, 5, 2)],
+}
+_GLYPH_RECTANGLES: dict[str, Sequence[tuple[float, float, float, float, bool]]] = {
+    "gpu": [(-4, -4, 8, 8, False), (-1.2, -1.2, 2.4, 2.4, True)],
+    "cpu": [(-5, -5, 10, 10, False)],
+    "nic": [(-5, -4, 10.5, 7, False)],
+    "memory": [(-5.5, -3, 11, 6, False)],
+    "block": [(-5, -2, 7, 7, False)],
+}
 
 
 class _Inks(NamedTuple):
@@ -198,10 +223,10 @@ def _signed(
     x, room = float(scene.centres[box, 0]), float(scene.sizes[box, 0]) - 10
     kind = "block" if level.boxes.component[box] == NONE else box_kind(level, box)
     needed = text_width(longest, size, bold=True) + size * _GLYPH_ROOM
-    if has_glyph(kind) and needed <= room and level.size <= _MAX_SIGNED:
+    if kind in _GLYPH_LINES and needed <= room and level.size <= _MAX_SIGNED:
         x += size * _GLYPH_ROOM / 2
         before = x - text_width(name, size, bold=True) / 2 - size * (_GLYPH_ROOM - _GLYPH_SIDE / 2)
-        yield from glyph_shapes(kind, before, y, size * _GLYPH_SIDE, inks.glyph)
+        yield from _glyph_shapes(kind, before, y, size * _GLYPH_SIDE, inks.glyph)
     name, size = fit_text(name, size, room, bold=True)
     yield Text(x, y, name, inks.name, size, "middle", bold=True)
 
@@ -238,3 +263,13 @@ def _gauges(scene: Scene, box: int, palette: Palette, fill: str) -> Iterator[Rec
         yield Rect(left, bottom - 9, width, 3, mix(fill, colour, 0.22), radius=1.5)
         if share:
             yield Rect(left, bottom - 9, max(3, width * min(share, 1)), 3, colour, radius=1.5)
+
+
+def _glyph_shapes(kind: str, x: float, y: float, side: float, colour: str) -> Iterator[Shape]:
+    """Yield the sign of a kind of part, or of a block, by its centre."""
+    unit = side / 12
+    pen = 1.25 * unit
+    for left, top, width, height, is_filled in _GLYPH_RECTANGLES.get(kind, ()):
+        area = x + left * unit, y + top * unit, width * unit, height * unit
+        yield Rect(*area, colour if is_filled else None, colour, pen, unit)
+    yield Strokes(np.reshape(_GLYPH_LINES[kind], (-1, 2, 2)) * unit + [x, y], colour, pen)

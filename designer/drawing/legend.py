@@ -74,9 +74,9 @@ def legend_drawing(
     return Drawing((card, *shapes), (x, y, x + size[0], y + size[1]))
 
 
-def legend_strip(legend: Legend, palette: Palette, most_width: float) -> Drawing:
+def legend_strip(legend: Legend, palette: Palette, max_width: float) -> Drawing:
     """Draw a legend along one line, or as few as fit a width, to leave a screen its height."""
-    room = max(most_width - 2 * _PADDING, _SCALE_LENGTH)
+    room = max(max_width - 2 * _PADDING, _SCALE_LENGTH)
     shapes: list[Shape] = []
     x, y, width = 0.0, _STRIP_HEIGHT / 2, 0.0
     for length, pieces in _strip_items(legend, palette, room):
@@ -109,10 +109,8 @@ def _strip_items(
         end, high = written(legend.high, palette.text, start + _SCALE_LENGTH + 12)
         lefts = [_SCALE_LENGTH * step / len(legend.scale) for step in range(len(legend.scale))]
         steps = zip(lefts, legend.scale, strict=True)
-        yield (
-            end,
-            [low, *(Rect(start + 6 + x, -5, _SCALE_LENGTH - x, 10, c) for x, c in steps), high],
-        )
+        swatches = (Rect(start + 6 + x, -5, _SCALE_LENGTH - x, 10, colour) for x, colour in steps)
+        yield end, [low, *swatches, high]
     for line in _remarks(legend, room):
         end, text = written(line, palette.muted)
         yield end, [text]

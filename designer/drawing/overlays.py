@@ -10,13 +10,14 @@ from designer.drawing.legend import Legend
 from designer.drawing.level import LevelGraph
 from designer.drawing.palette import Palette
 from designer.fabric.netlist import NONE
-from designer.graph.arrays import Bools, Floats, Ints
-from designer.model import units
+from designer.graph.arrays import Bools, Floats, Ints, greatest_by
+from designer.model import quantities, units
 from designer.model.base import Tier
 
 FADED, PLAIN = -2, -1
 
 _STEPS = 12
+_WHOLE_PERCENT = replace(quantities.share, write="{:.0%}".format)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,19 +104,18 @@ def _nothing_to_show(level: LevelGraph, title: str, why: str) -> Colouring:
     return Colouring(Legend(title, remark=why), (), np.full(level.size, PLAIN), wires)
 
 
-def _gathered(into: Ints, values: Floats, size: int, highest: bool = False) -> Floats:
-    """Sum values by box or wire, or take the highest; NaN where there are none."""
+def _sums(into: Ints, values: Floats, size: int) -> Floats:
+    """Sum values by box or wire; NaN where there are none."""
     known = (into != NONE) & np.isfinite(values)
-    gathered = np.full(size, -np.inf if highest else 0.0)
-    (np.maximum if highest else np.add).at(gathered, into[known], values[known])
-    return np.where(np.bincount(into[known], minlength=size) > 0, gathered, np.nan)
+    sums = np.bincount(into[known], values[known], size)
+    return np.where(np.bincount(into[known], minlength=size) > 0, sums, np.nan)
 
 
 def _on_a_scale(
     level: LevelGraph,
     palette: Palette,
     legend: Legend,
-    text: Callable[[float], str],
+    quantity: quantities.Quantity,
     boxes: Floats | None = None,
     wires: Floats | None = None,
     span: tuple[float, float] | None = None,
@@ -125,7 +125,7 @@ def _on_a_scale(
     known = np.concatenate([by_box, by_wire])
     known = known[np.isfinite(known)]
     if not len(known):
-        return _nothing_to_show(level, legend.title, "Nothing here has this figure.")
+        return _nothing_to_show(level, legend.title, "Nothing here has this metric.")
     low, high = span or (float(known.min()), float(known.max()))
 
     def steps(values: Floats, otherwise: int) -> Ints:
@@ -133,13 +133,15 @@ def _on_a_scale(
         step = np.clip(np.nan_to_num(share) * _STEPS, 0, _STEPS - 1).astype(np.int64)
         return np.where(np.isfinite(values), step, otherwise)
 
+    def text(value: float) -> str:
+        return str(quantity(value, legend.is_estimate))
+
     def note(values: Floats) -> Callable[[int], str]:
-        mark = "≈ " if legend.is_estimate else ""
-        return lambda row: mark + text(float(values[row])) if np.isfinite(values[row]) else ""
+        return lambda row: text(values[row]) if np.isfinite(values[row]) else ""
 
     colours = tuple(palette.ramp(step / (_STEPS - 1)) for step in range(_STEPS))
     if high > low:
-        legend = replace(legend, scale=colours, low=text(low), high=text(high))
+        legend = replace(legend, scale=colours, low=quantity.write(low), high=quantity.write(high))
     else:
         legend = replace(legend, entries=((colours[_STEPS // 2], text(low)),))
     box_step, wire_step = steps(by_box, PLAIN), steps(by_wire, FADED)
@@ -152,56 +154,42 @@ def _by_bandwidth(level: LevelGraph, palette: Palette) -> Colouring:
     shown = np.unique(links.runs_as[level.wires.first_link]).tolist()
     is_estimate = any(types[number].is_estimate("bandwidth_GBps") for number in shown)
     legend = Legend("Bandwidth of a bundle, one way", is_estimate=is_estimate)
-    wires = _gathered(level.wire_of_link, GBps, len(level.wires.a))
-    return _on_a_scale(level, palette, legend, units.bandwidth_text, wires=wires)
+    wires = _sums(level.wire_of_link, GBps, len(level.wires.a))
+    return _on_a_scale(level, palette, legend, quantities.bandwidth, wires=wires)
 
 
 def _by_load(level: LevelGraph, palette: Palette, load: Any) -> Colouring:
     if load.share is None:
         return _nothing_to_show(level, "Load", load.label)
-    inside = np.where(
-        level.wire_of_link == NONE, level.box_of_component[level.fabric.links.a], NONE
-    )
-    return _on_a_scale(
-        level,
-        palette,
-        Legend("Load on the busiest link", remark=load.label, is_estimate=True),
-        lambda share: f"{share:.0%}",
-        _gathered(inside, load.share, level.size, highest=True),
-        _gathered(level.wire_of_link, load.share, len(level.wires.a), highest=True),
-        span=(0.0, 1.0),
-    )
+    box_of_link = level.box_of_component[level.fabric.links.a]
+    inside = np.where(level.wire_of_link == NONE, box_of_link, NONE)
+    boxes = greatest_by(inside, load.share, level.size)
+    wires = greatest_by(level.wire_of_link, load.share, len(level.wires.a))
+    legend = Legend("Load on the busiest link", remark=load.label, is_estimate=True)
+    return _on_a_scale(level, palette, legend, _WHOLE_PERCENT, boxes, wires, span=(0.0, 1.0))
 
 
 def _by_lane_power(level: LevelGraph, palette: Palette, power: Any) -> Colouring:
     lane_w = power.component_lane_w
-    return _on_a_scale(
-        level,
-        palette,
-        Legend("Lane power of a part or a bundle", is_estimate=power.estimated),
-        units.power_text,
-        _gathered(level.box_of_component, np.where(lane_w > 0, lane_w, np.nan), level.size),
-        _gathered(level.wire_of_link, power.link_lane_w, len(level.wires.a)),
-    )
+    boxes = _sums(level.box_of_component, np.where(lane_w > 0, lane_w, np.nan), level.size)
+    wires = _sums(level.wire_of_link, power.link_lane_w, len(level.wires.a))
+    legend = Legend("Lane power of a part or a bundle", is_estimate=power.estimated)
+    return _on_a_scale(level, palette, legend, quantities.watts, boxes, wires)
 
 
 def _by_temperature(level: LevelGraph, palette: Palette, thermal: Any) -> Colouring:
     legend = Legend("Temperature of the hottest chip", is_estimate=thermal.estimated)
-    boxes = _gathered(level.box_of_component, thermal.component_c, level.size, highest=True)
-    return _on_a_scale(level, palette, legend, units.temperature_text, boxes)
+    boxes = greatest_by(level.box_of_component, thermal.component_c, level.size)
+    return _on_a_scale(level, palette, legend, quantities.celsius, boxes)
 
 
 def _by_cost(level: LevelGraph, palette: Palette, cost: Any) -> Colouring:
     links, hidden = level.fabric.links, level.wire_of_link == NONE
     inside = np.bincount(links.a[hidden], cost.link_usd[hidden], level.fabric.size)
-    return _on_a_scale(
-        level,
-        palette,
-        Legend("Capital cost", is_estimate=cost.estimated),
-        units.money_text,
-        _gathered(level.box_of_component, cost.component_usd + inside, level.size),
-        _gathered(level.wire_of_link, cost.link_usd, len(level.wires.a)),
-    )
+    boxes = _sums(level.box_of_component, cost.component_usd + inside, level.size)
+    wires = _sums(level.wire_of_link, cost.link_usd, len(level.wires.a))
+    legend = Legend("Capital cost", is_estimate=cost.estimated)
+    return _on_a_scale(level, palette, legend, quantities.dollars, boxes, wires)
 
 
 def _cut_region(level: LevelGraph, cut: Any) -> Bools:
@@ -235,7 +223,7 @@ def _by_cut(level: LevelGraph, palette: Palette, cut: Any) -> Colouring:
     legend = Legend(
         f"{cut.tier.capitalize()} bisection: {units.bandwidth_text(cut.GBps)}",
         tuple(zip(colours, (*names[:2], f"The cut: {cables}"), strict=True)),
-        remark="" if cut.exact else f"The proved floor is {units.bandwidth_text(cut.lower_GBps)}.",
+        remark="" if cut.exact else f"The lower bound is {units.bandwidth_text(cut.lower_GBps)}.",
         is_estimate=cut.estimated,
     )
 
@@ -264,14 +252,10 @@ def _by_path(level: LevelGraph, palette: Palette, path: Any) -> Colouring:
         span = f"stops {own[0]}–{own[-1]}" if len(own) > 1 else f"stop {own[0]}" if own else ""
         return span and f"{span} of {len(parts)}"
 
+    ends = f"{path.path[0]} to {path.path[-1]}, {units.counted(path.hops, 'hop')}"
     legend = Legend(
-        f"Worst path: {units.latency_text(path.worst_ns)}",
-        (
-            (
-                palette.accent,
-                f"{path.path[0]} to {path.path[-1]}, {units.counted(path.hops, 'hop')}",
-            ),
-        ),
+        f"Worst path: {quantities.latency(path.worst_ns, path.estimated)}",
+        ((palette.accent, ends),),
         remark="Hardware only, at zero load.",
         is_estimate=path.estimated,
     )

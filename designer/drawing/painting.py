@@ -24,7 +24,7 @@ from designer.drawing.scene import Scene, bounds_round, grown, overlapping
 from designer.drawing.shapes import Bounds, Rect, Rects, Shape, Strokes, Text
 from designer.drawing.text_metrics import text_width
 from designer.drawing.wires.curves import points_along
-from designer.drawing.wires.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE
+from designer.drawing.wires.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE, Label
 from designer.drawing.wires.routes import BAR, DROP, WIRE
 from designer.graph.arrays import Bools, Floats, Ints, distinct, rows_by_label
 
@@ -127,8 +127,8 @@ class Painting:
 
     def pill(self, x: float, y: float, text: str, colour: str, scale: float = 1) -> list[Shape]:
         """Return a short text on a rounded label, by its centre."""
-        width = (text_width(text, LABEL_SIZE) + 2 * LABEL_PADDING) * scale
-        height, palette = LABEL_HEIGHT * scale, self.palette
+        label, palette = Label(x, y, text, 0, scale), self.palette
+        width, height = label.width, label.height
         area = x - width / 2, y - height / 2, width, height
         return [
             Rect(*area, palette.surface, colour, scale * 0.8, radius=height / 2),
@@ -163,10 +163,8 @@ class Painting:
             if not (is_far or self._shows_numbers(boxes, zoom)):
                 continue
             if not is_far or bottom - top < 2 * LABEL_HEIGHT * scale:
-                x, y = (
-                    min(x, left + reach + LABEL_PADDING * scale),
-                    top - LABEL_HEIGHT * 0.7 * scale,
-                )
+                x = min(x, left + reach + LABEL_PADDING * scale)
+                y = top - LABEL_HEIGHT * 0.7 * scale
             area = grown((x - reach, y, x + reach, y), LABEL_HEIGHT / 2 * scale)
             if not overlapping(taken, area).any():
                 taken = np.vstack([taken, area])

@@ -24,7 +24,7 @@ def picture(
     instance: str = "",
     palette: Palette = LIGHT,
     overlay: str = "family",
-    figures: Solution | Mapping[str, Any] | None = None,
+    solution: Solution | Mapping[str, Any] | None = None,
     legend: bool = True,
     tier: Tier | None = None,
     width_px: float | None = None,
@@ -33,7 +33,7 @@ def picture(
 
     Give `width_px`, the width at which it will be seen, to leave out what could not be read there.
     """
-    known = figures.results if isinstance(figures, Solution) else figures or {}
+    known = solution.results if isinstance(solution, Solution) else solution or {}
     scene = scene_of(fabric, instance)
     colours = colouring(scene.level, palette, overlay, known, tier)
     badges = badges_of(scene.level, known.get("findings") or ())

@@ -82,6 +82,7 @@ def _element(shape: Shape) -> str:
             form, rows = "M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}Z", shape.bounds
         case Strokes():
             count = shape.points.shape[1]
-            form = "M{:.1f} {:.1f}" + ("L" if count == 2 else "C") + " {:.1f}" * (2 * count - 2)
+            numbers = " ".join(["{:.1f}"] * (2 * count - 2))
+            form = "M{:.1f} {:.1f}" + ("L " if count == 2 else "C ") + numbers
             rows = shape.points.reshape(-1, 2 * count)
     return f'<path d="{"".join(form.format(*row) for row in rows.tolist())}" {_paint(shape)}/>'

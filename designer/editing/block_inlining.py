@@ -6,7 +6,7 @@ from typing import Any
 from designer.editing.blocks import WHOLE_BOX, centre_of
 from designer.editing.components import Point
 from designer.editing.dangling import pruned_tables
-from designer.editing.level import EditScope, Made, fresh_id, with_block
+from designer.editing.level import EditScope, Made, claim_ids, fresh_id, with_block
 from designer.editing.references import Respeller, renaming, respelt, retarget, step_text
 from designer.editing.subdesign import split_count
 from designer.model.block_index import BlockIndex, Member
@@ -67,12 +67,9 @@ def _dissolve_one(design: Design, scope: Scope, use_id: str) -> tuple[Design, li
     block, brought = design.block(scope), inward.block(inner)
     components = [item.model_copy(update={"id": new_ids[item.id]}) for item in inner.components]
     links = [link.model_copy(update={"id": link_ids.get(link.id)}) for link in brought["links"]]
+    before, after = block.components[:position], block.components[position + 1 :]
     keys: dict[str, Any] = {
-        "components": (
-            *block.components[:position],
-            *components,
-            *block.components[position + 1 :],
-        ),
+        "components": (*before, *components, *after),
         "wiring": brought["wiring"] + block.wiring,
         "links": (*links, *block.links),
         "patches": (*(retarget(patch, link_ids) for patch in brought["patches"]), *block.patches),
@@ -81,9 +78,8 @@ def _dissolve_one(design: Design, scope: Scope, use_id: str) -> tuple[Design, li
         ),
     }
     if len(around.components) == 1 and around.enclosure is None:
-        keys |= {key: getattr(inner, key) for key in WHOLE_BOX} | {
-            "placement": brought["placement"]
-        }
+        keys |= {key: getattr(inner, key) for key in WHOLE_BOX}
+        keys["placement"] = brought["placement"]
     blocks = {name: other for name, other in design.blocks.items() if name != inner_shape.scope}
     design = with_block(design.model_copy(update={"blocks": blocks}), scope, **keys)
     return design, [step_text(c.id, c.count, [i]) for c in components for i in range(c.count or 1)]
@@ -120,11 +116,7 @@ def _free_ids(inner: Block, around: Block, use_id: str) -> dict[str, str]:
     taken.remove(use_id)
     if not set(own) & set(taken):
         return {old: old for old in own}
-    new_ids = {}
-    for old in own:
-        new_ids[old] = fresh_id(f"{use_id}-{old}", taken)
-        taken.append(new_ids[old])
-    return new_ids
+    return claim_ids(own, set(taken), f"{use_id}-")
 
 
 def _open_layout(around: Layout, inside: Layout, at: Point | None) -> Layout:

@@ -9,7 +9,7 @@ import numpy as np
 from designer.editing.components import Point, add_block
 from designer.editing.dangling import pruned_tables
 from designer.editing.definitions import merge_definitions, standalone
-from designer.editing.level import EditScope, Made, fresh_id, with_block
+from designer.editing.level import EditScope, Made, contents_of, fresh_id, with_block
 from designer.editing.port_assignment import with_ports_kept
 from designer.editing.references import Respeller, renaming, respelt
 from designer.editing.subdesign import part_off
@@ -21,7 +21,6 @@ from designer.model.layout import Layout
 from designer.model.structure import check_structure
 from designer.model.wiring import Component
 
-_CONTENTS = ("components", "wiring", "links", "patches")
 # What describes the box around everything moves into a block that takes everything.
 WHOLE_BOX = ("host", "enclosure", "price_usd")
 
@@ -38,7 +37,7 @@ def make_block(level: EditScope, ids: Sequence[str], name: str, host: bool | Non
     parted = part_off(level, ids)
     inside, outside = parted.inside, parted.outside
     use = Component(id=fresh_id(name, {item.id for item in outside.components}), block=name)
-    block = Block(**{key: getattr(inside, key) for key in _CONTENTS})
+    block = Block(**contents_of(inside))
     shape = check_structure(
         parted.design.model_copy(update={"blocks": {**parted.design.blocks, name: block}})
     )

@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 
-from designer.editing.as_built import parts_unlike_their_block
+import numpy as np
+
 from designer.editing.components import Point, taken_ids
 from designer.editing.dangling import pruned_tables
 from designer.editing.definitions import merge_definitions, standalone
-from designer.editing.level import EditScope, Made, fresh_id, with_block
+from designer.editing.level import EditScope, Made, claim_ids, contents_of, fresh_id, with_block
 from designer.editing.patches import with_additions
 from designer.editing.references import Respeller, renaming, retarget
 from designer.editing.subdesign import part_off, split_count
+from designer.graph.arrays import Ints
 from designer.model.block_index import BlockIndex
 from designer.model.design import Block, Design
 from designer.model.edits import Edit, difference
+from designer.model.errors import InputError
+from designer.model.layout import Layout
 from designer.model.structure import check_structure
+from designer.model.wiring import Cabling, Link
 
 
 def copy(level: EditScope, ids: Sequence[str]) -> Design:
@@ -21,10 +26,7 @@ def copy(level: EditScope, ids: Sequence[str]) -> Design:
     if (parts := parts_unlike_their_block(level, ids)) is not None:
         return standalone(level.design, parts)
     parted = part_off(level, ids)
-    keys = {
-        key: getattr(parted.inside, key) for key in ("components", "wiring", "links", "patches")
-    }
-    piece = standalone(parted.design, Block(**keys))
+    piece = standalone(parted.design, Block(**contents_of(parted.inside)))
     layout = pruned_tables(check_structure(piece)[None], parted.inside.layout)
     return piece.model_copy(
         update={"layout": layout.model_copy(update={"frames": (), "notes": ()})}
@@ -41,10 +43,7 @@ def paste(level: EditScope, piece: Design, offsets: Sequence[Point] = ((24, 24),
             piece = split_count(piece, None, item.id)[0] if item.count else piece
     shape, taken, made = check_structure(piece)[None], taken_ids(level), []
     for offset in offsets:
-        new_ids = {}
-        for item in piece.components:
-            new_ids[item.id] = fresh_id(item.id, taken)
-            taken.add(new_ids[item.id])
+        new_ids = claim_ids((item.id for item in piece.components), taken)
         design = _with_copy(level, design, _rename(piece, shape, new_ids, taken), offset)
         for item in piece.components:
             indices = [f"[{index}]" for index in range(item.count)] if item.count else [""]
@@ -64,11 +63,7 @@ def duplicate(
 
 def _rename(piece: Design, shape: BlockIndex, new_ids: dict[str, str], taken: set[str]) -> Block:
     keys = Respeller(shape, None, renaming(new_ids)).block(piece)
-    link_ids = {}
-    for link in piece.links:
-        if link.id is not None:
-            link_ids[link.id] = fresh_id(link.id, taken)
-            taken.add(link_ids[link.id])
+    link_ids = claim_ids((link.id for link in piece.links if link.id is not None), taken)
     keys["links"] = [
         link.model_copy(update={"id": link_ids.get(link.id)}) for link in keys["links"]
     ]
@@ -86,7 +81,7 @@ def _with_copy(level: EditScope, design: Design, new: Block, offset: Point) -> D
     moved = {name: (x + offset[0], y + offset[1]) for name, (x, y) in new.layout.positions.items()}
     tables = {"positions": layout.positions | moved, "sizes": layout.sizes | new.layout.sizes}
     design = with_block(design, level.viewed.scope, layout=layout.model_copy(update=tables))
-    keys = {key: getattr(new, key) for key in ("components", "wiring", "links", "patches")}
+    keys = contents_of(new)
     if level.alone and level.instance:
         design = with_additions(design, level.instance, keys.pop("components"))
         shape = BlockIndex(None)
@@ -97,3 +92,55 @@ def _with_copy(level: EditScope, design: Design, new: Block, offset: Point) -> D
         keys = {key: respelt[key] for key in keys}
     block = design.block(level.scope)
     return with_block(design, level.scope, **{key: getattr(block, key) + keys[key] for key in keys})
+
+
+def parts_unlike_their_block(level: EditScope, ids: Sequence[str]) -> Block | None:
+    """Return some parts of the instance in view and the links among them, each written singly.
+
+    Return None if the block's own text says as much, since that keeps its counts and rules.
+    """
+    fabric, links = level.fabric, level.fabric.links
+    found = [pair for pair in map(fabric.netlist.shape.select, ids) if pair]
+    if not level.instance or not found:
+        return None
+    whole = EditScope(fabric, level.instance)
+    has_additions = not all(map(whole.member, ids))
+    if any(selection.inner for selection in found):
+        if has_additions:
+            cause = "parts added to this instance alone cannot be copied together with blocks."
+            raise InputError(cause, "Copy the blocks first, and then the parts.")
+        return None
+    parts = np.concatenate([fabric.find_components(name) for name in ids])
+    among = np.flatnonzero(np.isin(links.a, parts) & np.isin(links.b, parts))
+    declared = {item.id: item for item in whole.block.components}
+    is_changed = any(spec != declared.get(spec.id) for spec in map(fabric.component_spec, parts))
+    if has_additions or is_changed or (links.owner[among] < whole.owner).any():
+        return _written_singly(whole, parts, among)
+    return None
+
+
+def _written_singly(level: EditScope, parts: Ints, among: Ints) -> Block:
+    fabric, links, layout = level.fabric, level.fabric.links, level.block.layout
+    names = {row: level.local(fabric.component_id(row)) for row in parts.tolist()}
+    new_ids: dict[int, str] = {}
+    for row, name in names.items():
+        new_ids[row] = fresh_id(name.replace("[", "").replace("]", ""), new_ids.values())
+    components = [
+        fabric.component_spec(row).model_copy(update={"id": new, "count": None, "hostnames": None})
+        for row, new in new_ids.items()
+    ]
+    written = [
+        Link(
+            between=(new_ids[links.a[row]], new_ids[links.b[row]]),
+            **{key: getattr(fabric.link_spec(row), key) for key in Cabling.model_fields}
+            | {"count": int(links.count[row])},
+        )
+        for row in among.tolist()
+    ]
+    positions, sizes = (
+        {new_ids[row]: table[name] for row, name in names.items() if name in table}
+        for table in (layout.positions, layout.sizes)
+    )
+    return Block(
+        components=components, links=written, layout=Layout(positions=positions, sizes=sizes)
+    )

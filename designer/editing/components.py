@@ -5,16 +5,16 @@ from typing import Any
 
 from designer.editing.dangling import drop_dangling
 from designer.editing.deleting import declaration_paths, whole_members
-from designer.editing.level import EditScope, Made, fresh_id
-from designer.editing.link_generations import retype_links
+from designer.editing.level import EditScope, Made, fresh_id, steps_to_set
+from designer.editing.links import retype_links
 from designer.editing.patches import with_additions, with_patches
 from designer.editing.references import append_rest, renaming, respelt
 from designer.model.block_index import Member
 from designer.model.design import scope_path
 from designer.model.edits import (
-    Drop,
     Edit,
     Extend,
+    KeyPath,
     Put,
     Step,
     apply_edit,
@@ -108,7 +108,7 @@ def set_components(level: EditScope, ids: Sequence[str], **changes: Any) -> Edit
     """Set keys of components (None for the default): where they are written if all of their count
     is chosen, otherwise by patches."""
     whole, paths = whole_members(level, ids), declaration_paths(level)
-    steps: list[Step] = []
+    steps: dict[KeyPath, Step] = {}
     patches: dict[Any, dict[str, Any]] = {}
     patched = {patch.target for patch in level.block.patches if patch.set}
     patchable = changes.keys() <= Changes.model_fields.keys()
@@ -116,17 +116,14 @@ def set_components(level: EditScope, ids: Sequence[str], **changes: Any) -> Edit
         found = level.member(full_id)
         here = level if level.holds(full_id) else level.at_top()
         if found and (found[0].id in whole or not patchable):
-            path = paths[found[0].id]
-            steps += [
-                Drop((*path, k)) if v is None else Put((*path, k), v) for k, v in changes.items()
-            ]
+            steps |= steps_to_set(paths[found[0].id], changes)
             if patchable and here.local(full_id) in patched:
                 patches.setdefault(here.scope, {})[here.local(full_id)] = {
                     "set": dict.fromkeys(changes)
                 }
         else:
             patches.setdefault(here.scope, {})[here.local(full_id)] = {"set": changes}
-    design = apply_unchecked(level.design, tuple({step.path: step for step in steps}.values()))
+    design = apply_unchecked(level.design, tuple(steps.values()))
     for scope, by_target in patches.items():
         design = with_patches(design, scope, by_target)
     return difference(level.design, design, f"Change {ids[0]}" if len(ids) == 1 else "Change parts")

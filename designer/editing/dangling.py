@@ -1,10 +1,7 @@
 """Removes what pointed at things that an edit took away."""
 
-from typing import TypeVar
-
-from pydantic import BaseModel
-
 from designer.editing.level import with_block
+from designer.editing.references import RecordT
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.block_index import BlockIndex
@@ -12,9 +9,7 @@ from designer.model.design import Design
 from designer.model.edits import Drop, Edit, apply_edit, value_at
 from designer.model.placement import Placement
 from designer.model.structure import check_structure
-from designer.model.wiring import Selector, WiringRule
-
-RecordT = TypeVar("RecordT", bound=BaseModel)
+from designer.model.wiring import WiringRule, texts_of
 
 
 def drop_dangling(before: Fabric, design: Design) -> Design:
@@ -59,10 +54,6 @@ def _pruned_placement(shape: BlockIndex, placement: Placement) -> Placement:
     # The floor's table names racks, which are no components.
     changes = {"racks": tuple(racks), "floor_m": placement.floor_m}
     return pruned_tables(shape, placement).model_copy(update=changes)
-
-
-def texts_of(selector: Selector | None) -> tuple[str, ...]:
-    return (selector,) if isinstance(selector, str) else selector or ()
 
 
 def _pruned_rule(shape: BlockIndex, rule: WiringRule) -> WiringRule | None:

@@ -36,7 +36,7 @@ def _blocks_used(design: Design, block: Block) -> Iterator[str]:
 def merge_definitions(target: Design, source: Design) -> tuple[Design, Design]:
     """Add a design's definitions to another. Return both, the source renamed where they clash.
 
-    Where both only saved a catalog entry, the target's figures stand.
+    Where both only saved a catalog entry, the target's specs stand.
     """
     source = with_catalog(source)
     theirs, ours, in_use = Catalog(source), Catalog(target), entries_in_use(target)
@@ -48,7 +48,7 @@ def merge_definitions(target: Design, source: Design) -> tuple[Design, Design]:
                 continue
             if section == "link_types":
                 cause = f'the two designs define the {NOUNS[section]} "{entry_id}" differently.'
-                raise InputError(cause, "Rename it in one of them, or give both the same figures.")
+                raise InputError(cause, "Rename it in one of them, or give both the same specs.")
             new_id = fresh_id(f"{entry_id}-2", {*ours.ids(section), *theirs.ids(section)})
             entries = {i: e for i, e in getattr(source, section).items() if i != entry_id}
             source = source.model_copy(update={section: entries | {new_id: entry}})

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from designer.editing.dangling import drop_dangling, texts_of
+from designer.editing.dangling import drop_dangling
 from designer.editing.level import EditScope
 from designer.editing.patches import with_patches
 from designer.editing.port_assignment import with_ports_kept
@@ -13,7 +13,7 @@ from designer.model.block_index import Member
 from designer.model.design import Design, Scope
 from designer.model.edits import Drop, Edit, KeyPath, apply_unchecked, difference
 from designer.model.structure import check_structure
-from designer.model.wiring import WiringRule
+from designer.model.wiring import WiringRule, texts_of
 
 
 def delete(level: EditScope, ids: Sequence[str]) -> Edit:
@@ -32,13 +32,10 @@ def delete(level: EditScope, ids: Sequence[str]) -> Edit:
     link_rows = {i: rows for i, rows in link_rows.items() if len(rows) and not lost[rows].all()}
     struck, patched = _component_removals(level, names)
     for link_id, rows in link_rows.items():
-        lost[rows] |= fabric.link_ids.find(link_id) == (
-            fabric.link_ids.bundle_of(links.row[rows[0]]),
-            None,
-        )
+        bundle = fabric.link_ids.bundle_of(links.row[rows[0]])
+        lost[rows] |= fabric.link_ids.find(link_id) == (bundle, None)
     for link_id, rows in link_rows.items():
-        owner = fabric.instance_id(links.owner[rows[0]])
-        here = level if owner == level.prefix or level.holds(owner) else level.at_top()
+        here = level.for_link(rows[0])
         if _can_strike_link(here, int(rows[0]), lost):
             struck.add(fabric.link_origin(rows[0]).path)
         else:

@@ -1,16 +1,20 @@
 """Where an edit is made: the top level, every instance of a block, or one instance alone."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope, scope_path
-from designer.model.edits import Edit, KeyPath
+from designer.model.edits import Drop, Edit, KeyPath, Put, Step
 from designer.model.errors import InputError
+
+# The keys of a block that hold its hardware.
+CONTENTS = ("components", "wiring", "links", "patches")
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,11 @@ class EditScope:
     def at_top(self) -> "EditScope":
         return EditScope(self.fabric)
 
+    def for_link(self, link: int) -> "EditScope":
+        """Return this level if a link lies within it, and else the top."""
+        owner = self.fabric.instance_id(self.fabric.links.owner[link])
+        return self if owner == self.prefix or self.holds(owner) else self.at_top()
+
     def require_whole_block(self, action: str) -> None:
         """Refuse an action that a patch cannot say."""
         if self.alone and self.instance:
@@ -125,6 +134,25 @@ def fresh_id(wanted: str, taken: Container[str], numbered: bool = False) -> str:
     while f"{stem}{number:0{len(digits)}}" in taken:
         number += 1
     return f"{stem}{number:0{len(digits)}}"
+
+
+def claim_ids(wanted: Iterable[str], taken: set[str], prefix: str = "") -> dict[str, str]:
+    """Return a fresh id for each of some, and add those to `taken`."""
+    new_ids = {}
+    for old in wanted:
+        new_ids[old] = fresh_id(prefix + old, taken)
+        taken.add(new_ids[old])
+    return new_ids
+
+
+def contents_of(block: Block) -> dict[str, Any]:
+    return {key: getattr(block, key) for key in CONTENTS}
+
+
+def steps_to_set(path: KeyPath, changes: Mapping[str, Any]) -> dict[KeyPath, Step]:
+    """Return by path the steps that set some keys of a record, None standing for the default."""
+    steps = (Drop((*path, k)) if v is None else Put((*path, k), v) for k, v in changes.items())
+    return {step.path: step for step in steps}
 
 
 def with_block(design: Design, scope: Scope, **changes: object) -> Design:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -33,12 +34,11 @@ def shared_types(
 ) -> dict[str, LinkType]:
     """Return the link types that two parts can both run at full rate, most natural first."""
     found: dict[str, LinkType] = {}
-    for mine in (pair for pool in a_pools if pool.lanes for pair in _tops(pool)):
-        for theirs in (pair for pool in b_pools if pool.lanes for pair in _tops(pool)):
-            if mine[1].family == theirs[1].family:
-                # Between equals, the end that is no GPU knows the tier: a switch's, or a CPU's.
-                pair = (theirs, mine) if a.kind == "gpu" else (mine, theirs)
-                found.update([min(pair, key=lambda top: top[1].bandwidth_GBps or 0)])
+    for mine, theirs in product(_tops(a_pools), _tops(b_pools)):
+        if mine[1].family == theirs[1].family:
+            # Between equals, the end that is no GPU knows the tier: a switch's, or a CPU's.
+            pair = (theirs, mine) if a.kind == "gpu" else (mine, theirs)
+            found.update([min(pair, key=lambda top: top[1].bandwidth_GBps or 0)])
 
     def preference(item: tuple[str, LinkType]) -> tuple[int, bool, float]:
         tier = TIERS.index(item[1].tier or "scale-out")
@@ -48,8 +48,8 @@ def shared_types(
     return dict(sorted(found.items(), key=preference))
 
 
-def _tops(pool: LanePool) -> list[tuple[str, LinkType]]:
-    return list(zip(pool.type_ids, pool.types, strict=True))
+def _tops(pools: tuple[LanePool, ...]) -> list[tuple[str, LinkType]]:
+    return [top for p in pools if p.lanes for top in zip(p.type_ids, p.types, strict=True)]
 
 
 class LinkChooser:
@@ -132,7 +132,5 @@ class LinkChooser:
 
     def _ports_text(self, component: int) -> str:
         pools = self._fabric.pools[self._fabric.components.part[component]]
-        names = (
-            top.name or type_id for pool in pools if pool.lanes for type_id, top in _tops(pool)
-        )
+        names = (top.name or type_id for type_id, top in _tops(pools))
         return " and ".join(dict.fromkeys(names)) or "no"

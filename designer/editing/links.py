@@ -1,21 +1,28 @@
-"""Adds and changes links."""
+"""Adds and changes links, and moves them to the generation that swapped ends share."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from designer.editing.deleting import delete
-from designer.editing.level import EditScope, Made, with_block
+from designer.editing.level import (
+    EditScope,
+    Made,
+    steps_to_set,
+    with_block,
+)
 from designer.editing.link_choice import LinkChooser
 from designer.editing.patches import with_patches
 from designer.editing.port_assignment import PortPicker, end_ports, with_ports_kept
 from designer.fabric.fabric import Fabric
+from designer.fabric.netlist import NONE
 from designer.model.design import Design
 from designer.model.edits import (
-    Drop,
     Edit,
     Extend,
+    KeyPath,
     Put,
     Step,
     apply_edit,
@@ -72,10 +79,8 @@ def connect(
     bundle = level.component(source), level.component(target), count
     links = new_links(level, [bundle], usual_cabling(fabric, option.type_id))
     # A bundle that a patch removed keeps its id, so the new one takes the next.
-    repeat = 1
-    while fabric.link_ids.find(link_id if repeat == 1 else f"{link_id}~{repeat}"):
-        repeat += 1
-    made_id = link_id if repeat == 1 else f"{link_id}~{repeat}"
+    ids = itertools.chain([link_id], (f"{link_id}~{repeat}" for repeat in itertools.count(2)))
+    made_id = next(itertools.filterfalse(fabric.link_ids.find, ids))
     return Made(Edit(label, (Extend(level.path("links"), links),)), (made_id,))
 
 
@@ -92,8 +97,8 @@ def reconnect(level: EditScope, link_id: str, old_end: str, new_end: str) -> Mad
     type_id = chooser.choose(ends[0], ends[1], spec.type if fits else None).type_id
     made = connect(freed, ends[0], ends[1], type_id, count)
     joined = freed.after(apply_edit(freed.design, made.edit))
-    kept = {key: getattr(spec, key) for key in spec.model_fields_set & Cabling.model_fields.keys()}
-    kept = {key: value for key, value in kept.items() if key not in ("type", "count")}
+    stated = spec.model_fields_set & Cabling.model_fields.keys() - {"type", "count"}
+    kept = {key: getattr(spec, key) for key in stated}
     design = apply_edit(joined.design, set_links(joined, made.ids, **kept))
     return Made(difference(level.design, design, "Reconnect link"), made.ids)
 
@@ -111,13 +116,13 @@ def with_links_set(level: EditScope, changes: Mapping[str, Mapping[str, Any]]) -
     rows = {link_id: _rows_of(fabric, link_id) for link_id in changes}
     chosen = {row: changes[link_id] for link_id, own in rows.items() for row in own}
     picker = PortPicker(fabric) if any("count" in keys for keys in changes.values()) else None
-    steps: list[Step] = []
+    steps: dict[KeyPath, Step] = {}
     patches: dict[Any, dict[str, Any]] = {}
     retyped: dict[int, str] = {}
     written: dict[tuple[int, int], bool] = {}
     for link_id, own in rows.items():
         keys = dict(changes[link_id])
-        here = level if _lies_within(level, own[0]) else level.at_top()
+        here = level.for_link(own[0])
         declared = int(fabric.netlist.links.declared[fabric.links.row[own[0]]])
         owner = int(fabric.links.owner[own[0]])
         if (declared, owner) not in written:
@@ -127,18 +132,14 @@ def with_links_set(level: EditScope, changes: Mapping[str, Mapping[str, Any]]) -
         if picker and keys.get("count") and "ports" not in keys and names_ports:
             keys |= _resized_ports(fabric, picker, own, keys["count"])
         if written[declared, owner]:
-            path = fabric.link_origin(own[0]).path
-            steps += [
-                Drop((*path, k)) if v is None else Put((*path, k), v) for k, v in keys.items()
-            ]
+            steps |= steps_to_set(fabric.link_origin(own[0]).path, keys)
             retyped |= {declared: keys["type"]} if "type" in keys else {}
         else:
             if foreign := keys.keys() - Changes.model_fields.keys():
                 cause = f'{link_id} is made with others, and has no "{min(foreign)}" of its own.'
                 raise InputError(cause, "Delete it and draw it again.")
             patches.setdefault(here.scope, {})[here.local(link_id)] = {"set": keys}
-    unique_steps = tuple({step.path: step for step in steps}.values())
-    design = apply_edit(with_types_declared(fabric, retyped), Edit("", unique_steps))
+    design = apply_edit(with_types_declared(fabric, retyped), Edit("", tuple(steps.values())))
     for scope, by_target in patches.items():
         design = with_patches(design, scope, by_target)
     if picker is None:
@@ -152,11 +153,6 @@ def _rows_of(fabric: Fabric, link_id: str) -> list[int]:
     if not rows:
         raise InputError(f'no link is named "{link_id}".', "Select it again.")
     return rows
-
-
-def _lies_within(level: EditScope, link: int) -> bool:
-    owner = level.fabric.instance_id(level.fabric.links.owner[link])
-    return owner == level.prefix or level.holds(owner)
 
 
 def _speaks_for_all(
@@ -213,12 +209,8 @@ def with_types_declared(fabric: Fabric, retyped: Mapping[int, str]) -> Design:
         prefix = fabric.instance_id(instance)
         patches = []
         for patch in block.patches:
-            full = (
-                f"{prefix}/{patch.target}".replace("--", f"--{prefix}/", 1)
-                if prefix
-                else patch.target
-            )
-            found = fabric.link_ids.find(full)
+            inside = f"{prefix}/{patch.target}".replace("--", f"--{prefix}/", 1)
+            found = fabric.link_ids.find(inside if prefix else patch.target)
             declared = int(netlist.links.declared[found[0]]) if found else -1
             if declared in retyped:
                 old = value_at(fabric.design, netlist.specs.link_origins[declared].path).type
@@ -231,3 +223,54 @@ def with_types_declared(fabric: Fabric, retyped: Mapping[int, str]) -> Design:
     return apply_unchecked(
         design, [Put((*origins[spec].path, "type"), new) for spec, new in retyped.items()]
     )
+
+
+def retype_links(before: Fabric, after: EditScope) -> Design:
+    """Return the swapped design with its links retyped. One that fits no type stays as drawn."""
+    fabric, links = after.fabric, after.fabric.links
+    was = np.array(before.part_ids, object)[before.components.part]
+    swapped = was != np.array(fabric.part_ids, object)[fabric.components.part]
+    rows = np.flatnonzero(swapped[links.a] | swapped[links.b])
+    columns = [
+        side.components.part[end[rows]] for side in (before, fabric) for end in (links.a, links.b)
+    ]
+    kinds, inverse = np.unique(np.stack([links.spec[rows], *columns]), axis=1, return_inverse=True)
+    choosers = LinkChooser(EditScope(before)), LinkChooser(after)
+    wanted = np.full(len(links.a), "", object)
+    for kind in range(kinds.shape[1]):
+        alike = rows[inverse == kind]
+        wanted[alike] = _better_type(fabric, *choosers, int(alike[0]))
+    declared = fabric.netlist.links.declared[links.row]
+    whole: dict[int, str] = {}
+    singly: dict[int, dict[str, str]] = {}
+    for spec in np.unique(declared[wanted != ""]).tolist():
+        made = np.flatnonzero(declared == spec)
+        if len(set(wanted[made])) == 1 and (links.spec[made] == spec).all():
+            whole[spec] = wanted[made[0]]
+            continue
+        # The instance in view speaks for its siblings.
+        in_view = [
+            k for k in made.tolist() if after.holds(f"{fabric.instance_id(links.owner[k])}/")
+        ]
+        singly |= {
+            link: {"type": wanted[link]} for link in in_view or made.tolist() if wanted[link]
+        }
+    after = after.after(with_types_declared(fabric, whole))
+    ids = {
+        after.fabric.link_ids.bundle_id(int(links.row[link])): keys for link, keys in singly.items()
+    }
+    return with_links_set(after, ids) if ids else after.design
+
+
+def _better_type(fabric: Fabric, old: LinkChooser, new: LinkChooser, link: int) -> str:
+    links, drawn = fabric.links, fabric.link_spec(link).type
+    ends, drawn_type = (int(links.a[link]), int(links.b[link])), fabric.catalog.link_type(drawn)
+    fits = NONE not in (links.pool_a[link], links.pool_b[link])
+    fitting = [
+        type_id
+        for type_id, other in new.types(*ends).items()
+        if other.tier == drawn_type.tier and (not fits or other.family == drawn_type.family)
+    ]
+    # A link that was drawn slower than its ends allowed was drawn so on purpose.
+    moves = fitting and drawn not in fitting and (not fits or drawn in old.types(*ends))
+    return fitting[0] if moves else ""

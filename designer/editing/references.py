@@ -13,7 +13,7 @@ from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope
 from designer.model.placement import Placement
 from designer.model.structure import check_structure
-from designer.model.wiring import Link, Patch, Selector, WiringRule
+from designer.model.wiring import Link, Patch, Selector, WiringRule, texts_of
 
 RecordT = TypeVar("RecordT", bound=BaseModel)
 # Given a member, its chosen indices and the rest of a path: the new paths, or None if unchanged.
@@ -93,8 +93,7 @@ class Respeller:
         return [f"{self.name(instance)}/{own_id}" if slash else text]
 
     def selector(self, selector: Selector) -> Selector:
-        texts = (selector,) if isinstance(selector, str) else selector
-        paths = tuple(path for text in texts for path in self.paths(text))
+        paths = tuple(path for text in texts_of(selector) for path in self.paths(text))
         return paths[0] if len(paths) == 1 else paths
 
     def link(self, link: Link) -> Link:
@@ -113,14 +112,11 @@ class Respeller:
         return _with_values(record, **{key: self._table(table) for key, table in tables.items()})
 
     def placement(self, placement: Placement) -> Placement:
-        racks = tuple(
-            _with_values(
-                group,
-                holds=tuple(_with_values(f, boxes=self.selector(f.boxes)) for f in group.holds),
-            )
-            for group in placement.racks
-        )
-        return _with_values(self.keys(placement), racks=racks)
+        racks = []
+        for group in placement.racks:
+            holds = tuple(_with_values(f, boxes=self.selector(f.boxes)) for f in group.holds)
+            racks.append(_with_values(group, holds=holds))
+        return _with_values(self.keys(placement), racks=tuple(racks))
 
     def _table(self, table: dict[str, Any]) -> dict[str, Any]:
         rewritten = {}

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.editing.dangling import texts_of
 from designer.editing.deleting import whole_members
-from designer.editing.level import EditScope, fresh_id, with_block
+from designer.editing.level import (
+    EditScope,
+    claim_ids,
+    contents_of,
+    with_block,
+)
 from designer.editing.references import append_rest, link_ends, respelt
 from designer.fabric.expand import expand
 from designer.fabric.netlist import Netlist
@@ -15,7 +19,7 @@ from designer.model.block_index import BlockIndex, Member
 from designer.model.design import Block, Design, Scope
 from designer.model.errors import InputError
 from designer.model.hostlist import expand_hosts
-from designer.model.wiring import Cabling, Component, Link, WiringRule
+from designer.model.wiring import Cabling, Component, Link, WiringRule, texts_of
 
 
 @dataclass(frozen=True)
@@ -59,16 +63,12 @@ def part_off(level: EditScope, ids: Sequence[str]) -> Parted:
         ends = link_ends(shape, target)
         return target.partition("#")[0] in own_ids or within(ends[:2] if ends else [target])
 
-    halves = [
-        block.model_copy(
-            update={
-                key: tuple(item for item in getattr(block, key) if is_inside(item) == side)
-                for key in ("components", "wiring", "links", "patches")
-            }
-        )
-        for side in (True, False)
-    ]
-    return Parted(design, *halves)
+    def half(inside: bool) -> Block:
+        contents = contents_of(block).items()
+        kept = {key: tuple(i for i in items if is_inside(i) == inside) for key, items in contents}
+        return block.model_copy(update=kept)
+
+    return Parted(design, half(inside=True), half(inside=False))
 
 
 def first_member(shape: BlockIndex, text: str) -> str | None:
@@ -83,10 +83,7 @@ def split_count(design: Design, scope: Scope, member_id: str) -> tuple[Design, l
     components = design.block(scope).components
     position = next(i for i, item in enumerate(components) if item.id == member_id)
     counted, taken = components[position], {item.id for item in components}
-    ids = []
-    for index in range(counted.count or 1):
-        ids.append(fresh_id(f"{member_id}{index}", taken))
-        taken.add(ids[-1])
+    ids = list(claim_ids(map(str, range(counted.count or 1)), taken, member_id).values())
 
     def spell(member: Member, indices: Sequence[int], rest: str) -> list[str] | None:
         return (
@@ -96,15 +93,10 @@ def split_count(design: Design, scope: Scope, member_id: str) -> tuple[Design, l
     stated = counted.hostnames or ()
     names = expand_hosts(stated) if isinstance(stated, str) else list(stated)
     each = _hosts_in(design, counted) or 1
+    hostnames = (tuple(names[i * each :][:each]) or None for i in range(len(ids)))
     singles = (
-        counted.model_copy(
-            update={
-                "id": new_id,
-                "count": None,
-                "hostnames": tuple(names[i * each :][:each]) or None,
-            }
-        )
-        for i, new_id in enumerate(ids)
+        counted.model_copy(update={"id": new_id, "count": None, "hostnames": own})
+        for new_id, own in zip(ids, hostnames, strict=True)
     )
     components = (*components[:position], *singles, *components[position + 1 :])
     return with_block(respelt(design, scope, spell), scope, components=components), ids

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from pydantic import BaseModel
 
 from designer.editing.level import EditScope
-from designer.editing.link_generations import retype_links
-from designer.editing.links import with_types_declared
+from designer.editing.links import retype_links, with_types_declared
 from designer.fabric.expand import expand
 from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Design, scope_path

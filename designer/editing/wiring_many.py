@@ -171,12 +171,8 @@ def _usual_count(
         return max(1, min(room, *(free[c] for c in sources.tolist())))
     a, b, _ = wire(pattern, sources, targets, 1)
     ends, bundles = np.unique(np.concatenate([a, b]), return_counts=True)
-    return max(
-        1,
-        min(
-            (free[c] // n for c, n in zip(ends.tolist(), bundles.tolist(), strict=True)), default=1
-        ),
-    )
+    shares = (free[c] // n for c, n in zip(ends.tolist(), bundles.tolist(), strict=True))
+    return max(1, min(shares, default=1))
 
 
 def _problem(level: EditScope, a: Ints, b: Ints, counts: Ints, free: dict[int, int]) -> str | None:

@@ -99,3 +99,8 @@ class Patch(Record):
     set: Changes | None = None
     add_components: tuple[Component, ...] = Field((), description="Single parts, in an instance.")
     add_links: tuple[Link, ...] = Field((), description="With ends named from inside the instance.")
+
+
+def texts_of(selector: Selector | None) -> tuple[str, ...]:
+    """Return the paths and ranges that a selector is made of."""
+    return (selector,) if isinstance(selector, str) else selector or ()

@@ -61,7 +61,7 @@ def test_fitted_text_is_no_wider_than_its_room(text):
 
 @pytest.mark.parametrize("overlay", OVERLAYS)
 def test_every_overlay_draws_an_empty_design(overlay):
-    drawing = picture(expand(Design()), overlay=overlay, figures=designer.solve(Design()))
+    drawing = picture(expand(Design()), overlay=overlay, solution=designer.solve(Design()))
     assert ElementTree.fromstring(to_svg(drawing)).get("width") == f"{drawing.width:.2f}".rstrip(
         "0"
     ).rstrip(".")
@@ -102,8 +102,8 @@ def test_the_worst_path_is_numbered_through_blocks(solved):
 
 def test_an_estimate_is_marked_on_the_box_and_in_the_legend(solved):
     fabric, figures = solved
-    texts = svg_texts(picture(fabric, overlay="temperature", figures=figures))
-    assert f"≈ {figures['thermal'].hottest_c:.1f} °C" in texts
+    texts = svg_texts(picture(fabric, overlay="temperature", solution=figures))
+    assert f"≈ {figures['thermal'].hottest_c:.0f} °C" in texts
     assert "≈ Rests on estimates." in texts
 
 

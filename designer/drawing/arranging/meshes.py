@@ -87,8 +87,8 @@ def _with_satellites(graph: LayoutGraph, core: Bools, sides: list[int]) -> Float
     order = np.lexsort((~core, cell))
     turn = np.empty(graph.size, np.int64)
     turn[order] = np.arange(graph.size) - np.searchsorted(cell[order], cell[order])
-    size, most = graph.sizes.max(axis=0), int(turn.max())
-    satellites = in_rows(most, size, int(np.ceil(np.sqrt(most)))) + size + [-GAP_X, GAP_X]
+    size, crowd = graph.sizes.max(axis=0), int(turn.max())
+    satellites = in_rows(crowd, size, int(np.ceil(np.sqrt(crowd)))) + size + [-GAP_X, GAP_X]
     offsets = np.vstack([np.zeros(2), satellites])
     centres: Floats = _on_grid(sides, offsets.max(axis=0) + size / 2)[cell] + offsets[turn]
     return centres

@@ -5,9 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from designer.drawing.arranging.automatic import arrange
-from designer.drawing.arranging.graph import GAP_X, GAP_Y, LayoutGraph, extent, in_rows
-from designer.drawing.level import LevelGraph
+from designer.drawing.arranging.graph import GAP_X, GAP_Y, LayoutGraph, extent, graph_of, in_rows
+from designer.drawing.level import LevelGraph, level_of
+from designer.fabric.expand import expand
 from designer.graph.arrays import Bools, Floats, rows_by_label
+from designer.model.design import Design, scope_path
+from designer.model.edits import Edit, Put, apply_edit
 from designer.model.layout import BOX_SIZE, Layout
 
 # A larger level keeps its automatic layout while most of its boxes have no saved position, so
@@ -78,3 +81,16 @@ def _continue_runs(level: LevelGraph, sizes: Floats, centres: Floats, placed: Bo
                 own = wanted[wanted[:, 1] == y]
                 centres[row] = clear_spot(own, sizes[row], centres[placed], sizes[placed])
                 placed[row] = True
+
+
+def with_stored_layout(design: Design) -> Design:
+    """Give positions to each level that has none. A very large level stays automatic."""
+    steps = []
+    for scope, block in design.scopes():
+        boxes = sum(component.count or 1 for component in block.components)
+        if not block.layout.positions and 0 < boxes <= MAX_BOXES_PINNED:
+            level = level_of(expand(design if scope is None else design.only(scope), scope))
+            centres = arrange(graph_of(level, box_sizes(level, block.layout))).round().tolist()
+            positions = dict(zip(level.boxes.names, map(tuple, centres), strict=True))
+            steps.append(Put((*scope_path(scope), "layout", "positions"), positions))
+    return apply_edit(design, Edit("Lay out", tuple(steps)))

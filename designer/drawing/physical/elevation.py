@@ -84,16 +84,11 @@ class RackScene(PhysicalScene):
         if look.power is not None:
             loads = zip(LOADS, look.power.box_wall_w[:, box].tolist(), strict=True)
             lines.append(", ".join(f"{look.watts(watts)} {load}" for load, watts in loads))
-        if look.thermal is not None:
-            for stream, fluid in (
-                (look.thermal.air, "CFM of air"),
-                (look.thermal.liquid, "L/min of coolant"),
-            ):
+        if (thermal := look.thermal) is not None:
+            for stream, fluid in (thermal.air, "CFM of air"), (thermal.liquid, "L/min of coolant"):
                 if stream.heat_w[box]:
-                    lines.append(
-                        f"{number_text(stream.flow[box])} {fluid}, "
-                        f"warmed by {stream.rise_K[box]:.1f} K"
-                    )
+                    flow = number_text(stream.flow[box])
+                    lines.append(f"{flow} {fluid}, warmed by {stream.rise_K[box]:.1f} K")
         return "\n".join(lines)
 
     def step(self, thing: int) -> tuple[float, float]:
@@ -117,20 +112,13 @@ class RackScene(PhysicalScene):
         hit[thing] = False
         if hit.any():
             return Landing(bounds, f"{self.id_of(int(hit.argmax()))} is in the way.", None)
-        return Landing(
-            bounds,
-            f"{fabric.rack_id(rack)} unit {unit:g}".strip(),
-            partial(move_box, fabric, box, rack, unit),
-        )
+        edit = partial(move_box, fabric, box, rack, unit)
+        return Landing(bounds, f"{fabric.rack_id(rack)} unit {unit:g}".strip(), edit)
 
     def _place(self, thing: int, column: int, unit: float) -> Bounds:
         height = self.fabric.floor.box_units[self._boxes[thing]]
-        return (
-            column * PITCH,
-            -(unit - 1 + height) * UNIT,
-            column * PITCH + WIDTH,
-            -(unit - 1) * UNIT,
-        )
+        left = column * PITCH
+        return left, -(unit - 1 + height) * UNIT, left + WIDTH, -(unit - 1) * UNIT
 
     def _frames(self) -> Iterator[Shape]:
         fabric, palette, power = self.fabric, self.palette, self.look.power

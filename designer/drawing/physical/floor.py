@@ -103,11 +103,8 @@ class FloorScene(PhysicalScene):
         if hit.any():
             return Landing(bounds, f"{self.id_of(int(hit.argmax()))} is in the way.", None)
         x_m, y_m = (centre_m.round(6) + 0.0).tolist()
-        return Landing(
-            bounds,
-            f"{x_m:g} m along, {y_m:g} m across",
-            partial(move_rack, self.fabric, thing, x_m, y_m),
-        )
+        edit = partial(move_rack, self.fabric, thing, x_m, y_m)
+        return Landing(bounds, f"{x_m:g} m along, {y_m:g} m across", edit)
 
     def _bounds(self, centre_m: Floats) -> Floats:
         bounds: Floats = (
@@ -144,12 +141,8 @@ class FloorScene(PhysicalScene):
             name = runs.medium_ids[medium - 1] if medium else "no medium"
             self._media[name] = series[number % len(series)]
             pairs = np.unique(pair[runs.medium[rows] + 1 == medium])
-            yield Strokes(
-                self._curves(pairs, number),
-                self._media[name],
-                2,
-                opacity=0.8 if len(pairs) < 100 else 0.3,
-            )
+            opacity = 0.8 if len(pairs) < 100 else 0.3
+            yield Strokes(self._curves(pairs, number), self._media[name], 2, opacity=opacity)
         beyond = runs.length_m[rows] > runs.reach_m[rows] * REACH_TOLERANCE
         if beyond.any():
             self._media["beyond reach"] = self.palette.error
@@ -164,32 +157,19 @@ class FloorScene(PhysicalScene):
             self._centre_m[rack] * PIXELS_PER_M for rack in np.divmod(pairs, self.fabric.floor.size)
         )
         sense = np.sign(end[:, 1] - start[:, 1])
-        ends, bends = [], []
-        for point, outward in (
-            (start, np.where(sense, sense, -1)),
-            (end, np.where(sense, -sense, -1)),
-        ):
-            edge = point + np.stack(
-                [
-                    np.full(len(point), 5.0 * lane - 10),
-                    outward * self._size_m[1] * PIXELS_PER_M / 2,
-                ],
-                axis=1,
-            )
-            lift = np.minimum(30 + abs(end - start).sum(axis=1) / 6, 110)
-            ends.append(edge)
-            bends.append(edge + np.stack([np.zeros(len(point)), outward * lift], axis=1))
-        return np.stack([ends[0], bends[0], bends[1], ends[1]], axis=1)
+        outward = np.stack([np.where(sense, sense, -1), np.where(sense, -sense, -1)])
+        lift = np.minimum(30 + abs(end - start).sum(axis=1) / 6, 110)
+        edges = np.stack([start, end]) + np.array([5.0 * lane - 10, 0])
+        edges[..., 1] += outward * self._size_m[1] * PIXELS_PER_M / 2
+        bends = edges.copy()
+        bends[..., 1] += outward * lift
+        return np.stack([edges[0], bends[0], bends[1], edges[1]], axis=1)
 
     def _notes(self) -> Iterator[Shape]:
         if not len(self.bounds):
             return
-        muted, left, bottom = (
-            self.palette.muted,
-            self.bounds[:, 0].min(),
-            self.bounds[:, 3].max() + 24,
-        )
-        metres = self._bar_m
+        muted, metres = self.palette.muted, self._bar_m
+        left, bottom = self.bounds[:, 0].min(), self.bounds[:, 3].max() + 24
         yield Strokes(
             np.array([[(left, bottom), (left + metres * PIXELS_PER_M, bottom)]]), muted, 2 * metres
         )

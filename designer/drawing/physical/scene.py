@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan
 
 import numpy as np
 
 from designer.drawing.legend import Legend, legend_drawing
 from designer.drawing.palette import LIGHT, Palette, mix, text_on
+from designer.drawing.scene import bounds_round, grown
 from designer.drawing.shapes import Bounds, Drawing, Rect, Shape, Text
 from designer.drawing.text_metrics import fit_text, text_width
 from designer.fabric.fabric import Fabric
@@ -120,18 +121,10 @@ def _heat_colours(measure: _Measure, palette: Palette, is_over: list[bool]) -> H
         return str(measure.quantity(value, measure.is_estimate))
 
     shares = np.clip((measure.values - low) / max(high - low, 1e-9), 0, 1).tolist()
-    return Heat(
-        [None if isnan(share) else scale[round(share * _STEPS)] for share in shares],
-        ["" if isnan(value) else text(value) for value in measure.values.tolist()],
-        is_over,
-        Legend(
-            measure.title,
-            scale=scale,
-            low=text(low),
-            high=text(high),
-            is_estimate=measure.is_estimate,
-        ),
-    )
+    fills = [None if isnan(share) else scale[round(share * _STEPS)] for share in shares]
+    notes = ["" if isnan(value) else text(value) for value in measure.values.tolist()]
+    legend = Legend(measure.title, scale=scale, low=text(low), high=text(high))
+    return Heat(fills, notes, is_over, replace(legend, is_estimate=measure.is_estimate))
 
 
 class PhysicalScene(ABC):
@@ -230,7 +223,4 @@ def box_of(bounds: Floats) -> Bounds:
 
 def around(bounds: Floats, *more: Bounds) -> Bounds:
     """Return the rectangle that holds them all, with a margin."""
-    every = np.vstack([bounds, *more])
-    return box_of(
-        np.concatenate([every[:, :2].min(axis=0) - MARGIN, every[:, 2:].max(axis=0) + MARGIN])
-    )
+    return grown(bounds_round(np.vstack([bounds, *more])), MARGIN)

@@ -100,7 +100,7 @@ def _stub_labels(level: LevelGraph, routes: Routes, scale: float) -> Iterator[li
         a_is_here = level.box_of_component[links.a[link]] != NONE
         far_end = level.fabric.component_id(links.b[link] if a_is_here else links.a[link])
         far_end = _seen_from(level.path, far_end)
-        named = [f"{far_end} ×{count}" if count > 1 else far_end] * int(bundles[wire] == 1)
+        named = [f"{far_end} ×{count}" if count > 1 else far_end] if bundles[wire] == 1 else []
         start, tip = routes.curves[line, 0], routes.curves[line, 3]
         options = []
         for text in (*named, f"{count:,} out"):
@@ -141,9 +141,8 @@ def _count_labels(level: LevelGraph, routes: Routes, scale: float) -> Iterator[l
         is_labelled[mesh] = True
         text, own = f"×{wires.count[rows[mesh[0]]]} each", line[rows[mesh]].tolist()
         middles = points_along(curves[mesh], _SHARES[:1])[:, 0].tolist()
-        yield [
-            Label(x, y, text, on) for (x, y), on in sorted(zip(middles, own, strict=True), key=_top)
-        ]
+        labels = (Label(x, y, text, on) for (x, y), on in zip(middles, own, strict=True))
+        yield sorted(labels, key=lambda label: label.y)
     curves = np.concatenate([curves, curves[:, ::-1]])
     for ends in _fans(level, rows, curves):
         if not is_labelled[ends % len(rows)].any():
@@ -155,10 +154,6 @@ def _count_labels(level: LevelGraph, routes: Routes, scale: float) -> Iterator[l
     for row in np.flatnonzero(~is_labelled).tolist():
         spots = points_along(curves[row : row + 1], _SHARES)[0].tolist()
         yield [Label(x, y, f"×{wires.count[rows[row]]}", int(line[rows[row]])) for x, y in spots]
-
-
-def _top(spot: tuple[list[float], int]) -> float:
-    return spot[0][1]
 
 
 def _meshes(level: LevelGraph, rows: Ints) -> Iterator[Ints]:

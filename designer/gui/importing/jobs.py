@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from designer.drawing.arranging.placing import MAX_BOXES_PINNED
+from designer.drawing.arranging.placing import MAX_BOXES_PINNED, with_stored_layout
 from designer.drawing.palette import PALETTES
 from designer.drawing.picture import picture
 from designer.drawing.shapes import Drawing
-from designer.drawing.stored_layout import with_stored_layout
 from designer.fabric.expand import expand
 from designer.formats.importing import design_of, summary_of
 from designer.formats.options import ImportOptions
