@@ -10,7 +10,7 @@ from designer.fabric.forwarding import ForwardingGraph, derive_graph
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards, lay_boards
 from designer.fabric.physical.cable_runs import CableRuns, lay_runs
-from designer.fabric.physical.enclosures import Enclosures, find_housing
+from designer.fabric.physical.enclosures import Enclosures, find_enclosures
 from designer.fabric.physical.floor import Floor, lay_floor
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_tiers
@@ -40,9 +40,9 @@ class Fabric(FabricTables):
         return find_tiers(self, self.graph)
 
     @cached_property
-    def housing(self) -> Enclosures:
+    def enclosures(self) -> Enclosures:
         """The box that each component is in."""
-        return find_housing(self)
+        return find_enclosures(self)
 
     @cached_property
     def boards(self) -> Boards:
@@ -52,12 +52,12 @@ class Fabric(FabricTables):
     @cached_property
     def floor(self) -> Floor:
         """The racks, and where each box sits in them."""
-        return lay_floor(self, self.housing)
+        return lay_floor(self, self.enclosures)
 
     @cached_property
     def runs(self) -> CableRuns:
         """Each link's length and medium."""
-        return lay_runs(self, self.housing, self.boards, self.floor)
+        return lay_runs(self, self.enclosures, self.boards, self.floor)
 
     @cached_property
     def link_latency_ns(self) -> Floats:
@@ -84,10 +84,10 @@ class Fabric(FabricTables):
 
     def box_id(self, box: int) -> str:
         """Return the id of the part or block instance that a box is; the design's is empty."""
-        housing = self.housing
-        if housing.component[box] != NONE:
-            return self.component_id(int(housing.component[box]))
-        return self.instance_id(int(housing.instance[box]))
+        enclosures = self.enclosures
+        if enclosures.component[box] != NONE:
+            return self.component_id(int(enclosures.component[box]))
+        return self.instance_id(int(enclosures.instance[box]))
 
     def rack_id(self, rack: int) -> str:
         """Return a rack's name. A frame goes by its instance's, which for the design is empty."""

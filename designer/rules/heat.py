@@ -65,7 +65,7 @@ def _cap(
     local_c, watts = thermal.component_inlet_c[component], power.component_w[component]
     K_per_W = max((thermal.component_c[component] - local_c) / watts, 1e-12)
     cap_w = (thermal.component_limit_c[component] - local_c) / K_per_W
-    if cap_w > 0 and not stream.is_stated[fabric.housing.box[component]]:
+    if cap_w > 0 and not stream.is_stated[fabric.enclosures.box[component]]:
         # An estimated flow falls with the power, and so warms more on its way here.
         cap_w -= (local_c - stream.inlet_c) * (watts / cap_w - 1) / K_per_W
     lane_w = power.component_lane_w[component]
@@ -88,7 +88,7 @@ def _cures(fabric: Fabric, figures: Solution, component: int) -> tuple[str, Edit
     # The resistance is the part's own, so more flow takes away only what comes from upstream.
     upstream_K = thermal.component_inlet_c[component] - stream.inlet_c
     if upstream_K > excess_K:
-        flow = stream.flow[fabric.housing.box[component]] * upstream_K / (upstream_K - excess_K)
+        flow = stream.flow[fabric.enclosures.box[component]] * upstream_K / (upstream_K - excess_K)
         cures.append(f"raise the {fluid} through its box to {ceil(flow * 10) / 10:,} {unit}")
         return _either(cures), cap[1] if cap else None
     if (needed := _needed_K_per_W(figures)[component]) > 0:
@@ -191,7 +191,7 @@ def hungry_lanes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 def warm_inlets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
     """The site's air or coolant is warmer than an enclosure is rated for."""
     site = fabric.design.site
-    for number, enclosure in enumerate(fabric.housing.enclosures):
+    for number, enclosure in enumerate(fabric.enclosures.specs):
         for key, fluid, rated_c in (
             ("inlet_air_c", "air", enclosure.max_inlet_c),
             ("coolant_c", "coolant", enclosure.max_coolant_c),

@@ -176,7 +176,10 @@ def rack_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
         if key == "max_power_w" or all(getattr(r, key, None) is None for r in layers):
             continue
         limits = rack_limit(fabric, attrgetter(key))
-        rack, values = floor.box_rack[fabric.housing.box], by_component(metric.result_in(solution))
+        rack, values = (
+            floor.box_rack[fabric.enclosures.box],
+            by_component(metric.result_in(solution)),
+        )
         if key == "max_cost_usd":
             values = _rack_usd(fabric, solution)
         elif metric.adds_up:
@@ -195,13 +198,13 @@ def rack_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 
 def _rack_usd(fabric: Fabric, solution: Solution) -> Floats:
     """Return the price of each rack's boxes, or of its frame, with the links inside them."""
-    housing, floor, cost = fabric.housing, fabric.floor, solution.cost
-    is_part = housing.component != NONE
+    enclosures, floor, cost = fabric.enclosures, fabric.floor, solution.cost
+    is_part = enclosures.component != NONE
     by_box = np.where(
-        is_part, cost.component_usd[housing.component], cost.instance_usd[housing.instance]
+        is_part, cost.component_usd[enclosures.component], cost.instance_usd[enclosures.instance]
     )
     of_frames = np.where(floor.frame == NONE, 0, cost.instance_usd[floor.frame])
-    return of_frames + floor.totals(np.where(housing.frame == NONE, by_box, 0))
+    return of_frames + floor.totals(np.where(enclosures.frame == NONE, by_box, 0))
 
 
 @rule("boxes-overlap", "error")
@@ -268,10 +271,10 @@ def stale_placements(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 @rule("box-not-placed", "info")
 def unplaced_boxes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """The design has racks, and a box is in none of them, so its cables have default lengths."""
-    floor, housing = fabric.floor, fabric.housing
-    if floor.groups and not housing.is_frame[0]:
+    floor, enclosures = fabric.floor, fabric.enclosures
+    if floor.groups and not enclosures.is_frame[0]:
         is_afloat = np.isnan(np.append(floor.x_m, np.nan))[floor.box_rack]
-        boxes = np.flatnonzero(is_afloat & ~housing.is_loose & (housing.instance != 0))
+        boxes = np.flatnonzero(is_afloat & ~enclosures.is_loose & (enclosures.instance != 0))
         if len(boxes):
             predicate = "has no place on the floor, so its cables have default lengths"
             edit, name = _placed_afresh(fabric, solution), fabric.box_id

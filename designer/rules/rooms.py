@@ -94,7 +94,7 @@ def block_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
                 has = over_budget_text(metric, figures, values[over[0]], limit)
                 predicate = f'{has}, and the budget of block "{scope}" is {metric.quantity(limit)}'
                 fix, edit = f"Change what is in the block, or its {key}.", None
-                if key == "max_power_w" and fabric.housing.is_frame[over[0]]:
+                if key == "max_power_w" and fabric.enclosures.is_frame[over[0]]:
                     edit = spread_frames(fabric, int(over[0]))
                     fix = "Spread its boxes over more racks." if edit else ONE_MACHINE_FIX
                 path = (*scope_path(scope), "budgets", key)
@@ -102,8 +102,8 @@ def block_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 def _supply_issues(fabric: Fabric, figures: Solution, past_all: bool) -> Iterator[Issue]:
-    scopes, enclosures = fabric.netlist.instances.scope, fabric.housing.enclosures
-    fitted = {number: own.supplies for number, own in enumerate(enclosures) if own.supplies}
+    scopes, specs = fabric.netlist.instances.scope, fabric.enclosures.specs
+    fitted = {number: own.supplies for number, own in enumerate(specs) if own.supplies}
     if not fitted:
         return
     by_source = np.bincount(supplier(fabric) + 1, figures.power.box_supplied_w, len(scopes) + 1)

@@ -46,10 +46,10 @@ _values = attrgetter(*CABLE_COLUMNS)
 
 def cabled_links(fabric: Fabric) -> Ints:
     """Return the links that someone plugs in: all but traces, and bare links inside a box."""
-    links, runs, housing = fabric.links, fabric.runs, fabric.housing
+    links, runs, enclosures = fabric.links, fabric.runs, fabric.enclosures
     is_trace = np.array([medium.form == "trace" for medium in runs.media] + [False])[runs.medium]
-    a, b = housing.box[links.a], housing.box[links.b]
-    return np.flatnonzero(~is_trace & ~((runs.medium == NONE) & (a == b) & ~housing.is_loose[a]))
+    a, b = enclosures.box[links.a], enclosures.box[links.b]
+    return np.flatnonzero(~is_trace & ~((runs.medium == NONE) & (a == b) & ~enclosures.is_loose[a]))
 
 
 def cable_count(fabric: Fabric) -> int:
@@ -101,7 +101,7 @@ def _cables(fabric: Fabric) -> Iterator[Cable]:
     def end(
         component: int,
     ) -> tuple[str, dict[tuple[int, int, int], PortName], str | None, float | None]:
-        box = fabric.housing.box[component]
+        box = fabric.enclosures.box[component]
         unit = float(floor.box_unit[box]) if floor.box_is_mounted[box] else None
         by_cable = {(use.link, use.end, use.cable): use.port for use in ports.of(component)}
         return fabric.component_id(component), by_cable, rack_name(int(floor.box_rack[box])), unit

@@ -41,7 +41,7 @@ _FASTEST_MODULE_GBPS = 1600
 
 @dataclass(frozen=True, eq=False)
 class Stream:
-    """The air or the coolant that takes heat from each box of `Fabric.housing`."""
+    """The air or the coolant that takes heat from each box of `Fabric.enclosures`."""
 
     inlet_c: float
     heat_w: Floats
@@ -119,10 +119,10 @@ def _stream(
     W_per_K_per_flow: float,
 ) -> Stream:
     """Rise is heat ÷ (density × cp × flow). A rack's boxes share its flow by their heat."""
-    stated = fabric.housing.read_spec(read)
+    stated = fabric.enclosures.read_spec(read)
     is_stated, flow = ~np.isnan(stated), heat_w * (usual_per_kW / 1000)
     if is_stated.any():
-        source = fabric.housing.provider(lambda enclosure: read(enclosure) is not None) + 1
+        source = fabric.enclosures.provider(lambda enclosure: read(enclosure) is not None) + 1
         shared_w = np.bincount(source, heat_w)[source]
         flow = np.where(is_stated, stated * heat_w / np.maximum(shared_w, 1e-30), flow)
     rise_K = heat_w / np.maximum(flow * W_per_K_per_flow, 1e-30)
@@ -140,7 +140,10 @@ def preheat_K(fabric: Fabric, power: Power, air: Stream, liquid: Stream) -> Floa
     for board in fabric.boards.boards:
         enclosure = fabric.design.block(board.scope).enclosure
         present = board.components != NONE
-        wet, box = power.component_on_liquid[board.components], fabric.housing.box[board.components]
+        wet, box = (
+            power.component_on_liquid[board.components],
+            fabric.enclosures.box[board.components],
+        )
         direction = enclosure.airflow if enclosure else "front-to-rear"
         streams: tuple[tuple[Stream, Bools, Direction], ...] = (
             (air, present & ~wet, direction),
@@ -244,7 +247,7 @@ def _modules(fabric: Fabric, air: Stream) -> tuple[Floats, Floats]:
     table = np.array([_module_specs(build) for build in runs.builds], float).reshape(-1, 3)
     celsius, limit_c = np.full(len(links.a), np.nan), table[:, 2][runs.build]
     rows = np.flatnonzero(~np.isnan(limit_c) & ~links.failed)
-    around_c, box = air.inlet_c + air.rise_K / 2, fabric.housing.box
+    around_c, box = air.inlet_c + air.rise_K / 2, fabric.enclosures.box
     at_ends = [
         around_c[box[ends[rows]]] + table[runs.build[rows], n]
         for n, ends in enumerate((links.a, links.b))

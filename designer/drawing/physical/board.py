@@ -30,12 +30,12 @@ _GAP, _CAPTION = 12.0, 16.0
 
 def board_instances(fabric: Fabric) -> list[int]:
     """Return one instance of each kind of box that has a board, those with GPUs first."""
-    housing = fabric.housing
-    chips = np.bincount(housing.box, ~fabric.is_kind("other"), housing.size)
-    gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size)
-    boxes = np.flatnonzero((housing.instance != NONE) & ((chips > 0) | ~housing.is_loose))
-    firsts = boxes[np.unique(housing.own[boxes], return_index=True)[1]]
-    instances: list[int] = housing.instance[
+    enclosures = fabric.enclosures
+    chips = np.bincount(enclosures.box, ~fabric.is_kind("other"), enclosures.size)
+    gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size)
+    boxes = np.flatnonzero((enclosures.instance != NONE) & ((chips > 0) | ~enclosures.is_loose))
+    firsts = boxes[np.unique(enclosures.own[boxes], return_index=True)[1]]
+    instances: list[int] = enclosures.instance[
         firsts[np.argsort(gpus[firsts] == 0, kind="stable")]
     ].tolist()
     return instances
@@ -56,8 +56,8 @@ class BoardScene(PhysicalScene):
         path = fabric.instance_id(instance)
         self.title, self._prefix = path or fabric.design.name, f"{path}/" if path else ""
         self._enclosure = fabric.design.block(self.scope).enclosure or Enclosure()
-        housing = fabric.housing
-        self._parts = np.flatnonzero(housing.instance[housing.box] == instance)[:MAX_PARTS]
+        enclosures = fabric.enclosures
+        self._parts = np.flatnonzero(enclosures.instance[enclosures.box] == instance)[:MAX_PARTS]
         self._is_placed = fabric.boards.instance[self._parts] != NONE
         self.bounds = self._placed_bounds()
         self._size = self._board_size()

@@ -33,7 +33,7 @@ class RackScene(PhysicalScene):
 
     def __init__(self, fabric: Fabric, racks: Sequence[int] | Ints, look: Look) -> None:
         super().__init__(fabric, look)
-        floor, housing = fabric.floor, fabric.housing
+        floor, enclosures = fabric.floor, fabric.enclosures
         self._racks = np.array(racks, np.int64)
         room, top = rack_units(fabric)[self._racks], top_units(fabric)[self._racks]
         self._room = np.minimum(
@@ -41,16 +41,16 @@ class RackScene(PhysicalScene):
         )
         column = np.full(floor.size + 1, NONE)
         column[self._racks] = np.arange(len(self._racks))
-        self._boxes = np.flatnonzero((column[floor.box_rack] != NONE) & ~housing.is_loose)
+        self._boxes = np.flatnonzero((column[floor.box_rack] != NONE) & ~enclosures.is_loose)
         self._columns = column[floor.box_rack[self._boxes]]
         self.bounds = np.array(
             [self._place(t, c, floor.box_unit[self._boxes[t]]) for t, c in enumerate(self._columns)]
         ).reshape(-1, 4)
-        thing = np.full(housing.size, NONE)
+        thing = np.full(enclosures.size, NONE)
         thing[self._boxes] = np.arange(len(self._boxes))
-        heat = heat_of(look, thing[housing.box], len(self._boxes))
+        heat = heat_of(look, thing[enclosures.box], len(self._boxes))
         self.legend, self.shapes = heat.legend, list(self._frames())
-        has_gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size) > 0
+        has_gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size) > 0
         for number, box in enumerate(self._boxes.tolist()):
             kind = "gpu" if has_gpus[box] else "switch"
             self.shapes += self._tile(
@@ -102,7 +102,7 @@ class RackScene(PhysicalScene):
             max(1, min(floor.box_unit[box] - round(dy / UNIT), self._room[column] - height + 1))
         )
         bounds = self._place(thing, column, unit)
-        if fabric.housing.frame[box] not in (NONE, floor.frame[rack]):
+        if fabric.enclosures.frame[box] not in (NONE, floor.frame[rack]):
             return Landing(bounds, "It is part of its own rack.", None)
         hit = (
             (self._columns == column)

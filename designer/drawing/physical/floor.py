@@ -47,7 +47,7 @@ class FloorScene(PhysicalScene):
             [column * site.rack_pitch_m, -(row + 1.5) * site.row_pitch_m], axis=1
         )
         self.bounds = self._bounds(self._centre_m)
-        self._rack = floor.box_rack[fabric.housing.box]
+        self._rack = floor.box_rack[fabric.enclosures.box]
         heat = heat_of(look, self._rack, floor.size)
         if look.power is not None:
             is_over = floor.totals(look.power.box_peak_w) > rack_power_limit_w(fabric) * (1 + 1e-9)
@@ -71,7 +71,7 @@ class FloorScene(PhysicalScene):
     def describe(self, thing: int) -> str:
         fabric, floor, links = self.fabric, self.fabric.floor, self.fabric.links
         gpus = int((fabric.is_kind("gpu") & (self._rack == thing)).sum())
-        boxes = int(((floor.box_rack == thing) & ~fabric.housing.is_loose).sum())
+        boxes = int(((floor.box_rack == thing) & ~fabric.enclosures.is_loose).sum())
         lines = [
             self.id_of(thing) or fabric.design.name,
             f"{counted(boxes, 'box', 'boxes')}, {counted(gpus, 'GPU')}",

@@ -73,7 +73,9 @@ def _margin_line(build: Build) -> tuple[float, float]:
     return channel.budget_dB - channel.fixed_dB, channel.dB_per_m / (demand.retimers + 1)
 
 
-def lay_runs(fabric: FabricTables, housing: Enclosures, boards: Boards, floor: Floor) -> CableRuns:
+def lay_runs(
+    fabric: FabricTables, enclosures: Enclosures, boards: Boards, floor: Floor
+) -> CableRuns:
     """Give each link its length and medium. With neither stated nor placed, it adds nothing.
 
     Method: links are sorted into kinds, whose specs Python works out once each. A kind on `auto`
@@ -81,14 +83,14 @@ def lay_runs(fabric: FabricTables, housing: Enclosures, boards: Boards, floor: F
     Cost: linear in the links.
     """
     links = fabric.links
-    kinds, kind = _kinds(fabric, spans(fabric, housing))
+    kinds, kind = _kinds(fabric, spans(fabric, enclosures))
     ladders, default_m = _ladders(fabric, kinds)
     specs = fabric.netlist.specs.links
     typed_m = np.array([spec.length_m for spec in specs], float)[links.spec]
     meanwhile_m = np.array([spec.default_length_m for spec in specs], float)[links.spec]
     meanwhile_m = np.where(np.isnan(meanwhile_m), np.array(default_m, float)[kind], meanwhile_m)
     is_typed = ~np.isnan(typed_m)
-    length_m = np.where(is_typed, typed_m, routed_m(fabric, housing, boards, floor))
+    length_m = np.where(is_typed, typed_m, routed_m(fabric, enclosures, boards, floor))
     is_default = np.isnan(length_m)
     length_m = np.where(is_default, meanwhile_m, length_m)
     every = [build for rungs in ladders for build in rungs]

@@ -37,10 +37,10 @@ class Enclosures:
     is_complete: Bools
     """A part with rack units, whose power includes its own fans and supplies."""
     own: Ints
-    """Index of `enclosures`."""
+    """Index of `specs`."""
     outer: Ints
-    """Index of `enclosures` for its frame."""
-    enclosures: tuple[Enclosure, ...]
+    """Index of `specs` for its frame."""
+    specs: tuple[Enclosure, ...]
     """One for each block in use, and last a plain one, which NONE indexes."""
     is_frame: Bools
     """For each block instance."""
@@ -51,26 +51,26 @@ class Enclosures:
 
     def read_own_spec(self, read: Callable[[Enclosure], float | None]) -> Floats:
         """Return a spec of each box's own enclosure; NaN where it is not stated."""
-        return np.array([read(e) for e in self.enclosures], float)[self.own]
+        return np.array([read(e) for e in self.specs], float)[self.own]
 
     def read_spec(self, read: Callable[[Enclosure], float | None]) -> Floats:
         """Return a spec of each box's enclosure, else of its frame's; else NaN."""
-        stated = np.array([read(e) for e in self.enclosures], float)
+        stated = np.array([read(e) for e in self.specs], float)
         own = stated[self.own]
         return np.where(np.isnan(own), stated[self.outer], own)
 
     def provider(self, states: Callable[[Enclosure], bool]) -> Ints:
         """Return for each box the instance that states something: itself, its frame or NONE."""
-        stated = np.array([states(e) for e in self.enclosures])
+        stated = np.array([states(e) for e in self.specs])
         return np.where(
             stated[self.own], self.instance, np.where(stated[self.outer], self.frame, NONE)
         )
 
 
-def find_housing(fabric: FabricTables) -> Enclosures:
+def find_enclosures(fabric: FabricTables) -> Enclosures:
     """Put every component in its box. Cost: linear in the components."""
     scope = fabric.netlist.instances.scope
-    enclosures = (*(block.enclosure or _PLAIN for block in fabric.blocks), _PLAIN)
+    specs = (*(block.enclosure or _PLAIN for block in fabric.blocks), _PLAIN)
     kinds = [block.enclosure.kind if block.enclosure else None for block in fabric.blocks]
     hosts = [
         block.host and kind != "rack" for block, kind in zip(fabric.blocks, kinds, strict=True)
@@ -102,7 +102,7 @@ def find_housing(fabric: FabricTables) -> Enclosures:
         is_complete=is_part & has_units[part[component]],
         own=np.where(is_part, NONE, scope[instance]),
         outer=np.where(is_part | (box_frame == NONE), NONE, scope[box_frame]),
-        enclosures=enclosures,
+        specs=specs,
         is_frame=is_frame,
     )
 

@@ -62,41 +62,41 @@ def floor_point(position: Ints, racks_per_row: int, site: Site) -> tuple[Floats,
     return column * float(site.rack_pitch_m), row * float(site.row_pitch_m)
 
 
-def lay_floor(fabric: FabricTables, housing: Enclosures) -> Floor:
+def lay_floor(fabric: FabricTables, enclosures: Enclosures) -> Floor:
     """Follow the placement. Cost: linear in the boxes; Python runs once per line of it."""
-    return _Layer(fabric, housing).floor()
+    return _Layer(fabric, enclosures).floor()
 
 
-def _box_sizes(fabric: FabricTables, housing: Enclosures) -> tuple[Floats, Floats]:
+def _box_sizes(fabric: FabricTables, enclosures: Enclosures) -> tuple[Floats, Floats]:
     """Return each box's height in units and its weight: as stated, or else estimated."""
-    is_part = housing.component != NONE
+    is_part = enclosures.component != NONE
 
     def stated(key: str) -> Floats:
         of_part = np.array([getattr(part, key) for part in fabric.parts], float)
-        of_parts = of_part[fabric.components.part[housing.component]]
-        return np.where(is_part, of_parts, housing.read_own_spec(lambda e: getattr(e, key)))
+        of_parts = of_part[fabric.components.part[enclosures.component]]
+        return np.where(is_part, of_parts, enclosures.read_own_spec(lambda e: getattr(e, key)))
 
     units, kg = stated("rack_units"), stated("weight_kg")
     if np.isnan(units).any():
-        gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size)
+        gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size)
         usual = np.maximum(_USUAL_BOX_UNITS, np.ceil(gpus / _GPUS_PER_UNIT))
         units = np.where(np.isnan(units), usual, units)
-    units[housing.is_loose], kg[housing.is_loose] = 0, 0
+    units[enclosures.is_loose], kg[enclosures.is_loose] = 0, 0
     return units, np.where(np.isnan(kg), units * _KG_PER_UNIT, kg)
 
 
 class _Layer:
-    def __init__(self, fabric: FabricTables, housing: Enclosures) -> None:
-        self._fabric, self._housing = fabric, housing
+    def __init__(self, fabric: FabricTables, enclosures: Enclosures) -> None:
+        self._fabric, self._enclosures = fabric, enclosures
         self._placement = fabric.blocks[0].placement or _NO_PLACEMENT
         self._path: KeyPath = (*scope_path(fabric.netlist.shape.scope), "placement")
-        self._units, self._kg = _box_sizes(fabric, housing)
-        self._rack = np.full(self._housing.size, NONE)
-        self._unit = np.full(self._housing.size, np.nan)
-        self._frame_rack = np.full(len(self._housing.is_frame), NONE)
-        self._box_of_instance = np.full(len(self._housing.is_frame), NONE)
-        real = np.flatnonzero((self._housing.instance != NONE) & ~self._housing.is_loose)
-        self._box_of_instance[self._housing.instance[real]] = real
+        self._units, self._kg = _box_sizes(fabric, enclosures)
+        self._rack = np.full(self._enclosures.size, NONE)
+        self._unit = np.full(self._enclosures.size, np.nan)
+        self._frame_rack = np.full(len(self._enclosures.is_frame), NONE)
+        self._box_of_instance = np.full(len(self._enclosures.is_frame), NONE)
+        real = np.flatnonzero((self._enclosures.instance != NONE) & ~self._enclosures.is_loose)
+        self._box_of_instance[self._enclosures.instance[real]] = real
         self._names = BlockIndex(None)
         """The groups, numbered as a block's members are, so that `rack[3]` can be looked up."""
         self._faults: list[Misplacement] = []
@@ -170,30 +170,30 @@ class _Layer:
         return boxes, frames
 
     def _boxes_of(self, uses: Uses, selection: ComponentRange) -> tuple[Ints, Ints, Bools]:
-        fabric, housing = self._fabric, self._housing
+        fabric, enclosures = self._fabric, self._enclosures
         if selection.inner is not None:
             instances = np.add.outer(uses.instances, selection.instances())
             exists = fabric.netlist.instances.state[instances] != REMOVED
-            frames = np.where(housing.is_frame[instances] & exists, instances, NONE)
+            frames = np.where(enclosures.is_frame[instances] & exists, instances, NONE)
             return self._box_of_instance[instances], frames, exists
         parts = fabric.component_at_slot[np.add.outer(uses.first_slots, selection.slots())]
         boxes, exists = np.full(parts.shape, NONE), parts != NONE
-        around = housing.box[parts[exists]]
-        boxes[exists] = np.where(housing.component[around] == parts[exists], around, NONE)
+        around = enclosures.box[parts[exists]]
+        boxes[exists] = np.where(enclosures.component[around] == parts[exists], around, NONE)
         return boxes, np.full(parts.shape, NONE), exists
 
     def _stand_frames(self) -> Ints:
         """Make a rack of each frame that no group holds, and return each rack's frame."""
-        housing = self._housing
+        enclosures = self._enclosures
         frames = np.flatnonzero(
-            housing.is_frame & (self._fabric.netlist.instances.state != REMOVED)
+            enclosures.is_frame & (self._fabric.netlist.instances.state != REMOVED)
         )
         free = frames[self._frame_rack[frames] == NONE]
         self._frame_rack[free] = self._names.slots + np.arange(len(free))
         frame = np.full(self._names.slots + len(free), NONE)
         frame[self._frame_rack[frames]] = frames
-        inside = (housing.frame != NONE) & (self._rack == NONE)
-        self._rack[inside] = self._frame_rack[housing.frame[inside]]
+        inside = (enclosures.frame != NONE) & (self._rack == NONE)
+        self._rack[inside] = self._frame_rack[enclosures.frame[inside]]
         return frame
 
     def _mount_by_hand(self) -> None:

@@ -27,18 +27,18 @@ class Span(IntEnum):
     NOTHING = 3
 
 
-def spans(fabric: FabricTables, housing: Enclosures) -> Ints:
+def spans(fabric: FabricTables, enclosures: Enclosures) -> Ints:
     """Return each link's Span."""
     links = fabric.links
-    a, b = housing.box[links.a], housing.box[links.b]
-    span = np.where(housing.is_loose, Span.LOOSE, Span.BOX).astype(np.int8)[a]
+    a, b = enclosures.box[links.a], enclosures.box[links.b]
+    span = np.where(enclosures.is_loose, Span.LOOSE, Span.BOX).astype(np.int8)[a]
     apart = np.flatnonzero((a != b) | ((span == Span.LOOSE) & (links.tier == SCALE_OUT)))
-    frame_a, frame_b = housing.frame[a[apart]], housing.frame[b[apart]]
+    frame_a, frame_b = enclosures.frame[a[apart]], enclosures.frame[b[apart]]
     span[apart] = np.where((frame_a == frame_b) & (frame_a != NONE), Span.FRAME, Span.NOTHING)
     return span
 
 
-def routed_m(fabric: FabricTables, housing: Enclosures, boards: Boards, floor: Floor) -> Floats:
+def routed_m(fabric: FabricTables, enclosures: Enclosures, boards: Boards, floor: Floor) -> Floats:
     """Return each link's routed length with its slack; NaN unless both ends are placed.
 
     Definition: on a board, the Manhattan distance between centres. In one rack, or through the
@@ -46,7 +46,7 @@ def routed_m(fabric: FabricTables, housing: Enclosures, boards: Boards, floor: F
     Manhattan distance across the floor, and down again.
     Cost: linear in the links.
     """
-    links, box = fabric.links, housing.box
+    links, box = fabric.links, enclosures.box
     length_m = np.full(len(links.a), np.nan)
     if floor.size:
         apart = np.flatnonzero(box[links.a] != box[links.b])

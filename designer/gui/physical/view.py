@@ -145,7 +145,7 @@ class PhysicalView(QWidget):
         if not isinstance(scene, RackScene) or thing is None:
             return None
         box = scene.box_at(thing)
-        return box if scene.fabric.housing.frame[box] == NONE else None
+        return box if scene.fabric.enclosures.frame[box] == NONE else None
 
     @property
     def chosen_rack(self) -> int | None:
@@ -159,7 +159,7 @@ class PhysicalView(QWidget):
     @property
     def _is_one_box(self) -> bool:
         fabric = self.document.fabric
-        boxes = ~fabric.housing.is_loose & (fabric.housing.instance != 0)
+        boxes = ~fabric.enclosures.is_loose & (fabric.enclosures.instance != 0)
         return not fabric.floor.size and not boxes.any()
 
     def showEvent(self, event: QShowEvent) -> None:

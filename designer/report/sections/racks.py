@@ -49,7 +49,7 @@ def racks_section(subject: Subject) -> Section:
 
 
 def _without_racks(fabric: Fabric, refusal: InputError) -> str:
-    if fabric.housing.size == 1 and not fabric.housing.is_loose[0]:
+    if fabric.enclosures.size == 1 and not fabric.enclosures.is_loose[0]:
         weight = _kilograms(fabric.floor.box_kg[0], estimated=True)
         return f"The design is one box, of {fabric.floor.box_units[0]:g} rack units and {weight}."
     return f"The design has no racks, and none are proposed: {refusal.cause}"
@@ -98,9 +98,9 @@ def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Bl
 
 def _loads(fabric: Fabric, power: Power) -> Floats:
     """Return a row for each rack, under `_LOADS`."""
-    floor, housing = fabric.floor, fabric.housing
-    gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size).astype(float)
-    by_box = (gpus, floor.box_units * ~housing.is_loose, floor.box_kg, power.box_peak_w)
+    floor, enclosures = fabric.floor, fabric.enclosures
+    gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size).astype(float)
+    by_box = (gpus, floor.box_units * ~enclosures.is_loose, floor.box_kg, power.box_peak_w)
     return np.column_stack([*map(floor.totals, by_box), rack_power_limit_w(fabric)])
 
 

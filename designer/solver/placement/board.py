@@ -59,7 +59,7 @@ def _kinds(fabric: Fabric) -> tuple[list[Ints], Ints, Ints]:
     is_linked, has_scale_up = np.zeros((2, fabric.size), bool)
     for ends in (links.a, links.b):
         is_linked[ends] = has_scale_up[ends[links.tier == SCALE_UP]] = True
-    on_board = ~fabric.housing.is_complete[fabric.housing.box]
+    on_board = ~fabric.enclosures.is_complete[fabric.enclosures.box]
     is_switch = fabric.is_kind("switch")
     rest = fabric.is_kind("memory") | (fabric.is_kind("other") & is_linked)
     masks = (fabric.is_kind("nic"), fabric.is_kind("cpu"), rest, is_switch & ~has_scale_up)

@@ -30,7 +30,7 @@ def move_rack(fabric: Fabric, rack: int, x_m: float, y_m: float) -> Edit:
 
 def move_box(fabric: Fabric, box: int, rack: int, unit: float) -> Edit:
     """Return the edit that mounts a box. Within a frame, it moves in every frame of that kind."""
-    name, frame = fabric.box_id(box), int(fabric.housing.frame[box])
+    name, frame = fabric.box_id(box), int(fabric.enclosures.frame[box])
     if frame == NONE:
         mount = Mount(rack=fabric.rack_id(rack), unit=unit)
         return Edit(f"Move {name}", (Put(("placement", "mounts", name), mount),))
@@ -40,7 +40,7 @@ def move_box(fabric: Fabric, box: int, rack: int, unit: float) -> Edit:
     floor = fabric.floor
     # The rest are pinned where they are drawn, or they would restack above the one that moved.
     rest = np.flatnonzero(
-        (floor.box_rack == rack) & ~floor.box_is_mounted & ~fabric.housing.is_loose
+        (floor.box_rack == rack) & ~floor.box_is_mounted & ~fabric.enclosures.is_loose
     )
     units = {fabric.box_id(other): float(floor.box_unit[other]) for other in rest.tolist()}
     path = (*scope_path(scope), "placement", "mounts")
@@ -56,7 +56,7 @@ def follow_placement(fabric: Fabric) -> Edit:
 
     It takes each cable between boxes, and each link across a placed board that has no medium.
     """
-    links, box, design = fabric.links, fabric.housing.box, fabric.design
+    links, box, design = fabric.links, fabric.enclosures.box, fabric.design
     board = fabric.boards.instance
     is_bare = (fabric.runs.medium == NONE) & (board[links.a] != NONE) & (board[links.b] != NONE)
     steps: list[Step] = []

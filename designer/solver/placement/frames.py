@@ -14,16 +14,16 @@ def mount_frames(fabric: Fabric) -> tuple[Put, ...]:
 
     Boxes without GPUs go in the middle, which keeps the longest cable short.
     """
-    housing, floor = fabric.housing, fabric.floor
-    frames = np.flatnonzero(housing.is_frame)
-    has_gpus = np.bincount(housing.box, fabric.is_kind("gpu"), housing.size) > 0
+    enclosures, floor = fabric.enclosures, fabric.floor
+    frames = np.flatnonzero(enclosures.is_frame)
+    has_gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size) > 0
     steps = []
     for frame in frames[
         np.unique(fabric.netlist.instances.scope[frames], return_index=True)[1]
     ].tolist():
         scope = fabric.instance_scope(frame)
         placement = fabric.design.block(scope).placement
-        boxes = np.flatnonzero((housing.frame == frame) & ~housing.is_loose)
+        boxes = np.flatnonzero((enclosures.frame == frame) & ~enclosures.is_loose)
         if not len(boxes) or (frame and placement and placement.mounts):
             continue
         lower, upper = np.array_split(boxes[has_gpus[boxes]], 2)
@@ -40,11 +40,11 @@ def mount_frames(fabric: Fabric) -> tuple[Put, ...]:
 
 def is_rack_scale(fabric: Fabric, frame: int) -> bool:
     """Say whether a frame is one machine: scale-up links join its boxes, or it has at most one."""
-    housing, links = fabric.housing, fabric.links
-    inside = housing.frame == frame
-    a, b = housing.box[links.a], housing.box[links.b]
+    enclosures, links = fabric.enclosures, fabric.links
+    inside = enclosures.frame == frame
+    a, b = enclosures.box[links.a], enclosures.box[links.b]
     is_joined = ((links.tier == SCALE_UP) & (a != b) & inside[a] & inside[b]).any()
-    has_loose_gpus = (fabric.is_kind("gpu") & (inside & housing.is_loose)[housing.box]).any()
+    has_loose_gpus = (fabric.is_kind("gpu") & (inside & enclosures.is_loose)[enclosures.box]).any()
     return frame != NONE and bool(
-        is_joined or has_loose_gpus or (inside & ~housing.is_loose).sum() < 2
+        is_joined or has_loose_gpus or (inside & ~enclosures.is_loose).sum() < 2
     )

@@ -53,10 +53,12 @@ class RackInventory:
 
 def survey(fabric: Fabric, power: Power) -> RackInventory:
     """List what can be racked. Cost: linear in the links, times the tiers of switches."""
-    housing, floor, links = fabric.housing, fabric.floor, fabric.links
-    size = housing.size + len(housing.is_frame)
-    of_box = np.where(housing.frame == NONE, np.arange(housing.size), housing.size + housing.frame)
-    thing = of_box[housing.box]
+    enclosures, floor, links = fabric.enclosures, fabric.floor, fabric.links
+    size = enclosures.size + len(enclosures.is_frame)
+    of_box = np.where(
+        enclosures.frame == NONE, np.arange(enclosures.size), enclosures.size + enclosures.frame
+    )
+    thing = of_box[enclosures.box]
     apart = np.flatnonzero(thing[links.a] != thing[links.b])
     a, b = thing[links.a[apart]], thing[links.b[apart]]
     a, b, cables = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(links.count[apart], 2)
@@ -76,10 +78,10 @@ def _levels(has_gpus: Bools, a: Ints, b: Ints) -> Ints:
 
 def _dearer_media_w(fabric: Fabric, power: Power, apart: Ints) -> Floats:
     """Return what each box could draw beyond today, if placement moved `auto` to hungrier media."""
-    links, runs, housing = fabric.links, fabric.runs, fabric.housing
+    links, runs, enclosures = fabric.links, fabric.runs, fabric.enclosures
     on_auto = np.array([spec.medium == AUTO_MEDIUM for spec in fabric.netlist.specs.links], bool)
     rows = apart[on_auto[links.spec[apart]] & ~runs.length_is_typed[apart]]
-    spare_w = np.zeros(housing.size)
+    spare_w = np.zeros(enclosures.size)
     if len(rows):
         media = auto_media(fabric.design, fabric.catalog)
         ladders = [ladder(fabric.design, build.demand, media) for build in runs.builds]
@@ -89,24 +91,28 @@ def _dearer_media_w(fabric: Fabric, power: Power, apart: Ints) -> Floats:
             ]
             now_w = [build.module_w(end) / build.links_per_module[end] for build in runs.builds]
             more_w = np.subtract(most_w, now_w)[runs.build[rows]] * links.count[rows]
-            spare_w += np.bincount(housing.box[parts[rows]], more_w, housing.size) * _OVERHEAD
+            spare_w += np.bincount(enclosures.box[parts[rows]], more_w, enclosures.size) * _OVERHEAD
     return spare_w
 
 
 def _series(fabric: Fabric, level: Ints) -> tuple[Series, ...]:
-    housing, start = fabric.housing, np.zeros(1, np.int64)
-    if housing.is_frame[0]:
+    enclosures, start = fabric.enclosures, np.zeros(1, np.int64)
+    if enclosures.is_frame[0]:
         return ()
-    of_instance = np.where(housing.is_frame, housing.size + np.arange(len(housing.is_frame)), NONE)
-    real = np.flatnonzero((housing.instance != NONE) & ~housing.is_loose)
-    of_instance[housing.instance[real]] = real
+    of_instance = np.where(
+        enclosures.is_frame, enclosures.size + np.arange(len(enclosures.is_frame)), NONE
+    )
+    real = np.flatnonzero((enclosures.instance != NONE) & ~enclosures.is_loose)
+    of_instance[enclosures.instance[real]] = real
     of_component = np.full(fabric.size + 1, NONE)
-    of_component[housing.component] = np.arange(housing.size)
+    of_component[enclosures.component] = np.arange(enclosures.size)
     of_component[NONE] = NONE
     of_slot = of_component[fabric.component_at_slot]
     found: dict[tuple[int, str], list[tuple[str, str, Ints]]] = {}
     top = Uses(fabric.netlist.shape, start, start)
-    for name, member_id, things in _named_things(top, "", of_instance, of_slot, housing.is_frame):
+    for name, member_id, things in _named_things(
+        top, "", of_instance, of_slot, enclosures.is_frame
+    ):
         first = int(things[things != NONE][0])
         key = int(level[things[things != NONE]].min()), _sort_of(fabric, first)
         found.setdefault(key, []).append((name, member_id, things))
@@ -116,7 +122,7 @@ def _series(fabric: Fabric, level: Ints) -> tuple[Series, ...]:
             label=own[0][1].rstrip("0123456789-_") or own[0][1],
             level=key[0],
             things=np.concatenate([things for _, _, things in own]),
-            are_frames=bool(own[0][2].max() >= housing.size),
+            are_frames=bool(own[0][2].max() >= enclosures.size),
         )
         for key, own in sorted(found.items(), key=lambda item: item[0][0])
     )
@@ -124,11 +130,11 @@ def _series(fabric: Fabric, level: Ints) -> tuple[Series, ...]:
 
 def _sort_of(fabric: Fabric, thing: int) -> str:
     """Return a key that like things share: a part's id, or a block's height and kind."""
-    housing = fabric.housing
-    if thing >= housing.size:
+    enclosures = fabric.enclosures
+    if thing >= enclosures.size:
         return "frame"
-    if housing.component[thing] != NONE:
-        return f"part {fabric.components.part[housing.component[thing]]}"
+    if enclosures.component[thing] != NONE:
+        return f"part {fabric.components.part[enclosures.component[thing]]}"
     return f"block {fabric.floor.box_units[thing]}"
 
 

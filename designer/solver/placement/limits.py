@@ -45,8 +45,8 @@ def rack_power_limit_w(fabric: Fabric) -> Floats:
 
 def rack_units(fabric: Fabric) -> Floats:
     """Return the room in each rack. A frame has its own, and is as tall as its load if unstated."""
-    floor, enclosures = fabric.floor, fabric.housing.enclosures
-    own = np.array([enclosure.rack_units or np.inf for enclosure in enclosures], float)
+    floor, specs = fabric.floor, fabric.enclosures.specs
+    own = np.array([enclosure.rack_units or np.inf for enclosure in specs], float)
     of_frames = own[fabric.netlist.instances.scope[floor.frame]]
     return np.where(floor.frame == NONE, rack_limit(fabric, lambda r: r.rack_units), of_frames)
 

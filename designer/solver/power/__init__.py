@@ -73,7 +73,7 @@ class Power:
     """Both ends of the whole bundle."""
     link_media_w: Floats = field(metadata=NOT_IN_JSON)
     box_wall_w: Floats = field(metadata=NOT_IN_JSON)
-    """A row for each of `LOADS`, and a column for each box of `Fabric.housing`."""
+    """A row for each of `LOADS`, and a column for each box of `Fabric.enclosures`."""
     box_supplied_w: Floats = field(metadata=NOT_IN_JSON)
     """What its supplies deliver at peak."""
     box_liquid_w: Floats = field(metadata=NOT_IN_JSON)
@@ -96,13 +96,13 @@ def solve_power(fabric: Fabric) -> Power:
     efficiency for each box; facility power is that times the PUE.
     Cost: linear in the components and links.
     """
-    links, housing, site = fabric.links, fabric.housing, fabric.design.site
+    links, enclosures, site = fabric.links, fabric.enclosures, fabric.design.site
     end_w, medium_w = lane_end_w(fabric), media_end_w(fabric)
     lane_w, media_w = at_components(fabric, end_w, end_w), at_components(fabric, *medium_w)
     idle_w, peak_w = _part_w(fabric, lane_w)
     on_liquid = mark_on_liquid(fabric)
     box_idle_w, box_peak_w, box_media_w, box_liquid_w = (
-        np.bincount(housing.box, watts, housing.size).astype(float)
+        np.bincount(enclosures.box, watts, enclosures.size).astype(float)
         for watts in (idle_w, peak_w, media_w, peak_w * on_liquid)
     )
     shares = np.array([[0], [site.typical_load], [1]])
@@ -139,7 +139,7 @@ def solve_power(fabric: Fabric) -> Power:
         component_idle_w=idle_w,
         component_lane_w=lane_w,
         component_media_w=media_w,
-        component_wall_w=(peak_w + media_w) * overhead[housing.box],
+        component_wall_w=(peak_w + media_w) * overhead[enclosures.box],
         component_on_liquid=on_liquid,
         link_lane_w=2 * end_w,
         link_media_w=medium_w[0] + medium_w[1],
@@ -227,7 +227,7 @@ def _parts(fabric: Fabric) -> Iterator[tuple[str, Part]]:
 
 def _guesses(fabric: Fabric) -> Iterator[str]:
     """Yield each estimate or default that the totals rest on."""
-    housing, runs = fabric.housing, fabric.runs
+    enclosures, runs = fabric.enclosures, fabric.runs
     demands = [build.demand for build in runs.builds]
     if parts := [name for name, part in _parts(fabric) if part.is_estimate(power_key(part))]:
         yield f"the power of {listed(parts)}"
@@ -238,10 +238,12 @@ def _guesses(fabric: Fabric) -> Iterator[str]:
         yield f"the power of {listed(names)}"
     if any(d.retimers and d.link_type.is_estimate("retimer_power_w") for d in demands):
         yield "retimers' power"
-    open_boxes = ~housing.is_complete
-    if np.isnan(housing.read_spec(lambda e: e.fan_share)[open_boxes]).any():
+    open_boxes = ~enclosures.is_complete
+    if np.isnan(enclosures.read_spec(lambda e: e.fan_share)[open_boxes]).any():
         yield f"fans at {AIR_FAN_SHARE:.0%} on air and {LIQUID_FAN_SHARE:.0%} on liquid"
-    if np.isnan(housing.read_spec(lambda e: 1 if e.supply_efficiency else None)[open_boxes]).any():
+    if np.isnan(
+        enclosures.read_spec(lambda e: 1 if e.supply_efficiency else None)[open_boxes]
+    ).any():
         yield f"supplies {SUPPLY_EFFICIENCY:.0%} efficient"
     if fabric.design.site.pue is None and fabric.size:
         yield f"a PUE of {AIR_PUE} for heat given to air and {LIQUID_PUE} for liquid"

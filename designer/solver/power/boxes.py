@@ -26,32 +26,32 @@ def mark_on_liquid(fabric: Fabric) -> Bools:
         has_liquid = part.liquid_resistance_K_per_W is not None
         in_liquid_box = has_liquid or (not has_air and part.kind != "other")
         by_part.append((False, in_liquid_box, has_liquid and not has_air))
-    cooling = fabric.housing.read_spec(lambda e: e.cooling == "liquid" if e.cooling else None)
-    column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)[fabric.housing.box]
+    cooling = fabric.enclosures.read_spec(lambda e: e.cooling == "liquid" if e.cooling else None)
+    column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)[fabric.enclosures.box]
     marked: Bools = np.array(by_part, bool).reshape(-1, 3)[fabric.components.part, column]
     return marked
 
 
 def fan_share(fabric: Fabric, liquid_share: Floats) -> Floats:
     """Return the fans' share of what each box's supplies deliver."""
-    housing = fabric.housing
-    stated = housing.read_spec(lambda enclosure: enclosure.fan_share)
+    enclosures = fabric.enclosures
+    stated = enclosures.read_spec(lambda enclosure: enclosure.fan_share)
     usual = np.where(liquid_share > 0.5, LIQUID_FAN_SHARE, AIR_FAN_SHARE)
-    return np.where(housing.is_complete, 0.0, np.where(np.isnan(stated), usual, stated))
+    return np.where(enclosures.is_complete, 0.0, np.where(np.isnan(stated), usual, stated))
 
 
 def supplier(fabric: Fabric) -> Ints:
     """Return the block instance whose stated supplies feed each box, or NONE."""
-    return fabric.housing.provider(lambda e: bool(e.supplies or e.supply_efficiency))
+    return fabric.enclosures.provider(lambda e: bool(e.supplies or e.supply_efficiency))
 
 
 def efficiency(fabric: Fabric, supplied_w: Floats) -> Floats:
     """Return each box's supply efficiency at each load, of which the peak is the last row."""
-    housing, source = fabric.housing, supplier(fabric)
+    enclosures, source = fabric.enclosures, supplier(fabric)
     result = np.empty_like(supplied_w)
-    result[:] = np.where(housing.is_complete, 1.0, SUPPLY_EFFICIENCY)
+    result[:] = np.where(enclosures.is_complete, 1.0, SUPPLY_EFFICIENCY)
     scope = np.where(source == NONE, NONE, fabric.netlist.instances.scope[source])
-    for number, enclosure in enumerate(housing.enclosures):
+    for number, enclosure in enumerate(enclosures.specs):
         if enclosure.supply_efficiency is not None:
             boxes = np.flatnonzero(scope == number)
             shared_w = [

@@ -29,7 +29,7 @@ class PowerRow:
 
 def roll_up(fabric: Fabric, power: Power) -> tuple[PowerRow, ...]:
     """Return a row for each kind of part, overhead, box and rack, and for the hall."""
-    housing, floor, specs = fabric.housing, fabric.floor, fabric.netlist.specs
+    enclosures, floor, specs = fabric.enclosures, fabric.floor, fabric.netlist.specs
     blocks = [scope or fabric.design.name or "the design" for scope in specs.scopes]
     idle_w, peak_w = power.component_idle_w, power.component_w
     part_w = np.stack(
@@ -37,7 +37,9 @@ def roll_up(fabric: Fabric, power: Power) -> tuple[PowerRow, ...]:
     )
     scope, parts = fabric.netlist.instances.scope, fabric.components.part
     box_kind = np.where(
-        housing.component == NONE, scope[housing.instance], len(blocks) + parts[housing.component]
+        enclosures.component == NONE,
+        scope[enclosures.instance],
+        len(blocks) + parts[enclosures.component],
     )
     rack_kind = np.where(floor.frame == NONE, len(blocks) + floor.group, scope[floor.frame])
     rack_w = np.array([floor.totals(watts) for watts in power.box_wall_w])

@@ -138,5 +138,5 @@ def random_designs(draw):
         site=draw(_some(altitude_m=st.integers(0, 3000), coolant=st.just("water"))),
         economics=draw(_some(spares=st.just({"optics": 0.1, "gpu": 0.02}))),
     )
-    can_place = (~expand(design).housing.is_loose).any()
+    can_place = (~expand(design).enclosures.is_loose).any()
     return placed(design) if can_place and draw(st.booleans()) else design

@@ -91,7 +91,7 @@ def test_a_rack_scale_system_is_never_split(nodes):
     (error,) = findings(design)
     assert error.rule == "rack-over-power" and error.edit is None and "not split" in error.fix
     fabric = expand(design)
-    racks = fabric.floor.box_rack[fabric.housing.box[fabric.gpus]]
+    racks = fabric.floor.box_rack[fabric.enclosures.box[fabric.gpus]]
     assert set(np.unique(racks, return_counts=True)[1]) == {72}
 
 
@@ -158,7 +158,7 @@ def test_removing_or_moving_one_box_moves_no_other():
     after = mounts(changed(design, "patches", ({"target": "node[1]", "remove": True},)))
     assert after == {name: place for name, place in before.items() if name != "node[1]"}
     fabric = expand(design := apply_edit(design, add_rack(expand(design))))
-    box = fabric.housing.box[fabric.find_components("node[1]")[0]]
+    box = fabric.enclosures.box[fabric.find_components("node[1]")[0]]
     moved = apply_edit(design, move_box(fabric, box, fabric.floor.size - 1, 3))
     assert mounts(moved) == before | {"node[1]": ("rack[0]", 3)}
 
