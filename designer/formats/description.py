@@ -1,7 +1,7 @@
 """What a foreign file says, in terms common to all of them. None stands for "not said"."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -96,8 +96,24 @@ class GpuLink:
     GBps: float | None = None
 
 
+@dataclass(kw_only=True)
+class _Annotated:
+    """A description, with what was assumed in reading it."""
+
+    notes: list[Assumption] = field(default_factory=list)
+
+    def assume(self, text: str, option: str | None = None) -> None:
+        self.notes.append(Assumption(text=text, option=option))
+
+    def assume_of(self, names: Collection[str], text: str, limit: int = 4) -> None:
+        """Note `text` with a few of the names in place of its last {}, if there are any."""
+        if names:
+            before, _, after = text.rpartition("{}")
+            self.assume(before + some_of(names, limit) + after)
+
+
 @dataclass
-class HostDump:
+class HostDump(_Annotated):
     """The inside of one host."""
 
     devices: list[Device] = field(default_factory=list)
@@ -114,7 +130,6 @@ class HostDump:
     """Of root ports and other devices that are left out; they give a virtual machine away."""
     likely_gpu: str | None = None
     """The part to take for a host that no file describes."""
-    notes: list[Assumption] = field(default_factory=list)
 
     def of_kind(self, kind: DeviceKind) -> list[Device]:
         return [device for device in self.devices if device.kind == kind]
@@ -175,7 +190,7 @@ class NetworkCable:
 
 
 @dataclass
-class Network:
+class Network(_Annotated):
     """Switches, hosts and the cables between them."""
 
     nodes: dict[str, Node] = field(default_factory=dict)
@@ -184,7 +199,6 @@ class Network:
     """A scheduler's view: a cable says only that `a` is below `b`."""
     groups: dict[str, list[str]] = field(default_factory=dict)
     """Hosts that a scheduler keeps together or that NVLink cables join, by the group's name."""
-    notes: list[Assumption] = field(default_factory=list)
     included: set[Path] = field(default_factory=set)
     """Other files that were read as part of this one."""
     choices: dict[str, Callable[[], "Network"]] = field(default_factory=dict)
@@ -202,13 +216,12 @@ class Edge:
 
 
 @dataclass
-class Graph:
+class Graph(_Annotated):
     """A DOT or GraphML file: a network, or every part of a design."""
 
     attributes: dict[str, str] = field(default_factory=dict)
     nodes: dict[str, dict[str, str]] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
-    notes: list[Assumption] = field(default_factory=list)
 
 
 Description = HostDump | Network | Graph
@@ -237,8 +250,8 @@ def natural_key(name: str) -> list[tuple[str, int]]:
     return [(text, int(digits or -1)) for text, digits in pieces]
 
 
-def some_of(names: Iterable[str], most: int = 4) -> str:
+def some_of(names: Iterable[str], limit: int = 4) -> str:
     """List a few names, and count the rest."""
     names = list(dict.fromkeys(names))
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest

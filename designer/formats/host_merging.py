@@ -10,7 +10,6 @@ from designer.formats.assembly.host_nics import guessed_roles
 from designer.formats.description import HostDump, some_of
 from designer.formats.host_matching import short_name
 from designer.formats.sources import READERS, ParsedSource
-from designer.model.design import Assumption
 
 # What people put in a file's name to tell its tool, rather than its host.
 _TOOL_WORDS = re.compile(
@@ -35,19 +34,22 @@ def dumps_by_host(readings: Sequence[ParsedSource]) -> list[list[_Dumped]]:
     return [dumped] if len(hosts) > 1 and _are_one_host(hosts) else hosts
 
 
-def merged_hosts(readings: Sequence[ParsedSource]) -> tuple[list[ParsedSource], list[Assumption]]:
+def merged_hosts(readings: Sequence[ParsedSource]) -> tuple[list[ParsedSource], list[str]]:
     """Return the readings with one dump for each host, and what was assumed to get there."""
     hosts = dumps_by_host(readings)
-    notes = [_joined_note(group) for group in hosts if len(group) > 1][:1]
+    notes = []
+    if joined := next((group for group in hosts if len(group) > 1), None):
+        names = some_of(f"{Path(reading.name).name} ({reading.format})" for reading, _ in joined)
+        notes.append(f"Taken as dumps of one host: {names}.")
     if len({frozenset(reading.format for reading, _ in group) for group in hosts}) > 1:
         names = some_of(Path(group[0][0].name).name for group in hosts)
-        text = (
+        notes.append(
             f"Taken as different hosts: {names}. To join dumps of one host, put them in one file,"
             " or name them alike, as n01-topo.txt and n01-lspci.txt."
         )
-        notes.append(Assumption(text=text))
+
     others = [reading for reading in readings if not isinstance(reading.description, HostDump)]
-    return [*others, *map(_joined, hosts)], notes
+    return [*others, *map(_join_dumps, hosts)], notes
 
 
 def _name_words(reading: ParsedSource) -> tuple[str, ...]:
@@ -103,12 +105,7 @@ def _are_one_host(hosts: list[list[_Dumped]]) -> bool:
     )
 
 
-def _joined_note(group: list[_Dumped]) -> Assumption:
-    names = some_of(f"{Path(reading.name).name} ({reading.format})" for reading, _ in group)
-    return Assumption(text=f"Taken as dumps of one host: {names}.")
-
-
-def _joined(group: list[_Dumped]) -> ParsedSource:
+def _join_dumps(group: list[_Dumped]) -> ParsedSource:
     """Keep the fullest dump's tree, and complete it from the others."""
     titles = list(READERS)
 
@@ -124,7 +121,7 @@ def _joined(group: list[_Dumped]) -> ParsedSource:
         if len(other.gpus()) != len(dump.gpus()) and not is_excerpt(other, dump):
             name = f"{Path(other_reading.name).name} ({other_reading.format})"
             text = f"{name} shows {len(other.gpus())} of the {len(dump.gpus())} GPUs: not used."
-            dump.notes.append(Assumption(text=text))
+            dump.assume(text)
     return replace(reading, description=dump)
 
 
@@ -147,8 +144,6 @@ def completed(dump: HostDump, others: Sequence[HostDump]) -> HostDump:
             gpu.memory_GB = gpu.memory_GB or same.memory_GB
             gpu.power_cap_w = gpu.power_cap_w or same.power_cap_w
             gpu.pci_id = gpu.pci_id or same.pci_id
-            gpu.memory_GB = gpu.memory_GB or same.memory_GB
-            gpu.power_cap_w = gpu.power_cap_w or same.power_cap_w
             gpu.nvlink_GBps = same.nvlink_GBps if gpu.nvlink_GBps is None else gpu.nvlink_GBps
         keys = {same.key: gpu.key for gpu, same in pairs}
         links = other.gpu_links if is_whole else None

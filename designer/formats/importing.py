@@ -41,7 +41,7 @@ def design_of(
     """
     given = options.model_dump(exclude_none=True)
     kept = pickle.dumps([r.description for r in readings] if given else [])  # A quick deep copy.
-    design, idle = _built(readings, options, unread), []
+    design, idle = _build(readings, options, unread), []
     for key, value in given.items():
         others = options.model_copy(update={key: None})
         try:
@@ -49,7 +49,7 @@ def design_of(
                 replace(reading, description=reading.reread(others) if reading.reread else own)
                 for reading, own in zip(readings, pickle.loads(kept), strict=True)
             ]
-            without = _built(fresh, others, unread)
+            without = _build(fresh, others, unread)
         except InputError:
             continue  # The import needs it.
         setting = f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
@@ -62,23 +62,23 @@ def design_of(
     return design.model_copy(update={"assumptions": (*idle, *design.assumptions)})
 
 
-def _built(
+def _build(
     readings: Sequence[ParsedSource], options: ImportOptions, unread: Sequence[str]
 ) -> Design:
     report_progress("building")
-    bench = ImportContext(options)
+    context = ImportContext(options)
     if unread:
-        bench.assume(f"Not read: {some_of(unread)}.")
+        context.assume(f"Not read: {some_of(unread)}.")
     by_format: dict[str, list[str]] = {}
     for reading in readings:
         by_format.setdefault(reading.format, []).append(Path(reading.name).name)
     origins = "; ".join(f"{some_of(names)} ({title})" for title, names in by_format.items())
     try:
-        top, hostname = _top_level(bench, readings)
+        top, hostname = _top_level(context, readings)
         first = readings[0].description
         name = first.attributes.get("name") if isinstance(first, Graph) else None
         name = name or hostname or Path(readings[0].name).stem
-        design = bench.finish(
+        design = context.finish(
             top, name=name, description=f"Imported from {origins}.", hostname=hostname
         )
         check_structure(design)
@@ -94,37 +94,33 @@ def _built(
 
 def summary_of(counts: Counts) -> str:
     """Say in a few words what an import holds."""
-    return ", ".join(
-        (
-            counted(counts.hosts, "host"),
-            counted(counts.gpu, "GPU"),
-            counted(counts.nic, "NIC"),
-            counted(counts.switch, "switch"),
-            counted(counts.links, "link"),
-        )
-    )
+    held = {"host": counts.hosts, "GPU": counts.gpu, "NIC": counts.nic, "switch": counts.switch}
+    return ", ".join(counted(n, noun) for noun, n in (*held.items(), ("link", counts.links)))
 
 
-def _top_level(bench: ImportContext, readings: Sequence[ParsedSource]) -> tuple[Block, str | None]:
-    bench.note([Assumption(text=text) for reading in readings for text in reading.skipped])
+def _top_level(
+    context: ImportContext, readings: Sequence[ParsedSource]
+) -> tuple[Block, str | None]:
+    skipped = [text for reading in readings for text in reading.skipped]
     readings, notes = merged_hosts(readings)
-    bench.note(notes)
+    for text in (*skipped, *notes):
+        context.assume(text)
     dumps = [(r, r.description) for r in readings if isinstance(r.description, HostDump)]
     graphs = [r.description for r in readings if isinstance(r.description, Graph)]
-    if len(readings) == 1 and graphs and is_parts_graph(graphs[0]) and bench.options.node is None:
-        top = build_parts(bench, graphs[0])
+    if len(readings) == 1 and graphs and is_parts_graph(graphs[0]) and context.options.node is None:
+        top = build_parts(context, graphs[0])
         return top, graphs[0].attributes.get("hostname") if top.host else None
     if len(readings) == 1 and dumps:
-        top = build_host(bench, dumps[0][1])
+        top = build_host(context, dumps[0][1])
         return top, dumps[0][1].hostname if top.host else None
-    network = merged_network(readings, bench.options)
+    network = merged_network(readings, context.options)
     in_order: list[str] = []
     if network is None:
         network, in_order = _one_switch(dumps)
-        bench.assume("No network file is given: the hosts are joined by one switch.")
-        if bench.options.slurm_blocks == "nvlink":
+        context.assume("No network file is given: the hosts are joined by one switch.")
+        if context.options.slurm_blocks == "nvlink":
             network.groups["rack"] = in_order
-    return build_cluster(bench, network, _insides(bench, network, dumps, in_order)), None
+    return build_cluster(context, network, _insides(context, network, dumps, in_order)), None
 
 
 def merged_network(readings: Sequence[ParsedSource], options: ImportOptions) -> Network | None:
@@ -168,10 +164,8 @@ def _add_groups(cabled: Network, outline: Network, keys: dict[str, str]) -> None
         cabled.groups[name] = [keys[own] for own in names if own in keys]
         absent += [own for own in names if own not in keys]
     use = "gives only its blocks" if outline.groups else "is not used"
-    cabled.notes.append(Assumption(text=f"The Slurm file {use}: another shows the cables."))
-    if absent:
-        text = f"In a block but with no cable, so left out: {some_of(absent)}."
-        cabled.notes.append(Assumption(text=text))
+    cabled.assume(f"The Slurm file {use}: another shows the cables.")
+    cabled.assume_of(absent, "In a block but with no cable, so left out: {}.")
 
 
 def _merge(merged: Network, network: Network, keys: dict[str, str]) -> None:
@@ -207,7 +201,7 @@ def _one_switch(dumps: Sequence[tuple[ParsedSource, HostDump]]) -> tuple[Network
 
 
 def _insides(
-    bench: ImportContext,
+    context: ImportContext,
     network: Network,
     dumps: Sequence[tuple[ParsedSource, HostDump]],
     in_order: Sequence[str],
@@ -236,16 +230,16 @@ def _insides(
     ranked = sorted(distinct, key=lambda c: (c not in [content for _, content in spare], -uses[c]))
     usual = distinct[ranked[0]] if ranked else None
     others = sum(node.kind != "switch" for key, node in network.nodes.items() if key not in own)
-    if usual is not None and others and bench.options.node is None:
-        bench.assume(
+    if usual is not None and others and context.options.node is None:
+        context.assume(
             "Hosts with no dump of their own are taken to be like the commonest dump given.",
             "node",
         )
     if unused := [r.name for r, content in spare if distinct[content] is not usual or not others]:
-        bench.assume(
+        context.assume(
             f"Named after no host, or after one with another dump, and not used: {some_of(unused)}."
         )
-    return Insides(own, usual, _node_design(bench.options.node))
+    return Insides(own, usual, _node_design(context.options.node))
 
 
 def _node_design(source: str | None) -> Design | None:

@@ -4,14 +4,16 @@ import math
 import re
 from collections.abc import Iterator
 
-from designer.formats.price_columns import MoneyColumn, money_columns, price_list_columns
-from designer.formats.price_units import (
+from designer.formats.price_columns import (
     FOREIGN_CURRENCY,
     FOREIGN_PRICES,
     OTHER_DOLLAR,
     PACK,
     US_DOLLAR,
+    MoneyColumn,
     currency_in,
+    money_columns,
+    price_list_columns,
     shown,
     states_a_scale,
     usd_in,
@@ -19,7 +21,7 @@ from designer.formats.price_units import (
 from designer.formats.tables import Row, Sheet, fold_heading, parse_number
 from designer.formats.workbooks import NumberCell
 
-NO_FIGURE = (
+NO_VALUE = (
     "", "na", "tbd", "tbc", "poa", "rfq", "none", "null", "call", "callforprice", "onrequest",
 )  # fmt: skip
 # A price this many times off the design's own is more likely a slip of units than a quote.
@@ -57,7 +59,7 @@ class PriceSheet:
         self._marks = set(map(_decimal_mark, cells))
 
     def has_price(self, row: Row) -> bool:
-        return any(fold_heading(_cell(row, column)) not in NO_FIGURE for column in self._prices)
+        return any(fold_heading(_cell(row, column)) not in NO_VALUE for column in self._prices)
 
     def price_usd(self, row: Row, expected_usd: float | None) -> float:
         """Return a line's price for one. `expected_usd` is what the design has for the item."""
@@ -102,7 +104,7 @@ class PriceSheet:
         usd = {
             column: self._usd(row, column)
             for column in self._prices
-            if fold_heading(_cell(row, column)) not in NO_FIGURE
+            if fold_heading(_cell(row, column)) not in NO_VALUE
         }
         lowest = min(usd.values())
         units = [

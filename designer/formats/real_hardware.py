@@ -3,15 +3,15 @@
 import re
 from dataclasses import replace
 
-from designer.formats.description import Device, GpuLink, HostDump, Pcie, natural_key, some_of
+from designer.formats.description import Device, GpuLink, HostDump, Pcie, natural_key
 from designer.formats.devices import devices
-from designer.model.design import Assumption
 from designer.model.units import counted
 
 _BUS_ID = re.compile(r"((?:[0-9a-f]+:)?([0-9a-f]{2})):([0-9a-f]{2})\.([0-9a-f])", re.IGNORECASE)
 _ROOT_BUS = "00"
 _HOST_BRIDGE = "0000:00:00.0"
 _USUAL_SLOT = Pcie(5, 16)
+_VIRTUAL = "Taken as virtual functions of another NIC, and not counted: {}."
 # Two ports at the rate of the slot are common; more than that no card offers.
 _MAX_PORT_RATE_PER_SLOT_RATE = 2
 # Emulated ports report PCIe 1 or 2, and 1 or 32 lanes, whatever lies under them.
@@ -65,13 +65,12 @@ def _fold_functions(dump: HostDump) -> None:
                 virtual.append(other.ports[0].name if other.ports else other.bus_id or other.key)
             else:
                 first.ports += tuple(port for port in other.ports if port not in first.ports)
-    _note_virtual(dump, virtual)
+    dump.assume_of(virtual, _VIRTUAL)
     if packages := [card for card in cards if card[0].kind == "gpu"]:
-        text = (
+        dump.assume(
             f"{sum(map(len, packages))} devices are partitions of {counted(len(packages), 'GPU')}:"
             " the figures are those of whole GPUs, which partitions do not reach."
         )
-        dump.notes.append(Assumption(text=text))
     dump.devices = [device for device in dump.devices if device.key not in owner]
     if dump.gpu_links and packages:
         # Every partition shows the links of its whole package.
@@ -91,13 +90,7 @@ def _drop_virtual_ports(dump: HostDump, nic: Device) -> None:
         ports = sorted(nic.ports, key=lambda port: natural_key(port.name))
         kept = 2 if 2 * max(rates) <= slot_Gbps else 1
         nic.ports = tuple(ports[:kept])
-        _note_virtual(dump, [port.name for port in ports[kept:]])
-
-
-def _note_virtual(dump: HostDump, names: list[str]) -> None:
-    if names:
-        text = f"Taken as virtual functions of another NIC, and not counted: {some_of(names)}."
-        dump.notes.append(Assumption(text=text))
+        dump.assume_of([port.name for port in ports[kept:]], _VIRTUAL)
 
 
 def _forget_emulated_rates(dump: HostDump) -> None:
@@ -118,9 +111,8 @@ def _forget_emulated_rates(dump: HostDump) -> None:
         if link != Pcie() and (device.key in ports or (device.parent in ports and is_typical)):
             device.uplink = Pcie()
             made_up.append(device.bus_id or device.key)
-    if made_up:
-        text = (
-            "This is a virtual machine, whose emulated PCIe bridges and ports report rates that"
-            f" are not real: those of {some_of(made_up)} are not used."
-        )
-        dump.notes.append(Assumption(text=text))
+    dump.assume_of(
+        made_up,
+        "This is a virtual machine, whose emulated PCIe bridges and ports report rates that"
+        " are not real: those of {} are not used.",
+    )

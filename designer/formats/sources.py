@@ -1,12 +1,15 @@
 """Recognises a file's format from its content, and reads it."""
 
 import gc
+import re
+import tomllib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from designer.bundled import load_once, resource_root
 from designer.formats.description import Description, HostDump, Network, Reader
 from designer.formats.host_matching import names_in, short_name
 from designer.formats.options import ImportOptions
@@ -28,7 +31,6 @@ from designer.formats.readers import (
     slurm,
     slurm_yaml,
     terminal,
-    unread,
     xml_tree,
 )
 from designer.formats.real_hardware import keep_real_hardware
@@ -185,7 +187,7 @@ def read_source(source: Source, options: ImportOptions) -> list[ParsedSource]:
 
 
 def _read_text(source: Source, text: str, options: ImportOptions) -> list[ParsedSource]:
-    _refuse_if_known(text, only_lookalikes=True)
+    _refuse_if_known(text, "lookalike")
     bare = dot.without_comments(xml_tree.without_comments(text))
     found = (
         reader
@@ -221,10 +223,16 @@ def _read_with(reader: Reader, source: Source, text: str) -> list[ParsedSource]:
     return [ParsedSource(source.name, reader.name, description) for description in descriptions]
 
 
-def _refuse_if_known(text: str, only_lookalikes: bool = False) -> None:
-    if known := unread.recognise(text, only_lookalikes):
-        line = text.count("\n", 0, len(text) - len(text.lstrip())) + 1
-        raise UnreadFile(f"this is {known[0]}.", known[1], f"line {line}")
+@load_once
+def _unread_files() -> dict[str, list[dict[str, str]]]:
+    return tomllib.loads((resource_root() / "unread_files.toml").read_text("utf-8"))
+
+
+def _refuse_if_known(text: str, section: str) -> None:
+    for known in _unread_files()[section]:
+        if re.search(known["sign"], text, re.MULTILINE):
+            place = terminal.line_at(text, len(text) - len(text.lstrip()))
+            raise UnreadFile(f"this is {known['what']}.", known["fix"], place)
 
 
 def _read_table(source: Source, content: bytes | str, options: ImportOptions) -> ParsedSource:
@@ -238,7 +246,7 @@ def _read_table(source: Source, content: bytes | str, options: ImportOptions) ->
     lines = [(n, line.strip()) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
     if not lines:
         raise ForeignFile("there is nothing in it.", "Copy the tool's whole output.", "line 1")
-    _refuse_if_known(content)
+    _refuse_if_known(content, "unread")
     titles = ", ".join(READERS)
     fix = f"Give one of: {titles}, or a table with a device column for each end of a cable."
     cause = f'this is in no known format, or is cut short: "{lines[0][1][:50]}".'

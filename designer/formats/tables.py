@@ -132,7 +132,7 @@ def find_tables(
     sheets = read_sheets(content)
 
     def sheet(name: str) -> _Sheet:
-        return _Sheet(name, ((n, list(map(_cleaned, cells))) for n, cells in sheets[name]))
+        return _Sheet(name, ((n, list(map(_clean_cell, cells))) for n, cells in sheets[name]))
 
     tables = {name: _table_of(sheet(name), columns_of) for name in sheets}
     unused = tuple(name for name, table in tables.items() if table is None)
@@ -176,12 +176,12 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Return CSV in which text that a spreadsheet would run as a formula stays text."""
     stream = io.StringIO()
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(_written, header))
-    writer.writerows(map(_written, row) for row in rows)
+    writer.writerow(map(_guard_cell, header))
+    writer.writerows(map(_guard_cell, row) for row in rows)
     return stream.getvalue()
 
 
-def _written(value: object) -> object:
+def _guard_cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.12g}"
     if isinstance(value, str) and value.lstrip("' ").startswith(_FORMULA_STARTS):
@@ -189,7 +189,7 @@ def _written(value: object) -> object:
     return value
 
 
-def _cleaned(cell: str) -> str:
+def _clean_cell(cell: str) -> str:
     if not cell or isinstance(cell, NumberCell):
         return cell
     cell = normalize("NFC", cell).replace("\u200b", "").replace("\u00a0", " ").strip()
@@ -241,7 +241,7 @@ def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
                 if cells != [end]:
                     raise csv.Error
                 return
-            yield line, [_cleaned(cell) for cell in cells]
+            yield line, [_clean_cell(cell) for cell in cells]
             line = reader.line_num + 1
     except csv.Error:
         cause = "a quote opens here and never closes, or a cell is far too long."

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import designer
-from designer.formats.host_ranges import host_ranges
+from designer.formats.host_matching import host_ranges
 from designer.formats.readers.rates import rate_Gbps
 from designer.model.hostlist import expand_hosts
 from tests.formats import dumps

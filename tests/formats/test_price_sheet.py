@@ -2,7 +2,7 @@ import pytest
 import xlsxwriter
 
 from designer.formats import workbooks
-from designer.formats.price_rows import read_price_rows
+from designer.formats.price_list import read_price_rows
 from designer.formats.readers.cabling_table import table_in
 from designer.model.errors import InputError
 

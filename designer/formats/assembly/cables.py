@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from math import isclose
 
+from designer.editing.port_assignment import end_ports
 from designer.formats.assembly.context import ImportContext
 from designer.formats.description import Network, NetworkCable, some_of
 from designer.formats.host_matching import plain_port
 from designer.formats.readers.rates import LANE_GBPS, PORT_LANES
 from designer.model.units import counted
-from designer.model.wiring import AUTO_MEDIUM, EndPorts, Link, PortName
+from designer.model.wiring import AUTO_MEDIUM, Link, PortName
 
 # A link type, and the lanes that the link is narrowed to, if any.
 Typed = tuple[str, int | None]
@@ -19,7 +20,7 @@ USUAL_GBPS = 400.0
 _MANAGEMENT_GBPS = 1.0
 
 
-def cable_types(bench: ImportContext, network: Network) -> list[Typed]:
+def cable_types(context: ImportContext, network: Network) -> list[Typed]:
     """Return each cable's link type."""
 
     def key_of(cable: NetworkCable) -> tuple[object, ...]:
@@ -30,57 +31,59 @@ def cable_types(bench: ImportContext, network: Network) -> list[Typed]:
     rates = Counter(
         cable.Gbps for cable in network.cables if cable.Gbps and cable.role == "compute"
     )
-    usual_Gbps = bench.options.link_gbps or (rates.most_common(1)[0][0] if rates else USUAL_GBPS)
+    usual_Gbps = context.options.link_gbps or (rates.most_common(1)[0][0] if rates else USUAL_GBPS)
     types = {}
     for key, cable in examples.items():
         # A narrow link is a split port where many are, and has trained down where few are.
         is_usual = 4 * counts[key] >= len(network.cables)
-        types[key] = _typed(bench, cable, usual_Gbps, is_usual)
-        is_unrated = not (cable.Gbps or cable.label or bench.options.link_gbps)
+        types[key] = _type_of(context, cable, usual_Gbps, is_usual)
+        is_unrated = not (cable.Gbps or cable.label or context.options.link_gbps)
         if cable.role == "compute" and (is_unrated or network.is_outline):
-            bench.guess_links(types[key][0])
-    _note_slow(bench, network)
+            context.guess_links(types[key][0])
+    _note_slow(context, network)
     return [types[key] for key in keys]
 
 
-def _typed(bench: ImportContext, cable: NetworkCable, usual_Gbps: float, is_usual: bool) -> Typed:
+def _type_of(
+    context: ImportContext, cable: NetworkCable, usual_Gbps: float, is_usual: bool
+) -> Typed:
     label = cable.label or ""
     if label in LANE_GBPS:
-        return _infiniband(bench, label, cable.lanes or PORT_LANES, is_usual)
-    if label in bench.catalog.ids("link_types"):
-        full = bench.catalog.link_type(label).lanes or 1
+        return _infiniband(context, label, cable.lanes or PORT_LANES, is_usual)
+    if label in context.catalog.ids("link_types"):
+        full = context.catalog.link_type(label).lanes or 1
         lanes = cable.lanes if cable.lanes and cable.lanes < full else None
         if cable.Gbps is None or isclose(
-            cable.Gbps, 8 * bench.GBps(label) * (lanes or full) / full
+            cable.Gbps, 8 * context.GBps(label) * (lanes or full) / full
         ):
             return label, lanes
-    technology = cable.technology or bench.options.network or "roce"
+    technology = cable.technology or context.options.network or "roce"
     if cable.technology is None:
-        bench.assume(
+        context.assume(
             "No technology is stated for the network: taken as Ethernet (RoCE).", "network"
         )
     Gbps = cable.Gbps or (_MANAGEMENT_GBPS if cable.role == "management" else usual_Gbps)
     if cable.Gbps is None:
         text = f"Each {cable.role} cable of no stated rate is taken as {Gbps:g} Gb/s."
-        bench.assume(text, None if cable.role == "management" else "link_gbps")
+        context.assume(text, None if cable.role == "management" else "link_gbps")
     is_slow_management = cable.Gbps is None and cable.role == "management"
-    return bench.network_type("roce" if is_slow_management else technology, Gbps), None
+    return context.network_type("roce" if is_slow_management else technology, Gbps), None
 
 
-def _infiniband(bench: ImportContext, speed: str, lanes: int, is_usual: bool) -> Typed:
+def _infiniband(context: ImportContext, speed: str, lanes: int, is_usual: bool) -> Typed:
     width = max(lanes, PORT_LANES)
     name, Gbps = f"ib-{speed.lower()}", LANE_GBPS[speed] * lanes
     split = f"{name}{Gbps:g}"
-    if lanes < PORT_LANES and is_usual and split in bench.catalog.ids("link_types"):
+    if lanes < PORT_LANES and is_usual and split in context.catalog.ids("link_types"):
         return split, None
     type_id = name if width == PORT_LANES else f"{name}-{width}x"
-    bench.link_type(
+    context.link_type(
         type_id, "ib-edr", LANE_GBPS[speed] * width / 8, width, name=f"InfiniBand {speed}"
     )
     return type_id, lanes if lanes < width else None
 
 
-def _note_slow(bench: ImportContext, network: Network) -> None:
+def _note_slow(context: ImportContext, network: Network) -> None:
     hosts = {key for key, node in network.nodes.items() if node.kind == "host"}
 
     def tier(cable: NetworkCable) -> tuple[object, ...]:
@@ -94,23 +97,23 @@ def _note_slow(bench: ImportContext, network: Network) -> None:
         where = some_of(
             f"{network.nodes[c.a.node].name} {c.a.port} ({c.Gbps:g} Gb/s)" for c in slow
         )
-        bench.assume(
+        context.assume(
             f"{counted(len(slow), 'cable')} slower than the like ones, and kept so: {where}."
         )
 
 
-def media_of(bench: ImportContext, cables: Iterable[NetworkCable]) -> dict[str | None, str]:
+def media_of(context: ImportContext, cables: Iterable[NetworkCable]) -> dict[str | None, str]:
     """Return the catalog medium for each way that the cables name theirs."""
-    known, usual = bench.catalog.ids("media"), bench.options.medium or AUTO_MEDIUM
+    known, usual = context.catalog.ids("media"), context.options.medium or AUTO_MEDIUM
     if usual != AUTO_MEDIUM:
-        bench.catalog.medium(usual, ("medium",))
+        context.catalog.medium(usual, ("medium",))
     media: dict[str | None, str] = {}
     for name in dict.fromkeys(cable.medium for cable in cables):
         words = [name or "", *re.findall(r"[a-z]+", (name or "").lower())]
         media[name] = next((word for word in words if word in known), usual)
         if not set(words) & set(known):
             text = "A cable of no known medium takes the cheapest that reaches its length."
-            bench.assume(text, "medium")
+            context.assume(text, "medium")
     return media
 
 
@@ -139,7 +142,7 @@ def bundled(
     links = []
     for (a, b, _, _, rest), cables in bundles.items():  # type: ignore[assignment]
         a_ports, b_ports, counts = zip(*cables, strict=True)
-        ports = _end_ports(a_ports), _end_ports(b_ports)
+        ports = tuple(None if own[0] is None else end_ports(own) for own in (a_ports, b_ports))
         data = {
             "between": (a, b),
             "count": sum(counts),
@@ -147,12 +150,3 @@ def bundled(
         }
         links.append(Link.model_validate(data | dict(rest)))
     return links
-
-
-def _end_ports(ports: Sequence[PortName | None]) -> EndPorts:
-    first = ports[0]
-    if len(ports) == 1 or first is None:
-        return first
-    if isinstance(first, int) and list(ports) == list(range(first, first + len(ports))):
-        return first
-    return tuple(port for port in ports if port is not None)

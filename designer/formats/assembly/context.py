@@ -90,7 +90,7 @@ class ImportContext:
             self.assume(note.text, note.option, note.where)
 
     def adopt(self, design: Design) -> None:
-        """Take over another design's definitions, with the figures that it was saved with."""
+        """Take over another design's definitions, with the specs that it was saved with."""
         theirs, ours = Catalog(design), Catalog()
         for section in SECTIONS:
             for entry_id in (*getattr(design.catalog, section), *getattr(design, section)):
@@ -171,7 +171,7 @@ class ImportContext:
         """Return `new_id`, defining it as a link type of another rate if the catalog lacks it."""
         if new_id not in self.link_types and new_id not in self.catalog.ids("link_types"):
             base = self.catalog.link_type(like)
-            # Signal figures belong to the base's lane rate, and follow from the new one if unset.
+            # Signal specs belong to the base's lane rate, and follow from the new one if unset.
             self.link_types[new_id] = LinkType(
                 **{"tier": base.tier, "family": base.family} | keys,
                 bandwidth_GBps=GBps,
@@ -261,17 +261,17 @@ class ImportContext:
             self._fitted[key] = new_id = free_name(f"{part_id}-fitted", self.parts)
             wanted = ", ".join(f"{count} × {type_id}" for type_id, count in counts.items())
             variant = Part(like=part_id, name=f"{self.name_of(part_id)} ({wanted})", ports=ports)
-            figures = self._grown(part_id, counts) if part.kind == "switch" else {}
-            self.parts[new_id] = variant.model_copy(update=figures)
-            others = "power and price grow with them" if figures else "its other figures are kept"
+            specs = self._grown(part_id, counts) if part.kind == "switch" else {}
+            self.parts[new_id] = variant.model_copy(update=specs)
+            others = "power and price grow with them" if specs else "its other figures are kept"
             self.assume(f"{new_id} is {self.name_of(part_id)} with ports for {wanted}; {others}.")
         return self._fitted[key]
 
     def _grown(self, part_id: str, counts: Counter[str]) -> dict[str, Any]:
         had = sum(pool.lanes * lane_GBps(pool.types[0]) for pool in self.pools(part_id))
         factor = sum(count * self.GBps(type_id) for type_id, count in counts.items()) / (had or 1.0)
-        figures = scaled_figures(self.part(part_id), max(1.0, factor), also=("rack_units",))
-        return figures | {"estimates": tuple(figures)} if figures else {}
+        specs = scaled_figures(self.part(part_id), max(1.0, factor), also=("rack_units",))
+        return specs | {"estimates": tuple(specs)} if specs else {}
 
 
 def _runs_at_full_rate(pool: LanePool, link_type: LinkType, lanes: int | None) -> bool:

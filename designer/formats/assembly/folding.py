@@ -12,7 +12,7 @@ _INDEXED = re.compile(r"(.+)\[(0|[1-9][0-9]{0,8})\]")
 
 
 def with_host_blocks(
-    bench: ImportContext,
+    context: ImportContext,
     flat: Block,
     paths: Mapping[str, str],
     names: Mapping[str, str] | None = None,
@@ -47,7 +47,7 @@ def with_host_blocks(
         )
         name = (names or {}).get(path)
         stated = (name,) if name else None
-        return Component(id=path, block=bench.add_block("host", block), hostnames=stated)
+        return Component(id=path, block=context.add_block("host", block), hostnames=stated)
 
     components = merged_runs([host(item) if isinstance(item, str) else item for item in outer])
     return Block(components=components, links=tuple(links), patches=flat.patches)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import mode
 
-from designer.formats.assembly.adapters import Adapter, Shape, whole_shapes
 from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.host import build_host
+from designer.formats.assembly.host_nics import Adapter, Shape, whole_shapes
 from designer.formats.assembly.racks import Tray, rack_block, tray_of
 from designer.formats.assembly.units import (
     Nic,
@@ -52,24 +52,24 @@ class Unit:
 
 
 class HostBlocks:
-    """Defines blocks on the bench as hosts need them."""
+    """Defines blocks in the design as hosts need them."""
 
-    def __init__(self, bench: ImportContext, network: Network, insides: Insides) -> None:
-        self.bench, self.network, self.insides = bench, network, insides
+    def __init__(self, context: ImportContext, network: Network, insides: Insides) -> None:
+        self.context, self.network, self.insides = context, network, insides
         self._nics: dict[str, list[list[Nic]]] = {}
-        self._node = node_block(bench, insides.node) if insides.node else None
+        self._node = node_block(context, insides.node) if insides.node else None
         self.drafts = {self._node} if self._node else set()
         self._racks = self._possible_racks()
         if self._node and len(self.nics_in(self._node)) == 1 < max(
             map(len, self._racks), default=0
         ):
             text = "The node is one host, so those that the file groups share no NVLink. For racks,"
-            bench.assume(f"{text} set node to a whole rack, or give a tray's dump instead.")
+            context.assume(f"{text} set node to a whole rack, or give a tray's dump instead.")
         self._trays: dict[str, tuple[str, Tray]] = {}
 
     def nics_in(self, block: str) -> list[list[Nic]]:
         if block not in self._nics:
-            self._nics[block] = unit_nics(self.bench, block)
+            self._nics[block] = unit_nics(self.context, block)
         return self._nics[block]
 
     def nics_of(self, units: Sequence[Unit]) -> dict[str, list[Nic]]:
@@ -84,7 +84,7 @@ class HostBlocks:
 
     def _units(self, block: str, hosts: Sequence[str]) -> list[Unit]:
         size = len(self.nics_in(block))
-        gpus = len(expand_block(self.bench, block).gpus) * len(hosts) // size
+        gpus = len(expand_block(self.context, block).gpus) * len(hosts) // size
         if gpus > MAX_GPUS:
             cause = f"this expands to {gpus:,} GPUs, past the limit of {MAX_GPUS:,} GPUs."
             raise InputError(cause, "Import a part of the cluster.")
@@ -94,13 +94,13 @@ class HostBlocks:
         return [Unit(block, tuple(hosts[i : i + size])) for i in range(0, len(hosts), size)]
 
     def _block(self, dump: HostDump, adapters: Sequence[Adapter] = (), name: str = "node") -> str:
-        return self.bench.add_block(name, build_host(self.bench, dump, adapters))
+        return self.context.add_block(name, build_host(self.context, dump, adapters))
 
     def _assume_insides(self, hosts: Sequence[str], dump: HostDump) -> None:
         names = some_of((self.network.nodes[host].name for host in hosts), 2)
         gpus = counted(len(dump.gpus()), "GPU")
         text = f"No file shows the inside of {names}: taken as {gpus} each. Add a host's dump, or"
-        self.bench.assume(f"{text} set node or gpus_per_host.", "node")
+        self.context.assume(f"{text} set node or gpus_per_host.", "node")
 
     def _possible_racks(self) -> list[list[str]]:
         """Return the hosts of each group that could be one NVLink domain."""
@@ -109,7 +109,7 @@ class HostBlocks:
             own = [h for h in group if h not in placed and self.network.nodes[h].kind == "host"]
             placed.update(own)
             if len(own) > MAX_RACK_HOSTS:
-                self.bench.assume(
+                self.context.assume(
                     f"A block of {len(own):,} hosts is too large to be one NVLink domain."
                 )
             elif own:
@@ -123,18 +123,18 @@ class HostBlocks:
         shown = len({gpu.host for gpu in dump.gpus()})
         if shown > 1 and all(len(rack) == shown for rack in self._racks):
             return self._units(self._block(dump, adapters), hosts)  # The dump is of a whole rack.
-        tray = tray_of(self.bench, dump)
+        tray = tray_of(self.context, dump)
         grouped = {host for rack in self._racks if len(rack) > 1 for host in rack}
         racked = [host for host in hosts if tray and host in grouped]
         if tray and racked:
             self._trays |= dict.fromkeys(racked, (self._block(tray.dump, adapters, "host"), tray))
         elif grouped.intersection(hosts):
-            text = (
-                "Hosts that the file groups are not known as a rack's trays: they share no NVLink."
+            self.context.assume(
+                "Hosts that the file groups are not known as a rack's trays: they share no NVLink.",
+                "slurm_blocks",
             )
-            self.bench.assume(text, "slurm_blocks")
         elif tray and len(hosts) > 1:
-            self.bench.assume(
+            self.context.assume(
                 "No file shows which trays share a rack's NVLink, so each is a domain of its own."
                 " Add Slurm's blocks, or set node to a whole rack.",
                 "node",
@@ -154,16 +154,18 @@ class HostBlocks:
                 if gpus > MAX_UNLIKE_GPUS:
                     cause = f"unlike racks hold more than the limit of {MAX_UNLIKE_GPUS:,} GPUs."
                     raise InputError(cause, "Import a part, or set slurm_blocks to leaf.")
-                blocks[like] = self.bench.add_block("rack", rack_block(self.bench, trays))
-                self.bench.assume(
+                blocks[like] = self.context.add_block("rack", rack_block(self.context, trays))
+                self.context.assume(
                     "The GPUs of each block are taken to share NVLink.", "slurm_blocks"
                 )
             units += [Unit(blocks[like], hosts)] if hosts else []
         return units
 
     def outline_units(self, hosts: list[str]) -> list[Unit]:
-        bench, units = self.bench, []
-        in_racks = {h for rack in self._racks for h in rack if bench.options.slurm_blocks != "leaf"}
+        context, units = self.context, []
+        in_racks = {
+            h for rack in self._racks for h in rack if context.options.slurm_blocks != "leaf"
+        }
         order = dict.fromkeys([*(h for g in self.network.groups.values() for h in g), *hosts])
         like: dict[tuple[int, bool], list[str]] = {}
         for host in order:
@@ -174,10 +176,10 @@ class HostBlocks:
                 units += self._units(self._node, own)
                 continue
             if dump is None:
-                dump = assumed_tray(bench) if is_in_rack else assumed_dump(bench, ())
+                dump = assumed_tray(context) if is_in_rack else assumed_dump(context, ())
                 self._assume_insides(own, dump)
             elif not dump.of_kind("nic"):
-                dump = _with_nics(bench, dump)
+                dump = _with_nics(context, dump)
             units += self._place(own, dump)
         return self._rack_units() + units
 
@@ -204,13 +206,13 @@ class HostBlocks:
         for own in groups.values():
             adapters, dump = self._adapters(own, seen), self._dump_of(own[0])
             if not has_gpus[own[0]]:
-                block = self._block(assumed_dump(self.bench, adapters, False), adapters, "server")
+                block = self._block(assumed_dump(self.context, adapters, False), adapters, "server")
             elif dump is None and self._node is not None:
-                block = fit_node(self.bench, self._node, adapters)
+                block = fit_node(self.context, self._node, adapters)
             else:
                 if dump is None:
-                    self._assume_insides(own, dump := assumed_dump(self.bench, adapters))
-                    if self._racks and self.bench.options.slurm_blocks == "nvlink":
+                    self._assume_insides(own, dump := assumed_dump(self.context, adapters))
+                    if self._racks and self.context.options.slurm_blocks == "nvlink":
                         dump.likely_gpu = devices().usual_gpus["rack"]
                 units += self._place(own, dump, adapters)
                 continue
@@ -221,7 +223,7 @@ class HostBlocks:
         usual = mode([len(seen[host]) for host in hosts] or [0])
         if odd := [self.network.nodes[h].name for h in hosts if 2 * len(seen[h]) < usual]:
             text = f"With far fewer adapters than the rest, yet taken as GPU hosts: {some_of(odd)}."
-            self.bench.assume(text, "management")
+            self.context.assume(text, "management")
 
     def _adapters(self, hosts: list[str], seen: dict[str, Seen]) -> list[Adapter]:
         cases: dict[tuple[str, Role], list[Needs]] = {}
@@ -237,7 +239,7 @@ class HostBlocks:
         ]
 
 
-def _with_nics(bench: ImportContext, dump: HostDump) -> HostDump:
-    bench.assume("Neither file shows NICs: each GPU is taken to have one beside it.", "node")
+def _with_nics(context: ImportContext, dump: HostDump) -> HostDump:
+    context.assume("Neither file shows NICs: each GPU is taken to have one beside it.", "node")
     nics = [Device(f"nic of {gpu.key}", "nic", gpu.parent, host=gpu.host) for gpu in dump.gpus()]
     return replace(dump, devices=[*dump.devices, *nics], shows_nics=True)

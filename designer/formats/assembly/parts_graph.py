@@ -34,7 +34,7 @@ def _kind(facts: dict[str, str]) -> str:
     return (facts.get("kind") or facts.get("type") or "").lower()
 
 
-def build_parts(bench: ImportContext, graph: Graph) -> Block:
+def build_parts(context: ImportContext, graph: Graph) -> Block:
     """Return the top level, with the parts that name a host gathered into its block."""
     if "catalog" in graph.attributes:
         try:
@@ -43,8 +43,8 @@ def build_parts(bench: ImportContext, graph: Graph) -> Block:
             raise InputError(
                 error.cause, error.fix, f"the graph's catalog, {error.place}"
             ) from None
-        bench.adopt(Design(catalog=entries))
-    parts = {name: _part(bench, name, facts) for name, facts in graph.nodes.items()}
+        context.adopt(Design(catalog=entries))
+    parts = {name: _part(context, name, facts) for name, facts in graph.nodes.items()}
     links = bundled(
         (
             usable_id(edge.a.node),
@@ -52,12 +52,12 @@ def build_parts(bench: ImportContext, graph: Graph) -> Block:
             port_name(edge.a.port or edge.attributes.get("source_port")),
             port_name(edge.b.port or edge.attributes.get("target_port")),
             whole(edge.attributes.get("count", ""), edge.place) or 1,
-            _link_keys(bench, edge, parts)
+            _link_keys(context, edge, parts)
             | {"id": f"failed-{n}" if _failed(edge.attributes) else None},
         )
         for n, edge in enumerate(graph.edges)
     )
-    components = _components(bench, graph, parts, links)
+    components = _components(context, graph, parts, links)
     failed = [usable_id(name) for name, facts in graph.nodes.items() if _failed(facts)]
     targets = (*failed, *(link.id for link in links if link.id))
     patches = tuple(Patch(target=target, fail=True) for target in targets)
@@ -71,39 +71,39 @@ def build_parts(bench: ImportContext, graph: Graph) -> Block:
         is_host = graph.attributes.get("host", "").lower() == "true"
         return flat.model_copy(update={"components": merged_runs(components), "host": is_host})
     names = {facts.get("host", ""): facts.get("hostname", "") for facts in graph.nodes.values()}
-    return with_host_blocks(bench, flat, paths, names)
+    return with_host_blocks(context, flat, paths, names)
 
 
 def _failed(facts: dict[str, str]) -> bool:
     return facts.get("failed", "").lower() == "true"
 
 
-def _part(bench: ImportContext, name: str, facts: dict[str, str]) -> str:
-    if facts.get("part") in bench.catalog.ids("parts"):
+def _part(context: ImportContext, name: str, facts: dict[str, str]) -> str:
+    if facts.get("part") in context.catalog.ids("parts"):
         return facts["part"]
     kind = _kind(facts) if _kind(facts) in get_args(Kind) else "switch"
     known = devices().gpu(devices().usual_gpus["nvidia"])
     usual = {"gpu": known.part, "cpu": known.cpu, "nic": known.nic, "switch": ""}
     if kind not in usual:
-        fix = suggest(facts.get("part", ""), bench.catalog.ids("parts"))
+        fix = suggest(facts.get("part", ""), context.catalog.ids("parts"))
         raise InputError("the catalog has no such part.", fix, f'node "{name}"')
-    part_id = bench.chosen(kind, kind) or usual[kind]  # type: ignore[arg-type]
-    if part_id and getattr(bench.options, kind) is None:
-        bench.stand_in(part_id, "the graph names no catalog part")
-    taken = bench.name_of(part_id) if part_id else "one that runs its links"
-    bench.assume(f"A {kind} with no catalog part is taken as {taken}.", kind)
+    part_id = context.chosen(kind, kind) or usual[kind]  # type: ignore[arg-type]
+    if part_id and getattr(context.options, kind) is None:
+        context.stand_in(part_id, "the graph names no catalog part")
+    taken = context.name_of(part_id) if part_id else "one that runs its links"
+    context.assume(f"A {kind} with no catalog part is taken as {taken}.", kind)
     return part_id
 
 
 def _components(
-    bench: ImportContext, graph: Graph, parts: dict[str, str], links: list[Link]
+    context: ImportContext, graph: Graph, parts: dict[str, str], links: list[Link]
 ) -> tuple[Component, ...]:
     needs, components = needs_of(links), []
     for name, facts in graph.nodes.items():
         part_id, own = parts[name], needs.get(usable_id(name), Counter())
         if facts.get("part") != part_id:
-            part_id = bench.fitted(
-                part_id or bench.switch_for([t for t, _ in own] or ["ib-ndr"]), own
+            part_id = context.fitted(
+                part_id or context.switch_for([t for t, _ in own] or ["ib-ndr"]), own
             )
         role, forwards = facts.get("role"), facts.get("forwards", "").lower()
         data = {
@@ -113,38 +113,42 @@ def _components(
             "forwards": {"true": True, "false": False}.get(forwards),
             "tags": {k.removeprefix(_TAG): v for k, v in facts.items() if k.startswith(_TAG)},
         }
-        if data["role"] == (bench.part(part_id).role or "compute"):
+        if data["role"] == (context.part(part_id).role or "compute"):
             data["role"] = None
         components.append(Component.model_validate(data))
     return tuple(components)
 
 
-def _link_keys(bench: ImportContext, edge: Edge, parts: dict[str, str]) -> dict[str, object]:
+def _link_keys(context: ImportContext, edge: Edge, parts: dict[str, str]) -> dict[str, object]:
     facts = edge.attributes
     type_id = facts.get("type", "")
-    if type_id not in bench.catalog.ids("link_types"):
-        type_id = _inferred_type(bench, edge, [parts[edge.a.node], parts[edge.b.node]])
+    if type_id not in context.catalog.ids("link_types"):
+        type_id = _inferred_type(context, edge, [parts[edge.a.node], parts[edge.b.node]])
     lanes, medium = whole(facts.get("lanes", ""), edge.place), facts.get("medium")
     length_m = parse_number(facts.get("length_m", ""))
     return {
         "type": type_id,
-        "lanes": lanes if lanes and lanes < (bench.catalog.link_type(type_id).lanes or 1) else None,
-        "medium": medium if medium in ("auto", *bench.catalog.ids("media")) else None,
+        "lanes": lanes
+        if lanes and lanes < (context.catalog.link_type(type_id).lanes or 1)
+        else None,
+        "medium": medium if medium in ("auto", *context.catalog.ids("media")) else None,
         "length_m": length_m if length_m is not None and 0 <= length_m < 1e7 else None,
     }
 
 
-def _inferred_type(bench: ImportContext, edge: Edge, parts: list[str]) -> str:
-    kinds = {bench.part(part_id).kind if part_id else "switch" for part_id in parts}
+def _inferred_type(context: ImportContext, edge: Edge, parts: list[str]) -> str:
+    kinds = {context.part(part_id).kind if part_id else "switch" for part_id in parts}
     tier: Tier = "scale-up" if "gpu" in kinds else "scale-out"
     tier = "host" if "cpu" in kinds or kinds == {"gpu", "nic"} else tier
     tier = next((t for t in get_args(Tier) if t == edge.attributes.get("tier")), tier)
-    ports = (type_id for part_id in parts if part_id for type_id, _ in bench.ports(part_id, tier))
+    ports = (type_id for part_id in parts if part_id for type_id, _ in context.ports(part_id, tier))
     like = next(ports, "ib-ndr" if tier == "scale-out" else "pcie5-x16")
     name, text = stated(edge.attributes, RATE)
-    Gbps = rate_Gbps(text, unit_in(name)) or bench.options.link_gbps
-    bench.assume("A link of no catalog type takes its tier and family from the parts at its ends.")
-    if Gbps is None or Gbps == 8 * bench.GBps(like):
+    Gbps = rate_Gbps(text, unit_in(name)) or context.options.link_gbps
+    context.assume(
+        "A link of no catalog type takes its tier and family from the parts at its ends."
+    )
+    if Gbps is None or Gbps == 8 * context.GBps(like):
         return like
-    lanes = bench.catalog.link_type(like).lanes or 1
-    return bench.link_type(f"{bench.family(like)}-{Gbps:g}g", like, Gbps / 8, lanes, tier=tier)
+    lanes = context.catalog.link_type(like).lanes or 1
+    return context.link_type(f"{context.family(like)}-{Gbps:g}g", like, Gbps / 8, lanes, tier=tier)

@@ -9,7 +9,7 @@ from operator import itemgetter
 from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.folding import merged_runs
 from designer.formats.assembly.gpu_model import gpu_parts, link_sums, resolve_shared, scale_up_port
-from designer.formats.assembly.host_wiring import TRACE_M
+from designer.formats.assembly.host import TRACE_M
 from designer.formats.assembly.scale_up import through_chips
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.formats.devices import devices
@@ -28,13 +28,13 @@ class Tray:
     links: tuple[int, ...]
 
 
-def tray_of(bench: ImportContext, dump: HostDump) -> Tray | None:
+def tray_of(context: ImportContext, dump: HostDump) -> Tray | None:
     """Return a host as a tray, if its GPUs are made for racks or the user says that it is one."""
     dump = _first_host(dump)
-    wanted, gpus = bench.options.slurm_blocks, dump.gpus()
-    if not gpus or wanted == "leaf" or bench.options.scale_up in ("mesh", "none"):
+    wanted, gpus = context.options.slurm_blocks, dump.gpus()
+    if not gpus or wanted == "leaf" or context.options.scale_up in ("mesh", "none"):
         return None
-    trial = ImportContext(bench.options)  # Its assumptions are about a host that stands alone.
+    trial = ImportContext(context.options)  # Its assumptions are about a host that stands alone.
     if _is_unnamed_tray(trial, dump):
         dump = replace(dump, likely_gpu=devices().usual_gpus["rack"])
     part_id = gpu_parts(trial, dump)[1]
@@ -65,18 +65,18 @@ def _first_host(dump: HostDump) -> HostDump:
     return replace(dump, devices=own, gpu_links=links)
 
 
-def _is_unnamed_tray(bench: ImportContext, dump: HostDump) -> bool:
+def _is_unnamed_tray(context: ImportContext, dump: HostDump) -> bool:
     """Say whether a host names no GPU, and shows nothing that a rack's tray would not."""
-    gpus, port = dump.gpus(), scale_up_port(bench, devices().usual_gpus["rack"])
+    gpus, port = dump.gpus(), scale_up_port(context, devices().usual_gpus["rack"])
     if dump.likely_gpu or dump.vendor == "amd" or any(gpu.model or gpu.pci_id for gpu in gpus):
         return False
     if dump.gpu_links is None:
-        return len(gpus) <= TRAY_GPUS and bench.options.slurm_blocks == "nvlink"
+        return len(gpus) <= TRAY_GPUS and context.options.slurm_blocks == "nvlink"
     counts = [link.count for link in dump.gpu_links]
     return len(gpus) == TRAY_GPUS and port is not None and port[1] in counts
 
 
-def rack_block(bench: ImportContext, trays: Sequence[tuple[str, Tray]]) -> Block:
+def rack_block(context: ImportContext, trays: Sequence[tuple[str, Tray]]) -> Block:
     """Return a rack of trays, each given with the name of its block, and of their switch chips."""
     gpu_part, rack, hidden = trays[0][1].gpu_part, HostDump(), []
     hosts = [Component(id=f"node[{n}]", block=block) for n, (block, _) in enumerate(trays)]
@@ -84,9 +84,9 @@ def rack_block(bench: ImportContext, trays: Sequence[tuple[str, Tray]]) -> Block
         for number, count in enumerate(tray.links):
             rack.devices.append(Device(f"{host.id}/gpu{number}", "gpu", host=host.id))
             hidden.append(GpuLink(rack.devices[-1].key, HIDDEN_SWITCH, count))
-    dealt = through_chips(bench, rack, hidden, gpu_part)
+    dealt = through_chips(context, rack, hidden, gpu_part)
     chips = {chip.key: f"nvswitch{n}" for n, chip in enumerate(rack.of_kind("gpu-switch"))}
-    type_id = (scale_up_port(bench, gpu_part) or ("", 0))[0]
+    type_id = (scale_up_port(context, gpu_part) or ("", 0))[0]
     needs: dict[str, Needs] = defaultdict(Counter)
     shares: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for link in dealt:
@@ -106,7 +106,7 @@ def rack_block(bench: ImportContext, trays: Sequence[tuple[str, Tray]]) -> Block
         for own, gpus in runs
         for count, same in groupby(own, itemgetter(1))
     )
-    usual = devices().gpu(gpu_part).switch or bench.switch_for([type_id])
-    part_id = bench.fitted(usual, *needs.values())
+    usual = devices().gpu(gpu_part).switch or context.switch_for([type_id])
+    part_id = context.fitted(usual, *needs.values())
     switches = (Component(id=name, part=part_id) for name in chips.values())
     return Block(components=(*merged_runs(hosts), *switches), wiring=wiring)

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from statistics import median
 
 from designer.formats.assembly.context import ImportContext
 from designer.formats.assembly.host_nics import MANAGEMENT_GBPS
 from designer.formats.description import End, Network, NetworkCable, NodeKind, some_of
-from designer.formats.grouping import leaf_groups
 from designer.formats.options import matches
 from designer.formats.readers.cable_list import role_in
 from designer.graph.components import connected_groups
@@ -31,28 +30,28 @@ _MANAGEMENT_PORT = re.compile(r"eth0$|bmc|ipmi|mgmt|management|ma[0-9]|oob|idrac
 _Ends = dict[str, list[tuple[End, End, NetworkCable]]]
 
 
-def classify(bench: ImportContext, network: Network) -> None:
+def classify(context: ImportContext, network: Network) -> None:
     """Give every node a kind and a role, and every cable a role."""
     ends: _Ends = {key: [] for key in network.nodes}
     for cable in network.cables:
         ends[cable.a.node].append((cable.a, cable.b, cable))
         ends[cable.b.node].append((cable.b, cable.a, cable))
-    _set_kinds(bench, network, ends)
+    _set_kinds(context, network, ends)
     for node in network.nodes.values():
-        node.role = bench.options.role_of(node.name) or node.role
+        node.role = context.options.role_of(node.name) or node.role
     if not network.is_outline:
-        _set_uncabled_apart(bench, network, ends)
+        _set_uncabled_apart(context, network, ends)
         for role, reason, keys in _guessed_roles(network, ends):
             for key in keys:
                 network.nodes[key].role = role
             names = [network.nodes[key].name for key in keys]
-            bench.assume(
+            context.assume(
                 f"Taken as a {role} network, {reason}: {some_of(names)}.", "compute", names
             )
     apart = {key: node.role for key, node in network.nodes.items() if node.role != "compute"}
     for cable in network.cables:
         a, b = cable.a, cable.b
-        given = bench.options.role_of(*filter(None, (a.adapter, b.adapter)))
+        given = context.options.role_of(*filter(None, (a.adapter, b.adapter)))
         own = None if cable.role == "compute" else cable.role
         by_port = any(role_in(end.adapter or end.port or "") == "storage" for end in (a, b))
         by_ends = apart.get(a.node) or apart.get(b.node) or cable.role
@@ -63,17 +62,17 @@ def classify(bench: ImportContext, network: Network) -> None:
         node.role = node.role or (roles_here[0] if is_apart else "compute")
 
 
-def _set_uncabled_apart(bench: ImportContext, network: Network, ends: _Ends) -> None:
+def _set_uncabled_apart(context: ImportContext, network: Network, ends: _Ends) -> None:
     loose = [n for k, n in network.nodes.items() if n.kind == "host" and not (ends[k] or n.role)]
     if loose and network.cables:
         for node in loose:
             node.role = "management"
         names = some_of(node.name for node in loose)
-        bench.assume(f"With no cable, so taken to have no GPUs: {names}.", "compute")
+        context.assume(f"With no cable, so taken to have no GPUs: {names}.", "compute")
 
 
-def _set_kinds(bench: ImportContext, network: Network, ends: _Ends) -> None:
-    options, guessed = bench.options, []
+def _set_kinds(context: ImportContext, network: Network, ends: _Ends) -> None:
+    options, guessed = context.options, []
     for key, node in network.nodes.items():
         if matches(options.hosts, node.name):
             node.kind = "host"
@@ -88,7 +87,7 @@ def _set_kinds(bench: ImportContext, network: Network, ends: _Ends) -> None:
     for kind, option in (("host", "switches"), ("switch", "hosts")):
         if names := [network.nodes[k].name for k in guessed if network.nodes[k].kind == kind]:
             what = counted(len(names), kind)
-            bench.assume(f"Taken as {what}, by names and ports: {some_of(names)}.", option)
+            context.assume(f"Taken as {what}, by names and ports: {some_of(names)}.", option)
 
 
 def _kind_by_names(name: str, ends: list[End]) -> NodeKind | None:
@@ -215,3 +214,35 @@ def _lesser_fabrics(
             is_slow = network.cables[0].Gbps is not None and shape[0] <= MANAGEMENT_GBPS
             reason = "since it is apart from a fabric that gives its hosts more"
             yield "management" if is_slow else "storage", reason, [k for f in fabrics for k in f]
+
+
+def leaf_groups(served: Mapping[str, Mapping[str, float]]) -> tuple[list[list[str]], list[str]]:
+    """Group the switches that serve the same hosts, as rails do; and list those that span groups.
+
+    `served` has what each switch gives each of its hosts. Switches that give a host most are
+    grouped first, and of equals the narrowest. So one that would join two groups, as a storage
+    switch does, is the lesser network.
+    """
+    alike: dict[frozenset[str], list[str]] = {}
+    for switch, given in served.items():
+        if given:
+            alike.setdefault(frozenset(given), []).append(switch)
+
+    def rank(hosts: frozenset[str]) -> tuple[float, int]:
+        total = sum(sum(served[switch].values()) for switch in alike[hosts])
+        return -round(total / len(hosts), 6), len(hosts)
+
+    groups: list[list[str]] = []
+    spanning: list[str] = []
+    group_of: dict[str, int] = {}
+    for hosts in sorted(alike, key=rank):
+        met = {group_of[host] for host in hosts if host in group_of}
+        if len(met) > 1:
+            spanning += alike[hosts]
+            continue
+        if not met:
+            groups.append([])
+        number = min(met, default=len(groups) - 1)
+        groups[number] += alike[hosts]
+        group_of |= dict.fromkeys(hosts, number)
+    return groups, spanning

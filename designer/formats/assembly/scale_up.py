@@ -1,8 +1,9 @@
 """The links between a host's GPUs: those that a dump shows, and those that it leaves out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import combinations
+from typing import TypeVar
 
 from designer.fabric.expand import expand
 from designer.formats.assembly.context import ImportContext
@@ -14,7 +15,6 @@ from designer.formats.assembly.gpu_model import (
 )
 from designer.formats.description import HIDDEN_SWITCH, Device, GpuLink, HostDump
 from designer.formats.devices import devices
-from designer.formats.inactive_links import counts_left
 from designer.graph.components import connected_groups
 from designer.model.arithmetic import ceil_div
 from designer.model.errors import InputError
@@ -23,28 +23,35 @@ from designer.topologies.registry import build_template
 
 _LARGEST_MESH = 4
 _GPUS_ON_A_BOARD = 8
+EndT = TypeVar("EndT", bound=Hashable)
 
 
 def complete_gpu_links(
-    bench: ImportContext, dump: HostDump, gpu_part: str, cpu_part: str
+    context: ImportContext, dump: HostDump, gpu_part: str, cpu_part: str
 ) -> list[GpuLink]:
     """Return every GPU link with its count and a real far end, adding switches to the dump."""
     if dump.gpu_links is None:
-        links = list(_assumed(bench, dump, gpu_part, cpu_part))
-        if links and bench.options.scale_up is None and (port := scale_up_port(bench, gpu_part)):
-            bench.guess_links(port[0])
+        links = list(_assume_links(context, dump, gpu_part, cpu_part))
+        if (
+            links
+            and context.options.scale_up is None
+            and (port := scale_up_port(context, gpu_part))
+        ):
+            context.guess_links(port[0])
     else:
-        links = resolve_shared(bench, dump, gpu_part)
+        links = resolve_shared(context, dump, gpu_part)
     cpus = {cpu.key for cpu in dump.of_kind("cpu")}
-    if scale_up_port(bench, gpu_part) is None and any(link.peer not in cpus for link in links):
-        cause = f"the file shows links between GPUs, which {bench.name_of(gpu_part)} does not have."
+    if scale_up_port(context, gpu_part) is None and any(link.peer not in cpus for link in links):
+        cause = (
+            f"the file shows links between GPUs, which {context.name_of(gpu_part)} does not have."
+        )
         raise InputError(cause, "Set gpu to a part that has them.", "gpu")
-    links = [_counted(bench, dump, link, gpu_part, link.peer in cpus) for link in links]
-    links = through_chips(bench, dump, _active_only(bench, dump, links), gpu_part)
-    return links + _between_boards(bench, dump, links)
+    links = [_with_count(context, dump, link, gpu_part, link.peer in cpus) for link in links]
+    links = through_chips(context, dump, _active_only(context, dump, links), gpu_part)
+    return links + _between_boards(context, dump, links)
 
 
-def _active_only(bench: ImportContext, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
+def _active_only(context: ImportContext, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
     """Drop the links that the GPUs report as inactive. A superchip's C2C is no NVLink."""
     active = {g.key: g.active_nvlinks for g in dump.gpus() if g.active_nvlinks is not None}
     cpus = {cpu.key for cpu in dump.of_kind("cpu")} if dump.is_coherent else set()
@@ -52,52 +59,54 @@ def _active_only(bench: ImportContext, dump: HostDump, links: list[GpuLink]) -> 
     left = counts_left(counts, active)
     drawn = link_sums(link for link in links if link.peer not in cpus)
     if any(count > drawn[key] for key, count in active.items()):
-        bench.assume(
+        context.assume(
             "Some active NVLinks are not drawn: nothing shows where they lead.", "scale_up"
         )
     if left == counts:
         return links
-    bench.assume("Inactive NVLinks are left out; their far ends are worked out from the counts.")
+    context.assume("Inactive NVLinks are left out; their far ends are worked out from the counts.")
     kept = [GpuLink(gpu, peer, count) for (gpu, peer), count in left.items() if count]
     return kept + [link for link in links if link.peer in cpus]
 
 
-def cpu_link_type(bench: ImportContext, gpu_part: str) -> str:
+def cpu_link_type(context: ImportContext, gpu_part: str) -> str:
     """Return the type of a GPU's link to its CPU other than PCIe."""
-    own = [t for t, _ in bench.ports(gpu_part, "host") if bench.family(t) != "pcie"]
-    port = scale_up_port(bench, gpu_part)
+    own = [t for t, _ in context.ports(gpu_part, "host") if context.family(t) != "pcie"]
+    port = scale_up_port(context, gpu_part)
     if own or port is None:
         return own[0] if own else "c2c-grace-half"
-    lanes = bench.catalog.link_type(port[0]).lanes or 1
-    return bench.link_type(f"{port[0]}-cpu", port[0], bench.GBps(port[0]), lanes, tier="host")
+    lanes = context.catalog.link_type(port[0]).lanes or 1
+    return context.link_type(f"{port[0]}-cpu", port[0], context.GBps(port[0]), lanes, tier="host")
 
 
-def note_missing_links(bench: ImportContext, links: list[GpuLink], ids: dict[str, str]) -> None:
+def note_missing_links(context: ImportContext, links: list[GpuLink], ids: dict[str, str]) -> None:
     """Point out the GPUs that have fewer links than the others. `ids` names every GPU."""
     sums = link_sums(links)
-    most = max((sums[key] for key in ids), default=0)
+    widest = max((sums[key] for key in ids), default=0)
     for key, name in ids.items():
-        if sums[key] < most:
-            bench.assume(f"{name} has {sums[key]} of the {most} links of its peers.", where=[name])
+        if sums[key] < widest:
+            context.assume(
+                f"{name} has {sums[key]} of the {widest} links of its peers.", where=[name]
+            )
 
 
-def _assumed(
-    bench: ImportContext, dump: HostDump, gpu_part: str, cpu_part: str
+def _assume_links(
+    context: ImportContext, dump: HostDump, gpu_part: str, cpu_part: str
 ) -> Iterator[GpuLink]:
     gpus, known = [gpu.key for gpu in dump.gpus()], devices().gpu(gpu_part)
-    port, wanted = scale_up_port(bench, gpu_part), bench.options.scale_up
+    port, wanted = scale_up_port(context, gpu_part), context.options.scale_up
     if port is None or wanted == "none" or (len(gpus) < 2 and wanted is None):
         return
     cpu = devices().cpu(cpu_part)
     sockets = {gpu.key: dump.ancestors(gpu)[-1].key for gpu in dump.gpus()}
-    copied = None if wanted else _copied(known.wired_like, gpus)
+    copied = None if wanted else _template_links(known.wired_like, gpus)
     has_switch = dump.of_kind("gpu-switch") or len(gpus) > _LARGEST_MESH or known.always_switched
     linked = [gpu for gpu in dump.gpus() if gpu.active_nvlinks]
     if wanted is None and linked and (known.bridged or are_plain_cards(dump)):
         shape = "those with active links are bridged in neighbouring pairs"
         for a, b in zip(linked[::2], linked[1::2], strict=False):
             yield GpuLink(a.key, b.key, a.active_nvlinks)
-    elif wanted is None and bench.options.gpu is None and are_plain_cards(dump):
+    elif wanted is None and context.options.gpu is None and are_plain_cards(dump):
         shape = "there are none"
     elif wanted == "switched" or (wanted is None and known.switch and has_switch):
         shape = f"all {port[1]} links of each GPU go to switches"
@@ -119,10 +128,10 @@ def _assumed(
         count = known.links_per_peer or max(1, port[1] // max(1, len(gpus) - 1))
         shape = f"each pair has {counted(count, 'link')}"
         yield from (GpuLink(a, b, count) for a, b in combinations(gpus, 2))
-    bench.assume(f"No file shows the links between a host's GPUs: {shape}.", "scale_up")
+    context.assume(f"No file shows the links between a host's GPUs: {shape}.", "scale_up")
 
 
-def _copied(template: str | None, gpus: list[str]) -> list[GpuLink] | None:
+def _template_links(template: str | None, gpus: list[str]) -> list[GpuLink] | None:
     """Return a template's links between GPUs, if it has this many."""
     fabric = expand(build_template(template, {})) if template else None
     if fabric is None or len(fabric.gpus) != len(gpus):
@@ -132,30 +141,32 @@ def _copied(template: str | None, gpus: list[str]) -> list[GpuLink] | None:
     return [GpuLink(key[a], key[b], count) for a, b, count in rows if a in key and b in key]
 
 
-def _counted(
-    bench: ImportContext, dump: HostDump, link: GpuLink, part: str, to_cpu: bool
+def _with_count(
+    context: ImportContext, dump: HostDump, link: GpuLink, part: str, to_cpu: bool
 ) -> GpuLink:
     if link.count is not None:
         return link
     if link.GBps is not None:
-        type_id = cpu_link_type(bench, part) if to_cpu else (scale_up_port(bench, part) or "?")[0]
-        count = max(1, round(link.GBps / bench.GBps(type_id)))
-        if abs(count * bench.GBps(type_id) - link.GBps) > 0.05 * link.GBps:
-            rate = f"{count} × {type_id}, {count * bench.GBps(type_id):g} GB/s"
-            bench.assume(f"The file's {link.GBps:g} GB/s is nearest to {rate}.", "gpu")
+        type_id = (
+            cpu_link_type(context, part) if to_cpu else (scale_up_port(context, part) or "?")[0]
+        )
+        count = max(1, round(link.GBps / context.GBps(type_id)))
+        if abs(count * context.GBps(type_id) - link.GBps) > 0.05 * link.GBps:
+            rate = f"{count} × {type_id}, {count * context.GBps(type_id):g} GB/s"
+            context.assume(f"The file's {link.GBps:g} GB/s is nearest to {rate}.", "gpu")
         return GpuLink(link.gpu, link.peer, count)
     known, order = devices().gpu(part), [gpu.key for gpu in dump.gpus()]
     count = known.links_per_peer or 1
     if known.links_between_dies and order.index(link.gpu) // 2 == order.index(link.peer) // 2:
         count = known.links_between_dies
-    bench.assume(
-        f"The file gives no link counts: they are those usual for {bench.name_of(part)}.", "gpu"
+    context.assume(
+        f"The file gives no link counts: they are those usual for {context.name_of(part)}.", "gpu"
     )
     return GpuLink(link.gpu, link.peer, count)
 
 
 def through_chips(
-    bench: ImportContext, dump: HostDump, links: list[GpuLink], gpu_part: str
+    context: ImportContext, dump: HostDump, links: list[GpuLink], gpu_part: str
 ) -> list[GpuLink]:
     """Deal the links into a hidden switch over its chips, the odd ones to the middle chips."""
     hidden = [link for link in links if link.peer == HIDDEN_SWITCH]
@@ -167,12 +178,12 @@ def through_chips(
     if not chips:
         usual = known.switches * max(1, ceil_div(len(hidden), _GPUS_ON_A_BOARD))
         if not is_one_host:
-            most = max(link.count or 1 for link in hidden)
-            usual = next((n for n in range(usual, most + 1) if most % n == 0), most)
-        chips = [f"hidden {n}" for n in range(bench.options.gpu_switches or usual)]
+            widest = max(link.count or 1 for link in hidden)
+            usual = next((n for n in range(usual, widest + 1) if widest % n == 0), widest)
+        chips = [f"hidden {n}" for n in range(context.options.gpu_switches or usual)]
         dump.devices += [Device(key, "gpu-switch") for key in chips]
         text = f"The GPUs' switch is taken to be {counted(len(chips), 'chip')}, evenly linked."
-        bench.assume(text, "gpu_switches")
+        context.assume(text, "gpu_switches")
     size = len(chips) // boards if len(chips) % boards == 0 else len(chips)
     dealt: Counter[tuple[str, str]] = Counter()
     for position, link in enumerate(hidden):
@@ -184,7 +195,7 @@ def through_chips(
     return shown + [GpuLink(gpu, chip, count) for (gpu, chip), count in (+dealt).items()]
 
 
-def _between_boards(bench: ImportContext, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
+def _between_boards(context: ImportContext, dump: HostDump, links: list[GpuLink]) -> list[GpuLink]:
     """No dump shows links between switches. Two like boards are joined chip to chip."""
     chips = sorted(dump.of_kind("gpu-switch"), key=lambda chip: chip.bus_id or "")
     keys, sums = [chip.key for chip in chips], link_sums(links)
@@ -193,10 +204,34 @@ def _between_boards(bench: ImportContext, dump: HostDump, links: list[GpuLink]) 
     is_one_host = len({chip.host for chip in chips}) == 1
     if len(boards) != 2 or len(boards[0]) != len(boards[1]) or not is_one_host:
         return []
-    if bench.options.scale_up == "none":
+    if context.options.scale_up == "none":
         return []
-    text = (
-        "The two boards' switches are taken to be joined in pairs, with a link for each GPU link."
+    context.assume(
+        "The two boards' switches are taken to be joined in pairs, with a link for each GPU link.",
+        "scale_up",
     )
-    bench.assume(text, "scale_up")
     return [GpuLink(a, b, max(sums[a], sums[b])) for a, b in zip(*boards, strict=True)]
+
+
+def counts_left(
+    counts: Mapping[tuple[EndT, EndT], int], active: Mapping[EndT, int]
+) -> dict[tuple[EndT, EndT], int]:
+    """Return the link counts between pairs, lowered until no GPU has more than are active.
+
+    A dead link is inactive at both ends, so links between two GPUs that both lack some go first,
+    and of those a bundle that accounts for all that they lack. Other losses are spread evenly.
+    """
+    left, lacking = dict(counts), Counter[EndT]()
+    for ends, count in counts.items():
+        lacking.update({end: count for end in ends if end in active})
+    lacking.subtract(active)
+
+    def rank(ends: tuple[EndT, EndT]) -> tuple[int, bool, int]:
+        is_exact = all(lacking[end] == left[ends] for end in ends)
+        return sum(lacking[end] > 0 for end in ends), is_exact, left[ends]
+
+    while suspects := [ends for ends in left if left[ends] and rank(ends)[0]]:
+        ends = max(suspects, key=rank)
+        left[ends] -= 1
+        lacking.subtract(ends)
+    return left

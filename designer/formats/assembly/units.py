@@ -9,8 +9,8 @@ import numpy as np
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.formats.assembly.adapters import Adapter, assign_adapters
 from designer.formats.assembly.context import ImportContext, Needs
+from designer.formats.assembly.host_nics import Adapter, assign_adapters
 from designer.formats.assembly.racks import TRAY_GPUS
 from designer.formats.description import Device, HostDump, NetPort
 from designer.formats.devices import at_least, devices
@@ -50,59 +50,59 @@ def nics_by_host(fabric: Fabric, hosts: Ints) -> dict[int, list[Nic]]:
         name, host = fabric.component_id(row), int(hosts[row])
         inner = name.removeprefix(f"{fabric.instance_id(host)}/")
         stated = fabric.component_spec(row).tags.get("devices", "").split(",")
-        role, part = (
-            ROLES[fabric.components.role[row]],
-            fabric.part_ids[fabric.components.part[row]],
-        )
+        role = ROLES[fabric.components.role[row]]
+        part = fabric.part_ids[fabric.components.part[row]]
         found[host].append(Nic(name, (*filter(None, stated), inner), role, part, row))
     return found
 
 
-def expand_block(bench: ImportContext, block_name: str) -> Fabric:
-    return expand(bench.finish(Block()).only(block_name), block_name)
+def expand_block(context: ImportContext, block_name: str) -> Fabric:
+    return expand(context.finish(Block()).only(block_name), block_name)
 
 
-def unit_nics(bench: ImportContext, block_name: str) -> list[list[Nic]]:
+def unit_nics(context: ImportContext, block_name: str) -> list[list[Nic]]:
     """Return the NICs of each host in a block."""
-    fabric = expand_block(bench, block_name)
+    fabric = expand_block(context, block_name)
     return list(nics_by_host(fabric, fabric.tiers.host_instance).values())
 
 
-def node_block(bench: ImportContext, node: Design) -> str:
+def node_block(context: ImportContext, node: Design) -> str:
     """Define the user's node design as a block; one with no host marked is a host itself."""
-    bench.adopt(node)
+    context.adopt(node)
     is_host = node.host or not any(block.host for block in node.blocks.values())
-    return bench.add_block("node", node.as_block().model_copy(update={"host": is_host}))
+    return context.add_block("node", node.as_block().model_copy(update={"host": is_host}))
 
 
-def fit_node(bench: ImportContext, block_name: str, adapters: Sequence[Adapter]) -> str:
+def fit_node(context: ImportContext, block_name: str, adapters: Sequence[Adapter]) -> str:
     """Return a variant of a node's block whose NICs are the adapters, by name and by rate."""
-    block = bench.blocks[block_name]
+    block = context.blocks[block_name]
     patches, added = [], list[Component]()
-    for nics in unit_nics(bench, block_name):
+    for nics in unit_nics(context, block_name):
         by_id = {nic.id: nic for nic in nics}
-        matched = assign_adapters(bench, adapters, {nic.id: (nic.names, nic.role) for nic in nics})
+        matched = assign_adapters(
+            context, adapters, {nic.id: (nic.names, nic.role) for nic in nics}
+        )
         for adapter in adapters:
             nic = by_id.get(matched.get(adapter.name, ""))
             if nic is not None:
-                patches.append(_patch(bench, nic, adapter))
+                patches.append(_patch(context, nic, adapter))
             elif adapter.role == "compute" or not block.host:
                 cause = f"the node has no NIC left for {adapter.name}, one of {len(adapters)}."
                 fix = "Choose a node with more NICs, or set storage or management for that network."
                 raise InputError(cause, fix, "node")
             else:
-                part = bench.fitted(devices().nics[-1].part, *adapter.cases)
+                part = context.fitted(devices().nics[-1].part, *adapter.cases)
                 name = free_name(
                     f"{adapter.role}-port", [c.id for c in (*block.components, *added)]
                 )
                 tags = {"devices": adapter.name}
                 added.append(Component(id=name, part=part, role=adapter.role, tags=tags))
     update = {"components": (*block.components, *added), "patches": (*block.patches, *patches)}
-    return bench.add_block(f"{block_name}-cabled", block.model_copy(update=update))
+    return context.add_block(f"{block_name}-cabled", block.model_copy(update=update))
 
 
-def _patch(bench: ImportContext, nic: Nic, adapter: Adapter) -> Patch:
-    part = bench.fitted(nic.part, *adapter.cases)
+def _patch(context: ImportContext, nic: Nic, adapter: Adapter) -> Patch:
+    part = context.fitted(nic.part, *adapter.cases)
     changes = Changes(
         part=part if part != nic.part else None,
         role=adapter.role if adapter.role != nic.role else None,
@@ -112,14 +112,16 @@ def _patch(bench: ImportContext, nic: Nic, adapter: Adapter) -> Patch:
 
 
 def assumed_dump(
-    bench: ImportContext, adapters: Sequence[Adapter], has_gpus: bool = True
+    context: ImportContext, adapters: Sequence[Adapter], has_gpus: bool = True
 ) -> HostDump:
     """Describe a host that no file does: a GPU for each compute adapter, each beside its NIC."""
     names = [adapter.name for adapter in adapters if adapter.role == "compute" and has_gpus]
     needs: Needs = sum((case for a in adapters if a.name in names for case in a.cases), Counter())
-    Gbps = max((8 * bench.GBps(type_id) for type_id, _ in needs), default=bench.options.link_gbps)
+    Gbps = max(
+        (8 * context.GBps(type_id) for type_id, _ in needs), default=context.options.link_gbps
+    )
     nearest = min(_USUAL_GPU_COUNTS, key=lambda count: (abs(count - len(names)), -count))
-    gpus = (bench.options.gpus_per_host or nearest) * has_gpus
+    gpus = (context.options.gpus_per_host or nearest) * has_gpus
     dump = HostDump(
         shows_sockets=True, likely_gpu=at_least(devices().gpus_by_network_Gbps, Gbps or 400)
     )
@@ -132,10 +134,10 @@ def assumed_dump(
     return dump
 
 
-def assumed_tray(bench: ImportContext) -> HostDump:
+def assumed_tray(context: ImportContext) -> HostDump:
     """Describe a host of a rack that no file does."""
     dump = HostDump(shows_sockets=True, likely_gpu=devices().usual_gpus["rack"])
-    gpus = bench.options.gpus_per_host or TRAY_GPUS
+    gpus = context.options.gpus_per_host or TRAY_GPUS
     _add_host(dump, gpus, [f"nic{n}" for n in range(gpus)])
     return dump
 

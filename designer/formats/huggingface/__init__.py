@@ -3,8 +3,13 @@
 from typing import Any
 
 from designer.formats.huggingface.config import Config, language_config
-from designer.formats.huggingface.mixers import attention_shape, layer_types, state_shape
-from designer.formats.huggingface.mlps import expert_layers, mlp_shape
+from designer.formats.huggingface.layers import (
+    attention_shape,
+    expert_layers,
+    layer_types,
+    mlp_shape,
+    state_shape,
+)
 from designer.formats.huggingface.quantization import quantization_of
 from designer.model.errors import InputError
 from designer.model.validation import validate

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from designer.formats.nccl_tests import json_report, table
-from designer.formats.nccl_tests.launches import Launch
-from designer.formats.nccl_tests.sweeps import Sweep, sweep_of
+from designer.formats.nccl_tests.sweeps import Launch, Sweep, sweep_of
 from designer.model.errors import InputError
 from designer.model.files import read_text
 from designer.solver.collectives.kinds import COLLECTIVES, known_name

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from designer.formats.nccl_tests.launches import (
+from designer.formats.nccl_tests.sweeps import (
     PROGRAM,
     Launch,
     ListedRank,

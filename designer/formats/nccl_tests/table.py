@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from designer.formats.nccl_tests.launches import (
+from designer.formats.nccl_tests.sweeps import (
     PROGRAM,
     Launch,
     ListedRank,

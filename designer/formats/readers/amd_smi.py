@@ -5,7 +5,7 @@ from itertools import combinations
 
 from designer.formats.description import Device, GpuLink, HostDump, some_of
 from designer.formats.readers.gpu_facts import add_gpu_facts
-from designer.model.design import Assumption
+from designer.formats.readers.terminal import line_at
 from designer.model.errors import InputError
 
 SIGN = re.compile(r"between two GPUs|(?:LINK TYPE|WEIGHT|ACCESS) TABLE", re.IGNORECASE)
@@ -37,7 +37,7 @@ def read(text: str) -> HostDump:
     labels, tables = _tables(text)
     if "type" not in tables:
         cause = "the output is cut short: it has no table of link types."
-        raise InputError(cause, _REDO, f"line {text.rstrip().count(chr(10)) + 1}")
+        raise InputError(cause, _REDO, line_at(text, len(text.rstrip())))
     dump = HostDump(vendor="amd", shows_nics=False, gpu_links=[])
     numa = {f"GPU{gpu}": int(node) for gpu, node in _NUMA.findall(text)}
     nodes = [numa.get(label) for label in labels]
@@ -53,14 +53,9 @@ def read(text: str) -> HostDump:
     dump.gpu_links = [link for pair in pairs if (link := _link(pair, tables))]
     if not all(gpu.bus_id for gpu in dump.gpus()):
         _find_packages(dump, set(_PARTITION_MODE.findall(text)))
-    if unknown := [
-        " to ".join(p) for p in pairs if tables["type"][p] in ("XXXX", "UNKNOWN", "N/A")
-    ]:
-        dump.notes.append(
-            Assumption(text=f"No link type is shown for {some_of(unknown)}: no xGMI.")
-        )
-    text = "The file shows no PCIe tree: each GPU hangs straight from its CPU."
-    dump.notes.append(Assumption(text=text))
+    unknown = [" to ".join(p) for p in pairs if tables["type"][p] in ("XXXX", "UNKNOWN", "N/A")]
+    dump.assume_of(unknown, "No link type is shown for {}: no xGMI.")
+    dump.assume("The file shows no PCIe tree: each GPU hangs straight from its CPU.")
     return dump
 
 
@@ -76,20 +71,16 @@ def _find_packages(dump: HostDump, modes: set[str]) -> None:
     elif is_too_large:
         packages = _APUS_IN_A_HOST if is_apu else _LARGEST_MESH
         each = len(gpus) // packages
-        text = (
+        dump.assume(
             f"{len(gpus)} GPUs cannot all be joined directly: taken as partitions of {packages}."
             " Add the output of rocm-smi --showbus to settle it."
         )
-        dump.notes.append(Assumption(text=text))
     elif not modes:
         return
     else:
         each = 0
-    if (
-        each not in (*_PARTITIONS.values(), _APU_DIES)
-        or len(gpus) % each
-        or (each == 1 and is_too_large)
-    ):
+    is_whole = each in (*_PARTITIONS.values(), _APU_DIES) and len(gpus) % each == 0
+    if not is_whole or (each == 1 and is_too_large):
         cause = f"these {len(gpus)} devices are partitions, and nothing shows of which GPUs."
         raise InputError(cause, "Paste the output of rocm-smi --showbus with it.", "line 1")
     for position, gpu in enumerate(gpus):
@@ -137,12 +128,11 @@ def _cells(
 
 def _link(pair: tuple[str, str], tables: dict[str, _Cells]) -> GpuLink | None:
     weight = tables.get("weight", {}).get(pair, "")
-    low, _, high = tables.get("bandwidth", {}).get(pair, "").partition("-")
+    rates = tables.get("bandwidth", {})
+    low, _, high = rates.get(pair, "").partition("-")
     is_route = weight.isdigit() and int(weight) >= 2 * _XGMI_HOP_WEIGHT
     # Some drivers print 0-0 for every pair, which then says nothing.
-    has_rates = any(
-        cell.strip("0-") not in ("", "N/A") for cell in tables.get("bandwidth", {}).values()
-    )
+    has_rates = any(cell.strip("0-") not in ("", "N/A") for cell in rates.values())
     if tables["type"][pair] != "XGMI" or is_route or (has_rates and high == "0"):
         return None
     return GpuLink(*pair, max(1, round(int(high) / int(low))) if high and int(low) else None)

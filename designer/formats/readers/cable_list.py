@@ -22,7 +22,6 @@ from designer.formats.readers.rates import LANE_GBPS, infiniband_rate, rate_Gbps
 from designer.formats.tables import fold_heading, parse_number
 from designer.graph.components import connected_groups
 from designer.model.base import Role
-from designer.model.design import Assumption
 from designer.model.errors import InputError
 from designer.model.units import counted
 
@@ -77,9 +76,9 @@ def is_blank(text: str) -> bool:
 
 def role_in(text: str) -> Role | None:
     """Return the role that a name or a label speaks of, if it is not compute."""
-    return (
-        "management" if _MANAGEMENT.search(text) else "storage" if _STORAGE.search(text) else None
-    )
+    if _MANAGEMENT.search(text):
+        return "management"
+    return "storage" if _STORAGE.search(text) else None
 
 
 def kind_in(text: str) -> NodeKind | None:
@@ -217,25 +216,23 @@ class CableList:
     def finish(self) -> Network:
         if panels := self._panels():
             splice_panels(self.network, panels)
-        notes = self.network.notes
-        notes += self._names.notes()
+        network = self.network
+        self._names.note_in(network)
         if self._scale_up:
             self._group_by_scale_up()
-        if self._no_network:
-            text = f"{counted(len(self._no_network), 'power or console cable')}: no network, so"
-            notes.append(Assumption(text=f"{text} left out ({some_of(self._no_network)})."))
+        unused = counted(len(self._no_network), "power or console cable")
+        network.assume_of(self._no_network, f"{unused}: no network, so left out ({{}}).")
         for heading, values in self._unread.items():
-            notes.append(Assumption(text=f"Under {heading}, not read: {some_of(values)}."))
+            network.assume_of(values, f"Under {heading}, not read: {{}}.")
         if self._repeats:
-            text = f"{counted(self._repeats, 'cable')} listed twice: each counts once."
-            notes.append(Assumption(text=text))
+            network.assume(f"{counted(self._repeats, 'cable')} listed twice: each counts once.")
         if self._bare_rates:
             read = some_of(f"{text} as {Gbps:g} Gb/s" for text, Gbps in self._bare_rates.items())
-            notes.append(Assumption(text=f"Rates have no unit: read {read}.", option="rate_unit"))
-        plugs = Counter(end for c in self.network.cables for end in {c.a, c.b} if end.port)
-        if twice := [f"{end.node} {end.port}" for end, uses in plugs.items() if uses > 1]:
-            notes.append(Assumption(text=f"More than one cable is plugged into {some_of(twice)}."))
-        return self.network
+            network.assume(f"Rates have no unit: read {read}.", "rate_unit")
+        plugs = Counter(end for c in network.cables for end in {c.a, c.b} if end.port)
+        twice = [f"{end.node} {end.port}" for end, uses in plugs.items() if uses > 1]
+        network.assume_of(twice, "More than one cable is plugged into {}.")
+        return network
 
     def _panels(self) -> set[str]:
         """Return the devices that are panels: as stated, or by their names or their rear ports."""
@@ -254,7 +251,7 @@ class CableList:
         for number, group in enumerate(connected_groups(names, self._scale_up), 1):
             self.network.groups[f"domain{number}"] = [n for n in group if n in self.network.nodes]
         text = f"{counted(len(self._scale_up), 'NVLink or other scale-up cable')}: no part of the"
-        self.network.notes.append(Assumption(text=f"{text} network, so not drawn one by one."))
+        self.network.assume(f"{text} network, so not drawn one by one.")
 
 
 def _says_what(heading: str) -> bool:
@@ -299,9 +296,7 @@ def network_of(graph: Graph, options: ImportOptions) -> Network:
     cables.network.notes += graph.notes
     # A simulator plugs spare ports into a stand-in.
     fakes = {name for name, facts in graph.nodes.items() if facts.get("function") == "fake"}
-    if fakes:
-        text = f'Marked "fake", so left out with their cables: {some_of(sorted(fakes))}.'
-        cables.network.notes.append(Assumption(text=text))
+    cables.network.assume_of(sorted(fakes), 'Marked "fake", so left out with their cables: {}.')
     apart: set[str] = set()
     for edge in graph.edges:
         is_real = edge.a.node not in fakes and edge.b.node not in fakes
@@ -324,7 +319,8 @@ def network_of(graph: Graph, options: ImportOptions) -> Network:
                 node.name = (facts.get("name") or facts.get("label") or name).strip() or name
     attributes = dict.fromkeys(name for edge in graph.edges for name in edge.attributes)
     known = (*FACTS, _NO_FACT)
-    if unread := [a for a in attributes if not any(k.fullmatch(fold_heading(a)) for k in known)]:
-        text = f"Attributes of edges that are not read: {some_of(unread, MAX_HEADINGS_NAMED)}."
-        cables.network.notes.append(Assumption(text=text))
+    unread = [a for a in attributes if not any(k.fullmatch(fold_heading(a)) for k in known)]
+    cables.network.assume_of(
+        unread, "Attributes of edges that are not read: {}.", MAX_HEADINGS_NAMED
+    )
     return cables.finish()

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from designer.formats.description import End, Network, some_of
+from designer.formats.description import End, Network
 from designer.formats.host_matching import plain_port
 from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import FACTS, MAX_HEADINGS_NAMED, CableList, is_blank
 from designer.formats.readers.panels import face_in
 from designer.formats.tables import Columns, Row, Sheet, find_table, fold_heading
-from designer.model.design import Assumption
 from designer.model.errors import InputError
 from designer.model.units import counted
 
@@ -57,9 +56,10 @@ def _columns(cells: Sequence[str]) -> Columns | None:
         elif f"{side} port" not in columns:
             take(f"{side} port", f"(?:{words})name")  # NetBox
     # Headings with no side, such as Host, Port, Switch, Port, go left to right.
+    sideless = f"{_DEVICE}|leaf|spine" + ("|name" if folded.count("name") > 1 else "")
     for side in _SIDES:
         if f"{side} device" not in columns:
-            take(f"{side} device", f"{_DEVICE}|leaf|spine" + "|name" * (folded.count("name") > 1))
+            take(f"{side} device", sideless)
         if f"{side} device" in columns and f"{side} port" not in columns:
             take(f"{side} port", f"{folded[columns[f'{side} device']]}(?:{_THINGS['port']})")
     for side in _SIDES:
@@ -92,18 +92,12 @@ def read(table: Sheet, options: ImportOptions) -> Network:
     network = cables.finish()
     if not network.cables:
         place = table.rows[-1].place if table.rows else "line 1"
-        raise InputError(
-            "the table lists no network cable between two devices.",
-            "Add a row for each cable.",
-            place,
-        )
-    unread = some_of(table.unused_headings, MAX_HEADINGS_NAMED)
-    notes = {
-        f"{counted(spares, 'row')} with a device at one end or none: no cable.": spares,
-        f"Columns that are not read: {unread}.": unread,
-        f"Sheets with no cabling table: {some_of(table.unused_sheets)}.": table.unused_sheets,
-    }
-    network.notes += [Assumption(text=text) for text, applies in notes.items() if applies]
+        cause = "the table lists no network cable between two devices."
+        raise InputError(cause, "Add a row for each cable.", place)
+    if spares:
+        network.assume(f"{counted(spares, 'row')} with a device at one end or none: no cable.")
+    network.assume_of(table.unused_headings, "Columns that are not read: {}.", MAX_HEADINGS_NAMED)
+    network.assume_of(table.unused_sheets, "Sheets with no cabling table: {}.")
     return network
 
 

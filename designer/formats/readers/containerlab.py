@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import yaml
 
-from designer.formats.description import Edge, End, Graph, some_of
+from designer.formats.description import Edge, End, Graph
+from designer.formats.readers.terminal import line_at
 from designer.formats.readers.yaml_tree import (
     error_at,
     is_null,
@@ -15,7 +16,6 @@ from designer.formats.readers.yaml_tree import (
     parse_yaml,
     place_of,
 )
-from designer.model.design import Assumption
 from designer.model.errors import InputError, suggest
 
 SIGN = re.compile(
@@ -71,9 +71,8 @@ def _text(node: yaml.Node | None) -> str:
 def read(text: str) -> Graph:
     """Read the nodes, and each link between two of them."""
     if template := re.search(r"^[ \t]*(?:- )?\{\{", text, re.MULTILINE):
-        line = text.count("\n", 0, template.end()) + 1
         cause = "this is a template, which only containerlab can fill in."
-        raise InputError(cause, "Give the topology that it renders.", f"line {line}")
+        raise InputError(cause, "Give the topology that it renders.", line_at(text, template.end()))
     root = parse_yaml(text, "Indent with spaces, and close each bracket and quote.")
     try:
         return _graph(root, _Mappings())
@@ -107,12 +106,8 @@ def _graph(root: yaml.Node, mappings: _Mappings) -> Graph:
     if not linked:
         raise error_at(links, "no link joins two of its nodes.", "Add the links.")
     graph.nodes = {n: _facts(nodes[n], topology, mappings) for n in nodes if n in linked}
-    for names, wording in (
-        (outside, "Links that leave the lab are left out: those at {}."),
-        ([name for name in nodes if name not in linked], "With no link, and left out: {}."),
-    ):
-        if names:
-            graph.notes.append(Assumption(text=wording.format(some_of(names))))
+    graph.assume_of(outside, "Links that leave the lab are left out: those at {}.")
+    graph.assume_of([n for n in nodes if n not in linked], "With no link, and left out: {}.")
     return graph
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from designer.formats.description import Edge, End, Graph
+from designer.formats.readers.terminal import line_at
 from designer.model.errors import InputError
 
 SIGN = re.compile(
@@ -22,8 +23,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_ESCAPED = re.compile(r'\\(["\\])|\\\n')
 _COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_")
-_DEEPEST = 50
+_MAX_DEPTH = 50
 _MAX_EDGES = 2_000_000
 
 
@@ -60,15 +62,12 @@ def _tokens(text: str, position: int) -> Iterator[_Token]:
             raise InputError(f"{text[position : position + 20]!r} {cause}.", fix, f"line {line}")
         kind = match.lastgroup or "skip"
         if kind == "quoted":
-            value = (
-                re.sub(r'\\(["\\])|\\\n', r"\1", match[kind]) if "\\" in match[0] else match[kind]
-            )
-            yield _Token(kind, value, line)
+            yield _Token(kind, _ESCAPED.sub(r"\1", match[kind]), line)
         elif kind != "skip":
             yield _Token(match[0] if kind == "mark" else kind, match[kind], line)
         line, position = line + match[0].count("\n"), match.end()
     cause = "the graph is cut short: its closing } is missing."
-    raise InputError(cause, "Copy the whole file.", f"line {text.rstrip().count(chr(10)) + 1}")
+    raise InputError(cause, "Copy the whole file.", line_at(text, len(text.rstrip())))
 
 
 class _Parser:
@@ -79,7 +78,7 @@ class _Parser:
 
     def statements(self, defaults: dict[str, dict[str, str]], depth: int) -> list[End]:
         """Read up to a closing brace, and return the nodes named on the way."""
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             raise self._error("fewer nested subgraphs")
         named: list[End] = []
         while self.token.kind != "}":
@@ -169,6 +168,5 @@ class _Parser:
 
     def _error(self, wanted: str) -> InputError:
         cause = f'expected {wanted}, but found "{self.token.text[:40]}".'
-        return InputError(
-            cause, 'Write a cable as "a":"port" -- "b":"port".', f"line {self.token.line}"
-        )
+        fix = 'Write a cable as "a":"port" -- "b":"port".'
+        return InputError(cause, fix, f"line {self.token.line}")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from designer.formats.description import Device, HostDump, some_of
-from designer.model.design import Assumption
 
 ValueT = TypeVar("ValueT")
 
@@ -67,7 +66,7 @@ def add_gpu_facts(dump: HostDump, text: str) -> None:
             _add_table_row(by_number[int(number)], name, usage)
     _name_the_rest(dump, text)
     if _MIG.search(text):
-        dump.notes.append(Assumption(text="MIG instances are not counted: each GPU is whole."))
+        dump.assume("MIG instances are not counted: each GPU is whole.")
 
 
 def _each(
@@ -101,6 +100,6 @@ def _name_the_rest(dump: HostDump, text: str) -> None:
     if unnamed := [gpu for gpu in gpus if not (gpu.product or gpu.pci_id)]:
         if len(names) > 1:
             cause = f"The file names {some_of(sorted(names))}, but not which GPU is which."
-            dump.notes.append(Assumption(text=cause, option="gpu"))
+            dump.assume(cause, "gpu")
         for gpu in unnamed:
             gpu.model = min(names) if len(names) == 1 else gpu.model

@@ -13,10 +13,8 @@ from designer.formats.description import (
     NetPort,
     Pcie,
     natural_key,
-    some_of,
 )
 from designer.formats.readers.xml_tree import Tag, parse_xml
-from designer.model.design import Assumption
 
 SIGN = re.compile(r"<topology[\s>]")
 
@@ -25,7 +23,7 @@ _GPU_VENDORS = ("10de", "1002")
 _ACCELERATOR_VENDORS = (*_GPU_VENDORS, "1da3", "8086")
 _CONSOLE_CHIPS = ("1002:515e", "1002:4752", "1002:5159")
 _GPU_MATRICES = ("NVLinkBandwidth", "XGMIBandwidth", "XeLinkBandwidth")
-_FLAT_XGMI_MBPS = 100_000
+_FLAT_XGMI_GBPS = 100.0
 
 
 @dataclass
@@ -93,7 +91,7 @@ class _Reader:
         if kind == "gpu":
             if sum(name.startswith("rsmi") for name in names) > 1:
                 text = "A GPU that shows as several partitions is counted once, and whole."
-                self.dump.notes.append(Assumption(text=text))
+                self.dump.assume(text)
             numbers = (re.fullmatch(r"(?:nvml|rsmi)([0-9]{1,4})", name) for name in names)
             device.number = next((int(number[1]) for number in numbers if number), None)
         elif kind == "nic":
@@ -123,10 +121,8 @@ def read(text: str) -> HostDump:
     for matrix in root.tags("distances2", "distances2hetero"):
         if matrix.get("name") in _GPU_MATRICES:
             dump.gpu_links = _gpu_links(matrix, reader)
-    if reader.left_out:
-        names = some_of(sorted(reader.left_out, key=natural_key))
-        text = f"PCI devices that are neither GPU nor NIC, such as drives, are left out: {names}."
-        dump.notes.append(Assumption(text=text))
+    text = "PCI devices that are neither GPU nor NIC, such as drives, are left out: {}."
+    dump.assume_of(sorted(reader.left_out, key=natural_key), text)
     return dump
 
 
@@ -171,11 +167,10 @@ def _set_uplinks(dump: HostDump, link_GBps: dict[str, float]) -> None:
         )
         device.uplink = next(readings, Pcie())
     if fastest:
-        text = (
+        dump.assume(
             "hwloc gives each PCIe link's rate at the time of the dump, not its generation and"
             " width. An idle GPU reads low: dump under load."
         )
-        dump.notes.append(Assumption(text=text))
 
 
 def _gpu_links(matrix: Tag, reader: _Reader) -> list[GpuLink] | None:
@@ -184,9 +179,8 @@ def _gpu_links(matrix: Tag, reader: _Reader) -> list[GpuLink] | None:
     if len(words) != len(names) ** 2 or not all(re.fullmatch("[0-9]{1,9}", w) for w in words):
         raise matrix.error(f"the matrix of {len(names)} devices needs {len(names) ** 2} numbers.")
     ends = [reader.owners.get(name.rpartition(":")[2]) for name in names]
-    if unknown := [name for name, end in zip(names, ends, strict=True) if end is None]:
-        text = f"The link matrix names objects that are not in the file: {some_of(unknown)}."
-        reader.dump.notes.append(Assumption(text=text))
+    unknown = [name for name, end in zip(names, ends, strict=True) if end is None]
+    reader.dump.assume_of(unknown, "The link matrix names objects that are not in the file: {}.")
     links: dict[object, GpuLink] = {}
     for (i, a), (j, b) in combinations(enumerate(ends), 2):
         MBps = max(int(words[i * len(names) + j]), int(words[j * len(names) + i]))
@@ -195,12 +189,10 @@ def _gpu_links(matrix: Tag, reader: _Reader) -> list[GpuLink] | None:
             # Every partition of a GPU shows the links of the whole.
             pair = frozenset((a.key, b.key)) if peer.kind == "gpu" else (i, j)
             links.setdefault(pair, GpuLink(gpu.key, peer.key, None, MBps / 1000))
-    if matrix.get("name") == "XGMIBandwidth" and {k.GBps for k in links.values()} == {
-        _FLAT_XGMI_MBPS / 1000
-    }:
-        text = (
+    rates = {link.GBps for link in links.values()}
+    if matrix.get("name") == "XGMIBandwidth" and rates == {_FLAT_XGMI_GBPS}:
+        reader.dump.assume(
             "The xGMI matrix gives every pair 100,000 MB/s, a placeholder of older hwloc: unused."
         )
-        reader.dump.notes.append(Assumption(text=text))
         return None
     return list(links.values())

@@ -4,10 +4,9 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from designer.formats.description import Network, some_of
+from designer.formats.description import Network
 from designer.formats.readers.infiniband import WARNINGS, Chip, Rate, Subnet, network_from
 from designer.formats.readers.terminal import damaged
-from designer.model.design import Assumption
 from designer.model.errors import InputError
 
 SIGN = re.compile(r"[0-9]\[[ 0-9]{0,3}\]\s+==\(")
@@ -73,10 +72,8 @@ def read(text: str) -> Network:
         if port.said["state"] == "Active" or not is_managed:
             subnet.add_cable(near, far, _rate(port.said["rate"]), port.line)
     network = network_from(subnet)
-    if idle:
-        outcome = "not drawn" if is_managed else "drawn, as no subnet manager has run"
-        text = f"Linked but not active, and {outcome}: {some_of(idle)}."
-        network.notes.append(Assumption(text=text))
+    outcome = "not drawn" if is_managed else "drawn, as no subnet manager has run"
+    network.assume_of(idle, f"Linked but not active, and {outcome}: {{}}.")
     return network
 
 

@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from designer.formats.description import End, Network, NetworkCable, Node, some_of
+from designer.formats.description import End, Network, NetworkCable, Node
 from designer.formats.host_matching import Spellings
 from designer.formats.readers.rates import LANE_GBPS
-from designer.model.design import Assumption
 from designer.model.units import counted
 
 # The starts of the lines that the tools write to standard error.
@@ -41,9 +40,7 @@ class Subnet:
     """Chips by id, and the cables between them."""
 
     chips: dict[str, Chip] = field(default_factory=dict)
-    cables: dict[tuple[Plug, Plug], tuple[int, str | None, int | None]] = field(
-        default_factory=dict
-    )
+    cables: dict[tuple[Plug, Plug], tuple[int, *Rate]] = field(default_factory=dict)
     """The line, speed and width of each cable, under its two ends in order."""
     reported: set[Plug] = field(default_factory=set)
     uneven: list[tuple[Plug, Plug]] = field(default_factory=list)
@@ -98,14 +95,12 @@ def network_from(subnet: Subnet) -> Network:
 
     unlisted = [name(chip_id) for chip_id in places if not subnet.chips[chip_id].listed]
     uneven = [f"{name(a[0])} port {a[1]}" for a, _ in subnet.uneven]
-    engines = len(subnet.chips) - len(places)
-    notes = {
-        f"{counted(engines, 'aggregation node')}: part of a switch, so not drawn.": engines,
-        f"{counted(subnet.down_ports, 'port')} with no link: not drawn.": subnet.down_ports,
-        f"The two ends disagree on the rate at {some_of(uneven)}: the lower is kept.": uneven,
-        f"Seen only as a peer, so the file may be incomplete: {some_of(unlisted)}.": unlisted,
-    }
-    network.notes += [Assumption(text=text) for text, applies in notes.items() if applies]
+    if engines := len(subnet.chips) - len(places):
+        network.assume(f"{counted(engines, 'aggregation node')}: part of a switch, so not drawn.")
+    if subnet.down_ports:
+        network.assume(f"{counted(subnet.down_ports, 'port')} with no link: not drawn.")
+    network.assume_of(uneven, "The two ends disagree on the rate at {}: the lower is kept.")
+    network.assume_of(unlisted, "Seen only as a peer, so the file may be incomplete: {}.")
     return network
 
 
@@ -133,10 +128,9 @@ def _place_chips(subnet: Subnet, network: Network) -> dict[str, tuple[str, str |
                 network.nodes[key] = Node(host, "host", model=model or None, listed=chip.listed)
             places[chip_id] = key, adapter + suffix
     if nameless:
-        text = (
+        network.assume(
             f"{counted(len(nameless), 'adapter')} with a factory name, which gives no host:"
             " each is taken as a host of its own."
         )
-        network.notes.append(Assumption(text=text))
-    network.notes += spellings.notes()
+    spellings.note_in(network)
     return places

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from designer.formats.description import Device, DeviceKind, HostDump, some_of
+from designer.formats.description import Device, DeviceKind, HostDump
 from designer.formats.readers.terminal import damaged
-from designer.model.design import Assumption
 from designer.model.errors import InputError
 
 SIGN = re.compile(r"^[-+|\\`> \t\[\]0-9a-f:.]*-[01][0-9a-f]\.[0-7][ \t]+\w", re.MULTILINE)
@@ -89,10 +88,8 @@ def read(text: str) -> HostDump:
             device.parent = parent
     dump.devices += [*above.values(), *(device for _, device in cards)]
     text = "lspci does not say which CPU a root complex is in: taken from the bus numbers."
-    dump.notes.append(Assumption(text=text, option="sockets"))
-    if folded:
-        text = f"Further ports or virtual functions of a NIC, and not drawn: {some_of(folded)}."
-        dump.notes.append(Assumption(text=text))
+    dump.assume(text, "sockets")
+    dump.assume_of(folded, "Further ports or virtual functions of a NIC, and not drawn: {}.")
     return dump
 
 

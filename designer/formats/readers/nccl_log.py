@@ -14,11 +14,9 @@ from designer.formats.description import (
     NetPort,
     Pcie,
     natural_key,
-    some_of,
 )
 from designer.formats.host_matching import short_name
 from designer.formats.readers.terminal import damaged
-from designer.model.design import Assumption
 from designer.model.errors import InputError
 
 SIGN = re.compile(r"=== System : max(?:Bw|Width|Speed)")
@@ -38,7 +36,7 @@ _ADAPTER = re.compile(r"\[([0-9]{1,3})\]([\w+.-]+):[0-9]+/(IB|RoCE)")
 _RANK = re.compile(r"Pid +[0-9]+ on +(\S+) device +[0-9]+ \[\S+\] (.+)")
 _KINDS: dict[str, DeviceKind] = {"PCI": "pcie-switch", "GPU": "gpu", "DEV": "gpu", "NIC": "nic"}
 _CPUS = {"1/1": "x86_64 GenuineIntel", "1/2": "x86_64 AuthenticAMD", "2": "ppc64", "3": "arm64"}
-# NCCL plans with these figures, which lie below the line rates.
+# NCCL plans with these rates, which lie below the line rates.
 _LANE_GBPS = {1: 0.1875, 2: 0.375, 3: 0.75, 4: 1.5, 5: 3.0, 6: 6.0}
 # GB/s for one link, the most links between two devices, and the architecture where that tells it.
 _LINKS: dict[str, tuple[tuple[float, int, str | None], ...]] = {
@@ -118,9 +116,9 @@ def read(text: str) -> list[HostDump]:
     if "RCCL version" in text:
         for dump in dumps:
             dump.vendor = "amd"
-    if not domains and (silent := sorted(hosts - graphs.keys(), key=natural_key)):
-        text = f"In the log with no graph, and left out: {some_of(silent)}."
-        dumps[0].notes.append(Assumption(text=text))
+    if not domains:
+        silent = sorted(hosts - graphs.keys(), key=natural_key)
+        dumps[0].assume_of(silent, "In the log with no graph, and left out: {}.")
     return dumps
 
 
@@ -159,11 +157,10 @@ def _dump(graphs: list[_Graph], adapters: dict[int, tuple[str, str]]) -> HostDum
     if any((device.uplink.generation or 0) > 4 for device in dump.devices):
         for cpu in dump.of_kind("cpu"):
             cpu.model = "AMD EPYC 9004 or later" if cpu.model == _CPUS["1/2"] else cpu.model
-    text = (
+    dump.assume(
         "A log shows only the job's GPUs and NICs, at NCCL's planning rates: link counts and PCIe"
         " generations are worked back from those."
     )
-    dump.notes.append(Assumption(text=text))
     return dump
 
 
@@ -268,8 +265,10 @@ def _add_gpu_links(dump: HostDump, links: list[tuple[str, str, re.Match[str]]]) 
             continue
         fits = (
             (each, arch)
-            for each, most, arch in _LINKS.get(family, ())
-            if all(any(abs(n * each - GBps) < 0.06 for n in range(1, most + 1)) for *_, GBps in own)
+            for each, limit, arch in _LINKS.get(family, ())
+            if all(
+                any(abs(n * each - GBps) < 0.06 for n in range(1, limit + 1)) for *_, GBps in own
+            )
         )
         each, arch = next(fits, (None, None))
         dump.gpu_links += [

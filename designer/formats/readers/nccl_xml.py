@@ -12,14 +12,13 @@ from designer.formats.description import (
     HostDump,
     NetPort,
     Pcie,
-    some_of,
 )
 from designer.formats.readers.xml_tree import Tag, parse_xml
-from designer.model.design import Assumption
 
 SIGN = re.compile(r"<system[\s>]")
 
 GENERATION_OF_GTPS = {2.5: 1, 5.0: 2, 8.0: 3, 16.0: 4, 32.0: 5, 64.0: 6, 128.0: 7}
+CPUID_KEYS = ("arch", "vendor", "familyid", "modelid")
 SWITCH_CLASS, CPU_CLASS = "0x068000", "0x068001"
 
 _KINDS: dict[str, DeviceKind] = {
@@ -44,7 +43,7 @@ class _Reader:
             device.key += f" {len(self.by_key)}"
             if not tag.tags("gpu"):
                 text = f"The bus id {device.bus_id} is listed again on line {tag.line}"
-                self.dump.notes.append(Assumption(text=f"{text}: both are kept."))
+                self.dump.assume(f"{text}: both are kept.")
                 device.card = device.key
         self.by_key[device.key] = device
         self.dump.devices.append(device)
@@ -86,28 +85,20 @@ def read(text: str) -> HostDump:
     for position, tag in enumerate(cpus):
         host = f"{hosts.index(tag.get('host_hash')):06}" if len(hosts) > 1 else None
         numa = tag.whole("numaid")
-        cpu = Device(f"numa {position}", "cpu", model=_cpu_model(tag), host=host)
+        model = " ".join(filter(None, map(tag.get, CPUID_KEYS))) or None
+        cpu = Device(f"numa {position}", "cpu", model=model, host=host)
         cpu.number = position if numa is None or numa < 0 else numa
         reader.walk(tag, reader.add(cpu, tag), cpu)
     dump = reader.dump
     dump.vendor = "amd" if root.below("xgmi") or root.get("version") == "2" else "nvidia"
     dump.is_coherent = bool(root.below("c2c"))
-    if targets := [link.get("target", "?") for link in root.below("pcilink")]:
-        text = f"Cross links between PCIe switches are left out: those to {some_of(targets)}."
-        dump.notes.append(Assumption(text=text))
+    targets = [link.get("target", "?") for link in root.below("pcilink")]
+    dump.assume_of(targets, "Cross links between PCIe switches are left out: those to {}.")
     # A dump numbers every GPU; a hint file leaves the links to be found at run time.
-    if (
-        root.below("nvlink")
-        or root.below("xgmi")
-        or any("sm" in t.attrib for t in root.iter("gpu"))
-    ):
+    is_dump = any("sm" in gpu.attrib for gpu in root.iter("gpu"))
+    if is_dump or root.below("nvlink") or root.below("xgmi"):
         dump.gpu_links = _gpu_links(reader)
     return dump
-
-
-def _cpu_model(tag: Tag) -> str | None:
-    facts = (tag.get(key) for key in ("arch", "vendor", "familyid", "modelid"))
-    return " ".join(filter(None, facts)) or None
 
 
 def _key(host: str | None, bus_id: str) -> str:
@@ -159,45 +150,39 @@ def _ports(nets: list[Tag]) -> tuple[NetPort, ...]:
 def _gpu_links(reader: _Reader) -> list[GpuLink]:
     dump = reader.dump
     links: dict[frozenset[str], GpuLink] = {}
-    faults: dict[str, list[str]] = {"self": [], "absent": [], "repeated": [], "uneven": []}
+    absent, repeated, uneven = [], [], []
     own_counts: dict[str, int] = {}
     for gpu, cpu, tag in reader.gpu_tags:
         counts: Counter[str] = Counter()
         for link in tag.tags("nvlink", "xgmi"):
             peer, count = _peer(reader, gpu, cpu, link), _count(link)
             if peer is None:
-                faults["absent"].append(link.get("target", "?"))
+                absent.append(link.get("target", "?"))
             elif peer == gpu.key:
                 own_counts[gpu.key] = count
             elif peer == HIDDEN_SWITCH and _key(gpu.host, link.get("target", "")) in reader.by_key:
                 counts[peer] = max(counts[peer], count)
-                faults["repeated"].append(gpu.key)
+                repeated.append(gpu.key)
             else:
                 counts[peer] += count
         for peer, count in (+counts).items():
-            seen = links.setdefault(frozenset((gpu.key, peer)), GpuLink(gpu.key, peer, count))
+            pair = frozenset((gpu.key, peer))
+            seen = links.setdefault(pair, GpuLink(gpu.key, peer, count))
             if seen.count != count:
-                faults["uneven"].append(f"{gpu.key} to {peer}")
-                links[frozenset((gpu.key, peer))] = GpuLink(
-                    gpu.key, peer, min(count, seen.count or 0)
-                )
+                uneven.append(f"{gpu.key} to {peer}")
+                links[pair] = GpuLink(gpu.key, peer, min(count, seen.count or 0))
         for c2c in tag.tags("c2c"):
             if GBps := _count(c2c) * max(0.0, c2c.number("bw") or 0.0) / 1000:
                 links[frozenset((gpu.key, cpu.key))] = GpuLink(gpu.key, cpu.key, None, GBps)
-    faults["self"] = paired = list(own_counts)
+    paired = list(own_counts)
     for a, b in zip(paired[::2], paired[1::2], strict=False):
         if count := min(own_counts[a], own_counts[b]):
             links.setdefault(frozenset((a, b)), GpuLink(a, b, count))
-    wording = {
-        "self": "The links of {} name the GPU itself, as in a virtual machine: taken as bridges"
-        " between neighbouring pairs.",
-        "absent": "Links lead to GPUs that are not in the dump ({}), and are left out.",
-        "repeated": "{} each repeat their switch links for every peer: counted once.",
-        "uneven": "The two ends disagree on the link count of {}: the lower is kept.",
-    }
-    for fault, names in faults.items():
-        if names:
-            dump.notes.append(Assumption(text=wording[fault].format(some_of(names))))
+    text = "The links of {} name the GPU itself, as in a virtual machine: taken as bridges"
+    dump.assume_of(paired, f"{text} between neighbouring pairs.")
+    dump.assume_of(absent, "Links lead to GPUs that are not in the dump ({}), and are left out.")
+    dump.assume_of(repeated, "{} each repeat their switch links for every peer: counted once.")
+    dump.assume_of(uneven, "The two ends disagree on the link count of {}: the lower is kept.")
     return list(links.values())
 
 

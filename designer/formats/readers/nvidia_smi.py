@@ -1,12 +1,12 @@
 """Reads the matrix of `nvidia-smi topo -m`."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import combinations
 
 from designer.formats.description import Device, GpuLink, HostDump, NetPort, some_of
-from designer.model.design import Assumption
+from designer.graph.components import connected_groups
 from designer.model.errors import InputError
 
 SIGN = re.compile(r"^[ \t|>]*(?:GPU0[\s|]+X\b|GPU0[ \t|]+(?:GPU1|NIC0|mlx|CPU Aff))", re.MULTILINE)
@@ -49,7 +49,7 @@ def read(text: str) -> HostDump:
     dump.devices += devices.values()
     if shown := _NICS_LEFT_OUT.search(text):
         cause = f"The matrix shows only {shown[2]} of {shown[1]} NICs: the others are left out."
-        dump.notes.append(Assumption(text=cause))
+        dump.assume(cause)
     _find_cards(matrix, gpus, dump)
     # Only a GPU that shares memory with its CPU has a NUMA node of its own.
     dump.is_coherent = all(_has_own_numa_node(matrix, gpu) for gpu in gpus)
@@ -63,12 +63,11 @@ def read(text: str) -> HostDump:
         cpu = Device(f"numa {position}", "cpu", number=int(stated) if stated else position)
         dump.devices.append(cpu)
         cards = [name for name in members if devices[name].card in (None, name)]
-        _hang(cards, cpu.key, ({"PIX", "PXB"}, {"PIX"}), matrix, devices, dump)
-    text = (
+        _hang(cards, cpu.key, ({"PIX", "PXB"}, {"PIX"}), matrix, dump)
+    dump.assume(
         "The PCIe tree is rebuilt from the distances: one switch for devices at PIX or PXB, and"
         " none where NVLink hides the path. An NCCL or hwloc dump shows the real tree."
     )
-    dump.notes.append(Assumption(text=text))
     return dump
 
 
@@ -141,16 +140,8 @@ def _affinity(matrix: _Matrix, name: str) -> str | None:
     return _numa_affinity(matrix, name) or (cores[0] if cores and cores[0][0].isdigit() else None)
 
 
-def _clusters(names: Iterable[str], joined: Callable[[str, str], bool]) -> list[list[str]]:
-    clusters: list[list[str]] = []
-    for name in names:
-        near = [cluster for cluster in clusters if any(joined(name, other) for other in cluster)]
-        if not near:
-            clusters.append([name])
-            continue
-        near[0] += [member for cluster in near[1:] for member in cluster] + [name]
-        clusters = [cluster for cluster in clusters if cluster not in near[1:]]
-    return clusters
+def _clusters(names: Collection[str], joined: Callable[[str, str], bool]) -> list[list[str]]:
+    return connected_groups(names, (pair for pair in combinations(names, 2) if joined(*pair)))
 
 
 def _find_cards(matrix: _Matrix, gpus: list[str], dump: HostDump) -> None:
@@ -174,12 +165,8 @@ def _find_cards(matrix: _Matrix, gpus: list[str], dump: HostDump) -> None:
             joined.append(" with ".join(names))
         elif len(group) > max(1, near):
             unsure.append(" with ".join(names))
-    for found, taken in (
-        (joined, "Taken as the ports of one card"),
-        (unsure, "Counted as cards, though they may be the ports of one"),
-    ):
-        if found:
-            dump.notes.append(Assumption(text=f"{taken}: {some_of(found)}."))
+    dump.assume_of(joined, "Taken as the ports of one card: {}.")
+    dump.assume_of(unsure, "Counted as cards, though they may be the ports of one: {}.")
 
 
 def _numa_nodes(matrix: _Matrix, gpus: list[str], dump: HostDump) -> list[list[str]]:
@@ -207,26 +194,20 @@ def _numa_nodes(matrix: _Matrix, gpus: list[str], dump: HostDump) -> list[list[s
             follows_nic = [node for node in nodes if before in node and before not in gpus]
             (follows_nic or nodes)[0].extend(cluster)
             strays += cluster
-    if strays:
-        text = f"No GPU shares a NUMA node with {some_of(strays)}: placed by the column before."
-        dump.notes.append(Assumption(text=text))
+    dump.assume_of(strays, "No GPU shares a NUMA node with {}: placed by the column before.")
     return nodes
 
 
 def _hang(
-    names: list[str],
-    parent: str,
-    levels: tuple[set[str], ...],
-    matrix: _Matrix,
-    devices: dict[str, Device],
-    dump: HostDump,
+    names: list[str], parent: str, levels: tuple[set[str], ...], matrix: _Matrix, dump: HostDump
 ) -> None:
     """Hang devices below a parent, with a switch for each cluster at the first level's distance."""
     for cluster in _clusters(names, lambda a, b: bool(levels) and matrix.cells[a, b] in levels[0]):
         if len(cluster) == 1 or (len(levels) == 1 and len(cluster) == len(names)):
-            for name in cluster:
-                devices[name].parent = parent
+            for device in dump.devices:
+                if device.key in cluster:
+                    device.parent = parent
         else:
             switch = Device(f"switch {len(dump.devices)}", "pcie-switch", parent)
             dump.devices.append(switch)
-            _hang(cluster, switch.key, levels[1:], matrix, devices, dump)
+            _hang(cluster, switch.key, levels[1:], matrix, dump)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from designer.formats.description import Device, HostDump
 from designer.formats.readers.terminal import damaged
-from designer.model.design import Assumption
 from designer.model.errors import InputError
 
 _NONE_ACTIVE = "all links are inactive|does not have or support nvlink"
@@ -48,11 +47,10 @@ def read(text: str) -> HostDump:
         dump.devices.append(device)
     if not any(gpu.active_nvlinks for gpu in dump.gpus()):
         dump.gpu_links = []
-    text = (
+    dump.assume(
         "nvidia-smi nvlink -s shows no PCIe tree: the GPUs hang straight from the CPUs, evenly."
         " Add the output of nvidia-smi topo -m."
     )
-    dump.notes.append(Assumption(text=text))
     return dump
 
 

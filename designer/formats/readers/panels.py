@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from designer.formats.description import End, Network, NetworkCable, some_of
-from designer.model.design import Assumption
+from designer.formats.description import End, Network, NetworkCable
 from designer.model.units import counted
 
 PANEL = re.compile(r"patch|panel|cassette|(?<![a-z])(?:odf|pp)(?![a-z])", re.IGNORECASE)
@@ -83,17 +82,14 @@ def splice_panels(network: Network, panels: Collection[str]) -> None:
             continue
         run = [cables[own] for own, _ in path]
         used.add(path[-1][0])
-        network.cables.append(_joined(run, path[0][1], path[-1][1]))
+        network.cables.append(_join_run(run, path[0][1], path[-1][1]))
         if len({piece.length_m is None for piece in run}) > 1:
             unmeasured.append(cable.place)
     names = [network.nodes.pop(key).name for key in list(network.nodes) if key in panels]
-    notes = {
-        f"Taken as patch panels, whose like-numbered ports are joined: {some_of(names)}.": names,
-        f"{counted(len(loose), 'cable')} into a panel with no one way on to a device, and left"
-        f" out: {some_of(loose)}.": loose,
-        f"Only some pieces have a length, so the run is longer: {some_of(unmeasured)}.": unmeasured,
-    }
-    network.notes += [Assumption(text=text) for text, applies in notes.items() if applies]
+    network.assume_of(names, "Taken as patch panels, whose like-numbered ports are joined: {}.")
+    lost = f"{counted(len(loose), 'cable')} into a panel with no one way on to a device"
+    network.assume_of(loose, f"{lost}, and left out: {{}}.")
+    network.assume_of(unmeasured, "Only some pieces have a length, so the run is longer: {}.")
 
 
 def _is_two_way(through: _Panels, path: list[_Plug]) -> bool:
@@ -102,7 +98,7 @@ def _is_two_way(through: _Panels, path: list[_Plug]) -> bool:
     return back is not None and back[-1][0] == path[0][0]
 
 
-def _joined(run: list[NetworkCable], first_side: int, last_side: int) -> NetworkCable:
+def _join_run(run: list[NetworkCable], first_side: int, last_side: int) -> NetworkCable:
     ends: tuple[End, End] = (run[0].a, run[0].b)[first_side], (run[-1].b, run[-1].a)[last_side]
     slowest = min(run, key=lambda piece: piece.Gbps or float("inf"))
     lengths_m = [piece.length_m for piece in run if piece.length_m is not None]

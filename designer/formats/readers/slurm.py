@@ -27,6 +27,7 @@ SIGN = re.compile(
 MAX_NAMES = 75_000
 MAX_INCLUDE_DEPTH = 16
 
+_FIRST_KEYS = ("SwitchName", "BlockName", "RingName", "BlockSizes")
 _KEYS = {
     # `scontrol show topology` adds Level and BlockIndex.
     "switchname": ("Nodes", "Switches", "LinkSpeed", "Level"),
@@ -69,7 +70,7 @@ def outline_of(entries: Iterable[SlurmEntry]) -> Network:
         keys = entry.keys
         kind, name = next(iter(keys.items()))
         if kind == "blocksizes":
-            network.notes.append(Assumption(text=f"BlockSizes={name} guides only the scheduler."))
+            network.assume(f"BlockSizes={name} guides only the scheduler.")
             continue
         if defined.setdefault(name, entry) is not entry:
             raise entry.error(f'"{name}" is defined twice.', "Rename or remove one.")
@@ -89,13 +90,12 @@ def outline_of(entries: Iterable[SlurmEntry]) -> Network:
     if not any(node.kind == "host" for node in network.nodes.values()):
         last = entries[-1] if entries else SlurmEntry({}, "line 1")
         raise last.error("the file names no hosts.", "List the nodes of a switch or a block.")
-    network.notes += spellings.notes()
-    if bare := [n for n, e in defined.items() if not (e.keys.get("nodes") or below.get(n))]:
-        text = f"With nothing below them, so with no cables: {some_of(bare)}."
-        network.notes.append(Assumption(text=text))
+    spellings.note_in(network)
+    bare = [n for n, e in defined.items() if not (e.keys.get("nodes") or below.get(n))]
+    network.assume_of(bare, "With nothing below them, so with no cables: {}.")
     if any("linkspeed" in entry.keys for entry in entries):
         text = "LinkSpeed has no unit and Slurm ignores it, so it is not used."
-        network.notes.append(Assumption(text=text, option="link_gbps"))
+        network.assume(text, "link_gbps")
     return network
 
 
@@ -171,11 +171,7 @@ def _keys(line: str, place: str) -> dict[str, str]:
     keys: dict[str, str] = {}
     for word in words:
         key, equals, value = word.partition("=")
-        valid = (
-            _KEYS[next(iter(keys))]
-            if keys
-            else ("SwitchName", "BlockName", "RingName", "BlockSizes")
-        )
+        valid = _KEYS[next(iter(keys))] if keys else _FIRST_KEYS
         if key.lower() == "include":
             raise InputError(
                 "Include takes one file.", "Write Include FILE, on its own line.", place

@@ -16,7 +16,6 @@ from designer.formats.readers.yaml_tree import (
     parse_yaml,
     place_of,
 )
-from designer.model.design import Assumption
 from designer.model.errors import suggest
 
 SIGN = re.compile(
@@ -31,7 +30,7 @@ _TYPES = (*_LISTS, "flat", "torus3d")
 
 def read(text: str) -> Network:
     """Read the default topology, and offer the others. Flat and torus ones cannot be drawn."""
-    root = _composed(text)
+    root = _compose(text)
     types: dict[str, str] = {}
     choices: dict[str, Callable[[], Network]] = {}
     defaults = []
@@ -64,7 +63,7 @@ def read(text: str) -> Network:
             network, used = switched, [chosen, tree]
     if others := [f"{name} ({kind})" for name, kind in types.items() if name not in used]:
         text = f"Topologies that are read: {some_of(used)}. Not read: {some_of(others)}."
-        network.notes.append(Assumption(text=text, option="slurm_topology"))
+        network.assume(text, "slurm_topology")
     network.choices = choices
     return network
 
@@ -73,7 +72,7 @@ def _hosts(network: Network) -> set[str]:
     return {key for key, node in network.nodes.items() if node.kind == "host"}
 
 
-def _composed(text: str) -> yaml.Node:
+def _compose(text: str) -> yaml.Node:
     """Parse to nodes, which keep their lines, and names such as 010 or no as they are written."""
     start = SIGN.search(text)
     above = text[: start.start() if start else 0]

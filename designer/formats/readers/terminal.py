@@ -50,3 +50,8 @@ def damaged(number: int, line: str, fix: str) -> InputError:
     """Return the error for a line that starts like one of a tool's own, but is not."""
     cause = f'this line is cut short or damaged: "{line.strip()[:60]}".'
     return InputError(cause, fix, f"line {number}")
+
+
+def line_at(text: str, position: int) -> str:
+    """Return the place of a character, for an error."""
+    return f"line {text.count(chr(10), 0, position) + 1}"

@@ -7,10 +7,11 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
+from designer.formats.readers.terminal import line_at
 from designer.model.errors import InputError
 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_DEEPEST = 100
+_MAX_DEPTH = 100
 
 
 class Tag(Element):
@@ -55,11 +56,11 @@ def parse_xml(text: str, root: str) -> Tag:
     text = without_comments(text)
     if (entity := text.find("<!ENTITY")) >= 0:
         cause = "the file declares an XML entity, and entities are never expanded."
-        raise InputError(cause, "Write the text out in place.", _line_at(text, entity))
+        raise InputError(cause, "Write the text out in place.", line_at(text, entity))
     starts = [match.start() for match in re.finditer(rf"<{root}[\s>/]", text)] or [0]
     if len(starts) > 1:
         cause = f"a second <{root}> starts here."
-        raise InputError(cause, "Put each dump in its own file.", _line_at(text, starts[1]))
+        raise InputError(cause, "Put each dump in its own file.", line_at(text, starts[1]))
     end = re.search(rf"</{root}\s*>", text)
     body = "\n" * text.count("\n", 0, starts[0]) + text[starts[0] : end.end() if end else None]
     builder = _Builder()
@@ -80,10 +81,6 @@ def parse_xml(text: str, root: str) -> Tag:
     return tree
 
 
-def _line_at(text: str, position: int) -> str:
-    return f"line {text.count(chr(10), 0, position) + 1}"
-
-
 class _Builder(TreeBuilder):
     expat: Any = None
 
@@ -96,8 +93,8 @@ class _Builder(TreeBuilder):
         assert isinstance(element, Tag)
         element.line = self.expat.CurrentLineNumber
         self._depth += 1
-        if self._depth > _DEEPEST:
-            raise element.error(f"the XML is nested past the limit of {_DEEPEST} deep.")
+        if self._depth > _MAX_DEPTH:
+            raise element.error(f"the XML is nested past the limit of {_MAX_DEPTH} deep.")
         return element
 
     def end(self, tag: str, /) -> Element:

@@ -26,4 +26,6 @@ def write(fabric: Fabric) -> Exported:
     )
     text = csv_text((*CABLE_COLUMNS, "rate_Gbps", "lanes", "role"), rows)
     losses = ["Parts, and the traces inside a box, are not cables and are left out."]
-    return Exported(text, (*losses, *["This design has no cables."] * (len(chosen) == 0)))
+    if len(chosen) == 0:
+        losses.append("This design has no cables.")
+    return Exported(text, tuple(losses))

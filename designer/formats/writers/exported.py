@@ -9,6 +9,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Bools, Floats
 from designer.model.errors import InputError
+from designer.model.units import counted
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Writer:
 
 def require_gpus(fabric: Fabric, least: int, target: str) -> None:
     if len(fabric.gpus) < least:
-        cause = f"{target} needs at least {least} working GPU{'s' * (least > 1)}."
+        cause = f"{target} needs at least {counted(least, 'working GPU')}."
         raise InputError(cause, "Add GPUs, or export to graphml or dot.")
 
 

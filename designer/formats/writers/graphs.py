@@ -95,7 +95,7 @@ def _stated(**facts: str | int | float | bool | None) -> Attributes:
 
 
 def _about(fabric: Fabric) -> Attributes:
-    """The catalog entries go along, so that the figures survive the way back."""
+    """The catalog entries go along, so that the specs survive the way back."""
     design = with_catalog(fabric.design)
     entries = {
         section: {
@@ -115,19 +115,17 @@ def _nodes(fabric: Fabric) -> Iterator[tuple[str, Attributes]]:
     components, names, path_of = fabric.components, hostnames(fabric), cache(fabric.instance_id)
     for row, host in enumerate(fabric.tiers.host_instance.tolist()):
         spec = fabric.component_spec(row)
-        yield (
-            fabric.component_id(row),
-            _stated(
-                kind=KINDS[components.kind[row]],
-                part=spec.part,
-                role=ROLES[components.role[row]],
-                host=path_of(host) if host > 0 else None,
-                hostname=names.get(host),
-                forwards=spec.forwards,
-                failed=bool(components.failed[row]) or None,
-                **{f"tag_{key}": value for key, value in spec.tags.items()},
-            ),
+        facts = _stated(
+            kind=KINDS[components.kind[row]],
+            part=spec.part,
+            role=ROLES[components.role[row]],
+            host=path_of(host) if host > 0 else None,
+            hostname=names.get(host),
+            forwards=spec.forwards,
+            failed=bool(components.failed[row]) or None,
+            **{f"tag_{key}": value for key, value in spec.tags.items()},
         )
+        yield fabric.component_id(row), facts
 
 
 def _edges(fabric: Fabric) -> Iterator[tuple[str, str, str, Attributes]]:

@@ -10,7 +10,12 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.formats.description import some_of
 from designer.formats.devices import Known, KnownGpu, devices
-from designer.formats.readers.nccl_xml import CPU_CLASS, GENERATION_OF_GTPS, SWITCH_CLASS
+from designer.formats.readers.nccl_xml import (
+    CPU_CLASS,
+    CPUID_KEYS,
+    GENERATION_OF_GTPS,
+    SWITCH_CLASS,
+)
 from designer.formats.writers.exported import Exported, require_gpus
 from designer.model.base import KINDS
 from designer.model.defaults import lane_Gbps, lanes_of
@@ -155,11 +160,7 @@ class _Host:
         cpus: list[int | None] = [*self._of_kind("cpu")] or [None]
         for number, cpu in enumerate(cpus):
             known = devices().cpu(self._part_id(cpu)) if cpu is not None else None
-            cpuid = zip(
-                ("arch", "vendor", "familyid", "modelid"),
-                known.cpuid.split() if known else (),
-                strict=False,
-            )
+            cpuid = zip(CPUID_KEYS, known.cpuid.split() if known else (), strict=False)
             yield from _element("cpu", {"numaid": number, **dict(cpuid)}, self._children(cpu))
 
     def _children(self, parent: int | None) -> list[str]:
@@ -216,9 +217,8 @@ class _Host:
             elif self.kinds.get(far) == "cpu" and not self._is_pcie(link):
                 counts[self._bus_id(far), CPU_CLASS] += count
             elif links.tier[link] == SCALE_UP and is_switch:
-                counts[
-                    self._bus_id(far) if far in self.kinds else _UNSEEN_SWITCH, SWITCH_CLASS
-                ] += count
+                target = self._bus_id(far) if far in self.kinds else _UNSEEN_SWITCH
+                counts[target, SWITCH_CLASS] += count
             elif links.tier[link] == SCALE_UP and far in self.gpus:
                 counts[self._bus_id(far), _AMD_GPU if self.is_amd else _NVIDIA_GPU] += count
             elif not self._is_pcie(link):
@@ -244,11 +244,8 @@ class _Host:
             for _ in range(links.count[link])
         ]
         if not ports:
-            pools = [
-                p
-                for p in fabric.pools[fabric.components.part[row]]
-                if p.types[0].tier == "scale-out"
-            ]
+            own = fabric.pools[fabric.components.part[row]]
+            pools = [pool for pool in own if pool.types[0].tier == "scale-out"]
             ports = [
                 (pool.types[0].family, pool.types[0].bandwidth_GBps or 0.0)
                 for pool in pools

@@ -11,9 +11,9 @@ import yaml
 from designer.fabric.fabric import Fabric
 from designer.fabric.hosts import hostnames
 from designer.fabric.tiers import SCALE_OUT
+from designer.formats.assembly.roles import leaf_groups
 from designer.formats.description import some_of
-from designer.formats.grouping import leaf_groups
-from designer.formats.host_ranges import host_ranges
+from designer.formats.host_matching import host_ranges
 from designer.formats.writers.exported import Exported, require_gpus, switch_levels, working_links
 from designer.graph.components import connected_groups
 from designer.model.naming import free_name
@@ -39,10 +39,10 @@ def write(fabric: Fabric) -> Exported:
 def write_tree(fabric: Fabric) -> Exported:
     """Write a tree in which switches that serve the same hosts, such as rails, are one."""
     names, losses = _host_names(fabric)
-    lines = [
-        f"SwitchName={own.name} {_below_key(own)}={host_ranges(own.below)}"
-        for own in _tree(fabric, names, losses)
-    ]
+    lines = []
+    for own in _tree(fabric, names, losses):
+        key = "Nodes" if own.level == 1 else "Switches"
+        lines.append(f"SwitchName={own.name} {key}={host_ranges(own.below)}")
     if _has_racks(fabric):
         losses.append("A tree does not show NVLink domains that span hosts: use slurm-block.")
     return _conf("tree", lines, losses)
@@ -77,10 +77,6 @@ def write_yaml(fabric: Fabric) -> Exported:
     return _file(yaml.safe_dump(topologies, explicit_start=True, sort_keys=False), losses)
 
 
-def _below_key(switch: _Switch) -> str:
-    return "Nodes" if switch.level == 1 else "Switches"
-
-
 def _has_racks(fabric: Fabric) -> bool:
     return fabric.tiers.hosts > fabric.tiers.islands
 
@@ -91,7 +87,7 @@ def _tree(fabric: Fabric, names: dict[int, str], losses: list[str]) -> list[_Swi
     lower = {name for own in switches for name in own.below}
     tops = [own.name for own in switches if own.name not in lower]
     if len(tops) > 1 and fabric.tiers.groups == 1:
-        switches.append(_Switch(_claimed("top", taken), 0, tops))
+        switches.append(_Switch(_claim_name("top", taken), 0, tops))
         losses.append("Links within a level, as in a dragonfly, are written as one top switch.")
     return switches
 
@@ -108,7 +104,7 @@ def _blocks(fabric: Fabric, names: dict[int, str], losses: list[str]) -> dict[st
         members = list(islands.values())
     else:
         members = [own.below for own in _groups(fabric, names, taken, losses) if own.level == 1]
-    return {_claimed(f"block{number}", taken): hosts for number, hosts in enumerate(members, 1)}
+    return {_claim_name(f"block{number}", taken): hosts for number, hosts in enumerate(members, 1)}
 
 
 def _block_sizes(blocks: dict[str, list[str]], losses: list[str]) -> list[int]:
@@ -134,7 +130,7 @@ def _file(text: str, losses: list[str]) -> Exported:
     return Exported(text, tuple(dict.fromkeys([_NO_RATES, *losses])))
 
 
-def _claimed(name: str, taken: set[str]) -> str:
+def _claim_name(name: str, taken: set[str]) -> str:
     plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", re.sub(r"[\[\]]", "", name)).strip("-")
     taken.add(claimed := free_name(plain[:_LONGEST_NAME] or "node", taken))
     return claimed
@@ -144,17 +140,14 @@ def _host_names(fabric: Fabric) -> tuple[dict[int, str], list[str]]:
     """Name each host with a working GPU, by its number."""
     require_gpus(fabric, 1, "a Slurm topology")
     tiers, stated = fabric.tiers, hostnames(fabric)
-    instances = dict(
-        zip(
-            tiers.host[fabric.gpus].tolist(), tiers.host_instance[fabric.gpus].tolist(), strict=True
-        )
-    )
+    hosts = tiers.host[fabric.gpus].tolist()
+    instances = dict(zip(hosts, tiers.host_instance[fabric.gpus].tolist(), strict=True))
     names, made_up = {}, []
     taken: set[str] = set()
     for host, instance in instances.items():
         own = stated.get(instance if len(instances) > 1 else max(instance, 0))
         path = fabric.instance_id(instance) if instance > 0 else f"node{host}"
-        names[host] = _claimed(own or path, taken)
+        names[host] = _claim_name(own or path, taken)
         if names[host] != own:
             made_up.append(names[host])
     text = f"These host names are made up, so set hostnames in the design: {some_of(made_up)}."
@@ -188,7 +181,7 @@ def _groups(
             rows = [switches[key] for key in group if key in switches]
             below = [key for key in group if key not in switches]
             if rows and below:
-                order.append(_claimed(fabric.component_id(rows[0]), taken))
+                order.append(_claim_name(fabric.component_id(rows[0]), taken))
                 owner |= dict.fromkeys(rows, order[-1])
                 served.update(below)
                 if len(rows) > 1:
@@ -197,7 +190,7 @@ def _groups(
                     )
                 yield _Switch(order[-1], level, below)
     if loose := [name for name in names.values() if name not in served]:
-        yield _Switch(_claimed("unswitched", taken), 1, loose)
+        yield _Switch(_claim_name("unswitched", taken), 1, loose)
 
 
 def _spanning(fabric: Fabric, host_of: dict[int, str], levels: dict[int, int]) -> set[int]:

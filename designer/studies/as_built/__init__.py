@@ -40,18 +40,18 @@ def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, 
     """
     options = ImportOptions()
     readings, unread = read_paths(sources, options)
-    survey = AsBuiltIndex(expand(design))
+    index = AsBuiltIndex(expand(design))
     report_progress("comparing")
     network = merged_network(readings, options)
     if network is not None and network.is_outline:
-        survey.unchecked("A Slurm file shows no cables, so nothing in it is compared.")
+        index.unchecked("A Slurm file shows no cables, so nothing in it is compared.")
     elif network is not None:
-        compare_network(survey, network)
+        compare_network(index, network)
     for text in (text for reading in readings for text in reading.skipped):
-        survey.add(UNMATCHED, (), text, "Dump it again, in a file of its own.")
+        index.add(UNMATCHED, (), text, "Dump it again, in a file of its own.")
     nameless = []
     for group in dumps_by_host(readings):
-        hosts = [survey.host_named(reading.host_names()) for reading, _ in group]
+        hosts = [index.host_named(reading.host_names()) for reading, _ in group]
         for host, (reading, dump) in zip(hosts, group, strict=True):
             others = [
                 d for h, (_, d) in zip(hosts, group, strict=True) if h == host and d is not dump
@@ -59,22 +59,22 @@ def compare_as_built(design: Design, sources: Sequence[Path]) -> tuple[Finding, 
             if host is None:
                 nameless.append(reading.name)
             elif not any(is_excerpt(dump, other) for other in others):
-                compare_host(survey, host, completed(dump, others))
+                compare_host(index, host, completed(dump, others))
     for names, what, fix in (
         (nameless, "Named after no host of the design", "Name each file after its host."),
         (unread, "Not read", "Dump those hosts again."),
     ):
         if names:
-            survey.add(UNMATCHED, (), f"{what}, and not compared: {some_of(names)}.", fix)
-    differences = [*survey.differences.values(), *cost_of(survey), *_not_checked(survey)]
+            index.add(UNMATCHED, (), f"{what}, and not compared: {some_of(names)}.", fix)
+    differences = [*index.differences.values(), *cost_of(index), *_not_checked(index)]
     return in_order(finding_of(design, own.rule, own.issue) for own in differences)
 
 
-def _not_checked(survey: AsBuiltIndex) -> Iterator[Discrepancy]:
-    fabric, links = survey.fabric, survey.fabric.links
-    for index, tier in enumerate(TIERS):
-        in_tier = (links.tier == index) & ~links.failed
-        rows = np.flatnonzero(in_tier & ~survey.is_checked)
+def _not_checked(index: AsBuiltIndex) -> Iterator[Discrepancy]:
+    fabric, links = index.fabric, index.fabric.links
+    for number, tier in enumerate(TIERS):
+        in_tier = (links.tier == number) & ~links.failed
+        rows = np.flatnonzero(in_tier & ~index.is_checked)
         if len(rows):
             where = Ids(fabric.link_id, rows)
             total = counted(int(links.count[in_tier].sum()), f"{tier} link")

@@ -20,16 +20,16 @@ _Place = tuple[int, str]
 _Keys = Callable[[_Place, _Place], Iterable[Hashable]]
 
 
-def compare_network(survey: AsBuiltIndex, network: Network) -> None:
+def compare_network(index: AsBuiltIndex, network: Network) -> None:
     """Pair off the cables: the same ports, then the same devices, then one end in common."""
     bundles = [cable for cable in network.cables if cable.count > 1]
     network.cables = [cable for cable in network.cables if cable.count == 1]
     network.cables += [replace(cable, count=1) for cable in bundles for _ in range(cable.count)]
-    _Comparison(survey, network).run()
+    _Comparison(index, network).run()
 
 
-def _designed_cables(survey: AsBuiltIndex) -> list[Designed]:
-    fabric, links, ports = survey.fabric, survey.fabric.links, Ports(survey.fabric)
+def _designed_cables(index: AsBuiltIndex) -> list[Designed]:
+    fabric, links, ports = index.fabric, index.fabric.links, Ports(index.fabric)
     rows = np.flatnonzero((links.tier == SCALE_OUT) & ~links.failed)
     check_listable(fabric, int(links.count[rows].sum()))
     plugs = {
@@ -45,15 +45,15 @@ def _designed_cables(survey: AsBuiltIndex) -> list[Designed]:
 
 
 class _Comparison:
-    def __init__(self, survey: AsBuiltIndex, network: Network) -> None:
-        self.survey, self.network = survey, network
-        self.designed = _designed_cables(survey)
-        self.found, self.hosts = match_devices(survey, network, self.designed)
+    def __init__(self, index: AsBuiltIndex, network: Network) -> None:
+        self.index, self.network = index, network
+        self.designed = _designed_cables(index)
+        self.found, self.hosts = match_devices(index, network, self.designed)
         self.names = {
             row: network.nodes[key].name for (key, nic), row in self.found.items() if not nic
         }
         self.built = list(network.cables)
-        self.is_switch = survey.fabric.is_kind("switch").tolist()
+        self.is_switch = index.fabric.is_kind("switch").tolist()
 
     def run(self) -> None:
         same = self._paired(lambda a, b: [frozenset((a, b))])
@@ -64,7 +64,7 @@ class _Comparison:
             if all(has_ports) and (numbers_hold or any(plug.is_named for plug in own.ends)):
                 self._swapped(own, cable)
             else:
-                self.survey.unchecked(
+                self.index.unchecked(
                     "Port numbers, where the design or the dump states none.", "Name the ports."
                 )
         # A NIC is a surer sign of which cable this is than a switch's port.
@@ -75,7 +75,7 @@ class _Comparison:
         for own, cable in astray:
             self._swapped(own, cable)
         for own, _ in (*same, *moved, *astray):
-            self.survey.is_checked[own.link] = True
+            self.index.is_checked[own.link] = True
         for own, cable in (*same, *moved):
             self._check_rate(own, cable)
         self._report_missing()
@@ -94,30 +94,26 @@ class _Comparison:
     def _paired(self, keys: _Keys) -> list[tuple[Designed, NetworkCable]]:
         """Take from both lists the cables that share a key."""
         waiting: dict[Hashable, list[int]] = defaultdict(list)
-        for index, own in reversed(list(enumerate(self.designed))):
+        for position, own in enumerate(self.designed):
             for key in keys(*(self._place(plug.component, plug.port) for plug in own.ends)):
-                waiting[key].append(index)
+                waiting[key].append(position)
         taken: dict[int, NetworkCable] = {}
         left = []
         for cable in self.built:
-            free = (
-                i
-                for key in keys(*self._built_places(cable))
-                for i in waiting[key][::-1]
-                if i not in taken
-            )
+            own_keys = keys(*self._built_places(cable))
+            free = (i for key in own_keys for i in waiting[key] if i not in taken)
             if (match := next(free, None)) is None:
                 left.append(cable)
             else:
                 taken[match] = cable
-        pairs = [(self.designed[index], cable) for index, cable in sorted(taken.items())]
-        self.designed = [own for index, own in enumerate(self.designed) if index not in taken]
+        pairs = [(self.designed[position], cable) for position, cable in sorted(taken.items())]
+        self.designed = [own for position, own in enumerate(self.designed) if position not in taken]
         self.built = left
         return pairs
 
     def _designed_text(self, own: Designed) -> str:
         return " to ".join(
-            f"{self.names.get(plug.component) or self.survey.label(plug.component)}"
+            f"{self.names.get(plug.component) or self.index.label(plug.component)}"
             + (f" port {plug.port}" if self.is_switch[plug.component] else "")
             for plug in own.ends
         )
@@ -133,7 +129,7 @@ class _Comparison:
 
     def _as_link(self, cable: NetworkCable, like: int | None) -> list[Link]:
         """Return a dumped cable as a link of the type of `like`, or of any link at its end."""
-        fabric, (a, b) = self.survey.fabric, (row for row, _ in self._built_places(cable))
+        fabric, (a, b) = self.index.fabric, (row for row, _ in self._built_places(cable))
         if like is None:
             at_end = np.isin(fabric.links.a, (a, b)) | np.isin(fabric.links.b, (a, b))
             like = next(
@@ -145,30 +141,29 @@ class _Comparison:
         return [Link(between=(fabric.component_id(a), fabric.component_id(b)), type=type_id)]
 
     def _swapped(self, own: Designed, cable: NetworkCable) -> None:
-        name, wanted = self.survey.cable_id(own.link, own.number), self._designed_text(own)
+        name, wanted = self.index.cable_id(own.link, own.number), self._designed_text(own)
         message = f"Swapped: a cable runs from {self._built_text(cable, own)}, not from {wanted}."
-        is_rewired = {plug.component for plug in own.ends} != {
-            r for r, _ in self._built_places(cable)
-        }
+        built_rows = {row for row, _ in self._built_places(cable)}
+        is_rewired = {plug.component for plug in own.ends} != built_rows
         patches = [Patch(target=name, remove=True)] if is_rewired else []
         links = self._as_link(cable, own.link) if is_rewired else []
-        self.survey.add(
+        self.index.add(
             SWAPPED, (name,), message, f"Plug it from {wanted}.", patches, links, own.link
         )
 
     def _check_rate(self, own: Designed, cable: NetworkCable) -> None:
-        survey, GBps = self.survey, float(self.survey.fabric.links.bandwidth_GBps[own.link])
+        index, GBps = self.index, float(self.index.fabric.links.bandwidth_GBps[own.link])
         if cable.Gbps is None:
-            survey.unchecked("The rates of network cables, where the dump states none.")
+            index.unchecked("The rates of network cables, where the dump states none.")
         elif is_slower(cable.Gbps / 8, GBps):
-            name = survey.cable_id(own.link, own.number)
+            name = index.cable_id(own.link, own.number)
             width = f" ({cable.lanes}x{cable.label})" if cable.technology and cable.lanes else ""
             message = (
                 f"Slow: {self._built_text(cable, own)} runs at {cable.Gbps:g} Gb/s{width},"
                 f" not {8 * GBps:g} Gb/s."
             )
-            patch = survey.slowed(name, own.link, cable.Gbps / 8)
-            survey.add(
+            patch = index.slowed(name, own.link, cable.Gbps / 8)
+            index.add(
                 SLOW, (name,), message, "Reseat or replace the cable.", [patch], link=own.link
             )
 
@@ -180,25 +175,25 @@ class _Comparison:
         in_view |= set() if has_switches else set(self.found.values())
         for own in self.designed:
             if any(plug.component in in_view for plug in own.ends):
-                self.survey.is_checked[own.link] = True
-                name = self.survey.cable_id(own.link, own.number)
+                self.index.is_checked[own.link] = True
+                name = self.index.cable_id(own.link, own.number)
                 message = f"Missing: the cable from {self._designed_text(own)} is absent or down."
                 patches = [Patch(target=name, remove=True)]
                 fix = "Plug it in, or replace it."
-                self.survey.add(MISSING, (name,), message, fix, patches, link=own.link)
+                self.index.add(MISSING, (name,), message, fix, patches, link=own.link)
 
     def _report_extra(self) -> None:
-        fabric = self.survey.fabric
+        fabric = self.index.fabric
         for cable in self.built:
             rows = [row for row, _ in self._built_places(cable) if row >= 0]
             if rows:
                 message = f"Extra: the design has no cable from {self._built_text(cable)}."
                 fix = "Unplug it, or add it to the design."
                 where = tuple(map(fabric.component_id, rows))
-                self.survey.add(EXTRA, where, message, fix, links=self._as_link(cable, None))
+                self.index.add(EXTRA, where, message, fix, links=self._as_link(cable, None))
         known = {key for key, _ in self.found} | self.hosts.keys()
         if names := [node.name for key, node in self.network.nodes.items() if key not in known]:
             message = f"In the dump but not in the design: {some_of(names, 8)}."
-            self.survey.add(
+            self.index.add(
                 UNMATCHED, (), message, 'Add them, or correct the design\'s "hostnames".'
             )

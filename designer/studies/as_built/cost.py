@@ -1,11 +1,13 @@
 """What the differences cost: the design is changed to be as built, and solved again."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
+from designer.model import quantities
 from designer.model.progress import report_progress
-from designer.model.units import bandwidth_text, counted, time_text
+from designer.model.units import counted
 from designer.rules.as_built import COST
 from designer.rules.registry import Issue
 from designer.solver.bisection import bisection_GBps
@@ -18,26 +20,26 @@ _SIZE_BYTES = 2**30
 _MAX_LINKS_SOLVED = 100_000
 _MAX_COSTED_ALONE = 8
 
-# A figure's value (None where there is none) by its name, and whether it is a time.
-_Figures = dict[tuple[str, bool], float | None]
+# A metric's value (None where there is none) by its name, and whether it is a time.
+_Metrics = dict[tuple[str, bool], float | None]
 
 
-def cost_of(survey: AsBuiltIndex) -> Iterator[Discrepancy]:
+def cost_of(index: AsBuiltIndex) -> Iterator[Discrepancy]:
     """Yield the cost of all the differences together and, where they are few, of each alone."""
-    changing = [own for own in survey.differences.values() if own.patches or own.links]
+    changing = [own for own in index.differences.values() if own.patches or own.links]
     if not changing:
         return
-    designed = _figures(survey.fabric)
+    designed = _measure(index.fabric)
     cases: list[tuple[list[Discrepancy], str, Sequence[str]]] = [
         (changing, f"As built, with {counted(len(changing), 'difference')}", ())
     ]
-    is_quick = len(changing) * len(survey.fabric.links.a) <= _MAX_LINKS_SOLVED
+    is_quick = len(changing) * len(index.fabric.links.a) <= _MAX_LINKS_SOLVED
     if 1 < len(changing) <= _MAX_COSTED_ALONE and is_quick:
         cases += [([own], f"{own.issue.where[0]} alone", own.issue.where) for own in changing]
     for done, (differences, subject, where) in enumerate(cases):
         report_progress("cost of the differences", done / len(cases))
-        built = _figures(_as_built(survey, differences))
-        # The first case gives every figure; the others only what they change.
+        built = _measure(_as_built(index, differences))
+        # The first case gives every metric; the others only what they change.
         changes = "; ".join(
             _change(key, old, built.get(key))
             for key, old in designed.items()
@@ -47,26 +49,26 @@ def cost_of(survey: AsBuiltIndex) -> Iterator[Discrepancy]:
         yield Discrepancy(COST, Issue(where, message, "Repair the costliest first."))
 
 
-def _as_built(survey: AsBuiltIndex, differences: Sequence[Discrepancy]) -> Fabric:
-    design = survey.fabric.design
+def _as_built(index: AsBuiltIndex, differences: Sequence[Discrepancy]) -> Fabric:
+    design = index.fabric.design
     update = {
         "patches": (*design.patches, *(patch for own in differences for patch in own.patches)),
         "links": (*design.links, *(link for own in differences for link in own.links)),
-        "link_types": design.link_types | survey.link_types,
+        "link_types": design.link_types | index.link_types,
     }
     return expand(design.model_copy(update=update))
 
 
-def _figures(fabric: Fabric) -> _Figures:
+def _measure(fabric: Fabric) -> _Metrics:
     if len(fabric.gpus) < 2:
         return {}
     cuts = bisection_GBps(fabric)
-    figures: _Figures = {(f"{tier} bisection", False): cut[0] for tier, cut in cuts.items()}
+    metrics: _Metrics = {(f"{tier} bisection", False): cut[0] for tier, cut in cuts.items()}
     for kind, name in _COLLECTIVES.items():
         plan = plan_collective(fabric, kind)
         time_us = plan.time_us(_SIZE_BYTES) if plan.reachable else None
-        figures[f"estimated 1 GiB {name}", True] = time_us
-    return figures
+        metrics[f"1 GiB {name}", True] = time_us
+    return metrics
 
 
 def _is_same(old: float | None, new: float | None) -> bool:
@@ -74,9 +76,10 @@ def _is_same(old: float | None, new: float | None) -> bool:
 
 
 def _change(key: tuple[str, bool], old: float | None, new: float | None) -> str:
-    name, text = key[0], time_text if key[1] else bandwidth_text
+    name, is_time = key
+    text = partial(quantities.duration, estimated=True) if is_time else quantities.bandwidth
     if new is None:
-        return f"no {name}" + (", since some GPUs are cut off" if key[1] else "")
+        return f"no {name}" + (", since some GPUs are cut off" if is_time else "")
     if not old or _is_same(old, new):
         return f"{name} {'unchanged at' if old or not new else 'is'} {text(new)}"
     return f"{name} {text(new)}, from {text(old)} ({new / old - 1:+.1%})"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.formats.assembly.adapters import Shape, match_adapters, whole_shapes
 from designer.formats.assembly.cluster import name_adapters
 from designer.formats.assembly.context import ImportContext
+from designer.formats.assembly.host_nics import Shape, match_adapters, whole_shapes
 from designer.formats.assembly.roles import classify
 from designer.formats.description import End, Network, natural_key
 from designer.formats.host_matching import short_name
@@ -43,24 +43,24 @@ def device_of(end: End) -> Device:
 
 
 def match_devices(
-    survey: AsBuiltIndex, network: Network, designed: list[Designed]
+    index: AsBuiltIndex, network: Network, designed: list[Designed]
 ) -> tuple[dict[Device, int], dict[str, int]]:
     """Return the component of each device that has one, and the design's host of each host."""
-    found: dict[Device, int] = {(key, None): row for key, row in _named_switches(survey, network)}
+    found: dict[Device, int] = {(key, None): row for key, row in _named_switches(index, network)}
     for (key, _), row in found.items():
         network.nodes[key].kind = "switch"
-        network.nodes[key].role = ROLES[survey.fabric.components.role[row]]
+        network.nodes[key].role = ROLES[index.fabric.components.role[row]]
     for node in network.nodes.values():
-        if node.kind is None and short_name(node.name) in survey.hosts_by_name:
+        if node.kind is None and short_name(node.name) in index.hosts_by_name:
             node.kind = "host"
     classify(ImportContext(ImportOptions()), network)
     name_adapters(network)
-    hosts = _hosts(survey, network)
-    found |= _adapters(survey, network, hosts)
+    hosts = _hosts(index, network)
+    found |= _adapters(index, network, hosts)
     named = len(found)
-    _Neighbourhoods(survey, network, designed, found).match()
+    _Neighbourhoods(index, network, designed, found).match()
     if len(found) > named:
-        survey.unchecked(
+        index.unchecked(
             f"The names of {len(found) - named:,} switches, which are not the design's: each is"
             " matched by what it is cabled to.",
             'Give each switch a "name" or "guid" tag.',
@@ -68,9 +68,9 @@ def match_devices(
     return found, hosts
 
 
-def _named_switches(survey: AsBuiltIndex, network: Network) -> Iterable[tuple[str, int]]:
-    fabric, rows = survey.fabric, dict[str, int]()
-    for row in np.flatnonzero(fabric.is_kind("switch") & (survey.host_of < 0)).tolist():
+def _named_switches(index: AsBuiltIndex, network: Network) -> Iterable[tuple[str, int]]:
+    fabric, rows = index.fabric, dict[str, int]()
+    for row in np.flatnonzero(fabric.is_kind("switch") & (index.host_of < 0)).tolist():
         tags = fabric.component_spec(row).tags
         for name in filter(None, (fabric.component_id(row), tags.get("name"), tags.get("guid"))):
             rows[name.lower()] = row
@@ -78,7 +78,7 @@ def _named_switches(survey: AsBuiltIndex, network: Network) -> Iterable[tuple[st
     for by_guid in (True, False):
         for key, node in network.nodes.items():
             guid = node.tags.get("guid", "")
-            names = [node.name.lower(), short_name(node.name)] * (repeats[node.name] == 1)
+            names = [node.name.lower(), short_name(node.name)] if repeats[node.name] == 1 else []
             tried = [guid] if by_guid else [] if guid in rows else names
             row = next((rows[name] for name in tried if name in rows), -1)
             if row >= 0 and row not in taken:
@@ -86,26 +86,26 @@ def _named_switches(survey: AsBuiltIndex, network: Network) -> Iterable[tuple[st
                 yield key, row
 
 
-def _hosts(survey: AsBuiltIndex, network: Network) -> dict[str, int]:
+def _hosts(index: AsBuiltIndex, network: Network) -> dict[str, int]:
     keys = [key for key, node in network.nodes.items() if node.kind == "host"]
-    by_name = survey.hosts_by_name
+    by_name = index.hosts_by_name
     found = {
         key: by_name[name]
         for key in keys
         for name in (short_name(network.nodes[key].name), network.nodes[key].name.lower())
         if name in by_name
     }
-    if survey.hostnames or len(found) == len(keys) or len(keys) != len(survey.hosts):
+    if index.hostnames or len(found) == len(keys) or len(keys) != len(index.hosts):
         return found
-    survey.unchecked(
+    index.unchecked(
         "Host names, since the design has none: hosts are matched in the order of theirs.",
         'Give the hosts "hostnames".',
     )
     keys.sort(key=lambda key: natural_key(network.nodes[key].name))
-    return dict(zip(keys, survey.hosts, strict=True))
+    return dict(zip(keys, index.hosts, strict=True))
 
 
-def _adapters(survey: AsBuiltIndex, network: Network, hosts: dict[str, int]) -> dict[Device, int]:
+def _adapters(index: AsBuiltIndex, network: Network, hosts: dict[str, int]) -> dict[Device, int]:
     seen: dict[str, Shape] = dict.fromkeys(hosts, frozenset())
     for cable in network.cables:
         for end in (cable.a, cable.b):
@@ -113,7 +113,7 @@ def _adapters(survey: AsBuiltIndex, network: Network, hosts: dict[str, int]) -> 
                 seen[end.node] |= {(end.adapter, cable.role or "compute")}
     whole, found = whole_shapes(seen.values()), dict[Device, int]()
     for key, host in hosts.items():
-        nics = {nic.row: (nic.names, nic.role) for nic in survey.nics[host]}
+        nics = {nic.row: (nic.names, nic.role) for nic in index.nics[host]}
         matched, _ = match_adapters(dict(sorted(whole[seen[key]])), nics)
         found |= {(key, name): row for name, row in matched.items()}
     return found
@@ -129,13 +129,13 @@ class _Neighbourhoods:
 
     def __init__(
         self,
-        survey: AsBuiltIndex,
+        index: AsBuiltIndex,
         network: Network,
         designed: list[Designed],
         found: dict[Device, int],
     ) -> None:
         self.found = found
-        is_switch = survey.fabric.is_kind("switch")
+        is_switch = index.fabric.is_kind("switch")
         self.free = set(np.flatnonzero(is_switch).tolist()) - set(found.values())
         self.ahead: dict[int, dict[str, int]] = defaultdict(dict)
         for own in designed:
@@ -154,9 +154,7 @@ class _Neighbourhoods:
             touched = dict.fromkeys(switch for device in wave for switch in self._vote(device))
             ranked = {switch: self._ranking(switch) for switch in touched}
             clear = [
-                s
-                for s, best in ranked.items()
-                if len(best) == 1 or (best and best[0][1] > best[1][1])
+                s for s, top in ranked.items() if top and (len(top) < 2 or top[0][1] > top[1][1])
             ]
             clear.sort(key=lambda switch: -ranked[switch][0][1])
             wave = [switch for switch in clear or list(self.votes)[-1:] if self._settle(switch)]
