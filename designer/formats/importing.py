@@ -20,7 +20,7 @@ from designer.formats.options import ImportOptions
 from designer.formats.readers.cable_list import network_of
 from designer.formats.sources import ParsedSource, collector_paused
 from designer.model.design import Assumption, Block, Design
-from designer.model.errors import InputError, suggest
+from designer.model.errors import InputError, naming_file, suggest
 from designer.model.naming import free_name
 from designer.model.progress import report_progress
 from designer.model.storage import read_source_design
@@ -128,12 +128,10 @@ def merged_network(readings: Sequence[ParsedSource], options: ImportOptions) -> 
     networks = []
     for reading in readings:
         own = reading.description
-        try:
+        with naming_file(reading.name):
             if isinstance(own, Network) and own.choices and options.slurm_topology:
                 own = _choice(own, options.slurm_topology)
             networks.append(network_of(own, options) if isinstance(own, Graph) else own)
-        except InputError as error:
-            raise error.in_file(reading.name) from None
     found = [own for own in networks if isinstance(own, Network)]
     chosen = [own for own in found if not own.is_outline] or found
     if not chosen:

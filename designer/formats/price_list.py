@@ -1,7 +1,7 @@
 """Reads a price list and sets it against a design; writes the bill of materials as one."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,11 +9,11 @@ from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.formats.price_columns import NAMING_COLUMNS, price_list_columns
 from designer.formats.price_sheet import FAR_RATIO, NO_VALUE, PriceSheet
-from designer.formats.tables import Row, Sheet, csv_text, find_tables, fold_heading, parse_number
+from designer.formats.tables import Row, csv_text, find_tables, fold_heading, parse_number
 from designer.model.design import Design
 from designer.model.economics import Price
 from designer.model.edits import Edit, Put, apply_edit
-from designer.model.errors import InputError, nearest
+from designer.model.errors import InputError, naming_file, nearest
 from designer.model.files import read_bytes
 from designer.model.units import listed, money_text
 from designer.model.validation import validate
@@ -90,26 +90,22 @@ class PriceRow:
 
 def read_price_rows(path: Path) -> list[PriceRow]:
     """Return the lines of a price list that name something, without its totals."""
-    try:
+    with naming_file(path):
         tables = find_tables(read_bytes(path), price_list_columns)
         if not tables:
             cause = "no row near the top is a header with an item and its price for one."
             fix = 'Head the columns "Item" and "Unit price". A line total is never taken.'
             raise InputError(cause, fix, "line 1")
-        rows = [row for table in tables for row in _price_rows(table)]
-    except InputError as error:
-        raise error.in_file(path) from None
+        rows = []
+        for table in tables:
+            weeks_each = _weeks_in(table.headings.get("lead_time_weeks", "")) or 1.0
+            sheet = PriceSheet(table)
+            rows += [PriceRow(row, sheet, weeks_each) for row in table.rows]
     named = [row for row in rows if row.names and fold_heading(row.names[0]) not in _TOTALS]
     if not named:
         cause = "no lines below the header name an item."
         raise InputError(cause, "Add a line for each item.", file=str(path))
     return named
-
-
-def _price_rows(table: Sheet) -> list[PriceRow]:
-    weeks_each = _weeks_in(table.headings.get("lead_time_weeks", "")) or 1.0
-    sheet = PriceSheet(table)
-    return [PriceRow(row, sheet, weeks_each) for row in table.rows]
 
 
 def _weeks_in(text: str) -> float | None:
@@ -176,7 +172,7 @@ def match_price_list(design: Design, path: Path) -> PriceMatch:
     cost = solve_cost(fabric, solve_power(fabric))
     item_named = _item_finder(fabric, cost)
     match = PriceMatch({item.id: item.unit_usd for item in cost.items})
-    try:
+    with naming_file(path):
         for line in lines:
             if item := next(filter(None, map(item_named, line.names)), None):
                 match.take(line, item)
@@ -184,8 +180,6 @@ def match_price_list(design: Design, path: Path) -> PriceMatch:
                 match.unknown.append(
                     next((n for n in line.names if not n.isdigit()), line.names[0])
                 )
-    except InputError as error:
-        raise error.in_file(path) from None
     return match
 
 
@@ -224,14 +218,11 @@ def _item_finder(fabric: Fabric, cost: Cost) -> Callable[[str], str | None]:
     return item_named
 
 
-def bill_rows(cost: Cost) -> Iterable[tuple[object, ...]]:
-    """Yield the bill of materials under `BILL_COLUMNS`."""
+def bill_csv(cost: Cost) -> str:
+    """Return the bill of materials as CSV, which reads back as a price list."""
+    rows = []
     for item in cost.items:
         what = item.id, item.name, CATEGORIES[item.category], item.quantity
         price = item.unit_usd, item.total_usd, "yes" if item.estimated else "no"
-        yield *what, *price, item.supplier, item.lead_time_weeks, item.export_flags
-
-
-def bill_csv(cost: Cost) -> str:
-    """Return the bill of materials as CSV, which reads back as a price list."""
-    return csv_text(BILL_COLUMNS, bill_rows(cost))
+        rows.append((*what, *price, item.supplier, item.lead_time_weeks, item.export_flags))
+    return csv_text(BILL_COLUMNS, rows)

@@ -10,7 +10,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from designer.formats.workbooks import NumberCell, is_workbook, read_sheets
-from designer.model.errors import InputError
+from designer.model.errors import InputError, naming_file
 from designer.model.files import decode, read_bytes
 
 # For each column that a reader wants, the headings that people give it, best first.
@@ -82,10 +82,8 @@ class _Sheet:
 
 def read_table(path: Path, headings: Headings, required: Sequence[str]) -> Sheet:
     """Read the table in a file: the rows below the first that has every required column."""
-    try:
+    with naming_file(path):
         return parse_table(read_bytes(path), headings, required)
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def parse_table(content: bytes | str, headings: Headings, required: Sequence[str]) -> Sheet:

@@ -7,7 +7,7 @@ from typing import Any
 
 from designer.formats.huggingface import is_model_config, shape_of_config
 from designer.model.design import Design
-from designer.model.errors import InputError, suggest
+from designer.model.errors import InputError, naming_file, suggest
 from designer.model.files import read_json
 from designer.model.units import check_separators
 from designer.model.validation import validate
@@ -22,10 +22,8 @@ _PRECISIONS = {"mxfp8": "fp8", "mxfp4": "fp4", "nvfp4": "fp4"}
 
 def read_workload(path: Path) -> Workload:
     """Return the workload in a file. A model's configuration gives a training job."""
-    try:
+    with naming_file(path):
         return workload_from_data(read_workload_data(path))
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def find_workload_data(design: Design, name: str) -> dict[str, Any]:
@@ -47,10 +45,8 @@ def read_workload_data(path: Path) -> dict[str, Any]:
     if not isinstance(data, dict):
         fix = 'Write one workload, such as {"kind": "training", "preset": "llama-3-8b"}.'
         raise InputError("expected an object in { }.", fix, "top level", str(path))
-    try:
+    with naming_file(path):
         return as_workload_data(data, _side_file(path) if is_model_config(data) else None)
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def as_workload_data(data: dict[str, Any], quantization: object = None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from platformdirs import user_config_path
 from designer.bundled import load_once, resource_root
 from designer.model.cache import remember
 from designer.model.design import Design
-from designer.model.errors import InputError, Place, place_text, suggest
+from designer.model.errors import InputError, Place, naming_file, place_text, suggest
 from designer.model.files import read_json
 from designer.model.parts import Entries, Entry, LinkType, Medium, Part
 from designer.model.pools import LanePool, resolve_pools
@@ -249,10 +249,8 @@ def _user_entries() -> Entries:
 def _read_user_files(paths: list[Path]) -> Entries:
     merged: dict[str, Any] = {section: {} for section in SECTIONS}
     for path in paths:
-        try:
+        with naming_file(path):
             entries = validate(Entries, read_json(path))
-        except InputError as error:
-            raise error.in_file(path) from None
         for section in SECTIONS:
             for entry_id, entry in getattr(entries, section).items():
                 if merged[section].setdefault(entry_id, entry) != entry:

@@ -1,6 +1,7 @@
 """The one error that bad input raises."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from unicodedata import normalize
 
@@ -21,6 +22,15 @@ class InputError(ValueError):
     def __str__(self) -> str:
         head = ": ".join(piece for piece in (self.file, self.place, self.cause) if piece)
         return f"{head}\n{self.fix}" if self.fix else head
+
+
+@contextmanager
+def naming_file(file: object) -> Iterator[None]:
+    """Make bad input that is met inside name `file`, unless it names one already."""
+    try:
+        yield
+    except InputError as error:
+        raise error.in_file(file) from None
 
 
 def place_text(place: Place) -> str:

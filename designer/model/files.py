@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from designer.model.errors import InputError
+from designer.model.errors import InputError, naming_file
 from designer.model.inputs import file_key, input_role, note_input
 from designer.model.replacing import replace_content
 
@@ -60,10 +60,8 @@ def _plain(text: str) -> str:
 
 def read_text(path: Path) -> str:
     """Return a file's text, with lines that end in a line feed."""
-    try:
+    with naming_file(path):
         return decode(read_bytes(path))
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def read_json_text(path: Path) -> str:
@@ -100,10 +98,8 @@ def parse_json(text: str) -> Any:
 
 def read_json(path: Path) -> Any:
     """Return the data of a JSON file."""
-    try:
+    with naming_file(path):
         return parse_json(read_json_text(path))
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def _number(text: str) -> float:

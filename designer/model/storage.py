@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from designer.model.design import FORMAT, Design
-from designer.model.errors import InputError
+from designer.model.errors import InputError, naming_file
 from designer.model.files import parse_json, read_json_text, write_atomically
 from designer.model.inputs import note_input
 from designer.model.snapshot import with_catalog
@@ -48,10 +48,8 @@ def design_from_text(text: str) -> Design:
 
 def read_design(path: Path) -> Design:
     """Read and check a design file."""
-    try:
+    with naming_file(path):
         return design_from_text(read_json_text(path))
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def read_source_design(path: Path) -> Design:

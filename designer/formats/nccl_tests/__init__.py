@@ -4,7 +4,7 @@ from pathlib import Path
 
 from designer.formats.nccl_tests import json_report, table
 from designer.formats.nccl_tests.sweeps import Launch, Sweep, sweep_of
-from designer.model.errors import InputError
+from designer.model.errors import InputError, naming_file
 from designer.model.files import read_text
 from designer.solver.collectives.kinds import COLLECTIVES, known_name
 
@@ -15,10 +15,8 @@ _OTHER_PROGRAMS = ("gather", "scatter", "hypercube", "alltoallv")
 
 def read_log(path: Path, collective: str | None = None) -> tuple[Sweep, ...]:
     """Return the sweeps in a log. `collective` names those that the log itself does not."""
-    try:
+    with naming_file(path):
         return parse_log(read_text(path), path.name, collective)
-    except InputError as error:
-        raise error.in_file(path) from None
 
 
 def parse_log(text: str, name: str = "", collective: str | None = None) -> tuple[Sweep, ...]:

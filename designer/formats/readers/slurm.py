@@ -13,7 +13,7 @@ from designer.formats.host_matching import Spellings
 from designer.formats.readers import terminal
 from designer.formats.tables import text_of
 from designer.model.design import Assumption
-from designer.model.errors import InputError, suggest
+from designer.model.errors import InputError, naming_file, suggest
 from designer.model.files import read_bytes
 from designer.model.hostlist import count_hosts, expand_hosts
 
@@ -113,11 +113,9 @@ class _Files:
         for place, line in _lines(text):
             if include := re.fullmatch(_INCLUDE, line, re.IGNORECASE):
                 path = self._found(include[1].strip('"'), chain, SlurmEntry({}, place, file))
-                try:
+                with naming_file(path):
                     inner = terminal.cleaned(text_of(read_bytes(path)))
                     yield from self.entries(inner, (*chain, path))
-                except InputError as error:
-                    raise error.in_file(path) from None
             elif started or _MEANT.match(line):
                 started = True
                 yield SlurmEntry(_keys(line, place), place, file)

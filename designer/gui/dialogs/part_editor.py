@@ -16,7 +16,7 @@ from designer.gui.widgets.building import column, holder, row, scrolling
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.catalog import Catalog, user_catalog_folder
 from designer.model.edits import Edit, Put, apply_edit
-from designer.model.errors import InputError
+from designer.model.errors import InputError, naming_file
 from designer.model.files import read_json, write_atomically
 from designer.model.parts import Entries, Part
 from designer.model.storage import json_text
@@ -108,7 +108,5 @@ def save_to_user_catalog(catalog: Catalog, part_id: str, own_link_types: set[str
 
 
 def _entries_in(path: Path) -> Entries:
-    try:
+    with naming_file(path):
         return validate(Entries, read_json(path))
-    except InputError as error:
-        raise error.in_file(path) from None
