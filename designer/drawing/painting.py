@@ -1,13 +1,12 @@
 """Turns a scene into shapes: only those in view, in batches, with as much detail as can be seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from designer.drawing.annotations import frame_label_shapes, frame_shapes, note_shapes
-from designer.drawing.badges import Badges
 from designer.drawing.boxes import (
     NAME_ZOOM,
     PART_ZOOM,
@@ -18,6 +17,7 @@ from designer.drawing.boxes import (
     box_subject,
     shows_only_number,
 )
+from designer.drawing.level import LevelGraph
 from designer.drawing.overlays import FADED, Colouring
 from designer.drawing.palette import Palette, mix
 from designer.drawing.scene import Scene, bounds_round, grown, overlapping
@@ -26,14 +26,59 @@ from designer.drawing.text_metrics import text_width
 from designer.drawing.wires.curves import points_along
 from designer.drawing.wires.labels import LABEL_HEIGHT, LABEL_PADDING, LABEL_SIZE, Label
 from designer.drawing.wires.routes import BAR, DROP, WIRE
+from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Floats, Ints, distinct, rows_by_label
+from designer.model.base import SEVERITIES
+from designer.model.block_index import join_path
+from designer.model.finding import Finding
 
+# Looking a link up by its id is slow, and a level with more badges than this says nothing more.
+_MAX_PLACES, _MAX_LINKS = 20_000, 300
 # More boxes than this in view are drawn as plain rectangles at any zoom that hides their detail.
 _CROWD, _CROWD_OF_LINES = 200, 2000
 _MAX_CAPTIONS, _MIN_CAPTIONED = 12, 8
 _MAX_SINGLED_OUT = 12
 _MAX_WIDE_WIRES = 1000
 _MAX_BADGES, _BADGE_PX = 600, 19
+
+
+@dataclass(frozen=True)
+class Badges:
+    """Findings by box and by wire, the most severe first."""
+
+    boxes: dict[int, list[Finding]] = field(default_factory=dict)
+    wires: dict[int, list[Finding]] = field(default_factory=dict)
+
+
+def badges_of(level: LevelGraph, findings: Iterable[Finding]) -> Badges:
+    """Put each finding on what it names, or on the block instance that holds that."""
+    badges, places_left, links_left = Badges(), _MAX_PLACES, _MAX_LINKS
+    standing = (finding for finding in findings if finding.waived is None)
+    for finding in sorted(standing, key=lambda finding: SEVERITIES.index(finding.severity)):
+        boxes, wires = set(), set()
+        for place in finding.where[:places_left]:
+            box = _box_holding(level, place)
+            if box is not None and (level.box_with_id(place) is not None or "--" not in place):
+                boxes.add(box)
+            elif links_left > 0:
+                links_left -= 1
+                links = level.fabric.find_links(place)
+                wires.update(level.wires_showing(links).tolist())
+                boxes.update(level.boxes_hiding(links).tolist())
+        places_left = max(0, places_left - len(finding.where))
+        for own, rows in ((badges.boxes, boxes), (badges.wires, wires)):
+            for row in rows - {NONE}:
+                own.setdefault(row, []).append(finding)
+    return badges
+
+
+def _box_holding(level: LevelGraph, place: str) -> int | None:
+    while len(place) > len(join_path(level.path, "")):
+        box = level.box_with_id(place)
+        if box is not None:
+            return box
+        place = place.rpartition("/")[0]
+    return None
 
 
 @dataclass(frozen=True, eq=False)

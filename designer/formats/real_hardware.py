@@ -69,7 +69,7 @@ def _fold_functions(dump: HostDump) -> None:
     if packages := [card for card in cards if card[0].kind == "gpu"]:
         dump.assume(
             f"{sum(map(len, packages))} devices are partitions of {counted(len(packages), 'GPU')}:"
-            " the figures are those of whole GPUs, which partitions do not reach."
+            " the results are those of whole GPUs, which partitions do not reach."
         )
     dump.devices = [device for device in dump.devices if device.key not in owner]
     if dump.gpu_links and packages:

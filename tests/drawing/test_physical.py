@@ -6,15 +6,10 @@ from hypothesis import given, settings
 
 import designer
 from designer.drawing.palette import DARK, LIGHT
-from designer.drawing.physical import (
-    COLOURINGS,
-    BoardScene,
-    FloorScene,
-    Look,
-    RackScene,
-    board_instances,
-    rack_pages,
-)
+from designer.drawing.physical.board import BoardScene, board_instances
+from designer.drawing.physical.elevation import RackScene, rack_pages
+from designer.drawing.physical.floor import FloorScene
+from designer.drawing.physical.scene import COLOURINGS, Look
 from designer.drawing.shapes import Rect, Text
 from designer.drawing.svg import to_svg
 from designer.model.design import Design

@@ -1,6 +1,10 @@
-"""Where a level's boxes are: at their saved positions, else laid out automatically."""
+"""Where boxes are: at saved positions or laid out automatically; and aligned, spread or snapped.
+
+A box is a row of left, top, right and bottom, unless it is given by its centre and size.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,6 +20,17 @@ from designer.model.layout import BOX_SIZE, Layout
 # A larger level keeps its automatic layout while most of its boxes have no saved position, so
 # that moving one box of a generated cluster adds one line to the file.
 MAX_BOXES_PINNED = 400
+GRID = 8.0
+
+# An axis, and how far along it the aligned edge is.
+ALIGNMENTS = {
+    "left": (0, 0.0),
+    "centre": (0, 0.5),
+    "right": (0, 1.0),
+    "top": (1, 0.0),
+    "middle": (1, 0.5),
+    "bottom": (1, 1.0),
+}
 
 
 def box_sizes(level: LevelGraph, layout: Layout) -> Floats:
@@ -52,7 +67,7 @@ def box_centres(
         low, high = extent(centres[placed], sizes[placed])
         own_low, own_high = extent(rest, sizes[~placed])
         shift = (low + high - own_low - own_high)[0] / 2, high[1] + 2 * GAP_Y - own_low[1]
-        centres[~placed] = rest + np.round(np.array(shift) / 8) * 8
+        centres[~placed] = rest + on_grid(np.array(shift))
     return centres
 
 
@@ -94,3 +109,47 @@ def with_stored_layout(design: Design) -> Design:
             positions = dict(zip(level.boxes.names, map(tuple, centres), strict=True))
             steps.append(Put((*scope_path(scope), "layout", "positions"), positions))
     return apply_edit(design, Edit("Lay out", tuple(steps)))
+
+
+def on_grid(points: Floats) -> Floats:
+    snapped: Floats = np.round(points / GRID) * GRID + 0.0
+    return snapped
+
+
+def shifts_to_align(boxes: Floats, edge: str) -> Floats:
+    """Return the shift of each box that lines up one of `ALIGNMENTS`."""
+    axis, share = ALIGNMENTS[edge]
+    low, high = boxes[:, axis], boxes[:, axis + 2]
+    shifts = np.zeros((len(boxes), 2))
+    shifts[:, axis] = low.min() + (high.max() - low.min()) * share - (low + (high - low) * share)
+    return shifts
+
+
+def shifts_to_distribute(boxes: Floats, axis: int) -> Floats:
+    """Return the shifts that make the gaps along an axis equal, and wide enough to see."""
+    order = np.argsort(boxes[:, axis] + boxes[:, axis + 2], kind="stable")
+    low, high = boxes[order, axis], boxes[order, axis + 2]
+    gap = max(GRID, (high.max() - low.min() - (high - low).sum()) / max(len(boxes) - 1, 1))
+    steps = high - low + gap
+    shifts = np.zeros((len(boxes), 2))
+    shifts[order, axis] = low.min() + np.cumsum(steps) - steps - low
+    return shifts
+
+
+@dataclass(frozen=True, eq=False)
+class Snap:
+    """Where a dragged centre lands, and lines to the boxes that it is then in line with."""
+
+    centre: Floats
+    guides: Floats
+
+
+def snap_centre(centre: Floats, others: Floats, tolerance: float) -> Snap:
+    """Line a centre up with another within a tolerance, on each axis; else put it on the grid."""
+    landed, matches = on_grid(centre), []
+    for axis in (0, 1):
+        near = others[np.abs(others[:, axis] - centre[axis]) <= tolerance]
+        if len(near):
+            matches.append(near[np.abs(near - centre).sum(axis=1).argmin()])
+            landed[axis] = matches[-1][axis]
+    return Snap(landed, np.array([(landed, match) for match in matches]).reshape(-1, 2, 2))

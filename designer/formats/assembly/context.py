@@ -263,7 +263,7 @@ class ImportContext:
             variant = Part(like=part_id, name=f"{self.name_of(part_id)} ({wanted})", ports=ports)
             specs = self._grown(part_id, counts) if part.kind == "switch" else {}
             self.parts[new_id] = variant.model_copy(update=specs)
-            others = "power and price grow with them" if specs else "its other figures are kept"
+            others = "power and price grow with them" if specs else "its other specs are kept"
             self.assume(f"{new_id} is {self.name_of(part_id)} with ports for {wanted}; {others}.")
         return self._fitted[key]
 

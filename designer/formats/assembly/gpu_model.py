@@ -82,7 +82,7 @@ def exact_part(context: ImportContext, gpu: Device, known: KnownGpu) -> str:
     GB = _memory_GB(gpu)
     part_id = f"{known.part}-{GB:g}gb"
     context.parts[part_id] = Part(like=known.part, name=shown(gpu), memory_GB=GB)
-    context.stand_in(part_id, f"it has {GB:g} GB, and its other figures are those of {name}")
+    context.stand_in(part_id, f"it has {GB:g} GB, and its other specs are those of {name}")
     return part_id
 
 

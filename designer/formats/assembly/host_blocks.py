@@ -8,14 +8,16 @@ from statistics import mode
 from designer.formats.assembly.context import ImportContext, Needs
 from designer.formats.assembly.host import build_host
 from designer.formats.assembly.host_nics import Adapter, Shape, whole_shapes
-from designer.formats.assembly.racks import Tray, rack_block, tray_of
 from designer.formats.assembly.units import (
     Nic,
+    Tray,
     assumed_dump,
     assumed_tray,
     expand_block,
     fit_node,
     node_block,
+    rack_block,
+    tray_of,
     unit_nics,
 )
 from designer.formats.description import Device, HostDump, Network, natural_key, some_of

@@ -10,9 +10,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QMimeData, QPoint
 
-from designer.drawing.arranging.aligning import on_grid, snap_centre
 from designer.drawing.arranging.graph import GAP_X, GAP_Y, extent, in_rows
-from designer.drawing.arranging.placing import MAX_BOXES_PINNED, clear_spot, stays_automatic
+from designer.drawing.arranging.placing import (
+    MAX_BOXES_PINNED,
+    clear_spot,
+    on_grid,
+    snap_centre,
+    stays_automatic,
+)
 from designer.drawing.boxes import RADIUS
 from designer.drawing.scene import Scene, bounds_round
 from designer.drawing.shapes import Rect, Shape, Strokes

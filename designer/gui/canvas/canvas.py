@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from designer.drawing.arranging.aligning import GRID
+from designer.drawing.arranging.placing import GRID
 from designer.graph.arrays import Floats
 from designer.gui.canvas import adding
 from designer.gui.canvas.adding import DropItem, item_in

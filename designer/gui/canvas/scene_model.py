@@ -8,10 +8,9 @@ from PySide6.QtCore import QObject, Signal
 
 from designer.drawing.annotations import frame_bounds, note_bounds
 from designer.drawing.arranging.placing import MAX_BOXES_PINNED, stays_automatic
-from designer.drawing.badges import Badges, badges_of
 from designer.drawing.level import LevelGraph
 from designer.drawing.overlays import Colouring, colouring, pointing_at, result_shown_by
-from designer.drawing.painting import Painting
+from designer.drawing.painting import Badges, Painting, badges_of
 from designer.drawing.palette import Palette
 from designer.drawing.scene import Scene, scene_of
 from designer.editing.level import EditScope, Made

@@ -7,17 +7,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QWidget
 
-from designer.drawing.physical import (
-    COLOURINGS,
-    BoardScene,
-    FloorScene,
-    Look,
-    PhysicalScene,
-    RackScene,
-    board_instances,
-    rack_pages,
-)
-from designer.drawing.physical.scene import Landing
+from designer.drawing.physical.board import BoardScene, board_instances
+from designer.drawing.physical.elevation import RackScene, rack_pages
+from designer.drawing.physical.floor import FloorScene
+from designer.drawing.physical.scene import COLOURINGS, Landing, Look, PhysicalScene
 from designer.fabric.netlist import NONE
 from designer.gui.document import DesignContext, Document
 from designer.gui.forms.record_form import RecordDialog

@@ -7,8 +7,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from designer.drawing.legend import legend_drawing
-from designer.drawing.physical import PhysicalScene
-from designer.drawing.physical.scene import Landing, box_of
+from designer.drawing.physical.scene import Landing, PhysicalScene, box_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
 from designer.drawing.text_metrics import text_width
 from designer.gui.widgets.painter import paint_shapes

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer.drawing.physical import BoardScene, Look, board_instances
+from designer.drawing.physical.board import BoardScene, board_instances
+from designer.drawing.physical.scene import Look
 from designer.model.quantities import celsius, kelvin, red_if_negative, watts
 from designer.present import prose
 from designer.present.document import (

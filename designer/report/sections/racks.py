@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.drawing.physical import FloorScene, Look, PhysicalScene, RackScene
+from designer.drawing.physical.elevation import RackScene
+from designer.drawing.physical.floor import FloorScene
+from designer.drawing.physical.scene import Look, PhysicalScene
 from designer.drawing.shapes import Drawing
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric

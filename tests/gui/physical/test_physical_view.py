@@ -5,7 +5,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
 import designer
-from designer.drawing.physical import BoardScene, RackScene
+from designer.drawing.physical.board import BoardScene
+from designer.drawing.physical.elevation import RackScene
 from designer.gui.document import Document
 from designer.gui.forms.record_form import RecordDialog
 from designer.gui.physical.hall import HallDialog

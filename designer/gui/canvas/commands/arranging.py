@@ -3,8 +3,8 @@
 import numpy as np
 
 from designer.drawing.annotations import FRAME_TITLE_HEIGHT
-from designer.drawing.arranging.aligning import on_grid, shifts_to_align, shifts_to_distribute
 from designer.drawing.arranging.automatic import arrange
+from designer.drawing.arranging.placing import on_grid, shifts_to_align, shifts_to_distribute
 from designer.drawing.scene import bounds_round, grown
 from designer.graph.arrays import Floats
 from designer.gui.canvas.floating.card import Prompt

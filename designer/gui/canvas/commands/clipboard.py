@@ -3,9 +3,8 @@
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from designer.drawing.arranging.aligning import on_grid
 from designer.drawing.arranging.graph import GAP_X, GAP_Y
-from designer.drawing.arranging.placing import clear_spot
+from designer.drawing.arranging.placing import clear_spot, on_grid
 from designer.drawing.scene import Scene, bounds_round, overlapping, scene_of
 from designer.editing import clipboard
 from designer.editing.level import EditScope, Made

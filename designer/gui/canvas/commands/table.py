@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
-from designer.drawing.arranging.aligning import ALIGNMENTS
+from designer.drawing.arranging.placing import ALIGNMENTS
 from designer.gui.canvas import adding
 from designer.gui.canvas.commands import (
     arranging,

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtGui import QPainter
 
 from designer.drawing.annotations import frame_label_shapes, frame_shapes, note_shapes
-from designer.drawing.arranging.aligning import on_grid, snap_centre
+from designer.drawing.arranging.placing import on_grid, snap_centre
 from designer.drawing.scene import overlapping
 from designer.drawing.shapes import Bounds, Shape, Strokes
 from designer.fabric.netlist import NONE
