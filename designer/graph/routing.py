@@ -12,7 +12,7 @@ from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
 from designer.graph.hashing import hash_neighbours
 from designer.graph.matrices import capacity_matrix
-from designer.model.progress import report_progress
+from designer.model.progress import batches, report_progress
 
 # Below this many nodes a dense product is quicker than the bookkeeping of a sparse one.
 _DENSE_NODES = 160
@@ -111,13 +111,12 @@ class Router:
 
     def gather(self, ends: Ints, amounts: Floats) -> Floats:
         """Return the loads when every other terminal sends an amount to each of some terminals."""
-        loads, width = np.zeros(len(self._tail)), max(1, _CELLS_AT_ONCE // len(self._relays))
-        for start in range(0, len(ends), width):
-            report_progress("routing", start / len(ends))
-            some = ends[start : start + width]
+        loads = np.zeros(len(self._tail))
+        for rows in batches(len(ends), _CELLS_AT_ONCE // len(self._relays), "routing"):
+            some = ends[rows]
             search, own = self._search(self._class[some]), np.arange(len(some))
             paths, passing = search.paths[self._terminals], np.zeros(search.paths.shape)
-            passing[self._terminals] = amounts[start + own] / np.where(paths > 0, paths, np.inf)
+            passing[self._terminals] = amounts[rows] / np.where(paths > 0, paths, np.inf)
             passing[self._terminals[some], own] = 0
             self._pass_inwards(search, passing)
             self._add_along_arcs(search, (passing, loads))

@@ -20,6 +20,14 @@ def report_progress(stage: str, fraction: float | None = None) -> None:
         watcher(stage, fraction)
 
 
+def batches(total: int, size: int, stage: str) -> Iterator[slice]:
+    """Cut `total` rows into runs of `size`, or of one at least, and report progress at each."""
+    size = max(1, size)
+    for start in range(0, total, size):
+        report_progress(stage, start / total)
+        yield slice(start, min(start + size, total))
+
+
 @contextmanager
 def watching(watcher: Watcher | None) -> Iterator[None]:
     """Send the progress of everything inside the `with` to `watcher`."""

@@ -42,6 +42,7 @@ class Cable:
 
 CABLE_COLUMNS = tuple(field.name for field in fields(Cable))
 _values = attrgetter(*CABLE_COLUMNS)
+_PortsByCable = dict[tuple[int, int, int], PortName]
 
 
 def cabled_links(fabric: Fabric) -> Ints:
@@ -98,9 +99,7 @@ def _cables(fabric: Fabric) -> Iterator[Cable]:
     rack_name = cache(lambda rack: None if rack == NONE else fabric.rack_id(rack) or None)
 
     @cache
-    def end(
-        component: int,
-    ) -> tuple[str, dict[tuple[int, int, int], PortName], str | None, float | None]:
+    def end(component: int) -> tuple[str, _PortsByCable, str | None, float | None]:
         box = fabric.enclosures.box[component]
         unit = float(floor.box_unit[box]) if floor.box_is_mounted[box] else None
         by_cable = {(use.link, use.end, use.cable): use.port for use in ports.of(component)}

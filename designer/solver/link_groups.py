@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.cable_runs import REACH_TOLERANCE
+from designer.fabric.physical.cable_runs import REACH_TOLERANCE, margin_line
 from designer.fabric.physical.media_choice import Demand, build_of, link_usd
 from designer.fabric.physical.signals import spec_is_estimate
 from designer.graph.arrays import Bools, distinct
@@ -122,8 +122,8 @@ def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRo
     demand, rows = Demand(link_type, defaults.lanes_of(link_type)), []
     for medium_id in catalog.ids("media"):
         build = build_of(demand, medium_id, catalog.medium(medium_id))
-        channel = build.channel
         if length_m <= build.reach_m * REACH_TOLERANCE:
+            spare_dB, dB_per_m = margin_line(build)
             hop_ns = defaults.stated_or(link_type.latency_ns, defaults.LINK_LATENCY_NS)
             estimated, hypothetical = _marks(link_type, build.medium)
             row = _link_row(
@@ -138,9 +138,7 @@ def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRo
                 usd=link_usd(design, build),
                 longest_m=length_m,
                 reach_m=_finite(build.reach_m),
-                margin_dB=_finite(
-                    channel.budget_dB - channel.fixed_dB - channel.dB_per_m * length_m
-                ),
+                margin_dB=_finite(spare_dB - dB_per_m * length_m),
                 latency_ns=hop_ns + build.fixed_ns + build.ns_per_m * length_m,
                 estimated=estimated,
                 hypothetical=hypothetical,

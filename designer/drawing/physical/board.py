@@ -31,8 +31,8 @@ _GAP, _CAPTION = 12.0, 16.0
 def board_instances(fabric: Fabric) -> list[int]:
     """Return one instance of each kind of box that has a board, those with GPUs first."""
     enclosures = fabric.enclosures
-    chips = np.bincount(enclosures.box, ~fabric.is_kind("other"), enclosures.size)
-    gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size)
+    chips = enclosures.totals(~fabric.is_kind("other"))
+    gpus = enclosures.totals(fabric.is_kind("gpu"))
     boxes = np.flatnonzero((enclosures.instance != NONE) & ((chips > 0) | ~enclosures.is_loose))
     firsts = boxes[np.unique(enclosures.own[boxes], return_index=True)[1]]
     instances: list[int] = enclosures.instance[

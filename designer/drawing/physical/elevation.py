@@ -50,7 +50,7 @@ class RackScene(PhysicalScene):
         thing[self._boxes] = np.arange(len(self._boxes))
         heat = heat_of(look, thing[enclosures.box], len(self._boxes))
         self.legend, self.shapes = heat.legend, list(self._frames())
-        has_gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size) > 0
+        has_gpus = enclosures.totals(fabric.is_kind("gpu")) > 0
         for number, box in enumerate(self._boxes.tolist()):
             kind = "gpu" if has_gpus[box] else "switch"
             self.shapes += self._tile(

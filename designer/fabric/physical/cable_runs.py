@@ -60,12 +60,12 @@ class CableRuns:
     @cached_property
     def margin_dB(self) -> Floats:
         """The loss budget less the loss of one stretch between retimers; inf with no budget."""
-        table = np.array([_margin_line(build) for build in self.builds], float).reshape(-1, 2)
+        table = np.array([margin_line(build) for build in self.builds], float).reshape(-1, 2)
         margin: Floats = table[:, 0][self.build] - table[:, 1][self.build] * self.length_m
         return margin
 
 
-def _margin_line(build: Build) -> tuple[float, float]:
+def margin_line(build: Build) -> tuple[float, float]:
     """Return the margin at no length, and what each metre of the whole link takes from it."""
     channel, demand = build.channel, build.demand
     if demand.loss_dB is not None:

@@ -49,6 +49,10 @@ class Enclosures:
     def size(self) -> int:
         return len(self.instance)
 
+    def totals(self, by_component: Floats | Bools) -> Floats:
+        """Sum a value of the components for each box."""
+        return np.bincount(self.box, by_component, self.size).astype(float)
+
     def read_own_spec(self, read: Callable[[Enclosure], float | None]) -> Floats:
         """Return a spec of each box's own enclosure; NaN where it is not stated."""
         return np.array([read(e) for e in self.specs], float)[self.own]

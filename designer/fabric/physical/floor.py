@@ -78,7 +78,7 @@ def _box_sizes(fabric: FabricTables, enclosures: Enclosures) -> tuple[Floats, Fl
 
     units, kg = stated("rack_units"), stated("weight_kg")
     if np.isnan(units).any():
-        gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size)
+        gpus = enclosures.totals(fabric.is_kind("gpu"))
         usual = np.maximum(_USUAL_BOX_UNITS, np.ceil(gpus / _GPUS_PER_UNIT))
         units = np.where(np.isnan(units), usual, units)
     units[enclosures.is_loose], kg[enclosures.is_loose] = 0, 0
@@ -91,12 +91,12 @@ class _Layer:
         self._placement = fabric.blocks[0].placement or _NO_PLACEMENT
         self._path: KeyPath = (*scope_path(fabric.netlist.shape.scope), "placement")
         self._units, self._kg = _box_sizes(fabric, enclosures)
-        self._rack = np.full(self._enclosures.size, NONE)
-        self._unit = np.full(self._enclosures.size, np.nan)
-        self._frame_rack = np.full(len(self._enclosures.is_frame), NONE)
-        self._box_of_instance = np.full(len(self._enclosures.is_frame), NONE)
-        real = np.flatnonzero((self._enclosures.instance != NONE) & ~self._enclosures.is_loose)
-        self._box_of_instance[self._enclosures.instance[real]] = real
+        self._rack = np.full(enclosures.size, NONE)
+        self._unit = np.full(enclosures.size, np.nan)
+        self._frame_rack = np.full(len(enclosures.is_frame), NONE)
+        self._box_of_instance = np.full(len(enclosures.is_frame), NONE)
+        real = np.flatnonzero((enclosures.instance != NONE) & ~enclosures.is_loose)
+        self._box_of_instance[enclosures.instance[real]] = real
         self._names = BlockIndex(None)
         """The groups, numbered as a block's members are, so that `rack[3]` can be looked up."""
         self._faults: list[Misplacement] = []
@@ -122,7 +122,7 @@ class _Layer:
     def _fill(self, group: RackGroup, index: int) -> int:
         """Deal a group's boxes into its racks, and return how many racks it has."""
         path: KeyPath = (*self._path, "racks", index)
-        dealt = [self._dealt(f, (*path, "holds", n)) for n, f in enumerate(group.holds)]
+        dealt = [self._deal(f, (*path, "holds", n)) for n, f in enumerate(group.holds)]
         needed = [ceil_div(len(boxes), per_rack) for boxes, _, per_rack in dealt]
         count, first = group.count or max([1, *needed]), self._names.slots
         if group.id in self._names.members:
@@ -149,7 +149,7 @@ class _Layer:
                 top += np.bincount(rack, units, count)
         return count
 
-    def _dealt(self, filling: Filling, path: KeyPath) -> tuple[Ints, Ints, int]:
+    def _deal(self, filling: Filling, path: KeyPath) -> tuple[Ints, Ints, int]:
         """Return what a filling names, each as a box or a frame, and how many go in a rack."""
         top = Uses(self._fabric.netlist.shape, np.zeros(1, np.int64), np.zeros(1, np.int64))
         names = (filling.boxes,) if isinstance(filling.boxes, str) else filling.boxes
@@ -185,9 +185,8 @@ class _Layer:
     def _stand_frames(self) -> Ints:
         """Make a rack of each frame that no group holds, and return each rack's frame."""
         enclosures = self._enclosures
-        frames = np.flatnonzero(
-            enclosures.is_frame & (self._fabric.netlist.instances.state != REMOVED)
-        )
+        exists = self._fabric.netlist.instances.state != REMOVED
+        frames = np.flatnonzero(enclosures.is_frame & exists)
         free = frames[self._frame_rack[frames] == NONE]
         self._frame_rack[free] = self._names.slots + np.arange(len(free))
         frame = np.full(self._names.slots + len(free), NONE)

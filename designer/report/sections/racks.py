@@ -101,7 +101,7 @@ def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Bl
 def _loads(fabric: Fabric, power: Power) -> Floats:
     """Return a row for each rack, under `_LOADS`."""
     floor, enclosures = fabric.floor, fabric.enclosures
-    gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size).astype(float)
+    gpus = enclosures.totals(fabric.is_kind("gpu"))
     by_box = (gpus, floor.box_units * ~enclosures.is_loose, floor.box_kg, power.box_peak_w)
     return np.column_stack([*map(floor.totals, by_box), rack_power_limit_w(fabric)])
 

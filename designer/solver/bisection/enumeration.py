@@ -4,7 +4,7 @@ import numpy as np
 
 from designer.graph.arrays import Bools, Floats, Ints, place_among_like
 from designer.graph.hashing import hash_neighbours
-from designer.model.progress import report_progress
+from designer.model.progress import batches
 from designer.solver.bisection.graph import CutGraph, place_free_nodes
 
 STAGE = "bisection: trying every split"
@@ -63,11 +63,8 @@ def splits_work(graph: CutGraph, splits: Bools) -> int:
 
 def best_of_splits(graph: CutGraph, splits: Bools) -> Bools:
     """Return the least cut among some splits of the units, each settled by a maximum flow."""
-    batch = max(1, _EDGES_AT_ONCE // max(1, len(graph.a)))
-    best = []
-    for start in range(0, len(splits), batch):
-        report_progress(STAGE, start / len(splits))
-        best.append(least_of(graph, place_free_nodes(graph, splits[start : start + batch])))
+    runs = batches(len(splits), _EDGES_AT_ONCE // max(1, len(graph.a)), STAGE)
+    best = [least_of(graph, place_free_nodes(graph, splits[some])) for some in runs]
     return least_of(graph, np.array(best))
 
 
@@ -92,11 +89,9 @@ def best_of_switch_sides(graph: CutGraph, known_cut: float) -> Floats:
     among, to_units = rows[:, free], rows[:, units]
     count = graph.half // int(graph.gpus[units[0]])
     total = 1 << (len(free) - (2 * count == len(units)))
-    batch = max(1, ENTRIES_AT_ONCE // graph.size)
     least, best = np.inf, np.zeros(len(units))
-    for start in range(0, total, batch):
-        report_progress(STAGE, start / total)
-        numbers = np.arange(start, min(start + batch, total))
+    for some in batches(total, ENTRIES_AT_ONCE // graph.size, STAGE):
+        numbers = np.arange(some.start, some.stop)
         sides = (numbers[:, None] >> np.arange(len(free)) & 1).astype(float)
         staying = sides @ to_units
         moving = to_units.sum(axis=0) - 2 * staying

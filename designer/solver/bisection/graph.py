@@ -11,6 +11,7 @@ from designer.graph.arrays import Bools, Floats, Ints, digest, distinct
 from designer.graph.flow import max_flow
 from designer.graph.matrices import capacity_matrix
 
+BOUNDING_STAGE = "bisection: proving a lower bound"
 # Two capacities this close differ only by the rounding of their sums.
 TOLERANCE = 1e-10
 # How far an eigenvalue or an integer programme may overshoot.

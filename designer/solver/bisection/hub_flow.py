@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from designer.graph.arrays import Bools, Floats, Ints
-from designer.model.progress import report_progress
-from designer.solver.bisection.graph import CutGraph
+from designer.model.progress import batches
+from designer.solver.bisection.graph import BOUNDING_STAGE, CutGraph
 from designer.solver.bisection.hierarchy import Hierarchy, hops_from
 
 HUB_PROOF = (
@@ -49,10 +49,8 @@ def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats
         for layer, flow in zip(layers, flows, strict=True)
     ]
     hubs, units, bound = np.flatnonzero(is_hub), graph.units, 0.0
-    batch = max(1, _SHARES_AT_ONCE // graph.size)
-    for start in range(0, len(hubs), batch):
-        report_progress("bisection: proving a lower bound", start / len(hubs))
-        some = hubs[start : start + batch]
+    for rows in batches(len(hubs), _SHARES_AT_ONCE // graph.size, BOUNDING_STAGE):
+        some = hubs[rows]
         share = np.zeros((graph.size, len(some)))
         share[some, np.arange(len(some))] = 1
         for step in onward:

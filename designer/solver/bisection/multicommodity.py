@@ -16,8 +16,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Floats, Ints
 from designer.graph.orbits import Orbits
-from designer.model.progress import report_progress
-from designer.solver.bisection.graph import CutGraph
+from designer.model.progress import batches
+from designer.solver.bisection.graph import BOUNDING_STAGE, CutGraph
 
 PAIR_PROOF = (
     "The links can carry an even flow among the GPUs, of which that much must cross any such cut."
@@ -86,10 +86,7 @@ class PairRouting:
     def _batches(self) -> Iterator[tuple[Ints, Floats]]:
         """Yield some sources, with what each sends to each node on behalf of its whole orbit."""
         graph, sources = self._graph, self._sources
-        batch = max(1, _ENTRIES_AT_ONCE // len(graph.a))
-        for start in range(0, len(sources), batch):
-            report_progress("bisection: proving a lower bound", start / len(sources))
-            some = slice(start, start + batch)
+        for some in batches(len(sources), _ENTRIES_AT_ONCE // len(graph.a), BOUNDING_STAGE):
             yield sources[some], np.outer(self._senders[some], graph.gpus) / 2
 
     def _average_over_orbits(self, flows: list[Floats]) -> Floats:

@@ -11,7 +11,7 @@ from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.graph.arrays import Floats, Ints
 from designer.graph.subgraphs import Subgraph
 from designer.model.base import TIERS
-from designer.model.progress import report_progress
+from designer.model.progress import batches
 from designer.solver.latency.delays import PieceGraph
 from designer.solver.latency.paths import Latency, WorstPath, describe_path
 from designer.solver.latency.pruning import Pair
@@ -78,10 +78,8 @@ def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
     for tier in np.unique(joining[is_pair]).tolist():
         graph, wanted = _graph_around(fabric, tier, chosen), is_pair & (joining == tier)
         places = np.searchsorted(graph.piece.nodes, chosen)
-        batch = max(1, _DELAYS_AT_ONCE // graph.delays.arcs.shape[0])
-        for start in range(0, len(chosen), batch):
-            report_progress("latency matrix", start / len(chosen))
-            rows = slice(start, start + batch)
+        size = _DELAYS_AT_ONCE // graph.delays.arcs.shape[0]
+        for rows in batches(len(chosen), size, "latency matrix"):
             ns = graph.delays.between(places[rows], places)
             matrix[rows] = np.where(wanted[rows], ns, matrix[rows])
     return matrix

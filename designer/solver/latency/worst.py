@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import dijkstra
 from designer.graph.arrays import Floats, Ints
 from designer.graph.matrices import delay_matrix
 from designer.graph.orbits import find_orbits
-from designer.model.progress import report_progress
+from designer.model.progress import batches
 from designer.solver.latency.delays import Delays
 from designer.solver.latency.pruning import Pair, SlowestPair
 
@@ -95,9 +95,8 @@ class _Leaves:
         """Return a bound for each of some GPUs, by a search from each of their leaves."""
         leaves, leaf = np.unique(self._leaf[indices], return_inverse=True)
         farthest_ns = []
-        for start in range(0, len(leaves), _LEAVES_AT_ONCE):
-            report_progress("latency: bounding the worst pair", start / len(leaves))
-            ns = dijkstra(self._network.arcs, indices=leaves[start : start + _LEAVES_AT_ONCE])
+        for some in batches(len(leaves), _LEAVES_AT_ONCE, "latency: bounding the worst pair"):
+            ns = dijkstra(self._network.arcs, indices=leaves[some])
             farthest_ns.append(self._network.ending_at(ns, leaves).max(axis=1))
         bounds_ns: Floats = self._access_ns[indices] + np.concatenate(farthest_ns)[leaf]
         return bounds_ns

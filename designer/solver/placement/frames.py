@@ -16,7 +16,7 @@ def mount_frames(fabric: Fabric) -> tuple[Put, ...]:
     """
     enclosures, floor = fabric.enclosures, fabric.floor
     frames = np.flatnonzero(enclosures.is_frame)
-    has_gpus = np.bincount(enclosures.box, fabric.is_kind("gpu"), enclosures.size) > 0
+    has_gpus = enclosures.totals(fabric.is_kind("gpu")) > 0
     steps = []
     for frame in frames[
         np.unique(fabric.netlist.instances.scope[frames], return_index=True)[1]

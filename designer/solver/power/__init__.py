@@ -102,8 +102,7 @@ def solve_power(fabric: Fabric) -> Power:
     idle_w, peak_w = _part_w(fabric, lane_w)
     on_liquid = mark_on_liquid(fabric)
     box_idle_w, box_peak_w, box_media_w, box_liquid_w = (
-        np.bincount(enclosures.box, watts, enclosures.size).astype(float)
-        for watts in (idle_w, peak_w, media_w, peak_w * on_liquid)
+        enclosures.totals(watts) for watts in (idle_w, peak_w, media_w, peak_w * on_liquid)
     )
     shares = np.array([[0], [site.typical_load], [1]])
     parts_w = box_idle_w + shares * (box_peak_w - box_idle_w)
