@@ -108,9 +108,12 @@ class Fitter:
         def root_loss(errors: Floats) -> Floats:
             return np.copysign(np.sqrt(loss(errors)), errors)
 
+        # A step depends only on the Gram matrix of the residuals and their slopes. So scipy gets
+        # the columns of its Cholesky factor, which have a row for each unknown, not each point.
         def residuals(x: Floats) -> Floats:
             shifts = x - origin
-            return np.concatenate([root_loss(errors_of(self.values(shifts))), shifts / spreads])
+            own = np.concatenate([root_loss(errors_of(self.values(shifts))), shifts / spreads])
+            return np.append(np.linalg.norm(own), np.zeros(len(x)))
 
         def jacobian(x: Floats) -> Floats:
             values = self.values(x - origin)
@@ -120,7 +123,11 @@ class Fitter:
             slopes = applies / _NUDGE
             for rows, there in zip(self._rows.values(), nudged, strict=True):
                 slopes[rows] *= there - here
-            return np.vstack([slopes.T, np.diag(1 / spreads)])
+            points = np.vstack([here, slopes])
+            priors = np.vstack([x - origin, np.eye(len(x))]) / spreads
+            gram = points @ points.T + priors @ priors.T
+            gram[0, 0] += _NUDGE**2 * (1 + gram[0, 0])  # An exact fit would leave it singular.
+            return np.linalg.cholesky(gram)[1:].T
 
         bounds = origin + self._bounds()
         shifts = least_squares(residuals, origin, jacobian, bounds, ftol=_TOLERANCE).x - origin
