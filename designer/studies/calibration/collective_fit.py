@@ -22,8 +22,8 @@ class CollectiveFit:
 
     def __init__(self, runs: Sequence[Run], constants: Mapping[str, Constant]) -> None:
         models = [run.plan.model for run in runs]
-        self._terms = np.hstack([np.array(model.terms) for model in models])
-        self._factors = [own for model in models for own in model.factors]
+        terms = Terms(*np.hstack([np.array(model.terms) for model in models]))
+        self._model = TimeModel(terms, [own for model in models for own in model.factors])
         counts = np.array([len(model.factors) for model in models])
         self._run_of_candidate = np.repeat(np.arange(len(runs)), counts)
         self.run = np.repeat(np.arange(len(runs)), [len(run.sizes_bytes) for run in runs])
@@ -57,26 +57,33 @@ class CollectiveFit:
 
     def times_us(self, values: Constants) -> Floats:
         """Return each point's projection."""
-        least: Floats = self._times_us([values], self._candidates)[0].min(axis=1)
+        least: Floats = self._candidate_times_us(values).min(axis=1)
         return least
 
-    def _errors_near(self, trials: Sequence[Constants]) -> Floats:
-        """A nudge does not change which candidate is quickest, so time only that one."""
-        quickest = self._times_us(trials[:1], self._candidates)[0].argmin(axis=1, keepdims=True)
-        best = np.take_along_axis(self._candidates, quickest, axis=1)
-        return self._times_us(trials, best)[..., 0] / self.measured_us - 1
+    def _candidate_times_us(self, values: Constants) -> Floats:
+        curve = self._model.curve(self._constants_of([values], self._run_of_candidate))
+        by_point = TimeCurve(*(part.take(self._candidates) for part in curve))
+        return by_point.time_us(self.sizes_bytes[:, None])
 
-    def _times_us(self, trials: Sequence[Constants], candidates: Ints) -> Floats:
-        """Return times by trial, point and candidate. The formula runs once for all the trials."""
-        used, place = distinct(candidates.ravel())
-        place, run = place.reshape(candidates.shape), self._run_of_candidate[used]
-        constants = {}
-        for name, shipped in self._shipped.items():
-            by_run = np.array([trial.get(name, shipped) for trial in trials])
-            constants[name] = by_run[:, run] if by_run.ndim > 1 else by_run[:, None]
-        model = TimeModel(Terms(*self._terms[:, used]), [self._factors[row] for row in used])
-        curve = TimeCurve(*(part.take(place, axis=-1) for part in model.curve(constants)))
-        return curve.time_us(self.sizes_bytes[:, None])
+    def _errors_near(self, trials: Sequence[Constants]) -> Floats:
+        """A nudge keeps each point's quickest candidate, and moves few: time only those."""
+        first_us = self._candidate_times_us(trials[0])
+        used, quickest = distinct(self._candidates[range(len(first_us)), first_us.argmin(axis=1)])
+        terms = Terms(*(column[used] for column in self._model.terms))
+        model = TimeModel(terms, [self._model.factors[row] for row in used])
+        constants = self._constants_of(trials, self._run_of_candidate[used])
+        curve = np.broadcast_arrays(*model.curve(constants))
+        trial, point = np.nonzero(np.any([part != part[0] for part in curve], axis=0)[:, quickest])
+        cells = trial * len(used) + quickest[point]
+        moved = TimeCurve(*(part.take(cells) for part in curve))
+        times_us = np.tile(first_us.min(axis=1), (len(trials), 1))
+        times_us[trial, point] = moved.time_us(self.sizes_bytes[point])
+        return times_us / self.measured_us - 1
+
+    def _constants_of(self, trials: Sequence[Constants], runs: Ints) -> Constants:
+        """Return each constant with a row for each trial, and one column or one for each run."""
+        rows = {n: np.array([t.get(n, own) for t in trials]) for n, own in self._shipped.items()}
+        return {n: own[:, runs] if own.ndim > 1 else own[:, None] for n, own in rows.items()}
 
 
 def _generations(run: Run) -> tuple[str, str]:

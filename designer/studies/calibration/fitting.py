@@ -120,10 +120,9 @@ class Fitter:
             trials = [values, *({**values, n: values[n] * (1 + _NUDGE)} for n in self._rows)]
             errors = errors_near(trials) if errors_near else np.array(list(map(errors_of, trials)))
             here, *nudged = root_loss(errors)
-            slopes = applies / _NUDGE
+            points = np.vstack([here, applies])
             for rows, there in zip(self._rows.values(), nudged, strict=True):
-                slopes[rows] *= there - here
-            points = np.vstack([here, slopes])
+                points[1 + rows] *= (there - here) / _NUDGE
             priors = np.vstack([x - origin, np.eye(len(x))]) / spreads
             gram = points @ points.T + priors @ priors.T
             gram[0, 0] += _NUDGE**2 * (1 + gram[0, 0])  # An exact fit would leave it singular.
