@@ -17,11 +17,10 @@ from designer.solver.collectives.algorithms import ALGORITHMS, collective_consta
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.constants import values_for
 from designer.solver.collectives.context import RoutingContext
-from designer.solver.collectives.explanation import explain
 from designer.solver.collectives.kinds import SENDS, bus_factor
 from designer.solver.collectives.ranges import Coverage, coverage_of
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.result import CollectiveEstimate, Limit, RunnerUp
+from designer.solver.collectives.result import CollectiveEstimate, Limit, RunnerUp, explain
 from designer.solver.collectives.routes.network import trunk_slowdown
 from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
 

@@ -76,7 +76,7 @@ class CollectiveFit:
         trial, point = np.nonzero(np.any([part != part[0] for part in curve], axis=0)[:, quickest])
         cells = trial * len(used) + quickest[point]
         moved = TimeCurve(*(part.take(cells) for part in curve))
-        times_us = np.tile(first_us.min(axis=1), (len(trials), 1))
+        times_us: Floats = np.tile(first_us.min(axis=1), (len(trials), 1))
         times_us[trial, point] = moved.time_us(self.sizes_bytes[point])
         return times_us / self.measured_us - 1
 
