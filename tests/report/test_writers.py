@@ -66,7 +66,7 @@ def test_a_workbook_has_numbers_with_units_and_no_formula(tmp_path):
     headings, *items = book["Bill of materials"]
     assert sum(item[headings.index("Total (USD)")] for item in items) == 2 * 5000 + 900 + 8 * 200
     assert len(book["Every cable"]) == 1 + 8
-    assert ("Bisection bandwidth", 100, "GB/s") in [row[:3] for row in book["Summary"]]
+    assert ("Bisection", 100, "GB/s") in [row[:3] for row in book["Summary"]]
 
 
 def test_a_list_past_the_row_limit_goes_on_to_further_sheets(tmp_path, monkeypatch):
