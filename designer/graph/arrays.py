@@ -1,5 +1,6 @@
 """Array types and small array helpers."""
 
+from collections.abc import Iterable
 from hashlib import sha1
 from typing import Any
 
@@ -9,6 +10,11 @@ from numpy.typing import NDArray
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
+
+
+def concatenate_rows(pieces: Iterable[Ints]) -> Ints:
+    """Join arrays of rows, of which there may be none."""
+    return np.concatenate([np.empty(0, np.int64), *pieces])
 
 
 def distinct(keys: Ints) -> tuple[Ints, Ints]:

@@ -1,6 +1,7 @@
 """An open design: its file and its undo history."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,14 @@ class Notices(QObject):
     def refuse(self, error: Exception) -> None:
         """Show why something was not done: an InputError, or a worker's unexpected one."""
         self.refused.emit(error)
+
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """Stop at an InputError, and show it."""
+        try:
+            yield
+        except InputError as error:
+            self.refuse(error)
 
 
 class Document(QObject):
@@ -80,12 +89,10 @@ class Document(QObject):
         Pass a function if working the edit out may itself raise InputError. Consecutive edits
         with the same `merge` key, such as nudges, become one step.
         """
-        try:
+        with self.notices.refusing():
             self.apply_or_raise(edit() if callable(edit) else edit, merge)
-        except InputError as error:
-            self.notices.refuse(error)
-            return False
-        return True
+            return True
+        return False
 
     def apply_or_raise(self, edit: Edit | None, merge: str = "") -> None:
         """Make an edit, for a caller that shows an InputError in a place of its own."""

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtCore import QLockFile, QObject
 
 from designer.gui.document import UNTITLED, Document
 from designer.gui.settings import state_folder
+from designer.gui.widgets.building import delayed
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import read_json, write_atomically
@@ -44,8 +45,7 @@ class Autosave(QObject):
         self._document = document
         self.file = _folder() / f"{secrets.token_hex(8)}.json"
         self._lock = _lock_of(self.file)
-        self._timer = QTimer(self, singleShot=True, interval=_INTERVAL_MS)
-        self._timer.timeout.connect(self.flush)
+        self._timer = delayed(self, _INTERVAL_MS, self.flush)
         document.design_changed.connect(self._schedule)
         document.file_changed.connect(self._schedule)
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from designer.gui.dialogs.file_choice import choose_files, choose_save_path, file_stem
 from designer.gui.document import Document
 from designer.gui.settings import last_folder
-from designer.gui.widgets.building import Chooser, button, column, row
+from designer.gui.widgets.building import Chooser, Dialog, button, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import show_error
 from designer.gui.widgets.progress import TaskProgress
@@ -28,17 +28,15 @@ _FILE_TYPES = {
 }
 
 
-class ReportDialog(QDialog):
+class ReportDialog(Dialog):
     """Writes a report in the background, of the designs as they stand when it is asked for."""
 
     def __init__(
         self, parent: QWidget, document: Document, others: list[Document] | None = None
     ) -> None:
         """With a list of other open designs, even an empty one, it writes a comparison."""
-        super().__init__(parent)
         comparing = others is not None
-        self.setWindowTitle("Compare Designs" if comparing else "Write a Report")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Compare Designs" if comparing else "Write a Report")
         self._document = document
         self._fewest = 2 if comparing else 1
         self._sources: list[Document | Design] = []

@@ -59,7 +59,7 @@ def add_item(viewport: SchematicViewport, item: Item, at: Floats | None = None) 
     is_placed = count <= MAX_BOXES_PINNED and (not is_automatic or (count == 1 and at is not None))
 
     def make(level: EditScope) -> Made:
-        made = _made(level, item, count)
+        made = _make_item(level, item, count)
         names = [full_id.removeprefix(level.full("")) for full_id in made.ids]
         places = zip(names, centres.tolist(), strict=False) if is_placed else ()
         steps = (Put(model.layout_path("positions", name), tuple(xy)) for name, xy in places)
@@ -74,11 +74,11 @@ def add_item(viewport: SchematicViewport, item: Item, at: Floats | None = None) 
     return added
 
 
-def _made(level: EditScope, item: Item, count: int) -> Made:
+def _make_item(level: EditScope, item: Item, count: int) -> Made:
     if "part" in item:
         has_kind = kind_of(level.fabric.catalog.part(str(item["part"]))) != "other"
         is_plain = count == 1 and has_kind and not item.get("role")
-        return add_part(level, str(item["part"])) if is_plain else _parts(level, item, count)
+        return add_part(level, str(item["part"])) if is_plain else _make_parts(level, item, count)
     if "block" in item:
         made = add_block(level, str(item["block"]))
     else:
@@ -91,12 +91,11 @@ def _made(level: EditScope, item: Item, count: int) -> Made:
     return Made(made.edit.then(*counted.edit.steps), counted.ids)
 
 
-def _parts(level: EditScope, item: Item, count: int) -> Made:
+def _make_parts(level: EditScope, item: Item, count: int) -> Made:
     """Add a run of one part, named gpu[0], gpu[1] and so on; one instance alone gets gpu0, gpu1."""
     part_id, role, taken = str(item["part"]), item.get("role"), taken_ids(level)
-    label = (
-        f"Add {f'{count:,} × ' * (count > 1)}{level.fabric.catalog.part(part_id).name or part_id}"
-    )
+    name = level.fabric.catalog.part(part_id).name or part_id
+    label = f"Add {count:,} × {name}" if count > 1 else f"Add {name}"
     stems = [f"{role}-{stem}" if role else stem for stem in _stems(level.fabric.catalog, part_id)]
     stem = next((stem for stem in stems if stem not in taken), stems[0])
     if not level.alone:

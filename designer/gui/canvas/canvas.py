@@ -31,9 +31,9 @@ from designer.gui.canvas.pointer import Pointer
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.document import Document
+from designer.gui.widgets.building import ENTER_KEYS
 from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.viewport import ARROWS
-from designer.model.errors import InputError
 
 
 class Canvas(SchematicViewport):
@@ -71,10 +71,8 @@ class Canvas(SchematicViewport):
     def _running_command(self) -> Iterator[None]:
         self.pointer.cancel()
         self.setFocus()
-        try:
+        with self.document.notices.refusing():
             yield
-        except InputError as error:
-            self.document.notices.refuse(error)
         self._forget_menu()
 
     def _forget_menu(self) -> None:
@@ -132,7 +130,46 @@ class Canvas(SchematicViewport):
         self.hover(Picked())
 
     def on_key(self, event: QKeyEvent) -> bool:
-        return handle_key(self, self.pointer, event)
+        key, text, picked = event.key(), event.text(), self.model.picked
+        is_command = event.modifiers() & (Modifiers.ControlModifier | Modifiers.AltModifier)
+        is_typed = text.isalnum() and not is_command
+        if key == Qt.Key.Key_Escape:
+            self._escape()
+        elif self.interaction is not None:
+            if key in ENTER_KEYS:
+                self.interaction.confirm()
+        elif key in ARROWS:
+            return self._arrow(np.array(ARROWS[key], float), event.modifiers())
+        elif is_typed and text.isdigit() and picked.wires and not picked.boxes:
+            changing.ask_link_count(self, text)
+        elif is_typed:
+            adding.quick_add(self, text)
+        else:
+            return False
+        return True
+
+    def _escape(self) -> None:
+        """Undo the innermost thing: a gesture, a highlight, the selection, then the level."""
+        document, was_busy = self.document, self.interaction is not None
+        self.pointer.cancel()
+        if was_busy:
+            return
+        if document.view.highlight is not None:
+            document.view.show_places(())
+        elif self.model.picked:
+            self.model.pick(Picked())
+        else:
+            navigating.leave(self)
+
+    def _arrow(self, heading: Floats, modifiers: Modifiers) -> bool:
+        is_shifted, model = bool(modifiers & Modifiers.ShiftModifier), self.model
+        if modifiers & Modifiers.ControlModifier:
+            navigating.step_selection(self, heading, extends=is_shifted)
+        elif len(model.picked_bounds):
+            arranging.nudge(self, heading * GRID * (5 if is_shifted else 1))
+        else:
+            return False
+        return True
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.pointer.cancel()
@@ -163,50 +200,3 @@ class Canvas(SchematicViewport):
         if isinstance(self.interaction, DropItem):
             event.acceptProposedAction()
             self.interaction.release(self.camera.to_scene(event.position()), event.modifiers())
-
-
-def handle_key(viewport: SchematicViewport, pointer: Pointer, event: QKeyEvent) -> bool:
-    """Act on a key press, and say whether it meant anything here."""
-    key, text, picked = event.key(), event.text(), viewport.model.picked
-    is_typed = text.isalnum() and not event.modifiers() & (
-        Modifiers.ControlModifier | Modifiers.AltModifier
-    )
-    if key == Qt.Key.Key_Escape:
-        _escape(viewport, pointer)
-    elif viewport.interaction is not None:
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            viewport.interaction.confirm()
-    elif key in ARROWS:
-        return _arrow(viewport, np.array(ARROWS[key], float), event.modifiers())
-    elif is_typed and text.isdigit() and picked.wires and not picked.boxes:
-        changing.ask_link_count(viewport, text)
-    elif is_typed:
-        adding.quick_add(viewport, text)
-    else:
-        return False
-    return True
-
-
-def _escape(viewport: SchematicViewport, pointer: Pointer) -> None:
-    """Undo the innermost thing: a gesture, a highlight, the selection, then the level."""
-    document, was_busy = viewport.document, viewport.interaction is not None
-    pointer.cancel()
-    if was_busy:
-        return
-    if document.view.highlight is not None:
-        document.view.show_places(())
-    elif viewport.model.picked:
-        viewport.model.pick(Picked())
-    else:
-        navigating.leave(viewport)
-
-
-def _arrow(viewport: SchematicViewport, heading: Floats, modifiers: Modifiers) -> bool:
-    is_shifted, model = bool(modifiers & Modifiers.ShiftModifier), viewport.model
-    if modifiers & Modifiers.ControlModifier:
-        navigating.step_selection(viewport, heading, extends=is_shifted)
-    elif len(model.picked_bounds):
-        arranging.nudge(viewport, heading * GRID * (5 if is_shifted else 1))
-    else:
-        return False
-    return True

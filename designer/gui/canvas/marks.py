@@ -11,6 +11,7 @@ from designer.drawing.shapes import Bounds, Circle, Polyline, Rect, Rects, Shape
 from designer.drawing.text_metrics import text_width, wrap_text
 from designer.graph.arrays import Floats, Ints
 from designer.gui.canvas.picking import HANDLE_RADIUS, Grip
+from designer.gui.widgets.painter import corner_and_size
 
 _MAX_ROUNDED = 200
 _MAX_DIRECT_LINES = 128
@@ -28,17 +29,17 @@ def outlines(rows: Floats, colour: str, area: Bounds, zoom: float) -> Iterator[S
         yield Rects(rows, None, colour, 1 / zoom)
         return
     for row in rows.tolist():
-        left, top, right, bottom = grown(row, 3 / max(zoom, 0.5))
-        yield Rect(left, top, right - left, bottom - top, None, colour, 2 / zoom, RADIUS + 3)
+        yield Rect(
+            *corner_and_size(grown(row, 3 / max(zoom, 0.5))), None, colour, 2 / zoom, RADIUS + 3
+        )
 
 
 def wire_glow(scene: Scene, wires: Ints, colour: str, zoom: float, halo: bool) -> Iterator[Shape]:
     """Yield some wires again in one colour. A few of a bus are also drawn from box to box."""
     routes = scene.routes
     lines = np.unique(routes.wire_lines[wires])
-    width, opacity = (
-        ((7 if len(lines) < 12 else 3.5) / min(zoom, 1), 0.28) if halo else (2 / min(zoom, 1), 1.0)
-    )
+    halo_px = 7 if len(lines) < 12 else 3.5
+    width, opacity = (halo_px / min(zoom, 1), 0.28) if halo else (2 / min(zoom, 1), 1.0)
     width = width if len(lines) <= _MAX_ROUNDED else 1.5 / zoom
     bent, plain = lines[routes.is_bent[lines]], lines[~routes.is_bent[lines]]
     yield Strokes(routes.curves[bent], colour, width, opacity=opacity)
@@ -63,11 +64,8 @@ def grip_shapes(grip: Grip, palette: Palette, zoom: float) -> Iterator[Shape]:
 
 
 def band(area: Bounds, palette: Palette, zoom: float) -> list[Shape]:
-    left, top, right, bottom = area
-    return [
-        Rect(left, top, right - left, bottom - top, palette.accent, opacity=0.08),
-        Rect(left, top, right - left, bottom - top, None, palette.accent, 1 / zoom),
-    ]
+    box = corner_and_size(area)
+    return [Rect(*box, palette.accent, opacity=0.08), Rect(*box, None, palette.accent, 1 / zoom)]
 
 
 def hint(text: str, near: Floats, colour: str, view: Bounds, zoom: float) -> Iterator[Shape]:

@@ -32,11 +32,8 @@ def grips(model: SceneModel, hovered: int | None, zoom: float) -> list[Grip]:
     scene, picked, found = model.scene, model.picked, []
     if zoom < MIN_HANDLE_ZOOM:
         return []
-    if (
-        len(picked.wires) == 1
-        and not picked.boxes
-        and len(model.document.view.selection.links) == 1
-    ):
+    links = model.document.view.selection.links
+    if len(picked.wires) == len(links) == 1 and not picked.boxes:
         found += _end_grips(scene, picked.wires[0])
     if len(picked.boxes) + len(picked.frames) == 1 and not picked.notes:
         found.append(Grip("resize", model.bounds_of(picked)[0, 2:] + 3 / zoom))
@@ -56,12 +53,8 @@ def _end_grips(scene: Scene, wire: int) -> list[Grip]:
 
 def grip_at(model: SceneModel, point: Floats, zoom: float) -> Grip | None:
     hovered = model.scene.box_at(point, HOVER_MARGIN / zoom)
-    near = (
-        g
-        for g in grips(model, hovered, zoom)
-        if np.hypot(*g.at - point) * zoom <= HANDLE_RADIUS + 2
-    )
-    return next(near, None)
+    shown = grips(model, hovered, zoom)
+    return next((g for g in shown if np.hypot(*g.at - point) * zoom <= HANDLE_RADIUS + 2), None)
 
 
 def item_at(scene: Scene, point: Floats, zoom: float) -> Picked:
@@ -93,12 +86,8 @@ def items_in(scene: Scene, area: Bounds) -> Picked:
         pieces = np.stack([points[:, :-1], points[:, 1:]], axis=2).reshape(-1, 2, 2)
         crosses = overlapping(np.hstack([pieces.min(axis=1), pieces.max(axis=1)]), area)
         caught = np.isin(routes.wire_lines, near[crosses.reshape(-1, 64).any(axis=1)]).any(axis=1)
-    marks = (
-        is_caught,
-        caught,
-        mark_enclosed(_note_rows(scene), area),
-        mark_enclosed(_frame_rows(scene), area),
-    )
+    enclosed = (mark_enclosed(rows, area) for rows in (_note_rows(scene), _frame_rows(scene)))
+    marks = (is_caught, caught, *enclosed)
     return Picked(*(tuple(np.flatnonzero(mark).tolist()) for mark in marks))
 
 

@@ -112,11 +112,9 @@ class Pointer:
         return Move(viewport, press.point, item, viewport.snaps)
 
     def _hover(self, point: Floats) -> None:
-        viewport, scene, zoom = (
-            self._viewport,
-            self._viewport.model.scene,
-            self._viewport.camera.zoom,
-        )
+        viewport = self._viewport
+        scene = self._viewport.model.scene
+        zoom = self._viewport.camera.zoom
         box, grip = scene.box_at(point, HOVER_MARGIN / zoom), grip_at(viewport.model, point, zoom)
         if box is not None:
             viewport.hover(Picked((box,)))

@@ -14,13 +14,12 @@ from designer.drawing.painting import Badges, Painting, badges_of
 from designer.drawing.palette import Palette
 from designer.drawing.scene import Scene, scene_of
 from designer.editing.level import EditScope, Made
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints, concatenate_rows
 from designer.gui.document import Document
 from designer.gui.state.view_state import Selection
 from designer.gui.theme import current_theme, themes
 from designer.model.design import scope_path
 from designer.model.edits import Edit, KeyPath, Put, Step, apply_edit
-from designer.model.errors import InputError
 
 Rows = Iterable[int] | Ints
 Make = Callable[[EditScope], Edit | Made]
@@ -110,11 +109,11 @@ class SceneModel(QObject):
         selection, level = self.document.view.selection, self.level
         if self._picked_for != (selection, level.wires):
             found = map(level.box_with_id, selection.components)
-            links = [level.fabric.find_links(link) for link in selection.links]
-            wires = level.wires_showing(np.concatenate([np.empty(0, np.int64), *links]))
-            kept = (
-                self._picked if self._picked_for and self._picked_for[0] == selection else Picked()
+            wires = level.wires_showing(
+                concatenate_rows(map(level.fabric.find_links, selection.links))
             )
+            is_same = self._picked_for and self._picked_for[0] == selection
+            kept = self._picked if is_same else Picked()
             boxes = tuple(box for box in found if box is not None)
             self._picked = replace(kept, boxes=boxes, wires=tuple(wires.tolist()))
             self._picked_for = selection, level.wires
@@ -125,12 +124,11 @@ class SceneModel(QObject):
         links = level.links_in(list(picked.wires))
         if picked.boxes and len(links) > _MAX_LINKS_BESIDE_BOXES:
             picked, links = replace(picked, wires=()), links[:0]
-        ids = (
-            tuple(map(level.box_id, picked.boxes)),
-            tuple(map(level.fabric.link_id, links.tolist())),
+        selection = Selection(
+            tuple(map(level.box_id, picked.boxes)), tuple(map(level.fabric.link_id, links.tolist()))
         )
-        self._picked, self._picked_for = picked, (Selection(*ids), level.wires)
-        self.document.view.select(*ids)
+        self._picked, self._picked_for = picked, (selection, level.wires)
+        self.document.view.select(selection.components, selection.links)
         # The same object makes the comparison in `picked` instant, however much is selected.
         self._picked_for = self.document.view.selection, level.wires
         self.changed.emit()
@@ -163,12 +161,10 @@ class SceneModel(QObject):
 
     def edit(self, make: Make) -> bool:
         """Make an edit as `edit_or_raise` does, or have the window say why it cannot be made."""
-        try:
+        with self.document.notices.refusing():
             self.edit_or_raise(make)
-        except InputError as error:
-            self.document.notices.refuse(error)
-            return False
-        return True
+            return True
+        return False
 
     def edit_or_raise(self, make: Make, pinning: Rows = ()) -> None:
         """Make an edit as one undo step, and select what it made.
@@ -219,15 +215,13 @@ class SceneModel(QObject):
         document, level, palette = self.document, self.level, self.palette
         if (places := document.view.highlight) is not None:
             return pointing_at(level, palette, places.label, places.components, places.links)
-        figures = {result_shown_by(document.view.overlay): self._overlaid_result()}
-        return colouring(level, palette, document.view.overlay, figures, document.view.overlay_tier)
+        results = {result_shown_by(document.view.overlay): self._overlaid_result()}
+        return colouring(level, palette, document.view.overlay, results, document.view.overlay_tier)
 
     def _badges(self) -> Badges:
-        findings, wires, known = (
-            self.document.results.fresh("findings"),
-            self.level.wires,
-            self._badges_for,
-        )
+        findings = self.document.results.fresh("findings")
+        wires = self.level.wires
+        known = self._badges_for
         if known is None or known[0] is not findings or known[1] is not wires:
             known = self._badges_for = findings, wires, badges_of(self.level, findings or ())
         return known[2]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -93,10 +94,6 @@ def usual_plan(
     tier = level.fabric.catalog.link_type(first.type_id).tier
     is_small = len(first.sources) * len(first.targets) <= 100_000
     patterns = [p for p in _PATTERNS_BY_TIER[tier] if is_small or p != "each-to-each"]
-    plans = [
-        first
-        if pattern == first.pattern
-        else plan_wiring(level, sources, targets, pattern, type_id)
-        for pattern in patterns
-    ]
+    plan = partial(plan_wiring, level, sources, targets)
+    plans = [first if each == first.pattern else plan(each, type_id) for each in patterns]
     return max(plans, key=lambda plan: (plan.problem is None, int(plan.counts.sum())))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from designer.gui.widgets.building import as_list, column, matches, search_field
+from designer.gui.widgets.building import LIST_KEYS, as_list, column, matches, search_field
 
 _SIZE_PX = (600, 380)
 
@@ -54,7 +54,7 @@ class CommandPalette(QDialog):
             self._listed[line].trigger()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+        if event.key() in LIST_KEYS:
             self.list.keyPressEvent(event)
         else:
             super().keyPressEvent(event)

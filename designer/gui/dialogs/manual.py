@@ -5,10 +5,18 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextCharFormat, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
+from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from designer.bundled import manual_root
-from designer.gui.widgets.building import column, contents_list, holder, matches, row, search_field
+from designer.gui.widgets.building import (
+    Dialog,
+    column,
+    contents_list,
+    holder,
+    matches,
+    row,
+    search_field,
+)
 
 _FIRST_PAGES = ("tutorial", "window", "canvas")
 _IMAGE_WIDTH_PX = 700
@@ -45,11 +53,9 @@ class _Reader(QTextBrowser):
             block = block.next()
 
 
-class ManualDialog(QDialog):
+class ManualDialog(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Manual")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Manual")
         paths = sorted(
             manual_root().glob("*.md"), key=lambda p: ([*_FIRST_PAGES, p.stem].index(p.stem), p)
         )

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from designer.gui.dialogs.file_choice import choose_files
 from designer.gui.document import Document
-from designer.gui.widgets.building import Chooser, button, column, holder, row, scrolling
+from designer.gui.widgets.building import Chooser, Dialog, button, column, holder, row, scrolling
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.plot import CollectivePlots
 from designer.gui.widgets.progress import TaskProgress
@@ -26,13 +25,11 @@ from designer.studies.calibration.own_fit import DesignFit
 _KEY = f"Dots: measured. {PLOT_KEY}"
 
 
-class MeasuredDialog(QDialog):
+class MeasuredDialog(Dialog):
     """It follows the design, so that one can try an edit that might explain the run."""
 
     def __init__(self, parent: QWidget, document: Document, paths: Sequence[Path]) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"Measured Runs Against {document.title}")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, f"Measured Runs Against {document.title}", document)
         self._document, self._paths = document, paths
         self.runs: list[tuple[Overlay, Curves]] = []
         self.task, self.fitting = Task(self), Task(self)
@@ -54,13 +51,11 @@ class MeasuredDialog(QDialog):
         self.fitting.finished.connect(self._store)
         for changed in (self._kind.activated, self._algorithm.activated, document.fabric_changed):
             changed.connect(self._compare)
-        document.destroyed.connect(self.deleteLater)
         self._take_runs([])
         self._compare()
 
     def _lay_out(self) -> None:
-        choices = row(self.run, self._kind, self._algorithm)
-        choices.setStretch(0, 1)
+        choices = row(self.run, self._kind, self._algorithm, wide=self.run)
         text = scrolling(holder(column(self.fitted, self.verdicts, None)))
         progress = [TaskProgress(self.task), TaskProgress(self.fitting)]
         buttons = row(self.fit_button, None, button("Close", self.close))

@@ -2,15 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from designer.gui.document import Document
 from designer.gui.forms.design_form import DesignForm
 from designer.gui.forms.fields import heading_of, stated, value_text
-from designer.gui.widgets.building import button, column, contents_list, holder, row, scrolling
+from designer.gui.widgets.building import (
+    Dialog,
+    button,
+    column,
+    contents_list,
+    holder,
+    row,
+    scrolling,
+)
 from designer.gui.widgets.labels import label
 from designer.model.catalog import Catalog
 from designer.model.design import Design
@@ -26,19 +34,14 @@ _GROUPED_PAGES = {
     "Placement": ("enclosure", "placement", "layout"),
     "Workloads": ("workloads",),
 }
-_ELSEWHERE = ("format", "catalog", *_RECORD_PAGES, *(k for g in _GROUPED_PAGES.values() for k in g))
+_ELSEWHERE = ("name", "format", "catalog", *_RECORD_PAGES, *chain(*_GROUPED_PAGES.values()))
 
 
-class SettingsDialog(QDialog):
+class SettingsDialog(Dialog):
     def __init__(self, parent: QWidget, document: Document, page: str = "") -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"Settings of {document.title}")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, f"Settings of {document.title}", document)
         self._document = document
-        general = [
-            "name",
-            *(key for key in Design.model_fields if key not in ("name", *_ELSEWHERE)),
-        ]
+        general = ["name", *(key for key in Design.model_fields if key not in _ELSEWHERE)]
         self._pages: dict[str, Callable[[], DesignForm | CatalogPage]] = {
             "General": partial(DesignForm, document, (), general),
             **{heading_of(key): partial(DesignForm, document, (key,)) for key in _RECORD_PAGES},
@@ -48,16 +51,12 @@ class SettingsDialog(QDialog):
         self.contents = contents_list(self._pages)
         self.contents.setFixedWidth(150)
         self._area = scrolling(QWidget())
-        footer = row(
-            label("Changes apply at once, and can be undone.", "muted"),
-            None,
-            button("Close", self.close),
-        )
+        note = label("Changes apply at once, and can be undone.", "muted")
+        footer = row(note, None, button("Close", self.close))
         self.setLayout(column(row(self.contents, self._area), footer, margin=12))
         self.contents.currentTextChanged.connect(self._show_page)
         self.contents.setCurrentRow(list(self._pages).index(page) if page else 0)
         document.design_changed.connect(self._refresh)
-        document.destroyed.connect(self.deleteLater)
         QShortcut(QKeySequence.StandardKey.Undo, self, document.undo_stack.undo)
         QShortcut(QKeySequence.StandardKey.Redo, self, document.undo_stack.redo)
         self.resize(760, 600)
@@ -73,7 +72,7 @@ class SettingsDialog(QDialog):
             old.deleteLater()
         self.page = self._pages[title]()
         self._area.setWidget(
-            holder(column(label(title, "figure"), self.page, None, margin=8, spacing=10))
+            holder(column(label(title, "large"), self.page, None, margin=8, spacing=10))
         )
 
     def _refresh(self) -> None:
@@ -87,17 +86,11 @@ class CatalogPage(QWidget):
         super().__init__()
         self._document = document
         self.changes = label(wrap=True)
-        self.update_button = button("Use Today's Figures", self._update, primary=True)
+        self.update_button = button("Use Today's Specs", self._update, primary=True)
         self._saved = DesignForm(document, ("catalog",))
         note = "A saved design keeps the catalog specs that it was made with, until you update."
-        self.setLayout(
-            column(
-                label(note, "muted", wrap=True),
-                self.changes,
-                row(self.update_button, None),
-                self._saved,
-            )
-        )
+        update = row(self.update_button, None)
+        self.setLayout(column(label(note, "muted", wrap=True), self.changes, update, self._saved))
         self.refresh()
 
     def _update(self) -> None:

@@ -30,10 +30,10 @@ def suggestions_in(document: Document) -> Suggestions:
             return list(all_rules())
         if key == "block":
             return list(document.design.blocks)
+        if key not in _SECTION_OF_KEY:
+            return []
         try:
-            ids = (
-                document.fabric.catalog.ids(_SECTION_OF_KEY[key]) if key in _SECTION_OF_KEY else []
-            )
+            ids = document.fabric.catalog.ids(_SECTION_OF_KEY[key])
         except InputError:  # The palette says what is wrong with the user's catalog folder.
             return []
         return [AUTO_MEDIUM, *ids] if key == "medium" else ids

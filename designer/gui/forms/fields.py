@@ -2,6 +2,7 @@
 
 import math
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
@@ -9,88 +10,38 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from designer.bundled import load_once
+from designer.bundled import load_once, resource_root
 from designer.model.errors import InputError
 from designer.model.units import check_separators
 
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
-# Longest first, since one may end in another.
-_UNITS = {
-    "usd_per_kWh": "$/kWh",
-    "K_per_W": "K/W",
-    "dB_per_m": "dB/m",
-    "L_per_min": "L/min",
-    "GHz": "GHz",
-    "cfm": "CFM",
-    "weeks": "weeks",
-    "GBps": "GB/s",
-    "Gbps": "Gb/s",
-    "bytes": "bytes",
-    "hours": "h",
-    "years": "years",
-    "usd": "$",
-    "fit": "FIT",
-    "GB": "GB",
-    "dB": "dB",
-    "kg": "kg",
-    "mm": "mm",
-    "ns": "ns",
-    "us": "µs",
-    "ms": "ms",
-    "c": "°C",
-    "m": "m",
-    "s": "s",
-    "w": "W",
-}
-_WHOLE_KEYS = {
-    "pJ_per_bit": ("Energy", "pJ/bit"),
-    "ns_per_m": ("Delay", "ns/m"),
-    "tflops": ("TFLOPS", ""),
-    "zero": ("ZeRO stage", ""),
-    "repair_h": ("Repair", "h"),
-    "software_fit_per_gpu": ("Software stops", "FIT/GPU"),
-    "input_len": ("Prompt", "tokens"),
-    "output_len": ("Answer", "tokens"),
-    "seq_len": ("Sequence length", ""),
-    "memory_GBps": ("Memory bandwidth", "GB/s"),
-    "coolant_c": ("Coolant inlet", "°C"),
-    "id": ("Name", ""),
-    "like": ("Based on", ""),
-    "nic_gbps": ("NIC speed", "Gb/s"),
-    "link_gbps": ("Link speed", "Gb/s"),
-}
-_ACRONYMS = frozenset(
-    """gpu cpu nic dma rdma pue acs iommu pxn ecmp nvls tco cdu ups psu fec sharp ll ll128 cxl kv
-    tp pp dp ep cp ttft tpot mlp ffn mfu""".split()  # noqa: SIM905
-)
-_SPELLINGS = {
-    "gpus": "GPUs",
-    "nics": "NICs",
-    "pcie": "PCIe",
-    "gpudirect": "GPUDirect",
-    "lora": "LoRA",
-    "s": "second",
-    "tflops": "TFLOPS",
-    "usd": "dollars",
-}
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?")
 # A comma inside brackets belongs to a range, as in node[0,2].
 _LIST_ITEM = re.compile(r"(?:\[[^\]]*\]|[^,])+")
 _FLAGS = {"true": True, "false": False}
 
 
+@load_once
+def form_facts() -> dict[str, Any]:
+    """Return the tables by which keys are worded and ordered."""
+    return tomllib.loads((resource_root() / "forms.toml").read_text(encoding="utf-8"))
+
+
 def name_and_unit(key: str) -> tuple[str, str]:
     """Turn `max_power_w` into ("Max power", "W")."""
-    if key in _WHOLE_KEYS:
-        return _WHOLE_KEYS[key]
+    facts = form_facts()
+    units, acronyms, spellings = facts["units"], facts["acronyms"], facts["spellings"]
+    if key in facts["whole_keys"]:
+        name, unit = facts["whole_keys"][key]
+        return name, unit
     if "_by_" in key:
         return " by ".join(map(heading_of, key.split("_by_"))), ""
     # What follows "per" is the end of a rate, and not the unit of the whole.
-    ends = (end for end in _UNITS if key.endswith(f"_{end}") and not key.endswith(f"_per_{end}"))
+    ends = (end for end in units if key.endswith(f"_{end}") and not key.endswith(f"_per_{end}"))
     suffix = next(ends, "")
     words = key.removesuffix(f"_{suffix}").split("_")
-    text = " ".join(w.upper() if w in _ACRONYMS else _SPELLINGS.get(w, w) for w in words)
-    return text[:1].upper() + text[1:], _UNITS.get(suffix, "")
+    text = " ".join(w.upper() if w in acronyms else spellings.get(w, w) for w in words)
+    return text[:1].upper() + text[1:], units.get(suffix, "")
 
 
 def heading_of(key: str) -> str:

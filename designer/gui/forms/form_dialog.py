@@ -2,23 +2,20 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from designer.gui.forms.editors import Editor
-from designer.gui.widgets.building import button, column, row
+from designer.gui.widgets.building import Dialog, button, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import error_text
 from designer.model.errors import InputError
 
 
-class FormDialog(QDialog):
+class FormDialog(Dialog):
     """Stays open, with the reason and all that was typed, until `finish` succeeds."""
 
     def __init__(self, parent: QWidget | None, title: str, verb: str = "OK") -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, title)
         self.body = column(spacing=8)
         self.error = label(role="error", wrap=True)
         self.ok_button = button(verb, self.accept, primary=True)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QListView, QWidget
 
 from designer.gui.forms.compound import EitherEditor, MappingEditor, PairEditor, RowsEditor
@@ -47,9 +47,6 @@ class RecordForm(QWidget):
     `commit(key, value)` may raise InputError, which is shown beside the field. A value of None
     means the default. `keys` picks and orders the fields.
     """
-
-    edited = Signal(object, object)
-    """The key as a path of one step, and its new value."""
 
     def __init__(
         self,
@@ -90,13 +87,9 @@ class RecordForm(QWidget):
         self.editors[key].show_value(self._values.get(key), self._fallbacks.get(key, default))
 
     def _slot(self, key: str) -> Slot:
-        field, commit = self._model.model_fields[key], partial(self._change, key)
+        field, commit = self._model.model_fields[key], partial(self._commit, key)
         accepts, hint = accepted_by(self._model, key), (field.description or "").removesuffix(".")
         return Slot(key, *name_and_unit(key), accepts, commit, self._suggest, editor_for, hint)
-
-    def _change(self, key: str, value: Any) -> None:
-        self._commit(key, value)
-        self.edited.emit((key,), value)
 
     def _add(self, key: str) -> None:
         slot, line = self._slot(key), self._grid.rowCount()

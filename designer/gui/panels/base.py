@@ -1,11 +1,12 @@
 """What the panels share: they redraw once for a burst of changes, and only while in sight."""
 
-from PySide6.QtCore import QTimer, Signal, SignalInstance
+from PySide6.QtCore import Signal, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from designer.gui.document import Document
 from designer.gui.theme import themes
+from designer.gui.widgets.building import delayed
 
 
 class DocumentPanel(QWidget):
@@ -16,8 +17,7 @@ class DocumentPanel(QWidget):
         super().__init__()
         self.document = document
         self._is_outdated = True
-        self._timer = QTimer(self, singleShot=True, interval=delay_ms)
-        self._timer.timeout.connect(self._catch_up)
+        self._timer = delayed(self, delay_ms, self._catch_up)
         for signal in (*signals, themes().changed):
             signal.connect(self.refresh_soon)
 

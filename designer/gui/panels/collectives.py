@@ -34,31 +34,20 @@ class CollectivesPanel(DocumentPanel):
         self.load_button = button("Show Load", self._toggle_load)
         self.load_button.setCheckable(True)
         self.load_button.setToolTip("Colour the canvas by how busy each link is")
-        measured = icon_button(
-            "open",
-            "Compare with a measured run…",
-            lambda: compare_with_log(self.window(), document),
-        )
+        tip = "Compare with a measured run…"
+        measured = icon_button("open", tip, lambda: compare_with_log(self.window(), document))
         self.plots = CollectivePlots()
         self.plots.setToolTip(wording.PLOT_KEY)
         self.summary = label(wrap=True)
         choosers = (self.kind, self.algorithm, self.message_size, self.among)
         controls = row(*choosers, None, self.load_button, measured, spacing=4)
-        self._layout = column(
-            controls, self.plots, self.summary, TaskProgress(self.task), margin=6, spacing=3
-        )
-        self._layout.setStretchFactor(self.plots, 1)
-        self.setLayout(self._layout)
+        below = (self.summary, TaskProgress(self.task))
+        self.setLayout(column(controls, self.plots, *below, margin=6, spacing=3, tall=self.plots))
         self.setFocusProxy(self.kind)
-        self.kind.activated.connect(
-            lambda: document.view.choose_collective(kind=self.kind.currentData(), algorithm=None)
-        )
-        self.algorithm.activated.connect(
-            lambda: document.view.choose_collective(algorithm=self.algorithm.currentData())
-        )
-        self.message_size.activated.connect(
-            lambda: self._choose_size(int(self.message_size.currentData()))
-        )
+        choose = document.view.choose_collective
+        self.kind.chosen.connect(lambda kind: choose(kind=kind, algorithm=None))
+        self.algorithm.chosen.connect(lambda algorithm: choose(algorithm=algorithm))
+        self.message_size.chosen.connect(lambda size: self._choose_size(int(size)))
         self.among.activated.connect(self._follow_selection)
         self.plots.size_clicked.connect(self._choose_size)
         document.view.selection_changed.connect(self._follow_selection)

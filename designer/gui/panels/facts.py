@@ -49,10 +49,8 @@ def link_facts(document: Document, rows: Ints) -> Table:
     facts: dict[str, Cell | str] = {"Bandwidth, one way": bandwidth(GBps)}
     if len(rows) == 1:
         link, runs = int(rows[0]), fabric.runs
-        facts |= {
-            "Tier": TIERS[links.tier[link]],
-            "Runs as": fabric.link_type_ids[links.runs_as[link]],
-        }
+        facts["Tier"] = TIERS[links.tier[link]]
+        facts["Runs as"] = fabric.link_type_ids[links.runs_as[link]]
         facts["Latency"] = latency(fabric.link_latency_ns[link])
         if runs.medium[link] >= 0:
             facts["Runs over"] = runs.medium_ids[runs.medium[link]]

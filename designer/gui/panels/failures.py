@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from designer.editing.patches import LANE_SUFFIX, set_failed
 from designer.gui.document import Document
+from designer.gui.forms.fields import with_key
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.widgets.building import button, column, holder, row, scrolling
@@ -52,14 +53,10 @@ class SinglesPage(DocumentPanel):
         self.rows.itemActivated.connect(self._reveal)
         self.reveal_button = button("Show on the canvas", self._reveal)
         self.fail_button = button("Fail it", self._fail)
-        actions = row(self.detail, self.reveal_button, self.fail_button)
-        actions.setStretchFactor(self.detail, 1)
+        actions = row(self.detail, self.reveal_button, self.fail_button, wide=self.detail)
         meaning = label(wording.LOSS_MEANING, "muted", wrap=True)
-        layout = column(
-            TaskProgress(self.task), self.summary, meaning, self.rows, actions, margin=10
-        )
-        layout.setStretchFactor(self.rows, 1)
-        self.setLayout(layout)
+        above = (TaskProgress(self.task), self.summary, meaning)
+        self.setLayout(column(*above, self.rows, actions, margin=10, tall=self.rows))
         self.setFocusProxy(self.rows)
 
     @property
@@ -119,16 +116,13 @@ class RatesPage(DocumentPanel):
         self.form = RecordForm(Operations, self._change)
         self.form.setMaximumWidth(_FORM_PX)
         self.form.show_values(self._operations)
-        page = column(
+        outcome = (
             label(wording.RELIABILITY_TITLE, "heading"),
             TaskProgress(self.task),
             self.estimates,
-            label("How the machine is run", "heading"),
-            self.form,
-            None,
-            margin=10,
-            spacing=10,
         )
+        inputs = (label("How the machine is run", "heading"), self.form)
+        page = column(*outcome, *inputs, None, margin=10, spacing=10)
         self.setLayout(column(scrolling(holder(page))))
 
     def refresh(self) -> None:
@@ -140,8 +134,7 @@ class RatesPage(DocumentPanel):
             self.task.start(on_fabric, solve_reliability, self.document.design, self._operations)
 
     def _change(self, key: str, value: Any) -> None:
-        stated = self._operations.model_dump(exclude_unset=True) | {key: value}
-        self._operations = validate(Operations, {k: v for k, v in stated.items() if v is not None})
+        self._operations = validate(Operations, with_key(self._operations, key, value))
         self.form.show_values(self._operations)
         self.refresh_soon()
 

@@ -10,6 +10,7 @@ from designer.gui.icons import icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import (
+    ENTER_KEYS,
     Disclosure,
     button,
     clear_layout,
@@ -84,8 +85,8 @@ class FindingRow(QFrame):
         advice = label(
             f"Waived: {finding.waived}" if is_waived else finding.fix, "muted", wrap=True
         )
-        layout = row(mark, column(message, advice, spacing=1), margin=6, spacing=8)
-        layout.setStretch(1, 1)
+        words = column(message, advice, spacing=1)
+        layout = row(mark, words, margin=6, spacing=8, wide=words)
         if finding.edit is not None and not is_waived:
             self.fix_button = button("Fix", self._fix)
             self.fix_button.setToolTip(plain_tooltip(finding.edit.label))
@@ -117,7 +118,7 @@ class FindingRow(QFrame):
             self._document.view.reveal(self.finding.where[0])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             self._show_places()
         else:
             super().keyPressEvent(event)

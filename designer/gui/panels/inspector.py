@@ -1,16 +1,17 @@
 """Edits whatever is selected: components, links, or else the block or design in view."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from designer.editing.components import rename, set_components, set_count, swap_part
 from designer.editing.links import set_links
 from designer.editing.patches import set_failed
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Ints, concatenate_rows
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.document import Document
@@ -81,16 +82,20 @@ class ScopePage(Page):
 
 
 class _SelectionPage(Page):
-    def __init__(self, document: Document, ids: tuple[str, ...], form: RecordForm) -> None:
+    def __init__(
+        self, document: Document, ids: tuple[str, ...], model: type[BaseModel], keys: list[str]
+    ) -> None:
         super().__init__(document, ids)
-        self.form, self.facts = form, Lines()
+        self.form = RecordForm(model, self._change, keys, suggestions_in(document))
+        self.facts = Lines()
         self.failed = QCheckBox("Failed")
         self.failed.setToolTip("Still bought and drawn, but carrying nothing")
         self.failed.clicked.connect(self._fail)
         self.actions_row = row(self.failed, None)
-        self.body.addWidget(form)
-        self.body.addLayout(self.actions_row)
-        self.body.addWidget(self.facts)
+        self.body.addLayout(column(self.form, self.actions_row, self.facts))
+
+    def _change(self, key: str, value: Any) -> None:
+        raise NotImplementedError
 
     def _fail(self, failed: bool) -> None:
         self.document.apply(lambda: set_failed(self.document.view.level, self.ids, failed))
@@ -109,10 +114,6 @@ def blocks_of(document: Document, ids: Sequence[str]) -> set[Scope]:
     return {each.inner.scope if each and each.inner else None for each in found}
 
 
-def _rows(find: Callable[[str], Ints], ids: Sequence[str]) -> Ints:
-    return np.concatenate([np.empty(0, np.int64), *map(find, ids)])
-
-
 class ComponentsPage(_SelectionPage):
     def __init__(self, document: Document, ids: tuple[str, ...]) -> None:
         self._blocks = blocks_of(document, ids)
@@ -121,10 +122,7 @@ class ComponentsPage(_SelectionPage):
         keys += ["hostnames"] if None not in self._blocks else []
         known = ("id", "count", "part", "block", "role", "forwards", "hostnames", "circuits")
         keys += [key for key in Component.model_fields if key not in known]
-        form = RecordForm(
-            Component, lambda k, v: self._change(k, v), keys, suggestions_in(document)
-        )
-        super().__init__(document, ids, form)
+        super().__init__(document, ids, Component, keys)
         if self._blocks == {None}:
             self.actions_row.addWidget(link_button("Edit part…", self._edit_part))
         elif len(self._blocks) == 1:
@@ -146,11 +144,10 @@ class ComponentsPage(_SelectionPage):
             raise InputError("this cannot be empty.", "Type one, or undo.")
         validate(Component, {"id": "any", key: value} if value is not None else {"id": "any"})
         if key in ("id", "count"):
-            made = (
-                rename(level, self.ids[0], value)
-                if key == "id"
-                else set_count(level, self.ids[0], value or 1)
-            )
+            if key == "id":
+                made = rename(level, self.ids[0], value)
+            else:
+                made = set_count(level, self.ids[0], value or 1)
             document.apply_or_raise(made.edit)
             self.ids = made.ids[:1]
             document.view.select(self.ids)
@@ -174,16 +171,14 @@ class ComponentsPage(_SelectionPage):
     def refresh(self) -> None:
         super().refresh()
         fabric = self.document.fabric
-        rows = _rows(fabric.find_components, self.ids)
+        rows = concatenate_rows(map(fabric.find_components, self.ids))
         self.title.setText(
             self.ids[0] if len(self.ids) == 1 else counted(len(self.ids), "component")
         )
         inherited: dict[str, Any] = {"count": 1}
         if len(self.ids) == len(rows) == 1:
-            inherited |= {
-                "role": ROLES[fabric.components.role[rows[0]]],
-                "forwards": bool(fabric.components.forwards[rows[0]]),
-            }
+            inherited["role"] = ROLES[fabric.components.role[rows[0]]]
+            inherited["forwards"] = bool(fabric.components.forwards[rows[0]])
         self.show_shared([stated(item) for item in self._declarations(rows)], inherited)
         self.failed.setChecked(bool(len(rows) and fabric.components.failed[rows].all()))
         self.facts.show_table(component_facts(self.document, rows))
@@ -194,18 +189,16 @@ class LinksPage(_SelectionPage):
         first = ["type", "count", "medium", "length_m"]
         keys = list(dict.fromkeys([*first, *Cabling.model_fields]))
         keys += ["id", "ports"] if len(ids) == 1 else []
-        form = RecordForm(Link, lambda k, v: self._change(k, v), keys, suggestions_in(document))
-        super().__init__(document, ids, form)
+        super().__init__(document, ids, Link, keys)
 
     def _change(self, key: str, value: Any) -> None:
         document = self.document
         before = document.fabric
-        rows = before.links.row[_rows(before.find_links, self.ids)]
+        rows = before.links.row[concatenate_rows(map(before.find_links, self.ids))]
         document.apply_or_raise(set_links(document.view.level, self.ids, **{key: value}))
         fabric = document.fabric
-        if document.view.selection.links != self.ids and len(fabric.netlist.links.a) == len(
-            before.netlist.links.a
-        ):
+        is_same_size = len(fabric.netlist.links.a) == len(before.netlist.links.a)
+        if document.view.selection.links != self.ids and is_same_size:
             # A link's id holds its type and its name, so the same links may now have others.
             self.ids = tuple(map(fabric.link_id, fabric.link_at_row[rows].tolist()))
             document.view.select(links=self.ids)
@@ -213,7 +206,7 @@ class LinksPage(_SelectionPage):
 
     def refresh(self) -> None:
         fabric = self.document.fabric
-        links, rows = fabric.links, _rows(fabric.find_links, self.ids)
+        links, rows = fabric.links, concatenate_rows(map(fabric.find_links, self.ids))
         if not len(rows):
             return
         ends = " to ".join(fabric.component_id(end[rows[0]]) for end in (links.a, links.b))
@@ -224,10 +217,8 @@ class LinksPage(_SelectionPage):
         ]
         inherited: dict[str, Any] = {}
         if len(rows) == 1:
-            inherited = {
-                "lanes": int(links.lanes[rows[0]]),
-                "length_m": round(float(fabric.runs.length_m[rows[0]]), 2),
-            }
+            inherited["lanes"] = int(links.lanes[rows[0]])
+            inherited["length_m"] = round(float(fabric.runs.length_m[rows[0]]), 2)
         self.show_shared(records, inherited)
         self.failed.setChecked(bool(links.failed[rows].all()))
         self.facts.show_table(link_facts(self.document, rows))
@@ -250,9 +241,7 @@ class InspectorPanel(DocumentPanel):
         document, selection = self.document, self.document.view.selection
         ids, design = selection.components or selection.links, document.design
         # A form lists the design's own ids, so it is made anew when they or its keys change.
-        own = [
-            list(names) for names in (design.parts, design.link_types, design.media, design.blocks)
-        ]
+        own = list(map(list, (design.parts, design.link_types, design.media, design.blocks)))
         blocks = blocks_of(document, selection.components)
         context = (min(len(ids), 2), blocks, None if ids else document.view.scope, own)
         if self.page is not None and context == self._context:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
@@ -11,7 +11,7 @@ from designer.drawing.palette import text_on
 from designer.gui.document import Document
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
-from designer.gui.widgets.building import Chooser, column, row
+from designer.gui.widgets.building import Chooser, Index, column, row
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.collective_jobs import GpuMatrix, gpu_matrix
@@ -21,7 +21,6 @@ from designer.model.units import MISSING
 from designer.solver.latency import path_between
 
 _Role = Qt.ItemDataRole
-_Index = QModelIndex | QPersistentModelIndex
 _CLASSES = {
     "NVL": "scale-up links",
     "NVB": "relayed by a GPU",
@@ -32,6 +31,7 @@ _CLASSES = {
     "SYS": "between CPUs",
     "NET": "the network",
 }
+_SHOWN = (("Path class", "path_class"), ("Bandwidth, GB/s", "GBps"), ("Latency, ns", "latency_ns"))
 _NOTES = {
     "GBps": "One-way copy bandwidth from row to column.",
     "latency_ns": "Hardware only, at zero load.",
@@ -56,10 +56,10 @@ class _MatrixModel(QAbstractTableModel):
             self._span = (values.min(), values.max()) if len(values) else (0.0, 1.0)
         self.endResetModel()
 
-    def rowCount(self, parent: _Index | None = None) -> int:
+    def rowCount(self, parent: Index | None = None) -> int:
         return len(self.matrix.ids) if self.matrix else 0
 
-    def columnCount(self, parent: _Index | None = None) -> int:
+    def columnCount(self, parent: Index | None = None) -> int:
         return self.rowCount() + (self._key == "GBps" and self.matrix is not None)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -69,7 +69,7 @@ class _MatrixModel(QAbstractTableModel):
             return f"{section}  {self.matrix.ids[section]}"
         return str(section) if section < self.rowCount() else "Host"
 
-    def data(self, index: _Index, role: int = 0) -> Any:
+    def data(self, index: Index, role: int = 0) -> Any:
         matrix, a, b = self.matrix, index.row(), index.column()
         if role == _Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignCenter
@@ -101,11 +101,11 @@ class _MatrixModel(QAbstractTableModel):
         if self._key == "path_class":
             number = [*_CLASSES, matrix.path_class[a][b]].index(matrix.path_class[a][b])
             return palette.ramp(number / len(_CLASSES))
-        least, most = self._span
-        if most <= least * 1.001:
+        low, high = self._span
+        if high <= low * 1.001:
             return palette.tint(palette.accent)
         return palette.ramp(
-            float(np.clip((getattr(matrix, self._key)[a, b] - least) / (most - least), 0, 1))
+            float(np.clip((getattr(matrix, self._key)[a, b] - low) / (high - low), 0, 1))
         )
 
 
@@ -119,12 +119,7 @@ class MatrixView(DocumentPanel):
         self.table.horizontalHeader().setDefaultSectionSize(64)
         self.table.verticalHeader().setDefaultSectionSize(26)
         self.table.activated.connect(self._show_path)
-        shown = (
-            ("Path class", "path_class"),
-            ("Bandwidth, GB/s", "GBps"),
-            ("Latency, ns", "latency_ns"),
-        )
-        self.shown = Chooser("Shown", shown)
+        self.shown = Chooser("Shown", _SHOWN)
         self.among = Chooser("GPUs", (("All GPUs", False), ("Selected GPUs", True)))
         self.note = label(role="muted", wrap=True)
         self.task = Task(self)

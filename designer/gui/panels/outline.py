@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from designer.gui.document import Document
 from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.widgets.building import as_list, column
+from designer.gui.widgets.building import as_list, column, delayed
 from designer.gui.widgets.labels import plain_tooltip
 from designer.model.block_index import BlockIndex, Member, join_path
 
@@ -38,8 +38,7 @@ class OutlinePanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed)
         self._open: set[str] = set()
-        self._following = QTimer(self, singleShot=True, interval=30)
-        self._following.timeout.connect(self._follow_selection)
+        self._following = delayed(self, 30, self._follow_selection)
         self.tree = as_list(QTreeWidget(), "Outline")
         self.setLayout(column(self.tree, margin=6))
         self.setFocusProxy(self.tree)
@@ -88,12 +87,9 @@ class OutlinePanel(DocumentPanel):
                 yield from self._copies(member, prefix, range(1))
             else:
                 every, key = range(member.count or 1), join_path(prefix, member.id)
-                item = _Item(
-                    f"{member.id} × {len(every):,}",
-                    key,
-                    fill=partial(self._copies, member, prefix, every),
-                )
-                yield self._dressed(item, member, join_path(prefix, member.name(0)))
+                fill = partial(self._copies, member, prefix, every)
+                item = _Item(f"{member.id} × {len(every):,}", key, fill=fill)
+                yield self._decorate(item, member, join_path(prefix, member.name(0)))
 
     def _copies(self, member: Member, prefix: str, span: range) -> Iterator[_Item]:
         for run in _runs(span):
@@ -105,9 +101,9 @@ class OutlinePanel(DocumentPanel):
             path = join_path(prefix, member.name(index))
             fill = partial(self._members, member.inner, path) if member.inner else None
             if self.document.view.exists(path):
-                yield self._dressed(_Item(member.name(index), path, path, fill), member, path)
+                yield self._decorate(_Item(member.name(index), path, path, fill), member, path)
 
-    def _dressed(self, item: _Item, member: Member, path: str) -> _Item:
+    def _decorate(self, item: _Item, member: Member, path: str) -> _Item:
         fabric = self.document.fabric
         kind, what = "block", member.inner.scope if member.inner else ""
         if member.inner is None and len(rows := fabric.find_components(path)):
@@ -151,9 +147,8 @@ class OutlinePanel(DocumentPanel):
             self.tree.scrollToItem(marked[0])
 
     def _mark_selection(self) -> None:
-        selected = set(self.document.view.selection.components or [self.document.view.instance]) - {
-            ""
-        }
+        view = self.document.view
+        selected = set(view.selection.components or [view.instance]) - {""}
         for item in self._items():
             item.setSelected(item.path in selected)
 

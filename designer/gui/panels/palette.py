@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QMimeData, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QMenu, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from designer.fabric.fabric import Fabric
 from designer.gui.canvas.adding import ITEM_MIME_TYPE
@@ -16,7 +16,16 @@ from designer.gui.forms.fields import value_text
 from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.theme import current_theme
-from designer.gui.widgets.building import as_list, column, icon_button, matches, row, search_field
+from designer.gui.widgets.building import (
+    ENTER_KEYS,
+    as_list,
+    column,
+    icon_button,
+    matches,
+    row,
+    search_field,
+)
+from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.messages import error_text
 from designer.model import quantities
@@ -88,6 +97,8 @@ class PalettePanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed)
         self._listed: object = None
+        self.right_clicked: dict[str, str] = {}
+        self.commands = Actions(self, self, [Menu("Right-click", _ON_OFFERS)])
         self._open = {_IN_USE} if document.fabric.size else {_IN_USE, _GROUPS["gpu"]}
         self._heading_font = self.font()
         self._heading_font.setBold(True)
@@ -165,10 +176,9 @@ class PalettePanel(DocumentPanel):
             group.setHidden(all(item.isHidden() for item in _children(group)))
             group.setExpanded(bool(query) or group.text(0) in self._open)
         if query:
-            named = [
-                i for i in self.visible_items() if matches(query, i.text(0) + i.data(0, _ITEM))
-            ]
-            self.tree.setCurrentItem(next(iter(named or self.visible_items()), None))  # type: ignore[arg-type]
+            shown = self.visible_items()
+            named = [item for item in shown if matches(query, item.text(0) + item.data(0, _ITEM))]
+            self.tree.setCurrentItem(next(iter(named or shown), None))  # type: ignore[arg-type]
 
     def _add(self, item: QTreeWidgetItem | None) -> None:
         if item is not None and item.data(0, _ITEM):
@@ -178,24 +188,36 @@ class PalettePanel(DocumentPanel):
         item = self.tree.itemAt(point)
         if item is None or not item.data(0, _ITEM):
             return
-        menu, document = QMenu(self), self.document
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        offer = json.loads(item.data(0, _ITEM))  # The tree may be refilled under the open menu.
-        menu.addAction("Add to the Canvas", lambda: self.chosen.emit(offer))
-        if part := offer.get("part"):
-            menu.addAction("Edit for This Design…", lambda: PartEditor(self, document, part).open())
-            menu.addAction(
-                "New Part Like This…", lambda: PartEditor(self, document, like=part).open()
-            )
-        menu.popup(self.tree.viewport().mapToGlobal(point))
+        # Not the item, since the tree may be refilled under the open menu.
+        self.right_clicked = json.loads(item.data(0, _ITEM))
+        self.commands.popup(_ON_OFFERS, self.tree.viewport(), point)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.tree.hasFocus():
+        if event.key() in ENTER_KEYS and self.tree.hasFocus():
             self._add(self.tree.currentItem())
         elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self.search.hasFocus():
             self.tree.keyPressEvent(event)
         else:
             super().keyPressEvent(event)
+
+
+def _part(panel: PalettePanel) -> str | None:
+    return panel.right_clicked.get("part")
+
+
+def _edit_part(panel: PalettePanel) -> None:
+    PartEditor(panel, panel.document, _part(panel)).open()
+
+
+def _copy_part(panel: PalettePanel) -> None:
+    PartEditor(panel, panel.document, like=_part(panel)).open()
+
+
+_ON_OFFERS: tuple[Command[PalettePanel], ...] = (
+    Command("add", "Add to the Canvas", lambda panel: panel.chosen.emit(panel.right_clicked)),
+    Command("edit_part", "Edit for This Design…", _edit_part, applies=_part),
+    Command("copy_part", "New Part Like This…", _copy_part, applies=_part),
+)
 
 
 def _children(item: QTreeWidgetItem) -> list[QTreeWidgetItem]:

@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QLabel
 
 from designer.gui.document import Document
 from designer.gui.icons import icon, set_icon
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.widgets.building import column, holder, icon_button, link_button, row, scrolling
+from designer.gui.widgets.building import (
+    ENTER_KEYS,
+    column,
+    delayed,
+    holder,
+    icon_button,
+    link_button,
+    row,
+    scrolling,
+)
 from designer.gui.widgets.labels import ElidedLabel, label, restyle
 from designer.gui.widgets.text_tables import Lines
 from designer.metrics.budgets import Verdict, judge
@@ -45,7 +54,7 @@ class MetricRow(QFrame):
         self.setAccessibleName(metric.title)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._icon = QLabel()
-        self.value, self.mark = label(MISSING, "figure"), label(role="muted")
+        self.value, self.mark = label(MISSING, "large"), label(role="muted")
         self.toggle = icon_button("collapsed", "How it was computed", self._show_working)
         self.toggle.setCheckable(True)
         self.toggle.setProperty("role", "toggle")
@@ -139,7 +148,7 @@ class MetricRow(QFrame):
         self.clicked.emit(None, None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+        if event.key() in (*ENTER_KEYS, Qt.Key.Key_Space):
             self.clicked.emit(None, None)
         else:
             super().keyPressEvent(event)
@@ -160,8 +169,7 @@ class ResultsPanel(DocumentPanel):
         content = column(*self.rows.values(), self.largest_group, footer, None, spacing=0)
         self.setLayout(column(scrolling(holder(content))))
         self.setFocusProxy(next(iter(self.rows.values())))
-        self._grace = QTimer(self, singleShot=True, interval=_STALE_AFTER_MS)
-        self._grace.timeout.connect(self.refresh_soon)
+        self._grace = delayed(self, _STALE_AFTER_MS, self.refresh_soon)
         document.fabric_changed.connect(self._grace.start)
 
     def refresh(self) -> None:

@@ -6,15 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import (
-    QAbstractItemModel,
-    QAbstractTableModel,
-    QItemSelection,
-    QModelIndex,
-    QPersistentModelIndex,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractItemModel, QAbstractTableModel, QItemSelection, Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
@@ -26,12 +18,12 @@ from PySide6.QtWidgets import (
 from designer.graph.arrays import Ints
 from designer.gui.document import Document
 from designer.gui.forms.editors import suggesting_chooser
+from designer.gui.widgets.building import Index
 from designer.model.base import KINDS, ROLES, TIERS
 from designer.model.quantities import mark_estimate, quantity_of, round_to_error
 from designer.model.units import number_text
 
 _Role = Qt.ItemDataRole
-_Index = QModelIndex | QPersistentModelIndex
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
@@ -171,10 +163,10 @@ class ArrayModel(QAbstractTableModel):
             found.select(self.index(top, 0), self.index(end - 1, len(self.columns) - 1))
         return found
 
-    def rowCount(self, parent: _Index | None = None) -> int:
+    def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: _Index | None = None) -> int:
+    def columnCount(self, parent: Index | None = None) -> int:
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -184,17 +176,17 @@ class ArrayModel(QAbstractTableModel):
             return _RIGHT if self.columns[section].is_number else _LEFT
         return self.columns[section].title if role in _TEXT_ROLES else None
 
-    def data(self, index: _Index, role: int = 0) -> Any:
+    def data(self, index: Index, role: int = 0) -> Any:
         if role in _TEXT_ROLES:
             return self.columns[index.column()].text(self.rows[index.row()])
         if role == _ALIGNMENT_ROLE and self.columns[index.column()].is_number:
             return _RIGHT
         return None
 
-    def flags(self, index: _Index) -> Qt.ItemFlag:
+    def flags(self, index: Index) -> Qt.ItemFlag:
         return _EDITABLE if index.isValid() and self.columns[index.column()].key else _READ_ONLY
 
-    def setData(self, index: _Index, value: Any, role: int = 0) -> bool:
+    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
         self.edited.emit(self.columns[index.column()].key, value)
         return True
 
@@ -206,19 +198,19 @@ class CellEditors(QStyledItemDelegate):
         super().__init__(model)
         self._model, self._suggest = model, suggest
 
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: _Index) -> QWidget:
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         column = self._model.columns[index.column()]
         names = self._suggest(column.key or "") or column.labels
         editor = suggesting_chooser(column.title, names) if names else QLineEdit()
         editor.setParent(parent)
         return editor
 
-    def setEditorData(self, editor: QWidget, index: _Index) -> None:
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
         field = _field(editor)
         field.setText(index.data())
         field.selectAll()
 
-    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: _Index) -> None:
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
         field = _field(editor)
         if field.isModified() or field.text() != index.data():
             model.setData(index, field.text())

@@ -1,11 +1,12 @@
 """Every component and every link, as tables in which many rows are edited at once."""
 
 import weakref
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QShowEvent
 from PySide6.QtWidgets import QTableView
 
@@ -13,7 +14,8 @@ from designer.editing.components import set_components, swap_part
 from designer.editing.deleting import delete
 from designer.editing.links import set_links
 from designer.editing.patches import set_failed
-from designer.graph.arrays import Ints
+from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Ints, concatenate_rows
 from designer.gui.document import Document
 from designer.gui.forms.design_form import suggestions_in
 from designer.gui.forms.fields import accepted_by, parse_value
@@ -27,7 +29,7 @@ from designer.gui.panels.table_model import (
     matching_rows,
 )
 from designer.gui.state.view_state import Selection
-from designer.gui.widgets.building import column, search_field
+from designer.gui.widgets.building import column, delayed, search_field
 from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import ElidedLabel
 from designer.model.edits import Edit
@@ -41,9 +43,29 @@ _MAX_SHARED_WITH_CANVAS = 512
 _MEASURED_ROWS = 12
 
 
-class _Table(DocumentPanel):
-    def __init__(self, document: Document) -> None:
+@dataclass(frozen=True)
+class Listed:
+    """What a table lists."""
+
+    name: Literal["components", "links"]
+    """Its field of Selection."""
+    columns: Callable[[Document], list[Column]]
+    id_of: Callable[[Fabric, int], str]
+    find: Callable[[Fabric, str], Ints]
+    edit: Callable[..., Edit]
+    """Takes a level and some ids, then the key to set as a keyword."""
+
+
+COMPONENTS = Listed(
+    "components", component_columns, Fabric.component_id, Fabric.find_components, set_components
+)
+LINKS = Listed("links", link_columns, Fabric.link_id, Fabric.find_links, set_links)
+
+
+class FabricTable(DocumentPanel):
+    def __init__(self, listed: Listed, document: Document) -> None:
         super().__init__(document, document.fabric_changed, document.results.solved)
+        self._listed = listed
         self.model = ArrayModel()
         self._fabric = document.fabric
         self.search = search_field("Filter: a name, a type or a range such as node[0:4]")
@@ -51,8 +73,7 @@ class _Table(DocumentPanel):
         self.table = self._view()
         self.setLayout(column(self.search, self.table, self.hint, margin=8))
         self.setFocusProxy(self.table)
-        self._sharing = QTimer(self, singleShot=True, interval=60)
-        self._sharing.timeout.connect(self._share_selection)
+        self._sharing = delayed(self, 60, self._share_selection)
         self._shared: Selection | None = None
         """The document's selection when the table's last agreed with it."""
         self.search.textChanged.connect(self.refresh_soon)
@@ -64,9 +85,8 @@ class _Table(DocumentPanel):
         self.table.doubleClicked.connect(self._reveal)
         # Queued, so that the table is not rebuilt beneath an editor that is still closing.
         self.model.edited.connect(self._set, Qt.ConnectionType.QueuedConnection)
-        remove = Command(
-            "delete_rows", "Delete Rows", _Table._delete, (QKeySequence.StandardKey.Delete,)
-        )
+        keys = (QKeySequence.StandardKey.Delete,)
+        remove = Command("delete_rows", "Delete Rows", FabricTable._delete, keys)
         Actions(self, self, [Menu("Edit", [remove])], Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _view(self) -> QTableView:
@@ -87,22 +107,6 @@ class _Table(DocumentPanel):
         table.setSortingEnabled(True)
         return table
 
-    def columns(self) -> list[Column]:
-        raise NotImplementedError
-
-    def id_of(self, fabric_row: int) -> str:
-        raise NotImplementedError
-
-    def selection_of(self, ids: Sequence[str]) -> Selection:
-        raise NotImplementedError
-
-    def selected_in_document(self) -> list[Ints]:
-        """Return the fabric's rows for each thing of this table's kind that is selected."""
-        raise NotImplementedError
-
-    def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
-        raise NotImplementedError
-
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._mirror_selection()
@@ -111,7 +115,7 @@ class _Table(DocumentPanel):
         is_typing = self.table.state() == QTableView.State.EditingState
         if is_typing and self._is_current:
             return  # New results could sort the rows anew, and drop what is being typed.
-        is_first, columns = not self.model.columns, self.columns()
+        is_first, columns = not self.model.columns, self._listed.columns(self.document)
         self._fabric = self.document.fabric
         self.model.show(columns, matching_rows(self.document, columns, self.search.text()))
         self.table.viewport().update()
@@ -133,23 +137,24 @@ class _Table(DocumentPanel):
             width = max(map(self.fontMetrics().horizontalAdvance, texts))
             self.table.setColumnWidth(number, min(width + 26, 280))
 
-    def selected_ids(self, most: int = _MAX_EDITED) -> list[str]:
+    def selected_ids(self, max_rows: int = _MAX_EDITED) -> list[str]:
         if not self._is_current:
             return []
         spans = self.table.selectionModel().selection()
         lines = [self.model.rows[span.top() : span.bottom() + 1] for span in spans]  # type: ignore[attr-defined]
-        rows = np.unique(np.concatenate(lines)) if lines else np.empty(0, np.int64)
-        if len(rows) > most:
-            cause = f"{len(rows):,} rows are more than the {most:,} that can be changed one by one."
-            raise InputError(cause, "Enter their block, and change it in all of its uses.")
-        return [self.id_of(int(fabric_row)) for fabric_row in rows]
+        rows = np.unique(concatenate_rows(lines))
+        if len(rows) > max_rows:
+            cause = f"{len(rows):,} rows are more than the {max_rows:,} that can be changed"
+            fix = "Enter their block, and change it in all of its uses."
+            raise InputError(f"{cause} one by one.", fix)
+        return [self._listed.id_of(self._fabric, int(fabric_row)) for fabric_row in rows]
 
     def _share_selection(self) -> None:
         try:
             ids = self.selected_ids(_MAX_SHARED_WITH_CANVAS)
         except InputError:
             ids = []
-        self._shared = self.selection_of(ids)
+        self._shared = Selection(**{self._listed.name: tuple(ids)})
         self.document.view.select(self._shared.components, self._shared.links)
 
     def _forget_shared(self) -> None:
@@ -160,7 +165,8 @@ class _Table(DocumentPanel):
         selection = self.document.view.selection
         if selection == self._shared or not (self.isVisible() and self._is_current):
             return
-        rows = np.concatenate([np.empty(0, np.int64), *self.selected_in_document()])
+        ids = getattr(selection, self._listed.name)
+        rows = concatenate_rows(self._listed.find(self._fabric, name) for name in ids)
         lines = self.model.selection_of(rows)
         chooser = self.table.selectionModel()
         chooser.select(lines, QItemSelectionModel.SelectionFlag.ClearAndSelect)
@@ -172,58 +178,24 @@ class _Table(DocumentPanel):
 
     def _reveal(self, index: QModelIndex) -> None:
         if self.model.columns[index.column()].key is None:
-            self.document.view.reveal(self.id_of(int(self.model.rows[index.row()])))
+            self.document.view.reveal(
+                self._listed.id_of(self._fabric, int(self.model.rows[index.row()]))
+            )
 
     def _set(self, key: str, text: str) -> None:
         def edit() -> Edit | None:
-            ids = self.selected_ids()
+            level, ids = self.document.view.level.at_top(), self.selected_ids()
             if key == "fail":
                 failed = text.strip().casefold() in ("y", "yes", "true", "1")
-                return set_failed(self.document.view.level.at_top(), ids, failed)
+                return set_failed(level, ids, failed)
             value = parse_value(text, accepted_by(Changes, key))
-            return self.edit_for(ids, key, value) if ids else None
+            if ids and key == "part":
+                return swap_part(level, ids, value or "")
+            return self._listed.edit(level, ids, **{key: value}) if ids else None
 
         self.document.apply(edit)
 
     def _delete(self) -> None:
-        if self.document.apply(
-            lambda: delete(self.document.view.level.at_top(), self.selected_ids())
-        ):
-            self.table.clearSelection()
-
-
-class ComponentTable(_Table):
-    def columns(self) -> list[Column]:
-        return component_columns(self.document)
-
-    def id_of(self, fabric_row: int) -> str:
-        return self._fabric.component_id(fabric_row)
-
-    def selection_of(self, ids: Sequence[str]) -> Selection:
-        return Selection(components=tuple(ids))
-
-    def selected_in_document(self) -> list[Ints]:
-        return list(map(self._fabric.find_components, self.document.view.selection.components))
-
-    def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
         level = self.document.view.level.at_top()
-        if key == "part":
-            return swap_part(level, ids, value or "")
-        return set_components(level, ids, **{key: value})
-
-
-class LinkTable(_Table):
-    def columns(self) -> list[Column]:
-        return link_columns(self.document)
-
-    def id_of(self, fabric_row: int) -> str:
-        return self._fabric.link_id(fabric_row)
-
-    def selection_of(self, ids: Sequence[str]) -> Selection:
-        return Selection(links=tuple(ids))
-
-    def selected_in_document(self) -> list[Ints]:
-        return list(map(self._fabric.find_links, self.document.view.selection.links))
-
-    def edit_for(self, ids: Sequence[str], key: str, value: Any) -> Edit:
-        return set_links(self.document.view.level.at_top(), ids, **{key: value})
+        if self.document.apply(lambda: delete(level, self.selected_ids())):
+            self.table.clearSelection()

@@ -1,11 +1,10 @@
 """Asks for a hall's limits, and says how many GPUs fit in it."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from designer.gui.document import Document
 from designer.gui.forms.design_form import DesignForm
-from designer.gui.widgets.building import button, column, holder, row, scrolling
+from designer.gui.widgets.building import Dialog, button, column, holder, row, scrolling
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
@@ -17,41 +16,26 @@ from designer.studies.hall import HallFit, fit_hall
 _RACK_KEYS = ("rack_units", "max_power_w", "max_air_heat_w", "max_weight_kg", "feeds")
 
 
-class HallDialog(QDialog):
+class HallDialog(Dialog):
     """The limits are the design's own `site`, so each change is an edit that can be undone."""
 
     def __init__(self, parent: QWidget, document: Document) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Fit a Hall")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Fit a Hall", document)
         self._document, self._task = document, Task(self)
         self.fit: HallFit | None = None
         self.hall_form = DesignForm(document, ("site", "hall"))
         self.rack_form = DesignForm(document, ("site", "rack"), _RACK_KEYS)
-        self.headline, self.details = label(role="figure"), label(wrap=True)
+        self.headline, self.details = label(role="large"), label(wrap=True)
         self.use_button = button("Use This Cluster", self._use, primary=True)
-        forms = column(
-            label("The hall", "heading"),
-            self.hall_form,
-            label("Each rack", "heading"),
-            self.rack_form,
-            None,
-        )
+        hall = (label("The hall", "heading"), self.hall_form)
+        rack = (label("Each rack", "heading"), self.rack_form)
+        forms = scrolling(holder(column(*hall, *rack, None)))
+        outcome = (self.headline, self.details, TaskProgress(self._task))
         footer = row(None, button("Close", self.close), self.use_button)
-        self.setLayout(
-            column(
-                scrolling(holder(forms)),
-                self.headline,
-                self.details,
-                TaskProgress(self._task),
-                footer,
-                margin=14,
-            )
-        )
+        self.setLayout(column(forms, *outcome, footer, margin=14))
         self.resize(520, 620)
         self._task.finished.connect(self._show_fit)
         document.fabric_changed.connect(self._refresh)
-        document.destroyed.connect(self.deleteLater)
         self._refresh()
 
     def _refresh(self) -> None:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDialog, QTableView, QWidget
+from PySide6.QtWidgets import QTableView, QWidget
 
 from designer.formats.price_list import bill_csv, match_price_list
 from designer.gui.dialogs.file_choice import choose_csv_path, choose_file
 from designer.gui.document import Document
 from designer.gui.physical import jobs
 from designer.gui.theme import current_theme
-from designer.gui.widgets.building import button, column, row
+from designer.gui.widgets.building import Dialog, Index, button, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import show_error
 from designer.gui.widgets.progress import TaskProgress
@@ -26,7 +26,6 @@ from designer.present.cost import bill_table
 from designer.present.document import Row, Table, as_cell
 from designer.solver.cost import Cost
 
-_Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
 
 
@@ -43,10 +42,10 @@ class _TableModel(QAbstractTableModel):
         self._headings, self.rows = table.headings, table.rows
         self.endResetModel()
 
-    def rowCount(self, parent: _Index = _TOP) -> int:
+    def rowCount(self, parent: Index = _TOP) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: _Index = _TOP) -> int:
+    def columnCount(self, parent: Index = _TOP) -> int:
         return len(self._headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -55,7 +54,7 @@ class _TableModel(QAbstractTableModel):
         )
         return self._headings[section] if is_heading else None
 
-    def data(self, index: _Index, role: int = 0) -> Any:
+    def data(self, index: Index, role: int = 0) -> Any:
         cell = as_cell(self.rows[index.row()][index.column()])
         if role == Qt.ItemDataRole.TextAlignmentRole and (cell.unit or cell.value is not None):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -64,11 +63,9 @@ class _TableModel(QAbstractTableModel):
         return cell.marked_text if role == Qt.ItemDataRole.DisplayRole else None
 
 
-class _Sheet(QDialog):
+class _Sheet(Dialog):
     def __init__(self, parent: QWidget, document: Document, title: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, title, document)
         self._document, self._task = document, Task(self)
         self.model, self.table = _TableModel(), QTableView()
         self.table.setModel(self.model)
@@ -82,7 +79,6 @@ class _Sheet(QDialog):
             column(self.table, self.summary, TaskProgress(self._task), self.buttons, margin=12)
         )
         self.resize(1200, 600)
-        document.destroyed.connect(self.deleteLater)
 
     def _fill(self, sheet: jobs.Sheet) -> None:
         table, note = sheet

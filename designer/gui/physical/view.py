@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QTabBar, QWidget
+from PySide6.QtWidgets import QTabBar, QWidget
 
 from designer.drawing.physical.board import BoardScene, board_instances
 from designer.drawing.physical.elevation import RackScene, rack_pages
@@ -43,8 +43,11 @@ _NOTHING_TO_RACK = "This design is one board or box. Grow it into a cluster to h
 _EMPTY_BOARD = "There are no parts on a board. Add some in the schematic."
 
 
-def ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
+def _ask_for_mount(view: "PhysicalView") -> None:
     """Move a box to any rack, which a drag cannot do for one on another page."""
+    if (box := view.chosen_box) is None:
+        return
+    document = view.document
     fabric, floor = document.fabric, document.fabric.floor
     racks = {fabric.rack_id(n): n for n in range(floor.size) if floor.frame[n] == NONE}
 
@@ -56,12 +59,14 @@ def ask_for_mount(parent: QWidget, document: Document, box: int) -> None:
 
     now = Mount(rack=fabric.rack_id(int(floor.box_rack[box])), unit=float(floor.box_unit[box]))
     title = f"Move {fabric.box_id(box)}"
-    RecordDialog(parent, title, [Mount], now, commit, lambda _: list(racks)).open()
+    RecordDialog(view, title, [Mount], now, commit, lambda _: list(racks)).open()
 
 
-def ask_for_limits(parent: QWidget, document: Document, rack: int) -> None:
+def _ask_for_limits(view: "PhysicalView") -> None:
     """Edit the limits of a rack's group, or the site's for a rack that is in none."""
-    floor = document.fabric.floor
+    if (rack := view.chosen_rack) is None:
+        return
+    document, floor = view.document, view.document.fabric.floor
     group = int(floor.group[rack])
     path: KeyPath = ("site", "rack") if group == NONE else ("placement", "racks", group, "limits")
     title = f"Limits of Every {'Rack' if group == NONE else floor.groups[group].id}"
@@ -70,7 +75,7 @@ def ask_for_limits(parent: QWidget, document: Document, rack: int) -> None:
         document.apply_or_raise(Edit("Set the rack limits", (Put(path, limits),)))
 
     now = value_at(document.design, path)
-    RecordDialog(parent, title, [RackLimits], now, commit, lambda _: ()).open()
+    RecordDialog(view, title, [RackLimits], now, commit, lambda _: ()).open()
 
 
 class PhysicalView(QWidget):
@@ -92,20 +97,11 @@ class PhysicalView(QWidget):
         self._task = Task(self)
         self.commands = Actions(self.viewport, self, COMMANDS)
         self.setFocusProxy(self.viewport)
-        bar = row(
-            self.levels,
-            self.subject,
-            self.colouring,
-            None,
-            self.place_button,
-            self._tools(),
-            margin=6,
-        )
-        self.setLayout(
-            column(
-                bar, TaskProgress(self._task), self.viewport, row(self.hint, margin=6), spacing=0
-            )
-        )
+        choices = (self.levels, self.subject, self.colouring)
+        tools = self.commands.menu_button(_TOOLS, self)
+        bar = row(*choices, None, self.place_button, tools, margin=6)
+        hint = row(self.hint, margin=6)
+        self.setLayout(column(bar, TaskProgress(self._task), self.viewport, hint, spacing=0))
         self._choose_first_level()
         self._connect()
 
@@ -123,13 +119,6 @@ class PhysicalView(QWidget):
         document.fabric_changed.connect(self._follow_edit)
         document.results.changed.connect(self._follow_results)
         themes().changed.connect(self._draw)
-
-    def _tools(self) -> QPushButton:
-        tools = QPushButton("Tools")
-        menu = QMenu(self)
-        self.commands.fill(menu, _TOOLS.entries)
-        tools.setMenu(menu)
-        return tools
 
     @property
     def chosen_box(self) -> int | None:
@@ -234,11 +223,7 @@ class PhysicalView(QWidget):
             self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])
 
     def _show_menu(self, point: QPoint) -> None:
-        if offered := [command for command in _ON_THINGS if command.applies(self)]:
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self.commands.fill(menu, offered)
-            menu.popup(self.viewport.mapToGlobal(point))
+        self.commands.popup(_ON_THINGS, self.viewport, point)
 
     def place(self) -> None:
         """Lay out the board on show, or else rack every box."""
@@ -288,16 +273,6 @@ class PhysicalView(QWidget):
             self.document.apply(landing.edit, merge)
 
 
-def _move_to_rack(view: PhysicalView) -> None:
-    if view.chosen_box is not None:
-        ask_for_mount(view, view.document, view.chosen_box)
-
-
-def _set_limits(view: PhysicalView) -> None:
-    if view.chosen_rack is not None:
-        ask_for_limits(view, view.document, view.chosen_rack)
-
-
 def _context(view: PhysicalView) -> DesignContext:
     return DesignContext(view, view.document)
 
@@ -318,11 +293,11 @@ _PLACING: tuple[Command[PhysicalView], ...] = (
     Command("unplace", "Remove This Placement", PhysicalView.remove_placement),
 )
 _ON_THINGS = (
-    Command("move", "Move to Rack…", _move_to_rack, applies=lambda v: v.chosen_box is not None),
+    Command("move", "Move to Rack…", _ask_for_mount, applies=lambda v: v.chosen_box is not None),
     Command(
         "limits",
         "Rack Limits and Budgets…",
-        _set_limits,
+        _ask_for_limits,
         applies=lambda v: v.chosen_rack is not None,
     ),
 )

@@ -10,7 +10,8 @@ from designer.drawing.legend import legend_drawing
 from designer.drawing.physical.scene import Landing, PhysicalScene, box_of
 from designer.drawing.shapes import Bounds, Rect, Shape, Text
 from designer.drawing.text_metrics import text_width
-from designer.gui.widgets.painter import paint_shapes
+from designer.gui.widgets.building import ENTER_KEYS
+from designer.gui.widgets.painter import corner_and_size, paint_shapes
 from designer.gui.widgets.viewport import ARROWS, ZOOM_STEP, Camera, Viewport, framing
 
 _ZOOM_KEYS = {
@@ -119,17 +120,8 @@ class PhysicalViewport(Viewport):
         palette, pixel = scene.palette, 1 / self.camera.zoom
 
         def outline(bounds: Bounds, colour: str, fill: str | None = None) -> Rect:
-            left, top, right, bottom = bounds
-            return Rect(
-                left,
-                top,
-                right - left,
-                bottom - top,
-                fill,
-                colour,
-                2.5 * pixel,
-                opacity=0.7 if fill else 1,
-            )
+            opacity = 0.7 if fill else 1
+            return Rect(*corner_and_size(bounds), fill, colour, 2.5 * pixel, opacity=opacity)
 
         marks: list[Shape] = []
         if self.chosen is not None:
@@ -138,18 +130,10 @@ class PhysicalViewport(Viewport):
             colour = palette.accent if landing.edit else palette.error
             x, y = (landing.bounds[0] + landing.bounds[2]) / 2, landing.bounds[1] - 16 * pixel
             width = (text_width(landing.text, 12) + 16) * pixel
+            card = x - width / 2, y - 11 * pixel, width, 22 * pixel
             marks += [
                 outline(landing.bounds, colour, palette.tint(colour)),
-                Rect(
-                    x - width / 2,
-                    y - 11 * pixel,
-                    width,
-                    22 * pixel,
-                    palette.surface,
-                    colour,
-                    pixel,
-                    4 * pixel,
-                ),
+                Rect(*card, palette.surface, colour, pixel, 4 * pixel),
                 Text(x, y, landing.text, palette.text, 12 * pixel, "middle"),
             ]
         return marks
@@ -174,12 +158,9 @@ class PhysicalViewport(Viewport):
 
     def on_release(self, event: QMouseEvent) -> None:
         ended, self._interaction = self._interaction, None
-        if (
-            ended
-            and ended.landing
-            and ended.landing.bounds != box_of(ended.scene.bounds[ended.thing])
-        ):
-            self.landed.emit(ended.landing, "")
+        landing = ended.landing if ended else None
+        if ended and landing and landing.bounds != box_of(ended.scene.bounds[ended.thing]):
+            self.landed.emit(landing, "")
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -200,7 +181,7 @@ class PhysicalViewport(Viewport):
             self.fit()
         elif key == Qt.Key.Key_N and scene is not None and len(scene.bounds):
             self._choose(0 if chosen is None else (chosen + 1) % len(scene.bounds))
-        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and chosen is not None:
+        elif key in ENTER_KEYS and chosen is not None:
             self.opened.emit(chosen)
         elif key in ARROWS and scene is not None and chosen is not None:
             (across, down), (dx, dy) = ARROWS[key], scene.step(chosen)

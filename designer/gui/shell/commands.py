@@ -263,7 +263,7 @@ _DESIGN: _Entries = (
     ),
     _on_design("new_part", "New Part…", lambda at: PartEditor(*at).open()),
     _on_design(
-        "catalog", "Update Catalog Figures…", lambda at: SettingsDialog(*at, "Catalog").show()
+        "catalog", "Update Catalog Specs…", lambda at: SettingsDialog(*at, "Catalog").show()
     ),
     None,
     APPLY_PRICES.on(_context),

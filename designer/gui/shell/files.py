@@ -116,9 +116,8 @@ class Files:
         try:
             write_design(page.document.design, path)
         except InputError as error:
-            return ask(self._window, error_text(error), "Save As…") is not None and self.save_as(
-                page
-            )
+            answer = ask(self._window, error_text(error), "Save As…")
+            return answer is not None and self.save_as(page)
         page.document.mark_saved(path)
         page.disk.watch(path)
         page.autosave.discard()

@@ -82,15 +82,15 @@ def _physical() -> Maker:
 
 
 def _components() -> Maker:
-    from designer.gui.panels.tables import ComponentTable
+    from designer.gui.panels.tables import COMPONENTS, FabricTable
 
-    return ComponentTable
+    return partial(FabricTable, COMPONENTS)
 
 
 def _links() -> Maker:
-    from designer.gui.panels.tables import LinkTable
+    from designer.gui.panels.tables import LINKS, FabricTable
 
-    return LinkTable
+    return partial(FabricTable, LINKS)
 
 
 def _matrix() -> Maker:

@@ -18,11 +18,8 @@ _CRUMB_PX = 150
 
 def enclosing_instances(document: Document) -> list[str]:
     """Return the path of each instance from the top level down to the one on show."""
-    found = (
-        document.fabric.netlist.shape.select(document.view.instance)
-        if document.view.instance
-        else None
-    )
+    path = document.view.instance
+    found = document.fabric.netlist.shape.select(path) if path else None
     names = [member.name(indices[0]) for member, indices in found.steps] if found else []
     return ["/".join(names[:depth]) for depth in range(len(names) + 1)]
 
@@ -40,14 +37,10 @@ class ViewBar(QFrame):
         )
         self.overlay = Chooser("Colour by", ((title, name) for name, title in OVERLAYS.items()))
         self.overlay.setToolTip("What the colours show")
-        self.overlay.activated.connect(
-            lambda: document.view.show_overlay(self.overlay.currentData())
-        )
+        self.overlay.chosen.connect(document.view.show_overlay)
         self.reach = Chooser("Edits change", (("", True), ("Edit this one alone", False)))
         self.reach.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToContents)
-        self.reach.activated.connect(
-            lambda: document.view.set_edits_all_instances(self.reach.currentData())
-        )
+        self.reach.chosen.connect(document.view.set_edits_all_instances)
         self.crumbs = row(spacing=2)
         self._inside = holder(row(self.crumbs, None, self.reach))
         self._inside.setContentsMargins(4, 2, 0, 4)

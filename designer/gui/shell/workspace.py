@@ -1,6 +1,6 @@
 """The docks around the open designs. Each dock shows its panel for the design in front."""
 
-from PySide6.QtCore import QByteArray, QPoint, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QSize, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QTabWidget, QWidget
 
@@ -8,6 +8,7 @@ from designer.gui.panels.palette import PalettePanel
 from designer.gui.settings import settings
 from designer.gui.shell import registry
 from designer.gui.shell.page import DesignPage
+from designer.gui.widgets.building import delayed
 
 _AREAS = {
     "left": Qt.DockWidgetArea.LeftDockWidgetArea,
@@ -67,8 +68,7 @@ class Workspace(QMainWindow):
         self._is_arranged = False
         self._state_with_docks: QByteArray | None = None
         """Where the docks go back to, while all are hidden."""
-        self._tidying = QTimer(self, singleShot=True)
-        self._tidying.timeout.connect(self._tidy)
+        self._tidying = delayed(self, 0, self._tidy)
         self._panels = {panel.id: _Panels(panel) for panel in registry.PANELS}
         self.docks = {panel.id: self._dock(panel) for panel in registry.PANELS}
         self._place_docks()

@@ -3,16 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import (
-    QModelIndex,
-    QPersistentModelIndex,
-    QRect,
-    QRectF,
-    QSize,
-    Qt,
-    QTimer,
-    Signal,
-)
+from PySide6.QtCore import QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFontMetrics,
@@ -36,7 +27,7 @@ from PySide6.QtWidgets import (
 from designer.drawing.shapes import Drawing
 from designer.gui.settings import cache_folder
 from designer.gui.theme import current_theme, themes
-from designer.gui.widgets.building import matches
+from designer.gui.widgets.building import ENTER_KEYS, Index, matches
 from designer.gui.widgets.drawing_view import paint_fitted
 from designer.gui.widgets.labels import plain_tooltip
 from designer.gui.work.preview_jobs import thumbnails
@@ -56,17 +47,10 @@ class _Card(QStyledItemDelegate):
         super().__init__(gallery)
         self._gallery = gallery
 
-    def sizeHint(
-        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return self._gallery.gridSize()
 
-    def paint(
-        self,
-        painter: QPainter,
-        option: QStyleOptionViewItem,
-        index: QModelIndex | QPersistentModelIndex,
-    ) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         theme, template = current_theme(), self._gallery.templates[index.row()]
         card = option.rect.adjusted(_GAP_PX, _GAP_PX, -_GAP_PX, -_GAP_PX)
         outline = QPainterPath()
@@ -159,7 +143,7 @@ class Gallery(QListWidget):
             self.chosen.emit(self.templates[self.currentRow()])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.choose_current()
         else:
             super().keyPressEvent(event)

@@ -43,7 +43,7 @@ class StartPage(QFrame):
         self.search.textChanged.connect(self._filter)
         self.categories.currentChanged.connect(self._filter)
         heading = row(
-            label("Start from a template", "figure"), None, self.categories, self.search, spacing=14
+            label("Start from a template", "large"), None, self.categories, self.search, spacing=14
         )
         heading.setContentsMargins(6, 0, 26, 0)
         main = column(heading, self.gallery, spacing=10)
@@ -70,7 +70,7 @@ class StartPage(QFrame):
         side.setProperty("role", "side")
         side.setFixedWidth(290)
         layout = column(
-            row(logo, label(APPLICATION_NAME, "figure"), None, spacing=10),
+            row(logo, label(APPLICATION_NAME, "large"), None, spacing=10),
             label(pitch, "muted", wrap=True),
             self.new_button,
             button("Generate a Cluster…", commands["generate"].trigger),

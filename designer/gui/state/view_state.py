@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from designer.editing.level import EditScope
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import REMOVED
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Ints, concatenate_rows
 from designer.gui.work.collective_choice import CollectiveChoice
 from designer.model.base import Tier
 from designer.model.design import Scope
@@ -106,9 +105,8 @@ class ViewState(QObject):
     @property
     def level(self) -> EditScope:
         """Where edits are made, as the functions of `designer.editing` take it."""
-        return EditScope(
-            self.fabric, self.instance, bool(self.instance) and not self.edits_all_instances
-        )
+        is_alone = bool(self.instance) and not self.edits_all_instances
+        return EditScope(self.fabric, self.instance, is_alone)
 
     def enter(self, instance: str) -> None:
         """Show a block instance by its path, or the top level for an empty one."""
@@ -157,11 +155,8 @@ class ViewState(QObject):
 
     def show_places(self, ids: Iterable[str], label: str = "") -> None:
         """Point out components, block instances and links; no ids clears the highlight."""
-        components, links = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-        for place in ids:
-            components.append(self.fabric.find_components(place))
-            if not len(components[-1]):
-                links.append(self.fabric.find_links(place))
-        found = Highlight(label, np.concatenate(components), np.concatenate(links))
+        parts = {place: self.fabric.find_components(place) for place in ids}
+        links = (self.fabric.find_links(place) for place, rows in parts.items() if not len(rows))
+        found = Highlight(label, concatenate_rows(parts.values()), concatenate_rows(links))
         self.highlight = found if len(found.components) + len(found.links) else None
         self.overlay_changed.emit()

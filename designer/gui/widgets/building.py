@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QDialog,
     QHBoxLayout,
     QLayout,
     QLineEdit,
@@ -28,25 +29,31 @@ TreeT = TypeVar("TreeT", bound=QTreeView)
 # None is a stretch.
 Item = QWidget | QLayout | None
 
+Index = QModelIndex | QPersistentModelIndex
 
-def row(*items: Item, margin: int = 0, spacing: int = 6) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), items, margin, spacing)
-
-
-def column(*items: Item, margin: int = 0, spacing: int = 6) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), items, margin, spacing)
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
-def _filled(box: BoxT, items: Iterable[Item], margin: int, spacing: int) -> BoxT:
+def row(*items: Item, margin: int = 0, spacing: int = 6, wide: Item = None) -> QHBoxLayout:
+    """Return items side by side. `wide` is the one that takes any room to spare."""
+    return _fill(QHBoxLayout(), items, margin, spacing, wide)
+
+
+def column(*items: Item, margin: int = 0, spacing: int = 6, tall: Item = None) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, margin, spacing, tall)
+
+
+def _fill(box: BoxT, items: Iterable[Item], margin: int, spacing: int, growing: Item) -> BoxT:
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(spacing)
     for item in items:
         if item is None:
             box.addStretch(1)
         elif isinstance(item, QLayout):
-            box.addLayout(item)
+            box.addLayout(item, int(item is growing))
         else:
-            box.addWidget(item)
+            box.addWidget(item, int(item is growing))
     return box
 
 
@@ -100,6 +107,24 @@ def link_button(text: str, clicked: Callable[[], object]) -> QToolButton:
     return made
 
 
+def delayed(parent: QObject, delay_ms: int, slot: Callable[[], object]) -> QTimer:
+    """Return a timer that calls `slot` once, some time after it was last started."""
+    timer = QTimer(parent, singleShot=True, interval=delay_ms)
+    timer.timeout.connect(slot)
+    return timer
+
+
+class Dialog(QDialog):
+    """It is deleted when it closes, or when the `subject` that it is about is."""
+
+    def __init__(self, parent: QWidget | None, title: str, subject: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if subject is not None:
+            subject.destroyed.connect(self.deleteLater)
+
+
 def as_list(tree: TreeT, name: str) -> TreeT:
     """Give a tree the plain look that all of ours have."""
     tree.setAccessibleName(name)
@@ -151,6 +176,8 @@ def search_field(prompt: str) -> QLineEdit:
 class Chooser(QComboBox):
     """A drop-down list that a scrolling wheel passes over, and long choices do not widen."""
 
+    chosen = Signal(object)
+    """The value of what the user chose."""
     left = Signal()
     """The focus has gone elsewhere than to its own list."""
 
@@ -159,11 +186,15 @@ class Chooser(QComboBox):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMaxVisibleItems(20)
+        self.activated.connect(self._tell_choice)
         for text, value in choices:
             self.addItem(text, value)
         if not self.count():
             self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             self.setMinimumContentsLength(4)
+
+    def _tell_choice(self) -> None:
+        self.chosen.emit(self.currentData())
 
     def choose(self, value: Any) -> None:
         self.setCurrentIndex(self.findData(value))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from designer.gui.icons import set_icon
 
@@ -113,6 +113,20 @@ class Actions(QObject):
         menu.insertActions(before, actions)  # type: ignore[arg-type]
         return actions
 
+    def popup(self, entries: Iterable[Command[Any]], parent: QWidget, point: QPoint) -> None:
+        """Offer those of some commands that apply, at a point of a widget."""
+        if offered := [command for command in entries if command.applies(self._target)]:
+            menu = QMenu(parent)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self.fill(menu, offered)
+            menu.popup(parent.mapToGlobal(point))
+
+    def menu_button(self, declared: Menu[Any], parent: QWidget) -> QPushButton:
+        button, menu = QPushButton(declared.title), QMenu(parent)
+        self.fill(menu, declared.entries)
+        button.setMenu(menu)
+        return button
+
     def _action_for(self, entry: Command[Any] | Menu[Any] | None, menu: QMenu) -> QAction:
         if entry is None:
             separator = QAction(menu)
@@ -132,9 +146,7 @@ class Actions(QObject):
 
     def _make_action(self, command: Command[Any], reach: Qt.ShortcutContext) -> QAction:
         action = QAction(command.text, self, checkable=command.is_checked is not None)
-        action.setToolTip(
-            command.text
-        )  # Else it would have the detail, which may look like markup.
+        action.setToolTip(command.text)  # Else it has the detail, which may look like markup.
         action.setShortcuts(_key_sequences(command.keys))
         action.setShortcutContext(reach)
         action.triggered.connect(lambda: self._run(command))
@@ -150,11 +162,7 @@ class Actions(QObject):
 
 def _key_sequences(keys: Iterable[Key]) -> list[QKeySequence]:
     """Return each key once, since one that is bound twice does nothing."""
-    found = [
-        sequence
-        for key in keys
-        for sequence in (
-            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
-        )
-    ]
+    found: list[QKeySequence] = []
+    for key in keys:
+        found += [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
     return list({sequence.toString(): sequence for sequence in found}.values())

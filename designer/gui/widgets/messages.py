@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
 from designer.gui.icons import icon
-from designer.gui.widgets.building import button, clear_layout, icon_button, row
+from designer.gui.widgets.building import button, clear_layout, delayed, icon_button, row
 from designer.gui.widgets.labels import label, restyle, sentence
 from designer.model.errors import InputError
 
@@ -68,10 +68,9 @@ class NoticeBar(QFrame):
         self.setProperty("role", "banner")
         self.text = label(wrap=True)
         self._answers = row()
-        layout = row(self.text, self._answers, icon_button("close", "Dismiss", self.hide), margin=6)
-        layout.setStretch(0, 1)
+        dismiss = icon_button("close", "Dismiss", self.hide)
         self.text.setIndent(6)
-        self.setLayout(layout)
+        self.setLayout(row(self.text, self._answers, dismiss, margin=6, wide=self.text))
         self.hide()
 
     def offer(self, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
@@ -96,8 +95,7 @@ class Toast(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.text = label(wrap=True)
         self.setLayout(row(self.text, margin=10))
-        self._timer = QTimer(self, singleShot=True, interval=_TOAST_MS)
-        self._timer.timeout.connect(self.hide)
+        self._timer = delayed(self, _TOAST_MS, self.hide)
         self.hide()
 
     def tell(self, text: str) -> None:

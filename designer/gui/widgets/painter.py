@@ -8,7 +8,17 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPainterPath, QPen
 from shiboken6 import wrapInstance
 
-from designer.drawing.shapes import Circle, Drawing, Polyline, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.shapes import (
+    Bounds,
+    Circle,
+    Drawing,
+    Polyline,
+    Rect,
+    Rects,
+    Shape,
+    Strokes,
+    Text,
+)
 from designer.drawing.text_metrics import FONT_FAMILIES
 from designer.drawing.wires.curves import cut_to, points_along
 from designer.model.cache import remember
@@ -151,3 +161,9 @@ def _font(size: int, bold: bool) -> QFont:
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
     return font
+
+
+def corner_and_size(bounds: Bounds) -> tuple[float, float, float, float]:
+    """Return the first arguments of the Rect that fills some bounds."""
+    left, top, right, bottom = bounds
+    return left, top, right - left, bottom - top

@@ -1,5 +1,6 @@
 """Plots in the window's colours, and a collective's time and bus bandwidth by size."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,28 @@ _MIN_US = 1e-3
 class ThemedPlot(pg.PlotWidget):  # type: ignore[misc]
     """Its axes follow the theme. pyqtgraph reads labels and legends as HTML: escape users' text."""
 
-    def __init__(self, parent: QWidget | None = None, **options: object) -> None:
-        super().__init__(parent, enableMenu=False, **options)
+    picked = Signal(int)
+    """The `data` of the point that was clicked."""
+
+    def __init__(self) -> None:
+        super().__init__(enableMenu=False)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.showGrid(x=True, y=True, alpha=0.35)
         self.setMinimumSize(120, 80)
         self._take_colours()
         themes().changed.connect(self._take_colours)
+        themes().changed.connect(self.redraw)
+
+    def redraw(self) -> None:
+        """Draw the data again, in the theme's colours."""
+
+    def add_points(self, spots: list[dict[str, Any]], tip: Callable[..., str]) -> None:
+        self.points = pg.ScatterPlotItem(spots, pen=None, hoverable=True, tip=tip)
+        self.points.sigClicked.connect(self._pick)
+        self.addItem(self.points)
+
+    def _pick(self, item: Any, spots: Sequence[Any], *event: Any) -> None:
+        self.picked.emit(spots[0].data())
 
     def _take_colours(self) -> None:
         theme = current_theme()
@@ -65,15 +81,8 @@ class _SizePlot(ThemedPlot):
     def _pick_size(self, click: Any) -> None:
         self.size_clicked.emit(2 ** round(self.getViewBox().mapSceneToView(click.scenePos()).x()))
 
-    def draw(
-        self,
-        x: Floats,
-        projected: Floats,
-        bound: Floats,
-        low: Floats,
-        high: Floats,
-        measured: Floats,
-    ) -> None:
+    def draw(self, x: Floats, lines: Floats) -> None:
+        projected, bound, low, high, measured = lines
         theme, first, last = current_theme(), int(x.min()), int(x.max())
         step = next((n for n in (1, 2, 5) if last - first <= n * _MAX_TICKS), 10)
         powers = range(first - first % step, last + 1, step)
@@ -111,8 +120,8 @@ class CollectivePlots(QWidget):
         sizes = curves.sizes_bytes
         lines = (curves.time_us, curves.bound_us, curves.low_us, curves.high_us, curves.measured_us)
         times_us = np.maximum(lines, _MIN_US)
-        self.time.draw(np.log2(sizes), *np.log10(times_us))
-        self.bandwidth.draw(np.log2(sizes), *(curves.bus_factor * sizes / times_us / 1000))
+        self.time.draw(np.log2(sizes), np.log10(times_us))
+        self.bandwidth.draw(np.log2(sizes), curves.bus_factor * sizes / times_us / 1000)
 
     def mark(self, size_bytes: int) -> None:
         for plot in (self.time, self.bandwidth):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class CollectiveChoice:
     kind: str = "all_reduce"
     algorithm: str | None = None
-    """None lets the library's own rules pick."""
+    """None lets NCCL's rules pick."""
     size_bytes: int = 2**30
     among: tuple[str, ...] | None = None
     """The components and block instances whose GPUs take part; None for all GPUs."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints, concatenate_rows
 from designer.gui.work.collective_choice import CollectiveChoice
 from designer.gui.work.process import fabric_of
 from designer.model.design import Design
@@ -39,8 +39,8 @@ class Curves:
 def _ranks(fabric: Fabric, among: Sequence[str] | None) -> Ints:
     if among is None:
         return np.arange(len(fabric.gpus))
-    rows = [np.empty(0, np.int64), *map(fabric.find_components, among)]
-    return ranks_of(fabric, np.unique(np.concatenate(rows)))
+    rows = concatenate_rows(map(fabric.find_components, among))
+    return ranks_of(fabric, np.unique(rows))
 
 
 def _plan(design: Design, choice: CollectiveChoice) -> tuple[CollectivePlan, int]:

@@ -107,9 +107,8 @@ def has_failed(model: SceneModel, failed: bool) -> bool:
     """Say whether anything that `fail` acts on is failed, or is not."""
     picked, level = model.picked, model.level
     states = level.boxes.failed[list(picked.boxes)]
-    return bool(
-        ((states if picked.boxes else level.wires.failed[list(picked.wires)]) == failed).any()
-    )
+    states = states if picked.boxes else level.wires.failed[list(picked.wires)]
+    return bool((states == failed).any())
 
 
 def wire(viewport: SchematicViewport) -> None:

@@ -109,11 +109,8 @@ def find(viewport: SchematicViewport) -> None:
 
 def _entry(fabric: Fabric, row: int) -> tuple[str, str, str]:
     part = fabric.part_of(row)
-    return (
-        fabric.component_id(row),
-        part.name or fabric.component_spec(row).part or "",
-        part.kind or "other",
-    )
+    name = part.name or fabric.component_spec(row).part or ""
+    return fabric.component_id(row), name, part.kind or "other"
 
 
 def select_all(viewport: SchematicViewport) -> None:

@@ -49,8 +49,17 @@ def _links(viewport: SchematicViewport) -> bool:
     return bool(viewport.model.picked.wires)
 
 
-def _working_links(viewport: SchematicViewport) -> bool:
-    return not _boxes(viewport) and changing.has_failed(viewport.model, failed=False)
+def _working(viewport: SchematicViewport) -> bool:
+    return changing.has_failed(viewport.model, failed=False)
+
+
+def _failed(viewport: SchematicViewport) -> bool:
+    return changing.has_failed(viewport.model, failed=True)
+
+
+def _intact(viewport: SchematicViewport) -> bool:
+    """Say whether links alone are selected, and some of them work."""
+    return not _boxes(viewport) and _working(viewport)
 
 
 def _movables(viewport: SchematicViewport) -> int:
@@ -135,27 +144,12 @@ _WIRING: _Group = (
     ),
 )
 _FAILING: _Group = (
+    Command("fail", "Fail", partial(changing.fail, failed=True), applies=_working),
+    Command("restore", "Restore", partial(changing.fail, failed=False), applies=_failed),
     Command(
-        "fail",
-        "Fail",
-        partial(changing.fail, failed=True),
-        applies=lambda v: changing.has_failed(v.model, failed=False),
+        "fail_cable", "Fail One Cable", partial(changing.fail_one, lane=False), applies=_intact
     ),
-    Command(
-        "restore",
-        "Restore",
-        partial(changing.fail, failed=False),
-        applies=lambda v: changing.has_failed(v.model, failed=True),
-    ),
-    Command(
-        "fail_cable",
-        "Fail One Cable",
-        partial(changing.fail_one, lane=False),
-        applies=_working_links,
-    ),
-    Command(
-        "fail_lane", "Fail One Lane", partial(changing.fail_one, lane=True), applies=_working_links
-    ),
+    Command("fail_lane", "Fail One Lane", partial(changing.fail_one, lane=True), applies=_intact),
     Command(
         "restore_lanes",
         "Restore Lanes",

@@ -1,7 +1,7 @@
 """What sits in the canvas's corners: its tools, zoom and minimap, and the selected links' bar."""
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QToolButton
 
@@ -12,7 +12,7 @@ from designer.gui.canvas import marks
 from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.viewport import MARGIN_PX, SchematicViewport
 from designer.gui.icons import set_icon
-from designer.gui.widgets.building import row
+from designer.gui.widgets.building import delayed, row
 from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
 from designer.gui.widgets.painter import paint_shapes
@@ -93,10 +93,7 @@ class ButtonBar(HoverCard):
     """Buttons for some actions. The keyboard reaches the same ones by their shortcuts."""
 
     def __init__(
-        self,
-        viewport: SchematicViewport,
-        actions: Actions,
-        keys: tuple[tuple[str, str, str], ...],
+        self, viewport: SchematicViewport, actions: Actions, keys: tuple[tuple[str, str, str], ...]
     ) -> None:
         super().__init__(viewport)
         self.buttons = {key: _button(actions[key], text, icon) for key, text, icon in keys}
@@ -132,8 +129,7 @@ class Bars:
         self.links.hide()
         self.zoom.buttons["actual_size"].setFixedWidth(54)
         # One edit sends several signals, and the scene must not be worked out for each.
-        self._soon = QTimer(viewport, singleShot=True, interval=0)
-        self._soon.timeout.connect(self.refresh)
+        self._soon = delayed(viewport, 0, self.refresh)
         viewport.view_changed.connect(self._soon.start)
 
     def refresh(self) -> None:
@@ -152,11 +148,9 @@ class Bars:
         self._refresh_links()
 
     def _refresh_links(self) -> None:
-        viewport, picked, level = (
-            self._viewport,
-            self._viewport.model.picked,
-            self._viewport.model.level,
-        )
+        viewport = self._viewport
+        picked = self._viewport.model.picked
+        level = self._viewport.model.level
         self.links.setVisible(bool(picked.wires) and not picked.boxes)
         if self.links.isVisible():
             links, rows = level.fabric.links, level.links_in(list(picked.wires))

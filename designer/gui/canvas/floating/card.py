@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from designer.drawing.shapes import Rect
 from designer.gui.icons import icon
 from designer.gui.theme import current_theme
-from designer.gui.widgets.building import column, search_field
+from designer.gui.widgets.building import ENTER_KEYS, LIST_KEYS, column, matches, search_field
 from designer.gui.widgets.labels import label, restyle
 from designer.gui.widgets.messages import error_text
 from designer.gui.widgets.painter import paint_shapes
@@ -36,7 +36,6 @@ _INPUT_EVENTS = (
 )
 _PASSING = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 _MAX_CHOICES, _ROWS_SHOWN = 60, 8
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class HoverCard(QWidget):
@@ -115,7 +114,7 @@ class Prompt(HoverCard):
             if self._is_open and event.reason() not in _PASSING:
                 self._finish(accepted=self.text != self._first_text, may_stay=False)
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
-            is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            is_enter = event.key() in ENTER_KEYS
             is_enter &= not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
             if is_enter or event.key() == Qt.Key.Key_Escape:
                 self._finish(accepted=is_enter, may_stay=True)
@@ -140,9 +139,8 @@ class Prompt(HoverCard):
 def whole_number(text: str, maximum: int) -> int:
     """Read a count as people type it."""
     digits = text.strip().lstrip("×x").strip().replace(",", "").replace("_", "")
-    if not (
-        digits.isascii() and digits.isdigit() and len(digits) < 12 and 1 <= int(digits) <= maximum
-    ):
+    is_number = digits.isascii() and digits.isdigit() and len(digits) < 12
+    if not (is_number and 1 <= int(digits) <= maximum):
         raise InputError(f'"{text}" is not a count.', f"Type a whole number from 1 to {maximum:,}.")
     return int(digits)
 
@@ -156,10 +154,9 @@ class PickerItem:
 
 def closeness(query: str, entry_id: str, text: str) -> int | None:
     """Rank a match from 0, the best; None if some word of the query is not in the id or text."""
-    words, entry_id = query.casefold().split(), entry_id.casefold()
-    if not all(word in f"{entry_id} {text.casefold()}" for word in words):
+    if not matches(query, f"{entry_id} {text}"):
         return None
-    typed = "-".join(words)
+    typed, entry_id = "-".join(query.casefold().split()), entry_id.casefold()
     return 0 if entry_id == typed else 1 if entry_id.startswith(typed) else 2
 
 
@@ -200,9 +197,9 @@ class Picker(HoverCard):
             if event.reason() != Qt.FocusReason.PopupFocusReason:
                 self._close()
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
-            if event.key() in _LIST_KEYS:
+            if event.key() in LIST_KEYS:
                 QApplication.sendEvent(self.list, event)
-            elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            elif event.key() in ENTER_KEYS:
                 self._take()
             elif event.key() == Qt.Key.Key_Escape:
                 self._close()

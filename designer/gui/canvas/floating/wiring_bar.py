@@ -8,7 +8,7 @@ from designer.editing.wiring_many import WiringPlan
 from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.sides import Side
 from designer.gui.canvas.viewport import MARGIN_PX
-from designer.gui.widgets.building import Chooser, button, column, row
+from designer.gui.widgets.building import ENTER_KEYS, Chooser, button, column, row
 from designer.gui.widgets.labels import label, restyle
 from designer.model.catalog import Catalog
 from designer.model.wiring import Pattern
@@ -46,12 +46,8 @@ class WiringBar(HoverCard):
         self.count_field.setFixedWidth(76)
         self.summary = label(wrap=True)
         self._wire = button("Wire", self.accepted.emit, primary=True)
-        ends = row(
-            label("Wire", "muted"),
-            self.side_choosers[0],
-            label("and", "muted"),
-            self.side_choosers[1],
-        )
+        first, second = self.side_choosers
+        ends = row(label("Wire", "muted"), first, label("and", "muted"), second)
         how = row(self.pattern_chooser, self.type_chooser, self.count_field)
         last = row(self.summary, button("Cancel", self.cancelled.emit), self._wire)
         for layout, place in ((ends, 1), (ends, 3), (how, 1), (last, 0)):
@@ -93,7 +89,7 @@ class WiringBar(HoverCard):
         self.show_at(MARGIN_PX, 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.accepted.emit()
         elif event.key() == Qt.Key.Key_Escape:
             self.cancelled.emit()

@@ -21,6 +21,7 @@ from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.picking import HOVER_MARGIN
 from designer.gui.canvas.sides import like_boxes
 from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.widgets.painter import corner_and_size
 from designer.model.base import TIERS
 from designer.model.errors import InputError
 
@@ -85,8 +86,9 @@ class _Aiming(Interaction, ABC):
         near = np.flatnonzero(overlapping(bounds, grown(area, 60))).tolist()
         free = {box: self._verdict(box).free for box in near if box not in self.sources}
         for box in (box for box, ports in free.items() if not ports):
-            left, top, right, bottom = grown(bounds[box].tolist(), 2)
-            yield Rect(left, top, right - left, bottom - top, palette.background, opacity=0.65)
+            yield Rect(
+                *corner_and_size(grown(bounds[box].tolist(), 2)), palette.background, opacity=0.65
+            )
         lit = [box for box, ports in free.items() if ports]
         yield from marks.outlines(bounds[lit], palette.good, area, zoom)
         for box in lit:
@@ -100,21 +102,21 @@ class _Aiming(Interaction, ABC):
         centres, end, colour = scene.centres[sources], self._point, palette.accent
         if self.target is not None:
             verdict = self._verdict(self.target)
-            colour, end = (
-                palette.good if verdict.free else palette.error,
-                scene.centres[self.target],
-            )
-        starts, ends = (
-            edge_towards(centres, scene.sizes[sources], end),
-            np.tile(end, (len(sources), 1)),
-        )
+            colour = palette.good if verdict.free else palette.error
+            end = scene.centres[self.target]
+        starts = edge_towards(centres, scene.sizes[sources], end)
+        ends = np.tile(end, (len(sources), 1))
         if self.target is not None:
             ends = edge_towards(ends, scene.sizes[self.target], centres)
         yield Strokes(np.stack([starts, ends], axis=1), colour, 2 / zoom, self.target is None)
         if self.target is not None:
             view = self.viewport.visible_area
-            left, top, right, bottom = scene.box_bounds[self.target].tolist()
-            yield Rect(left, top, right - left, bottom - top, colour, radius=RADIUS, opacity=0.2)
+            yield Rect(
+                *corner_and_size(scene.box_bounds[self.target].tolist()),
+                colour,
+                radius=RADIUS,
+                opacity=0.2,
+            )
             yield from marks.hint(verdict.text, self._point, colour, view, zoom)
 
     def _verdict(self, box: int) -> _Verdict:

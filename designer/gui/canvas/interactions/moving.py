@@ -139,11 +139,9 @@ class Resize(Interaction):
 
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         self.move(point, modifiers)
-        model, picked, (width, height) = (
-            self._viewport.model,
-            self._viewport.model.picked,
-            self._size.tolist(),
-        )
+        model = self._viewport.model
+        picked = self._viewport.model.picked
+        (width, height) = self._size.tolist()
         self._viewport.begin(None)
         if picked.boxes:
             name = model.level.boxes.names[picked.boxes[0]]

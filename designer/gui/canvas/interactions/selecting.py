@@ -21,11 +21,9 @@ def spanned(start: Floats, end: Floats) -> Bounds:
 
 def band_marks(viewport: SchematicViewport, area: Bounds) -> Iterator[Shape]:
     """Yield a rubber band, with rings round the boxes that it would catch."""
-    boxes, palette, zoom = (
-        viewport.model.scene.box_bounds,
-        viewport.model.palette,
-        viewport.camera.zoom,
-    )
+    boxes = viewport.model.scene.box_bounds
+    palette = viewport.model.palette
+    zoom = viewport.camera.zoom
     yield from marks.outlines(boxes[overlapping(boxes, area)], palette.accent, area, zoom)
     yield from marks.band(area, palette, zoom)
 

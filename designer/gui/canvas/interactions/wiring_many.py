@@ -75,10 +75,8 @@ class WireMany(Interaction):
         scene, palette = self._model.scene, self._model.palette
         yield from self._model.painting.shapes(area, zoom)
         if self.plan is not None:
-            lines, colour = (
-                self._preview(self.plan),
-                palette.error if self.plan.problem else palette.accent,
-            )
+            lines = self._preview(self.plan)
+            colour = palette.error if self.plan.problem else palette.accent
             width = (1.6 if len(lines) <= 100 else 1) / zoom
             yield Strokes(lines, colour, width, opacity=min(0.85, 8 / np.sqrt(len(lines) + 1)))
         for side, colour in zip(self.bar.sides, (palette.accent, palette.good), strict=True):

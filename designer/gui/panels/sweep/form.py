@@ -90,12 +90,9 @@ class SweepForm(QWidget):
 
     def request(self, design: Design) -> tuple[Question, Study, list[Axis]]:
         """Return what the form says, or raise an InputError."""
-        rows = zip(
-            (key.currentText() for key in self.keys), (v.text() for v in self.values), strict=True
-        )
-        axes = [
-            parse_axis(f"{key}={values}") for key, values in rows if key.strip() or values.strip()
-        ]
+        lines = zip(self.keys, self.values, strict=True)
+        typed = [(key.currentText(), values.text()) for key, values in lines]
+        axes = [parse_axis(f"{key}={values}") for key, values in typed if (key + values).strip()]
         study = Study(design, self.timed.currentData())
         if study.workload is None:
             kind = COLLECTIVES[self.timed.currentIndex() - self.timed.count()]

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Signal
 
-from designer.gui.theme import current_theme, themes
+from designer.gui.theme import current_theme
 from designer.gui.widgets.labels import plain_tooltip
 from designer.gui.widgets.plot import ThemedPlot
 from designer.metrics.metric import METRICS
@@ -23,21 +22,18 @@ _UNITS = {
 class ParetoPlot(ThemedPlot):
     """Dots pass the check, crosses do not, and a line joins those that nothing beats."""
 
-    picked = Signal(int)
-
     def __init__(self, cost: str) -> None:
         super().__init__()
         self._cost = cost
         self._outcome: Outcome | None = None
         self._current = -1
         self.setAccessibleName(f"{METRICS[cost].title} against time")
-        themes().changed.connect(self._draw)
 
     def show_outcome(self, outcome: Outcome | None, current: int = -1) -> None:
         self._outcome, self._current = outcome, current
-        self._draw()
+        self.redraw()
 
-    def _draw(self) -> None:
+    def redraw(self) -> None:
         self.clear()
         if (outcome := self._outcome) is None:
             return
@@ -57,7 +53,7 @@ class ParetoPlot(ThemedPlot):
         self.setLabel("left", mark_estimate(title, estimated))
         xs, ys = ([places[index][axis] for index in front] for axis in (0, 1))
         self.plot(xs, ys, pen=pg.mkPen(theme.series[0], width=2))
-        spots = [
+        spots: list[dict[str, Any]] = [
             {
                 "pos": place,
                 "data": index,
@@ -68,16 +64,11 @@ class ParetoPlot(ThemedPlot):
             }
             for index, place in places.items()
         ]
-        self.points = pg.ScatterPlotItem(spots, pen=None, hoverable=True, tip=self._tip)
-        self.points.sigClicked.connect(self._pick)
-        self.addItem(self.points)
+        self.add_points(spots, self._tip)
 
     def _tip(self, data: int, **position: float) -> str:
         said = point_text(self._outcome.points[data]) if self._outcome else ""
         return plain_tooltip(f"{said}\nClick to open it.")
-
-    def _pick(self, item: Any, spots: Sequence[Any], *event: Any) -> None:
-        self.picked.emit(spots[0].data())
 
 
 def _unit(key: str, values: Sequence[float | None]) -> tuple[float, str]:

@@ -13,7 +13,6 @@ from designer.gui.widgets.labels import ElidedLabel, label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import RowsView
 from designer.gui.work.tasks import Task
-from designer.model.errors import InputError
 from designer.model.files import write_atomically
 from designer.present.sweep import points_table
 from designer.studies.sweep.outcome import COSTS, Outcome, point_text, variant_text
@@ -60,24 +59,17 @@ class SweepView(DocumentPanel):
         halves.addWidget(holder(row(*self.plots)))
         halves.addWidget(self.rows)
         halves.setSizes([600, 400])
-        actions = row(self.detail, self.open_button, self.export_button)
-        actions.setStretchFactor(self.detail, 1)
-        layout = column(self.summary, halves, actions)
-        layout.setStretchFactor(halves, 1)
-        return holder(layout)
+        actions = row(self.detail, self.open_button, self.export_button, wide=self.detail)
+        return holder(column(self.summary, halves, actions, tall=halves))
 
     def refresh(self) -> None:
         self.form.offer(self.document.design)
         self._summarise()
 
     def _run(self) -> None:
-        try:
-            request = self.form.request(self.document.design)
-        except InputError as error:
-            self.document.notices.refuse(error)
-            return
-        self._asked_of = self.document.fabric.links
-        self.task.start(answer, *request)
+        with self.document.notices.refusing():
+            self.task.start(answer, *self.form.request(self.document.design))
+            self._asked_of = self.document.fabric.links
 
     def _show(self, outcome: Outcome) -> None:
         self.rows.clear()
@@ -107,20 +99,13 @@ class SweepView(DocumentPanel):
     def _open(self, index: int) -> None:
         if self.outcome is None or index < 0:
             return
-        variant = self.outcome.points[index].variant
-        try:
+        with self.document.notices.refusing():
             design = self.outcome.design_at(index)
-        except InputError as error:
-            self.document.notices.refuse(error)
-            return
-        self.design_made.emit(
-            design.model_copy(update={"name": f"{design.name} ({variant_text(variant)})"})
-        )
+            name = f"{design.name} ({variant_text(self.outcome.points[index].variant)})"
+            self.design_made.emit(design.model_copy(update={"name": name}))
 
     def _export(self) -> None:
         path = choose_csv_path(self, "Export Points", "sweep.csv")
         if path and self.outcome is not None:
-            try:
+            with self.document.notices.refusing():
                 write_atomically(path, self.outcome.csv())
-            except InputError as error:
-                self.document.notices.refuse(error)

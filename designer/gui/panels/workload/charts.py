@@ -5,11 +5,11 @@ from math import isfinite, log10
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from designer.gui.theme import current_theme, themes
+from designer.gui.theme import current_theme
 from designer.gui.widgets.plot import ThemedPlot
 from designer.present.document import Table
 from designer.present.workloads import token_price
@@ -74,24 +74,21 @@ class TimeBars(QWidget):
 class ServingPlot(ThemedPlot):
     """Speed per user against speed per GPU, with the price of a million tokens at each point."""
 
-    picked = Signal(int)
-
     def __init__(self) -> None:
         super().__init__()
         self._options: Sequence[ServingOption] = ()
         self._current = -1
         self.setLabel("bottom", "Tokens/s a user")
         self.setLabel("left", "Tokens/s a GPU")
-        themes().changed.connect(self._draw)
 
     def show_options(self, options: Sequence[ServingOption], current: int) -> None:
         self._options, self._current = options, current
-        self._draw()
+        self.redraw()
 
-    def _draw(self) -> None:
+    def redraw(self) -> None:
         self.clear()
         theme = current_theme()
-        spots = [
+        spots: list[dict[str, Any]] = [
             {
                 "pos": (option.tokens_per_s_per_user, option.tokens_per_s_per_gpu),
                 "data": index,
@@ -100,9 +97,7 @@ class ServingPlot(ThemedPlot):
             }
             for index, option in enumerate(self._options)
         ]
-        self.points = pg.ScatterPlotItem(spots, pen=None, hoverable=True, tip=self._price_at)
-        self.points.sigClicked.connect(self._pick)
-        self.addItem(self.points)
+        self.add_points(spots, self._price_at)
         is_chosen = 0 <= self._current < len(spots)
         price = self._price_at(self._current) if is_chosen else None
         self.setTitle(price, color=theme.text, size=f"{self.font().pointSize()}pt")
@@ -110,9 +105,6 @@ class ServingPlot(ThemedPlot):
     def _price_at(self, data: int, **position: float) -> str:
         price = token_price(self._options[data].usd_per_million_tokens, estimated=True)
         return f"{price} a million tokens"
-
-    def _pick(self, item: Any, spots: Sequence[Any], *event: Any) -> None:
-        self.picked.emit(spots[0].data())
 
 
 class ScalingPlot(ThemedPlot):
@@ -124,13 +116,12 @@ class ScalingPlot(ThemedPlot):
         self._legend = self.addLegend(offset=(10, -10))
         self.setLabel("bottom", "GPUs")
         self.setLabel("left", "Efficiency, %")
-        themes().changed.connect(self._draw)
 
     def show_points(self, points: Sequence[ScalingPoint]) -> None:
         self._points = points
-        self._draw()
+        self.redraw()
 
-    def _draw(self) -> None:
+    def redraw(self) -> None:
         self.clear()
         theme = current_theme()
         self._legend.setLabelTextColor(theme.text)

@@ -1,16 +1,17 @@
 """Chooses, adds, removes and edits the workloads that a design holds."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from designer.formats.workload_file import read_workload, workload_from_data
 from designer.gui.document import Document
-from designer.gui.forms.fields import stated, with_key
+from designer.gui.forms.fields import form_facts, stated, with_key
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.widgets.building import (
     Chooser,
@@ -22,6 +23,7 @@ from designer.gui.widgets.building import (
     row,
     scrolling,
 )
+from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.model.edits import Drop, Edit, Put
 from designer.model.errors import InputError
 from designer.model.validation import validate
@@ -29,18 +31,7 @@ from designer.model.workload import Architecture, Provenance, TransformerJob, Wo
 from designer.solver.workloads.constants import calibration
 from designer.solver.workloads.presets import find_preset, presets
 
-_FIRST_KEYS = {
-    "training": (
-        *("preset", "precision", "seq_len", "global_batch", "gpus", "tp", "pp", "cp", "dp", "ep"),
-        *("micro_batch", "interleave", "zero", "recompute", "power_cap_w", "budgets"),
-    ),
-    "inference": (
-        *("preset", "precision", "input_len", "output_len", "batch", "gpus", "tp", "pp", "ep"),
-        *("replicas", "prefill_replicas", "power_cap_w", "budgets"),
-    ),
-    "collectives": ("gpus", "per_node", "compute_s", "collectives", "budgets"),
-}
-_EXAMPLE_CALL = {"collective": "all_reduce", "size_bytes": 2**26}
+_CALL = {"collective": "all_reduce", "size_bytes": 2**26}
 
 
 class WorkloadEditor(QWidget):
@@ -56,13 +47,13 @@ class WorkloadEditor(QWidget):
         self.forms: list[RecordForm] = []
         self.chooser = Chooser("Workload")
         self.chooser.activated.connect(self._choose)
-        self.add_button = QPushButton("Add")
-        self.add_button.setMenu(self._add_menu())
+        adding = _declare_add_menu()
+        self.add_button = Actions(self, self, [adding]).menu_button(adding, self)
         self.rename_button = icon_button("edit", "Rename this workload", self._ask_name)
         self.remove_button = icon_button("remove", "Remove this workload", self._remove)
         self._body = column()
-        bar = row(self.chooser, self.add_button, self.rename_button, self.remove_button)
-        bar.setStretchFactor(self.chooser, 1)
+        buttons = (self.add_button, self.rename_button, self.remove_button)
+        bar = row(self.chooser, *buttons, wide=self.chooser)
         self.setLayout(column(bar, scrolling(holder(column(self._body, None, margin=2)))))
         document.design_changed.connect(self._refresh)
         self._refresh()
@@ -88,11 +79,8 @@ class WorkloadEditor(QWidget):
 
     def add_file(self, path: Path) -> None:
         """Add a workload file, or a Hugging Face config.json."""
-        try:
+        with self._document.notices.refusing():
             workload = read_workload(path)
-        except InputError as error:
-            self._document.notices.refuse(error)
-        else:
             self.add(path.resolve().parent.name if path.stem == "config" else path.stem, workload)
 
     def rename(self, name: str) -> None:
@@ -107,24 +95,7 @@ class WorkloadEditor(QWidget):
         """Put what a search found in the chosen workload, as one step to undo."""
         self._store("Use the layout", stated(self.workload) | settings)
 
-    def _add_menu(self) -> QMenu:
-        menu = QMenu(self)
-        for kind in ("training", "inference"):
-            models = menu.addMenu(kind.capitalize())
-            for preset_id, preset in presets().items():
-                data = {"kind": kind, "preset": preset_id}
-                models.addAction(
-                    preset.name, partial(self._add_data, f"{preset.name} {kind}", data)
-                )
-        calls = {"kind": "collectives", "collectives": [_EXAMPLE_CALL]}
-        menu.addAction("List of collectives", partial(self._add_data, "Collectives", calls))
-        menu.addAction("Workload file or config.json…", self._ask_file)
-        return menu
-
-    def _add_data(self, name: str, data: dict[str, Any]) -> None:
-        self.add(name, workload_from_data(data))
-
-    def _ask_file(self) -> None:
+    def ask_file(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, "Add a workload", "", "JSON (*.json)")
         if path:
             self.add_file(Path(path))
@@ -176,7 +147,7 @@ class WorkloadEditor(QWidget):
 
     def _build_forms(self, workload: Workload) -> None:
         model = type(workload)
-        first = _FIRST_KEYS[workload.kind]
+        first = tuple(form_facts()["first_workload_keys"][workload.kind])
         self._body.addWidget(self._form(model, first))
         if isinstance(workload, TransformerJob):
             shape = ("model", *Architecture.model_fields)
@@ -197,6 +168,21 @@ class WorkloadEditor(QWidget):
         usual |= {"power_curve": calibration().power_curve} | self._in_force
         for form in self.forms:
             form.show_values(workload, usual)
+
+
+def _adding(text: str, name: str, **data: Any) -> Command[WorkloadEditor]:
+    return Command(name, text, lambda editor: editor.add(name, workload_from_data(data)))
+
+
+def _declare_add_menu() -> Menu[WorkloadEditor]:
+    def models(kind: str) -> Iterator[Command[WorkloadEditor]]:
+        for preset_id, preset in presets().items():
+            yield _adding(preset.name, f"{preset.name} {kind}", kind=kind, preset=preset_id)
+
+    kinds = [Menu(kind.capitalize(), list(models(kind))) for kind in ("training", "inference")]
+    calls = _adding("List of collectives", "Collectives", kind="collectives", collectives=[_CALL])
+    file = Command("file", "Workload file or config.json…", WorkloadEditor.ask_file)
+    return Menu("Add", (*kinds, calls, file))
 
 
 def _suggestions(key: str) -> list[str]:

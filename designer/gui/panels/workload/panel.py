@@ -1,10 +1,10 @@
 """The workloads panel: a design's workloads on the left, and what they achieve on the right."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget
 
 from designer.gui.document import Document
+from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.workload.charts import TimeBars
 from designer.gui.panels.workload.editor import WorkloadEditor
 from designer.gui.panels.workload.studies import PlacementPage, ScalingPage, SearchPage
@@ -29,13 +29,11 @@ _TABS_NOT_FOR = {
 }
 
 
-class WorkloadPanel(QWidget):
+class WorkloadPanel(DocumentPanel):
     """Estimates the chosen workload again after every edit, while it is in view."""
 
     def __init__(self, document: Document) -> None:
-        super().__init__()
-        self._document = document
-        self._is_stale = True
+        super().__init__(document, delay_ms=0)
         self.estimate: Estimate | None = None
         self.task = Task(self)
         self.task.finished.connect(self._show_estimate)
@@ -56,7 +54,7 @@ class WorkloadPanel(QWidget):
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([270, 730])
         self.setLayout(column(splitter, margin=6))
-        document.design_changed.connect(self._follow_design)
+        document.fabric_changed.connect(self._go_stale)
         self.editor.chosen.connect(self._go_stale)
         self._go_stale()
 
@@ -80,31 +78,17 @@ class WorkloadPanel(QWidget):
         tabs.addTab(self.placement, "Placement")
         return tabs
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._estimate_if_stale()
-
-    def _follow_design(self) -> None:
-        # Moving things on the canvas keeps the netlist, and changes no metric.
-        if self._document.fabric.netlist is not self._netlist:
-            self._go_stale()
-
     def _go_stale(self) -> None:
-        self._netlist = self._document.fabric.netlist
-        self._is_stale = True
         self.estimate = None
         self.task.cancel()
         for page in (self.search, self.scaling, self.placement):
             page.forget()
         for widget in self._results:
             widget.setEnabled(False)
-        self._estimate_if_stale()
+        self.refresh_soon()
 
-    def _estimate_if_stale(self) -> None:
-        if not (self._is_stale and self.isVisible()):
-            return
-        self._is_stale = False
-        design, workload = self._document.design, self.editor.workload
+    def refresh(self) -> None:
+        design, workload = self.document.design, self.editor.workload
         self.invitation.setVisible(workload is None)
         self.tabs.setVisible(workload is not None)
         if workload is None:
@@ -155,4 +139,4 @@ class WorkloadPanel(QWidget):
         if self.estimate is not None and self.traffic.current_row >= 0:
             traffic = self.estimate.traffic[self.traffic.current_row]
             links = [traffic.bottleneck] if traffic.bottleneck else []
-            self._document.view.show_places(links, f"Limits {traffic.purpose} traffic")
+            self.document.view.show_places(links, f"Limits {traffic.purpose} traffic")

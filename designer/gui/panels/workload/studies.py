@@ -34,12 +34,11 @@ class StudyPage(QWidget):
         self.start_button = button(verb, self.start, primary=True)
         self.caption = ElidedLabel(hint, "muted")
         self.rows = RowsView(verb)
-        self.bar = row(self.start_button, self.caption)
-        self.bar.setStretchFactor(self.caption, 1)
+        self.bar = row(self.start_button, self.caption, wide=self.caption)
         self.results = QSplitter()
         self.results.addWidget(self.rows)
-        self.body = column(self.bar, TaskProgress(self.task), self.results, margin=6)
-        self.body.setStretchFactor(self.results, 1)
+        progress = TaskProgress(self.task)
+        self.body = column(self.bar, progress, self.results, margin=6, tall=self.results)
         self.setLayout(self.body)
 
     def start(self) -> None:
@@ -88,9 +87,8 @@ class SearchPage(StudyPage):
         self.rows.itemActivated.connect(self._use)
 
     def start(self) -> None:
-        self._run(
-            search_serving if isinstance(self._editor.workload, Inference) else search_layouts
-        )
+        is_serving = isinstance(self._editor.workload, Inference)
+        self._run(search_serving if is_serving else search_layouts)
 
     def show_result(self, result: LayoutSearch | ServingSearch) -> None:
         self._options = result.options if isinstance(result, ServingSearch) else []
