@@ -241,7 +241,7 @@ class InspectorPanel(DocumentPanel):
         document, selection = self.document, self.document.view.selection
         ids, design = selection.components or selection.links, document.design
         # A form lists the design's own ids, so it is made anew when they or its keys change.
-        own = list(map(list, (design.parts, design.link_types, design.media, design.blocks)))
+        own = [*design.parts], [*design.link_types], [*design.media], [*design.blocks]
         blocks = blocks_of(document, selection.components)
         context = (min(len(ids), 2), blocks, None if ids else document.view.scope, own)
         if self.page is not None and context == self._context:
