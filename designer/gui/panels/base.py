@@ -17,7 +17,7 @@ class DocumentPanel(QWidget):
         super().__init__()
         self.document = document
         self._is_outdated = True
-        self._timer = delayed(self, delay_ms, self._catch_up)
+        self._timer = delayed(self, delay_ms, self.catch_up)
         for signal in (*signals, themes().changed):
             signal.connect(self.refresh_soon)
 
@@ -30,9 +30,9 @@ class DocumentPanel(QWidget):
             self._timer.start()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._catch_up()
+        self.catch_up()
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
         if self._is_outdated and self.isVisible():
             self._is_outdated = False
             self.refresh()

@@ -33,7 +33,7 @@ class WorkloadPanel(DocumentPanel):
     """Estimates the chosen workload again after every edit, while it is in view."""
 
     def __init__(self, document: Document) -> None:
-        super().__init__(document, delay_ms=0)
+        super().__init__(document)
         self.estimate: Estimate | None = None
         self.task = Task(self)
         self.task.finished.connect(self._show_estimate)
@@ -54,7 +54,7 @@ class WorkloadPanel(DocumentPanel):
         splitter.setStretchFactor(1, 1)
         splitter.setSizes([270, 730])
         self.setLayout(column(splitter, margin=6))
-        document.fabric_changed.connect(self._go_stale)
+        document.design_changed.connect(self._follow_design)
         self.editor.chosen.connect(self._go_stale)
         self._go_stale()
 
@@ -78,7 +78,13 @@ class WorkloadPanel(DocumentPanel):
         tabs.addTab(self.placement, "Placement")
         return tabs
 
+    def _follow_design(self) -> None:
+        # Moving things on the canvas keeps the netlist, and changes no metric.
+        if self.document.fabric.netlist is not self._netlist:
+            self._go_stale()
+
     def _go_stale(self) -> None:
+        self._netlist = self.document.fabric.netlist
         self.estimate = None
         self.task.cancel()
         for page in (self.search, self.scaling, self.placement):
@@ -86,6 +92,7 @@ class WorkloadPanel(DocumentPanel):
         for widget in self._results:
             widget.setEnabled(False)
         self.refresh_soon()
+        self.catch_up()
 
     def refresh(self) -> None:
         design, workload = self.document.design, self.editor.workload
