@@ -5,42 +5,9 @@ import os
 import re
 import sys
 
-_WITHOUT_A_WINDOW = "The commands need no window: see fabric-designer --help."
+from designer.bundled import read_toml
 
-# What Qt links, with the Debian package of each.
-_FOR_QT = {
-    "libEGL.so.1": "libegl1",
-    "libGL.so.1": "libgl1",
-    "libX11.so.6": "libx11-6",
-    "libxkbcommon.so.0": "libxkbcommon0",
-    "libdbus-1.so.3": "libdbus-1-3",
-    "libglib-2.0.so.0": "libglib2.0-0",
-    "libfontconfig.so.1": "libfontconfig1",
-    "libfreetype.so.6": "libfreetype6",
-}
-_FOR_X11 = {
-    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
-    "libX11-xcb.so.1": "libx11-xcb1",
-    "libxcb.so.1": "libxcb1",
-    **{
-        f"libxcb-{name}.so.{version}": f"libxcb-{name}{version}"
-        for name, version in {
-            "cursor": 0,
-            "icccm": 4,
-            "image": 0,
-            "keysyms": 1,
-            "randr": 0,
-            "render": 0,
-            "render-util": 0,
-            "shape": 0,
-            "shm": 0,
-            "sync": 1,
-            "util": 1,
-            "xfixes": 0,
-            "xkb": 1,
-        }.items()
-    },
-}
+_WITHOUT_A_WINDOW = "The commands need no window: see fabric-designer --help."
 
 
 def _platform() -> str:
@@ -65,7 +32,8 @@ def failure_advice(reason: str) -> str:
     """Return what to do now that Qt has failed to start. Qt itself may blame the wrong library."""
     platform = _platform()
     may_use_x11 = platform == "xcb" or (platform == "wayland" and "DISPLAY" in os.environ)
-    needed = {} if platform == "native" else _FOR_QT | (_FOR_X11 if may_use_x11 else {})
+    linked = read_toml("system_libraries.toml")
+    needed = {} if platform == "native" else linked["qt"] | (linked["x11"] if may_use_x11 else {})
     missing = {name: package for name, package in needed.items() if _is_missing(name)}
     if missing:
         return (

@@ -15,13 +15,13 @@ _NAME, _COLOUR = "icon_name", "icon_colour"
 def icon(name: str, colour: str = "muted") -> QIcon:
     """Return an icon by its file's name. `colour` is a field of Theme."""
     theme = current_theme()
-    return _drawn(name, getattr(theme, colour), theme.faint)
+    return _draw_icon(name, getattr(theme, colour), theme.faint)
 
 
 def kind_icon(kind: str) -> QIcon:
     """Return the icon of a kind of part, or of a block, in the colour that the canvas gives it."""
     theme = current_theme()
-    return _drawn(kind, theme.kind(kind), theme.faint)
+    return _draw_icon(kind, theme.kind(kind), theme.faint)
 
 
 def set_icon(target: QAbstractButton | QAction, name: str, colour: str = "muted") -> None:
@@ -44,7 +44,7 @@ def application_icon() -> QIcon:
 
 
 @load_once
-def _drawn(name: str, colour: str, disabled_colour: str) -> QIcon:
+def _draw_icon(name: str, colour: str, disabled_colour: str) -> QIcon:
     source = (resource_root() / "icons" / f"{name}.svg").read_bytes()
     drawn = QIcon()
     for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, disabled_colour)):

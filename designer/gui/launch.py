@@ -16,27 +16,22 @@ _CANNOT_START = 2
 
 def launch(arguments: list[str]) -> int:
     """Open the window with these files or templates, and return the exit status."""
-    advice = no_display_advice()
-    try:
-        if advice is None:
-            return _run(_application(), arguments)
-    except _NoQt as error:
-        advice = failure_advice(str(error))
+    if (advice := no_display_advice()) is None:
+        try:
+            application = _application()
+        except ImportError as error:
+            advice = failure_advice(str(error))
+        else:
+            return _run(application, arguments)
     print(advice, file=sys.stderr)
     return _CANNOT_START
 
 
-class _NoQt(Exception):
-    pass
-
-
 def _application() -> "QApplication":
-    try:
-        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-        from PySide6.QtGui import QFontDatabase
-        from PySide6.QtWidgets import QApplication
-    except ImportError as error:
-        raise _NoQt(error) from None
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+    from PySide6.QtGui import QFontDatabase
+    from PySide6.QtWidgets import QApplication
+
     complaints: list[str] = []
 
     def exit_instead_of_aborting(kind: QtMsgType, _: object, text: str) -> None:

@@ -12,7 +12,7 @@ from PySide6.QtCore import QLockFile, QObject
 
 from designer.gui.document import UNTITLED, Document
 from designer.gui.settings import state_folder
-from designer.gui.widgets.building import delayed
+from designer.gui.widgets.building import single_shot
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import read_json, write_atomically
@@ -45,7 +45,7 @@ class Autosave(QObject):
         self._document = document
         self.file = _folder() / f"{secrets.token_hex(8)}.json"
         self._lock = _lock_of(self.file)
-        self._timer = delayed(self, _INTERVAL_MS, self.flush)
+        self._timer = single_shot(self, _INTERVAL_MS, self.flush)
         document.design_changed.connect(self._schedule)
         document.file_changed.connect(self._schedule)
 

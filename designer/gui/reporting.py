@@ -38,7 +38,7 @@ class ReportDialog(Dialog):
         comparing = others is not None
         super().__init__(parent, "Compare Designs" if comparing else "Write a Report")
         self._document = document
-        self._fewest = 2 if comparing else 1
+        self._min_designs = 2 if comparing else 1
         self._sources: list[Document | Design] = []
         self._path = Path()
         self._task = Task(self)
@@ -88,16 +88,18 @@ class ReportDialog(Dialog):
                 show_error(self, error)
         self._show_readiness()
 
-    def _ticked(self) -> list[int]:
+    def _ticked_rows(self) -> list[int]:
         rows = range(self.designs.count())
         return [n for n in rows if self.designs.item(n).checkState() == Qt.CheckState.Checked]
 
     def _show_readiness(self) -> None:
-        self.write_button.setEnabled(len(self._ticked()) >= self._fewest and not self._task.is_busy)
+        self.write_button.setEnabled(
+            len(self._ticked_rows()) >= self._min_designs and not self._task.is_busy
+        )
 
     def _choose_path(self) -> Path | None:
         suffix, document = self.file_type.currentData(), self._document
-        stem = file_stem(document.title) + ("-comparison" if self._fewest > 1 else "-report")
+        stem = file_stem(document.title) + ("-comparison" if self._min_designs > 1 else "-report")
         folder = document.path.parent if document.path else last_folder()
         proposed = folder / f"{stem}{suffix}"
         return choose_save_path(self, self.windowTitle(), proposed, f"*{suffix}", WRITERS)
@@ -109,7 +111,7 @@ class ReportDialog(Dialog):
         self._path = path
         self.status.clear()
         self.open_button.hide()
-        chosen = [(self.designs.item(n).text(), designs[n]) for n in self._ticked()]
+        chosen = [(self.designs.item(n).text(), designs[n]) for n in self._ticked_rows()]
         self._task.start(publish, chosen, path)
 
     def _show_written(self, warnings: tuple[str, ...]) -> None:

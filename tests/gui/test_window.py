@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QTabBar
 
 import designer
 from designer.drawing.palette import luminance
-from designer.gui.dialogs.command_palette import CommandPalette
 from designer.gui.dialogs.generator import GeneratorDialog
 from designer.gui.dialogs.manual import ManualDialog
 from designer.gui.dialogs.measured import MeasuredDialog
@@ -16,6 +15,7 @@ from designer.gui.dialogs.part_editor import PartEditor, save_to_user_catalog
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.shell import registry
 from designer.gui.shell.commands import COMMANDS, choose_theme
+from designer.gui.shell.menus import CommandPalette
 from designer.gui.shell.registry import Preloader
 from designer.gui.shell.window import MainWindow
 from designer.gui.theme import DARK, LIGHT, current_theme

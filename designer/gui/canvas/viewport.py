@@ -147,12 +147,12 @@ class SchematicViewport(Viewport):
         point = self.scene_point
         return self.camera.to_scene(self.rect().center()) if point is None else point
 
-    def bring_into_view(self, rows: Floats, least_zoom: float = 0.0) -> None:
-        """Pan and zoom as little as shows some rectangles, at `least_zoom` or more if they fit."""
+    def bring_into_view(self, rows: Floats, min_zoom: float = 0.0) -> None:
+        """Pan and zoom as little as shows some rectangles, at `min_zoom` or more if they fit."""
         camera = self.camera
         is_shown = mark_enclosed(rows, camera.area(self.room.adjusted(-16, -8, 16, 8))).all()
-        if len(rows) and not (is_shown and camera.zoom >= least_zoom):
-            max_zoom = max(camera.zoom, least_zoom)
+        if len(rows) and not (is_shown and camera.zoom >= min_zoom):
+            max_zoom = max(camera.zoom, min_zoom)
             self.look(framing(grown(bounds_round(rows), 16), self.room, max_zoom))
 
     def position_of(self, name: str) -> QPoint:

@@ -14,8 +14,8 @@ from designer.gui.forms.fields import heading_of, value_text
 from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import Chooser, column, holder, icon_button, row, scrolling
-from designer.gui.widgets.drawing_view import DrawingView
 from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.painter import DrawingView
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import Lines
 from designer.gui.work.preview_jobs import Build, Preview, preview

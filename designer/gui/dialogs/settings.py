@@ -45,7 +45,9 @@ class SettingsDialog(Dialog):
         self._pages: dict[str, Callable[[], DesignForm | CatalogPage]] = {
             "General": partial(DesignForm, document, (), general),
             **{heading_of(key): partial(DesignForm, document, (key,)) for key in _RECORD_PAGES},
-            **{title: partial(self._opened_form, keys) for title, keys in _GROUPED_PAGES.items()},
+            **{
+                title: partial(self._make_open_form, keys) for title, keys in _GROUPED_PAGES.items()
+            },
             "Catalog": partial(CatalogPage, document),
         }
         self.contents = contents_list(self._pages)
@@ -61,7 +63,7 @@ class SettingsDialog(Dialog):
         QShortcut(QKeySequence.StandardKey.Redo, self, document.undo_stack.redo)
         self.resize(760, 600)
 
-    def _opened_form(self, keys: tuple[str, ...]) -> DesignForm:
+    def _make_open_form(self, keys: tuple[str, ...]) -> DesignForm:
         form = DesignForm(self._document, (), keys)
         for key in keys[:3]:
             form.sections[key].heading.setChecked(key != "layout")

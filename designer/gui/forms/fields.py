@@ -2,7 +2,6 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
@@ -10,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from designer.bundled import load_once, resource_root
+from designer.bundled import load_once, read_toml
 from designer.model.errors import InputError
 from designer.model.units import check_separators
 
@@ -21,15 +20,9 @@ _LIST_ITEM = re.compile(r"(?:\[[^\]]*\]|[^,])+")
 _FLAGS = {"true": True, "false": False}
 
 
-@load_once
-def form_facts() -> dict[str, Any]:
-    """Return the tables by which keys are worded and ordered."""
-    return tomllib.loads((resource_root() / "forms.toml").read_text(encoding="utf-8"))
-
-
 def name_and_unit(key: str) -> tuple[str, str]:
     """Turn `max_power_w` into ("Max power", "W")."""
-    facts = form_facts()
+    facts = read_toml("forms.toml")
     units, acronyms, spellings = facts["units"], facts["acronyms"], facts["spellings"]
     if key in facts["whole_keys"]:
         name, unit = facts["whole_keys"][key]

@@ -252,7 +252,7 @@ class RecordListEditor(Editor):
         value = self.value or self.fallback or ()
         return list(value.items()) if isinstance(value, Mapping) else [("", v) for v in value]
 
-    def _packed(self, items: list[tuple[str, Any]]) -> Any:
+    def _pack(self, items: list[tuple[str, Any]]) -> Any:
         return dict(items) if self._is_named else tuple(record for _, record in items)
 
     def refresh(self) -> None:
@@ -286,9 +286,9 @@ class RecordListEditor(Editor):
         items[position : position + 1] = [(name, record)]
         if self._is_named and len(dict(items)) < len(items):
             raise InputError(f'"{name}" is taken.', "Choose another name.")
-        self.slot.commit(self._packed(items))
+        self.slot.commit(self._pack(items))
 
     def _without_current(self) -> Any:
         items = self._items()
         del items[self.list.currentIndex().row()]
-        return self._packed(items) or None
+        return self._pack(items) or None

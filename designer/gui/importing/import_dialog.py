@@ -18,8 +18,8 @@ from designer.gui.importing.jobs import ImportPreview, preview_of
 from designer.gui.settings import last_folder
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import button, column, holder, row, scrolling
-from designer.gui.widgets.drawing_view import DrawingView
 from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.painter import DrawingView
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
 from designer.model.catalog import Catalog

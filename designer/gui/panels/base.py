@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from designer.gui.document import Document
 from designer.gui.theme import themes
-from designer.gui.widgets.building import delayed
+from designer.gui.widgets.building import single_shot
 
 
 class DocumentPanel(QWidget):
@@ -17,7 +17,7 @@ class DocumentPanel(QWidget):
         super().__init__()
         self.document = document
         self._is_outdated = True
-        self._timer = delayed(self, delay_ms, self.catch_up)
+        self._timer = single_shot(self, delay_ms, self.catch_up)
         for signal in (*signals, themes().changed):
             signal.connect(self.refresh_soon)
 

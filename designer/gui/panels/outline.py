@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 from designer.gui.document import Document
 from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.widgets.building import as_list, column, delayed
+from designer.gui.widgets.building import as_list, column, single_shot
 from designer.gui.widgets.labels import plain_tooltip
 from designer.model.block_index import BlockIndex, Member, join_path
 
@@ -38,7 +38,7 @@ class OutlinePanel(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed)
         self._open: set[str] = set()
-        self._following = delayed(self, 30, self._follow_selection)
+        self._following = single_shot(self, 30, self._follow_selection)
         self.tree = as_list(QTreeWidget(), "Outline")
         self.setLayout(column(self.tree, margin=6))
         self.setFocusProxy(self.tree)

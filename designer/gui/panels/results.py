@@ -14,12 +14,12 @@ from designer.gui.panels.base import DocumentPanel
 from designer.gui.widgets.building import (
     ENTER_KEYS,
     column,
-    delayed,
     holder,
     icon_button,
     link_button,
     row,
     scrolling,
+    single_shot,
 )
 from designer.gui.widgets.labels import ElidedLabel, label, restyle
 from designer.gui.widgets.text_tables import Lines
@@ -169,7 +169,7 @@ class ResultsPanel(DocumentPanel):
         content = column(*self.rows.values(), self.largest_group, footer, None, spacing=0)
         self.setLayout(column(scrolling(holder(content))))
         self.setFocusProxy(next(iter(self.rows.values())))
-        self._grace = delayed(self, _STALE_AFTER_MS, self.refresh_soon)
+        self._grace = single_shot(self, _STALE_AFTER_MS, self.refresh_soon)
         document.fabric_changed.connect(self._grace.start)
 
     def refresh(self) -> None:

@@ -29,7 +29,7 @@ from designer.gui.panels.table_model import (
     matching_rows,
 )
 from designer.gui.state.view_state import Selection
-from designer.gui.widgets.building import column, delayed, search_field
+from designer.gui.widgets.building import column, search_field, single_shot
 from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import ElidedLabel
 from designer.model.edits import Edit
@@ -73,7 +73,7 @@ class FabricTable(DocumentPanel):
         self.table = self._view()
         self.setLayout(column(self.search, self.table, self.hint, margin=8))
         self.setFocusProxy(self.table)
-        self._sharing = delayed(self, 60, self._share_selection)
+        self._sharing = single_shot(self, 60, self._share_selection)
         self._shared: Selection | None = None
         """The document's selection when the table's last agreed with it."""
         self.search.textChanged.connect(self.refresh_soon)

@@ -5,7 +5,7 @@ from designer.gui.widgets.commands import Command
 
 
 def _fit_hall(at: DesignContext) -> None:
-    from designer.gui.physical.hall import HallDialog
+    from designer.gui.physical.sheets import HallDialog
 
     HallDialog(*at).show()
 

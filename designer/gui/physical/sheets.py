@@ -1,32 +1,38 @@
-"""Tables of a design's materials, cables and links, which follow its edits."""
+"""Dialogs that follow a design's edits: its materials, cables, links and power, and its hall."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView, QWidget
 
 from designer.formats.price_list import bill_csv, match_price_list
 from designer.gui.dialogs.file_choice import choose_csv_path, choose_file
 from designer.gui.document import Document
+from designer.gui.forms.design_form import DesignForm
 from designer.gui.physical import jobs
 from designer.gui.theme import current_theme
-from designer.gui.widgets.building import Dialog, Index, button, column, row
+from designer.gui.widgets.building import Dialog, Index, button, column, holder, row, scrolling
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import show_error
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.tasks import Task
 from designer.model.design import Design
+from designer.model.edits import difference
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
+from designer.model.placement import Hall
 from designer.model.units import counted
 from designer.present.cost import bill_table
 from designer.present.document import Row, Table, as_cell
+from designer.present.hall import fit_text, limits_table
 from designer.solver.cost import Cost
+from designer.studies.hall import HallFit, fit_hall
 
-_TOP = QModelIndex()
+_Role = Qt.ItemDataRole
+_RACK_KEYS = ("rack_units", "max_power_w", "max_air_heat_w", "max_weight_kg", "feeds")
 
 
 class _TableModel(QAbstractTableModel):
@@ -42,25 +48,23 @@ class _TableModel(QAbstractTableModel):
         self._headings, self.rows = table.headings, table.rows
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index | None = None) -> int:
         return len(self._headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        is_heading = (
-            orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
-        )
-        return self._headings[section] if is_heading else None
+        is_column = orientation == Qt.Orientation.Horizontal
+        return self._headings[section] if is_column and role == _Role.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         cell = as_cell(self.rows[index.row()][index.column()])
-        if role == Qt.ItemDataRole.TextAlignmentRole and (cell.unit or cell.value is not None):
+        if role == _Role.TextAlignmentRole and (cell.unit or cell.value is not None):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        if role == Qt.ItemDataRole.ForegroundRole and cell.tone != "plain":
+        if role == _Role.ForegroundRole and cell.tone != "plain":
             return QColor(getattr(current_theme(), cell.tone))
-        return cell.marked_text if role == Qt.ItemDataRole.DisplayRole else None
+        return cell.marked_text if role == _Role.DisplayRole else None
 
 
 class _Sheet(Dialog):
@@ -172,3 +176,57 @@ def choose_price_list(parent: QWidget, document: Document) -> None:
     document.notices.tell(applied)
     if remarks := match.remarks():
         show_error(parent, InputError(applied, "\n" + "\n".join(remarks)))
+
+
+class HallDialog(Dialog):
+    """Says how many GPUs fit. The limits are the design's `site`, so a change can be undone."""
+
+    def __init__(self, parent: QWidget, document: Document) -> None:
+        super().__init__(parent, "Fit a Hall", document)
+        self._document, self._task = document, Task(self)
+        self.fit: HallFit | None = None
+        self.hall_form = DesignForm(document, ("site", "hall"))
+        self.rack_form = DesignForm(document, ("site", "rack"), _RACK_KEYS)
+        self.headline, self.details = label(role="large"), label(wrap=True)
+        self.use_button = button("Use This Cluster", self._use, primary=True)
+        hall = (label("The hall", "heading"), self.hall_form)
+        rack = (label("Each rack", "heading"), self.rack_form)
+        forms = scrolling(holder(column(*hall, *rack, None)))
+        outcome = (self.headline, self.details, TaskProgress(self._task))
+        footer = row(None, button("Close", self.close), self.use_button)
+        self.setLayout(column(forms, *outcome, footer, margin=14))
+        self.resize(520, 620)
+        self._task.finished.connect(self._show_fit)
+        document.fabric_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        design, self.fit = self._document.design, None
+        self.hall_form.refresh()
+        self.rack_form.refresh()
+        self.use_button.setEnabled(False)
+        self.headline.clear()
+        if design.site.hall == Hall():
+            self._task.cancel()
+            self.details.setText("Give at least one limit of the hall.")
+        else:
+            self.details.clear()
+            self._task.start(fit_hall, design)
+
+    def _show_fit(self, fit: HallFit) -> None:
+        self.fit = fit
+        self.headline.setText(fit_text(fit))
+        uses = (
+            f"{title}: {used} of {available} ({share})"
+            for title, used, available, share in limits_table(fit).text_rows
+        )
+        self.details.setText("\n".join((*fit.explanation, *uses)))
+        self.use_button.setEnabled(fit.design is not None)
+
+    def _use(self) -> None:
+        document, cluster = self._document, self.fit.design if self.fit else None
+        if cluster is not None and document.apply(
+            difference(document.design, cluster, "Fill the hall")
+        ):
+            document.view.reveal_all()
+            self.close()

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 
 from designer.drawing.overlays import OVERLAYS
 from designer.gui.crashes import log_file
-from designer.gui.dialogs.command_palette import CommandPalette
 from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.dialogs.generator import generate_dialog, grow_dialog
 from designer.gui.dialogs.manual import ManualDialog
@@ -18,6 +17,7 @@ from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.document import DesignContext
 from designer.gui.physical.commands import APPLY_PRICES, SHEETS
 from designer.gui.settings import recent_files, settings
+from designer.gui.shell.menus import CommandPalette
 from designer.gui.shell.page import DesignPage
 from designer.gui.shell.registry import PANELS, VIEWS, Panel, View
 from designer.gui.shell.window import MainWindow

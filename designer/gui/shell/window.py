@@ -143,10 +143,10 @@ class MainWindow(QMainWindow):
     def _show_titles(self) -> None:
         for index, page in enumerate(self.pages):
             document = page.document
-            self.tabs.setTabText(index, without_mnemonics(_marked_title(document)))
+            self.tabs.setTabText(index, without_mnemonics(_mark_title(document)))
             self.tabs.setTabToolTip(index, plain_tooltip(str(document.path or "Not saved yet")))
         # Qt would take [*] in a title for its own mark of unsaved work.
-        title = _marked_title(self.document).replace("[*]", "[*][*]") if self.document else ""
+        title = _mark_title(self.document).replace("[*]", "[*][*]") if self.document else ""
         self.setWindowTitle(f"{title} – {APPLICATION_NAME}" if title else APPLICATION_NAME)
 
     def show_panel(self, panel_id: str) -> QWidget | None:
@@ -217,7 +217,7 @@ class MainWindow(QMainWindow):
             super().keyPressEvent(event)
 
 
-def _marked_title(document: Document) -> str:
+def _mark_title(document: Document) -> str:
     name = document.title[:_MAX_TITLE_CHARACTERS]
     title = f"{name} (deleted)" if document.is_file_missing else name
     return f"{title} •" if document.is_dirty else title

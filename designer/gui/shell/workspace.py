@@ -8,7 +8,7 @@ from designer.gui.panels.palette import PalettePanel
 from designer.gui.settings import settings
 from designer.gui.shell import registry
 from designer.gui.shell.page import DesignPage
-from designer.gui.widgets.building import delayed
+from designer.gui.widgets.building import single_shot
 
 _AREAS = {
     "left": Qt.DockWidgetArea.LeftDockWidgetArea,
@@ -68,7 +68,7 @@ class Workspace(QMainWindow):
         self._is_arranged = False
         self._state_with_docks: QByteArray | None = None
         """Where the docks go back to, while all are hidden."""
-        self._tidying = delayed(self, 0, self._tidy)
+        self._tidying = single_shot(self, 0, self._tidy)
         self._panels = {panel.id: _Panels(panel) for panel in registry.PANELS}
         self.docks = {panel.id: self._dock(panel) for panel in registry.PANELS}
         self._place_docks()

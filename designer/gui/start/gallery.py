@@ -28,8 +28,8 @@ from designer.drawing.shapes import Drawing
 from designer.gui.settings import cache_folder
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.building import ENTER_KEYS, Index, matches
-from designer.gui.widgets.drawing_view import paint_fitted
 from designer.gui.widgets.labels import plain_tooltip
+from designer.gui.widgets.painter import paint_fitted
 from designer.gui.work.preview_jobs import thumbnails
 from designer.gui.work.tasks import Task
 from designer.topologies.parameters import Template

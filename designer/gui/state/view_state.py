@@ -11,7 +11,7 @@ from designer.editing.level import EditScope
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import REMOVED
 from designer.graph.arrays import Ints, concatenate_rows
-from designer.gui.work.collective_choice import CollectiveChoice
+from designer.gui.work.collective_jobs import CollectiveChoice
 from designer.model.base import Tier
 from designer.model.design import Scope
 

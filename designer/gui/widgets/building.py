@@ -107,7 +107,7 @@ def link_button(text: str, clicked: Callable[[], object]) -> QToolButton:
     return made
 
 
-def delayed(parent: QObject, delay_ms: int, slot: Callable[[], object]) -> QTimer:
+def single_shot(parent: QObject, delay_ms: int, slot: Callable[[], object]) -> QTimer:
     """Return a timer that calls `slot` once, some time after it was last started."""
     timer = QTimer(parent, singleShot=True, interval=delay_ms)
     timer.timeout.connect(slot)

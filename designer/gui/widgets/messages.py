@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
 from designer.gui.icons import icon
-from designer.gui.widgets.building import button, clear_layout, delayed, icon_button, row
+from designer.gui.widgets.building import button, clear_layout, icon_button, row, single_shot
 from designer.gui.widgets.labels import label, restyle, sentence
 from designer.model.errors import InputError
 
@@ -95,7 +95,7 @@ class Toast(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.text = label(wrap=True)
         self.setLayout(row(self.text, margin=10))
-        self._timer = delayed(self, _TOAST_MS, self.hide)
+        self._timer = single_shot(self, _TOAST_MS, self.hide)
         self.hide()
 
     def tell(self, text: str) -> None:

@@ -1,11 +1,12 @@
-"""Paints the Qt-free shapes of `designer.drawing` with a QPainter."""
+"""Paints the Qt-free shapes of `designer.drawing`: with a QPainter, as an image or in a widget."""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPainterPath, QPen
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QImage, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
 from shiboken6 import wrapInstance
 
 from designer.drawing.shapes import (
@@ -25,8 +26,8 @@ from designer.model.cache import remember
 
 # Qt draws hairlines many times faster than lines with a width, so a larger batch gets those.
 _MAX_WIDE_LINES = 400
-_LARGEST_TRUE_CURVE_PX = 1000
-_LARGEST_IMAGE_SIDE = 8000
+_MAX_TRUE_CURVE_PX = 1000
+_MAX_IMAGE_SIDE_PX = 8000
 _TEXT_REACH = 10_000.0
 _ANCHORS = {
     "start": (Qt.AlignmentFlag.AlignLeft, 0.0),
@@ -34,6 +35,7 @@ _ANCHORS = {
     "end": (Qt.AlignmentFlag.AlignRight, 1.0),
 }
 _TEXT_FLAGS = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextSingleLine.value
+_STALE_OPACITY = 0.3
 
 
 def paint_shapes(painter: QPainter, shapes: Iterable[Shape]) -> None:
@@ -57,7 +59,7 @@ def paint_shapes(painter: QPainter, shapes: Iterable[Shape]) -> None:
 
 def drawing_image(drawing: Drawing, scale: float = 2.0) -> QImage:
     """Return a drawing as an image, at a lower scale if a side would be too long."""
-    scale = min(scale, _LARGEST_IMAGE_SIDE / max(drawing.width, drawing.height))
+    scale = min(scale, _MAX_IMAGE_SIDE_PX / max(drawing.width, drawing.height))
     width, height = (max(1, round(side * scale)) for side in (drawing.width, drawing.height))
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(QColor(drawing.background or "transparent"))
@@ -94,7 +96,7 @@ def _paint_strokes(painter: QPainter, strokes: Strokes) -> None:
     if strokes.hairline or (len(points) > _MAX_WIDE_LINES and pen.widthF() * scale < 1.1):
         pen.setWidth(0)
     if points.shape[1] == 4:
-        is_small = np.ptp(points, axis=1).max(axis=1) * scale < _LARGEST_TRUE_CURVE_PX
+        is_small = np.ptp(points, axis=1).max(axis=1) * scale < _MAX_TRUE_CURVE_PX
         is_small &= pen.widthF() > 0
         for start, *rest in points[is_small].tolist():
             path = QPainterPath(QPointF(*start))
@@ -167,3 +169,39 @@ def corner_and_size(bounds: Bounds) -> tuple[float, float, float, float]:
     """Return the first arguments of the Rect that fills some bounds."""
     left, top, right, bottom = bounds
     return left, top, right - left, bottom - top
+
+
+def paint_fitted(painter: QPainter, drawing: Drawing, size: QSize, max_scale: float = 1.0) -> None:
+    painter.fillRect(0, 0, size.width(), size.height(), QColor(drawing.background or "transparent"))
+    width, height = max(drawing.width, 1), max(drawing.height, 1)
+    scale = min(size.width() / width, size.height() / height, max_scale)
+    left, top, right, bottom = drawing.bounds
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.translate(size.width() / 2, size.height() / 2)
+    painter.scale(scale, scale)
+    painter.translate(-(left + right) / 2, -(top + bottom) / 2)
+    paint_shapes(painter, drawing.shapes)
+
+
+class DrawingView(QWidget):
+    """Faded while it is disabled, which stands for out of date."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.drawing: Drawing | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(240, 120)
+
+    def show_drawing(self, drawing: Drawing | None) -> None:
+        self.drawing = drawing
+        self.setEnabled(True)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.drawing is not None:
+            with QPainter(self) as painter:
+                paint_fitted(painter, self.drawing, self.size())
+                if not self.isEnabled():
+                    painter.resetTransform()
+                    painter.setOpacity(1 - _STALE_OPACITY)
+                    painter.fillRect(self.rect(), self.palette().window())

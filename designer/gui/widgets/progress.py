@@ -4,7 +4,7 @@ import logging
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from designer.gui.widgets.building import column, delayed, holder, link_button, row
+from designer.gui.widgets.building import column, holder, link_button, row, single_shot
 from designer.gui.widgets.labels import ElidedLabel, label, sentence
 from designer.gui.widgets.messages import error_text
 from designer.gui.work.tasks import Task
@@ -27,7 +27,7 @@ class TaskProgress(QWidget):
         self._running = holder(row(self._stage, self._bar, self.cancel_button))
         self.error = label(role="error", wrap=True)
         self.setLayout(column(self._running, self.error))
-        self._delay = delayed(self, _DELAY_MS, self.show)
+        self._delay = single_shot(self, _DELAY_MS, self.show)
         task.busy_changed.connect(self._follow)
         task.progressed.connect(self._show_progress)
         task.failed.connect(self._show_failure)

@@ -23,7 +23,7 @@ from designer.model.quantities import Cell
 from designer.present.document import Table
 
 # A wider column is cut short, so that one long id or message does not push the numbers out.
-_WIDEST_PX = 270
+_MAX_COLUMN_PX = 270
 _NO_TABLE = Table("", (), [])
 _FLAG = Qt.AlignmentFlag
 _GAP_PX = 9
@@ -69,7 +69,7 @@ class RowsView(QTreeWidget):
             self.headerItem().setTextAlignment(place, side | _FLAG.AlignBottom)
             self.showColumn(place)
             self.resizeColumnToContents(place)
-            widths.append(min(self.columnWidth(place), _WIDEST_PX))
+            widths.append(min(self.columnWidth(place), _MAX_COLUMN_PX))
         # Each step above can resize the view, which must not meet a half-measured table.
         self._table, self._widths = table, widths
         self._fit_columns()

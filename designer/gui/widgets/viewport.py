@@ -24,7 +24,7 @@ from designer.gui.widgets.labels import plain_tooltip
 
 MIN_ZOOM, MAX_ZOOM = 0.002, 4.0
 
-_FURTHEST_PX = 1e8
+_MAX_OFFSET_PX = 1e8
 ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -53,7 +53,9 @@ class Camera:
         return np.array([(point.x() - self.x) / self.zoom, (point.y() - self.y) / self.zoom])
 
     def to_view(self, point: Floats) -> QPoint:
-        x, y = np.clip(point * self.zoom + [self.x, self.y], -_FURTHEST_PX, _FURTHEST_PX).tolist()
+        x, y = np.clip(
+            point * self.zoom + [self.x, self.y], -_MAX_OFFSET_PX, _MAX_OFFSET_PX
+        ).tolist()
         return QPoint(round(x), round(y))
 
     def area(self, view: QRect | QRectF) -> Bounds:

@@ -7,7 +7,6 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Floats, Ints, concatenate_rows
-from designer.gui.work.collective_choice import CollectiveChoice
 from designer.gui.work.process import fabric_of
 from designer.model.design import Design
 from designer.model.errors import InputError
@@ -20,6 +19,16 @@ from designer.solver.collectives.result import CollectiveEstimate
 from designer.solver.latency import latency_matrix_ns
 
 MAX_GPUS_IN_MATRIX = 128
+
+
+@dataclass(frozen=True)
+class CollectiveChoice:
+    kind: str = "all_reduce"
+    algorithm: str | None = None
+    """None lets NCCL's rules pick."""
+    size_bytes: int = 2**30
+    among: tuple[str, ...] | None = None
+    """The components and block instances whose GPUs take part; None for all GPUs."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,13 @@ from designer.drawing.physical.board import BoardScene
 from designer.drawing.physical.elevation import RackScene
 from designer.gui.document import Document
 from designer.gui.forms.record_form import RecordDialog
-from designer.gui.physical.hall import HallDialog
-from designer.gui.physical.sheets import BillDialog, CablesDialog, LinksDialog, PowerDialog
+from designer.gui.physical.sheets import (
+    BillDialog,
+    CablesDialog,
+    HallDialog,
+    LinksDialog,
+    PowerDialog,
+)
 from designer.gui.physical.view import BOARD, FLOOR, RACKS, PhysicalView
 from designer.model.design import Design
 from tests.gui.driving import (

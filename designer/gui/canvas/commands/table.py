@@ -93,7 +93,7 @@ def _paste(viewport: SchematicViewport) -> None:
 
 
 def _zoom_to_selection(viewport: SchematicViewport) -> None:
-    viewport.bring_into_view(viewport.model.picked_bounds, least_zoom=1.5)
+    viewport.bring_into_view(viewport.model.picked_bounds, min_zoom=1.5)
 
 
 def _toggle_snapping(viewport: SchematicViewport) -> None:

@@ -12,7 +12,7 @@ from designer.gui.canvas import marks
 from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.viewport import MARGIN_PX, SchematicViewport
 from designer.gui.icons import set_icon
-from designer.gui.widgets.building import delayed, row
+from designer.gui.widgets.building import row, single_shot
 from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
 from designer.gui.widgets.painter import paint_shapes
@@ -129,7 +129,7 @@ class Bars:
         self.links.hide()
         self.zoom.buttons["actual_size"].setFixedWidth(54)
         # One edit sends several signals, and the scene must not be worked out for each.
-        self._soon = delayed(viewport, 0, self.refresh)
+        self._soon = single_shot(viewport, 0, self.refresh)
         viewport.view_changed.connect(self._soon.start)
 
     def refresh(self) -> None:

@@ -22,7 +22,7 @@ from designer.model.edits import Edit, Put
 
 _GUIDE_TOLERANCE_PX = 6.0
 _MAX_STRETCHED_WIRES = 500
-_SMALLEST = np.array([48.0, 24.0])
+_MIN_SIZE = np.array([48.0, 24.0])
 
 
 class Move(Interaction):
@@ -135,7 +135,7 @@ class Resize(Interaction):
         self._size = self._first_size = far_corner - self._corner
 
     def move(self, point: Floats, modifiers: Modifiers) -> None:
-        self._size = np.maximum(on_grid(self._first_size + point - self._start), _SMALLEST)
+        self._size = np.maximum(on_grid(self._first_size + point - self._start), _MIN_SIZE)
 
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         self.move(point, modifiers)

@@ -14,7 +14,7 @@ from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.viewport import SchematicViewport
 
 
-def spanned(start: Floats, end: Floats) -> Bounds:
+def bounds_between(start: Floats, end: Floats) -> Bounds:
     (left, top), (right, bottom) = np.minimum(start, end).tolist(), np.maximum(start, end).tolist()
     return left, top, right, bottom
 
@@ -40,7 +40,7 @@ class RubberBand(Interaction):
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         model = self._viewport.model
         self._viewport.begin(None)
-        model.pick(self._kept | items_in(model.scene, spanned(self._start, point)))
+        model.pick(self._kept | items_in(model.scene, bounds_between(self._start, point)))
 
     def marks(self) -> Iterator[Shape]:
-        return band_marks(self._viewport, spanned(self._start, self._end))
+        return band_marks(self._viewport, bounds_between(self._start, self._end))

@@ -14,7 +14,7 @@ from designer.gui.canvas import marks
 from designer.gui.canvas.describing import as_sentence, describe_error
 from designer.gui.canvas.floating.wiring_bar import WiringBar
 from designer.gui.canvas.interaction import Interaction, Modifiers
-from designer.gui.canvas.interactions.selecting import band_marks, spanned
+from designer.gui.canvas.interactions.selecting import band_marks, bounds_between
 from designer.gui.canvas.picking import items_in
 from designer.gui.canvas.sides import offered_sides, side_of, usual_plan
 from designer.gui.canvas.viewport import SchematicViewport
@@ -52,7 +52,7 @@ class WireMany(Interaction):
     def release(self, point: Floats, modifiers: Modifiers) -> None:
         if self._band is None:
             return
-        caught = set(items_in(self._model.scene, spanned(self._band[0], point)).boxes)
+        caught = set(items_in(self._model.scene, bounds_between(self._band[0], point)).boxes)
         sources, targets = self.bar.sides
         if modifiers & (Modifiers.ShiftModifier | Modifiers.ControlModifier):
             caught ^= set(targets.boxes)
@@ -84,7 +84,7 @@ class WireMany(Interaction):
 
     def marks(self) -> Iterator[Shape]:
         if self._band:
-            yield from band_marks(self._viewport, spanned(*self._band))
+            yield from band_marks(self._viewport, bounds_between(*self._band))
 
     def _preview(self, plan: WiringPlan) -> Floats:
         scene = self._model.scene

@@ -1,5 +1,9 @@
 """The Sweep view: a question, its answer as plots and a table, and each design a click away."""
 
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -7,18 +11,83 @@ from designer.gui.dialogs.file_choice import choose_csv_path
 from designer.gui.document import Document
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.sweep.form import SweepForm
-from designer.gui.panels.sweep.plot import ParetoPlot
+from designer.gui.theme import current_theme
 from designer.gui.widgets.building import button, column, holder, row
 from designer.gui.widgets.labels import ElidedLabel, label, plain_tooltip
+from designer.gui.widgets.plot import ThemedPlot
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import RowsView
 from designer.gui.work.tasks import Task
+from designer.metrics.metric import METRICS
 from designer.model.files import write_atomically
+from designer.model.quantities import mark_estimate
 from designer.present.sweep import points_table
 from designer.studies.sweep.outcome import COSTS, Outcome, point_text, variant_text
 from designer.studies.sweep.questions import answer
 
+_UNITS = {
+    "capex_usd": ((1e6, "$M"), (1e3, "$k")),
+    "wall_w": ((1e6, "MW"), (1e3, "kW")),
+    "time_s": ((1.0, "s"), (1e-3, "ms"), (1e-6, "µs")),
+}
 _LEGEND = "A line joins the Pareto front; × fails the check. Click a point to open it."
+
+
+class ParetoPlot(ThemedPlot):
+    """Dots pass the check, crosses do not, and a line joins those that nothing beats."""
+
+    def __init__(self, cost: str) -> None:
+        super().__init__()
+        self._cost = cost
+        self._outcome: Outcome | None = None
+        self._current = -1
+        self.setAccessibleName(f"{METRICS[cost].title} against time")
+
+    def show_outcome(self, outcome: Outcome | None, current: int = -1) -> None:
+        self._outcome, self._current = outcome, current
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.clear()
+        if (outcome := self._outcome) is None:
+            return
+        theme, front = current_theme(), outcome.fronts[self._cost]
+        times, costs = (
+            [p.figures.get(key) for p in outcome.points] for key in ("time_s", self._cost)
+        )
+        (per_s, time_unit), (per_cost, cost_unit) = _unit("time_s", times), _unit(self._cost, costs)
+        places = {
+            index: (time_s / per_s, cost / per_cost)
+            for index, (time_s, cost) in enumerate(zip(times, costs, strict=True))
+            if time_s is not None and cost is not None
+        }
+        self.setLabel("bottom", mark_estimate(f"{outcome.time} ({time_unit})"))
+        estimated = any(self._cost in point.estimated for point in outcome.points)
+        title = f"{METRICS[self._cost].title} ({cost_unit})"
+        self.setLabel("left", mark_estimate(title, estimated))
+        xs, ys = ([places[index][axis] for index in front] for axis in (0, 1))
+        self.plot(xs, ys, pen=pg.mkPen(theme.series[0], width=2))
+        spots: list[dict[str, Any]] = [
+            {
+                "pos": place,
+                "data": index,
+                "symbol": "o" if outcome.points[index].status == "passed" else "x",
+                "pen": pg.mkPen(theme.text, width=2) if index == self._current else None,
+                "size": 13 if index == self._current else 9,
+                "brush": theme.series[0] if index in front else theme.muted,
+            }
+            for index, place in places.items()
+        ]
+        self.add_points(spots, self._tip)
+
+    def _tip(self, data: int, **position: float) -> str:
+        said = point_text(self._outcome.points[data]) if self._outcome else ""
+        return plain_tooltip(f"{said}\nClick to open it.")
+
+
+def _unit(key: str, values: Sequence[float | None]) -> tuple[float, str]:
+    largest = max(filter(None, values), default=0.0)
+    return next((unit for unit in _UNITS[key] if largest >= unit[0]), _UNITS[key][-1])
 
 
 class SweepView(DocumentPanel):

@@ -9,9 +9,10 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
+from designer.bundled import read_toml
 from designer.formats.workload_file import read_workload, workload_from_data
 from designer.gui.document import Document
-from designer.gui.forms.fields import form_facts, stated, with_key
+from designer.gui.forms.fields import stated, with_key
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.widgets.building import (
     Chooser,
@@ -147,7 +148,7 @@ class WorkloadEditor(QWidget):
 
     def _build_forms(self, workload: Workload) -> None:
         model = type(workload)
-        first = tuple(form_facts()["first_workload_keys"][workload.kind])
+        first = tuple(read_toml("forms.toml")["first_workload_keys"][workload.kind])
         self._body.addWidget(self._form(model, first))
         if isinstance(workload, TransformerJob):
             shape = ("model", *Architecture.model_fields)
