@@ -56,10 +56,10 @@ def _run(application: "QApplication", arguments: list[str]) -> int:
     solver_pool().warm_up()  # It imports the solvers while this process imports the window.
 
     from designer.gui.crashes import report_errors_in, start_logging
-    from designer.gui.icons import application_icon
     from designer.gui.shell.commands import COMMANDS
     from designer.gui.shell.registry import Preloader
     from designer.gui.shell.window import MainWindow
+    from designer.gui.theme import application_icon
     from designer.gui.widgets.messages import APPLICATION_NAME
     from designer.model.cache import cache_from_now_on
 

@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QLineEdit, QWidget
 
 from designer.gui.document import Document
 from designer.gui.forms.form_dialog import FormDialog
-from designer.gui.icons import icon
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.theme import current_theme
+from designer.gui.theme import current_theme, icon
 from designer.gui.widgets.building import (
     ENTER_KEYS,
     Disclosure,

@@ -8,8 +8,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from designer.gui.document import Document
-from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
+from designer.gui.theme import kind_icon
 from designer.gui.widgets.building import as_list, column, single_shot
 from designer.gui.widgets.labels import plain_tooltip
 from designer.model.block_index import BlockIndex, Member, join_path
@@ -121,8 +121,8 @@ class OutlinePanel(DocumentPanel):
         if item.path and item.fill is not None:
             self.document.view.enter(item.path)
             self.document.view.bring_forward()
-        elif item.path:
-            self.document.view.reveal(item.path)
+        else:
+            self._reveal(item)
         item.setExpanded(True)
 
     def _follow_soon(self) -> None:

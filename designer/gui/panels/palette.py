@@ -13,9 +13,8 @@ from designer.gui.canvas.adding import ITEM_MIME_TYPE
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.document import Document
 from designer.gui.forms.fields import value_text
-from designer.gui.icons import kind_icon
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.theme import current_theme
+from designer.gui.theme import current_theme, kind_icon
 from designer.gui.widgets.building import (
     ENTER_KEYS,
     as_list,

@@ -9,8 +9,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QLabel
 
 from designer.gui.document import Document
-from designer.gui.icons import icon, set_icon
 from designer.gui.panels.base import DocumentPanel
+from designer.gui.theme import icon, set_icon
 from designer.gui.widgets.building import (
     ENTER_KEYS,
     column,

@@ -22,7 +22,7 @@ from designer.gui.shell.page import DesignPage
 from designer.gui.shell.registry import PANELS, VIEWS, Panel, View
 from designer.gui.shell.window import MainWindow
 from designer.gui.state.view_state import SCHEMATIC
-from designer.gui.style import THEME_CHOICES
+from designer.gui.theme import THEME_CHOICES
 from designer.gui.widgets.commands import Command, Key, Menu
 from designer.gui.widgets.labels import without_mnemonics
 from designer.gui.widgets.messages import APPLICATION_NAME

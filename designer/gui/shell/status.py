@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStatusBar, QWidget
 
-from designer.gui.icons import set_icon
 from designer.gui.shell.page import DesignPage
+from designer.gui.theme import set_icon
 from designer.gui.widgets.building import holder, link_button, row
 from designer.gui.widgets.labels import label
 from designer.present.findings import verdict_text

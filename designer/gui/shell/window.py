@@ -25,7 +25,7 @@ from designer.gui.shell.page import DesignPage
 from designer.gui.shell.status import StatusBar
 from designer.gui.shell.workspace import Workspace
 from designer.gui.start.page import StartPage
-from designer.gui.style import apply_theme, theme_for
+from designer.gui.theme import apply_theme, theme_for
 from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.labels import plain_tooltip, restyle, without_mnemonics

@@ -7,9 +7,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem, QTabBar, QWidget
 
 from designer.gui.dialogs.generator import generate_dialog
-from designer.gui.icons import application_icon, icon
 from designer.gui.settings import recent_files
 from designer.gui.start.gallery import Gallery
+from designer.gui.theme import application_icon, icon
 from designer.gui.widgets.building import button, column, link_button, row, search_field
 from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.labels import label, plain_tooltip

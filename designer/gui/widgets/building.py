@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from designer.gui.icons import set_icon
+from designer.gui.theme import set_icon
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
 
 BoxT = TypeVar("BoxT", bound=QBoxLayout)

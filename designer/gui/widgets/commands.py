@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from designer.gui.icons import set_icon
+from designer.gui.theme import set_icon
 
 Target = TypeVar("Target", contravariant=True)
 Whole = TypeVar("Whole")

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QMessageBox, QWidget
 
-from designer.gui.icons import icon
+from designer.gui.theme import icon
 from designer.gui.widgets.building import button, clear_layout, icon_button, row, single_shot
 from designer.gui.widgets.labels import label, restyle, sentence
 from designer.model.errors import InputError

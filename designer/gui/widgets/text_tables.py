@@ -15,8 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGridLayout, QToolTip, QTreeWidget, QTreeWidgetItem, QWidget
 
-from designer.gui.icons import icon
-from designer.gui.theme import current_theme
+from designer.gui.theme import current_theme, icon
 from designer.gui.widgets.building import clear_layout
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.model.quantities import Cell

@@ -11,7 +11,7 @@ from designer.drawing.scene import grown, mark_enclosed
 from designer.gui.canvas import marks
 from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.viewport import MARGIN_PX, SchematicViewport
-from designer.gui.icons import set_icon
+from designer.gui.theme import set_icon
 from designer.gui.widgets.building import row, single_shot
 from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics

@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from designer.drawing.shapes import Rect
-from designer.gui.icons import icon
-from designer.gui.theme import current_theme
+from designer.gui.theme import current_theme, icon
 from designer.gui.widgets.building import ENTER_KEYS, LIST_KEYS, column, matches, search_field
 from designer.gui.widgets.labels import label, restyle
 from designer.gui.widgets.messages import error_text
@@ -44,6 +43,7 @@ class HoverCard(QWidget):
     def __init__(self, canvas: QWidget) -> None:
         super().__init__(canvas)
         self.canvas = canvas
+        self.is_dismissed = False
         self.setCursor(Qt.CursorShape.ArrowCursor)
 
     def show_at(self, x: int, y: int) -> None:
@@ -56,6 +56,9 @@ class HoverCard(QWidget):
 
     def dismiss(self) -> None:
         """Remove it for good, handing the keyboard back to the canvas if it has it."""
+        if self.is_dismissed:
+            return
+        self.is_dismissed = True
         if self.isAncestorOf(self.window().focusWidget() or self.canvas):
             self.canvas.setFocus()
         self.hide()
@@ -173,7 +176,6 @@ class Picker(HoverCard):
     ) -> None:
         super().__init__(canvas)
         self._choices_for = choices_for
-        self._is_open = True
         self.choices: list[PickerItem] = []
         self.field = search_field(prompt)
         self.list = QListWidget()
@@ -195,14 +197,14 @@ class Picker(HoverCard):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFocusEvent) and event.lostFocus():
             if event.reason() != Qt.FocusReason.PopupFocusReason:
-                self._close()
+                self.dismiss()
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             if event.key() in LIST_KEYS:
                 QApplication.sendEvent(self.list, event)
             elif event.key() in ENTER_KEYS:
                 self._take()
             elif event.key() == Qt.Key.Key_Escape:
-                self._close()
+                self.dismiss()
             else:
                 return False
             return True
@@ -221,11 +223,6 @@ class Picker(HoverCard):
         self.adjustSize()
 
     def _take(self) -> None:
-        if self.choices and self._is_open:
-            self._close()
-            self.choices[self.list.currentRow()].take()
-
-    def _close(self) -> None:
-        if self._is_open:
-            self._is_open = False
+        if self.choices and not self.is_dismissed:
             self.dismiss()
+            self.choices[self.list.currentRow()].take()
