@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolButton
 
 import designer
 from designer.gui.panels.findings import WaiverDialog
@@ -218,3 +218,23 @@ def test_the_load_overlay_says_why_there_is_no_load(qtbot, window):
     document.view.show_overlay("load")
     qtbot.waitUntil(lambda: document.results.link_load is not None)
     assert "two GPUs" in window.page.canvas.model.painting.colouring.legend.remark
+
+
+def test_a_table_opened_during_a_solve_makes_room_for_its_numbers(qtbot, window):
+    document = window.open_design(designer.load("dgx-h100"), unsaved=False)
+    view = window.show_view("components")
+    last = len(view.model.columns) - 1
+    blank_px = view.table.columnWidth(last)
+    solved(qtbot, document)
+    qtbot.waitUntil(lambda: view.table.columnWidth(last) > blank_px)
+
+
+def test_the_menu_of_a_part_adds_it_to_the_canvas(qtbot, window, server):
+    panel, before = window.show_panel("palette"), window.document.fabric.size
+    panel.search.setText("h100-sxm")
+    point = panel.tree.visualItemRect(panel.tree.currentItem()).center()
+    panel.tree.customContextMenuRequested.emit(point)
+    menu = shown(qtbot, panel, QMenu)
+    assert len(menu.actions()) == 3
+    click(menu, menu.actionGeometry(menu.actions()[0]).center())
+    assert window.document.fabric.size == before + 1

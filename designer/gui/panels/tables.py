@@ -66,6 +66,7 @@ class FabricTable(DocumentPanel):
     def __init__(self, listed: Listed, document: Document) -> None:
         super().__init__(document, document.fabric_changed, document.results.solved)
         self._listed = listed
+        self._is_fitted = False
         self.model = ArrayModel()
         self._fabric = document.fabric
         self.search = search_field("Filter: a name, a type or a range such as node[0:4]")
@@ -115,14 +116,15 @@ class FabricTable(DocumentPanel):
         is_typing = self.table.state() == QTableView.State.EditingState
         if is_typing and self._is_current:
             return  # New results could sort the rows anew, and drop what is being typed.
-        is_first, columns = not self.model.columns, self._listed.columns(self.document)
+        columns = self._listed.columns(self.document)
         self._fabric = self.document.fabric
         self.model.show(columns, matching_rows(self.document, columns, self.search.text()))
         self.table.viewport().update()
         shown = counted(len(self.model.rows), "row")
         self.hint.setText(f"{shown}. To change many, select them and type in one of their cells.")
-        if is_first:
+        if not self._is_fitted:
             self._fit_columns()
+            self._is_fitted = not self.document.results.is_stale  # Else some are still blank.
         self._mirror_selection()
 
     @property
