@@ -3,182 +3,119 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from designer.version import __version__
-
-if TYPE_CHECKING:
-    from designer import plugins
-    from designer.api.bom import BillOfMaterials, bom
-    from designer.api.cables import CableSchedule, cables
-    from designer.api.calibrate import CalibrationResult, calibrate
-    from designer.api.catalog import (
-        CatalogEntries,
-        CatalogFolder,
-        CatalogTemplates,
-        CatalogUpdate,
-        catalog,
-        catalog_folder,
-        catalog_search,
-        catalog_show,
-        catalog_templates,
-        catalog_update,
-    )
-    from designer.api.check import CheckResult, check
-    from designer.api.collective import CollectiveResult, collective
-    from designer.api.diff import DiffResult, diff
-    from designer.api.edit import DesignEditor, edit
-    from designer.api.export import ExportedFile, export
-    from designer.api.faults import FaultsResult, faults
-    from designer.api.files import load, save
-    from designer.api.hall import HallCapacity, hall
-    from designer.api.import_design import ImportedDesign, import_design
-    from designer.api.links import LinkSummary, links
-    from designer.api.new import NewDesign, new
-    from designer.api.place import PlacedDesign, place
-    from designer.api.power import PowerRollup, power
-    from designer.api.prices import PricedDesign, prices
-    from designer.api.solve import Session, SolveResult, solve
-    from designer.api.sweep import SweepResult, sweep
-    from designer.api.workload import WorkloadResult, workload
-    from designer.api.write_report import WrittenReport, write_report
-    from designer.formats.writers.graphs import to_networkx
-    from designer.model.design import Design
-    from designer.model.errors import InputError
-    from designer.solver.solution import Solution
-
-__all__ = [
-    "BillOfMaterials",
-    "CableSchedule",
-    "CalibrationResult",
-    "CatalogEntries",
-    "CatalogFolder",
-    "CatalogTemplates",
-    "CatalogUpdate",
-    "CheckResult",
-    "CollectiveResult",
-    "Design",
-    "DesignEditor",
-    "DiffResult",
-    "ExportedFile",
-    "FaultsResult",
-    "HallCapacity",
-    "ImportedDesign",
-    "InputError",
-    "LinkSummary",
-    "NewDesign",
-    "PlacedDesign",
-    "PowerRollup",
-    "PricedDesign",
-    "Session",
-    "Solution",
-    "SolveResult",
-    "SweepResult",
-    "WorkloadResult",
-    "WrittenReport",
-    "__version__",
-    "bom",
-    "cables",
-    "calibrate",
-    "catalog",
-    "catalog_folder",
-    "catalog_search",
-    "catalog_show",
-    "catalog_templates",
-    "catalog_update",
-    "check",
-    "collective",
-    "diff",
-    "edit",
-    "export",
-    "faults",
-    "hall",
-    "import_design",
-    "links",
-    "load",
-    "new",
-    "place",
-    "plugins",
-    "power",
-    "prices",
-    "save",
-    "solve",
-    "sweep",
-    "to_networkx",
-    "workload",
-    "write_report",
-]
+from designer.version import __version__ as __version__
 
 # Imported on first use, so that `--help` and the window's first frame do not wait for scipy.
-_HOMES = {
-    "BillOfMaterials": "designer.api.bom",
-    "CableSchedule": "designer.api.cables",
-    "CalibrationResult": "designer.api.calibrate",
-    "CatalogEntries": "designer.api.catalog",
-    "CatalogFolder": "designer.api.catalog",
-    "CatalogTemplates": "designer.api.catalog",
-    "CatalogUpdate": "designer.api.catalog",
-    "CheckResult": "designer.api.check",
-    "CollectiveResult": "designer.api.collective",
-    "Design": "designer.model.design",
-    "DesignEditor": "designer.api.edit",
-    "DiffResult": "designer.api.diff",
-    "ExportedFile": "designer.api.export",
-    "FaultsResult": "designer.api.faults",
-    "HallCapacity": "designer.api.hall",
-    "ImportedDesign": "designer.api.import_design",
-    "InputError": "designer.model.errors",
-    "LinkSummary": "designer.api.links",
-    "NewDesign": "designer.api.new",
-    "PlacedDesign": "designer.api.place",
-    "PowerRollup": "designer.api.power",
-    "PricedDesign": "designer.api.prices",
-    "Session": "designer.api.solve",
-    "Solution": "designer.solver.solution",
-    "SolveResult": "designer.api.solve",
-    "SweepResult": "designer.api.sweep",
-    "WorkloadResult": "designer.api.workload",
-    "WrittenReport": "designer.api.write_report",
-    "bom": "designer.api.bom",
-    "cables": "designer.api.cables",
-    "calibrate": "designer.api.calibrate",
-    "catalog": "designer.api.catalog",
-    "catalog_folder": "designer.api.catalog",
-    "catalog_search": "designer.api.catalog",
-    "catalog_show": "designer.api.catalog",
-    "catalog_templates": "designer.api.catalog",
-    "catalog_update": "designer.api.catalog",
-    "check": "designer.api.check",
-    "collective": "designer.api.collective",
-    "diff": "designer.api.diff",
-    "edit": "designer.api.edit",
-    "export": "designer.api.export",
-    "faults": "designer.api.faults",
-    "hall": "designer.api.hall",
-    "import_design": "designer.api.import_design",
-    "links": "designer.api.links",
-    "load": "designer.api.files",
-    "new": "designer.api.new",
-    "place": "designer.api.place",
-    "power": "designer.api.power",
-    "prices": "designer.api.prices",
-    "save": "designer.api.files",
-    "solve": "designer.api.solve",
-    "sweep": "designer.api.sweep",
-    "to_networkx": "designer.formats.writers.graphs",
-    "workload": "designer.api.workload",
-    "write_report": "designer.api.write_report",
+_PUBLIC_NAMES = {
+    "api.bom": ["BillOfMaterials", "bom"],
+    "api.cables": ["CableSchedule", "cables"],
+    "api.calibrate": ["CalibrationResult", "calibrate"],
+    "api.catalog": [
+        "CatalogEntries",
+        "CatalogFolder",
+        "CatalogTemplates",
+        "CatalogUpdate",
+        "catalog",
+        "catalog_folder",
+        "catalog_search",
+        "catalog_show",
+        "catalog_templates",
+        "catalog_update",
+    ],
+    "api.check": ["CheckResult", "check"],
+    "api.collective": ["CollectiveResult", "collective"],
+    "api.diff": ["DiffResult", "diff"],
+    "api.edit": ["DesignEditor", "edit"],
+    "api.export": ["ExportedFile", "export"],
+    "api.faults": ["FaultsResult", "faults"],
+    "api.files": ["load", "save"],
+    "api.hall": ["HallCapacity", "hall"],
+    "api.import_design": ["ImportedDesign", "import_design"],
+    "api.links": ["LinkSummary", "links"],
+    "api.new": ["NewDesign", "new"],
+    "api.place": ["PlacedDesign", "place"],
+    "api.power": ["PowerRollup", "power"],
+    "api.prices": ["PricedDesign", "prices"],
+    "api.solve": ["Session", "SolveResult", "solve"],
+    "api.sweep": ["SweepResult", "sweep"],
+    "api.workload": ["WorkloadResult", "workload"],
+    "api.write_report": ["WrittenReport", "write_report"],
+    "formats.writers.graphs": ["to_networkx"],
+    "model.design": ["Design"],
+    "model.errors": ["InputError"],
+    "solver.solution": ["Solution"],
 }
 
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
-
-
-# Hidden from type checkers, so that they report a misspelt name.
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from designer import plugins as plugins
+    from designer.api.bom import BillOfMaterials as BillOfMaterials
+    from designer.api.bom import bom as bom
+    from designer.api.cables import CableSchedule as CableSchedule
+    from designer.api.cables import cables as cables
+    from designer.api.calibrate import CalibrationResult as CalibrationResult
+    from designer.api.calibrate import calibrate as calibrate
+    from designer.api.catalog import CatalogEntries as CatalogEntries
+    from designer.api.catalog import CatalogFolder as CatalogFolder
+    from designer.api.catalog import CatalogTemplates as CatalogTemplates
+    from designer.api.catalog import CatalogUpdate as CatalogUpdate
+    from designer.api.catalog import catalog as catalog
+    from designer.api.catalog import catalog_folder as catalog_folder
+    from designer.api.catalog import catalog_search as catalog_search
+    from designer.api.catalog import catalog_show as catalog_show
+    from designer.api.catalog import catalog_templates as catalog_templates
+    from designer.api.catalog import catalog_update as catalog_update
+    from designer.api.check import CheckResult as CheckResult
+    from designer.api.check import check as check
+    from designer.api.collective import CollectiveResult as CollectiveResult
+    from designer.api.collective import collective as collective
+    from designer.api.diff import DiffResult as DiffResult
+    from designer.api.diff import diff as diff
+    from designer.api.edit import DesignEditor as DesignEditor
+    from designer.api.edit import edit as edit
+    from designer.api.export import ExportedFile as ExportedFile
+    from designer.api.export import export as export
+    from designer.api.faults import FaultsResult as FaultsResult
+    from designer.api.faults import faults as faults
+    from designer.api.files import load as load
+    from designer.api.files import save as save
+    from designer.api.hall import HallCapacity as HallCapacity
+    from designer.api.hall import hall as hall
+    from designer.api.import_design import ImportedDesign as ImportedDesign
+    from designer.api.import_design import import_design as import_design
+    from designer.api.links import LinkSummary as LinkSummary
+    from designer.api.links import links as links
+    from designer.api.new import NewDesign as NewDesign
+    from designer.api.new import new as new
+    from designer.api.place import PlacedDesign as PlacedDesign
+    from designer.api.place import place as place
+    from designer.api.power import PowerRollup as PowerRollup
+    from designer.api.power import power as power
+    from designer.api.prices import PricedDesign as PricedDesign
+    from designer.api.prices import prices as prices
+    from designer.api.solve import Session as Session
+    from designer.api.solve import SolveResult as SolveResult
+    from designer.api.solve import solve as solve
+    from designer.api.sweep import SweepResult as SweepResult
+    from designer.api.sweep import sweep as sweep
+    from designer.api.workload import WorkloadResult as WorkloadResult
+    from designer.api.workload import workload as workload
+    from designer.api.write_report import WrittenReport as WrittenReport
+    from designer.api.write_report import write_report as write_report
+    from designer.formats.writers.graphs import to_networkx as to_networkx
+    from designer.model.design import Design as Design
+    from designer.model.errors import InputError as InputError
+    from designer.solver.solution import Solution as Solution
+else:
+    # Hidden from type checkers, so that they report a misspelt name.
+    _HOMES = {name: module for module, names in _PUBLIC_NAMES.items() for name in names}
+    __all__ = sorted([*_HOMES, "__version__", "plugins"])
 
     def __getattr__(name: str) -> Any:
         if name == "plugins":
             return import_module("designer.plugins")
         if name not in _HOMES:
             raise AttributeError(f"module 'designer' has no attribute {name!r}")
-        return getattr(import_module(_HOMES[name]), name)
+        return getattr(import_module(f"designer.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
