@@ -12,6 +12,7 @@ from designer.topologies.cluster.plan import FatTreePlan, Sizes, find_plan, link
 from designer.topologies.cluster.rails import Plane, sort_into_planes
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import TreeWriter
+from designer.topologies.cluster.vacancy import vacate
 from designer.topologies.parameters import cannot_wire, read_values
 
 
@@ -19,7 +20,11 @@ def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> 
     """Return copies of a design on a fat tree. `parameters` are among `CLUSTER_PARAMETERS`."""
     request = Request(**read_values(CLUSTER_PARAMETERS, parameters or {}))
     assembly = Assembly(node, request)
-    gpus = assembly.fitted.gpus
+    gpus, bought = assembly.fitted.gpus, request.nodes
+    if (request.build_for or bought) < bought:
+        cause = f"{bought:,} nodes do not fit in a layout for {request.build_for:,}."
+        raise cannot_wire(cause, build_for=bought)
+    request = replace(request, nodes=request.build_for or bought)
     if gpus * request.nodes > MAX_GPUS:
         cause = f"{gpus * request.nodes:,} GPUs are past the limit of {MAX_GPUS:,} GPUs."
         raise cannot_wire(cause, nodes=MAX_GPUS // gpus)
@@ -34,7 +39,9 @@ def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> 
     spine = assembly.switch(request.spine_switch or request.switch, sizes.spine_radix)
     top = TreeWriter(assembly, request, plan, planes, leaf, spine).top_level()
     network = f"wired {request.wiring} in {counted(plan.tiers, 'switch tier')}"
-    design = assembly.design(top, request.nodes, network, notes + _rounding(request, plan, sizes))
+    design = assembly.design(top, bought, network, notes + _rounding(request, plan, sizes))
+    vacant = vacate(design, design.blocks, {"node": bought})
+    design = design.model_copy(update={"patches": tuple(vacant)})
     check_structure(design)
     return design
 

@@ -27,6 +27,7 @@ class Request:
     nodes_per_unit: int | None
     units_per_pod: int | None
     medium: str
+    build_for: int | None
 
 
 def _network_switches() -> list[str]:
@@ -80,4 +81,7 @@ CLUSTER_PARAMETERS = (
         "units_per_pod", "int", None, "Units under one set of spines; else half a spine's ports."
     ),
     MEDIUM,
+    Parameter(
+        "build_for", "int", None, "Nodes to lay out for, so that growing to them moves no cable."
+    ),
 )
