@@ -6,9 +6,7 @@ from typing import Annotated
 import typer
 
 import designer
-from designer.cli.console import (
-    JsonOption,
-)
+from designer.cli.console import JsonOption, output_option
 from designer.cli.terminal import print_result
 
 command = typer.Typer(rich_markup_mode=None)
@@ -62,9 +60,7 @@ def folder(context: typer.Context, as_json: JsonOption = False) -> None:
 def update(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A design file.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Else FILE is replaced.")
-    ] = None,
+    output: Annotated[Path | None, output_option("Else FILE is replaced.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the changes.")] = False,
     as_json: JsonOption = False,
 ) -> None:

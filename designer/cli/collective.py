@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from designer.api.collective import KINDS_HELP, RANKS_HELP, collective, describe_algorithms
-from designer.cli import console
+from designer.cli.console import DesignArgument, JsonOption, progress
 from designer.cli.terminal import print_result
 
 
 def command(
-    file: console.DesignArgument,
+    file: DesignArgument,
     kind: Annotated[str, typer.Argument(metavar="KIND", help=KINDS_HELP)],
     size: Annotated[
         list[str] | None, typer.Option(help="Such as 1GiB; repeat it. Else 1 KiB to 16 GiB.")
@@ -28,10 +28,10 @@ def command(
     ] = None,
     fail: Annotated[list[str] | None, typer.Option(metavar="ID", help="Fail this first.")] = None,
     links: Annotated[bool, typer.Option("--links", help="List the load on every link.")] = False,
-    as_json: console.JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Project a collective's time at each size. KIND `copy` gives the GPU-to-GPU matrix."""
-    with console.progress():
+    with progress():
         result = collective(
             file,
             kind,

@@ -47,6 +47,10 @@ _CLOSED_ON_WINDOWS = ("win32", errno.EINVAL)
 _CONTROLS = dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�")
 
 
+def output_option(help_text: str) -> Any:
+    return typer.Option("--output", "-o", metavar="OUT", help=help_text)
+
+
 def write(text: str) -> None:
     """Write to standard output. A closed pipe changes nothing, not even the exit status."""
     try:

@@ -6,22 +6,15 @@ from typing import Annotated
 import typer
 
 import designer
-from designer.cli.console import (
-    DesignArgument,
-    JsonOption,
-    progress,
-    write,
-)
+from designer.cli.console import DesignArgument, JsonOption, output_option, progress, write
 from designer.cli.terminal import print_notes, print_result
 from designer.formats.exporting import WRITERS
 
 
 def command(
     file: DesignArgument,
-    to: Annotated[str, typer.Option("--to", metavar="FORMAT", help=f"{', '.join(WRITERS)}.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write, or -.")
-    ],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=f"{', '.join(WRITERS)}.")],
+    output: Annotated[Path, output_option("The file to write, or -.")],
     as_json: JsonOption = False,
 ) -> None:
     """Write a design for another tool. What the format cannot express goes to standard error."""

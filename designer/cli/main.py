@@ -18,29 +18,29 @@ from designer.version import __version__
 PROGRAM = "fabric-designer"
 DEBUG_VARIABLE = "FABRIC_DESIGNER_DEBUG"
 
-# Each is a module of this folder with a function, or a typer app, named `command`. Only the one
-# that is run gets imported.
+# Each is a function or a typer app in this folder, as MODULE:NAME; the name is `command` if left
+# out. Only the module of the one that is run gets imported.
 COMMANDS = {
-    "new": "new",
-    "solve": "solve",
-    "check": "check",
+    "new": "documents:new",
+    "solve": "solving:solve",
+    "check": "solving:check",
     "collective": "collective",
-    "workload": "workload",
-    "import": "import_",
+    "workload": "jobs:workload",
+    "import": "documents:import_",
     "export": "export",
-    "report": "report",
+    "report": "documents:report",
     "catalog": "catalog",
-    "calibrate": "calibrate",
+    "calibrate": "jobs:calibrate",
     "diff": "diff",
-    "faults": "faults",
+    "faults": "jobs:faults",
     "sweep": "sweep",
-    "place": "place",
+    "place": "physical:place",
     "hall": "hall",
-    "power": "power",
-    "links": "links",
-    "cables": "cables",
-    "bom": "bom",
-    "prices": "prices",
+    "power": "physical:power",
+    "links": "physical:links",
+    "cables": "physical:cables",
+    "bom": "physical:bom",
+    "prices": "physical:prices",
 }
 
 _BAD_INPUT, _INTERNAL_FAULT = 2, 3
@@ -96,7 +96,8 @@ def build_app(names: list[str]) -> typer.Typer:
     )
     app.callback()(_program)
     for name in names:
-        command = import_module(f"designer.cli.{COMMANDS[name]}").command
+        module, _, function = COMMANDS[name].partition(":")
+        command = getattr(import_module(f"designer.cli.{module}"), function or "command")
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

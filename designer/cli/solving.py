@@ -1,4 +1,4 @@
-"""`check`: the gate for CI."""
+"""The commands that solve whole designs."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,39 +6,52 @@ from typing import Annotated, Any
 import typer
 
 import designer
-from designer.cli.console import JsonOption, note, progress, write
+from designer.cli.console import DesignArgument, JsonOption, note, progress, write
 from designer.cli.terminal import print_result
 from designer.model.defaults import DEFAULT_TOLERANCE_PERCENT
 
 
-def _output(flag: str, what: str) -> Any:
-    return typer.Option(flag, metavar="OUT", help=f"Write {what}.")
+def solve(
+    file: DesignArgument,
+    fail: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Fail a part, block, link, cable or LINK@lane."),
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say how each metric was found.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Print bisection, latency, power, heat, cost, collective times and findings."""
+    with progress():
+        solution = designer.solve(file, fail or (), explain=explain)
+    print_result(solution, as_json)
 
 
-def command(
+def _output(what: str) -> Any:
+    return typer.Option(metavar="OUT", help=f"Write {what}.")
+
+
+def check(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="Design files or templates.")
     ],
     baseline: Annotated[
-        str | None,
-        typer.Option("--baseline", metavar="OLD", help="Fail if a metric is worse than here."),
+        str | None, typer.Option(metavar="OLD", help="Fail if a metric is worse than here.")
     ] = None,
     tolerance: Annotated[
-        float,
-        typer.Option("--tolerance", metavar="PERCENT", help="How much worse a metric may be."),
+        float, typer.Option(metavar="PERCENT", help="How much worse a metric may be.")
     ] = DEFAULT_TOLERANCE_PERCENT,
     built: Annotated[
         list[Path] | None,
-        typer.Option(
-            "--built", metavar="SOURCE", help="A dump of the real machine, or a folder of them."
-        ),
+        typer.Option(metavar="SOURCE", help="A dump of the real machine, or a folder of them."),
     ] = None,
     warnings_as_errors: Annotated[
         bool, typer.Option("--warnings-as-errors", help="Fail on warnings too.")
     ] = False,
-    junit: Annotated[Path | None, _output("--junit", "JUnit XML")] = None,
-    sarif: Annotated[Path | None, _output("--sarif", "SARIF")] = None,
-    summary: Annotated[Path | None, _output("--summary", "Markdown for a pull request")] = None,
+    junit: Annotated[Path | None, _output("JUnit XML")] = None,
+    sarif: Annotated[Path | None, _output("SARIF")] = None,
+    summary: Annotated[Path | None, _output("Markdown for a pull request")] = None,
     github: Annotated[bool, typer.Option("--github", help="Print GitHub annotations too.")] = False,
     as_json: JsonOption = False,
 ) -> None:

@@ -1,0 +1,112 @@
+"""The commands on what is bought, powered and placed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import designer
+from designer.cli.console import (
+    DesignArgument,
+    JsonOption,
+    RackKwOption,
+    RackUnitsOption,
+    note,
+    output_option,
+    print_json,
+    progress,
+    write,
+)
+from designer.cli.terminal import print_result
+from designer.model.units import counted
+
+
+def place(
+    file: DesignArgument,
+    output: Annotated[Path, output_option("The design file to write.")],
+    rack_kw: RackKwOption = None,
+    rack_units: RackUnitsOption = None,
+    auto_media: Annotated[
+        bool,
+        typer.Option(
+            "--auto-media",
+            help="Give each cable between boxes its routed length and the cheapest medium.",
+        ),
+    ] = False,
+    board: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BLOCK", help='Lay out this block\'s board instead; "." is the top level.'
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Put boxes in racks and racks in rows, within units, power and weight, with short cables."""
+    with progress():
+        placed = designer.place(
+            file,
+            output=output,
+            rack_kw=rack_kw,
+            rack_units=rack_units,
+            auto_media=auto_media,
+            board=board,
+        )
+    print_result(placed, as_json)
+
+
+def power(file: DesignArgument, as_json: JsonOption = False) -> None:
+    """Print idle, typical and peak power by part, box and rack, with flows and temperatures."""
+    print_result(designer.power(file), as_json)
+
+
+def links(
+    file: DesignArgument,
+    compare: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPE", help="One link of this type over each medium that reaches."),
+    ] = None,
+    length_m: Annotated[float, typer.Option(help="The length to compare at.")] = 1.0,
+    as_json: JsonOption = False,
+) -> None:
+    """Print watts, pJ/bit and dollars per lane, link, tier and GB/s, with reach and loss margin."""
+    print_result(designer.links(file, compare=compare, length_m=length_m), as_json)
+
+
+def cables(
+    file: DesignArgument,
+    output: Annotated[Path | None, output_option("Write it to this file.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print every cable as CSV: both ends with port, rack and unit, its medium and its length."""
+    with progress():
+        schedule = designer.cables(file, output=output)
+    if output is not None:
+        note(f"Wrote {counted(len(schedule.cables), 'cable')} to {output}.")
+    if as_json:
+        print_json(schedule.to_dict())
+    elif output is None:
+        write(schedule.to_csv())
+
+
+def bom(
+    file: DesignArgument,
+    prices: Annotated[
+        Path | None, typer.Option(metavar="LIST", help="Use a price list, CSV or XLSX.")
+    ] = None,
+    output: Annotated[Path | None, output_option("Also write it as CSV.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the bill of materials, capital cost by category and the cost of ownership."""
+    print_result(designer.bom(file, prices=prices, output=output), as_json)
+    if output is not None:
+        note(f"Wrote {output}.")
+
+
+def prices(
+    file: DesignArgument,
+    price_list: Annotated[Path, typer.Argument(metavar="LIST", help="A price list, CSV or XLSX.")],
+    output: Annotated[Path, output_option("The design file to write.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Store a price list in a design, in place of our estimates."""
+    print_result(designer.prices(file, price_list, output=output), as_json)
