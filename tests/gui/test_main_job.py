@@ -67,9 +67,9 @@ def test_a_server_grows_into_a_cluster_as_one_undoable_edit(qtbot, window):
     document = opened(qtbot, window, "dgx-h100")
     press(window, "Ctrl+Shift+C")
     dialog = shown(qtbot, window, GeneratorDialog)
-    fill(dialog.fields["nodes"], "4")
+    fill(dialog.form.editors["nodes"].field, "4")
     qtbot.waitUntil(lambda: dialog.counts.text().startswith("32 GPUs"))
-    QTest.keyClick(dialog.fields["nodes"], Qt.Key.Key_Return)
+    QTest.keyClick(dialog.form.editors["nodes"].field, Qt.Key.Key_Return)
     assert solved(qtbot, document).bisection.GBps == 800
     document.undo_stack.undo()
     assert len(document.fabric.gpus) == 8

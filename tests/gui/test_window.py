@@ -108,11 +108,11 @@ def test_every_panel_and_view_takes_an_odd_design_on_a_small_screen(qtbot, windo
 def test_a_request_that_cannot_be_wired_says_why_and_creates_nothing(qtbot, window):
     enter(window.start_page.search, "pcie-server")
     dialog = shown(qtbot, window, GeneratorDialog)
-    fill(dialog.fields["gpus"], "lots")
-    qtbot.waitUntil(lambda: "not a number" in dialog.progress.error.text())
+    fill(dialog.form.editors["gpus"].field, "lots")
+    qtbot.waitUntil(lambda: "not a number" in dialog.form.reason.text())
     click(dialog.ok_button)
     assert window.document is None and dialog.isVisible()
-    enter(dialog.fields["gpus"], "4")
+    enter(dialog.form.editors["gpus"].field, "4")
     assert len(window.document.fabric.gpus) == 4
 
 

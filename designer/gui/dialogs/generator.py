@@ -1,20 +1,19 @@
 """Generates a design from parameters, with a picture and figures that follow each change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
 
 from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.document import Document
-from designer.gui.forms.editors import suggesting_chooser
-from designer.gui.forms.fields import heading_of, value_text
 from designer.gui.forms.form_dialog import FormDialog
+from designer.gui.forms.parameter_form import ParameterForm
 from designer.gui.theme import current_theme
-from designer.gui.widgets.building import Chooser, column, holder, icon_button, row, scrolling
-from designer.gui.widgets.labels import label, plain_tooltip
+from designer.gui.widgets.building import Chooser, column, holder, row, scrolling, single_shot
+from designer.gui.widgets.labels import label
 from designer.gui.widgets.painter import DrawingView
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import Lines
@@ -23,6 +22,7 @@ from designer.gui.work.tasks import Task
 from designer.metrics.metric import headline_metrics
 from designer.model.design import Design
 from designer.model.edits import difference
+from designer.model.errors import InputError
 from designer.present.details import bisection_table
 from designer.present.solution import counts_text, metrics_table
 from designer.solver.solution import Solution
@@ -31,7 +31,6 @@ from designer.topologies.parameters import Parameter
 from designer.topologies.registry import build_template, template, templates
 
 _PAUSE_IN_TYPING_MS = 200
-_AUTOMATIC = "auto"
 
 
 class GeneratorDialog(FormDialog):
@@ -40,13 +39,12 @@ class GeneratorDialog(FormDialog):
     ) -> None:
         super().__init__(parent, title, verb)
         self._take = take
-        self.fields: dict[str, QLineEdit | Chooser] = {}
         self.task = Task(self)
         self.task.partial.connect(self._show_preview)
         self.task.finished.connect(self._show_figures)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
-        self._pause.timeout.connect(self._start)
+        self._pause = single_shot(self, _PAUSE_IN_TYPING_MS, self._start)
         self.progress = TaskProgress(self.task)
+        self.task.failed.connect(self._refuse)
         self.view, self.figures, self._tiers = DrawingView(), Lines(), Lines()
         self.counts, self._description = (
             label(role="heading", wrap=True),
@@ -62,70 +60,50 @@ class GeneratorDialog(FormDialog):
         self.body.addLayout(row(side, shown, spacing=14))
         self.resize(1040, 640)
 
-    def offer(self, build: Build, parameters: Sequence[Parameter], summary: str) -> None:
-        self._build, self.fields = build, {}
-        form = QFormLayout()
-        for parameter in parameters:
-            name = label(heading_of(parameter.name), "muted")
-            field = self.fields[parameter.name] = self._field(parameter)
-            for widget in (name, field):
-                widget.setToolTip(plain_tooltip(parameter.help))
-            field.setAccessibleName(name.text())
-            browse = partial(self._browse, field)
-            extra = (
-                [icon_button("open", "Use a design file", browse)]
-                if parameter.type == "design"
-                else []
-            )
-            form.addRow(name, row(field, *extra, spacing=2))
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    def offer(self, name: str, build: Build, parameters: Sequence[Parameter], summary: str) -> None:
+        self._build = build
+        self._values: dict[str, object] = {each.name: each.default for each in parameters}
+        self._changed: list[str] = []
+        self.form = ParameterForm(name, parameters)
+        self.form.show_values(self._values, {})
+        self.form.changed.connect(self._change)
+        self.form.typed.connect(self._pause.start)
+        for key in (each.name for each in parameters if each.type == "design"):
+            self.form.add_button(key, "open", "Use a design file", partial(self._browse, key))
         self._area.setWidget(
-            holder(column(label(summary, wrap=True), form, None, margin=2, spacing=10))
+            holder(column(label(summary, wrap=True), self.form, None, margin=2, spacing=10))
         )
-        first = next(iter(self.fields.values()))
-        first.setFocus()
-        if isinstance(first, QLineEdit):
-            first.selectAll()
+        self.form.setFocus(Qt.FocusReason.TabFocusReason)
         self._start()
 
-    def _field(self, parameter: Parameter) -> QLineEdit | Chooser:
-        default = "" if parameter.default is None else value_text(parameter.default)
-        choices = ["yes", "no"] if parameter.type == "flag" else list(map(str, parameter.choices))
-        if not choices:
-            field = QLineEdit(default, placeholderText=_AUTOMATIC)
-            field.textChanged.connect(self._start_soon)
-            return field
-        if parameter.type == "design":
-            chooser = suggesting_chooser("", choices)
-        else:
-            chooser = Chooser()
-            chooser.addItems(choices if default else [_AUTOMATIC, *choices])
-        chooser.setCurrentText(default or _AUTOMATIC)
-        chooser.currentTextChanged.connect(self._start_soon)
-        return chooser
+    def _browse(self, key: str) -> None:
+        if path := choose_file(self, "Use a Design", "*.json"):
+            self._change({key: str(path)})
 
-    def _browse(self, field: QLineEdit | Chooser) -> None:
-        path = choose_file(self, "Use a Design", "*.json")
-        if path and isinstance(field, Chooser):
-            field.setEditText(str(path))
-
-    def values(self) -> dict[str, str]:
-        return {
-            name: field.text() if isinstance(field, QLineEdit) else field.currentText()
-            for name, field in self.fields.items()
-        }
-
-    def _start_soon(self) -> None:
+    def _change(self, changes: Mapping[str, object]) -> None:
+        self._values |= changes
+        self._changed += changes
+        self.form.show_values(self._values, {})
         self._pause.start()
+
+    def values(self) -> dict[str, object]:
+        return self._values | self.form.being_typed()
+
+    def _refuse(self, error: Exception) -> None:
+        if isinstance(error, InputError):
+            self.progress.hide()  # It would say the same.
+            self.form.refuse(error, [*self._changed, *self.form.being_typed()])
 
     def _start(self) -> None:
         self.error.hide()
+        self.form.clear_refusal()
         for widget in (self.view, self.counts, self._description, self.figures, self._tiers):
             widget.setEnabled(False)
         self.task.start(preview, self._build, self.values(), current_theme().name)
 
     def _show_preview(self, shown: Preview) -> None:
         self.view.show_drawing(shown.drawing)
+        self.form.show_values(self._values, shown.chosen)
         for line, text in (
             (self.counts, counts_text(shown.counts)),
             (self._description, shown.description),
@@ -142,7 +120,6 @@ class GeneratorDialog(FormDialog):
         self._tiers.setEnabled(True)
 
     def finish(self) -> None:
-        self.progress.hide()  # It would say the same as the dialog's own error.
         self._take(self._build(self.values()))
         self.task.cancel()
 
@@ -156,7 +133,8 @@ def generate_dialog(
 
     def offer() -> None:
         chosen = template(chooser.currentData())
-        dialog.offer(partial(build_template, chosen.name), chosen.parameters, chosen.summary)
+        build = partial(build_template, chosen.name)
+        dialog.offer(chosen.name, build, chosen.parameters, chosen.summary)
 
     dialog.side.insertWidget(0, chooser)
     chooser.choose(name)
@@ -174,5 +152,5 @@ def grow_dialog(parent: QWidget, document: Document) -> GeneratorDialog:
 
     dialog = GeneratorDialog(parent, "Grow into a Cluster", "Grow", take)
     summary = "The whole design becomes one node, repeated and joined by a network on its NICs."
-    dialog.offer(partial(cluster_of, document.design), CLUSTER_PARAMETERS, summary)
+    dialog.offer("cluster", partial(cluster_of, document.design), CLUSTER_PARAMETERS, summary)
     return dialog

@@ -34,7 +34,9 @@ _GROUPED_PAGES = {
     "Placement": ("enclosure", "placement", "layout"),
     "Workloads": ("workloads",),
 }
-_ELSEWHERE = ("name", "format", "catalog", *_RECORD_PAGES, *chain(*_GROUPED_PAGES.values()))
+# The inspector has the recipe, which changes only together with the hardware.
+_APART = ("name", "format", "catalog", "template")
+_ELSEWHERE = (*_APART, *_RECORD_PAGES, *chain(*_GROUPED_PAGES.values()))
 
 
 class SettingsDialog(Dialog):

@@ -91,7 +91,8 @@ class TextEditor(Editor):
         self.field = (self._chooser and self._chooser.lineEdit()) or QLineEdit()
         self.field.setAccessibleName(slot.name)
         self.field.setMaxLength(1_000_000)
-        self.body.addWidget(self._chooser or self.field)
+        self.line = row(self._chooser or self.field, spacing=2)
+        self.body.addLayout(self.line)
         self.setFocusProxy(self._chooser or self.field)
         self._shown = ""
         if self._chooser:
@@ -100,10 +101,20 @@ class TextEditor(Editor):
         elif slot.unit:
             self._show_unit(slot.unit)
         self.field.editingFinished.connect(self._finish)
-        UndoPassesThrough(self._chooser or self.field, self._differs)
+        UndoPassesThrough(self._chooser or self.field, self.differs)
 
-    def _differs(self) -> bool:
+    def differs(self) -> bool:
+        """Say whether the field holds something other than its value."""
         return self.field.text() != self._shown
+
+    def suggest(self, names: Sequence[str]) -> None:
+        """Offer other names, where it was made with some."""
+        if self._chooser:
+            text = self.field.text()
+            self._chooser.clear()
+            self._chooser.addItems(list(names))
+            self._chooser.setCurrentIndex(-1)
+            self.field.setText(text)
 
     def _show_unit(self, unit: str) -> None:
         suffix = label(unit, "muted")
@@ -114,7 +125,7 @@ class TextEditor(Editor):
     def refresh(self) -> None:
         self.field.setPlaceholderText(value_text(self.fallback) or self.slot.hint)
         text = value_text(self.value)
-        is_being_typed = self.field.hasFocus() and self._differs()
+        is_being_typed = self.field.hasFocus() and self.differs()
         if text != self._shown or not (is_being_typed or self.error.isVisibleTo(self)):
             self._shown = text
             if self.field.text() != text:
@@ -124,7 +135,7 @@ class TextEditor(Editor):
     def _finish(self) -> None:
         if not isValid(self.field):
             return  # It lost the focus by being destroyed.
-        if not self._differs():
+        if not self.differs():
             self.error.hide()
         else:
             self.offer(lambda: parse_value(self.field.text(), self.slot.accepts, self.slot.unit))
@@ -135,7 +146,7 @@ class TextEditor(Editor):
         self.error.hide()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self._differs():
+        if event.key() == Qt.Key.Key_Escape and self.differs():
             self.revert()
         else:
             super().keyPressEvent(event)

@@ -41,7 +41,33 @@ from designer.model.validation import validate
 _LIST_HEIGHT_PX = 130
 
 
-class RecordForm(QWidget):
+class EditorGrid(QWidget):
+    """Editors, each beside its name and above a spare row."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+        self._grid.setColumnStretch(0, 4)
+        self._grid.setColumnStretch(1, 6)
+        self._lines: dict[str, int] = {}
+
+    def add_row(self, editor: Editor, tip: str) -> None:
+        line = self._lines[editor.slot.key] = self._grid.rowCount() + 1
+        name = label(editor.slot.name, "muted", wrap=True)
+        name.setContentsMargins(0, 4, 0, 0)
+        name.setAlignment(Qt.AlignmentFlag.AlignTop)
+        for place, widget in enumerate((name, editor)):
+            widget.setToolTip(plain_tooltip(tip))
+            widget.setMinimumWidth(40)
+            self._grid.addWidget(widget, line, place)
+
+    def put_under(self, editor: Editor, widget: QWidget) -> None:
+        self._grid.addWidget(widget, self._lines[editor.slot.key] + 1, 0, 1, 2)
+
+
+class RecordForm(EditorGrid):
     """Shows a record's keys, and passes each change on; it keeps no values of its own.
 
     `commit(key, value)` may raise InputError, which is shown beside the field. A value of None
@@ -61,11 +87,6 @@ class RecordForm(QWidget):
         self.sections: dict[str, Disclosure] = {}
         self._values: dict[str, Any] = {}
         self._fallbacks: dict[str, Any] = {}
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setVerticalSpacing(4)
-        self._grid.setColumnStretch(0, 4)
-        self._grid.setColumnStretch(1, 6)
         fields = model.model_fields
         rows_first = sorted(fields, key=lambda key: self._slot(key).needs_section)
         for key in rows_first if keys is None else keys:
@@ -94,19 +115,13 @@ class RecordForm(QWidget):
     def _add(self, key: str) -> None:
         slot, line = self._slot(key), self._grid.rowCount()
         description = self._model.model_fields[key].description or ""
-        tip = plain_tooltip(f"{description}\nIn the file: {key}".strip())
+        tip = f"{description}\nIn the file: {key}".strip()
         if slot.needs_section:
             self.sections[key] = Disclosure(slot.name, partial(self._section_content, key))
-            self.sections[key].heading.setToolTip(tip)
+            self.sections[key].heading.setToolTip(plain_tooltip(tip))
             self._grid.addWidget(self.sections[key], line, 0, 1, 2)
-            return
-        name, editor = label(slot.name, "muted", wrap=True), self._editor(key)
-        name.setContentsMargins(0, 4, 0, 0)
-        name.setAlignment(Qt.AlignmentFlag.AlignTop)
-        for place, widget in enumerate((name, editor)):
-            widget.setToolTip(tip)
-            widget.setMinimumWidth(40)
-            self._grid.addWidget(widget, line, place)
+        else:
+            self.add_row(self._editor(key), tip)
 
     def _editor(self, key: str) -> Editor:
         self.editors[key] = editor_for(self._slot(key))

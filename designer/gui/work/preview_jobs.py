@@ -7,6 +7,7 @@ from designer.drawing.palette import PALETTES
 from designer.drawing.picture import picture
 from designer.drawing.shapes import Drawing, Text
 from designer.fabric.expand import expand
+from designer.gui.work.chosen import chosen_values
 from designer.gui.work.process import fabric_of, publish
 from designer.model.design import Design
 from designer.model.errors import InputError
@@ -27,6 +28,7 @@ class Preview:
     description: str
     counts: Counts
     drawing: Drawing
+    chosen: Mapping[str, object]
 
 
 def preview(build: Build, values: Mapping[str, object], theme: str) -> Solution:
@@ -35,7 +37,7 @@ def preview(build: Build, values: Mapping[str, object], theme: str) -> Solution:
     fabric = fabric_of(build(values))
     report_progress("drawing")
     drawing = picture(fabric, palette=PALETTES[theme], legend=False, width_px=_PREVIEW_PX)
-    publish(Preview(fabric.design.description, count(fabric), drawing))
+    publish(Preview(fabric.design.description, count(fabric), drawing, chosen_values(fabric)))
     return SolverSession().solve_fabric(fabric)
 
 
