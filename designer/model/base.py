@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-# Far beyond any real figure, and small enough that sums and products stay finite.
+# Far beyond any real value, and small enough that sums and products stay finite.
 LARGEST_NUMBER = 1e15
 
 Number = Annotated[float, Field(strict=True, ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]

@@ -119,7 +119,7 @@ class Catalog:
             if len(chain) > _MAX_LIKE_CHAIN:
                 loop = ", ".join(dict.fromkeys(chain))
                 cause = f'"like" goes round in a cycle, or too far: {loop}.'
-                raise InputError(cause, "Give one of them its own figures.", place_text(here))
+                raise InputError(cause, "Give one of them its own specs.", place_text(here))
             start = layer + 1 if entry.like == entry_id else layer
             base = self._resolve(section, entry.like, start, (*here, "like"), (*chain, entry_id))
             entry = _overlay(base, entry, renamed=entry.like != entry_id)

@@ -1,4 +1,4 @@
-"""The stated defaults: what stands in for a figure that a catalog entry leaves out."""
+"""The stated defaults: what stands in for a spec that a catalog entry leaves out."""
 
 from designer.model.base import Kind
 from designer.model.parts import LinkType, Part
@@ -22,7 +22,7 @@ DEFAULT_TOLERANCE_PERCENT = 1.0
 
 
 def stated_or(value: float | None, default: float) -> float:
-    """Return a figure, or its default where it is not stated. Zero is a stated figure."""
+    """Return a spec, or its default where it is not stated. Zero is a stated spec."""
     return default if value is None else value
 
 

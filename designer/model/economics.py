@@ -30,7 +30,7 @@ class Licence(Record):
 
 
 class Economics(Record):
-    """Prices and rates. Only the cost figure may depend on these."""
+    """Prices and rates. Only cost may depend on these."""
 
     years: Positive = Field(5, description="Of ownership and straight-line depreciation.")
     electricity_usd_per_kWh: NonNegative = 0.10

@@ -71,7 +71,7 @@ def apply_unchecked(design: Design, steps: Sequence[Step]) -> Design:
 
 
 def is_layout_path(path: KeyPath) -> bool:
-    """Say whether a path leads into a canvas layout, where no change can affect a figure."""
+    """Say whether a path leads into a canvas layout, where no change can affect a metric."""
     inside = path[2:] if path[:1] == ("blocks",) else path
     return inside[:1] == ("layout",)
 

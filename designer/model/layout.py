@@ -1,4 +1,4 @@
-"""Where things are drawn on the canvas. Nothing here changes a figure."""
+"""Where things are drawn on the canvas. Nothing here changes a metric."""
 
 from pydantic import Field
 

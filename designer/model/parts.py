@@ -1,4 +1,4 @@
-"""Catalog entries: parts, link types and media. A figure left as None takes a stated default."""
+"""Catalog entries: parts, link types and media. A spec left as None takes a stated default."""
 
 from typing import Literal
 
@@ -28,12 +28,12 @@ class Entry(Record):
     like: Id | None = Field(None, description="Start from this entry; override what differs.")
     name: str | None = None
     description: str | None = None
-    source: str | None = Field(None, description="Where the figures come from.")
+    source: str | None = Field(None, description="Where the specs come from.")
     estimates: tuple[str, ...] | None = Field(None, description="The keys that are estimates.")
     hypothetical: Flag | None = Field(None, description="No such hardware exists yet.")
 
     def is_estimate(self, key: str) -> bool:
-        """Say whether a figure is marked as an estimate or rests on a default."""
+        """Say whether a spec is marked as an estimate or rests on a default."""
         return getattr(self, key) is None or key in (self.estimates or ())
 
 
@@ -47,7 +47,7 @@ class Pool(Record):
     also: tuple[Id, ...] = Field((), description="The top link type of each other family it runs.")
 
 
-class _PartFigures(Entry):
+class _PartSpecs(Entry):
     kind: Kind | None = None
     vendor: str | None = None
     ports: dict[Id, Whole | Pool] | None = None
@@ -68,18 +68,18 @@ class _PartFigures(Entry):
     failure_rate_fit: NonNegative | None = Field(None, description="Failures per 1e9 hours.")
     tuning: PartTuning | None = None
     stand_in: str | None = Field(
-        None, description="Why it only stands in for the real part. Its figures are then estimates."
+        None, description="Why it only stands in for the real part. Its specs are then estimates."
     )
 
     def is_estimate(self, key: str) -> bool:
         return bool(self.stand_in) or super().is_estimate(key)
 
 
-class Part(PartPhysics, _PartFigures):
+class Part(PartPhysics, _PartSpecs):
     """A kind of chip or box. It needs `kind` and `ports`, or `like`."""
 
 
-class _LinkTypeFigures(Entry):
+class _LinkTypeSpecs(Entry):
     tier: Tier | None = None
     family: Id | None = Field(None, description="Types of one family connect; else its own id.")
     bandwidth_GBps: Positive | None = Field(None, description="One link, one direction.")
@@ -94,11 +94,11 @@ class _LinkTypeFigures(Entry):
     tuning: LinkTuning | None = None
 
 
-class LinkType(LinkTypePhysics, _LinkTypeFigures):
+class LinkType(LinkTypePhysics, _LinkTypeSpecs):
     """A link technology. It needs `tier` and `bandwidth_GBps`, or `like`."""
 
 
-class _MediumFigures(Entry):
+class _MediumSpecs(Entry):
     ns_per_m: NonNegative | None = None
     latency_ns: NonNegative | None = None
     reach_m: NonNegative | None = None
@@ -108,7 +108,7 @@ class _MediumFigures(Entry):
     failure_rate_fit: NonNegative | None = Field(None, description="Per end, per 1e9 hours.")
 
 
-class Medium(MediumPhysics, _MediumFigures):
+class Medium(MediumPhysics, _MediumSpecs):
     """What a link runs over: a trace, a cable or a fibre with its modules."""
 
 

@@ -20,7 +20,7 @@ Curve = Annotated[
 
 
 class PartPhysics(Record):
-    """A part's thermal and mechanical figures."""
+    """A part's thermal and mechanical specs."""
 
     idle_power_w: NonNegative | None = Field(None, description="Lanes included.")
     max_temperature_c: Number | None = Field(None, description="Where throttling starts.")
@@ -37,7 +37,7 @@ class PartPhysics(Record):
 
 
 class LinkTypePhysics(Record):
-    """A link type's signal figures. What is left out follows from its lane rate."""
+    """A link type's signal specs. What is left out follows from its lane rate."""
 
     nyquist_GHz: Positive | None = None
     loss_budget_dB: NonNegative | None = Field(None, description="Electrical, at Nyquist.")
@@ -51,9 +51,9 @@ class LinkTypePhysics(Record):
 
 
 class MediumPhysics(Record):
-    """A medium's signal figures, and how its reach, power and price follow the link's rate.
+    """A medium's signal specs, and how its reach, power and price follow the link's rate.
 
-    A plain figure, such as `reach_m`, wins over its curve.
+    A plain spec, such as `reach_m`, wins over its curve.
     """
 
     form: Form | None = Field(None, description="How it is bought, and where `auto` may use it.")
@@ -83,5 +83,5 @@ class CablingPhysics(Record):
     retimers: Few | None = Field(None, description="Evenly spaced; each restarts the loss budget.")
     connectors: Few | None = Field(None, description="Beyond those at its ends: risers, panels.")
     loss_dB: NonNegative | None = Field(
-        None, description="Your own figure for the worst stretch, in place of ours."
+        None, description="Your own value for the worst stretch, in place of ours."
     )

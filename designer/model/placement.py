@@ -88,7 +88,7 @@ class Enclosure(Record):
     )
     supplies: Supplies | None = None
     supply_efficiency: Efficiency | tuple[Efficiency, Efficiency, Efficiency] | None = Field(
-        None, description="One figure, or those at 20, 50 and 100% load."
+        None, description="One value, or those at 20, 50 and 100% load."
     )
     builder_margin_usd: NonNegative | None = Field(
         None, description="What its builder adds to the price of its parts."

@@ -66,7 +66,7 @@ def outdated_entries(design: Design) -> dict[tuple[Section, str], Entry]:
 
 
 def with_updated_catalog(design: Design) -> Design:
-    """Return the design with today's figures in place of its saved ones."""
+    """Return the design with today's specs in place of its saved ones."""
     saved = {section: dict(getattr(design.catalog, section)) for section in SECTIONS}
     for (section, entry_id), entry in outdated_entries(design).items():
         saved[section][entry_id] = entry

@@ -20,4 +20,4 @@ class Traffic(Record):
         "adaptive", description="Spread over all shortest paths, or hash each flow to one."
     )
     queue_pairs: SmallCount = Field(1, description="Flows per connection, for ECMP to hash.")
-    sharp: Flag = Field(False, description="The library may choose to reduce in the network.")
+    sharp: Flag = Field(False, description="NCCL may choose to reduce in the network.")

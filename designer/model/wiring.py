@@ -35,7 +35,7 @@ class Component(Record):
     tags: dict[str, str] = Field(default={}, description="Free facts, such as a bus id or GUID.")
 
 
-class _CablingFigures(Record):
+class _CablingSpecs(Record):
     type: Id
     count: SmallCount = Field(1, description="Parallel links in the bundle.")
     medium: Id | None = Field(None, description='A medium, or "auto": the cheapest that reaches.')
@@ -43,7 +43,7 @@ class _CablingFigures(Record):
     lanes: SmallCount | None = Field(None, description="The width it runs at, if narrower.")
 
 
-class Cabling(CablingPhysics, _CablingFigures):
+class Cabling(CablingPhysics, _CablingSpecs):
     """What a link and a wiring rule both say: how their two ends are joined."""
 
 
@@ -72,7 +72,7 @@ class WiringRule(Cabling, _RuleEnds):
     """
 
 
-class _ChangedFigures(Record):
+class _ChangedSpecs(Record):
     part: Id | None = None
     role: Role | None = None
     forwards: Flag | None = None
@@ -86,7 +86,7 @@ class _ChangedFigures(Record):
     ports: tuple[EndPorts, EndPorts] | None = None
 
 
-class Changes(CablingPhysics, _ChangedFigures):
+class Changes(CablingPhysics, _ChangedSpecs):
     """New values for some keys of a component or a link."""
 
 

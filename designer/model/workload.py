@@ -142,7 +142,7 @@ class WorkloadBudgets(Record):
 
 
 class Provenance(Record):
-    """Where a workload came from, and what was measured there. No figure depends on these."""
+    """Where a workload came from, and what was measured there. No metric depends on these."""
 
     description: str | None = None
     run_id: str | None = None

@@ -54,7 +54,7 @@ class Points:
 
 @dataclass(frozen=True)
 class Card:
-    """A chief figure, and how it stands against its budget."""
+    """A headline metric, and how it stands against its budget."""
 
     title: str
     figure: Cell

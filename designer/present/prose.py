@@ -7,7 +7,7 @@ from designer.present.document import Paragraph
 
 
 def explained(sentences: Iterable[str]) -> Paragraph:
-    """Return a solver's account of a figure as one paragraph."""
+    """Return a solver's account of a metric as one paragraph."""
     return Paragraph(" ".join(dict.fromkeys(sentences)))
 
 

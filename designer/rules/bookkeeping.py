@@ -60,8 +60,8 @@ def stand_in(fabric: Fabric, _: Solution) -> Iterator[Issue]:
             yield Issue(
                 fabric.component_ids(np.asarray(rows)),
                 f"{part.name or part_id} is a stand-in: {part.stand_in}. Power, heat, cost, and"
-                " the rates and delays through it rest on its figures.",
-                'Choose the real part, or check this one\'s figures and remove its "stand_in".',
+                " the rates and delays through it rest on its specs.",
+                'Choose the real part, or check this one\'s specs and remove its "stand_in".',
                 path,
                 Edit("Confirm the part", (Drop(path),)) if path else None,
             )
@@ -69,13 +69,13 @@ def stand_in(fabric: Fabric, _: Solution) -> Iterator[Issue]:
 
 @rule("catalog-update", "info")
 def catalog_update(fabric: Fabric, _: Solution) -> Iterator[Issue]:
-    """The catalog has other figures than those saved in the design, which stay in use."""
+    """The catalog has other specs than those saved in the design, which stay in use."""
     if newer := outdated_entries(fabric.design):
         listed = ", ".join(f"{NOUNS[section]} {entry_id}" for section, entry_id in newer)
         steps = tuple(Put(("catalog", *key), entry) for key, entry in newer.items())
         yield Issue(
             (),
-            f"The figures saved in this design differ from the catalog's for {listed}.",
+            f"The specs saved in this design differ from the catalog's for {listed}.",
             "Keep them, or update the design's catalog.",
             ("catalog",),
             Edit("Update the catalog", steps),

@@ -15,9 +15,9 @@ from designer.solver.solution import Solution
 
 
 @rule("no-path", "error")
-def no_path(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def no_path(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """Some GPUs have no path to others over working, forwarding, compute parts."""
-    largest = figures.largest_group
+    largest = solution.largest_group
     if largest is not None:
         where = largest.lost
         others = (
@@ -107,12 +107,12 @@ def unlinked_part(fabric: Fabric, _: Solution) -> Iterator[Issue]:
 
 @rule("failed-part", "info")
 def failed_part(fabric: Fabric, _: Solution) -> Iterator[Issue]:
-    """Something is marked as failed, so the figures are those of a degraded system."""
+    """Something is marked as failed, so the metrics are those of a degraded system."""
     for scope, block in fabric.design.scopes():
         if targets := tuple(patch.target for patch in block.patches if patch.fail):
             listed = ", ".join(targets[:3]) + (
                 f" and {len(targets) - 3:,} more" if targets[3:] else ""
             )
             inside = f' in every "{scope}"' if scope else ""
-            message = f"The figures are with {listed}{inside} failed."
-            yield Issue(() if scope else targets, message, "Restore it for the healthy figures.")
+            message = f"The metrics are with {listed}{inside} failed."
+            yield Issue(() if scope else targets, message, "Restore it for the healthy metrics.")

@@ -35,7 +35,7 @@ _APPROACH_K = 4
 
 
 def _part_edit(fabric: Fabric, component: int, label: str, key: str, value: float) -> Edit:
-    """Return the edit that changes one figure of a component's part, for this design only."""
+    """Return the edit that changes one spec of a component's part, for this design only."""
     part_id = fabric.part_ids[fabric.components.part[component]]
     if part_id in fabric.design.parts:
         return Edit(label, (Put(("parts", part_id, key), value),))
@@ -53,15 +53,15 @@ def _either(cures: list[str]) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _hottest_first(figures: Solution, components: Ints) -> Ints:
-    return components[np.argsort(-figures.thermal.component_c[components].round(6), kind="stable")]
+def _hottest_first(solution: Solution, components: Ints) -> Ints:
+    return components[np.argsort(-solution.thermal.component_c[components].round(6), kind="stable")]
 
 
 def _cap(
-    fabric: Fabric, figures: Solution, component: int, stream: Stream
+    fabric: Fabric, solution: Solution, component: int, stream: Stream
 ) -> tuple[int, Edit] | None:
     """Return the most watts at which a part stays inside its limit, and the edit that sets them."""
-    thermal, power = figures.thermal, figures.power
+    thermal, power = solution.thermal, solution.power
     local_c, watts = thermal.component_inlet_c[component], power.component_w[component]
     K_per_W = max((thermal.component_c[component] - local_c) / watts, 1e-12)
     cap_w = (thermal.component_limit_c[component] - local_c) / K_per_W
@@ -76,13 +76,13 @@ def _cap(
     return floor(cap_w), _part_edit(fabric, component, "Cap the power", key, floor(value))
 
 
-def _cures(fabric: Fabric, figures: Solution, component: int) -> tuple[str, Edit | None]:
-    thermal, is_wet = figures.thermal, figures.power.component_on_liquid[component]
+def _cures(fabric: Fabric, solution: Solution, component: int) -> tuple[str, Edit | None]:
+    thermal, is_wet = solution.thermal, solution.power.component_on_liquid[component]
     stream, fluid, unit = (
         (thermal.liquid, "coolant", "L/min") if is_wet else (thermal.air, "air", "CFM")
     )
     excess_K = thermal.component_c[component] - thermal.component_limit_c[component]
-    cap = _cap(fabric, figures, component, stream)
+    cap = _cap(fabric, solution, component, stream)
     cures = [f"cap it at {cap[0]:,} W"] if cap else []
     cures += _cooling(fluid, stream.inlet_c - excess_K)
     # The resistance is the part's own, so more flow takes away only what comes from upstream.
@@ -91,16 +91,16 @@ def _cures(fabric: Fabric, figures: Solution, component: int) -> tuple[str, Edit
         flow = stream.flow[fabric.enclosures.box[component]] * upstream_K / (upstream_K - excess_K)
         cures.append(f"raise the {fluid} through its box to {ceil(flow * 10) / 10:,} {unit}")
         return _either(cures), cap[1] if cap else None
-    if (needed := _needed_K_per_W(figures)[component]) > 0:
+    if (needed := _needed_K_per_W(solution)[component]) > 0:
         cures.append(f"fit a cooler of under {number_text(needed)} K/W")
     text = _either(cures or ["raise its limit, or cool it another way"])
     return f"{text} No flow of {fluid} is enough with this cooler.", cap[1] if cap else None
 
 
-def _needed_K_per_W(figures: Solution) -> Floats:
+def _needed_K_per_W(solution: Solution) -> Floats:
     """Return the resistance at which each part would reach its limit."""
-    room_K = figures.thermal.component_limit_c - figures.thermal.component_inlet_c
-    return room_K / np.maximum(figures.power.component_w, 1e-9)
+    room_K = solution.thermal.component_limit_c - solution.thermal.component_inlet_c
+    return room_K / np.maximum(solution.power.component_w, 1e-9)
 
 
 def _over_limit(celsius: float, limit_c: float, estimated: bool) -> str:
@@ -110,27 +110,27 @@ def _over_limit(celsius: float, limit_c: float, estimated: bool) -> str:
 
 
 @rule("part-too-hot", "error")
-def hot_parts(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def hot_parts(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A part is over its temperature limit at peak power. The fix gives the power cap, the inlet
     temperature and the flow that would each cure it."""
-    thermal = figures.thermal
+    thermal = solution.thermal
     over = thermal.component_c > thermal.component_limit_c + _ROUNDING_K
     for group in alike(
         np.flatnonzero(over & ~thermal.component_is_assumed), fabric.components.part
     ):
-        parts = _hottest_first(figures, group)
+        parts = _hottest_first(solution, group)
         celsius, limit_c = thermal.component_c[parts[0]], thermal.component_limit_c[parts[0]]
         predicate = f"runs at {_over_limit(celsius, limit_c, thermal.estimated)}"
-        yield component_issue(fabric, parts, predicate, *_cures(fabric, figures, int(parts[0])))
+        yield component_issue(fabric, parts, predicate, *_cures(fabric, solution, int(parts[0])))
 
 
 @rule("assumed-resistance", "warning")
-def assumed_resistances(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def assumed_resistances(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A part states no thermal resistance for its cooling, so its temperature is assumed."""
-    thermal, power = figures.thermal, figures.power
+    thermal, power = solution.thermal, solution.power
     assumed = np.flatnonzero(thermal.component_is_assumed)
     for group in alike(assumed, fabric.components.part, power.component_on_liquid.view(np.int8)):
-        needed = _needed_K_per_W(figures)[group]
+        needed = _needed_K_per_W(solution)[group]
         parts = group[np.argsort(needed, kind="stable")]
         key = resistance_key(power.component_on_liquid[group[0]])
         limit = temperature_text(thermal.component_limit_c[parts[0]])
@@ -149,9 +149,9 @@ def assumed_resistances(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("module-too-hot", "error")
-def hot_modules(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def hot_modules(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """An optical or active module is over its case limit."""
-    thermal = figures.thermal
+    thermal = solution.thermal
     excess_K = thermal.link_module_c - thermal.link_module_limit_c
     for group in alike(np.flatnonzero(excess_K > _ROUNDING_K), fabric.runs.medium):
         links = group[np.argsort(-excess_K[group], kind="stable")]
@@ -172,9 +172,9 @@ def _assumption(fabric: Fabric, component: int) -> str:
 
 
 @rule("lanes-exceed-power", "error")
-def hungry_lanes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def hungry_lanes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A part's lanes draw more than its `power_w`, which is meant to include them."""
-    lane_w = figures.power.component_lane_w
+    lane_w = solution.power.component_lane_w
     over = np.flatnonzero(lane_w > fabric.read_part_spec("power_w") * (1 + 1e-9))
     for group in alike(over, fabric.components.part):
         parts = group[np.argsort(-lane_w[group], kind="stable")]
@@ -188,7 +188,7 @@ def hungry_lanes(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("inlet-over-rating", "error")
-def warm_inlets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def warm_inlets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """The site's air or coolant is warmer than an enclosure is rated for."""
     site = fabric.design.site
     for number, enclosure in enumerate(fabric.enclosures.specs):
@@ -209,7 +209,7 @@ def warm_inlets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("inlet-outside-class", "error")
-def inlet_class(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def inlet_class(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """The site's air, derated for altitude, or its water is outside the ASHRAE class it states."""
     site = fabric.design.site
     if site.air_class is not None:

@@ -20,7 +20,7 @@ from designer.solver.solution import Solution
 
 @rule("ports-exceeded", "error")
 def ports_exceeded(fabric: Fabric, _: Solution) -> Iterator[Issue]:
-    """A part has more links than it has ports or lanes. The figures count the links as drawn."""
+    """A part has more links than it has ports or lanes. The metrics count the links as drawn."""
     used = lanes_used(fabric)
     for part, pools in enumerate(fabric.pools):
         rows = np.flatnonzero(fabric.components.part == part)
@@ -47,7 +47,7 @@ def _shortage(pool: LanePool, taken: int, lanes: int) -> tuple[str, str]:
 
 @rule("family-mismatch", "error")
 def family_mismatch(fabric: Fabric, _: Solution) -> Iterator[Issue]:
-    """A link ends at a part with no port of its family. The figures count the link as drawn."""
+    """A link ends at a part with no port of its family. The metrics count the link as drawn."""
     links, part = fabric.links, fabric.components.part
     wrong = np.flatnonzero((links.pool_a == NONE) | (links.pool_b == NONE))
     for group in alike(wrong, links.spec, part[links.a], part[links.b]) if len(wrong) else ():

@@ -74,7 +74,7 @@ def _of_instances(fabric: Fabric, metric: Metric, values: Floats, scope: int) ->
 
 
 @rule("budget-block", "error")
-def block_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def block_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """An instance of a block, such as a chassis or a rack, is over one of the block's budgets."""
     scopes = fabric.netlist.instances.scope
     for number, (scope, block) in enumerate(
@@ -84,14 +84,14 @@ def block_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
             if (limit := getattr(block.budgets, key, None)) is None:
                 continue
             if key == "max_cost_usd":
-                values = figures.cost.instance_usd
+                values = solution.cost.instance_usd
             else:
                 values = _of_instances(
-                    fabric, metric, by_component(metric.result_in(figures)), number
+                    fabric, metric, by_component(metric.result_in(solution)), number
                 )
             over = worst_first(values, limit, np.flatnonzero(scopes == number))
             if len(over):
-                has = over_budget_text(metric, figures, values[over[0]], limit)
+                has = over_budget_text(metric, solution, values[over[0]], limit)
                 predicate = f'{has}, and the budget of block "{scope}" is {metric.quantity(limit)}'
                 fix, edit = f"Change what is in the block, or its {key}.", None
                 if key == "max_power_w" and fabric.enclosures.is_frame[over[0]]:
@@ -101,12 +101,12 @@ def block_budgets(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
                 yield instances_issue(fabric, over, predicate, fix, path, edit)
 
 
-def _supply_issues(fabric: Fabric, figures: Solution, past_all: bool) -> Iterator[Issue]:
+def _supply_issues(fabric: Fabric, solution: Solution, past_all: bool) -> Iterator[Issue]:
     scopes, specs = fabric.netlist.instances.scope, fabric.enclosures.specs
     fitted = {number: own.supplies for number, own in enumerate(specs) if own.supplies}
     if not fitted:
         return
-    by_source = np.bincount(supplier(fabric) + 1, figures.power.box_supplied_w, len(scopes) + 1)
+    by_source = np.bincount(supplier(fabric) + 1, solution.power.box_supplied_w, len(scopes) + 1)
     load_w = by_source[1:].astype(float)
     for number, supplies in fitted.items():
         all_w = supplies.count * supplies.each_w
@@ -114,7 +114,7 @@ def _supply_issues(fabric: Fabric, figures: Solution, past_all: bool) -> Iterato
         over = worst_first(load_w, supplies.usable_w, own)
         if len(over):
             spares = "" if past_all else f" with {supplies.redundancy} redundancy"
-            load = mark_estimate(power_text(load_w[over[0]]), figures.power.estimated)
+            load = mark_estimate(power_text(load_w[over[0]]), solution.power.estimated)
             predicate = (
                 f"needs {load} from {supplies.count} × "
                 f"{power_text(supplies.each_w)} of supplies, which give "
@@ -127,24 +127,24 @@ def _supply_issues(fabric: Fabric, figures: Solution, past_all: bool) -> Iterato
 
 
 @rule("supplies-overloaded", "error")
-def overloaded_supplies(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def overloaded_supplies(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """An enclosure draws more at peak than all of its supplies together give."""
-    return _supply_issues(fabric, figures, past_all=True)
+    return _supply_issues(fabric, solution, past_all=True)
 
 
 @rule("supplies-not-redundant", "warning")
-def supplies_without_spares(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def supplies_without_spares(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """An enclosure needs its spare supplies at peak, so its stated redundancy does not hold."""
-    return _supply_issues(fabric, figures, past_all=False)
+    return _supply_issues(fabric, solution, past_all=False)
 
 
 @rule("hall-over-limit", "error")
-def hall_limits(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def hall_limits(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """The design needs more power, cooling or rack positions than `site.hall` has."""
-    for key, used in hall_use(fabric, figures.power).items():
+    for key, used in hall_use(fabric, solution.power).items():
         limit, (title, text) = getattr(fabric.design.site.hall, key), HALL_LIMITS[key]
         if limit is not None and used > limit * ROUNDING:
-            needed = mark_estimate(str(text(used)), text is watts and figures.power.estimated)
+            needed = mark_estimate(str(text(used)), text is watts and solution.power.estimated)
             message = f"The design needs {needed} of {title}, and the hall has {text(limit)}."
             fix = 'Make it smaller (the "hall" command says how many GPUs fit), or raise the limit.'
             yield Issue((), message, fix, ("site", "hall", key))

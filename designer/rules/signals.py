@@ -50,7 +50,7 @@ def _cure(fabric: Fabric, link: int, build: Build) -> tuple[str, Edit | None]:
 
 
 @rule("link-beyond-reach", "error")
-def links_beyond_reach(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def links_beyond_reach(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A link is longer than its medium reaches at its lane rate, by rating or by loss budget."""
     runs = fabric.runs
     beyond = np.flatnonzero(runs.length_m > runs.reach_m * REACH_TOLERANCE)
@@ -67,7 +67,7 @@ def links_beyond_reach(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("loss-over-budget", "error")
-def losses_over_budget(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def losses_over_budget(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A link's own `loss_dB`, or its fixed loss alone, is more than its loss budget."""
     runs = fabric.runs
     lossy = np.flatnonzero(runs.margin_dB < -_ROUNDING_DB)
@@ -82,7 +82,7 @@ def losses_over_budget(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
 
 
 @rule("link-runs-slower", "warning")
-def slower_links(fabric: Fabric, figures: Solution) -> Iterator[Issue]:
+def slower_links(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A link runs below its type, because an end is of an older generation or narrower."""
     links = fabric.links
     drawn_GBps = np.array([link_type.bandwidth_GBps for link_type in fabric.link_types], float)

@@ -6,6 +6,7 @@ Run as `python -m tests.accuracy.physical` for the tables of docs/accuracy.md.
 from dataclasses import dataclass, field
 
 import designer
+from designer.model.quantities import mark_estimate
 from tests.solver.physical.building import physics
 
 
@@ -62,7 +63,7 @@ def _system_row(system):
     margin = figures.cost.capex_usd_by_category.get("margin", 0) / 1000
     cells = (
         f"`{system.template}`" + "".join(f", {n} {k}" for k, n in system.parameters.items()),
-        f"{system.max_kw:,g}{'' if system.is_vendors else ' (est.)'}",
+        mark_estimate(f"{system.max_kw:,g}", not system.is_vendors),
         f"{kw:,.1f} ({kw / system.max_kw - 1:+z.0%})",
         f"{system.price_k_usd:,}",
         f"{k_usd - margin:,.0f} ({(k_usd - margin) / system.price_k_usd - 1:+z.0%})",

@@ -22,7 +22,7 @@ _ROW_REST = re.compile(
     re.I,
 )
 _BEFORE_TIME = re.compile(r"\s*[a-z]*\s*(?:-1|0)?\s*", re.I)
-# The library's own messages can land in the middle of a row; taking their line ends joins it up.
+# NCCL's own messages can land in the middle of a row; taking their line ends joins it up.
 _CHATTER = re.compile(r"[^\s:]{1,255}:\d+:\d+ \[\d+\] [NR]CCL (?:INFO|WARN|TRACE).*\n?", re.I)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LAUNCH = re.compile(r"nThread\s+\d+\s+nGpus\s+(\d{1,9})", re.I)

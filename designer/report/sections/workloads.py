@@ -52,7 +52,7 @@ def workloads_section(subject: Subject) -> Section:
         blocks += _detail(estimate, f"{name} · " if subject.design.workloads else "")
     if estimates:
         headings = ("Job", "Metric, with its unit", "Estimate")
-        blocks.append(Listing("Workload figures", headings, partial(_every_metric, estimates)))
+        blocks.append(Listing("Workload metrics", headings, partial(_every_metric, estimates)))
     return Section("Workloads", blocks)
 
 
