@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from designer.model.base import Kind
-from designer.model.catalog import Catalog
+from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Design
 from designer.model.errors import InputError, suggest
 from designer.model.wiring import AUTO_MEDIUM
@@ -34,10 +35,14 @@ class Parameter:
     """The choices, or how to list them when they come from the catalog."""
     minimum: float = 1
     maximum: float = 1_048_576
+    from_catalog: Callable[[Catalog], Sequence[Value]] | None = None
+    """Instead of `options`: lists the choices, among which a design's own entries may be."""
 
     @property
     def choices(self) -> tuple[Value, ...]:
         """The values to offer. A `design` also takes the path of a file."""
+        if self.from_catalog is not None:
+            return tuple(self.from_catalog(Catalog()))
         return tuple(self.options() if callable(self.options) else self.options)
 
     def parse(self, value: object) -> Value | None:
@@ -97,6 +102,29 @@ class Template:
     """Returns a design, or the JSON data of one."""
     parameters: tuple[Parameter, ...] = ()
 
+    def within(self, design: Design) -> "Template":
+        """Return the template with a design's own parts and link types among its choices.
+
+        Where any parameter is `from_catalog`, `build` is given the design's `catalog` too.
+        """
+        if not any(parameter.from_catalog for parameter in self.parameters):
+            return self
+        catalog = Catalog(design)
+        entries = {key: getattr(design, key) for key in (*SECTIONS, "catalog")}
+
+        def build(**values: object) -> Design:
+            built = self.build(catalog=catalog, **values)
+            assert isinstance(built, Design)
+            return built.model_copy(update=entries)
+
+        parameters = tuple(
+            replace(own, options=partial(own.from_catalog, catalog), from_catalog=None)
+            if own.from_catalog
+            else own
+            for own in self.parameters
+        )
+        return replace(self, build=build, parameters=parameters)
+
 
 def read_values(parameters: Iterable[Parameter], given: Mapping[str, object]) -> dict[str, Any]:
     """Return the value of every parameter, given or default."""
@@ -148,9 +176,9 @@ def build_or_advise(
     raise cannot_wire(cause, **nearest)
 
 
-def parts_of_kind(kind: Kind) -> list[str]:
+def parts_of_kind(kind: Kind, catalog: Catalog | None = None) -> list[str]:
     """Return the ids of the catalog's parts of one kind, the user's included."""
-    catalog = Catalog()
+    catalog = catalog or Catalog()
     return [part for part in catalog.ids("parts") if catalog.part(part).kind == kind]
 
 

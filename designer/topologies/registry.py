@@ -26,11 +26,11 @@ def template_names() -> list[str]:
     return list(TEMPLATES)
 
 
-def template(name: str) -> Template:
-    """Return a template's description."""
+def template(name: str, within: Design | None = None) -> Template:
+    """Return a template's description. It sees the catalog entries of the design `within`."""
     if name not in TEMPLATES:
         raise InputError(f'no template is named "{name}".', suggest(name, template_names()))
-    return TEMPLATES[name]
+    return TEMPLATES[name] if within is None else TEMPLATES[name].within(within)
 
 
 def templates() -> list[Template]:
@@ -38,9 +38,11 @@ def templates() -> list[Template]:
     return list(TEMPLATES.values())
 
 
-def build_template(name: str, parameters: Mapping[str, object] | None = None) -> Design:
+def build_template(
+    name: str, parameters: Mapping[str, object] | None = None, within: Design | None = None
+) -> Design:
     """Return a template's design. Values may be text, as typed on a command line."""
-    return build_or_advise(partial(_build, template(name)), parameters or {})
+    return build_or_advise(partial(_build, template(name, within)), parameters or {})
 
 
 def load_design(source: str | PathLike[str], /, **parameters: object) -> Design:
