@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from designer.model.base import (
+    Flag,
     Fraction,
     Id,
     NonNegative,
@@ -114,6 +115,7 @@ class Filling(Record):
     boxes: Id | tuple[Id, ...] = Field(description="A range such as node[*], or a list of them.")
     per_rack: SmallCount = 1
     unit: Unit | None = Field(None, description="The lowest unit used; else above those before.")
+    gaps: tuple[Position, ...] = Field((), description="The places, from 0, that are left empty.")
 
 
 class RackGroup(Record):
@@ -126,6 +128,9 @@ class RackGroup(Record):
         (),
         description="Of its racks, from 0, along the first row and back along the next. "
         "A rack with none takes the next that is free.",
+    )
+    reserved: Flag = Field(
+        False, description="A rack that holds nothing is not bought, and its position is kept free."
     )
     limits: RackLimits = Field(default_factory=RackLimits, description="Else the site's.")
 

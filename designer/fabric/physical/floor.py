@@ -1,5 +1,6 @@
 """Racks: what is mounted where in them, and where they stand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +25,10 @@ _NO_PLACEMENT = Placement.model_construct()
 
 @dataclass(frozen=True, eq=False)
 class Floor:
-    """The racks of the placement's groups, then any frames that no group holds."""
+    """The racks of the placement's groups, then any frames that no group holds.
+
+    A reserved rack that holds nothing is not among them.
+    """
 
     groups: tuple[RackGroup, ...]
     group: Ints
@@ -60,6 +64,24 @@ def floor_point(position: Ints, racks_per_row: int, site: Site) -> tuple[Floats,
     row, along = np.divmod(position, racks_per_row)
     column = np.where(row % 2, racks_per_row - 1 - along, along)
     return column * float(site.rack_pitch_m), row * float(site.row_pitch_m)
+
+
+def rack_positions(stated: Sequence[Sequence[int]], counts: Sequence[int]) -> Ints:
+    """Return the position of each rack of each group: as stated, or else the next that is free."""
+    position, first = np.full(sum(counts), NONE), 0
+    for own, count in zip(stated, counts, strict=True):
+        position[first : first + len(own[:count])] = own[:count]
+        first += count
+    free = np.setdiff1d(np.arange(first), position)
+    position[position == NONE] = free[: (position == NONE).sum()]
+    return position
+
+
+def with_gaps(dealt: Ints, gaps: Sequence[int]) -> Ints:
+    """Return what is in each place of a filling, with NONE in its gaps."""
+    places = np.full(len(dealt) + len(gaps), NONE)
+    places[np.setdiff1d(np.arange(len(places)), gaps)[: len(dealt)]] = dealt
+    return places
 
 
 def lay_floor(fabric: FabricTables, enclosures: Enclosures) -> Floor:
@@ -112,8 +134,12 @@ class _Layer:
         group[: sum(counts)] = np.repeat(np.arange(len(groups)), counts)
         number[: sum(counts)] = np.concatenate([np.arange(count) for count in (0, *counts)])
         x_m, y_m = self._points(counts, len(frame))
-        boxes = self._rack, self._unit, is_mounted, self._units, self._kg
-        return Floor(groups, group, number, frame, x_m, y_m, *boxes, tuple(self._faults))
+        is_reserved = np.array([own.reserved for own in groups] + [False])[group]
+        stands = ~is_reserved | (frame != NONE) | np.isin(np.arange(len(frame)), self._rack)
+        box_rack = np.append(np.cumsum(stands) - 1, NONE)[self._rack]
+        racks = group[stands], number[stands], frame[stands], x_m[stands], y_m[stands]
+        boxes = box_rack, self._unit, is_mounted, self._units, self._kg
+        return Floor(groups, *racks, *boxes, tuple(self._faults))
 
     def _fault(self, keys: KeyPath, name: str, cause: str, shape: BlockIndex | None = None) -> None:
         choices = tuple(_names_near(shape, name)) if shape else ()
@@ -156,6 +182,7 @@ class _Layer:
         found = [self._select(top, name, path) for name in names]
         none = np.empty(0, np.int64)
         boxes, frames = (np.concatenate([none, *(f[n].ravel() for f in found)]) for n in (0, 1))
+        boxes, frames = with_gaps(boxes, filling.gaps), with_gaps(frames, filling.gaps)
         return boxes, frames, 1 if (frames != NONE).any() else filling.per_rack
 
     def _select(self, uses: Uses, name: str, path: KeyPath) -> tuple[Ints, Ints]:
@@ -249,14 +276,8 @@ class _Layer:
         placement = self._placement
         x_m, y_m = np.full((2, racks), np.nan)
         if counts:
-            position, first = np.full(sum(counts), NONE), 0
-            for group, count in zip(placement.racks, counts, strict=True):
-                stated = group.positions[:count]
-                position[first : first + len(stated)] = stated
-                first += count
-            free = np.setdiff1d(np.arange(first), position)
-            position[position == NONE] = free[: (position == NONE).sum()]
-            x_m[:first], y_m[:first] = floor_point(
+            position = rack_positions([group.positions for group in placement.racks], counts)
+            x_m[: len(position)], y_m[: len(position)] = floor_point(
                 position, placement.racks_per_row, self._fabric.design.site
             )
         for name, point in placement.floor_m.items():

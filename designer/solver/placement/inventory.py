@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Uses
@@ -49,6 +50,21 @@ class RackInventory:
     """With `b` and `cables`: the bundles between things, each in both directions."""
     b: Ints
     cables: Ints
+
+
+def is_phased(fabric: Fabric) -> bool:
+    """Say whether a design is laid out for more nodes than it need have."""
+    recipe = fabric.design.template
+    return recipe is not None and "build_for" in recipe.parameters
+
+
+def last_phase(fabric: Fabric) -> Fabric:
+    """Return the fabric with the nodes that it is laid out for, which patches keep out of it."""
+    design = fabric.design
+    kept = tuple(patch for patch in design.patches if not patch.remove)
+    if not is_phased(fabric) or kept == design.patches:
+        return fabric
+    return expand(design.model_copy(update={"patches": kept}))
 
 
 def survey(fabric: Fabric, power: Power) -> RackInventory:

@@ -1,6 +1,7 @@
 """Puts boxes in racks and racks on the floor."""
 
-from dataclasses import dataclass, field
+from collections.abc import Container
+from dataclasses import dataclass
 from math import ceil, sqrt
 
 import numpy as np
@@ -11,9 +12,16 @@ from designer.graph.arrays import Floats, Ints
 from designer.model.edits import Edit, Put
 from designer.model.errors import InputError
 from designer.model.naming import free_name
-from designer.model.placement import Filling, Placement, RackGroup, RackLimits
+from designer.model.placement import Filling, Placement, RackGroup, RackLimits, Site
 from designer.solver.placement.frames import mount_frames
-from designer.solver.placement.inventory import RackInventory, Series, pods, survey
+from designer.solver.placement.inventory import (
+    RackInventory,
+    Series,
+    is_phased,
+    last_phase,
+    pods,
+    survey,
+)
 from designer.solver.placement.limits import feeds_w, first_stated, strictest, usual_for
 from designer.solver.power import Power, solve_power
 
@@ -23,13 +31,11 @@ _SHORTEST_ROW = 16
 _MAX_PER_RACK = 1_000_000
 
 
-@dataclass
-class _Group:
-    """Racks that are filled alike: each series with its number to a rack."""
+@dataclass(frozen=True)
+class RackPattern:
+    """How some racks are filled alike: each series with its number to a rack."""
 
     fillings: list[tuple[Series, int]]
-    order: Floats = field(default_factory=lambda: np.empty(0))
-    """Sorts its racks among all others along the floor."""
 
     @property
     def racks(self) -> int:
@@ -38,6 +44,19 @@ class _Group:
     @property
     def has_gpus(self) -> bool:
         return self.fillings[0][0].level == 0
+
+    def group(self, found: RackInventory, units: float, taken: Container[str]) -> RackGroup:
+        """Return its racks, of `units` each, under a name that is not taken."""
+        *lower, last = self.fillings
+        holds = [
+            # The gaps keep what is above a part-filled rack's boxes clear of those to come.
+            _filling(series, each, gaps=tuple(range(len(series.things), self.racks * each)))
+            for series, each in lower
+        ]
+        # Switches go at the top, near the cable tray.
+        unit = None if self.has_gpus or lower else _top_start(found, *last, units)
+        name = free_name(f"{self.fillings[0][0].label[:100]}-rack", taken)
+        return RackGroup(id=name, holds=(*holds, _filling(*last, unit=unit)))
 
 
 def place_racks(
@@ -48,9 +67,12 @@ def place_racks(
     Method: like boxes fill racks up to the first limit of units, power, air cooling or weight. A
     leaf switch shares a rack with its hosts where they all fit in one. Every other switch rack
     stands in the middle of the racks that it is cabled to, tier by tier. A frame is never split.
+    A design that is built in phases is placed as its last, and the racks to come are reserved.
     Cost: linear in the links; the result has a line for each kind of box and each switch rack.
     """
-    found, frames = survey(fabric, power or solve_power(fabric)), mount_frames(fabric)
+    whole = last_phase(fabric)
+    found = survey(whole, power if power and whole is fabric else solve_power(whole))
+    frames = mount_frames(whole)
     if not found.series and not frames:
         fix = 'Make a cluster of it, or make each server a block with an "enclosure".'
         raise InputError("there is nothing to put in racks.", fix)
@@ -58,20 +80,37 @@ def place_racks(
     if not found.series:
         return edit
     kept = strictest([*(group.limits for group in fabric.floor.groups), *filter(None, [limits])])
-    room = _room(kept, fabric.design.site.rack)
-    groups = _groups(found, room)
-    _order(found, groups)
-    old = fabric.design.placement or Placement()
-    new = Placement(
-        board_mm=old.board_mm,
-        racks_per_row=_racks_per_row(fabric, sum(group.racks for group in groups)),
-        racks=_written(fabric, found, groups, kept, room[0]),
-    )
+    board_mm = (fabric.design.placement or Placement()).board_mm
+    new = arrange(whole, found, kept).model_copy(update={"board_mm": board_mm})
     return edit.then(Put(("placement",), new))
 
 
-def _room(*layers: RackLimits) -> Floats:
-    """Return what a rack takes, in the order of `Survey.loads`."""
+def arrange(fabric: Fabric, found: RackInventory, limits: RackLimits) -> Placement:
+    """Return the racks that hold an inventory, in their positions."""
+    site = fabric.design.site
+    room = rack_room(limits, site.rack)
+    everything = [(series, len(series.things)) for series in found.series]
+    patterns = [RackPattern(everything)] if fits(found, everything, room) else fill(found, room)
+    counts = [pattern.racks for pattern in patterns]
+    positions = choose_positions(
+        found,
+        [_rack_of_things(found, pattern.fillings) for pattern in patterns],
+        [np.full(count, NONE) for count in counts],
+        np.arange(sum(counts)),
+    )
+    taken, groups = set(fabric.netlist.shape.members), []
+    for pattern, own in zip(patterns, positions, strict=True):
+        group = pattern.group(found, room[0], taken)
+        taken.add(group.id)
+        # Racks with GPUs state no positions, and so fill those that the others leave free.
+        stated = () if pattern.has_gpus else tuple(own.tolist())
+        keys = {"positions": stated, "limits": limits, "reserved": is_phased(fabric)}
+        groups.append(group.model_copy(update=keys))
+    return Placement(racks_per_row=racks_per_row(site, sum(counts)), racks=tuple(groups))
+
+
+def rack_room(*layers: RackLimits) -> Floats:
+    """Return what a rack takes, in the order of `RackInventory.loads`."""
     layers = (*layers, usual_for(*layers))
     return np.array(
         [
@@ -89,35 +128,33 @@ def _load(found: RackInventory, series: Series) -> Floats:
     return heaviest
 
 
-def _fit(found: RackInventory, fillings: list[tuple[Series, int]], room: Floats) -> bool:
+def fits(found: RackInventory, fillings: list[tuple[Series, int]], room: Floats) -> bool:
     if any(series.are_frames for series, _ in fillings):
         return False
     return bool((sum(_load(found, series) * count for series, count in fillings) <= room).all())
 
 
-def _most(found: RackInventory, series: Series, room: Floats) -> int:
+def _most(found: RackInventory, series: Series, room: Floats, is_growing: bool) -> int:
     fitting = (room / np.maximum(_load(found, series), 1e-9)).min() + 1e-9
-    return (
-        1 if series.are_frames else int(np.clip(fitting, 1, min(len(series.things), _MAX_PER_RACK)))
-    )
+    most = _MAX_PER_RACK if is_growing else min(len(series.things), _MAX_PER_RACK)
+    return 1 if series.are_frames else int(np.clip(fitting, 1, most))
 
 
-def _groups(found: RackInventory, room: Floats) -> list[_Group]:
-    everything = [(series, len(series.things)) for series in found.series]
-    if _fit(found, everything, room):
-        return [_Group(everything)]
-    groups = [_Group([(series, _most(found, series, room))]) for series in found.series]
+def fill(found: RackInventory, room: Floats, is_growing: bool = False) -> list[RackPattern]:
+    """Return how each series is racked. In a design that is growing, a rack has room for more."""
+    most = [_most(found, series, room, is_growing) for series in found.series]
+    patterns = [RackPattern([filling]) for filling in zip(found.series, most, strict=True)]
     if [series.level for series in found.series[:3]] not in ([0, 1], [0, 1, 2]):
-        return groups
+        return patterns
     hosts, leaves = found.series[:2]
     units = pods(found, hosts, leaves)
     shared = [(series, ceil(len(series.things) / units)) for series in (hosts, leaves)]
-    if _fit(found, shared, room) and _stay_together(found, shared):
-        return [_Group(shared), *groups[2:]]
+    if fits(found, shared, room) and _stay_together(found, shared):
+        return [RackPattern(shared), *patterns[2:]]
     each = shared[1][1]
     wanted = each * max(1, _MIN_LEAVES // each)
-    groups[1] = _Group([(leaves, ceil(wanted / ceil(wanted / _most(found, leaves, room))))])
-    return groups
+    patterns[1] = RackPattern([(leaves, ceil(wanted / ceil(wanted / most[1])))])
+    return patterns
 
 
 def _rack_of_things(found: RackInventory, fillings: list[tuple[Series, int]]) -> Ints:
@@ -134,54 +171,48 @@ def _stay_together(found: RackInventory, fillings: list[tuple[Series, int]]) -> 
     return bool((rack[found.a[upward]] == rack[found.b[upward]]).all())
 
 
-def _order(found: RackInventory, groups: list[_Group]) -> None:
-    """Line up the racks with GPUs, and put each other rack at the mean of its cables' far ends."""
+def choose_positions(
+    found: RackInventory, racks: list[Ints], positions: list[Ints], free: Ints
+) -> list[Ints]:
+    """Return the positions of each group's racks, with one of `free` in place of each NONE.
+
+    `racks` has, for each group, the rack of each thing. Racks with GPUs are lined up, and each
+    other rack goes at the mean of its cables' far ends.
+    """
     where, lined_up = np.full(len(found.level), np.nan), 0
-    for group in groups:
-        rack = _rack_of_things(found, group.fillings)
-        if group.has_gpus:
-            group.order = lined_up + np.arange(group.racks, dtype=float)
-            lined_up += group.racks
+    line = np.append(free, free.max(initial=0) + 1)
+    orders = [own.astype(float) for own in positions]
+    levels = [found.level[rack != NONE].min(initial=len(found.level)) for rack in racks]
+    for group in np.argsort(levels, kind="stable").tolist():
+        rack, order, is_new = racks[group], orders[group], positions[group] == NONE
+        if levels[group] == 0:
+            order[is_new] = line[lined_up : lined_up + is_new.sum()]
+            lined_up += int(is_new.sum())
         else:
             known = np.flatnonzero((rack[found.a] != NONE) & ~np.isnan(where[found.b]))
             own, cables = rack[found.a[known]], found.cables[known]
-            pull = np.bincount(own, where[found.b[known]] * cables, group.racks)
-            weight = np.bincount(own, cables, group.racks)
-            group.order = np.where(weight > 0, pull / np.maximum(weight, 1), lined_up)
-        where[rack != NONE] = group.order[rack[rack != NONE]]
+            pull = np.bincount(own, where[found.b[known]] * cables, len(order))
+            weight = np.bincount(own, cables, len(order))
+            mean = np.where(weight > 0, pull / np.maximum(weight, 1), line[lined_up])
+            order[is_new] = mean[is_new]
+        where[rack != NONE] = order[rack[rack != NONE]]
+    position = np.concatenate(positions)
+    new = np.flatnonzero(position == NONE)
+    position[new[np.argsort(np.concatenate(orders)[new], kind="stable")]] = free[: len(new)]
+    return np.split(position, np.cumsum([len(own) for own in positions])[:-1])
 
 
-def _racks_per_row(fabric: Fabric, racks: int) -> int:
+def racks_per_row(site: Site, racks: int) -> int:
     """Return the length of row that makes the floor about square."""
-    site = fabric.design.site
     square = sqrt(racks * site.row_pitch_m / site.rack_pitch_m)
     return int(np.clip(square, _SHORTEST_ROW, max(racks, _SHORTEST_ROW)))
 
 
-def _written(
-    fabric: Fabric, found: RackInventory, groups: list[_Group], limits: RackLimits, units: float
-) -> tuple[RackGroup, ...]:
-    # Racks with GPUs state no positions, and so fill those that the others leave free.
-    position = np.argsort(np.argsort(np.concatenate([g.order for g in groups]), kind="stable"))
-    taken, written, first = set(fabric.netlist.shape.members), [], 0
-    for group in groups:
-        name = free_name(f"{group.fillings[0][0].label[:100]}-rack", taken)
-        taken.add(name)
-        holds = tuple(
-            Filling(
-                boxes=series.names[0] if len(series.names) == 1 else series.names,
-                per_rack=per_rack,
-                # Switches go at the top, near the cable tray.
-                unit=None
-                if group.has_gpus or len(group.fillings) > 1
-                else _top_start(found, series, per_rack, units),
-            )
-            for series, per_rack in group.fillings
-        )
-        own = () if group.has_gpus else tuple(position[first : first + group.racks].tolist())
-        written.append(RackGroup(id=name, holds=holds, positions=own, limits=limits))
-        first += group.racks
-    return tuple(written)
+def _filling(
+    series: Series, per_rack: int, unit: float | None = None, gaps: tuple[int, ...] = ()
+) -> Filling:
+    boxes = series.names[0] if len(series.names) == 1 else series.names
+    return Filling(boxes=boxes, per_rack=per_rack, unit=unit, gaps=gaps)
 
 
 def _top_start(found: RackInventory, series: Series, per_rack: int, units: float) -> float | None:
