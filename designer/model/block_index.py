@@ -16,6 +16,10 @@ from numpy.typing import NDArray
 from designer.model.design import Scope
 
 _INDEXED = re.compile(r"(.+)\[([-0-9:,* ]{1,100000})\]", re.DOTALL)
+# The id that generators give to the server or rack that a cluster repeats.
+NODE = "node"
+
+_NUMBERED_NODE = re.compile(rf"{NODE}\[([0-9]{{1,18}})\](?=/|$)")
 _SLICE = re.compile(r"([0-9]{0,18}):([0-9]{0,18})(?::([1-9][0-9]{0,17}))?")
 
 
@@ -36,6 +40,10 @@ class Member:
     @property
     def instances_each(self) -> int:
         return 0 if self.inner is None else self.inner.instances
+
+    @property
+    def nodes_each(self) -> int:
+        return 0 if self.inner is None else 1 if self.id == NODE else self.inner.nodes
 
     def name(self, index: int) -> str:
         return self.id if self.count is None else f"{self.id}[{index}]"
@@ -82,6 +90,7 @@ class BlockIndex:
     scope: Scope
     slots: int = 0
     instances: int = 1
+    nodes: int = 0
     members: dict[str, Member] = field(default_factory=dict)
     _ordered: list[Member] = field(default_factory=list, repr=False)
     _ids_hold_slashes: bool = field(default=False, repr=False, compare=False)
@@ -98,11 +107,31 @@ class BlockIndex:
         self._selected.clear()
         self.slots += member.slots_each * (count or 1)
         self.instances += member.instances_each * (count or 1)
+        self.nodes += member.nodes_each * (count or 1)
         return member
 
     def select(self, text: str) -> ComponentRange | None:
         """Resolve a path such as `node[3]/gpu[0]`, or a range such as `node[0:8]/nic[*]`."""
-        return next(self.readings(text), None)
+        found = next(self.readings(text), None)
+        return found or next(self.readings(self.full_path(text)), None)
+
+    def full_path(self, text: str) -> str:
+        """Spell out `node[37]` at the top of a cluster, where nodes count on from unit to unit."""
+        match = _NUMBERED_NODE.match(text) if self.scope is None else None
+        if match is None or next(self._steps(match[0]), None):
+            return text
+        path = self._node_path(int(match[1]))
+        return path + text[match.end() :] if path else text
+
+    def _node_path(self, number: int) -> str | None:
+        for member in self._ordered:
+            total = member.nodes_each * (member.count or 1)
+            if number < total and member.inner is not None:
+                index, rest = divmod(number, member.nodes_each)
+                name = member.name(index)
+                return name if member.id == NODE else f"{name}/{member.inner._node_path(rest)}"
+            number -= total
+        return None
 
     def readings(self, text: str) -> Iterator[ComponentRange]:
         """Yield each way to read a path. An id may hold `/` or `[`, so the literal one is first."""

@@ -88,11 +88,27 @@ class Effort(Record):
     bisection_steps: Count = 100
 
 
+class NodeUse(Record):
+    """The block that a cluster repeats, and what the generator did to fit it to the network."""
+
+    block: Id
+    name: str = ""
+    gpu: Id | None = Field(None, description="The part that its name was written for.")
+    ports: Count | None = Field(None, description="How many network ports were cabled.")
+    network: tuple[Id, ...] = Field((), description="The switches and link types chosen for it.")
+    defined: tuple[Id, ...] = Field((), description="The parts and link types that were made up.")
+    levels: tuple[Id, ...] = Field((), description="The blocks that were built around it.")
+    own_nics: dict[Id, Id] = Field(default={}, description="By the part that replaced each.")
+    links: tuple[Link, ...] = Field((), description="Those added to it.")
+    patches: tuple[Patch, ...] = Field((), description="Those added to it.")
+
+
 class TemplateUse(Record):
-    """The template that a design began as, so that a sweep can vary its parameters."""
+    """The recipe of generated hardware, from which it is regenerated."""
 
     name: str
     parameters: dict[str, Flag | int | Number | str] = Field(default={})
+    node: NodeUse | None = None
 
 
 class Design(Block):

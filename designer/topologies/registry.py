@@ -60,14 +60,17 @@ def load_design(source: str | PathLike[str], /, **parameters: object) -> Design:
 
 def _build(chosen: Template, parameters: Mapping[str, object]) -> Design:
     values = read_values(chosen.parameters, parameters)
-    stated = {key: value for key, value in values.items() if value is not None}
-    # A node that is in no file cannot be named, so such a design cannot be built again.
-    is_nameable = not any(isinstance(value, Design) for value in stated.values())
-    use = TemplateUse(name=chosen.name, parameters=stated) if is_nameable else None
+    stated = {k: v for k, v in values.items() if v is not None and not isinstance(v, Design)}
     with TEMPLATES.blaming(chosen.name, expected=(InputError,)):
         built = chosen.build(**values)
         design = design_from_data(built) if isinstance(built, dict) else built
-        design = design.model_copy(update={"template": use})
+        node = design.template.node if design.template else None
+        # A preset of a cluster has no parameters of its own, and keeps the cluster's recipe.
+        if chosen.parameters or node is None:
+            use = TemplateUse(
+                name=chosen.name, parameters=stated, node=node if "node" in values else None
+            )
+            design = design.model_copy(update={"template": use})
     if chosen.parameters:
         check_structure(design)  # Some values are fine alone, and past a limit together.
     return design

@@ -1,18 +1,21 @@
 """What every network of nodes needs: the node as a block, switches, and the whole as a design."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
-from designer.model.design import Assumption, Block, Budgets, Design
+from designer.model.design import Assumption, Block, Budgets, Design, NodeUse, TemplateUse
 from designer.model.errors import InputError
 from designer.model.naming import free_name
 from designer.model.parts import Pool
 from designer.model.units import counted
 from designer.topologies.builder import BlockBuilder, CableSpec
 from designer.topologies.capacity import pools_in, ports_at_full_rate, scaled
-from designer.topologies.cluster.node import fit
+from designer.topologies.cluster.node import first_gpu, fit
 from designer.topologies.cluster.request import Request
+
+T = TypeVar("T")
 
 
 class Assembly:
@@ -20,6 +23,7 @@ class Assembly:
 
     def __init__(self, node: Design, request: Request) -> None:
         self.fitted = fit(node, request)
+        self._node, self._request = node, request
         self._medium = request.medium
         self._catalog = Catalog(self.fitted.design)
         self._parts = dict(self.fitted.design.parts)
@@ -85,12 +89,41 @@ class Assembly:
             update={key: getattr(block, key) for key in Block.model_fields}
             | {
                 "name": f"{nodes:,} × {node.name or 'node'}",
-                "template": None,
+                "template": self._recipe(block),
                 "hostname": None,
-                "parts": self._parts,
+                "parts": _new_first(self._parts, self._node.parts),
+                "link_types": _new_first(node.link_types, self._node.link_types),
                 "blocks": self._blocks,
                 "budgets": Budgets(),
                 "waivers": tuple(waiver for waiver in node.waivers if not waiver.where),
                 "assumptions": (*node.assumptions, *stated),
             }
         )
+
+    def _recipe(self, top: Block) -> TemplateUse:
+        """Return the parameters, with all that it takes to get the node back out of the design."""
+        own, fitted = self._node, self.fitted.design
+        levels = {n: b for n, b in self._blocks.items() if n not in (*own.blocks, self.node_block)}
+        around = (top, *levels.values())
+        network = {rule.type for block in around for rule in block.wiring}
+        network |= {item.part for block in around for item in block.components if item.part}
+        defined = self._parts.keys() - own.parts | fitted.link_types.keys() - own.link_types
+        node = NodeUse(
+            block=self.node_block,
+            name=own.name,
+            gpu=first_gpu(own),
+            ports=len(self.fitted.ports),
+            network=tuple(sorted(network)),
+            defined=tuple(sorted(defined)),
+            levels=tuple(levels),
+            own_nics=self.fitted.own_nics,
+            links=tuple(link for link in fitted.links if link not in own.links),
+            patches=tuple(patch for patch in fitted.patches if patch not in own.patches),
+        )
+        stated = {key: value for key, value in vars(self._request).items() if value is not None}
+        return TemplateUse(name="cluster", parameters=stated, node=node)
+
+
+def _new_first(entries: dict[str, T], own: dict[str, T]) -> dict[str, T]:
+    """Entries that a user adds come last, so this order is the same after regenerating."""
+    return {key: entry for key, entry in entries.items() if key not in own} | entries

@@ -33,7 +33,7 @@ def dragonfly_of(
     global_links: int | None,
     **shared: object,
 ) -> Design:
-    """Return copies of a design on a dragonfly.
+    """Return copies of a design on a dragonfly. The template `dragonfly` completes its recipe.
 
     Balanced, after Kim et al. (ISCA 2008), is two local ports and one global for each node port.
     """

@@ -6,7 +6,7 @@ from typing import TypeVar
 from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_Gbps, lanes_of
-from designer.model.design import Assumption, Block, Design
+from designer.model.design import Assumption, Block, Design, NodeUse, Scope
 from designer.model.errors import InputError
 from designer.model.naming import free_name
 from designer.model.parts import LinkType, Part, Pool
@@ -30,6 +30,8 @@ class Fitted:
     ports: list[NodeDevice]
     """The device that each network port is on."""
     gpus: int
+    own_nics: dict[str, str]
+    """The node's own NICs, by the part that replaced each."""
 
 
 def fit(node: Design, request: Request) -> Fitted:
@@ -58,13 +60,35 @@ def fit(node: Design, request: Request) -> Fitted:
     )
     if kit is None and nics[0] in gpus:
         raise _fixed_ports(catalog, nics, own)
+    new_nics: dict[str, str] = {}
     if kit is None:
         kit = kits[0]
-        node = _with_new_nics(node, kit, each, ports, gpus)
+        node, new_nics = _with_new_nics(node, kit, each, ports, gpus)
     if nics[0] not in gpus:
         used = {device.path for device in ports}
         node = _without(node, [nic for nic in nics if nic.path not in used])
-    return Fitted(node, kit, ports, len(gpus))
+    return Fitted(node, kit, ports, len(gpus), {new: old for old, new in new_nics.items()})
+
+
+def unfit(node: Design, use: NodeUse) -> Design:
+    """Return a fitted node with its own NICs again, and with any edits that it has had since."""
+    return _swap_parts(node, use.own_nics).model_copy(
+        update={
+            "blocks": {name: _swap_parts(b, use.own_nics) for name, b in node.blocks.items()},
+            "links": tuple(link for link in node.links if link not in use.links),
+            "patches": tuple(patch for patch in node.patches if patch not in use.patches),
+        }
+    )
+
+
+def first_gpu(design: Design, scope: Scope = None) -> str | None:
+    """Return the part of the first GPU that a block declares, at any depth."""
+    catalog = Catalog(design)
+    for item in design.block(scope).components:
+        part = first_gpu(design, item.block) if item.block else item.part
+        if part and catalog.part(part).kind == "gpu":
+            return part
+    return None
 
 
 def _network_devices(catalog: Catalog, devices: list[NodeDevice]) -> list[NodeDevice]:
@@ -124,7 +148,7 @@ def _fixed_ports(catalog: Catalog, gpus: list[NodeDevice], own: LanePool) -> Inp
 
 def _with_new_nics(
     node: Design, kit: NetworkPreset, each: int, ports: list[NodeDevice], gpus: list[NodeDevice]
-) -> Design:
+) -> tuple[Design, dict[str, str]]:
     catalog = Catalog(node)
     nics = list({device.path: device for device in ports}.values())
     gbps = each * kit.gbps(catalog)
@@ -152,13 +176,12 @@ def _with_new_nics(
             Link(between=(nic.path, gpu.path), type=direct, medium="pcb", default_length_m=0.2)
             for nic, gpu in zip(nics, gpus, strict=True)
         ]
-    return node.model_copy(
-        update={
-            "patches": (*node.patches, *patches),
-            "links": (*node.links, *links),
-            "assumptions": (*node.assumptions, Assumption(text=text)),
-        }
-    )
+    added = {
+        "patches": (*node.patches, *patches),
+        "links": (*node.links, *links),
+        "assumptions": (*node.assumptions, Assumption(text=text)),
+    }
+    return node.model_copy(update=added), names
 
 
 def _direct_type(
@@ -208,4 +231,4 @@ def _without(node: Design, spare: list[NodeDevice]) -> Design:
         if sum(p.lanes / lanes_of(p.types[0]) for p in pools_in(catalog, nic.part, "host")) <= 1
     ]
     patches = (Patch(target=target, remove=True) for target in ranges(cards))
-    return node.model_copy(update={"patches": (*node.patches, *patches)})
+    return node.model_copy(update={"patches": (*patches, *node.patches)})

@@ -1,0 +1,223 @@
+"""Runs a design's recipe again with other parameters, and keeps what the user did."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from designer.model.block_index import NODE
+from designer.model.catalog import SECTIONS, Catalog
+from designer.model.design import Assumption, Block, Design, NodeUse, Scope, TemplateUse, Waiver
+from designer.model.errors import InputError
+from designer.model.structure import check_structure
+from designer.studies.regeneration.floor import carry_floor
+from designer.studies.regeneration.hostnames import carry_hostnames
+from designer.studies.regeneration.identity import Renaming
+from designer.studies.regeneration.levels import GONE, LevelMerge
+from designer.studies.regeneration.merging import Dropped, merge_lists, merge_tables, merge_values
+from designer.studies.regeneration.naming import is_generated, name_gpu
+from designer.studies.regeneration.recipe import (
+    extract_node,
+    find_node,
+    generate,
+    named_entries,
+    parameters_of,
+    recipe_of,
+)
+from designer.topologies.cluster.node import first_gpu
+from designer.topologies.parameters import read_values
+from designer.topologies.registry import build_template, template_names
+
+__all__ = ["Dropped", "Regeneration", "parameters_of", "recipe_of", "regenerate"]
+
+NoteT = TypeVar("NoteT", Waiver, Assumption)
+
+_SETTINGS = ("hostname", "traffic", "site", "economics", "effort", "workloads", "severities")
+
+
+@dataclass(frozen=True)
+class Regeneration:
+    """A regenerated design, and what could not be carried over to it."""
+
+    design: Design
+    dropped: tuple[Dropped, ...]
+
+
+def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
+    """Return the design as its template makes it with some parameters changed, with its edits.
+
+    Method: a three-way merge. The recipe is run as it stands and with the changes, both times on
+    the design's own node, and the design's differences from the first are made to the second.
+    Cost: linear in the lines of the design; patches and a placement also expand it.
+    """
+    use = recipe_of(design)
+    if use is None:
+        raise _no_recipe(design)
+    source = read_values(parameters_of(design), changes).get(NODE)
+    keeps_node = NODE not in changes or source == use.parameters.get(NODE)
+    stated = find_node(design, use)
+    node = extract_node(design, use, stated) if stated else None
+    theirs = generate(use, _renamed(node, stated) if keeps_node else None, changes)
+    try:
+        base = generate(use, node, {})
+    except InputError:
+        base = theirs  # An edit of the node has made the recipe unwirable as it stands.
+    levels = LevelMerge(
+        _levels(base, _node_of(base)),
+        _levels(design, stated, base),
+        _levels(theirs, _node_of(theirs)),
+        _chosen(design, stated, base, theirs),
+    )
+    dropped = levels.dropped
+    if stated and not keeps_node and _is_edited(design, use, stated):
+        dropped.append(Dropped(f"block {stated.block}", "the node, as edited", "It is replaced."))
+    merged = levels.merge(design, _definitions(base, design, theirs, stated))
+    renaming = levels.renaming()
+    merged = merged.model_copy(
+        update=_texts(base, design, theirs, merged)
+        | _without_unused(base, design, theirs, merged, dropped)
+        | {
+            key: merge_lists(
+                getattr(base, key),
+                list(_respelt(getattr(design, key), renaming, dropped)),
+                getattr(theirs, key),
+            )
+            for key in ("waivers", "assumptions")
+        }
+    )
+    merged = carry_hostnames(design, merged, renaming, dropped)
+    placed = design.placement
+    if placed and placed != base.placement and (placed.racks or placed.mounts or placed.floor_m):
+        merged = carry_floor(design, merged, renaming, dropped)
+    check_structure(merged)
+    return Regeneration(merged, tuple(dict.fromkeys(dropped)))
+
+
+def _no_recipe(design: Design) -> InputError:
+    fix = "Start from a template that has some, or grow this design into a cluster."
+    if design.template and design.template.name not in template_names():
+        cause = f'the template "{design.template.name}" is not installed.'
+        return InputError(cause, "Install the plugin that has it.", "template")
+    return InputError("this design has no parameters to change.", fix)
+
+
+def _node_of(design: Design) -> NodeUse | None:
+    return design.template.node if design.template else None
+
+
+def _levels(design: Design, node: NodeUse | None, base: Design | None = None) -> dict[Scope, Block]:
+    """Return the generated blocks: those around the node, or else all of the generator's."""
+    names = node.levels if node else (base or design).blocks
+    return {scope: block for scope, block in design.scopes() if scope is None or scope in names}
+
+
+def _chosen(
+    ours: Design, stated: NodeUse | None, base: Design, theirs: Design
+) -> tuple[str, ...] | None:
+    """Return the network that ours was generated with, if base is not what was generated then."""
+    now = _node_of(base)
+    if stated is None or now is None:
+        return None
+    is_same = stated.ports in (None, now.ports) and stated.network in ((), now.network)
+    # A recipe with no node may be from a release that wired part-filled units otherwise.
+    is_part_filled = any(name.startswith("last-") for name in stated.levels)
+    is_dated = is_part_filled and _node_of(ours) is None
+    if is_same and not is_dated and base is not theirs and set(stated.levels) == set(now.levels):
+        return None
+    return stated.network
+
+
+def _renamed(node: Design | None, stated: NodeUse | None) -> Design | None:
+    """Return the node with a name and a description that say which GPU it has."""
+    if node is None or stated is None:
+        return None
+    keys = ("name", "description") if is_generated(node.description) else ("name",)
+    gpus = Catalog(node), stated.gpu, first_gpu(node)
+    return node.model_copy(update={key: name_gpu(getattr(node, key), *gpus) for key in keys})
+
+
+def _is_edited(design: Design, use: TemplateUse, stated: NodeUse) -> bool:
+    source = str(use.parameters.get(NODE))
+    if source not in template_names():
+        return True
+    own, stock = extract_node(design, use, stated), build_template(source)
+    return own.as_block() != stock.as_block() or not all(
+        own.blocks.get(name) == block for name, block in stock.blocks.items()
+    )
+
+
+def _definitions(base: Design, ours: Design, theirs: Design, stated: NodeUse | None) -> Design:
+    """Merge all but the generated levels. Entries that the generator dropped stay, for now."""
+    sides = base, ours, theirs
+    values = {key: merge_values(*(getattr(side, key) for side in sides)) for key in _SETTINGS}
+    for section in SECTIONS:
+        old, own, new = (getattr(side, section) for side in sides)
+        values[section] = merge_tables({i: e for i, e in old.items() if i in new}, own, new)
+    generated = _levels(ours, stated, base).keys()
+    # The node and its blocks reach theirs through the generator; the user's others do not.
+    inside = ours.only(stated.block).blocks if stated else {}
+    others = {n: b for n, b in ours.blocks.items() if n not in generated and n not in inside}
+    used = named_entries(others.values()) | {c.block for c in ours.components if c.id != NODE}
+    kept = others | {
+        n: b for name in inside if name in used for n, b in ours.only(name).blocks.items()
+    }
+    order = merge_tables(
+        {n: b for n, b in ours.blocks.items() if n not in kept}, ours.blocks, theirs.blocks
+    )
+    values["blocks"] = {n: others.get(n) or theirs.blocks.get(n) or kept[n] for n in order}
+    return ours.model_copy(update=values | {"template": theirs.template})
+
+
+def _without_unused(
+    base: Design, ours: Design, theirs: Design, merged: Design, dropped: list[Dropped]
+) -> dict[str, Any]:
+    """Return the catalog entries, less those that only the old hardware needed."""
+    used = named_entries(block for _, block in merged.scopes())
+    stated, now = _node_of(ours), _node_of(base)
+    source = str(ours.template.parameters.get(NODE)) if ours.template else ""
+    stock = build_template(source) if source in template_names() else Design()
+    tables: dict[str, Any] = {}
+    for section in SECTIONS:
+        old, own, new = (getattr(side, section) for side in (base, merged, theirs))
+        made = (
+            {*now.defined, *(stated or now).defined, *getattr(stock, section)} if now else set(old)
+        )
+        unused = own.keys() & made - new.keys() - used
+        tables[section] = {i: entry for i, entry in own.items() if i not in unused}
+        for entry_id, entry in own.items():
+            if entry_id not in unused:
+                used |= {
+                    entry.like,
+                    *(
+                        getattr(p, "type", i)
+                        for i, p in (getattr(entry, "ports", None) or {}).items()
+                    ),
+                }
+            elif entry != old.get(entry_id, entry):
+                what = f'the changes to "{entry_id}"'
+                dropped.append(Dropped(section, what, "The new hardware does not use it."))
+    return tables
+
+
+def _texts(base: Design, ours: Design, theirs: Design, merged: Design) -> dict[str, Any]:
+    """Return the name and the description: the generator's new ones, unless the user wrote them."""
+    catalog = Catalog(merged)
+    texts = {}
+    for key in ("name", "description"):
+        old, own, new = (getattr(side, key) for side in (base, ours, theirs))
+        if is_generated(own, old, name_gpu(old, catalog, first_gpu(base), first_gpu(ours))):
+            own = name_gpu(new, catalog, first_gpu(theirs), first_gpu(merged))
+        texts[key] = own
+    return texts
+
+
+def _respelt(
+    notes: tuple[NoteT, ...], renaming: Renaming, dropped: list[Dropped]
+) -> Iterator[NoteT]:
+    for note in notes:
+        where = tuple(renaming.ids(note.where))
+        lost = [place for place in note.where if "*" not in place and not renaming.ids([place])]
+        if lost or (note.where and not where):
+            what = f'the waiver of "{note.rule}"' if isinstance(note, Waiver) else "an assumption"
+            dropped.append(Dropped(", ".join(lost or note.where), what, GONE))
+        if where or not note.where:
+            yield note.model_copy(update={"where": where})

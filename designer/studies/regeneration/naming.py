@@ -1,0 +1,37 @@
+"""Keeps the names and descriptions that a generator wrote true to the hardware."""
+
+import re
+
+from designer.model.catalog import Catalog
+from designer.topologies.registry import templates
+
+_MODEL = re.compile(r"\b[A-Za-z]+[0-9]\w*")
+
+
+def name_gpu(text: str, catalog: Catalog, old: str | None, new: str | None) -> str:
+    """Put one GPU in place of another in a text: by its whole name, or by its model, as "H100"."""
+    if old is None or new is None or old == new or old not in catalog.ids("parts"):
+        return text
+    was, now = (catalog.part(part).name or part for part in (old, new))
+    if was == now:
+        now = new  # A part of the user's own inherits the name of the one that it is like.
+    if was in text:
+        return text.replace(was, now)
+    old_model, new_model = _MODEL.search(was), _MODEL.search(now)
+    model = new_model[0] if new_model and now != new else now
+    return re.sub(rf"\b{old_model[0]}\b", lambda _: model, text) if old_model else text
+
+
+def is_generated(text: str, *written: str) -> bool:
+    """Say whether a text is a template's, or is one that was written, but for its numbers."""
+    stock = (own for chosen in templates() for own in (chosen.title, chosen.summary))
+    return _wording(text) in map(_wording, (*written, *stock))
+
+
+def _wording(text: str) -> str:
+    # What a cluster's description says after its nodes depends on their NICs, which may be edited.
+    return re.sub(
+        r"^(# GPUs? in # nodes?) with # × .*, wired .* tiers?\.$",
+        r"\1",
+        re.sub(r"\d[\d,]*", "#", text),
+    )
