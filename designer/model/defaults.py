@@ -16,6 +16,15 @@ LINK_LATENCY_NS = 100.0
 PJ_PER_BIT = 5.0
 NS_PER_M = 5.0
 LENGTH_M = 1.0
+USUAL_BOARD_MM = (440.0, 800.0)
+_USUAL_PART_MM: dict[Kind, tuple[float, float]] = {
+    "gpu": (80, 140),
+    "switch": (50, 50),
+    "cpu": (80, 110),
+    "nic": (40, 70),
+    "memory": (40, 100),
+    "other": (70, 40),
+}
 
 # How much worse than its baseline a metric may be.
 DEFAULT_TOLERANCE_PERCENT = 1.0
@@ -40,6 +49,11 @@ def through_ns(part: Part) -> float:
     """Return the delay of passing through a part."""
     kind = "switch" if part.routes_in_hardware else kind_of(part)
     return stated_or(part.latency_ns, THROUGH_NS[kind])
+
+
+def part_size_mm(part: Part) -> tuple[float, float]:
+    """Return a part's width and depth, with its heat sink."""
+    return part.size_mm or _USUAL_PART_MM[kind_of(part)]
 
 
 def lanes_of(link_type: LinkType) -> int:

@@ -1,5 +1,7 @@
 """What a part's ports can take."""
 
+from collections.abc import Iterable
+
 from designer.model.base import Tier
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
@@ -24,6 +26,22 @@ def ports_at_full_rate(catalog: Catalog, part_id: str, type_id: str) -> int:
         if width == lanes_of(link_type) and lane_GBps(slowest) >= lane_GBps(link_type):
             ports += pool.lanes // pool.lanes_taken(width)
     return ports
+
+
+def has_room(catalog: Catalog, part_id: str, links: Iterable[tuple[str, int]]) -> bool:
+    """Say whether a part has the lanes for so many links of each type, all at once."""
+    pools = catalog.pools(part_id)
+    free = [pool.lanes for pool in pools]
+    for type_id, count in links:
+        link_type, left = catalog.link_type(type_id), count
+        for index in pools_for(pools, link_type):
+            each = pools[index].lanes_taken(pools[index].width(link_type))
+            taken = min(left, free[index] // each)
+            free[index] -= taken * each
+            left -= taken
+        if left:
+            return False
+    return True
 
 
 def scaled_figures(base: Part, factor: float, also: tuple[str, ...] = ()) -> dict[str, float]:

@@ -17,6 +17,7 @@ from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfl
 from designer.topologies.direct import DIRECT
 from designer.topologies.parameters import Parameter, Template, build_or_advise, read_values
 from designer.topologies.pcie_server import PCIE_SERVER
+from designer.topologies.rack import RACK
 from designer.topologies.switched_domain import SWITCHED_DOMAIN
 from designer.topologies.systems import SYSTEMS, system_template
 
@@ -139,5 +140,5 @@ _DRAGONFLY = Template(
     ),
 )
 _NETWORKED = (_CLUSTER.name, _TAPERED.name, _DRAGONFLY.name, "cxl-pool")
-_GENERATORS = (PCIE_SERVER, _CLUSTER, _TAPERED, SWITCHED_DOMAIN, *DIRECT, _DRAGONFLY)
+_GENERATORS = (PCIE_SERVER, RACK, _CLUSTER, _TAPERED, SWITCHED_DOMAIN, *DIRECT, _DRAGONFLY)
 TEMPLATES = Registry("templates", Template, lambda: (*map(system_template, SYSTEMS), *_GENERATORS))

@@ -11,8 +11,16 @@ from designer.model.parts import Part, Pool
 from designer.model.units import counted
 from designer.topologies.builder import BlockBuilder, CableSpec
 from designer.topologies.capacity import pools_in, ports_at_full_rate
-from designer.topologies.hosts import HOSTS, Host, host_for, scale_up_gpus, scale_up_ports
-from designer.topologies.parameters import MEDIUM, Parameter, Template, cannot_wire, parts_of_kind
+from designer.topologies.hosts import (
+    HOSTS,
+    Host,
+    connects,
+    host_for,
+    scale_up_gpus,
+    scale_up_ports,
+    scale_up_switches,
+)
+from designer.topologies.parameters import MEDIUM, Parameter, Template, cannot_wire
 
 _USUAL_GPU = "b200"
 _TO_LEAF_M, _TO_SPINE_M = 0.75, 10
@@ -102,26 +110,19 @@ def _two_tiers(
     return sketch
 
 
-def _scale_up_switches() -> list[str]:
-    catalog = Catalog()
-    return [part for part in parts_of_kind("switch") if pools_in(catalog, part, "scale-up")]
-
-
 def _match_gpu_and_switch(gpu: str | None, switch: str | None) -> tuple[str, str, dict[str, Part]]:
     """Return a GPU and a switch that connect, and the GPU's entry if it had to be made up."""
     catalog = Catalog()
-
-    def connects(gpu_id: str, switch_id: str) -> bool:
-        return ports_at_full_rate(catalog, switch_id, scale_up_ports(catalog, gpu_id)[0]) > 1
-
     if switch is None:
         gpu = gpu or _USUAL_GPU
-        switch = next((part for part in _scale_up_switches() if connects(gpu, part)), None)
+        switch = next((part for part in scale_up_switches() if connects(catalog, gpu, part)), None)
         if switch is None:
             cause = f'no switch in the catalog has the scale-up links of "{gpu}".'
             raise InputError(cause, "Name a switch, and the GPU is given ports to match.", "gpu")
-    gpu = gpu or next((part for part in scale_up_gpus() if connects(part, switch)), _USUAL_GPU)
-    if connects(gpu, switch):
+    gpu = gpu or next(
+        (part for part in scale_up_gpus() if connects(catalog, part, switch)), _USUAL_GPU
+    )
+    if connects(catalog, gpu, switch):
         return gpu, switch, {}
     link_type, radix = scale_up_ports(catalog, switch)
     if radix < 2:
@@ -153,7 +154,7 @@ SWITCHED_DOMAIN = Template(
     (
         Parameter("gpus", "int", 32, "How many GPUs.", minimum=2),
         Parameter("gpu", "choice", None, "The GPU; else one for the switch.", scale_up_gpus),
-        Parameter("switch", "choice", None, "The switch; else the GPU's own.", _scale_up_switches),
+        Parameter("switch", "choice", None, "The switch; else the GPU's own.", scale_up_switches),
         Parameter("tiers", "choice", None, "Switch tiers; else the fewest that will do.", (1, 2)),
         Parameter("oversubscription", "float", 1, "A leaf's links down per link up.", maximum=512),
         HOSTS,

@@ -13,11 +13,12 @@ from designer.drawing.physical.scene import Landing, Look, PhysicalScene, around
 from designer.drawing.shapes import Polyline, Rect, Shape, Strokes, Text
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.boards import board_size_mm, part_size_mm
+from designer.fabric.physical.boards import board_size_mm
 from designer.fabric.physical.cable_runs import REACH_TOLERANCE
 from designer.graph.arrays import Floats, Ints, distinct
 from designer.model import quantities
 from designer.model.base import KINDS
+from designer.model.defaults import part_size_mm
 from designer.model.placement import Direction, Enclosure
 from designer.model.units import number_text, temperature_text
 from designer.solver.placement.board import MAX_PARTS

@@ -8,24 +8,12 @@ from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Misplacement, block_uses
 from designer.fabric.tables import FabricTables
 from designer.graph.arrays import Floats, Ints
-from designer.model import defaults
-from designer.model.base import Kind
 from designer.model.block_index import BlockIndex
+from designer.model.defaults import USUAL_BOARD_MM, part_size_mm
 from designer.model.design import Scope, scope_path
-from designer.model.parts import Part
 from designer.model.placement import Enclosure
 
 Point = tuple[float, float]
-
-USUAL_BOARD_MM = (440.0, 800.0)
-_USUAL_PART_MM: dict[Kind, Point] = {
-    "gpu": (80, 140),
-    "switch": (50, 50),
-    "cpu": (80, 110),
-    "nic": (40, 70),
-    "memory": (40, 100),
-    "other": (70, 40),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +38,6 @@ class Boards:
     x_mm: Floats
     y_mm: Floats
     misplacements: tuple[Misplacement, ...]
-
-
-def part_size_mm(part: Part) -> Point:
-    """Return a part's width and depth, with its heat sink."""
-    return part.size_mm or _USUAL_PART_MM[defaults.kind_of(part)]
 
 
 def board_size_mm(enclosure: Enclosure | None) -> Point:

@@ -7,9 +7,10 @@ import numpy as np
 
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.fabric.physical.boards import board_size_mm, part_size_mm
+from designer.fabric.physical.boards import board_size_mm
 from designer.fabric.tiers import SCALE_UP
 from designer.graph.arrays import Floats, Ints
+from designer.model.defaults import part_size_mm
 from designer.model.design import Design, Scope, scope_path
 from designer.model.edits import Edit, Put
 from designer.model.errors import InputError

@@ -1,0 +1,39 @@
+"""The template `rack`: any GPU on any scale-up switch, in trays and racks."""
+
+from designer.topologies.hosts import host_cpus, host_nics, scale_up_gpus, scale_up_switches
+from designer.topologies.parameters import Parameter, Template
+from designer.topologies.rack.domain import MAX_SWITCH_TRAYS, USUAL_GPU, rack_domain
+
+RACK = Template(
+    "rack",
+    "Scale-up rack",
+    "Any GPU and switch in trays on a backplane: one domain, in one rack or several.",
+    "Rack",
+    rack_domain,
+    (
+        Parameter("gpu", "choice", USUAL_GPU, "The GPU.", from_catalog=scale_up_gpus),
+        Parameter("gpus_per_tray", "int", 4, "GPUs in one compute tray.", maximum=16),
+        Parameter("trays", "int", 18, "Compute trays in one rack.", maximum=48),
+        Parameter(
+            "switch",
+            "choice",
+            None,
+            "The switch; else the GPU's own.",
+            from_catalog=scale_up_switches,
+        ),
+        Parameter(
+            "switch_trays",
+            "int",
+            None,
+            "Switch trays in one rack; else the fewest with full bisection.",
+            maximum=MAX_SWITCH_TRAYS,
+        ),
+        Parameter("switches_per_tray", "int", 2, "Switches in one switch tray.", maximum=8),
+        Parameter("racks", "int", 1, "Racks in the domain.", maximum=32),
+        Parameter("cpu", "choice", None, "The CPU; else one for the GPU.", from_catalog=host_cpus),
+        Parameter(
+            "nic", "choice", None, "Each GPU's NIC; else a 400G one.", from_catalog=host_nics
+        ),
+        Parameter("cooling", "choice", "liquid", "Cold plates or air.", ("liquid", "air")),
+    ),
+)

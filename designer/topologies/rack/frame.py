@@ -1,0 +1,128 @@
+"""One rack: its trays on a backplane, with power shelves and manifolds, in their units."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from math import ceil
+from typing import Any
+
+from designer.model.arithmetic import ceil_div
+from designer.model.catalog import Catalog
+from designer.model.placement import Cooling, Enclosure, Mount, Placement, Supplies
+from designer.model.wiring import AUTO_MEDIUM
+from designer.topologies.builder import BlockBuilder, CableSpec, Point, row, span
+from designer.topologies.rack.planes import SwitchPlan
+from designer.topologies.rack.trays import Tray, peak_w
+
+GPUS = "tray[*]/gpu[*]"
+USUAL_UNITS, MAX_UNITS = 48, 60
+
+_CABINET, _SHELF, _MANIFOLD = "rack-cabinet", "power-shelf", "coolant-manifold"
+_SHELF_W = 33_000
+_SHELF_EFFICIENCY = (0.95, 0.975, 0.965)
+# Fans, and the redrivers of a long backplane, on top of the parts.
+_HEADROOM: dict[Cooling, float] = {"liquid": 1.1, "air": 1.2}
+_PITCH, _BOXES_IN_A_ROW = 150, 10
+
+
+@dataclass(frozen=True)
+class RackContents:
+    """What stands in one rack."""
+
+    compute: Tray
+    trays: int
+    switching: Tray
+    switch_trays: int
+    switches_per_tray: int
+    link_type: str
+    plan: SwitchPlan
+    cooling: Cooling
+    modules_w: float
+    """The most that the cables to other racks can draw."""
+
+    def chips(self, numbers: Iterable[int], prefix: str = "") -> tuple[str, ...]:
+        """Return a few ranges that name these rising switch chips of a rack, in order."""
+        each = self.switches_per_tray
+        by_tray = [
+            (tray, span("switch", [chip % each for chip in own], each))
+            for tray, own in groupby(numbers, lambda chip: chip // each)
+        ]
+        return tuple(
+            f"{prefix}{span('switch-tray', [tray for tray, _ in own], self.switch_trays)}/{inside}"
+            for inside, own in groupby(by_tray, lambda pair: pair[1])
+        )
+
+    def wire_meshes(self, sketch: BlockBuilder, cable: CableSpec, prefix: str = "") -> None:
+        """Join the chips of each plane: those of one rack, or of the racks that `prefix` names."""
+        plan = self.plan
+        for own in () if plan.is_flat else plan.sets:
+            chips = tuple(
+                name
+                for plane in own.planes
+                for name in self.chips(range(plane, plan.chips, plan.planes), prefix)
+            )
+            sketch.wire("mesh", chips, None, cable, own.mesh_links, len(own.planes))
+
+
+def furnish(catalog: Catalog, rack: RackContents) -> tuple[BlockBuilder, dict[str, Any], float]:
+    """Return a rack's components and backplane, its other settings, and the units that it fills."""
+    parts_w = rack.trays * rack.compute.peak_w + rack.switch_trays * rack.switching.peak_w
+    load_w = (parts_w + rack.modules_w + peak_w(catalog, _CABINET)) * _HEADROOM[rack.cooling]
+    shelves = 2 * ceil(load_w / _SHELF_W)
+    manifolds = 2 if rack.cooling == "liquid" else 0
+    sketch, plan = BlockBuilder(), rack.plan
+    sketch.use("tray", "compute-tray", rack.trays)
+    sketch.use("switch-tray", "switch-tray", rack.switch_trays)
+    sketch.add("power-shelf", _SHELF, shelves)
+    sketch.add("manifold", _MANIFOLD, manifolds)
+    sketch.add("frame", _CABINET, None)
+    backplane = CableSpec.unplaced(rack.link_type, AUTO_MEDIUM, 1)
+    for own in plan.sets:
+        chips = rack.chips(c for c in range(plan.chips) if c % plan.planes in own.planes)
+        sketch.wire("each-to-each", GPUS, chips, backplane, own.gpu_links, plan.groups)
+    mounts, units = _mount(catalog, rack, shelves, manifolds)
+    _draw(sketch, rack, shelves, manifolds)
+    enclosure = Enclosure(
+        kind="rack",
+        cooling=rack.cooling,
+        rack_units=min(max(USUAL_UNITS, ceil(units)), MAX_UNITS),
+        supplies=Supplies(count=shelves, each_w=_SHELF_W, redundancy="2N"),
+        supply_efficiency=_SHELF_EFFICIENCY,
+    )
+    return sketch, {"enclosure": enclosure, "placement": Placement(mounts=mounts)}, units
+
+
+def _mount(
+    catalog: Catalog, rack: RackContents, shelves: int, manifolds: int
+) -> tuple[dict[str, Mount], float]:
+    """Stack the boxes, with the switches amid the GPUs, which keeps the longest link short."""
+    shelf, manifold = (catalog.part(part).rack_units or 1 for part in (_SHELF, _MANIFOLD))
+    lower, feed = rack.trays // 2, shelves // 2
+    stack = [
+        (f"manifold[0:{manifolds}]", manifolds * manifold),
+        (f"power-shelf[0:{feed}]", feed * shelf),
+        (f"tray[0:{lower}]", lower * rack.compute.rack_units),
+        (f"switch-tray[*]{rack.switching.box}", rack.switch_trays * rack.switching.rack_units),
+        (f"tray[{lower}:{rack.trays}]", (rack.trays - lower) * rack.compute.rack_units),
+        (f"power-shelf[{feed}:{shelves}]", feed * shelf),
+    ]
+    mounts, filled = {}, 0.0
+    for name, units in stack:
+        if units:
+            mounts[name] = Mount(unit=filled + 1)
+            filled += units
+    return mounts, filled
+
+
+def _draw(sketch: BlockBuilder, rack: RackContents, shelves: int, manifolds: int) -> None:
+    """The switch trays between two rows of compute trays, and the parts with no links below."""
+    above = ceil_div(rack.trays, 2)
+    sketch.place("tray", row(above, -190, _PITCH) + row(rack.trays - above, 190, _PITCH))
+    sketch.place("switch-tray", row(rack.switch_trays, 0, _PITCH))
+    count, points = shelves + manifolds + 1, list[Point]()
+    width = ceil_div(count, ceil_div(count, max(_BOXES_IN_A_ROW, above)))
+    for line, first in enumerate(range(0, count, width)):
+        points += row(min(width, count - first), 320 + 90 * line, _PITCH)
+    sketch.place("power-shelf", points[:shelves])
+    sketch.place("manifold", points[shelves:-1])
+    sketch.positions["frame"] = points[-1]
