@@ -16,8 +16,7 @@ from designer.model.cache import caching, current_cache
 from designer.model.design import Design
 from designer.model.progress import report_progress
 from designer.model.registry import PluginError
-from designer.rules.checking import find
-from designer.rules.plugins import plugin_issues
+from designer.rules.checking import find, plugin_issues
 from designer.solver.analyses import ANALYSES
 from designer.solver.analysis import Analysis, input_key
 from designer.solver.limits import check_meshes, expand_to_solve

@@ -11,8 +11,8 @@ from designer.formats.tables import csv_text
 from designer.model.files import write_atomically
 from designer.model.inputs import guarding_inputs
 from designer.model.units import counted
-from designer.present.cables import cable_count_text, cable_table
 from designer.present.document import Block, Paragraph
+from designer.present.links import cable_count_text, cable_table
 from designer.solver.cables import CABLE_COLUMNS, Cable, cable_schedule
 
 _MAX_SHOWN = 20

@@ -19,9 +19,7 @@ from designer.model.results import NOT_IN_JSON, to_json_data
 from designer.model.units import counted
 from designer.present.document import Block
 from designer.present.findings import checked_blocks
-from designer.report.ci.github import annotations
-from designer.report.ci.junit import junit_xml
-from designer.report.ci.sarif import sarif_json
+from designer.report.ci.formats import annotations, junit_xml, sarif_json
 from designer.report.ci.summary import summary_markdown
 from designer.session import SolverSession
 from designer.solver.solution import Solution

@@ -14,8 +14,8 @@ from designer.model.quantities import watts
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted
 from designer.present import prose
-from designer.present.cables import cable_totals_table
 from designer.present.document import Block
+from designer.present.links import cable_totals_table
 from designer.solver.cables import CableTotal, cable_totals
 from designer.solver.limits import expand_to_list
 from designer.solver.placement.board import place_board

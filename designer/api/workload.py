@@ -74,7 +74,7 @@ class WorkloadResult(Result, Estimate):
 
     def _summary(self) -> str:
         unit = "token" if self.step_time_s is None else "step"
-        job = f"{prose.shortened(self.name, 40)} on {counted(self.gpus, 'GPU')}"
+        job = f"{prose.shorten(self.name, 40)} on {counted(self.gpus, 'GPU')}"
         speed = f"{job}, {workloads.time_of(self._estimate)} a {unit}"
         return speed if self.fits else f"{speed}, does not fit"
 

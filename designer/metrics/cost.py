@@ -48,6 +48,7 @@ CAPITAL_COST = Metric(
         "budget-cost",
         fix=lambda cost, excess: f"Save {excess} on parts or media",
         by_component=attrgetter("component_usd"),
+        by_instance=attrgetter("instance_usd"),
     ),
     overlay="cost",
     icon="cost",

@@ -74,6 +74,8 @@ class Budget:
     """For a metric whose readings have `proved`: how to narrow the gap."""
     by_component: Callable[[Any], Floats] | None = None
     """Each component's own value, so that a block or a rack can have this budget too."""
+    by_instance: Callable[[Any], Floats] | None = None
+    """Each block instance's value, where it is more than the sum over its components."""
 
 
 @dataclass(frozen=True)
@@ -190,7 +192,7 @@ def headline_metrics() -> list[Metric]:
     return [metric for metric in METRICS.values() if metric.is_headline]
 
 
-def limited_by_blocks() -> list[tuple[Metric, str, Callable[[Any], Floats]]]:
-    """Return each metric that a block or a rack can limit, its key, and its `by_component`."""
+def limited_by_blocks() -> list[tuple[Metric, Budget, Callable[[Any], Floats]]]:
+    """Return each metric that a block or a rack can limit, its budget, and `by_component`."""
     budgets = ((metric, metric.budget) for metric in METRICS.values() if metric.budget)
-    return [(metric, own.key, own.by_component) for metric, own in budgets if own.by_component]
+    return [(metric, own, own.by_component) for metric, own in budgets if own.by_component]

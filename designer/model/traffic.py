@@ -8,7 +8,7 @@ from designer.model.base import Flag, Record, SmallCount
 
 
 class Traffic(Record):
-    """Host and network settings that the collective library obeys."""
+    """Host and network settings that NCCL obeys."""
 
     peer_dma: Flag = Field(True, description="Off: PCIe traffic between GPUs is staged in a CPU.")
     gpudirect_rdma: Flag = Field(True, description="Off: network traffic is staged in a CPU.")

@@ -120,7 +120,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
+def listed(names: Sequence[str], max_named: int = 5) -> str:
     """Write `a, b and c`, counting those past the first few."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    shown = list(names[:max_named])
+    if len(names) > max_named:
+        shown.append(f"{len(names) - max_named:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

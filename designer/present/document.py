@@ -57,13 +57,13 @@ class Card:
     """A headline metric, and how it stands against its budget."""
 
     title: str
-    figure: Cell
+    value: Cell
     standings: Sequence[Cell]
 
 
 @dataclass(frozen=True)
 class Cards:
-    """Figures side by side."""
+    """Metrics side by side."""
 
     cards: Sequence[Card]
 

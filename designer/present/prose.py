@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from designer.present.document import Paragraph
 
 
-def explained(sentences: Iterable[str]) -> Paragraph:
+def join_sentences(sentences: Iterable[str]) -> Paragraph:
     """Return a solver's account of a metric as one paragraph."""
     return Paragraph(" ".join(dict.fromkeys(sentences)))
 
@@ -21,16 +21,16 @@ def written(file: str | None, summary: str) -> Paragraph:
     return Paragraph(f"Wrote {file}: {summary}." if file else f"{summary}.")
 
 
-def shortened(text: str, most: int) -> str:
+def shorten(text: str, max_length: int) -> str:
     """Cut text that must share a page with other things."""
     text = re.sub(r"[^\S\xa0]+", " ", text).strip()  # A no-break space stays one.
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+    return text if len(text) <= max_length else f"{text[: max_length - 1].rstrip()}…"
 
 
-def flattened(data: object, path: str = "") -> Iterator[tuple[str, object]]:
+def flatten(data: object, path: str = "") -> Iterator[tuple[str, object]]:
     """Yield each value in JSON data under its dotted path."""
     if isinstance(data, dict | list):
         for key, value in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from flattened(value, f"{path}.{key}" if path else str(key))
+            yield from flatten(value, f"{path}.{key}" if path else str(key))
     elif data is not None:
         yield path, str(data).lower() if isinstance(data, bool) else data

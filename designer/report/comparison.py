@@ -26,7 +26,7 @@ from designer.present.document import (
 )
 from designer.report import scorecard
 from designer.report.plots import rate_plot
-from designer.report.review import LONGEST_TITLE, PROGRAM
+from designer.report.review import MAX_TITLE, PROGRAM
 from designer.report.sections import collectives
 from designer.report.sections.assumptions import provenance
 from designer.report.sections.diagrams import wiring_diagram
@@ -57,7 +57,7 @@ def comparison_report(subjects: Sequence[Subject], labels: Sequence[str]) -> Rep
         ),
     ]
     names = units.listed([subject.name for subject in subjects[1:]], 3)
-    title = prose.shortened(f"{subjects[0].name} against {names}", LONGEST_TITLE)
+    title = prose.shorten(f"{subjects[0].name} against {names}", MAX_TITLE)
     hashes = units.listed([own.short_hash for own in subjects], _MAX_HASHES_IN_STAMP)
     subtitle = f"{len(subjects)} designs, per GPU, per megawatt and per dollar"
     return Report("Design comparison", title, subtitle, f"{PROGRAM} · {hashes}", opening, sections)

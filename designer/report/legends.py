@@ -14,14 +14,14 @@ from designer.report.plots import WHOLE_PAGE
 HALF_PAGE_TALL = 375.0
 
 _SIZE, _ROW, _GAP, _SWATCH, _RAMP = 10.0, 16.0, 16.0, 20.0, 100.0
-_MAX_ENTRIES, _LARGEST_ZOOM = 12, 0.8
+_MAX_ENTRIES, _MAX_ZOOM = 12, 0.8
 
 
 def keyed_figure(
     drawing: Drawing, legend: Legend, caption: str, tallest: float = HALF_PAGE_TALL
 ) -> Figures:
     """Return a figure as wide as the page, with the drawing in the middle of it."""
-    zoom = min(_LARGEST_ZOOM, WHOLE_PAGE / drawing.width, tallest / drawing.height)
+    zoom = min(_MAX_ZOOM, WHOLE_PAGE / drawing.width, tallest / drawing.height)
     _, top, right, bottom = drawing.bounds
     left = right - drawing.width / 2 - WHOLE_PAGE / zoom / 2
     shapes, key_bottom = list(drawing.shapes), bottom
@@ -37,7 +37,7 @@ def keyed_figure(
 
 
 def _key(legend: Legend) -> Iterator[Text | Rect]:
-    title = legend.title + f" ({ESTIMATE_MARK} estimated)" * legend.is_estimate
+    title = f"{legend.title} ({ESTIMATE_MARK} estimated)" if legend.is_estimate else legend.title
     items: list[tuple[tuple[str, ...], str]] = [((), title)]
     if legend.scale:
         items.append((legend.scale, f"{legend.low} to {legend.high}"))

@@ -8,7 +8,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]|~$#!@]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def escaped(text: str) -> str:
+def escape(text: str) -> str:
     """Return text that renders as itself, on one line."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split())).translate(_ENTITIES)
 
@@ -17,5 +17,5 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], right: Iterabl
     """Return a table of plain text, with the columns in `right` aligned as numbers."""
     numeric = set(right)
     rule = ["---:" if index in numeric else "---" for index in range(len(headings))]
-    lines = [map(escaped, headings), rule, *(map(escaped, row) for row in rows)]
+    lines = [map(escape, headings), rule, *(map(escape, row) for row in rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

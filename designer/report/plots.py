@@ -10,6 +10,7 @@ from designer.drawing.palette import LIGHT
 from designer.drawing.shapes import Drawing, Point, Polyline, Rect, Shape, Text
 from designer.drawing.text_metrics import fit_text, text_width
 from designer.graph.arrays import Floats
+from designer.model.quantities import Cell
 from designer.model.units import number_text, size_text, time_text
 from designer.present.document import Figure
 
@@ -20,6 +21,8 @@ _LEFT, _TOP, _RIGHT, _BOTTOM = 50.0, 26.0, HALF_PAGE - 14, 172.0
 _LEGEND_ROW, _BAR_ROW = 15.0, 20.0
 _DOUBLINGS_TO_A_TICK = 5
 _MAX_TICKS = 6
+
+Labeller = Callable[[float], Cell | str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,32 +124,29 @@ def _legend(curves: Sequence[Curve]) -> Iterator[Shape]:
 
 
 def ranked_bars(
-    title: str, caption: str, amounts: Mapping[str, float], write: Callable[[float], str], most: int
+    title: str, caption: str, amounts: Mapping[str, float], write: Labeller, max_bars: int
 ) -> list[Figure]:
     """Return a chart of the largest amounts and of the rest together; none if all are zero."""
     bars = sorted((bar for bar in amounts.items() if bar[1] > 0), key=lambda bar: -bar[1])
-    if len(bars) > most:
-        bars[most - 1 :] = [("All the rest", sum(value for _, value in bars[most - 1 :]))]
+    if len(bars) > max_bars:
+        bars[max_bars - 1 :] = [("All the rest", sum(value for _, value in bars[max_bars - 1 :]))]
     return [Figure(bar_chart(title, bars, write), f"{caption}.")] if bars else []
 
 
 def bar_chart(
-    title: str,
-    bars: Sequence[tuple[str, float]],
-    write: Callable[[float], str],
-    width: float = HALF_PAGE,
+    title: str, bars: Sequence[tuple[str, float]], write: Labeller, width: float = HALF_PAGE
 ) -> Drawing:
-    """Draw named amounts as bars from zero, each with its figure."""
+    """Draw named amounts as bars from zero, each with its value."""
     names = min(max(text_width(name, _SIZE) for name, _ in bars), 0.42 * width)
-    figures = max(text_width(write(value), _SIZE) for _, value in bars)
+    values = max(text_width(str(write(value)), _SIZE) for _, value in bars)
     longest = max(value for _, value in bars) or 1.0
     shapes: list[Shape] = [_title(title, width)]
     for row, (name, value) in enumerate(bars):
-        y, length = 32 + row * _BAR_ROW, value / longest * (width - names - figures - 24)
+        y, length = 32 + row * _BAR_ROW, value / longest * (width - names - values - 24)
         text, size = fit_text(name, _SIZE, names + 1)
         shapes += [
             Text(0, y, text, LIGHT.text, size),
             Rect(names + 10, y - 6.5, max(length, 0.6), 13, LIGHT.series[0], radius=1.5),
-            Text(names + 15 + length, y, write(value), LIGHT.muted, _SIZE),
+            Text(names + 15 + length, y, str(write(value)), LIGHT.muted, _SIZE),
         ]
     return Drawing(tuple(shapes), (0, 0, width, 24 + len(bars) * _BAR_ROW), title=title)

@@ -23,7 +23,7 @@ from designer.studies.failures import FailureStudy, study_failures
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A design with its figures, under the name that the report calls it by."""
+    """A design with its solution, under the name that the report calls it by."""
 
     name: str
     fabric: Fabric
@@ -52,7 +52,7 @@ class Subject:
 
     @cached_property
     def entries(self) -> list[tuple[str, str, Entry]]:
-        """The kind, id and figures of each catalog entry in use."""
+        """The kind, id and specs of each catalog entry in use."""
         fabric, runs = self.fabric, self.fabric.runs
         tables: tuple[tuple[str, Sequence[str], Sequence[Entry], Ints], ...] = (
             ("part", fabric.part_ids, fabric.parts, fabric.components.part),
@@ -84,7 +84,7 @@ class Subject:
         )
 
 
-def solved(design: Design, label: str) -> Subject:
+def solve_subject(design: Design, label: str) -> Subject:
     """Solve a design. One with no name goes by `label`."""
     fabric = expand(design)
     return Subject(design.name.strip() or label, fabric, SolverSession().solve_fabric(fabric))

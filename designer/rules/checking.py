@@ -1,4 +1,4 @@
-"""Runs every rule, then applies the design's severities and waivers."""
+"""Runs every rule, reports failed plugins, and applies the design's severities and waivers."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +9,25 @@ from designer.model.base import SEVERITIES
 from designer.model.design import Design, Waiver
 from designer.model.finding import Finding
 from designer.model.progress import report_progress
-from designer.model.registry import PluginError
-from designer.rules.registry import RULES, Issue, Rule
+from designer.model.registry import Plugin, PluginError
+from designer.rules.registry import RULES, Issue, Rule, declare
 from designer.solver.solution import Solution
 
 # A finding about thousands of like parts names this many, and counts the rest.
 MAX_LISTED_PLACES = 64
 # A flat design can repeat one mistake on each of 100,000 lines.
 MAX_FINDINGS_OF_A_RULE = 200
+NOT_CHECKED = declare(
+    "plugin-not-checked",
+    "error",
+    "A plugin's rules, analyses or metrics did not load or run, so what they check has not passed.",
+)
+SKIPPED = declare(
+    "plugin-skipped",
+    "warning",
+    "A plugin's templates, catalog entries, formats or algorithms did not load.",
+)
+_GROUPS_THAT_CHECK_NOTHING = ("templates", "catalog", "readers", "writers", "algorithms")
 
 
 def all_rules() -> dict[str, Rule]:
@@ -104,3 +115,15 @@ def _holders(place: str) -> Iterator[str]:
         yield place[: mark.start()]
         if mark[0] == "[":
             yield f"{place[: mark.start()]}[*]"
+
+
+def plugin_issues(
+    plugins: Iterable[Plugin], errors: Iterable[PluginError]
+) -> Iterator[tuple[Rule, Issue]]:
+    """Yield an issue, with its rule, for each plugin that is skipped and each error of one."""
+    for plugin in plugins:
+        if plugin.failure:
+            rule = SKIPPED if plugin.group in _GROUPS_THAT_CHECK_NOTHING else NOT_CHECKED
+            yield rule, Issue((), str(plugin), "Correct the plugin, or uninstall it.")
+    for error in errors:
+        yield NOT_CHECKED, Issue((), error.cause, error.fix)

@@ -9,7 +9,7 @@ from designer.fabric.hosts import mark_hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.graph.arrays import Floats, Ints
 from designer.model.base import ROLES, TIERS
-from designer.model.units import bandwidth_text, counted
+from designer.model.units import bandwidth_text, counted, listed
 from designer.rules.registry import Issue, component_issue, rule
 from designer.solver.solution import Solution
 
@@ -110,9 +110,6 @@ def failed_part(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """Something is marked as failed, so the metrics are those of a degraded system."""
     for scope, block in fabric.design.scopes():
         if targets := tuple(patch.target for patch in block.patches if patch.fail):
-            listed = ", ".join(targets[:3]) + (
-                f" and {len(targets) - 3:,} more" if targets[3:] else ""
-            )
             inside = f' in every "{scope}"' if scope else ""
-            message = f"The metrics are with {listed}{inside} failed."
+            message = f"The metrics are with {listed(targets, 3)}{inside} failed."
             yield Issue(() if scope else targets, message, "Restore it for the healthy metrics.")

@@ -12,7 +12,7 @@ from designer.model.edits import Edit, Put
 from designer.model.placement import AirClass, WaterClass
 from designer.model.units import number_text, power_text, temperature_text
 from designer.rules.registry import Issue, alike, component_issue, link_issue, rule
-from designer.rules.rooms import instances_issue
+from designer.rules.rooms import places_issue
 from designer.solver.solution import Solution
 from designer.solver.thermal import Stream, resistance_key
 
@@ -203,9 +203,8 @@ def warm_inlets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
                 )
                 instances = np.flatnonzero(fabric.netlist.instances.scope == number)
                 edit = Edit(f"Cool the {fluid}", (Put(("site", key), rated_c),))
-                yield instances_issue(
-                    fabric, instances, predicate, f"Lower site.{key}.", ("site", key), edit
-                )
+                fix, path = f"Lower site.{key}.", ("site", key)
+                yield places_issue(fabric.instance_id, instances, predicate, fix, path, edit)
 
 
 @rule("inlet-outside-class", "error")

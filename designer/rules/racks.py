@@ -18,15 +18,10 @@ from designer.model.errors import suggest
 from designer.model.quantities import mark_estimate
 from designer.model.units import number_text, power_text
 from designer.rules.registry import Issue, alike, rule
-from designer.rules.rooms import (
-    ONE_MACHINE_FIX,
-    over_budget_text,
-    places_issue,
-    worst_first,
-)
+from designer.rules.rooms import ONE_MACHINE_FIX, over_budget_text, places_issue, worst_first
 from designer.solver.analysis import input_key
 from designer.solver.placement.changes import spread_frames
-from designer.solver.placement.limits import Reader, feeds_w, rack_limit, rack_units, top_units
+from designer.solver.placement.limits import feeds_w, rack_limit, rack_units, top_units
 from designer.solver.placement.racks import place_racks
 from designer.solver.solution import Solution
 
@@ -72,12 +67,13 @@ def _overloads(
     fabric: Fabric,
     solution: Solution,
     loads: Floats,
-    limits: Floats,
     key: str,
     words: str,
-    text: Callable[[float], str],
+    text: Callable[[float], str] = power_text,
+    limits: Floats | None = None,
 ) -> Iterator[Issue]:
     """Yield an issue for each group's racks that are over; `words` has a {} for load and limit."""
+    limits = rack_limit(fabric, attrgetter(key)) if limits is None else limits
     floor, over = fabric.floor, worst_first(loads, limits)
     scope = np.where(floor.frame == NONE, NONE, fabric.netlist.instances.scope[floor.frame])
     for racks in alike(over, floor.group, scope):
@@ -89,20 +85,6 @@ def _overloads(
         yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, rack), edit)
 
 
-def _box_overloads(
-    fabric: Fabric,
-    solution: Solution,
-    by_box: Floats,
-    read: Reader,
-    key: str,
-    words: str,
-    text: Callable[[float], str] = power_text,
-) -> Iterator[Issue]:
-    if fabric.floor.size:
-        loads, limits = fabric.floor.totals(by_box), rack_limit(fabric, read)
-        yield from _overloads(fabric, solution, loads, limits, key, words, text)
-
-
 @rule("rack-over-power", "error")
 def rack_power(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack draws more at the wall than its `max_power_w`, by default 40.8 kW.
@@ -110,78 +92,55 @@ def rack_power(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     The fix spreads its boxes over more racks, but never splits a rack-scale system.
     """
     words = "draws {} at peak, and its power limit is {}"
-    return _box_overloads(
-        fabric, solution, solution.power.box_peak_w, lambda r: r.max_power_w, "max_power_w", words
-    )
+    loads = fabric.floor.totals(solution.power.box_peak_w)
+    return _overloads(fabric, solution, loads, "max_power_w", words)
 
 
 @rule("rack-over-feeds", "error")
 def rack_feeds(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack draws more than its feeds give with the redundant ones lost."""
     words = "draws {} at peak, and its feeds give {} with the redundant ones lost"
-    return _box_overloads(fabric, solution, solution.power.box_peak_w, feeds_w, "feeds", words)
+    loads = fabric.floor.totals(solution.power.box_peak_w)
+    return _overloads(fabric, solution, loads, "feeds", words, limits=rack_limit(fabric, feeds_w))
 
 
 @rule("rack-over-cooling", "error")
 def rack_cooling(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack gives the air more heat than its `max_air_heat_w`."""
     words = "gives {} to the air, and its cooling takes {}"
-    return _box_overloads(
-        fabric,
-        solution,
-        solution.power.box_air_w,
-        lambda r: r.max_air_heat_w,
-        "max_air_heat_w",
-        words,
-    )
+    loads = fabric.floor.totals(solution.power.box_air_w)
+    return _overloads(fabric, solution, loads, "max_air_heat_w", words)
 
 
 @rule("rack-over-weight", "error")
 def rack_weight(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack holds more than its `max_weight_kg`, by default 1,200."""
     words = "holds {} kg, and its limit is {} kg"
-    return _box_overloads(
-        fabric,
-        solution,
-        fabric.floor.box_kg,
-        lambda r: r.max_weight_kg,
-        "max_weight_kg",
-        words,
-        number_text,
-    )
+    loads = fabric.floor.totals(fabric.floor.box_kg)
+    return _overloads(fabric, solution, loads, "max_weight_kg", words, number_text)
 
 
 @rule("rack-overfull", "error")
 def rack_height(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A box is mounted above the top of its rack, which by default has 48 units."""
-    if fabric.floor.size:
-        words = "is filled up to unit {}, and has {}"
-        yield from _overloads(
-            fabric,
-            solution,
-            top_units(fabric),
-            rack_units(fabric),
-            "rack_units",
-            words,
-            number_text,
-        )
+    words = "is filled up to unit {}, and has {}"
+    loads, limits = top_units(fabric), rack_units(fabric)
+    return _overloads(fabric, solution, loads, "rack_units", words, number_text, limits)
 
 
 @rule("budget-rack", "error")
 def rack_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A rack is over the budget on lane power, temperature or cost among its limits."""
     floor = fabric.floor
-    for metric, key, by_component in limited_by_blocks() if floor.size else ():
-        layers = (fabric.design.site.rack, *(group.limits for group in floor.groups))
+    layers = (fabric.design.site.rack, *(group.limits for group in floor.groups))
+    for metric, budget, by_component in limited_by_blocks() if floor.size else ():
+        key, result = budget.key, metric.result_in(solution)
         if key == "max_power_w" or all(getattr(r, key, None) is None for r in layers):
             continue
         limits = rack_limit(fabric, attrgetter(key))
-        rack, values = (
-            floor.box_rack[fabric.enclosures.box],
-            by_component(metric.result_in(solution)),
-        )
-        if key == "max_cost_usd":
-            values = _rack_usd(fabric, solution)
+        rack, values = floor.box_rack[fabric.enclosures.box], by_component(result)
+        if budget.by_instance:
+            values = _rack_totals(fabric, values, budget.by_instance(result))
         elif metric.adds_up:
             values = np.bincount(rack + 1, values, floor.size + 1)[1:].astype(float)
         else:
@@ -196,14 +155,12 @@ def rack_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
             yield _racks_issue(fabric, racks, predicate, fix, _path(fabric, first))
 
 
-def _rack_usd(fabric: Fabric, solution: Solution) -> Floats:
-    """Return the price of each rack's boxes, or of its frame, with the links inside them."""
-    enclosures, floor, cost = fabric.enclosures, fabric.floor, solution.cost
+def _rack_totals(fabric: Fabric, by_component: Floats, by_instance: Floats) -> Floats:
+    """Return the sum over each rack's boxes, or the value of its frame, with all inside them."""
+    enclosures, floor = fabric.enclosures, fabric.floor
     is_part = enclosures.component != NONE
-    by_box = np.where(
-        is_part, cost.component_usd[enclosures.component], cost.instance_usd[enclosures.instance]
-    )
-    of_frames = np.where(floor.frame == NONE, 0, cost.instance_usd[floor.frame])
+    by_box = np.where(is_part, by_component[enclosures.component], by_instance[enclosures.instance])
+    of_frames = np.where(floor.frame == NONE, 0, by_instance[floor.frame])
     return of_frames + floor.totals(np.where(enclosures.frame == NONE, by_box, 0))
 
 

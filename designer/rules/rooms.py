@@ -41,18 +41,6 @@ def places_issue(
     return Issue(names, message, fix, path, edit)
 
 
-def instances_issue(
-    fabric: Fabric,
-    instances: Ints,
-    predicate: str,
-    fix: str,
-    path: KeyPath,
-    edit: Edit | None = None,
-) -> Issue:
-    """Word an issue about like block instances."""
-    return places_issue(fabric.instance_id, instances, predicate, fix, path, edit)
-
-
 def worst_first(values: Floats, limits: Floats | float, among: Ints | None = None) -> Ints:
     """Return the rows whose value is over their limit, the furthest over first."""
     excess = values - limits - 1e-9 * np.abs(values)
@@ -77,18 +65,15 @@ def _of_instances(fabric: Fabric, metric: Metric, values: Floats, scope: int) ->
 def block_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """An instance of a block, such as a chassis or a rack, is over one of the block's budgets."""
     scopes = fabric.netlist.instances.scope
-    for number, (scope, block) in enumerate(
-        zip(fabric.netlist.specs.scopes, fabric.blocks, strict=True)
-    ):
-        for metric, key, by_component in limited_by_blocks() if scope is not None else ():
-            if (limit := getattr(block.budgets, key, None)) is None:
+    for number, scope in enumerate(fabric.netlist.specs.scopes):
+        for metric, budget, by_component in limited_by_blocks() if scope is not None else ():
+            key, result = budget.key, metric.result_in(solution)
+            if (limit := getattr(fabric.blocks[number].budgets, key, None)) is None:
                 continue
-            if key == "max_cost_usd":
-                values = solution.cost.instance_usd
+            if budget.by_instance:
+                values = budget.by_instance(result)
             else:
-                values = _of_instances(
-                    fabric, metric, by_component(metric.result_in(solution)), number
-                )
+                values = _of_instances(fabric, metric, by_component(result), number)
             over = worst_first(values, limit, np.flatnonzero(scopes == number))
             if len(over):
                 has = over_budget_text(metric, solution, values[over[0]], limit)
@@ -98,7 +83,7 @@ def block_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
                     edit = spread_frames(fabric, int(over[0]))
                     fix = "Spread its boxes over more racks." if edit else ONE_MACHINE_FIX
                 path = (*scope_path(scope), "budgets", key)
-                yield instances_issue(fabric, over, predicate, fix, path, edit)
+                yield places_issue(fabric.instance_id, over, predicate, fix, path, edit)
 
 
 def _supply_issues(fabric: Fabric, solution: Solution, past_all: bool) -> Iterator[Issue]:
@@ -121,9 +106,8 @@ def _supply_issues(fabric: Fabric, solution: Solution, past_all: bool) -> Iterat
                 f"{power_text(all_w if past_all else supplies.usable_w)}{spares}"
             )
             path = (*scope_path(fabric.netlist.specs.scopes[number]), "enclosure", "supplies")
-            yield instances_issue(
-                fabric, over, predicate, "Fit more or larger supplies, or cap its chips.", path
-            )
+            fix = "Fit more or larger supplies, or cap its chips."
+            yield places_issue(fabric.instance_id, over, predicate, fix, path)
 
 
 @rule("supplies-overloaded", "error")

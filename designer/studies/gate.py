@@ -14,8 +14,8 @@ from designer.model.files import read_json_text
 from designer.model.finding import Finding
 from designer.model.locations import LineIndex, line_of_place
 from designer.model.results import to_json_data
-from designer.rules.baseline import WORSE_THAN_BASELINE
 from designer.rules.checking import finding_of, in_order
+from designer.rules.comparisons import WORSE_THAN_BASELINE
 from designer.rules.registry import Issue
 from designer.session import SolverSession
 from designer.solver.solution import Solution

@@ -55,8 +55,8 @@
   ..own.map(card => grid.cell(fill: colours.background, stroke: hairline, inset: 8pt, {
     set block(spacing: 6pt)
     block(text(8.5pt, weight: "bold", fill: colours.muted, card.title))
-    block(above: 8pt, text(13.5pt, weight: "bold", fill: colours.ink, card.figure.text))
-    block(small(card.figure.note))
+    block(above: 8pt, text(13.5pt, weight: "bold", fill: colours.ink, card.value.text))
+    block(small(card.value.note))
     for standing in card.standings { block(text(8pt, toned(standing))) }
   })),
 )

@@ -8,11 +8,11 @@ from pypdf import PdfReader
 from designer.model.storage import design_from_data
 from designer.present.document import Table
 from designer.report.publishing import publish
-from designer.report.subject import solved
+from designer.report.subject import solve_subject
 
 
 def subject_of(data):
-    return solved(design_from_data(data), "design.json")
+    return solve_subject(design_from_data(data), "design.json")
 
 
 def published(path, *designs):

@@ -16,7 +16,7 @@ from designer.report.sections.racks import racks_section
 from designer.report.sections.risks import chief_risks
 from designer.report.sections.summary import summary, verdict_of
 from designer.report.sections.workloads import workloads_section
-from designer.report.subject import solved
+from designer.report.subject import solve_subject
 from designer.studies import failures as failure_study
 from tests.designs import data_of, pair, servers, written
 from tests.report.reports import pdf_pages, published, sheets, subject_of, table_in, text_of
@@ -69,7 +69,7 @@ def test_a_design_that_breaks_everything_keeps_its_summary_to_one_page(tmp_path)
 
 def test_the_cards_hold_hand_worked_figures():
     cards = next(b for b in summary(subject_of(pair())) if isinstance(b, Cards)).cards
-    values = {card.title: card.figure.value for card in cards}
+    values = {card.title: card.value.value for card in cards}
     assert list(values) == [metric.title for metric in headline_metrics()]
     assert {"Wall power", "All-reduce"} <= set(values)
     assert values["Bisection"] == 4 * 25
@@ -102,22 +102,22 @@ def test_a_waiver_passes_with_its_reason_shown():
     subject = subject_of(pair(budgets={"max_cost_usd": 1}, waivers=waivers))
     assert verdict_of(subject).title == "Passes, with reservations."
     assert any("The board agreed." in risk.text for risk in chief_risks(subject))
-    [row] = table_in(findings_section(subject).blocks, "Waived findings").rows
+    [row] = table_in(list(findings_section(subject)), "Waived findings").rows
     assert row[-1] == "The board agreed."
-    [budget] = table_in(findings_section(subject).blocks, "Budgets").rows
+    [budget] = table_in(list(findings_section(subject)), "Budgets").rows
     assert budget[-1].text == "Broken, but waived"
 
 
 def test_each_level_is_drawn_with_its_cut_and_worst_path():
-    blocks = diagrams_section(subject_of(servers())).blocks
+    blocks = list(diagrams_section(subject_of(servers())))
     captions = [b.figures[0].caption for b in blocks if isinstance(b, Figures)]
     kinds = ["wiring", "scale-out", "worst", "wiring", "scale-up", "worst"]
     assert [caption.split()[1] for caption in captions] == kinds
 
 
 def test_racks_proposed_for_an_unplaced_cluster_carry_its_own_power():
-    subject = solved(designer.load("cluster", nodes=8), "cluster")
-    blocks = racks_section(subject).blocks
+    subject = solve_subject(designer.load("cluster", nodes=8), "cluster")
+    blocks = list(racks_section(subject))
     assert "proposal" in blocks[0].text
     rows = table_in(blocks, "Kinds of rack").rows
     assert sum(row[1].value * row[2].value for row in rows) == 64
@@ -128,8 +128,8 @@ def test_racks_proposed_for_an_unplaced_cluster_carry_its_own_power():
 
 
 def test_switches_outside_a_cluster_of_racks_are_not_forgotten():
-    subject = solved(designer.load("cluster", node="gb200-nvl72", nodes=2), "racks")
-    assert "are in no rack yet" in racks_section(subject).blocks[1].text
+    subject = solve_subject(designer.load("cluster", node="gb200-nvl72", nodes=2), "racks")
+    assert "are in no rack yet" in list(racks_section(subject))[1].text
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_the_report_says_how_many_failures_were_tried(monkeypatch, limits, depth
     for limit in limits:
         monkeypatch.setattr(failure_study, limit, 0)
     subject = subject_of(pair())
-    blocks = failures_section(subject).blocks
+    blocks = list(failures_section(subject))
     assert subject.failures.depth == depth
     assert said in blocks[0].text
     assert "sw" in [row[0] for row in table_in(blocks, "Single failures, worst first").rows]
@@ -188,7 +188,7 @@ def test_saved_jobs_are_listed_whether_or_not_they_run():
     job = {"kind": "training", "preset": "llama-3-8b"}
     jobs = {"small": workload_from_data(job), "huge": workload_from_data(job | {"gpus": 512})}
     design = designer.load("dgx-h100").model_copy(update={"workloads": jobs})
-    blocks = workloads_section(solved(design, "dgx")).blocks
+    blocks = list(workloads_section(solve_subject(design, "dgx")))
     small, huge = table_in(blocks, "Saved jobs").rows
     assert (small[-1].text, huge[-1].text[:10]) == ("Runs", "Cannot run")
     assert not any("no saved" in b.text for b in blocks if isinstance(b, Paragraph))

@@ -8,9 +8,8 @@ from designer.gui.work.process import fabric_of
 from designer.model.design import Design
 from designer.model.edits import Edit
 from designer.model.files import write_atomically
-from designer.present.cables import cable_count_text, cable_table
 from designer.present.document import Table
-from designer.present.links import LINK_NOTE, link_table
+from designer.present.links import LINK_NOTE, cable_count_text, cable_table, link_table
 from designer.present.power import ROLLUP_NOTE, rollup_table
 from designer.solver.cables import CABLE_COLUMNS, cable_count, cable_schedule
 from designer.solver.cost import solve_cost

@@ -1,1 +1,1 @@
-"""The outcome of `check`, written for CI systems: one module for each format."""
+"""The outcome of `check`, written for CI systems."""

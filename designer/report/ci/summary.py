@@ -7,7 +7,7 @@ from designer.model.quantities import Cell
 from designer.present.diff import changes_table
 from designer.present.document import Row, Table
 from designer.present.findings import budget_table, finding_text, grade_of, outcome_text
-from designer.report.markdown_text import escaped, table
+from designer.report.markdown_text import escape, table
 from designer.solver.solution import Solution
 from designer.studies.gate import Checked
 
@@ -23,9 +23,9 @@ def summary_markdown(results: Sequence[Checked]) -> str:
 
 
 def _section(checked: Checked) -> Iterator[str]:
-    yield f"### {escaped(checked.file)}: {outcome_text(checked)}"
+    yield f"### {escape(checked.file)}: {outcome_text(checked)}"
     if checked.solution is None:
-        yield escaped(str(checked.error))
+        yield escape(str(checked.error))
         return
     for own in _tables(checked, checked.solution):
         if own.rows:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from designer.model import quantities, units
 from designer.model.quantities import Cell
 from designer.present import prose
-from designer.present.document import Block, Listing, Paragraph, Row, Section, Table
+from designer.present.document import Block, Listing, Paragraph, Row, Table
 from designer.report.subject import Subject
 from designer.version import __version__
 
@@ -43,10 +43,6 @@ _SETTINGS = (
 )
 
 
-def assumptions_section(subject: Subject) -> Section:
-    return Section("Assumptions and sources", list(_blocks(subject)))
-
-
 def provenance(subjects: Sequence[Subject]) -> Table:
     """Return what it takes to make the same report again."""
     rows = [(subject.name, subject.hash) for subject in subjects]
@@ -54,7 +50,7 @@ def provenance(subjects: Sequence[Subject]) -> Table:
     return Table(title, ("Design", "SHA-256 of its file, as this version saves it"), rows)
 
 
-def _blocks(subject: Subject) -> Iterator[Block]:
+def assumptions_section(subject: Subject) -> Iterator[Block]:
     design = subject.design
     yield Paragraph(
         f"A number marked {quantities.ESTIMATE_MARK} rests on at least one estimate or default, "
@@ -109,6 +105,6 @@ def _in_words(key: str) -> str:
 def _every_spec(subject: Subject) -> Iterator[tuple[object, ...]]:
     for _, name, entry in subject.entries:
         data = entry.model_dump(mode="json", exclude_none=True, exclude={"source", "estimates"})
-        for key, value in prose.flattened(data):
+        for key, value in prose.flatten(data):
             is_estimate = entry.is_estimate(key.partition(".")[0])
             yield name, key, value, "yes" if is_estimate else "no", entry.source

@@ -12,7 +12,7 @@ from designer.model import units
 from designer.model.units import collective_title
 from designer.present import prose
 from designer.present.collectives import kinds_table
-from designer.present.document import Block, Figure, Figures, Listing, Paragraph, Section
+from designer.present.document import Block, Figure, Figures, Listing, Paragraph
 from designer.report.plots import Curve, rate_plot, time_plot
 from designer.report.subject import Subject
 from designer.solver.collectives import plan_collective
@@ -56,18 +56,16 @@ def bus_bandwidth_curve(
     return Curve(name, GBps(plan.times_us(SIZES_BYTES)), colour, (GBps(high_us), GBps(low_us)))
 
 
-def collectives_section(subject: Subject) -> Section:
+def collectives_section(subject: Subject) -> Iterator[Block]:
     fabric = connected_part(subject)
     if len(fabric.gpus) < 2:
-        return Section("Collectives", [Paragraph("A collective needs two connected GPUs.")])
+        yield Paragraph("A collective needs two connected GPUs.")
+        return
     plans = {kind: plan_collective(fabric, kind) for kind in COLLECTIVES}
     plans = {kind: plan for kind, plan in plans.items() if plan.reachable}
     if not plans:
-        return Section("Collectives", [Paragraph("No route joins all of the GPUs.")])
-    return Section("Collectives", list(_blocks(subject, fabric, plans)))
-
-
-def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, CollectivePlan]) -> Iterator[Block]:
+        yield Paragraph("No route joins all of the GPUs.")
+        return
     which = "all" if fabric is subject.fabric else "the largest connected group of"
     yield Paragraph(
         f"Estimates for {which} {len(fabric.gpus):,} GPUs, with sizes and bus bandwidth as "
@@ -82,7 +80,7 @@ def _blocks(subject: Subject, fabric: Fabric, plans: dict[str, CollectivePlan]) 
         yield kinds_table(f"Every collective at {units.size_text(size)}", runs)
     run = next(iter(plans.values())).project(_LARGE_BYTES)
     lead = f"{collective_title(run.collective)} at {units.size_text(run.size_bytes)}:"
-    yield prose.explained((lead, *run.explanation))
+    yield prose.join_sentences((lead, *run.explanation))
     yield Listing("Collectives by size", _SWEEP_HEADINGS, partial(_sweep, plans))
 
 
@@ -94,17 +92,10 @@ def _plots(fabric: Fabric, kind: str, plan: CollectivePlan) -> Figures:
         Curve("Lower bound", plan.bounds_us(SIZES_BYTES), LIGHT.muted, dashed=True),
     ]
     rate = bus_bandwidth_curve("Estimate", kind, plan, len(fabric.gpus), colour)
-    return Figures(
-        [
-            Figure(
-                time_plot(f"{title}: time", SIZES_BYTES, times), f"{title} time by message size."
-            ),
-            Figure(
-                rate_plot(f"{title}: bus bandwidth, GB/s", SIZES_BYTES, [rate]),
-                f"{title} bus bandwidth by message size.",
-            ),
-        ]
-    )
+    time = time_plot(f"{title}: time", SIZES_BYTES, times)
+    bus = rate_plot(f"{title}: bus bandwidth, GB/s", SIZES_BYTES, [rate])
+    plots = {"time": time, "bus bandwidth": bus}
+    return Figures([Figure(own, f"{title} {what} by message size.") for what, own in plots.items()])
 
 
 def _sweep(plans: dict[str, CollectivePlan]) -> Iterator[tuple[object, ...]]:

@@ -14,7 +14,7 @@ from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Ints
 from designer.model import units
 from designer.model.base import Tier
-from designer.present.document import Block, Figures, Heading, Paragraph, Section
+from designer.present.document import Block, Figures, Heading, Paragraph
 from designer.report.legends import keyed_figure
 from designer.report.plots import WHOLE_PAGE
 from designer.report.subject import Subject
@@ -29,19 +29,19 @@ _HOW_TO_READ = (
 _SEEN_AT_PX = 1.4 * WHOLE_PAGE
 
 
-def diagrams_section(subject: Subject) -> Section:
-    fabric, blocks = subject.fabric, list[Block]()
+def diagrams_section(subject: Subject) -> Iterator[Block]:
+    fabric = subject.fabric
     if not fabric.size:
-        return Section("Diagrams", [Paragraph("The design has no parts to draw.")])
+        yield Paragraph("The design has no parts to draw.")
+        return
     instances = _one_of_each_block(subject)
     if len(instances) > 1:
-        blocks.append(Paragraph(_HOW_TO_READ))
+        yield Paragraph(_HOW_TO_READ)
     for instance in instances[:_MAX_LEVELS]:
-        blocks += _level(subject, instance)
+        yield from _level(subject, instance)
     if left_out := [str(fabric.instance_scope(i)) for i in instances[_MAX_LEVELS:]]:
         text = f"Not drawn here: {units.listed(left_out)}. The window exports any level."
-        blocks.append(Paragraph(text, is_note=True))
-    return Section("Diagrams", blocks)
+        yield Paragraph(text, is_note=True)
 
 
 def wiring_diagram(subject: Subject, instance: int = 0) -> Figures:
@@ -123,4 +123,4 @@ def _contents(subject: Subject, instance: int) -> str:
 
 
 def _group_text(name: str, count: int, made_of: str) -> str:
-    return f"{count:,} × {name}" + f" ({made_of})" * (made_of != name)
+    return f"{count:,} × {name}" if made_of == name else f"{count:,} × {name} ({made_of})"

@@ -1,7 +1,9 @@
 """Single failures by their impact, and what failure rates cost."""
 
+from collections.abc import Iterator
+
 from designer.present import failures
-from designer.present.document import Paragraph, Section
+from designer.present.document import Block, Paragraph
 from designer.report.subject import Subject
 from designer.studies.failures import Depth
 
@@ -24,17 +26,13 @@ _UNTRIED_COLUMNS: dict[Depth, tuple[str, ...]] = {
 _MAX_FAILURES = 12
 
 
-def failures_section(subject: Subject) -> Section:
+def failures_section(subject: Subject) -> Iterator[Block]:
     if not subject.solution.counts.gpu:
-        return Section("Failures", [Paragraph("There is no working GPU to lose.")])
+        yield Paragraph("There is no working GPU to lose.")
+        return
     study = subject.failures
     left_out = ("Bisection left", *_UNTRIED_COLUMNS[study.depth])
-    return Section(
-        "Failures",
-        [
-            Paragraph(f"{_METHODS[study.depth]} {failures.summarise_ranking(study.ranking)}"),
-            failures.ranking_table(study.ranking, _MAX_FAILURES, left_out),
-            Paragraph(failures.LOSS_MEANING, is_note=True),
-            failures.reliability_table(study.reliability),
-        ],
-    )
+    yield Paragraph(f"{_METHODS[study.depth]} {failures.summarise_ranking(study.ranking)}")
+    yield failures.ranking_table(study.ranking, _MAX_FAILURES, left_out)
+    yield Paragraph(failures.LOSS_MEANING, is_note=True)
+    yield failures.reliability_table(study.reliability)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from designer.model import units
 from designer.model.finding import Finding
 from designer.model.quantities import Cell
-from designer.present.document import Block, Listing, Paragraph, Row, Section, Table
+from designer.present.document import Block, Listing, Paragraph, Row, Table
 from designer.present.findings import SEVERITY_TONES, budget_table
 from designer.report.subject import Subject
 
@@ -14,11 +14,7 @@ _MAX_WAIVERS = 15
 _MAX_PLACES = 3
 
 
-def findings_section(subject: Subject) -> Section:
-    return Section("Findings", list(_blocks(subject)))
-
-
-def _blocks(subject: Subject) -> Iterator[Block]:
+def findings_section(subject: Subject) -> Iterator[Block]:
     design, findings = subject.design, subject.solution.findings
     standing = [finding for finding in findings if finding.waived is None]
     if standing:

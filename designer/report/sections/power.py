@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,8 +16,6 @@ from designer.present.document import (
     Figures,
     Heading,
     Paragraph,
-    Row,
-    Section,
     Table,
 )
 from designer.present.links import LINK_NOTE, link_table
@@ -33,18 +32,24 @@ _MAX_ROWS = 12
 _LINK_COLUMNS = ("Type", "Medium", "Links", "Power", "W per link", "Energy", "$ per link", "Margin")
 
 
-def power_section(subject: Subject) -> Section:
+def power_section(subject: Subject) -> Iterator[Block]:
     power, thermal = subject.solution.power, subject.solution.thermal
     if not power.wall_w:
-        return Section("Power and heat", [Paragraph("No working part states a power.")])
-    blocks = [
-        prose.explained(power.explanation),
-        load_table(power),
-        _charts(power),
-        *_links(subject),
-    ]
-    blocks += [Heading("Heat"), prose.explained(thermal.explanation), cooling_table(power, thermal)]
-    return Section("Power and heat", [*blocks, *_temperatures(subject), *_board(subject)])
+        yield Paragraph("No working part states a power.")
+        return
+    yield prose.join_sentences(power.explanation)
+    yield load_table(power)
+    caption, write = "By link type, at both ends", partial(watts, estimated=power.estimated)
+    lanes = ranked_bars("Lane power", caption, power.lane_w_by_type, write, _MAX_BARS)
+    yield Figures(power_chart(power) + lanes)
+    if kinds := group_links(subject.fabric, power, subject.solution.cost).by_kind:
+        yield replace(link_table(kinds).select(*_LINK_COLUMNS), max_rows=_MAX_ROWS)
+        yield Paragraph(LINK_NOTE, is_note=True)
+    yield Heading("Heat")
+    yield prose.join_sentences(thermal.explanation)
+    yield cooling_table(power, thermal)
+    yield from _temperatures(subject)
+    yield from _board(subject)
 
 
 def power_chart(power: Power, max_bars: int = _MAX_BARS) -> list[Figure]:
@@ -53,45 +58,26 @@ def power_chart(power: Power, max_bars: int = _MAX_BARS) -> list[Figure]:
     uses = {CATEGORIES[kind]: w for kind, w in power.parts_w_by_kind.items()}
     uses |= {"Optics and cables": peak.media_w, "Fans": peak.fans_w}
     uses["Conversion loss"] = peak.conversion_loss_w
-    return _bars("Where the power goes", "Peak power at the wall", uses, power, max_bars)
-
-
-def _charts(power: Power) -> Figures:
-    lanes = _bars(
-        "Lane power", "By link type, at both ends", power.lane_w_by_type, power, _MAX_BARS
-    )
-    return Figures(power_chart(power) + lanes)
-
-
-def _bars(
-    title: str, caption: str, uses_w: dict[str, float], power: Power, max_bars: int
-) -> list[Figure]:
-    return ranked_bars(title, caption, uses_w, lambda w: str(watts(w, power.estimated)), max_bars)
-
-
-def _links(subject: Subject) -> Iterator[Block]:
-    solution = subject.solution
-    if kinds := group_links(subject.fabric, solution.power, solution.cost).by_kind:
-        yield replace(link_table(kinds).select(*_LINK_COLUMNS), max_rows=_MAX_ROWS)
-        yield Paragraph(LINK_NOTE, is_note=True)
+    write = partial(watts, estimated=power.estimated)
+    return ranked_bars("Where the power goes", "Peak power at the wall", uses, write, max_bars)
 
 
 def _temperatures(subject: Subject) -> Iterator[Block]:
     fabric, thermal = subject.fabric, subject.solution.thermal
-    rows: list[Row] = []
     margin_K = thermal.component_limit_c - thermal.component_c
     order = np.flatnonzero(~np.isnan(margin_K))
     order = order[np.argsort(margin_K[order], kind="stable")]
-    for row in order[np.sort(np.unique(fabric.components.part[order], return_index=True)[1])]:
-        rows.append(
-            (
-                fabric.part_ids[fabric.components.part[row]],
-                fabric.component_id(row),
-                celsius(thermal.component_c[row], thermal.estimated),
-                celsius(thermal.component_limit_c[row]),
-                red_if_negative(kelvin(margin_K[row], thermal.estimated)),
-            )
+    nearest = order[np.sort(np.unique(fabric.components.part[order], return_index=True)[1])]
+    rows = [
+        (
+            fabric.part_ids[fabric.components.part[row]],
+            fabric.component_id(row),
+            celsius(thermal.component_c[row], thermal.estimated),
+            celsius(thermal.component_limit_c[row]),
+            red_if_negative(kelvin(margin_K[row], thermal.estimated)),
         )
+        for row in nearest
+    ]
     if rows:
         headings = ("Part", "Nearest to its limit", "At peak", "Limit", "Margin")
         yield Table("Temperatures", headings, rows, _MAX_ROWS)

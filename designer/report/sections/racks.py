@@ -1,6 +1,6 @@
 """Rack elevations, the floor, and each rack's load."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from designer.graph.arrays import Floats, Ints
 from designer.model import quantities, units
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
-from designer.present.document import Block, Figures, Listing, Paragraph, Row, Section, Table
+from designer.present.document import Block, Figures, Listing, Paragraph, Row, Table
 from designer.report.legends import HALF_PAGE_TALL, keyed_figure
 from designer.report.subject import Subject
 from designer.solver.placement.limits import rack_power_limit_w
@@ -39,15 +39,15 @@ _PROPOSED_FLOOR = (
 )
 
 
-def racks_section(subject: Subject) -> Section:
+def racks_section(subject: Subject) -> Iterable[Block]:
     fabric, power = subject.fabric, subject.solution.power
     if fabric.floor.size:
-        return Section("Racks", list(_blocks(subject, fabric, "The floor from above.")))
+        return _blocks(subject, fabric, "The floor from above.")
     try:
         placed = expand(apply_edit(subject.design, place_racks(fabric, power)))
     except InputError as error:
-        return Section("Racks", [Paragraph(_without_racks(fabric, error))])
-    return Section("Racks", [Paragraph(_PROPOSAL), *_blocks(subject, placed, _PROPOSED_FLOOR)])
+        return [Paragraph(_without_racks(fabric, error))]
+    return [Paragraph(_PROPOSAL), *_blocks(subject, placed, _PROPOSED_FLOOR)]
 
 
 def _without_racks(fabric: Fabric, refusal: InputError) -> str:
@@ -79,16 +79,8 @@ def _blocks(subject: Subject, fabric: Fabric, floor_caption: str) -> Iterator[Bl
         _row(names[rack], count, loads[rack], power.estimated)
         for rack, count in zip(firsts, counts, strict=True)
     ]
-    headings = (
-        "Busiest of its kind",
-        "Racks",
-        "GPUs",
-        "Units used",
-        "Weight",
-        "Peak power",
-        "Power limit",
-    )
-    yield Table("Kinds of rack", headings, rows, _MAX_ROWS)
+    headings = ("Racks", "GPUs", "Units used", "Weight", "Peak power", "Power limit")
+    yield Table("Kinds of rack", ("Busiest of its kind", *headings), rows, _MAX_ROWS)
     scene = RackScene(fabric, firsts[:_MAX_DRAWN], look)
     which = "One rack of each of the commonest kinds" if len(names) > 1 else "The rack"
     yield scene_figure(scene, f"{which}, from the front.", _TALLEST_RACK)

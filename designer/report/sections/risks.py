@@ -7,7 +7,7 @@ from designer.model.finding import Finding
 from designer.model.quantities import Tone, dollars, kelvin, number, share
 from designer.model.units import percent_text
 from designer.present.document import Point
-from designer.present.prose import shortened
+from designer.present.prose import shorten
 from designer.report.subject import Subject
 from designer.solver.cables import cabled_links
 
@@ -40,7 +40,7 @@ def chief_risks(subject: Subject) -> list[Point]:
     risks = [risk for source in sources for risk in source(subject)]
     risks.sort(key=lambda risk: _URGENCY.index(risk.tone))
     return [
-        Point(risk.title, shortened(risk.text, _MAX_RISK_LENGTH), risk.tone)
+        Point(risk.title, shorten(risk.text, _MAX_RISK_LENGTH), risk.tone)
         for risk in risks[:_MAX_RISKS]
     ]
 

@@ -23,8 +23,8 @@ from designer.present.document import (
     Points,
 )
 from designer.present.findings import is_waived, standing_cell
-from designer.report.sections.cost import capital_chart
 from designer.report.sections.power import power_chart
+from designer.report.sections.purchases import capital_chart
 from designer.report.sections.risks import chief_risks
 from designer.report.subject import Subject
 from designer.solver.solution import Solution
@@ -39,7 +39,7 @@ _SPARE_LINES = 15
 def summary(subject: Subject) -> list[Block]:
     """Return what fits on the first page."""
     solution = subject.solution
-    description = prose.shortened(subject.design.description, _MAX_DESCRIPTION)
+    description = prose.shorten(subject.design.description, _MAX_DESCRIPTION)
     blocks: list[Block] = [Banner(verdict_of(subject))]
     blocks += [Paragraph(description)] if description else []
     cards = Cards([_card(subject, metric) for metric in headline_metrics()])
@@ -93,7 +93,7 @@ def _budget_sentence(subject: Subject) -> str:
 
 def _card(subject: Subject, metric: Metric) -> Card:
     reading = metric.measure(subject.solution)
-    cell = replace(metric.cell(reading), note=prose.shortened(reading.note, _MAX_NOTE))
+    cell = replace(metric.cell(reading), note=prose.shorten(reading.note, _MAX_NOTE))
     standings = [_against_budget(subject, v) for v in subject.verdicts if v.metric is metric]
     unset = [Cell("No budget set", tone="muted")] if metric.budget else []
     return Card(metric.title, cell, standings or unset)

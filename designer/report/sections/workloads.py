@@ -19,7 +19,6 @@ from designer.present.document import (
     Listing,
     Paragraph,
     Row,
-    Section,
     Table,
 )
 from designer.report.plots import WHOLE_PAGE, bar_chart
@@ -35,25 +34,23 @@ _GPUS_FOR_LARGE = 64
 _HEADINGS = ("Job", "GPUs", "Step or token", "Throughput", "Energy", "A million tokens", "Standing")
 
 
-def workloads_section(subject: Subject) -> Section:
+def workloads_section(subject: Subject) -> Iterator[Block]:
     outcomes = estimate_saved(subject.fabric)
-    blocks: list[Block] = []
     if not outcomes:
         outcomes = _example(subject)
         text = "The design has no saved workload."
         if outcomes:
             text += " As an example, this is a common training job on its GPUs."
-        blocks.append(Paragraph(text))
+        yield Paragraph(text)
     estimates = {name: own for name, own in outcomes.items() if isinstance(own, Estimate)}
     if subject.design.workloads:
         rows = [_row(subject, name, outcome) for name, outcome in outcomes.items()]
-        blocks.append(Table("Saved jobs", _HEADINGS, rows, _MAX_JOBS))
+        yield Table("Saved jobs", _HEADINGS, rows, _MAX_JOBS)
     for name, estimate in list(estimates.items())[:_MAX_IN_DETAIL]:
-        blocks += _detail(estimate, f"{name} · " if subject.design.workloads else "")
+        yield from _detail(estimate, f"{name} · " if subject.design.workloads else "")
     if estimates:
         headings = ("Job", "Metric, with its unit", "Estimate")
-        blocks.append(Listing("Workload metrics", headings, partial(_every_metric, estimates)))
-    return Section("Workloads", blocks)
+        yield Listing("Workload metrics", headings, partial(_every_metric, estimates))
 
 
 def _example(subject: Subject) -> dict[str, Estimate | InputError]:
@@ -91,19 +88,16 @@ def _detail(estimate: Estimate, prefix: str) -> Iterator[Block]:
     breakdown = workloads.breakdown_table(estimate)
     parts = [(name.text, time.value or 0) for name, time, _ in breakdown.shown_rows]
     if parts and all(seconds for _, seconds in parts):
-        chart = bar_chart(breakdown.title, parts, partial(_bar_text, estimate), WHOLE_PAGE)
+        write = partial(quantities.seconds, estimated=True, error=estimate.typical_error)
+        chart = bar_chart(breakdown.title, parts, write, WHOLE_PAGE)
         caption = "Where the time goes. Traffic counts only where it is not hidden."
         yield Figures([Figure(chart, caption)])
     if estimate.traffic:
         title = f"Traffic of {estimate.name}"
         yield replace(workloads.traffic_table(estimate), title=title, max_rows=_MAX_TRAFFIC)
-    yield prose.explained(estimate.explanation)
-
-
-def _bar_text(estimate: Estimate, seconds: float) -> str:
-    return str(quantities.seconds(seconds, estimated=True, error=estimate.typical_error))
+    yield prose.join_sentences(estimate.explanation)
 
 
 def _every_metric(estimates: dict[str, Estimate]) -> Iterator[tuple[object, ...]]:
     for name, estimate in estimates.items():
-        yield from ((name, *pair) for pair in prose.flattened(to_json_data(estimate)))
+        yield from ((name, *pair) for pair in prose.flatten(to_json_data(estimate)))

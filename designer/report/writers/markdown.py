@@ -22,8 +22,7 @@ from designer.present.document import (
     Table,
 )
 from designer.report import markdown_text
-from designer.report.writers import Written
-from designer.report.writers.plain import printable
+from designer.report.writers import Written, printable
 
 # What would make a list or a rule of a paragraph that starts with it.
 _LEADING_MARK = re.compile(r"^(\d*)([-+=.)])(?=[-= ]|$)")
@@ -52,7 +51,7 @@ def write(report: Report, stem: str) -> Written:
 
 
 def _text(text: str) -> str:
-    return _LEADING_MARK.sub(r"\1\\\2", markdown_text.escaped(printable(text)))
+    return _LEADING_MARK.sub(r"\1\\\2", markdown_text.escape(printable(text)))
 
 
 def _point(point: Point) -> str:
@@ -81,7 +80,7 @@ def _lines(block: Block) -> Iterator[str]:
             yield "\n".join(f"{n}. {_point(point)}" for n, point in enumerate(block.points, 1))
         case Cards():
             rows = [
-                (card.title, _cell(card.figure), "; ".join(map(_cell, card.standings)))
+                (card.title, _cell(card.value), "; ".join(map(_cell, card.standings)))
                 for card in block.cards
             ]
             yield markdown_text.table(("Metric", "Value", "Budget"), rows)

@@ -12,6 +12,7 @@ from designer.model.quantities import Cell
 from designer.present.document import (
     Banner,
     Block,
+    Card,
     Cards,
     Figure,
     Figures,
@@ -23,7 +24,7 @@ from designer.present.document import (
     Table,
 )
 from designer.report.plots import WHOLE_PAGE
-from designer.report.writers.plain import printable
+from designer.report.writers import printable
 
 Data = dict[str, Any]
 
@@ -67,21 +68,18 @@ def _block(
 ) -> Data:
     match block:
         case Cards():
-            cards = [
-                {
-                    "title": card.title,
-                    "figure": _cell(card.figure),
-                    "standings": list(map(_cell, card.standings)),
-                }
-                for card in block.cards
-            ]
-            return {"cards": cards}
+            return {"cards": list(map(_card, block.cards))}
         case Table():
             return _table(block)
         case Figures():
             room = (WHOLE_PAGE + _GUTTER) / len(block.figures) - _GUTTER
             return {"figures": [_figure(own, next(numbers), room) for own in block.figures]}
     return asdict(block)
+
+
+def _card(card: Card) -> Data:
+    standings = list(map(_cell, card.standings))
+    return {"title": card.title, "value": _cell(card.value), "standings": standings}
 
 
 def _cell(cell: Cell) -> Data:

@@ -25,12 +25,11 @@ from designer.present.document import (
     Table,
     as_cell,
 )
-from designer.report.writers import Written
-from designer.report.writers.plain import printable
+from designer.report.writers import Written, printable
 
 ROWS_ON_A_SHEET = 1_048_576
 
-_LONGEST_SHEET_NAME, _LONGEST_TEXT = 31, 32_767
+_MAX_SHEET_NAME, _MAX_TEXT = 31, 32_767
 _NARROWEST, _WIDEST, _ROWS_MEASURED = 12, 60, 200
 _PROSE_COLUMNS, _PROSE_LINE, _LINE_HEIGHT = 6, 105, 15
 # The file must have a date, and the clock's would make each run's bytes differ.
@@ -83,7 +82,7 @@ class _Book:
     def _start_sheet(self, title: str) -> None:
         plain = re.sub(r"[\[\]:*?/\\']", " ", printable(title))
         endings = chain([""], (f" {number}" for number in count(2)))
-        names = (plain[: _LONGEST_SHEET_NAME - len(ending)] + ending for ending in endings)
+        names = (plain[: _MAX_SHEET_NAME - len(ending)] + ending for ending in endings)
         name = next(name for name in names if name.lower() not in self._names)
         self._names.add(name.lower())
         self._sheet, self._row = self._book.add_worksheet(name), 0
@@ -103,7 +102,7 @@ class _Book:
                     self._add_prose(f"{point.title} {point.text}")
             case Cards():
                 cards = [
-                    (card.title, card.figure, "; ".join(cell.text for cell in card.standings))
+                    (card.title, card.value, "; ".join(cell.text for cell in card.standings))
                     for card in block.cards
                 ]
                 self._add_block(Table("", ("Metric", "Value", "Budget"), cards))
@@ -164,17 +163,17 @@ class _Book:
         digits = (
             "#,##0" if value >= 1000 or value % 1 == 0 else "0.0##" if value >= 1 else "0.0#####"
         )
-        pattern = f'"{ESTIMATE_MARK} "' * cell.estimated + (
-            "0.0#%" if cell.unit == SHARE else digits
-        )
+        pattern = "0.0#%" if cell.unit == SHARE else digits
+        if cell.estimated:
+            pattern = f'"{ESTIMATE_MARK} "{pattern}'
         if pattern not in self._styles:
             self._styles[pattern] = self._book.add_format({"num_format": pattern})
         return self._styles[pattern]
 
 
 def _text(content: object) -> str:
-    text = printable(str(content))[: _LONGEST_TEXT - 1]
-    # The library takes text between these tags for rich text that it has made itself.
+    text = printable(str(content))[: _MAX_TEXT - 1]
+    # XlsxWriter takes text between these tags for rich text that it has made itself.
     return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
 
 

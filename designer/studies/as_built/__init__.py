@@ -17,8 +17,8 @@ from designer.model.design import Design
 from designer.model.finding import Finding
 from designer.model.progress import report_progress
 from designer.model.units import counted
-from designer.rules.as_built import NOT_CHECKED, UNMATCHED
 from designer.rules.checking import finding_of, in_order
+from designer.rules.comparisons import NOT_CHECKED, UNMATCHED
 from designer.rules.registry import Issue
 from designer.studies.as_built.cables import compare_network
 from designer.studies.as_built.cost import cost_of

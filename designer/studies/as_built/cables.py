@@ -11,7 +11,7 @@ from designer.fabric.tiers import SCALE_OUT
 from designer.formats.description import End, Network, NetworkCable, some_of
 from designer.formats.host_matching import plain_port
 from designer.model.wiring import Link, Patch
-from designer.rules.as_built import EXTRA, MISSING, SLOW, SWAPPED, UNMATCHED
+from designer.rules.comparisons import EXTRA, MISSING, SLOW, SWAPPED, UNMATCHED
 from designer.studies.as_built.index import AsBuiltIndex, is_slower
 from designer.studies.as_built.matching import Designed, Plug, device_of, match_devices
 

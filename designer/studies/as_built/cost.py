@@ -8,7 +8,7 @@ from designer.fabric.fabric import Fabric
 from designer.model import quantities
 from designer.model.progress import report_progress
 from designer.model.units import counted
-from designer.rules.as_built import COST
+from designer.rules.comparisons import COST
 from designer.rules.registry import Issue
 from designer.solver.bisection import bisection_GBps
 from designer.solver.collectives import plan_collective

@@ -11,7 +11,7 @@ from designer.formats.description import Device, GpuLink, HostDump
 from designer.model.base import KINDS
 from designer.model.units import bandwidth_text, counted, listed
 from designer.model.wiring import Link, Patch
-from designer.rules.as_built import EXTRA, MISSING, SLOW
+from designer.rules.comparisons import EXTRA, MISSING, SLOW
 from designer.studies.as_built.index import AsBuiltIndex, is_slower
 
 # The far end of all of a GPU's links into switches, which dumps do not tell apart.

@@ -13,7 +13,7 @@ from designer.formats.host_matching import short_name
 from designer.graph.arrays import Ints
 from designer.model.parts import LinkType
 from designer.model.wiring import Changes, Link, Patch
-from designer.rules.as_built import NOT_CHECKED
+from designer.rules.comparisons import NOT_CHECKED
 from designer.rules.registry import Issue, Rule
 
 # Tools round rates differently; a link that has trained down loses far more than this.

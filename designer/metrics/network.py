@@ -1,12 +1,14 @@
-"""Bisection bandwidth: the best cut found, and the lower bound that is proved under it."""
+"""Bisection bandwidth, with its proved lower bound, and the worst latency between two GPUs."""
 
 from collections.abc import Sequence
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.tables import Ids
-from designer.metrics.metric import Budget, Metric, Reading
+from designer.metrics.metric import NEEDS_A_PAIR, Budget, Metric, Reading
 from designer.model import quantities
+from designer.model.units import counted
 from designer.solver.bisection import Bisection, Cut
+from designer.solver.latency.paths import WorstPath
 
 _AGGREGATE = "The two-way aggregate is what vendors quote: all GPU ports, both directions added."
 
@@ -27,7 +29,7 @@ def _read_cut(cut: Cut, explanation: Sequence[str] = ()) -> Reading:
     )
 
 
-def _read(bisection: Bisection) -> Reading:
+def _read_bisection(bisection: Bisection) -> Reading:
     cuts = (bisection, *bisection.tiers.values())
     sentences = [sentence for cut in cuts for sentence in cut.explanation]
     return _read_cut(bisection, [*sentences, _AGGREGATE])
@@ -43,7 +45,7 @@ BISECTION = Metric(
     "Bisection",
     quantities.bandwidth,
     "bisection",
-    _read,
+    _read_bisection,
     higher_is_better=True,
     parts=lambda bisection: {tier: _read_cut(cut) for tier, cut in bisection.tiers.items()},
     path="bisection.tiers.{}.GBps",
@@ -76,4 +78,32 @@ LOWER_BOUND = Metric(
     is_compared=False,
     bases=(),
     order=21,
+)
+
+
+def _read_path(path: WorstPath) -> Reading:
+    note = NEEDS_A_PAIR
+    if path.worst_ns is not None:
+        software = quantities.latency(path.software_ns, estimated=True)
+        note = f"Idle hardware, {counted(path.hops or 0, 'hop')} · in software {software}"
+    return Reading(path.worst_ns, path.estimated, note=note, explanation=path.explanation)
+
+
+LATENCY = Metric(
+    "latency_ns",
+    "Worst-case latency",
+    quantities.latency,
+    "latency",
+    _read_path,
+    parts=lambda latency: {tier: _read_path(path) for tier, path in latency.tiers.items()},
+    path="latency.tiers.{}.worst_ns",
+    budget=Budget(
+        "max_latency_ns",
+        "budget-latency",
+        fix=lambda latency, excess: "Take a hop or some cable out of this path",
+        where=lambda fabric, latency, tier: latency.tiers.get(tier, latency).path or (),
+    ),
+    overlay="path",
+    icon="latency",
+    order=30,
 )

@@ -1,7 +1,13 @@
-"""The rules of `check --built`, which compares a design with dumps of the real machine."""
+"""The rules of `check --baseline` and `--built`: against an older design, or the real machine."""
 
 from designer.rules.registry import declare
 
+WORSE_THAN_BASELINE = declare(
+    "worse-than-baseline",
+    "error",
+    "With `check --baseline`, a metric is worse than the baseline's by more than the tolerance. "
+    "The finding's place is the metric's key, so a waiver can accept one metric alone.",
+)
 MISSING = declare(
     "built-missing",
     "error",
