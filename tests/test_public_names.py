@@ -22,10 +22,11 @@ PYTHON_NAMES = """
     bom cables export hall import_design links new place power prices write_report
     CatalogEntries CatalogFolder CatalogTemplates CatalogUpdate
     catalog catalog_folder catalog_search catalog_show catalog_templates catalog_update
-    DesignEditor edit
+    DesignEditor edit RegeneratedDesign regenerate
 """
 FLAGS = {
     "new": "--output -o --set --json",
+    "regenerate": "--output -o --set --json",
     "solve": "--fail --explain --json",
     "check": """
         --baseline --tolerance --built --warnings-as-errors --junit --sarif --summary --github

@@ -1,5 +1,6 @@
 """Builds and edits a design from a script, through the same edits as the canvas."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any, Self, get_args
 
@@ -21,6 +22,7 @@ from designer.model.snapshot import entries_in_use
 from designer.model.units import counted
 from designer.model.validation import validate
 from designer.model.wiring import Component, Link, Pattern
+from designer.studies.regeneration import PARAMETERS_PATH, regenerate
 
 # An id, a range such as "node[0:4]/gpu[*]", or a list of them.
 Ids = str | Iterable[str]
@@ -109,7 +111,21 @@ class DesignEditor:
         """Set the value at a path, such as "budgets.max_power_w" or "parts.h100-sxm.power_w"."""
         if not (path and isinstance(path, str)):
             raise InputError(f"{path!r} is not a path.", 'Give one such as "site.inlet_air_c".')
-        self._design = with_value(self._design, path, as_json_value(value), may_add=True)
+        if path.startswith(f"{PARAMETERS_PATH}."):
+            return self.regenerate(**{path.removeprefix(f"{PARAMETERS_PATH}."): value})
+        changed = with_value(self._design, path, as_json_value(value), may_add=True)
+        old, new = self._design.template, changed.template
+        if old and new and old.parameters != new.parameters:
+            return self.regenerate(**dict.fromkeys(old.parameters) | new.parameters)
+        self._design = changed
+        return self
+
+    def regenerate(self, **parameters: object) -> Self:
+        """Change parameters of generated hardware, with a warning for each edit that is dropped."""
+        made = regenerate(self._design, parameters)
+        for item in made.dropped:
+            warnings.warn(str(item), stacklevel=2)
+        self._design = made.design
         return self
 
     def change(self, ids: Ids, **keys: Any) -> Self:

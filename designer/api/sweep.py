@@ -1,7 +1,7 @@
 """`sweep`: many variants of a design."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -19,12 +19,13 @@ from designer.model.units import counted, parse_size_bytes
 from designer.present.document import Block
 from designer.present.sweep import sweep_blocks
 from designer.solver.collectives.kinds import COLLECTIVES
+from designer.studies.regeneration import Regeneration
 from designer.studies.sweep.axes import Axes, grid, read_axes
 from designer.studies.sweep.outcome import Outcome
 from designer.studies.sweep.points import Study
 from designer.studies.sweep.questions import Question, answer
 from designer.studies.sweep.runner import MAX_WORKERS
-from designer.studies.sweep.variants import check_key, design_of
+from designer.studies.sweep.variants import apply_variant, check_key
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,9 +81,11 @@ def sweep(
     if isinstance(design, str | PathLike):
         note_input(Path(design), "source")
     check_outputs(csv, folder)
-    study = Study(_apply(base, [set, settings]), name, collective, parse_size_bytes(str(size)))
+    changed = _apply(base, [set, settings])
+    study = Study(changed.design, name, collective, parse_size_bytes(str(size)))
     keep = partial(_write, csv=csv, folder=folder)
     outcome = answer(question, study, read_axes(vary), workers, scheduler, keep)
+    outcome = replace(outcome, conclusions=[*outcome.conclusions, *map(str, changed.dropped)])
     return SweepResult(**{own.name: getattr(outcome, own.name) for own in fields(outcome)})
 
 
@@ -117,13 +120,13 @@ def _add_workload(design: Design, workload: str | None) -> tuple[Design, str | N
     return design.model_copy(update={"workloads": design.workloads | {name: job}}), name
 
 
-def _apply(design: Design, settings: Sequence[Axes]) -> Design:
+def _apply(design: Design, settings: Sequence[Axes]) -> Regeneration:
     axes = [axis for given in settings for axis in read_axes(given)]
     for axis in axes:
         check_key(design, axis.key)
         if len(axis.values) > 1:
             raise InputError("--set takes one value.", "Use --vary for several.", axis.key)
-    return design_of(design, grid(axes)[0])
+    return apply_variant(design, grid(axes)[0])
 
 
 def _write(outcome: Outcome, csv: Path | None, folder: Path | None) -> None:

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 import designer
-from designer.cli.console import JsonOption, note, output_option, print_json, progress
+from designer.cli.console import (
+    DesignArgument,
+    JsonOption,
+    note,
+    output_option,
+    print_json,
+    progress,
+)
 from designer.cli.terminal import print_notes, print_result
 from designer.formats.options import ImportOptions
 
@@ -24,6 +31,24 @@ def new(
 ) -> None:
     """Write a design file from a template."""
     print_result(designer.new(template, output=output, set=settings), as_json)
+
+
+def regenerate(
+    file: DesignArgument,
+    output: Annotated[
+        Path | None, output_option("The file to write, which may be FILE. Without it, nothing is.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a parameter of its template."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change the parameters of a generated design, keeping its edits, and list any that go."""
+    result = designer.regenerate(file, output=output, set=settings)
+    print_result(result, as_json)
+    if output is None and not as_json:
+        note("Nothing was written. Give -o to keep the result.")
 
 
 def import_(

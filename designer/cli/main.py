@@ -22,6 +22,7 @@ DEBUG_VARIABLE = "FABRIC_DESIGNER_DEBUG"
 # out. Only the module of the one that is run gets imported.
 COMMANDS = {
     "new": "documents:new",
+    "regenerate": "documents:regenerate",
     "solve": "solving:solve",
     "check": "solving:check",
     "collective": "collective",

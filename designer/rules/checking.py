@@ -40,21 +40,34 @@ def find(
 ) -> tuple[Finding, ...]:
     """Return a design's findings, with some `others` that no rule's own check finds."""
     report_progress("rules")
-    findings = [finding_of(fabric.design, *other) for other in others]
+    design = _with_waivers_in_full(fabric)
+    findings = [finding_of(design, *other) for other in others]
     for rule in all_rules().values():
         try:
             with RULES.blaming(rule.id):
-                findings += _found_by(rule, fabric, solution)
+                findings += _found_by(rule, design, fabric, solution)
         except PluginError as error:
             # Whatever its severity, a rule that did not run has not passed.
-            finding = finding_of(fabric.design, rule, Issue((), error.cause, error.fix))
+            finding = finding_of(design, rule, Issue((), error.cause, error.fix))
             findings.append(replace(finding, severity="error"))
     return in_order(findings)
 
 
-def _found_by(rule: Rule, fabric: Fabric, solution: Solution) -> list[Finding]:
+def _with_waivers_in_full(fabric: Fabric) -> Design:
+    """Findings say `su[1]/node[5]` where a waiver may say `node[37]`, also at a link's end."""
+    full_path = fabric.netlist.shape.full_path
+    waivers = tuple(
+        waiver.model_copy(
+            update={"where": tuple("--".join(map(full_path, w.split("--"))) for w in waiver.where)}
+        )
+        for waiver in fabric.design.waivers
+    )
+    return fabric.design.model_copy(update={"waivers": waivers})
+
+
+def _found_by(rule: Rule, design: Design, fabric: Fabric, solution: Solution) -> list[Finding]:
     """Run one rule, and stop it once more findings could not change the verdict."""
-    design, counted = fabric.design, 0
+    counted = 0
     is_all_waived = any(w.rule == rule.id and not w.where for w in design.waivers)
     findings: list[Finding] = []
     for issue in rule.check(fabric, solution):

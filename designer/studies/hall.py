@@ -19,9 +19,9 @@ from designer.solver.placement.hall import HALL_LIMITS, hall_use
 from designer.solver.placement.limits import feeds_w, rack_limit, rack_units, top_units
 from designer.solver.placement.racks import place_racks
 from designer.solver.power import solve_power
+from designer.studies.regeneration import Regeneration, parameters_of, recipe_of, regenerate
 from designer.studies.search import find_boundary
 from designer.topologies.cluster import cluster_of
-from designer.topologies.registry import build_template
 
 NETWORK = "network"
 _RACK_LIMITS: dict[str, tuple[str, Quantity]] = {
@@ -34,7 +34,6 @@ _RACK_LIMITS: dict[str, tuple[str, Quantity]] = {
 LIMITS = HALL_LIMITS | _RACK_LIMITS
 _FIRST_NODES = 32
 _GUESSES = 12
-_CARRIED_KEYS = ("parts", "link_types", "media", "catalog", "site", "economics")
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ class _Trial:
 def fit_hall(design: Design) -> HallFit:
     """Return the most GPUs that `design.site` has room for.
 
-    Method: a cluster, or a server or rack that can be a cluster's node, is rebuilt with its network
+    Method: a cluster, or a server or rack that can be a cluster's node, is regenerated
     and placed at each size tried, by proportion and then by bisection. Anything else is copied.
     Cost: about ten expansions and placements at the size found.
     """
@@ -114,12 +113,13 @@ def fit_hall(design: Design) -> HallFit:
         if grow is None:
             return itself.times(units) if itself.gpus * units <= MAX_GPUS else None
         try:
-            return _tried(grow(units))
+            return _tried(grow(units).design)
         except InputError:
             return None
 
     units, best, broken = _search(attempt)
     unit = "node" if grow else "copy"
+    dropped = grow(units).dropped if grow and best else ()
     return HallFit(
         gpus=best.gpus if best else 0,
         units=units,
@@ -128,7 +128,11 @@ def fit_hall(design: Design) -> HallFit:
         binding=broken.tightest.limit if broken else NETWORK,
         uses=(best or itself.times(0)).uses,
         estimated=True,
-        explanation=(*_explanation(units, unit, best, broken), *_assumed(design)),
+        explanation=(
+            *_explanation(units, unit, best, broken),
+            *_assumed(design),
+            *map(str, dropped),
+        ),
         design=best.design if best else None,
     )
 
@@ -154,32 +158,27 @@ def _search(attempt: Callable[[int], _Trial | None]) -> tuple[int, _Trial | None
     return low, trials.get(low), trials.get(high)
 
 
-def _grower(design: Design) -> Callable[[int], Design] | None:
-    """Return what builds a cluster like the design at a number of nodes, if anything can."""
-    carried = {key: getattr(design, key) for key in _CARRIED_KEYS}
+def _grower(design: Design) -> Callable[[int], Regeneration] | None:
+    """Return what regenerates the design, or a cluster of it, at a number of nodes."""
+    with suppress(InputError):
+        if not _has_nodes(design) and expand(design).tiers.islands == 1:
+            design = cluster_of(design, {"nodes": 2})
+    use = recipe_of(design)
+    if use is None or not _has_nodes(design):
+        return None
 
-    def of_nodes(nodes: int) -> Design:
-        grown = cluster_of(design, {"nodes": nodes})
-        return grown.model_copy(update={"site": design.site, "economics": design.economics})
+    def grow(nodes: int) -> Regeneration:
+        is_outgrown = nodes > int(use.parameters.get("build_for", nodes))
+        return regenerate(design, {"nodes": nodes} | ({"build_for": None} if is_outgrown else {}))
 
-    def regrown(nodes: int) -> Design:
-        assert design.template is not None
-        grown = build_template("cluster", design.template.parameters | {"nodes": nodes})
-        boxes = {
-            name: b
-            for name, b in design.blocks.items()
-            if name in grown.blocks and (b.host or b.enclosure)
-        }
-        own = {key: getattr(grown, key) | carried[key] for key in ("parts", "link_types", "media")}
-        return grown.model_copy(update=carried | own | {"blocks": grown.blocks | boxes})
-
-    is_cluster = design.template is not None and design.template.name == "cluster"
-    if is_cluster or expand(design).tiers.islands == 1:
-        grow = regrown if is_cluster else of_nodes
-        with suppress(InputError):
-            expand(grow(2))
-            return grow
+    with suppress(InputError):
+        grow(2)
+        return grow
     return None
+
+
+def _has_nodes(design: Design) -> bool:
+    return any(parameter.name == "nodes" for parameter in parameters_of(design))
 
 
 def _tried(design: Design) -> _Trial:

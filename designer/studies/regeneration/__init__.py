@@ -22,16 +22,28 @@ from designer.studies.regeneration.recipe import (
     named_entries,
     parameters_of,
     recipe_of,
+    stock_node,
+    unused_entries,
+    without,
 )
 from designer.topologies.cluster.node import first_gpu
 from designer.topologies.parameters import read_values
-from designer.topologies.registry import build_template, template_names
+from designer.topologies.registry import template_names
 
-__all__ = ["Dropped", "Regeneration", "parameters_of", "recipe_of", "regenerate"]
+__all__ = [
+    "PARAMETERS_PATH",
+    "SETTINGS",
+    "Dropped",
+    "Regeneration",
+    "parameters_of",
+    "recipe_of",
+    "regenerate",
+]
 
 NoteT = TypeVar("NoteT", Waiver, Assumption)
 
-_SETTINGS = ("hostname", "traffic", "site", "economics", "effort", "workloads", "severities")
+PARAMETERS_PATH = "template.parameters"
+SETTINGS = ("traffic", "site", "economics", "effort", "workloads", "severities")
 
 
 @dataclass(frozen=True)
@@ -52,13 +64,15 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
     use = recipe_of(design)
     if use is None:
         raise _no_recipe(design)
-    source = read_values(parameters_of(design), changes).get(NODE)
-    keeps_node = NODE not in changes or source == use.parameters.get(NODE)
     stated = find_node(design, use)
+    source = read_values(parameters_of(design), changes).get(NODE)
+    # The node's own block stands for it as edited; a file that is named again is read again.
+    is_own = stated is not None and source == stated.block
+    keeps_node = NODE not in changes or is_own
     node = extract_node(design, use, stated) if stated else None
-    theirs = generate(use, _renamed(node, stated) if keeps_node else None, changes)
+    theirs = generate(design, use, _renamed(node, stated) if keeps_node else None, changes)
     try:
-        base = generate(use, node, {})
+        base = generate(design, use, node, {})
     except InputError:
         base = theirs  # An edit of the node has made the recipe unwirable as it stands.
     levels = LevelMerge(
@@ -72,9 +86,12 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
         dropped.append(Dropped(f"block {stated.block}", "the node, as edited", "It is replaced."))
     merged = levels.merge(design, _definitions(base, design, theirs, stated))
     renaming = levels.renaming()
+    made = set(_entries(base))
+    if stated:
+        made = {*stated.defined, *_entries(stock_node(use, stated) or Design())}
     merged = merged.model_copy(
         update=_texts(base, design, theirs, merged)
-        | _without_unused(base, design, theirs, merged, dropped)
+        | _without_unused(base, theirs, merged, made, dropped)
         | {
             key: merge_lists(
                 getattr(base, key),
@@ -136,10 +153,9 @@ def _renamed(node: Design | None, stated: NodeUse | None) -> Design | None:
 
 
 def _is_edited(design: Design, use: TemplateUse, stated: NodeUse) -> bool:
-    source = str(use.parameters.get(NODE))
-    if source not in template_names():
+    own, stock = extract_node(design, use, stated), stock_node(use, stated)
+    if stock is None:
         return True
-    own, stock = extract_node(design, use, stated), build_template(source)
     return own.as_block() != stock.as_block() or not all(
         own.blocks.get(name) == block for name, block in stock.blocks.items()
     )
@@ -148,7 +164,10 @@ def _is_edited(design: Design, use: TemplateUse, stated: NodeUse) -> bool:
 def _definitions(base: Design, ours: Design, theirs: Design, stated: NodeUse | None) -> Design:
     """Merge all but the generated levels. Entries that the generator dropped stay, for now."""
     sides = base, ours, theirs
-    values = {key: merge_values(*(getattr(side, key) for side in sides)) for key in _SETTINGS}
+    values = {
+        key: merge_values(*(getattr(side, key) for side in sides))
+        for key in (*SETTINGS, "hostname")
+    }
     for section in SECTIONS:
         old, own, new = (getattr(side, section) for side in sides)
         values[section] = merge_tables({i: e for i, e in old.items() if i in new}, own, new)
@@ -168,34 +187,20 @@ def _definitions(base: Design, ours: Design, theirs: Design, stated: NodeUse | N
 
 
 def _without_unused(
-    base: Design, ours: Design, theirs: Design, merged: Design, dropped: list[Dropped]
+    base: Design, theirs: Design, merged: Design, made: set[str], dropped: list[Dropped]
 ) -> dict[str, Any]:
-    """Return the catalog entries, less those that only the old hardware needed."""
-    used = named_entries(block for _, block in merged.scopes())
-    stated, now = _node_of(ours), _node_of(base)
-    source = str(ours.template.parameters.get(NODE)) if ours.template else ""
-    stock = build_template(source) if source in template_names() else Design()
-    tables: dict[str, Any] = {}
-    for section in SECTIONS:
-        old, own, new = (getattr(side, section) for side in (base, merged, theirs))
-        made = (
-            {*now.defined, *(stated or now).defined, *getattr(stock, section)} if now else set(old)
-        )
-        unused = own.keys() & made - new.keys() - used
-        tables[section] = {i: entry for i, entry in own.items() if i not in unused}
-        for entry_id, entry in own.items():
-            if entry_id not in unused:
-                used |= {
-                    entry.like,
-                    *(
-                        getattr(p, "type", i)
-                        for i, p in (getattr(entry, "ports", None) or {}).items()
-                    ),
-                }
-            elif entry != old.get(entry_id, entry):
-                what = f'the changes to "{entry_id}"'
-                dropped.append(Dropped(section, what, "The new hardware does not use it."))
-    return tables
+    """Return the catalog entries, less those that were `made` for the old hardware alone."""
+    unused = unused_entries(merged, made - _entries(theirs).keys())
+    old, own = _entries(base), _entries(merged)
+    for entry_id in sorted(unused & old.keys() & own.keys()):
+        if own[entry_id] != old[entry_id]:
+            what = f'the changes to "{entry_id}"'
+            dropped.append(Dropped("catalog entries", what, "The new hardware does not use it."))
+    return {section: without(getattr(merged, section), unused) for section in SECTIONS}
+
+
+def _entries(design: Design) -> dict[str, Any]:
+    return {i: entry for section in SECTIONS for i, entry in getattr(design, section).items()}
 
 
 def _texts(base: Design, ours: Design, theirs: Design, merged: Design) -> dict[str, Any]:

@@ -21,6 +21,9 @@ class Dropped:
     what: str
     reason: str
 
+    def __str__(self) -> str:
+        return f"Dropped ({self.where}): {self.what}. {self.reason}"
+
 
 def merge_values(base: Any, ours: Any, theirs: Any) -> Any:
     """Merge records key by key and lists item by item. Where both changed a value, ours wins."""

@@ -1,15 +1,19 @@
 """Runs a design's recipe, on the node as the design has it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
 from designer.model.block_index import NODE
+from designer.model.catalog import SECTIONS
 from designer.model.design import Block, Budgets, Design, NodeUse, Scope, TemplateUse
 from designer.model.errors import InputError
 from designer.topologies.cluster.node import unfit
 from designer.topologies.parameters import Parameter
 from designer.topologies.registry import build_template, template, template_names
+
+T = TypeVar("T")
 
 _MADE_UP_SWITCH = re.compile(r"switch-\d+x[\d.]+g(-\d+)?")
 
@@ -27,7 +31,7 @@ def recipe_of(design: Design) -> TemplateUse | None:
 def parameters_of(design: Design) -> tuple[Parameter, ...]:
     """Return the parameters that a design can be regenerated with."""
     use = recipe_of(design)
-    return template(use.name).parameters if use else ()
+    return template(use.name, design).parameters if use else ()
 
 
 def find_node(design: Design, use: TemplateUse) -> NodeUse | None:
@@ -60,11 +64,23 @@ def _node_block(design: Design, scope: Scope) -> str | None:
     return None
 
 
+def own_node(design: Design) -> list[str]:
+    """Return the value of `node` that keeps the design's node, if it has one."""
+    use = recipe_of(design)
+    node = use and find_node(design, use)
+    return [node.block] if node else []
+
+
+def stock_node(use: TemplateUse, node: NodeUse) -> Design | None:
+    """Return the template that the node began as, if it did."""
+    source = str(use.parameters.get(NODE, node.block))
+    return build_template(source) if source in template_names() else None
+
+
 def extract_node(design: Design, use: TemplateUse, node: NodeUse) -> Design:
     """Return the node's block as a design of its own, as it was before it was fitted."""
-    source = str(use.parameters.get(NODE))
     # A template brings settings with it, which go when the node is changed for another.
-    settings = build_template(source) if source in template_names() else Design()
+    settings = stock_node(use, node) or Design()
     block, inside = design.blocks[node.block], design.only(node.block).blocks
     blocks = {
         # The user's other blocks only reserve their names.
@@ -77,20 +93,26 @@ def extract_node(design: Design, use: TemplateUse, node: NodeUse) -> Design:
         "template": TemplateUse(name=node.block),
         "budgets": Budgets(**dict(block.budgets)),
         "blocks": blocks,
-        "media": design.media,
-        "catalog": design.catalog,
+        **{key: getattr(design, key) for key in (*SECTIONS, "catalog")},
     }
     bare = unfit(settings.model_copy(update=own), node)
-    made_up = set(node.defined) - named_entries(b for _, b in bare.scopes())
-    own_parts = {i: part for i, part in design.parts.items() if i not in made_up}
-    for part in own_parts.values():
-        made_up -= {part.like, *(getattr(p, "type", i) for i, p in (part.ports or {}).items())}
-    return bare.model_copy(
-        update={
-            "parts": {i: part for i, part in design.parts.items() if i not in made_up},
-            "link_types": {i: own for i, own in design.link_types.items() if i not in made_up},
-        }
-    )
+    unused = unused_entries(bare, set(node.defined))
+    return bare.model_copy(update={s: without(getattr(bare, s), unused) for s in SECTIONS})
+
+
+def unused_entries(design: Design, candidates: set[str]) -> set[str]:
+    """Return the candidates that no block names, nor any entry that stays."""
+    unused = candidates - named_entries(block for _, block in design.scopes())
+    for section in SECTIONS:
+        for entry in without(getattr(design, section), unused).values():
+            ports = getattr(entry, "ports", None) or {}
+            unused -= {entry.like, *(getattr(pool, "type", name) for name, pool in ports.items())}
+    return unused
+
+
+def without(table: Mapping[str, T], keys: Container[str]) -> dict[str, T]:
+    """Return a table less some keys."""
+    return {key: value for key, value in table.items() if key not in keys}
 
 
 def named_entries(blocks: Iterable[Block]) -> set[str]:
@@ -104,11 +126,13 @@ def named_entries(blocks: Iterable[Block]) -> set[str]:
     return {name for record in records for key in keys if (name := getattr(record, key, None))}
 
 
-def generate(use: TemplateUse, node: Design | None, changes: Mapping[str, object]) -> Design:
+def generate(
+    within: Design, use: TemplateUse, node: Design | None, changes: Mapping[str, object]
+) -> Design:
     """Run a recipe with some changes. With `node`, the recipe only says where that came from."""
     if node is None:
-        return build_template(use.name, {**use.parameters, **changes})
-    design = build_template(use.name, {**use.parameters, **changes, NODE: node})
+        return build_template(use.name, {**use.parameters, **changes}, within)
+    design = build_template(use.name, {**use.parameters, **changes, NODE: node}, within)
     assert design.template is not None
     source = {NODE: use.parameters[NODE]} if NODE in use.parameters else {}
     stated = design.template.model_copy(update={"parameters": source | design.template.parameters})

@@ -12,7 +12,7 @@ from designer.studies.sweep.axes import Axis, Value, grid
 from designer.studies.sweep.outcome import Outcome
 from designer.studies.sweep.points import SweepPoint
 from designer.studies.sweep.runner import Runner
-from designer.studies.sweep.variants import check_key, edits_are_lost
+from designer.studies.sweep.variants import check_key
 
 _FIRST_LOOKS = 9
 _RELATIVE_PRECISION = 1e-3
@@ -20,14 +20,14 @@ _RELATIVE_PRECISION = 1e-3
 
 def sweep(runner: Runner, axes: Sequence[Axis]) -> Outcome:
     """Solve every combination of the axes' values."""
-    notes = _checked(runner, axes)
+    _check_axes(runner, axes)
     points = runner.solve(grid(axes))
     tally = Counter[str](point.status for point in points)
     words = {"passed": "pass the check", "failed": "fail it", "error": "could not be solved"}
     counts = ", ".join(
         f"{tally[status]:,} {text}" for status, text in words.items() if tally[status]
     )
-    return Outcome(runner.study, points, [f"{counted(len(points), 'design')}: {counts}.", *notes])
+    return Outcome(runner.study, points, [f"{counted(len(points), 'design')}: {counts}."])
 
 
 def find_limit(runner: Runner, axes: Sequence[Axis]) -> Outcome:
@@ -38,7 +38,8 @@ def find_limit(runner: Runner, axes: Sequence[Axis]) -> Outcome:
     """
     if len(axes) != 1:
         raise InputError("a limit is found along one key.", "Vary one, and set the others.")
-    notes, key, values = _checked(runner, axes), axes[0].key, axes[0].values
+    _check_axes(runner, axes)
+    key, values = axes[0].key, axes[0].values
     if all(map(_is_number, values)):
         looks = np.linspace(0, len(values) - 1, min(len(values), _FIRST_LOOKS)).round().astype(int)
         values = tuple(values[index] for index in looks)
@@ -54,7 +55,7 @@ def find_limit(runner: Runner, axes: Sequence[Axis]) -> Outcome:
         "first_broken": bad and bad.variant[key],
         "broken": bad.broken if bad else (),
     }
-    return Outcome(runner.study, points, [_limit_sentence(key, good, bad), *notes], limit)
+    return Outcome(runner.study, points, [_limit_sentence(key, good, bad)], limit)
 
 
 def _close_in(
@@ -73,7 +74,7 @@ def _close_in(
     return find_boundary(good, bad, solve_between, lambda point: point.status == "passed")
 
 
-def _checked(runner: Runner, axes: Sequence[Axis]) -> list[str]:
+def _check_axes(runner: Runner, axes: Sequence[Axis]) -> None:
     design = runner.study.design
     if not axes:
         raise InputError(
@@ -81,11 +82,6 @@ def _checked(runner: Runner, axes: Sequence[Axis]) -> list[str]:
         )
     for axis in axes:
         check_key(design, axis.key)
-    if edits_are_lost(design, [axis.key for axis in axes]):
-        return [
-            "A template parameter builds the template anew, so edits to its hardware are left out."
-        ]
-    return []
 
 
 def _is_number(value: Value) -> bool:

@@ -15,7 +15,7 @@ from designer.session import SolverSession
 from designer.solver.collectives import plan_collective
 from designer.solver.workloads import estimate_workload
 from designer.studies.sweep.axes import Variant
-from designer.studies.sweep.variants import design_of
+from designer.studies.sweep.variants import apply_variant
 
 Values = dict[str, float | None]
 
@@ -49,12 +49,15 @@ class SweepPoint:
     """The fronts that it is on, once all points are known."""
     errors: Values = field(default_factory=dict, metadata=NOT_IN_JSON)
     """The relative error of each estimate that states one."""
+    dropped: Sequence[str] = field(default=(), metadata=NOT_IN_JSON)
+    """The edits that do not apply with its parameters."""
 
 
 def solve_point(study: Study, variant: Variant) -> SweepPoint:
     """Solve a variant. Whatever goes wrong is recorded, so that the sweep goes on."""
     try:
-        fabric = expand(design_of(study.design, variant))
+        made = apply_variant(study.design, variant)
+        fabric = expand(made.design)
         solution = SolverSession().solve_fabric(fabric)
         readings = {m.name: m.measure(solution) for m in METRICS.values() if m.is_swept}
         timed = _timed(study, fabric)
@@ -74,6 +77,7 @@ def solve_point(study: Study, variant: Variant) -> SweepPoint:
         list(dict.fromkeys(finding.rule for finding in errors)),
         errors[0].message if errors else "",
         errors=estimates,
+        dropped=list(map(str, made.dropped)),
     )
 
 

@@ -6,15 +6,20 @@ from dataclasses import replace
 
 from designer.fabric.expand import expand
 from designer.metrics.metric import METRICS
+from designer.model.catalog import SECTIONS
+from designer.model.design import Budgets
 from designer.model.errors import InputError
 from designer.model.quantities import dollars
 from designer.model.units import counted
+from designer.studies.regeneration import SETTINGS, recipe_of
+from designer.studies.regeneration.recipe import own_node
 from designer.studies.sweep.axes import Axis, Variant, grid
 from designer.studies.sweep.outcome import Outcome, variant_text
 from designer.studies.sweep.points import Study, SweepPoint
 from designer.studies.sweep.runner import Runner
-from designer.studies.sweep.variants import check_key, design_of, rebuilt
-from designer.topologies.registry import templates
+from designer.studies.sweep.variants import check_key, design_of
+from designer.topologies.cluster import cluster_of
+from designer.topologies.registry import build_template, templates
 
 # Sizes in GPUs: powers of two and their halfway points, which parallel layouts divide.
 _SIZES = sorted({size << shift for size in (2, 3) for shift in range(2, 14)} - {24_576})
@@ -28,7 +33,17 @@ def as_cluster_study(study: Study) -> Study:
     """Return the study on the cluster template, with the design's budgets and settings."""
     if study.workload is None:
         raise InputError("designs are proposed for a workload.", "Add one, with its budgets.")
-    return replace(study, design=rebuilt(study.design, {}, "cluster"))
+    design, use = study.design, recipe_of(study.design)
+    if use and use.name == "cluster":
+        return study
+    try:
+        cluster = cluster_of(design.model_copy(update={"budgets": Budgets()}))
+    except InputError:
+        # It can be no node, and so gives only its settings and its changes to the catalog.
+        own = {s: {i: e for i, e in getattr(design, s).items() if e.like == i} for s in SECTIONS}
+        kept = {key: getattr(design, key) for key in (*SETTINGS, "catalog", "waivers")}
+        cluster = build_template("cluster").model_copy(update=own | kept)
+    return replace(study, design=cluster.model_copy(update={"budgets": design.budgets}))
 
 
 def propose(runner: Runner, axes: Sequence[Axis]) -> Outcome:
@@ -45,7 +60,7 @@ def propose(runner: Runner, axes: Sequence[Axis]) -> Outcome:
         raise InputError("the search chooses the number of nodes.", "Leave it out.", "nodes")
     if not any(axis.key == "node" for axis in axes):
         sold = tuple(t.name for t in templates() if t.category in ("Server", "Rack"))
-        axes = [Axis("node", sold), *axes]
+        axes = [Axis("node", tuple(dict.fromkeys([*sold, *own_node(design)]))), *axes]
     kinds = grid(axes)
     winners, tried = _smallest_passing(runner, kinds)
     trimmed = [

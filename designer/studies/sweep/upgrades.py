@@ -16,7 +16,7 @@ from designer.studies.sweep.axes import Axis, Variant
 from designer.studies.sweep.outcome import Outcome, variant_text
 from designer.studies.sweep.points import SweepPoint
 from designer.studies.sweep.runner import Runner
-from designer.studies.sweep.variants import check_key, edits_are_lost, parameter_names
+from designer.studies.sweep.variants import check_key, parameter_names
 
 # A smaller gain is far inside the error of the estimates.
 _MIN_GAIN_PERCENT = 0.5
@@ -82,7 +82,7 @@ def candidates(fabric: Fabric) -> Iterator[Variant]:
     yield from _wider_bundles(fabric)
     design, traffic = fabric.design, fabric.design.traffic
     names = parameter_names(design)
-    if design.template is not None and not edits_are_lost(design, names):
+    if design.template is not None:
         stated = design.template.parameters
         for taper in (name for name in names if name.endswith("oversubscription")):
             if (ratio := float(stated.get(taper, 1))) > 1:

@@ -7,23 +7,29 @@ that one everywhere; or the path of a value in the design, such as `parts.h100-s
 import re
 
 from designer.editing.values import path_of, swap_everywhere, with_own_entry, with_value
-from designer.model.catalog import SECTIONS, Catalog, Section
+from designer.model.catalog import Catalog, Section
 from designer.model.design import Design
 from designer.model.errors import InputError, suggest
 from designer.model.snapshot import entries_in_use
+from designer.studies.regeneration import PARAMETERS_PATH, Regeneration, parameters_of, regenerate
 from designer.studies.sweep.axes import Variant
-from designer.topologies.registry import build_template, template, template_names
+from designer.topologies.parameters import read_values
 
 _SWAPS: dict[str, Section] = {"part": "parts", "link": "link_types", "medium": "media"}
-# What a design keeps when its template is built again with other parameters.
-_SETTINGS = ("budgets", "traffic", "site", "economics", "effort", "workloads", "severities")
-_HARDWARE = ("components", "wiring", "links", "patches", "placement")
 
 
 def design_of(base: Design, variant: Variant) -> Design:
+    """Return the design that a variant stands for."""
+    return apply_variant(base, variant).design
+
+
+def apply_variant(base: Design, variant: Variant) -> Regeneration:
     """Apply a variant: template parameters first, then swaps and values in their order."""
-    parameters = {key: value for key, value in variant.items() if key in parameter_names(base)}
-    design = rebuilt(base, parameters) if parameters else base
+    parameters = {key: name for key in variant if (name := _parameter(base, key))}
+    made = Regeneration(base, ())
+    if parameters:
+        made = regenerate(base, {name: variant[key] for key, name in parameters.items()})
+    design = made.design
     swaps = {key: value for key, value in variant.items() if key.partition(":")[0] in _SWAPS}
     if swaps:
         new: dict[str, dict[str, str]] = {kind: {} for kind in _SWAPS}
@@ -34,49 +40,25 @@ def design_of(base: Design, variant: Variant) -> Design:
     for key, value in variant.items():
         if key not in parameters and key not in swaps:
             design = with_value(design, key, value)
-    return design
+    return Regeneration(design, made.dropped)
 
 
 def parameter_names(design: Design) -> list[str]:
-    """Return the parameters of the template that a design began as."""
-    if design.template is None or design.template.name not in template_names():
-        return []
-    return [parameter.name for parameter in template(design.template.name).parameters]
+    """Return the names of the parameters in a design's recipe."""
+    return [parameter.name for parameter in parameters_of(design)]
 
 
-def rebuilt(base: Design, parameters: Variant, name: str | None = None) -> Design:
-    """Build a design's template, or another, with the design's settings and catalog entries."""
-    use = base.template
-    stated = use.parameters if use and name in (None, use.name) else {}
-    fresh = build_template(name or (use.name if use else ""), {**stated, **parameters})
-    kept = {
-        key: getattr(base, key) for key in _SETTINGS if getattr(base, key) != getattr(Design(), key)
-    }
-    overrides = {
-        section: {i: e for i, e in getattr(base, section).items() if e.like == i}
-        | getattr(fresh, section)
-        for section in SECTIONS
-    }
-    waivers = tuple(dict.fromkeys(fresh.waivers + base.waivers))
-    return fresh.model_copy(update=kept | overrides | {"catalog": base.catalog, "waivers": waivers})
-
-
-def edits_are_lost(base: Design, keys: list[str]) -> bool:
-    """Say whether these keys rebuild the template of a design whose hardware was edited since."""
-    if not set(keys) & set(parameter_names(base)):
-        return False
-    fresh = rebuilt(base, {})
-    old, new = (
-        {scope: [getattr(block, key) for key in _HARDWARE] for scope, block in design.scopes()}
-        for design in (base, fresh)
-    )
-    return old != new
+def _parameter(design: Design, key: str) -> str | None:
+    """Return the parameter that a key stands for, by its name or by its path."""
+    name = key.removeprefix(f"{PARAMETERS_PATH}.")
+    return name if name != key or name in parameter_names(design) else None
 
 
 def check_key(design: Design, key: str) -> None:
     """Refuse a key that names nothing, before any point is solved."""
     kind, colon, entry_id = key.partition(":")
-    if key in parameter_names(design):
+    if name := _parameter(design, key):
+        read_values(parameters_of(design), {name: None})
         return
     if colon and kind in _SWAPS:
         used = entries_in_use(design)[_SWAPS[kind]] + ["auto"] * (kind == "medium")

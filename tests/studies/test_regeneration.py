@@ -1,0 +1,287 @@
+import json
+import random
+
+import pytest
+
+import designer
+from designer.fabric.expand import expand
+from designer.fabric.hosts import hostnames
+from designer.model.storage import design_from_data, design_to_data, design_to_text
+from designer.studies.regeneration import regenerate
+from designer.topologies.cluster import cluster_of
+from designer.topologies.parameters import UnwirableError
+from designer.topologies.registry import templates
+
+GENERATORS = {own.name: own for own in templates() if own.parameters}
+SOME_VALUES = {
+    "node": ["dgx-h100", "dgx-a100", "gb200-nvl72", "gh200-quad", "pcie-server", "gaudi3"],
+    "nodes": [1, 2, 7, 33, 64, 72, 300],
+    "build_for": [64, 128, 600],
+    "nic_gbps": [200, 300, 800],
+    "radix": [32, 64, 128],
+}
+
+
+def cluster(nodes, **parameters):
+    return designer.load("cluster", nodes=nodes, **parameters)
+
+
+def changed(design, **changes):
+    made = regenerate(getattr(design, "design", design), changes)
+    assert made.dropped == ()
+    return made.design
+
+
+def dropped(design, **changes):
+    return " ".join(map(str, regenerate(getattr(design, "design", design), changes).dropped))
+
+
+def rewritten(design, rewrite):
+    data = design_to_data(design)
+    rewrite(data)
+    return design_from_data(data)
+
+
+def network(design):
+    return [r for _, block in design.scopes() if not block.host for r in block.wiring]
+
+
+def failed(design):
+    fabric = expand(design)
+    return list(fabric.component_ids(fabric.components.failed.nonzero()[0]))
+
+
+def draw_changes(rng, chosen):
+    return {
+        own.name: rng.choice(SOME_VALUES.get(own.name) or own.choices or [1, 2, 3, 4, 8])
+        for own in rng.sample(chosen.parameters, min(len(chosen.parameters), rng.randint(1, 3)))
+    }
+
+
+@pytest.mark.parametrize("name", GENERATORS)
+def test_regenerating_equals_generating_afresh_and_going_back_gives_the_same_file(name):
+    """The whole file is compared, so every metric is equal too."""
+    rng, design, stated, steps = random.Random(name), designer.load(name), {}, 0
+    for _ in range(80 if name == "cluster" else 25):
+        changes = draw_changes(rng, GENERATORS[name])
+        try:
+            fresh = designer.load(name, **stated | changes)
+        except designer.InputError:
+            with pytest.raises(designer.InputError):
+                regenerate(design, changes)
+            continue
+        there = changed(design, **changes)
+        assert design_to_text(there) == design_to_text(fresh), (stated, changes)
+        back = changed(there, **{key: stated.get(key) for key in changes})
+        assert design_to_text(back) == design_to_text(design), (stated, changes)
+        steps += 1
+        design, stated = (there, stated | changes) if steps % 3 else (designer.load(name), {})
+    assert steps >= 3
+
+
+def edited(nodes):
+    editor = designer.edit(cluster(nodes)).swap("h100-sxm", "h200-sxm")
+    editor.set("parts.h200-sxm.price_usd", 12345).set("budgets.max_power_w", 1e7)
+    editor.add_part("store", "qm9700").fail("node[2]/gpu[1]")
+    editor.connect("node[3]/storage-nic[1]", "store", "ib-ndr", 1)
+    # The first regeneration names the new GPU.
+    return changed(editor)
+
+
+@pytest.mark.parametrize("nodes", [4, 40, 64])
+@pytest.mark.parametrize(
+    "changes",
+    [{"nodes": 600}, {"nodes": 5}, {"nic_gbps": 800}, {"network": "roce", "nics_per_node": 4}],
+)
+def test_edits_are_kept_there_and_back(nodes, changes):
+    design = edited(nodes)
+    there = changed(design, **changes)
+    fabric = expand(there)
+    assert {fabric.part_ids[p] for p in fabric.components.part[fabric.gpus]} == {"h200-sxm"}
+    assert (there.parts["h200-sxm"].price_usd, there.budgets.max_power_w) == (12345, 1e7)
+    assert failed(there) == list(fabric.component_ids(fabric.find_components("node[2]/gpu[1]")))
+    assert len(fabric.find_links("node[3]/storage-nic[1]--store:ib-ndr")) == 1
+    back = changed(there, **{key: design.template.parameters.get(key) for key in changes})
+    if nodes == 4 or "nodes" not in changes:
+        assert design_to_text(back) == design_to_text(design)
+    assert failed(back) == failed(design)
+
+
+def test_a_failure_follows_its_node_into_a_new_tier():
+    design = designer.edit(cluster(40)).fail(["last-su/node[5]/gpu[0]", "last-su/leaf[1]"])
+    assert failed(changed(design, nodes=64)) == ["su[1]/node[5]/gpu[0]", "su[1]/leaf[1]"]
+    big = changed(design, nodes=600)
+    assert failed(big) == ["pod[0]/su[1]/node[5]/gpu[0]", "pod[0]/su[1]/leaf[1]"]
+    assert changed(big, nodes=40) == design.design
+    assert "failure of last-su/node[5]/gpu[0]" in dropped(design, nodes=37)
+
+
+def test_a_failed_link_follows_its_ends_and_its_type():
+    design = designer.edit(cluster(4)).fail("node[1]/nic[0]--leaf[0]:ib-ndr")
+    patches = changed(design, nodes=100, nic_gbps=800).patches
+    assert [patch.target for patch in patches] == ["su[0]/node[1]/nic[0]--su[0]/leaf[0]:ib-xdr"]
+    assert "failure" in dropped(designer.edit(cluster(4)).fail("node[1]/nic[7]"), nodes=1)
+
+
+@pytest.mark.parametrize("nodes", [38, 64, 600])
+def test_a_node_is_found_by_its_number(nodes):
+    fabric = expand(cluster(nodes))
+    assert list(fabric.find_components("node[37]/gpu[1]")) == [fabric.gpus[37 * 8 + 1]]
+    assert not len(fabric.find_components(f"node[{nodes}]"))
+
+
+def test_a_waiver_may_name_a_node_by_its_number():
+    design = designer.edit(cluster(40)).change(
+        "node[37]/nic[0]--last-su/leaf[0]:ib-ndr", medium="dac"
+    )
+    (finding,) = (own for own in designer.solve(design).findings if own.fails)
+    design.set("waivers", [{"rule": finding.rule, "where": ["node[37]"], "reason": "Known."}])
+    assert designer.solve(design).passed
+    assert designer.solve(changed(design, nodes=72)).passed
+    assert finding.rule in dropped(design, nodes=32)
+
+
+def test_an_added_network_takes_in_new_nodes():
+    editor = designer.edit(cluster(4)).add_part("store", "q3400")
+    editor.wire("each-to-each", "node[*]/storage-nic[0]", "store", "ib-ndr", 1)
+    big = changed(editor, nodes=72)
+    fabric = expand(big)
+    assert (fabric.links.b == fabric.find_components("store")[0]).sum() == 72
+    assert design_to_text(changed(changed(big, nodes=600), nodes=4)) == design_to_text(
+        editor.design
+    )
+
+
+def test_what_is_added_to_a_unit_is_in_every_unit():
+    def add(data):
+        data["blocks"]["su"]["components"].append({"id": "store", "part": "qm9700"})
+        rule = {"pattern": "each-to-each", "sources": "node[*]/storage-nic[0]", "targets": "store"}
+        data["blocks"]["su"]["wiring"].append(rule | {"type": "ib-ndr"})
+
+    design = rewritten(cluster(64), add)
+    big = changed(design, nodes=72)
+    assert len(expand(big).find_links("node[71]/storage-nic[0]--last-su/store:ib-ndr")) == 1
+    assert changed(big, nodes=64) == design
+    assert '"store"' in dropped(design, nodes=4)
+
+
+def test_links_and_switches_changed_as_a_group_reach_new_tiers():
+    swaps = {"link:ib-ndr": "ib-ndr200", "part:qm9700": "q3400", "medium:auto": "dr"}
+    design = designer.sweep(cluster(4), vary="site.inlet_air_c=25", set=swaps, workers=1).design_at(
+        0
+    )
+    big = changed(design, nodes=600)
+    assert {(rule.type, rule.medium) for rule in network(big)} == {("ib-ndr200", "dr")}
+    assert "qm9700" not in expand(big).part_ids
+    assert "type = ib-ndr200" in dropped(design, nic_gbps=800)
+
+
+def test_a_change_to_one_tier_or_rail_stays_with_it():
+    editor = designer.edit(cluster(64)).set("wiring[0].medium", "fr")
+    editor.set("blocks.su.wiring[3].length_m", 7)
+    for rule in network(changed(editor, nodes=600)):
+        assert (rule.medium == "fr") == ("leaf" in rule.sources)
+        assert (rule.length_m == 7) == (rule.targets == "leaf[3]")
+
+
+def test_a_nic_that_is_added_to_the_node_is_cabled():
+    design = designer.edit(cluster(64)).set(
+        "blocks.dgx-h100.components.storage-nic.role", "compute"
+    )
+    node = designer.edit("dgx-h100").set("components.storage-nic.role", "compute").design
+    assert network(changed(design, nodes=72)) == network(cluster(72, node=node))
+
+
+@pytest.mark.parametrize("stated", ["gpu[001-004]", ["gpu001", "gpu002", "gpu003", "gpu004"]])
+def test_a_series_of_host_names_counts_on(stated):
+    design = designer.edit(cluster(4)).set("components.node.hostnames", stated).design
+    big = changed(changed(design, nodes=72), nodes=600)
+    names = hostnames(expand(big))
+    assert [names[host] for host in sorted(names)] == [f"gpu{n:03}" for n in range(1, 601)]
+    assert changed(big, nodes=4) == design
+
+
+def test_other_host_names_stay_and_say_why_there_are_no_more():
+    design = designer.edit(cluster(2)).set("components.node.hostnames", ["ada", "bob"]).design
+    made = regenerate(design, {"nodes": 40})
+    assert sorted(hostnames(expand(made.design)).values()) == ["ada", "bob"]
+    assert "numbered series" in made.dropped[0].reason
+    assert changed(changed(design, nodes=1), nodes=2) == design
+
+
+def test_generated_names_follow_the_hardware_and_the_users_stay():
+    editor = designer.edit(cluster(4)).swap("h100-sxm", "h200-sxm")
+    big = changed(editor, nodes=8)
+    assert (big.name, big.description[:18]) == ("8 × NVIDIA DGX H200", "64 GPUs in 8 nodes")
+    assert big.blocks["dgx-h100"].description.startswith("8 H200 GPUs")
+    assert changed(editor.set("name", "Hall B"), nodes=8).name == "Hall B"
+    server = designer.edit(designer.load("pcie-server", gpu="l40s")).swap("l40s", "h100-pcie")
+    assert "4 × H100" in changed(server, gpus=4).name
+    assert changed(designer.load("tapered-24k"), nodes=1000).name == "1,000 × NVIDIA DGX H100"
+
+
+def test_new_boxes_are_placed_by_the_same_limits():
+    placed = designer.place(cluster(4), rack_kw=25).design
+    big = changed(placed, nodes=72)
+    assert designer.solve(big).passed
+    assert 0 < designer.solve(big).power.busiest_rack_w <= 25_000
+    assert design_to_text(changed(big, nodes=4)) == design_to_text(placed)
+
+
+def test_a_grown_cluster_is_swept_and_fitted_to_a_hall_with_its_node(tmp_path):
+    node = designer.edit("dgx-h100").swap("h100-sxm", "h200-sxm").design
+    designer.save(node, file := tmp_path / "node.json")
+    grown = [cluster_of(node, {"nodes": 2}), cluster(2, node=node), cluster(2, node=file)]
+    file.unlink()
+    for design in grown:
+        assert changed(design, nodes=40).blocks == cluster(40, node=node).blocks
+    design = designer.edit(grown[0]).add_part("store", "qm9700").fail("node[1]/gpu[0]").design
+    swept = designer.sweep(design, vary="template.parameters.nodes=1,3", workers=1)
+    assert len(expand(swept.design_at(1)).gpus) == 24
+    assert "failure of node[1]/gpu[0]" in swept.conclusions[-1]
+    assert {"h200-sxm", "store"} <= set(
+        design_to_text(designer.hall(design, mw=0.1).design).split('"')
+    )
+
+
+def test_another_node_replaces_an_edited_one_and_says_so():
+    design = edited(4)
+    assert changed(design, node="dgx-h100") == design
+    assert "the node, as edited" in dropped(design, node="dgx-b200")
+
+
+def test_setting_a_parameter_in_the_editor_regenerates():
+    editor = designer.edit(cluster(4)).set("template.parameters.nodes", 8)
+    assert editor.design == cluster(8)
+    with pytest.warns(UserWarning, match="failure"):
+        editor.fail("node[7]").regenerate(nodes=4)
+    assert editor.design == cluster(4)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"nic_gbps": 800}, {"nics_per_node": 4}])
+def test_a_recipe_that_names_no_node_regenerates(parameters):
+    design = rewritten(cluster(40, **parameters), lambda data: data["template"].pop("node"))
+    design = designer.edit(design).set("blocks.dgx-h100.price_usd", 250_000)
+    fresh = designer.edit(cluster(72)).set("blocks.dgx-h100.price_usd", 250_000).design
+    assert changed(design, nodes=72, **dict.fromkeys(parameters)) == fresh
+
+
+def test_a_change_that_cannot_be_made_says_why():
+    with pytest.raises(UnwirableError) as raised:
+        regenerate(cluster(64), {"tiers": 1})
+    assert raised.value.nearest == {"tiers": 2}
+    with pytest.raises(designer.InputError, match='Use "nodes"'):
+        regenerate(cluster(4), {"nodez": 8})
+    with pytest.raises(designer.InputError, match="no parameters"):
+        regenerate(designer.load("dgx-h100"), {"nodes": 8})
+
+
+def test_the_command_previews_refuses_and_writes_in_place(cli, tmp_path):
+    designer.save(designer.edit(cluster(8)).fail("node[7]"), file := tmp_path / "pod.json")
+    before = file.read_bytes()
+    assert "failure of node[7]" in cli("regenerate", file, "--set", "nodes=4").out
+    assert "nearest" in cli("regenerate", file, "--set", "planes=3", "-o", file).err
+    assert file.read_bytes() == before
+    shown = json.loads(cli("regenerate", file, "--set", "nodes=4", "-o", file, "--json").out)
+    assert [set(item) for item in shown["dropped"]] == [{"where", "what", "reason"}]
+    assert file.read_text(encoding="utf-8") == design_to_text(cluster(4))
