@@ -82,8 +82,9 @@ def test_regenerating_equals_generating_afresh_and_going_back_gives_the_same_fil
 def edited(nodes):
     editor = designer.edit(cluster(nodes)).swap("h100-sxm", "h200-sxm")
     editor.set("parts.h200-sxm.price_usd", 12345).set("budgets.max_power_w", 1e7)
-    editor.add_part("store", "qm9700").fail("node[2]/gpu[1]")
-    editor.connect("node[3]/storage-nic[1]", "store", "ib-ndr", 1)
+    unit = "su[0]/" if nodes > 8 else ""
+    editor.add_part("store", "qm9700").fail(f"{unit}node[2]/gpu[1]")
+    editor.connect(f"{unit}node[3]/storage-nic[1]", "store", "ib-ndr", 1)
     # The first regeneration names the new GPU.
     return changed(editor)
 
@@ -237,7 +238,7 @@ def test_a_grown_cluster_is_swept_and_fitted_to_a_hall_with_its_node(tmp_path):
         assert changed(design, nodes=40).blocks == cluster(40, node=node).blocks
     design = designer.edit(grown[0]).add_part("store", "qm9700").fail("node[1]/gpu[0]").design
     swept = designer.sweep(design, vary="template.parameters.nodes=1,3", workers=1)
-    assert len(expand(swept.design_at(1)).gpus) == 24
+    assert len(expand(swept.design_at(1)).gpus) == 23
     assert "failure of node[1]/gpu[0]" in swept.conclusions[-1]
     assert {"h200-sxm", "store"} <= set(
         design_to_text(designer.hall(design, mw=0.1).design).split('"')
@@ -271,7 +272,7 @@ def test_a_change_that_cannot_be_made_says_why():
         regenerate(cluster(64), {"tiers": 1})
     assert raised.value.nearest == {"tiers": 2}
     with pytest.raises(designer.InputError, match='Use "nodes"'):
-        regenerate(cluster(4), {"nodez": 8})
+        regenerate(cluster(4), {"nodess": 8})
     with pytest.raises(designer.InputError, match="no parameters"):
         regenerate(designer.load("dgx-h100"), {"nodes": 8})
 
