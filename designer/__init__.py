@@ -26,7 +26,7 @@ _PUBLIC_NAMES = {
     "api.collective": ["CollectiveResult", "collective"],
     "api.diff": ["DiffResult", "diff"],
     "api.edit": ["DesignEditor", "edit"],
-    "api.export": ["ExportedFile", "export"],
+    "api.export": ["ExportedFile", "export", "to_networkx"],
     "api.faults": ["FaultsResult", "faults"],
     "api.files": ["load", "save"],
     "api.hall": ["HallCapacity", "hall"],
@@ -41,7 +41,6 @@ _PUBLIC_NAMES = {
     "api.sweep": ["SweepResult", "sweep"],
     "api.workload": ["WorkloadResult", "workload"],
     "api.write_report": ["WrittenReport", "write_report"],
-    "formats.writers.graphs": ["to_networkx"],
     "model.design": ["Design"],
     "model.errors": ["InputError"],
     "solver.solution": ["Solution"],
@@ -75,6 +74,7 @@ if TYPE_CHECKING:
     from designer.api.edit import edit as edit
     from designer.api.export import ExportedFile as ExportedFile
     from designer.api.export import export as export
+    from designer.api.export import to_networkx as to_networkx
     from designer.api.faults import FaultsResult as FaultsResult
     from designer.api.faults import faults as faults
     from designer.api.files import load as load
@@ -104,7 +104,6 @@ if TYPE_CHECKING:
     from designer.api.workload import workload as workload
     from designer.api.write_report import WrittenReport as WrittenReport
     from designer.api.write_report import write_report as write_report
-    from designer.formats.writers.graphs import to_networkx as to_networkx
     from designer.model.design import Design as Design
     from designer.model.errors import InputError as InputError
     from designer.solver.solution import Solution as Solution

@@ -28,7 +28,7 @@ ResultListener = Callable[[str, Any], None]
 
 def with_failures(design: Design, ids: Iterable[str]) -> Design:
     """Return the design with these components, block instances, links, cables or lanes failed."""
-    targets = (ids,) if isinstance(ids, str) else tuple(ids)
+    targets = (ids,) if isinstance(ids, str) else tuple(map(str, ids))
     return with_failed(expand(design), targets) if targets else design
 
 

@@ -46,7 +46,9 @@ class CatalogEntries(Result):
         return entry_tables(Catalog(), {section: getattr(self, section) for section in SECTIONS})
 
 
-class _OneEntry(CatalogEntries):
+class ShownEntry(CatalogEntries):
+    """One entry, shown with every spec."""
+
     def to_dict(self) -> dict[str, Any]:
         return {section: own for section, own in super().to_dict().items() if own}
 
@@ -78,7 +80,7 @@ def catalog_show(entry_id: str) -> CatalogEntries:
         if entry_id in template_names():
             fix = f'It is a template: use "catalog templates {entry_id}".'
         raise InputError(f'no part, link type or medium is named "{entry_id}".', fix)
-    return _OneEntry(**found)
+    return ShownEntry(**found)
 
 
 def _find_entries(is_wanted: Callable[[str, dict[str, Any]], bool]) -> dict[str, dict[str, Any]]:

@@ -3,16 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from designer.api.files import DesignSource, FilePath, as_design
 from designer.api.result import Result
+from designer.fabric.expand import expand
 from designer.formats import exporting
+from designer.formats.writers.graphs import build_multigraph
 from designer.model.files import write_atomically
 from designer.model.inputs import guarding_inputs
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted
 from designer.present import prose
 from designer.present.document import Block
+
+if TYPE_CHECKING:
+    import networkx
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,3 +50,12 @@ def export(design: DesignSource, to: str, *, output: FilePath | None = None) -> 
     if output is not None:
         write_atomically(Path(output), exported.text)
     return ExportedFile(None if output is None else str(output), to, exported.losses, exported.text)
+
+
+def to_networkx(design: DesignSource) -> "networkx.MultiGraph":
+    """Return a design as a graph of component ids, with one edge for each single link.
+
+    Nodes have `kind`, `part` and `role`; edges have `type`, `tier`, `lanes` and `bandwidth_GBps`
+    (one direction), and are keyed by the cable's id.
+    """
+    return build_multigraph(expand(as_design(design)))

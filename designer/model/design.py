@@ -133,6 +133,10 @@ class Design(Block):
     assumptions: tuple[Assumption, ...] = ()
     catalog: Entries = Field(default_factory=Entries, description="The entries in use, as saved.")
 
+    def __repr__(self) -> str:
+        # The default lists every catalog entry, which fills pages of a notebook.
+        return f"<Design: {self.name or 'unnamed'}>"
+
     def block(self, scope: Scope) -> Block:
         """Return a block by name, or the top level for None."""
         return self if scope is None else self.blocks[scope]

@@ -107,5 +107,7 @@ def red_if_negative(margin: Cell) -> Cell:
     return replace(margin, tone="error") if (margin.value or 0) < 0 else margin
 
 
-def part_of(value: float, total: float) -> Cell:
-    return share(value / total if total else None)
+def share_of_cost(usd: float, total_usd: float, estimated: bool) -> Cell:
+    """Return a part of a cost, which is known as well as prices are unless it is the whole."""
+    part = usd / total_usd if total_usd else None
+    return share(part, estimated and not math.isclose(usd, total_usd), error=dollars.error)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from designer.model.quantities import Cell, dollars, number, part_of
+from designer.model.quantities import Cell, dollars, number, share_of_cost
 from designer.model.units import number_text
 from designer.present.document import Row, Table
 from designer.solver.cost import Cost
@@ -46,7 +46,12 @@ def totals_table(cost: Cost) -> Table:
         (f"Ownership for {number_text(cost.years)} years", dollars(cost.tco_usd, estimated=True)),
     ]
     rows: list[Row] = [
-        (title, amount, part_of(amount.value or 0, cost.capex_usd)) for title, amount in totals
+        (
+            title,
+            amount,
+            share_of_cost(amount.value or 0, cost.capex_usd, cost.estimated or amount.estimated),
+        )
+        for title, amount in totals
     ]
     rows.append(("Per GPU-hour", dollars(cost.usd_per_gpu_hour, estimated=True), ""))
     return Table("Totals", ("Total", "Amount", "Share of capital cost"), rows)

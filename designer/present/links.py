@@ -24,21 +24,21 @@ LINK_NOTE = (
 )
 # Adding zero turns -0.0 into 0.0.
 decibels = Quantity("dB", lambda dB: f"{round(dB, 1) + 0.0:.1f} dB")
-# For each heading: the key of a row, its quantity, and whether it rests on the row's estimates.
+# For each heading: the key of a row, its quantity, and the key that says if it is an estimate.
 _NUMBERS = {
-    "Links": ("links", number, False),
-    "Power": ("watts", watts, True),
-    "W per lane": ("w_per_lane", watts, True),
-    "W per link": ("w_per_link", watts, True),
-    "W per GB/s": ("w_per_GBps", watts, True),
-    "Energy": ("pJ_per_bit", measured_in("pJ/bit"), True),
-    "$ per lane": ("usd_per_lane", dollars, True),
-    "$ per link": ("usd_per_link", dollars, True),
-    "$ per GB/s": ("usd_per_GBps", dollars, True),
-    "Longest": ("longest_m", metres, False),
-    "Reach": ("reach_m", metres, False),
-    "Margin": ("margin_dB", decibels, True),
-    "Latency": ("latency_ns", latency, False),
+    "Links": ("links", number, None),
+    "Power": ("watts", watts, "estimated"),
+    "W per lane": ("w_per_lane", watts, "estimated"),
+    "W per link": ("w_per_link", watts, "estimated"),
+    "W per GB/s": ("w_per_GBps", watts, "estimated"),
+    "Energy": ("pJ_per_bit", measured_in("pJ/bit"), "estimated"),
+    "$ per lane": ("usd_per_lane", dollars, "estimated"),
+    "$ per link": ("usd_per_link", dollars, "estimated"),
+    "$ per GB/s": ("usd_per_GBps", dollars, "estimated"),
+    "Longest": ("longest_m", metres, None),
+    "Reach": ("reach_m", metres, None),
+    "Margin": ("margin_dB", decibels, "estimated"),
+    "Latency": ("latency_ns", latency, "latency_estimated"),
 }
 _HEADINGS = ("Tier", "Type", "Medium", *_NUMBERS, "Notes")
 _SPARE = (
@@ -58,8 +58,8 @@ def link_table(rows: Iterable[LinkRow]) -> Table:
 
 def _link_row(row: LinkRow) -> list[Cell | str]:
     numbers = (
-        red_if_negative(quantity(getattr(row, key), row.estimated and is_affected))
-        for key, quantity, is_affected in _NUMBERS.values()
+        red_if_negative(quantity(getattr(row, key), bool(mark and getattr(row, mark))))
+        for key, quantity, mark in _NUMBERS.values()
     )
     notes = "hypothetical" if row.hypothetical else ""
     return [row.tier, row.type or "all", row.medium or MISSING, *numbers, notes]

@@ -1,6 +1,6 @@
 """What links draw and cost: per lane, per link, per GB/s and per tier, and over other media."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from designer.model.base import TIERS
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.parts import LinkType, Medium
+from designer.model.results import NOT_IN_JSON
 from designer.solver.cost import Cost
 from designer.solver.power import Power
 from designer.solver.power.links import one_lane_w
@@ -48,6 +49,7 @@ class LinkRow:
     usd_per_lane: float
     usd_per_link: float
     usd_per_GBps: float
+    latency_estimated: bool = field(metadata=NOT_IN_JSON)
 
     @property
     def watts(self) -> float:
@@ -97,6 +99,8 @@ def group_links(fabric: Fabric, power: Power, cost: Cost) -> LinkGroups:
             reach_m=_finite(runs.reach_m[chosen].min()) if type_id else None,
             margin_dB=_finite(runs.margin_dB[chosen].min()),
             latency_ns=float(fabric.link_latency_ns[chosen].max()),
+            latency_estimated=bool((runs.length_is_default & (runs.length_m > 0))[chosen].any())
+            or any(_delay_is_estimate(build.demand.link_type, build.medium) for build in builds),
             estimated=any(estimated for estimated, _ in marks),
             hypothetical=any(hypothetical for _, hypothetical in marks),
         )
@@ -140,6 +144,7 @@ def compare_media(design: Design, type_id: str, length_m: float) -> tuple[LinkRo
                 reach_m=_finite(build.reach_m),
                 margin_dB=_finite(spare_dB - dB_per_m * length_m),
                 latency_ns=hop_ns + build.fixed_ns + build.ns_per_m * length_m,
+                latency_estimated=_delay_is_estimate(link_type, build.medium),
                 estimated=estimated,
                 hypothetical=hypothetical,
             )
@@ -156,6 +161,11 @@ def _marks(link_type: LinkType, medium: Medium | None) -> tuple[bool, bool]:
         guessed or link_type.is_estimate("pJ_per_bit"),
         bool(link_type.hypothetical or (medium and medium.hypothetical)),
     )
+
+
+def _delay_is_estimate(link_type: LinkType, medium: Medium | None) -> bool:
+    in_medium = medium is None or any(map(medium.is_estimate, ("latency_ns", "ns_per_m")))
+    return in_medium or link_type.is_estimate("latency_ns")
 
 
 def _finite(value: float) -> float | None:

@@ -37,3 +37,10 @@ def test_the_bill_never_replaces_its_price_list(price_list):
 def test_what_is_no_design_is_bad_input():
     with pytest.raises(designer.InputError, match="not a design"):
         designer.bom({"format": 1})
+
+
+def test_a_share_of_estimated_prices_is_marked_and_rounded():
+    bill = designer.bom("dgx-h100")
+    percent = 100 * bill.cost.capex_usd_by_category["gpu"] / bill.cost.capex_usd
+    assert f"GPUs ≈\u00a0{percent:.0f}%" in " ".join(bill.cost.explanation)
+    assert bill._repr_html_().count(f"≈\u00a0{percent:.0f}%") == 2

@@ -147,3 +147,23 @@ def test_a_bad_change_is_refused_and_changes_nothing(change, message):
     with pytest.raises(designer.InputError, match=message):
         change(editor)
     assert editor.design is before
+
+
+def test_a_link_s_latency_is_marked_only_if_it_rests_on_an_estimate():
+    assert ">90 ns<" in designer.links(two_gpus())._repr_html_()
+    guessed = two_gpus().set("link_types.my-link.estimates", ["latency_ns"])
+    assert ">≈\u00a090 ns<" in designer.links(guessed)._repr_html_()
+
+
+def test_an_editor_or_a_template_gives_a_graph():
+    assert designer.to_networkx(two_gpus()).number_of_edges() == 8
+    assert "gpu[7]" in designer.to_networkx("dgx-h100")
+
+
+def test_a_design_s_repr_is_short():
+    assert repr(designer.load("dgx-h100")) == "<Design: NVIDIA DGX H100>"
+
+
+def test_a_number_in_place_of_an_id_is_bad_input():
+    with pytest.raises(designer.InputError, match='"3"'):
+        designer.solve(two_gpus(), fail=[3])

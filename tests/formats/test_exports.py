@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import designer
+from designer import to_networkx
 from designer.formats.exporting import WRITERS, export
-from designer.formats.writers.graphs import to_networkx
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.storage import design_from_data

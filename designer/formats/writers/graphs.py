@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.hosts import hostnames
 from designer.fabric.ports import Ports, check_listable
@@ -15,7 +14,6 @@ from designer.fabric.tiers import SCALE_OUT
 from designer.formats.writers.exported import Exported
 from designer.model.base import KINDS, ROLES, TIERS
 from designer.model.catalog import SECTIONS
-from designer.model.design import Design
 from designer.model.progress import report_progress
 from designer.model.snapshot import with_catalog
 
@@ -33,20 +31,11 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONGEST_DOT_STRING = 3000
 
 
-def to_networkx(design: Design) -> "networkx.MultiGraph":
-    """Return a design as a graph of component ids, with one edge for each single link.
-
-    Nodes have `kind`, `part` and `role`; edges have `type`, `tier`, `lanes` and `bandwidth_GBps`
-    (one direction), and are keyed by the cable's id.
-    """
-    return _graph(expand(design))
-
-
 def write_graphml(fabric: Fabric) -> Exported:
     import networkx
 
     stream = io.BytesIO()
-    networkx.write_graphml_xml(_graph(fabric), stream)
+    networkx.write_graphml_xml(build_multigraph(fabric), stream)
     return Exported(stream.getvalue().decode(), _LOSSES)
 
 
@@ -76,7 +65,7 @@ def _listed(facts: Attributes) -> str:
     return f"[{', '.join(pairs)}]"
 
 
-def _graph(fabric: Fabric) -> "networkx.MultiGraph":
+def build_multigraph(fabric: Fabric) -> "networkx.MultiGraph":
     import networkx
 
     graph = networkx.MultiGraph()

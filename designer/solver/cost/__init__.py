@@ -7,9 +7,9 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Floats
 from designer.model.economics import HOURS_PER_YEAR, Licence
-from designer.model.quantities import dollars, watts
+from designer.model.quantities import dollars, share_of_cost, watts
 from designer.model.results import NOT_IN_JSON
-from designer.model.units import listed, number_text, percent_text, power_text
+from designer.model.units import listed, number_text, power_text
 from designer.solver.cost.bill import CATEGORIES, Bill, Item, Offer
 from designer.solver.cost.hardware import block_item_id, buy_hardware
 from designer.solver.power import Power
@@ -89,7 +89,7 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
             _capital_sentence(by_category, estimated),
             *_price_sentences(capex_usd, estimated_usd, items, bill),
             _ownership_sentence(fabric, power, ownership),
-            *_share_sentences(tco_usd, gpu_hours, interconnect_usd, capex_usd),
+            *_share_sentences(tco_usd, gpu_hours, interconnect_usd, capex_usd, estimated),
             *stand_ins,
         ),
         items=items,
@@ -145,7 +145,7 @@ def _ownership(fabric: Fabric, power: Power, capex_usd: float) -> dict[str, floa
 def _capital_sentence(by_category: dict[str, float], estimated: bool) -> str:
     capex_usd = sum(by_category.values())
     shares = "; ".join(
-        f"{CATEGORIES[name]} {percent_text(usd / capex_usd)}"
+        f"{CATEGORIES[name]} {share_of_cost(usd, capex_usd, estimated)}"
         for name, usd in by_category.items()
         if usd
     )
@@ -159,8 +159,8 @@ def _price_sentences(
     if estimated_usd:
         dearest = max((item for item in items if item.estimated), key=lambda item: item.total_usd)
         yield (
-            f"{percent_text(estimated_usd / capex_usd)} of the capital cost is estimated, "
-            f"most of all for {dearest.id}. A price list replaces estimates."
+            f"{share_of_cost(estimated_usd, capex_usd, estimated=True)} of the capital cost is "
+            f"estimated, most of all for {dearest.id}. A price list replaces estimates."
         )
     if unpriced := bill.unpriced():
         yield f"No price is stated for {listed(unpriced)}, so none is counted."
@@ -182,10 +182,11 @@ def _ownership_sentence(fabric: Fabric, power: Power, ownership: dict[str, float
 
 
 def _share_sentences(
-    tco_usd: float, gpu_hours: float, interconnect_usd: float, capex_usd: float
+    tco_usd: float, gpu_hours: float, interconnect_usd: float, capex_usd: float, estimated: bool
 ) -> Iterator[str]:
     if gpu_hours and capex_usd:
+        interconnect = share_of_cost(interconnect_usd, capex_usd, estimated)
         yield (
             f"That is {dollars(tco_usd / gpu_hours, estimated=True)} for each GPU-hour in use. "
-            f"Switches, NICs and media are {interconnect_usd / capex_usd:.1%} of the capital cost."
+            f"Switches, NICs and media are {interconnect} of the capital cost."
         )
