@@ -170,7 +170,8 @@ class Monkey:
             self.open_tab()
         elif roll < 0.08:
             errands = [self.sweep, self.report, self.import_file, self.export, self.tour]
-            self._errand = self._draw(self._errands, [*errands, self.lose_file, self.estimate])()
+            errands += [self.lose_file, self.estimate, self.change_recipe]
+            self._errand = self._draw(self._errands, errands)()
         elif roll < 0.12:
             self.press(window, "Alt+1")
         elif roll < 0.55:
@@ -215,6 +216,21 @@ class Monkey:
         models = self.chance.choice(editor.findChildren(QMenu)[1:3])
         yield self.chance.choice(models.actions()).trigger
         yield self.wait
+
+    def change_recipe(self):
+        self.window.open_design(self.chance.choice(self._designs[1:]), unsaved=False)
+        inspector = self.window.show_panel("inspector")
+        inspector.open_recipe()
+        yield lambda: self.type(inspector, self.chance.choice(["3", "5"]))
+        yield self.wait
+        inspector.recipe.form.more.heading.setChecked(True)
+        for _ in range(3):
+            yield lambda: self._dialog() or self._use_recipe(inspector.recipe)
+            yield self.wait
+
+    def _use_recipe(self, recipe):
+        self.seen[type(recipe).__name__] += 1
+        self.use_control(recipe)
 
     def report(self):
         yield lambda: self.use_menu("Write a Report…")

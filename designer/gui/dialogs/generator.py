@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from designer.gui.dialogs.file_choice import choose_file
+from designer.gui.dialogs.part_editor import offer_new_parts
 from designer.gui.document import Document
 from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.forms.parameter_form import ParameterForm
@@ -27,18 +28,21 @@ from designer.present.details import bisection_table
 from designer.present.solution import counts_text, metrics_table
 from designer.solver.solution import Solution
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
-from designer.topologies.parameters import Parameter
+from designer.topologies.parameters import Template
 from designer.topologies.registry import build_template, template, templates
 
 _PAUSE_IN_TYPING_MS = 200
 
 
 class GeneratorDialog(FormDialog):
+    """It builds on a copy of `start`, which holds any part that is defined on the way."""
+
     def __init__(
-        self, parent: QWidget, title: str, verb: str, take: Callable[[Design], object]
+        self, parent: QWidget, title: str, verb: str, start: Design, take: Callable[[Design], object]
     ) -> None:
         super().__init__(parent, title, verb)
         self._take = take
+        self._draft = Document(start, parent=self)
         self.task = Task(self)
         self.task.partial.connect(self._show_preview)
         self.task.finished.connect(self._show_figures)
@@ -60,11 +64,13 @@ class GeneratorDialog(FormDialog):
         self.body.addLayout(row(side, shown, spacing=14))
         self.resize(1040, 640)
 
-    def offer(self, name: str, build: Build, parameters: Sequence[Parameter], summary: str) -> None:
-        self._build = build
+    def offer(self, chosen: Template, build_on: Callable[[Design], Build]) -> None:
+        self._template, self._build_on = chosen, build_on
+        parameters, summary = chosen.parameters, chosen.summary
         self._values: dict[str, object] = {each.name: each.default for each in parameters}
         self._changed: list[str] = []
-        self.form = ParameterForm(name, parameters)
+        self.form = ParameterForm(chosen.name, parameters)
+        offer_new_parts(self.form, self._draft)
         self.form.show_values(self._values, {})
         self.form.changed.connect(self._change)
         self.form.typed.connect(self._pause.start)
@@ -99,7 +105,9 @@ class GeneratorDialog(FormDialog):
         self.form.clear_refusal()
         for widget in (self.view, self.counts, self._description, self.figures, self._tiers):
             widget.setEnabled(False)
-        self.task.start(preview, self._build, self.values(), current_theme().name)
+        self.form.offer_choices(self._template.within(self._draft.design).parameters)
+        build = self._build_on(self._draft.design)
+        self.task.start(preview, build, self.values(), current_theme().name)
 
     def _show_preview(self, shown: Preview) -> None:
         self.view.show_drawing(shown.drawing)
@@ -120,7 +128,7 @@ class GeneratorDialog(FormDialog):
         self._tiers.setEnabled(True)
 
     def finish(self) -> None:
-        self._take(self._build(self.values()))
+        self._take(self._build_on(self._draft.design)(self.values()))
         self.task.cancel()
 
 
@@ -128,13 +136,12 @@ def generate_dialog(
     parent: QWidget, name: str, take: Callable[[Design], object]
 ) -> GeneratorDialog:
     """Return a dialog for any template that has parameters, starting with the one named."""
-    dialog = GeneratorDialog(parent, "Generate a Design", "Create", take)
+    dialog = GeneratorDialog(parent, "Generate a Design", "Create", Design(), take)
     chooser = Chooser("Generator", ((t.title, t.name) for t in templates() if t.parameters))
 
     def offer() -> None:
         chosen = template(chooser.currentData())
-        build = partial(build_template, chosen.name)
-        dialog.offer(chosen.name, build, chosen.parameters, chosen.summary)
+        dialog.offer(chosen, lambda own: partial(build_template, chosen.name, within=own))
 
     dialog.side.insertWidget(0, chooser)
     chooser.choose(name)
@@ -150,7 +157,8 @@ def grow_dialog(parent: QWidget, document: Document) -> GeneratorDialog:
         document.apply_or_raise(difference(document.design, cluster, "Grow into a cluster"))
         document.view.reveal_all()
 
-    dialog = GeneratorDialog(parent, "Grow into a Cluster", "Grow", take)
+    dialog = GeneratorDialog(parent, "Grow into a Cluster", "Grow", document.design, take)
     summary = "The whole design becomes one node, repeated and joined by a network on its NICs."
-    dialog.offer("cluster", partial(cluster_of, document.design), CLUSTER_PARAMETERS, summary)
+    around = replace(template("cluster"), summary=summary, parameters=CLUSTER_PARAMETERS)
+    dialog.offer(around, lambda node: partial(cluster_of, node))
     return dialog

@@ -1,9 +1,11 @@
 """Edits a part, or makes a new one that starts from any in the catalog."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from designer.editing.level import fresh_id
@@ -11,6 +13,7 @@ from designer.gui.document import Document
 from designer.gui.forms.design_form import suggestions_in
 from designer.gui.forms.fields import stated, with_key
 from designer.gui.forms.form_dialog import FormDialog
+from designer.gui.forms.parameter_form import ParameterForm
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.widgets.building import column, holder, row, scrolling
 from designer.gui.widgets.labels import label, plain_tooltip
@@ -30,6 +33,9 @@ _LAST_KEYS = ("vendor", "description", "source", "estimates", "hypothetical", "s
 
 class PartEditor(FormDialog):
     """With `part_id`, changes that part for this design; else makes one that is `like` another."""
+
+    defined = Signal(str)
+    """The id of the part, once it is in the design."""
 
     def __init__(
         self,
@@ -59,6 +65,9 @@ class PartEditor(FormDialog):
         self._show(self._draft)
         self.form.sections["ports"].heading.setChecked(True)
         self.resize(560, 640)
+        if part_id is None:
+            self.id_field.setFocus()
+            self.id_field.selectAll()
 
     def _change(self, key: str, value: Any) -> None:
         draft = with_key(self._draft, key, value)
@@ -86,6 +95,21 @@ class PartEditor(FormDialog):
         if self.share.isChecked():
             save_to_user_catalog(catalog, part_id, set(self._document.design.link_types))
         self._document.apply_or_raise(edit)
+        self.defined.emit(part_id)
+
+
+def offer_new_parts(form: ParameterForm, document: Document) -> None:
+    """Give each field that names a part a button that defines another, and puts it there."""
+
+    def define(key: str) -> None:
+        like = form.part_in(key)
+        is_known = like in Catalog(document.design).ids("parts")
+        editor = PartEditor(form.window(), document, like=like if is_known else None)
+        editor.defined.connect(lambda part_id: form.changed.emit({key: part_id}))
+        editor.open()
+
+    for key in form.part_keys:
+        form.add_button(key, "add", "Define a new part like this one", partial(define, key))
 
 
 def save_to_user_catalog(catalog: Catalog, part_id: str, own_link_types: set[str]) -> None:

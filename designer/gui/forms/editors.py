@@ -95,6 +95,7 @@ class TextEditor(Editor):
         self.body.addLayout(self.line)
         self.setFocusProxy(self._chooser or self.field)
         self._shown = ""
+        self._names: Sequence[str] = names
         if self._chooser:
             self._chooser.activated.connect(self._finish)
             self._chooser.left.connect(self._finish)
@@ -109,8 +110,8 @@ class TextEditor(Editor):
 
     def suggest(self, names: Sequence[str]) -> None:
         """Offer other names, where it was made with some."""
-        if self._chooser:
-            text = self.field.text()
+        if self._chooser and names != self._names:
+            self._names, text = names, self.field.text()
             self._chooser.clear()
             self._chooser.addItems(list(names))
             self._chooser.setCurrentIndex(-1)

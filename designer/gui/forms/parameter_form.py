@@ -26,15 +26,15 @@ _USUAL_FIRST = 6
 _MAX_LISTED = 6
 
 
-def offered_choices(parameter: Parameter) -> tuple[Value, ...]:
+def _choices(parameter: Parameter) -> tuple[Value, ...]:
     try:
         return parameter.choices
     except InputError:  # The palette says what is wrong with the user's catalog folder.
         return ()
 
 
-def names_a_part(parameter: Parameter) -> bool:
-    choices = offered_choices(parameter)
+def _names_a_part(parameter: Parameter) -> bool:
+    choices = _choices(parameter)
     return bool(choices) and parameter.type == "choice" and choices[0] in Catalog().ids("parts")
 
 
@@ -59,6 +59,8 @@ class ParameterForm(QWidget):
         self._parameters = {parameter.name: parameter for parameter in parameters}
         usual = [*self._parameters][:_USUAL_FIRST]
         first = read_toml("forms.toml")["first_parameters"].get(template, usual)
+        self.part_keys = [each.name for each in parameters if _names_a_part(each)]
+        self._chosen: Mapping[str, object] = {}
         common, rare = EditorGrid(), EditorGrid()
         self._grids = {key: common for key in first if key in self._parameters}
         self._grids |= {key: rare for key in self._parameters if key not in first}
@@ -68,20 +70,20 @@ class ParameterForm(QWidget):
         self.nearest_button = link_button("Use it", lambda: self.changed.emit(self._nearest))
         self._nearest: Mapping[str, Value] = {}
         self.answers = row(self.nearest_button, None)
-        self._refusal = holder(column(self.reason, self.answers, spacing=0))
-        self._body = column(common, self.more, rare, self._refusal, spacing=4)
+        self.refusal = holder(column(self.reason, self.answers, spacing=0))
+        self._body = column(common, self.more, rare, self.refusal, spacing=4)
         self.setLayout(self._body)
         self.more.setVisible(rare in self._grids.values())
         rare.hide()
-        self._refusal.hide()
+        self.refusal.hide()
         self.setFocusProxy(next(iter(self.editors.values())))
 
     def _add(self, parameter: Parameter) -> Editor:
-        key, choices = parameter.name, offered_choices(parameter)
+        key, choices = parameter.name, _choices(parameter)
         is_listed = parameter.type == "choice" and 0 < len(choices) <= _MAX_LISTED
         if parameter.type == "flag":
             accepts = Accepts.of(bool | None if parameter.default is None else bool)
-        elif is_listed and not names_a_part(parameter):
+        elif is_listed and key not in self.part_keys:
             accepts = replace(Accepts.of(None), choices=choices)
         else:
             accepts = Accepts.of({"int": int | str, "float": float | str}.get(parameter.type, str))
@@ -104,6 +106,17 @@ class ParameterForm(QWidget):
     def _commit(self, key: str, value: object) -> None:
         self.changed.emit({key: AUTO if value is None else value})
 
+    def offer_choices(self, parameters: Sequence[Parameter]) -> None:
+        """List the choices of the same parameters as one design sees them."""
+        for parameter in parameters:
+            if isinstance(editor := self.editors.get(parameter.name), TextEditor):
+                editor.suggest(list(map(str, _choices(parameter))))
+
+    def part_in(self, key: str) -> str:
+        """Return the part that one of `part_keys` stands for, or else the first that it could."""
+        first = _choices(self._parameters[key])[0]
+        return str(self.editors[key].value or self._chosen.get(key) or first)
+
     def being_typed(self) -> dict[str, object]:
         """Return what the fields hold and have not passed on."""
         return {
@@ -114,9 +127,12 @@ class ParameterForm(QWidget):
 
     def show_values(self, values: Mapping[str, object], chosen: Mapping[str, object]) -> None:
         """Show `values`. `chosen` is what the generator made of those that were left to it."""
+        self._chosen = chosen
         for key, editor in self.editors.items():
             fallback, value = self._parameters[key].default, values.get(key)
-            if fallback is None:
+            if self._parameters[key].type == "design" and key not in values:
+                fallback = "as drawn"
+            elif fallback is None:
                 fallback = f"{AUTO}: {value_text(chosen[key])}" if key in chosen else AUTO
             editor.show_value(None if value == AUTO else value, fallback)
 
@@ -131,12 +147,12 @@ class ParameterForm(QWidget):
         self.reason.setText(error_text(error, with_place=key != place))
         self.nearest_button.setVisible(bool(self._nearest))
         if key is None:
-            self._body.addWidget(self._refusal)
+            self._body.addWidget(self.refusal)
         else:
             if not self.editors[key].isVisibleTo(self):
                 self.more.heading.setChecked(True)
-            self._grids[key].put_under(self.editors[key], self._refusal)
-        self._refusal.show()
+            self._grids[key].put_under(self.editors[key], self.refusal)
+        self.refusal.show()
 
     def clear_refusal(self) -> None:
-        self._refusal.hide()
+        self.refusal.hide()

@@ -1,4 +1,4 @@
-"""Edits whatever is selected: components, links, or else the block or design in view."""
+"""Edits whatever is selected: components, links, or else the recipe and the block in view."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from designer.editing.components import rename, set_components, set_count, swap_part
@@ -22,7 +23,8 @@ from designer.gui.forms.editors import TextEditor
 from designer.gui.forms.fields import stated
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.panels.base import DocumentPanel
-from designer.gui.widgets.building import Disclosure, column, link_button, row, scrolling
+from designer.gui.panels.recipe import RecipeEditor
+from designer.gui.widgets.building import Disclosure, chain_focus, clear_layout, column, holder, link_button, row, scrolling, single_shot
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.text_tables import Lines
 from designer.model.base import ROLES, TIERS
@@ -34,6 +36,7 @@ from designer.model.units import counted, number_text
 from designer.model.validation import validate
 from designer.model.wiring import Cabling, Component, Link
 from designer.present.document import Table
+from designer.topologies.registry import template
 
 _BLOCK_KEYS = [key for key in Block.model_fields if key not in ("components", "links", "layout")]
 
@@ -288,8 +291,39 @@ class InspectorPanel(DocumentPanel):
         super().__init__(document, *changes, document.results.solved, delay_ms=30)
         self.page: Page | None = None
         self._context: object = None
-        self._area = scrolling(QWidget())
+        recipe = self.recipe = RecipeEditor(document)
+        self._recipe_section = Disclosure("Recipe", lambda: recipe, is_open=True)
+        self._recipe_section.setContentsMargins(6, 4, 10, 0)
+        self._was_at_top = True
+        self._pages = column()
+        self._area = scrolling(holder(column(self._recipe_section, self._pages, None, spacing=0)))
         self.setLayout(column(self._area))
+        # A refusal has its size and place only once the layout has taken it in.
+        recipe.refused.connect(single_shot(self, 30, self._scroll_to_refusal).start)
+
+    def _scroll_to_refusal(self) -> None:
+        if self.recipe.form is not None:
+            self._area.ensureWidgetVisible(self.recipe.form.refusal, 0, 4)
+
+    def open_recipe(self) -> None:
+        """Bring the recipe into sight, ready for a new value in its first field."""
+        self.document.view.select()
+        self.refresh()
+        self._recipe_section.heading.setChecked(True)
+        self._area.verticalScrollBar().setValue(0)
+        self.recipe.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _refresh_recipe(self) -> None:
+        view, section = self.document.view, self._recipe_section
+        use = None if view.selection else self.recipe.use
+        section.setVisible(use is not None)
+        if use is not None:
+            section.set_title(f"Recipe: {template(use.name).title}")
+            self.recipe.refresh()
+        # Inside a block it makes way for that block's form.
+        if self._was_at_top != (not view.instance):
+            self._was_at_top = not view.instance
+            section.heading.setChecked(self._was_at_top)
 
     def refresh(self) -> None:
         document, selection = self.document, self.document.view.selection
@@ -305,11 +339,14 @@ class InspectorPanel(DocumentPanel):
         else:
             self._show(LinksPage(document, ids) if ids else ScopePage(document))
         self._context = context
+        self._refresh_recipe()
 
     def _show(self, page: ComponentsPage | LinksPage | ScopePage) -> None:
-        if (old := self._area.takeWidget()) is not None:
-            old.deleteLater()
+        clear_layout(self._pages)
+        if type(page) is not type(self.page):
+            self._area.verticalScrollBar().setValue(0)
         self.page = page
         page.refresh()
-        self._area.setWidget(page)
+        self._pages.addWidget(page)
+        page.show()
         self.setFocusProxy(next(iter(page.form.editors.values()), page))

@@ -60,6 +60,17 @@ def _list_recent(window: MainWindow, menu: QMenu) -> None:
         action.triggered.connect(lambda _=False, path=path: window.files.open_sources([path]))
 
 
+def _grow(window: MainWindow, page: DesignPage) -> None:
+    """Make the design a cluster's node, or go to its recipe if it has nodes already."""
+    from designer.gui.panels.inspector import InspectorPanel
+    from designer.studies.regeneration import parameters_of
+
+    if all(each.type != "design" for each in parameters_of(page.document.design)):
+        grow_dialog(window, page.document).open()
+    elif isinstance(inspector := window.show_panel("inspector"), InspectorPanel):
+        inspector.open_recipe()
+
+
 def _export(at: DesignContext) -> None:
     from designer.gui.importing.export_dialog import ExportDialog
 
@@ -247,13 +258,7 @@ _VIEW: _Entries = (
     ),
 )
 _DESIGN: _Entries = (
-    _on_design(
-        "grow",
-        "Grow into a Cluster…",
-        lambda at: grow_dialog(*at).open(),
-        "Ctrl+Shift+C",
-        icon="grow",
-    ),
+    _on_page("grow", "Grow into a Cluster…", _grow, "Ctrl+Shift+C", icon="grow"),
     _on_design(
         "settings",
         "Design Settings…",

@@ -1,6 +1,6 @@
 """What the user is looking at: the view in front, the level, the selection and the overlay."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,6 +38,16 @@ class Highlight:
     links: Ints
 
 
+def _renamer(before: Fabric, after: Fabric) -> Callable[[Sequence[str]], Sequence[str]]:
+    """Return what respells ids across a change of recipe, which may move a node to another unit."""
+    if before.design.template == after.design.template:
+        return list
+    from designer.studies.regeneration import renaming_between
+
+    renaming = renaming_between(before, after)
+    return lambda ids: [new for old in ids for new in renaming.ids([old])]
+
+
 class ViewState(QObject):
     """None of it is saved or undone, and it never names what the fabric lacks."""
 
@@ -67,15 +77,15 @@ class ViewState(QObject):
 
     @contextmanager
     def following(self, fabric: Fabric) -> Iterator[None]:
-        """Let go of what a new fabric lacks on entry, and signal the changes on exit."""
+        """Follow things into a new fabric, or let go of them, on entry; signal changes on exit."""
         viewed, selected = self.instance, self.selection
-        self.fabric = fabric
-        self.highlight = None
+        names, self.fabric, self.highlight = _renamer(self.fabric, fabric), fabric, None
+        self.instance = next(iter(names([viewed])), "") if viewed else ""
         while self.instance and not self._is_instance(self.instance):
             self.instance = self.instance.rpartition("/")[0]
         self.selection = Selection(
-            tuple(filter(self.exists, selected.components)),
-            tuple(link for link in selected.links if len(fabric.find_links(link))),
+            tuple(filter(self.exists, names(selected.components))),
+            tuple(link for link in names(selected.links) if len(fabric.find_links(link))),
         )
         yield
         if self.instance != viewed:

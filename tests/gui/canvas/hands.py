@@ -21,11 +21,14 @@ SHIFT, ALT = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.AltModifier
 class Hands:
     """One gesture is a click, a drag, a key or shortcut, or some text ended by Enter."""
 
-    def __init__(self, canvas):
-        self.canvas, self.document, self.gestures = canvas, canvas.document, 0
+    def __init__(self, canvas, window=None):
+        """On the start page there is a window, and no canvas."""
+        self.canvas, self._window, self.gestures = canvas, window, 0
         self.refusals, self.messages = [], []
-        self.document.notices.refused.connect(self.refusals.append)
-        self.document.notices.told.connect(self.messages.append)
+        if canvas is not None:
+            self.document = canvas.document
+            self.document.notices.refused.connect(self.refusals.append)
+            self.document.notices.told.connect(self.messages.append)
 
     def at(self, place):
         return self.canvas.position_of(place) if isinstance(place, str) else place
@@ -46,6 +49,16 @@ class Hands:
     def double_click(self, place):
         QTest.mouseDClick(self.canvas, LEFT, PLAIN, self.at(place))
         self._done()
+
+    def click_widget(self, widget):
+        QTest.mouseClick(widget, LEFT)
+        self._done()
+
+    def retype(self, field, text):
+        """Double-click the word in a field, and type over it."""
+        QTest.mouseDClick(field, LEFT, PLAIN, QPoint(8, field.height() // 2))
+        self._done()
+        self.type(text)
 
     def hold(self, start, end, modifiers=PLAIN):
         start, end = self.at(start), self.at(end)
@@ -101,7 +114,8 @@ class Hands:
         self._done()
 
     def _focus(self):
-        return self.canvas.window().focusWidget()
+        dialog = QApplication.activeModalWidget()
+        return (dialog or self._window or self.canvas.window()).focusWidget()
 
     def _done(self):
         self.gestures += 1

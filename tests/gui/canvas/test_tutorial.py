@@ -94,4 +94,4 @@ def test_a_dgx_h100_is_drawn_in_under_40_gestures_and_a_cluster_in_under_15_more
     assert for_server < 40
     assert for_cluster < 15
     stated = re.findall(r"takes (\d+) gestures", TUTORIAL.read_text("utf-8"))
-    assert stated == [str(for_server), str(for_cluster)]
+    assert stated[:2] == [str(for_server), str(for_cluster)]

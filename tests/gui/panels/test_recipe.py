@@ -1,0 +1,195 @@
+"""A generated design is changed in the inspector, by mouse and keys, and keeps the user's work."""
+
+import re
+
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QComboBox, QToolButton
+
+import designer
+from designer.gui.dialogs.generator import GeneratorDialog
+from designer.gui.dialogs.part_editor import PartEditor
+from designer.gui.dialogs.settings import SettingsDialog
+from designer.gui.panels.recipe import DroppedDialog
+from designer.model.edits import Edit, Put
+from designer.studies.sweep.variants import suggested_keys
+from tests.gui.canvas.hands import Hands
+from tests.gui.canvas.test_tutorial import TUTORIAL
+from tests.gui.driving import click, enter, opened, press, refocus, shown, solved
+
+
+def recipe_of(window):
+    inspector = window.show_panel("inspector")
+    inspector.open_recipe()
+    return inspector.recipe
+
+
+def change(qtbot, recipe, key, text):
+    enter(recipe.form.editors[key].field, text)
+    qtbot.waitUntil(lambda: not recipe.task.is_busy)
+
+
+def stated_gestures(heading):
+    section = TUTORIAL.read_text("utf-8").partition(f"## {heading}")[2]
+    return int(re.search(r"takes (\d+) gestures", section)[1])
+
+
+@pytest.fixture
+def cluster(qtbot, window):
+    return opened(qtbot, window, "cluster", nodes=4)
+
+
+def test_a_cluster_goes_from_4_to_600_nodes_and_faster_nics_with_the_work_kept(
+    qtbot, window, cluster
+):
+    hands = Hands(window.page.canvas)
+    hands.double_click("node[0]")
+    hands.click("node[0]/gpu[0]")
+    hands.press("Ctrl+Shift+A")
+    hands.press("Ctrl+R")
+    hands.type("h200-sxm")
+    hands.press("Alt+Up")
+    hands.press("Esc")
+    hands.type("nvme-set-8")
+    (added,) = cluster.view.selection.components
+    hands.press("Esc")
+    inspector = window.show_panel("inspector")
+    qtbot.waitUntil(lambda: "max_power_w" in inspector.page.form.editors)
+    enter(inspector.page.form.editors["max_power_w"].field, "9 MW")
+    click(window.show_view("physical").place_button)
+    qtbot.waitUntil(lambda: cluster.design.placement is not None)
+    before, steps, hands.gestures = cluster.design, cluster.undo_stack.count(), 0
+
+    hands.press("Ctrl+Shift+C")
+    hands.type("600")
+    qtbot.waitUntil(lambda: len(cluster.fabric.gpus) == 4800)
+    hands.retype(inspector.recipe.form.editors["nic_gbps"].field, "200")
+    qtbot.waitUntil(lambda: cluster.design.template.parameters.get("nic_gbps") == 200)
+
+    assert hands.gestures == stated_gestures("Change a generated cluster") < 10
+    assert not hands.refusals
+    fabric = cluster.fabric
+    assert {fabric.component_spec(gpu).part for gpu in fabric.gpus} == {"h200-sxm"}
+    assert fabric.component_spec(fabric.find_components(added)[0]).part == "nvme-set-8"
+    assert cluster.design.budgets.max_power_w == 9e6
+    assert len(cluster.design.placement.racks) > 100 > len(before.placement.racks)
+    assert solved(qtbot, cluster).bisection.GBps == 2400 * 200 / 8
+    assert cluster.undo_stack.count() == steps + 2
+    press(window, "Ctrl+Z")
+    press(window, "Ctrl+Z")
+    assert cluster.design == before
+
+
+def test_a_chip_of_ones_own_fills_a_domain_of_two_racks_in_under_25_gestures(qtbot, window):
+    hands = Hands(None, window)
+    hands.click_widget(window.start_page.search)
+    hands.type("scale-up rack")
+    form = shown(qtbot, window, GeneratorDialog).form
+    hands.click_widget(form.editors["gpu"].findChild(QToolButton))
+    chip = shown(qtbot, window, PartEditor)
+    hands.type("my-chip", enter=False)
+    hands.press("Tab")
+    hands.retype(chip.form.editors["power_w"].field, "1500")
+    shown(qtbot, window, GeneratorDialog)
+    hands.retype(form.editors["racks"].field, "2")
+
+    assert hands.gestures == stated_gestures("Build racks round your own chip") < 25
+    fabric, solution = window.document.fabric, solved(qtbot, window.document)
+    assert {fabric.component_spec(gpu).part for gpu in fabric.gpus} == {"my-chip"}
+    assert fabric.catalog.part("my-chip").power_w == 1500
+    assert (len(fabric.gpus), fabric.tiers.domains) == (144, 1)
+    assert solution.bisection.GBps == 72 * 900
+
+
+def test_a_part_defined_from_the_recipe_is_used_and_stays_among_the_choices(qtbot, window):
+    document = opened(qtbot, window, "rack", trays=2)
+    recipe = recipe_of(window)
+    editor = recipe.form.editors["gpu"]
+    click(editor.findChild(QToolButton))
+    enter(shown(qtbot, window, PartEditor).id_field, "mine")
+    qtbot.waitUntil(lambda: "mine" in document.fabric.part_ids)
+    refocus(qtbot, window)
+    change(qtbot, recipe, "gpu", "gb200")
+    assert "mine" not in document.fabric.part_ids
+    qtbot.waitUntil(lambda: editor.findChild(QComboBox).findText("mine") == 0)
+
+
+def test_what_would_be_dropped_is_listed_first_and_cancel_keeps_it(qtbot, window, cluster):
+    hands = Hands(window.page.canvas)
+    hands.choose("node[3]", "Fail")
+    refocus(qtbot, window)
+    before, recipe = cluster.design, recipe_of(window)
+    change(qtbot, recipe, "nodes", "2")
+    question = shown(qtbot, window, DroppedDialog)
+    assert "node[3]" in question.list.item(0).text() and cluster.design is before
+    press(question, "Esc")
+    assert cluster.design is before and recipe.form.editors["nodes"].field.text() == "4"
+
+    refocus(qtbot, window)
+    change(qtbot, recipe, "nodes", "2")
+    click(shown(qtbot, window, DroppedDialog).ok_button)
+    assert len(cluster.fabric.gpus) == 16
+    cluster.undo_stack.undo()
+    assert cluster.design == before
+
+
+def test_a_change_that_cannot_be_wired_says_why_and_offers_the_nearest(qtbot, window):
+    document = opened(qtbot, window, "cluster", nodes=4, tiers=1)
+    before, recipe = document.design, recipe_of(window)
+    form = recipe.form
+    change(qtbot, recipe, "nodes", "lots")
+    assert "not a number" in form.reason.text() and not form.nearest_button.isVisible()
+    click(recipe.keep_button)
+    assert form.editors["nodes"].field.text() == "4" and not form.reason.isVisible()
+
+    change(qtbot, recipe, "nodes", "40")
+    assert "Switch tiers 2" in form.reason.text() and document.design is before
+    click(form.nearest_button)
+    qtbot.waitUntil(lambda: len(document.fabric.gpus) == 320)
+    assert document.undo_stack.count() == 1 and not form.reason.isVisible()
+
+
+def test_auto_shows_what_was_chosen_and_an_emptied_field_goes_back_to_it(qtbot, window):
+    document = opened(qtbot, window, "cluster", nodes=4, nic_gbps=200)
+    recipe = recipe_of(window)
+    change(qtbot, recipe, "nic_gbps", "")
+    assert "nic_gbps" not in document.design.template.parameters
+    fields = {key: recipe.form.editors[key].field for key in ("nic_gbps", "switch")}
+    qtbot.waitUntil(lambda: fields["nic_gbps"].placeholderText() == "auto: 400")
+    assert fields["switch"].placeholderText() == "auto: qm9700"
+
+
+def test_the_level_and_the_selection_follow_the_node_into_another_tier(qtbot, window, cluster):
+    view, recipe = cluster.view, recipe_of(window)
+    enter(recipe.form.editors["nodes"].field, "40")
+    view.enter("node[3]")
+    view.select(["node[3]/gpu[5]"])
+    cluster.apply(Edit("", (Put(("budgets", "max_power_w"), 1e6),)))
+    qtbot.waitUntil(lambda: len(cluster.fabric.gpus) == 320)
+    assert cluster.design.budgets.max_power_w == 1e6
+    assert (view.instance, *view.selection.components) == ("su[0]/node[3]", "su[0]/node[3]/gpu[5]")
+    cluster.undo_stack.undo()
+    assert (view.instance, *view.selection.components) == ("node[3]", "node[3]/gpu[5]")
+    cluster.undo_stack.redo()
+    view.enter("last-su/node[0]")
+    cluster.undo_stack.undo()
+    assert view.instance == "" and not view.selection
+
+
+def test_a_grown_design_has_a_recipe_that_grow_opens_and_a_sweep_can_vary(qtbot, window):
+    document = opened(qtbot, window, "pcie-server")
+    press(window, "Ctrl+Shift+C")
+    enter(shown(qtbot, window, GeneratorDialog).form.editors["nodes"].field, "2")
+    refocus(qtbot, window)
+    assert "nodes" in suggested_keys(document.design)
+    hands = Hands(window.page.canvas)
+    hands.press("Ctrl+Shift+C")
+    hands.type("3")
+    qtbot.waitUntil(lambda: len(document.fabric.gpus) == 24)
+
+
+def test_settings_do_not_offer_the_recipe_apart_from_the_hardware(window, cluster):
+    dialog = SettingsDialog(window, cluster)
+    for page in range(dialog.contents.count()):
+        dialog.contents.setCurrentRow(page)
+        assert "template" not in getattr(dialog.page, "sections", {})
