@@ -1,6 +1,6 @@
 """Generates a design from parameters, with a picture and figures that follow each change."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -38,7 +38,12 @@ class GeneratorDialog(FormDialog):
     """It builds on a copy of `start`, which holds any part that is defined on the way."""
 
     def __init__(
-        self, parent: QWidget, title: str, verb: str, start: Design, take: Callable[[Design], object]
+        self,
+        parent: QWidget,
+        title: str,
+        verb: str,
+        start: Design,
+        take: Callable[[Design], object],
     ) -> None:
         super().__init__(parent, title, verb)
         self._take = take

@@ -24,7 +24,16 @@ from designer.gui.forms.fields import stated
 from designer.gui.forms.record_form import RecordForm
 from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.recipe import RecipeEditor
-from designer.gui.widgets.building import Disclosure, chain_focus, clear_layout, column, holder, link_button, row, scrolling, single_shot
+from designer.gui.widgets.building import (
+    Disclosure,
+    clear_layout,
+    column,
+    holder,
+    link_button,
+    row,
+    scrolling,
+    single_shot,
+)
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.text_tables import Lines
 from designer.model.base import ROLES, TIERS

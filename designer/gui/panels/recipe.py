@@ -13,20 +13,15 @@ from designer.gui.forms.parameter_form import (
     AUTO,
     ParameterForm,
     changes_text,
-    names_a_part,
-    offered_choices,
 )
 from designer.gui.widgets.building import clear_layout, column, link_button
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.progress import TaskProgress
-from designer.gui.widgets.text_tables import RowsView
 from designer.gui.work.chosen import chosen_values
 from designer.gui.work.tasks import Task, helper_pool
-from designer.model.design import Design
 from designer.model.edits import difference
 from designer.model.errors import InputError
 from designer.model.units import counted
-from designer.present.document import Table
 from designer.studies.regeneration import Regeneration, recipe_of, regenerate
 from designer.topologies.parameters import Template
 from designer.topologies.registry import template

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from designer.fabric.fabric import Fabric
 from designer.model.block_index import NODE
 from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Assumption, Block, Design, NodeUse, Scope, TemplateUse, Waiver
@@ -11,7 +12,7 @@ from designer.model.errors import InputError
 from designer.model.structure import check_structure
 from designer.studies.regeneration.floor import carry_floor
 from designer.studies.regeneration.hostnames import carry_hostnames
-from designer.studies.regeneration.identity import Renaming
+from designer.studies.regeneration.identity import Levels, Renaming
 from designer.studies.regeneration.levels import GONE, LevelMerge
 from designer.studies.regeneration.merging import Dropped, merge_lists, merge_tables, merge_values
 from designer.studies.regeneration.naming import is_generated, name_gpu
@@ -38,6 +39,7 @@ __all__ = [
     "parameters_of",
     "recipe_of",
     "regenerate",
+    "renaming_between",
 ]
 
 NoteT = TypeVar("NoteT", Waiver, Assumption)
@@ -107,6 +109,17 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
         merged = carry_floor(design, merged, renaming, dropped)
     check_structure(merged)
     return Regeneration(merged, tuple(dict.fromkeys(dropped)))
+
+
+def renaming_between(before: Fabric, after: Fabric) -> Renaming:
+    """Return how ids are respelt from one run of a recipe to another."""
+
+    def levels(fabric: Fabric) -> Levels:
+        use = recipe_of(fabric.design)
+        generated = _levels(fabric.design, find_node(fabric.design, use) if use else None)
+        return Levels(fabric.netlist.shape, generated)
+
+    return Renaming(levels(before), levels(after), {})
 
 
 def _no_recipe(design: Design) -> InputError:

@@ -3,10 +3,8 @@
 import re
 
 import pytest
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QToolButton
 
-import designer
 from designer.gui.dialogs.generator import GeneratorDialog
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
