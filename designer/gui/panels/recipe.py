@@ -15,13 +15,12 @@ from designer.gui.forms.parameter_form import (
     changes_text,
 )
 from designer.gui.widgets.building import clear_layout, column, link_button
-from designer.gui.widgets.labels import label
+from designer.gui.widgets.labels import label, sentence
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.chosen import chosen_values
 from designer.gui.work.tasks import Task, helper_pool
 from designer.model.edits import difference
 from designer.model.errors import InputError
-from designer.model.units import counted
 from designer.studies.regeneration import Regeneration, recipe_of, regenerate
 from designer.topologies.parameters import Template
 from designer.topologies.registry import template
@@ -39,12 +38,13 @@ class DroppedDialog(FormDialog):
         self.list.setAccessibleName("What would be dropped")
         self.list.setProperty("role", "boxed")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.addItems([f"{each.where}: {each.what}\n{each.reason}" for each in made.dropped])
-        lost = counted(len(made.dropped), "thing")
-        text = f"With {change}, {lost} of yours would be dropped. Undo brings everything back."
+        self.list.addItems(
+            [f"{sentence(each.what)} ({each.where})\n{each.reason}" for each in made.dropped]
+        )
+        text = f"With {change}, the following would be dropped. Undo brings it back."
         self.body.addWidget(label(text, wrap=True))
         self.body.addWidget(self.list)
-        self.resize(560, 320)
+        self.resize(560, 260)
 
     def finish(self) -> None:
         self._apply()

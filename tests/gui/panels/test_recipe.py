@@ -60,6 +60,10 @@ def test_a_cluster_goes_from_4_to_600_nodes_and_faster_nics_with_the_work_kept(
 
     hands.press("Ctrl+Shift+C")
     hands.type("600")
+    question = shown(qtbot, window, DroppedDialog)
+    assert question.list.count() == 1 and "canvas position" in question.list.item(0).text()
+    hands.press("Return")
+    refocus(qtbot, window)
     qtbot.waitUntil(lambda: len(cluster.fabric.gpus) == 4800)
     hands.retype(inspector.recipe.form.editors["nic_gbps"].field, "200")
     qtbot.waitUntil(lambda: cluster.design.template.parameters.get("nic_gbps") == 200)
@@ -110,6 +114,17 @@ def test_a_part_defined_from_the_recipe_is_used_and_stays_among_the_choices(qtbo
     change(qtbot, recipe, "gpu", "gb200")
     assert "mine" not in document.fabric.part_ids
     qtbot.waitUntil(lambda: editor.findChild(QComboBox).findText("mine") == 0)
+
+
+def test_a_cluster_takes_a_switch_of_its_own(qtbot, window, cluster):
+    recipe = recipe_of(window)
+    click(recipe.form.editors["switch"].findChild(QToolButton))
+    enter(shown(qtbot, window, PartEditor).id_field, "mine")
+    qtbot.waitUntil(lambda: "mine" in cluster.fabric.part_ids)
+    refocus(qtbot, window)
+    change(qtbot, recipe, "node", "dgx-h200")
+    assert {"mine", "h200-sxm"} <= set(cluster.fabric.part_ids)
+    assert cluster.design.parts["mine"].like == "qm9700"
 
 
 def test_what_would_be_dropped_is_listed_first_and_cancel_keeps_it(qtbot, window, cluster):
