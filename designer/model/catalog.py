@@ -56,6 +56,10 @@ class Catalog:
         """Return a part; `place` is where its id was written, for the error if there is none."""
         return cast(Part, self.entry("parts", part_id, place))
 
+    def stated_part(self, part_id: str) -> Part:
+        """Return a part as it is written, with its `like` not yet followed."""
+        return cast(Part, self._find("parts", part_id, _OWN)[0] or self.part(part_id))
+
     def link_type(self, type_id: str, place: Place = ()) -> LinkType:
         """Return a link type."""
         return cast(LinkType, self.entry("link_types", type_id, place))

@@ -115,15 +115,21 @@ class Template:
         def build(**values: object) -> Design:
             built = self.build(catalog=catalog, **values)
             assert isinstance(built, Design)
-            return built.model_copy(update=entries)
+            has_node = any(parameter.type == "design" for parameter in self.parameters)
+            # What is built round a node has that node's entries.
+            return built if has_node else built.model_copy(update=entries)
 
-        parameters = tuple(
-            replace(own, options=partial(own.from_catalog, catalog), from_catalog=None)
-            if own.from_catalog
-            else own
-            for own in self.parameters
-        )
-        return replace(self, build=build, parameters=parameters)
+        return replace(self, build=build, parameters=seeing(catalog, self.parameters))
+
+
+def seeing(catalog: Catalog, parameters: Iterable[Parameter]) -> tuple[Parameter, ...]:
+    """Return parameters whose choices come from `catalog`."""
+    return tuple(
+        replace(own, options=partial(own.from_catalog, catalog), from_catalog=None)
+        if own.from_catalog
+        else own
+        for own in parameters
+    )
 
 
 def read_values(parameters: Iterable[Parameter], given: Mapping[str, object]) -> dict[str, Any]:

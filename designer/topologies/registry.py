@@ -6,6 +6,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from designer.model.catalog import Catalog
 from designer.model.design import Design, TemplateUse
 from designer.model.edits import Drop, Edit, apply_edit
 from designer.model.errors import InputError, suggest
@@ -92,6 +93,22 @@ def _node(node: str | Design) -> Design:
     return build_template(node)
 
 
+def _with_switches(
+    source: str | Design, catalog: Catalog | None, values: Mapping[str, object]
+) -> Design:
+    """Return a node that defines the chosen switches, where only `catalog` does."""
+    node = _node(source)
+    if catalog is None:
+        return node
+    known, parts = Catalog(node).ids("parts"), dict(node.parts)
+    for key in ("switch", "spine_switch"):
+        part = values.get(key)
+        while isinstance(part, str) and part not in (*known, *parts):
+            parts[part] = catalog.stated_part(part)
+            part = parts[part].like
+    return node.model_copy(update={"parts": parts})
+
+
 def _tapered_24k() -> Design:
     """The RoCE cluster of arXiv 2407.21783, which gives no switch counts above the racks."""
     settings = {
@@ -115,7 +132,7 @@ _CLUSTER = Template(
     "Cluster",
     "Any server or rack on a fat tree of up to three tiers; by default non-blocking, on rails.",
     "Cluster",
-    lambda node, **parameters: cluster_of(_node(node), parameters),
+    lambda node, catalog=None, **values: cluster_of(_with_switches(node, catalog, values), values),
     (
         Parameter("node", "design", "dgx-h100", "A template or a design file.", _node_names),
         *CLUSTER_PARAMETERS,
@@ -133,7 +150,9 @@ _DRAGONFLY = Template(
     "Dragonfly",
     "Servers on fully meshed groups of switches, with every two groups joined directly.",
     "Topology",
-    lambda node, **parameters: dragonfly_of(_node(node), **parameters),
+    lambda node, catalog=None, **values: dragonfly_of(
+        _with_switches(node, catalog, values), **values
+    ),
     (
         Parameter("node", "design", "gh200-quad", "A template or a design file.", _node_names),
         *DRAGONFLY_PARAMETERS,

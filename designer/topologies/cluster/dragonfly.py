@@ -3,13 +3,14 @@
 from collections import Counter
 
 from designer.model.arithmetic import ceil_div
+from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.units import counted
 from designer.topologies.builder import BlockBuilder, CableSpec, span
 from designer.topologies.cluster.assembly import Assembly
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import ranges_by_ports
-from designer.topologies.parameters import Parameter, cannot_wire, read_values
+from designer.topologies.parameters import Parameter, cannot_wire, read_values, seeing
 
 _LOCAL_M, _GLOBAL_M = 3, 30
 _SHARED = ("nics_per_node", "nic_gbps", "network", "radix", "switch", "medium")
@@ -37,7 +38,7 @@ def dragonfly_of(
 
     Balanced, after Kim et al. (ISCA 2008), is two local ports and one global for each node port.
     """
-    request = Request(**read_values(CLUSTER_PARAMETERS, shared))
+    request = Request(**read_values(seeing(Catalog(node), CLUSTER_PARAMETERS), shared))
     assembly = Assembly(node, request)
     ports, switches = assembly.fitted.ports, switches_per_group
     radix = request.radix or assembly.own_radix(request.switch)

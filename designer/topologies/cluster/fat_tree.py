@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.structure import MAX_GPUS, check_structure
 from designer.model.units import counted
@@ -13,12 +14,12 @@ from designer.topologies.cluster.rails import Plane, sort_into_planes
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import TreeWriter
 from designer.topologies.cluster.vacancy import vacate
-from designer.topologies.parameters import cannot_wire, read_values
+from designer.topologies.parameters import cannot_wire, read_values, seeing
 
 
 def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> Design:
     """Return copies of a design on a fat tree. `parameters` are among `CLUSTER_PARAMETERS`."""
-    request = Request(**read_values(CLUSTER_PARAMETERS, parameters or {}))
+    request = Request(**read_values(seeing(Catalog(node), CLUSTER_PARAMETERS), parameters or {}))
     assembly = Assembly(node, request)
     gpus, bought = assembly.fitted.gpus, request.nodes
     if (request.build_for or bought) < bought:

@@ -30,9 +30,10 @@ class Request:
     build_for: int | None
 
 
-def _network_switches() -> list[str]:
-    catalog = Catalog()
-    return [part for part in parts_of_kind("switch") if pools_in(catalog, part, "scale-out")]
+def _network_switches(catalog: Catalog) -> list[str]:
+    return [
+        part for part in parts_of_kind("switch", catalog) if pools_in(catalog, part, "scale-out")
+    ]
 
 
 CLUSTER_PARAMETERS = (
@@ -69,10 +70,18 @@ CLUSTER_PARAMETERS = (
         "radix", "int", None, "Ports on a switch; else the part's own.", minimum=2, maximum=1024
     ),
     Parameter(
-        "switch", "choice", None, "The leaf; else the network's usual one.", _network_switches
+        "switch",
+        "choice",
+        None,
+        "The leaf; else the network's usual one.",
+        from_catalog=_network_switches,
     ),
     Parameter(
-        "spine_switch", "choice", None, "The spine and core; else as the leaf.", _network_switches
+        "spine_switch",
+        "choice",
+        None,
+        "The spine and core; else as the leaf.",
+        from_catalog=_network_switches,
     ),
     Parameter(
         "nodes_per_unit", "int", None, "Nodes under one set of leaves; else half a leaf's ports."

@@ -74,7 +74,7 @@ def test_a_cluster_goes_from_4_to_600_nodes_and_faster_nics_with_the_work_kept(
     assert {fabric.component_spec(gpu).part for gpu in fabric.gpus} == {"h200-sxm"}
     assert fabric.component_spec(fabric.find_components(added)[0]).part == "nvme-set-8"
     assert cluster.design.budgets.max_power_w == 9e6
-    assert len(cluster.design.placement.racks) > 100 > len(before.placement.racks)
+    assert fabric.rack_id(149) == "node-rack[149]"
     assert solved(qtbot, cluster).bisection.GBps == 2400 * 200 / 8
     assert cluster.undo_stack.count() == steps + 2
     press(window, "Ctrl+Z")
