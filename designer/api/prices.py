@@ -9,8 +9,8 @@ from designer.api.result import Result
 from designer.formats.price_list import apply_price_list
 from designer.model.design import Design
 from designer.model.inputs import guarding_inputs
+from designer.model.quantities import share_of_cost
 from designer.model.results import NOT_IN_JSON
-from designer.model.units import percent_text
 from designer.present import prose
 from designer.present.cost import capital_cost
 from designer.present.document import Block
@@ -33,7 +33,7 @@ class PricedDesign(Result):
         return self.cost.items
 
     def _summary(self) -> str:
-        estimated = percent_text(self.cost.estimated_share or 0)
+        estimated = share_of_cost(self.cost.estimated_usd, self.cost.capex_usd, estimated=True)
         return f"{capital_cost(self.cost)} of capital cost, of which {estimated} is still estimated"
 
     def _blocks(self) -> Iterable[Block]:

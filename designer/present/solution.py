@@ -70,14 +70,15 @@ def solution_blocks(
     if solution.name:
         yield Heading(solution.name)
     yield Paragraph(counts_text(counts, units.items()))
+    said: set[str] = set()
     for metric in headline_metrics():
-        yield from _metric_blocks(metric, metric.result_in(solution), explain)
+        yield from _metric_blocks(metric, metric.result_in(solution), explain, said)
     yield metrics_table(solution, (m for m in METRICS.values() if not m.is_headline), "Also")
     if (group := solution.largest_group) is not None:
         gpus = counted(group.gpus, "GPU")
         yield Heading(f"The largest connected group alone: {gpus}, {group.gpus_lost:,} lost")
         for metric, result in _results_of(group):
-            yield from _metric_blocks(metric, result, explain)
+            yield from _metric_blocks(metric, result, explain, set())
     if verdicts:
         yield budget_table(verdicts, solution.findings)
     yield Heading("Findings" if solution.findings else "No findings")
@@ -85,12 +86,15 @@ def solution_blocks(
         yield from finding_blocks(finding)
 
 
-def _metric_blocks(metric: Metric, result: Any, explain: bool) -> Iterator[Block]:
+def _metric_blocks(metric: Metric, result: Any, explain: bool, said: set[str]) -> Iterator[Block]:
+    """Metrics of one analysis share an explanation, so a sentence in `said` is not repeated."""
     reading = metric.measure_result(result)
     note = f" ({reading.note})" if reading.note else ""
     yield Heading(f"{metric.title}: {metric.cell(reading)}{note}")
     for detail in details_of(metric, result):
         if explain or not detail.is_working:
             yield replace(detail.table, title="")
-    for sentence in dict.fromkeys(reading.explanation) if explain else ():
-        yield Paragraph(f"  {sentence}", is_note=True)
+    for sentence in reading.explanation:
+        if explain and sentence not in said:
+            said.add(sentence)
+            yield Paragraph(f"  {sentence}", is_note=True)

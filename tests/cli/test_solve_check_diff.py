@@ -42,7 +42,8 @@ def test_solve_keeps_every_key_and_agrees_with_python(cli, tmp_path, data):
     result = json.loads(cli("solve", path, "--json").out)
     assert all(set(keys.split()) <= result[figure].keys() for figure, keys in KEYS.items())
     assert result == designer.solve(designer.load(path)).to_dict()
-    assert "Capital cost" in cli("solve", path, "--explain").out
+    explained = cli("solve", path, "--explain").out
+    assert "Capital cost" in explained and explained.count("At peak, parts draw") == 1
 
 
 def test_gpus_with_no_path_give_zero_and_the_largest_group(cli, tmp_path):

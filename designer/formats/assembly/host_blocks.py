@@ -10,7 +10,7 @@ from designer.formats.assembly.host import build_host
 from designer.formats.assembly.host_nics import Adapter, Shape, whole_shapes
 from designer.formats.assembly.units import (
     Nic,
-    Tray,
+    TrayDump,
     assumed_dump,
     assumed_tray,
     expand_block,
@@ -67,7 +67,7 @@ class HostBlocks:
         ):
             text = "The node is one host, so those that the file groups share no NVLink. For racks,"
             context.assume(f"{text} set node to a whole rack, or give a tray's dump instead.")
-        self._trays: dict[str, tuple[str, Tray]] = {}
+        self._trays: dict[str, tuple[str, TrayDump]] = {}
 
     def nics_in(self, block: str) -> list[list[Nic]]:
         if block not in self._nics:

@@ -167,7 +167,7 @@ def _add_host(dump: HostDump, gpus: int, nic_names: Sequence[str]) -> None:
 
 
 @dataclass(frozen=True)
-class Tray:
+class TrayDump:
     """A host whose NVLinks leave it: its dump without them, and how many each GPU has."""
 
     dump: HostDump
@@ -175,7 +175,7 @@ class Tray:
     links: tuple[int, ...]
 
 
-def tray_of(context: ImportContext, dump: HostDump) -> Tray | None:
+def tray_of(context: ImportContext, dump: HostDump) -> TrayDump | None:
     """Return a host as a tray, if its GPUs are made for racks or the user says that it is one."""
     dump = _first_host(dump)
     wanted, gpus = context.options.slurm_blocks, dump.gpus()
@@ -196,7 +196,7 @@ def tray_of(context: ImportContext, dump: HostDump) -> Tray | None:
     # A GPU that shows no link, among peers that show some, has lost them.
     links = tuple(min(shown[gpu.key], port[1]) if +shown else port[1] for gpu in gpus)
     inside = [device for device in dump.devices if device.kind != "gpu-switch"]
-    return Tray(
+    return TrayDump(
         replace(dump, devices=inside, gpu_links=to_cpus, likely_gpu=part_id), part_id, links
     )
 
@@ -223,7 +223,7 @@ def _is_unnamed_tray(context: ImportContext, dump: HostDump) -> bool:
     return len(gpus) == TRAY_GPUS and port is not None and port[1] in counts
 
 
-def rack_block(context: ImportContext, trays: Sequence[tuple[str, Tray]]) -> Block:
+def rack_block(context: ImportContext, trays: Sequence[tuple[str, TrayDump]]) -> Block:
     """Return a rack of trays, each given with the name of its block, and of their switch chips."""
     gpu_part, rack, hidden = trays[0][1].gpu_part, HostDump(), []
     hosts = [Component(id=f"node[{n}]", block=block) for n, (block, _) in enumerate(trays)]
