@@ -3,7 +3,7 @@
 import multiprocessing
 import sys
 
-from designer.startup import collect_garbage_rarely, tune_process
+from designer.startup import collect_garbage_rarely, expand_wildcards, tune_process
 
 _INTERRUPTED = 130
 
@@ -20,7 +20,6 @@ def main() -> None:
 
 def _start(arguments: list[str]) -> int:
     from designer.cli.main import is_for_window, run
-    from designer.cli.wildcards import expand_wildcards
 
     arguments = expand_wildcards(arguments)
     if is_for_window(arguments):

@@ -1,8 +1,10 @@
-"""Settings for a process of our own, which a program that imports the library does not get."""
+"""How a process of our own starts. A program that imports the package gets none of this."""
 
 import atexit
 import gc
+import glob
 import os
+import sys
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
@@ -17,3 +19,18 @@ def collect_garbage_rarely() -> None:
     """Suit a command: it makes next to no cycles, and needs none collected when it exits."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def expand_wildcards(arguments: list[str]) -> list[str]:
+    """Expand `*`, `?` and `~`, which Windows' shells leave to us. What matches no file stays."""
+    if sys.platform != "win32":
+        return arguments
+    return [name for argument in arguments for name in _matches(argument)]
+
+
+def _matches(argument: str) -> list[str]:
+    if argument.startswith(("~/", "~\\")):
+        argument = os.path.expanduser("~") + argument[1:]  # noqa: PTH111 - Path would respell it.
+    # Brackets are no wildcard on Windows, and ids such as node[0] hold them.
+    pattern = argument.replace("[", "[[]")
+    return sorted(glob.glob(pattern, recursive=True)) or [argument]  # noqa: PTH207

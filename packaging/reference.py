@@ -10,8 +10,7 @@ from typer.main import get_command
 from designer.cli.main import COMMANDS, PROGRAM, build_app
 from designer.gui.canvas.commands.table import COMMANDS as CANVAS_COMMANDS
 from designer.gui.shell.commands import COMMANDS as WINDOW_COMMANDS
-from designer.model.schema import design_schema
-from designer.model.storage import json_text
+from designer.model.storage import design_schema, json_text
 from designer.rules.checking import all_rules
 
 ROOT = Path(__file__).resolve().parents[1]

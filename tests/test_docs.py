@@ -11,8 +11,7 @@ import pytest
 import yaml
 
 import designer
-from designer.model.schema import design_schema
-from designer.model.storage import design_from_text, design_to_text
+from designer.model.storage import design_from_text, design_schema, design_to_text
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

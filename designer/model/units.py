@@ -62,16 +62,8 @@ def bandwidth_text(GBps: float | None) -> str:
     return _with_unit(GBps, ("GB/s",), digits=5 if GBps and GBps >= 1000 else 4)
 
 
-def latency_text(ns: float | None) -> str:
-    return _with_unit(ns, ("ns",))
-
-
 def time_text(us: float | None) -> str:
     return _with_unit(us, ("µs", "ms", "s"))
-
-
-def seconds_text(seconds: float | None) -> str:
-    return time_text(None if seconds is None else 1e6 * seconds)
 
 
 def power_text(watts: float | None) -> str:
@@ -102,11 +94,6 @@ def percent_text(share: float | None) -> str:
     if share is None:
         return MISSING
     return "<0.01%" if 0 < share < 1e-4 else f"{number_text(100 * share)}%"
-
-
-def fixed_percent_text(share: float | None) -> str:
-    """Write a share to one decimal place, so that a column of them lines up."""
-    return f"{share:.1%}" if share is not None and math.isfinite(share) else MISSING
 
 
 def collective_title(kind: str) -> str:

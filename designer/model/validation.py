@@ -85,8 +85,8 @@ def _cause_and_fix(model: type[BaseModel], place: Place, error: ErrorDetails) ->
         cause = "negative" if error["input"] < 0 else "too small"
         return f"{found} is {cause}.", f"Use a number {wanted}."
     if kind in ("less_than", "less_than_equal"):
-        most = context.get("le", context.get("lt"))
-        return f"{found} is past the limit of {most:,.15g}.", "Use a smaller number."
+        limit = context.get("le", context.get("lt"))
+        return f"{found} is past the limit of {limit:,.15g}.", "Use a smaller number."
     if kind == "too_long":
         return f"{found} has too many items.", f"Keep {context['max_length']}."
     if kind == "string_too_long":

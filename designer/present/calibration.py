@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from designer.model import quantities
 from designer.model.quantities import SHARE, Cell, Quantity
-from designer.model.units import collective_title, counted, fixed_percent_text
+from designer.model.units import collective_title, counted
 from designer.present.collectives import TimeRange, bytes_cell, plain_us
 from designer.present.document import Block, Paragraph, Row, Table
 from designer.studies.calibration.accuracy import Score
@@ -13,7 +13,7 @@ from designer.studies.calibration.own_fit import DesignFit
 
 SCORE_MEANING = "Mean error, each publisher weighing the same. Left out: by a fit without them."
 
-_error = Quantity(SHARE, fixed_percent_text)
+_error = Quantity(SHARE, "{:.1%}".format)
 _two_places = Quantity("", "{:,.2f}".format)
 
 

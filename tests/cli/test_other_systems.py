@@ -14,8 +14,8 @@ import pytest
 from designer import __main__
 from designer.cli import console
 from designer.cli.main import run
-from designer.cli.wildcards import expand_wildcards
 from designer.model.storage import design_from_data
+from designer.startup import expand_wildcards
 from designer.studies.sweep import runner
 from designer.studies.sweep.points import Study
 from tests.designs import pair, written
@@ -50,18 +50,18 @@ def test_wildcards_are_expanded_on_windows_alone(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in ("b.json", "a.json", "node0", "[x].txt"):
         Path(name).touch()
-    as_windows(monkeypatch, "designer.cli.wildcards")
+    as_windows(monkeypatch, "designer.startup")
     kept = ["node[0]", "node[*]/gpu[0]", "*.csv", "%PATH%", "$HOME", ""]
     assert expand_wildcards(["*.json", "[x].*", *kept]) == ["a.json", "b.json", "[x].txt", *kept]
     assert expand_wildcards(["~/a.js?n"]) == [str(tmp_path / "a.json")]
-    monkeypatch.setattr("designer.cli.wildcards.sys", Mock(platform="linux"))
+    monkeypatch.setattr("designer.startup.sys", Mock(platform="linux"))
     assert expand_wildcards(["*.json"]) == ["*.json"]
 
 
 def test_check_takes_a_wildcard_on_windows(monkeypatch, tmp_path, capsys):
     for name in ("a.json", "b.json"):
         written(tmp_path, pair(), name)
-    as_windows(monkeypatch, "designer.cli.wildcards")
+    as_windows(monkeypatch, "designer.startup")
     monkeypatch.setattr(__main__, "collect_garbage_rarely", Mock())
     assert __main__._start(["check", str(tmp_path / "*.json")]) == 0
     out = capsys.readouterr().out

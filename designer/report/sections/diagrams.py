@@ -15,8 +15,7 @@ from designer.graph.arrays import Ints
 from designer.model import units
 from designer.model.base import Tier
 from designer.present.document import Block, Figures, Heading, Paragraph
-from designer.report.legends import keyed_figure
-from designer.report.plots import WHOLE_PAGE
+from designer.report.plots import WHOLE_PAGE, keyed_figure
 from designer.report.subject import Subject
 
 _MAX_LEVELS, _MAX_NAMED = 7, 10

@@ -15,7 +15,7 @@ from designer.model import quantities, units
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
 from designer.present.document import Block, Figures, Listing, Paragraph, Row, Table
-from designer.report.legends import HALF_PAGE_TALL, keyed_figure
+from designer.report.plots import HALF_PAGE_TALL, keyed_figure
 from designer.report.subject import Subject
 from designer.solver.placement.limits import rack_power_limit_w
 from designer.solver.placement.racks import place_racks

@@ -107,12 +107,12 @@ def _failures(subject: Subject) -> Iterator[Point]:
     study = subject.failures
     worst, reliability = study.ranking.worst, study.reliability
     points = [failure for failure in study.ranking.failures if failure.single_point]
-    most = max(points, key=lambda failure: failure.impact.gpus_stranded, default=None)
-    if most and most.impact.gpus_stranded >= _FAILURE_LOSS * study.ranking.healthy.usable_gpus:
+    widest = max(points, key=lambda failure: failure.impact.gpus_stranded, default=None)
+    if widest and widest.impact.gpus_stranded >= _FAILURE_LOSS * study.ranking.healthy.usable_gpus:
         yield Point(
             "One failure can strand working GPUs.",
-            f"Losing {most.id} ({most.what}) cuts off "
-            f"{units.counted(most.impact.gpus_stranded, 'GPU')}. "
+            f"Losing {widest.id} ({widest.what}) cuts off "
+            f"{units.counted(widest.impact.gpus_stranded, 'GPU')}. "
             "Hold spares, or add a second path.",
             "warning",
         )
