@@ -1,15 +1,18 @@
 """`diff`: what changed between two designs, in the hardware and in the metrics."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from designer.api.files import DesignSource, as_design
 from designer.api.result import Result
 from designer.metrics.changes import MetricChange, compare
+from designer.model.errors import InputError
 from designer.model.units import counted
-from designer.present.diff import diff_blocks
+from designer.present.diff import diff_blocks, recabling_blocks
 from designer.present.document import Block
 from designer.session import SolverSession
+from designer.solver.cost.bill import Item
 from designer.solver.limits import expand_to_solve
 from designer.studies.hardware_diff import (
     Difference,
@@ -17,6 +20,8 @@ from designer.studies.hardware_diff import (
     differences,
     quantity_changes,
 )
+from designer.studies.recabling import CableChanges, cable_changes, surplus
+from designer.studies.regeneration.matching import match_designs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +32,12 @@ class DiffResult(Result):
     hardware: list[Difference]
     quantities: list[QuantityChange]
     figures: list[MetricChange]
+    cables: CableChanges | None
+    """None where there are too many to list."""
+    buy: list[Item]
+    buy_usd: float
+    left_over: list[Item]
+    left_over_usd: float
 
     def _records(self) -> Iterable[object]:
         return self.figures
@@ -36,13 +47,35 @@ class DiffResult(Result):
         return f"{counted(len(self.hardware), 'difference')} in the design, {moved} changed"
 
     def _blocks(self) -> Iterable[Block]:
-        return diff_blocks(self.hardware, self.quantities, self.figures)
+        yield from diff_blocks(self.hardware, self.quantities, self.figures)
+        if self.changed:
+            yield from recabling_blocks(self.cables, self.buy, self.left_over)
 
 
 def diff(old: DesignSource, new: DesignSource) -> DiffResult:
-    """Compare two designs as they are written, and their metrics. Canvas moves are ignored."""
+    """Compare two designs as written, their metrics, their cables and their bills of materials.
+
+    Canvas moves are ignored.
+    """
     fabrics = expand_to_solve(as_design(old)), expand_to_solve(as_design(new))
-    changes = compare(*map(SolverSession().solve_fabric, fabrics))
+    before, after = map(SolverSession().solve_fabric, fabrics)
+    changes = compare(before, after)
     hardware, quantities = differences(*fabrics), quantity_changes(*fabrics)
     changed = bool(hardware or quantities) or any(change.changed for change in changes)
-    return DiffResult(changed, hardware, quantities, changes)
+    cables = None
+    with suppress(InputError):
+        cables = cable_changes(*fabrics, match_designs(*fabrics).slot)
+    longer = cables.longer if cables else ()
+    buy = surplus(after.cost.items, before.cost.items, longer)
+    left_over = surplus(before.cost.items, after.cost.items, longer)
+    return DiffResult(
+        changed=changed,
+        hardware=hardware,
+        quantities=quantities,
+        figures=changes,
+        cables=cables,
+        buy=buy,
+        buy_usd=sum((item.total_usd for item in buy), 0.0),
+        left_over=left_over,
+        left_over_usd=sum((item.total_usd for item in left_over), 0.0),
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import FabricTables
@@ -91,6 +92,34 @@ class Ports:
             family = self._fabric.catalog.link_type(spec.type).family or spec.type
             by_family.setdefault(family, []).append((row, end))
         return [use for family, own in by_family.items() for use in self._assign(family, own)]
+
+    def of_cables(self, links: Ints, numbers: Ints) -> NDArray[np.object_]:
+        """Return the ports of many cables, each a link and a number in it: a row for each end.
+
+        Where no port is named and no bundle is split or widened, counting gives the numbers.
+        """
+        fabric, rows, specs = self._fabric, self._fabric.netlist.links, self._fabric.netlist.specs
+        types = [fabric.catalog.link_type(spec.type).family or spec.type for spec in specs.links]
+        family = np.unique(types, return_inverse=True)[1][rows.spec]
+        slots = np.stack([rows.a, rows.b], axis=1).ravel().astype(np.int64)
+        pool = slots * len(types) + np.repeat(family, 2)
+        order = np.argsort(pool, kind="stable")
+        declared = np.repeat(rows.declared_count, 2)[order]
+        before = np.cumsum(declared) - declared
+        first = np.empty(len(order), np.int64)
+        first[order] = 1 + before - before[np.searchsorted(pool[order], pool[order])]
+        ports = (first.reshape(-1, 2)[fabric.links.row[links]].T + numbers).astype(object)
+        names_ports = np.array([bool(spec.__dict__.get("ports")) for spec in specs.links], bool)
+        is_odd = names_ports[rows.spec] | names_ports[rows.declared]
+        is_odd |= (rows.count > rows.declared_count) | (rows.cables != NONE)
+        odd = fabric.component_at_slot[np.union1d(rows.a[is_odd], rows.b[is_odd])]
+        ends = np.stack([fabric.links.a[links], fabric.links.b[links]])
+        is_asked = np.isin(ends, odd)
+        uses = (use for part in np.unique(ends[is_asked]).tolist() for use in self.of(part))
+        found = {(use.link, use.end, use.cable): use.port for use in uses}
+        for end, cable in np.argwhere(is_asked).tolist():
+            ports[end, cable] = found[links[cable], end, numbers[cable]]
+        return ports
 
     def _assign(self, family: str, ends: list[tuple[int, int]]) -> Iterator[PortUse]:
         fabric, rows = self._fabric, self._fabric.netlist.links

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cache
-from operator import attrgetter
+from itertools import groupby
+from math import isfinite
+from operator import attrgetter, itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
@@ -42,7 +45,6 @@ class Cable:
 
 CABLE_COLUMNS = tuple(field.name for field in fields(Cable))
 _values = attrgetter(*CABLE_COLUMNS)
-_PortsByCable = dict[tuple[int, int, int], PortName]
 
 
 def cabled_links(fabric: Fabric) -> Ints:
@@ -88,49 +90,74 @@ def cable_totals(fabric: Fabric) -> Iterator[CableTotal]:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class SingleCables:
+    """One row for each single cable, or each leg of a breakout."""
+
+    link: Ints
+    number: Ints
+    """Within its bundle."""
+    ports: NDArray[np.object_]
+    """A row for each end."""
+
+    def take(self, rows: Ints) -> "SingleCables":
+        return SingleCables(self.link[rows], self.number[rows], self.ports[:, rows])
+
+
+def single_cables(fabric: Fabric) -> SingleCables:
+    """Split the cabled links into single cables. Cost: linear in the cables."""
+    check_listable(fabric, cable_count(fabric))
+    cabled = cabled_links(fabric)
+    counts, rows = fabric.links.count[cabled], fabric.links.row[cabled]
+    link, first = np.repeat(cabled, counts), np.cumsum(counts) - counts
+    number = np.arange(len(link)) - np.repeat(first, counts)
+    for at in np.flatnonzero(fabric.netlist.links.cables[rows] != NONE).tolist():
+        number[first[at] : first[at] + counts[at]] = fabric.netlist.cable_numbers(rows[at])
+    return SingleCables(link, number, Ports(fabric).of_cables(link, number))
+
+
 def cable_schedule(fabric: Fabric) -> Iterator[Cable]:
     """Yield a line for each single cable, or each leg of a breakout. Cost: linear in the cables."""
-    check_listable(fabric, cable_count(fabric))
-    return _cables(fabric)
+    return describe_cables(fabric, single_cables(fabric))
 
 
-def _cables(fabric: Fabric) -> Iterator[Cable]:
-    links, runs, floor, ports = fabric.links, fabric.runs, fabric.floor, Ports(fabric)
+def describe_cables(fabric: Fabric, cables: SingleCables) -> Iterator[Cable]:
+    """Yield the schedule's lines for some cables."""
+    links, runs, floor = fabric.links, fabric.runs, fabric.floor
     rack_name = cache(lambda rack: None if rack == NONE else fabric.rack_id(rack) or None)
 
     @cache
-    def end(component: int) -> tuple[str, _PortsByCable, str | None, float | None]:
+    def end(component: int) -> tuple[str, str | None, float | None]:
         box = fabric.enclosures.box[component]
         unit = float(floor.box_unit[box]) if floor.box_is_mounted[box] else None
-        by_cable = {(use.link, use.end, use.cable): use.port for use in ports.of(component)}
-        return fabric.component_id(component), by_cable, rack_name(int(floor.box_rack[box])), unit
+        return fabric.component_id(component), rack_name(int(floor.box_rack[box])), unit
 
-    chosen = cabled_links(fabric).tolist()
-    for done, link in enumerate(chosen):
+    rows = zip(cables.link.tolist(), cables.number.tolist(), *cables.ports.tolist(), strict=True)
+    for done, (link, own) in enumerate(groupby(rows, itemgetter(0))):
         if done % 1000 == 0:
-            report_progress("cable schedule", done / len(chosen))
-        a, a_ports, a_rack, a_unit = end(int(links.a[link]))
-        b, b_ports, b_rack, b_unit = end(int(links.b[link]))
+            report_progress("cable schedule", min(1, done / len(cables.link)))
+        a, a_rack, a_unit = end(int(links.a[link]))
+        b, b_rack, b_unit = end(int(links.b[link]))
         medium = runs.medium_ids[runs.medium[link]] if runs.medium[link] != NONE else None
         untyped = "default" if runs.length_is_default[link] else "routed"
         source = "typed" if runs.length_is_typed[link] else untyped
         is_known = source != "default" or runs.length_m[link] > 0
         margin_dB = float(runs.margin_dB[link])
-        numbers = fabric.netlist.cable_numbers(int(links.row[link]))
-        for number, cable_id in zip(numbers, fabric.cable_ids(link), strict=True):
+        bundle = fabric.link_ids.bundle_id(int(links.row[link]))
+        for _, number, a_port, b_port in own:
             yield Cable(
-                cable_id,
+                f"{bundle}#{number}",
                 fabric.link_type_ids[links.type[link]],
                 a,
-                a_ports[link, 0, number],
+                a_port,
                 a_rack,
                 a_unit,
                 b,
-                b_ports[link, 1, number],
+                b_port,
                 b_rack,
                 b_unit,
                 medium,
                 round(float(runs.length_m[link]), 3) if is_known else None,
                 source,
-                round(margin_dB, 2) + 0.0 if np.isfinite(margin_dB) else None,
+                round(margin_dB, 2) + 0.0 if isfinite(margin_dB) else None,
             )

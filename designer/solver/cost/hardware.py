@@ -116,11 +116,11 @@ class Purchase:
     per_link: float = 0
 
 
-def buy_media(fabric: Fabric, bill: Bill, is_bought: Bools) -> Floats:
-    """Add the media of the marked links to the bill, and return every link's price."""
+def buy_media(fabric: Fabric, bill: Bill, share: Bools | Floats) -> Floats:
+    """Add a share of each link's media to the bill, and return every link's price."""
     runs = fabric.runs
     amounts = (runs.modules[0], runs.modules[1], fabric.links.count)
-    totals = np.array([np.bincount(runs.build, a * is_bought, len(runs.builds)) for a in amounts]).T
+    totals = np.array([np.bincount(runs.build, a * share, len(runs.builds)) for a in amounts]).T
     wanted = [list(purchases(build, bill)) for build in runs.builds]
     for own, total in zip(wanted, totals, strict=True):
         for purchase in own:

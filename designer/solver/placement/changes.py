@@ -12,7 +12,7 @@ from designer.model.naming import free_name
 from designer.model.placement import Mount, RackGroup, RackLimits
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.placement.frames import is_rack_scale
-from designer.solver.placement.inventory import last_phase
+from designer.solver.placement.inventory import expand_last_phase
 from designer.solver.placement.racks import place_racks
 
 
@@ -57,7 +57,7 @@ def follow_placement(fabric: Fabric) -> Edit:
 
     It takes each cable between boxes, and each link across a placed board that has no medium.
     """
-    fabric = last_phase(fabric)
+    fabric = expand_last_phase(fabric)
     links, box, design = fabric.links, fabric.enclosures.box, fabric.design
     board = fabric.boards.instance
     is_bare = (fabric.runs.medium == NONE) & (board[links.a] != NONE) & (board[links.b] != NONE)

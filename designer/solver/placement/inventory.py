@@ -13,6 +13,7 @@ from designer.fabric.physical.media_choice import auto_media, ladder
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
 from designer.model.block_index import join_path
+from designer.model.design import Design
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.power import Power
 
@@ -52,19 +53,24 @@ class RackInventory:
     cables: Ints
 
 
-def is_phased(fabric: Fabric) -> bool:
+def is_phased(design: Design) -> bool:
     """Say whether a design is laid out for more nodes than it need have."""
-    recipe = fabric.design.template
+    recipe = design.template
     return recipe is not None and "build_for" in recipe.parameters
 
 
-def last_phase(fabric: Fabric) -> Fabric:
-    """Return the fabric with the nodes that it is laid out for, which patches keep out of it."""
-    design = fabric.design
+def last_phase(design: Design) -> Design:
+    """Return the design with the nodes that it is laid out for, which patches keep out of it."""
     kept = tuple(patch for patch in design.patches if not patch.remove)
-    if not is_phased(fabric) or kept == design.patches:
-        return fabric
-    return expand(design.model_copy(update={"patches": kept}))
+    if not is_phased(design) or kept == design.patches:
+        return design
+    return design.model_copy(update={"patches": kept})
+
+
+def expand_last_phase(fabric: Fabric) -> Fabric:
+    """Return the fabric of the last phase, which may be this one."""
+    whole = last_phase(fabric.design)
+    return fabric if whole is fabric.design else expand(whole)
 
 
 def survey(fabric: Fabric, power: Power) -> RackInventory:

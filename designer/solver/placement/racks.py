@@ -17,8 +17,8 @@ from designer.solver.placement.frames import mount_frames
 from designer.solver.placement.inventory import (
     RackInventory,
     Series,
+    expand_last_phase,
     is_phased,
-    last_phase,
     pods,
     survey,
 )
@@ -70,7 +70,7 @@ def place_racks(
     A design that is built in phases is placed as its last, and the racks to come are reserved.
     Cost: linear in the links; the result has a line for each kind of box and each switch rack.
     """
-    whole = last_phase(fabric)
+    whole = expand_last_phase(fabric)
     found = survey(whole, power if power and whole is fabric else solve_power(whole))
     frames = mount_frames(whole)
     if not found.series and not frames:
@@ -104,7 +104,7 @@ def arrange(fabric: Fabric, found: RackInventory, limits: RackLimits) -> Placeme
         taken.add(group.id)
         # Racks with GPUs state no positions, and so fill those that the others leave free.
         stated = () if pattern.has_gpus else tuple(own.tolist())
-        keys = {"positions": stated, "limits": limits, "reserved": is_phased(fabric)}
+        keys = {"positions": stated, "limits": limits, "reserved": is_phased(fabric.design)}
         groups.append(group.model_copy(update=keys))
     return Placement(racks_per_row=racks_per_row(site, sum(counts)), racks=tuple(groups))
 

@@ -106,7 +106,7 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
     merged = carry_hostnames(design, merged, renaming, dropped)
     placed = design.placement
     if placed and placed != base.placement and (placed.racks or placed.mounts or placed.floor_m):
-        merged = carry_floor(design, merged, renaming, dropped)
+        merged = carry_floor(design, merged, dropped)
     check_structure(merged)
     return Regeneration(merged, tuple(dict.fromkeys(dropped)))
 
