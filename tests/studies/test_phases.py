@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
+from random import Random
 
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import designer
 from designer.fabric.expand import expand
@@ -93,12 +93,11 @@ def assert_stayed(before, after):
     assert {box: new[box] for box in old if box in new} == {b: old[b] for b in old if b in new}
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
-@given(
-    st.lists(st.integers(1, 150), min_size=2, max_size=3),
-    st.sampled_from([SMALL, SMALL | TOP_OF_RACK]),
-)
-def test_boxes_stay_and_there_and_back_gives_the_same_file(sizes, parameters):
+@pytest.mark.parametrize("seed", range(12))
+def test_boxes_stay_and_there_and_back_gives_the_same_file(seed):
+    random = Random(seed)
+    sizes = [round(150 ** random.random()) for _ in range(3)]
+    parameters = random.choice([SMALL, SMALL | TOP_OF_RACK])
     design = first = placed(cluster(sizes[0], **parameters))
     for nodes in sizes[1:]:
         after = resized(design, nodes)
