@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from designer.metrics.changes import MetricChange
 from designer.model.quantities import Cell, Tone, dollars, number
-from designer.present.cables import cable_table
 from designer.present.cost import bill_table
 from designer.present.document import Block, Heading, Paragraph, Table
+from designer.present.links import cable_table
 from designer.solver.cables import Cable
 from designer.solver.cost.bill import Item
 from designer.studies.hardware_diff import Difference, QuantityChange
