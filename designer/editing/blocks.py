@@ -8,12 +8,12 @@ import numpy as np
 
 from designer.editing.components import Point, add_block
 from designer.editing.dangling import pruned_tables
-from designer.editing.definitions import merge_definitions, standalone
 from designer.editing.level import EditScope, Made, contents_of, fresh_id, with_block
 from designer.editing.port_assignment import with_ports_kept
 from designer.editing.references import Respeller, renaming, respelt
 from designer.editing.subdesign import part_off
 from designer.fabric.netlist import NONE
+from designer.model.definitions import merge_definitions, standalone
 from designer.model.design import Block, Design
 from designer.model.edits import apply_edit, difference
 from designer.model.errors import InputError

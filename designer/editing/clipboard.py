@@ -6,13 +6,13 @@ import numpy as np
 
 from designer.editing.components import Point, taken_ids
 from designer.editing.dangling import pruned_tables
-from designer.editing.definitions import merge_definitions, standalone
 from designer.editing.level import EditScope, Made, claim_ids, contents_of, fresh_id, with_block
 from designer.editing.patches import with_additions
 from designer.editing.references import Respeller, renaming, retarget
 from designer.editing.subdesign import part_off, split_count
 from designer.graph.arrays import Ints
 from designer.model.block_index import BlockIndex
+from designer.model.definitions import merge_definitions, standalone
 from designer.model.design import Block, Design
 from designer.model.edits import Edit, difference
 from designer.model.errors import InputError

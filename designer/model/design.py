@@ -96,7 +96,7 @@ class NodeUse(Record):
     gpu: Id | None = Field(None, description="The part that its name was written for.")
     ports: Count | None = Field(None, description="How many network ports were cabled.")
     network: tuple[Id, ...] = Field((), description="The switches and link types chosen for it.")
-    defined: tuple[Id, ...] = Field((), description="The parts and link types that were made up.")
+    defined: tuple[Id, ...] = Field((), description="The catalog entries that were made up.")
     levels: tuple[Id, ...] = Field((), description="The blocks that were built around it.")
     own_nics: dict[Id, Id] = Field(default={}, description="By the part that replaced each.")
     links: tuple[Link, ...] = Field((), description="Those added to it.")

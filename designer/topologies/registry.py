@@ -15,6 +15,7 @@ from designer.model.storage import design_from_data, read_design, read_source_de
 from designer.model.structure import check_structure
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
 from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfly_of
+from designer.topologies.cluster.groups import OTHER_NODES, read_groups
 from designer.topologies.direct import DIRECT
 from designer.topologies.parameters import Parameter, Template, build_or_advise, read_values
 from designer.topologies.pcie_server import PCIE_SERVER
@@ -109,6 +110,13 @@ def _with_switches(
     return node.model_copy(update={"parts": parts})
 
 
+def _cluster(
+    node: str | Design, other_nodes: str | None, catalog: Catalog | None = None, **values: object
+) -> Design:
+    others = [(_node(name), count) for name, count in read_groups(other_nodes)]
+    return cluster_of(_with_switches(node, catalog, values), values, others)
+
+
 def _tapered_24k() -> Design:
     """The RoCE cluster of arXiv 2407.21783, which gives no switch counts above the racks."""
     settings = {
@@ -130,12 +138,13 @@ def _tapered_24k() -> Design:
 _CLUSTER = Template(
     "cluster",
     "Cluster",
-    "Any server or rack on a fat tree of up to three tiers; by default non-blocking, on rails.",
+    "Any server or rack on a fat tree of up to four tiers; by default non-blocking, on rails.",
     "Cluster",
-    lambda node, catalog=None, **values: cluster_of(_with_switches(node, catalog, values), values),
+    _cluster,
     (
         Parameter("node", "design", "dgx-h100", "A template or a design file.", _node_names),
         *CLUSTER_PARAMETERS,
+        OTHER_NODES,
     ),
 )
 _TAPERED = Template(

@@ -1,19 +1,22 @@
 """What every network of nodes needs: the node as a block, switches, and the whole as a design."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from designer.model.catalog import Catalog
 from designer.model.defaults import lane_GBps, lanes_of
+from designer.model.definitions import merge_definitions
 from designer.model.design import Assumption, Block, Budgets, Design, NodeUse, TemplateUse
-from designer.model.errors import InputError
 from designer.model.naming import free_name
-from designer.model.parts import Pool
+from designer.model.parts import Medium, Pool
 from designer.model.units import counted
 from designer.topologies.builder import BlockBuilder, CableSpec
 from designer.topologies.capacity import pools_in, ports_at_full_rate, scaled
+from designer.topologies.cluster.networks import NetworkPreset
 from designer.topologies.cluster.node import first_gpu, fit
 from designer.topologies.cluster.request import Request
+from designer.topologies.parameters import cannot_wire
 
 T = TypeVar("T")
 
@@ -31,6 +34,29 @@ class Assembly:
         name = node.template.name if node.template else "node"
         self.node_block = self.define(name, self.fitted.design.as_block())
 
+    def add_node(self, node: Design) -> str:
+        """Add a fitted node of another kind, with its definitions, and return its block's name."""
+        ours = self.fitted.design.model_copy(update={"parts": self._parts, "blocks": self._blocks})
+        merged, node = merge_definitions(ours, node)
+        assumptions = (
+            *merged.assumptions,
+            *(a for a in node.assumptions if a not in ours.assumptions),
+        )
+        self.fitted = replace(
+            self.fitted, design=merged.model_copy(update={"assumptions": assumptions})
+        )
+        self._catalog = Catalog(merged)
+        self._parts, self._blocks = dict(merged.parts), dict(merged.blocks)
+        return self.define(node.template.name if node.template else "node", node.as_block())
+
+    def add_medium(self, name: str, medium: Medium) -> str:
+        """Define a medium, unless the user has one of that id, and return the id."""
+        if name not in self._catalog.ids("media"):
+            node = self.fitted.design
+            node = node.model_copy(update={"media": node.media | {name: medium}})
+            self.fitted = replace(self.fitted, design=node)
+        return name
+
     def cable(self, usual_m: float) -> CableSpec:
         """Return a network cable."""
         return CableSpec.unplaced(self.fitted.kit.link_type, self._medium, usual_m)
@@ -41,19 +67,19 @@ class Assembly:
         self._blocks[name] = block
         return name
 
-    def own_radix(self, chosen: str | None) -> int:
+    def own_radix(self, chosen: str | None, kit: NetworkPreset | None = None) -> int:
         """Return a switch's ports of the link type. The usual switch is remade for a new type."""
-        kit = self.fitted.kit
+        kit = kit or self.fitted.kit
         ports = ports_at_full_rate(self._catalog, chosen or kit.switch, kit.link_type)
         if ports < 2 and chosen is not None:
             cause = f'"{chosen}" has no ports that run "{kit.link_type}" at its full rate.'
-            raise InputError(cause, f'Use "{kit.switch}", or change network or nic_gbps.')
+            raise cannot_wire(cause, switch="auto", spine_switch="auto")
         pool = pools_in(self._catalog, kit.switch, "scale-out")[0]
         return ports or pool.lanes // lanes_of(pool.types[0])
 
-    def switch(self, chosen: str | None, radix: int) -> str:
+    def switch(self, chosen: str | None, radix: int, kit: NetworkPreset | None = None) -> str:
         """Return the id of a switch with `radix` ports, scaling one if there is none."""
-        catalog, kit = self._catalog, self.fitted.kit
+        catalog, kit = self._catalog, kit or self.fitted.kit
         base = chosen or kit.switch
         if ports_at_full_rate(catalog, base, kit.link_type) == radix:
             return base
@@ -108,6 +134,7 @@ class Assembly:
         network = {rule.type for block in around for rule in block.wiring}
         network |= {item.part for block in around for item in block.components if item.part}
         defined = self._parts.keys() - own.parts | fitted.link_types.keys() - own.link_types
+        defined |= fitted.media.keys() - own.media
         node = NodeUse(
             block=self.node_block,
             name=own.name,

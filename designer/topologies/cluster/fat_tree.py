@@ -1,88 +1,131 @@
 """Grows a node into a cluster on a fat tree."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.structure import MAX_GPUS, check_structure
 from designer.model.units import counted
-from designer.topologies.builder import BlockBuilder
-from designer.topologies.cluster.assembly import Assembly
-from designer.topologies.cluster.plan import FatTreePlan, Sizes, find_plan, links_to_each, plan_tree
-from designer.topologies.cluster.rails import Plane, sort_into_planes
+from designer.model.wiring import Patch
+from designer.topologies.builder import BlockBuilder, share
+from designer.topologies.cluster.groups import assemble
+from designer.topologies.cluster.hardware import NetworkHardware, NodeGroup
+from designer.topologies.cluster.notes import notes_on
+from designer.topologies.cluster.plan import FatTreePlan, find_plan
+from designer.topologies.cluster.refusal import Refusal
 from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
 from designer.topologies.cluster.tree import TreeWriter
 from designer.topologies.cluster.vacancy import vacate
 from designer.topologies.parameters import cannot_wire, read_values, seeing
 
 
-def cluster_of(node: Design, parameters: Mapping[str, object] | None = None) -> Design:
-    """Return copies of a design on a fat tree. `parameters` are among `CLUSTER_PARAMETERS`."""
-    request = Request(**read_values(seeing(Catalog(node), CLUSTER_PARAMETERS), parameters or {}))
-    assembly = Assembly(node, request)
-    gpus, bought = assembly.fitted.gpus, request.nodes
-    if (request.build_for or bought) < bought:
-        cause = f"{bought:,} nodes do not fit in a layout for {request.build_for:,}."
-        raise cannot_wire(cause, build_for=bought)
-    request = replace(request, nodes=request.build_for or bought)
-    if gpus * request.nodes > MAX_GPUS:
-        cause = f"{gpus * request.nodes:,} GPUs are past the limit of {MAX_GPUS:,} GPUs."
-        raise cannot_wire(cause, nodes=MAX_GPUS // gpus)
-    if request.nodes == 1:
+def cluster_of(
+    node: Design,
+    parameters: Mapping[str, object] | None = None,
+    others: Sequence[tuple[Design, int]] = (),
+) -> Design:
+    """Return copies of a design on a fat tree, beside so many of each of `others`.
+
+    `parameters` are among `CLUSTER_PARAMETERS`.
+    """
+    asked = Request(**read_values(seeing(Catalog(node), CLUSTER_PARAMETERS), parameters or {}))
+    assembly, groups = assemble(node, others, asked)
+    _check_counts(asked, groups)
+    request = replace(asked, nodes=asked.build_for or asked.nodes)
+    if request.nodes == 1 and not others:
         top = BlockBuilder()
         top.use("node", assembly.node_block, 1)
         return assembly.design(top, 1, "on no network")
-    request, notes = _widen_radix(assembly, request)
-    planes, sizes = _planes(assembly, request)
-    plan = plan_tree(request, sizes)
-    leaf = assembly.switch(request.switch, sizes.leaf_radix)
-    spine = assembly.switch(request.spine_switch or request.switch, sizes.spine_radix)
-    top = TreeWriter(assembly, request, plan, planes, leaf, spine).top_level()
-    network = f"wired {request.wiring} in {counted(plan.tiers, 'switch tier')}"
-    design = assembly.design(top, bought, network, notes + _rounding(request, plan, sizes))
-    vacant = vacate(design, design.blocks, {"node": bought})
-    design = design.model_copy(update={"patches": tuple(vacant)})
+    plan, notes = _plan(request, NetworkHardware(assembly, groups), asked.nodes)
+    writer = TreeWriter(assembly, request, plan)
+    top = writer.joined(writer.tree())
+    notes += notes_on(plan, request, asked.nodes)
+    design = assembly.design(top, asked.nodes, _summary(asked, plan, groups), notes)
+    name = " + ".join([design.name, *map(_counted_kind, groups[1:])])
+    patches = tuple(_vacancies(design, asked, groups))
+    design = design.model_copy(update={"name": name, "patches": patches})
     check_structure(design)
     return design
 
 
-def _planes(assembly: Assembly, request: Request) -> tuple[list[Plane], Sizes]:
-    own = assembly.own_radix(request.switch)
-    leaf = request.radix or own
-    spine = assembly.own_radix(request.spine_switch) if request.spine_switch else leaf
-    planes = sort_into_planes(assembly.fitted.ports, request, leaf // 2)
-    longest = max(len(rail) for plane in planes for rail in plane)
-    return planes, Sizes(len(planes[0]), longest, leaf, spine)
+def _check_counts(request: Request, groups: Sequence[NodeGroup]) -> None:
+    planned = request.build_for or request.nodes
+    key = "build_for" if request.build_for else "nodes"
+    if planned < request.nodes:
+        cause = f"{request.nodes:,} nodes do not fit in a layout for {planned:,}."
+        raise cannot_wire(cause, build_for=request.nodes)
+    if planned < request.trees:
+        cause = f"{counted(planned, 'node')} cannot be shared among {request.trees} buildings."
+        raise cannot_wire(cause, **{key: request.trees})
+    each = groups[0].fitted.gpus
+    others = sum(group.fitted.gpus * (group.nodes or 0) for group in groups)
+    if each * planned + others > MAX_GPUS:
+        cause = f"{each * planned + others:,} GPUs are past the limit of {MAX_GPUS:,} GPUs."
+        most = (MAX_GPUS - others) // max(each, 1)
+        if most < request.trees:
+            raise cannot_wire(cause, other_nodes="auto")
+        raise cannot_wire(cause, **{"nodes": min(most, request.nodes), key: most})
 
 
-def _widen_radix(assembly: Assembly, request: Request) -> tuple[Request, list[str]]:
-    """Double the radix where the usual switch is too small, and none was asked for."""
-    sizes = _planes(assembly, request)[1]
-    plain = replace(request, nodes_per_unit=None, units_per_pod=None, core_oversubscription=1)
-    is_chosen = request.radix or request.switch or request.spine_switch
-    if is_chosen or find_plan(request, sizes) or find_plan(replace(plain, tiers=None), sizes):
-        return request, []
-    wider = replace(request, radix=2 * sizes.leaf_radix)
-    note = (
-        f"Switches have {wider.radix} ports, since three tiers of {sizes.leaf_radix} are too few."
+def _plan(
+    request: Request, hardware: NetworkHardware, bought: int
+) -> tuple[FatTreePlan, list[str]]:
+    """Plan the tree, doubling the radix where the usual switch is too small and none was chosen."""
+    if plan := find_plan(request, hardware):
+        return plan, []
+    plain = replace(
+        request,
+        tiers=None,
+        nodes_per_unit=None,
+        units_per_pod=None,
+        pods_per_zone=None,
+        core_oversubscription=1,
+        supercore_oversubscription=1,
     )
-    return wider, [note]
+    is_chosen = request.radix or request.switch or request.spine_switch or request.tiers == 4
+    if not is_chosen and not find_plan(plain, hardware):
+        radix = hardware.leaf_radix(request)
+        request = replace(request, radix=2 * radix)
+        if plan := find_plan(request, hardware):
+            note = f"Switches have {2 * radix} ports, since three tiers of {radix} are too few."
+            return plan, [note]
+    raise Refusal(request, hardware, bought).error()
 
 
-def _rounding(request: Request, plan: FatTreePlan, sizes: Sizes) -> list[str]:
-    """Say where whole links could not give the taper that was asked for."""
-    if plan.tiers == 1:
-        return []
-    down = plan.nodes_per_unit * sizes.rail_ports
-    each = links_to_each(down, request.oversubscription, plan.spines)
-    tiers = [("leaf", down, each * plan.spines, request.oversubscription)]
-    if plan.tiers == 3:
-        below, ratio = plan.units_per_pod * sizes.rails * each, request.core_oversubscription
-        up = links_to_each(below, ratio, plan.cores_per_spine) * plan.cores_per_spine
-        tiers.append(("spine", below, up, ratio))
-    return [
-        f"A {name} has {down} links down and {up} up: {down / up:.3g}:1, not {ratio:g}:1."
-        for name, down, up, ratio in tiers
-        if ratio > 1 and abs(down / up / ratio - 1) > 0.01
+def _counted_kind(group: NodeGroup) -> str:
+    return f"{group.nodes:,} × {group.fitted.design.name or 'node'}"
+
+
+def _summary(request: Request, plan: FatTreePlan, groups: Sequence[NodeGroup]) -> str:
+    phrases = [
+        f"and {counted(group.fitted.gpus * (group.nodes or 0), 'GPU')} in {_counted_kind(group)}"
+        for group in groups[1:]
     ]
+    phrases.append(f"wired {request.wiring} in {counted(plan.tiers, 'switch tier')}")
+    if request.dual_homed:
+        phrases.append("dual-homed")
+    if plan.meshes:
+        places = (counted(mesh.request.count, mesh.request.name) for mesh in plan.meshes[::-1])
+        phrases.append(f"across {' of '.join(places)}")
+    if request.build_for:
+        phrases.append(f"laid out for {counted(request.build_for, 'node')}")
+    return ", ".join(phrases)
+
+
+def _vacancies(design: Design, request: Request, groups: Sequence[NodeGroup]) -> Iterator[Patch]:
+    """Share each group equally among the buildings. Those of `build_for` fill one after another."""
+    paths, block = [""], design.block(None)
+    for mesh in reversed(request.meshes):
+        paths = [f"{path}{mesh.name}[{index}]/" for path in paths for index in range(mesh.count)]
+        block = design.blocks[block.components[0].block or ""]
+    for number, path in enumerate(paths):
+        bought = {}
+        for group in groups:
+            own = share(group.nodes or request.build_for or request.nodes, len(paths), number)
+            last = min(own.stop, group.nodes or request.nodes)
+            bought[f"node{group.suffix}"] = max(0, last - own.start)
+        if any(bought.values()):
+            yield from vacate(block, design.blocks, bought, path)
+        else:
+            yield Patch(target=path.removesuffix("/"), remove=True)

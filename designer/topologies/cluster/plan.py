@@ -1,144 +1,258 @@
 """The arithmetic of a fat tree: how many switches, and how many links between them."""
 
-from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
+from itertools import product
 
 from designer.model.arithmetic import ceil_div
-from designer.model.errors import InputError
-from designer.model.units import counted
-from designer.topologies.cluster.request import Request
-from designer.topologies.parameters import cannot_wire
+from designer.topologies.cluster.hardware import LinkRate, NetworkHardware, NodeGroup, SwitchModel
+from designer.topologies.cluster.rails import Plane, railings
+from designer.topologies.cluster.request import MeshRequest, Request, TierRequest
 
 
 @dataclass(frozen=True)
-class Sizes:
-    """What one plane is made from."""
+class Subtree:
+    """One plane of a unit, a pod, a zone or the whole tree: its top switches, and all below them.
 
-    rails: int
-    rail_ports: int
-    """A node's ports on its longest rail."""
-    leaf_radix: int
-    spine_radix: int
+    Every leaf of a pod goes to every spine. Higher up, switch j of each branch goes to set j.
+    """
+
+    level: int
+    """0 for a unit."""
+    nodes: int
+    switch: SwitchModel
+    width: int
+    """How many top switches it has."""
+    rate: LinkRate
+    down: int
+    """The links down from its busiest top switch."""
+    branches: tuple["Branch", ...] = ()
+    group: NodeGroup | None = None
+    """The nodes of a unit."""
+
+    @property
+    def down_gbps(self) -> float:
+        return self.down * self.rate.gbps
+
+    @property
+    def switches(self) -> int:
+        return self.width + sum(branch.count * branch.tree.switches for branch in self.branches)
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Like subtrees, side by side."""
+
+    tree: Subtree
+    count: int
+    is_last: bool = False
+    """It holds what is left over after the full ones."""
+    links: int = 0
+    """From each of its top switches to each switch of the set above."""
+
+
+@dataclass(frozen=True)
+class TreeMesh:
+    """Copies of the tree, whose top switches are each linked to the same one of every other."""
+
+    request: MeshRequest
+    rate: LinkRate
+    links: int
 
 
 @dataclass(frozen=True)
 class FatTreePlan:
-    """One plane. A unit has a leaf for each rail; a pod is the units under one set of spines."""
+    """The tree of one building, and how buildings and sites are joined."""
 
-    tiers: int
-    nodes_per_unit: int
-    units_per_pod: int
-    spines: int = 0
-    """In a pod."""
-    cores_per_spine: int = 0
-    """Spine j of every pod goes to the cores of set j."""
+    root: Subtree
+    planes: dict[NodeGroup, list[Plane]]
+    meshes: tuple[TreeMesh, ...] = ()
 
-
-def links_to_each(down: int, oversubscription: float, switches: int) -> int:
-    """Return a switch's links to each one above it. Unequal shares would lose bisection."""
-    return ceil_div(_uplinks(down, oversubscription), switches)
+    @property
+    def tiers(self) -> int:
+        return self.root.level + 1
 
 
-def _uplinks(down: int, oversubscription: float) -> int:
-    return max(1, ceil(down / oversubscription - 1e-9))
-
-
-def plan_tree(request: Request, sizes: Sizes) -> FatTreePlan:
-    """Return the tree with the fewest tiers, and then switches, that meets a request."""
-    plan = find_plan(request, sizes)
-    if plan is None:
-        raise _why_not(request, sizes)
-    return plan
-
-
-def find_plan(request: Request, sizes: Sizes) -> FatTreePlan | None:
-    """As `plan_tree`, with None where there is no such tree."""
-    is_tapered = request.core_oversubscription > 1 or request.units_per_pod is not None
-    usual = (3,) if is_tapered else (1, 2, 3) if request.oversubscription == 1 else (2, 3)
-    planners = {1: _one_tier, 2: _two_tiers, 3: _three_tiers}
-    plans = (
-        planners[tiers](request, sizes) for tiers in ([request.tiers] if request.tiers else usual)
-    )
-    return next((plan for plan in plans if plan is not None), None)
-
-
-def _one_tier(request: Request, sizes: Sizes) -> FatTreePlan | None:
-    fits = request.nodes * sizes.rails * sizes.rail_ports <= sizes.leaf_radix
-    is_one_unit = request.nodes <= (request.nodes_per_unit or request.nodes)
-    is_untapered = request.oversubscription == request.core_oversubscription == 1
-    return FatTreePlan(1, request.nodes, 1) if fits and is_one_unit and is_untapered else None
-
-
-def _unit(request: Request, sizes: Sizes) -> tuple[int, int]:
-    """Return the nodes in a unit, and how many units there are."""
-    nodes = request.nodes_per_unit or max(1, sizes.leaf_radix // 2 // sizes.rail_ports)
-    return min(nodes, request.nodes), ceil_div(request.nodes, nodes)
-
-
-def _spreads(down: int, oversubscription: float, radix: int) -> list[tuple[int, int]]:
-    """Return each way to share a switch's uplinks equally: switches above, links to each.
-
-    Spare uplinks do a non-blocking tier no harm, but would undo a taper.
-    """
-    up = _uplinks(down, oversubscription)
-    most = radix - down if oversubscription == 1 else min(up, radix - down)
-    ways = ((switches, ceil_div(up, switches)) for switches in range(1, min(up, radix) + 1))
-    return [(switches, each) for switches, each in ways if switches * each <= most]
-
-
-def _two_tiers(request: Request, sizes: Sizes) -> FatTreePlan | None:
-    if request.core_oversubscription > 1:
-        return None
-    nodes, units = _unit(request, sizes)
-    down = nodes * sizes.rail_ports
-    for spines, each in _spreads(down, request.oversubscription, sizes.leaf_radix):
-        if units * sizes.rails * each <= sizes.spine_radix:
-            return FatTreePlan(2, nodes, units, spines)
+def find_plan(request: Request, hardware: NetworkHardware) -> FatTreePlan | None:
+    """Return the tree with the fewest tiers, and then switches, that meets a request, if any."""
+    for tiers in _tier_counts(request, len(hardware.groups)):
+        planner = _Planner(request, hardware, tiers)
+        plans = [plan for planes in planner.railings() if (plan := planner.plan(planes))]
+        if plans:
+            return min(plans, key=lambda plan: plan.root.switches)
     return None
 
 
-def _three_tiers(request: Request, sizes: Sizes) -> FatTreePlan | None:
-    nodes, units = _unit(request, sizes)
-    per_pod = min(units, request.units_per_pod or max(1, sizes.spine_radix // 2 // sizes.rails))
-    pods = ceil_div(units, per_pod)
-    if pods < 2:
+def _tier_counts(request: Request, groups: int) -> Sequence[int]:
+    """A taper needs its tier, and a pod or zone size calls for the tier above it."""
+    upper = list(enumerate(request.upper_tiers, 2))
+    least = max((n for n, tier in upper if tier.oversubscription > 1), default=1)
+    if groups > 1 or request.meshes or (request.dual_homed and request.plane_count == 1):
+        least = max(least, 2)
+    if request.tiers:
+        return [request.tiers] if request.tiers >= least else []
+    least = max([least, *(n + 1 for n, tier in upper if tier.branches)])
+    return range(least, max(least, 3) + 1)
+
+
+class _Planner:
+    """Searches for a tree of so many tiers, from the leaves up."""
+
+    def __init__(self, request: Request, hardware: NetworkHardware, tiers: int) -> None:
+        self._request = request
+        self._hardware = hardware
+        self._tiers: Sequence[TierRequest] = request.upper_tiers[: tiers - 1]
+        rate = hardware.node_rate(hardware.groups[0])
+        # The links up from each level; after the top one, those of each mesh.
+        self._rates: list[LinkRate] = []
+        asked: list[TierRequest | MeshRequest] = [*self._tiers, *request.meshes]
+        for links in asked:
+            rate = hardware.rate(rate, links.gbps, f"{links.name}_gbps")
+            self._rates.append(rate)
+        self._leaves = {
+            group: hardware.switch(request, 0, [hardware.node_rate(group), *self._rates[:1]])
+            for group in hardware.groups
+        }
+        self._switches = {
+            level: hardware.switch(
+                request, level, self._rates[level - 1 : level + 1 if level < tiers - 1 else None]
+            )
+            for level in range(1, tiers)
+        }
+
+    def railings(self) -> Iterator[dict[NodeGroup, list[Plane]]]:
+        """Yield each way to give the nodes' ports to leaves."""
+        groups = self._hardware.groups
+        nodes = [(group.fitted.ports, self._leaf_ports(group)) for group in groups]
+        for planes in railings(nodes, self._request):
+            yield dict(zip(groups, planes, strict=True))
+
+    def plan(self, planes: dict[NodeGroup, list[Plane]]) -> FatTreePlan | None:
+        """Return the tree over these rails, if there is one."""
+        if self._tiers:
+            units = [unit for group, own in planes.items() for unit in self._units(group, own)]
+            root = self._join(units, 1)
+        else:
+            root = self._single_switch(*next(iter(planes.items())))
+        return root and FatTreePlan(root, planes, self._meshes(root))
+
+    def _leaf_ports(self, group: NodeGroup) -> int:
+        rate = self._hardware.node_rate(group)
+        return self._leaves[group].most_down(rate, self._rates[0] if self._rates else rate)
+
+    def _single_switch(self, group: NodeGroup, planes: list[Plane]) -> Subtree | None:
+        nodes, rate = self._request.nodes, self._hardware.node_rate(group)
+        down = nodes * len(planes[0]) * _longest(planes)
+        is_one_unit = nodes <= (self._request.nodes_per_unit or nodes)
+        if is_one_unit and self._leaves[group].holds([(rate, down)]):
+            return Subtree(0, nodes, self._leaves[group], 1, rate, down, group=group)
         return None
-    down = nodes * sizes.rail_ports
-    for spines, each in _spreads(down, request.oversubscription, sizes.leaf_radix):
-        below = per_pod * sizes.rails * each
-        for cores, links in _spreads(below, request.core_oversubscription, sizes.spine_radix):
-            if pods * links <= sizes.spine_radix:
-                return FatTreePlan(3, nodes, per_pod, spines, cores)
-    return None
+
+    def _units(self, group: NodeGroup, planes: list[Plane]) -> Iterator[Branch]:
+        nodes = ceil_div(group.nodes or self._request.nodes, self._request.trees)
+        ports, rate = _longest(planes), self._hardware.node_rate(group)
+        size = min(nodes, self._request.nodes_per_unit or max(1, self._leaf_ports(group) // ports))
+        full = Subtree(0, size, self._leaves[group], len(planes[0]), rate, size * ports, (), group)
+        yield Branch(full, nodes // size)
+        if rest := nodes % size:
+            yield Branch(replace(full, nodes=rest, down=rest * ports), 1, is_last=True)
+
+    def _join(self, branches: list[Branch], level: int) -> Subtree | None:
+        """Return the whole tree, with the fewest switches of this level that will do."""
+        spreads = list(self._spreads(branches, level))
+        if level == len(self._tiers):
+            roots = (self._parent(linked, level, fan) for fan, linked in spreads)
+            return next(filter(self._fits_at_top, roots), None)
+        for size, (fan, linked) in product(self._sizes(branches, level), spreads):
+            runs = _packed(linked, size)
+            above = [Branch(self._parent(run, level, fan), count) for run, count in runs]
+            if len(above) > 1 and above[-1].count == 1:
+                above[-1] = replace(above[-1], is_last=True)
+            if whole := self._join(above, level + 1):
+                return whole
+        return None
+
+    def _spreads(self, branches: list[Branch], level: int) -> Iterator[tuple[int, list[Branch]]]:
+        """Yield each way to share uplinks equally: the switches in a set above, and the links.
+
+        Unequal shares would lose bisection. Spare uplinks do a non-blocking tier no harm, but would
+        undo a taper. A smaller branch exchanges as much traffic with a full one as that does with
+        it, so it gets the uplinks of a full one, or all that it can fill.
+        """
+        rate, ratio = self._rates[level - 1], self._tiers[level - 1].oversubscription
+        up = rate.links_for(max(branch.tree.down_gbps for branch in branches) / ratio)
+        fillable = [rate.links_for(branch.tree.down_gbps) for branch in branches]
+        # For each count of links, only the fewest switches can be best.
+        for fan in sorted({ceil_div(up, links) for links in range(1, up + 1)}):
+            if ratio > 1 and up % fan:
+                continue
+            linked = [
+                replace(branch, links=ceil_div(min(up, most), fan))
+                for branch, most in zip(branches, fillable, strict=True)
+            ]
+            if all(
+                b.tree.switch.holds([(b.tree.rate, b.tree.down), (rate, fan * b.links)])
+                for b in linked
+            ):
+                yield fan, linked
+
+    def _sizes(self, branches: list[Branch], level: int) -> list[int]:
+        """Return the units in a pod, or the pods in a zone, to try. There are two or more of it."""
+        count, stated = sum(branch.count for branch in branches), self._tiers[level - 1].branches
+        half = self._switches[level].most_down(self._rates[level - 1], self._rates[level])
+        size = stated or max(1, half // max(_reaching(branch.tree) for branch in branches))
+        if stated or not (size < count or self._request.meshes):
+            return [size] if size < count else []
+        # Meshes and unlike groups can take more ports than the usual size leaves.
+        return [size >> halved for halved in range(size.bit_length()) if size >> halved < count]
+
+    def _parent(self, branches: Sequence[Branch], level: int, fan: int) -> Subtree:
+        return Subtree(
+            level,
+            nodes=sum(branch.count * branch.tree.nodes for branch in branches),
+            switch=self._switches[level],
+            width=fan * (1 if level == 1 else branches[0].tree.width),
+            rate=self._rates[level - 1],
+            down=sum(branch.count * _reaching(branch.tree) * branch.links for branch in branches),
+            branches=tuple(branches),
+        )
+
+    def _fits_at_top(self, root: Subtree) -> bool:
+        """The top switches keep the ports that a part-filled branch would take when full."""
+        links = max(branch.links for branch in root.branches)
+        down = links * sum(branch.count * _reaching(branch.tree) for branch in root.branches)
+        across = [(m.rate, m.links * (m.request.count - 1)) for m in self._meshes(root)]
+        return root.switch.holds([(root.rate, down), *across])
+
+    def _meshes(self, root: Subtree) -> tuple[TreeMesh, ...]:
+        meshes = []
+        for mesh, rate in zip(self._request.meshes, self._rates[len(self._tiers) :], strict=True):
+            out = rate.links_for(root.down_gbps / mesh.oversubscription)
+            meshes.append(TreeMesh(mesh, rate, ceil_div(out, mesh.count - 1)))
+        return tuple(meshes)
 
 
-def _why_not(request: Request, sizes: Sizes) -> InputError:
-    """Blame the first setting whose default would do; else the node count."""
-    wanted = f"{counted(request.nodes, 'node')} on switches of {sizes.leaf_radix} ports"
-    if request.tiers and (plan := find_plan(replace(request, tiers=None), sizes)):
-        cause = f"{wanted}, so tapered, do not make a tree of {counted(request.tiers, 'tier')}."
-        if request.oversubscription == request.core_oversubscription == 1:
-            cause = cause.replace(", so tapered,", "")
-        return cannot_wire(cause, tiers=plan.tiers)
-    free = replace(request, tiers=None)
-    tiers = {"tiers": "auto"} if request.tiers else {}
-    if request.nodes_per_unit:
-        for nodes in range(min(request.nodes_per_unit, sizes.leaf_radix), 0, -1):
-            if find_plan(replace(free, nodes_per_unit=nodes), sizes):
-                cause = f"{wanted} cannot be wired in units of {request.nodes_per_unit:,}."
-                return cannot_wire(cause, nodes_per_unit=nodes, **tiers)
-    free = replace(free, nodes_per_unit=None, units_per_pod=None)
-    reset = tiers | {k: "auto" for k in ("nodes_per_unit", "units_per_pod") if getattr(request, k)}
-    if find_plan(free, sizes):
-        return cannot_wire(f"{wanted} do not make two or more such pods that fit.", **reset)
-    if find_plan(replace(free, core_oversubscription=1), sizes):
-        cause = f"{wanted} make one pod, so there is no core to taper."
-        return cannot_wire(cause, core_oversubscription=1, **reset)
-    if request.core_oversubscription > 1:
-        free, reset = replace(free, core_oversubscription=1), reset | {"core_oversubscription": "1"}
-    fits = 1 + bisect_left(
-        range(2, request.nodes), True, key=lambda n: not find_plan(replace(free, nodes=n), sizes)
-    )
-    cause = f"{wanted} need more than three tiers; a larger radix would hold them."
-    return cannot_wire(cause, nodes=fits, **reset)
+def _longest(planes: list[Plane]) -> int:
+    return max(len(rail) for plane in planes for rail in plane)
+
+
+def _reaching(tree: Subtree) -> int:
+    """Return how many of a subtree's top switches go to any one switch above."""
+    return tree.width if tree.level == 0 else 1
+
+
+def _packed(branches: list[Branch], size: int) -> list[tuple[list[Branch], int]]:
+    """Cut branches into runs of `size` subtrees. Return each unlike run, and how often it comes."""
+    runs: list[tuple[list[Branch], int]] = []
+    room = 0
+    for branch in branches:
+        if taken := min(room, branch.count):
+            runs[-1][0].append(replace(branch, count=taken))
+            room -= taken
+        full, rest = divmod(branch.count - taken, size)
+        if full:
+            runs.append(([replace(branch, count=size)], full))
+        if rest:
+            runs.append(([replace(branch, count=rest)], 1))
+            room = size - rest
+    return runs

@@ -7,6 +7,31 @@ from designer.topologies.capacity import pools_in
 from designer.topologies.cluster.networks import NETWORKS
 from designer.topologies.parameters import MEDIUM, Parameter, parts_of_kind
 
+# The longest run that coherent optics reach.
+MAX_SITE_DISTANCE_KM = 1000
+
+
+@dataclass(frozen=True)
+class TierRequest:
+    """What is asked of one tier above the leaves, and of the links down from it."""
+
+    name: str
+    oversubscription: float
+    gbps: float | None
+    branches: int | None
+    """The units in a pod, or the pods in a zone."""
+
+
+@dataclass(frozen=True)
+class MeshRequest:
+    """What is asked of the links between buildings, or between sites."""
+
+    name: str
+    count: int
+    oversubscription: float
+    gbps: float | None
+    distance_m: float
+
 
 @dataclass(frozen=True)
 class Request:
@@ -28,12 +53,69 @@ class Request:
     units_per_pod: int | None
     medium: str
     build_for: int | None
+    dual_homed: bool
+    spare_ports: int
+    spine_gbps: float | None
+    core_gbps: float | None
+    supercore_gbps: float | None
+    supercore_oversubscription: float
+    pods_per_zone: int | None
+    buildings: int
+    building_distance_m: float
+    building_oversubscription: float
+    building_gbps: float | None
+    sites: int
+    site_distance_km: float
+    site_oversubscription: float
+    site_gbps: float | None
+
+    @property
+    def upper_tiers(self) -> tuple[TierRequest, ...]:
+        """Every tier that there can be above the leaves, from the spines up."""
+        return (
+            TierRequest("spine", self.oversubscription, self.spine_gbps, self.units_per_pod),
+            TierRequest("core", self.core_oversubscription, self.core_gbps, self.pods_per_zone),
+            TierRequest("supercore", self.supercore_oversubscription, self.supercore_gbps, None),
+        )
+
+    @property
+    def meshes(self) -> tuple[MeshRequest, ...]:
+        """The buildings and then the sites, where there are several."""
+        buildings = MeshRequest(
+            "building",
+            self.buildings,
+            self.building_oversubscription,
+            self.building_gbps,
+            self.building_distance_m,
+        )
+        site_m = 1000 * self.site_distance_km
+        sites = MeshRequest("site", self.sites, self.site_oversubscription, self.site_gbps, site_m)
+        return tuple(mesh for mesh in (buildings, sites) if mesh.count > 1)
+
+    @property
+    def trees(self) -> int:
+        """One in each building of each site."""
+        return self.buildings * self.sites
+
+    @property
+    def plane_count(self) -> int:
+        """The separate networks, unless the wiring is rail-only."""
+        return self.planes or (2 if self.wiring == "multi-plane" else 1)
 
 
 def _network_switches(catalog: Catalog) -> list[str]:
     return [
         part for part in parts_of_kind("switch", catalog) if pools_in(catalog, part, "scale-out")
     ]
+
+
+def _rate(name: str, links: str) -> Parameter:
+    text = f"The rate of links between {links}; else that of the tier below."
+    return Parameter(f"{name}_gbps", "float", None, text, maximum=102_400)
+
+
+def _taper(name: str, text: str) -> Parameter:
+    return Parameter(f"{name}_oversubscription", "float", 1, text, maximum=512)
 
 
 CLUSTER_PARAMETERS = (
@@ -48,13 +130,7 @@ CLUSTER_PARAMETERS = (
     Parameter("nic_gbps", "float", None, "Each port's rate; else the node's own.", maximum=102_400),
     Parameter("network", "choice", None, "The technology; else the node's own.", tuple(NETWORKS)),
     Parameter("oversubscription", "float", 1, "A leaf's links down per link up.", maximum=512),
-    Parameter(
-        "core_oversubscription",
-        "float",
-        1,
-        "A spine's links down per link up, in three tiers.",
-        maximum=512,
-    ),
+    _taper("core", "A spine's links down per link up, in three tiers."),
     Parameter(
         "wiring",
         "choice",
@@ -65,7 +141,7 @@ CLUSTER_PARAMETERS = (
     Parameter(
         "planes", "int", None, "Separate networks; else 2 for multi-plane wiring.", maximum=64
     ),
-    Parameter("tiers", "choice", None, "Switch tiers; else the fewest that will do.", (1, 2, 3)),
+    Parameter("tiers", "choice", None, "Switch tiers; else the fewest that will do.", (1, 2, 3, 4)),
     Parameter(
         "radix", "int", None, "Ports on a switch; else the part's own.", minimum=2, maximum=1024
     ),
@@ -93,4 +169,28 @@ CLUSTER_PARAMETERS = (
     Parameter(
         "build_for", "int", None, "Nodes to lay out for, so that growing to them moves no cable."
     ),
+    Parameter("dual_homed", "flag", False, "Each NIC has two ports, which go to two leaves."),
+    Parameter("spare_ports", "int", 0, "Ports left free on every switch.", minimum=0, maximum=1022),
+    _rate("spine", "leaves and spines"),
+    _rate("core", "spines and cores"),
+    _rate("supercore", "cores and the fourth tier"),
+    _taper("supercore", "A core's bandwidth down over that up, in four tiers."),
+    Parameter("pods_per_zone", "int", None, "Pods under one set of cores; else half its ports."),
+    Parameter("buildings", "int", 1, "Buildings on each site, which share the nodes.", maximum=16),
+    Parameter(
+        "building_distance_m", "float", 500, "The fibre between two buildings.", maximum=10_000
+    ),
+    _taper("building", "A top switch's bandwidth down over that to other buildings."),
+    _rate("building", "buildings"),
+    Parameter("sites", "int", 1, "Sites, which share the nodes.", maximum=16),
+    Parameter(
+        "site_distance_km",
+        "float",
+        10,
+        "The fibre between two sites.",
+        minimum=0.1,
+        maximum=MAX_SITE_DISTANCE_KM,
+    ),
+    _taper("site", "A top switch's bandwidth down over that to other sites."),
+    _rate("site", "sites"),
 )

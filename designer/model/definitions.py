@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from designer.editing.level import fresh_id
 from designer.model.catalog import NOUNS, SECTIONS, Catalog
 from designer.model.design import Block, Design
 from designer.model.errors import InputError
+from designer.model.naming import free_name
 from designer.model.parts import Entries
 from designer.model.snapshot import entries_in_use, with_catalog
 from designer.model.storage import design_from_data, design_to_data
@@ -49,13 +49,13 @@ def merge_definitions(target: Design, source: Design) -> tuple[Design, Design]:
             if section == "link_types":
                 cause = f'the two designs define the {NOUNS[section]} "{entry_id}" differently.'
                 raise InputError(cause, "Rename it in one of them, or give both the same specs.")
-            new_id = fresh_id(f"{entry_id}-2", {*ours.ids(section), *theirs.ids(section)})
+            new_id = free_name(entry_id, {*ours.ids(section), *theirs.ids(section)})
             entries = {i: e for i, e in getattr(source, section).items() if i != entry_id}
             source = source.model_copy(update={section: entries | {new_id: entry}})
             source = _rename(source, section, entry_id, new_id)
     for name in dict.fromkeys(_blocks_used(source, source)):
         if target.blocks.get(name, source.blocks[name]) != source.blocks[name]:
-            new_name = fresh_id(f"{name}-2", {*target.blocks, *source.blocks})
+            new_name = free_name(name, {*target.blocks, *source.blocks})
             blocks = {new_name if old == name else old: b for old, b in source.blocks.items()}
             source = _rename(source.model_copy(update={"blocks": blocks}), "blocks", name, new_name)
     changes: dict[str, Any] = {"blocks": target.blocks | source.blocks}
