@@ -18,6 +18,8 @@ from designer.model.design import Scope
 _INDEXED = re.compile(r"(.+)\[([-0-9:,* ]{1,100000})\]", re.DOTALL)
 # The id that generators give to the server or rack that a cluster repeats.
 NODE = "node"
+# And those of the blocks that stand a stated distance apart, from the outside in.
+PREMISES = ("site", "building")
 
 _NUMBERED_NODE = re.compile(rf"{NODE}\[([0-9]{{1,18}})\](?=/|$)")
 _SLICE = re.compile(r"([0-9]{0,18}):([0-9]{0,18})(?::([1-9][0-9]{0,17}))?")
@@ -181,6 +183,12 @@ class BlockIndex:
         member = self._ordered[bisect_right(self._ordered, slot, key=lambda m: m.first_slot) - 1]
         return member, *divmod(slot - member.first_slot, member.slots_each)
 
+    def member_around(self, instance: int) -> tuple[Member, int, int]:
+        """As `member_at`, for an instance other than the block itself."""
+        position = bisect_right(self._ordered, instance, key=lambda m: m.first_instance)
+        member = self._ordered[position - 1]
+        return member, *divmod(instance - member.first_instance, member.instances_each)
+
     def slot_name(self, slot: int) -> str:
         """Return the path of the part in a slot."""
         member, index, rest = self.member_at(slot)
@@ -191,9 +199,7 @@ class BlockIndex:
         """Return the path of an instance; that of the block itself is empty."""
         if instance == 0:
             return ""
-        position = bisect_right(self._ordered, instance, key=lambda m: m.first_instance)
-        member = self._ordered[position - 1]
-        index, rest = divmod(instance - member.first_instance, member.instances_each)
+        member, index, rest = self.member_around(instance)
         inside = member.inner.instance_name(rest) if member.inner else ""
         return f"{member.name(index)}/{inside}" if inside else member.name(index)
 

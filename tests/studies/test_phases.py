@@ -282,3 +282,19 @@ def test_ports_counted_in_bulk_are_those_of_each_part(design):
     for end in (0, 1):
         keys = zip(listed.link, listed.number, strict=True)
         assert listed.ports[end].tolist() == [each[link, end, number] for link, number in keys]
+
+
+@pytest.mark.parametrize("auto_media", [False, True])
+def test_buildings_keep_their_distances_and_share_no_rack(auto_media):
+    design = cluster(36, buildings=2, building_distance_m=700, sites=2, site_distance_km=30)
+    design = designer.place(design, auto_media=auto_media).design
+    for own in (design, resized(design, 52)):
+        assert_sound(own)
+        homes = {}
+        for cable in cable_schedule(expand(own)):
+            a, b = (end.split("/")[:2] for end in (cable.a, cable.b))
+            assert homes.setdefault(cable.a_rack, a) == a
+            assert homes.setdefault(cable.b_rack, b) == b
+            if a != b:
+                assert cable.length_m == (700 if a[0] == b[0] else 30_000)
+    assert not [move for move in recabling(design, own).move if "node" in move.old.a]

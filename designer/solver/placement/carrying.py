@@ -202,9 +202,8 @@ class _Carrier:
         old, new, texts = self._old.shape, self._new.shape, texts_of(filling.boxes)
         items, boxes = places[places != NONE], filling.boxes
         are_whole = all(text.count("[") == text.count("[*]") for text in texts)
-        if not np.array_equal(select_items(new, texts), items) or (
-            not are_whole and texts == name_items(old, select_items(old, texts))
-        ):
+        serve = all(map(new.select, texts)) and np.array_equal(select_items(new, texts), items)
+        if not serve or (not are_whole and texts == name_items(old, select_items(old, texts))):
             names = name_items(new, items)
             boxes = names[0] if len(names) == 1 else names
         gaps = tuple(np.flatnonzero(places == NONE).tolist())

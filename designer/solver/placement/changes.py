@@ -12,7 +12,7 @@ from designer.model.naming import free_name
 from designer.model.placement import Mount, RackGroup, RackLimits
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.placement.frames import is_rack_scale
-from designer.solver.placement.inventory import expand_last_phase
+from designer.solver.placement.inventory import buildings, expand_last_phase
 from designer.solver.placement.racks import place_racks
 
 
@@ -56,13 +56,16 @@ def follow_placement(fabric: Fabric) -> Edit:
     """Return the edit that puts links on `auto`, at their routed lengths.
 
     It takes each cable between boxes, and each link across a placed board that has no medium.
+    A cable between two buildings keeps its stated distance.
     """
     fabric = expand_last_phase(fabric)
     links, box, design = fabric.links, fabric.enclosures.box, fabric.design
     board = fabric.boards.instance
     is_bare = (fabric.runs.medium == NONE) & (board[links.a] != NONE) & (board[links.b] != NONE)
+    building = buildings(fabric)
+    is_cabled = (box[links.a] != box[links.b]) & (building[links.a] == building[links.b])
     steps: list[Step] = []
-    for spec in np.unique(links.spec[is_bare | (box[links.a] != box[links.b])]).tolist():
+    for spec in np.unique(links.spec[is_bare | is_cabled]).tolist():
         path = fabric.netlist.specs.link_origins[spec].path
         written = value_at(design, path)
         changed = {"medium": AUTO_MEDIUM, "length_m": None}

@@ -1,6 +1,6 @@
 """What there is to put in racks: boxes and frames, with their loads, names and cables."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from designer.fabric.physical.enclosures import Uses
 from designer.fabric.physical.media_choice import auto_media, ladder
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
-from designer.model.block_index import join_path
+from designer.model.block_index import PREMISES, join_path
 from designer.model.design import Design
 from designer.model.wiring import AUTO_MEDIUM
 from designer.solver.power import Power
@@ -31,6 +31,7 @@ class Series:
     things: Ints
     """NONE for one that a patch removed."""
     are_frames: bool
+    building: int
 
     @property
     def present(self) -> Ints:
@@ -48,7 +49,7 @@ class RackInventory:
     loads: Floats
     """Rows of units, wall watts, watts to air and kg."""
     a: Ints
-    """With `b` and `cables`: the bundles between things, each in both directions."""
+    """With `b` and `cables`: the bundles between things in one building, in both directions."""
     b: Ints
     cables: Ints
 
@@ -73,6 +74,14 @@ def expand_last_phase(fabric: Fabric) -> Fabric:
     return fabric if whole is fabric.design else expand(whole)
 
 
+def buildings(fabric: Fabric) -> Ints:
+    """Return the generated building or site that each component stands in, or NONE."""
+    instances, specs = fabric.netlist.instances, fabric.netlist.specs.components
+    is_named = np.array([spec.id in PREMISES for spec in specs] + [False])[instances.spec]
+    is_building = is_named & (instances.parent != NONE) & (fabric.design.template is not None)
+    return fabric.enclosing(is_building)[fabric.components.instance]
+
+
 def survey(fabric: Fabric, power: Power) -> RackInventory:
     """List what can be racked. Cost: linear in the links, times the tiers of switches."""
     enclosures, floor, links = fabric.enclosures, fabric.floor, fabric.links
@@ -82,13 +91,16 @@ def survey(fabric: Fabric, power: Power) -> RackInventory:
     )
     thing = of_box[enclosures.box]
     apart = np.flatnonzero(thing[links.a] != thing[links.b])
-    a, b = thing[links.a[apart]], thing[links.b[apart]]
-    a, b, cables = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(links.count[apart], 2)
+    building = np.full(size, NONE)
+    building[thing] = buildings(fabric)
+    indoors = apart[building[thing[links.a[apart]]] == building[thing[links.b[apart]]]]
+    a, b = thing[links.a[indoors]], thing[links.b[indoors]]
+    a, b, cables = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(links.count[indoors], 2)
     level = _levels(np.bincount(thing, fabric.is_kind("gpu"), size) > 0, a, b)
     spare_w = _dearer_media_w(fabric, power, apart)
     by_box = (floor.box_units, power.box_peak_w + spare_w, power.box_air_w + spare_w, floor.box_kg)
     loads = np.array([np.bincount(of_box, load, size) for load in by_box], float)
-    return RackInventory(_series(fabric, level), level, loads, a, b, cables)
+    return RackInventory(_series(fabric, level, building), level, loads, a, b, cables)
 
 
 def _levels(has_gpus: Bools, a: Ints, b: Ints) -> Ints:
@@ -117,7 +129,7 @@ def _dearer_media_w(fabric: Fabric, power: Power, apart: Ints) -> Floats:
     return spare_w
 
 
-def _series(fabric: Fabric, level: Ints) -> tuple[Series, ...]:
+def _series(fabric: Fabric, level: Ints, building: Ints) -> tuple[Series, ...]:
     enclosures, start = fabric.enclosures, np.zeros(1, np.int64)
     if enclosures.is_frame[0]:
         return ()
@@ -130,23 +142,29 @@ def _series(fabric: Fabric, level: Ints) -> tuple[Series, ...]:
     of_component[enclosures.component] = np.arange(enclosures.size)
     of_component[NONE] = NONE
     of_slot = of_component[fabric.component_at_slot]
-    found: dict[tuple[int, str], list[tuple[str, str, Ints]]] = {}
+    found: dict[tuple[int, int, str], list[tuple[str, str, Ints]]] = {}
     top = Uses(fabric.netlist.shape, start, start)
+    premises = PREMISES if (building != NONE).any() else ()
     for name, member_id, things in _named_things(
-        top, "", of_instance, of_slot, enclosures.is_frame
+        top, "", of_instance, of_slot, enclosures.is_frame, premises
     ):
         first = int(things[things != NONE][0])
-        key = int(level[things[things != NONE]].min()), _sort_of(fabric, first)
+        key = (
+            int(building[first]),
+            int(level[things[things != NONE]].min()),
+            _sort_of(fabric, first),
+        )
         found.setdefault(key, []).append((name, member_id, things))
     return tuple(
         Series(
             names=tuple(name for name, _, _ in own),
             label=own[0][1].rstrip("0123456789-_") or own[0][1],
-            level=key[0],
+            level=key[1],
+            building=key[0],
             things=np.concatenate([things for _, _, things in own]),
             are_frames=bool(own[0][2].max() >= enclosures.size),
         )
-        for key, own in sorted(found.items(), key=lambda item: item[0][0])
+        for key, own in sorted(found.items(), key=lambda item: item[0][:2])
     )
 
 
@@ -161,7 +179,12 @@ def _sort_of(fabric: Fabric, thing: int) -> str:
 
 
 def _named_things(
-    uses: Uses, path: str, of_instance: Ints, of_slot: Ints, is_frame: Bools
+    uses: Uses,
+    path: str,
+    of_instance: Ints,
+    of_slot: Ints,
+    is_frame: Bools,
+    premises: Container[str],
 ) -> Iterator[tuple[str, str, Ints]]:
     """Yield a range for each line of each block that declares things, with those things."""
     for member in uses.shape.members.values():
@@ -173,8 +196,20 @@ def _named_things(
         if (things != NONE).any():
             yield name, member.id, things
         # A frame's boxes stay in it; a box in any other block, even another box, is racked itself.
-        if member.inner is not None and not is_frame[inner.instances[0]]:
-            yield from _named_things(inner, name, of_instance, of_slot, is_frame)
+        if member.inner is None or is_frame[inner.instances[0]]:
+            continue
+        groups = [(inner, name)]
+        if member.id in premises:
+            each = member.count or 1
+            groups = [
+                (
+                    Uses(member.inner, inner.instances[n::each], inner.first_slots[n::each]),
+                    join_path(path, member.name(n)),
+                )
+                for n in range(each)
+            ]
+        for own, own_path in groups:
+            yield from _named_things(own, own_path, of_instance, of_slot, is_frame, premises)
 
 
 def pods(found: RackInventory, hosts: Series, leaves: Series) -> int:

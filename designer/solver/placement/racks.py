@@ -1,7 +1,8 @@
 """Puts boxes in racks and racks on the floor."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from math import ceil, sqrt
 
 import numpy as np
@@ -90,7 +91,8 @@ def arrange(fabric: Fabric, found: RackInventory, limits: RackLimits) -> Placeme
     site = fabric.design.site
     room = rack_room(limits, site.rack)
     everything = [(series, len(series.things)) for series in found.series]
-    patterns = [RackPattern(everything)] if fits(found, everything, room) else fill(found, room)
+    is_one_rack = len(_by_building(found)) == 1 and fits(found, everything, room)
+    patterns = [RackPattern(everything)] if is_one_rack else fill(found, room)
     counts = [pattern.racks for pattern in patterns]
     positions = choose_positions(
         found,
@@ -142,6 +144,15 @@ def _most(found: RackInventory, series: Series, room: Floats, is_growing: bool) 
 
 def fill(found: RackInventory, room: Floats, is_growing: bool = False) -> list[RackPattern]:
     """Return how each series is racked. In a design that is growing, a rack has room for more."""
+    return [p for own in _by_building(found) for p in _fill_building(own, room, is_growing)]
+
+
+def _by_building(found: RackInventory) -> list[RackInventory]:
+    buildings = groupby(found.series, lambda series: series.building)
+    return [replace(found, series=tuple(own)) for _, own in buildings]
+
+
+def _fill_building(found: RackInventory, room: Floats, is_growing: bool) -> list[RackPattern]:
     most = [_most(found, series, room, is_growing) for series in found.series]
     patterns = [RackPattern([filling]) for filling in zip(found.series, most, strict=True)]
     if [series.level for series in found.series[:3]] not in ([0, 1], [0, 1, 2]):

@@ -38,8 +38,14 @@ def name_item(shape: BlockIndex, item: int) -> str:
 
 
 def _path_to(shape: BlockIndex, item: int) -> _Path:
-    (found, *_) = shape.readings(name_item(shape, item))
-    return tuple((member, range(own[0], own[0] + 1)) for member, own in found.steps)
+    is_part = item >= shape.instances
+    member, index, rest = (
+        shape.member_at(item - shape.instances) if is_part else shape.member_around(item)
+    )
+    step = member, range(index, index + 1)
+    if member.inner is None or not (is_part or rest):
+        return (step,)
+    return step, *_path_to(member.inner, member.inner.instances + rest if is_part else rest)
 
 
 def _join(first: _Path, second: _Path, depth: int) -> _Path | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Ints
-from designer.model.block_index import BlockIndex, Member, join_path
+from designer.model.block_index import PREMISES, BlockIndex, Member, join_path
 from designer.studies.regeneration.identity import Levels, Renaming, role_of
 from designer.studies.regeneration.recipe import find_node, recipe_of
 
@@ -37,7 +38,9 @@ def match_designs(old: Fabric, new: Fabric) -> Counterparts:
         return _Matcher().by_path(old.netlist.shape, new.netlist.shape)
     matcher, found = _Matcher(), _unmatched(before.shape)
     for role in set(_roles(before, before.shape)):
-        for own, other in zip(_copies(before, role), _copies(after, role), strict=False):
+        theirs = _copies(after, role)
+        pairs = ((own, theirs[key]) for key, own in _copies(before, role).items() if key in theirs)
+        for own, other in pairs:
             if own.inner and other.inner and own.inner.scope in before.generated:
                 found.instance[own.instance] = other.instance
             else:
@@ -72,15 +75,28 @@ def _roles(levels: Levels, shape: BlockIndex) -> Iterator[str]:
             yield from _roles(levels, member.inner)
 
 
-def _copies(levels: Levels, role: str) -> list[_Copy]:
-    """Return the things of a role, by ordinal."""
+def _copies(levels: Levels, role: str) -> dict[tuple[int, ...], _Copy]:
+    """Return the things of a role, by their site, their building and their ordinal in it."""
     found = filter(None, (levels.shape.select(join_path(h, m.id)) for h, m in levels.homes(role)))
     copies = [
         _Copy(slot, instance, own.inner)
         for own in found
         for slot, instance in zip(own.slots().tolist(), own.instances().tolist(), strict=True)
     ]
-    return sorted(copies, key=lambda copy: copy[:2])
+    copies.sort(key=lambda copy: copy[:2])
+    by_building = groupby(copies, lambda copy: _building_of(levels.shape, copy.slot))
+    return {(*key, n): copy for key, own in by_building for n, copy in enumerate(own)}
+
+
+def _building_of(shape: BlockIndex, slot: int) -> tuple[int, ...]:
+    indices = []
+    for name in PREMISES:
+        member, index = shape.members.get(name), 0
+        if member and member.inner and member.slots_each:
+            index, slot = divmod(slot - member.first_slot, member.slots_each)
+            shape = member.inner
+        indices.append(index)
+    return tuple(indices)
 
 
 def _unmatched(shape: BlockIndex) -> Counterparts:
