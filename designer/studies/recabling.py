@@ -8,6 +8,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.media_choice import Build
 from designer.graph.arrays import Bools, Floats, Ints, distinct, place_among_like
 from designer.model.results import NOT_IN_JSON
 from designer.solver.cables import Cable, describe_cables, single_cables
@@ -52,7 +53,12 @@ class _Side:
             return np.array([codes.setdefault(value, len(codes)) for value in values], np.int64)
 
         self.type = encode(fabric.link_type_ids)[links.type[link]]
-        self.medium = encode((*runs.medium_ids, None))[runs.medium[link]]
+        # A breakout does not serve for a straight cable of its medium.
+        made = (
+            (b.medium_id, *sorted(b.links_per_module if _is_whole(b) else ())) for b in runs.builds
+        )
+        self.medium = encode(made)[runs.build[link]]
+        self.is_whole: Bools = np.array(list(map(_is_whole, runs.builds)), bool)[runs.build[link]]
         self.length_m: Floats = runs.length_m[link]
         parts = identity[np.stack([links.a[link], links.b[link]])]
         ports = encode(self.cables.ports.ravel().tolist()).reshape(2, -1)
@@ -67,6 +73,11 @@ class _Side:
 
     def describe(self, rows: Ints) -> list[Cable]:
         return list(describe_cables(self.fabric, self.cables.take(rows)))
+
+
+def _is_whole(build: Build) -> bool:
+    """Say whether a cable is sold with its plugs, and not as modules and a fibre."""
+    return build.medium is not None and build.medium.form not in ("modules", "co-packaged")
 
 
 def cable_changes(old: Fabric, new: Fabric, same_slot: Ints) -> CableChanges:
@@ -129,8 +140,7 @@ def _buy_longer(old: _Side, new: _Side) -> tuple[Item, ...]:
     Modules are not bought again: they take another fibre.
     """
     fabric = new.fabric
-    is_whole = [own.form not in ("modules", "co-packaged") for own in fabric.runs.media]
-    added = new.is_left & np.array([*is_whole, False])[fabric.runs.medium[new.cables.link]]
+    added = new.is_left & new.is_whole
     cables = np.zeros(len(fabric.links.a))
     for link_type, medium in np.unique([new.type[added], new.medium[added]], axis=1).T:
         rows = np.flatnonzero(added & (new.type == link_type) & (new.medium == medium))
