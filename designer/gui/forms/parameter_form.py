@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -67,7 +68,7 @@ class ParameterForm(QWidget):
         self.editors = {key: self._add(self._parameters[key]) for key in self._grids}
         self.more = Disclosure("More", lambda: rare)
         self.reason = label(role="error", wrap=True)
-        self.nearest_button = link_button("Use it", lambda: self.changed.emit(self._nearest))
+        self.nearest_button = link_button("Use it", self._take_nearest)
         self._nearest: Mapping[str, Value] = {}
         self.answers = row(self.nearest_button, None)
         self.refusal = holder(column(self.reason, self.answers, spacing=0))
@@ -101,7 +102,14 @@ class ParameterForm(QWidget):
         """Put a button after a field."""
         editor = self.editors[key]
         if isinstance(editor, TextEditor):
-            editor.line.addWidget(icon_button(icon, tip, clicked))
+            button = icon_button(icon, tip, clicked)
+            editor.line.addWidget(button)
+            QWidget.setTabOrder(editor, button)
+
+    def _take_nearest(self) -> None:
+        for key in self.being_typed().keys() & self._nearest.keys():
+            cast(TextEditor, self.editors[key]).revert()
+        self.changed.emit(self._nearest)
 
     def _commit(self, key: str, value: object) -> None:
         self.changed.emit({key: AUTO if value is None else value})

@@ -34,7 +34,9 @@ class DroppedDialog(FormDialog):
     ) -> None:
         super().__init__(parent, "Change the Recipe", "Apply")
         self._apply = apply
-        self.list = QListWidget(wordWrap=True, spacing=4)
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setSpacing(4)
         self.list.setAccessibleName("What would be dropped")
         self.list.setProperty("role", "boxed")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

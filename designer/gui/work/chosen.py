@@ -1,36 +1,49 @@
 """What a generator chose for the parameters that were left to it, read from what it built."""
 
+from collections.abc import Set
+
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Bools
-from designer.model.base import ROLES, TIERS
+from designer.model.base import ROLES, TIERS, Kind
 from designer.topologies.cluster.networks import network_of
-from designer.topologies.parameters import Value
-
-# The ids that generators give to switches, from the lowest tier up.
-_SWITCH_TIERS = ("leaf", "spine", "core")
+from designer.topologies.cluster.tree import SWITCH_IDS
 
 
-def chosen_values(fabric: Fabric) -> dict[str, Value]:
+def chosen_values(fabric: Fabric) -> dict[str, object]:
     """Return values by parameter. Where the hardware has several, none is given."""
-    components, links = fabric.components, fabric.links
+    design, components, links = fabric.design, fabric.components, fabric.links
+    node = design.template.node if design.template else None
+    levels = (None, *(node.levels if node else design.blocks))
+    made = [
+        item for scope, block in design.scopes() if scope in levels for item in block.components
+    ]
     is_compute = components.role == ROLES.index("compute")
-    ids = np.array([spec.id for spec in fabric.netlist.specs.components], str)[components.spec]
-    is_network = links.carries & (links.tier == TIERS.index("scale-out"))
-    link_types = [fabric.link_type_ids[each] for each in np.unique(links.type[is_network])]
+    is_port = fabric.is_kind("nic") | fabric.is_kind("gpu")
+    is_access = (is_port[links.a] | is_port[links.b]) & (links.tier == TIERS.index("scale-out"))
+    link_types = [fabric.link_type_ids[each] for each in np.unique(links.type[is_access])]
 
-    def parts(mask: Bools) -> set[Value | None]:
-        return {fabric.part_ids[part] for part in np.unique(components.part[mask])}
+    def parts_of(kind: Kind) -> set[str]:
+        used = np.unique(components.part[fabric.is_kind(kind) & is_compute])
+        return {fabric.part_ids[part] for part in used}
 
-    found: dict[str, set[Value | None]] = {
-        "gpu": parts(fabric.is_kind("gpu")),
-        "cpu": parts(fabric.is_kind("cpu")),
-        "nic": parts(fabric.is_kind("nic") & is_compute),
-        "switch": parts(ids == "leaf") or parts(ids == "switch"),
-        "spine_switch": parts(ids == "spine"),
-        "tiers": {sum(bool((ids == tier).any()) for tier in _SWITCH_TIERS) or None},
+    def parts_named(name: str) -> set[str | None]:
+        return {item.part for item in made if item.id == name}
+
+    def most_named(name: str) -> set[int]:
+        return {max((item.count or 1 for item in made if item.id == name), default=0)}
+
+    found: dict[str, Set[object]] = {
+        "gpu": parts_of("gpu"),
+        "cpu": parts_of("cpu"),
+        "nic": parts_of("nic"),
+        "switch": parts_named("leaf") or parts_named("switch"),
+        "spine_switch": parts_named("spine"),
+        "tiers": {sum(bool(parts_named(tier)) for tier in SWITCH_IDS)},
+        "switch_trays": most_named("switch-tray"),
+        "nodes_per_unit": most_named("node"),
+        "nics_per_node": {node.ports if node else None},
         "network": {network_of(fabric.catalog, each) for each in link_types},
-        "nic_gbps": set((8 * np.unique(links.bandwidth_GBps[is_network])).tolist()),
+        "nic_gbps": set((8 * np.unique(links.bandwidth_GBps[is_access])).tolist()),
     }
-    return {key: only for key, each in found.items() if len(each) == 1 and (only := each.pop())}
+    return {key: only for key, each in found.items() if len(each) == 1 for only in each if only}

@@ -10,10 +10,9 @@ from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
 from designer.gui.panels.recipe import DroppedDialog
 from designer.model.edits import Edit, Put
-from designer.studies.sweep.variants import suggested_keys
 from tests.gui.canvas.hands import Hands
 from tests.gui.canvas.test_tutorial import TUTORIAL
-from tests.gui.driving import click, enter, opened, press, refocus, shown, solved
+from tests.gui.driving import click, enter, opened, pick, press, refocus, shown, solved
 
 
 def recipe_of(window):
@@ -194,11 +193,16 @@ def test_a_grown_design_has_a_recipe_that_grow_opens_and_a_sweep_can_vary(qtbot,
     press(window, "Ctrl+Shift+C")
     enter(shown(qtbot, window, GeneratorDialog).form.editors["nodes"].field, "2")
     refocus(qtbot, window)
-    assert "nodes" in suggested_keys(document.design)
     hands = Hands(window.page.canvas)
     hands.press("Ctrl+Shift+C")
     hands.type("3")
     qtbot.waitUntil(lambda: len(document.fabric.gpus) == 24)
+    sweep = window.show_view("sweep")
+    qtbot.waitUntil(lambda: sweep.form.keys[0].findText("nodes") > 0)
+    pick(sweep.form.keys[0], "nodes")
+    enter(sweep.form.values[0], "2, 4")
+    qtbot.waitUntil(lambda: sweep.outcome is not None)
+    assert len(sweep.plots[0].points.points()) == 2
 
 
 def test_settings_do_not_offer_the_recipe_apart_from_the_hardware(window, cluster):
