@@ -256,6 +256,13 @@ def test_regenerating_there_and_back_gives_the_fresh_designs(change):
     assert design_to_text(back) == design_to_text(start)
 
 
+def test_the_nearest_request_changes_only_what_it_must():
+    asked = {"node": "gh200-quad", "nodes": 57, "radix": 12, "dual_homed": True, "site_gbps": 200}
+    with pytest.raises(UnwirableError) as refusal:
+        build_template("cluster", asked | {"buildings": 3, "sites": 2})
+    assert refusal.value.nearest == {"radix": 24}
+
+
 OPTIONS = {
     "build_for": range(1, 90),
     "other_nodes": ["dgx-b300:3", "frontier-node:9,hgx-a100-4:1", "gaudi3:2"],
@@ -290,7 +297,7 @@ def random_request(seed):
     }
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", [*range(30), 78])
 def test_a_request_passes_with_its_taper_or_has_a_nearest_that_does(seed):
     request = random_request(seed)
     try:

@@ -84,8 +84,7 @@ class Assembly:
         if ports_at_full_rate(catalog, base, kit.link_type) == radix:
             return base
         pool, gbps = pools_in(catalog, base, "scale-out")[0], kit.gbps(catalog)
-        name = free_name(f"switch-{radix}x{gbps:g}g", catalog.ids("parts"))
-        self._parts[name] = scaled(
+        part = scaled(
             catalog,
             base,
             radix * gbps / (8 * pool.lanes * lane_GBps(pool.types[0])),
@@ -93,6 +92,9 @@ class Assembly:
             hypothetical=True,
             ports={"network": Pool(type=kit.link_type, count=radix)},
         )
+        unlike = [name for name, other in self._parts.items() if other != part]
+        name = free_name(f"switch-{radix}x{gbps:g}g", {*catalog.ids("parts"), *unlike})
+        self._parts[name] = part
         return name
 
     def design(

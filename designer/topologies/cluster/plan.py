@@ -134,7 +134,7 @@ class _Planner:
             root = self._join(units, 1)
         else:
             root = self._single_switch(*next(iter(planes.items())))
-        return root and FatTreePlan(root, planes, self._meshes(root))
+        return FatTreePlan(root, planes, self._meshes(root)) if root else None
 
     def _leaf_ports(self, group: NodeGroup) -> int:
         rate = self._hardware.node_rate(group)

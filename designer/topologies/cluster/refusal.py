@@ -9,7 +9,7 @@ from designer.model.errors import InputError
 from designer.model.units import counted
 from designer.topologies.cluster.hardware import NetworkHardware
 from designer.topologies.cluster.plan import FatTreePlan, find_plan
-from designer.topologies.cluster.request import CLUSTER_PARAMETERS, Request
+from designer.topologies.cluster.request import CLUSTER_PARAMETERS, MAX_RADIX, Request
 from designer.topologies.parameters import UnwirableError, Value, cannot_wire
 
 _DEFAULTS = {parameter.name: parameter.default for parameter in CLUSTER_PARAMETERS}
@@ -51,9 +51,10 @@ class Refusal:
             or self._smaller_units()
             or self._retreat(_RETREATS)
             or self._fewer_nodes()
+            or self._larger_radix()
             or self._retreat(_LAST_RETREATS)
             or self._fewer_nodes()
-            or self._advise("cannot be wired in any tree", other_nodes=None)
+            or cannot_wire(f"{self._wanted} cannot be wired in any tree.", other_nodes="auto")
         )
 
     def _fewer_spare_ports(self) -> InputError | None:
@@ -108,6 +109,14 @@ class Refusal:
             cause += ", and so would a fourth tier"
         return self._advise(cause, nodes=nodes)
 
+    def _larger_radix(self) -> InputError | None:
+        radix = 2 * self._radix
+        while radix <= MAX_RADIX and not self._plan(radix=radix):
+            radix *= 2
+        if radix > MAX_RADIX:
+            return None
+        return self._advise("leave too few ports for all that is asked", radix=radix)
+
     def _defaults(self, retreats: tuple[tuple[tuple[str, ...], str], ...]) -> dict[str, Any]:
         keys = (key for keys, _ in retreats for key in keys)
         return {
@@ -121,6 +130,10 @@ class Refusal:
             return None
 
     def _advise(self, cause: str, **changes: Value | None) -> InputError:
+        """Return the error. What was given up on the way, and need not be, is taken back."""
+        for key in list(self._given_up):
+            if self._plan(**changes | {key: getattr(self._request, key)}):
+                del self._given_up[key]
         nearest = {k: "auto" if v is None else v for k, v in (changes | self._given_up).items()}
         if self._request.build_for and "nodes" in nearest:
             nearest["build_for"] = nearest["nodes"]

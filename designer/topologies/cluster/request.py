@@ -7,6 +7,7 @@ from designer.topologies.capacity import pools_in
 from designer.topologies.cluster.networks import NETWORKS
 from designer.topologies.parameters import MEDIUM, Parameter, parts_of_kind
 
+MAX_RADIX = 1024
 # The longest run that coherent optics reach.
 MAX_SITE_DISTANCE_KM = 1000
 
@@ -129,8 +130,8 @@ CLUSTER_PARAMETERS = (
     ),
     Parameter("nic_gbps", "float", None, "Each port's rate; else the node's own.", maximum=102_400),
     Parameter("network", "choice", None, "The technology; else the node's own.", tuple(NETWORKS)),
-    Parameter("oversubscription", "float", 1, "A leaf's links down per link up.", maximum=512),
-    _taper("core", "A spine's links down per link up, in three tiers."),
+    Parameter("oversubscription", "float", 1, "A leaf's bandwidth down over that up.", maximum=512),
+    _taper("core", "A spine's bandwidth down over that up, in three or four tiers."),
     Parameter(
         "wiring",
         "choice",
@@ -141,9 +142,20 @@ CLUSTER_PARAMETERS = (
     Parameter(
         "planes", "int", None, "Separate networks; else 2 for multi-plane wiring.", maximum=64
     ),
-    Parameter("tiers", "choice", None, "Switch tiers; else the fewest that will do.", (1, 2, 3, 4)),
     Parameter(
-        "radix", "int", None, "Ports on a switch; else the part's own.", minimum=2, maximum=1024
+        "tiers",
+        "choice",
+        None,
+        "Switch tiers; else the fewest, up to three, that will do.",
+        (1, 2, 3, 4),
+    ),
+    Parameter(
+        "radix",
+        "int",
+        None,
+        "Ports on a switch; else the part's own.",
+        minimum=2,
+        maximum=MAX_RADIX,
     ),
     Parameter(
         "switch",
@@ -156,7 +168,7 @@ CLUSTER_PARAMETERS = (
         "spine_switch",
         "choice",
         None,
-        "The spine and core; else as the leaf.",
+        "Every switch above the leaves; else as the leaf.",
         from_catalog=_network_switches,
     ),
     Parameter(
@@ -170,7 +182,9 @@ CLUSTER_PARAMETERS = (
         "build_for", "int", None, "Nodes to lay out for, so that growing to them moves no cable."
     ),
     Parameter("dual_homed", "flag", False, "Each NIC has two ports, which go to two leaves."),
-    Parameter("spare_ports", "int", 0, "Ports left free on every switch.", minimum=0, maximum=1022),
+    Parameter(
+        "spare_ports", "int", 0, "Ports left free on every switch.", minimum=0, maximum=MAX_RADIX
+    ),
     _rate("spine", "leaves and spines"),
     _rate("core", "spines and cores"),
     _rate("supercore", "cores and the fourth tier"),
