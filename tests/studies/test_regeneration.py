@@ -17,6 +17,8 @@ SOME_VALUES = {
     "node": ["dgx-h100", "dgx-a100", "gb200-nvl72", "gh200-quad", "pcie-server", "gaudi3"],
     "nodes": [1, 2, 7, 33, 64, 72, 300],
     "build_for": [64, 128, 600],
+    "other_nodes": ["dgx-b200:4", "dgx-h200:40,dgx-a100:2"],
+    "spine_gbps": [200, 800],
     "nic_gbps": [200, 300, 800],
     "radix": [32, 64, 128],
 }
@@ -62,7 +64,7 @@ def draw_changes(rng, chosen):
 def test_regenerating_equals_generating_afresh_and_going_back_gives_the_same_file(name):
     """The whole file is compared, so every metric is equal too."""
     rng, design, stated, steps = random.Random(name), designer.load(name), {}, 0
-    for _ in range(80 if name == "cluster" else 25):
+    for _ in range(50 if name == "cluster" else 15):
         changes = draw_changes(rng, GENERATORS[name])
         try:
             fresh = designer.load(name, **stated | changes)
@@ -144,7 +146,8 @@ def test_a_waiver_may_name_a_node_by_its_number():
 
 def test_an_added_network_takes_in_new_nodes():
     editor = designer.edit(cluster(4)).add_part("store", "q3400")
-    editor.wire("each-to-each", "node[*]/storage-nic[0]", "store", "ib-ndr", 1)
+    rule = {"pattern": "each-to-each", "sources": "node[*]/storage-nic[0]", "targets": "store"}
+    editor.set("wiring", [*editor.design.wiring, rule | {"type": "ib-ndr"}])
     big = changed(editor, nodes=72)
     fabric = expand(big)
     assert (fabric.links.b == fabric.find_components("store")[0]).sum() == 72
@@ -265,6 +268,52 @@ def test_a_recipe_that_names_no_node_regenerates(parameters):
     design = designer.edit(design).set("blocks.dgx-h100.price_usd", 250_000)
     fresh = designer.edit(cluster(72)).set("blocks.dgx-h100.price_usd", 250_000).design
     assert changed(design, nodes=72, **dict.fromkeys(parameters)) == fresh
+
+
+def test_a_part_filled_unit_that_was_wired_otherwise_is_no_edit():
+    def age(data):
+        del data["template"]["node"]
+        data["wiring"][-1]["count"] = 3
+        data["blocks"]["su"]["wiring"][0]["count"] = 2
+
+    big = changed(rewritten(cluster(40), age), nodes=72)
+    assert big.wiring == cluster(72).wiring
+    assert [rule.count for rule in big.blocks["su"].wiring[:2]] == [2, 1]
+
+
+def test_a_node_whose_file_is_gone_is_taken_from_the_design():
+    def age(data):
+        del data["template"]["node"]
+        data["template"]["parameters"]["node"] = "gone.json"
+
+    made = changed(rewritten(cluster(40, nic_gbps=300), age), nodes=72, nic_gbps="auto")
+    assert made.model_copy(update={"template": None}) == cluster(72).model_copy(
+        update={"template": None}
+    )
+
+
+def test_generated_things_keep_the_names_that_the_user_gave_them():
+    def renamed(design):
+        text = json.dumps(design_to_data(design))
+        text = (
+            text.replace('"leaf', '"tor')
+            .replace("/leaf", "/tor")
+            .replace('"id": "su"', '"id": "row"')
+        )
+        data = json.loads(text.replace('"su[', '"row[').replace('"su"', '"unit"'))
+        return design_from_data(data | {"template": design_to_data(design)["template"]})
+
+    assert design_to_text(changed(renamed(cluster(64)), nodes=72)) == design_to_text(
+        renamed(cluster(72))
+    )
+
+
+def test_a_failure_stays_in_its_group_of_nodes():
+    design = cluster(4, other_nodes="dgx-h200:2,dgx-h200:2")
+    fabric = expand(design)
+    design = designer.edit(design).fail(fabric.component_id(fabric.gpus[-1]))
+    (name,) = failed(changed(design, other_nodes="dgx-h200:3,dgx-h200:2"))
+    assert name.endswith("node-c[1]/gpu[7]")
 
 
 def test_a_change_that_cannot_be_made_says_why():

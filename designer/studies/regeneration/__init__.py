@@ -10,6 +10,7 @@ from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Assumption, Block, Design, NodeUse, Scope, TemplateUse, Waiver
 from designer.model.errors import InputError
 from designer.model.structure import check_structure
+from designer.studies.regeneration.declarations import Drift
 from designer.studies.regeneration.floor import carry_floor
 from designer.studies.regeneration.hostnames import carry_hostnames
 from designer.studies.regeneration.identity import Levels, Renaming
@@ -27,9 +28,10 @@ from designer.studies.regeneration.recipe import (
     unused_entries,
     without,
 )
+from designer.studies.regeneration.renames import find_renames
 from designer.topologies.cluster.node import first_gpu
 from designer.topologies.parameters import read_values
-from designer.topologies.registry import template_names
+from designer.topologies.registry import template_names, templates
 
 __all__ = [
     "PARAMETERS_PATH",
@@ -77,15 +79,28 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
         base = generate(design, use, node, {})
     except InputError:
         base = theirs  # An edit of the node has made the recipe unwirable as it stands.
+    generated = _levels(base, _node_of(base))
+    renames = find_renames(base, design, generated)
+    own_levels = [s for s, _ in design.scopes() if s in generated or s in renames.blocks.values()]
+    made = _merge(base, renames.reverse().apply(design, own_levels), theirs, use, stated)
+    if stated and not keeps_node and _is_edited(design, use, stated):
+        lost = Dropped(f"block {stated.block}", "the node, as edited", "It is replaced.")
+        made = Regeneration(made.design, (lost, *made.dropped))
+    merged = renames.apply(made.design, _levels(theirs, _node_of(theirs)))
+    check_structure(merged)
+    return Regeneration(merged, made.dropped)
+
+
+def _merge(
+    base: Design, design: Design, theirs: Design, use: TemplateUse, stated: NodeUse | None
+) -> Regeneration:
     levels = LevelMerge(
         _levels(base, _node_of(base)),
         _levels(design, stated, base),
         _levels(theirs, _node_of(theirs)),
-        _chosen(design, stated, base, theirs),
+        _drift(design, stated, base, theirs),
     )
     dropped = levels.dropped
-    if stated and not keeps_node and _is_edited(design, use, stated):
-        dropped.append(Dropped(f"block {stated.block}", "the node, as edited", "It is replaced."))
     merged = levels.merge(design, _definitions(base, design, theirs, stated))
     renaming = levels.renaming()
     made = set(_entries(base))
@@ -107,7 +122,6 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
     placed = design.placement
     if placed and placed != base.placement and (placed.racks or placed.mounts or placed.floor_m):
         merged = carry_floor(design, merged, dropped)
-    check_structure(merged)
     return Regeneration(merged, tuple(dict.fromkeys(dropped)))
 
 
@@ -140,27 +154,26 @@ def _levels(design: Design, node: NodeUse | None, base: Design | None = None) ->
     return {scope: block for scope, block in design.scopes() if scope is None or scope in names}
 
 
-def _chosen(
-    ours: Design, stated: NodeUse | None, base: Design, theirs: Design
-) -> tuple[str, ...] | None:
-    """Return the network that ours was generated with, if base is not what was generated then."""
+def _drift(ours: Design, stated: NodeUse | None, base: Design, theirs: Design) -> Drift:
+    """Return how base may differ from what was generated when ours was."""
     now = _node_of(base)
     if stated is None or now is None:
-        return None
+        return Drift()
     is_same = stated.ports in (None, now.ports) and stated.network in ((), now.network)
-    # A recipe with no node may be from a release that wired part-filled units otherwise.
-    is_part_filled = any(name.startswith("last-") for name in stated.levels)
-    is_dated = is_part_filled and _node_of(ours) is None
-    if is_same and not is_dated and base is not theirs and set(stated.levels) == set(now.levels):
-        return None
-    return stated.network
+    if is_same and base is not theirs and len(stated.levels) == len(now.levels):
+        return Drift(in_last_units=_node_of(ours) is None)
+    return Drift(everywhere=True, chosen=stated.network)
 
 
 def _renamed(node: Design | None, stated: NodeUse | None) -> Design | None:
     """Return the node with a name and a description that say which GPU it has."""
     if node is None or stated is None:
         return None
-    keys = ("name", "description") if is_generated(node.description) else ("name",)
+    keys = (
+        ("name", "description")
+        if is_generated(node.description, *(t.summary for t in templates()))
+        else ("name",)
+    )
     gpus = Catalog(node), stated.gpu, first_gpu(node)
     return node.model_copy(update={key: name_gpu(getattr(node, key), *gpus) for key in keys})
 
@@ -192,8 +205,10 @@ def _definitions(base: Design, ours: Design, theirs: Design, stated: NodeUse | N
     kept = others | {
         n: b for name in inside if name in used for n, b in ours.only(name).blocks.items()
     }
+    # Empty blocks only reserved the names of ours.
+    new_blocks = {n: b for n, b in theirs.blocks.items() if b.components or n in ours.blocks}
     order = merge_tables(
-        {n: b for n, b in ours.blocks.items() if n not in kept}, ours.blocks, theirs.blocks
+        {n: b for n, b in ours.blocks.items() if n not in kept}, ours.blocks, new_blocks
     )
     values["blocks"] = {n: others.get(n) or theirs.blocks.get(n) or kept[n] for n in order}
     return ours.model_copy(update=values | {"template": theirs.template})
@@ -219,10 +234,12 @@ def _entries(design: Design) -> dict[str, Any]:
 def _texts(base: Design, ours: Design, theirs: Design, merged: Design) -> dict[str, Any]:
     """Return the name and the description: the generator's new ones, unless the user wrote them."""
     catalog = Catalog(merged)
+    presets = [t for t in templates() if t.category == "Cluster" and not t.parameters]
     texts = {}
     for key in ("name", "description"):
         old, own, new = (getattr(side, key) for side in (base, ours, theirs))
-        if is_generated(own, old, name_gpu(old, catalog, first_gpu(base), first_gpu(ours))):
+        stock = (preset.title if key == "name" else preset.summary for preset in presets)
+        if is_generated(own, old, *stock, name_gpu(old, catalog, first_gpu(base), first_gpu(ours))):
             own = name_gpu(new, catalog, first_gpu(theirs), first_gpu(merged))
         texts[key] = own
     return texts

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from designer.model.design import Block, Scope
+from designer.model.errors import InputError
 from designer.model.wiring import Component, Link, WiringRule, texts_of
 from designer.studies.regeneration.identity import role_of
 from designer.studies.regeneration.merging import Dropped
@@ -17,6 +18,7 @@ Declared = Component | WiringRule | Link
 _NOT_SETTINGS = ("id", "pattern", "sources", "targets", "between", "hostnames")
 # A change of these to all that had one value also goes to a tier that is new.
 _SPREADING = ("part", "type", "medium")
+_COUNTED_ROLES = ("node", "gpu", "su", "pod", "group", "tray")
 _SIZES = ("count", "groups", "block")
 
 
@@ -66,31 +68,45 @@ class _Line:
         return [*([None] if setting in _SPREADING else []), self.kind, self.rail, self.key]
 
 
+@dataclass(frozen=True)
+class Drift:
+    """Where base is laid out otherwise than ours was generated, through no edit of the network."""
+
+    everywhere: bool = False
+    """As after a NIC was added to the node."""
+    chosen: tuple[str, ...] = ()
+    """The switches and link types that the generator had chosen."""
+    in_last_units: bool = False
+    """A recipe that names no node may be from a release that wired part-filled units otherwise."""
+
+    def covers(self, line: _Line) -> bool:
+        return self.everywhere or (self.in_last_units and "last-" in str(line.key))
+
+
+def declarations_in(block: Block) -> list[Declared]:
+    """Return a block's components, wiring rules and links."""
+    return [*block.components, *block.wiring, *block.links]
+
+
 def _lines(blocks: Mapping[Scope, Block]) -> list[_Line]:
     return [
-        _Line(scope, item)
-        for scope, block in blocks.items()
-        for item in (*block.components, *block.wiring, *block.links)
+        _Line(scope, item) for scope, block in blocks.items() for item in declarations_in(block)
     ]
 
 
 class DeclarationMerge:
-    """Sorts our declarations into generated and added ones, and edits theirs as ours were.
-
-    `chosen` is given when base is not quite what was generated, as after a NIC was added to the
-    node: sizes then are the generator's, and so are those switches and link types.
-    """
+    """Sorts our declarations into generated and added ones, and edits theirs as ours were."""
 
     def __init__(
         self,
         base: Mapping[Scope, Block],
         ours: Mapping[Scope, Block],
         theirs: Mapping[Scope, Block],
-        chosen: tuple[str, ...] | None,
+        drift: Drift,
     ) -> None:
         self.added: dict[Scope, list[Declared]] = defaultdict(list)
         self.dropped: list[Dropped] = []
-        self._base, self._chosen = _lines(base), chosen
+        self._base, self._drift = _lines(base), drift
         self._theirs = _lines(theirs)
         self._pairs: list[tuple[_Line, _Line]] = []
         self._match(_lines(ours))
@@ -125,15 +141,17 @@ class DeclarationMerge:
             else:
                 extra.append(line)
         deleted = [line for lines in missing.values() for line in lines]
-        if self._chosen is not None:
-            by_kind = {line.kind: line for line in (*self._theirs, *self._base)}
-            self._pairs += [(by_kind[own.kind], own) for own in extra if own.kind in by_kind]
-            extra, deleted = [own for own in extra if own.kind not in by_kind], []
+        deleted = [line for line in deleted if not self._drift.covers(line)]
+        by_kind = {line.kind: line for line in (*self._theirs, *self._base)}
+        drifted = [own for own in extra if own.kind in by_kind and self._drift.covers(own)]
+        self._pairs += [(by_kind[own.kind], own) for own in drifted]
+        extra = [own for own in extra if own not in drifted]
         kinds = {line.kind for line in ours}
         for scope, kind in dict.fromkeys((line.scope, line.kind) for line in deleted):
             gone, instead = (_of_kind(lines, scope, kind) for lines in (deleted, extra))
             old, new = (_of_kind(lines, scope, kind) for lines in (self._base, self._theirs))
             if kind not in kinds:
+                _check_deletion(gone[0])
                 self._theirs = [line for line in self._theirs if line.kind != kind]
             elif old == new:
                 self._theirs = [line for line in self._theirs if line not in gone]
@@ -148,7 +166,9 @@ class DeclarationMerge:
         for base, ours in self._pairs:
             for setting, new in ours.item:
                 old = getattr(base.item, setting, None)
-                is_chosen = self._chosen is not None and (setting in _SIZES or new in self._chosen)
+                is_chosen = self._drift.covers(ours) and (
+                    setting in _SIZES or new in self._drift.chosen
+                )
                 if new != old and setting not in _NOT_SETTINGS and not is_chosen:
                     yield ours, setting, old, new
 
@@ -199,3 +219,12 @@ class DeclarationMerge:
 
 def _of_kind(lines: list[_Line], scope: Scope, kind: str) -> list[_Line]:
     return [line for line in lines if (line.scope, line.kind) == (scope, kind)]
+
+
+def _check_deletion(line: _Line) -> None:
+    """With its nodes or its GPUs elsewhere, a design's size would not follow its recipe."""
+    item = line.item
+    if isinstance(item, Component) and item.id in _COUNTED_ROLES:
+        cause = f"{describe(item)}, which the recipe sizes, was deleted or moved to another block."
+        fix = "Undo that change, or dissolve the block that it is in."
+        raise InputError(cause, fix, place_of(line.scope))

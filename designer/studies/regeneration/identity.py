@@ -9,7 +9,7 @@ import numpy as np
 
 from designer.editing.references import append_rest, link_ends
 from designer.graph.arrays import Ints
-from designer.model.block_index import BlockIndex, ComponentRange, Member, join_path
+from designer.model.block_index import NODE, BlockIndex, ComponentRange, Member, join_path
 from designer.model.design import Scope
 from designer.topologies.builder import span
 
@@ -42,6 +42,17 @@ class Levels:
     shape: BlockIndex
     generated: Collection[Scope]
     _numbers: dict[str, Ints] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.generated = list(self._around_nodes(self.shape))
+
+    def _around_nodes(self, shape: BlockIndex) -> Iterator[Scope]:
+        """What is inside a node of any kind, such as `node-b`, is known by its path in it."""
+        yield shape.scope
+        for member in shape.members.values():
+            is_node = member.id.partition("-")[0] == NODE
+            if member.inner and member.inner.scope in self.generated and not is_node:
+                yield from self._around_nodes(member.inner)
 
     def homes(self, role: str) -> list[tuple[str, Member]]:
         """Return each declaration of a role, after the range of the instances that hold it."""

@@ -12,7 +12,13 @@ from designer.model.edits import Drop, apply_unchecked, value_at
 from designer.model.placement import Placement
 from designer.model.structure import check_structure
 from designer.model.wiring import Component, Link, Patch, WiringRule, texts_of
-from designer.studies.regeneration.declarations import DeclarationMerge, describe, ends_of, place_of
+from designer.studies.regeneration.declarations import (
+    DeclarationMerge,
+    Drift,
+    describe,
+    ends_of,
+    place_of,
+)
 from designer.studies.regeneration.identity import Levels, Renaming, role_of
 from designer.studies.regeneration.merging import Dropped, merge_values
 
@@ -30,10 +36,10 @@ class LevelMerge:
         base: Mapping[Scope, Block],
         ours: Mapping[Scope, Block],
         theirs: Mapping[Scope, Block],
-        chosen: tuple[str, ...] | None,
+        drift: Drift,
     ) -> None:
         self._base, self._ours, self._theirs = base, ours, theirs
-        self._declarations = DeclarationMerge(base, ours, theirs, chosen)
+        self._declarations = DeclarationMerge(base, ours, theirs, drift)
         self.dropped = self._declarations.dropped
         # A new kind of unit takes the edits of the kind that there was.
         by_role = {role_of(scope or ""): scope for scope in reversed(list(ours))}
@@ -126,7 +132,11 @@ class LevelMerge:
             if not isinstance(item, Component) and _resolves(shape, ends_of(item))
         ]
         renaming = self.renaming(scope) if scope in self._sources else None
-        for item in (*self._added(scope, WiringRule), *self._added(scope, Link)):
+        added: list[WiringRule | Link] = [
+            *self._added(scope, WiringRule),
+            *self._added(scope, Link),
+        ]
+        for item in added:
             assert renaming is not None
             if isinstance(item, Link):
                 ends = [renaming.one(end) for end in item.between]

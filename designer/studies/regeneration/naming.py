@@ -3,7 +3,6 @@
 import re
 
 from designer.model.catalog import Catalog
-from designer.topologies.registry import templates
 
 _MODEL = re.compile(r"\b[A-Za-z]+[0-9]\w*")
 
@@ -23,15 +22,11 @@ def name_gpu(text: str, catalog: Catalog, old: str | None, new: str | None) -> s
 
 
 def is_generated(text: str, *written: str) -> bool:
-    """Say whether a text is a template's, or is one that was written, but for its numbers."""
-    stock = (own for chosen in templates() for own in (chosen.title, chosen.summary))
-    return _wording(text) in map(_wording, (*written, *stock))
+    """Say whether a text is one of those that a generator writes, but for its numbers."""
+    return _wording(text) in map(_wording, written)
 
 
 def _wording(text: str) -> str:
-    # What a cluster's description says after its nodes depends on their NICs, which may be edited.
-    return re.sub(
-        r"^(# GPUs? in # nodes?) with # × .*, wired .* tiers?\.$",
-        r"\1",
-        re.sub(r"\d[\d,]*", "#", text),
-    )
+    # An edit of the node may have changed its ports and the tiers since this was written.
+    text = re.sub(r"\d[\d,]*", "#", text).replace("switch tiers", "switch tier")
+    return re.sub(r" with # × [^,]*, ", " ", text)

@@ -9,13 +9,15 @@ from designer.model.block_index import NODE
 from designer.model.catalog import SECTIONS
 from designer.model.design import Block, Budgets, Design, NodeUse, Scope, TemplateUse
 from designer.model.errors import InputError
+from designer.topologies.cluster.networks import NETWORKS
 from designer.topologies.cluster.node import unfit
 from designer.topologies.parameters import Parameter
 from designer.topologies.registry import build_template, template, template_names
 
 T = TypeVar("T")
 
-_MADE_UP_SWITCH = re.compile(r"switch-\d+x[\d.]+g(-\d+)?")
+# The ids of the switches and link types that the cluster generator defines.
+_MADE_UP = re.compile(rf"(switch-\d+x|({'|'.join(NETWORKS)})-)[\d.]+g(-\d+)?")
 
 
 def recipe_of(design: Design) -> TemplateUse | None:
@@ -49,7 +51,9 @@ def find_node(design: Design, use: TemplateUse) -> NodeUse | None:
     if known is None:
         name = re.sub(r"^[\d,]+ × ", "", design.name)
         known = NodeUse(
-            block=block, name=name, defined=tuple(filter(_MADE_UP_SWITCH.fullmatch, design.parts))
+            block=block,
+            name=name,
+            defined=tuple(filter(_MADE_UP.fullmatch, (*design.parts, *design.link_types))),
         )
     levels = (n for n in design.blocks if n != block and block in design.only(n).blocks)
     return known.model_copy(update={"block": block, "levels": tuple(levels)})
