@@ -25,6 +25,9 @@ from designer.solver.placement.limits import feeds_w, rack_limit, rack_units, to
 from designer.solver.placement.racks import place_racks
 from designer.solver.solution import Solution
 
+# The densest racks on cold plates.
+MAX_RACK_W = 230_000
+
 
 def _placed_afresh(fabric: Fabric, solution: Solution) -> Edit:
     """Return the automatic placement, which several findings may offer as their fix."""
@@ -223,6 +226,18 @@ def stale_placements(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
             else Edit("Delete the placement", (Drop(fault.path),))
         )
         yield Issue((), f'In the placement, "{fault.name}" {fault.cause}.', fix, fault.path, edit)
+
+
+@rule("parts-not-boxed", "info")
+def unboxed_parts(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
+    """Parts that are in no chassis or rack draw more than any rack takes, 230 kW."""
+    enclosures, power = fabric.enclosures, solution.power
+    load_w = float(power.box_peak_w[enclosures.is_loose & (enclosures.frame == NONE)].sum())
+    if load_w > MAX_RACK_W:
+        load = mark_estimate(power_text(load_w), power.estimated)
+        message = f"Parts that draw {load} are taken as one box, which no rack could feed or cool."
+        fix = 'Give their blocks an "enclosure", or generate trays and racks with "new rack".'
+        yield Issue((), message, fix)
 
 
 @rule("box-not-placed", "info")

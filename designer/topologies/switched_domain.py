@@ -5,7 +5,7 @@ from math import ceil
 
 from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
-from designer.model.design import Block, Design
+from designer.model.design import Assumption, Block, Design
 from designer.model.errors import InputError
 from designer.model.parts import Part, Pool
 from designer.model.units import counted
@@ -23,6 +23,12 @@ from designer.topologies.hosts import (
 from designer.topologies.parameters import MEDIUM, Parameter, Template, cannot_wire
 
 _USUAL_GPU = "b200"
+# The most that any one server has held.
+_MAX_GPUS_IN_A_BOX = 16
+_UNBOXED = Assumption(
+    text="Its parts are in no trays or racks, so power, cooling and cable lengths are those of one "
+    'box. The template "rack" builds a domain that could stand in a hall.'
+)
 _TO_LEAF_M, _TO_SPINE_M = 0.75, 10
 
 
@@ -74,7 +80,8 @@ def switched_domain(
     else:
         sketch = _two_tiers(hardware, gpus, oversubscription, blocks)
     name = f"Switched domain of {gpus:,} × {catalog.part(gpu).name or gpu}"
-    return sketch.design(name=name, parts=parts, blocks=blocks)
+    remarks = (_UNBOXED,) if gpus > _MAX_GPUS_IN_A_BOX else ()
+    return sketch.design(name=name, parts=parts, blocks=blocks, assumptions=remarks)
 
 
 def _fewest_switches(links: int, senders: int, radix: int) -> int:
@@ -148,7 +155,7 @@ def _with_ports(catalog: Catalog, gpu: str, link_type: str) -> Part:
 SWITCHED_DOMAIN = Template(
     "switched-domain",
     "Switched domain",
-    "Any number of GPUs on any scale-up switch, in one or two tiers.",
+    "Any number of GPUs on any scale-up switch, in one or two tiers, without trays or racks.",
     "Topology",
     switched_domain,
     (

@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import combinations
 
 import networkx as nx
@@ -110,6 +111,40 @@ def test_a_pcie_server_is_sound_or_leads_to_one(gpu, gpus, bridges, switches):
     fabric = expand(built_or_nearest("pcie-server", parameters))
     assert_sound(fabric)
     assert "nic" in roles(fabric)
+
+
+@given(
+    cpu=st.sampled_from(choices("pcie-server", "cpu")),
+    nic=st.sampled_from(choices("pcie-server", "nic")),
+    switch=st.sampled_from(choices("pcie-server", "switch")),
+    gpus=st.integers(1, 32),
+    cpus=st.integers(1, 4),
+    nics=st.integers(0, 16),
+    pcie_switches=st.integers(0, 8),
+)
+def test_a_pcie_server_of_any_parts_is_sound_or_leads_to_one(**parameters):
+    assert_sound(expand(built_or_nearest("pcie-server", parameters)))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cpus", "nics"),
+    [
+        ({}, 2, 4),
+        ({"cpu": "epyc-9654", "cpus": 1, "nics": 0}, 1, 0),
+        ({"cpus": 4, "nics": 8}, 4, 8),
+    ],
+)
+@pytest.mark.parametrize("switches", range(9))
+def test_the_number_of_pcie_switches_changes_no_other_part(parameters, cpus, nics, switches):
+    fabric = fabric_of("pcie-server", pcie_switches=switches, **parameters)
+    assert_sound(fabric)
+    expected = Counter(gpu=8, cpu=cpus, memory=cpus, nic=nics, pcie=switches, drives=1, chassis=1)
+    assert Counter(roles(fabric)) == expected
+
+
+def test_nics_that_run_at_half_width_are_announced():
+    assert "pcie5-x8" in build_template("pcie-server", {"pcie_switches": 0}).assumptions[0].text
+    assert not build_template("pcie-server").assumptions
 
 
 def test_bridges_make_domains_and_leave_the_bisection_to_the_host():

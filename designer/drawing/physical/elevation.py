@@ -50,9 +50,11 @@ class RackScene(PhysicalScene):
         thing[self._boxes] = np.arange(len(self._boxes))
         heat = heat_of(look, thing[enclosures.box], len(self._boxes))
         self.legend, self.shapes = heat.legend, list(self._frames())
-        has_gpus = enclosures.totals(fabric.is_kind("gpu")) > 0
+        has_gpus, has_switches = (
+            enclosures.totals(fabric.is_kind(k)) > 0 for k in ("gpu", "switch")
+        )
         for number, box in enumerate(self._boxes.tolist()):
-            kind = "gpu" if has_gpus[box] else "switch"
+            kind = "gpu" if has_gpus[box] else "switch" if has_switches[box] else "other"
             self.shapes += self._tile(
                 box_of(self.bounds[number]), kind, heat, number, self.id_of(number), 20
             )

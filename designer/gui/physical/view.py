@@ -39,7 +39,10 @@ _HINTS = (
 )
 _NO_RACKS = "Without racks, cables have default lengths."
 _EMPTY_FLOOR = "Nothing is in racks yet. Choose Place Automatically."
-_NOTHING_TO_RACK = "This design is one board or box. Grow it into a cluster to have racks."
+_NOTHING_TO_RACK = (
+    "This design has no boxes to rack. Grow a server into a cluster, or start a scale-up domain "
+    "from the Scale-up rack template."
+)
 _EMPTY_BOARD = "There are no parts on a board. Add some in the schematic."
 
 

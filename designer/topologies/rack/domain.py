@@ -137,12 +137,14 @@ def _suited_switch(catalog: Catalog, gpu: str, chosen: str | None) -> str:
     link_type = scale_up_ports(catalog, gpu)[0]
     named = f'"{chosen}" has no' if chosen else "no switch in the catalog has"
     cause = f'{named} ports that run "{link_type}", the links of "{gpu}", at their full rate.'
-    gpus = [g for g in scale_up_gpus(catalog) if chosen and connects(catalog, g, chosen)]
+    gpus = [
+        g for g in (USUAL_GPU, *scale_up_gpus(catalog)) if chosen and connects(catalog, g, chosen)
+    ]
     # Whoever names a switch and leaves the GPU alone means to keep the switch.
     if switch and not (gpus and gpu == USUAL_GPU):
         raise cannot_wire(cause, switch=switch)
     cause += "" if switch else " Define a switch that has them."
-    raise cannot_wire(cause, gpu=gpus[0]) if gpus else cannot_wire(cause, gpu=USUAL_GPU)
+    raise cannot_wire(cause, gpu=next(iter(gpus), USUAL_GPU))
 
 
 def _cables_leaving(size: DomainSize, plan: SwitchPlan) -> int:

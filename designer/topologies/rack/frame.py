@@ -12,7 +12,7 @@ from designer.model.placement import Cooling, Enclosure, Mount, Placement, Suppl
 from designer.model.wiring import AUTO_MEDIUM
 from designer.topologies.builder import BlockBuilder, CableSpec, Point, row, span
 from designer.topologies.rack.planes import SwitchPlan
-from designer.topologies.rack.trays import Tray, peak_w
+from designer.topologies.rack.trays import BuiltTray, peak_w
 
 GPUS = "tray[*]/gpu[*]"
 USUAL_UNITS, MAX_UNITS = 48, 60
@@ -29,9 +29,9 @@ _PITCH, _BOXES_IN_A_ROW = 150, 10
 class RackContents:
     """What stands in one rack."""
 
-    compute: Tray
+    compute: BuiltTray
     trays: int
-    switching: Tray
+    switching: BuiltTray
     switch_trays: int
     switches_per_tray: int
     link_type: str

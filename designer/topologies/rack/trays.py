@@ -35,7 +35,7 @@ _PITCH = 170
 
 
 @dataclass(frozen=True)
-class Tray:
+class BuiltTray:
     """A tray's block, and what its rack must know of it."""
 
     block: Block
@@ -59,7 +59,7 @@ def peak_w(catalog: Catalog, part_id: str) -> float:
 
 def compute_tray(
     catalog: Catalog, gpu: str, gpus: int, cpu: str | None, nic: str | None, cooling: Cooling
-) -> Tray:
+) -> BuiltTray:
     """Return one host: its GPUs, a NIC for each, and the fewest CPUs that have the lanes."""
     cpu = _suited_cpu(catalog, gpu, cpu)
     if nic is None and not pools_in(catalog, gpu, "scale-out"):
@@ -75,13 +75,15 @@ def compute_tray(
         for name, part in cards.items()
         if part and (link := host_link(catalog, part, cpu))
     }
-    cpus, has_storage = _fewest_cpus(catalog, cpu, gpus, links)
+    cpus, has_storage = _fewest_cpus(catalog, cpu, gpu, gpus, links)
     sketch = BlockBuilder()
     sketch.add("gpu", gpu, gpus)
     sketch.add("cpu", cpu, cpus)
     sketch.add("nic", nic or "", gpus if nic else 0)
     sketch.add("storage-nic", _STORAGE_NIC, cpus if has_storage else 0, "storage")
-    sketch.add("memory", _MEMORY, 0 if catalog.part(cpu).memory_GB else cpus)
+    # A CPU that is coherent with its GPUs shares their module, whose figures include its memory.
+    is_module = "gpu" in links and catalog.link_type(links["gpu"]).coherent
+    sketch.add("memory", _MEMORY, 0 if is_module else cpus)
     sketch.add("drives", _DRIVES, None)
     sketch.add("chassis", _COMPUTE_CHASSIS, None)
     for name, link_type in links.items():
@@ -98,7 +100,7 @@ def compute_tray(
     )
 
 
-def switch_tray(catalog: Catalog, switch: str, switches: int, cooling: Cooling) -> Tray:
+def switch_tray(catalog: Catalog, switch: str, switches: int, cooling: Cooling) -> BuiltTray:
     """Return a tray of switch chips. Switches that are boxes already get no tray around them."""
     sketch = BlockBuilder()
     sketch.add("switch", switch, switches)
@@ -106,7 +108,7 @@ def switch_tray(catalog: Catalog, switch: str, switches: int, cooling: Cooling) 
     text = f"{counted(switches, 'scale-up switch')}."
     if units := catalog.part(switch).rack_units:
         watts = switches * peak_w(catalog, switch)
-        return Tray(sketch.block(description=text), switches * units, watts, "/switch[*]")
+        return BuiltTray(sketch.block(description=text), switches * units, watts, "/switch[*]")
     sketch.add("chassis", _SWITCH_CHASSIS, None)
     sketch.positions["chassis"] = 0, 110
     board = [("switch",)]
@@ -135,7 +137,9 @@ def _suited_cpu(catalog: Catalog, gpu: str, chosen: str | None) -> str:
     return best or chosen or USUAL_CPU
 
 
-def _fewest_cpus(catalog: Catalog, cpu: str, gpus: int, links: dict[str, str]) -> tuple[int, bool]:
+def _fewest_cpus(
+    catalog: Catalog, cpu: str, gpu: str, gpus: int, links: dict[str, str]
+) -> tuple[int, bool]:
     """Return how many CPUs carry a tray's cards, and whether each has a slot left for storage."""
     for cpus in range(ceil_div(gpus, MAX_GPUS_PER_CPU), gpus + 1):
         link_type, count = socket_links(catalog, cpu, cpus)
@@ -147,7 +151,9 @@ def _fewest_cpus(catalog: Catalog, cpu: str, gpus: int, links: dict[str, str]) -
             storage = links.get("storage-nic")
             return cpus, storage is not None and has_room(catalog, cpu, [*needs, (storage, 1)])
     cause = f'"{cpu}" has too few lanes for a GPU and its NIC.'
-    raise InputError(cause, "Choose another CPU, or give this one more lanes.", "cpu")
+    if cpu != _suited_cpu(catalog, gpu, None):
+        raise cannot_wire(cause, cpu="auto")
+    raise InputError(cause, "Give it more lanes.", "cpu")
 
 
 def _tray(
@@ -158,7 +164,7 @@ def _tray(
     kg_per_unit: float,
     cooling: Cooling,
     **settings: object,
-) -> Tray:
+) -> BuiltTray:
     watts = sum((own.count or 1) * peak_w(catalog, own.part or "") for own in sketch.components)
     full_units = ceil_div(chips, _CHIPS_PER_UNIT)
     units = max(full_units, ceil(watts / _AIR_W_PER_UNIT) if cooling == "air" else 0)
@@ -171,7 +177,7 @@ def _tray(
         size_mm=(width_mm, depth_mm) if depth_mm > usual_depth_mm else None,
     )
     block = sketch.block(enclosure=enclosure, placement=Placement(board_mm=board_mm), **settings)
-    return Tray(block, units, watts)
+    return BuiltTray(block, units, watts)
 
 
 def _lay_board(
