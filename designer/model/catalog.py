@@ -47,7 +47,7 @@ class Catalog:
     """Resolved entries: `like` is followed, and a link type always has its family."""
 
     def __init__(self, design: Design | None = None) -> None:
-        self._design = design
+        self.design = design
         self._user: Entries | None = None
         self._resolved: dict[tuple[Section, str], Entry] = {}
         self._pools: dict[str, tuple[LanePool, ...]] = {}
@@ -96,9 +96,9 @@ class Catalog:
         if layer == _USER:
             self._user = self._user or _user_entries()
             return self._user
-        if self._design is None:
+        if self.design is None:
             return _NO_ENTRIES
-        return self._design if layer == _OWN else self._design.catalog
+        return self.design if layer == _OWN else self.design.catalog
 
     def _find(self, section: Section, entry_id: str, first: int) -> tuple[Entry | None, int]:
         for layer in range(first, _BUILT_IN):

@@ -15,7 +15,7 @@ from designer.model.storage import design_from_data, read_design, read_source_de
 from designer.model.structure import check_structure
 from designer.topologies.cluster import CLUSTER_PARAMETERS, cluster_of
 from designer.topologies.cluster.dragonfly import DRAGONFLY_PARAMETERS, dragonfly_of
-from designer.topologies.cluster.groups import OTHER_NODES, read_groups
+from designer.topologies.cluster.groups import OTHER_NODES, kept_node, read_groups
 from designer.topologies.direct import DIRECT
 from designer.topologies.parameters import Parameter, Template, build_or_advise, read_values
 from designer.topologies.pcie_server import PCIE_SERVER
@@ -113,7 +113,11 @@ def _with_switches(
 def _cluster(
     node: str | Design, other_nodes: str | None, catalog: Catalog | None = None, **values: object
 ) -> Design:
-    others = [(_node(name), count) for name, count in read_groups(other_nodes)]
+    others = []
+    for source, count in read_groups(other_nodes):
+        is_gone = source not in TEMPLATES and not os.path.isfile(source)  # noqa: PTH113
+        kept = kept_node(catalog.design, source) if is_gone and catalog else None
+        others.append((kept or _node(source), count))
     return cluster_of(_with_switches(node, catalog, values), values, others)
 
 

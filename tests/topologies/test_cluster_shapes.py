@@ -101,6 +101,14 @@ def test_a_part_filled_unit_or_pod_is_loaded_no_more_than_a_full_one(taper, key,
         assert max(load.values()) <= max(load[full], (4 * nodes - 4) / 25)
 
 
+def test_at_4_to_1_an_all_to_all_is_as_quick_on_40_nodes_as_on_34():
+    def time_us(nodes):
+        design = build_template("cluster", {"nodes": nodes, "oversubscription": 4})
+        return designer.collective(design, "all_to_all", size="1GiB").collectives[0].time_us
+
+    assert time_us(40) == pytest.approx(time_us(34), rel=0.05)
+
+
 @pytest.mark.parametrize(
     ("network", "nodes", "expected"),
     [("roce", 4, (4, 2, 0, 0)), ("infiniband", 4, (8, 4, 0, 0)), ("roce", 64, (64, 32, 0, 0))],
@@ -138,6 +146,20 @@ def test_another_group_may_be_a_file_and_joins_the_first_ones_network(tmp_path):
     fabric = fabric_of("cluster", nodes=2, other_nodes=f"{path}:3")
     assert len(fabric.gpus) == 16 + 12
     assert_sound(fabric)
+
+
+@pytest.mark.parametrize("other", ["dgx-b200", "gb300-nvl72"])
+def test_another_group_outlives_its_file(tmp_path, other):
+    path = tmp_path / "other.json"
+    write_design(build_template(other), path)
+    shape = {"node": "gb200-nvl72", "nodes": 1}
+    small, large = (
+        build_template("cluster", shape | {"other_nodes": f"{path}:{n}"}) for n in (1, 3)
+    )
+    path.unlink()
+    grown = regenerate(small, {"other_nodes": f"{path}:3"})
+    assert not grown.dropped
+    assert (grown.design.name, grown.design.blocks) == (large.name, large.blocks)
 
 
 @pytest.mark.parametrize(

@@ -38,13 +38,11 @@ class Assembly:
         """Add a fitted node of another kind, with its definitions, and return its block's name."""
         ours = self.fitted.design.model_copy(update={"parts": self._parts, "blocks": self._blocks})
         merged, node = merge_definitions(ours, node)
-        assumptions = (
-            *merged.assumptions,
-            *(a for a in node.assumptions if a not in ours.assumptions),
-        )
-        self.fitted = replace(
-            self.fitted, design=merged.model_copy(update={"assumptions": assumptions})
-        )
+        notes = {
+            key: tuple(dict.fromkeys(getattr(ours, key) + getattr(node, key)))
+            for key in ("assumptions", "waivers")
+        }
+        self.fitted = replace(self.fitted, design=merged.model_copy(update=notes))
         self._catalog = Catalog(merged)
         self._parts, self._blocks = dict(merged.parts), dict(merged.blocks)
         return self.define(node.template.name if node.template else "node", node.as_block())
@@ -73,7 +71,9 @@ class Assembly:
         ports = ports_at_full_rate(self._catalog, chosen or kit.switch, kit.link_type)
         if ports < 2 and chosen is not None:
             cause = f'"{chosen}" has no ports that run "{kit.link_type}" at its full rate.'
-            raise cannot_wire(cause, switch="auto", spine_switch="auto")
+            keys = [key for key in ("switch", "spine_switch") if vars(self._request)[key] == chosen]
+            advice = f'Use "{kit.switch}", or change the network or the rate.'
+            raise cannot_wire(f"{cause} {advice}", **dict.fromkeys(keys, "auto"))
         pool = pools_in(self._catalog, kit.switch, "scale-out")[0]
         return ports or pool.lanes // lanes_of(pool.types[0])
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 from designer.model.catalog import Catalog
-from designer.model.design import Design
+from designer.model.definitions import standalone
+from designer.model.design import Budgets, Design, TemplateUse
 from designer.model.errors import InputError
 from designer.topologies.cluster.assembly import Assembly
 from designer.topologies.cluster.hardware import NodeGroup
@@ -39,6 +40,23 @@ def read_groups(text: str | None) -> list[tuple[str, int]]:
         cause = f"{len(groups)} other groups are past the limit of {MAX_OTHER_GROUPS}."
         raise cannot_wire(cause, other_nodes=kept)
     return groups
+
+
+def kept_node(cluster: Design | None, source: str) -> Design | None:
+    """Return a cluster's own copy of one of its `other_nodes`, for when the file is gone."""
+    if cluster is None or cluster.template is None:
+        return None
+    groups = read_groups(str(cluster.template.parameters.get(OTHER_NODES.name, "")))
+    blocks = {item.id: item.block for _, block in cluster.scopes() for item in block.components}
+    # The generated name is "32 × first + 16 × second".
+    names = re.split(r" \+ [\d,]+ × ", cluster.name)
+    for number, (own, _) in enumerate(groups, 1):
+        if own == source and (block := blocks.get(f"node-{ascii_lowercase[number]}")):
+            name = names[number] if number < len(names) else block
+            node = standalone(cluster, cluster.blocks[block], name)
+            budgets = Budgets(**dict(cluster.blocks[block].budgets))
+            return node.model_copy(update={"template": TemplateUse(name=block), "budgets": budgets})
+    return None
 
 
 def assemble(
