@@ -42,7 +42,7 @@ def _pruned(design: Design, placement: Placement, dropped: list[Dropped]) -> Pla
     """Return a rack's elevation, which was merged as drawn, less the boxes that are gone."""
     shape = check_structure(design)[None]
     mounts = {name: mount for name, mount in placement.mounts.items() if shape.select(name)}
-    floor = {"racks": (), "floor_m": {}} if _is_one_rack(design) else {}
+    floor: dict[str, object] = {"racks": (), "floor_m": {}} if _is_one_rack(design) else {}
     lost = [name for name in placement.mounts if name not in mounts]
     for name in (*lost, *(placement.floor_m if floor else ())):
         dropped.append(Dropped("placement", f"the place of {name}", "It is not at this level."))
