@@ -171,16 +171,12 @@ def _rack_totals(fabric: Fabric, by_component: Floats, by_instance: Floats) -> F
 def overlapping_boxes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """Two boxes are mounted in the same rack unit."""
     floor = fabric.floor
-    boxes = np.flatnonzero(floor.box_is_mounted & (floor.box_units > 0))
-    boxes = boxes[np.lexsort((floor.box_unit[boxes], floor.box_rack[boxes]))]
-    lower, upper = boxes[:-1], boxes[1:]
-    reaches = floor.box_unit[lower] + floor.box_units[lower] > floor.box_unit[upper] + 1e-9
-    clash = np.flatnonzero(reaches & (floor.box_rack[lower] == floor.box_rack[upper]))
-    if len(clash):
-        below, unit = fabric.box_id(lower[clash[0]]), floor.box_unit[upper[clash[0]]]
+    lower, upper = floor.overlaps()
+    if len(upper):
+        below, unit = fabric.box_id(lower[0]), floor.box_unit[upper[0]]
         predicate = f"overlaps {below} at unit {unit:g}"
         name = fabric.box_id
-        yield places_issue(name, upper[clash], predicate, "Move one to free units.", ("placement",))
+        yield places_issue(name, upper, predicate, "Move one to free units.", ("placement",))
 
 
 @rule("racks-overlap", "error")

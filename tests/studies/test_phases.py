@@ -298,3 +298,20 @@ def test_buildings_keep_their_distances_and_share_no_rack(auto_media):
             if a != b:
                 assert cable.length_m == (700 if a[0] == b[0] else 30_000)
     assert not [move for move in recabling(design, own).move if "node" in move.old.a]
+
+
+@pytest.mark.parametrize(("unit", "is_kept"), [(46, True), (26, False)])
+def test_a_tray_that_was_moved_stays_unless_a_new_one_needs_its_unit(unit, is_kept):
+    design = designer.load("rack", trays=6)
+    design = changed(design, "placement.mounts.tray[0]", {"unit": unit})
+    assert_sound(design)
+    grown = regenerate(design, {"trays": 14})
+    assert_sound(grown.design)
+    assert ("tray[0]" in grown.design.placement.mounts) == is_kept == (not grown.dropped)
+
+
+def test_a_rack_that_was_mounted_automatically_is_mounted_so_again():
+    design = placed(designer.load("rack", trays=9))
+    grown = regenerate(design, {"trays": 18})
+    assert grown.design.placement == placed(designer.load("rack", trays=18)).placement
+    assert not grown.dropped

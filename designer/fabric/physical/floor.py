@@ -58,6 +58,15 @@ class Floor:
         """Sum a value of the boxes for each rack."""
         return np.bincount(self.box_rack + 1, by_box, self.size + 1)[1:].astype(float)
 
+    def overlaps(self) -> tuple[Ints, Ints]:
+        """Return the mounted boxes that reach into the next one up, and those next ones."""
+        boxes = np.flatnonzero(self.box_is_mounted & (self.box_units > 0))
+        boxes = boxes[np.lexsort((self.box_unit[boxes], self.box_rack[boxes]))]
+        lower, upper = boxes[:-1], boxes[1:]
+        reaches = self.box_unit[lower] + self.box_units[lower] > self.box_unit[upper] + 1e-9
+        clash = reaches & (self.box_rack[lower] == self.box_rack[upper])
+        return lower[clash], upper[clash]
+
 
 def floor_point(position: Ints, racks_per_row: int, site: Site) -> tuple[Floats, Floats]:
     """Return where numbered positions are. Rows turn back, so neighbours stay near."""

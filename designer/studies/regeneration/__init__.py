@@ -121,7 +121,7 @@ def _merge(
     merged = carry_hostnames(design, merged, renaming, dropped)
     placed = design.placement
     if placed and placed != base.placement and (placed.racks or placed.mounts or placed.floor_m):
-        merged = carry_floor(design, merged, dropped)
+        merged = carry_floor(design, merged, theirs, dropped)
     return Regeneration(merged, tuple(dict.fromkeys(dropped)))
 
 
