@@ -76,6 +76,7 @@ def _comparable(design: Design) -> dict[str, Any]:
     """Key every list by its items' identity, so that an insertion is one difference."""
     data = design_to_data(design)
     data.pop("catalog", None)
+    data.get("template", {}).pop("node", None)  # It only repeats what the blocks say.
     for block in (data, *data.get("blocks", {}).values()):
         block.pop("layout", None)
         block["components"] = _keyed((c.pop("id"), c) for c in block.get("components", ()))
