@@ -10,7 +10,7 @@ from designer.model.arithmetic import ceil_div
 from designer.model.catalog import Catalog
 from designer.model.placement import Cooling, Enclosure, Mount, Placement, Supplies
 from designer.model.wiring import AUTO_MEDIUM
-from designer.topologies.builder import BlockBuilder, CableSpec, Point, row, span
+from designer.topologies.builder import BlockBuilder, CableSpec, Point, row, share, span
 from designer.topologies.rack.planes import SwitchPlan
 from designer.topologies.rack.trays import BuiltTray, peak_w
 
@@ -22,7 +22,8 @@ _SHELF_W = 33_000
 _SHELF_EFFICIENCY = (0.95, 0.975, 0.965)
 # Fans, and the redrivers of a long backplane, on top of the parts.
 _HEADROOM: dict[Cooling, float] = {"liquid": 1.1, "air": 1.2}
-_PITCH, _BOXES_IN_A_ROW = 150, 10
+_PITCH, _ROW = 150, 190
+_BOXES_IN_A_ROW = 10
 
 
 @dataclass(frozen=True)
@@ -115,14 +116,19 @@ def _mount(
 
 
 def _draw(sketch: BlockBuilder, rack: RackContents, shelves: int, manifolds: int) -> None:
-    """The switch trays between two rows of compute trays, and the parts with no links below."""
-    above = ceil_div(rack.trays, 2)
-    sketch.place("tray", row(above, -190, _PITCH) + row(rack.trays - above, 190, _PITCH))
-    sketch.place("switch-tray", row(rack.switch_trays, 0, _PITCH))
-    count, points = shelves + manifolds + 1, list[Point]()
-    width = ceil_div(count, ceil_div(count, max(_BOXES_IN_A_ROW, above)))
-    for line, first in enumerate(range(0, count, width)):
-        points += row(min(width, count - first), 320 + 90 * line, _PITCH)
+    """Each group's switch trays beside its compute trays, and the parts with no links below."""
+    groups = min(rack.plan.groups, rack.trays, rack.switch_trays)
+    # One group has its compute trays on both sides, as they are mounted.
+    tray_rows = max(groups, min(2, rack.trays))
+    sketch.place("tray", _rows(rack.trays, tray_rows, -_ROW, 2 * _ROW))
+    sketch.place("switch-tray", _rows(rack.switch_trays, groups, 0, 2 * _ROW))
+    count, top = shelves + manifolds + 1, max(2 * groups - 1, 2) * _ROW - 60
+    points = _rows(count, ceil_div(count, _BOXES_IN_A_ROW), top, 90)
     sketch.place("power-shelf", points[:shelves])
     sketch.place("manifold", points[shelves:-1])
     sketch.positions["frame"] = points[-1]
+
+
+def _rows(count: int, rows: int, top: float, step: float) -> list[Point]:
+    lines = (row(len(share(count, rows, n)), top + n * step, _PITCH) for n in range(rows))
+    return [point for line in lines for point in line]
