@@ -205,6 +205,21 @@ def test_a_series_of_host_names_counts_on(stated):
     assert changed(big, nodes=4) == design
 
 
+def test_host_names_follow_trays_into_more_racks():
+    design = designer.edit("rack").set("components.tray.hostnames", "n[01-18]").design
+    spread = changed(design, trays=9, racks=2)
+    assert sorted(hostnames(expand(spread)).values()) == [f"n{n:02}" for n in range(1, 19)]
+    assert changed(spread, trays=18, racks=1) == design
+
+
+@pytest.mark.parametrize("nodes", [4, 72])
+def test_the_network_follows_a_nic_that_is_swapped_in_the_node(nodes):
+    design = designer.edit(cluster(300)).swap("connectx-7", "connectx-8")
+    fresh = cluster(nodes, node=designer.edit("dgx-h100").swap("connectx-7", "connectx-8").design)
+    made = changed(design, nodes=nodes)
+    assert (made.components, network(made)) == (fresh.components, network(fresh))
+
+
 def test_other_host_names_stay_and_say_why_there_are_no_more():
     design = designer.edit(cluster(2)).set("components.node.hostnames", ["ada", "bob"]).design
     made = regenerate(design, {"nodes": 40})

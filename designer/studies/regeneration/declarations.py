@@ -19,6 +19,7 @@ _NOT_SETTINGS = ("id", "pattern", "sources", "targets", "between", "hostnames")
 # A change of these to all that had one value also goes to a tier that is new.
 _SPREADING = ("part", "type", "medium")
 _COUNTED_ROLES = ("node", "gpu", "su", "pod", "group", "tray")
+_NETWORK_ROLE = re.compile(r"(last-)?(su|pod|zone|leaf|spine|core|supercore)(-[b-z])?(\[.*\])?")
 _SIZES = ("count", "groups", "block")
 
 
@@ -81,6 +82,11 @@ class Drift:
 
     def covers(self, line: _Line) -> bool:
         return self.everywhere or (self.in_last_units and "last-" in str(line.key))
+
+    def made(self, line: _Line) -> bool:
+        """Say whether a line is of a generated tier, which base and theirs may both be without."""
+        last_steps = (text.rpartition("/")[2] for end in ends_of(line.item) for text in end)
+        return self.everywhere and all(map(_NETWORK_ROLE.fullmatch, last_steps))
 
 
 def declarations_in(block: Block) -> list[Declared]:
@@ -145,7 +151,7 @@ class DeclarationMerge:
         by_kind = {line.kind: line for line in (*self._theirs, *self._base)}
         drifted = [own for own in extra if own.kind in by_kind and self._drift.covers(own)]
         self._pairs += [(by_kind[own.kind], own) for own in drifted]
-        extra = [own for own in extra if own not in drifted]
+        extra = [own for own in extra if own not in drifted and not self._drift.made(own)]
         kinds = {line.kind for line in ours}
         for scope, kind in dict.fromkeys((line.scope, line.kind) for line in deleted):
             gone, instead = (_of_kind(lines, scope, kind) for lines in (deleted, extra))

@@ -34,7 +34,8 @@ def carry_hostnames(
     for scope, role in sorted(dict.fromkeys(named), key=lambda pair: pair[0] is None):
         roles = [role], [role]
         if scope is None:
-            roles = _holders(before, role), _holders(after, role, before)
+            host = _host_role(ours, before, role)
+            roles = _holders(before, host), _holders(after, host)
         if roles[0][0] in done:
             continue
         done.update(roles[0])
@@ -42,6 +43,8 @@ def carry_hostnames(
         new = [own for name in roles[1] for own in _carriers(design, after, name)]
         if any(own.hostnames for _, own, _ in new) and [c[2] for c in old] == [c[2] for c in new]:
             continue
+        if not new:
+            dropped.append(Dropped(role, "the host names", "Their hosts are gone."))
         for (holder, item, _), names in zip(new, _deal(old, new, dropped), strict=True):
             components = tuple(
                 own.model_copy(update={"hostnames": names or None}) if own.id == item.id else own
@@ -51,12 +54,20 @@ def carry_hostnames(
     return design
 
 
-def _holders(levels: Levels, role: str, other: Levels | None = None) -> list[str]:
-    """Return the roles at the top level that hold what `role` does, in `other` if given."""
-    inside = (other or levels).homes(role)[0][1]
-    while inside.inner and inside.inner.scope in (other or levels).generated and inside.inner.nodes:
-        inside = next(m for m in inside.inner.members.values() if m.nodes_each)
-    paths = (join_path(holder, member.id) for holder, member in levels.homes(role_of(inside.id)))
+def _host_role(design: Design, levels: Levels, role: str) -> str:
+    """Return the role of the nodes or trays that are inside `role`, or that it is."""
+    item = next(_carriers(design, levels, role))[1]
+    while item.block and item.block in levels.generated and not design.blocks[item.block].host:
+        inside = [own for own in design.blocks[item.block].components if own.block]
+        if not inside:
+            break
+        item = max(inside, key=lambda own: _hosts(design, own) > 0)
+    return role_of(item.id)
+
+
+def _holders(levels: Levels, role: str) -> list[str]:
+    """Return the roles at the top level that are, or hold, things of a role."""
+    paths = (join_path(holder, member.id) for holder, member in levels.homes(role))
     return list(dict.fromkeys(role_of(re.split(r"[/\[]", path)[0]) for path in paths))
 
 

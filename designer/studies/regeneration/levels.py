@@ -191,7 +191,8 @@ class LevelMerge:
         if lost:
             what = f"the {surface} position of {', '.join(lost[:3])}{', …' if lost[3:] else ''}"
             self._drop(scope, what, "That is not drawn at this level.")
-        return theirs | {name: at for name, at in moved.items() if name not in lost}
+        kept = {name: at for name, at in theirs.items() if name in ours or name not in base}
+        return kept | {name: at for name, at in moved.items() if name not in lost}
 
     def _is_drawn(self, scope: Scope, name: str) -> bool:
         """A part that a patch adds is drawn in its block, though no member of it."""

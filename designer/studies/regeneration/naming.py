@@ -11,14 +11,18 @@ def name_gpu(text: str, catalog: Catalog, old: str | None, new: str | None) -> s
     """Put one GPU in place of another in a text: by its whole name, or by its model, as "H100"."""
     if old is None or new is None or old == new or old not in catalog.ids("parts"):
         return text
-    was, now = (catalog.part(part).name or part for part in (old, new))
-    if was == now:
-        now = new  # A part of the user's own inherits the name of the one that it is like.
+    was, now = (_gpu_name(catalog, part) for part in (old, new))
     if was in text:
         return text.replace(was, now)
     old_model, new_model = _MODEL.search(was), _MODEL.search(now)
     model = new_model[0] if new_model and now != new else now
     return re.sub(rf"\b{old_model[0]}\b", lambda _: model, text) if old_model else text
+
+
+def _gpu_name(catalog: Catalog, part_id: str) -> str:
+    """A part of the user's own goes by its id, rather than by the name of one that it is like."""
+    stated = catalog.stated_part(part_id)
+    return (catalog.part(part_id) if stated.like == part_id else stated).name or part_id
 
 
 def is_generated(text: str, *written: str) -> bool:

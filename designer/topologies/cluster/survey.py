@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from designer.model.base import Role
-from designer.model.block_index import BlockIndex, ComponentRange, Member, join_path
-from designer.model.design import Block, Design, Scope
+import numpy as np
+
+from designer.fabric.expand import expand
+from designer.model.base import ROLES, Role
+from designer.model.block_index import BlockIndex, Member
+from designer.model.design import Design
 from designer.model.errors import InputError
-from designer.model.structure import check_structure, selections
-from designer.model.wiring import Patch
+from designer.model.structure import check_structure
 from designer.topologies.builder import span
 
 MAX_PARTS = 20_000
@@ -46,70 +48,39 @@ def _path(steps: Iterable[Step]) -> str:
 
 
 def survey(node: Design) -> list[NodeDevice]:
-    """Return a node's parts in expansion order, as its patches leave them."""
-    shapes = check_structure(node)
-    if shapes[None].slots > MAX_PARTS:
-        cause = f"the node has {shapes[None].slots:,} parts, past the limit of {MAX_PARTS:,}."
+    """Return a node's parts in the order they are written, as its patches leave them."""
+    shape = check_structure(node)[None]
+    if shape.slots > MAX_PARTS:
+        cause = f"the node has {shape.slots:,} parts, past the limit of {MAX_PARTS:,}."
         raise InputError(cause, "Use one server or one rack as the node.", "node")
-    return list(_devices(node, shapes, None).values())
+    fabric = expand(node)
+    parts, links = fabric.components, fabric.links
+    link_types: dict[int, set[str]] = defaultdict(set)
+    for a, b, link_type in zip(
+        links.a.tolist(), links.b.tolist(), links.type.tolist(), strict=True
+    ):
+        for end in (a, b):
+            link_types[end].add(fabric.link_type_ids[link_type])
+    devices = []
+    for row in np.argsort(parts.slot).tolist():
+        steps = tuple(_steps_to(shape, int(parts.slot[row])))
+        hosts = (
+            depth
+            for depth, (member, _) in enumerate(steps, 1)
+            if member.inner and node.block(member.inner.scope).host
+        )
+        part, role = fabric.part_ids[parts.part[row]], ROLES[parts.role[row]]
+        devices.append(
+            NodeDevice(steps, part, role, frozenset(link_types[row]), max(hosts, default=0))
+        )
+    return devices
 
 
-def _devices(node: Design, shapes: dict[Scope, BlockIndex], scope: Scope) -> dict[int, NodeDevice]:
-    block, shape = node.block(scope), shapes[scope]
-    found: dict[int, NodeDevice] = {}
-    for item in block.components:
-        member = shape.members[item.id]
-        inside = _devices(node, shapes, item.block) if item.block else {}
-        if item.part:
-            inside = {0: NodeDevice((), item.part, item.role)}
-        is_host = item.block is not None and node.blocks[item.block].host
-        for index in range(item.count or 1):
-            for slot, device in inside.items():
-                depth = device.host_depth + 1 if device.host_depth else int(is_host)
-                found[member.first_slot + index * member.slots_each + slot] = replace(
-                    device, steps=((member, index), *device.steps), host_depth=depth
-                )
-    for patch in block.patches:
-        _apply(patch, shape, found)
-    for slot, type_id in _link_ends(block, shape):
-        if slot in found:
-            found[slot] = replace(found[slot], link_types=found[slot].link_types | {type_id})
-    return found
-
-
-def _apply(patch: Patch, shape: BlockIndex, found: dict[int, NodeDevice]) -> None:
-    for item in patch.add_components:
-        member = shape.members.get(join_path(patch.target, item.id))
-        if member is not None and item.part is not None:
-            found[member.first_slot] = NodeDevice(((member, 0),), item.part, item.role)
-    for slot in _slots(shape.select(patch.target)) & found.keys():
-        if patch.remove:
-            del found[slot]
-        elif patch.set is not None:
-            old = found[slot]
-            found[slot] = replace(
-                old, part=patch.set.part or old.part, role=patch.set.role or old.role
-            )
-
-
-def _slots(selection: ComponentRange | None) -> set[int]:
-    if selection is None:
-        return set()
-    width = 1 if selection.inner is None else selection.inner.slots
-    return {first + offset for first in selection.slots().tolist() for offset in range(width)}
-
-
-def _link_ends(block: Block, shape: BlockIndex) -> Iterator[tuple[int, str]]:
-    ends = [(end, r.type) for r in block.wiring for end in (r.sources, r.targets or ())]
-    ends += [(link.between, link.type) for link in block.links]
-    for selector, type_id in ends:
-        for selection in selections(shape, selector):
-            yield from ((slot, type_id) for slot in _slots(selection))
-    for patch in block.patches:
-        for link in patch.add_links:
-            for end in link.between:
-                slots = _slots(shape.select(join_path(patch.target, end)))
-                yield from ((slot, link.type) for slot in slots)
+def _steps_to(shape: BlockIndex, slot: int) -> Iterator[Step]:
+    member, index, rest = shape.member_at(slot)
+    yield member, index
+    if member.inner is not None:
+        yield from _steps_to(member.inner, rest)
 
 
 def ranges(devices: Iterable[NodeDevice]) -> tuple[str, ...]:
