@@ -21,6 +21,7 @@ from designer.studies.regeneration.declarations import (
 )
 from designer.studies.regeneration.identity import Levels, Renaming, role_of
 from designer.studies.regeneration.merging import Dropped, merge_values
+from designer.studies.regeneration.naming import is_generated
 
 T = TypeVar("T")
 
@@ -83,7 +84,10 @@ class LevelMerge:
         return self._base_of(source), self._ours[source], theirs
 
     def _base_of(self, scope: Scope) -> Block:
-        return self._base.get(scope) or Block(description=self._ours[scope].description)
+        base, own = self._base.get(scope), self._ours[scope].description
+        if base and not is_generated(own, base.description):
+            return base
+        return (base or Block()).model_copy(update={"description": own})
 
     def _drop(self, scope: Scope, what: str, reason: str = GONE) -> None:
         # A unit that is new loses nothing, since the one that it copies still has it.
