@@ -109,6 +109,9 @@ class TemplateUse(Record):
     name: str
     parameters: dict[str, Flag | int | Number | str] = Field(default={})
     node: NodeUse | None = None
+    entries: Entries | None = Field(
+        None, description="The design's own entries that shaped the hardware, as they were then."
+    )
 
 
 class Design(Block):

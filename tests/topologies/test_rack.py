@@ -9,6 +9,7 @@ import designer
 from designer.fabric.expand import expand
 from designer.model.catalog import USER_FOLDER_VARIABLE
 from designer.model.errors import InputError
+from designer.model.parts import Part
 from designer.model.storage import design_from_data
 from designer.studies.regeneration import regenerate
 from designer.topologies.parameters import UnwirableError
@@ -168,6 +169,18 @@ def test_a_chip_of_the_design_with_only_scale_up_ports_fills_two_racks():
     assert "no-host" in problems(solution)
     with pytest.raises(InputError, match="not one of its choices"):
         build_template("rack", {"gpu": "chip"})
+
+
+@pytest.mark.parametrize("gpu", ["gb200", "card"])
+def test_a_rack_is_rebuilt_around_a_chip_that_was_edited_since(gpu):
+    design = regenerate(with_own_entries("rack"), {"gpu": gpu}).design
+    edited = Part(like="b200", power_w=1500, ports={"nvlink5": 12, "pcie5-x16": 1})
+    design = design.model_copy(update={"parts": design.parts | {gpu: edited}})
+    result = regenerate(design, {"trays": 16})
+    fresh = build_template("rack", {"gpu": gpu, "trays": 16}, design)
+    assert not result.dropped
+    assert (result.design.as_block(), result.design.blocks) == (fresh.as_block(), fresh.blocks)
+    assert result.design.parts[gpu] == edited
 
 
 def test_a_card_and_a_switch_of_the_design_make_a_pcie_server():

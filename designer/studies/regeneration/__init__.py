@@ -21,6 +21,7 @@ from designer.studies.regeneration.recipe import (
     extract_node,
     find_node,
     generate,
+    generate_as_before,
     named_entries,
     parameters_of,
     recipe_of,
@@ -76,7 +77,7 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
     node = extract_node(design, use, stated) if stated else None
     theirs = generate(design, use, _renamed(node, stated) if keeps_node else None, changes)
     try:
-        base = generate(design, use, node, {})
+        base = generate_as_before(design, use, node)
     except InputError:
         base = theirs  # An edit of the node has made the recipe unwirable as it stands.
     generated = _levels(base, _node_of(base))

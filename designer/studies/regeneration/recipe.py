@@ -6,9 +6,11 @@ from contextlib import suppress
 from typing import TypeVar
 
 from designer.model.block_index import NODE
-from designer.model.catalog import SECTIONS
+from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Block, Budgets, Design, NodeUse, Scope, TemplateUse
 from designer.model.errors import InputError
+from designer.model.parts import Entries
+from designer.model.snapshot import entries_in_use
 from designer.topologies.cluster.networks import NETWORKS
 from designer.topologies.cluster.node import unfit
 from designer.topologies.parameters import Parameter
@@ -130,12 +132,47 @@ def named_entries(blocks: Iterable[Block]) -> set[str]:
     return {name for record in records for key in keys if (name := getattr(record, key, None))}
 
 
+def generate_as_before(design: Design, use: TemplateUse, node: Design | None) -> Design:
+    """Return what the recipe gave when it last ran, before any edit of the parts that it read."""
+    if node is None and _reads_catalog(use):
+        with suppress(InputError):
+            then = _with_entries(design, use.entries or Entries())
+            return _with_entries(build_template(use.name, use.parameters, then), design)
+    return generate(design, use, node, {})
+
+
+def _reads_catalog(use: TemplateUse) -> bool:
+    return any(parameter.from_catalog for parameter in template(use.name).parameters)
+
+
+def _with_entries(design: Design, source: Design | Entries) -> Design:
+    return design.model_copy(update={section: getattr(source, section) for section in SECTIONS})
+
+
+def _noting_entries(design: Design) -> Design:
+    """Record the own entries that a generated design uses, unless it is the same without them."""
+    use, catalog, bare = design.template, Catalog(design), _with_entries(design, Entries())
+    assert use is not None
+    used = entries_in_use(bare, catalog)
+    own = {
+        key: {i: catalog.entry(key, i) for i in used[key] if i in getattr(design, key)}
+        for key in SECTIONS
+        if key != "media"
+    }
+    with suppress(InputError):
+        if not any(own.values()) or build_template(use.name, use.parameters, bare) == bare:
+            return design
+    noted = use.model_copy(update={"entries": Entries.model_validate(own)})
+    return design.model_copy(update={"template": noted})
+
+
 def generate(
     within: Design, use: TemplateUse, node: Design | None, changes: Mapping[str, object]
 ) -> Design:
     """Run a recipe with some changes. With `node`, the recipe only says where that came from."""
     if node is None:
-        return build_template(use.name, {**use.parameters, **changes}, within)
+        design = build_template(use.name, {**use.parameters, **changes}, within)
+        return _noting_entries(design) if _reads_catalog(use) else design
     design = build_template(use.name, {**use.parameters, **changes, NODE: node}, within)
     assert design.template is not None
     source = {NODE: use.parameters[NODE]} if NODE in use.parameters else {}

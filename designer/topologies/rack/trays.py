@@ -111,7 +111,7 @@ def switch_tray(catalog: Catalog, switch: str, switches: int, cooling: Cooling) 
         return BuiltTray(sketch.block(description=text), switches * units, watts, "/switch[*]")
     sketch.add("chassis", _SWITCH_CHASSIS, None)
     sketch.positions["chassis"] = 0, 110
-    board = [("switch",)]
+    board: list[tuple[str, ...]] = [("switch",)]
     return _tray(catalog, sketch, board, switches, _SWITCH_KG_PER_UNIT, cooling, description=text)
 
 
