@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from designer.gui.dialogs.file_choice import choose_file
@@ -84,7 +83,7 @@ class GeneratorDialog(FormDialog):
         self._area.setWidget(
             holder(column(label(summary, wrap=True), self.form, None, margin=2, spacing=10))
         )
-        self.form.setFocus(Qt.FocusReason.TabFocusReason)
+        self.form.start_typing()
         self._start()
 
     def _browse(self, key: str) -> None:

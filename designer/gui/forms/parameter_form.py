@@ -114,6 +114,13 @@ class ParameterForm(QWidget):
     def _commit(self, key: str, value: object) -> None:
         self.changed.emit({key: AUTO if value is None else value})
 
+    def start_typing(self) -> None:
+        """Put the keys in the first field, so that they replace its value."""
+        first = next(iter(self.editors.values()))
+        first.setFocus()
+        if isinstance(first, TextEditor):
+            first.field.selectAll()
+
     def offer_choices(self, parameters: Sequence[Parameter]) -> None:
         """List the choices of the same parameters as one design sees them."""
         for parameter in parameters:

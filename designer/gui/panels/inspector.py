@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from designer.editing.components import rename, set_components, set_count, swap_part
@@ -298,7 +297,7 @@ class InspectorPanel(DocumentPanel):
             document.fabric_changed,
         )
         super().__init__(document, *changes, document.results.solved, delay_ms=30)
-        self.page: Page | None = None
+        self.page: ComponentsPage | LinksPage | ScopePage | None = None
         self._context: object = None
         recipe = self.recipe = RecipeEditor(document)
         self._recipe_section = Disclosure("Recipe", lambda: recipe, is_open=True)
@@ -320,7 +319,8 @@ class InspectorPanel(DocumentPanel):
         self.refresh()
         self._recipe_section.heading.setChecked(True)
         self._area.verticalScrollBar().setValue(0)
-        self.recipe.setFocus(Qt.FocusReason.TabFocusReason)
+        if self.recipe.form is not None:
+            self.recipe.form.start_typing()
 
     def _refresh_recipe(self) -> None:
         view, section = self.document.view, self._recipe_section
@@ -349,6 +349,10 @@ class InspectorPanel(DocumentPanel):
             self._show(LinksPage(document, ids) if ids else ScopePage(document))
         self._context = context
         self._refresh_recipe()
+        if self.recipe.isVisibleTo(self):
+            self.setFocusProxy(self.recipe)
+        elif self.page is not None:
+            self.setFocusProxy(next(iter(self.page.form.editors.values()), self.page))
 
     def _show(self, page: ComponentsPage | LinksPage | ScopePage) -> None:
         clear_layout(self._pages)
@@ -358,4 +362,3 @@ class InspectorPanel(DocumentPanel):
         page.refresh()
         self._pages.addWidget(page)
         page.show()
-        self.setFocusProxy(next(iter(page.form.editors.values()), page))

@@ -99,6 +99,7 @@ def test_a_chip_of_ones_own_fills_a_domain_of_two_racks_in_under_25_gestures(qtb
     assert {fabric.component_spec(gpu).part for gpu in fabric.gpus} == {"my-chip"}
     assert fabric.catalog.part("my-chip").power_w == 1500
     assert (len(fabric.gpus), fabric.tiers.domains) == (144, 1)
+    assert {fabric.component_id(gpu)[:7] for gpu in fabric.gpus} == {"rack[0]", "rack[1]"}
     assert solution.bisection.GBps == 72 * 900
 
 
