@@ -166,7 +166,9 @@ def test_what_is_added_to_a_unit_is_in_every_unit():
     big = changed(design, nodes=72)
     assert len(expand(big).find_links("node[71]/storage-nic[0]--last-su/store:ib-ndr")) == 1
     assert changed(big, nodes=64) == design
-    assert '"store"' in dropped(design, nodes=4)
+    small = expand(changed(big, nodes=4))
+    assert len(small.find_links("node[3]/storage-nic[0]--store:ib-ndr")) == 1
+    assert "its price_usd" in dropped(designer.edit(design).set("blocks.su.price_usd", 1), nodes=4)
 
 
 def test_links_and_switches_changed_as_a_group_reach_new_tiers():
@@ -294,6 +296,17 @@ def test_a_part_filled_unit_that_was_wired_otherwise_is_no_edit():
     big = changed(rewritten(cluster(40), age), nodes=72)
     assert big.wiring == cluster(72).wiring
     assert [rule.count for rule in big.blocks["su"].wiring[:2]] == [2, 1]
+
+
+def test_a_recipe_that_is_older_than_a_count_takes_it_from_the_design():
+    def age(data):
+        data["template"]["parameters"] = {"gpus": 4, "pcie_switches": 1}
+
+    design = rewritten(designer.load("pcie-server", gpus=4, pcie_switches=1, cpus=1, nics=1), age)
+    assert changed(design, gpus=2) == designer.load(
+        "pcie-server", gpus=2, pcie_switches=1, cpus=1, nics=1
+    )
+    assert changed(design, cpus=2).components[1].count == 2
 
 
 def test_a_node_whose_file_is_gone_is_taken_from_the_design():

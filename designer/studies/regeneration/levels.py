@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from designer.editing.level import with_block
 from designer.fabric.expand import expand
-from designer.model.block_index import BlockIndex
+from designer.model.block_index import NODE, BlockIndex
 from designer.model.design import Block, Design, Scope
 from designer.model.edits import Drop, apply_unchecked, value_at
 from designer.model.placement import Placement
@@ -14,6 +14,7 @@ from designer.model.structure import check_structure
 from designer.model.wiring import Component, Link, Patch, WiringRule, texts_of
 from designer.studies.regeneration.declarations import (
     DeclarationMerge,
+    Declared,
     Drift,
     describe,
     ends_of,
@@ -49,6 +50,11 @@ class LevelMerge:
             for scope in theirs
             if role_of(scope or "") in by_role
         }
+        # Where the top level holds the nodes itself, it takes what was added to their unit.
+        units = [
+            scope for scope, block in ours.items() if scope not in theirs and _holds_nodes(block)
+        ]
+        self._dissolved = units[:1] if _holds_nodes(theirs[None]) else []
         self._before: dict[Scope, BlockIndex] = {}
         self._after: dict[Scope, BlockIndex] = {}
 
@@ -67,10 +73,10 @@ class LevelMerge:
         self.dropped += self._lost_levels()
         return self._without_stale_patches(ours, design)
 
-    def renaming(self, scope: Scope = None) -> Renaming:
-        """Return how the names in one of their levels are respelt from ours."""
+    def renaming(self, scope: Scope = None, source: Scope = None) -> Renaming:
+        """Return how the names in one of their levels are respelt from ours, or from `source`."""
         return Renaming(
-            Levels(self._before[self._sources[scope]], self._ours),
+            Levels(self._before[source or self._sources[scope]], self._ours),
             Levels(self._after[scope], self._theirs),
             self._declarations.link_types(),
         )
@@ -94,9 +100,11 @@ class LevelMerge:
         if scope in self._ours:
             self.dropped.append(Dropped(place_of(scope), what, reason))
 
-    def _added(self, scope: Scope, kind: type[T]) -> list[T]:
-        added = self._declarations.added[self._sources[scope]] if scope in self._sources else []
-        return [item for item in added if isinstance(item, kind)]
+    def _added(self, scope: Scope) -> Iterator[tuple[Scope, Declared]]:
+        """Yield what the user added that goes to one of their levels, after where it is from."""
+        sources = [self._sources[scope]] if scope in self._sources else []
+        for source in sources if scope else sources + self._dissolved:
+            yield from ((source, item) for item in self._declarations.added[source])
 
     def _settings(self, scope: Scope) -> dict[str, Any]:
         sides = self._sides(scope)
@@ -104,9 +112,11 @@ class LevelMerge:
 
     def _components(self, scope: Scope) -> tuple[Component, ...]:
         merged = {i.id: i for i in self._declarations.generated(scope) if isinstance(i, Component)}
-        for item in self._added(scope, Component):
+        for _, item in self._added(scope):
+            if not isinstance(item, Component):
+                continue
             if item.id in merged:
-                self._drop(scope, describe(item), "The generator uses that name.")
+                self._drop(scope, describe(item), "That name is in use.")
             elif item.block in self._ours and item.block not in self._theirs:
                 self._drop(scope, describe(item))
             else:
@@ -135,13 +145,13 @@ class LevelMerge:
             for item in self._declarations.generated(scope)
             if not isinstance(item, Component) and _resolves(shape, ends_of(item))
         ]
-        renaming = self.renaming(scope) if scope in self._sources else None
-        added: list[WiringRule | Link] = [
-            *self._added(scope, WiringRule),
-            *self._added(scope, Link),
-        ]
-        for item in added:
-            assert renaming is not None
+        renamings: dict[Scope, Renaming] = {}
+        for source, item in self._added(scope):
+            if isinstance(item, Component):
+                continue
+            if source not in renamings:
+                renamings[source] = self.renaming(scope, source)
+            renaming = renamings[source]
             if isinstance(item, Link):
                 ends = [renaming.one(end) for end in item.between]
                 update: dict[str, Any] = {"between": tuple(text for end in ends for text in end)}
@@ -209,13 +219,17 @@ class LevelMerge:
             if scope not in self._sources.values():
                 heir = heirs.get(role_of(scope or ""))
                 kept = list(self._edits(heir)) if heir else []
+                kept += (own for unit in self._dissolved for own in self._additions(unit))
                 for what, value in self._edits(scope):
                     if (what, value) not in kept:
                         yield Dropped(place_of(scope), what, "There is no such block at this size.")
 
+    def _additions(self, scope: Scope) -> Iterator[tuple[str, object]]:
+        return ((describe(item), item) for item in self._declarations.added[scope])
+
     def _edits(self, scope: Scope) -> Iterator[tuple[str, object]]:
         base, ours = self._base_of(scope), self._ours[scope]
-        yield from ((describe(item), item) for item in self._declarations.added[scope])
+        yield from self._additions(scope)
         yield from ((_patch_text(p, p.target), p) for p in ours.patches if p not in base.patches)
         for key in (*_SETTINGS, "placement", "layout"):
             if getattr(ours, key) != getattr(base, key):
@@ -232,6 +246,10 @@ class LevelMerge:
                 str(path[1]) if path[0] == "blocks" else None, _patch_text(patch, patch.target)
             )
         return apply_unchecked(design, [Drop(path) for path in reversed(stale)])
+
+
+def _holds_nodes(block: Block) -> bool:
+    return any(item.id == NODE for item in block.components)
 
 
 def _stale_patches(design: Design) -> list[tuple[str | int, ...]]:

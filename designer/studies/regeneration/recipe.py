@@ -38,6 +38,20 @@ def parameters_of(design: Design) -> tuple[Parameter, ...]:
     return template(use.name, design).parameters if use else ()
 
 
+def with_new_counts(design: Design, use: TemplateUse) -> TemplateUse:
+    """Complete a recipe that is older than a parameter such as `cpus`, from what the design has."""
+    unstated = [own for own in parameters_of(design) if own.name not in use.parameters]
+    counts = {f"{item.id}s": item.count for item in design.components if item.part and item.count}
+    stated = {own.name: counts[own.name] for own in unstated if own.name in counts}
+    if not stated or all(own.default is None or own.name == NODE for own in unstated):
+        return use
+    with suppress(InputError):
+        for item in generate(design, use, None, {}).components:
+            if item.count and stated.get(f"{item.id}s") == item.count:
+                del stated[f"{item.id}s"]
+    return use.model_copy(update={"parameters": use.parameters | stated})
+
+
 def find_node(design: Design, use: TemplateUse) -> NodeUse | None:
     """Return the recipe's node. A recipe that does not state it is matched against the design."""
     if use.node and use.node.block in design.blocks:
