@@ -83,7 +83,8 @@ class _Card(QStyledItemDelegate):
         painter.setFont(font)
         painter.setPen(QColor(theme.muted))
         below = area.adjusted(0, line_px + 3, 0, 0)
-        painter.drawText(below, _two_lines(template.summary, painter.fontMetrics(), area.width()))
+        summary = _two_lines(template.summary, painter.fontMetrics(), area.width())
+        painter.drawText(below, Qt.AlignmentFlag.AlignLeft, summary)  # Without flags, it wraps.
         font.setBold(True)
         painter.setFont(font)
         painter.setPen(QColor(theme.text))
