@@ -300,7 +300,7 @@ def test_a_part_filled_unit_that_was_wired_otherwise_is_no_edit():
 
 def test_a_recipe_that_is_older_than_a_count_takes_it_from_the_design():
     def age(data):
-        data["template"]["parameters"] = {"gpus": 4, "pcie_switches": 1}
+        del data["template"]["parameters"]["cpus"], data["template"]["parameters"]["nics"]
 
     design = rewritten(designer.load("pcie-server", gpus=4, pcie_switches=1, cpus=1, nics=1), age)
     assert changed(design, gpus=2) == designer.load(

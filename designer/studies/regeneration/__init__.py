@@ -27,7 +27,7 @@ from designer.studies.regeneration.recipe import (
     recipe_of,
     stock_node,
     unused_entries,
-    with_new_counts,
+    with_own_counts,
     without,
 )
 from designer.studies.regeneration.renames import find_renames
@@ -70,7 +70,7 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
     use = recipe_of(design)
     if use is None:
         raise _no_recipe(design)
-    use = with_new_counts(design, use)
+    use = with_own_counts(design, use)
     stated = find_node(design, use)
     source = read_values(parameters_of(design), changes).get(NODE)
     # The node's own block stands for it as edited; a file that is named again is read again.

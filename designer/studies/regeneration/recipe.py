@@ -38,18 +38,20 @@ def parameters_of(design: Design) -> tuple[Parameter, ...]:
     return template(use.name, design).parameters if use else ()
 
 
-def with_new_counts(design: Design, use: TemplateUse) -> TemplateUse:
-    """Complete a recipe that is older than a parameter such as `cpus`, from what the design has."""
-    unstated = [own for own in parameters_of(design) if own.name not in use.parameters]
-    counts = {f"{item.id}s": item.count for item in design.components if item.part and item.count}
-    stated = {own.name: counts[own.name] for own in unstated if own.name in counts}
-    if not stated or all(own.default is None or own.name == NODE for own in unstated):
-        return use
+def with_own_counts(design: Design, use: TemplateUse) -> TemplateUse:
+    """State an automatic count such as `cpus`, where the design has another than it would give."""
+    unstated = {own.name for own in parameters_of(design)} - use.parameters.keys()
+    counts = {name: count for name, count in _part_counts(design).items() if name in unstated}
     with suppress(InputError):
-        for item in generate(design, use, None, {}).components:
-            if item.count and stated.get(f"{item.id}s") == item.count:
-                del stated[f"{item.id}s"]
-    return use.model_copy(update={"parameters": use.parameters | stated})
+        usual = _part_counts(generate_as_before(design, use, None)) if counts else {}
+        if own := {name: count for name, count in counts.items() if count != usual.get(name)}:
+            generate(design, use, None, own)
+            return use.model_copy(update={"parameters": use.parameters | own})
+    return use
+
+
+def _part_counts(design: Design) -> dict[str, int]:
+    return {f"{item.id}s": item.count for item in design.components if item.part and item.count}
 
 
 def find_node(design: Design, use: TemplateUse) -> NodeUse | None:
@@ -156,7 +158,9 @@ def generate_as_before(design: Design, use: TemplateUse, node: Design | None) ->
 
 
 def _reads_catalog(use: TemplateUse) -> bool:
-    return any(parameter.from_catalog for parameter in template(use.name).parameters)
+    """What is built round a node takes its entries from that node instead."""
+    parameters = template(use.name).parameters
+    return any(own.from_catalog for own in parameters) and all(p.name != NODE for p in parameters)
 
 
 def _with_entries(design: Design, source: Design | Entries) -> Design:
