@@ -177,8 +177,10 @@ def _noting_entries(design: Design) -> Design:
         for key in SECTIONS
         if key != "media"
     }
+    if not any(own.values()):
+        return design
     with suppress(InputError):
-        if not any(own.values()) or build_template(use.name, use.parameters, bare) == bare:
+        if _with_entries(build_template(use.name, use.parameters, bare), Entries()) == bare:
             return design
     noted = use.model_copy(update={"entries": Entries.model_validate(own)})
     return design.model_copy(update={"template": noted})
