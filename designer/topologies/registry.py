@@ -68,12 +68,10 @@ def _build(chosen: Template, parameters: Mapping[str, object]) -> Design:
         built = chosen.build(**values)
         design = design_from_data(built) if isinstance(built, dict) else built
         node = design.template.node if design.template else None
-        # A preset of a cluster has no parameters of its own, and keeps the cluster's recipe.
-        if chosen.parameters or node is None:
-            use = TemplateUse(
-                name=chosen.name, parameters=stated, node=node if "node" in values else None
-            )
-            design = design.model_copy(update={"template": use})
+        use = TemplateUse(
+            name=chosen.name, parameters=stated, node=node if "node" in values else None
+        )
+        design = design.model_copy(update={"template": use})
     if chosen.parameters:
         check_structure(design)  # Some values are fine alone, and past a limit together.
     return design

@@ -198,6 +198,19 @@ def test_a_nic_that_is_added_to_the_node_is_cabled():
     assert network(changed(design, nodes=72)) == network(cluster(72, node=node))
 
 
+def test_a_count_that_goes_with_the_nodes_old_ports_is_listed():
+    design = designer.edit(cluster(64)).set("components.spine.count", 17)
+    design = design.set("blocks.dgx-h100.components.storage-nic.role", "compute").design
+    (dropped,) = regenerate(design, {"nodes": 72}).dropped
+    assert "counts set by hand" in dropped.what
+
+
+def test_a_preset_keeps_its_name_until_it_is_changed():
+    design = designer.load("tapered-24k")
+    assert design.template.name == "tapered-24k"
+    assert changed(design, nodes=768).template.parameters["core_oversubscription"] == 7
+
+
 @pytest.mark.parametrize("stated", ["gpu[001-004]", ["gpu001", "gpu002", "gpu003", "gpu004"]])
 def test_a_series_of_host_names_counts_on(stated):
     design = designer.edit(cluster(4)).set("components.node.hostnames", stated).design

@@ -10,7 +10,7 @@ from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Assumption, Block, Design, NodeUse, Scope, TemplateUse, Waiver
 from designer.model.errors import InputError
 from designer.model.structure import check_structure
-from designer.studies.regeneration.declarations import Drift
+from designer.studies.regeneration.declarations import Drift, declarations_in, ends_of
 from designer.studies.regeneration.floor import carry_floor
 from designer.studies.regeneration.hostnames import carry_hostnames
 from designer.studies.regeneration.identity import Levels, Renaming
@@ -97,13 +97,17 @@ def regenerate(design: Design, changes: Mapping[str, object]) -> Regeneration:
 def _merge(
     base: Design, design: Design, theirs: Design, use: TemplateUse, stated: NodeUse | None
 ) -> Regeneration:
+    drift = _drift(design, stated, base, theirs)
     levels = LevelMerge(
         _levels(base, _node_of(base)),
         _levels(design, stated, base),
         _levels(theirs, _node_of(theirs)),
-        _drift(design, stated, base, theirs),
+        drift,
     )
     dropped = levels.dropped
+    if stated and drift.everywhere and _may_be_resized(design, use, stated):
+        what = "any counts set by hand in the network, and deletions from it"
+        dropped.append(Dropped("top level", what, "The node's ports changed; it is sized afresh."))
     merged = levels.merge(design, _definitions(base, design, theirs, stated))
     renaming = levels.renaming()
     made = set(_entries(base))
@@ -166,6 +170,24 @@ def _drift(ours: Design, stated: NodeUse | None, base: Design, theirs: Design) -
     if is_same and base is not theirs and len(stated.levels) == len(now.levels):
         return Drift(in_last_units=_node_of(ours) is None)
     return Drift(everywhere=True, chosen=stated.network)
+
+
+def _may_be_resized(design: Design, use: TemplateUse, stated: NodeUse) -> bool:
+    """Say whether the network is other than the unedited node gives, or that cannot be known."""
+
+    def sizes(own: Design, node: NodeUse | None) -> set[object]:
+        return {
+            (scope, ends_of(item), item.count)
+            for scope, block in _levels(own, node).items()
+            for item in declarations_in(block)
+        }
+
+    stock = stock_node(use, stated)
+    try:
+        made = stock and generate(design, use, stock, {})
+    except InputError:
+        return True
+    return made is None or not sizes(made, _node_of(made)) <= sizes(design, stated)
 
 
 def _renamed(node: Design | None, stated: NodeUse | None) -> Design | None:

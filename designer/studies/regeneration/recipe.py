@@ -28,7 +28,8 @@ def recipe_of(design: Design) -> TemplateUse | None:
     if use is None or use.name not in template_names():
         return None
     if not template(use.name).parameters and template(use.name).category == "Cluster":
-        use = build_template(use.name).template  # A preset has the recipe of its generator.
+        preset = template(use.name).build()  # It has the recipe of its generator.
+        use = preset.template if isinstance(preset, Design) else None
     return use if use and template(use.name).parameters else None
 
 
