@@ -42,6 +42,7 @@ COMMAND_LINES = (
     "faults dgx-h100",
     "sweep cluster --vary nodes=2,4 --workers 2",
     "place pod.json -o placed.json",
+    "regenerate placed.json --set nodes=6 -o grown.json",
     "hall dgx-h100 --mw 0.2",
     "power pod.json",
     "links pod.json",
