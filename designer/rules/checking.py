@@ -40,7 +40,7 @@ def find(
 ) -> tuple[Finding, ...]:
     """Return a design's findings, with some `others` that no rule's own check finds."""
     report_progress("rules")
-    design = _with_waivers_in_full(fabric)
+    design = with_waivers_in_full(fabric)
     findings = [finding_of(design, *other) for other in others]
     for rule in all_rules().values():
         try:
@@ -53,7 +53,7 @@ def find(
     return in_order(findings)
 
 
-def _with_waivers_in_full(fabric: Fabric) -> Design:
+def with_waivers_in_full(fabric: Fabric) -> Design:
     """Findings say `su[1]/node[5]` where a waiver may say `node[37]`, also at a link's end."""
     full_path = fabric.netlist.shape.full_path
     waivers = tuple(

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QLineEdit, QWidget
 
+from designer.fabric.fabric import Fabric
 from designer.gui.document import Document
 from designer.gui.forms.form_dialog import FormDialog
 from designer.gui.panels.base import DocumentPanel
@@ -20,12 +21,12 @@ from designer.gui.widgets.building import (
     scrolling,
 )
 from designer.gui.widgets.labels import label, plain_tooltip
-from designer.model.design import Design, Waiver
+from designer.model.design import Waiver
 from designer.model.edits import Edit, Extend, Put
 from designer.model.errors import InputError
 from designer.model.finding import Finding
 from designer.present.findings import verdict_text
-from designer.rules.checking import covers
+from designer.rules.checking import covers, with_waivers_in_full
 
 _PAGE = 12
 _MAX_ASSUMED = 100
@@ -55,14 +56,15 @@ class WaiverDialog(FormDialog):
         self._document.apply_or_raise(Edit("Waive", (Extend(("waivers",), (waiver,)),)))
 
 
-def without_waivers(design: Design, finding: Finding) -> Edit:
+def without_waivers(fabric: Fabric, finding: Finding) -> Edit:
     """Return the edit that removes the waivers which cover a finding."""
 
     def applies(waiver: Waiver) -> bool:
         is_covered = not waiver.where or any(covers(waiver, place) for place in finding.where)
         return waiver.rule == finding.rule and is_covered
 
-    kept = tuple(waiver for waiver in design.waivers if not applies(waiver))
+    spellings = zip(fabric.design.waivers, with_waivers_in_full(fabric).waivers, strict=True)
+    kept = tuple(waiver for waiver, in_full in spellings if not applies(in_full))
     return Edit("Reinstate finding", (Put(("waivers",), kept),))
 
 
@@ -103,7 +105,7 @@ class FindingRow(QFrame):
         if self.finding.waived is None:
             WaiverDialog(self.window(), self._document, self.finding).open()
         else:
-            self._document.apply(without_waivers(self._document.design, self.finding))
+            self._document.apply(without_waivers(self._document.fabric, self.finding))
 
     def _show_places(self) -> None:
         self._document.view.show_places(self.finding.where, self.finding.message)
