@@ -18,7 +18,7 @@ from designer.model.errors import InputError
 from designer.model.structure import MAX_BUNDLES
 from designer.model.units import counted
 from designer.model.validation import validate
-from designer.model.wiring import Pattern, Selector, WiringRule
+from designer.model.wiring import Pattern, Selector, WiringRule, texts_of
 
 # Up to this many bundles are written as links that can be edited one by one; more, as a rule.
 _MAX_WRITTEN_LINKS = 64
@@ -97,7 +97,7 @@ def wire_many(level: EditScope, plan: WiringPlan, **keys: object) -> Edit:
     if level.prefix and not all(map(level.holds, fabric.component_ids(ends))):
         level = level.at_top()
     cabling = usual_cabling(fabric, plan.type_id) | keys
-    if len(plan.a) <= _MAX_WRITTEN_LINKS:
+    if len(plan.a) <= _MAX_WRITTEN_LINKS and not _follows_recipe(level, plan):
         bundles = zip(plan.a.tolist(), plan.b.tolist(), plan.counts.tolist(), strict=True)
         return Edit(label, (Extend(level.path("links"), new_links(level, bundles, cabling)),))
     targets = _selector(level, plan.targets) if len(plan.targets) else None
@@ -110,6 +110,19 @@ def wire_many(level: EditScope, plan: WiringPlan, **keys: object) -> Edit:
     akin = np.array([other.family == family for other in fabric.link_types], bool)[links.type]
     touched = fabric.component_ids(np.intersect1d(ends, np.union1d(links.a[akin], links.b[akin])))
     return difference(level.design, with_ports_kept(fabric, design, touched), label)
+
+
+def _follows_recipe(level: EditScope, plan: WiringPlan) -> bool:
+    """Say whether a plan takes in every generated node, so that a rule would wire new ones too."""
+    use = level.design.template
+    if use is None or use.node is None or level.scope not in (None, *use.node.levels):
+        return False
+    generated = {use.node.block, *use.node.levels}
+    ranges = tuple(f"{c.id}[*]/" for c in level.block.components if c.block in generated)
+    sides = (texts_of(_selector(level, side)) for side in (plan.sources, plan.targets))
+    ruled = wire(plan.pattern, plan.sources, plan.targets, plan.count)
+    is_pattern = all(map(np.array_equal, ruled, (plan.a, plan.b, plan.counts)))
+    return is_pattern and any(text.startswith(ranges) for side in sides for text in side)
 
 
 def _candidates(level: EditScope, ids: Sequence[str]) -> tuple[Ints, Ints]:
@@ -194,8 +207,12 @@ def _selector(level: EditScope, components: Ints) -> Selector:
     """Spell some parts as ranges where that gives just them in their order, else one by one."""
     fabric = level.fabric
     names = [level.local(name) for name in fabric.component_ids(components)]
-    ranges = tuple(dict.fromkeys(re.sub(r"\[[0-9]+\]", "[*]", name) for name in names))
-    selections = [fabric.netlist.shape.select(level.full(r) if level.prefix else r) for r in ranges]
-    slots = np.concatenate([s.slots() if s else components[:0] for s in selections])
-    chosen = ranges if np.array_equal(slots, fabric.components.slot[components]) else tuple(names)
+    chosen = tuple(names)
+    # The same part of every instance, such as `node[*]/nic[0]`; better still, all such parts.
+    for index in (r"\[[0-9]+\](?=/)", r"\[[0-9]+\]"):
+        ranges = tuple(dict.fromkeys(re.sub(index, "[*]", name) for name in names))
+        found = [fabric.netlist.shape.select(level.full(r) if level.prefix else r) for r in ranges]
+        slots = np.concatenate([components[:0], *(s.slots() for s in found if s)])
+        if np.array_equal(slots, fabric.components.slot[components]):
+            chosen = ranges
     return chosen[0] if len(chosen) == 1 else chosen
