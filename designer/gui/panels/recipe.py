@@ -18,10 +18,11 @@ from designer.gui.widgets.building import clear_layout, column, link_button
 from designer.gui.widgets.labels import label, sentence
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.work.chosen import chosen_values
+from designer.gui.work.recipe_job import regenerate_drawn
 from designer.gui.work.tasks import Task, helper_pool
 from designer.model.edits import difference
 from designer.model.errors import InputError
-from designer.studies.regeneration import Regeneration, recipe_of, regenerate
+from designer.studies.regeneration import Regeneration, recipe_of
 from designer.topologies.parameters import Template
 from designer.topologies.registry import template
 
@@ -115,7 +116,7 @@ class RecipeEditor(QWidget):
         self._pending = {k: v for k, v in wanted.items() if v != self._stated.get(k, AUTO)}
         self._show_values()
         if self._pending:
-            self.task.start(regenerate, self._document.design, self._pending)
+            self.task.start(regenerate_drawn, self._document.design, self._pending)
 
     def _discard(self) -> None:
         question, self._question, self._pending = self._question, None, {}

@@ -3,8 +3,11 @@
 import re
 
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QComboBox, QToolButton
 
+from designer.drawing.scene import overlapping
+from designer.editing.wiring_many import plan_wiring, wire_many
 from designer.gui.dialogs.generator import GeneratorDialog
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
@@ -59,10 +62,6 @@ def test_a_cluster_goes_from_4_to_600_nodes_and_faster_nics_with_the_work_kept(
 
     hands.press("Ctrl+Shift+C")
     hands.type("600")
-    question = shown(qtbot, window, DroppedDialog)
-    assert question.list.count() == 1 and "canvas position" in question.list.item(0).text()
-    hands.press("Return")
-    refocus(qtbot, window)
     qtbot.waitUntil(lambda: len(cluster.fabric.gpus) == 4800)
     hands.retype(inspector.recipe.form.editors["nic_gbps"].field, "200")
     qtbot.waitUntil(lambda: cluster.design.template.parameters.get("nic_gbps") == 200)
@@ -144,6 +143,54 @@ def test_what_would_be_dropped_is_listed_first_and_cancel_keeps_it(qtbot, window
     assert len(cluster.fabric.gpus) == 16
     cluster.undo_stack.undo()
     assert cluster.design == before
+
+
+def test_canvas_positions_are_asked_about_only_once_a_generated_box_was_moved(
+    qtbot, window, cluster
+):
+    hands = Hands(window.page.canvas)
+    hands.type("qm9700")
+    recipe = recipe_of(window)
+    for nodes in (6, 40, 4):
+        change(qtbot, recipe, "nodes", str(nodes))
+        assert len(cluster.fabric.gpus) == 8 * nodes
+        boxes = hands.canvas.model.scene.box_bounds
+        assert all(overlapping(boxes, box).sum() == 1 for box in boxes)
+    hands.canvas.fit()
+    hands.drag("node[3]", hands.at("node[3]") + QPoint(0, 40))
+    change(qtbot, recipe_of(window), "nodes", "40")
+    assert "canvas position" in shown(qtbot, window, DroppedDialog).list.item(0).text()
+
+
+@pytest.mark.parametrize(("inside", "ports"), [("storage-nic", 2), ("storage-nic[1]", 1)])
+def test_new_nodes_follow_what_was_wired_to_every_node(qtbot, window, cluster, inside, ports):
+    Hands(window.page.canvas).type("qm9700")
+    (switch,) = cluster.view.selection.components
+    level, nics = cluster.view.level, [f"node[{n}]/{inside}" for n in range(4)]
+    some, every = (
+        plan_wiring(level, own, [switch], "grouped", count=1) for own in (nics[:3], nics)
+    )
+    assert wire_many(level, some).steps[0].path == ("links",)
+    cluster.apply(wire_many(level, every))
+    for nodes in (6, 20):
+        change(qtbot, recipe_of(window), "nodes", str(nodes))
+        (row,), links = cluster.fabric.find_components(switch), cluster.fabric.links
+        assert ((links.a == row) | (links.b == row)).sum() == nodes * ports
+
+
+def test_reinstate_finds_a_waiver_that_names_a_node_by_its_number(qtbot, window):
+    document = opened(qtbot, window, "cluster", nodes=40)
+    loop = {"between": ("node[37]/cpu[0]", "node[37]/cpu[0]"), "type": "pcie5-x4"}
+    document.apply(Edit("", (Put(("links",), (loop,)),)))
+    (place, *_) = next(f for f in solved(qtbot, document).findings if f.rule == "self-link").where
+    where = (place.replace("last-su/node[5]", "node[37]"),)
+    assert "node[37]" in where[0]
+    waivers = [{"rule": "self-link", "where": w, "reason": "x"} for w in (where, ("node[36]",))]
+    document.apply(Edit("", (Put(("waivers",), waivers),)))
+    panel = window.show_panel("findings")
+    qtbot.waitUntil(lambda: any(row.finding.waived for row in panel.rows))
+    click(next(row for row in panel.rows if row.finding.waived).waive_button)
+    assert [waiver.where for waiver in document.design.waivers] == [("node[36]",)]
 
 
 def test_a_change_that_cannot_be_wired_says_why_and_offers_the_nearest(qtbot, window):
