@@ -13,7 +13,7 @@ def hostnames(fabric: Fabric) -> dict[int, str]:
     """Return the stated name of each block instance that is a host, by instance number.
 
     A component's names go to the hosts inside it in expansion order, counting removed ones so
-    that the others keep theirs. The outermost statement wins.
+    that the others keep theirs. An empty name skips a host. The outermost statement wins.
     """
     instances, specs = fabric.netlist.instances, fabric.netlist.specs
     is_host = np.array([block.host for block in fabric.blocks])[instances.scope]
@@ -28,7 +28,7 @@ def hostnames(fabric: Fabric) -> dict[int, str]:
         used_here = instances.spec == index
         hosts = np.flatnonzero(is_host & (fabric.enclosing(used_here) >= 0))
         chosen = hosts if len(hosts) else np.flatnonzero(used_here)
-        names.update(zip(chosen.tolist(), listed, strict=False))
+        names.update(pair for pair in zip(chosen.tolist(), listed, strict=False) if pair[1])
     if fabric.design.hostname is not None:
         names[0] = fabric.design.hostname
     return names

@@ -376,3 +376,45 @@ def test_the_command_previews_refuses_and_writes_in_place(cli, tmp_path):
     shown = json.loads(cli("regenerate", file, "--set", "nodes=4", "-o", file, "--json").out)
     assert [set(item) for item in shown["dropped"]] == [{"where", "what", "reason"}]
     assert file.read_text(encoding="utf-8") == design_to_text(cluster(4))
+
+
+def named(design):
+    fabric = expand(design)
+    return {fabric.instance_id(host): name for host, name in hostnames(fabric).items()}
+
+
+@pytest.mark.parametrize(
+    ("stated", "first", "ninth"),
+    [
+        ("n[01-16]", "n09", "n25"),
+        ("a[1-8],b[1-8]", "b1", "b9"),
+        (list("abcdefghijklmnop"), "i", None),
+    ],
+)
+def test_a_node_stays_in_its_building_with_its_name_failure_and_waiver(stated, first, ninth):
+    editor = designer.edit(cluster(16, buildings=2)).set("components.building.hostnames", stated)
+    waiver = {"rule": "unlinked-part", "where": ["building[1]/node[3]"], "reason": "Known."}
+    design = editor.fail("building[1]/node[1]/gpu[0]").set("waivers", [waiver]).design
+    big = regenerate(design, {"nodes": 32}).design
+    assert (big.patches, big.waivers) == (design.patches, design.waivers)
+    assert named(design).items() <= named(big).items()
+    assert named(big)["building[1]/node[0]"] == first
+    assert named(big).get("building[1]/node[8]") == ninth
+    assert changed(big, nodes=16) == design
+    assert changed(changed(design, nodes=8), nodes=16) == design
+
+
+def test_nodes_that_a_building_has_no_room_for_move_to_another():
+    editor = designer.edit(cluster(16)).set("components.node.hostnames", "n[01-16]")
+    design = editor.fail("node[9]/gpu[0]").design
+    split = changed(design, buildings=2)
+    assert failed(split) == ["building[1]/node[1]/gpu[0]"]
+    assert named(split)["building[1]/node[1]"] == "n10"
+    assert changed(split, buildings=1) == design
+
+
+def test_a_part_stays_in_its_tray():
+    editor = designer.edit("rack").fail("tray[2]/gpu[1]")
+    assert failed(changed(editor, gpus_per_tray=2)) == ["tray[2]/gpu[1]"]
+    editor.set("waivers", [{"rule": "too-hot", "where": ["tray[2]/gpu[3]"], "reason": "Known."}])
+    assert "waiver" in dropped(editor, gpus_per_tray=2)

@@ -274,8 +274,8 @@ def _respelt(
     notes: tuple[NoteT, ...], renaming: Renaming, dropped: list[Dropped]
 ) -> Iterator[NoteT]:
     for note in notes:
-        where = tuple(renaming.ids(note.where))
-        lost = [place for place in note.where if "*" not in place and not renaming.ids([place])]
+        lost = [place for place in note.where if "*" not in place and renaming.is_gone(place)]
+        where = tuple(renaming.ids([place for place in note.where if place not in lost]))
         if lost or (note.where and not where):
             what = f'the waiver of "{note.rule}"' if isinstance(note, Waiver) else "an assumption"
             dropped.append(Dropped(", ".join(lost or note.where), what, GONE))

@@ -1,21 +1,31 @@
 """Keeps each host's name, and numbers new hosts on from the last."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import count, groupby, islice
+from typing import NamedTuple
+
+import numpy as np
 
 from designer.editing.level import with_block
-from designer.model.block_index import join_path
+from designer.model.block_index import PREMISES, BlockIndex, join_path
 from designer.model.design import Design, Scope
 from designer.model.hostlist import expand_hosts
 from designer.model.wiring import Component
-from designer.studies.regeneration.identity import Levels, Renaming, role_of
+from designer.studies.regeneration.identity import Levels, Renaming, follow, role_of
+from designer.studies.regeneration.matching import match_levels
 from designer.studies.regeneration.merging import Dropped
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,17})([^0-9]*)", re.DOTALL)
 
-# A component in its block, and how many hosts it stands for in the whole design.
-_Carrier = tuple[Scope, Component, int]
+
+class _Carrier(NamedTuple):
+    """A component in its block, and the instances that its names go to in the whole design."""
+
+    scope: Scope
+    item: Component
+    hosts: list[int]
 
 
 def carry_hostnames(
@@ -41,11 +51,13 @@ def carry_hostnames(
         done.update(roles[0])
         old = [own for name in roles[0] for own in _carriers(ours, before, name)]
         new = [own for name in roles[1] for own in _carriers(design, after, name)]
-        if any(own.hostnames for _, own, _ in new) and [c[2] for c in old] == [c[2] for c in new]:
+        sizes = [[len(own.hosts) for own in side] for side in (old, new)]
+        if any(own.item.hostnames for own in new) and sizes[0] == sizes[1]:
             continue
         if not new:
             dropped.append(Dropped(role, "the host names", "Their hosts are gone."))
-        for (holder, item, _), names in zip(new, _deal(old, new, dropped), strict=True):
+            continue
+        for (holder, item, _), names in zip(new, _deal(old, new, renaming, dropped), strict=True):
             components = tuple(
                 own.model_copy(update={"hostnames": names or None}) if own.id == item.id else own
                 for own in design.block(holder).components
@@ -56,13 +68,13 @@ def carry_hostnames(
 
 def _host_role(design: Design, levels: Levels, role: str) -> str:
     """Return the role of the nodes or trays that are inside `role`, or that it is."""
-    item = next(_carriers(design, levels, role))[1]
-    while item.block and item.block in levels.generated and not design.blocks[item.block].host:
-        inside = [own for own in design.blocks[item.block].components if own.block]
-        if not inside:
+    member = levels.homes(role)[0][1]
+    while (shape := member.inner) and shape.scope in levels.generated:
+        inside = [own for own in shape.members.values() if own.inner]
+        if not inside or design.block(shape.scope).host:
             break
-        item = max(inside, key=lambda own: _hosts(design, own) > 0)
-    return role_of(item.id)
+        member = max(inside, key=lambda own: bool(own.inner and _hosts(design, own.inner)))
+    return role_of(member.id)
 
 
 def _holders(levels: Levels, role: str) -> list[str]:
@@ -76,18 +88,20 @@ def _carriers(design: Design, levels: Levels, role: str) -> Iterator[_Carrier]:
         holders = levels.shape.select(holder) if holder else None
         scope = holders.inner.scope if holders and holders.inner else None
         item = next(own for own in design.block(scope).components if own.id == member.id)
-        yield (
-            scope,
-            item,
-            (holders.size if holders else 1) * (_hosts(design, item) or item.count or 1),
-        )
+        copies = levels.shape.select(join_path(holder, member.id))
+        if copies and member.inner:
+            inside = _hosts(design, member.inner) or [0]
+            yield _Carrier(scope, item, np.add.outer(copies.instances(), inside).ravel().tolist())
 
 
-def _hosts(design: Design, item: Component) -> int:
-    if item.block is None:
-        return 0
-    block = design.blocks[item.block]
-    return (item.count or 1) * (block.host + sum(_hosts(design, own) for own in block.components))
+def _hosts(design: Design, shape: BlockIndex) -> list[int]:
+    """Return the instance number of each host in a block, which may itself be one."""
+    hosts = [0] if design.block(shape.scope).host else []
+    for member in shape.members.values():
+        inside = _hosts(design, member.inner) if member.inner else []
+        for index in range(member.count or 1) if inside else ():
+            hosts += (member.first_instance + index * member.instances_each + n for n in inside)
+    return hosts
 
 
 def _listed(item: Component) -> list[str]:
@@ -96,47 +110,81 @@ def _listed(item: Component) -> list[str]:
 
 
 def _deal(
-    old: list[_Carrier], new: list[_Carrier], dropped: list[Dropped]
+    old: list[_Carrier], new: list[_Carrier], renaming: Renaming, dropped: list[Dropped]
 ) -> Iterator[str | tuple[str, ...]]:
     """Yield the names for each new carrier. Spare names wait on the last, for hosts to come."""
-    names: list[str] = []
-    for index, (_, item, hosts) in enumerate(old):
-        if item.hostnames and len(names) < sum(own[2] for own in old[:index]):
-            reason = "Hosts before these have no names, so these cannot be dealt out in order."
-            dropped.append(Dropped(item.id, "the host names", reason))
-        else:
-            names += _listed(item)[: hosts if index < len(old) - 1 else None]
-    had, wanted = sum(own[2] for own in old), sum(own[2] for own in new)
-    if had <= len(names) < wanted or len(names) == had:
-        counted_on = _count_on(names, wanted)
-        if counted_on is None and wanted > had:
-            reason = "They are not one numbered series, so new hosts have none."
-            dropped.append(Dropped(old[0][1].id, f"host names after {names[-1]}", reason))
-        names = counted_on or names
-    written = {tuple(_listed(item)): item.hostnames for _, item, _ in old if item.hostnames}
+    same = match_levels(renaming.before, renaming.after, follow).instance.tolist()
+    had = {h: n for own in old for h, n in zip(own.hosts, _listed(own.item), strict=False) if n}
+    spare = _listed(old[-1].item)[len(old[-1].hosts) :]
+    hosts = sorted(host for own in new for host in own.hosts)
+    remaining = {same[host] for own in old for host in own.hosts}.intersection(hosts)
+    names = {same[host]: name for host, name in had.items() if same[host] in remaining}
+    waiting = deque([name for host, name in had.items() if same[host] not in remaining] + spare)
+    # Each building may have a series of its own.
+    buildings = {_count_buildings(levels) for levels in (renaming.before, renaming.after)}
+    allowed = {1, *buildings} if len(buildings) == 1 else {1}
+    is_complete = len(had) == sum(len(own.hosts) for own in old)
+    series = _series([*had.values(), *spare], allowed) if is_complete else {}
+    last = next(iter(had.values()), "")
+    for host in hosts:
+        if host not in remaining and (waiting or series):
+            names[host] = waiting.popleft() if waiting else next(series[_stem(last)])
+        last = names.get(host, last)
+    if is_complete and len(names) < len(hosts):
+        reason = "They are not one numbered series, so new hosts have none."
+        dropped.append(Dropped(old[0].item.id, f"host names after {last}", reason))
+    if series and not spare and _series(list(names.values()), allowed):
+        waiting.clear()  # Counting on gives them back.
+    written = {tuple(_listed(own.item)): own.item.hostnames for own in old if own.item.hostnames}
     is_pattern = any(isinstance(stated, str) for stated in written.values())
-    for index, (_, _, hosts) in enumerate(new):
-        own = tuple(names[: hosts if index < len(new) - 1 else None])
-        names = names[hosts:]
-        yield written.get(own) or (_pattern(own) if is_pattern else own)
+    for own in new:
+        listed = [names.get(host, "") for host in own.hosts]
+        listed += waiting if own is new[-1] else ()
+        while listed and not listed[-1]:
+            listed.pop()
+        plain = _pattern(listed) if is_pattern and all(listed) else tuple(listed)
+        yield written.get(tuple(listed)) or plain
 
 
-def _count_on(names: list[str], count: int) -> list[str] | None:
-    """Return the first `count` names of the numbered series that the names are, if they are one."""
-    match = _NUMBERED.fullmatch(names[0]) if names else None
-    if match is None:
-        return None
-    stem, first, end = match.groups()
-    series = [f"{stem}{int(first) + n:0{len(first)}}{end}" for n in range(max(count, len(names)))]
-    return series[:count] if series[: len(names)] == names else None
+def _count_buildings(levels: Levels) -> int:
+    return max(1, *(len(levels.numbers(role)) for role in PREMISES))
+
+
+def _stem(name: str) -> str:
+    return _NUMBERED.sub(r"\1 \3", name)
+
+
+def _count_from(name: str) -> Iterator[str]:
+    """Yield a name and, if it has a number, those that follow it."""
+    yield name
+    if match := _NUMBERED.fullmatch(name):
+        stem, first, end = match.groups()
+        yield from (f"{stem}{number:0{len(first)}}{end}" for number in count(int(first) + 1))
+
+
+def _series(names: list[str], allowed: set[int]) -> dict[str, Iterator[str]]:
+    """Return the names to come for each stem, if these are an allowed number of whole series."""
+    series = {}
+    for stem, run in groupby(sorted(names, key=lambda n: (_stem(n), len(n), n)), _stem):
+        alike = list(run)
+        series[stem] = _count_from(alike[0])
+        if not _NUMBERED.fullmatch(alike[0]) or alike != list(islice(series[stem], len(alike))):
+            return {}
+    return series if len(series) in allowed else {}
 
 
 def _pattern(names: Sequence[str]) -> str:
+    runs: list[list[str]] = []
+    coming: Iterator[str] = iter(())
+    for name in names:
+        if name != next(coming, None):
+            runs.append([])
+            coming = islice(_count_from(name), 1, None)
+        runs[-1].append(name)
     items = []
-    for _, run in groupby(names, lambda name: _NUMBERED.sub(r"\1 \3", name)):
-        alike = list(run)
-        first, last = _NUMBERED.fullmatch(alike[0]), _NUMBERED.fullmatch(alike[-1])
-        if first and last and len(alike) > 1 and _count_on(alike, 1):
-            alike = [f"{first[1]}[{first[2]}-{last[2]}]{first[3]}"]
-        items += alike
+    for run in runs:
+        first, last = _NUMBERED.fullmatch(run[0]), _NUMBERED.fullmatch(run[-1])
+        items += (
+            [f"{first[1]}[{first[2]}-{last[2]}]{first[3]}"] if first and last and run[1:] else run
+        )
     return ",".join(items)

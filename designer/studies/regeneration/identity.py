@@ -1,17 +1,21 @@
 """Follows a generated thing by its role and ordinal, such as the 38th node, as its path changes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import count, groupby
 
 import numpy as np
 
 from designer.editing.references import append_rest, link_ends
+from designer.fabric.netlist import NONE
 from designer.graph.arrays import Ints
-from designer.model.block_index import NODE, BlockIndex, ComponentRange, Member, join_path
+from designer.model.block_index import NODE, PREMISES, BlockIndex, ComponentRange, Member, join_path
 from designer.model.design import Scope
 from designer.topologies.builder import span
+
+TRAY = "tray"
 
 
 def role_of(name: str) -> str:
@@ -47,11 +51,11 @@ class Levels:
         self.generated = list(self._around_nodes(self.shape))
 
     def _around_nodes(self, shape: BlockIndex) -> Iterator[Scope]:
-        """What is inside a node of any kind, such as `node-b`, is known by its path in it."""
+        """What is inside a tray or a node, such as `node-b`, is known by its path in it."""
         yield shape.scope
         for member in shape.members.values():
-            is_node = member.id.partition("-")[0] == NODE
-            if member.inner and member.inner.scope in self.generated and not is_node:
+            is_box = member.id.partition("-")[0] == NODE or member.id.endswith(TRAY)
+            if member.inner and member.inner.scope in self.generated and not is_box:
                 yield from self._around_nodes(member.inner)
 
     def homes(self, role: str) -> list[tuple[str, Member]]:
@@ -72,6 +76,26 @@ class Levels:
             each = [_numbers_of(selection) for selection in found if selection]
             self._numbers[role] = np.sort(np.concatenate([np.empty(0, np.int64), *each]))
         return self._numbers[role]
+
+    def places(self, role: str) -> list[tuple[int, ...]]:
+        """Return the site and the building of each thing of a role, and its ordinal in that."""
+        is_block = any(member.inner for _, member in self.homes(role))
+        counts: dict[tuple[int, ...], Iterator[int]] = defaultdict(count)
+        buildings = (self._building_of(own, is_block) for own in self.numbers(role).tolist())
+        return [(*building, next(counts[building])) for building in buildings]
+
+    def _building_of(self, number: int, is_block: bool) -> tuple[int, ...]:
+        shape, indices = self.shape, []
+        for name in PREMISES:
+            member, index = shape.members.get(name), 0
+            if member and member.inner and member.slots_each:
+                first = member.first_instance if is_block else member.first_slot
+                each = member.instances_each if is_block else member.slots_each
+                if 0 <= number - first < each * (member.count or 1):
+                    index, number = divmod(number - first, each)
+                    shape = member.inner
+            indices.append(index)
+        return tuple(indices)
 
     def ordinals(self, reference: _Reference) -> list[int]:
         found = self.numbers(reference.role).searchsorted(_numbers_of(reference.selection))
@@ -95,13 +119,26 @@ class Levels:
         """Return paths and ranges for those of the ordinals that exist."""
         numbers, homes = self.numbers(role), self.homes(role)
         name = self.shape.instance_name if homes and homes[0][1].inner else self.shape.slot_name
-        paths = [name(int(numbers[ordinal])) for ordinal in ordinals if ordinal < len(numbers)]
+        paths = [name(int(numbers[ordinal])) for ordinal in ordinals if ordinal != NONE]
         ranges = []
         for stem, run in groupby(paths, lambda path: re.sub(r"\[\d+\]$", "", path)):
             indices = [int(path[len(stem) + 1 : -1]) for path in run if path != stem]
             # No count is given, so that a range of some never turns into one of all.
             ranges.append(span(stem, indices, 0) if indices else stem)
         return ranges
+
+
+def follow_in_place(before: Levels, after: Levels, role: str) -> list[int]:
+    """Return the new ordinal of each thing of a role that stays in its building; else NONE."""
+    ordinals = {place: ordinal for ordinal, place in enumerate(after.places(role))}
+    return [ordinals.get(place, NONE) for place in before.places(role)]
+
+
+def follow(before: Levels, after: Levels, role: str) -> list[int]:
+    """As `follow_in_place`, where what a building has no room for takes the free places in turn."""
+    stayed = follow_in_place(before, after, role)
+    free = iter(sorted(set(range(len(after.numbers(role)))).difference(stayed)))
+    return [next(free, NONE) if ordinal == NONE else ordinal for ordinal in stayed]
 
 
 def _step(member: Member, indices: str) -> str:
@@ -120,6 +157,13 @@ class Renaming:
     after: Levels
     link_types: dict[str, str]
     """The new type of each generated link, by its old one."""
+    _followed: dict[str, list[int]] = field(default_factory=dict, init=False)
+
+    def _ordinals(self, own: _Reference) -> list[int]:
+        """Return the new ordinal of each thing that a reference names, or NONE."""
+        if own.role not in self._followed:
+            self._followed[own.role] = follow(self.before, self.after, own.role)
+        return [self._followed[own.role][ordinal] for ordinal in self.before.ordinals(own)]
 
     def paths(self, texts: Sequence[str]) -> list[str]:
         """Return what some ranges become. Those that together mean all of a role still do."""
@@ -159,7 +203,7 @@ class Renaming:
         return [append_rest(path, own.rest) for path in paths if self.after.shape.select(path)]
 
     def _by_ordinal(self, text: str, own: _Reference) -> list[str]:
-        ordinals, same = self.before.ordinals(own), self.after.read(text)
+        ordinals, same = self._ordinals(own), self.after.read(text)
         # `node[2]` finds the third node of any cluster, but only the user writes it so in units.
         is_full = self.after.shape.full_path(text) == text
         may_stay = is_full or self.before.shape.full_path(text) != text
@@ -187,10 +231,16 @@ class Renaming:
         own = self.before.read(text)
         return self._by_ordinal(text, own) if own else [text]
 
+    def is_gone(self, text: str) -> bool:
+        """Say whether nothing is left of what an id names."""
+        spelt = self.ids([text])
+        return not any(
+            map(self.after.shape.select, spelt) if self.before.shape.select(text) else spelt
+        )
+
     def loses_some(self, texts: Sequence[str]) -> bool:
         """Say whether ranges pick, one by one, anything that is gone."""
         return any(
-            "*" not in own.holder + own.indices
-            and max(self.before.ordinals(own), default=-1) >= len(self.after.numbers(own.role))
+            "*" not in own.holder + own.indices and NONE in self._ordinals(own)
             for own in filter(None, map(self.before.read, texts))
         )

@@ -1,8 +1,7 @@
 """Says which part and block instance of one design each of another's is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,8 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Ints
-from designer.model.block_index import PREMISES, BlockIndex, Member, join_path
-from designer.studies.regeneration.identity import Levels, Renaming, role_of
+from designer.model.block_index import BlockIndex, Member, join_path
+from designer.studies.regeneration.identity import Levels, Renaming, follow_in_place, role_of
 from designer.studies.regeneration.recipe import find_node, recipe_of
 
 
@@ -36,11 +35,19 @@ def match_designs(old: Fabric, new: Fabric) -> Counterparts:
     before, after = _generated(old), _generated(new)
     if before is None or after is None:
         return _Matcher().by_path(old.netlist.shape, new.netlist.shape)
+    # What goes to another building is racked and cabled afresh there.
+    return match_levels(before, after, follow_in_place)
+
+
+def match_levels(
+    before: Levels, after: Levels, follow: Callable[[Levels, Levels, str], list[int]]
+) -> Counterparts:
+    """Match the things of each role as `follow` says, and what is inside them by path."""
     matcher, found = _Matcher(), _unmatched(before.shape)
     for role in set(_roles(before, before.shape)):
         theirs = _copies(after, role)
-        pairs = ((own, theirs[key]) for key, own in _copies(before, role).items() if key in theirs)
-        for own, other in pairs:
+        ordinals = zip(_copies(before, role), follow(before, after, role), strict=True)
+        for own, other in ((own, theirs[ordinal]) for own, ordinal in ordinals if ordinal != NONE):
             if own.inner and other.inner and own.inner.scope in before.generated:
                 found.instance[own.instance] = other.instance
             else:
@@ -75,28 +82,15 @@ def _roles(levels: Levels, shape: BlockIndex) -> Iterator[str]:
             yield from _roles(levels, member.inner)
 
 
-def _copies(levels: Levels, role: str) -> dict[tuple[int, ...], _Copy]:
-    """Return the things of a role, by their site, their building and their ordinal in it."""
+def _copies(levels: Levels, role: str) -> list[_Copy]:
+    """Return the things of a role, by ordinal."""
     found = filter(None, (levels.shape.select(join_path(h, m.id)) for h, m in levels.homes(role)))
     copies = [
         _Copy(slot, instance, own.inner)
         for own in found
         for slot, instance in zip(own.slots().tolist(), own.instances().tolist(), strict=True)
     ]
-    copies.sort(key=lambda copy: copy[:2])
-    by_building = groupby(copies, lambda copy: _building_of(levels.shape, copy.slot))
-    return {(*key, n): copy for key, own in by_building for n, copy in enumerate(own)}
-
-
-def _building_of(shape: BlockIndex, slot: int) -> tuple[int, ...]:
-    indices = []
-    for name in PREMISES:
-        member, index = shape.members.get(name), 0
-        if member and member.inner and member.slots_each:
-            index, slot = divmod(slot - member.first_slot, member.slots_each)
-            shape = member.inner
-        indices.append(index)
-    return tuple(indices)
+    return sorted(copies, key=lambda copy: copy[:2])
 
 
 def _unmatched(shape: BlockIndex) -> Counterparts:
