@@ -61,7 +61,7 @@ def check_key(design: Design, key: str) -> None:
         read_values(parameters_of(design), {name: None})
         return
     if colon and kind in _SWAPS:
-        used = entries_in_use(design)[_SWAPS[kind]] + ["auto"] * (kind == "medium")
+        used = entries_in_use(design)[_SWAPS[kind]] + (["auto"] if kind == "medium" else [])
         if entry_id not in used:
             raise InputError(
                 f'the design uses no {kind} "{entry_id}".', suggest(entry_id, used), key
