@@ -418,3 +418,24 @@ def test_a_part_stays_in_its_tray():
     assert failed(changed(editor, gpus_per_tray=2)) == ["tray[2]/gpu[1]"]
     editor.set("waivers", [{"rule": "too-hot", "where": ["tray[2]/gpu[3]"], "reason": "Known."}])
     assert "waiver" in dropped(editor, gpus_per_tray=2)
+
+
+def test_a_quote_holds_only_for_the_hardware_that_was_quoted():
+    whole = designer.edit(cluster(64)).set("price_usd", 2e7).design
+    assert changed(whole, medium="dr").price_usd == 2e7
+    assert regenerate(whole, {"nodes": 72}).design.price_usd is None
+    assert "quote of $20,000,000" in dropped(whole, nodes=72)
+    phased = designer.edit(cluster(64, build_for=128)).set("price_usd", 2e7)
+    assert "quote" in dropped(phased, nodes=72)
+    units = changed(designer.edit(cluster(64)).set("blocks.su.price_usd", 1e7), nodes=72).blocks
+    assert (units["su"].price_usd, units["last-su"].price_usd) == (1e7, None)
+
+
+def test_an_edit_of_the_rack_goes_to_every_rack_and_back():
+    design = designer.edit("rack").set("enclosure.rack_units", 52).design
+    two = changed(design, trays=9, racks=2)
+    assert (two.enclosure, two.blocks["rack"].enclosure.rack_units) == (None, 52)
+    assert changed(two, trays=18, racks=1) == design
+    added = {"id": "tor", "part": "qm9700"}
+    two = rewritten(two, lambda data: data["blocks"]["rack"]["components"].append(added))
+    assert changed(two, trays=18, racks=1).components[-1].id == "tor"

@@ -1,6 +1,7 @@
 """Merges the generated levels of a design: its top level, and blocks such as units and pods."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -20,7 +21,7 @@ from designer.studies.regeneration.declarations import (
     ends_of,
     place_of,
 )
-from designer.studies.regeneration.identity import Levels, Renaming, role_of
+from designer.studies.regeneration.identity import TRAY, Levels, Renaming, role_of
 from designer.studies.regeneration.merging import Dropped, merge_values
 from designer.studies.regeneration.naming import is_generated
 
@@ -51,10 +52,8 @@ class LevelMerge:
             if role_of(scope or "") in by_role
         }
         # Where the top level holds the nodes itself, it takes what was added to their unit.
-        units = [
-            scope for scope, block in ours.items() if scope not in theirs and _holds_nodes(block)
-        ]
-        self._dissolved = units[:1] if _holds_nodes(theirs[None]) else []
+        held = _hosts_in(theirs[None])
+        self._dissolved = [s for s in ours if s not in theirs and held & _hosts_in(ours[s])][:1]
         self._before: dict[Scope, BlockIndex] = {}
         self._after: dict[Scope, BlockIndex] = {}
 
@@ -66,6 +65,7 @@ class LevelMerge:
             design = with_block(design, scope, **keys, wiring=(), links=(), patches=())
         self._after = check_structure(design)
         for scope in self._theirs:
+            design = self._without_stale_quote(ours, design, scope)
             design = with_block(design, scope, patches=self._patches(scope))
         self._after = check_structure(design)
         for scope in self._theirs:
@@ -108,7 +108,24 @@ class LevelMerge:
 
     def _settings(self, scope: Scope) -> dict[str, Any]:
         sides = self._sides(scope)
-        return {key: merge_values(*(getattr(side, key) for side in sides)) for key in _SETTINGS}
+        merged = {key: merge_values(*(getattr(side, key) for side in sides)) for key in _SETTINGS}
+        base, ours, theirs = map(_rack_of, (self._base, self._ours, self._theirs))
+        if base and ours and theirs and sides[2] is theirs:
+            merged["enclosure"] = merge_values(base.enclosure, ours.enclosure, theirs.enclosure)
+        elif ours and theirs and sides[1] is ours:
+            merged["enclosure"] = sides[2].enclosure
+        return merged
+
+    def _without_stale_quote(self, ours: Design, design: Design, scope: Scope) -> Design:
+        """A quote replaces the sum of a level's parts, so it would misprice any other parts."""
+        base, own, theirs = self._sides(scope)
+        if own.price_usd in (None, base.price_usd):
+            return design
+        was = _contents(ours, self._sources[scope], self._ours)
+        if was == _contents(design, scope, self._theirs) and base.patches == theirs.patches:
+            return design
+        self._drop(scope, f"the quote of ${own.price_usd:,.0f}", "It was for other hardware.")
+        return with_block(design, scope, price_usd=theirs.price_usd)
 
     def _components(self, scope: Scope) -> tuple[Component, ...]:
         merged = {i.id: i for i in self._declarations.generated(scope) if isinstance(i, Component)}
@@ -220,6 +237,8 @@ class LevelMerge:
                 heir = heirs.get(role_of(scope or ""))
                 kept = list(self._edits(heir)) if heir else []
                 kept += (own for unit in self._dissolved for own in self._additions(unit))
+                if self._ours[scope] is _rack_of(self._ours) and _rack_of(self._theirs):
+                    kept.append(("its enclosure", self._ours[scope].enclosure))
                 for what, value in self._edits(scope):
                     if (what, value) not in kept:
                         yield Dropped(place_of(scope), what, "There is no such block at this size.")
@@ -248,8 +267,24 @@ class LevelMerge:
         return apply_unchecked(design, [Drop(path) for path in reversed(stale)])
 
 
-def _holds_nodes(block: Block) -> bool:
-    return any(item.id == NODE for item in block.components)
+def _hosts_in(block: Block) -> set[str]:
+    return {item.id for item in block.components} & {NODE, TRAY}
+
+
+def _rack_of(levels: Mapping[Scope, Block]) -> Block | None:
+    """Return the generated rack, which is the top level itself when there is one of it."""
+    block = levels.get("rack", levels[None])
+    return block if block.enclosure and block.enclosure.kind == "rack" else None
+
+
+def _contents(design: Design, scope: Scope, levels: Container[Scope]) -> Counter[str | None]:
+    """Count the parts and the nodes that a level holds."""
+    held: Counter[str | None] = Counter()
+    for item in design.block(scope).components:
+        is_level = item.block is not None and item.block in levels
+        inside = _contents(design, item.block, levels) if is_level else {item.part or item.block: 1}
+        held.update({name: each * (item.count or 1) for name, each in inside.items()})
+    return held
 
 
 def _stale_patches(design: Design) -> list[tuple[str | int, ...]]:
