@@ -439,3 +439,24 @@ def test_an_edit_of_the_rack_goes_to_every_rack_and_back():
     added = {"id": "tor", "part": "qm9700"}
     two = rewritten(two, lambda data: data["blocks"]["rack"]["components"].append(added))
     assert changed(two, trays=18, racks=1).components[-1].id == "tor"
+
+
+@pytest.mark.parametrize(
+    "changes", [{"nic_gbps": 800}, {"network": "roce"}, {"radix": 32}, {"wiring": "top-of-rack"}]
+)
+def test_a_failed_cable_follows_its_nic_to_another_leaf(changes):
+    design = designer.edit(cluster(64)).fail("su[1]/node[2]/nic[3]--su[1]/leaf[3]:ib-ndr").design
+    there = changed(design, **changes)
+    fabric = expand(there)
+    assert list(fabric.links.a[fabric.links.failed]) == list(
+        fabric.find_components("node[34]/nic[3]")
+    )
+    assert changed(there, **{key: design.template.parameters.get(key) for key in changes}) == design
+
+
+def test_a_failed_cable_keeps_its_type_when_another_tier_changes_rate():
+    editor = designer.edit(cluster(64, spine_gbps=400)).add_part("store", "qm9700")
+    editor.connect("node[0]/storage-nic[0]", "store", "ib-ndr", 1)
+    editor.fail("su[0]/node[0]/storage-nic[0]--store:ib-ndr")
+    editor.fail("su[0]/node[0]/nic[0]--su[0]/leaf[0]:ib-ndr")
+    assert expand(changed(editor, spine_gbps=200)).links.failed.sum() == 2

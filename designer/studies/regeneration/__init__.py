@@ -140,7 +140,7 @@ def renaming_between(before: Fabric, after: Fabric) -> Renaming:
         generated = _levels(fabric.design, find_node(fabric.design, use) if use else None)
         return Levels(fabric.netlist.shape, generated)
 
-    return Renaming(levels(before), levels(after), {})
+    return Renaming(levels(before), levels(after))
 
 
 def _no_recipe(design: Design) -> InputError:

@@ -127,16 +127,6 @@ class DeclarationMerge:
             if line.scope == scope
         ]
 
-    def link_types(self) -> dict[str, str]:
-        """Return the new type of each kind of generated link, by our type."""
-        new = {
-            line.kind: self._updates[index].get("type", line.item.type)
-            for index, line in enumerate(self._theirs)
-            if not isinstance(line.item, Component)
-        }
-        cabled = (own for _, own in self._pairs if own.kind in new)
-        return {getattr(own.item, "type", ""): new[own.kind] for own in cabled}
-
     def _match(self, ours: list[_Line]) -> None:
         missing, extra = defaultdict(list), []
         for line in self._base:

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby
 
 import numpy as np
 
 from designer.editing.references import append_rest, link_ends
+from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Ints
 from designer.model.block_index import NODE, PREMISES, BlockIndex, ComponentRange, Member, join_path
@@ -16,6 +17,7 @@ from designer.model.design import Scope
 from designer.topologies.builder import span
 
 TRAY = "tray"
+_TO_LEAF = re.compile(r"(^|/|--)leaf[^/]*(--|:)")
 
 
 def role_of(name: str) -> str:
@@ -155,8 +157,8 @@ class Renaming:
 
     before: Levels
     after: Levels
-    link_types: dict[str, str]
-    """The new type of each generated link, by its old one."""
+    expand_after: Callable[[], Fabric] | None = None
+    """Gives the regenerated block with its cables, without which a link keeps its type and leaf."""
     _followed: dict[str, list[int]] = field(default_factory=dict, init=False)
 
     def _ordinals(self, own: _Reference) -> list[int]:
@@ -223,8 +225,24 @@ class Renaming:
 
     def _link(self, text: str) -> list[str]:
         a, b, tail = link_ends(self.before.shape, text) or ("", "", "")
-        tail = re.sub(r"(?<=^:)[^~#]+", lambda old: self.link_types.get(old[0], old[0]), tail)
-        return [f"{x}--{y}{tail}" for x in self.one(a) for y in self.one(b)]
+        ends = self.one(a), self.one(b)
+        spelt = [f"{x}--{y}{tail}" for x in ends[0] for y in ends[1]]
+        if self.expand_after is None:
+            return spelt
+        fabric = self.expand_after()
+        if spelt and len(fabric.find_links(spelt[0])):
+            return spelt
+        links = fabric.links
+        rows = (fabric.find_components(end[0]) if end else () for end in ends)
+        touches = [np.isin(links.a, own) | np.isin(links.b, own) for own in rows]
+        found = list(map(fabric.link_id, np.flatnonzero(touches[0] & touches[1]).tolist()))
+        roles = [own.role.partition("-")[0] for own in map(self.before.read, (a, b)) if own]
+        if not found and sorted(roles) == ["leaf", NODE]:
+            # A NIC's cable is the same cable, whichever leaf it goes to.
+            of_nic = np.flatnonzero(touches[roles.index(NODE)]).tolist()
+            found = list(filter(_TO_LEAF.search, map(fabric.link_id, of_nic)))
+        cable = tail[tail.rindex("#") :] if "#" in tail else ""
+        return [found[0] + cable] if len(found) == 1 else spelt
 
     def one(self, text: str) -> list[str]:
         """Return the new name of one thing, or nothing if it is gone."""

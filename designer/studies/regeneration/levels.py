@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, TypeVar
 
 from designer.editing.level import with_block
 from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
 from designer.model.block_index import NODE, BlockIndex
 from designer.model.design import Block, Design, Scope
 from designer.model.edits import Drop, apply_unchecked, value_at
@@ -56,6 +58,8 @@ class LevelMerge:
         self._dissolved = [s for s in ours if s not in theirs and held & _hosts_in(ours[s])][:1]
         self._before: dict[Scope, BlockIndex] = {}
         self._after: dict[Scope, BlockIndex] = {}
+        self._bare = Design()
+        self._fabrics: dict[Scope, Fabric] = {}
 
     def merge(self, ours: Design, design: Design) -> Design:
         """Return `design`, which has the merged definitions, with the merged levels."""
@@ -63,6 +67,7 @@ class LevelMerge:
         for scope in self._theirs:
             keys = self._settings(scope) | {"components": self._components(scope)}
             design = with_block(design, scope, **keys, wiring=(), links=(), patches=())
+        self._bare = design
         self._after = check_structure(design)
         for scope in self._theirs:
             design = self._without_stale_quote(ours, design, scope)
@@ -78,8 +83,21 @@ class LevelMerge:
         return Renaming(
             Levels(self._before[source or self._sources[scope]], self._ours),
             Levels(self._after[scope], self._theirs),
-            self._declarations.link_types(),
+            partial(self._expand_generated, scope),
         )
+
+    def _expand_generated(self, scope: Scope) -> Fabric:
+        """Return one of their levels with its generated cables, and no patches."""
+        if scope not in self._fabrics:
+            design = self._bare
+            for own in self._theirs:
+                design = with_block(design, own, **_by_kind(self._generated_cabling(own)))
+            if scope is not None:
+                keys = ("components", "wiring", "links")
+                top = {key: getattr(design.blocks[scope], key) for key in keys}
+                design = with_block(design.only(scope), None, **top)
+            self._fabrics[scope] = expand(design)
+        return self._fabrics[scope]
 
     def _sides(self, scope: Scope) -> tuple[Block, Block, Block]:
         """Return a level in base, ours and theirs. One that is new is alike in all."""
@@ -154,14 +172,16 @@ class LevelMerge:
                     self._drop(scope, f"some of {_patch_text(change, target)}")
         return tuple(merged)
 
-    def _cabling(self, scope: Scope) -> dict[str, Any]:
-        shape = self._after[scope]
-        # Generated cabling goes with a component that the user deleted.
-        merged = [
+    def _generated_cabling(self, scope: Scope) -> list[Declared]:
+        """Generated cabling goes with a component that the user deleted."""
+        return [
             item
             for item in self._declarations.generated(scope)
-            if not isinstance(item, Component) and _resolves(shape, ends_of(item))
+            if not isinstance(item, Component) and _resolves(self._after[scope], ends_of(item))
         ]
+
+    def _cabling(self, scope: Scope) -> dict[str, Any]:
+        shape, merged = self._after[scope], self._generated_cabling(scope)
         renamings: dict[Scope, Renaming] = {}
         for source, item in self._added(scope):
             if isinstance(item, Component):
@@ -185,10 +205,7 @@ class LevelMerge:
             if any(map(renaming.loses_some, ends_of(item))):
                 self._drop(scope, f"some of {describe(item)}")
             merged.append(item.model_copy(update=update))
-        return {
-            "wiring": tuple(item for item in merged if isinstance(item, WiringRule)),
-            "links": tuple(item for item in merged if isinstance(item, Link)),
-        }
+        return _by_kind(merged)
 
     def _drawing(self, scope: Scope) -> dict[str, Any]:
         """Merge the canvas layout and the placement, but for the racks of the floor."""
@@ -265,6 +282,13 @@ class LevelMerge:
                 str(path[1]) if path[0] == "blocks" else None, _patch_text(patch, patch.target)
             )
         return apply_unchecked(design, [Drop(path) for path in reversed(stale)])
+
+
+def _by_kind(cabling: list[Declared]) -> dict[str, Any]:
+    return {
+        "wiring": tuple(item for item in cabling if isinstance(item, WiringRule)),
+        "links": tuple(item for item in cabling if isinstance(item, Link)),
+    }
 
 
 def _hosts_in(block: Block) -> set[str]:

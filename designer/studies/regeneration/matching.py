@@ -55,7 +55,7 @@ def match_levels(
     # A part that a patch adds to a node is a member of the top level, named by its path.
     for member in before.shape.members.values():
         if "/" in member.id and member.inner is None and member.count is None:
-            slots = map(after.shape.slot_of, Renaming(before, after, {}).one(member.id))
+            slots = map(after.shape.slot_of, Renaming(before, after).one(member.id))
             found.slot[member.first_slot] = next((s for s in slots if s is not None), NONE)
     return found
 
