@@ -30,13 +30,16 @@ def metrics_table(solution: Solution, metrics: Iterable[Metric], title: str = ""
 
 
 def change_cell(metric: Metric, now: Reading, before: Reading) -> Cell | None:
-    """Word how a metric has moved, toned by whether for the better; None if it has not."""
+    """Word how a metric has moved, toned by whether for the better; None if not visibly."""
     percent = percent_change(before.value, now.value)
     if now.value is None or before.value is None or percent == 0:
         return None
     # A step can be far smaller than the precision to which the whole is written.
     quantity = replace(metric.quantity, write_estimate=None)
-    step = quantity(abs(now.value - before.value), now.estimated)
+    amount = abs(now.value - before.value)
+    if quantity.write(amount) == quantity.write(0):
+        return None
+    step = quantity(amount, now.estimated)
     text = f"{'▲' if now.value > before.value else '▼'} {step}"
     if percent and metric.quantity is not celsius:  # A share of degrees Celsius means nothing.
         text += f" ({number_text(abs(percent), 2)}%)"

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -6,8 +9,13 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolButton
 
 import designer
 from designer.gui.panels.findings import WaiverDialog
+from designer.gui.widgets.plot import CollectivePlots
+from designer.metrics.metric import headline_metrics
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend, Put
+from designer.model.quantities import celsius
+from designer.model.units import time_text
+from designer.present.solution import change_cell
 from designer.solver.collectives import plan_collective
 from tests.gui.driving import PATIENCE_MS, click, enter, fill, opened, pick, shown, solved
 
@@ -72,6 +80,22 @@ def test_a_link_stays_selected_when_its_type_changes(qtbot, window, server):
     fill(page.form.editors["type"].field, "pcie4-x16")
     (row,) = server.fabric.find_links(server.view.selection.links[0])
     assert row == link and server.fabric.link_spec(row).type == "pcie4-x16"
+
+
+def test_a_change_too_small_to_write_is_not_shown(qtbot, window):
+    metric = next(own for own in headline_metrics() if own.quantity is celsius)
+    reading = metric.measure(opened(qtbot, window, "dgx-h100").results.solution)
+    assert change_cell(metric, replace(reading, value=reading.value + 0.01), reading) is None
+    assert change_cell(metric, replace(reading, value=reading.value + 0.2), reading)
+
+
+def test_a_plot_of_a_narrow_range_of_times_has_several_labels(qtbot):
+    plots, times_us = CollectivePlots(), np.array([19e3, 88e3])
+    qtbot.addWidget(plots)
+    lines = dict.fromkeys(("time_us", "bound_us", "low_us", "high_us", "measured_us"), times_us)
+    plots.show_curves(SimpleNamespace(sizes_bytes=np.array([2**30, 2**32]), bus_factor=1, **lines))
+    (ticks,) = plots.time.getAxis("left")._tickLevels
+    assert [text for at, text in ticks if 19e3 < 10**at < 88e3] == [time_text(2e4), time_text(5e4)]
 
 
 def test_a_finding_is_fixed_in_one_click_or_waived(qtbot, window, server):

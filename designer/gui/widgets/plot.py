@@ -106,7 +106,6 @@ class CollectivePlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.time, self.bandwidth = _SizePlot("Time"), _SizePlot("Bus GB/s")
-        self.time.getAxis("left").setTicks([[(n, time_text(10.0**n)) for n in range(-2, 10)]])
         self.setLayout(row(self.time, self.bandwidth))
         for plot in (self.time, self.bandwidth):
             plot.size_clicked.connect(self.size_clicked)
@@ -120,6 +119,10 @@ class CollectivePlots(QWidget):
         sizes = curves.sizes_bytes
         lines = (curves.time_us, curves.bound_us, curves.low_us, curves.high_us, curves.measured_us)
         times_us = np.maximum(lines, _MIN_US)
+        # Decades alone would leave a run of a few sizes with one label, or none.
+        is_narrow = np.nanmax(times_us) < 100 * np.nanmin(times_us)
+        ticks_us = np.outer(10.0 ** np.arange(-2, 10), (1, 2, 5) if is_narrow else (1,)).ravel()
+        self.time.getAxis("left").setTicks([[(np.log10(us), time_text(us)) for us in ticks_us]])
         self.time.draw(np.log2(sizes), np.log10(times_us))
         self.bandwidth.draw(np.log2(sizes), curves.bus_factor * sizes / times_us / 1000)
 
