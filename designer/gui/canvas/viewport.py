@@ -114,6 +114,8 @@ class SchematicViewport(Viewport):
         self.menu_point: QPoint | None = None
         """Where the open context menu was called."""
         self.snaps = True
+        self._recipe = self.document.design.template
+        self._fabric_size = self.document.fabric.size
         self._fitted: tuple[tuple[Scene, QRect, Legend], Camera] | None = None
         self._path = document.view.instance
         self._cameras: dict[str, Camera | None] = {}
@@ -242,6 +244,11 @@ class SchematicViewport(Viewport):
             self._cameras[self._path] = self.own_camera
             self._path = self.document.view.instance
             self.look(self._cameras.get(self._path))
+        recipe, size = self.document.design.template, self.document.fabric.size
+        if recipe != self._recipe and size != self._fabric_size:
+            self._cameras.clear()  # They looked at hardware of another size.
+            self.fit()
+        self._recipe, self._fabric_size = recipe, size
 
 
 def _strip_image(legend: Legend, palette: Palette, max_width: int, ratio: float) -> QImage:

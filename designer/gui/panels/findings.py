@@ -151,7 +151,7 @@ class FindingsPanel(DocumentPanel):
     def _show_assumptions(self) -> None:
         assumed = self.document.design.assumptions
         self._assumed.setVisible(bool(assumed))
-        self._assumed.set_title(f"Assumed, since the source did not say ({len(assumed)})")
+        self._assumed.set_title(f"Assumptions and remarks ({len(assumed)})")
         self.assumptions.setText("\n".join(f"• {each.text}" for each in assumed[:_MAX_ASSUMED]))
 
     def refresh(self) -> None:

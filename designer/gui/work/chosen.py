@@ -33,6 +33,9 @@ def chosen_values(fabric: Fabric) -> dict[str, object]:
     def most_named(name: str) -> set[int]:
         return {max((item.count or 1 for item in made if item.id == name), default=0)}
 
+    def count_named(name: str) -> set[int]:
+        return {item.count or 1 for item in design.components if item.id == name}
+
     found: dict[str, Set[object]] = {
         "gpu": parts_of("gpu"),
         "cpu": parts_of("cpu"),
@@ -40,6 +43,9 @@ def chosen_values(fabric: Fabric) -> dict[str, object]:
         "switch": parts_named("leaf") or parts_named("switch"),
         "spine_switch": parts_named("spine"),
         "tiers": {sum(bool(parts_named(tier)) for tier in SWITCH_IDS)},
+        "cpus": count_named("cpu"),
+        "nics": count_named("nic"),
+        "pcie_switches": count_named("pcie"),
         "switch_trays": most_named("switch-tray"),
         "nodes_per_unit": most_named("node"),
         "nics_per_node": {node.ports if node else None},

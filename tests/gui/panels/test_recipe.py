@@ -219,6 +219,22 @@ def test_auto_shows_what_was_chosen_and_an_emptied_field_goes_back_to_it(qtbot, 
     assert fields["switch"].placeholderText() == "auto: qm9700"
 
 
+def test_a_server_shows_the_counts_that_were_left_to_its_generator(qtbot, window):
+    opened(qtbot, window, "pcie-server")
+    editors = recipe_of(window).form.editors
+    texts = [editors[key].field.placeholderText() for key in ("cpus", "nics", "pcie_switches")]
+    assert texts == ["auto: 2", "auto: 4", "auto: 2"]
+
+
+def test_the_canvas_fits_a_design_of_a_new_size_and_else_stays_put(qtbot, window, cluster):
+    canvas, recipe = window.page.canvas, recipe_of(window)
+    canvas.look(canvas.camera)
+    change(qtbot, recipe, "nic_gbps", "200")
+    assert canvas.own_camera is not None
+    change(qtbot, recipe, "nodes", "40")
+    assert canvas.camera == canvas.fitted_camera()
+
+
 def test_the_level_and_the_selection_follow_the_node_into_another_tier(qtbot, window, cluster):
     view, recipe = cluster.view, recipe_of(window)
     enter(recipe.form.editors["nodes"].field, "40")
