@@ -113,11 +113,13 @@ def wire_many(level: EditScope, plan: WiringPlan, **keys: object) -> Edit:
 
 
 def _follows_recipe(level: EditScope, plan: WiringPlan) -> bool:
-    """Say whether a plan takes in every generated node, so that a rule would wire new ones too."""
+    """Say whether a plan takes in every generated node or tray, so that a rule wires new ones."""
     use = level.design.template
-    if use is None or use.node is None or level.scope not in (None, *use.node.levels):
+    if use is None or not (use.node or use.parameters):
         return False
-    generated = {use.node.block, *use.node.levels}
+    if use.node and level.scope not in (None, *use.node.levels):
+        return False
+    generated = {use.node.block, *use.node.levels} if use.node else level.design.blocks.keys()
     ranges = tuple(f"{c.id}[*]/" for c in level.block.components if c.block in generated)
     sides = (texts_of(_selector(level, side)) for side in (plan.sources, plan.targets))
     ruled = wire(plan.pattern, plan.sources, plan.targets, plan.count)

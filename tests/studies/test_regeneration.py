@@ -460,3 +460,23 @@ def test_a_failed_cable_keeps_its_type_when_another_tier_changes_rate():
     editor.fail("su[0]/node[0]/storage-nic[0]--store:ib-ndr")
     editor.fail("su[0]/node[0]/nic[0]--su[0]/leaf[0]:ib-ndr")
     assert expand(changed(editor, spine_gbps=200)).links.failed.sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "nics"),
+    [("cluster", "nodes", "node[*]/storage-nic[0]"), ("rack", "trays", "tray[*]/nic[0]")],
+)
+def test_a_few_hosts_that_are_wired_at_once_take_in_new_ones(name, size, nics):
+    editor = designer.edit(designer.load(name, **{size: 4})).add_part("store", "q3400")
+    design = editor.wire("each-to-each", nics, "store", "ib-ndr", 1).design
+    big = changed(design, **{size: 18})
+    fabric = expand(big)
+    assert (fabric.links.b == fabric.find_components("store")[0]).sum() == 18
+    assert changed(big, **{size: 4}) == design
+
+
+def test_single_links_to_every_node_say_that_new_nodes_have_none():
+    editor = designer.edit(cluster(2)).add_part("store", "q3400")
+    for node in range(2):
+        editor.connect(f"node[{node}]/storage-nic[0]", "store", "ib-ndr", 1)
+    assert "storage-nic[0], for new nodes" in dropped(editor, nodes=3)

@@ -1,6 +1,6 @@
 """Merges the generated levels of a design: its top level, and blocks such as units and pods."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
@@ -76,6 +76,7 @@ class LevelMerge:
         for scope in self._theirs:
             design = with_block(design, scope, **self._cabling(scope), **self._drawing(scope))
         self.dropped += self._lost_levels()
+        self.dropped += self._unwired_hosts()
         return self._without_stale_patches(ours, design)
 
     def renaming(self, scope: Scope = None, source: Scope = None) -> Renaming:
@@ -259,6 +260,20 @@ class LevelMerge:
                 for what, value in self._edits(scope):
                     if (what, value) not in kept:
                         yield Dropped(place_of(scope), what, "There is no such block at this size.")
+
+    def _unwired_hosts(self) -> Iterator[Dropped]:
+        """Say where single links reached the same part of every node, and there are more nodes."""
+        renaming, wired = self.renaming(), defaultdict(set)
+        links = (item for item in self._declarations.added[None] if isinstance(item, Link))
+        ends = (renaming.before.read(end) for link in links for end in link.between)
+        for own in ends:
+            if own and own.rest and own.role in (NODE, TRAY):
+                wired[own.role, own.rest].update(renaming.before.ordinals(own))
+        for (role, rest), ordinals in wired.items():
+            had, has = (len(side.numbers(role)) for side in (renaming.before, renaming.after))
+            if 1 < len(ordinals) == had < has:
+                reason = f"They are single links. Wire {role}[*]/{rest} as one range instead."
+                yield Dropped(place_of(None), f"the links of {rest}, for new {role}s", reason)
 
     def _additions(self, scope: Scope) -> Iterator[tuple[str, object]]:
         return ((describe(item), item) for item in self._declarations.added[scope])
