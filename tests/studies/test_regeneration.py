@@ -480,3 +480,11 @@ def test_single_links_to_every_node_say_that_new_nodes_have_none():
     for node in range(2):
         editor.connect(f"node[{node}]/storage-nic[0]", "store", "ib-ndr", 1)
     assert "storage-nic[0], for new nodes" in dropped(editor, nodes=3)
+
+
+def test_every_kind_of_node_keeps_its_names_into_buildings_and_out():
+    editor = designer.edit(cluster(8, other_nodes="dgx-b200:4"))
+    editor.set("components.su.hostnames", "a[1-8]").set("components.su-b.hostnames", "b[1-4]")
+    split = changed(editor, buildings=2)
+    assert split.components[0].hostnames == "a[1-4],b[1-2],a[5-8],b[3-4]"
+    assert changed(split, buildings=1) == editor.design

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from designer.editing.level import with_block
-from designer.model.block_index import PREMISES, BlockIndex, join_path
+from designer.model.block_index import PREMISES, BlockIndex, Member, join_path
 from designer.model.design import Design, Scope
 from designer.model.hostlist import expand_hosts
 from designer.model.wiring import Component
@@ -18,6 +18,8 @@ from designer.studies.regeneration.matching import match_levels
 from designer.studies.regeneration.merging import Dropped
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,17})([^0-9]*)", re.DOTALL)
+
+_Kinds = dict[str, set[str]]
 
 
 class _Carrier(NamedTuple):
@@ -44,9 +46,8 @@ def carry_hostnames(
     for scope, role in sorted(dict.fromkeys(named), key=lambda pair: pair[0] is None):
         roles = [role], [role]
         if scope is None:
-            host = _host_role(ours, before, role)
-            roles = _holders(before, host), _holders(after, host)
-        if roles[0][0] in done:
+            roles = _akin(_kinds_held(ours, before), _kinds_held(design, after), role)
+        if role in done:
             continue
         done.update(roles[0])
         old = [own for name in roles[0] for own in _carriers(ours, before, name)]
@@ -66,21 +67,25 @@ def carry_hostnames(
     return design
 
 
-def _host_role(design: Design, levels: Levels, role: str) -> str:
-    """Return the role of the nodes or trays that are inside `role`, or that it is."""
-    member = levels.homes(role)[0][1]
-    while (shape := member.inner) and shape.scope in levels.generated:
-        inside = [own for own in shape.members.values() if own.inner]
-        if not inside or design.block(shape.scope).host:
-            break
-        member = max(inside, key=lambda own: bool(own.inner and _hosts(design, own.inner)))
-    return role_of(member.id)
+def _akin(old: _Kinds, new: _Kinds, role: str) -> tuple[list[str], list[str]]:
+    """Return the roles at the top level, before and after, that hold the same kinds of host."""
+    kinds = old[role].union(*(held for held in new.values() if held & old[role]))
+    if not kinds:
+        return [role], [role]
+    return [r for r in old if old[r] & kinds], [r for r in new if new[r] & kinds]
 
 
-def _holders(levels: Levels, role: str) -> list[str]:
-    """Return the roles at the top level that are, or hold, things of a role."""
-    paths = (join_path(holder, member.id) for holder, member in levels.homes(role))
-    return list(dict.fromkeys(role_of(re.split(r"[/\[]", path)[0]) for path in paths))
+def _kinds_held(design: Design, levels: Levels) -> _Kinds:
+    """Return the kinds of node or tray that each role at the top level is, or holds."""
+    has_hosts = bool(_hosts(design, levels.shape))
+
+    def kinds(member: Member) -> set[str]:
+        if member.inner is None or (has_hosts and not _hosts(design, member.inner)):
+            return set()
+        inside = member.inner.members.values() if member.inner.scope in levels.generated else ()
+        return {kind for own in inside for kind in kinds(own)} or {member.id}
+
+    return {role_of(own.id): kinds(own) for own in levels.shape.members.values()}
 
 
 def _carriers(design: Design, levels: Levels, role: str) -> Iterator[_Carrier]:
@@ -115,7 +120,7 @@ def _deal(
     """Yield the names for each new carrier. Spare names wait on the last, for hosts to come."""
     same = match_levels(renaming.before, renaming.after, follow).instance.tolist()
     had = {h: n for own in old for h, n in zip(own.hosts, _listed(own.item), strict=False) if n}
-    spare = _listed(old[-1].item)[len(old[-1].hosts) :]
+    spare = [name for own in old for name in _listed(own.item)[len(own.hosts) :]]
     hosts = sorted(host for own in new for host in own.hosts)
     remaining = {same[host] for own in old for host in own.hosts}.intersection(hosts)
     names = {same[host]: name for host, name in had.items() if same[host] in remaining}
