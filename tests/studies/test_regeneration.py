@@ -488,3 +488,10 @@ def test_every_kind_of_node_keeps_its_names_into_buildings_and_out():
     split = changed(editor, buildings=2)
     assert split.components[0].hostnames == "a[1-4],b[1-2],a[5-8],b[3-4]"
     assert changed(split, buildings=1) == editor.design
+
+
+def test_a_tray_stays_in_its_rack():
+    editor = designer.edit(designer.load("rack", racks=2, trays=8)).fail("rack[1]/tray[0]/gpu[0]")
+    taller = changed(editor.set("components.rack.hostnames", "r[1-2]n[1-8]"), trays=9)
+    assert failed(taller) == ["rack[1]/tray[0]/gpu[0]"]
+    assert taller.components[0].hostnames == "r1n[1-9],r2n[1-9]"

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from designer.editing.level import with_block
-from designer.model.block_index import PREMISES, BlockIndex, Member, join_path
+from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Design, Scope
 from designer.model.hostlist import expand_hosts
 from designer.model.wiring import Component
-from designer.studies.regeneration.identity import Levels, Renaming, follow, role_of
+from designer.studies.regeneration.identity import HOUSINGS, Levels, Renaming, follow, role_of
 from designer.studies.regeneration.matching import match_levels
 from designer.studies.regeneration.merging import Dropped
 
@@ -125,9 +125,9 @@ def _deal(
     remaining = {same[host] for own in old for host in own.hosts}.intersection(hosts)
     names = {same[host]: name for host, name in had.items() if same[host] in remaining}
     waiting = deque([name for host, name in had.items() if same[host] not in remaining] + spare)
-    # Each building may have a series of its own.
-    buildings = {_count_buildings(levels) for levels in (renaming.before, renaming.after)}
-    allowed = {1, *buildings} if len(buildings) == 1 else {1}
+    # Each building or rack may have a series of its own.
+    housings = {_count_housings(levels) for levels in (renaming.before, renaming.after)}
+    allowed = {1, *housings} if len(housings) == 1 else {1}
     is_complete = len(had) == sum(len(own.hosts) for own in old)
     series = _series([*had.values(), *spare], allowed) if is_complete else {}
     last = next(iter(had.values()), "")
@@ -151,8 +151,8 @@ def _deal(
         yield written.get(tuple(listed)) or plain
 
 
-def _count_buildings(levels: Levels) -> int:
-    return max(1, *(len(levels.numbers(role)) for role in PREMISES))
+def _count_housings(levels: Levels) -> int:
+    return max(1, *(len(levels.numbers(role)) for role in HOUSINGS))
 
 
 def _stem(name: str) -> str:

@@ -17,6 +17,8 @@ from designer.model.design import Scope
 from designer.topologies.builder import span
 
 TRAY = "tray"
+# What things are counted within, from the outside in, since growth must not move them out of it.
+HOUSINGS = (*PREMISES, "rack")
 _TO_LEAF = re.compile(r"(^|/|--)leaf[^/]*(--|:)")
 
 
@@ -80,15 +82,15 @@ class Levels:
         return self._numbers[role]
 
     def places(self, role: str) -> list[tuple[int, ...]]:
-        """Return the site and the building of each thing of a role, and its ordinal in that."""
+        """Return the site, building and rack of each thing of a role, and its ordinal there."""
         is_block = any(member.inner for _, member in self.homes(role))
         counts: dict[tuple[int, ...], Iterator[int]] = defaultdict(count)
-        buildings = (self._building_of(own, is_block) for own in self.numbers(role).tolist())
-        return [(*building, next(counts[building])) for building in buildings]
+        housings = (self._housing_of(own, is_block) for own in self.numbers(role).tolist())
+        return [(*housing, next(counts[housing])) for housing in housings]
 
-    def _building_of(self, number: int, is_block: bool) -> tuple[int, ...]:
+    def _housing_of(self, number: int, is_block: bool) -> tuple[int, ...]:
         shape, indices = self.shape, []
-        for name in PREMISES:
+        for name in HOUSINGS:
             member, index = shape.members.get(name), 0
             if member and member.inner and member.slots_each:
                 first = member.first_instance if is_block else member.first_slot
@@ -131,13 +133,13 @@ class Levels:
 
 
 def follow_in_place(before: Levels, after: Levels, role: str) -> list[int]:
-    """Return the new ordinal of each thing of a role that stays in its building; else NONE."""
+    """Return the new ordinal of each thing of a role that stays in its housing; else NONE."""
     ordinals = {place: ordinal for ordinal, place in enumerate(after.places(role))}
     return [ordinals.get(place, NONE) for place in before.places(role)]
 
 
 def follow(before: Levels, after: Levels, role: str) -> list[int]:
-    """As `follow_in_place`, where what a building has no room for takes the free places in turn."""
+    """As `follow_in_place`, where what a housing has no room for takes the free places in turn."""
     stayed = follow_in_place(before, after, role)
     free = iter(sorted(set(range(len(after.numbers(role)))).difference(stayed)))
     return [next(free, NONE) if ordinal == NONE else ordinal for ordinal in stayed]

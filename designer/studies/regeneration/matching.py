@@ -35,7 +35,7 @@ def match_designs(old: Fabric, new: Fabric) -> Counterparts:
     before, after = _generated(old), _generated(new)
     if before is None or after is None:
         return _Matcher().by_path(old.netlist.shape, new.netlist.shape)
-    # What goes to another building is racked and cabled afresh there.
+    # What goes to another building or rack is racked and cabled afresh there.
     return match_levels(before, after, follow_in_place)
 
 
