@@ -156,7 +156,8 @@ def _count_housings(levels: Levels) -> int:
 
 
 def _stem(name: str) -> str:
-    return _NUMBERED.sub(r"\1 \3", name)
+    match = _NUMBERED.fullmatch(name)
+    return f"{match[1]} {match[3]}" if match else name
 
 
 def _count_from(name: str) -> Iterator[str]:
