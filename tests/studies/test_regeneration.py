@@ -495,3 +495,11 @@ def test_a_tray_stays_in_its_rack():
     taller = changed(editor.set("components.rack.hostnames", "r[1-2]n[1-8]"), trays=9)
     assert failed(taller) == ["rack[1]/tray[0]/gpu[0]"]
     assert taller.components[0].hostnames == "r1n[1-9],r2n[1-9]"
+
+
+def test_a_lost_cable_is_listed_once_and_as_it_was_written():
+    cable = "su[1]/leaf[2]--spine[3]:ib-ndr#1"
+    design = designer.edit(cluster(64)).fail(cable).design
+    (lost,) = regenerate(design, {"buildings": 2}).dropped
+    assert lost.what == f"the failure of {cable}"
+    assert changed(changed(design, wiring="top-of-rack"), wiring="auto") == design

@@ -260,7 +260,8 @@ class Renaming:
 
     def loses_some(self, texts: Sequence[str]) -> bool:
         """Say whether ranges pick, one by one, anything that is gone."""
+        paths = (text for text in texts if not link_ends(self.before.shape, text))
         return any(
             "*" not in own.holder + own.indices and NONE in self._ordinals(own)
-            for own in filter(None, map(self.before.read, texts))
+            for own in filter(None, map(self.before.read, paths))
         )

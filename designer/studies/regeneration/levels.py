@@ -59,6 +59,7 @@ class LevelMerge:
         self._before: dict[Scope, BlockIndex] = {}
         self._after: dict[Scope, BlockIndex] = {}
         self._bare = Design()
+        self._as_written: dict[str, str] = {}
         self._fabrics: dict[Scope, Fabric] = {}
 
     def merge(self, ours: Design, design: Design) -> Design:
@@ -167,6 +168,7 @@ class LevelMerge:
             targets, renaming = [patch.target for patch in run], self.renaming(scope)
             merged += [change.model_copy(update={"target": t}) for t in renaming.ids(targets)]
             for target in targets:
+                self._as_written |= dict.fromkeys(renaming.ids([target]), target)
                 if not renaming.ids([target]) and not ("*" in target and renaming.ids(targets)):
                     self._drop(scope, _patch_text(change, target))
                 elif renaming.loses_some([target]):
@@ -293,9 +295,8 @@ class LevelMerge:
         stale = [path for path in _stale_patches(design) if value_at(design, path) not in known]
         for path in stale:
             patch = value_at(design, path)
-            self._drop(
-                str(path[1]) if path[0] == "blocks" else None, _patch_text(patch, patch.target)
-            )
+            what = _patch_text(patch, self._as_written.get(patch.target, patch.target))
+            self._drop(str(path[1]) if path[0] == "blocks" else None, what)
         return apply_unchecked(design, [Drop(path) for path in reversed(stale)])
 
 

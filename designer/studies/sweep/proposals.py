@@ -32,7 +32,7 @@ _FEWER_PORTS = (2, 4)
 def as_cluster_study(study: Study) -> Study:
     """Return the study on the cluster template, with the design's budgets and settings."""
     if study.workload is None:
-        raise InputError("designs are proposed for a workload.", "Add one, with its budgets.")
+        raise InputError("designs are proposed for a workload.", "Choose one, with its budgets.")
     design, use = study.design, recipe_of(study.design)
     if use and use.name == "cluster":
         return study
