@@ -310,11 +310,14 @@ class Monkey:
     def drag(self, top):
         (widget, start), end = self._spot(top), self._point(top)
         end = widget.mapFrom(top, end)
+        # Each event lets the window work, and a form that is rebuilt takes its fields with it.
         QTest.mouseMove(widget, start)
-        QTest.mousePress(widget, LEFT, PLAIN, start)
+        if isValid(widget):
+            QTest.mousePress(widget, LEFT, PLAIN, start)
         for point in ((start + end) / 2, end):
-            QTest.mouseMove(widget, point)
-        if self.chance.random() < 0.15:
+            if isValid(widget):
+                QTest.mouseMove(widget, point)
+        if self.chance.random() < 0.15 and isValid(top):
             self.press(top)
         if isValid(widget):
             top.repaint()
