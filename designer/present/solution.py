@@ -34,8 +34,10 @@ def change_cell(metric: Metric, now: Reading, before: Reading) -> Cell | None:
     percent = percent_change(before.value, now.value)
     if now.value is None or before.value is None or percent == 0:
         return None
-    # A step can be far smaller than the precision to which the whole is written.
-    quantity = replace(metric.quantity, write_estimate=None)
+    # A step can be far smaller than the whole degrees in which a temperature is written.
+    quantity = metric.quantity
+    if quantity is celsius:
+        quantity = replace(quantity, write_estimate=None)
     amount = abs(now.value - before.value)
     if quantity.write(amount) == quantity.write(0):
         return None

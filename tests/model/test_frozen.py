@@ -25,8 +25,8 @@ def test_every_format_has_a_sample():
     assert all((FROZEN / f"format-{number + 1}.json").is_file() for number in range(FORMAT))
 
 
-def test_format_1_loses_nothing_when_opened_and_saved():
-    path = FROZEN / "format-1.json"
+@pytest.mark.parametrize("path", sorted(FROZEN.iterdir()), ids=lambda path: path.name)
+def test_a_sample_loses_nothing_when_opened_and_saved(path):
     assert holds(json.loads(design_to_text(designer.load(path))), json.loads(path.read_bytes()))
 
 
@@ -43,3 +43,10 @@ def test_format_1_gives_the_hardware_figures_worked_by_hand():
     assert power.lane_w == pytest.approx(2 * (24 * 1 + 13 * 1.28 + 8 * 1))
     assert power.media_w == pytest.approx(8 * 2 * 2)
     assert power.parts_w == pytest.approx(1700 + 3 * 48 + 3 * 150 + 7 * 20 + 2 * 400 + 747)
+
+
+def test_a_saved_recipe_grows_into_its_reserved_floor():
+    grown = designer.regenerate(FROZEN / "format-1-recipe.json", nodes=40)
+    assert not grown.dropped and grown.design.budgets.max_power_w == 50_000
+    # Twenty nodes a side, each held to its four PCIe 4 links.
+    assert designer.solve(grown.design).bisection.GBps == 20 * 4 * 31.5

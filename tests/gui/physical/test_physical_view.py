@@ -174,7 +174,7 @@ def test_a_board_is_cleared_and_laid_out_again(view_of):
 def test_one_server_is_not_offered_racks(view_of):
     _, view = view_of(designer.load("dgx-h100"))
     click(view.levels, view.levels.tabRect(RACKS).center())
-    assert "Grow it" in view.viewport.empty_text and not view.place_button.isEnabled()
+    assert "Grow a server" in view.viewport.empty_text and not view.place_button.isEnabled()
 
 
 def test_an_empty_design_shows_every_level(view_of):
