@@ -24,6 +24,11 @@ _MAX_KEPT = 64
 _LENGTH_WEIGHT = 1e-3
 
 
+def can_balance(senders: int, edges: int) -> bool:
+    """Whether a problem is small enough to be given more than its shortest paths."""
+    return 2 * senders * edges <= MAX_BALANCED_FLOWS
+
+
 @dataclass(frozen=True, eq=False)
 class FlowGraph:
     """An undirected graph whose links have a rate each way. Several edges may share one link."""
@@ -51,15 +56,16 @@ class FlowGraph:
         of Frank-Wolfe, which come near; and above MAX_BALANCED_FLOWS, none.
         """
         busy, senders = self.busy(loads), np.flatnonzero(demand.any(axis=1))
-        flows = 2 * len(senders) * len(self.a)
-        if flows > MAX_BALANCED_FLOWS or busy <= NEAR_ENOUGH * max(enough, self._at_ends(demand)):
+        if not can_balance(len(senders), len(self.a)):
+            return loads
+        if busy <= NEAR_ENOUGH * max(enough, self._at_ends(demand)):
             return loads
 
         def solve() -> Floats:
             problem = _Problem(self, senders, demand)
             if busy <= NEAR_ENOUGH * problem.lower_bound(loads):
                 return loads
-            if flows <= MAX_EXACT_FLOWS:
+            if 2 * len(senders) * len(self.a) <= MAX_EXACT_FLOWS:
                 return problem.solve_exactly(loads, enough)
             return problem.descend(loads, enough)
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
+from designer.graph.demands import Demand, MatrixDemand
 from designer.graph.hashing import hash_neighbours
 from designer.graph.matrices import capacity_matrix
 from designer.model.progress import batches, report_progress
@@ -84,8 +85,6 @@ class Router:
         twins = hash_neighbours(size, a, b, self._weight[: len(a)])
         marks = twins[terminals] if merge_twins else np.arange(len(terminals))
         _, self._first, self._class = np.unique(marks, return_index=True, return_inverse=True)
-        self._by_class = np.argsort(self._class, kind="stable")
-        self._starts = np.searchsorted(self._class[self._by_class], np.arange(len(self._first) + 1))
         self._kept: list[_Search] | None = None
 
     @cached_property
@@ -110,14 +109,14 @@ class Router:
         joined: Bools = piece[:, None] == piece
         return joined
 
-    def route(self, demand: Floats) -> Floats:
-        """Return the loads of a terminals-by-terminals demand whose diagonal is zero."""
+    def route(self, demand: Demand | Floats) -> Floats:
+        """Return the loads of a demand, or of a terminals-by-terminals one with a zero diagonal."""
+        demand = MatrixDemand(demand) if isinstance(demand, np.ndarray) else demand
         neighbours, sources, targets, shares = self._neighbours
         onward, last = np.zeros((2, len(self._tail)))
-        onward[neighbours] = demand[sources, targets] * shares
-        is_far = demand != 0
-        is_far[sources, targets] = False
-        if is_far.any():
+        if len(neighbours):
+            onward[neighbours] = demand.between(sources, targets) * shares
+        if not (len(neighbours) and demand.is_only_between(sources, targets)):
             for search in self._searches():
                 self._add_loads(search, demand, onward, last)
         return onward.reshape(2, -1) + last.reshape(2, -1)[::-1]
@@ -252,24 +251,24 @@ class Router:
         reached = np.repeat(np.arange(size) * width, np.diff(sparse.indptr)) + sparse.indices
         return reached, sparse.data
 
-    def _per_path(self, search: _Search, demand: Floats) -> Floats:
-        """Return each node's demand towards each class, divided by the weight of its paths."""
-        starts = self._starts[search.classes[0] : search.classes[-1] + 2]
-        summed = demand[:, self._by_class[starts[0] : starts[-1]]]
-        if summed.shape[1] >= len(starts):
-            summed = np.add.reduceat(summed, starts[:-1] - starts[0], axis=1)
+    def _per_path(self, search: _Search, demand: Demand) -> Floats:
+        """Return each node's demand towards each class, and from it, over its paths' weight."""
+        column, width = self._class - search.classes[0], len(search.classes)
+        column[(column < 0) | (column > width)] = width
         paths = search.paths[self._terminals]
-        divided = np.zeros(search.paths.shape)
-        divided[self._terminals] = summed / np.where(paths > 0, paths, np.inf)
+        paths[paths == 0] = np.inf
+        divided = np.zeros((2, *search.paths.shape))
+        for way, summed in zip(divided, demand.by_class(column, width), strict=True):
+            way[self._terminals] = summed / paths
         return divided
 
-    def _add_loads(self, search: _Search, demand: Floats, onward: Floats, last: Floats) -> None:
+    def _add_loads(self, search: _Search, demand: Demand, onward: Floats, last: Floats) -> None:
         """Add every hop but the last towards these classes, and the last hop away from them.
 
         A path is as likely in one direction as in the other, so a flow's last hop is the first
         hop of its reverse. That is what lets twins share a search and still get their own loads.
         """
-        passing, arriving = self._per_path(search, demand), self._per_path(search, demand.T)
+        passing, arriving = self._per_path(search, demand)
         self._pass_inwards(search, passing)
         self._add_along_arcs(search, (passing, onward), (arriving, last))
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from designer.fabric.tiers import SCALE_UP
 from designer.graph.arrays import Floats, Ints, distinct
@@ -19,6 +18,7 @@ from designer.model.progress import report_progress
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment
 from designer.solver.collectives.placement import Rails, RankPlacement
 from designer.solver.collectives.routes.islands import Islands
+from designer.solver.collectives.routes.rail_demand import rail_demand
 
 PieceT = TypeVar("PieceT", bound=Hashable)
 # Below this, looking for symmetry takes longer than it saves.
@@ -150,22 +150,13 @@ def between_nodes(
     amounts = np.outer(volumes, rails.widths).ravel()
     network = placement.islands.network
     ends = rails.ports[sources].ravel(), rails.ports[targets].ravel()
-    across, flow_size = network.send(*ends, amounts), _connection_size(rails, volumes)
-    leaves = network.leaf[ends[0]], network.leaf[ends[1]]
-    connections = _connections(placement, (amounts, leaves), flow_size)
+    sent, received = (np.bincount(own, amounts, len(network.link)).astype(float) for own in ends)
+    demand, flow_size = network.demand_of(*ends, amounts), _connection_size(rails, volumes)
+    across, connections = (
+        network.carry(sent, received, demand),
+        network.connections(demand, flow_size),
+    )
     return Flows(across + inside.loads, float(volumes.sum()), flow_size, connections)
-
-
-def _connections(
-    placement: RankPlacement, demand: Floats | tuple[Floats, tuple[Ints, Ints]], flow_size: float
-) -> tuple[Ints, Ints, Floats] | None:
-    """Count the connections of a leaf-to-leaf demand, dense or as entries, if they are hashed."""
-    network = placement.islands.network
-    if placement.islands.fabric.design.traffic.routing != "ecmp" or not flow_size:
-        return None
-    pairs = coo_array(demand, (network.leaves, network.leaves)).tocsr().tocoo()
-    apart, switches = (pairs.row != pairs.col) & (pairs.data > 0), network.leaf_switches
-    return switches[pairs.row[apart]], switches[pairs.col[apart]], pairs.data[apart] / flow_size
 
 
 def _connection_size(rails: Rails, volumes: Floats) -> float:
@@ -255,10 +246,11 @@ def all_pairs_across(
     ports = rails.ports[nodes]
     amounts = np.outer(volumes[nodes], rails.widths)
     each = np.bincount(ports.ravel(), amounts.ravel(), len(network.link)).astype(float)
-    demand = scale * _leaf_demand(placement, nodes, relayed or way == "own rail")
+    weights, railed = (sizes * np.sqrt(scale / ranks))[nodes], relayed or way == "own rail"
+    demand = rail_demand(network, ports, rails.widths, placement.group[nodes], weights, railed)
     across = network.carry(each, each, demand)
     flow_size = scale / float((placement.peers if way == "own rail" else ranks).max())
-    connections = _connections(placement, demand, flow_size)
+    connections = network.connections(demand, flow_size)
     return Flows(across + inside.loads, float(volumes.sum()), flow_size, connections)
 
 
@@ -266,35 +258,6 @@ def _is_even_over_planes(nics: NicAssignment) -> bool:
     planes = nics.local.interior.port_planes[nics.ports]
     by_plane = nics.owners @ (planes[:, None] == np.unique(planes))
     return bool(np.ptp(by_plane, axis=0).max() < 1e-9)
-
-
-def _leaf_demand(placement: RankPlacement, nodes: Ints, railed: bool) -> Floats:
-    """Sum the demand by leaf without listing pairs: within a rail it is a product of weights."""
-    rails, network = placement.own_rails, placement.islands.network
-    ports, group = rails.ports[nodes], placement.group[nodes, None]
-    slices = len(rails.widths)
-    if railed:
-        rail, rail_width = np.broadcast_to(np.arange(slices), ports.shape), rails.widths
-    else:
-        # A plane's slices are consecutive, and the same for all nodes of a group.
-        plane = network.plane[ports]
-        rail = np.cumsum(np.diff(plane, axis=1, prepend=plane[:, :1]) != 0, axis=1)
-        cells = np.arange(len(nodes))[:, None] * slices + rail
-        rail_width = np.bincount(cells.ravel(), np.tile(rails.widths, len(nodes)))[cells]
-    scale = rails.widths / np.sqrt(rail_width * placement.groups.sizes[group])
-    weights = (placement.local_sizes[nodes, None] * scale).ravel()
-    leaves = network.leaf[ports].ravel()
-
-    def products(owner: Ints) -> Floats:
-        rows = (owner * slices + rail).ravel()
-        matrix = coo_array((weights, (rows, leaves)), (rows.max() + 1, network.leaves)).tocsr()
-        dense: Floats = (matrix.T @ matrix).toarray()
-        return dense
-
-    everyone = products(group)
-    demand = everyone - products(nodes[:, None])
-    demand[demand < 1e-12 * everyone] = 0
-    return demand
 
 
 def pairs_inside(islands: Islands, sources: Ints, targets: Ints) -> Flows:

@@ -9,11 +9,15 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Floats, Ints, distinct
 from designer.graph.components import connected_labels
-from designer.graph.concurrent_flow import FlowGraph
+from designer.graph.concurrent_flow import FlowGraph, can_balance
+from designer.graph.demands import ListedDemand, ProductDemand
+from designer.graph.folding import FoldedGraph
 from designer.graph.matrices import capacity_matrix
 from designer.graph.routing import Router
 from designer.model.progress import report_progress
 from designer.solver.collectives.routes.planes import balance_planes
+
+LeafDemand = ListedDemand | ProductDemand
 
 # The share of a link between switches that each mode gets at best, from published rates: 377 Gb/s
 # of 400 for the slowest flows of adaptive routing, and 770 of 800 with spraying.
@@ -88,47 +92,55 @@ class NetworkRouter:
         return shares
 
     @cached_property
-    def _router(self) -> Router:
+    def _folded(self) -> FoldedGraph:
         graph = self._fabric.graph
         # A hash counts cables, and ignores their speed.
         is_hashed = self._fabric.design.traffic.routing == "ecmp"
         capacity = (graph.count.astype(float) if is_hashed else graph.capacity_GBps)[self.trunks]
-        return Router(self._a, self._b, capacity, np.ones(len(self.switches), bool), self._leaves)
+        return FoldedGraph(len(self.switches), self._a, self._b, capacity, self._leaves)
+
+    @cached_property
+    def _router(self) -> Router:
+        own = self._folded
+        return Router(own.a, own.b, own.capacity, np.ones(own.size, bool), own.terminals)
 
     def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
         """Return the rate between each two of some leaves; 0 with no path, and inf to itself."""
         found = np.zeros((len(leaves), len(leaves)))
         if len(self.trunks) and self.switched.any() and len(leaves):
-            found = self._router.pair_rates(leaves, rates[self.trunks])
+            found = self._router.pair_rates(leaves, self._folded.fold_rates(rates[self.trunks]))
         np.fill_diagonal(found, np.inf)
         return found
 
-    def send(self, sources: Ints, targets: Ints, amounts: Floats) -> Floats:
-        """Return the loads of flows from port to port, each within a plane."""
-        cells = self.leaf[sources] * self.leaves + self.leaf[targets]
-        demand = np.bincount(cells, amounts, self.leaves**2).reshape(self.leaves, -1)
-        ports = len(self.link)
-        sent, received = np.bincount(sources, amounts, ports), np.bincount(targets, amounts, ports)
-        return self.carry(sent.astype(float), received.astype(float), np.asarray(demand, float))
+    def demand_of(self, sources: Ints, targets: Ints, amounts: Floats) -> ListedDemand:
+        """Return what some flows from port to port send between leaves."""
+        return ListedDemand(self.leaves, self.leaf[sources], self.leaf[targets], amounts)
 
-    def carry(self, sent: Floats, received: Floats, demand: Floats) -> Floats:
+    def connections(self, demand: LeafDemand, flow_size: float) -> tuple[Ints, Ints, Floats] | None:
+        """Return the pairs of leaf switches, and the connections of each, if they are hashed."""
+        if self._fabric.design.traffic.routing != "ecmp" or not flow_size:
+            return None
+        pairs, switches = demand.pairs.tocoo(), self.leaf_switches
+        return switches[pairs.row], switches[pairs.col], pairs.data / flow_size
+
+    def carry(self, sent: Floats, received: Floats, demand: LeafDemand) -> Floats:
         """Return the loads of what each port sends and receives, and of a leaf-to-leaf demand."""
         loads = np.zeros((2, len(self._fabric.graph.a)))
         loads[self.side, self.link] = sent
         switched = self.switched
         loads[1 - self.side[switched], self.link[switched]] = received[switched]
-        np.fill_diagonal(demand, 0)
-        if demand.any():
-            direct = self._router.route(demand)
+        if senders := demand.count_senders():
+            direct = self._folded.unfold(self._router.route(demand))
             ports_busy = (loads[:, self.link] / self._fabric.graph.capacity_GBps[self.link]).max()
             loads[:, self.trunks] = self._with_detours(demand, direct, ports_busy)
-            loads[:, self.trunks] = self._balance(demand, loads)
+            if can_balance(senders, len(self.trunks)):
+                loads[:, self.trunks] = self._balance(demand, loads)
         if self._fabric.design.traffic.routing == "planes":
             ports = self.link[switched], self.gateway[switched], self._far[switched]
             balance_planes(self._fabric, self.trunks, ports, loads)
         return loads
 
-    def _balance(self, demand: Floats, loads: Floats) -> Floats:
+    def _balance(self, demand: LeafDemand, loads: Floats) -> Floats:
         """Return the trunks' loads, spread by adaptive routing until the ports limit instead."""
         rates, on_trunks = self._usable_GBps, loads[:, self.trunks]
         if rates is None or self._fabric.design.traffic.routing != "adaptive":
@@ -137,11 +149,12 @@ class NetworkRouter:
         delay_ns = self._fabric.edge_latency_ns[self.trunks] + 1
         usable = rates[self.trunks] * TRUNK_EFFICIENCY["adaptive"]
         graph = FlowGraph(self._a, self._b, rows, usable, delay_ns, relays, self._leaves)
-        balanced = graph.balance(demand, on_trunks, (loads[:, self.link] / rates[self.link]).max())
+        ports_busy = (loads[:, self.link] / rates[self.link]).max()
+        balanced = graph.balance(demand.pairs.toarray(), on_trunks, ports_busy)
         self.has_detours |= balanced is not on_trunks
         return balanced
 
-    def _with_detours(self, demand: Floats, direct: Floats, ports_busy: float) -> Floats:
+    def _with_detours(self, demand: LeafDemand, direct: Floats, ports_busy: float) -> Floats:
         """Spread part of the traffic over longer paths too, where that helps.
 
         Adaptive routing does this where leaves are joined to leaves, as in a dragonfly; in a tree
@@ -154,7 +167,7 @@ class NetworkRouter:
             self._fabric.design.traffic.routing != "adaptive"
             or not (is_leaf[self._a] & is_leaf[self._b]).any()
             or (direct / capacity).max() <= ports_busy * (1 + 1e-9)
-            or np.count_nonzero(demand) > _MAX_DETOURED_PAIRS * self.leaves
+            or demand.pairs.nnz > _MAX_DETOURED_PAIRS * self.leaves
         ):
             return direct
         change = self._as_currents(demand, capacity) - direct
@@ -163,7 +176,7 @@ class NetworkRouter:
         mixed: Floats = direct + _DETOUR_SHARES[np.argmax(busiest <= enough)] * change
         return mixed
 
-    def _as_currents(self, demand: Floats, capacity: Floats) -> Floats:
+    def _as_currents(self, demand: LeafDemand, capacity: Floats) -> Floats:
         """Return the loads when each flow takes every path, as a current does through resistors."""
         from scipy.sparse.linalg import splu
 
@@ -173,11 +186,12 @@ class NetworkRouter:
         grounded = np.zeros(size)
         grounded[np.unique(piece, return_index=True)[1]] = capacity.mean()
         factors = splu((diags_array(graph.sum(axis=0) + grounded) - graph).tocsc())
-        sources, targets = np.nonzero(demand)
+        pairs = demand.pairs.tocoo()
+        sources, targets = pairs.coords
         loads = np.zeros((2, len(capacity)))
         for batch in np.array_split(np.arange(len(sources)), len(sources) // 64 + 1):
             report_progress("routing detours", batch[0] / len(sources))
-            fed, amounts = np.zeros((size, len(batch))), demand[sources[batch], targets[batch]]
+            fed, amounts = np.zeros((size, len(batch))), pairs.data[batch]
             fed[self._leaves[sources[batch]], np.arange(len(batch))] = amounts
             fed[self._leaves[targets[batch]], np.arange(len(batch))] = -amounts
             potential = factors.solve(fed)

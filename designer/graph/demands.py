@@ -1,0 +1,138 @@
+"""What terminals send to each other, in forms that need no matrix of all their pairs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+
+from designer.graph.arrays import Floats, Ints
+
+# A difference this much smaller than its terms is rounding.
+_ROUNDING = 1e-12
+
+
+class Demand(Protocol):
+    """Traffic between terminals. None of it goes from a terminal to itself."""
+
+    def between(self, sources: Ints, targets: Ints) -> Floats:
+        """Return what each source sends to its target."""
+
+    def is_only_between(self, sources: Ints, targets: Ints) -> bool:
+        """Whether it is plain that no other pairs send anything."""
+
+    def by_class(self, classes: Ints, count: int) -> tuple[Floats, Floats]:
+        """Return what each terminal (rows) sends to each class, and what it receives from each.
+
+        Terminals of class `count` are left out of the columns.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixDemand:
+    """Terminals by terminals, with a diagonal of zeros."""
+
+    matrix: Floats
+
+    def between(self, sources: Ints, targets: Ints) -> Floats:
+        return self.matrix[sources, targets]
+
+    def is_only_between(self, sources: Ints, targets: Ints) -> bool:
+        others = self.matrix != 0
+        others[sources, targets] = False
+        return not others.any()
+
+    def by_class(self, classes: Ints, count: int) -> tuple[Floats, Floats]:
+        order = np.argsort(classes, kind="stable")
+        starts = np.searchsorted(classes[order], np.arange(count + 1))
+        members = order[: starts[-1]]
+        sent, received = self.matrix[:, members], self.matrix[members]
+        if len(members) > count:
+            sent = np.add.reduceat(sent, starts[:-1], axis=1)
+            received = np.add.reduceat(received, starts[:-1])
+        return sent, received.T
+
+
+class ListedDemand:
+    """Flows from sources to targets. Those of one pair add up."""
+
+    def __init__(self, size: int, sources: Ints, targets: Ints, amounts: Floats) -> None:
+        kept = np.flatnonzero((sources != targets) & (amounts > 0))
+        self.size = size
+        self._sources, self._targets, self._amounts = sources[kept], targets[kept], amounts[kept]
+
+    @cached_property
+    def pairs(self) -> csr_array:
+        """Terminals by terminals, with an entry for each pair that sends."""
+        return csr_array((self._amounts, (self._sources, self._targets)), (self.size, self.size))
+
+    def count_senders(self) -> int:
+        return int(np.count_nonzero(np.bincount(self._sources)))
+
+    def between(self, sources: Ints, targets: Ints) -> Floats:
+        return _entries(self.pairs, sources, targets)
+
+    def is_only_between(self, sources: Ints, targets: Ints) -> bool:
+        own = self._sources * self.size + self._targets
+        return bool(np.isin(own, sources * self.size + targets).all())
+
+    def by_class(self, classes: Ints, count: int) -> tuple[Floats, Floats]:
+        def summed(near: Ints, far: Ints) -> Floats:
+            cells = near * (count + 1) + classes[far]
+            sums = np.bincount(cells, self._amounts, self.size * (count + 1))
+            return np.asarray(sums, float).reshape(self.size, -1)[:, :count]
+
+        return summed(self._sources, self._targets), summed(self._targets, self._sources)
+
+
+class ProductDemand:
+    """Sets in which each terminal sends to each other one the product of their weights.
+
+    Both matrices are sets by terminals. The products of `spared` are taken off those of `weights`.
+    """
+
+    def __init__(self, weights: csr_array, spared: csr_array | None = None) -> None:
+        self.size: int = weights.shape[1]
+        self._weights, self._spared = weights, spared
+
+    @cached_property
+    def pairs(self) -> csr_array:
+        """Terminals by terminals, with an entry for each pair that sends."""
+        whole = self._weights.T @ self._weights
+        if self._spared is not None:
+            left = whole - self._spared.T @ self._spared
+            whole = left.multiply(left > _ROUNDING * whole)
+        every = coo_array(whole)
+        return ListedDemand(self.size, every.row, every.col, every.data).pairs
+
+    def count_senders(self) -> int:
+        return int(np.count_nonzero(self.by_class(np.zeros(self.size, np.int64), 1)[0]))
+
+    def between(self, sources: Ints, targets: Ints) -> Floats:
+        return _entries(self.pairs, sources, targets)
+
+    def is_only_between(self, sources: Ints, targets: Ints) -> bool:
+        return False
+
+    def by_class(self, classes: Ints, count: int) -> tuple[Floats, Floats]:
+        own = np.flatnonzero(classes < count)
+        member = csr_array((np.ones(len(own)), (own, classes[own])), (self.size, count))
+
+        def products(weights: csr_array) -> tuple[Floats, Floats]:
+            """Return the sums by class, and what of them each terminal sends to itself."""
+            to_itself = np.bincount(weights.indices, weights.data**2, self.size)
+            return (weights.T @ (weights @ member)).toarray(), to_itself[own]
+
+        sums, to_itself = products(self._weights)
+        least = _ROUNDING * sums
+        if self._spared is not None:
+            spared, spared_itself = products(self._spared)
+            sums, to_itself = sums - spared, to_itself - spared_itself
+        sums[own, classes[own]] -= to_itself
+        sums[sums < least] = 0
+        return sums, sums
+
+
+def _entries(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
+    return np.asarray(matrix[rows, columns], float)
