@@ -1,7 +1,7 @@
 """A session: one design after another, solved with what earlier ones left."""
 
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 from designer.editing.patches import with_failed
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import digest
 from designer.installed import installed_plugins
 from designer.metrics.metric import METRICS
 from designer.model.cache import caching, current_cache
@@ -45,7 +44,8 @@ class SolverSession:
     def __init__(self) -> None:
         # One that is made in the course of a study or a command shares the cache of that.
         self.cache = current_cache()
-        self._last: dict[str, tuple[bytes, Any]] = {}
+        self._last: dict[str, tuple[Hashable, Any]] = {}
+        self._inputs: dict[str, tuple[Hashable, int]] = {}
         self.recomputed: list[str] = []
         """The analyses that the last solve could not reuse."""
 
@@ -73,17 +73,17 @@ class SolverSession:
     ) -> tuple[dict[str, Any], list[PluginError]]:
         """Return each analysis's result by name, and the errors of plugins' analyses."""
         self.recomputed = []
-        key_of_input = cache(partial(input_key, fabric))
-        keys: dict[str, bytes] = {}
+        version_of = cache(partial(self._version, fabric))
+        keys: dict[str, Hashable] = {}
         results: dict[str, Any] = {}
         errors = []
         for name, analysis in ANALYSES.items():
             try:
                 with ANALYSES.blaming(name):
-                    keys[name], results[name] = b"", None
+                    keys[name], results[name] = None, None
                     if analysis.applies(fabric):
                         used_keys = (keys[used] for used in analysis.uses)
-                        keys[name] = digest(*map(key_of_input, analysis.inputs), *used_keys)
+                        keys[name] = (*map(version_of, analysis.inputs), *used_keys)
                         results[name] = self._result(analysis, keys[name], fabric, results)
             except PluginError as error:
                 errors.append(PluginError(*error.args))
@@ -91,8 +91,15 @@ class SolverSession:
                 listener(name, results[name])
         return results, errors
 
+    def _version(self, fabric: Fabric, name: str) -> int:
+        """Count the changes of an input. Only its last content, which is large, is kept."""
+        key = input_key(fabric, name)
+        last_key, version = self._inputs.get(name, (key, 0))
+        self._inputs[name] = key, version + (key != last_key)
+        return self._inputs[name][1]
+
     def _result(
-        self, analysis: Analysis, key: bytes, fabric: Fabric, results: dict[str, Any]
+        self, analysis: Analysis, key: Hashable, fabric: Fabric, results: dict[str, Any]
     ) -> Any:
         name = analysis.name
         if name not in self._last or self._last[name][0] != key:

@@ -1,42 +1,60 @@
-"""Design to Fabric: the working rows of its netlist, and the rate that each link settles on."""
+"""Design to Fabric: the working rows of its netlist, by class."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from designer.fabric.bundles import LinkClasses, Links
 from designer.fabric.fabric import Fabric
-from designer.fabric.netlist import FAILED, NONE, REMOVED, SPARE, WORKING, Netlist
-from designer.fabric.tables import Components, Links
-from designer.fabric.unrolling import unroll
-from designer.graph.arrays import Floats, Ints, distinct
+from designer.fabric.negotiation import Pools, best_pools, fill_pools, settle
+from designer.fabric.netlist import FAILED, NONE, REMOVED, SPARE, WORKING, Netlist, SlotRows
+from designer.fabric.patching import patched
+from designer.fabric.tables import Components, inverse_of
+from designer.fabric.unrolling import unpatched_key, unroll_unpatched
+from designer.graph.arrays import Content, Ints, first_rows, joint_labels
 from designer.model import defaults
 from designer.model.base import KINDS, ROLES, TIERS
+from designer.model.block_index import BlockIndex
+from designer.model.cache import remember
 from designer.model.catalog import Catalog
 from designer.model.design import Design, Scope
 from designer.model.parts import LinkType
-from designer.model.pools import LanePool, pools_for, running_as
 from designer.model.structure import check_structure
 
 
 def expand(design: Design, scope: Scope = None) -> Fabric:
     """Expand a design, or with `scope` one instance of one of its blocks.
 
+    The netlist before the block's own patches is remembered with its classes, so a design that
+    differs from the last in patches or specs only has the rows that they touch classed again.
     Cost: linear in the expanded size, in numpy; Python runs once per line of the design.
     """
     catalog = Catalog(design)
-    netlist = unroll(design, check_structure(design, catalog), scope)
+    shapes = check_structure(design, catalog)
+    unpatched = remember(
+        "unpatched design" if scope is None else "unpatched block",
+        unpatched_key(design, scope),
+        partial(_Unpatched.of, design, shapes, scope),
+    )
+    netlist = patched(unpatched.netlist, design.block(scope).patches)
     part_ids = tuple(dict.fromkeys(spec.part for spec in netlist.specs.components if spec.part))
     pools = tuple(catalog.pools(part_id) for part_id in part_ids)
     type_ids = [spec.type for spec in netlist.specs.links]
     type_ids += [type_id for own in pools for pool in own for type_id in pool.type_ids]
     types = {type_id: catalog.link_type(type_id) for type_id in dict.fromkeys(type_ids)}
-    components = _components(netlist, catalog, part_ids)
+    by_spec = _component_values(netlist, catalog, part_ids)
+    components = remember(
+        "components",
+        Content(by_spec, *netlist.slots.columns()),
+        partial(_components, netlist.slots, by_spec),
+    )
     return Fabric(
         design=design,
         catalog=catalog,
         netlist=netlist,
         components=components,
-        links=_links(netlist, components, pools, types),
+        links=_links(netlist, unpatched.repaired_labels(netlist), components, pools, types),
         part_ids=part_ids,
         parts=tuple(map(catalog.part, part_ids)),
         pools=pools,
@@ -45,10 +63,46 @@ def expand(design: Design, scope: Scope = None) -> Fabric:
     )
 
 
-def _components(netlist: Netlist, catalog: Catalog, part_ids: tuple[str, ...]) -> Components:
-    rows = netlist.slots
-    slot = np.argsort(rows.order, kind="stable").astype(np.int32)
-    slot = slot[rows.state[slot] != REMOVED]
+@dataclass(frozen=True)
+class _Unpatched:
+    """A netlist before its block's own patches, and a label for each link that like ones share."""
+
+    netlist: Netlist
+    labels: Ints
+
+    @classmethod
+    def of(cls, design: Design, shapes: dict[Scope, BlockIndex], scope: Scope) -> "_Unpatched":
+        netlist = unroll_unpatched(design, shapes, scope)
+        return cls(netlist, joint_labels(*_traits(netlist, slice(None))).astype(np.int32))
+
+    def repaired_labels(self, netlist: Netlist) -> Ints:
+        """Return labels for the patched netlist: each link that changed has one of its own."""
+        before, now, rows = self.netlist.links, netlist.links, len(self.labels)
+        if now is before:
+            return self.labels
+        is_changed = np.ones(len(now.a), bool)
+        is_changed[:rows] = now.state[:rows] != before.state
+        is_changed[:rows] |= (now.count[:rows] != before.count) | (now.spec[:rows] != before.spec)
+        slots, old_slots = netlist.slots, self.netlist.slots
+        is_touched = (slots.spec != old_slots.spec) | (slots.state != old_slots.state)
+        if is_touched.any():
+            is_changed |= is_touched.take(now.a) | is_touched.take(now.b)
+        labels = np.pad(self.labels, (0, len(now.a) - rows))
+        changed = np.flatnonzero(is_changed)
+        labels[changed] = self.labels.max(initial=0) + 1 + np.arange(len(changed))
+        return labels
+
+
+def _traits(netlist: Netlist, rows: Ints | slice) -> list[Ints]:
+    """Return the columns that settle all else about some links."""
+    links, slots = netlist.links, netlist.slots
+    a, b, slot_like = links.a[rows], links.b[rows], slots.spec * (REMOVED + 1) + slots.state
+    own = links.spec[rows], links.count[rows], 2 * links.state[rows] + (a == b)
+    return [*own, slot_like.take(a), slot_like.take(b)]
+
+
+def _component_values(netlist: Netlist, catalog: Catalog, part_ids: tuple[str, ...]) -> Ints:
+    """Return the part, kind, role and forwarding (rows) of each declaration."""
     part_numbers = {part_id: number for number, part_id in enumerate(part_ids)}
     by_spec = []
     for spec in netlist.specs.components:
@@ -64,139 +118,79 @@ def _components(netlist: Netlist, catalog: Catalog, part_ids: tuple[str, ...]) -
                 defaults.forwards(stated) if spec.forwards is None else spec.forwards,
             )
         )
-    specs = rows.spec[slot]
-    part, kind, role, forwards = (c[specs] for c in np.array(by_spec, np.int32).reshape(-1, 4).T)
-    failed = rows.state[slot] == FAILED
-    joins = (forwards > 0) & (role == ROLES.index("compute"))
+    return np.array(by_spec, np.int32).reshape(-1, 4).T
+
+
+def _components(rows: SlotRows, by_spec: Ints) -> Components:
+    slot = np.argsort(rows.order, kind="stable")
+    slot = slot[rows.state[slot] != REMOVED]
+    spec, state = rows.spec[slot], rows.state[slot]
+    part, kind, role, forwards = by_spec
+    joins = (forwards > 0) & (role == ROLES.index("compute")) | (kind == KINDS.index("gpu"))
     return Components(
-        part=part,
-        kind=kind.astype(np.int8),
-        role=role.astype(np.int8),
-        failed=failed,
-        spare=rows.state[slot] == SPARE,
-        forwards=forwards > 0,
-        carries=(rows.state[slot] == WORKING) & (joins | (kind == KINDS.index("gpu"))),
+        part=part.take(spec),
+        kind=kind.astype(np.int8).take(spec),
+        role=role.astype(np.int8).take(spec),
+        failed=state == FAILED,
+        spare=state == SPARE,
+        forwards=(forwards > 0).take(spec),
+        carries=(state == WORKING) & joins.take(spec),
         instance=rows.instance[slot],
-        spec=specs,
-        slot=slot,
+        spec=spec,
+        slot=slot.astype(np.int32),
     )
 
 
 def _links(
-    netlist: Netlist,
-    components: Components,
-    pools: tuple[tuple[LanePool, ...], ...],
-    types: dict[str, LinkType],
+    netlist: Netlist, labels: Ints, components: Components, pools: Pools, types: dict[str, LinkType]
 ) -> Links:
-    rows = netlist.links
-    at_slot = np.full(netlist.shape.slots, NONE, np.int32)
-    at_slot[components.slot] = np.arange(len(components.slot))
-    a, b = at_slot[rows.a], at_slot[rows.b]
-    row = np.flatnonzero((rows.state != REMOVED) & (rows.count > 0) & (a != NONE) & (b != NONE))
-    a, b, count, spec = a[row], b[row], rows.count[row], rows.spec[row]
-    type_numbers = {type_id: number for number, type_id in enumerate(types)}
-    specs = netlist.specs.links
-    link_type: Ints = np.array([type_numbers[s.type] for s in specs], np.int32)[spec]
-    narrowed_to = np.array([s.lanes or 0 for s in specs], np.int32)[spec]
-    settled = negotiate(
-        components.part, pools, types, np.stack([a, b]), link_type, count, narrowed_to
+    """Return the links that are left. Each class is settled once, on its first link."""
+    rows, at_slot = netlist.links, inverse_of(components.slot, netlist.shape.slots)
+    first = first_rows(labels)
+    first = first[first < len(labels)]
+    has_ends = (at_slot[rows.a[first]] != NONE) & (at_slot[rows.b[first]] != NONE)
+    first = first[has_ends & (rows.state[first] != REMOVED) & (rows.count[first] > 0)]
+    type_list, numbers = list(types.values()), {name: n for n, name in enumerate(types)}
+    type_of_spec = np.array([numbers[spec.type] for spec in netlist.specs.links], np.int32)
+    tiers = np.array([TIERS.index(t.tier or "scale-out") for t in type_list], np.int8)
+    # Numbered by what they are, so that the classes do not depend on the earlier designs.
+    merged = joint_labels(tiers[type_of_spec[rows.spec[first]]], *_traits(netlist, first))
+    like_of_label = np.full(labels.max(initial=0) + 1, NONE)
+    like_of_label[labels[first]] = merged
+    like = like_of_label.take(labels)
+    is_left = like != NONE
+    left = slice(None) if is_left.all() else is_left
+    like, a, b = like[left], rows.a[left], rows.b[left]
+    row = np.arange(len(labels), dtype=np.int32)[left]
+    if (at_slot != np.arange(len(at_slot), dtype=np.int32)).any():
+        a, b = at_slot.take(a), at_slot.take(b)
+    example = first[first_rows(merged)]
+    end_parts = components.part[at_slot[[rows.a[example], rows.b[example]]]]
+    chosen, has_choice = best_pools(pools, type_list, end_parts, type_of_spec[rows.spec[example]])
+    if has_choice.any():
+        by_link, own = chosen[:, like], np.flatnonzero(has_choice[like])
+        ends, link_type = np.stack([a[own], b[own]]), type_of_spec[rows.spec[row[own]]]
+        count = rows.count[row[own]]
+        by_link[:, own] = fill_pools(pools, type_list, components.part, ends, link_type, count)
+        like = joint_labels(like, *(by_link - NONE))
+        example, chosen = row[first_rows(like)], by_link[:, first_rows(like)]
+    spec, state = rows.spec[example], rows.state[example]
+    ends, link_type = at_slot[[rows.a[example], rows.b[example]]], type_of_spec[spec]
+    narrowed_to = np.array([own.lanes or 0 for own in netlist.specs.links], np.int32)[spec]
+    runs_as, lanes, bandwidth_GBps = settle(
+        pools, type_list, components.part[ends], chosen, link_type, narrowed_to
     )
-    failed = (rows.state[row] == FAILED) | components.failed[a] | components.failed[b]
-    carries = (
-        (rows.state[row] == WORKING) & (a != b) & components.carries[a] & components.carries[b]
-    )
-    tiers = np.array([TIERS.index(t.tier or "scale-out") for t in types.values()], np.int8)
-    return Links(
-        a=a,
-        b=b,
-        count=count,
+    classes = LinkClasses(
+        count=rows.count[example],
         type=link_type,
-        runs_as=settled.runs_as,
+        runs_as=runs_as,
         tier=tiers[link_type],
-        lanes=settled.lanes,
-        bandwidth_GBps=settled.bandwidth_GBps,
-        failed=failed,
-        carries=carries,
-        capacity_GBps=settled.bandwidth_GBps * count * carries,
-        pool_a=settled.pools[0],
-        pool_b=settled.pools[1],
-        owner=rows.owner[row],
+        lanes=lanes,
+        bandwidth_GBps=bandwidth_GBps,
+        failed=(state == FAILED) | components.failed[ends].any(axis=0),
+        carries=(state == WORKING) & (ends[0] != ends[1]) & components.carries[ends].all(axis=0),
+        pool_a=chosen[0],
+        pool_b=chosen[1],
         spec=spec,
-        row=row.astype(np.int32),
     )
-
-
-@dataclass(frozen=True)
-class Negotiated:
-    """What each link settles on."""
-
-    pools: Ints
-    """Two rows, one for each end."""
-    runs_as: Ints
-    lanes: Ints
-    bandwidth_GBps: Floats
-
-
-def negotiate(
-    part_of: Ints,
-    pools: tuple[tuple[LanePool, ...], ...],
-    types: dict[str, LinkType],
-    ends: Ints,
-    link_type: Ints,
-    count: Ints,
-    narrowed_to: Ints,
-) -> Negotiated:
-    """Settle every link. `ends` has a row of components for each end; `narrowed_to` is 0 or lanes.
-
-    The work is done once for each distinct pair of pools and link type.
-    """
-    type_list = list(types.values())
-    end_parts = part_of[ends]
-    chosen = _choose_pools(end_parts, pools, type_list, ends, link_type, count)
-    # Number every pool of every part, with 0 for none, to make one key of both ends.
-    every_pool: list[LanePool | None] = [None, *(pool for own in pools for pool in own)]
-    first_pool = np.cumsum([1, *map(len, pools)])
-    numbers = np.where(chosen == NONE, 0, first_pool[end_parts] + chosen)
-    keys, inverse = distinct((numbers[0] * len(every_pool) + numbers[1]) * len(types) + link_type)
-    settled = np.empty((2, len(keys)), np.int32)
-    for index, key in enumerate(keys.tolist()):
-        pair, drawn = divmod(key, len(types))
-        at_ends = [pool for n in divmod(pair, len(every_pool)) if (pool := every_pool[n])]
-        slowest, width = running_as(type_list[drawn], at_ends)
-        settled[:, index] = next(i for i, t in enumerate(type_list) if t is slowest), width
-    runs_as, lanes = settled[0][inverse], settled[1][inverse]
-    lanes = np.where(narrowed_to > 0, np.minimum(lanes, narrowed_to), lanes)
-    full_GBps = np.array([t.bandwidth_GBps for t in type_list], float)[runs_as]
-    full_lanes = np.array([defaults.lanes_of(t) for t in type_list], np.int32)[runs_as]
-    return Negotiated(chosen, runs_as, lanes, full_GBps * (lanes / full_lanes))
-
-
-def _choose_pools(
-    end_parts: Ints,
-    pools: tuple[tuple[LanePool, ...], ...],
-    types: list[LinkType],
-    ends: Ints,
-    link_type: Ints,
-    count: Ints,
-) -> Ints:
-    keys, inverse = distinct((end_parts.astype(np.int64) * len(types) + link_type).ravel())
-    options = [
-        pools_for(pools[key // len(types)], types[key % len(types)]) for key in keys.tolist()
-    ]
-    inverse = inverse.reshape(ends.shape)
-    chosen = np.array([choices[0] if choices else NONE for choices in options], np.int16)[inverse]
-    has_choice = np.array([len(choices) > 1 for choices in options], bool)
-    if not has_choice.any():
-        return chosen
-    # A part with several pools of one family fills the best first, then spills to the next.
-    free: dict[tuple[int, int], int] = {}
-    for link, end in zip(*np.nonzero(has_choice[inverse].T), strict=True):
-        own, drawn = pools[end_parts[end, link]], types[link_type[link]]
-        for index in options[inverse[end, link]]:
-            pool, key = own[index], (int(ends[end, link]), index)
-            needed = int(count[link]) * pool.lanes_taken(pool.width(drawn))
-            if free.setdefault(key, pool.lanes) >= needed:
-                free[key] -= needed
-                chosen[end, link] = index
-                break
-    return chosen
+    return Links(a, b, like, classes, rows.owner[left], row)

@@ -15,9 +15,11 @@ from designer.fabric.physical.enclosures import Enclosures, find_enclosures
 from designer.fabric.physical.floor import Floor, lay_floor
 from designer.fabric.physical.sockets import Sockets, find_sockets
 from designer.fabric.tables import FabricTables
-from designer.fabric.tiers import Tiers, find_tiers
-from designer.graph.arrays import Floats, Ints, digest
+from designer.fabric.tiers import Tiers, find_pieces, find_tiers
+from designer.graph.arrays import Content, Floats, Ints
+from designer.graph.subgraphs import Subgraphs
 from designer.model import defaults
+from designer.model.cache import remember
 from designer.model.design import Design
 
 
@@ -51,9 +53,7 @@ class Fabric(FabricTables):
         """Return the same hardware, with traffic kept off some edges of the forwarding graph."""
         carries = self.graph.carries.copy()
         carries[edges] = False
-        graph = replace(
-            self.graph, carries=carries, capacity_GBps=self.graph.capacity_GBps * carries
-        )
+        graph = self.graph.with_values(carries=carries)
         other = replace(self)
         vars(other).update(
             graph=graph, edge_latency_ns=self.edge_latency_ns, link_ids=self.link_ids
@@ -66,9 +66,20 @@ class Fabric(FabricTables):
         return derive_graph(self)
 
     @cached_property
+    def inner_key(self) -> Content:
+        """The components and inner edges. It compares at no cost if only the network changed."""
+        names = self.part_ids, self.link_type_ids
+        return Content(self.graph.inner, *self.components.columns, self.passes_through, *names)
+
+    @cached_property
+    def pieces(self) -> Subgraphs:
+        """What is left without the network, by shape. Its edges are rows of `graph.inner`."""
+        return remember("pieces", self.inner_key, lambda: find_pieces(self, self.graph.inner))
+
+    @cached_property
     def tiers(self) -> Tiers:
         """Domains, islands, hosts and connected groups."""
-        return find_tiers(self, self.graph)
+        return find_tiers(self, self.graph, self.pieces)
 
     @cached_property
     def enclosures(self) -> Enclosures:
@@ -100,7 +111,8 @@ class Fabric(FabricTables):
     def link_latency_ns(self) -> Floats:
         """Each link's delay: its type's, its medium's and the time of flight."""
         hops = [defaults.stated_or(t.latency_ns, defaults.LINK_LATENCY_NS) for t in self.link_types]
-        total: Floats = np.array(hops, float)[self.links.runs_as] + self.runs.delay_ns
+        total: Floats = np.array(hops, float)[self.links.classes.runs_as].take(self.links.like)
+        total += self.runs.delay_ns
         return total
 
     @cached_property
@@ -134,7 +146,7 @@ class Fabric(FabricTables):
         return f"{floor.groups[floor.group[rack]].id}[{floor.number[rack]}]"
 
     @cached_property
-    def graph_key(self) -> bytes:
+    def graph_key(self) -> Content:
         """Equal for two fabrics only if their names, kinds, links and capacities are."""
         components, links, graph = self.components, self.links, self.graph
         names: list[Any] = [
@@ -146,30 +158,16 @@ class Fabric(FabricTables):
         ]
         names += [(spec.__dict__.get("id"), spec.type) for spec in self.netlist.specs.links]
         names += [(circuit, graph.count[edge]) for edge, circuit in graph.circuits.items()]
-        return digest(
-            repr(names),
-            graph.passes_through,
-            components.slot,
-            components.kind,
-            components.carries,
-            components.forwards,
-            links.a,
-            links.b,
-            links.tier,
-            links.capacity_GBps,
-            links.count,
-            links.spec,
-            links.row,
-        )
+        flags = components.kind, components.carries, components.forwards, graph.passes_through
+        edges = graph.like, graph.classes.carries
+        return Content(names, components.slot, *flags, *links.columns, links.row, *edges)
 
 
 def largest_group_alone(fabric: Fabric) -> Fabric:
     """Return the fabric with only its largest connected group of GPUs carrying traffic."""
     group, links = fabric.tiers.group, fabric.links
     kept = (group == np.bincount(group[fabric.gpus]).argmax()) | fabric.graph.passes_through
-    carries = links.carries & kept[links.a] & kept[links.b]
-    return replace(
-        fabric,
-        components=replace(fabric.components, carries=fabric.components.carries & kept),
-        links=replace(links, carries=carries, capacity_GBps=links.capacity_GBps * carries),
-    )
+    components = replace(fabric.components, carries=fabric.components.carries & kept)
+    at_ends = kept[links.a], kept[links.b]
+    alone = links.with_values(*at_ends, carries=links.carries & at_ends[0] & at_ends[1])
+    return replace(fabric, components=components, links=alone)

@@ -2,16 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles, Links
 from designer.fabric.ports import check_listable, split_bundles
-from designer.fabric.tables import Bundles, FabricTables, Links
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.model.base import TIERS
+from designer.model.cache import remember
 
 _CableEnd = tuple[int, int, int]
 """A link, the number of one of its cables, and an end: 0 at `a` and 1 at `b`."""
@@ -103,30 +105,85 @@ class ForwardingGraph(Bundles):
     """By component: never relays from one scale-out edge to another, as a NIC."""
 
     @cached_property
-    def joins(self) -> Bools:
-        """Mark the carrying edges, less the dead ends: those of a NIC that has no host side."""
-        inward = self.carries & (self.tier != TIERS.index("scale-out"))
-        stranded = self.ends_network.copy()
-        stranded[self.a[inward]] = stranded[self.b[inward]] = False
-        return self.carries & ~(stranded[self.a] | stranded[self.b])
+    def is_outer(self) -> Bools:
+        """Mark the scale-out edges: the network."""
+        return self.like >= self._inner_classes
 
     @cached_property
-    def passable_GBps(self) -> Floats:
-        """Each edge's capacity in a cut. No port of a NIC passes more than its host links do.
+    def _inner_classes(self) -> int:
+        return int(np.count_nonzero(self.classes.tier != TIERS.index("scale-out")))
+
+    @cached_property
+    def inner_edges(self) -> Ints:
+        return np.flatnonzero(~self.is_outer)
+
+    @cached_property
+    def outer_edges(self) -> Ints:
+        return np.flatnonzero(self.is_outer)
+
+    @cached_property
+    def inner(self) -> Bundles:
+        """The rows `inner_edges`. It stays the same object while only the network changes."""
+        own = replace(
+            self.take(~self.is_outer), classes=self.classes.take(slice(self._inner_classes))
+        )
+        return remember("inner edges", Content(*own.columns), lambda: own)
+
+    @cached_property
+    def outer(self) -> Bundles:
+        """The rows `outer_edges`, with the classes of the whole graph."""
+        return self.take(self.is_outer)
+
+    @cached_property
+    def inward_GBps(self) -> Floats:
+        """By component: the capacity of its scale-up and host edges."""
+        inner, size = self.inner, len(self.ends_network)
+
+        def add_up() -> Floats:
+            GBps = inner.classes.capacity_GBps.take(inner.like)
+            return np.add(
+                *(np.bincount(end, GBps, size) for end in (inner.a, inner.b)), dtype=float
+            )
+
+        return remember("inward capacity", (inner, size), add_up)
+
+    @cached_property
+    def outer_joins(self) -> Bools:
+        """Mark the carrying rows of `outer`, less dead ends: those of a NIC with no host side."""
+        outer, stranded = self.outer, self.ends_network & (self.inward_GBps == 0)
+        joins: Bools = outer.carries & ~(stranded.take(outer.a) | stranded.take(outer.b))
+        return joins
+
+    @cached_property
+    def joins(self) -> Bools:
+        """As `outer_joins`, for every edge."""
+        joins = self.carries.copy()
+        joins[self.is_outer] = self.outer_joins
+        return joins
+
+    @cached_property
+    def outer_passable_GBps(self) -> Floats:
+        """The capacity in a cut, by row of `outer`. No NIC's port passes more than its host links.
 
         That keeps a cut from counting on a NIC to relay between two ports. With three or more, it
         can still count on a little, if the host links are narrower than all the ports but one.
         """
-        size, inward = len(self.ends_network), self.tier != TIERS.index("scale-out")
-        ends = np.concatenate([self.a, self.b])
-        ports = np.bincount(ends[np.tile(self.carries & ~inward, 2)], minlength=size)
-        is_gate = self.ends_network & (ports > 1)
+        outer = self.outer
+        ends = np.concatenate([outer.a[outer.carries], outer.b[outer.carries]])
+        is_gate = self.ends_network & (np.bincount(ends, minlength=len(self.ends_network)) > 1)
         if not is_gate.any():
+            return outer.capacity_GBps
+        most = np.where(is_gate, self.inward_GBps, np.inf)
+        return np.minimum(outer.capacity_GBps, np.minimum(most.take(outer.a), most.take(outer.b)))
+
+    @cached_property
+    def passable_GBps(self) -> Floats:
+        """As `outer_passable_GBps`, for every edge."""
+        if self.outer_passable_GBps is self.outer.capacity_GBps:
             return self.capacity_GBps
-        host_GBps = np.bincount(ends, np.tile(self.capacity_GBps * inward, 2), size)
-        most = np.where(is_gate, host_GBps, np.inf)
-        limit = np.where(inward, np.inf, np.minimum(most[self.a], most[self.b]))
-        return np.minimum(self.capacity_GBps, limit)
+        passable = self.capacity_GBps.copy()
+        passable[self.is_outer] = self.outer_passable_GBps
+        return passable
 
     def walk(self, edge: int, start: int) -> Iterator[tuple[int, int]]:
         """Yield each link of an edge, from its end at `start`, with the component it leads to."""
@@ -168,22 +225,26 @@ def derive_graph(fabric: FabricTables) -> ForwardingGraph:
     """
     components, links = fabric.components, fabric.links
     passes_through = fabric.passes_through
-    columns = {column.name: getattr(links, column.name) for column in fields(Bundles)}
     link: Ints = np.arange(len(links.a), dtype=np.int32)
+    edges: Bundles = links
     circuits = {}
     if passes_through.any():
         traced = trace_circuits(fabric, passes_through)
         direct = link[~(passes_through[links.a] | passes_through[links.b])]
         slowest = [min(own.links, key=links.bandwidth_GBps.__getitem__) for own in traced]
         link = np.array([*direct, *slowest], np.int32)
-        columns = {name: column[link] for name, column in columns.items()}
         circuits = dict(enumerate(traced, len(direct)))
-        if traced:
-            for name, values in _circuit_columns(links, traced).items():
-                columns[name][len(direct) :] = values
-        columns["capacity_GBps"] = columns["bandwidth_GBps"] * columns["count"] * columns["carries"]
-    return ForwardingGraph(
-        **columns,
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(links, name)[direct], values])
+            for name, values in _circuit_columns(links, traced).items()
+        }
+        edges = Bundles(columns.pop("a"), columns.pop("b"), links.like[link], links.classes)
+        edges = edges.with_values(components.like[edges.a], components.like[edges.b], **columns)
+    graph = ForwardingGraph(
+        a=edges.a,
+        b=edges.b,
+        like=edges.like,
+        classes=edges.classes,
         links=links,
         link=link,
         circuits=circuits,
@@ -191,17 +252,20 @@ def derive_graph(fabric: FabricTables) -> ForwardingGraph:
         only_ends=components.carries & ~components.forwards,
         ends_network=fabric.is_kind("nic"),
     )
+    vars(graph)["spread"] = edges.spread
+    return graph
 
 
 def _circuit_columns(links: Links, traced: Counter[Circuit]) -> dict[str, Ints | Bools]:
     """Return what each circuit takes from its ends and from all its cables."""
-    a, b = np.array([(own.components[0], own.components[-1]) for own in traced]).T
-    cables = np.array([link for own in traced for link in own.links])
+    ends = [(own.components[0], own.components[-1]) for own in traced]
+    a, b = np.array(ends, np.int32).reshape(-1, 2).T
+    cables = np.array([link for own in traced for link in own.links], int)
     starts = np.cumsum([0, *(len(own.links) for own in traced)])[:-1]
     return {
         "a": a,
         "b": b,
-        "count": np.array(list(traced.values())),
+        "count": np.array(list(traced.values()), np.int32),
         "tier": np.maximum.reduceat(links.tier[cables], starts),
         "failed": np.logical_or.reduceat(links.failed[cables], starts),
         "carries": np.logical_and.reduceat(links.carries[cables], starts) & (a != b),

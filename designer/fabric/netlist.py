@@ -3,7 +3,8 @@
 Keeping removed rows is what keeps the link ids and port numbers of the rest from moving.
 """
 
-from dataclasses import dataclass, field, fields
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -46,6 +47,10 @@ class Specs:
     scopes: list[Scope] = field(default_factory=list)
     problems: list[Finding] = field(default_factory=list)
 
+    def copy(self) -> "Specs":
+        """Return specs that can be added to without changing these."""
+        return Specs(**{name: copy(values) for name, values in vars(self).items()})
+
     def add_component(self, component: Component, origin: Origin) -> int:
         self.components.append(component)
         self.component_origins.append(origin)
@@ -53,7 +58,7 @@ class Specs:
 
     def add_link(self, cabling: Cabling, origin: Origin) -> int:
         if link_id := cabling.__dict__.get("id"):
-            self.links_by_id.setdefault(link_id, []).append(len(self.links))
+            self.links_by_id[link_id] = [*self.links_by_id.get(link_id, ()), len(self.links)]
         self.links.append(cabling)
         self.link_origins.append(origin)
         return len(self.links) - 1
@@ -72,6 +77,10 @@ class _Table:
 
     def columns(self) -> list[NDArray[Any]]:
         return [getattr(self, column.name) for column in fields(self)]
+
+    def with_own(self, *names: str) -> Self:
+        """Return the table with copies of some columns, which can then be written to."""
+        return replace(self, **{name: getattr(self, name).copy() for name in names})
 
     def tile(self, times: int) -> Self:
         """Return `times` copies of the rows."""

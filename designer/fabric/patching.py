@@ -1,5 +1,6 @@
 """Applies a block's patches to its netlist, after the wiring rules."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,22 @@ from designer.model.structure import is_one_instance
 from designer.model.wiring import Cabling, Component, Link, Patch
 
 
+def patched(unpatched: Netlist, patches: tuple[Patch, ...]) -> Netlist:
+    """Return a netlist after some patches. It shares the columns that they cannot change."""
+    netlist = replace(unpatched)
+    if patches:
+        netlist.specs = unpatched.specs.copy()
+        netlist.slots = unpatched.slots.with_own("spec", "state")
+        netlist.instances = unpatched.instances.with_own("state")
+        apply_patches(netlist, patches)
+    return netlist
+
+
 def apply_patches(netlist: Netlist, patches: tuple[Patch, ...]) -> None:
     """Apply patches in order. One that finds no target becomes a problem, not an error."""
-    patcher = _Patcher(netlist)
+    if not patches:
+        return
+    patcher = _Patcher(netlist, sum(1 + len(patch.add_links) for patch in patches))
     for index, patch in enumerate(patches):
         origin = Origin(netlist.shape.scope, ("patches", index))
         fault = patcher.apply(patch, origin)
@@ -33,7 +47,7 @@ def apply_patches(netlist: Netlist, patches: tuple[Patch, ...]) -> None:
                     path=origin.path,
                 )
             )
-    if patches:
+    if netlist.instances.state.any():
         slots = netlist.slots
         np.maximum(slots.state, netlist.instances.state[slots.instance], out=slots.state)
 
@@ -47,10 +61,13 @@ def _changes(patch: Patch) -> dict[str, Any]:
 
 
 class _Patcher:
-    def __init__(self, netlist: Netlist) -> None:
-        self._netlist = netlist
+    def __init__(self, netlist: Netlist, new_links: int) -> None:
+        """Give the netlist links of its own, with room for as many more as patches can add."""
+        self._netlist, size = netlist, len(netlist.links.a)
         self._ids = LinkIds(netlist)
-        self._roomy = netlist.links
+        room = np.zeros(new_links, np.int8)
+        self._roomy = LinkRows(*(np.concatenate([c, room]) for c in netlist.links.columns()))
+        self._keep(size)
 
     def apply(self, patch: Patch, origin: Origin) -> str | None:
         """Apply one patch, and say what was wrong with it, if anything."""
@@ -167,12 +184,11 @@ class _Patcher:
         return self._append(row)
 
     def _append(self, row: LinkRows) -> int:
-        """Add a row to the links, which grow in steps so that each patch does not copy them all."""
         size = len(self._netlist.links.a)
-        if size == len(self._roomy.a):
-            grown = size + size // 8 + 16
-            self._roomy = LinkRows(*(np.resize(c, grown) for c in self._roomy.columns()))
         for column, value in zip(self._roomy.columns(), row.columns(), strict=True):
             column[size] = value[0]
-        self._netlist.links = LinkRows(*(c[: size + 1] for c in self._roomy.columns()))
+        self._keep(size + 1)
         return size
+
+    def _keep(self, rows: int) -> None:
+        self._netlist.links = LinkRows(*(column[:rows] for column in self._roomy.columns()))

@@ -1,15 +1,17 @@
 """A design as flat arrays. Components and links are known by their row numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
+from designer.fabric.bundles import Bundles, Links
 from designer.fabric.link_ids import LinkIds
 from designer.fabric.netlist import NONE, Netlist, Origin
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints, first_rows, joint_labels
 from designer.model import defaults
 from designer.model.base import KINDS, NETWORKS, ROLE_NETWORKS, TIERS, Kind
 from designer.model.catalog import Catalog
@@ -74,42 +76,23 @@ class Components:
     spec: Ints
     slot: Ints
 
+    @cached_property
+    def like(self) -> Ints:
+        """Each one's class. Those of a class have one declaration, and differ only in place."""
+        return joint_labels(self.spec, self.failed, self.spare, self.carries)
 
-@dataclass(frozen=True, eq=False)
-class Bundles:
-    """Parallel connections between two components. Rates are those that each one runs at."""
+    @cached_property
+    def class_sizes(self) -> Ints:
+        return np.bincount(self.like)
 
-    a: Ints
-    b: Ints
-    count: Ints
-    type: Ints
-    """Index of `Fabric.link_types`, as drawn."""
-    runs_as: Ints
-    """Index of `Fabric.link_types`: the type whose lane rate it runs at."""
-    tier: Ints
-    """Index of `TIERS`."""
-    lanes: Ints
-    bandwidth_GBps: Floats
-    failed: Bools
-    """Itself or either end has failed."""
-    carries: Bools
-    """Carries GPU traffic: it works, is no self-link, and both of its ends carry."""
-    capacity_GBps: Floats
-    """The whole bundle, one direction; 0 unless it carries."""
+    @cached_property
+    def example(self) -> Ints:
+        """The first component of each class."""
+        return first_rows(self.like)
 
-
-@dataclass(frozen=True, eq=False)
-class Links(Bundles):
-    """The cable list: a row for each bundle that is bought, powered, placed and can fail."""
-
-    pool_a: Ints
-    """Index of the pools of the part at `a`; NONE where no pool has the link's family."""
-    pool_b: Ints
-    owner: Ints
-    """The block instance in which it is written."""
-    spec: Ints
-    row: Ints
-    """Its row in the netlist."""
+    @property
+    def columns(self) -> list[NDArray[Any]]:
+        return [getattr(self, column.name) for column in fields(self)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,19 +130,20 @@ class FabricTables:
         """Mark the patch panels and circuit switches."""
         has_circuits = [spec.circuits is not None for spec in self.netlist.specs.components]
         is_panel = np.array([part.circuits is not None for part in self.parts], bool)
-        marked: Bools = np.array(has_circuits, bool)[self.components.spec]
-        marked |= is_panel[self.components.part]
+        marked: Bools = np.zeros(self.size, bool)
+        if any(has_circuits) or is_panel.any():
+            marked = np.take(has_circuits, self.components.spec) | is_panel[self.components.part]
         return marked
 
     @cached_property
     def component_network(self) -> Ints:
         """Each component's network, by its role: an index of `NETWORKS`."""
-        return _NETWORK_OF_ROLE[self.components.role]
+        return _NETWORK_OF_ROLE.take(self.components.role)
 
     @cached_property
     def link_network(self) -> Ints:
         """Each link's network: an index of `NETWORKS`."""
-        return _NETWORK_OF_ROLE[self.role_of(self.links)]
+        return _NETWORK_OF_ROLE[self.role_of(self.links.examples)].take(self.links.like)
 
     def role_of(self, bundles: Bundles) -> Ints:
         """Return the role of each link or edge: that of its switch end. Inside a host, compute.
@@ -179,7 +163,8 @@ class FabricTables:
     @cached_property
     def through_ns(self) -> Floats:
         """Each component's delay for what passes through it."""
-        return np.array(list(map(defaults.through_ns, self.parts)), float)[self.components.part]
+        by_part = np.array(list(map(defaults.through_ns, self.parts)), float)
+        return by_part.take(self.components.part)
 
     @cached_property
     def endpoint_ns(self) -> Floats:
@@ -189,7 +174,7 @@ class FabricTables:
     def read_part_spec(self, key: str, default: float = np.nan) -> Floats:
         """Return a spec of each component's part, with `default` where it is not stated."""
         values = [defaults.stated_or(getattr(part, key), default) for part in self.parts]
-        return np.array(values, float)[self.components.part]
+        return np.array(values, float).take(self.components.part)
 
     def part_of(self, component: int) -> Part:
         part: Part = self.parts[self.components.part[component]]
@@ -223,12 +208,12 @@ class FabricTables:
     @cached_property
     def component_at_slot(self) -> Ints:
         """The component in each slot of the netlist; NONE for one that a patch removed."""
-        return _inverse(self.components.slot, self.netlist.shape.slots)
+        return inverse_of(self.components.slot, self.netlist.shape.slots)
 
     @cached_property
     def link_at_row(self) -> Ints:
         """The link of each netlist row; NONE for one that a patch removed."""
-        return _inverse(self.links.row, len(self.netlist.links.a))
+        return inverse_of(self.links.row, len(self.netlist.links.a))
 
     @cached_property
     def link_ids(self) -> LinkIds:
@@ -242,8 +227,9 @@ class FabricTables:
 
         The id keeps the type that was drawn, so that patches and waivers go on naming the link.
         """
-        link_id, specs = self.link_id(link), self.netlist.specs.links
-        drawn, present = specs[self._declared[link]], self.link_spec(link).type
+        link_id, netlist = self.link_id(link), self.netlist
+        drawn = netlist.specs.links[netlist.links.declared[self.links.row[link]]]
+        present = self.link_spec(link).type
         if drawn.type == present or drawn.__dict__.get("id"):
             return link_id
         ends, _, rest = link_id.rpartition(f":{drawn.type}")
@@ -251,15 +237,13 @@ class FabricTables:
         return f"{link_id} as {present}" if self.link_ids.find(name) else name
 
     @cached_property
-    def _declared(self) -> Ints:
-        declared: Ints = self.netlist.links.declared[self.links.row]
-        return declared
-
-    @cached_property
     def retyped_ids(self) -> dict[str, str]:
         """The id of each link that goes by another name, by that name."""
         types = np.unique([spec.type for spec in self.netlist.specs.links], return_inverse=True)[1]
-        rows = np.flatnonzero(types[self._declared] != types[self.links.spec]).tolist()
+        declared = self.netlist.links.declared
+        changed = np.flatnonzero(declared != self.netlist.links.spec)
+        retyped = changed[types[declared[changed]] != types[self.netlist.links.spec[changed]]]
+        rows = self.links_at(retyped).tolist()
         return {self.link_name(link): self.link_id(link) for link in rows}
 
     def cable_id(self, link: int, number: int) -> str:
@@ -273,10 +257,10 @@ class FabricTables:
 
     def link_spec(self, link: int) -> Cabling:
         """Return a link's declaration (a link or a wiring rule), with any patch applied."""
-        return self.netlist.specs.links[int(self.links.spec[link])]
+        return self.netlist.specs.links[int(self.links.classes.spec[self.links.like[link]])]
 
     def link_origin(self, link: int) -> Origin:
-        return self.netlist.specs.link_origins[int(self.links.spec[link])]
+        return self.netlist.specs.link_origins[int(self.links.classes.spec[self.links.like[link]])]
 
     def find_links(self, link_id: str) -> Ints:
         """Return the rows that hold the bundle or the cable with this id or name, if any."""
@@ -286,7 +270,13 @@ class FabricTables:
         rows = self.link_ids.rows_of_bundle(found[0]) if found else []
         if found and found[1] is not None:
             rows = [row for row in rows if found[1] in self.netlist.cable_numbers(row)]
-        return _present(self.link_at_row[np.array(rows, np.int64)])
+        return self.links_at(np.array(rows, np.int32))
+
+    def links_at(self, rows: Ints) -> Ints:
+        """Return the links of some netlist rows, less those that a patch removed."""
+        own, rows = self.links.row, rows.astype(np.int32)
+        found = own.searchsorted(rows)
+        return found[own.searchsorted(rows, "right") > found]
 
     def instance_id(self, instance: int) -> str:
         """Return the path of a block instance; that of the design itself is empty."""
@@ -313,7 +303,8 @@ def _present(rows: Ints) -> Ints:
     return np.compress(rows != NONE, rows)
 
 
-def _inverse(places: Ints, size: int) -> Ints:
+def inverse_of(places: Ints, size: int) -> Ints:
+    """Return which row is at each place, or NONE."""
     inverse = np.full(size, NONE, np.int32)
-    inverse[places] = np.arange(len(places))
+    inverse[places] = np.arange(len(places), dtype=np.int32)
     return inverse

@@ -1,15 +1,26 @@
-"""Domains, islands, hosts and connected groups."""
+"""Pieces, domains, islands, hosts and connected groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
-from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Ints, numbered_by_first
-from designer.graph.components import merge_labels
+from designer.fabric.tables import FabricTables, inverse_of
+from designer.graph.arrays import (
+    Bools,
+    Content,
+    Ints,
+    first_rows,
+    numbered_by_first,
+    place_among_like,
+)
+from designer.graph.components import connected_labels, merge_labels
+from designer.graph.hashing import hash_rows
+from designer.graph.subgraphs import Subgraphs
 from designer.model.base import TIERS
+from designer.model.cache import remember
 
 SCALE_UP, HOST, SCALE_OUT = map(TIERS.index, ("scale-up", "host", "scale-out"))
 
@@ -37,31 +48,70 @@ class Tiers:
     """For each component, the marked block instance around it, or NONE."""
 
 
-def find_tiers(fabric: FabricTables, graph: ForwardingGraph) -> Tiers:
+def find_pieces(fabric: FabricTables, inner: Bundles) -> Subgraphs:
+    """Find what scale-up and host edges join, working or not: a server, a rack or a lone switch.
+
+    Every domain and island lies in one piece. Shapes go by values, not by declarations, so a
+    design with no blocks has as few as one with them.
+    """
+    own, classes = fabric.components, inner.classes
+    flags = own.failed, own.spare, own.forwards, own.carries, fabric.passes_through
+    parts = hash_rows(*(column[own.example] for column in (own.part, own.role, *flags)))
+    edges = hash_rows(*replace(classes, spec=np.zeros_like(classes.spec)).columns)
+    piece = connected_labels(fabric.size, inner.a, inner.b)
+    values = [parts.take(own.like)], [edges.take(inner.like)]
+    return Subgraphs.of(piece, inner.a, inner.b, None, *values)
+
+
+def find_tiers(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) -> Tiers:
     """Find the units of every tier.
 
-    Method: connected components, each tier on the graph that the one before it contracts.
-    Cost: linear in the links.
+    Method: connected components, in one piece of each shape and then on the network.
+    Cost: linear in the components and the network's links.
     """
-    gpus = fabric.gpus
-    labels: Ints = np.arange(fabric.size)
-    units = []
-    for tier in (SCALE_UP, HOST, SCALE_OUT):
-        chosen = np.flatnonzero(graph.joins & (graph.tier == tier))
-        if len(chosen):
-            labels = merge_labels(labels, graph.a[chosen], graph.b[chosen])
-        units.append(_units(labels, gpus))
-    (domain, domains), (island, islands), (group, groups) = units
     is_host = np.array([block.host for block in fabric.blocks])[fabric.netlist.instances.scope]
-    host_instance = fabric.enclosing(is_host)[fabric.components.instance]
+    apart, labels = remember(
+        "tiers",
+        Content(pieces, is_host, fabric.netlist.instances.parent),
+        lambda: _without_network(fabric, graph.inner, pieces, is_host),
+    )
+    joins = graph.outer_joins
+    if not joins.any():
+        return apart
+    group, groups = _units(
+        merge_labels(labels, graph.outer.a[joins], graph.outer.b[joins]), fabric.gpus
+    )
+    return replace(apart, group=group, groups=groups)
+
+
+def _without_network(
+    fabric: FabricTables, inner: Bundles, pieces: Subgraphs, is_host: Bools
+) -> tuple[Tiers, Ints]:
+    """Return the tiers as if there were no network, and a label for all that is joined."""
+    gpus, nodes, edges = fabric.gpus, pieces.example_nodes, inner.take(pieces.example_edges)
+    row = inverse_of(nodes, fabric.size)
+    counterpart, units = row.take(pieces.counterparts), []
+    for tier in (SCALE_UP, HOST):
+        chosen = edges.carries & (edges.tier <= tier)
+        own = connected_labels(len(nodes), row[edges.a[chosen]], row[edges.b[chosen]])
+        # Count each shape's units from 0, then give each piece its own run of numbers.
+        first = first_rows(own)
+        shape = pieces.shape[pieces.piece[nodes[first]]]
+        sizes = np.bincount(shape)[pieces.shape]
+        labels = (np.cumsum(sizes) - sizes).take(pieces.piece)
+        labels += place_among_like(shape)[own].take(counterpart)
+        units.append(_units(labels, gpus))
+    (domain, domains), (island, islands) = units
+    host_instance = fabric.enclosing(is_host).take(fabric.components.instance)
     host, hosts = _units(
         np.where(host_instance == NONE, island + 1, islands + 1 + host_instance), gpus
     )
-    return Tiers(domain, island, group, host, domains, islands, groups, hosts, host_instance)
+    tiers = Tiers(domain, island, island, host, domains, islands, islands, hosts, host_instance)
+    return tiers, labels
 
 
 def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:
     numbers = np.full(int(labels.max(initial=0)) + 1, NONE, np.int32)
     of_gpus = numbered_by_first(labels[gpus])
     numbers[labels[gpus]] = of_gpus
-    return numbers[labels], int(of_gpus.max(initial=NONE)) + 1
+    return numbers.take(labels), int(of_gpus.max(initial=NONE)) + 1

@@ -5,7 +5,7 @@ import numpy as np
 from designer.fabric.netlist import NONE, InstanceRows, LinkRows, Netlist, Origin, SlotRows, Specs
 from designer.fabric.patching import apply_patches
 from designer.fabric.patterns import wire
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Content, Ints
 from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope
 from designer.model.finding import Finding
@@ -13,9 +13,19 @@ from designer.model.structure import is_one_instance, selections
 from designer.model.wiring import Selector, WiringRule
 
 
-def unroll(design: Design, shapes: dict[Scope, BlockIndex], scope: Scope = None) -> Netlist:
-    """Return the netlist of a block, by default the whole design."""
-    return _Unroller(design, shapes).netlist(scope)
+def unroll_unpatched(design: Design, shapes: dict[Scope, BlockIndex], scope: Scope) -> Netlist:
+    """Return the netlist of a block before its own patches, but with the parts that they add."""
+    return _Unroller(design, shapes).unpatched(scope)
+
+
+def unpatched_key(design: Design, scope: Scope) -> Content:
+    """Return all that `unroll_unpatched` reads."""
+    blocks = [
+        (name, block.components, block.wiring, block.links, name == scope or block.patches)
+        for name, block in design.scopes()
+    ]
+    patches = enumerate(design.block(scope).patches)
+    return Content(blocks, [(index, patch) for index, patch in patches if patch.add_components])
 
 
 def _slots_of(shape: BlockIndex, selector: Selector | None) -> Ints:
@@ -31,11 +41,12 @@ class _Unroller:
 
     def netlist(self, scope: Scope) -> Netlist:
         if scope not in self._netlists:
-            block, shape = self._design.block(scope), self._shapes[scope]
-            self._netlists[scope] = self._unroll_block(block, shape)
+            netlist = self._netlists[scope] = self.unpatched(scope)
+            apply_patches(netlist, self._design.block(scope).patches)
         return self._netlists[scope]
 
-    def _unroll_block(self, block: Block, shape: BlockIndex) -> Netlist:
+    def unpatched(self, scope: Scope) -> Netlist:
+        block, shape = self._design.block(scope), self._shapes[scope]
         specs = self._specs
         specs.scopes.append(shape.scope)
         itself = np.array([[NONE], [len(specs.scopes) - 1], [NONE], [0]], np.int32)
@@ -55,9 +66,7 @@ class _Unroller:
         self._place_patch_additions(block, shape, slots)
         links += (self._rule_links(rule, shape, index) for index, rule in enumerate(block.wiring))
         links.append(self._written_links(block, shape))
-        netlist = Netlist(shape, specs, slots, InstanceRows.stack(instances), LinkRows.stack(links))
-        apply_patches(netlist, block.patches)
-        return netlist
+        return Netlist(shape, specs, slots, InstanceRows.stack(instances), LinkRows.stack(links))
 
     def _place_patch_additions(self, block: Block, shape: BlockIndex, slots: SlotRows) -> None:
         for number, patch in enumerate(block.patches):

@@ -19,29 +19,53 @@ def concatenate_rows(pieces: Iterable[Ints]) -> Ints:
 
 def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """Return the sorted distinct non-negative keys, and each key's position among them."""
-    if len(keys) == 0 or keys.max() > 4 * len(keys) + 4096:
+    span = int(keys.max(initial=0)) + 1
+    if span > _markable(keys):
         values, inverse = np.unique(keys, return_inverse=True)
         return values, inverse
     # Marking is several times quicker than sorting.
-    seen = np.zeros(keys.max() + 1, bool)
+    keys, seen, position = (
+        keys.astype(np.intp, copy=False),
+        np.zeros(span, bool),
+        np.empty(span, int),
+    )
     seen[keys] = True
-    return np.flatnonzero(seen), (np.cumsum(seen) - 1)[keys]
+    values = np.flatnonzero(seen)
+    position[values] = np.arange(len(values))
+    return values, position.take(keys)
 
 
-def joint_labels(first: Ints, *others: Ints) -> Ints:
-    """Return labels 0, 1, 2, ... that are equal where every non-negative column is."""
-    label = first
+def _markable(keys: Ints) -> int:
+    return 4 * len(keys) + 4096
+
+
+def joint_labels(first: Ints, *others: Ints | Bools) -> Ints:
+    """Return labels 0, 1, 2, ... that are equal where every non-negative column is, in order."""
+    if not others:
+        return first
+    label, span = first.astype(np.int64), int(first.max(initial=0)) + 1
     for column in others:
-        label = distinct(label.astype(np.int64) * (int(column.max(initial=0)) + 1) + column)[1]
-    return label
+        radix = int(column.max(initial=0)) + 1
+        if span * radix > _markable(label):
+            values, label = distinct(label)
+            span = len(values)
+        label *= radix
+        label += column
+        span *= radix
+    return distinct(label)[1]
+
+
+def first_rows(labels: Ints, count: int | None = None) -> Ints:
+    """Return the first row with each label, or the number of rows for one that none has."""
+    first = np.full(labels.max(initial=-1) + 1 if count is None else count, len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    return first
 
 
 def numbered_by_first(labels: Ints) -> Ints:
     """Renumber labels 0, 1, 2, ... in the order in which they first appear."""
     values, inverse = distinct(labels)
-    first = np.full(len(values), len(labels))
-    np.minimum.at(first, inverse, np.arange(len(labels)))
-    return np.argsort(np.argsort(first))[inverse]
+    return np.argsort(np.argsort(first_rows(inverse, len(values)))).take(inverse)
 
 
 def rows_by_label(labels: Ints, count: int) -> list[Ints]:
@@ -58,8 +82,39 @@ def place_among_like(labels: Ints) -> Ints:
     return place
 
 
+class Content:
+    """A cache key that holds arrays and other values, which must not change while it is kept.
+
+    Comparing is many times quicker than a digest, and free for the same array.
+    """
+
+    def __init__(self, *parts: object) -> None:
+        self._parts = parts
+
+    def __hash__(self) -> int:
+        return hash(tuple(part.shape for part in self._parts if isinstance(part, np.ndarray)))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Content)
+            and len(self._parts) == len(other._parts)
+            and all(map(_same, self._parts, other._parts))
+        )
+
+
+def _same(one: object, other: object) -> bool:
+    if one is other:
+        return True
+    if not isinstance(one, np.ndarray) or not isinstance(other, np.ndarray):
+        return type(one) is type(other) and one == other
+    if one.dtype != other.dtype or one.shape != other.shape:
+        return False
+    bits = f"u{one.itemsize}"  # So that NaN equals itself.
+    return bool((one.view(bits) == other.view(bits)).all())
+
+
 def digest(*contents: NDArray[Any] | str | bytes) -> bytes:
-    """Return a cache key for some content."""
+    """Return a short key for some content, which can be kept without it."""
     hasher = sha1(usedforsecurity=False)
     for content in contents:
         if isinstance(content, np.ndarray):

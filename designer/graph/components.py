@@ -18,7 +18,9 @@ def connected_labels(size: int, a: Ints, b: Ints) -> Ints:
 
 def merge_labels(labels: Ints, a: Ints, b: Ints) -> Ints:
     """Return new labels, counted from 0, in which those of each edge's two ends are one."""
-    return connected_labels(int(labels.max(initial=0)) + 1, labels[a], labels[b])[labels]
+    return connected_labels(int(labels.max(initial=0)) + 1, labels.take(a), labels.take(b)).take(
+        labels
+    )
 
 
 def find_bridges(a: Ints, b: Ints) -> Ints:

@@ -11,16 +11,24 @@ from designer.graph.arrays import Floats, Ints
 Hashes = NDArray[np.uint64]
 Columns = Sequence[NDArray[Any]]
 
+_FACTORS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+# Many passes over few rows at a time stay in the processor's cache.
+_ROWS_IN_CACHE = 1 << 15
+
 
 def hash_rows(*columns: NDArray[Any]) -> Hashes:
     """Return a 64-bit hash of each row of some integer, boolean or float columns."""
-    hashes = np.full(len(columns[0]), 0x9E3779B97F4A7C15, np.uint64)
-    for column in columns:
-        hashes ^= column.view(np.uint64) if column.itemsize == 8 else column.astype(np.uint64)
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            hashes ^= hashes >> np.uint64(31)
-            hashes *= np.uint64(factor)
-    return hashes ^ (hashes >> np.uint64(29))
+    every = np.full(len(columns[0]), 0x9E3779B97F4A7C15, np.uint64)
+    for start in range(0, len(every), _ROWS_IN_CACHE):
+        hashes = every[start : start + _ROWS_IN_CACHE]
+        for column in columns:
+            own = column[start : start + _ROWS_IN_CACHE]
+            hashes ^= own.view(np.uint64) if own.itemsize == 8 else own.astype(np.uint64)
+            for factor in _FACTORS:
+                hashes ^= hashes >> 31
+                hashes *= factor
+        hashes ^= hashes >> 29
+    return every
 
 
 def hash_neighbours(size: int, a: Ints, b: Ints, edge_values: Floats) -> Hashes:

@@ -1,11 +1,14 @@
 """Splits a graph into pieces and finds the identical ones, so that each is solved once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from designer.graph.arrays import Bools, Ints
+from designer.graph.arrays import Bools, Ints, concatenate_rows, first_rows, numbered_by_first
 from designer.graph.hashing import Columns, Hashes, hash_rows
 
 
@@ -13,19 +16,26 @@ class RowsByPiece:
     """Rows of a table, sorted by the piece that holds them and otherwise in the order given."""
 
     def __init__(self, rows: Ints, piece: Ints, pieces: int) -> None:
-        order = np.argsort(piece, kind="stable")
-        self.rows, self.piece = rows[order], piece[order]
-        self.starts = np.searchsorted(self.piece, np.arange(pieces + 1))
-        self.place = np.arange(len(rows)) - self.starts[self.piece]
+        if (piece[1:] < piece[:-1]).any():
+            order = np.argsort(piece, kind="stable")
+            rows, piece = rows[order], piece[order]
+        self.rows, self.piece = rows, piece
+        self.starts = np.searchsorted(piece, np.arange(pieces + 1, dtype=piece.dtype))
+
+    @cached_property
+    def place(self) -> Ints:
         """Each row's position within its piece."""
+        firsts = np.repeat(self.starts[:-1].astype(np.int32), np.diff(self.starts))
+        return np.arange(len(self.rows), dtype=np.int32) - firsts
 
     def of(self, piece: int) -> Ints:
         return self.rows[self.starts[piece] : self.starts[piece + 1]]
 
     def hash_pieces(self, columns: Columns) -> Hashes:
         """Return a hash of each piece's rows. Their order counts only if `place` is a column."""
-        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(hash_rows(*columns))])
-        return np.diff(sums[self.starts])
+        hashes, has_rows = np.zeros(len(self.starts) - 1, np.uint64), np.diff(self.starts) > 0
+        hashes[has_rows] = np.add.reduceat(hash_rows(*columns), self.starts[:-1][has_rows])
+        return hashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,53 +49,104 @@ class Subgraph:
     b: Ints
 
 
+@dataclass(frozen=True, eq=False)
 class Subgraphs:
-    """The pieces of a graph, with the copies among them found.
+    """The pieces of a graph, sorted into shapes.
 
-    Two pieces are copies if their nodes, in order, have the same values and the same edges.
+    Two pieces have one shape if their nodes and their edges, in order, have the same values and
+    the edges have the same ends.
     """
 
-    def __init__(
-        self,
+    piece: Ints
+    """By node, or -1."""
+    place: Ints
+    """By node: its position within its piece."""
+    nodes: RowsByPiece
+    edges: RowsByPiece
+    a: Ints
+    b: Ints
+    shape: Ints
+    """By piece, numbered in the order in which they first appear."""
+
+    @classmethod
+    def of(
+        cls,
         piece: Ints,
         a: Ints,
         b: Ints,
-        counted: Bools,
+        counted: Bools | None,
         node_values: Columns,
         edge_values: Columns,
-    ) -> None:
-        """Take each node's piece (or -1), and the edges; those counted lie within pieces."""
-        self._a, self._b, count = a, b, int(piece.max(initial=-1)) + 1
-        members, edges = np.flatnonzero(piece >= 0), np.flatnonzero(counted & (piece >= 0)[a])
-        self._nodes = RowsByPiece(members, piece[members], count)
-        self._edges = RowsByPiece(edges, piece[a[edges]], count)
-        self._place = np.zeros(len(piece), np.int64)
-        self._place[self._nodes.rows] = self._nodes.place
-        self.original: Ints = np.zeros(count, np.int64)
-        """For each piece, the first of which it is a copy."""
-        if count > 1:
-            keys = self._hash(node_values, edge_values)
-            _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-            self.original = first[inverse]
+    ) -> "Subgraphs":
+        """Take each node's piece (or -1), and the edges; those counted (or all) lie in pieces."""
+        count, edge_piece = int(piece.max(initial=-1)) + 1, piece.take(a)
+        nodes = _group(piece, piece >= 0, count)
+        edges = _group(edge_piece, (edge_piece >= 0) & (counted is None or counted), count)
+        place = np.zeros(len(piece), np.int32)
+        place[nodes.rows] = nodes.place
+        pieces = cls(piece, place, nodes, edges, a, b, np.zeros(count, np.int64))
+        if count < 2:
+            return pieces
+        by_node = [nodes.place, *(values.take(nodes.rows) for values in node_values)]
+        ends = (place.take(end.take(edges.rows)) for end in (a, b))
+        by_edge = [edges.place, *ends, *(values.take(edges.rows) for values in edge_values)]
+        return pieces.split_by(nodes.hash_pieces(by_node), edges.hash_pieces(by_edge))
 
-    def _hash(self, node_values: Columns, edge_values: Columns) -> Hashes:
-        nodes, edges = self._nodes, self._edges
-        a, b = self._place[self._a[edges.rows]], self._place[self._b[edges.rows]]
-        ends = np.minimum(a, b) << 32 | np.maximum(a, b)
-        return hash_rows(
-            nodes.hash_pieces([nodes.place, *(values[nodes.rows] for values in node_values)]),
-            edges.hash_pieces([ends, *(values[edges.rows] for values in edge_values)]),
-        )
+    def split_by(self, *values: NDArray[Any]) -> "Subgraphs":
+        """Return the pieces with shapes that also tell apart these values, given by piece."""
+        marks = np.unique(hash_rows(self.shape, *values), return_inverse=True)[1]
+        return replace(self, shape=numbered_by_first(marks))
 
+    def split_by_nodes(self, nodes: Ints, *values: NDArray[Any]) -> "Subgraphs":
+        """As `split_by`, for values at some nodes, in any order. A node may be listed again."""
+        marks = np.zeros(len(self.shape) + 1, np.uint64)
+        np.add.at(marks, self.piece.take(nodes), hash_rows(self.place.take(nodes), *values))
+        return self.split_by(marks[:-1])
+
+    def split_by_edges(self, *values: NDArray[Any]) -> "Subgraphs":
+        """As `split_by`, for values by edge."""
+        edges = self.edges
+        own = (column.take(edges.rows) for column in values)
+        return self.split_by(edges.hash_pieces([edges.place, *own]))
+
+    @cached_property
+    def example(self) -> Ints:
+        """The first piece of each shape."""
+        return first_rows(self.shape)
+
+    @cached_property
+    def copies(self) -> Ints:
+        """The number of pieces of each shape."""
+        return np.bincount(self.shape)
+
+    @cached_property
+    def original(self) -> Ints:
+        """For each piece, the first of its shape."""
+        return self.example[self.shape]
+
+    @cached_property
+    def example_nodes(self) -> Ints:
+        """The nodes of the first piece of each shape, in order."""
+        return np.sort(concatenate_rows(map(self.nodes.of, self.example.tolist())))
+
+    @cached_property
+    def example_edges(self) -> Ints:
+        return np.sort(concatenate_rows(map(self.edges.of, self.example.tolist())))
+
+    @cached_property
     def counterparts(self) -> Ints:
-        """Return, for each node, the one in its place in the original piece; else -1."""
-        nodes, found = self._nodes, np.full(len(self._place), -1)
-        found[nodes.rows] = nodes.rows[nodes.starts[self.original[nodes.piece]] + nodes.place]
+        """For each node, the one in its place in the first piece of its shape; else -1."""
+        nodes, found = self.nodes, np.full(len(self.place), -1)
+        found[nodes.rows] = nodes.rows[nodes.starts[self.original].take(nodes.piece) + nodes.place]
         return found
 
     def originals(self) -> Iterator[Subgraph]:
-        """Yield each piece that is not a copy of an earlier one."""
-        for piece in np.unique(self.original).tolist():
-            edges = self._edges.of(piece)
-            a, b = self._place[self._a[edges]], self._place[self._b[edges]]
-            yield Subgraph(self._nodes.of(piece), edges, a, b)
+        """Yield the first piece of each shape."""
+        for piece in self.example.tolist():
+            edges = self.edges.of(piece)
+            a, b = self.place[self.a[edges]], self.place[self.b[edges]]
+            yield Subgraph(self.nodes.of(piece), edges, a, b)
+
+
+def _group(piece: Ints, is_counted: Bools, pieces: int) -> RowsByPiece:
+    return RowsByPiece(np.flatnonzero(is_counted), piece[is_counted], pieces)

@@ -10,6 +10,8 @@ ValueT = TypeVar("ValueT")
 # For each kind of result, the results by key, from the least recently used to the most.
 Cache = dict[str, dict[Hashable, Any]]
 
+_MISSING = object()
+
 # Each thread has its own value, and so two sessions in two threads never meet.
 _in_use: ContextVar[Cache | None] = ContextVar("cache", default=None)
 
@@ -38,8 +40,15 @@ def cache_from_now_on() -> None:
 def remember(kind: str, key: Hashable, compute: Callable[[], ValueT], keep: int = 1) -> ValueT:
     """Return the result kept under a key, or compute it. The `keep` latest of a kind are kept."""
     results = current_cache().setdefault(kind, {})
-    result: ValueT = results.pop(key) if key in results else compute()
+    result: ValueT = results.pop(key, _MISSING)
+    if result is _MISSING:
+        _trim(results, keep - 1)  # First, so that a large result is not held twice.
+        result = compute()
     results[key] = result
+    _trim(results, keep)
+    return result
+
+
+def _trim(results: dict[Hashable, Any], keep: int) -> None:
     while len(results) > keep:
         del results[next(iter(results))]
-    return result

@@ -1,6 +1,6 @@
 """An analysis: one result of a solve, and the inputs that it declares."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import digest
+from designer.graph.arrays import Content, digest
 from designer.model.physical import PartPhysics
 
 
@@ -32,7 +32,7 @@ class Analysis:
     """Quick ones go first, so that the window shows them first."""
 
 
-def input_key(fabric: Fabric, name: str) -> bytes:
+def input_key(fabric: Fabric, name: str) -> Hashable:
     """Return a key that differs between two fabrics whenever this input of theirs does."""
     if name in INPUTS:
         return INPUTS[name](fabric)
@@ -73,47 +73,45 @@ _SPECS_BESIDE_TIMING = {
 }
 
 
-def _design_key(fabric: Fabric) -> bytes:
+def _design_key(fabric: Fabric) -> Hashable:
     left_out: dict[str, Any] = {"layout": True, "blocks": {"__all__": {"layout"}}}
     text = fabric.design.model_dump_json(exclude=left_out, exclude_defaults=True)
     return digest(text, _specs_key(fabric, lambda key: True))
 
 
-def _wiring_key(fabric: Fabric) -> bytes:
+def _wiring_key(fabric: Fabric) -> Hashable:
     left_out: dict[str, Any] = dict.fromkeys(_DESIGN_KEYS_BESIDE_WIRING, True)
     left_out["blocks"] = {"__all__": _BLOCK_KEYS_BESIDE_WIRING}
     return digest(fabric.design.model_dump_json(exclude=left_out, exclude_defaults=True))
 
 
-def _graph_key(fabric: Fabric) -> bytes:
-    links = fabric.links
-    ids = repr((fabric.part_ids, fabric.link_type_ids))
-    rates = (links.runs_as, links.lanes, links.pool_a, links.pool_b)
-    return digest(fabric.graph_key, ids, fabric.components.part, fabric.tiers.host, *rates)
+def _graph_key(fabric: Fabric) -> Hashable:
+    names = fabric.part_ids, fabric.link_type_ids
+    return Content(*names, fabric.graph_key, fabric.components.part, fabric.tiers.host)
 
 
-def _delays_key(fabric: Fabric) -> bytes:
+def _delays_key(fabric: Fabric) -> Hashable:
     runs = fabric.runs
     delays = (fabric.link_latency_ns, fabric.through_ns, fabric.endpoint_ns)
-    return digest(repr(runs.medium_ids), runs.medium, runs.length_is_default, *delays)
+    return Content(runs.medium_ids, runs.medium, runs.length_is_default, *delays)
 
 
-def _placement_key(fabric: Fabric) -> bytes:
+def _placement_key(fabric: Fabric) -> Hashable:
     site = fabric.design.site
     boxes = [(block.enclosure, block.placement) for block in fabric.blocks]
     hall = (site.rack_pitch_m, site.row_pitch_m, site.cable_tray_height_m, site.cable_slack_m)
     runs = fabric.runs
     # A Touchstone file can change while the design does not.
     measured = [(build.demand.measured_dB, build.demand.unread.keys()) for build in runs.builds]
-    return digest(to_json((boxes, hall, runs.medium_ids)), repr(measured), runs.medium)
+    return Content(to_json((boxes, hall, runs.medium_ids)), repr(measured), runs.medium)
 
 
-def _prices_key(fabric: Fabric) -> bytes:
+def _prices_key(fabric: Fabric) -> Hashable:
     quotes = [block.price_usd for block in fabric.blocks]
     return digest(_specs_key(fabric, _is_price), to_json((quotes, fabric.design.economics)))
 
 
-def _bandwidth_estimates_key(fabric: Fabric) -> bytes:
+def _bandwidth_estimates_key(fabric: Fabric) -> Hashable:
     is_estimate = np.array([t.is_estimate("bandwidth_GBps") for t in fabric.link_types], bool)
     stand_ins = [(part.name, part.estimates) if part.stand_in else None for part in fabric.parts]
     return digest(is_estimate, repr(stand_ins))
@@ -140,13 +138,13 @@ def _is_timing(key: str) -> bool:
     return not (_is_price(key) or "power_w" in key or key in _SPECS_BESIDE_TIMING)
 
 
-INPUTS: dict[str, Callable[[Fabric], bytes]] = {
+INPUTS: dict[str, Callable[[Fabric], Hashable]] = {
     "design": _design_key,
     "wiring": _wiring_key,
     "graph": _graph_key,
     "delays": _delays_key,
     "placement": _placement_key,
-    "boxes": lambda fabric: digest(fabric.enclosures.box, fabric.enclosures.is_loose),
+    "boxes": lambda fabric: Content(fabric.enclosures.box, fabric.enclosures.is_loose),
     "specs": lambda fabric: _specs_key(fabric, lambda key: not _is_price(key)),
     "timing_specs": lambda fabric: _specs_key(fabric, _is_timing),
     "bandwidth_estimates": _bandwidth_estimates_key,

@@ -112,7 +112,7 @@ def _distinct_hosts(fabric: Fabric, is_gpu: Bools, values: tuple[Bools, Floats])
     has_gpu = np.bincount(labels[is_gpu], minlength=fabric.size) > 0
     piece = np.where(has_gpu, np.cumsum(has_gpu) - 1, NONE)[labels]
     rates = (graph.bandwidth_GBps, graph.count)
-    return list(Subgraphs(piece, graph.a, graph.b, works, (is_gpu, *values), rates).originals())
+    return list(Subgraphs.of(piece, graph.a, graph.b, works, (is_gpu, *values), rates).originals())
 
 
 def _inwards(host: Subgraph, is_cpu: Bools) -> Subgraph:

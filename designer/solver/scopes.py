@@ -42,7 +42,7 @@ def distinct_pieces(
         return [(whole, np.where(is_gpu, fabric.tiers.island, NONE))]
     counted = graph.carries & (graph.tier <= tier)
     values = (*link_values, graph.tier) if tier == HOST else link_values
-    pieces = Subgraphs(
+    pieces = Subgraphs.of(
         units_of(fabric, tier + 1), graph.a, graph.b, counted, (is_gpu, *component_values), values
     )
     units, found = units_of(fabric, tier), []

@@ -29,10 +29,7 @@ def damaged(fabric, seed):
     lost = np.random.default_rng(seed).choice(cables, round(LOST_SHARE * len(cables)), False)
     count = links.count - np.bincount(lost, minlength=len(in_network))
     carries = links.carries & (count > 0)
-    capacity = links.bandwidth_GBps * count * carries
-    return replace(
-        fabric, links=replace(links, count=count, carries=carries, capacity_GBps=capacity)
-    )
+    return replace(fabric, links=links.with_values(count=count, carries=carries))
 
 
 def main():

@@ -33,9 +33,9 @@ def test_a_piece_with_one_slower_link_is_no_copy():
     rings = nx.disjoint_union_all([nx.cycle_graph(4)] * 3)
     fabric = direct(rings, lambda a, b: 24 if (a, b) == (4, 5) else 25).fabric()
     links = fabric.links
-    pieces = Subgraphs(
+    pieces = Subgraphs.of(
         fabric.tiers.domain, links.a, links.b, links.carries, (), (links.capacity_GBps,)
     )
     assert pieces.original.tolist() == [0, 1, 0]
-    assert pieces.counterparts().tolist() == [*range(8), *range(4)]
+    assert pieces.counterparts.tolist() == [*range(8), *range(4)]
     assert [len(piece.edges) for piece in pieces.originals()] == [4, 4]

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.networks import MAX_MANAGEMENT_PORT_GBPS
-from designer.fabric.tables import Bundles
 from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.model.base import NETWORKS

@@ -33,8 +33,10 @@ def held_by_islands(fabric: Fabric) -> Ints:
         for ends in (graph.a, graph.b)
     ) + np.zeros(fabric.size)
     is_gpu = fabric.is_kind("gpu")
-    pieces = Subgraphs(island, graph.a, graph.b, inner, (is_gpu, outward), (graph.capacity_GBps,))
-    counterpart = pieces.counterparts()
+    pieces = Subgraphs.of(
+        island, graph.a, graph.b, inner, (is_gpu, outward), (graph.capacity_GBps,)
+    )
+    counterpart = pieces.counterparts
     is_original = counterpart == np.arange(fabric.size)
     free = np.flatnonzero(is_original & ~is_gpu)
     network, gpus = 0, 1
