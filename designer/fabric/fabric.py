@@ -127,6 +127,16 @@ class Fabric(FabricTables):
             total[edge] += self.through_ns[list(components[1:-1])].sum()
         return total
 
+    @cached_property
+    def inner_latency_ns(self) -> Floats:
+        """The delay of each row of `graph.inner`."""
+        return self.edge_latency_ns[~self.graph.is_outer]
+
+    @cached_property
+    def outer_latency_ns(self) -> Floats:
+        """The delay of each row of `graph.outer`."""
+        return self.edge_latency_ns[self.graph.is_outer]
+
     def edge_id(self, edge: int) -> str:
         """Return the name of the link that limits an edge."""
         return self.link_name(int(self.graph.link[edge]))
