@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from designer.api.result import Result
 from designer.api.site import with_naming
 from designer.fabric.expand import expand
 from designer.formats import exporting
+from designer.formats.writers.exported import Exported
 from designer.formats.writers.graphs import build_multigraph
 from designer.model.inputs import guarding_inputs
 from designer.model.results import NOT_IN_JSON
@@ -30,15 +32,22 @@ class ExportedFile(Result):
     file: str | None
     format: str
     not_expressed: tuple[str, ...]
-    text: str = field(metadata=NOT_IN_JSON)
-    tables: dict[str, str] = field(default_factory=dict, metadata=NOT_IN_JSON)
-    """As CSV, by name: the sheets or files of a format that has several."""
+    _exported: Exported = field(metadata=NOT_IN_JSON)
+
+    @cached_property
+    def text(self) -> str:
+        return self._exported.whole().text
+
+    @cached_property
+    def tables(self) -> dict[str, str]:
+        """As CSV, by name: the sheets or files of a format that has several."""
+        return {own.name: own.to_csv() for own in self._exported.tables}
 
     def _records(self) -> Iterable[object]:
         return ({"format": self.format, "not_expressed": loss} for loss in self.not_expressed)
 
     def _summary(self) -> str:
-        return f"{counted(len(self.text.splitlines()), 'line')} for {self.format}"
+        return f"{counted(self._exported.lines, 'line')} for {self.format}"
 
     def _blocks(self) -> Iterable[Block]:
         yield prose.written(self.file, self._summary())
@@ -55,12 +64,11 @@ def export(
 
     `naming` has patterns that replace the design's own.
     """
-    exported = exporting.export(with_naming(as_design(design), naming), str(to))
+    exported = exporting.prepare_export(with_naming(as_design(design), naming), str(to))
     is_whole = output is not None and save_export(exported, Path(output))
     losses = exported.losses if is_whole else (*exported.losses, exported.text_lacks)
-    tables = {own.name: own.to_csv() for own in exported.tables}
     file = None if output is None else str(output)
-    return ExportedFile(file, to, tuple(filter(None, losses)), exported.text, tables)
+    return ExportedFile(file, to, tuple(filter(None, losses)), exported)
 
 
 def to_networkx(design: DesignSource) -> "networkx.MultiGraph":

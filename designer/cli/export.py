@@ -31,6 +31,7 @@ def command(
         exported = designer.export(file, to, output=None if is_piped else output, naming=naming)
     if is_piped:
         print_notes(exported)
-        write(exported.text)
+        for piece in exported._exported.pieces():
+            write(piece)
     else:
         print_result(exported, as_json)

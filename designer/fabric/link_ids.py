@@ -47,6 +47,20 @@ class LinkIds:
         name = f"{netlist.shape.slot_name(a)}--{netlist.shape.slot_name(b)}:{type_id}"
         return name if repeat == 1 else f"{name}~{repeat}"
 
+    def bundle_ids(self, rows: Ints) -> list[str]:
+        """As `bundle_id`, for many rows at once. Cost: a sort of all the netlist's rows."""
+        netlist, links = self._netlist, self._netlist.links
+        ends = np.minimum(links.a, links.b).astype(np.int64) << 32 | np.maximum(links.a, links.b)
+        _, pair, uses = np.unique(ends, return_inverse=True, return_counts=True)
+        has_id = np.array([bool(spec.__dict__.get("id")) for spec in netlist.specs.links], bool)
+        types = np.array([spec.type for spec in netlist.specs.links], object)[links.declared[rows]]
+        names = netlist.shape.slot_names(np.concatenate([links.a[rows], links.b[rows]]))
+        columns = names[: len(rows)], names[len(rows) :], types.tolist()
+        ids = [f"{a}--{b}:{type_id}" for a, b, type_id in zip(*columns, strict=True)]
+        for at in np.flatnonzero((uses[pair[rows]] > 1) | has_id[links.declared[rows]]).tolist():
+            ids[at] = self.bundle_id(int(rows[at]))
+        return ids
+
     def bundle_of(self, row: int) -> int:
         """Return the row of the bundle that a row is, or was split from."""
         return row if self._netlist.links.declared_count[row] else self.rows_of_bundle(row)[0]

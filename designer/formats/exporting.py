@@ -6,6 +6,7 @@ from designer.formats.writers import (
     cable_schedule,
     drawings,
     field_schedule,
+    graphml,
     graphs,
     infragraph,
     nccl_xml,
@@ -28,7 +29,7 @@ _BUILT_IN = (
     Writer("astra-sim", "ASTRA-sim network", ".yml", astra_sim.write),
     Writer("simai", "SimAI topology", ".txt", simai.write),
     Writer("infragraph", "InfraGraph JSON", ".json", infragraph.write),
-    Writer("graphml", "GraphML", ".graphml", graphs.write_graphml),
+    Writer("graphml", "GraphML", ".graphml", graphml.write),
     Writer("dot", "Graphviz DOT", ".dot", graphs.write_dot),
     Writer("drawio", "draw.io diagrams", ".drawio", drawings.write_drawio),
     Writer("svg", "Fabric diagram, SVG", ".svg", drawings.write_svg),
@@ -50,6 +51,11 @@ _OTHER_NAMES = {
 
 def export(design: Design, format_name: str) -> Exported:
     """Return a design in another tool's format, with what that format cannot express."""
+    return prepare_export(design, format_name).whole()
+
+
+def prepare_export(design: Design, format_name: str) -> Exported:
+    """As `export`, but a long text is made only as it is read, through `pieces`."""
     names = _OTHER_NAMES | {name.lower(): name for name in WRITERS}
     name = names.get(format_name.lower(), format_name)
     if name not in WRITERS:

@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -194,6 +195,19 @@ class BlockIndex:
         member, index, rest = self.member_at(slot)
         name = member.name(index)
         return name if member.inner is None else f"{name}/{member.inner.slot_name(rest)}"
+
+    def slot_names(self, slots: NDArray[np.signedinteger[Any]]) -> list[str]:
+        """Return the paths of many parts. What the copies of a block share is spelt once."""
+        wanted, place = np.unique(slots, return_inverse=True)
+        starts = np.searchsorted(wanted, [*(m.first_slot for m in self._ordered), self.slots])
+        names: list[str] = []
+        for number in np.flatnonzero(np.diff(starts)).tolist():
+            member, own = self._ordered[number], wanted[starts[number] : starts[number + 1]]
+            index, rest = np.divmod(own - member.first_slot, member.slots_each)
+            heads = map(member.name, index.tolist())
+            tails = [] if member.inner is None else [member.inner.slot_names(rest)]
+            names += map("/".join, zip(heads, *tails, strict=True))
+        return [names[at] for at in place.tolist()]
 
     def instance_name(self, instance: int) -> str:
         """Return the path of an instance; that of the block itself is empty."""

@@ -14,6 +14,8 @@ from designer.model.replacing import replace_content
 MAX_FILE_BYTES = 256_000_000
 
 _DESIGN_KEYS = {"format", "components", "blocks"}
+# White space and byte order marks, in any Unicode encoding.
+_BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 
 
@@ -136,14 +138,19 @@ def _json_fault(text: str, error: json.JSONDecodeError) -> tuple[str, str]:
     return f"this is not valid JSON ({error.msg.removesuffix(' at')}).", "Correct it there."
 
 
-def write_atomically(path: Path, content: str | bytes, is_design: bool = False) -> None:
-    """Replace a file in one step, unless `check_outputs` refuses it."""
-    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+def write_atomically(
+    path: Path, content: str | bytes | Iterable[str], is_design: bool = False
+) -> None:
+    """Replace a file in one step, unless `check_outputs` refuses it. Text may come in pieces."""
+    pieces = [content] if isinstance(content, str | bytes) else content
+    data = (
+        own.encode(errors="backslashreplace") if isinstance(own, str) else own for own in pieces
+    )
     try:
         _check_output(path, is_design)
         if _is_stream(path):
             with path.open("ab") as stream:
-                stream.write(data)
+                stream.writelines(data)
         else:
             replace_content(Path(os.path.realpath(path)), data)
     except OSError as error:
@@ -187,8 +194,11 @@ def _check_output(path: Path, is_design: bool) -> None:
 
 def _holds_design(path: Path) -> bool:
     try:
+        with path.open("rb") as stream:
+            # An earlier export can be hundreds of megabytes, and its first character tells.
+            is_other = stream.read(4096).lstrip(_BEFORE_JSON)[:1] not in b"{"
         too_large = path.stat().st_size > MAX_FILE_BYTES
-        data = None if too_large else json.loads(path.read_bytes())
+        data = None if too_large or is_other else json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
         return False
     return isinstance(data, dict) and not _DESIGN_KEYS.isdisjoint(data)

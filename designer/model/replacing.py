@@ -5,19 +5,19 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 
-def replace_content(path: Path, data: bytes) -> None:
+def replace_content(path: Path, pieces: Iterable[bytes]) -> None:
     """Give a file new content, so that a full disk or a kill leaves a whole copy."""
     prefix = f".{path.name[:50]}."  # At four bytes a character, this still fits in a file name.
     _clear_drafts(path.parent, prefix)
     with _new_draft(path.parent, prefix) as (draft, stream):
         can_swap = not path.exists() or _take_on_access(draft, path)
-        stream.write(data)
+        stream.writelines(pieces)
         stream.flush()
         os.fsync(stream.fileno())
         if sys.platform == "win32":
@@ -25,7 +25,7 @@ def replace_content(path: Path, data: bytes) -> None:
         if can_swap:
             draft.replace(path)
         else:
-            _overwrite(path, data)
+            _overwrite(path, draft.read_bytes())
 
 
 @contextmanager

@@ -30,6 +30,6 @@ def save_export(exported: Exported, path: Path) -> bool:
         fix = "Name a folder, or a .csv file for the last table alone."
         raise InputError("this is a file, and the export is several.", fix, file=str(path))
     else:
-        write_atomically(path, exported.text)
+        write_atomically(path, exported.pieces())
         return False
     return True

@@ -1,18 +1,25 @@
+import io
 import json
+import pickle
 import shutil
 import subprocess
 from collections import Counter
 from xml.etree import ElementTree
 
 import networkx
+import numpy as np
 import pytest
 import yaml
 
 import designer
 from designer import to_networkx
+from designer.fabric.expand import expand
+from designer.fabric.ports import Ports
 from designer.formats.exporting import WRITERS, export
+from designer.formats.writers import graphml
 from designer.model.design import Design
 from designer.model.errors import InputError
+from designer.model.progress import Cancelled, watching
 from designer.model.storage import design_from_data
 from designer.session import with_failures
 from tests.formats import dumps
@@ -172,6 +179,47 @@ def test_infragraph_passes_its_own_validation(cluster):
 def test_networkx_reads_the_graphml(cluster):
     graph = networkx.parse_graphml(export(cluster, "graphml").text)
     assert graph.number_of_edges() == designer.solve(cluster).counts.links
+
+
+def test_graphml_is_what_networkx_would_write(cluster, monkeypatch):
+    monkeypatch.setattr(graphml, "ROWS_AT_ONCE", 7)
+    tagged = {"id": "x", "part": "chip", "tags": {'a"\n<': "<&>\x01", "blank": ""}}
+    odd = design_from_data(ODD | {"components": [*ODD["components"], tagged]})
+    for design in (cluster, imported(dumps.DOT), with_failures(odd, ['g:"0"\\'])):
+        stream = io.BytesIO()
+        networkx.write_graphml_xml(to_networkx(design), stream)
+        assert export(design, "graphml").text == stream.getvalue().decode()
+
+
+def test_a_graph_has_the_ids_and_ports_that_each_link_gives(cluster):
+    twice = design_from_data(ODD | {"links": [*ODD["links"] * 2, ODD["links"][0] | {"id": "own"}]})
+    for whole in (cluster, twice):
+        design = with_failures(whole, expand(whole).cable_ids(0)[1:2])
+        fabric, graph = expand(design), to_networkx(design)
+        assert list(graph) == list(fabric.component_ids(np.arange(fabric.size)))
+        facts = {key: own for *_, key, own in graph.edges(keys=True, data=True)}
+        assert facts.keys() == {i for n in range(len(fabric.links.a)) for i in fabric.cable_ids(n)}
+        assert sum(own.get("failed", False) for own in facts.values()) == 1
+        ports = Ports(fabric)
+        for use in (use for part in range(fabric.size) for use in ports.of(part)):
+            own = facts[fabric.cable_id(use.link, use.cable)]
+            if own["tier"] == "scale-out":
+                assert own[("source_port", "target_port")[use.end]] == str(use.port)
+
+
+@pytest.mark.parametrize("target", ["graphml", "dot"])
+def test_a_long_export_that_is_stopped_leaves_the_old_file(target, cluster, tmp_path):
+    def stop(stage, _):
+        if stage == "links":
+            raise Cancelled
+
+    path = tmp_path / "graph"
+    written = designer.export(cluster, target, output=path)
+    with watching(stop), pytest.raises(Cancelled):
+        designer.export(design_from_data(ODD), target, output=path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text(encoding="utf-8") == pickle.loads(pickle.dumps(written)).text
+    assert f"{len(written.text.splitlines()):,} lines" in repr(written)
 
 
 @pytest.mark.skipif(shutil.which("dot") is None, reason="Graphviz is not installed")

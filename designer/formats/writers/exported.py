@@ -1,7 +1,7 @@
 """What every writer gives, and the facts about a fabric that several of them need."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,25 @@ class DataTable:
         return csv_text(self.headings, self.rows)
 
 
+class LongText:
+    """A text that is too long to hold. It is made whenever it is read, some lines at a time."""
+
+    def __init__(self, make: Callable[[], Iterator[str]]) -> None:
+        self._make = make
+        self._lines: int | None = None
+
+    def __iter__(self) -> Iterator[str]:
+        lines = 0
+        for piece in self._make():
+            lines += piece.count("\n")
+            yield piece
+        self._lines = lines
+
+    @property
+    def lines(self) -> int:
+        return sum(piece.count("\n") for piece in self) if self._lines is None else self._lines
+
+
 @dataclass(frozen=True)
 class Exported:
     """A file's text, and what the format could not express, a sentence an item."""
@@ -37,6 +56,20 @@ class Exported:
     """The tables are files of their own."""
     text_lacks: str = ""
     """What is lost where the text is written in place of the tables."""
+    more: LongText | None = None
+    """What follows `text` in a long file."""
+
+    @property
+    def lines(self) -> int:
+        return len(self.text.splitlines()) + (self.more.lines if self.more else 0)
+
+    def pieces(self) -> Iterator[str]:
+        yield self.text
+        yield from self.more or ()
+
+    def whole(self) -> "Exported":
+        """Return the export with all of the file in `text`."""
+        return replace(self, text="".join(self.pieces()), more=None)
 
 
 @dataclass(frozen=True)
