@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from math import floor, inf
 
 from designer.fabric.expand import expand
@@ -22,6 +23,7 @@ from designer.solver.power import solve_power
 from designer.studies.regeneration import Regeneration, parameters_of, recipe_of, regenerate
 from designer.studies.search import find_boundary
 from designer.topologies.cluster import cluster_of
+from designer.topologies.parameters import UnwirableError
 
 NETWORK = "network"
 _RACK_LIMITS: dict[str, tuple[str, Quantity]] = {
@@ -95,7 +97,7 @@ def fit_hall(design: Design) -> HallFit:
 
     Method: a cluster, or a server or rack that can be a cluster's node, is regenerated
     and placed at each size tried, by proportion and then by bisection. Anything else is copied.
-    Cost: about ten expansions and placements at the size found.
+    Cost: a few expansions and placements at the size found.
     """
     if all(getattr(design.site.hall, key) is None for key in HALL_LIMITS):
         raise InputError(
@@ -113,10 +115,7 @@ def fit_hall(design: Design) -> HallFit:
         report_progress(f"trying {units:,}")
         if grow is None:
             return itself.times(units) if itself.gpus * units <= MAX_GPUS else None
-        try:
-            return _tried(grow(units).design)
-        except InputError:
-            return None
+        return _tried(grow(units).design)
 
     units, best, broken = _search(attempt)
     unit = "node" if grow else "copy"
@@ -141,16 +140,25 @@ def fit_hall(design: Design) -> HallFit:
 def _search(attempt: Callable[[int], _Trial | None]) -> tuple[int, _Trial | None, _Trial | None]:
     """Return the most units that fit with their trial, and the trial of one more, if it builds."""
     trials: dict[int, _Trial | None] = {}
+    advised: dict[int, int] = {}
 
     def fits(units: int) -> bool:
-        trial = trials[units] = attempt(units)
+        try:
+            trial = attempt(units)
+        except InputError as error:
+            trial, nearest = None, error.nearest if isinstance(error, UnwirableError) else {}
+            if "nodes" in nearest and int(nearest["nodes"]) < units:
+                advised[units] = int(nearest["nodes"])
+        trials[units] = trial
         return trial is not None and trial.fits
 
     def guess(low: int, high: int) -> int | None:
-        """Scale the last trial to its tightest limit; after a few such guesses, bisect."""
+        """Scale the last trial to its tightest limit or its network's; after a few, bisect."""
         units, trial = next(reversed(trials.items()), (0, None))
         middle = (low + high) // 2 if trials else _FIRST_NODES
-        if trial is not None and len(trials) < _GUESSES:
+        if high in advised and low <= advised[high] and len(trials) < _GUESSES:
+            middle = advised[high]
+        elif trial is not None and len(trials) < _GUESSES:
             scaled = floor(min(units / max(trial.tightest.share, 1e-9), high))
             middle = 1 if trial.broken_rack else scaled
         return min(max(middle, low + 1), high - 1) if high - low > 1 else None
@@ -168,6 +176,7 @@ def _grower(design: Design) -> Callable[[int], Regeneration] | None:
     if use is None or not _has_nodes(design):
         return None
 
+    @cache
     def grow(nodes: int) -> Regeneration:
         is_outgrown = nodes > int(use.parameters.get("build_for", nodes))
         return regenerate(design, {"nodes": nodes} | ({"build_for": None} if is_outgrown else {}))

@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import joint_labels
+from designer.graph.arrays import distinct, joint_labels
 from designer.model.arithmetic import ceil_div
 from designer.solver.placement.inventory import Series
 from designer.solver.placement.ranges import name_items
@@ -69,7 +69,8 @@ def _find_twins(fabric: Fabric, series: Series) -> dict[int, set[int]]:
         user = joint_labels(box[near], np.tile(fabric.link_network[rows], 2))
     else:
         user, is_port = near, is_port & fabric.is_kind("nic")[near]
-    user, switch = np.unique([user[is_port], box[far[is_port]]], axis=1)
+    pairs = user[is_port].astype(np.int64) * fabric.size + box[far[is_port]]
+    user, switch = np.divmod(distinct(pairs)[0], fabric.size)
     first = np.unique(user, return_index=True)[1]
     first = first[np.append(user[1:], -1)[first] == user[first]]
     twins: dict[int, set[int]] = defaultdict(set)

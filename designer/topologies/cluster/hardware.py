@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil
 
 from designer.model.catalog import Catalog
@@ -58,15 +59,18 @@ class SwitchModel:
 
     def share(self, links: Sequence[tuple[LinkRate, int]]) -> float:
         """Return how much of it these links take."""
-        ports = dict(self.ports)
-        return max(
-            sum(count / ports[rate] for rate, count in links if rate.is_apart == is_apart)
-            for is_apart in (False, True)
-        )
+        shares = [0.0, 0.0]
+        for rate, count in links:
+            shares[rate.is_apart] += count / self._most[rate]
+        return max(shares)
+
+    @cached_property
+    def _most(self) -> dict[LinkRate, int]:
+        return dict(self.ports)
 
     def most_down(self, down: LinkRate, up: LinkRate) -> int:
         """Return the most links down that leave room for as much bandwidth up, or else 1."""
-        ports = dict(self.ports)
+        ports = self._most
         is_shared = down.is_apart == up.is_apart
         share = 1 + is_shared * down.gbps / up.gbps * ports[down] / ports[up]
         links = int((ports[down] - self.spare_ports) / share + 1e-9)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from math import isqrt
 
 from designer.model.arithmetic import ceil_div
 from designer.topologies.cluster.hardware import LinkRate, NetworkHardware, NodeGroup, SwitchModel
@@ -198,7 +199,7 @@ class UpperTiers:
 
     def join(self, branches: list[Branch], level: int = 1) -> Subtree | None:
         """Return the whole tree, with the fewest switches of this level that will do."""
-        spreads = list(self._spreads(branches, level))
+        spreads = self._spreads(branches, level)
         if level == len(self.tiers):
             roots = (self._parent(linked, level, fan) for fan, linked in spreads)
             return next(filter(self._fits_at_top, roots), None)
@@ -223,13 +224,13 @@ class UpperTiers:
         up = max(b.tree.uplinks or rate.links_for(b.tree.down_gbps / ratio) for b in branches)
         stated, least = self.tiers[level - 1].switches, self.tiers[level - 1].least_switches
         # For each count of links, only the fewest switches can be best.
-        fewest = sorted({max(least, ceil_div(up, links)) for links in range(1, up + 1)})
+        fewest = sorted({max(least, fan) for fan in _quotients(up)})
         for fan in [stated] if stated else fewest:
             if (ratio > 1 or self.has_rail_groups) and up % fan and not stated:
                 continue
             linked = [
-                replace(branch, links=ceil_div(min(up, most), fan))
-                for branch, most in zip(branches, fillable, strict=True)
+                Branch(b.tree, b.count, b.is_last, ceil_div(min(up, most), fan))
+                for b, most in zip(branches, fillable, strict=True)
             ]
             if all(
                 b.tree.switch.holds([(b.tree.rate, b.tree.down), (rate, fan * b.links)])
@@ -277,6 +278,13 @@ class UpperTiers:
             out = rate.links_for(root.down_gbps / mesh.oversubscription)
             meshes.append(TreeMesh(mesh, rate, ceil_div(out, mesh.count - 1)))
         return tuple(meshes)
+
+
+def _quotients(total: int) -> set[int]:
+    """Return every value of `total` / n rounded up. The large ones are the n of the small."""
+    small = range(1, isqrt(total) + 2)
+    large = {ceil_div(total, n) for n in small}
+    return large | {ceil_div(total, n) for n in large}
 
 
 def _longest(planes: list[Plane]) -> int:

@@ -1,4 +1,5 @@
-from itertools import combinations
+from contextlib import suppress
+from itertools import combinations, count
 
 import numpy as np
 import pytest
@@ -11,10 +12,12 @@ from designer.fabric.expand import expand
 from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.model.errors import InputError
+from designer.model.progress import watching
 from designer.model.storage import design_from_text, design_to_text
 from designer.solver.cables import cable_count, cable_schedule
 from designer.solver.placement.board import place_board
 from designer.solver.placement.changes import add_rack, follow_placement, move_box
+from designer.solver.power import solve_power
 from designer.studies.hall import fit_hall
 from tests.solver.physical.building import (
     changed,
@@ -266,6 +269,20 @@ def test_a_hall_holds_the_most_nodes_that_pass_with_their_network(hall, binding)
     assert (fit.binding, fit.gpus) == (binding, 8 * fit.units)
     assert not is_over(fit.units) and is_over(fit.units + 1)
     assert not findings(fit.design)
+
+
+@pytest.mark.parametrize(("kw", "binding"), [(55, "max_power_w"), (900, "network")])
+def test_a_hall_holds_what_adding_one_node_at_a_time_reaches(kw, binding):
+    def fits(nodes):
+        with suppress(InputError):
+            grown = placed(designer.load("cluster", nodes=nodes, radix=12))
+            return solve_power(expand(grown)).wall_w <= 1e3 * kw
+
+    tried = []
+    with watching(lambda stage, _: tried.append(stage.startswith("trying"))):
+        fit = designer.hall(designer.load("cluster", nodes=2, radix=12), mw=kw / 1e3)
+    assert (fit.units + 1, fit.binding) == (next(n for n in count(2) if not fits(n)), binding)
+    assert sum(tried) <= 5
 
 
 def test_a_hall_keeps_the_clusters_own_parts():
