@@ -54,18 +54,19 @@ class SolverSession:
     ) -> Solution:
         """Return results and findings. `listener` gets each result as soon as it is known."""
         with caching(self.cache):
-            return self.solve_fabric(expand_to_solve(with_failures(design, fail)), listener)
+            return self._solve(expand_to_solve(with_failures(design, fail)), listener)
 
     def solve_fabric(self, fabric: Fabric, listener: ResultListener | None = None) -> Solution:
         """Solve a design that is already expanded."""
         check_meshes(fabric.design)
         with caching(self.cache):
-            results, errors = self._analyse(fabric, listener)
-            solution = Solution.of(fabric.design.name, results)
-            errors += [e for metric in METRICS.values() for e in metric.plugin_errors(solution)]
-            findings, not_checked = find(
-                fabric, solution, plugin_issues(installed_plugins(), errors)
-            )
+            return self._solve(fabric, listener)
+
+    def _solve(self, fabric: Fabric, listener: ResultListener | None) -> Solution:
+        results, errors = self._analyse(fabric, listener)
+        solution = Solution.of(fabric.design.name, results)
+        errors += [e for metric in METRICS.values() for e in metric.plugin_errors(solution)]
+        findings, not_checked = find(fabric, solution, plugin_issues(installed_plugins(), errors))
         return replace(solution, findings=findings, not_checked=not_checked)
 
     def _analyse(

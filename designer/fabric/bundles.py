@@ -1,5 +1,6 @@
 """Tables of links and edges, kept by class: a column is spread over the rows when first read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -47,17 +48,23 @@ class LinkClasses:
         return LinkClasses(*(column[classes] for column in self.columns))
 
 
-class _ByClass(Generic[ColumnT]):
-    """A column of `LinkClasses`, with a value for each row."""
+class _Derived(Generic[ColumnT]):
+    """An array that is made when first read: by default, a column of `classes` for each row."""
+
+    def __init__(self, derive: "Callable[[Bundles], ColumnT] | None" = None) -> None:
+        self._derive = derive
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, table: "Bundles", owner: type) -> ColumnT:
-        if self._name not in table.spread:
-            table.spread[self._name] = getattr(table.classes, self._name).take(table.like)
-        column: ColumnT = table.spread[self._name]
+        if self._name not in table.derived:
+            table.derived[self._name] = (self._derive or self._spread)(table)
+        column: ColumnT = table.derived[self._name]
         return column
+
+    def _spread(self, table: "Bundles") -> Any:
+        return getattr(table.classes, self._name).take(table.like)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,33 +80,30 @@ class Bundles:
     """Each row's class: a row of `classes`."""
     classes: LinkClasses
 
-    count = _ByClass[Ints]()
-    type = _ByClass[Ints]()
-    runs_as = _ByClass[Ints]()
-    tier = _ByClass[Ints]()
-    lanes = _ByClass[Ints]()
-    bandwidth_GBps = _ByClass[Floats]()
-    failed = _ByClass[Bools]()
-    carries = _ByClass[Bools]()
-    capacity_GBps = _ByClass[Floats]()
-    pool_a = _ByClass[Ints]()
-    pool_b = _ByClass[Ints]()
-    spec = _ByClass[Ints]()
+    count = _Derived[Ints]()
+    type = _Derived[Ints]()
+    runs_as = _Derived[Ints]()
+    tier = _Derived[Ints]()
+    lanes = _Derived[Ints]()
+    bandwidth_GBps = _Derived[Floats]()
+    failed = _Derived[Bools]()
+    carries = _Derived[Bools]()
+    capacity_GBps = _Derived[Floats]()
+    pool_a = _Derived[Ints]()
+    pool_b = _Derived[Ints]()
+    spec = _Derived[Ints]()
+
+    class_sizes = _Derived[Ints](
+        lambda own: np.bincount(own.like, minlength=len(own.classes.count))
+    )
+    """The rows in each class."""
+    example = _Derived[Ints](lambda own: first_rows(own.like, len(own.classes.count)))
+    """The first row of each class."""
 
     @cached_property
-    def spread(self) -> dict[str, Any]:
-        """The columns that have been read."""
+    def derived(self) -> dict[str, Any]:
+        """The arrays that have been made. Two tables of the same rows can share it."""
         return {}
-
-    @cached_property
-    def class_sizes(self) -> Ints:
-        """The rows in each class."""
-        return np.bincount(self.like, minlength=len(self.classes.count))
-
-    @cached_property
-    def example(self) -> Ints:
-        """The first row of each class."""
-        return first_rows(self.like, len(self.classes.count))
 
     @cached_property
     def examples(self) -> "Bundles":

@@ -252,7 +252,7 @@ def derive_graph(fabric: FabricTables) -> ForwardingGraph:
         only_ends=components.carries & ~components.forwards,
         ends_network=fabric.is_kind("nic"),
     )
-    vars(graph)["spread"] = edges.spread
+    vars(graph)["derived"] = edges.derived
     return graph
 
 

@@ -17,7 +17,7 @@ _CABLE = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
 _REPEAT = re.compile(r"(.+)~([1-9][0-9]{0,8})", re.DOTALL)
 
 # Sorting all rows costs about as much as this many scans.
-_SCANS_BEFORE_INDEXING = 30
+_SCANS_BEFORE_INDEXING = 80
 
 
 class LinkIds:
@@ -139,6 +139,6 @@ class LinkIds:
             indexed = len(keys)
         if indexed < len(links.a):
             ends_a, ends_b = links.a[indexed:], links.b[indexed:]
-            joins = ((ends_a == a) & (ends_b == b)) | ((ends_a == b) & (ends_b == a))
-            rows += (indexed + np.flatnonzero(joins)).tolist()
+            near = np.flatnonzero((ends_a == a) | (ends_a == b))
+            rows += (indexed + near[ends_b[near] == a + b - ends_a[near]]).tolist()
         return rows

@@ -9,11 +9,11 @@ from designer.graph.arrays import Content, Ints
 from designer.model.block_index import BlockIndex, Member, join_path
 from designer.model.design import Block, Design, Scope
 from designer.model.finding import Finding
-from designer.model.structure import is_one_instance, selections
+from designer.model.structure import Shapes, is_one_instance, selections
 from designer.model.wiring import Selector, WiringRule
 
 
-def unroll_unpatched(design: Design, shapes: dict[Scope, BlockIndex], scope: Scope) -> Netlist:
+def unroll_unpatched(design: Design, shapes: Shapes, scope: Scope) -> Netlist:
     """Return the netlist of a block before its own patches, but with the parts that they add."""
     return _Unroller(design, shapes).unpatched(scope)
 
@@ -34,7 +34,7 @@ def _slots_of(shape: BlockIndex, selector: Selector | None) -> Ints:
 
 
 class _Unroller:
-    def __init__(self, design: Design, shapes: dict[Scope, BlockIndex]) -> None:
+    def __init__(self, design: Design, shapes: Shapes) -> None:
         self._design, self._shapes = design, shapes
         self._specs = Specs()
         self._netlists: dict[Scope, Netlist] = {}

@@ -16,6 +16,8 @@ MAX_BUNDLES = 20_000_000
 MAX_COMPONENTS = 20_000_000
 MAX_DEPTH = 16
 
+Shapes = dict[Scope, BlockIndex]
+
 
 @dataclass
 class _Totals:
@@ -24,7 +26,7 @@ class _Totals:
     depth: int = 0
 
 
-def check_structure(design: Design, catalog: Catalog | None = None) -> dict[Scope, BlockIndex]:
+def check_structure(design: Design, catalog: Catalog | None = None) -> Shapes:
     """Return the shape of every block, or raise an InputError that names the first fault."""
     checker = _Checker(design, catalog or Catalog(design))
     for section in SECTIONS:
@@ -66,7 +68,7 @@ def _no_component(shape: BlockIndex, text: str, place: Place) -> InputError:
 class _Checker:
     def __init__(self, design: Design, catalog: Catalog) -> None:
         self.design, self.catalog = design, catalog
-        self.shapes: dict[Scope, BlockIndex] = {}
+        self.shapes: Shapes = {}
         self._totals: dict[Scope, _Totals] = {}
         self._is_gpu: dict[str, bool] = {}
         self._gpu_members: set[tuple[Scope, str]] = set()

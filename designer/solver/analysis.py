@@ -1,6 +1,6 @@
 """An analysis: one result of a solve, and the inputs that it declares."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -10,6 +10,8 @@ from pydantic_core import to_json
 
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Content, digest
+from designer.model.design import Block
+from designer.model.parts import Entry, LinkType, Medium, Part
 from designer.model.physical import PartPhysics
 
 
@@ -65,7 +67,9 @@ _DESIGN_KEYS_BESIDE_WIRING = _BLOCK_KEYS_BESIDE_WIRING | {
     "media",
     "catalog",
 }
-_SPECS_BESIDE_TIMING = {
+_SPECS = {*Part.model_fields, *LinkType.model_fields, *Medium.model_fields} - {"estimates"}
+_PRICES = {key for key in _SPECS if "price_usd" in key}
+_TIMING = {key for key in _SPECS - _PRICES if "power_w" not in key} - {
     *PartPhysics.model_fields,
     "pJ_per_bit",
     "reach_classes",
@@ -76,13 +80,16 @@ _SPECS_BESIDE_TIMING = {
 def _design_key(fabric: Fabric) -> Hashable:
     left_out: dict[str, Any] = {"layout": True, "blocks": {"__all__": {"layout"}}}
     text = fabric.design.model_dump_json(exclude=left_out, exclude_defaults=True)
-    return digest(text, _specs_key(fabric, lambda key: True))
+    return digest(text, _specs_key(fabric, _SPECS))
 
 
 def _wiring_key(fabric: Fabric) -> Hashable:
-    left_out: dict[str, Any] = dict.fromkeys(_DESIGN_KEYS_BESIDE_WIRING, True)
-    left_out["blocks"] = {"__all__": _BLOCK_KEYS_BESIDE_WIRING}
-    return digest(fabric.design.model_dump_json(exclude=left_out, exclude_defaults=True))
+    def wiring(block: Block, left_out: set[str]) -> list[Any]:
+        return [value for key, value in vars(block).items() if key not in left_out]
+
+    design = fabric.design
+    blocks = [(name, wiring(own, _BLOCK_KEYS_BESIDE_WIRING)) for name, own in design.blocks.items()]
+    return Content(wiring(design, _DESIGN_KEYS_BESIDE_WIRING | {"blocks"}), blocks)
 
 
 def _graph_key(fabric: Fabric) -> Hashable:
@@ -108,7 +115,7 @@ def _placement_key(fabric: Fabric) -> Hashable:
 
 def _prices_key(fabric: Fabric) -> Hashable:
     quotes = [block.price_usd for block in fabric.blocks]
-    return digest(_specs_key(fabric, _is_price), to_json((quotes, fabric.design.economics)))
+    return digest(_specs_key(fabric, _PRICES), to_json((quotes, fabric.design.economics)))
 
 
 def _bandwidth_estimates_key(fabric: Fabric) -> Hashable:
@@ -117,25 +124,16 @@ def _bandwidth_estimates_key(fabric: Fabric) -> Hashable:
     return digest(is_estimate, repr(stand_ins))
 
 
-def _specs_key(fabric: Fabric, is_wanted: Callable[[str], bool]) -> bytes:
+def _specs_key(fabric: Fabric, keys: set[str]) -> bytes:
     """Return a key of some specs of the parts, link types and media in use."""
 
-    def wanted(specs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-        stated = {key: value for key, value in specs if value is not None}
-        estimates = [key for key in stated.pop("estimates", ()) if is_wanted(key)]
-        return {key: stated[key] for key in filter(is_wanted, stated)} | {"estimates": estimates}
+    def wanted(entry: Entry) -> tuple[list[Any], list[str]]:
+        values = [value for key, value in vars(entry).items() if key in keys]
+        return values, [key for key in entry.estimates or () if key in keys]
 
     leads = {lead.medium_id: lead.medium for build in fabric.runs.builds for lead in build.leads}
     entries = (*fabric.parts, *fabric.link_types, *fabric.runs.media, *leads.values())
-    return digest(to_json([wanted(vars(entry).items()) for entry in entries]))
-
-
-def _is_price(key: str) -> bool:
-    return "price_usd" in key
-
-
-def _is_timing(key: str) -> bool:
-    return not (_is_price(key) or "power_w" in key or key in _SPECS_BESIDE_TIMING)
+    return digest(to_json(list(map(wanted, entries))))
 
 
 INPUTS: dict[str, Callable[[Fabric], Hashable]] = {
@@ -145,8 +143,8 @@ INPUTS: dict[str, Callable[[Fabric], Hashable]] = {
     "delays": _delays_key,
     "placement": _placement_key,
     "boxes": lambda fabric: Content(fabric.enclosures.box, fabric.enclosures.is_loose),
-    "specs": lambda fabric: _specs_key(fabric, lambda key: not _is_price(key)),
-    "timing_specs": lambda fabric: _specs_key(fabric, _is_timing),
+    "specs": lambda fabric: _specs_key(fabric, _SPECS - _PRICES),
+    "timing_specs": lambda fabric: _specs_key(fabric, _TIMING),
     "bandwidth_estimates": _bandwidth_estimates_key,
     "prices": _prices_key,
 }

@@ -31,16 +31,18 @@ class Counts:
 
 def count(fabric: Fabric) -> Counts:
     """Count a fabric's parts, links and units."""
-    failed, links, tiers = fabric.components.failed, fabric.links, fabric.tiers
-    in_use = ~failed & ~fabric.components.spare
-    is_box = np.array([bool(part.rack_units) for part in fabric.parts], bool)
-    is_network = mark_switches(fabric) | (fabric.is_kind("switch") & is_box[fabric.components.part])
+    own, links, tiers = fabric.components, fabric.links, fabric.tiers
+    rows, sizes = own.example, own.class_sizes
+    in_use = sizes * ~(own.failed[rows] | own.spare[rows])
+    is_kind = own.kind[rows] == np.arange(len(KINDS))[:, None]
+    is_box = np.array([bool(part.rack_units) for part in fabric.parts], bool)[own.part[rows]]
+    is_network = mark_switches(fabric)[rows] | (is_kind[KINDS.index("switch")] & is_box)
     return Counts(
-        **{kind: int((fabric.is_kind(kind) & in_use).sum()) for kind in KINDS},
-        links=int(links.count[~links.failed].sum()),
+        **dict(zip(KINDS, (is_kind @ in_use).tolist(), strict=True)),
+        links=int((links.class_sizes * links.classes.count)[~links.classes.failed].sum()),
         domains=tiers.domains,
         islands=tiers.islands,
         hosts=tiers.hosts,
-        failed=int(failed.sum()),
-        network_switch=int((is_network & in_use).sum()),
+        failed=int(sizes[own.failed[rows]].sum()),
+        network_switch=int(in_use[is_network].sum()),
     )

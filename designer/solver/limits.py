@@ -1,5 +1,6 @@
 """Refuses a design that opens, but that would take minutes and many gigabytes to solve."""
 
+from functools import partial
 from math import comb, prod
 
 from designer.fabric.expand import expand
@@ -9,7 +10,7 @@ from designer.model.block_index import ComponentRange
 from designer.model.catalog import Catalog
 from designer.model.design import Design, Scope, scope_path
 from designer.model.errors import InputError, place_text
-from designer.model.structure import MAX_GPUS, check_structure, selections
+from designer.model.structure import MAX_GPUS, Shapes, check_structure, selections
 
 MAX_MESH_GPUS = 2_048
 # A report or a ranking of failures solves the design many times.
@@ -21,14 +22,14 @@ MAX_LISTED_PAIRS = 5_000_000
 
 def expand_to_solve(design: Design) -> Fabric:
     """Expand a design, unless it is too heavy to solve: then the expansion is slow too."""
-    check_meshes(design)
-    return expand(design)
+    return expand(design, vet=lambda shapes: check_meshes(design, shapes=shapes))
 
 
 def expand_to_list(design: Design) -> Fabric:
     """Expand a design for work that only walks its parts and links, such as the bill."""
-    check_meshes(design, MAX_GPUS, "a listing", MAX_LISTED_PAIRS)
-    return expand(design)
+    return expand(
+        design, vet=partial(check_meshes, design, MAX_GPUS, "a listing", MAX_LISTED_PAIRS)
+    )
 
 
 def check_meshes(
@@ -36,6 +37,7 @@ def check_meshes(
     max_gpus: int = MAX_MESH_GPUS,
     work: str = "a solve",
     max_pairs: int = MAX_SOLVED_PAIRS,
+    shapes: Shapes | None = None,
 ) -> None:
     """Refuse too large a full mesh or each-to-each rule, without expanding it."""
     dense = [
@@ -44,8 +46,9 @@ def check_meshes(
         for index, rule in enumerate(block.wiring)
         if rule.pattern in ("mesh", "each-to-each")
     ]
-    # Written links take the longest to check, and do not bear on a rule's size.
-    shapes = check_structure(design.model_copy(update={"links": ()})) if dense else {}
+    if shapes is None:
+        # Written links take the longest to check, and do not bear on a rule's size.
+        shapes = check_structure(design.model_copy(update={"links": ()})) if dense else {}
     for scope, index, rule in dense:
         ends = [selections(shapes[scope], end) for end in (rule.sources, rule.targets) if end]
         sizes = [ceil_div(sum(m.size for m in end), rule.groups) for end in ends]

@@ -1,9 +1,11 @@
 """A session that has seen earlier designs answers as a new one does, and solves no more."""
 
+import os
 import random
 
 import pytest
 
+import designer
 from designer.fabric.expand import expand
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.results import to_json_data
@@ -11,7 +13,9 @@ from designer.model.storage import design_from_data
 from designer.session import SolverSession
 from designer.solver.analyses import ANALYSES
 from designer.solver.analysis import INPUTS, input_key
+from tests.benchmarks.solves import placed
 from tests.designs import link, servers
+from tests.random_edits import random_walk
 
 # Each path into the design, with the values that it may be given.
 CHANGES = {
@@ -127,6 +131,25 @@ def test_a_warm_answer_equals_a_cold_one_after_random_edits(seed):
     rng, warm, design = random.Random(seed), SolverSession(), with_everything()
     for path in rng.choices(list(CHANGES), k=10):
         design = changed(design, path, rng.choice(CHANGES[path]))
+        assert answer(warm, design) == answer(SolverSession(), design)
+
+
+WALKED = {
+    "servers": start,
+    "board": lambda: designer.load("dgx-a100"),
+    "two tiers": lambda: designer.load("cluster", node="dgx-h100", nodes=12, radix=16),
+    "three tiers": lambda: designer.load("cluster", node="dgx-a100", nodes=17, radix=16),
+    "racks": lambda: placed(
+        designer.load("cluster", node="dgx-h100", nodes=6, side_networks="all")
+    ),
+}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WALKS", "1"))))
+@pytest.mark.parametrize("name", WALKED)
+def test_a_warm_answer_equals_a_cold_one_as_cables_and_parts_come_and_go(name, seed):
+    warm = SolverSession()
+    for design in random_walk(WALKED[name](), f"{name} {seed}", steps=8):
         assert answer(warm, design) == answer(SolverSession(), design)
 
 
