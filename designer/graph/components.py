@@ -8,12 +8,39 @@ from scipy.sparse.csgraph import connected_components
 
 from designer.graph.arrays import Ints, rows_by_label
 
+# Up to here the nodes stay in the processor's cache, and hooking beats a search.
+_MAX_HOOKED_NODES = 1 << 15
+_DENSE_EDGES = 1 << 12
+
 
 def connected_labels(size: int, a: Ints, b: Ints) -> Ints:
     """Return each node's connected component, counted from 0 in the order of their first nodes."""
-    matrix = csr_array((np.ones(len(a)), (a, b)), shape=(size, size))
-    labels: Ints = connected_components(matrix, directed=False)[1]
-    return labels
+    if len(a) > 4 * size + _DENSE_EDGES:
+        # Two edges at each node join nearly all that will be joined, and few others are left.
+        nodes, (onward, back) = np.arange(size), np.tile(np.arange(size), (2, 1))
+        onward[a], back[b] = b, a
+        early = connected_labels(size, np.tile(nodes, 2), np.concatenate([onward, back]))
+        a, b = early.take(a), early.take(b)
+        apart = a != b
+        return _label(int(early.max()) + 1, a[apart], b[apart]).take(early)
+    return _label(size, a, b)
+
+
+def _label(size: int, a: Ints, b: Ints) -> Ints:
+    if size > _MAX_HOOKED_NODES:
+        matrix = csr_array((np.ones(len(a)), (a, b)), shape=(size, size))
+        labels: Ints = connected_components(matrix, directed=False)[1]
+        return labels.astype(np.intp)
+    root = np.arange(size)
+    while len(a):
+        # Hook each root to its lowest neighbour, and then every node to its new root.
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b, dtype=np.intp))
+        while ((higher := root.take(root)) != root).any():
+            root = higher
+        a, b = root.take(a), root.take(b)
+        apart = a != b
+        a, b = a[apart], b[apart]
+    return (np.cumsum(root == np.arange(size)) - 1).take(root)
 
 
 def merge_labels(labels: Ints, a: Ints, b: Ints) -> Ints:

@@ -67,7 +67,12 @@ class ListedDemand:
         """Terminals by terminals, with an entry for each pair that sends."""
         return csr_array((self._amounts, (self._sources, self._targets)), (self.size, self.size))
 
-    def count_senders(self) -> int:
+    @property
+    def is_empty(self) -> bool:
+        return not len(self._sources)
+
+    @property
+    def senders(self) -> int:
         return int(np.count_nonzero(np.bincount(self._sources)))
 
     def between(self, sources: Ints, targets: Ints) -> Floats:
@@ -106,7 +111,12 @@ class ProductDemand:
         every = coo_array(whole)
         return ListedDemand(self.size, every.row, every.col, every.data).pairs
 
-    def count_senders(self) -> int:
+    @property
+    def is_empty(self) -> bool:
+        return not self.senders
+
+    @cached_property
+    def senders(self) -> int:
         return int(np.count_nonzero(self.by_class(np.zeros(self.size, np.int64), 1)[0]))
 
     def between(self, sources: Ints, targets: Ints) -> Floats:

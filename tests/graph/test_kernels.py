@@ -4,15 +4,20 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from designer.graph import components
 from designer.graph.components import connected_groups, connected_labels
 from designer.graph.flow import max_flow
 from designer.graph.hashing import hash_neighbours
 
 
 @pytest.mark.parametrize("nodes", [12, 400])
-def test_components_are_numbered_by_their_first_nodes(nodes):
-    graph = nx.gnm_random_graph(nodes, 2 * nodes // 3, seed=1)
-    labels = connected_labels(nodes, *np.array(graph.edges).T)
+@pytest.mark.parametrize("limit", [{}, {"_MAX_HOOKED_NODES": 0}, {"_DENSE_EDGES": 0}])
+def test_components_are_numbered_by_their_first_nodes(nodes, limit, monkeypatch):
+    for name, value in limit.items():
+        monkeypatch.setattr(components, name, value)
+    graph = nx.MultiGraph(nx.gnm_random_graph(nodes, 2 * nodes // 3, seed=1))
+    graph.add_edges_from(list(graph.edges()) * 7)
+    labels = connected_labels(nodes, *np.array(list(graph.edges())).T)
     found = [set(np.flatnonzero(labels == label)) for label in range(labels.max() + 1)]
     assert found == list(nx.connected_components(graph))
 

@@ -1,39 +1,25 @@
 """Lower bounds on a collective's time that hold for any algorithm, at nominal rates."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST
-from designer.graph.arrays import Bools, Floats, Ints, distinct
-from designer.graph.components import connected_labels, merge_labels
+from designer.graph.arrays import Bools, Content, Floats, Ints, distinct
 from designer.graph.flow import max_flow
 from designer.graph.subgraphs import Subgraph
+from designer.model.cache import remember
+from designer.solver.collectives.cut_sets import InnerSets, Partition, SetGraph
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import CHAINS, EXCHANGES, GATHERS
 from designer.solver.collectives.ranks import Groups
 from designer.solver.latency.delays import Delays, PieceGraph
 
-_MAX_GROWTH = 8
 _NEARLY_BUSIEST = 0.95
 _MAX_RANKS_TIMES_LINKS = 10_000
 _SLACK = 1e-9
-
-
-@dataclass(frozen=True, eq=False)
-class Partition:
-    """The components, split into sets."""
-
-    of_rank: Ints
-    capacity_GBps: Floats
-    """What leaves each set."""
-    reducers: Ints
-    """The sets that hold a switch which reduces; -1 stands for any set with no GPU."""
 
 
 class Cuts:
@@ -44,18 +30,22 @@ class Cuts:
     Method: the sets tried are single GPUs, domains, islands, balls grown round the GPUs a hop at
     a time (a PCIe switch, a socket, a leaf's nodes, a pod), the halves of a direct network,
     and what the busiest links cut off. A small gather or broadcast also gets its exact worst cut.
-    Cost: linear in the links, and a flow for each rank for that last cut.
+    Cost: linear in the network's links and those of one piece of each shape, and a flow for each
+    rank for that last cut.
     """
 
     def __init__(self, fabric: Fabric) -> None:
         self._fabric = fabric
-        self._live = np.flatnonzero(fabric.graph.carries)
-        self._a, self._b = fabric.graph.a[self._live], fabric.graph.b[self._live]
+        self._graphs: dict[SetGraph, SetGraph] = {}
         self._delays_ns: dict[int, Floats] = {}
 
     def us_per_byte(self, collective: str, groups: Groups, loads: Floats, gating: Gating) -> float:
         """Return the lower bound for each byte of size. `loads` only suggests one more cut."""
-        partitions = [*self._standing, *self._cut_at_busiest(loads)]
+        graph = self._fabric.graph
+        busy = (loads.max(axis=0) / np.where(graph.carries, graph.capacity_GBps, np.inf)).round(15)
+        is_busiest = busy >= _NEARLY_BUSIEST * busy.max()
+        at_busiest = self._cut_at(is_busiest[~graph.is_outer], is_busiest[graph.is_outer])
+        partitions = [*self._standing, at_busiest]
         partitions += self._tightest(collective, groups)
         bounds = [_cut_bound(collective, groups, partition, gating) for partition in partitions]
         if collective == "all_to_all" and self._is_one_direct_network:
@@ -80,90 +70,123 @@ class Cuts:
 
     @cached_property
     def _delays(self) -> Delays:
-        whole = Subgraph(np.arange(self._fabric.size), self._live, self._a, self._b)
+        graph = self._fabric.graph
+        live = np.flatnonzero(graph.carries)
+        whole = Subgraph(np.arange(self._fabric.size), live, graph.a[live], graph.b[live])
         # A rank of a ring passes data on, even if it forwards nobody else's.
         return PieceGraph(self._fabric, whole, every_gpu_relays=True).delays
 
     @cached_property
     def _is_one_direct_network(self) -> bool:
-        is_gpu, tiers = self._fabric.is_kind("gpu"), self._fabric.graph.tier[self._live]
-        return bool(is_gpu[self._a].all() and is_gpu[self._b].all() and not tiers.any())
+        inner, graph = self._inner, self._fabric.graph
+        return bool(inner.is_direct.all() and not graph.classes.tier[graph.classes.carries].any())
+
+    @cached_property
+    def _reduces(self) -> Bools:
+        return np.array([bool(part.reduces) for part in self._fabric.parts])
+
+    @cached_property
+    def _inner(self) -> InnerSets:
+        fabric, reduces = self._fabric, self._reduces
+        key = Content(fabric.inner_key, reduces)
+        return remember("inner sets", key, lambda: InnerSets(fabric, fabric.pieces, reduces))
+
+    @cached_property
+    def _on_network(self) -> Bools:
+        """Mark the example components that stand for one with a network link."""
+        inner, outer = self._inner, self._fabric.graph.outer
+        marks = np.zeros(len(inner.nodes), bool)
+        marks[inner.example.take(outer.a)] = marks[inner.example.take(outer.b)] = True
+        return marks
+
+    def _meets_network(self, sets: SetGraph) -> bool:
+        return bool(sets.gpus[sets.holder[self._on_network]].any())
+
+    def _with_network(self, inner: InnerSets, sets: SetGraph) -> SetGraph:
+        """Return the graph of these sets in all pieces. Its last edges are the network's."""
+        if sets not in self._graphs:
+            (own, of_component), graph = inner.graph(sets), self._fabric.graph
+            a, b = of_component.take(graph.outer.a), of_component.take(graph.outer.b)
+            # An edge that carries nothing keeps its row, as a loop with no capacity.
+            np.copyto(b, a, where=~graph.outer.carries)
+            edges = [a, b, graph.outer_passable_GBps * (a != b)]
+            if len(own.a):
+                before = own.a, own.b, own.capacity_GBps
+                edges = list(map(np.concatenate, zip(before, edges, strict=True)))
+            self._graphs[sets] = replace(own, a=edges[0], b=edges[1], capacity_GBps=edges[2])
+        return self._graphs[sets]
 
     @cached_property
     def _standing(self) -> list[Partition]:
-        fabric, tiers = self._fabric, self._fabric.tiers
-        alone = np.arange(fabric.size)
-        labellings = [alone]
-        for unit, count in ((tiers.domain, tiers.domains), (tiers.island, tiers.islands)):
-            if count > 1:
-                labellings.append(np.where(unit < 0, count + alone, unit))
-        return [
-            self._partition(labels) for labels in (*labellings, *self._balls(), *self._halves())
+        inner = self._inner
+        early, grown = list(inner.units), list[SetGraph]()
+        for step, sets in inner.balls:
+            early.append(sets)
+            if self._meets_network(sets):
+                grown = [ball for _, ball in self._with_network(inner, sets).balls(step)]
+                break
+        partitions = [
+            self._with_network(inner, sets).partition
+            if self._meets_network(sets)
+            else inner.partition(sets)
+            for sets in dict.fromkeys(early)
         ]
+        return partitions + [graph.partition for graph in (*grown, *self._halves())]
 
-    def _halves(self) -> Iterator[Ints]:
+    def _halves(self) -> Iterator[SetGraph]:
         """Cut a direct network between its early and late ranks, keeping each host whole."""
-        fabric, is_gpu = self._fabric, self._fabric.is_kind("gpu")
-        if (is_gpu[self._a] & is_gpu[self._b]).any():
-            on_host = fabric.graph.tier[self._live] == HOST
-            host = connected_labels(fabric.size, self._a[on_host], self._b[on_host])
-            is_early = np.zeros(fabric.size, np.int64)
-            is_early[host[fabric.gpus[: len(fabric.gpus) // 2]]] = 1
-            yield is_early[host]
-
-    def _balls(self) -> Iterator[Ints]:
-        labels: Ints = np.arange(self._fabric.size)
-        a, b, gpus, inside = self._a, self._b, self._fabric.gpus, self._fabric.is_kind("gpu")
-        for half_step in range(2 * _MAX_GROWTH):
-            # Links among the newest members join before the next members do.
-            joining = inside[a] | inside[b] if half_step % 2 else inside[a] & inside[b]
-            if not joining.any():
-                continue
-            labels = merge_labels(labels, a[joining], b[joining])
-            if (labels[gpus] == labels[gpus[0]]).all():
+        fabric, inner = self._fabric, self._inner
+        if not inner.is_direct.any():
+            is_gpu, outer = fabric.is_kind("gpu"), fabric.graph.outer
+            if not (
+                self._meets_network(inner.alone)
+                and (is_gpu[outer.a] & is_gpu[outer.b] & outer.carries).any()
+            ):
                 return
-            yield labels
-            inside[a[joining]] = inside[b[joining]] = True
-            apart = labels[a] != labels[b]
-            a, b = a[apart], b[apart]
+        hosts = self._with_network(inner, inner.hosts)
+        is_early = np.zeros(len(hosts.gpus), np.int64)
+        is_early[hosts.holder[: len(hosts.holder) // 2]] = 1
+        yield hosts.merged(is_early)
 
-    def _cut_at_busiest(self, loads: Floats) -> list[Partition]:
-        capacity = self._fabric.graph.capacity_GBps[self._live]
-        busy = (loads.max(axis=0)[self._live] / capacity).round(15)
-        kept = busy < _NEARLY_BUSIEST * busy.max()
-        if not kept.any():
-            return []
-        return [self._partition(connected_labels(self._fabric.size, self._a[kept], self._b[kept]))]
+    def _cut_at(self, inside: Bools, outside: Bools) -> Partition:
+        """Return what is joined without some inner and some outer edges."""
+        inner, sets = self._inner, self._inner.connected
+        if inside.any():
+            key = Content(self._inner, inside)
+            inner, sets = remember("busiest inner links", key, lambda: self._without(inside), 2)
+        graph = self._with_network(inner, sets)
+        kept = np.concatenate([np.zeros(len(graph.a) - len(outside), bool), ~outside])
+        return graph.joined(kept).partition
+
+    def _without(self, is_cut: Bools) -> tuple[InnerSets, SetGraph]:
+        inner = self._inner
+        if inner.is_copied:
+            inner = InnerSets(
+                self._fabric, self._fabric.pieces.split_by_edges(is_cut), self._reduces
+            )
+        return inner, inner.alone.joined(~is_cut[inner.edges])
 
     def _tightest(self, collective: str, groups: Groups) -> list[Partition]:
-        is_small = len(groups.ranks) * len(self._live) <= _MAX_RANKS_TIMES_LINKS
-        if collective not in (*GATHERS, *CHAINS) or len(groups.sizes) > 1 or not is_small:
+        fabric, inner = self._fabric, self._inner
+        if collective not in (*GATHERS, *CHAINS) or len(groups.sizes) > 1:
             return []
-        gpus = self._fabric.gpus[groups.ranks]
+        if len(groups.ranks) * np.count_nonzero(fabric.graph.carries) > _MAX_RANKS_TIMES_LINKS:
+            return []
+        gpus = fabric.gpus[groups.ranks]
         ends = (gpus, gpus) if collective in GATHERS else (gpus[:1], gpus[1:])
-        return [self._partition(tightest_cut(self._fabric, *ends).astype(np.int64))]
-
-    @cached_property
-    def _reducers(self) -> Bools:
-        fabric = self._fabric
-        reduces = np.array([bool(part.reduces) for part in fabric.parts])[fabric.components.part]
-        working: Bools = reduces & fabric.components.carries
-        return working
-
-    def _partition(self, labels: Ints) -> Partition:
-        fabric, sets = self._fabric, int(labels.max()) + 1
-        a, b = labels[self._a], labels[self._b]
-        crossing = fabric.graph.passable_GBps[self._live] * (a != b)
-        capacity = np.bincount(a, crossing, sets) + np.bincount(b, crossing, sets)
-        held, of_rank = distinct(labels[fabric.gpus])
-        number = np.full(sets, -1)
-        number[held] = np.arange(len(held))
-        reducers = np.unique(number[labels[self._reducers]])
-        return Partition(of_rank, capacity[held].astype(float), reducers)
+        alone, of_component = self._with_network(inner, inner.alone), inner.graph(inner.alone)[1]
+        side = np.zeros(len(alone.gpus), np.int64)
+        side[of_component[tightest_cut(fabric, *ends)]] = 1
+        return [alone.merged(side).partition]
 
 
 def _cut_bound(collective: str, groups: Groups, partition: Partition, gating: Gating) -> float:
     """Return the most nanoseconds a byte that any one set, or all of them together, imposes."""
+    total = len(partition.of_rank)
+    if len(partition.gpus) == 1:
+        return 0.0
+    if groups.sizes[0] == len(groups.ranks) == total and collective not in (*CHAINS, "sendrecv"):
+        return _bound_on_all(collective, partition, gating)
     capacity, sets = partition.capacity_GBps, len(partition.capacity_GBps)
     of_entry = partition.of_rank[groups.ranks]
     cells, cell = distinct(groups.group * sets + of_entry)
@@ -172,27 +195,42 @@ def _cut_bound(collective: str, groups: Groups, partition: Partition, gating: Ga
     is_cut = inside < ranks
     if not is_cut.any():
         return 0.0
-    needs: list[NDArray[Any]]
-    if collective in GATHERS:
-        needs = [inside / ranks, 1 - inside / ranks]
-    elif collective in CHAINS:
+    if collective in CHAINS:
         holds_root = where == of_entry[groups.starts][group]
         needs = [holds_root * 1.0, ~holds_root * 1.0]
-    elif collective in EXCHANGES:
-        senders = (inside, ranks - inside)
-        needs = [own * gating.least_copies(1 - own / ranks) for own in senders]
     elif collective == "sendrecv":
         needs = [np.bincount(cell, of_entry != of_entry[groups.next])]
     else:
-        needs = [inside * (ranks - inside) / ranks if collective == "all_to_all" else is_cut * 1.0]
+        needs = _needs(collective, inside, ranks, gating)
     most = np.max([np.bincount(where, need * is_cut, sets) for need in needs], axis=0)
     bound = float((most[most > 0] / capacity[most > 0]).max())
-    if collective == "all_reduce" and -1 not in partition.reducers:
+    if collective == "all_reduce" and not partition.reduces_elsewhere:
         # Where nothing between k parts reduces, they send 2 (k - 1) times the data in all.
-        applies = np.bincount(group, np.isin(where, partition.reducers)) == len(partition.reducers)
+        applies = np.bincount(group, partition.reduces[where]) == partition.reduces.sum()
         together = np.maximum(np.bincount(group, capacity[where]), 1e-300)
         bound = max(bound, float((2 * (np.bincount(group) - 1) * applies / together).max()))
     return bound
+
+
+def _bound_on_all(collective: str, partition: Partition, gating: Gating) -> float:
+    """As `_cut_bound`, for one group of all the GPUs, in which their order does not count."""
+    inside, least_GBps = partition.narrowest
+    needs = _needs(collective, inside, len(partition.of_rank), gating)
+    bound = max(float((need / least_GBps).max()) for need in needs)
+    if collective == "all_reduce" and not partition.reduces_elsewhere:
+        return max(bound, 2 * (len(partition.gpus) - 1) / float(partition.capacity_GBps.sum()))
+    return bound
+
+
+def _needs(collective: str, inside: Ints, ranks: Ints | int, gating: Gating) -> list[Floats]:
+    """Return what must leave and what must enter a set that holds some of a group's ranks."""
+    if collective in GATHERS:
+        return [inside / ranks, 1 - inside / ranks]
+    if collective in EXCHANGES:
+        return [own * gating.least_copies(1 - own / ranks) for own in (inside, ranks - inside)]
+    return [
+        inside * (ranks - inside) / ranks if collective == "all_to_all" else np.ones(len(inside))
+    ]
 
 
 def tightest_cut(fabric: Fabric, senders: Ints, receivers: Ints) -> Bools:

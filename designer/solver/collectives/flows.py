@@ -156,7 +156,9 @@ def between_nodes(
         network.carry(sent, received, demand),
         network.connections(demand, flow_size),
     )
-    return Flows(across + inside.loads, float(volumes.sum()), flow_size, connections)
+    return Flows(
+        network.spread(across) + inside.loads, float(volumes.sum()), flow_size, connections
+    )
 
 
 def _connection_size(rails: Rails, volumes: Floats) -> float:
@@ -251,7 +253,9 @@ def all_pairs_across(
     across = network.carry(each, each, demand)
     flow_size = scale / float((placement.peers if way == "own rail" else ranks).max())
     connections = network.connections(demand, flow_size)
-    return Flows(across + inside.loads, float(volumes.sum()), flow_size, connections)
+    return Flows(
+        network.spread(across) + inside.loads, float(volumes.sum()), flow_size, connections
+    )
 
 
 def _is_even_over_planes(nics: NicAssignment) -> bool:

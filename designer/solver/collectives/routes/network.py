@@ -3,31 +3,24 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import diags_array
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.graph.arrays import Floats, Ints, distinct
-from designer.graph.components import connected_labels
+from designer.graph.arrays import Bools, Content, Floats, Ints, distinct
 from designer.graph.concurrent_flow import FlowGraph, can_balance
-from designer.graph.demands import ListedDemand, ProductDemand
-from designer.graph.folding import FoldedGraph
-from designer.graph.matrices import capacity_matrix
-from designer.graph.routing import Router
-from designer.model.progress import report_progress
-from designer.solver.collectives.routes.planes import balance_planes
-
-LeafDemand = ListedDemand | ProductDemand
+from designer.graph.demands import ListedDemand
+from designer.model.cache import remember
+from designer.solver.collectives.routes.planes import plane_scales
+from designer.solver.collectives.routes.trunks import LeafDemand, Trunks
 
 # The share of a link between switches that each mode gets at best, from published rates: 377 Gb/s
 # of 400 for the slowest flows of adaptive routing, and 770 of 800 with spraying.
 TRUNK_EFFICIENCY = {"adaptive": 0.95, "ecmp": 0.95, "spray": 770 / 800, "planes": 770 / 800}
-_DETOUR_SHARES = np.linspace(0, 1, 21)
-_MAX_DETOURED_PAIRS = 32  # For each leaf.
 
 
 class NetworkRouter:
-    """Everything outside the islands.
+    """Everything outside the islands. Loads are by direction and column, one for each of `edges`.
 
     A port is a link that leaves an island. A plane is a set of ports that reach each other with
     no help from an island: one for a fat tree, one for each rail of a rail-only design, and one
@@ -35,166 +28,208 @@ class NetworkRouter:
     """
 
     def __init__(self, fabric: Fabric, island: Ints, usable_GBps: Floats | None = None) -> None:
-        edges = fabric.graph
         self._fabric, self._usable_GBps = fabric, usable_GBps
+        self._routing = fabric.design.traffic.routing
         self.has_detours = False
-        switches = (island == NONE) & ~edges.ends_network
-        self.trunks = np.flatnonzero(edges.carries & switches[edges.a] & switches[edges.b])
-        """The links between switches."""
-        leaving = np.flatnonzero(edges.carries & (island[edges.a] != island[edges.b]))
-        link, side = np.tile(leaving, 2), np.repeat([0, 1], len(leaving))
-        near = np.concatenate([edges.a[leaving], edges.b[leaving]])
-        far = np.concatenate([edges.b[leaving], edges.a[leaving]])
-        kept = np.flatnonzero((island[near] != NONE) & (switches[far] | (island[far] != NONE)))
-        order = self._switch_order(island[near[kept]], link[kept], far[kept])
-        kept = kept[np.lexsort((order, island[near[kept]]))]
-        self.link, self.side, self.gateway = link[kept], side[kept], near[kept]
-        """For each port: its link, the direction of that link which leads out, and its owner."""
-        self._far, self.switched = far[kept], switches[far[kept]]
-        ends = np.concatenate([edges.a[self.trunks], edges.b[self.trunks]])
-        self.switches, numbers = distinct(np.concatenate([ends, self._far[self.switched]]))
-        self._a, self._b = numbers[: len(ends)].reshape(2, -1)
-        self._leaves, leaf = distinct(numbers[len(ends) :])
-        self.leaf = np.zeros(len(kept), np.int64)
-        """For each port, the row of a demand matrix. Back-to-back ports need none, and get 0."""
-        self.leaf[self.switched] = leaf
-        self.leaves = max(1, len(self._leaves))
-        self.leaf_switches: Ints = self.switches[self._leaves]
-        self.plane = self._planes()
+        self.edges, self._table = _network_edges(fabric)
+        """The graph's outer edges, and then any inner ones between parts of no island."""
+        table, is_switch = self._table, (island == NONE) & ~fabric.graph.ends_network
+        at_switch = is_switch.take(table.a), is_switch.take(table.b)
+        self.is_trunk: Bools = table.carries & at_switch[0] & at_switch[1]
+        """By column: marks the links between switches."""
+        column, side, near, far = _find_ports(table, island, at_switch)
+        switched = is_switch.take(far)
+        self._trunks = self._find_trunks(far[switched])
+        order = self._port_order(island.take(near), column, far)
+        self.column, self.side, self.gateway = column[order], side[order], near[order]
+        """For each port: its link's column, the direction which leads out, and its owner."""
+        self.switched = switched[order]
+        self.leaves = max(1, len(self._trunks.leaves))
+        self.leaf_switches: Ints = self.switches[self._trunks.leaves]
+        leaf = np.zeros(fabric.size, np.int32)
+        leaf[self.leaf_switches] = np.arange(len(self.leaf_switches))
+        self.leaf: Ints = leaf.take(far[order]).astype(np.intp)
+        """For each port, its terminal in a demand. Back-to-back ports need none, and get 0."""
 
-    def _switch_order(self, island: Ints, link: Ints, far: Ints) -> Ints:
-        """Order the ports' switches by what is attached, so that the file's order barely counts."""
+    def _find_trunks(self, leaves: Ints) -> Trunks:
+        table = self._table
+        a, b, like = (own[self.is_trunk] for own in (table.a, table.b, table.like))
+        # A hash counts cables, and ignores their speed.
+        widths = table.classes.count if self._routing == "ecmp" else table.classes.capacity_GBps
+        width, is_leaf = widths.astype(float).take(like), np.zeros(self._fabric.size, bool)
+        is_leaf[leaves] = True
+
+        def number() -> tuple[Ints, Trunks]:
+            ends, is_used = (a.astype(np.intp), b.astype(np.intp)), is_leaf.copy()
+            is_used[ends[0]] = is_used[ends[1]] = True
+            switches, place = np.flatnonzero(is_used), np.empty(len(is_used), np.intp)
+            place[switches] = np.arange(len(switches))
+            own = np.flatnonzero(is_leaf[switches])
+            return switches, Trunks(len(switches), *map(place.take, ends), width, own)
+
+        self.switches, trunks = remember("trunks", Content(a, b, width, is_leaf), number)
+        return trunks
+
+    def _port_order(self, island: Ints, column: Ints, far: Ints) -> Ints:
+        """Sort by island, then by what each switch has attached: the file's order barely counts."""
         if not len(far):
-            return far
-        edges = self._fabric.graph
-        switches, switch = distinct(far)
-        first = np.full(len(switches), island.max())
-        np.minimum.at(first, switch, island)
-        attached = np.bincount(switch, np.sqrt(island + np.pi) * edges.capacity_GBps[link])
-        ends = np.concatenate([edges.a[self.trunks], edges.b[self.trunks]])
-        uplinks = np.bincount(ends, np.tile(edges.capacity_GBps[self.trunks], 2), self._fabric.size)
-        order = np.lexsort((uplinks[switches].round(6), attached.round(6), first))
-        return np.argsort(order)[switch]
+            return column
+        ends, end = distinct(far)
+        first = np.full(len(ends), island.max())
+        np.minimum.at(first, end, island)
+        marks = np.sqrt(np.arange(island.max() + 1) + np.pi).take(island)
+        attached = np.bincount(end, marks * self._table.capacity_GBps.take(column))
+        uplinks = np.zeros(len(ends))
+        if len(self.switches):
+            place = self.switches.searchsorted(ends).clip(max=len(self.switches) - 1)
+            trunks, GBps = self._trunks, self._trunk_GBps
+            total = np.add(*(np.bincount(own, GBps, trunks.size) for own in (trunks.a, trunks.b)))
+            uplinks = total[place] * (self.switches[place] == ends)
+        order = np.lexsort((uplinks.round(6), attached.round(6), first))
+        return np.argsort(np.argsort(order).take(end) + np.int64(len(ends)) * island, kind="stable")
 
-    def _planes(self) -> Ints:
-        size = len(self.switches)
-        planes = size + self.link.astype(np.int64)
-        if size:
-            piece = connected_labels(size, self._a, self._b)
-            planes[self.switched] = piece[self._leaves[self.leaf[self.switched]]]
+    @cached_property
+    def _trunk_GBps(self) -> Floats:
+        return self._table.capacity_GBps[self.is_trunk]
+
+    @cached_property
+    def link(self) -> Ints:
+        """For each port, its edge of the graph."""
+        return self.edges.take(self.column)
+
+    @cached_property
+    def trunks(self) -> Ints:
+        """The graph's edges between switches."""
+        return self.edges[self.is_trunk]
+
+    @cached_property
+    def plane(self) -> Ints:
+        """By port."""
+        trunks = self._trunks
+        if not len(trunks.leaves):
+            return trunks.size + self.column
+        planes = trunks.plane[trunks.leaves].take(self.leaf)
+        planes[~self.switched] = trunks.size + self.column[~self.switched]
         return planes
 
     @cached_property
     def efficiency(self) -> Floats:
         """By link: the share of its rate that the routing mode gets at best."""
         shares = np.ones(len(self._fabric.graph.a))
-        shares[self.trunks] = TRUNK_EFFICIENCY[self._fabric.design.traffic.routing]
+        shares[self.trunks] = TRUNK_EFFICIENCY[self._routing]
         return shares
-
-    @cached_property
-    def _folded(self) -> FoldedGraph:
-        graph = self._fabric.graph
-        # A hash counts cables, and ignores their speed.
-        is_hashed = self._fabric.design.traffic.routing == "ecmp"
-        capacity = (graph.count.astype(float) if is_hashed else graph.capacity_GBps)[self.trunks]
-        return FoldedGraph(len(self.switches), self._a, self._b, capacity, self._leaves)
-
-    @cached_property
-    def _router(self) -> Router:
-        own = self._folded
-        return Router(own.a, own.b, own.capacity, np.ones(own.size, bool), own.terminals)
 
     def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
         """Return the rate between each two of some leaves; 0 with no path, and inf to itself."""
         found = np.zeros((len(leaves), len(leaves)))
         if len(self.trunks) and self.switched.any() and len(leaves):
-            found = self._router.pair_rates(leaves, self._folded.fold_rates(rates[self.trunks]))
+            found = self._trunks.leaf_rates(leaves, rates[self.trunks])
         np.fill_diagonal(found, np.inf)
         return found
 
     def demand_of(self, sources: Ints, targets: Ints, amounts: Floats) -> ListedDemand:
         """Return what some flows from port to port send between leaves."""
-        return ListedDemand(self.leaves, self.leaf[sources], self.leaf[targets], amounts)
+        return ListedDemand(self.leaves, self.leaf.take(sources), self.leaf.take(targets), amounts)
 
     def connections(self, demand: LeafDemand, flow_size: float) -> tuple[Ints, Ints, Floats] | None:
         """Return the pairs of leaf switches, and the connections of each, if they are hashed."""
-        if self._fabric.design.traffic.routing != "ecmp" or not flow_size:
+        if self._routing != "ecmp" or not flow_size:
             return None
         pairs, switches = demand.pairs.tocoo(), self.leaf_switches
         return switches[pairs.row], switches[pairs.col], pairs.data / flow_size
 
+    def spread(self, loads: Floats) -> Floats:
+        """Turn loads by column into loads by edge of the graph."""
+        by_edge = np.zeros((2, len(self._fabric.graph.a)))
+        for direction in (0, 1):
+            by_edge[direction][self.edges] = loads[direction]
+        return by_edge
+
+    @cached_property
+    def _port_cells(self) -> tuple[Ints, Ints]:
+        """In flattened loads: where each port sends, and where each switched one receives."""
+        columns = len(self.edges)
+        out = self.side * columns + self.column
+        return out, (2 * self.column + columns - out)[self.switched]
+
     def carry(self, sent: Floats, received: Floats, demand: LeafDemand) -> Floats:
         """Return the loads of what each port sends and receives, and of a leaf-to-leaf demand."""
-        loads = np.zeros((2, len(self._fabric.graph.a)))
-        loads[self.side, self.link] = sent
-        switched = self.switched
-        loads[1 - self.side[switched], self.link[switched]] = received[switched]
-        if senders := demand.count_senders():
-            direct = self._folded.unfold(self._router.route(demand))
-            ports_busy = (loads[:, self.link] / self._fabric.graph.capacity_GBps[self.link]).max()
-            loads[:, self.trunks] = self._with_detours(demand, direct, ports_busy)
-            if can_balance(senders, len(self.trunks)):
-                loads[:, self.trunks] = self._balance(demand, loads)
-        if self._fabric.design.traffic.routing == "planes":
-            ports = self.link[switched], self.gateway[switched], self._far[switched]
-            balance_planes(self._fabric, self.trunks, ports, loads)
+        loads, (out, back) = np.zeros((2, len(self.edges))), self._port_cells
+        loads.ravel()[out], loads.ravel()[back] = sent, received[self.switched]
+        if not demand.is_empty:
+            on_trunks = self._trunks.route(demand)
+            if self._routing == "adaptive":
+                on_trunks = self._adapt(demand, on_trunks, loads)
+            for direction in (0, 1):
+                loads[direction][self.is_trunk] = on_trunks[direction]
+        if self._routing == "planes":
+            self._balance_planes(loads)
         return loads
 
-    def _balance(self, demand: LeafDemand, loads: Floats) -> Floats:
+    def _adapt(self, demand: LeafDemand, on_trunks: Floats, at_ports: Floats) -> Floats:
         """Return the trunks' loads, spread by adaptive routing until the ports limit instead."""
-        rates, on_trunks = self._usable_GBps, loads[:, self.trunks]
-        if rates is None or self._fabric.design.traffic.routing != "adaptive":
+        trunks, rates = self._trunks, self._usable_GBps
+
+        def ports_busy(port_GBps: Floats) -> float:
+            return float((at_ports.take(self.column, axis=1) / port_GBps).max())
+
+        if trunks.joins_leaves:
+            enough = ports_busy(self._table.capacity_GBps[self.column])
+            on_trunks = trunks.with_detours(demand, on_trunks, enough)
+        count = len(trunks.a)
+        if rates is None or not (can_balance(1, count) and can_balance(demand.senders, count)):
             return on_trunks
-        rows, relays = np.arange(len(self.trunks)), np.ones(len(self.switches), bool)
+        rows, relays = np.arange(count), np.ones(trunks.size, bool)
         delay_ns = self._fabric.edge_latency_ns[self.trunks] + 1
         usable = rates[self.trunks] * TRUNK_EFFICIENCY["adaptive"]
-        graph = FlowGraph(self._a, self._b, rows, usable, delay_ns, relays, self._leaves)
-        ports_busy = (loads[:, self.link] / rates[self.link]).max()
-        balanced = graph.balance(demand.pairs.toarray(), on_trunks, ports_busy)
+        graph = FlowGraph(trunks.a, trunks.b, rows, usable, delay_ns, relays, trunks.leaves)
+        balanced = graph.balance(demand.pairs.toarray(), on_trunks, ports_busy(rates[self.link]))
         self.has_detours |= balanced is not on_trunks
         return balanced
 
-    def _with_detours(self, demand: LeafDemand, direct: Floats, ports_busy: float) -> Floats:
-        """Spread part of the traffic over longer paths too, where that helps.
+    @cached_property
+    def _plane_of_column(self) -> tuple[Ints, int]:
+        """Planes of switches count from 1, and the other columns get 0. Also their number."""
+        trunks, found = self._trunks, np.zeros(len(self.edges), np.intp)
+        found[self.is_trunk] = (1 + trunks.plane).take(trunks.a)
+        found[self.column[self.switched]] = 1 + self.plane[self.switched]
+        return found, int(trunks.plane.max(initial=NONE)) + 2
 
-        Adaptive routing does this where leaves are joined to leaves, as in a dragonfly; in a tree
-        no detour can help. Where every leaf sends to every other, the links are all in use anyway.
-        """
-        capacity = self._fabric.graph.capacity_GBps[self.trunks]
-        is_leaf = np.zeros(len(self.switches), bool)
-        is_leaf[self._leaves] = True
-        if (
-            self._fabric.design.traffic.routing != "adaptive"
-            or not (is_leaf[self._a] & is_leaf[self._b]).any()
-            or (direct / capacity).max() <= ports_busy * (1 + 1e-9)
-            or demand.pairs.nnz > _MAX_DETOURED_PAIRS * self.leaves
-        ):
-            return direct
-        change = self._as_currents(demand, capacity) - direct
-        busiest = np.array([((direct + s * change) / capacity).max() for s in _DETOUR_SHARES])
-        enough = max(busiest.min(), ports_busy) * (1 + 1e-9)
-        mixed: Floats = direct + _DETOUR_SHARES[np.argmax(busiest <= enough)] * change
-        return mixed
+    def _balance_planes(self, loads: Floats) -> None:
+        (plane, planes), capacity_GBps = self._plane_of_column, self._table.capacity_GBps
+        busy, time = np.maximum(*loads), np.zeros(planes)
+        np.maximum.at(time, plane, np.divide(busy, capacity_GBps, out=busy, where=busy > 0))
+        carried = np.add(*loads).take(self.column)
+        used = self.switched & (carried > 0)
+        ports = self.gateway[used], plane.take(self.column[used]), carried[used]
+        loads *= plane_scales(time, *ports).take(plane)
 
-    def _as_currents(self, demand: LeafDemand, capacity: Floats) -> Floats:
-        """Return the loads when each flow takes every path, as a current does through resistors."""
-        from scipy.sparse.linalg import splu
 
-        size = len(self.switches)
-        graph = capacity_matrix(size, self._a, self._b, capacity)
-        piece = connected_labels(size, self._a, self._b)
-        grounded = np.zeros(size)
-        grounded[np.unique(piece, return_index=True)[1]] = capacity.mean()
-        factors = splu((diags_array(graph.sum(axis=0) + grounded) - graph).tocsc())
-        pairs = demand.pairs.tocoo()
-        sources, targets = pairs.coords
-        loads = np.zeros((2, len(capacity)))
-        for batch in np.array_split(np.arange(len(sources)), len(sources) // 64 + 1):
-            report_progress("routing detours", batch[0] / len(sources))
-            fed, amounts = np.zeros((size, len(batch))), pairs.data[batch]
-            fed[self._leaves[sources[batch]], np.arange(len(batch))] = amounts
-            fed[self._leaves[targets[batch]], np.arange(len(batch))] = -amounts
-            potential = factors.solve(fed)
-            current = (potential[self._a] - potential[self._b]) * capacity[:, None]
-            loads += [np.maximum(current, 0).sum(axis=1), np.maximum(-current, 0).sum(axis=1)]
-        return loads.round(13)
+def _network_edges(fabric: Fabric) -> tuple[Ints, Bundles]:
+    graph, island = fabric.graph, fabric.tiers.island
+
+    def find_loose() -> Ints:
+        inner = graph.inner
+        rows = np.flatnonzero((island == NONE).take(inner.a))
+        return rows[inner.take(rows).carries]
+
+    loose = remember("edges of no island", fabric.inner_key, find_loose)
+    if not len(loose):
+        return graph.outer_edges, graph.outer
+    edges = np.concatenate([graph.outer_edges, graph.inner_edges[loose]])
+    return edges, graph.take(edges)
+
+
+def _find_ports(
+    table: Bundles, island: Ints, at_switch: tuple[Bools, Bools]
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """Return each port's row, the side of it that is in the island, and its near and far ends."""
+    ends, found = (table.a, table.b), []
+    islands = island.take(table.a), island.take(table.b)
+    leaves = table.carries & (islands[0] != islands[1])
+    for near, far in ((0, 1), (1, 0)):
+        is_port = leaves & (islands[near] != NONE) & (at_switch[far] | (islands[far] != NONE))
+        rows = np.flatnonzero(is_port)
+        found.append((rows, np.full(len(rows), near), ends[near][is_port], ends[far][is_port]))
+    rows, side, nears, fars = map(np.concatenate, zip(*found, strict=True))
+    return rows, side, nears, fars

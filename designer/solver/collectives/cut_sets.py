@@ -1,0 +1,217 @@
+"""Sets of components and the capacity round them, found in one piece of each shape."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.fabric import Fabric
+from designer.fabric.tables import inverse_of
+from designer.fabric.tiers import HOST
+from designer.graph.arrays import Bools, Floats, Ints, first_rows, numbered_by_first
+from designer.graph.components import connected_labels
+from designer.graph.subgraphs import Subgraphs
+
+# Below this many links, it is quicker to look at every piece than to copy one of each shape.
+MIN_COPIED_LINKS = 4096
+# A ball grows by a hop in two steps.
+GROWTH_STEPS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """The components, split into sets. Only those that hold a GPU are listed."""
+
+    of_rank: Ints
+    gpus: Ints
+    capacity_GBps: Floats
+    """What leaves each set."""
+    reduces: Bools
+    """Whether a set holds a switch that reduces."""
+    reduces_elsewhere: bool
+    """Whether one that is not listed does."""
+
+    @cached_property
+    def narrowest(self) -> tuple[Ints, Floats]:
+        """Each number of GPUs that a set holds, and the least capacity of such a set."""
+        least_GBps = np.full(self.gpus.max() + 1, np.inf)
+        np.minimum.at(least_GBps, self.gpus, self.capacity_GBps)
+        gpus = np.flatnonzero(least_GBps < np.inf)
+        return gpus, least_GBps[gpus]
+
+
+@dataclass(frozen=True, eq=False)
+class SetGraph:
+    """Sets of components, and the edges between them."""
+
+    a: Ints
+    b: Ints
+    capacity_GBps: Floats
+    gpus: Ints
+    """By set: how many it holds."""
+    reduces: Bools
+    holder: Ints
+    """The set of each member that is followed: each rank, or each example component."""
+
+    def merged(self, labels: Ints) -> "SetGraph":
+        """Return the graph in which the sets of each label, counted from 0, are one."""
+        a, b = labels.take(self.a), labels.take(self.b)
+        apart = a != b
+        gpus = np.bincount(labels, self.gpus).astype(np.int64)
+        reduces = np.bincount(labels, self.reduces) > 0
+        edges = a[apart], b[apart], self.capacity_GBps[apart]
+        return SetGraph(*edges, gpus, reduces, labels.take(self.holder))
+
+    def joined(self, by: Bools) -> "SetGraph":
+        """Return the graph in which the ends of some edges are one set."""
+        if not by.any():
+            return self
+        return self.merged(connected_labels(len(self.gpus), self.a[by], self.b[by]))
+
+    def balls(self, first_step: int = 0) -> Iterator[tuple[int, "SetGraph"]]:
+        """Grow the sets that hold GPUs; yield each graph that differs, with the step after it."""
+        graph, at_ends = self, None
+        for step in range(first_step, GROWTH_STEPS):
+            at_ends = at_ends or [(graph.gpus > 0).take(end) for end in (graph.a, graph.b)]
+            # Links among the newest members join before the next members do.
+            joining = at_ends[0] | at_ends[1] if step % 2 else at_ends[0] & at_ends[1]
+            if joining.any():
+                graph, at_ends = graph.joined(joining), None
+                yield step + 1, graph
+            elif step % 2:
+                return
+
+    @cached_property
+    def partition(self) -> Partition:
+        is_held, sets = self.gpus > 0, len(self.gpus)
+        border_GBps = np.zeros(sets)
+        for end in (self.a, self.b):
+            border_GBps += np.bincount(end, self.capacity_GBps, sets)
+        held = self.gpus[is_held], border_GBps[is_held], self.reduces[is_held]
+        number = np.cumsum(is_held) - 1
+        return Partition(number.take(self.holder), *held, bool(self.reduces[~is_held].any()))
+
+
+class InnerSets:
+    """The sets that scale-up and host links alone can form. No edit of the network changes them.
+
+    They are found as graphs of the `nodes` and `edges` of one piece of each shape.
+    """
+
+    def __init__(self, fabric: Fabric, pieces: Subgraphs, reduces: Bools) -> None:
+        """`reduces` is by index of `Fabric.parts`."""
+        inner, components = fabric.graph.inner, fabric.components
+        self._gpus, self._carries = fabric.gpus, components.carries
+        self._pieces, self.is_copied = pieces, len(inner.a) >= MIN_COPIED_LINKS
+        nodes, edges = np.arange(fabric.size), np.arange(len(inner.a))
+        self.example: Ints = nodes
+        """For each component, the index of `nodes` that stands for it."""
+        if self.is_copied:
+            nodes, edges = pieces.example_nodes, pieces.example_edges
+            self.example = inverse_of(nodes, fabric.size).take(pieces.counterparts).astype(np.intp)
+        self.nodes, self.edges = nodes, edges[inner.classes.carries.take(inner.like.take(edges))]
+        own, is_gpu = inner.take(self.edges), fabric.is_kind("gpu")[nodes] & self._carries[nodes]
+        self.alone = SetGraph(
+            self.example.take(own.a),
+            self.example.take(own.b),
+            own.capacity_GBps,
+            is_gpu.astype(np.int64),
+            reduces[components.part[nodes]] & self._carries[nodes],
+            np.arange(len(nodes)),
+        )
+        self.is_host_edge = own.tier == HOST
+        self.is_direct = is_gpu.take(self.alone.a) & is_gpu.take(self.alone.b)
+        """Marks the `edges` between two GPUs."""
+        self._known: dict[bytes, SetGraph] = {}
+        self._partitions: dict[SetGraph, Partition] = {}
+        self._graphs: dict[SetGraph, tuple[SetGraph, Ints]] = {}
+        tiers = fabric.tiers
+        units = (tiers.domain, tiers.domains), (tiers.island, tiers.islands)
+        self.units = [self._by_unit(unit[nodes]) for unit, count in units if count > 1]
+        """Domains and islands, where there are several."""
+        self.balls = [(0, self.alone), *((s, self._unique(g)) for s, g in self.alone.balls())]
+        """Each stage of growth, with the step that follows it."""
+
+    def _by_unit(self, unit: Ints) -> SetGraph:
+        labels = np.where(unit < 0, unit.max() + 1 + self.alone.holder, unit)
+        return self._unique(self.alone.merged(numbered_by_first(labels)))
+
+    def _unique(self, graph: SetGraph) -> SetGraph:
+        """Return the first graph with the same sets, so that they are copied once."""
+        return self._known.setdefault(graph.holder.tobytes(), graph)
+
+    @cached_property
+    def hosts(self) -> SetGraph:
+        return self._unique(self.alone.joined(self.is_host_edge))
+
+    @cached_property
+    def connected(self) -> SetGraph:
+        last = self.balls[-1][1]
+        return self._unique(last.joined(np.ones(len(last.a), bool)))
+
+    def partition(self, sets: SetGraph) -> Partition:
+        """Return the partition of all pieces, if no set with a GPU has a network link."""
+        if sets not in self._partitions:
+            if not self.is_copied:
+                found = replace(sets, holder=sets.holder.take(self._gpus)).partition
+            else:
+                own, shape = sets.partition, self._shape_of(sets)[sets.gpus > 0]
+                copies = _Copies(self._pieces, shape)
+                gpus = self._pieces.piece.take(self._gpus), self.example.take(self._gpus)
+                columns = own.gpus, own.capacity_GBps, own.reduces
+                found = Partition(
+                    copies.number(gpus[0], own.of_rank.take(gpus[1])),
+                    *(column.take(copies.item) for column in columns),
+                    own.reduces_elsewhere,
+                )
+            self._partitions[sets] = found
+        return self._partitions[sets]
+
+    def graph(self, sets: SetGraph) -> tuple[SetGraph, Ints]:
+        """Return the graph of all pieces, which follows the ranks, and each component's set."""
+        if not self.is_copied:
+            return replace(sets, holder=sets.holder.take(self._gpus)), sets.holder
+        if sets not in self._graphs:
+            self._graphs[sets] = self._copy(sets)
+        return self._graphs[sets]
+
+    def _copy(self, sets: SetGraph) -> tuple[SetGraph, Ints]:
+        pieces = self._pieces
+        # What carries nothing is left out, and put in set 0: none of its links counts.
+        shape, carries = self._shape_of(sets), np.zeros(len(sets.gpus), bool)
+        carries[sets.holder] = self._carries[self.nodes]
+        nodes, edges = _Copies(pieces, shape[carries]), _Copies(pieces, shape[sets.a])
+        item = np.maximum(np.cumsum(carries) - 1, 0)
+        of_component = nodes.number(pieces.piece, item.take(sets.holder).take(self.example))
+        of_component *= self._carries
+        a, b = (nodes.number(edges.piece, item[end].take(edges.item)) for end in (sets.a, sets.b))
+        gpus, reduces = (column[carries].take(nodes.item) for column in (sets.gpus, sets.reduces))
+        capacity_GBps, of_rank = sets.capacity_GBps.take(edges.item), of_component.take(self._gpus)
+        return SetGraph(a, b, capacity_GBps, gpus, reduces, of_rank), of_component
+
+    def _shape_of(self, sets: SetGraph) -> Ints:
+        pieces = self._pieces
+        return pieces.shape[pieces.piece[self.nodes[first_rows(sets.holder)]]]
+
+
+class _Copies:
+    """Some items, each of one shape, repeated in all its pieces and numbered piece by piece."""
+
+    def __init__(self, pieces: Subgraphs, shape: Ints) -> None:
+        sizes, order = (
+            np.bincount(shape, minlength=len(pieces.copies)),
+            shape.argsort(kind="stable"),
+        )
+        starts, counts = np.cumsum(sizes) - sizes, sizes.take(pieces.shape)
+        self._first, self._place = np.cumsum(counts) - counts, order.argsort() - starts[shape]
+        self.piece = np.repeat(np.arange(len(counts)), counts)
+        place = np.arange(len(self.piece)) - self._first.take(self.piece)
+        self.item = order.take(starts.take(pieces.shape.take(self.piece)) + place)
+        """For each copy, what it is a copy of."""
+
+    def number(self, piece: Ints, item: Ints) -> Ints:
+        """Return the number of each item's copy in a piece."""
+        numbers = self._first.take(piece)
+        numbers += self._place.take(item)
+        return numbers
