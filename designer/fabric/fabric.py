@@ -16,6 +16,7 @@ from designer.fabric.physical.floor import Floor, lay_floor
 from designer.fabric.physical.sockets import Sockets, find_sockets
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_pieces, find_tiers
+from designer.fabric.uplinks import Uplinks, find_uplinks
 from designer.graph.arrays import Content, Floats, Ints
 from designer.graph.subgraphs import Subgraphs
 from designer.model import defaults
@@ -75,6 +76,17 @@ class Fabric(FabricTables):
     def pieces(self) -> Subgraphs:
         """What is left without the network, by shape. Its edges are rows of `graph.inner`."""
         return remember("pieces", self.inner_key, lambda: find_pieces(self, self.graph.inner))
+
+    @cached_property
+    def timed_pieces(self) -> Subgraphs:
+        """The pieces, with shapes that also tell apart the delays of their edges."""
+        pieces, ns = self.pieces, self.inner_latency_ns
+        return remember("timed pieces", Content(pieces, ns), lambda: pieces.split_by_edges(ns))
+
+    @cached_property
+    def uplinks(self) -> Uplinks:
+        """The network's edges, as ports of the pieces and trunks between switches."""
+        return find_uplinks(self, self.graph, self.pieces)
 
     @cached_property
     def tiers(self) -> Tiers:

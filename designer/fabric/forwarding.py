@@ -121,6 +121,11 @@ class ForwardingGraph(Bundles):
     def outer_edges(self) -> Ints:
         return np.flatnonzero(self.is_outer)
 
+    def edges_of_inner(self, rows: Ints) -> Ints:
+        """Return `inner_edges[rows]`, without listing those that come later."""
+        last = int(rows.max(initial=0)) + len(self.outer.a)
+        return np.flatnonzero(~self.is_outer[: last + 1])[rows]
+
     @cached_property
     def inner(self) -> Bundles:
         """The rows `inner_edges`. It stays the same object while only the network changes."""

@@ -6,6 +6,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
 from designer.graph.arrays import Bools
 from designer.graph.components import connected_labels
+from designer.model.cache import remember
 from designer.model.hostlist import expand_hosts
 
 
@@ -41,10 +42,16 @@ def plain_name(path: str) -> str:
 
 def mark_hosted(fabric: Fabric) -> Bools:
     """Mark the components that reach a working CPU over working host links."""
-    graph = fabric.graph
-    usable = (graph.tier == HOST) & ~graph.failed
-    labels = connected_labels(fabric.size, graph.a[usable], graph.b[usable])
-    has_cpu = np.zeros(fabric.size, bool)
-    has_cpu[labels[fabric.is_kind("cpu") & ~fabric.components.failed]] = True
-    marked: Bools = has_cpu[labels]
-    return marked
+    pieces = fabric.pieces
+
+    def mark() -> Bools:
+        examples = pieces.subgraph(pieces.example)
+        nodes, edges = examples.nodes, fabric.graph.inner.take(examples.edges)
+        usable = (edges.tier == HOST) & ~edges.failed
+        labels = connected_labels(len(nodes), examples.a[usable], examples.b[usable])
+        has_cpu, marked = np.zeros(len(nodes), bool), np.zeros(fabric.size, bool)
+        has_cpu[labels[(fabric.is_kind("cpu") & ~fabric.components.failed)[nodes]]] = True
+        marked[nodes] = has_cpu[labels]
+        return marked.take(pieces.counterparts)
+
+    return remember("hosted components", pieces, mark)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.graph.arrays import Bools, Ints, concatenate_rows, first_rows, numbered_by_first
+from designer.graph.arrays import Bools, Ints, first_rows, numbered_by_first
 from designer.graph.hashing import Columns, Hashes, hash_rows
 
 
@@ -31,6 +31,15 @@ class RowsByPiece:
     def of(self, piece: int) -> Ints:
         return self.rows[self.starts[piece] : self.starts[piece + 1]]
 
+    def of_all(self, pieces: Ints) -> Ints:
+        """Return the rows of some pieces, in order."""
+        if len(pieces) == len(self.starts) - 1 == 1:
+            return self.rows
+        starts = self.starts[pieces]
+        sizes = self.starts[pieces + 1] - starts
+        places = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        return np.sort(self.rows.take(places), kind="stable")
+
     def hash_pieces(self, columns: Columns) -> Hashes:
         """Return a hash of each piece's rows. Their order counts only if `place` is a column."""
         hashes, has_rows = np.zeros(len(self.starts) - 1, np.uint64), np.diff(self.starts) > 0
@@ -47,6 +56,10 @@ class Subgraph:
     a: Ints
     """Each edge's first end, as an index of `nodes`."""
     b: Ints
+
+    def part(self, inside: "Subgraph") -> "Subgraph":
+        """Return a subgraph of this one, with its nodes and edges numbered as these are."""
+        return Subgraph(self.nodes[inside.nodes], self.edges[inside.edges], inside.a, inside.b)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +118,8 @@ class Subgraphs:
 
     def split_by_edges(self, *values: NDArray[Any]) -> "Subgraphs":
         """As `split_by`, for values by edge."""
+        if len(self.shape) < 2:
+            return self
         edges = self.edges
         own = (column.take(edges.rows) for column in values)
         return self.split_by(edges.hash_pieces([edges.place, *own]))
@@ -127,11 +142,11 @@ class Subgraphs:
     @cached_property
     def example_nodes(self) -> Ints:
         """The nodes of the first piece of each shape, in order."""
-        return np.sort(concatenate_rows(map(self.nodes.of, self.example.tolist())))
+        return self.nodes.of_all(self.example)
 
     @cached_property
     def example_edges(self) -> Ints:
-        return np.sort(concatenate_rows(map(self.edges.of, self.example.tolist())))
+        return self.edges.of_all(self.example)
 
     @cached_property
     def counterparts(self) -> Ints:
@@ -139,6 +154,13 @@ class Subgraphs:
         nodes, found = self.nodes, np.full(len(self.place), -1)
         found[nodes.rows] = nodes.rows[nodes.starts[self.original].take(nodes.piece) + nodes.place]
         return found
+
+    def subgraph(self, pieces: Ints) -> Subgraph:
+        """Return some pieces as one graph."""
+        nodes, edges = self.nodes.of_all(pieces), self.edges.of_all(pieces)
+        place = np.empty(len(self.place), np.int32)
+        place[nodes] = np.arange(len(nodes))
+        return Subgraph(nodes, edges, *(place.take(end.take(edges)) for end in (self.a, self.b)))
 
     def originals(self) -> Iterator[Subgraph]:
         """Yield the first piece of each shape."""

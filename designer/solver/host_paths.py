@@ -1,25 +1,31 @@
 """What the worst GPU gets to the CPUs, and to the network, while all GPUs are busy."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.tiers import HOST, SCALE_OUT
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.fabric.tiers import HOST
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.graph.components import connected_labels
 from designer.graph.flow import max_flow
 from designer.graph.matrices import capacity_matrix
 from designer.graph.subgraphs import Subgraph, Subgraphs
 from designer.model import defaults
+from designer.model.base import KINDS
+from designer.model.cache import remember
 from designer.model.quantities import bandwidth
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted, listed
 
 _ROUNDING = 1e-9
+# The healthy servers, and those with a few kinds of damage.
+_WIRINGS_KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,18 @@ class HostPaths:
     explanation: tuple[str, ...]
 
 
+class _Wiring(NamedTuple):
+    """The working host links of one piece of each shape."""
+
+    a: Ints
+    b: Ints
+    GBps: Floats
+    is_gpu: Bools
+    is_cpu: Bools
+    is_nic: Bools
+    network_GBps: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class _Cut:
     each_GBps: float
@@ -63,26 +81,39 @@ def solve_host_paths(fabric: Fabric) -> HostPaths:
     to its nearest CPUs, or through any compute NICs, each of which takes its network rate.
     Method: that is the least of capacity ÷ GPUs over all cuts, which Dinkelbach's iteration finds
     with a few maximum flows on each distinct host; exact.
-    Cost: linear in the links, and those flows.
+    Cost: linear in the network's links, and those flows.
     """
-    graph = fabric.graph
-    is_gpu = fabric.is_kind("gpu") & fabric.components.carries
-    is_cpu = fabric.is_kind("cpu") & ~fabric.components.failed
-    is_nic = fabric.is_kind("nic") & fabric.components.carries
-    network_GBps = GBps_at(fabric, graph.carries & (graph.tier == SCALE_OUT)) * (is_nic | is_gpu)
-    if not GBps_at(fabric, (graph.tier == SCALE_OUT) & (graph.carries | graph.failed)).any():
-        network_GBps = port_GBps(fabric) * is_nic
-    hosts = _distinct_hosts(fabric, is_gpu, (is_cpu, network_GBps))
-    cpu = nic = HostPath()
-    if hosts and is_cpu.any():
-        sink_GBps = np.where(is_cpu, np.inf, 0)
-        cuts = [_tightest_cut(fabric, _inwards(h, is_cpu), is_gpu, sink_GBps) for h in hosts]
-        cpu = _describe(fabric, cuts, "a CPU")
-    if hosts and is_nic.any():
-        cuts = [_tightest_cut(fabric, host, is_gpu, network_GBps) for host in hosts]
-        nic = _describe(fabric, cuts, "the network")
+    pieces = fabric.uplinks.by_rates
+    examples = pieces.subgraph(pieces.example)
+    nodes, edges = examples.nodes, fabric.graph.inner.take(examples.edges)
+    kind, carries = fabric.components.kind[nodes], fabric.components.carries[nodes]
+    is_gpu, is_nic = (carries & (kind == KINDS.index(own)) for own in ("gpu", "nic"))
+    is_cpu = (kind == KINDS.index("cpu")) & ~fabric.components.failed[nodes]
+    works = (edges.tier == HOST) & ~edges.failed & (edges.a != edges.b)
+    wiring = _Wiring(
+        examples.a[works],
+        examples.b[works],
+        (edges.bandwidth_GBps * edges.count)[works],
+        is_gpu,
+        is_cpu,
+        is_nic,
+        _network_GBps(fabric, nodes, is_gpu, is_nic),
+    )
+    cuts = remember("host paths", Content(*wiring), lambda: _worst_cuts(wiring), _WIRINGS_KEPT)
+    cpu, nic = (
+        _describe(fabric, cut, nodes, examples.edges[works], goal) if cut else HostPath()
+        for cut, goal in zip(cuts, ("a CPU", "the network"), strict=True)
+    )
     estimated = cpu.estimated or nic.estimated
     return HostPaths(cpu.GBps, nic.GBps, cpu, nic, estimated, cpu.explanation + nic.explanation)
+
+
+def _network_GBps(fabric: Fabric, nodes: Ints, is_gpu: Bools, is_nic: Bools) -> Floats:
+    """Return what some components can send to the network; if there is none, into their ports."""
+    outer, uplinks = fabric.graph.outer, fabric.uplinks
+    if outer.carries.any() or outer.failed.any():
+        return uplinks.sum_at(nodes, uplinks.capacity_GBps) * (is_nic | is_gpu)
+    return port_GBps(fabric)[nodes] * is_nic
 
 
 def GBps_at(fabric: Fabric, is_counted: Bools) -> Floats:
@@ -105,14 +136,24 @@ def port_GBps(fabric: Fabric) -> Floats:
     return np.array(by_part, float)[fabric.components.part]
 
 
-def _distinct_hosts(fabric: Fabric, is_gpu: Bools, values: tuple[Bools, Floats]) -> list[Subgraph]:
-    graph = fabric.graph
-    works = (graph.tier == HOST) & ~graph.failed & (graph.a != graph.b)
-    labels = connected_labels(fabric.size, graph.a[works], graph.b[works])
-    has_gpu = np.bincount(labels[is_gpu], minlength=fabric.size) > 0
+def _worst_cuts(wiring: _Wiring) -> tuple[_Cut | None, _Cut | None]:
+    """Return the tightest cut on the way to the CPUs, and on that to the network."""
+    a, b, GBps, is_gpu, is_cpu, is_nic, network_GBps = wiring
+    labels = connected_labels(len(is_gpu), a, b)
+    has_gpu = np.bincount(labels[is_gpu], minlength=len(is_gpu)) > 0
     piece = np.where(has_gpu, np.cumsum(has_gpu) - 1, NONE)[labels]
-    rates = (graph.bandwidth_GBps, graph.count)
-    return list(Subgraphs.of(piece, graph.a, graph.b, works, (is_gpu, *values), rates).originals())
+    values = is_gpu, is_cpu, network_GBps
+    hosts = list(Subgraphs.of(piece, a, b, None, values, (GBps,)).originals())
+
+    def worst(hosts: Iterable[Subgraph], sink_GBps: Floats) -> _Cut | None:
+        cuts = (_tightest_cut(host, GBps[host.edges], is_gpu, sink_GBps) for host in hosts)
+        return min(cuts, key=lambda cut: cut.each_GBps, default=None)
+
+    to_cpus = (_inwards(host, is_cpu) for host in hosts)
+    return (
+        worst(to_cpus, np.where(is_cpu, np.inf, 0)) if is_cpu.any() else None,
+        worst(hosts, network_GBps) if is_nic.any() else None,
+    )
 
 
 def _inwards(host: Subgraph, is_cpu: Bools) -> Subgraph:
@@ -126,12 +167,11 @@ def _inwards(host: Subgraph, is_cpu: Bools) -> Subgraph:
     return Subgraph(host.nodes, host.edges[kept], host.a[kept], host.b[kept])
 
 
-def _tightest_cut(fabric: Fabric, host: Subgraph, is_gpu: Bools, sink_GBps: Floats) -> _Cut:
+def _tightest_cut(host: Subgraph, edge_GBps: Floats, is_gpu: Bools, sink_GBps: Floats) -> _Cut:
     size, drains = len(host.nodes), sink_GBps[host.nodes]
     gpus, sinks = np.flatnonzero(is_gpu[host.nodes]), np.flatnonzero(drains)
     if not len(sinks):
         return _Cut(0.0, host.nodes[gpus], sinks, sinks)
-    edge_GBps = fabric.graph.bandwidth_GBps[host.edges] * fabric.graph.count[host.edges]
     plenty = 2 * float(edge_GBps.sum() + drains[np.isfinite(drains)].sum())
     fixed = np.concatenate([edge_GBps, np.minimum(drains[sinks], plenty)])
     a = np.concatenate([host.a, sinks, gpus])
@@ -147,11 +187,13 @@ def _tightest_cut(fabric: Fabric, host: Subgraph, is_gpu: Bools, sink_GBps: Floa
     return _Cut(each_GBps, host.nodes[gpus[side[gpus]]], edges, host.nodes[sinks[side[sinks]]])
 
 
-def _describe(fabric: Fabric, cuts: list[_Cut], goal: str) -> HostPath:
-    cut, graph = min(cuts, key=lambda own: own.each_GBps), fabric.graph
-    gpu, links = fabric.component_id(cut.gpus[0]), graph.link[cut.edges].tolist()
-    bottleneck = (*map(fabric.link_name, links), *fabric.component_ids(cut.sinks))
-    types = [fabric.link_types[number] for number in set(graph.runs_as[cut.edges].tolist())]
+def _describe(fabric: Fabric, cut: _Cut, nodes: Ints, rows: Ints, goal: str) -> HostPath:
+    """Describe a cut of a wiring of these components and rows of `graph.inner`."""
+    graph, rows, sinks = fabric.graph, rows[cut.edges], nodes[cut.sinks]
+    gpu = fabric.component_id(nodes[cut.gpus[0]])
+    links = graph.link[graph.edges_of_inner(rows)].tolist()
+    bottleneck = (*map(fabric.link_name, links), *fabric.component_ids(sinks))
+    types = [fabric.link_types[number] for number in set(graph.inner.take(rows).runs_as.tolist())]
     estimated = any(own.is_estimate("bandwidth_GBps") for own in types)
     sentence = f"{gpu} reaches {goal} over no host link."
     if bottleneck:
@@ -159,5 +201,5 @@ def _describe(fabric: Fabric, cuts: list[_Cut], goal: str) -> HostPath:
             f"While all GPUs send, {gpu} gets {bandwidth(cut.each_GBps, estimated)} to {goal}: "
             f"the limit for {counted(len(cut.gpus), 'GPU')} is {listed(bottleneck, 3)}."
         )
-    full = tuple(links), tuple(cut.sinks.tolist())
+    full = tuple(links), tuple(sinks.tolist())
     return HostPath(cut.each_GBps, gpu, bottleneck, estimated, (sentence,), *full)

@@ -6,7 +6,6 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.networks import NetworkWiring, find_networks, mark_arrays, mark_switches
-from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
 from designer.graph.flow import max_flow
@@ -73,7 +72,7 @@ def solve_networks(fabric: Fabric, bisection: Bisection) -> Networks:
     switches = dict(zip(NETWORKS, counts.tolist(), strict=True))
     users = {name: _users(fabric, wiring) for name, wiring in wirings.items()}
     networks: Networks = {}
-    if switches["compute"] or (fabric.graph.carries & (fabric.graph.tier == SCALE_OUT)).any():
+    if switches["compute"] or fabric.graph.outer.carries.any():
         guests = tuple(name for name, own in users.items() if "compute" in own)
         networks["compute"] = _compute(fabric, bisection, switches["compute"], guests)
     for name, wiring in wirings.items():
@@ -106,10 +105,9 @@ def _compute(
     fabric: Fabric, bisection: Bisection, switches: int, guests: tuple[NetworkName, ...]
 ) -> NetworkSummary:
     """Its taper is that of the scale-out bisection, which knows of paths through the nodes."""
-    graph, tiers = fabric.graph, fabric.tiers
-    edges = np.flatnonzero(graph.joins & (graph.tier == SCALE_OUT))
-    ends_in_nodes = (tiers.island[np.stack([graph.a[edges], graph.b[edges]])] >= 0).sum(axis=0)
-    ports_GBps = float(graph.capacity_GBps[edges] @ ends_in_nodes) / max(tiers.hosts, 1)
+    uplinks, tiers = fabric.uplinks, fabric.tiers
+    is_used = fabric.graph.outer_joins.take(uplinks.row) & (tiers.island.take(uplinks.near) >= 0)
+    ports_GBps = float(uplinks.capacity_GBps[is_used].sum()) / max(tiers.hosts, 1)
     cut = bisection.tiers.get("scale-out")
     taper = None if tiers.groups > 1 or not ports_GBps else cut.oversubscription if cut else 1.0
     group = tiers.group[fabric.gpus]

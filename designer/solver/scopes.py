@@ -1,15 +1,26 @@
 """What each tier's bisection and latency are taken over: its units, and the pieces they lie in."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Ints
-from designer.graph.hashing import Columns
+from designer.graph.arrays import Floats, Ints, distinct, first_rows
 from designer.graph.subgraphs import Subgraph, Subgraphs
 
 UNIT_NOUNS = ("GPU", "domain", "island")
+
+
+class Scope(NamedTuple):
+    """A domain or an island."""
+
+    piece: Subgraph
+    """Its edges are rows of `graph.inner`."""
+    unit: Ints
+    """By node: counted from 0, and NONE except for GPUs."""
 
 
 def tiers_present(fabric: Fabric) -> list[int]:
@@ -18,38 +29,34 @@ def tiers_present(fabric: Fabric) -> list[int]:
     return [tier for tier in (SCALE_UP, HOST, SCALE_OUT) if counts[tier] > counts[tier + 1]]
 
 
-def units_of(fabric: Fabric, tier: int) -> Ints:
-    """Return the unit (GPU, domain or island) of a tier that each component lies in, or NONE."""
-    if tier != SCALE_UP:
-        return fabric.tiers.domain if tier == HOST else fabric.tiers.island
-    rank = np.full(fabric.size, NONE)
-    rank[fabric.gpus] = np.arange(len(fabric.gpus))
-    return rank
+def distinct_scopes(
+    fabric: Fabric, pieces: Subgraphs, tier: int, edge_values: Callable[[Ints], Floats]
+) -> list[Scope]:
+    """Return the domains (for scale-up) or the islands (for host) of two units, without copies.
 
-
-def distinct_pieces(
-    fabric: Fabric, tier: int, component_values: Columns, link_values: Columns
-) -> list[tuple[Subgraph, Ints]]:
-    """Return a tier's pieces of two units or more, without copies.
-
-    With each comes the unit of each of its components: counted from 0, and NONE except for GPUs.
+    The shapes of `pieces` must tell apart `edge_values`, which takes rows of `graph.inner`.
+    Cost: linear in the GPUs, and in the edges of one piece of each shape.
     """
-    graph = fabric.graph
-    is_gpu = fabric.is_kind("gpu") & fabric.components.carries
-    if tier == SCALE_OUT:
-        own = np.flatnonzero(graph.carries)
-        whole = Subgraph(np.arange(fabric.size), own, graph.a[own], graph.b[own])
-        return [(whole, np.where(is_gpu, fabric.tiers.island, NONE))]
-    counted = graph.carries & (graph.tier <= tier)
-    values = (*link_values, graph.tier) if tier == HOST else link_values
-    pieces = Subgraphs.of(
-        units_of(fabric, tier + 1), graph.a, graph.b, counted, (is_gpu, *component_values), values
+    # Of equal answers the first GPU's is given, so a shape's example is the piece that holds that.
+    of_gpus = pieces.piece.take(fabric.gpus)
+    first = first_rows(pieces.shape.take(of_gpus))
+    examples = pieces.subgraph(of_gpus[first[first < len(of_gpus)]])
+    nodes, edges = examples.nodes, fabric.graph.inner.take(examples.edges)
+    is_gpu = fabric.is_kind("gpu")[nodes] & fabric.components.carries[nodes]
+    wholes = (fabric.tiers.domain if tier == SCALE_UP else fabric.tiers.island)[nodes]
+    scopes = Subgraphs.of(
+        distinct(wholes + 1)[1] - (wholes.min() == NONE),
+        examples.a,
+        examples.b,
+        edges.carries & (edges.tier <= tier),
+        (is_gpu, fabric.components.part[nodes], fabric.graph.only_ends[nodes]),
+        (edge_values(examples.edges), edges.tier),
     )
-    units, found = units_of(fabric, tier), []
-    for piece in pieces.originals():
-        gpus = is_gpu[piece.nodes]
+    units, found = nodes if tier == SCALE_UP else fabric.tiers.domain[nodes], []
+    for own in scopes.originals():
+        gpus = is_gpu[own.nodes]
         unit = np.full(len(gpus), NONE)
-        unit[gpus] = np.unique(units[piece.nodes[gpus]], return_inverse=True)[1]
+        unit[gpus] = distinct(units[own.nodes[gpus]])[1]
         if unit.max() > 0:
-            found.append((piece, unit))
+            found.append(Scope(examples.part(own), unit))
     return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,16 +10,21 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
 from designer.graph.arrays import Bools, Ints
-from designer.graph.subgraphs import Subgraph
 from designer.model.base import TIERS, Tier
+from designer.model.cache import remember
 from designer.model.progress import report_progress
 from designer.model.quantities import bandwidth
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted
-from designer.solver.bisection.graph import TOLERANCE, CutGraph
-from designer.solver.bisection.reduction import held_by_islands
+from designer.solver.bisection.graph import TOLERANCE
+from designer.solver.bisection.problems import (
+    Problem,
+    problem_across,
+    problem_inside,
+    problem_of_groups,
+)
 from designer.solver.bisection.solving import bisect
-from designer.solver.scopes import UNIT_NOUNS, distinct_pieces, tiers_present, units_of
+from designer.solver.scopes import UNIT_NOUNS, distinct_scopes, tiers_present
 from designer.solver.stand_ins import stand_in_notes
 
 _LINKS_COUNTED = ("scale-up links", "scale-up and host links", "links of every tier")
@@ -58,10 +64,9 @@ class Bisection(Cut):
 class _Split:
     """The cut of one piece."""
 
-    piece: Subgraph
-    unit: Ints
+    problem: Problem
     side: Bools
-    """Marks the components of the smaller side."""
+    """Marks the nodes of the smaller side."""
     half: int
     GBps: float
     lower_GBps: float
@@ -96,31 +101,42 @@ def bisection_GBps(fabric: Fabric, steps: int | None = None) -> dict[Tier, tuple
 
 def _find_weakest(fabric: Fabric, tier: int, steps: int) -> tuple[_Split, float]:
     """Return the split with the least cut per GPU, and a lower bound that holds for every piece."""
-    pieces = distinct_pieces(fabric, tier, (), (fabric.graph.capacity_GBps,))
     if _is_broken(fabric, tier):
-        return _split_groups(fabric, *pieces[0]), 0.0
-    splits = _split_all(fabric, tier, pieces, steps)
+        return _split_groups(problem_of_groups(fabric)), 0.0
+    if tier == SCALE_OUT:
+        return _weakest_of(tier, [problem_across(fabric)], steps)
+
+    def solve_inside() -> tuple[_Split, float]:
+        inner = fabric.graph.inner
+        scopes = distinct_scopes(
+            fabric, fabric.pieces, tier, lambda rows: inner.take(rows).capacity_GBps
+        )
+        return _weakest_of(tier, [problem_inside(fabric, tier, own) for own in scopes], steps)
+
+    return remember(f"weakest {TIERS[tier]} cut", (fabric.pieces, steps), solve_inside)
+
+
+def _weakest_of(tier: int, problems: list[Problem], steps: int) -> tuple[_Split, float]:
+    splits = _split_all(tier, problems, steps)
     least = min(split.GBps / split.half for split in splits) * (1 + TOLERANCE)
     weakest = min((s for s in splits if s.GBps / s.half <= least), key=lambda split: split.half)
     bound = weakest.half * min(split.lower_GBps / split.half for split in splits)
     return weakest, weakest.GBps if bound >= weakest.GBps * (1 - 3 * TOLERANCE) else bound
 
 
-def _split_all(
-    fabric: Fabric, tier: int, pieces: list[tuple[Subgraph, Ints]], steps: int
-) -> list[_Split]:
+def _split_all(tier: int, problems: list[Problem], steps: int) -> list[_Split]:
     """Split every piece, spending effort only on those that could be the weakest."""
-    if len(pieces) == 1:
-        return [_split(fabric, tier, pieces[0], steps)]
+    if len(problems) == 1:
+        return [_split(problems[0], steps)]
     splits: list[_Split] = []
-    for piece in pieces:
-        report_progress(f"bisection: {TIERS[tier]}", len(splits) / len(pieces))
-        splits.append(_split(fabric, tier, piece, steps=0))
+    for problem in problems:
+        report_progress(f"bisection: {TIERS[tier]}", len(splits) / len(problems))
+        splits.append(_split(problem, steps=0))
     least = min(split.GBps / split.half for split in splits)
     for index in np.argsort([split.GBps / split.half for split in splits], kind="stable").tolist():
         split = splits[index]
         if steps and split.lower_GBps < min(split.GBps, least * split.half * (1 + TOLERANCE)):
-            splits[index] = split = _split(fabric, tier, pieces[index], steps)
+            splits[index] = split = _split(problems[index], steps)
             least = min(least, split.GBps / split.half)
     return splits
 
@@ -129,22 +145,13 @@ def _is_broken(fabric: Fabric, tier: int) -> bool:
     return tier == SCALE_OUT and fabric.tiers.groups > 1
 
 
-def _split(fabric: Fabric, tier: int, with_units: tuple[Subgraph, Ints], steps: int) -> _Split:
-    piece, unit = with_units
-    held = held_by_islands(fabric) if tier == SCALE_OUT else unit
-    is_free = held == NONE
-    node = np.where(is_free, held.max() + np.cumsum(is_free), held)
-    capacity = fabric.graph.passable_GBps[piece.edges]
-    gpus, live = (unit != NONE).astype(np.int64), capacity > 0
-    graph = CutGraph(gpus, piece.a[live], piece.b[live], capacity[live]).contract(node)
-    is_inside = graph.gpus > 0
-    if tier != SCALE_UP:
-        is_inside[node[units_of(fabric, tier)[piece.nodes] != NONE]] = True
-    found = bisect(graph, is_inside, steps)
+def _split(problem: Problem, steps: int) -> _Split:
+    graph = problem.graph
+    found = bisect(graph, problem.is_inside, steps)
     side = found.side if graph.gpus[found.side].sum() == graph.half else ~found.side
     cut = _round_noise(found.cut)
     bound = cut if found.closed else _round_noise(found.lower_bound)
-    return _Split(piece, unit, side[node], graph.half, cut, bound, found.proof)
+    return _Split(problem, side, graph.half, cut, bound, found.proof)
 
 
 def _round_noise(GBps: float) -> float:
@@ -152,28 +159,50 @@ def _round_noise(GBps: float) -> float:
     return float(f"{GBps:.13g}")
 
 
-def _split_groups(fabric: Fabric, piece: Subgraph, unit: Ints) -> _Split:
+def _split_groups(problem: Problem) -> _Split:
     """Part whole groups, which no link joins, as evenly as taking the largest first does."""
-    group = fabric.tiers.group
-    sizes = np.bincount(group[fabric.gpus])
-    is_taken, totals = np.zeros(len(sizes) + 1, bool), [0, 0]
+    sizes = problem.graph.gpus[:-1]
+    is_taken, totals = np.zeros(len(sizes), bool), [0, 0]
     for index in np.argsort(-sizes, kind="stable").tolist():
         is_taken[index] = taken = totals[1] < totals[0]
         totals[taken] += int(sizes[index])
-    side = is_taken[group] if totals[1] <= totals[0] else ~is_taken[group] & (group != NONE)
-    return _Split(piece, unit, side, min(totals), 0.0, 0.0, "")
+    side = np.append(is_taken if totals[1] <= totals[0] else ~is_taken, False)
+    return _Split(problem, side, min(totals), 0.0, 0.0, "")
+
+
+class _Crossing(NamedTuple):
+    """The edges of a cut."""
+
+    links: Ints
+    class_sizes: Ints
+    is_held_back: bool
+    """Some NIC's port counts for less than its rate."""
+
+
+def _find_crossing(fabric: Fabric, split: _Split) -> _Crossing:
+    graph, problem = fabric.graph, split.problem
+    crosses = split.side.take(problem.graph.a) != split.side.take(problem.graph.b)
+    crosses &= split.GBps > 0
+    inner = problem.inner[crosses[: len(problem.inner)]]
+    outer = problem.outer[crosses[len(problem.inner) :]]
+    edges, is_held_back = graph.edges_of_inner(inner), False
+    if len(outer):
+        edges = np.concatenate([edges, graph.outer_edges.take(outer)])
+        is_held_back = (graph.outer_passable_GBps < graph.outer.capacity_GBps).take(outer).any()
+    links = np.sort(graph.link.take(edges), kind="stable")
+    if graph.circuits:
+        links = np.unique(links)
+    sizes = np.bincount(graph.like.take(edges), minlength=len(graph.classes.count))
+    return _Crossing(links, sizes, is_held_back)
 
 
 def _describe_cut(fabric: Fabric, tier: int) -> Cut:
     split, bound = _find_weakest(fabric, tier, fabric.design.effort.bisection_steps)
-    piece, is_gpu = split.piece, split.unit != NONE
-    crossing = piece.edges[(split.side[piece.a] != split.side[piece.b]) & (split.GBps > 0)]
-    crossing = crossing[fabric.graph.passable_GBps[crossing] > 0]
-    ports_GBps = _port_capacity_GBps(fabric, tier, piece)
-    offered_GBps = ports_GBps * split.half / int(is_gpu.sum())
-    types = np.flatnonzero(np.bincount(fabric.graph.runs_as[crossing]))
-    own = piece.edges[fabric.graph.tier[piece.edges] == tier]
-    stand_ins = stand_in_notes(fabric, np.append(fabric.graph.a[own], fabric.graph.b[own]), "ports")
+    problem, crossing = split.problem, _find_crossing(fabric, split)
+    ports_GBps, ends = _ports(fabric, tier, problem)
+    offered_GBps = ports_GBps * split.half / len(problem.gpus)
+    types = set(fabric.graph.classes.runs_as[crossing.class_sizes > 0].tolist())
+    stand_ins = stand_in_notes(fabric, ends, "ports")
     has_estimate = any(fabric.link_types[index].is_estimate("bandwidth_GBps") for index in types)
     estimated = has_estimate or bool(stand_ins)
     return Cut(
@@ -181,46 +210,55 @@ def _describe_cut(fabric: Fabric, tier: int) -> Cut:
         lower_GBps=bound,
         exact=bound == split.GBps,
         tier=TIERS[tier],
-        side=fabric.component_ids(piece.nodes[split.side & is_gpu]),
+        side=fabric.component_ids(problem.gpus[split.side.take(problem.gpu_node)]),
         per_gpu_GBps=_round_noise(split.GBps / split.half),
         oversubscription=_round_noise(offered_GBps / split.GBps) if split.GBps else None,
         vendor_aggregate_GBps=_round_noise(2 * ports_GBps),
         estimated=estimated,
         explanation=(*_explain(fabric, tier, split, bound, crossing, estimated), *stand_ins),
-        cut_links=np.unique(fabric.graph.link[crossing]),
-        side_components=piece.nodes[split.side],
+        cut_links=crossing.links,
+        side_components=problem.components[split.side.take(problem.node)],
     )
 
 
-def _port_capacity_GBps(fabric: Fabric, tier: int, piece: Subgraph) -> float:
-    """Return what the units of a piece can send into the tier, all together."""
-    edges, units = fabric.graph, units_of(fabric, tier)
-    own = piece.edges[edges.tier[piece.edges] == tier]
-    a, b = units[edges.a[own]], units[edges.b[own]]
-    ends_in_units = (a != b) * ((a != NONE).astype(float) + (b != NONE))
-    return float((edges.capacity_GBps[own] * ends_in_units).sum())
+def _ports(fabric: Fabric, tier: int, problem: Problem) -> tuple[float, Ints]:
+    """Return what all units together can send into a tier, and the ends of that tier's edges."""
+    if tier == SCALE_OUT:
+        outer, uplinks, island = fabric.graph.outer, fabric.uplinks, fabric.tiers.island
+        near = island.take(uplinks.near)
+        GBps = uplinks.capacity_GBps[(near != NONE) & (near != island.take(uplinks.far))].sum()
+        return float(GBps), np.concatenate([outer.a[outer.carries], outer.b[outer.carries]])
+    edges = fabric.graph.inner.take(problem.inner)
+    edges = edges.take(edges.tier == tier)
+    if tier == SCALE_UP:
+        is_gpu = fabric.is_kind("gpu")
+        ends_in_units = is_gpu.take(edges.a).astype(float) + is_gpu.take(edges.b)
+    else:
+        a, b = fabric.tiers.domain.take(edges.a), fabric.tiers.domain.take(edges.b)
+        ends_in_units = (a != b) * ((a != NONE).astype(float) + (b != NONE))
+    return float((edges.capacity_GBps * ends_in_units).sum()), np.append(edges.a, edges.b)
 
 
 def _explain(
-    fabric: Fabric, tier: int, split: _Split, bound: float, crossing: Ints, estimated: bool
+    fabric: Fabric, tier: int, split: _Split, bound: float, crossing: _Crossing, estimated: bool
 ) -> tuple[str, ...]:
     if _is_broken(fabric, tier):
         return (f"The GPUs form {fabric.tiers.groups:,} groups with no path between them.",)
-    gpus = split.piece.nodes[split.unit != NONE]
-    units = counted(int(split.unit.max()) + 1, UNIT_NOUNS[tier])
+    gpus = split.problem.gpus
+    units = counted(len(split.problem.graph.units), UNIT_NOUNS[tier])
     sentences = []
     if len(gpus) < len(fabric.gpus):
         sentences.append(
             f"No {UNIT_NOUNS[tier + 1]} was found with less cut per GPU than that of "
             f"{fabric.component_id(gpus[0])}."
         )
-    cables = counted(int(fabric.graph.count[crossing].sum()), "link")
+    cables = counted(int(fabric.graph.classes.count @ crossing.class_sizes), "link")
     sentences += [
         f"{units} are split into {split.half:,} and {len(gpus) - split.half:,} GPUs, counting "
         f"{_LINKS_COUNTED[tier]}, with every other part on the side that makes the cut smaller.",
         f"The cut crosses {cables}: {bandwidth(split.GBps, estimated)} one way, at nominal rates.",
     ]
-    if (fabric.graph.passable_GBps < fabric.graph.capacity_GBps)[crossing].any():
+    if crossing.is_held_back:
         sentences.append("A NIC does not relay, so a port counts for no more than its host links.")
     if bound == split.GBps:
         return (*sentences, f"No cut is smaller. {split.proof}")

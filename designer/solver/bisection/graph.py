@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from designer.graph.arrays import Bools, Floats, Ints, digest, distinct
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.flow import max_flow
 from designer.graph.matrices import capacity_matrix
 
@@ -86,10 +86,6 @@ class CutGraph:
         capacity = np.bincount(pair, self.capacity[apart], len(pairs)).astype(float, copy=False)
         gpus = np.bincount(labels, self.gpus, size).astype(np.int64)
         return CutGraph(gpus, pairs // size, pairs % size, capacity)
-
-    def key(self) -> bytes:
-        """Return a key that is equal only for equal graphs."""
-        return digest(self.gpus, self.a, self.b, self.capacity)
 
 
 def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:

@@ -2,13 +2,8 @@
 
 import numpy as np
 
-from designer.fabric.fabric import Fabric
-from designer.fabric.netlist import NONE
-from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Ints, numbered_by_first
 from designer.graph.components import connected_labels
-from designer.graph.flow import max_flow
-from designer.graph.subgraphs import Subgraphs
 from designer.solver.bisection.graph import CutGraph
 
 # Shares of a node's capacity that differ by less than this differ by rounding.
@@ -17,44 +12,11 @@ _SAME_SHARE = 1e-13
 _MAX_ROUNDS = 64
 
 
-def held_by_islands(fabric: Fabric) -> Ints:
-    """Return the island with whose GPUs each component can be kept at no cost, or NONE.
-
-    Those are the components inside the least cut between an island's GPUs and the network: by
-    submodularity, moving all of them to the GPUs' side never adds to a cut. Where PCIe is slower
-    than the NICs behind it, those NICs stay free.
-    Cost: one flow, on one island of each kind.
-    """
-    graph, island = fabric.graph, fabric.tiers.island
-    inner = graph.carries & (graph.tier != SCALE_OUT)
-    outer = np.flatnonzero(graph.carries & ~inner)
-    outward = sum(
-        np.bincount(ends[outer], graph.passable_GBps[outer], fabric.size).astype(float)
-        for ends in (graph.a, graph.b)
-    ) + np.zeros(fabric.size)
-    is_gpu = fabric.is_kind("gpu")
-    pieces = Subgraphs.of(
-        island, graph.a, graph.b, inner, (is_gpu, outward), (graph.capacity_GBps,)
-    )
-    counterpart = pieces.counterparts
-    is_original = counterpart == np.arange(fabric.size)
-    free = np.flatnonzero(is_original & ~is_gpu)
-    network, gpus = 0, 1
-    node = np.full(fabric.size, gpus)
-    node[free] = 2 + np.arange(len(free))
-    own, exits = np.flatnonzero(inner & is_original[graph.a]), free[outward[free] > 0]
-    a = np.concatenate([node[graph.a[own]], node[exits]])
-    b = np.concatenate([node[graph.b[own]], np.full(len(exits), network)])
-    capacity = np.concatenate([graph.capacity_GBps[own], outward[exits]])
-    is_loose = max_flow(2 + len(free), a, b, capacity, network, gpus).source_side[node]
-    return np.where(is_loose[counterpart], NONE, island)
-
-
 def merge_twins(graph: CutGraph) -> tuple[CutGraph, Ints]:
     """Merge free nodes that are alike, keeping the layers. Return that and each node's place."""
     labels = _label_by_equal_shares(graph)
     if labels.max() + 1 == graph.size:
-        return graph, np.arange(graph.size)
+        labels = np.arange(graph.size)
     return graph.contract(labels), labels
 
 

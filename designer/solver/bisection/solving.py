@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Content, Floats, Ints, digest
 from designer.graph.orbits import find_orbits
 from designer.model.cache import remember
 from designer.solver.bisection import enumeration, search
@@ -71,6 +71,7 @@ _MAX_STEPS_BEFORE_BRANCHING = 100  # All that the heuristics get where branching
 # More cannot be waited for, and would no longer fit the counters.
 _MAX_STEPS = 10**9
 _MAX_KEPT = 256
+_MAX_EDGES_TO_DIGEST = 100_000
 
 
 def bisect(graph: CutGraph, is_inside: Bools, steps: int) -> Interval:
@@ -81,10 +82,14 @@ def bisect(graph: CutGraph, is_inside: Bools, steps: int) -> Interval:
     until they meet or the steps are spent.
     Cost: near linear for trees of switches, healthy or not; exponential up to 32 units.
     """
-    key = graph.key() + np.packbits(is_inside).tobytes() + b"%d" % steps
-    return remember(
-        "cuts", key, lambda: _Bisector(graph, is_inside, min(steps, _MAX_STEPS)).run(), _MAX_KEPT
-    )
+
+    def solve() -> Interval:
+        return _Bisector(graph, is_inside, min(steps, _MAX_STEPS)).run()
+
+    arrays = graph.gpus, graph.a, graph.b, graph.capacity, is_inside
+    if len(graph.a) > _MAX_EDGES_TO_DIGEST:
+        return remember("large cut", Content(*arrays, steps), solve)
+    return remember("cuts", (digest(*arrays), steps), solve, _MAX_KEPT)
 
 
 class _Bisector:
@@ -198,7 +203,7 @@ class _Bisector:
         grouping = as_layers(self._whole, hierarchy)
         if grouping is None or grouping.work(self._whole) > allowed:
             return
-        if graph := contract_nodes(self._whole, hierarchy):
+        if graph := contract_nodes(self._whole.contract(np.arange(self._whole.size)), hierarchy):
             self._run_dp(graph, grouping)
 
     def _bound_by_dp_on_switch_subsets(self) -> None:

@@ -9,13 +9,12 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Bools, Content, Floats, Ints, distinct
 from designer.graph.flow import max_flow
-from designer.graph.subgraphs import Subgraph
 from designer.model.cache import remember
 from designer.solver.collectives.cut_sets import InnerSets, Partition, SetGraph
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import CHAINS, EXCHANGES, GATHERS
 from designer.solver.collectives.ranks import Groups
-from designer.solver.latency.delays import Delays, PieceGraph
+from designer.solver.latency import farthest_ns
 
 _NEARLY_BUSIEST = 0.95
 _MAX_RANKS_TIMES_LINKS = 10_000
@@ -37,7 +36,7 @@ class Cuts:
     def __init__(self, fabric: Fabric) -> None:
         self._fabric = fabric
         self._graphs: dict[SetGraph, SetGraph] = {}
-        self._delays_ns: dict[int, Floats] = {}
+        self._farthest_ns: dict[Content, float] = {}
 
     def us_per_byte(self, collective: str, groups: Groups, loads: Floats, gating: Gating) -> float:
         """Return the lower bound for each byte of size. `loads` only suggests one more cut."""
@@ -60,21 +59,11 @@ class Cuts:
         widest = np.bincount(groups.group, island != island[groups.next]).argmax()
         ranks = groups.ranks[groups.group == widest]
         others = ranks[[1, -1]] if collective == "sendrecv" else ranks[1:]
-        return float(self._delays_from(int(ranks[0]))[others].max()) / 1000
-
-    def _delays_from(self, rank: int) -> Floats:
-        if rank not in self._delays_ns:
-            gpus = self._fabric.gpus
-            self._delays_ns[rank] = self._delays.between(gpus[[rank]], gpus)[0]
-        return self._delays_ns[rank]
-
-    @cached_property
-    def _delays(self) -> Delays:
-        graph = self._fabric.graph
-        live = np.flatnonzero(graph.carries)
-        whole = Subgraph(np.arange(self._fabric.size), live, graph.a[live], graph.b[live])
-        # A rank of a ring passes data on, even if it forwards nobody else's.
-        return PieceGraph(self._fabric, whole, every_gpu_relays=True).delays
+        source, targets = int(fabric.gpus[ranks[0]]), fabric.gpus[others]
+        key = Content(source, targets)
+        if key not in self._farthest_ns:
+            self._farthest_ns[key] = farthest_ns(fabric, source, targets)
+        return self._farthest_ns[key] / 1000
 
     @cached_property
     def _is_one_direct_network(self) -> bool:

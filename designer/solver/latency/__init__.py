@@ -1,6 +1,7 @@
 """Latency at zero load, with its path: the worst of each tier, or that of chosen GPUs."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,15 +9,17 @@ from numpy.typing import ArrayLike
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST, SCALE_OUT
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.graph.subgraphs import Subgraph
 from designer.model.base import TIERS
+from designer.model.cache import remember
 from designer.model.progress import batches
 from designer.solver.latency.delays import PieceGraph
 from designer.solver.latency.paths import Latency, WorstPath, describe_path
 from designer.solver.latency.pruning import Pair
+from designer.solver.latency.thinning import telling_pieces
 from designer.solver.latency.worst import worst_pair
-from designer.solver.scopes import distinct_pieces, tiers_present, units_of
+from designer.solver.scopes import distinct_scopes, tiers_present
 
 _PAIRS = (
     "GPUs in one domain",
@@ -24,6 +27,14 @@ _PAIRS = (
     "GPUs in different islands",
 )
 _DELAYS_AT_ONCE = 2_000_000
+_GPUS_WORTH_THINNING = 1000
+
+
+class _Route(NamedTuple):
+    graph: PieceGraph
+    components: Ints
+    edges: Ints | None
+    """None if there is no path, and the components are only its ends."""
 
 
 def solve_latency(fabric: Fabric) -> Latency:
@@ -47,22 +58,62 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
     if tier == SCALE_OUT and fabric.tiers.groups > 1:
         reason = f"The GPUs form {fabric.tiers.groups:,} groups with no path between them."
         return WorstPath(explanation=(reason,))
-    delays = (fabric.through_ns, fabric.endpoint_ns, fabric.graph.only_ends)
-    pieces = distinct_pieces(fabric, tier, delays, (fabric.edge_latency_ns,))
-    pair, graph = max((_worst_of_piece(fabric, *piece) for piece in pieces), key=lambda w: w[0].ns)
-    if np.isinf(pair.ns):
-        first, second = fabric.component_ids(graph.piece.nodes[[pair.source, pair.target]])
+    if tier == SCALE_OUT:
+        worst = _worst_across_network(fabric)
+    else:
+        key = Content(fabric.timed_pieces, fabric.through_ns, fabric.endpoint_ns)
+        worst = remember(f"worst {TIERS[tier]} path", key, lambda: _worst_inside(fabric, tier))
+    if worst.edges is None:
+        first, second = fabric.component_ids(worst.components)
         reason = f"Every path from {first} to {second} needs a relay by a part that does not relay."
         return WorstPath(explanation=(reason,))
-    search = pair.search or graph.delays.search(pair.source)
-    path = describe_path(fabric, tier, *graph.route(search, pair.target))
+    edges = worst.graph.rows_in(fabric.graph, worst.edges)
+    path = describe_path(fabric, tier, worst.components, edges)
     claim = f"No pair of {_PAIRS[tier]} is slower than this one."
     return replace(path, explanation=(claim, *path.explanation))
 
 
-def _worst_of_piece(fabric: Fabric, piece: Subgraph, unit: Ints) -> tuple[Pair, PieceGraph]:
-    graph, gpus = PieceGraph(fabric, piece), np.flatnonzero(unit != NONE)
-    return worst_pair(graph.delays, gpus, unit[gpus]), graph
+def _worst_inside(fabric: Fabric, tier: int) -> _Route:
+    found = []
+    for scope in distinct_scopes(fabric, fabric.timed_pieces, tier, fabric.inner_latency_ns.take):
+        graph = PieceGraph(fabric, scope.piece)
+        found.append((_worst_pair_of(graph, scope.unit), graph))
+    return _route_of(*max(found, key=lambda own: own[0].ns))
+
+
+def _worst_across_network(fabric: Fabric) -> _Route:
+    is_large = len(fabric.gpus) >= _GPUS_WORTH_THINNING
+    graph = _graph_of_pieces(fabric, telling_pieces(fabric) if is_large else None)
+    is_gpu = (fabric.is_kind("gpu") & fabric.components.carries)[graph.nodes]
+    unit = np.where(is_gpu, fabric.tiers.island[graph.nodes], NONE)
+    return _route_of(_worst_pair_of(graph, unit), graph)
+
+
+def _worst_pair_of(graph: PieceGraph, unit: Ints) -> Pair:
+    gpus = np.flatnonzero(unit != NONE)
+    return worst_pair(graph.delays, gpus, unit[gpus])
+
+
+def _route_of(pair: Pair, graph: PieceGraph) -> _Route:
+    if np.isinf(pair.ns):
+        return _Route(graph, graph.nodes[[pair.source, pair.target]], None)
+    return _Route(graph, *graph.route(pair.search or graph.delays.search(pair.source), pair.target))
+
+
+def farthest_ns(fabric: Fabric, source: int, targets: Ints) -> float:
+    """Return the latency from a GPU to the farthest of some others, on links of any tier.
+
+    Every GPU relays, as a rank of a ring does even if it forwards nobody else's data.
+    """
+    is_kept = None
+    if len(fabric.gpus) >= _GPUS_WORTH_THINNING:
+        is_to_all = len(targets) + 1 >= len(fabric.gpus)
+        is_kept = telling_pieces(fabric, None if is_to_all else targets)
+        is_kept[fabric.pieces.piece[source]] = True
+        targets = targets[is_kept.take(fabric.pieces.piece.take(targets))]
+    graph = _graph_of_pieces(fabric, is_kept, every_gpu_relays=True)
+    places = graph.nodes.searchsorted(np.append(source, targets))
+    return float(graph.delays.between(places[:1], places[1:]).max())
 
 
 def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
@@ -77,7 +128,7 @@ def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
     matrix = np.zeros(joining.shape)
     for tier in np.unique(joining[is_pair]).tolist():
         graph, wanted = _graph_around(fabric, tier, chosen), is_pair & (joining == tier)
-        places = np.searchsorted(graph.piece.nodes, chosen)
+        places = np.searchsorted(graph.nodes, chosen)
         size = _DELAYS_AT_ONCE // graph.delays.arcs.shape[0]
         for rows in batches(len(chosen), size, "latency matrix"):
             ns = graph.delays.between(places[rows], places)
@@ -90,11 +141,12 @@ def path_between(fabric: Fabric, source: int, target: int) -> WorstPath:
     pair = np.array([source, target])
     tier = int(_joining_tiers(fabric, pair)[0, 1])
     graph = _graph_around(fabric, tier, pair)
-    places = np.searchsorted(graph.piece.nodes, pair)
+    places = np.searchsorted(graph.nodes, pair)
     search = graph.delays.search(int(places[0]))
     if source == target or np.isinf(graph.delays.ending_at(search.ns, places)[1]):
         return WorstPath()
-    return describe_path(fabric, tier, *graph.route(search, int(places[1])))
+    components, edges = graph.route(search, int(places[1]))
+    return describe_path(fabric, tier, components, graph.rows_in(fabric.graph, edges))
 
 
 def routes_between(fabric: Fabric, source: int, target: int) -> tuple[Ints, int]:
@@ -104,8 +156,9 @@ def routes_between(fabric: Fabric, source: int, target: int) -> tuple[Ints, int]
     """
     pair = np.array([source, target])
     graph = _graph_around(fabric, int(_joining_tiers(fabric, pair)[0, 1]), pair)
-    edges, routes = graph.fewest_hops(*np.searchsorted(graph.piece.nodes, pair).tolist())
-    ways = (fabric.graph.walk(edge, int(fabric.graph.a[edge])) for edge in edges.tolist())
+    edges, routes = graph.fewest_hops(*np.searchsorted(graph.nodes, pair).tolist())
+    rows = graph.rows_in(fabric.graph, edges).tolist()
+    ways = (fabric.graph.walk(edge, int(fabric.graph.a[edge])) for edge in rows)
     return np.unique(np.array([link for way in ways for link, _ in way], np.int64)), routes
 
 
@@ -115,12 +168,29 @@ def _joining_tiers(fabric: Fabric, gpus: Ints) -> Ints:
 
 
 def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> PieceGraph:
-    """Return the graph of the domains, the islands or the design that some GPUs are in."""
-    edges, inside = fabric.graph, np.ones(fabric.size, bool)
-    if tier != SCALE_OUT:
-        pieces = units_of(fabric, tier + 1)
-        inside = np.isin(pieces, pieces[gpus])
-    own = np.flatnonzero(edges.carries & (edges.tier <= tier) & inside[edges.a])
-    place = np.cumsum(inside) - 1
-    piece = Subgraph(np.flatnonzero(inside), own, place[edges.a[own]], place[edges.b[own]])
-    return PieceGraph(fabric, piece)
+    """Return the graph of the design or, for an inner tier, of the pieces that some GPUs are in."""
+    if tier == SCALE_OUT:
+        return _graph_of_pieces(fabric, None)
+    return PieceGraph(fabric, _carrying(fabric, np.unique(fabric.pieces.piece[gpus]), tier))
+
+
+def _graph_of_pieces(
+    fabric: Fabric, is_kept: Bools | None, every_gpu_relays: bool = False
+) -> PieceGraph:
+    """Return the graph of all pieces, or of some that include the switches, with their network."""
+    uplinks, is_used = fabric.uplinks, fabric.graph.outer.carries
+    if is_kept is None:
+        is_kept = np.ones(len(fabric.pieces.shape), bool)
+    else:
+        is_used = uplinks.is_trunk.copy()
+        is_used[uplinks.row[is_kept.take(uplinks.piece)]] = True
+    piece = _carrying(fabric, np.flatnonzero(is_kept), HOST)
+    return PieceGraph(fabric, piece, np.flatnonzero(is_used), every_gpu_relays)
+
+
+def _carrying(fabric: Fabric, pieces: Ints, tier: int) -> Subgraph:
+    """Return some pieces, with the edges up to a tier that carry."""
+    whole, inner = fabric.pieces.subgraph(pieces), fabric.graph.inner
+    is_used = inner.classes.carries & (inner.classes.tier <= tier)
+    own = is_used.take(inner.like.take(whole.edges))
+    return Subgraph(whole.nodes, whole.edges[own], whole.a[own], whole.b[own])

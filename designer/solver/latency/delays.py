@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.fabric import Fabric
+from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
-from designer.fabric.tiers import SCALE_OUT
+from designer.fabric.tables import inverse_of
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.matrices import delay_matrix
 from designer.graph.subgraphs import Subgraph
@@ -64,14 +65,27 @@ class PieceGraph:
     NIC can leave only towards its host, and that a GPU which does not forward cannot leave.
     """
 
-    def __init__(self, fabric: Fabric, piece: Subgraph, every_gpu_relays: bool = False) -> None:
-        self.piece = piece
+    def __init__(
+        self,
+        fabric: Fabric,
+        piece: Subgraph,
+        network: Ints | None = None,
+        every_gpu_relays: bool = False,
+    ) -> None:
+        """Take some inner edges with their components, and any rows of `graph.outer` among them."""
+        self.nodes, self._inner = piece.nodes, piece.edges
+        self._outer = piece.edges[:0] if network is None else network
         members, size = piece.nodes, len(piece.nodes)
-        self._link_ns = fabric.edge_latency_ns[piece.edges]
+        self._a, self._b, self._link_ns = piece.a, piece.b, fabric.inner_latency_ns[piece.edges]
+        has_networks = np.zeros(size, bool)
+        if network is not None:
+            outer, place = fabric.graph.outer, inverse_of(members, fabric.size)
+            a, b = (place.take(end.take(network)) for end in (outer.a, outer.b))
+            has_networks = np.bincount(a, minlength=size) + np.bincount(b, minlength=size) > 1
+            self._a, self._b = np.concatenate([piece.a, a]), np.concatenate([piece.b, b])
+            self._link_ns = np.concatenate([self._link_ns, fabric.outer_latency_ns.take(network)])
+        self._is_network = np.arange(len(self._a)) >= len(self._inner)
         self._half_ns = fabric.through_ns[members] / 2
-        self._is_network = fabric.graph.tier[piece.edges] == SCALE_OUT
-        network_ends = np.concatenate([piece.a[self._is_network], piece.b[self._is_network]])
-        has_networks = np.bincount(network_ends, minlength=size) > 1
         self._is_gate = fabric.graph.ends_network[members] & has_networks
         is_stop = fabric.graph.only_ends[members] & (not every_gpu_relays)
         doubled = np.flatnonzero(self._is_gate | is_stop)
@@ -90,9 +104,9 @@ class PieceGraph:
         )
 
     def _arcs(self, arrival: Ints) -> csr_array:
-        a, b = self.piece.a, self.piece.b
+        a, b = self._a, self._b
         tails, heads = np.concatenate([a, b]), np.concatenate([b, a])
-        ns = np.tile(self._link_ns + self._half_ns[a] + self._half_ns[b], 2)
+        ns = np.tile(self._link_ns + self._half_ns.take(a) + self._half_ns.take(b), 2)
         if len(self._member) > len(arrival):
             is_network = np.tile(self._is_network, 2)
             heads = np.where(is_network & self._is_gate[heads], self._second[heads], arrival[heads])
@@ -102,12 +116,12 @@ class PieceGraph:
         return delay_matrix(len(self._member), tails, heads, ns)
 
     def fewest_hops(self, source: int, target: int) -> tuple[Ints, int]:
-        """Return the fabric's edges on all paths of the fewest hops, and how many those are."""
-        arcs, end, piece = self.delays.arcs, int(self.delays.arrival[target]), self.piece
+        """Return the edges on all paths of the fewest hops, and how many those are."""
+        arcs, end = self.delays.arcs, int(self.delays.arrival[target])
         ahead = dijkstra(arcs, indices=source, unweighted=True)
         behind = dijkstra(arcs.T, indices=end, unweighted=True)
         if np.isinf(ahead[end]):
-            return piece.edges[:0], 0
+            return self._inner[:0], 0
         tails, heads = arcs.tocoo().coords
         is_used = ahead[tails] + 1 + behind[heads] == ahead[end]
         tails, heads, paths = tails[is_used], heads[is_used], np.zeros(len(ahead))
@@ -115,21 +129,21 @@ class PieceGraph:
         for hop in range(int(ahead[end])):
             own = ahead[tails] == hop
             np.add.at(paths, heads[own], paths[tails[own]])
-        size = np.int64(len(piece.nodes))
+        a, b, size = self._a, self._b, np.int64(len(self.nodes))
         pairs = self._member[tails] * size + self._member[heads]
-        is_on = np.isin(piece.a * size + piece.b, pairs) | np.isin(piece.b * size + piece.a, pairs)
-        return piece.edges[is_on], int(paths[end])
+        is_on = np.isin(a * size + b, pairs) | np.isin(b * size + a, pairs)
+        return np.flatnonzero(is_on), int(paths[end])
 
     def route(self, search: Search, target: int) -> tuple[Ints, Ints]:
-        """Return the fabric's components and edges along the searched path to a GPU."""
+        """Return the fabric's components, and the edges, along the searched path to a GPU."""
         nodes = search.nodes_to(int(self.delays.arrival[target]))
-        members, piece = self._member[nodes], self.piece
-        on_path = np.zeros(len(piece.nodes), bool)
+        members, a, b = self._member[nodes], self._a, self._b
+        on_path = np.zeros(len(self.nodes), bool)
         on_path[members] = True
-        near = np.flatnonzero(on_path[piece.a] & on_path[piece.b])
+        near = np.flatnonzero(on_path.take(a) & on_path.take(b))
         between, links = defaultdict(list), []
         for link in near[np.argsort(self._link_ns[near], kind="stable")].tolist():
-            between[frozenset((piece.a[link], piece.b[link]))].append(link)
+            between[frozenset((a[link], b[link]))].append(link)
         for step, (tail, head) in enumerate(pairwise(members.tolist())):
             joins = between[frozenset((tail, head))]
             if self._is_gate[head]:
@@ -138,4 +152,12 @@ class PieceGraph:
             if nodes[step] != tail:
                 joins = [link for link in joins if not self._is_network[link]]
             links.append(joins[0])
-        return piece.nodes[members], piece.edges[links]
+        return self.nodes[members], np.array(links, np.int64)
+
+    def rows_in(self, graph: ForwardingGraph, edges: Ints) -> Ints:
+        """Return the rows that some of these edges have in a graph with the same inner edges."""
+        rows, is_network = edges.copy(), self._is_network[edges]
+        rows[~is_network] = graph.edges_of_inner(self._inner[edges[~is_network]])
+        if is_network.any():
+            rows[is_network] = graph.outer_edges[self._outer[edges[is_network] - len(self._inner)]]
+        return rows
