@@ -1,16 +1,23 @@
 """Chooses between the command line and the window."""
 
-import multiprocessing
 import sys
 
-from designer.startup import collect_garbage_rarely, expand_wildcards, tune_process
+from designer.startup import (
+    collect_garbage_rarely,
+    expand_wildcards,
+    tune_command,
+    tune_process,
+)
 
 _INTERRUPTED = 130
 
 
 def main() -> None:
     """Run a command if the arguments name one, else open the window."""
-    multiprocessing.freeze_support()
+    if getattr(sys, "frozen", False):
+        import multiprocessing
+
+        multiprocessing.freeze_support()
     try:
         tune_process()
         sys.exit(_start(sys.argv[1:]))
@@ -19,7 +26,7 @@ def main() -> None:
 
 
 def _start(arguments: list[str]) -> int:
-    from designer.cli.main import is_for_window, run
+    from designer.cli.main import COMMANDS, is_for_window, run
 
     arguments = expand_wildcards(arguments)
     if is_for_window(arguments):
@@ -27,6 +34,8 @@ def _start(arguments: list[str]) -> int:
 
         return launch(arguments)
     collect_garbage_rarely()
+    if arguments and arguments[0] in COMMANDS:
+        tune_command()
     return run(arguments)
 
 

@@ -1,6 +1,5 @@
 """Where the files that ship with the program are."""
 
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,8 @@ def resource_root() -> Path:
 @load_once
 def read_toml(name: str) -> dict[str, Any]:
     """Return a table of facts from the resources folder."""
+    import tomllib
+
     return tomllib.loads((resource_root() / name).read_text(encoding="utf-8"))
 
 

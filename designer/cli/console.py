@@ -8,16 +8,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 
 from designer.model.errors import InputError
 from designer.model.progress import watching
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-    from rich.text import Text
+# Pieces of text, each with its rich style.
+Line = list[tuple[str, str]]
 
 
 def complete_templates(incomplete: str) -> list[str]:
@@ -62,6 +61,7 @@ RackUnitsOption = Annotated[int | None, typer.Option("--rack-units", help="The r
 
 # Without a terminal nothing is wrapped, so that a log can be searched by line.
 _PIPE_WIDTH = 2000
+_COLOUR_VARIABLES = ("FORCE_COLOR", "TTY_COMPATIBLE")
 _QUIET_SECONDS = 0.5
 # Windows reports a closed pipe as an invalid argument.
 _CLOSED_ON_WINDOWS = ("win32", errno.EINVAL)
@@ -101,25 +101,38 @@ def print_json(result: Any) -> None:
     write(json.dumps(to_json_data(result), indent=2, allow_nan=False) + "\n")
 
 
-def styled(text: str, style: str = "") -> "Text":
+def printable(text: str) -> str:
+    """Return text with nothing in it that a terminal would act on."""
+    return text.translate(_CONTROLS).expandtabs()
+
+
+def styled(text: str, style: str = "") -> Line:
     """Return text to show as it is, in a rich style."""
-    from rich.text import Text
-
-    return Text(text.translate(_CONTROLS), style)
+    return [(printable(text), style)]
 
 
-def show(*items: "RenderableType") -> None:
-    """Print lines or rich objects, in colour on a terminal unless NO_COLOR is set."""
+def show(*items: Line | str) -> None:
+    """Print lines, wrapped and in colour on a terminal unless NO_COLOR is set."""
+    lines = [styled(item) if isinstance(item, str) else item for item in items]
+    if sys.stdout.isatty() or any(name in os.environ for name in _COLOUR_VARIABLES):
+        text = _for_terminal(lines)
+    else:
+        text = "".join("".join(piece for piece, _ in line) + "\n" for line in lines)
+    write("".join(f"{line.rstrip()}\n" for line in text.splitlines()))
+
+
+def _for_terminal(lines: list[Line]) -> str:
     from rich.console import Console, detect_legacy_windows
+    from rich.text import Text
 
     width = None if sys.stdout.isatty() else _PIPE_WIDTH
     # Windows' older console would print the colour codes as text.
     plain = bool(os.environ.get("NO_COLOR")) or detect_legacy_windows()
     console = Console(width=width, color_system=None if plain else "auto", highlight=False)
     with console.capture() as capture:
-        for item in items:
-            console.print(styled(item) if isinstance(item, str) else item)
-    write("".join(f"{line.rstrip()}\n" for line in capture.get().splitlines()))
+        for line in lines:
+            console.print(Text.assemble(*line))
+    return capture.get()
 
 
 def note(text: str) -> None:

@@ -4,15 +4,15 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from designer.cli.console import note, print_json, show, styled
+from rich.cells import cell_len
+
+from designer.cli.console import Line, note, print_json, printable, show, styled
 from designer.present.document import Block, Heading, Paragraph, Table
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-    from rich.text import Text
-
     from designer.api.result import Result
 
 _STYLES = {"plain": "", "muted": "dim", "good": "green", "warning": "yellow", "error": "bold red"}
@@ -20,6 +20,8 @@ _GAP = 3
 # Words are wrapped to this width before any column is left out. The first column holds names,
 # which are copied whole, so it may take half of the line.
 _WRAPPED = 18
+# If the line is too long even so, they are wrapped further.
+_NARROWEST = 6
 
 
 def print_result(result: "Result", as_json: bool) -> None:
@@ -37,18 +39,18 @@ def print_notes(result: "Result") -> None:
 
 def print_blocks(blocks: Iterable[Block]) -> None:
     """Print headings, paragraphs and tables, with a blank line above each heading and table."""
-    lines: list[RenderableType] = []
+    lines: list[Line] = []
     previous = None
     for block in blocks:
         is_apart = isinstance(block, Heading | Table) or isinstance(previous, Table)
         if lines and is_apart and (isinstance(block, Heading) or not isinstance(previous, Heading)):
-            lines.append("")
+            lines.append([])
         lines += _lines(block)
         previous = block
     show(*lines)
 
 
-def _lines(block: Block) -> Iterator["RenderableType"]:
+def _lines(block: Block) -> Iterator[Line]:
     match block:
         case Heading():
             yield styled(block.text, "bold")
@@ -60,49 +62,54 @@ def _lines(block: Block) -> Iterator["RenderableType"]:
             if block.rows:
                 yield from _table(block)
             if block.remainder:
-                yield block.remainder
+                yield styled(block.remainder)
 
 
-def _table(source: Table) -> Iterator["RenderableType"]:
+def _table(source: Table) -> Iterator[Line]:
     texts, numeric = source.text_rows, source.numeric_columns
     headings = source.narrow_headings() if sys.stdout.isatty() else source.headings
     widths = [
-        max(map(len, (*heading.split("\n"), *(row[n] for row in texts if n < len(row)))))
+        max(map(cell_len, (*heading.split("\n"), *(row[n] for row in texts if n < len(row)))))
         for n, heading in enumerate(headings)
     ]
     fitted = _fit(source, widths) if sys.stdout.isatty() else dict(enumerate(widths))
-    rows = (
+    rows = [
         [
-            styled(_wrap(row[n], width), _STYLES[cells[n].tone])
+            (printable(_wrap(row[n], width)), _STYLES[cells[n].tone]) if n < len(row) else ("", "")
             for n, width in fitted.items()
-            if n < len(row)
         ]
         for row, cells in zip(texts, source.shown_rows, strict=True)
-    )
-    right = [place for place, n in enumerate(fitted) if n in numeric]
-    yield _rich_table([headings[n] for n in fitted], rows, right)
+    ]
+    top = [printable(_wrap(headings[n], width)) for n, width in fitted.items()]
+    yield from _grid(top, rows, [n in numeric for n in fitted])
     if hidden := [heading for n, heading in enumerate(source.headings) if n not in fitted]:
         yield styled(f"A wider terminal, or a pipe, also shows: {'; '.join(hidden)}.", "dim")
 
 
-def _rich_table(
-    headings: list[str], rows: Iterable[list["Text"]], numeric: list[int]
-) -> "RenderableType":
-    from rich import box, table
-
-    result = table.Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings)
-    )
-    for n, heading in enumerate(headings):
-        result.add_column(
-            styled(heading),
-            justify="right" if n in numeric else "left",
-            overflow="fold",
-            no_wrap=n in numeric,
-        )
+def _grid(headings: list[str], rows: list[Line], is_numeric: list[bool]) -> Iterator[Line]:
+    """Set cells in columns, with numbers to the right and any headings on a rule."""
+    height = max(heading.count("\n") for heading in headings)
+    top = [("\n" * (height - heading.count("\n")) + heading, "bold") for heading in headings]
+    widths = [
+        max(cell_len(line) for text, _ in column for line in text.split("\n"))
+        for column in zip(top, *rows, strict=True)
+    ]
+    if any(headings):
+        yield from _row(top, widths, is_numeric)
+        rule = "─" if (sys.stdout.encoding or "utf-8").lower().startswith("utf") else "-"
+        yield styled(rule * (sum(widths) + _GAP * (len(widths) - 1)))
     for row in rows:
-        result.add_row(*row)
-    return result
+        yield from _row(row, widths, is_numeric)
+
+
+def _row(cells: Line, widths: list[int], is_numeric: list[bool]) -> Iterator[Line]:
+    for texts in zip_longest(*(text.split("\n") for text, _ in cells), fillvalue=""):
+        line, gap = [], 0
+        for text, (_, style), width, is_right in zip(texts, cells, widths, is_numeric, strict=True):
+            spare = width - cell_len(text)
+            line += [(" " * (gap + spare * is_right), ""), (text, style)]
+            gap = _GAP + spare * (not is_right)
+        yield line
 
 
 def _fit(source: Table, natural: list[int]) -> dict[int, int]:
@@ -113,6 +120,10 @@ def _fit(source: Table, natural: list[int]) -> dict[int, int]:
         for n, width in enumerate(natural)
     ]
     shown = source.columns_within(widths, room)
+    words = [n for n in shown if n not in numeric]
+    for _ in range(sum(widths[n] for n in shown) - room if words else 0):
+        widest = max(words, key=widths.__getitem__)
+        widths[widest] -= widths[widest] > _GAP + _NARROWEST
     for n in shown:
         spare = room - sum(widths[m] for m in shown)
         widths[n] += max(0, min(_GAP + natural[n] - widths[n], spare))
@@ -120,4 +131,6 @@ def _fit(source: Table, natural: list[int]) -> dict[int, int]:
 
 
 def _wrap(text: str, width: int) -> str:
-    return text if len(text) <= width else textwrap.fill(text, width or 1, break_on_hyphens=False)
+    if all(len(line) <= width for line in text.split("\n")):
+        return text
+    return textwrap.fill(text, width or 1, break_on_hyphens=False)

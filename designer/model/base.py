@@ -1,8 +1,11 @@
 """The base class and field types shared by everything in a design file."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from functools import cache
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, TypeAdapter
+from pydantic_core import CoreSchema, core_schema
 
 # Far beyond any real value, and small enough that sums and products stay finite.
 LARGEST_NUMBER = 1e15
@@ -50,3 +53,35 @@ class Record(BaseModel):
         # Measuring text also refuses half of a surrogate pair, which could not be saved again.
         str_max_length=10**7,
     )
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:  # type: ignore[override]
+        """Build the records inside first, or pydantic builds them anew at every mention."""
+        if not cls.__pydantic_complete__:
+            for field in cls.model_fields.values():
+                if BuiltWhenUsed not in field.metadata:
+                    for record in _records_in(field.annotation):
+                        record.model_rebuild()
+        return super().model_rebuild(**options)
+
+
+class BuiltWhenUsed:
+    """Marks a large field that most designs leave out: its validator waits for a value."""
+
+    @staticmethod
+    def __get_pydantic_core_schema__(annotation: Any, _: object) -> CoreSchema:
+        adapter = cache(lambda: TypeAdapter(annotation, config=Record.model_config))
+        return core_schema.no_info_plain_validator_function(
+            lambda value: adapter().validate_python(value), metadata={"annotation": annotation}
+        )
+
+    @staticmethod
+    def __get_pydantic_json_schema__(schema: CoreSchema, handler: GetJsonSchemaHandler) -> object:
+        return handler(TypeAdapter(schema["metadata"]["annotation"]).core_schema)
+
+
+def _records_in(annotation: object) -> Iterator[type[Record]]:
+    if isinstance(annotation, type) and issubclass(annotation, Record):
+        yield annotation
+    for inner in get_args(annotation):
+        yield from _records_in(inner)

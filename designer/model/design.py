@@ -1,11 +1,12 @@
 """The Design: everything that a design file says."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from designer.model.base import (
+    BuiltWhenUsed,
     Count,
     Flag,
     Fraction,
@@ -145,7 +146,7 @@ class Design(Block):
     site: Site = Field(default_factory=Site)
     economics: Economics = Field(default_factory=Economics)
     effort: Effort = Field(default_factory=Effort)
-    workloads: dict[Id, TaggedWorkload] = Field(default={})
+    workloads: Annotated[dict[Id, TaggedWorkload], BuiltWhenUsed] = Field(default={})
     severities: dict[Id, Severity] = Field(default={}, description="By rule id.")
     waivers: tuple[Waiver, ...] = ()
     assumptions: tuple[Assumption, ...] = ()

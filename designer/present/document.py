@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeGuard
+from typing import TYPE_CHECKING, TypeGuard
 
-from designer.drawing.shapes import Drawing
 from designer.model.quantities import Cell, Tone
+
+if TYPE_CHECKING:
+    from designer.drawing.shapes import Drawing
 
 Row = Sequence[Cell | str]
 
@@ -147,7 +149,7 @@ class Listing:
 class Figure:
     """A drawing with its caption."""
 
-    drawing: Drawing
+    drawing: "Drawing"
     caption: str
 
 

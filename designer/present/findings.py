@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from designer.metrics.budgets import Status, Verdict
 from designer.model.finding import Finding, NotChecked, unwaived
@@ -9,7 +10,9 @@ from designer.model.quantities import LEVELS, Cell, Tone, mark_estimate
 from designer.model.units import counted, number_text
 from designer.present.document import Block, Paragraph, Table
 from designer.solver.solution import Solution
-from designer.studies.gate import Checked
+
+if TYPE_CHECKING:
+    from designer.studies.gate import Checked
 
 SEVERITY_TONES: dict[str, Tone] = {"error": "error", "warning": "warning", "info": "plain"}
 
@@ -108,7 +111,7 @@ def verdict_mark(solution: Solution) -> tuple[str, Tone]:
     return ("warning", "warning") if unwaived(solution.not_checked) else ("passed", "good")
 
 
-def outcome_text(checked: Checked) -> str:
+def outcome_text(checked: "Checked") -> str:
     """Return `passed`, `FAILED, 2 errors, 1 warning` or `unreadable`."""
     if checked.error is not None:
         return "unreadable"
@@ -122,7 +125,7 @@ def _place(file: str, line: int) -> str:
     return f"{file}:{line}: " if line > 1 else f"{file}: "
 
 
-def checked_blocks(checked: Checked) -> Iterator[Block]:
+def checked_blocks(checked: "Checked") -> Iterator[Block]:
     if checked.error is not None:
         return
     for finding in checked.findings:

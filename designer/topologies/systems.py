@@ -4,12 +4,10 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import combinations
-from pathlib import Path
 from typing import Any, cast
 
-from designer.bundled import load_once, resource_root
+from designer.bundled import resource_root
 from designer.editing.values import with_value
 from designer.fabric.expand import expand
 from designer.model.base import Record
@@ -18,8 +16,8 @@ from designer.model.design import Assumption, Design, TemplateUse
 from designer.model.edits import apply_edit
 from designer.model.storage import design_from_data
 from designer.solver.placement.racks import place_racks
+from designer.topologies.listings import drawn_system, listings
 from designer.topologies.parameters import (
-    Category,
     Headline,
     Template,
     UnwirableError,
@@ -30,15 +28,6 @@ from designer.topologies.parameters import (
 Find = Callable[[str], Template]
 
 _YIELDED = "{}={} cannot be wired here, so it is {}."
-
-
-class SystemEntry(Record):
-    """One line of resources/systems.json."""
-
-    vendor: str = ""
-    category: Category
-    is_sold: bool = True
-    is_networked: bool = False
 
 
 class Variant(Record):
@@ -69,36 +58,15 @@ class Recipe(Variant):
     """Its boxes are put in racks, as `place` does it."""
 
 
-@load_once
-def listings() -> dict[str, SystemEntry]:
-    """Return every shipped system by name."""
-    listed = json.loads((resource_root() / "systems.json").read_bytes())
-    return {name: SystemEntry.model_validate(keys) for name, keys in listed.items()}
-
-
-def system_title(name: str) -> str:
-    """Return the title of the shipped system that a block is named after; else the name."""
-    if name not in listings():
-        return name
-    paths = (resource_root() / folder / f"{name}.json" for folder in ("templates", "recipes"))
-    data = json.loads(next(filter(Path.is_file, paths)).read_bytes())
-    title: str = data.get("node", {}).get("name", data["name"])
-    return name if "×" in title else title  # It will follow a count.
-
-
 def system_templates(generators: Mapping[str, Template]) -> list[Template]:
     """Describe every shipped system. A recipe's base is a generator, or is listed before it."""
     found: dict[str, Template] = {}
     headlines = json.loads((resource_root() / "headlines.json").read_bytes())
     for name, listing in listings().items():
         path = resource_root() / "recipes" / f"{name}.json"
-        if path.is_file():
+        if (own := drawn_system(name)) is None:
             recipe = Recipe.model_validate_json(path.read_bytes())
             own = _Maker(name, recipe, {**generators, **found}.__getitem__).template()
-        else:
-            data = json.loads((resource_root() / "templates" / path.name).read_bytes())
-            build = partial(design_from_data, data)
-            own = Template(name, data["name"], data["description"], listing.category, build)
         headline = Headline(**headlines[name]) if name in headlines else None
         found[name] = replace(own, headline=headline, is_system=True, **dict(listing))
     return list(found.values())

@@ -10,8 +10,8 @@ import time
 
 import designer
 from designer.bundled import resource_root
+from designer.topologies.listings import listings
 from designer.topologies.registry import template
-from designer.topologies.systems import listings
 from tests.topologies.checks import headline_of, is_near
 
 

@@ -10,8 +10,8 @@ from designer.fabric.expand import expand
 from designer.model.catalog import Catalog
 from designer.model.storage import design_to_text
 from designer.studies.regeneration import regenerate
+from designer.topologies.listings import system_title
 from designer.topologies.registry import build_template
-from designer.topologies.systems import system_title
 from tests.topologies.checks import (
     assert_sound,
     cables_by_roles,

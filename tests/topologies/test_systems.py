@@ -5,8 +5,8 @@ import pytest
 import designer
 from designer.bundled import resource_root
 from designer.model.storage import design_from_text, design_to_text
+from designer.topologies.listings import listings
 from designer.topologies.registry import build_template, template
-from designer.topologies.systems import listings
 from tests.topologies.checks import (
     SMALL,
     assert_sound,

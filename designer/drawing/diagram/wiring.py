@@ -12,7 +12,7 @@ from designer.fabric.networks import MAX_MANAGEMENT_PORT_GBPS
 from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.model.base import NETWORKS
-from designer.topologies.systems import system_title
+from designer.topologies.listings import system_title
 
 
 @dataclass(frozen=True, eq=False)
