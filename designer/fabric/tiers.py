@@ -46,6 +46,8 @@ class Tiers:
     hosts: int
     host_instance: Ints
     """For each component, the marked block instance around it, or NONE."""
+    joined: Ints
+    """As `island`, but in any order, and with a label also for what holds no GPU."""
 
 
 def find_pieces(fabric: FabricTables, inner: Bundles) -> Subgraphs:
@@ -70,7 +72,7 @@ def find_tiers(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) 
     Cost: linear in the components and the network's links.
     """
     is_host = np.array([block.host for block in fabric.blocks])[fabric.netlist.instances.scope]
-    apart, labels = remember(
+    apart = remember(
         "tiers",
         Content(pieces, is_host, fabric.netlist.instances.parent),
         lambda: _without_network(fabric, graph.inner, pieces, is_host),
@@ -79,15 +81,15 @@ def find_tiers(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) 
     if not joins.any():
         return apart
     group, groups = _units(
-        merge_labels(labels, graph.outer.a[joins], graph.outer.b[joins]), fabric.gpus
+        merge_labels(apart.joined, graph.outer.a[joins], graph.outer.b[joins]), fabric.gpus
     )
     return replace(apart, group=group, groups=groups)
 
 
 def _without_network(
     fabric: FabricTables, inner: Bundles, pieces: Subgraphs, is_host: Bools
-) -> tuple[Tiers, Ints]:
-    """Return the tiers as if there were no network, and a label for all that is joined."""
+) -> Tiers:
+    """Return the tiers as if there were no network."""
     gpus, nodes, edges = fabric.gpus, pieces.example_nodes, inner.take(pieces.example_edges)
     row = inverse_of(nodes, fabric.size)
     counterpart, units = row.take(pieces.counterparts), []
@@ -106,8 +108,8 @@ def _without_network(
     host, hosts = _units(
         np.where(host_instance == NONE, island + 1, islands + 1 + host_instance), gpus
     )
-    tiers = Tiers(domain, island, island, host, domains, islands, islands, hosts, host_instance)
-    return tiers, labels
+    counts = domains, islands, islands, hosts
+    return Tiers(domain, island, island, host, *counts, host_instance, labels)
 
 
 def _units(labels: Ints, gpus: Ints) -> tuple[Ints, int]:

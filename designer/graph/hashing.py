@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints, first_rows
 
 Hashes = NDArray[np.uint64]
 Columns = Sequence[NDArray[Any]]
@@ -29,6 +29,19 @@ def hash_rows(*columns: NDArray[Any]) -> Hashes:
                 hashes *= factor
         hashes ^= hashes >> 29
     return every
+
+
+def alike_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Number the distinct rows as they first appear; return each row's number, and those firsts."""
+    size = len(columns[0])
+    varied = [own for own in columns if size > 1 and (own != own[0]).any()]
+    if not varied:
+        return np.zeros(size, np.intp), np.zeros(min(size, 1), np.intp)
+    marks = varied[0] if len(varied) == 1 else hash_rows(*varied)
+    ordered = np.sort(marks)
+    labels = np.searchsorted(ordered[:-1][ordered[1:] != ordered[:-1]], marks)
+    first = first_rows(labels)
+    return np.argsort(np.argsort(first)).take(labels), np.sort(first)
 
 
 def hash_neighbours(size: int, a: Ints, b: Ints, edge_values: Floats) -> Hashes:

@@ -9,6 +9,7 @@ from designer.model.tuning import Constant
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.flows import Flows
 from designer.solver.collectives.kinds import COLLECTIVES
+from designer.solver.collectives.loads import Loads
 from designer.solver.collectives.nccl_model import NcclCost, NcclModel
 from designer.solver.collectives.timing import FactorsOf, no_factors
 
@@ -44,8 +45,13 @@ class Schedule:
     """Gives the terms of the time formula that differ from the usual, from the constants."""
 
     @cached_property
+    def sampled(self) -> Loads:
+        return self.inner.sampled if self.outer is None else self.inner.sampled + self.outer.sampled
+
+    @property
     def loads(self) -> Floats:
-        return self.inner.loads if self.outer is None else self.inner.loads + self.outer.loads
+        """By direction and edge of the graph."""
+        return self.sampled.by_edge()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

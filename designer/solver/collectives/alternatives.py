@@ -17,7 +17,7 @@ from designer.model.errors import InputError
 from designer.solver.collectives.contention import OfferedLoad
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.gating import Gating
-from designer.solver.collectives.odd_links import MAX_SEARCHED_LINKS, find_odd_links
+from designer.solver.collectives.odd_links import MAX_SEARCHED_LINKS, count_carrying, find_odd_links
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import Groups
 
@@ -125,7 +125,7 @@ def _search(plans: list[CollectivePlan], without: _PlansWithout, colours: Hashes
 def _suspects(plan: CollectivePlan, colours: Hashes) -> list[int]:
     """Return links of different kinds: the busiest, the longest, and NICs' second ports."""
     graph, context = plan.fabric.graph, plan.context
-    busy = plan.busy_us(plan.best_schedule(_SIZES_BYTES[-1])).max(axis=0)
+    busy = plan.contention(plan.best_schedule(_SIZES_BYTES[-1])).by_edge()
     delay = context.delay_us.max(axis=0) * (busy > 0)
     outward = graph.carries & (graph.tier == SCALE_OUT)
     ports = np.bincount(np.r_[graph.a[outward], graph.b[outward]], minlength=plan.fabric.size)
@@ -164,7 +164,7 @@ def _is_worth_searching(context: RoutingContext) -> bool:
     fabric = context.fabric
     if fabric.design.traffic.routing != "adaptive":
         return False
-    if np.count_nonzero(fabric.graph.carries) > MAX_SEARCHED_LINKS:
+    if count_carrying(fabric) > MAX_SEARCHED_LINKS:
         return False
     return len(np.unique(context.once(_colour_parts)[fabric.gpus])) > 1
 

@@ -6,12 +6,13 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from designer.graph.arrays import Floats, Ints, distinct
+from designer.graph.arrays import Floats, Ints
 from designer.model.parts import Part
 from designer.solver.collectives import flows
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import EXCHANGES, PROTOCOLS, SENDS
+from designer.solver.collectives.nodes import Nodes, find_nodes
 from designer.solver.collectives.ranks import Groups
 
 ResultT = TypeVar("ResultT")
@@ -36,7 +37,7 @@ class Communicator:
             relays = self._find_relays()
             pairs = np.column_stack([relays, groups.ranks[groups.next]]).ravel()
             self.placement = context.place(Groups(pairs, np.full(len(relays), 2)), pooled=False)
-            if self.placement.islands.of_component is self.fabric.tiers.island:
+            if self.placement.islands.layout.is_by_island:
                 self.senders = relays
         else:
             self.placement = context.place(groups, pooled=collective not in _PAIRWISE)
@@ -94,29 +95,24 @@ class Communicator:
         if self.collective not in _PAIRWISE:
             rings = [local.rings for local in self.local_groups]
             return max(r.off_scale_up for r in rings), max(r.on_network for r in rings)
-        tiers, gpus = self.fabric.tiers, self.fabric.gpus[self.groups.ranks]
-        island = self.placement.islands.of_component[gpus]
-        inner = island == island[self.groups.next]
-        apart = [
-            unit[gpus] != unit[gpus][self.groups.next] for unit in (tiers.domain, tiers.island)
-        ]
-        return float((apart[0] & inner).any()), float((apart[1] & inner).any())
+        in_two_domains, in_two_islands = self.own_nodes.next_is_apart
+        return float(in_two_domains), float(in_two_islands)
+
+    @cached_property
+    def own_nodes(self) -> Nodes:
+        """Those of `groups`. They are the placement's, unless that is of the pairs of a send."""
+        return find_nodes(self.placement.islands.layout, self.groups)
 
     @cached_property
     def peers(self) -> tuple[int, int]:
         """The most peers that a rank has in its own island, and beyond it, whoever relays."""
-        groups, tiers = self.groups, self.fabric.tiers
-        island = tiers.island[self.fabric.gpus[groups.ranks]]
-        _, node = distinct(groups.group * tiers.islands + island)
-        near = np.bincount(node)[node]
-        return int(near.max()) - 1, int((groups.sizes[groups.group] - near).max())
+        nodes = find_nodes(self.context.layout, self.groups)
+        return int(nodes.sizes.max()) - 1, int((self.groups.sizes[nodes.group] - nodes.sizes).max())
 
     @cached_property
     def gpu_parts(self) -> dict[int, Part]:
         """The ranks' GPUs, by index of `Fabric.parts`."""
-        fabric = self.fabric
-        parts = np.unique(fabric.components.part[fabric.gpus[self.groups.ranks]]).tolist()
-        return {part: fabric.parts[part] for part in parts}
+        return {part: self.fabric.parts[part] for part in self.own_nodes.gpu_parts}
 
     @cached_property
     def protocols(self) -> tuple[str, ...]:
@@ -125,7 +121,7 @@ class Communicator:
         is_able = all(self.context.gpu_tunings[part].ll128 is not False for part in self.gpu_parts)
         is_near = all(
             nics is None or (nics.is_near and fabric.design.traffic.gpudirect_rdma)
-            for nics in set(self.placement.pooled_rails.assignments)
+            for nics in self.placement.pooled_rails.assignments
         )
         has_ll128 = is_able and is_near and not self.inner_step_shares[0]
         return PROTOCOLS if has_ll128 else ("ll", "simple")

@@ -7,18 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Bools, Floats
+from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.cache import remember
 from designer.solver.collectives.algorithm import Schedule
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.hashing import TAIL_QUANTILE, HashedTrunks
+from designer.solver.collectives.loads import EdgeSample, Loads
 from designer.solver.collectives.routes.network import NetworkRouter
+
+NEARLY_ALL = 1 - 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class OfferedLoad:
-    """One job's traffic. Arrays are by direction and link, for each byte of its size."""
+    """One job's traffic. Arrays are by direction and column of a sample, for each byte of its size."""
 
     context: RoutingContext
     network: NetworkRouter
@@ -33,51 +36,84 @@ class OfferedLoad:
         return 0.0 if self.schedule.outer is None else self.schedule.outer.flow_size
 
     @cached_property
-    def loads(self) -> Floats:
-        loads, reserved = self.schedule.loads, self.schedule.reserved
-        return loads if reserved is None else loads + reserved.loads
+    def loads(self) -> Loads:
+        loads, reserved = self.schedule.sampled, self.schedule.reserved
+        return loads if reserved is None else loads + reserved.sampled
 
-    def wire_us(self, loads: Floats) -> Floats:
-        """Return the time for which some loads fill the links."""
-        busy, long = loads / (1000 * self.context.usable_GBps), self.context.long_links
-        busy[:, long.rows] *= long.slowdown
-        return busy
-
-    @cached_property
-    def even_us(self) -> Floats:
-        """Alone, and spread as well as the routing mode ever does."""
-        busy = self.wire_us(self.loads)
-        if self.schedule.outer is not None:
-            busy /= self.network.efficiency
-            staging = self.context.staging
-            in_memory_us = staging.busy_us(self.schedule.outer.loads)
-            busy[:, staging.rows] = np.maximum(busy[:, staging.rows], in_memory_us)
+    def even_us(self, sample: EdgeSample) -> Floats:
+        """Return its times alone, and spread as well as the routing mode ever does."""
+        busy, outer = (
+            self.context.fill_us(sample, self.loads.by_column(sample)),
+            self.schedule.outer,
+        )
+        if outer is not None:
+            first_inner, efficiency = sample.outer_rows, self.network.efficiency
+            busy[:, :first_inner] /= efficiency[:first_inner]
+            if len(trunks := self.network.inner_trunks):
+                busy[:, sample.columns_of(trunks)] /= efficiency[first_inner:]
+            inner, staging = busy[:, first_inner:], sample.staging
+            in_memory_us = staging.busy_us(outer.sampled.sample.refine(outer.sampled.inner, sample))
+            inner[:, staging.rows] = np.maximum(inner[:, staging.rows], in_memory_us)
         return busy
 
     @cached_property
     def window_us(self) -> Floats:
         outer = self.schedule.outer
         flow_size = (outer and outer.long_flow_size) or self.flow_size
-        return self.context.long_links.window_us(self.schedule.loads, flow_size)
+        return self.context.long_links.window_us(self.schedule.sampled.outer, flow_size)
 
     @cached_property
     def pace_us(self) -> float:
         """It sends no faster than this, even over a link that has room."""
-        return float(max(self.even_us.max(), self.window_us.max(initial=0), self.kernel_us))
+        on_links_us = self.even_us(self.loads.sample).max()
+        return float(max(on_links_us, self.window_us.max(initial=0), self.kernel_us))
 
 
 @dataclass(frozen=True, eq=False)
 class Contention:
     """What holds a job up, for each byte of its size."""
 
+    sample: EdgeSample
     busy_us: Floats
-    """By direction and link. The most on the network is the mean, over hashes, of the worst."""
+    """By column, in the busier direction. The most on the network is the mean over hashes."""
     tail_us: float = 0.0
     """The worst on the links between switches, at `TAIL_QUANTILE` of the hashes; 0 with no hash."""
     draws: int = 0
     """0 where a closed form serves."""
     is_window_limited: bool = False
     """The bytes in flight over a long link set the rate."""
+
+    def _in_tier(self, tier: int) -> Floats:
+        """Return the times of the outer columns, or of the inner ones with -1 for other tiers."""
+        sample = self.sample
+        if tier == SCALE_OUT:
+            return self.busy_us[: sample.outer_rows]
+        return np.where(sample.inner.tier == tier, self.busy_us[sample.outer_rows :], -1)
+
+    @cached_property
+    def worst_us(self) -> list[float]:
+        """By tier."""
+        return [float(self._in_tier(tier).max(initial=0)) for tier in (SCALE_UP, HOST, SCALE_OUT)]
+
+    def busiest(self, tier: int) -> int:
+        """Return a tier's busiest edge; of equals, the first; and -1 if it has none."""
+        is_busiest = self._in_tier(tier) >= self.worst_us[tier] * NEARLY_ALL
+        if not is_busiest.any():
+            return -1
+        if tier == SCALE_OUT:
+            return int(self.sample.fabric.graph.outer_edges[is_busiest.argmax()])
+        return self.sample.first_inner_edge(is_busiest)
+
+    def by_edge(self) -> Floats:
+        """Return `busy_us` for each edge of the graph."""
+        return self.sample.by_edge(self.busy_us)
+
+
+def trunk_columns(network: NetworkRouter, sample: EdgeSample) -> Ints:
+    """Return the columns of the links between switches."""
+    if not len(inner := network.inner_trunks):
+        return network.trunks
+    return np.append(network.trunks[: -len(inner)], sample.columns_of(inner))
 
 
 class _Rival(NamedTuple):
@@ -93,22 +129,26 @@ def contend(own: OfferedLoad, others: Sequence[OfferedLoad] = ()) -> Contention:
     cable, which differs from one hash to the next.
     Method: one job on a healthy tree has a closed form. Otherwise the flows of all jobs are hashed
     together, in seeded draws.
-    Cost: linear in the links; for draws, see `HashedTrunks`.
+    Cost: linear in the edges of a sample; for draws, see `HashedTrunks`.
     """
-    context, busy = own.context, own.even_us.copy()
+    context, sample = own.context, own.loads.sample.joined(*(job.loads.sample for job in others))
+    busy = own.even_us(sample)
     if others:
-        by_flow = context.fabric.graph.tier == SCALE_OUT
-        busy = _share(busy, own, [_Rival(job.even_us, job) for job in others], by_flow)
-    tail_us, draws, trunks = 0.0, 0, own.network.trunks
+        by_flow = np.arange(sample.size) < sample.outer_rows
+        rivals = [_Rival(job.even_us(sample.on(job.context.fabric)), job) for job in others]
+        busy = _share(busy, own, rivals, by_flow)
+    tail_us, draws = 0.0, 0
     if context.fabric.design.traffic.routing == "ecmp" and own.flow_size:
-        used = own.loads[:, trunks] > 0
+        trunks = trunk_columns(own.network, sample)
+        used = own.loads.by_column(sample)[:, trunks] > 0
         if used.any():
-            met = [job for job in others if job.loads[:, trunks][used].any()]
-            busy[:, trunks], tail_us, draws = _hash(own, met, busy)
-    long = context.long_links.rows
-    is_limited = len(long) > 0 and own.window_us.max() > busy.max()
-    busy[:, long] = np.maximum(busy[:, long], own.window_us)
-    return Contention(busy, tail_us, draws, bool(is_limited))
+            met = [job for job in others if job.loads.by_column(sample)[:, trunks][used].any()]
+            busy[:, trunks], tail_us, draws = _hash(own, met, sample, busy)
+    is_limited = False
+    if len(long := context.long_links.rows):
+        is_limited = bool(own.window_us.max() > busy.max())
+        busy[:, long] = np.maximum(busy[:, long], own.window_us)
+    return Contention(sample, np.maximum(*busy), tail_us, draws, is_limited)
 
 
 def _share(
@@ -138,21 +178,35 @@ def _share(
 
 
 def _hash(
-    own: OfferedLoad, others: Sequence[OfferedLoad], even_us: Floats
+    own: OfferedLoad, others: Sequence[OfferedLoad], sample: EdgeSample, even_us: Floats
 ) -> tuple[Floats, float, int]:
     """Return the trunks' times under ECMP, the worst of them in the tail, and the draws made."""
     fabric, network = own.context.fabric, own.network
     trunks = remember("hashed trunks", network, lambda: HashedTrunks(fabric, network), keep=2)
-    rows = trunks.rows
+    rows = trunk_columns(network, sample)
     busy, tail_us = even_us[:, rows], 0.0
     if trunks.is_healthy_tree:
-        alone_us = own.wire_us(own.loads)[:, rows]
-        mean, tail = trunks.worst_ratios(own.schedule.loads[:, rows], own.flow_size)
+        alone_us = own.context.fill_us(sample, own.loads.by_column(sample))[:, rows]
+        sent = own.schedule.sampled.by_column(sample)[:, rows]
+        mean, tail = trunks.worst_ratios(sent, own.flow_size)
         busy, tail_us = np.maximum(busy, alone_us * mean), float((alone_us * tail).max())
         if not others:
             return busy, tail_us, 0
-    rivals = [_Rival(_draw_us(job, trunks, seed), job) for seed, job in enumerate(others, 1)]
-    ends = _share(_draw_us(own, trunks, 0), own, rivals, True)
+
+    def draw_us(job: OfferedLoad, seed: int) -> Floats:
+        """Return, by draw and cable, the time for which a job's flows fill it, at any size."""
+
+        def draw() -> Floats:
+            per_byte_us = job.context.fill_us(sample.on(job.context.fabric), np.ones(even_us.shape))
+            carried = trunks.draw_loads(
+                job.loads.by_column(sample)[:, rows], job.schedule.outer, seed
+            )
+            return carried * (per_byte_us[:, rows] * trunks.count).ravel()[trunks.cable]
+
+        return remember("draws", (job.schedule, trunks, seed), draw, keep=4)
+
+    rivals = [_Rival(draw_us(job, seed), job) for seed, job in enumerate(others, 1)]
+    ends = _share(draw_us(own, 0), own, rivals, True)
     at_ports_us = even_us[:, network.link].max()
     worst = np.maximum(ends.max(axis=1), max(at_ports_us, even_us[:, rows].max()))
     if worst.max() > at_ports_us:
@@ -160,14 +214,3 @@ def _hash(
         np.maximum.at(usual, trunks.cable, ends.mean(axis=0))
         busy = np.maximum(busy, usual.reshape(busy.shape) * worst.mean() / usual.max())
     return busy, max(tail_us, float(np.quantile(worst, TAIL_QUANTILE))), trunks.draws
-
-
-def _draw_us(job: OfferedLoad, trunks: HashedTrunks, seed: int) -> Floats:
-    """Return, by draw and cable, the time for which a job's flows fill it. All sizes share it."""
-
-    def draw() -> Floats:
-        per_byte_us = job.wire_us(np.ones(job.loads.shape))[:, trunks.rows] * trunks.count
-        carried = trunks.draw_loads(job.loads[:, trunks.rows], job.schedule.outer, seed)
-        return carried * per_byte_us.ravel()[trunks.cable]
-
-    return remember("draws", (job.schedule, trunks, seed), draw, keep=4)

@@ -7,18 +7,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Floats, Ints, distinct
-from designer.model.defaults import stated_or
+from designer.fabric.tiers import HOST
+from designer.graph.arrays import Floats, Ints
+from designer.model.defaults import stated_or, through_ns
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.bounds import Cuts
 from designer.solver.collectives.constants import ROOT_COMPLEX_EFFICIENCY, gpu_tuning, link_tuning
+from designer.solver.collectives.loads import EdgeSample, Loads
 from designer.solver.collectives.local_groups import LocalGroup
 from designer.solver.collectives.long_links import LongLinks
+from designer.solver.collectives.nodes import find_nodes
 from designer.solver.collectives.placement import NoCommonPlaneError, RankPlacement
 from designer.solver.collectives.ranks import Groups
-from designer.solver.collectives.routes.islands import Islands
-from designer.solver.collectives.staging import Staging
+from designer.solver.collectives.routes.islands import IslandLayout, Islands, lay_out_islands
 
 ResultT = TypeVar("ResultT")
 
@@ -72,8 +73,14 @@ class RoutingContext:
 
     @property
     def network_trunks(self) -> Ints:
-        """The links between the network's switches."""
-        return self._islands_of(merged=False)[0].network.trunks
+        """The edges between the network's switches."""
+        graph, network = self.fabric.graph, self._islands_of(merged=False)[0].network
+        edges = np.append(graph.outer_edges, graph.inner_edges[network.inner_trunks])
+        return edges[network.trunks]
+
+    @cached_property
+    def layout(self) -> IslandLayout:
+        return lay_out_islands(self.fabric, False, self._merge_alike)
 
     @property
     def has_detours(self) -> bool:
@@ -103,8 +110,9 @@ class RoutingContext:
     @cached_property
     def gpu_tunings(self) -> dict[int, PartTuning]:
         """By index of `Fabric.parts`."""
-        fabric = self.fabric
-        parts = np.flatnonzero(np.bincount(fabric.components.part[fabric.gpus])).tolist()
+        fabric, own = self.fabric, self.fabric.components
+        works = fabric.is_kind("gpu")[own.example] & own.carries[own.example]
+        parts = sorted(set(own.part[own.example[works]].tolist()))
         return {part: gpu_tuning(fabric.parts[part], fabric.pools[part]) for part in parts}
 
     @cached_property
@@ -113,62 +121,97 @@ class RoutingContext:
         return [link_tuning(link_type) for link_type in self.fabric.link_types]
 
     @cached_property
+    def _end_parts(self) -> Ints:
+        """By end and class of links."""
+        examples = self.fabric.graph.examples
+        return self.fabric.components.part[np.stack([examples.a, examples.b])]
+
+    @cached_property
     def copy_GBps(self) -> Floats:
-        """The rate of each link that a transfer can use; inf, so never limiting, if it is idle."""
-        fabric, graph = self.fabric, self.fabric.graph
+        """By class of links: the rate that a transfer can use; inf, so never limiting, if idle."""
+        classes = self.fabric.graph.classes
         stated = np.array([stated_or(t.efficiency, np.nan) for t in self.link_tunings], float)
-        by_part = np.full(len(fabric.parts), np.nan)
+        by_part = np.full(len(self.fabric.parts), np.nan)
         for part, tuning in self.gpu_tunings.items():
             by_part[part] = tuning.link_efficiency
-        of_end = by_part[fabric.components.part]
-        from_gpus = np.fmin(of_end[graph.a], of_end[graph.b])
-        from_gpus[np.isnan(from_gpus)] = np.nanmin(by_part)
-        efficiency = stated[graph.type]
+        from_gpus = np.fmin(*by_part[self._end_parts])
+        from_gpus[np.isnan(from_gpus)] = np.fmin.reduce(by_part)
+        efficiency = stated[classes.type]
         efficiency = np.where(np.isnan(efficiency), from_gpus, efficiency)
-        return np.where(graph.carries, graph.capacity_GBps * efficiency, np.inf)
+        return np.where(classes.carries, classes.capacity_GBps * efficiency, np.inf)
 
     @cached_property
     def usable_GBps(self) -> Floats:
         """As `copy_GBps`, for traffic between devices, which a root complex slows."""
-        fabric, graph = self.fabric, self.fabric.graph
+        fabric, classes = self.fabric, self.fabric.graph.classes
         by_part = [
-            (part.tuning or PartTuning()).root_complex_efficiency or ROOT_COMPLEX_EFFICIENCY
+            (part.tuning and part.tuning.root_complex_efficiency) or ROOT_COMPLEX_EFFICIENCY
             if part.kind == "cpu"
             else 1.0
             for part in fabric.parts
         ]
-        of_end = np.array(by_part)[fabric.components.part]
-        coherent = np.array([bool(link_type.coherent) for link_type in fabric.link_types])
-        rows = np.flatnonzero(graph.carries & (graph.tier == HOST) & ~coherent[graph.type])
-        efficiency = np.minimum(of_end[graph.a[rows]], of_end[graph.b[rows]])
-        usable = self.copy_GBps.copy()
-        usable[rows] = np.minimum(usable[rows], graph.capacity_GBps[rows] * efficiency)
-        return usable
+        coherent = np.array([bool(link_type.coherent) for link_type in fabric.link_types], bool)
+        is_slowed = classes.carries & (classes.tier == HOST) & ~coherent[classes.type]
+        slowed = classes.capacity_GBps * np.array(by_part)[self._end_parts].min(axis=0)
+        return np.where(is_slowed, np.minimum(self.copy_GBps, slowed), self.copy_GBps)
+
+    @cached_property
+    def _outer_bytes_per_us(self) -> Floats:
+        return (1000 * self.usable_GBps).take(self.fabric.graph.outer.like)
+
+    def fill_us(self, sample: EdgeSample, loads: Floats) -> Floats:
+        """Turn loads by direction and column, in place, into the time that they fill the links."""
+        loads[:, : sample.outer_rows] /= self._outer_bytes_per_us
+        loads[:, sample.outer_rows :] /= 1000 * self.usable_GBps[sample.inner.like]
+        if len((long := self.long_links).rows):
+            loads[:, long.rows] *= long.slowdown
+        return loads
+
+    @cached_property
+    def _beyond_ns(self) -> Floats:
+        """By direction and class of links: the delay of the switch, NIC or CPU it leads to."""
+        by_part = [0 if part.kind == "gpu" else through_ns(part) for part in self.fabric.parts]
+        return np.array(by_part, float)[self._end_parts[::-1]]
+
+    def _delay_ns(self, like: Ints, latency_ns: Floats) -> Floats:
+        delay = self._beyond_ns.take(like, axis=1)
+        delay += latency_ns
+        return delay
+
+    @cached_property
+    def _outer_delay_ns(self) -> Floats:
+        return self._delay_ns(self.fabric.graph.outer.like, self.fabric.outer_latency_ns)
 
     @cached_property
     def delay_us(self) -> Floats:
-        """By direction and link: its own delay and that of the switch, NIC or CPU it leads to."""
+        """By direction and edge: its own delay and that of the part it leads to."""
+        return self._delay_ns(self.fabric.graph.like, self.fabric.edge_latency_ns) / 1000
+
+    def total_delay_us(self, loads: Loads) -> float:
+        """Return the sum, over all edges and both ways, of the load times `delay_us`."""
+        sample = loads.sample
+        inner_ns = self._delay_ns(sample.inner.like, self.fabric.inner_latency_ns[sample.rows])
+        total = float(np.vdot(loads.inner, inner_ns * sample.copies))
+        if loads.outer is not None:
+            total += float(np.vdot(loads.outer, self._outer_delay_ns))
+        return total / 1000
+
+    @cached_property
+    def longest_ns(self) -> float:
+        """The delay of the slowest edge."""
         fabric = self.fabric
-        through_ns = np.where(fabric.is_kind("gpu"), 0, fabric.through_ns)
-        beyond = np.stack([through_ns[fabric.graph.b], through_ns[fabric.graph.a]])
-        delay: Floats = (beyond + fabric.edge_latency_ns) / 1000
-        return delay
+        inner_ns = fabric.inner_latency_ns[fabric.timed_pieces.example_edges]
+        return float(max(inner_ns.max(initial=0), fabric.outer_latency_ns.max(initial=0)))
 
     @cached_property
     def long_links(self) -> LongLinks:
         return LongLinks(self.fabric)
 
-    @cached_property
-    def staging(self) -> Staging:
-        return Staging(self.fabric)
-
-    @cached_property
-    def links_by_tier(self) -> list[Ints]:
-        return [np.flatnonzero(self.fabric.graph.tier == t) for t in (SCALE_UP, HOST, SCALE_OUT)]
-
-    def entries_in_use(self, groups: Groups, loads: Floats) -> tuple[list[int], list[int]]:
+    def entries_in_use(self, groups: Groups, loads: Loads) -> tuple[list[int], list[int]]:
         """Return the parts of these GPUs, and the types of the network links with a load."""
-        fabric, network = self.fabric, self.links_by_tier[SCALE_OUT]
-        parts = fabric.components.part[fabric.gpus[groups.ranks]]
-        types = fabric.graph.type[network[(loads[0] + loads[1])[network] > 0]]
-        return distinct(parts)[0].tolist(), distinct(types)[0].tolist()
+        graph, types = self.fabric.graph, set()
+        if loads.outer is not None:
+            is_used = np.zeros(len(graph.classes.type), bool)
+            is_used[graph.outer.like[(loads.outer > 0).any(axis=0)]] = True
+            types = set(graph.classes.type[is_used].tolist())
+        return find_nodes(self.layout, groups).gpu_parts, sorted(types)

@@ -46,16 +46,18 @@ def copies_between(context: RoutingContext, ranks: Ints) -> CopyMatrix:
     rates, host_GBps = _network_rates(context, alone) * joined, np.full(count, np.nan)
     for island in np.unique(alone.island):
         here = np.flatnonzero(alone.island == island)
-        interior, places = alone.local_groups[here[0]].interior, alone.islands.place[gpus[here]]
-        rates[np.ix_(here, here)] = interior.pair_rates(places, context.usable_GBps[interior.links])
+        interior, places = alone.local_group(here[0]).interior, alone.islands.place[gpus[here]]
+        rates[np.ix_(here, here)] = interior.pair_rates(
+            places, context.usable_GBps[interior.link_classes]
+        )
         classes[np.ix_(here, here)] = _path_classes(interior, places)
         host_GBps[here] = _host_rates(context, interior, places)
     for group in np.unique(fabric.tiers.group[gpus][(joined & (rates == 0)).any(axis=1)]):
         here = np.flatnonzero(fabric.tiers.group[gpus] == group)
         merged = context.place_in_islands(Groups(ranks[here], np.array([len(here)])), merged=True)
-        interior, block = merged.local_groups[0].interior, np.ix_(here, here)
+        interior, block = merged.local_group(0).interior, np.ix_(here, here)
         places = merged.islands.place[gpus[here]]
-        relayed = interior.pair_rates(places, context.usable_GBps[interior.links])
+        relayed = interior.pair_rates(places, context.usable_GBps[interior.link_classes])
         rates[block] = np.where(rates[block] > 0, rates[block], relayed)
     np.fill_diagonal(rates, np.nan)
     ids, notes = fabric.component_ids(gpus), stand_in_notes(fabric)
@@ -64,17 +66,18 @@ def copies_between(context: RoutingContext, ranks: Ints) -> CopyMatrix:
 
 def _network_rates(context: RoutingContext, alone: RankPlacement) -> Floats:
     """Return the rates by each GPU's own ports; 0 for islands that no plane joins."""
-    network, count = alone.islands.network, len(alone.local_groups)
+    network, count = alone.islands.network, len(alone.island)
+    local_groups = list(map(alone.local_group, range(count)))
     own, uses = np.zeros(count), np.zeros((count, network.leaves), bool)
-    for node, local in enumerate(alone.local_groups):
+    for node, local in enumerate(local_groups):
         if local.planes:
             interior, nics = local.interior, local.assign_nics(local.planes, (), pooled=True)
             demand = interior.blank()
             np.add.at(demand[local.members[0]], interior.port_terminals[nics.ports], nics.shares)
-            inside = (interior.route_shortest(demand) / context.usable_GBps[interior.links]).max(
-                initial=0
-            )
-            outside = nics.shares / context.usable_GBps[interior.port_links[nics.ports]]
+            inside = (
+                interior.route_shortest(demand) / context.usable_GBps[interior.link_classes]
+            ).max(initial=0)
+            outside = nics.shares / context.usable_GBps[interior.port_classes[nics.ports]]
             own[node] = 1 / max(inside, outside.max())
             ports = alone.islands.first_port[alone.island[node]] + nics.ports
             uses[node, network.leaf[ports[network.switched[ports]]]] = True
@@ -84,9 +87,7 @@ def _network_rates(context: RoutingContext, alone: RankPlacement) -> Floats:
     best = np.array([between[its].max(axis=0, initial=0) for its in uses])
     trunks = np.array([best[:, its].sum(axis=1) for its in uses])
     trunks = np.minimum(trunks, trunks.T)
-    meet = np.array(
-        [[bool(a.planes & b.planes) for b in alone.local_groups] for a in alone.local_groups]
-    )
+    meet = np.array([[bool(a.planes & b.planes) for b in local_groups] for a in local_groups])
     rates: Floats = np.minimum(np.minimum.outer(own, own), np.where(trunks, trunks, np.inf)) * meet
     return rates
 
@@ -97,7 +98,7 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
     if len(interior.cpus):
         nearest = interior.nearest_cpus[places]
         apart = nearest @ nearest.T == 0
-    types = interior.fabric.graph.type[interior.links]
+    types = interior.type
     coherent = np.array([bool(t.coherent) for t in interior.fabric.link_types], bool)[types]
     on_c2c = np.isin(places, np.concatenate([interior.a[coherent], interior.b[coherent]]))
     at_cpu = (layer == IslandLayer.THROUGH_CPU) | interior.is_staged(places)
@@ -119,7 +120,9 @@ def _host_rates(context: RoutingContext, interior: Interior, places: Ints) -> Fl
         return np.full(len(places), np.nan)
     nearest = interior.nearest_cpus[places] > 0
     cpus, nearest = interior.cpus[nearest.any(axis=0)], nearest[:, nearest.any(axis=0)]
-    rates = interior.pair_rates(np.concatenate([places, cpus]), context.copy_GBps[interior.links])
+    rates = interior.pair_rates(
+        np.concatenate([places, cpus]), context.copy_GBps[interior.link_classes]
+    )
     components = interior.components[interior.terminals[cpus]]
     memory_GBps = interior.fabric.read_part_spec("memory_GBps", np.inf)[components]
     from_each = rates[: len(places), len(places) :]

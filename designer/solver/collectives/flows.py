@@ -3,24 +3,26 @@
 Every load is in bytes for each byte of the collective's size.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from designer.fabric.tiers import SCALE_UP
 from designer.graph.arrays import Floats, Ints, distinct
+from designer.graph.hashing import Columns, alike_rows, hash_rows
 from designer.graph.orbits import find_orbits
 from designer.graph.routing import Router
 from designer.model.progress import report_progress
+from designer.solver.collectives.loads import Loads
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment
 from designer.solver.collectives.placement import Rails, RankPlacement
+from designer.solver.collectives.routes.inside import Interior
 from designer.solver.collectives.routes.islands import Islands
 from designer.solver.collectives.routes.rail_demand import rail_demand
 
-PieceT = TypeVar("PieceT", bound=Hashable)
 # Below this, looking for symmetry takes longer than it saves.
 MIN_SYMMETRIC_GPUS = 256
 
@@ -29,9 +31,9 @@ MIN_SYMMETRIC_GPUS = 256
 class Flows:
     """Routed traffic."""
 
-    loads: Floats
+    sampled: Loads
     sent: float
-    """All that its sources send, so that a sum over `loads` can be made a mean over paths."""
+    """All that its sources send, so that a sum over its loads can be made a mean over paths."""
     flow_size: float = 0.0
     """What a typical connection across the network carries."""
     connections: tuple[Ints, Ints, Floats] | None = None
@@ -39,13 +41,18 @@ class Flows:
     long_flow_size: float = 0.0
     """What a connection over a long link carries, if that is not `flow_size`."""
 
+    @property
+    def loads(self) -> Floats:
+        """By direction and edge of the graph."""
+        return self.sampled.by_edge()
+
     def with_long_haul(self, far: "Flows") -> "Flows":
         """Return this traffic with more, which crosses long links on connections of its own."""
         pairs = self.connections
         if pairs and (more := far.connections):
             ends = np.append(pairs[0], more[0]), np.append(pairs[1], more[1])
             pairs = *ends, np.append(pairs[2], more[2])
-        loads, sent = self.loads + far.loads, self.sent + far.sent
+        loads, sent = self.sampled + far.sampled, self.sent + far.sent
         return Flows(loads, sent, self.flow_size, pairs, far.flow_size)
 
     def on_channels(self, ratio: float) -> "Flows":
@@ -54,31 +61,55 @@ class Flows:
         return replace(self, flow_size=self.flow_size / ratio, connections=pairs)
 
 
+class _Traffic:
+    """What is sent inside one island: a demand to be routed, and loads that need no routing."""
+
+    def __init__(self, interior: Interior) -> None:
+        self._interior, self._sent = interior, 0.0
+        self._loads: Floats | None = None
+
+    @cached_property
+    def demand(self) -> Floats:
+        return self._interior.blank()
+
+    def add_loads(self, loads: Floats, sent: float) -> None:
+        self._loads = loads if self._loads is None else self._loads + loads
+        self._sent += sent
+
+    def route(self) -> tuple[Floats | None, float]:
+        """Return the loads, if any, and all that is sent."""
+        if "demand" in vars(self):
+            sent = float(self.demand.sum() - self.demand.trace())
+            self.add_loads(self._interior.route(self.demand), sent)
+        return self._loads, self._sent
+
+
 def route_inside(
-    islands: Islands,
-    island: Ints,
-    pieces: Iterable[PieceT | None],
-    add_demand: Callable[[Floats, PieceT], object],
+    islands: Islands, island: Ints, traits: Columns, send: Callable[[_Traffic, int], object]
 ) -> Flows:
-    """Route pieces of demand, each in its island. Alike islands with alike pieces route once."""
-    held = defaultdict(list)
-    for number, piece in zip(island.tolist(), pieces, strict=True):
-        if piece is not None:
-            held[number].append(piece)
-    alike, shapes = defaultdict(list), islands.shape.tolist()
-    for number, own in held.items():
-        alike[shapes[number], tuple(own)].append(number)
-    loads, sent = np.zeros((2, len(islands.fabric.graph.a))), 0.0
-    for done, ((shape, kept), numbers) in enumerate(alike.items()):
-        if done:
-            report_progress("routing inside nodes", done / len(alike))
-        interior = islands.interior(shape)
-        demand = interior.blank()
-        for piece in kept:
-            add_demand(demand, piece)
-        sent += float(demand.sum() - demand.trace()) * len(numbers)
-        islands.add_loads(loads, np.array(numbers), interior.route(demand))
-    return Flows(loads, sent)
+    """Route what some senders send, each in its island.
+
+    Senders with the same `traits` must send the same. Islands of one shape with such senders are
+    routed once.
+    """
+    marks = np.zeros(islands.count, np.uint64)
+    if islands.count > 1:
+        np.add.at(marks, island, hash_rows(*traits))
+    like, examples = alike_rows(islands.shape, marks)
+    senders: list[list[int]] = [[] for _ in examples]
+    for sender in np.flatnonzero(examples[like[island]] == island).tolist():
+        senders[like[island[sender]]].append(sender)
+    found: list[Floats | None] = [None] * len(examples)
+    sent = np.zeros(len(examples))
+    for number, own in enumerate(senders):
+        if number:
+            report_progress("routing inside nodes", number / len(examples))
+        if own:
+            traffic = _Traffic(islands.interior(int(islands.shape[examples[number]])))
+            for sender in own:
+                send(traffic, sender)
+            found[number], sent[number] = traffic.route()
+    return Flows(islands.loads_inside(like, found), float(sent @ np.bincount(like)))
 
 
 def cycles(
@@ -99,26 +130,31 @@ def cycles(
             share = share * (1 - np.minimum(gaps[source], gaps[target]))
         return volume * share
 
-    def add(demand: Floats, piece: tuple[LocalGroup, NicAssignment | None, float]) -> None:
-        local, amounts = piece[0], hops(*piece)
-        source, target = local.members[local.rings.source], local.members[local.rings.target]
-        demand[source, target] += amounts
-        if form == "chain":
-            demand[target, source] += amounts
-
-    assignments = placement.pooled_rails.assignments
-    nodes = list(zip(placement.local_groups, assignments, volumes.tolist(), strict=True))
-    pieces = (node if node[0].size > 1 and node[0].rings.links is None else None for node in nodes)
-    routed = route_inside(placement.islands, placement.island, pieces, add)
-    sent = routed.sent
-    # Hops that are links need no routing, nor its matrix over all of a large island's GPUs.
-    for number, node in enumerate(nodes):
-        if node[0].size > 1 and (links := node[0].rings.links) is not None:
-            loads = (links @ hops(*node)).reshape(2, -1)
+    def send(traffic: _Traffic, node: int) -> None:
+        local = placement.local_group(node)
+        if local.size == 1:
+            return
+        rings, amounts = local.rings, hops(local, rails.of(node), volumes[node])
+        if rings.links is not None:
+            # Hops that are links need no routing, nor its matrix over all of a large island's GPUs.
+            loads = (rings.links @ amounts).reshape(2, -1)
             loads = loads + loads[::-1] if form == "chain" else loads
-            placement.islands.add_loads(routed.loads, placement.island[[number]], loads)
-            sent += float(loads.sum())
-    return Flows(routed.loads, sent)
+            traffic.add_loads(loads, float(loads.sum()))
+            return
+        source, target = local.members[rings.source], local.members[rings.target]
+        traffic.demand[source, target] += amounts
+        if form == "chain":
+            traffic.demand[target, source] += amounts
+
+    rails, volumes = placement.pooled_rails, _by_node(placement, volumes)
+    traits = placement.like, rails.like, volumes
+    return route_inside(placement.islands, placement.island, traits, send)
+
+
+def _by_node(placement: RankPlacement, volumes: Floats) -> Floats:
+    if np.shape(volumes) != placement.island.shape:
+        raise ValueError(f"volumes must have one entry for each of {len(placement.island)} nodes")
+    return np.asarray(volumes, float)
 
 
 def _add_port_demand(demand: Floats, nics: NicAssignment, out: Floats, back: Floats) -> None:
@@ -134,36 +170,39 @@ def between_nodes(
 ) -> Flows:
     """Route flows from node to node: from the heads to their ports, across, and in again."""
 
-    def add(demand: Floats, piece: tuple[NicAssignment, float, float]) -> None:
-        nics, out, back = piece
-        spread = nics.heads * nics.shares
-        _add_port_demand(demand, nics, out * spread, back * spread)
+    def send(traffic: _Traffic, node: int) -> None:
+        if (nics := rails.of(node)) is not None:
+            spread = nics.heads * nics.shares
+            _add_port_demand(traffic.demand, nics, out[node] * spread, back[node] * spread)
 
-    nodes = len(placement.island)
-    out = np.bincount(sources, volumes, nodes).round(12).tolist()
-    back = np.bincount(targets, volumes, nodes).round(12).tolist()
-    pieces = (
-        None if nics is None else (nics, sent, received)
-        for nics, sent, received in zip(rails.assignments, out, back, strict=True)
-    )
-    inside = route_inside(placement.islands, placement.island, pieces, add)
-    amounts = np.outer(volumes, rails.widths).ravel()
-    network = placement.islands.network
-    ends = rails.ports[sources].ravel(), rails.ports[targets].ravel()
-    sent, received = (np.bincount(own, amounts, len(network.link)).astype(float) for own in ends)
-    demand, flow_size = network.demand_of(*ends, amounts), _connection_size(rails, volumes)
-    across, connections = (
-        network.carry(sent, received, demand),
-        network.connections(demand, flow_size),
-    )
-    return Flows(
-        network.spread(across) + inside.loads, float(volumes.sum()), flow_size, connections
+    islands, network = placement.islands, placement.islands.network
+    totals = [np.bincount(ends, volumes, len(placement.island)) for ends in (sources, targets)]
+    out, back = (own.round(12) for own in totals)
+    inside = route_inside(islands, placement.island, (rails.like, out, back), send)
+    sent, received = (_by_port(placement, rails, own) for own in totals)
+    # Most neighbours share their leaves, and so send nothing between them.
+    leaves = placement.leaf_marks(rails)
+    apart = np.flatnonzero(leaves[sources] != leaves[targets])
+    ends = (rails.ports[own[apart]].ravel() for own in (sources, targets))
+    demand = network.demand_of(*ends, np.outer(volumes[apart], rails.widths).ravel())
+    across = islands.loads_across(network.carry(sent, received, demand))
+    flow_size = _connection_size(rails, volumes)
+    connections = network.connections(demand, flow_size)
+    return Flows(across + inside.sampled, float(volumes.sum()), flow_size, connections)
+
+
+def _by_port(placement: RankPlacement, rails: Rails, volumes: Floats) -> Floats:
+    """Share each node's volume among its ports."""
+    ports, amounts = len(placement.islands.network.link), np.outer(volumes, rails.widths)
+    # A node whose group stays in one island sends nothing, and may have no port.
+    return np.bincount(rails.ports.ravel(), amounts.ravel(), ports)[:ports].astype(
+        float, copy=False
     )
 
 
 def _connection_size(rails: Rails, volumes: Floats) -> float:
     """NCCL runs two channels on each port."""
-    ports = max(len(nics.ports) for nics in set(rails.assignments) if nics is not None)
+    ports = max(len(nics.ports) for nics in rails.assignments if nics is not None)
     return float(volumes.max()) / (2 * ports)
 
 
@@ -194,23 +233,19 @@ def _tree_parent(position: Ints, count: Ints) -> Ints:
 def all_pairs_inside(placement: RankPlacement, volumes: Floats) -> Flows:
     """Route each node's volume from every member to every other."""
 
-    def add(demand: Floats, piece: tuple[LocalGroup, float]) -> None:
-        local, volume = piece
+    def send(traffic: _Traffic, node: int) -> None:
+        local, volume = placement.local_group(node), float(volumes[node])
+        if (loads := known[local]) is not None:
+            traffic.add_loads(volume * loads, volume * local.size * (local.size - 1))
+            return
         members = local.members
         is_run = members[-1] - members[0] == local.size - 1
         run = slice(members[0], members[-1] + 1)
-        demand[(run, run) if is_run else np.ix_(members, members)] += volume
+        traffic.demand[(run, run) if is_run else np.ix_(members, members)] += volume
 
     known = {local: all_pairs_by_symmetry(local) for local in placement.distinct_local_groups}
-    nodes = list(zip(placement.local_groups, volumes.tolist(), strict=True))
-    pieces = (node if known[node[0]] is None else None for node in nodes)
-    routed = route_inside(placement.islands, placement.island, pieces, add)
-    sent = routed.sent
-    for node, (local, volume) in enumerate(nodes):
-        if (loads := known[local]) is not None:
-            placement.islands.add_loads(routed.loads, placement.island[[node]], volume * loads)
-            sent += volume * local.size * (local.size - 1)
-    return Flows(routed.loads, sent)
+    volumes = _by_node(placement, volumes)
+    return route_inside(placement.islands, placement.island, (placement.like, volumes), send)
 
 
 def all_pairs_across(
@@ -227,8 +262,10 @@ def all_pairs_across(
     rails, network = placement.own_rails, placement.islands.network
     relayed = way == "pxn" and all(local.can_relay for local in placement.distinct_local_groups)
 
-    def add(demand: Floats, piece: tuple[NicAssignment, float]) -> None:
-        nics, volume = piece
+    def send(traffic: _Traffic, node: int) -> None:
+        if (nics := rails.of(node)) is None:
+            return
+        demand, volume = traffic.demand, volumes[node]
         members, out = nics.local.members, nics.owners
         if relayed or (way != "own rail" and not _is_even_over_planes(nics)):
             out = nics.heads * nics.shares * nics.local.forwards[:, None]
@@ -239,23 +276,15 @@ def all_pairs_across(
 
     ranks, sizes = placement.groups.sizes[placement.group], placement.local_sizes
     volumes = scale * sizes * (ranks - sizes) / ranks
-    pieces = (
-        None if nics is None else (nics, volume)
-        for nics, volume in zip(rails.assignments, volumes.tolist(), strict=True)
-    )
-    inside = route_inside(placement.islands, placement.island, pieces, add)
+    inside = route_inside(placement.islands, placement.island, (rails.like, volumes), send)
     nodes = np.flatnonzero(placement.peers > 1)
-    ports = rails.ports[nodes]
-    amounts = np.outer(volumes[nodes], rails.widths)
-    each = np.bincount(ports.ravel(), amounts.ravel(), len(network.link)).astype(float)
+    ports, each = rails.ports[nodes], _by_port(placement, rails, volumes)
     weights, railed = (sizes * np.sqrt(scale / ranks))[nodes], relayed or way == "own rail"
     demand = rail_demand(network, ports, rails.widths, placement.group[nodes], weights, railed)
-    across = network.carry(each, each, demand)
+    across = placement.islands.loads_across(network.carry(each, each, demand))
     flow_size = scale / float((placement.peers if way == "own rail" else ranks).max())
     connections = network.connections(demand, flow_size)
-    return Flows(
-        network.spread(across) + inside.loads, float(volumes.sum()), flow_size, connections
-    )
+    return Flows(across + inside.sampled, float(volumes.sum()), flow_size, connections)
 
 
 def _is_even_over_planes(nics: NicAssignment) -> bool:
@@ -267,11 +296,11 @@ def _is_even_over_planes(nics: NicAssignment) -> bool:
 def pairs_inside(islands: Islands, sources: Ints, targets: Ints) -> Flows:
     """Route one unit from each source GPU to its target in the same island."""
 
-    def add(demand: Floats, pair: tuple[int, int]) -> None:
-        demand[pair] += 1
+    def send(traffic: _Traffic, pair: int) -> None:
+        traffic.demand[places[0][pair], places[1][pair]] += 1
 
-    pairs = zip(islands.place[sources].tolist(), islands.place[targets].tolist(), strict=True)
-    return route_inside(islands, islands.of_component[sources], pairs, add)
+    places = islands.place[sources], islands.place[targets]
+    return route_inside(islands, islands.of_component[sources], places, send)
 
 
 def all_pairs_by_symmetry(local: LocalGroup) -> Floats | None:
@@ -298,7 +327,7 @@ def all_pairs_by_symmetry(local: LocalGroup) -> Floats | None:
     router = Router(a, b, capacity, np.ones(count, bool), np.arange(count))
     # Each pair sends both ways, so a link's two directions carry the same.
     each_way = router.gather(examples, sizes.astype(float)).mean(axis=0)
-    loads = np.zeros((2, len(interior.links)))
+    loads = np.zeros((2, len(interior.a)))
     totals, members = np.bincount(orbits.edge, each_way), np.bincount(orbits.edge)
     loads[:, links] = totals[orbits.edge] / members[orbits.edge]
     return loads

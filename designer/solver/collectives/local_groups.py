@@ -47,7 +47,7 @@ class LocalGroup:
 
     @cached_property
     def rings(self) -> Rings:
-        inputs = self.members, self._usable_GBps[self.interior.links]
+        inputs = self.members, self._usable_GBps[self.interior.link_classes]
         return self.interior.share("rings", lambda: pack_rings(self.interior, *inputs), *inputs)
 
     @cached_property
@@ -75,7 +75,7 @@ class LocalGroup:
         is_gateway = np.zeros(len(interior.kind), bool)
         is_gateway[interior.terminals[interior.port_terminals]] = True
         slots = (is_gateway[interior.a] | is_gateway[interior.b]) & (interior.tier == HOST)
-        types = set(fabric.graph.type[interior.links[slots]].tolist())
+        types = set(interior.type[slots].tolist())
         rates = [lane_Gbps(fabric.link_types[link_type]) for link_type in types]
         return max(rates, default=np.inf) < _MIN_PCIE5_LANE_Gbps
 
@@ -166,10 +166,10 @@ class LocalGroup:
         interior, inward = self.interior, self.interior.tier == HOST
         widest = np.zeros(len(interior.kind))
         for ends in (interior.a, interior.b):
-            np.maximum.at(widest, ends[inward], self._usable_GBps[interior.links[inward]])
+            np.maximum.at(widest, ends[inward], self._usable_GBps[interior.link_classes[inward]])
         widest[widest == 0] = np.finfo(float).max / 1e9
         gateway = interior.terminals[interior.port_terminals[ports]]
-        own = self._usable_GBps[interior.port_links[ports]]
+        own = self._usable_GBps[interior.port_classes[ports]]
         at_gateway = widest[gateway] * (own / np.bincount(gateway, own)[gateway])
         at_heads = widest[self.members] @ (heads / np.maximum(heads.sum(axis=1), 1)[:, None])
         limit = np.where(gateway < interior.gpus, np.inf, np.minimum(at_gateway, at_heads))

@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.graph.arrays import Floats, Ints, numbered_by_first
+from designer.graph.arrays import Floats, Ints
+from designer.graph.hashing import Hashes, alike_rows, hash_rows
 from designer.solver.collectives.local_groups import LocalGroup, NicAssignment, PlaneShares
+from designer.solver.collectives.nodes import find_nodes
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.routes.islands import Islands
 
@@ -21,11 +23,17 @@ class Rails:
     """Traffic between islands, cut into slices. A slice stays on one port of each island."""
 
     assignments: list[NicAssignment | None]
-    """By node; None where its group stays in one island."""
+    """The distinct ones; None is that of a group which stays in one island."""
+    like: Ints
+    """Each node's, as an index of `assignments`."""
     widths: Floats
     """Each slice's share."""
     ports: Ints
     """Nodes by slices: the network's port."""
+
+    def of(self, node: int) -> NicAssignment | None:
+        nics: NicAssignment | None = self.assignments[self.like[node]]
+        return nics
 
 
 class RankPlacement:
@@ -39,29 +47,27 @@ class RankPlacement:
         known: dict[tuple[int, bytes], LocalGroup],
     ) -> None:
         self.islands, self.groups = islands, groups
-        gpus = islands.fabric.gpus[groups.ranks]
-        island, place = islands.of_component[gpus], islands.place[gpus]
-        node = numbered_by_first(groups.group * islands.count + island)
-        order = np.lexsort((place, node))
-        self.local_sizes = np.bincount(node)
-        ends = np.cumsum(self.local_sizes)
-        first = order[ends - self.local_sizes]
-        self.island, self.group = island[first], groups.group[first]
-        self.nodes_of_group = np.bincount(self.group)
-        self.first_node = np.cumsum(self.nodes_of_group) - self.nodes_of_group
-        self.position: Ints = np.arange(len(self.group)) - self.first_node[self.group]
+        self.nodes = nodes = find_nodes(islands.layout, groups)
+        self.local_sizes, self.island, self.group = nodes.sizes, nodes.island, nodes.group
+        self.nodes_of_group, self.first_node = nodes.of_group, nodes.first
+        self.position = nodes.position
         """Each node's place in its group."""
-        self.peers: Ints = self.nodes_of_group[self.group]
+        self.peers = nodes.peers
         """For each node, the number of nodes in its group."""
-        places, self.local_groups = place[order], list[LocalGroup]()
-        shapes = islands.shape[self.island].tolist()
-        for shape, end, size in zip(shapes, ends.tolist(), self.local_sizes.tolist(), strict=True):
-            members = places[end - size : end]
-            key = shape, members.tobytes()
+        shape = islands.shape[self.island]
+        self.like, examples = alike_rows(shape, nodes.membership)
+        """Each node's local group, as an index of `distinct_local_groups`."""
+        self.distinct_local_groups: list[LocalGroup] = []
+        for node in examples.tolist():
+            members = nodes.members(node)
+            key = int(shape[node]), members.tobytes()
             if key not in known:
-                known[key] = LocalGroup(islands.interior(shape), members.copy(), usable_GBps)
-            self.local_groups.append(known[key])
-        self.distinct_local_groups = list(dict.fromkeys(self.local_groups))
+                known[key] = LocalGroup(islands.interior(key[0]), members, usable_GBps)
+            self.distinct_local_groups.append(known[key])
+
+    def local_group(self, node: int) -> LocalGroup:
+        local: LocalGroup = self.distinct_local_groups[self.like[node]]
+        return local
 
     def node_at(self, position: Ints) -> Ints:
         """Return, for each node, the one at some position of its group, counted round."""
@@ -78,29 +84,45 @@ class RankPlacement:
         """The slices of sends, in which each GPU uses its own ports."""
         return self._rails(pooled=False)
 
+    def leaf_marks(self, rails: Rails) -> Hashes:
+        """Return marks that are equal for nodes which have each slice on the same leaf."""
+        leaves = self.islands.network.leaf.take(rails.ports, mode="clip").view(np.uint64)
+        marks: Hashes = leaves @ hash_rows(np.arange(len(rails.widths)))
+        return marks
+
     def _rails(self, pooled: bool) -> Rails:
-        nodes = len(self.local_groups)
-        if self.nodes_of_group.max() == 1:
-            return Rails([None] * nodes, np.empty(0), np.empty((nodes, 0), int))
-        assignments: list[NicAssignment | None] = []
-        agreed: dict[frozenset[LocalGroup], dict[LocalGroup, NicAssignment]] = {}
-        for first, count in zip(
-            self.first_node.tolist(), self.nodes_of_group.tolist(), strict=True
-        ):
-            local_groups = self.local_groups[first : first + count]
-            if count > 1 and (key := frozenset(local_groups)) not in agreed:
-                agreed[key] = _agree(list(dict.fromkeys(local_groups)), pooled)
-            assignments += map(agreed[key].__getitem__, local_groups) if count > 1 else [None]
-        numbers = {nics: number for number, nics in enumerate(dict.fromkeys(assignments))}
-        ends = {nics: np.cumsum(nics.shares) for nics in numbers if nics is not None}
+        nodes = len(self.island)
+        if nodes == len(self.nodes_of_group):
+            return Rails([None], np.zeros(nodes, int), np.empty(0), np.empty((nodes, 0), int))
+        assignments, like = self._assign(pooled)
+        ends = {nics: np.cumsum(nics.shares) for nics in assignments if nics is not None}
         cuts = np.sort(np.concatenate([[0], *ends.values()]))
         cuts = cuts[np.diff(cuts, prepend=-1) > 1e-9]
         middles = (cuts[1:] + cuts[:-1]) / 2
-        table = np.zeros((len(numbers), len(middles)), np.int64)
-        for nics, end in ends.items():
-            table[numbers[nics]] = nics.ports[np.searchsorted(end[:-1], middles)]
-        local = table[[numbers[nics] for nics in assignments]]
-        return Rails(assignments, np.diff(cuts), local + self.islands.first_port[self.island, None])
+        table = np.zeros((len(assignments), len(middles)), np.int64)
+        for row, nics in zip(table, assignments, strict=True):
+            if nics is not None:
+                row[:] = nics.ports[np.searchsorted(ends[nics][:-1], middles)]
+        ports = table.take(like, axis=0)
+        ports += self.islands.first_port[self.island, None]
+        return Rails(assignments, like, np.diff(cuts), ports)
+
+    def _assign(self, pooled: bool) -> tuple[list[NicAssignment | None], Ints]:
+        """Return the distinct assignments, and each node's. Like groups agree once."""
+        _, firsts = alike_rows(self.group, self.like)
+        marks = np.zeros(len(self.nodes_of_group), np.uint64)
+        np.add.at(marks, self.group[firsts], hash_rows(self.like[firsts]))
+        mix = alike_rows(marks, self.nodes_of_group > 1)[0][self.group]
+        case, examples = alike_rows(mix, self.like)
+        mixes: dict[int, list[LocalGroup]] = {}
+        for node in examples[self.peers[examples] > 1].tolist():
+            mixes.setdefault(int(mix[node]), []).append(self.local_group(node))
+        agreed = {own: _agree(local_groups, pooled) for own, local_groups in mixes.items()}
+        by_case = [
+            agreed.get(int(mix[node]), {}).get(self.local_group(node)) for node in examples.tolist()
+        ]
+        numbers = {nics: number for number, nics in enumerate(dict.fromkeys(by_case))}
+        return list(numbers), np.array([numbers[nics] for nics in by_case])[case]
 
 
 def _agree(local_groups: Sequence[LocalGroup], pooled: bool) -> dict[LocalGroup, NicAssignment]:

@@ -27,7 +27,6 @@ from designer.solver.collectives.kinds import bus_factor
 from designer.solver.collectives.ranges import Coverage, coverage_of
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.result import (
-    Causes,
     CollectiveEstimate,
     RunnerUp,
     explain,
@@ -35,7 +34,6 @@ from designer.solver.collectives.result import (
 )
 from designer.solver.collectives.routes.inside import NoPathError
 from designer.solver.collectives.terms import (
-    busiest_by_tier,
     step_terms,
     tier_terms,
     transfer,
@@ -73,8 +71,10 @@ class CollectivePlan:
         self.context, self.collective, self.groups = context, collective, groups
         self.fabric = context.fabric
         self.ranks = int(groups.sizes.max(initial=1))
-        joined = self.fabric.tiers.group[self.fabric.gpus[groups.ranks]]
-        self.reachable = bool((joined == joined[groups.next]).all())
+        self.reachable = True
+        if self.fabric.tiers.groups > 1:
+            joined = self.fabric.tiers.group[self.fabric.gpus[groups.ranks]]
+            self.reachable = bool((joined == joined[groups.next]).all())
         self.candidates: list[Candidate] = []
         """There are none if nothing is sent, or nothing can be."""
         self.alternatives: list[CollectivePlan] = []
@@ -83,7 +83,6 @@ class CollectivePlan:
         """The plan on all the links' shortest paths, if this is not it. It gives the bound."""
         self.basic_algorithm = offered_for(collective)[0]
         """The one that runs on anything."""
-        self._causes: dict[Schedule, Causes] = {}
         self._contended: dict[Schedule, Contention] = {}
         if self.reachable and self.ranks > 1:
             report_progress(f"routing {collective}")
@@ -133,9 +132,9 @@ class CollectivePlan:
     @cached_property
     def _coverages(self) -> dict[str, Coverage]:
         schedule = self.candidates[0].schedule
-        busy_us = self.busy_us(schedule)
+        found = self.contention(schedule)
         return {
-            runs: coverage_of(self.communicator, schedule.outer, busy_us, *self.tunings, runs)
+            runs: coverage_of(self.communicator, schedule.outer, found, *self.tunings, runs)
             for runs in {own.algorithm.runs for own in self.candidates}
         }
 
@@ -148,25 +147,19 @@ class CollectivePlan:
     @cached_property
     def tunings(self) -> tuple[list[PartTuning], list[LinkTuning]]:
         context = self.context
-        parts, types = context.entries_in_use(self.groups, self.candidates[0].schedule.loads)
+        parts, types = context.entries_in_use(self.groups, self.candidates[0].schedule.sampled)
         return [context.gpu_tunings[p] for p in parts], [context.link_tunings[t] for t in types]
 
     @cached_property
     def constants(self) -> dict[str, float]:
         return values_for(collective_constants(), *self.tunings)
 
-    def busy_us(self, schedule: Schedule) -> Floats:
-        """Return, by direction and link, the time for which one byte of size keeps it busy."""
-        return self._contend(schedule).busy_us
-
-    def _contend(self, schedule: Schedule) -> Contention:
-        found = self._contended.get(schedule)
-        if found is None:
+    def contention(self, schedule: Schedule) -> Contention:
+        """Return the time for which one byte of size keeps each link busy."""
+        if schedule not in self._contended:
             own = OfferedLoad(self.context, self.communicator.network, schedule)
-            found = contend(own, self.tenants)
-            if found.draws or self.tenants:  # The rest is quicker to find than worth its memory.
-                self._contended[schedule] = found
-        return found
+            self._contended[schedule] = contend(own, self.tenants)
+        return self._contended[schedule]
 
     def offered_load(self, size_bytes: float, is_endless: bool = False) -> OfferedLoad:
         """Return the traffic of the quickest candidate at a size, as other jobs meet it."""
@@ -186,7 +179,7 @@ class CollectivePlan:
         """One entry for each of `candidates`."""
         schedules = [own.schedule for own in self.candidates]
         shared = {
-            schedule: tier_terms(self.context, self.constants, self.busy_us(schedule))
+            schedule: tier_terms(self.constants, self.contention(schedule))
             | step_terms(self.communicator, schedule, self.ranks, self._least_latency_us)
             for schedule in dict.fromkeys(schedules)
         }
@@ -285,7 +278,7 @@ class CollectivePlan:
         if not self.candidates:
             return np.zeros(len(self.fabric.links.a))
         plan = self.quickest_at(size_bytes)
-        busy = plan.busy_us(plan.best_schedule(size_bytes)).max(axis=0)
+        busy = plan.contention(plan.best_schedule(size_bytes)).by_edge()
         return self.fabric.graph.load_by_link(busy * size_bytes / self.time_us(size_bytes))
 
     def project(self, size_bytes: int) -> CollectiveEstimate:
@@ -300,10 +293,8 @@ class CollectivePlan:
             )
         if (quickest := self.quickest_at(size_bytes)) is not self:
             return quickest.project(size_bytes)
-        schedule = self.best_schedule(size_bytes)
-        if schedule not in self._causes:
-            self._causes[schedule] = self._causes_of(self._contend(schedule))
-        result = self._describe(size_bytes, self.model, self.curve, self._causes[schedule])
+        found = self.contention(self.best_schedule(size_bytes))
+        result = self._describe(size_bytes, self.model, self.curve, found)
         if self.shortest is None or not self.shortest.candidates:
             return result
         return explain_routes(result, self.context, self.shortest.own_time_us(size_bytes))
@@ -314,19 +305,15 @@ class CollectivePlan:
             return quickest.project_beside(size_bytes, others)
         shared = contend(self.offered_load(size_bytes), [*self.tenants, *others])
         is_chosen = np.arange(len(self.candidates)) == self.best_candidate(size_bytes)
-        slowed = tier_terms(self.context, self.constants, shared.busy_us)
+        slowed = tier_terms(self.constants, shared)
         terms = self.model.terms._replace(**{k: np.full(len(is_chosen), slowed[k]) for k in slowed})
         model = TimeModel(terms, self.model.factors)
         curve = model.curve(self.constants)
         curve = curve._replace(fixed_us=np.where(is_chosen, curve.fixed_us, np.inf))
-        return self._describe(size_bytes, model, curve, self._causes_of(shared))
-
-    def _causes_of(self, found: Contention) -> Causes:
-        busiest = busiest_by_tier(self.context, found.busy_us)
-        return Causes(busiest, found.tail_us, found.draws, found.is_window_limited)
+        return self._describe(size_bytes, model, curve, shared)
 
     def _describe(
-        self, size_bytes: int, model: TimeModel, curve: TimeCurve, causes: Causes
+        self, size_bytes: int, model: TimeModel, curve: TimeCurve, causes: Contention
     ) -> CollectiveEstimate:
         """Describe the best candidate by a curve: the plan's own, unless other jobs slow it."""
         times = curve.time_us(size_bytes).tolist()
@@ -344,6 +331,7 @@ class CollectivePlan:
         low, high = coverage.factors(size_bytes)
         algbw_GBps = size_bytes / best.time_us / 1000
         tail_us = unlucky_time_us(model, self.constants, size_bytes, causes.tail_us, order[0])
+        link = causes.busiest(tier)
         result = CollectiveEstimate(
             self.collective,
             size_bytes,
@@ -353,7 +341,7 @@ class CollectivePlan:
             busbw_GBps=algbw_GBps * bus_factor(self.collective, float(self.ranks)),
             bound_us=bound_us,
             algorithm=best.algorithm,
-            bottleneck=self.fabric.edge_id(causes.busiest[tier]),
+            bottleneck=self.fabric.edge_id(link),
             protocol=best.protocol,
             latency_us=best.time_us - transfer_us,
             transfer_us=transfer_us,
@@ -365,5 +353,4 @@ class CollectivePlan:
             groups=len(self.groups.sizes),
             runners_up=tuple(others[:_RUNNERS_UP]),
         )
-        link = causes.busiest[tier]
         return explain(result, self.context, schedule, link, coverage, causes, self.gating)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import SCALE_UP
-from designer.graph.arrays import Floats, Ints
+from designer.fabric.bundles import Bundles
+from designer.fabric.tiers import SCALE_OUT, SCALE_UP
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.constants import CALIBRATION_FILE, load_resource
+from designer.solver.collectives.contention import Contention, trunk_columns
 from designer.solver.collectives.flows import Flows
 from designer.solver.stand_ins import stand_in_notes
 from designer.solver.unmeasured import WIDENING, at_least_wide
@@ -71,7 +72,7 @@ def band_of(sizes_bytes: Floats) -> Ints:
 def coverage_of(
     comm: Communicator,
     across: Flows | None,
-    busy_us: Floats,
+    found: Contention,
     gpus: list[PartTuning],
     networks: list[LinkTuning],
     runs: str = "",
@@ -84,12 +85,12 @@ def coverage_of(
     def is_measured(tuning: PartTuning | LinkTuning) -> bool:
         return bool(tuning.measured) and (not runs or tuning.generation in row["generations"])
 
-    trunks, worst = comm.network.trunks, busy_us.max(axis=0)
-    at_cpu = _busy_links_at_a_cpu(fabric, worst) if networks else 0
-    in_trunks = worst[trunks].max(initial=0)
+    trunks, worst = trunk_columns(comm.network, found.sample), found.busy_us.copy()
+    at_cpu = _busy_links_at_a_cpu(found) if networks else 0
+    in_trunks = worst.take(trunks).max(initial=0)
     worst[trunks] = 0
     is_staged = traffic.through_root_complex or not (traffic.peer_dma and traffic.gpudirect_rdma)
-    found = {
+    departures = {
         _NEW_GPU: not all(map(is_measured, gpus)),
         "GPUs whose model is not known": bool(stand_in_notes(fabric, fabric.gpus)),
         "mixed GPUs": len({tuning.generation for tuning in gpus}) > 1,
@@ -105,20 +106,34 @@ def coverage_of(
         "several groups at once": len(comm.groups.sizes) > 1,
         "traffic forced through the CPUs": is_staged and (kind == "pcie" or bool(networks)),
     }
-    return Coverage(runs or kind, tuple(text for text, applies in found.items() if applies))
+    return Coverage(runs or kind, tuple(text for text, applies in departures.items() if applies))
 
 
-def _busy_links_at_a_cpu(fabric: Fabric, busy_us: Floats) -> int:
-    busy = np.flatnonzero(busy_us)
-    ends = np.concatenate([fabric.graph.a[busy], fabric.graph.b[busy]])
-    return int(np.bincount(ends[fabric.is_kind("cpu")[ends]]).max(initial=0))
+def _busy_links_at_a_cpu(found: Contention) -> int:
+    sample, fabric = found.sample, found.sample.fabric
+    is_cpu, pieces, examples = fabric.is_kind("cpu"), fabric.pieces, fabric.graph.examples
+    is_busy = found.busy_us > 0
+
+    def cpus_at(edges: Bundles, rows: Bools) -> Ints:
+        ends = np.concatenate([edges.a[rows], edges.b[rows]])
+        return ends[is_cpu[ends]]
+
+    inside = np.sort(cpus_at(sample.inner, is_busy[sample.outer_rows :]))
+    most = np.bincount(distinct(inside)[1]).max(initial=0)
+    if len(cpus_at(examples, examples.tier == SCALE_OUT)):
+        cpus, cpu = distinct(cpus_at(fabric.graph.outer, is_busy[: sample.outer_rows]))
+        example = sample.example[sample.shape[pieces.piece[cpus]]]
+        alike = pieces.nodes.rows[pieces.nodes.starts[example] + pieces.place[cpus]]
+        inward = inside.searchsorted(alike, "right") - inside.searchsorted(alike)
+        most = (np.bincount(cpu) + inward).max(initial=most)
+    return int(most)
 
 
 def _system_kind(comm: Communicator, across: Flows | None, uses_network: bool) -> str:
     """Return a key of SYSTEM_KINDS."""
     off_scale_up, on_network = comm.inner_step_shares
     if uses_network and off_scale_up <= on_network:
-        is_staged = across is not None and across.loads[:, comm.context.staging.rows].any()
+        is_staged = across and across.sampled.inner[:, across.sampled.sample.staging.rows].any()
         return "staged" if is_staged else "network"
     if off_scale_up:
         return "pcie"

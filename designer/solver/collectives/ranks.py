@@ -8,6 +8,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Ints, digest, numbered_by_first, place_among_like
+from designer.model.cache import remember
 from designer.model.errors import InputError
 from designer.model.units import counted
 
@@ -48,6 +49,8 @@ class Groups:
 def as_groups(fabric: Fabric, groups: GroupsLike) -> Groups:
     """Check one or several groups. Those of one rank have nothing to send, and are left out."""
     total = len(fabric.gpus)
+    if groups is None and total > 1:
+        return remember("all ranks", total, lambda: Groups(np.arange(total), np.array([total])))
     listed = np.arange(total) if groups is None else groups
     if not len(listed):
         raise InputError("there are no GPUs to run a collective on.", "Add or choose some GPUs.")

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from designer.graph.concurrent_flow import NEAR_ENOUGH
 from designer.model.defaults import BUFFER_MB
 from designer.model.quantities import bandwidth, duration, share
 from designer.model.units import bandwidth_text, counted, listed, size_text, time_text
 from designer.solver.collectives.algorithm import Schedule
+from designer.solver.collectives.contention import Contention
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import EXCHANGES, SENDS
@@ -73,31 +74,22 @@ class LinkUse:
     back_bytes: float
 
 
-class Causes(NamedTuple):
-    """What is kept of a schedule's `Contention`, to explain it at any size."""
-
-    busiest: list[int]
-    """The busiest link of each tier."""
-    tail_us: float
-    draws: int
-    is_window_limited: bool
-
-
 def explain(
     result: CollectiveEstimate,
     context: RoutingContext,
     schedule: Schedule,
     link: int,
     coverage: Coverage,
-    causes: Causes,
+    causes: Contention,
     gating: Gating,
 ) -> CollectiveEstimate:
     """Return the projection with its explanation."""
     fabric = context.fabric
     together = f", {result.groups:,} groups at once" if result.groups > 1 else ""
     steps = counted(round(schedule.inner_steps + schedule.network_steps), "step")
-    carried = size_text(schedule.loads[:, link].max() * result.size_bytes)
-    usable, nominal = context.usable_GBps[link], fabric.graph.capacity_GBps[link]
+    load, like = schedule.sampled.most_on(link), fabric.graph.like[link]
+    carried = size_text(load * result.size_bytes)
+    usable, nominal = context.usable_GBps[like], fabric.graph.classes.capacity_GBps[like]
     lines = [
         f"{result.algorithm} with {result.protocol} on {counted(result.ranks, 'rank')}{together}: "
         f"{duration(result.latency_us, True)} of latency ({steps}) and "
@@ -105,8 +97,8 @@ def explain(
         f"The busiest link is {result.bottleneck}, with {carried} at a usable "
         f"{bandwidth(usable, True)} of its {bandwidth_text(nominal)}.",
     ]
-    lines += _explain_network(result, context, link, causes)
-    lines += _explain_staging(context, schedule, link)
+    lines += _explain_network(result, context, causes.sample.column_of(link), causes)
+    lines += _explain_staging(schedule, link, load / (1000 * usable))
     if result.collective in EXCHANGES:
         limit = f", in at most {counted(gating.top_groups, 'node')}" if gating.top_groups else ""
         lines.append(
@@ -138,7 +130,7 @@ def explain(
 
 
 def _explain_network(
-    result: CollectiveEstimate, context: RoutingContext, link: int, causes: Causes
+    result: CollectiveEstimate, context: RoutingContext, column: int, causes: Contention
 ) -> Iterator[str]:
     long = context.long_links
     if causes.tail_us:
@@ -153,26 +145,28 @@ def _explain_network(
             f"A channel keeps only {window} in flight over the round trip of a long link, which "
             "sets its rate. Raise traffic.in_flight_MiB."
         )
-    elif (slowdown := long.slowdown[:, long.rows == link].max(initial=1)) > 1:
+    elif (slowdown := long.slowdown[:, long.rows == column].max(initial=1)) > 1:
         yield (
             f"That link is long and lossless, and its switches' buffers let it run at only "
             f"{share(1 / slowdown, True)} of its rate."
         )
-        switches = long.receiver[long.slowdown * (long.rows == link) == slowdown].tolist()
+        switches = long.receiver[long.slowdown * (long.rows == column) == slowdown].tolist()
         if any(context.fabric.part_of(switch).buffer_MB is None for switch in switches):
             yield f"That assumes a buffer of {BUFFER_MB:g} MB. State the switch's buffer_MB."
 
 
-def _explain_staging(context: RoutingContext, schedule: Schedule, link: int) -> Iterator[str]:
-    staging = context.staging
-    if schedule.outer is not None and (at := staging.rows == link).any():
-        on_link_us = schedule.loads[:, link].max() / (1000 * context.usable_GBps[link])
-        if staging.busy_us(schedule.outer.loads)[:, at].max() > on_link_us:
-            yield (
-                "Network traffic is staged in the memory of that link's CPU, whose "
-                f"{bandwidth(staging.memory_GBps[at][0], True)} of reads and writes set the rate. "
-                "A PCIe switch that joins the GPUs to their NICs would avoid that."
-            )
+def _explain_staging(schedule: Schedule, link: int, on_link_us: float) -> Iterator[str]:
+    if schedule.outer is None:
+        return
+    loads = schedule.outer.sampled
+    sample, staging = loads.sample, loads.sample.staging
+    at = staging.rows + sample.outer_rows == sample.column_of(link)
+    if at.any() and staging.busy_us(loads.inner)[:, at].max() > on_link_us:
+        yield (
+            "Network traffic is staged in the memory of that link's CPU, whose "
+            f"{bandwidth(staging.memory_GBps[at][0], True)} of reads and writes set the rate. "
+            "A PCIe switch that joins the GPUs to their NICs would avoid that."
+        )
 
 
 def explain_routes(

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
-from designer.graph.arrays import Floats
+from designer.graph.arrays import Floats, distinct
 from designer.model.parts import Part
 
 # The share of its memory's peak rate that a CPU sustains on mixed reads and writes: a judgement.
@@ -17,16 +18,18 @@ class Staging:
     A CPU with a coherent link to a GPU is left out, since a NIC reaches that GPU directly.
     """
 
-    def __init__(self, fabric: Fabric) -> None:
-        graph, is_cpu, is_gpu = fabric.graph, fabric.is_kind("cpu"), fabric.is_kind("gpu")
+    def __init__(self, fabric: Fabric, graph: Bundles) -> None:
+        """`graph` has all the inner edges of some pieces."""
+        is_cpu, is_gpu = fabric.is_kind("cpu"), fabric.is_kind("gpu")
         rows = np.flatnonzero((graph.tier == HOST) & (is_cpu[graph.a] != is_cpu[graph.b]))
         a, b = graph.a[rows], graph.b[rows]
         cpu = np.where(is_cpu[a], a, b)
         coherent = np.array([bool(own.coherent) for own in fabric.link_types], bool)
         stages = ~np.isin(cpu, cpu[coherent[graph.type[rows]] & (is_gpu[a] | is_gpu[b])])
-        self.rows, self._cpu = rows[stages], cpu[stages]
+        self.rows, cpu = rows[stages], cpu[stages]
+        self._cpu = distinct(cpu)[1]
         by_part = np.array([_sustained_GBps(part) for part in fabric.parts])
-        self.memory_GBps: Floats = by_part[fabric.components.part[self._cpu]]
+        self.memory_GBps: Floats = by_part[fabric.components.part[cpu]]
         """Of each row's CPU."""
 
     def busy_us(self, loads: Floats) -> Floats:

@@ -3,21 +3,17 @@
 import numpy as np
 
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Floats
 from designer.model.tuning import Constants
 from designer.solver.collectives.algorithm import Schedule
 from designer.solver.collectives.communicator import Communicator
-from designer.solver.collectives.context import RoutingContext
+from designer.solver.collectives.contention import NEARLY_ALL, Contention
 from designer.solver.collectives.result import Limit
 from designer.solver.collectives.timing import Terms, TimeCurve, TimeModel
 
-_NEARLY_ALL = 1 - 1e-9
 
-
-def tier_terms(context: RoutingContext, constants: Constants, busy_us: Floats) -> dict[str, float]:
+def tier_terms(constants: Constants, found: Contention) -> dict[str, float]:
     """Return the terms that the busiest link of each tier sets."""
-    worst = busy_us.max(axis=0)
-    scale_up, host, network = (worst[rows].max(initial=0) for rows in context.links_by_tier)
+    scale_up, host, network = found.worst_us
     return {
         "scale_up_us": scale_up * constants["link_efficiency"],
         "host_us": host,
@@ -35,7 +31,7 @@ def step_terms(
         (schedule.outer, schedule.network_steps),
     ):
         if flows is not None and flows.sent:
-            wire_us += steps * float(np.vdot(flows.loads, comm.context.delay_us)) / flows.sent
+            wire_us += steps * comm.context.total_delay_us(flows.sampled) / flows.sent
     off_scale_up, on_network = comm.inner_step_shares
     copied = ("sent", "network_sent", "channels", "message", "inner_peers", "remote_peers")
     return {
@@ -54,15 +50,6 @@ def step_terms(
     }
 
 
-def busiest_by_tier(context: RoutingContext, busy_us: Floats) -> list[int]:
-    """Return each tier's busiest link; of equals, the first."""
-    worst = busy_us.max(axis=0)
-    return [
-        int(rows[np.argmax(worst[rows] >= worst[rows].max() * _NEARLY_ALL)]) if len(rows) else -1
-        for rows in context.links_by_tier
-    ]
-
-
 def transfer(
     constants: Constants, size_bytes: int, terms: Terms, curve: TimeCurve, row: int
 ) -> tuple[float, Limit, int]:
@@ -72,7 +59,7 @@ def transfer(
     limit: Limit = "link" if on_links_us >= in_gpus_us else "gpu"
     # Ports are loaded by their rates, so a slow slot ties with the other ports; it is named.
     on_host = terms.host_us[row] * constants["network_efficiency"]
-    outer = HOST if on_host >= terms.network_us[row] * _NEARLY_ALL else SCALE_OUT
+    outer = HOST if on_host >= terms.network_us[row] * NEARLY_ALL else SCALE_OUT
     tier = SCALE_UP if curve.inner_us[row] >= curve.outer_us[row] else outer
     return float(max(on_links_us, in_gpus_us)), limit, tier
 

@@ -175,7 +175,9 @@ def _nominal_GBps(plan: CollectivePlan) -> tuple[float, float]:
     """Return the algorithm bandwidth of the basic schedule, inside nodes and between them."""
     loads = plan.schedule_of(plan.basic_algorithm).loads.max(axis=0)
     busy = loads / np.maximum(plan.fabric.graph.capacity_GBps, 1e-300)
-    scale_up, host, network = (busy[rows].max(initial=1e-12) for rows in plan.context.links_by_tier)
+    scale_up, host, network = (
+        busy[plan.fabric.graph.tier == own].max(initial=1e-12) for own in range(3)
+    )
     return 1 / scale_up, 1 / max(host, network)
 
 

@@ -17,7 +17,6 @@ from designer.solver.collectives.kinds import bus_factor
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranges import band_of
 from designer.solver.collectives.ranks import choose_ranks
-from designer.solver.collectives.terms import busiest_by_tier
 
 # One thread that drives several GPUs launches them in turn, which only large sizes hide.
 _LAUNCH_HIDDEN_FROM_BYTES = 2**26
@@ -181,11 +180,11 @@ def _causes(plan: CollectivePlan, band: int, sizes: Floats, measured: Floats) ->
 def _advice(plan: CollectivePlan, size_bytes: float, bottleneck: str | None) -> str:
     """Name the outermost path in use: it breaks most often, whichever link a sound one fills."""
     plan = plan.quickest_at(size_bytes)
-    busy_us = plan.busy_us(plan.best_schedule(size_bytes))
+    found = plan.contention(plan.best_schedule(size_bytes))
     like = {
-        tier: f"links like {plan.fabric.edge_id(link)}"
-        for tier, link in enumerate(busiest_by_tier(plan.context, busy_us))
-        if link >= 0 and busy_us[:, link].any()
+        tier: f"links like {plan.fabric.edge_id(found.busiest(tier))}"
+        for tier, worst_us in enumerate(found.worst_us)
+        if worst_us
     }
     if SCALE_OUT in like and HOST in like:
         return (

@@ -145,7 +145,7 @@ def _entries_used(
 ) -> Iterator[tuple[TunedSection, str, PartTuning | LinkTuning]]:
     context = runs[0].plan.context
     used = [
-        context.entries_in_use(run.plan.groups, run.plan.candidates[0].schedule.loads)
+        context.entries_in_use(run.plan.groups, run.plan.candidates[0].schedule.sampled)
         for run in runs
     ]
     for part in sorted({part for parts, _ in used for part in parts}):

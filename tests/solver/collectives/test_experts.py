@@ -18,7 +18,9 @@ def pod():
 def sent_by_first_nic(fabric, algorithm, gating):
     """Copies for each token."""
     plan = plan_collective(fabric, "dispatch", None, algorithm, gating=gating)
-    return plan.link_bytes(gating.top_k)[plan.communicator.network.link[0]].max()
+    return plan.link_bytes(gating.top_k)[
+        plan.fabric.graph.outer_edges[plan.communicator.network.link[0]]
+    ].max()
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,7 @@ def test_only_low_latency_changes_rail():
     pod = template("cluster", nodes=32)
     for algorithm, uses_spines in (("low_latency", True), ("high_throughput", False)):
         plan = plan_collective(pod, "dispatch", None, algorithm)
-        assert plan.edge_bytes(1)[plan.communicator.network.trunks].any() == uses_spines
+        assert plan.edge_bytes(1)[plan.context.network_trunks].any() == uses_spines
 
 
 def test_tokens_set_the_size_and_the_algorithm():

@@ -105,10 +105,7 @@ def _channels_to_remote_peer(comm: Communicator) -> int:
     """NCCL halves a peer's channels until all the peers fit on the node's in one round."""
     if stated := comm.fabric.design.traffic.send_channels:
         return stated
-    islands = comm.placement.islands.of_component[comm.fabric.gpus[comm.groups.ranks]]
-    group = np.repeat(np.arange(len(comm.groups.sizes)), comm.groups.sizes)
-    together = np.unique(group * comm.placement.islands.count + islands, return_counts=True)[1]
-    of_node = min(_NODE_CHANNELS, _REMOTE_CHANNELS * int(together.max()))
+    of_node = min(_NODE_CHANNELS, _REMOTE_CHANNELS * int(comm.own_nodes.sizes.max()))
     fitting = max(1, of_node // math.ceil(comm.ranks / _PEERS_A_CHANNEL))
     return min(_REMOTE_CHANNELS, 1 << (fitting.bit_length() - 1))
 

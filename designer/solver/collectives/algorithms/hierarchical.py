@@ -10,12 +10,11 @@ from itertools import pairwise
 import numpy as np
 
 from designer.graph.arrays import Floats, Ints, numbered_by_first, place_among_like
-from designer.graph.components import connected_labels
 from designer.solver.collectives.algorithm import Algorithm, Schedule
 from designer.solver.collectives.algorithms import ring
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.kinds import bus_factor
-from designer.solver.collectives.long_links import MIN_LONG_NS
+from designer.solver.collectives.long_links import MIN_LONG_NS, sites_of
 
 # Links with these delays join buildings and, from 12 km of fibre, sites.
 _LONG_LINKS_NS = (MIN_LONG_NS, 60_000)
@@ -26,16 +25,12 @@ Edges = tuple[Ints, Ints, Floats]
 def _levels(comm: Communicator) -> list[Ints]:
     """Number each node's building, then its site, then its group. Levels that add nothing go."""
     fabric, placement = comm.fabric, comm.placement
-    graph, group = fabric.graph, placement.group
-    in_island = np.zeros(placement.islands.count, np.int64)
-    in_island[placement.islands.of_component[fabric.gpus]] = fabric.gpus
-    levels = [group]
+    levels = [placement.group]
     for long_ns in reversed(_LONG_LINKS_NS):
-        is_short = fabric.edge_latency_ns < long_ns
-        if not is_short.all():
-            kept = is_short & graph.carries
-            place = connected_labels(fabric.size, graph.a[kept], graph.b[kept])
-            units = numbered_by_first(group * fabric.size + place[in_island[placement.island]])
+        if long_ns <= comm.context.longest_ns:
+            gpus = placement.islands.layout.last_gpu[placement.island]
+            place = sites_of(fabric, gpus, long_ns, any_tier=True)
+            units = numbered_by_first(placement.group * fabric.size + place)
             if levels[0].max() < units.max() < len(units) - 1:
                 levels.insert(0, units)
     return levels

@@ -42,10 +42,9 @@ def route_double_tree(comm: Communicator) -> DoubleTree:
     if len(comm.local_groups) > 1:
         # NCCL runs every node at the weakest one's rate, wherever in the tree that one is. So a
         # node at a root, if none like it is in the middle, is charged as if it were there.
-        nics = placement.pooled_rails.assignments
+        like = placement.pooled_rails.like
         spare = np.maximum.reduceat(sent, placement.first_node)[placement.group] - sent
-        at_full_load = {nics[node] for node in np.flatnonzero(spare == 0)}
-        unlike = np.flatnonzero([own not in at_full_load for own in nics])
+        unlike = np.flatnonzero(np.bincount(like, spare == 0)[like] == 0)
         reserved = comm.send_between_nodes(unlike, unlike, spare[unlike])
     return DoubleTree(
         outer=comm.send_between_nodes(sources, targets, np.full(len(sources), 0.5)),
@@ -60,10 +59,10 @@ def route_double_tree(comm: Communicator) -> DoubleTree:
 def _count_channels(comm: Communicator) -> float:
     """Return the fewest of any node: one for each port with a GPU, or more for a few quick ones."""
     counts = []
-    for nics in set(comm.placement.pooled_rails.assignments):
+    for nics in comm.placement.pooled_rails.assignments:
         if nics is not None:
-            ports = nics.local.interior.port_links[nics.ports]
-            by_rate = comm.fabric.graph.capacity_GBps[ports].sum() / _CHANNEL_GBps
+            ports = nics.local.interior.port_classes[nics.ports]
+            by_rate = comm.fabric.graph.classes.capacity_GBps[ports].sum() / _CHANNEL_GBps
             counts.append(max(min(len(ports), nics.local.size), min(by_rate, _MOST_SPLIT_CHANNELS)))
     return float(min(counts, default=np.inf))
 

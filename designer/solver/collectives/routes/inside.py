@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
 from designer.graph.arrays import Bools, Floats, Ints, digest, distinct
@@ -59,32 +60,39 @@ class IslandLayer(IntEnum):
     NETWORK_RELAYED = 6
 
 
+class Ports(NamedTuple):
+    """An island's links to the network."""
+
+    classes: Ints
+    gateways: Ints
+    """The places of the parts that own them."""
+    planes: Ints
+
+
 class Interior:
     """One island's own graph.
 
     Traffic starts and ends at terminals: the GPUs by local rank, then the CPUs and the parts that
-    own ports. A demand is a matrix over terminals, and its loads are over `links`.
+    own ports. A demand is a matrix over terminals, and its loads are over its links.
     """
 
     def __init__(
         self,
         fabric: Fabric,
         components: Ints,
-        links: Ints,
-        place: Ints,
-        port_links: Ints,
-        gateways: Ints,
-        planes: Ints,
+        edges: Bundles,
+        ports: Ports,
         usable_GBps: Floats | None = None,
     ) -> None:
+        """The ends of `edges` are places in `components`. `usable_GBps` is by class of links."""
         self._usable_GBps, self.has_detours = usable_GBps, False
-        self.fabric, self.components, self.links = fabric, components, links
-        self.a, self.b = place[fabric.graph.a[links]], place[fabric.graph.b[links]]
-        self.tier, self.capacity_GBps = fabric.graph.tier[links], fabric.graph.capacity_GBps[links]
+        self.fabric, self.components, self.link_classes = fabric, components, edges.like
+        self.a, self.b = edges.a.astype(np.intp), edges.b.astype(np.intp)
+        self.tier, self.capacity_GBps, self.type = edges.tier, edges.capacity_GBps, edges.type
         self.kind = fabric.components.kind[components]
         self.gpus = int(np.count_nonzero(self.kind == _GPU))
         is_terminal = (self.kind == _GPU) | (self.kind == _CPU)
-        is_terminal[place[gateways]] = True
+        is_terminal[ports.gateways] = True
         self.terminals = np.flatnonzero(is_terminal)
         if len(self.terminals) > MAX_TERMINALS:
             raise IslandTooLargeError(
@@ -93,8 +101,8 @@ class Interior:
                 "Project a smaller instance of the same wiring.",
             )
         self.cpus = np.flatnonzero(self.kind[self.terminals] == _CPU)
-        self.port_links, self.port_planes = port_links, planes
-        self.port_terminals = np.searchsorted(self.terminals, place[gateways])
+        self.port_classes, self.port_planes = ports.classes, ports.planes
+        self.port_terminals = np.searchsorted(self.terminals, ports.gateways)
         self._routers: dict[IslandLayer, tuple[Router, Ints] | None] = self.share("routers", dict)
 
     def share(self, kind: str, compute: Callable[[], ValueT], *inputs: Ints | Floats) -> ValueT:
@@ -137,15 +145,15 @@ class Interior:
     def balancer(self) -> Balancer | None:
         """None where routes stay on their shortest paths."""
         rates = self._usable_GBps
-        if rates is None or not len(self.links) or len(self.kind) > MAX_BALANCED_PARTS:
+        if rates is None or not len(self.a) or len(self.kind) > MAX_BALANCED_PARTS:
             return None
-        a, b, links, copies = self._split_nics(np.arange(len(self.links)))
+        a, b, links, copies = self._split_nics(np.arange(len(self.a)))
         relays, in_hardware = (
             np.r_[own, [True] * copies] > 0 for own in (self._relays, self._forwards)
         )
         length = (4.0**self.tier).astype(float)
-        whole = FlowGraph(a, b, links, rates[self.links], length, relays, self.terminals)
-        ports = np.bincount(self.port_terminals, rates[self.port_links], len(self.terminals))
+        whole = FlowGraph(a, b, links, rates[self.link_classes], length, relays, self.terminals)
+        ports = np.bincount(self.port_terminals, rates[self.port_classes], len(self.terminals))
         is_nic = (ports > 0) & (self.kind[self.terminals] == _NIC)
         on_host = np.tile(whole.rate * (self.tier != SCALE_UP), 2)
         host_GBps = np.bincount(np.r_[self.a, self.b], on_host)[: self.gpus].max()
@@ -160,7 +168,7 @@ class Interior:
             cells = np.flatnonzero(demand.ravel() != 0)
             if len(cells) <= _MAX_PAIRS_PER_TERMINAL * len(demand):
                 return self._route_pairs(*np.divmod(cells, len(demand)), demand.ravel()[cells])
-        loads = np.zeros((2, len(self.links)))
+        loads = np.zeros((2, len(self.a)))
         layers = self._layers()
         while demand.any():
             if (built := next(layers, None)) is None:
@@ -171,12 +179,12 @@ class Interior:
                 demand -= later
             if demand.any():
                 found = router.route(demand)
-                loads += [np.bincount(links, way, len(self.links)) for way in found]
+                loads += [np.bincount(links, way, len(self.a)) for way in found]
             demand = np.empty(0) if later is None else later
         return loads
 
     def _route_pairs(self, sources: Ints, targets: Ints, amounts: Floats) -> Floats:
-        loads = np.zeros(2 * len(self.links))
+        loads = np.zeros(2 * len(self.a))
         for some in batches(len(sources), _PAIRS_AT_ONCE, "routing"):
             pair, arc, load = self.pair_loads(sources[some], targets[some])
             if len(distinct(pair)[0]) < len(sources[some]):
@@ -205,7 +213,7 @@ class Interior:
             if len(here):
                 pair, arc, load = router.pair_loads(sources[here], targets[here])
                 way, link = np.divmod(arc, len(links))
-                found.append(PairLoads(here[pair], way * len(self.links) + links[link], load))
+                found.append(PairLoads(here[pair], way * len(self.a) + links[link], load))
         return PairLoads(*map(np.concatenate, zip(*found, strict=True)))
 
     def distance(self, rows: Ints, columns: Ints, nearest_only: bool = False) -> Floats:

@@ -1,15 +1,100 @@
 """Sorts the islands into shapes, so that identical ones are routed once."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Floats, Ints
-from designer.graph.hashing import Hashes, hash_rows
-from designer.graph.subgraphs import RowsByPiece
-from designer.solver.collectives.routes.inside import Interior
+from designer.graph.arrays import Content, Floats, Ints, first_rows
+from designer.graph.hashing import alike_rows, hash_rows
+from designer.graph.subgraphs import RowsByPiece, Subgraphs
+from designer.model.cache import remember
+from designer.solver.collectives.loads import EdgeSample, Loads
+from designer.solver.collectives.routes.inside import Interior, Ports
 from designer.solver.collectives.routes.network import NetworkRouter
+
+
+class IslandLayout:
+    """What the islands are without their ports, which no edit of the network changes.
+
+    Each island has an original: the one in its place in the first piece of its shape.
+    """
+
+    def __init__(self, fabric: Fabric, merged: bool, merge_alike: bool) -> None:
+        graph, gpus = fabric.graph, fabric.gpus
+        self.tiers, self.gpus, self.part = fabric.tiers, gpus, fabric.components.part
+        self.of_component = island = self.tiers.group if merged else self.tiers.island
+        self.count = self.tiers.groups if merged else self.tiers.islands
+        self.is_by_island = island is self.tiers.island
+        first_gpu = gpus[first_rows(island[gpus], self.count)]
+        self.last_gpu = np.zeros(self.count, np.intp)
+        self.last_gpu[island[gpus]] = gpus
+        host = self.tiers.host[gpus] - self.tiers.host[first_gpu][island[gpus]]
+        pieces = fabric.pieces
+        if merged or not merge_alike:
+            pieces = replace(pieces, shape=np.arange(len(pieces.shape)))
+        elif self.count > 1 and host.any():
+            pieces = pieces.split_by_nodes(gpus, host)
+        self.piece, self.place_in_piece = pieces.piece[first_gpu], pieces.place[first_gpu]
+        self.original: Ints = island[pieces.counterparts[first_gpu]]
+        # GPUs come first in each island, by rank, so a GPU's place is its local rank.
+        nodes = pieces.example_nodes[island[pieces.example_nodes] != NONE]
+        nodes = nodes[np.argsort(~fabric.is_kind("gpu")[nodes], kind="stable")]
+        self.components = RowsByPiece(nodes, island[nodes], self.count)
+        place = np.full(fabric.size, NONE, np.int32)
+        place[self.components.rows] = self.components.place
+        self.place: Ints = place.take(pieces.counterparts)
+        examples = graph.inner.take(pieces.example_edges)
+        self.edges: Bundles = graph.take(np.arange(len(graph.a))) if merged else examples
+        self.links = self.links_among(self.edges)
+        """The originals' rows of `edges`."""
+        self.inner_trunks = np.empty(0, np.intp)
+        """The rows of `graph.inner` that join parts which the network may use as switches."""
+        if self._are_trunks(fabric, examples).any():
+            self.inner_trunks = np.flatnonzero(self._are_trunks(fabric, graph.inner))
+        self.piece_shape = self._with_own_trunks(pieces)
+        self.wiring = np.arange(self.count)
+        """By island: equal where the parts and their links are."""
+        if merge_alike and self.count > 1:
+            self.wiring = self._wiring(fabric)
+
+    def links_among(self, edges: Bundles) -> RowsByPiece:
+        """Return the rows of a table that carry traffic inside each island."""
+        at_a, at_b = self.of_component.take(edges.a), self.of_component.take(edges.b)
+        rows = np.flatnonzero(edges.carries & (at_a == at_b) & (at_a != NONE))
+        return RowsByPiece(rows, at_a[rows], self.count)
+
+    def _are_trunks(self, fabric: Fabric, edges: Bundles) -> Ints:
+        ends = np.stack([edges.a, edges.b])
+        at_switch = (self.of_component[ends] == NONE) & ~fabric.graph.ends_network[ends]
+        marked: Ints = edges.carries & at_switch[0] & at_switch[1]
+        return marked
+
+    def _with_own_trunks(self, pieces: Subgraphs) -> Ints:
+        """Return the pieces' shapes, but a class of its own for each with a trunk."""
+        if not len(self.inner_trunks):
+            return pieces.shape
+        ends = pieces.a[self.inner_trunks]
+        return pieces.split_by_nodes(ends, ends).shape
+
+    def _wiring(self, fabric: Fabric) -> Ints:
+        components, links, place = self.components, self.links, self.place
+        held, edges = components.rows, self.edges.take(links.rows)
+        host = self.tiers.host[held]
+        own_host = np.where(host == NONE, NONE, host - host[components.starts[components.piece]])
+        parts = [place[held], self.part[held], fabric.graph.only_ends[held], own_host]
+        wires = [links.place, place[edges.a], place[edges.b], edges.runs_as, edges.capacity_GBps]
+        marks = hash_rows(components.hash_pieces(parts), links.hash_pieces(wires))
+        return alike_rows(marks[self.original])[0]
+
+
+def lay_out_islands(fabric: Fabric, merged: bool, merge_alike: bool) -> IslandLayout:
+    tiers = fabric.tiers
+    key = Content(fabric.pieces, tiers.host, merge_alike, *(fabric.graph.columns if merged else ()))
+    return remember("island layouts", key, lambda: IslandLayout(fabric, merged, merge_alike), 2)
 
 
 class Islands:
@@ -17,7 +102,7 @@ class Islands:
 
     With `merged`, each connected group counts as one island with its network inside it. That
     serves GPUs which no plane joins, such as servers cabled to each other in a ring. Given the
-    links' usable rates, routes are balanced by them; otherwise they are the shortest.
+    usable rate of each class of links, routes are balanced by them; otherwise they are the shortest.
     """
 
     def __init__(
@@ -27,60 +112,48 @@ class Islands:
         merge_alike: bool = True,
         usable_GBps: Floats | None = None,
     ) -> None:
-        graph, tiers = fabric.graph, fabric.tiers
-        self.fabric, self._usable_GBps = fabric, usable_GBps
-        self.of_component = island = tiers.group if merged else tiers.island
-        self.count = tiers.groups if merged else tiers.islands
-        self.network = NetworkRouter(fabric, island, usable_GBps)
-        # GPUs come first in each island, by rank, so a GPU's place is its local rank.
-        others = np.flatnonzero((island != NONE) & ~fabric.is_kind("gpu"))
-        held = np.concatenate([fabric.gpus, others])
-        self._components = RowsByPiece(held, island[held], self.count)
-        self.place = np.full(fabric.size, NONE)
-        self.place[self._components.rows] = self._components.place
-        inside = graph.carries & (island[graph.a] == island[graph.b]) & (island[graph.a] != NONE)
-        rows = np.flatnonzero(inside if merged else inside & (graph.tier != SCALE_OUT))
-        self._links = RowsByPiece(rows, island[graph.a[rows]], self.count)
+        self.fabric, self._merged, self._usable_GBps = fabric, merged, usable_GBps
+        self.layout = layout = lay_out_islands(fabric, merged, merge_alike)
+        self.of_component, self.count, self.place = layout.of_component, layout.count, layout.place
+        self.network = NetworkRouter(fabric, self.of_component, layout.inner_trunks, usable_GBps)
         gateway = self.network.gateway
-        self._ports = RowsByPiece(np.arange(len(gateway)), island[gateway], self.count)
+        self._ports = RowsByPiece(np.arange(len(gateway)), self.of_component[gateway], self.count)
         self.first_port = self._ports.starts
-        marks = self._marks() if merge_alike and self.count > 1 else np.arange(self.count)
-        _, self._example, self.shape = np.unique(marks, return_index=True, return_inverse=True)
+        self.shape, self._example = alike_rows(layout.wiring, self._port_marks())
         self._interiors: dict[int, Interior] = {}
+        key = Content(layout.piece_shape, fabric.timed_pieces.shape)
+        shape = remember(
+            "sampled pieces",
+            key,
+            lambda: alike_rows(layout.piece_shape, fabric.timed_pieces.shape)[0],
+        )
+        self._sample = EdgeSample(fabric, shape)
+        self._links: dict[EdgeSample, RowsByPiece] = {}
 
-    def _marks(self) -> Hashes:
-        fabric, network = self.fabric, self.network
-        graph, rows, held = fabric.graph, self._links.rows, self._components.rows
-        components = fabric.components
-        host = fabric.tiers.host[held]
-        first_host = host[self._components.starts[self._components.piece]]
-        own_host = np.where(host == NONE, NONE, host - first_host)
-        parts = self._components.hash_pieces(
-            [self.place[held], components.part[held], graph.only_ends[held], own_host]
-        )
-        ends = self.place[graph.a[rows]], self.place[graph.b[rows]]
-        wiring = self._links.hash_pieces(
-            [self._links.place, *ends, graph.runs_as[rows], graph.capacity_GBps[rows]]
-        )
-        cables = graph.runs_as[network.link], graph.capacity_GBps[network.link]
-        ports = self._ports.hash_pieces(
-            [self._ports.place, self.place[network.gateway], network.plane, *cables]
-        )
-        return hash_rows(parts, wiring, ports)
+    def _port_marks(self) -> Ints:
+        network, classes = self.network, self.fabric.graph.classes
+        if self.count == 1 or not len(network.link):
+            return np.zeros(self.count, np.int64)
+        cable = hash_rows(classes.runs_as, classes.capacity_GBps)
+        cable = cable.take(network.edges.like.take(network.link))
+        columns = self._ports.place, self.place.take(network.gateway), network.plane, cable
+        return self._ports.hash_pieces(columns).view(np.int64)
 
     def interior(self, shape: int) -> Interior:
         """Return the routes inside the islands of one shape."""
         if shape not in self._interiors:
-            island, network = int(self._example[shape]), self.network
-            ports = self._ports.of(island)
+            island, layout, network = int(self._example[shape]), self.layout, self.network
+            ports, original = self._ports.of(island), int(layout.original[island])
+            edges = layout.edges.take(layout.links.of(original))
             self._interiors[shape] = Interior(
                 self.fabric,
-                self._components.of(island),
-                self._links.of(island),
-                self.place,
-                network.link[ports],
-                network.gateway[ports],
-                network.plane[ports],
+                layout.components.of(original),
+                replace(edges, a=self.place[edges.a], b=self.place[edges.b]),
+                Ports(
+                    network.edges.like[network.link[ports]],
+                    self.place[network.gateway[ports]],
+                    network.plane[ports],
+                ),
                 self._usable_GBps,
             )
         return self._interiors[shape]
@@ -90,9 +163,40 @@ class Islands:
         """Whether any traffic so far was moved off its shortest paths."""
         return self.network.has_detours or any(own.has_detours for own in self._interiors.values())
 
-    def add_loads(self, loads: Floats, islands: Ints, inside: Floats) -> None:
-        """Add the loads found in an interior to each of these islands, which have its shape."""
-        used = np.flatnonzero(inside.any(axis=0))
-        rows = self._links.rows[self._links.starts[islands][:, None] + used]
-        for direction in (0, 1):
-            loads[direction][rows] += inside[direction, used]
+    def loads_inside(self, like: Ints, found: Sequence[Floats | None]) -> Loads:
+        """Return the loads when each island has those `found` for its class, in its interior."""
+        layout, graph, sample = self.layout, self.fabric.graph, self._sample
+        if self._merged:
+            by_edge = _place_loads(layout.links, len(graph.a), like, found)
+            return Loads(
+                sample, by_edge[:, graph.inner_edges[sample.rows]], by_edge[:, graph.is_outer]
+            )
+        if len(found) > 1 and (like != like[layout.original]).any():
+            marks = np.zeros(len(sample.shape), np.uint64)
+            np.add.at(marks, layout.piece, hash_rows(layout.place_in_piece, like))
+            sample = EdgeSample(self.fabric, alike_rows(sample.shape, marks)[0])
+            links = layout.links_among(sample.inner)
+        else:
+            if sample not in self._links:
+                self._links[sample] = layout.links_among(sample.inner)
+            links = self._links[sample]
+        return Loads(sample, _place_loads(links, len(sample.rows), like, found))
+
+    def loads_across(self, carried: Floats) -> Loads:
+        """Return the loads that the network's router found."""
+        sample = self._sample
+        inner, first_inner = np.zeros((2, len(sample.rows))), sample.outer_rows
+        if len(trunks := self.layout.inner_trunks):
+            inner[:, sample.columns_of(trunks) - first_inner] = carried[:, first_inner:]
+        return Loads(sample, inner, carried[:, :first_inner])
+
+
+def _place_loads(
+    links: RowsByPiece, size: int, like: Ints, found: Sequence[Floats | None]
+) -> Floats:
+    """Put the loads of each island's class on its rows of a table."""
+    loads = np.zeros((2, size))
+    for island in np.flatnonzero(links.starts[1:] > links.starts[:-1]).tolist():
+        if (own := found[like[island]]) is not None:
+            loads[:, links.of(island)] = own
+    return loads

@@ -1,0 +1,141 @@
+"""Loads on the links, kept for the network and for one of each class of pieces."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.bundles import Bundles
+from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Bools, Floats, Ints, first_rows
+from designer.graph.hashing import alike_rows
+from designer.solver.collectives.staging import Staging
+
+
+class EdgeSample:
+    """Edges that stand for all: the network's, then those of the first piece of each class.
+
+    They are the columns of arrays of loads, rates and times. Pieces of one class have one shape
+    and the same delays, so a column's value holds for the edge in its place in each of them.
+    """
+
+    def __init__(self, fabric: Fabric, shape: Ints) -> None:
+        """`shape` is each piece's class, numbered in the order in which they first appear."""
+        self.fabric, self.shape, by_piece = fabric, shape, fabric.pieces.edges
+        self.example = first_rows(shape)
+        sizes = by_piece.starts[self.example + 1] - by_piece.starts[self.example]
+        self._starts = np.cumsum(sizes) - sizes
+        self._class = np.repeat(np.arange(len(sizes)), sizes)
+        self._place = np.arange(len(self._class)) - self._starts[self._class]
+        self.rows: Ints = by_piece.rows[by_piece.starts[self.example][self._class] + self._place]
+        """Of `graph.inner`."""
+        self.inner: Bundles = fabric.graph.inner.take(self.rows)
+        self.outer_rows = len(fabric.graph.outer.a)
+        self.size = self.outer_rows + len(self.rows)
+
+    def joined(self, *others: "EdgeSample") -> "EdgeSample":
+        """Return a sample whose classes tell apart all that these do."""
+        shapes = {id(own.shape): own.shape for own in (self, *others)}
+        if len(shapes) == 1:
+            return self
+        shape, first = alike_rows(*shapes.values())
+        for own in (self, *others):
+            if own.fabric is self.fabric and len(own.example) == len(first):
+                return own
+        return EdgeSample(self.fabric, shape)
+
+    def on(self, fabric: Fabric) -> "EdgeSample":
+        """Return the same columns for the same hardware, with other edges left idle."""
+        return self if fabric is self.fabric else EdgeSample(fabric, self.shape)
+
+    def refine(self, inner: Floats, finer: "EdgeSample") -> Floats:
+        """Turn values on this sample's inner edges into those on a finer one's."""
+        if len(finer.example) == len(self.example):
+            return inner
+        starts = self._starts[self.shape[finer.example]]
+        return inner.take(starts[finer._class] + finer._place, axis=-1)
+
+    @cached_property
+    def copies(self) -> Ints:
+        """The number of edges that each inner one stands for."""
+        return np.bincount(self.shape)[self._class]
+
+    @cached_property
+    def staging(self) -> Staging:
+        return Staging(self.fabric, self.inner)
+
+    def columns_of(self, rows: Ints) -> Ints:
+        """Return the columns that stand for some rows of `graph.inner`."""
+        pieces = self.fabric.pieces
+        piece = pieces.piece[pieces.a[rows]]
+        pairs = zip(piece.tolist(), rows.tolist(), strict=True)
+        places = np.array([pieces.edges.of(own).searchsorted(row) for own, row in pairs], int)
+        columns: Ints = self.outer_rows + self._starts[self.shape[piece]] + places
+        return columns
+
+    def column_of(self, edge: int) -> int:
+        graph = self.fabric.graph
+        before = int(graph.outer_edges.searchsorted(edge))
+        if graph.is_outer[edge]:
+            return before
+        return int(self.columns_of(np.array([edge - before]))[0])
+
+    def first_inner_edge(self, is_marked: Bools) -> int:
+        """Return the first edge of the graph for which a marked inner one stands."""
+        by_piece, marked = self.fabric.pieces.edges, np.flatnonzero(is_marked)[::-1]
+        place = np.full(len(self.example), -1)
+        place[self._class[marked]] = self._place[marked]
+        place = place[self.shape]
+        row = int(by_piece.rows[(by_piece.starts[:-1] + place)[place >= 0]].min())
+        outer = self.fabric.graph.outer_edges
+        return row + bisect_right(range(len(outer)), row, key=lambda k: outer[k] - k)
+
+    def spread(self, inner: Floats | Bools) -> Floats | Bools:
+        """Turn values on the sample's inner edges into those on each row of `graph.inner`."""
+        by_piece = self.fabric.pieces.edges
+        column = np.empty(len(by_piece.rows), np.intp)
+        column[by_piece.rows] = self._starts[self.shape].take(by_piece.piece) + by_piece.place
+        return inner.take(column, axis=-1)
+
+    def by_edge(self, values: Floats) -> Floats:
+        """Turn values by column into those on each edge of the graph."""
+        is_outer = self.fabric.graph.is_outer
+        column = np.empty(len(is_outer), np.intp)
+        column[is_outer] = np.arange(self.outer_rows)
+        column[~is_outer] = self.spread(np.arange(self.outer_rows, self.size))
+        return values.take(column, axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Loads:
+    """What goes from `a` to `b` on each edge of a sample, and what comes back."""
+
+    sample: EdgeSample
+    inner: Floats
+    outer: Floats | None = None
+    """None if the network carries nothing."""
+
+    def __add__(self, other: "Loads") -> "Loads":
+        sample = self.sample.joined(other.sample)
+        inner = self.sample.refine(self.inner, sample) + other.sample.refine(other.inner, sample)
+        if self.outer is None or other.outer is None:
+            return Loads(sample, inner, other.outer if self.outer is None else self.outer)
+        return Loads(sample, inner, self.outer + other.outer)
+
+    def by_column(self, finer: EdgeSample | None = None) -> Floats:
+        """Return a new array by direction and column of this sample, or of a finer one."""
+        inner = self.sample.refine(self.inner, finer or self.sample)
+        outer = np.zeros((2, self.sample.outer_rows)) if self.outer is None else self.outer
+        return np.concatenate([outer, inner], axis=1)
+
+    def by_edge(self) -> Floats:
+        """Return the loads by direction and edge of the graph."""
+        return self.sample.by_edge(self.by_column())
+
+    def most_on(self, edge: int) -> float:
+        """Return the load in one edge's busier direction."""
+        column, first_inner = self.sample.column_of(edge), self.sample.outer_rows
+        if column >= first_inner:
+            return float(self.inner[:, column - first_inner].max())
+        return 0.0 if self.outer is None else float(self.outer[:, column].max())
