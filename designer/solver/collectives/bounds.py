@@ -13,6 +13,7 @@ from designer.model.cache import remember
 from designer.solver.collectives.cut_sets import InnerSets, Partition, SetGraph
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import CHAINS, EXCHANGES, GATHERS
+from designer.solver.collectives.loads import EdgeSample, Loads
 from designer.solver.collectives.ranks import Groups
 from designer.solver.latency import farthest_ns
 
@@ -38,18 +39,15 @@ class Cuts:
         self._graphs: dict[SetGraph, SetGraph] = {}
         self._farthest_ns: dict[Content, float] = {}
 
-    def us_per_byte(self, collective: str, groups: Groups, loads: Floats, gating: Gating) -> float:
+    def us_per_byte(self, collective: str, groups: Groups, loads: Loads, gating: Gating) -> float:
         """Return the lower bound for each byte of size. `loads` only suggests one more cut."""
-        graph = self._fabric.graph
-        busy = (loads.max(axis=0) / np.where(graph.carries, graph.capacity_GBps, np.inf)).round(15)
-        is_busiest = busy >= _NEARLY_BUSIEST * busy.max()
-        at_busiest = self._cut_at(is_busiest[~graph.is_outer], is_busiest[graph.is_outer])
-        partitions = [*self._standing, at_busiest]
+        partitions = [*self._standing, self._cut_at_busiest(loads)]
         partitions += self._tightest(collective, groups)
         bounds = [_cut_bound(collective, groups, partition, gating) for partition in partitions]
         if collective == "all_to_all" and self._is_one_direct_network:
             # Its routes are then shortest paths, so no others put fewer bytes on the links.
-            bounds.append(loads.sum() / (2 * self._fabric.graph.capacity_GBps.sum()))
+            graph, sent = self._fabric.graph, (loads.inner @ loads.sample.copies).sum()
+            bounds.append(sent / (2 * graph.classes.capacity_GBps @ graph.class_sizes))
         return float(max(bounds)) / 1000
 
     def latency_us(self, collective: str, groups: Groups) -> float:
@@ -137,12 +135,31 @@ class Cuts:
         is_early[hosts.holder[: len(hosts.holder) // 2]] = 1
         yield hosts.merged(is_early)
 
-    def _cut_at(self, inside: Bools, outside: Bools) -> Partition:
-        """Return what is joined without some inner and some outer edges."""
+    def _cut_at_busiest(self, loads: Loads) -> Partition:
+        """Return what is joined without the busiest edges."""
+        graph, sample = self._fabric.graph, loads.sample
+        capacity = np.where(graph.classes.carries, graph.classes.capacity_GBps, np.inf)
+
+        def busy(own: Floats, like: Ints) -> Floats:
+            found: Floats = np.maximum(*own)
+            found /= capacity.take(like)
+            return found.round(15, out=found)
+
+        inward = busy(loads.inner, graph.inner.like[sample.rows])
+        outward = np.zeros(sample.outer_rows)
+        if loads.outer is not None:
+            outward = busy(loads.outer, graph.outer.like)
+        least = _NEARLY_BUSIEST * max(inward.max(initial=0), outward.max(initial=0))
+        return self._cut_at(sample, inward >= least, outward >= least)
+
+    def _cut_at(self, sample: EdgeSample, inside: Bools, outside: Bools) -> Partition:
+        """Return what is joined without some inner and some outer edges of a sample."""
         inner, sets = self._inner, self._inner.connected
         if inside.any():
-            key = Content(self._inner, inside)
-            inner, sets = remember("busiest inner links", key, lambda: self._without(inside), 2)
+            key = Content(self._inner, sample.shape, inside)
+            inner, sets = remember(
+                "busiest inner links", key, lambda: self._without(sample.spread(inside)), 2
+            )
         graph = self._with_network(inner, sets)
         kept = np.concatenate([np.zeros(len(graph.a) - len(outside), bool), ~outside])
         return graph.joined(kept).partition

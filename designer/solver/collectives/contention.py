@@ -21,7 +21,7 @@ NEARLY_ALL = 1 - 1e-9
 
 @dataclass(frozen=True, eq=False)
 class OfferedLoad:
-    """One job's traffic. Arrays are by direction and column of a sample, for each byte of its size."""
+    """One job's traffic. Arrays are by direction and column, for each byte of its size."""
 
     context: RoutingContext
     network: NetworkRouter
@@ -111,9 +111,10 @@ class Contention:
 
 def trunk_columns(network: NetworkRouter, sample: EdgeSample) -> Ints:
     """Return the columns of the links between switches."""
-    if not len(inner := network.inner_trunks):
-        return network.trunks
-    return np.append(network.trunks[: -len(inner)], sample.columns_of(inner))
+    columns = np.flatnonzero(network.is_trunk[: sample.outer_rows])
+    if len(network.inner_trunks):
+        return np.append(columns, sample.columns_of(network.inner_trunks))
+    return columns
 
 
 class _Rival(NamedTuple):
@@ -207,7 +208,7 @@ def _hash(
 
     rivals = [_Rival(draw_us(job, seed), job) for seed, job in enumerate(others, 1)]
     ends = _share(draw_us(own, 0), own, rivals, True)
-    at_ports_us = even_us[:, network.link].max()
+    at_ports_us = even_us[:, network.column].max()
     worst = np.maximum(ends.max(axis=1), max(at_ports_us, even_us[:, rows].max()))
     if worst.max() > at_ports_us:
         usual = np.zeros(busy.size)

@@ -74,9 +74,7 @@ class RoutingContext:
     @property
     def network_trunks(self) -> Ints:
         """The edges between the network's switches."""
-        graph, network = self.fabric.graph, self._islands_of(merged=False)[0].network
-        edges = np.append(graph.outer_edges, graph.inner_edges[network.inner_trunks])
-        return edges[network.trunks]
+        return self._islands_of(merged=False)[0].network.trunks
 
     @cached_property
     def layout(self) -> IslandLayout:

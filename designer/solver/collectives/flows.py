@@ -193,7 +193,7 @@ def between_nodes(
 
 def _by_port(placement: RankPlacement, rails: Rails, volumes: Floats) -> Floats:
     """Share each node's volume among its ports."""
-    ports, amounts = len(placement.islands.network.link), np.outer(volumes, rails.widths)
+    ports, amounts = len(placement.islands.network.column), np.outer(volumes, rails.widths)
     # A node whose group stays in one island sends nothing, and may have no port.
     return np.bincount(rails.ports.ravel(), amounts.ravel(), ports)[:ports].astype(
         float, copy=False

@@ -3,14 +3,18 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Bools, Floats, Ints, first_rows
 from designer.graph.hashing import alike_rows
 from designer.solver.collectives.staging import Staging
+
+ValueT = TypeVar("ValueT", bound=np.generic)
 
 
 class EdgeSample:
@@ -66,20 +70,19 @@ class EdgeSample:
         return Staging(self.fabric, self.inner)
 
     def columns_of(self, rows: Ints) -> Ints:
-        """Return the columns that stand for some rows of `graph.inner`."""
-        pieces = self.fabric.pieces
-        piece = pieces.piece[pieces.a[rows]]
-        pairs = zip(piece.tolist(), rows.tolist(), strict=True)
-        places = np.array([pieces.edges.of(own).searchsorted(row) for own, row in pairs], int)
-        columns: Ints = self.outer_rows + self._starts[self.shape[piece]] + places
-        return columns
+        """Return the columns of some of `rows`."""
+        order = np.argsort(self.rows, kind="stable")
+        return self.outer_rows + order[self.rows.searchsorted(rows, sorter=order)]
 
     def column_of(self, edge: int) -> int:
-        graph = self.fabric.graph
-        before = int(graph.outer_edges.searchsorted(edge))
+        """Return the column that stands for an edge of the graph."""
+        graph, pieces = self.fabric.graph, self.fabric.pieces
+        outer_before = int(graph.outer_edges.searchsorted(edge))
         if graph.is_outer[edge]:
-            return before
-        return int(self.columns_of(np.array([edge - before]))[0])
+            return outer_before
+        piece = pieces.piece[graph.a[edge]]
+        place = pieces.edges.of(piece).searchsorted(edge - outer_before)
+        return int(self.outer_rows + self._starts[self.shape[piece]] + place)
 
     def first_inner_edge(self, is_marked: Bools) -> int:
         """Return the first edge of the graph for which a marked inner one stands."""
@@ -91,7 +94,7 @@ class EdgeSample:
         outer = self.fabric.graph.outer_edges
         return row + bisect_right(range(len(outer)), row, key=lambda k: outer[k] - k)
 
-    def spread(self, inner: Floats | Bools) -> Floats | Bools:
+    def spread(self, inner: NDArray[ValueT]) -> NDArray[ValueT]:
         """Turn values on the sample's inner edges into those on each row of `graph.inner`."""
         by_piece = self.fabric.pieces.edges
         column = np.empty(len(by_piece.rows), np.intp)

@@ -207,7 +207,7 @@ class CollectivePlan:
     def _least_us_per_byte(self) -> float:
         if self.shortest is not None:
             return self.shortest._least_us_per_byte
-        loads = self.schedule_of(self.basic_algorithm).loads
+        loads = self.schedule_of(self.basic_algorithm).sampled
         gating = self.communicator.gating
         return self.context.cuts.us_per_byte(self.collective, self.groups, loads, gating)
 

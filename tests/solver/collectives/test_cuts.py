@@ -9,9 +9,10 @@ import pytest
 from designer.fabric.expand import expand
 from designer.fabric.tiers import HOST
 from designer.solver.collectives import cut_sets
-from designer.solver.collectives.bounds import Cuts, _cut_bound
+from designer.solver.collectives.bounds import Cuts
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import COLLECTIVES
+from designer.solver.collectives.loads import EdgeSample, _cut_bound
 from designer.solver.collectives.ranks import Groups, as_groups
 from tests.solver.collectives.designs import flat, random_system, template
 
@@ -76,10 +77,13 @@ def test_partitions_are_the_listed_sets(fabrics, min_copied_links, monkeypatch):
     pick = np.random.default_rng(0)
     for fabric in fabrics:
         cuts, graph = Cuts(fabric), fabric.graph
+        sample = EdgeSample(fabric, np.arange(len(fabric.pieces.shape)))
         expected = {listed(fabric, sets) for sets in standing_sets(fabric)}
         assert {None, *map(described, cuts._standing)} == {None, *expected}
         for is_cut in (pick.random(len(graph.a)) < 0.6) & [graph.carries, graph.is_outer]:
-            found = cuts._cut_at(is_cut[~graph.is_outer], is_cut[graph.is_outer])
+            found = cuts._cut_at(
+                sample, is_cut[graph.inner_edges[sample.rows]], is_cut[graph.is_outer]
+            )
             sets = nx.connected_components(graph_of(fabric, ~is_cut))
             assert described(found) == listed(fabric, sets)
 

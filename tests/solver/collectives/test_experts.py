@@ -18,9 +18,8 @@ def pod():
 def sent_by_first_nic(fabric, algorithm, gating):
     """Copies for each token."""
     plan = plan_collective(fabric, "dispatch", None, algorithm, gating=gating)
-    return plan.link_bytes(gating.top_k)[
-        plan.fabric.graph.outer_edges[plan.communicator.network.link[0]]
-    ].max()
+    network = plan.communicator.network
+    return plan.link_bytes(gating.top_k)[network.edges[network.column[0]]].max()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.graph.arrays import Content, Floats, Ints, first_rows
+from designer.graph.arrays import Bools, Content, Floats, Ints, first_rows
 from designer.graph.hashing import alike_rows, hash_rows
 from designer.graph.subgraphs import RowsByPiece, Subgraphs
 from designer.model.cache import remember
@@ -67,10 +67,10 @@ class IslandLayout:
         rows = np.flatnonzero(edges.carries & (at_a == at_b) & (at_a != NONE))
         return RowsByPiece(rows, at_a[rows], self.count)
 
-    def _are_trunks(self, fabric: Fabric, edges: Bundles) -> Ints:
+    def _are_trunks(self, fabric: Fabric, edges: Bundles) -> Bools:
         ends = np.stack([edges.a, edges.b])
         at_switch = (self.of_component[ends] == NONE) & ~fabric.graph.ends_network[ends]
-        marked: Ints = edges.carries & at_switch[0] & at_switch[1]
+        marked: Bools = edges.carries & at_switch[0] & at_switch[1]
         return marked
 
     def _with_own_trunks(self, pieces: Subgraphs) -> Ints:
@@ -102,7 +102,7 @@ class Islands:
 
     With `merged`, each connected group counts as one island with its network inside it. That
     serves GPUs which no plane joins, such as servers cabled to each other in a ring. Given the
-    usable rate of each class of links, routes are balanced by them; otherwise they are the shortest.
+    usable rates by class of links, routes are balanced by them; otherwise they are the shortest.
     """
 
     def __init__(
@@ -132,10 +132,10 @@ class Islands:
 
     def _port_marks(self) -> Ints:
         network, classes = self.network, self.fabric.graph.classes
-        if self.count == 1 or not len(network.link):
+        if self.count == 1 or not len(network.column):
             return np.zeros(self.count, np.int64)
         cable = hash_rows(classes.runs_as, classes.capacity_GBps)
-        cable = cable.take(network.edges.like.take(network.link))
+        cable = cable.take(network.port_classes)
         columns = self._ports.place, self.place.take(network.gateway), network.plane, cable
         return self._ports.hash_pieces(columns).view(np.int64)
 
@@ -150,7 +150,7 @@ class Islands:
                 layout.components.of(original),
                 replace(edges, a=self.place[edges.a], b=self.place[edges.b]),
                 Ports(
-                    network.edges.like[network.link[ports]],
+                    network.port_classes[ports],
                     self.place[network.gateway[ports]],
                     network.plane[ports],
                 ),

@@ -27,12 +27,19 @@ class NetworkRouter:
     for each cable that joins two islands back to back. Ports are sorted by island.
     """
 
-    def __init__(self, fabric: Fabric, island: Ints, usable_GBps: Floats | None = None) -> None:
+    def __init__(
+        self, fabric: Fabric, island: Ints, inner_trunks: Ints, usable_GBps: Floats | None = None
+    ) -> None:
+        """`inner_trunks` are rows of `graph.inner`, and `usable_GBps` is by class of links."""
         self._fabric, self._usable_GBps = fabric, usable_GBps
         self._routing = fabric.design.traffic.routing
         self.has_detours = False
-        self.edges, self._table = _network_edges(fabric)
-        """The graph's outer edges, and then any inner ones between parts of no island."""
+        self.inner_trunks, graph = inner_trunks, fabric.graph
+        self.edges, self._table = graph.outer_edges, graph.outer
+        """The graph's outer edges, and then the inner trunks."""
+        if len(inner_trunks):
+            self.edges = np.append(self.edges, graph.edges_of_inner(inner_trunks))
+            self._table = graph.take(self.edges)
         table, is_switch = self._table, (island == NONE) & ~fabric.graph.ends_network
         at_switch = is_switch.take(table.a), is_switch.take(table.b)
         self.is_trunk: Bools = table.carries & at_switch[0] & at_switch[1]
@@ -93,9 +100,9 @@ class NetworkRouter:
         return self._table.capacity_GBps[self.is_trunk]
 
     @cached_property
-    def link(self) -> Ints:
-        """For each port, its edge of the graph."""
-        return self.edges.take(self.column)
+    def port_classes(self) -> Ints:
+        """For each port, the class of its link."""
+        return self._table.like.take(self.column)
 
     @cached_property
     def trunks(self) -> Ints:
@@ -114,16 +121,14 @@ class NetworkRouter:
 
     @cached_property
     def efficiency(self) -> Floats:
-        """By link: the share of its rate that the routing mode gets at best."""
-        shares = np.ones(len(self._fabric.graph.a))
-        shares[self.trunks] = TRUNK_EFFICIENCY[self._routing]
-        return shares
+        """By column: the share of its rate that the routing mode gets at best."""
+        return np.where(self.is_trunk, TRUNK_EFFICIENCY[self._routing], 1.0)
 
     def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
         """Return the rate between each two of some leaves; 0 with no path, and inf to itself."""
         found = np.zeros((len(leaves), len(leaves)))
         if len(self.trunks) and self.switched.any() and len(leaves):
-            found = self._trunks.leaf_rates(leaves, rates[self.trunks])
+            found = self._trunks.leaf_rates(leaves, rates[self._table.like[self.is_trunk]])
         np.fill_diagonal(found, np.inf)
         return found
 
@@ -137,13 +142,6 @@ class NetworkRouter:
             return None
         pairs, switches = demand.pairs.tocoo(), self.leaf_switches
         return switches[pairs.row], switches[pairs.col], pairs.data / flow_size
-
-    def spread(self, loads: Floats) -> Floats:
-        """Turn loads by column into loads by edge of the graph."""
-        by_edge = np.zeros((2, len(self._fabric.graph.a)))
-        for direction in (0, 1):
-            by_edge[direction][self.edges] = loads[direction]
-        return by_edge
 
     @cached_property
     def _port_cells(self) -> tuple[Ints, Ints]:
@@ -181,9 +179,10 @@ class NetworkRouter:
             return on_trunks
         rows, relays = np.arange(count), np.ones(trunks.size, bool)
         delay_ns = self._fabric.edge_latency_ns[self.trunks] + 1
-        usable = rates[self.trunks] * TRUNK_EFFICIENCY["adaptive"]
+        rates = rates[self._table.like]
+        usable = rates[self.is_trunk] * TRUNK_EFFICIENCY["adaptive"]
         graph = FlowGraph(trunks.a, trunks.b, rows, usable, delay_ns, relays, trunks.leaves)
-        balanced = graph.balance(demand.pairs.toarray(), on_trunks, ports_busy(rates[self.link]))
+        balanced = graph.balance(demand.pairs.toarray(), on_trunks, ports_busy(rates[self.column]))
         self.has_detours |= balanced is not on_trunks
         return balanced
 
@@ -203,21 +202,6 @@ class NetworkRouter:
         used = self.switched & (carried > 0)
         ports = self.gateway[used], plane.take(self.column[used]), carried[used]
         loads *= plane_scales(time, *ports).take(plane)
-
-
-def _network_edges(fabric: Fabric) -> tuple[Ints, Bundles]:
-    graph, island = fabric.graph, fabric.tiers.island
-
-    def find_loose() -> Ints:
-        inner = graph.inner
-        rows = np.flatnonzero((island == NONE).take(inner.a))
-        return rows[inner.take(rows).carries]
-
-    loose = remember("edges of no island", fabric.inner_key, find_loose)
-    if not len(loose):
-        return graph.outer_edges, graph.outer
-    edges = np.concatenate([graph.outer_edges, graph.inner_edges[loose]])
-    return edges, graph.take(edges)
 
 
 def _find_ports(
