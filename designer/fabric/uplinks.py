@@ -2,78 +2,131 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from designer.fabric.forwarding import ForwardingGraph
-from designer.fabric.tables import FabricTables
+from designer.fabric.tables import FabricTables, inverse_of
 from designer.graph.arrays import Bools, Floats, Ints
-from designer.graph.subgraphs import Subgraphs
+from designer.graph.hashing import alike_rows, hash_rows
+from designer.graph.subgraphs import Subgraph, Subgraphs
 from designer.model.cache import remember
+
+
+class Members(NamedTuple):
+    """The pieces in which something carries, numbered among themselves."""
+
+    piece: Ints
+    of_component: Ints
+    is_switch: Bools
+    """Is a single part, and no GPU."""
 
 
 @dataclass(frozen=True, eq=False)
 class Uplinks:
-    """The rows of `graph.outer` that carry. A *switch* here is any part but a GPU that is a piece
-    by itself, a *trunk* joins two, and a *port* is the end of an edge in any other piece.
+    """The rows of `graph.outer` that carry.
+
+    A *trunk* joins two switches. A *port* is the end of an edge in any other member.
     """
 
     graph: ForwardingGraph
     pieces: Subgraphs
-    is_switch: Bools
-    """By component."""
+    members: Members
+    a: Ints
+    """By row of `graph.outer`: the member at one end."""
+    b: Ints
     is_trunk: Bools
-    """By row of `graph.outer`."""
     row: Ints
     """By port: its row of `graph.outer`."""
     near: Ints
-    far: Ints
+    """By port: its component."""
+    member: Ints
+    far_member: Ints
 
     @cached_property
-    def piece(self) -> Ints:
-        """By port."""
-        return self.pieces.piece.take(self.near)
+    def place(self) -> Ints:
+        """By port: its component's position in its piece."""
+        return self.pieces.place.take(self.near)
+
+    @cached_property
+    def like(self) -> Ints:
+        return self.graph.outer.like.take(self.row)
 
     @cached_property
     def capacity_GBps(self) -> Floats:
-        outer = self.graph.outer
-        return outer.classes.capacity_GBps.take(outer.like.take(self.row))
+        return self.graph.classes.capacity_GBps.take(self.like)
 
     @cached_property
     def passable_GBps(self) -> Floats:
+        if self.graph.outer_passable_GBps is self.graph.outer.capacity_GBps:
+            return self.capacity_GBps
         return self.graph.outer_passable_GBps.take(self.row)
 
     @cached_property
-    def by_rates(self) -> Subgraphs:
-        """The pieces, with shapes that also tell apart the rates of their ports."""
-        if not len(self.row):
-            return self.pieces
-        return self.pieces.split_by_nodes(self.near, self.capacity_GBps, self.passable_GBps)
+    def _kinds(self) -> tuple[Ints, Ints]:
+        """Each member's kind, by its shape and the rates of its ports; and the first of each."""
+        marks = hash_rows(self.pieces.shape.take(self.members.piece))
+        if len(self.row):
+            rates = hash_rows(self.graph.classes.capacity_GBps).take(self.like)
+            if self.passable_GBps is not self.capacity_GBps:
+                rates = hash_rows(rates, self.passable_GBps)
+            rates *= (hash_rows(np.arange(self.place.max() + 1)) | np.uint64(1)).take(self.place)
+            np.add.at(marks, self.member, rates)
+        return alike_rows(marks)
 
-    def sum_at(self, nodes: Ints, values: Floats) -> Floats:
-        """Add up a value of each port at some components, which are given in order."""
-        is_wanted = np.zeros(len(self.is_switch), bool)
-        is_wanted[nodes] = True
-        own = is_wanted.take(self.near)
-        sums = np.bincount(nodes.searchsorted(self.near[own]), values[own], len(nodes))
+    @cached_property
+    def examples(self) -> Subgraph:
+        """The first member of each kind, as one graph."""
+        return self.pieces.subgraph(self.members.piece[self._kinds[1]])
+
+    def sum_at_examples(self, by_port: Floats) -> Floats:
+        """Add up some values by node of `examples`."""
+        is_first = np.zeros(len(self.members.piece), bool)
+        is_first[self._kinds[1]] = True
+        nodes, own = self.examples.nodes, np.flatnonzero(is_first.take(self.member))
+        sums = np.bincount(nodes.searchsorted(self.near[own]), by_port[own], len(nodes))
         return sums.astype(float, copy=False)
+
+    def copies_of(self, components: Ints) -> Ints:
+        """Return all that stand in the place of some components of `examples`."""
+        if not len(components):
+            return components
+        kind, is_listed = (
+            np.full(len(self.pieces.shape), -1),
+            np.zeros(len(self.pieces.piece), bool),
+        )
+        kind[self.members.piece], is_listed[components] = self._kinds[0], True
+        return np.flatnonzero(is_listed.take(self.pieces.split_by(kind).counterparts))
 
 
 def find_uplinks(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) -> Uplinks:
     """Sort the network's edges. Cost: a few passes over them."""
-
-    def mark_switches() -> Bools:
-        is_alone: Bools = np.diff(pieces.nodes.starts) == 1
-        return is_alone.take(pieces.piece) & ~fabric.is_kind("gpu")
-
-    is_switch, outer = remember("lone switches", pieces, mark_switches), graph.outer
-    at_a, at_b = (outer.carries & ~is_switch.take(end) for end in (outer.a, outer.b))
+    members, outer = remember("members", pieces, lambda: _find_members(fabric, pieces)), graph.outer
+    a, b = members.of_component.take(outer.a), members.of_component.take(outer.b)
+    # The ends of an edge that does not carry may be no members.
+    is_switch = np.append(members.is_switch, True)
+    at_a, at_b = outer.carries & ~is_switch.take(a), outer.carries & ~is_switch.take(b)
     return Uplinks(
         graph=graph,
         pieces=pieces,
-        is_switch=is_switch,
+        members=members,
+        a=a,
+        b=b,
         is_trunk=outer.carries & ~(at_a | at_b),
-        row=np.concatenate([np.flatnonzero(at_a), np.flatnonzero(at_b)]),
-        near=np.concatenate([outer.a[at_a], outer.b[at_b]]),
-        far=np.concatenate([outer.b[at_a], outer.a[at_b]]),
+        row=np.append(np.flatnonzero(at_a), np.flatnonzero(at_b)),
+        near=np.append(outer.a[at_a], outer.b[at_b]),
+        member=np.append(a[at_a], b[at_b]),
+        far_member=np.append(b[at_a], a[at_b]),
     )
+
+
+def _find_members(fabric: FabricTables, pieces: Subgraphs) -> Members:
+    nodes, count = pieces.example_nodes, len(pieces.copies)
+    shape = pieces.shape[pieces.piece[nodes]]
+    carries = np.bincount(shape, fabric.components.carries[nodes], count) > 0
+    has_gpu = np.bincount(shape, fabric.is_kind("gpu")[nodes], count) > 0
+    is_switch = (np.bincount(shape, minlength=count) == 1) & ~has_gpu
+    own = np.flatnonzero(carries.take(pieces.shape))
+    of_component = inverse_of(own, len(pieces.shape)).take(pieces.piece)
+    return Members(own, of_component, is_switch.take(pieces.shape.take(own)))

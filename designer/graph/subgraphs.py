@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.graph.arrays import Bools, Ints, first_rows, numbered_by_first
-from designer.graph.hashing import Columns, Hashes, hash_rows
+from designer.graph.arrays import Bools, Ints, first_rows
+from designer.graph.hashing import Columns, Hashes, alike_rows, hash_rows
 
 
 class RowsByPiece:
@@ -107,8 +107,7 @@ class Subgraphs:
 
     def split_by(self, *values: NDArray[Any]) -> "Subgraphs":
         """Return the pieces with shapes that also tell apart these values, given by piece."""
-        marks = np.unique(hash_rows(self.shape, *values), return_inverse=True)[1]
-        return replace(self, shape=numbered_by_first(marks))
+        return replace(self, shape=alike_rows(self.shape, *values)[0])
 
     def split_by_nodes(self, nodes: Ints, *values: NDArray[Any]) -> "Subgraphs":
         """As `split_by`, for values at some nodes, in any order. A node may be listed again."""

@@ -62,7 +62,6 @@ class _Wiring(NamedTuple):
     GBps: Floats
     is_gpu: Bools
     is_cpu: Bools
-    is_nic: Bools
     network_GBps: Floats
 
 
@@ -83,8 +82,7 @@ def solve_host_paths(fabric: Fabric) -> HostPaths:
     with a few maximum flows on each distinct host; exact.
     Cost: linear in the network's links, and those flows.
     """
-    pieces = fabric.uplinks.by_rates
-    examples = pieces.subgraph(pieces.example)
+    examples = fabric.uplinks.examples
     nodes, edges = examples.nodes, fabric.graph.inner.take(examples.edges)
     kind, carries = fabric.components.kind[nodes], fabric.components.carries[nodes]
     is_gpu, is_nic = (carries & (kind == KINDS.index(own)) for own in ("gpu", "nic"))
@@ -96,13 +94,18 @@ def solve_host_paths(fabric: Fabric) -> HostPaths:
         (edges.bandwidth_GBps * edges.count)[works],
         is_gpu,
         is_cpu,
-        is_nic,
         _network_GBps(fabric, nodes, is_gpu, is_nic),
     )
     cuts = remember("host paths", Content(*wiring), lambda: _worst_cuts(wiring), _WIRINGS_KEPT)
+    has_goals = (
+        (fabric.is_kind("cpu") & ~fabric.components.failed).any(),
+        is_nic.any(),
+    )
     cpu, nic = (
-        _describe(fabric, cut, nodes, examples.edges[works], goal) if cut else HostPath()
-        for cut, goal in zip(cuts, ("a CPU", "the network"), strict=True)
+        _describe(fabric, cut, nodes, examples.edges[works], goal)
+        if cut and has_goal
+        else HostPath()
+        for cut, goal, has_goal in zip(cuts, ("a CPU", "the network"), has_goals, strict=True)
     )
     estimated = cpu.estimated or nic.estimated
     return HostPaths(cpu.GBps, nic.GBps, cpu, nic, estimated, cpu.explanation + nic.explanation)
@@ -112,7 +115,7 @@ def _network_GBps(fabric: Fabric, nodes: Ints, is_gpu: Bools, is_nic: Bools) -> 
     """Return what some components can send to the network; if there is none, into their ports."""
     outer, uplinks = fabric.graph.outer, fabric.uplinks
     if outer.carries.any() or outer.failed.any():
-        return uplinks.sum_at(nodes, uplinks.capacity_GBps) * (is_nic | is_gpu)
+        return uplinks.sum_at_examples(uplinks.capacity_GBps) * (is_nic | is_gpu)
     return port_GBps(fabric)[nodes] * is_nic
 
 
@@ -138,7 +141,7 @@ def port_GBps(fabric: Fabric) -> Floats:
 
 def _worst_cuts(wiring: _Wiring) -> tuple[_Cut | None, _Cut | None]:
     """Return the tightest cut on the way to the CPUs, and on that to the network."""
-    a, b, GBps, is_gpu, is_cpu, is_nic, network_GBps = wiring
+    a, b, GBps, is_gpu, is_cpu, network_GBps = wiring
     labels = connected_labels(len(is_gpu), a, b)
     has_gpu = np.bincount(labels[is_gpu], minlength=len(is_gpu)) > 0
     piece = np.where(has_gpu, np.cumsum(has_gpu) - 1, NONE)[labels]
@@ -150,10 +153,7 @@ def _worst_cuts(wiring: _Wiring) -> tuple[_Cut | None, _Cut | None]:
         return min(cuts, key=lambda cut: cut.each_GBps, default=None)
 
     to_cpus = (_inwards(host, is_cpu) for host in hosts)
-    return (
-        worst(to_cpus, np.where(is_cpu, np.inf, 0)) if is_cpu.any() else None,
-        worst(hosts, network_GBps) if is_nic.any() else None,
-    )
+    return worst(to_cpus, np.where(is_cpu, np.inf, 0)), worst(hosts, network_GBps)
 
 
 def _inwards(host: Subgraph, is_cpu: Bools) -> Subgraph:

@@ -225,8 +225,12 @@ def _ports(fabric: Fabric, tier: int, problem: Problem) -> tuple[float, Ints]:
     """Return what all units together can send into a tier, and the ends of that tier's edges."""
     if tier == SCALE_OUT:
         outer, uplinks, island = fabric.graph.outer, fabric.uplinks, fabric.tiers.island
-        near = island.take(uplinks.near)
-        GBps = uplinks.capacity_GBps[(near != NONE) & (near != island.take(uplinks.far))].sum()
+        is_offered = island.take(uplinks.near) != NONE
+        # An edge that ends in the island where it starts leads nowhere.
+        ports = np.flatnonzero(uplinks.member == uplinks.far_member)
+        rows = outer.take(uplinks.row[ports])
+        is_offered[ports] &= island[rows.a] != island[rows.b]
+        GBps = uplinks.capacity_GBps[is_offered].sum()
         return float(GBps), np.concatenate([outer.a[outer.carries], outer.b[outer.carries]])
     edges = fabric.graph.inner.take(problem.inner)
     edges = edges.take(edges.tier == tier)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
-from designer.graph.arrays import Bools, Floats, Ints, distinct
+from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.flow import max_flow
 from designer.graph.matrices import capacity_matrix
 
@@ -16,6 +16,9 @@ BOUNDING_STAGE = "bisection: proving a lower bound"
 TOLERANCE = 1e-10
 # How far an eigenvalue or an integer programme may overshoot.
 _SOLVER_TOLERANCE = 1e-5
+# Up to here, a table of all pairs is quicker than a sparse matrix.
+_MAX_DENSE_NODES = 200
+_MIN_EDGES_FOR_MATRIX = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,20 @@ class CutGraph:
     @cached_property
     def degree(self) -> Floats:
         """The capacity at each node."""
-        return self.sum_at_ends(self.capacity, self.capacity)
+        return self.weigh_neighbours(np.ones(self.size))
+
+    def weigh_neighbours(self, values: Floats) -> Floats:
+        """Add up, for each node, the value at the far end of each edge times its capacity."""
+        if len(self.a) < _MIN_EDGES_FOR_MATRIX:
+            return self.sum_at_ends(self.capacity * values[self.b], self.capacity * values[self.a])
+        forward, backward = self._arcs
+        sums: Floats = forward @ values + backward @ values
+        return sums
+
+    @cached_property
+    def _arcs(self) -> tuple[coo_array, coo_array]:
+        forward = coo_array((self.capacity, (self.a, self.b)), shape=(self.size, self.size))
+        return forward, forward.T
 
     @cached_property
     def matrix(self) -> csr_array:
@@ -79,13 +95,20 @@ class CutGraph:
     def contract(self, labels: Ints) -> "CutGraph":
         """Return the graph with one node for each label (0, 1, ...) and no parallel edges."""
         size = int(labels.max()) + 1
-        a, b = labels[self.a], labels[self.b]
-        apart = np.flatnonzero(a != b)
-        a, b = a[apart].astype(np.int64), b[apart]
-        pairs, pair = distinct(np.minimum(a, b) * size + np.maximum(a, b))
-        capacity = np.bincount(pair, self.capacity[apart], len(pairs)).astype(float, copy=False)
         gpus = np.bincount(labels, self.gpus, size).astype(np.int64)
-        return CutGraph(gpus, pairs // size, pairs % size, capacity)
+        labels = labels.astype(np.int32)
+        a, b = labels.take(self.a), labels.take(self.b)
+        low, high = np.minimum(a, b), np.maximum(a, b)
+        if size <= _MAX_DENSE_NODES:
+            sums = np.bincount(low * size + high, self.capacity).astype(float, copy=False)
+            pairs = np.flatnonzero(sums)
+            (low, high), capacity = np.divmod(pairs, size), sums[pairs]
+        else:
+            merged = csr_array((self.capacity, (low, high)), shape=(size, size))
+            low = np.repeat(np.arange(size), np.diff(merged.indptr))
+            high, capacity = merged.indices.astype(np.int64), merged.data
+        apart = low != high
+        return CutGraph(gpus, low[apart], high[apart], capacity[apart])
 
 
 def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:

@@ -15,15 +15,12 @@ _MAX_LAYERS = 12
 def hops_from(graph: CutGraph, start: Bools) -> Ints:
     """Return each node's distance from the marked ones, up to a limit that stands for farther."""
     hops = np.where(start, 0, _MAX_LAYERS)
-    a, b = graph.a, graph.b
+    is_newest, is_open = start, ~start & (graph.degree > 0)
     for distance in range(1, _MAX_LAYERS):
-        seen = hops < distance
-        seen_a, seen_b = seen[a], seen[b]
-        hops[a[seen_b & ~seen_a]] = hops[b[seen_a & ~seen_b]] = distance
-        unseen = ~(seen_a | seen_b)
-        a, b = a[unseen], b[unseen]
-        if len(a) == 0:
+        if not (is_open.any() and is_newest.any()):
             break
+        is_newest = is_open & (graph.weigh_neighbours(is_newest.astype(float)) > 0)
+        hops[is_newest], is_open = distance, is_open & ~is_newest
     return hops
 
 

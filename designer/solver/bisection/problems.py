@@ -80,7 +80,11 @@ def _contracted(
     """Make one node of all that each unit holds, and one of each other component."""
     inner, is_free, units = fabric.graph.inner, held == NONE, int(held.max()) + 1
     node = held.astype(np.int32)
+    # Parts that carry nothing would all be merged. Two stay, so that merging numbers as it would.
+    idle = np.flatnonzero(is_free & ~fabric.components.carries.take(piece.nodes))
+    is_free[idle[2:]] = False
     node[is_free] = np.arange(units, size := units + np.count_nonzero(is_free))
+    node[idle[2:]] = node[idle[1:2]]
     a, b = node.take(piece.a), node.take(piece.b)
     apart = np.flatnonzero(a != b)
     rows = piece.edges[apart]
@@ -104,12 +108,11 @@ def loose_parts(fabric: Fabric) -> Ints:
     Cost: one flow, on one piece of each shape.
     """
     uplinks = fabric.uplinks
-    pieces = uplinks.by_rates
-    examples = pieces.subgraph(pieces.example)
+    examples = uplinks.examples
     nodes, edges = examples.nodes, fabric.graph.inner.take(examples.edges)
     in_island, outward_GBps = (
         fabric.tiers.island[nodes] != NONE,
-        uplinks.sum_at(nodes, uplinks.passable_GBps),
+        uplinks.sum_at_examples(uplinks.passable_GBps),
     )
     free = np.flatnonzero(in_island & ~fabric.is_kind("gpu")[nodes])
     network, gpus = 0, 1
@@ -119,9 +122,5 @@ def loose_parts(fabric: Fabric) -> Ints:
     a = np.concatenate([node[examples.a[own]], node[exits]])
     b = np.concatenate([node[examples.b[own]], np.full(len(exits), network)])
     capacity = np.concatenate([edges.capacity_GBps[own], outward_GBps[exits]])
-    loose = nodes[max_flow(2 + len(free), a, b, capacity, network, gpus).source_side[node]]
-    if not len(loose):
-        return loose
-    is_loose = np.zeros(fabric.size, bool)
-    is_loose[loose] = True
-    return np.flatnonzero(is_loose.take(pieces.counterparts))
+    is_loose = max_flow(2 + len(free), a, b, capacity, network, gpus).source_side[node]
+    return uplinks.copies_of(nodes[is_loose])

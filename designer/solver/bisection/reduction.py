@@ -68,8 +68,7 @@ def _label_by_equal_shares(graph: CutGraph) -> Ints:
     random, classes, quiet_rounds = np.random.default_rng(0), 1, 0
     for _ in range(_MAX_ROUNDS):
         value = random.random(units + classes)[labels]
-        seen = graph.sum_at_ends(graph.capacity * value[graph.b], graph.capacity * value[graph.a])
-        mean = seen[free] / degree
+        mean = graph.weigh_neighbours(value)[free] / degree
         order = np.lexsort((mean, labels[free]))
         splits = (np.diff(labels[free[order]]) > 0) | (np.diff(mean[order]) > _SAME_SHARE)
         labels[free[order]] = units + np.concatenate([[0], np.cumsum(splits)])

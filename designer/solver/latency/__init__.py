@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST, SCALE_OUT
-from designer.graph.arrays import Bools, Content, Floats, Ints
-from designer.graph.subgraphs import Subgraph
+from designer.graph.arrays import Content, Floats, Ints
+from designer.graph.subgraphs import Subgraph, Subgraphs
+from designer.model import defaults
 from designer.model.base import TIERS
 from designer.model.cache import remember
 from designer.model.progress import batches
 from designer.solver.latency.delays import PieceGraph
 from designer.solver.latency.paths import Latency, WorstPath, describe_path
 from designer.solver.latency.pruning import Pair
-from designer.solver.latency.thinning import telling_pieces
+from designer.solver.latency.thinning import thin_network
 from designer.solver.latency.worst import worst_pair
 from designer.solver.scopes import distinct_scopes, tiers_present
 
@@ -27,7 +28,6 @@ _PAIRS = (
     "GPUs in different islands",
 )
 _DELAYS_AT_ONCE = 2_000_000
-_GPUS_WORTH_THINNING = 1000
 
 
 class _Route(NamedTuple):
@@ -61,7 +61,7 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
     if tier == SCALE_OUT:
         worst = _worst_across_network(fabric)
     else:
-        key = Content(fabric.timed_pieces, fabric.through_ns, fabric.endpoint_ns)
+        key = Content(fabric.timed_pieces, *_part_delays(fabric))
         worst = remember(f"worst {TIERS[tier]} path", key, lambda: _worst_inside(fabric, tier))
     if worst.edges is None:
         first, second = fabric.component_ids(worst.components)
@@ -82,8 +82,7 @@ def _worst_inside(fabric: Fabric, tier: int) -> _Route:
 
 
 def _worst_across_network(fabric: Fabric) -> _Route:
-    is_large = len(fabric.gpus) >= _GPUS_WORTH_THINNING
-    graph = _graph_of_pieces(fabric, telling_pieces(fabric) if is_large else None)
+    graph = _thinned_graph(fabric, fabric.timed_pieces, int(fabric.gpus[0]))
     is_gpu = (fabric.is_kind("gpu") & fabric.components.carries)[graph.nodes]
     unit = np.where(is_gpu, fabric.tiers.island[graph.nodes], NONE)
     return _route_of(_worst_pair_of(graph, unit), graph)
@@ -105,15 +104,30 @@ def farthest_ns(fabric: Fabric, source: int, targets: Ints) -> float:
 
     Every GPU relays, as a rank of a ring does even if it forwards nobody else's data.
     """
-    is_kept = None
-    if len(fabric.gpus) >= _GPUS_WORTH_THINNING:
-        is_to_all = len(targets) + 1 >= len(fabric.gpus)
-        is_kept = telling_pieces(fabric, None if is_to_all else targets)
-        is_kept[fabric.pieces.piece[source]] = True
-        targets = targets[is_kept.take(fabric.pieces.piece.take(targets))]
-    graph = _graph_of_pieces(fabric, is_kept, every_gpu_relays=True)
-    places = graph.nodes.searchsorted(np.append(source, targets))
-    return float(graph.delays.between(places[:1], places[1:]).max())
+    pieces = fabric.timed_pieces
+    if len(targets) + 1 < len(fabric.gpus):
+        pieces = pieces.split_by_nodes(targets)
+    graph = _thinned_graph(fabric, pieces, source, bool(fabric.graph.only_ends.any()))
+    is_target = np.zeros(fabric.size, bool)
+    is_target[targets] = True
+    ends = np.flatnonzero(is_target.take(graph.nodes))
+    return float(graph.delays.between(graph.nodes.searchsorted([source]), ends).max())
+
+
+def _thinned_graph(
+    fabric: Fabric, pieces: Subgraphs, anchor: int, every_gpu_relays: bool = False
+) -> PieceGraph:
+    def thin() -> PieceGraph:
+        kept, network = thin_network(fabric, pieces, anchor)
+        return PieceGraph(fabric, _carrying(fabric, kept, HOST), network, every_gpu_relays)
+
+    network = fabric.graph.outer, fabric.outer_latency_ns
+    key = Content(pieces, *network, *_part_delays(fabric), anchor, every_gpu_relays)
+    return remember("thinned network", key, thin)
+
+
+def _part_delays(fabric: Fabric) -> list[tuple[float, float | None]]:
+    return [(defaults.through_ns(part), part.endpoint_ns) for part in fabric.parts]
 
 
 def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
@@ -170,22 +184,9 @@ def _joining_tiers(fabric: Fabric, gpus: Ints) -> Ints:
 def _graph_around(fabric: Fabric, tier: int, gpus: Ints) -> PieceGraph:
     """Return the graph of the design or, for an inner tier, of the pieces that some GPUs are in."""
     if tier == SCALE_OUT:
-        return _graph_of_pieces(fabric, None)
+        everything = _carrying(fabric, np.arange(len(fabric.pieces.shape)), HOST)
+        return PieceGraph(fabric, everything, np.flatnonzero(fabric.graph.outer.carries))
     return PieceGraph(fabric, _carrying(fabric, np.unique(fabric.pieces.piece[gpus]), tier))
-
-
-def _graph_of_pieces(
-    fabric: Fabric, is_kept: Bools | None, every_gpu_relays: bool = False
-) -> PieceGraph:
-    """Return the graph of all pieces, or of some that include the switches, with their network."""
-    uplinks, is_used = fabric.uplinks, fabric.graph.outer.carries
-    if is_kept is None:
-        is_kept = np.ones(len(fabric.pieces.shape), bool)
-    else:
-        is_used = uplinks.is_trunk.copy()
-        is_used[uplinks.row[is_kept.take(uplinks.piece)]] = True
-    piece = _carrying(fabric, np.flatnonzero(is_kept), HOST)
-    return PieceGraph(fabric, piece, np.flatnonzero(is_used), every_gpu_relays)
 
 
 def _carrying(fabric: Fabric, pieces: Ints, tier: int) -> Subgraph:

@@ -1,50 +1,126 @@
-"""Leaves out the servers that are neither an end of the worst path nor on any quickest one."""
+"""Leaves out the servers, racks and pods that the worst path can do without."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Bools, Floats, Ints, first_rows
-from designer.graph.hashing import Hashes, hash_rows
+from designer.graph.arrays import Bools, Floats, Ints, first_rows, place_among_like
+from designer.graph.components import connected_labels
+from designer.graph.hashing import Hashes, alike_rows, hash_rows
+from designer.graph.subgraphs import Subgraphs
 
 # Delays that are closer than this may tie once they are added up.
 _SAME_NS = 1e-6
+# With fewer ports, searching takes less time than leaving anything out.
+_MIN_PORTS = 1000
 
 
-def telling_pieces(fabric: Fabric, marked: Ints | None = None) -> Bools:
-    """Mark pieces among which are a worst pair of GPUs, and its quickest paths.
+@dataclass(frozen=True, eq=False)
+class _Ports:
+    """The edges that leave the clusters. One between two of them is listed twice."""
 
-    Pieces are *peers* if they have one shape, the same `marked` components, and the same ports on
-    the same switches. A path through one can go through a peer with shorter cables instead, and
-    a peer with longer cables is farther from everything. So only the nearest and the two farthest
-    count. Of those with equal cables, the ones that a search picks in a tie are kept.
-    Cost: a few passes over the ports.
+    row: Ints
+    """Of `graph.outer`."""
+    member: Ints
+    cluster: Ints
+    place: Ints
+    """Where in its cluster it starts."""
+    far: Ints
+    """A switch outside every cluster; for any other end, `member` itself."""
+    ns: Floats
+
+    def take(self, chosen: Bools) -> "_Ports":
+        rows = np.flatnonzero(chosen)
+        return _Ports(*(column.take(rows) for column in vars(self).values()))
+
+
+def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> tuple[Ints, Ints]:
+    """Return pieces, and rows of `graph.outer`, that hold a worst pair of GPUs and its paths.
+
+    They include the GPU `anchor`, and the one of each shape and place that is farthest from it.
+    Method: clusters are *peers* if they have one shape, and the same ports on the same switches.
+    A path through one can go through a peer with shorter cables instead, and a peer with longer
+    cables is farther from everything. So only the nearest and the two farthest count. The first
+    clusters are the pieces. Those that are kept then take in their switches, and so on upwards.
+    Cost: a few passes over the network's edges.
     """
-    uplinks, pieces = fabric.uplinks, fabric.timed_pieces
-    if marked is not None:
-        pieces = pieces.split_by_nodes(marked)
-    count, piece, ns = len(pieces.shape), uplinks.piece, fabric.outer_latency_ns.take(uplinks.row)
-    # A piece that is cabled to another has no peer.
-    far = np.where(uplinks.is_switch.take(uplinks.far), uplinks.far, uplinks.near)
-    ports = hash_rows(pieces.place.take(uplinks.near).astype(np.int64) * fabric.size + far)
-    peers = _labels(hash_rows(pieces.shape), piece, ports)
-    is_kept = _mark_extremes(peers, piece, ns)
-    own = is_kept.take(piece)
-    twins = _labels(hash_rows(peers), piece[own], hash_rows(ports[own], ns[own]))
-    is_kept &= _mark_first_two_and_last(twins)
-    is_kept[first_rows(peers)] = True
-    return is_kept | uplinks.is_switch.take(pieces.nodes.rows.take(pieces.nodes.starts[:count]))
+    uplinks, all_ns = fabric.uplinks, fabric.outer_latency_ns
+    members, count = uplinks.members, len(uplinks.members.piece)
+    if len(uplinks.row) < _MIN_PORTS:
+        return members.piece, np.flatnonzero(fabric.graph.outer.carries)
+    is_above, a, b, is_left = members.is_switch, uplinks.a, uplinks.b, uplinks.is_trunk
+    row, near, place, far = uplinks.row, uplinks.member, uplinks.place, uplinks.far_member
+    kind = pieces.shape.take(members.piece)
+    cluster, shape = np.arange(count), hash_rows(kind)
+    is_kept, rows = np.ones(count, bool), []
+    while True:
+        if not (is_outside := is_above.take(far)).all():
+            far = np.where(is_outside, far, near)
+        ports = _Ports(row, near, cluster.take(near), place, far, all_ns.take(row))
+        is_telling = _mark_telling(shape, ports)
+        is_telling[cluster[members.of_component[anchor]]] = True
+        is_kept &= is_telling.take(cluster) | is_above
+        ports = ports.take(is_telling.take(ports.cluster))
+        rows.append(ports.row)
+        if len(ports.row) == len(row) or np.count_nonzero(is_left) < _MIN_PORTS:
+            break
+        is_new = is_above & (np.bincount(ports.far, minlength=count) > 0)
+        is_above = is_above & ~is_new
+        cluster, shape, places = _take_in(cluster, shape, ports, np.flatnonzero(is_new), kind)
+        at_a, at_b = is_left & is_new.take(a), is_left & is_new.take(b)
+        row, is_left = (
+            np.append(np.flatnonzero(at_a), np.flatnonzero(at_b)),
+            is_left & ~(at_a | at_b),
+        )
+        near, far = np.append(a[at_a], b[at_b]), np.append(b[at_a], a[at_b])
+        place = places.take(near)
+    is_used, used = np.zeros(len(a), bool), np.concatenate([*rows, np.flatnonzero(is_left)])
+    is_used[used[is_kept.take(a.take(used)) & is_kept.take(b.take(used))]] = True
+    return members.piece[is_kept], np.flatnonzero(is_used)
 
 
-def _labels(by_piece: Hashes, piece: Ints, by_port: Hashes) -> Ints:
-    np.add.at(by_piece, piece, by_port)
-    return np.unique(by_piece, return_inverse=True)[1]
+def _take_in(
+    cluster: Ints, shape: Hashes, ports: _Ports, switches: Ints, kind: Ints
+) -> tuple[Ints, Hashes, Ints]:
+    """Join the clusters to their switches. Return the new ones, their shapes and the places."""
+    count = len(cluster)
+    joined = connected_labels(count, ports.cluster, cluster.take(ports.far))
+    merged, place = joined.take(cluster), np.zeros(count, np.int32)
+    place[switches] = place_among_like(merged[switches])
+    # A cluster with an edge to another gets a shape of its own.
+    far = np.where(ports.far == ports.member, -1 - ports.member, place.take(ports.far))
+    wired = shape.copy()
+    np.add.at(wired, ports.cluster, hash_rows(ports.place, far, ports.ns))
+    old, shapes = np.flatnonzero(np.bincount(ports.cluster)), np.zeros(count, np.uint64)
+    np.add.at(shapes, joined[old], hash_rows(wired[old]))
+    np.add.at(shapes, merged[switches], hash_rows(kind[switches], place[switches]))
+    return merged, shapes, place
 
 
-def _mark_extremes(peers: Ints, piece: Ints, ns: Floats) -> Bools:
-    """Unmark a piece if all its cables are longer than a peer's, and shorter than two others'."""
-    shortest_ns, longest_ns = np.full(len(peers), np.inf), np.full(len(peers), -np.inf)
-    np.minimum.at(shortest_ns, piece, ns)
-    np.maximum.at(longest_ns, piece, ns)
+def _mark_telling(shape: Hashes, ports: _Ports) -> Bools:
+    """Mark the clusters that count among their peers, and any that has no port.
+
+    Of those with equal cables, these are the ones that a search picks in a tie.
+    """
+    wiring, wired = hash_rows(ports.place * np.int64(len(shape)) + ports.far), shape.copy()
+    np.add.at(wired, ports.cluster, wiring)
+    is_telling = wired == shape
+    rivals = np.flatnonzero(~is_telling)
+    if (ports.ns != ports.ns[:1]).any():
+        shortest_ns, longest_ns = np.full(len(shape), np.inf), np.full(len(shape), -np.inf)
+        np.minimum.at(shortest_ns, ports.cluster, ports.ns)
+        np.maximum.at(longest_ns, ports.cluster, ports.ns)
+        peers = alike_rows(wired[rivals])[0]
+        rivals = rivals[_mark_extremes(peers, shortest_ns[rivals], longest_ns[rivals])]
+        wiring *= hash_rows(ports.ns) | np.uint64(1)
+        np.add.at(wired, ports.cluster, wiring)
+    is_telling[rivals[_mark_first_two_and_last(alike_rows(wired[rivals])[0])]] = True
+    return is_telling
+
+
+def _mark_extremes(peers: Ints, shortest_ns: Floats, longest_ns: Floats) -> Bools:
+    """Unmark a cluster if all its cables are longer than a peer's, and shorter than two others'."""
 
     def greatest(values: Floats) -> Floats:
         found = np.full(len(peers), -np.inf)
@@ -55,7 +131,7 @@ def _mark_extremes(peers: Ints, piece: Ints, ns: Floats) -> Bools:
     is_alone = is_farthest & (np.bincount(peers, is_farthest) == 1).take(peers)
     is_far = longest_ns >= greatest(np.where(is_alone, -np.inf, shortest_ns)) - _SAME_NS
     is_near = shortest_ns <= _SAME_NS - greatest(-longest_ns)
-    marked: Bools = is_far | is_near | np.isinf(shortest_ns)
+    marked: Bools = is_far | is_near
     return marked
 
 
