@@ -113,6 +113,8 @@ class ProductDemand:
 
     @property
     def is_empty(self) -> bool:
+        if self._spared is None:
+            return bool(np.diff(self._weights.indptr).max() < 2)
         return not self.senders
 
     @cached_property

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints, distinct
 
 
 def capacity_matrix(size: int, a: Ints, b: Ints, capacity: Floats) -> csr_array:
@@ -11,6 +11,13 @@ def capacity_matrix(size: int, a: Ints, b: Ints, capacity: Floats) -> csr_array:
     ends = np.concatenate([a, b, a], dtype=np.int32)
     entries = np.concatenate([capacity, capacity]), (ends[: 2 * len(a)], ends[len(a) :])
     return csr_array(entries, shape=(size, size))
+
+
+def summed_matrix(shape: tuple[int, int], rows: Ints, columns: Ints, values: Floats) -> csr_array:
+    """Return the matrix in which the values of one cell add up. It suits many for each cell."""
+    cells, cell = distinct(rows * np.int64(shape[1]) + columns)
+    starts = cells.searchsorted(np.arange(shape[0] + 1) * shape[1])
+    return csr_array((np.bincount(cell, values).astype(float), cells % shape[1], starts), shape)
 
 
 def delay_matrix(size: int, tails: Ints, heads: Ints, delay: Floats) -> csr_array:

@@ -17,7 +17,7 @@ from designer.model.progress import batches, report_progress
 
 # Below this many nodes a dense product is quicker than the bookkeeping of a sparse one.
 _DENSE_NODES = 160
-_DENSE_CELLS = 1 << 16
+_DENSE_PRODUCTS = 1 << 19
 _CELLS_AT_ONCE = 1 << 21
 _GATHERED_AT_ONCE = 1 << 16
 _CELLS_KEPT = 1 << 22
@@ -35,6 +35,8 @@ class _Search:
     """The summed weight of the shortest paths."""
     fronts: list[Ints]
     """The flat positions at each distance."""
+    relaying: list[Ints]
+    """Those of them at nodes that relay."""
 
 
 class PairLoads(NamedTuple):
@@ -226,21 +228,33 @@ class Router:
         paths = np.array((rows if isinstance(rows, np.ndarray) else rows.toarray()).T, order="C")
         hops, width = (paths > 0).astype(np.int32), paths.shape[1]
         flat_paths, flat_hops = paths.ravel(), hops.ravel()
-        fronts = [np.flatnonzero(flat_hops)]
-        while len(front := fronts[-1][self._relays[fronts[-1] // width]]):
+        fronts, relaying, all_relay = [np.flatnonzero(flat_hops)], [], self._relays.all()
+        while len(
+            front := fronts[-1] if all_relay else fronts[-1][self._relays[fronts[-1] // width]]
+        ):
+            relaying.append(front)
             cells, sums = self._step(front, flat_paths[front], width)
             new = flat_hops[cells] == 0
             fronts.append(cells[new])
             flat_paths[fronts[-1]], flat_hops[fronts[-1]] = sums[new], len(fronts)
-        return _Search(classes, hops, paths, [front for front in fronts if len(front)])
+        return _Search(classes, hops, paths, [front for front in fronts if len(front)], relaying)
+
+    def _is_dense(self, cells: Ints, width: int) -> bool:
+        """Whether a product with a matrix that is zero except in `cells` is best done in full."""
+        size, is_cheap = len(self._relays), len(self._tail) * width <= _DENSE_PRODUCTS
+        return size <= _DENSE_NODES or is_cheap or size * width <= 12 * len(cells)
+
+    def _full_product(self, cells: Ints, values: Floats, width: int) -> Floats:
+        given = np.zeros(len(self._relays) * width)
+        given[cells] = values
+        product: Floats = (self._matrix @ given.reshape(-1, width)).ravel()
+        return product
 
     def _step(self, cells: Ints, values: Floats, width: int) -> tuple[Ints, Floats]:
         """Multiply the graph's matrix by one that is zero except in `cells`."""
         size = len(self._relays)
-        if size <= _DENSE_NODES or size * width <= max(12 * len(cells), _DENSE_CELLS):
-            given = np.zeros(size * width)
-            given[cells] = values
-            product = (self._matrix @ given.reshape(size, width)).ravel()
+        if self._is_dense(cells, width):
+            product = self._full_product(cells, values, width)
             reached = np.flatnonzero(product != 0)
             return reached, product[reached]
         # Cells come row by row, which is all the order that this format needs.
@@ -276,10 +290,13 @@ class Router:
         """Add to each node what the farther ones send through it."""
         flat, hops, width = passing.ravel(), search.hops.ravel(), passing.shape[1]
         for distance in range(len(search.fronts), 1, -1):
-            front = search.fronts[distance - 1]
+            front, nearer = search.fronts[distance - 1], search.relaying[distance - 2]
+            if self._is_dense(front, width):
+                flat[nearer] += self._full_product(front, flat[front], width)[nearer]
+                continue
             cells, sums = self._step(front, flat[front], width)
-            nearer = (hops[cells] == distance - 1) & self._relays[cells // width]
-            flat[cells[nearer]] += sums[nearer]
+            is_nearer = (hops[cells] == distance - 1) & self._relays[cells // width]
+            flat[cells[is_nearer]] += sums[is_nearer]
 
     def _add_along_arcs(self, search: _Search, *flows_and_loads: tuple[Floats, Floats]) -> None:
         """Add to each array of loads what its nodes send one hop nearer to the search's start."""
@@ -288,7 +305,9 @@ class Router:
         for start in range(0, len(self._tail), batch):
             arcs = slice(start, start + batch)
             tail, head = self._tail[arcs], self._head[arcs]
-            ahead = relayed[head]
-            ahead *= hops[tail] - hops[head] == 1
+            ahead = relayed.take(head, axis=0)
+            ahead *= hops.take(tail, axis=0) > hops.take(head, axis=0)
             for flows, loads in flows_and_loads:
-                loads[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", flows[tail], ahead)
+                loads[arcs] += self._weight[arcs] * np.einsum(
+                    "ij,ij->i", flows.take(tail, axis=0), ahead
+                )

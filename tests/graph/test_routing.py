@@ -48,7 +48,7 @@ def router_of(graph, relays, terminals, merge_twins=True):
 @pytest.mark.parametrize("as_if_large", [True, False])
 def test_loads_equal_those_of_listed_paths(seed, merge_twins, as_if_large, monkeypatch):
     if as_if_large:
-        limits = {"_DENSE_NODES": 0, "_DENSE_CELLS": 0, "_CELLS_AT_ONCE": 45, "_CELLS_KEPT": 0}
+        limits = {"_DENSE_NODES": 0, "_DENSE_PRODUCTS": 0, "_CELLS_AT_ONCE": 45, "_CELLS_KEPT": 0}
         for name, value in limits.items():
             monkeypatch.setattr(routing, name, value)
     graph, relays, terminals, demand = random_case(seed)

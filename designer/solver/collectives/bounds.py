@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.fabric import Fabric
+from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Bools, Content, Floats, Ints, distinct
 from designer.graph.flow import max_flow
 from designer.model.cache import remember
@@ -37,6 +38,7 @@ class Cuts:
     def __init__(self, fabric: Fabric) -> None:
         self._fabric = fabric
         self._graphs: dict[SetGraph, SetGraph] = {}
+        self._cuts: dict[Content, Partition] = {}
         self._farthest_ns: dict[Content, float] = {}
 
     def us_per_byte(self, collective: str, groups: Groups, loads: Loads, gating: Gating) -> float:
@@ -66,28 +68,28 @@ class Cuts:
     @cached_property
     def _is_one_direct_network(self) -> bool:
         inner, graph = self._inner, self._fabric.graph
-        return bool(inner.is_direct.all() and not graph.classes.tier[graph.classes.carries].any())
+        return bool(inner.is_direct.all() and not graph.classes.tier[self._is_live].any())
+
+    @property
+    def _is_live(self) -> Bools:
+        """Mark the classes of edges that carry."""
+        graph = self._fabric.graph
+        return graph.classes.carries & (graph.class_sizes > 0)
 
     @cached_property
-    def _reduces(self) -> Bools:
-        return np.array([bool(part.reduces) for part in self._fabric.parts])
+    def _marks(self) -> tuple[Bools, Bools]:
+        """The parts that reduce, and the classes of components that have network links."""
+        fabric, graph = self._fabric, self._fabric.graph
+        is_cabled = np.zeros(len(fabric.components.example), bool)
+        rows = graph.example[(graph.classes.tier == SCALE_OUT) & self._is_live]
+        is_cabled[fabric.components.like[np.append(graph.a[rows], graph.b[rows])]] = True
+        return np.array([bool(part.reduces) for part in fabric.parts]), is_cabled
 
     @cached_property
     def _inner(self) -> InnerSets:
-        fabric, reduces = self._fabric, self._reduces
-        key = Content(fabric.inner_key, reduces)
-        return remember("inner sets", key, lambda: InnerSets(fabric, fabric.pieces, reduces))
-
-    @cached_property
-    def _on_network(self) -> Bools:
-        """Mark the example components that stand for one with a network link."""
-        inner, outer = self._inner, self._fabric.graph.outer
-        marks = np.zeros(len(inner.nodes), bool)
-        marks[inner.example.take(outer.a)] = marks[inner.example.take(outer.b)] = True
-        return marks
-
-    def _meets_network(self, sets: SetGraph) -> bool:
-        return bool(sets.gpus[sets.holder[self._on_network]].any())
+        fabric, marks = self._fabric, self._marks
+        key = Content(fabric.inner_key, *marks)
+        return remember("inner sets", key, lambda: InnerSets(fabric, fabric.pieces, *marks))
 
     def _with_network(self, inner: InnerSets, sets: SetGraph) -> SetGraph:
         """Return the graph of these sets in all pieces. Its last edges are the network's."""
@@ -95,7 +97,7 @@ class Cuts:
             (own, of_component), graph = inner.graph(sets), self._fabric.graph
             a, b = of_component.take(graph.outer.a), of_component.take(graph.outer.b)
             # An edge that carries nothing keeps its row, as a loop with no capacity.
-            np.copyto(b, a, where=~graph.outer.carries)
+            a[~graph.outer.carries] = b[~graph.outer.carries] = 0
             edges = [a, b, graph.outer_passable_GBps * (a != b)]
             if len(own.a):
                 before = own.a, own.b, own.capacity_GBps
@@ -109,12 +111,12 @@ class Cuts:
         early, grown = list(inner.units), list[SetGraph]()
         for step, sets in inner.balls:
             early.append(sets)
-            if self._meets_network(sets):
+            if inner.meets_network(sets):
                 grown = [ball for _, ball in self._with_network(inner, sets).balls(step)]
                 break
         partitions = [
             self._with_network(inner, sets).partition
-            if self._meets_network(sets)
+            if inner.meets_network(sets)
             else inner.partition(sets)
             for sets in dict.fromkeys(early)
         ]
@@ -126,7 +128,7 @@ class Cuts:
         if not inner.is_direct.any():
             is_gpu, outer = fabric.is_kind("gpu"), fabric.graph.outer
             if not (
-                self._meets_network(inner.alone)
+                inner.meets_network(inner.alone)
                 and (is_gpu[outer.a] & is_gpu[outer.b] & outer.carries).any()
             ):
                 return
@@ -154,6 +156,12 @@ class Cuts:
 
     def _cut_at(self, sample: EdgeSample, inside: Bools, outside: Bools) -> Partition:
         """Return what is joined without some inner and some outer edges of a sample."""
+        key = Content(outside, *((sample.shape, inside) if inside.any() else ()))
+        if key not in self._cuts:
+            self._cuts = {key: self._find_cut(sample, inside, outside)}
+        return self._cuts[key]
+
+    def _find_cut(self, sample: EdgeSample, inside: Bools, outside: Bools) -> Partition:
         inner, sets = self._inner, self._inner.connected
         if inside.any():
             key = Content(self._inner, sample.shape, inside)
@@ -162,13 +170,14 @@ class Cuts:
             )
         graph = self._with_network(inner, sets)
         kept = np.concatenate([np.zeros(len(graph.a) - len(outside), bool), ~outside])
-        return graph.joined(kept).partition
+        # What is joined away from the GPUs changes none of their sets.
+        return (graph.joined(kept) if graph.ends_at_gpus[kept].any() else graph).partition
 
     def _without(self, is_cut: Bools) -> tuple[InnerSets, SetGraph]:
         inner = self._inner
         if inner.is_copied:
             inner = InnerSets(
-                self._fabric, self._fabric.pieces.split_by_edges(is_cut), self._reduces
+                self._fabric, self._fabric.pieces.split_by_edges(is_cut), *self._marks
             )
         return inner, inner.alone.joined(~is_cut[inner.edges])
 

@@ -60,24 +60,34 @@ class SetGraph:
         apart = a != b
         gpus = np.bincount(labels, self.gpus).astype(np.int64)
         reduces = np.bincount(labels, self.reduces) > 0
-        edges = a[apart], b[apart], self.capacity_GBps[apart]
+        edges = a, b, self.capacity_GBps
+        if not apart.all():
+            edges = a[apart], b[apart], self.capacity_GBps[apart]
         return SetGraph(*edges, gpus, reduces, labels.take(self.holder))
 
     def joined(self, by: Bools) -> "SetGraph":
         """Return the graph in which the ends of some edges are one set."""
         if not by.any():
             return self
-        return self.merged(connected_labels(len(self.gpus), self.a[by], self.b[by]))
+        labels, left = connected_labels(len(self.gpus), self.a[by], self.b[by]), ~by
+        edges = self.a[left], self.b[left], self.capacity_GBps[left]
+        return SetGraph(*edges, self.gpus, self.reduces, self.holder).merged(labels)
+
+    @cached_property
+    def ends_at_gpus(self) -> Ints:
+        """For each edge: how many of its two ends hold a GPU; 0 for a loop."""
+        holds = (self.gpus > 0).view(np.int8)
+        ends: Ints = (holds.take(self.a) + holds.take(self.b)) * (self.a != self.b)
+        return ends
 
     def balls(self, first_step: int = 0) -> Iterator[tuple[int, "SetGraph"]]:
         """Grow the sets that hold GPUs; yield each graph that differs, with the step after it."""
-        graph, at_ends = self, None
+        graph = self
         for step in range(first_step, GROWTH_STEPS):
-            at_ends = at_ends or [(graph.gpus > 0).take(end) for end in (graph.a, graph.b)]
             # Links among the newest members join before the next members do.
-            joining = at_ends[0] | at_ends[1] if step % 2 else at_ends[0] & at_ends[1]
+            joining = graph.ends_at_gpus >= 2 - step % 2
             if joining.any():
-                graph, at_ends = graph.joined(joining), None
+                graph = graph.joined(joining)
                 yield step + 1, graph
             elif step % 2:
                 return
@@ -99,10 +109,10 @@ class InnerSets:
     They are found as graphs of the `nodes` and `edges` of one piece of each shape.
     """
 
-    def __init__(self, fabric: Fabric, pieces: Subgraphs, reduces: Bools) -> None:
-        """`reduces` is by index of `Fabric.parts`."""
+    def __init__(self, fabric: Fabric, pieces: Subgraphs, reduces: Bools, is_cabled: Bools) -> None:
+        """`reduces` is by part, and `is_cabled` marks the classes of components on a network."""
         inner, components = fabric.graph.inner, fabric.components
-        self._gpus, self._carries = fabric.gpus, components.carries
+        self._gpus = fabric.gpus
         self._pieces, self.is_copied = pieces, len(inner.a) >= MIN_COPIED_LINKS
         nodes, edges = np.arange(fabric.size), np.arange(len(inner.a))
         self.example: Ints = nodes
@@ -111,16 +121,19 @@ class InnerSets:
             nodes, edges = pieces.example_nodes, pieces.example_edges
             self.example = inverse_of(nodes, fabric.size).take(pieces.counterparts).astype(np.intp)
         self.nodes, self.edges = nodes, edges[inner.classes.carries.take(inner.like.take(edges))]
-        own, is_gpu = inner.take(self.edges), fabric.is_kind("gpu")[nodes] & self._carries[nodes]
+        own, carries = inner.take(self.edges), components.carries[nodes]
+        is_gpu = fabric.is_kind("gpu")[nodes] & carries
         self.alone = SetGraph(
             self.example.take(own.a),
             self.example.take(own.b),
             own.capacity_GBps,
             is_gpu.astype(np.int64),
-            reduces[components.part[nodes]] & self._carries[nodes],
+            reduces[components.part[nodes]] & carries,
             np.arange(len(nodes)),
         )
-        self.is_host_edge = own.tier == HOST
+        self._is_cabled = np.zeros(len(nodes), bool)
+        self._is_cabled[self.example[is_cabled.take(components.like)]] = True
+        self._is_host_edge = own.tier == HOST
         self.is_direct = is_gpu.take(self.alone.a) & is_gpu.take(self.alone.b)
         """Marks the `edges` between two GPUs."""
         self._known: dict[bytes, SetGraph] = {}
@@ -143,12 +156,16 @@ class InnerSets:
 
     @cached_property
     def hosts(self) -> SetGraph:
-        return self._unique(self.alone.joined(self.is_host_edge))
+        return self._unique(self.alone.joined(self._is_host_edge))
 
     @cached_property
     def connected(self) -> SetGraph:
         last = self.balls[-1][1]
         return self._unique(last.joined(np.ones(len(last.a), bool)))
+
+    def meets_network(self, sets: SetGraph) -> bool:
+        """Whether a set with a GPU may have a network link."""
+        return bool(sets.gpus[sets.holder[self._is_cabled]].any())
 
     def partition(self, sets: SetGraph) -> Partition:
         """Return the partition of all pieces, if no set with a GPU has a network link."""
@@ -178,15 +195,14 @@ class InnerSets:
 
     def _copy(self, sets: SetGraph) -> tuple[SetGraph, Ints]:
         pieces = self._pieces
-        # What carries nothing is left out, and put in set 0: none of its links counts.
-        shape, carries = self._shape_of(sets), np.zeros(len(sets.gpus), bool)
-        carries[sets.holder] = self._carries[self.nodes]
-        nodes, edges = _Copies(pieces, shape[carries]), _Copies(pieces, shape[sets.a])
-        item = np.maximum(np.cumsum(carries) - 1, 0)
+        # Sets that count for nothing are left out. Their components get the number of another.
+        shape, counts = self._shape_of(sets), (sets.gpus > 0) | sets.reduces
+        counts[sets.a] = counts[sets.b] = counts[sets.holder[self._is_cabled]] = True
+        nodes, edges = _Copies(pieces, shape[counts]), _Copies(pieces, shape[sets.a])
+        item = np.maximum(np.cumsum(counts) - 1, 0)
         of_component = nodes.number(pieces.piece, item.take(sets.holder).take(self.example))
-        of_component *= self._carries
         a, b = (nodes.number(edges.piece, item[end].take(edges.item)) for end in (sets.a, sets.b))
-        gpus, reduces = (column[carries].take(nodes.item) for column in (sets.gpus, sets.reduces))
+        gpus, reduces = (column[counts].take(nodes.item) for column in (sets.gpus, sets.reduces))
         capacity_GBps, of_rank = sets.capacity_GBps.take(edges.item), of_component.take(self._gpus)
         return SetGraph(a, b, capacity_GBps, gpus, reduces, of_rank), of_component
 

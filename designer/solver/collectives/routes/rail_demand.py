@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from designer.graph.arrays import Floats, Ints
 from designer.graph.demands import ProductDemand
+from designer.graph.matrices import summed_matrix
 from designer.solver.collectives.routes.network import NetworkRouter
 
 
@@ -25,11 +26,11 @@ def rail_demand(
         cells = np.arange(nodes)[:, None] * slices + rail
         rail_width = np.bincount(cells.ravel(), np.tile(widths, nodes))[cells]
     entries = (weights[:, None] * (widths / np.sqrt(rail_width))).ravel()
-    leaves = network.leaf[ports].ravel()
+    leaves = network.leaf.take(ports.ravel())
 
     def by_rail_of(owner: Ints) -> csr_array:
         rows = (owner[:, None] * slices + rail).ravel()
-        return csr_array((entries, (rows, leaves)), (rows.max() + 1, network.leaves))
+        return summed_matrix((int(rows.max()) + 1, network.leaves), rows, leaves, entries)
 
     # A slice of one node is on one leaf, and what a leaf sends to itself takes no route anyway.
     return ProductDemand(by_rail_of(group), None if railed else by_rail_of(np.arange(nodes)))
