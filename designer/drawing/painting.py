@@ -74,6 +74,13 @@ class Painting:
             yield from note_shapes(layout.notes[row], self.palette)
         yield from self.badge_shapes(area, zoom)
 
+    def prepare(self) -> None:
+        """Work out ahead all that takes a pass over the fabric, so that no frame has to."""
+        scene = self.scene
+        for zoom in (NAME_ZOOM / 2, 1.0):
+            list(self.shapes(scene.bounds[:2] * 2, zoom))
+        _ = scene.lanes_used, scene.level.failures, scene.level.box_named
+
     def sheet_shapes(
         self, area: Bounds, zoom: float, boxes: Bools | bool = True, lines: Bools | bool = True
     ) -> Iterator[Shape]:

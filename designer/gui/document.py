@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from designer.fabric.fabric import Fabric
 from designer.gui.state.results import Results
 from designer.gui.state.view_state import ViewState
 from designer.gui.widgets.labels import without_mnemonics
+from designer.gui.work.background import derive, is_large, is_waiting, wait_for, will_be_large
 from designer.model.design import Design
 from designer.model.edits import Edit, apply_edit, is_layout_path
 from designer.model.errors import InputError
@@ -57,7 +59,7 @@ class Document(QObject):
     ) -> None:
         super().__init__(parent)
         self.design = design or Design()
-        self.fabric = expand(self.design)
+        self.fabric = _expanded(self.design)
         self.path = path
         self.is_file_missing = False
         self.undo_stack = QUndoStack(self)
@@ -86,34 +88,39 @@ class Document(QObject):
     def apply(self, edit: Edit | Callable[[], Edit | None], merge: str = "") -> bool:
         """Make an edit as one undo step, or show why it cannot be made.
 
-        Pass a function if working the edit out may itself raise InputError. Consecutive edits
-        with the same `merge` key, such as nudges, become one step.
+        Pass a function if working the edit out may raise InputError, or takes long on a large
+        design: it must touch no Qt object. Consecutive edits with the same `merge` key, such as
+        nudges, become one step.
         """
         with self.notices.refusing():
-            self.apply_or_raise(edit() if callable(edit) else edit, merge)
+            self.apply_or_raise(edit, merge)
             return True
         return False
 
-    def apply_or_raise(self, edit: Edit | None, merge: str = "") -> None:
+    def apply_or_raise(
+        self, edit: Edit | Callable[[], Edit | None] | None, merge: str = ""
+    ) -> None:
         """Make an edit, for a caller that shows an InputError in a place of its own."""
+        if is_waiting():
+            raise InputError("the design is still being worked on.", "Try again.")
+        edit = derive(self.fabric, edit) if callable(edit) else edit
         if edit is None or not edit.steps:
             return
-        after = apply_edit(self.design, edit)
+        after = derive(self.fabric, apply_edit, self.design, edit)
         if after != self.design:
             layout_only = all(is_layout_path(step.path) for step in edit.steps)
-            fabric = None if layout_only else expand(after)
+            fabric = None if layout_only else _expanded(after, self.fabric)
             self.undo_stack.push(_Change(self, edit.label, after, fabric, merge))
 
     def _set_design(self, design: Design, fabric: Fabric | None) -> None:
         renamed = design.name != self.design.name
-        self.design = design
         if fabric is None:
-            self.fabric = self.fabric.with_layout_of(design)
+            self.design, self.fabric = design, self.fabric.with_layout_of(design)
             self.view.fabric = self.fabric
         else:
-            self.fabric = fabric
             # All three are in step before any of them signals.
-            with self.results.expiring(), self.view.following(fabric):
+            with self.view.following(fabric), self.results.expiring():
+                self.design, self.fabric = design, fabric
                 self.fabric_changed.emit()
         self.design_changed.emit()
         if renamed:
@@ -125,6 +132,11 @@ class Document(QObject):
             self.notices.tell("The results are stale: pin them once they are solved.")
         else:
             self.results.set_baseline(self.results.solution)
+
+
+def _expanded(design: Design, before: Fabric | None = None) -> Fabric:
+    is_slow = (before is not None and is_large(before)) or will_be_large(design)
+    return wait_for(partial(expand, design)) if is_slow else expand(design)
 
 
 class DesignContext(NamedTuple):
@@ -156,7 +168,8 @@ class _Change(QUndoCommand):
         self._go_to(self._before, None)
 
     def _go_to(self, design: Design, ready: Fabric | None) -> None:
-        self._document._set_design(design, None if self._layout_only else ready or expand(design))
+        fabric = None if self._layout_only else ready or _expanded(design, self._document.fabric)
+        self._document._set_design(design, fabric)
 
     def id(self) -> int:
         return 1 if self._merge else -1

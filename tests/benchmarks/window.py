@@ -1,124 +1,229 @@
-"""How quickly the window opens a large design, and how long its event loop ever stalls.
+"""The window's longest pause in each thing that an architect does to a large cluster.
 
-Run: python -m tests.benchmarks.window [NODES]. The default of 2,048 nodes is 16,384 GPUs.
-A stall is the gap between ticks of a 1 ms timer. It is given by the clock, and as the processor
-time of the window's process, which other work on the machine does not inflate.
+Run: python -m tests.benchmarks.window [--gpus 131072] [--placed] [--core] [--json]
+A pause is the gap between two ticks of a 1 ms timer. It is given by the clock, and as the processor
+time of the window's thread, which other work on the machine does not inflate. A step lasts until
+the window is at rest, and `done ms` is how long its gesture took to be carried out.
 """
 
-import gc
+import argparse
+import json
 import os
-import random
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+REST_S = 0.35
+# More processor time than this between two ticks is work.
+IDLE_S = 0.001
 
 
-class Stalls:
-    """Times the event loop until a condition holds."""
-
-    def __init__(self, is_done):
-        from PySide6.QtCore import QEventLoop, Qt, QTimer
-
-        self.clock_ms = self.processor_ms = 0.0
-        self._is_done, self._loop = is_done, QEventLoop()
-        self._last = time.perf_counter(), time.process_time()
-        timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(self._tick)
-        timer.start()
-        self._loop.exec()
-        timer.stop()
-
-    def _tick(self):
-        now = time.perf_counter(), time.process_time()
-        self.clock_ms = max(self.clock_ms, (now[0] - self._last[0]) * 1000)
-        self.processor_ms = max(self.processor_ms, (now[1] - self._last[1]) * 1000)
-        self._last = now
-        if self._is_done():
-            self._loop.quit()
+class Pause(NamedTuple):
+    clock_ms: float
+    thread_ms: float
+    done_ms: float
 
 
-def report(what, clock_s, processor_s):
-    print(f"{what:<52}{clock_s * 1000:>9,.0f}{processor_s * 1000:>12,.0f}", flush=True)
+def longest_pause(action, is_done):
+    """Do something from the event loop, and time the loop until it is done and all is at rest."""
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    def now():
+        return time.perf_counter(), time.thread_time(), time.process_time()
+
+    loop, ticks, done_s = QEventLoop(), [now()], []
+    worked_s = ticks[0][0]
+
+    def act():
+        started_s = time.perf_counter()
+        try:
+            action()
+        finally:
+            done_s.append(time.perf_counter() - started_s)
+
+    def tick():
+        nonlocal worked_s
+        ticks.append(now())
+        if ticks[-1][2] - ticks[-2][2] > IDLE_S or not done_s:
+            worked_s = ticks[-1][0]
+        elif ticks[-1][0] - worked_s > REST_S and is_done():
+            loop.quit()
+
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(tick)
+    timer.start()
+    QTimer.singleShot(0, act)
+    loop.exec()
+    timer.stop()
+    gaps = [(b[0] - a[0], b[1] - a[1]) for a, b in zip(ticks, ticks[1:], strict=False)]
+    return Pause(*(1000 * max(each) for each in (*zip(*gaps, strict=True), done_s)))
 
 
-def timed(what, action):
-    started = time.perf_counter(), time.process_time()
-    result = action()
-    report(what, time.perf_counter() - started[0], time.process_time() - started[1])
-    return result
+class Architect:
+    """Each step is a name, an action, and whether it lasts until the workers are done too."""
+
+    def __init__(self, window, path):
+        self.window, self.path = window, path
+
+    @property
+    def document(self):
+        return self.window.document
+
+    @property
+    def canvas(self):
+        return self.window.page.canvas
+
+    def command(self, name):
+        (self.canvas if name in self.canvas.commands.by_id else self.window).commands[
+            name
+        ].trigger()
+
+    def cable(self, share):
+        fabric = self.document.fabric
+        return fabric.link_id(int(len(fabric.links.a) * share))
+
+    def core_steps(self):
+        window = self.window
+        yield "open", partial(window.files.open_sources, [self.path]), False
+        yield "first results arrive", lambda: None, True
+        yield "select a cable", partial(self.document.view.select, links=[self.cable(0.95)]), True
+        yield "remove a cable", partial(self.command, "delete"), False
+        yield "results arrive", lambda: None, True
+        yield "plots", partial(window.show_panel, "collectives"), True
+
+    def all_steps(self):
+        from designer.drawing.overlays import OVERLAYS
+        from designer.model.edits import Edit, Put
+
+        yield from self.core_steps()
+        window, document, canvas, command = self.window, self.document, self.canvas, self.command
+        view = document.view
+        yield "select another cable", partial(view.select, links=[self.cable(0.8)]), True
+        yield "fail a cable", partial(command, "fail"), True
+        yield "undo", partial(command, "undo"), True
+        yield "redo", partial(command, "redo"), True
+        yield "findings", partial(window.show_panel, "findings"), True
+        for name, switch in (("fail", "spine[3]"), ("delete", "leaf[5]")):
+            yield f"go to a switch to {name}", partial(view.reveal, switch), True
+            yield f"{name} a switch", partial(command, name), True
+        yield "go to a leaf", partial(view.reveal, "leaf[9]"), True
+        change = window.show_panel("inspector").page._change
+        yield "change a property", partial(change, "forwards", False), True
+        warmer = Edit("Set the inlet", (Put(("site", "inlet_air_c"), 31),))
+        yield "change a site setting", partial(document.apply, warmer), True
+        yield "move a box", partial(self.drag, "leaf[9]"), True
+        yield "pan", partial(canvas.pan_by, 40, 30), True
+        yield "fit", canvas.fit, True
+        yield "zoom", partial(canvas.zoom_by, 2), True
+        yield "select a node", partial(view.reveal, "node[7]"), True
+        yield "open a block in place", partial(command, "open"), True
+        yield "close it", partial(command, "close_all"), True
+        yield "enter a block", partial(view.enter, "node[7]"), True
+        yield "select a GPU", partial(view.select, ["node[7]/gpu[0]"]), True
+        yield "leave it", partial(command, "leave"), True
+        yield "select nothing", view.select, True
+        for overlay in reversed(OVERLAYS):
+            yield f"overlay: {overlay}", partial(view.show_overlay, overlay), True
+        finding = window.show_panel("findings").rows[0]
+        yield "show a finding", finding._show_places, True
+        yield "layers", partial(command, "layers"), True
+        yield "hide a plane", partial(view.set_layers, {("Planes", "Plane 0"): 2}), True
+        yield "show it", partial(view.set_layers, {}), True
+        yield "find", partial(command, "find"), True
+        for panel in ("outline", "sheets", "workloads"):
+            yield f"panel: {panel}", partial(window.show_panel, panel), True
+        for name in ("components", "links", "diagram", "physical", "matrix", "schematic"):
+            yield f"view: {name}", partial(window.show_view, name), True
+            if name == "links":
+                table = window.page.current_view
+                yield "sort the links", partial(table.table.sortByColumn, 5, self.downwards), True
+                yield "filter the links", partial(table.search.setText, "leaf"), True
+            if name in ("links", "physical"):
+                yield f"undo in the {name} view", partial(command, "undo"), True
+        yield "save", partial(command, "save"), True
+        yield "close", partial(window.close_page, window.page), False
+
+    @property
+    def downwards(self):
+        from PySide6.QtCore import Qt
+
+        return Qt.SortOrder.DescendingOrder
+
+    def drag(self, name):
+        from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+        from PySide6.QtTest import QTest
+
+        handle, left = self.window.windowHandle(), Qt.MouseButton.LeftButton
+        start = self.canvas.mapTo(self.window, self.canvas.position_of(name))
+        QTest.mousePress(handle, left, pos=start)
+        for step in range(1, 11):
+            QTest.mouseMove(handle, start + QPoint(0, -9 * step))
+            QTimer.singleShot(16, (frame := QEventLoop()).quit)
+            frame.exec()
+        QTest.mouseRelease(handle, left, pos=start + QPoint(0, -90))
+
+    def are_workers_done(self):
+        from designer.gui.work.tasks import helper_pool, solver_pool
+
+        return not any(
+            job for pool in (helper_pool(), solver_pool()) for job in pool.workers.values()
+        )
 
 
-def until(what, is_done):
-    """Report the wait for a condition, and the longest stall up to 0.3 s after it."""
-    stalls = timed(what, lambda: Stalls(is_done))
-    settled_s = time.perf_counter() + 0.3
-    after = Stalls(lambda: time.perf_counter() > settled_s)
-    longest = max(stalls.clock_ms, after.clock_ms), max(stalls.processor_ms, after.processor_ms)
-    report("  longest stall", longest[0] / 1000, longest[1] / 1000)
+def pauses(folder, options):
+    """Yield each step's name and its Pause."""
+    import gc
 
-
-def start():
     from PySide6.QtWidgets import QApplication
 
-    from designer.gui.work.tasks import solver_pool
-
-    application = QApplication([])
-    solver_pool().warm_up()
+    import designer
     from designer.gui.shell.commands import COMMANDS
     from designer.gui.shell.window import MainWindow
+    from designer.gui.work.tasks import solver_pool
+    from designer.model.cache import cache_from_now_on
 
+    design = designer.load("cluster", node="dgx-h100", nodes=options.gpus // 8, radix=128)
+    designer.save(designer.place(design).design if options.placed else design, folder / "c.json")
+    application = QApplication([])
+    solver_pool().warm_up()
+    cache_from_now_on()
     window = MainWindow(COMMANDS)
     window.resize(1366, 768)
     window.show()
-    return application, window
-
-
-def paint(application):
-    for _ in range(3):  # Docks fill, then lay out, then paint.
-        application.processEvents()
-
-
-def main(folder, nodes):
-    print(f"{'':<52}{'clock ms':>9}{'process ms':>12}")
-    application, window = timed("Start the program", start)
-    import designer
-    from designer.editing.deleting import delete
-    from designer.gui.shell.registry import Preloader
-
-    designer.save(designer.load("cluster", nodes=nodes), folder / "cluster.json")
     gc.freeze()
-    timed(
-        f"Open and draw {nodes * 8:,} GPUs",
-        lambda: (window.files.open_sources([folder / "cluster.json"]), paint(application)),
-    )
-    document = window.document
-    until("Then all figures, from a cold worker", lambda: not document.results.is_stale)
-    links = document.fabric.links
-    cables = (links.tier == links.tier.max()).nonzero()[0]
-    first, second = random.Random(1).sample(cables.tolist(), 2)
-
-    def remove(link, remark=""):
-        edit = delete(document.view.level, document.fabric.cable_ids(link)[:1])
-        timed("Remove a cable, and redraw", lambda: (document.apply(edit), paint(application)))
-        until(f"Then all figures{remark}", lambda: not document.results.is_stale)
-
-    remove(first)
-    preloader = Preloader(window, lambda: False)
-    until("Preload the panels, as in a pause", lambda: not preloader.jobs)
-    timed("Show the collectives", lambda: (window.show_panel("collectives"), paint(application)))
-    document.view.show_overlay("cut")
-    remove(second, ", with the cut and plots on show")
-    for view in ("components", "links"):
-        timed(f"Show the table of {view}", lambda v=view: (window.show_view(v), paint(application)))
-    document.undo_stack.setClean()
+    architect = Architect(window, folder / "c.json")
+    longest_pause(application.processEvents, architect.are_workers_done)
+    for name, action, waits in architect.core_steps() if options.core else architect.all_steps():
+        yield name, longest_pause(action, architect.are_workers_done if waits else lambda: True)
+    for page in window.pages:
+        page.document.undo_stack.setClean()
     window.close()
 
 
-if __name__ == "__main__":
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpus", type=int, default=131_072)
+    parser.add_argument("--placed", action="store_true", help="in racks on a floor")
+    parser.add_argument("--core", action="store_true", help="open, remove a cable, and plot")
+    parser.add_argument("--json", action="store_true", help="each step's pause in ms, by the clock")
+    options = parser.parse_args()
+    table = sys.stderr if options.json else sys.stdout
     with tempfile.TemporaryDirectory() as home:
         for name in ("CONFIG", "STATE", "CACHE"):
             os.environ[f"XDG_{name}_HOME"] = home
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        main(Path(home), int(sys.argv[1]) if sys.argv[1:] else 2048)
+        print(f"{'':<28}{'clock ms':>10}{'thread ms':>10}{'done ms':>10}", file=table)
+        found = {}
+        for name, pause in pauses(Path(home), options):
+            found[name] = round(pause.clock_ms, 1)
+            print(f"{name:<28}", *(f"{ms:>10,.0f}" for ms in pause), sep="", file=table, flush=True)
+    if options.json:
+        print(json.dumps(found))
+
+
+if __name__ == "__main__":
+    main()

@@ -10,6 +10,7 @@ import designer
 from designer.drawing.shapes import Text
 from designer.gui.document import Document
 from designer.gui.panels import diagram
+from designer.gui.work import background
 from designer.model.edits import Edit, Put
 from tests.gui.driving import click, will_choose
 
@@ -60,7 +61,7 @@ def test_the_wheel_scrolls_the_page_and_stops_at_its_end(qtbot):
 
 
 def test_a_large_design_is_drawn_in_a_worker_and_then_exported(qtbot, monkeypatch, tmp_path):
-    monkeypatch.setattr(diagram, "MAX_LINKS_AT_ONCE", 0)
+    monkeypatch.setattr(background, "MAX_ROWS_AT_ONCE", 0)
     view = shown(qtbot, nodes=8)
     assert view.task.is_busy and not view.commands["svg"].isEnabled()
     qtbot.waitUntil(lambda: "Compute network" in words(view))

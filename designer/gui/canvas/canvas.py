@@ -36,6 +36,7 @@ from designer.gui.document import Document
 from designer.gui.widgets.building import ENTER_KEYS
 from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.viewport import ARROWS
+from designer.gui.work.background import is_waiting
 
 
 class Canvas(SchematicViewport):
@@ -68,7 +69,7 @@ class Canvas(SchematicViewport):
 
     def zoom_by(self, factor: float, about: QPoint | QPointF | None = None) -> None:
         super().zoom_by(factor, about)
-        if self.opens_by_zooming and self.interaction is None:
+        if self.opens_by_zooming and self.interaction is None and not is_waiting():
             opening.follow_zoom(
                 self, factor, QPointF(self.rect().center() if about is None else about)
             )
@@ -109,8 +110,9 @@ class Canvas(SchematicViewport):
         return describe_wires(model.painting, wires) if wires else ""
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._enable_commands()
-        self.bars.refresh()
+        if not self.model.is_behind:
+            self._enable_commands()
+            self.bars.refresh()
 
     def on_press(self, event: QMouseEvent) -> None:
         self.pointer.press(event)

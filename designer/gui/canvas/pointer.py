@@ -17,6 +17,7 @@ from designer.gui.canvas.interactions.selecting import RubberBand
 from designer.gui.canvas.picking import Grip, grip_at, hovered_box, item_at
 from designer.gui.canvas.scene_model import Picked
 from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.work.background import is_waiting
 
 _LEFT = Qt.MouseButton.LeftButton
 _ADDING = Modifiers.ShiftModifier | Modifiers.ControlModifier
@@ -146,6 +147,8 @@ class Pointer:
         viewport, position = self._viewport, self._viewport.pointer_position
         if viewport.interaction is None or position is None:
             self._edge_timer.stop()
+            return
+        if is_waiting():
             return
         at = np.array([position.x(), position.y()])
         beyond = np.clip(at - np.clip(at, 0, [viewport.width(), viewport.height()]), -60, 60)

@@ -20,6 +20,7 @@ from designer.gui.canvas import layout_edits
 from designer.gui.document import Document
 from designer.gui.state.view_state import Selection
 from designer.gui.theme import current_theme, themes
+from designer.gui.work.background import derive, is_large, is_waiting
 from designer.model.edits import Edit, KeyPath, Step, apply_edit
 from designer.model.errors import InputError
 
@@ -58,7 +59,10 @@ class Picked:
 
 
 class SceneModel(QObject):
-    """Works everything out when it is first asked for, so a hidden canvas costs nothing."""
+    """Works everything out when it is first asked for, so a hidden canvas costs nothing.
+
+    During background work it keeps to the scene and the colours that it has.
+    """
 
     changed = Signal()
     """Anything that is painted."""
@@ -72,6 +76,7 @@ class SceneModel(QObject):
         self._scene: OpenScene | None = None
         self._scene_for: object = None
         self._painting: Painting | None = None
+        self._needs_colours = False
         self._painted_result: object = None
         self._picked = Picked()
         self._picked_for: tuple[Selection, object] | None = None
@@ -87,16 +92,35 @@ class SceneModel(QObject):
 
     @property
     def scene(self) -> OpenScene:
-        fabric, view, scene = self.document.fabric, self.document.view, self._scene
-        wanted = fabric, view.instance, view.opened, view.layers
-        if scene is None or wanted != self._scene_for:
-            states = link_states(fabric, view.layers)
-            self._scene = open_scene(fabric, view.instance, view.opened, states, scene)
-            self._scene_for = wanted
+        scene = self._scene
+        if scene is None or not (self._scene_wanted == self._scene_for or is_waiting()):
+            self._scene = derive(self.document.fabric, self._lay_out)
+            self._scene_for = self._scene_wanted
             if scene and _annotation_counts(scene) != _annotation_counts(self._scene):
                 self._picked = replace(self._picked, notes=(), frames=())
             return self._scene
         return scene
+
+    @property
+    def _scene_wanted(self) -> object:
+        view = self.document.view
+        return self.document.fabric, view.instance, view.opened, view.layers
+
+    def _lay_out(self) -> OpenScene:
+        fabric, view = self.document.fabric, self.document.view
+        states = link_states(fabric, view.layers)
+        return open_scene(fabric, view.instance, view.opened, states, self._scene)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether `painting` is out of date, and cannot be had at once."""
+        is_current = self._scene_wanted == self._scene_for and self._is_coloured
+        return not is_current and (is_waiting() or is_large(self.document.fabric))
+
+    @property
+    def _is_coloured(self) -> bool:
+        painting = self._painting
+        return painting is not None and painting.scene is self._scene and not self._needs_colours
 
     @property
     def level(self) -> LevelGraph:
@@ -118,12 +142,19 @@ class SceneModel(QObject):
 
     @property
     def painting(self) -> Painting:
-        if self._painting is None or self._painting.scene is not self.scene:
-            self._painted_result = self.overlaid_result()
-            colours, visibility = self._colouring(), self.scene.visibility
-            colours = visibility.dimming(colours) if visibility else colours
-            self._painting = Painting(self.scene, self.palette, colours, self._badges())
+        scene = self.scene
+        if self._painting is None or not (self._is_coloured or is_waiting()):
+            self._painting = derive(scene.level.fabric, self._colour, scene, self.palette)
+            self._painted_result, self._needs_colours = self.overlaid_result(), False
         return self._painting
+
+    def _colour(self, scene: OpenScene, palette: Palette) -> Painting:
+        colours = self._colouring(palette)
+        colours = scene.visibility.dimming(colours) if scene.visibility else colours
+        painting = Painting(scene, palette, colours, self._badges())
+        if is_large(scene.level.fabric):
+            painting.prepare()
+        return painting
 
     @property
     def picked(self) -> Picked:
@@ -220,7 +251,7 @@ class SceneModel(QObject):
         The same step saves the automatic positions, so that nothing jumps when the graph changes.
         """
         pins = layout_edits.placing(self.scene, pinning, pinned=self.pane_round(around))
-        result = make(self.edited_level(pins, around))
+        result = derive(self.document.fabric, lambda: make(self.edited_level(pins, around)))
         edit, made = (result.edit, result.ids) if isinstance(result, Made) else (result, ())
         if edit.steps:
             self.document.apply_or_raise(Edit(edit.label, pins + edit.steps))
@@ -247,8 +278,8 @@ class SceneModel(QObject):
             return document.results.link_load
         return document.results.fresh(result_shown_by(document.view.overlay))
 
-    def _colouring(self) -> Colouring:
-        document, level, palette = self.document, self.level, self.palette
+    def _colouring(self, palette: Palette) -> Colouring:
+        document, level = self.document, self.level
         if (places := document.view.highlight) is not None:
             return pointing_at(
                 level, palette, places.label, places.components, places.links, places.meaning
@@ -269,15 +300,20 @@ class SceneModel(QObject):
         self.changed.emit()
 
     def _follow_results(self) -> None:
-        painted, document = self._painting, self.document
-        if painted is None or painted.scene.level.fabric is not document.fabric:
+        painted = self._painting
+        if painted is None or self._scene_wanted != self._scene_for or not self._is_coloured:
             return  # It is painted afresh anyway.
-        is_new = self.overlaid_result() is not self._painted_result
-        if is_new or self._badges() != painted.badges:
+        if self.overlaid_result() is not self._painted_result or self._has_new_badges(painted):
             self._recolour()
 
+    def _has_new_badges(self, painted: Painting) -> bool:
+        if not is_large(self.document.fabric):
+            return self._badges() != painted.badges
+        known = self._badges_for
+        return known is None or known[0] is not self.document.results.fresh("findings")
+
     def _recolour(self) -> None:
-        self._painting = None
+        self._needs_colours = True
         self.changed.emit()
 
 

@@ -21,8 +21,10 @@ from designer.gui.canvas.interaction import Interaction
 from designer.gui.canvas.picking import grips
 from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.document import Document
+from designer.gui.widgets.building import single_shot
 from designer.gui.widgets.painter import drawing_image, paint_shapes
 from designer.gui.widgets.viewport import Camera, Viewport, framing
+from designer.gui.work.background import STEERS
 from designer.gui.work.tasks import Task
 
 ShapesIn = Callable[[Bounds, float], Iterable[Shape]]
@@ -43,16 +45,25 @@ class PixmapCache:
         self._shapes_in = shapes_in
         self._pixmap = QPixmap()
         self._camera: Camera | None = None
+        self._is_valid = False
 
     def invalidate(self) -> None:
-        self._camera = None
+        self._is_valid = False
+
+    def paint_as_it_was(self, painter: QPainter, camera: Camera | None) -> None:
+        """Paint what was painted last, moved to where another camera would show it."""
+        if self._camera is not None:
+            if camera is not None:
+                painter.setWorldTransform(self._camera.transform.inverted()[0] * camera.transform)
+            painter.drawPixmap(0, 0, self._pixmap)
+            painter.resetTransform()
 
     def paint(self, painter: QPainter, camera: Camera, size: QSize, ground: Palette | None) -> None:
         """Paint the pixmap: on a palette's dotted background, or else over what is there."""
         ratio = painter.device().devicePixelRatioF()
         camera, pixels = camera.on_whole_pixels(ratio), size * ratio
         if self._pixmap.size() != pixels or self._pixmap.devicePixelRatio() != ratio:
-            self._pixmap, self._camera = QPixmap(pixels), None
+            self._pixmap, self._is_valid = QPixmap(pixels), False
             self._pixmap.setDevicePixelRatio(ratio)
             self._pixmap.fill(QColor(ground.background if ground else "transparent"))
         for strip in self._scroll_to(camera, ratio):
@@ -62,7 +73,8 @@ class PixmapCache:
     def _scroll_to(self, camera: Camera, ratio: float) -> list[QRect]:
         """Shift the pixmap, and return what is left to paint, in device pixels."""
         before, self._camera, whole = self._camera, camera, self._pixmap.rect()
-        if before is None or before.zoom != camera.zoom:
+        was_valid, self._is_valid = self._is_valid, True
+        if before is None or not was_valid or before.zoom != camera.zoom:
             return [whole]
         dx, dy = round((camera.x - before.x) * ratio), round((camera.y - before.y) * ratio)
         if abs(dx) >= whole.width() or abs(dy) >= whole.height():
@@ -130,6 +142,10 @@ class SchematicViewport(Viewport):
         self._cameras: dict[str, Camera | None] = {}
         self._strip_image = lru_cache(maxsize=1)(_strip_image)
         self._backdrop = PixmapCache(self._scenery)
+        self._last_legend: tuple[str, QImage] | None = None
+        """The level that was painted last, and its legend."""
+        self._catching_up = single_shot(self, 0, self._catch_up)
+        self.setProperty(STEERS, False)  # Until there is a scene to fit the camera to.
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.model.scene_changed.connect(self._follow_scene)
         self.model.changed.connect(self.repaint_scenery)
@@ -206,6 +222,11 @@ class SchematicViewport(Viewport):
             yield from model.painting.badge_shapes(area, zoom)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self.model.is_behind:
+            self._paint_as_it_was()
+            self._catching_up.start()
+            return
+        self.setProperty(STEERS, True)
         camera, model = self.camera.on_whole_pixels(self.devicePixelRatioF()), self.model
         self._shown = model.scene
         with QPainter(self) as painter:
@@ -216,6 +237,18 @@ class SchematicViewport(Viewport):
             paint_shapes(painter, self.interaction.marks() if self.interaction else self._marks())
             painter.resetTransform()
             self._paint_captions(painter)
+
+    def _paint_as_it_was(self) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(self.model.palette.background))
+            path, legend = self._last_legend or ("", QImage())
+            is_same_level = path == self.document.view.instance
+            self._backdrop.paint_as_it_was(painter, self.own_camera if is_same_level else None)
+            self._paint_legend(painter, legend)
+
+    def _catch_up(self) -> None:
+        if self.isVisible() and self.model.painting:
+            self.model.changed.emit()
 
     def _scenery(self, area: Bounds, zoom: float) -> Iterable[Shape]:
         if self.interaction and self.interaction.changes_scenery:
@@ -234,14 +267,18 @@ class SchematicViewport(Viewport):
 
     def _paint_captions(self, painter: QPainter) -> None:
         model, layout = self.model, self.model.scene.layout
+        legend = self._legend_image() if model.painting.colouring.legend else QImage()
+        self._last_legend = model.level.path, legend
         if not (model.level.size or layout.notes or layout.frames):
             paint_shapes(
                 painter, marks.first_steps(self.width() / 2, self.height() / 2, model.palette)
             )
-        elif model.painting.colouring.legend:
-            image = self._legend_image()
-            top = self.height() - MARGIN_PX - round(image.deviceIndependentSize().height())
-            painter.drawImage(MARGIN_PX, top, image)
+        else:
+            self._paint_legend(painter, legend)
+
+    def _paint_legend(self, painter: QPainter, image: QImage) -> None:
+        top = self.height() - MARGIN_PX - round(image.deviceIndependentSize().height())
+        painter.drawImage(MARGIN_PX, top, image)
 
     def _legend_image(self) -> QImage:
         legend, width = self.model.painting.colouring.legend, self.width() - _ZOOM_BAR_WIDTH_PX

@@ -15,6 +15,7 @@ from designer.gui.forms.numbers import without_grouping
 from designer.gui.widgets.building import Chooser, UndoPassesThrough, column, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import error_text
+from designer.gui.work.background import in_turn, is_waiting
 from designer.model.errors import InputError
 from designer.present.prose import shorten
 
@@ -200,6 +201,9 @@ class TextEditor(Editor):
     def _finish(self) -> None:
         if not isValid(self.field):
             return  # It lost the focus by being destroyed.
+        if is_waiting():  # Or to another program, perhaps while its own change is being made.
+            in_turn(self, self._finish)
+            return
         if not self.differs():
             self.error.hide()
             self._is_untouched = True

@@ -7,12 +7,14 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from designer.drawing.shapes import Drawing
+from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Ints
 from designer.gui.document import Document
 from designer.gui.theme import current_theme
 from designer.gui.widgets.building import Disclosure, button, clear_layout, column, holder, row
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.painter import paint_shapes
+from designer.gui.work.background import derive
 from designer.model.quantities import decibels
 from designer.present.channels import (
     CHANNEL_NOTE,
@@ -51,6 +53,10 @@ class _Waterfall(QWidget):
             paint_shapes(painter, self._drawing().shapes)
 
 
+def _worst_channel(fabric: Fabric, links: Ints) -> ChannelLoss | None:
+    return next(channels_of(fabric, links[[np.argmin(fabric.runs.margin_dB[links])]]), None)
+
+
 class ChannelView(Disclosure):
     """Shows the channel with the least margin among some links, and opens where that fails."""
 
@@ -65,8 +71,7 @@ class ChannelView(Disclosure):
 
     def show_worst(self, links: Ints) -> None:
         fabric = self._document.fabric
-        worst = links[[np.argmin(fabric.runs.margin_dB[links])]]
-        channel = next(channels_of(fabric, worst), None)
+        channel = derive(fabric, _worst_channel, fabric, links)
         if channel == self.channel:
             return
         self.channel = channel

@@ -19,7 +19,6 @@ from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.painter import paint_shapes
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.viewport import ZOOMING, Camera, Viewport
-from designer.gui.work.process import MAX_LINKS_AT_ONCE, on_fabric
 from designer.gui.work.tasks import Task
 
 _MAX_ZOOM, _STALE_VEIL = 1.4, 170
@@ -112,14 +111,10 @@ class DiagramView(DocumentPanel):
         self.task.finished.connect(self._show)
 
     def refresh(self) -> None:
-        fabric, options = self.document.fabric, (current_theme(), frozenset(self.hidden))
-        if len(fabric.links.a) <= MAX_LINKS_AT_ONCE:
-            self.task.cancel()
-            self._show(fabric_diagram(fabric, *options))
-            return
+        options = current_theme(), frozenset(self.hidden)
         self.viewport.is_stale = True
         self.viewport.update()
-        self.task.start(on_fabric, fabric_diagram, self.document.design, *options)
+        self.task.start_on(self.document.fabric, fabric_diagram, *options)
         self.commands.refresh()
 
     def _show(self, diagram: Diagram) -> None:

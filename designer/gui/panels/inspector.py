@@ -36,6 +36,7 @@ from designer.gui.widgets.building import (
 )
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.text_tables import Lines
+from designer.gui.work.background import derive
 from designer.model.base import ROLES, TIERS
 from designer.model.defaults import lanes_of
 from designer.model.design import Block, Scope, scope_path
@@ -223,16 +224,16 @@ class ComponentsPage(_SelectionPage):
         validate(Component, {"id": "any", key: value} if value is not None else {"id": "any"})
         if key in ("id", "count"):
             if key == "id":
-                made = rename(level, self.ids[0], value)
+                made = derive(level.fabric, rename, level, self.ids[0], value)
             else:
-                made = set_count(level, self.ids[0], value or 1)
+                made = derive(level.fabric, set_count, level, self.ids[0], value or 1)
             document.apply_or_raise(made.edit)
             self.ids = made.ids[:1]
             document.view.select(self.ids)
         elif key == "part":
-            document.apply_or_raise(swap_part(level, self.ids, value))
+            document.apply_or_raise(partial(swap_part, level, self.ids, value))
         else:
-            document.apply_or_raise(set_components(level, self.ids, **{key: value}))
+            document.apply_or_raise(partial(set_components, level, self.ids, **{key: value}))
         self.refresh()
 
     def _declarations(self, rows: Ints) -> Iterator[Component]:
@@ -259,7 +260,7 @@ class ComponentsPage(_SelectionPage):
             inherited["forwards"] = bool(fabric.components.forwards[rows[0]])
         self.show_shared([stated(item) for item in self._declarations(rows)], inherited)
         self.failed.setChecked(bool(len(rows) and fabric.components.failed[rows].all()))
-        self.facts.show_table(component_facts(self.document, rows))
+        self.facts.show_table(derive(fabric, component_facts, self.document, rows))
 
 
 class LinksPage(_SelectionPage):
@@ -275,7 +276,7 @@ class LinksPage(_SelectionPage):
         document = self.document
         before = document.fabric
         rows = before.links.row[concatenate_rows(map(before.find_links, self.ids))]
-        document.apply_or_raise(set_links(document.view.level, self.ids, **{key: value}))
+        document.apply_or_raise(partial(set_links, document.view.level, self.ids, **{key: value}))
         fabric = document.fabric
         is_same_size = len(fabric.netlist.links.a) == len(before.netlist.links.a)
         if document.view.selection.links != self.ids and is_same_size:
@@ -286,9 +287,13 @@ class LinksPage(_SelectionPage):
 
     def refresh(self) -> None:
         fabric = self.document.fabric
-        links, rows = fabric.links, concatenate_rows(map(fabric.find_links, self.ids))
+        links, rows = (
+            fabric.links,
+            derive(fabric, concatenate_rows, map(fabric.find_links, self.ids)),
+        )
         if not len(rows):
             return
+        facts = derive(fabric, link_facts, self.document, rows)
         ends = " to ".join(fabric.component_id(end[rows[0]]) for end in (links.a, links.b))
         self.title.setText(ends if len(self.ids) == 1 else counted(len(self.ids), "bundle"))
         _, firsts = np.unique(np.stack([links.spec[rows], links.count[rows]]), True, axis=1)
@@ -301,7 +306,7 @@ class LinksPage(_SelectionPage):
             inherited["length_m"] = round(float(fabric.runs.length_m[rows[0]]), 2)
         self.show_shared(records, inherited)
         self.failed.setChecked(bool(links.failed[rows].all()))
-        self.facts.show_table(link_facts(self.document, rows))
+        self.facts.show_table(facts)
         self.channel.show_worst(rows)
 
 

@@ -14,6 +14,7 @@ from designer.gui.theme import current_theme
 from designer.gui.widgets.building import Chooser, Index, column, row
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.background import derive
 from designer.gui.work.collective_jobs import GpuMatrix, gpu_matrix
 from designer.gui.work.tasks import Task
 from designer.model import quantities
@@ -156,7 +157,8 @@ class MatrixView(DocumentPanel):
         if matrix is None or self.task.is_busy or index.column() in (index.row(), len(matrix.ids)):
             return
         names = matrix.ids[index.row()], matrix.ids[index.column()]
-        path = path_between(fabric, *(int(fabric.find_components(name)[0]) for name in names))
+        source, target = (int(fabric.find_components(name)[0]) for name in names)
+        path = derive(fabric, path_between, fabric, source, target)
         title = f"{names[0]} to {names[1]}: {quantities.latency(path.worst_ns, path.estimated)}"
         self.document.view.show_places([step.id for step in path.steps], title)
         self.document.view.bring_forward()

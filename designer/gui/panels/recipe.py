@@ -17,6 +17,7 @@ from designer.gui.forms.parameter_form import (
 from designer.gui.widgets.building import clear_layout, column, link_button
 from designer.gui.widgets.labels import label, sentence
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.background import derive
 from designer.gui.work.chosen import chosen_values
 from designer.gui.work.recipe_job import regenerate_drawn
 from designer.gui.work.tasks import Task, helper_pool
@@ -86,7 +87,7 @@ class RecipeEditor(QWidget):
             if name is not None:
                 self._add_form(template(name))
         if self.form is not None and name is not None:
-            self._chosen = chosen_values(self._document.fabric)
+            self._chosen = derive(self._document.fabric, chosen_values, self._document.fabric)
             self.form.offer_choices(template(name, design).parameters, design)
             self._show_values()
 

@@ -21,6 +21,8 @@ _STALE_AFTER_MS = 150
 class ResultsPanel(DocumentPanel):
     """A card for each headline metric, and for any other while it has a budget."""
 
+    is_urgent = True
+
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.results.changed, document.view.overlay_changed)
         metrics = (metric for metric in METRICS.values() if metric.is_headline or metric.budget)
@@ -37,7 +39,7 @@ class ResultsPanel(DocumentPanel):
         self.area = scrolling(holder(content))
         self.setLayout(column(self.area))
         self.setFocusProxy(next(iter(self.rows.values())))
-        self._grace = single_shot(self, _STALE_AFTER_MS, self.refresh_soon)
+        self._grace = single_shot(self, _STALE_AFTER_MS, self.refresh_soon, is_urgent=True)
         document.fabric_changed.connect(self._grace.start)
 
     def refresh(self) -> None:

@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -185,8 +186,9 @@ class FabricTable(DocumentPanel):
             )
 
     def _set(self, key: str, text: str) -> None:
-        def edit() -> Edit | None:
-            level, ids = self.document.view.level.at_top(), self.selected_ids()
+        level = self.document.view.level.at_top()
+
+        def edit(ids: list[str]) -> Edit | None:
             if key == "fail":
                 failed = text.strip().casefold() in ("y", "yes", "true", "1")
                 return set_failed(level, ids, failed)
@@ -195,9 +197,11 @@ class FabricTable(DocumentPanel):
                 return swap_part(level, ids, value or "")
             return self._listed.edit(level, ids, **{key: value}) if ids else None
 
-        self.document.apply(edit)
+        with self.document.notices.refusing():
+            self.document.apply(partial(edit, self.selected_ids()))
 
     def _delete(self) -> None:
         level = self.document.view.level.at_top()
-        if self.document.apply(lambda: delete(level, self.selected_ids())):
+        with self.document.notices.refusing():
+            self.document.apply_or_raise(partial(delete, level, self.selected_ids()))
             self.table.clearSelection()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -13,6 +14,7 @@ from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.messages import ask, error_text, show_error
+from designer.gui.work.background import wait_for
 from designer.model.design import Design
 from designer.model.edits import difference
 from designer.model.errors import InputError
@@ -72,7 +74,7 @@ class Files:
             if path is not None and page.document.path == path:
                 self._tabs.show_page(page)
                 return
-        self._tabs.open_design(load_design(source), path, unsaved=False)
+        self._tabs.open_design(wait_for(partial(load_design, source)), path, unsaved=False)
         if path is not None:
             remember_file(path)
 

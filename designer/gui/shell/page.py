@@ -20,6 +20,7 @@ from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.building import column
 from designer.gui.widgets.messages import NoticeBar, Toast, error_text
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.background import derive
 from designer.gui.work.collective_jobs import link_load
 from designer.gui.work.solve_job import solve_design
 from designer.gui.work.tasks import Task, solver_pool
@@ -181,7 +182,8 @@ class DesignPage(QWidget):
     def _show_front(self) -> None:
         view = next(view for view in registry.VIEWS if view.id == self.document.view.front)
         if view.id not in self._views:
-            widget = self._views[view.id] = view.load()(self.document)
+            make = derive(self.document.fabric, view.load) if self._views else view.load()
+            widget = self._views[view.id] = make(self.document)
             self._stack.addWidget(widget)
             if isinstance(widget, DocumentPanel):
                 widget.design_made.connect(self.design_made)

@@ -34,6 +34,7 @@ from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.labels import restyle
 from designer.gui.widgets.messages import APPLICATION_NAME, NoticeBar
+from designer.gui.work.background import forget_derived
 from designer.installed import installed_plugins
 from designer.model.design import Design
 
@@ -210,6 +211,7 @@ class MainWindow(QMainWindow):
         self.workspace.forget(page)
         self.workspace.pages.removeWidget(page)
         page.deleteLater()
+        forget_derived()
 
     def reopen_tabs(self) -> None:
         if faults := self.tab_keeper.reopen():

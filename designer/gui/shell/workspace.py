@@ -9,6 +9,7 @@ from designer.gui.settings import settings
 from designer.gui.shell import registry
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.building import single_shot
+from designer.gui.work.background import derive
 
 _AREAS = {
     "left": Qt.DockWidgetArea.LeftDockWidgetArea,
@@ -34,7 +35,8 @@ class _Panels(QStackedWidget):
     def present(self, page: DesignPage | None) -> QWidget | None:
         """Show a design's panel, or hide the present one so that it does no work."""
         if page is not None and page not in self._widgets:
-            widget = self._widgets[page] = self._panel.load()(page.document)
+            make = derive(page.document.fabric, self._panel.load)
+            widget = self._widgets[page] = make(page.document)
             self.addWidget(widget)
             if isinstance(widget, PalettePanel):
                 widget.chosen.connect(page.add_to_canvas)

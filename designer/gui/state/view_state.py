@@ -12,6 +12,7 @@ from designer.editing.level import EditScope
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE, REMOVED
 from designer.graph.arrays import Ints, concatenate_rows
+from designer.gui.work.background import derive, is_large
 from designer.gui.work.collective_jobs import CollectiveChoice
 from designer.model.base import Tier
 from designer.model.block_index import NODE, join_path
@@ -69,6 +70,23 @@ def _starts_of(path: str) -> list[str]:
     return [path[:place] for place, letter in enumerate(path) if letter == "/"]
 
 
+def _exists(fabric: Fabric, name: str) -> bool:
+    found = fabric.netlist.shape.select(name)
+    if found is None or found.inner is None:
+        return bool(len(fabric.find_components(name)))
+    return bool((fabric.netlist.instances.state[found.instances()] != REMOVED).any())
+
+
+def _is_instance(fabric: Fabric, path: str) -> bool:
+    found = fabric.netlist.shape.select(path)
+    return bool(found and found.inner and found.size == 1 and _exists(fabric, path))
+
+
+def _with_holders(fabric: Fabric, paths: Iterable[str]) -> frozenset[str]:
+    starts = {start for path in paths for start in _starts_of(f"{path}/")}
+    return frozenset(start for start in starts if _is_instance(fabric, start))
+
+
 class ViewState(QObject):
     """None of it is saved or undone, and it never names what the fabric lacks."""
 
@@ -90,7 +108,7 @@ class ViewState(QObject):
         """The id of the view that fills the middle of the window."""
         self.instance = ""
         """The path of the block instance on show; empty for the top level."""
-        self.opened = self._with_holders(_lone_node(fabric))
+        self.opened = _with_holders(fabric, _lone_node(fabric))
         """The instances that are opened in place, with all that hold them."""
         self.edited = ""
         """Where edits are made: `instance`, or the opened block in it that has the selection."""
@@ -109,15 +127,9 @@ class ViewState(QObject):
     def following(self, fabric: Fabric) -> Iterator[None]:
         """Follow things into a new fabric, or let go of them, on entry; signal changes on exit."""
         viewed, selected, edited = self.instance, self.selection, self.edited
-        names, self.fabric, self.highlight = _renamer(self.fabric, fabric), fabric, None
-        self.instance = next(iter(names([viewed])), "") if viewed else ""
-        while self.instance and not self._is_instance(self.instance):
-            self.instance = self.instance.rpartition("/")[0]
-        self.selection = Selection(
-            tuple(filter(self.exists, names(selected.components))),
-            tuple(link for link in names(selected.links) if len(fabric.find_links(link))),
-        )
-        self.opened = self._with_holders(names(sorted(self.opened)))
+        larger = max(self.fabric, fabric, key=is_large)
+        self.instance, self.selection, self.opened = derive(larger, self._found_in, fabric)
+        self.fabric, self.highlight = fabric, None
         self.edited = self._holder_of(
             self.selection if self.selection else Selection((f"{edited}/",))
         )
@@ -128,13 +140,17 @@ class ViewState(QObject):
             self.selection_changed.emit()
         self.overlay_changed.emit()
 
-    def _is_instance(self, path: str) -> bool:
-        found = self.fabric.netlist.shape.select(path)
-        return bool(found and found.inner and found.size == 1 and self.exists(path))
-
-    def _with_holders(self, paths: Iterable[str]) -> frozenset[str]:
-        starts = {start for path in paths for start in _starts_of(f"{path}/")}
-        return frozenset(filter(self._is_instance, starts))
+    def _found_in(self, fabric: Fabric) -> tuple[str, Selection, frozenset[str]]:
+        """Return what another fabric has of the instance, the selection and the opened blocks."""
+        names = _renamer(self.fabric, fabric)
+        instance = next(iter(names([self.instance])), "") if self.instance else ""
+        while instance and not _is_instance(fabric, instance):
+            instance = instance.rpartition("/")[0]
+        selection = Selection(
+            tuple(name for name in names(self.selection.components) if _exists(fabric, name)),
+            tuple(link for link in names(self.selection.links) if len(fabric.find_links(link))),
+        )
+        return instance, selection, _with_holders(fabric, names(sorted(self.opened)))
 
     def _holder_of(self, selection: Selection) -> str:
         """Return the innermost opened block round all of a selection; else the level."""
@@ -148,11 +164,7 @@ class ViewState(QObject):
 
     def exists(self, name: str) -> bool:
         """Say whether a component or a block instance is there, and no patch has removed it."""
-        netlist = self.fabric.netlist
-        found = netlist.shape.select(name)
-        if found is None or found.inner is None:
-            return bool(len(self.fabric.find_components(name)))
-        return bool((netlist.instances.state[found.instances()] != REMOVED).any())
+        return _exists(self.fabric, name)
 
     @property
     def scope(self) -> Scope:
@@ -174,14 +186,14 @@ class ViewState(QObject):
 
     def enter(self, instance: str) -> None:
         """Show a block instance by its path, or the top level for an empty one."""
-        if instance != self.instance and (not instance or self._is_instance(instance)):
+        if instance != self.instance and (not instance or _is_instance(self.fabric, instance)):
             self.instance = self.edited = instance
             self.select()
             self.level_changed.emit()
 
     def set_opened(self, paths: Iterable[str]) -> None:
         """Open these instances in place, and no others but those that hold them."""
-        opened = self._with_holders(paths)
+        opened = _with_holders(self.fabric, paths)
         if opened != self.opened:
             self.opened = opened
             self.edited = self._holder_of(self.selection or Selection((f"{self.edited}/",)))
@@ -241,20 +253,21 @@ class ViewState(QObject):
 
     def show_places(self, ids: Iterable[str], label: str = "", more: Rows = _NO_ROWS) -> None:
         """Point out components, block instances and links; no ids clears the highlight."""
-        parts = {place: self.fabric.find_components(place) for place in ids}
-        links = (self.fabric.find_links(place) for place, rows in parts.items() if not len(rows))
-        is_named = np.isin(np.arange(len(self.fabric.netlist.instances.parent)), more.instances)
-        held = np.flatnonzero(
-            self.fabric.enclosing(is_named)[self.fabric.components.instance] != NONE
-        )
-        components = concatenate_rows([*parts.values(), held, np.array(more.components, np.int64)])
-        self.point_out(
-            Highlight(label, components, concatenate_rows([*links, np.array(more.links, np.int64)]))
-        )
+        self.point_out(Highlight(label, *derive(self.fabric, _rows_of, self.fabric, ids, more)))
 
     def point_out(self, places: Highlight) -> None:
         self.highlight = places if len(places.components) + len(places.links) else None
         self.overlay_changed.emit()
+
+
+def _rows_of(fabric: Fabric, ids: Iterable[str], more: Rows) -> tuple[Ints, Ints]:
+    """Return the components and the links at some places."""
+    parts = {place: fabric.find_components(place) for place in ids}
+    links = (fabric.find_links(place) for place, rows in parts.items() if not len(rows))
+    is_named = np.isin(np.arange(len(fabric.netlist.instances.parent)), more.instances)
+    held = np.flatnonzero(fabric.enclosing(is_named)[fabric.components.instance] != NONE)
+    components = concatenate_rows([*parts.values(), held, np.array(more.components, np.int64)])
+    return components, concatenate_rows([*links, np.array(more.links, np.int64)])
 
 
 def _lone_node(fabric: Fabric) -> list[str]:

@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    Qt,
+    QTimer,
+    QTimerEvent,
+    Signal,
+)
 from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -26,6 +35,7 @@ from PySide6.QtWidgets import (
 
 from designer.gui.theme import set_icon
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
+from designer.gui.work.background import is_waiting
 
 BoxT = TypeVar("BoxT", bound=QBoxLayout)
 TreeT = TypeVar("TreeT", bound=QTreeView)
@@ -34,6 +44,7 @@ Item = QWidget | QLayout | None
 
 Index = QModelIndex | QPersistentModelIndex
 
+_RETRY_MS = 5
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
@@ -112,9 +123,31 @@ def link_button(text: str, clicked: Callable[[], object]) -> QToolButton:
     return made
 
 
-def single_shot(parent: QObject, delay_ms: int, slot: Callable[[], object]) -> QTimer:
-    """Return a timer that calls `slot` once, some time after it was last started."""
-    timer = QTimer(parent, singleShot=True, interval=delay_ms)
+class _PatientTimer(QTimer):
+    """Does not go off while the window waits for the background thread."""
+
+    def __init__(self, parent: QObject, *, singleShot: bool, interval: int) -> None:
+        super().__init__(parent, singleShot=singleShot, interval=interval)
+        self._delay_ms = interval
+
+    def timerEvent(self, event: QTimerEvent) -> None:
+        if is_waiting():
+            self.start(_RETRY_MS)
+        else:
+            if self.interval() != self._delay_ms:
+                self.setInterval(self._delay_ms)
+                event = QTimerEvent(self.timerId())
+            super().timerEvent(event)
+
+
+def single_shot(
+    parent: QObject, delay_ms: int, slot: Callable[[], object], is_urgent: bool = False
+) -> QTimer:
+    """Return a timer that calls `slot` once, some time after it was last started.
+
+    An urgent one does so even during background work: its slot may only change what is shown.
+    """
+    timer = (QTimer if is_urgent else _PatientTimer)(parent, singleShot=True, interval=delay_ms)
     timer.timeout.connect(slot)
     return timer
 

@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from designer.gui.theme import set_icon
+from designer.gui.work.background import in_turn, is_waiting
 
 Target = TypeVar("Target", contravariant=True)
 Whole = TypeVar("Whole")
@@ -155,6 +156,9 @@ class Actions(QObject):
         return action
 
     def _run(self, command: Command[Any]) -> None:
+        if is_waiting():  # A platform's own menu bar is not held up as other input is.
+            in_turn(self, partial(self._run, command))
+            return
         with self._around():
             if command.applies(self._target):
                 command.run(self._target)

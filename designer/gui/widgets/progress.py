@@ -27,7 +27,7 @@ class TaskProgress(QWidget):
         self._running = holder(row(self._stage, self._bar, self.cancel_button))
         self.error = label(role="error", wrap=True)
         self.setLayout(column(self._running, self.error))
-        self._delay = single_shot(self, _DELAY_MS, self.show)
+        self._delay = single_shot(self, _DELAY_MS, self.show, is_urgent=True)
         task.busy_changed.connect(self._follow)
         task.progressed.connect(self.show_progress)
         task.failed.connect(self._show_failure)

@@ -21,6 +21,7 @@ from designer.drawing.shapes import Bounds
 from designer.graph.arrays import Floats
 from designer.gui.widgets.commands import Command
 from designer.gui.widgets.labels import plain_tooltip
+from designer.gui.work.background import STEERS, is_waiting
 
 MIN_ZOOM, MAX_ZOOM = 0.002, 4.0
 
@@ -105,6 +106,7 @@ class Viewport(QWidget):
         self.is_space_held = False
         self._panned_from: QPointF | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setProperty(STEERS, True)
 
     def fitted_camera(self) -> Camera:
         raise NotImplementedError
@@ -162,7 +164,8 @@ class Viewport(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            QToolTip.showText(event.globalPos(), plain_tooltip(self.tooltip_at(event.pos())), self)
+            text = "" if is_waiting() else self.tooltip_at(event.pos())
+            QToolTip.showText(event.globalPos(), plain_tooltip(text), self)
             return True
         if isinstance(event, QNativeGestureEvent):
             if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
@@ -183,12 +186,12 @@ class Viewport(QWidget):
             self.on_press(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._panned_from is None:
-            self.on_move(event)
-        else:
+        if self._panned_from is not None:
             shift = event.position() - self._panned_from
             self._panned_from = event.position()
             self.pan_by(shift.x(), shift.y())
+        elif not is_waiting():
+            self.on_move(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._panned_from is None:

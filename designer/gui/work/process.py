@@ -17,8 +17,6 @@ from designer.model.errors import InputError
 from designer.model.progress import Cancelled, watching
 from designer.studies.processes import become_worker
 
-# Up to here a few passes over the links take about as long as sending the design to a worker would.
-MAX_LINKS_AT_ONCE = 10_000
 _PROGRESS_INTERVAL_S = 0.05
 # The window comes first when the cores are busy.
 _NICENESS = 2

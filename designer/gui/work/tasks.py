@@ -12,8 +12,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from shiboken6 import isValid
 
 from designer.bundled import load_once
-from designer.gui.work.process import WorkerError, warm_up
+from designer.fabric.fabric import Fabric
+from designer.gui.work.background import is_large
+from designer.gui.work.process import WorkerError, on_fabric, warm_up
 from designer.gui.work.worker import Worker
+from designer.model.errors import InputError
 
 # A cancelled job that reports no progress for this long is killed; a new process costs about 1 s.
 _PATIENCE_MS = 1500
@@ -149,6 +152,19 @@ class Task(QObject):
         self._pool.submit(self._jobs[0])
         if not was_busy:
             self.busy_changed.emit(True)
+
+    def start_on(self, fabric: Fabric, function: Callable[..., object], *options: Any) -> None:
+        """Run a function of a fabric. For a small one it has finished when this returns."""
+        if is_large(fabric):
+            self.start(on_fabric, function, fabric.design, *options)
+            return
+        self.cancel()
+        try:
+            result = function(fabric, *options)
+        except InputError as error:
+            self.failed.emit(error)
+        else:
+            self.finished.emit(result)
 
     def cancel(self) -> None:
         if self.is_busy:

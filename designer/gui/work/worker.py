@@ -5,12 +5,14 @@ import pickle
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from designer.gui.work.background import in_turn
 from designer.gui.work.process import WorkerError, serve
 
 _LAST_SIGNAL_S = 2
@@ -33,7 +35,7 @@ class Worker(QObject):
         self._process.start()
         theirs.close()
         self._outbox: SimpleQueue[Any] = SimpleQueue()
-        self._received.connect(self.heard, Qt.ConnectionType.QueuedConnection)
+        self._received.connect(self._hear, Qt.ConnectionType.QueuedConnection)
         self._reader = threading.Thread(target=self._read, args=(ours,), daemon=True)
         self._reader.start()
         threading.Thread(target=self._write, args=(ours,), daemon=True).start()
@@ -57,6 +59,9 @@ class Worker(QObject):
         """Kill it and wait for its last signal, which would crash a Qt that is shutting down."""
         self.kill()
         self._reader.join(_LAST_SIGNAL_S)
+
+    def _hear(self, kind: str, value: object) -> None:
+        in_turn(self, partial(self.heard.emit, kind, value))
 
     def _write(self, connection: Connection) -> None:
         while (job := self._outbox.get()) is not None:

@@ -9,9 +9,10 @@ import designer
 from designer.drawing import level as levels
 from designer.drawing.layers import DIM, HIDE
 from designer.drawing.overlays import FADED
-from designer.gui.canvas.commands import opening, tracing
+from designer.gui.canvas.commands import opening
 from designer.gui.canvas.floating.layers_card import LayersCard
 from designer.gui.canvas.picking import grips
+from designer.gui.work import background
 from designer.model.storage import design_from_text, design_to_text
 from tests.gui.canvas.conftest import BOARD
 from tests.gui.canvas.hands import SHIFT
@@ -178,7 +179,7 @@ def test_two_gpus_show_all_their_shortest_routes_in_one_picture(pods):
 
 
 def test_a_large_design_has_its_routes_found_by_a_worker(qtbot, pods, monkeypatch):
-    monkeypatch.setattr(tracing, "MAX_LINKS_AT_ONCE", 0)
+    monkeypatch.setattr(background, "MAX_ROWS_AT_ONCE", 0)
     view, search = pods.document.view, pods.canvas.route_search
     pods.click("pod[0]")
     pods.click("pod[1]", SHIFT)

@@ -15,7 +15,6 @@ from designer.gui.canvas.floating.card import Picker, PickerItem
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.state.view_state import Highlight
 from designer.gui.widgets.building import matches
-from designer.gui.work.process import MAX_LINKS_AT_ONCE, on_fabric
 from designer.gui.work.route_job import find_routes
 from designer.model.units import counted
 
@@ -33,16 +32,12 @@ def show_routes(viewport: SchematicViewport) -> None:
         _show_routes(viewport, source, others[0])
         return
 
-    def take(target: int) -> None:
-        with viewport.document.notices.refusing():
-            _show_routes(viewport, source, target)
-
     def choices(query: str) -> Iterator[PickerItem]:
         named = np.intersect1d(fabric.find_components(query.strip()), fabric.gpus)
         for gpu in (named if len(named) else fabric.gpus)[:_MAX_NAMES_SEARCHED].tolist():
             name = fabric.component_id(gpu)
             if gpu != source and (len(named) or matches(query, name)):
-                yield PickerItem(name, "gpu", partial(take, gpu))
+                yield PickerItem(name, "gpu", partial(_show_routes, viewport, source, gpu))
 
     prompt = f"Routes from {fabric.component_id(source)} to…"
     Picker(viewport, QPoint(viewport.width() // 2, 72), prompt, choices)
@@ -65,12 +60,9 @@ def _picked_gpus(viewport: SchematicViewport) -> list[int]:
 
 
 def _show_routes(viewport: SchematicViewport, source: int, target: int) -> None:
-    document = viewport.document
-    if len(document.fabric.links.a) <= MAX_LINKS_AT_ONCE:
-        point_out_routes(viewport, find_routes(document.fabric, source, target))
-    else:
-        document.notices.tell("Finding the routes… Escape stops it.")
-        viewport.route_search.start(on_fabric, find_routes, document.design, source, target)
+    viewport.route_search.start_on(viewport.document.fabric, find_routes, source, target)
+    if viewport.route_search.is_busy:
+        viewport.document.notices.tell("Finding the routes… Escape stops it.")
 
 
 def point_out_routes(viewport: SchematicViewport, found: tuple[str, Ints]) -> None:

@@ -69,6 +69,10 @@ class Minimap(HoverCard):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
+        if self._viewport.model.is_behind:
+            with QPainter(self) as painter:
+                painter.drawPixmap(0, 0, self._picture[1] if self._picture else QPixmap())
+            return
         camera, model = self._camera, self._viewport.model
         limits = camera.area(self.rect().adjusted(3, 3, -3, -3))
         shown = np.clip(self._viewport.visible_area, limits[:2] * 2, limits[2:] * 2).tolist()

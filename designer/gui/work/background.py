@@ -1,0 +1,198 @@
+"""Takes work on a large design out of the window's thread.
+
+The caller waits for the result as for that of any function, but the event loop goes on: the window
+paints, and its views pan and zoom. All else that happens meanwhile (keys, clicks, timers, results)
+takes its turn afterwards, in order. So nothing changes under the work, or under its caller.
+"""
+
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QSinglePointEvent, QWindow
+from PySide6.QtWidgets import QApplication
+from shiboken6 import delete, isValid
+
+from designer.bundled import load_once
+from designer.fabric.fabric import Fabric
+from designer.model.cache import cache_from_now_on, current_cache
+from designer.model.design import Design
+from designer.model.structure import check_structure
+
+Arguments = ParamSpec("Arguments")
+ResultT = TypeVar("ResultT")
+
+# Up to this many links or parts, a few passes over them take less than a frame.
+MAX_ROWS_AT_ONCE = 10_000
+STEERS = "steers"
+"""The property of a widget whose wheel and middle button only move its camera."""
+
+# The window's thread waits this long for the interpreter after each call into Qt or numpy.
+_SWITCH_INTERVAL_S = 0.0002
+_BUSY_CURSOR_MS = 150
+_Type = QEvent.Type
+_HELD = {
+    *(_Type.KeyPress, _Type.KeyRelease, _Type.ShortcutOverride, _Type.Wheel, _Type.NativeGesture),
+    *(_Type.MouseButtonPress, _Type.MouseButtonRelease, _Type.MouseButtonDblClick, _Type.MouseMove),
+    *(_Type.ContextMenu, _Type.Close),
+}
+
+
+def is_large(fabric: Fabric) -> bool:
+    return max(fabric.size, len(fabric.links.a)) > MAX_ROWS_AT_ONCE
+
+
+def will_be_large(design: Design) -> bool:
+    """Say whether a design has many parts, without expanding it."""
+    lines = sum(len(block.components) + len(block.links) for _, block in design.scopes())
+    return lines > MAX_ROWS_AT_ONCE or check_structure(design)[None].slots > MAX_ROWS_AT_ONCE
+
+
+def derive(
+    fabric: Fabric,
+    work: Callable[Arguments, ResultT],
+    *arguments: Arguments.args,
+    **keywords: Arguments.kwargs,
+) -> ResultT:
+    """Do work that grows with a fabric: at once if that is small, and else as `wait_for` does."""
+    bound = partial(work, *arguments, **keywords)
+    return wait_for(bound) if is_large(fabric) else bound()
+
+
+def wait_for(work: Callable[[], ResultT]) -> ResultT:
+    """Return what a function gives in the background thread, or raise what it raises.
+
+    It may read the window's state, but must touch no Qt object. Never call this while painting.
+    """
+    if threading.current_thread() is not threading.main_thread() or is_waiting():
+        return work()
+    return _turns().wait_for(work)
+
+
+def is_waiting() -> bool:
+    return _turns().is_waiting
+
+
+def in_turn(owner: QObject, call: Callable[[], object]) -> None:
+    """Make a call now, or after the wait and all that it held up if its owner is still there."""
+    turns = _turns()
+    if turns.is_waiting or turns.held:
+        turns.held.append((owner, call))
+    else:
+        call()
+
+
+def forget_derived() -> None:
+    """Let go of what the background thread remembers, which is as large as a design."""
+    _turns().executor.submit(lambda: current_cache().clear())
+
+
+@contextmanager
+def sharing_the_interpreter() -> Iterator[None]:
+    """Have threads take short turns, while one of them is busy beside the window's."""
+    turns = _turns()
+    turns.busy_threads += 1
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    try:
+        yield
+    finally:
+        turns.busy_threads -= 1
+        if not turns.busy_threads:
+            sys.setswitchinterval(turns.usual_interval_s)
+
+
+class _Turns(QObject):
+    """The background thread, and the queue of what waits for it."""
+
+    _finished = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.executor = ThreadPoolExecutor(1, "background", cache_from_now_on)
+        self.is_waiting = False
+        self.held: deque[tuple[QObject, Callable[[], object]]] = deque()
+        self.busy_threads, self.usual_interval_s = 0, sys.getswitchinterval()
+        self._held_events = 0
+        self._next_turn = QTimer(self, singleShot=True)
+        self._next_turn.timeout.connect(self._take_a_turn)
+        self._busy_cursor = QTimer(self, singleShot=True, interval=_BUSY_CURSOR_MS)
+        self._busy_cursor.timeout.connect(
+            lambda: QApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
+        )
+
+    def wait_for(self, work: Callable[[], ResultT]) -> ResultT:
+        loop = QEventLoop()
+        self._finished.connect(loop.quit, Qt.ConnectionType.QueuedConnection)
+        for window in QApplication.topLevelWindows():
+            window.installEventFilter(self)
+        self.is_waiting = True
+        self._busy_cursor.start()
+        with sharing_the_interpreter():
+            future = self.executor.submit(work)
+            future.add_done_callback(lambda _: self._finished.emit())
+            loop.exec()
+            future.exception()  # The loop also ends when the application does.
+        if not self._busy_cursor.isActive():
+            QApplication.restoreOverrideCursor()
+        self._busy_cursor.stop()
+        delete(loop)
+        self.is_waiting = False
+        self._next_turn.start()
+        return future.result()
+
+    def _take_a_turn(self) -> None:
+        if self.is_waiting:
+            return
+        if not self.held:
+            for window in QApplication.topLevelWindows():
+                window.removeEventFilter(self)
+            return
+        self._next_turn.start()  # First, since a call that asks a question returns only after it.
+        owner, call = self.held.popleft()
+        if isValid(owner):
+            call()
+
+    def eventFilter(self, window: QObject, event: QEvent) -> bool:
+        if not (event.type() in _HELD and event.spontaneous() and isinstance(window, QWindow)):
+            return False
+        if not self._held_events and (not self.is_waiting or _only_looks(event)):
+            return False
+        if event.type() == _Type.Close:
+            event.ignore()
+            self.held.append((window, window.close))
+        elif event.type() == _Type.ShortcutOverride:
+            event.accept()  # So it comes again as a plain key.
+        else:
+            self._held_events += 1
+            self.held.append((self, partial(self._send_again, window, event.clone())))
+        return True
+
+    def _send_again(self, window: QWindow, event: QEvent) -> None:
+        self._held_events -= 1
+        # An earlier key may have opened a dialog.
+        receiver = (isinstance(event, QKeyEvent) and QApplication.focusWindow()) or window
+        if isValid(receiver):
+            QApplication.sendEvent(receiver, event)
+        delete(event)
+
+
+@load_once
+def _turns() -> _Turns:
+    return _Turns()
+
+
+def _only_looks(event: QEvent) -> bool:
+    """Say whether an event does no more than move the pointer or a camera."""
+    if not isinstance(event, QSinglePointEvent):
+        return False
+    buttons = event.buttons() | event.button()
+    if isinstance(event, QMouseEvent) and buttons != Qt.MouseButton.MiddleButton:
+        return buttons == Qt.MouseButton.NoButton
+    under = QApplication.widgetAt(event.globalPosition().toPoint())
+    return bool(under and under.property(STEERS))
