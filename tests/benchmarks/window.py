@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,7 +59,7 @@ def longest_pause(action, is_done):
     QTimer.singleShot(0, act)
     loop.exec()
     timer.stop()
-    gaps = [(b[0] - a[0], b[1] - a[1]) for a, b in zip(ticks, ticks[1:], strict=False)]
+    gaps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(ticks)]
     return Pause(*(1000 * max(each) for each in (*zip(*gaps, strict=True), done_s)))
 
 
@@ -77,19 +78,21 @@ class Architect:
         return self.window.page.canvas
 
     def command(self, name):
-        (self.canvas if name in self.canvas.commands.by_id else self.window).commands[
-            name
-        ].trigger()
+        owner = self.canvas if name in self.canvas.commands.by_id else self.window
+        assert owner.commands[name].isEnabled(), name
+        owner.commands[name].trigger()
 
-    def cable(self, share):
-        fabric = self.document.fabric
-        return fabric.link_id(int(len(fabric.links.a) * share))
+    def cable(self, number):
+        """Return the id of one of the network's cables."""
+        links = self.document.fabric.links
+        cables = (links.tier == links.tier.max()).nonzero()[0]
+        return self.document.fabric.link_id(int(cables[number % len(cables)]))
 
     def core_steps(self):
         window = self.window
         yield "open", partial(window.files.open_sources, [self.path]), False
         yield "first results arrive", lambda: None, True
-        yield "select a cable", partial(self.document.view.select, links=[self.cable(0.95)]), True
+        yield "select a cable", partial(self.document.view.reveal, self.cable(-100)), True
         yield "remove a cable", partial(self.command, "delete"), False
         yield "results arrive", lambda: None, True
         yield "plots", partial(window.show_panel, "collectives"), True
@@ -100,31 +103,36 @@ class Architect:
 
         yield from self.core_steps()
         window, document, canvas, command = self.window, self.document, self.canvas, self.command
-        view = document.view
-        yield "select another cable", partial(view.select, links=[self.cable(0.8)]), True
+        view, tops = document.view, [own.id for own in document.design.components]
+        unit = {"pod": "pod[1]/su[0]/", "su": "su[1]/"}.get(tops[0], "")
+        leaf, node = f"{unit}leaf[3]", f"{unit}node[1]"
+        yield "select another cable", partial(view.reveal, self.cable(-2000)), True
         yield "fail a cable", partial(command, "fail"), True
         yield "undo", partial(command, "undo"), True
         yield "redo", partial(command, "redo"), True
         yield "findings", partial(window.show_panel, "findings"), True
-        for name, switch in (("fail", "spine[3]"), ("delete", "leaf[5]")):
+        for name, switch in (("fail", f"{tops[-1]}[1]"), ("delete", f"{tops[-1]}[2]")):
             yield f"go to a switch to {name}", partial(view.reveal, switch), True
             yield f"{name} a switch", partial(command, name), True
-        yield "go to a leaf", partial(view.reveal, "leaf[9]"), True
+        yield "go to a leaf", partial(view.reveal, leaf), True
         change = window.show_panel("inspector").page._change
         yield "change a property", partial(change, "forwards", False), True
         warmer = Edit("Set the inlet", (Put(("site", "inlet_air_c"), 31),))
         yield "change a site setting", partial(document.apply, warmer), True
-        yield "move a box", partial(self.drag, "leaf[9]"), True
+        yield "move a box", partial(self.drag, leaf), True
+        yield "go to a top switch", partial(view.reveal, f"{tops[-1]}[0]"), True
+        yield "move it", partial(self.drag, f"{tops[-1]}[0]"), True
         yield "pan", partial(canvas.pan_by, 40, 30), True
         yield "fit", canvas.fit, True
         yield "zoom", partial(canvas.zoom_by, 2), True
-        yield "select a node", partial(view.reveal, "node[7]"), True
+        yield "select a block", partial(view.reveal, f"{tops[0]}[1]"), True
         yield "open a block in place", partial(command, "open"), True
         yield "close it", partial(command, "close_all"), True
-        yield "enter a block", partial(view.enter, "node[7]"), True
-        yield "select a GPU", partial(view.select, ["node[7]/gpu[0]"]), True
+        yield "enter a block", partial(view.enter, node), True
+        yield "select a GPU", partial(view.select, [f"{node}/gpu[0]"]), True
         yield "leave it", partial(command, "leave"), True
         yield "select nothing", view.select, True
+        yield "go to the top", view.reveal_all, True
         for overlay in reversed(OVERLAYS):
             yield f"overlay: {overlay}", partial(view.show_overlay, overlay), True
         finding = window.show_panel("findings").rows[0]

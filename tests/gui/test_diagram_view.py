@@ -63,7 +63,8 @@ def test_the_wheel_scrolls_the_page_and_stops_at_its_end(qtbot):
 def test_a_large_design_is_drawn_in_a_worker_and_then_exported(qtbot, monkeypatch, tmp_path):
     monkeypatch.setattr(background, "MAX_ROWS_AT_ONCE", 0)
     view = shown(qtbot, nodes=8)
-    assert view.task.is_busy and not view.commands["svg"].isEnabled()
+    qtbot.waitUntil(lambda: view.task.is_busy)
+    assert not view.commands["svg"].isEnabled()
     qtbot.waitUntil(lambda: "Compute network" in words(view))
     for kind in ("svg", "png", "drawio"):
         will_choose(monkeypatch, tmp_path / f"out.{kind}")

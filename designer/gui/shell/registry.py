@@ -4,24 +4,24 @@ Most are imported when they are first shown, so that the window opens without th
 """
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from typing import Literal
 
-from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
 
 from designer.gui.canvas.canvas import Canvas
 from designer.gui.compare.columns import COMPARE
 from designer.gui.document import Document
 from designer.gui.panels.palette import PalettePanel
 from designer.gui.state.view_state import SCHEMATIC
+from designer.gui.work.background import start_in_background
 from designer.gui.work.tasks import helper_pool
 
 Maker = Callable[[Document], QWidget]
-_PAUSE_MS = 250
+_PAUSE_MS = 100
 
 
 @dataclass(frozen=True)
@@ -155,24 +155,19 @@ VIEWS = (
 
 
 class Preloader(QTimer):
-    """Does one job in each pause: with no solve under way, and the pointer at rest."""
+    """Imports the panels and views in the background, while no solve is under way."""
 
     def __init__(self, parent: QObject, is_solving: Callable[[], bool]) -> None:
         super().__init__(parent, interval=_PAUSE_MS)
         self._is_solving = is_solving
-        self._pointer = QCursor.pos()
-        self.jobs: list[Callable[[], object]] = [
-            helper_pool().warm_up,
-            partial(import_module, "pyqtgraph"),
-            *(view.load for view in (*PANELS, *VIEWS)),
-        ]
+        self._loading: Future[object] | None = None
+        self.jobs = [view.load for view in (*PANELS, *VIEWS)]
         self.timeout.connect(self._take_a_job)
         self.start()
 
     def _take_a_job(self) -> None:
-        before, self._pointer = self._pointer, QCursor.pos()
-        is_held = QApplication.mouseButtons() != Qt.MouseButton.NoButton
         if not self.jobs:
             self.stop()
-        elif before == self._pointer and not is_held and not self._is_solving():
-            self.jobs.pop(0)()
+        elif not self._is_solving() and (self._loading is None or self._loading.done()):
+            helper_pool().warm_up()
+            self._loading = start_in_background(self.jobs.pop(0))

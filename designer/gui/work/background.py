@@ -8,9 +8,8 @@ takes its turn afterwards, in order. So nothing changes under the work, or under
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -88,23 +87,14 @@ def in_turn(owner: QObject, call: Callable[[], object]) -> None:
         call()
 
 
+def start_in_background(work: Callable[[], ResultT]) -> Future[ResultT]:
+    """Start work that nobody waits for, and that reads none of the window's state."""
+    return _turns().executor.submit(work)
+
+
 def forget_derived() -> None:
     """Let go of what the background thread remembers, which is as large as a design."""
-    _turns().executor.submit(lambda: current_cache().clear())
-
-
-@contextmanager
-def sharing_the_interpreter() -> Iterator[None]:
-    """Have threads take short turns, while one of them is busy beside the window's."""
-    turns = _turns()
-    turns.busy_threads += 1
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    try:
-        yield
-    finally:
-        turns.busy_threads -= 1
-        if not turns.busy_threads:
-            sys.setswitchinterval(turns.usual_interval_s)
+    start_in_background(lambda: current_cache().clear())
 
 
 class _Turns(QObject):
@@ -114,10 +104,10 @@ class _Turns(QObject):
 
     def __init__(self) -> None:
         super().__init__()
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
         self.executor = ThreadPoolExecutor(1, "background", cache_from_now_on)
         self.is_waiting = False
         self.held: deque[tuple[QObject, Callable[[], object]]] = deque()
-        self.busy_threads, self.usual_interval_s = 0, sys.getswitchinterval()
         self._held_events = 0
         self._next_turn = QTimer(self, singleShot=True)
         self._next_turn.timeout.connect(self._take_a_turn)
@@ -133,11 +123,10 @@ class _Turns(QObject):
             window.installEventFilter(self)
         self.is_waiting = True
         self._busy_cursor.start()
-        with sharing_the_interpreter():
-            future = self.executor.submit(work)
-            future.add_done_callback(lambda _: self._finished.emit())
-            loop.exec()
-            future.exception()  # The loop also ends when the application does.
+        future = self.executor.submit(work)
+        future.add_done_callback(lambda _: self._finished.emit())
+        loop.exec()
+        future.exception()  # The loop also ends when the application does.
         if not self._busy_cursor.isActive():
             QApplication.restoreOverrideCursor()
         self._busy_cursor.stop()
