@@ -9,10 +9,10 @@ import pytest
 from designer.fabric.expand import expand
 from designer.fabric.tiers import HOST
 from designer.solver.collectives import cut_sets
-from designer.solver.collectives.bounds import Cuts
+from designer.solver.collectives.bounds import Cuts, _cut_bound
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import COLLECTIVES
-from designer.solver.collectives.loads import EdgeSample, _cut_bound
+from designer.solver.collectives.loads import EdgeSample
 from designer.solver.collectives.ranks import Groups, as_groups
 from tests.solver.collectives.designs import flat, random_system, template
 
