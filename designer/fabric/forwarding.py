@@ -122,9 +122,12 @@ class ForwardingGraph(Bundles):
         return np.flatnonzero(self.is_outer)
 
     def edges_of_inner(self, rows: Ints) -> Ints:
-        """Return `inner_edges[rows]`, without listing those that come later."""
-        last = int(rows.max(initial=0)) + len(self.outer.a)
-        return np.flatnonzero(~self.is_outer[: last + 1])[rows]
+        """Return `inner_edges[rows]`, without listing them all."""
+        return rows + self._inner_before_outer.searchsorted(rows, "right") if len(rows) else rows
+
+    @cached_property
+    def _inner_before_outer(self) -> Ints:
+        return self.outer_edges - np.arange(len(self.outer_edges))
 
     @cached_property
     def inner(self) -> Bundles:

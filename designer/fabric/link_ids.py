@@ -18,6 +18,7 @@ _REPEAT = re.compile(r"(.+)~([1-9][0-9]{0,8})", re.DOTALL)
 
 # Sorting all rows costs about as much as this many scans.
 _SCANS_BEFORE_INDEXING = 80
+_SPAN = 1 << 14
 
 
 class LinkIds:
@@ -27,6 +28,7 @@ class LinkIds:
         self._netlist = netlist
         self._scans = 0
         self._index: tuple[Ints, Ints] | None = None
+        self._ranges: list[tuple[int, int]] | None = None
 
     def id_of(self, row: int) -> str:
         """Return a row's id: its bundle's, with the cable's suffix if it was split off."""
@@ -137,8 +139,22 @@ class LinkIds:
             key = min(a, b) << 32 | max(a, b)
             rows = order[keys.searchsorted(key) : keys.searchsorted(key + 1)].tolist()
             indexed = len(keys)
-        if indexed < len(links.a):
-            ends_a, ends_b = links.a[indexed:], links.b[indexed:]
+        for span in self._spans_near(a, b) if not indexed else [slice(indexed, None)]:
+            ends_a, ends_b = links.a[span], links.b[span]
             near = np.flatnonzero((ends_a == a) | (ends_a == b))
-            rows += (indexed + near[ends_b[near] == a + b - ends_a[near]]).tolist()
+            rows += (span.start + near[ends_b[near] == a + b - ends_a[near]]).tolist()
         return rows
+
+    def _spans_near(self, a: int, b: int) -> list[slice]:
+        """Return spans that hold all rows that start at either slot. A block's rows lie close."""
+        if self._ranges is None:
+            starts = self._netlist.links.a
+            spans = starts[: len(starts) // _SPAN * _SPAN].reshape(-1, _SPAN)
+            self._ranges = list(
+                zip(spans.min(axis=1).tolist(), spans.max(axis=1).tolist(), strict=True)
+            )
+        return [
+            slice(number * _SPAN, (number + 1) * _SPAN)
+            for number, (low, high) in enumerate(self._ranges)
+            if low <= a <= high or low <= b <= high
+        ] + [slice(len(self._ranges) * _SPAN, None)]

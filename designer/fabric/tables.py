@@ -161,15 +161,24 @@ class FabricTables:
         return role
 
     @cached_property
+    def part_through_ns(self) -> Floats:
+        """Each part's delay for what passes through it."""
+        return np.array(list(map(defaults.through_ns, self.parts)), float)
+
+    @cached_property
+    def part_endpoint_ns(self) -> Floats:
+        """Each part's delay as the end of a path."""
+        stated = (defaults.stated_or(part.endpoint_ns, defaults.ENDPOINT_NS) for part in self.parts)
+        return np.fromiter(stated, float)
+
+    @cached_property
     def through_ns(self) -> Floats:
-        """Each component's delay for what passes through it."""
-        by_part = np.array(list(map(defaults.through_ns, self.parts)), float)
-        return by_part.take(self.components.part)
+        """By component."""
+        return self.part_through_ns.take(self.components.part)
 
     @cached_property
     def endpoint_ns(self) -> Floats:
-        """Each component's delay as the end of a path."""
-        return self.read_part_spec("endpoint_ns", defaults.ENDPOINT_NS)
+        return self.part_endpoint_ns.take(self.components.part)
 
     def read_part_spec(self, key: str, default: float = np.nan) -> Floats:
         """Return a spec of each component's part, with `default` where it is not stated."""

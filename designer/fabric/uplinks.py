@@ -8,17 +8,19 @@ import numpy as np
 
 from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.tables import FabricTables, inverse_of
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.fabric.tiers import SCALE_OUT
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.graph.hashing import alike_rows, hash_rows
 from designer.graph.subgraphs import Subgraph, Subgraphs
 from designer.model.cache import remember
 
 
 class Members(NamedTuple):
-    """The pieces in which something carries, numbered among themselves."""
+    """The pieces, numbered without the lone parts that no network reaches, such as memory."""
 
     piece: Ints
     of_component: Ints
+    """NONE in other pieces."""
     is_switch: Bools
     """Is a single part, and no GPU."""
 
@@ -102,11 +104,14 @@ class Uplinks:
 
 def find_uplinks(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) -> Uplinks:
     """Sort the network's edges. Cost: a few passes over them."""
-    members, outer = remember("members", pieces, lambda: _find_members(fabric, pieces)), graph.outer
+    outer, like, examples = graph.outer, fabric.components.like, graph.examples
+    is_cabled = np.zeros(len(fabric.components.example), bool)
+    own = examples.tier == SCALE_OUT
+    is_cabled[like[examples.a[own]]] = is_cabled[like[examples.b[own]]] = True
+    key = Content(pieces, is_cabled)
+    members = remember("members", key, lambda: _find_members(fabric, pieces, is_cabled))
     a, b = members.of_component.take(outer.a), members.of_component.take(outer.b)
-    # The ends of an edge that does not carry may be no members.
-    is_switch = np.append(members.is_switch, True)
-    at_a, at_b = outer.carries & ~is_switch.take(a), outer.carries & ~is_switch.take(b)
+    at_a, at_b = (outer.carries & ~members.is_switch.take(end) for end in (a, b))
     return Uplinks(
         graph=graph,
         pieces=pieces,
@@ -121,12 +126,12 @@ def find_uplinks(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs
     )
 
 
-def _find_members(fabric: FabricTables, pieces: Subgraphs) -> Members:
-    nodes, count = pieces.example_nodes, len(pieces.copies)
-    shape = pieces.shape[pieces.piece[nodes]]
-    carries = np.bincount(shape, fabric.components.carries[nodes], count) > 0
-    has_gpu = np.bincount(shape, fabric.is_kind("gpu")[nodes], count) > 0
-    is_switch = (np.bincount(shape, minlength=count) == 1) & ~has_gpu
-    own = np.flatnonzero(carries.take(pieces.shape))
-    of_component = inverse_of(own, len(pieces.shape)).take(pieces.piece)
-    return Members(own, of_component, is_switch.take(pieces.shape.take(own)))
+def _find_members(fabric: FabricTables, pieces: Subgraphs, is_cabled: Bools) -> Members:
+    """`is_cabled` is by class of components."""
+    first, is_lone = (
+        pieces.nodes.rows.take(pieces.nodes.starts[:-1]),
+        np.diff(pieces.nodes.starts) == 1,
+    )
+    is_lone &= ~fabric.is_kind("gpu").take(first)
+    own = np.flatnonzero(~is_lone | is_cabled.take(fabric.components.like.take(first)))
+    return Members(own, inverse_of(own, len(first)).take(pieces.piece), is_lone.take(own))

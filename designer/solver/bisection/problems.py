@@ -38,7 +38,7 @@ def problem_inside(fabric: Fabric, tier: int, scope: Scope) -> Problem:
     """Return the problem of one domain or island."""
     piece, unit = scope
     is_inside = (fabric.tiers.domain[piece.nodes] if tier == HOST else unit) != NONE
-    return _contracted(fabric, piece, unit, unit != NONE, is_inside)
+    return _contracted(fabric, piece, unit, unit != NONE, is_inside, _NO_ROWS)
 
 
 def problem_across(fabric: Fabric) -> Problem:
@@ -47,6 +47,7 @@ def problem_across(fabric: Fabric) -> Problem:
     Cost: a few passes over the network's edges, while the rest of the design stays the same.
     """
     graph, island, loose = fabric.graph, fabric.tiers.island, loose_parts(fabric)
+    members = fabric.uplinks.members
 
     def without_network() -> Problem:
         inner, held = graph.inner, island.copy()
@@ -54,9 +55,12 @@ def problem_across(fabric: Fabric) -> Problem:
         nodes, rows = (np.arange(count, dtype=np.int32) for count in (fabric.size, len(inner.a)))
         whole = Subgraph(nodes, rows, inner.a, inner.b)
         is_gpu = fabric.is_kind("gpu") & fabric.components.carries
-        return _contracted(fabric, whole, held, is_gpu, island != NONE)
+        idle = np.flatnonzero(~fabric.components.carries | (members.of_component == NONE))
+        return _contracted(fabric, whole, held, is_gpu, island != NONE, idle)
 
-    apart = remember("islands as nodes", Content(fabric.pieces, island, loose), without_network)
+    apart = remember(
+        "islands as nodes", Content(fabric.pieces, members.piece, island, loose), without_network
+    )
     a, b = apart.node.take(graph.outer.a), apart.node.take(graph.outer.b)
     live = (graph.outer_passable_GBps > 0) & (a != b)
     own, added = apart.graph, (a[live], b[live], graph.outer_passable_GBps[live])
@@ -75,13 +79,12 @@ def problem_of_groups(fabric: Fabric) -> Problem:
 
 
 def _contracted(
-    fabric: Fabric, piece: Subgraph, held: Ints, is_gpu: Bools, is_inside: Bools
+    fabric: Fabric, piece: Subgraph, held: Ints, is_gpu: Bools, is_inside: Bools, idle: Ints
 ) -> Problem:
     """Make one node of all that each unit holds, and one of each other component."""
     inner, is_free, units = fabric.graph.inner, held == NONE, int(held.max()) + 1
     node = held.astype(np.int32)
-    # Parts that carry nothing would all be merged. Two stay, so that merging numbers as it would.
-    idle = np.flatnonzero(is_free & ~fabric.components.carries.take(piece.nodes))
+    # Parts with no edges are twins. Two nodes stand for them all, and are merged like any twins.
     is_free[idle[2:]] = False
     node[is_free] = np.arange(units, size := units + np.count_nonzero(is_free))
     node[idle[2:]] = node[idle[1:2]]

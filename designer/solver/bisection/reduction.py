@@ -10,14 +10,41 @@ from designer.solver.bisection.graph import CutGraph
 _SAME_SHARE = 1e-13
 # Merging is optional, so give it up on long chains of switches, which split one class a round.
 _MAX_ROUNDS = 64
+_MIN_EDGES_TO_SHRINK = 20_000
 
 
 def merge_twins(graph: CutGraph) -> tuple[CutGraph, Ints]:
     """Merge free nodes that are alike, keeping the layers. Return that and each node's place."""
-    labels = _label_by_equal_shares(graph)
+    smaller, place = graph, np.arange(graph.size)
+    if len(graph.a) >= _MIN_EDGES_TO_SHRINK and graph.size > len(graph.units):
+        smaller, place = _drop_exact_twins(graph)
+    labels = _label_by_equal_shares(smaller)
     if labels.max() + 1 == graph.size:
-        labels = np.arange(graph.size)
-    return graph.contract(labels), labels
+        labels = place
+    return smaller.contract(labels), labels.take(place)
+
+
+def _drop_exact_twins(graph: CutGraph) -> tuple[CutGraph, Ints]:
+    """Let one free node stand for all that have the same edges to the very same nodes.
+
+    That takes two passes over the edges, and spares each round of refinement most of them.
+    """
+    free = np.flatnonzero(graph.gpus == 0)
+    values = np.random.default_rng(0).random((2, graph.size))
+    seen = np.stack([graph.weigh_neighbours(own).take(free) for own in values])
+    order = np.argsort(seen[0])
+    seen = seen.take(order, axis=1)
+    starts = np.flatnonzero((abs(np.diff(seen, prepend=-1)) > _SAME_SHARE * seen).any(axis=0))
+    first = np.arange(graph.size)
+    copies = np.diff(starts, append=len(free))
+    first[free[order]] = np.repeat(np.minimum.reduceat(free[order], starts), copies)
+    weight = np.bincount(first, minlength=graph.size)
+    is_first = weight > 0
+    place = (np.cumsum(is_first) - 1).take(first)
+    kept = np.flatnonzero(is_first.take(graph.a) & is_first.take(graph.b))
+    a, b = graph.a.take(kept), graph.b.take(kept)
+    capacity = graph.capacity.take(kept) * (weight.take(a) * weight.take(b))
+    return CutGraph(graph.gpus[is_first], place.take(a), place.take(b), capacity), place
 
 
 def reduce_graph(graph: CutGraph) -> tuple[CutGraph, Ints]:

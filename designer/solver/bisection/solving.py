@@ -133,6 +133,9 @@ class _Bisector:
 
     @cached_property
     def _hierarchy(self) -> Hierarchy:
+        if np.count_nonzero(self._is_inside) == len(self._whole.units):
+            # Twins are then equally far from the units.
+            return find_hierarchy(self._layered, hops_from(self._layered, self._layered.gpus > 0))
         height = np.zeros(self._layered.size, np.int64)
         np.maximum.at(height, self._layered_place, self._whole_height)
         return find_hierarchy(self._layered, height)

@@ -11,7 +11,6 @@ from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.graph.arrays import Content, Floats, Ints
 from designer.graph.subgraphs import Subgraph, Subgraphs
-from designer.model import defaults
 from designer.model.base import TIERS
 from designer.model.cache import remember
 from designer.model.progress import batches
@@ -61,7 +60,7 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
     if tier == SCALE_OUT:
         worst = _worst_across_network(fabric)
     else:
-        key = Content(fabric.timed_pieces, *_part_delays(fabric))
+        key = Content(fabric.timed_pieces, _part_delays(fabric))
         worst = remember(f"worst {TIERS[tier]} path", key, lambda: _worst_inside(fabric, tier))
     if worst.edges is None:
         first, second = fabric.component_ids(worst.components)
@@ -122,12 +121,12 @@ def _thinned_graph(
         return PieceGraph(fabric, _carrying(fabric, kept, HOST), network, every_gpu_relays)
 
     network = fabric.graph.outer, fabric.outer_latency_ns
-    key = Content(pieces, *network, *_part_delays(fabric), anchor, every_gpu_relays)
+    key = Content(pieces, *network, _part_delays(fabric), anchor, every_gpu_relays)
     return remember("thinned network", key, thin)
 
 
-def _part_delays(fabric: Fabric) -> list[tuple[float, float | None]]:
-    return [(defaults.through_ns(part), part.endpoint_ns) for part in fabric.parts]
+def _part_delays(fabric: Fabric) -> Content:
+    return Content(fabric.part_through_ns, fabric.part_endpoint_ns)
 
 
 def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:

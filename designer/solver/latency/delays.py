@@ -85,7 +85,8 @@ class PieceGraph:
             self._a, self._b = np.concatenate([piece.a, a]), np.concatenate([piece.b, b])
             self._link_ns = np.concatenate([self._link_ns, fabric.outer_latency_ns.take(network)])
         self._is_network = np.arange(len(self._a)) >= len(self._inner)
-        self._half_ns = fabric.through_ns[members] / 2
+        part = fabric.components.part.take(members)
+        self._half_ns = fabric.part_through_ns.take(part) / 2
         self._is_gate = fabric.graph.ends_network[members] & has_networks
         is_stop = fabric.graph.only_ends[members] & (not every_gpu_relays)
         doubled = np.flatnonzero(self._is_gate | is_stop)
@@ -97,7 +98,7 @@ class PieceGraph:
         self.delays = Delays(
             arcs=self._arcs(arrival),
             arrival=arrival,
-            end_ns=fabric.endpoint_ns[members] - self._half_ns,
+            end_ns=fabric.part_endpoint_ns.take(part) - self._half_ns,
             relays=relays,
             in_network=relays
             & (has_networks & (fabric.tiers.island[members] == NONE))[self._member],

@@ -55,7 +55,9 @@ def describe_path(fabric: Fabric, tier: int, nodes: Ints, edges: Ints) -> WorstP
     """Describe a path of the forwarding graph by the cables and components that it really takes."""
     graph = fabric.graph
     links, components = [], [int(nodes[0])]
-    steps = [Step("endpoint", fabric.component_id(nodes[0]), float(fabric.endpoint_ns[nodes[0]]))]
+    part = fabric.components.part
+    first_ns, last_ns = fabric.part_endpoint_ns[part[nodes[[0, -1]]]].tolist()
+    steps = [Step("endpoint", fabric.component_id(nodes[0]), first_ns)]
     for edge in edges.tolist():
         # Of a circuit's links, only the one that names it pays its type's delay.
         unpaid = graph.link[edge]
@@ -65,12 +67,12 @@ def describe_path(fabric: Fabric, tier: int, nodes: Ints, edges: Ints) -> WorstP
                 link_ns, unpaid = fabric.link_latency_ns[link], NONE
             name = fabric.component_id(component)
             steps.append(Step("link", fabric.link_name(link), float(link_ns)))
-            steps.append(Step("through", name, float(fabric.through_ns[component])))
+            steps.append(Step("through", name, float(fabric.part_through_ns[part[component]])))
             links.append(link)
             components.append(component)
-    steps[-1] = Step("endpoint", steps[-1].id, float(fabric.endpoint_ns[nodes[-1]]))
+    steps[-1] = Step("endpoint", steps[-1].id, last_ns)
     total_ns = math.fsum(step.ns for step in steps)
-    link_types = (fabric.link_types[number] for number in graph.runs_as[edges].tolist())
+    link_types = (fabric.link_types[number] for number in graph.take(edges).runs_as.tolist())
     overhead_ns = max(map(software_overhead_ns, link_types), default=defaults.LAUNCH_NS)
     unsure = _estimated_specs(fabric, components, links)
     return WorstPath(
@@ -112,7 +114,7 @@ def _estimated_specs(fabric: Fabric, components: list[int], links: list[int]) ->
         if fabric.parts[part].is_estimate(key)
     ]
     for link in links:
-        link_type, medium = fabric.links.runs_as[link], runs.medium[link]
+        link_type, medium = fabric.links.classes.runs_as[fabric.links.like[link]], runs.medium[link]
         if fabric.link_types[link_type].is_estimate("latency_ns"):
             unsure.append(f"latency_ns of {fabric.link_type_ids[link_type]}")
         if runs.length_m[link] and runs.length_is_default[link]:
