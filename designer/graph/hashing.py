@@ -1,6 +1,6 @@
 """Finds nodes that are alike by 64-bit hashes: twins, and the classes of colour refinement."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ Columns = Sequence[NDArray[Any]]
 _FACTORS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 # Many passes over few rows at a time stay in the processor's cache.
 _ROWS_IN_CACHE = 1 << 15
+_ROUNDS = 64
 
 
 def hash_rows(*columns: NDArray[Any]) -> Hashes:
@@ -53,7 +54,7 @@ def hash_neighbours(size: int, a: Ints, b: Ints, edge_values: Floats) -> Hashes:
 
 
 def refine_colours(
-    colours: Hashes, a: Ints, b: Ints, edge_colours: Hashes, rounds: int = 64
+    colours: Hashes, a: Ints, b: Ints, edge_colours: Hashes, rounds: int = _ROUNDS
 ) -> Hashes:
     """Split node colours until nodes of one colour see the same colours over the same edges.
 
@@ -61,14 +62,48 @@ def refine_colours(
     A difference spreads one hop a round, so one that is more than `rounds` away goes unseen.
     Cost: a pass over the edges and a sort of the nodes for each round.
     """
-    factors, classes = edge_colours | np.uint64(1), _count_distinct(colours)
+    factors = edge_colours | np.uint64(1)
+    return _refine(colours, [(a, b, factors), (b, a, factors)], rounds, len(colours))
+
+
+def hash_marked(
+    colours: Hashes, a: Ints, b: Ints, edge_colours: Hashes, marks: Sequence[Ints]
+) -> Iterator[int]:
+    """Yield, for each set of nodes, the sum of the refined colours once it has a colour of its own.
+
+    Method: the graph is refined with every set marked. Nodes that stay alike then are alike with
+    any one set marked, so each set is refined on one node of each class, which gives the same.
+    """
+    marked = np.zeros(len(colours), np.uint64)
+    for nodes, own in zip(marks, hash_rows(np.arange(len(marks))), strict=True):
+        marked[nodes] += own
+    finest = refine_colours(hash_rows(colours, marked), a, b, edge_colours)
+    _, like, sizes = np.unique(finest, return_inverse=True, return_counts=True)
+    first, stands_for_all = first_rows(like), np.zeros(len(colours), bool)
+    stands_for_all[first] = True
+    arcs = []
+    for near, far in ((a, b), (b, a)):
+        kept = np.flatnonzero(stands_for_all.take(near))
+        arcs.append((like[near[kept]], like[far[kept]], edge_colours[kept] | np.uint64(1)))
+    for nodes in marks:
+        is_marked = np.zeros(len(first), bool)
+        is_marked[like[nodes]] = True
+        refined = _refine(hash_rows(colours[first], is_marked), arcs, _ROUNDS, len(colours))
+        yield int((refined * sizes.astype(np.uint64)).sum())
+
+
+def _refine(
+    colours: Hashes, arcs: Sequence[tuple[Ints, Ints, Hashes]], rounds: int, most: int
+) -> Hashes:
+    """The first node of each arc sees the second. There can be `most` colours."""
+    classes = _count_distinct(colours)
     for _ in range(rounds):
         seen = np.zeros(len(colours), np.uint64)
-        np.add.at(seen, a, colours[b] * factors)
-        np.add.at(seen, b, colours[a] * factors)
+        for near, far, factors in arcs:
+            np.add.at(seen, near, colours.take(far) * factors)
         colours = hash_rows(colours, seen)
         before, classes = classes, _count_distinct(colours)
-        if classes in (before, len(colours)):
+        if classes in (before, most):
             break
     return colours
 

@@ -7,7 +7,7 @@ import pytest
 from designer.graph import components
 from designer.graph.components import connected_groups, connected_labels
 from designer.graph.flow import max_flow
-from designer.graph.hashing import hash_neighbours
+from designer.graph.hashing import hash_neighbours, hash_marked, hash_rows, refine_colours
 
 
 @pytest.mark.parametrize("nodes", [12, 400])
@@ -43,3 +43,17 @@ def test_twins_have_like_edges_to_the_same_nodes():
     a, b = np.array(nx.complete_bipartite_graph(3, 2).edges).T
     hashes = hash_neighbours(5, a, b, np.where(a == 2, 25.0, 50.0))
     assert hashes[0] == hashes[1] != hashes[2] != hashes[3] == hashes[4]
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [nx.balanced_tree(3, 4), nx.grid_2d_graph(8, 4, periodic=True), nx.cycle_graph(300)],
+    ids=["tree", "torus", "long ring"],
+)
+def test_marks_hashed_together_are_as_each_refined_alone(graph):
+    a, b = np.array(nx.convert_node_labels_to_integers(graph).edges).T
+    colours, wires = hash_rows(np.zeros(len(graph))), hash_rows(np.zeros(len(a)))
+    marks = [np.array(own, int) for own in ([], [0], [len(graph) - 1], [a[5], b[5]], [0, 9, 10])]
+    alone = (hash_rows(colours, np.isin(np.arange(len(graph)), own)) for own in marks)
+    expected = [int(refine_colours(own, a, b, wires).sum()) for own in alone]
+    assert list(hash_marked(colours, a, b, wires, marks)) == expected

@@ -40,6 +40,16 @@ def test_classes_give_what_failing_everything_one_by_one_gives(data):
     assert ranked == Counter((impact.loss, impact.gpus_lost) for impact in harms)
 
 
+def test_what_traffic_does_not_see_is_not_solved_again(monkeypatch):
+    fabric = expand(designer.load("cluster", nodes=2, storage="ethernet-400g"))
+    ranking = rank_failures(fabric)
+    spared = [own for own in ranking.failures if own.impact.left is ranking.healthy]
+    assert {"nic", "switch", "cable", "lane"} <= {own.kind for own in spared}
+    monkeypatch.setattr("designer.solver.failures.impact._seen_by_traffic", lambda *_: object())
+    analyzer = FailureAnalyzer(fabric)
+    assert all(analyzer.measure([own.id]) == own.impact for own in spared)
+
+
 def test_a_dgx_h100():
     failures = {f.id: f for f in rank_failures(expand(designer.load("dgx-h100"))).failures}
     assert failures["nvswitch[1]"].impact.left.bisection["scale-up"].GBps == 1300

@@ -224,6 +224,13 @@ class CollectivePlan:
     def time_us(self, size_bytes: float) -> float:
         return float(self.times_us([size_bytes])[0])
 
+    def busbw_GBps(self, size_bytes: float) -> float | None:
+        """Return what `project` gives, without the work of its bound and its explanation."""
+        if not self.candidates:
+            return None
+        algbw_GBps = size_bytes / self.time_us(size_bytes) / 1000
+        return algbw_GBps * bus_factor(self.collective, float(self.ranks))
+
     def bounds_us(self, sizes_bytes: Sizes) -> Floats:
         """Return the lower bound for any algorithm at each size."""
         if not self.candidates:

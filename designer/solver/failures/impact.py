@@ -9,8 +9,9 @@ from designer.editing.patches import with_failed
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric, largest_group_alone
 from designer.fabric.hosts import mark_hosted
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Content, Ints, distinct
 from designer.model.base import NetworkName, Tier
+from designer.model.cache import remember
 from designer.solver.bisection import solve_bisection
 from designer.solver.collectives import plan_collective
 from designer.solver.failures.racks import failed_ids
@@ -89,7 +90,12 @@ class FailureAnalyzer:
         self._needs_host = mark_hosted(fabric)
         self._whole = _connected(fabric)
         self._usable = self._whole.gpus
-        self.healthy = self._state(self._whole, self._usable)
+        self._traffic = _seen_by_traffic(self._whole, self._usable)
+        self.healthy = remember(
+            "healthy state",
+            (fabric, with_collectives),
+            lambda: self._state(self._whole, self._usable),
+        )
 
     def measure(self, ids: Sequence[str]) -> FailureImpact:
         """Return the impact of failing these together."""
@@ -97,8 +103,9 @@ class FailureAnalyzer:
         broken = expand(with_failed(self.fabric, failed_ids(self.fabric, ids)))
         after = _connected(broken)
         usable = after.gpus[(mark_hosted(broken) | ~self._needs_host)[after.gpus]]
-        left = self._state(after, usable)
-        lost = np.setdiff1d(self._usable, usable)
+        is_unharmed = _seen_by_traffic(after, usable) == self._traffic
+        left = self.healthy if is_unharmed else self._state(after, usable)
+        lost = self._usable[np.isin(self._usable, usable, invert=True, kind="table")]
         gpus_lost = max(0, len(self._usable) - len(usable))
         losses = {"gpus": gpus_lost / max(1, len(self._usable))} | self._tier_losses(after, left)
         worst = max(losses, key=losses.__getitem__)
@@ -122,7 +129,7 @@ class FailureAnalyzer:
         busbw = None
         if self._with_collectives and len(usable) > 1:
             plan = plan_collective(fabric, "all_reduce", np.searchsorted(fabric.gpus, usable))
-            busbw = plan.project(ALL_REDUCE_BYTES).busbw_GBps
+            busbw = plan.busbw_GBps(ALL_REDUCE_BYTES)
         return State(len(usable), tiers, busbw)
 
     def _tier_losses(self, after: Fabric, left: State) -> dict[str, float]:
@@ -150,5 +157,13 @@ def _connected(fabric: Fabric) -> Fabric:
     return largest_group_alone(fabric) if fabric.tiers.groups > 1 else fabric
 
 
+def _seen_by_traffic(fabric: Fabric, usable: Ints) -> Content:
+    """Return a key that the failure of a side network, or of a spare, leaves as it is."""
+    graph = fabric.graph
+    live = graph.take(graph.carries)
+    edges = live.a, live.b, live.count, live.bandwidth_GBps
+    return Content(usable, fabric.components.carries, *edges, graph.circuits)
+
+
 def _splits(before: Ints, after: Ints) -> bool:
-    return len(np.unique(after)) > len(np.unique(before))
+    return len(distinct(after)[0]) > len(distinct(before)[0])

@@ -1,7 +1,8 @@
 """Finds every single failure, in classes of like ones, and ranks them by their impact."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from designer.fabric.netlist import NONE
 from designer.fabric.networks import mark_arrays
 from designer.fabric.symmetry import compute_links, equivalence_classes
 from designer.graph.arrays import Ints, rows_by_label
-from designer.graph.hashing import Hashes, hash_rows, refine_colours
+from designer.graph.hashing import Hashes, hash_marked, hash_rows
 from designer.model.base import KINDS, Kind
 from designer.model.progress import progress_step, report_progress
 from designer.solver.failures.impact import FailureAnalyzer, FailureImpact, State
@@ -21,9 +22,12 @@ from designer.solver.failures.side_networks import side_duties
 from designer.solver.limits import MAX_STUDIED_MESH_GPUS, check_meshes
 
 FailureKind = Kind | Literal["cable", "lane", "block", "rack", "feed"]
+# For each of some sets of parts, a number that is equal for two sets that are alike.
+_Signatures = Callable[[list[Ints]], Iterable[int]]
 
 # A class is trusted when this many of its members, spread over it, prove alike.
 _WITNESSES = 6
+_SIGNED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -62,27 +66,29 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[FailureCan
     part_duty, link_duty = side_duties(fabric)
     part_class = hash_rows(classes.component, part_duty)
     seen = compute_links(fabric)
-    wiring = links.a[seen], links.b[seen], hash_rows(classes.link[seen])
+    graph = (
+        hash_rows(classes.component),
+        links.a[seen],
+        links.b[seen],
+        hash_rows(classes.link[seen]),
+    )
 
-    def signature(marked: Ints) -> int:
-        report_progress("finding like failures")
-        mark = np.zeros(fabric.size, bool)
-        mark[marked] = True
-        colours = hash_rows(classes.component, mark)
-        return int(refine_colours(colours, *wiring).sum())
+    def signatures(marks: list[Ints]) -> Iterator[int]:
+        for signature in hash_marked(*graph, marks):
+            report_progress("finding like failures")
+            yield signature
 
     found = []
     linked = np.bincount(np.concatenate([links.a, links.b]), minlength=fabric.size) > 0
     parts = np.flatnonzero(~components.failed & (linked | fabric.is_kind("gpu")))
-    for rows in _classes(parts, part_class[parts], lambda c: signature(np.array([c]))):
+    for rows in _classes(parts, part_class[parts], lambda part: np.array([part]), signatures):
         found.append(part_failure(fabric, rows[0], len(rows)))
     working = np.flatnonzero(~links.failed)
-    ends = np.stack([links.a, links.b], axis=1)
 
-    def link_signature(link: int) -> int:
-        return 0 if fabric.link_network[link] else signature(ends[link])
+    def ends(link: int) -> Ints:
+        return np.array([] if fabric.link_network[link] else [links.a[link], links.b[link]], int)
 
-    for rows in _classes(working, hash_rows(classes.link, link_duty)[working], link_signature):
+    for rows in _classes(working, hash_rows(classes.link, link_duty)[working], ends, signatures):
         cable = fabric.cable_ids(rows[0])[0]
         what = fabric.link_type_ids[links.type[rows[0]]]
         found.append(FailureCandidate(cable, "cable", what, int(links.count[rows].sum())))
@@ -95,17 +101,21 @@ def single_failures(fabric: Fabric, with_blocks: bool = True) -> list[FailureCan
         def inside(instance: int) -> Ints:
             return fabric.find_components(fabric.instance_id(instance))
 
-        for rows in _classes(instances, contents, lambda instance: signature(inside(instance))):
+        for rows in _classes(instances, contents, inside, signatures):
             what = fabric.instance_scope(rows[0]) or ""
             found.append(FailureCandidate(fabric.instance_id(rows[0]), "block", what, len(rows)))
-        found += rack_failures(fabric, part_class, signature)
+        found += rack_failures(fabric, part_class, signatures)
     return found
 
 
+def _sizes(sets: list[Ints]) -> Iterable[int]:
+    return map(len, sets)
+
+
 def rack_failures(
-    fabric: Fabric, component_class: Ints | Hashes, signature: Callable[[Ints], int] = len
+    fabric: Fabric, component_class: Ints | Hashes, signatures: _Signatures = _sizes
 ) -> list[FailureCandidate]:
-    """Return one rack, and one feed, of each class. `signature` can split those that hold alike."""
+    """Return one rack, and one feed, of each class. `signatures` can split like ones."""
     floor, working = fabric.floor, ~fabric.components.failed
     rack_of = np.where(working, floor.box_rack[fabric.enclosures.box], NONE)
     contents = np.zeros(floor.size + 1, np.uint64)
@@ -119,7 +129,7 @@ def rack_failures(
     is_assumed, is_fragile = np.isinf(spare_feed_w(fabric)), mark_fragile(fabric)
     rack_of[fabric.component_network != 0] = NONE
     alike = hash_rows(contents[racks], floor.group[racks])
-    for rows in _classes(racks, alike, lambda rack: signature(np.flatnonzero(rack_of == rack))):
+    for rows in _classes(racks, alike, lambda rack: np.flatnonzero(rack_of == rack), signatures):
         frame, group = floor.frame[rows[0]], floor.group[rows[0]]
         what = floor.groups[group].id if frame == NONE else fabric.instance_scope(frame) or ""
         found.append(FailureCandidate(fabric.rack_id(rows[0]), "rack", what, len(rows)))
@@ -135,17 +145,29 @@ def rack_failures(
 
 
 def _classes(
-    rows: Ints, proposed: Ints | Hashes, signature: Callable[[int], int]
+    rows: Ints, proposed: Ints | Hashes, parts_of: Callable[[int], Ints], signatures: _Signatures
 ) -> Iterator[Ints]:
-    for members in _group_by(rows, proposed):
-        # The first two neighbours and a spread catch both local and far differences.
-        spread = np.linspace(0, len(members) - 1, _WITNESSES - 2).astype(int)
-        witnesses = np.union1d(members[:3], members[spread]).tolist()
-        if len(members) == 1 or len(set(map(signature, witnesses))) == 1:
+    """Split each proposed class by the signatures of its members' parts, if a few differ."""
+
+    def sign(members: list[int]) -> list[int]:
+        starts = range(0, len(members), _SIGNED_AT_ONCE)
+        runs = (members[start : start + _SIGNED_AT_ONCE] for start in starts)
+        return [own for run in runs for own in signatures(list(map(parts_of, run)))]
+
+    groups = _group_by(rows, proposed)
+    witnesses = list(map(_witnesses, groups))
+    signed = iter(sign([member for own in witnesses for member in own]))
+    for members, own in zip(groups, witnesses, strict=True):
+        if len(set(islice(signed, len(own)))) <= 1:
             yield members
         else:
-            signatures = np.array([signature(member) for member in members.tolist()], np.uint64)
-            yield from _group_by(members, signatures)
+            yield from _group_by(members, np.array(sign(members.tolist()), np.uint64))
+
+
+def _witnesses(members: Ints) -> list[int]:
+    """The first two neighbours and a spread catch both local and far differences."""
+    spread = np.linspace(0, len(members) - 1, _WITNESSES - 2).astype(int)
+    return sorted({*members[:3].tolist(), *members[spread].tolist()}) if len(members) > 1 else []
 
 
 def _group_by(rows: Ints, labels: Ints | Hashes) -> list[Ints]:
