@@ -27,17 +27,17 @@ class Circuit(NamedTuple):
     """From end to end: one more than the links."""
 
 
-def trace_circuits(fabric: FabricTables, passes_through: Bools) -> Counter[Circuit]:
+def _count_circuits(fabric: FabricTables, ways: list[list[_CableEnd]]) -> Counter[Circuit]:
     """Return each whole circuit, with the number of cables that take it side by side."""
     ends, found = (fabric.links.a, fabric.links.b), Counter[Circuit]()
-    for way in walk_circuits(fabric, passes_through):
+    for way in ways:
         start = int(ends[1 - way[0][2]][way[0][0]])
         components = (start, *(int(ends[end][link]) for link, _, end in way))
         found[Circuit(tuple(link for link, _, _ in way), components)] += 1
     return found
 
 
-def walk_circuits(fabric: FabricTables, passes_through: Bools) -> Iterator[list[_CableEnd]]:
+def _walk_circuits(fabric: FabricTables, passes_through: Bools) -> Iterator[list[_CableEnd]]:
     """Yield the cables of each whole circuit in turn, each by the end that it leads to.
 
     A cable that ends at a port which is joined to no other cable is part of none.
@@ -97,6 +97,8 @@ class ForwardingGraph(Bundles):
     """The link that names each edge: its only one, or the slowest of its circuit."""
     circuits: dict[int, Circuit]
     """By edge, for those of several links; each runs from `a` to `b`."""
+    ways: list[list[_CableEnd]]
+    """The single cables of each whole circuit in turn, each by the end that it leads to."""
     passes_through: Bools
     """By component: a patch panel or a circuit switch, at which no edge ends."""
     only_ends: Bools
@@ -229,15 +231,16 @@ class ForwardingGraph(Bundles):
 def derive_graph(fabric: FabricTables) -> ForwardingGraph:
     """Contract the circuits of a cable list, and mark who may relay.
 
-    Cost: a pass over the components, and see `trace_circuits`.
+    Cost: a pass over the components, and see `_walk_circuits`.
     """
     components, links = fabric.components, fabric.links
     passes_through = fabric.passes_through
     link: Ints = np.arange(len(links.a), dtype=np.int32)
     edges: Bundles = links
-    circuits = {}
+    circuits, ways = {}, []
     if passes_through.any():
-        traced = trace_circuits(fabric, passes_through)
+        ways = list(_walk_circuits(fabric, passes_through))
+        traced = _count_circuits(fabric, ways)
         direct = link[~(passes_through[links.a] | passes_through[links.b])]
         slowest = [min(own.links, key=links.bandwidth_GBps.__getitem__) for own in traced]
         link = np.array([*direct, *slowest], np.int32)
@@ -256,6 +259,7 @@ def derive_graph(fabric: FabricTables) -> ForwardingGraph:
         links=links,
         link=link,
         circuits=circuits,
+        ways=ways,
         passes_through=passes_through,
         only_ends=components.carries & ~components.forwards,
         ends_network=fabric.is_kind("nic"),

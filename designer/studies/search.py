@@ -1,20 +1,25 @@
 """The searches that several studies share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TypeVar
+
+import numpy as np
+
+from designer.graph.arrays import Floats, Ints
 
 T = TypeVar("T")
 
 
-def pareto_front(items: Iterable[T], costs: Callable[[T], tuple[float, float]]) -> list[T]:
-    """Return the items that no other beats on both of two costs, by rising first cost.
+def pareto_front(first: Floats, second: Floats, margin: float = 0.0) -> Ints:
+    """Return the points that no other beats on both of two costs, by rising first cost.
 
-    Items that tie on both are all kept.
+    Of a tie, the first stays. A point must gain more than the share `margin` in its second cost.
     """
-    front: list[T] = []
-    for item in sorted(items, key=costs):
-        if not front or costs(item)[1] < costs(front[-1])[1] or costs(item) == costs(front[-1]):
-            front.append(item)
+    order = np.lexsort((second, first))
+    least = np.minimum.accumulate(second[order])[:-1]
+    is_kept = np.ones(len(order), bool)
+    is_kept[1:] = second[order[1:]] < least * (1 - margin * np.sign(least))
+    front: Ints = order[is_kept]
     return front
 
 

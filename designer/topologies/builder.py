@@ -104,6 +104,11 @@ def span(name: str, indices: Sequence[int], count: int) -> str:
         first, last, step = indices[0], indices[-1], indices[1] - indices[0]
         if isinstance(indices, range) or list(indices) == list(range(first, last + 1, step)):
             return f"{name}[{first}:{last + 1}{'' if step == 1 else f':{step}'}]"
+    return listed(name, indices)
+
+
+def listed(name: str, indices: Sequence[int]) -> str:
+    """Return the range that names some components one by one, in any order."""
     return f"{name}[{','.join(map(str, indices))}]"
 
 

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from designer.graph.arrays import Ints
-from designer.topologies.builder import BlockBuilder, CableSpec, span
+from designer.topologies.builder import BlockBuilder, CableSpec, listed, span
 from designer.topologies.parameters import cannot_wire
 
 AXES = "xyz"
@@ -65,13 +65,10 @@ def lattice(
             sketch.wire("one-to-one", sources, targets, cable, counts[axis])
         if size == twist:
             last = layer(sizes, axis, size - 1)
-            near, far = (_listed(own) for own in (last, next_along(sizes, axis, twist)[last]))
+            ends = last, next_along(sizes, axis, twist)[last]
+            near, far = (listed("gpu", own.tolist()) for own in ends)
             sketch.wire("one-to-one", near, far, cable, counts[axis])
     return sketch
-
-
-def _listed(gpus: Ints) -> str:
-    return f"gpu[{','.join(map(str, gpus.tolist()))}]"
 
 
 def _layers(layers: range, stride: int, size: int, total: int) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import pytest
 from designer.graph import components
 from designer.graph.components import connected_groups, connected_labels
 from designer.graph.flow import max_flow
-from designer.graph.hashing import hash_neighbours, hash_marked, hash_rows, refine_colours
+from designer.graph.hashing import hash_marked, hash_neighbours, hash_rows, refine_colours
 
 
 @pytest.mark.parametrize("nodes", [12, 400])

@@ -41,7 +41,7 @@ def test_classes_give_what_failing_everything_one_by_one_gives(data):
 
 
 def test_what_traffic_does_not_see_is_not_solved_again(monkeypatch):
-    fabric = expand(designer.load("cluster", nodes=2, storage="ethernet-400g"))
+    fabric = expand(designer.load("cluster", nodes=2, side_networks="storage"))
     ranking = rank_failures(fabric)
     spared = [own for own in ranking.failures if own.impact.left is ranking.healthy]
     assert {"nic", "switch", "cable", "lane"} <= {own.kind for own in spared}

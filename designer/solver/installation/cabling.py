@@ -8,7 +8,6 @@ from operator import attrgetter
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.forwarding import walk_circuits
 from designer.fabric.ports import check_listable, split_bundles
 from designer.model.plugging import Cage
 from designer.solver.cables import cabled_links
@@ -73,7 +72,7 @@ class NamedCabling:
         if not fabric.passes_through.any():
             return
         by_id = {(run.link, run.number): run for run in self.runs}
-        for way in walk_circuits(fabric, fabric.passes_through):
+        for way in fabric.graph.ways:
             pieces = tuple(by_id[step[:2]] for step in way if step[:2] in by_id)
             if len(pieces) == len(way):
                 slowest = min(pieces, key=lambda run: fabric.links.bandwidth_GBps[run.link])

@@ -44,7 +44,13 @@ def calibration() -> Calibration:
 
 def constants_of(job: TransformerJob, architecture: str = "") -> Constants:
     """Return the shipped constants for a GPU's architecture, with those that the job replaces."""
-    known = calibration().training | serving_calibration().constants
+    shipped = {name: constant.value for name, constant in _known().items()}
+    return shipped | calibration().architectures.get(architecture, {}) | stated_constants(job)
+
+
+def stated_constants(job: TransformerJob) -> dict[str, float]:
+    """Return the constants that a job replaces, or refuse a wrong name or value."""
+    known = _known()
     for name, value in job.constants.items():
         place = f"constants.{name}"
         if name not in known:
@@ -52,5 +58,8 @@ def constants_of(job: TransformerJob, architecture: str = "") -> Constants:
         low, high = known[name].limits
         if not low <= value <= high:
             raise InputError(f"{value:g} is out of range.", f"Use {low:g} to {high:g}.", place)
-    shipped = {name: constant.value for name, constant in known.items()}
-    return shipped | calibration().architectures.get(architecture, {}) | job.constants
+    return job.constants
+
+
+def _known() -> dict[str, Constant]:
+    return calibration().training | serving_calibration().constants

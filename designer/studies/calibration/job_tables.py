@@ -5,8 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from designer.fabric.expand import expand
-from designer.fabric.fabric import Fabric
 from designer.formats.tables import Row, parse_number, read_table
 from designer.formats.workload_file import workload_from_data
 from designer.model.arithmetic import ceil_div
@@ -14,8 +12,7 @@ from designer.model.errors import InputError
 from designer.model.progress import report_progress
 from designer.model.workload import WORKLOAD_KINDS, Workload
 from designer.solver.workloads.machine import Machine
-from designer.studies.calibration.published import number_in
-from designer.topologies.registry import build_template
+from designer.studies.calibration.published import build_system, number_in
 
 RunT = TypeVar("RunT")
 
@@ -34,7 +31,7 @@ def read_jobs(
     """
     headings = dict.fromkeys(WORKLOAD_KINDS[kind].model_fields, ())
     rows = [(path, row) for path in paths for row in read_table(path, headings, needed).rows]
-    build, runs = cache(_build), []
+    build, runs = cache(build_system), []
     for done, (path, row) in enumerate(rows):
         report_progress(f"planning the {kind} runs", done / len(rows))
         try:
@@ -54,9 +51,3 @@ def _keys_of(row: Row) -> dict[str, Any]:
         key: row.number(key) if "," in text and parse_number(text) is not None else text
         for key, text in row.cells.items()
     }
-
-
-def _build(system: str, nodes: int = 1, **network: str) -> Fabric:
-    if nodes == 1:
-        return expand(build_template(system, {}))
-    return expand(build_template("cluster", {"node": system, "nodes": nodes, **network}))

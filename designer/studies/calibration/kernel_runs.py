@@ -16,10 +16,10 @@ from designer.solver.collectives.ranks import choose_ranks
 from designer.studies.calibration.accuracy import Trial
 from designer.studies.calibration.published import (
     Run,
-    build_system,
     hardware_of,
     number_in,
     read_rows,
+    system_of,
 )
 
 KERNEL_RUNS_FILE = "expert-exchange.csv"
@@ -62,7 +62,7 @@ def read_kernel_runs(path: Path) -> list[Run]:
     for row in read_rows(path, _COLUMNS):
         try:
             if hardware_of(row) not in fabrics:
-                fabrics[hardware_of(row)] = build_system(row)
+                fabrics[hardware_of(row)] = system_of(row)
             runs.append(_run(fabrics[hardware_of(row)], row))
         except InputError as error:
             raise row.error(error.cause, error.fix) from None

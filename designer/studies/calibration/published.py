@@ -59,7 +59,7 @@ def read_runs(folder: Path) -> list[Run]:
             continue
         try:
             if hardware_of(row) not in fabrics:
-                fabrics[hardware_of(row)] = build_system(row)
+                fabrics[hardware_of(row)] = system_of(row)
             plan = plan_run(fabrics[hardware_of(row)], row)
         except InputError as error:
             raise InputError(error.cause, error.fix, row["run_id"], str(folder)) from None
@@ -103,11 +103,16 @@ def hardware_of(row: Row) -> tuple[str, ...]:
     return tuple(row[column] for column in ("system", "nodes", *network))
 
 
-def build_system(row: Row) -> Fabric:
-    if row["nodes"] == "1":
-        return expand(build_template(row["system"], {}))
-    stated = {key: row[key] for key in ("nodes", *_NETWORK_COLUMNS) if row[key]}
-    return expand(build_template("cluster", {"node": row["system"], **stated}))
+def build_system(system: str, nodes: int | str = 1, **network: str) -> Fabric:
+    """Return one node of a template, or a cluster of several. A blank setting is automatic."""
+    if str(nodes) == "1":
+        return expand(build_template(system, {}))
+    stated = {key: value for key, value in {"nodes": nodes, **network}.items() if value != ""}
+    return expand(build_template("cluster", {"node": system, **stated}))
+
+
+def system_of(row: Row) -> Fabric:
+    return build_system(row["system"], row["nodes"], **{key: row[key] for key in _NETWORK_COLUMNS})
 
 
 def plan_run(fabric: Fabric, row: Row, protocol: str | None = None) -> CollectivePlan:

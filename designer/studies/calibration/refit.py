@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from designer.bundled import resource_root
 from designer.graph.arrays import Bools
-from designer.model.files import write_atomically
 from designer.solver.collectives.constants import CALIBRATION_FILE, TUNING_FILE, load_resource
 from designer.solver.collectives.kinds import COLLECTIVES
 from designer.solver.collectives.ranges import BAND_STARTS_BYTES
 from designer.studies.calibration.accuracy import Trial
+from designer.studies.calibration.constants_files import rounded, write_resource
 
 _RANGE_QUANTILES = (0.1, 0.9)
 
@@ -25,14 +26,16 @@ def write_constants(trials: Sequence[Trial], resources: Path) -> None:
     for trial in trials:
         _put_fit(trial, tuning, calibration)
     for path, content in ((TUNING_FILE, tuning), (CALIBRATION_FILE, calibration)):
-        write_atomically(resources.joinpath(*path), json.dumps(content, indent=2) + "\n")
+        write_resource(
+            resource_root().joinpath(*path), resources, json.dumps(content, indent=2) + "\n"
+        )
 
 
 def _put_fit(trial: Trial, tuning: dict[str, Any], calibration: dict[str, Any]) -> None:
     fitter, shifts = trial.points.fitter, trial.fit()
 
     def fitted(name: str, generation: str = "") -> float:
-        return float(f"{fitter.value(shifts, name, generation):.4g}")
+        return rounded(fitter.value(shifts, name, generation))
 
     for name, constant in fitter.constants.items():
         if constant.section is None:

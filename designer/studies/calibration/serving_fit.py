@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from designer.graph.arrays import Bools, Floats
-from designer.model.files import write_atomically
 from designer.model.progress import report_progress
 from designer.model.storage import json_text
 from designer.model.tuning import Constant, Constants
@@ -26,6 +25,7 @@ from designer.solver.workloads.serving_constants import (
     serving_calibration,
     serving_calibration_path,
 )
+from designer.studies.calibration.constants_files import rounded, write_resource
 from designer.studies.calibration.fitting import Fitter
 from designer.studies.calibration.serving_runs import METRICS, ServingRun
 from designer.studies.calibration.workload_fit import student_loss
@@ -167,18 +167,14 @@ class ServingTrial:
     def write_constants(self, resources: Path) -> None:
         """Write the constants fitted to all scored runs, and what answers quote of their errors."""
         data, value_of = json.loads(serving_calibration_path().read_bytes()), self.fit(self.scored)
-
-        def rounded(name: str, kind: str = "") -> float:
-            return float(f"{value_of(name, kind):.4g}")
-
         for name, entry in data["constants"].items():
-            entry["value"] = rounded(name)
+            entry["value"] = rounded(value_of(name, ""))
         for key, section in (("by_architecture", _BY_ARCHITECTURE), ("by_engine", None)):
             varying = [
                 n for n, c in self.constants.items() if c.generation_spread and c.section == section
             ]
             kinds = sorted(set(np.array(self._kinds[section])[self.scored].tolist()) - {""})
-            data[key] = {kind: {name: rounded(name, kind) for name in varying} for kind in kinds}
+            data[key] = {kind: {n: rounded(value_of(n, kind)) for n in varying} for kind in kinds}
         regimes = self._groups(lambda run: regime_of(run.plan))
         data["regimes"] = {
             metric: self._regimes(regimes, ratios)
@@ -187,9 +183,7 @@ class ServingTrial:
         plans = {name: [self.runs[n].plan for n in own] for name, own in regimes.items()}
         data["longest"] = {name: max(p.full_len for p in own) for name, own in plans.items()}
         data["widest"] = {name: max(p.worker_gpus for p in own) for name, own in plans.items()}
-        path = resources / "workloads" / serving_calibration_path().name
-        path.parent.mkdir(exist_ok=True)
-        write_atomically(path, json_text(data))
+        write_resource(serving_calibration_path(), resources, json_text(data))
 
     def _regimes(self, groups: dict[str, list[int]], ratios: Floats) -> dict[str, object]:
         known = {name: [n for n in own if np.isfinite(ratios[n])] for name, own in groups.items()}

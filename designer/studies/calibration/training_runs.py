@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from designer.model.errors import InputError
-from designer.model.files import write_atomically
 from designer.model.storage import json_text
 from designer.model.workload import Training, Workload
 from designer.solver.workloads.choices import Choices
@@ -24,6 +23,7 @@ from designer.solver.workloads.training_choices import plan_training
 from designer.solver.workloads.training_plan import TrainingPlan
 from designer.solver.workloads.training_regimes import family_of, regime_of
 from designer.solver.workloads.training_step import routed_work, step_time_s
+from designer.studies.calibration.constants_files import rounded, write_resource
 from designer.studies.calibration.job_tables import read_jobs
 from designer.studies.calibration.workload_fit import (
     WorkloadRun,
@@ -130,9 +130,9 @@ class TrainingTrial:
         data, free = json.loads(calibration_path().read_bytes()), calibration().training
         fits = fit_by_architecture(self.runs, free, {})
         for name, value in fits.pop("").items():
-            data["training"][name]["value"] = float(f"{value:.4g}")
+            data["training"][name]["value"] = rounded(value)
         data["architectures"] = {
-            key: {name: float(f"{own[name]:.4g}") for name in free if free[name].generation_spread}
+            key: {name: rounded(own[name]) for name in free if free[name].generation_spread}
             for key, own in sorted(fits.items())
         }
         data["regimes"] = {
@@ -143,9 +143,7 @@ class TrainingTrial:
         }
         for family, own in self._groups(lambda run: family_of(run.plan)):
             data["reach"][family] = _reach([self.runs[n].plan for n in own]).model_dump(mode="json")
-        path = resources / "workloads" / calibration_path().name
-        path.parent.mkdir(exist_ok=True)
-        write_atomically(path, json_text(data))
+        write_resource(calibration_path(), resources, json_text(data))
 
 
 def _reach(plans: Sequence[TrainingPlan]) -> Reach:

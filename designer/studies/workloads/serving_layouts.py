@@ -20,6 +20,7 @@ from designer.solver.workloads.serving.estimate import serving_constants
 from designer.solver.workloads.serving.plan import ServingPlan
 from designer.solver.workloads.serving.queues import ServingTimes, serving_times
 from designer.solver.workloads.serving.work import ServingWork, serving_work
+from designer.studies.search import pareto_front
 
 LAYOUT_KEYS = (
     *("gpus", "tp", "pp", "ep", "attention_dp", "replicas"),
@@ -154,10 +155,8 @@ def last_holding(holds: Callable[[Ints], Bools], good: Ints, bad: Ints) -> Ints:
 
 def on_front(speeds: Floats, yields: Floats) -> Ints:
     """Return the points that no other beats on both, slowest first. Of a tie, the first stays."""
-    order = np.lexsort((-yields, -speeds))
-    before = np.maximum.accumulate(np.concatenate([[0], yields[order]]))[:-1]
-    front: Ints = order[yields[order] > before * (1 + 1e-9)][::-1]
-    return front
+    front = pareto_front(-speeds, -yields, margin=1e-9)[::-1]
+    return np.compress(yields[front] > 0, front)
 
 
 def unit_layouts(space: ServingSpace) -> list[ServingLayout]:

@@ -10,7 +10,7 @@ from designer.model import quantities
 from designer.model.tuning import Constants
 from designer.model.workload import Inference
 from designer.solver.workloads.choices import Choices
-from designer.solver.workloads.constants import constants_of
+from designer.solver.workloads.constants import stated_constants
 from designer.solver.workloads.exchanges import (
     NO_PATH,
     Exchange,
@@ -48,10 +48,9 @@ from designer.solver.workloads.spill import offload_notes, read_spill_s
 
 def serving_constants(job: Inference, plan: ServingPlan) -> Constants:
     """Return the constants of the job's GPUs and engine, with those that the job replaces."""
-    constants_of(job)  # Refuses a wrong name or value.
     own = serving_calibration().values(plan.device.architecture, job.engine or "")
     stated = {} if job.draft_acceptance is None else {"draft_acceptance": job.draft_acceptance}
-    return own | job.constants | stated
+    return own | stated_constants(job) | stated
 
 
 def quickest_variant(
