@@ -50,16 +50,20 @@ class LinkIds:
         return name if repeat == 1 else f"{name}~{repeat}"
 
     def bundle_ids(self, rows: Ints) -> list[str]:
-        """As `bundle_id`, for many rows at once. Cost: a sort of all the netlist's rows."""
+        """As `bundle_id`, for many rows at once."""
+        if len(rows) < _SCANS_BEFORE_INDEXING:
+            return list(map(self.bundle_id, rows.tolist()))
         netlist, links = self._netlist, self._netlist.links
-        ends = np.minimum(links.a, links.b).astype(np.int64) << 32 | np.maximum(links.a, links.b)
-        _, pair, uses = np.unique(ends, return_inverse=True, return_counts=True)
+        if self._index is None or len(self._index[0]) < len(links.a):
+            self._index = self._sorted()
+        keys, own = self._index[0], _keys(links.a[rows], links.b[rows])
+        has_twin = keys.searchsorted(own + 1) - keys.searchsorted(own) > 1
         has_id = np.array([bool(spec.__dict__.get("id")) for spec in netlist.specs.links], bool)
         types = np.array([spec.type for spec in netlist.specs.links], object)[links.declared[rows]]
         names = netlist.shape.slot_names(np.concatenate([links.a[rows], links.b[rows]]))
         columns = names[: len(rows)], names[len(rows) :], types.tolist()
         ids = [f"{a}--{b}:{type_id}" for a, b, type_id in zip(*columns, strict=True)]
-        for at in np.flatnonzero((uses[pair[rows]] > 1) | has_id[links.declared[rows]]).tolist():
+        for at in np.flatnonzero(has_twin | has_id[links.declared[rows]]).tolist():
             ids[at] = self.bundle_id(int(rows[at]))
         return ids
 
@@ -128,10 +132,7 @@ class LinkIds:
         links = self._netlist.links
         self._scans += 1
         if self._index is None and self._scans > _SCANS_BEFORE_INDEXING:
-            low, high = np.minimum(links.a, links.b), np.maximum(links.a, links.b)
-            keys = low.astype(np.int64) << 32 | high
-            order = np.argsort(keys, kind="stable")
-            self._index = keys[order], order
+            self._index = self._sorted()
         rows: list[int] = []
         indexed = 0
         if self._index is not None:
@@ -158,3 +159,14 @@ class LinkIds:
             for number, (low, high) in enumerate(self._ranges)
             if low <= a <= high or low <= b <= high
         ] + [slice(len(self._ranges) * _SPAN, None)]
+
+    def _sorted(self) -> tuple[Ints, Ints]:
+        keys = _keys(self._netlist.links.a, self._netlist.links.b)
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+
+
+def _keys(a: Ints, b: Ints) -> Ints:
+    """Return a number for each pair of slots, either way round."""
+    keys: Ints = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+    return keys

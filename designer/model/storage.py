@@ -19,6 +19,7 @@ from designer.model.structure import check_structure
 from designer.model.validation import validate
 
 _LINE_WIDTH = 140
+_one_line = json.JSONEncoder(ensure_ascii=False).encode
 _FIRST_KEYS = (
     "format",
     "name",
@@ -117,10 +118,10 @@ def whole_numbers(value: Any) -> Any:
 def _indent(value: Any, margin: str, expand: int) -> str:
     """`expand` is how many more levels are spread over lines even when they would fit on one."""
     if not value or not isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
+        return _one_line(value)
     is_table = isinstance(value, list) and isinstance(value[0], dict)
     if expand <= 0 and not is_table:
-        line = json.dumps(value, ensure_ascii=False)
+        line = _one_line(value)
         if len(margin) + len(line) <= _LINE_WIDTH:
             return line
     inner = margin + "  "
@@ -128,7 +129,7 @@ def _indent(value: Any, margin: str, expand: int) -> str:
         rows = [inner + _indent(item, inner, expand - 1) for item in value]
         return "[\n" + ",\n".join(rows) + f"\n{margin}]"
     rows = [
-        f"{inner}{json.dumps(key, ensure_ascii=False)}: {_indent(item, inner, expand - 1)}"
+        f"{inner}{_one_line(key)}: {_indent(item, inner, expand - 1)}"
         for key, item in value.items()
     ]
     return "{\n" + ",\n".join(rows) + f"\n{margin}}}"

@@ -111,7 +111,10 @@ def describe_cables(fabric: Fabric, cables: SingleCables) -> Iterator[Cable]:
         unit = float(floor.box_unit[box]) if floor.box_is_mounted[box] else None
         return fabric.component_id(component), rack_name(int(floor.box_rack[box])), unit
 
-    rows = zip(cables.link.tolist(), cables.number.tolist(), *cables.ports.tolist(), strict=True)
+    bundles = fabric.link_ids.bundle_ids(links.row[cables.link])
+    rows = zip(
+        cables.link.tolist(), bundles, cables.number.tolist(), *cables.ports.tolist(), strict=True
+    )
     for done, (link, own) in enumerate(groupby(rows, itemgetter(0))):
         if done % 1000 == 0:
             report_progress("cable schedule", min(1, done / len(cables.link)))
@@ -122,8 +125,7 @@ def describe_cables(fabric: Fabric, cables: SingleCables) -> Iterator[Cable]:
         source = "typed" if runs.length_is_typed[link] else untyped
         is_known = source != "default" or runs.length_m[link] > 0
         margin_dB = float(runs.margin_dB[link])
-        bundle = fabric.link_ids.bundle_id(int(links.row[link]))
-        for _, number, a_port, b_port in own:
+        for _, bundle, number, a_port, b_port in own:
             yield Cable(
                 f"{bundle}#{number}",
                 fabric.link_type_ids[links.type[link]],

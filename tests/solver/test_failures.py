@@ -11,7 +11,7 @@ from designer.fabric.expand import expand
 from designer.model.operations import Operations
 from designer.model.storage import design_from_data
 from designer.solver.failures.impact import FailureAnalyzer
-from designer.solver.failures.ranking import rank_failures
+from designer.solver.failures.ranking import rank_candidates, rank_failures, single_failures
 from designer.solver.failures.reliability import best_checkpointing, solve_reliability
 from tests.designs import HARDWARE, data_of, fabric_of, link, pair, servers, written
 
@@ -42,7 +42,8 @@ def test_classes_give_what_failing_everything_one_by_one_gives(data):
 
 def test_what_traffic_does_not_see_is_not_solved_again(monkeypatch):
     fabric = expand(designer.load("cluster", nodes=2, side_networks="storage"))
-    ranking = rank_failures(fabric)
+    side = {own.kind: own for own in single_failures(fabric, False) if "storage-" in own.id}
+    ranking = rank_candidates(fabric, list(side.values()), in_full=True)
     spared = [own for own in ranking.failures if own.impact.left is ranking.healthy]
     assert {"nic", "switch", "cable", "lane"} <= {own.kind for own in spared}
     monkeypatch.setattr("designer.solver.failures.impact._seen_by_traffic", lambda *_: object())

@@ -11,7 +11,6 @@ import designer
 from designer.model.cache import caching
 from designer.model.errors import InputError
 from designer.present import serving
-from designer.studies.search import pareto_front
 from designer.studies.workloads.serving_comparison import compare_serving
 from designer.studies.workloads.serving_layouts import last_holding, on_front
 from designer.studies.workloads.serving_search import search_serving
@@ -164,8 +163,9 @@ def test_what_has_no_curves_is_refused(keys, cause):
 def test_the_array_front_and_bisection_match_plain_ones():
     rng = np.random.default_rng(0)
     speeds, yields = rng.integers(1, 30, (2, 200)).astype(float)
-    plain = pareto_front(set(zip(-speeds, -yields, strict=True)), lambda own: own)
-    assert [(-speeds[row], -yields[row]) for row in on_front(speeds, yields)] == plain[::-1]
+    points = set(zip(speeds, yields, strict=True))
+    plain = [p for p in points if not any(q != p and min(np.subtract(q, p)) >= 0 for q in points)]
+    assert [(speeds[row], yields[row]) for row in on_front(speeds, yields)] == sorted(plain)
     edges = rng.integers(0, 50, 40)
     assert (last_holding(lambda n: n <= edges, 0 * edges, 0 * edges + 50) == edges).all()
     assert (last_holding(lambda n: n >= edges, 0 * edges + 50, 0 * edges - 1) == edges).all()

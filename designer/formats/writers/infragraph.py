@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import check_listable
@@ -31,8 +34,9 @@ def write(fabric: Fabric) -> Exported:
     local, contents = _components(fabric, units)
     inner: list[list[tuple[str, str, str]]] = [[] for _ in units]
     outer, rates = [], dict[str, float]()
+    link_name = cache(lambda type_id, GBps: _name(f"{type_id}-{8 * GBps:g}G"))
     for (a, b), (type_id, GBps) in _pairs(fabric).items():
-        link = _name(f"{type_id}-{8 * GBps:g}G")
+        link = link_name(type_id, GBps)
         rates[link] = 8 * GBps
         if unit_of[a] == unit_of[b]:
             inner[unit_of[a]].append((local[a], local[b], link))
@@ -95,10 +99,12 @@ def _components(
 
 def _pairs(fabric: Fabric) -> dict[tuple[int, int], tuple[str, float]]:
     links, pairs = fabric.links, dict[tuple[int, int], tuple[str, float]]()
-    for link in (~links.failed & (links.a != links.b)).nonzero()[0].tolist():
-        a, b = sorted((int(links.a[link]), int(links.b[link])))
-        type_id, GBps = pairs.get((a, b), (fabric.link_type_ids[links.type[link]], 0.0))
-        pairs[a, b] = type_id, GBps + float(links.bandwidth_GBps[link] * links.count[link])
+    live = links.take(~links.failed & (links.a != links.b))
+    ends = zip(*np.sort([live.a, live.b], axis=0).tolist(), strict=True)
+    rates = (live.bandwidth_GBps * live.count).tolist()
+    for pair, link_type, own in zip(ends, live.type.tolist(), rates, strict=True):
+        type_id, GBps = pairs.get(pair, (fabric.link_type_ids[link_type], 0.0))
+        pairs[pair] = type_id, GBps + own
     return pairs
 
 

@@ -89,6 +89,8 @@ def field_schedule(cabling: NamedCabling) -> dict[NamedLink, FieldCable]:
         module = end.module.label if end.module and is_first else None
         return rack and rack.row, rack and rack.name, device.unit, device.name, end.port, module
 
+    pulled = [run.link for legs in cables.values() for run in legs]
+    bundles = dict(zip(pulled, fabric.link_ids.bundle_ids(links.row[pulled]), strict=True))
     lines, numbers = {}, Counter[int]()
     for legs in sorted(cables.values(), key=lambda legs: _work_order(legs[0])):
         network = legs[0].network
@@ -109,7 +111,7 @@ def field_schedule(cabling: NamedCabling) -> dict[NamedLink, FieldCable]:
                 article.length_m if article else None,
                 bool(runs.length_is_default[run.link]),
                 8 * float(links.bandwidth_GBps[run.link]),
-                fabric.cable_id(run.link, run.number),
+                f"{bundles[run.link]}#{run.number}",
             )
             lines[run] = FieldCable(*cells)  # type: ignore[arg-type]
     return lines

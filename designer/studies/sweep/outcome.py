@@ -8,6 +8,8 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from designer.formats.tables import csv_text
 from designer.model import units
 from designer.model.design import Design
@@ -64,7 +66,10 @@ class Outcome:
         alike = defaultdict[tuple[str, ...], list[int]](list)
         for index in scores:
             alike[tuple(self.points[index].gpu_parts)].append(index)
-        best = [index for own in alike.values() for index in pareto_front(own, scores.__getitem__)]
+        best = []
+        for own in alike.values():
+            front = pareto_front(*np.array([scores[index] for index in own], float).T).tolist()
+            best += [index for at in front for index in own if scores[index] == scores[own[at]]]
         ends = {index: self.points[index].time_range_s or [scores[index][1]] for index in best}
 
         def is_beaten(index: int) -> bool:
