@@ -10,9 +10,10 @@ import numpy as np
 from designer.fabric.forwarding import ForwardingGraph, derive_graph
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards, lay_boards
-from designer.fabric.physical.cable_runs import CableRuns, lay_runs
+from designer.fabric.physical.cable_runs import CableRuns
 from designer.fabric.physical.enclosures import Enclosures, find_enclosures
 from designer.fabric.physical.floor import Floor, lay_floor
+from designer.fabric.physical.laying import lay_runs
 from designer.fabric.physical.sockets import Sockets, find_sockets
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_pieces, find_tiers
@@ -22,6 +23,9 @@ from designer.graph.subgraphs import Subgraphs
 from designer.model import defaults
 from designer.model.cache import remember
 from designer.model.design import Design
+
+# These are the same whatever carries traffic.
+_PHYSICAL_VIEWS = ("enclosures", "boards", "floor", "sockets", "runs")
 
 
 class Tenants(NamedTuple):
@@ -57,7 +61,9 @@ class Fabric(FabricTables):
         graph = self.graph.with_values(carries=carries)
         other = replace(self)
         vars(other).update(
-            graph=graph, edge_latency_ns=self.edge_latency_ns, link_ids=self.link_ids
+            {view: getattr(self, view) for view in _PHYSICAL_VIEWS},
+            graph=graph,
+            link_ids=self.link_ids,
         )
         return other
 
@@ -106,7 +112,8 @@ class Fabric(FabricTables):
     @cached_property
     def floor(self) -> Floor:
         """The racks, and where each box sits in them."""
-        return lay_floor(self, self.enclosures)
+        inner = self.links if self.passes_through.any() else self.graph.inner
+        return lay_floor(self, self.enclosures, inner)
 
     @cached_property
     def sockets(self) -> Sockets:
@@ -116,23 +123,25 @@ class Fabric(FabricTables):
     @cached_property
     def runs(self) -> CableRuns:
         """Each link's length and medium."""
-        circuits = list(self.graph.circuits.values()) if self.passes_through.any() else []
-        return lay_runs(self, self.enclosures, self.boards, self.floor, self.sockets, circuits)
+        return lay_runs(self, self.graph, self.enclosures, self.boards, self.floor, self.sockets)
+
+    @cached_property
+    def run_latency_ns(self) -> Floats:
+        """The delay of each class of runs: its type's, its medium's and the time of flight."""
+        hops = [defaults.stated_or(t.latency_ns, defaults.LINK_LATENCY_NS) for t in self.link_types]
+        return np.array(hops, float)[self.runs.examples.runs_as] + self.runs.classes.delay_ns
 
     @cached_property
     def link_latency_ns(self) -> Floats:
-        """Each link's delay: its type's, its medium's and the time of flight."""
-        hops = [defaults.stated_or(t.latency_ns, defaults.LINK_LATENCY_NS) for t in self.link_types]
-        total: Floats = np.array(hops, float)[self.links.classes.runs_as].take(self.links.like)
-        total += self.runs.delay_ns
-        return total
+        """Each link's delay."""
+        return self.run_latency_ns.take(self.runs.like)
 
     @cached_property
     def edge_latency_ns(self) -> Floats:
         """Each edge's delay. A circuit pays its link type's once, since only its ends signal."""
-        graph, run_ns = self.graph, self.runs.delay_ns
-        if not graph.passes_through.any():
+        if not self.passes_through.any():
             return self.link_latency_ns
+        graph, run_ns = self.graph, self.runs.delay_ns
         total: Floats = self.link_latency_ns[graph.link]
         for edge, (links, components) in graph.circuits.items():
             total[edge] += run_ns[list(links)].sum() - run_ns[graph.link[edge]]
@@ -142,12 +151,20 @@ class Fabric(FabricTables):
     @cached_property
     def inner_latency_ns(self) -> Floats:
         """The delay of each row of `graph.inner`."""
-        return self.edge_latency_ns[~self.graph.is_outer]
+        inner = self.runs.sorting.inner
+        if not len(inner.a):
+            by_row = self.edge_latency_ns[~self.graph.is_outer]
+            return remember("inner delays", Content(by_row), lambda: by_row)
+        by_class = self.run_latency_ns[: len(inner.sizes)]
+        return remember("inner delays", Content(inner, by_class), lambda: by_class.take(inner.like))
 
     @cached_property
     def outer_latency_ns(self) -> Floats:
         """The delay of each row of `graph.outer`."""
-        return self.edge_latency_ns[self.graph.is_outer]
+        sorting = self.runs.sorting
+        if not len(sorting.inner.a):
+            return self.edge_latency_ns[self.graph.is_outer]
+        return self.run_latency_ns[sorting.outer_classes].take(sorting.outer.like)
 
     def edge_id(self, edge: int) -> str:
         """Return the name of the link that limits an edge."""
@@ -192,4 +209,6 @@ def largest_group_alone(fabric: Fabric) -> Fabric:
     components = replace(fabric.components, carries=fabric.components.carries & kept)
     at_ends = kept[links.a], kept[links.b]
     alone = links.with_values(*at_ends, carries=links.carries & at_ends[0] & at_ends[1])
-    return replace(fabric, components=components, links=alone)
+    group_alone = replace(fabric, components=components, links=alone)
+    vars(group_alone).update({view: getattr(fabric, view) for view in _PHYSICAL_VIEWS})
+    return group_alone

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.fabric.netlist import NONE
+from designer.fabric.netlist import NONE, LinkRows
 from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Ints, rows_touching
 from designer.model.errors import InputError
 from designer.model.parts import LinkType
 from designer.model.pools import LanePool, pools_for
@@ -77,19 +78,27 @@ class Ports:
     another cable names takes the lowest that is free.
     """
 
-    def __init__(self, fabric: FabricTables) -> None:
+    def __init__(self, fabric: FabricTables, components: Ints | None = None) -> None:
+        """With `components`, only their ports can be asked for."""
         self._fabric = fabric
-        rows = fabric.netlist.links
-        ends = np.stack([rows.a, rows.b], axis=1).ravel()
-        self._order = np.argsort(ends, kind="stable")
-        self._starts = np.searchsorted(ends[self._order], np.arange(fabric.netlist.shape.slots + 1))
+        rows, slots = fabric.netlist.links, fabric.netlist.shape.slots
+        self._rows: Ints = (
+            np.arange(len(rows.a))
+            if components is None
+            else (rows_touching(rows.a, rows.b, fabric.components.slot[components], slots))
+        )
+        self._slots = np.stack([rows.a[self._rows], rows.b[self._rows]], axis=1).ravel()
+
+    @cached_property
+    def _by_slot(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self._slots, kind="stable")
+        return order, self._slots[order]
 
     def of(self, component: int) -> list[PortUse]:
         """Return the port of every cable at a component."""
-        slot = self._fabric.components.slot[component]
-        ends = [
-            divmod(n, 2) for n in self._order[self._starts[slot] : self._starts[slot + 1]].tolist()
-        ]
+        slot, (order, slots) = self._fabric.components.slot[component], self._by_slot
+        at, end = np.divmod(order[slots.searchsorted(slot) : slots.searchsorted(slot, "right")], 2)
+        ends = zip(self._rows[at].tolist(), end.tolist(), strict=True)
         by_family: dict[str, list[tuple[int, int]]] = {}
         for row, end in ends:
             spec = self._fabric.netlist.specs.links[self._fabric.netlist.links.spec[row]]
@@ -102,17 +111,18 @@ class Ports:
 
         Where no port is named and no bundle is split or widened, counting gives the numbers.
         """
-        fabric, rows, specs = self._fabric, self._fabric.netlist.links, self._fabric.netlist.specs
+        fabric, specs = self._fabric, self._fabric.netlist.specs
+        rows = LinkRows(*(column[self._rows] for column in fabric.netlist.links.columns()))
         types = [fabric.catalog.link_type(spec.type).family or spec.type for spec in specs.links]
         family = np.unique(types, return_inverse=True)[1][rows.spec]
-        slots = np.stack([rows.a, rows.b], axis=1).ravel().astype(np.int64)
-        pool = slots * len(types) + np.repeat(family, 2)
+        pool = self._slots.astype(np.int64) * len(types) + np.repeat(family, 2)
         order = np.argsort(pool, kind="stable")
         declared = np.repeat(rows.declared_count, 2)[order]
         before = np.cumsum(declared) - declared
         first = np.empty(len(order), np.int64)
         first[order] = 1 + before - before[np.searchsorted(pool[order], pool[order])]
-        ports = (first.reshape(-1, 2)[fabric.links.row[links]].T + numbers).astype(object)
+        own = self._rows.searchsorted(fabric.links.row[links])
+        ports = (first.reshape(-1, 2)[own].T + numbers).astype(object)
         names_ports = np.array([bool(spec.__dict__.get("ports")) for spec in specs.links], bool)
         is_odd = names_ports[rows.spec] | names_ports[rows.declared]
         is_odd |= (rows.count > rows.declared_count) | (rows.cables != NONE)
@@ -128,10 +138,12 @@ class Ports:
     def _assign(self, family: str, ends: list[tuple[int, int]]) -> Iterator[PortUse]:
         fabric, rows = self._fabric, self._fabric.netlist.links
         check_listable(fabric, int(rows.declared_count[[row for row, _ in ends]].sum()))
+        left = fabric.links_at(np.array([row for row, _ in ends]))
+        link_at = dict(zip(fabric.links.row[left].tolist(), left.tolist(), strict=True))
         present = {
             (row, end, cable): self._named(rows.spec[row], end, cable)
             for row, end in ends
-            if fabric.link_at_row[row] != NONE
+            if row in link_at
             for cable in fabric.netlist.cable_numbers(row)
         }
         unnamed = (
@@ -147,7 +159,7 @@ class Ports:
         spare = (number for number in count(1) if number not in held)
         for (row, end, cable), name in present.items():
             port = name if name is not None else usual.get(keys[row, end, cable]) or next(spare)
-            yield PortUse(int(fabric.link_at_row[row]), end, cable, family, port, name is not None)
+            yield PortUse(link_at[row], end, cable, family, port, name is not None)
 
     def _named(self, spec: int, end: int, cable: int) -> PortName | None:
         declaration = self._fabric.netlist.specs.links[spec]
@@ -171,12 +183,13 @@ class SingleCables:
 
 def split_bundles(fabric: FabricTables, links: Ints) -> SingleCables:
     """Split some links into single cables. Cost: linear in the cables."""
-    counts, rows = fabric.links.count[links], fabric.links.row[links]
+    counts, rows = fabric.links.take(links).count, fabric.links.row[links]
     link, first = np.repeat(links, counts), np.cumsum(counts) - counts
     number = np.arange(len(link)) - np.repeat(first, counts)
     for at in np.flatnonzero(fabric.netlist.links.cables[rows] != NONE).tolist():
         number[first[at] : first[at] + counts[at]] = fabric.netlist.cable_numbers(rows[at])
-    return SingleCables(link, number, Ports(fabric).of_cables(link, number))
+    ports = Ports(fabric, np.append(fabric.links.a[links], fabric.links.b[links]))
+    return SingleCables(link, number, ports.of_cables(link, number))
 
 
 def port_of_cable(ports: EndPorts, cable: int) -> PortName | None:

@@ -10,10 +10,19 @@ from numpy.typing import NDArray
 
 from designer.fabric.bundles import Bundles, Links
 from designer.fabric.link_ids import LinkIds
-from designer.fabric.netlist import NONE, Netlist, Origin
-from designer.graph.arrays import Bools, Floats, Ints, first_rows, joint_labels
+from designer.fabric.netlist import NONE, REMOVED, Netlist, Origin
+from designer.graph.arrays import (
+    Bools,
+    Content,
+    Floats,
+    Ints,
+    first_rows,
+    joint_labels,
+    rows_touching,
+)
 from designer.model import defaults
 from designer.model.base import KINDS, NETWORKS, ROLE_NETWORKS, TIERS, Kind
+from designer.model.cache import remember
 from designer.model.catalog import Catalog
 from designer.model.design import Block, Design, Scope
 from designer.model.parts import LinkType, Part
@@ -116,6 +125,13 @@ class FabricTables:
         """The number of components."""
         return len(self.components.part)
 
+    @cached_property
+    def parts_key(self) -> Content:
+        """The components and the blocks around them, without their specs."""
+        netlist = self.netlist
+        names = netlist.shape, netlist.specs.scopes, self.part_ids
+        return Content(self.components, *names, *netlist.instances.columns())
+
     def is_kind(self, kind: Kind) -> Bools:
         mask: Bools = self.components.kind == KINDS.index(kind)
         return mask
@@ -217,12 +233,30 @@ class FabricTables:
     @cached_property
     def component_at_slot(self) -> Ints:
         """The component in each slot of the netlist; NONE for one that a patch removed."""
-        return inverse_of(self.components.slot, self.netlist.shape.slots)
+        own, slots = self.components, self.netlist.shape.slots
+        return remember("slots", (own, slots), lambda: inverse_of(own.slot, slots))
 
     @cached_property
     def link_at_row(self) -> Ints:
         """The link of each netlist row; NONE for one that a patch removed."""
         return inverse_of(self.links.row, len(self.netlist.links.a))
+
+    @cached_property
+    def with_empty_ports(self) -> Ints:
+        """The components that patches have left with fewer cables than were drawn."""
+        rows, at_slot = self.netlist.links, self.component_at_slot
+        is_changed = rows.count != rows.declared_count
+        if len(self.links.a) != len(rows.a):
+            is_changed |= rows.state == REMOVED
+            if self.size < len(at_slot):
+                is_changed[
+                    rows_touching(rows.a, rows.b, np.flatnonzero(at_slot < 0), len(at_slot))
+                ] = True
+        changed = np.flatnonzero(is_changed)
+        left, lost = self.links_at(changed), rows.declared_count[changed].astype(np.int64)
+        lost[changed.searchsorted(self.links.row[left])] -= self.links.take(left).count
+        slots, end = np.unique(np.append(rows.a[changed], rows.b[changed]), return_inverse=True)
+        return _present(at_slot[slots[np.bincount(end, np.tile(lost, 2)) > 0]])
 
     @cached_property
     def link_ids(self) -> LinkIds:

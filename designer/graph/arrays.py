@@ -11,6 +11,9 @@ Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
+# Looking up every end costs about as much as comparing them all with this many.
+_FEW_NODES = 6
+
 
 def concatenate_rows(pieces: Iterable[Ints]) -> Ints:
     """Join arrays of rows, of which there may be none."""
@@ -77,9 +80,33 @@ def rows_by_label(labels: Ints, count: int) -> list[Ints]:
 
 def place_among_like(labels: Ints) -> Ints:
     """Return, for each row, the number of earlier rows with its label."""
-    order = np.argsort(labels, kind="stable")
-    place: Ints = np.argsort(order) - np.searchsorted(labels[order], labels)
+    order, starts = runs_by_label(labels)
+    place = np.empty(len(labels), np.int64)
+    place[order] = np.arange(len(labels)) - np.repeat(starts[:-1], np.diff(starts))
     return place
+
+
+def runs_by_label(labels: Ints) -> tuple[Ints, Ints]:
+    """Return the rows by label, and where each label starts among them, and last their number.
+
+    Cost: about linear where the labels are nearly in order.
+    """
+    order = np.argsort(labels, kind="stable")
+    in_order, is_start = labels.take(order), np.ones(len(labels) + 1, bool)
+    np.not_equal(in_order[1:], in_order[:-1], out=is_start[1:-1])
+    return order, np.flatnonzero(is_start)
+
+
+def rows_touching(a: Ints, b: Ints, nodes: Ints, size: int) -> Ints:
+    """Return the edges that have an end among some of `size` nodes."""
+    if len(nodes) > _FEW_NODES:
+        is_wanted = np.zeros(size, bool)
+        is_wanted[nodes] = True
+        return np.flatnonzero(is_wanted.take(a) | is_wanted.take(b))
+    touches = np.zeros(len(a), bool)
+    for node in nodes.tolist():
+        touches |= (a == node) | (b == node)
+    return np.flatnonzero(touches)
 
 
 class Content:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.graph.arrays import Floats, Ints, first_rows
+from designer.graph.arrays import Floats, Ints, distinct, first_rows
 
 Hashes = NDArray[np.uint64]
 Columns = Sequence[NDArray[Any]]
@@ -43,6 +43,20 @@ def alike_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     labels = np.searchsorted(ordered[:-1][ordered[1:] != ordered[:-1]], marks)
     first = first_rows(labels)
     return np.argsort(np.argsort(first)).take(labels), np.sort(first)
+
+
+def label_values(values: Floats) -> Ints:
+    """Return small labels, in no order, that are equal exactly where the values' bits are.
+
+    Method: a hash table, which is several times quicker than a sort. What collides is sorted.
+    """
+    bits, width = values.view(np.uint64), max(1, len(values).bit_length() - 1)
+    slot = (bits * _FACTORS[0] >> np.uint64(64 - width)).view(np.int64)
+    table = np.zeros(1 << width, np.uint64)
+    table[slot] = bits
+    collided = np.flatnonzero(table.take(slot) != bits)
+    slot[collided] = len(table) + np.unique(bits[collided], return_inverse=True)[1]
+    return distinct(slot)[1]
 
 
 def hash_neighbours(size: int, a: Ints, b: Ints, edge_values: Floats) -> Hashes:

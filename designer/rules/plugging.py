@@ -12,7 +12,6 @@ from designer.fabric.physical.media_choice import (
     refusing_ends,
     splits_a_twin_cable,
 )
-from designer.fabric.physical.seating import overfull_ends
 from designer.graph.arrays import Ints
 from designer.model.edits import Edit
 from designer.model.parts import Medium
@@ -116,10 +115,7 @@ def split_twin_cables(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 @rule("cages-exceeded", "warning")
 def cages_exceeded(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A part has ports enough but too few cages, since unlike links cannot share a module."""
-    links, runs = fabric.links, fabric.runs
-    end, odd = overfull_ends(fabric, fabric.sockets, runs.builds, runs.build, runs.modules)
-    short = np.unique(np.where(end, links.b[odd], links.a[odd]))
-    for parts in alike(short, fabric.components.spec):
+    for parts in alike(fabric.runs.overfull, fabric.components.spec):
         predicate = "has too few cages, since links of two media or rates cannot share one"
         fix = "Give the links of a cage one medium and one rate, or use fewer links."
         yield component_issue(fabric, parts, predicate, fix)

@@ -9,7 +9,8 @@ import numpy as np
 from pydantic_core import to_json
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Content, digest
+from designer.graph.arrays import Bools, Content, Ints, digest
+from designer.model import defaults
 from designer.model.design import Block
 from designer.model.parts import Entry, LinkType, Medium, Part
 from designer.model.physical import PartPhysics
@@ -98,9 +99,18 @@ def _graph_key(fabric: Fabric) -> Hashable:
 
 
 def _delays_key(fabric: Fabric) -> Hashable:
-    runs = fabric.runs
-    delays = (fabric.link_latency_ns, fabric.through_ns, fabric.endpoint_ns)
-    return Content(runs.medium_ids, runs.medium, runs.length_is_default, *delays)
+    own = fabric.runs.classes
+    parts = [(defaults.through_ns(part), part.endpoint_ns) for part in fabric.parts]
+    by_class = own.medium, own.length_is_default, fabric.run_latency_ns
+    return Content(
+        fabric.runs.medium_ids, *by_class, parts, fabric.components.part, *_sorted(fabric)
+    )
+
+
+def _sorted(fabric: Fabric) -> tuple[Ints | Bools, ...]:
+    """Return what says which class of runs each link is in."""
+    sorting = fabric.runs.sorting
+    return sorting.inner.like, sorting.outer.like, sorting.is_outer
 
 
 def _placement_key(fabric: Fabric) -> Hashable:
@@ -110,7 +120,12 @@ def _placement_key(fabric: Fabric) -> Hashable:
     runs = fabric.runs
     # A Touchstone file can change while the design does not.
     measured = [(build.demand.measured_dB, build.demand.unread.keys()) for build in runs.builds]
-    return Content(to_json((boxes, hall, runs.medium_ids)), repr(measured), runs.medium)
+    return Content(
+        to_json((boxes, hall, runs.medium_ids)),
+        repr(measured),
+        runs.classes.medium,
+        *_sorted(fabric),
+    )
 
 
 def _prices_key(fabric: Fabric) -> Hashable:

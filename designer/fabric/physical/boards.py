@@ -1,14 +1,16 @@
 """Where components sit on their boards, in millimetres from the left and from the front."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Misplacement, block_uses
 from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Content, Floats, Ints
 from designer.model.block_index import BlockIndex
+from designer.model.cache import remember
 from designer.model.defaults import USUAL_BOARD_MM, part_size_mm
 from designer.model.design import Scope, scope_path
 from designer.model.placement import Enclosure
@@ -35,9 +37,19 @@ class Boards:
     boards: tuple[Board, ...]
     instance: Ints
     """The instance from whose corner a component is measured; NONE if it is not placed."""
-    x_mm: Floats
-    y_mm: Floats
+    spot: Ints
+    """From 1 through the places of all the boards; 0 if it is not placed."""
+    spot_mm: Floats
+    """A row for each spot: its centre."""
     misplacements: tuple[Misplacement, ...]
+
+    @cached_property
+    def x_mm(self) -> Floats:
+        return self.spot_mm[:, 0].take(self.spot)
+
+    @cached_property
+    def y_mm(self) -> Floats:
+        return self.spot_mm[:, 1].take(self.spot)
 
 
 def board_size_mm(enclosure: Enclosure | None) -> Point:
@@ -51,8 +63,16 @@ def lay_boards(fabric: FabricTables) -> Boards:
         for scope, block in zip(fabric.netlist.specs.scopes, fabric.blocks, strict=True)
         if block.placement and block.placement.board_mm
     }
-    instance = np.full(fabric.size, NONE, np.int32)
-    x_mm, y_mm = np.zeros((2, fabric.size))
+    sizes_mm = np.array([part_size_mm(part) for part in fabric.parts], float)
+    # The order of the names decides between two that stand for one part.
+    key = Content(fabric.parts_key, [(s, *own.items()) for s, own in placed.items()], sizes_mm)
+    return remember("boards", key, lambda: _lay(fabric, placed, sizes_mm))
+
+
+def _lay(fabric: FabricTables, placed: dict[Scope, dict[str, Point]], sizes_mm: Floats) -> Boards:
+    # A spare last row takes the places whose parts a patch removed.
+    instance, spot = np.full(fabric.size + 1, NONE, np.int32), np.zeros(fabric.size + 1, np.int32)
+    spot_mm = np.zeros((1, 2))
     places: dict[Scope, dict[int, Point]] = {}
     boards: list[Board] = []
     faults: list[Misplacement] = []
@@ -61,16 +81,15 @@ def lay_boards(fabric: FabricTables) -> Boards:
         own = places[scope] = _places(uses.shape, placed[scope], places, faults)
         if not own or not fabric.size:
             continue
-        components = fabric.component_at_slot[np.add.outer(uses.first_slots, list(own))]
+        components = fabric.component_at_slot.take(np.add.outer(uses.first_slots, list(own)))
         centre_mm = np.array(list(own.values()), float)
-        sizes = np.array([part_size_mm(part) for part in fabric.parts], float)
-        size_mm = sizes[fabric.components.part[components.max(axis=0)]]
+        size_mm = sizes_mm[fabric.components.part[components.max(axis=0)]]
         boards.append(Board(scope, uses.instances, components, centre_mm, size_mm))
-        row, column = np.nonzero(components != NONE)
-        present = components[row, column]
-        instance[present] = uses.instances[row]
-        x_mm[present], y_mm[present] = centre_mm[column, 0], centre_mm[column, 1]
-    return Boards(tuple(boards), instance, x_mm, y_mm, tuple(faults))
+        rows = components.astype(np.intp)
+        instance[rows] = uses.instances.astype(np.int32)[:, None]
+        spot[rows] = len(spot_mm) + np.arange(len(own), dtype=np.int32)
+        spot_mm = np.concatenate([spot_mm, centre_mm])
+    return Boards(tuple(boards), instance[:-1], spot[:-1], spot_mm, tuple(faults))
 
 
 def _places(

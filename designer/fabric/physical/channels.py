@@ -39,7 +39,7 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class LinkEnds:
-    """Where the ends of all links sit."""
+    """Where the ends of some links sit."""
 
     ends: tuple[Ints, Ints]
     leads: Leads
@@ -58,14 +58,18 @@ class LinkEnds:
             card = self.leads.card if self._may_change_board(build) else None
             changes = no if card is None else card[a] != card[b]
             return Route(length_m, (unknown_m, unknown_m), (no, no), changes)
-        is_assumed = self.leads.backplane_is_assumed
+        a, b, is_assumed = (
+            self.leads.spot[a],
+            self.leads.spot[b],
+            self.leads.spot_backplane_is_assumed,
+        )
         assumed = (is_assumed[a], is_assumed[b]) if build.is_backplane else (no, no)
         return Route(length_m, (lengths_m[a], lengths_m[b]), assumed, no)
 
     def _leads_m(self, build: Build) -> Floats | None:
         if not build.has_leads or build.demand.loss_dB is not None:
             return None
-        return self.leads.to_backplane_m if build.is_backplane else self.leads.to_cages_m
+        return self.leads.spot_to_backplane_m if build.is_backplane else self.leads.spot_to_cages_m
 
     def _may_change_board(self, build: Build) -> bool:
         demand = build.demand

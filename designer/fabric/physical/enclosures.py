@@ -1,14 +1,15 @@
 """Boxes: the things that have fans and supplies, and are mounted in racks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from designer.fabric.netlist import NONE
-from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Bools, Floats, Ints, distinct
+from designer.fabric.tables import FabricTables, inverse_of
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.model.block_index import PREMISES, BlockIndex, Member
+from designer.model.cache import remember
 from designer.model.design import Scope
 from designer.model.edits import KeyPath
 from designer.model.placement import Enclosure
@@ -44,6 +45,8 @@ class Enclosures:
     """One for each block in use, and last a plain one, which NONE indexes."""
     is_frame: Bools
     """For each block instance."""
+    box_around: Ints
+    """For each block instance: the box of its parts that are none themselves, or NONE."""
 
     @property
     def size(self) -> int:
@@ -72,13 +75,28 @@ class Enclosures:
 
 
 def find_enclosures(fabric: FabricTables) -> Enclosures:
-    """Put every component in its box. Cost: linear in the components."""
-    scope = fabric.netlist.instances.scope
+    """Put every component in its box. Cost: linear in the components, when they change."""
     specs = (*(block.enclosure or _PLAIN for block in fabric.blocks), _PLAIN)
     kinds = [block.enclosure.kind if block.enclosure else None for block in fabric.blocks]
     hosts = [
         block.host and kind != "rack" for block, kind in zip(fabric.blocks, kinds, strict=True)
     ]
+    has_units = np.array([p.rack_units is not None for p in fabric.parts], bool)
+    stated = specs, kinds, hosts, has_units, _is_network_switch(fabric)
+    return remember(
+        "enclosures", Content(fabric.parts_key, *stated), lambda: _enclose(fabric, *stated)
+    )
+
+
+def _enclose(
+    fabric: FabricTables,
+    specs: tuple[Enclosure, ...],
+    kinds: Sequence[str | None],
+    hosts: list[bool],
+    has_units: Bools,
+    is_switch: Bools,
+) -> Enclosures:
+    scope = fabric.netlist.instances.scope
     is_frame = np.array([kind == "rack" for kind in kinds])[scope]
     frame = fabric.enclosing(is_frame) if is_frame.any() else np.full(len(scope), NONE)
     holder = np.full(len(scope), NONE)
@@ -89,13 +107,17 @@ def find_enclosures(fabric: FabricTables) -> Enclosures:
     is_loose = holder < np.maximum(frame, 0)
     holder = np.where(is_loose, np.maximum(frame, 0), holder)
     around, part = fabric.components.instance, fabric.components.part
-    has_units = np.array([p.rack_units is not None for p in fabric.parts], bool)
-    stands_alone = has_units[part] | (_is_network_switch(fabric)[part] & is_loose[around])
-    keys, box = distinct(
-        np.where(stands_alone, len(scope) + np.arange(fabric.size), holder[around])
-    )
-    is_part = keys >= len(scope)
-    instance, component = np.where(is_part, NONE, keys), np.where(is_part, keys - len(scope), NONE)
+    maybe = np.flatnonzero((has_units | is_switch).take(part))
+    alone = maybe[has_units[part[maybe]] | is_loose[around[maybe]]]
+    held = np.bincount(around, minlength=len(scope))
+    held -= np.bincount(around[alone], minlength=len(scope))
+    holders = np.flatnonzero(np.bincount(holder, held))
+    box_around = inverse_of(holders, len(scope))[holder]
+    box = box_around.take(around)
+    box[alone] = len(holders) + np.arange(len(alone))
+    instance = np.concatenate([holders, np.full(len(alone), NONE)])
+    component = np.concatenate([np.full(len(holders), NONE), alone])
+    is_part = component != NONE
     box_frame = frame[np.where(is_part, around[component], instance)]
     return Enclosures(
         box=box,
@@ -108,6 +130,7 @@ def find_enclosures(fabric: FabricTables) -> Enclosures:
         outer=np.where(is_part | (box_frame == NONE), NONE, scope[box_frame]),
         specs=specs,
         is_frame=is_frame,
+        box_around=box_around,
     )
 
 

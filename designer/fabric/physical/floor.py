@@ -1,17 +1,19 @@
 """Racks: what is mounted where in them, and where they stand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.netlist import NONE, REMOVED
 from designer.fabric.physical.enclosures import Enclosures, Misplacement, Uses, block_uses
 from designer.fabric.physical.weights import CABINET_KG, structure_kg
 from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.model.arithmetic import ceil_div
 from designer.model.block_index import BlockIndex, ComponentRange
+from designer.model.cache import remember
 from designer.model.design import scope_path
 from designer.model.edits import KeyPath
 from designer.model.placement import Filling, Mount, Placement, RackGroup, RackLimits, Site
@@ -107,9 +109,24 @@ def with_gaps(dealt: Ints, gaps: Sequence[int]) -> Ints:
     return places
 
 
-def lay_floor(fabric: FabricTables, enclosures: Enclosures) -> Floor:
-    """Follow the placement. Cost: linear in the boxes; Python runs once per line of it."""
-    return _Layer(fabric, enclosures).floor()
+def lay_floor(fabric: FabricTables, enclosures: Enclosures, inner: Bundles) -> Floor:
+    """Follow the placement. `inner` holds at least the scale-up links.
+
+    Cost: linear in the boxes; Python runs once per line of the placement.
+    """
+    site, placements = fabric.design.site, [block.placement for block in fabric.blocks]
+    # Later lines win, and dictionaries are equal in any order.
+    order = [(*own.mounts, *own.floor_m) for own in placements if own]
+    sizes = [(part.rack_units, part.weight_kg) for part in fabric.parts]
+    key = Content(enclosures, placements, order, sizes, site.rack_pitch_m, site.row_pitch_m)
+    floor = remember("floor", key, lambda: _Layer(fabric, enclosures).floor())
+    if not enclosures.is_frame.any():
+        return floor
+    return remember(
+        "floor with frames",
+        (floor, inner, *map(bool, fabric.pools)),
+        lambda: replace(floor, structure_kg=structure_kg(fabric, enclosures, floor.box_kg, inner)),
+    )
 
 
 def _box_sizes(fabric: FabricTables, enclosures: Enclosures) -> tuple[Floats, Floats]:
@@ -123,7 +140,7 @@ def _box_sizes(fabric: FabricTables, enclosures: Enclosures) -> tuple[Floats, Fl
 
     units, kg = stated("rack_units"), stated("weight_kg")
     if np.isnan(units).any():
-        gpus = enclosures.totals(fabric.is_kind("gpu"))
+        gpus = np.bincount(enclosures.box[fabric.is_kind("gpu")], minlength=enclosures.size)
         usual = np.maximum(_USUAL_BOX_UNITS, np.ceil(gpus / _GPUS_PER_UNIT))
         units = np.where(np.isnan(units), usual, units)
     units[enclosures.is_loose], kg[enclosures.is_loose] = 0, 0
@@ -162,7 +179,7 @@ class _Layer:
         box_rack = np.append(np.cumsum(stands) - 1, NONE)[self._rack]
         racks = group[stands], number[stands], frame[stands], x_m[stands], y_m[stands]
         boxes = box_rack, self._unit, is_mounted, self._units, self._kg
-        frames_kg = structure_kg(self._fabric, self._enclosures, self._kg)
+        frames_kg = np.zeros(len(self._frame_rack))
         return Floor(groups, *racks, *boxes, frames_kg, tuple(self._faults))
 
     def _fault(self, keys: KeyPath, name: str, cause: str, shape: BlockIndex | None = None) -> None:

@@ -1,16 +1,18 @@
 """How far apart the ends of each link are, by the way that a trace or a cable goes."""
 
+from collections.abc import Iterator
 from enum import IntEnum
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards
 from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.physical.floor import METRES_PER_UNIT, Floor
-from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.hashing import label_values
 from designer.model.placement import Site
 
 # Escape from under both packages, and the wiggles that match a pair's lengths.
@@ -27,18 +29,19 @@ class Span(IntEnum):
     NOTHING = 3
 
 
-def spans(fabric: FabricTables, enclosures: Enclosures) -> Ints:
+def spans(links: Bundles, enclosures: Enclosures) -> Ints:
     """Return each link's Span."""
-    links = fabric.links
     a, b = enclosures.box[links.a], enclosures.box[links.b]
-    span = np.where(enclosures.is_loose, Span.LOOSE, Span.BOX).astype(np.int8)[a]
-    apart = np.flatnonzero((a != b) | ((span == Span.LOOSE) & (links.tier == SCALE_OUT)))
-    frame_a, frame_b = enclosures.frame[a[apart]], enclosures.frame[b[apart]]
-    span[apart] = np.where((frame_a == frame_b) & (frame_a != NONE), Span.FRAME, Span.NOTHING)
-    return span
+    is_loose, frame = enclosures.is_loose[a], enclosures.frame[a]
+    is_apart = (a != b) | (is_loose & (links.tier == SCALE_OUT))
+    in_frame = (frame == enclosures.frame[b]) & (frame != NONE)
+    apart = np.where(in_frame, Span.FRAME.value, Span.NOTHING.value)
+    return np.where(is_apart, apart, np.where(is_loose, Span.LOOSE.value, Span.BOX.value))
 
 
-def routed_m(fabric: FabricTables, enclosures: Enclosures, boards: Boards, floor: Floor) -> Floats:
+def routed_m(
+    links: Bundles, enclosures: Enclosures, boards: Boards, floor: Floor, site: Site
+) -> Floats:
     """Return each link's routed length with its slack; NaN unless both ends are placed.
 
     Definition: on a board, the Manhattan distance between centres. In one rack, or through the
@@ -46,29 +49,52 @@ def routed_m(fabric: FabricTables, enclosures: Enclosures, boards: Boards, floor
     Manhattan distance across the floor, and down again.
     Cost: linear in the links.
     """
-    links, box = fabric.links, enclosures.box
-    length_m = np.full(len(links.a), np.nan)
+    a, b = enclosures.box[links.a], enclosures.box[links.b]
+    length_m = np.full(len(a), np.nan)
     if floor.size:
-        apart = np.flatnonzero(box[links.a] != box[links.b])
-        length_m[apart] = _cable_m(
-            floor, fabric.design.site, box[links.a[apart]], box[links.b[apart]]
-        )
+        length_m = np.where(a != b, _cable_m(floor, site, a, b), length_m)
     if boards.boards:
         board = boards.instance[links.a]
-        shared = np.flatnonzero((board != NONE) & (board == boards.instance[links.b]))
-        a, b = links.a[shared], links.b[shared]
-        mm = abs(boards.x_mm[a] - boards.x_mm[b]) + abs(boards.y_mm[a] - boards.y_mm[b])
-        length_m[shared] = mm / 1000 + TRACE_SLACK_M
+        is_shared = (board != NONE) & (board == boards.instance[links.b])
+        mm = abs(boards.spot_mm[boards.spot[links.a]] - boards.spot_mm[boards.spot[links.b]])
+        length_m = np.where(is_shared, mm.sum(axis=1) / 1000 + TRACE_SLACK_M, length_m)
     return length_m
+
+
+def way_labels(
+    links: Bundles, enclosures: Enclosures, boards: Boards, floor: Floor, site: Site
+) -> Iterator[Ints | Bools]:
+    """Yield labels such that links of one class with equal ones have one span, length and leads."""
+    a, b = enclosures.box.take(links.a), enclosures.box.take(links.b)
+    is_apart = a != b
+    yield is_apart
+    if enclosures.is_loose.any():
+        yield enclosures.is_loose.take(a)
+    if boards.boards:
+        yield from (boards.spot.take(links.a), boards.spot.take(links.b))
+        yield boards.instance.take(links.a) == boards.instance.take(links.b)
+    if enclosures.is_frame.any():
+        frame = enclosures.frame.take(a)
+        yield (frame == enclosures.frame.take(b)) & (frame != NONE)
+    if floor.size and is_apart.any():
+        length = np.zeros(len(a), np.int32)
+        length[is_apart] = label_values(_cable_m(floor, site, a[is_apart], b[is_apart]))
+        yield length
 
 
 def _cable_m(floor: Floor, site: Site, a: Ints, b: Ints) -> Floats:
     # NaN for a box in no rack, which carries through to the length.
     height = (floor.box_unit - 1 + floor.box_units / 2) * METRES_PER_UNIT
     x_m, y_m = floor.x_m[floor.box_rack], floor.y_m[floor.box_rack]
-    along, across = abs(x_m[a] - x_m[b]), abs(y_m[a] - y_m[b])
-    rise, to_tray = abs(height[a] - height[b]), abs(site.cable_tray_height_m - height)
+    a, b = a.astype(np.intp), b.astype(np.intp)
+    along, across = abs(x_m.take(a) - x_m.take(b)), abs(y_m.take(a) - y_m.take(b))
+    to_tray = abs(site.cable_tray_height_m - height)
+    length_m: Floats = along + across + (to_tray.take(a) + to_tray.take(b))
+    in_rack = floor.box_rack.take(a) == floor.box_rack.take(b)
     are_neighbours = (along <= site.rack_pitch_m * 1.01) & (across < site.rack_pitch_m / 2)
-    length_m = along + across + np.where(are_neighbours, rise, to_tray[a] + to_tray[b])
-    in_rack = np.where(floor.box_is_mounted[a] & floor.box_is_mounted[b], rise, np.nan)
-    return np.where(floor.box_rack[a] == floor.box_rack[b], in_rack, length_m) + site.cable_slack_m
+    near = np.flatnonzero(are_neighbours | in_rack)
+    a, b = a[near], b[near]
+    rise, is_mounted = abs(height[a] - height[b]), floor.box_is_mounted[a] & floor.box_is_mounted[b]
+    sideways_m = along[near] + across[near] + rise
+    length_m[near] = np.where(in_rack[near], np.where(is_mounted, rise, np.nan), sideways_m)
+    return length_m + site.cable_slack_m

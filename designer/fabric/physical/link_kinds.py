@@ -1,10 +1,11 @@
 """Sorts links into kinds: those that can be built in the same ways, whatever their length."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.forwarding import Circuit
 from designer.fabric.physical.builds import Demand
 from designer.fabric.physical.lengths import Span
@@ -13,7 +14,7 @@ from designer.fabric.physical.sockets import Receptacle, Sockets
 from designer.fabric.physical.touchstone import insertion_loss_dB
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Floats, Ints, distinct, joint_labels
+from designer.graph.arrays import Floats, Ints, first_rows, joint_labels, runs_by_label
 from designer.model.catalog import built_in_families
 from designer.model.defaults import LEAD_MEDIUM
 from designer.model.errors import InputError
@@ -25,14 +26,21 @@ _PANEL_LOSS_DB = 0.35
 
 
 def link_kinds(
-    fabric: FabricTables, span: Ints, sockets: Sockets, circuits: list[Circuit]
+    fabric: FabricTables,
+    links: Bundles,
+    span: Ints,
+    between: Ints,
+    sockets: Sockets,
+    circuits: list[Circuit],
 ) -> tuple[list[tuple[str | None, Demand]], Ints]:
-    """Return each distinct medium and demand, and each link's index among them."""
-    links, specs = fabric.links, fabric.netlist.specs.links
+    """Return each distinct medium and demand of some links, and each link's index among them.
+
+    `between` is from `lanes_between_parts`. With circuits, the links are all the design's.
+    """
+    specs = fabric.netlist.specs.links
     seen: dict[object, int] = {}
-    said = [seen.setdefault(_what_decides(spec), len(seen)) for spec in specs]
-    between = _lanes_between_parts(fabric, sockets)
-    columns = [links.runs_as, links.lanes, span, between]
+    said = np.array([seen.setdefault(_what_decides(spec), len(seen)) for spec in specs], np.int64)
+    columns = [said[links.spec], links.runs_as, links.lanes, span, between]
     for parts, pool in ((links.a, links.pool_a), (links.b, links.pool_b)):
         columns += [sockets.kind[parts], pool + 1]
     connectors = np.array([s.connectors or 0 for s in specs], float)[links.spec]
@@ -42,11 +50,9 @@ def link_kinds(
         through_dB = along_circuits(through_dB, circuits, panel_dB)
         connectors = along_circuits(connectors, circuits)
         columns += [np.unique(own, return_inverse=True)[1] for own in (through_dB, connectors)]
-    keys, kind = distinct(_packed(np.array(said, np.int64)[links.spec], columns))
-    sample = np.empty(len(keys), np.int64)
-    sample[kind] = np.arange(len(kind))
+    kind = joint_labels(*columns)
     kinds = []
-    for link in sample.tolist():
+    for link in first_rows(kind).tolist():
         spec, link_type = specs[links.spec[link]], fabric.link_types[links.runs_as[link]]
         demand = Demand(
             link_type=link_type,
@@ -85,16 +91,6 @@ def _with_measured(demand: Demand, files: Mapping[Segment, str]) -> Demand:
     return replace(demand, measured_dB=measured_dB, unread=unread) if files else demand
 
 
-def _packed(key: Ints, columns: Iterable[Ints]) -> Ints:
-    """Return a key that is equal where all columns are, and stays small enough to need no sort."""
-    for column in columns:
-        size = int(column.max(initial=0)) + 1
-        if (int(key.max(initial=0)) + 1) * size > 4 * len(key) + 4096:
-            key = distinct(key)[1]
-        key = key * size + column
-    return key
-
-
 def _end(sockets: Sockets, part: int, pool: int, demand: Demand) -> Receptacle:
     socket = sockets.kinds[int(sockets.kind[part])]
     if demand.link_type.tier == "host" and socket.accepts is not None:
@@ -103,16 +99,26 @@ def _end(sockets: Sockets, part: int, pool: int, demand: Demand) -> Receptacle:
     return socket.end(pool, demand.lanes, demand.Gbps)
 
 
-def _lanes_between_parts(fabric: FabricTables, sockets: Sockets) -> Ints:
+def lanes_between_parts(links: Bundles, sockets: Sockets) -> Ints:
     """Return the lanes, modulo the widest cage, that join the ends of each network link."""
-    links = fabric.links
-    widths = [own.lanes or s.cage_lanes for s in sockets.kinds for own in s.cages]
-    rows = np.flatnonzero(links.tier == SCALE_OUT)
-    a, b = sockets.holder[links.a[rows]], sockets.holder[links.b[rows]]
-    pair = joint_labels(np.minimum(a, b), np.maximum(a, b), links.runs_as[rows])
-    lanes = np.zeros(len(links.a), np.int32)
-    between = np.bincount(pair, links.count[rows].astype(float) * links.lanes[rows])
-    lanes[rows] = between[pair] % max(widths, default=1)
+    classes, is_network = links.classes, links.classes.tier == SCALE_OUT
+    widest = max((own.lanes or s.cage_lanes for s in sockets.kinds for own in s.cages), default=1)
+    own = (classes.count.astype(np.int64) * classes.lanes % widest * is_network).astype(np.int32)
+    lanes = own.take(links.like)
+    a, b = sockets.holder.take(links.a), sockets.holder.take(links.b)
+    pair = np.minimum(a, b).astype(np.int64)
+    pair *= len(sockets.holder)
+    pair += np.maximum(a, b)
+    runs_as = np.where(is_network, classes.runs_as + 1, 0)
+    pair *= runs_as.max(initial=0) + 1
+    pair += runs_as.take(links.like)
+    order, starts = runs_by_label(pair)
+    # Most pairs have one link.
+    if len(starts) <= len(pair):
+        is_shared = (sizes := np.diff(starts)) > 1
+        rows, sizes = order[np.repeat(is_shared, sizes)], sizes[is_shared]
+        totals = np.add.reduceat(lanes[rows], np.cumsum(sizes) - sizes)
+        lanes[rows] = np.repeat(totals % widest, sizes)
     return lanes
 
 

@@ -9,13 +9,25 @@ from numpy.typing import NDArray
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.builds import Build
 from designer.fabric.physical.sockets import Sockets
+from designer.fabric.physical.sorting import SortedLinks, Sorting
 from designer.fabric.ports import SingleCables, is_listable, split_bundles
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Bools, Floats, Ints, joint_labels, place_among_like
+from designer.graph.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    joint_labels,
+    place_among_like,
+    rows_touching,
+)
+from designer.graph.hashing import label_values
 from designer.model.plugging import Cage
 
 _ROUNDING = 1 + 1e-9
+# With more places than this for each link, numbering those in use is quicker than a table.
+_SPARSEST_TABLE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,72 +43,148 @@ class Seats:
 
 
 def count_modules(
-    fabric: FabricTables, sockets: Sockets, builds: tuple[Build, ...], build: Ints
-) -> Floats:
-    """Return the modules or plugs of each bundle, with a row for each end.
+    fabric: FabricTables, sockets: Sockets, builds: tuple[Build, ...], build: Ints, sorting: Sorting
+) -> tuple[Sorting, Ints, Floats]:
+    """Split the classes, each of one build, by the modules or plugs of their bundles.
 
+    Returns the new sorting, each class's former one, and its modules, with a row for each end.
     Links of one medium and rate fill a part's cages, and share its last. Where ports are named or
     left empty, the cables are seated one by one.
     """
-    links = fabric.links
-    per_module = _by_end([own.links_per_module for own in builds])
-    has_module = _by_end([[not own.is_bare(end) for end in (0, 1)] for own in builds])
-    modules: Floats = np.tile(links.count.astype(float), (2, 1))
-    if not has_module.all():
-        modules *= has_module[:, build]
-    rows = np.flatnonzero((per_module.max(axis=0, initial=0) > 1)[build])
-    end, column = np.nonzero(per_module[:, build[rows]] > 1)
-    link = rows[column]
-    if not len(link):
-        return modules
-    parts = np.stack([links.a[rows], links.b[rows]])
-    sort = _sorts(builds, build[link], end, sockets.holder[parts[1 - end, column]])
-    group = joint_labels(sockets.holder[parts[end, column]], sort)
-    cables = np.bincount(group, links.count[link])[group]
-    modules[end, link] *= np.ceil(cables / per_module[end, build[link]]) / cables
-    is_fixed = _keeps_its_ports(fabric, sockets)
-    is_trunk = np.array([own.is_trunk for own in builds], bool)
-    is_seated = is_fixed[parts[end, column]] & ~is_trunk[build[link]]
-    if is_seated.any():
-        chosen = np.zeros(fabric.size, bool)
-        chosen[parts[end, column][is_seated]] = True
-        around = np.flatnonzero(chosen[links.a] | chosen[links.b])
-        if is_listable(fabric, int(links.count[around].sum())):
+    links, outer, own = fabric.links, sorting.outer, sorting.outer_classes
+    count = links.classes.count[links.like[sorting.example]]
+    per = _by_end([each.links_per_module for each in builds]).take(build, axis=1)
+    has_module = _by_end([[not each.is_bare(end) for end in (0, 1)] for each in builds])
+    modules: Floats = has_module.take(build, axis=1) * count.astype(float)
+    if not (per > 1).any():
+        return *sorting.split(), modules
+    full = modules * (1 / per)
+    # Few links differ from those in full cages, so only they are listed: by end and outer row.
+    end, row, cables = _in_half_used_cages(sockets, builds, build[own], count[own], outer)
+    like = outer.like[row] + own.start
+    odd = modules[end, like] * (np.ceil(cables / per[end, like]) / cables)
+    seated_end, seated_row, seated = _seated_modules(fabric, sockets, builds, build, sorting)
+    end, row = np.concatenate([end, seated_end]), np.concatenate([row, seated_row])
+    rows, column = np.unique(row, return_inverse=True)
+    listed = full[:, outer.like[rows] + own.start]
+    for at, values in ((slice(len(odd)), odd), (slice(len(odd), None), seated)):
+        listed[end[at], column[at]] = values
+    differs = (listed != full[:, outer.like[rows] + own.start]).any(axis=0)
+    if not differs.any():
+        return *sorting.split(), full
+    rows, listed, label = rows[differs], listed[:, differs], np.zeros(len(outer.a), np.int32)
+    label[rows] = 1 + joint_labels(*map(label_values, np.ascontiguousarray(listed)))
+    sorting, former = sorting.split(label)
+    modules = full[:, former]
+    modules[:, sorting.outer.like[rows] + own.start] = listed
+    return sorting, former, modules
+
+
+def _in_half_used_cages(
+    sockets: Sockets, builds: tuple[Build, ...], build: Ints, count: Ints, links: SortedLinks
+) -> tuple[Ints, Ints, Ints]:
+    """Return the ends and rows whose like cables at their part leave a cage half used, and those.
+
+    `build` and `count` are by class.
+    """
+    per = _by_end([own.links_per_module for own in builds]).take(build, axis=1)
+    sort = distinct(_sort_codes(builds).take(build, axis=1).ravel())[1].reshape(2, -1)
+    is_straight = np.array([own.joins_two_cages for own in builds], bool)[build]
+    holders = [sockets.holder.take(end).astype(np.intp) for end in (links.a, links.b)]
+    groups = [sort[end].take(links.like) * len(sockets.holder) + holders[end] for end in (0, 1)]
+    size = (int(sort.max()) + 1) * len(sockets.holder)
+    if is_straight.any():
+        rows = np.flatnonzero(is_straight.take(links.like))
+        routes = [
+            groups[end][rows] * len(sockets.holder) + holders[1 - end][rows] for end in (0, 1)
+        ]
+        route = distinct(np.concatenate(routes))[1].reshape(2, -1)
+        groups[0][rows], groups[1][rows] = size + route
+        size += int(route.max()) + 1
+    if size > _SPARSEST_TABLE * len(links.a):
+        used, both = distinct(np.concatenate(groups))
+        groups, size = list(both.reshape(2, -1)), len(used)
+    cables = np.zeros(size, np.int64)
+    for end in (0, 1):
+        np.add.at(cables, groups[end], np.where(per[end] > 1, count, np.int64(0)).take(links.like))
+    found = []
+    for end in (0, 1):
+        own, each = cables.take(groups[end]), per[end].take(links.like)
+        # A mask is much quicker than a remainder, and most cages hold a power of two.
+        rest = own % each if (per[end] & (per[end] - 1)).any() else own & (each - 1)
+        rows = np.flatnonzero(rest != 0)
+        found.append((np.full(len(rows), end), rows, own[rows]))
+    ends, rows, totals = map(np.concatenate, zip(*found, strict=True))
+    return ends, rows, totals
+
+
+def _seated_modules(
+    fabric: FabricTables, sockets: Sockets, builds: tuple[Build, ...], build: Ints, sorting: Sorting
+) -> tuple[Ints, Ints, Floats]:
+    """Return the ends and outer rows in shared cages that keep their ports, and their modules."""
+    links, outer, fixed = fabric.links, sorting.outer, _keeping_their_ports(fabric, sockets)
+    rows = rows_touching(outer.a, outer.b, fixed, fabric.size)
+    parts = np.stack([outer.a[rows], outer.b[rows]])
+    shares = _by_end([[n > 1 and not own.is_trunk for n in own.links_per_module] for own in builds])
+    is_seated = shares[:, build[sorting.outer_classes][outer.like[rows]]] & np.isin(parts, fixed)
+    end, column = np.nonzero(is_seated)
+    if len(end):
+        around = rows_touching(links.a, links.b, np.unique(parts[is_seated]), fabric.size)
+        if is_listable(fabric, int(links.take(around).count.sum())):
             single = split_bundles(fabric, around)
-            plug = seat_cables(fabric, sockets, builds, build, single).plug
-            shares = (1 / np.bincount(plug.ravel()))[plug]
-            seated = np.array([np.bincount(single.link, own, len(build)) for own in shares])
-            end, link = end[is_seated], link[is_seated]
-            modules[end, link] = seated[end, link]
-    return modules
+            own_build = build[sorting.like_of(single.link)]
+            plug = seat_cables(fabric, sockets, builds, own_build, single).plug
+            shares, at = (1 / np.bincount(plug.ravel()))[plug], around.searchsorted(single.link)
+            seated = np.array([np.bincount(at, own, len(around)) for own in shares])
+            return (
+                end,
+                rows[column],
+                seated[end, around.searchsorted(sorting.outer_rows[rows[column]])],
+            )
+    return end[:0], end[:0], np.empty(0)
 
 
 def overfull_ends(
-    fabric: FabricTables, sockets: Sockets, builds: tuple[Build, ...], build: Ints, modules: Floats
+    fabric: FabricTables,
+    sockets: Sockets,
+    builds: tuple[Build, ...],
+    build: Ints,
+    modules: Floats,
+    sorting: Sorting,
 ) -> tuple[Ints, Ints]:
-    """Return the ends and links in half-used cages of parts that are thereby short of cages."""
-    links = fabric.links
-    rows = np.flatnonzero(links.tier == SCALE_OUT)
-    per = _by_end([own.links_per_module for own in builds])[:, build[rows]]
-    seats = modules[:, rows] * per
-    is_half_used = seats > links.count[rows] * _ROUNDING
-    is_half_used &= ~np.array([own.is_trunk for own in builds], bool)[build[rows]]
+    """Return the ends and outer rows in half-used cages of parts that are thereby short of cages.
+
+    `build` and `modules` are by class.
+    """
+    outer, own = sorting.outer, sorting.outer_classes
+    classes, build = fabric.links.take(sorting.example[own]), build[own]
+    per = _by_end([each.links_per_module for each in builds]).take(build, axis=1)
+    seats, is_network = modules[:, own] * per, classes.tier == SCALE_OUT
+    is_half_used = (seats > classes.count * _ROUNDING) & is_network
+    is_half_used &= ~np.array([each.is_trunk for each in builds], bool)[build]
     if not is_half_used.any():
-        return rows[:0], rows[:0]
-    parts = np.stack([links.a[rows], links.b[rows]])
-    pool = np.stack([links.pool_a[rows], links.pool_b[rows]])
+        return outer.like[:0], outer.like[:0]
+    is_asked = np.zeros(fabric.size, bool)
+    for parts, marks in zip((outer.a, outer.b), is_half_used, strict=True):
+        is_asked[sockets.holder.take(parts[marks.take(outer.like)])] = True
+    rows = rows_touching(
+        outer.a, outer.b, np.flatnonzero(is_asked.take(sockets.holder)), fabric.size
+    )
+    rows = rows[is_network[outer.like[rows]]]
+    like, parts = outer.like[rows], np.stack([outer.a[rows], outer.b[rows]])
+    pool, lanes = np.stack([classes.pool_a[like], classes.pool_b[like]]), classes.lanes[like]
     wired = np.zeros((len(sockets.kinds), pool.max() + 2))
     for kind, socket in enumerate(sockets.kinds):
-        own = socket.pool_lanes[: pool.max() + 1]
-        wired[kind, : len(own)] = np.multiply(own, socket.parts_per_cage)
-    cage_lanes = per * links.lanes[rows]
+        stated = socket.pool_lanes[: pool.max() + 1]
+        wired[kind, : len(stated)] = np.multiply(stated, socket.parts_per_cage)
+    cage_lanes = per[:, like] * lanes
     room = np.ceil(wired[sockets.kind[parts], pool] / cage_lanes) * cage_lanes
     group = joint_labels(sockets.holder[parts].ravel(), pool.ravel() + 1)
     taken, used = (
-        np.bincount(group, (own * links.lanes[rows]).ravel())[group].reshape(2, -1)
-        for own in (seats, np.tile(links.count[rows], (2, 1)))
+        np.bincount(group, (each * lanes).ravel())[group].reshape(2, -1)
+        for each in (seats[:, like], np.tile(classes.count[like], (2, 1)))
     )
-    end, column = np.nonzero(is_half_used & (taken > room * _ROUNDING) & (used <= room))
+    end, column = np.nonzero(is_half_used[:, like] & (taken > room * _ROUNDING) & (used <= room))
     return end, rows[column]
 
 
@@ -109,26 +197,25 @@ def seat_cables(
 ) -> Seats:
     """Put each cable's ends in cages. `cables` holds all those of the parts that matter.
 
+    `build` is for each cable.
     Definition: a cage holds links of one medium and rate, and cages are filled in the order of
     the ports. A part with named or empty ports keeps each cable where its port's number puts it.
     Cost: O(C log C) for C cables.
     """
     links, size = fabric.links, len(cables.link)
-    link, end = np.tile(cables.link, 2), np.repeat([0, 1], size)
+    build, end = np.tile(build, 2), np.repeat([0, 1], size)
     ends = np.stack([links.a[cables.link], links.b[cables.link]])
     part, far = ends.ravel(), ends[::-1].ravel()
     kinds = [own for each in builds for own in each.demand.ends]
-    kind = 2 * build[link] + end
+    kind = 2 * build + end
     per = np.array([own.links for own in kinds], np.int64)[kind]
     row = _codes([own.cage for own in kinds])[kind]
     number, is_named = _numbers(fabric, cables, [own.cage for own in kinds], kind, per)
     order = np.lexsort((number, sockets.ordinal[part]))
-    link, end, part, far, per, row, number = np.stack([link, end, part, far, per, row, number])[
-        :, order
-    ]
-    is_named = is_named[order]
+    columns = build, end, part, far, per, row, number, is_named
+    build, end, part, far, per, row, number, is_named = (own[order] for own in columns)
     group = joint_labels(sockets.holder[part], row)
-    sort = joint_labels(group, _sorts(builds, build[link], end, sockets.holder[far]))
+    sort = joint_labels(group, _sorts(builds, build, end, sockets.holder[far]))
     place = place_among_like(sort)
     plug, split = joint_labels(sort, place // per), place % per
     first = np.sort(np.unique(plug, return_index=True)[1])
@@ -137,14 +224,14 @@ def seat_cables(
     cage = cage[plug]
 
     # Unnamed ports are numbered across all of a family's rows of cages.
-    family = joint_labels(part, _codes([b.demand.link_type.family for b in builds])[build[link]])
+    family = joint_labels(part, _codes([b.demand.link_type.family for b in builds])[build])
     in_other_rows = place_among_like(family) - place_among_like(joint_labels(family, row))
     position = np.where(is_named, number, number - in_other_rows)
     own_cage = joint_labels(group, np.maximum(position, 0) // per)
     is_mixed = _differs(own_cage, sort) | _differs(group, per)
     clashes = (position < 0) | (place_among_like(joint_labels(own_cage, position % per)) > 0)
     is_packed = _in_any(group, clashes) | (_in_any(group, is_mixed) & ~_in_any(group, is_named))
-    stays = _keeps_its_ports(fabric, sockets)[part] & ~is_packed
+    stays = np.isin(part, _keeping_their_ports(fabric, sockets)) & ~is_packed
     cage, split = np.where(stays, position // per, cage), np.where(stays, position % per, split)
     plug = joint_labels(sort, cage)
 
@@ -182,34 +269,31 @@ def _differs(group: Ints, values: Ints) -> Bools:
 
 def _sorts(builds: tuple[Build, ...], build: Ints, end: Ints, far: Ints) -> Ints:
     """Label ends, so that those with one label can share a cage. `far` is each other end's."""
-    sort = _codes(
-        [
-            (b.medium_id, b.demand.Gbps, b.demand.ends[n], b.is_whole and b.links_per_module[1 - n])
-            for b in builds
-            for n in (0, 1)
-        ]
-    )[2 * build + end]
+    sort = _sort_codes(builds)[end, build]
     is_straight = np.array([own.joins_two_cages for own in builds], bool)
     return joint_labels(sort, (far + 1) * is_straight[build]) if is_straight.any() else sort
 
 
-def _keeps_its_ports(fabric: FabricTables, sockets: Sockets) -> Bools:
-    """Mark the parts with a named port, or one that a patch emptied, and cages of their own."""
-    links, rows = fabric.links, fabric.netlist.links
-    marked = np.zeros(fabric.size + 1, bool)
+def _sort_codes(builds: tuple[Build, ...]) -> Ints:
+    """Label each end (a row) of each build by what must be equal in one cage."""
+    sorts = [
+        (b.medium_id, b.demand.Gbps, b.demand.ends[n], b.is_whole and b.links_per_module[1 - n])
+        for b in builds
+        for n in (0, 1)
+    ]
+    return _codes(sorts).reshape(-1, 2).T
+
+
+def _keeping_their_ports(fabric: FabricTables, sockets: Sockets) -> Ints:
+    """Return the parts with a named port, or one that a patch emptied, and cages of their own."""
+    links, found = fabric.links, [fabric.with_empty_ports]
     names = np.array([bool(s.__dict__.get("ports")) for s in fabric.netlist.specs.links], bool)
     if names.any():
-        named = names[links.spec]
-        marked[links.a[named]] = marked[links.b[named]] = True
-    if len(links.a) != len(rows.a) or (rows.count != rows.declared_count).any():
-        lost = rows.declared_count.astype(np.int64)
-        lost[links.row] -= links.count
-        slots = fabric.netlist.shape.slots
-        empty = np.bincount(rows.a, lost, slots) + np.bincount(rows.b, lost, slots)
-        marked[fabric.component_at_slot[empty > 0]] = True
+        named = names[links.classes.spec].take(links.like)
+        found += [links.a[named], links.b[named]]
+    parts = np.unique(np.concatenate(found))
     has_own = np.array([own.parts_per_cage == 1 for own in sockets.kinds], bool)
-    kept: Bools = marked[:-1] & has_own[sockets.kind]
-    return kept
+    return parts[has_own[sockets.kind[parts]]]
 
 
 def _numbers(
@@ -218,7 +302,7 @@ def _numbers(
     """Return the port of each end from 0, or NONE for an odd name, and whether it is named."""
     stated = (spec.__dict__.get("ports") or (None, None) for spec in fabric.netlist.specs.links)
     names = _by_end([[port is not None for port in ports] for ports in stated])
-    is_named = names[:, fabric.links.spec[cables.link]].ravel().astype(bool)
+    is_named = names[:, fabric.links.take(cables.link).spec].ravel().astype(bool)
     ports = cables.ports.ravel()
     number = np.where(is_named, 0, ports).astype(np.int64) - 1
     for at in np.flatnonzero(is_named).tolist():

@@ -7,7 +7,8 @@ import numpy as np
 
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Ints, distinct, place_among_like
+from designer.graph.arrays import Content, Ints, place_among_like, runs_by_label
+from designer.model.cache import remember
 from designer.model.plugging import Cage, Technology
 
 _ONLY_WHERE_STATED = ("linear", "co-packaged")
@@ -76,6 +77,14 @@ class Sockets:
 
 def find_sockets(fabric: FabricTables) -> Sockets:
     """Give every component its cages. Cost: linear in the components."""
+    cages = [block.enclosure and block.enclosure.cages for block in fabric.blocks]
+    parts = [(own.cages, own.cage_lanes, own.accepts) for own in fabric.parts]
+    lanes = [[(pool.lanes, pool.types[0].tier) for pool in pools] for pools in fabric.pools]
+    key = Content(fabric.parts_key, cages, parts, lanes, fabric.passes_through)
+    return remember("sockets", key, lambda: _find(fabric))
+
+
+def _find(fabric: FabricTables) -> Sockets:
     components, specs, slots = fabric.components, fabric.netlist.specs, fabric.netlist.slots
     rows: dict[str, int] = {}
     box_cages, spec_row = [], []
@@ -83,28 +92,24 @@ def find_sockets(fabric: FabricTables) -> Sockets:
         enclosure = fabric.design.block(origin.scope).enclosure
         box_cages.append(enclosure.cages.get(spec.id) if enclosure else None)
         spec_row.append(rows.setdefault(spec.id, len(rows)) if box_cages[-1] else NONE)
-    used, of_component = distinct(components.spec)
-    sample = np.empty(len(used), np.int64)
-    sample[of_component] = np.arange(fabric.size)
     kinds: dict[Socket, int] = {}
-    numbers = [
-        kinds.setdefault(_socket(fabric, component, box_cages[spec]), len(kinds))
-        for spec, component in zip(used.tolist(), sample.tolist(), strict=True)
-    ]
-    kind = np.array(numbers, np.int32)[of_component]
-    holder, ordinal = np.arange(fabric.size), np.zeros(fabric.size + 1, np.int64)
+    of_spec = np.zeros(len(box_cages), np.int32)
+    for own, spec in zip(components.example, components.spec[components.example], strict=True):
+        of_spec[spec] = kinds.setdefault(_socket(fabric, own, box_cages[spec]), len(kinds))
+    kind = of_spec.take(components.spec)
+    holder, ordinal = np.arange(fabric.size, dtype=np.int32), np.zeros(fabric.size + 1, np.int32)
     if rows:
-        row = np.array(spec_row)[slots.spec]
-        on_box = np.flatnonzero(row != NONE)
-        box_row = slots.instance[on_box].astype(np.int64) * len(rows) + row[on_box]
+        row = np.array(spec_row)
+        on_box = np.flatnonzero((row != NONE).take(slots.spec))
+        box_row = slots.instance[on_box].astype(np.int64) * len(rows) + row.take(slots.spec[on_box])
         parts, place = fabric.component_at_slot[on_box], place_among_like(box_row)
         ordinal[parts] = place
-        parts, box_row, place = (own[parts != NONE] for own in (parts, box_row, place))
-        sharing = np.array([own.parts_per_cage for own in kinds], np.int64)[kind[parts]]
-        first_place = place - place % sharing
-        cage = box_row * (place.max(initial=0) + 1) + first_place
-        _, first, cage = np.unique(cage, return_index=True, return_inverse=True)
-        holder[parts] = parts[first][cage]
+        if any(own.parts_per_cage > 1 for own in kinds):
+            sharing = np.array([own.parts_per_cage for own in kinds]).take(kind.take(parts))
+            cage = box_row * (place.max() + 1) + place - place % sharing
+            parts, cage = parts[parts != NONE], cage[parts != NONE]
+            order, starts = runs_by_label(cage)
+            holder[parts[order]] = np.repeat(parts[order[starts[:-1]]], np.diff(starts))
     return Sockets(tuple(kinds), kind, holder, ordinal[:-1])
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.tables import FabricTables
 from designer.graph.arrays import Floats, Ints
@@ -15,14 +16,14 @@ _MANIFOLDS_KG = 70.0
 _CARTRIDGE_KG_PER_LANE = 0.07
 
 
-def structure_kg(fabric: FabricTables, enclosures: Enclosures, box_kg: Floats) -> Floats:
+def structure_kg(
+    fabric: FabricTables, enclosures: Enclosures, box_kg: Floats, links: Bundles
+) -> Floats:
     """Return what each block instance that is a frame weighs beyond its boxes; 0 for the others.
 
     kg = cabinet + power shelves + busbar + manifolds + cable cartridges, unless it states a total.
     """
-    links, scope = fabric.links, fabric.netlist.instances.scope
-    if not enclosures.is_frame.any():
-        return np.zeros(len(scope))
+    scope, classes = fabric.netlist.instances.scope, links.classes
 
     def by_frame(frame: Ints, amount: Floats | Ints) -> Floats:
         return np.bincount(frame + 1, amount, len(scope) + 1)[1:].astype(float)
@@ -32,14 +33,15 @@ def structure_kg(fabric: FabricTables, enclosures: Enclosures, box_kg: Floats) -
     is_liquid = np.array([own.cooling == "liquid" for own in specs])[scope]
     stated_kg = np.array([own.weight_kg for own in specs], float)[scope]
     # Shelves and manifolds that are mounted as parts, which have no ports, are weighed as boxes.
-    is_portless = np.array([not own for own in fabric.pools], bool)[fabric.components.part]
-    is_fitting = enclosures.is_complete & is_portless[enclosures.component]
+    is_portless = np.array([not own for own in fabric.pools], bool)
+    is_fitting = enclosures.is_complete & is_portless[fabric.components.part[enclosures.component]]
     mounted_kg = by_frame(enclosures.frame, box_kg * is_fitting)
     fittings_kg = np.maximum(shelves * _SHELF_KG + is_liquid * _MANIFOLDS_KG - mounted_kg, 0)
-    inner = np.flatnonzero(links.tier == TIERS.index("scale-up"))
-    a, b = enclosures.box[links.a[inner]], enclosures.box[links.b[inner]]
-    is_backplane = (a != b) & (enclosures.frame[a] == enclosures.frame[b])
-    lanes = by_frame(enclosures.frame[a], links.count[inner] * links.lanes[inner] * is_backplane)
+    a, b = enclosures.box.take(links.a), enclosures.box.take(links.b)
+    frame = enclosures.frame.take(a)
+    is_backplane = (a != b) & (frame == enclosures.frame.take(b))
+    each = classes.count * classes.lanes * (classes.tier == TIERS.index("scale-up"))
+    lanes = by_frame(frame, each.take(links.like) * is_backplane)
     cartridges_kg = lanes * _CARTRIDGE_KG_PER_LANE
     by_rule = CABINET_KG + fittings_kg + (shelves > 0) * _BUSBAR_KG + cartridges_kg
     beyond_boxes = np.maximum(stated_kg - by_frame(enclosures.frame, box_kg), 0)

@@ -133,8 +133,8 @@ def fit_cables(fabric: Fabric, cables: SingleCables | None = None) -> Fittings:
     """
     cables = cables or single_cables(fabric)
     runs, bill = fabric.runs, Bill(fabric.design.economics)
-    seats = seat_cables(fabric, fabric.sockets, runs.builds, runs.build, cables)
     build, size = runs.build[cables.link], len(cables.link)
+    seats = seat_cables(fabric, fabric.sockets, runs.builds, build, cables)
     numbers: dict[Article, int] = {}
 
     def number(article: Article | None) -> int:

@@ -1,0 +1,103 @@
+"""Links sorted into classes, the inner ones apart, so that an edit of the network leaves those."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from designer.fabric.bundles import Bundles
+from designer.graph.arrays import Bools, Ints, first_rows, joint_labels
+from designer.graph.spreading import Compact
+
+
+@dataclass(frozen=True, eq=False)
+class SortedLinks:
+    """Some links, each in a class. No class is empty."""
+
+    a: Ints
+    b: Ints
+    like: Ints
+    example: Ints
+    """The first of each class."""
+    sizes: Ints
+
+    @classmethod
+    def of(cls, links: "Bundles | SortedLinks", labels: Ints, *more: Ints | Bools) -> "SortedLinks":
+        """Sort links by some non-negative labels."""
+        like = joint_labels(labels, *more) if more else joint_labels(labels, np.zeros(1, bool))
+        sizes = np.bincount(like)
+        return cls(links.a, links.b, like, first_rows(like, len(sizes)), sizes)
+
+    @cached_property
+    def short_like(self) -> Ints:
+        return self.like.astype(np.int16 if len(self.sizes) < 2**15 else np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class LinkLabels(Compact):
+    """Each link's class, in the form that a result keeps."""
+
+    is_outer: Bools
+    inner: Ints
+    outer: Ints
+    inner_classes: int
+
+    @cached_property
+    def like(self) -> Ints:
+        like = np.empty(len(self.is_outer), np.intp)
+        like[~self.is_outer] = self.inner
+        like[self.is_outer] = np.add(self.outer, self.inner_classes, dtype=np.intp)
+        return like
+
+
+@dataclass(frozen=True, eq=False)
+class Sorting:
+    """Every link in a class. Those of `outer` are numbered after those of `inner`."""
+
+    inner: SortedLinks
+    """Scale-up and host links; none if they share cages, or if there are circuits."""
+    outer: SortedLinks
+    is_outer: Bools
+    outer_rows: Ints
+
+    @property
+    def outer_classes(self) -> slice:
+        return slice(len(self.inner.sizes), None)
+
+    @cached_property
+    def groups(self) -> list[tuple[SortedLinks, slice]]:
+        """The inner and the outer links, if there are any, with their classes."""
+        both = (self.inner, slice(len(self.inner.sizes))), (self.outer, self.outer_classes)
+        return [(links, classes) for links, classes in both if len(links.a)]
+
+    @cached_property
+    def example(self) -> Ints:
+        """The first link of each class."""
+        inner, rows = self.inner.example, self.outer_rows
+        before = (rows - np.arange(len(rows))).searchsorted(inner, "right")
+        return np.concatenate([inner + before, rows[self.outer.example]])
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.concatenate([self.inner.sizes, self.outer.sizes])
+
+    @cached_property
+    def labels(self) -> LinkLabels:
+        inner = self.inner
+        return LinkLabels(self.is_outer, inner.short_like, self.outer.short_like, len(inner.sizes))
+
+    def like_of(self, links: Ints) -> Ints:
+        """Return the classes of a few links, with no pass over all."""
+        before, is_outer = self.outer_rows.searchsorted(links), self.is_outer[links]
+        like = np.empty(len(links), np.intp)
+        like[is_outer] = len(self.inner.sizes) + self.outer.like[before[is_outer]]
+        like[~is_outer] = self.inner.like[(links - before)[~is_outer]]
+        return like
+
+    def split(self, *labels: Ints | Bools) -> tuple["Sorting", Ints]:
+        """Split the classes by labels of the outer links. Also return each class's former one."""
+        if not labels:
+            return self, np.arange(len(self.sizes))
+        outer, inner = SortedLinks.of(self.outer, self.outer.like, *labels), len(self.inner.sizes)
+        former = np.concatenate([np.arange(inner), inner + self.outer.like[outer.example]])
+        return replace(self, outer=outer), former
