@@ -14,6 +14,7 @@ from designer.fabric.physical.cable_runs import CableRuns
 from designer.fabric.physical.enclosures import Enclosures, find_enclosures
 from designer.fabric.physical.floor import Floor, lay_floor
 from designer.fabric.physical.laying import lay_runs
+from designer.fabric.physical.samples import BoxContents, find_contents
 from designer.fabric.physical.sockets import Sockets, find_sockets
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_pieces, find_tiers
@@ -103,6 +104,11 @@ class Fabric(FabricTables):
     def enclosures(self) -> Enclosures:
         """The box that each component is in."""
         return find_enclosures(self)
+
+    @cached_property
+    def contents(self) -> BoxContents:
+        """What is in each box, and which boxes are alike in that."""
+        return find_contents(self, self.enclosures)
 
     @cached_property
     def boards(self) -> Boards:

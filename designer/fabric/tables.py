@@ -29,6 +29,7 @@ from designer.model.parts import LinkType, Part
 from designer.model.pools import LanePool
 from designer.model.wiring import Cabling, Component
 
+EVERY = slice(None)
 _NETWORK_OF_ROLE = np.array([NETWORKS.index(own[0]) for own in ROLE_NETWORKS.values()], np.int8)
 
 
@@ -196,10 +197,12 @@ class FabricTables:
     def endpoint_ns(self) -> Floats:
         return self.part_endpoint_ns.take(self.components.part)
 
-    def read_part_spec(self, key: str, default: float = np.nan) -> Floats:
+    def read_part_spec(
+        self, key: str, default: float = np.nan, components: Ints | slice = EVERY
+    ) -> Floats:
         """Return a spec of each component's part, with `default` where it is not stated."""
         values = [defaults.stated_or(getattr(part, key), default) for part in self.parts]
-        return np.array(values, float).take(self.components.part)
+        return np.array(values, float).take(self.components.part[components])
 
     def part_of(self, component: int) -> Part:
         part: Part = self.parts[self.components.part[component]]

@@ -8,6 +8,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.metrics.metric import Metric, Reading
 from designer.model import quantities
+from designer.model.base import KINDS
 from designer.model.parts import Part
 from designer.solver.analysis import Analysis
 
@@ -21,9 +22,13 @@ def _dense_pflops(part: Part) -> float:
 
 def _add_up(fabric: Fabric, spec: str, value_of: Callable[[Part], float | None]) -> Reading:
     """Sum a spec over the working GPUs. If one does not state it, there is no total."""
-    parts = fabric.components.part[fabric.gpus]
-    total = float(np.array(list(map(value_of, fabric.parts)), float)[parts].sum())
-    estimated = any(fabric.parts[part].is_estimate(spec) for part in np.unique(parts))
+    own = fabric.components
+    is_gpu = (own.kind[own.example] == KINDS.index("gpu")) & own.carries[own.example]
+    parts = own.part[own.example[is_gpu]]
+    total = float(
+        np.array(list(map(value_of, fabric.parts)), float)[parts] @ own.class_sizes[is_gpu]
+    )
+    estimated = any(fabric.parts[part].is_estimate(spec) for part in set(parts.tolist()))
     return Reading(total, estimated) if total > 0 else Reading(None)
 
 

@@ -10,14 +10,14 @@ from designer.solver.analysis import Analysis
 
 def _least_margin(fabric: Fabric) -> Reading:
     """Fibres are left out, since their budgets of 2 to 4 dB would always be the least."""
-    runs = fabric.runs
+    runs = fabric.runs.classes
     is_fibre = np.array([bool(own.medium and own.medium.optical) for own in runs.builds], bool)
-    margins_dB = np.where(is_fibre[runs.build] | fabric.links.failed, np.inf, runs.margin_dB)
+    margins_dB = np.where(is_fibre[runs.build] | runs.links.failed, np.inf, runs.margin_dB)
     if not np.isfinite(margins_dB.min(initial=np.inf)):
         return Reading(None, note="Needs a link over a trace or passive copper")
-    link = int(margins_dB.argmin())
-    margin_dB = float(margins_dB[link])
-    doubt_dB = decibels.error * (runs.builds[runs.build[link]].budget_dB - margin_dB)
+    least = np.lexsort((fabric.runs.example, margins_dB))[0]
+    link, margin_dB = int(fabric.runs.example[least]), float(margins_dB[least])
+    doubt_dB = decibels.error * (runs.builds[runs.build[least]].budget_dB - margin_dB)
     where, name = fabric.link_id(link), fabric.link_name(link)
     return Reading(
         margin_dB, True, margin_dB - doubt_dB, margin_dB + doubt_dB, note=name, place=where

@@ -63,14 +63,15 @@ def _hottest_first(solution: Solution, components: Ints) -> Ints:
 
 def _capped(fabric: Fabric, power: Power, components: Ints, cap_w: float) -> Power:
     """Return the heat that there would be if some components drew no more than a cap."""
-    watts, totals = power.component_w.copy(), fabric.enclosures.totals
-    watts[components] = np.minimum(watts[components], cap_w)
-    before_w = np.maximum(totals(power.component_w + power.component_media_w), 1e-9)
+    own, totals = power.classes, power.sample.totals
+    watts, rows = own.w.copy(), power.sample.like_of(components)
+    watts[rows] = np.minimum(watts[rows], cap_w)
+    before_w = np.maximum(totals(own.w + own.media_w), 1e-9)
     return replace(
         power,
-        component_w=watts,
-        box_wall_w=power.box_wall_w * totals(watts + power.component_media_w) / before_w,
-        box_liquid_w=totals(watts * power.component_on_liquid),
+        classes=own._replace(w=watts),
+        box_wall_w=power.box_wall_w * totals(watts + own.media_w) / before_w,
+        box_liquid_w=totals(watts * own.on_liquid),
     )
 
 

@@ -59,7 +59,9 @@ def over_budget_text(metric: Metric, solution: Solution, value: float, limit: fl
 def _of_instances(fabric: Fabric, metric: Metric, values: Floats, scope: int) -> Floats:
     around, scopes = fabric.components.instance, fabric.netlist.instances.scope
     if metric.adds_up:
-        return with_descendants(fabric, np.bincount(around, values, len(scopes)).astype(float))
+        return with_descendants(
+            fabric.netlist.instances.parent, np.bincount(around, values, len(scopes)).astype(float)
+        )
     return greatest_by(fabric.enclosing(scopes == scope)[around], values, len(scopes))
 
 

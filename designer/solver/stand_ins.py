@@ -18,7 +18,7 @@ def stand_in_notes(
     }
     if not names:
         return ()
-    parts = fabric.components.part if components is None else fabric.components.part[components]
+    parts = fabric.components.part[fabric.components.example if components is None else components]
     used = [names[index] for index in np.unique(parts).tolist() if index in names]
     return (f"This rests on a stand-in for the real hardware: {listed(used)}.",) if used else ()
 

@@ -152,9 +152,9 @@ def buildings(fabric: FabricTables) -> Ints:
     return fabric.enclosing(is_building)[fabric.components.instance]
 
 
-def with_descendants(fabric: FabricTables, own: Floats) -> Floats:
+def with_descendants(parent: Ints, own: Floats) -> Floats:
     """Return, for each block instance, its own amount plus those of all the instances inside it."""
-    parent, total, rising = fabric.netlist.instances.parent, own.astype(float), own
+    total, rising = own.astype(float), own
     while rising[1:].any():
         rising = np.bincount(parent[1:], rising[1:], len(parent)).astype(float)
         total += rising

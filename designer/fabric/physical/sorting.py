@@ -67,7 +67,7 @@ class Sorting:
     @cached_property
     def groups(self) -> list[tuple[SortedLinks, slice]]:
         """The inner and the outer links, if there are any, with their classes."""
-        both = (self.inner, slice(len(self.inner.sizes))), (self.outer, self.outer_classes)
+        both = (self.inner, slice(0, len(self.inner.sizes))), (self.outer, self.outer_classes)
         return [(links, classes) for links, classes in both if len(links.a)]
 
     @cached_property

@@ -11,7 +11,7 @@ from designer.model.quantities import dollars, share_of_cost, watts
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import listed, number_text, power_text
 from designer.solver.cost.bill import CATEGORIES, Bill, Item, Offer
-from designer.solver.cost.hardware import block_offer, buy_hardware
+from designer.solver.cost.hardware import HardwareCost, block_offer, buy_hardware, interconnect_usd
 from designer.solver.power import Power
 from designer.solver.stand_ins import stand_in_notes
 
@@ -41,13 +41,23 @@ class Cost:
     explanation: tuple[str, ...]
     items: tuple[Item, ...] = field(metadata=NOT_IN_JSON)
     """The bill of materials. Its totals add up to the capital cost."""
-    component_usd: Floats = field(metadata=NOT_IN_JSON)
-    """Inside a quoted block, its share of the quote."""
-    link_usd: Floats = field(metadata=NOT_IN_JSON)
-    instance_usd: Floats = field(metadata=NOT_IN_JSON)
-    """Each block instance, with all that is in it; racks, spares and licences are in none."""
+    hardware: HardwareCost = field(metadata=NOT_IN_JSON)
     wall_w_by_source: dict[str, float] = field(metadata=NOT_IN_JSON)
     """What the energy rests on: see `Power`."""
+
+    @property
+    def component_usd(self) -> Floats:
+        """Inside a quoted block, its share of the quote."""
+        return self.hardware.component_usd
+
+    @property
+    def link_usd(self) -> Floats:
+        return self.hardware.link_usd
+
+    @property
+    def instance_usd(self) -> Floats:
+        """Each block instance, with all that is in it; racks, spares and licences are in none."""
+        return self.hardware.instance_usd
 
 
 def solve_cost(fabric: Fabric, power: Power) -> Cost:
@@ -56,7 +66,7 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
     Definition: capital cost is the parts and media, or a block's quote, plus the extras that the
     design states: builders' margins, racks that it places, coolant units, spares and
     licences. Ownership adds energy, support and yearly licences, less what is left at the end.
-    Cost: linear in the components and links.
+    Cost: linear in the block instances; with a quote, in the components and links.
     """
     rates = fabric.design.economics
     bill = Bill(rates)
@@ -70,8 +80,7 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
     ownership = _ownership(fabric, power, capex_usd)
     tco_usd = sum(ownership.values())
     gpu_hours = len(fabric.gpus) * rates.years * HOURS_PER_YEAR * rates.utilisation
-    joins = fabric.is_kind("switch") | fabric.is_kind("nic")
-    interconnect_usd = float(hardware.component_usd[joins].sum() + hardware.link_usd.sum())
+    joining_usd = interconnect_usd(fabric, hardware)
     estimated_usd = sum((item.total_usd for item in items if item.estimated), 0.0)
     stand_ins = stand_in_notes(fabric)
     estimated = any(item.estimated for item in items) or bool(stand_ins)
@@ -82,8 +91,8 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
         capex_usd_by_category=by_category,
         tco_usd_by_category=ownership,
         usd_per_gpu_hour=tco_usd / gpu_hours if gpu_hours else None,
-        interconnect_usd=interconnect_usd,
-        interconnect_share=interconnect_usd / capex_usd if capex_usd else None,
+        interconnect_usd=joining_usd,
+        interconnect_share=joining_usd / capex_usd if capex_usd else None,
         estimated_usd=estimated_usd,
         estimated_share=estimated_usd / capex_usd if capex_usd else None,
         estimated=estimated,
@@ -91,13 +100,11 @@ def solve_cost(fabric: Fabric, power: Power) -> Cost:
             _capital_sentence(by_category, estimated),
             *_price_sentences(capex_usd, estimated_usd, items, bill),
             _ownership_sentence(fabric, power, ownership),
-            *_share_sentences(tco_usd, gpu_hours, interconnect_usd, capex_usd, estimated),
+            *_share_sentences(tco_usd, gpu_hours, joining_usd, capex_usd, estimated),
             *stand_ins,
         ),
         items=items,
-        component_usd=hardware.component_usd,
-        link_usd=hardware.link_usd,
-        instance_usd=hardware.instance_usd,
+        hardware=hardware,
         wall_w_by_source=power.wall_w_by_source,
     )
 

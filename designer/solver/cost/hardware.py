@@ -1,13 +1,16 @@
 """Prices the parts, the media as they are sold and builders' margins, or a quote for them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE, REMOVED
 from designer.fabric.physical.enclosures import with_descendants
+from designer.fabric.physical.sorting import LinkLabels
 from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.spreading import Compact
 from designer.model import defaults
 from designer.model.design import Scope
 from designer.solver.cost.bill import Bill, Offer
@@ -15,21 +18,81 @@ from designer.solver.cost.media import buy_media
 
 
 @dataclass(frozen=True, eq=False)
-class HardwareCost:
-    """What each component, link and block instance costs."""
-
-    component_usd: Floats
-    link_usd: Floats
-    instance_usd: Floats
-    """With all that is in it."""
-
-
-def buy_hardware(fabric: Fabric, bill: Bill, within: Bools | None = None) -> HardwareCost:
-    """Add the hardware to the bill: all of it, or that of the block instances marked `within`.
+class HardwareCost(Compact):
+    """What each component, link and block instance costs, worked out when first read.
 
     The outermost quote replaces all inside its block, and is shared among those things in
     proportion to their own prices.
     """
+
+    part_usd: Floats
+    part: Ints
+    around: Ints
+    """For each component: its part, and the block instance that it is in."""
+    run_usd: Floats
+    """For each class of runs."""
+    links: LinkLabels
+    owner: Ints
+    listed_usd: Floats | None
+    """For each link: what articles with prices of their own add, if there are any."""
+    parent: Ints
+    """This and the rest have a row for each block instance."""
+    margin_usd: Floats
+    quote_usd: Floats
+    quoted_by: Ints
+    """The outermost quoted instance that is or holds it, or NONE."""
+
+    @property
+    def has_quotes(self) -> bool:
+        return bool((self.quoted_by != NONE).any())
+
+    @cached_property
+    def component_usd(self) -> Floats:
+        return self._shared(self.part_usd.take(self.part), self.around)
+
+    @cached_property
+    def link_usd(self) -> Floats:
+        return self._shared(self._plain_link_usd(), self.owner)
+
+    @cached_property
+    def instance_usd(self) -> Floats:
+        """With all that is in it."""
+        own_usd = self._shared(self._own_usd, np.arange(len(self.parent)))
+        is_top = self.quoted_by == np.arange(len(self.parent))
+        is_empty = is_top & (with_descendants(self.parent, self._own_usd) == 0)
+        return with_descendants(self.parent, np.where(is_empty, self.quote_usd, own_usd))
+
+    def _plain_link_usd(self) -> Floats:
+        usd = self.run_usd.take(self.links.like)
+        return usd if self.listed_usd is None else usd + self.listed_usd
+
+    @cached_property
+    def _own_usd(self) -> Floats:
+        """By instance, before any quote."""
+        size = len(self.parent)
+        parts_usd = np.bincount(self.around, self.part_usd.take(self.part), size)
+        return self.margin_usd + parts_usd + np.bincount(self.owner, self._plain_link_usd(), size)
+
+    def _shared(self, usd: Floats, instance: Ints) -> Floats:
+        """Scale the prices of things in some instances, so that they add up to their quotes."""
+        if not self.has_quotes:
+            return usd
+        scale = self.quote_usd / np.maximum(with_descendants(self.parent, self._own_usd), 1e-30)
+        return usd * np.where(self.quoted_by == NONE, 1, scale[self.quoted_by]).take(instance)
+
+
+def interconnect_usd(fabric: Fabric, hardware: HardwareCost) -> float:
+    """Return the price of the switches, the NICs and the media."""
+    if hardware.has_quotes or hardware.listed_usd is not None:
+        joins = fabric.is_kind("switch") | fabric.is_kind("nic")
+        return float(hardware.component_usd[joins].sum() + hardware.link_usd.sum())
+    is_join = [defaults.kind_of(part) in ("switch", "nic") for part in fabric.parts]
+    parts_usd = hardware.part_usd * is_join * _count_parts(fabric)
+    return float(parts_usd.sum() + (hardware.run_usd * fabric.runs.class_sizes).sum())
+
+
+def buy_hardware(fabric: Fabric, bill: Bill, within: Bools | None = None) -> HardwareCost:
+    """Add the hardware to the bill: all of it, or that of the block instances marked `within`."""
     instances = fabric.netlist.instances
     around, owner = fabric.components.instance, fabric.links.owner
     exists = instances.state != REMOVED
@@ -39,18 +102,14 @@ def buy_hardware(fabric: Fabric, bill: Bill, within: Bools | None = None) -> Har
     is_open, is_top_quote = quotes_around == NONE, quotes_around == np.arange(len(exists))
     is_wanted = exists if within is None else exists & within
     is_bought = is_open if within is None else is_open & within
-    component_usd = _buy_parts(fabric, bill, is_bought[around])
-    link_usd = buy_media(fabric, bill, is_bought[owner])
+    is_all = is_bought.all()
+    part_usd = _buy_parts(fabric, bill, None if is_all else is_bought.take(around))
+    run_usd, listed_usd = buy_media(fabric, bill, None if is_all else is_bought.take(owner))
     margin_usd = _buy_for_instances(fabric, bill, margins, is_wanted & is_open) * exists
     quote_usd = _buy_for_instances(fabric, bill, quotes, is_wanted & is_top_quote) * exists
-    own_usd = margin_usd + np.bincount(around, component_usd, len(exists))
-    own_usd += np.bincount(owner, link_usd, len(exists))
-    if is_quoted.any():
-        sum_usd = with_descendants(fabric, own_usd)
-        scale = np.where(is_open, 1, (quote_usd / np.maximum(sum_usd, 1e-30))[quotes_around])
-        component_usd, link_usd = component_usd * scale[around], link_usd * scale[owner]
-        own_usd = np.where(is_top_quote & (sum_usd == 0), quote_usd, own_usd * scale)
-    return HardwareCost(component_usd, link_usd, with_descendants(fabric, own_usd))
+    parts = part_usd, fabric.components.part, around
+    links = run_usd, fabric.runs.sorting.labels, owner, listed_usd
+    return HardwareCost(*parts, *links, instances.parent, margin_usd, quote_usd, quotes_around)
 
 
 def outermost(fabric: Fabric, is_wanted: Bools) -> Ints:
@@ -61,17 +120,24 @@ def outermost(fabric: Fabric, is_wanted: Bools) -> Ints:
     return fabric.enclosing(is_wanted & ~has_outer)
 
 
-def _buy_parts(fabric: Fabric, bill: Bill, is_bought: Bools) -> Floats:
-    counts = np.bincount(fabric.components.part, is_bought, len(fabric.parts)).tolist()
+def _count_parts(fabric: Fabric) -> Floats:
+    own = fabric.components
+    return np.bincount(own.part[own.example], own.class_sizes, len(fabric.parts)).astype(float)
+
+
+def _buy_parts(fabric: Fabric, bill: Bill, is_bought: Bools | None) -> Floats:
+    """Buy the marked components, or all, and return each part's price."""
+    of_each, size = fabric.components.part, len(fabric.parts)
+    counts = _count_parts(fabric) if is_bought is None else np.bincount(of_each, is_bought, size)
     unit_usd = []
-    for part_id, part, count in zip(fabric.part_ids, fabric.parts, counts, strict=True):
+    for part_id, part, count in zip(fabric.part_ids, fabric.parts, counts.tolist(), strict=True):
         name, is_estimate = part.name or part_id, part.is_estimate("price_usd")
         offer = Offer(
             part_id, name, defaults.kind_of(part), part.price_usd, is_estimate, part.part_number
         )
         bill.buy(offer, count)
         unit_usd.append(bill.unit_usd(offer))
-    return np.array(unit_usd, float)[fabric.components.part]
+    return np.array(unit_usd, float)
 
 
 def block_offers(fabric: Fabric, bill: Bill) -> tuple[list[Offer | None], list[Offer | None]]:

@@ -3,42 +3,50 @@
 import numpy as np
 
 from designer.fabric.fabric import Fabric
+from designer.fabric.physical.cable_runs import RunClasses
 from designer.fabric.ports import is_listable
-from designer.graph.arrays import Bools, Floats
+from designer.graph.arrays import Bools, Content, Floats
+from designer.model.cache import remember
 from designer.solver.cables import cable_count
 from designer.solver.cost.articles import Article, Purchase, purchases
 from designer.solver.cost.bill import Bill
 from designer.solver.cost.fittings import fit_cables
 
 
-def buy_media(fabric: Fabric, bill: Bill, share: Bools | Floats) -> Floats:
-    """Add a share of each link's media to the bill, and return every link's price."""
-    runs = fabric.runs
-    amounts = (*runs.modules, fabric.links.count, metres_beyond_stock(fabric))
-    totals = np.array([np.bincount(runs.build, a * share, len(runs.builds)) for a in amounts]).T
-    wanted = [list(purchases(build, bill)) for build in runs.builds]
-    for own, total in zip(wanted, totals, strict=True):
-        for purchase in own:
+def buy_media(
+    fabric: Fabric, bill: Bill, share: Bools | Floats | None = None
+) -> tuple[Floats, Floats | None]:
+    """Add the links' media to the bill: all, or a share of each link's.
+
+    Returns the price of a link of each class of runs, and what listed articles add to each link.
+    """
+    runs, own = fabric.runs, fabric.runs.classes
+    bought = runs.class_sizes if share is None else np.bincount(runs.like, share, len(own.build))
+    amounts = np.array([*own.modules, own.links.count, metres_beyond_stock(own)])
+    totals = np.array([np.bincount(own.build, a, len(own.builds)) for a in amounts * bought]).T
+    wanted = remember(
+        "purchases",
+        Content(own.builds, fabric.design.economics.prices),
+        lambda: [list(purchases(build, bill)) for build in own.builds],
+    )
+    for listed, total in zip(wanted, totals, strict=True):
+        for purchase in listed:
             bill.buy(purchase.offer, float(total @ purchase.rates))
-    rates = np.zeros((len(amounts), len(runs.builds)))
-    for number, own in enumerate(wanted):
-        for purchase in own:
-            each_usd = bill.paid_for_each(purchase.offer)
-            rates[:, number] += np.array(purchase.rates) * each_usd
-    link_usd = np.zeros(len(runs.build))
-    for rate, amount in zip(rates, amounts, strict=True):
-        if rate.any():
-            link_usd += np.multiply(rate[runs.build], amount)
-    if _lists_articles(fabric, wanted) and is_listable(fabric, cable_count(fabric)):
-        link_usd += _buy_listed_articles(fabric, bill, share)
-    return link_usd
+    rates = np.zeros((len(amounts), len(own.builds)))
+    for number, listed in enumerate(wanted):
+        for purchase in listed:
+            rates[:, number] += np.array(purchase.rates) * bill.paid_for_each(purchase.offer)
+    run_usd = (rates[:, own.build] * amounts).sum(axis=0)
+    if not (_lists_articles(fabric, wanted) and is_listable(fabric, cable_count(fabric))):
+        return run_usd, None
+    share = np.ones(len(fabric.links.a)) if share is None else share
+    return run_usd, _buy_listed_articles(fabric, bill, share)
 
 
-def metres_beyond_stock(fabric: Fabric) -> Floats:
-    """Return by how much each bundle's cables together exceed the longest in stock."""
-    runs = fabric.runs
+def metres_beyond_stock(runs: RunClasses) -> Floats:
+    """Return by how much a bundle's cables together exceed the longest in stock, by class."""
     each_m = np.maximum(runs.length_m - runs.read_spec(lambda own: own.longest_stock_m), 0)
-    total_m: Floats = each_m * fabric.links.count
+    total_m: Floats = each_m * runs.links.count
     return total_m
 
 

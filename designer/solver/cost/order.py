@@ -196,7 +196,10 @@ def _media_uses(fabric: Fabric, is_outside: Bools) -> Iterator[tuple[str | None,
 def _extra_metre_uses(fabric: Fabric, is_outside: Bools) -> Iterator[OrderLine]:
     """Yield a line for each network's fibre beyond the stock lengths of each medium."""
     runs, bill = fabric.runs, Bill(fabric.design.economics)
-    extra_m, buyer = metres_beyond_stock(fabric) * is_outside, buying_network(fabric)
+    extra_m, buyer = (
+        metres_beyond_stock(runs.classes).take(runs.like) * is_outside,
+        buying_network(fabric),
+    )
     for number, network in enumerate(NETWORKS):
         by_build_m = np.bincount(runs.build, extra_m * (buyer == number), len(runs.builds))
         metres: dict[Offer, float] = defaultdict(float)

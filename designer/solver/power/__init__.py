@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical import signals
+from designer.fabric.physical.samples import BoxSample
+from designer.fabric.physical.sorting import LinkLabels
 from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.spreading import Compact, Spread
 from designer.model.base import KINDS, TIERS
 from designer.model.parts import Part
 from designer.model.quantities import Cell, number, watts
@@ -35,8 +40,18 @@ class Draw:
     facility_w: float
 
 
+class PartPower(NamedTuple):
+    """A row for each component of a sample of the boxes."""
+
+    w: Floats
+    idle_w: Floats
+    lane_w: Floats
+    media_w: Floats
+    on_liquid: Bools
+
+
 @dataclass(frozen=True, eq=False)
-class Power:
+class Power(Compact):
     """Peak power, from the lanes to the facility. What has failed draws nothing."""
 
     lane_w: float
@@ -60,21 +75,34 @@ class Power:
     explanation: tuple[str, ...]
     wall_w_by_source: dict[str, float] = field(metadata=NOT_IN_JSON)
     """By the spec that it rests on: a part's, a medium's, or those of fans and supplies."""
-    component_w: Floats = field(metadata=NOT_IN_JSON)
-    component_idle_w: Floats = field(metadata=NOT_IN_JSON)
-    component_lane_w: Floats = field(metadata=NOT_IN_JSON)
-    component_media_w: Floats = field(metadata=NOT_IN_JSON)
-    component_wall_w: Floats = field(metadata=NOT_IN_JSON)
-    """With its media, and its share of its box's fans and conversion loss."""
-    component_on_liquid: Bools = field(metadata=NOT_IN_JSON)
-    link_lane_w: Floats = field(metadata=NOT_IN_JSON)
-    """Both ends of the whole bundle."""
-    link_media_w: Floats = field(metadata=NOT_IN_JSON)
+    sample: BoxSample = field(metadata=NOT_IN_JSON)
+    classes: PartPower = field(metadata=NOT_IN_JSON)
+    links: LinkLabels = field(metadata=NOT_IN_JSON)
+    run_lane_w: Floats = field(metadata=NOT_IN_JSON)
+    """Both ends of a whole bundle, for each class of `Fabric.runs`."""
+    run_media_w: Floats = field(metadata=NOT_IN_JSON)
     box_wall_w: Floats = field(metadata=NOT_IN_JSON)
     """A row for each of `LOADS`, and a column for each box of `Fabric.enclosures`."""
     box_supplied_w: Floats = field(metadata=NOT_IN_JSON)
     """What its supplies deliver at peak."""
     box_liquid_w: Floats = field(metadata=NOT_IN_JSON)
+
+    component_w = Spread[Floats]("classes.w", "sample.like")
+    component_idle_w = Spread[Floats]("classes.idle_w", "sample.like")
+    component_lane_w = Spread[Floats]("classes.lane_w", "sample.like")
+    component_media_w = Spread[Floats]("classes.media_w", "sample.like")
+    component_on_liquid = Spread[Bools]("classes.on_liquid", "sample.like")
+    link_lane_w = Spread[Floats]("run_lane_w", "links.like")
+    link_media_w = Spread[Floats]("run_media_w", "links.like")
+
+    @cached_property
+    def component_wall_w(self) -> Floats:
+        """With its media, and its share of its box's fans and conversion loss."""
+        own, sample = self.classes, self.sample
+        load_w = sample.totals(own.w) + sample.totals(own.media_w)
+        overhead = self.box_peak_w / np.maximum(load_w, 1e-9)
+        watts: Floats = (own.w + own.media_w).take(sample.like) * overhead.take(sample.box)
+        return watts
 
     @property
     def box_peak_w(self) -> Floats:
@@ -92,15 +120,16 @@ def solve_power(fabric: Fabric) -> Power:
     Definition: a lane draws rate × pJ/bit at each end, as a share of its chip's `power_w` or on
     top of its `core_power_w`. Media are extra. Wall power is (parts + media + fans) ÷ supply
     efficiency for each box; facility power is that times the PUE.
-    Cost: linear in the components and links.
+    Cost: linear in the boxes and the network's links; parts are solved in one box of each class.
     """
-    links, enclosures, site = fabric.links, fabric.enclosures, fabric.design.site
+    runs, site = fabric.runs, fabric.design.site
     end_w, medium_w = lane_end_w(fabric), media_end_w(fabric)
-    lane_w, media_w = at_components(fabric, *end_w), at_components(fabric, *medium_w)
-    idle_w, peak_w = _part_w(fabric, lane_w)
-    on_liquid = mark_on_liquid(fabric)
+    sample, (lane_w, media_w) = at_components(fabric, np.stack([end_w, medium_w]))
+    parts, copies = sample.components, sample.class_sizes
+    idle_w, peak_w = _part_w(fabric, parts, lane_w)
+    on_liquid = mark_on_liquid(fabric, parts)
     box_idle_w, box_peak_w, box_media_w, box_liquid_w = (
-        enclosures.totals(watts) for watts in (idle_w, peak_w, media_w, peak_w * on_liquid)
+        sample.totals(watts) for watts in (idle_w, peak_w, media_w, peak_w * on_liquid)
     )
     shares = np.array([[0], [site.typical_load], [1]])
     parts_w = box_idle_w + shares * (box_peak_w - box_idle_w)
@@ -110,11 +139,12 @@ def solve_power(fabric: Fabric) -> Power:
     wall_w = supplied_w / efficiency(fabric, supplied_w)
     pumps_w = float(flows.pumps_w(fabric, box_liquid_w).sum())
     pue = site.pue or _usual_pue(box_liquid_w, pumps_w, float(wall_w[-1].sum()))
-    by_load = _draws(parts_w, float(media_w.sum()), supplied_w, wall_w, pue)
-    peak, overhead = by_load["peak"], wall_w[-1] / np.maximum(box_peak_w + box_media_w, 1e-9)
-    guesses = list(_guesses(fabric))
+    by_load = _draws(parts_w, float(box_media_w.sum()), supplied_w, wall_w, pue)
+    peak, guesses = by_load["peak"], list(_guesses(fabric))
+    class_lane_w = end_w.sum(axis=0) * runs.class_sizes
+    part_w = np.bincount(fabric.components.part[parts], peak_w * copies, len(fabric.parts))
     return Power(
-        lane_w=float(end_w.sum()),
+        lane_w=float(class_lane_w.sum()),
         media_w=peak.media_w,
         parts_w=peak.parts_w,
         wall_w=peak.wall_w,
@@ -124,37 +154,36 @@ def solve_power(fabric: Fabric) -> Power:
         air_heat_w=peak.wall_w - float(box_liquid_w.sum()),
         liquid_heat_w=float(box_liquid_w.sum()),
         by_load=by_load,
-        lane_w_by_type=_named_sums(fabric.link_type_ids, links.type, end_w.sum(axis=0)),
-        lane_w_by_tier=_named_sums(TIERS, links.tier, end_w.sum(axis=0)),
-        parts_w_by_kind=_named_sums(KINDS, fabric.components.kind, peak_w),
+        lane_w_by_type=_named_sums(fabric.link_type_ids, runs.examples.type, class_lane_w),
+        lane_w_by_tier=_named_sums(TIERS, runs.examples.tier, class_lane_w),
+        parts_w_by_kind=_named_sums(KINDS, fabric.components.kind[parts], peak_w * copies),
         racks=fabric.floor.size,
         busiest_rack_w=float(fabric.floor.totals(wall_w[-1]).max()) if fabric.floor.size else None,
         estimated=bool(guesses),
         explanation=(
-            *_explanation(fabric, float(end_w.sum()), by_load, pue, bool(guesses)),
+            *_explanation(fabric, float(class_lane_w.sum()), by_load, pue, bool(guesses)),
             *_pump_sentences(fabric, pumps_w),
             *estimate_notes(guesses),
             *stand_in_notes(fabric),
         ),
-        wall_w_by_source=_by_source(fabric, peak_w, medium_w, peak.wall_w),
-        component_w=peak_w,
-        component_idle_w=idle_w,
-        component_lane_w=lane_w,
-        component_media_w=media_w,
-        component_wall_w=(peak_w + media_w) * overhead[enclosures.box],
-        component_on_liquid=on_liquid,
-        link_lane_w=end_w.sum(axis=0),
-        link_media_w=medium_w[0] + medium_w[1],
+        wall_w_by_source=_by_source(fabric, part_w.tolist(), medium_w, peak.wall_w),
+        sample=sample,
+        classes=PartPower(peak_w, idle_w, lane_w, media_w, on_liquid),
+        links=runs.sorting.labels,
+        run_lane_w=end_w.sum(axis=0),
+        run_media_w=medium_w.sum(axis=0),
         box_wall_w=wall_w,
         box_supplied_w=supplied_w[-1],
         box_liquid_w=box_liquid_w,
     )
 
 
-def _by_source(fabric: Fabric, part_w: Floats, medium_w: Floats, wall_w: float) -> dict[str, float]:
-    parts = zip(fabric.part_ids, fabric.parts, strict=True)
-    names = [f"{own} at {getattr(part, power_key(part))} W" for own, part in parts]
-    watts = _named_sums(names, fabric.components.part, part_w) | media_w_by_spec(fabric, medium_w)
+def _by_source(
+    fabric: Fabric, part_w: list[float], medium_w: Floats, wall_w: float
+) -> dict[str, float]:
+    names = (f"{own} at {getattr(part, power_key(part))} W" for own, part in _parts(fabric))
+    watts = {name: total for name, total in zip(names, part_w, strict=True) if total}
+    watts |= media_w_by_spec(fabric, medium_w)
     return watts | {"fans and supplies": max(wall_w - sum(watts.values()), 0.0)}
 
 
@@ -163,12 +192,12 @@ def power_key(part: Part) -> str:
     return "power_w" if part.core_power_w is None else "core_power_w"
 
 
-def _part_w(fabric: Fabric, lane_w: Floats) -> tuple[Floats, Floats]:
-    """Return each component's idle and peak power. Lanes draw the same when idle."""
-    core_w = fabric.read_part_spec("core_power_w")
-    peak_w = np.where(np.isnan(core_w), fabric.read_part_spec("power_w", 0.0), core_w + lane_w)
-    peak_w *= ~fabric.components.failed
-    stated_w = fabric.read_part_spec("idle_power_w")
+def _part_w(fabric: Fabric, parts: Ints, lane_w: Floats) -> tuple[Floats, Floats]:
+    """Return some components' idle and peak power. Lanes draw the same when idle."""
+    read = partial(fabric.read_part_spec, components=parts)
+    core_w, stated_w = read("core_power_w"), read("idle_power_w")
+    peak_w = np.where(np.isnan(core_w), read("power_w", 0.0), core_w + lane_w)
+    peak_w *= ~fabric.components.failed[parts]
     idle_w = np.where(np.isnan(stated_w), lane_w + IDLE_SHARE * (peak_w - lane_w), stated_w)
     return np.minimum(idle_w, peak_w), peak_w
 

@@ -13,8 +13,8 @@ _RATED_LOADS = (0.2, 0.5, 1.0)
 _USUAL_PEAK_LOAD = 0.5
 
 
-def mark_on_liquid(fabric: Fabric) -> Bools:
-    """Mark the parts on cold plates.
+def mark_on_liquid(fabric: Fabric, components: Ints | slice) -> Bools:
+    """Mark those of some parts that are on cold plates.
 
     In a liquid-cooled box, they are those with a resistance to liquid, and chips that state
     neither. Where no cooling is stated, they are those that state a resistance to liquid alone.
@@ -26,8 +26,9 @@ def mark_on_liquid(fabric: Fabric) -> Bools:
         in_liquid_box = has_liquid or (not has_air and part.kind != "other")
         by_part.append((False, in_liquid_box, has_liquid and not has_air))
     cooling = fabric.enclosures.read_spec(lambda e: e.cooling == "liquid" if e.cooling else None)
-    column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)[fabric.enclosures.box]
-    marked: Bools = np.array(by_part, bool).reshape(-1, 3)[fabric.components.part, column]
+    column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)
+    place = 3 * fabric.components.part[components] + column.take(fabric.enclosures.box[components])
+    marked: Bools = np.array(by_part, bool).take(place)
     return marked
 
 

@@ -1,13 +1,18 @@
 """What links draw: in the lanes at their ends, and in their media."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical import signals
 from designer.fabric.physical.builds import Build
-from designer.graph.arrays import Floats
+from designer.fabric.physical.samples import BoxContents, BoxSample
+from designer.fabric.physical.sorting import SortedLinks
+from designer.graph.arrays import Content, Floats, Ints, numbered_by_first
+from designer.graph.hashing import hash_rows
+from designer.model.cache import remember
 from designer.model.defaults import one_lane_w
 
 
@@ -18,33 +23,34 @@ def retimers_w(build: Build) -> float:
 
 
 def lane_end_w(fabric: Fabric) -> Floats:
-    """Return what each bundle's lanes draw, with a row for each end. A panel has none."""
-    links = fabric.links
+    """Return what a bundle's lanes draw, by end (rows) and class of runs. A panel has none."""
+    links = fabric.runs.examples
     each_w = np.array([one_lane_w(link_type) for link_type in fabric.link_types], float)
     watts: Floats = each_w[links.runs_as] * links.lanes * (links.count * ~links.failed)
-    watts *= fabric.runs.energy_share
-    is_active = ~fabric.passes_through
-    return np.stack([watts * is_active[links.a], watts * is_active[links.b]])
+    watts *= fabric.runs.classes.energy_share
+    return np.stack([watts * ~fabric.passes_through[end] for end in (links.a, links.b)])
 
 
 def media_end_w(fabric: Fabric) -> Floats:
-    """Return what each bundle's medium draws, with a row for each end. Retimers go half to each."""
-    links, runs = fabric.links, fabric.runs
-    table = np.array([_end_specs(build) for build in runs.builds], float).reshape(-1, 4)
-    watts = np.zeros((2, len(links.a)))
-    rows = np.flatnonzero((table.sum(axis=1) > 0)[runs.build] & ~links.failed)
-    own = table[runs.build[rows]].T
-    watts[:, rows] = own[:2] * runs.modules[:, rows] + own[2:] * links.count[rows]
+    """Return what a bundle's medium draws, as `lane_end_w` does. Retimers go half to each end."""
+    runs = fabric.runs.classes
+    own = np.array(_build_specs(fabric), float).reshape(-1, 4)[runs.build].T
+    watts: Floats = (own[:2] * runs.modules + own[2:] * runs.links.count) * ~runs.links.failed
     return watts
 
 
 def media_w_by_spec(fabric: Fabric, end_w: Floats) -> dict[str, float]:
     """Sum `media_end_w` over the links whose media are said to draw the same."""
     runs, watts = fabric.runs, defaultdict[str, float](float)
-    sums = np.bincount(runs.build, end_w.sum(axis=0), len(runs.builds)).tolist()
-    for build, total in zip(runs.builds, sums, strict=True):
-        watts[f"media at {_end_specs(build)} W"] += total
+    sums = np.bincount(runs.classes.build, end_w.sum(axis=0) * runs.class_sizes, len(runs.builds))
+    for specs, total in zip(_build_specs(fabric), sums.tolist(), strict=True):
+        watts[f"media at {specs} W"] += total
     return dict(watts)
+
+
+def _build_specs(fabric: Fabric) -> list[tuple[float, ...]]:
+    builds = fabric.runs.builds
+    return remember("media power", builds, lambda: list(map(_end_specs, builds)))
 
 
 def _end_specs(build: Build) -> tuple[float, ...]:
@@ -57,8 +63,37 @@ def _end_specs(build: Build) -> tuple[float, ...]:
     return build.module_w(0), build.module_w(1), *added_w
 
 
-def at_components(fabric: Fabric, at_a: Floats, at_b: Floats) -> Floats:
-    """Sum values at links' ends for each component."""
-    links = fabric.links
-    total = np.bincount(links.a, at_a, fabric.size) + np.bincount(links.b, at_b, fabric.size)
-    return total.astype(float, copy=False)
+def at_components(fabric: Fabric, end_w: Floats) -> tuple[BoxSample, Floats]:
+    """Sum some watts, each by end and class of runs, for each component of a sample of the boxes.
+
+    Boxes of one class of the sample have links of the same builds and watts at the same places.
+    """
+    runs, sample = fabric.runs.classes, fabric.contents.sample
+    found = sample, np.zeros((len(end_w), len(sample.components)))
+    for number, (links, classes) in enumerate(fabric.runs.sorting.groups):
+        own_w = end_w[:, :, classes]
+        # Numbered within the group, so that the other's builds do not move them.
+        build = numbered_by_first(2 * runs.build[classes] + runs.links.failed[classes])
+        key = Content(*found, links.a, links.b, links.like, own_w, build)
+        add = partial(_with_ends, fabric.contents, *found, links, own_w, build)
+        found = remember(f"link ends {number}", key, add)
+    return found
+
+
+def _with_ends(
+    contents: BoxContents,
+    before: BoxSample,
+    before_w: Floats,
+    links: SortedLinks,
+    end_w: Floats,
+    build: Ints,
+) -> tuple[BoxSample, Floats]:
+    ends = links.a, links.b
+    marks = (hash_rows(2 * build + end, *end_w[:, end]).take(links.like) for end in (0, 1))
+    sample = contents.split(before, np.add(*map(contents.hash_at, ends, marks)))
+    watts = before_w.take(before.like_of(sample.components), axis=1)
+    for end, parts in enumerate(ends):
+        found, rows = sample.find(parts)
+        for total_w, own_w in zip(watts, end_w[:, end], strict=True):
+            total_w += np.bincount(rows, own_w.take(links.like[found]), len(total_w))
+    return sample, watts

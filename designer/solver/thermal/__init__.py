@@ -1,32 +1,47 @@
 """Temperatures at peak power: of each box's air and coolant, and of each chip and module."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from math import ceil
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.physical.builds import Build
+from designer.fabric.physical.samples import BoxSample
 from designer.graph.arrays import Bools, Floats
+from designer.graph.spreading import Compact, Spread
 from designer.model import quantities
+from designer.model.base import KINDS
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted, listed, number_text, power_text, temperature_text
 from designer.solver.power import Power, power_key
 from designer.solver.power.flows import CFM_PER_KW, L_PER_MIN_PER_KW
 from designer.solver.stand_ins import estimate_notes, stand_in_notes
 from designer.solver.thermal.balances import Balance, balances, tightest_boxes
+from designer.solver.thermal.modules import Modules, warm_modules
 from designer.solver.thermal.streams import Stream, Warming, air_stream, liquid_stream, warm
 
 # A part that states no resistance is taken to have a cooler sized for it, which gives this rise.
 ASSUMED_AIR_RISE_K, ASSUMED_LIQUID_RISE_K = 48.0, 21.0
 USUAL_LIMIT_C = 85.0
-# A faster link spreads its heat over several modules.
-_FASTEST_MODULE_GBPS = 1600
+
+
+class PartHeat(NamedTuple):
+    """A row for each component of a sample of the boxes."""
+
+    w: Floats
+    on_liquid: Bools
+    c: Floats
+    """NaN for a component with no temperature."""
+    limit_c: Floats
+    inlet_c: Floats
+    """Of the air or coolant that reaches it, warmed by what lies upstream."""
+    is_assumed: Bools
 
 
 @dataclass(frozen=True, eq=False)
-class Thermal:
+class Thermal(Compact):
     """Temperatures at peak power."""
 
     hottest_c: float | None
@@ -50,18 +65,26 @@ class Thermal:
     """Of coolant, in the same boxes."""
     estimated: bool
     explanation: tuple[str, ...]
-    component_c: Floats = field(metadata=NOT_IN_JSON)
-    """NaN for a component with no temperature."""
-    component_limit_c: Floats = field(metadata=NOT_IN_JSON)
-    component_inlet_c: Floats = field(metadata=NOT_IN_JSON)
-    """Of the air or coolant that reaches it, warmed by what lies upstream."""
-    component_is_assumed: Bools = field(metadata=NOT_IN_JSON)
-    link_module_c: Floats = field(metadata=NOT_IN_JSON)
-    """The warmer of its modules; NaN for a link with none."""
-    link_module_limit_c: Floats = field(metadata=NOT_IN_JSON)
+    classes: PartHeat = field(metadata=NOT_IN_JSON)
+    modules: Modules = field(metadata=NOT_IN_JSON)
     warming: Warming = field(metadata=NOT_IN_JSON)
     air: Stream = field(metadata=NOT_IN_JSON)
     liquid: Stream = field(metadata=NOT_IN_JSON)
+
+    component_c = Spread[Floats]("classes.c", "sample.like")
+    component_limit_c = Spread[Floats]("classes.limit_c", "sample.like")
+    component_inlet_c = Spread[Floats]("classes.inlet_c", "sample.like")
+    component_is_assumed = Spread[Bools]("classes.is_assumed", "sample.like")
+    link_module_limit_c = Spread[Floats]("modules.limit_c", "modules.links.like")
+
+    @property
+    def sample(self) -> BoxSample:
+        return self.warming.sample
+
+    @property
+    def link_module_c(self) -> Floats:
+        """The warmer of its modules; NaN for a link with none."""
+        return self.modules.link_c
 
 
 def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
@@ -70,29 +93,31 @@ def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
     Definition: local inlet temperature plus the part's resistance times its power, where the
     local inlet is the site's, warmed by the parts upstream in its lanes or its loop. A part of kind
     `other` that states neither a resistance nor a limit is no chip, and has no temperature.
-    Cost: linear in the components and links.
+    Cost: linear in the boxes and the network's links; parts are solved in one box of each class.
     """
     air, liquid = air_stream(fabric, power), liquid_stream(fabric, power)
-    site_c = np.where(power.component_on_liquid, liquid.inlet_c, air.inlet_c)
     warming = warm(fabric, power, air, liquid)
-    inlet_c = site_c + warming.inlet_K
-    rise_K, limit_c, is_assumed = _rise_and_limit(fabric, power)
-    celsius = inlet_c + rise_K
-    module_c, module_limit_c = _modules(fabric, air, warming.inlet_K * ~power.component_on_liquid)
-    boxes = tightest_boxes(fabric, celsius - limit_c)
-    hottest, tightest = _greatest(celsius), _greatest(celsius - limit_c)
-    spare_K = module_limit_c - module_c
-    warmest, nearest = _greatest(module_c), _greatest(-spare_K)
-    told = [part for part in dict.fromkeys((hottest, tightest)) if part is not None]
-    guesses = list(_guesses(fabric, power, told, air, liquid))
-    thermal = Thermal(
-        hottest_c=None if hottest is None else float(celsius[hottest]),
-        hottest=None if hottest is None else fabric.component_id(hottest),
-        margin_c=None if tightest is None else float(limit_c[tightest] - celsius[tightest]),
-        least_margin=None if tightest is None else fabric.component_id(tightest),
-        assumed=bool(is_assumed[told].any()),
-        hottest_module_c=None if warmest is None else float(module_c[warmest]),
-        module_margin_c=None if nearest is None else float(spare_K[nearest]),
+    sample, own = warming.sample, _part_heat(fabric, power, warming, air, liquid)
+    # A module sits in its box's half-warmed air, or in that of its part where this is warmer.
+    box_K, upstream_K = air.rise_K[sample.boxes[sample.owner]], warming.classes.inlet_K
+    around_c = air.inlet_c + np.maximum(box_K / 2, upstream_K * ~own.on_liquid)
+    modules = warm_modules(fabric, sample, around_c)
+    boxes = tightest_boxes(fabric, sample, own.c - own.limit_c)
+    hottest, tightest = _greatest(sample, own.c), _greatest(sample, own.c - own.limit_c)
+    told = {row: int(sample.components[row]) for row in (hottest, tightest) if row is not None}
+    guesses = list(_guesses(fabric, own, told, air, liquid))
+    sentences = [
+        _part_sentence(fabric.component_id(part), own, row, (air, liquid), bool(guesses))
+        for row, part in told.items()
+    ]
+    return Thermal(
+        hottest_c=None if hottest is None else float(own.c[hottest]),
+        hottest=None if hottest is None else fabric.component_id(told[hottest]),
+        margin_c=None if tightest is None else float(own.limit_c[tightest] - own.c[tightest]),
+        least_margin=None if tightest is None else fabric.component_id(told[tightest]),
+        assumed=bool(own.is_assumed[list(told)].any()),
+        hottest_module_c=modules.hottest_c,
+        module_margin_c=modules.margin_c,
         inlet_air_c=air.inlet_c,
         airflow_cfm=float(air.flow.sum()),
         air_rise_K=air.mixed_rise_K,
@@ -103,23 +128,18 @@ def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
         loops=tuple(loop for box in boxes for loop in balances(fabric, power, liquid, box)),
         estimated=bool(guesses),
         explanation=(
+            *sentences,
             *_stream_sentences(air, liquid, power.estimated),
-            *_layout_sentences(warming, ~np.isnan(celsius)),
+            *_layout_sentences(warming, ~np.isnan(own.c)),
             *estimate_notes(guesses),
             *stand_in_notes(fabric),
         ),
-        component_c=celsius,
-        component_limit_c=limit_c,
-        component_inlet_c=inlet_c,
-        component_is_assumed=is_assumed,
-        link_module_c=module_c,
-        link_module_limit_c=module_limit_c,
+        classes=own,
+        modules=modules,
         warming=warming,
         air=air,
         liquid=liquid,
     )
-    sentences = (_part_sentence(fabric, power, thermal, part) for part in told)
-    return replace(thermal, explanation=(*sentences, *thermal.explanation))
 
 
 def resistance_key(on_liquid: bool) -> str:
@@ -127,61 +147,41 @@ def resistance_key(on_liquid: bool) -> str:
     return "liquid_resistance_K_per_W" if on_liquid else "air_resistance_K_per_W"
 
 
-def _rise_and_limit(fabric: Fabric, power: Power) -> tuple[Floats, Floats, Bools]:
-    wet = power.component_on_liquid
-    resistance = np.where(wet, *(fabric.read_part_spec(resistance_key(w)) for w in (True, False)))
-    limit_c, is_unstated = fabric.read_part_spec("max_temperature_c"), np.isnan(resistance)
-    is_chip = ~(fabric.is_kind("other") & is_unstated & np.isnan(limit_c)) & (power.component_w > 0)
+def _part_heat(
+    fabric: Fabric, power: Power, warming: Warming, air: Stream, liquid: Stream
+) -> PartHeat:
+    parts = warming.sample.components
+    row, read = power.sample.like_of(parts), partial(fabric.read_part_spec, components=parts)
+    watts, wet = power.classes.w[row], power.classes.on_liquid[row]
+    resistance = np.where(wet, read(resistance_key(True)), read(resistance_key(False)))
+    limit_c, is_unstated = read("max_temperature_c"), np.isnan(resistance)
+    is_other = fabric.components.kind[parts] == KINDS.index("other")
+    is_chip = ~(is_other & is_unstated & np.isnan(limit_c)) & (watts > 0)
     assumed_K = np.where(wet, ASSUMED_LIQUID_RISE_K, ASSUMED_AIR_RISE_K)
-    rise_K = np.where(is_unstated, assumed_K, resistance * power.component_w)
+    rise_K = np.where(is_chip, np.where(is_unstated, assumed_K, resistance * watts), np.nan)
     limit_c[np.isnan(limit_c)] = USUAL_LIMIT_C
-    return np.where(is_chip, rise_K, np.nan), limit_c, is_chip & is_unstated
+    inlet_c = np.where(wet, liquid.inlet_c, air.inlet_c) + warming.classes.inlet_K
+    return PartHeat(watts, wet, inlet_c + rise_K, limit_c, inlet_c, is_chip & is_unstated)
 
 
-def _modules(fabric: Fabric, air: Stream, upstream_K: Floats) -> tuple[Floats, Floats]:
-    """Return each link's warmer module and its limit.
-
-    A module sits in its box's half-warmed air, or in that of its part where this is warmer.
-    """
-    links, runs = fabric.links, fabric.runs
-    table = np.array([_module_specs(build) for build in runs.builds], float).reshape(-1, 3)
-    celsius, limit_c = np.full(len(links.a), np.nan), table[:, 2][runs.build]
-    rows = np.flatnonzero(~np.isnan(limit_c) & ~links.failed)
-    around_c = air.inlet_c + np.maximum(air.rise_K[fabric.enclosures.box] / 2, upstream_K)
-    at_ends = [
-        around_c[ends[rows]] + table[runs.build[rows], n]
-        for n, ends in enumerate((links.a, links.b))
-    ]
-    celsius[rows] = np.maximum(*at_ends)
-    return celsius, limit_c
+def _greatest(sample: BoxSample, values: Floats) -> int | None:
+    """Return the row of the first component that is the greatest but for rounding; NaN is none."""
+    rows = np.flatnonzero(values >= np.fmax.reduce(values, initial=-np.inf) - 1e-9)
+    return int(rows[sample.components[rows].argmin()]) if len(rows) else None
 
 
-def _module_specs(build: Build) -> tuple[float, float, float]:
-    """Return the rise of the module at each end, and their limit."""
-    medium = build.medium
-    if medium is None or medium.max_temperature_c is None:
-        return np.nan, np.nan, np.nan
-    modules = ceil(build.demand.Gbps / _FASTEST_MODULE_GBPS)
-    resistance = (medium.air_resistance_K_per_W or 0.0) / modules
-    return resistance * build.module_w(0), resistance * build.module_w(1), medium.max_temperature_c
-
-
-def _greatest(values: Floats) -> int | None:
-    """Return the index of the first value that is the greatest but for rounding; NaN is none."""
-    top = np.fmax.reduce(values, initial=-np.inf)
-    return int((values >= top - 1e-9).argmax()) if top > -np.inf else None
-
-
-def _part_sentence(fabric: Fabric, power: Power, thermal: Thermal, part: int) -> str:
-    inlet_c, celsius = thermal.component_inlet_c[part], thermal.component_c[part]
-    is_wet, watts = power.component_on_liquid[part], float(power.component_w[part])
-    fluid, site_c = ("coolant", thermal.liquid.inlet_c) if is_wet else ("air", thermal.air.inlet_c)
+def _part_sentence(
+    name: str, own: PartHeat, row: int, streams: tuple[Stream, Stream], estimated: bool
+) -> str:
+    inlet_c, celsius, watts = own.inlet_c[row], own.c[row], float(own.w[row])
+    is_wet = bool(own.on_liquid[row])
+    fluid, site_c = "coolant" if is_wet else "air", streams[is_wet].inlet_c
     upstream = f" + {inlet_c - site_c:.1f} K from parts upstream" if inlet_c - site_c > 0.05 else ""
-    assumed = "an assumed " if thermal.component_is_assumed[part] else ""
+    assumed = "an assumed " if own.is_assumed[row] else ""
     resistance = f"{assumed}{number_text((celsius - inlet_c) / watts)} K/W"
     return (
-        f"{fabric.component_id(part)} runs at {quantities.celsius(celsius, thermal.estimated)} "
-        f"against a limit of {temperature_text(thermal.component_limit_c[part])}: "
+        f"{name} runs at {quantities.celsius(celsius, estimated)} "
+        f"against a limit of {temperature_text(own.limit_c[row])}: "
         f"{temperature_text(site_c)} {fluid}{upstream} + {resistance} × {power_text(watts)}."
     )
 
@@ -198,13 +198,14 @@ def _stream_sentences(air: Stream, liquid: Stream, heat_is_estimate: bool) -> It
 
 
 def _layout_sentences(warming: Warming, is_chip: Bools) -> Iterator[str]:
-    is_open = is_chip & (warming.worst_inlet_K > warming.inlet_K + 0.05)
-    if unplaced := int((is_open & ~warming.is_routed).sum()):
+    own, copies = warming.classes, warming.sample.class_sizes
+    is_open = is_chip & (own.worst_inlet_K > own.inlet_K + 0.05)
+    if unplaced := int(copies[is_open & ~own.is_routed].sum()):
         yield (
             f"With no place in a lane or a loop, the inlet temperature is assumed for "
             f"{counted(unplaced, 'chip')}."
         )
-    if discounted := int((is_open & warming.is_routed).sum()):
+    if discounted := int(copies[is_open & own.is_routed].sum()):
         yield (
             f"Only a share of the heat upstream is counted for {counted(discounted, 'chip')}, "
             'because of a "preheat_share" or of boards with no place in their box.'
@@ -212,14 +213,14 @@ def _layout_sentences(warming: Warming, is_chip: Bools) -> Iterator[str]:
 
 
 def _guesses(
-    fabric: Fabric, power: Power, told: list[int], air: Stream, liquid: Stream
+    fabric: Fabric, own: PartHeat, told: dict[int, int], air: Stream, liquid: Stream
 ) -> Iterator[str]:
     """Yield each estimate or default that the temperatures rest on."""
     by_noun: dict[str, dict[str, None]] = {"resistance": {}, "limit": {}, "power": {}}
-    for component in told:
+    for row, component in told.items():
         part, name = fabric.part_of(component), fabric.part_ids[fabric.components.part[component]]
         keys = (
-            resistance_key(power.component_on_liquid[component]),
+            resistance_key(own.on_liquid[row]),
             "max_temperature_c",
             power_key(part),
         )

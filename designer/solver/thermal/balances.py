@@ -7,7 +7,8 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.graph.arrays import Floats, Ints, greatest_by
+from designer.fabric.physical.samples import BoxSample
+from designer.graph.arrays import Floats, Ints, first_rows, greatest_by
 from designer.model.results import NOT_IN_JSON
 from designer.solver.power import Power
 from designer.solver.thermal.courses import Course, Passage
@@ -39,14 +40,13 @@ class Balance:
     stage_outlet_c: tuple[float, ...] = field(metadata=NOT_IN_JSON)
 
 
-def tightest_boxes(fabric: Fabric, excess_K: Floats) -> list[int]:
-    """Return, of each block that is a box, the instance with the least margin."""
-    enclosures = fabric.enclosures
-    boxes = np.flatnonzero(enclosures.instance != NONE)
-    box_excess_K = greatest_by(enclosures.box, excess_K, enclosures.size)[boxes]
+def tightest_boxes(fabric: Fabric, sample: BoxSample, excess_K: Floats) -> list[int]:
+    """Return, of each block that is a box, the first instance with the least margin."""
+    enclosures, boxes = fabric.enclosures, first_rows(sample.box_like)
+    box_excess_K = greatest_by(sample.owner, excess_K, len(boxes))
     boxes = boxes[np.argsort(-box_excess_K.round(6), kind="stable")]
-    firsts: list[int] = boxes[np.unique(enclosures.own[boxes], return_index=True)[1]].tolist()
-    return sorted(firsts)
+    boxes = boxes[enclosures.instance[boxes] != NONE][::-1]
+    return sorted(dict(zip(enclosures.own[boxes].tolist(), boxes.tolist(), strict=True)).values())
 
 
 def balances(fabric: Fabric, power: Power, stream: Stream, box: int) -> list[Balance]:
@@ -57,7 +57,9 @@ def balances(fabric: Fabric, power: Power, stream: Stream, box: int) -> list[Bal
         passage
         for course in stream.courses
         for parts in course.components[course.box == box]
-        for passage in _passages(course, parts, power.component_w[parts] * (parts != NONE))
+        for passage in _passages(
+            course, parts, power.classes.w[power.sample.like_of(parts)] * (parts != NONE)
+        )
     ] or [(_WHOLE_BOX, 1.0, [], [])]
     rest_w = stream.heat_w[box] - sum(sum(stage_w) for *_, stage_w in found)
     box_id, result = fabric.box_id(box), []

@@ -10,12 +10,15 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Board, board_size_mm
 from designer.fabric.physical.enclosures import Misplacement, Uses, block_uses
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.fabric.tables import EVERY
+from designer.graph.arrays import Bools, Content, Floats, Ints
+from designer.model.cache import remember
 from designer.model.cooling import Deck, Loop
 from designer.model.design import Scope, scope_path
 from designer.model.edits import KeyPath
 from designer.model.placement import Direction, Enclosure
 from designer.model.wiring import texts_of
+from designer.solver.power.boxes import mark_on_liquid
 
 # The axis that a stream runs along, and its sense.
 HEADINGS: dict[Direction, tuple[int, int]] = {
@@ -76,10 +79,22 @@ class Course:
         return shares
 
 
+def find_courses(fabric: Fabric) -> tuple[tuple[Course, ...], tuple[Course, ...]]:
+    """Return the courses of the air and those of the coolant. They depend on no power."""
+
+    def find() -> tuple[tuple[Course, ...], tuple[Course, ...]]:
+        is_wet = mark_on_liquid(fabric, EVERY)
+        liquid = (own for own in coolant_courses(fabric, is_wet) if len(own.box))
+        return tuple(board_courses(fabric, ~is_wet, is_air=True)), tuple(liquid)
+
+    on_liquid = mark_on_liquid(fabric, fabric.contents.sample.components)
+    return remember("courses", Content(fabric.enclosures, fabric.boards, on_liquid), find)
+
+
 def board_courses(fabric: Fabric, cooled: Bools, is_air: bool) -> Iterator[Course]:
     """Yield the lanes over each board. A part is on the outermost board of its own box."""
     left = cooled.copy()
-    for board in reversed(fabric.boards.boards):
+    for board in reversed(fabric.boards.boards if left.any() else ()):
         components, box = _claim(fabric, board.instances, board.components, left)
         if not len(box):
             continue
@@ -94,7 +109,7 @@ def board_courses(fabric: Fabric, cooled: Bools, is_air: bool) -> Iterator[Cours
             stated_shares=np.array([deck.flow_share for deck in decks or _ONE_DECK], float),
             cover=cover,
             order=sense * board.centre_mm[own, along],
-            components=components[:, own],
+            components=components if own.all() else components[:, own],
             box=box,
             is_stated=bool(decks),
             preheat_share=enclosure.preheat_share,
@@ -103,14 +118,14 @@ def board_courses(fabric: Fabric, cooled: Bools, is_air: bool) -> Iterator[Cours
 
 def _claim(fabric: Fabric, instances: Ints, components: Ints, left: Bools) -> tuple[Ints, Ints]:
     """Take from `left` the parts that lie in their instance's own box; return them and that box."""
-    box = fabric.enclosures.box[components]
-    holder = fabric.enclosures.instance[box]
-    # Instances are numbered from the outside in, so a greater one is a box inside this block.
-    own = (components != NONE) & left[components] & (holder != NONE)
-    own &= holder <= instances[:, None]
-    left[components[own]] = False
+    box = fabric.enclosures.box_around[instances]
+    own = (components != NONE) & left.take(components)
+    own &= fabric.enclosures.box.take(components) == box[:, None]
+    left[components[own].astype(np.intp)] = False
+    if own.all():
+        return components, box
     rows = own.any(axis=1)
-    return np.where(own, components, NONE)[rows], np.where(own, box, NONE)[rows].max(axis=1)
+    return np.where(own, components, NONE)[rows], box[rows]
 
 
 def _lanes(

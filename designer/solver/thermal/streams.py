@@ -1,17 +1,19 @@
 """The air and the coolant of each box, and how they warm on their way past its parts."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
+from designer.fabric.physical.samples import BoxSample
 from designer.graph.arrays import Bools, Floats
-from designer.graph.hashing import hash_rows
+from designer.graph.hashing import alike_rows
+from designer.graph.spreading import Compact, Spread
 from designer.model.placement import Coolant
 from designer.solver.power import Power, flows
-from designer.solver.thermal.courses import Course, board_courses, coolant_courses
+from designer.solver.thermal.courses import Course, find_courses
 
 _M3_PER_S_PER_CFM, _M3_PER_S_PER_L_PER_MIN = 4.719e-4, 1e-3 / 60
 _AIR_KG_PER_M3, _AIR_J_PER_KG_K, _DENSITY_PER_KM = 1.20, 1005.0, 0.89
@@ -46,9 +48,8 @@ class Stream:
         return np.maximum(self.flow * self.W_per_K_per_flow, 1e-30)
 
 
-@dataclass(frozen=True, eq=False)
-class Warming:
-    """How much warmer than the site's the air or coolant of each component is."""
+class PartWarming(NamedTuple):
+    """How much warmer than the site's the air or coolant is at each component of a sample."""
 
     inlet_K: Floats
     worst_inlet_K: Floats
@@ -59,6 +60,20 @@ class Warming:
     """The same in the lane or loop that is only assumed for it."""
     is_routed: Bools
     """It has a place in a lane or a loop."""
+
+
+@dataclass(frozen=True, eq=False)
+class Warming(Compact):
+    """The warming at every component. A column of `classes` is spread when first read."""
+
+    sample: BoxSample
+    classes: PartWarming
+
+    inlet_K = Spread[Floats]("classes.inlet_K", "sample.like")
+    worst_inlet_K = Spread[Floats]("classes.worst_inlet_K", "sample.like")
+    own_K = Spread[Floats]("classes.own_K", "sample.like")
+    worst_own_K = Spread[Floats]("classes.worst_own_K", "sample.like")
+    is_routed = Spread[Bools]("classes.is_routed", "sample.like")
 
 
 def air_stream(fabric: Fabric, power: Power) -> Stream:
@@ -72,7 +87,7 @@ def air_stream(fabric: Fabric, power: Power) -> Stream:
         flows.CFM_PER_KW,
         "CFM",
         density * _AIR_J_PER_KG_K * _M3_PER_S_PER_CFM,
-        board_courses(fabric, ~power.component_on_liquid, is_air=True),
+        find_courses(fabric)[0],
     )
 
 
@@ -86,7 +101,7 @@ def liquid_stream(fabric: Fabric, power: Power) -> Stream:
         flows.L_PER_MIN_PER_KW,
         "L/min",
         _COOLANT_J_PER_M3_K[site.coolant] * _M3_PER_S_PER_L_PER_MIN,
-        coolant_courses(fabric, power.component_on_liquid),
+        find_courses(fabric)[1],
     )
 
 
@@ -97,18 +112,17 @@ def _stream(
     usual_per_kW: float,
     unit: str,
     W_per_K_per_flow: float,
-    courses: Iterable[Course],
+    courses: tuple[Course, ...],
 ) -> Stream:
     """Rise is heat ÷ (density × cp × flow)."""
     is_stated = ~np.isnan(stated)
     flow = np.where(is_stated, stated, heat_w * (usual_per_kW / 1000))
     rise_K = heat_w / np.maximum(flow * W_per_K_per_flow, 1e-30)
-    used = tuple(course for course in courses if len(course.box))
     count = np.zeros(len(heat_w))
-    for course in used:
+    for course in courses:
         count += np.bincount(course.box, minlength=len(heat_w))
     return Stream(
-        float(inlet_c), heat_w, flow, unit, rise_K, is_stated, W_per_K_per_flow, used, count
+        float(inlet_c), heat_w, flow, unit, rise_K, is_stated, W_per_K_per_flow, courses, count
     )
 
 
@@ -117,19 +131,23 @@ def warm(fabric: Fabric, power: Power, air: Stream, liquid: Stream) -> Warming:
 
     Definition: a part's heat goes into the passages that it lies in, and reaches the parts
     downstream in them. A part in none gets the inlet; at worst it is behind all the rest, mixed.
-    Cost: linear in the components, plus parts² × passages for each distinct box.
+    Cost: linear in the boxes, plus parts² × passages for each distinct one.
     """
-    box, wet, watts = fabric.enclosures.box, power.component_on_liquid, power.component_w
-    W_per_K = np.where(wet, liquid.W_per_K[box], air.W_per_K[box])
-    box_w = np.where(wet, power.box_liquid_w[box], fabric.enclosures.totals(watts * ~wet)[box])
-    inlet_K, is_routed = np.zeros(fabric.size), np.zeros(fabric.size, bool)
+    air_W_per_K, liquid_W_per_K = air.W_per_K, liquid.W_per_K
+    sample = fabric.contents.split(power.sample, air_W_per_K, liquid_W_per_K, air.rise_K)
+    row, box = power.sample.like_of(sample.components), sample.boxes[sample.owner]
+    wet, watts = power.classes.on_liquid[row], power.classes.w[row]
+    W_per_K = np.where(wet, liquid_W_per_K[box], air_W_per_K[box])
+    box_w = np.where(wet, power.box_liquid_w[box], sample.totals(watts * ~wet)[box])
+    inlet_K, is_routed = np.zeros(len(row)), np.zeros(len(row), bool)
     worst_K, own_K = np.maximum(box_w - watts, 0) / W_per_K, watts / W_per_K
     worst_own_K = own_K.copy()
     for stream in (air, liquid):
         for course in stream.courses:
-            present = course.components != NONE
-            parts = course.components[present]
-            upstream_w, own_w = _per_whole_flow_w(course, watts[course.components] * present)
+            components = course.components[sample.has_boxes(course.box)]
+            present, places = components != NONE, sample.like_of(components)
+            parts = places[present]
+            upstream_w, own_w = _per_whole_flow_w(course, watts[places] * present)
             count = stream.course_count[box[parts]]
             worst_K[parts] = upstream_w[present] * count / W_per_K[parts]
             # Boards with no place in their box may as well lie behind as beside each other.
@@ -139,12 +157,12 @@ def warm(fabric: Fabric, power: Power, air: Stream, liquid: Stream) -> Warming:
             if course.is_stated:
                 own_K[parts] = worst_own_K[parts]
             is_routed[parts] = True
-    return Warming(inlet_K, worst_K, own_K, worst_own_K, is_routed)
+    return Warming(sample, PartWarming(inlet_K, worst_K, own_K, worst_own_K, is_routed))
 
 
 def _per_whole_flow_w(course: Course, heat_w: Floats) -> tuple[Floats, Floats]:
     """Return the heat upstream of each part, and that abreast, each ÷ its share of the flow."""
-    _, firsts, kind = np.unique(hash_rows(*heat_w.T), return_index=True, return_inverse=True)
+    kind, firsts = alike_rows(*heat_w.T)
     is_upstream = np.less.outer(course.order, course.order)
     # Plates in parallel share their loop's flow, and leave it mixed.
     is_abreast = np.equal.outer(course.order, course.order)
