@@ -1,12 +1,13 @@
 """Finds nodes that are alike by 64-bit hashes: twins, and the classes of colour refinement."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.graph.arrays import Floats, Ints, distinct, first_rows
+from designer.graph.arrays import Floats, Ints, distinct, first_rows, numbered_by_first
 
 Hashes = NDArray[np.uint64]
 Columns = Sequence[NDArray[Any]]
@@ -14,6 +15,7 @@ Columns = Sequence[NDArray[Any]]
 _FACTORS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 # Many passes over few rows at a time stay in the processor's cache.
 _ROWS_IN_CACHE = 1 << 15
+_FEW_CLASSES = 12
 _ROUNDS = 64
 
 
@@ -34,15 +36,22 @@ def hash_rows(*columns: NDArray[Any]) -> Hashes:
 
 def alike_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     """Number the distinct rows as they first appear; return each row's number, and those firsts."""
-    size = len(columns[0])
-    varied = [own for own in columns if size > 1 and (own != own[0]).any()]
-    if not varied:
-        return np.zeros(size, np.intp), np.zeros(min(size, 1), np.intp)
-    marks = varied[0] if len(varied) == 1 else hash_rows(*varied)
-    ordered = np.sort(marks)
-    labels = np.searchsorted(ordered[:-1][ordered[1:] != ordered[:-1]], marks)
-    first = first_rows(labels)
-    return np.argsort(np.argsort(first)).take(labels), np.sort(first)
+    labels, first = np.zeros(len(columns[0]), np.intp), list[int]()
+    if len(labels) < 2:
+        return labels, labels
+    # There are mostly few, and a pass for each is then quicker than a hash.
+    is_left = np.ones(len(labels), bool)
+    while len(first) < _FEW_CLASSES:
+        row = int(is_left.argmax())
+        if not is_left[row]:
+            return labels, np.array(first)
+        is_same = reduce(np.logical_and, (own == own[row] for own in columns))
+        if first:
+            labels += is_same * len(first)
+        is_left ^= is_same
+        first.append(row)
+    labels = numbered_by_first(label_values(hash_rows(*columns).view(float)))
+    return labels, first_rows(labels)
 
 
 def label_values(values: Floats) -> Ints:

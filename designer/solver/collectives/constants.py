@@ -30,7 +30,8 @@ def load_resource(*path: str) -> dict[str, Any]:
     return content
 
 
-def shared_constants() -> dict[str, Constant]:
+@load_once
+def shared_constants() -> Mapping[str, Constant]:
     """Return the constants of the time formula and of hardware, at their values before a fit."""
     constants = {}
     for name, keys in load_resource(*CALIBRATION_FILE)["constants"].items():
@@ -40,7 +41,8 @@ def shared_constants() -> dict[str, Constant]:
     return constants
 
 
-def tuning_keys(section: TunedSection) -> dict[str, str]:
+@load_once
+def tuning_keys(section: TunedSection) -> Mapping[str, str]:
     """Return, by a constant's name, its key in the `tuning` of a GPU or of a network link type."""
     declared = load_resource(*CALIBRATION_FILE)["constants"].items()
     return {name: keys["key"] for name, keys in declared if keys.get("section") == section}

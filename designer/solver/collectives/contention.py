@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -40,12 +40,10 @@ class OfferedLoad:
         loads, reserved = self.schedule.sampled, self.schedule.reserved
         return loads if reserved is None else loads + reserved.sampled
 
-    def even_us(self, sample: EdgeSample) -> Floats:
+    def even_us(self, sample: EdgeSample, by_direction: bool = True) -> Floats:
         """Return its times alone, and spread as well as the routing mode ever does."""
-        busy, outer = (
-            self.context.fill_us(sample, self.loads.by_column(sample)),
-            self.schedule.outer,
-        )
+        loads = self.loads.by_column(sample) if by_direction else self.loads.in_busier_direction()
+        busy, outer = self.context.fill_us(sample, loads), self.schedule.outer
         if outer is not None:
             first_inner, efficiency = sample.outer_rows, self.network.efficiency
             busy[:, :first_inner] /= efficiency[:first_inner]
@@ -53,6 +51,7 @@ class OfferedLoad:
                 busy[:, sample.columns_of(trunks)] /= efficiency[first_inner:]
             inner, staging = busy[:, first_inner:], sample.staging
             in_memory_us = staging.busy_us(outer.sampled.sample.refine(outer.sampled.inner, sample))
+            in_memory_us = in_memory_us if by_direction else in_memory_us.max(axis=0)
             inner[:, staging.rows] = np.maximum(inner[:, staging.rows], in_memory_us)
         return busy
 
@@ -104,12 +103,24 @@ class Contention:
             return int(self.sample.fabric.graph.outer_edges[is_busiest.argmax()])
         return self.sample.first_inner_edge(is_busiest)
 
+    def is_limited_by_trunks(self, network: NetworkRouter, margin: float) -> bool:
+        """Whether a link between switches is busier than all the others, by a factor."""
+        sample = self.sample
+        if not sample.outer_rows:
+            return False
+        is_trunk = np.append(
+            network.is_trunk[: sample.outer_rows], np.zeros(len(sample.rows), bool)
+        )
+        is_trunk[sample.columns_of(network.inner_trunks)] = True
+        on_trunks, elsewhere = (self.busy_us[own].max(initial=0) for own in (is_trunk, ~is_trunk))
+        return bool(on_trunks > margin * elsewhere)
+
     def by_edge(self) -> Floats:
         """Return `busy_us` for each edge of the graph."""
         return self.sample.by_edge(self.busy_us)
 
 
-def trunk_columns(network: NetworkRouter, sample: EdgeSample) -> Ints:
+def _trunk_columns(network: NetworkRouter, sample: EdgeSample) -> Ints:
     """Return the columns of the links between switches."""
     columns = np.flatnonzero(network.is_trunk[: sample.outer_rows])
     if len(network.inner_trunks):
@@ -132,23 +143,25 @@ def contend(own: OfferedLoad, others: Sequence[OfferedLoad] = ()) -> Contention:
     together, in seeded draws.
     Cost: linear in the edges of a sample; for draws, see `HashedTrunks`.
     """
-    context, sample = own.context, own.loads.sample.joined(*(job.loads.sample for job in others))
+    context, long = own.context, own.context.long_links.rows
+    is_hashed = context.fabric.design.traffic.routing == "ecmp" and own.flow_size
+    sample = reduce(EdgeSample.joined, (job.loads.sample for job in (own, *others)))
+    if not (others or is_hashed or len(long)):
+        return Contention(sample, own.even_us(sample, by_direction=False)[0])
     busy = own.even_us(sample)
     if others:
         by_flow = np.arange(sample.size) < sample.outer_rows
         rivals = [_Rival(job.even_us(sample.on(job.context.fabric)), job) for job in others]
         busy = _share(busy, own, rivals, by_flow)
     tail_us, draws = 0.0, 0
-    if context.fabric.design.traffic.routing == "ecmp" and own.flow_size:
-        trunks = trunk_columns(own.network, sample)
+    if is_hashed:
+        trunks = _trunk_columns(own.network, sample)
         used = own.loads.by_column(sample)[:, trunks] > 0
         if used.any():
             met = [job for job in others if job.loads.by_column(sample)[:, trunks][used].any()]
             busy[:, trunks], tail_us, draws = _hash(own, met, sample, busy)
-    is_limited = False
-    if len(long := context.long_links.rows):
-        is_limited = bool(own.window_us.max() > busy.max())
-        busy[:, long] = np.maximum(busy[:, long], own.window_us)
+    is_limited = bool(len(long) and own.window_us.max() > busy.max())
+    busy[:, long] = np.maximum(busy[:, long], own.window_us)
     return Contention(sample, np.maximum(*busy), tail_us, draws, is_limited)
 
 
@@ -184,7 +197,7 @@ def _hash(
     """Return the trunks' times under ECMP, the worst of them in the tail, and the draws made."""
     fabric, network = own.context.fabric, own.network
     trunks = remember("hashed trunks", network, lambda: HashedTrunks(fabric, network), keep=2)
-    rows = trunk_columns(network, sample)
+    rows = _trunk_columns(network, sample)
     busy, tail_us = even_us[:, rows], 0.0
     if trunks.is_healthy_tree:
         alone_us = own.context.fill_us(sample, own.loads.by_column(sample))[:, rows]

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.tiers import HOST
-from designer.graph.arrays import Floats, Ints
+from designer.fabric.tiers import HOST, SCALE_OUT
+from designer.graph.arrays import Content, Floats, Ints
+from designer.model.cache import remember
 from designer.model.defaults import stated_or, through_ns
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.bounds import Cuts
@@ -111,12 +112,18 @@ class RoutingContext:
         fabric, own = self.fabric, self.fabric.components
         works = fabric.is_kind("gpu")[own.example] & own.carries[own.example]
         parts = sorted(set(own.part[own.example[works]].tolist()))
-        return {part: gpu_tuning(fabric.parts[part], fabric.pools[part]) for part in parts}
+        specs = {part: (fabric.parts[part], fabric.pools[part]) for part in parts}
+        return remember(
+            "GPU tunings",
+            Content(specs),
+            lambda: {part: gpu_tuning(*own) for part, own in specs.items()},
+        )
 
     @cached_property
     def link_tunings(self) -> list[LinkTuning]:
         """By index of `Fabric.link_types`."""
-        return [link_tuning(link_type) for link_type in self.fabric.link_types]
+        types = self.fabric.link_types
+        return remember("link tunings", Content(types), lambda: list(map(link_tuning, types)))
 
     @cached_property
     def _end_parts(self) -> Ints:
@@ -187,12 +194,15 @@ class RoutingContext:
 
     def total_delay_us(self, loads: Loads) -> float:
         """Return the sum, over all edges and both ways, of the load times `delay_us`."""
-        sample = loads.sample
-        inner_ns = self._delay_ns(sample.inner.like, self.fabric.inner_latency_ns[sample.rows])
-        total = float(np.vdot(loads.inner, inner_ns * sample.copies))
-        if loads.outer is not None:
-            total += float(np.vdot(loads.outer, self._outer_delay_ns))
-        return total / 1000
+        if loads not in self._results:
+            sample = loads.sample
+            inner_ns = self._delay_ns(sample.inner.like, self.fabric.inner_latency_ns[sample.rows])
+            total_ns = float(np.vdot(loads.inner, inner_ns * sample.copies))
+            if loads.outer is not None:
+                total_ns += float(np.vdot(loads.outer, self._outer_delay_ns))
+            self._results[loads] = total_ns / 1000
+        total_us: float = self._results[loads]
+        return total_us
 
     @cached_property
     def longest_ns(self) -> float:
@@ -207,9 +217,17 @@ class RoutingContext:
 
     def entries_in_use(self, groups: Groups, loads: Loads) -> tuple[list[int], list[int]]:
         """Return the parts of these GPUs, and the types of the network links with a load."""
-        graph, types = self.fabric.graph, set()
-        if loads.outer is not None:
-            is_used = np.zeros(len(graph.classes.type), bool)
-            is_used[graph.outer.like[(loads.outer > 0).any(axis=0)]] = True
-            types = set(graph.classes.type[is_used].tolist())
-        return find_nodes(self.layout, groups).gpu_parts, sorted(types)
+        return find_nodes(self.layout, groups).gpu_parts, sorted(self._types_in_use(loads.outer))
+
+    def _types_in_use(self, loads: Floats | None) -> set[int]:
+        if loads is None:
+            return set()
+        graph = self.fabric.graph
+        classes = np.flatnonzero(graph.classes.carries & (graph.classes.tier == SCALE_OUT))
+        offered = set(graph.classes.type[classes].tolist())
+        # Most often the first edge of each class is enough to show that all types are in use.
+        is_used = loads[:, graph.outer_edges.searchsorted(graph.example[classes])].any(axis=0)
+        if set(graph.classes.type[classes[is_used]].tolist()) == offered:
+            return offered
+        used = np.bincount(graph.outer.like[np.add(*loads) > 0]).nonzero()
+        return set(graph.classes.type[used].tolist())

@@ -94,10 +94,11 @@ def route_inside(
     """
     marks = np.zeros(islands.count, np.uint64)
     if islands.count > 1:
-        np.add.at(marks, island, hash_rows(*traits))
+        trait, distinct_traits = alike_rows(*traits)
+        np.add.at(marks, island, hash_rows(distinct_traits).take(trait))
     like, examples = alike_rows(islands.shape, marks)
     senders: list[list[int]] = [[] for _ in examples]
-    for sender in np.flatnonzero(examples[like[island]] == island).tolist():
+    for sender in np.flatnonzero(examples.take(like).take(island) == island).tolist():
         senders[like[island[sender]]].append(sender)
     found: list[Floats | None] = [None] * len(examples)
     sent = np.zeros(len(examples))
@@ -179,25 +180,16 @@ def between_nodes(
     totals = [np.bincount(ends, volumes, len(placement.island)) for ends in (sources, targets)]
     out, back = (own.round(12) for own in totals)
     inside = route_inside(islands, placement.island, (rails.like, out, back), send)
-    sent, received = (_by_port(placement, rails, own) for own in totals)
+    sent = rails.by_port(totals[0])
+    received = sent if np.array_equal(*totals) else rails.by_port(totals[1])
     # Most neighbours share their leaves, and so send nothing between them.
-    leaves = placement.leaf_marks(rails)
-    apart = np.flatnonzero(leaves[sources] != leaves[targets])
+    apart = np.flatnonzero(rails.leaf_marks[sources] != rails.leaf_marks[targets])
     ends = (rails.ports[own[apart]].ravel() for own in (sources, targets))
     demand = network.demand_of(*ends, np.outer(volumes[apart], rails.widths).ravel())
     across = islands.loads_across(network.carry(sent, received, demand))
     flow_size = _connection_size(rails, volumes)
     connections = network.connections(demand, flow_size)
     return Flows(across + inside.sampled, float(volumes.sum()), flow_size, connections)
-
-
-def _by_port(placement: RankPlacement, rails: Rails, volumes: Floats) -> Floats:
-    """Share each node's volume among its ports."""
-    ports, amounts = len(placement.islands.network.column), np.outer(volumes, rails.widths)
-    # A node whose group stays in one island sends nothing, and may have no port.
-    return np.bincount(rails.ports.ravel(), amounts.ravel(), ports)[:ports].astype(
-        float, copy=False
-    )
 
 
 def _connection_size(rails: Rails, volumes: Floats) -> float:
@@ -278,7 +270,7 @@ def all_pairs_across(
     volumes = scale * sizes * (ranks - sizes) / ranks
     inside = route_inside(placement.islands, placement.island, (rails.like, volumes), send)
     nodes = np.flatnonzero(placement.peers > 1)
-    ports, each = rails.ports[nodes], _by_port(placement, rails, volumes)
+    ports, each = rails.ports[nodes], rails.by_port(volumes)
     weights, railed = (sizes * np.sqrt(scale / ranks))[nodes], relayed or way == "own rail"
     demand = rail_demand(network, ports, rails.widths, placement.group[nodes], weights, railed)
     across = placement.islands.loads_across(network.carry(each, each, demand))

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +24,10 @@ class EdgeSample:
     and the same delays, so a column's value holds for the edge in its place in each of them.
     """
 
-    def __init__(self, fabric: Fabric, shape: Ints) -> None:
+    def __init__(self, fabric: Fabric, shape: Ints, parent: "EdgeSample | None" = None) -> None:
         """`shape` is each piece's class, numbered in the order in which they first appear."""
         self.fabric, self.shape, by_piece = fabric, shape, fabric.pieces.edges
+        self._parent = parent
         self.example = first_rows(shape)
         sizes = by_piece.starts[self.example + 1] - by_piece.starts[self.example]
         self._starts = np.cumsum(sizes) - sizes
@@ -38,16 +39,16 @@ class EdgeSample:
         self.outer_rows = len(fabric.graph.outer.a)
         self.size = self.outer_rows + len(self.rows)
 
-    def joined(self, *others: "EdgeSample") -> "EdgeSample":
-        """Return a sample whose classes tell apart all that these do."""
-        shapes = {id(own.shape): own.shape for own in (self, *others)}
-        if len(shapes) == 1:
+    def split_by(self, *values: NDArray[Any]) -> "EdgeSample":
+        """Return a sample whose classes also tell apart these values, given by piece."""
+        shape, first = alike_rows(self.shape, *values)
+        return self if len(first) == len(self.example) else EdgeSample(self.fabric, shape, self)
+
+    def joined(self, other: "EdgeSample") -> "EdgeSample":
+        """Return a sample of this fabric that tells apart all that the two do."""
+        if other is self or other is self._parent:
             return self
-        shape, first = alike_rows(*shapes.values())
-        for own in (self, *others):
-            if own.fabric is self.fabric and len(own.example) == len(first):
-                return own
-        return EdgeSample(self.fabric, shape)
+        return other if other._parent is self else self.split_by(other.shape)
 
     def on(self, fabric: Fabric) -> "EdgeSample":
         """Return the same columns for the same hardware, with other edges left idle."""
@@ -131,6 +132,14 @@ class Loads:
         inner = self.sample.refine(self.inner, finer or self.sample)
         outer = np.zeros((2, self.sample.outer_rows)) if self.outer is None else self.outer
         return np.concatenate([outer, inner], axis=1)
+
+    def in_busier_direction(self) -> Floats:
+        """As `by_column`, with one row: the greater of the two."""
+        most = np.zeros((1, self.sample.size))
+        np.maximum(self.inner[0], self.inner[1], out=most[0, self.sample.outer_rows :])
+        if self.outer is not None:
+            np.maximum(self.outer[0], self.outer[1], out=most[0, : self.sample.outer_rows])
+        return most
 
     def by_edge(self) -> Floats:
         """Return the loads by direction and edge of the graph."""

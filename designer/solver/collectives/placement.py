@@ -12,6 +12,7 @@ from designer.solver.collectives.local_groups import LocalGroup, NicAssignment, 
 from designer.solver.collectives.nodes import find_nodes
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.routes.islands import Islands
+from designer.solver.collectives.routes.network import NetworkRouter
 
 
 class NoCommonPlaneError(Exception):
@@ -30,6 +31,21 @@ class Rails:
     """Each slice's share."""
     ports: Ints
     """Nodes by slices: the network's port."""
+    network: NetworkRouter
+
+    @cached_property
+    def leaf_marks(self) -> Hashes:
+        """Equal for nodes that have each slice on the same leaf."""
+        leaves = self.network.leaf.take(self.ports, mode="clip").view(np.uint64)
+        marks: Hashes = leaves @ hash_rows(np.arange(len(self.widths)))
+        return marks
+
+    def by_port(self, volumes: Floats) -> Floats:
+        """Share each node's volume among its ports."""
+        ports, amounts = len(self.network.leaf), np.outer(volumes, self.widths)
+        # A node whose group stays in one island sends nothing, and may have no port.
+        sums = np.bincount(self.ports.ravel(), amounts.ravel(), ports)
+        return sums[:ports].astype(float, copy=False)
 
     def of(self, node: int) -> NicAssignment | None:
         nics: NicAssignment | None = self.assignments[self.like[node]]
@@ -84,16 +100,12 @@ class RankPlacement:
         """The slices of sends, in which each GPU uses its own ports."""
         return self._rails(pooled=False)
 
-    def leaf_marks(self, rails: Rails) -> Hashes:
-        """Return marks that are equal for nodes which have each slice on the same leaf."""
-        leaves = self.islands.network.leaf.take(rails.ports, mode="clip").view(np.uint64)
-        marks: Hashes = leaves @ hash_rows(np.arange(len(rails.widths)))
-        return marks
-
     def _rails(self, pooled: bool) -> Rails:
-        nodes = len(self.island)
+        nodes, network = len(self.island), self.islands.network
         if nodes == len(self.nodes_of_group):
-            return Rails([None], np.zeros(nodes, int), np.empty(0), np.empty((nodes, 0), int))
+            return Rails(
+                [None], np.zeros(nodes, int), np.empty(0), np.empty((nodes, 0), int), network
+            )
         assignments, like = self._assign(pooled)
         ends = {nics: np.cumsum(nics.shares) for nics in assignments if nics is not None}
         cuts = np.sort(np.concatenate([[0], *ends.values()]))
@@ -105,7 +117,7 @@ class RankPlacement:
                 row[:] = nics.ports[np.searchsorted(ends[nics][:-1], middles)]
         ports = table.take(like, axis=0)
         ports += self.islands.first_port[self.island, None]
-        return Rails(assignments, like, np.diff(cuts), ports)
+        return Rails(assignments, like, np.diff(cuts), ports, network)
 
     def _assign(self, pooled: bool) -> tuple[list[NicAssignment | None], Ints]:
         """Return the distinct assignments, and each node's. Like groups agree once."""

@@ -11,7 +11,7 @@ from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
 from designer.solver.collectives.communicator import Communicator
 from designer.solver.collectives.constants import CALIBRATION_FILE, load_resource
-from designer.solver.collectives.contention import Contention, trunk_columns
+from designer.solver.collectives.contention import Contention
 from designer.solver.collectives.flows import Flows
 from designer.solver.stand_ins import stand_in_notes
 from designer.solver.unmeasured import WIDENING, at_least_wide
@@ -85,10 +85,7 @@ def coverage_of(
     def is_measured(tuning: PartTuning | LinkTuning) -> bool:
         return bool(tuning.measured) and (not runs or tuning.generation in row["generations"])
 
-    trunks, worst = trunk_columns(comm.network, found.sample), found.busy_us.copy()
     at_cpu = _busy_links_at_a_cpu(found) if networks else 0
-    in_trunks = worst.take(trunks).max(initial=0)
-    worst[trunks] = 0
     is_staged = traffic.through_root_complex or not (traffic.peer_dma and traffic.gpudirect_rdma)
     departures = {
         _NEW_GPU: not all(map(is_measured, gpus)),
@@ -97,7 +94,7 @@ def coverage_of(
         _NEW_NETWORK: not all(map(is_measured, networks)),
         f"more than {row['most_ranks']:,} ranks on {like}": (comm.ranks > row["most_ranks"]),
         f"{comm.collective} on {like}": (comm.collective not in row["collectives"]),
-        "a network that limits between its switches": in_trunks > 1.1 * worst.max(),
+        "a network that limits between its switches": found.is_limited_by_trunks(comm.network, 1.1),
         "nodes that relay for each other": comm.inner_step_shares[1] > 0,
         f"more than {MAX_MEASURED_CPU_LINKS} devices that send through one CPU": (
             at_cpu > MAX_MEASURED_CPU_LINKS

@@ -17,7 +17,7 @@ def find_algorithm(text: str) -> Algorithm:
 
 def collective_constants() -> dict[str, Constant]:
     """Return the shared constants and every algorithm's. A name keeps its first meaning."""
-    constants = shared_constants()
+    constants = dict(shared_constants())
     for algorithm in ALGORITHMS.values():
         constants = {**algorithm.constants, **constants}
     return constants

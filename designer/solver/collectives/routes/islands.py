@@ -9,7 +9,7 @@ from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Content, Floats, Ints, first_rows
-from designer.graph.hashing import alike_rows, hash_rows
+from designer.graph.hashing import Hashes, alike_rows, hash_rows
 from designer.graph.subgraphs import RowsByPiece, Subgraphs
 from designer.model.cache import remember
 from designer.solver.collectives.loads import EdgeSample, Loads
@@ -38,7 +38,10 @@ class IslandLayout:
             pieces = replace(pieces, shape=np.arange(len(pieces.shape)))
         elif self.count > 1 and host.any():
             pieces = pieces.split_by_nodes(gpus, host)
-        self.piece, self.place_in_piece = pieces.piece[first_gpu], pieces.place[first_gpu]
+        self.piece, self.place_in_piece = (
+            pieces.piece[first_gpu],
+            pieces.place[first_gpu].astype(np.int64),
+        )
         self.original: Ints = island[pieces.counterparts[first_gpu]]
         # GPUs come first in each island, by rank, so a GPU's place is its local rank.
         nodes = pieces.example_nodes[island[pieces.example_nodes] != NONE]
@@ -121,14 +124,20 @@ class Islands:
         self.first_port = self._ports.starts
         self.shape, self._example = alike_rows(layout.wiring, self._port_marks())
         self._interiors: dict[int, Interior] = {}
-        key = Content(layout.piece_shape, fabric.timed_pieces.shape)
-        shape = remember(
-            "sampled pieces",
-            key,
-            lambda: alike_rows(layout.piece_shape, fabric.timed_pieces.shape)[0],
+        shape, _ = alike_rows(
+            layout.piece_shape, fabric.timed_pieces.shape, *self._by_piece(self.shape)
         )
         self._sample = EdgeSample(fabric, shape)
-        self._links: dict[EdgeSample, RowsByPiece] = {}
+        self._links = layout.links_among(self._sample.inner)
+
+    def _by_piece(self, like: Ints) -> list[Hashes]:
+        """Return marks that tell pieces apart by the classes of their islands, if those differ."""
+        if not like.any():
+            return []
+        layout = self.layout
+        marks = np.zeros(len(layout.piece_shape), np.uint64)
+        np.add.at(marks, layout.piece, hash_rows(like + self.count * layout.place_in_piece))
+        return [marks]
 
     def _port_marks(self) -> Ints:
         network, classes = self.network, self.fabric.graph.classes
@@ -136,8 +145,10 @@ class Islands:
             return np.zeros(self.count, np.int64)
         cable = hash_rows(classes.runs_as, classes.capacity_GBps)
         cable = cable.take(network.port_classes)
-        columns = self._ports.place, self.place.take(network.gateway), network.plane, cable
-        return self._ports.hash_pieces(columns).view(np.int64)
+        places = (self.place.take(network.gateway).astype(np.int64) << 32) + self._ports.place
+        return self._ports.hash_pieces([places, cable + network.plane.astype(np.uint64)]).view(
+            np.int64
+        )
 
     def interior(self, shape: int) -> Interior:
         """Return the routes inside the islands of one shape."""
@@ -164,22 +175,17 @@ class Islands:
         return self.network.has_detours or any(own.has_detours for own in self._interiors.values())
 
     def loads_inside(self, like: Ints, found: Sequence[Floats | None]) -> Loads:
-        """Return the loads when each island has those `found` for its class, in its interior."""
+        """Return the loads when each island has those `found` for its class, within a shape."""
         layout, graph, sample = self.layout, self.fabric.graph, self._sample
         if self._merged:
             by_edge = _place_loads(layout.links, len(graph.a), like, found)
             return Loads(
                 sample, by_edge[:, graph.inner_edges[sample.rows]], by_edge[:, graph.is_outer]
             )
-        if len(found) > 1 and (like != like[layout.original]).any():
-            marks = np.zeros(len(sample.shape), np.uint64)
-            np.add.at(marks, layout.piece, hash_rows(layout.place_in_piece, like))
-            sample = EdgeSample(self.fabric, alike_rows(sample.shape, marks)[0])
+        links = self._links
+        if len(found) > len(self._example):
+            sample = sample.split_by(*self._by_piece(like))
             links = layout.links_among(sample.inner)
-        else:
-            if sample not in self._links:
-                self._links[sample] = layout.links_among(sample.inner)
-            links = self._links[sample]
         return Loads(sample, _place_loads(links, len(sample.rows), like, found))
 
     def loads_across(self, carried: Floats) -> Loads:
