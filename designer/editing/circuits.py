@@ -43,7 +43,7 @@ def swap_failed(fabric: Fabric) -> tuple[Design, list[Swap]]:
     it is bypassed if none of its GPUs works.
     """
     parts, links = fabric.components, fabric.links
-    if not (fabric.passes_through.any() and links.failed.any()):
+    if not (fabric.passes_through.any() and links.classes.failed.any()):
         return fabric.design, []
     stated = {
         switch: circuits

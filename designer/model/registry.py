@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -98,6 +98,12 @@ class Registry(Mapping[str, ItemT], Generic[ItemT]):
 
     def __len__(self) -> int:
         return len(self._contents.items)
+
+    def items(self) -> ItemsView[str, ItemT]:
+        return self._contents.items.items()
+
+    def values(self) -> ValuesView[ItemT]:
+        return self._contents.items.values()
 
     @property
     def plugins(self) -> list[Plugin]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from designer.fabric.fabric import Fabric
 from designer.model.base import SEVERITIES
@@ -63,6 +63,8 @@ def find(
 
 def with_waivers_in_full(fabric: Fabric) -> Design:
     """Findings say `su[1]/node[5]` where a waiver may say `node[37]`, also at a link's end."""
+    if not fabric.design.waivers:
+        return fabric.design
     full_path = fabric.netlist.shape.full_path
     waivers = tuple(
         waiver.model_copy(
@@ -77,12 +79,14 @@ def _run_rule(
     rule: Rule, design: Design, fabric: Fabric, solution: Solution
 ) -> tuple[list[Finding], list[NotChecked]]:
     """Run one rule, and stop it once more findings could not change the verdict."""
+    issues = iter(rule.check(fabric, solution))
+    if (first := next(issues, None)) is None:
+        return [], []
     counted = 0
     is_all_waived = any(w.rule == rule.id and not w.where for w in design.waivers)
     findings: list[Finding] = []
     unjudged: list[Unchecked] = []
-    issues = iter(rule.check(fabric, solution))
-    for issue in issues:
+    for issue in chain([first], issues):
         if isinstance(issue, Unchecked):
             unjudged.append(issue)
             continue

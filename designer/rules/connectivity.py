@@ -7,9 +7,11 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.hosts import mark_hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Floats, Ints, distinct, greatest_by
 from designer.model.base import ROLES, TIERS
+from designer.model.cache import remember
 from designer.model.units import bandwidth_text, counted, listed
+from designer.rules.examples import examples_of, split_cables, sum_at_ends, unlinked
 from designer.rules.registry import Issue, component_issue, rule
 from designer.solver.solution import Solution
 
@@ -35,7 +37,10 @@ def no_path(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 @rule("no-host", "warning")
 def no_host(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A GPU reaches no CPU over host links, so nothing could drive it."""
-    if len(orphans := fabric.gpus[~mark_hosted(fabric)[fabric.gpus]]):
+    examples = examples_of(fabric)
+    own = examples.components
+    is_orphan = examples.is_kind("gpu") & fabric.components.carries[own] & ~mark_hosted(fabric)[own]
+    if len(orphans := examples.copies_of(is_orphan)):
         fix = "Link it to a CPU, directly or through a PCIe switch."
         yield component_issue(
             fabric, orphans, "has no host: it reaches no CPU over host links", fix
@@ -49,16 +54,11 @@ def weak_unit(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     A collective runs at the pace of its slowest member. Usual means the higher of the mean and the
     median: of its island for a GPU or a domain, and of the design for an island.
     """
-    tiers, gpus = fabric.tiers, fabric.gpus
+    gpus = fabric.gpus
     if len(gpus) < 2:
         return
-    everything, at_gpu = np.arange(fabric.size), np.where(fabric.is_kind("gpu"), 0, -1)
-    for tier, unit, among in (
-        (SCALE_UP, everything | at_gpu, tiers.island[gpus]),
-        (HOST, tiers.domain | at_gpu, tiers.island[gpus]),
-        (SCALE_OUT, tiers.island, np.zeros(len(gpus), int)),
-    ):
-        own = _GBps_per_gpu(fabric, tier, unit)
+    for tier, own in (*_uneven_inside(fabric), *_uneven_islands(fabric)):
+        among = np.zeros(len(gpus), int) if tier == SCALE_OUT else fabric.tiers.island[gpus]
         usual = _usual(own, among)
         if len(weak := np.flatnonzero(own < usual / 2 * (1 - 1e-9))):
             weak = weak[np.argsort(own[weak] / usual[weak], kind="stable")]
@@ -75,14 +75,30 @@ def weak_unit(fabric: Fabric, _: Solution) -> Iterator[Issue]:
             yield component_issue(fabric, gpus[weak], predicate, fix)
 
 
-def _GBps_per_gpu(fabric: Fabric, tier: int, unit: Ints) -> Floats:
-    """Return, for each GPU, its unit's links of a tier per GPU. Outside any unit, `unit` is -1."""
-    links, of_gpus = fabric.graph, unit[fabric.gpus] + 1
-    chosen = np.flatnonzero(links.tier == tier)
-    size, capacity = int(unit.max()) + 2, links.capacity_GBps[chosen]
-    total = sum(np.bincount(unit[end[chosen]] + 1, capacity, size) for end in (links.a, links.b))
-    per_gpu: Floats = np.asarray(total)[of_gpus] / np.bincount(of_gpus)[of_gpus]
-    return per_gpu
+def _uneven_inside(fabric: Fabric) -> Iterator[tuple[int, Floats]]:
+    """Yield each inner tier in which some GPU may be weak, with what every GPU has of it."""
+    examples = examples_of(fabric)
+    edges, own, is_gpu = examples.edges, examples.components, examples.is_kind("gpu")
+    gpus = np.flatnonzero(is_gpu & fabric.components.carries[own])
+    island = distinct(fabric.tiers.island[own[gpus]])[1]
+    for tier, unit in ((SCALE_UP, gpus), (HOST, fabric.tiers.domain[own[gpus]])):
+        GBps = edges.classes.capacity_GBps * (edges.classes.tier == tier)
+        at_gpus = sum_at_ends(edges, examples.size, GBps, GBps)[gpus]
+        per_gpu = np.bincount(unit, at_gpus)[unit] / np.bincount(unit)[unit]
+        if (2 * per_gpu < greatest_by(island, per_gpu, len(gpus))[island]).any():
+            yield tier, per_gpu.take(gpus.searchsorted(examples.row_of(fabric.gpus)))
+
+
+def _uneven_islands(fabric: Fabric) -> Iterator[tuple[int, Floats]]:
+    """The same for the network, of which a GPU has its share of its island's."""
+    tiers = fabric.tiers
+    if tiers.islands > 1:
+        ports, island = fabric.uplinks, tiers.island
+        sizes = remember("island sizes", fabric.pieces, lambda: np.bincount(island[fabric.gpus]))
+        GBps = np.bincount(island.take(ports.near) + 1, ports.capacity_GBps, tiers.islands + 1)
+        per_gpu = GBps[1:] / sizes
+        if 2 * per_gpu.min() < per_gpu.max():
+            yield SCALE_OUT, per_gpu.take(island[fabric.gpus])
 
 
 def _usual(values: Floats, group: Ints) -> Floats:
@@ -96,13 +112,12 @@ def _usual(values: Floats, group: Ints) -> Floats:
 @rule("unlinked-part", "info")
 def unlinked_part(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A compute switch, a CPU or a NIC has no links. It still adds to power and cost."""
-    idle = fabric.is_kind("switch") | fabric.is_kind("cpu") | fabric.is_kind("nic")
-    idle &= fabric.components.role == ROLES.index("compute")
-    idle[fabric.links.a] = idle[fabric.links.b] = False
-    if idle.any():
-        yield component_issue(
-            fabric, np.flatnonzero(idle), "has no links", "Link it, or delete it."
-        )
+    examples, (inside, others) = examples_of(fabric), split_cables(fabric)
+    idle = examples.is_kind("switch") | examples.is_kind("cpu") | examples.is_kind("nic")
+    idle &= fabric.components.role[examples.components] == ROLES.index("compute")
+    idle[inside.a] = idle[inside.b] = False
+    if len(parts := unlinked(fabric, examples.copies_of(idle), others)):
+        yield component_issue(fabric, parts, "has no links", "Link it, or delete it.")
 
 
 @rule("failed-part", "info")

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from designer.fabric.fabric import Fabric
 from designer.fabric.networks import serving
 from designer.fabric.tiers import SCALE_OUT
-from designer.model.base import NetworkName
+from designer.model.base import KINDS, NetworkName
 from designer.model.units import counted
-from designer.rules.registry import Issue, Unchecked, alike, component_issue, rule
+from designer.rules.examples import split_cables, unlinked
+from designer.rules.registry import Issue, Unchecked, alike, component_issue, rows_in, rule
 from designer.solver.networks import CutOff
 from designer.solver.solution import Solution
 
@@ -58,12 +57,16 @@ def device_cut_off(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 @rule("side-nic-unwired", "warning")
 def side_nic_unwired(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A storage or management NIC is cabled to nothing, though the design has such a network."""
-    links, components = fabric.links, fabric.components
+    components, first = fabric.components, fabric.components.example
     for name, _ in _side_networks(solution):
-        is_idle = fabric.is_kind("nic") & serving(components.role, name) & ~components.failed
-        is_cable = links.tier == SCALE_OUT
-        is_idle[links.a[is_cable]] = is_idle[links.b[is_cable]] = False
-        for nics in alike(np.flatnonzero(is_idle), components.part):
+        is_nic = components.kind[first] == KINDS.index("nic")
+        is_wanted = is_nic & serving(components.role[first], name) & ~components.failed[first]
+        cables = split_cables(fabric)[1]
+        if cables is fabric.links:
+            cables = cables.take(cables.tier == SCALE_OUT)
+        for nics in alike(
+            unlinked(fabric, rows_in(components, is_wanted), cables), components.part
+        ):
             predicate = f"is a NIC for the {name} network, and is cabled to nothing"
             yield component_issue(fabric, nics, predicate, "Cable it, or delete it.")
 

@@ -29,6 +29,10 @@ def _rows(fabric: Fabric, places: Sequence[str]) -> tuple[Ints, ...]:
             return fabric.enclosures.component[rows], fabric.enclosures.instance[rows], _NO_ROWS
         if places.name == fabric.netlist.shape.slot_name:
             return fabric.component_at_slot[rows], _NO_ROWS, _NO_ROWS
+        if places.name == fabric.instance_id:
+            return _NO_ROWS, rows[rows > 0], _NO_ROWS
+        if places.name == fabric.rack_id and (fabric.floor.frame[rows] > 0).all():
+            return _NO_ROWS, fabric.floor.frame[rows], _NO_ROWS
         if places.name == fabric.link_id:
             return _NO_ROWS, _NO_ROWS, rows
     components, instances, links = [], [], []

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.tables import Ids
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Bools, Ints
 from designer.model.base import SEVERITIES, Severity
 from designer.model.edits import Edit, KeyPath
 from designer.model.errors import InputError, suggest
@@ -79,16 +81,45 @@ def declare(rule_id: str, severity: Severity, description: str) -> Rule:
     return Rule(rule_id, severity, description, lambda *_: (), runs_in_every_solve=False)
 
 
-def alike(rows: Ints, *keys: Ints) -> Iterator[Ints]:
+def alike(rows: Ints, *keys: NDArray[Any]) -> Iterator[Ints]:
     """Split offending rows into groups that share every key, so that one cause is told once.
 
     Each key is a column of the whole table, such as `fabric.components.spec`.
     """
     if len(rows):
-        table = np.stack([key[rows] for key in keys])
-        order = np.lexsort(table[::-1])
-        starts = np.flatnonzero((np.diff(table[:, order]) != 0).any(axis=0)) + 1
-        yield from sorted(np.split(rows[order], starts), key=lambda group: int(group[0]))
+        yield from _groups(rows, [key[rows] for key in keys])
+
+
+class Classed(Protocol):
+    """A table whose rows are in classes, such as the links or their runs."""
+
+    @property
+    def like(self) -> Ints: ...
+
+
+def rows_in(table: Classed, marked: Bools) -> Ints:
+    """Return the rows of the marked classes. With none marked, no row is read."""
+    return np.flatnonzero(marked.take(table.like)) if marked.any() else np.empty(0, np.intp)
+
+
+def alike_by_class(table: Classed, marked: Bools, *keys: Ints | Bools) -> Iterator[Ints]:
+    """As `alike`, for the rows of the marked classes. Each key has a value for each class."""
+    if len(rows := rows_in(table, marked)):
+        like = table.like.take(rows)
+        yield from _groups(rows, [key.take(like) for key in keys if _varies(key[marked])])
+
+
+def _varies(values: NDArray[Any]) -> bool:
+    return bool((values != values[0]).any())
+
+
+def _groups(rows: Ints, keys: list[NDArray[Any]]) -> list[Ints]:
+    keys = list(filter(_varies, keys))
+    if not keys:
+        return [rows]
+    order = np.lexsort(keys)
+    differs = np.logical_or.reduce([np.diff(key[order]) != 0 for key in keys])
+    return sorted(np.split(rows[order], np.flatnonzero(differs) + 1), key=lambda own: int(own[0]))
 
 
 def component_issue(

@@ -14,7 +14,7 @@ from designer.model import defaults
 from designer.model.edits import Edit, Put, value_at
 from designer.model.units import bandwidth_text, number_text
 from designer.model.wiring import AUTO_MEDIUM
-from designer.rules.registry import Issue, Unchecked, alike, link_issue, rule
+from designer.rules.registry import Issue, Unchecked, alike, alike_by_class, link_issue, rule
 from designer.rules.unjudged.runs import unjudged_loss, unjudged_reach
 from designer.solver.channels.cures import cures_of
 from designer.solver.solution import Solution
@@ -118,11 +118,11 @@ def assumed_losses_over_budget(fabric: Fabric, solution: Solution) -> Iterator[I
 @rule("link-runs-slower", "warning")
 def slower_links(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A link runs below its type, because an end is of an older generation or narrower."""
-    links = fabric.links
+    links = fabric.links.classes
     drawn_GBps = np.array([link_type.bandwidth_GBps for link_type in fabric.link_types], float)
-    slower = np.flatnonzero(links.bandwidth_GBps < (drawn_GBps * (1 - 1e-9))[links.type])
-    for group in alike(slower, links.spec, links.runs_as, links.lanes):
-        link = int(group[0])
+    is_slower = links.bandwidth_GBps < (drawn_GBps * (1 - 1e-9))[links.type]
+    for group in alike_by_class(fabric.links, is_slower, links.spec, links.runs_as, links.lanes):
+        link = fabric.links.like[group[0]]
         drawn, runs_as = (fabric.link_types[n[link]] for n in (links.type, links.runs_as))
         reasons = []
         if defaults.lane_GBps(runs_as) < defaults.lane_GBps(drawn):
@@ -134,7 +134,7 @@ def slower_links(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
             f"{' and '.join(reasons)}: {bandwidth_text(links.bandwidth_GBps[link])} "
             f"of {bandwidth_text(drawn.bandwidth_GBps)}"
         )
-        is_narrowed = fabric.link_spec(link).lanes == links.lanes[link]
+        is_narrowed = fabric.link_spec(group[0]).lanes == links.lanes[link]
         cure = 'Remove its "lanes"' if is_narrowed else "Use a part that matches at the slower end"
         yield link_issue(
             fabric, group, predicate, f"{cure}, or draw it as the type that it runs at."

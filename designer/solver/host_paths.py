@@ -116,19 +116,11 @@ def _network_GBps(fabric: Fabric, nodes: Ints, is_gpu: Bools, is_nic: Bools) -> 
     outer, uplinks = fabric.graph.outer, fabric.uplinks
     if outer.carries.any() or outer.failed.any():
         return uplinks.sum_at_examples(uplinks.capacity_GBps) * (is_nic | is_gpu)
-    return port_GBps(fabric)[nodes] * is_nic
+    return port_GBps(fabric, nodes) * is_nic
 
 
-def GBps_at(fabric: Fabric, is_counted: Bools) -> Floats:
-    """Return the rate of some edges at each component, whether or not they work."""
-    graph, edges = fabric.graph, np.flatnonzero(is_counted)
-    GBps = graph.bandwidth_GBps[edges] * graph.count[edges]
-    at_a, at_b = (np.bincount(end[edges], GBps, fabric.size) for end in (graph.a, graph.b))
-    return np.add(at_a, at_b, dtype=float)
-
-
-def port_GBps(fabric: Fabric) -> Floats:
-    """Return each component's network rate. Pools of unlike families are modes of its ports."""
+def port_GBps(fabric: Fabric, components: Ints) -> Floats:
+    """Return some components' network rates. Pools of unlike families are modes of their ports."""
     by_part = []
     for pools in fabric.pools:
         by_family: dict[str | None, float] = defaultdict(float)
@@ -136,7 +128,7 @@ def port_GBps(fabric: Fabric) -> Floats:
             if (top := pool.types[0]).tier == "scale-out":
                 by_family[top.family] += pool.lanes * defaults.lane_GBps(top)
         by_part.append(max(by_family.values(), default=0.0))
-    return np.array(by_part, float)[fabric.components.part]
+    return np.array(by_part, float)[fabric.components.part[components]]
 
 
 def _worst_cuts(wiring: _Wiring) -> tuple[_Cut | None, _Cut | None]:
