@@ -94,7 +94,7 @@ class Catalog:
 
     def _layer(self, layer: int) -> Entries | Design:
         if layer == _USER:
-            self._user = self._user or _user_entries()
+            self._user = self._user or user_entries()
             return self._user
         if self.design is None:
             return _NO_ENTRIES
@@ -253,7 +253,8 @@ def built_in_families() -> frozenset[str | None]:
     return frozenset(cast(LinkType, _built_in("link_types", name)).family for name in types)
 
 
-def _user_entries() -> Entries:
+def user_entries() -> Entries:
+    """Return the entries in the user's catalog folder."""
     folder = user_catalog_folder()
     if not os.path.isdir(folder):  # noqa: PTH112 - Path raises on a folder that may not be read.
         return _NO_ENTRIES

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.model.catalog import NOUNS
+from designer.graph.arrays import Content
+from designer.model.cache import remember
+from designer.model.catalog import NOUNS, user_entries
 from designer.model.edits import Drop, Edit, KeyPath, Put
 from designer.model.errors import suggest
 from designer.model.snapshot import outdated_entries
-from designer.rules.registry import RULES, Issue, rule
+from designer.rules.registry import RULES, Issue, as_drawn, rule
 from designer.solver.solution import Solution
 
 
@@ -45,6 +47,7 @@ def unknown_rule(fabric: Fabric, _: Solution) -> Iterator[Issue]:
             )
 
 
+@as_drawn
 @rule("stand-in", "warning")
 def stand_in(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A part stands in for hardware that an import could not identify, or the catalog lacks."""
@@ -70,7 +73,11 @@ def stand_in(fabric: Fabric, _: Solution) -> Iterator[Issue]:
 @rule("catalog-update", "info")
 def catalog_update(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """The catalog has other specs than those saved in the design, which stay in use."""
-    if newer := outdated_entries(fabric.design):
+    design = fabric.design
+    if not any(vars(design.catalog).values()):
+        return
+    key = Content(design.catalog, user_entries())
+    if newer := remember("outdated entries", key, lambda: outdated_entries(design)):
         listed = ", ".join(f"{NOUNS[section]} {entry_id}" for section, entry_id in newer)
         steps = tuple(Put(("catalog", *key), entry) for key, entry in newer.items())
         yield Issue(

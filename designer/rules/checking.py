@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 
 from designer.fabric.fabric import Fabric
+from designer.graph.arrays import Content
 from designer.model.base import SEVERITIES
+from designer.model.cache import remember
 from designer.model.design import Design, Waiver
 from designer.model.finding import Finding, NotChecked
 from designer.model.progress import report_progress
@@ -29,6 +33,7 @@ SKIPPED = declare(
     "warning",
     "A plugin's templates, catalog entries, formats or algorithms did not load.",
 )
+_FAILING = {"target", "fail"}
 _GROUPS_THAT_CHECK_NOTHING = ("templates", "catalog", "readers", "writers", "algorithms")
 
 
@@ -48,17 +53,44 @@ def find(
     design = with_waivers_in_full(fabric)
     findings = [finding_of(design, *other) for other in others]
     not_checked: list[NotChecked] = []
-    for rule in all_rules().values():
-        try:
-            with RULES.blaming(rule.id):
-                found, unjudged = _run_rule(rule, design, fabric, solution)
+    rules = all_rules().values()
+    run = cache(lambda rule_id: _outcome(RULES[rule_id], design, fabric, solution))
+    passed = remember(
+        "rules passed as drawn",
+        _drawn_key(fabric),
+        lambda: {own.id for own in rules if own.ignores_failed_cables and not any(run(own.id))},
+    )
+    for rule in rules:
+        if rule.id not in passed:
+            found, unjudged = run(rule.id)
             findings += found
             not_checked += unjudged
-        except PluginError as error:
-            # Whatever its severity, a rule that did not run has not passed.
-            finding = finding_of(design, rule, Issue((), error.cause, error.fix))
-            findings.append(replace(finding, severity="error"))
     return in_order(findings), tuple(not_checked)
+
+
+def _drawn_key(fabric: Fabric) -> Content:
+    """Return a key of a design and its specs, less the canvas and the cables that last failed."""
+    design, floor, patches = fabric.design, fabric.floor, list(fabric.design.patches)
+    # An earlier failure can change what a later patch finds. A failed part is in `components`.
+    while patches and patches[-1].fail and {key for key, value in patches[-1] if value} == _FAILING:
+        patches.pop()
+    stated = [value for key, value in vars(design).items() if key not in ("patches", "layout")]
+    specs = fabric.parts, fabric.link_types, fabric.pools
+    # Dictionaries are equal in any order, and the order of a placement's lines counts.
+    places = floor.box_rack, floor.box_unit, floor.x_m, floor.y_m
+    return Content(fabric.components, patches, *stated, *specs, *places)
+
+
+def _outcome(
+    rule: Rule, design: Design, fabric: Fabric, solution: Solution
+) -> tuple[list[Finding], list[NotChecked]]:
+    try:
+        with RULES.blaming(rule.id) if RULES.plugins else nullcontext():
+            return _run_rule(rule, design, fabric, solution)
+    except PluginError as error:
+        # Whatever its severity, a rule that did not run has not passed.
+        finding = finding_of(design, rule, Issue((), error.cause, error.fix))
+        return [replace(finding, severity="error")], []
 
 
 def with_waivers_in_full(fabric: Fabric) -> Design:

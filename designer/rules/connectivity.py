@@ -12,7 +12,7 @@ from designer.model.base import ROLES, TIERS
 from designer.model.cache import remember
 from designer.model.units import bandwidth_text, counted, listed
 from designer.rules.examples import examples_of, split_cables, sum_at_ends, unlinked
-from designer.rules.registry import Issue, component_issue, rule
+from designer.rules.registry import Issue, as_drawn, component_issue, rule
 from designer.solver.solution import Solution
 
 
@@ -109,6 +109,7 @@ def _usual(values: Floats, group: Ints) -> Floats:
     return usual
 
 
+@as_drawn
 @rule("unlinked-part", "info")
 def unlinked_part(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A compute switch, a CPU or a NIC has no links. It still adds to power and cost."""

@@ -13,7 +13,7 @@ from designer.model.design import scope_path
 from designer.model.edits import Drop, Edit, KeyPath, Put
 from designer.model.errors import suggest
 from designer.model.units import temperature_text
-from designer.rules.registry import Issue, Unchecked, alike, component_issue, rule
+from designer.rules.registry import Issue, Unchecked, alike, as_drawn, component_issue, rule
 from designer.solver.placement.board import place_board
 from designer.solver.solution import Solution
 from designer.solver.thermal.courses import loop_plates, looped_blocks
@@ -123,6 +123,7 @@ def _more_flow(fabric: Fabric, solution: Solution, part: int, outlet_c: float) -
     return Edit(f"Give its box {flow:,} {stream.unit}", (Put(path, flow),))
 
 
+@as_drawn
 @rule("stale-loop", "warning")
 def stale_loops(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A loop of coolant names a part that is not there, names one twice, or passes no cold plate

@@ -17,7 +17,15 @@ from designer.model.placement import AirClass, WaterClass
 from designer.model.units import number_text, power_text, temperature_text
 from designer.rules.cooling import ROUNDING_K, unjudged_inlets
 from designer.rules.missing import assume_spec, assume_specs, set_part_spec
-from designer.rules.registry import Issue, Unchecked, alike, component_issue, link_issue, rule
+from designer.rules.registry import (
+    Issue,
+    Unchecked,
+    alike,
+    as_drawn,
+    component_issue,
+    link_issue,
+    rule,
+)
 from designer.rules.rooms import places_issue
 from designer.solver.power import Power
 from designer.solver.solution import Solution
@@ -254,6 +262,7 @@ def hungry_lanes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
         yield component_issue(fabric, parts, predicate, fix)
 
 
+@as_drawn
 @rule("inlet-over-rating", "error")
 def warm_inlets(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """The site's air or coolant is warmer than an enclosure is rated for."""

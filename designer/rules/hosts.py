@@ -12,11 +12,12 @@ from designer.model.base import KINDS, ROLES
 from designer.model.cache import remember
 from designer.model.units import bandwidth_text, listed
 from designer.rules.examples import Examples, examples_of, sum_at_ends
-from designer.rules.registry import Issue, alike, component_issue, rule
+from designer.rules.registry import Issue, alike, as_drawn, component_issue, rule
 from designer.solver.host_paths import port_GBps
 from designer.solver.solution import Solution
 
 
+@as_drawn
 @rule("nic-starved", "warning")
 def starved_nics(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A compute NIC's host links are slower than its cables or, while it has none, its ports."""
@@ -56,6 +57,7 @@ def _fed_nics(fabric: Fabric, examples: Examples) -> tuple[Ints, Floats]:
     return nics, np.where(direct_GBps > 0, direct_GBps, all_GBps).take(examples.row_of(nics))
 
 
+@as_drawn
 @rule("uneven-links", "warning")
 def unevenly_spread_links(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A GPU has two or more scale-up links more to one of its switches than to another.

@@ -1,6 +1,7 @@
 """Parts, media and boxes that state no power or no price, and the limits unjudged for that."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from math import ceil
 from statistics import median
 from typing import Any
@@ -27,10 +28,14 @@ from designer.rules.registry import (
     alike,
     component_issue,
     link_issue,
+    rows_in,
     rule,
 )
 from designer.solver.cost.hardware import boxes_without_margin
 from designer.solver.solution import Solution
+
+# Marks the components that a limit covers. It is called only once something is known to be missing.
+Among = Callable[[], Bools]
 
 _KEYS: dict[Summed, str] = {"power": "power_w", "price": "price_usd"}
 # Of the price of a box's parts: near the median of the templates whose margin is above 0.
@@ -71,7 +76,9 @@ def assume_spec(fabric: Fabric, component: int, label: str, key: str, value: flo
 def choose_media(fabric: Fabric, links: Ints) -> Edit:
     """Return the edit that puts links on `auto` where they are written, a step for each list."""
     specs = fabric.netlist.specs
-    declared = np.unique(fabric.netlist.links.declared[fabric.links.row[links]])
+    declared = np.flatnonzero(
+        np.bincount(fabric.netlist.links.declared.take(fabric.links.row[links]))
+    )
     lists: dict[KeyPath, list[Any]] = {}
     for spec in declared.tolist():
         path = specs.link_origins[spec].path
@@ -121,8 +128,8 @@ def _usual_spec(fabric: Fabric, solution: Solution, parts: Ints, what: Summed) -
 
 def _usual_medium_spec(fabric: Fabric, links: Ints, what: Summed) -> Edit | None:
     """Return the edit that assumes what the medium has that `auto` would pick for the longest."""
-    runs = fabric.runs
-    link = int(links[runs.signal_m[links].argmax()])
+    runs, like = fabric.runs.classes, fabric.runs.like.take(links)
+    link = like[runs.signal_m.take(like).argmax()]
     build = runs.builds[runs.build[link]]
     media = usual_media(Catalog())
     usual = cheapest_that_reaches(fabric.design, build.demand, media, runs.signal_m[link])
@@ -134,13 +141,15 @@ def _usual_medium_spec(fabric: Fabric, links: Ints, what: Summed) -> Edit | None
     return assume_specs(fabric, "media", build.medium_id or "", label, {_KEYS[what]: value})
 
 
-def _lacking_margins(fabric: Fabric, solution: Solution, among: Bools) -> Iterator[Unchecked]:
+def _lacking_margins(fabric: Fabric, solution: Solution, among: Among) -> Iterator[Unchecked]:
     """Yield the boxes around some components that are priced at their parts alone."""
     boxes, scope = boxes_without_margin(fabric), fabric.netlist.instances.scope
     if not len(boxes):
         return
     box_around = fabric.enclosing(np.isin(np.arange(len(scope)), boxes))
-    for rows in alike(np.intersect1d(boxes, box_around[fabric.components.instance[among]]), scope):
+    is_covered = np.zeros(len(scope) + 1, bool)
+    is_covered[box_around.take(fabric.components.instance[among()])] = True
+    for rows in alike(boxes[is_covered[boxes]], scope):
         block = fabric.instance_scope(rows[0])
         path = (*scope_path(block), "enclosure")
         usd = round(_USUAL_MARGIN_SHARE * float(solution.cost.instance_usd[rows].max()))
@@ -155,15 +164,15 @@ def _lacking_margins(fabric: Fabric, solution: Solution, among: Bools) -> Iterat
 
 
 def _lacking(
-    fabric: Fabric, solution: Solution, what: Summed, among: Bools | None = None
+    fabric: Fabric, solution: Solution, what: Summed, among: Among | None = None
 ) -> Iterator[Unchecked]:
     """Yield each part, medium and margin that adds nothing to a sum, among some components."""
-    key, links, runs = _KEYS[what], fabric.links, fabric.runs
-    among = np.ones(fabric.size, bool) if among is None else among
+    key, runs = _KEYS[what], fabric.runs
+    marked = among or (lambda: np.ones(fabric.size, bool))
     lost = "its power and heat count as none" if what == "power" else "it counts as free"
     for index, (part_id, part) in enumerate(zip(fabric.part_ids, fabric.parts, strict=True)):
         if _part_lacks(part_id, part, what, solution):
-            rows = np.flatnonzero((fabric.components.part == index) & among)
+            rows = np.flatnonzero((fabric.components.part == index) & marked())
             if len(rows):
                 fix = f'Give "{part_id}" its "{key}", or 0 if it has none.'
                 edit = _usual_spec(fabric, solution, rows, what)
@@ -171,14 +180,20 @@ def _lacking(
                 yield Unchecked.of(component_issue(fabric, rows, predicate, fix, edit))
     for index, (medium_id, medium) in enumerate(zip(runs.medium_ids, runs.media, strict=True)):
         if _medium_lacks(medium_id, medium, what, solution):
-            rows = np.flatnonzero((runs.medium == index) & (among[links.a] | among[links.b]))
+            rows = _ending_among(fabric, rows_in(runs, runs.classes.medium == index), among)
             if len(rows):
                 fix = f'Give "{medium_id}" its "{key}", or 0 if it has none.'
                 edit = _usual_medium_spec(fabric, rows, what)
                 predicate = f"runs over {medium_id}, which states no {what}, so {lost}"
                 yield Unchecked.of(link_issue(fabric, rows, predicate, fix, edit))
     if what == "price":
-        yield from _lacking_margins(fabric, solution, among)
+        yield from _lacking_margins(fabric, solution, marked)
+
+
+def _ending_among(fabric: Fabric, links: Ints, among: Among | None) -> Ints:
+    if among is None or not len(links):
+        return links
+    return links[among().take(fabric.links.a[links]) | among().take(fabric.links.b[links])]
 
 
 @rule("no-power", "warning")
@@ -201,16 +216,14 @@ def unjudged_limit(
     what: Summed | None,
     limit: str,
     path: KeyPath,
-    among: Bools | None = None,
+    among: Among | None = None,
 ) -> Iterator[Unchecked]:
     """Yield a limit on a sum, if something among the components that it covers is left out."""
     if what is None:
         return
+    among, runs = among and cache(among), fabric.runs
     gaps = list(_lacking(fabric, solution, what, among))
-    bare = fabric.runs.medium == NONE
-    if among is not None and bare.any():
-        bare &= among[fabric.links.a] | among[fabric.links.b]
-    if len(rows := np.flatnonzero(bare)):
+    if len(rows := _ending_among(fabric, rows_in(runs, runs.classes.medium == NONE), among)):
         fix = f'Give each link a medium, or "{AUTO_MEDIUM}".'
         gaps.append(Unchecked(Ids(fabric.link_id, rows), "", fix, choose_media(fabric, rows)))
     if gaps:

@@ -18,10 +18,19 @@ from designer.model.pools import LanePool
 from designer.model.units import number_text
 from designer.model.wiring import Link, PortName
 from designer.rules.examples import examples_of, split_cables, sum_at_ends
-from designer.rules.registry import Issue, alike, alike_by_class, component_issue, link_issue, rule
+from designer.rules.registry import (
+    Issue,
+    alike,
+    alike_by_class,
+    as_drawn,
+    component_issue,
+    link_issue,
+    rule,
+)
 from designer.solver.solution import Solution
 
 
+@as_drawn
 @rule("ports-exceeded", "error")
 def ports_exceeded(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A part has more links than it has ports or lanes. The metrics count the links as drawn."""
@@ -95,6 +104,7 @@ def _shortage(pool: LanePool, taken: int, lanes: int) -> tuple[str, str]:
     return f"needs {needs} {name} {unit}s and has {has}", excess
 
 
+@as_drawn
 @rule("family-mismatch", "error")
 def family_mismatch(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A link ends at a part with no port of its family. The metrics count the link as drawn."""
@@ -134,6 +144,7 @@ def _is_all_written(fabric: Fabric, group: Ints) -> bool:
     return bool(declared[group[0]] == spec and (declared == spec).sum() == len(group))
 
 
+@as_drawn
 @rule("self-link", "error")
 def self_link(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A link joins a component to itself. It carries nothing."""

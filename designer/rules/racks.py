@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -10,7 +11,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.floor import RACK_DEPTH_M
 from designer.fabric.tables import Ids
-from designer.graph.arrays import Floats, Ints, greatest_by
+from designer.graph.arrays import Content, Floats, Ints, greatest_by
 from designer.metrics.metric import Summed, limited_by_blocks
 from designer.model.cache import remember
 from designer.model.edits import Drop, Edit, KeyPath
@@ -18,7 +19,7 @@ from designer.model.errors import suggest
 from designer.model.quantities import mark_estimate
 from designer.model.units import number_text, power_text
 from designer.rules.missing import unjudged_limit
-from designer.rules.registry import Issue, Unchecked, alike, rule
+from designer.rules.registry import Issue, Unchecked, alike, as_drawn, rule
 from designer.rules.rooms import ONE_MACHINE_FIX, over_budget_text, places_issue, worst_first
 from designer.rules.unjudged.boxes import unjudged_heights, unjudged_weights
 from designer.solver.analysis import input_key
@@ -70,20 +71,35 @@ def _spreading(fabric: Fabric, solution: Solution, rack: int, key: str) -> tuple
     return (f"Spread its boxes over more racks, or raise {key}.", edit) if edit else (stuck, None)
 
 
+def _limits(fabric: Fabric, key: str) -> Floats | None:
+    """Return a limit of each rack, unless none has it."""
+    floor, site = fabric.floor, fabric.design.site
+
+    def read() -> Floats | None:
+        limits = rack_limit(fabric, feeds_w if key == "feeds" else attrgetter(key))
+        return limits if np.isfinite(limits).any() else None
+
+    return remember(
+        f"racks' {key}", Content(floor.groups, floor.group, floor.frame, site.rack), read
+    )
+
+
 def _overloads(
     fabric: Fabric,
     solution: Solution,
-    loads: Floats,
+    load_of_racks: Callable[[], Floats],
     key: str,
     words: str,
     text: Callable[[float], str] = power_text,
     limits: Floats | None = None,
 ) -> Iterator[Issue | Unchecked]:
     """Yield an issue for each group's racks that are over; `words` has a {} for load and limit."""
-    limits = rack_limit(fabric, attrgetter(key)) if limits is None else limits
-    floor, over = fabric.floor, worst_first(loads, limits)
-    scope = np.where(floor.frame == NONE, NONE, fabric.netlist.instances.scope[floor.frame])
-    for racks in alike(over, floor.group, scope):
+    limits = _limits(fabric, key) if limits is None else limits
+    if limits is None:
+        return
+    floor, loads = fabric.floor, load_of_racks()
+    over = worst_first(loads, limits)
+    for racks in alike(over, floor.group, _scopes(fabric)) if len(over) else ():
         rack = int(racks[0])
         # Not rounded further, or a rack just over its limit would seem to be at it.
         load = mark_estimate(text(loads[rack]), text is power_text and solution.power.estimated)
@@ -94,13 +110,18 @@ def _overloads(
         yield from _unjudged(fabric, solution, "power", key, limits)
 
 
+def _scopes(fabric: Fabric) -> Ints:
+    frame = fabric.floor.frame
+    return np.where(frame == NONE, NONE, fabric.netlist.instances.scope[frame])
+
+
 def _unjudged(
     fabric: Fabric, solution: Solution, what: Summed | None, key: str, limits: Floats
 ) -> Iterator[Unchecked]:
     """Yield a limit of the racks, if one that has it holds something that adds nothing to it."""
     if np.isfinite(limits).any():
         is_limited = np.append(np.isfinite(limits), False)[fabric.floor.box_rack]
-        among = is_limited[fabric.enclosures.box]
+        among = partial(is_limited.take, fabric.enclosures.box)
         yield from unjudged_limit(fabric, solution, what, f"A rack's {key}", (), among)
 
 
@@ -111,7 +132,7 @@ def rack_power(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked
     The fix spreads its boxes over more racks, but never splits a rack-scale system.
     """
     words = "draws {} at peak, and its power limit is {}"
-    loads = fabric.floor.totals(solution.power.box_peak_w)
+    loads = partial(fabric.floor.totals, solution.power.box_peak_w)
     return _overloads(fabric, solution, loads, "max_power_w", words)
 
 
@@ -119,16 +140,17 @@ def rack_power(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked
 def rack_feeds(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """A rack draws more than its feeds give with the redundant ones lost."""
     words = "draws {} at peak, and its feeds give {} with the redundant ones lost"
-    loads = fabric.floor.totals(solution.power.box_peak_w)
-    return _overloads(fabric, solution, loads, "feeds", words, limits=rack_limit(fabric, feeds_w))
+    loads = partial(fabric.floor.totals, solution.power.box_peak_w)
+    return _overloads(fabric, solution, loads, "feeds", words)
 
 
 @rule("rack-over-strips", "warning")
 def rack_strips(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """In a design with power strips, a rack draws more than those in it give."""
-    outlets_w = fabric.read_part_spec("outlets_w", 0)
     floor = fabric.floor
-    if outlets_w.any() and floor.groups:
+    if not (floor.groups and any(part.outlets_w for part in fabric.parts)):
+        return
+    if (outlets_w := fabric.read_part_spec("outlets_w", 0)).any():
         limits = floor.totals(fabric.enclosures.totals(outlets_w))
         loads = floor.totals(solution.power.box_peak_w)
         for racks in alike(np.flatnonzero((loads > limits) & (floor.frame == NONE)), floor.group):
@@ -142,7 +164,7 @@ def rack_strips(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 def rack_cooling(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """A rack gives the air more heat than its `max_air_heat_w`."""
     words = "gives {} to the air, and its cooling takes {}"
-    loads = fabric.floor.totals(solution.power.box_air_w)
+    loads = partial(fabric.floor.totals, solution.power.box_air_w)
     return _overloads(fabric, solution, loads, "max_air_heat_w", words)
 
 
@@ -154,10 +176,12 @@ def rack_weight(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecke
     """
     words = f"holds {mark_estimate('{} kg')}, and its limit is {{}} kg"
     floor, site = fabric.floor, fabric.design.site
-    yield from _overloads(fabric, solution, floor.rack_kg, "max_weight_kg", words, _whole)
+    yield from _overloads(fabric, solution, lambda: floor.rack_kg, "max_weight_kg", words, _whole)
     is_stated = [group.limits.max_weight_kg is not None for group in floor.groups]
     is_everywhere = (site.rack.max_weight_kg, site.max_floor_kg_per_m2) != (None, None)
-    yield from unjudged_weights(fabric, np.array([*is_stated, False])[floor.group] | is_everywhere)
+    if is_everywhere or any(is_stated):
+        is_limited = np.array([*is_stated, False])[floor.group] | is_everywhere
+        yield from unjudged_weights(fabric, is_limited)
 
 
 def _whole(amount: float) -> str:
@@ -168,14 +192,15 @@ def _over_floor(
     fabric: Fabric, solution: Solution, limits: Floats, floor: str
 ) -> Iterator[Issue | Unchecked]:
     words = f"puts {mark_estimate('{} kg/m²')} on the floor, and {floor} bears {{}}"
-    loads = fabric.floor.kg_per_m2(fabric.design.site)
+    loads = partial(fabric.floor.kg_per_m2, fabric.design.site)
     return _overloads(fabric, solution, loads, "max_floor_kg_per_m2", words, _whole, limits)
 
 
 @rule("floor-overloaded", "error")
 def floor_overloaded(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """A rack's weight, over its share of the floor, is more than `site.max_floor_kg_per_m2`."""
-    return _over_floor(fabric, solution, floor_limit(fabric), "this one")
+    if fabric.design.site.max_floor_kg_per_m2 is not None:
+        yield from _over_floor(fabric, solution, floor_limit(fabric), "this one")
 
 
 @rule("floor-load-high", "warning")
@@ -187,11 +212,12 @@ def floor_load_high(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unch
             yield replace(issue, fix="State site.max_floor_kg_per_m2.", edit=None)
 
 
+@as_drawn
 @rule("rack-overfull", "error")
 def rack_height(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """A box is mounted above the top of its rack, which by default has 48 units."""
     words = "is filled up to unit {}, and has {}"
-    loads, limits = top_units(fabric), rack_units(fabric)
+    loads, limits = partial(top_units, fabric), rack_units(fabric)
     yield from _overloads(fabric, solution, loads, "rack_units", words, number_text, limits)
     yield from unjudged_heights(fabric)
 
@@ -202,10 +228,10 @@ def rack_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue | Uncheck
     floor = fabric.floor
     layers = (fabric.design.site.rack, *(group.limits for group in floor.groups))
     for metric, budget, by_component in limited_by_blocks() if floor.size else ():
-        key, result = budget.key, metric.result_in(solution)
+        key = budget.key
         if key == "max_power_w" or all(getattr(r, key, None) is None for r in layers):
             continue
-        limits = rack_limit(fabric, attrgetter(key))
+        result, limits = metric.result_in(solution), rack_limit(fabric, attrgetter(key))
         yield from _unjudged(fabric, solution, budget.rests_on, key, limits)
         rack, values = floor.box_rack[fabric.enclosures.box], by_component(result)
         if budget.by_instance:
@@ -233,6 +259,7 @@ def _rack_totals(fabric: Fabric, by_component: Floats, by_instance: Floats) -> F
     return of_frames + floor.totals(np.where(enclosures.frame == NONE, by_box, 0))
 
 
+@as_drawn
 @rule("boxes-overlap", "error")
 def overlapping_boxes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """Two boxes are mounted in the same rack unit."""
@@ -245,6 +272,7 @@ def overlapping_boxes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
         yield places_issue(name, upper, predicate, "Move one to free units.", ("placement",))
 
 
+@as_drawn
 @rule("racks-overlap", "error")
 def overlapping_racks(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """Two racks stand on the same floor."""
@@ -275,6 +303,7 @@ def _close_pairs(x: Floats, y: Floats) -> Ints:
     return np.empty((0, 2), np.int64)
 
 
+@as_drawn
 @rule("stale-placement", "warning")
 def stale_placements(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A line of a placement names something that is not there, or cannot be followed."""
@@ -302,6 +331,7 @@ def unboxed_parts(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
         yield Issue((), message, fix)
 
 
+@as_drawn
 @rule("box-not-placed", "info")
 def unplaced_boxes(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """The design has racks, and a box is in none of them, so its cables have default lengths."""

@@ -1,7 +1,7 @@
 """How a rule is written and registered."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -60,6 +60,7 @@ class Rule:
     description: str
     check: Check
     runs_in_every_solve: bool = True
+    ignores_failed_cables: bool = False
 
     @property
     def name(self) -> str:
@@ -74,6 +75,14 @@ def rule(rule_id: str, severity: Severity) -> Callable[[Check], Rule]:
     if severity not in SEVERITIES:
         raise InputError(f'"{severity}" is no severity.', suggest(severity, SEVERITIES))
     return lambda check: Rule(rule_id, severity, " ".join((check.__doc__ or "").split()), check)
+
+
+def as_drawn(own: Rule) -> Rule:
+    """Mark a rule that a design passes, or not, whichever of its cables have failed.
+
+    Once passed, it is not run again until something else changes.
+    """
+    return replace(own, ignores_failed_cables=True)
 
 
 def declare(rule_id: str, severity: Severity, description: str) -> Rule:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import with_descendants
 from designer.fabric.tables import Ids
-from designer.graph.arrays import Floats, Ints, greatest_by
+from designer.graph.arrays import Bools, Floats, Ints, greatest_by
 from designer.metrics.budgets import cell_against
 from designer.metrics.metric import Metric, limited_by_blocks
 from designer.model.design import scope_path
@@ -47,7 +48,7 @@ def worst_first(values: Floats, limits: Floats | float, among: Ints | None = Non
     """Return the rows whose value is over their limit, the furthest over first."""
     excess = values - limits - 1e-9 * np.abs(values)
     over = np.flatnonzero(excess > 0) if among is None else among[excess[among] > 0]
-    return over[np.argsort(-excess[over].astype(np.float32), kind="stable")]
+    return over[np.argsort(-excess[over].astype(np.float32), kind="stable")] if len(over) else over
 
 
 def over_budget_text(metric: Metric, solution: Solution, value: float, limit: float) -> str:
@@ -65,15 +66,20 @@ def _of_instances(fabric: Fabric, metric: Metric, values: Floats, scope: int) ->
     return greatest_by(fabric.enclosing(scopes == scope)[around], values, len(scopes))
 
 
+def _inside_block(fabric: Fabric, scope: int) -> Bools:
+    is_inside: Bools = fabric.enclosing(fabric.netlist.instances.scope == scope) != NONE
+    return is_inside.take(fabric.components.instance)
+
+
 @rule("budget-block", "error")
 def block_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """An instance of a block, such as a chassis or a rack, is over one of the block's budgets."""
-    scopes = fabric.netlist.instances.scope
+    scopes, limited = fabric.netlist.instances.scope, limited_by_blocks()
     for number, scope in enumerate(fabric.netlist.specs.scopes):
-        for metric, budget, by_component in limited_by_blocks() if scope is not None else ():
-            key, result = budget.key, metric.result_in(solution)
-            if (limit := getattr(fabric.blocks[number].budgets, key, None)) is None:
+        for metric, budget, by_component in limited if scope is not None else ():
+            if (limit := getattr(fabric.design.block(scope).budgets, budget.key, None)) is None:
                 continue
+            key, result = budget.key, metric.result_in(solution)
             if budget.by_instance:
                 values = budget.by_instance(result)
             else:
@@ -81,7 +87,7 @@ def block_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchec
             over = worst_first(values, limit, np.flatnonzero(scopes == number))
             path = (*scope_path(scope), "budgets", key)
             if not len(over):
-                inside = (fabric.enclosing(scopes == number) != NONE)[fabric.components.instance]
+                inside = partial(_inside_block, fabric, number)
                 subject = f'The {key} of block "{scope}"'
                 yield from unjudged_limit(fabric, solution, budget.rests_on, subject, path, inside)
             else:
@@ -103,6 +109,8 @@ def _supply_issues(fabric: Fabric, solution: Solution, past_all: bool) -> Iterat
     load_w = by_source[1:].astype(float)
     for number, supplies in fitted.items():
         all_w = supplies.count * supplies.each_w
+        if load_w.max() <= supplies.usable_w:
+            continue
         own = np.flatnonzero((scopes == number) & ((load_w > all_w * ROUNDING) == past_all))
         over = worst_first(load_w, supplies.usable_w, own)
         if len(over):
@@ -122,10 +130,14 @@ def _supply_issues(fabric: Fabric, solution: Solution, past_all: bool) -> Iterat
 def overloaded_supplies(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """An enclosure draws more at peak than all of its supplies together give."""
     yield from _supply_issues(fabric, solution, past_all=True)
-    is_fed = fabric.enclosures.provider(lambda enclosure: bool(enclosure.supplies)) != NONE
-    if is_fed.any():
-        among = is_fed[fabric.enclosures.box]
+    if any(enclosure.supplies for enclosure in fabric.enclosures.specs):
+        among = partial(_on_supplies, fabric)
         yield from unjudged_limit(fabric, solution, "power", "The load on the supplies", (), among)
+
+
+def _on_supplies(fabric: Fabric) -> Bools:
+    is_fed: Bools = fabric.enclosures.provider(lambda enclosure: bool(enclosure.supplies)) != NONE
+    return is_fed.take(fabric.enclosures.box)
 
 
 @rule("supplies-not-redundant", "warning")

@@ -14,7 +14,15 @@ from designer.model import defaults
 from designer.model.edits import Edit, Put, value_at
 from designer.model.units import bandwidth_text, number_text
 from designer.model.wiring import AUTO_MEDIUM
-from designer.rules.registry import Issue, Unchecked, alike, alike_by_class, link_issue, rule
+from designer.rules.registry import (
+    Issue,
+    Unchecked,
+    alike,
+    alike_by_class,
+    as_drawn,
+    link_issue,
+    rule,
+)
 from designer.rules.unjudged.runs import unjudged_loss, unjudged_reach
 from designer.solver.channels.cures import cures_of
 from designer.solver.solution import Solution
@@ -115,6 +123,7 @@ def assumed_losses_over_budget(fabric: Fabric, solution: Solution) -> Iterator[I
     return _lossy(fabric, are_assumed=True)
 
 
+@as_drawn
 @rule("link-runs-slower", "warning")
 def slower_links(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A link runs below its type, because an end is of an older generation or narrower."""

@@ -49,12 +49,9 @@ def _guessed(
     """Yield the boxes that leave a spec out. `unit` and `words` have a {} for the guess."""
     enclosures = fabric.enclosures
     is_part = enclosures.component != NONE
-    stated = np.where(
-        is_part,
-        fabric.read_part_spec(key)[enclosures.component],
-        enclosures.read_own_spec(attrgetter(key)),
-    )
     part = np.where(is_part, fabric.components.part[enclosures.component], NONE)
+    of_parts = np.array([*map(attrgetter(key), fabric.parts), None], float)[part]
+    stated = np.where(is_part, of_parts, enclosures.read_own_spec(attrgetter(key)))
     unstated = np.flatnonzero(np.isnan(stated) & ~enclosures.is_loose & among)
     for boxes in alike(unstated, enclosures.own, part):
         box, guess = boxes[0], float(guesses[boxes].max())
@@ -72,12 +69,16 @@ def _guessed(
 def _unboxed(fabric: Fabric) -> Iterator[Unchecked]:
     enclosures, components = fabric.enclosures, fabric.components
     is_missed = enclosures.is_loose & ((enclosures.frame != NONE) | bool(fabric.floor.groups))
+    if not is_missed.any():
+        return
     # What has no weight of its own, such as a busbar or a shelf's port, is part of the rack itself.
     is_fitting = [
         p.kind == "other" and (p.weight_kg == 0 or not (p.ports or p.weight_kg))
         for p in fabric.parts
     ]
     rows = np.flatnonzero(is_missed[enclosures.box] & ~np.array(is_fitting, bool)[components.part])
+    if not len(rows):
+        return
     scope = fabric.netlist.instances.scope[components.instance]
     is_in_block = components.instance != enclosures.instance[enclosures.box]
     for parts in alike(rows, scope, np.where(is_in_block, NONE, components.part)):
