@@ -24,6 +24,7 @@ from designer.rules.registry import (
     as_drawn,
     component_issue,
     link_issue,
+    rows_in,
     rule,
 )
 from designer.rules.rooms import places_issue
@@ -216,21 +217,21 @@ def hot_modules(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecke
 
 
 def _unjudged_modules(fabric: Fabric) -> Iterator[Unchecked]:
-    runs = fabric.runs
-    is_warm = np.array([max(map(b.module_w, (0, 1))) > _COOL_MODULE_W for b in runs.builds], bool)
+    runs, own = fabric.runs, fabric.runs.classes
     for number, medium in enumerate(runs.media):
         # Co-packaged optics are under their chip's cooler, and have no case.
         if medium is None or medium.form == "co-packaged":
             continue
         if missing := [key for key in _MODULE_KEYS if getattr(medium, key) is None]:
-            used = (runs.medium == number) & is_warm[runs.build] & ~fabric.links.failed
+            is_warm = own.read_spec(lambda build: max(map(build.module_w, (0, 1)))) > _COOL_MODULE_W
+            used = (own.medium == number) & is_warm & ~own.links.failed
             if used.any():
                 name, keys = runs.medium_ids[number], [f'"{key}"' for key in missing]
                 predicate = f'has modules of "{name}", which states no {" or ".join(keys)}'
                 fix = f'Give "{name}" its {" and ".join(keys)}.'
                 usual = {key: _usual_module_spec(key) for key in missing}
                 edit = assume_specs(fabric, "media", name, "Assume a usual module", usual)
-                yield Unchecked.of(link_issue(fabric, np.flatnonzero(used), predicate, fix, edit))
+                yield Unchecked.of(link_issue(fabric, rows_in(runs, used), predicate, fix, edit))
 
 
 def _usual_module_spec(key: str) -> float:

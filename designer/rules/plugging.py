@@ -17,7 +17,15 @@ from designer.model.edits import Edit
 from designer.model.parts import Medium
 from designer.model.units import listed, number_text
 from designer.model.wiring import AUTO_MEDIUM
-from designer.rules.registry import Issue, Unchecked, alike, component_issue, link_issue, rule
+from designer.rules.registry import (
+    Issue,
+    Unchecked,
+    alike,
+    alike_by_class,
+    component_issue,
+    link_issue,
+    rule,
+)
 from designer.rules.signals import setting
 from designer.solver.solution import Solution
 
@@ -28,10 +36,9 @@ def _links_on(fabric: Fabric, wanted: list[bool]) -> Iterator[tuple[Ints, Build,
     """Yield like links whose builds are marked, with their build and medium."""
     runs = fabric.runs
     if any(wanted):
-        for links in alike(
-            np.flatnonzero(np.array(wanted)[runs.build]), fabric.links.spec, runs.build
-        ):
-            build = runs.builds[runs.build[links[0]]]
+        own = runs.classes.build
+        for links in alike_by_class(runs, np.array(wanted)[own], runs.examples.spec, own):
+            build = runs.builds[own[runs.like[links[0]]]]
             if build.medium is not None:
                 yield links, build, build.medium
 

@@ -17,7 +17,6 @@ from designer.model.wiring import AUTO_MEDIUM
 from designer.rules.registry import (
     Issue,
     Unchecked,
-    alike,
     alike_by_class,
     as_drawn,
     link_issue,
@@ -36,10 +35,6 @@ def setting(fabric: Fabric, link: int, label: str, key: str, value: object) -> E
     return Edit(label, (Put((*path, key), value),))
 
 
-def _longest_first(fabric: Fabric, links: Ints) -> Ints:
-    return links[np.argsort(-fabric.runs.signal_m[links], kind="stable")]
-
-
 def _cheapest_cure(fabric: Fabric, links: Ints) -> tuple[str, Edit] | None:
     """Word the cures that the board offers, and return the edit of the cheapest."""
     cures = cures_of(fabric, links)
@@ -51,8 +46,8 @@ def _cheapest_cure(fabric: Fabric, links: Ints) -> tuple[str, Edit] | None:
 def _reach_cure(fabric: Fabric, links: Ints, build: Build) -> tuple[str, Edit | None]:
     if not build.has_leads and (cure := _cheapest_cure(fabric, links)):
         return cure
-    link = int(links[0])
-    length_m, reach_m = float(fabric.runs.signal_m[link]), float(fabric.runs.reach_m[link])
+    link, runs, own = int(links[0]), fabric.runs.classes, fabric.runs.like[links[0]]
+    length_m, reach_m = float(runs.signal_m[own]), float(runs.reach_m[own])
     shorten = f"shorten it to {number_text(reach_m)} m" if reach_m else "lower its lane rate"
     media = auto_media(fabric.design, fabric.catalog)
     better = cheapest_that_reaches(fabric.design, build.demand, media, length_m)
@@ -66,11 +61,12 @@ def _reach_cure(fabric: Fabric, links: Ints, build: Build) -> tuple[str, Edit | 
 def links_beyond_reach(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """A link is longer than its medium reaches at its lane rate, by rating or by loss budget."""
     yield from unjudged_reach(fabric)
-    runs = fabric.runs
-    beyond = np.flatnonzero(runs.signal_m > runs.reach_m * REACH_TOLERANCE)
-    for group in alike(beyond, fabric.links.spec, runs.build):
-        links = _longest_first(fabric, group)
-        link, build = int(links[0]), runs.builds[runs.build[links[0]]]
+    runs = fabric.runs.classes
+    is_beyond = runs.signal_m > runs.reach_m * REACH_TOLERANCE
+    for group in alike_by_class(fabric.runs, is_beyond, runs.links.spec, runs.build):
+        links = group[np.argsort(-runs.signal_m.take(fabric.runs.like[group]), kind="stable")]
+        link = fabric.runs.like[links[0]]
+        build = runs.builds[runs.build[link]]
         lane_Gbps, margin_dB = signal_Gbps(build.demand.link_type), runs.margin_dB[link]
         loss = f", so it is {-margin_dB:.1f} dB over its loss budget" if margin_dB < -0.05 else ""
         is_leg = any(end.is_passive for end in build.demand.ends)
@@ -85,9 +81,11 @@ def links_beyond_reach(fabric: Fabric, solution: Solution) -> Iterator[Issue | U
 def _lossy(fabric: Fabric, are_assumed: bool) -> Iterator[Issue]:
     """Yield the links that reach but lose too much, by what is stated or by what is assumed."""
     runs = fabric.runs
-    lossy = np.flatnonzero(runs.margin_dB < -ROUNDING_DB)
-    lossy = lossy[runs.signal_m[lossy] <= runs.reach_m[lossy] * REACH_TOLERANCE]
-    for group in alike(lossy, fabric.links.spec, runs.build):
+    own = runs.classes
+    if not own.is_failing.any():
+        return
+    is_lossy = (own.margin_dB < -ROUNDING_DB) & (own.signal_m <= own.reach_m * REACH_TOLERANCE)
+    for group in alike_by_class(runs, is_lossy, own.links.spec, own.build):
         links = group[runs.route(group).is_assumed == are_assumed]
         if not len(links):
             continue
