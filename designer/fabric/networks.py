@@ -5,36 +5,47 @@ from functools import cached_property
 
 import numpy as np
 
+from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.physical.enclosures import buildings
+from designer.fabric.physical.enclosures import instance_buildings
+from designer.fabric.tables import inverse_of
 from designer.fabric.tiers import HOST, SCALE_OUT
-from designer.graph.arrays import Bools, Floats, Ints, distinct
-from designer.graph.components import connected_labels
-from designer.model.base import NETWORKS, ROLE_NETWORKS, NetworkName
+from designer.graph.arrays import Bools, Content, Floats, Ints, distinct, first_rows
+from designer.graph.components import connected_labels, merge_labels
+from designer.model.base import KINDS, NETWORKS, ROLE_NETWORKS, NetworkName
+from designer.model.cache import remember
 
 # A gigabit cable into another network's switch is that switch's management port.
 MAX_MANAGEMENT_PORT_GBPS = 0.125
+_ALL = slice(None)
 
 
 def serving(roles: Ints, network: NetworkName) -> Bools:
     """Mark the roles, given as indexes of `ROLES`, that serve a network."""
-    serves: Bools = np.array([network in own for own in ROLE_NETWORKS.values()])[roles]
+    serves: Bools = np.array([network in own for own in ROLE_NETWORKS.values()]).take(roles)
     return serves
 
 
-def mark_switches(fabric: Fabric) -> Bools:
-    """Mark the working switches that have scale-out ports."""
+def mark_switches(fabric: Fabric, components: Ints | slice = _ALL) -> Bools:
+    """Mark the working switches that have scale-out ports, among some components or all."""
     tiers = [{pool.types[0].tier or "scale-out" for pool in own} for own in fabric.pools]
-    has_ports: Bools = np.array(["scale-out" in own for own in tiers], bool)[fabric.components.part]
-    return has_ports & fabric.is_kind("switch") & ~fabric.passes_through & ~fabric.components.failed
+    has_ports = _mark_working(fabric, ["scale-out" in own for own in tiers], components)
+    is_switch = fabric.components.kind[components] == KINDS.index("switch")
+    marked: Bools = has_ports & is_switch & ~fabric.passes_through[components]
+    return marked
 
 
-def mark_arrays(fabric: Fabric) -> Bools:
+def mark_arrays(fabric: Fabric, components: Ints | slice = _ALL) -> Bools:
     """Mark the working parts that state a rate of reading or writing."""
     is_rated = [part.read_GBps is not None or part.write_GBps is not None for part in fabric.parts]
-    marked: Bools = np.array(is_rated, bool)[fabric.components.part]
-    return marked & ~fabric.components.failed
+    return _mark_working(fabric, is_rated, components)
+
+
+def _mark_working(fabric: Fabric, by_part: list[bool], components: Ints | slice) -> Bools:
+    own = fabric.components
+    marked: Bools = np.array(by_part, bool).take(own.part[components]) & ~own.failed[components]
+    return marked
 
 
 def find_devices(fabric: Fabric) -> Ints:
@@ -44,18 +55,25 @@ def find_devices(fabric: Fabric) -> Ints:
     host link to, or shares a box with, or else to the only node of its block. Any other box, or
     loose part, is a device of its own.
     """
-    graph, enclosures, tiers = fabric.graph, fabric.enclosures, fabric.tiers
-    boxed = np.flatnonzero(~enclosures.is_loose[enclosures.box])
-    inner = graph.tier == HOST
-    labels = connected_labels(
-        fabric.size + enclosures.size,
-        np.concatenate([graph.a[inner], boxed]),
-        np.concatenate([graph.b[inner], fabric.size + enclosures.box[boxed]]),
-    )[: fabric.size]
+    enclosures, instances = fabric.enclosures, fabric.netlist.instances
+    boxes = enclosures.box, enclosures.is_loose
+    key = Content(fabric.pieces, fabric.tiers.host, *boxes, instances.parent)
+    return remember("devices", key, lambda: _number_devices(fabric))
+
+
+def _number_devices(fabric: Fabric) -> Ints:
+    inner, enclosures, tiers = fabric.graph.inner, fabric.enclosures, fabric.tiers
+    is_loose, alone = enclosures.is_loose.take(enclosures.box), np.arange(fabric.size)
+    first = np.where(is_loose, alone, first_rows(enclosures.box).take(enclosures.box))
+    labels = (np.cumsum(first == alone) - 1).take(first)
+    on_host = (inner.classes.tier == HOST).take(inner.like)
+    a, b = inner.a[on_host], inner.b[on_host]
+    if (apart := labels.take(a) != labels.take(b)).any():
+        labels = merge_labels(labels, a[apart], b[apart])
     host = np.full(labels.max(initial=0) + 1, NONE, tiers.host.dtype)
     np.maximum.at(host, labels, tiers.host)
     node = np.where(tiers.host == NONE, host[labels], tiers.host)
-    is_stray = (node == NONE) & enclosures.is_loose[enclosures.box] & (fabric.component_network > 0)
+    is_stray = (node == NONE) & is_loose & (fabric.component_network > 0)
     is_stray &= ~fabric.is_kind("switch") & (fabric.components.instance > 0)
     if is_stray.any():
         node[is_stray] = _only_node(fabric, node, fabric.components.instance[is_stray])
@@ -76,20 +94,25 @@ def _only_node(fabric: Fabric, node: Ints, instances: Ints) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class NetworkWiring:
-    """A *port* is a working edge from a device to a switch; a *trunk* joins two switches."""
+    """A *port* is a working edge from a device to a switch; a *trunk* joins two switches.
+
+    Its switches are numbered among themselves, and include what a node is cabled straight to.
+    """
 
     name: NetworkName
     nodes: int
     device: Ints
     """By component: see `find_devices`."""
-    building: Ints
-    """By component: its generated building or site, or NONE."""
+    switches: Ints
+    """By switch: its component."""
     is_own: Bools
-    """By component: a working switch whose role serves this network."""
+    """By switch: it works, and its role serves this network."""
     is_server: Bools
     """By device: what the nodes have to reach. Only storage has such."""
     port_end: Ints
     """By port: the component that is no switch."""
+    port_building: Ints
+    """The generated building or site of that, or NONE."""
     port_switch: Ints
     port_GBps: Floats
     trunk_a: Ints
@@ -100,33 +123,42 @@ class NetworkWiring:
 
     @cached_property
     def port_device(self) -> Ints:
-        device: Ints = self.device[self.port_end]
-        return device
+        return self.device.take(self.port_end)
 
     @cached_property
     def is_node_port(self) -> Bools:
         return self.port_device < self.nodes
 
     @cached_property
+    def has_node(self) -> Bools:
+        """By switch."""
+        return np.bincount(self.port_switch[self.is_node_port], minlength=len(self.switches)) > 0
+
+    @cached_property
+    def is_in_server(self) -> Bools:
+        """By switch."""
+        return self.is_server.take(self.device.take(self.switches))
+
+    @cached_property
     def piece(self) -> Ints:
-        """By component: a number that the switches which trunks join share."""
-        return connected_labels(len(self.device), self.trunk_a, self.trunk_b)
+        """By switch: a number that those which trunks join share."""
+        return connected_labels(len(self.switches), self.trunk_a, self.trunk_b)
 
     @cached_property
     def is_live(self) -> Bools:
-        """By component: a switch of the piece with the most nodes, or of a plane beside it.
+        """By switch: it is of the piece with the most nodes, or of a plane beside it.
 
         A plane is another piece that some of the same nodes are cabled to. Where there are
         servers, a piece without one is dead. Each building is judged by itself.
         """
-        size, piece = len(self.device), self.piece[self.port_switch]
+        size, piece = len(self.switches), self.piece[self.port_switch]
         is_useful = np.full(size, not self.is_server.any())
         is_useful[piece[self.is_server[self.port_device]]] = True
-        is_useful[self.piece[self.is_server[self.device]]] = True
+        is_useful[self.piece[self.is_in_server]] = True
         node, piece = self.pair_nodes_with(piece)
         node, piece = node[is_useful[piece]], piece[is_useful[piece]]
-        home = np.full(len(self.is_server), NONE)
-        home[self.port_device] = self.building[self.port_end]
+        home = np.full(self.nodes, NONE)
+        home[self.port_device[self.is_node_port]] = self.port_building[self.is_node_port]
         largest = [np.bincount(piece[home[node] == own]).argmax() for own in np.unique(home[node])]
         return np.isin(self.piece, piece[np.isin(node, node[np.isin(piece, largest)])])
 
@@ -135,36 +167,42 @@ class NetworkWiring:
         """By device: it has a port on a live switch, or is one."""
         reached = np.zeros(len(self.is_server), bool)
         reached[self.port_device[self.is_live[self.port_switch]]] = True
-        reached[self.device[self.is_live & self.is_server[self.device]]] = True
+        reached[self.device[self.switches[self.is_live & self.is_in_server]]] = True
         return reached
 
     @cached_property
     def down_GBps(self) -> Floats:
-        """By component: the nodes' ports on a live switch."""
-        GBps = np.bincount(self.port_switch, self.port_GBps * self.is_node_port, len(self.device))
+        """By switch: the nodes' ports on it, if it is live."""
+        GBps = np.bincount(self.port_switch, self.port_GBps * self.is_node_port, len(self.switches))
         return np.where(self.is_live, GBps, 0.0)
+
+    @cached_property
+    def nodes_on_switches(self) -> tuple[Ints, Ints]:
+        """Each distinct pair of a node and a switch that it has a port on."""
+        return self.pair_nodes_with(self.port_switch)
 
     def pair_nodes_with(self, by_port: Ints) -> tuple[Ints, Ints]:
         """Return each distinct pair of a node and a switch or piece that its ports lead to."""
-        keys = self.port_device.astype(np.int64) * len(self.device) + by_port
-        return np.divmod(distinct(keys[self.is_node_port])[0], len(self.device))
+        keys = self.port_device.astype(np.int64) * len(self.switches) + by_port
+        keys = np.sort(keys[self.is_node_port])
+        return np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(self.switches))
 
 
 def find_networks(fabric: Fabric) -> dict[NetworkName, NetworkWiring]:
     """Return the wiring of each network beside compute that has a switch, a cable or an array.
 
-    Cost: linear in the links; one pass where there is no such network.
+    A wiring stays the same object while nothing that it depends on changes.
+    Cost: linear in the network's links; none where there is no such network.
     """
-    graph, role, is_switch = fabric.graph, fabric.components.role, mark_switches(fabric)
-    cabled = np.flatnonzero((graph.tier == SCALE_OUT) & (graph.a != graph.b))
-    is_used = is_switch.copy()
-    is_used[graph.a[cabled]] = is_used[graph.b[cabled]] = True
-    is_array = mark_arrays(fabric)
-    if not (role[is_used].any() or is_array.any()):
+    components, edges = fabric.components, fabric.graph.examples
+    examples, cabled = components.example, edges.tier == SCALE_OUT
+    used = np.concatenate(
+        [examples[mark_switches(fabric, examples)], edges.a[cabled], edges.b[cabled]]
+    )
+    if not (components.role[used].any() or mark_arrays(fabric, examples).any()):
         return {}
-    device, working = find_devices(fabric), cabled[~graph.failed[cabled]]
-    is_array &= device >= fabric.tiers.hosts
-    wired = (_wire(fabric, name, device, is_switch, is_array, working) for name in NETWORKS[1:])
+    device = find_devices(fabric)
+    wired = (_find_wiring(fabric, name, device) for name in NETWORKS[1:])
     return {
         own.name: own
         for own in wired
@@ -172,14 +210,37 @@ def find_networks(fabric: Fabric) -> dict[NetworkName, NetworkWiring]:
     }
 
 
-def _wire(
-    fabric: Fabric, name: NetworkName, device: Ints, is_switch: Bools, is_array: Bools, edges: Ints
-) -> NetworkWiring:
-    graph, role, nodes = fabric.graph, fabric.components.role, fabric.tiers.hosts
+def _find_wiring(fabric: Fabric, name: NetworkName, device: Ints) -> NetworkWiring:
+    examples, outer = fabric.components.example, fabric.graph.outer
+    edges = outer.take(_mark_classes(fabric, name).take(outer.like))
+    by_class = mark_switches(fabric, examples), mark_arrays(fabric, examples)
+    is_estimate = np.array([own.is_estimate("bandwidth_GBps") for own in fabric.link_types], bool)
+    rates = edges.bandwidth_GBps, edges.count, is_estimate.take(edges.runs_as)
+    building = instance_buildings(fabric)
+    key = Content(device, *by_class, building, edges.a, edges.b, *rates)
+    return remember(f"{name} wiring", key, lambda: _wire(fabric, name, device, edges))
+
+
+def _mark_classes(fabric: Fabric, name: NetworkName) -> Bools:
+    """Mark the classes of working edges that may hold a port or a trunk of a network."""
+    edges = fabric.graph.examples
+    ends, works = np.stack([edges.a, edges.b]), (edges.tier == SCALE_OUT) & ~edges.failed
+    role, is_switch = fabric.components.role[ends], mark_switches(fabric, ends)
     serves, is_compute = serving(role, name), serving(role, "compute")
+    may_relay = serves | serving(role, "in-band") & (name == "out-of-band")
+    if (works & serves & ~is_switch & is_compute[::-1]).any():
+        may_relay |= is_compute
+    marked: Bools = works & (serves.any(axis=0) | (may_relay & is_switch).all(axis=0))
+    return marked
+
+
+def _wire(fabric: Fabric, name: NetworkName, device: Ints, edges: Bundles) -> NetworkWiring:
+    role, nodes, is_switch = fabric.components.role, fabric.tiers.hosts, mark_switches(fabric)
+    serves, is_compute = serving(role, name), serving(role, "compute")
+    edges = edges.take(edges.a != edges.b)
     # The far end of an edge is its switch; with none, the device that a node is cabled straight to.
-    claim = 2 * is_switch + (device >= nodes)
-    a, b = graph.a[edges], graph.b[edges]
+    claim = is_switch * np.int8(2) + (device >= nodes)
+    a, b = edges.a.astype(np.intp), edges.b.astype(np.intp)
     near, far = np.where(claim[a] <= claim[b], (a, b), (b, a))
     is_direct = (claim[near] == 0) & (claim[far] == 1)
     is_borrowed = serves[near] & is_compute[far]
@@ -189,29 +250,36 @@ def _wire(
         relays |= is_switch & is_compute
     if name == "out-of-band" and relays.any():
         relays |= is_switch & serving(role, "in-band")
-    GBps = graph.bandwidth_GBps[edges]
-    is_management = (role[near] != role[far]) & (GBps <= MAX_MANAGEMENT_PORT_GBPS)
+    is_management = (role[near] != role[far]) & (edges.bandwidth_GBps <= MAX_MANAGEMENT_PORT_GBPS)
     is_trunk = relays[near] & relays[far] & ~is_management
-    GBps = GBps * graph.count[edges]
+    GBps = edges.bandwidth_GBps * edges.count
     is_server = np.zeros(device.max() + 1, bool)
     if name == "storage":
         # With no part that states its rates, whatever else is on the network stands for storage.
+        is_array = mark_arrays(fabric) & (device >= nodes)
         others = np.concatenate([near[is_port], far[is_port & is_direct]])
         is_server[device[is_array if is_array.any() else others]] = True
         is_server[:nodes] = False
-    types = distinct(graph.runs_as[edges[is_port | is_trunk]])[0]
+    is_listed = is_switch & serves
+    is_listed[far[is_port | is_trunk]] = is_listed[near[is_trunk]] = True
+    switches = np.flatnonzero(is_listed)
+    switch, types = (
+        inverse_of(switches, fabric.size),
+        distinct(edges.runs_as[is_port | is_trunk])[0],
+    )
     return NetworkWiring(
         name=name,
         nodes=nodes,
         device=device,
-        building=buildings(fabric),
-        is_own=is_switch & serves,
+        switches=switches,
+        is_own=is_switch[switches] & serves[switches],
         is_server=is_server,
         port_end=near[is_port],
-        port_switch=far[is_port],
+        port_building=instance_buildings(fabric)[fabric.components.instance[near[is_port]]],
+        port_switch=switch[far[is_port]],
         port_GBps=GBps[is_port],
-        trunk_a=near[is_trunk],
-        trunk_b=far[is_trunk],
+        trunk_a=switch[near[is_trunk]],
+        trunk_b=switch[far[is_trunk]],
         trunk_GBps=GBps[is_trunk],
         estimated=any(fabric.link_types[own].is_estimate("bandwidth_GBps") for own in types),
     )

@@ -1,17 +1,21 @@
 """Each network's switches, bandwidth and taper, and the path between nodes and storage."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.networks import NetworkWiring, find_networks, mark_arrays, mark_switches
-from designer.graph.arrays import Bools, Floats, Ints, distinct
+from designer.graph.arrays import Bools, Content, Floats, Ints, distinct
 from designer.graph.components import connected_labels
 from designer.graph.flow import max_flow
 from designer.model.base import NETWORKS, ROLE_NETWORKS, ROLES, NetworkName
+from designer.model.cache import remember
 from designer.model.results import NOT_IN_JSON
 from designer.solver.bisection import Bisection
+
+_ARRAY_SPECS = ("read_GBps", "write_GBps", "capacity_TB")
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,10 @@ def solve_networks(fabric: Fabric, bisection: Bisection) -> Networks:
     Cost: linear in the links, and up to three flows over the switches of each side network.
     """
     wirings = find_networks(fabric)
-    counts = np.bincount(fabric.component_network[mark_switches(fabric)], minlength=len(NETWORKS))
-    switches = dict(zip(NETWORKS, counts.tolist(), strict=True))
+    examples = fabric.components.example
+    sizes = fabric.components.class_sizes * mark_switches(fabric, examples)
+    counts = np.bincount(fabric.component_network.take(examples), sizes, len(NETWORKS))
+    switches = dict(zip(NETWORKS, map(int, counts), strict=True))
     users = {name: _users(fabric, wiring) for name, wiring in wirings.items()}
     networks: Networks = {}
     if switches["compute"] or fabric.graph.outer.carries.any():
@@ -80,7 +86,8 @@ def solve_networks(fabric: Fabric, bisection: Bisection) -> Networks:
             float(wiring.port_GBps[wiring.is_node_port].sum()),
             throughput_GBps(wiring),
         )
-        cut_off, nodes = _cut_off(fabric, wiring), max(wiring.nodes, 1)
+        cut_off = remember(f"cut off from {name}", wiring, partial(_cut_off, fabric, wiring))
+        nodes = max(wiring.nodes, 1)
         networks[name] = NetworkSummary(
             switches=switches[name],
             GBps_per_node=GBps / nodes,
@@ -97,7 +104,7 @@ def solve_networks(fabric: Fabric, bisection: Bisection) -> Networks:
 
 def _users(fabric: Fabric, wiring: NetworkWiring) -> set[NetworkName]:
     """Return the networks that the switches at this one's ports serve."""
-    roles = distinct(fabric.components.role[wiring.port_switch[wiring.is_node_port]])[0]
+    roles = set(fabric.components.role[wiring.switches[wiring.has_node]].tolist())
     return {name for role in roles for name in ROLE_NETWORKS[ROLES[role]]}
 
 
@@ -110,8 +117,10 @@ def _compute(
     ports_GBps = float(uplinks.capacity_GBps[is_used].sum()) / max(tiers.hosts, 1)
     cut = bisection.tiers.get("scale-out")
     taper = None if tiers.groups > 1 or not ports_GBps else cut.oversubscription if cut else 1.0
-    group = tiers.group[fabric.gpus]
-    apart = fabric.gpus[group != np.bincount(group, minlength=1).argmax()]
+    apart = fabric.gpus[:0]
+    if tiers.groups > 1:
+        group = tiers.group[fabric.gpus]
+        apart = fabric.gpus[group != np.bincount(group).argmax()]
     return NetworkSummary(
         switches=switches,
         GBps_per_node=ports_GBps / max(taper, 1) if taper else 0.0,
@@ -130,13 +139,17 @@ def throughput_GBps(wiring: NetworkWiring) -> float:
     them at which they are all joined. With no tier above, a leaf passes what its trunks take and
     what comes from nodes that are on every leaf; or all, if every node of its piece is on it.
     """
-    size, piece, a, b = len(wiring.device), wiring.piece, wiring.trunk_a, wiring.trunk_b
+    return remember(f"{wiring.name} throughput", wiring, lambda: _throughput_GBps(wiring))
+
+
+def _throughput_GBps(wiring: NetworkWiring) -> float:
+    size, piece, a, b = len(wiring.switches), wiring.piece, wiring.trunk_a, wiring.trunk_b
     down_GBps = wiring.down_GBps
     nodes = np.bincount(wiring.pair_nodes_with(piece[wiring.port_switch])[1], minlength=size)[piece]
     is_top = _mark_top(wiring, down_GBps > 0)
     is_flat = ~np.isin(piece, piece[is_top])
     trunk_GBps = np.bincount(np.r_[a, b], np.tile(wiring.trunk_GBps, 2), size)
-    has_all = np.bincount(wiring.pair_nodes_with(wiring.port_switch)[1], minlength=size) == nodes
+    has_all = np.bincount(wiring.nodes_on_switches[1], minlength=size) == nodes
     flat_GBps = np.where(
         has_all, down_GBps, np.minimum(down_GBps, trunk_GBps + _local_GBps(wiring))
     )
@@ -146,8 +159,8 @@ def throughput_GBps(wiring: NetworkWiring) -> float:
 
 def _local_GBps(wiring: NetworkWiring) -> Floats:
     """Return, by switch, the ports of the nodes that are on every leaf of its piece."""
-    size, piece = len(wiring.device), wiring.piece
-    node, leaf = wiring.pair_nodes_with(wiring.port_switch)
+    size, piece = len(wiring.switches), wiring.piece
+    node, leaf = wiring.nodes_on_switches
     leaves = np.bincount(piece[distinct(leaf)[0]], minlength=size)
     keys, own_leaves = np.unique(node * size + piece[leaf], return_counts=True)
     port_keys = wiring.port_device.astype(np.int64) * size + piece[wiring.port_switch]
@@ -207,39 +220,52 @@ def storage_path(fabric: Fabric, wiring: NetworkWiring) -> StoragePath | None:
     """
     if not wiring.is_server.any():
         return None
-    size, devices = fabric.size, len(wiring.is_server)
-    is_array = mark_arrays(fabric) & wiring.is_server[wiring.device]
+    specs = [
+        [(getattr(part, key), part.is_estimate(key)) for key in _ARRAY_SPECS]
+        for part in fabric.parts
+    ]
+    return remember("storage path", Content(wiring, specs), lambda: _storage_path(fabric, wiring))
+
+
+def _storage_path(fabric: Fabric, wiring: NetworkWiring) -> StoragePath:
+    size, servers = len(wiring.switches), np.flatnonzero(wiring.is_server)
+    arrays = np.flatnonzero(mark_arrays(fabric))
+    arrays = arrays[wiring.is_server[wiring.device[arrays]]]
+    used, kind = distinct(fabric.components.part[arrays])
+    parts = [fabric.parts[part] for part in used]
     supply_GBps = wiring.down_GBps
     ports = np.flatnonzero(wiring.is_server[wiring.port_device])
     ports = ports[wiring.is_live[wiring.port_switch[ports]]]
-    direct = np.flatnonzero(wiring.is_server[wiring.device] & (supply_GBps > 0))
+    direct = np.flatnonzero(wiring.is_in_server & (supply_GBps > 0))
+    devices = np.concatenate([wiring.port_device[ports], wiring.device[wiring.switches[direct]]])
     to_arrays = (
         np.concatenate([wiring.port_switch[ports], direct]),
-        size + np.concatenate([wiring.port_device[ports], wiring.device[direct]]),
+        size + servers.searchsorted(devices),
         np.concatenate([wiring.port_GBps[ports], supply_GBps[direct]]),
     )
 
-    def by_device(key: str) -> Floats:
-        stated = np.bincount(wiring.device[is_array], fabric.read_part_spec(key)[is_array], devices)
-        return np.where(wiring.is_server, stated if is_array.any() else np.nan, 0.0)
+    def by_server(key: str) -> Floats:
+        if not parts:
+            return np.full(len(servers), np.nan)
+        stated = np.array([getattr(part, key) for part in parts], float)[kind]
+        server = servers.searchsorted(wiring.device[arrays])
+        return np.bincount(server, stated, len(servers)).astype(float)
 
     def flow(limit_GBps: Floats) -> float:
         demand_GBps = np.concatenate([np.zeros(size), np.fmin(limit_GBps, supply_GBps.sum())])
         return _flow(wiring, supply_GBps, demand_GBps, to_arrays)
 
-    keys = ("read_GBps", "write_GBps", "capacity_TB")
-    read_GBps, write_GBps, TB = map(by_device, keys)
-    parts = [fabric.parts[part] for part in distinct(fabric.components.part[is_array])[0]]
+    read_GBps, write_GBps, TB = map(by_server, _ARRAY_SPECS)
     is_rated = not np.isnan(read_GBps + write_GBps).any()
     return StoragePath(
-        arrays=int(wiring.is_server.sum()),
-        capacity_TB=None if np.isnan(TB).any() else float(TB[wiring.is_reached].sum()),
+        arrays=len(servers),
+        capacity_TB=None if np.isnan(TB).any() else float(TB[wiring.is_reached[servers]].sum()),
         read_GBps=flow(read_GBps),
         write_GBps=flow(write_GBps),
         arrays_read_GBps=float(read_GBps.sum()) if is_rated else None,
         estimated=wiring.estimated
         or not is_rated
-        or any(part.is_estimate(key) for part in parts for key in keys[:2]),
+        or any(part.is_estimate(key) for part in parts for key in _ARRAY_SPECS[:2]),
     )
 
 
@@ -247,11 +273,12 @@ def _cut_off(fabric: Fabric, wiring: NetworkWiring) -> CutOff:
     is_lost = wiring.is_server.copy()
     is_lost[wiring.port_device] = is_lost[: wiring.nodes] = True
     is_lost &= ~wiring.is_reached
-    members = np.flatnonzero(is_lost[wiring.device])
+    members = np.flatnonzero(is_lost.take(wiring.device))
     # A device is best named by its port on this network, and a node with none by a GPU.
-    likeness = 2 * np.isin(members, wiring.port_end) + fabric.is_kind("gpu")[members]
+    is_port = np.isin(members, wiring.port_end[is_lost[wiring.port_device]])
+    likeness = 2 * is_port + fabric.is_kind("gpu")[members]
     members = members[np.argsort(-likeness, kind="stable")]
     lost, first = np.unique(wiring.device[members], return_index=True)
     is_node = lost < wiring.nodes
-    switches = np.flatnonzero(wiring.is_own & ~wiring.is_live)
+    switches = wiring.switches[wiring.is_own & ~wiring.is_live]
     return CutOff(members[first[is_node]], switches, members[first[~is_node]])

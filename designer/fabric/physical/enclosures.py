@@ -146,10 +146,15 @@ def _is_network_switch(fabric: FabricTables) -> Bools:
 
 def buildings(fabric: FabricTables) -> Ints:
     """Return the generated building or site that each component stands in, or NONE."""
+    return instance_buildings(fabric).take(fabric.components.instance)
+
+
+def instance_buildings(fabric: FabricTables) -> Ints:
+    """As `buildings`, by block instance."""
     instances, specs = fabric.netlist.instances, fabric.netlist.specs.components
     is_named = np.array([spec.id in PREMISES for spec in specs] + [False])[instances.spec]
     is_building = is_named & (instances.parent != NONE) & (fabric.design.template is not None)
-    return fabric.enclosing(is_building)[fabric.components.instance]
+    return fabric.enclosing(is_building)
 
 
 def with_descendants(parent: Ints, own: Floats) -> Floats:

@@ -74,18 +74,19 @@ def side_duties(fabric: Fabric) -> tuple[Hashes, Hashes]:
     size, a, b = fabric.size, fabric.links.a, fabric.links.b
     parts, links = np.zeros(size, np.uint64), np.zeros(len(a), np.uint64)
     for wiring in find_networks(fabric).values():
-        node, switch = wiring.pair_nodes_with(wiring.port_switch)
+        node, switch = wiring.nodes_on_switches
         is_only = np.bincount(node)[node] == 1
         to_arrays = wiring.port_switch[wiring.is_server[wiring.port_device]]
         trunk_ends = np.r_[wiring.trunk_a, wiring.trunk_b]
         is_node_end = np.isin(np.arange(size), wiring.port_end[wiring.is_node_port])
+        switches, counted = wiring.switches, (switch, switch[is_only], to_arrays)
         own = hash_rows(
-            *(np.bincount(rows, minlength=size) for rows in (switch, switch[is_only], to_arrays)),
-            np.bincount(trunk_ends, np.tile(wiring.trunk_GBps, 2), size),
-            wiring.down_GBps,
+            *(np.bincount(switches[rows], minlength=size) for rows in counted),
+            np.bincount(switches[trunk_ends], np.tile(wiring.trunk_GBps, 2), size),
+            np.bincount(switches, wiring.down_GBps, size),
             is_node_end & (fabric.component_network > 0),
         )
-        trunks = own[wiring.trunk_a] + own[wiring.trunk_b]
+        trunks = own[switches[wiring.trunk_a]] + own[switches[wiring.trunk_b]]
         is_trunk = np.isin(own[a] + own[b], trunks)
         parts = hash_rows(parts, own)
         links = hash_rows(links, (own[a] + own[b]) * is_trunk, is_node_end[a] | is_node_end[b])
