@@ -117,8 +117,8 @@ def _thinned_graph(
     fabric: Fabric, pieces: Subgraphs, anchor: int, every_gpu_relays: bool = False
 ) -> PieceGraph:
     def thin() -> PieceGraph:
-        kept, network = thin_network(fabric, pieces, anchor)
-        return PieceGraph(fabric, _carrying(fabric, kept, HOST), network, every_gpu_relays)
+        kept, network, levels = thin_network(fabric, pieces, anchor)
+        return PieceGraph(fabric, _carrying(fabric, kept, HOST), network, every_gpu_relays, levels)
 
     network = fabric.graph.outer, fabric.outer_latency_ns
     key = Content(pieces, *network, _part_delays(fabric), anchor, every_gpu_relays)

@@ -44,6 +44,8 @@ class Delays:
     """Marks the nodes that pass anything on, so that two paths can be joined there."""
     in_network: Bools
     """Marks those of them that belong to no island."""
+    thinned_levels: int = 0
+    """See `Thinned`."""
 
     def search(self, source: int) -> Search:
         return Search(*dijkstra(self.arcs, indices=source, return_predecessors=True))
@@ -71,6 +73,7 @@ class PieceGraph:
         piece: Subgraph,
         network: Ints | None = None,
         every_gpu_relays: bool = False,
+        thinned_levels: int = 0,
     ) -> None:
         """Take some inner edges with their components, and any rows of `graph.outer` among them."""
         self.nodes, self._inner = piece.nodes, piece.edges
@@ -102,6 +105,7 @@ class PieceGraph:
             relays=relays,
             in_network=relays
             & (has_networks & (fabric.tiers.island[members] == NONE))[self._member],
+            thinned_levels=thinned_levels,
         )
 
     def _arcs(self, arrival: Ints) -> csr_array:

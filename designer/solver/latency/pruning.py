@@ -48,8 +48,12 @@ class SlowestPair:
 
     @property
     def is_worth_bounding(self) -> bool:
-        """Whether searching from every end that is left would take long."""
-        return len(self.ends) > 2 and len(self.ends) * self._delays.arcs.nnz > _DELAYS_AT_ONCE
+        """Whether searching from every end that is left would take long.
+
+        A thinned graph is searched as the whole one would be, so that ties fall the same way.
+        """
+        is_large = len(self.ends) * self._delays.arcs.nnz > _DELAYS_AT_ONCE
+        return len(self.ends) > 2 and (is_large or self._delays.thinned_levels > 0)
 
     @property
     def _enough_ns(self) -> float:

@@ -1,6 +1,7 @@
 """Leaves out the servers, racks and pods that the worst path can do without."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,19 @@ from designer.graph.subgraphs import Subgraphs
 
 # Delays that are closer than this may tie once they are added up.
 _SAME_NS = 1e-6
-# With fewer ports, searching takes less time than leaving anything out.
+# With fewer, searching takes less time than leaving anything out.
 _MIN_PORTS = 1000
+_MIN_TRUNKS = 8000
+
+
+class Thinned(NamedTuple):
+    """What is left."""
+
+    pieces: Ints
+    network: Ints
+    """Rows of `graph.outer`."""
+    levels: int
+    """From the pieces upwards, how many lost a cluster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +47,10 @@ class _Ports:
         return _Ports(*(column.take(rows) for column in vars(self).values()))
 
 
-def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> tuple[Ints, Ints]:
-    """Return pieces, and rows of `graph.outer`, that hold a worst pair of GPUs and its paths.
+def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> Thinned:
+    """Return a part of the design that holds a worst pair of GPUs and its paths.
 
-    They include the GPU `anchor`, and the one of each shape and place that is farthest from it.
+    It includes the GPU `anchor`, and the one of each shape and place that is farthest from it.
     Method: clusters are *peers* if they have one shape, and the same ports on the same switches.
     A path through one can go through a peer with shorter cables instead, and a peer with longer
     cables is farther from everything. So only the nearest and the two farthest count. The first
@@ -48,12 +60,12 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> tuple[Ints, 
     uplinks, all_ns = fabric.uplinks, fabric.outer_latency_ns
     members, count = uplinks.members, len(uplinks.members.piece)
     if len(uplinks.row) < _MIN_PORTS:
-        return members.piece, np.flatnonzero(fabric.graph.outer.carries)
+        return Thinned(members.piece, np.flatnonzero(fabric.graph.outer.carries), 0)
     is_above, a, b, is_left = members.is_switch, uplinks.a, uplinks.b, uplinks.is_trunk
     row, near, place, far = uplinks.row, uplinks.member, uplinks.place, uplinks.far_member
     kind = pieces.shape.take(members.piece)
     cluster, shape = np.arange(count), hash_rows(kind)
-    is_kept, rows = np.ones(count, bool), []
+    is_kept, rows, levels = np.ones(count, bool), [], 0
     while True:
         if not (is_outside := is_above.take(far)).all():
             far = np.where(is_outside, far, near)
@@ -63,7 +75,8 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> tuple[Ints, 
         is_kept &= is_telling.take(cluster) | is_above
         ports = ports.take(is_telling.take(ports.cluster))
         rows.append(ports.row)
-        if len(ports.row) == len(row) or np.count_nonzero(is_left) < _MIN_PORTS:
+        levels += len(ports.row) < len(row)
+        if len(ports.row) == len(row) or np.count_nonzero(is_left) < _MIN_TRUNKS:
             break
         is_new = is_above & (np.bincount(ports.far, minlength=count) > 0)
         is_above = is_above & ~is_new
@@ -77,7 +90,7 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> tuple[Ints, 
         place = places.take(near)
     is_used, used = np.zeros(len(a), bool), np.concatenate([*rows, np.flatnonzero(is_left)])
     is_used[used[is_kept.take(a.take(used)) & is_kept.take(b.take(used))]] = True
-    return members.piece[is_kept], np.flatnonzero(is_used)
+    return Thinned(members.piece[is_kept], np.flatnonzero(is_used), levels)
 
 
 def _take_in(

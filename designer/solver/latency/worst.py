@@ -64,7 +64,8 @@ class _Leaves:
         kept = delays.in_network[rows.indices]
         arcs = delay_matrix(size, tails[kept], place[rows.indices[kept]], rows.data[kept])
         everywhere = np.ones(size, bool)
-        self._network = Delays(arcs, np.arange(size), farthest_ns, everywhere, everywhere)
+        levels = max(0, delays.thinned_levels - 1)
+        self._network = Delays(arcs, np.arange(size), farthest_ns, everywhere, everywhere, levels)
 
     @classmethod
     def find(cls, delays: Delays, gpus: Ints) -> "_Leaves | None":
