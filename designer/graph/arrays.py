@@ -39,7 +39,7 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
 
 
 def _markable(keys: Ints) -> int:
-    return 4 * len(keys) + 4096
+    return 8 * len(keys) + 4096
 
 
 def joint_labels(first: Ints, *others: Ints | Bools) -> Ints:

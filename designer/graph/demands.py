@@ -94,7 +94,8 @@ class ListedDemand:
 class ProductDemand:
     """Sets in which each terminal sends to each other one the product of their weights.
 
-    Both matrices are sets by terminals. The products of `spared` are taken off those of `weights`.
+    Both matrices are sets by terminals. The products of `spared` are taken off those of `weights`,
+    whose sets it divides into parts.
     """
 
     def __init__(self, weights: csr_array, spared: csr_array | None = None) -> None:
@@ -110,6 +111,14 @@ class ProductDemand:
             whole = left.multiply(left > _ROUNDING * whole)
         every = coo_array(whole)
         return ListedDemand(self.size, every.row, every.col, every.data).pairs
+
+    @property
+    def least_pairs(self) -> int:
+        """No more than the entries of `pairs`, and quick to count."""
+        sizes, widest = np.diff(self._weights.indptr), np.zeros(self.size, np.int64)
+        np.maximum.at(widest, self._weights.indices, np.repeat(sizes, sizes).astype(np.int64))
+        spared = 1 if self._spared is None else np.diff(self._spared.indptr).max()
+        return int(np.maximum(widest - max(spared, 1), 0).sum())
 
     @property
     def is_empty(self) -> bool:

@@ -7,6 +7,9 @@ from scipy.sparse.csgraph import dijkstra
 from designer.graph.arrays import Floats, Ints, distinct
 from designer.model.progress import batches
 
+MIN_DRAWS = 16
+# In all the draws together.
+MAX_FOLLOWED_FLOWS = 1 << 21
 _CELLS_AT_ONCE = 1 << 22
 
 

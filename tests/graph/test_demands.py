@@ -45,4 +45,6 @@ def test_a_demand_answers_as_its_matrix_does_and_keeps_its_zeros(form, seed):
         assert own.between(*every) == pytest.approx(matrix.ravel(), abs=0, rel=1e-9)
         assert not own.is_only_between(*np.array(matrix.nonzero())[:, 1:])
     assert demand.pairs.nnz == np.count_nonzero(matrix)
+    assert form is listed or demand.least_pairs <= demand.pairs.nnz
+    assert demand.is_empty == (not matrix.any())
     assert demand.senders == matrix.any(axis=1).sum()

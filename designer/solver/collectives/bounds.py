@@ -112,7 +112,12 @@ class Cuts:
         for step, sets in inner.balls:
             early.append(sets)
             if inner.meets_network(sets):
-                grown = [ball for _, ball in self._with_network(inner, sets).balls(step)]
+                grown = [
+                    ball
+                    for _, ball in self._with_network(inner, sets).balls(
+                        len(self._fabric.gpus), step
+                    )
+                ]
                 break
         partitions = [
             self._with_network(inner, sets).partition

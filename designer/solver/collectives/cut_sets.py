@@ -80,14 +80,16 @@ class SetGraph:
         ends: Ints = (holds.take(self.a) + holds.take(self.b)) * (self.a != self.b)
         return ends
 
-    def balls(self, first_step: int = 0) -> Iterator[tuple[int, "SetGraph"]]:
-        """Grow the sets that hold GPUs; yield each graph that differs, with the step after it."""
+    def balls(self, all_gpus: int, first_step: int = 0) -> Iterator[tuple[int, "SetGraph"]]:
+        """Grow the sets that hold GPUs until one has all. Yield each graph, and the next step."""
         graph = self
         for step in range(first_step, GROWTH_STEPS):
             # Links among the newest members join before the next members do.
             joining = graph.ends_at_gpus >= 2 - step % 2
             if joining.any():
                 graph = graph.joined(joining)
+                if graph.gpus.max() == all_gpus:
+                    return
                 yield step + 1, graph
             elif step % 2:
                 return
@@ -143,7 +145,10 @@ class InnerSets:
         units = (tiers.domain, tiers.domains), (tiers.island, tiers.islands)
         self.units = [self._by_unit(unit[nodes]) for unit, count in units if count > 1]
         """Domains and islands, where there are several."""
-        self.balls = [(0, self.alone), *((s, self._unique(g)) for s, g in self.alone.balls())]
+        self.balls = [
+            (0, self.alone),
+            *((s, self._unique(g)) for s, g in self.alone.balls(len(self._gpus))),
+        ]
         """Each stage of growth, with the step that follows it."""
 
     def _by_unit(self, unit: Ints) -> SetGraph:

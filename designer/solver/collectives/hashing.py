@@ -4,22 +4,18 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Floats, Ints, distinct
-from designer.graph.ecmp import hash_flows
+from designer.graph.arrays import Floats, Ints, distinct, first_rows, joint_labels
+from designer.graph.ecmp import MAX_FOLLOWED_FLOWS, MIN_DRAWS, hash_flows
 from designer.solver.collectives.flows import Flows
 from designer.solver.collectives.routes.network import NetworkRouter
 
 TAIL_QUANTILE = 0.95
-MIN_DRAWS = 16
 MAX_DRAWS = 256
 _CELLS_DRAWN = 1 << 20
-# Beyond either, flows are not followed one by one. They are then so many, or the network is so
-# large, that each cable's count may be drawn by itself.
-MAX_FOLLOWED_FLOWS = 1 << 21
+# Beyond this or MAX_FOLLOWED_FLOWS, flows are not followed one by one. They are then so many, or
+# the network is so large, that each cable's count may be drawn by itself.
 MAX_SEARCHED_CELLS = 1 << 26
 _MANY_FLOWS = 1e4
 
@@ -31,13 +27,12 @@ class HashedTrunks:
     """
 
     def __init__(self, fabric: Fabric, network: NetworkRouter) -> None:
-        graph, self.rows = fabric.graph, network.trunks
-        self._size, self._queue_pairs = fabric.size, fabric.design.traffic.queue_pairs
-        self._tail = np.stack([graph.a[self.rows], graph.b[self.rows]])
+        self._graph, self._switches = network.switch_graph, network.switches
+        self._queue_pairs = fabric.design.traffic.queue_pairs
+        self._tail = np.stack([self._graph.a, self._graph.b])
         self._head = self._tail[::-1]
-        self._leaves = network.leaf_switches
-        self._rate_GBps = graph.bandwidth_GBps[self.rows]
-        self.count = graph.count[self.rows]
+        classes, like = network.table.classes, network.table.like[network.is_trunk]
+        self._rate_GBps, self.count = classes.bandwidth_GBps.take(like), classes.count.take(like)
 
     @cached_property
     def cable(self) -> Ints:
@@ -53,24 +48,25 @@ class HashedTrunks:
     def is_healthy_tree(self) -> bool:
         """Whether the switches of each level have as many uplinks, all of one rate."""
         a, b = self._tail
-        matrix = coo_array((np.ones(len(a)), (a, b)), (self._size, self._size)).tocsr()
-        level = dijkstra(matrix, False, self._leaves, unweighted=True, min_only=True)
+        level = self._graph.level
         if (level[a] == level[b]).any():
             return False
         lower = np.where(level[a] < level[b], a, b)
-        uplinks = np.bincount(lower, self.count)[lower]
-        kinds = np.unique(np.stack([level[lower], uplinks, self._rate_GBps]), axis=1)
-        return len(kinds.T) == len(np.unique(level[lower]))
+        uplinks, level = np.bincount(lower, self.count)[lower], level[lower].astype(np.intp)
+        first = first_rows(level).take(level)
+        return all((own == own.take(first)).all() for own in (uplinks, self._rate_GBps))
 
     def worst_ratios(self, loads: Floats, flow_size: float) -> tuple[Floats, Floats]:
         """Return the fullest cable over the mean one, as expected and in the tail."""
         flows, choices = self._contests(loads, flow_size)
         used, ratios = flows > 0, np.ones((2, *loads.shape))
-        cases, case = np.unique(flows[used] + 1j * choices[used], return_inverse=True)
-        cables = int((self.count * used).sum())
+        flows, choices, cables = flows[used], choices[used], int((self.count * used).sum())
+        case = joint_labels(flows, choices)
+        first = first_rows(case)
+        cases = list(zip(flows[first].tolist(), choices[first].tolist(), strict=True))
         for ratio, worst in zip(ratios, (worst_load, tail_load), strict=True):
-            found = [worst(int(z.real), int(z.imag), cables) * z.imag / z.real for z in cases]
-            ratio[used] = np.array(found)[case]
+            found = [worst(many, among, cables) * among / many for many, among in cases]
+            ratio[used] = np.array(found).take(case)
         return ratios[0], np.maximum(*ratios)
 
     def draw_loads(self, loads: Floats, routed: Flows | None, seed: int) -> Floats:
@@ -86,7 +82,8 @@ class HashedTrunks:
                 0 < flows.sum() * self.draws <= MAX_FOLLOWED_FLOWS
                 and len(distinct(targets)[0]) * len(mean) <= MAX_SEARCHED_CELLS
             ):
-                arcs = self._tail.ravel()[self.cable], self._head.ravel()[self.cable]
+                tail, head = (self._switches[own.ravel()] for own in (self._tail, self._head))
+                arcs = tail[self.cable], head[self.cable]
                 ends = np.repeat(sources, flows), np.repeat(targets, flows)
                 amounts = np.repeat(connections / flows, flows)
                 carried = hash_flows(arcs, ends, amounts, self.draws, rng)
@@ -103,14 +100,13 @@ class HashedTrunks:
         """Return how many flows may land on each cable, and among how many cables they choose."""
         tail, head, used = self._tail, self._head, loads > 1e-9 * flow_size
         cables = (self.count * used).ravel()
-        onward = np.bincount(tail.ravel(), cables, self._size)[tail]
-        inward = np.bincount(head.ravel(), cables, self._size)[head]
-        is_leaf = np.zeros(self._size, bool)
-        is_leaf[self._leaves] = True
+        size, is_leaf = self._graph.size, self._graph.level == 0
+        onward = np.bincount(tail.ravel(), cables, size).take(tail)
+        inward = np.bincount(head.ravel(), cables, size).take(head)
         # Flows choose among a leaf's uplinks on the way up, and land on its links on the way down.
-        choices = np.where(
-            is_leaf[tail], onward, np.where(is_leaf[head], inward, np.minimum(onward, inward))
-        )
+        at_leaf, choices = is_leaf.take(tail), np.minimum(onward, inward)
+        np.copyto(choices, inward, where=at_leaf[::-1])
+        np.copyto(choices, onward, where=at_leaf)
         each = loads / self.count / flow_size * self._queue_pairs
         flows = np.maximum(1, np.ceil((each * choices).round(6))) * used
         return flows.astype(np.int64), np.maximum(choices, 1).astype(np.int64)

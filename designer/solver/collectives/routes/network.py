@@ -9,10 +9,11 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Content, Floats, Ints, distinct
 from designer.graph.concurrent_flow import FlowGraph, can_balance
-from designer.graph.demands import ListedDemand
+from designer.graph.demands import ListedDemand, ProductDemand
+from designer.graph.ecmp import MAX_FOLLOWED_FLOWS, MIN_DRAWS
 from designer.model.cache import remember
 from designer.solver.collectives.routes.planes import plane_scales
-from designer.solver.collectives.routes.trunks import LeafDemand, Trunks
+from designer.solver.collectives.routes.switch_graph import LeafDemand, SwitchGraph
 
 # The share of a link between switches that each mode gets at best, from published rates: 377 Gb/s
 # of 400 for the slowest flows of adaptive routing, and 770 of 800 with spraying.
@@ -35,46 +36,46 @@ class NetworkRouter:
         self._routing = fabric.design.traffic.routing
         self.has_detours = False
         self.inner_trunks, graph = inner_trunks, fabric.graph
-        self.edges, self._table = graph.outer_edges, graph.outer
-        """The graph's outer edges, and then the inner trunks."""
+        self.edges, self.table = graph.outer_edges, graph.outer
+        """The graph's outer edges, and then the inner trunks: their rows, and their table."""
         if len(inner_trunks):
             self.edges = np.append(self.edges, graph.edges_of_inner(inner_trunks))
-            self._table = graph.take(self.edges)
-        table, is_switch = self._table, (island == NONE) & ~fabric.graph.ends_network
+            self.table = graph.take(self.edges)
+        table, is_switch = self.table, (island == NONE) & ~fabric.graph.ends_network
         at_switch = is_switch.take(table.a), is_switch.take(table.b)
         self.is_trunk: Bools = table.carries & at_switch[0] & at_switch[1]
         """By column: marks the links between switches."""
         column, side, near, far = _find_ports(table, island, at_switch)
         switched = is_switch.take(far)
-        self._trunks = self._find_trunks(far[switched])
+        self.switch_graph = self._find_switch_graph(far[switched])
         order = self._port_order(island.take(near), column, far)
         self.column, self.side, self.gateway = column[order], side[order], near[order]
         """For each port: its link's column, the direction which leads out, and its owner."""
         self.switched = switched[order]
-        self.leaves = max(1, len(self._trunks.leaves))
-        self.leaf_switches: Ints = self.switches[self._trunks.leaves]
-        leaf = np.zeros(fabric.size, np.int32)
+        self.leaves = max(1, len(self.switch_graph.leaves))
+        self.leaf_switches: Ints = self.switches[self.switch_graph.leaves]
+        leaf = np.zeros(fabric.size, np.intp)
         leaf[self.leaf_switches] = np.arange(len(self.leaf_switches))
-        self.leaf: Ints = leaf.take(far[order]).astype(np.intp)
+        self.leaf: Ints = leaf.take(far[order])
         """For each port, its terminal in a demand. Back-to-back ports need none, and get 0."""
 
-    def _find_trunks(self, leaves: Ints) -> Trunks:
-        table = self._table
+    def _find_switch_graph(self, leaves: Ints) -> SwitchGraph:
+        table = self.table
         a, b, like = (own[self.is_trunk] for own in (table.a, table.b, table.like))
         # A hash counts cables, and ignores their speed.
         widths = table.classes.count if self._routing == "ecmp" else table.classes.capacity_GBps
         width, is_leaf = widths.astype(float).take(like), np.zeros(self._fabric.size, bool)
         is_leaf[leaves] = True
 
-        def number() -> tuple[Ints, Trunks]:
+        def number() -> tuple[Ints, SwitchGraph]:
             ends, is_used = (a.astype(np.intp), b.astype(np.intp)), is_leaf.copy()
             is_used[ends[0]] = is_used[ends[1]] = True
             switches, place = np.flatnonzero(is_used), np.empty(len(is_used), np.intp)
             place[switches] = np.arange(len(switches))
             own = np.flatnonzero(is_leaf[switches])
-            return switches, Trunks(len(switches), *map(place.take, ends), width, own)
+            return switches, SwitchGraph(len(switches), *map(place.take, ends), width, own)
 
-        self.switches, trunks = remember("trunks", Content(a, b, width, is_leaf), number)
+        self.switches, trunks = remember("switch graphs", Content(a, b, width, is_leaf), number, 2)
         return trunks
 
     def _port_order(self, island: Ints, column: Ints, far: Ints) -> Ints:
@@ -85,11 +86,11 @@ class NetworkRouter:
         first = np.full(len(ends), island.max())
         np.minimum.at(first, end, island)
         marks = np.sqrt(np.arange(island.max() + 1) + np.pi).take(island)
-        attached = np.bincount(end, marks * self._table.capacity_GBps.take(column))
+        attached = np.bincount(end, marks * self.table.capacity_GBps.take(column))
         uplinks = np.zeros(len(ends))
         if len(self.switches):
             place = self.switches.searchsorted(ends).clip(max=len(self.switches) - 1)
-            trunks, GBps = self._trunks, self._trunk_GBps
+            trunks, GBps = self.switch_graph, self._trunk_GBps
             total = np.add(*(np.bincount(own, GBps, trunks.size) for own in (trunks.a, trunks.b)))
             uplinks = total[place] * (self.switches[place] == ends)
         order = np.lexsort((uplinks.round(6), attached.round(6), first))
@@ -97,12 +98,12 @@ class NetworkRouter:
 
     @cached_property
     def _trunk_GBps(self) -> Floats:
-        return self._table.capacity_GBps[self.is_trunk]
+        return self.table.capacity_GBps[self.is_trunk]
 
     @cached_property
     def port_classes(self) -> Ints:
         """For each port, the class of its link."""
-        return self._table.like.take(self.column)
+        return self.table.like.take(self.column)
 
     @cached_property
     def trunks(self) -> Ints:
@@ -112,7 +113,7 @@ class NetworkRouter:
     @cached_property
     def plane(self) -> Ints:
         """By port."""
-        trunks = self._trunks
+        trunks = self.switch_graph
         if not len(trunks.leaves):
             return trunks.size + self.column
         planes = trunks.plane[trunks.leaves].take(self.leaf)
@@ -128,7 +129,7 @@ class NetworkRouter:
         """Return the rate between each two of some leaves; 0 with no path, and inf to itself."""
         found = np.zeros((len(leaves), len(leaves)))
         if len(self.trunks) and self.switched.any() and len(leaves):
-            found = self._trunks.leaf_rates(leaves, rates[self._table.like[self.is_trunk]])
+            found = self.switch_graph.leaf_rates(leaves, rates[self.table.like[self.is_trunk]])
         np.fill_diagonal(found, np.inf)
         return found
 
@@ -140,6 +141,11 @@ class NetworkRouter:
         """Return the pairs of leaf switches, and the connections of each, if they are hashed."""
         if self._routing != "ecmp" or not flow_size:
             return None
+        if (
+            isinstance(demand, ProductDemand)
+            and demand.least_pairs * MIN_DRAWS > MAX_FOLLOWED_FLOWS
+        ):
+            return None  # They are too many to be followed, and slow to list.
         pairs, switches = demand.pairs.tocoo(), self.leaf_switches
         return switches[pairs.row], switches[pairs.col], pairs.data / flow_size
 
@@ -155,7 +161,7 @@ class NetworkRouter:
         loads, (out, back) = np.zeros((2, len(self.edges))), self._port_cells
         loads.ravel()[out], loads.ravel()[back] = sent, received[self.switched]
         if not demand.is_empty:
-            on_trunks = self._trunks.route(demand)
+            on_trunks = self.switch_graph.route(demand)
             if self._routing == "adaptive":
                 on_trunks = self._adapt(demand, on_trunks, loads)
             for direction in (0, 1):
@@ -166,20 +172,20 @@ class NetworkRouter:
 
     def _adapt(self, demand: LeafDemand, on_trunks: Floats, at_ports: Floats) -> Floats:
         """Return the trunks' loads, spread by adaptive routing until the ports limit instead."""
-        trunks, rates = self._trunks, self._usable_GBps
+        trunks, rates = self.switch_graph, self._usable_GBps
 
         def ports_busy(port_GBps: Floats) -> float:
             return float((at_ports.take(self.column, axis=1) / port_GBps).max())
 
         if trunks.joins_leaves:
-            enough = ports_busy(self._table.capacity_GBps[self.column])
+            enough = ports_busy(self.table.capacity_GBps[self.column])
             on_trunks = trunks.with_detours(demand, on_trunks, enough)
         count = len(trunks.a)
         if rates is None or not (can_balance(1, count) and can_balance(demand.senders, count)):
             return on_trunks
         rows, relays = np.arange(count), np.ones(trunks.size, bool)
         delay_ns = self._fabric.edge_latency_ns[self.trunks] + 1
-        rates = rates[self._table.like]
+        rates = rates[self.table.like]
         usable = rates[self.is_trunk] * TRUNK_EFFICIENCY["adaptive"]
         graph = FlowGraph(trunks.a, trunks.b, rows, usable, delay_ns, relays, trunks.leaves)
         balanced = graph.balance(demand.pairs.toarray(), on_trunks, ports_busy(rates[self.column]))
@@ -189,13 +195,13 @@ class NetworkRouter:
     @cached_property
     def _plane_of_column(self) -> tuple[Ints, int]:
         """Planes of switches count from 1, and the other columns get 0. Also their number."""
-        trunks, found = self._trunks, np.zeros(len(self.edges), np.intp)
+        trunks, found = self.switch_graph, np.zeros(len(self.edges), np.intp)
         found[self.is_trunk] = (1 + trunks.plane).take(trunks.a)
         found[self.column[self.switched]] = 1 + self.plane[self.switched]
         return found, int(trunks.plane.max(initial=NONE)) + 2
 
     def _balance_planes(self, loads: Floats) -> None:
-        (plane, planes), capacity_GBps = self._plane_of_column, self._table.capacity_GBps
+        (plane, planes), capacity_GBps = self._plane_of_column, self.table.capacity_GBps
         busy, time = np.maximum(*loads), np.zeros(planes)
         np.maximum.at(time, plane, np.divide(busy, capacity_GBps, out=busy, where=busy > 0))
         carried = np.add(*loads).take(self.column)
@@ -216,4 +222,4 @@ def _find_ports(
         rows = np.flatnonzero(is_port)
         found.append((rows, np.full(len(rows), near), ends[near][is_port], ends[far][is_port]))
     rows, side, nears, fars = map(np.concatenate, zip(*found, strict=True))
-    return rows, side, nears, fars
+    return rows, side, nears, fars.astype(np.intp)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import diags_array
+from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Floats, Ints
 from designer.graph.components import connected_labels
@@ -21,8 +22,8 @@ _MAX_DETOURED_PAIRS = 32  # For each leaf.
 
 
 @dataclass(frozen=True, eq=False)
-class Trunks:
-    """A graph of switches, counted from 0. Loads are by direction and trunk."""
+class SwitchGraph:
+    """Switches, counted from 0, and the trunks between them. Loads are by direction and trunk."""
 
     size: int
     a: Ints
@@ -35,6 +36,14 @@ class Trunks:
     def plane(self) -> Ints:
         """By switch."""
         return connected_labels(self.size, self.a, self.b)
+
+    @cached_property
+    def level(self) -> Floats:
+        """By switch: the hops to the nearest leaf, or inf."""
+        own = self._folded
+        matrix = capacity_matrix(own.size, own.a, own.b, own.capacity)
+        hops: Floats = dijkstra(matrix, indices=own.terminals, unweighted=True, min_only=True)
+        return hops[own.node]
 
     @cached_property
     def _folded(self) -> FoldedGraph:
