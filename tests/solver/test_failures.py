@@ -1,3 +1,4 @@
+import gc
 import json
 import math
 from collections import Counter
@@ -8,6 +9,7 @@ import pytest
 
 import designer
 from designer.fabric.expand import expand
+from designer.fabric.fabric import Fabric
 from designer.model.operations import Operations
 from designer.model.storage import design_from_data
 from designer.solver.failures.impact import FailureAnalyzer
@@ -49,6 +51,21 @@ def test_what_traffic_does_not_see_is_not_solved_again(monkeypatch):
     monkeypatch.setattr("designer.solver.failures.impact._seen_by_traffic", lambda *_: object())
     analyzer = FailureAnalyzer(fabric)
     assert all(analyzer.measure([own.id]) == own.impact for own in spared)
+
+
+def test_a_failure_that_was_measured_leaves_no_fabric_for_the_garbage_collector():
+    def fabrics():
+        return sum(type(own) is Fabric for own in gc.get_objects())
+
+    analyzer = FailureAnalyzer(expand(designer.load("cluster", nodes=2)))
+    gc.disable()
+    try:
+        before = fabrics()
+        for part in ("node[0]/gpu[0]", "node[0]/nic[0]"):
+            analyzer.measure([part])
+        assert fabrics() <= before
+    finally:
+        gc.enable()
 
 
 def test_a_dgx_h100():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -43,7 +44,8 @@ class LocalGroup:
         # A GPU that does not forward lends its own ports to no other group.
         self._ports = np.flatnonzero(~is_closed | np.isin(owners, members))
         self.planes = frozenset(interior.port_planes[self._ports].tolist())
-        self._assignments: dict[tuple[frozenset[int], PlaneShares, bool], NicAssignment] = {}
+        # Each points back here, and a cycle would hold the whole fabric until garbage is collected.
+        self._assignments = WeakValueDictionary[object, NicAssignment]()
 
     @cached_property
     def rings(self) -> Rings:
@@ -117,9 +119,8 @@ class LocalGroup:
         part, and sends it by its own nearest ports.
         """
         key = planes & self.planes, agreed, pooled
-        if key not in self._assignments:
-            self._assignments[key] = self._assign_nics(*key)
-        return self._assignments[key]
+        found = self._assignments[key] = self._assignments.get(key) or self._assign_nics(*key)
+        return found
 
     def plane_rates(self, planes: frozenset[int], pooled: bool) -> dict[int, float]:
         """Return the weight that it would give each of some planes, if it had the choice."""
