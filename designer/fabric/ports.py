@@ -181,14 +181,19 @@ class SingleCables:
         return SingleCables(self.link[rows], self.number[rows], self.ports[:, rows])
 
 
-def split_bundles(fabric: FabricTables, links: Ints) -> SingleCables:
-    """Split some links into single cables. Cost: linear in the cables."""
+def split_bundles(fabric: FabricTables, links: Ints, at: Ints | None = None) -> SingleCables:
+    """Split some links into single cables. Cost: linear in the cables.
+
+    With `at`, only the ports at those components are right.
+    """
     counts, rows = fabric.links.take(links).count, fabric.links.row[links]
     link, first = np.repeat(links, counts), np.cumsum(counts) - counts
     number = np.arange(len(link)) - np.repeat(first, counts)
-    for at in np.flatnonzero(fabric.netlist.links.cables[rows] != NONE).tolist():
-        number[first[at] : first[at] + counts[at]] = fabric.netlist.cable_numbers(rows[at])
-    ports = Ports(fabric, np.append(fabric.links.a[links], fabric.links.b[links]))
+    for n in np.flatnonzero(fabric.netlist.links.cables[rows] != NONE).tolist():
+        number[first[n] : first[n] + counts[n]] = fabric.netlist.cable_numbers(rows[n])
+    ports = Ports(
+        fabric, np.append(fabric.links.a[links], fabric.links.b[links]) if at is None else at
+    )
     return SingleCables(link, number, ports.of_cables(link, number))
 
 

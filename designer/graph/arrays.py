@@ -46,15 +46,18 @@ def joint_labels(first: Ints, *others: Ints | Bools) -> Ints:
     """Return labels 0, 1, 2, ... that are equal where every non-negative column is, in order."""
     if not others:
         return first
-    label, span = first.astype(np.int64), int(first.max(initial=0)) + 1
+    span = int(first.max(initial=0)) + 1
+    # Half the width is twice as quick. Labels that outgrow it are renumbered at the full one.
+    label: Ints = first.astype(np.int32 if span <= _markable(first) < 2**31 else np.int64)
     for column in others:
-        radix = int(column.max(initial=0)) + 1
-        if span * radix > _markable(label):
+        if not (most := int(column.max(initial=0))):
+            continue
+        if span * (most + 1) > _markable(label):
             values, label = distinct(label)
             span = len(values)
-        label *= radix
+        label *= most + 1
         label += column
-        span *= radix
+        span *= most + 1
     return distinct(label)[1]
 
 

@@ -4,6 +4,10 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
+_LONG = 10_000
+
 ColumnT = TypeVar("ColumnT")
 
 
@@ -26,7 +30,16 @@ class Spread(Generic[ColumnT]):
 
 
 class Compact:
-    """A dataclass that pickles its fields, and nothing that has been derived from them."""
+    """A dataclass that pickles its fields, and nothing that has been derived from them.
+
+    Its long integer arrays must serve only as indices, since they are pickled as narrow as can be.
+    """
 
     def __getstate__(self: Any) -> dict[str, Any]:
-        return {own.name: getattr(self, own.name) for own in fields(self)}
+        return {own.name: _narrowed(getattr(self, own.name)) for own in fields(self)}
+
+
+def _narrowed(value: object) -> object:
+    if isinstance(value, np.ndarray) and value.dtype.kind == "i" and value.size > _LONG:
+        return value.astype(np.min_scalar_type(-1 - int(value.max())), copy=False)
+    return value

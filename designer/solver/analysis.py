@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Bools, Content, Ints, digest
 from designer.model import defaults
+from designer.model.cache import remember
 from designer.model.design import Block
 from designer.model.parts import Entry, LinkType, Medium, Part
 from designer.model.physical import PartPhysics
@@ -148,7 +149,8 @@ def _specs_key(fabric: Fabric, keys: set[str]) -> bytes:
 
     leads = {lead.medium_id: lead.medium for build in fabric.runs.builds for lead in build.leads}
     entries = (*fabric.parts, *fabric.link_types, *fabric.runs.media, *leads.values())
-    return digest(to_json(list(map(wanted, entries))))
+    key = Content(entries, keys)
+    return remember("specs", key, lambda: digest(to_json(list(map(wanted, entries)))), keep=4)
 
 
 INPUTS: dict[str, Callable[[Fabric], Hashable]] = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf, isclose
 from string import digits
 
@@ -101,7 +102,7 @@ class Build:
         is_plugged = medium is not None and medium.form in (None, "cable", "modules")
         return is_plugged and self.demand.leaves_box and not self.has_leads
 
-    @property
+    @cached_property
     def leads(self) -> list["Build"]:
         """Each lead as a link of its own, which is how it is bought."""
         demand = Demand(self.demand.link_type, self.demand.lanes, Span.BOX)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import FabricTables, inverse_of
-from designer.graph.arrays import Bools, Content, Floats, Ints
+from designer.graph.arrays import Bools, Content, Floats, Ints, first_rows, joint_labels
 from designer.model.block_index import PREMISES, BlockIndex, Member
 from designer.model.cache import remember
 from designer.model.design import Scope
@@ -62,9 +63,14 @@ class Enclosures:
 
     def read_spec(self, read: Callable[[Enclosure], float | None]) -> Floats:
         """Return a spec of each box's enclosure, else of its frame's; else NaN."""
-        stated = np.array([read(e) for e in self.specs], float)
-        own = stated[self.own]
-        return np.where(np.isnan(own), stated[self.outer], own)
+        stated, (own, outer, pair) = np.array([read(e) for e in self.specs], float), self._pairs
+        return np.where(np.isnan(stated[own]), stated[outer], stated[own]).take(pair)
+
+    @cached_property
+    def _pairs(self) -> tuple[Ints, Ints, Ints]:
+        """The distinct pairs of `own` and `outer`, and each box's pair."""
+        pair = joint_labels(self.own + 1, self.outer + 1)
+        return self.own[first_rows(pair)], self.outer[first_rows(pair)], pair
 
     def provider(self, states: Callable[[Enclosure], bool]) -> Ints:
         """Return for each box the instance that states something: itself, its frame or NONE."""

@@ -120,13 +120,14 @@ class _Layer:
             *hall,
         )
 
-        def sort_outer() -> tuple[SortedLinks, Ints]:
-            lanes = lanes_between_parts(outer, self._sockets)
+        def sort_outer() -> tuple[SortedLinks, Ints, Ints]:
+            holders = self._sockets.holder.take([outer.a, outer.b])
+            lanes = lanes_between_parts(outer, holders, self._sockets)
             own = self._by_way(outer, *labels, outer.like, lanes)
-            return own, lanes[own.example]
+            return own, holders, lanes[own.example]
 
         rows = outer.a, outer.b, outer.like, *outer.classes.columns
-        ways, lanes = remember(
+        ways, holders, lanes = remember(
             "outer ways", Content(*where, self._sockets, *labels, *rows), sort_outer
         )
         inner_ways = _NO_LINKS
@@ -134,7 +135,7 @@ class _Layer:
             key = Content(*where, inner)
             inner_ways = remember("inner ways", key, lambda: self._by_way(inner, inner.like))
         between = np.concatenate([np.zeros(len(inner_ways.sizes), np.int32), lanes])
-        return Sorting(inner_ways, ways, is_outer, outer_rows), between
+        return Sorting(inner_ways, ways, is_outer, outer_rows, holders), between
 
     def _by_way(self, links: Bundles, *labels: Ints) -> SortedLinks:
         if not len(links.a):
@@ -161,6 +162,16 @@ class _Layer:
         return _Plan(ladders, handovers_m, kind, length_m, signal_m, is_default, is_typed)
 
     def runs(self, planned: Sorting, plan: _Plan) -> CableRuns:
+        """Return the runs, which are those of the last design if only other specs changed."""
+        fabric = self._fabric
+        # The ports that cables take go by the wiring as it is written.
+        wiring = [(own.wiring, own.links, own.patches) for own in fabric.blocks]
+        families = [own.family for own in fabric.link_types]
+        sorted_as = planned.inner, planned.outer, planned.is_outer, *fabric.links.classes.columns
+        key = Content(*sorted_as, self._leads, *plan, wiring, families)
+        return remember("runs", key, lambda: self._runs(planned, plan))
+
+    def _runs(self, planned: Sorting, plan: _Plan) -> CableRuns:
         sorting, former, builds, build, modules, overfull = self._choose(planned, plan)
         links, length_m = self._fabric.links.take(sorting.example), plan.length_m[former]
         media = {b.medium_id: b.medium for b in builds if b.medium_id and b.medium}

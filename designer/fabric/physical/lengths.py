@@ -65,14 +65,16 @@ def way_labels(
     links: Bundles, enclosures: Enclosures, boards: Boards, floor: Floor, site: Site
 ) -> Iterator[Ints | Bools]:
     """Yield labels such that links of one class with equal ones have one span, length and leads."""
-    a, b = enclosures.box.take(links.a), enclosures.box.take(links.b)
+    ends = links.a.astype(np.intp), links.b.astype(np.intp)
+    a, b = map(enclosures.box.take, ends)
     is_apart = a != b
     yield is_apart
     if enclosures.is_loose.any():
         yield enclosures.is_loose.take(a)
     if boards.boards:
-        yield from (boards.spot.take(links.a), boards.spot.take(links.b))
-        yield boards.instance.take(links.a) == boards.instance.take(links.b)
+        yield from (spots := list(map(boards.spot.take, ends)))
+        if np.logical_and(*spots).any():
+            yield np.equal(*map(boards.instance.take, ends))
     if enclosures.is_frame.any():
         frame = enclosures.frame.take(a)
         yield (frame == enclosures.frame.take(b)) & (frame != NONE)

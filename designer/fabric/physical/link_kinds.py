@@ -99,19 +99,22 @@ def _end(sockets: Sockets, part: int, pool: int, demand: Demand) -> Receptacle:
     return socket.end(pool, demand.lanes, demand.Gbps)
 
 
-def lanes_between_parts(links: Bundles, sockets: Sockets) -> Ints:
-    """Return the lanes, modulo the widest cage, that join the ends of each network link."""
+def lanes_between_parts(links: Bundles, holders: Ints, sockets: Sockets) -> Ints:
+    """Return the lanes, modulo the widest cage, that join the ends of each network link.
+
+    `holders` has a row for each end: see `Sockets.holder`.
+    """
     classes, is_network = links.classes, links.classes.tier == SCALE_OUT
     widest = max((own.lanes or s.cage_lanes for s in sockets.kinds for own in s.cages), default=1)
     own = (classes.count.astype(np.int64) * classes.lanes % widest * is_network).astype(np.int32)
     lanes = own.take(links.like)
-    a, b = sockets.holder.take(links.a), sockets.holder.take(links.b)
-    pair = np.minimum(a, b).astype(np.int64)
-    pair *= len(sockets.holder)
-    pair += np.maximum(a, b)
+    if not len(lanes):
+        return lanes
+    pair = np.minimum(*holders).astype(np.int64) * len(sockets.holder) + np.maximum(*holders)
     runs_as = np.where(is_network, classes.runs_as + 1, 0)
-    pair *= runs_as.max(initial=0) + 1
-    pair += runs_as.take(links.like)
+    # Inner links come only with all the others.
+    if len(np.unique(runs_as[is_network])) > 1 or links.like.min() < np.count_nonzero(~is_network):
+        pair = pair * (runs_as.max() + 1) + runs_as.take(links.like)
     order, starts = runs_by_label(pair)
     # Most pairs have one link.
     if len(starts) <= len(pair):

@@ -72,22 +72,27 @@ class BoxContents:
 
     def __init__(self, fabric: FabricTables, enclosures: Enclosures) -> None:
         self._box = enclosures.box
-        order, self._starts = runs_by_label(enclosures.box)
-        self._order, self._sizes = order.astype(np.int32), np.diff(self._starts)
-        self._rank = np.empty(fabric.size, np.int32)
-        first = np.repeat(self._starts[:-1].astype(np.int32), self._sizes)
-        self._rank[order] = np.arange(fabric.size, dtype=np.int32) - first
+        # The components of a box follow each other in one stretch, or in a few.
+        self._starts = np.flatnonzero(np.diff(self._box, prepend=np.int32(NONE)) != 0)
+        self._lengths = np.diff(self._starts, append=fabric.size)
+        self._stretch_box = self._box[self._starts]
+        order, bounds = runs_by_label(self._stretch_box)
+        self._first = self._starts[order[bounds[:-1]]]
+        before = np.cumsum(self._lengths[order]) - self._lengths[order]
+        shift = self._starts.astype(np.int32)
+        shift[order] -= before - np.repeat(before[bounds[:-1]], np.diff(bounds))
+        self._rank = np.arange(fabric.size, dtype=np.int32) - np.repeat(shift, self._lengths)
+        self._marks = (hash_rows(np.arange(self._rank.max(initial=0) + 1)) | 1).take(self._rank)
         # Places go by slot, so that two boxes which lack different parts differ.
         first_slots = np.zeros(len(enclosures.is_frame), np.int64)
         for uses in block_uses(fabric, fabric.netlist.specs.scopes):
             first_slots[uses.instances] = uses.first_slots
         own, is_part = fabric.components, enclosures.component != NONE
         origin = np.where(is_part, own.slot[enclosures.component], first_slots[enclosures.instance])
-        place = own.slot - origin.take(enclosures.box)
+        place = own.slot - np.repeat(origin[self._stretch_box], self._lengths)
         place *= len(own.example)
         place += own.like
-        held = np.zeros(enclosures.size, np.uint64)
-        np.add.at(held, enclosures.box, hash_rows(place))
+        held = self.hash_boxes(hash_rows(place))
         self.sample = self._sample_by(held, enclosures.own, enclosures.outer)
 
     def split(self, sample: BoxSample, *by_box: NDArray[Any]) -> BoxSample:
@@ -96,24 +101,25 @@ class BoxContents:
         varied = [own for own in by_box if (own.take(stands_for) != own).any()]
         return self._sample_by(sample.box_like, *varied) if varied else sample
 
-    def hash_at(self, components: Ints, marks: Hashes) -> Hashes:
-        """Return a hash for each box of the marks at each of its places. It uses up `marks`."""
-        places = hash_rows(np.arange(self._sizes.max(initial=0))) | np.uint64(1)
-        components = components.astype(np.intp)
-        marks *= places.take(self._rank.take(components))
-        hashes = np.zeros(len(self._sizes), np.uint64)
-        np.add.at(hashes, self._box.take(components), marks)
+    def hash_boxes(self, marks: Hashes) -> Hashes:
+        """Return a hash of each box's components' marks, in their order. It uses up `marks`."""
+        marks *= self._marks
+        hashes = np.zeros(len(self._first), np.uint64)
+        np.add.at(hashes, self._stretch_box, np.add.reduceat(marks, self._starts))
         return hashes
 
     def _sample_by(self, *by_box: NDArray[Any]) -> BoxSample:
         box_like, firsts = alike_rows(*by_box)
-        earliest = np.full(len(firsts), len(self._box), np.int32)
-        np.minimum.at(earliest, box_like, self._order.take(self._starts[:-1]))
-        boxes = self._box[earliest]
-        sizes = self._sizes[boxes]
-        owner = np.repeat(np.arange(len(boxes)), sizes)
-        places = np.arange(len(owner)) + (self._starts[boxes] + sizes - np.cumsum(sizes))[owner]
-        return BoxSample(self._box, self._rank, box_like, boxes, self._order[places], owner)
+        earliest = np.full(len(firsts), len(self._box))
+        np.minimum.at(earliest, box_like, self._first)
+        boxes, like = self._box[earliest], box_like.take(self._stretch_box)
+        own = np.flatnonzero(boxes.take(like) == self._stretch_box)
+        own = own[np.argsort(like[own], kind="stable")]
+        lengths = self._lengths[own]
+        components = np.repeat(self._starts[own] + lengths - np.cumsum(lengths), lengths)
+        components += np.arange(len(components))
+        owner = np.repeat(like[own], lengths)
+        return BoxSample(self._box, self._rank, box_like, boxes, components, owner)
 
 
 def find_contents(fabric: FabricTables, enclosures: Enclosures) -> BoxContents:

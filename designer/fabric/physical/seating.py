@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.builds import Build
 from designer.fabric.physical.sockets import Sockets
-from designer.fabric.physical.sorting import SortedLinks, Sorting
+from designer.fabric.physical.sorting import Sorting
 from designer.fabric.ports import SingleCables, is_listable, split_bundles
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
@@ -60,7 +60,7 @@ def count_modules(
         return *sorting.split(), modules
     full = modules * (1 / per)
     # Few links differ from those in full cages, so only they are listed: by end and outer row.
-    end, row, cables = _in_half_used_cages(sockets, builds, build[own], count[own], outer)
+    end, row, cables = _in_half_used_cages(fabric.size, builds, build[own], count[own], sorting)
     like = outer.like[row] + own.start
     odd = modules[end, like] * (np.ceil(cables / per[end, like]) / cables)
     seated_end, seated_row, seated = _seated_modules(fabric, sockets, builds, build, sorting)
@@ -81,41 +81,42 @@ def count_modules(
 
 
 def _in_half_used_cages(
-    sockets: Sockets, builds: tuple[Build, ...], build: Ints, count: Ints, links: SortedLinks
+    parts: int, builds: tuple[Build, ...], build: Ints, count: Ints, sorting: Sorting
 ) -> tuple[Ints, Ints, Ints]:
-    """Return the ends and rows whose like cables at their part leave a cage half used, and those.
+    """Return the ends and outer rows whose like cables at their part leave a cage half used.
 
-    `build` and `count` are by class.
+    Last comes the number of those cables. `build` and `count` are by outer class.
     """
+    like, holders = sorting.outer.like, sorting.holders
     per = _by_end([own.links_per_module for own in builds]).take(build, axis=1)
-    sort = distinct(_sort_codes(builds).take(build, axis=1).ravel())[1].reshape(2, -1)
+    # Ends with a module each are of one sort, and count for nothing.
+    codes = np.where(per > 1, _sort_codes(builds).take(build, axis=1) + 1, 0)
+    sort = distinct(codes.ravel())[1].reshape(2, -1)
+    group = (sort * parts).take(like, axis=1)
+    group += holders
+    size = (int(sort.max()) + 1) * parts
     is_straight = np.array([own.joins_two_cages for own in builds], bool)[build]
-    holders = [sockets.holder.take(end).astype(np.intp) for end in (links.a, links.b)]
-    groups = [sort[end].take(links.like) * len(sockets.holder) + holders[end] for end in (0, 1)]
-    size = (int(sort.max()) + 1) * len(sockets.holder)
     if is_straight.any():
-        rows = np.flatnonzero(is_straight.take(links.like))
-        routes = [
-            groups[end][rows] * len(sockets.holder) + holders[1 - end][rows] for end in (0, 1)
-        ]
-        route = distinct(np.concatenate(routes))[1].reshape(2, -1)
-        groups[0][rows], groups[1][rows] = size + route
-        size += int(route.max()) + 1
-    if size > _SPARSEST_TABLE * len(links.a):
-        used, both = distinct(np.concatenate(groups))
-        groups, size = list(both.reshape(2, -1)), len(used)
-    cables = np.zeros(size, np.int64)
-    for end in (0, 1):
-        np.add.at(cables, groups[end], np.where(per[end] > 1, count, np.int64(0)).take(links.like))
-    found = []
-    for end in (0, 1):
-        own, each = cables.take(groups[end]), per[end].take(links.like)
-        # A mask is much quicker than a remainder, and most cages hold a power of two.
-        rest = own % each if (per[end] & (per[end] - 1)).any() else own & (each - 1)
-        rows = np.flatnonzero(rest != 0)
-        found.append((np.full(len(rows), end), rows, own[rows]))
-    ends, rows, totals = map(np.concatenate, zip(*found, strict=True))
-    return ends, rows, totals
+        rows = np.flatnonzero(is_straight.take(like))
+        routes = group.take(rows, axis=1) * parts + holders[::-1].take(rows, axis=1)
+        used, route = distinct(routes.ravel())
+        group[:, rows], size = size + route.reshape(2, -1), size + len(used)
+    if size > _SPARSEST_TABLE * len(like):
+        used, numbers = distinct(group.ravel())
+        group, size = numbers.reshape(2, -1), len(used)
+    wide: type[np.signedinteger[Any]] = (
+        np.int32 if count @ sorting.outer.sizes < 2**30 else np.int64
+    )
+    cables = np.zeros(size, wide)
+    np.add.at(cables, group.ravel(), (count * (per > 1)).astype(wide).take(like, axis=1).ravel())
+    are_powers_of_two = not (per & (per - 1)).any()
+    if are_powers_of_two and np.bitwise_or.reduce(cables) % per.max() == 0:
+        return like[:0], like[:0], like[:0]
+    own, each = cables.take(group), per.astype(wide).take(like, axis=1)
+    # A mask is much quicker than a remainder.
+    rest = own & (each - 1) if are_powers_of_two else own % each
+    end, row = np.divmod(np.flatnonzero(rest != 0), len(like))
+    return end, row, own[end, row]
 
 
 def _seated_modules(
@@ -129,9 +130,10 @@ def _seated_modules(
     is_seated = shares[:, build[sorting.outer_classes][outer.like[rows]]] & np.isin(parts, fixed)
     end, column = np.nonzero(is_seated)
     if len(end):
-        around = rows_touching(links.a, links.b, np.unique(parts[is_seated]), fabric.size)
+        chosen = np.unique(parts[is_seated])
+        around = rows_touching(links.a, links.b, chosen, fabric.size)
         if is_listable(fabric, int(links.take(around).count.sum())):
-            single = split_bundles(fabric, around)
+            single = split_bundles(fabric, around, chosen)
             own_build = build[sorting.like_of(single.link)]
             plug = seat_cables(fabric, sockets, builds, own_build, single).plug
             shares, at = (1 / np.bincount(plug.ravel()))[plug], around.searchsorted(single.link)
@@ -165,11 +167,8 @@ def overfull_ends(
     if not is_half_used.any():
         return outer.like[:0], outer.like[:0]
     is_asked = np.zeros(fabric.size, bool)
-    for parts, marks in zip((outer.a, outer.b), is_half_used, strict=True):
-        is_asked[sockets.holder.take(parts[marks.take(outer.like)])] = True
-    rows = rows_touching(
-        outer.a, outer.b, np.flatnonzero(is_asked.take(sockets.holder)), fabric.size
-    )
+    is_asked[sorting.holders[is_half_used.take(outer.like, axis=1)]] = True
+    rows = rows_touching(*sorting.holders, np.flatnonzero(is_asked), fabric.size)
     rows = rows[is_network[outer.like[rows]]]
     like, parts = outer.like[rows], np.stack([outer.a[rows], outer.b[rows]])
     pool, lanes = np.stack([classes.pool_a[like], classes.pool_b[like]]), classes.lanes[like]

@@ -23,14 +23,10 @@ class SortedLinks:
 
     @classmethod
     def of(cls, links: "Bundles | SortedLinks", labels: Ints, *more: Ints | Bools) -> "SortedLinks":
-        """Sort links by some non-negative labels."""
-        like = joint_labels(labels, *more) if more else joint_labels(labels, np.zeros(1, bool))
+        """Sort links by two or more non-negative labels."""
+        like = joint_labels(labels, *more)
         sizes = np.bincount(like)
         return cls(links.a, links.b, like, first_rows(like, len(sizes)), sizes)
-
-    @cached_property
-    def short_like(self) -> Ints:
-        return self.like.astype(np.int16 if len(self.sizes) < 2**15 else np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +55,8 @@ class Sorting:
     outer: SortedLinks
     is_outer: Bools
     outer_rows: Ints
+    holders: Ints
+    """A row for each end of the outer links: see `Sockets.holder`."""
 
     @property
     def outer_classes(self) -> slice:
@@ -83,8 +81,7 @@ class Sorting:
 
     @cached_property
     def labels(self) -> LinkLabels:
-        inner = self.inner
-        return LinkLabels(self.is_outer, inner.short_like, self.outer.short_like, len(inner.sizes))
+        return LinkLabels(self.is_outer, self.inner.like, self.outer.like, len(self.inner.sizes))
 
     def like_of(self, links: Ints) -> Ints:
         """Return the classes of a few links, with no pass over all."""

@@ -89,8 +89,10 @@ def _with_ends(
     build: Ints,
 ) -> tuple[BoxSample, Floats]:
     ends = links.a, links.b
-    marks = (hash_rows(2 * build + end, *end_w[:, end]).take(links.like) for end in (0, 1))
-    sample = contents.split(before, np.add(*map(contents.hash_at, ends, marks)))
+    marks = np.zeros(len(before.box), np.uint64)
+    for end, parts in enumerate(ends):
+        np.add.at(marks, parts, hash_rows(2 * build + end, *end_w[:, end]).take(links.like))
+    sample = contents.split(before, contents.hash_boxes(marks))
     watts = before_w.take(before.like_of(sample.components), axis=1)
     for end, parts in enumerate(ends):
         found, rows = sample.find(parts)
