@@ -33,8 +33,8 @@ class RowsByPiece:
 
     def of_all(self, pieces: Ints) -> Ints:
         """Return the rows of some pieces, in order."""
-        if len(pieces) == len(self.starts) - 1 == 1:
-            return self.rows
+        if len(pieces) == 1:
+            return self.of(pieces[0])
         starts = self.starts[pieces]
         sizes = self.starts[pieces + 1] - starts
         places = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
@@ -117,7 +117,7 @@ class Subgraphs:
 
     def split_by_edges(self, *values: NDArray[Any]) -> "Subgraphs":
         """As `split_by`, for values by edge."""
-        if len(self.shape) < 2:
+        if not np.diff(self.edges.starts)[self.example[self.copies > 1]].any():
             return self
         edges = self.edges
         own = (column.take(edges.rows) for column in values)

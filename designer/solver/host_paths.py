@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST
-from designer.graph.arrays import Bools, Content, Floats, Ints
+from designer.graph.arrays import Bools, Content, Floats, Ints, digest
 from designer.graph.components import connected_labels
 from designer.graph.flow import max_flow
 from designer.graph.matrices import capacity_matrix
@@ -26,6 +26,7 @@ from designer.model.units import counted, listed
 _ROUNDING = 1e-9
 # The healthy servers, and those with a few kinds of damage.
 _WIRINGS_KEPT = 4
+_HOSTS_KEPT = 64
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ def _worst_cuts(wiring: _Wiring) -> tuple[_Cut | None, _Cut | None]:
     hosts = list(Subgraphs.of(piece, a, b, None, values, (GBps,)).originals())
 
     def worst(hosts: Iterable[Subgraph], sink_GBps: Floats) -> _Cut | None:
-        cuts = (_tightest_cut(host, GBps[host.edges], is_gpu, sink_GBps) for host in hosts)
+        cuts = (_cut_of(host, GBps, is_gpu, sink_GBps) for host in hosts)
         return min(cuts, key=lambda cut: cut.each_GBps, default=None)
 
     to_cpus = (_inwards(host, is_cpu) for host in hosts)
@@ -159,15 +160,22 @@ def _inwards(host: Subgraph, is_cpu: Bools) -> Subgraph:
     return Subgraph(host.nodes, host.edges[kept], host.a[kept], host.b[kept])
 
 
-def _tightest_cut(host: Subgraph, edge_GBps: Floats, is_gpu: Bools, sink_GBps: Floats) -> _Cut:
-    size, drains = len(host.nodes), sink_GBps[host.nodes]
-    gpus, sinks = np.flatnonzero(is_gpu[host.nodes]), np.flatnonzero(drains)
+def _cut_of(host: Subgraph, GBps: Floats, is_gpu: Bools, sink_GBps: Floats) -> _Cut:
+    own = host.a, host.b, GBps[host.edges], is_gpu[host.nodes], sink_GBps[host.nodes]
+    cut = remember("host cuts", digest(*own), lambda: _tightest_cut(*own), _HOSTS_KEPT)
+    return _Cut(cut.each_GBps, host.nodes[cut.gpus], host.edges[cut.edges], host.nodes[cut.sinks])
+
+
+def _tightest_cut(
+    tails: Ints, heads: Ints, edge_GBps: Floats, is_gpu: Bools, drains: Floats
+) -> _Cut:
+    size, gpus, sinks = len(is_gpu), np.flatnonzero(is_gpu), np.flatnonzero(drains)
     if not len(sinks):
-        return _Cut(0.0, host.nodes[gpus], sinks, sinks)
+        return _Cut(0.0, gpus, sinks, sinks)
     plenty = 2 * float(edge_GBps.sum() + drains[np.isfinite(drains)].sum())
     fixed = np.concatenate([edge_GBps, np.minimum(drains[sinks], plenty)])
-    a = np.concatenate([host.a, sinks, gpus])
-    b = np.concatenate([host.b, np.full(len(sinks), size + 1), np.full(len(gpus), size)])
+    a = np.concatenate([tails, sinks, gpus])
+    b = np.concatenate([heads, np.full(len(sinks), size + 1), np.full(len(gpus), size)])
     each_GBps, side = plenty, np.ones(size + 2, bool)
     while each_GBps:
         flow = max_flow(size + 2, a, b, np.append(fixed, [each_GBps] * len(gpus)), size, size + 1)
@@ -175,8 +183,8 @@ def _tightest_cut(host: Subgraph, edge_GBps: Floats, is_gpu: Bools, sink_GBps: F
             break
         side = flow.source_side
         each_GBps = float(fixed[(side[a] != side[b])[: len(fixed)]].sum() / side[gpus].sum())
-    edges = host.edges[side[host.a] != side[host.b]]
-    return _Cut(each_GBps, host.nodes[gpus[side[gpus]]], edges, host.nodes[sinks[side[sinks]]])
+    edges = np.flatnonzero(side[tails] != side[heads])
+    return _Cut(each_GBps, gpus[side[gpus]], edges, sinks[side[sinks]])
 
 
 def _describe(fabric: Fabric, cut: _Cut, nodes: Ints, rows: Ints, goal: str) -> HostPath:

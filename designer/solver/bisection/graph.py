@@ -17,8 +17,11 @@ TOLERANCE = 1e-10
 # How far an eigenvalue or an integer programme may overshoot.
 _SOLVER_TOLERANCE = 1e-5
 # Up to here, a table of all pairs is quicker than a sparse matrix.
-_MAX_DENSE_NODES = 200
+MAX_DENSE_NODES = 200
 _MIN_EDGES_FOR_MATRIX = 5000
+# Listing the sides of so few nodes is quicker than a flow.
+_MAX_NODES_TO_LIST = 7
+_SUM_NOISE = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +102,7 @@ class CutGraph:
         labels = labels.astype(np.int32)
         a, b = labels.take(self.a), labels.take(self.b)
         low, high = np.minimum(a, b), np.maximum(a, b)
-        if size <= _MAX_DENSE_NODES:
+        if size <= MAX_DENSE_NODES:
             sums = np.bincount(low * size + high, self.capacity).astype(float, copy=False)
             pairs = np.flatnonzero(sums)
             (low, high), capacity = np.divmod(pairs, size), sums[pairs]
@@ -123,10 +126,27 @@ def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:
     node[:, free] = 2 + np.arange(copies * len(free)).reshape(copies, len(free))
     if len(free) == 0:
         return np.asarray(node == 0)
+    if copies == 1 and len(free) <= _MAX_NODES_TO_LIST:
+        return _least_side(2 + len(free), node[0, graph.a], node[0, graph.b], graph.capacity)[node]
     edges = np.flatnonzero((graph.gpus[graph.a] == 0) | (graph.gpus[graph.b] == 0))
     a, b = node[:, graph.a[edges]].ravel(), node[:, graph.b[edges]].ravel()
     capacity = np.tile(graph.capacity[edges], copies)
     return max_flow(2 + copies * len(free), a, b, capacity, 0, 1).source_side[node]
+
+
+def _least_side(size: int, a: Ints, b: Ints, capacity: Floats) -> Bools:
+    """Return the smallest side round node 0 of a least cut from node 1, by listing all."""
+    between = np.bincount(a * size + b, capacity, size * size).reshape(size, size)
+    between[0, 1] = between[1, 0] = 0
+    sides = subsets(size)[1::4]
+    cuts = ((sides @ (between + between.T)) * ~sides).sum(axis=1)
+    side: Bools = sides[(cuts <= cuts.min() * (1 + _SUM_NOISE)).argmax()]
+    return side
+
+
+def subsets(size: int) -> Bools:
+    """Return every subset of so many things, one to a row."""
+    return np.asarray(np.arange(1 << size)[:, None] >> np.arange(size) & 1, bool)
 
 
 @dataclass

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array
 
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.progress import batches
-from designer.solver.bisection.graph import BOUNDING_STAGE, CutGraph
+from designer.solver.bisection.graph import BOUNDING_STAGE, MAX_DENSE_NODES, CutGraph
 from designer.solver.bisection.hierarchy import Hierarchy, hops_from
 
 HUB_PROOF = (
@@ -42,10 +42,7 @@ def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats
     for layer, flow in zip(layers, flows, strict=True):
         sent += np.bincount(layer.tails, flow, graph.size)
     onward = [
-        csr_array(
-            (flow / np.maximum(sent[layer.tails], _TINY), (layer.tails, layer.heads)),
-            shape=(graph.size, graph.size),
-        )
+        _step(graph.size, layer, flow / np.maximum(sent[layer.tails], _TINY))
         for layer, flow in zip(layers, flows, strict=True)
     ]
     hubs, units, bound = np.flatnonzero(is_hub), graph.units, 0.0
@@ -57,6 +54,14 @@ def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats
             share += step @ share
         bound += _sum_least_half(share[units].T * sent[units], graph.gpus[units], graph.half)
     return bound, sent[units] / graph.gpus[units]
+
+
+def _step(size: int, layer: _Layer, share: Floats) -> Floats | coo_array:
+    """Return the share of each node's flow (rows) that goes on to each node."""
+    if size > MAX_DENSE_NODES:
+        return coo_array((share, (layer.tails, layer.heads)), shape=(size, size))
+    cells = np.bincount(layer.tails * size + layer.heads, share, size * size)
+    return cells.reshape(size, size).astype(float, copy=False)
 
 
 def _layers(graph: CutGraph, hierarchy: Hierarchy) -> list[_Layer]:
@@ -106,6 +111,8 @@ def _find_feasible_flow(graph: CutGraph, layers: list[_Layer], is_hub: Bools) ->
             replace(layer, capacity=np.maximum(layer.capacity - flow, 0))
             for layer, flow in zip(layers, flows, strict=True)
         ]
+        if not any(graph.gpus[layer.tails[layer.capacity > 0]].any() for layer in unused):
+            break
         flows = list(map(np.add, flows, _share_capacity(graph, unused, is_hub)))
     return flows
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import inverse_of
 from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.hashing import Hashes, hash_rows
 from designer.graph.matrices import delay_matrix
 from designer.graph.subgraphs import Subgraph
 
@@ -49,6 +51,14 @@ class Delays:
 
     def search(self, source: int) -> Search:
         return Search(*dijkstra(self.arcs, indices=source, return_predecessors=True))
+
+    @cached_property
+    def wiring(self) -> Hashes:
+        """A hash for each node that twins share: nodes with like arcs to the very same nodes."""
+        arcs, hashes = self.arcs, hash_rows(self.relays.astype(np.int64))
+        tails = np.repeat(np.arange(len(hashes)), np.diff(arcs.indptr))
+        np.add.at(hashes, tails, hash_rows(arcs.indices, arcs.data))
+        return hashes
 
     def ending_at(self, ns: Floats, ends: Ints) -> Floats:
         """Turn delays to all nodes (the last axis) into those of paths that end at some."""

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Ints
@@ -54,27 +56,28 @@ class Latency(WorstPath):
 def describe_path(fabric: Fabric, tier: int, nodes: Ints, edges: Ints) -> WorstPath:
     """Describe a path of the forwarding graph by the cables and components that it really takes."""
     graph = fabric.graph
-    links, components = [], [int(nodes[0])]
-    part = fabric.components.part
-    first_ns, last_ns = fabric.part_endpoint_ns[part[nodes[[0, -1]]]].tolist()
-    steps = [Step("endpoint", fabric.component_id(nodes[0]), first_ns)]
+    links, components, pays = [], [int(nodes[0])], []
     for edge in edges.tolist():
         # Of a circuit's links, only the one that names it pays its type's delay.
         unpaid = graph.link[edge]
         for link, component in graph.walk(edge, components[-1]):
-            link_ns = fabric.runs.delay_ns[link]
-            if link == unpaid:
-                link_ns, unpaid = fabric.link_latency_ns[link], NONE
-            name = fabric.component_id(component)
-            steps.append(Step("link", fabric.link_name(link), float(link_ns)))
-            steps.append(Step("through", name, float(fabric.part_through_ns[part[component]])))
+            pays.append(link == unpaid)
+            unpaid = NONE if link == unpaid else unpaid
             links.append(link)
             components.append(component)
+    runs, parts = fabric.runs.like_of(np.array(links, np.int64)), fabric.components.part[components]
+    link_ns = np.where(pays, fabric.run_latency_ns[runs], fabric.runs.classes.delay_ns[runs])
+    first_ns, last_ns = fabric.part_endpoint_ns[parts[[0, -1]]].tolist()
+    steps = [Step("endpoint", fabric.component_id(nodes[0]), first_ns)]
+    terms = links, link_ns.tolist(), components[1:], fabric.part_through_ns[parts[1:]].tolist()
+    for link, ns, component, through_ns in zip(*terms, strict=True):
+        steps.append(Step("link", fabric.link_name(link), ns))
+        steps.append(Step("through", fabric.component_id(component), through_ns))
     steps[-1] = Step("endpoint", steps[-1].id, last_ns)
     total_ns = math.fsum(step.ns for step in steps)
     link_types = (fabric.link_types[number] for number in graph.take(edges).runs_as.tolist())
     overhead_ns = max(map(software_overhead_ns, link_types), default=defaults.LAUNCH_NS)
-    unsure = _estimated_specs(fabric, components, links)
+    unsure = _estimated_specs(fabric, parts.tolist(), runs.tolist())
     return WorstPath(
         worst_ns=total_ns,
         path=tuple(step.id for step in steps[::2]),
@@ -104,26 +107,26 @@ def software_overhead_ns(link_type: LinkType) -> float:
     return max(defaults.LAUNCH_NS, stated_ns - hardware_ns)
 
 
-def _estimated_specs(fabric: Fabric, components: list[int], links: list[int]) -> list[str]:
-    """Name the specs on a path that are estimates or defaults."""
-    parts, runs = fabric.components.part[components].tolist(), fabric.runs
+def _estimated_specs(fabric: Fabric, parts: list[int], runs: list[int]) -> list[str]:
+    """Name the specs on a path that are estimates or defaults. `runs` are classes."""
+    classes, examples = fabric.runs.classes, fabric.runs.examples
     keys = ["endpoint_ns", *["latency_ns"] * (len(parts) - 2), "endpoint_ns"]
     unsure = [
         f"{key} of {fabric.part_ids[part]}"
         for part, key in zip(parts, keys, strict=True)
         if fabric.parts[part].is_estimate(key)
     ]
-    for link in links:
-        link_type, medium = fabric.links.classes.runs_as[fabric.links.like[link]], runs.medium[link]
+    for run in dict.fromkeys(runs):
+        link_type, medium = examples.runs_as[run], classes.medium[run]
         if fabric.link_types[link_type].is_estimate("latency_ns"):
             unsure.append(f"latency_ns of {fabric.link_type_ids[link_type]}")
-        if runs.length_m[link] and runs.length_is_default[link]:
+        if classes.length_m[run] and classes.length_is_default[run]:
             unsure.append("link lengths")
         if medium != NONE:
-            used = ("latency_ns", "ns_per_m") if runs.length_m[link] else ("latency_ns",)
-            entry, name = runs.media[medium], runs.medium_ids[medium]
+            used = ("latency_ns", "ns_per_m") if classes.length_m[run] else ("latency_ns",)
+            entry, name = fabric.runs.media[medium], fabric.runs.medium_ids[medium]
             unsure += [f"{key} of {name}" for key in used if entry.is_estimate(key)]
-        elif runs.length_m[link]:
+        elif classes.length_m[run]:
             unsure.append("the signal speed of links with no medium")
     return list(dict.fromkeys(unsure))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.graph.arrays import Floats, Ints
+from designer.graph.hashing import alike_rows, hash_rows
 from designer.model.progress import report_progress
 from designer.solver.latency.bounds import bounds_across_mesh, bounds_by_best_hub
 from designer.solver.latency.delays import Delays, Search
@@ -13,6 +14,7 @@ from designer.solver.latency.delays import Delays, Search
 ROUNDING = 1e-11
 
 _MAX_ROUNDS = 64
+_ENDS_WORTH_COMPARING = 16
 _ENDS_A_ROUND = 100
 _DELAYS_AT_ONCE = 200_000
 # Bounding pairs may take about the work of so many searches in a round, and now and then more.
@@ -132,19 +134,26 @@ class SlowestPair:
             work = min(searches * self._delays.arcs.nnz, _MAX_OPEN_PAIRS * len(self._hub_ns))
             self.limit(bounds_by_best_hub(self._hub_ns, self._unit, self._enough_ns, work))
 
+    def _one_of_each_twin(self, indices: Ints) -> Ints:
+        """Keep the first of the ends that can swap places, and so have equally slow pairs."""
+        delays, ends, unit = self._delays, self.ends[indices], self._unit[indices]
+        shared = np.where(np.bincount(self._unit)[unit] > 1, unit, -1)
+        return indices[alike_rows(hash_rows(delays.wiring[ends], delays.end_ns[ends], shared))[1]]
+
     def finish(self) -> Pair:
         """Search from the ends that are left, worst bound first, and return the slowest pair."""
         self.limit(np.inf)
         total, batch = len(self.ends), max(1, _DELAYS_AT_ONCE // self._delays.arcs.shape[0])
         while len(self.ends) > 1 and self.slowest.ns < np.inf:
             report_progress("latency: searching", 1 - len(self.ends) / total)
-            chosen = np.argsort(-self.bound_ns, kind="stable")[:batch]
+            done = np.argsort(-self.bound_ns, kind="stable")[:batch]
+            chosen = done if len(done) < _ENDS_WORTH_COMPARING else self._one_of_each_twin(done)
             ns = self._delays.between(self.ends[chosen], self.ends)
             ns[self._unit[chosen, None] == self._unit] = -np.inf
             row, column = divmod(int(ns.argmax()), len(self.ends))
             if ns[row, column] > self.slowest.ns:
                 source, target = self.ends[[chosen[row], column]].tolist()
                 self.slowest = Pair(float(ns[row, column]), source, target)
-            self.bound_ns[chosen] = -np.inf
+            self.bound_ns[done] = -np.inf
             self.limit(np.inf)
         return self.slowest
