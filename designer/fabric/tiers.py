@@ -60,9 +60,17 @@ def find_pieces(fabric: FabricTables, inner: Bundles) -> Subgraphs:
     flags = own.failed, own.spare, own.forwards, own.carries, fabric.passes_through
     parts = hash_rows(*(column[own.example] for column in (own.part, own.role, *flags)))
     edges = hash_rows(*replace(classes, spec=np.zeros_like(classes.spec)).columns)
-    piece = connected_labels(fabric.size, inner.a, inner.b)
-    values = [parts.take(own.like)], [edges.take(inner.like)]
-    return Subgraphs.of(piece, inner.a, inner.b, None, *values)
+    a, b = inner.a, inner.b
+    # A failed part changes values, and leaves these as they are.
+    bare = remember(
+        "bare pieces",
+        Content(fabric.size, a, b),
+        lambda: Subgraphs.of(connected_labels(fabric.size, a, b), a, b, None, (), ()),
+    )
+    if len(bare.shape) < 2:
+        return replace(bare)
+    by_node, by_edge = parts.take(own.like), edges.take(inner.like)
+    return bare.split_by(bare.nodes.hash_in_order(by_node), bare.edges.hash_in_order(by_edge))
 
 
 def find_tiers(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) -> Tiers:

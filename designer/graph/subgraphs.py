@@ -42,9 +42,17 @@ class RowsByPiece:
 
     def hash_pieces(self, columns: Columns) -> Hashes:
         """Return a hash of each piece's rows. Their order counts only if `place` is a column."""
-        hashes, has_rows = np.zeros(len(self.starts) - 1, np.uint64), np.diff(self.starts) > 0
-        hashes[has_rows] = np.add.reduceat(hash_rows(*columns), self.starts[:-1][has_rows])
-        return hashes
+        return self._totals(hash_rows(*columns))
+
+    def hash_in_order(self, values: Hashes) -> Hashes:
+        """Return a hash of the values of each piece's rows in turn, given by row of the table."""
+        weights = hash_rows(np.arange(np.diff(self.starts).max(initial=0))) | np.uint64(1)
+        return self._totals(values.take(self.rows) * weights.take(self.place))
+
+    def _totals(self, hashes: Hashes) -> Hashes:
+        sums, has_rows = np.zeros(len(self.starts) - 1, np.uint64), np.diff(self.starts) > 0
+        sums[has_rows] = np.add.reduceat(hashes, self.starts[:-1][has_rows])
+        return sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,10 +108,11 @@ class Subgraphs:
         pieces = cls(piece, place, nodes, edges, a, b, np.zeros(count, np.int64))
         if count < 2:
             return pieces
-        by_node = [nodes.place, *(values.take(nodes.rows) for values in node_values)]
-        ends = (place.take(end.take(edges.rows)) for end in (a, b))
-        by_edge = [edges.place, *ends, *(values.take(edges.rows) for values in edge_values)]
-        return pieces.split_by(nodes.hash_pieces(by_node), edges.hash_pieces(by_edge))
+        ends = place.take(a).astype(np.int64) << 32 | place.take(b)
+        marks = [np.diff(nodes.starts), edges.hash_in_order(hash_rows(ends, *edge_values))]
+        if node_values:
+            marks.append(nodes.hash_in_order(hash_rows(*node_values)))
+        return pieces.split_by(*marks)
 
     def split_by(self, *values: NDArray[Any]) -> "Subgraphs":
         """Return the pieces with shapes that also tell apart these values, given by piece."""
@@ -119,9 +128,7 @@ class Subgraphs:
         """As `split_by`, for values by edge."""
         if not np.diff(self.edges.starts)[self.example[self.copies > 1]].any():
             return self
-        edges = self.edges
-        own = (column.take(edges.rows) for column in values)
-        return self.split_by(edges.hash_pieces([edges.place, *own]))
+        return self.split_by(self.edges.hash_in_order(hash_rows(*values)))
 
     @cached_property
     def example(self) -> Ints:

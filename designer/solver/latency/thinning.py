@@ -76,7 +76,9 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> Thinned:
         ports = ports.take(is_telling.take(ports.cluster))
         rows.append(ports.row)
         levels += len(ports.row) < len(row)
-        if len(ports.row) == len(row) or np.count_nonzero(is_left) < _MIN_TRUNKS:
+        # With only two or three servers on a leaf, the first peers are a level higher.
+        is_spent = len(ports.row) == len(row) and len(rows) > 1
+        if is_spent or np.count_nonzero(is_left) < _MIN_TRUNKS:
             break
         is_new = is_above & (np.bincount(ports.far, minlength=count) > 0)
         is_above = is_above & ~is_new
