@@ -105,13 +105,14 @@ def score_by_annealing(graph: CutGraph, seed: int) -> Floats:
     report_progress("bisection: looking for a smaller cut")
     matrix = (graph.matrix / graph.degree.mean()).astype(np.float32)
     mass = np.maximum(graph.degree / graph.degree.mean(), 1e-9).astype(np.float32)[:, None]
+    mass = np.repeat(mass, _REPLICAS, axis=1)  # Broadcasting along so short an axis is slow.
     weight = graph.gpus.astype(np.float32)
     spread = (weight / (weight @ weight))[:, None]
     random = np.random.default_rng(seed)
     place, speed = random.uniform(-0.1, 0.1, (2, graph.size, _REPLICAS)).astype(np.float32)
     for stiffness in np.linspace(1, 0, _MOVES).tolist():
         speed += (matrix @ place) / mass - stiffness * place
-        speed -= spread * (weight @ (speed + place))
+        speed -= np.dot(spread, (weight @ (speed + place))[None])
         place += speed
         speed *= np.abs(place) < 1
         np.clip(place, -1, 1, out=place)
