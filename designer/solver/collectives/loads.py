@@ -24,25 +24,31 @@ class EdgeSample:
     and the same delays, so a column's value holds for the edge in its place in each of them.
     """
 
-    def __init__(self, fabric: Fabric, shape: Ints, parent: "EdgeSample | None" = None) -> None:
-        """`shape` is each piece's class, numbered in the order in which they first appear."""
-        self.fabric, self.shape, by_piece = fabric, shape, fabric.pieces.edges
-        self._parent = parent
-        self.example = first_rows(shape)
-        sizes = by_piece.starts[self.example + 1] - by_piece.starts[self.example]
+    def __init__(
+        self, fabric: Fabric, pieces: Ints, shape: Ints, parent: "EdgeSample | None" = None
+    ) -> None:
+        """`pieces` has all with edges, in order; `shape`, their classes as they first appear."""
+        self.fabric, self.pieces, self.shape, self._parent = fabric, pieces, shape, parent
+        self._example, by_piece = first_rows(shape), fabric.pieces.edges
+        starts = by_piece.starts[pieces[self._example]]
+        sizes = by_piece.starts[pieces[self._example] + 1] - starts
         self._starts = np.cumsum(sizes) - sizes
         self._class = np.repeat(np.arange(len(sizes)), sizes)
         self._place = np.arange(len(self._class)) - self._starts[self._class]
-        self.rows: Ints = by_piece.rows[by_piece.starts[self.example][self._class] + self._place]
+        self.rows: Ints = by_piece.rows[starts[self._class] + self._place]
         """Of `graph.inner`."""
         self.inner: Bundles = fabric.graph.inner.take(self.rows)
         self.outer_rows = len(fabric.graph.outer.a)
         self.size = self.outer_rows + len(self.rows)
 
     def split_by(self, *values: NDArray[Any]) -> "EdgeSample":
-        """Return a sample whose classes also tell apart these values, given by piece."""
+        """Return a sample whose classes also tell apart these values, given for `pieces`."""
         shape, first = alike_rows(self.shape, *values)
-        return self if len(first) == len(self.example) else EdgeSample(self.fabric, shape, self)
+        return (
+            self
+            if len(first) == len(self._example)
+            else EdgeSample(self.fabric, self.pieces, shape, self)
+        )
 
     def joined(self, other: "EdgeSample") -> "EdgeSample":
         """Return a sample of this fabric that tells apart all that the two do."""
@@ -52,13 +58,13 @@ class EdgeSample:
 
     def on(self, fabric: Fabric) -> "EdgeSample":
         """Return the same columns for the same hardware, with other edges left idle."""
-        return self if fabric is self.fabric else EdgeSample(fabric, self.shape)
+        return self if fabric is self.fabric else EdgeSample(fabric, self.pieces, self.shape)
 
     def refine(self, inner: Floats, finer: "EdgeSample") -> Floats:
         """Turn values on this sample's inner edges into those on a finer one's."""
-        if len(finer.example) == len(self.example):
+        if len(finer._example) == len(self._example):
             return inner
-        starts = self._starts[self.shape[finer.example]]
+        starts = self._starts[self.shape[finer._example]]
         return inner.take(starts[finer._class] + finer._place, axis=-1)
 
     @cached_property
@@ -83,15 +89,20 @@ class EdgeSample:
             return outer_before
         piece = pieces.piece[graph.a[edge]]
         place = pieces.edges.of(piece).searchsorted(edge - outer_before)
-        return int(self.outer_rows + self._starts[self.shape[piece]] + place)
+        return int(
+            self.outer_rows + self._starts[self.shape[self.pieces.searchsorted(piece)]] + place
+        )
 
     def first_inner_edge(self, is_marked: Bools) -> int:
         """Return the first edge of the graph for which a marked inner one stands."""
-        by_piece, marked = self.fabric.pieces.edges, np.flatnonzero(is_marked)[::-1]
-        place = np.full(len(self.example), -1)
-        place[self._class[marked]] = self._place[marked]
-        place = place[self.shape]
-        row = int(by_piece.rows[(by_piece.starts[:-1] + place)[place >= 0]].min())
+        by_piece = self.fabric.pieces.edges
+        if len(self.shape) == len(self._example):
+            row = int(self.rows[is_marked].min())
+        else:
+            place, marked = np.full(len(self._example), -1), np.flatnonzero(is_marked)[::-1]
+            place[self._class[marked]] = self._place[marked]
+            place = place[self.shape]
+            row = int(by_piece.rows[(by_piece.starts[self.pieces] + place)[place >= 0]].min())
         outer = self.fabric.graph.outer_edges
         return row + bisect_right(range(len(outer)), row, key=lambda k: outer[k] - k)
 
@@ -99,7 +110,8 @@ class EdgeSample:
         """Turn values on the sample's inner edges into those on each row of `graph.inner`."""
         by_piece = self.fabric.pieces.edges
         column = np.empty(len(by_piece.rows), np.intp)
-        column[by_piece.rows] = self._starts[self.shape].take(by_piece.piece) + by_piece.place
+        starts = np.repeat(self._starts[self.shape], np.diff(by_piece.starts)[self.pieces])
+        column[by_piece.rows] = starts + by_piece.place
         return inner.take(column, axis=-1)
 
     def by_edge(self, values: Floats) -> Floats:

@@ -1,12 +1,13 @@
 """How sure a projection is: the measured error of systems like it, and where it leaves them."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from designer.fabric.bundles import Bundles
 from designer.fabric.tiers import SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Bools, Floats, Ints, distinct
+from designer.graph.arrays import Floats, Ints
+from designer.model.base import KINDS
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.model.units import size_text
 from designer.solver.collectives.communicator import Communicator
@@ -32,6 +33,7 @@ _BEYOND_RUNS = 1.5
 _NEW_GPU, _NEW_NETWORK = "this GPU", "this kind of network"
 # The most links that carry traffic at one CPU in any published run across nodes.
 MAX_MEASURED_CPU_LINKS = 4
+_CPU = KINDS.index("cpu")
 
 
 @dataclass(frozen=True)
@@ -107,23 +109,13 @@ def coverage_of(
 
 
 def _busy_links_at_a_cpu(found: Contention) -> int:
-    sample, fabric = found.sample, found.sample.fabric
-    is_cpu, pieces, examples = fabric.is_kind("cpu"), fabric.pieces, fabric.graph.examples
-    is_busy = found.busy_us > 0
-
-    def cpus_at(edges: Bundles, rows: Bools) -> Ints:
-        ends = np.concatenate([edges.a[rows], edges.b[rows]])
-        return ends[is_cpu[ends]]
-
-    inside = np.sort(cpus_at(sample.inner, is_busy[sample.outer_rows :]))
-    most = np.bincount(distinct(inside)[1]).max(initial=0)
-    if len(cpus_at(examples, examples.tier == SCALE_OUT)):
-        cpus, cpu = distinct(cpus_at(fabric.graph.outer, is_busy[: sample.outer_rows]))
-        example = sample.example[sample.shape[pieces.piece[cpus]]]
-        alike = pieces.nodes.rows[pieces.nodes.starts[example] + pieces.place[cpus]]
-        inward = inside.searchsorted(alike, "right") - inside.searchsorted(alike)
-        most = (np.bincount(cpu) + inward).max(initial=most)
-    return int(most)
+    sample, graph = found.sample, found.sample.fabric.graph
+    kind, examples = sample.fabric.components.kind, graph.examples
+    edges, busy_us = sample.inner, found.busy_us[sample.outer_rows :]
+    if ((kind[examples.a] == _CPU) | (kind[examples.b] == _CPU))[examples.tier == SCALE_OUT].any():
+        edges, busy_us = graph, found.by_edge()
+    ends = np.concatenate([edges.a[busy_us > 0], edges.b[busy_us > 0]])
+    return max(Counter(ends[kind[ends] == _CPU].tolist()).values(), default=0)
 
 
 def _system_kind(comm: Communicator, across: Flows | None, uses_network: bool) -> str:

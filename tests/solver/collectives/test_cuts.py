@@ -77,7 +77,7 @@ def test_partitions_are_the_listed_sets(fabrics, min_copied_links, monkeypatch):
     pick = np.random.default_rng(0)
     for fabric in fabrics:
         cuts, graph = Cuts(fabric), fabric.graph
-        sample = EdgeSample(fabric, np.arange(len(fabric.pieces.shape)))
+        sample = EdgeSample(fabric, *[np.arange(len(fabric.pieces.shape))] * 2)
         expected = {listed(fabric, sets) for sets in standing_sets(fabric)}
         assert {None, *map(described, cuts._standing)} == {None, *expected}
         for is_cut in (pick.random(len(graph.a)) < 0.6) & [graph.carries, graph.is_outer]:

@@ -38,10 +38,13 @@ class IslandLayout:
             pieces = replace(pieces, shape=np.arange(len(pieces.shape)))
         elif self.count > 1 and host.any():
             pieces = pieces.split_by_nodes(gpus, host)
-        self.piece, self.place_in_piece = (
-            pieces.piece[first_gpu],
-            pieces.place[first_gpu].astype(np.int64),
-        )
+        self.wired = np.flatnonzero(np.diff(pieces.edges.starts))
+        """The pieces that have edges."""
+        piece = pieces.piece[first_gpu]
+        is_wired = pieces.edges.starts[piece + 1] > pieces.edges.starts[piece]
+        self.piece = np.where(is_wired, self.wired.searchsorted(piece), len(self.wired))
+        """By island: an index of `wired`, or its length for a lone GPU."""
+        self.place_in_piece = pieces.place[first_gpu].astype(np.int64)
         self.original: Ints = island[pieces.counterparts[first_gpu]]
         # GPUs come first in each island, by rank, so a GPU's place is its local rank.
         nodes = pieces.example_nodes[island[pieces.example_nodes] != NONE]
@@ -58,7 +61,7 @@ class IslandLayout:
         """The rows of `graph.inner` that join parts which the network may use as switches."""
         if self._are_trunks(fabric, examples).any():
             self.inner_trunks = np.flatnonzero(self._are_trunks(fabric, graph.inner))
-        self.piece_shape = self._with_own_trunks(pieces)
+        self.piece_shape = self._with_own_trunks(pieces)[self.wired]
         self.wiring = np.arange(self.count)
         """By island: equal where the parts and their links are."""
         if merge_alike and self.count > 1:
@@ -124,10 +127,9 @@ class Islands:
         self.first_port = self._ports.starts
         self.shape, self._example = alike_rows(layout.wiring, self._port_marks())
         self._interiors: dict[int, Interior] = {}
-        shape, _ = alike_rows(
-            layout.piece_shape, fabric.timed_pieces.shape, *self._by_piece(self.shape)
-        )
-        self._sample = EdgeSample(fabric, shape)
+        timed = fabric.timed_pieces.shape.take(layout.wired)
+        shape, _ = alike_rows(layout.piece_shape, timed, *self._by_piece(self.shape))
+        self._sample = EdgeSample(fabric, layout.wired, shape)
         self._links = layout.links_among(self._sample.inner)
 
     def _by_piece(self, like: Ints) -> list[Hashes]:
@@ -135,9 +137,9 @@ class Islands:
         if not like.any():
             return []
         layout = self.layout
-        marks = np.zeros(len(layout.piece_shape), np.uint64)
+        marks = np.zeros(len(layout.wired) + 1, np.uint64)
         np.add.at(marks, layout.piece, hash_rows(like + self.count * layout.place_in_piece))
-        return [marks]
+        return [marks[:-1]]
 
     def _port_marks(self) -> Ints:
         network, classes = self.network, self.fabric.graph.classes
@@ -204,5 +206,6 @@ def _place_loads(
     loads = np.zeros((2, size))
     for island in np.flatnonzero(links.starts[1:] > links.starts[:-1]).tolist():
         if (own := found[like[island]]) is not None:
-            loads[:, links.of(island)] = own
+            rows = links.of(island)
+            loads[0][rows], loads[1][rows] = own
     return loads
