@@ -9,13 +9,13 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.media_choice import usual_media
-from designer.graph.arrays import Floats, Ints
+from designer.graph.arrays import Bools, Floats
 from designer.model import defaults, quantities
 from designer.model.catalog import Catalog
 from designer.model.edits import Edit, Put
 from designer.model.placement import AirClass, WaterClass
 from designer.model.units import number_text, power_text, temperature_text
-from designer.rules.cooling import ROUNDING_K, unjudged_inlets
+from designer.rules.cooling import ROUNDING_K, like_parts, unjudged_inlets
 from designer.rules.missing import assume_spec, assume_specs, set_part_spec
 from designer.rules.registry import (
     Issue,
@@ -30,7 +30,7 @@ from designer.rules.registry import (
 from designer.rules.rooms import places_issue
 from designer.solver.power import Power
 from designer.solver.solution import Solution
-from designer.solver.thermal import resistance_key
+from designer.solver.thermal import PartHeat, resistance_key
 from designer.solver.thermal.streams import air_stream, liquid_stream, warm
 
 # No class of hall supplies anything colder.
@@ -66,15 +66,10 @@ def _either(cures: list[str]) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _hottest_first(solution: Solution, components: Ints) -> Ints:
-    return components[np.argsort(-solution.thermal.component_c[components].round(6), kind="stable")]
-
-
-def _capped(fabric: Fabric, power: Power, components: Ints, cap_w: float) -> Power:
-    """Return the heat that there would be if some components drew no more than a cap."""
+def _capped(power: Power, is_capped: Bools, cap_w: float) -> Power:
+    """Return the heat that there would be if some classes drew no more than a cap."""
     own, totals = power.classes, power.sample.totals
-    watts, rows = own.w.copy(), power.sample.like_of(components)
-    watts[rows] = np.minimum(watts[rows], cap_w)
+    watts = np.where(is_capped, np.minimum(own.w, cap_w), own.w)
     before_w = np.maximum(totals(own.w + own.media_w), 1e-9)
     return replace(
         power,
@@ -89,21 +84,24 @@ def _cap(fabric: Fabric, solution: Solution, component: int) -> tuple[int, Edit]
     # Imported here, so that a design with no hot part does not wait for it.
     from scipy.optimize import brentq
 
-    thermal, power = solution.thermal, solution.power
-    watts, lane_w = power.component_w[component], power.component_lane_w[component]
-    K_per_W = (thermal.component_c[component] - thermal.component_inlet_c[component]) / watts
-    same = np.flatnonzero(fabric.components.part == fabric.components.part[component])
-    site_c = thermal.component_inlet_c[same] - thermal.warming.inlet_K[same]
-    is_like = power.component_on_liquid[same] == power.component_on_liquid[component]
+    thermal, power, part = solution.thermal, solution.power, fabric.components.part
+    own, row = thermal.classes, thermal.sample.like[component]
+    watts, is_wet = own.w[row], own.on_liquid[row]
+    lane_w = power.classes.lane_w[power.sample.like_of(np.array([component]))[0]]
+    K_per_W = (own.c[row] - own.inlet_c[row]) / watts
+    is_capped = part[power.sample.components] == part[component]
+    is_like = is_capped & (power.classes.on_liquid == is_wet)
+    site_c = (thermal.liquid if is_wet else thermal.air).inlet_c
 
     @cache
     def excess_K(cap_w: float) -> float:
         # The cap also lowers the heat upstream, and any flow that follows the heat.
-        capped = _capped(fabric, power, same, cap_w)
+        capped = _capped(power, is_capped, cap_w)
         warming = warm(fabric, capped, air_stream(fabric, capped), liquid_stream(fabric, capped))
-        inlet_c = site_c + warming.inlet_K[same] * _CAP_SAFETY
-        limit_c = thermal.component_limit_c[component]
-        return float(inlet_c[is_like].max() + K_per_W * cap_w - limit_c)
+        upstream_K = warming.classes.inlet_K[
+            is_like[power.sample.like_of(warming.sample.components)]
+        ]
+        return float(site_c + upstream_K.max() * _CAP_SAFETY + K_per_W * cap_w - own.limit_c[row])
 
     if lane_w + 1 >= watts or excess_K(lane_w + 1) > 0:
         return None
@@ -114,29 +112,29 @@ def _cap(fabric: Fabric, solution: Solution, component: int) -> tuple[int, Edit]
 
 
 def _cures(fabric: Fabric, solution: Solution, component: int) -> tuple[str, Edit | None]:
-    thermal, is_wet = solution.thermal, solution.power.component_on_liquid[component]
+    thermal, own = solution.thermal, solution.thermal.classes
+    is_wet = own.on_liquid[row := thermal.sample.like[component]]
     stream, fluid = (thermal.liquid, "coolant") if is_wet else (thermal.air, "air")
-    excess_K = thermal.component_c[component] - thermal.component_limit_c[component]
+    excess_K = own.c[row] - own.limit_c[row]
     cap = _cap(fabric, solution, component)
     cures = [f"cap it at {cap[0]:,} W"] if cap else []
     cures += _cooling(fluid, stream.inlet_c - excess_K)
     # The resistance is the part's own, so more flow takes away only what comes from upstream.
-    upstream_K = thermal.component_inlet_c[component] - stream.inlet_c
+    upstream_K = own.inlet_c[row] - stream.inlet_c
     if upstream_K > excess_K:
         flow = stream.flow[fabric.enclosures.box[component]] * upstream_K / (upstream_K - excess_K)
         cures.append("pipe it earlier in its loop" if is_wet else "move it into cooler air")
         cures.append(f"raise the {fluid} through its box to {ceil(flow * 10) / 10:,} {stream.unit}")
         return _either(cures), cap[1] if cap else None
-    if (needed := _needed_K_per_W(solution)[component]) > 0:
+    if (needed := _needed_K_per_W(own)[row]) > 0:
         cures.append(f"fit a cooler of under {number_text(needed)} K/W")
     text = _either(cures or ["raise its limit, or cool it another way"])
     return f"{text} No flow of {fluid} is enough with this cooler.", cap[1] if cap else None
 
 
-def _needed_K_per_W(solution: Solution) -> Floats:
+def _needed_K_per_W(own: PartHeat) -> Floats:
     """Return the resistance at which each part would reach its limit."""
-    room_K = solution.thermal.component_limit_c - solution.thermal.component_inlet_c
-    return room_K / np.maximum(solution.power.component_w, 1e-9)
+    return (own.limit_c - own.inlet_c) / np.maximum(own.w, 1e-9)
 
 
 def _over_limit(celsius: float, limit_c: float, estimated: bool) -> str:
@@ -149,60 +147,58 @@ def _over_limit(celsius: float, limit_c: float, estimated: bool) -> str:
 def hot_parts(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """A part is over its temperature limit at peak power. The fix gives the power cap, the inlet
     temperature and the flow that would each cure it."""
-    thermal = solution.thermal
-    over = thermal.component_c > thermal.component_limit_c + ROUNDING_K
-    for group in alike(
-        np.flatnonzero(over & ~thermal.component_is_assumed), fabric.components.part
-    ):
-        parts = _hottest_first(solution, group)
-        celsius, limit_c = thermal.component_c[parts[0]], thermal.component_limit_c[parts[0]]
-        predicate = f"runs at {_over_limit(celsius, limit_c, thermal.estimated)}"
+    thermal, own, sample = solution.thermal, solution.thermal.classes, solution.thermal.sample
+    is_over = (own.c > own.limit_c + ROUNDING_K) & ~own.is_assumed
+    for parts, row in like_parts(fabric, sample, is_over, worst=own.c.round(6)):
+        predicate = f"runs at {_over_limit(own.c[row], own.limit_c[row], thermal.estimated)}"
         yield component_issue(fabric, parts, predicate, *_cures(fabric, solution, int(parts[0])))
-    wet = solution.power.component_on_liquid
-    for parts in alike(
-        np.flatnonzero(thermal.component_is_assumed), fabric.components.part, wet.view(np.int8)
-    ):
+    for parts, row in like_parts(fabric, sample, own.is_assumed, own.on_liquid, worst=0 * own.w):
         predicate = "states no thermal resistance, so its temperature is not known"
-        fix = _resistance_fix(fabric, solution, int(parts[0]))
-        rise_K = thermal.component_c[parts] - thermal.component_inlet_c[parts]
-        K_per_W = float(f"{(rise_K / solution.power.component_w[parts]).min():.2g}")
-        label, key = f"Assume {K_per_W:g} K/W", resistance_key(wet[parts[0]])
+        like = sample.like[parts]
+        K_per_W = float(f"{((own.c - own.inlet_c)[like] / own.w[like]).min():.2g}")
+        label, key = f"Assume {K_per_W:g} K/W", resistance_key(own.on_liquid[row])
         edit = assume_spec(fabric, int(parts[0]), label, key, K_per_W)
+        fix = _resistance_fix(fabric, int(parts[0]), key)
         yield Unchecked.of(component_issue(fabric, parts, predicate, fix, edit))
     yield from unjudged_inlets(fabric, solution)
 
 
-def _resistance_fix(fabric: Fabric, solution: Solution, component: int) -> str:
-    key = resistance_key(solution.power.component_on_liquid[component])
+def _resistance_fix(fabric: Fabric, component: int, key: str) -> str:
     return f'Give "{fabric.part_ids[fabric.components.part[component]]}" its cooler\'s "{key}".'
 
 
 @rule("assumed-resistance", "warning")
 def assumed_resistances(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A part states no thermal resistance for its cooling, so its temperature is assumed."""
-    thermal, power = solution.thermal, solution.power
-    assumed = np.flatnonzero(thermal.component_is_assumed)
-    for group in alike(assumed, fabric.components.part, power.component_on_liquid.view(np.int8)):
-        needed = _needed_K_per_W(solution)[group]
-        parts = group[np.argsort(needed, kind="stable")]
-        limit = temperature_text(thermal.component_limit_c[parts[0]])
+    own, sample = solution.thermal.classes, solution.thermal.sample
+    if not own.is_assumed.any():
+        return
+    needed = _needed_K_per_W(own)
+    for parts, row in like_parts(fabric, sample, own.is_assumed, own.on_liquid, worst=-needed):
         need = (
-            f"it needs {number_text(needed.min())} K/W or less"
-            if needed.min() > 0
+            f"it needs {number_text(needed[row])} K/W or less"
+            if needed[row] > 0
             else "no cooler is enough"
         )
         predicate = (
-            "states no thermal resistance, so its "
-            f"{quantities.celsius(thermal.component_c[parts[0]], True)} "
-            f"is assumed; to stay under {limit} at {power_text(power.component_w[parts[0]])} {need}"
+            f"states no thermal resistance, so its {quantities.celsius(own.c[row], True)} is "
+            f"assumed; to stay under {temperature_text(own.limit_c[row])} at "
+            f"{power_text(own.w[row])} {need}"
         )
-        fix = _resistance_fix(fabric, solution, int(parts[0]))
+        fix = _resistance_fix(fabric, int(parts[0]), resistance_key(own.on_liquid[row]))
         yield component_issue(fabric, parts, predicate, fix)
 
 
 @rule("module-too-hot", "error")
 def hot_modules(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """An optical or active module is over its case limit."""
+    margin_K = solution.thermal.module_margin_c
+    if margin_K is not None and margin_K < 0:
+        yield from _modules_over_limit(fabric, solution)
+    yield from _unjudged_modules(fabric)
+
+
+def _modules_over_limit(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     thermal = solution.thermal
     excess_K = thermal.link_module_c - thermal.link_module_limit_c
     for group in alike(np.flatnonzero(excess_K > ROUNDING_K), fabric.runs.medium):
@@ -213,7 +209,6 @@ def hot_modules(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecke
         yield link_issue(
             fabric, links, predicate, _either([*cures, "use a medium that draws less"])
         )
-    yield from _unjudged_modules(fabric)
 
 
 def _unjudged_modules(fabric: Fabric) -> Iterator[Unchecked]:
@@ -242,7 +237,7 @@ def _usual_module_spec(key: str) -> float:
 def _assumption(fabric: Fabric, component: int) -> str:
     """Return the words to add where a part's lane power rests on the default energy per bit."""
     links = fabric.links
-    own = np.unique(links.runs_as[(links.a == component) | (links.b == component)])
+    own = np.unique(links.take((links.a == component) | (links.b == component)).runs_as)
     is_assumed = any(fabric.link_types[number].pJ_per_bit is None for number in own.tolist())
     return f" at an assumed {defaults.PJ_PER_BIT:g} pJ/bit" if is_assumed else ""
 
@@ -250,13 +245,12 @@ def _assumption(fabric: Fabric, component: int) -> str:
 @rule("lanes-exceed-power", "error")
 def hungry_lanes(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
     """A part's lanes draw more than its `power_w`, which is meant to include them."""
-    lane_w = solution.power.component_lane_w
-    over = np.flatnonzero(lane_w > fabric.read_part_spec("power_w") * (1 + 1e-9))
-    for group in alike(over, fabric.components.part):
-        parts = group[np.argsort(-lane_w[group], kind="stable")]
+    sample, lane_w = solution.power.sample, solution.power.classes.lane_w
+    is_over = lane_w > fabric.read_part_spec("power_w", components=sample.components) * (1 + 1e-9)
+    for parts, row in like_parts(fabric, sample, is_over, worst=lane_w):
         stated = power_text(fabric.part_of(parts[0]).power_w)
         predicate = (
-            f"has lanes that draw {power_text(lane_w[parts[0]])}{_assumption(fabric, parts[0])}, "
+            f"has lanes that draw {power_text(lane_w[row])}{_assumption(fabric, parts[0])}, "
             f"more than the {stated} of the whole chip"
         )
         fix = 'Raise its "power_w", give "core_power_w" so that lanes are added, or use fewer.'

@@ -120,7 +120,8 @@ def _usual_spec(fabric: Fabric, solution: Solution, parts: Ints, what: Summed) -
     ]
     if not values:
         return None
-    least = solution.power.component_lane_w[parts].max() if what == "power" else 0
+    power = solution.power
+    least = power.classes.lane_w.take(power.sample.like[parts]).max() if what == "power" else 0
     value = ceil(max(median(values), least))
     label = f"Assume {_QUANTITIES[what](value, True)}, as is usual for its kind"
     return assume_spec(fabric, int(parts[0]), label, key, value)
