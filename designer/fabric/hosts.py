@@ -4,7 +4,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
-from designer.graph.arrays import Bools
+from designer.graph.arrays import Bools, Content
 from designer.graph.components import connected_labels
 from designer.model.cache import remember
 from designer.model.hostlist import expand_hosts
@@ -45,10 +45,11 @@ def mark_hosted(fabric: Fabric) -> Bools:
     pieces = fabric.pieces
 
     def mark() -> Bools:
-        examples = pieces.subgraph(pieces.example)
+        examples = pieces.examples
         nodes, edges = examples.nodes, fabric.graph.inner.take(examples.edges)
         usable = (edges.tier == HOST) & ~edges.failed
-        labels = connected_labels(len(nodes), examples.a[usable], examples.b[usable])
+        wiring = len(nodes), examples.a[usable], examples.b[usable]
+        labels = remember("host groups", Content(*wiring), lambda: connected_labels(*wiring))
         has_cpu, marked = np.zeros(len(nodes), bool), np.zeros(fabric.size, bool)
         has_cpu[labels[(fabric.is_kind("cpu") & ~fabric.components.failed)[nodes]]] = True
         marked[nodes] = has_cpu[labels]

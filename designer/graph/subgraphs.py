@@ -161,6 +161,11 @@ class Subgraphs:
         found[nodes.rows] = nodes.rows[nodes.starts[self.original].take(nodes.piece) + nodes.place]
         return found
 
+    @cached_property
+    def examples(self) -> Subgraph:
+        """The first piece of each shape, as one graph."""
+        return self.subgraph(self.example)
+
     def subgraph(self, pieces: Ints) -> Subgraph:
         """Return some pieces as one graph."""
         nodes, edges = self.nodes.of_all(pieces), self.edges.of_all(pieces)

@@ -7,7 +7,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.hosts import mark_hosted
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Floats, Ints, distinct, greatest_by
+from designer.graph.arrays import Floats, Ints, greatest_by
 from designer.model.base import ROLES, TIERS
 from designer.model.cache import remember
 from designer.model.units import bandwidth_text, counted, listed
@@ -80,12 +80,12 @@ def _uneven_inside(fabric: Fabric) -> Iterator[tuple[int, Floats]]:
     examples = examples_of(fabric)
     edges, own, is_gpu = examples.edges, examples.components, examples.is_kind("gpu")
     gpus = np.flatnonzero(is_gpu & fabric.components.carries[own])
-    island = distinct(fabric.tiers.island[own[gpus]])[1]
+    island = fabric.tiers.island[own[gpus]]
     for tier, unit in ((SCALE_UP, gpus), (HOST, fabric.tiers.domain[own[gpus]])):
         GBps = edges.classes.capacity_GBps * (edges.classes.tier == tier)
         at_gpus = sum_at_ends(edges, examples.size, GBps, GBps)[gpus]
         per_gpu = np.bincount(unit, at_gpus)[unit] / np.bincount(unit)[unit]
-        if (2 * per_gpu < greatest_by(island, per_gpu, len(gpus))[island]).any():
+        if (2 * per_gpu < greatest_by(island, per_gpu, fabric.tiers.islands)[island]).any():
             yield tier, per_gpu.take(gpus.searchsorted(examples.row_of(fabric.gpus)))
 
 

@@ -52,7 +52,7 @@ def examples_of(fabric: Fabric) -> Examples:
     pieces = fabric.pieces
 
     def take() -> Examples:
-        own = pieces.subgraph(pieces.example)
+        own = pieces.examples
         edges = replace(fabric.graph.inner.take(own.edges), a=own.a, b=own.b)
         return Examples(pieces, own.nodes, fabric.components.kind[own.nodes], edges)
 

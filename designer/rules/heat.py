@@ -8,6 +8,7 @@ from math import ceil, floor
 import numpy as np
 
 from designer.fabric.fabric import Fabric
+from designer.fabric.physical.builds import Build
 from designer.fabric.physical.media_choice import usual_media
 from designer.graph.arrays import Bools, Floats
 from designer.model import defaults, quantities
@@ -193,7 +194,7 @@ def assumed_resistances(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 def hot_modules(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchecked]:
     """An optical or active module is over its case limit."""
     margin_K = solution.thermal.module_margin_c
-    if margin_K is not None and margin_K < 0:
+    if margin_K is not None and not margin_K >= 0:
         yield from _modules_over_limit(fabric, solution)
     yield from _unjudged_modules(fabric)
 
@@ -213,20 +214,25 @@ def _modules_over_limit(fabric: Fabric, solution: Solution) -> Iterator[Issue]:
 
 def _unjudged_modules(fabric: Fabric) -> Iterator[Unchecked]:
     runs, own = fabric.runs, fabric.runs.classes
-    for number, medium in enumerate(runs.media):
+    for number, (name, medium) in enumerate(zip(runs.medium_ids, runs.media, strict=True)):
         # Co-packaged optics are under their chip's cooler, and have no case.
         if medium is None or medium.form == "co-packaged":
             continue
-        if missing := [key for key in _MODULE_KEYS if getattr(medium, key) is None]:
-            is_warm = own.read_spec(lambda build: max(map(build.module_w, (0, 1)))) > _COOL_MODULE_W
+        missing = [key for key in _MODULE_KEYS if getattr(medium, key) is None]
+        if missing and any(_is_warm(build) for build in runs.builds if build.medium_id == name):
+            is_warm = own.read_spec(_is_warm) > 0
             used = (own.medium == number) & is_warm & ~own.links.failed
             if used.any():
-                name, keys = runs.medium_ids[number], [f'"{key}"' for key in missing]
+                keys = [f'"{key}"' for key in missing]
                 predicate = f'has modules of "{name}", which states no {" or ".join(keys)}'
                 fix = f'Give "{name}" its {" and ".join(keys)}.'
                 usual = {key: _usual_module_spec(key) for key in missing}
                 edit = assume_specs(fabric, "media", name, "Assume a usual module", usual)
                 yield Unchecked.of(link_issue(fabric, rows_in(runs, used), predicate, fix, edit))
+
+
+def _is_warm(build: Build) -> bool:
+    return max(build.module_w(0), build.module_w(1)) > _COOL_MODULE_W
 
 
 def _usual_module_spec(key: str) -> float:

@@ -13,9 +13,10 @@ from designer.fabric.netlist import NONE
 from designer.fabric.physical.media_choice import cheapest_that_reaches, usual_media
 from designer.fabric.physical.signals import end_power_w, is_bare_copper, link_price_usd
 from designer.fabric.tables import Ids
-from designer.graph.arrays import Bools, Ints
+from designer.graph.arrays import Bools, Content, Ints
 from designer.metrics.metric import Summed
 from designer.model import quantities
+from designer.model.cache import remember
 from designer.model.catalog import Catalog, Section
 from designer.model.design import scope_path
 from designer.model.edits import Edit, KeyPath, Put, value_at
@@ -144,7 +145,10 @@ def _usual_medium_spec(fabric: Fabric, links: Ints, what: Summed) -> Edit | None
 
 def _lacking_margins(fabric: Fabric, solution: Solution, among: Among) -> Iterator[Unchecked]:
     """Yield the boxes around some components that are priced at their parts alone."""
-    boxes, scope = boxes_without_margin(fabric), fabric.netlist.instances.scope
+    design, scope = fabric.design, fabric.netlist.instances.scope
+    quoted = design.blocks, design.enclosure, design.price_usd, design.part_number, design.economics
+    key = Content(fabric.parts_key, *quoted, design.name, fabric.runs.medium_ids)
+    boxes = remember("boxes without margin", key, lambda: boxes_without_margin(fabric))
     if not len(boxes):
         return
     box_around = fabric.enclosing(np.isin(np.arange(len(scope)), boxes))

@@ -157,7 +157,9 @@ def _long_leads(fabric: Fabric, build: Build, marked: Bools) -> Iterator[Uncheck
     A lead within that allowance suits any module. Beyond it, only the module's maker can say.
     """
     runs, link_type = fabric.runs, build.demand.link_type
-    allowance_dB, leads = lead_allowance_dB(link_type), runs.routes.leads
+    if np.isnan((leads := runs.routes.leads).spot_to_cages_m).all():
+        return
+    allowance_dB = lead_allowance_dB(link_type)
     for end, chips in enumerate((runs.examples.a, runs.examples.b)):
         fixed_dB, dB_per_m = lead_loss(build.demand.lead_media[end][1], link_type)
         to_cages_m = leads.spot_to_cages_m[leads.spot[chips]]
