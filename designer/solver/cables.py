@@ -12,7 +12,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.ports import SingleCables, check_listable, split_bundles
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Ints, joint_labels
 from designer.model.progress import report_progress
 from designer.model.wiring import PortName
 
@@ -74,9 +74,10 @@ class CableTotal:
 
 def cable_totals(fabric: Fabric) -> Iterator[CableTotal]:
     links, runs, cabled = fabric.links, fabric.runs, cabled_links(fabric)
-    kinds = np.column_stack([links.type[cabled], runs.medium[cabled]])
-    for link_type, medium in np.unique(kinds, axis=0).tolist():
-        own = cabled[(kinds == (link_type, medium)).all(axis=1)]
+    kinds = joint_labels(links.type[cabled], runs.medium[cabled] + 1)
+    for kind in range(kinds.max(initial=-1) + 1):
+        own = cabled[kinds == kind]
+        link_type, medium = links.type[own[0]], runs.medium[own[0]]
         length_m, count = runs.length_m[own], links.count[own]
         yield CableTotal(
             type=fabric.link_type_ids[link_type],

@@ -98,13 +98,19 @@ def survey(fabric: Fabric, power: Power) -> RackInventory:
     of_box = np.where(
         enclosures.frame == NONE, np.arange(enclosures.size), enclosures.size + enclosures.frame
     )
-    thing = of_box[enclosures.box]
-    apart = np.flatnonzero(thing[links.a] != thing[links.b])
+    thing = of_box.astype(np.int32).take(enclosures.box)
+    a, b = thing.take(links.a), thing.take(links.b)
+    apart = np.flatnonzero(a != b)
+    a, b, cables = a[apart], b[apart], links.classes.count.take(links.like[apart])
     building = np.full(size, NONE)
     building[thing] = buildings(fabric)
-    indoors = apart[building[thing[links.a[apart]]] == building[thing[links.b[apart]]]]
-    a, b = thing[links.a[indoors]], thing[links.b[indoors]]
-    a, b, cables = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(links.count[indoors], 2)
+    indoors = building.take(a) == building.take(b)
+    a, b, cables = a[indoors], b[indoors], cables[indoors]
+    a, b, cables = (
+        np.concatenate([a, b], dtype=int),
+        np.concatenate([b, a], dtype=int),
+        np.tile(cables, 2),
+    )
     is_side = np.bincount(thing, fabric.component_network == 0, size) == 0
     level = np.where(np.bincount(thing, fabric.is_kind("gpu"), size) > 0, 0, NONE)
     # A management cable reaches a core as soon as a leaf, so the compute tiers are found first.
@@ -124,17 +130,20 @@ def survey(fabric: Fabric, power: Power) -> RackInventory:
 
 
 def _add_levels(level: Ints, a: Ints, b: Ints) -> None:
-    while len(reached := b[(level[a] != NONE) & (level[b] == NONE)]):
-        level[reached] = level.max() + 1
+    is_known = level != NONE
+    while not is_known.all() and len(reached := b[is_known[a] & ~is_known[b]]):
+        level[reached], is_known[reached] = level.max() + 1, True
 
 
 def _dearer_media_w(fabric: Fabric, power: Power, apart: Ints) -> Floats:
     """Return what each box could draw beyond today, if placement moved `auto` to hungrier media."""
-    links, runs, enclosures = fabric.links, fabric.runs, fabric.enclosures
+    runs, enclosures = fabric.runs.classes, fabric.enclosures
     on_auto = np.array([spec.medium == AUTO_MEDIUM for spec in fabric.netlist.specs.links], bool)
-    rows = apart[on_auto[links.spec[apart]] & ~runs.length_is_typed[apart]]
+    like = fabric.runs.like_of(apart)
+    may_change = (on_auto[runs.links.spec] & ~runs.length_is_typed)[like]
+    links, like = fabric.links.take(apart[may_change]), like[may_change]
     spare_w = np.zeros(enclosures.size)
-    if len(rows):
+    if len(like):
         media = auto_media(fabric.design, fabric.catalog)
         ladders = [_indoors(ladder(fabric.design, build.demand, media)) for build in runs.builds]
         for end, parts in enumerate((links.a, links.b)):
@@ -142,8 +151,8 @@ def _dearer_media_w(fabric: Fabric, power: Power, apart: Ints) -> Floats:
                 max(b.module_w(end) / b.links_per_module[end] for b in own) for own in ladders
             ]
             now_w = [build.module_w(end) / build.links_per_module[end] for build in runs.builds]
-            more_w = np.subtract(most_w, now_w)[runs.build[rows]] * links.count[rows]
-            spare_w += np.bincount(enclosures.box[parts[rows]], more_w, enclosures.size) * _OVERHEAD
+            more_w = (np.subtract(most_w, now_w)[runs.build] * runs.links.count)[like]
+            spare_w += np.bincount(enclosures.box.take(parts), more_w, enclosures.size) * _OVERHEAD
     return spare_w
 
 
@@ -242,6 +251,8 @@ def _named_things(
 
 def pods(found: RackInventory, hosts: Series, leaves: Series) -> int:
     """Return into how many separate groups the cables between two series divide the hosts."""
-    joins = np.isin(found.a, hosts.present) & np.isin(found.b, leaves.present)
+    is_host, is_leaf = np.zeros((2, len(found.level)), bool)
+    is_host[hosts.present] = is_leaf[leaves.present] = True
+    joins = is_host[found.a] & is_leaf[found.b]
     labels = connected_labels(len(found.level), found.a[joins], found.b[joins])
     return len(distinct(labels[hosts.present])[0])

@@ -276,7 +276,7 @@ def _rack_of_things(found: RackInventory, fillings: list[tuple[Series, int]]) ->
 def _stay_together(found: RackInventory, fillings: list[tuple[Series, int]]) -> bool:
     """Say whether every cable from a host to a leaf would stay in its rack."""
     rack = _rack_of_things(found, fillings)
-    upward = (found.level[found.a] == 0) & (found.level[found.b] == 1)
+    upward = (found.level == 0)[found.a] & (found.level == 1)[found.b]
     return bool((rack[found.a[upward]] == rack[found.b[upward]]).all())
 
 
@@ -298,7 +298,7 @@ def choose_positions(
             order[is_new] = line[lined_up : lined_up + is_new.sum()]
             lined_up += int(is_new.sum())
         else:
-            known = np.flatnonzero((rack[found.a] != NONE) & ~np.isnan(where[found.b]))
+            known = np.flatnonzero((rack != NONE)[found.a] & ~np.isnan(where)[found.b])
             own, cables = rack[found.a[known]], found.cables[known]
             pull = np.bincount(own, where[found.b[known]] * cables, len(order))
             weight = np.bincount(own, cables, len(order))

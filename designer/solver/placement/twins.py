@@ -60,15 +60,17 @@ def _parted(things: list[int], twins: dict[int, set[int]], per_rack: int) -> lis
 
 def _find_twins(fabric: Fabric, series: Series) -> dict[int, set[int]]:
     """Return each switch's twins: a NIC's first two leaves, or on a side network a box's."""
-    links, box = fabric.links, fabric.enclosures.box
-    rows = np.flatnonzero((links.tier == SCALE_OUT) & ((fabric.link_network > 0) == series.is_side))
-    near = np.concatenate([links.a[rows], links.b[rows]])
-    far = np.concatenate([links.b[rows], links.a[rows]])
-    is_port = np.isin(box[far], series.things) & fabric.is_kind("switch")[far]
+    links, box, examples = fabric.links, fabric.enclosures.box, fabric.links.examples
+    network = fabric.link_network[links.example]
+    chosen = links.take(
+        ((examples.tier == SCALE_OUT) & ((network > 0) == series.is_side))[links.like]
+    )
+    near, far = np.concatenate([chosen.a, chosen.b]), np.concatenate([chosen.b, chosen.a])
+    is_port = (np.isin(box, series.things) & fabric.is_kind("switch")).take(far)
     if series.is_side:
-        user = joint_labels(box[near], np.tile(fabric.link_network[rows], 2))
+        user = joint_labels(box[near], np.tile(network[chosen.like], 2))
     else:
-        user, is_port = near, is_port & fabric.is_kind("nic")[near]
+        user, is_port = near, is_port & fabric.is_kind("nic").take(near)
     pairs = user[is_port].astype(np.int64) * fabric.size + box[far[is_port]]
     user, switch = np.divmod(distinct(pairs)[0], fabric.size)
     first = np.unique(user, return_index=True)[1]
