@@ -42,10 +42,17 @@ class Cuts:
         self._farthest_ns: dict[Content, float] = {}
 
     def us_per_byte(self, collective: str, groups: Groups, loads: Loads, gating: Gating) -> float:
-        """Return the lower bound for each byte of size. `loads` only suggests one more cut."""
-        partitions = [*self._standing, self._cut_at_busiest(loads)]
-        partitions += self._tightest(collective, groups)
+        """Return the lower bound for each byte of size. `loads` are those of some schedule."""
+        partitions = [*self._standing, *self._tightest(collective, groups)]
         bounds = [_cut_bound(collective, groups, partition, gating) for partition in partitions]
+        inward, outward = self._busy_ns(loads)
+        # No cut needs longer than a schedule does, so the last is tried only if it can add.
+        if max(bounds) < (1 - _SLACK) * (
+            most := max(inward.max(initial=0), outward.max(initial=0))
+        ):
+            least = _NEARLY_BUSIEST * most * (1 - _SLACK)
+            at_busiest = self._cut_at(loads.sample, *(own >= least for own in (inward, outward)))
+            bounds.append(_cut_bound(collective, groups, at_busiest, gating))
         if collective == "all_to_all" and self._is_one_direct_network:
             # Its routes are then shortest paths, so no others put fewer bytes on the links.
             graph, sent = self._fabric.graph, (loads.inner @ loads.sample.copies).sum()
@@ -55,9 +62,11 @@ class Cuts:
     def latency_us(self, collective: str, groups: Groups) -> float:
         """Return the delay from a group's first rank to the farthest one that it must reach."""
         fabric = self._fabric
-        island = fabric.tiers.island[fabric.gpus[groups.ranks]]
-        widest = np.bincount(groups.group, island != island[groups.next]).argmax()
-        ranks = groups.ranks[groups.group == widest]
+        ranks = groups.ranks
+        if len(groups.sizes) > 1:
+            island = fabric.tiers.island[fabric.gpus[ranks]]
+            widest = np.bincount(groups.group, island != island[groups.next]).argmax()
+            ranks = ranks[groups.group == widest]
         others = ranks[[1, -1]] if collective == "sendrecv" else ranks[1:]
         source, targets = int(fabric.gpus[ranks[0]]), fabric.gpus[others]
         key = Content(source, targets)
@@ -95,7 +104,9 @@ class Cuts:
         """Return the graph of these sets in all pieces. Its last edges are the network's."""
         if sets not in self._graphs:
             (own, of_component), graph = inner.graph(sets), self._fabric.graph
-            a, b = of_component.take(graph.outer.a), of_component.take(graph.outer.b)
+            a, b = (
+                of_component.take(end).astype(np.intp) for end in (graph.outer.a, graph.outer.b)
+            )
             # An edge that carries nothing keeps its row, as a loop with no capacity.
             a[~graph.outer.carries] = b[~graph.outer.carries] = 0
             edges = [a, b, graph.outer_passable_GBps * (a != b)]
@@ -108,16 +119,11 @@ class Cuts:
     @cached_property
     def _standing(self) -> list[Partition]:
         inner = self._inner
-        early, grown = list(inner.units), list[SetGraph]()
+        early, grown, gpus = list(inner.units), list[SetGraph](), len(self._fabric.gpus)
         for step, sets in inner.balls:
             early.append(sets)
             if inner.meets_network(sets):
-                grown = [
-                    ball
-                    for _, ball in self._with_network(inner, sets).balls(
-                        len(self._fabric.gpus), step
-                    )
-                ]
+                grown = [ball for _, ball in self._with_network(inner, sets).balls(gpus, step)]
                 break
         partitions = [
             self._with_network(inner, sets).partition
@@ -142,22 +148,16 @@ class Cuts:
         is_early[hosts.holder[: len(hosts.holder) // 2]] = 1
         yield hosts.merged(is_early)
 
-    def _cut_at_busiest(self, loads: Loads) -> Partition:
-        """Return what is joined without the busiest edges."""
+    def _busy_ns(self, loads: Loads) -> tuple[Floats, Floats]:
+        """Return how long a byte of size holds each inner and each outer edge of the sample."""
         graph, sample = self._fabric.graph, loads.sample
-        capacity = np.where(graph.classes.carries, graph.classes.capacity_GBps, np.inf)
-
-        def busy(own: Floats, like: Ints) -> Floats:
-            found: Floats = np.maximum(*own)
-            found /= capacity.take(like)
-            return found.round(15, out=found)
-
-        inward = busy(loads.inner, graph.inner.like[sample.rows])
-        outward = np.zeros(sample.outer_rows)
-        if loads.outer is not None:
-            outward = busy(loads.outer, graph.outer.like)
-        least = _NEARLY_BUSIEST * max(inward.max(initial=0), outward.max(initial=0))
-        return self._cut_at(sample, inward >= least, outward >= least)
+        capacity_GBps = np.where(graph.classes.carries, graph.classes.capacity_GBps, np.inf)
+        inward = np.maximum(*loads.inner) / capacity_GBps.take(graph.inner.like[sample.rows])
+        if loads.outer is None:
+            return inward, np.zeros(sample.outer_rows)
+        outward = np.maximum(*loads.outer)
+        outward /= capacity_GBps.take(graph.outer.like)
+        return inward, outward
 
     def _cut_at(self, sample: EdgeSample, inside: Bools, outside: Bools) -> Partition:
         """Return what is joined without some inner and some outer edges of a sample."""
@@ -167,8 +167,9 @@ class Cuts:
         return self._cuts[key]
 
     def _find_cut(self, sample: EdgeSample, inside: Bools, outside: Bools) -> Partition:
-        inner, sets = self._inner, self._inner.connected
-        if inside.any():
+        if not inside.any():
+            inner, sets = self._inner, self._inner.connected
+        else:
             key = Content(self._inner, sample.shape, inside)
             inner, sets = remember(
                 "busiest inner links", key, lambda: self._without(sample.spread(inside)), 2

@@ -116,25 +116,27 @@ class InnerSets:
         inner, components = fabric.graph.inner, fabric.components
         self._gpus = fabric.gpus
         self._pieces, self.is_copied = pieces, len(inner.a) >= MIN_COPIED_LINKS
-        nodes, edges = np.arange(fabric.size), np.arange(len(inner.a))
-        self.example: Ints = nodes
-        """For each component, the index of `nodes` that stands for it."""
         if self.is_copied:
             nodes, edges = pieces.example_nodes, pieces.example_edges
-            self.example = inverse_of(nodes, fabric.size).take(pieces.counterparts).astype(np.intp)
+            example = inverse_of(nodes, fabric.size).take(pieces.counterparts)
+        else:
+            nodes = example = np.arange(fabric.size)
+            edges = np.arange(len(inner.a))
+        self._example = example
+        """For each component, the index of `nodes` that stands for it."""
         self.nodes, self.edges = nodes, edges[inner.classes.carries.take(inner.like.take(edges))]
         own, carries = inner.take(self.edges), components.carries[nodes]
         is_gpu = fabric.is_kind("gpu")[nodes] & carries
         self.alone = SetGraph(
-            self.example.take(own.a),
-            self.example.take(own.b),
+            self._example.take(own.a),
+            self._example.take(own.b),
             own.capacity_GBps,
             is_gpu.astype(np.int64),
             reduces[components.part[nodes]] & carries,
             np.arange(len(nodes)),
         )
         self._is_cabled = np.zeros(len(nodes), bool)
-        self._is_cabled[self.example[is_cabled.take(components.like)]] = True
+        self._is_cabled[self._example[is_cabled.take(components.like)]] = True
         self._is_host_edge = own.tier == HOST
         self.is_direct = is_gpu.take(self.alone.a) & is_gpu.take(self.alone.b)
         """Marks the `edges` between two GPUs."""
@@ -180,10 +182,10 @@ class InnerSets:
             else:
                 own, shape = sets.partition, self._shape_of(sets)[sets.gpus > 0]
                 copies = _Copies(self._pieces, shape)
-                gpus = self._pieces.piece.take(self._gpus), self.example.take(self._gpus)
+                gpus = self._pieces.piece.take(self._gpus), self._example.take(self._gpus)
                 columns = own.gpus, own.capacity_GBps, own.reduces
                 found = Partition(
-                    copies.number(gpus[0], own.of_rank.take(gpus[1])),
+                    copies.number(gpus[0], own.of_rank, gpus[1]),
                     *(column.take(copies.item) for column in columns),
                     own.reduces_elsewhere,
                 )
@@ -205,8 +207,8 @@ class InnerSets:
         counts[sets.a] = counts[sets.b] = counts[sets.holder[self._is_cabled]] = True
         nodes, edges = _Copies(pieces, shape[counts]), _Copies(pieces, shape[sets.a])
         item = np.maximum(np.cumsum(counts) - 1, 0)
-        of_component = nodes.number(pieces.piece, item.take(sets.holder).take(self.example))
-        a, b = (nodes.number(edges.piece, item[end].take(edges.item)) for end in (sets.a, sets.b))
+        of_component = nodes.number(pieces.piece, item.take(sets.holder), self._example)
+        a, b = (nodes.number(edges.piece, item[end], edges.item) for end in (sets.a, sets.b))
         gpus, reduces = (column[counts].take(nodes.item) for column in (sets.gpus, sets.reduces))
         capacity_GBps, of_rank = sets.capacity_GBps.take(edges.item), of_component.take(self._gpus)
         return SetGraph(a, b, capacity_GBps, gpus, reduces, of_rank), of_component
@@ -225,14 +227,15 @@ class _Copies:
             shape.argsort(kind="stable"),
         )
         starts, counts = np.cumsum(sizes) - sizes, sizes.take(pieces.shape)
-        self._first, self._place = np.cumsum(counts) - counts, order.argsort() - starts[shape]
+        self._first = np.cumsum(counts, dtype=np.int32) - counts.astype(np.int32)
+        self._place = (order.argsort() - starts[shape]).astype(np.int32)
         self.piece = np.repeat(np.arange(len(counts)), counts)
         place = np.arange(len(self.piece)) - self._first.take(self.piece)
         self.item = order.take(starts.take(pieces.shape.take(self.piece)) + place)
         """For each copy, what it is a copy of."""
 
-    def number(self, piece: Ints, item: Ints) -> Ints:
-        """Return the number of each item's copy in a piece."""
+    def number(self, piece: Ints, items: Ints, chosen: Ints) -> Ints:
+        """Return the number of the copy, in each piece, of the one of `items` chosen for it."""
         numbers = self._first.take(piece)
-        numbers += self._place.take(item)
+        numbers += self._place.take(items).take(chosen)
         return numbers
