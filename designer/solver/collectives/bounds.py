@@ -43,16 +43,18 @@ class Cuts:
 
     def us_per_byte(self, collective: str, groups: Groups, loads: Loads, gating: Gating) -> float:
         """Return the lower bound for each byte of size. `loads` are those of some schedule."""
-        partitions = [*self._standing, *self._tightest(collective, groups)]
-        bounds = [_cut_bound(collective, groups, partition, gating) for partition in partitions]
-        inward, outward = self._busy_ns(loads)
-        # No cut needs longer than a schedule does, so the last is tried only if it can add.
-        if max(bounds) < (1 - _SLACK) * (
-            most := max(inward.max(initial=0), outward.max(initial=0))
-        ):
-            least = _NEARLY_BUSIEST * most * (1 - _SLACK)
-            at_busiest = self._cut_at(loads.sample, *(own >= least for own in (inward, outward)))
-            bounds.append(_cut_bound(collective, groups, at_busiest, gating))
+
+        def bound_ns(partition: Partition) -> float:
+            return _cut_bound(collective, groups, partition, gating)
+
+        bounds = list(map(bound_ns, [*self._standing, *self._tightest(collective, groups)]))
+        # No cut needs longer than the schedule holds its busiest edge, so most need no trying.
+        (inward, outward), enough = self._busy_ns(loads), max(bounds) * (1 + _SLACK)
+        bounds += map(bound_ns, self._balls_in_network(outward > enough))
+        busiest = max(inward.max(initial=0), outward.max(initial=0))
+        if busiest > max(bounds) * (1 + _SLACK):
+            least = _NEARLY_BUSIEST * busiest * (1 - _SLACK)
+            bounds.append(bound_ns(self._cut_at(loads.sample, inward >= least, outward >= least)))
         if collective == "all_to_all" and self._is_one_direct_network:
             # Its routes are then shortest paths, so no others put fewer bytes on the links.
             graph, sent = self._fabric.graph, (loads.inner @ loads.sample.copies).sum()
@@ -117,21 +119,32 @@ class Cuts:
         return self._graphs[sets]
 
     @cached_property
+    def _inner_balls(self) -> list[tuple[int, SetGraph]]:
+        """The stages of growth up to the first that meets the network."""
+        balls = self._inner.balls
+        met = (number for number, (_, sets) in enumerate(balls) if self._inner.meets_network(sets))
+        return balls[: next(met, len(balls)) + 1]
+
+    @cached_property
     def _standing(self) -> list[Partition]:
         inner = self._inner
-        early, grown, gpus = list(inner.units), list[SetGraph](), len(self._fabric.gpus)
-        for step, sets in inner.balls:
-            early.append(sets)
-            if inner.meets_network(sets):
-                grown = [ball for _, ball in self._with_network(inner, sets).balls(gpus, step)]
-                break
         partitions = [
             self._with_network(inner, sets).partition
             if inner.meets_network(sets)
             else inner.partition(sets)
-            for sets in dict.fromkeys(early)
+            for sets in dict.fromkeys([*inner.units, *(ball for _, ball in self._inner_balls)])
         ]
-        return partitions + [graph.partition for graph in (*grown, *self._halves())]
+        return partitions + [graph.partition for graph in self._halves()]
+
+    def _balls_in_network(self, is_busy: Bools) -> list[Partition]:
+        """Return the later stages, while a busy outer edge or an inner one may be at a border."""
+        (step, sets), whole = self._inner_balls[-1], self._fabric.graph
+        if not self._inner.meets_network(sets):
+            return []
+        graph = self._with_network(self._inner, sets)
+        is_busy = is_busy | (whole.outer_passable_GBps < whole.outer.capacity_GBps)
+        matters = np.concatenate([np.ones(len(graph.a) - len(is_busy), bool), is_busy])
+        return [ball.partition for _, ball in graph.balls(len(graph.holder), step, matters)]
 
     def _halves(self) -> Iterator[SetGraph]:
         """Cut a direct network between its early and late ranks, keeping each host whole."""

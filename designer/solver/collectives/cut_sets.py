@@ -56,22 +56,27 @@ class SetGraph:
 
     def merged(self, labels: Ints) -> "SetGraph":
         """Return the graph in which the sets of each label, counted from 0, are one."""
-        a, b = labels.take(self.a), labels.take(self.b)
-        apart = a != b
-        gpus = np.bincount(labels, self.gpus).astype(np.int64)
-        reduces = np.bincount(labels, self.reduces) > 0
-        edges = a, b, self.capacity_GBps
-        if not apart.all():
-            edges = a[apart], b[apart], self.capacity_GBps[apart]
-        return SetGraph(*edges, gpus, reduces, labels.take(self.holder))
+        return self._merge(labels, np.ones(len(self.a), bool))[0]
 
     def joined(self, by: Bools) -> "SetGraph":
         """Return the graph in which the ends of some edges are one set."""
-        if not by.any():
-            return self
-        labels, left = connected_labels(len(self.gpus), self.a[by], self.b[by]), ~by
-        edges = self.a[left], self.b[left], self.capacity_GBps[left]
-        return SetGraph(*edges, self.gpus, self.reduces, self.holder).merged(labels)
+        return self._join(by)[0] if by.any() else self
+
+    def _join(self, by: Bools) -> tuple["SetGraph", Bools]:
+        return self._merge(connected_labels(len(self.gpus), self.a[by], self.b[by]), ~by)
+
+    def _merge(self, labels: Ints, is_left: Bools) -> tuple["SetGraph", Bools]:
+        """Keep those of the marked edges that still lie between sets, and unmark the others."""
+        a, b = labels.take(self.a[is_left]), labels.take(self.b[is_left])
+        if not (apart := a != b).all():
+            a, b, is_left[is_left] = a[apart], b[apart], apart
+        gpus = np.bincount(labels, self.gpus).astype(np.int64)
+        sets = gpus, np.bincount(labels, self.reduces) > 0, labels.take(self.holder)
+        return SetGraph(a, b, self.capacity_GBps[is_left], *sets), is_left
+
+    @cached_property
+    def _grown(self) -> dict[int, tuple["SetGraph", Bools]]:
+        return {}
 
     @cached_property
     def ends_at_gpus(self) -> Ints:
@@ -80,19 +85,30 @@ class SetGraph:
         ends: Ints = (holds.take(self.a) + holds.take(self.b)) * (self.a != self.b)
         return ends
 
-    def balls(self, all_gpus: int, first_step: int = 0) -> Iterator[tuple[int, "SetGraph"]]:
-        """Grow the sets that hold GPUs until one has all. Yield each graph, and the next step."""
+    def balls(
+        self, all_gpus: int, first_step: int = 0, matters: Bools | None = None
+    ) -> Iterator[tuple[int, "SetGraph"]]:
+        """Grow the sets that hold GPUs, and yield each graph with the step that follows it.
+
+        It ends once a set has all the GPUs, or none of the edges that matter can be at a border.
+        """
         graph = self
         for step in range(first_step, GROWTH_STEPS):
             # Links among the newest members join before the next members do.
             joining = graph.ends_at_gpus >= 2 - step % 2
-            if joining.any():
-                graph = graph.joined(joining)
-                if graph.gpus.max() == all_gpus:
+            if not joining.any():
+                if step % 2:
                     return
-                yield step + 1, graph
-            elif step % 2:
+                continue
+            if matters is not None and not (matters & ~joining).any():
                 return
+            if step not in graph._grown:
+                graph._grown[step] = graph._join(joining)
+            graph, is_left = graph._grown[step]
+            if graph.gpus.max() == all_gpus:
+                return
+            matters = None if matters is None else matters[is_left]
+            yield step + 1, graph
 
     @cached_property
     def partition(self) -> Partition:
@@ -147,11 +163,10 @@ class InnerSets:
         units = (tiers.domain, tiers.domains), (tiers.island, tiers.islands)
         self.units = [self._by_unit(unit[nodes]) for unit, count in units if count > 1]
         """Domains and islands, where there are several."""
-        self.balls = [
-            (0, self.alone),
-            *((s, self._unique(g)) for s, g in self.alone.balls(len(self._gpus))),
-        ]
+        self.balls = [(0, self.alone)]
         """Each stage of growth, with the step that follows it."""
+        for step, ball in self.alone.balls(len(self._gpus)):
+            self.balls.append((step, self._unique(ball)))
 
     def _by_unit(self, unit: Ints) -> SetGraph:
         labels = np.where(unit < 0, unit.max() + 1 + self.alone.holder, unit)

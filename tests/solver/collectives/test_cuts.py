@@ -8,7 +8,7 @@ import pytest
 
 from designer.fabric.expand import expand
 from designer.fabric.tiers import HOST
-from designer.solver.collectives import cut_sets
+from designer.solver.collectives import cut_sets, plan_collective
 from designer.solver.collectives.bounds import Cuts, _cut_bound
 from designer.solver.collectives.gating import Gating
 from designer.solver.collectives.kinds import COLLECTIVES
@@ -31,12 +31,24 @@ def fabrics():
     return drawn + [damaged_cluster(node, seed) for seed, node in enumerate(nodes)]
 
 
+@pytest.fixture(scope="module", params=[(1, 1), (8, 1), (1, 8)])
+def tapered_tree(request):
+    """Two pods of three leaves with eight GPUs, which may be thin at the leaves or at the core."""
+    at_leaves, at_core = request.param
+    parts = {f"g{n}": "gpu" for n in range(48)} | {f"s{n}": "switch" for n in range(9)}
+    links = [(f"g{n}", f"s{n // 8}", "net", 2) for n in range(48)]
+    links += [(f"s{n}", f"s{6 + n // 3}", "net", 8 // at_leaves + (n > 0)) for n in range(6)]
+    links += [(f"s{n}", "s8", "net", 8 // at_core) for n in (6, 7)]
+    return expand(flat(parts, links))
+
+
 def described(partition):
     """Each set's ranks, capacity and whether it reduces; nothing for a partition that cuts none."""
     ranks = [tuple(np.flatnonzero(partition.of_rank == n)) for n in range(len(partition.gpus))]
     assert list(map(len, ranks)) == partition.gpus.tolist()
+    cuts_any = len(ranks) > 1 and partition.capacity_GBps.any()
     sets = zip(ranks, partition.capacity_GBps.round(6), partition.reduces, strict=True)
-    return (frozenset(sets), partition.reduces_elsewhere) if len(ranks) > 1 else None
+    return (frozenset(sets), partition.reduces_elsewhere) if cuts_any else None
 
 
 def listed(fabric, sets):
@@ -48,7 +60,9 @@ def listed(fabric, sets):
             border_GBps = graph.passable_GBps[inside[graph.a] != inside[graph.b]].sum()
             found.add((ranks, border_GBps.round(6), reduces))
         elsewhere |= reduces and not ranks
-    return (frozenset(found), elsewhere) if len(found) > 1 else None
+    return (
+        (frozenset(found), elsewhere) if len(found) > 1 and any(own[1] for own in found) else None
+    )
 
 
 def graph_of(fabric, kept):
@@ -79,13 +93,25 @@ def test_partitions_are_the_listed_sets(fabrics, min_copied_links, monkeypatch):
         cuts, graph = Cuts(fabric), fabric.graph
         sample = EdgeSample(fabric, *[np.arange(len(fabric.pieces.shape))] * 2)
         expected = {listed(fabric, sets) for sets in standing_sets(fabric)}
-        assert {None, *map(described, cuts._standing)} == {None, *expected}
+        found = cuts._standing + cuts._balls_in_network(np.ones(len(graph.outer.a), bool))
+        assert {None, *map(described, found)} == {None, *expected}
         for is_cut in (pick.random(len(graph.a)) < 0.6) & [graph.carries, graph.is_outer]:
             found = cuts._cut_at(
                 sample, is_cut[graph.inner_edges[sample.rows]], is_cut[graph.is_outer]
             )
             sets = nx.connected_components(graph_of(fabric, ~is_cut))
             assert described(found) == listed(fabric, sets)
+
+
+@pytest.mark.parametrize("collective", ["all_reduce", "all_to_all", "broadcast", "dispatch"])
+def test_no_cut_that_was_passed_over_gives_more(tapered_tree, collective, monkeypatch):
+    plan = plan_collective(tapered_tree, collective, np.arange(48))
+    loads = plan.schedule_of(plan.basic_algorithm).sampled
+    asked = collective, plan.groups, loads, plan.communicator.gating
+    found = Cuts(tapered_tree).us_per_byte(*asked)
+    busy_ns = Cuts._busy_ns
+    monkeypatch.setattr(Cuts, "_busy_ns", lambda *own: [1e9 * ns + 1 for ns in busy_ns(*own)])
+    assert found == pytest.approx(Cuts(tapered_tree).us_per_byte(*asked))
 
 
 @pytest.mark.parametrize("collective", COLLECTIVES)
