@@ -187,7 +187,11 @@ class LevelGraph:
         return np.flatnonzero(np.append(self.with_contents(boxes), False)[self.box_of_component])
 
     def links_in(self, wires: Ints | list[int]) -> Ints:
-        return np.flatnonzero(np.isin(self.wire_of_link, wires))
+        if len(wires) <= 1:
+            return np.flatnonzero(self.wire_of_link == wires[0] if len(wires) else ())
+        is_asked = np.zeros(len(self.wires.a) + 1, bool)
+        is_asked[wires] = True
+        return np.flatnonzero(is_asked.take(self.wire_of_link))
 
     def boxes_holding(self, components: Ints) -> Ints:
         return _present(self.box_of_component[components])
@@ -235,7 +239,7 @@ def count_boxes(fabric: Fabric, is_open: Bools) -> int:
 
 
 def _present(rows: Ints) -> Ints:
-    return np.unique(rows[rows != NONE])
+    return np.flatnonzero(np.bincount(rows + 1)[1:])
 
 
 def _boxes(fabric: Fabric, is_open: Bools) -> tuple[Boxes, Ints, Ints]:

@@ -167,7 +167,7 @@ class Painting:
         scene = self.scene
         shown = overlapping(scene.solid_bounds, grown(area, 8))
         boxes = np.flatnonzero(shown if among is None else shown & among)
-        if not self._is_far(zoom):
+        if not self.is_far(zoom):
             for box in boxes.tolist():
                 yield from self._shapes_of_box(box, zoom)
             return
@@ -182,7 +182,7 @@ class Painting:
         self, area: Bounds, zoom: float, among: Bools | None = None
     ) -> Iterator[Shape]:
         """Yield the labels of the lines; from far away, captions for the runs of boxes instead."""
-        if self._is_far(zoom):
+        if self.is_far(zoom):
             yield from self._caption_shapes(zoom)
             return
         if zoom < PART_ZOOM and among is None:
@@ -200,7 +200,7 @@ class Painting:
         shown = overlapping(np.tile(spots, 2), grown(area, 36))
         shown[: len(self.badges.boxes)] &= ~self.scene.is_hidden[list(self.badges.boxes)]
         shown[len(self.badges.boxes) :] &= self._wires_badged(min(max(zoom, 0.35), 1.0))
-        if len(findings) > _CROWD_OF_BADGES and self._is_far(zoom):
+        if len(findings) > _CROWD_OF_BADGES and self.is_far(zoom):
             for number, severity in reversed(list(enumerate(SEVERITIES))):
                 dots = np.tile(spots[shown & (self._severities == number)], 2) + _BADGE_DOT
                 yield Rects(dots, self.palette.severity(severity))
@@ -260,7 +260,7 @@ class Painting:
 
     def _caption_shapes(self, zoom: float) -> Iterator[Shape]:
         """Name runs of boxes: across a deep run of blank ones, and above any other."""
-        scale, taken, is_far = 1.1 / zoom, np.empty((0, 4)), self._is_far(zoom)
+        scale, taken, is_far = 1.1 / zoom, np.empty((0, 4)), self.is_far(zoom)
         for (left, top, right, bottom), text, boxes in self._captions:
             reach = text_width(text, LABEL_SIZE) / 2 * scale
             x, y = (left + right) / 2, (top + bottom) / 2
@@ -277,7 +277,7 @@ class Painting:
     def _shows_numbers(self, run: Ints, zoom: float) -> bool:
         return len(run) >= _MIN_CAPTIONED and shows_only_number(self.scene, run[0], zoom)
 
-    def _is_far(self, zoom: float) -> bool:
+    def is_far(self, zoom: float) -> bool:
         return zoom < (NAME_ZOOM * 1.75 if self.scene.level.size > _CROWD else NAME_ZOOM)
 
     @cached_property

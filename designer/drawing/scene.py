@@ -68,10 +68,14 @@ class Scene:
 
     def labels(self, zoom: float = 1.0) -> Labels:
         """Return the labels for a zoom: from further away they are fewer, and larger."""
-        scale = next((s for s in _LABEL_SCALES if s * zoom >= _SMALLEST_LABEL), _LABEL_SCALES[-1])
+        scale = _label_scale(zoom)
         if scale not in self._labels:
             self._labels[scale] = labels_of(self.level, self.routes, scale)
         return self._labels[scale]
+
+    def has_labels(self, zoom: float) -> bool:
+        """Say whether the labels for a zoom are placed already."""
+        return _label_scale(zoom) in self._labels
 
     @cached_property
     def lanes_used(self) -> Ints:
@@ -127,6 +131,10 @@ class Scene:
         wires = wires[self.level.wires.b[wires] != NONE]
         ends = np.stack([self.level.wires.a[wires], self.level.wires.b[wires]], axis=1)
         return box_to_box(centres[ends], self.sizes[ends])
+
+
+def _label_scale(zoom: float) -> float:
+    return next((s for s in _LABEL_SCALES if s * zoom >= _SMALLEST_LABEL), _LABEL_SCALES[-1])
 
 
 def scene_of(fabric: Fabric, path: str = "", previous: Scene | None = None) -> Scene:

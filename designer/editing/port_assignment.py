@@ -8,6 +8,7 @@ from designer.editing.patches import with_patches
 from designer.fabric.expand import expand
 from designer.fabric.fabric import Fabric
 from designer.fabric.ports import Ports
+from designer.graph.arrays import concatenate_rows
 from designer.model.design import Design
 from designer.model.edits import Edit, Put, apply_edit
 from designer.model.wiring import EndPorts, Link, PortName
@@ -72,13 +73,13 @@ def with_ports_kept(
 
 
 def _port_map(fabric: Fabric, components: Iterable[str]) -> _PortMap:
-    ports, found, ids = Ports(fabric), _PortMap(), dict[int, str]()
-    for name in components:
-        for component in fabric.find_components(name)[:1].tolist():
-            for use in ports.of(component):
-                if use.link not in ids:
-                    ids[use.link] = fabric.link_ids.bundle_id(int(fabric.links.row[use.link]))
-                found.setdefault((ids[use.link], use.end), {})[use.cable] = use.port
+    rows = concatenate_rows(fabric.find_components(name)[:1] for name in components)
+    ports, found, ids = Ports(fabric, rows), _PortMap(), dict[int, str]()
+    for component in rows.tolist():
+        for use in ports.of(component):
+            if use.link not in ids:
+                ids[use.link] = fabric.link_ids.bundle_id(int(fabric.links.row[use.link]))
+            found.setdefault((ids[use.link], use.end), {})[use.cable] = use.port
     return found
 
 

@@ -106,6 +106,10 @@ class Architect:
         view, tops = document.view, [own.id for own in document.design.components]
         unit = {"pod": "pod[1]/su[0]/", "su": "su[1]/"}.get(tops[0], "")
         leaf, node = f"{unit}leaf[3]", f"{unit}node[1]"
+
+        def set_inlet(celsius):
+            document.apply(Edit("Set the inlet", (Put(("site", "inlet_air_c"), celsius),)))
+
         yield "select another cable", partial(view.reveal, self.cable(-2000)), True
         yield "fail a cable", partial(command, "fail"), True
         yield "undo", partial(command, "undo"), True
@@ -117,8 +121,7 @@ class Architect:
         yield "go to a leaf", partial(view.reveal, leaf), True
         change = window.show_panel("inspector").page._change
         yield "change a property", partial(change, "forwards", False), True
-        warmer = Edit("Set the inlet", (Put(("site", "inlet_air_c"), 31),))
-        yield "change a site setting", partial(document.apply, warmer), True
+        yield "change a site setting", partial(set_inlet, 31), True
         yield "move a box", partial(self.drag, leaf), True
         yield "go to a top switch", partial(view.reveal, f"{tops[-1]}[0]"), True
         yield "move it", partial(self.drag, f"{tops[-1]}[0]"), True
@@ -150,7 +153,7 @@ class Architect:
                 yield "sort the links", partial(table.table.sortByColumn, 5, self.downwards), True
                 yield "filter the links", partial(table.search.setText, "leaf"), True
             if name in ("links", "physical"):
-                yield f"undo in the {name} view", partial(command, "undo"), True
+                yield f"edit in the {name} view", partial(set_inlet, 20 + len(name)), True
         yield "save", partial(command, "save"), True
         yield "close", partial(window.close_page, window.page), False
 

@@ -24,7 +24,7 @@ from designer.gui.document import Document
 from designer.gui.widgets.building import single_shot
 from designer.gui.widgets.painter import drawing_image, paint_shapes
 from designer.gui.widgets.viewport import Camera, Viewport, framing
-from designer.gui.work.background import STEERS
+from designer.gui.work.background import STEERS, derive, is_large
 from designer.gui.work.tasks import Task
 
 ShapesIn = Callable[[Bounds, float], Iterable[Shape]]
@@ -222,7 +222,7 @@ class SchematicViewport(Viewport):
             yield from model.painting.badge_shapes(area, zoom)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.model.is_behind:
+        if self.model.is_behind or self._lacks_labels:
             self._paint_as_it_was()
             self._catching_up.start()
             return
@@ -233,6 +233,7 @@ class SchematicViewport(Viewport):
             self._backdrop.paint(painter, camera, self.size(), model.palette)
             if self.interaction:
                 self.interaction.paint_pixmaps(painter, camera)
+            painter.setClipRect(self.rect())
             painter.setWorldTransform(camera.transform)
             paint_shapes(painter, self.interaction.marks() if self.interaction else self._marks())
             painter.resetTransform()
@@ -247,8 +248,18 @@ class SchematicViewport(Viewport):
             self._paint_legend(painter, legend)
 
     def _catch_up(self) -> None:
-        if self.isVisible() and self.model.painting:
+        if self.isVisible():
+            scene = self.model.painting.scene
+            if self._lacks_labels:
+                derive(scene.level.fabric, scene.labels, self.camera.zoom)
             self.model.changed.emit()
+
+    @property
+    def _lacks_labels(self) -> bool:
+        """Whether this zoom needs labels that would take too long to place in a frame."""
+        painting, zoom = self.model.painting, self.camera.zoom
+        is_ready = painting.is_far(zoom) or painting.scene.has_labels(zoom)
+        return not is_ready and is_large(self.document.fabric)
 
     def _scenery(self, area: Bounds, zoom: float) -> Iterable[Shape]:
         if self.interaction and self.interaction.changes_scenery:

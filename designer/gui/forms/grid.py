@@ -15,8 +15,8 @@ _GAP_PX = 4
 class EditorGrid(QWidget):
     """Editors, each beside its name, or beneath it where either needs the width."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self._column = column(spacing=_GAP_PX)
         self.setLayout(self._column)
         self._lines: dict[Editor, QBoxLayout] = {}

@@ -16,6 +16,7 @@ from designer.gui.forms.names import catalog_names
 from designer.gui.widgets.building import Disclosure, column, holder, icon_button, link_button, row
 from designer.gui.widgets.labels import label
 from designer.gui.widgets.messages import error_text
+from designer.gui.work.background import give_way
 from designer.model.catalog import SECTIONS, Catalog
 from designer.model.design import Design
 from designer.model.errors import InputError
@@ -76,14 +77,16 @@ class ParameterForm(QWidget):
     typed = Signal()
     """A key was pressed in a field, which has yet to be left."""
 
-    def __init__(self, template: str, parameters: Sequence[Parameter]) -> None:
-        super().__init__()
+    def __init__(
+        self, template: str, parameters: Sequence[Parameter], parent: QWidget | None = None
+    ) -> None:
+        super().__init__(parent)
         self._parameters = {parameter.name: parameter for parameter in parameters}
         usual = [*self._parameters][:_USUAL_FIRST]
         first = read_toml("forms.toml")["first_parameters"].get(template, usual)
         self.part_keys = [each.name for each in parameters if _names_a_part(each)]
         self._chosen: Mapping[str, object] = {}
-        common, rare = EditorGrid(), EditorGrid()
+        common, rare = EditorGrid(self), EditorGrid(self)
         self._grids = {key: common for key in first if key in self._parameters}
         self._grids |= {key: rare for key in self._parameters if key not in first}
         self.editors = {key: self._add(self._parameters[key]) for key in self._grids}
@@ -148,6 +151,7 @@ class ParameterForm(QWidget):
         for parameter in parameters:
             if isinstance(editor := self.editors.get(parameter.name), TextEditor):
                 editor.suggest(_named_choices(parameter, catalog))
+                give_way()
 
     def part_in(self, key: str) -> str:
         """Return the part that one of `part_keys` stands for, or else the first that it could."""
@@ -172,6 +176,7 @@ class ParameterForm(QWidget):
             elif fallback is None:
                 fallback = f"{AUTO}: {editor.text_of(chosen[key])}" if key in chosen else AUTO
             editor.show_value(None if value == AUTO else value, fallback)
+            give_way()
 
     def refuse(self, error: Exception, changed: Sequence[str]) -> None:
         """Say why beneath the field at fault, or else beneath the last that was `changed`."""

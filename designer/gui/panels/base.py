@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from designer.gui.document import Document
 from designer.gui.theme import themes
 from designer.gui.widgets.building import single_shot
-from designer.gui.work.background import is_large
+from designer.gui.work.background import in_steps, is_large
 
 
 class DocumentPanel(QWidget):
@@ -41,4 +41,5 @@ class DocumentPanel(QWidget):
     def catch_up(self) -> None:
         if self._is_outdated and self.isVisible():
             self._is_outdated = False
-            self.refresh()
+            with in_steps(self.document.fabric):
+                self.refresh()

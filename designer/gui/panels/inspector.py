@@ -36,7 +36,7 @@ from designer.gui.widgets.building import (
 )
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.text_tables import Lines
-from designer.gui.work.background import derive
+from designer.gui.work.background import derive, give_way
 from designer.model.base import ROLES, TIERS
 from designer.model.defaults import lanes_of
 from designer.model.design import Block, Scope, scope_path
@@ -376,10 +376,15 @@ class InspectorPanel(DocumentPanel):
             self.setFocusProxy(next(iter(self.page.form.editors.values()), self.page))
 
     def _show(self, page: ComponentsPage | LinksPage | ScopePage) -> None:
+        page.refresh()
+        give_way()
+        page.setParent(self._pages.parentWidget())
+        give_way()
+        page.ensurePolished()
+        give_way()
         clear_layout(self._pages)
         if type(page) is not type(self.page):
             self._area.verticalScrollBar().setValue(0)
         self.page = page
-        page.refresh()
         self._pages.addWidget(page)
         page.show()

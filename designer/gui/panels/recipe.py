@@ -92,7 +92,7 @@ class RecipeEditor(QWidget):
             self._show_values()
 
     def _add_form(self, generator: Template) -> None:
-        self.form = ParameterForm(generator.generator or generator.name, generator.parameters)
+        self.form = ParameterForm(generator.generator or generator.name, generator.parameters, self)
         self.form.changed.connect(self._change)
         self.keep_button = link_button("Leave it as it was", self._discard)
         self.form.answers.insertWidget(1, self.keep_button)

@@ -15,10 +15,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Ints
 from designer.gui.document import Document
 from designer.gui.forms.editors import Suggestions, suggesting_chooser
 from designer.gui.widgets.building import Index
+from designer.gui.work.background import derive
 from designer.model.base import KINDS, ROLES, TIERS
 from designer.model.quantities import mark_estimate, quantity_of, round_to_error
 from designer.model.units import number_text
@@ -131,19 +133,21 @@ class ArrayModel(QAbstractTableModel):
     edited = Signal(str, str)
     """A key, and what was typed for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, fabric: Fabric) -> None:
         super().__init__()
+        self.fabric = fabric
+        """The one that the lines are of, which may be from before an edit."""
         self.columns: Sequence[Column] = ()
         self.rows: Ints = np.empty(0, np.int64)
         """The fabric's row on each line."""
         self._sorted_by = -1
         self._descending = False
 
-    def show(self, columns: Sequence[Column], rows: Ints) -> None:
+    def show(self, fabric: Fabric, columns: Sequence[Column], rows: Ints) -> None:
         """Show new values, keeping the selection if the lines stay the same."""
-        if self._sorted_by >= 0 and columns:
-            keys = columns[self._sorted_by].sort_keys()[rows].astype(float)
-            rows = rows[np.argsort(-keys if self._descending else keys, kind="stable")]
+        if columns:
+            rows = derive(fabric, self._in_order, columns, rows)
+        self.fabric = fabric
         if self.columns and np.array_equal(rows, self.rows):
             self.columns = columns
             self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(columns) - 1)
@@ -154,11 +158,19 @@ class ArrayModel(QAbstractTableModel):
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._sorted_by, self._descending = column, order == Qt.SortOrder.DescendingOrder
-        self.show(self.columns, np.sort(self.rows))
+        self.show(self.fabric, self.columns, self.rows)
+
+    def _in_order(self, columns: Sequence[Column], rows: Ints) -> Ints:
+        rows = np.sort(rows)
+        if self._sorted_by < 0:
+            return rows
+        keys = columns[self._sorted_by].sort_keys()[rows].astype(float)
+        return rows[np.argsort(-keys if self._descending else keys, kind="stable")]
 
     def selection_of(self, fabric_rows: Ints) -> QItemSelection:
         """Return the lines that show some rows, or none if they lie in too many separate runs."""
-        runs = np.flatnonzero(np.diff(np.isin(self.rows, fabric_rows), prepend=False, append=False))
+        is_asked = np.isin(self.rows, fabric_rows)
+        runs = np.flatnonzero(np.diff(is_asked, prepend=False, append=False))
         found = QItemSelection()
         for top, end in runs.reshape(-1, 2).tolist() if len(runs) <= 2 * _MAX_RUNS else ():
             found.select(self.index(top, 0), self.index(end - 1, len(self.columns) - 1))

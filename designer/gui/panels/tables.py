@@ -33,6 +33,7 @@ from designer.gui.state.view_state import Selection
 from designer.gui.widgets.building import column, search_field, single_shot
 from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import ElidedLabel
+from designer.gui.work.background import derive
 from designer.model.edits import Edit
 from designer.model.errors import InputError
 from designer.model.units import counted
@@ -68,8 +69,7 @@ class FabricTable(DocumentPanel):
         super().__init__(document, document.fabric_changed, document.results.solved)
         self._listed = listed
         self._is_fitted = False
-        self.model = ArrayModel()
-        self._fabric = document.fabric
+        self.model = ArrayModel(document.fabric)
         self.search = search_field("Filter: a name, a type or a range such as node[0:4]")
         self.hint = ElidedLabel(role="muted")
         self.table = self._view()
@@ -117,9 +117,10 @@ class FabricTable(DocumentPanel):
         is_typing = self.table.state() == QTableView.State.EditingState
         if is_typing and self._is_current:
             return  # New results could sort the rows anew, and drop what is being typed.
-        columns = self._listed.columns(self.document)
-        self._fabric = self.document.fabric
-        self.model.show(columns, matching_rows(self.document, columns, self.search.text()))
+        fabric = self.document.fabric
+        columns = derive(fabric, self._listed.columns, self.document)
+        rows = derive(fabric, matching_rows, self.document, columns, self.search.text())
+        self.model.show(fabric, columns, rows)
         self.table.viewport().update()
         shown = counted(len(self.model.rows), "row")
         self.hint.setText(f"{shown}. To change many, select them and type in one of their cells.")
@@ -131,7 +132,7 @@ class FabricTable(DocumentPanel):
     @property
     def _is_current(self) -> bool:
         """Whether the lines are those of the present design, not of one before an edit."""
-        return self._fabric.links is self.document.fabric.links
+        return self.model.fabric.links is self.document.fabric.links
 
     def _fit_columns(self) -> None:
         rows = self.model.rows[:: max(1, len(self.model.rows) // _MEASURED_ROWS)]
@@ -150,7 +151,7 @@ class FabricTable(DocumentPanel):
             cause = f"{len(rows):,} rows are more than the {max_rows:,} that can be changed"
             fix = "Enter their block, and change it in all of its uses."
             raise InputError(f"{cause} one by one.", fix)
-        return [self._listed.id_of(self._fabric, int(fabric_row)) for fabric_row in rows]
+        return [self._listed.id_of(self.model.fabric, int(fabric_row)) for fabric_row in rows]
 
     def _share_selection(self) -> None:
         try:
@@ -169,7 +170,7 @@ class FabricTable(DocumentPanel):
         if selection == self._shared or not (self.isVisible() and self._is_current):
             return
         ids = getattr(selection, self._listed.name)
-        rows = concatenate_rows(self._listed.find(self._fabric, name) for name in ids)
+        rows = concatenate_rows(self._listed.find(self.model.fabric, name) for name in ids)
         lines = self.model.selection_of(rows)
         chooser = self.table.selectionModel()
         chooser.select(lines, QItemSelectionModel.SelectionFlag.ClearAndSelect)
@@ -182,7 +183,7 @@ class FabricTable(DocumentPanel):
     def _reveal(self, index: QModelIndex) -> None:
         if self.model.columns[index.column()].key is None:
             self.document.view.reveal(
-                self._listed.id_of(self._fabric, int(self.model.rows[index.row()]))
+                self._listed.id_of(self.model.fabric, int(self.model.rows[index.row()]))
             )
 
     def _set(self, key: str, text: str) -> None:

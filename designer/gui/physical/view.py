@@ -1,5 +1,6 @@
 """The physical view: the floor, rack elevations and boards, edited by dragging."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,19 @@ from designer.drawing.physical.board import BoardScene, board_instances
 from designer.drawing.physical.elevation import RackScene, rack_pages
 from designer.drawing.physical.floor import FloorScene
 from designer.drawing.physical.scene import COLOURINGS, Landing, Look, PhysicalScene
+from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.gui.document import DesignContext, Document
 from designer.gui.forms.record_form import RecordDialog
 from designer.gui.physical.commands import APPLY_PRICES, SHEETS
 from designer.gui.physical.viewport import PhysicalViewport
 from designer.gui.theme import current_theme, themes
-from designer.gui.widgets.building import Chooser, button, column, row
+from designer.gui.widgets.building import Chooser, button, column, row, single_shot
 from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import ElidedLabel
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.viewport import ZOOMING
+from designer.gui.work.background import derive, is_large
 from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
 from designer.model.design import scope_path
@@ -59,7 +62,7 @@ def _ask_for_mount(view: "PhysicalView") -> None:
         if mount.rack not in racks:
             name = mount.rack or ""
             raise InputError(f'no rack is named "{name}".', suggest(name, racks))
-        document.apply_or_raise(move_box(fabric, box, racks[mount.rack], mount.unit))
+        document.apply_or_raise(partial(move_box, fabric, box, racks[mount.rack], mount.unit))
 
     now = Mount(rack=fabric.rack_id(int(floor.box_rack[box])), unit=float(floor.box_unit[box]))
     title = f"Move {fabric.box_id(box)}"
@@ -95,6 +98,25 @@ def _ask_for_cooling(view: "PhysicalView") -> None:
     RecordDialog(view, "Decks, Loops and Fans", [Enclosure], now, commit, lambda _: ()).open()
 
 
+def _subjects(fabric: Fabric, level: int) -> list[tuple[str, int]]:
+    """Return the title and the number of each page of racks, or of each board."""
+    if level == BOARD:
+        return [(fabric.instance_id(n) or "The design", n) for n in board_instances(fabric)]
+    pages = rack_pages(fabric) if level == RACKS else ()
+    firsts = ((fabric.rack_id(page[0]) or "The rack", len(page) > 1) for page in pages)
+    return [
+        (f"From {first}" if has_more else first, n) for n, (first, has_more) in enumerate(firsts)
+    ]
+
+
+def _scene_of(fabric: Fabric, level: int, subject: int | None, look: Look) -> PhysicalScene:
+    if level == BOARD:
+        return BoardScene(fabric, subject or 0, look)
+    if level == RACKS:
+        return RackScene(fabric, [] if subject is None else rack_pages(fabric)[subject], look)
+    return FloorScene(fabric, look)
+
+
 class PhysicalView(QWidget):
     """Follows the document while it is shown."""
 
@@ -112,6 +134,7 @@ class PhysicalView(QWidget):
         self.viewport = PhysicalViewport()
         self.hint = ElidedLabel(role="muted")
         self._task = Task(self)
+        self._listing = single_shot(self, 0, self._list_subjects)
         self.commands = Actions(self.viewport, self, COMMANDS)
         self.setFocusProxy(self.viewport)
         choices = (self.levels, self.subject, self.colouring)
@@ -152,8 +175,13 @@ class PhysicalView(QWidget):
         return None if scene is None or thing is None else scene.rack_of(thing)
 
     def _choose_first_level(self) -> None:
-        racks = self.document.fabric.floor.size
+        racks = self._rack_count
         self.levels.setCurrentIndex(BOARD if self._is_one_box else RACKS if racks == 1 else FLOOR)
+
+    @property
+    def _rack_count(self) -> int:
+        fabric = self.document.fabric
+        return derive(fabric, lambda: fabric.floor.size)
 
     @property
     def _is_one_box(self) -> bool:
@@ -162,7 +190,10 @@ class PhysicalView(QWidget):
         return not fabric.floor.size and not boxes.any()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._list_subjects()
+        if is_large(self.document.fabric):
+            self._listing.start()  # It has to wait, and Qt is halfway through showing it.
+        else:
+            self._list_subjects()
 
     def _follow_edit(self) -> None:
         self._task.cancel()  # Its placement would be of an older design.
@@ -179,14 +210,10 @@ class PhysicalView(QWidget):
         fabric, level = self.document.fabric, self.levels.currentIndex()
         kept = self.subject.currentIndex() if self._shown and self._shown[0] == level else 0
         shown_board = self.subject.currentText() if kept and level == BOARD else ""
+        subjects = derive(fabric, _subjects, fabric, level)
         self.subject.clear()
-        if level == RACKS:
-            for number, page in enumerate(rack_pages(fabric)):
-                first = fabric.rack_id(page[0]) or "The rack"
-                self.subject.addItem(f"From {first}" if len(page) > 1 else first, number)
-        elif level == BOARD:
-            for instance in board_instances(fabric):
-                self.subject.addItem(fabric.instance_id(instance) or "The design", instance)
+        for title, subject in subjects:
+            self.subject.addItem(title, subject)
         if not (shown_board and self._offer_board(shown_board)):
             self.subject.setCurrentIndex(max(0, min(kept, self.subject.count() - 1)))
         self.subject.setVisible(self.subject.count() > 1)
@@ -207,7 +234,7 @@ class PhysicalView(QWidget):
         if not self.isVisible():
             return
         level, subject = self.levels.currentIndex(), self.subject.currentData()
-        racks, is_one_box = self.document.fabric.floor.size, self._is_one_box
+        racks, is_one_box = self._rack_count, self._is_one_box
         shown = level, (subject, 0 if level == BOARD else racks)
         no_racks = _NOTHING_TO_RACK if is_one_box else "" if racks else _EMPTY_FLOOR
         self.viewport.empty_text = _EMPTY_BOARD if level == BOARD else no_racks
@@ -224,17 +251,13 @@ class PhysicalView(QWidget):
             document.results.fresh("power"),
             document.results.fresh("thermal"),
         )
-        if level == BOARD:
-            return BoardScene(fabric, subject or 0, look)
-        if level == RACKS:
-            return RackScene(fabric, [] if subject is None else rack_pages(fabric)[subject], look)
-        return FloorScene(fabric, look)
+        return derive(fabric, _scene_of, fabric, level, subject, look)
 
     def _tell(self) -> None:
         """Describe what is picked, as it is now, or else say what can be done."""
         scene, thing, level = self.viewport.scene, self.viewport.chosen, self.levels.currentIndex()
         if scene is not None and thing is not None:
-            self.hint.setText(scene.describe(thing).replace("\n", " · "))
+            self.hint.setText(derive(scene.fabric, scene.describe, thing).replace("\n", " · "))
         else:
             has_nothing = level != BOARD and not self.document.fabric.floor.size
             self.hint.setText(_NO_RACKS if has_nothing else _HINTS[level])

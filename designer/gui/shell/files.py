@@ -14,7 +14,7 @@ from designer.gui.recovery import Recovered
 from designer.gui.settings import last_folder, remember_file
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.messages import ask, error_text, show_error
-from designer.gui.work.background import wait_for
+from designer.gui.work.background import derive, wait_for
 from designer.model.design import Design
 from designer.model.edits import difference
 from designer.model.errors import InputError
@@ -116,7 +116,7 @@ class Files:
 
     def _write(self, page: DesignPage, path: Path) -> bool:
         try:
-            write_design(page.document.design, path)
+            derive(page.document.fabric, write_design, page.document.design, path)
         except InputError as error:
             answer = ask(self._window, error_text(error), "Save As…")
             return answer is not None and self.save_as(page)

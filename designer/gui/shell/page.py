@@ -20,7 +20,7 @@ from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.building import column
 from designer.gui.widgets.messages import NoticeBar, Toast, error_text
 from designer.gui.widgets.progress import TaskProgress
-from designer.gui.work.background import derive
+from designer.gui.work.background import derive, give_way, in_steps
 from designer.gui.work.collective_jobs import link_load
 from designer.gui.work.solve_job import solve_design
 from designer.gui.work.tasks import Task, solver_pool
@@ -182,9 +182,12 @@ class DesignPage(QWidget):
     def _show_front(self) -> None:
         view = next(view for view in registry.VIEWS if view.id == self.document.view.front)
         if view.id not in self._views:
-            make = derive(self.document.fabric, view.load) if self._views else view.load()
-            widget = self._views[view.id] = make(self.document)
-            self._stack.addWidget(widget)
+            with in_steps(self.document.fabric):
+                make = derive(self.document.fabric, view.load)
+                widget = self._views[view.id] = make(self.document)
+                give_way()
+                self._stack.addWidget(widget)
+                give_way()
             if isinstance(widget, DocumentPanel):
                 widget.design_made.connect(self.design_made)
         self._stack.setCurrentWidget(self._views[view.id])

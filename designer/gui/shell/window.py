@@ -34,7 +34,7 @@ from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.labels import restyle
 from designer.gui.widgets.messages import APPLICATION_NAME, NoticeBar
-from designer.gui.work.background import forget_derived
+from designer.gui.work.background import forget_derived, give_way, in_steps
 from designer.installed import installed_plugins
 from designer.model.design import Design
 
@@ -103,9 +103,17 @@ class MainWindow(QMainWindow):
     ) -> Document:
         """Show a design in a new tab. `unsaved` says that closing it would lose work."""
         document = Document(design, path)
-        page = DesignPage(document)
-        if unsaved:
-            document.undo_stack.resetClean()
+        with in_steps(document.fabric):
+            page = DesignPage(document)
+            if unsaved:
+                document.undo_stack.resetClean()
+            self._add(page)
+            give_way()
+        self.show_page(page)
+        return document
+
+    def _add(self, page: DesignPage) -> None:
+        document = page.document
         self.undo_group.addStack(document.undo_stack)
         document.file_changed.connect(self._show_titles)
         page.view_shown.connect(self._mount_view_actions)
@@ -117,10 +125,9 @@ class MainWindow(QMainWindow):
         self.pages.append(page)
         self.comparison.opened(document)
         self.workspace.pages.addWidget(page)
+        give_way()
         self.status.add(page)
         self.tabs.addTab("")
-        self.show_page(page)
-        return document
 
     def try_variant(self) -> None:
         """Open a copy of the design in front, compared with it, and ready for a change."""

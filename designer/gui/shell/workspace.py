@@ -9,7 +9,7 @@ from designer.gui.settings import settings
 from designer.gui.shell import registry
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.building import single_shot
-from designer.gui.work.background import derive
+from designer.gui.work.background import derive, give_way, in_steps
 
 _AREAS = {
     "left": Qt.DockWidgetArea.LeftDockWidgetArea,
@@ -35,9 +35,12 @@ class _Panels(QStackedWidget):
     def present(self, page: DesignPage | None) -> QWidget | None:
         """Show a design's panel, or hide the present one so that it does no work."""
         if page is not None and page not in self._widgets:
-            make = derive(page.document.fabric, self._panel.load)
-            widget = self._widgets[page] = make(page.document)
-            self.addWidget(widget)
+            with in_steps(page.document.fabric):
+                make = derive(page.document.fabric, self._panel.load)
+                widget = self._widgets[page] = make(page.document)
+                give_way()
+                self.addWidget(widget)
+                give_way()
             if isinstance(widget, PalettePanel):
                 widget.chosen.connect(page.add_to_canvas)
         self.setCurrentIndex(self.indexOf(self._widgets[page]) if page else 0)

@@ -35,7 +35,7 @@ from PySide6.QtWidgets import (
 
 from designer.gui.theme import set_icon
 from designer.gui.widgets.labels import plain_tooltip, without_mnemonics
-from designer.gui.work.background import is_waiting
+from designer.gui.work.background import give_way, is_waiting
 
 BoxT = TypeVar("BoxT", bound=QBoxLayout)
 TreeT = TypeVar("TreeT", bound=QTreeView)
@@ -61,6 +61,7 @@ def column(*items: Item, margin: int = 0, spacing: int = 6, tall: Item = None) -
 
 
 def _fill(box: BoxT, items: Iterable[Item], margin: int, spacing: int, growing: Item) -> BoxT:
+    give_way()
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(spacing)
     for item in items:
@@ -76,6 +77,7 @@ def _fill(box: BoxT, items: Iterable[Item], margin: int, spacing: int, growing: 
 def holder(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
+    give_way()
     return widget
 
 
@@ -85,6 +87,7 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(content)
+    give_way()
     return area
 
 

@@ -7,9 +7,11 @@ takes its turn afterwards, in order. So nothing changes under the work, or under
 
 import sys
 import threading
+import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -34,6 +36,7 @@ STEERS = "steers"
 
 # The window's thread waits this long for the interpreter after each call into Qt or numpy.
 _SWITCH_INTERVAL_S = 0.0002
+_STEP_S = 0.004
 _BUSY_CURSOR_MS = 150
 _Type = QEvent.Type
 _HELD = {
@@ -74,6 +77,25 @@ def wait_for(work: Callable[[], ResultT]) -> ResultT:
     return _turns().wait_for(work)
 
 
+@contextmanager
+def in_steps(fabric: Fabric) -> Iterator[None]:
+    """Have `give_way` break up the building of a large design's widgets, which no thread can do."""
+    turns = _turns()
+    was_in_steps, turns.is_in_steps = turns.is_in_steps, is_large(fabric)
+    try:
+        give_way()
+        yield
+    finally:
+        turns.is_in_steps = was_in_steps
+
+
+def give_way() -> None:
+    """Within `in_steps`, let the window paint and steer if it has not done so for a while."""
+    turns = _turns()
+    if turns.is_in_steps and time.monotonic() - turns.waited_at_s > _STEP_S:
+        wait_for(lambda: None)
+
+
 def is_waiting() -> bool:
     return _turns().is_waiting
 
@@ -106,7 +128,8 @@ class _Turns(QObject):
         super().__init__()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         self.executor = ThreadPoolExecutor(1, "background", cache_from_now_on)
-        self.is_waiting = False
+        self.is_waiting = self.is_in_steps = False
+        self.waited_at_s = 0.0
         self.held: deque[tuple[QObject, Callable[[], object]]] = deque()
         self._held_events = 0
         self._next_turn = QTimer(self, singleShot=True)
@@ -131,7 +154,7 @@ class _Turns(QObject):
             QApplication.restoreOverrideCursor()
         self._busy_cursor.stop()
         delete(loop)
-        self.is_waiting = False
+        self.is_waiting, self.waited_at_s = False, time.monotonic()
         self._next_turn.start()
         return future.result()
 

@@ -12,6 +12,7 @@ from designer.gui.canvas.floating.card import HoverCard
 from designer.gui.canvas.viewport import MARGIN_PX, SchematicViewport
 from designer.gui.widgets.building import column, holder, link_button, row, scrolling
 from designer.gui.widgets.labels import label
+from designer.gui.work.background import derive
 
 _STATES = ("Show", "Dim", "Hide")
 _TOP_PX = 48
@@ -28,13 +29,15 @@ class LayersCard(HoverCard):
     """It stays while one works on the canvas, until Escape, Close or a change of hardware."""
 
     def __init__(self, viewport: SchematicViewport) -> None:
+        fabric = viewport.document.fabric
+        every_layer = derive(fabric, lambda: list(layers_of(fabric)))
         super().__init__(viewport)
         self._view = viewport.document.view
         self.choices: dict[tuple[str, str], QButtonGroup] = {}
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 4, 0)
         grid.setSpacing(2)
-        for group, layers in groupby(layers_of(self._view.fabric), lambda layer: layer.group):
+        for group, layers in groupby(every_layer, lambda layer: layer.group):
             grid.addWidget(label(group, "heading"), grid.rowCount(), 0)
             for layer in layers:
                 self._add_row(grid, layer)

@@ -22,7 +22,7 @@ from designer.gui.widgets.viewport import Camera
 from designer.model.edits import Edit, Put
 
 _GUIDE_TOLERANCE_PX = 6.0
-_MAX_STRETCHED_WIRES = 500
+_MAX_STRETCHED_WIRES, _MAX_WIDE_WIRES = 500, 24
 _MIN_SIZE = np.array([48.0, 24.0])
 
 
@@ -91,10 +91,10 @@ class Move(Interaction):
         painting, zoom = self._viewport.model.painting, self._viewport.camera.zoom
         scene, steps = painting.scene, painting.colouring.wire_step[self._stretched]
         centres = scene.centres + self._is_moved[:, None] * self._shift
-        width = max(1.5, 1 / zoom) if len(steps) <= 64 else 1 / zoom
+        width, is_crowd = max(1.5, 1 / zoom), len(steps) > _MAX_WIDE_WIRES
         for step in np.unique(steps).tolist():
             lines = scene.direct_lines(self._stretched[steps == step], centres)
-            yield Strokes(lines, painting.wire_colour(step), width, opacity=0.8)
+            yield Strokes(lines, painting.wire_colour(step), width, opacity=0.8, hairline=is_crowd)
         yield Strokes(self._guides, painting.palette.accent, 1 / zoom, dashed=True)
         if self._is_linking and self._link:
             yield from self._link.marks()
