@@ -9,7 +9,7 @@ from designer.drawing.boxes import RADIUS, box_colours, box_kind, box_subject, b
 from designer.drawing.opening import OpenScene
 from designer.drawing.painting import Painting
 from designer.drawing.palette import text_on
-from designer.drawing.shapes import Bounds, Point, Rect
+from designer.drawing.shapes import Bounds, Point, Rect, corner_and_size
 from designer.drawing.sheet import Box, Wire, WiredSheet, arch
 from designer.drawing.wires.pieces import bent_wires
 from designer.drawing.wires.routes import HIDDEN
@@ -54,8 +54,7 @@ def level_sheet(painting: Painting) -> WiredSheet:
 
 
 def _rect(bounds: Bounds, fill: str | None, edge: str, dashed: bool = False) -> Rect:
-    left, top, right, bottom = bounds
-    return Rect(left, top, right - left, bottom - top, fill, edge, 1.25, RADIUS, dashed)
+    return Rect(*corner_and_size(bounds), fill, edge, 1.25, RADIUS, dashed)
 
 
 def _box(painting: Painting, box: int) -> Box:

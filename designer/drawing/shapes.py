@@ -108,3 +108,9 @@ class Drawing:
     @property
     def height(self) -> float:
         return self.bounds[3] - self.bounds[1]
+
+
+def corner_and_size(bounds: Bounds) -> tuple[float, float, float, float]:
+    """Return the first arguments of the Rect that fills some bounds."""
+    left, top, right, bottom = bounds
+    return left, top, right - left, bottom - top

@@ -1,6 +1,6 @@
 """Whether the window survives a long spell of random use, and whether its memory levels off.
 
-Run: python -m tests.benchmarks.monkey [--steps 4000] [--rounds 8] [SEED...]
+Run: python -m tests.benchmarks.monkey [--steps 4000] [--rounds 8] [--as-large] [SEED...]
 Each seed runs in a process of its own. After each round every tab is closed, and what is left is
 counted. The status is 1 after any error, stale wrapper or crash.
 """
@@ -63,7 +63,7 @@ def watch_for_errors():
     return errors
 
 
-def use_window(home, seed, steps, rounds):
+def use_window(home, seed, steps, rounds, as_large):
     for name in ("CONFIG", "DATA", "STATE", "CACHE"):
         os.environ[f"XDG_{name}_HOME"] = str(home / name.lower())
     os.environ["FABRIC_DESIGNER_CATALOG"] = str(home / "catalog")
@@ -74,10 +74,13 @@ def use_window(home, seed, steps, rounds):
 
     from designer.gui.shell.commands import COMMANDS
     from designer.gui.shell.window import MainWindow
+    from designer.gui.work import background
     from designer.gui.work.tasks import helper_pool, solver_pool
     from tests.gui.leftovers import census, settle, stale_wrappers
     from tests.gui.monkey import Monkey
 
+    if as_large:
+        background.MAX_ROWS_AT_ONCE = 0
     (home / "files").mkdir()
     os.chdir(home / "files")
     application, errors = QApplication([]), watch_for_errors()
@@ -106,10 +109,10 @@ def use_window(home, seed, steps, rounds):
     sys.exit(bool(errors))
 
 
-def run_seed(seed, steps, rounds):
+def run_seed(seed, steps, rounds, as_large=False):
     """Return the exit status of one seed's process: negative for the signal that ended it."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        arguments = Path(home).resolve(), seed, steps, rounds
+        arguments = Path(home).resolve(), seed, steps, rounds, as_large
         process = multiprocessing.get_context("spawn").Process(target=use_window, args=arguments)
         process.start()
         process.join()
@@ -121,10 +124,11 @@ def main():
     parser.add_argument("seeds", nargs="*", type=int, default=[1, 2, 3, 4, 5])
     parser.add_argument("--steps", type=int, default=4000, help="for each seed")
     parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--as-large", action="store_true", help="treat every design as a large one")
     options = parser.parse_args()
     statuses = []
     for seed in options.seeds:
-        statuses.append(status := run_seed(seed, options.steps, options.rounds))
+        statuses.append(status := run_seed(seed, options.steps, options.rounds, options.as_large))
         ending = signal.Signals(-status).name if status < 0 else f"status {status}"
         print(f"Seed {seed} ended with {ending}.\n", flush=True)
     return any(statuses)

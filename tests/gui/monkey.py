@@ -31,6 +31,7 @@ from shiboken6 import isValid
 
 import designer
 from designer.gui.shell import registry
+from designer.gui.work.background import is_waiting
 from designer.gui.work.tasks import Task
 from tests.gui.driving import LEFT
 from tests.gui.leftovers import stale_wrappers
@@ -103,6 +104,8 @@ class Monkey:
     def _step(self):
         # Armed first, since a step that opens a question returns only once that is answered.
         self._timer.start(4)
+        if is_waiting():  # Its events go straight to widgets, and would not be held up.
+            return
         if time.monotonic() < self._waits_until_s and self._is_busy():
             self._timer.start(50)
             return
@@ -286,7 +289,7 @@ class Monkey:
 
     def _point(self, top):
         if hasattr(top, "position_of") and hasattr(top, "model") and self.chance.random() < 0.8:
-            names = top.model.level.boxes.names
+            names = top.model.level.paths
             if names:
                 nearby = QPoint(0, self.chance.choice([0, 0, 0, -26]))
                 return top.position_of(self.chance.choice(names)) + nearby

@@ -19,10 +19,20 @@ from tests.gui.driving import click, opened, pick, press, refocus, shown, will_a
 from tests.gui.panels.test_recipe import stated_gestures
 
 
+def is_current(view):
+    """Whether what is on show is of the designs as they stand."""
+    revision, _ = view.comparison.results.get(view._wanted, (None, None))
+    return revision == view.comparison.revision and not view._is_outdated
+
+
+def cells_of(view, title):
+    return next((line[1:] for line in view.table.sheet.lines if line[0].text == title), [])
+
+
 def compared(qtbot, window):
     view = window.page.current_view
-    qtbot.waitUntil(lambda: view.is_current or view.progress.error.isVisible())
-    assert view.is_current, view.progress.error.text()
+    qtbot.waitUntil(lambda: is_current(view) or view.progress.error.isVisible())
+    assert is_current(view), view.progress.error.text()
     return view
 
 
@@ -33,7 +43,7 @@ def turn_to(qtbot, view, title):
 
 
 def values(view, title):
-    return [cell.value for cell in view.table.cells_of(title)]
+    return [cell.value for cell in cells_of(view, title)]
 
 
 def click_heading(view, place, on_arrow=False):
@@ -71,10 +81,10 @@ def test_a_cluster_is_forked_and_tapered_and_both_are_read_in_under_ten_gestures
     costs = values(view, "Capital cost")
     assert costs == [own.solution.cost.capex_usd for own in subjects] and costs[1] < costs[0]
     step, *_ = job_tables(subjects)[0].shown_rows
-    assert view.table.cells_of("Step time") == step[1:] and step[1].value <= step[2].value
-    assert view.table.cells_of("Capital cost")[1].note.endswith("better")
-    assert view.table.cells_of("Wall power")[1].note.endswith("better")
-    assert view.table.cells_of("Bisection")[1].note.endswith("worse")
+    assert cells_of(view, "Step time") == step[1:] and step[1].value <= step[2].value
+    assert cells_of(view, "Capital cost")[1].note.endswith("better")
+    assert cells_of(view, "Wall power")[1].note.endswith("better")
+    assert cells_of(view, "Bisection")[1].note.endswith("worse")
     assert [own.about for own in view.table.sheet.headings] == ["Baseline", "Oversubscription 3"]
     titles = [line[0].text for line in view.table.sheet.lines]
     last_in_sight = view.table.rowAt(view.table.viewport().height() - 1)
@@ -84,7 +94,7 @@ def test_a_cluster_is_forked_and_tapered_and_both_are_read_in_under_ten_gestures
     assert views.tabRect(views.count() - 1).right() <= views.width()
 
     turn_to(qtbot, view, "Hardware")
-    assert [cell.text for cell in view.table.cells_of("oversubscription")] == ["1", "3"]
+    assert [cell.text for cell in cells_of(view, "oversubscription")] == ["1", "3"]
 
 
 def test_each_design_has_its_serving_curve(qtbot, window):
@@ -108,8 +118,8 @@ def test_a_snapshot_stays_while_the_design_is_edited_and_undone(qtbot, window):
     pick(view.choice, "Per GPU")
     assert values(compared(qtbot, window), "Capital cost") == [6250, 7250]
     press(window, "Ctrl+Z")
-    assert not view.is_current
-    assert compared(qtbot, window).table.cells_of("Capital cost")[1].note == "same"
+    assert not is_current(view)
+    assert cells_of(compared(qtbot, window), "Capital cost")[1].note == "same"
 
     click_heading(view, 0, on_arrow=True)
     choose(view.column_menu, "Remove Column")

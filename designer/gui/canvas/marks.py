@@ -7,11 +7,20 @@ import numpy as np
 from designer.drawing.boxes import RADIUS
 from designer.drawing.palette import Palette, text_on
 from designer.drawing.scene import Scene, grown, overlapping
-from designer.drawing.shapes import Bounds, Circle, Polyline, Rect, Rects, Shape, Strokes, Text
+from designer.drawing.shapes import (
+    Bounds,
+    Circle,
+    Polyline,
+    Rect,
+    Rects,
+    Shape,
+    Strokes,
+    Text,
+    corner_and_size,
+)
 from designer.drawing.text_metrics import text_width, wrap_text
 from designer.graph.arrays import Floats, Ints
 from designer.gui.canvas.picking import HANDLE_RADIUS, Grip
-from designer.gui.widgets.painter import corner_and_size
 
 _MAX_ROUNDED = 200
 _MAX_DIRECT_LINES = 128

@@ -177,9 +177,9 @@ class SceneModel(QObject):
         links = level.links_in(list(picked.wires))
         if picked.boxes and len(links) > _MAX_LINKS_BESIDE_BOXES:
             picked, links = replace(picked, wires=()), links[:0]
-        selection = Selection(
-            tuple(map(level.box_id, picked.boxes)), tuple(map(level.fabric.link_id, links.tolist()))
-        )
+        names = map(level.fabric.link_id, links.tolist())
+        link_ids = derive(level.fabric, lambda: tuple(names)) if len(links) else ()
+        selection = Selection(tuple(map(level.box_id, picked.boxes)), link_ids)
         if picked and not selection:
             key, rows = ("notes", picked.notes) if picked.notes else ("frames", picked.frames)
             self.document.view.edit_in(self.scene.source_of(key, rows[0])[0].path)

@@ -295,10 +295,6 @@ class ComparisonTable(QTableView):
         for part in (self, self.designs, self._titles):
             part.viewport().update()
 
-    def cells_of(self, title: str) -> list[Cell]:
-        """Return the first line of this name, if there is one."""
-        return next((line[1:] for line in self.sheet.lines if line[0].text == title), [])
-
     def _fit(self) -> None:
         metrics, columns = self.fontMetrics(), len(self.sheet.headings)
         lines = [line for line in self.sheet.lines if len(line) > 1]

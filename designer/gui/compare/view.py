@@ -97,12 +97,6 @@ class CompareView(DocumentPanel):
         first = page.choices[0][1] if page.choices else None
         return page.title, self.comparison.choices.get(page.title, first)
 
-    @property
-    def is_current(self) -> bool:
-        """Whether what is on show is of the designs as they stand."""
-        revision, _ = self.comparison.results.get(self._wanted, (None, None))
-        return revision == self.comparison.revision and not self._is_outdated
-
     def showEvent(self, event: QShowEvent) -> None:
         with self.document.notices.refusing():
             self.comparison.include(self.document)

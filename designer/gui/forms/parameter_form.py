@@ -39,6 +39,7 @@ def _choices(parameter: Parameter) -> tuple[Value, ...]:
 
 
 def _names_a_part(parameter: Parameter) -> bool:
+    give_way()
     choices = _choices(parameter)
     return bool(choices) and parameter.type == "choice" and choices[0] in Catalog().ids("parts")
 

@@ -54,7 +54,8 @@ class _Waterfall(QWidget):
 
 
 def _worst_channel(fabric: Fabric, links: Ints) -> ChannelLoss | None:
-    return next(channels_of(fabric, links[[np.argmin(fabric.runs.margin_dB[links])]]), None)
+    margins_dB = fabric.runs.classes.margin_dB[fabric.runs.like_of(links)]
+    return next(channels_of(fabric, links[[np.argmin(margins_dB)]]), None)
 
 
 class ChannelView(Disclosure):

@@ -9,6 +9,7 @@ from designer.gui.widgets.building import Chooser, button, column, icon_button, 
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.plot import CollectivePlots
 from designer.gui.widgets.progress import TaskProgress
+from designer.gui.work.background import derive
 from designer.gui.work.collective_jobs import Curves, curves
 from designer.gui.work.tasks import Task
 from designer.model.units import collective_title, size_text
@@ -41,7 +42,7 @@ class CollectivesPanel(DocumentPanel):
         self.task.failed.connect(self._drop_curves)
         self.kind = Chooser("Collective", ((collective_title(kind), kind) for kind in COLLECTIVES))
         self.algorithm = Chooser("Algorithm", [("Automatic", None)])
-        self.gating = Chooser("Model", _gatings())
+        self.gating = Chooser("Model", derive(document.fabric, _gatings))
         self.gating.setToolTip("The model whose experts the tokens go to")
         self.message_size = Chooser(
             "Size", ((size_text(size), str(int(size))) for size in size_ladder())

@@ -92,17 +92,17 @@ def component_facts(document: Document, rows: Ints) -> Table:
 
 
 def link_facts(document: Document, rows: Ints) -> Table:
-    fabric, links = document.fabric, document.fabric.links
+    fabric, links = document.fabric, document.fabric.links.take(rows)
     power, cost = map(document.results.fresh, ("power", "cost"))
-    GBps = (links.bandwidth_GBps[rows] * links.count[rows]).sum()
+    GBps = (links.bandwidth_GBps * links.count).sum()
     facts: dict[str, Cell | str] = {"Bandwidth, one way": bandwidth(GBps)}
     if len(rows) == 1:
-        link, runs = int(rows[0]), fabric.runs
-        facts["Tier"] = TIERS[links.tier[link]]
-        runs_as = links.runs_as[link]
+        runs, run = fabric.runs, fabric.runs.like_of(rows)[0]
+        facts["Tier"] = TIERS[links.tier[0]]
+        runs_as = links.runs_as[0]
         facts["Runs as"] = fabric.link_types[runs_as].name or fabric.link_type_ids[runs_as]
-        facts["Latency"] = latency(fabric.link_latency_ns[link])
-        if (medium := runs.medium[link]) >= 0:
+        facts["Latency"] = latency(fabric.run_latency_ns[run])
+        if (medium := runs.classes.medium[run]) >= 0:
             facts["Runs over"] = runs.media[medium].name or runs.medium_ids[medium]
     if power is not None:
         facts["Lane power"] = watts(power.link_lane_w[rows].sum(), power.estimated)
@@ -296,16 +296,16 @@ class LinksPage(_SelectionPage):
         facts = derive(fabric, link_facts, self.document, rows)
         ends = " to ".join(fabric.component_id(end[rows[0]]) for end in (links.a, links.b))
         self.title.setText(ends if len(self.ids) == 1 else counted(len(self.ids), "bundle"))
-        _, firsts = np.unique(np.stack([links.spec[rows], links.count[rows]]), True, axis=1)
-        records = [
-            stated(fabric.link_spec(k)) | {"count": int(links.count[k])} for k in rows[firsts]
-        ]
+        chosen, specs = links.take(rows), fabric.netlist.specs.links
+        kinds = np.unique(np.stack([chosen.spec, chosen.count]), axis=1).T.tolist()
+        records = [stated(specs[spec]) | {"count": count} for spec, count in kinds]
         inherited: dict[str, Any] = {}
         if len(rows) == 1:
-            inherited["lanes"] = int(links.lanes[rows[0]])
-            inherited["length_m"] = round(float(fabric.runs.length_m[rows[0]]), 2)
+            inherited["lanes"] = int(chosen.lanes[0])
+            length_m = fabric.runs.classes.length_m[fabric.runs.like_of(rows)[0]]
+            inherited["length_m"] = round(float(length_m), 2)
         self.show_shared(records, inherited)
-        self.failed.setChecked(bool(links.failed[rows].all()))
+        self.failed.setChecked(bool(chosen.failed.all()))
         self.facts.show_table(facts)
         self.channel.show_worst(rows)
 

@@ -37,6 +37,9 @@ _NOTES = {
     "GBps": "One-way copy bandwidth from row to column.",
     "latency_ns": "Hardware only, at zero load.",
 }
+# Plain numbers, since `data` is called for every role of every cell that is painted.
+_DISPLAY, _ALIGNMENT = _Role.DisplayRole.value, _Role.TextAlignmentRole.value
+_FILL, _INK, _TIP = _Role.BackgroundRole.value, _Role.ForegroundRole.value, _Role.ToolTipRole.value
 
 
 class _MatrixModel(QAbstractTableModel):
@@ -64,30 +67,32 @@ class _MatrixModel(QAbstractTableModel):
         return self.rowCount() + (self._key == "GBps" and self.matrix is not None)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if role != _Role.DisplayRole or self.matrix is None:
+        if role != _DISPLAY or self.matrix is None:
             return None
         if orientation == Qt.Orientation.Vertical:
             return f"{section}  {self.matrix.ids[section]}"
         return str(section) if section < self.rowCount() else "Host"
 
     def data(self, index: Index, role: int = 0) -> Any:
+        if role not in (_DISPLAY, _ALIGNMENT, _FILL, _INK, _TIP):
+            return None
         matrix, a, b = self.matrix, index.row(), index.column()
-        if role == _Role.TextAlignmentRole:
+        if role == _ALIGNMENT:
             return Qt.AlignmentFlag.AlignCenter
         if matrix is None or a == b:
             return None
         if b == len(matrix.ids):
-            return self._text(matrix.host_GBps[a]) if role == _Role.DisplayRole else None
+            return self._text(matrix.host_GBps[a]) if role == _DISPLAY else None
         path_class = matrix.path_class[a][b]
         if not path_class:
-            return MISSING if role == _Role.DisplayRole else None
-        if role == _Role.DisplayRole:
+            return MISSING if role == _DISPLAY else None
+        if role == _DISPLAY:
             value = getattr(matrix, self._key)[a][b]
             return value if self._key == "path_class" else self._text(value)
-        if role in (_Role.BackgroundRole, _Role.ForegroundRole):
+        if role in (_FILL, _INK):
             fill = self._fill(matrix, a, b)
-            return QColor(fill if role == _Role.BackgroundRole else text_on(fill))
-        if role == _Role.ToolTipRole:
+            return QColor(fill if role == _FILL else text_on(fill))
+        if role == _TIP:
             rate = quantities.bandwidth(matrix.GBps[a, b], estimated=True)
             delay = quantities.latency(matrix.latency_ns[a, b], estimated=True)
             pair = f"{matrix.ids[a]} to {matrix.ids[b]}"

@@ -27,6 +27,7 @@ from designer.gui.widgets.building import (
 from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.messages import error_text
+from designer.gui.work.background import derive, give_way
 from designer.model import quantities
 from designer.model.catalog import Catalog
 from designer.model.errors import InputError
@@ -127,7 +128,7 @@ class PalettePanel(DocumentPanel):
         offers: list[_Offer] = []
         self.error.hide()
         try:
-            offers += _offers(self.document.fabric)
+            offers = derive(fabric, lambda: list(_offers(fabric)))
         except InputError as error:
             self.error.setText(error_text(error))
             self.error.show()
@@ -148,6 +149,7 @@ class PalettePanel(DocumentPanel):
                 key = "block" if offer.kind == "block" else "part"
                 item.setData(0, _ITEM, json.dumps({key: offer.id}))
                 item.setData(0, _WORDS, f"{offer.name} {offer.id} {title} {offer.tip}")
+            give_way()
         self._filter()
 
     def _toggle(self, item: QTreeWidgetItem) -> None:

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from designer.drawing.legend import legend_drawing
 from designer.drawing.physical.scene import Landing, PhysicalScene, box_of
-from designer.drawing.shapes import Bounds, Rect, Shape, Text
+from designer.drawing.shapes import Bounds, Rect, Shape, Text, corner_and_size
 from designer.drawing.text_metrics import text_width
 from designer.gui.widgets.building import ENTER_KEYS
-from designer.gui.widgets.painter import corner_and_size, paint_shapes
+from designer.gui.widgets.painter import paint_shapes
 from designer.gui.widgets.viewport import ARROWS, ZOOM_STEP, Camera, Viewport, framing
 
 _ZOOM_KEYS = {

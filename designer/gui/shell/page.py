@@ -20,7 +20,7 @@ from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.building import column
 from designer.gui.widgets.messages import NoticeBar, Toast, error_text
 from designer.gui.widgets.progress import TaskProgress
-from designer.gui.work.background import derive, give_way, in_steps
+from designer.gui.work.background import delete_in_turn, derive, give_way, in_steps
 from designer.gui.work.collective_jobs import link_load
 from designer.gui.work.solve_job import solve_design
 from designer.gui.work.tasks import Task, solver_pool
@@ -192,6 +192,10 @@ class DesignPage(QWidget):
                 widget.design_made.connect(self.design_made)
         self._stack.setCurrentWidget(self._views[view.id])
         self.view_shown.emit()
+
+    def discard(self) -> None:
+        for doomed in (*self._views.values(), self):
+            delete_in_turn(doomed)
 
     def add_to_canvas(self, item: dict[str, object]) -> None:
         self.document.view.bring_forward()

@@ -215,9 +215,10 @@ class MainWindow(QMainWindow):
         self.show_page(in_front)
         self.status.forget(page)
         self.undo_group.removeStack(page.document.undo_stack)
-        self.workspace.forget(page)
-        self.workspace.pages.removeWidget(page)
-        page.deleteLater()
+        with in_steps(page.document.fabric):
+            self.workspace.forget(page)
+            self.workspace.pages.removeWidget(page)
+            page.discard()
         forget_derived()
 
     def reopen_tabs(self) -> None:

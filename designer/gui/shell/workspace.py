@@ -9,7 +9,7 @@ from designer.gui.settings import settings
 from designer.gui.shell import registry
 from designer.gui.shell.page import DesignPage
 from designer.gui.widgets.building import single_shot
-from designer.gui.work.background import derive, give_way, in_steps
+from designer.gui.work.background import delete_in_turn, derive, give_way, in_steps
 
 _AREAS = {
     "left": Qt.DockWidgetArea.LeftDockWidgetArea,
@@ -50,7 +50,7 @@ class _Panels(QStackedWidget):
         if (widget := self._widgets.pop(page, None)) is not None:
             self.setCurrentIndex(0)
             self.removeWidget(widget)
-            widget.deleteLater()
+            delete_in_turn(widget)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(160, 80)

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from shiboken6 import wrapInstance
 
 from designer.drawing.shapes import (
-    Bounds,
     Circle,
     Drawing,
     Polyline,
@@ -163,12 +162,6 @@ def _font(size: int, bold: bool) -> QFont:
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
     return font
-
-
-def corner_and_size(bounds: Bounds) -> tuple[float, float, float, float]:
-    """Return the first arguments of the Rect that fills some bounds."""
-    left, top, right, bottom = bounds
-    return left, top, right - left, bottom - top
 
 
 def paint_fitted(painter: QPainter, drawing: Drawing, size: QSize, max_scale: float = 1.0) -> None:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from designer.graph.arrays import Floats
 from designer.gui.theme import current_theme, themes
 from designer.gui.widgets.building import row
+from designer.gui.work.background import give_way
 from designer.gui.work.collective_jobs import Curves
 from designer.model.units import size_text, time_text
 
@@ -27,7 +28,9 @@ class ThemedPlot(pg.PlotWidget):  # type: ignore[misc]
     """The `data` of the point that was clicked."""
 
     def __init__(self) -> None:
+        give_way()
         super().__init__(enableMenu=False)
+        give_way()
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.showGrid(x=True, y=True, alpha=0.35)
         self.setMinimumSize(120, 80)

@@ -104,9 +104,18 @@ def in_turn(owner: QObject, call: Callable[[], object]) -> None:
     """Make a call now, or after the wait and all that it held up if its owner is still there."""
     turns = _turns()
     if turns.is_waiting or turns.held:
-        turns.held.append((owner, call))
+        turns.hold(owner, call)
     else:
         call()
+
+
+def delete_in_turn(doomed: QObject) -> None:
+    """Delete later. Within `in_steps` the event loop turns between one deletion and the next."""
+    turns = _turns()
+    if turns.is_in_steps:
+        turns.hold(doomed, doomed.deleteLater)
+    else:
+        doomed.deleteLater()
 
 
 def start_in_background(work: Callable[[], ResultT]) -> Future[ResultT]:
@@ -158,6 +167,10 @@ class _Turns(QObject):
         self._next_turn.start()
         return future.result()
 
+    def hold(self, owner: QObject, call: Callable[[], object]) -> None:
+        self.held.append((owner, call))
+        self._next_turn.start()
+
     def _take_a_turn(self) -> None:
         if self.is_waiting:
             return
@@ -177,12 +190,12 @@ class _Turns(QObject):
             return False
         if event.type() == _Type.Close:
             event.ignore()
-            self.held.append((window, window.close))
+            self.hold(window, window.close)
         elif event.type() == _Type.ShortcutOverride:
             event.accept()  # So it comes again as a plain key.
         else:
             self._held_events += 1
-            self.held.append((self, partial(self._send_again, window, event.clone())))
+            self.hold(self, partial(self._send_again, window, event.clone()))
         return True
 
     def _send_again(self, window: QWindow, event: QEvent) -> None:

@@ -16,6 +16,7 @@ from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.state.view_state import Highlight
 from designer.gui.widgets.building import matches
 from designer.gui.work.route_job import find_routes
+from designer.model.base import KINDS
 from designer.model.units import counted
 
 _MAX_NAMES_SEARCHED = 20_000
@@ -56,7 +57,9 @@ def _picked_gpus(viewport: SchematicViewport) -> list[int]:
     """Return the first working GPU of each selected part or block, if there are at most two."""
     fabric, ids = viewport.document.fabric, viewport.document.view.selection.components
     held = (fabric.find_components(own) for own in (ids if len(ids) <= 2 else ()))
-    return [gpu for rows in held for gpu in rows[np.isin(rows, fabric.gpus)][:1].tolist()]
+    kind, carries = fabric.components.kind, fabric.components.carries
+    working = (rows[(kind[rows] == KINDS.index("gpu")) & carries[rows]] for rows in held)
+    return [gpu for rows in working for gpu in rows[:1].tolist()]
 
 
 def _show_routes(viewport: SchematicViewport, source: int, target: int) -> None:

@@ -158,8 +158,8 @@ class Bars:
         level = self._viewport.model.level
         self.links.setVisible(bool(picked.wires) and not picked.boxes)
         if self.links.isVisible():
-            links, rows = level.fabric.links, level.links_in(list(picked.wires))
-            counts, types = set(links.count[rows].tolist()), set(links.type[rows].tolist())
+            links = level.fabric.links.take(level.links_in(list(picked.wires)))
+            counts, types = set(links.count.tolist()), set(links.type.tolist())
             name = type_name(level, types.pop()) if len(types) == 1 else "Mixed types"
             self.links.buttons["link_count"].setText(
                 f"× {counts.pop():,}" if len(counts) == 1 else "× …"

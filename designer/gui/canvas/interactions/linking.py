@@ -8,7 +8,7 @@ import numpy as np
 
 from designer.drawing.boxes import RADIUS
 from designer.drawing.scene import grown, overlapping
-from designer.drawing.shapes import Bounds, Rect, Shape, Strokes
+from designer.drawing.shapes import Bounds, Rect, Shape, Strokes, corner_and_size
 from designer.drawing.wires.curves import edge_towards
 from designer.editing.link_choice import LinkChooser
 from designer.editing.links import connect, reconnect
@@ -21,7 +21,6 @@ from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.picking import HOVER_MARGIN
 from designer.gui.canvas.sides import like_boxes
 from designer.gui.canvas.viewport import SchematicViewport
-from designer.gui.widgets.painter import corner_and_size
 from designer.model.base import TIERS
 from designer.model.errors import InputError
 

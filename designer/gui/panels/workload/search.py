@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog
-
 from designer.fabric.fabric import Fabric
+from designer.gui.dialogs.file_choice import choose_files
 from designer.gui.document import Document
 from designer.gui.panels.workload.charts import ServingPlot
 from designer.gui.panels.workload.editor import WorkloadEditor
@@ -79,9 +78,8 @@ class SearchPage(StudyPage):
             self.use_button.setEnabled(False)
 
     def _ask_rivals(self) -> None:
-        paths, _ = QFileDialog.getOpenFileNames(self, "Compare with", "", "Designs (*.json)")
-        if paths:
-            self.compare_with([Path(path) for path in paths])
+        if paths := choose_files(self, "Compare with"):
+            self.compare_with(paths)
 
     def _clear_rivals(self) -> None:
         self._rivals, self._curves = {}, self._curves[:1]
