@@ -21,7 +21,6 @@ loaded = [name for name, module in sys.modules.items() if type(module) is types.
 
 import numpy as np
 from scipy.sparse.csgraph import laplacian
-from designer.model.workload import Training
 
 @dataclasses.dataclass(frozen=True)
 class Port:
@@ -40,7 +39,6 @@ except dataclasses.FrozenInstanceError:
 print(json.dumps({
     "printed": printed.getvalue(),
     "loaded": loaded,
-    "workloads built": Training.__pydantic_complete__,
     "laplacians": [laplacian(np.array([[0, 2], [2, 0]])).tolist() for _ in range(2)],
     "polynomial": float(np.polynomial.Polynomial([1, 2])(3)),
     "records": [repr(cage), repr(dataclasses.replace(Port("a"), lanes=8)), refused],
@@ -51,7 +49,8 @@ UNUSED = [
     *("PySide6", "networkx", "jinja2", "yaml", "multiprocessing", "rich.console", "unittest"),
     *("numpy.f2py", "numpy.testing", "scipy.linalg", "scipy.optimize", "scipy.special"),
     *(f"designer.{name}" for name in ("gui", "report", "studies", "formats", "drawing")),
-    *("designer.solver.workloads", "designer.topologies.cluster", "designer.topologies.rack"),
+    *("designer.model.workload", "designer.solver.workloads"),
+    *("designer.topologies.cluster", "designer.topologies.rack"),
 ]
 
 
@@ -64,7 +63,6 @@ def process():
 def test_solving_a_server_loads_nothing_heavy_that_it_does_not_use(process):
     assert "Bisection: 1,800 GB/s" in process["printed"]
     assert [name for name in UNUSED if name in process["loaded"]] == []
-    assert not process["workloads built"]
 
 
 def test_what_was_put_off_works_when_it_is_used(process):
@@ -82,3 +80,5 @@ def test_workloads_are_checked_and_written_like_any_other_key():
     assert Design.model_validate_json(design.model_dump_json()) == design
     with pytest.raises(InputError, match=r"workloads\.job\.compute_s: -1 is negative"):
         design_from_data({"workloads": {"job": {"kind": "collectives", "compute_s": -1}}})
+    with pytest.raises(InputError, match='Use "compute_s"'):
+        design_from_data({"workloads": {"job": {"kind": "collectives", "compute_z": 1}}})

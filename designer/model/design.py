@@ -1,7 +1,7 @@
 """The Design: everything that a design file says."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -24,7 +24,11 @@ from designer.model.parts import Entries, LinkType, Medium, Part
 from designer.model.placement import Enclosure, Placement, Site
 from designer.model.traffic import Traffic
 from designer.model.wiring import Component, Link, Patch, WiringRule
-from designer.model.workload import TaggedWorkload
+
+if TYPE_CHECKING:
+    from designer.model.workload import Workloads
+else:
+    Workloads = Annotated[dict, BuiltWhenUsed("designer.model.workload:Workloads")]
 
 FORMAT = 1
 
@@ -146,7 +150,7 @@ class Design(Block):
     site: Site = Field(default_factory=Site)
     economics: Economics = Field(default_factory=Economics)
     effort: Effort = Field(default_factory=Effort)
-    workloads: Annotated[dict[Id, TaggedWorkload], BuiltWhenUsed] = Field(default={})
+    workloads: Workloads = Field(default={})
     severities: dict[Id, Severity] = Field(default={}, description="By rule id.")
     waivers: tuple[Waiver, ...] = ()
     assumptions: tuple[Assumption, ...] = ()

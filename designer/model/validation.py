@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from designer.model.base import annotation_of
 from designer.model.errors import InputError, Place, place_text, suggest
 
 RecordT = TypeVar("RecordT", bound=BaseModel)
@@ -127,6 +128,6 @@ def _step_into(annotation: Any, step: str | int) -> Iterator[Any]:
     for member in _alternatives(annotation):
         if isinstance(member, type) and issubclass(member, BaseModel):
             if step in member.model_fields:
-                yield member.model_fields[str(step)].annotation
+                yield annotation_of(member, str(step))
         else:
             yield from get_args(member)

@@ -318,6 +318,7 @@ TaggedWorkload = Annotated[
         custom_error_message='a workload needs a "kind": "training", "inference" or "collectives"',
     ),
 ]
+Workloads = dict[Id, TaggedWorkload]
 
 WORKLOAD_KINDS: dict[str, type[Workload]] = {
     "training": Training,

@@ -9,7 +9,6 @@ from designer.model.edits import Drop, Edit
 from designer.model.errors import InputError
 from designer.model.quantities import mark_estimate
 from designer.model.units import number_text
-from designer.model.workload import WorkloadBudgets
 from designer.rules.missing import unjudged_limit
 from designer.rules.registry import Issue, Unchecked, rule
 from designer.solver.solution import Solution
@@ -69,8 +68,9 @@ def broken_workload_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issu
         if isinstance(outcome, InputError):
             continue
         yield from _unjudged_budgets(fabric, solution, name, outcome)
-        for key, value, limit in fabric.design.workloads[name].budgets.broken_by(outcome):
-            limits = WorkloadBudgets.limits_of(key)
+        budgets = fabric.design.workloads[name].budgets
+        for key, value, limit in budgets.broken_by(outcome):
+            limits = budgets.limits_of(key)
             estimate = mark_estimate(number_text(value, 4))
             side = "under" if limits.is_minimum else "over"
             message = (
@@ -84,10 +84,11 @@ def broken_workload_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issu
 def _unjudged_budgets(
     fabric: Fabric, solution: Solution, name: str, outcome: "Estimate"
 ) -> Iterator[Unchecked]:
-    for key, limit in fabric.design.workloads[name].budgets:
+    budgets = fabric.design.workloads[name].budgets
+    for key, limit in budgets:
         if limit is None:
             continue
-        limits, path = WorkloadBudgets.limits_of(key), ("workloads", name, "budgets", key)
+        limits, path = budgets.limits_of(key), ("workloads", name, "budgets", key)
         if (value := getattr(outcome, limits.metric, None)) is None:
             reason = f'Workload "{name}" has no {limits.metric}, so its {key} is not judged.'
             edit = Edit("Remove the budget", (Drop(path),))

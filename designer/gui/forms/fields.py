@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from designer.bundled import load_once, read_toml
 from designer.gui.forms.numbers import not_a_number, read_number
+from designer.model.base import annotation_of
 from designer.model.parts import Entry
 from designer.model.units import check_separators
 
@@ -109,7 +110,7 @@ def defaults_of(model: type[BaseModel]) -> dict[str, Any]:
 
 
 def accepted_by(model: type[BaseModel], key: str) -> Accepts:
-    return Accepts.of(model.model_fields[key].annotation)
+    return Accepts.of(annotation_of(model, key))
 
 
 def stated(value: Any) -> dict[str, Any]:
