@@ -15,7 +15,7 @@ from typing import Any
 # More than all the imports make, so that a short command collects nothing.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 # scipy reads every attribute of numpy, which imports these.
-_UNUSED_OF_NUMPY = ("f2py", "testing", "polynomial", "ctypeslib", "char")
+_UNUSED_OF_NUMPY = ("f2py", "testing", "polynomial", "ctypeslib", "char", "strings")
 # The one module of scipy.sparse.csgraph that imports scipy.linalg.
 _LAPLACIAN = "scipy.sparse.csgraph._laplacian"
 
@@ -43,7 +43,7 @@ def collect_garbage_rarely() -> None:
 def _defer_unused_imports() -> None:
     """Put off what scipy's graph routines import and do not use, until something asks for it.
 
-    That is a sixth of a short command's time. It is for commands, which use one thread.
+    That is a sixth of a short command's time. Two threads must not ask at once.
     """
     for name in _UNUSED_OF_NUMPY:
         spec = find_spec(f"numpy.{name}")

@@ -49,6 +49,7 @@ UNUSED = [
     *("PySide6", "networkx", "jinja2", "yaml", "multiprocessing", "rich.console", "unittest"),
     *("numpy.f2py", "numpy.testing", "scipy.linalg", "scipy.optimize", "scipy.special"),
     *(f"designer.{name}" for name in ("gui", "report", "studies", "formats", "drawing")),
+    *("designer.editing.blocks", "designer.solver.placement.racks", "designer.solver.channels"),
     *("designer.model.workload", "designer.solver.workloads"),
     *("designer.topologies.cluster", "designer.topologies.rack"),
 ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from designer.editing.circuits import swap_failed
 from designer.fabric.fabric import Fabric
 from designer.model.edits import difference
 from designer.model.units import listed
@@ -13,6 +12,10 @@ from designer.solver.solution import Solution
 @rule("failure-in-circuits", "warning")
 def failure_in_circuits(fabric: Fabric, _: Solution) -> Iterator[Issue]:
     """A block on circuit switches has a failure, and new circuits can swap it out or bypass it."""
+    if not fabric.passes_through.any():
+        return
+    from designer.editing.circuits import swap_failed
+
     design, swaps = swap_failed(fabric)
     if swaps:
         where = [swap.failed for swap in swaps]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 from math import ceil
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -123,7 +122,7 @@ def _usual_spec(fabric: Fabric, solution: Solution, parts: Ints, what: Summed) -
         return None
     power = solution.power
     least = power.classes.lane_w.take(power.sample.like[parts]).max() if what == "power" else 0
-    value = ceil(max(median(values), least))
+    value = ceil(max(float(np.median(values)), least))
     label = f"Assume {_QUANTITIES[what](value, True)}, as is usual for its kind"
     return assume_spec(fabric, int(parts[0]), label, key, value)
 

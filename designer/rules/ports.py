@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.editing.link_choice import shared_types
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.ports import port_of_cable
@@ -125,6 +124,8 @@ def family_mismatch(fabric: Fabric, _: Solution) -> Iterator[Issue]:
 
 
 def _retyping(fabric: Fabric, group: Ints) -> tuple[str, Edit | None]:
+    from designer.editing.link_choice import shared_types
+
     links, link = fabric.links, group[0]
     a, b = fabric.components.part[[links.a[link], links.b[link]]]
     shared = shared_types(fabric.parts[a], fabric.pools[a], fabric.parts[b], fabric.pools[b])

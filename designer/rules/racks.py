@@ -23,9 +23,7 @@ from designer.rules.registry import Issue, Unchecked, alike, as_drawn, rule
 from designer.rules.rooms import ONE_MACHINE_FIX, over_budget_text, places_issue, worst_first
 from designer.rules.unjudged.boxes import unjudged_heights, unjudged_weights
 from designer.solver.analysis import input_key
-from designer.solver.placement.changes import spread_frames
 from designer.solver.placement.limits import feeds_w, floor_limit, rack_limit, rack_units, top_units
-from designer.solver.placement.racks import place_racks
 from designer.solver.solution import Solution
 
 # The densest racks on cold plates.
@@ -36,6 +34,8 @@ USUAL_FLOOR_KG_PER_M2 = 1200.0
 
 def _placed_afresh(fabric: Fabric, solution: Solution) -> Edit:
     """Return the automatic placement, which several findings may offer as their fix."""
+    from designer.solver.placement.racks import place_racks
+
     key = input_key(fabric, "design")
     return remember("placement", key, lambda: place_racks(fabric, solution.power))
 
@@ -57,6 +57,8 @@ def _racks_issue(
 
 
 def _spreading(fabric: Fabric, solution: Solution, rack: int, key: str) -> tuple[str, Edit | None]:
+    from designer.solver.placement.changes import spread_frames
+
     floor = fabric.floor
     if floor.frame[rack] != NONE:
         edit = spread_frames(fabric, int(floor.frame[rack]))

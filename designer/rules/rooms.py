@@ -19,7 +19,6 @@ from designer.model.quantities import mark_estimate, watts
 from designer.model.units import counted, power_text
 from designer.rules.missing import unjudged_limit
 from designer.rules.registry import Issue, Unchecked, rule
-from designer.solver.placement.changes import spread_frames
 from designer.solver.placement.hall import HALL_LIMITS, hall_use
 from designer.solver.power.boxes import supplier
 from designer.solver.solution import Solution
@@ -95,6 +94,8 @@ def block_budgets(fabric: Fabric, solution: Solution) -> Iterator[Issue | Unchec
                 predicate = f'{has}, and the budget of block "{scope}" is {metric.quantity(limit)}'
                 fix, edit = f"Change what is in the block, or its {key}.", None
                 if key == "max_power_w" and fabric.enclosures.is_frame[over[0]]:
+                    from designer.solver.placement.changes import spread_frames
+
                     edit = spread_frames(fabric, int(over[0]))
                     fix = "Spread its boxes over more racks." if edit else ONE_MACHINE_FIX
                 yield places_issue(fabric.instance_id, over, predicate, fix, path, edit)

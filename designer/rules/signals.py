@@ -23,7 +23,6 @@ from designer.rules.registry import (
     rule,
 )
 from designer.rules.unjudged.runs import unjudged_loss, unjudged_reach
-from designer.solver.channels.cures import cures_of
 from designer.solver.solution import Solution
 
 
@@ -37,6 +36,8 @@ def setting(fabric: Fabric, link: int, label: str, key: str, value: object) -> E
 
 def _cheapest_cure(fabric: Fabric, links: Ints) -> tuple[str, Edit] | None:
     """Word the cures that the board offers, and return the edit of the cheapest."""
+    from designer.solver.channels.cures import cures_of
+
     cures = cures_of(fabric, links)
     if not cures:
         return None

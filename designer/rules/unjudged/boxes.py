@@ -6,8 +6,6 @@ from operator import attrgetter
 
 import numpy as np
 
-from designer.editing.blocks import make_block
-from designer.editing.level import EditScope
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Floats, Ints
@@ -99,6 +97,9 @@ def _boxing(fabric: Fabric, parts: Ints, is_in_block: bool) -> Edit | None:
 
 def _chassis_around(fabric: Fabric, instance: int) -> Edit | None:
     """Return the edit that makes one chassis of the chips that lie loose in a block instance."""
+    from designer.editing.blocks import make_block
+    from designer.editing.level import EditScope
+
     level = EditScope(fabric, fabric.instance_id(instance))
     rows = np.flatnonzero(fabric.components.instance == instance).tolist()
     chips = [fabric.component_id(row) for row in rows if fabric.part_of(row).kind in _CHIPS]
