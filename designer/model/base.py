@@ -14,7 +14,7 @@ LARGEST_NUMBER = 1e15
 
 def _checked_by(schema: CoreSchema) -> GetPydanticSchema:
     """Give a type its finished schema. pydantic would work out a `Field`'s at each of its uses."""
-    return GetPydanticSchema(lambda *_: schema.copy())
+    return GetPydanticSchema(lambda *_: dict(schema))
 
 
 def _floats(least: float, most: float = LARGEST_NUMBER) -> GetPydanticSchema:
