@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
+from designer.fabric.tiers import HOST, SCALE_OUT
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.cache import remember
 from designer.solver.collectives.algorithm import Schedule
@@ -40,19 +40,43 @@ class OfferedLoad:
         loads, reserved = self.schedule.sampled, self.schedule.reserved
         return loads if reserved is None else loads + reserved.sampled
 
-    def even_us(self, sample: EdgeSample, by_direction: bool = True) -> Floats:
-        """Return its times alone, and spread as well as the routing mode ever does."""
-        loads = self.loads.by_column(sample) if by_direction else self.loads.in_busier_direction()
-        busy, outer = self.context.fill_us(sample, loads), self.schedule.outer
-        if outer is not None:
-            first_inner, efficiency = sample.outer_rows, self.network.efficiency
-            busy[:, :first_inner] /= efficiency[:first_inner]
+    def wire_us(self, sample: EdgeSample, loads: Floats) -> Floats:
+        """Return the time for which some loads fill the links."""
+        like = np.append(sample.fabric.graph.outer.like, sample.inner.like)
+        busy, long = loads / (1000 * self.context.usable_GBps).take(like), self.context.long_links
+        busy[:, long.rows] *= long.slowdown
+        return busy
+
+    @cached_property
+    def us_per_load(self) -> Floats:
+        """By run of the network's links, if none is long."""
+        runs = self.network.runs
+        share = np.where(runs.is_trunk, self._trunk_efficiency, 1)
+        return 1 / (1000 * self.context.usable_GBps[runs.like] * share)
+
+    @property
+    def _trunk_efficiency(self) -> float:
+        return 1.0 if self.schedule.outer is None else self.network.trunk_efficiency
+
+    def inner_us(self, sample: EdgeSample) -> Floats:
+        """Return the inner columns of `even_us`."""
+        busy = self.loads.inner_on(sample) / (1000 * self.context.usable_GBps).take(
+            sample.inner.like
+        )
+        if self.schedule.outer is not None:
             if len(trunks := self.network.inner_trunks):
-                busy[:, sample.columns_of(trunks)] /= efficiency[first_inner:]
-            inner, staging = busy[:, first_inner:], sample.staging
-            in_memory_us = staging.busy_us(outer.sampled.sample.refine(outer.sampled.inner, sample))
-            in_memory_us = in_memory_us if by_direction else in_memory_us.max(axis=0)
-            inner[:, staging.rows] = np.maximum(inner[:, staging.rows], in_memory_us)
+                busy[:, sample.columns_of(trunks) - sample.outer_rows] /= self._trunk_efficiency
+            staging = sample.staging
+            in_memory_us = staging.busy_us(self.schedule.outer.sampled.inner_on(sample))
+            busy[:, staging.rows] = np.maximum(busy[:, staging.rows], in_memory_us)
+        return busy
+
+    def even_us(self, sample: EdgeSample) -> Floats:
+        """Return its times alone, and spread as well as the routing mode ever does."""
+        busy, long = self.loads.by_column(sample), self.context.long_links
+        busy[:, : sample.outer_rows] *= np.repeat(self.us_per_load, self.network.runs.sizes)
+        busy[:, long.rows] *= long.slowdown
+        busy[:, sample.outer_rows :] = self.inner_us(sample)
         return busy
 
     @cached_property
@@ -73,8 +97,13 @@ class Contention:
     """What holds a job up, for each byte of its size."""
 
     sample: EdgeSample
-    busy_us: Floats
-    """By column, in the busier direction. The most on the network is the mean over hashes."""
+    network: NetworkRouter
+    inner_us: Floats
+    """By inner edge of the sample, in its busier direction."""
+    outer: Floats | None
+    """By direction and outer edge. With a hash, the most is the mean, over hashes, of the worst."""
+    outer_unit_us: Floats
+    """By run of the network's links: the time for one unit of `outer`."""
     tail_us: float = 0.0
     """The worst on the links between switches, at `TAIL_QUANTILE` of the hashes; 0 with no hash."""
     draws: int = 0
@@ -82,42 +111,51 @@ class Contention:
     is_window_limited: bool = False
     """The bytes in flight over a long link set the rate."""
 
-    def _in_tier(self, tier: int) -> Floats:
-        """Return the times of the outer columns, or of the inner ones with -1 for other tiers."""
-        sample = self.sample
-        if tier == SCALE_OUT:
-            return self.busy_us[: sample.outer_rows]
-        return np.where(sample.inner.tier == tier, self.busy_us[sample.outer_rows :], -1)
+    @cached_property
+    def _run_us(self) -> Floats:
+        """The most in each run of the network's links."""
+        if self.outer is None:
+            return np.zeros(len(self.outer_unit_us))
+        most = np.maximum.reduceat(self.outer, self.network.runs.starts, axis=1).max(axis=0)
+        found: Floats = most * self.outer_unit_us
+        return found
 
     @cached_property
     def worst_us(self) -> list[float]:
         """By tier."""
-        return [float(self._in_tier(tier).max(initial=0)) for tier in (SCALE_UP, HOST, SCALE_OUT)]
+        on_host = self.sample.inner.tier == HOST
+        times = self.inner_us[~on_host], self.inner_us[on_host], self._run_us
+        return [float(own.max(initial=0)) for own in times]
 
     def busiest(self, tier: int) -> int:
         """Return a tier's busiest edge; of equals, the first; and -1 if it has none."""
-        is_busiest = self._in_tier(tier) >= self.worst_us[tier] * NEARLY_ALL
-        if not is_busiest.any():
-            return -1
-        if tier == SCALE_OUT:
-            return int(self.sample.fabric.graph.outer_edges[is_busiest.argmax()])
-        return self.sample.first_inner_edge(is_busiest)
-
-    def is_limited_by_trunks(self, network: NetworkRouter, margin: float) -> bool:
-        """Whether a link between switches is busier than all the others, by a factor."""
-        sample = self.sample
+        sample, runs, least_us = self.sample, self.network.runs, self.worst_us[tier] * NEARLY_ALL
+        if tier != SCALE_OUT:
+            is_busiest = (sample.inner.tier == tier) & (self.inner_us >= least_us)
+            return sample.first_inner_edge(is_busiest) if is_busiest.any() else -1
         if not sample.outer_rows:
-            return False
-        is_trunk = np.append(
-            network.is_trunk[: sample.outer_rows], np.zeros(len(sample.rows), bool)
-        )
-        is_trunk[sample.columns_of(network.inner_trunks)] = True
-        on_trunks, elsewhere = (self.busy_us[own].max(initial=0) for own in (is_trunk, ~is_trunk))
-        return bool(on_trunks > margin * elsewhere)
+            return -1
+        run = np.argmax(self._run_us >= least_us)
+        row = runs.starts[run]
+        if self.outer is not None:
+            most = self.outer[:, row : row + runs.sizes[run]].max(axis=0)
+            row += np.argmax(most * self.outer_unit_us[run] >= least_us)
+        return int(sample.fabric.graph.outer_edges[row])
+
+    def is_limited_by_trunks(self, margin: float) -> bool:
+        """Whether a link between switches is busier than all the others, by a factor."""
+        network, sample = self.network, self.sample
+        times = np.append(self._run_us, self.inner_us)
+        is_trunk = np.append(network.runs.is_trunk, np.zeros(len(sample.rows), bool))
+        if len(network.inner_trunks):
+            is_trunk[sample.columns_of(network.inner_trunks) - sample.size] = True
+        return bool(times[is_trunk].max(initial=0) > margin * times[~is_trunk].max(initial=0))
 
     def by_edge(self) -> Floats:
-        """Return `busy_us` for each edge of the graph."""
-        return self.sample.by_edge(self.busy_us)
+        """Return the time on each edge of the graph, in its busier direction."""
+        outer_us = np.repeat(self.outer_unit_us, self.network.runs.sizes)
+        outer_us *= 0 if self.outer is None else self.outer.max(axis=0)
+        return self.sample.by_edge(np.append(outer_us, self.inner_us))
 
 
 def _trunk_columns(network: NetworkRouter, sample: EdgeSample) -> Ints:
@@ -147,7 +185,8 @@ def contend(own: OfferedLoad, others: Sequence[OfferedLoad] = ()) -> Contention:
     is_hashed = context.fabric.design.traffic.routing == "ecmp" and own.flow_size
     sample = reduce(EdgeSample.joined, (job.loads.sample for job in (own, *others)))
     if not (others or is_hashed or len(long)):
-        return Contention(sample, own.even_us(sample, by_direction=False)[0])
+        inner_us = own.inner_us(sample).max(axis=0)
+        return Contention(sample, own.network, inner_us, own.loads.outer, own.us_per_load)
     busy = own.even_us(sample)
     if others:
         by_flow = np.arange(sample.size) < sample.outer_rows
@@ -162,7 +201,9 @@ def contend(own: OfferedLoad, others: Sequence[OfferedLoad] = ()) -> Contention:
             busy[:, trunks], tail_us, draws = _hash(own, met, sample, busy)
     is_limited = bool(len(long) and own.window_us.max() > busy.max())
     busy[:, long] = np.maximum(busy[:, long], own.window_us)
-    return Contention(sample, np.maximum(*busy), tail_us, draws, is_limited)
+    outer_us, inner_us = np.split(busy.max(axis=0, keepdims=True), [sample.outer_rows], axis=1)
+    times = inner_us[0], outer_us, np.ones(len(own.us_per_load))
+    return Contention(sample, own.network, *times, tail_us, draws, is_limited)
 
 
 def _share(
@@ -200,7 +241,7 @@ def _hash(
     rows = _trunk_columns(network, sample)
     busy, tail_us = even_us[:, rows], 0.0
     if trunks.is_healthy_tree:
-        alone_us = own.context.fill_us(sample, own.loads.by_column(sample))[:, rows]
+        alone_us = own.wire_us(sample, own.loads.by_column(sample))[:, rows]
         sent = own.schedule.sampled.by_column(sample)[:, rows]
         mean, tail = trunks.worst_ratios(sent, own.flow_size)
         busy, tail_us = np.maximum(busy, alone_us * mean), float((alone_us * tail).max())
@@ -211,7 +252,7 @@ def _hash(
         """Return, by draw and cable, the time for which a job's flows fill it, at any size."""
 
         def draw() -> Floats:
-            per_byte_us = job.context.fill_us(sample.on(job.context.fabric), np.ones(even_us.shape))
+            per_byte_us = job.wire_us(sample.on(job.context.fabric), np.ones(even_us.shape))
             carried = trunks.draw_loads(
                 job.loads.by_column(sample)[:, rows], job.schedule.outer, seed
             )

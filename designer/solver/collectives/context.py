@@ -14,13 +14,14 @@ from designer.model.defaults import stated_or, through_ns
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.bounds import Cuts
 from designer.solver.collectives.constants import ROOT_COMPLEX_EFFICIENCY, gpu_tuning, link_tuning
-from designer.solver.collectives.loads import EdgeSample, Loads
+from designer.solver.collectives.loads import Loads
 from designer.solver.collectives.local_groups import LocalGroup
 from designer.solver.collectives.long_links import LongLinks
 from designer.solver.collectives.nodes import find_nodes
 from designer.solver.collectives.placement import NoCommonPlaneError, RankPlacement
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.routes.islands import IslandLayout, Islands, lay_out_islands
+from designer.solver.collectives.routes.network import Runs
 
 ResultT = TypeVar("ResultT")
 
@@ -161,46 +162,28 @@ class RoutingContext:
         return np.where(is_slowed, np.minimum(self.copy_GBps, slowed), self.copy_GBps)
 
     @cached_property
-    def _outer_bytes_per_us(self) -> Floats:
-        return (1000 * self.usable_GBps).take(self.fabric.graph.outer.like)
-
-    def fill_us(self, sample: EdgeSample, loads: Floats) -> Floats:
-        """Turn loads by direction and column, in place, into the time that they fill the links."""
-        loads[:, : sample.outer_rows] /= self._outer_bytes_per_us
-        loads[:, sample.outer_rows :] /= 1000 * self.usable_GBps[sample.inner.like]
-        if len((long := self.long_links).rows):
-            loads[:, long.rows] *= long.slowdown
-        return loads
-
-    @cached_property
     def _beyond_ns(self) -> Floats:
         """By direction and class of links: the delay of the switch, NIC or CPU it leads to."""
         by_part = [0 if part.kind == "gpu" else through_ns(part) for part in self.fabric.parts]
         return np.array(by_part, float)[self._end_parts[::-1]]
 
-    def _delay_ns(self, like: Ints, latency_ns: Floats) -> Floats:
-        delay = self._beyond_ns.take(like, axis=1)
-        delay += latency_ns
-        return delay
-
-    @cached_property
-    def _outer_delay_ns(self) -> Floats:
-        return self._delay_ns(self.fabric.graph.outer.like, self.fabric.outer_latency_ns)
-
     @cached_property
     def delay_us(self) -> Floats:
         """By direction and edge: its own delay and that of the part it leads to."""
-        return self._delay_ns(self.fabric.graph.like, self.fabric.edge_latency_ns) / 1000
+        return (self._beyond_ns[:, self.fabric.graph.like] + self.fabric.edge_latency_ns) / 1000
 
-    def total_delay_us(self, loads: Loads) -> float:
+    def total_delay_us(self, loads: Loads, runs: Runs) -> float:
         """Return the sum, over all edges and both ways, of the load times `delay_us`."""
         if loads not in self._results:
-            sample = loads.sample
-            inner_ns = self._delay_ns(sample.inner.like, self.fabric.inner_latency_ns[sample.rows])
-            total_ns = float(np.vdot(loads.inner, inner_ns * sample.copies))
+            sample, fabric = loads.sample, self.fabric
+            inner_ns = self._beyond_ns.take(sample.inner.like, axis=1)
+            inner_ns += fabric.inner_latency_ns.take(sample.rows)
+            total_ns = np.vdot(loads.inner, inner_ns * sample.copies)
             if loads.outer is not None:
-                total_ns += float(np.vdot(loads.outer, self._outer_delay_ns))
-            self._results[loads] = total_ns / 1000
+                by_run = np.add.reduceat(loads.outer, runs.starts, axis=1)
+                total_ns += np.vdot(by_run, self._beyond_ns[:, runs.like])
+                total_ns += (loads.outer @ fabric.outer_latency_ns).sum()
+            self._results[loads] = float(total_ns) / 1000
         total_us: float = self._results[loads]
         return total_us
 

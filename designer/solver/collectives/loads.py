@@ -134,24 +134,19 @@ class Loads:
 
     def __add__(self, other: "Loads") -> "Loads":
         sample = self.sample.joined(other.sample)
-        inner = self.sample.refine(self.inner, sample) + other.sample.refine(other.inner, sample)
+        inner = self.inner_on(sample) + other.inner_on(sample)
         if self.outer is None or other.outer is None:
             return Loads(sample, inner, other.outer if self.outer is None else self.outer)
         return Loads(sample, inner, self.outer + other.outer)
 
+    def inner_on(self, finer: EdgeSample) -> Floats:
+        return self.sample.refine(self.inner, finer)
+
     def by_column(self, finer: EdgeSample | None = None) -> Floats:
         """Return a new array by direction and column of this sample, or of a finer one."""
-        inner = self.sample.refine(self.inner, finer or self.sample)
+        inner = self.inner_on(finer or self.sample)
         outer = np.zeros((2, self.sample.outer_rows)) if self.outer is None else self.outer
         return np.concatenate([outer, inner], axis=1)
-
-    def in_busier_direction(self) -> Floats:
-        """As `by_column`, with one row: the greater of the two."""
-        most = np.zeros((1, self.sample.size))
-        np.maximum(self.inner[0], self.inner[1], out=most[0, self.sample.outer_rows :])
-        if self.outer is not None:
-            np.maximum(self.outer[0], self.outer[1], out=most[0, : self.sample.outer_rows])
-        return most
 
     def by_edge(self) -> Floats:
         """Return the loads by direction and edge of the graph."""

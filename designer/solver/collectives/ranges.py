@@ -96,7 +96,7 @@ def coverage_of(
         _NEW_NETWORK: not all(map(is_measured, networks)),
         f"more than {row['most_ranks']:,} ranks on {like}": (comm.ranks > row["most_ranks"]),
         f"{comm.collective} on {like}": (comm.collective not in row["collectives"]),
-        "a network that limits between its switches": found.is_limited_by_trunks(comm.network, 1.1),
+        "a network that limits between its switches": found.is_limited_by_trunks(1.1),
         "nodes that relay for each other": comm.inner_step_shares[1] > 0,
         f"more than {MAX_MEASURED_CPU_LINKS} devices that send through one CPU": (
             at_cpu > MAX_MEASURED_CPU_LINKS
@@ -111,7 +111,7 @@ def coverage_of(
 def _busy_links_at_a_cpu(found: Contention) -> int:
     sample, graph = found.sample, found.sample.fabric.graph
     kind, examples = sample.fabric.components.kind, graph.examples
-    edges, busy_us = sample.inner, found.busy_us[sample.outer_rows :]
+    edges, busy_us = sample.inner, found.inner_us
     if ((kind[examples.a] == _CPU) | (kind[examples.b] == _CPU))[examples.tier == SCALE_OUT].any():
         edges, busy_us = graph, found.by_edge()
     ends = np.concatenate([edges.a[busy_us > 0], edges.b[busy_us > 0]])

@@ -31,7 +31,9 @@ def step_terms(
         (schedule.outer, schedule.network_steps),
     ):
         if flows is not None and flows.sent:
-            wire_us += steps * comm.context.total_delay_us(flows.sampled) / flows.sent
+            wire_us += (
+                steps * comm.context.total_delay_us(flows.sampled, comm.network.runs) / flows.sent
+            )
     off_scale_up, on_network = comm.inner_step_shares
     copied = ("sent", "network_sent", "channels", "message", "inner_peers", "remote_peers")
     return {

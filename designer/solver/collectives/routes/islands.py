@@ -181,9 +181,8 @@ class Islands:
         layout, graph, sample = self.layout, self.fabric.graph, self._sample
         if self._merged:
             by_edge = _place_loads(layout.links, len(graph.a), like, found)
-            return Loads(
-                sample, by_edge[:, graph.inner_edges[sample.rows]], by_edge[:, graph.is_outer]
-            )
+            outer = by_edge[:, graph.is_outer] if sample.outer_rows else None
+            return Loads(sample, by_edge[:, graph.inner_edges[sample.rows]], outer)
         links = self._links
         if len(found) > len(self._example):
             sample = sample.split_by(*self._by_piece(like))

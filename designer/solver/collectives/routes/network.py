@@ -1,6 +1,7 @@
 """The scale-out network: the islands' ports on it, its planes, and the routes between them."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,15 @@ from designer.solver.collectives.routes.switch_graph import LeafDemand, SwitchGr
 TRUNK_EFFICIENCY = {"adaptive": 0.95, "ecmp": 0.95, "spray": 770 / 800, "planes": 770 / 800}
 
 
+class Runs(NamedTuple):
+    """Stretches of like links. They are long, so the greatest load in each is quick to find."""
+
+    starts: Ints
+    sizes: Ints
+    like: Ints
+    is_trunk: Bools
+
+
 class NetworkRouter:
     """Everything outside the islands. Loads are by direction and column, one for each of `edges`.
 
@@ -35,6 +45,7 @@ class NetworkRouter:
         self._fabric, self._usable_GBps = fabric, usable_GBps
         self._routing = fabric.design.traffic.routing
         self.has_detours = False
+        self.trunk_efficiency = TRUNK_EFFICIENCY[self._routing]
         self.inner_trunks, graph = inner_trunks, fabric.graph
         self.edges, self.table = graph.outer_edges, graph.outer
         """The graph's outer edges, and then the inner trunks: their rows, and their table."""
@@ -121,9 +132,13 @@ class NetworkRouter:
         return planes
 
     @cached_property
-    def efficiency(self) -> Floats:
-        """By column: the share of its rate that the routing mode gets at best."""
-        return np.where(self.is_trunk, TRUNK_EFFICIENCY[self._routing], 1.0)
+    def runs(self) -> Runs:
+        """The rows of `graph.outer`, cut where the class changes or trunks begin or end."""
+        like = self._fabric.graph.outer.like
+        is_trunk, is_start = self.is_trunk[: len(like)], np.ones(len(like), bool)
+        is_start[1:] = (like[1:] != like[:-1]) | (is_trunk[1:] != is_trunk[:-1])
+        starts = np.flatnonzero(is_start)
+        return Runs(starts, np.diff(starts, append=len(like)), like[starts], is_trunk[starts])
 
     def leaf_rates(self, leaves: Ints, rates: Floats) -> Floats:
         """Return the rate between each two of some leaves; 0 with no path, and inf to itself."""
