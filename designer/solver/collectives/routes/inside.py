@@ -28,7 +28,8 @@ MAX_TERMINALS = 12_288
 # A router holds matrices over its terminals, so those of a large island are not kept.
 _MAX_SHARED_TERMINALS = 512
 _MAX_SHARED = 48
-_PATTERN_DIGITS = 14
+# Beyond this, the key of a demand costs nearly as much as its routes.
+_MAX_REMEMBERED_TERMINALS = 64
 # In an island too large to share, a demand this sparse is routed pair by pair.
 _MAX_PAIRS_PER_TERMINAL, _PAIRS_AT_ONCE = 4, 512
 _NOT_FORWARDED = (
@@ -134,12 +135,10 @@ class Interior:
     def route(self, demand: Floats) -> Floats:
         """Return the loads of a demand, which is used up."""
         np.fill_diagonal(demand, 0)
-        if len(demand) > _MAX_SHARED_TERMINALS:
-            return self.route_shortest(demand)
-        # Many demands differ only in scale, as those of all the algorithms that use rings do.
-        most = demand.max() or 1.0
-        pattern = (demand / most).round(_PATTERN_DIGITS)
-        shortest = most * self.share("loads", lambda: self.route_shortest(pattern), pattern)
+        if len(demand) <= _MAX_REMEMBERED_TERMINALS:
+            shortest = self.share("loads", lambda: self.route_shortest(demand.copy()), demand)
+        else:
+            shortest = self.route_shortest(demand.copy() if self.balancer else demand)
         if self.balancer is None:
             return shortest
         # A detour over host links would slip past the CPU that a setting sends traffic to.
