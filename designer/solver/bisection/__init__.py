@@ -182,13 +182,17 @@ class _Crossing(NamedTuple):
 def _find_crossing(fabric: Fabric, split: _Split) -> _Crossing:
     graph, problem = fabric.graph, split.problem
     crosses = split.side.take(problem.graph.a) != split.side.take(problem.graph.b)
-    crosses &= split.GBps > 0
+    if not split.GBps:
+        crosses[:] = False
     inner = problem.inner[crosses[: len(problem.inner)]]
     outer = problem.outer[crosses[len(problem.inner) :]]
     edges, is_held_back = graph.edges_of_inner(inner), False
     if len(outer):
         edges = np.concatenate([edges, graph.outer_edges.take(outer)])
-        is_held_back = (graph.outer_passable_GBps < graph.outer.capacity_GBps).take(outer).any()
+        passable_GBps, capacity_GBps = graph.outer_passable_GBps, graph.outer.capacity_GBps
+        is_held_back = (
+            passable_GBps is not capacity_GBps and (passable_GBps < capacity_GBps)[outer].any()
+        )
     links = np.sort(graph.link.take(edges), kind="stable")
     if graph.circuits:
         links = np.unique(links)
@@ -222,7 +226,7 @@ def _describe_cut(fabric: Fabric, tier: int) -> Cut:
 
 
 def _ports(fabric: Fabric, tier: int, problem: Problem) -> tuple[float, Ints]:
-    """Return what all units together can send into a tier, and the ends of that tier's edges."""
+    """Return what all units together can send into a tier, and parts like all that it joins."""
     if tier == SCALE_OUT:
         outer, uplinks, island = fabric.graph.outer, fabric.uplinks, fabric.tiers.island
         is_offered = island.take(uplinks.near) != NONE
@@ -231,7 +235,9 @@ def _ports(fabric: Fabric, tier: int, problem: Problem) -> tuple[float, Ints]:
         rows = outer.take(uplinks.row[ports])
         is_offered[ports] &= island[rows.a] != island[rows.b]
         GBps = uplinks.capacity_GBps[is_offered].sum()
-        return float(GBps), np.concatenate([outer.a[outer.carries], outer.b[outer.carries]])
+        examples = fabric.graph.examples
+        own = examples.carries & (examples.tier == SCALE_OUT)
+        return float(GBps), np.append(examples.a[own], examples.b[own])
     edges = fabric.graph.inner.take(problem.inner)
     edges = edges.take(edges.tier == tier)
     if tier == SCALE_UP:

@@ -20,7 +20,7 @@ _SOLVER_TOLERANCE = 1e-5
 MAX_DENSE_NODES = 200
 _MIN_EDGES_FOR_MATRIX = 5000
 # Listing the sides of so few nodes is quicker than a flow.
-_MAX_NODES_TO_LIST = 7
+_MAX_NODES_TO_LIST = 9
 _SUM_NOISE = 1e-14
 
 
@@ -126,8 +126,10 @@ def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:
     node[:, free] = 2 + np.arange(copies * len(free)).reshape(copies, len(free))
     if len(free) == 0:
         return np.asarray(node == 0)
-    if copies == 1 and len(free) <= _MAX_NODES_TO_LIST:
-        return _least_side(2 + len(free), node[0, graph.a], node[0, graph.b], graph.capacity)[node]
+    if copies == 1 and len(free) + 2 <= MAX_DENSE_NODES:
+        return _least_side(
+            2 + len(free), node[0].take(graph.a), node[0].take(graph.b), graph.capacity
+        )[node]
     edges = np.flatnonzero((graph.gpus[graph.a] == 0) | (graph.gpus[graph.b] == 0))
     a, b = node[:, graph.a[edges]].ravel(), node[:, graph.b[edges]].ravel()
     capacity = np.tile(graph.capacity[edges], copies)
@@ -135,9 +137,12 @@ def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:
 
 
 def _least_side(size: int, a: Ints, b: Ints, capacity: Floats) -> Bools:
-    """Return the smallest side round node 0 of a least cut from node 1, by listing all."""
+    """Return the smallest side round node 0 of a least cut from node 1, among a few nodes."""
     between = np.bincount(a * size + b, capacity, size * size).reshape(size, size)
     between[0, 1] = between[1, 0] = 0
+    if size > _MAX_NODES_TO_LIST:
+        a, b = np.nonzero(between * (1 - np.eye(size)))
+        return max_flow(size, a, b, between[a, b], 0, 1).source_side
     sides = subsets(size)[1::4]
     cuts = ((sides @ (between + between.T)) * ~sides).sum(axis=1)
     side: Bools = sides[(cuts <= cuts.min() * (1 + _SUM_NOISE)).argmax()]

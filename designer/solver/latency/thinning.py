@@ -16,6 +16,7 @@ _SAME_NS = 1e-6
 # With fewer, searching takes less time than leaving anything out.
 _MIN_PORTS = 1000
 _MIN_TRUNKS = 8000
+_MAX_LEVELS = 4
 
 
 class Thinned(NamedTuple):
@@ -25,7 +26,7 @@ class Thinned(NamedTuple):
     network: Ints
     """Rows of `graph.outer`."""
     levels: int
-    """From the pieces upwards, how many lost a cluster."""
+    """The highest level that lost a cluster; that of the pieces is 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> Thinned:
     kind = pieces.shape.take(members.piece)
     cluster, shape = np.arange(count), hash_rows(kind)
     is_kept, rows, levels = np.ones(count, bool), [], 0
-    while True:
+    for level in range(1, _MAX_LEVELS + 1):
         if not (is_outside := is_above.take(far)).all():
             far = np.where(is_outside, far, near)
         ports = _Ports(row, near, cluster.take(near), place, far, all_ns.take(row))
@@ -75,10 +76,8 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> Thinned:
         is_kept &= is_telling.take(cluster) | is_above
         ports = ports.take(is_telling.take(ports.cluster))
         rows.append(ports.row)
-        levels += len(ports.row) < len(row)
-        # With only two or three servers on a leaf, the first peers are a level higher.
-        is_spent = len(ports.row) == len(row) and len(rows) > 1
-        if is_spent or np.count_nonzero(is_left) < _MIN_TRUNKS:
+        levels = level if len(ports.row) < len(row) else levels
+        if level == _MAX_LEVELS or np.count_nonzero(is_left) < _MIN_TRUNKS:
             break
         is_new = is_above & (np.bincount(ports.far, minlength=count) > 0)
         is_above = is_above & ~is_new
