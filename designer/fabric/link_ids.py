@@ -28,7 +28,7 @@ class LinkIds:
         self._netlist = netlist
         self._scans = 0
         self._index: tuple[Ints, Ints] | None = None
-        self._ranges: list[tuple[int, int]] | None = None
+        self._ranges: tuple[Ints, Ints] | None = None
 
     def id_of(self, row: int) -> str:
         """Return a row's id: its bundle's, with the cable's suffix if it was split off."""
@@ -148,25 +148,11 @@ class LinkIds:
 
     def _spans_near(self, a: int, b: int) -> list[slice]:
         """Return spans that hold all rows that start at either slot. A block's rows lie close."""
+        if len(starts := self._netlist.links.a) < 8 * _SPAN:
+            return [slice(0, None)]
         if self._ranges is None:
-            starts = self._netlist.links.a
             spans = starts[: len(starts) // _SPAN * _SPAN].reshape(-1, _SPAN)
-            self._ranges = list(
-                zip(spans.min(axis=1).tolist(), spans.max(axis=1).tolist(), strict=True)
-            )
-        return [
-            slice(number * _SPAN, (number + 1) * _SPAN)
-            for number, (low, high) in enumerate(self._ranges)
-            if low <= a <= high or low <= b <= high
-        ] + [slice(len(self._ranges) * _SPAN, None)]
-
-    def _sorted(self) -> tuple[Ints, Ints]:
-        keys = _keys(self._netlist.links.a, self._netlist.links.b)
-        order = np.argsort(keys, kind="stable")
-        return keys[order], order
-
-
-def _keys(a: Ints, b: Ints) -> Ints:
-    """Return a number for each pair of slots, either way round."""
-    keys: Ints = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-    return keys
+            self._ranges = spans.min(axis=1), spans.max(axis=1)
+        low, high = self._ranges
+        near = np.flatnonzero((low <= a) & (a <= high) | (low <= b) & (b <= high)) * _SPAN
+        return [*(slice(at, at + _SPAN) for at in near.tolist()), slice(len(low) * _SPAN, None)]

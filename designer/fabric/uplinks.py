@@ -10,7 +10,7 @@ from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.tables import FabricTables, inverse_of
 from designer.fabric.tiers import SCALE_OUT
 from designer.graph.arrays import Bools, Content, Floats, Ints
-from designer.graph.hashing import alike_rows, hash_rows
+from designer.graph.hashing import alike_rows, factors_for, hash_rows
 from designer.graph.subgraphs import Subgraph, Subgraphs
 from designer.model.cache import remember
 
@@ -49,7 +49,7 @@ class Uplinks:
     @cached_property
     def place(self) -> Ints:
         """By port: its component's position in its piece."""
-        return self.pieces.place.take(self.near)
+        return self.pieces.place.take(self.near).astype(np.intp)
 
     @cached_property
     def like(self) -> Ints:
@@ -73,7 +73,7 @@ class Uplinks:
             rates = hash_rows(self.graph.classes.capacity_GBps).take(self.like)
             if self.passable_GBps is not self.capacity_GBps:
                 rates = hash_rows(rates, self.passable_GBps)
-            rates *= (hash_rows(np.arange(self.place.max() + 1)) | np.uint64(1)).take(self.place)
+            rates *= factors_for(self.place)
             np.add.at(marks, self.member, rates)
         return alike_rows(marks)
 
@@ -134,4 +134,6 @@ def _find_members(fabric: FabricTables, pieces: Subgraphs, is_cabled: Bools) -> 
     )
     is_lone &= ~fabric.is_kind("gpu").take(first)
     own = np.flatnonzero(~is_lone | is_cabled.take(fabric.components.like.take(first)))
-    return Members(own, inverse_of(own, len(first)).take(pieces.piece), is_lone.take(own))
+    return Members(
+        own, inverse_of(own, len(first)).astype(np.intp).take(pieces.piece), is_lone.take(own)
+    )

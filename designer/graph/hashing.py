@@ -68,6 +68,11 @@ def label_values(values: Floats) -> Ints:
     return distinct(slot)[1]
 
 
+def factors_for(labels: Ints) -> Hashes:
+    """Return an odd hash of each small label. Its product with another hash stands for both."""
+    return (hash_rows(np.arange(labels.max(initial=0) + 1)) | np.uint64(1)).take(labels)
+
+
 def hash_neighbours(size: int, a: Ints, b: Ints, edge_values: Floats) -> Hashes:
     """Return a hash for each node that twins share: nodes with like edges to the same nodes."""
     hashes = np.zeros(size, np.uint64)

@@ -74,8 +74,9 @@ def solve_networks(fabric: Fabric, bisection: Bisection) -> Networks:
     wirings = find_networks(fabric)
     examples = fabric.components.example
     sizes = fabric.components.class_sizes * mark_switches(fabric, examples)
-    counts = np.bincount(fabric.component_network.take(examples), sizes, len(NETWORKS))
-    switches = dict(zip(NETWORKS, map(int, counts), strict=True))
+    switches = dict.fromkeys(NETWORKS, 0)
+    for role, count in enumerate(np.bincount(fabric.components.role[examples], sizes)):
+        switches[ROLE_NETWORKS[ROLES[role]][0]] += int(count)
     users = {name: _users(fabric, wiring) for name, wiring in wirings.items()}
     networks: Networks = {}
     if switches["compute"] or fabric.graph.outer.carries.any():

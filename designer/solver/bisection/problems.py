@@ -125,5 +125,6 @@ def loose_parts(fabric: Fabric) -> Ints:
     a = np.concatenate([node[examples.a[own]], node[exits]])
     b = np.concatenate([node[examples.b[own]], np.full(len(exits), network)])
     capacity = np.concatenate([edges.capacity_GBps[own], outward_GBps[exits]])
-    is_loose = max_flow(2 + len(free), a, b, capacity, network, gpus).source_side[node]
-    return uplinks.copies_of(nodes[is_loose])
+    flow = 2 + len(free), a, b, capacity, network, gpus
+    is_loose = remember("loose parts", Content(*flow), lambda: max_flow(*flow).source_side, keep=4)
+    return uplinks.copies_of(nodes[is_loose[node]])

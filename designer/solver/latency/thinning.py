@@ -8,7 +8,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Bools, Floats, Ints, first_rows, place_among_like
 from designer.graph.components import connected_labels
-from designer.graph.hashing import Hashes, alike_rows, hash_rows
+from designer.graph.hashing import Hashes, alike_rows, factors_for, hash_rows
 from designer.graph.subgraphs import Subgraphs
 
 # Delays that are closer than this may tie once they are added up.
@@ -62,10 +62,10 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> Thinned:
     members, count = uplinks.members, len(uplinks.members.piece)
     if len(uplinks.row) < _MIN_PORTS:
         return Thinned(members.piece, np.flatnonzero(fabric.graph.outer.carries), 0)
-    is_above, a, b, is_left = members.is_switch, uplinks.a, uplinks.b, uplinks.is_trunk
+    is_above, kind = members.is_switch, pieces.shape.take(members.piece)
     row, near, place, far = uplinks.row, uplinks.member, uplinks.place, uplinks.far_member
-    kind = pieces.shape.take(members.piece)
-    cluster, shape = np.arange(count), hash_rows(kind)
+    trunks, a, b = np.arange(len(all_ns)), uplinks.a, uplinks.b
+    is_left, cluster, shape = uplinks.is_trunk, np.arange(count), hash_rows(kind)
     is_kept, rows, levels = np.ones(count, bool), [], 0
     for level in range(1, _MAX_LEVELS + 1):
         if not (is_outside := is_above.take(far)).all():
@@ -77,20 +77,18 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> Thinned:
         ports = ports.take(is_telling.take(ports.cluster))
         rows.append(ports.row)
         levels = level if len(ports.row) < len(row) else levels
-        if level == _MAX_LEVELS or np.count_nonzero(is_left) < _MIN_TRUNKS:
+        trunks, a, b = trunks[is_left], a[is_left], b[is_left]
+        if level == _MAX_LEVELS or len(trunks) < _MIN_TRUNKS:
             break
         is_new = is_above & (np.bincount(ports.far, minlength=count) > 0)
         is_above = is_above & ~is_new
         cluster, shape, places = _take_in(cluster, shape, ports, np.flatnonzero(is_new), kind)
-        at_a, at_b = is_left & is_new.take(a), is_left & is_new.take(b)
-        row, is_left = (
-            np.append(np.flatnonzero(at_a), np.flatnonzero(at_b)),
-            is_left & ~(at_a | at_b),
-        )
+        at_a, at_b = is_new.take(a), is_new.take(b)
+        row, is_left = np.append(trunks[at_a], trunks[at_b]), ~(at_a | at_b)
         near, far = np.append(a[at_a], b[at_b]), np.append(b[at_a], a[at_b])
         place = places.take(near)
-    is_used, used = np.zeros(len(a), bool), np.concatenate([*rows, np.flatnonzero(is_left)])
-    is_used[used[is_kept.take(a.take(used)) & is_kept.take(b.take(used))]] = True
+    is_used, used = np.zeros(len(all_ns), bool), np.concatenate([*rows, trunks])
+    is_used[used[is_kept[uplinks.a[used]] & is_kept[uplinks.b[used]]]] = True
     return Thinned(members.piece[is_kept], np.flatnonzero(is_used), levels)
 
 
@@ -100,7 +98,7 @@ def _take_in(
     """Join the clusters to their switches. Return the new ones, their shapes and the places."""
     count = len(cluster)
     joined = connected_labels(count, ports.cluster, cluster.take(ports.far))
-    merged, place = joined.take(cluster), np.zeros(count, np.int32)
+    merged, place = joined.take(cluster), np.zeros(count, np.intp)
     place[switches] = place_among_like(merged[switches])
     # A cluster with an edge to another gets a shape of its own.
     far = np.where(ports.far == ports.member, -1 - ports.member, place.take(ports.far))
@@ -117,7 +115,8 @@ def _mark_telling(shape: Hashes, ports: _Ports) -> Bools:
 
     Of those with equal cables, these are the ones that a search picks in a tie.
     """
-    wiring, wired = hash_rows(ports.place * np.int64(len(shape)) + ports.far), shape.copy()
+    wiring, wired = hash_rows(-1 - np.arange(len(shape))).take(ports.far), shape.copy()
+    wiring *= factors_for(ports.place)
     np.add.at(wired, ports.cluster, wiring)
     is_telling = wired == shape
     rivals = np.flatnonzero(~is_telling)
