@@ -156,3 +156,14 @@ class LinkIds:
         low, high = self._ranges
         near = np.flatnonzero((low <= a) & (a <= high) | (low <= b) & (b <= high)) * _SPAN
         return [*(slice(at, at + _SPAN) for at in near.tolist()), slice(len(low) * _SPAN, None)]
+
+    def _sorted(self) -> tuple[Ints, Ints]:
+        keys = _keys(self._netlist.links.a, self._netlist.links.b)
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+
+
+def _keys(a: Ints, b: Ints) -> Ints:
+    """Return a number for each pair of slots, either way round."""
+    keys: Ints = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+    return keys

@@ -128,6 +128,45 @@ def fat_tree(nodes, per_leaf, spines, rails=8, leaves_per_pod=None, cores=0, cab
     return sketch
 
 
+def random_cluster(seed, pods=4, racks=4, servers=4):
+    """Pods of racks of like servers on two rails, with some unequal cables, faults and oddities."""
+    rng, sketch = random.Random(seed), Sketch()
+    uneven = [rng.random() < 0.4 for _ in range(3)]
+    relay_ns, forwards = rng.choice([1.0, 100.0, 2000.0]), rng.random() < 0.8
+    pcie_GBps, has_planes = rng.choice([30, 64]), rng.random() < 0.3
+
+    def cable(a, b, level, ns):
+        sketch.join(a, b, "scale-out", 50, ns + uneven[level] * rng.choice([0, 1]))
+
+    for pod, rail in itertools.product(range(pods), range(2)):
+        spine, pod_ns = sketch.add(f"spine{pod}.{rail}", "switch"), rng.choice([10, 900])
+        for core in [rail] if has_planes else range(2):
+            cable(spine, sketch.add(f"core{core}", "switch"), 2, 100 + uneven[2] * pod_ns)
+    for pod, rack in itertools.product(range(pods), range(racks)):
+        rack_ns = 100 + uneven[1] * rng.choice([10, 20, 900])
+        leaves = [sketch.add(f"leaf{pod}.{rack}.{rail}", "switch") for rail in range(2)]
+        for rail, spine in itertools.product(range(2), range(2)):
+            if rail == spine or not has_planes:
+                cable(leaves[rail], f"spine{pod}.{spine}", 1, rack_ns)
+        for server in range(servers):
+            name, ns = f"n{pod}.{rack}.{server}", 20 + uneven[0] * rng.choice([0, 10, 20, 500])
+            cpu = sketch.add(f"{name}.cpu", "cpu", relay_ns)
+            for rail in range(2):
+                gpu = sketch.add(f"{name}.g{rail}", "gpu", relay_ns, forwards=forwards)
+                nic = sketch.add(f"{name}.nic{rail}", "nic", 1.0)
+                sketch.join(gpu, cpu, "host", 64, 1.0)
+                sketch.join(nic, cpu, "host", pcie_GBps, 1.0)
+                cable(nic, leaves[rail], 0, ns)
+    for _ in range(seed % 4):
+        link = sketch.links.pop(rng.randrange(len(sketch.links)))
+        if rng.random() < 0.5:
+            sketch.join(*link[:3], link[3] / 4, link[4] + 700)
+        if rng.random() < 0.5:
+            ends = [name for name, part in sketch.parts.items() if part["kind"] != "cpu"]
+            sketch.join(*rng.sample(ends, 2), "scale-out", 50, 1.0)
+    return sketch
+
+
 def least_cut(sketch, tier, side, rest):
     """The least capacity between two sets of GPUs, in whole numbers so that nothing is rounded."""
     graph, scale = nx.Graph(), 2**80

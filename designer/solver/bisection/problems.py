@@ -7,7 +7,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST
-from designer.graph.arrays import Bools, Content, Ints
+from designer.graph.arrays import Bools, Content, Ints, distinct
 from designer.graph.flow import max_flow
 from designer.graph.subgraphs import Subgraph
 from designer.model.cache import remember
@@ -38,7 +38,8 @@ def problem_inside(fabric: Fabric, tier: int, scope: Scope) -> Problem:
     """Return the problem of one domain or island."""
     piece, unit = scope
     is_inside = (fabric.tiers.domain[piece.nodes] if tier == HOST else unit) != NONE
-    return _contracted(fabric, piece, unit, unit != NONE, is_inside, _NO_ROWS)
+    gpus, inside = np.flatnonzero(unit != NONE), np.flatnonzero(is_inside)
+    return _contracted(fabric, piece, unit, gpus, inside, _NO_ROWS)
 
 
 def problem_across(fabric: Fabric) -> Problem:
@@ -46,27 +47,25 @@ def problem_across(fabric: Fabric) -> Problem:
 
     Cost: a few passes over the network's edges, while the rest of the design stays the same.
     """
-    graph, island, loose = fabric.graph, fabric.tiers.island, loose_parts(fabric)
-    members = fabric.uplinks.members
-
-    def without_network() -> Problem:
-        inner, held = graph.inner, island.copy()
-        held[loose] = NONE
-        nodes, rows = (np.arange(count, dtype=np.int32) for count in (fabric.size, len(inner.a)))
-        whole = Subgraph(nodes, rows, inner.a, inner.b)
-        is_gpu = fabric.is_kind("gpu") & fabric.components.carries
-        idle = np.flatnonzero(~fabric.components.carries | (members.of_component == NONE))
-        return _contracted(fabric, whole, held, is_gpu, island != NONE, idle)
-
-    apart = remember(
-        "islands as nodes", Content(fabric.pieces, members.piece, island, loose), without_network
-    )
+    graph, loose = fabric.graph, loose_parts(fabric)
+    key = Content(fabric.pieces, fabric.uplinks.members.piece, loose)
+    apart = remember("islands as nodes", key, lambda: _without_network(fabric, loose))
     a, b = apart.node.take(graph.outer.a), apart.node.take(graph.outer.b)
     live = (graph.outer_passable_GBps > 0) & (a != b)
     own, added = apart.graph, (a[live], b[live], graph.outer_passable_GBps[live])
     if len(own.a):
         added = tuple(map(np.concatenate, zip((own.a, own.b, own.capacity), added, strict=True)))
     return replace(apart, graph=CutGraph(own.gpus, *added), outer=np.flatnonzero(live))
+
+
+def _without_network(fabric: Fabric, loose: Ints) -> Problem:
+    inner, pieces, held = fabric.graph.inner, fabric.pieces, fabric.tiers.island.copy()
+    held[loose] = NONE
+    is_idle = ~fabric.components.carries | (fabric.uplinks.members.of_component == NONE)
+    # The edges of any other piece end inside its islands.
+    rows = pieces.edges.of_all(distinct(pieces.piece[(held == NONE) & ~is_idle])[0])
+    whole = Subgraph(np.arange(fabric.size, dtype=np.int32), rows, inner.a[rows], inner.b[rows])
+    return _contracted(fabric, whole, held, fabric.gpus, loose, np.flatnonzero(is_idle))
 
 
 def problem_of_groups(fabric: Fabric) -> Problem:
@@ -79,12 +78,15 @@ def problem_of_groups(fabric: Fabric) -> Problem:
 
 
 def _contracted(
-    fabric: Fabric, piece: Subgraph, held: Ints, is_gpu: Bools, is_inside: Bools, idle: Ints
+    fabric: Fabric, piece: Subgraph, held: Ints, gpus: Ints, inside: Ints, idle: Ints
 ) -> Problem:
-    """Make one node of all that each unit holds, and one of each other component."""
+    """Make one node of all that each unit holds, and one of each other component.
+
+    `inside` has the others that belong to a unit, and `idle` those that have no edge.
+    """
     inner, is_free, units = fabric.graph.inner, held == NONE, int(held.max()) + 1
     node = held.astype(np.int32)
-    # Parts with no edges are twins. Two nodes stand for them all, and are merged like any twins.
+    # Idle parts are twins. Two nodes stand for them all, and are merged like any twins.
     is_free[idle[2:]] = False
     node[is_free] = np.arange(units, size := units + np.count_nonzero(is_free))
     node[idle[2:]] = node[idle[1:2]]
@@ -93,12 +95,13 @@ def _contracted(
     rows = piece.edges[apart]
     capacity = inner.classes.capacity_GBps.take(inner.like.take(rows))
     live = capacity > 0
-    gpu_node, inside = node[is_gpu], np.zeros(size, bool)
-    inside[node[is_inside]] = True
-    gpus = np.bincount(gpu_node, minlength=size)
-    graph = CutGraph(gpus, a[apart[live]], b[apart[live]], capacity[live])
+    gpu_node, is_inside = node.take(gpus), np.arange(size) < units
+    is_inside[node[inside]] = True
+    graph = CutGraph(
+        np.bincount(gpu_node, minlength=size), a[apart[live]], b[apart[live]], capacity[live]
+    )
     return Problem(
-        graph, inside, piece.nodes, node, piece.nodes[is_gpu], gpu_node, rows[live], _NO_ROWS
+        graph, is_inside, piece.nodes, node, piece.nodes.take(gpus), gpu_node, rows[live], _NO_ROWS
     )
 
 
