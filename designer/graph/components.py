@@ -20,9 +20,12 @@ def connected_labels(size: int, a: Ints, b: Ints) -> Ints:
         nodes, (onward, back) = np.arange(size), np.tile(np.arange(size), (2, 1))
         onward[a], back[b] = b, a
         early = connected_labels(size, np.tile(nodes, 2), np.concatenate([onward, back]))
-        a, b = early.take(a), early.take(b)
+        count = int(early.max()) + 1
+        if count == 1:
+            return early
+        a, b = map(early.astype(np.min_scalar_type(-count)).take, (a, b))
         apart = a != b
-        return _label(int(early.max()) + 1, a[apart], b[apart]).take(early)
+        return _label(count, a[apart], b[apart]).take(early)
     return _label(size, a, b)
 
 

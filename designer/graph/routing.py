@@ -38,6 +38,11 @@ class _Search:
     relaying: list[Ints]
     """Those of them at nodes that relay."""
 
+    @cached_property
+    def per_path(self) -> Floats:
+        """One over `paths`, or 0."""
+        return np.divide(1, self.paths, out=np.zeros(self.paths.shape), where=self.hops > 0)
+
 
 class PairLoads(NamedTuple):
     """What some pairs put on arcs, an entry for each. Arcs are the links one way, then back."""
@@ -269,11 +274,9 @@ class Router:
         """Return each node's demand towards each class, and from it, over its paths' weight."""
         column, width = self._class - search.classes[0], len(search.classes)
         column[(column < 0) | (column > width)] = width
-        paths = search.paths[self._terminals]
-        paths[paths == 0] = np.inf
         divided = np.zeros((2, *search.paths.shape))
-        for way, summed in zip(divided, demand.by_class(column, width), strict=True):
-            way[self._terminals] = summed / paths
+        divided[0, self._terminals], divided[1, self._terminals] = demand.by_class(column, width)
+        divided *= search.per_path
         return divided
 
     def _add_loads(self, search: _Search, demand: Demand, onward: Floats, last: Floats) -> None:

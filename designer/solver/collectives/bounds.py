@@ -106,9 +106,7 @@ class Cuts:
         """Return the graph of these sets in all pieces. Its last edges are the network's."""
         if sets not in self._graphs:
             (own, of_component), graph = inner.graph(sets), self._fabric.graph
-            a, b = (
-                of_component.take(end).astype(np.intp) for end in (graph.outer.a, graph.outer.b)
-            )
+            a, b = of_component.take(graph.outer.a), of_component.take(graph.outer.b)
             # An edge that carries nothing keeps its row, as a loop with no capacity.
             a[~graph.outer.carries] = b[~graph.outer.carries] = 0
             edges = [a, b, graph.outer_passable_GBps * (a != b)]

@@ -242,8 +242,8 @@ class _Copies:
             shape.argsort(kind="stable"),
         )
         starts, counts = np.cumsum(sizes) - sizes, sizes.take(pieces.shape)
-        self._first = np.cumsum(counts, dtype=np.int32) - counts.astype(np.int32)
-        self._place = (order.argsort() - starts[shape]).astype(np.int32)
+        self._first = np.cumsum(counts) - counts
+        self._place = order.argsort() - starts[shape]
         self.piece = np.repeat(np.arange(len(counts)), counts)
         place = np.arange(len(self.piece)) - self._first.take(self.piece)
         self.item = order.take(starts.take(pieces.shape.take(self.piece)) + place)
