@@ -106,6 +106,8 @@ class Cuts:
         """Return the graph of these sets in all pieces. Its last edges are the network's."""
         if sets not in self._graphs:
             (own, of_component), graph = inner.graph(sets), self._fabric.graph
+            if not len(graph.outer.a):
+                return self._graphs.setdefault(sets, own)
             a, b = of_component.take(graph.outer.a), of_component.take(graph.outer.b)
             # An edge that carries nothing keeps its row, as a loop with no capacity.
             a[~graph.outer.carries] = b[~graph.outer.carries] = 0
@@ -186,6 +188,8 @@ class Cuts:
                 "busiest inner links", key, lambda: self._without(sample.spread(inside)), 2
             )
         graph = self._with_network(inner, sets)
+        if outside.all():
+            return graph.partition
         kept = np.concatenate([np.zeros(len(graph.a) - len(outside), bool), ~outside])
         # What is joined away from the GPUs changes none of their sets.
         return (graph.joined(kept) if graph.ends_at_gpus[kept].any() else graph).partition

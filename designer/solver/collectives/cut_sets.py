@@ -8,7 +8,7 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.tables import inverse_of
-from designer.fabric.tiers import HOST
+from designer.fabric.tiers import HOST, SCALE_UP
 from designer.graph.arrays import Bools, Floats, Ints, first_rows, numbered_by_first
 from designer.graph.components import connected_labels
 from designer.graph.subgraphs import Subgraphs
@@ -165,7 +165,9 @@ class InnerSets:
         """Domains and islands, where there are several."""
         self.balls = [(0, self.alone)]
         """Each stage of growth, with the step that follows it."""
-        for step, ball in self.alone.balls(len(self._gpus)):
+        # In one domain, a ball that holds all its links holds all the GPUs.
+        matters = own.tier == SCALE_UP if tiers.domains == 1 else None
+        for step, ball in self.alone.balls(len(self._gpus), 0, matters):
             self.balls.append((step, self._unique(ball)))
 
     def _by_unit(self, unit: Ints) -> SetGraph:
