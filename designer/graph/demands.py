@@ -67,6 +67,9 @@ class ListedDemand:
         """Terminals by terminals, with an entry for each pair that sends."""
         return csr_array((self._amounts, (self._sources, self._targets)), (self.size, self.size))
 
+    def has_more_pairs_than(self, count: int) -> bool:
+        return bool(self.pairs.nnz > count)
+
     @property
     def is_empty(self) -> bool:
         return not len(self._sources)
@@ -76,7 +79,7 @@ class ListedDemand:
         return int(np.count_nonzero(np.bincount(self._sources)))
 
     def between(self, sources: Ints, targets: Ints) -> Floats:
-        return _entries(self.pairs, sources, targets)
+        return np.asarray(self.pairs[sources, targets], float)
 
     def is_only_between(self, sources: Ints, targets: Ints) -> bool:
         own = self._sources * self.size + self._targets
@@ -112,6 +115,9 @@ class ProductDemand:
         every = coo_array(whole)
         return ListedDemand(self.size, every.row, every.col, every.data).pairs
 
+    def has_more_pairs_than(self, count: int) -> bool:
+        return self.least_pairs > count or bool(self.pairs.nnz > count)
+
     @property
     def least_pairs(self) -> int:
         """No more than the entries of `pairs`, and quick to count."""
@@ -131,7 +137,13 @@ class ProductDemand:
         return int(np.count_nonzero(self.by_class(np.zeros(self.size, np.int64), 1)[0]))
 
     def between(self, sources: Ints, targets: Ints) -> Floats:
-        return _entries(self.pairs, sources, targets)
+        def products(weights: csr_array) -> Floats:
+            rows = weights.T.tocsr()
+            return np.asarray(rows[sources].multiply(rows[targets]).sum(axis=1), float)
+
+        whole = products(self._weights) * (sources != targets)
+        left = whole if self._spared is None else whole - products(self._spared)
+        return left * (left > _ROUNDING * whole)
 
     def is_only_between(self, sources: Ints, targets: Ints) -> bool:
         return False
@@ -153,7 +165,3 @@ class ProductDemand:
         sums[own, classes[own]] -= to_itself
         sums[sums < least] = 0
         return sums, sums
-
-
-def _entries(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
-    return np.asarray(matrix[rows, columns], float)

@@ -46,5 +46,7 @@ def test_a_demand_answers_as_its_matrix_does_and_keeps_its_zeros(form, seed):
         assert not own.is_only_between(*np.array(matrix.nonzero())[:, 1:])
     assert demand.pairs.nnz == np.count_nonzero(matrix)
     assert form is listed or demand.least_pairs <= demand.pairs.nnz
+    counts = demand.pairs.nnz - 1, demand.pairs.nnz
+    assert list(map(demand.has_more_pairs_than, counts)) == [True, False]
     assert demand.is_empty == (not matrix.any())
     assert demand.senders == matrix.any(axis=1).sum()

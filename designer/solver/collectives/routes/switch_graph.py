@@ -75,7 +75,7 @@ class SwitchGraph:
         """
         if (direct / self.width).max() <= ports_busy * (1 + 1e-9):
             return direct
-        if demand.pairs.nnz > _MAX_DETOURED_PAIRS * len(self.leaves):
+        if demand.has_more_pairs_than(_MAX_DETOURED_PAIRS * len(self.leaves)):
             return direct
         change = self._as_currents(demand) - direct
         busiest = np.array([((direct + s * change) / self.width).max() for s in _DETOUR_SHARES])
