@@ -13,6 +13,8 @@ Bools = NDArray[np.bool_]
 
 # Looking up every end costs about as much as comparing them all with this many.
 _FEW_NODES = 6
+# Up to here, copying two arrays to compare them is quicker than calling numpy.
+_FEW_BYTES = 1 << 15
 
 
 def concatenate_rows(pieces: Iterable[Ints]) -> Ints:
@@ -120,9 +122,10 @@ class Content:
 
     def __init__(self, *parts: object) -> None:
         self._parts = parts
+        self._hash = hash(tuple([part.shape for part in parts if isinstance(part, np.ndarray)]))
 
     def __hash__(self) -> int:
-        return hash(tuple(part.shape for part in self._parts if isinstance(part, np.ndarray)))
+        return self._hash
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -139,6 +142,8 @@ def _same(one: object, other: object) -> bool:
         return type(one) is type(other) and one == other
     if one.dtype != other.dtype or one.shape != other.shape:
         return False
+    if one.nbytes < _FEW_BYTES:
+        return one.tobytes() == other.tobytes()
     bits = f"u{one.itemsize}"  # So that NaN equals itself.
     return bool((one.view(bits) == other.view(bits)).all())
 

@@ -118,15 +118,13 @@ def _placement_key(fabric: Fabric) -> Hashable:
     site = fabric.design.site
     boxes = [(block.enclosure, block.placement) for block in fabric.blocks]
     hall = (site.rack_pitch_m, site.row_pitch_m, site.cable_tray_height_m, site.cable_slack_m)
-    runs = fabric.runs
+    runs, floor = fabric.runs, fabric.floor
+    # Placements are equal with their lines in any order, though a later line wins.
+    places = floor.box_rack, floor.box_unit, runs.classes.length_m, fabric.boards.spot_mm
     # A Touchstone file can change while the design does not.
     measured = [(build.demand.measured_dB, build.demand.unread.keys()) for build in runs.builds]
-    return Content(
-        to_json((boxes, hall, runs.medium_ids)),
-        repr(measured),
-        runs.classes.medium,
-        *_sorted(fabric),
-    )
+    media = runs.medium_ids, runs.classes.medium
+    return Content(boxes, hall, *places, repr(measured), *media, *_sorted(fabric))
 
 
 def _prices_key(fabric: Fabric) -> Hashable:

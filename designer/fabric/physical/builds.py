@@ -89,7 +89,7 @@ class Build:
     def is_backplane(self) -> bool:
         return self.medium is not None and self.medium.form == "backplane"
 
-    @property
+    @cached_property
     def has_leads(self) -> bool:
         """Say whether it is passive copper between boxes, whose budget the leads share."""
         is_copper = self.medium is not None and signals.is_passive_cable(self.medium)
@@ -110,6 +110,11 @@ class Build:
         is_bought = self.has_leads or (is_chosen and self.has_unjudged_leads)
         media = self.demand.lead_media if is_bought else ()
         return [build_of(demand, *named) for named in media]
+
+    @cached_property
+    def lead_losses(self) -> list[tuple[float, float]]:
+        """For each end: its lead's fixed loss, and that of each metre."""
+        return [signals.lead_loss(own, self.demand.link_type) for _, own in self.demand.lead_media]
 
     @property
     def is_trunk(self) -> bool:
@@ -137,7 +142,7 @@ class Build:
             return self.rated_reach_m
         return self.channel.reach_m * (self.demand.retimers + 1)
 
-    @property
+    @cached_property
     def reach_classes(self) -> tuple[ReachClass, ...]:
         """Its link type's, where the chips' own SerDes drive a channel of known loss."""
         medium, demand = self.medium, self.demand
@@ -158,7 +163,7 @@ class Build:
             return signals.electrical_budget(self.demand.link_type, on_board=True)[0]
         return self.channel.budget_dB
 
-    @property
+    @cached_property
     def fixed_ns(self) -> float:
         retiming_ns = self.demand.retimers * signals.retimer_latency_ns(self.demand.link_type)
         own_ns = (self.medium.latency_ns if self.medium else None) or 0.0

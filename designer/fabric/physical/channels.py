@@ -8,7 +8,6 @@ import numpy as np
 from designer.fabric.physical.builds import Build
 from designer.fabric.physical.leads import Leads
 from designer.fabric.physical.lengths import Span
-from designer.fabric.physical.signals import lead_loss
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.physical import ReachClass
 
@@ -87,7 +86,7 @@ def lead_dB(build: Build, route: Route, end: int) -> Floats:
     allowance_dB, length_m = build.channel.leads_dB[end], route.lead_m[end]
     if not build.has_leads or build.demand.is_measured(("lead_a", "lead_b")[end]):
         return np.full(len(length_m), allowance_dB)
-    fixed_dB, dB_per_m = lead_loss(build.demand.lead_media[end][1], build.demand.link_type)
+    fixed_dB, dB_per_m = build.lead_losses[end]
     loss_dB: Floats = fixed_dB + dB_per_m * length_m
     is_allowance = np.isnan(loss_dB) | (route.lead_is_assumed[end] & (loss_dB < allowance_dB))
     loss_dB[is_allowance] = allowance_dB

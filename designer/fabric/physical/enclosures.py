@@ -63,21 +63,28 @@ class Enclosures:
 
     def read_spec(self, read: Callable[[Enclosure], float | None]) -> Floats:
         """Return a spec of each box's enclosure, else of its frame's; else NaN."""
-        stated, (own, outer, pair) = np.array([read(e) for e in self.specs], float), self._pairs
-        return np.where(np.isnan(stated[own]), stated[outer], stated[own]).take(pair)
-
-    @cached_property
-    def _pairs(self) -> tuple[Ints, Ints, Ints]:
-        """The distinct pairs of `own` and `outer`, and each box's pair."""
-        pair = joint_labels(self.own + 1, self.outer + 1)
-        return self.own[first_rows(pair)], self.outer[first_rows(pair)], pair
+        pairs, pair = self._pairs
+        values = [read(outer) if (value := read(own)) is None else value for own, outer in pairs]
+        return np.array(values, float).take(pair)
 
     def provider(self, states: Callable[[Enclosure], bool]) -> Ints:
         """Return for each box the instance that states something: itself, its frame or NONE."""
-        stated = np.array([states(e) for e in self.specs])
+        pairs, pair = self._pairs
+        is_own, is_outer = (np.array([states(both[n]) for both in pairs], bool) for n in (0, 1))
         return np.where(
-            stated[self.own], self.instance, np.where(stated[self.outer], self.frame, NONE)
+            is_own.take(pair), self.instance, np.where(is_outer.take(pair), self.frame, NONE)
         )
+
+    def states(self, read: Callable[[Enclosure], object]) -> bool:
+        """Say whether any box's enclosure, or its frame's, states something."""
+        return any(read(own) is not None for both in self._pairs[0] for own in both)
+
+    @cached_property
+    def _pairs(self) -> tuple[list[tuple[Enclosure, Enclosure]], Ints]:
+        """The distinct pairs of a box's enclosure and its frame's, and each box's pair."""
+        pair = joint_labels(self.own + 1, self.outer + 1)
+        first = first_rows(pair).tolist()
+        return [(self.specs[self.own[box]], self.specs[self.outer[box]]) for box in first], pair
 
 
 def find_enclosures(fabric: FabricTables) -> Enclosures:

@@ -36,6 +36,7 @@ from designer.model.wiring import AUTO_MEDIUM
 
 _MAX_REPACKINGS = 12
 _NO_LINKS = SortedLinks(*np.empty((5, 0), np.intp))
+_NO_OUTER = _NO_LINKS, np.empty((2, 0), np.int32), np.empty(0, np.int32)
 
 
 def lay_runs(
@@ -127,8 +128,9 @@ class _Layer:
             return own, holders, lanes[own.example]
 
         rows = outer.a, outer.b, outer.like, *outer.classes.columns
-        ways, holders, lanes = remember(
-            "outer ways", Content(*where, self._sockets, *labels, *rows), sort_outer
+        key = Content(*where, self._sockets, *labels, *rows)
+        ways, holders, lanes = (
+            remember("outer ways", key, sort_outer) if len(outer.a) else _NO_OUTER
         )
         inner_ways = _NO_LINKS
         if len(inner.a):
@@ -138,8 +140,6 @@ class _Layer:
         return Sorting(inner_ways, ways, is_outer, outer_rows, holders), between
 
     def _by_way(self, links: Bundles, *labels: Ints) -> SortedLinks:
-        if not len(links.a):
-            return _NO_LINKS
         ways = list(way_labels(links, *self._layout))
         if (card := self._leads.card) is not None:
             ways.append(card.take(links.a) == card.take(links.b))
@@ -254,6 +254,8 @@ class _Layer:
 
     def _may_lengthen(self, classes: Bundles, length_m: Floats) -> bool:
         """Say whether links of several lengths end in cages that parts share."""
+        if not len(length_m):
+            return False
         shared_m = length_m[np.logical_or(*self._sharing_ends(classes))]
         return bool((shared_m != shared_m[:1]).any())
 

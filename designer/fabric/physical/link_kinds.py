@@ -14,15 +14,18 @@ from designer.fabric.physical.sockets import Receptacle, Sockets
 from designer.fabric.physical.touchstone import insertion_loss_dB
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Floats, Ints, first_rows, joint_labels, runs_by_label
+from designer.graph.arrays import Content, Floats, Ints, first_rows, joint_labels, runs_by_label
+from designer.model.cache import remember
 from designer.model.catalog import built_in_families
 from designer.model.defaults import LEAD_MEDIUM
 from designer.model.errors import InputError
+from designer.model.parts import Medium
 from designer.model.physical import Segment
 from designer.model.wiring import Cabling
 
 # That of one pair of mated connectors, for a panel that states none.
 _PANEL_LOSS_DB = 0.35
+_USUAL_LEADS = LEAD_MEDIUM, LEAD_MEDIUM
 
 
 def link_kinds(
@@ -51,8 +54,13 @@ def link_kinds(
         connectors = along_circuits(connectors, circuits)
         columns += [np.unique(own, return_inverse=True)[1] for own in (through_dB, connectors)]
     kind = joint_labels(*columns)
-    kinds = []
-    for link in first_rows(kind).tolist():
+    first = first_rows(kind)
+    lead_media = [
+        tuple((name, fabric.catalog.medium(name)) for name in specs[own].lead_media or _USUAL_LEADS)
+        for own in links.spec[first].tolist()
+    ]
+
+    def demand_of(link: int, leads: tuple[tuple[str, Medium], ...]) -> tuple[str | None, Demand]:
         spec, link_type = specs[links.spec[link]], fabric.link_types[links.runs_as[link]]
         demand = Demand(
             link_type=link_type,
@@ -63,16 +71,24 @@ def link_kinds(
             loss_dB=spec.loss_dB,
             through_dB=float(through_dB[link]),
             is_own_family=link_type.family not in built_in_families(),
-            lead_media=tuple(
-                (name, fabric.catalog.medium(name)) for name in spec.lead_media or [LEAD_MEDIUM] * 2
-            ),
+            lead_media=leads,
         )
         demand = _with_measured(demand, spec.touchstone or {})
         a = _end(sockets, links.a[link], links.pool_a[link], demand)
         b = _end(sockets, links.b[link], links.pool_b[link], demand)
         fills_cages = bool(between[link] % (min(a.links, b.links) * demand.lanes) == 0)
-        kinds.append((spec.medium, replace(demand, ends=(a, b), fills_cages=fills_cages)))
-    return kinds, kind
+        return spec.medium, replace(demand, ends=(a, b), fills_cages=fills_cages)
+
+    def demands() -> list[tuple[str | None, Demand]]:
+        return list(map(demand_of, first.tolist(), lead_media))
+
+    # A Touchstone file can change while the design does not.
+    if circuits or any(spec.touchstone for spec in specs):
+        return demands(), kind
+    key = Content(
+        np.array([own[first] for own in columns]), [*seen], fabric.link_types, sockets, lead_media
+    )
+    return remember("kinds of links", key, demands), kind
 
 
 def _what_decides(spec: Cabling) -> tuple[object, ...]:
@@ -108,8 +124,6 @@ def lanes_between_parts(links: Bundles, holders: Ints, sockets: Sockets) -> Ints
     widest = max((own.lanes or s.cage_lanes for s in sockets.kinds for own in s.cages), default=1)
     own = (classes.count.astype(np.int64) * classes.lanes % widest * is_network).astype(np.int32)
     lanes = own.take(links.like)
-    if not len(lanes):
-        return lanes
     pair = np.minimum(*holders).astype(np.int64) * len(sockets.holder) + np.maximum(*holders)
     runs_as = np.where(is_network, classes.runs_as + 1, 0)
     # Inner links come only with all the others.

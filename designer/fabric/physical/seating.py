@@ -159,6 +159,8 @@ def overfull_ends(
     `build` and `modules` are by class.
     """
     outer, own = sorting.outer, sorting.outer_classes
+    if not len(outer.a):
+        return outer.like, outer.like
     classes, build = fabric.links.take(sorting.example[own]), build[own]
     per = _by_end([each.links_per_module for each in builds]).take(build, axis=1)
     seats, is_network = modules[:, own] * per, classes.tier == SCALE_OUT

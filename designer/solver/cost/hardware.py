@@ -190,6 +190,8 @@ def _buy_for_instances(
 ) -> Floats:
     """Buy each block's offer for its marked instances, and return every instance's price."""
     scope = fabric.netlist.instances.scope
+    if not any(offers):
+        return np.zeros(len(scope))
     counts = np.bincount(scope, is_bought, len(offers)).tolist()
     for offer, count in zip(offers, counts, strict=True):
         if offer is not None:

@@ -1,5 +1,7 @@
 """Buys the media of links as they are sold."""
 
+from operator import mul
+
 import numpy as np
 
 from designer.fabric.fabric import Fabric
@@ -29,14 +31,19 @@ def buy_media(
         Content(own.builds, fabric.design.economics.prices),
         lambda: [list(purchases(build, bill)) for build in own.builds],
     )
-    for listed, total in zip(wanted, totals, strict=True):
+    for listed, total in zip(wanted, totals.tolist(), strict=True):
         for purchase in listed:
-            bill.buy(purchase.offer, float(total @ purchase.rates))
-    rates = np.zeros((len(amounts), len(own.builds)))
-    for number, listed in enumerate(wanted):
+            bill.buy(purchase.offer, sum(map(mul, total, purchase.rates)))
+    rates = [[0.0] * len(amounts) for _ in wanted]
+    for listed, rate in zip(wanted, rates, strict=True):
         for purchase in listed:
-            rates[:, number] += np.array(purchase.rates) * bill.paid_for_each(purchase.offer)
-    run_usd = (rates[:, own.build] * amounts).sum(axis=0)
+            each_usd = bill.paid_for_each(purchase.offer)
+            rate[:] = (
+                usd + each * each_usd for usd, each in zip(rate, purchase.rates, strict=True)
+            )
+    run_usd = (np.reshape(rates, (-1, len(amounts))).T.take(own.build, axis=1) * amounts).sum(
+        axis=0
+    )
     if not (_lists_articles(fabric, wanted) and is_listable(fabric, cable_count(fabric))):
         return run_usd, None
     share = np.ones(len(fabric.links.a)) if share is None else share
@@ -60,6 +67,8 @@ def has_own_line(article: Article, bill: Bill) -> bool:
 
 def _lists_articles(fabric: Fabric, wanted: list[list[Purchase]]) -> bool:
     """Say whether the price list may name single articles, which takes every cable to find."""
+    if not fabric.design.economics.prices:
+        return False
     stems = [f"{purchase.offer.id}-" for own in wanted for purchase in own]
     stems += [own.part_number for medium in fabric.runs.media for own in medium.products or ()]
     return any(name.startswith(tuple(stems)) for name in fabric.design.economics.prices)

@@ -11,9 +11,10 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.physical import signals
 from designer.fabric.physical.samples import BoxSample
 from designer.fabric.physical.sorting import LinkLabels
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.graph.spreading import Compact, Spread
 from designer.model.base import KINDS, TIERS
+from designer.model.cache import remember
 from designer.model.parts import Part
 from designer.model.quantities import Cell, number, watts
 from designer.model.results import NOT_IN_JSON
@@ -134,13 +135,20 @@ def solve_power(fabric: Fabric) -> Power:
     shares = np.array([[0], [site.typical_load], [1]])
     parts_w = box_idle_w + shares * (box_peak_w - box_idle_w)
     load_w = parts_w + box_media_w
-    fans_w = flows.fans_w(fabric, load_w[-1], box_liquid_w)
+    fans_w, pumps_w = remember(
+        "fans and pumps",
+        Content(fabric.enclosures, load_w[-1], box_liquid_w),
+        lambda: (
+            flows.fans_w(fabric, load_w[-1], box_liquid_w),
+            float(flows.pumps_w(fabric, box_liquid_w).sum()),
+        ),
+    )
     supplied_w = load_w * (1 + fans_w / np.maximum(load_w[-1], 1e-9))
     wall_w = supplied_w / efficiency(fabric, supplied_w)
-    pumps_w = float(flows.pumps_w(fabric, box_liquid_w).sum())
     pue = site.pue or _usual_pue(box_liquid_w, pumps_w, float(wall_w[-1].sum()))
     by_load = _draws(parts_w, float(box_media_w.sum()), supplied_w, wall_w, pue)
-    peak, guesses = by_load["peak"], list(_guesses(fabric))
+    stated = Content(fabric.enclosures, fabric.parts, runs.builds, site.pue)
+    peak, guesses = by_load["peak"], remember("power guesses", stated, lambda: [*_guesses(fabric)])
     class_lane_w = end_w.sum(axis=0) * runs.class_sizes
     part_w = np.bincount(fabric.components.part[parts], peak_w * copies, len(fabric.parts))
     return Power(

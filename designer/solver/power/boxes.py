@@ -5,6 +5,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Floats, Ints
+from designer.model.cache import remember
 from designer.model.placement import Enclosure
 
 SUPPLY_EFFICIENCY = 0.94
@@ -19,17 +20,22 @@ def mark_on_liquid(fabric: Fabric, components: Ints | slice) -> Bools:
     In a liquid-cooled box, they are those with a resistance to liquid, and chips that state
     neither. Where no cooling is stated, they are those that state a resistance to liquid alone.
     """
+    cooling = fabric.enclosures.read_spec(lambda e: e.cooling == "liquid" if e.cooling else None)
+    column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)
+    place = 3 * fabric.components.part[components] + column.take(fabric.enclosures.box[components])
+    marked: Bools = np.array(liquid_choices(fabric), bool).take(place)
+    return marked
+
+
+def liquid_choices(fabric: Fabric) -> list[tuple[bool, bool, bool]]:
+    """Say if each part is on a cold plate in a box on air, on liquid, or of no stated cooling."""
     by_part = []
     for part in fabric.parts:
         has_air = part.air_resistance_K_per_W is not None
         has_liquid = part.liquid_resistance_K_per_W is not None
         in_liquid_box = has_liquid or (not has_air and part.kind != "other")
         by_part.append((False, in_liquid_box, has_liquid and not has_air))
-    cooling = fabric.enclosures.read_spec(lambda e: e.cooling == "liquid" if e.cooling else None)
-    column = np.where(np.isnan(cooling), 2, cooling).astype(np.int8)
-    place = 3 * fabric.components.part[components] + column.take(fabric.enclosures.box[components])
-    marked: Bools = np.array(by_part, bool).take(place)
-    return marked
+    return by_part
 
 
 def supplier(fabric: Fabric) -> Ints:
@@ -39,24 +45,30 @@ def supplier(fabric: Fabric) -> Ints:
 
 def efficiency(fabric: Fabric, supplied_w: Floats) -> Floats:
     """Return each box's supply efficiency at each load, of which the peak is the last row."""
-    enclosures, source = fabric.enclosures, supplier(fabric)
-    result = np.empty_like(supplied_w)
-    result[:] = np.where(enclosures.is_complete, 1.0, SUPPLY_EFFICIENCY)
-    scope = np.where(source == NONE, NONE, fabric.netlist.instances.scope[source])
-    for number, enclosure in enumerate(enclosures.specs):
-        if enclosure.supply_efficiency is not None:
-            boxes = np.flatnonzero(scope == number)
-            shared_w = [
-                np.bincount(source[boxes], row)[source[boxes]] for row in supplied_w[:, boxes]
-            ]
-            result[:, boxes] = _at_load(enclosure, np.array(shared_w, float))
+    usual, groups = remember("supplies", fabric.enclosures, lambda: _supplies(fabric))
+    result = np.tile(usual, (len(supplied_w), 1))
+    for enclosure, boxes, source in groups:
+        shared_w = [np.bincount(source, row).take(source) for row in supplied_w.take(boxes, axis=1)]
+        result[:, boxes] = _at_load(enclosure, np.array(shared_w, float))
     return result
 
 
-def _at_load(enclosure: Enclosure, output_w: Floats) -> Floats | float:
+def _supplies(fabric: Fabric) -> tuple[Floats, list[tuple[Enclosure, Ints, Ints]]]:
+    """Return each box's flat efficiency, and each curve's enclosure, boxes and their suppliers."""
+    enclosures, source = fabric.enclosures, supplier(fabric)
+    flat, curved = np.where(enclosures.is_complete, 1.0, SUPPLY_EFFICIENCY), []
+    scope = np.where(source == NONE, NONE, fabric.netlist.instances.scope[source])
+    for number, enclosure in enumerate(enclosures.specs):
+        if isinstance(enclosure.supply_efficiency, tuple):
+            boxes = np.flatnonzero(scope == number)
+            curved.append((enclosure, boxes, source[boxes]))
+        elif enclosure.supply_efficiency is not None:
+            flat[scope == number] = enclosure.supply_efficiency
+    return flat, curved
+
+
+def _at_load(enclosure: Enclosure, output_w: Floats) -> Floats:
     stated, supplies = enclosure.supply_efficiency or SUPPLY_EFFICIENCY, enclosure.supplies
-    if not isinstance(stated, tuple):
-        return stated
     rated_w = supplies.count * supplies.each_w if supplies else output_w[-1] / _USUAL_PEAK_LOAD
     load = np.clip(output_w / np.maximum(rated_w, 1e-9), _RATED_LOADS[0], _RATED_LOADS[-1])
     # Input is what runs straight between the stated points; else loss could fall as load rose.

@@ -30,9 +30,9 @@ def stated_L_per_min(enclosure: Enclosure) -> float | None:
 
 def share_out(fabric: Fabric, read: Spec, heat_w: Floats) -> Floats:
     """Return each box's own amount, or else its share of its rack's by heat; else NaN."""
+    if not fabric.enclosures.states(read):
+        return np.full(len(heat_w), np.nan)
     stated = fabric.enclosures.read_spec(read)
-    if np.isnan(stated).all():
-        return stated
     source = fabric.enclosures.provider(lambda enclosure: read(enclosure) is not None) + 1
     shares: Floats = stated * heat_w / np.maximum(np.bincount(source, heat_w)[source], 1e-30)
     return shares

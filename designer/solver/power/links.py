@@ -90,8 +90,9 @@ def _with_ends(
 ) -> tuple[BoxSample, Floats]:
     ends = links.a, links.b
     marks = np.zeros(len(before.box), np.uint64)
-    for end, parts in enumerate(ends):
-        np.add.at(marks, parts, hash_rows(2 * build + end, *end_w[:, end]).take(links.like))
+    by_end = hash_rows(np.append(2 * build, 2 * build + 1), *end_w.reshape(len(end_w), -1))
+    for parts, own in zip(ends, by_end.reshape(2, -1), strict=True):
+        np.add.at(marks, parts, own.take(links.like))
     sample = contents.split(before, contents.hash_boxes(marks))
     watts = before_w.take(before.like_of(sample.components), axis=1)
     for end, parts in enumerate(ends):

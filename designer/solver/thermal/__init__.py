@@ -1,7 +1,7 @@
 """Temperatures at peak power: of each box's air and coolant, and of each chip and module."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,18 +9,26 @@ import numpy as np
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.samples import BoxSample
-from designer.graph.arrays import Bools, Floats
+from designer.graph.arrays import Bools, Content, Floats
 from designer.graph.spreading import Compact, Spread
 from designer.model import quantities
 from designer.model.base import KINDS
+from designer.model.cache import remember
 from designer.model.results import NOT_IN_JSON
 from designer.model.units import counted, listed, number_text, power_text, temperature_text
 from designer.solver.power import Power, power_key
 from designer.solver.power.flows import CFM_PER_KW, L_PER_MIN_PER_KW
 from designer.solver.stand_ins import estimate_notes, stand_in_notes
-from designer.solver.thermal.balances import Balance, balances, tightest_boxes
-from designer.solver.thermal.modules import Modules, warm_modules
-from designer.solver.thermal.streams import Stream, Warming, air_stream, liquid_stream, warm
+from designer.solver.thermal.balances import Balance, all_balances, tightest_boxes
+from designer.solver.thermal.modules import NO_MODULES, Modules, warm_modules
+from designer.solver.thermal.streams import (
+    Stream,
+    Warming,
+    air_stream,
+    alike_in_heat,
+    liquid_stream,
+    warm,
+)
 
 # A part that states no resistance is taken to have a cooler sized for it, which gives this rise.
 ASSUMED_AIR_RISE_K, ASSUMED_LIQUID_RISE_K = 48.0, 21.0
@@ -95,13 +103,24 @@ def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
     `other` that states neither a resistance nor a limit is no chip, and has no temperature.
     Cost: linear in the boxes and the network's links; parts are solved in one box of each class.
     """
+    sample = alike_in_heat(fabric, power)
+    part_w = power.classes.w[power.sample.like_of(sample.components)]
+    heat = sample, part_w, power.box_air_w, power.box_liquid_w, power.estimated
+    key = Content(fabric.boards, fabric.parts, fabric.design.site, *heat)
+    thermal = remember("heat of parts", key, lambda: _without_modules(fabric, power))
+    modules = warm_modules(fabric, power, thermal.air, thermal.warming)
+    return replace(
+        thermal,
+        hottest_module_c=modules.hottest_c,
+        module_margin_c=modules.margin_c,
+        modules=modules,
+    )
+
+
+def _without_modules(fabric: Fabric, power: Power) -> Thermal:
     air, liquid = air_stream(fabric, power), liquid_stream(fabric, power)
     warming = warm(fabric, power, air, liquid)
     sample, own = warming.sample, _part_heat(fabric, power, warming, air, liquid)
-    # A module sits in its box's half-warmed air, or in that of its part where this is warmer.
-    box_K, upstream_K = air.rise_K[sample.boxes[sample.owner]], warming.classes.inlet_K
-    around_c = air.inlet_c + np.maximum(box_K / 2, upstream_K * ~own.on_liquid)
-    modules = warm_modules(fabric, sample, around_c)
     boxes = tightest_boxes(fabric, sample, own.c - own.limit_c)
     hottest, tightest = _greatest(sample, own.c), _greatest(sample, own.c - own.limit_c)
     told = {row: int(sample.components[row]) for row in (hottest, tightest) if row is not None}
@@ -116,16 +135,16 @@ def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
         margin_c=None if tightest is None else float(own.limit_c[tightest] - own.c[tightest]),
         least_margin=None if tightest is None else fabric.component_id(told[tightest]),
         assumed=bool(own.is_assumed[list(told)].any()),
-        hottest_module_c=modules.hottest_c,
-        module_margin_c=modules.margin_c,
+        hottest_module_c=None,
+        module_margin_c=None,
         inlet_air_c=air.inlet_c,
         airflow_cfm=float(air.flow.sum()),
         air_rise_K=air.mixed_rise_K,
         coolant_c=liquid.inlet_c if power.liquid_heat_w else None,
         coolant_L_per_min=float(liquid.flow.sum()),
         coolant_rise_K=liquid.mixed_rise_K,
-        lanes=tuple(lane for box in boxes for lane in balances(fabric, power, air, box)),
-        loops=tuple(loop for box in boxes for loop in balances(fabric, power, liquid, box)),
+        lanes=all_balances(fabric, power, air, boxes),
+        loops=all_balances(fabric, power, liquid, boxes),
         estimated=bool(guesses),
         explanation=(
             *sentences,
@@ -135,7 +154,7 @@ def solve_thermal(fabric: Fabric, power: Power) -> Thermal:
             *stand_in_notes(fabric),
         ),
         classes=own,
-        modules=modules,
+        modules=NO_MODULES,
         warming=warming,
         air=air,
         liquid=liquid,

@@ -8,7 +8,8 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.samples import BoxSample
-from designer.graph.arrays import Floats, Ints, first_rows, greatest_by
+from designer.graph.arrays import Content, Floats, Ints, first_rows, greatest_by
+from designer.model.cache import remember
 from designer.model.results import NOT_IN_JSON
 from designer.solver.power import Power
 from designer.solver.thermal.courses import Course, Passage
@@ -47,6 +48,20 @@ def tightest_boxes(fabric: Fabric, sample: BoxSample, excess_K: Floats) -> list[
     boxes = boxes[np.argsort(-box_excess_K.round(6), kind="stable")]
     boxes = boxes[enclosures.instance[boxes] != NONE][::-1]
     return sorted(dict(zip(enclosures.own[boxes].tolist(), boxes.tolist(), strict=True)).values())
+
+
+def all_balances(
+    fabric: Fabric, power: Power, stream: Stream, boxes: list[int]
+) -> tuple[Balance, ...]:
+    """Return the lanes or loops of some boxes. An edit seldom changes those of the tightest."""
+    sample = power.sample
+    part_w = [power.classes.w[sample.owner == sample.box_like[box]] for box in boxes]
+    flows = stream.heat_w[boxes], stream.flow[boxes], stream.W_per_K_per_flow, stream.inlet_c
+    return remember(
+        f"balances in {stream.unit}",
+        Content(fabric.enclosures, stream.courses, boxes, power.estimated, *flows, *part_w),
+        lambda: tuple(own for box in boxes for own in balances(fabric, power, stream, box)),
+    )
 
 
 def balances(fabric: Fabric, power: Power, stream: Stream, box: int) -> list[Balance]:

@@ -18,7 +18,7 @@ from designer.model.design import Scope, scope_path
 from designer.model.edits import KeyPath
 from designer.model.placement import Direction, Enclosure
 from designer.model.wiring import texts_of
-from designer.solver.power.boxes import mark_on_liquid
+from designer.solver.power.boxes import liquid_choices, mark_on_liquid
 
 # The axis that a stream runs along, and its sense.
 HEADINGS: dict[Direction, tuple[int, int]] = {
@@ -87,8 +87,8 @@ def find_courses(fabric: Fabric) -> tuple[tuple[Course, ...], tuple[Course, ...]
         liquid = (own for own in coolant_courses(fabric, is_wet) if len(own.box))
         return tuple(board_courses(fabric, ~is_wet, is_air=True)), tuple(liquid)
 
-    on_liquid = mark_on_liquid(fabric, fabric.contents.sample.components)
-    return remember("courses", Content(fabric.enclosures, fabric.boards, on_liquid), find)
+    key = Content(fabric.enclosures, fabric.boards, liquid_choices(fabric))
+    return remember("courses", key, find)
 
 
 def board_courses(fabric: Fabric, cooled: Bools, is_air: bool) -> Iterator[Course]:

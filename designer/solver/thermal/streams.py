@@ -126,6 +126,12 @@ def _stream(
     )
 
 
+def alike_in_heat(fabric: Fabric, power: Power) -> BoxSample:
+    """Return a sample whose classes are alike in their parts' peak power. Links seldom move it."""
+    follows_lanes = any(part.core_power_w is not None for part in fabric.parts)
+    return power.sample if follows_lanes else fabric.contents.sample
+
+
 def warm(fabric: Fabric, power: Power, air: Stream, liquid: Stream) -> Warming:
     """Return the warming at every component.
 
@@ -134,7 +140,7 @@ def warm(fabric: Fabric, power: Power, air: Stream, liquid: Stream) -> Warming:
     Cost: linear in the boxes, plus parts² × passages for each distinct one.
     """
     air_W_per_K, liquid_W_per_K = air.W_per_K, liquid.W_per_K
-    sample = fabric.contents.split(power.sample, air_W_per_K, liquid_W_per_K, air.rise_K)
+    sample = fabric.contents.split(alike_in_heat(fabric, power), air_W_per_K, liquid_W_per_K)
     row, box = power.sample.like_of(sample.components), sample.boxes[sample.owner]
     wet, watts = power.classes.on_liquid[row], power.classes.w[row]
     W_per_K = np.where(wet, liquid_W_per_K[box], air_W_per_K[box])
@@ -162,7 +168,7 @@ def warm(fabric: Fabric, power: Power, air: Stream, liquid: Stream) -> Warming:
 
 def _per_whole_flow_w(course: Course, heat_w: Floats) -> tuple[Floats, Floats]:
     """Return the heat upstream of each part, and that abreast, each ÷ its share of the flow."""
-    kind, firsts = alike_rows(*heat_w.T)
+    kind, firsts = alike_rows(*heat_w.T) if len(heat_w) > 1 else np.zeros((2, 1), int)
     is_upstream = np.less.outer(course.order, course.order)
     # Plates in parallel share their loop's flow, and leave it mixed.
     is_abreast = np.equal.outer(course.order, course.order)
