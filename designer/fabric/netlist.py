@@ -144,6 +144,10 @@ class Netlist:
     slots: SlotRows
     instances: InstanceRows
     links: LinkRows
+    unpatched_links: LinkRows | None = None
+    """The first rows as they were before the block's own patches, if it has any."""
+    split_from: dict[int, int] = field(default_factory=dict)
+    """The bundle of each row that those patches split from one."""
 
     def cable_numbers(self, row: int) -> tuple[int, ...]:
         """Return the numbers, within their bundle, of the cables that a row holds."""

@@ -20,6 +20,7 @@ def patched(unpatched: Netlist, patches: tuple[Patch, ...]) -> Netlist:
     netlist = replace(unpatched)
     if patches:
         netlist.specs = unpatched.specs.copy()
+        netlist.unpatched_links, netlist.split_from = unpatched.links, {}
         netlist.slots = unpatched.slots.with_own("spec", "state")
         netlist.instances = unpatched.instances.with_own("state")
         apply_patches(netlist, patches)
@@ -181,6 +182,7 @@ class _Patcher:
         row = LinkRows(*(column[[bundle]] for column in netlist.links.columns()))
         row.count[0], row.declared_count[0] = 1, 0
         row.cables[0] = netlist.specs.add_cables((cable,))
+        netlist.split_from[len(netlist.links.a)] = bundle
         return self._append(row)
 
     def _append(self, row: LinkRows) -> int:

@@ -128,10 +128,18 @@ class FabricTables:
 
     @cached_property
     def parts_key(self) -> Content:
-        """The components and the blocks around them, without their specs."""
-        netlist = self.netlist
+        """The components and the blocks around them, without their specs or what has failed."""
+        own, netlist = self.components, self.netlist
         names = netlist.shape, netlist.specs.scopes, self.part_ids
-        return Content(self.components, *names, *netlist.instances.columns())
+        columns = own.part, own.kind, own.instance, own.spec, own.slot
+        blocks = (
+            netlist.instances.parent,
+            netlist.instances.scope,
+            netlist.instances.state == REMOVED,
+        )
+        key = Content(*columns, *names, *blocks)
+        # The one that is kept, which then compares at no cost.
+        return remember("parts", key, lambda: key)
 
     def is_kind(self, kind: Kind) -> Bools:
         mask: Bools = self.components.kind == KINDS.index(kind)
@@ -236,8 +244,8 @@ class FabricTables:
     @cached_property
     def component_at_slot(self) -> Ints:
         """The component in each slot of the netlist; NONE for one that a patch removed."""
-        own, slots = self.components, self.netlist.shape.slots
-        return remember("slots", (own, slots), lambda: inverse_of(own.slot, slots))
+        slots = self.netlist.shape.slots
+        return remember("slots", self.parts_key, lambda: inverse_of(self.components.slot, slots))
 
     @cached_property
     def link_at_row(self) -> Ints:

@@ -15,6 +15,8 @@ Columns = Sequence[NDArray[Any]]
 _FACTORS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 # Many passes over few rows at a time stay in the processor's cache.
 _ROWS_IN_CACHE = 1 << 15
+# Python is quicker than numpy for so few.
+_FEW_ROWS = 100
 _FEW_CLASSES = 12
 _ROUNDS = 64
 
@@ -39,6 +41,11 @@ def alike_rows(*columns: NDArray[Any]) -> tuple[Ints, Ints]:
     labels, first = np.zeros(len(columns[0]), np.intp), list[int]()
     if len(labels) < 2:
         return labels, labels
+    if len(labels) <= _FEW_ROWS:
+        seen: dict[tuple[int, ...], int] = {}
+        rows = zip(*(own.view(f"u{own.itemsize}").tolist() for own in columns), strict=True)
+        labels[:] = [seen.setdefault(row, len(seen)) for row in rows]
+        return labels, first_rows(labels, len(seen))
     # There are mostly few, and a pass for each is then quicker than a hash.
     is_left = np.ones(len(labels), bool)
     while len(first) < _FEW_CLASSES:

@@ -17,7 +17,6 @@ from designer.fabric.physical.channels import (
 from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.physical.floor import Floor
 from designer.fabric.physical.leads import find_leads
-from designer.fabric.physical.lengths import routed_m, spans, way_labels
 from designer.fabric.physical.link_kinds import along_circuits, lanes_between_parts, link_kinds
 from designer.fabric.physical.media_choice import (
     AUTO_LENGTH_M,
@@ -28,9 +27,19 @@ from designer.fabric.physical.media_choice import (
 from designer.fabric.physical.seating import count_modules, overfull_ends
 from designer.fabric.physical.sockets import Sockets
 from designer.fabric.physical.sorting import SortedLinks, Sorting
+from designer.fabric.physical.ways import find_ways
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Bools, Content, Floats, Ints, distinct, greatest_by, joint_labels
+from designer.graph.arrays import (
+    Bools,
+    Content,
+    Floats,
+    Ints,
+    distinct,
+    greatest_by,
+    joint_labels,
+    place_among_like,
+)
 from designer.model.cache import remember
 from designer.model.wiring import AUTO_MEDIUM
 
@@ -100,54 +109,42 @@ class _Layer:
         sockets: Sockets,
     ) -> None:
         self._fabric, self._sockets = fabric, sockets
-        self._layout = enclosures, boards, floor, fabric.design.site
         self._leads = find_leads(fabric, enclosures, boards)
+        self._ways = find_ways(fabric, enclosures, boards, floor, self._leads)
 
     def sort(
         self, inner: Bundles, outer: Bundles, is_outer: Bools, outer_rows: Ints, *labels: Ints
     ) -> tuple[Sorting, Ints]:
         """Sort the links by their ways, and return each class's `lanes_between_parts` too."""
-        enclosures, boards, floor, site = self._layout
-        hall = site.rack_pitch_m, site.cable_tray_height_m, site.cable_slack_m
-        where = (
-            enclosures,
-            boards,
-            floor.box_rack,
-            floor.box_unit,
-            floor.box_units,
-            floor.x_m,
-            floor.y_m,
-            floor.box_is_mounted,
-            *hall,
-        )
 
         def sort_outer() -> tuple[SortedLinks, Ints, Ints]:
-            holders = self._sockets.holder.take([outer.a, outer.b])
+            holders = np.stack([self._sockets.holder.take(end) for end in (outer.a, outer.b)])
             lanes = lanes_between_parts(outer, holders, self._sockets)
-            own = self._by_way(outer, *labels, outer.like, lanes)
+            own = self._by_way(outer, is_outer, lanes, *labels)
             return own, holders, lanes[own.example]
 
-        rows = outer.a, outer.b, outer.like, *outer.classes.columns
-        key = Content(*where, self._sockets, *labels, *rows)
-        ways, holders, lanes = (
-            remember("outer ways", key, sort_outer) if len(outer.a) else _NO_OUTER
-        )
-        inner_ways = _NO_LINKS
+        inner_links, (outer_links, holders, lanes) = _NO_LINKS, _NO_OUTER
         if len(inner.a):
-            key = Content(*where, inner)
-            inner_ways = remember("inner ways", key, lambda: self._by_way(inner, inner.like))
-        between = np.concatenate([np.zeros(len(inner_ways.sizes), np.int32), lanes])
-        return Sorting(inner_ways, ways, is_outer, outer_rows, holders), between
+            key = self._ways, inner
+            inner_links = remember("inner runs", key, lambda: self._by_way(inner, ~is_outer))
+        if len(outer.a):
+            rows = Content(self._ways, self._sockets, *outer.columns, *labels)
+            outer_links, holders, lanes = remember("outer runs", rows, sort_outer)
+        between = np.concatenate([np.zeros(len(inner_links.sizes), np.int32), lanes])
+        return Sorting(inner_links, outer_links, is_outer, outer_rows, holders), between
 
-    def _by_way(self, links: Bundles, *labels: Ints) -> SortedLinks:
-        ways = list(way_labels(links, *self._layout))
-        if (card := self._leads.card) is not None:
-            ways.append(card.take(links.a) == card.take(links.b))
-        return SortedLinks.of(links, *labels, *ways)
+    def _by_way(self, links: Bundles, rows: Bools, *labels: Ints) -> SortedLinks:
+        """Sort some links, which are the marked rows, by class, way and any other labels."""
+        fabric = self._fabric
+        # A way tells the declaration, which leaves few classes to tell apart.
+        declared = fabric.netlist.links.declared[fabric.links.row[fabric.links.example]]
+        variant = place_among_like(declared).astype(np.int32).take(links.like)
+        return SortedLinks.of(links, self._ways.of_links(fabric, rows), variant, *labels)
 
     def plan(self, sorting: Sorting, between: Ints, circuits: list[Circuit]) -> _Plan:
         fabric, links = self._fabric, self._fabric.links.take(sorting.example)
-        span = spans(links, self._layout[0])
+        way = self._ways.of_links(fabric, sorting.example)
+        span = self._ways.span[(links.tier == SCALE_OUT).astype(np.intp), way]
         kinds, kind = link_kinds(fabric, links, span, between, self._sockets, circuits)
         ladders, handovers_m, default_m = _ladders(fabric, kinds)
         specs = fabric.netlist.specs.links
@@ -155,7 +152,7 @@ class _Layer:
         meanwhile_m = np.array([spec.default_length_m for spec in specs], float)[links.spec]
         meanwhile_m = np.where(np.isnan(meanwhile_m), np.array(default_m, float)[kind], meanwhile_m)
         is_typed = ~np.isnan(typed_m)
-        length_m = np.where(is_typed, typed_m, routed_m(links, *self._layout))
+        length_m = np.where(is_typed, typed_m, self._ways.routed_m[way])
         is_default = np.isnan(length_m)
         length_m = np.where(is_default, meanwhile_m, length_m)
         signal_m = along_circuits(length_m, circuits)

@@ -124,4 +124,6 @@ class BoxContents:
 
 def find_contents(fabric: FabricTables, enclosures: Enclosures) -> BoxContents:
     """Sort the boxes by what is in them. Cost: linear in the components, when they change."""
-    return remember("box contents", enclosures, lambda: BoxContents(fabric, enclosures))
+    return remember(
+        "box contents", (enclosures, fabric.components), lambda: BoxContents(fabric, enclosures)
+    )
