@@ -13,6 +13,8 @@ Bools = NDArray[np.bool_]
 
 # Looking up every end costs about as much as comparing them all with this many.
 _FEW_NODES = 6
+# Many passes over few rows at a time stay in the processor's cache.
+ROWS_IN_CACHE = 1 << 15
 # Up to here, copying two arrays to compare them is quicker than calling numpy.
 _FEW_BYTES = 1 << 15
 
@@ -66,7 +68,12 @@ def joint_labels(first: Ints, *others: Ints | Bools) -> Ints:
 def first_rows(labels: Ints, count: int | None = None) -> Ints:
     """Return the first row with each label, or the number of rows for one that none has."""
     first = np.full(labels.max(initial=-1) + 1 if count is None else count, len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)))
+    start, stop = 0, 4096 + 4 * len(first)
+    # In a regular table, every label comes early.
+    while start < len(labels) and (not start or first.max() == len(labels)):
+        own = labels[start:stop]
+        np.minimum.at(first, own, np.arange(start, start + len(own)))
+        start, stop = stop, stop + min(stop, 1 << 16) + 4 * len(first)
     return first
 
 
@@ -104,14 +111,18 @@ def runs_by_label(labels: Ints) -> tuple[Ints, Ints]:
 
 def rows_touching(a: Ints, b: Ints, nodes: Ints, size: int) -> Ints:
     """Return the edges that have an end among some of `size` nodes."""
-    if len(nodes) > _FEW_NODES:
-        is_wanted = np.zeros(size, bool)
-        is_wanted[nodes] = True
-        return np.flatnonzero(is_wanted.take(a) | is_wanted.take(b))
-    touches = np.zeros(len(a), bool)
-    for node in nodes.tolist():
-        touches |= (a == node) | (b == node)
-    return np.flatnonzero(touches)
+    is_wanted, found = np.zeros(size, bool), []
+    is_wanted[nodes] = True
+    for start in range(0, len(a), ROWS_IN_CACHE):
+        touches = np.zeros(len(a[start : start + ROWS_IN_CACHE]), bool)
+        for end in (a[start : start + ROWS_IN_CACHE], b[start : start + ROWS_IN_CACHE]):
+            if len(nodes) > _FEW_NODES:
+                touches |= is_wanted.take(end)
+            else:
+                for node in nodes.tolist():
+                    touches |= end == node
+        found.append(start + np.flatnonzero(touches))
+    return concatenate_rows(found)
 
 
 class Content:

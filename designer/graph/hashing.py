@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.graph.arrays import Floats, Ints, distinct, first_rows, numbered_by_first
+from designer.graph.arrays import (
+    ROWS_IN_CACHE,
+    Floats,
+    Ints,
+    distinct,
+    first_rows,
+    numbered_by_first,
+)
 
 Hashes = NDArray[np.uint64]
 Columns = Sequence[NDArray[Any]]
 
 _FACTORS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-# Many passes over few rows at a time stay in the processor's cache.
-_ROWS_IN_CACHE = 1 << 15
 # Python is quicker than numpy for so few.
 _FEW_ROWS = 100
 _FEW_CLASSES = 12
@@ -24,10 +29,10 @@ _ROUNDS = 64
 def hash_rows(*columns: NDArray[Any]) -> Hashes:
     """Return a 64-bit hash of each row of some integer, boolean or float columns."""
     every = np.full(len(columns[0]), 0x9E3779B97F4A7C15, np.uint64)
-    for start in range(0, len(every), _ROWS_IN_CACHE):
-        hashes = every[start : start + _ROWS_IN_CACHE]
+    for start in range(0, len(every), ROWS_IN_CACHE):
+        hashes = every[start : start + ROWS_IN_CACHE]
         for column in columns:
-            own = column[start : start + _ROWS_IN_CACHE]
+            own = column[start : start + ROWS_IN_CACHE]
             hashes ^= own.view(np.uint64) if own.itemsize == 8 else own.astype(np.uint64)
             for factor in _FACTORS:
                 hashes ^= hashes >> 31

@@ -124,7 +124,7 @@ def lanes_between_parts(links: Bundles, holders: Ints, sockets: Sockets) -> Ints
     widest = max((own.lanes or s.cage_lanes for s in sockets.kinds for own in s.cages), default=1)
     own = (classes.count.astype(np.int64) * classes.lanes % widest * is_network).astype(np.int32)
     lanes = own.take(links.like)
-    pair = np.minimum(*holders).astype(np.int64) * len(sockets.holder) + np.maximum(*holders)
+    pair = np.minimum(*holders).astype(np.int64) * (int(holders.max()) + 1) + np.maximum(*holders)
     runs_as = np.where(is_network, classes.runs_as + 1, 0)
     # Inner links come only with all the others.
     if len(np.unique(runs_as[is_network])) > 1 or links.like.min() < np.count_nonzero(~is_network):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Enclosures, block_uses
 from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Bools, Floats, Ints, runs_by_label
+from designer.graph.arrays import Bools, Content, Floats, Ints, runs_by_label
 from designer.graph.hashing import Hashes, alike_rows, hash_rows
 from designer.graph.spreading import Compact
 from designer.model.cache import remember
@@ -57,10 +57,14 @@ class BoxSample(Compact):
 
     def find(self, components: Ints) -> tuple[Ints, Ints]:
         """Return which of some components are in the sample, and their rows in it."""
-        is_sampled = np.zeros(len(self.box), bool)
-        is_sampled[self.components] = True
-        found = np.flatnonzero(is_sampled.take(components))
-        return found, self.like_of(components[found])
+
+        def look_up() -> tuple[Ints, Ints]:
+            is_sampled = np.zeros(len(self.box), bool)
+            is_sampled[self.components] = True
+            found = np.flatnonzero(is_sampled.take(components))
+            return found, self.like_of(components[found])
+
+        return remember("sampled ends", Content(self, components), look_up, keep=2)
 
     def has_boxes(self, boxes: Ints) -> Bools:
         marks: Bools = self.boxes.take(self.box_like.take(boxes)) == boxes

@@ -21,6 +21,7 @@ from designer.graph.arrays import (
     joint_labels,
     place_among_like,
     rows_touching,
+    runs_by_label,
 )
 from designer.graph.hashing import label_values
 from designer.model.plugging import Cage
@@ -57,37 +58,36 @@ def count_modules(
     has_module = _by_end([[not each.is_bare(end) for end in (0, 1)] for each in builds])
     modules: Floats = has_module.take(build, axis=1) * count.astype(float)
     if not (per > 1).any():
-        return *sorting.split(), modules
+        return sorting, np.arange(len(build)), modules
     full = modules * (1 / per)
     # Few links differ from those in full cages, so only they are listed: by end and outer row.
-    end, row, cables = _in_half_used_cages(fabric.size, builds, build[own], count[own], sorting)
+    end, row, cables = _in_half_used_cages(builds, build[own], count[own], sorting)
     like = outer.like[row] + own.start
     odd = modules[end, like] * (np.ceil(cables / per[end, like]) / cables)
     seated_end, seated_row, seated = _seated_modules(fabric, sockets, builds, build, sorting)
     end, row = np.concatenate([end, seated_end]), np.concatenate([row, seated_row])
+    if not len(row):
+        return sorting, np.arange(len(build)), full
     rows, column = np.unique(row, return_inverse=True)
     listed = full[:, outer.like[rows] + own.start]
     for at, values in ((slice(len(odd)), odd), (slice(len(odd), None), seated)):
         listed[end[at], column[at]] = values
     differs = (listed != full[:, outer.like[rows] + own.start]).any(axis=0)
-    if not differs.any():
-        return *sorting.split(), full
-    rows, listed, label = rows[differs], listed[:, differs], np.zeros(len(outer.a), np.int32)
-    label[rows] = 1 + joint_labels(*map(label_values, np.ascontiguousarray(listed)))
-    sorting, former = sorting.split(label)
-    modules = full[:, former]
+    rows, listed = rows[differs], listed.compress(differs, axis=1)
+    sorting, former = sorting.split(rows, *map(label_values, listed))
+    modules = full.take(former, axis=1)
     modules[:, sorting.outer.like[rows] + own.start] = listed
     return sorting, former, modules
 
 
 def _in_half_used_cages(
-    parts: int, builds: tuple[Build, ...], build: Ints, count: Ints, sorting: Sorting
+    builds: tuple[Build, ...], build: Ints, count: Ints, sorting: Sorting
 ) -> tuple[Ints, Ints, Ints]:
     """Return the ends and outer rows whose like cables at their part leave a cage half used.
 
     Last comes the number of those cables. `build` and `count` are by outer class.
     """
-    like, holders = sorting.outer.like, sorting.holders
+    like, holders, parts = sorting.outer.like, sorting.holders, sorting.holder_count
     per = _by_end([own.links_per_module for own in builds]).take(build, axis=1)
     # Ends with a module each are of one sort, and count for nothing.
     codes = np.where(per > 1, _sort_codes(builds).take(build, axis=1) + 1, 0)
@@ -99,24 +99,24 @@ def _in_half_used_cages(
     if is_straight.any():
         rows = np.flatnonzero(is_straight.take(like))
         routes = group.take(rows, axis=1) * parts + holders[::-1].take(rows, axis=1)
-        used, route = distinct(routes.ravel())
-        group[:, rows], size = size + route.reshape(2, -1), size + len(used)
+        order, starts = runs_by_label(routes.ravel())
+        routes.ravel()[order] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        group[:, rows], size = size + routes, size + len(starts)
     if size > _SPARSEST_TABLE * len(like):
         used, numbers = distinct(group.ravel())
         group, size = numbers.reshape(2, -1), len(used)
-    wide: type[np.signedinteger[Any]] = (
-        np.int32 if count @ sorting.outer.sizes < 2**30 else np.int64
+    cables, each = np.zeros(size, np.int64), count.astype(np.int64) * (per > 1)
+    for end in (0, 1):
+        np.add.at(cables, group[end], each[end].take(like))
+    # A mask is much quicker than a remainder, and few groups are not a multiple of the widest.
+    widest = int(np.lcm.reduce(np.unique(per)))
+    is_doubted = (cables & (widest - 1) if widest.bit_count() == 1 else cables % widest) != 0
+    end, row = np.divmod(
+        np.flatnonzero(is_doubted.take(group) if is_doubted.any() else ()), len(like)
     )
-    cables = np.zeros(size, wide)
-    np.add.at(cables, group.ravel(), (count * (per > 1)).astype(wide).take(like, axis=1).ravel())
-    are_powers_of_two = not (per & (per - 1)).any()
-    if are_powers_of_two and np.bitwise_or.reduce(cables) % per.max() == 0:
-        return like[:0], like[:0], like[:0]
-    own, each = cables.take(group), per.astype(wide).take(like, axis=1)
-    # A mask is much quicker than a remainder.
-    rest = own & (each - 1) if are_powers_of_two else own % each
-    end, row = np.divmod(np.flatnonzero(rest != 0), len(like))
-    return end, row, own[end, row]
+    own = cables[group[end, row]]
+    is_half_used = own % per[end, like[row]] != 0
+    return end[is_half_used], row[is_half_used], own[is_half_used]
 
 
 def _seated_modules(
@@ -124,6 +124,8 @@ def _seated_modules(
 ) -> tuple[Ints, Ints, Floats]:
     """Return the ends and outer rows in shared cages that keep their ports, and their modules."""
     links, outer, fixed = fabric.links, sorting.outer, _keeping_their_ports(fabric, sockets)
+    if not len(fixed):
+        return fixed, fixed, np.empty(0)
     rows = rows_touching(outer.a, outer.b, fixed, fabric.size)
     parts = np.stack([outer.a[rows], outer.b[rows]])
     shares = _by_end([[n > 1 and not own.is_trunk for n in own.links_per_module] for own in builds])
@@ -168,9 +170,9 @@ def overfull_ends(
     is_half_used &= ~np.array([each.is_trunk for each in builds], bool)[build]
     if not is_half_used.any():
         return outer.like[:0], outer.like[:0]
-    is_asked = np.zeros(fabric.size, bool)
-    is_asked[sorting.holders[is_half_used.take(outer.like, axis=1)]] = True
-    rows = rows_touching(*sorting.holders, np.flatnonzero(is_asked), fabric.size)
+    rows = np.flatnonzero(is_half_used.any(axis=0).take(outer.like))
+    asked = np.unique(sorting.holders[:, rows][is_half_used[:, outer.like[rows]]])
+    rows = rows_touching(*sorting.holders, asked, sorting.holder_count)
     rows = rows[is_network[outer.like[rows]]]
     like, parts = outer.like[rows], np.stack([outer.a[rows], outer.b[rows]])
     pool, lanes = np.stack([classes.pool_a[like], classes.pool_b[like]]), classes.lanes[like]

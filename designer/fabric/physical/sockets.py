@@ -70,7 +70,7 @@ class Sockets:
     kinds: tuple[Socket, ...]
     kind: Ints
     holder: Ints
-    """The first of the parts that share its cage; most often itself."""
+    """Equal for the parts that share a cage, and for no others. Least for those on networks."""
     ordinal: Ints
     """Its place among the parts on its box's row of cages, counting any that were removed."""
 
@@ -97,7 +97,13 @@ def _find(fabric: FabricTables) -> Sockets:
     for own, spec in zip(components.example, components.spec[components.example], strict=True):
         of_spec[spec] = kinds.setdefault(_socket(fabric, own, box_cages[spec]), len(kinds))
     kind = of_spec.take(components.spec)
-    holder, ordinal = np.arange(fabric.size, dtype=np.int32), np.zeros(fabric.size + 1, np.int32)
+    # Tables by holder are then short, for the links that they are made for.
+    is_on_network = [
+        any(own.types[0].tier == "scale-out" for own in pools) for pools in fabric.pools
+    ]
+    first = np.flatnonzero(np.array(is_on_network, bool).take(components.part))
+    holder = np.arange(len(first), len(first) + fabric.size, dtype=np.int32)
+    holder[first], ordinal = np.arange(len(first)), np.zeros(fabric.size + 1, np.int32)
     if rows:
         row = np.array(spec_row)
         on_box = np.flatnonzero((row != NONE).take(slots.spec))
@@ -109,7 +115,8 @@ def _find(fabric: FabricTables) -> Sockets:
             cage = box_row * (place.max() + 1) + place - place % sharing
             parts, cage = parts[parts != NONE], cage[parts != NONE]
             order, starts = runs_by_label(cage)
-            holder[parts[order]] = np.repeat(parts[order[starts[:-1]]], np.diff(starts))
+            parts = parts[order].astype(np.intp)
+            holder[parts] = np.repeat(holder[parts[starts[:-1]]], np.diff(starts))
     return Sockets(tuple(kinds), kind, holder, ordinal[:-1])
 
 

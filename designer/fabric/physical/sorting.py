@@ -22,11 +22,18 @@ class SortedLinks:
     sizes: Ints
 
     @classmethod
-    def of(cls, links: "Bundles | SortedLinks", labels: Ints, *more: Ints | Bools) -> "SortedLinks":
-        """Sort links by two or more non-negative labels."""
-        like = joint_labels(labels, *more)
-        sizes = np.bincount(like)
+    def of(cls, links: "Bundles | SortedLinks", labels: Ints) -> "SortedLinks":
+        """Sort links by labels, which are not negative and not much greater than their number."""
+        sizes = np.bincount(like := labels.astype(np.intp, copy=False))
+        if not sizes.all():
+            like, sizes = (np.cumsum(sizes > 0) - 1).take(like), sizes[sizes > 0]
         return cls(links.a, links.b, like, first_rows(like, len(sizes)), sizes)
+
+    def narrowed(self) -> "SortedLinks":
+        """Return the same in less memory, for links that are kept long and seldom read."""
+        return replace(
+            self, like=self.like.astype(np.int16 if len(self.sizes) < 2**15 else np.int32)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +64,10 @@ class Sorting:
     outer_rows: Ints
     holders: Ints
     """A row for each end of the outer links: see `Sockets.holder`."""
+
+    @cached_property
+    def holder_count(self) -> int:
+        return int(self.holders.max(initial=0)) + 1
 
     @property
     def outer_classes(self) -> slice:
@@ -91,10 +102,20 @@ class Sorting:
         like[~is_outer] = self.inner.like[(links - before)[~is_outer]]
         return like
 
-    def split(self, *labels: Ints | Bools) -> tuple["Sorting", Ints]:
-        """Split the classes by labels of the outer links. Also return each class's former one."""
-        if not labels:
+    def split(self, rows: Ints, *labels: Ints) -> tuple["Sorting", Ints]:
+        """Take some outer rows out of their classes, by labels. Also return each former class."""
+        if not len(rows):
             return self, np.arange(len(self.sizes))
-        outer, inner = SortedLinks.of(self.outer, self.outer.like, *labels), len(self.inner.sizes)
+        outer = SortedLinks.of(self.outer, set_apart(self.outer.like, rows, *labels))
+        inner = len(self.inner.sizes)
         former = np.concatenate([np.arange(inner), inner + self.outer.like[outer.example]])
         return replace(self, outer=outer), former
+
+
+def set_apart(like: Ints, rows: Ints, *labels: Ints) -> Ints:
+    """Return classes in which some rows have new ones, by their old ones and their labels."""
+    if not len(rows):
+        return like
+    split = like.astype(np.intp)
+    split[rows] = like.max() + 1 + joint_labels(like[rows], *labels)
+    return split

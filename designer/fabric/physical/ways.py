@@ -1,6 +1,5 @@
 """The way that each link takes between its ends, which no failure or lost cable changes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,11 +11,20 @@ from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.physical.floor import Floor
 from designer.fabric.physical.leads import Leads
 from designer.fabric.physical.lengths import cable_m, routed_m, spans
+from designer.fabric.physical.sorting import set_apart
 from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Bools, Content, Floats, Ints, first_rows, joint_labels
+from designer.graph.arrays import (
+    ROWS_IN_CACHE,
+    Bools,
+    Content,
+    Floats,
+    Ints,
+    distinct,
+    first_rows,
+    joint_labels,
+)
 from designer.graph.hashing import label_values
 from designer.model.cache import remember
-from designer.model.placement import Site
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +39,8 @@ class Ways:
 
     def of_links(self, fabric: FabricTables, links: Ints | Bools) -> Ints:
         """Return the ways of some links."""
+        if len(fabric.links.row) == len(fabric.netlist.links.a) == len(self.of_row):
+            return self.of_row[links]
         rows, split_from = fabric.links.row[links], fabric.netlist.split_from
         split = np.flatnonzero(rows >= len(self.of_row))
         rows[split] = [split_from[row] for row in rows[split].tolist()]
@@ -64,12 +74,21 @@ def _sort(
     rows, site, at_slot = fabric.netlist.links, fabric.design.site, fabric.component_at_slot
     drawn *= bool(fabric.size)
     # A row at a part that was removed is no link, so that any way will do.
-    a, b = rows.a[:drawn].astype(np.intp), rows.b[:drawn].astype(np.intp)
+    a, b = rows.a[:drawn], rows.b[:drawn]
     if (at_slot != np.arange(len(at_slot), dtype=np.int32)).any():
-        a, b = at_slot.astype(np.intp).take(a), at_slot.astype(np.intp).take(b)
-    way = joint_labels(
-        rows.declared[:drawn], *_traits(a, b, enclosures, boards, floor, leads, site)
-    )
+        a, b = at_slot.take(a), at_slot.take(b)
+    traits = np.empty((3, drawn), np.int16 if len(boards.spot_mm) < 2**15 else np.int32)
+    for start in range(0, drawn, ROWS_IN_CACHE):
+        own = slice(start, start + ROWS_IN_CACHE)
+        ends = a[own].astype(np.intp), b[own].astype(np.intp)
+        traits[0, own] = _in_common(*ends, enclosures, boards, leads)
+        traits[1, own], traits[2, own] = map(boards.spot.take, ends)
+    way = joint_labels(rows.declared[:drawn], *traits)
+    if floor.size and len(apart := np.flatnonzero((traits[0] & 1) == 0)):
+        length_m = cable_m(
+            floor, site, enclosures.box.take(a[apart]), enclosures.box.take(b[apart])
+        )
+        way = distinct(set_apart(way, apart, label_values(length_m)))[1]
     first = first_rows(way)
     a, b = a[first], b[first]
     return Ways(
@@ -79,24 +98,20 @@ def _sort(
     )
 
 
-def _traits(
-    a: Ints, b: Ints, enclosures: Enclosures, boards: Boards, floor: Floor, leads: Leads, site: Site
-) -> Iterator[Ints | Bools]:
-    """Yield the labels that settle the way between two components."""
+def _in_common(a: Ints, b: Ints, enclosures: Enclosures, boards: Boards, leads: Leads) -> Ints:
+    """Return a bit for each thing that two components can have in common. The lowest is a box."""
     box_a, box_b = enclosures.box.take(a), enclosures.box.take(b)
-    is_apart = box_a != box_b
-    yield is_apart
+    marks = []
     if enclosures.is_loose.any():
-        yield enclosures.is_loose.take(box_a)
+        marks.append(enclosures.is_loose.take(box_a))
     if enclosures.is_frame.any():
         frame = enclosures.frame.take(box_a)
-        yield (frame == enclosures.frame.take(box_b)) & (frame != NONE)
+        marks.append((frame == enclosures.frame.take(box_b)) & (frame != NONE))
     if leads.card is not None:
-        yield leads.card.take(a) == leads.card.take(b)
+        marks.append(leads.card.take(a) == leads.card.take(b))
     if boards.boards:
-        yield boards.instance.take(a) == boards.instance.take(b)
-        yield from (boards.spot.take(a), boards.spot.take(b))
-    if floor.size and is_apart.any():
-        length = np.zeros(len(a), np.int32)
-        length[is_apart] = label_values(cable_m(floor, site, box_a[is_apart], box_b[is_apart]))
-        yield length
+        marks.append(boards.instance.take(a) == boards.instance.take(b))
+    bits = np.zeros(len(a), np.int8)
+    for mark in (*marks, box_a == box_b):
+        bits += bits + mark
+    return bits

@@ -10,7 +10,7 @@ from designer.fabric.physical import signals
 from designer.fabric.physical.builds import Build
 from designer.fabric.physical.samples import BoxContents, BoxSample
 from designer.fabric.physical.sorting import SortedLinks
-from designer.graph.arrays import Content, Floats, Ints, numbered_by_first
+from designer.graph.arrays import ROWS_IN_CACHE, Content, Floats, Ints, numbered_by_first
 from designer.graph.hashing import hash_rows
 from designer.model.cache import remember
 from designer.model.defaults import one_lane_w
@@ -92,11 +92,13 @@ def _with_ends(
     marks = np.zeros(len(before.box), np.uint64)
     by_end = hash_rows(np.append(2 * build, 2 * build + 1), *end_w.reshape(len(end_w), -1))
     for parts, own in zip(ends, by_end.reshape(2, -1), strict=True):
-        np.add.at(marks, parts, own.take(links.like))
+        for start in range(0, len(parts), ROWS_IN_CACHE):
+            rows = slice(start, start + ROWS_IN_CACHE)
+            np.add.at(marks, parts[rows].astype(np.intp), own.take(links.like[rows]))
     sample = contents.split(before, contents.hash_boxes(marks))
     watts = before_w.take(before.like_of(sample.components), axis=1)
     for end, parts in enumerate(ends):
-        found, rows = sample.find(parts)
+        found, at = sample.find(parts)
         for total_w, own_w in zip(watts, end_w[:, end], strict=True):
-            total_w += np.bincount(rows, own_w.take(links.like[found]), len(total_w))
+            total_w += np.bincount(at, own_w.take(links.like[found]), len(total_w))
     return sample, watts

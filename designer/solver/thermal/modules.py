@@ -85,7 +85,7 @@ def warm_modules(fabric: Fabric, power: Power, air: Stream, warming: Warming) ->
         if has_modules[classes].any():
             for parts, own_K in zip((links.a, links.b), rise_K, strict=True):
                 found, rows = sample.find(parts)
-                like = classes.start + links.like[found]
+                like = classes.start + links.like[found].astype(np.intp)
                 celsius = around_c[rows] + own_K[like]
                 hottest_c.append(float(np.fmax.reduce(celsius)))
                 margins_K.append(float(np.fmin.reduce(limit_c[like] - celsius)))
