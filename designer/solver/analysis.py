@@ -145,7 +145,8 @@ def _specs_key(fabric: Fabric, keys: set[str]) -> bytes:
         values = [value for key, value in vars(entry).items() if key in keys]
         return values, [key for key in entry.estimates or () if key in keys]
 
-    leads = {lead.medium_id: lead.medium for build in fabric.runs.builds for lead in build.leads}
+    every_lead = (lead for build in fabric.runs.builds for lead in build.leads)
+    leads = {lead.medium_id: lead.medium for lead in every_lead if lead.medium}
     entries = (*fabric.parts, *fabric.link_types, *fabric.runs.media, *leads.values())
     key = Content(entries, keys)
     return remember("specs", key, lambda: digest(to_json(list(map(wanted, entries)))), keep=4)

@@ -123,7 +123,7 @@ def lanes_between_parts(links: Bundles, holders: Ints, sockets: Sockets) -> Ints
     classes, is_network = links.classes, links.classes.tier == SCALE_OUT
     widest = max((own.lanes or s.cage_lanes for s in sockets.kinds for own in s.cages), default=1)
     own = (classes.count.astype(np.int64) * classes.lanes % widest * is_network).astype(np.int32)
-    lanes = own.take(links.like)
+    lanes: Ints = own.take(links.like)
     pair = np.minimum(*holders).astype(np.int64) * (int(holders.max()) + 1) + np.maximum(*holders)
     runs_as = np.where(is_network, classes.runs_as + 1, 0)
     # Inner links come only with all the others.

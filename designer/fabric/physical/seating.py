@@ -172,7 +172,7 @@ def overfull_ends(
         return outer.like[:0], outer.like[:0]
     rows = np.flatnonzero(is_half_used.any(axis=0).take(outer.like))
     asked = np.unique(sorting.holders[:, rows][is_half_used[:, outer.like[rows]]])
-    rows = rows_touching(*sorting.holders, asked, sorting.holder_count)
+    rows = rows_touching(sorting.holders[0], sorting.holders[1], asked, sorting.holder_count)
     rows = rows[is_network[outer.like[rows]]]
     like, parts = outer.like[rows], np.stack([outer.a[rows], outer.b[rows]])
     pool, lanes = np.stack([classes.pool_a[like], classes.pool_b[like]]), classes.lanes[like]
@@ -215,8 +215,8 @@ def seat_cables(
     row = _codes([own.cage for own in kinds])[kind]
     number, is_named = _numbers(fabric, cables, [own.cage for own in kinds], kind, per)
     order = np.lexsort((number, sockets.ordinal[part]))
-    columns = build, end, part, far, per, row, number, is_named
-    build, end, part, far, per, row, number, is_named = (own[order] for own in columns)
+    columns = np.stack([build, end, part, far, per, row, number])
+    (build, end, part, far, per, row, number), is_named = columns[:, order], is_named[order]
     group = joint_labels(sockets.holder[part], row)
     sort = joint_labels(group, _sorts(builds, build, end, sockets.holder[far]))
     place = place_among_like(sort)
@@ -296,7 +296,7 @@ def _keeping_their_ports(fabric: FabricTables, sockets: Sockets) -> Ints:
         found += [links.a[named], links.b[named]]
     parts = np.unique(np.concatenate(found))
     has_own = np.array([own.parts_per_cage == 1 for own in sockets.kinds], bool)
-    return parts[has_own[sockets.kind[parts]]]
+    return np.compress(has_own[sockets.kind[parts]], parts)
 
 
 def _numbers(

@@ -10,7 +10,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.builds import Build
 from designer.fabric.physical.channels import ROUNDING_DB
-from designer.fabric.physical.lengths import Span, spans
+from designer.fabric.physical.lengths import Span
 from designer.fabric.physical.media_choice import cheapest_that_reaches, usual_media
 from designer.fabric.physical.signals import (
     channel_of,
@@ -61,7 +61,7 @@ def _unknown_lengths(fabric: Fabric, is_unknown: Bools, is_auto: Bools) -> Itera
     """
     enclosures, runs = fabric.enclosures, fabric.runs
     a, b = enclosures.box[runs.examples.a], enclosures.box[runs.examples.b]
-    in_frame = spans(runs.examples, enclosures) == Span.FRAME
+    in_frame = runs.classes.read_spec(lambda build: build.demand.span) == Span.FRAME
     if not len(links := rows_in(runs, is_unknown & (a != b) & (in_frame | ~is_auto))):
         return
     a, b = (enclosures.box.take(ends[links]) for ends in (fabric.links.a, fabric.links.b))

@@ -107,9 +107,19 @@ def buy_hardware(fabric: Fabric, bill: Bill, within: Bools | None = None) -> Har
     run_usd, listed_usd = buy_media(fabric, bill, None if is_all else is_bought.take(owner))
     margin_usd = _buy_for_instances(fabric, bill, margins, is_wanted & is_open) * exists
     quote_usd = _buy_for_instances(fabric, bill, quotes, is_wanted & is_top_quote) * exists
-    parts = part_usd, fabric.components.part, around
-    links = run_usd, fabric.runs.sorting.labels, owner, listed_usd
-    return HardwareCost(*parts, *links, instances.parent, margin_usd, quote_usd, quotes_around)
+    return HardwareCost(
+        part_usd=part_usd,
+        part=fabric.components.part,
+        around=around,
+        run_usd=run_usd,
+        links=fabric.runs.sorting.labels,
+        owner=owner,
+        listed_usd=listed_usd,
+        parent=instances.parent,
+        margin_usd=margin_usd,
+        quote_usd=quote_usd,
+        quoted_by=quotes_around,
+    )
 
 
 def outermost(fabric: Fabric, is_wanted: Bools) -> Ints:
