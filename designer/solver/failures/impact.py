@@ -103,7 +103,8 @@ class FailureAnalyzer:
         broken = expand(with_failed(self.fabric, failed_ids(self.fabric, ids)))
         after = _connected(broken)
         usable = after.gpus[(mark_hosted(broken) | ~self._needs_host)[after.gpus]]
-        is_unharmed = _seen_by_traffic(after, usable) == self._traffic
+        has_all = len(usable) == len(self._usable)
+        is_unharmed = has_all and _seen_by_traffic(after, usable) == self._traffic
         left = self.healthy if is_unharmed else self._state(after, usable)
         lost = self._usable[np.isin(self._usable, usable, invert=True, kind="table")]
         gpus_lost = max(0, len(self._usable) - len(usable))
