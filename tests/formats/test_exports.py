@@ -191,7 +191,8 @@ def test_graphml_is_what_networkx_would_write(cluster, monkeypatch):
         assert export(design, "graphml").text == stream.getvalue().decode()
 
 
-def test_a_graph_has_the_ids_and_ports_that_each_link_gives(cluster):
+def test_a_graph_has_the_ids_and_ports_that_each_link_gives(cluster, monkeypatch):
+    monkeypatch.setattr("designer.fabric.link_ids._SCANS_BEFORE_INDEXING", 0)
     twice = design_from_data(ODD | {"links": [*ODD["links"] * 2, ODD["links"][0] | {"id": "own"}]})
     for whole in (cluster, twice):
         design = with_failures(whole, expand(whole).cable_ids(0)[1:2])

@@ -71,6 +71,15 @@ def test_thinning_keeps_three_of_each_and_reports_the_same_path(monkeypatch):
     assert np.isin(fabric.pieces.piece[fabric.gpus], kept).sum() == 3 * 3 * 8
 
 
+def test_with_two_servers_on_a_leaf_whole_leaves_are_left_out(monkeypatch):
+    fabric = expand(designer.load("cluster", nodes=24, wiring="top-of-rack", nodes_per_unit=2))
+    wanted = solve_latency(fabric)
+    always_thin(monkeypatch)
+    assert solve_latency(fabric) == wanted
+    kept = thinning.thin_network(fabric, fabric.timed_pieces, int(fabric.gpus[0])).pieces
+    assert np.isin(fabric.pieces.piece[fabric.gpus], kept).sum() == 3 * 2 * 8
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_solving_each_shape_once_gives_what_solving_every_piece_does(seed):
     fabric = cluster(seed)[1]

@@ -175,4 +175,5 @@ def _port_columns(fabric: Fabric, cables: SingleCables, node_ids: list[str]) -> 
         numbers: dict[str, int] = {}
         which = np.zeros(len(cables.link), np.int32)
         which[plugged] = [numbers.setdefault(text, len(numbers) + 1) for text in texts]
-        yield Column([{}, *({key: text} for text in numbers)], which)
+        values: list[Attributes] = [{key: text} for text in numbers]
+        yield Column([{}, *values], which)
