@@ -99,12 +99,14 @@ class RoutingContext:
     def place_in_islands(self, groups: Groups, merged: bool = False) -> RankPlacement:
         """Place some groups, whether or not the network joins them."""
         islands, local_groups = self._islands_of(merged)
-        return RankPlacement(islands, groups, self.usable_GBps, local_groups)
+        return RankPlacement(islands, groups, local_groups)
 
     def _islands_of(self, merged: bool) -> tuple[Islands, dict[tuple[int, bytes], LocalGroup]]:
         if merged not in self._islands:
-            rates = self.usable_GBps if self._balances else None
-            self._islands[merged] = Islands(self.fabric, merged, self._merge_alike, rates), {}
+            islands = Islands(
+                self.fabric, self.usable_GBps, merged, self._merge_alike, self._balances
+            )
+            self._islands[merged] = islands, {}
         return self._islands[merged]
 
     @cached_property

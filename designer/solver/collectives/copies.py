@@ -47,17 +47,16 @@ def copies_between(context: RoutingContext, ranks: Ints) -> CopyMatrix:
     for island in np.unique(alone.island):
         here = np.flatnonzero(alone.island == island)
         interior, places = alone.local_group(here[0]).interior, alone.islands.place[gpus[here]]
-        rates[np.ix_(here, here)] = interior.pair_rates(
-            places, context.usable_GBps[interior.link_classes]
-        )
+        rates[np.ix_(here, here)] = interior.pair_rates(places, interior.graph.usable_GBps)
         classes[np.ix_(here, here)] = _path_classes(interior, places)
-        host_GBps[here] = _host_rates(context, interior, places)
+        copy_GBps = context.copy_GBps[alone.islands.links_of(island).like]
+        host_GBps[here] = _host_rates(interior, places, copy_GBps)
     for group in np.unique(fabric.tiers.group[gpus][(joined & (rates == 0)).any(axis=1)]):
         here = np.flatnonzero(fabric.tiers.group[gpus] == group)
         merged = context.place_in_islands(Groups(ranks[here], np.array([len(here)])), merged=True)
         interior, block = merged.local_group(0).interior, np.ix_(here, here)
         places = merged.islands.place[gpus[here]]
-        relayed = interior.pair_rates(places, context.usable_GBps[interior.link_classes])
+        relayed = interior.pair_rates(places, interior.graph.usable_GBps)
         rates[block] = np.where(rates[block] > 0, rates[block], relayed)
     np.fill_diagonal(rates, np.nan)
     ids, notes = fabric.component_ids(gpus), stand_in_notes(fabric)
@@ -74,10 +73,8 @@ def _network_rates(context: RoutingContext, alone: RankPlacement) -> Floats:
             interior, nics = local.interior, local.assign_nics(local.planes, (), pooled=True)
             demand = interior.blank()
             np.add.at(demand[local.members[0]], interior.port_terminals[nics.ports], nics.shares)
-            inside = (
-                interior.route_shortest(demand) / context.usable_GBps[interior.link_classes]
-            ).max(initial=0)
-            outside = nics.shares / context.usable_GBps[interior.port_classes[nics.ports]]
+            inside = (interior.route_shortest(demand) / interior.graph.usable_GBps).max(initial=0)
+            outside = nics.shares / interior.graph.port_usable_GBps[nics.ports]
             own[node] = 1 / max(inside, outside.max())
             ports = alone.islands.first_port[alone.island[node]] + nics.ports
             uses[node, network.leaf[ports[network.switched[ports]]]] = True
@@ -98,8 +95,8 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
     if len(interior.cpus):
         nearest = interior.nearest_cpus[places]
         apart = nearest @ nearest.T == 0
-    types = interior.type
-    coherent = np.array([bool(t.coherent) for t in interior.fabric.link_types], bool)[types]
+    types = interior.graph.type
+    coherent = np.array([bool(t.coherent) for t in interior.specs.link_types], bool)[types]
     on_c2c = np.isin(places, np.concatenate([interior.a[coherent], interior.b[coherent]]))
     at_cpu = (layer == IslandLayer.THROUGH_CPU) | interior.is_staged(places)
     cases = {
@@ -115,17 +112,15 @@ def _path_classes(interior: Interior, places: Ints) -> NDArray[np.str_]:
     return np.select(list(cases.values()), list(cases), "PXB")
 
 
-def _host_rates(context: RoutingContext, interior: Interior, places: Ints) -> Floats:
+def _host_rates(interior: Interior, places: Ints, copy_GBps: Floats) -> Floats:
     if not len(interior.cpus):
         return np.full(len(places), np.nan)
     nearest = interior.nearest_cpus[places] > 0
     cpus, nearest = interior.cpus[nearest.any(axis=0)], nearest[:, nearest.any(axis=0)]
-    rates = interior.pair_rates(
-        np.concatenate([places, cpus]), context.copy_GBps[interior.link_classes]
-    )
-    components = interior.components[interior.terminals[cpus]]
-    memory_GBps = interior.fabric.read_part_spec("memory_GBps", np.inf)[components]
+    rates = interior.pair_rates(np.concatenate([places, cpus]), copy_GBps)
+    parts = interior.graph.part[interior.terminals[cpus]].tolist()
+    memory_GBps = [interior.specs.parts[part].memory_GBps or np.inf for part in parts]
     from_each = rates[: len(places), len(places) :]
-    from_each = np.minimum(from_each, np.where(memory_GBps, memory_GBps, np.inf))
+    from_each = np.minimum(from_each, memory_GBps)
     best: Floats = (from_each * nearest).max(axis=1)
     return best

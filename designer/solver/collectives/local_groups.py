@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -21,7 +20,8 @@ _MIN_PCIE5_LANE_Gbps = 30
 class NicAssignment:
     """How a local group's traffic to and from other islands is shared among the island's ports."""
 
-    local: "LocalGroup"
+    interior: Interior
+    members: Ints
     ports: Ints
     """Index of the interior's ports, in the order in which they pair with another island's."""
     shares: Floats
@@ -36,49 +36,47 @@ class NicAssignment:
 class LocalGroup:
     """Some GPUs of an island of one shape. Those that are alike are one object."""
 
-    def __init__(self, interior: Interior, members: Ints, usable_GBps: Floats) -> None:
-        self.interior, self.members, self._usable_GBps = interior, members, usable_GBps
+    def __init__(self, interior: Interior, members: Ints) -> None:
+        self.interior, self.members = interior, members
         self.size = len(members)
-        owners = interior.terminals[interior.port_terminals]
-        is_closed = interior.fabric.graph.only_ends[interior.components[owners]]
+        owners, is_open = interior.graph.gateway, ~interior.graph.only_ends
         # A GPU that does not forward lends its own ports to no other group.
-        self._ports = np.flatnonzero(~is_closed | np.isin(owners, members))
+        is_open[members] = True
+        self._ports = np.flatnonzero(is_open[owners])
         self.planes = frozenset(interior.port_planes[self._ports].tolist())
-        # Each points back here, and a cycle would hold the whole fabric until garbage is collected.
-        self._assignments = WeakValueDictionary[object, NicAssignment]()
+        self._assignments: dict[tuple[frozenset[int], PlaneShares, bool], NicAssignment] = {}
 
     @cached_property
     def rings(self) -> Rings:
-        inputs = self.members, self._usable_GBps[self.interior.link_classes]
+        inputs = self.members, self.interior.graph.usable_GBps
         return self.interior.share("rings", lambda: pack_rings(self.interior, *inputs), *inputs)
 
     @cached_property
     def is_one_domain(self) -> bool:
-        domain = self.interior.fabric.tiers.domain[self.interior.components[self.members]]
+        domain = self.interior.graph.domain[self.members]
         return bool((domain == domain[0]).all())
 
     @cached_property
     def forwards(self) -> Bools:
         """Mark the members that may pass on what others send."""
-        return ~self.interior.fabric.graph.only_ends[self.interior.components[self.members]]
+        return ~self.interior.graph.only_ends[self.members]
 
     @cached_property
     def can_relay(self) -> bool:
         """Whether a member may send by another's NIC (PXN): one domain, in one host."""
-        fabric = self.interior.fabric
-        host = fabric.tiers.host[self.interior.components[self.members]]
+        host = self.interior.graph.host[self.members]
         is_together = self.is_one_domain and bool((host == host[0]).all())
-        return fabric.design.traffic.pxn and bool(self.forwards.all()) and is_together
+        return self.interior.specs.traffic.pxn and bool(self.forwards.all()) and is_together
 
     @cached_property
     def has_pre_pcie5_nics(self) -> bool:
         """Whether the ports' host links, as drawn, have slower lanes than PCIe 5."""
-        interior, fabric = self.interior, self.interior.fabric
+        interior = self.interior
         is_gateway = np.zeros(len(interior.kind), bool)
         is_gateway[interior.terminals[interior.port_terminals]] = True
         slots = (is_gateway[interior.a] | is_gateway[interior.b]) & (interior.tier == HOST)
-        types = set(interior.type[slots].tolist())
-        rates = [lane_Gbps(fabric.link_types[link_type]) for link_type in types]
+        types = set(interior.graph.type[slots].tolist())
+        rates = [lane_Gbps(interior.specs.link_types[link_type]) for link_type in types]
         return max(rates, default=np.inf) < _MIN_PCIE5_LANE_Gbps
 
     @cached_property
@@ -103,9 +101,8 @@ class LocalGroup:
         """Whether scale-up switches alone join the members, and all of them reduce."""
         interior, scale_up = self.interior, self.interior.tier == SCALE_UP
         ends = np.concatenate([interior.a[scale_up], interior.b[scale_up]])
-        parts = interior.fabric.components.part[interior.components[ends[ends >= interior.gpus]]]
-        reduces = np.array([bool(part.reduces) for part in interior.fabric.parts])
-        if not self.is_one_domain or not len(parts) or not reduces[parts].all():
+        reduces = interior.is_part(lambda part: part.reduces)[ends[ends >= interior.gpus]]
+        if not self.is_one_domain or not len(reduces) or not reduces.all():
             return False
         distance = interior.distance(self.members, self.members)
         return bool(distance.max() < LAYER_DISTANCE and not (distance == 1).any())
@@ -119,8 +116,9 @@ class LocalGroup:
         part, and sends it by its own nearest ports.
         """
         key = planes & self.planes, agreed, pooled
-        found = self._assignments[key] = self._assignments.get(key) or self._assign_nics(*key)
-        return found
+        if key not in self._assignments:
+            self._assignments[key] = self._assign_nics(*key)
+        return self._assignments[key]
 
     def plane_rates(self, planes: frozenset[int], pooled: bool) -> dict[int, float]:
         """Return the weight that it would give each of some planes, if it had the choice."""
@@ -136,7 +134,7 @@ class LocalGroup:
     ) -> NicAssignment:
         interior = self.interior
         allowed = {plane for plane, _ in agreed} or planes
-        ports = self._ports[np.isin(interior.port_planes[self._ports], list(allowed))]
+        ports = self._ports[[own in allowed for own in interior.port_planes[self._ports].tolist()]]
         terminals, plane = interior.port_terminals[ports], interior.port_planes[ports]
         distance = interior.distance(self.members, terminals, nearest_only=True)
         nearest: Bools = distance == distance.min(axis=1, keepdims=True)
@@ -159,7 +157,13 @@ class LocalGroup:
         is_near = bool(distance.min(axis=0).max() <= IslandLayer.THROUGH_CPU * LAYER_DISTANCE + 2)
         owners = _fit_to_shares(owners, shares)
         return NicAssignment(
-            self, ports[order], shares[order], heads[:, order], owners[:, order], is_near
+            interior,
+            self.members,
+            ports[order],
+            shares[order],
+            heads[:, order],
+            owners[:, order],
+            is_near,
         )
 
     def _port_GBps(self, ports: Ints, heads: Floats) -> Floats:
@@ -167,10 +171,10 @@ class LocalGroup:
         interior, inward = self.interior, self.interior.tier == HOST
         widest = np.zeros(len(interior.kind))
         for ends in (interior.a, interior.b):
-            np.maximum.at(widest, ends[inward], self._usable_GBps[interior.link_classes[inward]])
+            np.maximum.at(widest, ends[inward], interior.graph.usable_GBps[inward])
         widest[widest == 0] = np.finfo(float).max / 1e9
         gateway = interior.terminals[interior.port_terminals[ports]]
-        own = self._usable_GBps[interior.port_classes[ports]]
+        own = interior.graph.port_usable_GBps[ports]
         at_gateway = widest[gateway] * (own / np.bincount(gateway, own)[gateway])
         at_heads = widest[self.members] @ (heads / np.maximum(heads.sum(axis=1), 1)[:, None])
         limit = np.where(gateway < interior.gpus, np.inf, np.minimum(at_gateway, at_heads))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -56,11 +56,7 @@ class RankPlacement:
     """Where some groups are. A node is one group's part of one island; they are in rank order."""
 
     def __init__(
-        self,
-        islands: Islands,
-        groups: Groups,
-        usable_GBps: Floats,
-        known: dict[tuple[int, bytes], LocalGroup],
+        self, islands: Islands, groups: Groups, known: dict[tuple[int, bytes], LocalGroup]
     ) -> None:
         self.islands, self.groups = islands, groups
         self.nodes = nodes = find_nodes(islands.layout, groups)
@@ -78,7 +74,8 @@ class RankPlacement:
             members = nodes.members(node)
             key = int(shape[node]), members.tobytes()
             if key not in known:
-                known[key] = LocalGroup(islands.interior(key[0]), members, usable_GBps)
+                interior = islands.interior(key[0])
+                known[key] = interior.keep("groups", key[1], partial(LocalGroup, interior, members))
             self.distinct_local_groups.append(known[key])
 
     def local_group(self, node: int) -> LocalGroup:
@@ -121,6 +118,8 @@ class RankPlacement:
 
     def _assign(self, pooled: bool) -> tuple[list[NicAssignment | None], Ints]:
         """Return the distinct assignments, and each node's. Like groups agree once."""
+        if len(self.nodes_of_group) == 1:
+            return list(_agree(self.distinct_local_groups, pooled).values()), self.like
         _, firsts = alike_rows(self.group, self.like)
         marks = np.zeros(len(self.nodes_of_group), np.uint64)
         np.add.at(marks, self.group[firsts], hash_rows(self.like[firsts]))

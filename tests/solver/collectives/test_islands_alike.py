@@ -5,12 +5,13 @@ from designer.fabric.expand import expand
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import as_groups
-from designer.solver.collectives.routes.islands import Islands
 
 
 def test_racks_with_switches_that_have_no_host_are_routed_once():
     fabric = expand(designer.load("cluster", node="gb200-nvl72", nodes=3))
-    assert Islands(fabric).shape.tolist() == [0, 0, 0]
+    assert RoutingContext(fabric).place_in_islands(
+        as_groups(fabric, None)
+    ).islands.shape.tolist() == [0, 0, 0]
     once, each = (
         CollectivePlan(
             RoutingContext(fabric, merge_alike=merge), "all_reduce", as_groups(fabric, None)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from designer.graph.global_cut import smallest_cut
-from designer.solver.collectives import flows, plan_collective
+from designer.solver.collectives import island_traffic, plan_collective
 from designer.solver.collectives.context import RoutingContext
 from designer.solver.collectives.plan import CollectivePlan
 from designer.solver.collectives.ranks import as_groups
@@ -99,8 +99,8 @@ def test_all_to_all_by_symmetry_equals_routing_every_pair(edges, monkeypatch):
         return CollectivePlan(context, "all_to_all", as_groups(fabric, None))
 
     plain = on_shortest_paths()
-    monkeypatch.setattr(flows, "MIN_SYMMETRIC_GPUS", 0)
+    monkeypatch.setattr(island_traffic, "MIN_SYMMETRIC_GPUS", 0)
     reduced = on_shortest_paths()
-    assert flows.all_pairs_by_symmetry(reduced.communicator.local_groups[0]) is not None
+    assert island_traffic.all_pairs_by_symmetry(reduced.communicator.local_groups[0]) is not None
     assert reduced.link_bytes(GIB) == pytest.approx(plain.link_bytes(GIB))
     assert reduced.time_us(1) == pytest.approx(plain.time_us(1))

@@ -61,9 +61,9 @@ def _count_channels(comm: Communicator) -> float:
     counts = []
     for nics in comm.placement.pooled_rails.assignments:
         if nics is not None:
-            ports = nics.local.interior.port_classes[nics.ports]
-            by_rate = comm.fabric.graph.classes.capacity_GBps[ports].sum() / _CHANNEL_GBps
-            counts.append(max(min(len(ports), nics.local.size), min(by_rate, _MOST_SPLIT_CHANNELS)))
+            by_rate = nics.interior.graph.port_capacity_GBps[nics.ports].sum() / _CHANNEL_GBps
+            with_gpu = min(len(nics.ports), len(nics.members))
+            counts.append(max(with_gpu, min(by_rate, _MOST_SPLIT_CHANNELS)))
     return float(min(counts, default=np.inf))
 
 

@@ -1,22 +1,22 @@
 """Routes inside one island, by the best class of path that joins each pair."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from designer.fabric.bundles import Bundles
-from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Bools, Floats, Ints, digest, distinct
+from designer.graph.arrays import Bools, Content, Floats, Ints, digest, distinct
 from designer.graph.concurrent_flow import FlowGraph
 from designer.graph.routing import PairLoads, Router
 from designer.model.base import KINDS
 from designer.model.cache import remember
 from designer.model.errors import InputError
+from designer.model.parts import LinkType, Part
 from designer.model.progress import batches
+from designer.model.traffic import Traffic
 from designer.solver.collectives.routes.balancing import MAX_BALANCED_PARTS, Balancer
 
 _GPU, _CPU, _NIC = map(KINDS.index, ("gpu", "cpu", "nic"))
@@ -27,9 +27,7 @@ NO_PATH = 1e9
 MAX_TERMINALS = 12_288
 # A router holds matrices over its terminals, so those of a large island are not kept.
 _MAX_SHARED_TERMINALS = 512
-_MAX_SHARED = 48
-# Beyond this, the key of a demand costs nearly as much as its routes.
-_MAX_REMEMBERED_TERMINALS = 64
+_MAX_SHARED, _MAX_KEPT = 32, 64
 # In an island too large to share, a demand this sparse is routed pair by pair.
 _MAX_PAIRS_PER_TERMINAL, _PAIRS_AT_ONCE = 4, 512
 _NOT_FORWARDED = (
@@ -62,13 +60,46 @@ class IslandLayer(IntEnum):
     NETWORK_RELAYED = 6
 
 
-class Ports(NamedTuple):
-    """An island's links to the network."""
+class IslandGraph(NamedTuple):
+    """All that routing knows of an island. It is equal for like islands of different designs."""
 
-    classes: Ints
-    gateways: Ints
-    """The places of the parts that own them."""
-    planes: Ints
+    kind: Ints
+    """By place, as are the next four. GPUs come first."""
+    part: Ints
+    only_ends: Bools
+    ends_network: Bools
+    domain: Ints
+    """Counted from that of the first GPU."""
+    host: Ints
+    """By GPU, likewise."""
+    a: Ints
+    """By link, as are the next five."""
+    b: Ints
+    tier: Ints
+    type: Ints
+    capacity_GBps: Floats
+    usable_GBps: Floats
+    gateway: Ints
+    """By port, as is the rest: the place of the part that owns it."""
+    plane: Ints
+    port_capacity_GBps: Floats
+    port_usable_GBps: Floats
+
+
+class Specs(NamedTuple):
+    """What an island's `part` and `type` index, and the settings that change routes."""
+
+    parts: tuple[Part, ...]
+    link_types: tuple[LinkType, ...]
+    traffic: Traffic
+
+
+def find_interior(graph: IslandGraph, specs: Specs, balances: bool, mark: bytes) -> "Interior":
+    """Return an island's interior: that of an earlier design, if it and its mark were the same."""
+    if len(graph.kind) > _MAX_SHARED_TERMINALS:
+        return Interior(graph, specs, balances)
+    key = digest(*graph, mark), balances, Content(specs)
+    return remember("interiors", key, lambda: Interior(graph, specs, balances), _MAX_SHARED)
 
 
 class Interior:
@@ -78,23 +109,12 @@ class Interior:
     own ports. A demand is a matrix over terminals, and its loads are over its links.
     """
 
-    def __init__(
-        self,
-        fabric: Fabric,
-        components: Ints,
-        edges: Bundles,
-        ports: Ports,
-        usable_GBps: Floats | None = None,
-    ) -> None:
-        """The ends of `edges` are places in `components`. `usable_GBps` is by class of links."""
-        self._usable_GBps, self.has_detours = usable_GBps, False
-        self.fabric, self.components, self.link_classes = fabric, components, edges.like
-        self.a, self.b = edges.a.astype(np.intp), edges.b.astype(np.intp)
-        self.tier, self.capacity_GBps, self.type = edges.tier, edges.capacity_GBps, edges.type
-        self.kind = fabric.components.kind[components]
+    def __init__(self, graph: IslandGraph, specs: Specs, balances: bool) -> None:
+        self.graph, self.specs, self._balances = graph, specs, balances
+        self.kind, self.a, self.b, self.tier = graph.kind, graph.a, graph.b, graph.tier
         self.gpus = int(np.count_nonzero(self.kind == _GPU))
         is_terminal = (self.kind == _GPU) | (self.kind == _CPU)
-        is_terminal[ports.gateways] = True
+        is_terminal[graph.gateway] = True
         self.terminals = np.flatnonzero(is_terminal)
         if len(self.terminals) > MAX_TERMINALS:
             raise IslandTooLargeError(
@@ -103,65 +123,67 @@ class Interior:
                 "Project a smaller instance of the same wiring.",
             )
         self.cpus = np.flatnonzero(self.kind[self.terminals] == _CPU)
-        self.port_classes, self.port_planes = ports.classes, ports.planes
-        self.port_terminals = np.searchsorted(self.terminals, ports.gateways)
+        self.port_planes = graph.plane
+        self.port_terminals = np.searchsorted(self.terminals, graph.gateway)
         self._routers: dict[IslandLayer, tuple[Router, Ints] | None] = self.share("routers", dict)
 
+    def keep(self, kind: str, key: Hashable, compute: Callable[[], ValueT]) -> ValueT:
+        """Compute something once for this island, in every design of a session."""
+        if len(self.terminals) > _MAX_SHARED_TERMINALS:
+            return compute()
+        return remember(f"island {kind}", (self, key), compute, _MAX_KEPT)
+
     def share(self, kind: str, compute: Callable[[], ValueT], *inputs: Ints | Floats) -> ValueT:
-        """Compute something once for all islands of this content, in every design of a session."""
+        """Compute something once for all islands so wired, whatever their ports and parts."""
         if len(self.terminals) > _MAX_SHARED_TERMINALS:
             return compute()
         return remember(f"island {kind}", digest(self._key, *inputs), compute, _MAX_SHARED)
 
     @cached_property
     def _key(self) -> bytes:
-        fabric, components = self.fabric, self.components
-        domain = fabric.tiers.domain[components]
-        domains = np.where(domain < 0, -1, domain - domain[: self.gpus].min())
-        wiring = (self.a, self.b, self.tier, self.capacity_GBps)
-        parts = (self.kind, self.terminals, self._relays, self._forwards, self._lacks_dma, domains)
-        return digest(*wiring, *parts, fabric.design.traffic.model_dump_json())
+        wiring = (self.a, self.b, self.tier, self.graph.capacity_GBps, self.graph.domain)
+        parts = (self.kind, self.terminals, self._relays, self._forwards, self._lacks_dma)
+        return digest(*wiring, *parts, self.specs.traffic.model_dump_json())
+
+    def is_part(self, has: Callable[[Part], object]) -> Bools:
+        """Mark the components whose part passes a test."""
+        return np.array([bool(has(part)) for part in self.specs.parts]).take(self.graph.part)
 
     @cached_property
     def _lacks_dma(self) -> Bools:
-        by_part = np.array([part.peer_dma is False for part in self.fabric.parts])
-        by_gpu: Bools = by_part[self.fabric.components.part[self.components[: self.gpus]]]
-        return by_gpu
+        return self.is_part(lambda part: part.peer_dma is False)[: self.gpus]
 
     def blank(self) -> Floats:
         """Return a demand of nothing."""
         return np.zeros((len(self.terminals),) * 2)
 
-    def route(self, demand: Floats) -> Floats:
-        """Return the loads of a demand, which is used up."""
-        np.fill_diagonal(demand, 0)
-        if len(demand) <= _MAX_REMEMBERED_TERMINALS:
-            shortest = self.share("loads", lambda: self.route_shortest(demand.copy()), demand)
-        else:
-            shortest = self.route_shortest(demand.copy() if self.balancer else demand)
+    def route(self, demand: Floats) -> tuple[Floats, bool]:
+        """Return the loads of a demand, which is used up, and whether any of it takes a detour."""
         if self.balancer is None:
-            return shortest
+            return self.route_shortest(demand), False
+        np.fill_diagonal(demand, 0)
+        shortest = self.route_shortest(demand.copy())
         # A detour over host links would slip past the CPU that a setting sends traffic to.
         loads = self.balancer.improve(demand, shortest, may_use_host=not self._has_staging)
-        self.has_detours |= loads is not shortest
-        return loads
+        return loads, loads is not shortest
 
     @cached_property
     def balancer(self) -> Balancer | None:
         """None where routes stay on their shortest paths."""
-        rates = self._usable_GBps
-        if rates is None or not len(self.a) or len(self.kind) > MAX_BALANCED_PARTS:
+        if not self._balances or not len(self.a) or len(self.kind) > MAX_BALANCED_PARTS:
             return None
         a, b, links, copies = self._split_nics(np.arange(len(self.a)))
         relays, in_hardware = (
-            np.r_[own, [True] * copies] > 0 for own in (self._relays, self._forwards)
+            np.append(own, np.ones(copies, bool)) for own in (self._relays, self._forwards)
         )
         length = (4.0**self.tier).astype(float)
-        whole = FlowGraph(a, b, links, rates[self.link_classes], length, relays, self.terminals)
-        ports = np.bincount(self.port_terminals, rates[self.port_classes], len(self.terminals))
+        whole = FlowGraph(a, b, links, self.graph.usable_GBps, length, relays, self.terminals)
+        ports = np.bincount(self.port_terminals, self.graph.port_usable_GBps, len(self.terminals))
         is_nic = (ports > 0) & (self.kind[self.terminals] == _NIC)
-        on_host = np.tile(whole.rate * (self.tier != SCALE_UP), 2)
-        host_GBps = np.bincount(np.r_[self.a, self.b], on_host)[: self.gpus].max()
+        on_host = whole.rate * (self.tier != SCALE_UP)
+        host_GBps = np.bincount(np.append(self.a, self.b), np.append(on_host, on_host))[
+            : self.gpus
+        ].max()
         return Balancer(whole, self.tier, in_hardware, np.where(is_nic, ports, np.inf), host_GBps)
 
     def route_shortest(self, demand: Floats) -> Floats:
@@ -262,7 +284,7 @@ class Interior:
 
     @cached_property
     def _has_staging(self) -> bool:
-        traffic = self.fabric.design.traffic
+        traffic = self.specs.traffic
         is_direct = traffic.peer_dma and traffic.gpudirect_rdma and not traffic.through_root_complex
         return bool(len(self.cpus) and (not is_direct or self._lacks_dma.any()))
 
@@ -270,7 +292,7 @@ class Interior:
     def _staged(self) -> Bools | None:
         if not self._has_staging:
             return None
-        traffic, count = self.fabric.design.traffic, len(self.terminals)
+        traffic, count = self.specs.traffic, len(self.terminals)
         closed = np.zeros(count, bool)
         closed[: self.gpus] = self._lacks_dma | traffic.through_root_complex
         is_gpu = np.arange(count) < self.gpus
@@ -305,14 +327,13 @@ class Interior:
     @cached_property
     def _relays(self) -> Bools:
         """Which components may pass traffic on at all."""
-        return ~self.fabric.graph.only_ends[self.components]
+        return ~self.graph.only_ends
 
     @cached_property
     def _forwards(self) -> Bools:
         """Which components pass traffic on without software's help."""
-        in_hardware = np.array([bool(part.routes_in_hardware) for part in self.fabric.parts])
-        parts = self.fabric.components.part[self.components]
-        forwards: Bools = (self.kind != _GPU) | (in_hardware[parts] & self._relays)
+        in_hardware = self.is_part(lambda part: part.routes_in_hardware)
+        forwards: Bools = (self.kind != _GPU) | (in_hardware & self._relays)
         return forwards
 
     def _build(self, layer: IslandLayer) -> tuple[Router, Ints] | None:
@@ -342,11 +363,11 @@ class Interior:
         if layer > IslandLayer.MIXED:
             a, b, links, copies = self._split_nics(links)
             relays = np.concatenate([relays, np.ones(copies, bool)])
-        return Router(a, b, self.capacity_GBps[links], relays, self.terminals), links
+        return Router(a, b, self.graph.capacity_GBps[links], relays, self.terminals), links
 
     def _switches_join_all_domains(self) -> bool:
         built = self._routers[IslandLayer.SCALE_UP]
-        domain = self.fabric.tiers.domain[self.components[self.terminals]]
+        domain = self.graph.domain[self.terminals]
         wanted = (domain[:, None] == domain) & (domain >= 0)
         np.fill_diagonal(wanted, False)
         return built is not None and bool(built[0].reach[wanted].all())
@@ -355,7 +376,9 @@ class Interior:
         """Give each network link of a NIC its own copy of the NIC, so none relays between two."""
         ends = np.stack([self.a[links], self.b[links]])
         outward = self.tier[links] == SCALE_OUT
-        at_nic = self.fabric.graph.ends_network[self.components[ends]] & outward
+        if not outward.any():
+            return ends[0], ends[1], links, 0
+        at_nic = self.graph.ends_network[ends] & outward
         several = np.bincount(ends[at_nic], minlength=len(self.kind)) > 1
         inward, added, rows = np.flatnonzero(~outward), [], [links]
         for copy, (side, link) in enumerate(np.argwhere(at_nic & several[ends]), len(self.kind)):

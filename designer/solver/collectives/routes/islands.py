@@ -11,9 +11,10 @@ from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Content, Floats, Ints, first_rows
 from designer.graph.hashing import Hashes, alike_rows, hash_rows
 from designer.graph.subgraphs import RowsByPiece, Subgraphs
+from designer.model.base import KINDS
 from designer.model.cache import remember
 from designer.solver.collectives.loads import EdgeSample, Loads
-from designer.solver.collectives.routes.inside import Interior, Ports
+from designer.solver.collectives.routes.inside import Interior, IslandGraph, Specs, find_interior
 from designer.solver.collectives.routes.network import NetworkRouter
 
 
@@ -62,7 +63,7 @@ class IslandLayout:
         if self._are_trunks(fabric, examples).any():
             self.inner_trunks = np.flatnonzero(self._are_trunks(fabric, graph.inner))
         self.piece_shape = self._with_own_trunks(pieces)[self.wired]
-        self.wiring = np.arange(self.count)
+        self.wiring: Hashes = np.arange(self.count, dtype=np.uint64)
         """By island: equal where the parts and their links are."""
         if merge_alike and self.count > 1:
             self.wiring = self._wiring(fabric)
@@ -86,7 +87,7 @@ class IslandLayout:
         ends = pieces.a[self.inner_trunks]
         return pieces.split_by_nodes(ends, ends).shape
 
-    def _wiring(self, fabric: Fabric) -> Ints:
+    def _wiring(self, fabric: Fabric) -> Hashes:
         components, links, place = self.components, self.links, self.place
         held, edges = components.rows, self.edges.take(links.rows)
         host = self.tiers.host[held]
@@ -94,7 +95,7 @@ class IslandLayout:
         parts = [place[held], self.part[held], fabric.graph.only_ends[held], own_host]
         wires = [links.place, place[edges.a], place[edges.b], edges.runs_as, edges.capacity_GBps]
         marks = hash_rows(components.hash_pieces(parts), links.hash_pieces(wires))
-        return alike_rows(marks[self.original])[0]
+        return marks.take(self.original)
 
 
 def lay_out_islands(fabric: Fabric, merged: bool, merge_alike: bool) -> IslandLayout:
@@ -107,25 +108,27 @@ class Islands:
     """A fabric as islands on a network.
 
     With `merged`, each connected group counts as one island with its network inside it. That
-    serves GPUs which no plane joins, such as servers cabled to each other in a ring. Given the
-    usable rates by class of links, routes are balanced by them; otherwise they are the shortest.
+    serves GPUs which no plane joins, such as servers cabled to each other in a ring. Routes are
+    the shortest, unless it `balances` them.
     """
 
     def __init__(
-        self,
-        fabric: Fabric,
-        merged: bool = False,
-        merge_alike: bool = True,
-        usable_GBps: Floats | None = None,
+        self, fabric: Fabric, usable_GBps: Floats, merged: bool, merge_alike: bool, balances: bool
     ) -> None:
-        self.fabric, self._merged, self._usable_GBps = fabric, merged, usable_GBps
+        """`usable_GBps` is by class of links."""
+        self.fabric, self._merged, self._merge_alike = fabric, merged, merge_alike
+        self._usable_GBps, self._balances = usable_GBps, balances
+        self.has_inner_detours = False
         self.layout = layout = lay_out_islands(fabric, merged, merge_alike)
         self.of_component, self.count, self.place = layout.of_component, layout.count, layout.place
-        self.network = NetworkRouter(fabric, self.of_component, layout.inner_trunks, usable_GBps)
+        self.network = NetworkRouter(
+            fabric, self.of_component, layout.inner_trunks, usable_GBps if balances else None
+        )
         gateway = self.network.gateway
         self._ports = RowsByPiece(np.arange(len(gateway)), self.of_component[gateway], self.count)
         self.first_port = self._ports.starts
-        self.shape, self._example = alike_rows(layout.wiring, self._port_marks())
+        self._marks = layout.wiring, self._port_marks()
+        self.shape, self._example = alike_rows(*self._marks)
         self._interiors: dict[int, Interior] = {}
         timed = fabric.timed_pieces.shape.take(layout.wired)
         shape, _ = alike_rows(layout.piece_shape, timed, *self._by_piece(self.shape))
@@ -141,40 +144,62 @@ class Islands:
         np.add.at(marks, layout.piece, hash_rows(like + self.count * layout.place_in_piece))
         return [marks[:-1]]
 
-    def _port_marks(self) -> Ints:
+    def _port_marks(self) -> Hashes:
         network, classes = self.network, self.fabric.graph.classes
         if self.count == 1 or not len(network.column):
-            return np.zeros(self.count, np.int64)
+            return np.zeros(self.count, np.uint64)
         cable = hash_rows(classes.runs_as, classes.capacity_GBps)
         cable = cable.take(network.port_classes)
         places = (self.place.take(network.gateway).astype(np.int64) << 32) + self._ports.place
-        return self._ports.hash_pieces([places, cable + network.plane.astype(np.uint64)]).view(
-            np.int64
-        )
+        return self._ports.hash_pieces([places, cable + network.plane.astype(np.uint64)])
 
     def interior(self, shape: int) -> Interior:
         """Return the routes inside the islands of one shape."""
         if shape not in self._interiors:
-            island, layout, network = int(self._example[shape]), self.layout, self.network
-            ports, original = self._ports.of(island), int(layout.original[island])
-            edges = layout.edges.take(layout.links.of(original))
-            self._interiors[shape] = Interior(
-                self.fabric,
-                layout.components.of(original),
-                replace(edges, a=self.place[edges.a], b=self.place[edges.b]),
-                Ports(
-                    network.port_classes[ports],
-                    self.place[network.gateway[ports]],
-                    network.plane[ports],
-                ),
-                self._usable_GBps,
+            island, fabric = int(self._example[shape]), self.fabric
+            specs = Specs(fabric.parts, fabric.link_types, fabric.design.traffic)
+            inputs = self._graph_of(island), specs, self._balances
+            mark = b"".join(own[island].tobytes() for own in self._marks)
+            self._interiors[shape] = (
+                find_interior(*inputs, mark) if self._merge_alike else Interior(*inputs)
             )
         return self._interiors[shape]
+
+    def links_of(self, island: int) -> Bundles:
+        """Return the links of an island's original, in the order of its interior."""
+        layout = self.layout
+        return layout.edges.take(layout.links.of(int(layout.original[island])))
+
+    def _graph_of(self, island: int) -> IslandGraph:
+        fabric, layout, network = self.fabric, self.layout, self.network
+        held = layout.components.of(int(layout.original[island]))
+        edges, ports = self.links_of(island), self._ports.of(island)
+        domain, host = fabric.tiers.domain[held], fabric.tiers.host[held]
+        is_gpu = fabric.components.kind[held] == KINDS.index("gpu")
+        port_classes = network.port_classes[ports]
+        return IslandGraph(
+            kind=fabric.components.kind[held],
+            part=fabric.components.part[held],
+            only_ends=fabric.graph.only_ends[held],
+            ends_network=fabric.graph.ends_network[held],
+            domain=np.where(domain == NONE, NONE, domain - domain[0]),
+            host=host[is_gpu] - host[0],
+            a=self.place.take(edges.a).astype(np.intp),
+            b=self.place.take(edges.b).astype(np.intp),
+            tier=edges.tier,
+            type=edges.type,
+            capacity_GBps=edges.capacity_GBps,
+            usable_GBps=self._usable_GBps.take(edges.like),
+            gateway=self.place[network.gateway[ports]],
+            plane=network.plane[ports],
+            port_capacity_GBps=fabric.graph.classes.capacity_GBps[port_classes],
+            port_usable_GBps=self._usable_GBps[port_classes],
+        )
 
     @property
     def has_detours(self) -> bool:
         """Whether any traffic so far was moved off its shortest paths."""
-        return self.network.has_detours or any(own.has_detours for own in self._interiors.values())
+        return self.network.has_detours or self.has_inner_detours
 
     def loads_inside(self, like: Ints, found: Sequence[Floats | None]) -> Loads:
         """Return the loads when each island has those `found` for its class, within a shape."""
