@@ -18,7 +18,7 @@ _REPEAT = re.compile(r"(.+)~([1-9][0-9]{0,8})", re.DOTALL)
 
 # Sorting all rows costs about as much as this many scans.
 _SCANS_BEFORE_INDEXING = 80
-_SPAN = 1 << 14
+_SPAN = 1 << 13
 
 
 class LinkIds:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
@@ -14,7 +13,6 @@ from designer.fabric.tiers import HOST
 from designer.graph.arrays import Bools, Content, Floats, Ints, digest
 from designer.graph.components import connected_labels
 from designer.graph.flow import max_flow
-from designer.graph.matrices import capacity_matrix
 from designer.graph.subgraphs import Subgraph, Subgraphs
 from designer.model import defaults
 from designer.model.base import KINDS
@@ -145,17 +143,20 @@ def _worst_cuts(wiring: _Wiring) -> tuple[_Cut | None, _Cut | None]:
         cuts = (_cut_of(host, GBps, is_gpu, sink_GBps) for host in hosts)
         return min(cuts, key=lambda cut: cut.each_GBps, default=None)
 
-    to_cpus = (_inwards(host, is_cpu) for host in hosts)
+    to_cpus = (_inwards(host, is_cpu[host.nodes]) for host in hosts)
     return worst(to_cpus, np.where(is_cpu, np.inf, 0)), worst(hosts, network_GBps)
 
 
 def _inwards(host: Subgraph, is_cpu: Bools) -> Subgraph:
     """Keep the edges that lead nearer to a CPU: a GPU on its own link takes no detour by a NIC."""
-    cpus = np.flatnonzero(is_cpu[host.nodes])
-    if not len(cpus):
+    hops, is_newest = np.where(is_cpu, 0, NONE), is_cpu
+    if not is_cpu.any():
         return host
-    joins = capacity_matrix(len(host.nodes), host.a, host.b, np.ones(len(host.a)))
-    hops = dijkstra(joins, indices=cpus, unweighted=True, min_only=True)
+    while is_newest.any():
+        is_beside = np.zeros(len(hops), bool)
+        is_beside[host.a[is_newest[host.b]]] = is_beside[host.b[is_newest[host.a]]] = True
+        is_newest = is_beside & (hops == NONE)
+        hops[is_newest] = hops.max() + 1
     kept = hops[host.a] != hops[host.b]
     return Subgraph(host.nodes, host.edges[kept], host.a[kept], host.b[kept])
 

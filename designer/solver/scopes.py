@@ -8,8 +8,10 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST, SCALE_OUT, SCALE_UP
-from designer.graph.arrays import Floats, Ints, distinct, first_rows
+from designer.graph.arrays import Bools, Floats, Ints, distinct, first_rows
 from designer.graph.subgraphs import Subgraph, Subgraphs
+from designer.model.base import TIERS
+from designer.model.cache import remember
 
 UNIT_NOUNS = ("GPU", "domain", "island")
 
@@ -37,6 +39,23 @@ def distinct_scopes(
     The shapes of `pieces` must tell apart `edge_values`, which takes rows of `graph.inner`.
     Cost: linear in the GPUs, and in the edges of one piece of each shape.
     """
+    examples, is_gpu, scopes = remember(
+        f"{TIERS[tier]} scopes", pieces, lambda: _find_scopes(fabric, pieces, tier)
+    )
+    if len(scopes.shape) > 1:
+        scopes = scopes.split_by_edges(edge_values(examples.edges))
+    units, found = examples.nodes if tier == SCALE_UP else fabric.tiers.domain[examples.nodes], []
+    for own in scopes.originals():
+        gpus = is_gpu[own.nodes]
+        unit = np.full(len(gpus), NONE)
+        unit[gpus] = distinct(units[own.nodes[gpus]])[1]
+        if unit.max() > 0:
+            found.append(Scope(examples.part(own), unit))
+    return found
+
+
+def _find_scopes(fabric: Fabric, pieces: Subgraphs, tier: int) -> tuple[Subgraph, Bools, Subgraphs]:
+    """Return one piece of each shape, with its working GPUs and its domains or islands."""
     # Of equal answers the first GPU's is given, so a shape's example is the piece that holds that.
     of_gpus = pieces.piece.take(fabric.gpus)
     first = first_rows(pieces.shape.take(of_gpus))
@@ -50,13 +69,6 @@ def distinct_scopes(
         examples.b,
         edges.carries & (edges.tier <= tier),
         (is_gpu, fabric.components.part[nodes], fabric.graph.only_ends[nodes]),
-        (edge_values(examples.edges), edges.tier),
+        (edges.tier,),
     )
-    units, found = nodes if tier == SCALE_UP else fabric.tiers.domain[nodes], []
-    for own in scopes.originals():
-        gpus = is_gpu[own.nodes]
-        unit = np.full(len(gpus), NONE)
-        unit[gpus] = distinct(units[own.nodes[gpus]])[1]
-        if unit.max() > 0:
-            found.append(Scope(examples.part(own), unit))
-    return found
+    return examples, is_gpu, scopes

@@ -33,7 +33,7 @@ def cluster(seed):
 
 
 def always_thin(monkeypatch):
-    monkeypatch.setattr(thinning, "_MIN_PORTS", 0)
+    monkeypatch.setattr(thinning, "_MIN_PORTS", 1)
     monkeypatch.setattr(thinning, "_MIN_TRUNKS", 1)
 
 
@@ -104,7 +104,6 @@ def test_dropping_exact_twins_first_merges_the_same_switches(seed, monkeypatch):
     wanted, wanted_place = reduction.merge_twins(graph)
     monkeypatch.setattr(reduction, "_MIN_EDGES_TO_SHRINK", 0)
     monkeypatch.setattr(cut_graph, "_MIN_EDGES_FOR_MATRIX", 0)
-    monkeypatch.setattr(cut_graph, "MAX_DENSE_NODES", 0)
     merged, place = reduction.merge_twins(replace(graph))
     assert list(place) == list(wanted_place)
     assert np.allclose(merged.matrix.toarray(), wanted.matrix.toarray(), rtol=1e-12)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.flow import max_flow
 from designer.graph.matrices import capacity_matrix
 
@@ -17,7 +17,7 @@ TOLERANCE = 1e-10
 # How far an eigenvalue or an integer programme may overshoot.
 _SOLVER_TOLERANCE = 1e-5
 # Up to here, a table of all pairs is quicker than a sparse matrix.
-MAX_DENSE_NODES = 200
+_MAX_DENSE_NODES = 200
 _MIN_EDGES_FOR_MATRIX = 5000
 # Listing the sides of so few nodes is quicker than a flow.
 _MAX_NODES_TO_LIST = 9
@@ -102,10 +102,10 @@ class CutGraph:
         labels = labels.astype(np.int32)
         a, b = labels.take(self.a), labels.take(self.b)
         low, high = np.minimum(a, b), np.maximum(a, b)
-        if size <= MAX_DENSE_NODES:
-            sums = np.bincount(low * size + high, self.capacity).astype(float, copy=False)
-            pairs = np.flatnonzero(sums)
-            (low, high), capacity = np.divmod(pairs, size), sums[pairs]
+        if len(low) < _MIN_EDGES_FOR_MATRIX:
+            pairs, pair = distinct(low.astype(np.int64) * size + high)
+            capacity = np.bincount(pair, self.capacity, len(pairs)).astype(float, copy=False)
+            low, high = np.divmod(pairs, size)
         else:
             merged = csr_array((self.capacity, (low, high)), shape=(size, size))
             low = np.repeat(np.arange(size), np.diff(merged.indptr))
@@ -126,7 +126,7 @@ def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:
     node[:, free] = 2 + np.arange(copies * len(free)).reshape(copies, len(free))
     if len(free) == 0:
         return np.asarray(node == 0)
-    if copies == 1 and len(free) + 2 <= MAX_DENSE_NODES:
+    if copies == 1 and len(free) + 2 <= _MAX_DENSE_NODES:
         return _least_side(
             2 + len(free), node[0].take(graph.a), node[0].take(graph.b), graph.capacity
         )[node]

@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.progress import batches
-from designer.solver.bisection.graph import BOUNDING_STAGE, MAX_DENSE_NODES, CutGraph
+from designer.solver.bisection.graph import BOUNDING_STAGE, CutGraph
 from designer.solver.bisection.hierarchy import Hierarchy, hops_from
 
 HUB_PROOF = (
@@ -16,6 +16,8 @@ HUB_PROOF = (
 )
 
 _SHARES_AT_ONCE = 1_000_000
+# Fewer take less time than making a sparse matrix does.
+_FEW_SHARES = 10_000
 _PASSES = 4
 _TINY = np.finfo(float).tiny
 
@@ -42,7 +44,7 @@ def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats
     for layer, flow in zip(layers, flows, strict=True):
         sent += np.bincount(layer.tails, flow, graph.size)
     onward = [
-        _step(graph.size, layer, flow / np.maximum(sent[layer.tails], _TINY))
+        flow / np.maximum(sent[layer.tails], _TINY)
         for layer, flow in zip(layers, flows, strict=True)
     ]
     hubs, units, bound = np.flatnonzero(is_hub), graph.units, 0.0
@@ -50,18 +52,20 @@ def hub_flow_bound(graph: CutGraph, hierarchy: Hierarchy) -> tuple[float, Floats
         some = hubs[rows]
         share = np.zeros((graph.size, len(some)))
         share[some, np.arange(len(some))] = 1
-        for step in onward:
-            share += step @ share
+        for layer, own in zip(layers, onward, strict=True):
+            share += _pull(layer, own, share)
         bound += _sum_least_half(share[units].T * sent[units], graph.gpus[units], graph.half)
     return bound, sent[units] / graph.gpus[units]
 
 
-def _step(size: int, layer: _Layer, share: Floats) -> Floats | coo_array:
-    """Return the share of each node's flow (rows) that goes on to each node."""
-    if size > MAX_DENSE_NODES:
-        return coo_array((share, (layer.tails, layer.heads)), shape=(size, size))
-    cells = np.bincount(layer.tails * size + layer.heads, share, size * size)
-    return cells.reshape(size, size).astype(float, copy=False)
+def _pull(layer: _Layer, onward: Floats, share: Floats) -> Floats:
+    """Return the share of each node's flow that reaches each hub (columns) over a layer's edges."""
+    size, hubs = share.shape
+    if hubs * len(onward) > _FEW_SHARES:
+        return np.asarray(coo_array((onward, (layer.tails, layer.heads)), (size, size)) @ share)
+    cells = layer.tails[:, None] * hubs + np.arange(hubs)
+    sums = np.bincount(cells.ravel(), (onward[:, None] * share[layer.heads]).ravel(), share.size)
+    return sums.reshape(share.shape).astype(float, copy=False)
 
 
 def _layers(graph: CutGraph, hierarchy: Hierarchy) -> list[_Layer]:

@@ -97,9 +97,11 @@ def _label_by_equal_shares(graph: CutGraph) -> Ints:
         value = random.random(units + classes)[labels]
         mean = graph.weigh_neighbours(value)[free] / degree
         order = np.lexsort((mean, labels[free]))
-        splits = (np.diff(labels[free[order]]) > 0) | (np.diff(mean[order]) > _SAME_SHARE)
-        labels[free[order]] = units + np.concatenate([[0], np.cumsum(splits)])
-        before, classes = classes, int(splits.sum()) + 1
+        nodes, mean = free[order], mean[order]
+        own = labels[nodes]
+        splits = (own[1:] > own[:-1]) | (mean[1:] - mean[:-1] > _SAME_SHARE)
+        labels[nodes[1:]] = units + splits.cumsum()
+        before, classes = classes, np.count_nonzero(splits) + 1
         quiet_rounds = quiet_rounds + 1 if classes == before else 0
         # A second quiet round, with new numbers, rules out a chance agreement.
         if quiet_rounds == 2 or classes == len(free):

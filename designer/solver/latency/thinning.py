@@ -78,7 +78,7 @@ def thin_network(fabric: Fabric, pieces: Subgraphs, anchor: int) -> Thinned:
         rows.append(ports.row)
         levels = level if len(ports.row) < len(row) else levels
         trunks, a, b = trunks[is_left], a[is_left], b[is_left]
-        if level == _MAX_LEVELS or len(trunks) < _MIN_TRUNKS:
+        if level == _MAX_LEVELS or len(trunks) < (_MIN_TRUNKS if level == 1 else _MIN_PORTS):
             break
         is_new = is_above & (np.bincount(ports.far, minlength=count) > 0)
         is_above = is_above & ~is_new
