@@ -13,6 +13,7 @@ from designer.graph.matrices import capacity_matrix
 # scipy adds an edge's flow to its capacity in 32 bits.
 _BITS = 29
 _UNROUTED_SHARE = 1e-14
+_MAX_EDGES_IN_PYTHON = 250
 
 
 class MaxFlow(NamedTuple):
@@ -52,6 +53,41 @@ def max_flow(size: int, a: Ints, b: Ints, capacity: Floats, source: int, sink: i
         unrouted = float(left.data[side[tails] & ~side[left.indices]].sum())
     left.data = at_first - left.data
     return MaxFlow(routed, side, left)
+
+
+def min_cut(
+    size: int, a: Ints, b: Ints, capacity: Floats, source: int, sink: int
+) -> tuple[float, Bools]:
+    """Return the `value` and the `source_side` of a maximum flow.
+
+    Method: a small graph is filled along shortest paths, in less time than scipy needs to start.
+    """
+    if len(a) > _MAX_EDGES_IN_PYTHON:
+        return max_flow(size, a, b, capacity, source, sink)[:2]
+    left: list[dict[int, float]] = [{} for _ in range(size)]
+    for one, other, amount in zip(a.tolist(), b.tolist(), capacity.tolist(), strict=True):
+        left[one][other] = left[other][one] = left[one].get(other, 0.0) + amount
+    routed = 0.0
+    while True:
+        before, queue, noise = {source: source}, [source], _UNROUTED_SHARE * routed
+        for tail in queue:
+            for head, amount in left[tail].items():
+                if amount > noise and head not in before and head != sink:
+                    before[head] = tail
+                    queue.append(head)
+        if not (last_hops := [node for node in queue if left[node].get(sink, 0) > noise]):
+            side = np.zeros(size, bool)
+            side[queue] = True
+            return routed, side
+        for node in last_hops:
+            path = [(node, sink)]
+            while (node := path[-1][0]) != source:
+                path.append((before[node], node))
+            amount = min(left[tail][head] for tail, head in path)
+            routed += amount
+            for tail, head in path:
+                left[tail][head] -= amount
+                left[head][tail] += amount
 
 
 def _reachable(pattern: csr_array, is_open: Bools, source: int) -> Bools:

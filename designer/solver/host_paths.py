@@ -12,7 +12,7 @@ from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST
 from designer.graph.arrays import Bools, Content, Floats, Ints, digest
 from designer.graph.components import connected_labels
-from designer.graph.flow import max_flow
+from designer.graph.flow import min_cut
 from designer.graph.subgraphs import Subgraph, Subgraphs
 from designer.model import defaults
 from designer.model.base import KINDS
@@ -179,10 +179,11 @@ def _tightest_cut(
     b = np.concatenate([heads, np.full(len(sinks), size + 1), np.full(len(gpus), size)])
     each_GBps, side = plenty, np.ones(size + 2, bool)
     while each_GBps:
-        flow = max_flow(size + 2, a, b, np.append(fixed, [each_GBps] * len(gpus)), size, size + 1)
-        if flow.value >= each_GBps * len(gpus) * (1 - _ROUNDING):
+        GBps = np.append(fixed, [each_GBps] * len(gpus))
+        total_GBps, tighter = min_cut(size + 2, a, b, GBps, size, size + 1)
+        if total_GBps >= each_GBps * len(gpus) * (1 - _ROUNDING):
             break
-        side = flow.source_side
+        side = tighter
         each_GBps = float(fixed[(side[a] != side[b])[: len(fixed)]].sum() / side[gpus].sum())
     edges = np.flatnonzero(side[tails] != side[heads])
     return _Cut(each_GBps, gpus[side[gpus]], edges, sinks[side[sinks]])

@@ -6,7 +6,7 @@ import pytest
 
 from designer.graph import components
 from designer.graph.components import connected_groups, connected_labels
-from designer.graph.flow import max_flow
+from designer.graph.flow import max_flow, min_cut
 from designer.graph.hashing import hash_marked, hash_neighbours, hash_rows, refine_colours
 
 
@@ -37,6 +37,8 @@ def test_a_maximum_flow_is_conserved_and_fills_its_cut(seed):
     assert value == pytest.approx(nx.maximum_flow_value(graph, 0, 1), rel=1e-12)
     assert capacity[side[a] != side[b]].sum() == pytest.approx(value, rel=1e-12)
     assert flow.sum(axis=1) == pytest.approx([value, -value] + [0] * 10, abs=1e-9)
+    small_value, small_side = min_cut(12, a, b, capacity, 0, 1)
+    assert (small_value, list(small_side)) == (pytest.approx(value, rel=1e-12), list(side))
 
 
 def test_twins_have_like_edges_to_the_same_nodes():

@@ -109,8 +109,8 @@ def test_dropping_exact_twins_first_merges_the_same_switches(seed, monkeypatch):
     assert np.allclose(merged.matrix.toarray(), wanted.matrix.toarray(), rtol=1e-12)
 
 
-@pytest.mark.parametrize("free", [1, 4, 7, 12])
-def test_listing_the_sides_of_a_few_nodes_equals_a_flow(free):
+@pytest.mark.parametrize("free", [1, 4, 12, 40])
+def test_the_least_cut_among_a_few_nodes_equals_scipys(free):
     rng = np.random.default_rng(free)
     for _ in range(10):
         a, b = rng.integers(0, 2 + free, (2, 3 * free))

@@ -6,8 +6,8 @@ import numpy as np
 
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.progress import report_progress
-from designer.solver.bisection.enumeration import ENTRIES_AT_ONCE, STAGE, least_of
-from designer.solver.bisection.graph import CutGraph, subsets
+from designer.solver.bisection.enumeration import ENTRIES_AT_ONCE, STAGE, least_of, subsets
+from designer.solver.bisection.graph import CutGraph
 
 LISTED_NODES = 32
 MAX_SPARE_NODES = 10

@@ -5,7 +5,7 @@ import numpy as np
 from designer.graph.arrays import Bools, Floats, Ints, place_among_like
 from designer.graph.hashing import hash_neighbours
 from designer.model.progress import batches
-from designer.solver.bisection.graph import CutGraph, place_free_nodes, subsets
+from designer.solver.bisection.graph import CutGraph, place_free_nodes
 
 STAGE = "bisection: trying every split"
 ENTRIES_AT_ONCE = 1 << 17
@@ -13,6 +13,11 @@ _EDGES_AT_ONCE = 20_000
 _MAX_UNITS = 18
 _MAX_KINDS = 12
 _MAX_TWINS = 1024
+
+
+def subsets(size: int) -> Bools:
+    """Return every subset of so many things, one to a row."""
+    return np.asarray(np.arange(1 << size)[:, None] >> np.arange(size) & 1, bool)
 
 
 def least_of(graph: CutGraph, sides: Bools) -> Bools:

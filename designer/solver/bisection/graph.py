@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from designer.graph.arrays import Bools, Floats, Ints, distinct
-from designer.graph.flow import max_flow
+from designer.graph.flow import min_cut
 from designer.graph.matrices import capacity_matrix
 
 BOUNDING_STAGE = "bisection: proving a lower bound"
@@ -19,9 +19,6 @@ _SOLVER_TOLERANCE = 1e-5
 # Up to here, a table of all pairs is quicker than a sparse matrix.
 _MAX_DENSE_NODES = 200
 _MIN_EDGES_FOR_MATRIX = 5000
-# Listing the sides of so few nodes is quicker than a flow.
-_MAX_NODES_TO_LIST = 9
-_SUM_NOISE = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,25 +130,15 @@ def place_free_nodes(graph: CutGraph, chosen: Bools) -> Bools:
     edges = np.flatnonzero((graph.gpus[graph.a] == 0) | (graph.gpus[graph.b] == 0))
     a, b = node[:, graph.a[edges]].ravel(), node[:, graph.b[edges]].ravel()
     capacity = np.tile(graph.capacity[edges], copies)
-    return max_flow(2 + copies * len(free), a, b, capacity, 0, 1).source_side[node]
+    return min_cut(2 + copies * len(free), a, b, capacity, 0, 1)[1][node]
 
 
 def _least_side(size: int, a: Ints, b: Ints, capacity: Floats) -> Bools:
     """Return the smallest side round node 0 of a least cut from node 1, among a few nodes."""
     between = np.bincount(a * size + b, capacity, size * size).reshape(size, size)
     between[0, 1] = between[1, 0] = 0
-    if size > _MAX_NODES_TO_LIST:
-        a, b = np.nonzero(between * (1 - np.eye(size)))
-        return max_flow(size, a, b, between[a, b], 0, 1).source_side
-    sides = subsets(size)[1::4]
-    cuts = ((sides @ (between + between.T)) * ~sides).sum(axis=1)
-    side: Bools = sides[(cuts <= cuts.min() * (1 + _SUM_NOISE)).argmax()]
-    return side
-
-
-def subsets(size: int) -> Bools:
-    """Return every subset of so many things, one to a row."""
-    return np.asarray(np.arange(1 << size)[:, None] >> np.arange(size) & 1, bool)
+    a, b = np.nonzero(between * (1 - np.eye(size)))
+    return min_cut(size, a, b, between[a, b], 0, 1)[1]
 
 
 @dataclass

@@ -8,7 +8,7 @@ from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.tiers import HOST
 from designer.graph.arrays import Bools, Content, Ints, distinct
-from designer.graph.flow import max_flow
+from designer.graph.flow import min_cut
 from designer.graph.subgraphs import Subgraph
 from designer.model.cache import remember
 from designer.solver.bisection.graph import CutGraph
@@ -129,5 +129,5 @@ def loose_parts(fabric: Fabric) -> Ints:
     b = np.concatenate([node[examples.b[own]], np.full(len(exits), network)])
     capacity = np.concatenate([edges.capacity_GBps[own], outward_GBps[exits]])
     flow = 2 + len(free), a, b, capacity, network, gpus
-    is_loose = remember("loose parts", Content(*flow), lambda: max_flow(*flow).source_side, keep=4)
+    is_loose = remember("loose parts", Content(*flow), lambda: min_cut(*flow)[1], keep=4)
     return uplinks.copies_of(nodes[is_loose[node]])

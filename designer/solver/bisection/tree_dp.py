@@ -16,7 +16,8 @@ from scipy.sparse.csgraph import breadth_first_order
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Floats, Ints, distinct, rows_by_label
 from designer.model.progress import report_progress
-from designer.solver.bisection.graph import CutGraph, subsets
+from designer.solver.bisection.enumeration import subsets
+from designer.solver.bisection.graph import CutGraph
 from designer.solver.bisection.hierarchy import Hierarchy
 
 TREE_PROOF = "Working up the tree of switches covered every way to share the GPUs among branches."
