@@ -43,7 +43,8 @@ def _label(size: int, a: Ints, b: Ints) -> Ints:
         a, b = root.take(a), root.take(b)
         apart = a != b
         a, b = a[apart], b[apart]
-    return (np.cumsum(root == np.arange(size)) - 1).take(root)
+    numbers: Ints = np.cumsum(root == np.arange(size)) - 1
+    return numbers.take(root)
 
 
 def merge_labels(labels: Ints, a: Ints, b: Ints) -> Ints:

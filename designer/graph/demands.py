@@ -143,7 +143,7 @@ class ProductDemand:
 
         whole = products(self._weights) * (sources != targets)
         left = whole if self._spared is None else whole - products(self._spared)
-        return left * (left > _ROUNDING * whole)
+        return np.where(left > _ROUNDING * whole, left, 0.0)
 
     def is_only_between(self, sources: Ints, targets: Ints) -> bool:
         return False
@@ -154,7 +154,7 @@ class ProductDemand:
 
         def products(weights: csr_array) -> tuple[Floats, Floats]:
             """Return the sums by class, and what of them each terminal sends to itself."""
-            to_itself = np.bincount(weights.indices, weights.data**2, self.size)
+            to_itself = np.bincount(weights.indices, weights.data**2, self.size).astype(float)
             return (weights.T @ (weights @ member)).toarray(), to_itself[own]
 
         sums, to_itself = products(self._weights)

@@ -111,11 +111,11 @@ class Cuts:
             a, b = of_component.take(graph.outer.a), of_component.take(graph.outer.b)
             # An edge that carries nothing keeps its row, as a loop with no capacity.
             a[~graph.outer.carries] = b[~graph.outer.carries] = 0
-            edges = [a, b, graph.outer_passable_GBps * (a != b)]
+            capacity_GBps = graph.outer_passable_GBps * (a != b)
             if len(own.a):
-                before = own.a, own.b, own.capacity_GBps
-                edges = list(map(np.concatenate, zip(before, edges, strict=True)))
-            self._graphs[sets] = replace(own, a=edges[0], b=edges[1], capacity_GBps=edges[2])
+                a, b = np.append(own.a, a), np.append(own.b, b)
+                capacity_GBps = np.append(own.capacity_GBps, capacity_GBps)
+            self._graphs[sets] = replace(own, a=a, b=b, capacity_GBps=capacity_GBps)
         return self._graphs[sets]
 
     @cached_property

@@ -200,10 +200,11 @@ class InnerSets:
                 own, shape = sets.partition, self._shape_of(sets)[sets.gpus > 0]
                 copies = _Copies(self._pieces, shape)
                 gpus = self._pieces.piece.take(self._gpus), self._example.take(self._gpus)
-                columns = own.gpus, own.capacity_GBps, own.reduces
                 found = Partition(
                     copies.number(gpus[0], own.of_rank, gpus[1]),
-                    *(column.take(copies.item) for column in columns),
+                    own.gpus.take(copies.item),
+                    own.capacity_GBps.take(copies.item),
+                    own.reduces.take(copies.item),
                     own.reduces_elsewhere,
                 )
             self._partitions[sets] = found

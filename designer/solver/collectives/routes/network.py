@@ -84,7 +84,8 @@ class NetworkRouter:
             switches, place = np.flatnonzero(is_used), np.empty(len(is_used), np.intp)
             place[switches] = np.arange(len(switches))
             own = np.flatnonzero(is_leaf[switches])
-            return switches, SwitchGraph(len(switches), *map(place.take, ends), width, own)
+            own_a, own_b = map(place.take, ends)
+            return switches, SwitchGraph(len(switches), own_a, own_b, width, own)
 
         self.switches, trunks = remember("switch graphs", Content(a, b, width, is_leaf), number, 2)
         return trunks

@@ -15,7 +15,7 @@ def plane_scales(time: Floats, nic: Ints, plane: Ints, carried: Floats) -> Float
     planes, (nics, nic) = len(time), distinct(nic)
     sets = connected_labels(planes + len(nics), plane, planes + nic)
     of_plane, of_nic, count = sets[:planes], sets[planes:], int(sets.max()) + 1
-    carried = np.bincount(plane, carried, planes)
+    carried = np.bincount(plane, carried, planes).astype(float)
     pace = np.divide(carried, time, out=np.zeros(planes), where=carried > 0)
     # Traffic can move only if every NIC is on every plane.
     pairs = np.bincount(of_plane.take(distinct(nic * planes + plane)[0] % planes), minlength=count)
