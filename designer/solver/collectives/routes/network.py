@@ -57,17 +57,16 @@ class NetworkRouter:
         self.is_trunk: Bools = table.carries & at_switch[0] & at_switch[1]
         """By column: marks the links between switches."""
         column, side, near, far = _find_ports(table, island, at_switch)
-        switched = is_switch.take(far)
-        self.switch_graph = self._find_switch_graph(far[switched])
-        order = self._port_order(island.take(near), column, far)
+        ends, end = distinct(far)
+        is_leaf = is_switch[ends]
+        self.leaf_switches: Ints = ends[is_leaf]
+        self.switch_graph = self._find_switch_graph(self.leaf_switches)
+        order = self._port_order(island.take(near), column, end, is_leaf)
         self.column, self.side, self.gateway = column[order], side[order], near[order]
         """For each port: its link's column, the direction which leads out, and its owner."""
-        self.switched = switched[order]
-        self.leaves = max(1, len(self.switch_graph.leaves))
-        self.leaf_switches: Ints = self.switches[self.switch_graph.leaves]
-        leaf = np.zeros(fabric.size, np.intp)
-        leaf[self.leaf_switches] = np.arange(len(self.leaf_switches))
-        self.leaf: Ints = leaf.take(far[order])
+        end, self.leaves = end[order], max(1, len(self.leaf_switches))
+        self.switched: Bools = is_leaf.take(end)
+        self.leaf: Ints = ((np.cumsum(is_leaf) - 1) * is_leaf).take(end)
         """For each port, its terminal in a demand. Back-to-back ports need none, and get 0."""
 
     def _find_switch_graph(self, leaves: Ints) -> SwitchGraph:
@@ -75,42 +74,33 @@ class NetworkRouter:
         a, b, like = (own[self.is_trunk] for own in (table.a, table.b, table.like))
         # A hash counts cables, and ignores their speed.
         widths = table.classes.count if self._routing == "ecmp" else table.classes.capacity_GBps
-        width, is_leaf = widths.astype(float).take(like), np.zeros(self._fabric.size, bool)
-        is_leaf[leaves] = True
+        width, size = widths.astype(float).take(like), self._fabric.size
 
         def number() -> tuple[Ints, SwitchGraph]:
-            ends, is_used = (a.astype(np.intp), b.astype(np.intp)), is_leaf.copy()
-            is_used[ends[0]] = is_used[ends[1]] = True
-            switches, place = np.flatnonzero(is_used), np.empty(len(is_used), np.intp)
+            ends, is_used = (a.astype(np.intp), b.astype(np.intp)), np.zeros(size, bool)
+            is_used[leaves] = is_used[ends[0]] = is_used[ends[1]] = True
+            switches, place = np.flatnonzero(is_used), np.empty(size, np.intp)
             place[switches] = np.arange(len(switches))
-            own = np.flatnonzero(is_leaf[switches])
             own_a, own_b = map(place.take, ends)
-            return switches, SwitchGraph(len(switches), own_a, own_b, width, own)
+            return switches, SwitchGraph(len(switches), own_a, own_b, width, place[leaves])
 
-        self.switches, trunks = remember("switch graphs", Content(a, b, width, is_leaf), number, 2)
+        self.switches, trunks = remember("switch graphs", Content(a, b, width, leaves), number, 2)
         return trunks
 
-    def _port_order(self, island: Ints, column: Ints, far: Ints) -> Ints:
+    def _port_order(self, island: Ints, column: Ints, end: Ints, is_leaf: Bools) -> Ints:
         """Sort by island, then by what each switch has attached: the file's order barely counts."""
-        if not len(far):
+        if not len(column):
             return column
-        ends, end = distinct(far)
-        first = np.full(len(ends), island.max())
+        trunks, capacity_GBps, last = self.switch_graph, self.table.capacity_GBps, island.max()
+        first, uplinks = np.full(len(is_leaf), last), np.zeros(len(is_leaf))
         np.minimum.at(first, end, island)
-        marks = np.sqrt(np.arange(island.max() + 1) + np.pi).take(island)
-        attached = np.bincount(end, marks * self.table.capacity_GBps.take(column))
-        uplinks = np.zeros(len(ends))
-        if len(self.switches):
-            place = self.switches.searchsorted(ends).clip(max=len(self.switches) - 1)
-            trunks, GBps = self.switch_graph, self._trunk_GBps
-            total = np.add(*(np.bincount(own, GBps, trunks.size) for own in (trunks.a, trunks.b)))
-            uplinks = total[place] * (self.switches[place] == ends)
+        marks = np.sqrt(np.arange(last + 1) + np.pi).take(island)
+        attached = np.bincount(end, marks * capacity_GBps.take(column))
+        trunk_GBps = capacity_GBps[self.is_trunk]
+        for own in (trunks.a, trunks.b):
+            uplinks[is_leaf] += np.bincount(own, trunk_GBps, trunks.size)[trunks.leaves]
         order = np.lexsort((uplinks.round(6), attached.round(6), first))
-        return np.argsort(np.argsort(order).take(end) + np.int64(len(ends)) * island, kind="stable")
-
-    @cached_property
-    def _trunk_GBps(self) -> Floats:
-        return self.table.capacity_GBps[self.is_trunk]
+        return np.argsort(order.argsort().take(end) + np.int64(len(order)) * island, kind="stable")
 
     @cached_property
     def port_classes(self) -> Ints:
@@ -238,4 +228,4 @@ def _find_ports(
         rows = np.flatnonzero(is_port)
         found.append((rows, np.full(len(rows), near), ends[near][is_port], ends[far][is_port]))
     rows, side, nears, fars = map(np.concatenate, zip(*found, strict=True))
-    return rows, side, nears, fars.astype(np.intp)
+    return rows, side, nears, fars
