@@ -12,7 +12,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.ports import SingleCables, check_listable, split_bundles
-from designer.graph.arrays import Ints, joint_labels
+from designer.graph.arrays import Bools, Ints
 from designer.model.progress import report_progress
 from designer.model.wiring import PortName
 
@@ -46,16 +46,22 @@ CABLE_COLUMNS = tuple(field.name for field in fields(Cable))
 _values = attrgetter(*CABLE_COLUMNS)
 
 
-def cabled_links(fabric: Fabric) -> Ints:
-    """Return the links that someone plugs in: all but traces, and bare links inside a box."""
-    links, runs, enclosures = fabric.links, fabric.runs, fabric.enclosures
-    is_trace = np.array([medium.form == "trace" for medium in runs.media] + [False])[runs.medium]
+def _is_cabled(fabric: Fabric) -> Bools:
+    """Mark the classes of runs that someone plugs in: all but traces, and bare links in a box."""
+    links, medium, enclosures = fabric.runs.examples, fabric.runs.classes.medium, fabric.enclosures
+    is_trace = np.array([own.form == "trace" for own in fabric.runs.media] + [False])[medium]
     a, b = enclosures.box[links.a], enclosures.box[links.b]
-    return np.flatnonzero(~is_trace & ~((runs.medium == NONE) & (a == b) & ~enclosures.is_loose[a]))
+    marked: Bools = ~is_trace & ~((medium == NONE) & (a == b) & ~enclosures.is_loose[a])
+    return marked
+
+
+def cabled_links(fabric: Fabric) -> Ints:
+    """Return the links that someone plugs in."""
+    return np.flatnonzero(_is_cabled(fabric).take(fabric.runs.like))
 
 
 def cable_count(fabric: Fabric) -> int:
-    return int(fabric.links.count[cabled_links(fabric)].sum())
+    return int((fabric.runs.class_sizes * fabric.runs.examples.count)[_is_cabled(fabric)].sum())
 
 
 @dataclass(frozen=True)
@@ -73,15 +79,14 @@ class CableTotal:
 
 
 def cable_totals(fabric: Fabric) -> Iterator[CableTotal]:
-    links, runs, cabled = fabric.links, fabric.runs, cabled_links(fabric)
-    kinds = joint_labels(links.type[cabled], runs.medium[cabled] + 1)
-    for kind in range(kinds.max(initial=-1) + 1):
-        own = cabled[kinds == kind]
-        link_type, medium = links.type[own[0]], runs.medium[own[0]]
-        length_m, count = runs.length_m[own], links.count[own]
+    runs, cabled = fabric.runs.classes, np.flatnonzero(_is_cabled(fabric))
+    kinds = np.column_stack([runs.links.type[cabled], runs.medium[cabled]])
+    for link_type, medium in np.unique(kinds, axis=0).tolist():
+        own = cabled[(kinds == (link_type, medium)).all(axis=1)]
+        length_m, count = runs.length_m[own], fabric.runs.class_sizes[own] * runs.links.count[own]
         yield CableTotal(
             type=fabric.link_type_ids[link_type],
-            medium=None if medium == NONE else runs.medium_ids[medium],
+            medium=None if medium == NONE else fabric.runs.medium_ids[medium],
             cables=int(count.sum()),
             shortest_m=float(length_m.min()),
             longest_m=float(length_m.max()),

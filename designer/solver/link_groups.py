@@ -19,6 +19,7 @@ from designer.model.design import Design
 from designer.model.parts import LinkType, Medium
 from designer.model.results import NOT_IN_JSON
 from designer.solver.cost import Cost
+from designer.solver.cost.hardware import usd_by_run_class
 from designer.solver.power import Power
 
 
@@ -78,11 +79,12 @@ class LinkGroups:
 
 
 def group_links(fabric: Fabric, power: Power, cost: Cost) -> LinkGroups:
-    """Group a design's links. Cost: linear in the links, for each group."""
-    links, runs = fabric.links, fabric.runs
+    """Group a design's links. Cost: linear in the classes of runs, for each group."""
+    links, runs, copies = fabric.runs.examples, fabric.runs.classes, fabric.runs.class_sizes
+    media, usd = fabric.runs.medium_ids, usd_by_run_class(cost.hardware, copies)
 
     def row(chosen: Bools, type_id: str | None, medium_id: str | None) -> LinkRow:
-        count = links.count[chosen]
+        count = (copies * links.count)[chosen]
         builds = [runs.builds[n] for n in distinct(runs.build[chosen])[0]]
         marks = [_marks(build.demand.link_type, build.medium) for build in builds]
         return _link_row(
@@ -90,27 +92,27 @@ def group_links(fabric: Fabric, power: Power, cost: Cost) -> LinkGroups:
             type=type_id,
             medium=medium_id,
             links=int(count.sum()),
-            lanes=int(count.astype(np.int64) @ links.lanes[chosen]),
+            lanes=int(count @ links.lanes[chosen]),
             GBps=float(count @ links.bandwidth_GBps[chosen]),
-            lane_w=float(power.link_lane_w[chosen].sum()),
-            media_w=float(power.link_media_w[chosen].sum()),
-            usd=float(cost.link_usd[chosen].sum()),
+            lane_w=float(power.run_lane_w[chosen] @ copies[chosen]),
+            media_w=float(power.run_media_w[chosen] @ copies[chosen]),
+            usd=float(usd[chosen].sum()),
             longest_m=float(runs.length_m[chosen].max()),
             reach_m=_finite(runs.reach_m[chosen].min()) if type_id else None,
             margin_dB=_finite(runs.margin_dB[chosen].min()),
-            latency_ns=float(fabric.link_latency_ns[chosen].max()),
+            latency_ns=float(fabric.run_latency_ns[chosen].max()),
             latency_estimated=bool((runs.length_is_default & (runs.length_m > 0))[chosen].any())
             or any(_delay_is_estimate(build.demand.link_type, build.medium) for build in builds),
             estimated=any(estimated for estimated, _ in marks),
             hypothetical=any(hypothetical for _, hypothetical in marks),
         )
 
-    working, media = ~links.failed, len(runs.media) + 1
-    kind = links.type.astype(np.int64) * media + runs.medium + 1
+    working, choices = ~links.failed, len(media) + 1
+    kind = links.type.astype(np.int64) * choices + runs.medium + 1
     by_kind = []
     for key in distinct(kind[working])[0].tolist():
-        link_type, medium = key // media, key % media - 1
-        medium_id = None if medium == NONE else runs.medium_ids[medium]
+        link_type, medium = key // choices, key % choices - 1
+        medium_id = None if medium == NONE else media[medium]
         by_kind.append(row(working & (kind == key), fabric.link_type_ids[link_type], medium_id))
     tiers = np.unique(links.tier[working])
     return LinkGroups(

@@ -9,9 +9,7 @@ from designer.fabric.forwarding import Circuit, ForwardingGraph
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards
 from designer.fabric.physical.cable_runs import CableRuns, RunClasses
-from designer.fabric.physical.channels import (
-    LinkEnds,
-)
+from designer.fabric.physical.channels import LinkEnds
 from designer.fabric.physical.choosing import Chooser, Ladders, find_ladders
 from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.physical.floor import Floor
@@ -22,13 +20,7 @@ from designer.fabric.physical.sorting import SortedLinks, Sorting, set_apart
 from designer.fabric.physical.ways import find_ways
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import (
-    Bools,
-    Content,
-    Floats,
-    Ints,
-    joint_labels,
-)
+from designer.graph.arrays import Bools, Content, Floats, Ints, joint_labels
 from designer.model.cache import remember
 
 _NO_LINKS = SortedLinks(*np.empty((5, 0), np.intp))
@@ -56,7 +48,7 @@ def lay_runs(
         plan = layer.plan(sorting, between, [])
         if not plan.ladders.shares_cages[plan.kind[: len(sorting.inner.sizes)]].any():
             return layer.runs(sorting, plan)
-    # The same for all links as for the network's. Along circuits, each is a class of its own.
+    # Inner links cannot be taken apart from the rest. With circuits, each is a class of its own.
     rows, circuits = np.arange(len(fabric.links.a)), list(graph.circuits.values())
     labels = [rows] if circuits else []
     sorting, between = layer.sort(
@@ -66,7 +58,7 @@ def lay_runs(
 
 
 class _Plan(NamedTuple):
-    """Each class's length, and the builds among which it chooses."""
+    """Each class's length, and its kind, which has a ladder."""
 
     ladders: Ladders
     kind: Ints

@@ -66,12 +66,22 @@ class HardwareCost(Compact):
         usd = self.run_usd.take(self.links.like)
         return usd if self.listed_usd is None else usd + self.listed_usd
 
+    def shared_total_usd(self, is_counted: Bools) -> float:
+        """Return the price of all the links and of the components of some parts."""
+        own_usd = self._links_usd + self._parts_usd(self.part_usd * is_counted)
+        return float(self._shared(own_usd, np.arange(len(own_usd))).sum())
+
+    def _parts_usd(self, part_usd: Floats) -> Floats:
+        return np.bincount(self.around, part_usd.take(self.part), len(self.parent)).astype(float)
+
+    @cached_property
+    def _links_usd(self) -> Floats:
+        return np.bincount(self.owner, self._plain_link_usd(), len(self.parent)).astype(float)
+
     @cached_property
     def _own_usd(self) -> Floats:
         """By instance, before any quote."""
-        size = len(self.parent)
-        parts_usd = np.bincount(self.around, self.part_usd.take(self.part), size)
-        return self.margin_usd + parts_usd + np.bincount(self.owner, self._plain_link_usd(), size)
+        return self.margin_usd + self._parts_usd(self.part_usd) + self._links_usd
 
     def _shared(self, usd: Floats, instance: Ints) -> Floats:
         """Scale the prices of things in some instances, so that they add up to their quotes."""
@@ -81,14 +91,20 @@ class HardwareCost(Compact):
         return usd * np.where(self.quoted_by == NONE, 1, scale[self.quoted_by]).take(instance)
 
 
+def usd_by_run_class(hardware: HardwareCost, class_sizes: Ints) -> Floats:
+    """Return what all the links of each class of runs cost together."""
+    if hardware.has_quotes or hardware.listed_usd is not None:
+        return np.bincount(hardware.links.like, hardware.link_usd, len(class_sizes)).astype(float)
+    return hardware.run_usd * class_sizes
+
+
 def interconnect_usd(fabric: Fabric, hardware: HardwareCost) -> float:
     """Return the price of the switches, the NICs and the media."""
-    if hardware.has_quotes or hardware.listed_usd is not None:
-        joins = fabric.is_kind("switch") | fabric.is_kind("nic")
-        return float(hardware.component_usd[joins].sum() + hardware.link_usd.sum())
-    is_join = [defaults.kind_of(part) in ("switch", "nic") for part in fabric.parts]
-    parts_usd = hardware.part_usd * is_join * _count_parts(fabric)
-    return float(parts_usd.sum() + (hardware.run_usd * fabric.runs.class_sizes).sum())
+    is_join = np.array([defaults.kind_of(part) in ("switch", "nic") for part in fabric.parts], bool)
+    if hardware.has_quotes:
+        return hardware.shared_total_usd(is_join)
+    parts_usd = (hardware.part_usd * _count_parts(fabric))[is_join]
+    return float(parts_usd.sum() + usd_by_run_class(hardware, fabric.runs.class_sizes).sum())
 
 
 def buy_hardware(fabric: Fabric, bill: Bill, within: Bools | None = None) -> HardwareCost:
@@ -138,7 +154,11 @@ def _count_parts(fabric: Fabric) -> Floats:
 def _buy_parts(fabric: Fabric, bill: Bill, is_bought: Bools | None) -> Floats:
     """Buy the marked components, or all, and return each part's price."""
     of_each, size = fabric.components.part, len(fabric.parts)
-    counts = _count_parts(fabric) if is_bought is None else np.bincount(of_each, is_bought, size)
+    counts = (
+        _count_parts(fabric)
+        if is_bought is None
+        else np.bincount(of_each[is_bought], minlength=size)
+    )
     unit_usd = []
     for part_id, part, count in zip(fabric.part_ids, fabric.parts, counts.tolist(), strict=True):
         name, is_estimate = part.name or part_id, part.is_estimate("price_usd")

@@ -7,7 +7,7 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.physical.cable_runs import RunClasses
 from designer.fabric.ports import is_listable
-from designer.graph.arrays import Bools, Content, Floats
+from designer.graph.arrays import Bools, Content, Floats, Ints
 from designer.model.cache import remember
 from designer.solver.cables import cable_count
 from designer.solver.cost.articles import Article, Purchase, purchases
@@ -23,7 +23,10 @@ def buy_media(
     Returns the price of a link of each class of runs, and what listed articles add to each link.
     """
     runs, own = fabric.runs, fabric.runs.classes
-    bought = runs.class_sizes if share is None else np.bincount(runs.like, share, len(own.build))
+    bought: Ints | Floats = runs.class_sizes
+    if share is not None:
+        rows = np.flatnonzero(share)
+        bought = np.bincount(runs.like[rows], share[rows], len(own.build))
     amounts = np.array([*own.modules, own.links.count, metres_beyond_stock(own)])
     totals = np.array([np.bincount(own.build, a, len(own.builds)) for a in amounts * bought]).T
     wanted = remember(
