@@ -135,7 +135,8 @@ class Fabric(FabricTables):
     def run_latency_ns(self) -> Floats:
         """The delay of each class of runs: its type's, its medium's and the time of flight."""
         hops = [defaults.stated_or(t.latency_ns, defaults.LINK_LATENCY_NS) for t in self.link_types]
-        return np.array(hops, float).take(self.runs.examples.runs_as) + self.runs.classes.delay_ns
+        hop_ns: Floats = np.array(hops, float)[self.runs.examples.runs_as]
+        return hop_ns + self.runs.classes.delay_ns
 
     @cached_property
     def link_latency_ns(self) -> Floats:

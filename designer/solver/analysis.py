@@ -129,7 +129,7 @@ def _placement_key(fabric: Fabric) -> Hashable:
 
 def _prices_key(fabric: Fabric) -> Hashable:
     quotes = [block.price_usd for block in fabric.blocks]
-    return digest(_specs_key(fabric, _PRICES), to_json((quotes, fabric.design.economics)))
+    return Content(_specs_key(fabric, _PRICES), quotes, fabric.design.economics)
 
 
 def _bandwidth_estimates_key(fabric: Fabric) -> Hashable:

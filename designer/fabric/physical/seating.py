@@ -111,12 +111,11 @@ def _in_half_used_cages(
     # A mask is much quicker than a remainder, and few groups are not a multiple of the widest.
     widest = int(np.lcm.reduce(np.unique(per)))
     is_doubted = (cables & (widest - 1) if widest.bit_count() == 1 else cables % widest) != 0
-    end, row = np.divmod(
-        np.flatnonzero(is_doubted.take(group) if is_doubted.any() else ()), len(like)
-    )
-    own = cables[group[end, row]]
-    is_half_used = own % per[end, like[row]] != 0
-    return end[is_half_used], row[is_half_used], own[is_half_used]
+    doubted = np.flatnonzero(is_doubted.take(group)) if is_doubted.any() else like[:0]
+    ends, rows = np.divmod(doubted, len(like))
+    own = cables[group[ends, rows]]
+    is_half_used = own % per[ends, like[rows]] != 0
+    return ends[is_half_used], rows[is_half_used], own[is_half_used]
 
 
 def _seated_modules(
@@ -139,7 +138,7 @@ def _seated_modules(
             own_build = build[sorting.like_of(single.link)]
             plug = seat_cables(fabric, sockets, builds, own_build, single).plug
             shares, at = (1 / np.bincount(plug.ravel()))[plug], around.searchsorted(single.link)
-            seated = np.array([np.bincount(at, own, len(around)) for own in shares])
+            seated = np.array([np.bincount(at, own, len(around)) for own in shares], float)
             return (
                 end,
                 rows[column],

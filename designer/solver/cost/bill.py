@@ -71,6 +71,8 @@ class Bill:
 
     def listing(self, offer: Offer) -> Price | None:
         """Return the price list's line for an offer: the first with a price, else any."""
+        if not self._prices:
+            return None
         names = (offer.id, offer.part_number, *offer.aliases)
         lines = [self._prices[name] for name in names if name is not None and name in self._prices]
         return min(lines, key=lambda line: line.price_usd is None, default=None)
