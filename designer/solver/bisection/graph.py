@@ -138,7 +138,7 @@ def _least_side(size: int, a: Ints, b: Ints, capacity: Floats) -> Bools:
     between = np.bincount(a * size + b, capacity, size * size).reshape(size, size)
     between[0, 1] = between[1, 0] = 0
     a, b = np.nonzero(between * (1 - np.eye(size)))
-    return min_cut(size, a, b, between[a, b], 0, 1)[1]
+    return min_cut(size, a, b, between[a, b].astype(float), 0, 1)[1]
 
 
 @dataclass

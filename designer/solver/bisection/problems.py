@@ -52,10 +52,10 @@ def problem_across(fabric: Fabric) -> Problem:
     apart = remember("islands as nodes", key, lambda: _without_network(fabric, loose))
     a, b = apart.node.take(graph.outer.a), apart.node.take(graph.outer.b)
     live = (graph.outer_passable_GBps > 0) & (a != b)
-    own, added = apart.graph, (a[live], b[live], graph.outer_passable_GBps[live])
+    own, a, b, GBps = apart.graph, a[live], b[live], graph.outer_passable_GBps[live]
     if len(own.a):
-        added = tuple(map(np.concatenate, zip((own.a, own.b, own.capacity), added, strict=True)))
-    return replace(apart, graph=CutGraph(own.gpus, *added), outer=np.flatnonzero(live))
+        a, b, GBps = np.append(own.a, a), np.append(own.b, b), np.append(own.capacity, GBps)
+    return replace(apart, graph=CutGraph(own.gpus, a, b, GBps), outer=np.flatnonzero(live))
 
 
 def _without_network(fabric: Fabric, loose: Ints) -> Problem:

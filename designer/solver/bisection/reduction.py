@@ -101,7 +101,7 @@ def _label_by_equal_shares(graph: CutGraph) -> Ints:
         own = labels[nodes]
         splits = (own[1:] > own[:-1]) | (mean[1:] - mean[:-1] > _SAME_SHARE)
         labels[nodes[1:]] = units + splits.cumsum()
-        before, classes = classes, np.count_nonzero(splits) + 1
+        before, classes = classes, int(np.count_nonzero(splits)) + 1
         quiet_rounds = quiet_rounds + 1 if classes == before else 0
         # A second quiet round, with new numbers, rules out a chance agreement.
         if quiet_rounds == 2 or classes == len(free):

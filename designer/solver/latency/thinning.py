@@ -118,7 +118,7 @@ def _mark_telling(shape: Hashes, ports: _Ports) -> Bools:
     wiring, wired = hash_rows(-1 - np.arange(len(shape))).take(ports.far), shape.copy()
     wiring *= factors_for(ports.place)
     np.add.at(wired, ports.cluster, wiring)
-    is_telling = wired == shape
+    is_telling: Bools = wired == shape
     rivals = np.flatnonzero(~is_telling)
     if (ports.ns != ports.ns[:1]).any():
         shortest_ns, longest_ns = np.full(len(shape), np.inf), np.full(len(shape), -np.inf)
