@@ -7,7 +7,13 @@ import pytest
 from designer.graph import components
 from designer.graph.components import connected_groups, connected_labels
 from designer.graph.flow import max_flow, min_cut
-from designer.graph.hashing import hash_marked, hash_neighbours, hash_rows, refine_colours
+from designer.graph.hashing import (
+    alike_rows,
+    hash_marked,
+    hash_neighbours,
+    hash_rows,
+    refine_colours,
+)
 
 
 @pytest.mark.parametrize("nodes", [12, 400])
@@ -59,3 +65,14 @@ def test_marks_hashed_together_are_as_each_refined_alone(graph):
     alone = (hash_rows(colours, np.isin(np.arange(len(graph)), own)) for own in marks)
     expected = [int(refine_colours(own, a, b, wires).sum()) for own in alone]
     assert list(hash_marked(colours, a, b, wires, marks)) == expected
+
+
+@pytest.mark.parametrize("size, values", [(0, 1), (1, 1), (50, 1), (50, 3), (200, 9)])
+def test_alike_rows_are_numbered_as_they_first_appear(size, values):
+    pick = np.random.default_rng(0)
+    columns = pick.integers(values, size=size), pick.integers(values, size=size) / 3
+    rows = list(zip(*columns, strict=True))
+    seen = list(dict.fromkeys(rows))
+    labels, first = alike_rows(*columns)
+    assert labels.tolist() == list(map(seen.index, rows))
+    assert first.tolist() == list(map(rows.index, seen))

@@ -66,10 +66,11 @@ def _choose_algorithms(comm: Communicator, names: str | None) -> list[Algorithm]
 def list_candidates(comm: Communicator, names: str | None, protocol: str | None) -> list[Candidate]:
     """Return those of the algorithms named, with commas between them; else of the default ones."""
     chosen = _choose_algorithms(comm, names)
+    schedules = [(schedule_of(comm, algorithm), algorithm) for algorithm in chosen]
     candidates = [
-        Candidate(schedule_of(comm, algorithm), own, algorithm)
-        for algorithm in chosen
-        for own in schedule_of(comm, algorithm).protocols
+        Candidate(schedule, own, algorithm)
+        for schedule, algorithm in schedules
+        for own in schedule.protocols
     ]
     able = dict.fromkeys(own.protocol for own in candidates)
     if protocol is not None and protocol not in able:

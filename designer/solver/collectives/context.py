@@ -36,6 +36,7 @@ class RoutingContext:
         self.relays = False
         """Whether hosts relay for each other even where a plane of the network joins them all."""
         self._results: dict[object, Any] = {}
+        self._edge_ids: dict[int, str] = {}
         self.cuts = Cuts(fabric)
         self._islands: dict[bool, tuple[Islands, dict[tuple[int, bytes], LocalGroup]]] = {}
 
@@ -45,6 +46,12 @@ class RoutingContext:
             self._results[compute] = compute(self)
         result: ResultT = self._results[compute]
         return result
+
+    def edge_id(self, edge: int) -> str:
+        """As `Fabric.edge_id`. Most results on a fabric name the same few edges."""
+        if edge not in self._edge_ids:
+            self._edge_ids[edge] = self.fabric.edge_id(edge)
+        return self._edge_ids[edge]
 
     def without(self, edges: Ints) -> "RoutingContext":
         """Return the context of the same design with some edges left idle."""
@@ -132,7 +139,8 @@ class RoutingContext:
     def _end_parts(self) -> Ints:
         """By end and class of links."""
         examples = self.fabric.graph.examples
-        return self.fabric.components.part[np.stack([examples.a, examples.b])]
+        parts: Ints = self.fabric.components.part[np.array([examples.a, examples.b])]
+        return parts
 
     @cached_property
     def copy_GBps(self) -> Floats:

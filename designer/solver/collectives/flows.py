@@ -90,15 +90,18 @@ def between_nodes(
         return send_by_ports, rails.of(node), out[node], back[node]
 
     islands, network = placement.islands, placement.islands.network
-    totals = [np.bincount(ends, volumes, len(placement.island)) for ends in (sources, targets)]
-    out, back = (own.round(12) for own in totals)
+    nodes = len(placement.island)
+    leaving, arriving = (
+        np.bincount(own, volumes, nodes).astype(float) for own in (sources, targets)
+    )
+    out, back = leaving.round(12), arriving.round(12)
     inside, _ = route_inside(islands, placement.island, (rails.like, out, back), send_of)
-    sent = rails.by_port(totals[0])
-    received = sent if np.array_equal(*totals) else rails.by_port(totals[1])
+    sent = rails.by_port(leaving)
+    received = sent if (leaving == arriving).all() else rails.by_port(arriving)
     # Most neighbours share their leaves, and so send nothing between them.
     apart = np.flatnonzero(rails.leaf_marks[sources] != rails.leaf_marks[targets])
-    ends = (rails.ports[own[apart]].ravel() for own in (sources, targets))
-    demand = network.demand_of(*ends, np.outer(volumes[apart], rails.widths).ravel())
+    near, far = (rails.ports.take(own[apart], axis=0).ravel() for own in (sources, targets))
+    demand = network.demand_of(near, far, np.outer(volumes[apart], rails.widths).ravel())
     across = islands.loads_across(network.carry(sent, received, demand))
     flow_size = _connection_size(rails, volumes)
     connections = network.connections(demand, flow_size)

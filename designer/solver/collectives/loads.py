@@ -65,7 +65,8 @@ class EdgeSample:
         if len(finer._example) == len(self._example):
             return inner
         starts = self._starts[self.shape[finer._example]]
-        return inner.take(starts[finer._class] + finer._place, axis=-1)
+        refined: Floats = inner.take(starts[finer._class] + finer._place, axis=-1)
+        return refined
 
     @cached_property
     def copies(self) -> Ints:

@@ -166,4 +166,5 @@ def _needlessly_long(context: RoutingContext) -> Ints:
     long = context.long_links
     if not len(long.rows):
         return _NO_EDGES
-    return context.fabric.graph.outer_edges[long.rows[long.sites[0] == long.sites[1]]]
+    edges: Ints = context.fabric.graph.outer_edges[long.rows[long.sites[0] == long.sites[1]]]
+    return edges

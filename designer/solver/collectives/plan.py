@@ -348,7 +348,7 @@ class CollectivePlan:
             busbw_GBps=algbw_GBps * bus_factor(self.collective, float(self.ranks)),
             bound_us=bound_us,
             algorithm=best.algorithm,
-            bottleneck=self.fabric.edge_id(link),
+            bottleneck=self.context.edge_id(link),
             protocol=best.protocol,
             latency_us=best.time_us - transfer_us,
             transfer_us=transfer_us,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from designer.graph.arrays import Bools
 from designer.graph.concurrent_flow import NEAR_ENOUGH
 from designer.model.defaults import BUFFER_MB
 from designer.model.quantities import bandwidth, duration, share
@@ -97,7 +98,7 @@ def explain(
         f"The busiest link is {result.bottleneck}, with {carried} at a usable "
         f"{bandwidth(usable, True)} of its {bandwidth_text(nominal)}.",
     ]
-    lines += _explain_network(result, context, causes.sample.column_of(link), causes)
+    lines += _explain_network(result, context, link, causes)
     lines += _explain_staging(schedule, link, load / (1000 * usable))
     if result.collective in EXCHANGES:
         limit = f", in at most {counted(gating.top_groups, 'node')}" if gating.top_groups else ""
@@ -130,7 +131,7 @@ def explain(
 
 
 def _explain_network(
-    result: CollectiveEstimate, context: RoutingContext, column: int, causes: Contention
+    result: CollectiveEstimate, context: RoutingContext, link: int, causes: Contention
 ) -> Iterator[str]:
     long = context.long_links
     if causes.tail_us:
@@ -145,12 +146,18 @@ def _explain_network(
             f"A channel keeps only {window} in flight over the round trip of a long link, which "
             "sets its rate. Raise traffic.in_flight_MiB."
         )
-    elif (slowdown := long.slowdown[:, long.rows == column].max(initial=1)) > 1:
+    elif len(long.rows):
+        yield from _explain_buffers(context, long.rows == causes.sample.column_of(link))
+
+
+def _explain_buffers(context: RoutingContext, is_busiest: Bools) -> Iterator[str]:
+    long = context.long_links
+    if (slowdown := long.slowdown[:, is_busiest].max(initial=1)) > 1:
         yield (
             f"That link is long and lossless, and its switches' buffers let it run at only "
             f"{share(1 / slowdown, True)} of its rate."
         )
-        switches = long.receiver[long.slowdown * (long.rows == column) == slowdown].tolist()
+        switches = long.receiver[long.slowdown * is_busiest == slowdown].tolist()
         if any(context.fabric.part_of(switch).buffer_MB is None for switch in switches):
             yield f"That assumes a buffer of {BUFFER_MB:g} MB. State the switch's buffer_MB."
 

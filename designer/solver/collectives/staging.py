@@ -6,6 +6,7 @@ from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.tiers import HOST
 from designer.graph.arrays import Floats, distinct
+from designer.model.base import KINDS
 from designer.model.parts import Part
 
 # The share of its memory's peak rate that a CPU sustains on mixed reads and writes: a judgement.
@@ -20,14 +21,15 @@ class Staging:
 
     def __init__(self, fabric: Fabric, graph: Bundles) -> None:
         """`graph` has all the inner edges of some pieces."""
-        is_cpu, is_gpu = fabric.is_kind("cpu"), fabric.is_kind("gpu")
-        rows = np.flatnonzero((graph.tier == HOST) & (is_cpu[graph.a] != is_cpu[graph.b]))
-        a, b = graph.a[rows], graph.b[rows]
-        cpu = np.where(is_cpu[a], a, b)
+        kinds = fabric.components.kind.take(np.array([graph.a, graph.b]))
+        at_cpu, at_gpu = kinds == KINDS.index("cpu"), (kinds == KINDS.index("gpu")).any(axis=0)
+        rows = np.flatnonzero((graph.tier == HOST) & (at_cpu[0] != at_cpu[1]))
+        cpu = np.where(at_cpu[0], graph.a, graph.b)[rows]
         coherent = np.array([bool(own.coherent) for own in fabric.link_types], bool)
-        stages = ~np.isin(cpu, cpu[coherent[graph.type[rows]] & (is_gpu[a] | is_gpu[b])])
-        self.rows, cpu = rows[stages], cpu[stages]
-        self._cpu = distinct(cpu)[1]
+        number = distinct(cpu)[1]
+        is_direct = coherent[graph.type[rows]] & at_gpu[rows]
+        stages = np.bincount(number, is_direct)[number] == 0
+        self.rows, cpu, self._cpu = rows[stages], cpu[stages], number[stages]
         by_part = np.array([_sustained_GBps(part) for part in fabric.parts])
         self.memory_GBps: Floats = by_part[fabric.components.part[cpu]]
         """Of each row's CPU."""

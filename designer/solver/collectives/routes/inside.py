@@ -162,7 +162,7 @@ class Interior:
         if self.balancer is None:
             return self.route_shortest(demand), False
         np.fill_diagonal(demand, 0)
-        shortest = self.route_shortest(demand.copy())
+        shortest = self.route_shortest(demand.copy() if self._has_staging else demand)
         # A detour over host links would slip past the CPU that a setting sends traffic to.
         loads = self.balancer.improve(demand, shortest, may_use_host=not self._has_staging)
         return loads, loads is not shortest
@@ -187,7 +187,7 @@ class Interior:
         return Balancer(whole, self.tier, in_hardware, np.where(is_nic, ports, np.inf), host_GBps)
 
     def route_shortest(self, demand: Floats) -> Floats:
-        """Return the loads of a demand, which is used up, on the best class's shortest paths."""
+        """Return the loads of a demand on the best class's shortest paths. Staging changes it."""
         np.fill_diagonal(demand, 0)
         if self._staged is not None:
             self._send_through_cpus(demand, self._staged)
@@ -196,18 +196,16 @@ class Interior:
             if len(cells) <= _MAX_PAIRS_PER_TERMINAL * len(demand):
                 return self._route_pairs(*np.divmod(cells, len(demand)), demand.ravel()[cells])
         loads = np.zeros((2, len(self.a)))
-        layers = self._layers()
-        while demand.any():
+        layers, is_left = self._layers(), bool(demand.any())
+        while is_left:
             if (built := next(layers, None)) is None:
                 raise NoPathError(*_NOT_FORWARDED)
             _, router, links = built
-            later = None if router.reach.all() else demand * ~router.reach
-            if later is not None:
-                demand -= later
-            if demand.any():
-                found = router.route(demand)
-                loads += [np.bincount(links, way, len(self.a)) for way in found]
-            demand = np.empty(0) if later is None else later
+            is_left = not router.reach.all() and bool(((demand != 0) > router.reach).any())
+            reached = demand * router.reach if is_left else demand
+            if not is_left or reached.any():
+                loads += [np.bincount(links, way, len(self.a)) for way in router.route(reached)]
+            demand = demand - reached if is_left else demand
         return loads
 
     def _route_pairs(self, sources: Ints, targets: Ints, amounts: Floats) -> Floats:
