@@ -107,21 +107,23 @@ def test_a_host_link_between_two_leaves_carries_their_traffic():
     assert sent.tolist() == [pytest.approx([6 * 6 / 12] * 2)]
 
 
-def test_an_edit_of_the_network_routes_only_the_islands_that_it_changes(monkeypatch):
+def test_a_solve_lists_no_edges_and_another_failed_trunk_routes_no_island(monkeypatch):
     design, routed, route = designer.load("cluster", nodes=64), [], Interior.route
     whole = expand(design)
     links, is_switch = whole.links, whole.is_kind("switch")
-    is_trunk = is_switch[links.a] & is_switch[links.b]
-    monkeypatch.setattr(Interior, "route", lambda *own: routed.append(own[0]) or route(*own))
+    trunks = np.flatnonzero(is_switch[links.a] & is_switch[links.b] & (links.tier == SCALE_OUT))
+    first, second = (
+        expand(with_failures(design, [whole.cable_ids(trunk)[0]])) for trunk in trunks[:2]
+    )
+    monkeypatch.setattr(Interior, "route", lambda *own: routed.append(own) or route(*own))
     monkeypatch.delattr(EdgeSample, "by_edge")
     with caching({}):
-        default_collectives(whole)
-        healthy = set(routed)
-        for rows in (is_trunk, ~is_trunk):
-            routed.clear()
-            cable = whole.cable_ids(np.flatnonzero(rows & (links.tier == SCALE_OUT))[-1])[0]
-            default_collectives(expand(with_failures(design, [cable])))
-            assert len(healthy) == 1 and len(set(routed)) <= 1 and healthy.isdisjoint(routed)
+        default_collectives(first)
+        assert 0 < len(routed) < 32
+        routed.clear()
+        warm = default_collectives(second)
+    assert not routed
+    assert warm == default_collectives(second)
 
 
 def test_volumes_are_one_for_each_node():
