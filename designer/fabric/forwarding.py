@@ -179,10 +179,12 @@ class ForwardingGraph(Bundles):
         can still count on a little, if the host links are narrower than all the ports but one.
         """
         outer = self.outer
-        ends = np.concatenate([outer.a[outer.carries], outer.b[outer.carries]])
-        is_gate = self.ends_network & (np.bincount(ends, minlength=len(self.ends_network)) > 1)
-        if not is_gate.any():
+        nics = [end[outer.carries & self.ends_network.take(end)] for end in (outer.a, outer.b)]
+        is_cabled = np.zeros_like(self.ends_network)
+        is_cabled[nics[0]] = is_cabled[nics[1]] = True
+        if np.count_nonzero(is_cabled) == sum(map(len, nics)):
             return outer.capacity_GBps
+        is_gate = np.bincount(np.concatenate(nics), minlength=len(is_cabled)) > 1
         most = np.where(is_gate, self.inward_GBps, np.inf)
         return np.minimum(outer.capacity_GBps, np.minimum(most.take(outer.a), most.take(outer.b)))
 

@@ -93,7 +93,7 @@ class _Table:
 def tree_dp_bound(graph: CutGraph, grouping: Grouping) -> tuple[float, Bools]:
     """Return a lower bound on every balanced cut, and the units of the split that sets it."""
     programme = _Programme(graph, grouping)
-    table = programme.below(int(np.flatnonzero(grouping.parent == NONE)[0]))
+    table = programme.below(int(np.flatnonzero(grouping.parent == NONE)[0]), is_root=True)
     state = int(table.cut[:, programme.half].argmin())
     chosen = np.zeros(graph.size, bool)
     chosen[table.units(state, programme.half)] = True
@@ -119,8 +119,8 @@ class _Programme:
         self._uplinks = rows_by_label(np.where(in_tree, child, NONE), len(parent))
         self._capacity, self._names_nodes = graph.capacity, grouping.names_nodes
 
-    def below(self, group: int) -> _Table:
-        """Return the table of a group and everything under it."""
+    def below(self, group: int, is_root: bool = False) -> _Table:
+        """Return the table of a group and everything under it. The root's is only for a half."""
         report_progress("bisection: working up the tree")
         members = self._members[group]
         tables = [self._own(members)]
@@ -135,7 +135,7 @@ class _Programme:
         tables += [
             self._sort_units(units, gpus, len(members)) for gpus, units in lone_units.items()
         ]
-        return self._combine(tables)
+        return self._combine(tables, is_root)
 
     def _own(self, members: Ints) -> _Table:
         gpus = int(self._gpus[members[0]])
@@ -181,7 +181,7 @@ class _Programme:
         nodes = np.array([self._members[child][0] for child in children])
         return _Table(cut, lambda state, held: nodes[order[state, : held // gpus]].tolist())
 
-    def _combine(self, tables: list[_Table]) -> _Table:
+    def _combine(self, tables: list[_Table], is_root: bool = False) -> _Table:
         """Share the GPUs among some branches in the cheapest way."""
         if len(tables) == 1:
             return tables[0]
@@ -189,13 +189,23 @@ class _Programme:
         short, long = sorted(halves, key=lambda table: table.cut.shape[1])
         width = min(short.cut.shape[1] + long.cut.shape[1] - 1, self.half + 1)
         cut = np.full((len(long.cut), width), np.inf)
-        for held in np.flatnonzero(np.isfinite(short.cut[:, :width]).any(axis=0)).tolist():
-            rest = long.cut[:, : width - held]
-            span = cut[:, held : held + rest.shape[1]]
-            np.minimum(span, rest + short.cut[:, held, None], out=span)
+
+        def shares(held: int) -> Ints:
+            return np.arange(
+                max(0, held + 1 - long.cut.shape[1]), min(held + 1, short.cut.shape[1])
+            )
+
+        if is_root:
+            own = shares(self.half)
+            cut[:, self.half] = (short.cut[:, own] + long.cut[:, self.half - own]).min(axis=1)
+        else:
+            for held in np.flatnonzero(np.isfinite(short.cut[:, :width]).any(axis=0)).tolist():
+                rest = long.cut[:, : width - held]
+                span = cut[:, held : held + rest.shape[1]]
+                np.minimum(span, rest + short.cut[:, held, None], out=span)
 
         def units(state: int, held: int) -> list[int]:
-            own = np.arange(max(0, held + 1 - long.cut.shape[1]), min(held + 1, short.cut.shape[1]))
+            own = shares(held)
             best = int(own[(short.cut[state, own] + long.cut[state, held - own]).argmin()])
             return short.units(state, best) + long.units(state, held - best)
 
