@@ -260,7 +260,7 @@ def _gauges(scene: Scene, box: int, palette: Palette, fill: str) -> Iterator[Rec
     x, bottom = float(scene.centres[box, 0]), float(scene.box_bounds[box, 3])
     pitch = min(44.0, (float(scene.sizes[box, 0]) - 20) / max(len(pools), 1))
     for place, (number, pool) in enumerate(pools if pitch > 8 else ()):
-        share = float(scene.lanes_used[component, number]) / pool.lanes
+        share = float(scene.level.fabric.lanes_used[component, number]) / pool.lanes
         colour = palette.error if share > 1 else palette.family(pool.types[0].family or "")
         left, width = x + (place - len(pools) / 2) * pitch + 2, pitch - 4
         yield Rect(left, bottom - 9, width, 3, mix(fill, colour, 0.22), radius=1.5)

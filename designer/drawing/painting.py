@@ -79,7 +79,7 @@ class Painting:
         scene = self.scene
         for zoom in (NAME_ZOOM / 2, 1.0):
             list(self.shapes(scene.bounds[:2] * 2, zoom))
-        _ = scene.lanes_used, scene.level.failures, scene.level.box_named
+        _ = scene.level.fabric.lanes_used, scene.level.failures, scene.level.box_named
 
     def sheet_shapes(
         self, area: Bounds, zoom: float, boxes: Bools | bool = True, lines: Bools | bool = True

@@ -18,7 +18,6 @@ from designer.drawing.wires.pieces import bent_wires, route_in_pieces
 from designer.drawing.wires.routes import BAR, NOWHERE, WIRE, Routes
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
-from designer.fabric.ports import lanes_used
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.model.layout import BOX_SIZE, Layout
 
@@ -76,11 +75,6 @@ class Scene:
     def has_labels(self, zoom: float) -> bool:
         """Say whether the labels for a zoom are placed already."""
         return _label_scale(zoom) in self._labels
-
-    @cached_property
-    def lanes_used(self) -> Ints:
-        """The lanes taken from each pool of each component of the fabric."""
-        return lanes_used(self.level.fabric)
 
     @cached_property
     def bounds(self) -> Bounds:

@@ -1,13 +1,12 @@
 """Which links two parts can share, and how many a person would most likely want."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from designer.editing.level import EditScope
-from designer.fabric.ports import free_links, lanes_used
+from designer.fabric.ports import free_links
 from designer.graph.arrays import Ints
 from designer.model.arithmetic import ceil_div
 from designer.model.base import TIERS
@@ -60,13 +59,12 @@ class LinkChooser:
         self._shared: dict[tuple[int, int], dict[str, LinkType]] = {}
         self._free: dict[tuple[int, bytes, str], int] = {}
 
-    @cached_property
-    def _used(self) -> Ints:
-        return lanes_used(self._fabric)
-
     def free(self, component: int, type_id: str) -> int:
         """Return how many more links of a type a component can take."""
-        part, used = int(self._fabric.components.part[component]), self._used[component]
+        part, used = (
+            int(self._fabric.components.part[component]),
+            self._fabric.lanes_used[component],
+        )
         key = part, used.tobytes(), type_id
         if key not in self._free:
             link_type = self._fabric.catalog.link_type(type_id)
@@ -75,7 +73,9 @@ class LinkChooser:
 
     def unlike(self, components: Ints) -> list[int]:
         """Return one of some components for each part and each way in which its ports are used."""
-        kinds = np.column_stack([self._fabric.components.part[components], self._used[components]])
+        kinds = np.column_stack(
+            [self._fabric.components.part[components], self._fabric.lanes_used[components]]
+        )
         chosen: list[int] = components[np.unique(kinds, axis=0, return_index=True)[1]].tolist()
         return chosen
 

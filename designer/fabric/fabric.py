@@ -16,6 +16,7 @@ from designer.fabric.physical.floor import Floor, lay_floor
 from designer.fabric.physical.laying import lay_runs
 from designer.fabric.physical.samples import BoxContents, find_contents
 from designer.fabric.physical.sockets import Sockets, find_sockets
+from designer.fabric.ports import lanes_used
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import Tiers, find_pieces, find_tiers
 from designer.fabric.uplinks import Uplinks, find_uplinks
@@ -120,6 +121,11 @@ class Fabric(FabricTables):
         """The racks, and where each box sits in them."""
         inner = self.links if self.passes_through.any() else self.graph.inner
         return lay_floor(self, self.enclosures, inner)
+
+    @cached_property
+    def lanes_used(self) -> Ints:
+        """The lanes taken from each pool of each component."""
+        return lanes_used(self)
 
     @cached_property
     def sockets(self) -> Sockets:

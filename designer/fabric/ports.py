@@ -42,10 +42,12 @@ def lanes_used(fabric: FabricTables) -> Ints:
     for part, pools in enumerate(fabric.pools):
         split[part, : len(pools)] = [pool.min_lanes for pool in pools]
     used = np.zeros(fabric.size * columns)
-    for end, pool in ((links.a, links.pool_a), (links.b, links.pool_b)):
+    one, like = links.examples, links.like.astype(np.intp)
+    for ends, end, pool in ((links.a, one.a, one.pool_a), (links.b, one.b, one.pool_b)):
         step = split[fabric.components.part[end], pool]
-        taken = -(-links.lanes // step) * step * links.count * (pool != NONE)
-        used += np.bincount(end.astype(np.int64) * columns + np.maximum(pool, 0), taken, len(used))
+        taken = -(-one.lanes // step) * step * one.count * (pool != NONE)
+        cells = ends * np.intp(columns) + np.maximum(pool, 0).take(like)
+        used += np.bincount(cells, taken.astype(float).take(like), len(used))
     return used.astype(np.int64).reshape(fabric.size, columns)
 
 

@@ -125,6 +125,13 @@ class Architect:
         yield "move a box", partial(self.drag, leaf), True
         yield "go to a top switch", partial(view.reveal, f"{tops[-1]}[0]"), True
         yield "move it", partial(self.drag, f"{tops[-1]}[0]"), True
+        yield "describe it", lambda: canvas.tooltip_at(canvas.position_of(f"{tops[-1]}[0]")), True
+        yield "copy it", partial(command, "copy"), True
+        yield "wire it", partial(command, "wire"), True
+        yield "stop wiring", partial(canvas.begin, None), True
+        yield "select its next link", partial(command, "next_link"), True
+        yield "add a part", partial(canvas.add_item, {"part": "qm9700"}), True
+        yield "select all", partial(command, "select_all"), True
         yield "pan", partial(canvas.pan_by, 40, 30), True
         yield "fit", canvas.fit, True
         yield "zoom", partial(canvas.zoom_by, 2), True
@@ -133,9 +140,13 @@ class Architect:
         yield "close it", partial(command, "close_all"), True
         yield "enter a block", partial(view.enter, node), True
         yield "select a GPU", partial(view.select, [f"{node}/gpu[0]"]), True
+        yield "draw a link", partial(self.drag, "gpu[0]", "nvswitch[0]"), True
         yield "leave it", partial(command, "leave"), True
         yield "select nothing", view.select, True
         yield "go to the top", view.reveal_all, True
+        yield "select two blocks", partial(view.select, [f"{tops[0]}[{n}]" for n in (0, 1)]), True
+        yield "their routes", partial(command, "routes"), True
+        yield "close all", partial(command, "close_all"), True
         for overlay in reversed(OVERLAYS):
             yield f"overlay: {overlay}", partial(view.show_overlay, overlay), True
         finding = window.show_panel("findings").rows[0]
@@ -154,6 +165,7 @@ class Architect:
                 yield "filter the links", partial(table.search.setText, "leaf"), True
             if name in ("links", "physical"):
                 yield f"edit in the {name} view", partial(set_inlet, 20 + len(name)), True
+        yield "settings", partial(command, "settings"), True
         yield "save", partial(command, "save"), True
         yield "close", partial(window.close_page, window.page), False
 
@@ -163,18 +175,23 @@ class Architect:
 
         return Qt.SortOrder.DescendingOrder
 
-    def drag(self, name):
+    def drag(self, name, onto=None):
         from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
         from PySide6.QtTest import QTest
 
         handle, left = self.window.windowHandle(), Qt.MouseButton.LeftButton
         start = self.canvas.mapTo(self.window, self.canvas.position_of(name))
+        way = (
+            self.canvas.position_of(onto) - self.canvas.position_of(name)
+            if onto
+            else QPoint(0, -90)
+        )
         QTest.mousePress(handle, left, pos=start)
         for step in range(1, 11):
-            QTest.mouseMove(handle, start + QPoint(0, -9 * step))
+            QTest.mouseMove(handle, start + way * step / 10)
             QTimer.singleShot(16, (frame := QEventLoop()).quit)
             frame.exec()
-        QTest.mouseRelease(handle, left, pos=start + QPoint(0, -90))
+        QTest.mouseRelease(handle, left, pos=start + way)
 
     def are_workers_done(self):
         from designer.gui.work.tasks import helper_pool, solver_pool

@@ -76,3 +76,16 @@ def test_a_hotter_chip_is_further_along_the_scale_and_one_over_its_limit_is_mark
     assert (np.diff(np.array(steps)[np.argsort(celsius)]) >= 0).all() and len(set(steps)) > 1
     marked = [s for s in scene.shapes if isinstance(s, Text) and s.text.startswith("!")]
     assert len(marked) == (celsius > 88).sum() == 4
+
+
+def test_the_floor_marks_a_cable_that_fails_on_loss_within_its_reach():
+    def is_marked(design):
+        fabric = physics(design).fabric
+        assert (fabric.runs.signal_m <= fabric.runs.reach_m).all()
+        return "Beyond reach" in [name for _, name in FloorScene(fabric, Look()).legend.entries]
+
+    design = placed(designer.load("cluster", node="dgx-h100", nodes=8))
+    design = changed(design, "media.dac", {"like": "dac", "reach_m": 50, "loss_dB_per_m": 5})
+    design = changed(design, "wiring.0.medium", "dac")
+    assert not is_marked(changed(design, "media.dac.loss_budget_dB", 200))
+    assert is_marked(changed(design, "media.dac.loss_budget_dB", 1))

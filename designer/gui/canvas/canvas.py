@@ -36,7 +36,7 @@ from designer.gui.document import Document
 from designer.gui.widgets.building import ENTER_KEYS
 from designer.gui.widgets.commands import Actions
 from designer.gui.widgets.viewport import ARROWS
-from designer.gui.work.background import is_waiting
+from designer.gui.work.background import derive, is_waiting
 
 
 class Canvas(SchematicViewport):
@@ -105,9 +105,9 @@ class Canvas(SchematicViewport):
         if self.interaction is not None:
             return ""
         if box is not None:
-            return describe_box(model.painting, box)
+            return derive(model.level.fabric, describe_box, model.painting, box)
         wires = item_at(model.scene, point, zoom).wires
-        return describe_wires(model.painting, wires) if wires else ""
+        return derive(model.level.fabric, describe_wires, model.painting, wires) if wires else ""
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.model.is_behind:

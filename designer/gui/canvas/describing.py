@@ -81,7 +81,7 @@ def _ports(painting: Painting, box: int) -> Iterator[str]:
     fabric, component = scene.level.fabric, scene.level.boxes.component[box]
     for number, pool in enumerate(fabric.pools[fabric.components.part[component]]):
         width, name = lanes_of(pool.types[0]), pool.types[0].name or pool.type_ids[0]
-        used = number_text(scene.lanes_used[component, number] / width)
+        used = number_text(fabric.lanes_used[component, number] / width)
         yield f"{name}: {used} of {number_text(pool.lanes / width)} ports used"
 
 

@@ -113,8 +113,10 @@ class SceneModel(QObject):
 
     @property
     def is_behind(self) -> bool:
-        """Whether `painting` is out of date, and cannot be had at once."""
-        is_current = self._scene_wanted == self._scene_for and self._is_coloured
+        """Whether `painting` or `picked` is out of date, and cannot be had at once."""
+        picked_for = self.document.view.selection, self._scene and self._scene.level.wires
+        is_current = (self._scene_wanted, picked_for) == (self._scene_for, self._picked_for)
+        is_current = is_current and self._is_coloured
         return not is_current and (is_waiting() or is_large(self.document.fabric))
 
     @property
@@ -162,9 +164,9 @@ class SceneModel(QObject):
         selection, level = self.document.view.selection, self.level
         if self._picked_for != (selection, level.wires):
             found = map(level.box_with_id, selection.components)
-            wires = level.wires_showing(
-                concatenate_rows(map(level.fabric.find_links, selection.links))
-            )
+            links = map(level.fabric.find_links, selection.links)
+            rows = derive(level.fabric, list, links) if selection.links else []
+            wires = level.wires_showing(concatenate_rows(rows))
             is_same = self._picked_for and self._picked_for[0] == selection
             kept = self._picked if is_same else Picked()
             boxes = tuple(box for box in found if box is not None)
@@ -174,12 +176,7 @@ class SceneModel(QObject):
 
     def pick(self, picked: Picked) -> None:
         level = self.level
-        links = level.links_in(list(picked.wires))
-        if picked.boxes and len(links) > _MAX_LINKS_BESIDE_BOXES:
-            picked, links = replace(picked, wires=()), links[:0]
-        names = map(level.fabric.link_id, links.tolist())
-        link_ids = derive(level.fabric, lambda: tuple(names)) if len(links) else ()
-        selection = Selection(tuple(map(level.box_id, picked.boxes)), link_ids)
+        picked, selection = derive(level.fabric, _named, level, picked)
         if picked and not selection:
             key, rows = ("notes", picked.notes) if picked.notes else ("frames", picked.frames)
             self.document.view.edit_in(self.scene.source_of(key, rows[0])[0].path)
@@ -236,7 +233,7 @@ class SceneModel(QObject):
         if not steps:
             return level
         design = apply_edit(self.document.design, Edit("", steps))
-        return replace(level, fabric=replace(level.fabric, design=design))
+        return replace(level, fabric=level.fabric.with_layout_of(design))
 
     def edit(self, make: Make, around: Sequence[int] = ()) -> bool:
         """Make an edit as `edit_or_raise` does, or have the window say why it cannot be made."""
@@ -315,6 +312,15 @@ class SceneModel(QObject):
     def _recolour(self) -> None:
         self._needs_colours = True
         self.changed.emit()
+
+
+def _named(level: LevelGraph, picked: Picked) -> tuple[Picked, Selection]:
+    """Return what is kept of some rows, and their ids."""
+    links = level.links_in(list(picked.wires))
+    if picked.boxes and len(links) > _MAX_LINKS_BESIDE_BOXES:
+        picked, links = replace(picked, wires=()), links[:0]
+    link_ids = tuple(map(level.fabric.link_id, links.tolist()))
+    return picked, Selection(tuple(map(level.box_id, picked.boxes)), link_ids)
 
 
 def _annotation_counts(scene: OpenScene) -> tuple[object, ...]:

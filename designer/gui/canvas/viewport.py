@@ -249,9 +249,10 @@ class SchematicViewport(Viewport):
 
     def _catch_up(self) -> None:
         if self.isVisible():
-            scene = self.model.painting.scene
-            if self._lacks_labels:
-                derive(scene.level.fabric, scene.labels, self.camera.zoom)
+            # A painting remembers the labels and boxes that it has made once.
+            shapes = self.model.painting.shapes(self.visible_area, self.camera.zoom)
+            derive(self.document.fabric, list, shapes)
+            _ = self.model.picked
             self.model.changed.emit()
 
     @property

@@ -6,6 +6,7 @@ from designer.formats.price_list import match_price_list
 from designer.gui.dialogs.file_choice import choose_file
 from designer.gui.document import Document
 from designer.gui.widgets.messages import show_error
+from designer.gui.work.background import derive
 from designer.model.errors import InputError
 from designer.model.units import counted
 
@@ -17,7 +18,7 @@ def choose_price_list(parent: QWidget, document: Document) -> None:
     if path is None:
         return
     try:
-        match = match_price_list(document.design, path)
+        match = derive(document.fabric, match_price_list, document.design, path)
         document.apply_or_raise(match.edit())
     except InputError as error:
         show_error(parent, error)

@@ -20,6 +20,7 @@ from designer.gui.widgets.building import (
     scrolling,
 )
 from designer.gui.widgets.labels import label
+from designer.gui.work.background import in_steps
 from designer.model.catalog import Catalog
 from designer.model.design import Design
 from designer.model.edits import difference
@@ -72,12 +73,12 @@ class SettingsDialog(Dialog):
         return form
 
     def _show_page(self, title: str) -> None:
+        with in_steps(self._document.fabric):
+            self.page = self._pages[title]()
+            content = holder(column(label(title, "large"), self.page, None, margin=8, spacing=10))
         if (old := self._area.takeWidget()) is not None:
             old.deleteLater()
-        self.page = self._pages[title]()
-        self._area.setWidget(
-            holder(column(label(title, "large"), self.page, None, margin=8, spacing=10))
-        )
+        self._area.setWidget(content)
 
     def _refresh(self) -> None:
         self.page.refresh()

@@ -14,6 +14,7 @@ from designer.gui.widgets.building import button, column, holder, row, scrolling
 from designer.gui.widgets.labels import ElidedLabel, label
 from designer.gui.widgets.progress import TaskProgress
 from designer.gui.widgets.text_tables import PairsView, RowsView
+from designer.gui.work.background import derive
 from designer.gui.work.process import on_fabric
 from designer.gui.work.tasks import Task
 from designer.model.operations import Operations
@@ -100,12 +101,12 @@ class SinglesPage(DocumentPanel):
 
     def _fail(self) -> None:
         if (failure := self.chosen) is not None:
-            ids = failed_ids(self.document.fabric, [failure.id])
-            self.document.apply(lambda: set_failed(self.document.view.level, ids))
+            level = self.document.view.level
+            self.document.apply(lambda: set_failed(level, failed_ids(level.fabric, [failure.id])))
 
     def _places(self, failure: Failure) -> list[str]:
         place = failure.id.removesuffix(LANE_SUFFIX).removesuffix(FEED_SUFFIX)
-        return failed_ids(self.document.fabric, [place])
+        return derive(self.document.fabric, failed_ids, self.document.fabric, [place])
 
 
 class RatesPage(DocumentPanel):

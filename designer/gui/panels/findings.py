@@ -110,7 +110,7 @@ class FindingRow(QFrame):
         if self.finding.waived is None:
             WaiverDialog(self.window(), self._document, self.finding).open()
         else:
-            self._document.apply(without_waivers(self._document.fabric, self.finding))
+            self._document.apply(lambda: without_waivers(self._document.fabric, self.finding))
 
     def _show_places(self) -> None:
         # Rows are those of the fabric that was checked.

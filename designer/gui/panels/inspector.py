@@ -12,7 +12,6 @@ from designer.editing.components import rename, set_components, set_count, swap_
 from designer.editing.links import set_links
 from designer.editing.patches import set_failed
 from designer.fabric.fabric import Fabric
-from designer.fabric.ports import lanes_used
 from designer.graph.arrays import Ints, concatenate_rows
 from designer.gui.dialogs.part_editor import PartEditor
 from designer.gui.dialogs.settings import SettingsDialog
@@ -61,7 +60,7 @@ _BLOCK_KEYS = [key for key in Block.model_fields if key not in ("components", "l
 
 
 def _ports(fabric: Fabric, component: int) -> dict[str, Cell | str]:
-    used = lanes_used(fabric)[component]
+    used = fabric.lanes_used[component]
     facts: dict[str, Cell | str] = {}
     for pool, lanes in zip(fabric.pools[fabric.components.part[component]], used, strict=False):
         width = lanes_of(pool.types[0])
@@ -190,7 +189,8 @@ class _SelectionPage(Page):
 def blocks_of(document: Document, ids: Sequence[str]) -> set[Scope]:
     """Return the blocks that some components are instances of, with None for any part."""
     found = map(document.fabric.netlist.shape.select, ids)
-    return {each.inner.scope if each and each.inner else None for each in found}
+    scopes = (each.inner.scope if each and each.inner else None for each in found)
+    return derive(document.fabric, set, scopes) if ids else set()
 
 
 class ComponentsPage(_SelectionPage):
@@ -250,7 +250,7 @@ class ComponentsPage(_SelectionPage):
     def refresh(self) -> None:
         super().refresh()
         fabric = self.document.fabric
-        rows = concatenate_rows(map(fabric.find_components, self.ids))
+        rows = derive(fabric, concatenate_rows, map(fabric.find_components, self.ids))
         self.title.setText(
             self.ids[0] if len(self.ids) == 1 else counted(len(self.ids), "component")
         )
@@ -258,7 +258,7 @@ class ComponentsPage(_SelectionPage):
         if len(self.ids) == len(rows) == 1:
             inherited["role"] = ROLES[fabric.components.role[rows[0]]]
             inherited["forwards"] = bool(fabric.components.forwards[rows[0]])
-        self.show_shared([stated(item) for item in self._declarations(rows)], inherited)
+        self.show_shared(derive(fabric, list, map(stated, self._declarations(rows))), inherited)
         self.failed.setChecked(bool(len(rows) and fabric.components.failed[rows].all()))
         self.facts.show_table(derive(fabric, component_facts, self.document, rows))
 

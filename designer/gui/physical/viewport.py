@@ -13,6 +13,7 @@ from designer.drawing.text_metrics import text_width
 from designer.gui.widgets.building import ENTER_KEYS
 from designer.gui.widgets.painter import paint_shapes
 from designer.gui.widgets.viewport import ARROWS, ZOOM_STEP, Camera, Viewport, framing
+from designer.gui.work.background import derive
 
 _ZOOM_KEYS = {
     Qt.Key.Key_Plus: ZOOM_STEP,
@@ -139,8 +140,8 @@ class PhysicalViewport(Viewport):
         return marks
 
     def tooltip_at(self, point: QPoint) -> str:
-        thing = self._thing_at(point)
-        return self.scene.describe(thing) if self.scene and thing is not None else ""
+        scene, thing = self.scene, self._thing_at(point)
+        return derive(scene.fabric, scene.describe, thing) if scene and thing is not None else ""
 
     def on_press(self, event: QMouseEvent) -> None:
         thing = self._thing_at(event.position())

@@ -20,7 +20,7 @@ from designer.gui.state.view_state import SCHEMATIC
 from designer.gui.widgets.building import column
 from designer.gui.widgets.messages import NoticeBar, Toast, error_text
 from designer.gui.widgets.progress import TaskProgress
-from designer.gui.work.background import delete_in_turn, derive, give_way, in_steps
+from designer.gui.work.background import delete_in_turn, derive, give_way, in_steps, is_waiting
 from designer.gui.work.collective_jobs import link_load
 from designer.gui.work.solve_job import solve_design
 from designer.gui.work.tasks import Task, solver_pool
@@ -126,6 +126,8 @@ class DiskWatch(QObject):
         return fingerprint(self._path) not in (None, self._known)
 
     def poll(self) -> None:
+        if is_waiting():
+            return  # The file may be half saved.
         stamp, self._stamp = self._stamp, self._stat()
         if self._is_missing != (self._path is not None and self._stamp is None):
             self._is_missing = not self._is_missing

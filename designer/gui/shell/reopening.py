@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from designer.gui.settings import state_folder
 from designer.gui.shell.files import Tabs
 from designer.gui.shell.page import DesignPage
 from designer.gui.shell.registry import VIEWS
+from designer.gui.work.background import wait_for
 from designer.model.design import Design
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
@@ -123,7 +125,8 @@ def _reopen_tabs(window: _Window) -> list[str]:
     pages, faults = dict[Path, DesignPage](), dict[Path, str]()
     for tab in kept.tabs:
         try:
-            window.open_design(read_design(tab.path), None if tab.is_copy else tab.path, False)
+            design = wait_for(partial(read_design, tab.path))
+            window.open_design(design, None if tab.is_copy else tab.path, False)
             pages[tab.path] = window.pages[-1]
         except InputError as error:
             faults[tab.path] = error.cause

@@ -140,7 +140,7 @@ class _Turns(QObject):
         self.is_waiting = self.is_in_steps = False
         self.waited_at_s = 0.0
         self.held: deque[tuple[QObject, Callable[[], object]]] = deque()
-        self._held_events = 0
+        self._events: deque[tuple[QWindow, QEvent]] = deque()
         self._next_turn = QTimer(self, singleShot=True)
         self._next_turn.timeout.connect(self._take_a_turn)
         self._busy_cursor = QTimer(self, singleShot=True, interval=_BUSY_CURSOR_MS)
@@ -184,22 +184,30 @@ class _Turns(QObject):
             call()
 
     def eventFilter(self, window: QObject, event: QEvent) -> bool:
+        """Hold input up. A run of moves leaves its last, and a key held down does not pile up."""
         if not (event.type() in _HELD and event.spontaneous() and isinstance(window, QWindow)):
             return False
-        if not self._held_events and (not self.is_waiting or _only_looks(event)):
+        if not self._events and (not self.is_waiting or _only_looks(event)):
             return False
         if event.type() == _Type.Close:
             event.ignore()
             self.hold(window, window.close)
         elif event.type() == _Type.ShortcutOverride:
             event.accept()  # So it comes again as a plain key.
-        else:
-            self._held_events += 1
-            self.hold(self, partial(self._send_again, window, event.clone()))
+        elif event.type() == _Type.MouseMove and self._last_held == (window, _Type.MouseMove):
+            delete(self._events.pop()[1])
+            self._events.append((window, event.clone()))
+        elif not (self._events and isinstance(event, QKeyEvent) and event.isAutoRepeat()):
+            self._events.append((window, event.clone()))
+            self.hold(self, self._send_again)
         return True
 
-    def _send_again(self, window: QWindow, event: QEvent) -> None:
-        self._held_events -= 1
+    @property
+    def _last_held(self) -> tuple[QWindow, QEvent.Type] | None:
+        return (self._events[-1][0], self._events[-1][1].type()) if self._events else None
+
+    def _send_again(self) -> None:
+        window, event = self._events.popleft()
         # An earlier key may have opened a dialog.
         receiver = (isinstance(event, QKeyEvent) and QApplication.focusWindow()) or window
         if isValid(receiver):

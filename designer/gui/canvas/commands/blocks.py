@@ -28,7 +28,8 @@ from designer.model.wiring import Component
 
 
 def picked_blocks(model: SceneModel) -> list[int]:
-    return [box for box in model.picked.boxes if model.level.boxes.instance[box] != NONE]
+    instance = model.level.boxes.instance
+    return [box for box in model.picked.boxes if instance[box] != NONE]
 
 
 def _spec(model: SceneModel, box: int) -> Component:

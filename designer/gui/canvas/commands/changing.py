@@ -21,6 +21,7 @@ from designer.gui.canvas.interactions.wiring_many import WireMany
 from designer.gui.canvas.scene_model import Picked, SceneModel
 from designer.gui.canvas.sides import runs_among
 from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.work.background import in_steps
 from designer.model.edits import Drop, Edit, difference
 from designer.model.units import bandwidth_text
 
@@ -118,11 +119,13 @@ def wire(viewport: SchematicViewport) -> None:
     runs = runs_among(model.level, boxes or tuple(model.pane.boxes.tolist()) or None)
     sources, targets = runs if len(runs) == 2 else (boxes or runs[0], ())
     viewport.hold_still()
-    viewport.begin(WireMany(viewport, sources, targets))
+    with in_steps(model.level.fabric):
+        viewport.begin(WireMany(viewport, sources, targets))
 
 
 def picked_parts(model: SceneModel) -> list[int]:
-    return [box for box in model.picked.boxes if model.level.boxes.component[box] != NONE]
+    component = model.level.boxes.component
+    return [box for box in model.picked.boxes if component[box] != NONE]
 
 
 def swap_parts(viewport: SchematicViewport) -> None:

@@ -14,6 +14,7 @@ from designer.gui.canvas.commands.changing import delete_selection, picked_ids, 
 from designer.gui.canvas.floating.card import whole_number
 from designer.gui.canvas.scene_model import SceneModel
 from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.work.background import derive
 from designer.model.design import Design
 from designer.model.edits import Edit, Extend
 from designer.model.errors import InputError
@@ -39,7 +40,7 @@ def paste(viewport: SchematicViewport, at: Floats | None) -> str | None:
         piece = design_from_text(text)
     except InputError:
         return text
-    scene, piece = _with_positions(piece)
+    scene, piece = derive(viewport.document.fabric, _with_positions, piece)
     pane = viewport.model.pane if at is None else viewport.model.edit_at(at)
     at = pane.local(viewport.camera.to_scene(viewport.rect().center()) if at is None else at)
     offset = on_grid(at - np.reshape(scene.bounds, (2, 2)).mean(axis=0))
@@ -79,7 +80,8 @@ def array(viewport: SchematicViewport) -> None:
 def _piece(model: SceneModel) -> Design:
     picked, layout = model.picked_in_pane(), model.pane.drawing.layout
     level = model.edited_level(model.placing(model.picked.boxes))
-    piece = clipboard.copy(level, picked_ids(model)) if picked.boxes else Design()
+    ids = picked_ids(model)
+    piece = derive(level.fabric, clipboard.copy, level, ids) if picked.boxes else Design()
     annotations = {
         "notes": tuple(layout.notes[row] for row in picked.notes),
         "frames": tuple(layout.frames[row] for row in picked.frames),

@@ -21,6 +21,7 @@ from designer.gui.settings import last_folder
 from designer.gui.theme import current_theme
 from designer.gui.widgets.commands import Command
 from designer.gui.widgets.painter import drawing_image
+from designer.gui.work.background import derive
 from designer.model.errors import InputError
 from designer.model.files import write_atomically
 
@@ -46,16 +47,17 @@ def canvas_picture(viewport: SchematicViewport) -> Picture:
 
 def export(picture: Picture, path: Path) -> None:
     """Write a picture in the format of the suffix."""
+    fabric = picture.document.fabric
     if path.suffix.lower() == ".png":
         buffer = QBuffer()
         buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-        drawing_image(picture.drawing()).save(buffer, "PNG")  # type: ignore[call-overload]
+        drawing_image(derive(fabric, picture.drawing)).save(buffer, "PNG")  # type: ignore[call-overload]
         write_atomically(path, bytes(buffer.data().data()))
     elif path.suffix.lower() == ".drawio":
-        pages = {picture.name.capitalize(): picture.sheet()}
-        write_atomically(path, to_drawio(pages, current_theme().surface))
+        pages = {picture.name.capitalize(): derive(fabric, picture.sheet)}
+        write_atomically(path, derive(fabric, to_drawio, pages, current_theme().surface))
     else:
-        write_atomically(path, to_svg(picture.drawing()))
+        write_atomically(path, derive(fabric, lambda: to_svg(picture.drawing())))
     picture.document.notices.tell(f"Saved the {picture.name} as {path}.")
 
 

@@ -15,6 +15,7 @@ from designer.gui.canvas.floating.card import Picker, PickerItem
 from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.state.view_state import Highlight
 from designer.gui.widgets.building import matches
+from designer.gui.work.background import derive
 from designer.gui.work.route_job import find_routes
 from designer.model.base import KINDS
 from designer.model.units import counted
@@ -87,7 +88,7 @@ def _overlaid_links(viewport: SchematicViewport) -> Ints:
 def _open_to_ends(viewport: SchematicViewport, links: Ints) -> None:
     """Open the blocks that hide the ends of some links, a level at a time while there is room."""
     document, fabric = viewport.document, viewport.document.fabric
-    ends = np.union1d(fabric.links.a[links], fabric.links.b[links])
+    ends = derive(fabric, np.union1d, fabric.links.a[links], fabric.links.b[links])
     if (viewport.model.level.box_of_component[ends] == NONE).any():
         document.view.enter("")
     parent = fabric.netlist.instances.parent

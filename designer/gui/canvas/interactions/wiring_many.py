@@ -18,6 +18,7 @@ from designer.gui.canvas.interactions.selecting import band_marks, bounds_betwee
 from designer.gui.canvas.picking import items_in
 from designer.gui.canvas.sides import chosen_plan, offered_sides, side_of, usual_plan
 from designer.gui.canvas.viewport import SchematicViewport
+from designer.gui.work.background import derive
 from designer.model.errors import InputError
 
 _MAX_PREVIEWED = 4000
@@ -112,11 +113,10 @@ class WireMany(Interaction):
         self.plan, problem = None, "Choose what to wire it to."
         try:
             if bar.pattern is not None:
-                self.plan = chosen_plan(
-                    edited, sources, targets, bar.pattern, bar.type_id, bar.count
-                )
+                choices = bar.pattern, bar.type_id, bar.count
+                self.plan = derive(level.fabric, chosen_plan, edited, sources, targets, *choices)
             elif len(sources) + len(targets) > 1:
-                self.plan = usual_plan(edited, sources, targets, bar.type_id)
+                self.plan = derive(level.fabric, usual_plan, edited, sources, targets, bar.type_id)
         except InputError as error:
             problem = describe_error(level.fabric, error)
         if self.plan is not None:
