@@ -16,6 +16,7 @@ from designer.model.design import Design
 from designer.model.edits import apply_edit
 from designer.solver.placement.board import place_board
 from tests.solver.physical.building import changed, custom, pair, physics, placed, random_designs
+from tests.solver.physical.test_channels import trays
 
 
 def scenes(design, colouring="temperature"):
@@ -79,13 +80,9 @@ def test_a_hotter_chip_is_further_along_the_scale_and_one_over_its_limit_is_mark
 
 
 def test_the_floor_marks_a_cable_that_fails_on_loss_within_its_reach():
-    def is_marked(design):
-        fabric = physics(design).fabric
-        assert (fabric.runs.signal_m <= fabric.runs.reach_m).all()
-        return "Beyond reach" in [name for _, name in FloorScene(fabric, Look()).legend.entries]
-
-    design = placed(designer.load("cluster", node="dgx-h100", nodes=8))
-    design = changed(design, "media.dac", {"like": "dac", "reach_m": 50, "loss_dB_per_m": 5})
-    design = changed(design, "wiring.0.medium", "dac")
-    assert not is_marked(changed(design, "media.dac.loss_budget_dB", 200))
-    assert is_marked(changed(design, "media.dac.loss_budget_dB", 1))
+    for gpu_mm, fails in ((700, False), (100, True)):
+        design = changed(changed(trays(gpu_mm), "enclosure", None), "site.rack.rack_units", 1)
+        fabric = physics(placed(design)).fabric
+        assert fabric.floor.size == 2 and fabric.runs.signal_m[0] < fabric.runs.reach_m[0]
+        names = [name for _, name in FloorScene(fabric, Look()).legend.entries]
+        assert ("Beyond reach" in names) == fails

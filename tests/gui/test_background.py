@@ -115,6 +115,7 @@ def test_the_canvas_pans_and_zooms_during_an_expansion_until_a_click_is_held_up(
 
     def steer():
         before, start, middle = user.canvas.camera, user.at("s0"), Qt.MouseButton.MiddleButton
+        QTest.keyRelease(user.handle, Qt.Key.Key_Delete)
         QTest.mousePress(user.handle, middle, pos=start)
         QTest.mouseMove(user.handle, start + QPoint(30, 0))
         QTest.mouseRelease(user.handle, middle, pos=start + QPoint(30, 0))

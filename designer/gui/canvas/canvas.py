@@ -110,7 +110,9 @@ class Canvas(SchematicViewport):
         return derive(model.level.fabric, describe_wires, model.painting, wires) if wires else ""
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self.model.is_behind:
+        if self.model.is_behind:
+            self.bars.place()
+        else:
             self._enable_commands()
             self.bars.refresh()
 

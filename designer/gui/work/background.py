@@ -187,7 +187,9 @@ class _Turns(QObject):
         """Hold input up. A run of moves leaves its last, and a key held down does not pile up."""
         if not (event.type() in _HELD and event.spontaneous() and isinstance(window, QWindow)):
             return False
-        if not self._events and (not self.is_waiting or _only_looks(event)):
+        # The key that began the wait comes up during it, and must not stop the user from looking.
+        is_next = all(held.type() == _Type.KeyRelease for _, held in self._events)
+        if (is_next and _only_looks(event)) or not (self._events or self.is_waiting):
             return False
         if event.type() == _Type.Close:
             event.ignore()

@@ -143,14 +143,18 @@ class Bars:
             return
         zoom = viewport.camera.zoom
         self.zoom.buttons["actual_size"].setText(f"{zoom:.0%}" if zoom >= 0.01 else f"{zoom:.1%}")
+        self.place()
+        self.minimap.setVisible(self.minimap.is_needed)
+        self._refresh_links()
+
+    def place(self) -> None:
+        viewport = self._viewport
         right, bottom = viewport.width() - MARGIN_PX, viewport.height() - MARGIN_PX
         for bar in (self.tools, self.zoom):
             bar.adjustSize()
         self.tools.move(MARGIN_PX, 8)
         self.zoom.move(right - self.zoom.width(), bottom - self.zoom.height())
         self.minimap.move(right - self.minimap.width(), self.zoom.y() - self.minimap.height() - 6)
-        self.minimap.setVisible(self.minimap.is_needed)
-        self._refresh_links()
 
     def _refresh_links(self) -> None:
         viewport = self._viewport
