@@ -1,7 +1,7 @@
 """Chooses each link's build: the cheapest that reaches, and that its cage has room for."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import starmap
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from designer.model.cache import remember
 from designer.model.wiring import AUTO_MEDIUM
 
 _MAX_REPACKINGS = 12
+_KEPT_LADDERS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +64,14 @@ def find_ladders(fabric: FabricTables, kinds: list[tuple[str | None, Demand]]) -
         default_m = min(AUTO_LENGTH_M[demand.span], rungs[-1].reach_m)
         return rungs, handover_lengths_m(design, rungs), default_m
 
-    key = Content(kinds, choices, named, listed, design.site.auto_media)
-    return remember("ladders", key, lambda: _tabulate(list(starmap(climb, kinds))), keep=4)
+    def kept(medium_id: str | None, demand: Demand) -> tuple[list[Build], list[float], float]:
+        # A lost cable can make a new kind, which leaves the ladders of the others as they are.
+        key = medium_id, demand.ends, demand.span, demand.fills_cages, Content(demand, offered)
+        return remember("ladder", key, partial(climb, medium_id, demand), _KEPT_LADDERS)
+
+    offered = choices, named, listed, design.site.auto_media
+    key = Content(kinds, offered)
+    return remember("ladders", key, lambda: _tabulate(list(starmap(kept, kinds))), keep=4)
 
 
 def _tabulate(ladders: list[tuple[list[Build], list[float], float]]) -> Ladders:

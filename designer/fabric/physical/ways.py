@@ -11,7 +11,6 @@ from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.physical.floor import Floor
 from designer.fabric.physical.leads import Leads
 from designer.fabric.physical.lengths import cable_m, routed_m, spans
-from designer.fabric.physical.sorting import set_apart
 from designer.fabric.tables import FabricTables
 from designer.graph.arrays import (
     ROWS_IN_CACHE,
@@ -88,7 +87,10 @@ def _sort(
         length_m = cable_m(
             floor, site, enclosures.box.take(a[apart]), enclosures.box.take(b[apart])
         )
-        way = distinct(set_apart(way, apart, label_values(length_m)))[1]
+        # Pairs of two such labels are too many to mark, and hashing them is quicker than sorting.
+        pair = way[apart] << 32 | label_values(length_m)
+        way[apart] = way.max() + 1 + label_values(pair.view(float))
+        way = distinct(way)[1]
     first = first_rows(way)
     a, b = a[first], b[first]
     return Ways(
