@@ -37,7 +37,7 @@ class Communicator:
             relays = self._find_relays()
             pairs = np.column_stack([relays, groups.ranks[groups.next]]).ravel()
             self.placement = context.place(Groups(pairs, np.full(len(relays), 2)), pooled=False)
-            if self.placement.islands.layout.is_by_island:
+            if not self.placement.islands.merged:
                 self.senders = relays
         else:
             self.placement = context.place(groups, pooled=collective not in _PAIRWISE)

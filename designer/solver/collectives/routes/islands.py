@@ -29,7 +29,6 @@ class IslandLayout:
         self.tiers, self.gpus, self.part = fabric.tiers, gpus, fabric.components.part
         self.of_component = island = self.tiers.group if merged else self.tiers.island
         self.count = self.tiers.groups if merged else self.tiers.islands
-        self.is_by_island = island is self.tiers.island
         first_gpu = gpus[first_rows(island[gpus], self.count)]
         self.last_gpu = np.zeros(self.count, np.intp)
         self.last_gpu[island[gpus]] = gpus
@@ -75,7 +74,7 @@ class IslandLayout:
         return RowsByPiece(rows, at_a[rows], self.count)
 
     def _are_trunks(self, fabric: Fabric, edges: Bundles) -> Bools:
-        ends = np.stack([edges.a, edges.b])
+        ends = np.array([edges.a, edges.b])
         at_switch = (self.of_component[ends] == NONE) & ~fabric.graph.ends_network[ends]
         marked: Bools = edges.carries & at_switch[0] & at_switch[1]
         return marked
@@ -99,8 +98,8 @@ class IslandLayout:
 
 
 def lay_out_islands(fabric: Fabric, merged: bool, merge_alike: bool) -> IslandLayout:
-    tiers = fabric.tiers
-    key = Content(fabric.pieces, tiers.host, merge_alike, *(fabric.graph.columns if merged else ()))
+    network = fabric.graph.columns if merged else ()
+    key = Content(fabric.inner_key, fabric.tiers.host, merge_alike, *network)
     return remember("island layouts", key, lambda: IslandLayout(fabric, merged, merge_alike), 2)
 
 
@@ -116,7 +115,7 @@ class Islands:
         self, fabric: Fabric, usable_GBps: Floats, merged: bool, merge_alike: bool, balances: bool
     ) -> None:
         """`usable_GBps` is by class of links."""
-        self.fabric, self._merged, self._merge_alike = fabric, merged, merge_alike
+        self.fabric, self.merged, self._merge_alike = fabric, merged, merge_alike
         self._usable_GBps, self._balances = usable_GBps, balances
         self.has_inner_detours = False
         self.layout = layout = lay_out_islands(fabric, merged, merge_alike)
@@ -204,7 +203,7 @@ class Islands:
     def loads_inside(self, like: Ints, found: Sequence[Floats | None]) -> Loads:
         """Return the loads when each island has those `found` for its class, within a shape."""
         layout, graph, sample = self.layout, self.fabric.graph, self._sample
-        if self._merged:
+        if self.merged:
             by_edge = _place_loads(layout.links, len(graph.a), like, found)
             outer = by_edge[:, graph.is_outer] if sample.outer_rows else None
             return Loads(sample, by_edge[:, graph.inner_edges[sample.rows]], outer)
