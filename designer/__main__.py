@@ -2,12 +2,7 @@
 
 import sys
 
-from designer.startup import (
-    collect_garbage_rarely,
-    expand_wildcards,
-    tune_command,
-    tune_process,
-)
+from designer.startup import collect_garbage_rarely, expand_wildcards, tune_process
 
 _INTERRUPTED = 130
 
@@ -26,7 +21,7 @@ def main() -> None:
 
 
 def _start(arguments: list[str]) -> int:
-    from designer.cli.main import COMMANDS, is_for_window, run
+    from designer.cli.main import is_for_window, run
 
     arguments = expand_wildcards(arguments)
     if is_for_window(arguments):
@@ -34,8 +29,6 @@ def _start(arguments: list[str]) -> int:
 
         return launch(arguments)
     collect_garbage_rarely()
-    if arguments and arguments[0] in COMMANDS:
-        tune_command()
     return run(arguments)
 
 

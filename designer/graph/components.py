@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from designer.graph.arrays import Ints, rows_by_label
+from designer.graph.sparse import connected_components, csr_array
 
 # Up to here the nodes stay in the processor's cache, and hooking beats a search.
 _MAX_HOOKED_NODES = 1 << 15

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
+from designer.graph.arcs import Arcs
 from designer.graph.arrays import Bools, Floats, Ints, digest, numbered_by_first
 from designer.graph.hashing import hash_rows, refine_colours
-from designer.graph.matrices import delay_matrix
+from designer.graph.sparse import coo_array, dijkstra
 from designer.graph.trees import sum_below
 from designer.model.cache import remember
 from designer.model.progress import report_progress
@@ -104,7 +103,7 @@ class _Problem:
         bounds = []
         for prices in (np.ones(len(busy)), 1 / self._rates):
             prices = prices * (busy * NEAR_ENOUGH >= busy.max())
-            graph = delay_matrix(self._size, self._tail, self._head, prices[self._way])
+            graph = Arcs.of(self._size, self._tail, self._head, prices[self._way]).matrix
             distance = np.where(self._wanted > 0, dijkstra(graph, indices=self._sources), 0)
             bounds.append(float(np.vdot(distance, self._wanted) / (prices @ self._rates)))
         return max(bounds)
@@ -173,7 +172,7 @@ class _Problem:
         order = np.argsort(prices[self._way], kind="stable")
         arcs = order[np.unique((self._tail * self._size + self._head)[order], return_index=True)[1]]
         tail, head, way = self._tail[arcs], self._head[arcs], self._way[arcs]
-        graph = delay_matrix(self._size, tail, head, prices[way])
+        graph = Arcs.of(self._size, tail, head, prices[way]).matrix
         before = dijkstra(graph, indices=self._sources, return_predecessors=True)[1]
         carried = sum_below(before, self._wanted)[:, head] * (before[:, head] == tail)
         return np.bincount(way, carried.sum(axis=0), len(prices)).astype(float)

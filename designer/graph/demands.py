@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
 
 from designer.graph.arrays import Floats, Ints
+from designer.graph.sparse import coo_array, csr_array
 
 # A difference this much smaller than its terms is rounding.
 _ROUNDING = 1e-12
@@ -101,7 +101,7 @@ class ProductDemand:
     whose sets it divides into parts.
     """
 
-    def __init__(self, weights: csr_array, spared: csr_array | None = None) -> None:
+    def __init__(self, weights: csr_array, spared: "csr_array | None" = None) -> None:
         self.size: int = weights.shape[1]
         self._weights, self._spared = weights, spared
 

@@ -1,10 +1,9 @@
 """Hashes flows onto shortest paths, one hop at a time, as switches do."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Floats, Ints, distinct
+from designer.graph.sparse import coo_array, dijkstra
 from designer.model.progress import batches
 
 MIN_DRAWS = 16

@@ -4,11 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.matrices import capacity_matrix
+from designer.graph.sparse import breadth_first_order, csr_array, maximum_flow
 
 # scipy adds an edge's flow to its capacity in 32 bits.
 _BITS = 29

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import prod
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.matrices import capacity_matrix
+from designer.graph.sparse import dijkstra
 
 _MAX_NEIGHBOURS, _DEEPEST = 20, 6
 # The share of its edges that a lattice may lack, or have in other places.

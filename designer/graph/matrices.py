@@ -1,9 +1,9 @@
 """Edge lists as the sparse matrices that scipy's graph routines take."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from designer.graph.arrays import Floats, Ints, distinct
+from designer.graph.sparse import csr_array
 
 
 def capacity_matrix(size: int, a: Ints, b: Ints, capacity: Floats) -> csr_array:
@@ -18,11 +18,3 @@ def summed_matrix(shape: tuple[int, int], rows: Ints, columns: Ints, values: Flo
     cells, cell = distinct(rows * np.int64(shape[1]) + columns)
     starts = cells.searchsorted(np.arange(shape[0] + 1) * shape[1])
     return csr_array((np.bincount(cell, values).astype(float), cells % shape[1], starts), shape)
-
-
-def delay_matrix(size: int, tails: Ints, heads: Ints, delay: Floats) -> csr_array:
-    """Return arcs as a matrix that keeps parallel ones apart, so that a search takes the least."""
-    order = np.argsort(tails, kind="stable")
-    starts = np.concatenate([[0], np.cumsum(np.bincount(tails, minlength=size))])
-    rows = delay[order], heads[order].astype(np.int32, copy=False), starts.astype(np.int32)
-    return csr_array(rows, shape=(size, size))

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Floats, Ints, digest, greatest_by, numbered_by_first
 from designer.graph.components import merge_labels
 from designer.graph.hashing import hash_neighbours, hash_rows, refine_colours
 from designer.graph.matrices import capacity_matrix
+from designer.graph.sparse import dijkstra
 from designer.model.cache import remember
 from designer.model.progress import report_progress
 

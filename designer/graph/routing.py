@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
 from designer.graph.demands import Demand, MatrixDemand
 from designer.graph.hashing import hash_neighbours
 from designer.graph.matrices import capacity_matrix
+from designer.graph.sparse import csr_array
 from designer.model.progress import batches, report_progress
 
 # Below this many nodes a dense product is quicker than the bookkeeping of a sparse one.

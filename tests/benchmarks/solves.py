@@ -9,6 +9,7 @@ import random
 import resource
 import sys
 import time
+from importlib import import_module
 from itertools import pairwise
 
 import numpy as np
@@ -116,6 +117,7 @@ def median_solve(session, design, edits, clock):
 def measure(name, clock):
     build, edits = DESIGNS[name]
     # Imports and the catalog are paid for once, at start-up, which is timed as a command.
+    import_module("scipy.sparse.csgraph")
     designer.solve(designer.load("cluster", node="dgx-a100", nodes=2))
     design = build()
     session = designer.Session() if "Session" in designer.__all__ else api.Solver()

@@ -47,6 +47,7 @@ def on_fabric(solve: Callable[..., object], design: Design, *options: Any) -> ob
 def warm_up() -> None:
     """Import the solvers, so that the first edit does not wait for them."""
     import_module("designer.session")
+    import_module("scipy.sparse.csgraph")
 
 
 def serve(connection: Connection, cancelled: Any) -> None:

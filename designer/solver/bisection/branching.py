@@ -7,9 +7,9 @@ from threading import Thread
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, eye_array, hstack, vstack
 
 from designer.graph.arrays import Floats
+from designer.graph.sparse import coo_array, eye_array, hstack, vstack
 from designer.model.progress import report_progress
 from designer.solver.bisection.graph import CutGraph
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
 
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.flow import min_cut
 from designer.graph.matrices import capacity_matrix
+from designer.graph.sparse import coo_array, csr_array
 
 BOUNDING_STAGE = "bisection: proving a lower bound"
 # Two capacities this close differ only by the rounding of their sums.

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.sparse import coo_array
 from designer.model.progress import batches
 from designer.solver.bisection.graph import BOUNDING_STAGE, CutGraph
 from designer.solver.bisection.hierarchy import Hierarchy, hops_from

@@ -12,10 +12,10 @@ from a sample of sources, and then moves traffic off the shortest paths.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Floats, Ints
 from designer.graph.orbits import Orbits
+from designer.graph.sparse import dijkstra
 from designer.graph.trees import sum_below
 from designer.model.progress import batches
 from designer.solver.bisection.graph import BOUNDING_STAGE, CutGraph

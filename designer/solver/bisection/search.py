@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Bools, Floats
+from designer.graph.sparse import dijkstra
 from designer.model.progress import report_progress
 from designer.solver.bisection.graph import TOLERANCE, CutGraph, lowest_half, place_free_nodes
 

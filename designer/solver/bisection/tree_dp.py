@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from scipy.sparse.csgraph import breadth_first_order
 
 from designer.fabric.netlist import NONE
 from designer.graph.arrays import Bools, Floats, Ints, distinct, rows_by_label
+from designer.graph.sparse import breadth_first_order
 from designer.model.progress import report_progress
 from designer.solver.bisection.enumeration import subsets
 from designer.solver.bisection.graph import CutGraph

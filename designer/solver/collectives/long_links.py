@@ -3,12 +3,11 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.fabric import Fabric
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
+from designer.graph.sparse import csr_array, dijkstra
 from designer.model import defaults
 
 # One way: 500 m of fibre. No usual window or buffer limits a shorter link.

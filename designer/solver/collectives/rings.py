@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from designer.fabric.tiers import SCALE_UP
 from designer.graph.arrays import Floats, Ints, digest
 from designer.graph.global_cut import smallest_cut
+from designer.graph.sparse import csr_array
 from designer.model.cache import remember
 from designer.solver.collectives.routes.inside import LAYER_DISTANCE, Interior, IslandLayer
 
@@ -30,7 +30,7 @@ class Rings:
     """The share of the steps that leave the scale-up links."""
     on_network: float = 0.0
     """The share of the steps that cross a network inside a merged island."""
-    links: csr_array | None = None
+    links: "csr_array | None" = None
     """If every hop is between neighbours: its share on each direction of the interior's links."""
 
 

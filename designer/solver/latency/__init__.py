@@ -142,7 +142,7 @@ def latency_matrix_ns(fabric: Fabric, gpus: ArrayLike) -> Floats:
     for tier in np.unique(joining[is_pair]).tolist():
         graph, wanted = _graph_around(fabric, tier, chosen), is_pair & (joining == tier)
         places = np.searchsorted(graph.nodes, chosen)
-        size = _DELAYS_AT_ONCE // graph.delays.arcs.shape[0]
+        size = _DELAYS_AT_ONCE // graph.delays.arcs.size
         for rows in batches(len(chosen), size, "latency matrix"):
             ns = graph.delays.between(places[rows], places)
             matrix[rows] = np.where(wanted[rows], ns, matrix[rows])

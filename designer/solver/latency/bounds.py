@@ -77,7 +77,7 @@ def bounds_across_mesh(delays: Delays, ends: Ints) -> Floats:
     Method: no pair is slower than the way into the mesh, over one arc of it, and out again.
     Cost: a pass over the arcs.
     """
-    arcs, degree = delays.arcs, np.diff(delays.arcs.indptr).astype(np.int64)
+    arcs, degree = delays.arcs.matrix, np.diff(delays.arcs.starts).astype(np.int64)
     if 4 * degree.max() ** 2 < arcs.nnz:
         return np.full(len(ends), np.inf)
     entries, access_ns = _entries(delays, ends, degree)
@@ -102,7 +102,7 @@ def bounds_across_mesh(delays: Delays, ends: Ints) -> Floats:
 def _entries(delays: Delays, ends: Ints, degree: Ints) -> tuple[Ints, Floats]:
     """Return where each end joins the mesh (itself, or a far busier neighbour), and how soon."""
     entries, access_ns = ends.copy(), delays.end_ns[ends]
-    rows = delays.arcs[ends]
+    rows = delays.arcs.matrix[ends]
     end = np.repeat(np.arange(len(ends)), np.diff(rows.indptr))
     ways = np.flatnonzero((degree * delays.relays)[rows.indices] > 2 * degree[ends][end])
     ways = ways[np.lexsort((rows.data[ways], end[ways]))]

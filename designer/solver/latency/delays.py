@@ -6,16 +6,15 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.fabric import Fabric
 from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
 from designer.fabric.tables import inverse_of
+from designer.graph.arcs import Arcs
 from designer.graph.arrays import Bools, Floats, Ints
 from designer.graph.hashing import Hashes, hash_rows
-from designer.graph.matrices import delay_matrix
+from designer.graph.sparse import dijkstra
 from designer.graph.subgraphs import Subgraph
 
 
@@ -38,7 +37,7 @@ class Search:
 class Delays:
     """A graph, and what it costs to start or end a path at each node."""
 
-    arcs: csr_array
+    arcs: Arcs
     arrival: Ints
     """The node at which a path to each node ends."""
     end_ns: Floats
@@ -50,14 +49,13 @@ class Delays:
     """See `Thinned`."""
 
     def search(self, source: int) -> Search:
-        return Search(*dijkstra(self.arcs, indices=source, return_predecessors=True))
+        return Search(*self.arcs.search(source))
 
     @cached_property
     def wiring(self) -> Hashes:
         """A hash for each node that twins share: nodes with like arcs to the very same nodes."""
         arcs, hashes = self.arcs, hash_rows(self.relays.astype(np.int64))
-        tails = np.repeat(np.arange(len(hashes)), np.diff(arcs.indptr))
-        np.add.at(hashes, tails, hash_rows(arcs.indices, arcs.data))
+        np.add.at(hashes, arcs.tails, hash_rows(arcs.heads, arcs.lengths))
         return hashes
 
     def ending_at(self, ns: Floats, ends: Ints) -> Floats:
@@ -66,7 +64,7 @@ class Delays:
 
     def between(self, sources: Ints, ends: Ints) -> Floats:
         """Return the latency from each source (rows) to each end."""
-        ns = self.ending_at(dijkstra(self.arcs, indices=sources), ends)
+        ns = self.ending_at(self.arcs.distances(sources), ends)
         return ns + self.end_ns[sources, None]
 
 
@@ -118,7 +116,7 @@ class PieceGraph:
             thinned_levels=thinned_levels,
         )
 
-    def _arcs(self, arrival: Ints) -> csr_array:
+    def _arcs(self, arrival: Ints) -> Arcs:
         a, b = self._a, self._b
         tails, heads = np.concatenate([a, b]), np.concatenate([b, a])
         ns = np.tile(self._link_ns + self._half_ns.take(a) + self._half_ns.take(b), 2)
@@ -128,11 +126,11 @@ class PieceGraph:
             inward = np.flatnonzero(~is_network & self._is_gate[tails])
             tails = np.concatenate([tails, self._second[tails[inward]]])
             heads, ns = np.concatenate([heads, heads[inward]]), np.concatenate([ns, ns[inward]])
-        return delay_matrix(len(self._member), tails, heads, ns)
+        return Arcs.of(len(self._member), tails, heads, ns)
 
     def fewest_hops(self, source: int, target: int) -> tuple[Ints, int]:
         """Return the edges on all paths of the fewest hops, and how many those are."""
-        arcs, end = self.delays.arcs, int(self.delays.arrival[target])
+        arcs, end = self.delays.arcs.matrix, int(self.delays.arrival[target])
         ahead = dijkstra(arcs, indices=source, unweighted=True)
         behind = dijkstra(arcs.T, indices=end, unweighted=True)
         if np.isinf(ahead[end]):

@@ -54,7 +54,7 @@ class SlowestPair:
 
         A thinned graph is searched as the whole one would be, so that ties fall the same way.
         """
-        is_large = len(self.ends) * self._delays.arcs.nnz > _DELAYS_AT_ONCE
+        is_large = len(self.ends) * len(self._delays.arcs.heads) > _DELAYS_AT_ONCE
         return len(self.ends) > 2 and (is_large or self._delays.thinned_levels > 0)
 
     @property
@@ -131,7 +131,7 @@ class SlowestPair:
     def _bound_pair_by_pair(self, is_thorough: bool) -> None:
         if len(self._hub_ns) and self.is_worth_bounding:
             searches = _SEARCHES_FOR_PAIRS * (25 if is_thorough else 1)
-            work = min(searches * self._delays.arcs.nnz, _MAX_OPEN_PAIRS * len(self._hub_ns))
+            work = min(searches * len(self._delays.arcs.heads), _MAX_OPEN_PAIRS * len(self._hub_ns))
             self.limit(bounds_by_best_hub(self._hub_ns, self._unit, self._enough_ns, work))
 
     def _one_of_each_twin(self, indices: Ints) -> Ints:
@@ -144,7 +144,7 @@ class SlowestPair:
     def finish(self) -> Pair:
         """Search from the ends that are left, worst bound first, and return the slowest pair."""
         self.limit(np.inf)
-        total, batch = len(self.ends), max(1, _DELAYS_AT_ONCE // self._delays.arcs.shape[0])
+        total, batch = len(self.ends), max(1, _DELAYS_AT_ONCE // self._delays.arcs.size)
         while len(self.ends) > 1 and self.slowest.ns < np.inf:
             report_progress("latency: searching", 1 - len(self.ends) / total)
             done = np.argsort(-self.bound_ns, kind="stable")[:batch]

@@ -1,11 +1,11 @@
 """Finds the slowest pair of GPUs in a piece, working on its network alone where it can."""
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
+from designer.graph.arcs import Arcs
 from designer.graph.arrays import Floats, Ints
-from designer.graph.matrices import delay_matrix
 from designer.graph.orbits import find_orbits
+from designer.graph.sparse import dijkstra
 from designer.model.progress import batches
 from designer.solver.latency.delays import Delays
 from designer.solver.latency.pruning import Pair, SlowestPair
@@ -39,7 +39,7 @@ def _drop_images(pairs: SlowestPair, delays: Delays, gpus: Ints, unit: Ints) -> 
     """Drop the GPUs that a symmetry exchanges with one that is in no slower pair."""
     if not delays.relays.all() or len(np.unique(unit)) < len(unit):
         return
-    arcs = delays.arcs.tocoo()
+    arcs = delays.arcs.matrix.tocoo()
     once = arcs.row < arcs.col
     end_ns = np.full(arcs.shape[0], np.inf)
     end_ns[gpus] = delays.end_ns[gpus]
@@ -59,10 +59,10 @@ class _Leaves:
         self._leaves = np.flatnonzero(np.bincount(self._leaf))
         farthest_ns = np.full(size, -np.inf)
         np.maximum.at(farthest_ns, self._leaf, access_ns)
-        rows = delays.arcs[np.flatnonzero(delays.in_network)]
+        rows = delays.arcs.matrix[np.flatnonzero(delays.in_network)]
         tails = np.repeat(np.arange(size), np.diff(rows.indptr))
         kept = delays.in_network[rows.indices]
-        arcs = delay_matrix(size, tails[kept], place[rows.indices[kept]], rows.data[kept])
+        arcs = Arcs.of(size, tails[kept], place[rows.indices[kept]], rows.data[kept])
         everywhere = np.ones(size, bool)
         levels = max(0, delays.thinned_levels - 1)
         self._network = Delays(arcs, np.arange(size), farthest_ns, everywhere, everywhere, levels)
@@ -74,7 +74,7 @@ class _Leaves:
         if len(switches) == 0:
             return None
         ns, _, nearest = dijkstra(
-            delays.arcs, indices=switches, min_only=True, return_predecessors=True
+            delays.arcs.matrix, indices=switches, min_only=True, return_predecessors=True
         )
         access_ns = delays.ending_at(ns, gpus)
         leaf = nearest[delays.arrival[gpus]]
@@ -97,7 +97,7 @@ class _Leaves:
         leaves, leaf = np.unique(self._leaf[indices], return_inverse=True)
         farthest_ns = []
         for some in batches(len(leaves), _LEAVES_AT_ONCE, "latency: bounding the worst pair"):
-            ns = dijkstra(self._network.arcs, indices=leaves[some])
+            ns = self._network.arcs.distances(leaves[some])
             farthest_ns.append(self._network.ending_at(ns, leaves).max(axis=1))
         bounds_ns: Floats = self._access_ns[indices] + np.concatenate(farthest_ns)[leaf]
         return bounds_ns

@@ -7,10 +7,10 @@ all that is looked for.
 """
 
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
 
 from designer.fabric.tiers import SCALE_UP
 from designer.graph.matrices import capacity_matrix
+from designer.graph.sparse import dijkstra
 from designer.solver.collectives.algorithm import Algorithm, Schedule
 from designer.solver.collectives.algorithms import ring
 from designer.solver.collectives.communicator import Communicator

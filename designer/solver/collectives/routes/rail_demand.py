@@ -1,11 +1,11 @@
 """The demand between leaves when every rank of a group sends to every rank in its other nodes."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from designer.graph.arrays import Floats, Ints
 from designer.graph.demands import ProductDemand
 from designer.graph.matrices import summed_matrix
+from designer.graph.sparse import csr_array
 from designer.solver.collectives.routes.network import NetworkRouter
 
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import diags_array
-from scipy.sparse.csgraph import dijkstra
 
 from designer.graph.arrays import Floats, Ints
 from designer.graph.components import connected_labels
@@ -13,6 +11,7 @@ from designer.graph.demands import ListedDemand, ProductDemand
 from designer.graph.folding import FoldedGraph
 from designer.graph.matrices import capacity_matrix
 from designer.graph.routing import Router
+from designer.graph.sparse import diags_array, dijkstra
 from designer.model.progress import report_progress
 
 LeafDemand = ListedDemand | ProductDemand
