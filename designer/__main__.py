@@ -2,7 +2,12 @@
 
 import sys
 
-from designer.startup import collect_garbage_rarely, expand_wildcards, tune_process
+from designer.startup import (
+    collect_garbage_rarely,
+    compile_records_when_used,
+    expand_wildcards,
+    tune_process,
+)
 
 _INTERRUPTED = 130
 
@@ -21,7 +26,7 @@ def main() -> None:
 
 
 def _start(arguments: list[str]) -> int:
-    from designer.cli.main import is_for_window, run
+    from designer.cli.main import COMMANDS, is_for_window, run
 
     arguments = expand_wildcards(arguments)
     if is_for_window(arguments):
@@ -29,6 +34,8 @@ def _start(arguments: list[str]) -> int:
 
         return launch(arguments)
     collect_garbage_rarely()
+    if arguments and arguments[0] in COMMANDS:
+        compile_records_when_used()
     return run(arguments)
 
 

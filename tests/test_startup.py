@@ -11,13 +11,31 @@ from designer.model.errors import InputError
 from designer.model.storage import design_from_data
 
 SOLVE = """
-import contextlib, io, json, sys
+import contextlib, dataclasses, inspect, io, json, sys
 from designer.__main__ import main
 
 sys.argv[1:] = ["solve", "dgx-h100"]
 with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.suppress(SystemExit):
     main()
-print(json.dumps({"printed": printed.getvalue(), "loaded": list(sys.modules)}))
+
+from designer.fabric.netlist import Origin
+
+@dataclasses.dataclass(frozen=True)
+class Port:
+    lanes: int = 4
+
+origin, refused = Origin("a", ("links", 0)), False
+try:
+    origin.scope = "b"
+except dataclasses.FrozenInstanceError:
+    refused = True
+print(json.dumps({
+    "printed": printed.getvalue(),
+    "loaded": list(sys.modules),
+    "ours": [repr(dataclasses.replace(origin, keys=())), refused],
+    "distinct": len({origin, Origin("a", ("links", 0)), Origin("b", ())}),
+    "theirs": str(inspect.signature(Port)),
+}))
 """
 UNUSED = [
     *("PySide6", "networkx", "jinja2", "yaml", "multiprocessing", "rich.console", "unittest"),
@@ -29,9 +47,18 @@ UNUSED = [
 ]
 
 
-def test_solving_a_server_loads_nothing_heavy_that_it_does_not_use():
+@pytest.fixture(scope="module")
+def process():
     done = subprocess.run([sys.executable, "-c", SOLVE], capture_output=True, check=True)
-    process = json.loads(done.stdout)
+    return json.loads(done.stdout)
+
+
+def test_our_records_work_when_compiled_late_and_a_plugin_s_are_left_alone(process):
+    assert process["ours"] == ["Origin(scope='a', keys=())", True] and process["distinct"] == 2
+    assert process["theirs"] == "(lanes: int = 4) -> None"
+
+
+def test_solving_a_server_loads_nothing_heavy_that_it_does_not_use(process):
     assert "Bisection: 1,800 GB/s" in process["printed"]
     assert [name for name in UNUSED if name in process["loaded"]] == []
 
