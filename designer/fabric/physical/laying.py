@@ -20,7 +20,7 @@ from designer.fabric.physical.sorting import SortedLinks, Sorting, set_apart
 from designer.fabric.physical.ways import find_ways
 from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Bools, Content, Floats, Ints, joint_labels
+from designer.graph.arrays import Bools, Content, Floats, Ints, distinct, joint_labels
 from designer.model.cache import remember
 
 _NO_LINKS = SortedLinks(*np.empty((5, 0), np.intp))
@@ -151,7 +151,7 @@ class _Layer:
             self._fabric, self._sockets, planned, plan.ladders, plan.kind, plan.signal_m
         )
         sorting, former, builds, build, modules, (end, odd) = chooser.choose()
-        overfull = np.unique(np.where(end, sorting.outer.b[odd], sorting.outer.a[odd]))
+        overfull = distinct(np.where(end, sorting.outer.b[odd], sorting.outer.a[odd]))[0]
         links, length_m = self._fabric.links.take(sorting.example), plan.length_m[former]
         media = {b.medium_id: b.medium for b in builds if b.medium_id and b.medium}
         numbers = {medium_id: number for number, medium_id in enumerate(media)}

@@ -110,7 +110,7 @@ def _passages(
     for passage, share, cover in zip(course.passages, shares, course.cover.T, strict=True):
         inside = np.flatnonzero((cover > 0) & (parts != NONE))
         order = course.order[inside]
-        stages = [inside[order == place] for place in np.unique(order)]
+        stages = [inside[order == place] for place in sorted(set(order.tolist()))]
         yield (
             passage,
             share,
