@@ -99,6 +99,7 @@ class Architect:
 
     def all_steps(self):
         from designer.drawing.overlays import OVERLAYS
+        from designer.gui.canvas.floating.card import Picker
         from designer.model.edits import Edit, Put
 
         yield from self.core_steps()
@@ -155,6 +156,7 @@ class Architect:
         yield "hide a plane", partial(view.set_layers, {("Planes", "Plane 0"): 2}), True
         yield "show it", partial(view.set_layers, {}), True
         yield "find", partial(command, "find"), True
+        yield "find nothing", partial(canvas.findChild(Picker).field.setText, "none such"), True
         for panel in ("outline", "sheets", "workloads"):
             yield f"panel: {panel}", partial(window.show_panel, panel), True
         for name in ("components", "links", "diagram", "physical", "matrix", "schematic"):

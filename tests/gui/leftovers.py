@@ -7,9 +7,13 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication, QLayout, QLayoutItem
 from shiboken6 import Shiboken, isValid
 
+from designer.gui.work import background
+
 
 def settle():
     """Finish every deletion that is due. One can lead to the next."""
+    while background._turns().held:
+        QApplication.processEvents()
     for _ in range(3):
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -33,7 +33,7 @@ from designer.gui.state.view_state import Selection
 from designer.gui.widgets.building import column, search_field, single_shot
 from designer.gui.widgets.commands import Actions, Command, Menu
 from designer.gui.widgets.labels import ElidedLabel
-from designer.gui.work.background import derive
+from designer.gui.work.background import derive, in_turn, is_waiting
 from designer.model.edits import Edit
 from designer.model.errors import InputError
 from designer.model.units import counted
@@ -187,6 +187,9 @@ class FabricTable(DocumentPanel):
             )
 
     def _set(self, key: str, text: str) -> None:
+        if is_waiting():
+            in_turn(self, partial(self._set, key, text))
+            return
         level = self.document.view.level.at_top()
 
         def edit(ids: list[str]) -> Edit | None:

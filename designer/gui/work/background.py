@@ -110,9 +110,9 @@ def in_turn(owner: QObject, call: Callable[[], object]) -> None:
 
 
 def delete_in_turn(doomed: QObject) -> None:
-    """Delete later. Within `in_steps` the event loop turns between one deletion and the next."""
+    """Delete later, but never under a caller that waits; within `in_steps`, one at a time."""
     turns = _turns()
-    if turns.is_in_steps:
+    if turns.is_waiting or turns.is_in_steps:
         turns.hold(doomed, doomed.deleteLater)
     else:
         doomed.deleteLater()

@@ -16,11 +16,13 @@ from PySide6.QtWidgets import (
 )
 
 from designer.drawing.shapes import Rect
+from designer.gui.canvas.viewport import SchematicViewport
 from designer.gui.theme import current_theme, icon
 from designer.gui.widgets.building import ENTER_KEYS, LIST_KEYS, column, matches, search_field
 from designer.gui.widgets.labels import label, restyle
 from designer.gui.widgets.messages import error_text
 from designer.gui.widgets.painter import paint_shapes
+from designer.gui.work.background import delete_in_turn, derive
 from designer.model.errors import InputError
 
 _INPUT_EVENTS = (
@@ -62,7 +64,7 @@ class HoverCard(QWidget):
         if self.isAncestorOf(self.window().focusWidget() or self.canvas):
             self.canvas.setFocus()
         self.hide()
-        self.deleteLater()
+        delete_in_turn(self)
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
@@ -168,14 +170,14 @@ class Picker(HoverCard):
 
     def __init__(
         self,
-        canvas: QWidget,
+        canvas: SchematicViewport,
         near: QPoint,
         prompt: str,
         choices_for: Callable[[str], Iterable[PickerItem]],
         text: str = "",
     ) -> None:
         super().__init__(canvas)
-        self._choices_for = choices_for
+        self._document, self._choices_for = canvas.document, choices_for
         self.choices: list[PickerItem] = []
         self.field = search_field(prompt)
         self.list = QListWidget()
@@ -211,7 +213,8 @@ class Picker(HoverCard):
         return False
 
     def _search(self, query: str) -> None:
-        self.choices = list(islice(self._choices_for(query), _MAX_CHOICES))
+        found = islice(self._choices_for(query), _MAX_CHOICES)
+        self.choices = derive(self._document.fabric, list, found)
         self.list.clear()
         for choice in self.choices:
             self.list.addItem(QListWidgetItem(icon(choice.icon), choice.text))
