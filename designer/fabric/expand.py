@@ -15,14 +15,14 @@ from designer.graph.arrays import Content, Ints
 from designer.model import defaults
 from designer.model.base import KINDS, ROLES
 from designer.model.cache import remember
-from designer.model.catalog import Catalog
+from designer.model.catalog import Catalog, catalog_of
 from designer.model.design import Design, Scope
-from designer.model.structure import Shapes, check_structure
+from designer.model.structure import Shapes, check_structure, is_checked
+
+Vet = Callable[[Design, Shapes], None]
 
 
-def expand(
-    design: Design, scope: Scope = None, vet: Callable[[Shapes], None] | None = None
-) -> Fabric:
+def expand(design: Design, scope: Scope = None, vet: Vet | None = None) -> Fabric:
     """Expand a design, or with `scope` one instance of one of its blocks.
 
     `vet` can refuse the design first, by the shapes of its blocks.
@@ -30,10 +30,8 @@ def expand(
     differs from the last in patches or specs only has the rows that they touch classed again.
     Cost: linear in the expanded size, in numpy; Python runs once per line of the design.
     """
-    catalog = Catalog(design)
-    shapes = check_structure(design, catalog)
-    if vet is not None:
-        vet(shapes)
+    catalog = catalog_of(design)
+    shapes = _checked_shapes(design, catalog, vet)
     unpatched = remember(
         "unpatched design" if scope is None else "unpatched block",
         unpatched_key(design, scope),
@@ -63,6 +61,22 @@ def expand(
         link_type_ids=tuple(types),
         link_types=tuple(types.values()),
     )
+
+
+def _checked_shapes(design: Design, catalog: Catalog, vet: Vet | None) -> Shapes:
+    """Check a design, unless the last differed only in what is failed, spare or removed."""
+
+    def check() -> Shapes:
+        shapes = check_structure(design, catalog)
+        if vet is not None:
+            vet(design, shapes)
+        return shapes
+
+    written = [
+        (name, block.components, block.wiring, block.links, list(filter(is_checked, block.patches)))
+        for name, block in design.scopes()
+    ]
+    return remember("shapes", Content(catalog.version, vet, written), check)
 
 
 def _component_values(netlist: Netlist, catalog: Catalog, part_ids: tuple[str, ...]) -> Ints:

@@ -19,6 +19,7 @@ _REPEAT = re.compile(r"(.+)~([1-9][0-9]{0,8})", re.DOTALL)
 # Sorting all rows costs about as much as this many scans.
 _SCANS_BEFORE_INDEXING = 80
 _SPAN = 1 << 13
+_IDS_KEPT = 4096
 
 
 class LinkIds:
@@ -39,6 +40,14 @@ class LinkIds:
 
     def bundle_id(self, row: int) -> str:
         """Return the id of the bundle that a row is, or was split from."""
+        netlist, known = self._netlist, self._netlist.known_ids
+        if (name := known.get(row)) is None:
+            name = self._spell(row)
+            if row < len((netlist.unpatched_links or netlist.links).a) and len(known) < _IDS_KEPT:
+                known[row] = name
+        return name
+
+    def _spell(self, row: int) -> str:
         netlist, links = self._netlist, self._netlist.links
         own_id = self._own_id(row)
         if own_id is not None:

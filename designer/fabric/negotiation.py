@@ -3,8 +3,9 @@
 import numpy as np
 
 from designer.fabric.netlist import NONE
-from designer.graph.arrays import Bools, Floats, Ints, distinct
+from designer.graph.arrays import Bools, Content, Floats, Ints, distinct
 from designer.model import defaults
+from designer.model.cache import remember
 from designer.model.parts import LinkType
 from designer.model.pools import LanePool, pools_for, running_as
 
@@ -51,7 +52,12 @@ def _options(
 ) -> tuple[list[list[int]], Ints]:
     """Return the pools that suit each distinct part and type, and which of those each end is."""
     keys, inverse = distinct((end_parts.astype(np.int64) * len(types) + link_type).ravel())
-    suited = [pools_for(pools[key // len(types)], types[key % len(types)]) for key in keys.tolist()]
+    pairs = [divmod(key, len(types)) for key in keys.tolist()]
+    suited = remember(
+        "pools that suit",
+        Content(pools, types, pairs),
+        lambda: [pools_for(pools[part], types[drawn]) for part, drawn in pairs],
+    )
     return suited, inverse.reshape(end_parts.shape)
 
 
@@ -72,12 +78,17 @@ def settle(
     first_pool = np.cumsum([1, *map(len, pools)])
     numbers = np.where(chosen == NONE, 0, first_pool[end_parts] + chosen)
     keys, inverse = distinct((numbers[0] * len(every_pool) + numbers[1]) * len(types) + link_type)
-    settled = np.empty((2, len(keys)), np.int32)
-    for index, key in enumerate(keys.tolist()):
-        pair, drawn = divmod(key, len(types))
-        at_ends = [pool for n in divmod(pair, len(every_pool)) if (pool := every_pool[n])]
-        slowest, width = running_as(types[drawn], at_ends)
-        settled[:, index] = next(i for i, t in enumerate(types) if t is slowest), width
+
+    def settle_each() -> Ints:
+        settled = np.empty((2, len(keys)), np.int32)
+        for index, key in enumerate(keys.tolist()):
+            pair, drawn = divmod(key, len(types))
+            at_ends = [pool for n in divmod(pair, len(every_pool)) if (pool := every_pool[n])]
+            slowest, width = running_as(types[drawn], at_ends)
+            settled[:, index] = next(i for i, t in enumerate(types) if t is slowest), width
+        return settled
+
+    settled = remember("settled pools", Content(pools, types, keys), settle_each)
     runs_as, lanes = settled[0][inverse], settled[1][inverse]
     lanes = np.where(narrowed_to > 0, np.minimum(lanes, narrowed_to), lanes)
     full_GBps = np.array([t.bandwidth_GBps for t in types], float)[runs_as]

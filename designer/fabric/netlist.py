@@ -148,6 +148,8 @@ class Netlist:
     """The first rows as they were before the block's own patches, if it has any."""
     split_from: dict[int, int] = field(default_factory=dict)
     """The bundle of each row that those patches split from one."""
+    known_ids: dict[int, str] = field(default_factory=dict)
+    """Some ids of unpatched rows. No patch moves them, so patched copies share this."""
 
     def cable_numbers(self, row: int) -> tuple[int, ...]:
         """Return the numbers, within their bundle, of the cables that a row holds."""

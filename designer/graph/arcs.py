@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from heapq import heappop, heappush
-from math import inf
 
 import numpy as np
 
 from designer.graph.arrays import Floats, Ints
 from designer.graph.sparse import csr_array, dijkstra
 
-# Python follows this many arcs in the time that scipy needs to start a search.
-_MAX_STEPS_IN_PYTHON = 1000
+# Up to these sizes, relaxing all arcs over and over takes less time than scipy needs to start.
+_MAX_RELAXED_NODES, _MAX_RELAXED_STEPS = 256, 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +32,9 @@ class Arcs:
         """The number of nodes."""
         return len(self.starts) - 1
 
-    @property
+    @cached_property
     def tails(self) -> Ints:
-        return np.repeat(np.arange(self.size), np.diff(self.starts))
+        return np.arange(self.size).repeat(self.starts[1:] - self.starts[:-1])
 
     @cached_property
     def matrix(self) -> csr_array:
@@ -44,28 +42,32 @@ class Arcs:
 
     def distances(self, sources: Ints) -> Floats:
         """Return the distance from each source (rows) to each node."""
-        if not 0 < len(sources) * len(self.heads) <= _MAX_STEPS_IN_PYTHON:
+        if not self._is_small(len(sources)):
             found: Floats = dijkstra(self.matrix, indices=sources)
             return found
-        return np.array([self.search(source)[0] for source in sources.tolist()])
+        firsts = self.size * np.arange(len(sources))
+        tails, heads = firsts[:, None] + self.tails, (firsts[:, None] + self.heads).ravel()
+        found, before = np.full(len(sources) * self.size, np.inf), b""
+        found[firsts + sources] = 0
+        while before != (before := found.tobytes()):
+            np.minimum.at(found, heads, (found.take(tails) + self.lengths).ravel())
+        return found.reshape(-1, self.size)
 
     def search(self, source: int) -> tuple[Floats, Ints]:
         """Return each node's distance from a source, and the node before it (negative if none)."""
-        if len(self.heads) > _MAX_STEPS_IN_PYTHON:
-            found: tuple[Floats, Ints] = dijkstra(
-                self.matrix, indices=source, return_predecessors=True
-            )
-            return found
-        starts, heads, lengths = self.starts.tolist(), self.heads.tolist(), self.lengths.tolist()
-        distance, before = [inf] * self.size, [-1] * self.size
-        # Of two nodes that are equally near, the later goes first, as in scipy.
-        distance[source], queue = 0.0, [(0.0, -source)]
-        while queue:
-            reached, negated = heappop(queue)
-            if reached > distance[tail := -negated]:
-                continue
-            for arc in range(starts[tail], starts[tail + 1]):
-                if (further := reached + lengths[arc]) < distance[head := heads[arc]]:
-                    distance[head], before[head] = further, tail
-                    heappush(queue, (further, -head))
-        return np.array(distance), np.array(before)
+        if self._is_small(1):
+            distance = self.distances(np.array([source]))[0]
+            near, far = distance.take(self.tails), distance.take(self.heads)
+            is_last = (near + self.lengths == far) & (far < np.inf)
+            # Arcs of no length could lead round in a circle.
+            if not (near == far)[is_last].any():
+                # The nearest node goes before, and of two such the later, as in scipy.
+                order = np.lexsort((-np.arange(self.size), distance))
+                rank = np.full(self.size, self.size)
+                np.minimum.at(rank, self.heads[is_last], order.argsort()[self.tails[is_last]])
+                return distance, np.append(order, -1).take(rank)
+        found: tuple[Floats, Ints] = dijkstra(self.matrix, indices=source, return_predecessors=True)
+        return found
+
+    def _is_small(self, searches: int) -> bool:
+        return self.size <= _MAX_RELAXED_NODES and searches * len(self.heads) <= _MAX_RELAXED_STEPS

@@ -59,7 +59,7 @@ def min_cut(
 ) -> tuple[float, Bools]:
     """Return the `value` and the `source_side` of a maximum flow.
 
-    Method: a small graph is filled along shortest paths, in less time than scipy needs to start.
+    Method: a small graph is filled by Dinic's algorithm, in less time than scipy needs to start.
     """
     if len(a) > _MAX_EDGES_IN_PYTHON:
         return max_flow(size, a, b, capacity, source, sink)[:2]
@@ -68,25 +68,43 @@ def min_cut(
         left[one][other] = left[other][one] = left[one].get(other, 0.0) + amount
     routed = 0.0
     while True:
-        before, queue, noise = {source: source}, [source], _UNROUTED_SHARE * routed
+        hops, queue, noise = {source: 0}, [source], _UNROUTED_SHARE * routed
+        onward: dict[int, list[int]] = {}
         for tail in queue:
+            heads = onward[tail] = []
+            further = hops[tail] + 1
             for head, amount in left[tail].items():
-                if amount > noise and head not in before and head != sink:
-                    before[head] = tail
+                if amount <= noise:
+                    continue
+                if head not in hops and head != sink:
+                    hops[head] = further
                     queue.append(head)
-        if not (last_hops := [node for node in queue if left[node].get(sink, 0) > noise]):
+                if head == sink or hops[head] == further:
+                    heads.append(head)
+        if not any(left[node].get(sink, 0) > noise for node in queue):
             side = np.zeros(size, bool)
             side[queue] = True
             return routed, side
-        for node in last_hops:
-            path = [(node, sink)]
-            while (node := path[-1][0]) != source:
-                path.append((before[node], node))
-            amount = min(left[tail][head] for tail, head in path)
-            routed += amount
-            for tail, head in path:
-                left[tail][head] -= amount
-                left[head][tail] += amount
+        routed += _push(left, onward, source, math.inf)
+
+
+def _push(
+    left: list[dict[int, float]], onward: dict[int, list[int]], tail: int, most: float
+) -> float:
+    """Send up to `most` to the one node that has no `onward`. Arcs that take no more drop out."""
+    own, heads, sent = left[tail], onward[tail], 0.0
+    while heads:
+        head, wanted = heads[-1], most - sent
+        taken = min(wanted, own[head])
+        if head in onward:
+            taken = _push(left, onward, head, taken) if taken > 0 else 0.0
+        own[head] -= taken
+        left[head][tail] += taken
+        if taken >= wanted:
+            return most
+        sent += taken
+        heads.pop()
+    return sent
 
 
 def _reachable(pattern: csr_array, is_open: Bools, source: int) -> Bools:

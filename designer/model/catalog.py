@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
@@ -48,6 +49,8 @@ class Catalog:
 
     def __init__(self, design: Design | None = None) -> None:
         self.design = design
+        self.version = object()
+        """The same in catalogs that share what they resolve."""
         self._user: Entries | None = None
         self._resolved: dict[tuple[Section, str], Entry] = {}
         self._pools: dict[str, tuple[LanePool, ...]] = {}
@@ -130,6 +133,15 @@ class Catalog:
         elif layer != _OWN and (ours := _installed(section, entry_id)) is not None:
             entry = _filled_from(ours, entry)
         return _complete(section, entry_id, entry, here)
+
+
+def catalog_of(design: Design) -> Catalog:
+    """Return a catalog for a design, with what the last resolved if it had the same entries."""
+    # By identity, since entries are equal with their pools in any order.
+    key = id(design.parts), id(design.link_types), id(design.media), id(design.catalog)
+    catalog = copy(remember("catalog", (*key, _user_files()), lambda: Catalog(design)))
+    catalog.design = design
+    return catalog
 
 
 def _stated_specs(entry: Entry) -> dict[str, Any]:
@@ -255,12 +267,18 @@ def built_in_families() -> frozenset[str | None]:
 
 def user_entries() -> Entries:
     """Return the entries in the user's catalog folder."""
+    if not (stamps := _user_files()):
+        return _NO_ENTRIES
+    return remember("user catalog", stamps, lambda: _read_user_files([own for own, _ in stamps]))
+
+
+def _user_files() -> tuple[tuple[Path, int], ...]:
+    """Return the files in the user's catalog folder, each with the time of its last change."""
     folder = user_catalog_folder()
     if not os.path.isdir(folder):  # noqa: PTH112 - Path raises on a folder that may not be read.
-        return _NO_ENTRIES
+        return ()
     paths = sorted(p for p in folder.glob("*") if p.suffix.lower() == ".json" and p.name[0] != ".")
-    stamped = tuple((path, path.lstat().st_mtime_ns) for path in paths)
-    return remember("user catalog", stamped, lambda: _read_user_files(paths))
+    return tuple((path, path.lstat().st_mtime_ns) for path in paths)
 
 
 def _read_user_files(paths: list[Path]) -> Entries:

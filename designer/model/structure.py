@@ -39,6 +39,11 @@ def check_structure(design: Design, catalog: Catalog | None = None) -> Shapes:
     return checker.shapes
 
 
+def is_checked(patch: Patch) -> bool:
+    """Say whether a patch bears on `check_structure`."""
+    return bool(patch.set is not None or patch.add_components or patch.add_links)
+
+
 def selections(shape: BlockIndex, selector: Selector, place: Place = ()) -> list[ComponentRange]:
     """Resolve one end of a wiring rule to the parts that it stands for."""
     found = []
@@ -89,7 +94,8 @@ class _Checker:
             self._add_component(shape, totals, component, (*here, "components", index), chain)
         _check_distinct_paths(shape, block, here)
         for index, patch in enumerate(block.patches):
-            self._check_patch(shape, totals, patch, (*here, "patches", index))
+            if is_checked(patch):
+                self._check_patch(shape, totals, patch, (*here, "patches", index))
         for index, rule in enumerate(block.wiring):
             totals.bundles += self._check_rule(shape, rule, (*here, "wiring", index))
         link_ids: set[str] = set()

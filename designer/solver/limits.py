@@ -1,6 +1,5 @@
 """Refuses a design that opens, but that would take minutes and many gigabytes to solve."""
 
-from functools import partial
 from math import comb, prod
 
 from designer.fabric.expand import expand
@@ -22,14 +21,20 @@ MAX_LISTED_PAIRS = 5_000_000
 
 def expand_to_solve(design: Design) -> Fabric:
     """Expand a design, unless it is too heavy to solve: then the expansion is slow too."""
-    return expand(design, vet=lambda shapes: check_meshes(design, shapes=shapes))
+    return expand(design, vet=_vet_to_solve)
 
 
 def expand_to_list(design: Design) -> Fabric:
     """Expand a design for work that only walks its parts and links, such as the bill."""
-    return expand(
-        design, vet=partial(check_meshes, design, MAX_GPUS, "a listing", MAX_LISTED_PAIRS)
-    )
+    return expand(design, vet=_vet_to_list)
+
+
+def _vet_to_solve(design: Design, shapes: Shapes) -> None:
+    check_meshes(design, shapes=shapes)
+
+
+def _vet_to_list(design: Design, shapes: Shapes) -> None:
+    check_meshes(design, MAX_GPUS, "a listing", MAX_LISTED_PAIRS, shapes)
 
 
 def check_meshes(
