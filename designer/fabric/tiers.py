@@ -17,7 +17,7 @@ from designer.graph.arrays import (
     place_among_like,
 )
 from designer.graph.components import connected_labels, merge_labels
-from designer.graph.hashing import hash_rows
+from designer.graph.hashing import alike_rows, hash_rows
 from designer.graph.subgraphs import Subgraphs
 from designer.model.base import TIERS
 from designer.model.cache import remember
@@ -58,8 +58,6 @@ def find_pieces(fabric: FabricTables, inner: Bundles) -> Subgraphs:
     """
     own, classes = fabric.components, inner.classes
     flags = own.failed, own.spare, own.forwards, own.carries, fabric.passes_through
-    parts = hash_rows(*(column[own.example] for column in (own.part, own.role, *flags)))
-    edges = hash_rows(*replace(classes, spec=np.zeros_like(classes.spec)).columns)
     a, b = inner.a, inner.b
     # A failed part changes values, and leaves these as they are.
     bare = remember(
@@ -69,8 +67,12 @@ def find_pieces(fabric: FabricTables, inner: Bundles) -> Subgraphs:
     )
     if len(bare.shape) < 2:
         return replace(bare)
-    by_node, by_edge = parts.take(own.like), edges.take(inner.like)
-    return bare.split_by(bare.nodes.hash_in_order(by_node), bare.edges.hash_in_order(by_edge))
+    parts = alike_rows(*(column[own.example] for column in (own.part, own.role, *flags)))[0]
+    marks = [bare.nodes.hash_in_order(hash_rows(parts).take(own.like))]
+    if bare.has_copied_edges:
+        edges = alike_rows(*replace(classes, spec=np.zeros_like(classes.spec)).columns)[0]
+        marks.append(bare.edges.hash_in_order(hash_rows(edges).take(inner.like)))
+    return bare.split_by(*marks)
 
 
 def find_tiers(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) -> Tiers:
@@ -98,12 +100,25 @@ def _without_network(
     fabric: FabricTables, inner: Bundles, pieces: Subgraphs, is_host: Bools
 ) -> Tiers:
     """Return the tiers as if there were no network."""
-    gpus, nodes, edges = fabric.gpus, pieces.example_nodes, inner.take(pieces.example_edges)
+    examples = pieces.examples
+    tier = np.where(inner.classes.carries, inner.classes.tier, SCALE_OUT)
+    tier, a, b = tier.take(inner.like.take(examples.edges)), examples.a, examples.b
+    domain = connected_labels(len(examples.nodes), a[tier == SCALE_UP], b[tier == SCALE_UP])
+    island = merge_labels(domain, a[tier == HOST], b[tier == HOST])
+    # Most failures of a cable part nothing.
+    places = pieces.piece, pieces.shape, fabric.components, fabric.netlist.instances.parent
+    key = Content(domain, island, is_host, *places)
+    return remember("units", key, lambda: _spread_units(fabric, pieces, domain, island, is_host))
+
+
+def _spread_units(
+    fabric: FabricTables, pieces: Subgraphs, domain: Ints, island: Ints, is_host: Bools
+) -> Tiers:
+    """Return the tiers of all pieces, from labels of the nodes of one of each shape."""
+    gpus, nodes = fabric.gpus, pieces.examples.nodes
     row = inverse_of(nodes, fabric.size)
     counterpart, units = row.take(pieces.counterparts), []
-    for tier in (SCALE_UP, HOST):
-        chosen = edges.carries & (edges.tier <= tier)
-        own = connected_labels(len(nodes), row[edges.a[chosen]], row[edges.b[chosen]])
+    for own in (domain, island):
         # Count each shape's units from 0, then give each piece its own run of numbers.
         first = first_rows(own)
         shape = pieces.shape[pieces.piece[nodes[first]]]

@@ -11,6 +11,8 @@ from designer.graph.sparse import coo_array, csr_array
 
 # A difference this much smaller than its terms is rounding.
 _ROUNDING = 1e-12
+# Up to here, a product is quicker than sorting a matrix by class.
+_FEW_CLASSES = 16
 
 
 class Demand(Protocol):
@@ -44,6 +46,9 @@ class MatrixDemand:
         return not others.any()
 
     def by_class(self, classes: Ints, count: int) -> tuple[Floats, Floats]:
+        if count <= _FEW_CLASSES:
+            member = (classes[:, None] == np.arange(count)).astype(float)
+            return self.matrix @ member, self.matrix.T @ member
         order = np.argsort(classes, kind="stable")
         starts = np.searchsorted(classes[order], np.arange(count + 1))
         members = order[: starts[-1]]

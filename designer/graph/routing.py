@@ -1,7 +1,7 @@
 """Spreads traffic over all the shortest paths of a graph."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -37,6 +37,8 @@ class _Search:
     """The flat positions at each distance."""
     relaying: list[Ints]
     """Those of them at nodes that relay."""
+    inwards: list[tuple[slice, Floats]] = field(default_factory=list)
+    """What `Router._arcs_inwards` found, if that is a single batch."""
 
     @cached_property
     def per_path(self) -> Floats:
@@ -303,6 +305,16 @@ class Router:
 
     def _add_along_arcs(self, search: _Search, *flows_and_loads: tuple[Floats, Floats]) -> None:
         """Add to each array of loads what its nodes send one hop nearer to the search's start."""
+        for arcs, ahead in self._arcs_inwards(search):
+            for flows, loads in flows_and_loads:
+                sent = flows.take(self._tail[arcs], axis=0)
+                loads[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", sent, ahead)
+
+    def _arcs_inwards(self, search: _Search) -> Iterator[tuple[slice, Floats]]:
+        """Yield batches of arcs, with the weight of the paths onward from each that leads nearer."""
+        if search.inwards:
+            yield from search.inwards
+            return
         hops, relayed = search.hops, search.paths * self._relays[:, None]
         batch = max(1, _GATHERED_AT_ONCE // hops.shape[1])
         for start in range(0, len(self._tail), batch):
@@ -310,7 +322,6 @@ class Router:
             tail, head = self._tail[arcs], self._head[arcs]
             ahead = relayed.take(head, axis=0)
             ahead *= hops.take(tail, axis=0) > hops.take(head, axis=0)
-            for flows, loads in flows_and_loads:
-                loads[arcs] += self._weight[arcs] * np.einsum(
-                    "ij,ij->i", flows.take(tail, axis=0), ahead
-                )
+            if len(self._tail) <= batch:
+                search.inwards.append((arcs, ahead))
+            yield arcs, ahead

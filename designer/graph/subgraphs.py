@@ -16,16 +16,18 @@ class RowsByPiece:
     """Rows of a table, sorted by the piece that holds them and otherwise in the order given."""
 
     def __init__(self, rows: Ints, piece: Ints, pieces: int) -> None:
-        if (piece[1:] < piece[:-1]).any():
+        self._is_in_order = not (piece[1:] < piece[:-1]).any()
+        if not self._is_in_order:
             order = np.argsort(piece, kind="stable")
             rows, piece = rows[order], piece[order]
         self.rows, self.piece = rows, piece
-        self.starts = np.searchsorted(piece, np.arange(pieces + 1, dtype=piece.dtype))
+        self.starts = piece.searchsorted(np.arange(pieces + 1, dtype=piece.dtype))
+        self.sizes = self.starts[1:] - self.starts[:-1]
 
     @cached_property
     def place(self) -> Ints:
         """Each row's position within its piece."""
-        firsts = np.repeat(self.starts[:-1].astype(np.int32), np.diff(self.starts))
+        firsts = self.starts[:-1].astype(np.int32).repeat(self.sizes)
         return np.arange(len(self.rows), dtype=np.int32) - firsts
 
     def of(self, piece: int) -> Ints:
@@ -35,10 +37,12 @@ class RowsByPiece:
         """Return the rows of some pieces, in order."""
         if len(pieces) == 1:
             return self.of(pieces[0])
-        starts = self.starts[pieces]
-        sizes = self.starts[pieces + 1] - starts
-        places = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-        return np.sort(self.rows.take(places), kind="stable")
+        starts, sizes = self.starts[pieces], self.sizes[pieces]
+        if (count := sizes.sum()) == len(self.rows) and self._is_in_order:
+            return self.rows
+        rows = self.rows.take((starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(count))
+        rows.sort(kind="stable")
+        return rows
 
     def hash_pieces(self, columns: Columns) -> Hashes:
         """Return a hash of each piece's rows. Their order counts only if `place` is a column."""
@@ -46,11 +50,11 @@ class RowsByPiece:
 
     def hash_in_order(self, values: Hashes) -> Hashes:
         """Return a hash of the values of each piece's rows in turn, given by row of the table."""
-        weights = hash_rows(np.arange(np.diff(self.starts).max(initial=0))) | np.uint64(1)
+        weights = hash_rows(np.arange(self.sizes.max(initial=0))) | np.uint64(1)
         return self._totals(values.take(self.rows) * weights.take(self.place))
 
     def _totals(self, hashes: Hashes) -> Hashes:
-        sums, has_rows = np.zeros(len(self.starts) - 1, np.uint64), np.diff(self.starts) > 0
+        sums, has_rows = np.zeros(len(self.starts) - 1, np.uint64), self.sizes > 0
         sums[has_rows] = np.add.reduceat(hashes, self.starts[:-1][has_rows])
         return sums
 
@@ -108,8 +112,10 @@ class Subgraphs:
         pieces = cls(piece, place, nodes, edges, a, b, np.zeros(count, np.int64))
         if count < 2:
             return pieces
-        ends = place.take(a).astype(np.int64) << 32 | place.take(b)
-        marks = [np.diff(nodes.starts), edges.hash_in_order(hash_rows(ends, *edge_values))]
+        marks: list[NDArray[Any]] = [nodes.sizes, edges.sizes]
+        if np.count_nonzero(edges.sizes) > 1:
+            ends = place.take(a).astype(np.int64) << 32 | place.take(b)
+            marks.append(edges.hash_in_order(hash_rows(ends, *edge_values)))
         if node_values:
             marks.append(nodes.hash_in_order(hash_rows(*node_values)))
         return pieces.split_by(*marks)
@@ -126,9 +132,15 @@ class Subgraphs:
 
     def split_by_edges(self, *values: NDArray[Any]) -> "Subgraphs":
         """As `split_by`, for values by edge."""
-        if not np.diff(self.edges.starts)[self.example[self.copies > 1]].any():
+        if not self.has_copied_edges:
             return self
         return self.split_by(self.edges.hash_in_order(hash_rows(*values)))
+
+    @property
+    def has_copied_edges(self) -> bool:
+        """Whether two pieces of one shape have edges."""
+        wired = self.shape[self.edges.sizes > 0]
+        return len(wired) > 1 and bool(np.bincount(wired).max() > 1)
 
     @cached_property
     def example(self) -> Ints:
@@ -164,11 +176,13 @@ class Subgraphs:
     @cached_property
     def examples(self) -> Subgraph:
         """The first piece of each shape, as one graph."""
-        return self.subgraph(self.example)
+        return self._subgraph(self.example_nodes, self.example_edges)
 
     def subgraph(self, pieces: Ints) -> Subgraph:
         """Return some pieces as one graph."""
-        nodes, edges = self.nodes.of_all(pieces), self.edges.of_all(pieces)
+        return self._subgraph(self.nodes.of_all(pieces), self.edges.of_all(pieces))
+
+    def _subgraph(self, nodes: Ints, edges: Ints) -> Subgraph:
         place = np.empty(len(self.place), np.int32)
         place[nodes] = np.arange(len(nodes))
         return Subgraph(nodes, edges, *(place.take(end.take(edges)) for end in (self.a, self.b)))

@@ -10,7 +10,7 @@ from designer.graph.arcs import Arcs
 @pytest.mark.parametrize("seed", range(10))
 def test_a_small_search_finds_the_distances_of_scipy_and_paths_of_that_length(seed):
     rng = np.random.default_rng(seed)
-    tails, heads, lengths = *rng.integers(20, size=(2, 50)), rng.integers(4, size=50) / 3
+    tails, heads, lengths = *rng.integers(20, size=(2, 50)), rng.integers(seed % 2, 4, 50) / 3
     arcs, sources = Arcs.of(20, tails, heads, lengths), np.arange(5)
     assert arcs.distances(sources).tolist() == dijkstra(arcs.matrix, indices=sources).tolist()
     distance, before = arcs.search(0)
