@@ -311,7 +311,7 @@ class Router:
                 loads[arcs] += self._weight[arcs] * np.einsum("ij,ij->i", sent, ahead)
 
     def _arcs_inwards(self, search: _Search) -> Iterator[tuple[slice, Floats]]:
-        """Yield batches of arcs, with the weight of the paths onward from each that leads nearer."""
+        """Yield batches of arcs, with the weight of the paths after each that leads nearer."""
         if search.inwards:
             yield from search.inwards
             return

@@ -138,8 +138,9 @@ class Catalog:
 def catalog_of(design: Design) -> Catalog:
     """Return a catalog for a design, with what the last resolved if it had the same entries."""
     # By identity, since entries are equal with their pools in any order.
-    key = id(design.parts), id(design.link_types), id(design.media), id(design.catalog)
-    catalog = copy(remember("catalog", (*key, _user_files()), lambda: Catalog(design)))
+    layers = (getattr(own, section) for own in (design, design.catalog) for section in SECTIONS)
+    entries = tuple((*layer, *map(id, layer.values())) for layer in layers)
+    catalog = copy(remember("catalog", (entries, _user_files()), lambda: Catalog(design)))
     catalog.design = design
     return catalog
 
