@@ -6,6 +6,7 @@ import numpy as np
 
 from designer.fabric.expand import expand
 from designer.fabric.tiers import SCALE_OUT
+from designer.model.base import ROLES
 from designer.model.edits import Drop, Edit, Extend, Put, apply_edit
 from designer.model.wiring import Patch
 
@@ -32,6 +33,12 @@ def random_patch(fabric, rng):
         {"target": name, **state},
         {"target": name, "set": {"forwards": not fabric.components.forwards[part]}},
     ]
+    kind = fabric.part_of(part).kind
+    swaps = [
+        own for own, spec in zip(fabric.part_ids, fabric.parts, strict=True) if spec.kind == kind
+    ]
+    swap = rng.choice([{"part": rng.choice(swaps)}, {"role": rng.choice(ROLES)}])
+    choices.append({"target": name, "set": swap})
     if instance:
         added, inside = f"added{rng.getrandbits(32)}", name.removeprefix(f"{instance}/")
         addition = {

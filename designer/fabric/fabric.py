@@ -87,7 +87,10 @@ class Fabric(FabricTables):
 
     @cached_property
     def timed_pieces(self) -> Subgraphs:
-        """The pieces, with shapes that also tell apart the delays of their edges."""
+        """The pieces, with shapes that also tell apart the delays of their edges.
+
+        As a key they do not stand for the delays: where no shape splits, they are `pieces`.
+        """
         pieces, ns = self.pieces, self.inner_latency_ns
         return remember("timed pieces", Content(pieces, ns), lambda: pieces.split_by_edges(ns))
 

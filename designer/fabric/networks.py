@@ -211,13 +211,13 @@ def find_networks(fabric: Fabric) -> dict[NetworkName, NetworkWiring]:
 
 
 def _find_wiring(fabric: Fabric, name: NetworkName, device: Ints) -> NetworkWiring:
-    examples, outer = fabric.components.example, fabric.graph.outer
+    own, outer = fabric.components, fabric.graph.outer
     edges = outer.take(_mark_classes(fabric, name).take(outer.like))
-    by_class = mark_switches(fabric, examples), mark_arrays(fabric, examples)
-    is_estimate = np.array([own.is_estimate("bandwidth_GBps") for own in fabric.link_types], bool)
+    by_class = mark_switches(fabric, own.example), mark_arrays(fabric, own.example)
+    is_estimate = np.array([t.is_estimate("bandwidth_GBps") for t in fabric.link_types], bool)
     rates = edges.bandwidth_GBps, edges.count, is_estimate.take(edges.runs_as)
     building = instance_buildings(fabric)
-    key = Content(device, *by_class, building, edges.a, edges.b, *rates)
+    key = Content(own, device, *by_class, building, edges.a, edges.b, *rates)
     return remember(f"{name} wiring", key, lambda: _wire(fabric, name, device, edges))
 
 

@@ -7,8 +7,10 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 
+import numpy as np
+
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Content
+from designer.graph.arrays import Content, Floats
 from designer.model.base import SEVERITIES
 from designer.model.cache import remember
 from designer.model.design import Design, Waiver
@@ -78,7 +80,14 @@ def _drawn_key(fabric: Fabric) -> Content:
     specs = fabric.parts, fabric.link_types, fabric.pools
     # Dictionaries are equal in any order, and the order of a placement's lines counts.
     places = floor.box_rack, floor.box_unit, floor.x_m, floor.y_m
-    return Content(fabric.components, patches, *stated, *specs, *places)
+    return Content(fabric.components, patches, *stated, *specs, *places, *_pools_taken(fabric))
+
+
+def _pools_taken(fabric: Fabric) -> list[Floats]:
+    """Sum each declaration's pools. A failed cable is plugged in last, and so may take another."""
+    own = fabric.links.classes
+    cables = own.count * fabric.links.class_sizes
+    return [np.bincount(own.spec, cables * pool) for pool in (own.pool_a, own.pool_b)]
 
 
 def _outcome(

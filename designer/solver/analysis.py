@@ -127,8 +127,13 @@ def _placement_key(fabric: Fabric) -> Hashable:
     return Content(boxes, hall, *places, repr(measured), *media, *_sorted(fabric))
 
 
+def _boxes_key(fabric: Fabric) -> Hashable:
+    # Only a generated design has buildings.
+    return Content(fabric.enclosures.box, fabric.enclosures.is_loose, not fabric.design.template)
+
+
 def _prices_key(fabric: Fabric) -> Hashable:
-    quotes = [block.price_usd for block in fabric.blocks]
+    quotes = [(block.price_usd, block.part_number) for block in fabric.blocks]
     return Content(_specs_key(fabric, _PRICES), quotes, fabric.design.economics)
 
 
@@ -158,7 +163,7 @@ INPUTS: dict[str, Callable[[Fabric], Hashable]] = {
     "graph": _graph_key,
     "delays": _delays_key,
     "placement": _placement_key,
-    "boxes": lambda fabric: Content(fabric.enclosures.box, fabric.enclosures.is_loose),
+    "boxes": _boxes_key,
     "specs": lambda fabric: _specs_key(fabric, _SPECS - _PRICES),
     "timing_specs": lambda fabric: _specs_key(fabric, _TIMING),
     "bandwidth_estimates": _bandwidth_estimates_key,

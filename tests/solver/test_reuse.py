@@ -3,6 +3,7 @@
 import os
 import random
 
+import numpy as np
 import pytest
 
 import designer
@@ -14,8 +15,9 @@ from designer.session import SolverSession
 from designer.solver.analyses import ANALYSES
 from designer.solver.analysis import INPUTS, input_key
 from tests.benchmarks.solves import placed
-from tests.designs import link, servers
+from tests.designs import link, pair, servers
 from tests.random_edits import random_walk
+from tests.solver.test_networks import PARTS, tree
 
 # Each path into the design, with the values that it may be given.
 CHANGES = {
@@ -48,6 +50,7 @@ CHANGES = {
     ("parts", "hub", "stand_in"): (None, "it was not identified"),
     ("parts", "hub", "reduces"): (False, True),
     ("media", "wire", "price_usd"): (200, 900),
+    ("blocks", "server", "part_number"): (None, "S-1"),
     ("blocks", "server", "host"): (True, False),
     ("blocks", "server", "enclosure"): (None, {"cooling": "liquid"}, {"builder_margin_usd": 900}),
     ("price_usd",): (None, 1e6),
@@ -96,11 +99,20 @@ def split():
     return changed(start(), ("patches",), [{"target": "node[0]/nic[*]", "fail": True}])
 
 
+def by_row(result):
+    """Return a result's arrays, with those that are spread over the rows only when read."""
+    names = (name for name in dir(result) if not name.startswith("_"))
+    values = ((name, getattr(result, name)) for name in names)
+    return {name: own.tobytes() for name, own in values if isinstance(own, np.ndarray)}
+
+
 def answer(session, design):
     solution = session.solve(design)
     workloads = solution.results["workloads"] or {}
     estimates = {name: str(e) if isinstance(e, Exception) else e for name, e in workloads.items()}
-    return solution.to_dict(), to_json_data(solution.results | {"workloads": estimates})
+    results = to_json_data(solution.results | {"workloads": estimates})
+    arrays = map(by_row, (solution.power, solution.thermal, solution.cost, solution.bisection))
+    return solution.to_dict(), results, *arrays, [finding.edit for finding in solution.findings]
 
 
 def assert_warm_equals_cold(design, path):
@@ -151,6 +163,59 @@ def test_a_warm_answer_equals_a_cold_one_as_cables_and_parts_come_and_go(name, s
     warm = SolverSession()
     for design in random_walk(WALKED[name](), f"{name} {seed}", steps=8):
         assert answer(warm, design) == answer(SolverSession(), design)
+
+
+def patched(design, *patches):
+    return changed(design, ("patches",), patches)
+
+
+def another_gpu_is_farthest():
+    gpus = [{"id": "gpu", "part": "chip", "count": 3}, {"id": "sw", "part": "hub"}]
+    for lengths_m in ((1, 2, 3), (3, 2, 1)):
+        links = [
+            link(f"gpu[{n}]", "sw", medium="wire", length_m=m) for n, m in enumerate(lengths_m)
+        ]
+        yield design_from_data(pair(components=gpus, links=links))
+
+
+def an_array_takes_the_part_of_another():
+    design = tree(arrays=3, parts={"small": PARTS["array"] | {"capacity_TB": 1}})
+    swaps = [{"target": name, "set": {"part": "small"}} for name in ("array1", "array2")]
+    return patched(design, swaps[0]), patched(design, *swaps)
+
+
+def a_block_takes_a_listed_part_number():
+    design = changed(start(), ("economics", "prices"), {"S-1": {"price_usd": 9000}})
+    return design, changed(design, ("blocks", "server", "part_number"), "S-1")
+
+
+def a_failed_cable_loses_the_fast_port():
+    """It is then plugged in last, after a bundle that is too wide for its own pool."""
+    types = {
+        name: {"tier": "scale-up", "family": "x", "lanes": 1, "bandwidth_GBps": GBps}
+        for name, GBps in (("new", 50), ("old", 25))
+    }
+    parts = {
+        "chip": {"kind": "gpu", "ports": {"new": 4}},
+        "hub": {"kind": "switch", "ports": {"new": 2, "old": 1}},
+    }
+    links = [link("gpu0", "sw", "new", id="first"), link("gpu1", "sw", "old", count=2)]
+    design = design_from_data(pair(parts=parts, link_types=types, links=links))
+    return design, patched(design, {"target": "first#0", "fail": True})
+
+
+@pytest.mark.parametrize(
+    "designs",
+    [
+        another_gpu_is_farthest,
+        an_array_takes_the_part_of_another,
+        a_block_takes_a_listed_part_number,
+        a_failed_cable_loses_the_fast_port,
+    ],
+)
+def test_a_change_that_leaves_most_keys_as_they_were_is_seen(designs):
+    warm, (before, after) = SolverSession(), designs()
+    assert answer(warm, before) != answer(warm, after) == answer(SolverSession(), after)
 
 
 def test_the_changes_reach_every_declared_input():

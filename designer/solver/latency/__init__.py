@@ -60,7 +60,7 @@ def _worst_of_tier(fabric: Fabric, tier: int) -> WorstPath:
     if tier == SCALE_OUT:
         worst = _worst_across_network(fabric)
     else:
-        key = Content(fabric.timed_pieces, _part_delays(fabric))
+        key = Content(fabric.timed_pieces, fabric.inner_latency_ns, _part_delays(fabric))
         worst = remember(f"worst {TIERS[tier]} path", key, lambda: _worst_inside(fabric, tier))
     if worst.edges is None:
         first, second = fabric.component_ids(worst.components)
