@@ -41,6 +41,7 @@ class LinkIds:
     def bundle_id(self, row: int) -> str:
         """Return the id of the bundle that a row is, or was split from."""
         netlist, known = self._netlist, self._netlist.known_ids
+        row = netlist.split_from.get(row, row)
         if (name := known.get(row)) is None:
             name = self._spell(row)
             if row < len((netlist.unpatched_links or netlist.links).a) and len(known) < _IDS_KEPT:

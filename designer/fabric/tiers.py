@@ -87,13 +87,17 @@ def find_tiers(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs) 
         Content(pieces, is_host, fabric.netlist.instances.parent),
         lambda: _without_network(fabric, graph.inner, pieces, is_host),
     )
-    joins = graph.outer_joins
-    if not joins.any():
+    if not len(graph.outer.a) or not (joins := graph.outer_joins).any():
         return apart
-    group, groups = _units(
-        merge_labels(apart.joined, graph.outer.a[joins], graph.outer.b[joins]), fabric.gpus
-    )
-    return replace(apart, group=group, groups=groups)
+    joined, outer = apart.joined, graph.outer
+    a, b = joined.take(outer.a[joins]), joined.take(outer.b[joins])
+    merged = connected_labels(int(joined.max()) + 1, a, b)
+
+    def with_groups() -> Tiers:
+        group, groups = _units(merged.take(joined), fabric.gpus)
+        return replace(apart, group=group, groups=groups)
+
+    return remember("groups", Content(apart, merged), with_groups)
 
 
 def _without_network(

@@ -128,10 +128,7 @@ def find_uplinks(fabric: FabricTables, graph: ForwardingGraph, pieces: Subgraphs
 
 def _find_members(fabric: FabricTables, pieces: Subgraphs, is_cabled: Bools) -> Members:
     """`is_cabled` is by class of components."""
-    first, is_lone = (
-        pieces.nodes.rows.take(pieces.nodes.starts[:-1]),
-        np.diff(pieces.nodes.starts) == 1,
-    )
+    first, is_lone = pieces.nodes.rows.take(pieces.nodes.starts[:-1]), pieces.nodes.sizes == 1
     is_lone &= ~fabric.is_kind("gpu").take(first)
     own = np.flatnonzero(~is_lone | is_cabled.take(fabric.components.like.take(first)))
     return Members(

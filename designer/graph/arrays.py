@@ -37,7 +37,7 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
         np.empty(span, int),
     )
     seen[keys] = True
-    values = np.flatnonzero(seen)
+    values = seen.nonzero()[0]
     position[values] = np.arange(len(values))
     return values, position.take(keys)
 
@@ -80,7 +80,7 @@ def first_rows(labels: Ints, count: int | None = None) -> Ints:
 def numbered_by_first(labels: Ints) -> Ints:
     """Renumber labels 0, 1, 2, ... in the order in which they first appear."""
     values, inverse = distinct(labels)
-    return np.argsort(np.argsort(first_rows(inverse, len(values)))).take(inverse)
+    return first_rows(inverse, len(values)).argsort().argsort().take(inverse)
 
 
 def rows_by_label(labels: Ints, count: int) -> list[Ints]:

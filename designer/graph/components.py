@@ -37,12 +37,12 @@ def _label(size: int, a: Ints, b: Ints) -> Ints:
     while len(a):
         # Hook each root to its lowest neighbour, and then every node to its new root.
         np.minimum.at(root, np.maximum(a, b), np.minimum(a, b, dtype=np.intp))
-        while ((higher := root.take(root)) != root).any():
+        while (higher := root.take(root)).tobytes() != root.tobytes():
             root = higher
         a, b = root.take(a), root.take(b)
         apart = a != b
         a, b = a[apart], b[apart]
-    numbers: Ints = np.cumsum(root == np.arange(size)) - 1
+    numbers: Ints = (root == np.arange(size)).cumsum() - 1
     return numbers.take(root)
 
 

@@ -13,6 +13,8 @@ from designer.graph.sparse import coo_array, csr_array
 _ROUNDING = 1e-12
 # Up to here, a product is quicker than sorting a matrix by class.
 _FEW_CLASSES = 16
+# Up to here, a dense product is quicker than making a sparse one.
+_DENSE_PRODUCTS = 1 << 18
 
 
 class Demand(Protocol):
@@ -83,6 +85,10 @@ class ListedDemand:
     def senders(self) -> int:
         return int(np.count_nonzero(np.bincount(self._sources)))
 
+    @property
+    def least_senders(self) -> int:
+        return self.senders
+
     def between(self, sources: Ints, targets: Ints) -> Floats:
         return np.asarray(self.pairs[sources, targets], float)
 
@@ -126,16 +132,26 @@ class ProductDemand:
     @property
     def least_pairs(self) -> int:
         """No more than the entries of `pairs`, and quick to count."""
+        return int(self._least_targets.sum())
+
+    @property
+    def least_senders(self) -> int:
+        """No more than `senders`, and quick to count."""
+        return int(np.count_nonzero(self._least_targets))
+
+    @cached_property
+    def _least_targets(self) -> Ints:
         sizes, widest = np.diff(self._weights.indptr), np.zeros(self.size, np.int64)
         np.maximum.at(widest, self._weights.indices, np.repeat(sizes, sizes).astype(np.int64))
         spared = 1 if self._spared is None else np.diff(self._spared.indptr).max()
-        return int(np.maximum(widest - max(spared, 1), 0).sum())
+        targets: Ints = np.maximum(widest - max(spared, 1), 0)
+        return targets
 
     @property
     def is_empty(self) -> bool:
         if self._spared is None:
             return bool(np.diff(self._weights.indptr).max() < 2)
-        return not self.senders
+        return not (self.least_senders or self.senders)
 
     @cached_property
     def senders(self) -> int:
@@ -155,12 +171,11 @@ class ProductDemand:
 
     def by_class(self, classes: Ints, count: int) -> tuple[Floats, Floats]:
         own = np.flatnonzero(classes < count)
-        member = csr_array((np.ones(len(own)), (own, classes[own])), (self.size, count))
 
         def products(weights: csr_array) -> tuple[Floats, Floats]:
             """Return the sums by class, and what of them each terminal sends to itself."""
             to_itself = np.bincount(weights.indices, weights.data**2, self.size).astype(float)
-            return (weights.T @ (weights @ member)).toarray(), to_itself[own]
+            return _products_by_class(weights, classes, count), to_itself[own]
 
         sums, to_itself = products(self._weights)
         least = _ROUNDING * sums
@@ -170,3 +185,15 @@ class ProductDemand:
         sums[own, classes[own]] -= to_itself
         sums[sums < least] = 0
         return sums, sums
+
+
+def _products_by_class(weights: csr_array, classes: Ints, count: int) -> Floats:
+    """Return, by terminal and class, the products of its weights with those of the class."""
+    sets, size = weights.shape
+    if max(sets, weights.nnz) * count > _DENSE_PRODUCTS:
+        own = np.flatnonzero(classes < count)
+        member = csr_array((np.ones(len(own)), (own, classes[own])), (size, count))
+        return np.asarray((weights.T @ (weights @ member)).toarray())
+    firsts = np.arange(sets).repeat(np.diff(weights.indptr)) * (count + 1)
+    by_set = np.bincount(firsts + classes.take(weights.indices), weights.data, sets * (count + 1))
+    return np.asarray(weights.T @ by_set.reshape(sets, -1)[:, :count])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
@@ -93,8 +92,10 @@ def _pools_taken(fabric: Fabric) -> list[Floats]:
 def _outcome(
     rule: Rule, design: Design, fabric: Fabric, solution: Solution
 ) -> tuple[list[Finding], list[NotChecked]]:
+    if not RULES.plugins:
+        return _run_rule(rule, design, fabric, solution)
     try:
-        with RULES.blaming(rule.id) if RULES.plugins else nullcontext():
+        with RULES.blaming(rule.id):
             return _run_rule(rule, design, fabric, solution)
     except PluginError as error:
         # Whatever its severity, a rule that did not run has not passed.

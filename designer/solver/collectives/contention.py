@@ -145,6 +145,8 @@ class Contention:
     def is_limited_by_trunks(self, margin: float) -> bool:
         """Whether a link between switches is busier than all the others, by a factor."""
         network, sample = self.network, self.sample
+        if not network.is_trunk.any():
+            return False
         times = np.append(self._run_us, self.inner_us)
         is_trunk = np.append(network.runs.is_trunk, np.zeros(len(sample.rows), bool))
         if len(network.inner_trunks):

@@ -68,11 +68,18 @@ def cycles(
     """
 
     def send_of(node: int) -> Send:
-        return send_round, placement.local_group(node), rails.of(node), volumes[node], form
+        nics = rails.of(node)
+        if form == "loop" or (form == "ring" and nics is None):
+            return send_round, placement.local_group(node), None, shares[node], "loop"
+        return send_round, placement.local_group(node), nics, shares[node], form
 
     rails, volumes = placement.pooled_rails, _by_node(placement, volumes)
-    traits = placement.like, rails.like, volumes
-    return Flows(*route_inside(placement.islands, placement.island, traits, send_of))
+    # Algorithms that differ only in how much they send then share their routes.
+    most = float(volumes.max()) or 1.0
+    shares = volumes / most
+    traits = placement.like, rails.like, shares
+    loads, sent = route_inside(placement.islands, placement.island, traits, send_of)
+    return Flows(loads * most, sent * most)
 
 
 def _by_node(placement: RankPlacement, volumes: Floats) -> Floats:

@@ -30,8 +30,8 @@ class EdgeSample:
         """`pieces` has all with edges, in order; `shape`, their classes as they first appear."""
         self.fabric, self.pieces, self.shape, self._parent = fabric, pieces, shape, parent
         self._example, by_piece = first_rows(shape), fabric.pieces.edges
-        starts = by_piece.starts[pieces[self._example]]
-        sizes = by_piece.starts[pieces[self._example] + 1] - starts
+        first = pieces[self._example]
+        starts, sizes = by_piece.starts[first], by_piece.sizes[first]
         self._starts = np.cumsum(sizes) - sizes
         self._class = np.repeat(np.arange(len(sizes)), sizes)
         self._place = np.arange(len(self._class)) - self._starts[self._class]
@@ -111,7 +111,7 @@ class EdgeSample:
         """Turn values on the sample's inner edges into those on each row of `graph.inner`."""
         by_piece = self.fabric.pieces.edges
         column = np.empty(len(by_piece.rows), np.intp)
-        starts = np.repeat(self._starts[self.shape], np.diff(by_piece.starts)[self.pieces])
+        starts = np.repeat(self._starts[self.shape], by_piece.sizes[self.pieces])
         column[by_piece.rows] = starts + by_piece.place
         return inner.take(column, axis=-1)
 
@@ -139,6 +139,10 @@ class Loads:
         if self.outer is None or other.outer is None:
             return Loads(sample, inner, other.outer if self.outer is None else self.outer)
         return Loads(sample, inner, self.outer + other.outer)
+
+    def __mul__(self, factor: float) -> "Loads":
+        outer = None if self.outer is None else self.outer * factor
+        return Loads(self.sample, self.inner * factor, outer)
 
     def inner_on(self, finer: EdgeSample) -> Floats:
         return self.sample.refine(self.inner, finer)

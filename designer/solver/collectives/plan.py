@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from designer.graph.arrays import Floats
+from designer.graph.arrays import Content, Floats
+from designer.model.cache import remember
 from designer.model.progress import report_progress
 from designer.model.tuning import LinkTuning, PartTuning
 from designer.solver.collectives.algorithm import Algorithm, Schedule
@@ -152,7 +153,8 @@ class CollectivePlan:
 
     @cached_property
     def constants(self) -> dict[str, float]:
-        return values_for(collective_constants(), *self.tunings)
+        key = Content(*self.tunings, [*ALGORITHMS.values()])
+        return remember("constants", key, lambda: values_for(collective_constants(), *self.tunings))
 
     def contention(self, schedule: Schedule) -> Contention:
         """Return the time for which one byte of size keeps each link busy."""
@@ -300,8 +302,7 @@ class CollectivePlan:
             )
         if (quickest := self.quickest_at(size_bytes)) is not self:
             return quickest.project(size_bytes)
-        found = self.contention(self.best_schedule(size_bytes))
-        result = self._describe(size_bytes, self.model, self.curve, found)
+        result = self._describe(size_bytes, self.model, self.curve)
         if self.shortest is None or not self.shortest.candidates:
             return result
         return explain_routes(result, self.context, self.shortest.own_time_us(size_bytes))
@@ -320,21 +321,21 @@ class CollectivePlan:
         return self._describe(size_bytes, model, curve, shared)
 
     def _describe(
-        self, size_bytes: int, model: TimeModel, curve: TimeCurve, causes: Contention
+        self, size_bytes: int, model: TimeModel, curve: TimeCurve, causes: Contention | None = None
     ) -> CollectiveEstimate:
         """Describe the best candidate by a curve: the plan's own, unless other jobs slow it."""
         times = curve.time_us(size_bytes).tolist()
-        order = np.argsort(times, kind="stable").tolist()
+        order = sorted(range(len(times)), key=times.__getitem__)
         best, *others = (
             RunnerUp(self.candidates[i].algorithm.name, self.candidates[i].protocol, times[i])
-            for i in order
+            for i in order[: 1 + _RUNNERS_UP]
         )
         transfer_us, limit, tier = transfer(
             self.constants, size_bytes, model.terms, curve, order[0]
         )
         bound_us = float(self.bounds_us([size_bytes])[0])
         schedule, _, algorithm = self.candidates[order[0]]
-        coverage = self._coverage_with(algorithm)
+        causes, coverage = causes or self.contention(schedule), self._coverage_with(algorithm)
         low, high = coverage.factors(size_bytes)
         algbw_GBps = size_bytes / best.time_us / 1000
         tail_us = unlucky_time_us(model, self.constants, size_bytes, causes.tail_us, order[0])
@@ -358,6 +359,6 @@ class CollectivePlan:
             tail_us=max(best.time_us, tail_us),
             measured=not coverage.beyond(size_bytes),
             groups=len(self.groups.sizes),
-            runners_up=tuple(others[:_RUNNERS_UP]),
+            runners_up=tuple(others),
         )
         return explain(result, self.context, schedule, link, coverage, causes, self.gating)

@@ -1,5 +1,6 @@
 """How sure a projection is: the measured error of systems like it, and where it leaves them."""
 
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass
 
@@ -53,7 +54,7 @@ class Coverage:
     def mean_error(self, size_bytes: float) -> float:
         """Return the error on those runs in a size's band, each publisher left out of its fit."""
         errors = load_resource(*CALIBRATION_FILE)["ranges"][self.kind]["mean_error"]
-        return float(errors[band_of(np.array([size_bytes]))[0]])
+        return float(errors[bisect_right(BAND_STARTS_BYTES, size_bytes) - 1])
 
     def factors(self, sizes_bytes: float | Floats) -> tuple[Floats, Floats]:
         """Return the low and high ends of the range, as multiples of the projected time."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.tiers import SCALE_UP
-from designer.graph.arrays import Floats, Ints, digest
+from designer.graph.arrays import Content, Floats, Ints, digest
 from designer.graph.global_cut import smallest_cut
 from designer.graph.sparse import csr_array
 from designer.model.cache import remember
@@ -58,16 +58,27 @@ def pack_rings(interior: Interior, members: Ints, usable_GBps: Floats) -> Rings:
                 links = _links_of_hops(interior, members[source], members[target], usable_GBps)
             return Rings(source, target, share, elsewhere, links=links)
     distance = interior.distance(members, members)
-    order = _nearest_next(distance) if count <= _MAX_ORDERED else np.arange(count)
-    shares = _mixture(np.stack([order, order[::-1]]), np.array([0.5, 0.5]))
-    if len(a) and 2 < count <= MAX_SEARCHED:
-        is_full_mesh = len(a) == count * (count - 1) // 2 and np.ptp(capacity) == 0 and on_scale_up
-        evenly = (1 - np.eye(count)) / (count - 1)
-        shares = evenly if is_full_mesh else _best_mixture(interior, members, usable_GBps, order)
+    if not (len(a) and 2 < count <= MAX_SEARCHED):
+        if count > _MAX_ORDERED:
+            return _one_ring(distance)
+        # Most failures of a cable leave the distances as they are.
+        return remember("single ring", Content(distance), lambda: _one_ring(distance))
+    if len(a) == count * (count - 1) // 2 and np.ptp(capacity) == 0 and on_scale_up:
+        return _rings_of((1 - np.eye(count)) / (count - 1), distance)
+    start = _nearest_next(distance)
+    return _rings_of(_best_mixture(interior, members, usable_GBps, start), distance)
+
+
+def _one_ring(distance: Floats) -> Rings:
+    order = _nearest_next(distance) if len(distance) <= _MAX_ORDERED else np.arange(len(distance))
+    return _rings_of(_mixture(np.stack([order, order[::-1]]), np.array([0.5, 0.5])), distance)
+
+
+def _rings_of(shares: Floats, distance: Floats) -> Rings:
     source, target = np.nonzero(shares)
     share, layer = shares[source, target], distance[source, target] // LAYER_DISTANCE
     outside, network = (
-        share @ (layer >= at) / count for at in (IslandLayer.PEER, IslandLayer.NETWORK)
+        share @ (layer >= at) / len(shares) for at in (IslandLayer.PEER, IslandLayer.NETWORK)
     )
     return Rings(source, target, share, float(outside), float(network))
 

@@ -1,5 +1,7 @@
 """Which of a box's parts are on cold plates, and the loss in its supplies."""
 
+from functools import partial
+
 import numpy as np
 
 from designer.fabric.fabric import Fabric
@@ -40,7 +42,8 @@ def liquid_choices(fabric: Fabric) -> list[tuple[bool, bool, bool]]:
 
 def supplier(fabric: Fabric) -> Ints:
     """Return the block instance whose stated supplies feed each box, or NONE."""
-    return fabric.enclosures.provider(lambda e: bool(e.supplies or e.supply_efficiency))
+    find = partial(fabric.enclosures.provider, lambda e: bool(e.supplies or e.supply_efficiency))
+    return remember("suppliers", fabric.enclosures, find)
 
 
 def efficiency(fabric: Fabric, supplied_w: Floats) -> Floats:

@@ -249,7 +249,7 @@ class Interior:
             if (built := next(layers, None)) is None:
                 return np.minimum(found, NO_PATH)
             layer, router, _ = built
-            hops = router.hops[rows[:, None], columns]
+            hops = router.hops.take(rows, axis=0).take(columns, axis=1)
             found = np.minimum(found, np.where(hops > 0, layer * LAYER_DISTANCE + hops, np.inf))
         return found
 

@@ -38,10 +38,10 @@ class IslandLayout:
             pieces = replace(pieces, shape=np.arange(len(pieces.shape)))
         elif self.count > 1 and host.any():
             pieces = pieces.split_by_nodes(gpus, host)
-        self.wired = np.flatnonzero(np.diff(pieces.edges.starts))
+        self.wired = np.flatnonzero(pieces.edges.sizes)
         """The pieces that have edges."""
         piece = pieces.piece[first_gpu]
-        is_wired = pieces.edges.starts[piece + 1] > pieces.edges.starts[piece]
+        is_wired = pieces.edges.sizes[piece] > 0
         self.piece = np.where(is_wired, self.wired.searchsorted(piece), len(self.wired))
         """By island: an index of `wired`, or its length for a lone GPU."""
         self.place_in_piece = pieces.place[first_gpu].astype(np.int64)
@@ -227,7 +227,7 @@ def _place_loads(
 ) -> Floats:
     """Put the loads of each island's class on its rows of a table."""
     loads = np.zeros((2, size))
-    for island in np.flatnonzero(links.starts[1:] > links.starts[:-1]).tolist():
+    for island in np.flatnonzero(links.sizes).tolist():
         if (own := found[like[island]]) is not None:
             rows = links.of(island)
             loads[0][rows], loads[1][rows] = own

@@ -187,7 +187,9 @@ class NetworkRouter:
             enough = ports_busy(self.table.capacity_GBps[self.column])
             on_trunks = trunks.with_detours(demand, on_trunks, enough)
         count = len(trunks.a)
-        if rates is None or not (can_balance(1, count) and can_balance(demand.senders, count)):
+        if rates is None or not can_balance(max(1, demand.least_senders), count):
+            return on_trunks
+        if not can_balance(demand.senders, count):
             return on_trunks
         rows, relays = np.arange(count), np.ones(trunks.size, bool)
         delay_ns = self._fabric.edge_latency_ns[self.trunks] + 1
