@@ -50,8 +50,8 @@ def _changed_rows(before: Netlist, after: Netlist) -> Ints:
     is_changed = np.ones(len(new.a), bool)
     is_changed[:rows] = new.state[:rows] != old.state
     is_changed[:rows] |= (new.count[:rows] != old.count) | (new.spec[:rows] != old.spec)
-    is_touched = (after.slots.spec != before.slots.spec) | (after.slots.state != before.slots.state)
-    if is_touched.any():
+    if (slots := after.slots) is not before.slots:
+        is_touched = (slots.spec != before.slots.spec) | (slots.state != before.slots.state)
         is_changed |= is_touched.take(new.a) | is_touched.take(new.b)
     return np.flatnonzero(is_changed)
 
@@ -79,11 +79,11 @@ def class_links(
     like_of_label = np.full(len(labelled.sizes), NONE)
     like_of_label[used] = merged
     sizes = np.bincount(merged, labelled.sizes[used]).astype(np.int64)
-    is_all = sizes.sum() == len(rows.a)
-    left = slice(None) if is_all else (like_of_label != NONE).take(labelled.labels)
-    like, a, b = like_of_label.take(labelled.labels[left]), rows.a[left], rows.b[left]
+    like = like_of_label.take(labelled.labels)
+    left = slice(None) if sizes.sum() == len(rows.a) else like != NONE
+    like, a, b = like[left], rows.a[left], rows.b[left]
     row = np.arange(len(rows.a), dtype=np.int32)[left]
-    if not np.array_equal(components.slot, np.arange(netlist.shape.slots, dtype=np.int32)):
+    if len(components.slot) < netlist.shape.slots or not components.is_in_slot_order:
         at_slot = inverse_of(components.slot, netlist.shape.slots)
         a, b = at_slot.take(a), at_slot.take(b)
     example = row.searchsorted(first[first_rows(merged)].astype(np.int32))

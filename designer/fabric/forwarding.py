@@ -142,7 +142,9 @@ class ForwardingGraph(Bundles):
     @cached_property
     def outer(self) -> Bundles:
         """The rows `outer_edges`, with the classes of the whole graph."""
-        return self.take(self.is_outer)
+        # They are read as indices many times over, and numpy would widen them each time.
+        a, b, like = (own[self.is_outer].astype(np.intp) for own in (self.a, self.b, self.like))
+        return Bundles(a, b, like, self.classes)
 
     @cached_property
     def inward_GBps(self) -> Floats:

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.fabric.netlist import Netlist
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Content, Ints
 from designer.model.block_index import join_path
+from designer.model.cache import remember
 
 _CABLE = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
 _REPEAT = re.compile(r"(.+)~([1-9][0-9]{0,8})", re.DOTALL)
@@ -158,11 +159,11 @@ class LinkIds:
 
     def _spans_near(self, a: int, b: int) -> list[slice]:
         """Return spans that hold all rows that start at either slot. A block's rows lie close."""
-        if len(starts := self._netlist.links.a) < 8 * _SPAN:
+        starts = (self._netlist.unpatched_links or self._netlist.links).a
+        if len(starts) < 8 * _SPAN:
             return [slice(0, None)]
         if self._ranges is None:
-            spans = starts[: len(starts) // _SPAN * _SPAN].reshape(-1, _SPAN)
-            self._ranges = spans.min(axis=1), spans.max(axis=1)
+            self._ranges = remember("spans of links", Content(starts), lambda: _ranges(starts))
         low, high = self._ranges
         near = np.flatnonzero((low <= a) & (a <= high) | (low <= b) & (b <= high)) * _SPAN
         return [*(slice(at, at + _SPAN) for at in near.tolist()), slice(len(low) * _SPAN, None)]
@@ -171,6 +172,12 @@ class LinkIds:
         keys = _keys(self._netlist.links.a, self._netlist.links.b)
         order = np.argsort(keys, kind="stable")
         return keys[order], order
+
+
+def _ranges(starts: Ints) -> tuple[Ints, Ints]:
+    """Return the least and the greatest slot in each whole span."""
+    spans = starts[: len(starts) // _SPAN * _SPAN].reshape(-1, _SPAN)
+    return spans.min(axis=1), spans.max(axis=1)
 
 
 def _keys(a: Ints, b: Ints) -> Ints:

@@ -21,8 +21,6 @@ def patched(unpatched: Netlist, patches: tuple[Patch, ...]) -> Netlist:
     if patches:
         netlist.specs = unpatched.specs.copy()
         netlist.unpatched_links, netlist.split_from = unpatched.links, {}
-        netlist.slots = unpatched.slots.with_own("spec", "state")
-        netlist.instances = unpatched.instances.with_own("state")
         apply_patches(netlist, patches)
     return netlist
 
@@ -48,7 +46,7 @@ def apply_patches(netlist: Netlist, patches: tuple[Patch, ...]) -> None:
                     path=origin.path,
                 )
             )
-    if netlist.instances.state.any():
+    if patcher.has_own_parts and netlist.instances.state.any():
         slots = netlist.slots
         np.maximum(slots.state, netlist.instances.state[slots.instance], out=slots.state)
 
@@ -65,7 +63,7 @@ class _Patcher:
     def __init__(self, netlist: Netlist, new_links: int) -> None:
         """Give the netlist links of its own, with room for as many more as patches can add."""
         self._netlist, size = netlist, len(netlist.links.a)
-        self._ids = LinkIds(netlist)
+        self._ids, self.has_own_parts = LinkIds(netlist), False
         room = np.zeros(new_links, np.int8)
         self._roomy = LinkRows(*(np.concatenate([c, room]) for c in netlist.links.columns()))
         self._keep(size)
@@ -79,9 +77,17 @@ class _Patcher:
             return self._patch_link(patch)
         if selection.size == 0:
             return "finds no such component"
+        self._copy_parts()
         if selection.inner is None:
             return self._patch_parts(patch, selection.slots())
         return self._patch_instances(patch, selection, origin)
+
+    def _copy_parts(self) -> None:
+        """Until a patch names a part or a block, those tables are shared with the unpatched."""
+        if not self.has_own_parts:
+            netlist, self.has_own_parts = self._netlist, True
+            netlist.slots = netlist.slots.with_own("spec", "state")
+            netlist.instances = netlist.instances.with_own("state")
 
     def _patch_parts(self, patch: Patch, slots: Ints) -> str | None:
         rows, specs, changes = self._netlist.slots, self._netlist.specs, _changes(patch)

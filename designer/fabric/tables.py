@@ -100,6 +100,10 @@ class Components:
         """The first component of each class."""
         return first_rows(self.like)
 
+    @cached_property
+    def is_in_slot_order(self) -> bool:
+        return bool((self.slot[1:] > self.slot[:-1]).all())
+
     @property
     def columns(self) -> list[NDArray[Any]]:
         return [getattr(self, column.name) for column in fields(self)]

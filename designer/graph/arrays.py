@@ -133,22 +133,19 @@ class Content:
 
     def __init__(self, *parts: object) -> None:
         self._parts = parts
-        self._hash = hash(tuple([part.shape for part in parts if isinstance(part, np.ndarray)]))
+        self._hash = hash(tuple([part.shape for part in parts if type(part) is np.ndarray]))
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Content)
-            and len(self._parts) == len(other._parts)
-            and all(map(_same, self._parts, other._parts))
-        )
+        if not isinstance(other, Content) or len(self._parts) != len(other._parts):
+            return False
+        pairs = zip(self._parts, other._parts, strict=False)
+        return all(one is own or _same(one, own) for one, own in pairs)
 
 
 def _same(one: object, other: object) -> bool:
-    if one is other:
-        return True
     if not isinstance(one, np.ndarray) or not isinstance(other, np.ndarray):
         return type(one) is type(other) and one == other
     if one.dtype != other.dtype or one.shape != other.shape:

@@ -92,8 +92,6 @@ def _pools_taken(fabric: Fabric) -> list[Floats]:
 def _outcome(
     rule: Rule, design: Design, fabric: Fabric, solution: Solution
 ) -> tuple[list[Finding], list[NotChecked]]:
-    if not RULES.plugins:
-        return _run_rule(rule, design, fabric, solution)
     try:
         with RULES.blaming(rule.id):
             return _run_rule(rule, design, fabric, solution)
