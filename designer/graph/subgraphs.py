@@ -40,7 +40,8 @@ class RowsByPiece:
         starts, sizes = self.starts[pieces], self.sizes[pieces]
         if (count := sizes.sum()) == len(self.rows) and self._is_in_order:
             return self.rows
-        rows = self.rows.take((starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(count))
+        places = (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(count)
+        rows: Ints = self.rows.take(places)
         rows.sort(kind="stable")
         return rows
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from designer.graph import demands
 from designer.graph.demands import ListedDemand, MatrixDemand, ProductDemand
 
 SIZE = 9
@@ -32,7 +33,11 @@ def products_between_nodes(pick):
 
 @pytest.mark.parametrize("form", [listed, products, products_between_nodes])
 @pytest.mark.parametrize("seed", range(5))
-def test_a_demand_answers_as_its_matrix_does_and_keeps_its_zeros(form, seed):
+@pytest.mark.parametrize("is_small", [True, False])
+def test_a_demand_answers_as_its_matrix_does_and_keeps_its_zeros(form, seed, is_small, monkeypatch):
+    if not is_small:
+        monkeypatch.setattr(demands, "_FEW_CLASSES", 0)
+        monkeypatch.setattr(demands, "_DENSE_PRODUCTS", 0)
     pick = np.random.default_rng(seed)
     demand, matrix = form(pick)
     np.fill_diagonal(matrix, 0)
@@ -49,4 +54,4 @@ def test_a_demand_answers_as_its_matrix_does_and_keeps_its_zeros(form, seed):
     counts = demand.pairs.nnz - 1, demand.pairs.nnz
     assert list(map(demand.has_more_pairs_than, counts)) == [True, False]
     assert demand.is_empty == (not matrix.any())
-    assert demand.senders == matrix.any(axis=1).sum()
+    assert demand.least_senders <= demand.senders == matrix.any(axis=1).sum()

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from designer.model.catalog import Catalog, user_catalog_folder
+from designer.model.cache import caching
+from designer.model.catalog import Catalog, catalog_of, user_catalog_folder
+from designer.model.edits import Edit, Put, apply_edit
 from designer.model.errors import InputError
 from designer.model.snapshot import outdated_entries, with_updated_catalog
 from designer.model.storage import design_from_data, design_from_text, design_to_text
@@ -26,6 +28,18 @@ def test_lookup_goes_own_then_saved_then_user_then_built_in():
     assert power_w({}) == 3
     assert power_w(saved) == 2
     assert power_w(saved | {"parts": {"h100-sxm": {"like": "h100-sxm", "power_w": 1}}}) == 1
+
+
+def test_entries_are_resolved_again_only_if_the_design_or_the_folder_changes_them():
+    design = design_from_data(ONE_GPU | {"parts": {"mine": {"like": "h100-sxm"}}})
+    renamed = apply_edit(design, Edit("Rename", (Put(("name",), "Other"),)))
+    cooler = apply_edit(design, Edit("Cool", (Put(("parts", "mine", "power_w"), 5),)))
+    with caching():
+        assert catalog_of(design).part("mine") is catalog_of(renamed).part("mine")
+        assert catalog_of(renamed).design is renamed
+        put_in_user_folder({"h100-sxm": {"like": "h100-sxm", "power_w": 3}})
+        assert catalog_of(design).part("mine").power_w == 3
+        assert catalog_of(cooler).part("mine").power_w == 5
 
 
 def test_like_keeps_the_rest_and_a_stated_figure_is_no_estimate():

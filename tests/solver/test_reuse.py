@@ -8,7 +8,8 @@ import pytest
 
 import designer
 from designer.fabric.expand import expand
-from designer.model.edits import Edit, Put, apply_edit
+from designer.model.edits import Edit, Put, apply_edit, apply_unchecked
+from designer.model.errors import InputError
 from designer.model.results import to_json_data
 from designer.model.storage import design_from_data
 from designer.session import SolverSession
@@ -216,6 +217,14 @@ def a_failed_cable_loses_the_fast_port():
 def test_a_change_that_leaves_most_keys_as_they_were_is_seen(designs):
     warm, (before, after) = SolverSession(), designs()
     assert answer(warm, before) != answer(warm, after) == answer(SolverSession(), after)
+
+
+def test_a_session_checks_again_what_a_patch_sets():
+    session, design = SolverSession(), start()
+    session.solve(design, fail="trunk")
+    patch = {"target": "trunk", "set": {"type": "no-such-type"}}
+    with pytest.raises(InputError, match=r"patches\[0\]\.set\.type"):
+        session.solve(apply_unchecked(design, [Put(("patches",), [patch])]))
 
 
 def test_the_changes_reach_every_declared_input():
