@@ -7,8 +7,8 @@ import numpy as np
 from designer.fabric.bundles import LinkClasses, Links
 from designer.fabric.negotiation import Pools, best_pools, fill_pools, settle
 from designer.fabric.netlist import FAILED, NONE, REMOVED, WORKING, Netlist
-from designer.fabric.tables import Components, inverse_of
-from designer.graph.arrays import Ints, first_rows, joint_labels
+from designer.fabric.tables import Components
+from designer.graph.arrays import Ints, first_rows, inverse_of, joint_labels
 from designer.model.base import TIERS
 from designer.model.parts import LinkType
 

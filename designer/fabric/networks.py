@@ -9,9 +9,8 @@ from designer.fabric.bundles import Bundles
 from designer.fabric.fabric import Fabric
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import instance_buildings
-from designer.fabric.tables import inverse_of
 from designer.fabric.tiers import HOST, SCALE_OUT
-from designer.graph.arrays import Bools, Content, Floats, Ints, distinct, first_rows
+from designer.graph.arrays import Bools, Content, Floats, Ints, distinct, first_rows, inverse_of
 from designer.graph.components import connected_labels, merge_labels
 from designer.model.base import KINDS, NETWORKS, ROLE_NETWORKS, NetworkName
 from designer.model.cache import remember

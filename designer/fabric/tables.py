@@ -17,6 +17,7 @@ from designer.graph.arrays import (
     Floats,
     Ints,
     first_rows,
+    inverse_of,
     joint_labels,
     rows_touching,
 )
@@ -359,10 +360,3 @@ class FabricTables:
 
 def _present(rows: Ints) -> Ints:
     return np.compress(rows != NONE, rows)
-
-
-def inverse_of(places: Ints, size: int) -> Ints:
-    """Return which row is at each place, or NONE."""
-    inverse = np.full(size, NONE, np.int32)
-    inverse[places] = np.arange(len(places), dtype=np.int32)
-    return inverse

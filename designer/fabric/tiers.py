@@ -7,12 +7,13 @@ import numpy as np
 from designer.fabric.bundles import Bundles
 from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
-from designer.fabric.tables import FabricTables, inverse_of
+from designer.fabric.tables import FabricTables
 from designer.graph.arrays import (
     Bools,
     Content,
     Ints,
     first_rows,
+    inverse_of,
     numbered_by_first,
     place_among_like,
 )

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from designer.fabric.forwarding import ForwardingGraph
-from designer.fabric.tables import FabricTables, inverse_of
+from designer.fabric.tables import FabricTables
 from designer.fabric.tiers import SCALE_OUT
-from designer.graph.arrays import Bools, Content, Floats, Ints
+from designer.graph.arrays import Bools, Content, Floats, Ints, inverse_of
 from designer.graph.hashing import alike_rows, factors_for, hash_rows
 from designer.graph.subgraphs import Subgraph, Subgraphs
 from designer.model.cache import remember

@@ -24,6 +24,13 @@ def concatenate_rows(pieces: Iterable[Ints]) -> Ints:
     return np.concatenate([np.empty(0, np.int64), *pieces])
 
 
+def concatenate_ranges(starts: Ints, sizes: Ints) -> Ints:
+    """Return so many consecutive numbers from each start in turn."""
+    numbers: Ints = (starts - sizes.cumsum() + sizes).repeat(sizes)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
 def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """Return the sorted distinct non-negative keys, and each key's position among them."""
     span = int(keys.max(initial=0)) + 1
@@ -75,6 +82,13 @@ def first_rows(labels: Ints, count: int | None = None) -> Ints:
         np.minimum.at(first, own, np.arange(start, start + len(own)))
         start, stop = stop, stop + min(stop, 1 << 16) + 4 * len(first)
     return first
+
+
+def inverse_of(places: Ints, size: int) -> Ints:
+    """Return which row is at each place, or -1."""
+    inverse = np.full(size, -1, np.int32)
+    inverse[places] = np.arange(len(places), dtype=np.int32)
+    return inverse
 
 
 def numbered_by_first(labels: Ints) -> Ints:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designer.graph.arrays import Bools, Ints, first_rows
-from designer.graph.hashing import Columns, Hashes, alike_rows, hash_rows
+from designer.graph.arrays import Bools, Ints, concatenate_ranges, first_rows
+from designer.graph.hashing import Columns, Hashes, alike_rows, factors_for, hash_rows
 
 
 class RowsByPiece:
@@ -38,10 +38,9 @@ class RowsByPiece:
         if len(pieces) == 1:
             return self.of(pieces[0])
         starts, sizes = self.starts[pieces], self.sizes[pieces]
-        if (count := sizes.sum()) == len(self.rows) and self._is_in_order:
+        if sizes.sum() == len(self.rows) and self._is_in_order:
             return self.rows
-        places = (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(count)
-        rows: Ints = self.rows.take(places)
+        rows: Ints = self.rows.take(concatenate_ranges(starts, sizes))
         rows.sort(kind="stable")
         return rows
 
@@ -51,8 +50,7 @@ class RowsByPiece:
 
     def hash_in_order(self, values: Hashes) -> Hashes:
         """Return a hash of the values of each piece's rows in turn, given by row of the table."""
-        weights = hash_rows(np.arange(self.sizes.max(initial=0))) | np.uint64(1)
-        return self._totals(values.take(self.rows) * weights.take(self.place))
+        return self._totals(values.take(self.rows) * factors_for(self.place))
 
     def _totals(self, hashes: Hashes) -> Hashes:
         sums, has_rows = np.zeros(len(self.starts) - 1, np.uint64), self.sizes > 0

@@ -9,7 +9,7 @@ from itertools import chain, islice
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Content, Floats
+from designer.graph.arrays import Content, Ints
 from designer.model.base import SEVERITIES
 from designer.model.cache import remember
 from designer.model.design import Design, Waiver
@@ -82,11 +82,11 @@ def _drawn_key(fabric: Fabric) -> Content:
     return Content(fabric.components, patches, *stated, *specs, *places, *_pools_taken(fabric))
 
 
-def _pools_taken(fabric: Fabric) -> list[Floats]:
+def _pools_taken(fabric: Fabric) -> list[Ints]:
     """Sum each declaration's pools. A failed cable is plugged in last, and so may take another."""
     own = fabric.links.classes
     cables = own.count * fabric.links.class_sizes
-    return [np.bincount(own.spec, cables * pool) for pool in (own.pool_a, own.pool_b)]
+    return [np.bincount(own.spec, cables * pool).astype(int) for pool in (own.pool_a, own.pool_b)]
 
 
 def _outcome(

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.netlist import NONE
-from designer.fabric.tables import FabricTables, inverse_of
-from designer.graph.arrays import Bools, Content, Floats, Ints, first_rows, joint_labels
+from designer.fabric.tables import FabricTables
+from designer.graph.arrays import Bools, Content, Floats, Ints, first_rows, inverse_of, joint_labels
 from designer.model.block_index import PREMISES, BlockIndex, Member
 from designer.model.cache import remember
 from designer.model.design import Scope

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from designer.fabric.netlist import NONE
 from designer.fabric.physical.enclosures import Enclosures, block_uses
 from designer.fabric.tables import FabricTables
-from designer.graph.arrays import Bools, Content, Floats, Ints, runs_by_label
-from designer.graph.hashing import Hashes, alike_rows, hash_rows
+from designer.graph.arrays import Bools, Content, Floats, Ints, concatenate_ranges, runs_by_label
+from designer.graph.hashing import Hashes, alike_rows, factors_for, hash_rows
 from designer.graph.spreading import Compact
 from designer.model.cache import remember
 
@@ -86,7 +86,7 @@ class BoxContents:
         shift = self._starts.astype(np.int32)
         shift[order] -= before - np.repeat(before[bounds[:-1]], np.diff(bounds))
         self._rank = np.arange(fabric.size, dtype=np.int32) - np.repeat(shift, self._lengths)
-        self._marks = (hash_rows(np.arange(self._rank.max(initial=0) + 1)) | 1).take(self._rank)
+        self._marks = factors_for(self._rank)
         # Places go by slot, so that two boxes which lack different parts differ.
         first_slots = np.zeros(len(enclosures.is_frame), np.int64)
         for uses in block_uses(fabric, fabric.netlist.specs.scopes):
@@ -120,8 +120,7 @@ class BoxContents:
         own = np.flatnonzero(boxes.take(like) == self._stretch_box)
         own = own[np.argsort(like[own], kind="stable")]
         lengths = self._lengths[own]
-        components = np.repeat(self._starts[own] + lengths - np.cumsum(lengths), lengths)
-        components += np.arange(len(components))
+        components = concatenate_ranges(self._starts[own], lengths)
         owner = np.repeat(like[own], lengths)
         return BoxSample(self._box, self._rank, box_like, boxes, components, owner)
 

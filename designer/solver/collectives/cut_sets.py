@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.fabric.tables import inverse_of
 from designer.fabric.tiers import HOST, SCALE_UP
-from designer.graph.arrays import Bools, Floats, Ints, first_rows, numbered_by_first
+from designer.graph.arrays import Bools, Floats, Ints, first_rows, inverse_of, numbered_by_first
 from designer.graph.components import connected_labels
 from designer.graph.subgraphs import Subgraphs
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from designer.graph.arrays import Content, Ints, distinct, numbered_by_first
-from designer.graph.hashing import alike_rows, hash_rows
+from designer.graph.hashing import alike_rows, factors_for
 from designer.model.cache import remember
 from designer.solver.collectives.ranks import Groups
 from designer.solver.collectives.routes.islands import IslandLayout
@@ -33,7 +33,7 @@ class Nodes:
         self.membership = np.zeros(len(first), np.int64)
         """Equal for nodes whose members have the same places in their islands."""
         if len(first) > 1:
-            marks = hash_rows(np.arange(place.max() + 1)).take(self._places)
+            marks = factors_for(self._places)
             self.membership = alike_rows(np.add.reduceat(marks, self._starts))[0]
 
     def members(self, node: int) -> Ints:

@@ -10,9 +10,8 @@ import numpy as np
 from designer.fabric.fabric import Fabric
 from designer.fabric.forwarding import ForwardingGraph
 from designer.fabric.netlist import NONE
-from designer.fabric.tables import inverse_of
 from designer.graph.arcs import Arcs
-from designer.graph.arrays import Bools, Floats, Ints
+from designer.graph.arrays import Bools, Floats, Ints, inverse_of
 from designer.graph.hashing import Hashes, hash_rows
 from designer.graph.sparse import dijkstra
 from designer.graph.subgraphs import Subgraph
