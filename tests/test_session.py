@@ -128,7 +128,8 @@ def test_two_sessions_in_two_threads_do_not_meet():
     with caching(), ThreadPoolExecutor(2) as pool:
         (first, ours), (second, theirs) = pool.map(solve, designs)
     assert [first, second] == [designer.solve(design) for design in designs]
-    assert ours and theirs and not set(map(id, ours)) & set(map(id, theirs))
+    shared = set(map(id, ours)) & set(map(id, theirs))
+    assert ours and theirs and shared <= set(map(id, (None, (), True, False)))
 
 
 def test_a_session_gives_what_solve_gives():

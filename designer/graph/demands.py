@@ -17,7 +17,7 @@ _FEW_CLASSES = 16
 _DENSE_PRODUCTS = 1 << 18
 
 
-class Demand(Protocol):
+class FlowDemand(Protocol):
     """Traffic between terminals. None of it goes from a terminal to itself."""
 
     def between(self, sources: Ints, targets: Ints) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from designer.graph.arrays import Bools, Floats, Ints, distinct
 from designer.graph.components import connected_labels
-from designer.graph.demands import Demand, MatrixDemand
+from designer.graph.demands import FlowDemand, MatrixDemand
 from designer.graph.hashing import hash_neighbours
 from designer.graph.matrices import capacity_matrix
 from designer.graph.sparse import csr_array
@@ -118,7 +118,7 @@ class Router:
         joined: Bools = piece[:, None] == piece
         return joined
 
-    def route(self, demand: Demand | Floats) -> Floats:
+    def route(self, demand: FlowDemand | Floats) -> Floats:
         """Return the loads of a demand, or of a terminals-by-terminals one with a zero diagonal."""
         demand = MatrixDemand(demand) if isinstance(demand, np.ndarray) else demand
         neighbours, sources, targets, shares = self._neighbours
@@ -272,7 +272,7 @@ class Router:
         reached = np.repeat(np.arange(size) * width, np.diff(sparse.indptr)) + sparse.indices
         return reached, sparse.data
 
-    def _per_path(self, search: _Search, demand: Demand) -> Floats:
+    def _per_path(self, search: _Search, demand: FlowDemand) -> Floats:
         """Return each node's demand towards each class, and from it, over its paths' weight."""
         column, width = self._class - search.classes[0], len(search.classes)
         column[(column < 0) | (column > width)] = width
@@ -281,7 +281,7 @@ class Router:
         divided *= search.per_path
         return divided
 
-    def _add_loads(self, search: _Search, demand: Demand, onward: Floats, last: Floats) -> None:
+    def _add_loads(self, search: _Search, demand: FlowDemand, onward: Floats, last: Floats) -> None:
         """Add every hop but the last towards these classes, and the last hop away from them.
 
         A path is as likely in one direction as in the other, so a flow's last hop is the first

@@ -102,7 +102,7 @@ class Choice(NamedTuple):
     """See `overfull_ends`."""
 
 
-class Chooser:
+class MediaChooser:
     """Takes links in classes, each of one kind and length."""
 
     def __init__(

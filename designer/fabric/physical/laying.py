@@ -10,7 +10,7 @@ from designer.fabric.netlist import NONE
 from designer.fabric.physical.boards import Boards
 from designer.fabric.physical.cable_runs import CableRuns, RunClasses
 from designer.fabric.physical.channels import LinkEnds
-from designer.fabric.physical.choosing import Chooser, Ladders, find_ladders
+from designer.fabric.physical.choosing import Ladders, MediaChooser, find_ladders
 from designer.fabric.physical.enclosures import Enclosures
 from designer.fabric.physical.floor import Floor
 from designer.fabric.physical.leads import find_leads
@@ -147,7 +147,7 @@ class _Layer:
         return remember("runs", key, lambda: self._runs(planned, plan))
 
     def _runs(self, planned: Sorting, plan: _Plan) -> CableRuns:
-        chooser = Chooser(
+        chooser = MediaChooser(
             self._fabric, self._sockets, planned, plan.ladders, plan.kind, plan.signal_m
         )
         sorting, former, builds, build, modules, (end, odd) = chooser.choose()

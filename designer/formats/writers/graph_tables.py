@@ -23,7 +23,7 @@ Attributes = dict[str, str | int | float | bool]
 NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class Column(NamedTuple):
+class AttributeColumn(NamedTuple):
     """Some attributes of every row. Rows that have the same share one entry of `values`."""
 
     values: list[Attributes]
@@ -36,7 +36,7 @@ class GraphTables:
 
     about: Attributes
     node_ids: list[str]
-    node_columns: tuple[Column, ...]
+    node_columns: tuple[AttributeColumn, ...]
     a: Ints
     b: Ints
     bundle_ids: list[str]
@@ -44,7 +44,7 @@ class GraphTables:
     link: Ints
     number: Ints
     """Within its bundle."""
-    edge_columns: tuple[Column, ...]
+    edge_columns: tuple[AttributeColumn, ...]
 
     def edge_ids(self, edges: Ints) -> list[str]:
         cables = zip(self.link[edges].tolist(), self.number[edges].tolist(), strict=True)
@@ -71,7 +71,7 @@ def tabulate(fabric: Fabric) -> GraphTables:
 
 
 def cells_of(
-    columns: tuple[Column, ...], spell: Callable[[Attributes], T]
+    columns: tuple[AttributeColumn, ...], spell: Callable[[Attributes], T]
 ) -> Callable[[Ints], Iterator[tuple[T, ...]]]:
     """Return what gives the cells of some rows. Each distinct cell is spelt once."""
     spelt = [np.fromiter(map(spell, own.values), object) for own in columns]
@@ -83,10 +83,10 @@ def cells_of(
     return cells
 
 
-def _column(labels: Ints, read: Callable[[int], Attributes]) -> Column:
+def _column(labels: Ints, read: Callable[[int], Attributes]) -> AttributeColumn:
     """Read the first row that has each label."""
     _, firsts, which = np.unique(labels, return_index=True, return_inverse=True)
-    return Column(list(map(read, firsts.tolist())), which)
+    return AttributeColumn(list(map(read, firsts.tolist())), which)
 
 
 def _stated(**facts: str | int | float | bool | None) -> Attributes:
@@ -114,7 +114,7 @@ def _about(fabric: Fabric) -> Attributes:
     return _stated(name=design.name, host=is_host, hostname=design.hostname, catalog=catalog)
 
 
-def _node_columns(fabric: Fabric) -> tuple[Column, ...]:
+def _node_columns(fabric: Fabric) -> tuple[AttributeColumn, ...]:
     components, hosts, names = fabric.components, fabric.tiers.host_instance, hostnames(fabric)
 
     def what(row: int) -> Attributes:
@@ -140,7 +140,7 @@ def _node_columns(fabric: Fabric) -> tuple[Column, ...]:
     return _column(alike, what), _column(hosts, where), _column(alike, state)
 
 
-def _link_column(fabric: Fabric, cables: SingleCables) -> Column:
+def _link_column(fabric: Fabric, cables: SingleCables) -> AttributeColumn:
     links, failed = fabric.links, fabric.components.failed
     is_cut = links.failed & ~failed[links.a] & ~failed[links.b]
 
@@ -159,10 +159,12 @@ def _link_column(fabric: Fabric, cables: SingleCables) -> Column:
     rate = np.unique(links.bandwidth_GBps, return_inverse=True)[1]
     alike = joint_labels(links.spec, links.tier, links.lanes, rate, is_cut.astype(np.int8))
     values, which = _column(alike, read)
-    return Column(values, which[cables.link])
+    return AttributeColumn(values, which[cables.link])
 
 
-def _port_columns(fabric: Fabric, cables: SingleCables, node_ids: list[str]) -> Iterator[Column]:
+def _port_columns(
+    fabric: Fabric, cables: SingleCables, node_ids: list[str]
+) -> Iterator[AttributeColumn]:
     links, specs = fabric.links, fabric.netlist.specs.links
     has_ports = np.array([bool(spec.__dict__.get("ports")) for spec in specs], bool)[links.spec]
     has_ports |= links.tier == SCALE_OUT
@@ -176,4 +178,4 @@ def _port_columns(fabric: Fabric, cables: SingleCables, node_ids: list[str]) -> 
         which = np.zeros(len(cables.link), np.int32)
         which[plugged] = [numbers.setdefault(text, len(numbers) + 1) for text in texts]
         values: list[Attributes] = [{key: text} for text in numbers]
-        yield Column([{}, *values], which)
+        yield AttributeColumn([{}, *values], which)

@@ -10,8 +10,8 @@ from designer.fabric.fabric import Fabric
 from designer.formats.writers.exported import Exported, LongText
 from designer.formats.writers.graph_tables import (
     NOT_IN_XML,
+    AttributeColumn,
     Attributes,
-    Column,
     GraphTables,
     cells_of,
     tabulate,
@@ -65,7 +65,7 @@ def _by_ends(tables: GraphTables) -> Ints:
     return np.lexsort((first[pair], low))
 
 
-def _by_first_use(columns: tuple[Column, ...], rows: Ints) -> list[Attributes]:
+def _by_first_use(columns: tuple[AttributeColumn, ...], rows: Ints) -> list[Attributes]:
     uses: list[tuple[int, Attributes]] = []
     for values, which in columns:
         first = np.full(len(values), len(rows))

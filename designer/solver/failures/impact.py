@@ -1,5 +1,6 @@
 """What a set of failures takes from a design."""
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -93,7 +94,7 @@ class FailureAnalyzer:
         self._traffic = _seen_by_traffic(self._whole, self._usable)
         self.healthy = remember(
             "healthy state",
-            (fabric, with_collectives),
+            (weakref.ref(fabric), with_collectives),
             lambda: self._state(self._whole, self._usable),
         )
 

@@ -234,7 +234,7 @@ def test_an_edit_redoes_only_what_it_changes(monkeypatch):
     design, calls = placed(cluster(64)), Counter()
     stages = [
         (ways, "_sort"),
-        (choosing.Chooser, "choose"),
+        (choosing.MediaChooser, "choose"),
         (link_power, "_with_ends"),
         (thermal, "warm"),
     ]

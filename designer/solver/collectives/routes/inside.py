@@ -86,7 +86,7 @@ class IslandGraph(NamedTuple):
     port_usable_GBps: Floats
 
 
-class Specs(NamedTuple):
+class IslandSpecs(NamedTuple):
     """What an island's `part` and `type` index, and the settings that change routes."""
 
     parts: tuple[Part, ...]
@@ -94,7 +94,9 @@ class Specs(NamedTuple):
     traffic: Traffic
 
 
-def find_interior(graph: IslandGraph, specs: Specs, balances: bool, mark: bytes) -> "Interior":
+def find_interior(
+    graph: IslandGraph, specs: IslandSpecs, balances: bool, mark: bytes
+) -> "Interior":
     """Return an island's interior: that of an earlier design, if it and its mark were the same."""
     if len(graph.kind) > _MAX_SHARED_TERMINALS:
         return Interior(graph, specs, balances)
@@ -109,7 +111,7 @@ class Interior:
     own ports. A demand is a matrix over terminals, and its loads are over its links.
     """
 
-    def __init__(self, graph: IslandGraph, specs: Specs, balances: bool) -> None:
+    def __init__(self, graph: IslandGraph, specs: IslandSpecs, balances: bool) -> None:
         self.graph, self.specs, self._balances = graph, specs, balances
         self.kind, self.a, self.b, self.tier = graph.kind, graph.a, graph.b, graph.tier
         self.gpus = int(np.count_nonzero(self.kind == _GPU))

@@ -14,7 +14,12 @@ from designer.graph.subgraphs import RowsByPiece, Subgraphs
 from designer.model.base import KINDS
 from designer.model.cache import remember
 from designer.solver.collectives.loads import EdgeSample, Loads
-from designer.solver.collectives.routes.inside import Interior, IslandGraph, Specs, find_interior
+from designer.solver.collectives.routes.inside import (
+    Interior,
+    IslandGraph,
+    IslandSpecs,
+    find_interior,
+)
 from designer.solver.collectives.routes.network import NetworkRouter
 
 
@@ -156,7 +161,7 @@ class Islands:
         """Return the routes inside the islands of one shape."""
         if shape not in self._interiors:
             island, fabric = int(self._example[shape]), self.fabric
-            specs = Specs(fabric.parts, fabric.link_types, fabric.design.traffic)
+            specs = IslandSpecs(fabric.parts, fabric.link_types, fabric.design.traffic)
             inputs = self._graph_of(island), specs, self._balances
             mark = b"".join(own[island].tobytes() for own in self._marks)
             self._interiors[shape] = (
