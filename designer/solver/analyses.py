@@ -48,7 +48,7 @@ _NETWORKS = ("wiring", "timing_specs", "boxes")
 _COLLECTIVES = (*_LATENCY, "traffic")
 
 _BUILT_IN = (
-    Analysis("counts", count, ("graph", "wiring"), order=10),
+    Analysis("counts", count, ("graph", "wiring", "specs"), order=10),
     Analysis("power", solve_power, _POWER, order=20),
     Analysis("thermal", solve_thermal, ("site",), uses=("power",), order=30),
     Analysis("cost", solve_cost, ("prices", "name"), uses=("power",), order=40),

@@ -96,7 +96,7 @@ def _wiring_key(fabric: Fabric) -> Hashable:
 
 def _graph_key(fabric: Fabric) -> Hashable:
     names = fabric.part_ids, fabric.link_type_ids
-    return Content(*names, fabric.graph_key, fabric.components.part, fabric.tiers.host)
+    return Content(*names, fabric.graph_key, *fabric.components.columns, fabric.tiers.host)
 
 
 def _delays_key(fabric: Fabric) -> Hashable:

@@ -190,6 +190,10 @@ def a_block_takes_a_listed_part_number():
     return design, changed(design, ("blocks", "server", "part_number"), "S-1")
 
 
+def a_chip_becomes_a_box():
+    return start(), changed(start(), ("parts", "hub", "rack_units"), 1)
+
+
 def a_failed_cable_loses_the_fast_port():
     """It is then plugged in last, after a bundle that is too wide for its own pool."""
     types = {
@@ -211,6 +215,7 @@ def a_failed_cable_loses_the_fast_port():
         another_gpu_is_farthest,
         an_array_takes_the_part_of_another,
         a_block_takes_a_listed_part_number,
+        a_chip_becomes_a_box,
         a_failed_cable_loses_the_fast_port,
     ],
 )
@@ -245,7 +250,7 @@ def test_the_changes_reach_every_declared_input():
         (("economics", "years"), 2, "cost"),
         (("traffic", "pxn"), False, "collectives"),
         (("site", "pue"), 2, "power thermal cost"),
-        (("parts", "chip", "power_w"), 1, "gpu_totals power thermal cost signal_margin"),
+        (("parts", "chip", "power_w"), 1, "counts gpu_totals power thermal cost signal_margin"),
         (("budgets", "max_power_w"), 1, ""),
         (("layout", "positions", "leaf[0]"), (8, 8), ""),
         (
