@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
@@ -114,14 +114,9 @@ class Registry(Mapping[str, ItemT], Generic[ItemT]):
         """Return the plugin that an item came from; None for a built-in one."""
         return next((plugin for plugin in self.plugins if name in plugin.adds), None)
 
-    def blaming(
-        self, name: str, expected: tuple[type[Exception], ...] = ()
-    ) -> AbstractContextManager[None]:
-        """Run an item's code. What a plugin's raises, unless `expected`, is a PluginError."""
-        return self._blaming(name, expected) if self.plugins else nullcontext()
-
     @contextmanager
-    def _blaming(self, name: str, expected: tuple[type[Exception], ...]) -> Iterator[None]:
+    def blaming(self, name: str, expected: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+        """Run an item's code. What a plugin's raises, unless `expected`, is a PluginError."""
         try:
             yield
         except expected:

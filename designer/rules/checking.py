@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
@@ -93,7 +94,7 @@ def _outcome(
     rule: Rule, design: Design, fabric: Fabric, solution: Solution
 ) -> tuple[list[Finding], list[NotChecked]]:
     try:
-        with RULES.blaming(rule.id):
+        with RULES.blaming(rule.id) if RULES.plugins else nullcontext():
             return _run_rule(rule, design, fabric, solution)
     except PluginError as error:
         # Whatever its severity, a rule that did not run has not passed.
