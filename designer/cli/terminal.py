@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from designer.cli.console import Line, note, print_json, printable, show, styled
 from designer.present.document import Block, Heading, Paragraph, Table
@@ -20,7 +20,7 @@ _GAP = 3
 # Words are wrapped to this width before any column is left out. The first column holds names,
 # which are copied whole, so it may take half of the line.
 _WRAPPED = 18
-# If the line is too long even so, they are wrapped further.
+# If the line is too long even so, they are wrapped further, and then left out.
 _NARROWEST = 6
 
 
@@ -121,6 +121,12 @@ def _fit(source: Table, natural: list[int]) -> dict[int, int]:
     ]
     shown = source.columns_within(widths, room)
     words = [n for n in shown if n not in numeric]
+    least = [w if n in numeric else min(w, _GAP + _NARROWEST) for n, w in enumerate(widths)]
+    filled = {n for row in source.text_rows for n, text in enumerate(row) if text}
+    for n in sorted(words, key=lambda n: (n in filled, -n))[:-1]:
+        if sum(least[m] for m in shown) > room:
+            shown.remove(n)
+            words.remove(n)
     for _ in range(sum(widths[n] for n in shown) - room if words else 0):
         widest = max(words, key=widths.__getitem__)
         widths[widest] -= widths[widest] > _GAP + _NARROWEST
@@ -131,6 +137,9 @@ def _fit(source: Table, natural: list[int]) -> dict[int, int]:
 
 
 def _wrap(text: str, width: int) -> str:
-    if all(len(line) <= width for line in text.split("\n")):
+    if all(cell_len(line) <= width for line in text.split("\n")):
         return text
-    return textwrap.fill(text, width or 1, break_on_hyphens=False)
+    # textwrap counts characters, and a Chinese one is two cells wide.
+    per_line = width * len(text) // max(cell_len(text), len(text))
+    lines = textwrap.wrap(text, per_line or 1, break_on_hyphens=False)
+    return "\n".join(piece for line in lines for piece in chop_cells(line, max(width, 2)))
