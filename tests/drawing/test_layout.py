@@ -167,3 +167,12 @@ def test_a_shuffled_torus_of_three_dimensions_is_a_lattice_with_a_colour_for_eac
     for step in set(steps):
         runs = np.abs(scene.centres[wires.a] - scene.centres[wires.b])[steps == step]
         assert len(np.unique(runs, axis=0)) == 1
+
+
+def test_failing_one_cable_of_a_bundle_moves_no_box():
+    design = designer.load("cluster", nodes=64)
+    fabric = expand(design)
+    trunk = int(np.flatnonzero(fabric.links.tier == fabric.links.tier.max())[-20])
+    assert fabric.links.count[trunk] > 1
+    damaged = expand(designer.edit(design).fail(fabric.cable_ids(trunk)[0]).design)
+    assert np.array_equal(scene_of(damaged).centres, scene_of(fabric).centres)

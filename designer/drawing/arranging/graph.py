@@ -35,7 +35,9 @@ class LayoutGraph:
     @cached_property
     def matrix(self) -> csr_array:
         ends = np.concatenate([self.a, self.b]), np.concatenate([self.b, self.a])
-        return coo_array((np.ones(2 * len(self.a)), ends), shape=(self.size,) * 2).tocsr()
+        joined = coo_array((np.ones(2 * len(self.a)), ends), shape=(self.size,) * 2).tocsr()
+        joined.data[:] = 1  # A failed cable is a second wire, and must not pull its boxes about.
+        return joined
 
     @cached_property
     def rank(self) -> Ints:
