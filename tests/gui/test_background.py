@@ -3,10 +3,10 @@
 import threading
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QKeySequence
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 import designer
 from designer.drawing import opening
@@ -86,7 +86,7 @@ def user(qtbot, window, monkeypatch, tmp_path):
     user = User(qtbot, window, monkeypatch, tmp_path / "board.json")
     yield user
     assert user.threads and threading.main_thread() not in user.threads
-    assert QApplication.overrideCursor() is None
+    qtbot.waitUntil(lambda: QApplication.overrideCursor() is None)
 
 
 def test_edits_undo_and_save_during_an_expansion_are_made_after_it_in_order(user):
@@ -174,6 +174,46 @@ def test_results_that_arrive_during_an_expansion_are_not_taken_for_the_new_desig
     user.press("Del")
     qtbot.waitUntil(lambda: not any(solve._pool.workers.values()))
     assert heard == [(True, None)]
+
+
+def test_the_status_bar_says_that_the_window_is_busy_until_it_has_caught_up(qtbot, user):
+    working = user.window.status.working
+    user.click("g1")
+    user.meanwhile(lambda: qtbot.waitUntil(working.isVisible))
+    user.press("Del")
+    qtbot.waitUntil(working.isHidden)
+
+
+def test_a_file_dropped_during_an_expansion_opens_after_it(qtbot, user, tmp_path):
+    def drop():
+        dropped = QMimeData()
+        dropped.setUrls([QUrl.fromLocalFile(str(tmp_path / "other.json"))])
+        how = Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier
+        user.window.dropEvent(QDropEvent(QPointF(), *how))
+        assert len(user.window.pages) == 1
+
+    designer.save(user.document.design, tmp_path / "other.json")
+    user.click("g1")
+    user.meanwhile(drop)
+    user.press("Del")
+    qtbot.waitUntil(lambda: user.window.document.title == "other.json")
+    assert "g1" not in user.parts
+
+
+def test_a_key_that_follows_the_closing_of_a_dialog_reaches_the_window(qtbot, user, monkeypatch):
+    def close_and_save():
+        QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_Escape)
+        QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
+
+    monkeypatch.setattr(background, "_FOCUS_PATIENCE_S", 60)
+    dialog = QDialog(user.window)
+    dialog.finished.connect(lambda: QTimer.singleShot(30, user.window.activateWindow))
+    dialog.show()
+    qtbot.waitUntil(dialog.isActiveWindow)
+    user.meanwhile(close_and_save)
+    user.document.apply(Edit("Rename", (Put(("name",), "Other"),)))
+    qtbot.waitUntil(lambda: not user.document.is_dirty)
+    assert read_design(user.path).name == "Other"
 
 
 def test_a_small_design_never_leaves_the_windows_thread(qtbot, monkeypatch):

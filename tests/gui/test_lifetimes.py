@@ -3,12 +3,14 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QLabel
 from shiboken6 import Shiboken
 
 import designer
+from designer.gui import collector
 from designer.gui.shell import registry
 from designer.gui.widgets.building import clear_layout, holder, row
 from tests.benchmarks.monkey import run_seed
@@ -72,3 +74,17 @@ def test_garbage_is_collected_in_the_thread_of_the_window(qtbot, window):
 
 def test_the_window_survives_a_monkey():
     assert run_seed(seed=0, steps=200, rounds=1) == 0
+
+
+def test_a_closed_tab_is_collected_at_the_next_lull_and_not_before(window, monkeypatch):
+    window.open_design(designer.load("ring"), unsaved=False)
+    window.close_page(window.page)
+    worked_s, full = [0.0], []
+    monkeypatch.setattr(collector, "time", SimpleNamespace(thread_time=lambda: worked_s[0]))
+    monkeypatch.setattr(gc, "get_count", lambda: (0, 0, 0))
+    monkeypatch.setattr(gc, "collect", lambda: full.append(worked_s[0]))
+    for busy_s in [0.05] * 30 + [0.0] * 30:
+        assert not (full and busy_s)
+        worked_s[0] += busy_s
+        window.collector.timeout.emit()
+    assert len(full) == 1

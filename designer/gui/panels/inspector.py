@@ -388,3 +388,4 @@ class InspectorPanel(DocumentPanel):
         self.page = page
         self._pages.addWidget(page)
         page.show()
+        give_way()

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QTableView
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QPainter, QStandardItemModel
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from designer.drawing.palette import text_on
 from designer.gui.document import Document
@@ -37,13 +37,10 @@ _NOTES = {
     "GBps": "One-way copy bandwidth from row to column.",
     "latency_ns": "Hardware only, at zero load.",
 }
-# Plain numbers, since `data` is called for every role of every cell that is painted.
-_DISPLAY, _ALIGNMENT = _Role.DisplayRole.value, _Role.TextAlignmentRole.value
-_FILL, _INK, _TIP = _Role.BackgroundRole.value, _Role.ForegroundRole.value, _Role.ToolTipRole.value
 
 
-class _MatrixModel(QAbstractTableModel):
-    """A column for each GPU, then one for copies from the host."""
+class _MatrixModel(QStandardItemModel):
+    """A column for each GPU, then one for copies from the host. Only the headings are items."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,46 +55,37 @@ class _MatrixModel(QAbstractTableModel):
             values = getattr(matrix, key)[~np.eye(len(matrix.ids), dtype=bool)]
             values = values[np.isfinite(values) & (values > 0)]
             self._span = (values.min(), values.max()) if len(values) else (0.0, 1.0)
+        ids = matrix.ids if matrix else ()
+        columns = [*map(str, range(len(ids))), *["Host"] * (key == "GBps" and bool(ids))]
+        with QSignalBlocker(self):  # The reset tells the view once.
+            self.setRowCount(len(ids))
+            self.setColumnCount(len(columns))
+            self.setVerticalHeaderLabels([f"{number}  {own}" for number, own in enumerate(ids)])
+            self.setHorizontalHeaderLabels(columns)
         self.endResetModel()
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.matrix.ids) if self.matrix else 0
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return self.rowCount() + (self._key == "GBps" and self.matrix is not None)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if role != _DISPLAY or self.matrix is None:
-            return None
-        if orientation == Qt.Orientation.Vertical:
-            return f"{section}  {self.matrix.ids[section]}"
-        return str(section) if section < self.rowCount() else "Host"
-
     def data(self, index: Index, role: int = 0) -> Any:
-        if role not in (_DISPLAY, _ALIGNMENT, _FILL, _INK, _TIP):
-            return None
         matrix, a, b = self.matrix, index.row(), index.column()
-        if role == _ALIGNMENT:
-            return Qt.AlignmentFlag.AlignCenter
-        if matrix is None or a == b:
-            return None
-        if b == len(matrix.ids):
-            return self._text(matrix.host_GBps[a]) if role == _DISPLAY else None
-        path_class = matrix.path_class[a][b]
-        if not path_class:
-            return MISSING if role == _DISPLAY else None
-        if role == _DISPLAY:
-            value = getattr(matrix, self._key)[a][b]
-            return value if self._key == "path_class" else self._text(value)
-        if role in (_FILL, _INK):
-            fill = self._fill(matrix, a, b)
-            return QColor(fill if role == _FILL else text_on(fill))
-        if role == _TIP:
+        if role == _Role.DisplayRole:
+            return self.cell(a, b)[0] or None
+        if role == _Role.ToolTipRole and matrix is not None and self.cell(a, b)[1]:
             rate = quantities.bandwidth(matrix.GBps[a, b], estimated=True)
             delay = quantities.latency(matrix.latency_ns[a, b], estimated=True)
             pair = f"{matrix.ids[a]} to {matrix.ids[b]}"
-            return plain_tooltip(f"{pair}\n{path_class}, {rate}, {delay}")
+            return plain_tooltip(f"{pair}\n{matrix.path_class[a][b]}, {rate}, {delay}")
         return None
+
+    def cell(self, a: int, b: int) -> tuple[str, str | None]:
+        """Return a cell's text, and its fill if it is of a path between two GPUs."""
+        matrix = self.matrix
+        if matrix is None or a == b:
+            return "", None
+        if b == len(matrix.ids):
+            return self._text(matrix.host_GBps[a]), None
+        if not matrix.path_class[a][b]:
+            return MISSING, None
+        value = getattr(matrix, self._key)[a][b]
+        return value if self._key == "path_class" else self._text(value), self._fill(matrix, a, b)
 
     def _text(self, value: float) -> str:
         return str(quantities.number(value, True, error=quantities.quantity_of(self._key).error))
@@ -115,12 +103,31 @@ class _MatrixModel(QAbstractTableModel):
         )
 
 
+class _Cell(QStyledItemDelegate):
+    """Paints a cell in one call, where Qt's own would ask the model for each of seven roles."""
+
+    def __init__(self, model: _MatrixModel) -> None:
+        super().__init__(model)
+        self._model = model
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        (text, fill), area = self._model.cell(index.row(), index.column()), option.rect
+        if option.state & QStyle.StateFlag.State_Selected:
+            fill = current_theme().selected
+        if fill:
+            painter.fillRect(area, QColor(fill))
+        painter.setPen(QColor(text_on(fill) if fill else current_theme().text))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+
+
 class MatrixView(DocumentPanel):
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.fabric_changed)
         self.model = _MatrixModel()
         self.table = QTableView()
         self.table.setModel(self.model)
+        self.table.setItemDelegate(_Cell(self.model))
+        self.table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.table.horizontalHeader().setDefaultSectionSize(64)
         self.table.verticalHeader().setDefaultSectionSize(26)

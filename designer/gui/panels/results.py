@@ -1,5 +1,6 @@
 """The headline metrics against their budgets, the last edit and the baseline."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
@@ -9,8 +10,9 @@ from designer.gui.panels.base import DocumentPanel
 from designer.gui.panels.metric_card import MetricCard
 from designer.gui.widgets.building import column, holder, link_button, row, scrolling, single_shot
 from designer.gui.widgets.labels import ElidedLabel, label, restyle
+from designer.gui.work.background import in_steps
 from designer.metrics.budgets import judge_budgets
-from designer.metrics.metric import METRICS
+from designer.metrics.metric import METRICS, Metric
 from designer.model.base import Tier
 from designer.present.solution import largest_group_text
 
@@ -25,22 +27,28 @@ class ResultsPanel(DocumentPanel):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document, document.results.changed, document.view.overlay_changed)
-        metrics = (metric for metric in METRICS.values() if metric.is_headline or metric.budget)
-        self.rows = {metric.name: MetricCard(metric) for metric in metrics}
-        for card in self.rows.values():
-            card.clicked.connect(partial(self._show_cause, card))
+        self.rows: dict[str, MetricCard] = {}
         self.largest_group = label(role="warning", wrap=True)
         self.largest_group.setMargin(10)
         self._baseline = ElidedLabel(role="muted")
         self.pin_button = link_button("", self._pin_or_clear)
         self._footer = row(self._baseline, None, self.pin_button)
         self._footer.setContentsMargins(10, 0, 6, 0)
-        content = column(*self.rows.values(), self.largest_group, self._footer, None, spacing=0)
-        self.area = scrolling(holder(content))
+        self._cards = column(self.largest_group, self._footer, None, spacing=0)
+        self.area = scrolling(holder(self._cards))
         self.setLayout(column(self.area))
+        # Last, and no more than are needed: Qt styles every widget again under each new parent.
+        self._add_cards(metric for metric in METRICS.values() if metric.is_headline)
         self.setFocusProxy(next(iter(self.rows.values())))
         self._grace = single_shot(self, _STALE_AFTER_MS, self.refresh_soon, is_urgent=True)
         document.fabric_changed.connect(self._grace.start)
+
+    def _add_cards(self, metrics: Iterable[Metric]) -> None:
+        for metric in (metric for metric in metrics if metric.name not in self.rows):
+            card = self.rows[metric.name] = MetricCard(metric)
+            card.clicked.connect(partial(self._show_cause, card))
+            self.rows = {name: self.rows[name] for name in METRICS if name in self.rows}
+            self._cards.insertWidget(list(self.rows).index(metric.name), card)
 
     def refresh(self) -> None:
         design, view, results = self.document.design, self.document.view, self.document.results
@@ -50,6 +58,8 @@ class ResultsPanel(DocumentPanel):
         # While a solve runs, the last whole solution is the one from before the edit.
         earlier = solution if results.is_stale else results.previous_solution
         judged = judge_budgets(design.budgets, solution) if solution else []
+        with in_steps(None):  # A refresh between two steps would make the same card.
+            self._add_cards(verdict.metric for verdict in judged)
         for card in self.rows.values():
             metric = card.shown
             fresh = results.fresh(metric.analysis)

@@ -9,6 +9,7 @@ from designer.gui.shell.page import DesignPage
 from designer.gui.theme import set_icon
 from designer.gui.widgets.building import holder, link_button, row
 from designer.gui.widgets.labels import label
+from designer.gui.work.background import busy_changed
 from designer.present.findings import verdict_mark, verdict_text
 from designer.present.solution import counts_text
 
@@ -23,14 +24,16 @@ class StatusBar(QStatusBar):
         self._page: DesignPage | None = None
         self._progress = row()
         self._boxes: dict[DesignPage, QWidget] = {}
+        self.working = label("Busy…", "muted")
         self.counts = label(role="muted")
         self.resume_button = link_button("Results are stale: solve again", self._solve_again)
         self.verdict = link_button("", show_findings)
         self.verdict.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.verdict.setProperty("role", "")
-        self.addPermanentWidget(
-            holder(row(self._progress, self.resume_button, self.counts, self.verdict, spacing=12))
-        )
+        shown = (self.working, self._progress, self.resume_button, self.counts, self.verdict)
+        self.addPermanentWidget(holder(row(*shown, spacing=12)))
+        self.working.hide()
+        busy_changed().connect(self.working.setVisible)
         self.setMinimumHeight(self.resume_button.sizeHint().height() + 2)
 
     def add(self, page: DesignPage) -> None:

@@ -34,7 +34,7 @@ from designer.gui.widgets.building import column, holder
 from designer.gui.widgets.commands import Actions, Menu
 from designer.gui.widgets.labels import restyle
 from designer.gui.widgets.messages import APPLICATION_NAME, NoticeBar
-from designer.gui.work.background import forget_derived, give_way, in_steps
+from designer.gui.work.background import forget_derived, give_way, in_steps, in_turn
 from designer.installed import installed_plugins
 from designer.model.design import Design
 
@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self, table: "Sequence[Menu[MainWindow]]") -> None:
         super().__init__()
-        Collector(self)
+        self.collector = Collector(self)
         self.follow_theme_setting()
         QApplication.styleHints().colorSchemeChanged.connect(self.follow_theme_setting)
         self.pages: list[DesignPage] = []
@@ -220,6 +220,7 @@ class MainWindow(QMainWindow):
             self.workspace.pages.removeWidget(page)
             page.discard()
         forget_derived()
+        self.collector.is_much_dropped = True
 
     def reopen_tabs(self) -> None:
         if faults := self.tab_keeper.reopen():
@@ -260,9 +261,9 @@ class MainWindow(QMainWindow):
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         event.acceptProposedAction()
         if paths:
-            self.files.open_sources(paths)
+            in_turn(self, partial(self.files.open_sources, paths))
         else:
-            self.open_text(event.mimeData().text())
+            in_turn(self, partial(self.open_text, event.mimeData().text()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Paste):

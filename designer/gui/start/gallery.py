@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
-from PySide6.QtCore import QRect, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QFontMetrics,
@@ -15,6 +15,8 @@ from PySide6.QtGui import (
     QPainter,
     QPainterPath,
     QPen,
+    QPixmap,
+    QPixmapCache,
     QResizeEvent,
     QShowEvent,
 )
@@ -97,22 +99,31 @@ class _Card(QStyledItemDelegate):
         if isinstance(template, str):
             self._paint_heading(painter, card.adjusted(2, 0, 0, _GAP_PX), template)
             return
+        is_lit = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
+        edge, ratio = theme.accent if is_lit else theme.border, painter.device().devicePixelRatioF()
+        has_picture = template.name in self._gallery.pictures
+        key = str((template.name, has_picture, theme.name, edge, card.size().toTuple(), ratio))
+        if not QPixmapCache.find(key, pixmap := QPixmap()):
+            pixmap = QPixmap(card.size() * ratio)
+            pixmap.setDevicePixelRatio(ratio)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as own:
+                self._paint_card(own, QRect(QPoint(), card.size()), template, edge)
+            QPixmapCache.insert(key, pixmap)
+        painter.drawPixmap(card.topLeft(), pixmap)
+
+    def _paint_card(self, painter: QPainter, card: QRect, template: Template, edge: str) -> None:
         outline = QPainterPath()
         outline.addRoundedRect(QRectF(card).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
-        painter.save()
         painter.setRenderHints(
             QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
         )
-        painter.fillPath(outline, QColor(theme.surface))
+        painter.fillPath(outline, QColor(current_theme().surface))
         painter.setClipPath(outline)
-        self._paint_picture(
-            painter, QRect(card.topLeft(), QSize(card.width(), _PICTURE_HEIGHT_PX)), template
-        )
+        self._paint_picture(painter, QRect(0, 0, card.width(), _PICTURE_HEIGHT_PX), template)
         self._paint_text(painter, card.adjusted(10, _PICTURE_HEIGHT_PX + 7, -10, -6), template)
         painter.setClipping(False)
-        is_lit = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
-        painter.strokePath(outline, QPen(QColor(theme.accent if is_lit else theme.border)))
-        painter.restore()
+        painter.strokePath(outline, QPen(QColor(edge)))
 
     def _paint_heading(self, painter: QPainter, area: QRect, heading: str) -> None:
         font = self._gallery.font()

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QSinglePointEvent, QWindow
 from PySide6.QtWidgets import QApplication
 from shiboken6 import delete, isValid
@@ -37,7 +37,9 @@ STEERS = "steers"
 # The window's thread waits this long for the interpreter after each call into Qt or numpy.
 _SWITCH_INTERVAL_S = 0.0002
 _STEP_S = 0.004
-_BUSY_CURSOR_MS = 150
+_BUSY_AFTER_MS = 150
+# The system takes a moment to move the keyboard's focus when a dialog opens or closes.
+_FOCUS_PATIENCE_S, _FOCUS_RETRY_MS = 0.5, 5
 _Type = QEvent.Type
 _HELD = {
     *(_Type.KeyPress, _Type.KeyRelease, _Type.ShortcutOverride, _Type.Wheel, _Type.NativeGesture),
@@ -78,10 +80,13 @@ def wait_for(work: Callable[[], ResultT]) -> ResultT:
 
 
 @contextmanager
-def in_steps(fabric: Fabric) -> Iterator[None]:
-    """Have `give_way` break up the building of a large design's widgets, which no thread can do."""
+def in_steps(fabric: Fabric | None) -> Iterator[None]:
+    """Have `give_way` break up the building of a large design's widgets, which no thread can do.
+
+    With no fabric, nothing is broken up.
+    """
     turns = _turns()
-    was_in_steps, turns.is_in_steps = turns.is_in_steps, is_large(fabric)
+    was_in_steps, turns.is_in_steps = turns.is_in_steps, fabric is not None and is_large(fabric)
     try:
         give_way()
         yield
@@ -98,6 +103,11 @@ def give_way() -> None:
 
 def is_waiting() -> bool:
     return _turns().is_waiting
+
+
+def busy_changed() -> SignalInstance:
+    """Return the signal that says whether the user has been kept waiting for a noticeable time."""
+    return _turns().busy_changed
 
 
 def in_turn(owner: QObject, call: Callable[[], object]) -> None:
@@ -131,22 +141,21 @@ def forget_derived() -> None:
 class _Turns(QObject):
     """The background thread, and the queue of what waits for it."""
 
+    busy_changed = Signal(bool)
     _finished = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         self.executor = ThreadPoolExecutor(1, "background", cache_from_now_on)
-        self.is_waiting = self.is_in_steps = False
-        self.waited_at_s = 0.0
+        self.is_waiting = self.is_in_steps = self._is_busy = False
+        self.waited_at_s = self._sent_at_s = 0.0
         self.held: deque[tuple[QObject, Callable[[], object]]] = deque()
         self._events: deque[tuple[QWindow, QEvent]] = deque()
         self._next_turn = QTimer(self, singleShot=True)
         self._next_turn.timeout.connect(self._take_a_turn)
-        self._busy_cursor = QTimer(self, singleShot=True, interval=_BUSY_CURSOR_MS)
-        self._busy_cursor.timeout.connect(
-            lambda: QApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
-        )
+        self._getting_busy = QTimer(self, singleShot=True, interval=_BUSY_AFTER_MS)
+        self._getting_busy.timeout.connect(lambda: self._set_busy(True))
 
     def wait_for(self, work: Callable[[], ResultT]) -> ResultT:
         loop = QEventLoop()
@@ -154,22 +163,30 @@ class _Turns(QObject):
         for window in QApplication.topLevelWindows():
             window.installEventFilter(self)
         self.is_waiting = True
-        self._busy_cursor.start()
+        if not self._getting_busy.isActive():
+            self._getting_busy.start()
         future = self.executor.submit(work)
         future.add_done_callback(lambda _: self._finished.emit())
         loop.exec()
         future.exception()  # The loop also ends when the application does.
-        if not self._busy_cursor.isActive():
-            QApplication.restoreOverrideCursor()
-        self._busy_cursor.stop()
         delete(loop)
         self.is_waiting, self.waited_at_s = False, time.monotonic()
-        self._next_turn.start()
+        self._next_turn.start(0)
         return future.result()
 
     def hold(self, owner: QObject, call: Callable[[], object]) -> None:
         self.held.append((owner, call))
-        self._next_turn.start()
+        self._next_turn.start(0)
+
+    def _set_busy(self, is_busy: bool) -> None:
+        self._getting_busy.stop()
+        if is_busy != self._is_busy:
+            self._is_busy = is_busy
+            if is_busy:
+                QApplication.setOverrideCursor(Qt.CursorShape.BusyCursor)
+            else:
+                QApplication.restoreOverrideCursor()
+            self.busy_changed.emit(is_busy)
 
     def _take_a_turn(self) -> None:
         if self.is_waiting:
@@ -177,8 +194,12 @@ class _Turns(QObject):
         if not self.held:
             for window in QApplication.topLevelWindows():
                 window.removeEventFilter(self)
+            self._set_busy(False)
             return
-        self._next_turn.start()  # First, since a call that asks a question returns only after it.
+        if self._is_focus_on_its_way:
+            self._next_turn.start(_FOCUS_RETRY_MS)
+            return
+        self._next_turn.start(0)  # First, since a call that asks a question returns only after it.
         owner, call = self.held.popleft()
         if isValid(owner):
             call()
@@ -208,8 +229,20 @@ class _Turns(QObject):
     def _last_held(self) -> tuple[QWindow, QEvent.Type] | None:
         return (self._events[-1][0], self._events[-1][1].type()) if self._events else None
 
+    @property
+    def _is_focus_on_its_way(self) -> bool:
+        """Whether the next event is a key, and a dialog has just opened or closed."""
+        if not (self._events and isinstance(self._events[0][1], QKeyEvent)):
+            return False
+        focus = QApplication.focusWindow()
+        has_arrived = focus and focus.isVisible() and QApplication.modalWindow() in (None, focus)
+        since_s = time.monotonic() - max(self._sent_at_s, self.waited_at_s)
+        return not has_arrived and since_s < _FOCUS_PATIENCE_S
+
     def _send_again(self) -> None:
         window, event = self._events.popleft()
+        if QApplication.focusWindow():
+            self._sent_at_s = time.monotonic()
         # An earlier key may have opened a dialog.
         receiver = (isinstance(event, QKeyEvent) and QApplication.focusWindow()) or window
         if isValid(receiver):
