@@ -234,7 +234,7 @@ def mark_opened(fabric: Fabric, path: str, opened: Iterable[str]) -> Bools:
 
 def count_boxes(fabric: Fabric, is_open: Bools) -> int:
     """Return how many boxes there are directly in some instances."""
-    parts = is_open[fabric.components.instance].sum()
+    parts = np.count_nonzero(is_open.take(fabric.components.instance))
     return int(parts + is_open[fabric.netlist.instances.parent[1:]].sum())
 
 

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 
 import designer
 from designer.drawing import opening
@@ -202,12 +202,13 @@ def test_a_file_dropped_during_an_expansion_opens_after_it(qtbot, user, tmp_path
 
 def test_a_key_that_follows_the_closing_of_a_dialog_reaches_the_window(qtbot, user, monkeypatch):
     def close_and_save():
-        QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_Escape)
+        QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_Space)
         QTest.keyClick(dialog.windowHandle(), Qt.Key.Key_S, Qt.KeyboardModifier.ControlModifier)
 
     monkeypatch.setattr(background, "_FOCUS_PATIENCE_S", 60)
     dialog = QDialog(user.window)
     dialog.finished.connect(lambda: QTimer.singleShot(30, user.window.activateWindow))
+    QPushButton(dialog).clicked.connect(dialog.close)
     dialog.show()
     qtbot.waitUntil(dialog.isActiveWindow)
     user.meanwhile(close_and_save)

@@ -9,7 +9,7 @@ from designer.gui.widgets.building import Chooser, button, column, icon_button, 
 from designer.gui.widgets.labels import label, plain_tooltip
 from designer.gui.widgets.plot import CollectivePlots
 from designer.gui.widgets.progress import TaskProgress
-from designer.gui.work.background import derive
+from designer.gui.work.background import derive, in_steps
 from designer.gui.work.collective_jobs import Curves, curves
 from designer.gui.work.tasks import Task
 from designer.model.units import collective_title, size_text
@@ -107,7 +107,8 @@ class CollectivesPanel(DocumentPanel):
         self.summary.setText(wording.summarise_run(self._in_tokens(self.chosen)))
         rate = f"Bus bandwidth {wording.bus_bandwidth(self.chosen)}."
         self.summary.setToolTip(plain_tooltip("\n".join([rate, *wording.explain_run(self.chosen)])))
-        self.plots.show_curves(self.curves)
+        with in_steps(self.document.fabric):
+            self.plots.show_curves(self.curves)
         self.plots.mark(self.chosen.size_bytes)
 
     def _in_tokens(self, run: CollectiveEstimate) -> CollectiveEstimate:

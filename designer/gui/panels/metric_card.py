@@ -43,7 +43,7 @@ class MetricCard(QFrame):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(metric.title)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self._icon = QLabel()
+        self._icon = QLabel(pixmap=icon(metric.icon).pixmap(_ICON_PX))
         self.value, self.mark = label(MISSING, "large"), label(role="muted")
         self.toggle = icon_button("collapsed", "How it was computed", self._arrange)
         self.toggle.setCheckable(True)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QByteArray, QPoint, QSize, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabBar, QTabWidget, QWidget
 
+from designer.gui.forms.grid import EditorGrid
 from designer.gui.panels.palette import PalettePanel
 from designer.gui.settings import settings
 from designer.gui.shell import registry
@@ -50,7 +51,8 @@ class _Panels(QStackedWidget):
         if (widget := self._widgets.pop(page, None)) is not None:
             self.setCurrentIndex(0)
             self.removeWidget(widget)
-            delete_in_turn(widget)
+            for doomed in (*widget.findChildren(EditorGrid)[::-1], widget):
+                delete_in_turn(doomed)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(160, 80)

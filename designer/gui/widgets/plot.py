@@ -113,6 +113,7 @@ class _SizePlot(ThemedPlot):
         self.measured.setData(x[is_known], measured[is_known], brush=theme.series[1])
         self.marker.setPen(pg.mkPen(theme.faint))
         self.setLabel("left", self.title, color=theme.muted)
+        give_way()
 
 
 class CollectivePlots(QWidget):
@@ -127,10 +128,12 @@ class CollectivePlots(QWidget):
             plot.hide()
 
     def show_curves(self, curves: Curves | None) -> None:
+        if curves is not None:
+            self._draw(curves)
         for plot in (self.time, self.bandwidth):
             plot.setVisible(curves is not None)
-        if curves is None:
-            return
+
+    def _draw(self, curves: Curves) -> None:
         sizes = curves.sizes_bytes
         lines = (curves.time_us, curves.bound_us, curves.low_us, curves.high_us, curves.measured_us)
         times_us = np.maximum(lines, _MIN_US)

@@ -148,7 +148,7 @@ class _Turns(QObject):
         super().__init__()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         self.executor = ThreadPoolExecutor(1, "background", cache_from_now_on)
-        self.is_waiting = self.is_in_steps = self._is_busy = False
+        self.is_waiting = self.is_in_steps = self._is_busy = self._is_turn = False
         self.waited_at_s = self._sent_at_s = 0.0
         self.held: deque[tuple[QObject, Callable[[], object]]] = deque()
         self._events: deque[tuple[QWindow, QEvent]] = deque()
@@ -201,8 +201,12 @@ class _Turns(QObject):
             return
         self._next_turn.start(0)  # First, since a call that asks a question returns only after it.
         owner, call = self.held.popleft()
-        if isValid(owner):
-            call()
+        was_turn, self._is_turn = self._is_turn, True
+        try:
+            if isValid(owner):
+                call()
+        finally:
+            self._is_turn = was_turn
 
     def eventFilter(self, window: QObject, event: QEvent) -> bool:
         """Hold input up. A run of moves leaves its last, and a key held down does not pile up."""
@@ -213,6 +217,8 @@ class _Turns(QObject):
         if (is_next and _only_looks(event)) or not (self._events or self.is_waiting):
             return False
         if event.type() == _Type.Close:
+            if self._is_turn and not self.is_waiting:
+                return False  # What is taking its turn has closed the window.
             event.ignore()
             self.hold(window, window.close)
         elif event.type() == _Type.ShortcutOverride:
