@@ -32,16 +32,30 @@ class ExportedFile(Result):
     file: str | None
     format: str
     not_expressed: tuple[str, ...]
-    _exported: Exported = field(metadata=NOT_IN_JSON)
+    text: str = field(metadata=NOT_IN_JSON)
+    tables: dict[str, str] = field(default_factory=dict, metadata=NOT_IN_JSON)
+    """As CSV, by name: the sheets or files of a format that has several."""
+
+    @classmethod
+    def _of(cls, exported: Exported, **values: object) -> "ExportedFile":
+        """Leave `text` and `tables` until they are read: a command streams them to a file."""
+        result = cls.__new__(cls)
+        vars(result).update(values, _exported=exported)
+        return result
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name == "text":
+                return vars(self).setdefault(name, self._exported.whole().text)
+            if name == "tables":
+                tables = {own.name: own.to_csv() for own in self._exported.tables}
+                return vars(self).setdefault(name, tables)
+            return super().__getattribute__(name)
 
     @cached_property
-    def text(self) -> str:
-        return self._exported.whole().text
-
-    @cached_property
-    def tables(self) -> dict[str, str]:
-        """As CSV, by name: the sheets or files of a format that has several."""
-        return {own.name: own.to_csv() for own in self._exported.tables}
+    def _exported(self) -> Exported:
+        return Exported(self.text, self.not_expressed)
 
     def _records(self) -> Iterable[object]:
         return ({"format": self.format, "not_expressed": loss} for loss in self.not_expressed)
@@ -68,7 +82,9 @@ def export(
     is_whole = output is not None and save_export(exported, Path(output))
     losses = exported.losses if is_whole else (*exported.losses, exported.text_lacks)
     file = None if output is None else str(output)
-    return ExportedFile(file, to, tuple(filter(None, losses)), exported)
+    return ExportedFile._of(
+        exported, file=file, format=to, not_expressed=tuple(filter(None, losses))
+    )
 
 
 def to_networkx(design: DesignSource) -> "networkx.MultiGraph":

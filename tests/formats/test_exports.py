@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 from collections import Counter
+from dataclasses import asdict, replace
 from xml.etree import ElementTree
 
 import networkx
@@ -245,3 +246,12 @@ def test_odd_designs_export_or_say_why_not(target):
             assert error.fix
         else:
             assert exported.text and exported.losses
+
+
+def test_an_export_that_is_written_when_read_is_a_plain_record():
+    lazy = designer.export("dgx-h100", "graphml")
+    made = designer.ExportedFile(None, "graphml", lazy.not_expressed, lazy.text)
+    assert asdict(made) == asdict(
+        pickle.loads(pickle.dumps(designer.export("dgx-h100", "graphml")))
+    )
+    assert repr(made) == repr(lazy) and replace(lazy, text="a\n").text == "a\n"

@@ -68,7 +68,7 @@ CHANGES = {
     ("patches",): ((), ({"target": "node[0]/nic[1]", "fail": True},)),
 }
 JOB = {"kind": "training", "model": "llama-3-8b"}
-# A search for the layout is slow, so it is left to the random edits.
+# A search for the layout is slow, so it is left to one run of random edits.
 LAID_OUT_JOB = JOB | {"tp": 1, "pp": 1, "cp": 1, "micro_batch": 1, "zero": 3, "recompute": "full"}
 
 
@@ -141,8 +141,9 @@ def test_each_single_change_is_seen_in_the_largest_group(path):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_warm_answer_equals_a_cold_one_after_random_edits(seed):
-    rng, warm, design = random.Random(seed), SolverSession(), with_everything()
-    for path in rng.choices(list(CHANGES), k=10):
+    rng, warm = random.Random(seed), SolverSession()
+    design = changed(with_everything(), ("workloads", "job"), LAID_OUT_JOB if seed else JOB)
+    for path in rng.choices(list(CHANGES), k=6):
         design = changed(design, path, rng.choice(CHANGES[path]))
         assert answer(warm, design) == answer(SolverSession(), design)
 
