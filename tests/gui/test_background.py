@@ -217,6 +217,18 @@ def test_a_key_that_follows_the_closing_of_a_dialog_reaches_the_window(qtbot, us
     assert read_design(user.path).name == "Other"
 
 
+def test_a_canvas_painted_in_steps_looks_like_one_painted_at_once(qtbot, user, monkeypatch):
+    monkeypatch.setattr(background, "_STEP_S", 0)
+    before = user.canvas._backdrop
+    user.click("g1")
+    user.press("Del")
+    qtbot.waitUntil(lambda: "g1" not in user.parts and user.canvas._backdrop is not before)
+    user.settle()
+    in_steps = user.canvas.grab().toImage()
+    user.canvas.repaint_scenery()
+    assert user.canvas.grab().toImage() == in_steps
+
+
 def test_a_small_design_never_leaves_the_windows_thread(qtbot, monkeypatch):
     monkeypatch.setattr(background._Turns, "wait_for", None)
     document = documents.Document(design_from_data(BOARD))

@@ -24,7 +24,7 @@ from designer.gui.document import Document
 from designer.gui.widgets.building import single_shot
 from designer.gui.widgets.painter import drawing_image, paint_shapes
 from designer.gui.widgets.viewport import Camera, Viewport, framing
-from designer.gui.work.background import STEERS, derive, is_large
+from designer.gui.work.background import STEERS, derive, give_way, in_steps, is_large
 from designer.gui.work.tasks import Task
 
 ShapesIn = Callable[[Bounds, float], Iterable[Shape]]
@@ -60,7 +60,12 @@ class PixmapCache:
 
     def paint(self, painter: QPainter, camera: Camera, size: QSize, ground: Palette | None) -> None:
         """Paint the pixmap: on a palette's dotted background, or else over what is there."""
-        ratio = painter.device().devicePixelRatioF()
+        self.bring_up_to_date(camera, size, painter.device().devicePixelRatioF(), ground)
+        painter.drawPixmap(0, 0, self._pixmap)
+
+    def bring_up_to_date(
+        self, camera: Camera, size: QSize, ratio: float, ground: Palette | None
+    ) -> None:
         camera, pixels = camera.on_whole_pixels(ratio), size * ratio
         if self._pixmap.size() != pixels or self._pixmap.devicePixelRatio() != ratio:
             self._pixmap, self._is_valid = QPixmap(pixels), False
@@ -68,7 +73,6 @@ class PixmapCache:
             self._pixmap.fill(QColor(ground.background if ground else "transparent"))
         for strip in self._scroll_to(camera, ratio):
             self._paint_strip(strip, camera, ratio, ground)
-        painter.drawPixmap(0, 0, self._pixmap)
 
     def _scroll_to(self, camera: Camera, ratio: float) -> list[QRect]:
         """Shift the pixmap, and return what is left to paint, in device pixels."""
@@ -144,6 +148,7 @@ class SchematicViewport(Viewport):
         self._backdrop = PixmapCache(self._scenery)
         self._last_legend: tuple[str, QImage] | None = None
         """The level that was painted last, and its legend."""
+        self._is_painting_ahead = False
         self._catching_up = single_shot(self, 0, self._catch_up)
         self.setProperty(STEERS, False)  # Until there is a scene to fit the camera to.
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -222,6 +227,9 @@ class SchematicViewport(Viewport):
             yield from model.painting.badge_shapes(area, zoom)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self._is_painting_ahead:
+            self._paint_as_it_was()
+            return
         if self.model.is_behind or self._lacks_labels:
             self._paint_as_it_was()
             self._catching_up.start()
@@ -253,7 +261,20 @@ class SchematicViewport(Viewport):
             shapes = self.model.painting.shapes(self.visible_area, self.camera.zoom)
             derive(self.document.fabric, list, shapes)
             _ = self.model.picked
+            backdrop = self._paint_ahead()
             self.model.changed.emit()
+            self._backdrop = backdrop
+
+    def _paint_ahead(self) -> PixmapCache:
+        """Paint the next backdrop in steps, while the last one is still shown."""
+        backdrop, ratio = PixmapCache(self._scenery), self.devicePixelRatioF()
+        self._is_painting_ahead = True
+        try:
+            with in_steps(self.document.fabric):
+                backdrop.bring_up_to_date(self.camera, self.size(), ratio, self.model.palette)
+        finally:
+            self._is_painting_ahead = False
+        return backdrop
 
     @property
     def _lacks_labels(self) -> bool:
@@ -265,7 +286,8 @@ class SchematicViewport(Viewport):
     def _scenery(self, area: Bounds, zoom: float) -> Iterable[Shape]:
         if self.interaction and self.interaction.changes_scenery:
             return self.interaction.scenery(area, zoom)
-        return self.usual_scenery(area, zoom)
+        shapes = self.usual_scenery(area, zoom)
+        return _giving_way(shapes) if self._is_painting_ahead else shapes
 
     def _marks(self) -> Iterator[Shape]:
         model, scene, zoom = self.model, self.model.scene, self.camera.zoom
@@ -322,6 +344,12 @@ class SchematicViewport(Viewport):
             self._cameras.clear()  # They looked at hardware of another size.
             self.fit()
         self._recipe, self._fabric_size = recipe, size
+
+
+def _giving_way(shapes: Iterable[Shape]) -> Iterator[Shape]:
+    for shape in shapes:
+        yield shape
+        give_way()
 
 
 def _strip_image(legend: Legend, palette: Palette, max_width: int, ratio: float) -> QImage:
