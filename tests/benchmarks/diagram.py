@@ -12,7 +12,7 @@ import time
 import designer
 from designer.drawing.diagram.panels import fabric_diagram
 from designer.fabric.expand import expand
-from tests.benchmarks.window import Stalls
+from tests.benchmarks.window import longest_pause
 
 _DESIGNS = {
     "three tiers": lambda: designer.load("cluster", nodes=16384, radix=128),
@@ -35,6 +35,7 @@ def time_the_job():
 
 def time_the_view():
     import shiboken6
+    from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
     from designer.gui.document import Document
@@ -44,20 +45,27 @@ def time_the_view():
     def appear(design):
         view = DiagramView(Document(design))
         view.resize(1100, 700)
-        started = time.perf_counter()
-        view.show()
-        stalls = Stalls(lambda: view.networks)
-        view.viewport.repaint()
-        clock_ms = (time.perf_counter() - started) * 1000
+        started, drawn_s = time.perf_counter(), []
+
+        def is_drawn():
+            if view.networks and not drawn_s:
+                view.viewport.repaint()
+                drawn_s.append(time.perf_counter() - started)
+            return drawn_s
+
+        watch = QTimer(view, interval=1)
+        watch.timeout.connect(is_drawn)
+        watch.start()
+        pause = longest_pause(view.show, is_drawn)
         shiboken6.delete(view)
-        return clock_ms, stalls.processor_ms
+        return 1000 * drawn_s[0], pause.thread_ms
 
     application = QApplication([])
     appear(designer.load("cluster", nodes=256))
-    print(f"{'clock ms':<16}{'appears':>11}{'stall':>8}")
+    print(f"{'clock ms':<16}{'appears':>11}{'pause':>8}")
     for name, load in _DESIGNS.items():
-        clock_ms, stall_ms = appear(load())
-        print(f"{name:<16}{clock_ms:>11,.0f}{stall_ms:>8.0f}")
+        clock_ms, pause_ms = appear(load())
+        print(f"{name:<16}{clock_ms:>11,.0f}{pause_ms:>8.0f}")
     helper_pool().shut_down()
     application.quit()
 
