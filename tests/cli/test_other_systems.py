@@ -63,7 +63,7 @@ def test_check_takes_a_wildcard_on_windows(monkeypatch, tmp_path, capsys):
         written(tmp_path, pair(), name)
     as_windows(monkeypatch, "designer.startup")
     monkeypatch.setattr(__main__, "collect_garbage_rarely", Mock())
-    monkeypatch.setattr(__main__, "tune_command", Mock())
+    monkeypatch.setattr(__main__, "compile_records_when_used", Mock())
     assert __main__._start(["check", str(tmp_path / "*.json")]) == 0
     out = capsys.readouterr().out
     assert "a.json" in out and "b.json" in out
