@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.fabric.fabric import Fabric
-from designer.graph.arrays import Ints, numbered_by_first
-from designer.graph.hashing import Columns, Hashes, hash_rows, refine_colours
+from designer.graph.arrays import Ints
+from designer.graph.hashing import Columns, alike_rows, hash_rows, refine_colours
 from designer.model.base import NETWORKS
 
 
@@ -44,8 +44,4 @@ def equivalence_classes(
     colours = refine_colours(own, a, b, edges)
     ends = own[links.a] + own[links.b]
     ends[seen] = colours[links.a[seen]] + colours[links.b[seen]]
-    return Classes(_number_classes(colours), _number_classes(hash_rows(wires, ends)))
-
-
-def _number_classes(hashes: Hashes) -> Ints:
-    return numbered_by_first(np.unique(hashes, return_inverse=True)[1])
+    return Classes(alike_rows(colours)[0], alike_rows(hash_rows(wires, ends))[0])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from designer.graph.arrays import Bools, Floats, Ints, distinct
-from designer.graph.hashing import Hashes, hash_rows, refine_colours
+from designer.graph.hashing import Hashes, alike_rows, hash_rows, refine_colours
 
 
 class FoldedGraph:
@@ -21,15 +21,12 @@ class FoldedGraph:
         is_relay = np.ones(size, bool)
         is_relay[terminals] = False
         colours = _colour_relays(is_relay, a, b, capacity)
-        _, first, relay = np.unique(colours, return_index=True, return_inverse=True)
+        relay, first = alike_rows(colours)
         self.size = len(first) + len(terminals)
         self.terminals = np.arange(len(first), self.size)
         self.node = np.empty(size, np.int64)
         """For each node of the graph, the folded one."""
-        self.node[is_relay], self.node[terminals] = (
-            np.argsort(np.argsort(first))[relay],
-            self.terminals,
-        )
+        self.node[is_relay], self.node[terminals] = relay, self.terminals
         a, b = self.node[a], self.node[b]
         # Relays are few and come first, so the lower end keeps these keys small.
         lower = 2 * np.minimum(a, b) + (a > b)

@@ -17,7 +17,7 @@ from designer.formats.writers.graph_tables import (
     tabulate,
 )
 from designer.formats.writers.graphs import LOSSES, ROWS_AT_ONCE
-from designer.graph.arrays import Ints
+from designer.graph.arrays import Ints, first_rows
 from designer.model.progress import batches
 
 # The id of each key, by what it is for, its name and its type.
@@ -68,8 +68,7 @@ def _by_ends(tables: GraphTables) -> Ints:
 def _by_first_use(columns: tuple[AttributeColumn, ...], rows: Ints) -> list[Attributes]:
     uses: list[tuple[int, Attributes]] = []
     for values, which in columns:
-        first = np.full(len(values), len(rows))
-        np.minimum.at(first, which[rows], np.arange(len(rows)))
+        first = first_rows(which[rows], len(values))
         uses += (use for use in zip(first.tolist(), values, strict=True) if use[0] < len(rows))
     return [facts for _, facts in sorted(uses, key=lambda use: use[0])]
 

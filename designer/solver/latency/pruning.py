@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.graph.arrays import Floats, Ints
-from designer.graph.hashing import hash_rows
+from designer.graph.hashing import alike_rows, hash_rows
 from designer.model.progress import report_progress
 from designer.solver.latency.bounds import bounds_across_mesh, bounds_by_best_hub
 from designer.solver.latency.delays import Delays, Search
@@ -139,7 +139,7 @@ class SlowestPair:
         delays, ends, unit = self._delays, self.ends[indices], self._unit[indices]
         shared = np.where(np.bincount(self._unit)[unit] > 1, unit, -1)
         kinds = hash_rows(delays.wiring[ends], delays.end_ns[ends], shared)
-        return indices[np.sort(np.unique(kinds, return_index=True)[1])]
+        return indices[alike_rows(kinds)[1]]
 
     def finish(self) -> Pair:
         """Search from the ends that are left, worst bound first, and return the slowest pair."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from designer.fabric.expand import expand
-from designer.fabric.ports import free_links, lanes_used
+from designer.fabric.ports import free_links
 from designer.model.arithmetic import ceil_div
 from designer.model.base import ROLE_NETWORKS, Role
 from designer.model.catalog import Catalog
@@ -145,7 +145,7 @@ class _Node:
     def _add_nic(self, devices: list[NodeDevice]) -> None:
         """Put a NIC in the widest free slot of a host's CPUs and PCIe switches."""
         catalog, fabric = self.catalog, expand(self.design)
-        used, sketch, name = lanes_used(fabric), BlockBuilder(), self._new_id("storage-nic")
+        used, sketch, name = fabric.lanes_used, BlockBuilder(), self._new_id("storage-nic")
         sketch.add(name, USUAL_NIC, None, "storage")
         own = pools_in(catalog, USUAL_NIC, "host")[0].types[0]
         types = [t for t in catalog.ids("link_types") if catalog.link_type(t).family == own.family]
